@@ -1,0 +1,184 @@
+// The dowse command. A JVM cannot pass on argv bytes, descriptors, limits and signal state unchanged, so this first
+// forks a child that keeps them, and then becomes the JVM. It is bin/dowse, beside lib/ and runtime/.
+//
+// The child waits on a socket, and ends quietly whenever that closes:
+//   JVM:   "COUNT USER\0"  the command is the last COUNT arguments; USER may be empty
+//   child: errno, path     0 and the program's path, or why it was not found; negative if USER was the trouble
+//   JVM:   one byte        the probes are live
+//   child: errno           only if exec fails
+#define _GNU_SOURCE
+#include <errno.h>
+#include <fcntl.h>
+#include <grp.h>
+#include <limits.h>
+#include <pwd.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/signalfd.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum {
+    OWN_FAILURE = 125,
+    NOT_RUNNABLE = 126,
+    NOT_FOUND = 127
+};
+
+static _Noreturn void fail(const char *what)
+{
+    fprintf(stderr, "dowse: cannot %s: %s\n", what, strerror(errno));
+    _exit(OWN_FAILURE);
+}
+
+// A checkout's ./dowse is a shell script, and a shell changes the environment. It pipes in the one that it was given.
+static char **original_environment(void)
+{
+    const char *number = getenv("DOWSE_ENVIRONMENT_FD");
+    FILE *pipe = number ? fdopen(atoi(number), "r") : NULL;
+    if (!pipe)
+        return environ;
+    char **variables = NULL;
+    for (size_t count = 0, size = 0;; count++) {
+        if (!(variables = realloc(variables, (count + 1) * sizeof(*variables))))
+            fail("copy the environment");
+        variables[count] = NULL;
+        if (getdelim(&variables[count], &size, '\0', pipe) < 0) {
+            variables[count] = NULL;
+            fclose(pipe);
+            return variables;
+        }
+    }
+}
+
+static int become(const char *name)
+{
+    char *end;
+    unsigned long uid = strtoul(name, &end, 10);
+    struct passwd *user = getpwnam(name);
+    if (!user && !*end)
+        user = getpwuid(uid);
+    if (!user)
+        return ENOENT;
+    return initgroups(user->pw_name, user->pw_gid) || setgid(user->pw_gid) || setuid(user->pw_uid) ? errno : 0;
+}
+
+static int check_program(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) || access(path, X_OK) ? errno : S_ISDIR(status.st_mode) ? EISDIR : 0;
+}
+
+// Done here and not by execvp, so that a trace starts with the one execve that works.
+static int find_program(const char *name, char path[PATH_MAX])
+{
+    if (!*name || strchr(name, '/'))
+        return snprintf(path, PATH_MAX, "%s", name) >= PATH_MAX ? ENAMETOOLONG : check_program(path);
+    int result = ENOENT;
+    for (const char *folder = getenv("PATH") ?: "/bin:/usr/bin", *end;; folder = end + 1) {
+        end = strchrnul(folder, ':');
+        if (snprintf(path, PATH_MAX, "%.*s/%s", end == folder ? 1 : (int)(end - folder), end == folder ? "." : folder,
+                     name) < PATH_MAX) {
+            int error = check_program(path);
+            if (!error)
+                return 0;
+            if (error == EACCES && !access(path, F_OK))
+                result = error;
+        }
+        if (!*end)
+            return result;
+    }
+}
+
+static _Noreturn void hold_command(int socket, int argc, char **argv)
+{
+    char request[LOGIN_NAME_MAX + 16] = {0}, *user;
+    if (read(socket, request, sizeof(request) - 1) <= 0)
+        _exit(0);
+    char **command = argv + argc - strtol(request, &user, 10);
+    struct {
+        int error;
+        char path[PATH_MAX];
+    } reply = {.error = user[1] ? -become(user + 1) : 0};
+    if (!reply.error)
+        reply.error = find_program(command[0], reply.path);
+    if (send(socket, &reply, sizeof(reply), MSG_NOSIGNAL) < 0 || reply.error || read(socket, request, 1) != 1)
+        _exit(0);
+    execvp(reply.path, command);
+    int error = errno;
+    send(socket, &error, sizeof(error), MSG_NOSIGNAL);
+    _exit(error == ENOENT ? NOT_FOUND : NOT_RUNNABLE);
+}
+
+// The JVM reads these from a descriptor, which tells it whether the terminal sent them. SIGHUP stays ignored under
+// nohup. SIGINT does not stay ignored in a script's background job, where it is the usual way to end a tracer.
+static int keep_back_signals(void)
+{
+    sigset_t kept;
+    sigemptyset(&kept);
+    sigaddset(&kept, SIGINT);
+    sigaddset(&kept, SIGTERM);
+    sigaddset(&kept, SIGQUIT);
+    struct sigaction hangup;
+    if (!sigaction(SIGHUP, NULL, &hangup) && hangup.sa_handler != SIG_IGN)
+        sigaddset(&kept, SIGHUP);
+    sigprocmask(SIG_SETMASK, &kept, NULL);
+    signal(SIGCHLD, SIG_DFL);
+    return signalfd(-1, &kept, 0);
+}
+
+static _Noreturn void become_jvm(pid_t child, int socket, int argc, char **argv)
+{
+    // These are meant for the command.
+    const char *unwanted[] = {"JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS", "LD_PRELOAD",
+                              "LD_AUDIT",          "LD_LIBRARY_PATH",  "LD_DEBUG"};
+    for (size_t i = 0; i < sizeof(unwanted) / sizeof(*unwanted); i++)
+        unsetenv(unwanted[i]);
+    setenv("LC_ALL", "C.UTF-8", 1);
+    for (int fd = 0; fd <= STDERR_FILENO; fd++)
+        if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDWR) < 0)
+            fail("open /dev/null");
+
+    char *home = realpath("/proc/self/exe", NULL), **jvm = calloc(argc + 5, sizeof(*jvm));
+    if (!home || !jvm)
+        fail("find its own files; is /proc mounted");
+    for (int level = 0; level < 2; level++)
+        *strrchr(home, '/') = '\0';
+    int signals = keep_back_signals();
+    if (signals < 0 || fcntl(socket, F_SETFD, 0) || asprintf(&jvm[0], "%s/runtime/bin/java", home) < 0 ||
+        asprintf(&jvm[1], "@%s/lib/jvm.options", home) < 0 ||
+        asprintf(&jvm[2], "-Ddowse.launcher=%d,%d,%d", child, socket, signals) < 0)
+        fail("prepare the JVM");
+    jvm[3] = "dev.dowse.cli.Main";
+    memcpy(jvm + 4, argv + 1, argc * sizeof(*argv));
+    execv(jvm[0], jvm);
+    fail("start the JVM");
+}
+
+// Keeps a descriptor off the standard streams' numbers, any of which may be closed.
+static int moved_up(int fd)
+{
+    int moved = fcntl(fd, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+    if (moved < 0)
+        fail("create a socket");
+    close(fd);
+    return moved;
+}
+
+int main(int argc, char **argv)
+{
+    environ = original_environment();
+    int pair[2];
+    if (socketpair(AF_UNIX, SOCK_SEQPACKET, 0, pair))
+        fail("create a socket");
+    int ours = moved_up(pair[0]), theirs = moved_up(pair[1]);
+    pid_t child = fork();
+    if (child < 0)
+        fail("fork");
+    close(child ? theirs : ours);
+    if (!child)
+        hold_command(theirs, argc, argv);
+    become_jvm(child, ours, argc, argv);
+}

@@ -1,0 +1,31 @@
+package dev.dowse.cli;
+
+import dev.dowse.Host;
+import java.util.List;
+import java.util.concurrent.Callable;
+import picocli.CommandLine;
+
+@CommandLine.Command(
+        name = "doctor",
+        description = "Try what dowse needs on this host, and say how to mend what is missing.",
+        mixinStandardHelpOptions = true,
+        versionProvider = Main.Version.class)
+final class DoctorCommand implements Callable<Integer> {
+    @Override
+    public Integer call() {
+        List<Host.Check> checks = Host.check();
+        for (Host.Check check : checks) {
+            String state =
+                    switch (check.state()) {
+                        case WORKS -> "ok";
+                        case MISSING -> check.required() ? "MISSING" : "missing";
+                        case UNTRIED -> "not tried";
+                    };
+            System.out.printf("%-10s %-19s %s%n", state, check.name(), check.detail());
+        }
+        boolean usable = checks.stream().allMatch(check -> !check.required() || check.state() == Host.State.WORKS);
+        System.out.println(
+                usable ? "\ndowse can trace here." : "\ndowse cannot trace here until what is MISSING is mended.");
+        return usable ? 0 : Main.OWN_FAILURE;
+    }
+}

@@ -1,0 +1,103 @@
+package dev.dowse.cli;
+
+import dev.dowse.request.Request;
+import dev.dowse.request.RequestException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Option;
+
+/** The options that say which events to take, and for how long. */
+final class EventOptions {
+    @Option(
+            names = {"-e", "--event", "--trace"},
+            paramLabel = "EVENT",
+            description = "What to trace; see below. Every syscall, if there is none.")
+    private List<String> events = new ArrayList<>();
+
+    @Option(
+            names = {"-F", "--pf"},
+            paramLabel = "maj|min|all",
+            description = "Page faults as well.")
+    private @Nullable String faults;
+
+    @Option(names = "--no-syscalls", hidden = true)
+    private boolean noSyscalls;
+
+    @Option(
+            names = {"--failure", "-Z"},
+            description = "Only syscalls that failed.")
+    private boolean failure;
+
+    @Option(names = "--errno", paramLabel = "NAME", split = ",", description = "Only those that failed like this.")
+    private List<String> errors = new ArrayList<>();
+
+    @Option(
+            names = {"-P", "--trace-path"},
+            paramLabel = "PATH",
+            description = "Only those that touch this path, or anything below it.")
+    private List<Path> paths = new ArrayList<>();
+
+    @Option(
+            names = "--duration",
+            paramLabel = "MS",
+            converter = Quantities.Millis.class,
+            description = "Only syscalls and calls that took at least this long.")
+    private Duration duration = Duration.ZERO;
+
+    @Option(
+            names = "--syscall-period",
+            paramLabel = "MS",
+            converter = Quantities.Millis.class,
+            description = "Sample: at most one syscall on each CPU in each period.")
+    private Duration period = Duration.ZERO;
+
+    @Option(
+            names = "--time",
+            paramLabel = "TIME",
+            converter = Quantities.Seconds.class,
+            description = "Stop after this long, such as 10s.")
+    private @Nullable Duration time;
+
+    @Option(names = "--max-events", paramLabel = "N", description = "Stop after this many events.")
+    private @Nullable Long maxEvents;
+
+    @Option(names = "--string-limit", paramLabel = "N", description = "Bytes to show of each buffer (32).")
+    private @Nullable Integer stringLimit;
+
+    @Option(
+            names = "--buffer-size",
+            paramLabel = "SIZE",
+            converter = Quantities.Size.class,
+            description = "The kernel's buffer (16M for every four CPUs).")
+    private @Nullable Long bufferSize;
+
+    @Option(names = "--returns", hidden = true)
+    private String returns = "trampoline";
+
+    /** {@code syscallsByDefault} is whether no {@code -e} means every syscall. */
+    void applyTo(Request.Builder request, boolean syscallsByDefault) {
+        if (!returns.equals("trampoline")) {
+            throw new RequestException("this version catches returns only by the kernel's trampoline, not by '"
+                    + returns + "'; leave --returns out");
+        }
+        events.forEach(request::event);
+        if (events.isEmpty()) {
+            request.event(syscallsByDefault && !noSyscalls ? "all" : "none");
+        }
+        if (faults != null) {
+            request.event("fault:" + faults);
+        }
+        if (failure) {
+            request.failuresOnly();
+        }
+        request.errors(errors).paths(paths).minDuration(duration).syscallPeriod(period);
+        Optional.ofNullable(time).ifPresent(request::timeLimit);
+        Optional.ofNullable(maxEvents).ifPresent(request::maxEvents);
+        Optional.ofNullable(stringLimit).ifPresent(request::stringLimit);
+        Optional.ofNullable(bufferSize).ifPresent(request::bufferSize);
+    }
+}

@@ -1,0 +1,56 @@
+package dev.dowse.cli;
+
+import dev.dowse.Command;
+import dev.dowse.Launcher;
+import dev.dowse.Tracer;
+import java.time.Duration;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What Ctrl-C, SIGTERM and their like do. They end the trace in good order. They also reach the command, as they would
+ * if dowse were not between it and the sender.
+ */
+final class Interruptions {
+    /** Lets a command that the signal ends be seen to end. */
+    private static final Duration GRACE = Duration.ofMillis(250);
+
+    private @Nullable Tracer tracer;
+    private @Nullable Command command;
+    private int received;
+
+    private Interruptions() {}
+
+    static Interruptions watch(Launcher launcher) {
+        Interruptions interruptions = new Interruptions();
+        Thread.ofPlatform().name("dowse-signals").daemon().start(() -> {
+            while (true) {
+                interruptions.handle(launcher.awaitSignal());
+            }
+        });
+        return interruptions;
+    }
+
+    /** Runs the start of a trace; a signal that comes meanwhile takes effect after it. */
+    synchronized Tracer starting(Supplier<Tracer> start, @Nullable Command launched) {
+        tracer = start.get();
+        command = launched;
+        return tracer;
+    }
+
+    private synchronized void handle(Launcher.Signal signal) {
+        // Before the start there is nothing to finish. A repeated signal means that finishing takes too long, as behind
+        // a stalled pipe. The kernel detaches everything.
+        if (tracer == null || (++received > 2 && (command == null || command.endsWithin(Duration.ZERO)))) {
+            Runtime.getRuntime().halt(128 + signal.number());
+            return;
+        }
+        if (command != null) {
+            if (!signal.fromTerminal()) {
+                command.signal(signal.number());
+            }
+            command.endsWithin(GRACE);
+        }
+        tracer.stop();
+    }
+}

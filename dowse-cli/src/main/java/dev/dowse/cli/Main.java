@@ -1,0 +1,99 @@
+package dev.dowse.cli;
+
+import dev.dowse.Launcher;
+import dev.dowse.TraceException;
+import dev.dowse.request.RequestException;
+import java.io.IOException;
+import java.util.List;
+import picocli.CommandLine;
+
+/** The entry point, which the native launcher starts. */
+@CommandLine.Command(
+        name = "dowse",
+        description = "Shows a running program's function calls and system calls on one timeline.",
+        mixinStandardHelpOptions = true,
+        versionProvider = Main.Version.class,
+        footer = {
+            "",
+            "Examples:",
+            "  dowse trace -- ls /",
+            "  dowse trace -p 4711 -e 'call:libc:malloc' -e openat",
+            "",
+            "'dowse trace --help' has more."
+        })
+public final class Main {
+    static final int WRONG_REQUEST = 2;
+    static final int OWN_FAILURE = 125;
+    private static final int NOT_RUNNABLE = 126;
+    private static final int NOT_FOUND = 127;
+
+    private Main() {}
+
+    public static void main(String[] args) {
+        Launcher launcher = Launcher.take().orElse(null);
+        if (launcher == null) {
+            Messages.say("this JVM was not started by dowse's launcher; run ./dowse, or bin/dowse");
+            System.exit(OWN_FAILURE);
+            return;
+        }
+        Interruptions interruptions = Interruptions.watch(launcher);
+        CommandLine line = new CommandLine(new Main())
+                .addSubcommand(new TraceCommand(launcher, interruptions))
+                .addSubcommand(new DoctorCommand())
+                .setExpandAtFiles(false)
+                .setOverwrittenOptionsAllowed(true)
+                .setCaseInsensitiveEnumValuesAllowed(true)
+                .setUsageHelpWidth(100)
+                .setParameterExceptionHandler((e, ignored) -> wrongUsage(e))
+                .setExecutionExceptionHandler((e, ignored, result) -> failed(e));
+        line.getSubcommands().values().forEach(command -> command.setStopAtPositional(true));
+        if (args.length == 0) {
+            line.usage(System.err);
+            System.exit(WRONG_REQUEST);
+        }
+        System.exit(line.execute(args));
+    }
+
+    private static int wrongUsage(CommandLine.ParameterException e) {
+        String command = e.getCommandLine().getCommandSpec().qualifiedName();
+        String help = "'" + command + " --help' lists ";
+        if (e instanceof CommandLine.UnmatchedArgumentException unmatched) {
+            String word = unmatched.getUnmatched().getFirst();
+            boolean isOption = word.startsWith("-");
+            List<String> near = unmatched.getSuggestions();
+            Messages.say("there is no " + (isOption ? "option" : "command") + " '" + word + "'; "
+                    + (near.size() == 1 ? "did you mean '" + near.getFirst() + "'?" : help + "them"));
+        } else if (e.getCause() instanceof CommandLine.TypeConversionException cause) {
+            Messages.say(String.valueOf(e.getMessage()).replace("Invalid value", "wrong value"));
+        } else {
+            String message = String.valueOf(e.getMessage());
+            Messages.say(Character.toLowerCase(message.charAt(0)) + message.substring(1) + "; " + help + "the options");
+        }
+        return WRONG_REQUEST;
+    }
+
+    static int failed(Exception e) {
+        int status =
+                switch (e) {
+                    case RequestException _ -> WRONG_REQUEST;
+                    case TraceException.CommandFailed command -> command.notFound() ? NOT_FOUND : NOT_RUNNABLE;
+                    default -> OWN_FAILURE;
+                };
+        boolean expected = e instanceof RequestException || e instanceof TraceException || e instanceof IOException;
+        Messages.say(
+                expected
+                        ? String.valueOf(e.getMessage())
+                        : "this is a bug in dowse: " + e + "; DOWSE_DEBUG=1 shows where");
+        if (System.getenv("DOWSE_DEBUG") != null) {
+            e.printStackTrace(System.err);
+        }
+        return status;
+    }
+
+    static final class Version implements CommandLine.IVersionProvider {
+        @Override
+        public String[] getVersion() {
+            return new String[] {"dowse " + Main.class.getPackage().getImplementationVersion()};
+        }
+    }
+}

@@ -1,0 +1,118 @@
+package dev.dowse.cli;
+
+import dev.dowse.Output;
+import dev.dowse.request.Request;
+import dev.dowse.request.RequestException;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.time.Duration;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalInt;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Option;
+
+/** The options that say what to write, and where. */
+final class OutputOptions {
+    private static final Pattern JSON_NAME = Pattern.compile(".*\\.(json|jsonl|ndjson)");
+    private static final Pattern OTHER_NAME = Pattern.compile(".*\\.(html|folded|pprof|pb\\.gz|perfetto|pftrace)");
+    /** What a summary needs around its rows, with the shell's prompt. */
+    private static final int SUMMARY_MARGIN = 8;
+
+    @Option(
+            names = {"-o", "--output"},
+            paramLabel = "FILE",
+            description = "Write here; - is standard output.")
+    private @Nullable String file;
+
+    @Option(
+            names = "--format",
+            paramLabel = "text|json",
+            description = "Text goes to standard error, JSON Lines to standard output.")
+    private @Nullable String format;
+
+    @Option(
+            names = {"-s", "--summary"},
+            description = "Only counts and times, added up in the kernel.")
+    private boolean summaryOnly;
+
+    @Option(
+            names = {"-S", "--with-summary"},
+            description = "Events, then the summary.")
+    private boolean withSummary;
+
+    @Option(names = "--by", paramLabel = "pid|tid", description = "Divide the summary by process or thread.")
+    private @Nullable String by;
+
+    @Option(
+            names = "--interval",
+            paramLabel = "TIME",
+            converter = Quantities.Seconds.class,
+            description = "Also summarise each interval, such as 1s.")
+    private @Nullable Duration interval;
+
+    @Option(names = "--tree", description = "The tree of processes, with arguments, times and status.")
+    private boolean tree;
+
+    boolean wantsTreeAlone() {
+        return tree && !summaryOnly && !withSummary;
+    }
+
+    boolean isSummaryOnly() {
+        return summaryOnly;
+    }
+
+    void applyTo(Request.Builder request) {
+        if (summaryOnly || withSummary) {
+            request.summary(grouping(), withSummary);
+        } else if (by != null) {
+            throw new RequestException("--by divides a summary; ask for one with -s");
+        }
+        Optional.ofNullable(interval).ifPresent(request::summaryInterval);
+    }
+
+    private Request.Grouping grouping() {
+        return switch (by) {
+            case null -> Request.Grouping.TOGETHER;
+            case "pid", "process" -> Request.Grouping.BY_PROCESS;
+            case "tid", "thread" -> Request.Grouping.BY_THREAD;
+            default -> throw new RequestException("a summary cannot be divided by '" + by + "'; use pid or tid");
+        };
+    }
+
+    private boolean isJson() {
+        String name = file == null ? "" : file;
+        Matcher other = OTHER_NAME.matcher(name);
+        String chosen = format != null
+                ? format
+                : other.matches() ? other.group(1) : JSON_NAME.matcher(name).matches() ? "json" : "text";
+        if (!chosen.equals("text") && !chosen.equals("json")) {
+            throw new RequestException("trace has no format '" + chosen + "'; use --format text or --format json");
+        }
+        return chosen.equals("json");
+    }
+
+    Destination destination() {
+        boolean json = isJson();
+        if (file == null || file.equals("-")) {
+            return file == null && !json ? Destination.standardError() : Destination.standardOutput();
+        }
+        return Destination.file(file);
+    }
+
+    Output output(Destination destination) throws IOException {
+        OutputStream stream = destination.begin();
+        Output output = (isJson() ? Output.json(stream) : Output.text(stream)).withNotices(Messages::say);
+        OptionalInt rows = destination.terminalRows();
+        if (rows.isPresent()) {
+            output = output.withSummaryRows(Math.max(rows.getAsInt() - SUMMARY_MARGIN, SUMMARY_MARGIN));
+            Map<String, String> environment = System.getenv();
+            if (environment.getOrDefault("NO_COLOR", "").isEmpty() && !"dumb".equals(environment.get("TERM"))) {
+                output = output.withColour();
+            }
+        }
+        return tree ? output.withProcessTree() : output;
+    }
+}

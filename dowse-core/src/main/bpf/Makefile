@@ -1,0 +1,21 @@
+# Compiles the kernel side into the jar's classes, and abi.h into Java. Maven runs this.
+CLANG ?= clang
+target := ../../../target
+object := $(target)/classes/dev/dowse/capture/dowse.bpf.o
+abi := $(target)/generated-sources/bpf/dev/dowse/abi/Abi.java
+warnings := -Wall -Wextra -Wno-unused-parameter -Werror
+
+all: $(object) $(abi)
+
+# -g makes the BTF that CO-RE needs. Debian keeps <asm/types.h> in a folder that the BPF target does not search.
+$(object): $(wildcard *.c *.h) Makefile
+	mkdir -p $(@D)
+	$(CLANG) -target bpf -mcpu=v3 -O2 -g -fdebug-prefix-map=$(CURDIR)=. $(warnings) \
+		-idirafter /usr/include/x86_64-linux-gnu -c dowse.bpf.c -o $@
+
+$(abi): abi.h abi.awk
+	mkdir -p $(@D)
+	awk -f abi.awk abi.h | $(CLANG) $(warnings) -I. -x c - -o $(target)/print-abi
+	$(target)/print-abi > $@
+
+.DELETE_ON_ERROR:

@@ -1,0 +1,337 @@
+// SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
+// Everything that the kernel side and Java both read: records, settings and map entries.
+// abi.awk turns this file into dev.dowse.abi.Abi. It expects one field or constant on a line.
+#pragma once
+#include <linux/types.h>
+
+enum limit {
+    ARGUMENTS = 6,
+    COMM_SIZE = 16,
+    MAX_COMMS = 8,
+    MAX_CPUS = 8192,
+    MAX_EVENT_RINGS = 8,
+    PID_LIMIT = 4194304,
+    PLAN_RULES = 6,
+    MAX_VARIANTS = 512,
+    SCRATCH_USERS = 5,
+    INLINE_DATA = 384,   // what a thread can keep from a syscall's entry until its exit
+    RECORD_DATA = 49152, // no chunk starts after this many bytes
+    CHUNK_DATA = 16384,  // and none is longer than this
+    DESCRIPTOR_SLOTS = 64,
+    MAX_PATH = 4096,
+    MAX_STRINGS = 1024,
+    MAX_IOVECS = 32,
+    MAX_MESSAGES = 8,
+    MAX_CONTROL = 256,
+    MAX_ERRNO = 4095,
+};
+
+// A syscall's id is its number, moved up for the 32-bit table. All larger numbers share the last plan.
+enum syscall_id {
+    COMPAT_BASE = 1024,
+    OTHER_SYSCALLS = 2048,
+};
+
+// ---- Records ----
+
+enum record_type {
+    RECORD_SYSCALL = 1, // span, then chunks
+    RECORD_SPILL,       // span, then the chunks of an entry that were too large to keep
+    RECORD_CALL,        // span
+    RECORD_HIT,         // span
+    RECORD_RETURN,      // span
+    RECORD_FAULT,       // fault, then chunks
+    RECORD_FORK,        // life
+    RECORD_EXEC,        // life, then chunks
+    RECORD_EXIT,        // life
+    RECORD_THREAD_EXIT, // life
+    RECORD_SIGNAL,      // signal_record
+    RECORD_UNBOUND,     // life
+    RECORD_WAKE,        // a header that only wakes the reader
+};
+
+struct header {
+    __u16 type;
+    __u16 cpu;
+    __u32 lost; // the low half of shared.lost_total, so that a loss shows where it happened
+    __u64 time;
+    __u32 pid;
+    __u32 tid;
+    __u64 comm[2];
+};
+
+enum outcome {
+    OUTCOME_RETURNED,
+    OUTCOME_PENDING,
+    OUTCOME_NO_RETURN,
+    OUTCOME_THREAD_ENDED,
+    OUTCOME_EXECUTED,
+    OUTCOME_STOPPED,
+    OUTCOME_ABANDONED,
+    OUTCOME_TOO_DEEP,
+    OUTCOME_TRAPPED,
+};
+
+enum span_flag {
+    SPAN_ANNOUNCED = 1, // it was reported as pending
+    SPAN_SPILLED = 2,   // its entry's chunks went ahead in a RECORD_SPILL
+    SPAN_EARLY = 4,     // it was blocked when tracing began
+    SPAN_UNSEEN = 8,    // the entry hook did not run
+    SPAN_COMPAT = 16,   // a 32-bit syscall
+};
+
+struct span {
+    struct header header;
+    __u64 start;
+    __u64 result;
+    __u32 id; // a syscall's number or a probe's index
+    __u8 outcome;
+    __u8 flags;
+    __u16 data_size; // of the chunks in a pending record, which is padded
+    __u64 args[ARGUMENTS];
+};
+
+enum unbound_cause {
+    UNBOUND_BEFORE_EXEC,
+    UNBOUND_BEFORE_EXIT,
+    UNBOUND_AFTER_EXEC,
+    UNBOUND_AFTER_EXIT,
+};
+
+struct life {
+    struct header header;
+    __u32 other;  // fork: the child; exec: the thread's id before
+    __u32 status; // exit: the wait status; exec: whether an interpreter runs the file; unbound: the cause
+    __u64 amount; // exit: CPU time; exec: the size of the arguments
+};
+
+struct signal_record {
+    struct header header;
+    __s32 number;
+    __s32 code;
+    __u64 detail; // the start of siginfo's union: a pid and uid, or an address
+};
+
+struct fault {
+    struct header header;
+    __u64 address;
+    __u64 ip;
+    __u32 major;
+    __u32 in_kernel;
+};
+
+// ---- Chunks: pieces of the target's memory and descriptions of its files, one after another ----
+
+enum chunk_kind {
+    CHUNK_ENTRY,      // memory, as it was on entry
+    CHUNK_RETRY,      // an input that could only be read on exit
+    CHUNK_EXIT,       // memory, as it was on exit
+    CHUNK_DESCRIPTOR, // description; the address is the descriptor
+    CHUNK_NEW_DESCRIPTOR,
+    CHUNK_MAPPING, // description; the address is one inside the mapping
+};
+
+struct chunk {
+    __u64 address;
+    __u16 size;
+    __u8 kind;
+    __u8 unreadable;
+} __attribute__((packed));
+
+enum description_kind {
+    DESCRIBES_NOTHING,
+    DESCRIBES_PATH,   // then the path's components, last first, each ending in NUL
+    DESCRIBES_PSEUDO, // then the file's name
+    DESCRIBES_SOCKET, // then endpoints, then a Unix socket's name
+    DESCRIBES_ANONYMOUS,
+    DESCRIBES_HEAP,
+    DESCRIBES_STACK,
+};
+
+struct description {
+    __u8 kind;
+    __u8 deleted;
+    __u8 cut;
+    __u32 magic; // of the file system
+    __u64 inode;
+    __u64 offset; // of a mapping's address, in its file
+} __attribute__((packed));
+
+struct endpoints {
+    __u16 family;
+    __u16 type;
+    __u16 protocol;
+    __u16 local_port;
+    __u16 remote_port; // big-endian
+    __u16 reserved[3];
+    __u64 local[2];
+    __u64 remote[2]; // for a Unix socket, the peer's inode
+};
+
+// ---- Plans: what to copy for each syscall ----
+
+enum operation {
+    COPY_NOTHING,
+    COPY_BYTES, // count * unit bytes
+    COPY_BITS,  // count bits, in whole words
+    COPY_STRING,
+    COPY_STRINGS,
+    COPY_IOVECS,
+    COPY_MESSAGE,
+    COPY_MESSAGES,
+    COPY_DESCRIPTOR,
+    COPY_DESCRIPTOR_PAIR,
+    COPY_DIRECTORY, // describes the working directory
+};
+
+// Values 0 to 5 name an argument.
+enum operand {
+    OPERAND_RESULT = 6,
+    OPERAND_ONE,
+    OPERAND_POINTEE, // plus an argument's index: the 32-bit number that it points to
+};
+
+enum rule_flag {
+    RULE_ONCE = 1,        // the kernel overwrites it, so it cannot be read again on exit
+    RULE_INTERRUPTED = 2, // an output that is written when the call is interrupted, not when it succeeds
+};
+
+struct rule {
+    __u8 operation;
+    __u8 subject;
+    __u8 count;
+    __u8 flags;
+    __u16 unit;
+    __u16 limit; // in bytes
+};
+
+enum plan_flag {
+    PLAN_SELECTED = 1,
+    PLAN_NO_RETURN = 2,
+    PLAN_EXECUTES = 4,
+    PLAN_FORKS = 8,
+    PLAN_RESTORES = 16, // its result is a restored register, never an error
+};
+
+struct plan {
+    __u16 flags;
+    __u16 command;      // the argument that chooses a variant
+    __u32 command_mask; // 0 if there are no variants
+    struct rule on_entry[PLAN_RULES];
+    struct rule on_exit[PLAN_RULES];
+};
+
+struct variant_key {
+    __u32 id;
+    __u32 command;
+};
+
+// ---- Probes ----
+
+// A cookie is binding << 32 | role << ROLE_SHIFT | the probe's index.
+enum cookie {
+    ROLE_HIT,
+    ROLE_RETURN,
+    ROLE_CALL,
+    ROLE_SHIFT = 30,
+    BINDING_EVERYONE = 0,
+    ANCHOR_NOT_NEEDED = 2147483647,
+};
+
+// ---- Summaries ----
+
+enum summary_constant {
+    BUCKET_BITS = 3, // each power of two is split in 2^BUCKET_BITS buckets
+    BUCKET_UNTIMED = 65535,
+    GROUP_NOTHING = 0,
+    GROUP_PROCESS = 1,
+    GROUP_THREAD = 2,
+};
+
+struct cell_key {
+    __u32 id;
+    __u32 owner;
+    __u16 bucket;
+    __u16 error;
+    __u8 lane; // the CPU, so that CPUs do not share cells
+    __u8 type;
+    __u8 epoch;
+    __u8 compat;
+};
+
+struct cell {
+    __u64 count;
+    __u64 total;
+    __u64 min;
+    __u64 max;
+    __u64 seen; // when the owner had this name
+    __u64 comm[2];
+};
+
+// ---- Settings and shared state ----
+
+enum scope_kind {
+    SCOPE_MARKED,
+    SCOPE_CGROUP,
+    SCOPE_USER,
+    SCOPE_CPUS,
+    SCOPE_MACHINE,
+};
+
+enum mark {
+    MARK_PROCESS = 1,
+    MARK_THREAD = 2,
+    MARK_HELD = 4, // a command that has not executed yet
+    MARK_EXCLUDED = 8,
+    MARK_ENDED = 16, // its exit has been reported
+};
+
+// Constant once loaded, so the verifier removes the code that a request does not need.
+struct settings {
+    __u32 scope;
+    __u32 follows;
+    __u64 scope_value; // a cgroup's id or a uid
+    __u64 min_duration;
+    __u64 sample_period;
+    __u64 wake_threshold;
+    __u32 event_rings;
+    __u32 sends_events;
+    __u32 summarises;
+    __u32 grouping;
+    __u32 filters_errors;
+    __u32 traces_calls;
+    __u32 binds_probes;
+    __u32 marks_threads;
+    __u32 comm_count;
+    __u64 comms[MAX_COMMS * 2];
+    __u8 errors[(MAX_ERRNO + 1) / 8];
+    __u8 cpus[MAX_CPUS / 8];
+};
+
+enum loss {
+    LOSS_RING_FULL,
+    LOSS_THREADS_FULL,
+    LOSS_CALLS_FULL,
+    LOSS_TOO_DEEP,
+    LOSS_SUMMARY_FULL,
+    LOSS_REASONS,
+};
+
+// Mapped into the tracer.
+struct shared {
+    __u32 active;
+    __u32 epoch;
+    __u32 own_tgid;
+    __u32 namespace_level;
+    __u64 namespace;
+    __u64 began;
+    __u64 lost_total;
+    __u64 lost[LOSS_REASONS];
+    __u64 lost_notices;
+    __u64 apart[5]; // the fields below change often, and get a cache line of their own
+    __s64 members;
+    __u32 reader_sleeps;
+    __u32 wanted_mark; // for mark_task
+    __u32 marked;      // by mark_task
+    __u32 sweep_unfinished;
+};

@@ -1,0 +1,90 @@
+// SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
+// The kernel binds a process's breakpoints to one of its threads, the anchor, and stops placing them when that thread
+// ends: by itself, or because another thread calls exec. This tells the tracer, which then binds them again.
+#include "rings.h"
+#include "x86_64.h"
+
+// From a process to its anchor, or to 0 while it has none.
+MAP(anchors, HASH, __u32, __u32, 1, 0);
+
+enum {
+    MAX_HOLD_NS = 1000000000,
+    MAX_HOLD_ROUNDS = 1 << 23
+};
+
+static __always_inline void report_unbound(struct task_struct *task, struct ids ids, enum unbound_cause cause)
+{
+    struct life record = {.status = cause};
+    fill_header(&record.header, RECORD_UNBOUND, task, ids);
+    send_notice(&record.header, sizeof(record), true);
+}
+
+static __always_inline __u32 *anchor_of(struct ids ids)
+{
+    return settings.binds_probes ? bpf_map_lookup_elem(&anchors, &ids.pid) : NULL;
+}
+
+static __always_inline void anchor_on_exit(struct task_struct *task, struct ids ids)
+{
+    __u32 *anchor = anchor_of(ids);
+    if (!anchor || *anchor != ids.tid)
+        return;
+    *anchor = 0;
+    struct signal_struct *signal = task->signal;
+    if (signal->live.counter && !(signal->flags & SIGNAL_GROUP_EXIT) && !signal->group_exec_task)
+        report_unbound(task, ids, UNBOUND_AFTER_EXIT);
+}
+
+static __always_inline void anchor_on_exec(struct task_struct *task, struct ids ids)
+{
+    __u32 *anchor = anchor_of(ids);
+    if (anchor && *anchor && *anchor != ANCHOR_NOT_NEEDED)
+        *anchor = ids.tid;
+    else if (anchor && !*anchor)
+        report_unbound(task, ids, UNBOUND_AFTER_EXEC);
+}
+
+struct holding {
+    __u32 *anchor;
+    __u64 deadline;
+    __u32 tid;
+    bool wants_it;
+};
+
+static long hold_once(__u32 index, struct holding *holding)
+{
+    char byte;
+    // Reads nothing, but may sleep: on a kernel that does not preempt, this is where the tracer gets the CPU.
+    bpf_copy_from_user_task(&byte, 1, NULL, current, 0);
+    return (ONCE(*holding->anchor) == holding->tid) == holding->wants_it || !ONCE(shared.active) ||
+           bpf_ktime_get_ns() > holding->deadline;
+}
+
+// Runs in the target, as it enters its C library's execve or pthread_exit; the cookie says which. If that would end the
+// anchor, the thread waits here until the tracer has moved it, and so no call is missed. Unlike a stop signal, waiting
+// shows to nobody and needs nobody to end it.
+static __always_inline int hold(struct pt_regs *regs)
+{
+    struct task_struct *task = current;
+    struct ids ids = visible_ids(task);
+    enum unbound_cause cause = bpf_get_attach_cookie(regs);
+    struct holding holding = {anchor_of(ids), bpf_ktime_get_ns() + MAX_HOLD_NS, ids.tid, cause == UNBOUND_BEFORE_EXEC};
+    if (!holding.anchor || *holding.anchor == ANCHOR_NOT_NEEDED || (*holding.anchor == ids.tid) == holding.wants_it ||
+        !shared.active || (!holding.wants_it && task->signal->live.counter == 1))
+        return 0;
+    report_unbound(task, ids, cause);
+    bpf_loop(MAX_HOLD_ROUNDS, hold_once, &holding, 0);
+    return 0;
+}
+
+SEC("uprobe.s")
+int link_hold(struct pt_regs *regs)
+{
+    return hold(regs);
+}
+
+SEC("uprobe.s")
+int perf_hold(struct pt_regs *regs)
+{
+    return hold(regs);
+}

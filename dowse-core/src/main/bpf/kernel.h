@@ -1,0 +1,269 @@
+// SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
+// The fields of the kernel's structures that dowse reads. libbpf finds their real offsets when it loads the programs.
+#pragma once
+#include <linux/bpf.h>
+#include <stdbool.h>
+
+#include <bpf/bpf_core_read.h>
+#include <bpf/bpf_helpers.h>
+
+enum {
+    AF_UNIX = 1,
+    AF_INET = 2,
+    AF_INET6 = 10,
+    AT_FDCWD = -100,
+    EINTR = 4,
+    ENOSYS = 38,
+    ERESTARTSYS = 512,
+    ERESTART_RESTARTBLOCK = 516,
+    MAX_URETPROBE_DEPTH = 64,
+    PF_EXITING = 0x4,
+    PF_IO_WORKER = 0x10,
+    PF_KTHREAD = 0x200000,
+    SIGKILL = 9,
+    SIGSYS = 31,
+    SIGNAL_GROUP_EXIT = 0x4,
+    SOCKFS_MAGIC = 0x534f434b,
+};
+
+#pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
+
+typedef struct {
+    int counter;
+} atomic_t;
+
+typedef struct {
+    __u32 val;
+} kuid_t;
+
+typedef struct {
+    unsigned long sig[1];
+} sigset_t;
+
+// ---- Files ----
+
+struct qstr {
+    __u64 hash_len;
+    const unsigned char *name;
+};
+
+struct hlist_bl_node {
+    struct hlist_bl_node **pprev;
+};
+
+struct super_block {
+    unsigned long s_magic;
+};
+
+struct inode {
+    unsigned long i_ino;
+    struct super_block *i_sb;
+};
+
+struct dentry {
+    struct hlist_bl_node d_hash;
+    struct dentry *d_parent;
+    struct qstr d_name;
+    struct inode *d_inode;
+};
+
+struct vfsmount {
+    struct dentry *mnt_root;
+};
+
+struct mount {
+    struct mount *mnt_parent;
+    struct dentry *mnt_mountpoint;
+    struct vfsmount mnt;
+};
+
+struct path {
+    struct vfsmount *mnt;
+    struct dentry *dentry;
+};
+
+struct file {
+    struct path f_path;
+    struct inode *f_inode;
+    void *private_data;
+};
+
+struct fdtable {
+    unsigned int max_fds;
+    struct file **fd;
+};
+
+struct files_struct {
+    struct fdtable *fdt;
+};
+
+struct fs_struct {
+    struct path root;
+    struct path pwd;
+};
+
+// ---- Sockets ----
+
+struct in6_addr {
+};
+
+struct sock_common {
+    __u32 skc_daddr;
+    __u32 skc_rcv_saddr;
+    __u16 skc_dport;
+    __u16 skc_num;
+    unsigned short skc_family;
+    struct in6_addr skc_v6_daddr;
+    struct in6_addr skc_v6_rcv_saddr;
+};
+
+struct sock {
+    struct sock_common __sk_common;
+    __u16 sk_type;
+    __u16 sk_protocol;
+    struct socket *sk_socket;
+};
+
+struct socket {
+    struct file *file;
+    struct sock *sk;
+};
+
+struct sockaddr_un {
+    char sun_path[108];
+};
+
+struct unix_address {
+    int len;
+    struct sockaddr_un name[0];
+};
+
+struct unix_sock {
+    struct unix_address *addr;
+    struct sock *peer;
+};
+
+// ---- Tasks ----
+
+struct upid {
+    int nr;
+    struct pid_namespace *ns;
+};
+
+struct pid {
+    unsigned int level;
+    struct upid numbers[0];
+};
+
+struct kernfs_node {
+    __u64 id;
+};
+
+struct cgroup_subsys_state {
+    struct cgroup_subsys_state *parent;
+};
+
+struct cgroup {
+    struct cgroup_subsys_state self;
+    struct kernfs_node *kn;
+};
+
+struct css_set {
+    struct cgroup *dfl_cgrp;
+};
+
+struct cred {
+    kuid_t uid;
+};
+
+struct mm_struct {
+    unsigned long start_brk;
+    unsigned long brk;
+    unsigned long start_stack;
+    unsigned long arg_start;
+    unsigned long arg_end;
+};
+
+struct vm_area_struct {
+    unsigned long vm_start;
+    unsigned long vm_end;
+    unsigned long vm_pgoff;
+    struct file *vm_file;
+};
+
+struct signal_struct {
+    atomic_t live;
+    int group_exit_code;
+    struct task_struct *group_exec_task;
+    unsigned int flags;
+    unsigned long long sum_sched_runtime;
+};
+
+struct sigpending {
+    sigset_t signal;
+};
+
+struct kernel_siginfo {
+    int si_code;
+    union __sifields {
+    } _sifields;
+};
+
+struct seccomp {
+    int mode;
+};
+
+struct sched_entity {
+    __u64 sum_exec_runtime;
+};
+
+struct thread_info {
+    __u32 status;
+    __u32 cpu;
+};
+
+struct uprobe_task {
+    unsigned int depth;
+};
+
+struct task_struct {
+    struct thread_info thread_info;
+    unsigned int __state;
+    unsigned int flags;
+    struct sched_entity se;
+    struct mm_struct *mm;
+    int exit_code;
+    int pid;
+    int tgid;
+    struct task_struct *group_leader;
+    struct pid *thread_pid;
+    const struct cred *real_cred;
+    char comm[16];
+    struct fs_struct *fs;
+    struct files_struct *files;
+    struct signal_struct *signal;
+    struct sigpending pending;
+    struct seccomp seccomp;
+    struct css_set *cgroups;
+    struct uprobe_task *utask;
+};
+
+struct linux_binprm {
+    const char *filename;
+    const char *interp;
+};
+
+struct bpf_iter__task {
+    struct task_struct *task;
+};
+
+#pragma clang attribute pop
+
+#define current bpf_get_current_task_btf()
+
+// Follows fields from a kernel pointer. The copy keeps the compiler from relocating the expression that gives it.
+#define READ(pointer, ...)                  \
+    ({                                      \
+        typeof(pointer) source = (pointer); \
+        BPF_CORE_READ(source, __VA_ARGS__); \
+    })

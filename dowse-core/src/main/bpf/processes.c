@@ -1,0 +1,160 @@
+// SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
+// Fork, exec and exit: they keep the marks right, and are reported.
+#include "memory.h"
+#include "scope.h"
+
+SEC("tp_btf/sched_process_fork")
+int process_fork(__u64 *context)
+{
+    struct task_struct *parent = (struct task_struct *)context[0], *child = (struct task_struct *)context[1];
+    bool is_process = child->pid == child->tgid;
+    __u32 inherited = marks_of_task(parent), given = 0;
+    if (settings.follows && inherited & (MARK_PROCESS | MARK_THREAD))
+        given = is_process ? MARK_PROCESS : inherited & MARK_THREAD;
+    // Whatever the id's last owner left behind goes now.
+    if (given || marks_of(child->pid))
+        change_marks(child->pid, given, ALL_MARKS & ~given);
+
+    if (!is_process || !in_scope(parent))
+        return 0;
+    struct life record = {.other = visible_ids(child).pid};
+    fill_header(&record.header, RECORD_FORK, parent, visible_ids(parent));
+    if (record.header.pid)
+        send_notice(&record.header, sizeof(record), false);
+    return 0;
+}
+
+// The chunks are the file's name, at address 0, and then the arguments, each ending in NUL.
+static __always_inline void report_exec(struct task_struct *task, struct linux_binprm *program, struct ids ids,
+                                        __u32 former_tid)
+{
+    struct scratch *scratch = take_scratch(FOR_EXEC);
+    struct chunk *name = scratch ? begin_chunk(scratch, 0) : NULL;
+    if (!name)
+        return;
+    end_chunk(scratch, name, bpf_probe_read_kernel_str(name + 1, MAX_PATH, program->filename));
+    __u64 size = task->mm->arg_end - task->mm->arg_start;
+    copy_bytes(scratch, task->mm->arg_start, size);
+
+    struct life *record = RECORD_IN(scratch, struct life);
+    *record = (struct life){.other = former_tid, .status = program->interp != program->filename, .amount = size};
+    fill_header(&record->header, RECORD_EXEC, task, ids);
+    send_notice(&record->header, sizeof(*record) + used(scratch), false);
+}
+
+SEC("tp_btf/sched_process_exec")
+int process_exec(__u64 *context)
+{
+    struct task_struct *task = (struct task_struct *)context[0];
+    __u32 former_id = context[1];
+    // A thread that calls exec takes over the id of its process.
+    if (former_id != (__u32)task->pid && change_marks(former_id, 0, 0) & MARK_THREAD) {
+        change_marks(task->pid, MARK_THREAD, 0);
+        change_marks(former_id, 0, MARK_THREAD);
+    }
+    if (marks_of(task->tgid) & MARK_HELD)
+        change_marks(task->tgid, MARK_PROCESS, MARK_HELD);
+
+    struct thread *thread = find_thread(task);
+    if (!thread && standing_of(task) == OUTSIDE && !(marks_of_task(task) & MEMBER_MARKS))
+        return 0;
+    struct ids ids = visible_ids(task);
+    __u32 former_tid = ids.tid;
+    if (thread) {
+        former_tid = thread->ids.tid;
+        thread->kernel_tid = task->pid;
+        thread->ids = ids;
+        if (shared.active)
+            abandon_calls(thread, task, OUTCOME_EXECUTED);
+        // The tracer keeps descriptions by thread id.
+        __builtin_memset(thread->descriptors, 0, sizeof(thread->descriptors));
+    }
+    anchor_on_exec(task, ids);
+    if (ids.pid && in_scope(task))
+        report_exec(task, (struct linux_binprm *)context[2], ids, former_tid);
+    return 0;
+}
+
+SEC("tp_btf/sched_process_exit")
+int process_exit(__u64 *context)
+{
+    struct task_struct *task = (struct task_struct *)context[0];
+    struct signal_struct *signal = task->signal;
+    struct thread *thread = find_thread(task);
+    bool inside = in_scope(task), last = !signal->live.counter;
+    // With -t, the anchor is seldom the thread that is traced.
+    if (!thread && !inside && !marks_of_task(task) && !settings.binds_probes)
+        return 0;
+
+    struct ids ids = visible_ids(task);
+    anchor_on_exit(task, ids);
+    // Once tracing has stopped, what is still open is left for the last sweep.
+    if (thread && shared.active) {
+        abandon_syscall(thread, OUTCOME_THREAD_ENDED);
+        abandon_calls(thread, task, OUTCOME_THREAD_ENDED);
+        __u64 key = (__u64)task;
+        bpf_map_delete_elem(&threads, &key);
+    }
+
+    // Threads that end together can each find that none is left; the first to say so reports the process.
+    bool reports_process = last && inside && !(change_marks(task->tgid, MARK_ENDED, 0) & MARK_ENDED);
+    if (ids.pid && (reports_process || thread)) {
+        struct life record = {
+            .status = signal->flags & SIGNAL_GROUP_EXIT ? signal->group_exit_code : task->exit_code,
+            .amount = signal->sum_sched_runtime + task->se.sum_exec_runtime,
+        };
+        // The kernel adds a thread's time to its process's when it is released, and the leader is released last.
+        if (task->pid != task->tgid)
+            record.amount += task->group_leader->se.sum_exec_runtime;
+        fill_header(&record.header, reports_process ? RECORD_EXIT : RECORD_THREAD_EXIT, task, ids);
+        send_notice(&record.header, sizeof(record), false);
+    }
+
+    // Last, because the tracer stops when it sees no members.
+    bool was_member = change_marks(task->pid, 0, MARK_THREAD) & MARK_THREAD;
+    if (last)
+        was_member |= change_marks(task->tgid, 0, MARK_PROCESS | MARK_HELD) & (MARK_PROCESS | MARK_HELD);
+    if (was_member && !ONCE(shared.members))
+        wake_reader();
+    return 0;
+}
+
+// Run by the tracer on one task, found by its id in the tracer's own pid namespace.
+SEC("iter/task")
+int mark_task(struct bpf_iter__task *context)
+{
+    struct task_struct *task = context->task;
+    if (!task)
+        return 0;
+    __u32 mark = shared.wanted_mark;
+    __u32 id = mark == MARK_THREAD ? task->pid : task->tgid;
+    change_marks(id, mark, 0);
+    // Checked afterwards: either this sees that the task has ended, or its exit sees the mark.
+    if (mark == MARK_THREAD ? task->flags & PF_EXITING : !task->signal->live.counter)
+        change_marks(id, 0, mark);
+    else
+        shared.marked = true;
+    return 0;
+}
+
+// Run by the tracer before anything else.
+SEC("raw_tp")
+int find_tracer(void *context)
+{
+    struct task_struct *task = current;
+    struct pid *pid = READ(task, thread_pid);
+    __u32 level = READ(pid, level);
+    shared.own_tgid = task->tgid;
+    shared.namespace_level = level;
+    shared.namespace = (__u64)READ(number_at(pid, level), ns);
+    return 0;
+}
+
+// Run by the tracer when everything is attached.
+SEC("raw_tp")
+int switch_on(void *context)
+{
+    shared.began = bpf_ktime_get_ns();
+    shared.active = true;
+    return 0;
+}

@@ -1,0 +1,45 @@
+// SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
+// Signals, as they reach a traced thread.
+#include "rings.h"
+#include "scope.h"
+
+// In place of a siginfo, the kernel passes 0 for a signal from the current task and 1 for one from itself.
+enum {
+    SEND_SIG_PRIV = 1,
+    SI_KERNEL = 0x80,
+    TRACE_SIGNAL_DELIVERED = 0
+};
+
+static __always_inline int report_signal(struct task_struct *task, int number, __u64 address)
+{
+    struct kernel_siginfo *info = (struct kernel_siginfo *)address;
+    struct signal_record record = {.number = number, .code = SI_KERNEL};
+    if (address > SEND_SIG_PRIV) {
+        record.code = READ(info, si_code);
+        bpf_core_read(&record.detail, sizeof(record.detail), &info->_sifields);
+    }
+    fill_header(&record.header, RECORD_SIGNAL, task, visible_ids(task));
+    if (record.header.pid)
+        send_notice(&record.header, sizeof(record), false);
+    return 0;
+}
+
+SEC("tp_btf/signal_deliver")
+int signal_delivered(__u64 *context)
+{
+    struct task_struct *task = current;
+    int number = context[0];
+    // SIGKILL is how the kernel ends each thread of a process that is going anyway.
+    return number != SIGKILL && in_scope(task) ? report_signal(task, number, plain(context[1])) : 0;
+}
+
+// A signal that kills without a core dump is never delivered: its sender ends the process there and then.
+SEC("tp_btf/signal_generate")
+int signal_sent(__u64 *context)
+{
+    struct task_struct *task = (struct task_struct *)context[2];
+    int number = context[0];
+    bool kills = (int)context[4] == TRACE_SIGNAL_DELIVERED && task->signal->flags & SIGNAL_GROUP_EXIT &&
+                 task->signal->group_exit_code == number;
+    return kills && in_scope(task) ? report_signal(task, number, plain(context[1])) : 0;
+}

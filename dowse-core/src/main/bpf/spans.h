@@ -1,0 +1,93 @@
+// SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
+// What happens to a syscall or a call when it ends: the filters, and the summary's cells.
+#pragma once
+#include "rings.h"
+
+// One cell for each name, error and range of durations. The tracer changes the epoch, then empties the old one's cells.
+MAP(cells, HASH, struct cell_key, struct cell, 1, 0);
+
+static __always_inline __u32 error_of(__u64 result)
+{
+    return result >= (__u64)-MAX_ERRNO ? -result : 0;
+}
+
+static __always_inline bool is_wanted(const struct span *span, __u32 error)
+{
+    if (span->header.type != RECORD_SYSCALL && span->header.type != RECORD_CALL)
+        return true;
+    if (settings.min_duration && span->header.time - span->start < settings.min_duration)
+        return false;
+    error &= MAX_ERRNO;
+    return !settings.filters_errors || span->header.type != RECORD_SYSCALL ||
+           settings.errors[error / 8] >> error % 8 & 1;
+}
+
+static __always_inline __u32 bucket_of(__u64 duration)
+{
+    __u64 shift = 0;
+#pragma unroll
+    for (int step = 32; step; step /= 2) {
+        // Without a branch, which would double the verifier's work at each step.
+        __u64 negated = -(duration >> shift >> (step + BUCKET_BITS));
+        barrier_var(negated);
+        shift += (negated >> 63) * step;
+    }
+    return (shift << BUCKET_BITS) + (duration >> shift);
+}
+
+__noinline int summarise(struct span *span, __u32 error)
+{
+    if (!span)
+        return 0;
+    bool timed = (span->header.type == RECORD_SYSCALL || span->header.type == RECORD_CALL) &&
+                 span->outcome == OUTCOME_RETURNED && !(span->flags & (SPAN_EARLY | SPAN_UNSEEN));
+    __u64 duration = timed ? span->header.time - span->start : 0;
+    struct cell_key key = {
+        .id = span->id,
+        .bucket = timed ? bucket_of(duration) : BUCKET_UNTIMED,
+        .error = error,
+        .type = span->header.type,
+        .epoch = shared.epoch,
+        .compat = span->flags & SPAN_COMPAT,
+    };
+    if (settings.grouping == GROUP_PROCESS)
+        key.owner = span->header.pid;
+    if (settings.grouping == GROUP_THREAD)
+        key.owner = span->header.tid;
+    else
+        key.lane = bpf_get_smp_processor_id();
+
+    struct cell *cell = bpf_map_lookup_elem(&cells, &key);
+    if (!cell) {
+        struct cell empty = {.min = duration, .max = duration};
+        bpf_map_update_elem(&cells, &key, &empty, BPF_NOEXIST);
+        cell = bpf_map_lookup_elem(&cells, &key);
+        if (!cell) {
+            count_loss(LOSS_SUMMARY_FULL);
+            return 0;
+        }
+    }
+    // Atomic, because a probe's program can be preempted by another on the same CPU.
+    __sync_fetch_and_add(&cell->count, 1);
+    __sync_fetch_and_add(&cell->total, duration);
+    if (duration < cell->min)
+        cell->min = duration;
+    if (duration > cell->max)
+        cell->max = duration;
+    if (settings.grouping != GROUP_NOTHING) {
+        cell->comm[0] = span->header.comm[0];
+        cell->comm[1] = span->header.comm[1];
+        cell->seen = span->header.time;
+    }
+    return 0;
+}
+
+// Filters and counts a span that has ended, and says whether its record is to be sent.
+static __always_inline bool account(struct span *span, __u32 error)
+{
+    if (!is_wanted(span, error))
+        return false;
+    if (settings.summarises)
+        summarise(span, error);
+    return settings.sends_events;
+}

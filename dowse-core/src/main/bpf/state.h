@@ -1,0 +1,131 @@
+// SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
+// The settings, the memory shared with the tracer, and what is kept for each traced thread.
+#pragma once
+#include "abi.h"
+#include "kernel.h"
+
+// Sizes of 1 are set by the tracer before loading.
+#define MAP(name, kind, key_type, value_type, entries, flags) \
+    struct {                                                  \
+        __uint(type, BPF_MAP_TYPE_##kind);                    \
+        __type(key, key_type);                                \
+        __type(value, value_type);                            \
+        __uint(max_entries, entries);                         \
+        __uint(map_flags, flags);                             \
+    } name SEC(".maps")
+
+#define ONCE(place) (*(volatile typeof(place) *)&(place))
+
+const volatile struct settings settings SEC(".rodata.settings") = {};
+struct shared shared SEC(".data.shared") = {};
+
+enum syscall_state {
+    SYSCALL_NONE,
+    SYSCALL_OPEN,    // it will be reported
+    SYSCALL_TIMED,   // it will only be counted in the summary
+    SYSCALL_SKIPPED, // it was passed over
+};
+
+struct ids {
+    __u32 pid;
+    __u32 tid;
+};
+
+struct thread {
+    __u32 kernel_tid;
+    struct ids ids;
+    __u32 open_calls;
+    __u32 binding; // the newest through which a probe has fired
+    __u8 syscall_state;
+    bool faulted;   // an input could not be read on entry
+    bool described; // the open syscall has changed `descriptors`
+    __u32 data_size;
+    __u32 descriptors[DESCRIPTOR_SLOTS]; // fingerprints of the files that the tracer has been told of
+    struct span syscall;
+    __u8 data[INLINE_DATA];
+};
+
+// Keyed by the task's address, which stays the same when exec changes a thread's id. Task storage would be the usual
+// home, but creating and finding it can fail, and a preallocated hash only fails when it is full.
+MAP(threads, HASH, __u64, struct thread, 1, 0);
+
+static const struct thread new_thread;
+
+static __always_inline void count_loss(enum loss reason)
+{
+    __sync_fetch_and_add(&shared.lost[reason], 1);
+    __sync_fetch_and_add(&shared.lost_total, 1);
+}
+
+// Makes the verifier forget that a number was a pointer, so that it can be compared or passed to a global function.
+static __always_inline __u64 plain(__u64 pointer)
+{
+    __u64 number = 0;
+    bpf_probe_read_kernel(&number, sizeof(number), &pointer);
+    return number;
+}
+
+static __always_inline struct upid *number_at(struct pid *pid, __u64 level)
+{
+    return (void *)pid + bpf_core_field_offset(pid->numbers) + level * bpf_core_type_size(struct upid);
+}
+
+// The number by which the tracer's pid namespace knows this task, or 0.
+__noinline __u32 visible_id(__u64 address)
+{
+    struct task_struct *task = (struct task_struct *)address;
+    struct pid *pid = READ(task, thread_pid);
+    __u64 level = shared.namespace_level;
+    if (READ(pid, level) < level)
+        return 0;
+    struct upid *entry = number_at(pid, level);
+    return (__u64)READ(entry, ns) == shared.namespace ? READ(entry, nr) : 0;
+}
+
+static __always_inline struct ids visible_ids(struct task_struct *task)
+{
+    return (struct ids){visible_id((__u64)READ(task, group_leader)), visible_id(plain((__u64)task))};
+}
+
+static __always_inline struct thread *find_thread(struct task_struct *task)
+{
+    __u64 key = (__u64)task;
+    return bpf_map_lookup_elem(&threads, &key);
+}
+
+// Null if the tracer cannot see the task, or if there is no room, which counts as one lost event.
+static __always_inline struct thread *need_thread(struct task_struct *task)
+{
+    struct thread *thread = find_thread(task);
+    if (thread && thread->kernel_tid == (__u32)task->pid)
+        return thread;
+    struct ids ids = visible_ids(task);
+    if (!ids.pid)
+        return NULL;
+    __u64 key = (__u64)task;
+    bpf_map_update_elem(&threads, &key, &new_thread, BPF_ANY);
+    thread = find_thread(task);
+    if (!thread) {
+        count_loss(LOSS_THREADS_FULL);
+        return NULL;
+    }
+    thread->kernel_tid = task->pid;
+    thread->ids = ids;
+    return thread;
+}
+
+static __always_inline void copy_comm(__u64 *comm, struct task_struct *task)
+{
+    const __u64 *words = (const __u64 *)task->comm;
+    comm[0] = words[0];
+    comm[1] = words[1];
+}
+
+static __always_inline void fill_header(struct header *header, __u16 type, struct task_struct *task, struct ids ids)
+{
+    header->type = type;
+    header->cpu = task->thread_info.cpu;
+    header->pid = ids.pid;
+    header->tid = ids.tid;
+    copy_comm(header->comm, task);
+}

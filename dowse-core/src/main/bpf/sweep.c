@@ -1,0 +1,92 @@
+// SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
+// Run by the tracer, over everything that is open: to announce what has been open for long, and to end it all.
+#include "spans.h"
+
+enum {
+    PENDING_AFTER_NS = 100000000
+};
+
+// `open` belongs to a running thread. The copy is sent only if the span is still open once the copy has its place in
+// the ring, so it always comes before the record of the span's end.
+static __always_inline void announce(struct span *open, const __u32 size, struct thread *thread, struct call_key *call)
+{
+    __u64 start = ONCE(open->start), now = bpf_ktime_get_ns();
+    bool due = open->flags & SPAN_EARLY || now - start >= PENDING_AFTER_NS;
+    if (!due || now - start < settings.min_duration || open->flags & SPAN_ANNOUNCED)
+        return;
+    struct span *copy = bpf_ringbuf_reserve(event_ring(), size, 0);
+    if (!copy)
+        return;
+    bpf_probe_read_kernel(copy, size, open);
+    copy->header.time = now;
+    copy->header.lost = shared.lost_total;
+    copy->outcome = OUTCOME_PENDING;
+    copy->data_size = thread ? thread->data_size : 0;
+    bool still_open = thread ? ONCE(thread->syscall_state) == SYSCALL_OPEN : bpf_map_lookup_elem(&calls, call) == open;
+    if (still_open && ONCE(open->start) == start) {
+        open->flags |= SPAN_ANNOUNCED;
+        bpf_ringbuf_submit(copy, BPF_RB_NO_WAKEUP);
+    } else {
+        bpf_ringbuf_discard(copy, BPF_RB_NO_WAKEUP);
+    }
+}
+
+static long announce_syscall(void *map, __u64 *task, struct thread *thread, void *context)
+{
+    if (thread->syscall_state == SYSCALL_OPEN)
+        announce(&thread->syscall, sizeof(struct span) + INLINE_DATA, thread, NULL);
+    return 0;
+}
+
+static long announce_call(void *map, struct call_key *key, struct span *span, void *context)
+{
+    struct call_key copy = *key;
+    announce(span, sizeof(*span), NULL, &copy);
+    return 0;
+}
+
+SEC("raw_tp")
+int announce_pending(void *context)
+{
+    // Whether a call will fail is not known yet.
+    if (!settings.filters_errors)
+        bpf_for_each_map_elem(&threads, announce_syscall, NULL, 0);
+    if (settings.traces_calls)
+        bpf_for_each_map_elem(&calls, announce_call, NULL, 0);
+    return 0;
+}
+
+// Stops short of filling the ring; the tracer empties it and runs the sweep again.
+static __always_inline bool ring_is_filling(void)
+{
+    shared.sweep_unfinished = bpf_ringbuf_query(event_ring(), BPF_RB_AVAIL_DATA) >= settings.wake_threshold;
+    return shared.sweep_unfinished;
+}
+
+static long stop_syscall(void *map, __u64 *task, struct thread *thread, void *context)
+{
+    if (ring_is_filling())
+        return true;
+    abandon_syscall(thread, OUTCOME_STOPPED);
+    return false;
+}
+
+static long stop_call(void *map, struct call_key *key, struct span *span, void *context)
+{
+    if (ring_is_filling())
+        return true;
+    end_span(span, OUTCOME_STOPPED);
+    bpf_map_delete_elem(&calls, key);
+    return false;
+}
+
+// Only when no hook is running any more.
+SEC("raw_tp")
+int stop_open_spans(void *context)
+{
+    shared.sweep_unfinished = false;
+    bpf_for_each_map_elem(&threads, stop_syscall, NULL, 0);
+    if (settings.traces_calls && !shared.sweep_unfinished)
+        bpf_for_each_map_elem(&calls, stop_call, NULL, 0);
+    return 0;
+}

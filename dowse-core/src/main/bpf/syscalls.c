@@ -1,0 +1,258 @@
+// SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
+// System calls. The entry is kept with its thread, and one record is sent when the call ends.
+#include "rules.h"
+#include "scope.h"
+#include "spans.h"
+#include "x86_64.h"
+
+MAP(last_sample, PERCPU_ARRAY, __u32, __u64, 1, 0);
+
+static __always_inline bool is_sampled(__u64 now)
+{
+    if (!settings.sample_period)
+        return true;
+    __u32 zero = 0;
+    __u64 *last = bpf_map_lookup_elem(&last_sample, &zero);
+    if (!last || (*last && now - *last < settings.sample_period))
+        return false;
+    *last = now;
+    return true;
+}
+
+static __always_inline void open_syscall(struct thread *thread, struct task_struct *task, const struct pt_regs *regs,
+                                         __u64 now, __u8 flags)
+{
+    struct span *span = &thread->syscall;
+    bool compat = in_compat_syscall(task);
+    span->start = now;
+    span->id = syscall_number(regs);
+    span->flags = flags | (compat ? SPAN_COMPAT : 0);
+    thread->data_size = 0;
+    thread->faulted = thread->described = false;
+    fill_header(&span->header, RECORD_SYSCALL, task, thread->ids);
+    if (settings.sends_events)
+        syscall_arguments(regs, compat, span->args);
+}
+
+static __always_inline void keep_inputs(struct thread *thread, const struct plan *plan)
+{
+    if (!plan->on_entry[0].operation)
+        return;
+    struct scratch *scratch = take_scratch(FOR_ENTRY);
+    if (!scratch)
+        return;
+    scratch->now = thread->syscall.start;
+    follow_rules(scratch, thread, plan->on_entry, 0, 0);
+    thread->faulted = scratch->faulted;
+
+    __u64 size = used(scratch);
+    if (size <= INLINE_DATA) {
+        bpf_probe_read_kernel(thread->data, size, scratch->data);
+        thread->data_size = size;
+        return;
+    }
+    scratch->span = thread->syscall;
+    scratch->span.header.type = RECORD_SPILL;
+    scratch->span.header.time = scratch->span.start;
+    thread->syscall.flags |= SPAN_SPILLED;
+    if (!try_send(&scratch->span.header, sizeof(struct span) + size))
+        forget_descriptors(thread);
+}
+
+static __always_inline __u64 kept_size(const struct thread *thread)
+{
+    return sizeof(struct span) + at_most(thread->data_size, INLINE_DATA);
+}
+
+// Ends the thread's open syscall without a result.
+__noinline int abandon_syscall(struct thread *thread, __u32 outcome)
+{
+    if (!thread)
+        return 0;
+    __u8 state = thread->syscall_state;
+    thread->syscall_state = SYSCALL_NONE;
+    if (state != SYSCALL_OPEN && state != SYSCALL_TIMED)
+        return 0;
+    struct span *span = &thread->syscall;
+    span->outcome = outcome;
+    span->header.time = bpf_ktime_get_ns();
+    if (!account(span, 0) || state != SYSCALL_OPEN || !send_event(&span->header, kept_size(thread)))
+        forget_descriptors(thread);
+    return 0;
+}
+
+// Only a thread under seccomp has to remember a call that was passed over, to tell its exit from a denied call's.
+static __always_inline int pass_over(struct task_struct *task)
+{
+    struct thread *thread = task->seccomp.mode ? need_thread(task) : NULL;
+    if (thread)
+        thread->syscall_state = SYSCALL_SKIPPED;
+    return 0;
+}
+
+SEC("tp_btf/sys_enter")
+int syscall_entry(__u64 *context)
+{
+    const struct pt_regs *regs = (const struct pt_regs *)context[0];
+    struct task_struct *task = current;
+    enum standing standing = standing_of(task);
+    if (standing == OUTSIDE)
+        return 0;
+    struct plan *plan = plan_of(context[1], in_compat_syscall(task));
+    if (!plan || !(plan->flags & PLAN_SELECTED) || (standing == HELD && !(plan->flags & PLAN_EXECUTES)))
+        return 0;
+    if (!on_wanted_cpu(task))
+        return pass_over(task);
+    __u64 now = bpf_ktime_get_ns();
+    bool reported = settings.sends_events && is_sampled(now);
+    if (!reported && !settings.summarises)
+        return pass_over(task);
+
+    struct thread *thread = need_thread(task);
+    if (!thread)
+        return 0;
+    open_syscall(thread, task, regs, now, 0);
+    if (reported)
+        keep_inputs(thread, variant_of(plan, &thread->syscall));
+    thread->syscall_state = reported ? SYSCALL_OPEN : SYSCALL_TIMED;
+    if (plan->flags & PLAN_NO_RETURN)
+        abandon_syscall(thread, OUTCOME_NO_RETURN);
+    return 0;
+}
+
+// An exit whose entry was not seen: seccomp denied the call, or it was under way when tracing began.
+static __always_inline struct thread *open_late(struct task_struct *task, const struct pt_regs *regs, long result)
+{
+    if (!has_syscall_number(regs) || !in_scope(task))
+        return NULL;
+    struct plan *plan = plan_of(syscall_number(regs), in_compat_syscall(task));
+    // A child's first return belongs to its parent's call.
+    if (!plan || !(plan->flags & PLAN_SELECTED) || (plan->flags & PLAN_FORKS && !result))
+        return NULL;
+    bool may_be_passed_over = settings.scope == SCOPE_CPUS || (settings.sample_period && !settings.summarises);
+    if (may_be_passed_over && !task->seccomp.mode)
+        return NULL;
+    __u64 now = bpf_ktime_get_ns();
+    bool reported = settings.sends_events && (!settings.sample_period || (task->seccomp.mode && is_sampled(now)));
+    if (!reported && !settings.summarises)
+        return NULL;
+
+    // If there was no room for this thread on entry, the loss was counted then.
+    if (!find_thread(task) && shared.lost[LOSS_THREADS_FULL] && !task->seccomp.mode)
+        return NULL;
+    struct thread *thread = need_thread(task);
+    if (thread) {
+        open_syscall(thread, task, regs, now, SPAN_UNSEEN);
+        thread->syscall_state = reported ? SYSCALL_OPEN : SYSCALL_TIMED;
+    }
+    return thread;
+}
+
+static __always_inline bool is_pending(struct task_struct *task, int signal)
+{
+    return task->pending.signal.sig[0] >> (signal - 1) & 1;
+}
+
+static __always_inline bool is_interruption(__u32 error)
+{
+    return error == EINTR || (error >= ERESTARTSYS && error <= ERESTART_RESTARTBLOCK);
+}
+
+static __always_inline enum outcome outcome_of(struct task_struct *task, const struct span *span, __u32 error)
+{
+    if (is_interruption(error) && is_pending(task, SIGKILL))
+        return OUTCOME_THREAD_ENDED;
+    // When seccomp raises SIGSYS it puts the call's number back where the result would be.
+    if (span->flags & SPAN_UNSEEN && span->result == span->id && is_pending(task, SIGSYS))
+        return OUTCOME_TRAPPED;
+    return OUTCOME_RETURNED;
+}
+
+__noinline int send_syscall(struct thread *thread, const struct plan *plan, __u32 error)
+{
+    if (!thread || !plan)
+        return false;
+    struct span *span = &thread->syscall;
+    bool lacks_inputs = span->flags & (SPAN_EARLY | SPAN_UNSEEN);
+    bool has_outputs = plan->on_exit[0].operation && span->outcome == OUTCOME_RETURNED;
+    // After a successful exec the same addresses belong to another program.
+    bool retries = (lacks_inputs || thread->faulted) && !(plan->flags & PLAN_EXECUTES && !error);
+    if (!retries && !has_outputs)
+        return send_event(&span->header, kept_size(thread));
+
+    struct scratch *scratch = take_scratch(FOR_EXIT);
+    if (!scratch)
+        return false;
+    bpf_probe_read_kernel(&scratch->span, kept_size(thread), span);
+    scratch->size = thread->data_size;
+    scratch->now = span->header.time;
+    if (retries) {
+        scratch->kind = lacks_inputs ? CHUNK_ENTRY : CHUNK_RETRY;
+        follow_rules(scratch, thread, plan->on_entry, RULE_ONCE, 0);
+    }
+    if (has_outputs && (!error || is_interruption(error))) {
+        scratch->kind = CHUNK_EXIT;
+        follow_rules(scratch, thread, plan->on_exit, RULE_INTERRUPTED, error ? RULE_INTERRUPTED : 0);
+    }
+    return send_event(&scratch->span.header, sizeof(struct span) + used(scratch));
+}
+
+SEC("tp_btf/sys_exit")
+int syscall_exit(__u64 *context)
+{
+    const struct pt_regs *regs = (const struct pt_regs *)context[0];
+    long result = context[1];
+    struct task_struct *task = current;
+    if ((settings.scope == SCOPE_MARKED && !(marks_of_task(task) & MEMBER_MARKS)) || !shared.active)
+        return 0;
+    // A call that was admitted gets its exit, even if it has changed the thread's user, name or CPU.
+    struct thread *thread = find_thread(task);
+    if (!thread || thread->syscall_state == SYSCALL_NONE)
+        thread = open_late(task, regs, result);
+    if (!thread)
+        return 0;
+    __u8 state = thread->syscall_state;
+    thread->syscall_state = SYSCALL_NONE;
+    struct span *span = &thread->syscall;
+    struct plan *plan = plan_of(span->id, span->flags & SPAN_COMPAT);
+    if (state == SYSCALL_SKIPPED || !plan)
+        return 0;
+
+    span->header.time = span->flags & SPAN_UNSEEN ? span->start : bpf_ktime_get_ns();
+    span->result = span->flags & SPAN_COMPAT && (__u32)result >= (__u32)-MAX_ERRNO ? (__s32)result : result;
+    __u32 error = plan->flags & PLAN_RESTORES ? 0 : error_of(span->result);
+    span->outcome = outcome_of(task, span, error);
+    if (span->outcome != OUTCOME_RETURNED)
+        error = 0;
+    if (!account(span, error) || state != SYSCALL_OPEN || !send_syscall(thread, variant_of(plan, span), error))
+        forget_descriptors(thread);
+    return 0;
+}
+
+// Run once, as tracing begins: opens the syscalls in which threads are already blocked.
+SEC("iter/task")
+int find_blocked(struct bpf_iter__task *context)
+{
+    struct task_struct *task = context->task;
+    if (!task || !task->__state || task->flags & (PF_EXITING | PF_IO_WORKER) || !in_scope(task))
+        return 0;
+    const struct pt_regs *regs = (const struct pt_regs *)bpf_task_pt_regs(task);
+    struct plan *plan = plan_of(syscall_number(regs), in_compat_syscall(task));
+    if (!plan || !(plan->flags & PLAN_SELECTED) || !waits_in_syscall(regs) || find_thread(task))
+        return 0;
+
+    // Built aside and inserted whole, because the thread may wake at any moment and make its own entry.
+    struct scratch *scratch = take_scratch(FOR_ITERATOR);
+    if (!scratch)
+        return 0;
+    struct thread *thread = (struct thread *)scratch->data;
+    bpf_probe_read_kernel(thread, sizeof(*thread), &new_thread);
+    thread->kernel_tid = task->pid;
+    thread->ids = visible_ids(task);
+    thread->syscall_state = settings.sends_events ? SYSCALL_OPEN : SYSCALL_TIMED;
+    open_syscall(thread, task, regs, shared.began, SPAN_EARLY);
+    __u64 key = (__u64)task;
+    if (thread->ids.pid)
+        bpf_map_update_elem(&threads, &key, thread, BPF_NOEXIST);
+    return 0;
+}

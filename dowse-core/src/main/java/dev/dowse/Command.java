@@ -1,0 +1,61 @@
+package dev.dowse;
+
+import dev.dowse.capture.HeldCommand;
+import dev.dowse.request.RequestException;
+import dev.dowse.sys.SystemException;
+import java.time.Duration;
+import java.util.List;
+
+/** A child process that waits to execute a command until {@link Tracer#launch} has its probes in place. */
+public final class Command implements AutoCloseable {
+    private final HeldCommand held;
+
+    Command(HeldCommand held) {
+        this.held = held;
+    }
+
+    /**
+     * A command with this JVM's standard streams.
+     *
+     * <p>It waits in {@code /bin/sh}, which can change variables such as {@code PWD}, and it inherits the JVM's limits,
+     * signal state and open descriptors. Only a JVM that the {@link Launcher} started can pass on its own untouched.
+     */
+    public static Command of(List<String> argv) {
+        if (argv.isEmpty()) {
+            throw new RequestException("the command is empty; name a program");
+        }
+        return TraceException.guard(() -> new Command(HeldCommand.ofShell(argv)));
+    }
+
+    HeldCommand held() {
+        return held;
+    }
+
+    public int pid() {
+        return held.child().pid();
+    }
+
+    /** Waits for it to end; returns its exit code, or 128 plus the signal that killed it. */
+    public int waitFor() {
+        return TraceException.guard(held::waitFor);
+    }
+
+    public boolean endsWithin(Duration time) {
+        return TraceException.guard(() -> held.child().endsWithin(Math.clamp(time.toMillis(), 0, Integer.MAX_VALUE)));
+    }
+
+    /** Does nothing if it has ended. */
+    public void signal(int number) {
+        try {
+            held.child().signal(number);
+        } catch (SystemException e) {
+            throw TraceException.of(e);
+        }
+    }
+
+    /** A command that was never launched ends without running. One that is running goes on. */
+    @Override
+    public void close() {
+        held.close();
+    }
+}

@@ -1,0 +1,111 @@
+package dev.dowse;
+
+import dev.dowse.binary.BinaryException;
+import dev.dowse.binary.ElfFile;
+import dev.dowse.capture.Features;
+import dev.dowse.process.Cgroups;
+import dev.dowse.request.Request;
+import dev.dowse.request.RequestException;
+import dev.dowse.sys.BpfObject;
+import dev.dowse.sys.SystemException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Supplier;
+
+/** What works on this machine, found by trying it on a short-lived child. */
+public final class Host {
+    public enum State {
+        WORKS,
+        MISSING,
+        /** It could not be tried, because something that it needs is missing. */
+        UNTRIED
+    }
+
+    /**
+     * One feature or privilege.
+     *
+     * @param required whether dowse is of little use without it
+     * @param detail what was found; if it is missing, what that costs and how to mend it
+     */
+    public record Check(String name, boolean required, State state, String detail) {}
+
+    private final List<Check> checks = new ArrayList<>();
+
+    private Host() {}
+
+    public static List<Check> check() {
+        Host host = new Host();
+        boolean privileged = host.attempt("privileges", true, true, () -> {
+            Features.requirePrivileges();
+            return "may load BPF programs";
+        });
+        boolean ready = host.attempt("libbpf", true, true, BpfObject::libbpfVersion);
+        boolean readsElf = host.attempt("libelf", true, true, Host::readOwnProgram);
+        ready &= host.attempt("kernel BTF", true, true, () -> {
+            Features.requireKernelTypes();
+            return "Linux " + System.getProperty("os.version");
+        });
+        boolean traces = host.attempt("system calls", true, ready && privileged, () -> trial("all", "syscalls"));
+        boolean probes = host.attempt("uprobes", true, traces && readsElf, () -> trial("call:libc:malloc", "calls"));
+        host.attempt("uprobe_multi links", false, probes, Host::links);
+        host.attempt("page faults", false, traces, () -> trial("fault:all", "faults"));
+        host.attempt(
+                "cgroup v2",
+                false,
+                true,
+                () -> Cgroups.mountPoint()
+                        .map(folder -> "mounted on " + folder)
+                        .orElseThrow(
+                                () -> new SystemException("--cgroup needs it; run 'mount -t cgroup2 none FOLDER'")));
+        return List.copyOf(host.checks);
+    }
+
+    private boolean attempt(String name, boolean required, boolean possible, Supplier<String> trial) {
+        Check check;
+        try {
+            check = possible
+                    ? new Check(name, required, State.WORKS, trial.get())
+                    : new Check(name, required, State.UNTRIED, "needs what is missing above");
+        } catch (SystemException | TraceException | RequestException | BinaryException e) {
+            String detail = String.valueOf(e.getMessage()).replace("'dowse doctor' checks this host", loadingAdvice());
+            check = new Check(name, required, State.MISSING, detail);
+        }
+        checks.add(check);
+        return check.state() == State.WORKS;
+    }
+
+    private static String loadingAdvice() {
+        return "it takes Linux 6.1 or newer with CONFIG_BPF_EVENTS and CONFIG_FTRACE_SYSCALLS, no confidentiality"
+                + " lockdown, and in a container --privileged; DOWSE_DEBUG=1 shows libbpf's log";
+    }
+
+    private static String readOwnProgram() {
+        try (ElfFile java = ElfFile.open(Path.of("/proc/self/exe"), "the JVM's program")) {
+            return "read " + java.dependencies().needed().size() + " library names from the JVM's program";
+        }
+    }
+
+    private static String trial(String event, String what) {
+        try (Command shell = Command.of(List.of("/bin/sh", "-c", ":"));
+                Tracer tracer = Tracer.launch(Request.builder().event(event).build(), shell)) {
+            long seen = tracer.forEach(ignored -> {}).delivered();
+            shell.waitFor();
+            if (seen == 0) {
+                throw new SystemException(
+                        "attached, but saw no " + what + " in /bin/sh; check the kernel's log (dmesg)");
+            }
+            return "saw " + seen + " " + what + " in /bin/sh";
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+            throw new SystemException("the trial was interrupted; try again", e);
+        }
+    }
+
+    private static String links() {
+        if (!Features.uprobeLinks()) {
+            throw new SystemException("each probe takes about 0.1 s to detach; Linux 6.10 and newer have them");
+        }
+        return "many probes attach and detach at once";
+    }
+}

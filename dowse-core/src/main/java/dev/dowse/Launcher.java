@@ -1,0 +1,70 @@
+package dev.dowse;
+
+import dev.dowse.capture.HeldCommand;
+import dev.dowse.sys.Child;
+import dev.dowse.sys.Descriptor;
+import dev.dowse.sys.Memory;
+import dev.dowse.sys.Terminals;
+import java.nio.ByteBuffer;
+import java.util.List;
+import java.util.Optional;
+import java.util.OptionalInt;
+import java.util.concurrent.atomic.AtomicBoolean;
+
+/**
+ * What dowse's native launcher hands to the JVM that it starts. It has forked a child before the JVM could change
+ * anything, and has kept back the signals that would end the JVM.
+ */
+public final class Launcher {
+    private static final int SIGNAL_INFO_SIZE = 128;
+    private static final int SI_KERNEL = 0x80;
+    private static final AtomicBoolean TAKEN = new AtomicBoolean();
+
+    private final int child;
+    private final Descriptor socket;
+    private final Descriptor signals;
+
+    /** {@code fromTerminal} means that the terminal sent it to the whole foreground job, and so to a command too. */
+    public record Signal(int number, boolean fromTerminal) {}
+
+    private Launcher(String[] numbers) {
+        child = Integer.parseInt(numbers[0]);
+        socket = new Descriptor(Integer.parseInt(numbers[1]));
+        signals = new Descriptor(Integer.parseInt(numbers[2]));
+    }
+
+    /** Present once, and only in a JVM that the launcher started. */
+    public static Optional<Launcher> take() {
+        return Optional.ofNullable(System.getProperty("dowse.launcher"))
+                .filter(numbers -> !TAKEN.getAndSet(true))
+                .map(numbers -> new Launcher(numbers.split(",", -1)));
+    }
+
+    /** The height of the terminal on a descriptor, if it is one. */
+    public static OptionalInt terminalRows(int descriptor) {
+        return Terminals.rows(descriptor);
+    }
+
+    /**
+     * The command that ends the launcher's arguments, with the launcher's own environment, descriptors, limits and
+     * signal state. {@code argv} says how many arguments that is; the command gets their original bytes.
+     */
+    public Command command(List<String> argv, Optional<String> user) {
+        return TraceException.guard(() -> new Command(HeldCommand.ofLauncher(new Child(child), socket, argv, user)));
+    }
+
+    /** Ends the child, when there is no command for it. */
+    public void dismiss() {
+        socket.close();
+        try (Child unused = new Child(child)) {
+            unused.reap();
+        }
+    }
+
+    /** Waits for SIGINT, SIGTERM, SIGHUP or SIGQUIT. */
+    public Signal awaitSignal() {
+        ByteBuffer info = Memory.allocate(SIGNAL_INFO_SIZE);
+        TraceException.guard(() -> signals.read(info));
+        return new Signal(info.getInt(0), info.getInt(8) == SI_KERNEL);
+    }
+}

@@ -1,0 +1,52 @@
+package dev.dowse;
+
+import dev.dowse.capture.HeldCommand;
+import dev.dowse.sys.Errno;
+import dev.dowse.sys.SystemException;
+import java.util.function.Supplier;
+
+/** The kernel, the host or a command refused something. The message names the cause and what to do. */
+public sealed class TraceException extends RuntimeException {
+    private static final long serialVersionUID = 1;
+
+    private final int errno;
+
+    private TraceException(RuntimeException cause, int errno) {
+        super(cause.getMessage(), cause);
+        this.errno = errno;
+    }
+
+    /** Zero if the failure had none. */
+    public int errno() {
+        return errno;
+    }
+
+    /** The command could not be executed. */
+    public static final class CommandFailed extends TraceException {
+        private static final long serialVersionUID = 1;
+
+        private CommandFailed(HeldCommand.Failure cause) {
+            super(cause, cause.errno());
+        }
+
+        /** Whether it does not exist, as opposed to not being runnable. */
+        public boolean notFound() {
+            return errno() == Errno.ENOENT;
+        }
+    }
+
+    static TraceException of(SystemException cause) {
+        return new TraceException(cause, cause.errno());
+    }
+
+    /** Keeps the internal exceptions inside the module. */
+    static <T> T guard(Supplier<T> work) {
+        try {
+            return work.get();
+        } catch (SystemException e) {
+            throw of(e);
+        } catch (HeldCommand.Failure e) {
+            throw new CommandFailed(e);
+        }
+    }
+}

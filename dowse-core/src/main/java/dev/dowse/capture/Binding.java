@@ -1,0 +1,120 @@
+package dev.dowse.capture;
+
+import dev.dowse.abi.Abi;
+import dev.dowse.plan.ProbedFile;
+import dev.dowse.process.Task;
+import dev.dowse.sys.Errno;
+import dev.dowse.sys.SystemException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Supplier;
+
+/**
+ * One process's probes, which the kernel ties to one of its threads: the anchor; see anchors.c.
+ *
+ * <p>Perf events can name any thread, and are replaced for each new anchor. A link can only name the main thread, but
+ * reports for the whole process even after that has ended; so it stays, and a new anchor only gets breakpoints that
+ * keep the link's in place. One thread uses this at a time.
+ */
+final class Binding {
+    /** Each perf event takes about 0.1 s to remove. */
+    private static final int MOST_PERF_EVENTS = 32;
+
+    private final Kernel kernel;
+    private final Breakpoints breakpoints;
+    private final boolean links;
+    private final AtomicInteger numbers;
+    private final int pid;
+    private final List<ProbedFile> files;
+    private final boolean isSmall;
+
+    /** What belongs to the present anchor. */
+    private final List<AutoCloseable> anchored = new ArrayList<>();
+
+    private final List<Integer> replacedNumbers = new ArrayList<>();
+    private int number = Abi.BINDING_EVERYONE;
+
+    Binding(
+            Kernel kernel,
+            Breakpoints breakpoints,
+            boolean links,
+            AtomicInteger numbers,
+            int pid,
+            List<ProbedFile> files) {
+        this.kernel = kernel;
+        this.breakpoints = breakpoints;
+        this.links = links;
+        this.numbers = numbers;
+        this.pid = pid;
+        this.files = files;
+        this.isSmall = files.stream().mapToInt(file -> file.probes().size()).sum() <= MOST_PERF_EVENTS;
+    }
+
+    void bindToLiveThread() {
+        bind(new Task(pid)::liveThread);
+    }
+
+    void bind(Supplier<Optional<Task>> choice) {
+        List<AutoCloseable> obsolete = new ArrayList<>();
+        Task anchor = choice.get().orElse(null);
+        while (anchor != null) {
+            obsolete.addAll(anchored);
+            anchored.clear();
+            try {
+                anchorAt(anchor.id());
+            } catch (SystemException e) {
+                if (e.errno() != Errno.ESRCH) {
+                    throw e;
+                }
+            }
+            // Checked afterwards: either this sees that the thread has ended, or its exit finds it to be the anchor.
+            // A thread that calls exec also seems to end, and is found again as the main thread.
+            anchor = anchor.isAlive() ? null : new Task(pid).liveThread().orElse(null);
+        }
+        kernel.release(obsolete);
+        replacedNumbers.forEach(kernel.map("bindings")::remove);
+        replacedNumbers.clear();
+    }
+
+    private void anchorAt(int tid) {
+        boolean isFirst = number == Abi.BINDING_EVERYONE;
+        if (isFirst || !links) {
+            report(links ? pid : tid);
+        }
+        boolean everywhere = links && tid != pid && !isSmall;
+        if (everywhere) {
+            files.forEach(file -> breakpoints.keepInProcess(file, ProbedFile.EVERYONE));
+            kernel.notice("the main thread of process " + pid + " has ended, so its breakpoints are now in every"
+                    + " process that maps the probed files; only its own calls are shown");
+        } else if (links && tid != pid) {
+            files.forEach(file -> anchored.addAll(breakpoints.keepInThread(file, tid)));
+        } else if (links && !isFirst) {
+            files.forEach(file -> anchored.addAll(breakpoints.keepInProcess(file, pid)));
+        }
+        kernel.map("anchors").put(pid, everywhere ? Abi.ANCHOR_NOT_NEEDED : tid);
+
+        // Last, because a thread that is being held has only now let go of its breakpoint.
+        if ((isFirst || !links) && isSmall && Features.holds()) {
+            files.forEach(file -> tieToAnchor(breakpoints.hold(file, links ? pid : tid)));
+        }
+    }
+
+    private void report(int id) {
+        int next = numbers.incrementAndGet();
+        files.forEach(file -> tieToAnchor(breakpoints.report(file, id, next)));
+        kernel.map("bindings").put(next, pid);
+        if (number != Abi.BINDING_EVERYONE) {
+            replacedNumbers.add(number);
+        }
+        number = next;
+    }
+
+    /** Links stay to the end. */
+    private void tieToAnchor(List<AutoCloseable> placed) {
+        if (!links) {
+            anchored.addAll(placed);
+        }
+    }
+}

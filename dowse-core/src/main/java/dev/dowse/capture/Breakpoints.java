@@ -1,0 +1,190 @@
+package dev.dowse.capture;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.dowse.abi.Abi;
+import dev.dowse.binary.FileId;
+import dev.dowse.plan.Plan;
+import dev.dowse.plan.Probe;
+import dev.dowse.plan.ProbedFile;
+import dev.dowse.request.EventSpec;
+import dev.dowse.sys.BpfLink;
+import dev.dowse.sys.BpfObject;
+import dev.dowse.sys.BpfProgram;
+import dev.dowse.sys.Descriptor;
+import dev.dowse.sys.Errno;
+import dev.dowse.sys.Libc;
+import dev.dowse.sys.PerfEvents;
+import dev.dowse.sys.SystemException;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+
+/** Puts probes into files, by uprobe_multi links where the kernel has them and by one perf event each otherwise. */
+final class Breakpoints {
+    /** No binding has this number, so the programs ignore its hits. */
+    private static final int MUTE = -1;
+
+    private static final Set<Integer> BAD_INSTRUCTION = Set.of(Errno.ENOTSUPP, Errno.EOPNOTSUPP, Errno.ENOEXEC);
+
+    private static final String ENTRY = "entry";
+    private static final String RETURN = "return";
+    private static final String HOLD = "hold";
+
+    private record Site(long offset, long cookie) {}
+
+    private record Instruction(FileId file, long offset) {}
+
+    private final Kernel kernel;
+    private final boolean links;
+    private final Map<FileId, Descriptor> files = new HashMap<>();
+    private final Set<Instruction> refused = new HashSet<>();
+
+    /** Opens the files now, so that they can be probed again whatever becomes of their names. */
+    Breakpoints(Kernel kernel, boolean links, List<ProbedFile> probed) {
+        this.kernel = kernel;
+        this.links = links;
+        probed.forEach(file -> files.computeIfAbsent(file.id(), id -> open(file)));
+    }
+
+    static void prepare(BpfObject object, boolean links, Plan plan) {
+        Consumer<String> enable = links ? object::enableForUprobeLinks : object::enable;
+        enable.accept(prefix(links) + ENTRY);
+        if (plan.probes().stream().anyMatch(Breakpoints::needsReturn)) {
+            enable.accept(prefix(links) + RETURN);
+        }
+        if (plan.bindsProbes()) {
+            enable.accept(prefix(links) + HOLD);
+        }
+    }
+
+    private static String prefix(boolean links) {
+        return links ? "link_" : "perf_";
+    }
+
+    private static boolean needsReturn(Probe probe) {
+        return probe.kind() != EventSpec.Probe.Kind.UPROBE;
+    }
+
+    private Descriptor open(ProbedFile file) {
+        Descriptor descriptor = kernel.hold(Libc.openForReading(file.path()));
+        try {
+            if (FileId.of(descriptor.path()).equals(file.id())) {
+                return descriptor;
+            }
+        } catch (IOException e) {
+            throw new SystemException("cannot read " + file.path(), e);
+        }
+        throw new SystemException(file.path() + " was replaced while it was being read; try again");
+    }
+
+    boolean wasRefused(ProbedFile file, Probe probe) {
+        return refused.contains(new Instruction(file.id(), probe.offset()));
+    }
+
+    /** Probes whose hits count for a binding. {@code id} is a pid with links, a tid without, or 0 for everyone. */
+    List<AutoCloseable> report(ProbedFile file, int id, int binding) {
+        List<AutoCloseable> placed = place(file, sites(file.probes().stream(), binding), ENTRY, id);
+        placed.addAll(place(file, sites(file.probes().stream().filter(Breakpoints::needsReturn), binding), RETURN, id));
+        return placed;
+    }
+
+    List<AutoCloseable> hold(ProbedFile file, int id) {
+        return place(file, holdSites(file), HOLD, id);
+    }
+
+    /** Links that report nothing, and make the kernel place the breakpoints in a process, or in all. */
+    List<AutoCloseable> keepInProcess(ProbedFile file, int pid) {
+        return place(file, allSites(file), ENTRY, pid);
+    }
+
+    /** The same for the process of any thread, which only perf events can do. */
+    List<AutoCloseable> keepInThread(ProbedFile file, int tid) {
+        return usable(file, allSites(file)).stream()
+                .<AutoCloseable>map(site -> kernel.hold(PerfEvents.uprobe(pathOf(file), site.offset(), false, tid)))
+                .toList();
+    }
+
+    private static List<Site> sites(Stream<Probe> probes, int binding) {
+        return probes.map(probe -> new Site(probe.offset(), cookie(probe, binding)))
+                .toList();
+    }
+
+    private List<Site> holdSites(ProbedFile file) {
+        // A link outlasts its thread. With perf events, a thread that is held at a breakpoint locks it against changes.
+        return file.holds().stream()
+                .filter(hold ->
+                        links ? hold.executes() : file.probes().stream().noneMatch(p -> p.offset() == hold.offset()))
+                .map(hold ->
+                        new Site(hold.offset(), hold.executes() ? Abi.UNBOUND_BEFORE_EXEC : Abi.UNBOUND_BEFORE_EXIT))
+                .toList();
+    }
+
+    private List<Site> allSites(ProbedFile file) {
+        return Stream.concat(
+                        file.probes().stream().map(Probe::offset),
+                        holdSites(file).stream().map(Site::offset))
+                .distinct()
+                .map(offset -> new Site(offset, (long) MUTE << Integer.SIZE))
+                .toList();
+    }
+
+    private List<Site> usable(ProbedFile file, List<Site> sites) {
+        return sites.stream()
+                .filter(site -> !refused.contains(new Instruction(file.id(), site.offset())))
+                .toList();
+    }
+
+    private Path pathOf(ProbedFile file) {
+        return requireNonNull(files.get(file.id())).path();
+    }
+
+    private List<AutoCloseable> place(ProbedFile file, List<Site> wanted, String program, int id) {
+        List<Site> sites = usable(file, wanted);
+        List<AutoCloseable> placed = new ArrayList<>();
+        if (sites.size() == 1 || (links && !sites.isEmpty())) {
+            try {
+                placed.add(kernel.hold(attach(pathOf(file), sites, program, id)));
+                return placed;
+            } catch (SystemException e) {
+                if (!BAD_INSTRUCTION.contains(e.errno())) {
+                    throw e;
+                }
+            }
+        }
+        if (sites.size() == 1) {
+            refused.add(new Instruction(file.id(), sites.getFirst().offset()));
+        } else if (sites.size() > 1) {
+            // A link fails as a whole, so halving is also how its bad sites are found.
+            placed.addAll(place(file, sites.subList(0, sites.size() / 2), program, id));
+            placed.addAll(place(file, sites.subList(sites.size() / 2, sites.size()), program, id));
+        }
+        return placed;
+    }
+
+    private BpfLink attach(Path file, List<Site> sites, String name, int id) {
+        BpfProgram program = kernel.program(prefix(links) + name);
+        long[] offsets = sites.stream().mapToLong(Site::offset).toArray();
+        long[] cookies = sites.stream().mapToLong(Site::cookie).toArray();
+        return links
+                ? program.attachUprobes(file, offsets, cookies, name.equals(RETURN), id)
+                : program.attach(PerfEvents.uprobe(file, offsets[0], name.equals(RETURN), id), cookies[0]);
+    }
+
+    private static long cookie(Probe probe, int binding) {
+        long role =
+                switch (probe.kind()) {
+                    case UPROBE -> Abi.ROLE_HIT;
+                    case URETPROBE -> Abi.ROLE_RETURN;
+                    case CALL -> Abi.ROLE_CALL;
+                };
+        return (long) binding << Integer.SIZE | role << Abi.ROLE_SHIFT | probe.index();
+    }
+}

@@ -1,0 +1,200 @@
+package dev.dowse.capture;
+
+import dev.dowse.abi.Abi;
+import dev.dowse.plan.Plan;
+import dev.dowse.request.Request;
+import dev.dowse.sys.BpfObject;
+import dev.dowse.sys.Child;
+import dev.dowse.sys.Epoll;
+import dev.dowse.sys.Libc;
+import dev.dowse.sys.SystemException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** A live plan. One thread takes its deliveries; any may stop or close it. */
+public final class Capture implements AutoCloseable {
+    private final Plan plan;
+    private final @Nullable Child command;
+    private final Deliveries deliveries;
+    private final Kernel kernel;
+    private final List<Source> sources;
+    private final Optional<ProbeSource> probes;
+    private final Epoll epoll;
+    private @Nullable Thread pump;
+    private long began;
+    private long startNanos;
+    private volatile boolean stopped;
+    private boolean closed;
+
+    /** Returns with every probe live. Tracing ends by itself when the command does, or all the processes in scope. */
+    public static Capture start(Plan plan, @Nullable Child command) {
+        Features.requirePrivileges();
+        Features.requireKernelTypes();
+        RingSizes rings = RingSizes.of(plan, BpfObject.possibleCpus());
+        Capture capture = new Capture(plan, command, rings);
+        try {
+            capture.attach(rings);
+            return capture;
+        } catch (RuntimeException e) {
+            capture.close();
+            throw e;
+        }
+    }
+
+    private Capture(Plan plan, @Nullable Child command, RingSizes rings) {
+        this.plan = plan;
+        this.command = command;
+        this.deliveries = new Deliveries(rings.total());
+        this.probes = plan.probes().isEmpty() ? Optional.empty() : Optional.of(new ProbeSource(plan));
+        this.sources = new ArrayList<>(List.of(new ProcessSource(plan)));
+        probes.ifPresent(sources::add);
+        if (!plan.syscalls().isEmpty()) {
+            sources.add(new SyscallSource(plan));
+        }
+        if (!plan.faults().isEmpty()) {
+            sources.add(new FaultSource(plan.faults()));
+        }
+        if (plan.request().summary().isPresent()) {
+            sources.add(new SummarySource(plan, deliveries));
+        }
+        this.kernel = load(plan, sources, rings, deliveries);
+        this.epoll = kernel.hold(new Epoll());
+    }
+
+    private static Kernel load(Plan plan, List<Source> sources, RingSizes rings, Deliveries deliveries) {
+        BpfObject object = Kernel.openObject();
+        try {
+            object.initialise(".rodata.settings", Settings.of(plan, rings));
+            object.resize("notices", RingSizes.NOTICES);
+            IntStream.range(0, rings.count()).forEach(i -> object.resize("events" + i, rings.each()));
+            Pump.prepare(plan, object);
+            sources.forEach(source -> source.prepare(object));
+            object.load();
+            return new Kernel(object, deliveries);
+        } catch (SystemException e) {
+            object.close();
+            throw new SystemException(e.getMessage() + "; 'dowse doctor' checks this host", e);
+        }
+    }
+
+    private void attach(RingSizes sizes) {
+        List<Ring> rings = new ArrayList<>();
+        IntStream.range(0, sizes.count()).forEach(i -> rings.add(kernel.ring("events" + i, sizes.each())));
+        rings.add(kernel.ring("notices", RingSizes.NOTICES));
+        rings.forEach(ring -> epoll.watch(ring.descriptor()));
+        if (command != null) {
+            epoll.watch(command.descriptor());
+        }
+        plan.notices().forEach(kernel::notice);
+        sources.forEach(source -> source.attach(kernel));
+
+        kernel.program("switch_on").run();
+        began = System.nanoTime();
+        startNanos = kernel.shared().getLong(Abi.Shared.BEGAN);
+        sources.forEach(source -> source.started(kernel));
+        pump = Threads.start("pump", new Pump(plan, kernel, deliveries, rings, epoll, new Control()));
+    }
+
+    /** On the kernel's clock, like every event's time. */
+    public long startNanos() {
+        return startNanos;
+    }
+
+    /** What to add to {@link System#nanoTime} to get the kernel's clock: nearly zero, except in a time namespace. */
+    public long clockOffset() {
+        return startNanos() - began;
+    }
+
+    public boolean leavesGap(int unboundCause) {
+        return probes.isPresent() && probes.get().leavesGap(unboundCause);
+    }
+
+    /** Waits for the next. A batch has to be given back with {@link #recycle}. */
+    public Delivery take() throws InterruptedException {
+        return deliveries.take();
+    }
+
+    public boolean hasDelivery() {
+        return !deliveries.isEmpty();
+    }
+
+    public void recycle(Batch batch) {
+        deliveries.recycle(batch);
+    }
+
+    /** No event starts after this. Those in the rings are still delivered. */
+    public synchronized void stop() {
+        if (!stopped) {
+            stopped = true;
+            kernel.shared().set(Abi.Shared.ACTIVE, 0);
+            epoll.wake();
+        }
+    }
+
+    /** Throws if something could not be detached. */
+    @Override
+    public void close() {
+        synchronized (this) {
+            if (closed) {
+                return;
+            }
+            closed = true;
+            stop();
+        }
+        deliveries.abandon();
+        if (pump != null) {
+            Threads.join(pump);
+        }
+        kernel.close();
+    }
+
+    private final class Control implements Pump.Owner {
+        private final long limit =
+                plan.request().timeLimit().map(Duration::toNanos).orElse(Long.MAX_VALUE);
+        private final boolean commandIsTarget = plan.request().target().isEmpty();
+        private final boolean outlivesCommand =
+                commandIsTarget && plan.request().children() == Request.Children.EVERYTHING;
+
+        private long members() {
+            return plan.scope().isMarked() ? kernel.shared().getLong(Abi.Shared.MEMBERS) : Long.MAX_VALUE;
+        }
+
+        @Override
+        public boolean shouldStop() {
+            if (stopped || members() == 0 || System.nanoTime() - began >= limit) {
+                return true;
+            }
+            if (command == null || outlivesCommand || !command.endsWithin(0)) {
+                return false;
+            }
+            long left = members();
+            if (commandIsTarget && left > 0) {
+                kernel.notice("the command has ended, but " + left + " of its descendants " + (left == 1 ? "is" : "are")
+                        + " still running; -f traces until all have ended");
+            }
+            return true;
+        }
+
+        @Override
+        public void quiesce() {
+            kernel.shared().set(Abi.Shared.ACTIVE, 0);
+            if (members() != 0) {
+                Libc.awaitRunningPrograms();
+            }
+        }
+
+        @Override
+        public void unbound(int pid, int tid, int cause) {
+            probes.ifPresent(source -> source.unbound(kernel, pid, tid, cause));
+        }
+
+        @Override
+        public void finishSources() {
+            sources.forEach(source -> source.finish(kernel));
+        }
+    }
+}

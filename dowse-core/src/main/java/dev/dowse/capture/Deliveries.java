@@ -1,0 +1,61 @@
+package dev.dowse.capture;
+
+import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+
+/** The queue from the capture's threads to the one that decodes. It is bounded by the number of batches that exist. */
+final class Deliveries {
+    private static final long MAX_BYTES = 48 << 20;
+
+    private final BlockingQueue<Delivery> queue = new LinkedBlockingQueue<>();
+    private final BlockingQueue<Batch> spare = new LinkedBlockingQueue<>();
+    private int unmade;
+    private volatile boolean abandoned;
+
+    Deliveries(long ringBytes) {
+        unmade = Math.clamp(3 * ringBytes, 2 * Batch.CAPACITY, (int) MAX_BYTES) / Batch.CAPACITY;
+    }
+
+    /** For the pump alone. Null if the decoder has them all and gives none back in time. */
+    @Nullable
+    Batch emptyBatch(int waitMillis) throws InterruptedException {
+        Batch batch = spare.poll();
+        if (batch == null && unmade > 0) {
+            unmade--;
+            return new Batch();
+        }
+        return batch != null ? batch : spare.poll(waitMillis, TimeUnit.MILLISECONDS);
+    }
+
+    void add(Delivery delivery) {
+        queue.add(delivery);
+    }
+
+    boolean isEmpty() {
+        return queue.isEmpty();
+    }
+
+    boolean holdsCells() {
+        return queue.stream().anyMatch(Delivery.Cells.class::isInstance);
+    }
+
+    Delivery take() throws InterruptedException {
+        return queue.take();
+    }
+
+    void recycle(Batch batch) {
+        batch.clear();
+        spare.add(batch);
+    }
+
+    /** Nobody may take any more, so the pump must not wait for room. */
+    void abandon() {
+        abandoned = true;
+    }
+
+    boolean isAbandoned() {
+        return abandoned;
+    }
+}

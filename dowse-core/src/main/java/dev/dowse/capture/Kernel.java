@@ -1,0 +1,129 @@
+package dev.dowse.capture;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.dowse.abi.Abi;
+import dev.dowse.event.Event;
+import dev.dowse.sys.BpfMap;
+import dev.dowse.sys.BpfObject;
+import dev.dowse.sys.BpfProgram;
+import dev.dowse.sys.Libc;
+import dev.dowse.sys.SystemException;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.OptionalLong;
+import java.util.Queue;
+import java.util.Set;
+import java.util.concurrent.ConcurrentLinkedQueue;
+
+/** The loaded kernel side, and all that holds it in place. Closing this, or dying, leaves nothing behind. */
+final class Kernel implements AutoCloseable {
+    /** Removing a uprobe mostly waits for RCU, so several at once are quicker. */
+    private static final int DETACHING_THREADS = 16;
+
+    private final BpfObject object;
+    private final Libc.Mappings mappings = new Libc.Mappings();
+    private final Set<AutoCloseable> held = new LinkedHashSet<>();
+    private final Deliveries deliveries;
+    private final Shared shared;
+
+    /** Takes over an object that has been loaded. */
+    Kernel(BpfObject object, Deliveries deliveries) {
+        this.object = object;
+        this.deliveries = deliveries;
+        this.shared = new Shared(mapped(".data.shared", Abi.Shared.BYTES));
+    }
+
+    static BpfObject openObject() {
+        try (InputStream in = requireNonNull(Kernel.class.getResourceAsStream("dowse.bpf.o"), "dowse.bpf.o")) {
+            return new BpfObject(in.readAllBytes());
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    BpfProgram program(String name) {
+        return object.program(name);
+    }
+
+    BpfMap map(String name) {
+        return object.map(name);
+    }
+
+    ByteBuffer mapped(String array, int size) {
+        return mappings.map(map(array).descriptor(), 0, size, true);
+    }
+
+    Ring ring(String name, int size) {
+        return new Ring(map(name), size, mappings);
+    }
+
+    Shared shared() {
+        return shared;
+    }
+
+    void deliver(Delivery delivery) {
+        deliveries.add(delivery);
+    }
+
+    void notice(String message) {
+        deliver(new Delivery.Ready(new Event.Notice(message)));
+    }
+
+    void gap(String reason) {
+        deliver(new Delivery.Ready(new Event.Lost(reason, OptionalLong.empty())));
+    }
+
+    /** Attaches a program whose section names its hook. */
+    void hook(String program) {
+        hold(program(program).attach());
+    }
+
+    /** Keeps a link or a descriptor until the end, or until it is released. */
+    synchronized <T extends AutoCloseable> T hold(T resource) {
+        held.add(resource);
+        return resource;
+    }
+
+    void release(Collection<? extends AutoCloseable> resources) {
+        synchronized (this) {
+            resources.forEach(held::remove);
+        }
+        Queue<AutoCloseable> waiting = new ConcurrentLinkedQueue<>(resources);
+        Queue<Exception> failures = new ConcurrentLinkedQueue<>();
+        Runnable closeSome = () -> {
+            for (AutoCloseable next; (next = waiting.poll()) != null; ) {
+                try {
+                    next.close();
+                } catch (Exception e) {
+                    failures.add(e);
+                }
+            }
+        };
+        List<Thread> threads = new ArrayList<>();
+        while (threads.size() < Math.min(resources.size(), DETACHING_THREADS)) {
+            threads.add(Threads.start("detach", closeSome));
+        }
+        threads.forEach(Threads::join);
+        Exception first = failures.poll();
+        if (first != null) {
+            String others = failures.isEmpty() ? "" : " (and " + failures.size() + " more)";
+            throw new SystemException(first.getMessage() + others, first);
+        }
+    }
+
+    /** Only once no other thread uses it. */
+    @Override
+    public void close() {
+        try (object;
+                mappings) {
+            release(List.copyOf(held));
+        }
+    }
+}

@@ -1,0 +1,106 @@
+package dev.dowse.capture;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.dowse.abi.Abi;
+import dev.dowse.plan.Plan;
+import dev.dowse.plan.Probe;
+import dev.dowse.plan.ProbedFile;
+import dev.dowse.process.Task;
+import dev.dowse.request.RequestException;
+import dev.dowse.sys.BpfObject;
+import dev.dowse.sys.SystemException;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.Collectors;
+
+/** Probes in user code: in every process that maps a file, or bound to single processes. */
+final class ProbeSource implements Source {
+    private static final int OPEN_CALLS = 16384;
+    private static final int BINDINGS_FOR_EACH = 256;
+
+    private final Plan plan;
+    private final boolean links = Features.uprobeLinks();
+    private final Map<Integer, List<ProbedFile>> filesByProcess;
+    private final Map<Integer, Binding> bindings = new HashMap<>();
+    private final ExecutorService binder = Threads.single("binder");
+
+    ProbeSource(Plan plan) {
+        this.plan = plan;
+        this.filesByProcess = plan.files().stream().collect(Collectors.groupingBy(ProbedFile::pid));
+    }
+
+    @Override
+    public void prepare(BpfObject object) {
+        Breakpoints.prepare(object, links, plan);
+        object.resize("calls", plan.tracesCalls() ? OPEN_CALLS : 1);
+        object.resize("bindings", BINDINGS_FOR_EACH * filesByProcess.size());
+        object.resize("anchors", filesByProcess.size());
+    }
+
+    @Override
+    public void attach(Kernel kernel) {
+        Breakpoints breakpoints = new Breakpoints(kernel, links, plan.files());
+        AtomicInteger numbers = new AtomicInteger(Abi.BINDING_EVERYONE);
+        filesByProcess.forEach((pid, files) -> {
+            if (pid == ProbedFile.EVERYONE) {
+                files.forEach(file -> breakpoints.report(file, ProbedFile.EVERYONE, Abi.BINDING_EVERYONE));
+            } else {
+                bindings.put(pid, new Binding(kernel, breakpoints, links, numbers, pid, files));
+            }
+        });
+        bindings.values().forEach(Binding::bindToLiveThread);
+
+        Set<Probe> refused = plan.files().stream()
+                .flatMap(file -> file.probes().stream().filter(probe -> breakpoints.wasRefused(file, probe)))
+                .collect(Collectors.toSet());
+        if (!refused.isEmpty()) {
+            String message = "the kernel cannot probe the instruction at "
+                    + refused.stream()
+                            .map(probe -> probe.name().text())
+                            .distinct()
+                            .sorted()
+                            .collect(Collectors.joining(", "));
+            if (refused.size() == plan.probes().size()) {
+                throw new RequestException(message + "; try a later one, with FUNCTION+OFFSET");
+            }
+            kernel.notice(message + "; going on without");
+        }
+    }
+
+    /** Called by the pump, which must not wait for the work. */
+    void unbound(Kernel kernel, int pid, int tid, int cause) {
+        Binding binding = requireNonNull(bindings.get(pid));
+        binder.execute(() -> {
+            if (kernel.shared().getInt(Abi.Shared.ACTIVE) == 0) {
+                return;
+            }
+            try {
+                switch (cause) {
+                    case Abi.UNBOUND_BEFORE_EXEC ->
+                        binding.bind(() -> Optional.of(new Task(tid)).filter(Task::isAlive));
+                    case Abi.UNBOUND_BEFORE_EXIT -> binding.bind(() -> new Task(pid).oldestThreadBut(new Task(tid)));
+                    default -> binding.bindToLiveThread();
+                }
+            } catch (SystemException e) {
+                kernel.gap("the probes in process " + pid + " could not be placed again: " + e.getMessage());
+            }
+        });
+    }
+
+    /** Whether calls can go unseen between this cause and binding again. */
+    boolean leavesGap(int cause) {
+        // When a link's thread ends, the breakpoints that are in place stay, and the link goes on reporting.
+        return cause == Abi.UNBOUND_AFTER_EXEC || (cause == Abi.UNBOUND_AFTER_EXIT && !links);
+    }
+
+    @Override
+    public void finish(Kernel kernel) {
+        binder.close();
+    }
+}

@@ -1,0 +1,72 @@
+package dev.dowse.capture;
+
+import dev.dowse.abi.Abi;
+import dev.dowse.plan.Plan;
+import dev.dowse.plan.Scope;
+import dev.dowse.process.Task;
+import dev.dowse.sys.BpfObject;
+import java.util.List;
+import java.util.stream.Stream;
+
+/** Keeps the scope as processes come and go, and reports forks, execs, exits and signals. */
+record ProcessSource(Plan plan) implements Source {
+    private static final int LEAST_THREADS = 8192;
+
+    private List<String> hooks() {
+        List<String> life = List.of("process_fork", "process_exec", "process_exit");
+        return plan.request().deliversEvents()
+                ? Stream.concat(life.stream(), Stream.of("signal_delivered", "signal_sent"))
+                        .toList()
+                : life;
+    }
+
+    @Override
+    public void prepare(BpfObject object) {
+        object.enable("find_tracer");
+        object.enable("switch_on");
+        object.enable("mark_task");
+        hooks().forEach(object::enable);
+        object.resize("threads", Math.max(LEAST_THREADS, 2 * Task.machineThreads()));
+        object.resize("scratches", BpfObject.possibleCpus() * Abi.SCRATCH_USERS);
+    }
+
+    /** The hooks come first, so that a marked process cannot fork or end unseen. */
+    @Override
+    public void attach(Kernel kernel) {
+        kernel.program("find_tracer").run();
+        hooks().forEach(kernel::hook);
+        Scope scope = plan.scope();
+        scope.excluded().forEach(pid -> mark(kernel, pid, Abi.MARK_EXCLUDED));
+        for (int pid : scope.pids()) {
+            if (!mark(kernel, pid, Abi.MARK_PROCESS)) {
+                throw Scope.ended(pid, true);
+            }
+        }
+        for (int tid : scope.tids()) {
+            if (!mark(kernel, tid, Abi.MARK_THREAD)) {
+                throw Scope.ended(tid, false);
+            }
+        }
+        scope.launch().ifPresent(launch -> mark(kernel, launch.pid(), Abi.MARK_HELD));
+    }
+
+    private static boolean mark(Kernel kernel, int id, int mark) {
+        if (id <= 0) {
+            return false;
+        }
+        kernel.shared().set(Abi.Shared.WANTED_MARK, mark);
+        kernel.shared().set(Abi.Shared.MARKED, 0);
+        kernel.program("mark_task").iterate(id);
+        return kernel.shared().getInt(Abi.Shared.MARKED) != 0;
+    }
+
+    @Override
+    public void finish(Kernel kernel) {
+        for (String hook : List.of("process_fork", "process_exec", "process_exit")) {
+            long misses = kernel.program(hook).misses();
+            if (misses > 0) {
+                kernel.gap("the kernel skipped the hook " + hook + " " + misses + " times, here or in other processes");
+            }
+        }
+    }
+}

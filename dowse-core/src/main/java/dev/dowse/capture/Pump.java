@@ -1,0 +1,175 @@
+package dev.dowse.capture;
+
+import dev.dowse.abi.Abi;
+import dev.dowse.plan.Plan;
+import dev.dowse.sys.BpfObject;
+import dev.dowse.sys.Epoll;
+import java.nio.ByteBuffer;
+import java.util.List;
+import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The one thread that reads the rings. It never decodes and never waits for an output: when the queue is full it
+ * leaves the rings to fill, and the kernel counts what does not fit.
+ */
+final class Pump implements Runnable {
+    private static final int TICK_MILLIS = 20;
+    private static final long TICK_NANOS = TICK_MILLIS * 1_000_000L;
+    private static final long WRITER_WAIT_NANOS = 50_000;
+
+    /** What the pump asks of the capture that owns it. */
+    interface Owner {
+        /** May itself decide to stop. */
+        boolean shouldStop();
+
+        /** Returns when tracing is off and no program is running. */
+        void quiesce();
+
+        void unbound(int pid, int tid, int cause);
+
+        void finishSources();
+    }
+
+    private final Kernel kernel;
+    private final Shared shared;
+    private final Deliveries deliveries;
+    private final RingMerger rings;
+    private final Epoll epoll;
+    private final Owner owner;
+    private final boolean hasSpans;
+    private final boolean announces;
+
+    private @Nullable Batch batch;
+    private long lossesMarked;
+    private long noticesLost;
+
+    Pump(Plan plan, Kernel kernel, Deliveries deliveries, List<Ring> rings, Epoll epoll, Owner owner) {
+        this.kernel = kernel;
+        this.shared = kernel.shared();
+        this.deliveries = deliveries;
+        this.rings = new RingMerger(rings);
+        this.epoll = epoll;
+        this.owner = owner;
+        this.hasSpans = hasSpans(plan);
+        this.announces = announces(plan);
+    }
+
+    static void prepare(Plan plan, BpfObject object) {
+        if (hasSpans(plan)) {
+            object.enable("stop_open_spans");
+        }
+        if (announces(plan)) {
+            object.enable("announce_pending");
+        }
+    }
+
+    private static boolean hasSpans(Plan plan) {
+        return !plan.syscalls().isEmpty() || plan.tracesCalls();
+    }
+
+    private static boolean announces(Plan plan) {
+        return hasSpans(plan) && plan.request().deliversEvents();
+    }
+
+    @Override
+    public void run() {
+        Throwable failure = null;
+        try {
+            follow();
+            owner.quiesce();
+            drainAll();
+        } catch (InterruptedException | RuntimeException | Error e) {
+            failure = e;
+        }
+        try {
+            shared.set(Abi.Shared.ACTIVE, 0);
+            owner.finishSources();
+        } catch (RuntimeException e) {
+            failure = failure == null ? e : failure;
+        } finally {
+            deliveries.add(new Delivery.End(failure));
+        }
+    }
+
+    private void follow() throws InterruptedException {
+        long lastSweep = System.nanoTime() - TICK_NANOS;
+        while (!owner.shouldStop()) {
+            if (announces && System.nanoTime() - lastSweep >= TICK_NANOS) {
+                lastSweep = System.nanoTime();
+                kernel.program("announce_pending").run();
+            }
+            if (drain()) {
+                // A decoder that is behind gets full batches.
+                if (deliveries.isEmpty()) {
+                    publish();
+                }
+                shared.set(Abi.Shared.READER_SLEEPS, 1);
+                epoll.await(TICK_MILLIS);
+                shared.set(Abi.Shared.READER_SLEEPS, 0);
+            }
+        }
+    }
+
+    private void drainAll() throws InterruptedException {
+        drainUntilEmpty();
+        boolean open = hasSpans;
+        while (open && !deliveries.isAbandoned()) {
+            kernel.program("stop_open_spans").run();
+            open = shared.getInt(Abi.Shared.SWEEP_UNFINISHED) != 0;
+            drainUntilEmpty();
+        }
+        publish();
+    }
+
+    private void drainUntilEmpty() throws InterruptedException {
+        boolean empty = false;
+        while (!empty && !deliveries.isAbandoned()) {
+            empty = drain();
+        }
+    }
+
+    /** Takes one step; true if it left the rings empty. */
+    private boolean drain() throws InterruptedException {
+        Batch current = batch = batch != null ? batch : deliveries.emptyBatch(TICK_MILLIS);
+        if (current == null) {
+            return false;
+        }
+        // Read first: these losses happened before whatever the rings are found to hold, or among it.
+        long lost = shared.getLong(Abi.Shared.LOST_TOTAL);
+        RingMerger.Result result = rings.moveTo(current, frame -> inspectNotice(current.data(), frame + Batch.FRAME));
+        if (result == RingMerger.Result.WRITER_BUSY) {
+            LockSupport.parkNanos(WRITER_WAIT_NANOS);
+            return false;
+        }
+        if (result == RingMerger.Result.BATCH_FULL || (lost != lossesMarked && !current.appendLossMark(lost))) {
+            publish();
+            return false;
+        }
+        lossesMarked = lost;
+        long notices = shared.getLong(Abi.Shared.LOST_NOTICES);
+        if (notices != noticesLost) {
+            publish();
+            kernel.gap((notices - noticesLost) + " forks, execs, exits or signals did not fit in their buffer");
+            noticesLost = notices;
+        }
+        return true;
+    }
+
+    private void inspectNotice(ByteBuffer data, int at) {
+        if (data.getChar(at + Abi.Header.TYPE) == Abi.RECORD_UNBOUND) {
+            owner.unbound(
+                    data.getInt(at + Abi.Header.PID),
+                    data.getInt(at + Abi.Header.TID),
+                    data.getInt(at + Abi.Life.STATUS));
+        }
+    }
+
+    private void publish() {
+        if (batch != null && batch.size() > 0) {
+            batch.seal(shared.losses());
+            deliveries.add(batch);
+            batch = null;
+        }
+    }
+}

@@ -1,0 +1,57 @@
+package dev.dowse.capture;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.dowse.abi.Abi;
+import dev.dowse.plan.Plan;
+import dev.dowse.plan.Scope;
+import dev.dowse.request.Request;
+import dev.dowse.sys.Memory;
+import java.nio.ByteBuffer;
+import java.util.BitSet;
+
+/** Lays out a plan as {@code struct settings}. */
+final class Settings {
+    private Settings() {}
+
+    static ByteBuffer of(Plan plan, RingSizes rings) {
+        Request request = plan.request();
+        Scope scope = plan.scope();
+        ByteBuffer settings = Memory.allocate(Abi.Settings.BYTES)
+                .putInt(Abi.Settings.SCOPE, scope.kind())
+                .putLong(Abi.Settings.SCOPE_VALUE, scope.value())
+                .putInt(Abi.Settings.FOLLOWS, flag(scope.isMarked() && request.children() != Request.Children.NOTHING))
+                .putInt(Abi.Settings.MARKS_THREADS, flag(!scope.tids().isEmpty()))
+                .putLong(Abi.Settings.MIN_DURATION, request.minDuration().toNanos())
+                .putLong(Abi.Settings.SAMPLE_PERIOD, request.syscallPeriod().toNanos())
+                .putLong(Abi.Settings.WAKE_THRESHOLD, rings.wakeThreshold())
+                .putInt(Abi.Settings.EVENT_RINGS, rings.count())
+                .putInt(Abi.Settings.SENDS_EVENTS, flag(plan.sendsEvents()))
+                .putInt(Abi.Settings.SUMMARISES, flag(plan.summarisesInKernel()))
+                .putInt(Abi.Settings.GROUPING, grouping(request))
+                .putInt(Abi.Settings.FILTERS_ERRORS, flag(!plan.errors().isEmpty()))
+                .put(Abi.Settings.ERRORS, plan.errors().toByteArray())
+                .putInt(Abi.Settings.TRACES_CALLS, flag(plan.tracesCalls()))
+                .putInt(Abi.Settings.BINDS_PROBES, flag(plan.bindsProbes()))
+                .putInt(Abi.Settings.COMM_COUNT, request.comms().size());
+        for (int i = 0; i < request.comms().size(); i++) {
+            byte[] name = request.comms().get(i).getBytes(UTF_8);
+            settings.put(Abi.Settings.COMMS + i * Abi.COMM_SIZE, name, 0, Math.min(name.length, Abi.COMM_SIZE - 1));
+        }
+        BitSet cpus = new BitSet();
+        scope.cpus().forEach(cpus::set);
+        return settings.put(Abi.Settings.CPUS, cpus.toByteArray());
+    }
+
+    private static int grouping(Request request) {
+        return switch (request.summary().orElse(Request.Grouping.TOGETHER)) {
+            case TOGETHER -> Abi.GROUP_NOTHING;
+            case BY_PROCESS -> Abi.GROUP_PROCESS;
+            case BY_THREAD -> Abi.GROUP_THREAD;
+        };
+    }
+
+    private static int flag(boolean set) {
+        return set ? 1 : 0;
+    }
+}

@@ -1,0 +1,39 @@
+package dev.dowse.capture;
+
+import dev.dowse.abi.Abi;
+import java.lang.invoke.VarHandle;
+import java.nio.ByteBuffer;
+
+/** {@code struct shared}, which the programs read and write at the same time. Any thread may use it. */
+final class Shared {
+    private final ByteBuffer memory;
+
+    Shared(ByteBuffer memory) {
+        this.memory = memory;
+    }
+
+    /** A field of 32 bits, by its offset. */
+    void set(int field, int value) {
+        memory.putInt(field, value);
+        VarHandle.fullFence();
+    }
+
+    int getInt(int field) {
+        VarHandle.fullFence();
+        return memory.getInt(field);
+    }
+
+    long getLong(int field) {
+        VarHandle.fullFence();
+        return memory.getLong(field);
+    }
+
+    /** By reason. */
+    long[] losses() {
+        long[] counts = new long[Abi.LOSS_REASONS];
+        for (int reason = 0; reason < counts.length; reason++) {
+            counts[reason] = getLong(Abi.Shared.LOST + reason * Long.BYTES);
+        }
+        return counts;
+    }
+}

@@ -1,0 +1,18 @@
+package dev.dowse.capture;
+
+import dev.dowse.sys.BpfObject;
+
+/** One kind of event: the programs that it needs, and how they are attached. */
+interface Source {
+    /** Enables its programs and sizes its maps. */
+    void prepare(BpfObject object);
+
+    /** Nothing is reported until every source has been attached. */
+    void attach(Kernel kernel);
+
+    /** Tracing has just been switched on. */
+    default void started(Kernel kernel) {}
+
+    /** Tracing is off and no program is running. Ends its threads, and delivers what it has left. */
+    default void finish(Kernel kernel) {}
+}

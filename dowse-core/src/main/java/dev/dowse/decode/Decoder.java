@@ -1,0 +1,227 @@
+package dev.dowse.decode;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.dowse.abi.Abi;
+import dev.dowse.capture.Batch;
+import dev.dowse.capture.Capture;
+import dev.dowse.capture.Delivery;
+import dev.dowse.event.Event;
+import dev.dowse.event.Totals;
+import dev.dowse.plan.Plan;
+import dev.dowse.request.Request;
+import dev.dowse.stream.EventSink;
+import dev.dowse.stream.SpanView;
+import dev.dowse.sys.SystemException;
+import dev.dowse.syscall.ExecutedProgram;
+import dev.dowse.syscall.PathFilter;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.time.Instant;
+import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
+
+/** Runs a capture to its end, on the calling thread, and gives its events to one sink. */
+public final class Decoder {
+    private final Plan plan;
+    private final Capture capture;
+    private final EventSink sink;
+    private final boolean showsProcesses;
+    private final boolean showsEvents;
+    private final long maxEvents;
+    private final @Nullable PathFilter paths;
+    private final boolean tracesExec;
+
+    private final ThreadStates threads = new ThreadStates();
+    private final SyscallView syscall;
+    private final ProbeView probe;
+    private final Faults faults = new Faults();
+    private final Losses losses = new Losses();
+    private final @Nullable Summaries summaries;
+    private final Hints hints;
+
+    private long delivered;
+    private long lost;
+    private int gaps;
+
+    /** {@code showsProcesses} asks for forks, execs and exits even with a summary alone. */
+    public Decoder(Plan plan, Capture capture, EventSink sink, boolean showsProcesses) {
+        Request request = plan.request();
+        this.plan = plan;
+        this.capture = capture;
+        this.sink = sink;
+        this.showsEvents = request.deliversEvents();
+        this.showsProcesses = showsProcesses || showsEvents;
+        this.maxEvents = request.maxEvents();
+        this.paths = plan.paths().orElse(null);
+        this.syscall = new SyscallView(request.stringLimit());
+        this.probe = new ProbeView(plan.probes());
+        this.hints = new Hints(plan);
+        this.tracesExec = !plan.syscalls().isEmpty() && plan.sendsEvents();
+        this.summaries = request.summary()
+                .map(grouping -> new Summaries(plan, grouping, capture.startNanos()))
+                .orElse(null);
+    }
+
+    public Totals run() throws IOException, InterruptedException {
+        try (faults) {
+            long began = capture.startNanos();
+            Instant wallTime = Instant.now().minusNanos(System.nanoTime() + capture.clockOffset() - began);
+            sink.start(new EventSink.Start(
+                    began, wallTime, plan.request().syscallPeriod().toNanos()));
+            while (accept(next())) {
+                if (delivered == maxEvents) {
+                    capture.stop();
+                }
+            }
+        }
+        Totals totals = new Totals(summaries == null || showsEvents ? delivered : summaries.count(), lost, gaps);
+        sink.end(totals);
+        return totals;
+    }
+
+    private Delivery next() throws IOException, InterruptedException {
+        if (!capture.hasDelivery()) {
+            sink.flush();
+        }
+        return capture.take();
+    }
+
+    /** False after the last. */
+    private boolean accept(Delivery delivery) throws IOException {
+        switch (delivery) {
+            case Batch batch -> {
+                for (int frame = 0; frame < batch.size() && delivered < maxEvents; frame = batch.next(frame)) {
+                    accept(batch, frame);
+                }
+                capture.recycle(batch);
+            }
+            case Delivery.Ready(Event event) -> emit(event);
+            case Delivery.Cells cells -> {
+                for (Event summary : requireNonNull(summaries).add(cells, cells.untilNanos() + capture.clockOffset())) {
+                    sink.event(summary);
+                }
+            }
+            case Delivery.End end -> {
+                Throwable failure = end.failure();
+                if (failure != null) {
+                    sink.flush();
+                    throw new SystemException("tracing broke off: " + failure.getMessage(), failure);
+                }
+                return false;
+            }
+        }
+        return true;
+    }
+
+    private void accept(Batch batch, int frame) throws IOException {
+        ByteBuffer data = batch.data();
+        int at = frame + Batch.FRAME;
+        int length = batch.length(frame);
+        if (length == 0) {
+            return;
+        }
+        int lossCount = data.getInt(at + Abi.Header.LOST);
+        if (losses.isBehind(lossCount)) {
+            for (Event.Lost loss : losses.catchUp(lossCount, batch)) {
+                emit(loss);
+            }
+        }
+        int type = data.getChar(at + Abi.Header.TYPE);
+        int tid = data.getInt(at + Abi.Header.TID);
+        switch (type) {
+            case Abi.RECORD_SYSCALL -> syscall(data, at, length, threads.get(tid));
+            case Abi.RECORD_CALL, Abi.RECORD_HIT, Abi.RECORD_RETURN -> {
+                probe.point(data, at, threads.get(tid));
+                show(probe, 0);
+            }
+            default -> rare(type, tid, data, at, length);
+        }
+    }
+
+    private void syscall(ByteBuffer data, int at, int length, ThreadState thread) throws IOException {
+        syscall.point(data, at, length, thread);
+        if (paths == null || paths.accepts(syscall.call())) {
+            show(syscall, syscall.call().error());
+        }
+        if (!syscall.isPending()) {
+            // A thread that has called exec goes by its process's id from now on.
+            if (thread.executed != null && thread.tid != syscall.pid()) {
+                threads.remove(thread.tid);
+            }
+            syscall.done();
+        }
+    }
+
+    private void show(RecordView span, int error) throws IOException {
+        if (showsEvents) {
+            sink.span(span);
+        }
+        if (!span.isPending()) {
+            delivered++;
+            if (paths != null && summaries != null) {
+                int id = span.data.getInt(span.at + Abi.Span.ID);
+                summaries.add(span.data, span.at, id, span.has(Abi.SPAN_COMPAT), error, span.durationNanos());
+            }
+        }
+    }
+
+    private void rare(int type, int tid, ByteBuffer data, int at, int length) throws IOException {
+        switch (type) {
+            case Abi.RECORD_SPILL ->
+                threads.get(tid).spill = ByteBuffer.wrap(Arrays.copyOfRange(data.array(), at, at + length))
+                        .order(data.order());
+            case Abi.RECORD_FAULT -> {
+                delivered++;
+                if (showsEvents) {
+                    sink.event(faults.decode(data, at, length));
+                }
+                if (paths != null && summaries != null) {
+                    summaries.add(data, at, data.getInt(at + Abi.Fault.MAJOR), false, 0, SpanView.UNKNOWN);
+                }
+            }
+            case Abi.RECORD_FORK -> {
+                Event.Fork fork = Notices.fork(data, at);
+                showProcess(fork);
+                Event.Notice hint = hints.afterFork(fork).orElse(null);
+                if (hint != null) {
+                    sink.event(hint);
+                }
+            }
+            case Abi.RECORD_EXEC -> {
+                ExecutedProgram program = Notices.program(data, at, length);
+                if (tracesExec) {
+                    threads.get(data.getInt(at + Abi.Life.OTHER)).executed = program;
+                }
+                showProcess(Notices.exec(data, at, program));
+            }
+            case Abi.RECORD_EXIT -> {
+                threads.remove(tid);
+                showProcess(Notices.exit(data, at));
+            }
+            case Abi.RECORD_THREAD_EXIT -> threads.remove(tid);
+            case Abi.RECORD_SIGNAL -> showProcess(Notices.signal(data, at));
+            case Abi.RECORD_UNBOUND -> {
+                if (capture.leavesGap(data.getInt(at + Abi.Life.STATUS))) {
+                    emit(Notices.gap(data, at));
+                }
+            }
+            case Abi.RECORD_WAKE -> {}
+            default -> throw new IllegalStateException("the kernel side sent a record of type " + type);
+        }
+    }
+
+    private void showProcess(Event event) throws IOException {
+        if (showsProcesses) {
+            sink.event(event);
+        }
+    }
+
+    private void emit(Event event) throws IOException {
+        if (event instanceof Event.Lost loss) {
+            lost += loss.count().orElse(0);
+            gaps += loss.count().isEmpty() ? 1 : 0;
+        }
+        sink.event(event);
+    }
+}

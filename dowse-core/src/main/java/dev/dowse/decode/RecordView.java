@@ -1,0 +1,87 @@
+package dev.dowse.decode;
+
+import dev.dowse.abi.Abi;
+import dev.dowse.stream.Label;
+import dev.dowse.stream.SpanView;
+import dev.dowse.wire.Chunks;
+import java.nio.ByteBuffer;
+import org.jspecify.annotations.Nullable;
+
+/** What all {@code struct span} records have in common, read in place. */
+abstract class RecordView implements SpanView {
+    ByteBuffer data = Chunks.NO_DATA;
+    int at;
+    ThreadState thread = new ThreadState(0);
+
+    void point(ByteBuffer data, int at, ThreadState thread) {
+        this.data = data;
+        this.at = at;
+        this.thread = thread;
+    }
+
+    final int outcome() {
+        return data.get(at + Abi.Span.OUTCOME);
+    }
+
+    final boolean has(int flags) {
+        return (data.get(at + Abi.Span.FLAGS) & flags) != 0;
+    }
+
+    @Override
+    public final long timeNanos() {
+        boolean hasStart = kind() == Kind.SYSCALL || kind() == Kind.CALL;
+        return data.getLong(at + (hasStart ? Abi.Span.START : Abi.Header.TIME));
+    }
+
+    @Override
+    public final int pid() {
+        return data.getInt(at + Abi.Header.PID);
+    }
+
+    @Override
+    public final int tid() {
+        return thread.tid;
+    }
+
+    @Override
+    public final Label comm() {
+        return thread.comm(data, at);
+    }
+
+    @Override
+    public final int cpu() {
+        return data.getChar(at + Abi.Header.CPU);
+    }
+
+    @Override
+    public final boolean isPending() {
+        return outcome() == Abi.OUTCOME_PENDING;
+    }
+
+    @Override
+    public final boolean wasPending() {
+        return has(Abi.SPAN_ANNOUNCED);
+    }
+
+    @Override
+    public final @Nullable String unfinished() {
+        return switch (outcome()) {
+            case Abi.OUTCOME_NO_RETURN -> "does not return";
+            case Abi.OUTCOME_THREAD_ENDED -> "the thread ended";
+            case Abi.OUTCOME_EXECUTED -> "the process called exec";
+            case Abi.OUTCOME_STOPPED -> "tracing stopped";
+            case Abi.OUTCOME_ABANDONED -> "left without returning";
+            case Abi.OUTCOME_TOO_DEEP -> "over 64 probed calls deep";
+            case Abi.OUTCOME_TRAPPED -> "denied by seccomp with SIGSYS";
+            default -> null;
+        };
+    }
+
+    @Override
+    public final long durationNanos() {
+        boolean timed = (kind() == Kind.SYSCALL || kind() == Kind.CALL) && outcome() == Abi.OUTCOME_RETURNED;
+        return timed && !has(Abi.SPAN_EARLY | Abi.SPAN_UNSEEN)
+                ? data.getLong(at + Abi.Header.TIME) - timeNanos()
+                : UNKNOWN;
+    }
+}

@@ -1,0 +1,143 @@
+package dev.dowse.decode;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.dowse.abi.Abi;
+import dev.dowse.capture.Delivery;
+import dev.dowse.event.SummaryRow;
+import dev.dowse.plan.Probe;
+import dev.dowse.request.Request;
+import dev.dowse.syscall.Errors;
+import dev.dowse.syscall.SyscallTable;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.Optional;
+import java.util.SequencedMap;
+import java.util.TreeMap;
+
+/** Adds up summary cells into rows. */
+final class Tally {
+    private record Key(String name, Optional<String> object, int owner) {}
+
+    /** Some calls of about the same duration. */
+    private static final class Bucket {
+        long count;
+        long total;
+        long min = Long.MAX_VALUE;
+        long max;
+    }
+
+    private static final class Row {
+        final Map<String, Long> errors = new TreeMap<>();
+        final NavigableMap<Integer, Bucket> buckets = new TreeMap<>();
+        long count;
+    }
+
+    private final List<Probe> probes;
+    private final Request.Grouping grouping;
+    private final Map<Key, Row> rows = new HashMap<>();
+    private final Map<Integer, Delivery.Cell> latestByOwner = new HashMap<>();
+
+    Tally(List<Probe> probes, Request.Grouping grouping) {
+        this.probes = probes;
+        this.grouping = grouping;
+    }
+
+    /** As the kernel side's bucket_of. */
+    static int bucketOf(long nanos) {
+        int shift = Math.max(0, Long.SIZE - 1 - Long.numberOfLeadingZeros(nanos) - Abi.BUCKET_BITS);
+        return (shift << Abi.BUCKET_BITS) + (int) (nanos >> shift);
+    }
+
+    void add(Delivery.Cell cell) {
+        Row row = rows.computeIfAbsent(keyOf(cell), key -> new Row());
+        latestByOwner.merge(cell.owner(), cell, (a, b) -> a.seen() > b.seen() ? a : b);
+        row.count += cell.count();
+        if (cell.error() != 0) {
+            row.errors.merge(Errors.of(cell.error()).name().text(), cell.count(), Long::sum);
+        }
+        if (cell.bucket() != Abi.BUCKET_UNTIMED && cell.count() > 0) {
+            Bucket bucket = row.buckets.computeIfAbsent(cell.bucket(), key -> new Bucket());
+            bucket.count += cell.count();
+            bucket.total += cell.total();
+            bucket.min = Math.min(bucket.min, cell.min());
+            bucket.max = Math.max(bucket.max, cell.max());
+        }
+    }
+
+    private Key keyOf(Delivery.Cell cell) {
+        if (cell.type() == Abi.RECORD_SYSCALL) {
+            String name = SyscallTable.get()
+                    .signature(cell.id(), cell.compat())
+                    .name()
+                    .text();
+            return new Key(name, Optional.empty(), cell.owner());
+        }
+        if (cell.type() == Abi.RECORD_FAULT) {
+            return new Key(cell.id() != 0 ? "fault:major" : "fault:minor", Optional.empty(), cell.owner());
+        }
+        Probe probe = probes.get(cell.id());
+        // One function can have probes of several kinds, and each gets its row.
+        boolean shared = probes.stream()
+                .anyMatch(p -> p.kind() != probe.kind()
+                        && p.name().text().equals(probe.name().text()));
+        String suffix = !shared || cell.type() == Abi.RECORD_CALL
+                ? ""
+                : cell.type() == Abi.RECORD_HIT ? " (entry)" : " (return)";
+        return new Key(probe.name() + suffix, Optional.of(probe.object().text()), cell.owner());
+    }
+
+    List<SummaryRow> rows() {
+        return rows.entrySet().stream()
+                .map(entry -> finish(entry.getKey(), entry.getValue()))
+                .sorted(Comparator.<SummaryRow>comparingLong(
+                                row -> -row.times().map(SummaryRow.Times::total).orElse(0L))
+                        .thenComparingLong(row -> -row.count())
+                        .thenComparing(SummaryRow::name))
+                .toList();
+    }
+
+    private SummaryRow finish(Key key, Row row) {
+        SequencedMap<String, Long> errors = new LinkedHashMap<>();
+        row.errors.entrySet().stream()
+                .sorted(Map.Entry.<String, Long>comparingByValue().reversed())
+                .forEach(error -> errors.put(error.getKey(), error.getValue()));
+        String comm = requireNonNull(latestByOwner.get(key.owner())).comm().text();
+        Optional<SummaryRow.Owner> owner = grouping == Request.Grouping.TOGETHER
+                ? Optional.empty()
+                : Optional.of(new SummaryRow.Owner(key.owner(), grouping == Request.Grouping.BY_THREAD, comm));
+        return new SummaryRow(key.name(), key.object(), owner, row.count, errors, times(row.buckets));
+    }
+
+    private static Optional<SummaryRow.Times> times(NavigableMap<Integer, Bucket> buckets) {
+        if (buckets.isEmpty()) {
+            return Optional.empty();
+        }
+        long count = buckets.values().stream().mapToLong(bucket -> bucket.count).sum();
+        long total = buckets.values().stream().mapToLong(bucket -> bucket.total).sum();
+        return Optional.of(new SummaryRow.Times(
+                total,
+                buckets.firstEntry().getValue().min,
+                total / count,
+                atRank(buckets.values(), Math.ceilDiv(count, 2)),
+                atRank(buckets.values(), count - count / 100),
+                buckets.lastEntry().getValue().max));
+    }
+
+    /** Exact at either end of a bucket, and its mean in between. */
+    private static long atRank(Collection<Bucket> buckets, long rank) {
+        long left = rank;
+        for (Bucket bucket : buckets) {
+            if (left <= bucket.count) {
+                return left == 1 ? bucket.min : left == bucket.count ? bucket.max : bucket.total / bucket.count;
+            }
+            left -= bucket.count;
+        }
+        throw new IllegalArgumentException("there is no call of rank " + rank);
+    }
+}

@@ -1,0 +1,67 @@
+package dev.dowse.decode;
+
+import dev.dowse.abi.Abi;
+import dev.dowse.stream.Label;
+import dev.dowse.syscall.ExecutedProgram;
+import dev.dowse.wire.Chunks;
+import dev.dowse.wire.Descriptions;
+import java.nio.ByteBuffer;
+import org.jspecify.annotations.Nullable;
+
+/** What earlier records have said of one thread. */
+final class ThreadState {
+    final int tid;
+
+    private long commStart;
+    private long commEnd;
+    private Label comm = new Label("");
+
+    /** The mirror of the kernel side's fingerprints: what each slot was last said to be. */
+    private final int[] numbers = new int[Abi.DESCRIPTOR_SLOTS];
+
+    private final @Nullable Label[] descriptions = new Label[Abi.DESCRIPTOR_SLOTS];
+
+    /** The last spill record, whole. */
+    ByteBuffer spill = Chunks.NO_DATA;
+
+    /** From an exec record until the record of the syscall that caused it. */
+    @Nullable
+    ExecutedProgram executed;
+
+    ThreadState(int tid) {
+        this.tid = tid;
+    }
+
+    Label comm(ByteBuffer data, int record) {
+        int at = record + Abi.Header.COMM;
+        if (data.getLong(at) != commStart || data.getLong(at + Long.BYTES) != commEnd) {
+            commStart = data.getLong(at);
+            commEnd = data.getLong(at + Long.BYTES);
+            comm = commOf(data, record);
+        }
+        return comm;
+    }
+
+    static Label commOf(ByteBuffer data, int record) {
+        int at = record + Abi.Header.COMM;
+        return Label.ofBytes(data.array(), at, Chunks.stringLength(data, at, Abi.COMM_SIZE));
+    }
+
+    @Nullable
+    Label descriptor(int number) {
+        int slot = number & (Abi.DESCRIPTOR_SLOTS - 1);
+        return numbers[slot] == number ? descriptions[slot] : null;
+    }
+
+    /** Only once the record has been shown: it may itself rely on what a slot held before. */
+    void learnDescriptors(Chunks chunks) {
+        for (int i = 0; i < chunks.count(); i++) {
+            chunks.select(i);
+            if (chunks.kind() == Abi.CHUNK_DESCRIPTOR || chunks.kind() == Abi.CHUNK_NEW_DESCRIPTOR) {
+                int slot = (int) chunks.address() & (Abi.DESCRIPTOR_SLOTS - 1);
+                numbers[slot] = (int) chunks.address();
+                descriptions[slot] = Descriptions.name(chunks);
+            }
+        }
+    }
+}

@@ -1,0 +1,28 @@
+package dev.dowse.decode;
+
+import java.util.HashMap;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** The states of the threads that have not ended. */
+final class ThreadStates {
+    private static final int RECENT = 1024;
+
+    private final Map<Integer, ThreadState> all = new HashMap<>();
+    /** Saves boxing a key for each event. */
+    private final @Nullable ThreadState[] recent = new ThreadState[RECENT];
+
+    ThreadState get(int tid) {
+        ThreadState state = recent[tid & (RECENT - 1)];
+        if (state == null || state.tid != tid) {
+            state = all.computeIfAbsent(tid, ThreadState::new);
+            recent[tid & (RECENT - 1)] = state;
+        }
+        return state;
+    }
+
+    void remove(int tid) {
+        all.remove(tid);
+        recent[tid & (RECENT - 1)] = null;
+    }
+}

@@ -1,0 +1,58 @@
+package dev.dowse.event;
+
+import java.util.List;
+import java.util.Optional;
+import java.util.OptionalInt;
+import java.util.OptionalLong;
+
+/**
+ * Something that a trace saw. A thread's events come in the order in which they ended.
+ *
+ * <p>Later releases add kinds of events, so give a switch over them a default.
+ */
+public sealed interface Event {
+    /** A system call, from entry to exit. */
+    record Syscall(Origin origin, String name, Value.Struct args, Outcome outcome) implements Event {}
+
+    /** A function call, from entry to return. {@code object} is the path of the program or library. */
+    record Call(Origin origin, String object, String name, Value.Struct args, Outcome outcome) implements Event {}
+
+    /** A syscall, or with an {@code object} a call, that is still open. Its own event follows when it ends. */
+    record Pending(Origin origin, Optional<String> object, String name, Value.Struct args) implements Event {}
+
+    /** A probed place was reached. */
+    record Probe(Origin origin, String object, String name, Value.Struct args) implements Event {}
+
+    /** A probed function returned. */
+    record Return(Origin origin, String object, String name, Value result) implements Event {}
+
+    /** A page fault: the address that was touched, and the instruction that touched it or made the syscall that did. */
+    record Fault(Origin origin, boolean major, boolean inKernel, Location address, Location instruction)
+            implements Event {}
+
+    /** A signal reached a thread. {@code info} holds what applies of its siginfo. */
+    record Signal(Origin origin, String name, Value.Struct info) implements Event {}
+
+    /** A process made a new one. */
+    record Fork(Origin origin, int child) implements Event {}
+
+    /** A process began to run another program. */
+    record Exec(Origin origin, Value filename, Value argv) implements Event {}
+
+    /** A process ended, with an exit code or by a signal. */
+    record Exit(Origin origin, OptionalInt code, Optional<String> signal, boolean coreDumped, long cpuNanos)
+            implements Event {}
+
+    /** Events are missing at this point. Without a count, it is not known how many, or whether any. */
+    record Lost(String reason, OptionalLong count) implements Event {}
+
+    /** Counts and times: of one interval, or if {@code whole} of the whole trace. The longest total comes first. */
+    record Summary(long startNanos, long endNanos, boolean whole, List<SummaryRow> rows) implements Event {
+        public Summary {
+            rows = List.copyOf(rows);
+        }
+    }
+
+    /** Something that the person who is tracing should know. */
+    record Notice(String message) implements Event {}
+}

@@ -1,0 +1,63 @@
+package dev.dowse.event;
+
+import java.util.Objects;
+import org.jspecify.annotations.Nullable;
+
+/** When and where an event happened. Not a record, so that it can learn more without breaking its users. */
+public final class Origin {
+    private final long timeNanos;
+    private final int pid;
+    private final int tid;
+    private final String comm;
+    private final int cpu;
+
+    public Origin(long timeNanos, int pid, int tid, String comm, int cpu) {
+        this.timeNanos = timeNanos;
+        this.pid = pid;
+        this.tid = tid;
+        this.comm = comm;
+        this.cpu = cpu;
+    }
+
+    /** On CLOCK_MONOTONIC, like {@link System#nanoTime}. For a call or a syscall, its start. */
+    public long timeNanos() {
+        return timeNanos;
+    }
+
+    public int pid() {
+        return pid;
+    }
+
+    public int tid() {
+        return tid;
+    }
+
+    /** The thread's name. Bytes that are not UTF-8 are written as {@code \xNN}. */
+    public String comm() {
+        return comm;
+    }
+
+    public int cpu() {
+        return cpu;
+    }
+
+    @Override
+    public boolean equals(@Nullable Object other) {
+        return other instanceof Origin that
+                && timeNanos == that.timeNanos
+                && pid == that.pid
+                && tid == that.tid
+                && cpu == that.cpu
+                && comm.equals(that.comm);
+    }
+
+    @Override
+    public int hashCode() {
+        return Objects.hash(timeNanos, pid, tid, comm, cpu);
+    }
+
+    @Override
+    public String toString() {
+        return comm + "/" + tid + " at " + timeNanos;
+    }
+}

@@ -1,0 +1,36 @@
+package dev.dowse.event;
+
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.Optional;
+import java.util.SequencedMap;
+
+/**
+ * How often one syscall, probe or kind of fault was seen, and how long it took.
+ *
+ * @param object the program or library, for a probe
+ * @param owner present if the summary is by process or thread
+ * @param errors how often each error came, the commonest first
+ * @param times empty if none of the events was seen from start to end
+ */
+public record SummaryRow(
+        String name,
+        Optional<String> object,
+        Optional<Owner> owner,
+        long count,
+        SequencedMap<String, Long> errors,
+        Optional<Times> times) {
+    public SummaryRow {
+        errors = Collections.unmodifiableSequencedMap(new LinkedHashMap<>(errors));
+    }
+
+    public long errorCount() {
+        return errors.values().stream().mapToLong(Long::longValue).sum();
+    }
+
+    /** A process, or a thread, with the name that it had last. */
+    public record Owner(int id, boolean isThread, String comm) {}
+
+    /** In nanoseconds. The percentiles are within 12.5%; the rest is exact. */
+    public record Times(long total, long min, long mean, long p50, long p99, long max) {}
+}

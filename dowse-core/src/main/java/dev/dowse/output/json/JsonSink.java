@@ -1,0 +1,258 @@
+package dev.dowse.output.json;
+
+import com.fasterxml.jackson.core.JsonFactory;
+import com.fasterxml.jackson.core.JsonGenerator;
+import dev.dowse.event.Event;
+import dev.dowse.event.Origin;
+import dev.dowse.event.SummaryRow;
+import dev.dowse.event.Totals;
+import dev.dowse.event.Value;
+import dev.dowse.stream.EventSink;
+import dev.dowse.stream.Label;
+import dev.dowse.stream.SpanView;
+import dev.dowse.stream.ValueBuilder;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalLong;
+
+/** One JSON object on each line, from "start" to "totals". */
+public final class JsonSink implements EventSink {
+    private static final int SCHEMA = 1;
+    private static final int WRITE_AT = 1 << 16;
+
+    private final OutputStream stream;
+    /** Holds whole lines, so that they do not tear when the target writes to the same place. */
+    private final ByteArrayOutputStream lines = new ByteArrayOutputStream(2 * WRITE_AT);
+
+    private final JsonGenerator json;
+    private final JsonValues values;
+
+    public JsonSink(OutputStream stream) throws IOException {
+        this.stream = stream;
+        this.json = new JsonFactory().setRootValueSeparator(null).createGenerator(lines);
+        this.values = new JsonValues(json);
+    }
+
+    @Override
+    public void start(Start start) throws IOException {
+        begin("start");
+        json.writeNumberField("schema", SCHEMA);
+        json.writeNumberField("time_ns", start.timeNanos());
+        json.writeStringField("wall_time", start.wallTime().toString());
+        if (start.samplePeriodNanos() > 0) {
+            json.writeBooleanField("sampled", true);
+            json.writeNumberField("syscall_period_ns", start.samplePeriodNanos());
+        }
+        endLine();
+    }
+
+    @Override
+    public void span(SpanView span) throws IOException {
+        begin(
+                span.isPending()
+                        ? "pending"
+                        : switch (span.kind()) {
+                            case SYSCALL -> "syscall";
+                            case CALL -> "call";
+                            case PROBE -> "probe";
+                            case RETURN -> "return";
+                        });
+        thread(span.timeNanos(), span.pid(), span.tid(), span.comm(), span.cpu());
+        label("name", span.name());
+        Label object = span.object();
+        if (object != null) {
+            label("object", object);
+        }
+        if (span.kind() != SpanView.Kind.RETURN) {
+            json.writeObjectFieldStart("args");
+            span.arguments(values);
+            json.writeEndObject();
+        }
+        if (!span.isPending() && span.kind() != SpanView.Kind.PROBE) {
+            ending(span);
+        }
+        values.writeDescriptors();
+        endLine();
+    }
+
+    private void ending(SpanView span) throws IOException {
+        String unfinished = span.unfinished();
+        if (unfinished != null) {
+            json.writeStringField("unfinished", unfinished);
+            return;
+        }
+        json.writeFieldName("ret");
+        SpanView.Failure failure = span.failure();
+        if (failure == null) {
+            span.result(values);
+        } else {
+            json.writeNumber(-1);
+            label("errno", failure.name());
+        }
+        if (span.durationNanos() != SpanView.UNKNOWN) {
+            json.writeNumberField("duration_ns", span.durationNanos());
+        }
+    }
+
+    @Override
+    public void event(Event event) throws IOException {
+        switch (event) {
+            case Event.Fork fork -> {
+                begin("fork", fork.origin());
+                json.writeNumberField("child", fork.child());
+            }
+            case Event.Exec exec -> {
+                begin("exec", exec.origin());
+                value("filename", exec.filename());
+                value("argv", exec.argv());
+            }
+            case Event.Signal signal -> {
+                begin("signal", signal.origin());
+                json.writeStringField("name", signal.name());
+                value("info", signal.info());
+            }
+            case Event.Exit exit -> exit(exit);
+            case Event.Fault fault -> fault(fault);
+            case Event.Lost lost -> {
+                begin("lost");
+                json.writeStringField("reason", lost.reason());
+                optional("count", lost.count());
+            }
+            case Event.Summary summary -> {
+                for (SummaryRow row : summary.rows()) {
+                    row(summary, row);
+                }
+                return;
+            }
+            default -> throw new IllegalArgumentException("no JSON for " + event);
+        }
+        endLine();
+    }
+
+    private void exit(Event.Exit exit) throws IOException {
+        begin("exit", exit.origin());
+        if (exit.code().isPresent()) {
+            json.writeNumberField("code", exit.code().getAsInt());
+        } else {
+            optional("signal", exit.signal());
+            json.writeBooleanField("core_dumped", exit.coreDumped());
+        }
+        json.writeNumberField("cpu_ns", exit.cpuNanos());
+    }
+
+    private void fault(Event.Fault fault) throws IOException {
+        begin("fault", fault.origin());
+        json.writeStringField("name", fault.major() ? "major" : "minor");
+        json.writeBooleanField("in_kernel", fault.inKernel());
+        value("address", new Value.Pointer(fault.address().address()));
+        optional("mapping", fault.address().mapping());
+        optional("offset", fault.address().offset());
+        value("ip", new Value.Pointer(fault.instruction().address()));
+        optional("object", fault.instruction().mapping());
+        optional("object_offset", fault.instruction().offset());
+        optional("function", fault.instruction().function());
+    }
+
+    private void row(Event.Summary summary, SummaryRow row) throws IOException {
+        // Adding up the lines of kind "summary" must count each event once.
+        begin(summary.whole() ? "summary" : "interval");
+        json.writeStringField("name", row.name());
+        optional("object", row.object());
+        if (row.owner().isPresent()) {
+            SummaryRow.Owner owner = row.owner().get();
+            json.writeNumberField(owner.isThread() ? "tid" : "pid", owner.id());
+            json.writeStringField("comm", owner.comm());
+        }
+        json.writeNumberField("count", row.count());
+        json.writeNumberField("errors", row.errorCount());
+        json.writeObjectFieldStart("errnos");
+        for (Map.Entry<String, Long> error : row.errors().entrySet()) {
+            json.writeNumberField(error.getKey(), error.getValue());
+        }
+        json.writeEndObject();
+        json.writeNumberField(
+                "total_ns", row.times().map(SummaryRow.Times::total).orElse(0L));
+        if (row.times().isPresent()) {
+            SummaryRow.Times times = row.times().get();
+            json.writeNumberField("min_ns", times.min());
+            json.writeNumberField("mean_ns", times.mean());
+            json.writeNumberField("p50_ns", times.p50());
+            json.writeNumberField("p99_ns", times.p99());
+            json.writeNumberField("max_ns", times.max());
+        }
+        json.writeNumberField("from_ns", summary.startNanos());
+        json.writeNumberField("to_ns", summary.endNanos());
+        endLine();
+    }
+
+    @Override
+    public void end(Totals totals) throws IOException {
+        begin("totals");
+        json.writeNumberField("delivered", totals.delivered());
+        json.writeNumberField("lost", totals.lost());
+        if (totals.gaps() > 0) {
+            json.writeNumberField("gaps", totals.gaps());
+        }
+        endLine();
+        flush();
+    }
+
+    @Override
+    public void flush() throws IOException {
+        json.flush();
+        lines.writeTo(stream);
+        lines.reset();
+        stream.flush();
+    }
+
+    private void begin(String kind) throws IOException {
+        json.writeStartObject();
+        json.writeStringField("kind", kind);
+    }
+
+    private void begin(String kind, Origin origin) throws IOException {
+        begin(kind);
+        thread(origin.timeNanos(), origin.pid(), origin.tid(), new Label(origin.comm()), origin.cpu());
+    }
+
+    private void thread(long time, int pid, int tid, Label comm, int cpu) throws IOException {
+        json.writeNumberField("time_ns", time);
+        json.writeNumberField("pid", pid);
+        json.writeNumberField("tid", tid);
+        label("comm", comm);
+        json.writeNumberField("cpu", cpu);
+    }
+
+    private void label(String field, Label label) throws IOException {
+        json.writeFieldName(field);
+        values.label(label);
+    }
+
+    private void value(String field, Value value) throws IOException {
+        json.writeFieldName(field);
+        ValueBuilder.replay(value, values);
+    }
+
+    private void optional(String field, Optional<String> text) throws IOException {
+        if (text.isPresent()) {
+            json.writeStringField(field, text.get());
+        }
+    }
+
+    private void optional(String field, OptionalLong number) throws IOException {
+        if (number.isPresent()) {
+            json.writeNumberField(field, number.getAsLong());
+        }
+    }
+
+    private void endLine() throws IOException {
+        json.writeEndObject();
+        json.writeRaw('\n');
+        if (lines.size() >= WRITE_AT) {
+            flush();
+        }
+    }
+}

@@ -1,0 +1,65 @@
+package dev.dowse.output.records;
+
+import dev.dowse.event.Event;
+import dev.dowse.event.Origin;
+import dev.dowse.event.Outcome;
+import dev.dowse.event.Totals;
+import dev.dowse.event.Value;
+import dev.dowse.stream.EventSink;
+import dev.dowse.stream.Label;
+import dev.dowse.stream.SpanView;
+import dev.dowse.stream.ValueBuilder;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.function.Consumer;
+
+/** Makes an immutable {@link Event} of each view and hands it to a callback. */
+public record RecordSink(Consumer<? super Event> callback) implements EventSink {
+    @Override
+    public void span(SpanView span) {
+        Origin origin =
+                new Origin(span.timeNanos(), span.pid(), span.tid(), span.comm().text(), span.cpu());
+        String name = span.name().text();
+        Optional<String> object = Optional.ofNullable(span.object()).map(Label::text);
+        Value.Struct args = ValueBuilder.fields(span::arguments);
+        if (span.isPending()) {
+            callback.accept(new Event.Pending(origin, object, name, args));
+            return;
+        }
+        callback.accept(
+                switch (span.kind()) {
+                    case SYSCALL -> new Event.Syscall(origin, name, args, outcome(span));
+                    case CALL -> new Event.Call(origin, object.orElseThrow(), name, args, outcome(span));
+                    case PROBE -> new Event.Probe(origin, object.orElseThrow(), name, args);
+                    case RETURN ->
+                        new Event.Return(origin, object.orElseThrow(), name, ValueBuilder.value(span::result));
+                });
+    }
+
+    private static Outcome outcome(SpanView span) {
+        String unfinished = span.unfinished();
+        if (unfinished != null) {
+            return new Outcome.Unfinished(unfinished);
+        }
+        long nanos = span.durationNanos();
+        OptionalLong duration = nanos == SpanView.UNKNOWN ? OptionalLong.empty() : OptionalLong.of(nanos);
+        SpanView.Failure failure = span.failure();
+        return failure == null
+                ? new Outcome.Returned(ValueBuilder.value(span::result), duration)
+                : new Outcome.Failed(failure.name().text(), duration);
+    }
+
+    @Override
+    public void event(Event event) {
+        callback.accept(event);
+    }
+
+    @Override
+    public void start(Start start) {}
+
+    @Override
+    public void flush() {}
+
+    @Override
+    public void end(Totals totals) {}
+}

@@ -1,0 +1,23 @@
+package dev.dowse.output.text;
+
+import java.math.BigDecimal;
+
+/** Times for people: three figures and a unit. */
+final class Durations {
+    private static final String[] UNITS = {"us", "ms", "s"};
+
+    private Durations() {}
+
+    static String format(long nanos) {
+        if (nanos < 1000) {
+            return nanos + " ns";
+        }
+        double value = nanos / 1000.0;
+        int unit = 0;
+        for (; value >= 999.5 && unit < UNITS.length - 1; unit++) {
+            value /= 1000;
+        }
+        int decimals = value >= 99.95 ? 0 : value >= 9.995 ? 1 : 2;
+        return BigDecimal.valueOf(Math.round(value * Math.pow(10, decimals)), decimals) + " " + UNITS[unit];
+    }
+}

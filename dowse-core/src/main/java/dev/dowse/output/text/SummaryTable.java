@@ -1,0 +1,116 @@
+package dev.dowse.output.text;
+
+import dev.dowse.event.Event;
+import dev.dowse.event.SummaryRow;
+import dev.dowse.stream.Label;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Collectors;
+import java.util.stream.LongStream;
+
+/** Lays out a summary. On a terminal it is kept to one screen; the rows left out are added up in one line. */
+final class SummaryTable {
+    private static final List<String> HEADINGS =
+            List.of("name", "count", "errors", "total", "min", "mean", "p50", "p99", "max");
+    private static final int ERRORS_NAMED = 3;
+
+    private final Event.Summary summary;
+    private final long began;
+    private final int maxRows;
+
+    SummaryTable(Event.Summary summary, long began, int maxRows) {
+        this.summary = summary;
+        this.began = began;
+        this.maxRows = maxRows;
+    }
+
+    void writeTo(TextBuffer out) {
+        String span = summary.whole()
+                ? Durations.format(summary.endNanos() - summary.startNanos())
+                : String.format(
+                        Locale.ROOT,
+                        "%.1f s to %.1f s",
+                        (summary.startNanos() - began) / 1e9,
+                        (summary.endNanos() - began) / 1e9);
+        out.ascii("\nSummary of " + span + (summary.rows().isEmpty() ? ": no events\n" : ":\n"));
+
+        // Owners come in the order of their longest rows.
+        Map<Optional<SummaryRow.Owner>, List<SummaryRow>> groups = new LinkedHashMap<>();
+        List<SummaryRow> shown = summary.rows().stream().limit(maxRows).toList();
+        shown.forEach(row ->
+                groups.computeIfAbsent(row.owner(), owner -> new ArrayList<>()).add(row));
+
+        int[] widths = HEADINGS.stream().mapToInt(String::length).toArray();
+        for (SummaryRow row : shown) {
+            List<String> cells = cells(row);
+            Arrays.setAll(widths, i -> Math.max(widths[i], cells.get(i).length()));
+        }
+        if (!shown.isEmpty()) {
+            out.style(TextBuffer.Style.NAME)
+                    .text(line(HEADINGS, widths))
+                    .plain()
+                    .put('\n');
+        }
+        groups.forEach((owner, rows) -> {
+            owner.ifPresent(who -> out.style(TextBuffer.Style.NOTE)
+                    .text(who.comm() + "/" + who.id())
+                    .plain()
+                    .put('\n'));
+            rows.forEach(row -> out.text(line(cells(row), widths) + errors(row)).put('\n'));
+        });
+        rest(summary.rows().subList(shown.size(), summary.rows().size()), out);
+    }
+
+    private static void rest(List<SummaryRow> rows, TextBuffer out) {
+        if (rows.isEmpty()) {
+            return;
+        }
+        long count = rows.stream().mapToLong(SummaryRow::count).sum();
+        long errors = rows.stream().mapToLong(SummaryRow::errorCount).sum();
+        long nanos = rows.stream()
+                .flatMap(row -> row.times().stream())
+                .mapToLong(SummaryRow.Times::total)
+                .sum();
+        out.ascii("  and " + rows.size() + " more rows: count " + count + ", errors " + errors + ", total "
+                + Durations.format(nanos) + " (-o FILE or a pipe gets them all)\n");
+    }
+
+    private static List<String> cells(SummaryRow row) {
+        String object = row.object()
+                .map(path -> TextSink.shortName(new Label(path)) + ":")
+                .orElse("");
+        List<String> cells = new ArrayList<>(
+                List.of(object + row.name(), Long.toString(row.count()), Long.toString(row.errorCount())));
+        row.times()
+                .ifPresentOrElse(
+                        t -> LongStream.of(t.total(), t.min(), t.mean(), t.p50(), t.p99(), t.max())
+                                .forEach(nanos -> cells.add(Durations.format(nanos))),
+                        () -> cells.addAll(Collections.nCopies(HEADINGS.size() - cells.size(), "-")));
+        return cells;
+    }
+
+    private static String line(List<String> cells, int[] widths) {
+        StringBuilder line = new StringBuilder();
+        for (int i = 0; i < widths.length; i++) {
+            String padding = " ".repeat(widths[i] - cells.get(i).length());
+            line.append("  ").append(i == 0 ? cells.get(i) + padding : padding + cells.get(i));
+        }
+        return line.toString();
+    }
+
+    private static String errors(SummaryRow row) {
+        if (row.errors().isEmpty()) {
+            return "";
+        }
+        return row.errors().entrySet().stream()
+                .limit(ERRORS_NAMED)
+                .map(error -> error.getKey() + " " + error.getValue())
+                .collect(Collectors.joining(", ", "  ", row.errors().size() > ERRORS_NAMED ? ", ..." : ""));
+    }
+}

@@ -1,0 +1,196 @@
+package dev.dowse.output.text;
+
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
+import dev.dowse.event.Event;
+import dev.dowse.event.Location;
+import dev.dowse.event.Origin;
+import dev.dowse.event.Totals;
+import dev.dowse.output.text.TextBuffer.Style;
+import dev.dowse.stream.EventSink;
+import dev.dowse.stream.Label;
+import dev.dowse.stream.SpanView;
+import dev.dowse.stream.ValueBuilder;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.util.HashMap;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** One line for each event: milliseconds since the start, duration, thread, and what happened. */
+public final class TextSink implements EventSink {
+    private static final int WRITE_AT = 1 << 16;
+    private static final byte[] NO_DURATION = " (         ): ".getBytes(US_ASCII);
+    private static final byte[] AFTER_DURATION = " ms): ".getBytes(US_ASCII);
+    private static final byte[] EQUALS = " = ".getBytes(US_ASCII);
+
+    private final OutputStream stream;
+    private final TextBuffer out;
+    private final TextValues values;
+    private final Map<Label, Label> shortNames = new HashMap<>();
+    private final int summaryRows;
+    private long began;
+
+    /** {@code summaryRows} is how many rows of a summary to show. */
+    public TextSink(OutputStream stream, boolean colour, int summaryRows) {
+        this.summaryRows = summaryRows;
+        this.stream = stream;
+        this.out = new TextBuffer(colour);
+        this.values = new TextValues(out);
+    }
+
+    @Override
+    public void start(Start start) throws IOException {
+        began = start.timeNanos();
+        if (start.samplePeriodNanos() > 0) {
+            out.ascii("dowse: syscalls are sampled: at most one on each CPU every ")
+                    .ascii(Durations.format(start.samplePeriodNanos()));
+            endLine();
+        }
+    }
+
+    @Override
+    public void span(SpanView span) throws IOException {
+        String unfinished = span.unfinished();
+        boolean timed = !span.isPending() && unfinished == null;
+        prefix(span.timeNanos(), timed ? span.durationNanos() : SpanView.UNKNOWN, span.comm(), span.tid());
+        if (span.wasPending()) {
+            out.ascii("... [continued]: ");
+        }
+        Label object = span.object();
+        if (object != null) {
+            out.label(shortNames.computeIfAbsent(object, TextSink::shortName)).put(':');
+        }
+        out.style(object == null ? Style.NAME : Style.FUNCTION)
+                .label(span.name())
+                .plain();
+        if (span.kind() == SpanView.Kind.RETURN) {
+            out.ascii(" returned ");
+            span.result(values.begin());
+        } else {
+            out.put('(');
+            span.arguments(values.begin());
+            out.put(')');
+            if (span.kind() != SpanView.Kind.PROBE) {
+                ending(span, unfinished);
+            }
+        }
+        endLine();
+    }
+
+    private void ending(SpanView span, @Nullable String unfinished) {
+        if (span.isPending()) {
+            out.ascii(" ...");
+            return;
+        }
+        out.put(EQUALS);
+        SpanView.Failure failure = span.failure();
+        if (unfinished != null) {
+            out.ascii("? ");
+            values.begin().unavailable(unfinished);
+        } else if (failure != null) {
+            out.style(Style.FAILURE).ascii("-1 ").label(failure.name()).plain();
+            out.ascii(" (").label(failure.meaning()).put(')');
+        } else {
+            span.result(values.begin());
+        }
+    }
+
+    @Override
+    public void event(Event event) throws IOException {
+        switch (event) {
+            case Event.Fork fork -> note(fork.origin(), "+++ forked " + fork.child() + " +++");
+            case Event.Exit exit -> note(exit.origin(), "+++ " + describe(exit) + " +++");
+            case Event.Exec exec -> {
+                note(exec.origin(), "+++ executing ");
+                ValueBuilder.replay(exec.filename(), values.begin());
+                ValueBuilder.replay(exec.argv(), values);
+                out.style(Style.NOTE).ascii(" +++").plain();
+            }
+            case Event.Signal signal -> {
+                note(signal.origin(), "--- " + signal.name() + " ");
+                ValueBuilder.replay(signal.info(), values.begin());
+                out.style(Style.NOTE).ascii(" ---").plain();
+            }
+            case Event.Fault fault -> fault(fault);
+            case Event.Lost lost -> lost(lost);
+            case Event.Summary summary -> new SummaryTable(summary, began, summaryRows).writeTo(out);
+            default -> throw new IllegalArgumentException("no text for " + event);
+        }
+        endLine();
+    }
+
+    private static String describe(Event.Exit exit) {
+        return exit.signal()
+                .map(signal -> "killed by " + signal + (exit.coreDumped() ? " (core dumped)" : ""))
+                .orElseGet(() -> "exited with " + exit.code().orElseThrow());
+    }
+
+    private void lost(Event.Lost lost) {
+        long count = lost.count().orElse(0);
+        String what = count == 0 ? "GAP" : "LOST " + count + (count == 1 ? " event" : " events");
+        out.style(Style.FAILURE).text("*** " + what + ": " + lost.reason()).plain();
+    }
+
+    private void fault(Event.Fault fault) {
+        prefix(fault.origin());
+        out.style(Style.NAME).ascii(fault.major() ? "majfault" : "minfault").plain();
+        Location code = fault.instruction();
+        out.ascii(" [").text(code.function().orElseGet(() -> place(code)));
+        out.ascii(fault.inKernel() ? ", in the kernel] => " : "] => ");
+        out.hex(fault.address().address());
+        out.ascii(" in ")
+                .text(fault.address().mapping().isPresent() ? place(fault.address()) : "<mapping unavailable>");
+    }
+
+    private static String place(Location location) {
+        return location.offset().isPresent()
+                ? location.mapping().orElseThrow() + "+0x"
+                        + Long.toHexString(location.offset().getAsLong())
+                : location.mapping().orElse("0x" + Long.toHexString(location.address()));
+    }
+
+    private void note(Origin origin, String text) {
+        prefix(origin);
+        out.style(Style.NOTE).ascii(text).plain();
+    }
+
+    private void prefix(Origin origin) {
+        prefix(origin.timeNanos(), SpanView.UNKNOWN, new Label(origin.comm()), origin.tid());
+    }
+
+    private void prefix(long time, long duration, Label comm, int tid) {
+        out.style(Style.FAINT).millis(time - began, 10);
+        if (duration == SpanView.UNKNOWN) {
+            out.put(NO_DURATION);
+        } else {
+            out.put(' ').put('(').millis(duration, 6).put(AFTER_DURATION);
+        }
+        out.plain().label(comm).put('/').signed(tid).put(' ');
+    }
+
+    /** "/usr/lib/libc.so.6" is "libc". */
+    static Label shortName(Label path) {
+        String name = path.text().substring(path.text().lastIndexOf('/') + 1);
+        return new Label(name.replaceFirst("(?<=.)\\.so(\\..*)?$", ""));
+    }
+
+    /** Only whole lines are written, so that they do not tear when the target writes to the same place. */
+    private void endLine() throws IOException {
+        if (out.put('\n').size() >= WRITE_AT) {
+            out.drainTo(stream);
+        }
+    }
+
+    @Override
+    public void flush() throws IOException {
+        out.drainTo(stream);
+        stream.flush();
+    }
+
+    @Override
+    public void end(Totals totals) throws IOException {
+        out.ascii("dowse: " + totals + "\n");
+        flush();
+    }
+}

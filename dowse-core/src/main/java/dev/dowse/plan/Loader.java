@@ -1,0 +1,222 @@
+package dev.dowse.plan;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.dowse.binary.BinaryException;
+import dev.dowse.binary.ElfFile;
+import dev.dowse.binary.LibraryCache;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Deque;
+import java.util.HashSet;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Works out which files the dynamic loader would load, by its documented search order. The real loader is not asked:
+ * a program names its own loader, and dowse would be running that as root.
+ */
+final class Loader {
+    private static final List<String> DEFAULT_FOLDERS =
+            List.of("/lib/x86_64-linux-gnu", "/usr/lib/x86_64-linux-gnu", "/lib64", "/usr/lib64", "/lib", "/usr/lib");
+    private static final List<String> BUILDS =
+            List.of("glibc-hwcaps/x86-64-v4/", "glibc-hwcaps/x86-64-v3/", "glibc-hwcaps/x86-64-v2/", "");
+    private static final int MAX_SHEBANGS = 4;
+
+    /** The prefix that leads to the target's root. */
+    private final String root;
+
+    private final Map<String, String> environment;
+    private @Nullable Map<String, List<String>> cache;
+
+    private record Waiting(String path, List<String> inheritedRpath) {}
+
+    Loader(String root, Map<String, String> environment) {
+        this.root = root;
+        this.environment = environment;
+    }
+
+    /** How to open a path that the target would use. */
+    Path reach(String path) {
+        return Path.of(path.startsWith("/") ? root + path : path);
+    }
+
+    /** The files of one name, among a program, its interpreters and all that they need. */
+    List<String> startingWith(String program, Predicate<String> isWanted) {
+        List<String> programs = withInterpreters(program);
+        for (String path : programs) {
+            if (isWanted.test(nameOf(path))
+                    || isWanted.test(nameOf(ObjectFinder.realPath(reach(path)).toString()))) {
+                return List.of(path);
+            }
+        }
+        Deque<Waiting> waiting = new ArrayDeque<>(List.of(new Waiting(programs.getLast(), List.of())));
+        List<String> preloaded =
+                split(environment.getOrDefault("LD_PRELOAD", "").replace(' ', ':'));
+        Set<String> seen = new HashSet<>();
+        while (!waiting.isEmpty()) {
+            Waiting object = waiting.poll();
+            ElfFile.Dependencies needs = dependencies(object.path()).orElse(null);
+            if (needs == null) {
+                continue;
+            }
+            // The loader takes a program's folder from the kernel, with links resolved, and a library's as it found it.
+            String origin =
+                    seen.isEmpty() ? ObjectFinder.realPath(reach(object.path())).toString() : object.path();
+            List<String> rpath = concat(expand(needs.rpath(), origin), object.inheritedRpath());
+            List<String> folders = concat(
+                    needs.runpath().isEmpty() ? rpath : List.of(),
+                    concat(libraryPath(), expand(needs.runpath(), origin)));
+            for (String name :
+                    concat(concat(preloaded, needs.interpreter().stream().toList()), needs.needed())) {
+                if (seen.add(nameOf(name))) {
+                    List<String> found = name.contains("/") ? List.of(name) : search(name, folders);
+                    if (isWanted.test(nameOf(name)) && !found.isEmpty()) {
+                        return found;
+                    }
+                    found.forEach(path -> waiting.add(new Waiting(path, rpath)));
+                }
+            }
+        }
+        return List.of();
+    }
+
+    /** The libraries that dlopen would find under any wanted name. */
+    List<String> onDemand(Predicate<String> isWanted) {
+        Set<String> names = new LinkedHashSet<>();
+        for (String folder : libraryPath()) {
+            String[] files = reach(folder).toFile().list();
+            names.addAll(files == null ? List.of() : List.of(files));
+        }
+        names.addAll(cache().keySet());
+        return names.stream()
+                .filter(isWanted)
+                .flatMap(name -> search(name, libraryPath()).stream())
+                .toList();
+    }
+
+    List<String> onPath(String name) {
+        return split(environment.getOrDefault("PATH", "/usr/bin:/bin")).stream()
+                .map(folder -> folder + "/" + name)
+                .filter(path -> Files.isRegularFile(reach(path)) && Files.isExecutable(reach(path)))
+                .limit(1)
+                .toList();
+    }
+
+    Set<String> libraryNames() {
+        return cache().keySet();
+    }
+
+    /** Where there are builds for several processors, all of them: a probe on a file that is not used does nothing. */
+    private List<String> search(String name, List<String> folders) {
+        List<String> found = inFolders(name, folders);
+        if (found.isEmpty()) {
+            found = cache().getOrDefault(name, List.of());
+        }
+        return found.isEmpty() ? inFolders(name, DEFAULT_FOLDERS) : found;
+    }
+
+    private List<String> inFolders(String name, List<String> folders) {
+        for (String folder : folders) {
+            List<String> builds = BUILDS.stream()
+                    .map(build -> folder + "/" + build + name)
+                    .filter(path -> dependencies(path).isPresent())
+                    .toList();
+            if (!builds.isEmpty()) {
+                return builds;
+            }
+        }
+        return List.of();
+    }
+
+    private List<String> withInterpreters(String program) {
+        List<String> chain = new ArrayList<>(List.of(program));
+        while (chain.size() <= MAX_SHEBANGS) {
+            List<String> words = shebang(chain.getLast());
+            boolean viaEnv = words.size() > 1 && nameOf(words.getFirst()).equals("env");
+            List<String> next =
+                    viaEnv ? onPath(words.get(words.get(1).equals("-S") && words.size() > 2 ? 2 : 1)) : words;
+            if (next.isEmpty()) {
+                break;
+            }
+            chain.add(next.getFirst());
+        }
+        return chain;
+    }
+
+    private List<String> shebang(String path) {
+        if (!Files.isRegularFile(reach(path))) {
+            return List.of();
+        }
+        try (InputStream in = Files.newInputStream(reach(path))) {
+            String start = new String(in.readNBytes(256), UTF_8);
+            return start.startsWith("#!")
+                            && start.lines().findFirst().orElseThrow().indexOf(0) < 0
+                    ? List.of(start.lines()
+                            .findFirst()
+                            .orElseThrow()
+                            .substring(2)
+                            .strip()
+                            .split("\\s+", -1))
+                    : List.of();
+        } catch (IOException e) {
+            return List.of();
+        }
+    }
+
+    /** Empty for a file that the loader would pass over. */
+    private Optional<ElfFile.Dependencies> dependencies(String path) {
+        if (!Files.isRegularFile(reach(path))) {
+            return Optional.empty();
+        }
+        try (ElfFile elf = ElfFile.open(reach(path), path)) {
+            return Optional.of(elf.dependencies());
+        } catch (BinaryException e) {
+            return Optional.empty();
+        }
+    }
+
+    private Map<String, List<String>> cache() {
+        if (cache == null) {
+            cache = LibraryCache.read(reach("/etc/ld.so.cache"));
+        }
+        return cache;
+    }
+
+    private List<String> libraryPath() {
+        return split(environment.getOrDefault("LD_LIBRARY_PATH", ""));
+    }
+
+    private static List<String> expand(List<String> paths, String object) {
+        String origin = object.contains("/") ? object.substring(0, object.lastIndexOf('/')) : ".";
+        return split(String.join(":", paths).replace("${ORIGIN}", origin).replace("$ORIGIN", origin));
+    }
+
+    /** An empty item of a search path is the working directory. */
+    private static List<String> split(String list) {
+        return list.isEmpty()
+                ? List.of()
+                : Arrays.stream(list.split(":", -1))
+                        .map(item -> item.isEmpty() ? "." : item)
+                        .toList();
+    }
+
+    private static List<String> concat(List<String> first, List<String> second) {
+        return Stream.concat(first.stream(), second.stream()).toList();
+    }
+
+    static String nameOf(String path) {
+        return path.substring(path.lastIndexOf('/') + 1);
+    }
+}

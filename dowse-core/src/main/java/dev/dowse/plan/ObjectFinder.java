@@ -1,0 +1,148 @@
+package dev.dowse.plan;
+
+import dev.dowse.process.Task;
+import dev.dowse.request.RequestException;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.InvalidPathException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Predicate;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Finds the files that a probe's OBJECT means, for one process, one command, or the machine. */
+final class ObjectFinder {
+    /**
+     * A file to probe.
+     *
+     * @param path a way to open it
+     * @param name its path as the target knows it
+     * @param inUse whether the target maps it or is about to
+     */
+    record Found(Path path, String name, boolean inUse) {}
+
+    private final Loader loader;
+    private final List<Task.MappedFile> mapped;
+    private final @Nullable Task process;
+    private final @Nullable Path program;
+
+    private ObjectFinder(Loader loader, @Nullable Task process, @Nullable Path program) {
+        this.loader = loader;
+        this.process = process;
+        this.program = program;
+        this.mapped = process == null ? List.of() : process.mappedCode();
+    }
+
+    static ObjectFinder forProcess(Task process) {
+        Task thread = process.liveThread().orElse(process);
+        return new ObjectFinder(new Loader(thread.file("root").toString(), thread.environment()), thread, null);
+    }
+
+    static ObjectFinder forCommand(Plan.Launch launch) {
+        return new ObjectFinder(new Loader("", new Task(launch.pid()).environment()), null, launch.program());
+    }
+
+    static ObjectFinder forMachine() {
+        return new ObjectFinder(new Loader("", System.getenv()), null, null);
+    }
+
+    /** Empty if there is none. */
+    List<Found> find(String object) {
+        try {
+            return object.contains("/") ? byPath(Path.of(object)) : byName(object);
+        } catch (InvalidPathException e) {
+            throw new RequestException("'" + object + "' is not a path: " + e.getReason(), e);
+        }
+    }
+
+    /** The file that holds the target's C library: a shared one, or else the program itself. */
+    List<Found> cLibrary() {
+        Predicate<String> isLibc = name -> name.startsWith("libc.so") || name.startsWith("ld-musl-");
+        if (program != null) {
+            List<String> shared = loader.startingWith(program.toString(), isLibc);
+            return reached(shared.isEmpty() ? List.of(program.toString()) : shared);
+        }
+        List<Found> shared = mapped(path -> isLibc.test(Loader.nameOf(path)));
+        return shared.isEmpty() ? executable() : shared;
+    }
+
+    private List<Found> executable() {
+        String path = process == null ? "" : process.link("exe").orElse("").replace(" (deleted)", "");
+        return mapped(path::equals);
+    }
+
+    RequestException notFound(String object) {
+        if (object.contains("/")) {
+            return new RequestException("there is no file " + object + "; check the path");
+        }
+        List<String> known = Stream.concat(mapped.stream().map(Task.MappedFile::path), loader.libraryNames().stream())
+                .map(path -> Loader.nameOf(path).replaceFirst("\\.so(\\..*)?$", ""))
+                .toList();
+        return new RequestException("found no program or library named '" + object + "'; "
+                + Suggestions.orElse(object, known, "give its path"));
+    }
+
+    private List<Found> byPath(Path path) {
+        String real = realPath(path).toString();
+        List<Found> inUse = mapped(name -> name.equals(real) || name.equals(path.toString()));
+        if (!inUse.isEmpty()) {
+            return inUse;
+        }
+        if (Files.exists(path)) {
+            return List.of(new Found(path, real, process == null));
+        }
+        Path inside = loader.reach(path.toString());
+        return Files.exists(inside) ? List.of(new Found(inside, path.toString(), false)) : List.of();
+    }
+
+    private List<Found> byName(String object) {
+        Predicate<String> isWanted = Pattern.compile(
+                        Pattern.quote(object) + "(((-\\d|\\.\\d|-linux|-musl)[\\w.-]*)?\\.so)?(\\.\\d+)*")
+                .asMatchPredicate();
+        List<Found> found = mapped(path -> isWanted.test(Loader.nameOf(path)));
+        if (found.isEmpty() && process != null && process.comm().equals(object)) {
+            // A program can run under the name of a link to it, as redis-server does.
+            found = executable();
+        }
+        if (found.isEmpty() && program != null) {
+            found = reached(loader.startingWith(program.toString(), isWanted));
+        }
+        if (found.isEmpty()) {
+            found = reached(loader.onDemand(isWanted));
+        }
+        if (found.isEmpty()) {
+            found = reached(loader.onPath(object));
+        }
+        return found.isEmpty() && Files.isRegularFile(Path.of(object)) ? byPath(Path.of(object)) : found;
+    }
+
+    private List<Found> mapped(Predicate<String> isWanted) {
+        return mapped.stream()
+                .filter(file -> isWanted.test(file.path()))
+                // Following a link in map_files takes a privilege of its own.
+                .map(file -> new Found(
+                        Files.exists(file.link()) ? file.link() : loader.reach(file.path()), file.path(), true))
+                .toList();
+    }
+
+    private List<Found> reached(List<String> paths) {
+        List<Found> found = new ArrayList<>();
+        for (String path : paths) {
+            String real = realPath(loader.reach(path)).toString();
+            List<Found> inUse = mapped(real::equals);
+            found.addAll(inUse.isEmpty() ? List.of(new Found(loader.reach(path), real, process == null)) : inUse);
+        }
+        return found;
+    }
+
+    static Path realPath(Path path) {
+        try {
+            return path.toRealPath();
+        } catch (IOException e) {
+            return path.toAbsolutePath().normalize();
+        }
+    }
+}

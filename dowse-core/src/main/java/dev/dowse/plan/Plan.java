@@ -1,0 +1,91 @@
+package dev.dowse.plan;
+
+import dev.dowse.request.EventSpec;
+import dev.dowse.request.Request;
+import dev.dowse.syscall.PathFilter;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.HashSet;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+
+/**
+ * What to attach, and where.
+ *
+ * @param syscalls the ids of the chosen syscalls
+ * @param errors the errors to keep; empty to keep every call
+ * @param faults which page faults: true for major ones, false for minor
+ * @param notices what the user should know of the choices made
+ */
+public record Plan(
+        Request request,
+        Scope scope,
+        BitSet syscalls,
+        BitSet errors,
+        Optional<PathFilter> paths,
+        List<Probe> probes,
+        List<ProbedFile> files,
+        Set<Boolean> faults,
+        List<String> notices) {
+
+    /** A command that is about to be executed, in a process that already exists. */
+    public record Launch(int pid, Path program) {}
+
+    /** Throws {@link RequestException} for whatever cannot be found. */
+    public static Plan of(Request request, Optional<Launch> launch) {
+        Scope scope = Scope.of(request, launch);
+        ProbePlanner probes = new ProbePlanner(scope, request.children());
+        List<EventSpec.Syscalls> syscalls = new ArrayList<>();
+        Set<Boolean> faults = new HashSet<>();
+        for (EventSpec event : request.events()) {
+            switch (event) {
+                case EventSpec.Syscalls some -> syscalls.add(some);
+                case EventSpec.Probe probe -> probes.add(probe);
+                case EventSpec.Faults(boolean major) -> faults.add(major);
+            }
+        }
+        if (request.events().isEmpty()) {
+            syscalls.add(new EventSpec.Syscalls("all", false));
+        }
+        return new Plan(
+                request,
+                scope,
+                SyscallChoice.of(syscalls, !request.paths().isEmpty()),
+                SyscallChoice.errors(request),
+                pathFilter(request.paths()),
+                probes.probes(),
+                probes.files(),
+                Set.copyOf(faults),
+                probes.notices());
+    }
+
+    /** A path is wanted as it was typed, and as descriptors will show it. */
+    private static Optional<PathFilter> pathFilter(List<Path> paths) {
+        Set<String> wanted = new LinkedHashSet<>();
+        for (Path path : paths) {
+            wanted.add(path.toAbsolutePath().normalize().toString());
+            wanted.add(ObjectFinder.realPath(path).toString());
+        }
+        return wanted.isEmpty() ? Optional.empty() : Optional.of(new PathFilter(List.copyOf(wanted)));
+    }
+
+    public boolean tracesCalls() {
+        return probes.stream().anyMatch(probe -> probe.kind() == EventSpec.Probe.Kind.CALL);
+    }
+
+    public boolean bindsProbes() {
+        return files.stream().anyMatch(file -> file.pid() != ProbedFile.EVERYONE);
+    }
+
+    /** A summary by path has to be made from events, since only they show the paths. */
+    public boolean summarisesInKernel() {
+        return request.summary().isPresent() && paths.isEmpty();
+    }
+
+    public boolean sendsEvents() {
+        return request.deliversEvents() || !summarisesInKernel();
+    }
+}

@@ -1,0 +1,42 @@
+package dev.dowse.process;
+
+import java.io.File;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Stream;
+
+/** The version 2 cgroup hierarchy. */
+public final class Cgroups {
+    private Cgroups() {}
+
+    public static Optional<Path> mountPoint() {
+        return Task.self()
+                .text("mounts")
+                .lines()
+                .map(line -> line.split(" ", -1))
+                .filter(fields -> fields.length > 2 && fields[2].equals("cgroup2"))
+                .map(fields -> Path.of(fields[1]))
+                .findFirst();
+    }
+
+    /** The folder of a cgroup that is given by its folder, or by its path inside the hierarchy. */
+    public static Optional<Path> find(Path path) {
+        return Stream.concat(Stream.of(path), mountPoint().stream().map(root -> Path.of(root + "/" + path)))
+                .filter(folder -> Files.exists(folder.resolve("cgroup.controllers")))
+                .findFirst();
+    }
+
+    /** The processes in a cgroup and below it. */
+    public static List<Task> processes(Path folder) {
+        List<Task> found = new ArrayList<>();
+        Task.read(folder.resolve("cgroup.procs")).lines().forEach(pid -> found.add(new Task(Integer.parseInt(pid))));
+        File[] children = folder.toFile().listFiles(File::isDirectory);
+        for (File child : children == null ? new File[0] : children) {
+            found.addAll(processes(child.toPath()));
+        }
+        return found;
+    }
+}

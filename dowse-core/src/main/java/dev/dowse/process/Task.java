@@ -1,0 +1,160 @@
+package dev.dowse.process;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalLong;
+
+/** A process or a thread in /proc. It can end at any moment, and then everything here comes back empty. */
+public record Task(int id) {
+    private static final int PF_EXITING = 4;
+    /** Counted from the state, which follows the name. */
+    private static final int STAT_FLAGS = 6;
+
+    private static final int STAT_START_TIME = 19;
+
+    /** A file that is mapped as code. {@code link} opens it even if it has been deleted or is in a container. */
+    public record MappedFile(String path, Path link) {}
+
+    public static Task self() {
+        return new Task((int) ProcessHandle.current().pid());
+    }
+
+    /** Every process. */
+    public static List<Task> all() {
+        return numbered(Path.of("/proc")).stream().map(Task::new).toList();
+    }
+
+    /** How many threads the whole machine has. */
+    public static int machineThreads() {
+        String load = read(Path.of("/proc/loadavg"));
+        int slash = load.indexOf('/');
+        return slash < 0 ? 0 : Integer.parseInt(load, slash + 1, load.indexOf(' ', slash), 10);
+    }
+
+    /** Whether /proc shows the pid namespace that this process is in. */
+    public static boolean isProcOurs() {
+        return link(Path.of("/proc/self")).equals(Optional.of(Integer.toString(self().id)));
+    }
+
+    public Path file(String name) {
+        return Path.of("/proc/" + id + "/" + name);
+    }
+
+    public String text(String name) {
+        return read(file(name));
+    }
+
+    public Optional<String> link(String name) {
+        return link(file(name));
+    }
+
+    /** A line of a file such as {@code status}, without its label. */
+    public Optional<String> field(String file, String label) {
+        return text(file)
+                .lines()
+                .filter(line -> line.startsWith(label + ":"))
+                .map(line -> line.substring(label.length() + 1).strip())
+                .findFirst();
+    }
+
+    public Optional<Task> process() {
+        return field("status", "Tgid").map(pid -> new Task(Integer.parseInt(pid)));
+    }
+
+    public String comm() {
+        return text("comm").stripTrailing();
+    }
+
+    public Map<String, String> environment() {
+        Map<String, String> variables = new HashMap<>();
+        for (String entry : text("environ").split("\0", -1)) {
+            int equals = entry.indexOf('=');
+            if (equals > 0) {
+                variables.put(entry.substring(0, equals), entry.substring(equals + 1));
+            }
+        }
+        return variables;
+    }
+
+    /** Of the thread itself. */
+    public boolean isAlive() {
+        return stat(STAT_FLAGS).stream().anyMatch(flags -> (flags & PF_EXITING) == 0);
+    }
+
+    /** The main thread, or once that has ended the oldest other one. Only these show the process's files. */
+    public Optional<Task> liveThread() {
+        return isAlive() ? Optional.of(this) : oldestThreadBut(this);
+    }
+
+    public Optional<Task> oldestThreadBut(Task unwanted) {
+        return numbered(file("task")).stream()
+                .map(Task::new)
+                .filter(thread -> !thread.equals(unwanted) && thread.isAlive())
+                .min(Comparator.comparingLong(
+                        thread -> thread.stat(STAT_START_TIME).orElse(Long.MAX_VALUE)));
+    }
+
+    public List<Integer> descriptors() {
+        return numbered(file("fd"));
+    }
+
+    public List<MappedFile> mappedCode() {
+        List<MappedFile> files = new ArrayList<>();
+        for (String line : text("maps").lines().toList()) {
+            int path = line.indexOf('/');
+            int dash = line.indexOf('-');
+            int space = line.indexOf(' ');
+            if (path > 0 && line.charAt(space + 3) == 'x') {
+                // map_files has no leading zeros in its names.
+                String range = Long.toHexString(Long.parseUnsignedLong(line, 0, dash, 16)) + "-"
+                        + Long.toHexString(Long.parseUnsignedLong(line, dash + 1, space, 16));
+                files.add(new MappedFile(line.substring(path).replace(" (deleted)", ""), file("map_files/" + range)));
+            }
+        }
+        return files;
+    }
+
+    private OptionalLong stat(int index) {
+        String stat = text("task/" + id + "/stat");
+        return stat.isEmpty()
+                ? OptionalLong.empty()
+                : OptionalLong.of(
+                        Long.parseLong(stat.substring(stat.lastIndexOf(')') + 2).split(" ", -1)[index]));
+    }
+
+    static String read(Path file) {
+        try {
+            return new String(Files.readAllBytes(file), UTF_8);
+        } catch (IOException e) {
+            return "";
+        }
+    }
+
+    private static Optional<String> link(Path link) {
+        try {
+            return Optional.of(Files.readSymbolicLink(link).toString());
+        } catch (IOException e) {
+            return Optional.empty();
+        }
+    }
+
+    private static List<Integer> numbered(Path folder) {
+        String[] names = folder.toFile().list();
+        return names == null
+                ? List.of()
+                : Arrays.stream(names)
+                        .filter(name -> Character.isDigit(name.charAt(0)))
+                        .map(Integer::valueOf)
+                        .toList();
+    }
+}

@@ -1,0 +1,273 @@
+package dev.dowse.request;
+
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Collection;
+import java.util.List;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Everything that a trace is asked to do. Each setting is explained on the {@link Builder}. */
+public final class Request {
+    /** The most that {@link Builder#stringLimit} can be. */
+    public static final int MAX_STRING_LIMIT = 16_000;
+
+    private static final long MIN_BUFFER = 64 << 10;
+    private static final long MAX_BUFFER = 4L << 30;
+
+    /** What is traced in the target's new children. */
+    public enum Children {
+        NOTHING,
+        /** All but probes in user code. */
+        SYSCALLS,
+        /** This needs breakpoints in every process that maps a probed file, which slows those processes too. */
+        EVERYTHING
+    }
+
+    /** How a summary's rows are divided. */
+    public enum Grouping {
+        TOGETHER,
+        BY_PROCESS,
+        BY_THREAD
+    }
+
+    private final Builder settings;
+
+    private Request(Builder builder) {
+        this.settings = builder.copy();
+    }
+
+    public static Builder builder() {
+        return new Builder();
+    }
+
+    /** Empty if the target is the command that is launched. */
+    public Optional<Target> target() {
+        return Optional.ofNullable(settings.target);
+    }
+
+    public List<EventSpec> events() {
+        return settings.events;
+    }
+
+    public Children children() {
+        Children usual = settings.target == null ? Children.SYSCALLS : Children.NOTHING;
+        return settings.children == null ? usual : settings.children;
+    }
+
+    public Optional<Duration> timeLimit() {
+        return Optional.ofNullable(settings.timeLimit);
+    }
+
+    public long maxEvents() {
+        return settings.maxEvents;
+    }
+
+    public OptionalLong bufferSize() {
+        return settings.bufferSize == 0 ? OptionalLong.empty() : OptionalLong.of(settings.bufferSize);
+    }
+
+    public int stringLimit() {
+        return settings.stringLimit;
+    }
+
+    public Duration minDuration() {
+        return settings.minDuration;
+    }
+
+    public Duration syscallPeriod() {
+        return settings.syscallPeriod;
+    }
+
+    public boolean failuresOnly() {
+        return settings.failuresOnly;
+    }
+
+    public List<String> errors() {
+        return settings.errors;
+    }
+
+    public List<String> comms() {
+        return settings.comms;
+    }
+
+    public List<Integer> excludedPids() {
+        return settings.excludedPids;
+    }
+
+    public List<Path> paths() {
+        return settings.paths;
+    }
+
+    public boolean deliversEvents() {
+        return settings.deliversEvents;
+    }
+
+    public Optional<Grouping> summary() {
+        return Optional.ofNullable(settings.summary);
+    }
+
+    public Optional<Duration> summaryInterval() {
+        return Optional.ofNullable(settings.summaryInterval);
+    }
+
+    /** A setting that is out of range throws {@link RequestException} at once. */
+    public static final class Builder implements Cloneable {
+        private @Nullable Target target;
+        private List<EventSpec> events = List.of();
+        private @Nullable Children children;
+        private @Nullable Duration timeLimit;
+        private long maxEvents = Long.MAX_VALUE;
+        private long bufferSize;
+        private int stringLimit = 32;
+        private Duration minDuration = Duration.ZERO;
+        private Duration syscallPeriod = Duration.ZERO;
+        private boolean failuresOnly;
+        private List<String> errors = List.of();
+        private List<String> comms = List.of();
+        private List<Integer> excludedPids = List.of();
+        private List<Path> paths = List.of();
+        private boolean deliversEvents = true;
+        private @Nullable Grouping summary;
+        private @Nullable Duration summaryInterval;
+
+        private Builder() {}
+
+        public Builder target(Target target) {
+            this.target = target;
+            return this;
+        }
+
+        /** Adds events, in the syntax of {@code -e}. With none, every syscall is traced. */
+        public Builder event(String list) {
+            events = Stream.concat(events.stream(), EventSpec.parse(list).stream())
+                    .distinct()
+                    .toList();
+            return this;
+        }
+
+        /** By default, syscalls for a command and nothing for a running process. */
+        public Builder children(Children children) {
+            this.children = children;
+            return this;
+        }
+
+        /** Stops after this long. */
+        public Builder timeLimit(Duration limit) {
+            timeLimit = positive("the time limit", limit);
+            return this;
+        }
+
+        /** Stops once this many events have been delivered. */
+        public Builder maxEvents(long count) {
+            require(count > 0, "the number of events to stop at is " + count + "; give 1 or more");
+            maxEvents = count;
+            return this;
+        }
+
+        /** The size of the kernel's buffers, all together. It is rounded up to a power of two. */
+        public Builder bufferSize(long bytes) {
+            require(bytes > 0 && bytes <= MAX_BUFFER, "the buffer size is " + bytes + " bytes; give 64K to 4G");
+            bufferSize = Math.max(bytes, MIN_BUFFER);
+            return this;
+        }
+
+        /** How many bytes of a buffer to take; 32 by default. Paths and exec's arguments are not cut by it. */
+        public Builder stringLimit(int bytes) {
+            require(
+                    bytes >= 0 && bytes <= MAX_STRING_LIMIT,
+                    "the string limit is " + bytes + "; give 0 to " + MAX_STRING_LIMIT);
+            stringLimit = bytes;
+            return this;
+        }
+
+        /** Keeps only the syscalls and calls that took at least this long. */
+        public Builder minDuration(Duration least) {
+            minDuration = least.isZero() ? least : positive("the least duration", least);
+            return this;
+        }
+
+        /** Samples: takes at most one syscall on each CPU in each period. A summary still counts them all. */
+        public Builder syscallPeriod(Duration period) {
+            syscallPeriod = period.isZero() ? period : positive("the syscall period", period);
+            return this;
+        }
+
+        /** Keeps only the syscalls that failed. */
+        public Builder failuresOnly() {
+            failuresOnly = true;
+            return this;
+        }
+
+        /** Keeps only the syscalls that failed with one of these errors, such as {@code ENOENT}. */
+        public Builder errors(Collection<String> names) {
+            errors = List.copyOf(names);
+            return this;
+        }
+
+        /** Keeps only the threads that have one of these names, of which the kernel keeps 15 bytes. */
+        public Builder comms(Collection<String> names) {
+            comms = List.copyOf(names);
+            return this;
+        }
+
+        /** Leaves these processes out. */
+        public Builder excludedPids(Collection<Integer> pids) {
+            excludedPids = List.copyOf(pids);
+            return this;
+        }
+
+        /** Keeps only the syscalls that touch one of these paths or something below it, by name or by descriptor. */
+        public Builder paths(Collection<Path> wanted) {
+            paths = List.copyOf(wanted);
+            return this;
+        }
+
+        /** Counts and times the events, for a summary at the end; with {@code eventsToo} they are also delivered. */
+        public Builder summary(Grouping grouping, boolean eventsToo) {
+            summary = grouping;
+            deliversEvents = eventsToo;
+            return this;
+        }
+
+        /** Also gives a summary of each interval as it ends. */
+        public Builder summaryInterval(Duration interval) {
+            require(interval.toMillis() >= 100, "the interval is " + interval.toMillis() + " ms; give 100ms or more");
+            summaryInterval = positive("the interval", interval);
+            return this;
+        }
+
+        public Request build() {
+            require(summary != null || summaryInterval == null, "an interval repeats a summary; ask for one with -s");
+            require(
+                    deliversEvents || maxEvents == Long.MAX_VALUE,
+                    "a summary alone delivers no events for --max-events to count; use --time, or -S");
+            require(
+                    paths.isEmpty() || summary == null || syscallPeriod.isZero(),
+                    "a summary by path cannot count the calls that sampling skips; drop -P or --syscall-period");
+            return new Request(this);
+        }
+
+        /** Every field holds something immutable, so a shallow copy is enough. */
+        private Builder copy() {
+            try {
+                return (Builder) super.clone();
+            } catch (CloneNotSupportedException e) {
+                throw new AssertionError(e);
+            }
+        }
+
+        private static Duration positive(String what, Duration value) {
+            require(value.isPositive() && value.toDays() < 36_500, what + " must be above zero and under 100 years");
+            return value;
+        }
+
+        private static void require(boolean condition, String problem) {
+            if (!condition) {
+                throw new RequestException(problem);
+            }
+        }
+    }
+}

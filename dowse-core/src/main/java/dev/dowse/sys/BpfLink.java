@@ -1,0 +1,46 @@
+package dev.dowse.sys;
+
+import static dev.dowse.sys.BpfObject.LIBBPF;
+
+import java.nio.ByteBuffer;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
+
+/** An attached program. The kernel detaches it when the last descriptor of the link is closed. */
+public final class BpfLink implements AutoCloseable {
+    /** A child that another thread has just forked holds every descriptor until it calls exec. */
+    private static final int CHECKS = 20;
+
+    private final String program;
+    private final Descriptor link;
+    private final @Nullable Descriptor perfEvent;
+    private final int id;
+
+    BpfLink(String program, int link, @Nullable Descriptor perfEvent) {
+        this.program = program;
+        this.link = new Descriptor(link);
+        this.perfEvent = perfEvent;
+        ByteBuffer info = Memory.allocate(2 * Integer.BYTES);
+        LIBBPF.call("bpf_obj_get_info_by_fd", link, info, Memory.ofInt(info.capacity()));
+        this.id = info.getInt(Integer.BYTES);
+    }
+
+    /** Throws if the program is still attached afterwards. */
+    @Override
+    public void close() {
+        try (perfEvent) {
+            link.close();
+        }
+        for (int check = 0; check < CHECKS; check++) {
+            int survivor = (int) LIBBPF.call("bpf_link_get_fd_by_id", id);
+            if (survivor < 0) {
+                return;
+            }
+            new Descriptor(survivor).close();
+            LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(5));
+        }
+        throw new SystemException("cannot detach BPF link " + id + " (" + program
+                + "): another process holds or has pinned it; 'bpftool link show id " + id + "' says which");
+    }
+}

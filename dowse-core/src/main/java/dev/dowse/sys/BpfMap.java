@@ -1,0 +1,44 @@
+package dev.dowse.sys;
+
+import static dev.dowse.sys.BpfObject.LIBBPF;
+
+import java.nio.ByteBuffer;
+import java.util.OptionalInt;
+
+/** A map of a loaded {@link BpfObject}, which owns the descriptor. Buffers are direct ones from {@link Memory}. */
+public record BpfMap(String name, int descriptor) {
+    public void put(ByteBuffer key, ByteBuffer value) {
+        LIBBPF.check("write to map " + name, "bpf_map_update_elem", descriptor, key, value, 0);
+    }
+
+    public void put(int key, int value) {
+        put(Memory.ofInt(key), Memory.ofInt(value));
+    }
+
+    public OptionalInt get(int key) {
+        ByteBuffer value = Memory.ofInt(0);
+        return (int) LIBBPF.call("bpf_map_lookup_elem", descriptor, Memory.ofInt(key), value) < 0
+                ? OptionalInt.empty()
+                : OptionalInt.of(value.getInt(0));
+    }
+
+    public void remove(int key) {
+        removeAll(Memory.ofInt(key), 1);
+    }
+
+    public void removeAll(ByteBuffer keys, int count) {
+        LIBBPF.check("remove from map " + name, "bpf_map_delete_batch", descriptor, keys, Memory.ofInt(count), null);
+    }
+
+    /** Reads a whole hash map into buffers with room for {@code capacity} entries; returns how many there were. */
+    public int readAll(ByteBuffer keys, ByteBuffer values, int capacity) {
+        ByteBuffer count = Memory.ofInt(capacity);
+        ByteBuffer position = Memory.allocate(Long.BYTES);
+        int result = (int) LIBBPF.call("bpf_map_lookup_batch", descriptor, null, position, keys, values, count, null);
+        // ENOENT is how the kernel says that it reached the end.
+        if (result < 0 && result != -Errno.ENOENT) {
+            throw new SystemException("cannot read map " + name, -result);
+        }
+        return count.getInt(0);
+    }
+}

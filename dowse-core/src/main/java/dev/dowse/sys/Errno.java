@@ -1,0 +1,23 @@
+package dev.dowse.sys;
+
+/** The error numbers that dowse itself acts on. */
+public final class Errno {
+    public static final int EPERM = 1;
+    public static final int ENOENT = 2;
+    public static final int ESRCH = 3;
+    public static final int EINTR = 4;
+    public static final int ENOEXEC = 8;
+    public static final int EBADF = 9;
+    public static final int EACCES = 13;
+    public static final int ENODEV = 19;
+    public static final int EINVAL = 22;
+    public static final int EOPNOTSUPP = 95;
+    /** The kernel's internal "not supported", which some calls let out. */
+    public static final int ENOTSUPP = 524;
+
+    private Errno() {}
+
+    public static String describe(int errno) {
+        return errno == ENOTSUPP ? describe(EOPNOTSUPP) : Memory.stringAt(Libc.C.call("strerror", errno));
+    }
+}

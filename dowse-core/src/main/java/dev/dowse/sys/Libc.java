@@ -1,0 +1,59 @@
+package dev.dowse.sys;
+
+import java.lang.foreign.Arena;
+import java.nio.ByteBuffer;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
+
+/** Files and memory. Every descriptor that it opens is closed on exec. */
+public final class Libc {
+    public static final int PAGE_SIZE = 4096;
+
+    static final NativeLibrary C = new NativeLibrary("libc.so.6", "libc6");
+    static final int CLOEXEC = 0x80000;
+
+    private static final int O_NONBLOCK = 0x800;
+    private static final int O_NOCTTY = 0x100;
+    private static final int SYS_MEMBARRIER = 324;
+    private static final int MEMBARRIER_CMD_GLOBAL = 1;
+
+    private Libc() {}
+
+    /** Never waits, not even if the path has become a FIFO. */
+    public static Descriptor openForReading(Path path) {
+        return new Descriptor(C.check("open " + path, "open", path.toString(), CLOEXEC | O_NONBLOCK | O_NOCTTY));
+    }
+
+    /** Waits until every BPF program that was running, other than those that may sleep, has ended. */
+    public static void awaitRunningPrograms() {
+        // This barrier is an RCU grace period. It is refused on kernels with tickless CPUs, and skipped with one CPU.
+        if ((int) C.call("syscall", SYS_MEMBARRIER, MEMBARRIER_CMD_GLOBAL, 0, 0) < 0) {
+            LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(50));
+        }
+    }
+
+    /** Shared mappings that end together. Using one afterwards throws; it does not crash. */
+    public static final class Mappings implements AutoCloseable {
+        private final Arena lifetime = Arena.ofShared();
+        private final List<long[]> ranges = new ArrayList<>();
+
+        public ByteBuffer map(int descriptor, long offset, long size, boolean writable) {
+            int shared = 1;
+            long address = C.call("mmap", 0, size, writable ? 3 : 1, shared, descriptor, offset);
+            if (address == -1) {
+                throw new SystemException("cannot map " + size + " bytes of kernel memory", NativeLibrary.errno());
+            }
+            ranges.add(new long[] {address, size});
+            return Memory.view(address, size, lifetime);
+        }
+
+        @Override
+        public void close() {
+            lifetime.close();
+            ranges.forEach(range -> C.call("munmap", range[0], range[1]));
+        }
+    }
+}

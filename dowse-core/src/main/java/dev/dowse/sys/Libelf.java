@@ -1,0 +1,90 @@
+package dev.dowse.sys;
+
+import java.lang.foreign.Arena;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+
+/** One 64-bit ELF file in libelf. It belongs to the thread that opened it, and its buffers end with it. */
+public final class Libelf implements AutoCloseable {
+    private static final NativeLibrary LIBELF = new NativeLibrary("libelf.so.1", "libelf1");
+
+    /** Reading, not mapping: a mapped file that someone truncates would kill the JVM. */
+    private static final int ELF_C_READ = 1;
+
+    private static final int EV_CURRENT = 1;
+    private static final int ELF_T_BYTE = 0;
+
+    private final Arena lifetime = Arena.ofConfined();
+    private final long elf;
+
+    public record Header(boolean is64Bit, int type, int machine, long entry) {}
+
+    public record Segment(int type, int flags, long offset, long address, long fileSize) {}
+
+    public record Section(int index, String name, int type, int link, long offset, long size) {}
+
+    /** The descriptor must stay open for as long as this is. */
+    public Libelf(Descriptor file) {
+        LIBELF.call("elf_version", EV_CURRENT);
+        elf = LIBELF.call("elf_begin", file.number(), ELF_C_READ, null);
+    }
+
+    /** Empty if the file is not ELF. */
+    public Optional<Header> header() {
+        ByteBuffer header = Memory.allocate(64);
+        if (elf == 0 || LIBELF.call("gelf_getehdr", elf, header) == 0) {
+            return Optional.empty();
+        }
+        return Optional.of(
+                new Header(header.get(4) == 2, header.getShort(16), header.getShort(18), header.getLong(24)));
+    }
+
+    public List<Segment> segments() {
+        List<Segment> segments = new ArrayList<>();
+        ByteBuffer entry = Memory.allocate(56);
+        for (int i = 0; LIBELF.call("gelf_getphdr", elf, i, entry) != 0; i++) {
+            segments.add(new Segment(
+                    entry.getInt(0), entry.getInt(4), entry.getLong(8), entry.getLong(16), entry.getLong(32)));
+        }
+        return segments;
+    }
+
+    /** In order of index, up to the first that is damaged. */
+    public List<Section> sections() {
+        List<Section> sections = new ArrayList<>();
+        ByteBuffer names = Memory.allocate(Long.BYTES);
+        LIBELF.call("elf_getshdrstrndx", elf, names);
+        ByteBuffer entry = Memory.allocate(64);
+        for (int i = 0; LIBELF.call("gelf_getshdr", LIBELF.call("elf_getscn", elf, i), entry) != 0; i++) {
+            long name = LIBELF.call("elf_strptr", elf, names.getLong(0), Integer.toUnsignedLong(entry.getInt(0)));
+            sections.add(new Section(
+                    i,
+                    name == 0 ? "" : Memory.stringAt(name),
+                    entry.getInt(4),
+                    entry.getInt(40),
+                    entry.getLong(24),
+                    entry.getLong(32)));
+        }
+        return sections;
+    }
+
+    /** Empty if the range is not inside the file. */
+    public ByteBuffer bytes(long offset, long size) {
+        long data = size <= 0 || size > Integer.MAX_VALUE
+                ? 0
+                : LIBELF.call("elf_getdata_rawchunk", elf, offset, size, ELF_T_BYTE);
+        if (data == 0) {
+            return Memory.allocate(0);
+        }
+        ByteBuffer fields = Memory.view(data, 24, lifetime);
+        return Memory.view(fields.getLong(0), Math.min(size, fields.getLong(16)), lifetime);
+    }
+
+    @Override
+    public void close() {
+        lifetime.close();
+        LIBELF.call("elf_end", elf);
+    }
+}

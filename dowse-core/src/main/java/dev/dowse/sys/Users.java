@@ -1,0 +1,22 @@
+package dev.dowse.sys;
+
+import java.nio.ByteBuffer;
+import java.util.OptionalLong;
+
+/** The system's user database, by way of the C library so that LDAP and the like work. */
+public final class Users {
+    private static final int PASSWD_SIZE = 48;
+    private static final int PASSWD_UID = 16;
+
+    private Users() {}
+
+    public static OptionalLong uidOf(String name) {
+        ByteBuffer entry = Memory.allocate(PASSWD_SIZE);
+        ByteBuffer strings = Memory.allocate(1 << 16);
+        ByteBuffer found = Memory.allocate(Long.BYTES);
+        Libc.C.call("getpwnam_r", name, entry, strings, strings.capacity(), found);
+        return found.getLong(0) == 0
+                ? OptionalLong.empty()
+                : OptionalLong.of(Integer.toUnsignedLong(entry.getInt(PASSWD_UID)));
+    }
+}

@@ -1,0 +1,36 @@
+package dev.dowse.syscall;
+
+import dev.dowse.abi.Abi;
+import dev.dowse.stream.Label;
+import dev.dowse.stream.SpanView;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.Map;
+
+/** Error numbers, with those that the kernel uses to restart a call. */
+public final class Errors {
+    private static final SpanView.Failure[] FAILURES = new SpanView.Failure[Abi.MAX_ERRNO + 1];
+    private static final Map<String, Integer> NUMBERS = new HashMap<>();
+
+    static {
+        Tables.byFirstWord("errors.txt").forEach((name, row) -> {
+            int space = row.indexOf(' ');
+            int number = Integer.parseInt(row, 0, space, 10);
+            NUMBERS.put(name, number);
+            if (FAILURES[number] == null) {
+                FAILURES[number] = new SpanView.Failure(new Label(name), new Label(row.substring(space + 1)));
+            }
+        });
+    }
+
+    private Errors() {}
+
+    public static SpanView.Failure of(int number) {
+        SpanView.Failure known = FAILURES[number];
+        return known != null ? known : new SpanView.Failure(new Label("E" + number), new Label("Unknown error"));
+    }
+
+    public static Map<String, Integer> numbers() {
+        return Collections.unmodifiableMap(NUMBERS);
+    }
+}

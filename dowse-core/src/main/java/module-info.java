@@ -1,0 +1,11 @@
+/** Traces a Linux program's function calls and system calls. Start at {@link dev.dowse.Tracer}. */
+@SuppressWarnings("requires-automatic") // iced-x86 names its module in its manifest only.
+module dev.dowse {
+    requires transitive org.jspecify;
+    requires com.fasterxml.jackson.core;
+    requires com.github.icedland.iced.x86;
+
+    exports dev.dowse;
+    exports dev.dowse.event;
+    exports dev.dowse.request;
+}

@@ -1,0 +1,100 @@
+# shellcheck shell=bash
+# Finds or installs what the scripts need. Everything it prints goes to standard error.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
+cache=${DOWSE_CACHE:-${XDG_CACHE_HOME:-${HOME:-/tmp}/.cache}/dowse}
+
+say() { printf 'dowse: %s\n' "$*" >&2; }
+
+fail() {
+    say "$@"
+    exit 125
+}
+
+as_root() {
+    if ((EUID == 0)); then "$@"; else sudo "$@"; fi
+}
+
+can_install() {
+    command -v apt-get >/dev/null && { ((EUID == 0)) || sudo -n true 2>/dev/null || [[ -t 2 ]]; }
+}
+
+update_package_lists() {
+    [[ -z ${lists_updated:-} ]] || return 0
+    # One unreachable repository must not stop an install from the others.
+    as_root apt-get update -qq >&2 </dev/null || true
+    lists_updated=yes
+}
+
+# need PACKAGE=WITNESS...: installs each Debian package whose witness, a command or a file pattern, is missing.
+need() {
+    local pair witness log missing=()
+    for pair; do
+        witness=${pair#*=}
+        if [[ $witness == /* ]]; then compgen -G "$witness"; else command -v "$witness"; fi >/dev/null ||
+            missing+=("${pair%%=*}")
+    done
+    ((${#missing[@]})) || return 0
+    can_install || fail "these Debian packages, or their equals, are missing; install them as root: ${missing[*]}"
+    say "installing ${missing[*]}"
+    update_package_lists
+    log=$(as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends \
+        -o DPkg::Lock::Timeout=120 "${missing[@]}" 2>&1 </dev/null) ||
+        fail "apt-get could not install ${missing[*]}:"$'\n'"$log"
+}
+
+is_jdk_25() {
+    [[ -x $1/bin/javac ]] && grep -qs '^JAVA_VERSION="25[."]' "$1/release"
+}
+
+find_jdk() {
+    local home on_path=
+    ! command -v javac >/dev/null || on_path=$(dirname "$(dirname "$(readlink -f "$(command -v javac)")")")
+    for home in "${JAVA_HOME:-}" "$on_path" /usr/lib/jvm/* /usr/lib64/jvm/* /usr/java/* /opt/*jdk* /opt/java/* \
+        "${HOME:-}"/.sdkman/candidates/java/* "${HOME:-}"/.jdks/* "$cache/jdk/lib/jvm"; do
+        if is_jdk_25 "$home"; then
+            export JAVA_HOME=$home
+            return 0
+        fi
+    done
+    return 1
+}
+
+install_jdk_from_conda_forge() {
+    local mamba channel=https://conda.anaconda.org/conda-forge
+    say "installing OpenJDK 25 from conda-forge into $cache/jdk"
+    mkdir -p "$cache"
+    if ! mamba=$(command -v micromamba); then
+        need curl=curl ca-certificates=/etc/ssl/certs/ca-certificates.crt bzip2=bzip2
+        curl -fsSL -o "$cache/micromamba.tar.bz2" "$channel/linux-64/micromamba-2.9.0-0.tar.bz2" ||
+            fail "cannot reach conda-forge; install a JDK 25 and set JAVA_HOME"
+        echo "8761c382127e6363bd9e0a2451aa3ef90d071a79133f736e2f759a3bf13040dd  $cache/micromamba.tar.bz2" | sha256sum --check --quiet >&2 ||
+            fail "the download of micromamba is damaged; run this again"
+        tar -xjf "$cache/micromamba.tar.bz2" -C "$cache" bin/micromamba
+        mamba=$cache/bin/micromamba
+    fi
+    "$mamba" create --yes --quiet --root-prefix "$cache/mamba" --prefix "$cache/jdk" \
+        --override-channels --channel conda-forge openjdk=25 >&2 </dev/null
+}
+
+# Leaves JAVA_HOME at a JDK 25.
+need_jdk() {
+    ! find_jdk || return 0
+    ! can_install || update_package_lists
+    if can_install && apt-cache show openjdk-25-jdk-headless >/dev/null 2>&1; then
+        need openjdk-25-jdk-headless='/usr/lib/jvm/java-25-*/bin/javac'
+    else
+        install_jdk_from_conda_forge
+    fi
+    find_jdk || fail "no JDK 25 was found or could be installed; install one and set JAVA_HOME"
+}
+
+need_build_tools() {
+    need maven=mvn clang=clang make=make libc6-dev=/usr/include/stdio.h \
+        libbpf-dev=/usr/include/bpf/bpf_helpers.h libelf-dev=/usr/include/libelf.h
+    need_jdk
+}
+
+maven() {
+    (cd "$root" && mvn --batch-mode --no-transfer-progress "$@" </dev/null)
+}
