@@ -5,36 +5,62 @@
 #include "spans.h"
 #include "x86_64.h"
 
-struct lookup {
-    struct scratch *scratch;
-    __u64 address;
+// A pointer to a node of the tree of mappings has the node's type in its low bits.
+enum {
+    NODE_BITS = 0xff,
+    NODE_TYPE_SHIFT = 3,
+    LEAF_NODE = 1,
+    NODE_WITH_GAPS = 3,
+    MAX_TREE_HEIGHT = 8
 };
 
-static long describe_area(struct task_struct *task, struct vm_area_struct *area, struct lookup *lookup)
+// The child that covers an address. Each pivot is the last address of its slot, and 0 after the last slot in use.
+__noinline long child_covering(__u64 tagged, __u64 address)
 {
-    struct file *file = READ(area, vm_file);
-    struct mm_struct *memory = task->mm;
-    __u64 start = area->vm_start, end = area->vm_end;
-    if (file) {
-        struct place place = place_at(&file->f_path);
-        __u64 offset = lookup->address - start + (area->vm_pgoff << PAGE_SHIFT);
-        describe_file(lookup->scratch, lookup->address, (__u64)place.mount, (__u64)place.dentry, offset);
-    } else if (start < memory->brk && end > memory->start_brk) {
-        describe_without_file(lookup->scratch, lookup->address, DESCRIBES_HEAP);
-    } else if (start <= memory->start_stack && end >= memory->start_stack) {
-        describe_without_file(lookup->scratch, lookup->address, DESCRIBES_STACK);
-    } else {
-        describe_without_file(lookup->scratch, lookup->address, DESCRIBES_ANONYMOUS);
-    }
-    return 0;
+    void *node = (void *)(tagged & ~(__u64)NODE_BITS);
+    struct maple_range_64 *wide = node;
+    struct maple_arange_64 *narrow = node;
+    bool is_narrow = (tagged >> NODE_TYPE_SHIFT & 0xf) == NODE_WITH_GAPS;
+    __u64 pivots[15], child = 0;
+    int count = is_narrow ? 9 : 15, slot = 0;
+    bpf_probe_read_kernel(pivots, sizeof(pivots), is_narrow ? narrow->pivot : wide->pivot);
+    while (slot < count && pivots[slot] && pivots[slot] < address)
+        slot++;
+    bpf_probe_read_kernel(&child, sizeof(child), (is_narrow ? narrow->slot : wide->slot) + slot);
+    return child;
 }
 
-// Adds no chunk if another thread is changing the mappings just now.
+// bpf_find_vma works only once in a hook that has interrupts off, and a fault has two addresses. This takes no lock, so
+// it checks what it finds, and finds nothing if another thread is changing the mappings there just now.
+static __always_inline struct vm_area_struct *area_at(struct mm_struct *memory, __u64 address)
+{
+    __u64 entry = (__u64)READ(memory, mm_mt.ma_root);
+    bool was_leaf = false;
+    for (int level = 0; level < MAX_TREE_HEIGHT && !was_leaf; level++) {
+        was_leaf = (entry >> NODE_TYPE_SHIFT & 0xf) == LEAF_NODE;
+        entry = child_covering(entry, address);
+    }
+    struct vm_area_struct *area = (struct vm_area_struct *)entry;
+    return READ(area, vm_mm) == memory && READ(area, vm_start) <= address && address < READ(area, vm_end) ? area : NULL;
+}
+
 __noinline int describe_mapping(struct scratch *scratch, __u64 address)
 {
-    struct lookup lookup = {scratch, address};
-    if (scratch)
-        bpf_find_vma(current, address, describe_area, &lookup, 0);
+    struct mm_struct *memory = READ(current, mm);
+    struct vm_area_struct *area = area_at(memory, address);
+    if (!scratch || !area)
+        return 0;
+    struct file *file = READ(area, vm_file);
+    __u64 start = READ(area, vm_start), end = READ(area, vm_end), stack = READ(memory, start_stack);
+    if (file) {
+        struct place place = place_at(&file->f_path);
+        __u64 offset = address - start + (READ(area, vm_pgoff) << PAGE_SHIFT);
+        describe_file(scratch, address, (__u64)place.mount, (__u64)place.dentry, offset);
+    } else if (start < READ(memory, brk) && end > READ(memory, start_brk)) {
+        describe_without_file(scratch, address, DESCRIBES_HEAP);
+    } else {
+        describe_without_file(scratch, address, start <= stack && stack <= end ? DESCRIBES_STACK : DESCRIBES_ANONYMOUS);
+    }
     return 0;
 }
 

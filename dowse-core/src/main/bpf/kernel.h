@@ -176,7 +176,22 @@ struct cred {
     kuid_t uid;
 };
 
+struct maple_tree {
+    void *ma_root;
+};
+
+struct maple_range_64 {
+    unsigned long pivot[15];
+    void *slot[16];
+};
+
+struct maple_arange_64 {
+    unsigned long pivot[9];
+    void *slot[10];
+};
+
 struct mm_struct {
+    struct maple_tree mm_mt;
     unsigned long start_brk;
     unsigned long brk;
     unsigned long start_stack;
@@ -188,6 +203,7 @@ struct vm_area_struct {
     unsigned long vm_start;
     unsigned long vm_end;
     unsigned long vm_pgoff;
+    struct mm_struct *vm_mm;
     struct file *vm_file;
 };
 

@@ -3,9 +3,13 @@
 #include "rings.h"
 #include "scope.h"
 
-// In place of a siginfo, the kernel passes 0 for a signal from the current task and 1 for one from itself.
+// In place of a siginfo, a sender can pass one of these: for a signal from the current task, or from the kernel.
 enum {
-    SEND_SIG_PRIV = 1,
+    SEND_SIG_NOINFO,
+    SEND_SIG_PRIV
+};
+enum {
+    SI_USER = 0,
     SI_KERNEL = 0x80,
     TRACE_SIGNAL_DELIVERED = 0
 };
@@ -14,7 +18,10 @@ static __always_inline int report_signal(struct task_struct *task, int number, _
 {
     struct kernel_siginfo *info = (struct kernel_siginfo *)address;
     struct signal_record record = {.number = number, .code = SI_KERNEL};
-    if (address > SEND_SIG_PRIV) {
+    if (address == SEND_SIG_NOINFO) {
+        record.code = SI_USER;
+        record.detail = (__u64)current->real_cred->uid.val << 32 | visible_ids(current).pid;
+    } else if (address != SEND_SIG_PRIV) {
         record.code = READ(info, si_code);
         bpf_core_read(&record.detail, sizeof(record.detail), &info->_sifields);
     }

@@ -3,6 +3,7 @@ package dev.dowse;
 import dev.dowse.capture.HeldCommand;
 import dev.dowse.sys.Child;
 import dev.dowse.sys.Descriptor;
+import dev.dowse.sys.Epoll;
 import dev.dowse.sys.Memory;
 import dev.dowse.sys.Terminals;
 import java.nio.ByteBuffer;
@@ -23,6 +24,8 @@ public final class Launcher {
     private final int child;
     private final Descriptor socket;
     private final Descriptor signals;
+    private final Epoll epoll = new Epoll();
+    private volatile boolean waiting = true;
 
     /** {@code fromTerminal} means that the terminal sent it to the whole foreground job, and so to a command too. */
     public record Signal(int number, boolean fromTerminal) {}
@@ -31,6 +34,7 @@ public final class Launcher {
         child = Integer.parseInt(numbers[0]);
         socket = new Descriptor(Integer.parseInt(numbers[1]));
         signals = new Descriptor(Integer.parseInt(numbers[2]));
+        epoll.watch(signals.number());
     }
 
     /** Present once, and only in a JVM that the launcher started. */
@@ -61,10 +65,22 @@ public final class Launcher {
         }
     }
 
-    /** Waits for SIGINT, SIGTERM, SIGHUP or SIGQUIT. */
-    public Signal awaitSignal() {
-        ByteBuffer info = Memory.allocate(SIGNAL_INFO_SIZE);
-        TraceException.guard(() -> signals.read(info));
-        return new Signal(info.getInt(0), info.getInt(8) == SI_KERNEL);
+    /** Waits for SIGINT, SIGTERM, SIGHUP or SIGQUIT; empty once {@link #stopWaiting} has been called. */
+    public Optional<Signal> awaitSignal() {
+        while (waiting) {
+            if (signals.isReadableWithin(0)) {
+                ByteBuffer info = Memory.allocate(SIGNAL_INFO_SIZE);
+                signals.read(info);
+                return Optional.of(new Signal(info.getInt(0), info.getInt(8) == SI_KERNEL));
+            }
+            epoll.await(-1);
+        }
+        return Optional.empty();
+    }
+
+    /** Call this before exiting: the JVM waits 0.3 s for a thread that is blocked in native code. */
+    public void stopWaiting() {
+        waiting = false;
+        epoll.wake();
     }
 }

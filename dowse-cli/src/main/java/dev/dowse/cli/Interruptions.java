@@ -4,6 +4,7 @@ import dev.dowse.Command;
 import dev.dowse.Launcher;
 import dev.dowse.Tracer;
 import java.time.Duration;
+import java.util.Optional;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -24,8 +25,8 @@ final class Interruptions {
     static Interruptions watch(Launcher launcher) {
         Interruptions interruptions = new Interruptions();
         Thread.ofPlatform().name("dowse-signals").daemon().start(() -> {
-            while (true) {
-                interruptions.handle(launcher.awaitSignal());
+            for (Optional<Launcher.Signal> signal; (signal = launcher.awaitSignal()).isPresent(); ) {
+                interruptions.handle(signal.get());
             }
         });
         return interruptions;

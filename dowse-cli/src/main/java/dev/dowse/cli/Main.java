@@ -47,11 +47,14 @@ public final class Main {
                 .setParameterExceptionHandler((e, ignored) -> wrongUsage(e))
                 .setExecutionExceptionHandler((e, ignored, result) -> failed(e));
         line.getSubcommands().values().forEach(command -> command.setStopAtPositional(true));
+        int status = WRONG_REQUEST;
         if (args.length == 0) {
             line.usage(System.err);
-            System.exit(WRONG_REQUEST);
+        } else {
+            status = line.execute(args);
         }
-        System.exit(line.execute(args));
+        launcher.stopWaiting();
+        System.exit(status);
     }
 
     private static int wrongUsage(CommandLine.ParameterException e) {

@@ -3,7 +3,6 @@ package dev.dowse.capture;
 import dev.dowse.abi.Abi;
 import dev.dowse.plan.Plan;
 import dev.dowse.plan.Scope;
-import dev.dowse.sys.BpfMap;
 import dev.dowse.sys.BpfObject;
 import dev.dowse.sys.Memory;
 import dev.dowse.syscall.CopyPlan;
@@ -11,16 +10,22 @@ import dev.dowse.syscall.Signature;
 import dev.dowse.syscall.SyscallTable;
 import java.nio.ByteBuffer;
 import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
 
 /** Hooks every syscall's entry and exit, and tells the kernel side what to copy for the chosen ones. */
 final class SyscallSource implements Source {
     private static final List<String> HOOKS = List.of("syscall_exit", "syscall_entry");
 
     private final Plan plan;
-    private final SyscallTable table = SyscallTable.get();
+    /** Made while the programs are being loaded. */
+    private final CompletableFuture<Layout> layout;
+
+    private record Layout(ByteBuffer plans, ByteBuffer variantKeys, ByteBuffer variants, int variantCount) {}
 
     SyscallSource(Plan plan) {
         this.plan = plan;
+        this.layout = CompletableFuture.supplyAsync(this::layOut, work -> Threads.start("plans", work));
     }
 
     /** Across a whole machine it would list every idle thread, and sampling has not admitted such calls. */
@@ -42,24 +47,35 @@ final class SyscallSource implements Source {
 
     @Override
     public void attach(Kernel kernel) {
-        ByteBuffer plans = kernel.mapped("plans", (Abi.OTHER_SYSCALLS + 1) * Abi.Plan.BYTES);
+        Layout ready = layout.join();
+        kernel.mapped("plans", ready.plans().capacity())
+                .put(0, ready.plans(), 0, ready.plans().capacity());
+        kernel.map("variants").putAll(ready.variantKeys(), ready.variants(), ready.variantCount());
+        HOOKS.forEach(kernel::hook);
+    }
+
+    private Layout layOut() {
+        SyscallTable table = SyscallTable.get();
+        ByteBuffer plans = Memory.allocate((Abi.OTHER_SYSCALLS + 1) * Abi.Plan.BYTES);
+        ByteBuffer keys = Memory.allocate(Abi.MAX_VARIANTS * Abi.VariantKey.BYTES);
+        ByteBuffer variants = Memory.allocate(Abi.MAX_VARIANTS * Abi.Plan.BYTES);
+        int count = 0;
+        // A number without a name is still reported.
         plan.syscalls().stream()
                 .forEach(id -> plans.putShort(id * Abi.Plan.BYTES + Abi.Plan.FLAGS, (short) Abi.PLAN_SELECTED));
-        BpfMap variants = kernel.map("variants");
-        ByteBuffer key = Memory.allocate(Abi.VariantKey.BYTES);
         for (SyscallTable.Entry entry : table.entries()) {
-            if (plan.syscalls().get(entry.id())) {
-                Signature signature = table.signature(entry.id());
-                copyPlan(signature).writeTo(plans, entry.id() * Abi.Plan.BYTES);
-                signature.variants().forEach((command, variant) -> {
-                    ByteBuffer value = Memory.allocate(Abi.Plan.BYTES);
-                    copyPlan(variant).writeTo(value, 0);
-                    variants.put(
-                            key.putInt(Abi.VariantKey.ID, entry.id()).putInt(Abi.VariantKey.COMMAND, command), value);
-                });
+            if (!plan.syscalls().get(entry.id())) {
+                continue;
+            }
+            Signature signature = table.signature(entry.id());
+            copyPlan(signature).writeTo(plans, entry.id() * Abi.Plan.BYTES);
+            for (Map.Entry<Integer, Signature> variant : signature.variants().entrySet()) {
+                keys.putInt(count * Abi.VariantKey.BYTES + Abi.VariantKey.ID, entry.id());
+                keys.putInt(count * Abi.VariantKey.BYTES + Abi.VariantKey.COMMAND, variant.getKey());
+                copyPlan(variant.getValue()).writeTo(variants, count++ * Abi.Plan.BYTES);
             }
         }
-        HOOKS.forEach(kernel::hook);
+        return new Layout(plans, keys, variants, count);
     }
 
     private CopyPlan copyPlan(Signature signature) {

@@ -3,23 +3,16 @@ package dev.dowse.sys;
 import static dev.dowse.sys.BpfObject.LIBBPF;
 
 import java.nio.ByteBuffer;
-import java.util.OptionalInt;
 
 /** A map of a loaded {@link BpfObject}, which owns the descriptor. Buffers are direct ones from {@link Memory}. */
 public record BpfMap(String name, int descriptor) {
-    public void put(ByteBuffer key, ByteBuffer value) {
-        LIBBPF.check("write to map " + name, "bpf_map_update_elem", descriptor, key, value, 0);
+    public void putAll(ByteBuffer keys, ByteBuffer values, int count) {
+        LIBBPF.check(
+                "write to map " + name, "bpf_map_update_batch", descriptor, keys, values, Memory.ofInt(count), null);
     }
 
     public void put(int key, int value) {
-        put(Memory.ofInt(key), Memory.ofInt(value));
-    }
-
-    public OptionalInt get(int key) {
-        ByteBuffer value = Memory.ofInt(0);
-        return (int) LIBBPF.call("bpf_map_lookup_elem", descriptor, Memory.ofInt(key), value) < 0
-                ? OptionalInt.empty()
-                : OptionalInt.of(value.getInt(0));
+        putAll(Memory.ofInt(key), Memory.ofInt(value), 1);
     }
 
     public void remove(int key) {

@@ -65,8 +65,7 @@ public final class Child implements AutoCloseable {
     }
 
     public boolean endsWithin(int millis) {
-        ByteBuffer readable = Memory.allocate(8).putInt(0, pidfd.number()).putShort(4, (short) 1);
-        return Libc.C.check("wait for process " + pid, "poll", readable, 1, millis) > 0;
+        return pidfd.isReadableWithin(millis);
     }
 
     /** Waits for the child's end, once; returns its exit code, or 128 plus the signal that killed it. */

@@ -25,6 +25,11 @@ public final class Descriptor implements AutoCloseable {
         return Path.of("/proc/self/fd/" + number());
     }
 
+    public boolean isReadableWithin(int millis) {
+        ByteBuffer readable = Memory.allocate(8).putInt(0, number()).putShort(4, (short) 1);
+        return Libc.C.check("wait for descriptor " + number, "poll", readable, 1, millis) > 0;
+    }
+
     /** Reads once, into the start of a direct buffer; returns the count. */
     public int read(ByteBuffer into) {
         return Libc.C.check("read descriptor " + number, "read", number(), into, into.capacity());

@@ -1,0 +1,33 @@
+# Builds the programs that the end-to-end tests trace. scripts/e2e runs this.
+out := ../../../target/fixtures
+flags := -O2 -g -Wall -Wextra -Wno-unused-parameter -Werror -pthread
+plain := workers loop inheritance faults $(basename $(wildcard family-*.c))
+
+all: $(addprefix $(out)/,$(plain) workers-no-pie workers-static workers-stripped library-user compat32)
+
+$(out)/%: %.c expect.h | $(out)
+	gcc $(flags) $< -o $@
+
+$(out)/workers-no-pie: workers.c | $(out)
+	clang $(flags) -fno-pie -no-pie $< -o $@
+
+$(out)/workers-static: workers.c | $(out)
+	gcc $(flags) -static $< -o $@
+
+$(out)/workers-stripped: $(out)/workers
+	strip $< -o $@
+
+$(out)/times%/libtwice.so.1: library.c
+	mkdir -p $(@D)
+	gcc $(flags) -DFACTOR=$* -shared -fPIC -Wl,-soname,libtwice.so.1 $< -o $@
+
+$(out)/library-user: library-user.c $(out)/times2/libtwice.so.1 $(out)/times3/libtwice.so.1
+	gcc $(flags) $< $(out)/times2/libtwice.so.1 -Wl,--enable-new-dtags,-rpath,'$$ORIGIN/times2' -o $@
+
+$(out)/compat32: compat32.c | $(out)
+	gcc $(filter-out -pthread,$(flags)) -m32 -static -nostdlib -fno-pie -no-pie -fno-stack-protector $< -o $@
+
+$(out):
+	mkdir -p $@
+
+.SECONDARY:

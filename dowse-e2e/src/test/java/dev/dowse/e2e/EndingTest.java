@@ -1,0 +1,148 @@
+package dev.dowse.e2e;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.dowse.e2e.support.EndToEnd;
+import dev.dowse.e2e.support.Job;
+import dev.dowse.e2e.support.Runner;
+import dev.dowse.e2e.support.Trace;
+import java.io.File;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** However a trace ends, it is accounted for and leaves nothing behind. */
+class EndingTest extends EndToEnd {
+    private static final String WORKERS = fixture("workers");
+
+    /** The ids of the BPF links that a process holds. */
+    private static List<String> links(Job job) {
+        return Arrays.stream(new File("/proc/" + job.pid() + "/fdinfo").list())
+                .flatMap(fd -> {
+                    try {
+                        return job.proc("fdinfo/" + fd).lines();
+                    } catch (UncheckedIOException closedMeanwhile) {
+                        return Stream.empty();
+                    }
+                })
+                .filter(line -> line.startsWith("link_id:"))
+                .map(line -> line.substring("link_id:".length()).strip())
+                .toList();
+    }
+
+    /** The code of a process's program, as it is in memory now. */
+    private static ByteBuffer code(Job job) throws IOException {
+        String[] range = job.proc("maps")
+                .lines()
+                .filter(line -> line.contains("r-xp"))
+                .findFirst()
+                .orElseThrow()
+                .split("[- ]", 3);
+        long start = Long.parseLong(range[0], 16);
+        ByteBuffer code = ByteBuffer.allocate((int) (Long.parseLong(range[1], 16) - start));
+        try (FileChannel memory = FileChannel.open(Path.of("/proc/" + job.pid() + "/mem"))) {
+            memory.read(code, start);
+        }
+        return code.flip();
+    }
+
+    @Test
+    @Tag(Runner.EVERY_KERNEL)
+    void afterSigkillNoProbeRemainsAndTheTargetRunsOn() throws Exception {
+        Job target = start(WORKERS, "threads", 100, "wait").ready(1);
+        ByteBuffer original = code(target);
+        Job tracer = attach("-p", target.pid(), "-e", "call:workers:work,call:workers:run_twice,futex");
+        List<String> links = links(tracer);
+        assertThat(code(target.go().ready(2))).isNotEqualTo(original);
+
+        assertThat(tracer.signal("KILL").status()).isEqualTo(128 + 9);
+        assertThat(code(target)).isEqualTo(original);
+        assertThat(links).isNotEmpty();
+        assertThat(start("bpftool", "link", "show").succeeds().out().lines())
+                .noneMatch(line -> links.contains(line.split(":", -1)[0]));
+        assertThat(target.go().succeeds().out()).endsWith("done\n");
+    }
+
+    @Test
+    void aCommandThatIsStillHeldEndsWithAKilledTracer() throws Exception {
+        // Opening a FIFO for -o blocks dowse before it has started anything.
+        start("mkfifo", "fifo").succeeds();
+        Job tracer = dowse("-o", "fifo", "touch", "started");
+        tracer.until("a JVM", () -> tracer.proc("comm").equals("java\n"));
+        List<ProcessHandle> children =
+                ProcessHandle.of(tracer.pid()).orElseThrow().children().toList();
+        tracer.signal("KILL").status();
+        for (ProcessHandle child : children) {
+            child.onExit().get(Job.PATIENCE.toSeconds(), TimeUnit.SECONDS);
+        }
+        assertThat(children).isNotEmpty();
+        assertThat(folder.resolve("started")).doesNotExist();
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"INT", "TERM", "HUP"})
+    void aSignalDrainsAndReportsWhatIsOpen(String signal) throws Exception {
+        Job target = start(WORKERS, "threads", 1000, "wait").ready(1);
+        ByteBuffer original = code(target);
+        Job tracer = attach("-p", target.pid(), "-e", "call:workers:work,call:workers:run_twice,read");
+        target.go().ready(2);
+        target.until("reading", () -> target.proc("syscall").startsWith("0 "));
+        Trace trace = tracer.signal(signal).succeeds().trace().whole();
+        assertThat(trace.all("call", "work")).hasSize(4000);
+        assertThat(trace.all("call", "run_twice")).hasSize(2).allMatch(EndingTest::wasStopped);
+        assertThat(trace.all("syscall")).last().matches(EndingTest::wasStopped);
+        assertThat(tracer.err()).endsWith("0 lost\n");
+        assertThat(code(target)).isEqualTo(original);
+    }
+
+    private static boolean wasStopped(JsonNode span) {
+        return span.path("unfinished").asText().equals("tracing stopped") && !span.has("ret");
+    }
+
+    @Test
+    void maxEventsAndTime() throws Exception {
+        Job target = start(fixture("loop"), -1, 100);
+        assertThat(trace("-p", target.pid(), "--max-events", 17).all("syscall")).hasSize(17);
+        assertThat(trace("-p", target.pid(), "--time", "0.2").all("syscall")).isNotEmpty();
+        assertThat(target.isAlive()).isTrue();
+    }
+
+    @Test
+    void aLinkThatAnotherProcessHoldsIsReported() throws Exception {
+        Job target = start(WORKERS, "once", 1, "wait").ready(1);
+        Job tracer = attach("-p", target.pid(), "-e", "uprobe:workers:work");
+        String link = links(tracer).getLast();
+        Path pins = Files.createDirectory(folder.resolve("pins"));
+        // The pin ends with its private mount, when the holder is ended.
+        start(
+                        "unshare",
+                        "--mount",
+                        "sh",
+                        "-c",
+                        "mount -t bpf none " + pins + " && bpftool link pin id " + link
+                                + " pins/link && echo ready && read _")
+                .ready(1);
+        assertThat(tracer.signal("INT").status()).isEqualTo(125);
+        assertThat(tracer.err()).contains("dowse: cannot detach BPF link " + link);
+    }
+
+    @Test
+    void aReaderThatLeavesEndsTheTraceQuietly() throws Exception {
+        Job target = start(fixture("loop"), -1, 10);
+        Job pipeline = start("bash", "-o", "pipefail", "-c", DOWSE + " trace -o - -p " + target.pid() + " | head -n 3");
+        assertThat(pipeline.succeeds().out()).hasLineCount(3);
+        assertThat(pipeline.err()).hasLineCount(1);
+    }
+}

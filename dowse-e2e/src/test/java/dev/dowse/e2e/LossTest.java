@@ -1,0 +1,92 @@
+package dev.dowse.e2e;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.dowse.e2e.support.EndToEnd;
+import dev.dowse.e2e.support.Job;
+import dev.dowse.e2e.support.Runner;
+import dev.dowse.e2e.support.Trace;
+import java.nio.file.Files;
+import java.util.List;
+import java.util.regex.Pattern;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+
+/** Delivered plus lost equals what happened. */
+class LossTest extends EndToEnd {
+    private static final String WORKERS = fixture("workers");
+
+    @Test
+    @Tag(Runner.EVERY_KERNEL)
+    void aLossIsCountedAndShownWhereItHappened() throws Exception {
+        int calls = 300;
+        Job target = start(WORKERS, "threads", calls, "wait").ready(1);
+        Job tracer = attach("-p", target.pid(), "--buffer-size", "64K", "-e", "call:workers:work")
+                .signal("STOP");
+        tracer.until("stopped", () -> tracer.proc("status").contains("State:\tT"));
+        target.go().ready(2);
+        tracer.signal("CONT").until("caught up", () -> tracer.out().contains("\"lost\""));
+        target.go();
+
+        Trace trace = tracer.succeeds().trace();
+        assertThat(trace.delivered() + trace.lost()).isEqualTo(2 * 4 * calls);
+        int at = trace.lines().indexOf(trace.all("lost").getFirst());
+        Trace before = new Trace(trace.lines().subList(0, at));
+        assertThat(before.all("call").size()
+                        + trace.lines().get(at).get("count").asInt())
+                .isEqualTo(4 * calls);
+    }
+
+    @Test
+    void aStalledOutputLosesEventsAndHoldsUpNobody() throws Exception {
+        int count = 300_000;
+        String pipeline = DOWSE + " trace -o - --buffer-size 256K -e getppid sh -c 'exec >/dev/null; " + fixture("loop")
+                + " " + count + "; touch finished' | (until test -e finished; do sleep 0.1; done; cat)";
+        String text = start("sh", "-c", pipeline).succeeds().out();
+        long shown = text.lines()
+                .filter(line -> line.contains(" loop/") && line.contains("getppid"))
+                .count();
+        long lost = Pattern.compile("LOST (\\d+) event")
+                .matcher(text)
+                .results()
+                .mapToLong(m -> Long.parseLong(m.group(1)))
+                .sum();
+        assertThat(lost).isPositive();
+        assertThat(shown + lost).isEqualTo(count);
+        assertThat(text).endsWith(" delivered, " + lost + " lost\n");
+    }
+
+    @Test
+    void returnsThatAreTooDeepForTheKernelAreAccountedFor() throws Exception {
+        Trace returns = trace("-e", "uretprobe:workers:descend", WORKERS, "recursion", 100);
+        assertThat(List.of(returns.delivered(), returns.lost())).containsExactly(64L, 36L);
+        Trace calls = trace("-e", "call:workers:descend(depth=arg0)", WORKERS, "recursion", 100)
+                .whole();
+        assertThat(calls.all("call"))
+                .hasSize(100)
+                .filteredOn(call -> call.has("ret"))
+                .hasSize(64)
+                .allMatch(call ->
+                        call.get("ret").asInt() == call.at("/args/depth").asInt() + 1);
+    }
+
+    @Test
+    void severalRingsKeepEachThreadsOrder() throws Exception {
+        environment.put("DOWSE_RINGS", "2");
+        Files.writeString(folder.resolve("hop.py"), """
+                import os
+                cpus = sorted(os.sched_getaffinity(0))[:2]
+                for i in range(5000):
+                    os.sched_setaffinity(0, [cpus[i % len(cpus)]])
+                    os.umask(i % 512)
+                """);
+        List<JsonNode> calls =
+                trace("-e", "umask", "/usr/bin/python3", "hop.py").whole().all("syscall");
+        assertThat(calls).hasSize(5000);
+        for (int i = 0; i < calls.size(); i++) {
+            assertThat(Integer.parseInt(calls.get(i).at("/args/mask").asText(), 8))
+                    .isEqualTo(i % 512);
+        }
+    }
+}

@@ -1,0 +1,121 @@
+package dev.dowse.e2e.support;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.BooleanSupplier;
+
+/** A process that a test started, with its output in files. */
+public final class Job implements AutoCloseable {
+    /** Only there to end a test that hangs; an emulated guest is some thirty times slower than its host. */
+    public static final Duration PATIENCE = Duration.ofSeconds(System.getenv("DOWSE_GUEST") == null ? 60 : 240);
+
+    private final Process process;
+    private final Path out;
+    private final Path err;
+
+    Job(ProcessBuilder builder, Path out, Path err) throws IOException {
+        this.out = out;
+        this.err = err;
+        this.process =
+                builder.redirectOutput(out.toFile()).redirectError(err.toFile()).start();
+    }
+
+    public int pid() {
+        return (int) process.pid();
+    }
+
+    public boolean isAlive() {
+        return process.isAlive();
+    }
+
+    public String out() {
+        return read(out);
+    }
+
+    public String err() {
+        return read(err);
+    }
+
+    public Trace trace() {
+        return Trace.of(out());
+    }
+
+    /** Waits for a fixture to print "ready" for the nth time. */
+    public Job ready(int times) {
+        return until(
+                "ready " + times + " times",
+                () -> out().lines().filter("ready"::equals).count() >= times);
+    }
+
+    public Job tracing() {
+        return until("tracing", () -> err().lines().anyMatch(line -> line.startsWith("dowse: tracing")));
+    }
+
+    public Job until(String what, BooleanSupplier condition) {
+        long deadline = System.nanoTime() + PATIENCE.toNanos();
+        for (boolean alive = true; !condition.getAsBoolean(); alive = process.isAlive()) {
+            if (!alive || System.nanoTime() - deadline > 0) {
+                throw new AssertionError("never " + what + "; it printed:\n" + err() + out());
+            }
+            LockSupport.parkNanos(PATIENCE.toNanos() / 5000);
+        }
+        return this;
+    }
+
+    public Job type(char key) throws IOException {
+        process.getOutputStream().write(key);
+        process.getOutputStream().flush();
+        return this;
+    }
+
+    /** Lets a fixture go on. */
+    public Job go() throws IOException {
+        return type('\n');
+    }
+
+    public Job signal(String name) throws IOException, InterruptedException {
+        assertThat(new ProcessBuilder("/bin/sh", "-c", "kill -s " + name + " " + pid())
+                        .start()
+                        .waitFor())
+                .isZero();
+        return this;
+    }
+
+    public int status() {
+        until("ended", () -> !process.isAlive());
+        return process.exitValue();
+    }
+
+    public Job succeeds() {
+        assertThat(status()).as(err()).isZero();
+        return this;
+    }
+
+    /** A file of its folder in /proc. */
+    public String proc(String name) {
+        return read(Path.of("/proc/" + pid() + "/" + name));
+    }
+
+    public static String read(Path file) {
+        try {
+            return new String(Files.readAllBytes(file), UTF_8);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    @Override
+    public void close() {
+        if (process.isAlive()) {
+            process.descendants().forEach(ProcessHandle::destroyForcibly);
+            process.destroyForcibly().onExit().join();
+        }
+    }
+}

@@ -1,0 +1,85 @@
+package dev.dowse.e2e.support;
+
+import static org.junit.platform.engine.discovery.DiscoverySelectors.selectPackage;
+
+import java.util.Arrays;
+import java.util.regex.Pattern;
+import org.junit.platform.engine.FilterResult;
+import org.junit.platform.engine.TestExecutionResult;
+import org.junit.platform.engine.support.descriptor.MethodSource;
+import org.junit.platform.launcher.PostDiscoveryFilter;
+import org.junit.platform.launcher.TagFilter;
+import org.junit.platform.launcher.TestExecutionListener;
+import org.junit.platform.launcher.TestIdentifier;
+import org.junit.platform.launcher.core.LauncherDiscoveryRequestBuilder;
+import org.junit.platform.launcher.core.LauncherFactory;
+
+/** Runs the end-to-end tests without Maven, so that a guest can too. Arguments: a tag expression, a name pattern. */
+public final class Runner implements TestExecutionListener {
+    /** Tests that also run in the guests. */
+    public static final String EVERY_KERNEL = "every-kernel";
+    /** Tests that trace processes that they did not start, and so run only in the guests. */
+    public static final String MACHINE_WIDE = "machine-wide";
+
+    private int passed;
+    private int failed;
+    private int skipped;
+    private long started;
+
+    public static void main(String[] args) {
+        Pattern wanted = Pattern.compile(args[1]);
+        PostDiscoveryFilter byName =
+                test -> FilterResult.includedIf(!(test.getSource().orElse(null) instanceof MethodSource method)
+                        || wanted.matcher(method.getClassName() + "." + method.getMethodName())
+                                .find());
+        Runner runner = new Runner();
+        LauncherFactory.create()
+                .execute(
+                        LauncherDiscoveryRequestBuilder.request()
+                                .selectors(selectPackage("dev.dowse.e2e"))
+                                .filters(TagFilter.includeTags(args[0]), byName)
+                                .build(),
+                        runner);
+        System.out.println(runner.passed + " passed, " + runner.failed + " failed, " + runner.skipped + " skipped");
+        boolean inCi = !System.getenv().getOrDefault("CI", "").isEmpty();
+        System.exit(runner.failed > 0 || runner.passed == 0 || (inCi && runner.skipped > 0) ? 1 : 0);
+    }
+
+    @Override
+    public void executionStarted(TestIdentifier test) {
+        started = System.nanoTime();
+    }
+
+    @Override
+    public void executionSkipped(TestIdentifier test, String reason) {
+        skipped++;
+        System.out.println("SKIPPED " + name(test) + ": " + reason);
+    }
+
+    @Override
+    public void executionFinished(TestIdentifier test, TestExecutionResult result) {
+        Throwable problem = result.getThrowable().orElse(null);
+        if (result.getStatus() == TestExecutionResult.Status.ABORTED) {
+            executionSkipped(test, String.valueOf(problem));
+        } else if (problem != null) {
+            failed++;
+            String text = problem.toString();
+            System.out.println("FAILED " + name(test) + "\n" + text.substring(0, Math.min(text.length(), 4000)));
+            Arrays.stream(problem.getStackTrace())
+                    .filter(frame -> frame.getClassName().startsWith("dev.dowse"))
+                    .limit(3)
+                    .forEach(frame -> System.out.println("    at " + frame));
+        } else if (test.isTest()) {
+            passed++;
+            System.out.printf("ok %5.1fs %s%n", (System.nanoTime() - started) / 1e9, name(test));
+        }
+    }
+
+    private static String name(TestIdentifier test) {
+        if (!(test.getSource().orElse(null) instanceof MethodSource method)) {
+            return test.getDisplayName();
+        }
+        String display = test.getDisplayName().startsWith(method.getMethodName()) ? "" : " " + test.getDisplayName();
+        return method.getJavaClass().getSimpleName() + "." + method.getMethodName() + display;
+    }
+}
