@@ -177,7 +177,8 @@
               <compilerArgs combine.children="append">
                 <arg>-XDcompilePolicy=simple</arg>
                 <arg>--should-stop=ifError=FLOW</arg>
-                <arg>-Xplugin:ErrorProne -Xep:NullAway:ERROR -XepOpt:NullAway:OnlyNullMarked=true -XepOpt:NullAway:JSpecifyMode=true -XepOpt:NullAway:ExcludedFieldAnnotations=picocli.CommandLine.Spec -XepExcludedPaths:.*/target/generated-sources/.*</arg>
+                <!-- Two checks are off: records are read from whole heap buffers, and casts to int sign-extend registers. -->
+                <arg>-Xplugin:ErrorProne -Xep:ByteBufferBackingArray:OFF -Xep:UnnecessaryLongToIntConversion:OFF -Xep:NullAway:ERROR -XepOpt:NullAway:OnlyNullMarked=true -XepOpt:NullAway:JSpecifyMode=true -XepExcludedPaths:.*/target/generated-sources/.*</arg>
               </compilerArgs>
             </configuration>
           </plugin>

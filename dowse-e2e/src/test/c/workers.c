@@ -75,6 +75,19 @@ static void *run_when_alone(void *main_thread)
     return run_when_told(NULL);
 }
 
+// The other threads are working when the main one ends, and this one starts when it has.
+static void *run_with_others(void *main_thread)
+{
+    pthread_t others[THREADS - 1];
+    for (int i = 0; i < THREADS - 1; i++)
+        others[i] = start(run);
+    pthread_barrier_wait(&barrier);
+    run_when_alone(main_thread);
+    for (int i = 0; i < THREADS - 1; i++)
+        pthread_join(others[i], NULL);
+    return NULL;
+}
+
 static void *run_and_exec(void *unused)
 {
     run_when_told(NULL);
@@ -114,9 +127,9 @@ int main(int argc, char **argv)
     } else if (!strcmp(mode, "main-ends-midway")) {
         pause_for_test();
         argv[3] = NULL;
-        pthread_create(&threads[0], NULL, run_when_alone, (void *)pthread_self());
-        for (int i = 1; i < THREADS; i++)
-            start(run);
+        pthread_barrier_init(&barrier, NULL, 2);
+        pthread_create(&threads[0], NULL, run_with_others, (void *)pthread_self());
+        pthread_barrier_wait(&barrier);
         pthread_exit(NULL);
     } else if (!strcmp(mode, "thread-execs")) {
         pthread_join(start(run_and_exec), NULL);

@@ -1,12 +1,14 @@
 package dev.dowse;
 
 import dev.dowse.capture.Capture;
+import dev.dowse.capture.Features;
 import dev.dowse.capture.HeldCommand;
 import dev.dowse.decode.Decoder;
 import dev.dowse.event.Event;
 import dev.dowse.event.Totals;
 import dev.dowse.output.records.RecordSink;
 import dev.dowse.plan.Plan;
+import dev.dowse.request.EventSpec;
 import dev.dowse.request.Request;
 import dev.dowse.stream.EventSink;
 import dev.dowse.sys.SystemException;
@@ -48,7 +50,7 @@ public final class Tracer implements AutoCloseable {
      */
     public static Tracer attach(Request request) {
         return TraceException.guard(() -> {
-            Plan plan = Plan.of(request, Optional.empty());
+            Plan plan = plan(request, Optional.empty());
             return new Tracer(plan, Capture.start(plan, null));
         });
     }
@@ -63,7 +65,7 @@ public final class Tracer implements AutoCloseable {
     public static Tracer launch(Request request, Command command) {
         return TraceException.guard(() -> {
             HeldCommand held = command.held();
-            Plan plan = Plan.of(request, Optional.of(held.launch()));
+            Plan plan = plan(request, Optional.of(held.launch()));
             Capture capture = Capture.start(plan, held.child());
             try {
                 held.release();
@@ -73,6 +75,14 @@ public final class Tracer implements AutoCloseable {
             }
             return new Tracer(plan, capture);
         });
+    }
+
+    private static Plan plan(Request request, Optional<Plan.Launch> launch) {
+        // Without privileges, other users' processes would only seem to map nothing.
+        if (request.target().isPresent() && request.events().stream().anyMatch(EventSpec.Probe.class::isInstance)) {
+            Features.requirePrivileges();
+        }
+        return Plan.of(request, launch);
     }
 
     /** How many places in user code are probed. */

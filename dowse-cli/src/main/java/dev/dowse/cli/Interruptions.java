@@ -6,6 +6,7 @@ import dev.dowse.Tracer;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -24,11 +25,12 @@ final class Interruptions {
 
     static Interruptions watch(Launcher launcher) {
         Interruptions interruptions = new Interruptions();
-        Thread.ofPlatform().name("dowse-signals").daemon().start(() -> {
-            for (Optional<Launcher.Signal> signal; (signal = launcher.awaitSignal()).isPresent(); ) {
-                interruptions.handle(signal.get());
-            }
-        });
+        Thread.ofPlatform()
+                .name("dowse-signals")
+                .daemon()
+                .start(() -> Stream.generate(launcher::awaitSignal)
+                        .takeWhile(Optional::isPresent)
+                        .forEach(signal -> interruptions.handle(signal.orElseThrow())));
         return interruptions;
     }
 

@@ -66,7 +66,7 @@ public final class Main {
             List<String> near = unmatched.getSuggestions();
             Messages.say("there is no " + (isOption ? "option" : "command") + " '" + word + "'; "
                     + (near.size() == 1 ? "did you mean '" + near.getFirst() + "'?" : help + "them"));
-        } else if (e.getCause() instanceof CommandLine.TypeConversionException cause) {
+        } else if (e.getCause() instanceof CommandLine.TypeConversionException) {
             Messages.say(String.valueOf(e.getMessage()).replace("Invalid value", "wrong value"));
         } else {
             String message = String.valueOf(e.getMessage());

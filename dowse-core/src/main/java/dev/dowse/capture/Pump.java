@@ -131,7 +131,10 @@ final class Pump implements Runnable {
 
     /** Takes one step; true if it left the rings empty. */
     private boolean drain() throws InterruptedException {
-        Batch current = batch = batch != null ? batch : deliveries.emptyBatch(TICK_MILLIS);
+        if (batch == null) {
+            batch = deliveries.emptyBatch(TICK_MILLIS);
+        }
+        Batch current = batch;
         if (current == null) {
             return false;
         }

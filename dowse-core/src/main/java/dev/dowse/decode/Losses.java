@@ -19,9 +19,9 @@ final class Losses {
 
     List<Event.Lost> catchUp(int countInRecord, Batch batch) {
         List<Event.Lost> events = new ArrayList<>();
-        long missing = countInRecord - (int) total;
+        int missing = countInRecord - (int) total;
         for (int reason = 0; reason < reported.length; reason++) {
-            long count = Math.min(missing, batch.losses(reason) - reported[reason]);
+            int count = (int) Math.min(missing, batch.losses(reason) - reported[reason]);
             if (count > 0) {
                 events.add(new Event.Lost(explain(reason), OptionalLong.of(count)));
                 reported[reason] += count;

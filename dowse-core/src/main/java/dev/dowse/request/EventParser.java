@@ -140,10 +140,8 @@ final class EventParser {
         int depth = 0;
         for (int i = from; i < whole.length(); i++) {
             char c = whole.charAt(i);
-            if (c == '"') {
-                quoted = !quoted;
-            } else if (quoted) {
-                continue;
+            if (quoted || c == '"') {
+                quoted ^= c == '"';
             } else if (whole.startsWith("::", i)) {
                 i++;
             } else if (c == wanted && depth == 0) {

@@ -1,6 +1,5 @@
 package dev.dowse.sys;
 
-import java.lang.ref.Reference;
 import java.nio.ByteBuffer;
 
 /** A BPF object in libbpf: set up, then loaded once. Nothing is loaded that was not asked for. */
@@ -10,7 +9,10 @@ public final class BpfObject implements AutoCloseable {
     /** Lets libbpf print its progress, and the verifier's log, to standard error. */
     private static final boolean DEBUG = System.getenv("DOWSE_DEBUG") != null;
 
+    /** libbpf reads from this until the object is loaded. */
+    @SuppressWarnings("FieldCanBeLocal")
     private final ByteBuffer image;
+
     private long object;
 
     public BpfObject(byte[] elf) {
@@ -54,7 +56,6 @@ public final class BpfObject implements AutoCloseable {
 
     public void load() {
         LIBBPF.check("load the BPF programs", "bpf_object__load", object);
-        Reference.reachabilityFence(image);
     }
 
     public BpfProgram program(String name) {

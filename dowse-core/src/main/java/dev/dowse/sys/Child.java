@@ -46,11 +46,13 @@ public final class Child implements AutoCloseable {
             Libc.C.call("posix_spawn_file_actions_adddup2", actions, theirs.number(), socketNumber);
             int error = (int) Libc.C.call("posix_spawn", pid, argv.getFirst(), actions, null, pointers, environment);
             Libc.C.call("posix_spawn_file_actions_destroy", actions);
-            Reference.reachabilityFence(strings);
+
             if (error != 0) {
                 ours.close();
                 throw new SystemException("cannot start " + argv.getFirst(), error);
             }
+        } finally {
+            Reference.reachabilityFence(strings);
         }
         return new Spawned(new Child(pid.getInt(0)), ours);
     }

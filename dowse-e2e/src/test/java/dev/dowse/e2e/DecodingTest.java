@@ -23,7 +23,10 @@ class DecodingTest extends EndToEnd {
     @ValueSource(strings = {"waiting", "processes"})
     void family(String name) throws Exception {
         Job job = dowse("-o", "trace.txt", fixture("family-" + name)).succeeds();
-        List<String> trace = Job.read(folder.resolve("trace.txt")).lines().toList();
+        List<String> trace = Job.read(folder.resolve("trace.txt"))
+                .lines()
+                .filter(line -> !line.contains(" write(fd: 1<"))
+                .toList();
         List<String> expectations = job.out().lines().toList();
         assertThat(expectations).hasSizeGreaterThan(10);
         int from = 0;

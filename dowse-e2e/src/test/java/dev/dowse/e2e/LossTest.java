@@ -30,7 +30,7 @@ class LossTest extends EndToEnd {
         target.go();
 
         Trace trace = tracer.succeeds().trace();
-        assertThat(trace.delivered() + trace.lost()).isEqualTo(2 * 4 * calls);
+        assertThat(trace.delivered() + trace.lost()).isEqualTo(2L * 4 * calls);
         int at = trace.lines().indexOf(trace.all("lost").getFirst());
         Trace before = new Trace(trace.lines().subList(0, at));
         assertThat(before.all("call").size()

@@ -1,0 +1,42 @@
+// usage: loops writes|emulated|stepped COUNT FILE. Does one thing COUNT times, and writes to FILE how long that took.
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+// At a breakpoint the kernel emulates a push, and single-steps most other instructions.
+long emulated(long), stepped(long);
+__asm__(".text\n"
+        ".globl emulated, stepped\n"
+        ".type emulated, @function\n"
+        "emulated: push %rbx; lea 1(%rdi), %rax; pop %rbx; ret\n"
+        ".size emulated, . - emulated\n"
+        ".type stepped, @function\n"
+        "stepped: lea 1(%rdi), %rax; ret\n"
+        ".size stepped, . - stepped\n");
+
+static long now(void)
+{
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return time.tv_sec * 1000000000 + time.tv_nsec;
+}
+
+int main(int argc, char **argv)
+{
+    if (argc != 4)
+        return 2;
+    long count = atol(argv[2]), (*function)(long) = strcmp(argv[1], "emulated") ? stepped : emulated;
+    int null = open("/dev/null", O_WRONLY), writes = !strcmp(argv[1], "writes");
+    long start = now();
+    for (long i = 0; i < count; i++)
+        if (writes ? write(null, "hello", 5) != 5 : function(i) != i + 1)
+            return 1;
+    long elapsed = now() - start;
+    // By pwrite, so that it is not counted among the writes.
+    char text[32];
+    int length = snprintf(text, sizeof(text), "%ld", elapsed);
+    return pwrite(open(argv[3], O_WRONLY | O_CREAT | O_TRUNC, 0600), text, length, 0) != length;
+}

@@ -1,0 +1,91 @@
+package dev.dowse;
+
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
+import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
+import static com.tngtech.archunit.library.GeneralCodingRules.NO_CLASSES_SHOULD_ACCESS_STANDARD_STREAMS;
+import static com.tngtech.archunit.library.dependencies.SlicesRuleDefinition.slices;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.tngtech.archunit.core.domain.JavaClass;
+import com.tngtech.archunit.core.domain.JavaClasses;
+import com.tngtech.archunit.core.importer.ClassFileImporter;
+import com.tngtech.archunit.core.importer.ImportOption;
+import java.util.Arrays;
+import java.util.stream.Stream;
+import org.jspecify.annotations.NullMarked;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/** The layers of docs/architecture.md. */
+class LayersTest {
+    private static final JavaClasses LIBRARY = new ClassFileImporter()
+            .withImportOption(ImportOption.Predefined.DO_NOT_INCLUDE_TESTS)
+            .importPackages("dev.dowse");
+
+    @ParameterizedTest
+    @CsvSource({
+        "sys,",
+        "request,",
+        "event,",
+        "process,",
+        "stream, event",
+        "output, stream event",
+        "binary, sys",
+        "wire, abi stream",
+        "syscall, abi stream wire",
+        "plan, abi binary process request stream sys syscall",
+        "capture, abi binary event plan process request stream sys syscall wire",
+        "decode, abi binary capture event plan process request stream sys syscall wire"
+    })
+    void aPackageUsesOnlyThoseBelowIt(String name, String allowed) {
+        String[] packages = Stream.concat(
+                        Stream.of("java..", "org.jspecify..", "com.fasterxml..", "com.github.icedland.."),
+                        Arrays.stream((allowed == null ? name : name + " " + allowed).split(" ", -1))
+                                .map(other -> "dev.dowse." + other + ".."))
+                .toArray(String[]::new);
+        classes()
+                .that()
+                .resideInAPackage("dev.dowse." + name + "..")
+                .should()
+                .onlyDependOnClassesThat()
+                .resideInAnyPackage(packages)
+                .check(LIBRARY);
+    }
+
+    @Test
+    void thereAreNoCyclesAndFormatsDoNotUseEachOther() {
+        slices().matching("dev.dowse.(*)..").should().beFreeOfCycles().check(LIBRARY);
+        slices().matching("dev.dowse.output.(*)")
+                .should()
+                .notDependOnEachOther()
+                .check(LIBRARY);
+    }
+
+    @Test
+    void onlySysMakesForeignCalls() {
+        noClasses()
+                .that()
+                .resideOutsideOfPackage("dev.dowse.sys")
+                .should()
+                .dependOnClassesThat()
+                .resideInAPackage("java.lang.foreign")
+                .check(LIBRARY);
+    }
+
+    @Test
+    void theLibraryNeitherPrintsNorExits() {
+        NO_CLASSES_SHOULD_ACCESS_STANDARD_STREAMS.check(LIBRARY);
+        noClasses().should().callMethod(System.class, "exit", int.class).check(LIBRARY);
+    }
+
+    /** NullAway checks only these. */
+    @Test
+    void everyPackageIsNullMarked() {
+        assertThat(LIBRARY.stream()
+                        .map(JavaClass::getPackage)
+                        .distinct()
+                        .filter(p -> !p.getName().equals("dev.dowse.abi")))
+                .allMatch(p -> p.isAnnotatedWith(NullMarked.class));
+    }
+}

@@ -1,0 +1,98 @@
+package dev.dowse.plan;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.dowse.abi.Abi;
+import dev.dowse.process.Task;
+import dev.dowse.request.Request;
+import dev.dowse.request.RequestException;
+import dev.dowse.syscall.SyscallTable;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.BitSet;
+import java.util.List;
+import java.util.Optional;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/** Plans are made without privileges, here against the machine's own C library. */
+class PlanTest {
+    private static Plan plan(String events) {
+        Plan.Launch launch = new Plan.Launch(Task.self().id(), Path.of("/bin/ls"));
+        return Plan.of(Request.builder().event(events).build(), Optional.of(launch));
+    }
+
+    private static List<String> syscalls(String events) {
+        BitSet ids = plan(events).syscalls();
+        return SyscallTable.get().entries().stream()
+                .filter(entry -> entry.id() < Abi.COMPAT_BASE && ids.get(entry.id()))
+                .map(SyscallTable.Entry::name)
+                .toList();
+    }
+
+    @Test
+    void syscallsByGlobRegexClassAndNegation() {
+        assertThat(syscalls("dup*")).containsExactly("dup", "dup2", "dup3");
+        assertThat(syscalls("/^[gs]etuid$,?nothing,39")).containsExactly("getpid", "getuid", "setuid");
+        assertThat(syscalls("%file,!openat"))
+                .contains("open", "execve", "statx")
+                .doesNotContain("openat", "read", "fstat");
+        assertThat(syscalls("desc")).contains("read", "poll", "pipe2", "socket").doesNotContain("getpid");
+        assertThat(syscalls("!futex")).contains("read").doesNotContain("futex", "uretprobe");
+        assertThat(syscalls("none")).isEmpty();
+    }
+
+    @Test
+    void aNameAlsoChoosesIts32BitCall() {
+        assertThat(plan("getpid").syscalls().stream()).containsExactly(39, Abi.COMPAT_BASE + 20);
+    }
+
+    @Test
+    void aliasesAreOneProbeUnderThePlainestName() {
+        assertThat(plan("uprobe:libc:*malloc").probes())
+                .extracting(probe -> probe.name().text())
+                .containsOnlyOnce("malloc")
+                .doesNotContain("__libc_malloc");
+        assertThat(plan("uprobe:libc:free,uprobe:libc:__libc_free").probes()).hasSize(1);
+    }
+
+    @Test
+    void probesAreBoundToTheCommandUnlessChildrenAreFollowed() {
+        assertThat(plan("call:libc:malloc").files()).singleElement().satisfies(file -> {
+            assertThat(file.pid()).isEqualTo(Task.self().id());
+            assertThat(file.holds()).extracting(ProbedFile.Hold::executes).contains(true, false);
+        });
+        Request following = Request.builder()
+                .event("call:libc:malloc")
+                .children(Request.Children.EVERYTHING)
+                .build();
+        assertThat(Plan.of(following, Optional.of(new Plan.Launch(Task.self().id(), Path.of("/bin/ls"))))
+                        .files())
+                .extracting(ProbedFile::pid)
+                .containsExactly(ProbedFile.EVERYONE);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"_setjmp, returns twice", "vfork, returns twice", "dlsym, reads its return address", "memcpy, IFUNC"})
+    void aReturnProbeIsRefusedWhereItWouldDoHarm(String function, String reason) {
+        assertThatThrownBy(() -> plan("call:libc:" + function))
+                .isInstanceOf(RequestException.class)
+                .hasMessageContaining(reason);
+    }
+
+    @Test
+    void aDamagedFileIsRefusedWhereverItIsCut(@TempDir Path folder) throws IOException {
+        byte[] whole = Files.readAllBytes(Path.of("/bin/ls"));
+        for (int size = 0; size < whole.length; size = size * 3 / 2 + 1) {
+            Path cut = Files.write(folder.resolve("cut"), Arrays.copyOf(whole, size));
+            assertThatThrownBy(() -> plan("uprobe:" + cut + ":*"))
+                    .isInstanceOf(RequestException.class)
+                    .hasMessageContaining(cut.toString());
+        }
+    }
+}
