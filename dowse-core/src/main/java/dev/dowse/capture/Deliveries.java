@@ -7,7 +7,8 @@ import org.jspecify.annotations.Nullable;
 
 /** The queue from the capture's threads to the one that decodes. It is bounded by the number of batches that exist. */
 final class Deliveries {
-    private static final long MAX_BYTES = 48 << 20;
+    /** With the ring, room for a million syscalls while the decoder warms up. Batches are made only as they are needed. */
+private static final int MAX_BYTES = 112 << 20;
 
     private final BlockingQueue<Delivery> queue = new LinkedBlockingQueue<>();
     private final BlockingQueue<Batch> spare = new LinkedBlockingQueue<>();
@@ -15,7 +16,7 @@ final class Deliveries {
     private volatile boolean abandoned;
 
     Deliveries(long ringBytes) {
-        unmade = Math.clamp(3 * ringBytes, 2 * Batch.CAPACITY, (int) MAX_BYTES) / Batch.CAPACITY;
+        unmade = Math.clamp(7 * ringBytes, 2 * Batch.CAPACITY, MAX_BYTES) / Batch.CAPACITY;
     }
 
     /** For the pump alone. Null if the decoder has them all and gives none back in time. */

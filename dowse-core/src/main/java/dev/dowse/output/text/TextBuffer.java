@@ -92,11 +92,11 @@ final class TextBuffer {
     }
 
     TextBuffer signed(long value) {
-        return value < 0 ? put('-').unsigned(-value) : padded(value, 0, ' ');
+        return value < 0 ? put('-').unsigned(-value) : padded(value, 0);
     }
 
     TextBuffer unsigned(long value) {
-        return value < 0 ? ascii(Long.toUnsignedString(value)) : padded(value, 0, ' ');
+        return value < 0 ? ascii(Long.toUnsignedString(value)) : padded(value, 0);
     }
 
     TextBuffer hex(long value) {
@@ -112,28 +112,40 @@ final class TextBuffer {
     /** In milliseconds with three decimals, right-aligned. */
     TextBuffer millis(long nanos, int width) {
         long micros = (Math.max(nanos, 0) + 500) / 1000;
-        return padded(micros / 1000, width - 4, ' ').put('.').padded(micros % 1000, 3, '0');
-    }
-
-    private TextBuffer padded(long value, int width, char padding) {
-        reserve(LONGEST_NUMBER);
-        int digits = 1;
-        for (long bound = 10; digits < 19 && value >= bound; bound *= 10) {
-            digits++;
-        }
-        for (int i = digits; i < width; i++) {
-            bytes[size++] = (byte) padding;
-        }
-        long rest = value;
-        for (int i = size + digits - 1; i >= size; i--) {
-            bytes[i] = (byte) ('0' + rest % 10);
-            rest /= 10;
-        }
-        size += digits;
+        long whole = micros / 1000;
+        int fraction = (int) (micros - whole * 1000);
+        padded(whole, width - 4);
+        bytes[size++] = '.';
+        size += 3;
+        digits(fraction, size - 3, size);
         return this;
     }
 
-    /** Keeps printable text. Control characters, invisible ones and bytes that are not UTF-8 become escapes. */
+    private TextBuffer padded(long value, int width) {
+        reserve(LONGEST_NUMBER);
+        int count = 1;
+        for (long bound = 10; count < 19 && value >= bound; bound *= 10) {
+            count++;
+        }
+        for (int i = count; i < width; i++) {
+            bytes[size++] = ' ';
+        }
+        digits(value, size, size + count);
+        size += count;
+        return this;
+    }
+
+    private void digits(long value, int from, int to) {
+        long rest = value;
+        for (int i = to - 1; i >= from; i--) {
+            // Until the optimising compiler has run, a division is a call, and a burst of events does not wait for it.
+            long tenth = rest <= Integer.MAX_VALUE ? rest * 0xcccccccdL >>> 35 : rest / 10;
+            bytes[i] = (byte) ('0' + rest - 10 * tenth);
+            rest = tenth;
+        }
+    }
+
+/** Keeps printable text. Control characters, invisible ones and bytes that are not UTF-8 become escapes. */
     TextBuffer escaped(byte[] data, int offset, int length, boolean quoted) {
         reserve(4 * length);
         int end = offset + length;
