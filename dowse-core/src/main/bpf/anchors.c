@@ -45,19 +45,25 @@ static __always_inline void anchor_on_exec(struct task_struct *task, struct ids 
 }
 
 struct holding {
-    __u32 *anchor;
+    struct ids ids;
     __u64 deadline;
-    __u32 tid;
-    bool wants_it;
+    bool wants_it; // to be the anchor, or not to be
 };
+
+// Looked up each time: the tracer's update replaces the entry.
+static __always_inline bool is_settled(const struct holding *holding)
+{
+    __u32 *anchor = anchor_of(holding->ids);
+    return !anchor || *anchor == ANCHOR_NOT_NEEDED || (*anchor == holding->ids.tid) == holding->wants_it ||
+           !ONCE(shared.active);
+}
 
 static long hold_once(__u32 index, struct holding *holding)
 {
     char byte;
     // Reads nothing, but may sleep: on a kernel that does not preempt, this is where the tracer gets the CPU.
     bpf_copy_from_user_task(&byte, 1, NULL, current, 0);
-    return (ONCE(*holding->anchor) == holding->tid) == holding->wants_it || !ONCE(shared.active) ||
-           bpf_ktime_get_ns() > holding->deadline;
+    return is_settled(holding) || bpf_ktime_get_ns() > holding->deadline;
 }
 
 // Runs in the target, as it enters its C library's execve or pthread_exit; the cookie says which. If that would end the
@@ -68,9 +74,8 @@ static __always_inline int hold(struct pt_regs *regs)
     struct task_struct *task = current;
     struct ids ids = visible_ids(task);
     enum unbound_cause cause = bpf_get_attach_cookie(regs);
-    struct holding holding = {anchor_of(ids), bpf_ktime_get_ns() + MAX_HOLD_NS, ids.tid, cause == UNBOUND_BEFORE_EXEC};
-    if (!holding.anchor || *holding.anchor == ANCHOR_NOT_NEEDED || (*holding.anchor == ids.tid) == holding.wants_it ||
-        !shared.active || (!holding.wants_it && task->signal->live.counter == 1))
+    struct holding holding = {ids, bpf_ktime_get_ns() + MAX_HOLD_NS, cause == UNBOUND_BEFORE_EXEC};
+    if (is_settled(&holding) || (!holding.wants_it && task->signal->live.counter == 1))
         return 0;
     report_unbound(task, ids, cause);
     bpf_loop(MAX_HOLD_ROUNDS, hold_once, &holding, 0);

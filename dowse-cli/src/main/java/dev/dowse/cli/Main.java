@@ -63,7 +63,10 @@ public final class Main {
         if (e instanceof CommandLine.UnmatchedArgumentException unmatched) {
             String word = unmatched.getUnmatched().getFirst();
             boolean isOption = word.startsWith("-");
-            List<String> near = unmatched.getSuggestions();
+            // picocli calls any option with the same first two letters a match.
+            List<String> near = unmatched.getSuggestions().stream()
+                    .filter(name -> !isOption || name.regionMatches(0, word, 0, "--abc".length()))
+                    .toList();
             Messages.say("there is no " + (isOption ? "option" : "command") + " '" + word + "'; "
                     + (near.size() == 1 ? "did you mean '" + near.getFirst() + "'?" : help + "them"));
         } else if (e.getCause() instanceof CommandLine.TypeConversionException) {

@@ -16,7 +16,7 @@ import picocli.CommandLine.Option;
 /** The options that say whom to trace. */
 final class TargetOptions {
     @Option(
-            names = {"-p", "--pid", "--attach"},
+            names = {"-p", "--pid"},
             paramLabel = "PID",
             split = "[,\\s]+",
             splitSynopsisLabel = ",",

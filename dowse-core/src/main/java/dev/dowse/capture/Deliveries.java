@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
 /** The queue from the capture's threads to the one that decodes. It is bounded by the number of batches that exist. */
 final class Deliveries {
     /** With the ring, room for a million syscalls while the decoder warms up. Batches are made only as they are needed. */
-private static final int MAX_BYTES = 112 << 20;
+    private static final int MAX_BYTES = 112 << 20;
 
     private final BlockingQueue<Delivery> queue = new LinkedBlockingQueue<>();
     private final BlockingQueue<Batch> spare = new LinkedBlockingQueue<>();

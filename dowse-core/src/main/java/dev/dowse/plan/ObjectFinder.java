@@ -69,6 +69,11 @@ final class ObjectFinder {
         return shared.isEmpty() ? executable() : shared;
     }
 
+    private static Found underLinkName(Found file, String name) {
+        Path link = Path.of(file.name()).resolveSibling(name);
+        return realPath(link).toString().equals(file.name()) ? new Found(file.path(), link.toString(), true) : file;
+    }
+
     private List<Found> executable() {
         String path = process == null ? "" : process.link("exe").orElse("").replace(" (deleted)", "");
         return mapped(path::equals);
@@ -105,7 +110,9 @@ final class ObjectFinder {
         List<Found> found = mapped(path -> isWanted.test(Loader.nameOf(path)));
         if (found.isEmpty() && process != null && process.comm().equals(object)) {
             // A program can run under the name of a link to it, as redis-server does.
-            found = executable();
+            found = executable().stream()
+                    .map(file -> underLinkName(file, object))
+                    .toList();
         }
         if (found.isEmpty() && program != null) {
             found = reached(loader.startingWith(program.toString(), isWanted));

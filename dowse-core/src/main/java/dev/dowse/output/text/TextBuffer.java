@@ -145,7 +145,7 @@ final class TextBuffer {
         }
     }
 
-/** Keeps printable text. Control characters, invisible ones and bytes that are not UTF-8 become escapes. */
+    /** Keeps printable text. Control characters, invisible ones and bytes that are not UTF-8 become escapes. */
     TextBuffer escaped(byte[] data, int offset, int length, boolean quoted) {
         reserve(4 * length);
         int end = offset + length;
