@@ -96,5 +96,8 @@ need_build_tools() {
 }
 
 maven() {
-    (cd "$root" && mvn --batch-mode --no-transfer-progress "$@" </dev/null)
+    # A JDK that did not come from the distribution does not know the certificates that this machine trusts.
+    local store=/etc/ssl/certs/java/cacerts trust=()
+    [[ $JAVA_HOME != "$cache"/* || ! -f $store ]] || trust=("-Djavax.net.ssl.trustStore=$store")
+    (cd "$root" && mvn --batch-mode --no-transfer-progress "${trust[@]}" "$@" </dev/null)
 }

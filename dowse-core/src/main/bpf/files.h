@@ -16,9 +16,33 @@ struct place {
     struct dentry *dentry;
 };
 
+// A struct path is these two pointers, in this order.
 static __always_inline struct place place_at(const struct path *path)
 {
-    return (struct place){READ(path, mnt), READ(path, dentry)};
+    struct place place;
+    bpf_probe_read_kernel(&place, sizeof(place), path);
+    return place;
+}
+
+// The fields of a dentry that change when its file is moved, renamed or deleted.
+struct lineage {
+    void *hashed;
+    struct dentry *parent;
+    __u64 name_hash;
+};
+
+// In one read where they are neighbours, as they are unless the kernel's structures were shuffled.
+static __always_inline void read_lineage(struct lineage *lineage, struct dentry *dentry)
+{
+    __u32 first = bpf_core_field_offset(dentry->d_hash.pprev);
+    if (bpf_core_field_offset(dentry->d_parent) == first + 8 &&
+        bpf_core_field_offset(dentry->d_name.hash_len) == first + 16) {
+        bpf_probe_read_kernel(lineage, sizeof(*lineage), (void *)dentry + first);
+        return;
+    }
+    lineage->hashed = READ(dentry, d_hash.pprev);
+    lineage->parent = READ(dentry, d_parent);
+    lineage->name_hash = READ(dentry, d_name.hash_len);
 }
 
 static long next_component(__u32 index, struct scratch **context)
@@ -202,18 +226,17 @@ __noinline int describe_descriptor(struct scratch *scratch, struct thread *threa
         place = place_at(&file->f_path);
     }
 
-    struct dentry *parent = READ(place.dentry, d_parent);
-    __u64 hash = mix(mix((__u64)place.mount, (__u64)place.dentry), (__u64)parent);
-    if (parent == place.dentry) {
+    struct lineage lineage;
+    read_lineage(&lineage, place.dentry);
+    __u64 hash = mix(mix((__u64)place.mount, (__u64)place.dentry), (__u64)lineage.parent);
+    hash = mix(hash, lineage.name_hash + !lineage.hashed);
+    if (lineage.parent == place.dentry) {
         struct inode *inode = READ(place.dentry, d_inode);
         __u64 number = READ(inode, i_ino);
         if (READ(inode, i_sb, s_magic) == SOCKFS_MAGIC)
             return describe_socket(scratch, thread, fd, (__u64)READ(file, private_data), number);
         hash = mix(hash, number);
-    } else {
-        hash = mix(hash, !READ(place.dentry, d_hash.pprev));
     }
-    hash = mix(hash, READ(place.dentry, d_name.hash_len));
     if (is_news(scratch, thread, fd, hash))
         describe_file(scratch, (__s32)fd, (__u64)place.mount, (__u64)place.dentry, 0);
     return 0;

@@ -48,6 +48,9 @@ int main(void)
            box, status.st_ino);
     must(syscall(SYS_access, "box", R_OK | X_OK));
     expect("access(filename: \"box\", mode: R_OK|X_OK) = 0");
+    char entries[256];
+    must(syscall(SYS_getdents64, box, entries, sizeof(entries)));
+    expect("getdents64(fd: %d<*>, dirent: [*\"a\"*], count: 256) = 72", box);
     must(symlinkat("a", box, "link"));
     must(readlinkat(box, "link", buffer, 20));
     expect("readlinkat(dfd: %d<*>, pathname: \"link\", buf: \"a\", bufsiz: 20) = 1", box);

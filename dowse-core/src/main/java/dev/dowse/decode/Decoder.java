@@ -146,7 +146,7 @@ public final class Decoder {
         }
         if (!syscall.isPending()) {
             // A thread that has called exec goes by its process's id from now on.
-            if (thread.executed != null && thread.tid != syscall.pid()) {
+            if (syscall.executed() != null && thread.tid != syscall.pid()) {
                 threads.remove(thread.tid);
             }
             syscall.done();

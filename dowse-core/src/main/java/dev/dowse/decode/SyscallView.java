@@ -97,7 +97,8 @@ final class SyscallView extends RecordView implements Invocation.Surroundings {
 
     @Override
     public @Nullable ExecutedProgram executed() {
-        return thread.executed;
+        // What an exec whose own record was filtered out or lost left here is not this call's.
+        return call.signature().executes() && call.succeeded() ? thread.executed : null;
     }
 
     @Override

@@ -84,7 +84,7 @@ public final class Invocation {
         return arguments[index];
     }
 
-    boolean succeeded() {
+    public boolean succeeded() {
         return returned && error() == 0;
     }
 

@@ -28,6 +28,7 @@ final class TypeParser {
         known.put("wait_status", new Signals.WaitStatus(4));
         known.put("siginfo", new Signals.Info(28));
         known.put("sockaddr", new SocketAddress());
+        known.put("dirents", new DirectoryEntries());
         known.put("fdset", new Contents.DescriptorSet());
     }
 
