@@ -139,7 +139,7 @@ final class TextBuffer {
         long rest = value;
         for (int i = to - 1; i >= from; i--) {
             // Until the optimising compiler has run, a division is a call, and a burst of events does not wait for it.
-            long tenth = rest <= Integer.MAX_VALUE ? rest * 0xcccccccdL >>> 35 : rest / 10;
+            long tenth = rest <= Integer.MAX_VALUE ? (rest * 0xcccccccdL) >>> 35 : rest / 10;
             bytes[i] = (byte) ('0' + rest - 10 * tenth);
             rest = tenth;
         }
