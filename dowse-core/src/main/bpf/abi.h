@@ -294,6 +294,7 @@ struct settings {
     __u64 min_duration;
     __u64 sample_period;
     __u64 wake_threshold;
+    __u64 max_hold;
     __u32 event_rings;
     __u32 sends_events;
     __u32 summarises;

@@ -8,9 +8,8 @@
 MAP(anchors, HASH, __u32, __u32, 1, 0);
 
 enum {
-    MAX_HOLD_NS = 1000000000,
     MAX_HOLD_ROUNDS = 1 << 23
-};
+}; // the most that bpf_loop allows
 
 static __always_inline void report_unbound(struct task_struct *task, struct ids ids, enum unbound_cause cause)
 {
@@ -74,7 +73,7 @@ static __always_inline int hold(struct pt_regs *regs)
     struct task_struct *task = current;
     struct ids ids = visible_ids(task);
     enum unbound_cause cause = bpf_get_attach_cookie(regs);
-    struct holding holding = {ids, bpf_ktime_get_ns() + MAX_HOLD_NS, cause == UNBOUND_BEFORE_EXEC};
+    struct holding holding = {ids, bpf_ktime_get_ns() + settings.max_hold, cause == UNBOUND_BEFORE_EXEC};
     if (is_settled(&holding) || (!holding.wants_it && task->signal->live.counter == 1))
         return 0;
     report_unbound(task, ids, cause);

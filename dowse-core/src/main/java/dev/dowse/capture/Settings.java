@@ -8,6 +8,7 @@ import dev.dowse.plan.Scope;
 import dev.dowse.request.Request;
 import dev.dowse.sys.Memory;
 import java.nio.ByteBuffer;
+import java.time.Duration;
 import java.util.BitSet;
 
 /** Lays out a plan as {@code struct settings}. */
@@ -25,6 +26,7 @@ final class Settings {
                 .putLong(Abi.Settings.MIN_DURATION, request.minDuration().toNanos())
                 .putLong(Abi.Settings.SAMPLE_PERIOD, request.syscallPeriod().toNanos())
                 .putLong(Abi.Settings.WAKE_THRESHOLD, rings.wakeThreshold())
+                .putLong(Abi.Settings.MAX_HOLD, maxHold().toNanos())
                 .putInt(Abi.Settings.EVENT_RINGS, rings.count())
                 .putInt(Abi.Settings.SENDS_EVENTS, flag(plan.sendsEvents()))
                 .putInt(Abi.Settings.SUMMARISES, flag(plan.summarisesInKernel()))
@@ -41,6 +43,12 @@ final class Settings {
         BitSet cpus = new BitSet();
         scope.cpus().forEach(cpus::set);
         return settings.put(Abi.Settings.CPUS, cpus.toByteArray());
+    }
+
+    /** How long a thread may wait for its probes to be bound again. An emulated machine needs more than the usual. */
+    private static Duration maxHold() {
+        String seconds = System.getenv().getOrDefault("DOWSE_HOLD_SECONDS", "");
+        return Duration.ofSeconds(seconds.matches("\\d{1,3}") ? Integer.parseInt(seconds) : 1);
     }
 
     private static int grouping(Request request) {
