@@ -103,6 +103,13 @@ class ScopeTest extends EndToEnd {
 
     @Test
     @Tag(Runner.EVERY_KERNEL)
+    void theMainThreadEndsDuringTheTrace() throws Exception {
+        assertThat(trace("-e", WORK, WORKERS, "main-ends-first", CALLS).whole().all("call"))
+                .hasSize(CALLS);
+    }
+
+    /** Not on 6.1, where the other threads' probes can wait behind the held one and leave a gap. */
+    @Test
     void theMainThreadEndsWhileOthersAreCalling() throws Exception {
         Trace trace = trace("-e", "uprobe:workers:work,uretprobe:workers:work", WORKERS, "main-ends-midway", 5 * CALLS);
         assertThat(trace.whole().countBy("tid", "probe").values()).hasSize(4).containsOnly(5L * CALLS);
