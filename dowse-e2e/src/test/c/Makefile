@@ -1,11 +1,12 @@
 # Builds the programs that the end-to-end tests trace. scripts/e2e runs this.
 out := ../../../target/fixtures
 flags := -O2 -g -Wall -Wextra -Wno-unused-parameter -Werror -pthread
-plain := workers loop inheritance faults $(basename $(wildcard family-*.c))
+plain := workers loop inheritance faults returns markers plugin-host $(basename $(wildcard family-*.c))
 
 all: $(addprefix $(out)/,$(plain) workers-no-pie workers-static workers-stripped library-user compat32)
+all: $(addprefix $(out)/,symbols-user markers-O0 markers-clang many)
 
-$(out)/%: %.c expect.h | $(out)
+$(out)/%: %.c expect.h truth.h | $(out)
 	gcc $(flags) $< -o $@
 
 $(out)/workers-no-pie: workers.c | $(out)
@@ -27,7 +28,26 @@ $(out)/library-user: library-user.c $(out)/times2/libtwice.so.1 $(out)/times3/li
 $(out)/compat32: compat32.c | $(out)
 	gcc $(filter-out -pthread,$(flags)) -m32 -static -nostdlib -fno-pie -no-pie -fno-stack-protector $< -o $@
 
+$(out)/libsymbols.so: symbols.c symbols.map truth.h | $(out)
+	gcc $(flags) -shared -fPIC -Wl,-soname,libsymbols.so,--version-script=symbols.map $< -o $@
+
+$(out)/symbols-user: symbols-user.c $(out)/libsymbols.so
+	gcc $(flags) -fno-builtin $^ -Wl,-rpath,'$$ORIGIN' -o $@
+
+$(out)/markers-O0: markers.c truth.h | $(out)
+	gcc $(flags) -O0 -fno-pie -no-pie $< -o $@
+
+$(out)/markers-clang: markers.c truth.h | $(out)
+	clang $(flags) -fuse-ld=lld $< -o $@
+
+$(out)/many: many.c truth.h | $(out)
+	seq -f 'STEP(%g)' 2500 >$(out)/steps.inc
+	gcc $(flags) -O1 -I$(out) $< -o $@
+
+include places.mk languages.mk
+
 $(out):
 	mkdir -p $@
 
 .SECONDARY:
+.DELETE_ON_ERROR:

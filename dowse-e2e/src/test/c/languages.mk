@@ -1,0 +1,30 @@
+# The fixtures in C++, Rust and Go. The compilers are Debian's, whatever else is on the path.
+all: $(addprefix $(out)/,names-g++ names-clang++ exceptions-g++ exceptions-clang++)
+all: $(addprefix $(out)/,mycrate mycrate-O0 goroutines goroutines-O0 sources/names.cc sources/goroutines.go)
+
+go := GOCACHE=$(abspath $(out)/../go-cache) GOPATH=$(abspath $(out)/../go-path) GOENV=off GOFLAGS= GOPROXY=off \
+	CGO_ENABLED=0 env -u GOROOT /usr/bin/go
+
+$(out)/%-g++: ../cxx/%.cc truth.h | $(out)
+	g++ $(flags) $< -o $@
+
+$(out)/%-clang++: ../cxx/%.cc truth.h | $(out)
+	clang++ $(flags) $< -o $@
+
+$(out)/mycrate: ../rust/mycrate.rs | $(out)
+	/usr/bin/rustc --edition 2021 -D warnings -g -O $< -o $@
+
+$(out)/mycrate-O0: ../rust/mycrate.rs | $(out)
+	/usr/bin/rustc --edition 2021 -D warnings -g -C prefer-dynamic --crate-name mycrate $< -o $@
+
+$(out)/goroutines: ../go/goroutines.go | $(out)
+	$(go) build -o $@ $<
+
+$(out)/goroutines-O0: ../go/goroutines.go | $(out)
+	$(go) build -gcflags='-N -l' -o $@ $<
+
+$(out)/sources/%.cc: ../cxx/%.cc
+	install -D -m 644 $< $@
+
+$(out)/sources/%.go: ../go/%.go
+	install -D -m 644 $< $@
