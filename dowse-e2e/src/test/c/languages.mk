@@ -1,6 +1,6 @@
 # The fixtures in C++, Rust and Go. The compilers are Debian's, whatever else is on the path.
 all: $(addprefix $(out)/,names-g++ names-clang++ exceptions-g++ exceptions-clang++)
-all: $(addprefix $(out)/,mycrate mycrate-O0 goroutines goroutines-O0 sources/names.cc sources/goroutines.go)
+all: $(addprefix $(out)/,mycrate mycrate-O0 goroutines goroutines-O0)
 
 go := GOCACHE=$(abspath $(out)/../go-cache) GOPATH=$(abspath $(out)/../go-path) GOENV=off GOFLAGS= GOPROXY=off \
 	CGO_ENABLED=0 env -u GOROOT /usr/bin/go
@@ -23,8 +23,7 @@ $(out)/goroutines: ../go/goroutines.go | $(out)
 $(out)/goroutines-O0: ../go/goroutines.go | $(out)
 	$(go) build -gcflags='-N -l' -o $@ $<
 
-$(out)/sources/%.cc: ../cxx/%.cc
-	install -D -m 644 $< $@
-
-$(out)/sources/%.go: ../go/%.go
-	install -D -m 644 $< $@
+vpath %.cc ../cxx
+vpath %.rs ../rust
+vpath %.go ../go
+all: $(addprefix $(out)/sources/,names.cc mycrate.rs goroutines.go)

@@ -67,3 +67,8 @@ all: $(addprefix $(out)/sources/,$(units))
 
 $(out)/sources/%: %
 	install -D -m 644 $< $@
+
+all: $(out)/line-hits.py
+
+$(out)/line-hits.py: line-hits.py | $(out)
+	cp $< $@

@@ -20,7 +20,7 @@ pub mod store {
     impl Counter {
         #[inline(never)]
         pub fn add(&mut self, n: i64) -> i64 {
-            self.total += n;
+            self.total += n; // line add: n
             self.total
         }
     }

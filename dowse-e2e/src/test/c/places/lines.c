@@ -72,7 +72,7 @@ WHOLE void branch(int n)
     else
         visits++;
     if (n > 1000)
-        visits += opaque(n); // line never: n
+        ran("never", n); // line never: n
     opaque(n);
 }
 

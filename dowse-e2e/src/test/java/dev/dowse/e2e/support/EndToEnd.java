@@ -1,5 +1,8 @@
 package dev.dowse.e2e.support;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.JsonNode;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -7,6 +10,7 @@ import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.regex.Matcher;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.io.TempDir;
@@ -17,6 +21,17 @@ public abstract class EndToEnd {
     public static final Path FIXTURES = Path.of(System.getProperty("fixtures"));
 
     public static final String DOWSE = System.getProperty("dowse");
+
+    public static final List<String> GDB = List.of(
+            "gdb",
+            "-batch",
+            "-nx",
+            "-iex",
+            "set debuginfod enabled off",
+            "-iex",
+            "set auto-load off",
+            "-iex",
+            "set breakpoint pending on");
 
     @TempDir
     protected Path folder;
@@ -29,16 +44,30 @@ public abstract class EndToEnd {
         return FIXTURES.resolve(name).toString();
     }
 
+    /** One of the builds of the program in src/test/c/places. */
+    public static String places(String variant) {
+        return fixture("places/" + variant + "/prog");
+    }
+
+    /** Options for events on one file, which they call P, as in {@code call:P:main}. */
+    public static List<String> events(String object, String... events) {
+        return Arrays.stream(events)
+                .flatMap(event ->
+                        Stream.of("-e", event.replaceFirst(":P:", Matcher.quoteReplacement(":" + object + ":"))))
+                .toList();
+    }
+
     /** Arguments that are lists are spread out. */
     protected Job start(Object... command) throws IOException {
-        List<String> words = Arrays.stream(command)
-                .flatMap(word -> word instanceof List<?> list ? list.stream() : Stream.of(word))
-                .map(String::valueOf)
-                .toList();
+        List<String> words = words(Arrays.asList(command)).toList();
         ProcessBuilder builder = new ProcessBuilder(words).directory(folder.toFile());
         builder.environment().putAll(environment);
         jobs.add(new Job(builder, folder.resolve(".out" + jobs.size()), folder.resolve(".err" + jobs.size())));
         return jobs.getLast();
+    }
+
+    private static Stream<String> words(Object word) {
+        return word instanceof List<?> list ? list.stream().flatMap(EndToEnd::words) : Stream.of(String.valueOf(word));
     }
 
     protected Job dowse(Object... arguments) throws IOException {
@@ -54,6 +83,41 @@ public abstract class EndToEnd {
     protected Trace trace(Object... arguments) throws IOException {
         start(DOWSE, "trace", "-o", "trace.json", List.of(arguments)).succeeds();
         return Trace.of(Job.read(folder.resolve("trace.json")));
+    }
+
+    /** Runs a command alone and then traced. It has to succeed both times, and print the same lines. */
+    protected Run unharmed(List<?> options, Object... command) throws IOException {
+        Job alone = start(command).succeeds();
+        Job traced = dowse("-o", "trace.json", options, "--", List.of(command)).succeeds();
+        // Threads print in any order.
+        assertThat(traced.out().lines().sorted().toList())
+                .isEqualTo(alone.out().lines().sorted().toList());
+        return new Run(Trace.of(Job.read(folder.resolve("trace.json"))).whole(), traced.out(), traced.err());
+    }
+
+    /** Attaches to a fixture that waits, and lets it run to its end. */
+    protected Run attached(Job target, List<?> options) throws IOException {
+        Job tracer = attach("-p", target.ready(1).pid(), options);
+        target.go().succeeds();
+        return new Run(tracer.succeeds().trace().whole(), target.out(), tracer.err());
+    }
+
+    /** Where gdb stops in a program: for each marker's place, the values at each stop. A value it cannot read is null. */
+    protected Map<String, List<JsonNode>> gdb(String program, List<Marker> markers) throws IOException {
+        Map<String, List<String>> lines = new HashMap<>();
+        Map<String, List<JsonNode>> hits = new HashMap<>();
+        for (Marker marker : markers) {
+            lines.put(marker.place(), marker.expressions());
+            hits.put(marker.place(), new ArrayList<>());
+        }
+        Job gdb = start(GDB, "-ex", "python lines = " + Trace.json(lines), "-x", fixture("line-hits.py"), program);
+        assertThat(gdb.succeeds().out()).contains("exited normally");
+        gdb.out()
+                .lines()
+                .filter(line -> line.startsWith("hit "))
+                .map(line -> line.split(" ", 3))
+                .forEach(words -> hits.get(words[1]).add(Trace.parse(words[2])));
+        return hits;
     }
 
     @AfterEach

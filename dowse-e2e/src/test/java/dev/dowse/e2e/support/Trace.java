@@ -37,7 +37,15 @@ public record Trace(List<JsonNode> lines) {
         return trace;
     }
 
-    private static JsonNode parse(String line) {
+    public static JsonNode json(Object value) {
+        return parse(JSON.valueToTree(value).toString());
+    }
+
+    public static boolean isUnavailable(JsonNode value) {
+        return !value.path("@unavailable").asText().isEmpty();
+    }
+
+    public static JsonNode parse(String line) {
         try {
             return JSON.readTree(line);
         } catch (IOException e) {
@@ -54,6 +62,20 @@ public record Trace(List<JsonNode> lines) {
     public List<JsonNode> all(String kind, String name) {
         return all(kind).stream()
                 .filter(line -> line.get("name").asText().equals(name))
+                .toList();
+    }
+
+    /** The events that have an argument of this name, which tells apart several probes on one place. */
+    public List<JsonNode> having(String argument) {
+        return lines.stream()
+                .filter(line -> COUNTED.contains(line.get("kind").asText())
+                        && line.path("args").has(argument))
+                .toList();
+    }
+
+    public List<JsonNode> values(String argument) {
+        return having(argument).stream()
+                .map(event -> event.get("args").get(argument))
                 .toList();
     }
 
