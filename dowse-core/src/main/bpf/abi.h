@@ -24,6 +24,13 @@ enum limit {
     MAX_MESSAGES = 8,
     MAX_CONTROL = 256,
     MAX_ERRNO = 4095,
+    VALUE_DATA = 16384, // no value of a probe starts after this many bytes
+    MAX_TEXT = 4096,    // and none is longer than this
+    COMPARED_TEXT = 256,
+    GROUP_DATA = 160,
+    STACK_SLOTS = 32,
+    LANES = 16,
+    LANE_WORDS = 8,
 };
 
 // A syscall's id is its number, moved up for the 32-bit table. All larger numbers share the last plan.
@@ -37,9 +44,9 @@ enum syscall_id {
 enum record_type {
     RECORD_SYSCALL = 1, // span, then chunks
     RECORD_SPILL,       // span, then the chunks of an entry that were too large to keep
-    RECORD_CALL,        // span
-    RECORD_HIT,         // span
-    RECORD_RETURN,      // span
+    RECORD_CALL,        // span, then items
+    RECORD_HIT,         // span, then items
+    RECORD_RETURN,      // span, then items
     RECORD_FAULT,       // fault, then chunks
     RECORD_FORK,        // life
     RECORD_EXEC,        // life, then chunks
@@ -70,6 +77,9 @@ enum outcome {
     OUTCOME_ABANDONED,
     OUTCOME_TOO_DEEP,
     OUTCOME_TRAPPED,
+    OUTCOME_INLINED,
+    OUTCOME_ENTERED, // only for nesting: a call has begun
+    OUTCOME_DROPPED, // only for nesting: a call has ended, and was filtered out
 };
 
 enum span_flag {
@@ -78,6 +88,8 @@ enum span_flag {
     SPAN_EARLY = 4,     // it was blocked when tracing began
     SPAN_UNSEEN = 8,    // the entry hook did not run
     SPAN_COMPAT = 16,   // a 32-bit syscall
+    SPAN_QUIET = 32,    // a call that is reported only if it returns
+    SPAN_ASIDE = 64,    // a call that its thread has left, for another stack or for good
 };
 
 struct span {
@@ -87,8 +99,20 @@ struct span {
     __u32 id; // a syscall's number or a probe's index
     __u8 outcome;
     __u8 flags;
-    __u16 data_size; // of the chunks in a pending record, which is padded
+    __u16 data_size; // of a probe's items, or of the chunks in a pending syscall's record, which is padded
     __u64 args[ARGUMENTS];
+};
+
+// What a probe's span has in place of args.
+struct call {
+    __u64 frame;     // where the return address is; in Go, relative to the top of the goroutine's stack
+    __u64 goroutine; // or 0
+    __u64 return_address;
+    __u64 outer; // the frame of the call around it, or 0
+    __u64 cost;  // on entry, the thread's probe_cost; at the end, what probes added to the duration
+    __u32 group;
+    __u16 sharers; // in a frame's first call: how many calls have that frame
+    __u16 reach;   // how far up the stack its outer calls go without a gap, in units of REACH_UNIT
 };
 
 enum unbound_cause {
@@ -228,14 +252,131 @@ struct variant_key {
 
 // ---- Probes ----
 
-// A cookie is binding << 32 | role << ROLE_SHIFT | the probe's index.
+// A cookie is binding << 32 | the site's index.
 enum cookie {
-    ROLE_HIT,
-    ROLE_RETURN,
-    ROLE_CALL,
-    ROLE_SHIFT = 30,
     BINDING_EVERYONE = 0,
+    BINDING_TRIAL = -2,
     ANCHOR_NOT_NEEDED = 2147483647,
+};
+
+enum role {
+    ROLE_NONE,
+    ROLE_EXIT,      // a return instruction
+    ROLE_LEAVE,     // a tail call to code whose exits are not probed
+    ROLE_JUMP_BACK, // to the entry of the function that it is in
+    ROLE_JUMP_ON,   // a tail call to a probed entry
+};
+
+enum site_flag {
+    SITE_STEPPED = 1, // the kernel cannot emulate the instruction
+    SITE_GO = 2,
+    SITE_CALLS = 4, // one of its probes begins a call
+};
+
+// One breakpoint.
+struct site {
+    __u32 first_probe;
+    __u32 guard; // a routine that says whether the role applies this time, or 0
+    __u16 probe_count;
+    __u8 role;
+    __u8 flags;
+};
+
+enum probe_flag {
+    PROBE_ONCE = 1, // for each call, and not each time that a loop comes back to it
+    PROBE_INLINED = 2,
+    PROBE_QUIET = 4,
+};
+
+struct probe {
+    __u32 next;     // at the same site
+    __u32 on_entry; // routines, or 0
+    __u32 on_return;
+    __u8 type; // of its records
+    __u8 flags;
+};
+
+// ---- Routines: what to evaluate at a probe. Each is named by its first step, and works on a stack of numbers ----
+
+enum step_code {
+    STEP_END,
+    STEP_CONSTANT,
+    STEP_INPUT,
+    STEP_SAVED, // the item at an offset, which was made on entry
+    STEP_LOAD,
+    STEP_JUMP,
+    STEP_JUMP_IF_ZERO,
+    STEP_REQUIRE,
+    STEP_EMIT,
+    STEP_EMIT_TEXT, // takes an address and a length; the operand is the limit
+    STEP_EMIT_COMM,
+    STEP_BEGIN_GROUP,
+    STEP_END_GROUP,
+    STEP_CLEAR_TEXTS,
+    STEP_HOLD_TEXT, // like STEP_EMIT_TEXT, into one of the two texts to compare
+    STEP_HOLD_COMM,
+    STEP_HOLD_WORD, // the operand, at the word that `size` counts
+    STEP_COMPARE_TEXTS,
+    // These take two numbers.
+    STEP_ADD,
+    STEP_SUBTRACT,
+    STEP_MULTIPLY,
+    STEP_DIVIDE,
+    STEP_DIVIDE_SIGNED,
+    STEP_REMAINDER,
+    STEP_REMAINDER_SIGNED,
+    STEP_AND,
+    STEP_OR,
+    STEP_XOR,
+    STEP_SHIFT_LEFT,
+    STEP_SHIFT_RIGHT,
+    STEP_SHIFT_RIGHT_SIGNED,
+    STEP_EQUAL,
+    STEP_LESS,
+    STEP_LESS_SIGNED,
+};
+
+enum step_flag {
+    STEP_IMMEDIATE = 1, // the operand is the second number
+    STEP_COUNTED = 2,   // a text does not end at a NUL
+    STEP_SECOND = 4,    // of the two texts
+};
+
+struct step {
+    __u8 code;
+    __u8 flags;
+    __u16 size;
+    __u32 target; // where to go on, after a jump or a failure; a failure with none rejects the event
+    __u64 operand;
+};
+
+// The inputs below these are the registers, by their DWARF numbers.
+enum input {
+    INPUT_IP = 16,
+    INPUT_FLAGS,
+    INPUT_THREAD_POINTER,
+    INPUT_PID,
+    INPUT_TID,
+    INPUT_CPU,
+    INPUT_DURATION,
+    INPUTS = 32,
+};
+
+enum item_status {
+    ITEM_WHOLE,
+    ITEM_CUT,
+    ITEM_UNREADABLE, // its data is the address
+    ITEM_NULL,
+    ITEM_DIVIDED_BY_ZERO,
+    ITEM_NEGATIVE_LENGTH,
+    ITEM_TOO_LONG,
+    ITEM_NO_RESULT,
+};
+
+// One number or text, whose data follows.
+struct item {
+    __u16 size;
+    __u16 status;
 };
 
 // ---- Summaries ----
@@ -246,6 +387,7 @@ enum summary_constant {
     GROUP_NOTHING = 0,
     GROUP_PROCESS = 1,
     GROUP_THREAD = 2,
+    GROUP_VALUE = 3, // a probe's owner is a number from the map `groups`, or 0 if that was full
 };
 
 struct cell_key {
@@ -264,6 +406,7 @@ struct cell {
     __u64 total;
     __u64 min;
     __u64 max;
+    __u64 cost; // what probes added to the total
     __u64 seen; // when the owner had this name
     __u64 comm[2];
 };
@@ -301,6 +444,12 @@ struct settings {
     __u32 grouping;
     __u32 filters_errors;
     __u32 traces_calls;
+    __u32 uses_trampoline;
+    __u32 evaluates;
+    __u32 has_go;
+    __u32 nests;
+    __u32 kept_data; // the room for items in an open call
+    __u32 workspaces;
     __u32 binds_probes;
     __u32 marks_threads;
     __u32 comm_count;
@@ -315,6 +464,7 @@ enum loss {
     LOSS_CALLS_FULL,
     LOSS_TOO_DEEP,
     LOSS_SUMMARY_FULL,
+    LOSS_BUSY,
     LOSS_REASONS,
 };
 
@@ -329,10 +479,15 @@ struct shared {
     __u64 lost_total;
     __u64 lost[LOSS_REASONS];
     __u64 lost_notices;
-    __u64 apart[5]; // the fields below change often, and get a cache line of their own
+    __u64 probe_costs[2]; // of one hit, emulated and stepped
+    __u64 trial_time;
+    __u64 apart[1]; // the fields below change often, and get a cache line of their own
     __s64 members;
     __u32 reader_sleeps;
     __u32 wanted_mark; // for mark_task
     __u32 marked;      // by mark_task
     __u32 sweep_unfinished;
+    __u64 undecided; // events whose filter could not be evaluated
+    __u32 groups;
+    __u64 running[LANES * LANE_WORDS]; // probe programs, for each lane by epoch; they can sleep, so RCU does not tell
 };

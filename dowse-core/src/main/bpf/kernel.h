@@ -190,7 +190,16 @@ struct maple_arange_64 {
     void *slot[10];
 };
 
+struct xol_area {
+    unsigned long vaddr;
+};
+
+struct uprobes_state {
+    struct xol_area *xol_area;
+};
+
 struct mm_struct {
+    struct uprobes_state uprobes_state;
     struct maple_tree mm_mt;
     unsigned long start_brk;
     unsigned long brk;
@@ -242,7 +251,12 @@ struct uprobe_task {
     unsigned int depth;
 };
 
+struct thread_struct {
+    unsigned long fsbase;
+};
+
 struct task_struct {
+    struct thread_struct thread;
     struct thread_info thread_info;
     unsigned int __state;
     unsigned int flags;

@@ -1,37 +1,25 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
-// Probes in user code. All sites share two programs, and each site's cookie says what it is for.
+// Probes in user code. All sites share one program, and each site's cookie says what it is for.
+#include "frames.h"
 #include "scope.h"
-#include "spans.h"
-#include "x86_64.h"
 
 // For each binding whose hits count, the process that it was made for. The kernel runs a return probe for every
 // process that has one pending at that site, whoever asked for it.
 MAP(bindings, HASH, __u32, __u32, 1, 0);
 
-// A call pairs with its return by its place on the stack.
-struct call_key {
-    __u64 task;
-    __u64 frame;
-    __u64 probe;
+MAP(sites, ARRAY, __u32, struct site, 1, 0);
+
+// A goroutine's innermost frame, under a key that has none.
+MAP(goroutines, LRU_HASH, struct call_key, __u64, 1, 0);
+
+enum {
+    GO_STACK_TOP = 8 // the offset of stack.hi in Go's runtime.g
 };
-
-MAP(calls, HASH, struct call_key, struct span, 1, 0);
-
-static __always_inline __u32 role_of(__u64 cookie)
-{
-    return (__u32)cookie >> ROLE_SHIFT;
-}
-
-static __always_inline __u32 probe_of(__u64 cookie)
-{
-    return cookie & ((1 << ROLE_SHIFT) - 1);
-}
 
 // While one binding replaces another, a hit comes through both. The kernel calls the newer first, so a thread that
 // ignores bindings older than one it has seen counts each hit once.
-static __always_inline bool is_bound_here(__u64 cookie, struct thread *thread)
+static __always_inline bool is_bound_here(__u32 binding, struct thread *thread)
 {
-    __u32 binding = cookie >> 32;
     if (binding == BINDING_EVERYONE)
         return true;
     __u32 *pid = bpf_map_lookup_elem(&bindings, &binding);
@@ -41,128 +29,196 @@ static __always_inline bool is_bound_here(__u64 cookie, struct thread *thread)
     return true;
 }
 
-__noinline int end_span(struct span *span, __u32 outcome)
+// The tracer runs a loop through an emulated site and a stepped one, to learn what each costs here.
+static __always_inline void time_trial(bool stepped)
 {
-    if (!span)
-        return 0;
-    span->outcome = outcome;
-    span->header.time = bpf_ktime_get_ns();
-    if (account(span, 0))
-        send_event(&span->header, sizeof(*span));
-    return 0;
+    __u64 now = bpf_ktime_get_ns(), took = now - shared.trial_time;
+    __u64 *cost = stepped ? &shared.probe_costs[0] : &shared.probe_costs[1];
+    if (shared.trial_time && (!*cost || took < *cost))
+        *cost = took;
+    shared.trial_time = now;
 }
 
-static __always_inline int enter(struct pt_regs *regs)
+__noinline int run_probe(struct workspace *work)
 {
-    struct task_struct *task = current;
-    __u64 cookie = bpf_get_attach_cookie(regs);
-    __u32 role = role_of(cookie);
-    bool too_deep = task->utask->depth >= MAX_URETPROBE_DEPTH;
-    if (!in_scope(task) || (role == ROLE_RETURN && !too_deep))
+    struct probe *probe = work ? bpf_map_lookup_elem(&probes, &work->next_probe) : NULL;
+    if (!probe)
         return 0;
-    struct thread *thread = need_thread(task);
-    if (!thread || !is_bound_here(cookie, thread))
+    struct span *span = &work->span;
+    __builtin_memset(span, 0, sizeof(*span));
+    span->header = work->header;
+    span->header.type = probe->type;
+    span->start = work->header.time;
+    span->id = work->next_probe;
+    span->flags = probe->flags & PROBE_QUIET ? SPAN_QUIET : 0;
+    struct call *call = call_of(span);
+    call->frame = work->frame;
+    call->goroutine = work->goroutine;
+    call->return_address = work->return_address;
+    call->cost = work->cost;
+    work->next_probe = probe->next;
+    if ((work->repeats && probe->flags & PROBE_ONCE) || !evaluate(work, probe->on_entry))
         return 0;
-    if (role == ROLE_RETURN) {
+
+    if (probe->type == RECORD_HIT)
+        report_call(work, OUTCOME_RETURNED);
+    else if (probe->flags & PROBE_INLINED)
+        report_call(work, OUTCOME_INLINED);
+    else if (!settings.uses_trampoline || current->utask->depth < MAX_URETPROBE_DEPTH)
+        open_call(work);
+    else if (probe->flags & PROBE_QUIET)
         count_loss(LOSS_TOO_DEEP);
-        return 0;
-    }
-
-    struct span span = {.id = probe_of(cookie)};
-    fill_header(&span.header, role == ROLE_HIT ? RECORD_HIT : RECORD_CALL, task, thread->ids);
-    function_arguments(regs, span.args);
-    if (role == ROLE_HIT)
-        return end_span(&span, OUTCOME_RETURNED);
-
-    struct call_key key = {(__u64)task, frame_on_entry(regs), span.id};
-    span.start = bpf_ktime_get_ns();
-    if (too_deep)
-        return end_span(&span, OUTCOME_TOO_DEEP);
-    if (!bpf_map_update_elem(&calls, &key, &span, BPF_NOEXIST)) {
-        thread->open_calls++;
-        return 0;
-    }
-    struct span *earlier = bpf_map_lookup_elem(&calls, &key);
-    if (earlier) {
-        end_span(earlier, OUTCOME_ABANDONED);
-        *earlier = span;
-    } else {
-        count_loss(LOSS_CALLS_FULL);
-    }
+    else
+        report_call(work, OUTCOME_TOO_DEEP);
     return 0;
 }
 
-static __always_inline int leave(struct pt_regs *regs)
+static long next_probe(__u32 index, struct workspace **context)
+{
+    run_probe(*context);
+    return false;
+}
+
+static __always_inline void describe_hit(struct workspace *work, struct pt_regs *regs, struct thread *thread)
 {
     struct task_struct *task = current;
-    __u64 cookie = bpf_get_attach_cookie(regs);
-    bool alone = role_of(cookie) == ROLE_RETURN;
-    struct thread *thread = !alone ? find_thread(task) : in_scope(task) ? need_thread(task) : NULL;
-    if (!thread || !shared.active || !is_bound_here(cookie, thread))
-        return 0;
-
-    if (alone) {
-        struct span span = {.id = probe_of(cookie), .result = function_result(regs)};
-        fill_header(&span.header, RECORD_RETURN, task, thread->ids);
-        return end_span(&span, OUTCOME_RETURNED);
+    fill_header(&work->header, RECORD_HIT, task, thread->ids);
+    work->header.time = bpf_ktime_get_ns();
+    work->tgid = task->tgid;
+    work->cost = thread->probe_cost;
+    work->has_result = true;
+    if (settings.evaluates) {
+        copy_registers(regs, work->inputs);
+        work->inputs[INPUT_THREAD_POINTER] = thread_pointer(task);
+        work->inputs[INPUT_PID] = thread->ids.pid;
+        work->inputs[INPUT_TID] = thread->ids.tid;
+        work->inputs[INPUT_CPU] = work->header.cpu;
     }
+}
 
-    struct call_key key = {(__u64)task, frame_on_return(regs), probe_of(cookie)};
-    struct span *open = bpf_map_lookup_elem(&calls, &key);
-    if (!open)
+// Go moves its stacks, but keeps each frame's distance from the top.
+static __always_inline void find_frame(struct workspace *work, __u64 address, __u64 goroutine, struct thread *thread)
+{
+    __u64 top = 0;
+    if (settings.has_go && goroutine && !read_user(&top, sizeof(top), goroutine + GO_STACK_TOP))
+        goroutine = 0;
+    work->goroutine = settings.has_go ? goroutine : 0;
+    work->frame = address - top;
+    work->innermost = thread->innermost;
+    if (work->goroutine) {
+        struct call_key key = key_of(work, 0, 0);
+        __u64 *innermost = bpf_map_lookup_elem(&goroutines, &key);
+        work->innermost = innermost ? *innermost : 0;
+    }
+}
+
+static __always_inline void keep_innermost(struct workspace *work, struct thread *thread)
+{
+    struct call_key key = key_of(work, 0, 0);
+    if (settings.has_go && work->goroutine)
+        bpf_map_update_elem(&goroutines, &key, &work->innermost, BPF_ANY);
+    else
+        thread->innermost = work->innermost;
+}
+
+static __always_inline void reach_site(struct workspace *work, struct site *site, __u64 address, struct thread *thread)
+{
+    __u32 arrival = site->probe_count && thread->jump_frame == work->frame ? thread->jump_role : ROLE_NONE;
+    if (arrival)
+        thread->jump_frame = 0;
+    work->repeats = arrival == ROLE_JUMP_BACK;
+
+    bool begins = site->flags & SITE_CALLS && !work->repeats;
+    if (settings.traces_calls && (begins || site->role == ROLE_EXIT || site->role == ROLE_LEAVE))
+        read_user(&work->return_address, sizeof(work->return_address), address);
+    if (settings.traces_calls && begins) {
+        thread->has_called = true;
+        // After a tail call the kernel's trampoline is already in place.
+        bool continues = settings.uses_trampoline
+                             ? work->return_address == READ(current, mm, uprobes_state.xol_area, vaddr)
+                             : arrival == ROLE_JUMP_ON;
+        if (!continues)
+            leave_frame(work, OUTCOME_ABANDONED);
+    }
+    work->next_probe = site->first_probe;
+    struct workspace *context = work;
+    bpf_loop(work->inside ? site->probe_count : 0, next_probe, &context, 0);
+
+    if (site->role == ROLE_NONE || !evaluate(work, site->guard))
+        return;
+    if (site->role == ROLE_JUMP_BACK || site->role == ROLE_JUMP_ON) {
+        thread->jump_frame = work->frame;
+        thread->jump_role = site->role;
+    } else if (settings.traces_calls) {
+        if (site->probe_count)
+            work->header.time = bpf_ktime_get_ns();
+        work->has_result = site->role == ROLE_EXIT;
+        leave_frame(work, OUTCOME_RETURNED);
+    }
+}
+
+static __always_inline void trace_hit(struct pt_regs *regs, __u64 cookie, bool returned)
+{
+    struct task_struct *task = current;
+    __u32 index = cookie;
+    struct site *site = bpf_map_lookup_elem(&sites, &index);
+    // A call that began in scope ends wherever it does.
+    bool inside = in_scope(task);
+    struct thread *thread = inside ? need_thread(task) : shared.active ? find_thread(task) : NULL;
+    if (!site || !thread || !is_bound_here(cookie >> 32, thread))
+        return;
+    struct workspace *work = take_workspace();
+    if (!work)
+        return;
+    describe_hit(work, regs, thread);
+    __u64 address = returned ? frame_on_return(regs) : frame_on_entry(regs);
+    find_frame(work, address, site->flags & SITE_GO ? current_goroutine(regs) : 0, thread);
+    if (returned) {
+        leave_frame(work, OUTCOME_RETURNED);
+    } else {
+        work->inside = inside;
+        reach_site(work, site, address, thread);
+    }
+    keep_innermost(work, thread);
+    thread->probe_cost += shared.probe_costs[!returned && site->flags & SITE_STEPPED ? 1 : 0];
+    release_workspace(work);
+}
+
+static __always_inline int hit(struct pt_regs *regs, bool returned)
+{
+    __u64 cookie = bpf_get_attach_cookie(regs);
+    if ((__s32)(cookie >> 32) == BINDING_TRIAL) {
+        time_trial(cookie & 1);
         return 0;
-    struct span span = *open;
-    // Gone from the map before its record is sent, so that it cannot be announced as pending afterwards.
-    bpf_map_delete_elem(&calls, &key);
-    thread->open_calls--;
-    span.result = function_result(regs);
-    return end_span(&span, OUTCOME_RETURNED);
+    }
+    __u64 *running = &shared.running[bpf_get_smp_processor_id() % LANES * LANE_WORDS + (ONCE(shared.epoch) & 1)];
+    __sync_fetch_and_add(running, 1);
+    trace_hit(regs, cookie, returned);
+    __sync_fetch_and_add(running, -1);
+    return 0;
 }
 
 // A program is loaded for one way of attaching, so each comes twice: for uprobe_multi links and for perf events.
-SEC("uprobe")
-int link_entry(struct pt_regs *regs)
+SEC("uprobe.s")
+int link_site(struct pt_regs *regs)
 {
-    return enter(regs);
+    return hit(regs, false);
 }
 
-SEC("uretprobe")
+SEC("uretprobe.s")
 int link_return(struct pt_regs *regs)
 {
-    return leave(regs);
+    return hit(regs, true);
 }
 
-SEC("uprobe")
-int perf_entry(struct pt_regs *regs)
+SEC("uprobe.s")
+int perf_site(struct pt_regs *regs)
 {
-    return enter(regs);
+    return hit(regs, false);
 }
 
-SEC("uretprobe")
+SEC("uretprobe.s")
 int perf_return(struct pt_regs *regs)
 {
-    return leave(regs);
-}
-
-struct abandoning {
-    __u64 task;
-    __u32 outcome;
-};
-
-static long abandon_call(void *map, struct call_key *key, struct span *span, struct abandoning *what)
-{
-    if (key->task == what->task) {
-        end_span(span, what->outcome);
-        bpf_map_delete_elem(&calls, key);
-    }
-    return 0;
-}
-
-static __always_inline void abandon_calls(struct thread *thread, struct task_struct *task, enum outcome outcome)
-{
-    if (!settings.traces_calls || !thread->open_calls)
-        return;
-    struct abandoning what = {(__u64)task, outcome};
-    bpf_for_each_map_elem(&calls, abandon_call, &what, 0);
-    thread->open_calls = 0;
+    return hit(regs, true);
 }

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 // Fork, exec and exit: they keep the marks right, and are reported.
+#include "calls.h"
 #include "memory.h"
 #include "scope.h"
 
@@ -65,7 +66,8 @@ int process_exec(__u64 *context)
         thread->kernel_tid = task->pid;
         thread->ids = ids;
         if (shared.active)
-            abandon_calls(thread, task, OUTCOME_EXECUTED);
+            end_process_calls(task, OUTCOME_EXECUTED);
+        thread->innermost = 0;
         // The tracer keeps descriptions by thread id.
         __builtin_memset(thread->descriptors, 0, sizeof(thread->descriptors));
     }
@@ -91,10 +93,14 @@ int process_exit(__u64 *context)
     // Once tracing has stopped, what is still open is left for the last sweep.
     if (thread && shared.active) {
         abandon_syscall(thread, OUTCOME_THREAD_ENDED);
-        abandon_calls(thread, task, OUTCOME_THREAD_ENDED);
+        if (!last)
+            end_thread_calls(task, thread);
         __u64 key = (__u64)task;
         bpf_map_delete_elem(&threads, &key);
     }
+
+    if (last && shared.active && (thread || inside))
+        end_process_calls(task, OUTCOME_THREAD_ENDED);
 
     // Threads that end together can each find that none is left; the first to say so reports the process.
     bool reports_process = last && inside && !(change_marks(task->tgid, MARK_ENDED, 0) & MARK_ENDED);

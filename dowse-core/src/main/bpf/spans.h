@@ -6,6 +6,11 @@
 // One cell for each name, error and range of durations. The tracer changes the epoch, then empties the old one's cells.
 MAP(cells, HASH, struct cell_key, struct cell, 1, 0);
 
+static __always_inline struct call *call_of(struct span *span)
+{
+    return (struct call *)span->args;
+}
+
 static __always_inline __u32 error_of(__u64 result)
 {
     return result >= (__u64)-MAX_ERRNO ? -result : 0;
@@ -52,6 +57,8 @@ __noinline int summarise(struct span *span, __u32 error)
     };
     if (settings.grouping == GROUP_PROCESS)
         key.owner = span->header.pid;
+    if (settings.grouping == GROUP_VALUE && span->header.type >= RECORD_CALL && span->header.type <= RECORD_RETURN)
+        key.owner = call_of(span)->group;
     if (settings.grouping == GROUP_THREAD)
         key.owner = span->header.tid;
     else
@@ -70,6 +77,8 @@ __noinline int summarise(struct span *span, __u32 error)
     // Atomic, because a probe's program can be preempted by another on the same CPU.
     __sync_fetch_and_add(&cell->count, 1);
     __sync_fetch_and_add(&cell->total, duration);
+    if (settings.traces_calls && timed && span->header.type == RECORD_CALL)
+        __sync_fetch_and_add(&cell->cost, call_of(span)->cost);
     if (duration < cell->min)
         cell->min = duration;
     if (duration > cell->max)

@@ -34,8 +34,12 @@ struct ids {
 struct thread {
     __u32 kernel_tid;
     struct ids ids;
-    __u32 open_calls;
-    __u32 binding; // the newest through which a probe has fired
+    __u32 binding;   // the newest through which a probe has fired
+    __u64 innermost; // the frame of an open call, or 0
+    __u64 probe_cost;
+    __u64 jump_frame; // of the jump that it is about to make to a probed entry
+    __u8 jump_role;
+    bool has_called;
     __u8 syscall_state;
     bool faulted;   // an input could not be read on entry
     bool described; // the open syscall has changed `descriptors`

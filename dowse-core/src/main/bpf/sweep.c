@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 // Run by the tracer, over everything that is open: to announce what has been open for long, and to end it all.
-#include "spans.h"
+#include "calls.h"
 
 enum {
     PENDING_AFTER_NS = 100000000
@@ -12,7 +12,7 @@ static __always_inline void announce(struct span *open, const __u32 size, struct
 {
     __u64 start = ONCE(open->start), now = bpf_ktime_get_ns();
     bool due = open->flags & SPAN_EARLY || now - start >= PENDING_AFTER_NS;
-    if (!due || now - start < settings.min_duration || open->flags & SPAN_ANNOUNCED)
+    if (!due || now - start < settings.min_duration || open->flags & (SPAN_ANNOUNCED | SPAN_QUIET | SPAN_ASIDE))
         return;
     struct span *copy = bpf_ringbuf_reserve(event_ring(), size, 0);
     if (!copy)
@@ -21,7 +21,8 @@ static __always_inline void announce(struct span *open, const __u32 size, struct
     copy->header.time = now;
     copy->header.lost = shared.lost_total;
     copy->outcome = OUTCOME_PENDING;
-    copy->data_size = thread ? thread->data_size : 0;
+    if (thread)
+        copy->data_size = thread->data_size;
     bool still_open = thread ? ONCE(thread->syscall_state) == SYSCALL_OPEN : bpf_map_lookup_elem(&calls, call) == open;
     if (still_open && ONCE(open->start) == start) {
         open->flags |= SPAN_ANNOUNCED;
@@ -41,7 +42,7 @@ static long announce_syscall(void *map, __u64 *task, struct thread *thread, void
 static long announce_call(void *map, struct call_key *key, struct span *span, void *context)
 {
     struct call_key copy = *key;
-    announce(span, sizeof(*span), NULL, &copy);
+    announce(span, sizeof(*span) + settings.kept_data, NULL, &copy);
     return 0;
 }
 
@@ -75,8 +76,7 @@ static long stop_call(void *map, struct call_key *key, struct span *span, void *
 {
     if (ring_is_filling())
         return true;
-    end_span(span, OUTCOME_STOPPED);
-    bpf_map_delete_elem(&calls, key);
+    end_open_call(key, span, OUTCOME_STOPPED);
     return false;
 }
 

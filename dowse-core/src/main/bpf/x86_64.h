@@ -64,19 +64,27 @@ static __always_inline void syscall_arguments(const struct pt_regs *regs, bool c
     }
 }
 
-static __always_inline void function_arguments(const struct pt_regs *regs, __u64 *args)
+static __always_inline void copy_registers(const struct pt_regs *regs, __u64 *inputs)
 {
-    args[0] = regs->di;
-    args[1] = regs->si;
-    args[2] = regs->dx;
-    args[3] = regs->cx;
-    args[4] = regs->r8;
-    args[5] = regs->r9;
+    const __u64 in_dwarf_order[] = {regs->ax,  regs->dx,  regs->cx,  regs->bx,  regs->si,  regs->di,
+                                    regs->bp,  regs->sp,  regs->r8,  regs->r9,  regs->r10, regs->r11,
+                                    regs->r12, regs->r13, regs->r14, regs->r15, regs->ip,  regs->flags};
+    __builtin_memcpy(inputs, in_dwarf_order, sizeof(in_dwarf_order));
 }
 
-static __always_inline __u64 function_result(const struct pt_regs *regs)
+static __always_inline __u64 thread_pointer(struct task_struct *task)
 {
-    return regs->ax;
+    return task->thread.fsbase;
+}
+
+static __always_inline __u64 current_goroutine(const struct pt_regs *regs)
+{
+    return regs->r14;
+}
+
+static __always_inline __u64 stack_pointer(const struct pt_regs *regs)
+{
+    return regs->sp;
 }
 
 // Where a call's return address is, or was: the same on its first instruction and after its return.

@@ -4,6 +4,7 @@ module dev.dowse {
     requires transitive org.jspecify;
     requires com.fasterxml.jackson.core;
     requires com.github.icedland.iced.x86;
+    requires org.tukaani.xz;
 
     exports dev.dowse;
     exports dev.dowse.event;

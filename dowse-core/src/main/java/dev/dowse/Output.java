@@ -18,6 +18,7 @@ public final class Output {
     private final boolean colour;
     private final boolean tree;
     private final int summaryRows;
+    private final boolean histograms;
     private final Consumer<String> notices;
 
     private Output(
@@ -26,7 +27,9 @@ public final class Output {
             boolean colour,
             boolean tree,
             int summaryRows,
+            boolean histograms,
             Consumer<String> notices) {
+        this.histograms = histograms;
         this.stream = stream;
         this.json = json;
         this.colour = colour;
@@ -37,35 +40,40 @@ public final class Output {
 
     /** Lines for people. */
     public static Output text(OutputStream stream) {
-        return new Output(stream, false, false, false, Integer.MAX_VALUE, Output::log);
+        return new Output(stream, false, false, false, Integer.MAX_VALUE, false, Output::log);
     }
 
     /** JSON Lines. */
     public static Output json(OutputStream stream) {
-        return new Output(stream, true, false, false, Integer.MAX_VALUE, Output::log);
+        return new Output(stream, true, false, false, Integer.MAX_VALUE, false, Output::log);
     }
 
     /** For text: with a terminal's colour codes. */
     public Output withColour() {
-        return new Output(stream, json, true, tree, summaryRows, notices);
+        return new Output(stream, json, true, tree, summaryRows, histograms, notices);
     }
 
     /** For text: a tree of processes at the end, in place of lines for forks, execs, exits and signals. */
     public Output withProcessTree() {
-        return new Output(stream, json, colour, true, summaryRows, notices);
+        return new Output(stream, json, colour, true, summaryRows, histograms, notices);
     }
 
     /** For text: a summary shows this many rows, and adds up the rest in one line. */
     public Output withSummaryRows(int rows) {
-        return new Output(stream, json, colour, tree, rows, notices);
+        return new Output(stream, json, colour, tree, rows, histograms, notices);
+    }
+
+    /** Each row of a summary is followed by how its durations are spread. */
+    public Output withHistograms() {
+        return new Output(stream, json, colour, tree, summaryRows, true, notices);
     }
 
     /** Who gets the text of each {@link Event.Notice}; by default the logger {@code dev.dowse}. */
     public Output withNotices(Consumer<String> receiver) {
-        return new Output(stream, json, colour, tree, summaryRows, receiver);
+        return new Output(stream, json, colour, tree, summaryRows, histograms, receiver);
     }
 
-    private static void log(String notice) {
+    static void log(String notice) {
         System.getLogger("dev.dowse").log(System.Logger.Level.WARNING, notice);
     }
 
@@ -74,7 +82,8 @@ public final class Output {
     }
 
     EventSink open() throws IOException {
-        EventSink sink = json ? new JsonSink(stream) : new TextSink(stream, colour, summaryRows);
+        EventSink sink =
+                json ? new JsonSink(stream, histograms) : new TextSink(stream, colour, summaryRows, histograms);
         return new NoticesApart(tree && !json ? new TreeSink(sink, stream, colour) : sink, notices);
     }
 
@@ -88,6 +97,11 @@ public final class Output {
         @Override
         public void span(SpanView span) throws IOException {
             sink.span(span);
+        }
+
+        @Override
+        public void nesting(SpanView call) throws IOException {
+            sink.nesting(call);
         }
 
         @Override

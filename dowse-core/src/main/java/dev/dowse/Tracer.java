@@ -87,7 +87,7 @@ public final class Tracer implements AutoCloseable {
 
     /** How many places in user code are probed. */
     public int probeCount() {
-        return plan.probes().size();
+        return plan.probes().all().size();
     }
 
     /** Hands each event to a callback, on this thread, until the trace ends. What the callback throws, this throws. */

@@ -34,13 +34,22 @@ class LayersTest {
         "binary, sys",
         "wire, abi stream",
         "syscall, abi stream wire",
-        "plan, abi binary process request stream sys syscall",
-        "capture, abi binary event plan process request stream sys syscall wire",
-        "decode, abi binary capture event plan process request stream sys syscall wire"
+        "expr, abi stream",
+        "code, binary expr sys",
+        "dwarf, binary code expr sys",
+        "place, binary code dwarf expr request sys",
+        "plan, abi binary code dwarf event expr place process request stream sys syscall",
+        "capture, abi binary event expr plan process request stream sys syscall wire",
+        "decode, abi binary capture event expr plan process request stream sys syscall wire"
     })
     void aPackageUsesOnlyThoseBelowIt(String name, String allowed) {
         String[] packages = Stream.concat(
-                        Stream.of("java..", "org.jspecify..", "com.fasterxml..", "com.github.icedland.."),
+                        Stream.of(
+                                "java..",
+                                "org.jspecify..",
+                                "com.fasterxml..",
+                                "com.github.icedland..",
+                                "org.tukaani.."),
                         Arrays.stream((allowed == null ? name : name + " " + allowed).split(" ", -1))
                                 .map(other -> "dev.dowse." + other + ".."))
                 .toArray(String[]::new);

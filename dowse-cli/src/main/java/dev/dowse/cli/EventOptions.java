@@ -65,7 +65,10 @@ final class EventOptions {
     @Option(names = "--max-events", paramLabel = "N", description = "Stop after this many events.")
     private @Nullable Long maxEvents;
 
-    @Option(names = "--string-limit", paramLabel = "N", description = "Bytes to show of each buffer (32).")
+    @Option(
+            names = "--string-limit",
+            paramLabel = "N",
+            description = "Bytes to show of each buffer (32), and of a probe's string (256).")
     private @Nullable Integer stringLimit;
 
     @Option(
@@ -75,15 +78,22 @@ final class EventOptions {
             description = "The kernel's buffer (16M for every four CPUs).")
     private @Nullable Long bufferSize;
 
-    @Option(names = "--returns", hidden = true)
-    private String returns = "trampoline";
+    @Option(
+            names = "--returns",
+            paramLabel = "safe|trampoline",
+            description = "How returns are caught. The trampoline costs less, but can kill the program.")
+    private String returns = "safe";
 
     /** {@code syscallsByDefault} is whether no {@code -e} means every syscall. */
     void applyTo(Request.Builder request, boolean syscallsByDefault) {
-        if (!returns.equals("trampoline")) {
-            throw new RequestException("this version catches returns only by the kernel's trampoline, not by '"
-                    + returns + "'; leave --returns out");
-        }
+        request.returns(
+                switch (returns) {
+                    case "safe" -> Request.Returns.SAFE;
+                    case "trampoline" -> Request.Returns.TRAMPOLINE;
+                    default ->
+                        throw new RequestException(
+                                "returns cannot be caught by '" + returns + "'; use safe or trampoline");
+                });
         events.forEach(request::event);
         if (events.isEmpty()) {
             request.event(syscallsByDefault && !noSyscalls ? "all" : "none");

@@ -1,5 +1,7 @@
 package dev.dowse.cli;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.dowse.Launcher;
 import dev.dowse.TraceException;
 import dev.dowse.request.RequestException;
@@ -39,6 +41,7 @@ public final class Main {
         Interruptions interruptions = Interruptions.watch(launcher);
         CommandLine line = new CommandLine(new Main())
                 .addSubcommand(new TraceCommand(launcher, interruptions))
+                .addSubcommand(new ListCommand())
                 .addSubcommand(new DoctorCommand())
                 .setExpandAtFiles(false)
                 .setOverwrittenOptionsAllowed(true)
@@ -46,7 +49,7 @@ public final class Main {
                 .setUsageHelpWidth(100)
                 .setParameterExceptionHandler((e, ignored) -> wrongUsage(e))
                 .setExecutionExceptionHandler((e, ignored, result) -> failed(e));
-        line.getSubcommands().values().forEach(command -> command.setStopAtPositional(true));
+        requireNonNull(line.getSubcommands().get("trace")).setStopAtPositional(true);
         int status = WRONG_REQUEST;
         if (args.length == 0) {
             line.usage(System.err);
@@ -90,6 +93,9 @@ public final class Main {
                 expected
                         ? String.valueOf(e.getMessage())
                         : "this is a bug in dowse: " + e + "; DOWSE_DEBUG=1 shows where");
+        if (e instanceof RequestException wrong) {
+            wrong.excerpt().ifPresent(Messages::point);
+        }
         if (System.getenv("DOWSE_DEBUG") != null) {
             e.printStackTrace(System.err);
         }

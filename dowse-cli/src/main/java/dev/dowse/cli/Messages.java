@@ -1,22 +1,34 @@
 package dev.dowse.cli;
 
+import dev.dowse.request.RequestException;
 import java.util.HexFormat;
 
 /** dowse's own words, each on one line of standard error. */
 final class Messages {
     private Messages() {}
 
-    /** A message can quote a name from the target, so control characters are escaped. */
     static void say(String message) {
-        StringBuilder line = new StringBuilder("dowse: ");
-        for (int i = 0; i < message.length(); i++) {
-            char c = message.charAt(i);
+        System.err.print("dowse: " + escaped(message) + "\n");
+    }
+
+    /** Shows the text that a message is about, and where in it. */
+    static void point(RequestException.Excerpt excerpt) {
+        String before = escaped(excerpt.text().substring(0, excerpt.position()));
+        System.err.print("    " + escaped(excerpt.text()) + "\n    "
+                + " ".repeat(before.codePointCount(0, before.length())) + "^\n");
+    }
+
+    /** A message can quote a name from the target, so control characters are escaped. */
+    static String escaped(String text) {
+        StringBuilder line = new StringBuilder();
+        for (int i = 0; i < text.length(); i++) {
+            char c = text.charAt(i);
             if (Character.isISOControl(c)) {
                 line.append("\\x").append(HexFormat.of().toHexDigits((byte) c));
             } else {
                 line.append(c);
             }
         }
-        System.err.print(line.append('\n'));
+        return line.toString();
     }
 }

@@ -43,8 +43,17 @@ final class OutputOptions {
             description = "Events, then the summary.")
     private boolean withSummary;
 
-    @Option(names = "--by", paramLabel = "pid|tid", description = "Divide the summary by process or thread.")
+    @Option(
+            names = "--by",
+            paramLabel = "pid|tid|EXPR",
+            description = "Divide the summary by process, by thread, or by values of the probes.")
     private @Nullable String by;
+
+    @Option(names = "--histogram", description = "Show how the summary's durations are spread.")
+    private boolean histogram;
+
+    @Option(names = "--graph", description = "Indent nested calls, with their syscalls among them.")
+    private boolean graph;
 
     @Option(
             names = "--interval",
@@ -67,18 +76,24 @@ final class OutputOptions {
     void applyTo(Request.Builder request) {
         if (summaryOnly || withSummary) {
             request.summary(grouping(), withSummary);
-        } else if (by != null) {
-            throw new RequestException("--by divides a summary; ask for one with -s");
+            if (by != null && grouping() == Request.Grouping.TOGETHER) {
+                request.groupValues(by);
+            }
+        } else if (by != null || histogram) {
+            throw new RequestException(
+                    (histogram ? "--histogram is part of" : "--by divides") + " a summary; ask for one with -s");
+        }
+        if (graph) {
+            request.nesting();
         }
         Optional.ofNullable(interval).ifPresent(request::summaryInterval);
     }
 
     private Request.Grouping grouping() {
         return switch (by) {
-            case null -> Request.Grouping.TOGETHER;
             case "pid", "process" -> Request.Grouping.BY_PROCESS;
             case "tid", "thread" -> Request.Grouping.BY_THREAD;
-            default -> throw new RequestException("a summary cannot be divided by '" + by + "'; use pid or tid");
+            case null, default -> Request.Grouping.TOGETHER;
         };
     }
 
@@ -113,6 +128,7 @@ final class OutputOptions {
                 output = output.withColour();
             }
         }
+        output = histogram ? output.withHistograms() : output;
         return tree ? output.withProcessTree() : output;
     }
 }

@@ -29,12 +29,16 @@ import picocli.CommandLine.Parameters;
             "Events:",
             "  openat,close  %%file  !futex  open*     syscalls, by name, class, negation or glob",
             "  call:OBJECT:FUNCTION                   each call, with its result and duration",
-            "  uprobe:OBJECT:WHERE                    reaching a function, FUNCTION+OFFSET or 0xADDRESS",
+            "  uprobe:OBJECT:WHERE                    reaching a function, FILE:LINE, FUNCTION+OFFSET or 0xADDRESS",
             "  uretprobe:OBJECT:FUNCTION              each return",
+            "  usdt:OBJECT:PROVIDER:NAME              a USDT marker",
             "  fault:major  fault:minor  fault:all    page faults",
             "",
+            "Values and a filter can follow a probe:",
+            "  'call:./server:parse(req->len, path=str(req->path)) if req->len > 4K'",
+            "",
             "Examples:",
-            "  dowse trace -e 'call:libc:malloc(size=arg0)' -e openat -- ls /",
+            "  dowse trace -e call:libc:malloc -e openat -- ls /",
             "  dowse trace -p 4711 --duration 10      what is slow, or stuck?",
             "  dowse trace --errno ENOENT -- app      which file is missing?",
             "  dowse trace -p 4711 -s --time 10s      which syscalls, how often, how long?",
@@ -52,6 +56,9 @@ final class TraceCommand implements Callable<Integer> {
 
     @Mixin
     private final OutputOptions outputs = new OutputOptions();
+
+    @Mixin
+    private final DebugOptions debug = new DebugOptions();
 
     @Option(
             names = {"-h", "--help"},
@@ -111,7 +118,7 @@ final class TraceCommand implements Callable<Integer> {
         if (user != null && argv.isEmpty()) {
             throw new RequestException("--user runs a command as " + user + "; to trace that user's processes use -u");
         }
-        Request.Builder builder = Request.builder();
+        Request.Builder builder = Request.builder().debugFiles(debug.files()).warnings(Messages::say);
         targets.applyTo(builder);
         events.applyTo(builder, !outputs.wantsTreeAlone());
         outputs.applyTo(builder);

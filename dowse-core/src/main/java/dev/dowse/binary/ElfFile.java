@@ -1,5 +1,7 @@
 package dev.dowse.binary;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.dowse.sys.Descriptor;
 import dev.dowse.sys.Errno;
 import dev.dowse.sys.Libc;
@@ -7,19 +9,22 @@ import dev.dowse.sys.Libelf;
 import dev.dowse.sys.Memory;
 import dev.dowse.sys.SystemException;
 import java.io.IOException;
+import java.io.OutputStream;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.ArrayList;
-import java.util.HashSet;
+import java.util.HashMap;
+import java.util.HexFormat;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
-import java.util.Set;
-import java.util.function.BiConsumer;
 import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
+import java.util.stream.Stream;
+import java.util.zip.CRC32;
+import java.util.zip.CheckedInputStream;
 import org.jspecify.annotations.Nullable;
 
 /** An open x86-64 program or library. It belongs to the thread that opened it. */
@@ -31,24 +36,27 @@ public final class ElfFile implements AutoCloseable {
     private static final int PT_INTERP = 3;
     private static final int PT_GNU_EH_FRAME = 0x6474e550;
     private static final int PF_X = 1;
-    private static final int SHT_SYMTAB = 2;
-    private static final int SHT_DYNSYM = 11;
-    private static final int STT_FUNC = 2;
-    private static final int STT_GNU_IFUNC = 10;
-    private static final int SYMBOL_SIZE = 24;
+    private static final int PT_NOTE = 4;
+    private static final int PT_TLS = 7;
+    private static final int SHT_NOBITS = 8;
+    private static final int NT_GNU_BUILD_ID = 3;
+    private static final int X86_64 = 62;
     private static final int DT_NEEDED = 1;
     private static final int DT_STRTAB = 5;
     private static final int DT_STRSZ = 10;
+    private static final int DT_SONAME = 14;
     private static final int DT_RPATH = 15;
     private static final int DT_RUNPATH = 29;
-    /** Version 1, then the encodings that every linker uses: a 4-byte count and pairs of 4-byte offsets. */
-    private static final int EH_FRAME_HEADER = 0x3b031b01;
-
-    private final Descriptor file;
+    private final @Nullable Descriptor file;
     private final Libelf elf;
-    private final long entry;
+    private final String name;
+    private final Libelf.Header header;
     private final List<Libelf.Segment> segments;
+    private final Map<Libelf.Segment, ByteBuffer> contents = new HashMap<>();
+    private @Nullable List<Libelf.Section> sections;
+    private @Nullable Symbols symbols;
     private @Nullable FunctionTable functions;
+    private @Nullable UnwindIndex unwindIndex;
 
     /** What the dynamic loader is told to load, and where to look. */
     public record Dependencies(
@@ -56,6 +64,19 @@ public final class ElfFile implements AutoCloseable {
 
     /** {@code name} is what to call the file in messages. */
     public static ElfFile open(Path path, String name) {
+        ElfFile file = openDebugFile(path, name);
+        if (file.header.type() != ET_EXEC && file.header.type() != ET_DYN) {
+            file.close();
+            throw new BinaryException(name + " cannot be run or loaded; name the program that it is linked into");
+        }
+        return file;
+    }
+
+    static ElfFile of(byte[] image, String name) {
+        return checked(null, new Libelf(image), name);
+    }
+
+    static ElfFile openDebugFile(Path path, String name) {
         if (!Files.isRegularFile(path)) {
             throw new BinaryException(
                     Files.exists(path)
@@ -68,42 +89,71 @@ public final class ElfFile implements AutoCloseable {
         } catch (SystemException e) {
             throw new BinaryException("cannot read " + name + ": " + Errno.describe(e.errno()) + "; try as root");
         }
-        Libelf elf = new Libelf(file);
-        try {
-            return new ElfFile(file, elf, name);
-        } catch (BinaryException e) {
-            elf.close();
-            file.close();
-            throw e;
-        }
+        return checked(file, new Libelf(file), name);
     }
 
-    private ElfFile(Descriptor file, Libelf elf, String name) {
-        Libelf.Header header = elf.header()
-                .orElseThrow(() -> new BinaryException(
-                        name + " is not an ELF file; name a program or a library (for a script, its interpreter)"));
-        if (!header.is64Bit() || header.machine() != X86.ELF_MACHINE) {
-            throw new BinaryException(name + " is not an x86-64 file, and only those can be probed");
+    private static ElfFile checked(@Nullable Descriptor file, Libelf elf, String name) {
+        Libelf.Header header = elf.header().orElse(null);
+        if (header != null && header.is64Bit() && header.machine() == X86_64) {
+            return new ElfFile(file, elf, name, header);
         }
-        if (header.type() != ET_EXEC && header.type() != ET_DYN) {
-            throw new BinaryException(name + " cannot be run or loaded; name the program that it is linked into");
-        }
+        elf.close();
+        Optional.ofNullable(file).ifPresent(Descriptor::close);
+        throw new BinaryException(
+                header == null
+                        ? name + " is not an ELF file; name a program or a library (for a script, its interpreter)"
+                        : name + " is not an x86-64 file, and only those can be probed");
+    }
+
+    private ElfFile(@Nullable Descriptor file, Libelf elf, String name, Libelf.Header header) {
         this.file = file;
         this.elf = elf;
-        this.entry = header.entry();
+        this.name = name;
+        this.header = header;
         this.segments = elf.segments();
+    }
+
+    /** What to call it in messages. */
+    public String name() {
+        return name;
+    }
+
+    Libelf handle() {
+        return elf;
+    }
+
+    /** A way to open the very same file. */
+    public Path path() {
+        return requireNonNull(file).path();
+    }
+
+    String realPath() {
+        try {
+            return Files.readSymbolicLink(path()).toString();
+        } catch (IOException e) {
+            return name;
+        }
     }
 
     public FileId id() {
         try {
-            return FileId.of(file.path());
+            return FileId.of(path());
         } catch (IOException e) {
-            throw new SystemException("cannot read " + file.path() + "; is /proc mounted?", e);
+            throw new SystemException("cannot read " + path() + "; is /proc mounted?", e);
         }
     }
 
+    public boolean hasFixedAddress() {
+        return header.type() == ET_EXEC;
+    }
+
     public long entry() {
-        return entry;
+        return header.entry();
+    }
+
+    /** Where an address is in the file; empty if it is not loaded from there. */
+    public OptionalLong offset(long address) {
+        return offsetOf(address, 0);
     }
 
     /** Where an address of code is in the file; empty for any other address. */
@@ -134,108 +184,135 @@ public final class ElfFile implements AutoCloseable {
         return segment.type() == PT_LOAD && (segment.flags() & flags) == flags;
     }
 
+    /** What is loaded at an address, up to a size; less if its segment ends first. */
+    public ByteBuffer loaded(long address, long size) {
+        for (Libelf.Segment segment : segments) {
+            long at = address - segment.address();
+            if (isLoaded(segment, 0) && Long.compareUnsigned(at, segment.fileSize()) < 0) {
+                ByteBuffer whole = contents.computeIfAbsent(segment, s -> elf.bytes(s.offset(), s.fileSize()));
+                int start = (int) Math.min(at, whole.limit());
+                return whole.slice(start, Math.clamp(size, 0, whole.limit() - start))
+                        .order(whole.order());
+            }
+        }
+        return ByteBuffer.allocate(0);
+    }
+
+    public List<Extent> codeSegments() {
+        return segments.stream()
+                .filter(segment -> isLoaded(segment, PF_X))
+                .map(segment -> new Extent(segment.address(), segment.address() + segment.fileSize()))
+                .toList();
+    }
+
+    /** How far below the thread pointer a program's thread-local variables start; empty for a library. */
+    public Optional<Long> threadLocalSize() {
+        boolean isProgram = hasFixedAddress()
+                || (segment(PT_INTERP).isPresent()
+                        && dynamicTag(DT_SONAME).findAny().isEmpty());
+        return segment(PT_TLS)
+                .filter(tls -> isProgram)
+                .map(tls ->
+                        Math.ceilDiv(tls.memorySize(), Math.max(1, tls.alignment())) * Math.max(1, tls.alignment()));
+    }
+
+    public Symbols symbols() {
+        if (symbols == null) {
+            symbols = Symbols.of(this);
+        }
+        return symbols;
+    }
+
+    /** Those in its own tables; {@link ObjectFile} has the rest. */
     public FunctionTable functions() {
         if (functions == null) {
-            List<FunctionSymbol> found = new ArrayList<>();
-            forEachFunction((name, symbol) -> {
-                if (symbol != null) {
-                    found.add(symbol);
-                }
-            });
-            functions = new FunctionTable(found);
+            functions = new FunctionTable(symbols().functions());
         }
         return functions;
     }
 
-    /** The functions that it takes from other files. */
-    public Set<String> imports() {
-        Set<String> names = new HashSet<>();
-        forEachFunction((name, symbol) -> {
-            if (symbol == null) {
-                names.add(name);
-            }
-        });
-        return names;
+    public List<Libelf.Section> sections() {
+        if (sections == null) {
+            sections = elf.sections();
+        }
+        return sections;
     }
 
-    private void forEachFunction(BiConsumer<String, @Nullable FunctionSymbol> action) {
-        List<Libelf.Section> sections = elf.sections();
-        for (Libelf.Section table : sections) {
-            boolean isTable = table.type() == SHT_SYMTAB || table.type() == SHT_DYNSYM;
-            if (!isTable || table.link() < 0 || table.link() >= sections.size()) {
-                continue;
-            }
-            Libelf.Section strings = sections.get(table.link());
-            ByteBuffer names = elf.bytes(strings.offset(), strings.size());
-            ByteBuffer symbols = elf.bytes(table.offset(), table.size());
-            for (int at = 0; at <= symbols.limit() - SYMBOL_SIZE; at += SYMBOL_SIZE) {
-                int type = symbols.get(at + 4) & 15;
-                if (type != STT_FUNC && type != STT_GNU_IFUNC) {
-                    continue;
-                }
-                String versioned = Memory.stringIn(names, symbols.getInt(at));
-                String name = versioned.indexOf('@') < 0 ? versioned : versioned.substring(0, versioned.indexOf('@'));
-                boolean defined = symbols.getShort(at + 6) != 0;
-                long address = symbols.getLong(at + 8);
-                long size = symbols.getLong(at + 16);
-                action.accept(name, defined ? new FunctionSymbol(name, address, size, type == STT_GNU_IFUNC) : null);
-            }
+    Optional<Libelf.Section> sectionNamed(String wanted) {
+        return sections().stream()
+                .filter(section -> section.name().equals(wanted) && section.type() != SHT_NOBITS)
+                .findFirst();
+    }
+
+    public boolean hasSection(String wanted) {
+        return sectionNamed(wanted).isPresent();
+    }
+
+    /** Empty if there is none. */
+    ByteBuffer section(String wanted) {
+        return section(sectionNamed(wanted).map(Libelf.Section::index).orElse(-1));
+    }
+
+    ByteBuffer section(int index) {
+        return index < 0 || index >= sections().size()
+                ? ByteBuffer.allocate(0)
+                : elf.bytes(
+                        sections().get(index).offset(), sections().get(index).size());
+    }
+
+    /** In hexadecimal; empty if it has none. */
+    public String buildId() {
+        Stream<ByteBuffer> holders = hasSection(".note.gnu.build-id")
+                ? Stream.of(section(".note.gnu.build-id"))
+                : segments.stream().filter(s -> s.type() == PT_NOTE).map(s -> elf.bytes(s.offset(), s.fileSize()));
+        return holders.flatMap(holder -> Note.in(holder).stream())
+                .filter(note -> note.owner().equals("GNU") && note.type() == NT_GNU_BUILD_ID)
+                .map(note -> hex(note.data()))
+                .findFirst()
+                .orElse("");
+    }
+
+    static String hex(ByteBuffer data) {
+        byte[] bytes = new byte[data.limit()];
+        data.get(0, bytes);
+        return HexFormat.of().formatHex(bytes);
+    }
+
+    /** The CRC-32 of the whole file, as a debug link has it. */
+    int checksum() {
+        try (CheckedInputStream in = new CheckedInputStream(Files.newInputStream(path()), new CRC32())) {
+            in.transferTo(OutputStream.nullOutputStream());
+            return (int) in.getChecksum().getValue();
+        } catch (IOException e) {
+            throw new BinaryException("cannot read " + name + ": " + e.getMessage());
         }
     }
 
-    public boolean hasSection(String name) {
-        return elf.sections().stream().anyMatch(section -> section.name().equals(name));
-    }
-
-    /** The last function to start at or before an address, by the unwind table's index, which survives stripping. */
-    public OptionalLong unwindStart(long address) {
-        Libelf.Segment index = segment(PT_GNU_EH_FRAME).orElse(null);
-        if (index == null) {
-            return OptionalLong.empty();
+    Optional<Extent> unwindExtent(long address) {
+        if (unwindIndex == null) {
+            unwindIndex = segment(PT_GNU_EH_FRAME)
+                    .map(index -> new UnwindIndex(this, index.address(), index.fileSize()))
+                    .orElseGet(() -> new UnwindIndex(this, 0, 0));
         }
-        ByteBuffer table = elf.bytes(index.offset(), index.fileSize());
-        OptionalLong found = OptionalLong.empty();
-        if (table.limit() >= 12 && table.getInt(0) == EH_FRAME_HEADER) {
-            long end = Math.min(table.limit() - 7, 12 + 8L * table.getInt(8));
-            for (int at = 12; at < end && index.address() + table.getInt(at) <= address; at += 8) {
-                found = OptionalLong.of(index.address() + table.getInt(at));
-            }
-        }
-        return found;
-    }
-
-    /** Whether decoding from {@code start}, where an instruction is known to begin, arrives exactly at an address. */
-    public boolean startsInstruction(long start, long address) {
-        if (start == address) {
-            return true;
-        }
-        OptionalLong offset = codeOffset(start);
-        if (offset.isEmpty()) {
-            return false;
-        }
-        ByteBuffer code = elf.bytes(offset.getAsLong(), address - start);
-        byte[] bytes = new byte[code.limit()];
-        code.get(0, bytes);
-        return bytes.length == address - start && X86.isWholeInstructions(bytes);
+        return unwindIndex.covering(address);
     }
 
     public Dependencies dependencies() {
         Optional<String> interpreter =
                 segment(PT_INTERP).map(s -> Memory.stringIn(elf.bytes(s.offset(), s.fileSize()), 0));
-        ByteBuffer dynamic = segment(PT_DYNAMIC)
-                .map(s -> elf.bytes(s.offset(), s.fileSize()))
-                .orElseGet(() -> Memory.allocate(0));
-        long table = tagged(dynamic, DT_STRTAB).findFirst().orElse(-1);
+        long table = dynamicTag(DT_STRTAB).findFirst().orElse(-1);
         ByteBuffer strings = elf.bytes(
-                offsetOf(table, 0).orElse(0),
-                tagged(dynamic, DT_STRSZ).findFirst().orElse(0));
-        IntFunction<List<String>> texts = tag -> tagged(dynamic, tag)
+                offset(table).orElse(0), dynamicTag(DT_STRSZ).findFirst().orElse(0));
+        IntFunction<List<String>> texts = tag -> dynamicTag(tag)
                 .mapToObj(at -> Memory.stringIn(strings, (int) at))
                 .toList();
         return new Dependencies(interpreter, texts.apply(DT_NEEDED), texts.apply(DT_RPATH), texts.apply(DT_RUNPATH));
     }
 
-    private static LongStream tagged(ByteBuffer dynamic, int tag) {
+    private LongStream dynamicTag(int tag) {
+        ByteBuffer dynamic = segment(PT_DYNAMIC)
+                .map(s -> contents.computeIfAbsent(s, key -> elf.bytes(s.offset(), s.fileSize())))
+                .orElseGet(() -> ByteBuffer.allocate(0));
         return IntStream.range(0, dynamic.limit() / 16)
                 .takeWhile(i -> dynamic.getLong(i * 16) != 0)
                 .filter(i -> dynamic.getLong(i * 16) == tag)
@@ -249,6 +326,6 @@ public final class ElfFile implements AutoCloseable {
     @Override
     public void close() {
         elf.close();
-        file.close();
+        Optional.ofNullable(file).ifPresent(Descriptor::close);
     }
 }

@@ -1,7 +1,7 @@
 package dev.dowse.binary;
 
+import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Optional;
 import java.util.TreeMap;
@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
 /** A file's functions, by address. It stays valid after the file is closed. */
 public final class FunctionTable {
     private final List<FunctionSymbol> all;
-    private @Nullable NavigableMap<Long, FunctionSymbol> byAddress;
+    private @Nullable NavigableMap<Long, List<FunctionSymbol>> byAddress;
 
     FunctionTable(List<FunctionSymbol> all) {
         this.all = all;
@@ -21,17 +21,33 @@ public final class FunctionTable {
         return all;
     }
 
-    /** The function whose extent holds an address; never merely the nearest one. */
-    public Optional<FunctionSymbol> covering(long address) {
+    private NavigableMap<Long, List<FunctionSymbol>> byAddress() {
         if (byAddress == null) {
             byAddress = new TreeMap<>();
             for (FunctionSymbol symbol : all) {
-                byAddress.merge(
-                        symbol.address(), symbol, (a, b) -> FunctionSymbol.PLAINEST_FIRST.compare(a, b) <= 0 ? a : b);
+                byAddress
+                        .computeIfAbsent(symbol.address(), key -> new ArrayList<>(1))
+                        .add(symbol);
             }
         }
-        return Optional.ofNullable(byAddress.floorEntry(address))
-                .map(Map.Entry::getValue)
-                .filter(symbol -> symbol.covers(address));
+        return byAddress;
+    }
+
+    /** All the names of a function. */
+    public List<FunctionSymbol> startingAt(long address) {
+        return byAddress().getOrDefault(address, List.of());
+    }
+
+    /** The start of the first function after an address. */
+    public Optional<Long> next(long address) {
+        return Optional.ofNullable(byAddress().higherKey(address));
+    }
+
+    /** The function whose extent holds an address, under its plainest name; never merely the nearest one. */
+    public Optional<FunctionSymbol> covering(long address) {
+        return Optional.ofNullable(byAddress().floorEntry(address)).stream()
+                .flatMap(entry -> entry.getValue().stream())
+                .filter(symbol -> symbol.covers(address))
+                .min(FunctionSymbol.PLAINEST_FIRST);
     }
 }

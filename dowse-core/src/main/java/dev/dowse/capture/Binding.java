@@ -20,7 +20,7 @@ import java.util.function.Supplier;
  */
 final class Binding {
     /** Each perf event takes about 0.1 s to remove. */
-    private static final int MOST_PERF_EVENTS = 32;
+    private static final int MOST_PERF_EVENTS = 64;
 
     private final Kernel kernel;
     private final Breakpoints breakpoints;
@@ -49,7 +49,7 @@ final class Binding {
         this.numbers = numbers;
         this.pid = pid;
         this.files = files;
-        this.isSmall = files.stream().mapToInt(file -> file.probes().size()).sum() <= MOST_PERF_EVENTS;
+        this.isSmall = files.stream().mapToInt(file -> file.sites().size()).sum() <= MOST_PERF_EVENTS;
     }
 
     void bindToLiveThread() {

@@ -5,9 +5,10 @@ import static java.util.Objects.requireNonNull;
 import dev.dowse.abi.Abi;
 import dev.dowse.binary.FileId;
 import dev.dowse.plan.Plan;
-import dev.dowse.plan.Probe;
 import dev.dowse.plan.ProbedFile;
-import dev.dowse.request.EventSpec;
+import dev.dowse.plan.Site;
+import dev.dowse.process.Task;
+import dev.dowse.request.Request;
 import dev.dowse.sys.BpfLink;
 import dev.dowse.sys.BpfObject;
 import dev.dowse.sys.BpfProgram;
@@ -16,6 +17,7 @@ import dev.dowse.sys.Errno;
 import dev.dowse.sys.Libc;
 import dev.dowse.sys.PerfEvents;
 import dev.dowse.sys.SystemException;
+import dev.dowse.sys.Uprobe;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -34,33 +36,33 @@ final class Breakpoints {
 
     private static final Set<Integer> BAD_INSTRUCTION = Set.of(Errno.ENOTSUPP, Errno.EOPNOTSUPP, Errno.ENOEXEC);
 
-    private static final String ENTRY = "entry";
+    private static final String SITE = "site";
     private static final String RETURN = "return";
     private static final String HOLD = "hold";
-
-    private record Site(long offset, long cookie) {}
 
     private record Instruction(FileId file, long offset) {}
 
     private final Kernel kernel;
     private final boolean links;
+    private final boolean usesTrampoline;
     private final Map<FileId, Descriptor> files = new HashMap<>();
     private final Set<Instruction> refused = new HashSet<>();
 
     /** Opens the files now, so that they can be probed again whatever becomes of their names. */
-    Breakpoints(Kernel kernel, boolean links, List<ProbedFile> probed) {
+    Breakpoints(Kernel kernel, boolean links, Plan plan) {
+        this.usesTrampoline = usesTrampoline(plan);
         this.kernel = kernel;
         this.links = links;
-        probed.forEach(file -> files.computeIfAbsent(file.id(), id -> open(file)));
+        plan.probes().files().forEach(file -> files.computeIfAbsent(file.id(), id -> open(file)));
     }
 
     static void prepare(BpfObject object, boolean links, Plan plan) {
         Consumer<String> enable = links ? object::enableForUprobeLinks : object::enable;
-        enable.accept(prefix(links) + ENTRY);
-        if (plan.probes().stream().anyMatch(Breakpoints::needsReturn)) {
+        enable.accept(prefix(links) + SITE);
+        if (usesTrampoline(plan)) {
             enable.accept(prefix(links) + RETURN);
         }
-        if (plan.bindsProbes()) {
+        if (plan.probes().areBound()) {
             enable.accept(prefix(links) + HOLD);
         }
     }
@@ -69,8 +71,9 @@ final class Breakpoints {
         return links ? "link_" : "perf_";
     }
 
-    private static boolean needsReturn(Probe probe) {
-        return probe.kind() != EventSpec.Probe.Kind.UPROBE;
+    private static boolean usesTrampoline(Plan plan) {
+        return plan.request().returns() == Request.Returns.TRAMPOLINE
+                && plan.probes().opensCalls();
     }
 
     private Descriptor open(ProbedFile file) {
@@ -85,15 +88,26 @@ final class Breakpoints {
         throw new SystemException(file.path() + " was replaced while it was being read; try again");
     }
 
-    boolean wasRefused(ProbedFile file, Probe probe) {
-        return refused.contains(new Instruction(file.id(), probe.offset()));
+    boolean wasRefused(ProbedFile file, Site site) {
+        return refused.contains(new Instruction(file.id(), site.offset()));
     }
 
     /** Probes whose hits count for a binding. {@code id} is a pid with links, a tid without, or 0 for everyone. */
     List<AutoCloseable> report(ProbedFile file, int id, int binding) {
-        List<AutoCloseable> placed = place(file, sites(file.probes().stream(), binding), ENTRY, id);
-        placed.addAll(place(file, sites(file.probes().stream().filter(Breakpoints::needsReturn), binding), RETURN, id));
+        List<AutoCloseable> placed = place(file, uprobes(file.sites().stream(), binding), SITE, id);
+        placed.addAll(place(
+                file,
+                uprobes(file.sites().stream().filter(site -> usesTrampoline && site.opensCalls()), binding),
+                RETURN,
+                id));
         return placed;
+    }
+
+    List<AutoCloseable> inOwnProcess(Path file, List<Uprobe> uprobes) {
+        return (links ? Stream.of(uprobes) : uprobes.stream().map(List::of))
+                .<AutoCloseable>map(
+                        some -> kernel.hold(attach(file, some, SITE, Task.self().id())))
+                .toList();
     }
 
     List<AutoCloseable> hold(ProbedFile file, int id) {
@@ -102,41 +116,42 @@ final class Breakpoints {
 
     /** Links that report nothing, and make the kernel place the breakpoints in a process, or in all. */
     List<AutoCloseable> keepInProcess(ProbedFile file, int pid) {
-        return place(file, allSites(file), ENTRY, pid);
+        return place(file, allSites(file), SITE, pid);
     }
 
     /** The same for the process of any thread, which only perf events can do. */
     List<AutoCloseable> keepInThread(ProbedFile file, int tid) {
         return usable(file, allSites(file)).stream()
-                .<AutoCloseable>map(site -> kernel.hold(PerfEvents.uprobe(pathOf(file), site.offset(), false, tid)))
+                .<AutoCloseable>map(site -> kernel.hold(PerfEvents.uprobe(pathOf(file), site, false, tid)))
                 .toList();
     }
 
-    private static List<Site> sites(Stream<Probe> probes, int binding) {
-        return probes.map(probe -> new Site(probe.offset(), cookie(probe, binding)))
+    private static List<Uprobe> uprobes(Stream<Site> sites, int binding) {
+        return sites.map(site ->
+                        new Uprobe(site.offset(), site.semaphore(), (long) binding << Integer.SIZE | site.index()))
                 .toList();
     }
 
-    private List<Site> holdSites(ProbedFile file) {
+    private List<Uprobe> holdSites(ProbedFile file) {
         // A link outlasts its thread. With perf events, a thread that is held at a breakpoint locks it against changes.
         return file.holds().stream()
-                .filter(hold ->
-                        links ? hold.executes() : file.probes().stream().noneMatch(p -> p.offset() == hold.offset()))
-                .map(hold ->
-                        new Site(hold.offset(), hold.executes() ? Abi.UNBOUND_BEFORE_EXEC : Abi.UNBOUND_BEFORE_EXIT))
+                .filter(hold -> links
+                        ? hold.executes()
+                        : file.sites().stream().noneMatch(site -> site.offset() == hold.offset()))
+                .map(hold -> new Uprobe(
+                        hold.offset(), 0, hold.executes() ? Abi.UNBOUND_BEFORE_EXEC : Abi.UNBOUND_BEFORE_EXIT))
                 .toList();
     }
 
-    private List<Site> allSites(ProbedFile file) {
-        return Stream.concat(
-                        file.probes().stream().map(Probe::offset),
-                        holdSites(file).stream().map(Site::offset))
+    private List<Uprobe> allSites(ProbedFile file) {
+        Stream<Uprobe> holds = holdSites(file).stream().map(hold -> new Uprobe(hold.offset(), 0, 0));
+        return Stream.concat(uprobes(file.sites().stream(), MUTE).stream(), holds)
+                .map(site -> new Uprobe(site.offset(), site.semaphore(), (long) MUTE << Integer.SIZE))
                 .distinct()
-                .map(offset -> new Site(offset, (long) MUTE << Integer.SIZE))
                 .toList();
     }
 
-    private List<Site> usable(ProbedFile file, List<Site> sites) {
+    private List<Uprobe> usable(ProbedFile file, List<Uprobe> sites) {
         return sites.stream()
                 .filter(site -> !refused.contains(new Instruction(file.id(), site.offset())))
                 .toList();
@@ -146,8 +161,8 @@ final class Breakpoints {
         return requireNonNull(files.get(file.id())).path();
     }
 
-    private List<AutoCloseable> place(ProbedFile file, List<Site> wanted, String program, int id) {
-        List<Site> sites = usable(file, wanted);
+    private List<AutoCloseable> place(ProbedFile file, List<Uprobe> wanted, String program, int id) {
+        List<Uprobe> sites = usable(file, wanted);
         List<AutoCloseable> placed = new ArrayList<>();
         if (sites.size() == 1 || (links && !sites.isEmpty())) {
             try {
@@ -169,22 +184,12 @@ final class Breakpoints {
         return placed;
     }
 
-    private BpfLink attach(Path file, List<Site> sites, String name, int id) {
+    private BpfLink attach(Path file, List<Uprobe> sites, String name, int id) {
         BpfProgram program = kernel.program(prefix(links) + name);
-        long[] offsets = sites.stream().mapToLong(Site::offset).toArray();
-        long[] cookies = sites.stream().mapToLong(Site::cookie).toArray();
         return links
-                ? program.attachUprobes(file, offsets, cookies, name.equals(RETURN), id)
-                : program.attach(PerfEvents.uprobe(file, offsets[0], name.equals(RETURN), id), cookies[0]);
-    }
-
-    private static long cookie(Probe probe, int binding) {
-        long role =
-                switch (probe.kind()) {
-                    case UPROBE -> Abi.ROLE_HIT;
-                    case URETPROBE -> Abi.ROLE_RETURN;
-                    case CALL -> Abi.ROLE_CALL;
-                };
-        return (long) binding << Integer.SIZE | role << Abi.ROLE_SHIFT | probe.index();
+                ? program.attachUprobes(file, sites, name.equals(RETURN), id)
+                : program.attach(
+                        PerfEvents.uprobe(file, sites.getFirst(), name.equals(RETURN), id),
+                        sites.getFirst().cookie());
     }
 }

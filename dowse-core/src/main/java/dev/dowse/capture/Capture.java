@@ -184,6 +184,8 @@ public final class Capture implements AutoCloseable {
             kernel.shared().set(Abi.Shared.ACTIVE, 0);
             if (members() != 0) {
                 Libc.awaitRunningPrograms();
+                kernel.shared().awaitProbes(0);
+                kernel.shared().awaitProbes(1);
             }
         }
 

@@ -2,7 +2,9 @@ package dev.dowse.capture;
 
 import dev.dowse.event.Event;
 import dev.dowse.stream.Label;
+import java.nio.ByteBuffer;
 import java.util.List;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** What a capture hands to the thread that decodes. */
@@ -10,8 +12,9 @@ public sealed interface Delivery permits Batch, Delivery.Ready, Delivery.Cells, 
     /** An event that did not come from the kernel. */
     record Ready(Event event) implements Delivery {}
 
-    /** What the kernel has counted since the last of these. */
-    record Cells(List<Cell> cells, long untilNanos, boolean last) implements Delivery {}
+    /** What the kernel has counted since the last of these, with the items of the groups that are new. */
+    record Cells(List<Cell> cells, Map<Integer, ByteBuffer> groups, long untilNanos, boolean last)
+            implements Delivery {}
 
     /** The last delivery. */
     record End(@Nullable Throwable failure) implements Delivery {}
@@ -29,5 +32,6 @@ public sealed interface Delivery permits Batch, Delivery.Ready, Delivery.Cells, 
             long count,
             long total,
             long min,
-            long max) {}
+            long max,
+            long cost) {}
 }

@@ -4,8 +4,9 @@ import static java.util.Objects.requireNonNull;
 
 import dev.dowse.abi.Abi;
 import dev.dowse.plan.Plan;
-import dev.dowse.plan.Probe;
 import dev.dowse.plan.ProbedFile;
+import dev.dowse.plan.Probes;
+import dev.dowse.plan.Site;
 import dev.dowse.process.Task;
 import dev.dowse.request.RequestException;
 import dev.dowse.sys.BpfObject;
@@ -21,31 +22,65 @@ import java.util.stream.Collectors;
 
 /** Probes in user code: in every process that maps a file, or bound to single processes. */
 final class ProbeSource implements Source {
-    private static final int OPEN_CALLS = 16384;
+    private static final int OPEN_CALLS = 1 << 14;
+    private static final int OPEN_GO_CALLS = 1 << 17;
+    private static final int MOST_BYTES_FOR_CALLS = 64 << 20;
+
+    /** Removing a perf event takes about 0.1 s. */
+    private static final int PERF_EVENTS_A_SECOND = 10;
+
+    private static final int SLOW_SECONDS = 5;
     private static final int BINDINGS_FOR_EACH = 256;
 
     private final Plan plan;
     private final boolean links = Features.uprobeLinks();
     private final Map<Integer, List<ProbedFile>> filesByProcess;
     private final Map<Integer, Binding> bindings = new HashMap<>();
+    private List<AutoCloseable> trial = List.of();
     private final ExecutorService binder = Threads.single("binder");
 
     ProbeSource(Plan plan) {
         this.plan = plan;
-        this.filesByProcess = plan.files().stream().collect(Collectors.groupingBy(ProbedFile::pid));
+        this.filesByProcess = plan.probes().files().stream().collect(Collectors.groupingBy(ProbedFile::pid));
+        int breakpoints = plan.probes().files().stream()
+                .mapToInt(file -> file.sites().size())
+                .sum();
+        if (!links && breakpoints >= SLOW_SECONDS * PERF_EVENTS_A_SECOND) {
+            plan.request()
+                    .warnings()
+                    .accept("warning: this kernel removes breakpoints one by one, so detaching " + breakpoints
+                            + " of them will take about " + breakpoints / PERF_EVENTS_A_SECOND
+                            + " s; probe fewer places, or use Linux 6.10 or newer");
+        }
+    }
+
+    /** Enough for each CPU, and for many threads that are preempted or wait for a page. */
+    static int workspaces() {
+        return 96 + 2 * BpfObject.possibleCpus();
     }
 
     @Override
     public void prepare(BpfObject object) {
         Breakpoints.prepare(object, links, plan);
-        object.resize("calls", plan.tracesCalls() ? OPEN_CALLS : 1);
+        Probes probes = plan.probes();
+        new ProbeTables(probes).prepare(object);
+        int callSize = Abi.Span.BYTES + probes.keptData();
+        int calls = Math.min(probes.areInGo() ? OPEN_GO_CALLS : OPEN_CALLS, MOST_BYTES_FOR_CALLS / callSize);
+        object.resizeValue("calls", callSize);
+        object.resize("calls", probes.opensCalls() ? calls : 1);
+        object.resize("goroutines", probes.areInGo() ? calls : 1);
+        object.resize("workspaces", workspaces());
         object.resize("bindings", BINDINGS_FOR_EACH * filesByProcess.size());
         object.resize("anchors", filesByProcess.size());
     }
 
     @Override
     public void attach(Kernel kernel) {
-        Breakpoints breakpoints = new Breakpoints(kernel, links, plan.files());
+        new ProbeTables(plan.probes()).fill(kernel);
+        Breakpoints breakpoints = new Breakpoints(kernel, links, plan);
+        if (plan.probes().opensCalls()) {
+            trial = CostTrial.run(breakpoints);
+        }
         AtomicInteger numbers = new AtomicInteger(Abi.BINDING_EVERYONE);
         filesByProcess.forEach((pid, files) -> {
             if (pid == ProbedFile.EVERYONE) {
@@ -56,21 +91,24 @@ final class ProbeSource implements Source {
         });
         bindings.values().forEach(Binding::bindToLiveThread);
 
-        Set<Probe> refused = plan.files().stream()
-                .flatMap(file -> file.probes().stream().filter(probe -> breakpoints.wasRefused(file, probe)))
+        Set<Site> refused = plan.probes().files().stream()
+                .flatMap(file -> file.sites().stream().filter(site -> breakpoints.wasRefused(file, site)))
                 .collect(Collectors.toSet());
         if (!refused.isEmpty()) {
-            String message = "the kernel cannot probe the instruction at "
-                    + refused.stream()
-                            .map(probe -> probe.name().text())
-                            .distinct()
-                            .sorted()
-                            .collect(Collectors.joining(", "));
-            if (refused.size() == plan.probes().size()) {
+            String message = "the kernel cannot probe an instruction of "
+                    + refused.stream().map(Site::name).distinct().sorted().collect(Collectors.joining(", "));
+            if (refused.stream().mapToInt(site -> site.probes().size()).sum()
+                    == plan.probes().all().size()) {
                 throw new RequestException(message + "; try a later one, with FUNCTION+OFFSET");
             }
             kernel.notice(message + "; going on without");
         }
+    }
+
+    @Override
+    public void started(Kernel kernel) {
+        // Behind the caller's back, since it is slow.
+        binder.execute(() -> kernel.release(trial));
     }
 
     /** Called by the pump, which must not wait for the work. */
@@ -102,5 +140,10 @@ final class ProbeSource implements Source {
     @Override
     public void finish(Kernel kernel) {
         binder.close();
+        long undecided = kernel.shared().getLong(Abi.Shared.UNDECIDED);
+        if (undecided > 0) {
+            kernel.notice("a filter could not be evaluated " + undecided + (undecided == 1 ? " time" : " times")
+                    + ", as when it follows a null pointer; those events were left out");
+        }
     }
 }

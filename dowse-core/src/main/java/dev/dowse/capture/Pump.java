@@ -65,7 +65,7 @@ final class Pump implements Runnable {
     }
 
     private static boolean hasSpans(Plan plan) {
-        return !plan.syscalls().isEmpty() || plan.tracesCalls();
+        return !plan.syscalls().isEmpty() || plan.probes().opensCalls();
     }
 
     private static boolean announces(Plan plan) {

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.dowse.abi.Abi;
 import dev.dowse.plan.Plan;
+import dev.dowse.plan.Probes;
 import dev.dowse.plan.Scope;
 import dev.dowse.request.Request;
 import dev.dowse.sys.Memory;
@@ -18,6 +19,7 @@ final class Settings {
     static ByteBuffer of(Plan plan, RingSizes rings) {
         Request request = plan.request();
         Scope scope = plan.scope();
+        Probes probes = plan.probes();
         ByteBuffer settings = Memory.allocate(Abi.Settings.BYTES)
                 .putInt(Abi.Settings.SCOPE, scope.kind())
                 .putLong(Abi.Settings.SCOPE_VALUE, scope.value())
@@ -33,8 +35,14 @@ final class Settings {
                 .putInt(Abi.Settings.GROUPING, grouping(request))
                 .putInt(Abi.Settings.FILTERS_ERRORS, flag(!plan.errors().isEmpty()))
                 .put(Abi.Settings.ERRORS, plan.errors().toByteArray())
-                .putInt(Abi.Settings.TRACES_CALLS, flag(plan.tracesCalls()))
-                .putInt(Abi.Settings.BINDS_PROBES, flag(plan.bindsProbes()))
+                .putInt(Abi.Settings.TRACES_CALLS, flag(probes.opensCalls()))
+                .putInt(Abi.Settings.USES_TRAMPOLINE, flag(request.returns() == Request.Returns.TRAMPOLINE))
+                .putInt(Abi.Settings.EVALUATES, flag(probes.routines().size() > 1))
+                .putInt(Abi.Settings.HAS_GO, flag(probes.areInGo()))
+                .putInt(Abi.Settings.NESTS, flag(request.nests()))
+                .putInt(Abi.Settings.KEPT_DATA, probes.keptData())
+                .putInt(Abi.Settings.WORKSPACES, ProbeSource.workspaces())
+                .putInt(Abi.Settings.BINDS_PROBES, flag(probes.areBound()))
                 .putInt(Abi.Settings.COMM_COUNT, request.comms().size());
         for (int i = 0; i < request.comms().size(); i++) {
             byte[] name = request.comms().get(i).getBytes(UTF_8);
@@ -53,7 +61,7 @@ final class Settings {
 
     private static int grouping(Request request) {
         return switch (request.summary().orElse(Request.Grouping.TOGETHER)) {
-            case TOGETHER -> Abi.GROUP_NOTHING;
+            case TOGETHER -> request.groupValues().isEmpty() ? Abi.GROUP_NOTHING : Abi.GROUP_VALUE;
             case BY_PROCESS -> Abi.GROUP_PROCESS;
             case BY_THREAD -> Abi.GROUP_THREAD;
         };

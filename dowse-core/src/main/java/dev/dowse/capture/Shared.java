@@ -3,6 +3,8 @@ package dev.dowse.capture;
 import dev.dowse.abi.Abi;
 import java.lang.invoke.VarHandle;
 import java.nio.ByteBuffer;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
 
 /** {@code struct shared}, which the programs read and write at the same time. Any thread may use it. */
 final class Shared {
@@ -35,5 +37,16 @@ final class Shared {
             counts[reason] = getLong(Abi.Shared.LOST + reason * Long.BYTES);
         }
         return counts;
+    }
+
+    /** Waits for the probes' programs that began in an epoch. One that sleeps on a page fault is given up on. */
+    void awaitProbes(int epoch) {
+        long deadline = System.nanoTime() + TimeUnit.SECONDS.toNanos(1);
+        for (int lane = 0; lane < Abi.LANES; lane++) {
+            int at = Abi.Shared.RUNNING + (lane * Abi.LANE_WORDS + epoch) * Long.BYTES;
+            while (getLong(at) != 0 && System.nanoTime() - deadline < 0) {
+                LockSupport.parkNanos(TimeUnit.MICROSECONDS.toNanos(100));
+            }
+        }
     }
 }

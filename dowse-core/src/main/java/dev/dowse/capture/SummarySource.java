@@ -12,7 +12,11 @@ import dev.dowse.wire.Chunks;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
+import java.util.Set;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 
@@ -20,6 +24,11 @@ import java.util.concurrent.TimeUnit;
 final class SummarySource implements Source {
     private static final Duration TO_KEEP_ROOM = Duration.ofSeconds(1);
 
+    private static final int MANY_PROBES = 100;
+    private static final int MOST_GROUPS = 1 << 15;
+
+    private final int groups;
+    private final Set<Integer> groupsDelivered = new HashSet<>();
     private final Duration period;
     private final int capacity;
     private final Deliveries deliveries;
@@ -29,7 +38,10 @@ final class SummarySource implements Source {
     private int epoch;
 
     SummarySource(Plan plan, Deliveries deliveries) {
-        boolean grouped = plan.request().summary().orElseThrow() != Request.Grouping.TOGETHER;
+        boolean grouped = plan.request().summary().orElseThrow() != Request.Grouping.TOGETHER
+                || !plan.request().groupValues().isEmpty()
+                || plan.probes().all().size() > MANY_PROBES;
+        this.groups = plan.request().groupValues().isEmpty() ? 1 : MOST_GROUPS;
         this.period = plan.request().summaryInterval().orElse(TO_KEEP_ROOM);
         this.capacity = grouped ? 1 << 17 : Math.clamp(4096L * BpfObject.possibleCpus(), 1 << 14, 1 << 17);
         this.deliveries = deliveries;
@@ -40,6 +52,7 @@ final class SummarySource implements Source {
     @Override
     public void prepare(BpfObject object) {
         object.resize("cells", capacity);
+        object.resize("groups", groups);
     }
 
     @Override
@@ -59,14 +72,35 @@ final class SummarySource implements Source {
             kernel.shared().set(Abi.Shared.EPOCH, epoch);
             long now = System.nanoTime();
             Libc.awaitRunningPrograms();
-            kernel.deliver(new Delivery.Cells(collect(kernel, epoch), now, false));
+            kernel.shared().awaitProbes(epoch ^ 1);
+            deliver(kernel, collect(kernel, epoch), now, false);
         }
     }
 
     @Override
     public void finish(Kernel kernel) {
         timer.close();
-        kernel.deliver(new Delivery.Cells(collect(kernel, -1), System.nanoTime(), true));
+        deliver(kernel, collect(kernel, -1), System.nanoTime(), true);
+    }
+
+    private void deliver(Kernel kernel, List<Delivery.Cell> cells, long until, boolean last) {
+        Map<Integer, ByteBuffer> news = new HashMap<>();
+        if (groups > 1
+                && cells.stream().anyMatch(cell -> cell.owner() != 0 && !groupsDelivered.contains(cell.owner()))) {
+            ByteBuffer items = Memory.allocate(groups * Abi.GROUP_DATA);
+            ByteBuffer numbers = Memory.allocate(groups * Integer.BYTES);
+            for (int i = kernel.map("groups").readAll(items, numbers, groups) - 1; i >= 0; i--) {
+                int number = numbers.getInt(i * Integer.BYTES);
+                if (groupsDelivered.add(number)) {
+                    news.put(
+                            number,
+                            ByteBuffer.allocate(Abi.GROUP_DATA)
+                                    .order(items.order())
+                                    .put(0, items, i * Abi.GROUP_DATA, Abi.GROUP_DATA));
+                }
+            }
+        }
+        kernel.deliver(new Delivery.Cells(cells, news, until, last));
     }
 
     private List<Delivery.Cell> collect(Kernel kernel, int epochInUse) {
@@ -100,6 +134,7 @@ final class SummarySource implements Source {
                 values.getLong(value + Abi.Cell.COUNT),
                 values.getLong(value + Abi.Cell.TOTAL),
                 values.getLong(value + Abi.Cell.MIN),
-                values.getLong(value + Abi.Cell.MAX));
+                values.getLong(value + Abi.Cell.MAX),
+                values.getLong(value + Abi.Cell.COST));
     }
 }

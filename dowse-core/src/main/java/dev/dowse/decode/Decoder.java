@@ -39,6 +39,7 @@ public final class Decoder {
     private final Losses losses = new Losses();
     private final @Nullable Summaries summaries;
     private final Hints hints;
+    private final @Nullable Nesting nesting;
 
     private long delivered;
     private long lost;
@@ -55,7 +56,8 @@ public final class Decoder {
         this.maxEvents = request.maxEvents();
         this.paths = plan.paths().orElse(null);
         this.syscall = new SyscallView(request.stringLimit());
-        this.probe = new ProbeView(plan.probes());
+        this.probe = new ProbeView(plan.probes().all());
+        this.nesting = request.nests() ? new Nesting(sink) : null;
         this.hints = new Hints(plan);
         this.tracesExec = !plan.syscalls().isEmpty() && plan.sendsEvents();
         this.summaries = request.summary()
@@ -131,11 +133,29 @@ public final class Decoder {
         int tid = data.getInt(at + Abi.Header.TID);
         switch (type) {
             case Abi.RECORD_SYSCALL -> syscall(data, at, length, threads.get(tid));
-            case Abi.RECORD_CALL, Abi.RECORD_HIT, Abi.RECORD_RETURN -> {
-                probe.point(data, at, threads.get(tid));
-                show(probe, 0);
-            }
+            case Abi.RECORD_CALL, Abi.RECORD_HIT, Abi.RECORD_RETURN -> probe(data, at, length, tid);
             default -> rare(type, tid, data, at, length);
+        }
+    }
+
+    private void probe(ByteBuffer data, int at, int length, int tid) throws IOException {
+        int outcome = data.get(at + Abi.Span.OUTCOME);
+        // A fiber's call can outlast the thread that began it.
+        probe.point(
+                data,
+                at,
+                length,
+                outcome == Abi.OUTCOME_RETURNED || outcome == Abi.OUTCOME_ENTERED
+                        ? threads.get(tid)
+                        : threads.peek(tid));
+        if (outcome == Abi.OUTCOME_ENTERED || outcome == Abi.OUTCOME_DROPPED) {
+            requireNonNull(nesting).accept(probe);
+            return;
+        }
+        show(probe, 0);
+        Event.Notice hint = hints.afterCall(probe).orElse(null);
+        if (hint != null) {
+            sink.event(hint);
         }
     }
 
@@ -154,7 +174,9 @@ public final class Decoder {
     }
 
     private void show(RecordView span, int error) throws IOException {
-        if (showsEvents) {
+        if (nesting != null) {
+            nesting.accept(span);
+        } else if (showsEvents) {
             sink.span(span);
         }
         if (!span.isPending()) {
@@ -196,10 +218,10 @@ public final class Decoder {
                 showProcess(Notices.exec(data, at, program));
             }
             case Abi.RECORD_EXIT -> {
-                threads.remove(tid);
+                forget(tid);
                 showProcess(Notices.exit(data, at));
             }
-            case Abi.RECORD_THREAD_EXIT -> threads.remove(tid);
+            case Abi.RECORD_THREAD_EXIT -> forget(tid);
             case Abi.RECORD_SIGNAL -> showProcess(Notices.signal(data, at));
             case Abi.RECORD_UNBOUND -> {
                 if (capture.leavesGap(data.getInt(at + Abi.Life.STATUS))) {
@@ -208,6 +230,13 @@ public final class Decoder {
             }
             case Abi.RECORD_WAKE -> {}
             default -> throw new IllegalStateException("the kernel side sent a record of type " + type);
+        }
+    }
+
+    private void forget(int tid) {
+        threads.remove(tid);
+        if (nesting != null) {
+            nesting.threadEnded(tid);
         }
     }
 

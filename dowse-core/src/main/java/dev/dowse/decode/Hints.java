@@ -2,14 +2,18 @@ package dev.dowse.decode;
 
 import dev.dowse.event.Event;
 import dev.dowse.plan.Plan;
+import dev.dowse.stream.SpanView;
 import java.util.Optional;
 
-/** Says, once, when a child is traced less than its user may think. */
+/** Says, once each, what the user may take for more than it is. */
 final class Hints {
+    private static final int CALLS_TO_JUDGE = 20;
+
     private boolean due;
+    private int costlyCalls;
 
     Hints(Plan plan) {
-        due = plan.bindsProbes();
+        due = plan.probes().areBound();
     }
 
     Optional<Event.Notice> afterFork(Event.Fork fork) {
@@ -19,5 +23,17 @@ final class Hints {
         due = false;
         return Optional.of(new Event.Notice("process " + fork.origin().pid() + " started child " + fork.child()
                 + ", whose functions are not probed; -f probes children too"));
+    }
+
+    Optional<Event.Notice> afterCall(SpanView call) {
+        long cost = call.overheadNanos();
+        if (costlyCalls >= CALLS_TO_JUDGE
+                || cost == 0
+                || cost < call.durationNanos() / 2
+                || ++costlyCalls < CALLS_TO_JUDGE) {
+            return Optional.empty();
+        }
+        return Optional.of(new Event.Notice("short durations are mostly probe cost: about " + cost + " ns of the "
+                + call.durationNanos() + " ns that this call of " + call.name() + " took"));
     }
 }

@@ -1,22 +1,54 @@
 package dev.dowse.decode;
 
 import dev.dowse.abi.Abi;
+import dev.dowse.event.SourceLine;
+import dev.dowse.expr.Shape;
 import dev.dowse.plan.Probe;
 import dev.dowse.stream.Label;
 import dev.dowse.stream.ValueSink;
+import java.nio.ByteBuffer;
+import java.util.Arrays;
 import java.util.List;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** A call, a hit or a return. */
 final class ProbeView extends RecordView {
     private final List<Probe> probes;
+    private final Items items = new Items();
+    private int end;
 
     ProbeView(List<Probe> probes) {
         this.probes = probes;
     }
 
+    void point(ByteBuffer data, int at, int length, ThreadState thread) {
+        point(data, at, thread);
+        end = at + Math.min(length, Abi.Span.BYTES + data.getChar(at + Abi.Span.DATA_SIZE));
+        items.point(data, at + Abi.Span.BYTES, end);
+    }
+
+    /** One that stays valid. */
+    ProbeView copy() {
+        ProbeView copy = new ProbeView(probes);
+        copy.point(ByteBuffer.wrap(Arrays.copyOfRange(data.array(), at, end)).order(data.order()), 0, end - at, thread);
+        return copy;
+    }
+
     private Probe probe() {
         return probes.get(data.getInt(at + Abi.Span.ID));
+    }
+
+    long frame() {
+        return data.getLong(at + Abi.Span.ARGS + Abi.Call.FRAME);
+    }
+
+    long goroutine() {
+        return data.getLong(at + Abi.Span.ARGS + Abi.Call.GOROUTINE);
+    }
+
+    boolean isSameCall(ProbeView other) {
+        return probe() == other.probe() && timeNanos() == other.timeNanos() && frame() == other.frame();
     }
 
     @Override
@@ -36,12 +68,18 @@ final class ProbeView extends RecordView {
     }
 
     @Override
+    public Optional<SourceLine> line() {
+        return probe().line();
+    }
+
+    @Override
+    public boolean hasArguments() {
+        return kind() != Kind.RETURN || !probe().evaluation().values().isEmpty();
+    }
+
+    @Override
     public void arguments(ValueSink sink) {
-        List<Probe.Register> registers = probe().arguments();
-        for (int i = 0; i < registers.size(); i++) {
-            sink.field(registers.get(i).name());
-            sink.register(data.getLong(at + Abi.Span.ARGS + registers.get(i).number() * Long.BYTES));
-        }
+        items.writeAll(probe().evaluation().values(), sink);
     }
 
     @Override
@@ -50,7 +88,17 @@ final class ProbeView extends RecordView {
     }
 
     @Override
+    public boolean hasResult() {
+        return !(probe().evaluation().result().shape() instanceof Shape.Nothing);
+    }
+
+    @Override
     public void result(ValueSink sink) {
-        sink.register(data.getLong(at + Abi.Span.RESULT));
+        items.write(probe().evaluation().result(), sink);
+    }
+
+    @Override
+    public long overheadNanos() {
+        return durationNanos() == UNKNOWN ? 0 : data.getLong(at + Abi.Span.ARGS + Abi.Call.COST);
     }
 }

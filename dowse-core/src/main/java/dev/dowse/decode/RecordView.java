@@ -12,6 +12,8 @@ abstract class RecordView implements SpanView {
     ByteBuffer data = Chunks.NO_DATA;
     int at;
     ThreadState thread = new ThreadState(0);
+    int depth = -1;
+    Part part = Part.WHOLE;
 
     void point(ByteBuffer data, int at, ThreadState thread) {
         this.data = data;
@@ -31,6 +33,16 @@ abstract class RecordView implements SpanView {
     public final long timeNanos() {
         boolean hasStart = kind() == Kind.SYSCALL || kind() == Kind.CALL;
         return data.getLong(at + (hasStart ? Abi.Span.START : Abi.Header.TIME));
+    }
+
+    @Override
+    public final int depth() {
+        return depth;
+    }
+
+    @Override
+    public final Part part() {
+        return part;
     }
 
     @Override
@@ -72,6 +84,7 @@ abstract class RecordView implements SpanView {
             case Abi.OUTCOME_STOPPED -> "tracing stopped";
             case Abi.OUTCOME_ABANDONED -> "left without returning";
             case Abi.OUTCOME_TOO_DEEP -> "over 64 probed calls deep";
+            case Abi.OUTCOME_INLINED -> "inlined";
             case Abi.OUTCOME_TRAPPED -> "denied by seccomp with SIGSYS";
             default -> null;
         };

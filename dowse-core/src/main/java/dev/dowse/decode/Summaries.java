@@ -10,12 +10,15 @@ import dev.dowse.stream.Label;
 import dev.dowse.stream.SpanView;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 
 /** Keeps the summary of the whole trace, and that of the present interval. */
 final class Summaries {
     private final Plan plan;
     private final Request.Grouping grouping;
+    private final Map<Integer, ByteBuffer> groups = new HashMap<>();
     private final Tally whole;
     private final long began;
     private Tally interval;
@@ -25,8 +28,8 @@ final class Summaries {
     Summaries(Plan plan, Request.Grouping grouping, long began) {
         this.plan = plan;
         this.grouping = grouping;
-        this.whole = new Tally(plan.probes(), grouping);
-        this.interval = new Tally(plan.probes(), grouping);
+        this.whole = new Tally(plan.probes().all(), grouping, groups);
+        this.interval = new Tally(plan.probes().all(), grouping, groups);
         this.began = began;
         this.intervalStart = began;
     }
@@ -49,18 +52,19 @@ final class Summaries {
         int type = data.getChar(at + Abi.Header.TYPE);
         long time = data.getLong(at + Abi.Header.TIME);
         Label comm = ThreadState.commOf(data, at);
-        add(new Delivery.Cell(type, id, compat, owner, comm, time, error, bucket, 1, nanos, nanos, nanos));
+        add(new Delivery.Cell(type, id, compat, owner, comm, time, error, bucket, 1, nanos, nanos, nanos, 0));
     }
 
     /** The summaries that are due with these cells. */
     List<Event.Summary> add(Delivery.Cells cells, long untilNanos) {
+        groups.putAll(cells.groups());
         cells.cells().forEach(this::add);
         List<Event.Summary> due = new ArrayList<>();
         List<SummaryRow> rows = plan.request().summaryInterval().isPresent() ? interval.rows() : null;
         if (rows != null && (!cells.last() || !rows.isEmpty())) {
             due.add(new Event.Summary(intervalStart, untilNanos, false, rows));
         }
-        interval = new Tally(plan.probes(), grouping);
+        interval = new Tally(plan.probes().all(), grouping, groups);
         intervalStart = untilNanos;
         if (cells.last()) {
             due.add(new Event.Summary(began, untilNanos, true, whole.rows()));

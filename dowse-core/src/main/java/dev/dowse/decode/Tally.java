@@ -5,10 +5,15 @@ import static java.util.Objects.requireNonNull;
 import dev.dowse.abi.Abi;
 import dev.dowse.capture.Delivery;
 import dev.dowse.event.SummaryRow;
+import dev.dowse.event.Value;
+import dev.dowse.expr.Shape;
 import dev.dowse.plan.Probe;
 import dev.dowse.request.Request;
+import dev.dowse.stream.ValueBuilder;
 import dev.dowse.syscall.Errors;
 import dev.dowse.syscall.SyscallTable;
+import dev.dowse.wire.Chunks;
+import java.nio.ByteBuffer;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -18,11 +23,14 @@ import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Optional;
 import java.util.SequencedMap;
+import java.util.Set;
 import java.util.TreeMap;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 
 /** Adds up summary cells into rows. */
 final class Tally {
-    private record Key(String name, Optional<String> object, int owner) {}
+    private record Key(String name, Optional<String> object, int owner, Optional<Value.Struct> group) {}
 
     /** Some calls of about the same duration. */
     private static final class Bucket {
@@ -36,14 +44,26 @@ final class Tally {
         final Map<String, Long> errors = new TreeMap<>();
         final NavigableMap<Integer, Bucket> buckets = new TreeMap<>();
         long count;
+        long cost;
     }
 
     private final List<Probe> probes;
+    private final Map<Integer, ByteBuffer> groups;
+    private final Set<String> namesOfSeveralKinds;
     private final Request.Grouping grouping;
     private final Map<Key, Row> rows = new HashMap<>();
     private final Map<Integer, Delivery.Cell> latestByOwner = new HashMap<>();
 
-    Tally(List<Probe> probes, Request.Grouping grouping) {
+    /** {@code groups} has the items that each number stands for, in a summary by value. */
+    Tally(List<Probe> probes, Request.Grouping grouping, Map<Integer, ByteBuffer> groups) {
+        this.groups = groups;
+        Map<String, Probe> first = new HashMap<>();
+        this.namesOfSeveralKinds = probes.stream()
+                .filter(probe -> first.computeIfAbsent(probe.name().text(), name -> probe)
+                                .kind()
+                        != probe.kind())
+                .map(probe -> probe.name().text())
+                .collect(Collectors.toSet());
         this.probes = probes;
         this.grouping = grouping;
     }
@@ -58,6 +78,7 @@ final class Tally {
         Row row = rows.computeIfAbsent(keyOf(cell), key -> new Row());
         latestByOwner.merge(cell.owner(), cell, (a, b) -> a.seen() > b.seen() ? a : b);
         row.count += cell.count();
+        row.cost += cell.cost();
         if (cell.error() != 0) {
             row.errors.merge(Errors.of(cell.error()).name().text(), cell.count(), Long::sum);
         }
@@ -76,20 +97,31 @@ final class Tally {
                     .signature(cell.id(), cell.compat())
                     .name()
                     .text();
-            return new Key(name, Optional.empty(), cell.owner());
+            return new Key(name, Optional.empty(), cell.owner(), Optional.empty());
         }
         if (cell.type() == Abi.RECORD_FAULT) {
-            return new Key(cell.id() != 0 ? "fault:major" : "fault:minor", Optional.empty(), cell.owner());
+            return new Key(
+                    cell.id() != 0 ? "fault:major" : "fault:minor", Optional.empty(), cell.owner(), Optional.empty());
         }
         Probe probe = probes.get(cell.id());
         // One function can have probes of several kinds, and each gets its row.
-        boolean shared = probes.stream()
-                .anyMatch(p -> p.kind() != probe.kind()
-                        && p.name().text().equals(probe.name().text()));
+        boolean shared = namesOfSeveralKinds.contains(probe.name().text());
         String suffix = !shared || cell.type() == Abi.RECORD_CALL
                 ? ""
                 : cell.type() == Abi.RECORD_HIT ? " (entry)" : " (return)";
-        return new Key(probe.name() + suffix, Optional.of(probe.object().text()), cell.owner());
+        List<Shape.Field> fields = probe.evaluation().groups();
+        return new Key(
+                probe.name() + suffix,
+                Optional.of(probe.object().text()),
+                fields.isEmpty() ? cell.owner() : 0,
+                fields.isEmpty() ? Optional.empty() : Optional.of(group(fields, cell.owner())));
+    }
+
+    private Value.Struct group(List<Shape.Field> fields, int number) {
+        ByteBuffer data = groups.getOrDefault(number, Chunks.NO_DATA);
+        Items items = new Items();
+        items.point(data, 0, data.limit());
+        return ValueBuilder.fields(sink -> items.writeAll(data.limit() == 0 ? List.of() : fields, sink));
     }
 
     List<SummaryRow> rows() {
@@ -107,14 +139,18 @@ final class Tally {
         row.errors.entrySet().stream()
                 .sorted(Map.Entry.<String, Long>comparingByValue().reversed())
                 .forEach(error -> errors.put(error.getKey(), error.getValue()));
-        String comm = requireNonNull(latestByOwner.get(key.owner())).comm().text();
+
         Optional<SummaryRow.Owner> owner = grouping == Request.Grouping.TOGETHER
                 ? Optional.empty()
-                : Optional.of(new SummaryRow.Owner(key.owner(), grouping == Request.Grouping.BY_THREAD, comm));
-        return new SummaryRow(key.name(), key.object(), owner, row.count, errors, times(row.buckets));
+                : Optional.of(new SummaryRow.Owner(
+                        key.owner(),
+                        grouping == Request.Grouping.BY_THREAD,
+                        requireNonNull(latestByOwner.get(key.owner())).comm().text()));
+        return new SummaryRow(
+                key.name(), key.object(), owner, key.group(), row.count, errors, times(row.buckets, row.cost));
     }
 
-    private static Optional<SummaryRow.Times> times(NavigableMap<Integer, Bucket> buckets) {
+    private static Optional<SummaryRow.Times> times(NavigableMap<Integer, Bucket> buckets, long cost) {
         if (buckets.isEmpty()) {
             return Optional.empty();
         }
@@ -126,7 +162,19 @@ final class Tally {
                 total / count,
                 atRank(buckets.values(), Math.ceilDiv(count, 2)),
                 atRank(buckets.values(), count - count / 100),
-                buckets.lastEntry().getValue().max));
+                buckets.lastEntry().getValue().max,
+                cost,
+                histogram(buckets.values())));
+    }
+
+    /** No bucket straddles a power of two. */
+    private static List<SummaryRow.Bucket> histogram(Collection<Bucket> buckets) {
+        NavigableMap<Integer, Long> byBits = new TreeMap<>();
+        buckets.forEach(
+                bucket -> byBits.merge(Long.SIZE - Long.numberOfLeadingZeros(bucket.min), bucket.count, Long::sum));
+        return IntStream.rangeClosed(byBits.firstKey(), byBits.lastKey())
+                .mapToObj(bits -> new SummaryRow.Bucket((1L << bits) / 2, 1L << bits, byBits.getOrDefault(bits, 0L)))
+                .toList();
     }
 
     /** Exact at either end of a bucket, and its mean in between. */

@@ -21,6 +21,11 @@ final class ThreadStates {
         return state;
     }
 
+    /** Does not begin to keep a thread, which may have ended. */
+    ThreadState peek(int tid) {
+        return all.containsKey(tid) ? get(tid) : new ThreadState(tid);
+    }
+
     void remove(int tid) {
         all.remove(tid);
         recent[tid & (RECENT - 1)] = null;

@@ -21,10 +21,11 @@ public sealed interface Event {
     record Pending(Origin origin, Optional<String> object, String name, Value.Struct args) implements Event {}
 
     /** A probed place was reached. */
-    record Probe(Origin origin, String object, String name, Value.Struct args) implements Event {}
+    record Probe(Origin origin, String object, String name, Optional<SourceLine> line, Value.Struct args)
+            implements Event {}
 
     /** A probed function returned. */
-    record Return(Origin origin, String object, String name, Value result) implements Event {}
+    record Return(Origin origin, String object, String name, Value.Struct args, Value result) implements Event {}
 
     /** A page fault: the address that was touched, and the instruction that touched it or made the syscall that did. */
     record Fault(Origin origin, boolean major, boolean inKernel, Location address, Location instruction)

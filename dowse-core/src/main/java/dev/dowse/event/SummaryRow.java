@@ -2,6 +2,7 @@ package dev.dowse.event;
 
 import java.util.Collections;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Optional;
 import java.util.SequencedMap;
 
@@ -10,6 +11,7 @@ import java.util.SequencedMap;
  *
  * @param object the program or library, for a probe
  * @param owner present if the summary is by process or thread
+ * @param group the values that the summary is divided by; none of them for the events that came after too many others
  * @param errors how often each error came, the commonest first
  * @param times empty if none of the events was seen from start to end
  */
@@ -17,6 +19,7 @@ public record SummaryRow(
         String name,
         Optional<String> object,
         Optional<Owner> owner,
+        Optional<Value.Struct> group,
         long count,
         SequencedMap<String, Long> errors,
         Optional<Times> times) {
@@ -31,6 +34,19 @@ public record SummaryRow(
     /** A process, or a thread, with the name that it had last. */
     public record Owner(int id, boolean isThread, String comm) {}
 
-    /** In nanoseconds. The percentiles are within 12.5%; the rest is exact. */
-    public record Times(long total, long min, long mean, long p50, long p99, long max) {}
+    /**
+     * In nanoseconds. The percentiles are within 12.5%.
+     *
+     * @param overhead an estimate of how much of the total is the probes' own cost
+     * @param histogram by powers of two, from the shortest duration to the longest
+     */
+    public record Times(
+            long total, long min, long mean, long p50, long p99, long max, long overhead, List<Bucket> histogram) {
+        public Times {
+            histogram = List.copyOf(histogram);
+        }
+    }
+
+    /** How many durations were at least {@code fromNanos}, and under {@code toNanos}. */
+    public record Bucket(long fromNanos, long toNanos, long count) {}
 }

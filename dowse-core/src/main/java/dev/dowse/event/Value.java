@@ -14,6 +14,13 @@ public sealed interface Value {
     /** All 64 bits count; see {@link Long#toUnsignedString(long)}. */
     record Unsigned(long value) implements Value {}
 
+    record Real(double value) implements Value {}
+
+    record Truth(boolean value) implements Value {}
+
+    /** The result of a function that has none. */
+    record Nothing() implements Value {}
+
     record Pointer(long address) implements Value {}
 
     /** Constants by name, such as {@code O_RDONLY|O_CLOEXEC}. */

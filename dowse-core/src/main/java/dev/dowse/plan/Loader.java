@@ -47,6 +47,14 @@ final class Loader {
         this.environment = environment;
     }
 
+    String root() {
+        return root;
+    }
+
+    String tunables() {
+        return environment.getOrDefault("GLIBC_TUNABLES", "");
+    }
+
     /** How to open a path that the target would use. */
     Path reach(String path) {
         return Path.of(path.startsWith("/") ? root + path : path);

@@ -1,6 +1,15 @@
 package dev.dowse.plan;
 
+import static java.util.Objects.requireNonNull;
+
+import dev.dowse.binary.BinaryException;
+import dev.dowse.binary.DebugSearch;
+import dev.dowse.binary.ElfFile;
+import dev.dowse.binary.ObjectFile;
+import dev.dowse.place.Inspection;
+import dev.dowse.place.Suggestions;
 import dev.dowse.process.Task;
+import dev.dowse.request.DebugFiles;
 import dev.dowse.request.RequestException;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -22,7 +31,15 @@ final class ObjectFinder {
      * @param name its path as the target knows it
      * @param inUse whether the target maps it or is about to
      */
-    record Found(Path path, String name, boolean inUse) {}
+    record Found(Path path, String name, boolean inUse) {
+        ElfFile open() {
+            try {
+                return ElfFile.open(path, name);
+            } catch (BinaryException e) {
+                throw new RequestException(requireNonNull(e.getMessage()), e);
+            }
+        }
+    }
 
     private final Loader loader;
     private final List<Task.MappedFile> mapped;
@@ -47,6 +64,18 @@ final class ObjectFinder {
 
     static ObjectFinder forMachine() {
         return new ObjectFinder(new Loader("", System.getenv()), null, null);
+    }
+
+    /** Takes over the file. */
+    Inspection inspect(ElfFile elf, DebugFiles debugFiles, boolean sharesLoader) {
+        List<String> roots = Stream.of(loader.root(), "").distinct().toList();
+        DebugSearch search = new DebugSearch(roots, debugFiles.folders(), debugFiles.asksDebuginfod());
+        return new Inspection(ObjectFile.open(elf, search), sharesLoader);
+    }
+
+    /** Whether the target's loader chooses among a function's implementations as dowse's own does. */
+    boolean sharesLoader() {
+        return loader.tunables().equals(System.getenv().getOrDefault("GLIBC_TUNABLES", ""));
     }
 
     /** Empty if there is none. */

@@ -26,8 +26,7 @@ public record Plan(
         BitSet syscalls,
         BitSet errors,
         Optional<PathFilter> paths,
-        List<Probe> probes,
-        List<ProbedFile> files,
+        Probes probes,
         Set<Boolean> faults,
         List<String> notices) {
 
@@ -37,7 +36,12 @@ public record Plan(
     /** Throws {@link RequestException} for whatever cannot be found. */
     public static Plan of(Request request, Optional<Launch> launch) {
         Scope scope = Scope.of(request, launch);
-        ProbePlanner probes = new ProbePlanner(scope, request.children());
+        try (ProbePlanner probes = new ProbePlanner(request, scope)) {
+            return of(request, scope, probes);
+        }
+    }
+
+    private static Plan of(Request request, Scope scope, ProbePlanner probes) {
         List<EventSpec.Syscalls> syscalls = new ArrayList<>();
         Set<Boolean> faults = new HashSet<>();
         for (EventSpec event : request.events()) {
@@ -56,8 +60,7 @@ public record Plan(
                 SyscallChoice.of(syscalls, !request.paths().isEmpty()),
                 SyscallChoice.errors(request),
                 pathFilter(request.paths()),
-                probes.probes(),
-                probes.files(),
+                probes.finish(),
                 Set.copyOf(faults),
                 probes.notices());
     }
@@ -70,14 +73,6 @@ public record Plan(
             wanted.add(ObjectFinder.realPath(path).toString());
         }
         return wanted.isEmpty() ? Optional.empty() : Optional.of(new PathFilter(List.copyOf(wanted)));
-    }
-
-    public boolean tracesCalls() {
-        return probes.stream().anyMatch(probe -> probe.kind() == EventSpec.Probe.Kind.CALL);
-    }
-
-    public boolean bindsProbes() {
-        return files.stream().anyMatch(file -> file.pid() != ProbedFile.EVERYONE);
     }
 
     /** A summary by path has to be made from events, since only they show the paths. */

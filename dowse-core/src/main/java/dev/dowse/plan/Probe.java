@@ -1,17 +1,29 @@
 package dev.dowse.plan;
 
+import dev.dowse.event.SourceLine;
+import dev.dowse.expr.Evaluation;
 import dev.dowse.request.EventSpec;
 import dev.dowse.stream.Label;
-import java.util.List;
+import java.util.Optional;
 
 /**
- * One place in one file, and what to report there.
+ * What to report at one place.
  *
  * @param index its place in the plan's list, by which records name it
  * @param object the file's path, as the target knows it
+ * @param isOnce whether it passes over the jumps back to its site that are marked
  */
 public record Probe(
-        int index, EventSpec.Probe.Kind kind, Label object, Label name, long offset, List<Register> arguments) {
-    /** The {@code number}th integer argument, shown under a name. */
-    public record Register(Label name, int number) {}
+        int index,
+        EventSpec.Probe.Kind kind,
+        Label object,
+        Label name,
+        Optional<SourceLine> line,
+        Evaluation evaluation,
+        boolean isInlined,
+        boolean isOnce) {
+    /** Whether it waits for a return. */
+    public boolean opensCall() {
+        return kind.returns() && !isInlined;
+    }
 }

@@ -5,85 +5,87 @@ import static java.util.Objects.requireNonNull;
 import dev.dowse.binary.BinaryException;
 import dev.dowse.binary.ElfFile;
 import dev.dowse.binary.FileId;
+import dev.dowse.expr.Routines;
+import dev.dowse.place.Inspection;
 import dev.dowse.process.Task;
 import dev.dowse.request.EventSpec;
 import dev.dowse.request.Request;
 import dev.dowse.request.RequestException;
-import dev.dowse.stream.Label;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
+import java.util.SequencedMap;
 import java.util.Set;
-import java.util.TreeSet;
-import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Resolves probes one by one, and gathers them by file and process. */
-final class ProbePlanner {
-    private static final int NAMES_LISTED = 4;
-
-    private static final Set<String> HOLD_AT = Set.of("execve", "fexecve", "pthread_exit");
-
+final class ProbePlanner implements AutoCloseable {
     private record Subject(int pid, ObjectFinder finder) {}
-
-    private record Resolution(EventSpec.Probe spec, FileId file) {}
-
-    private record Site(EventSpec.Probe.Kind kind, FileId file, long offset, List<EventSpec.Probe.Argument> values) {}
 
     private record Binding(FileId file, int pid) {}
 
+    private final Request request;
     private final Scope scope;
     private final boolean fileWide;
-    private final Map<Resolution, List<Probe>> resolved = new HashMap<>();
-    private final Map<Site, Probe> probes = new LinkedHashMap<>();
-    private final Map<Binding, Set<Probe>> bindings = new LinkedHashMap<>();
-    private final Map<FileId, Path> paths = new HashMap<>();
+    private final List<Probe> probes = new ArrayList<>();
+    private final Routines routines = new Routines();
+    private final SequencedMap<String, ProbeCompiler.Expression> groups = new LinkedHashMap<>();
+    private final Map<FileId, FileProbes> files = new LinkedHashMap<>();
+    private final Map<Binding, Path> bindings = new LinkedHashMap<>();
     private final Set<String> notices = new LinkedHashSet<>();
     private @Nullable List<Subject> subjects;
 
-    ProbePlanner(Scope scope, Request.Children children) {
+    ProbePlanner(Request request, Scope scope) {
+        this.request = request;
         this.scope = scope;
-        this.fileWide = !scope.isMarked() || children == Request.Children.EVERYTHING;
-    }
-
-    List<Probe> probes() {
-        return List.copyOf(probes.values());
+        this.fileWide = !scope.isMarked() || request.children() == Request.Children.EVERYTHING;
+        request.groupValues()
+                .forEach(value -> groups.put(value.name(), new ProbeCompiler.Expression(value.expression())));
     }
 
     /** Once all probes have been added. */
-    List<ProbedFile> files() {
+    Probes finish() {
+        if (!groups.isEmpty() && probes.isEmpty()) {
+            throw new RequestException(
+                    "only probes in user code can be divided by a value; divide syscalls by pid or tid");
+        }
+        groups.values().forEach(ProbeCompiler.Expression::requireUsed);
+        List<Site> sites = new ArrayList<>();
+        Map<FileId, List<Site>> byFile = new HashMap<>();
+        files.forEach((id, file) -> {
+            byFile.put(id, file.sites(sites.size()));
+            sites.addAll(byFile.getOrDefault(id, List.of()));
+            notices.addAll(file.notices());
+        });
+        Set<Binding> probed = Set.copyOf(bindings.keySet());
         Map<Binding, List<ProbedFile.Hold>> holds = new HashMap<>();
         if (!fileWide && !probes.isEmpty()) {
             subjects().forEach(subject -> subject.finder().cLibrary().forEach(file -> addHolds(subject, file, holds)));
         }
-        return bindings.entrySet().stream()
+        List<ProbedFile> probedFiles = bindings.entrySet().stream()
                 .map(entry -> new ProbedFile(
-                        requireNonNull(paths.get(entry.getKey().file())),
+                        entry.getValue(),
                         entry.getKey().file(),
                         entry.getKey().pid(),
-                        List.copyOf(entry.getValue()),
+                        probed.contains(entry.getKey())
+                                ? byFile.getOrDefault(entry.getKey().file(), List.of())
+                                : List.of(),
                         holds.getOrDefault(entry.getKey(), List.of())))
                 .toList();
+        return new Probes(List.copyOf(probes), List.copyOf(sites), probedFiles, routines);
     }
 
     private void addHolds(Subject subject, ObjectFinder.Found file, Map<Binding, List<ProbedFile.Hold>> holds) {
         try (ElfFile elf = ElfFile.open(file.path(), file.name())) {
-            List<ProbedFile.Hold> found = elf.functions().all().stream()
-                    .filter(function -> HOLD_AT.contains(function.name()))
-                    .flatMap(function -> elf.codeOffset(function.address()).stream()
-                            .mapToObj(offset ->
-                                    new ProbedFile.Hold(offset, function.name().contains("exec"))))
-                    .distinct()
-                    .toList();
             Binding binding = new Binding(elf.id(), subject.pid());
-            paths.putIfAbsent(binding.file(), file.path());
-            bindings.putIfAbsent(binding, new LinkedHashSet<>());
-            holds.put(binding, found);
+            FileProbes known = files.get(binding.file());
+            holds.put(binding, known == null ? ProbedFile.Hold.in(elf) : known.holds());
+            bindings.putIfAbsent(binding, file.path());
         } catch (BinaryException e) {
             // Without holds the probes still work, and any gap is reported.
         }
@@ -110,31 +112,30 @@ final class ProbePlanner {
     }
 
     void add(EventSpec.Probe spec) {
-        List<Probe.Register> arguments = registers(spec);
+        ProbeCompiler compiler = new ProbeCompiler(spec, request, groups, routines);
         RequestException failure = null;
-        boolean added = false;
+        Set<FileId> added = new HashSet<>();
         for (Subject subject : subjects()) {
-            List<ObjectFinder.Found> files = subject.finder().find(spec.object());
+            List<ObjectFinder.Found> found = subject.finder().find(spec.object());
             // In a cgroup, what the processes use now counts; the machine's own file is the last resort.
-            if (!scope.isMarked() && (subject.pid() == ProbedFile.EVERYONE ? added : !anyInUse(files))) {
+            if (!scope.isMarked() && (subject.pid() == ProbedFile.EVERYONE ? !added.isEmpty() : !anyInUse(found))) {
                 continue;
             }
-            for (ObjectFinder.Found file : files) {
+            for (ObjectFinder.Found file : found) {
                 try {
-                    add(spec, arguments, subject.pid(), file);
-                    added = true;
+                    add(compiler, subject, file, added);
                 } catch (RequestException e) {
                     failure = failure == null ? e : failure;
                 }
             }
-            if (!fileWide && !anyInUse(files)) {
+            if (!fileWide && !anyInUse(found)) {
                 notices.add("process " + subject.pid() + " does not use " + spec.object() + " now"
-                        + (files.isEmpty()
+                        + (found.isEmpty()
                                 ? ", and is not probed there"
                                 : "; its probes fire once it loads that file"));
             }
         }
-        if (!added) {
+        if (added.isEmpty()) {
             throw failure != null ? failure : subjects().getLast().finder().notFound(spec.object());
         }
         if (failure != null) {
@@ -146,75 +147,29 @@ final class ProbePlanner {
         return files.stream().anyMatch(ObjectFinder.Found::inUse);
     }
 
-    private void add(EventSpec.Probe spec, List<Probe.Register> arguments, int pid, ObjectFinder.Found file) {
-        try (ElfFile elf = ElfFile.open(file.path(), file.name())) {
-            FileId id = elf.id();
-            List<Probe> found = resolved.computeIfAbsent(
-                    new Resolution(spec, id), key -> resolve(spec, arguments, elf, file.name()));
-            paths.putIfAbsent(id, file.path());
-            bindings.computeIfAbsent(
-                            new Binding(id, fileWide ? ProbedFile.EVERYONE : pid), key -> new LinkedHashSet<>())
-                    .addAll(found);
-        } catch (BinaryException e) {
-            throw new RequestException(requireNonNull(e.getMessage()), e);
-        }
-    }
-
-    private List<Probe> resolve(EventSpec.Probe spec, List<Probe.Register> arguments, ElfFile elf, String file) {
-        ReturnHazards hazards = spec.kind() == EventSpec.Probe.Kind.UPROBE ? null : new ReturnHazards(elf);
-        Map<String, Set<String>> skipped = new LinkedHashMap<>();
-        Label object = new Label(file);
+    private void add(ProbeCompiler compiler, Subject subject, ObjectFinder.Found found, Set<FileId> added) {
+        ElfFile elf = found.open();
         FileId id = elf.id();
-        List<Probe> found = new ArrayList<>();
-        for (Places.Place place : new Places(elf, file).find(spec.where())) {
-            Optional<String> obstacle =
-                    place.obstacle().or(() -> hazards == null ? Optional.empty() : hazards.at(place));
-            if (obstacle.isPresent()) {
-                skipped.computeIfAbsent(obstacle.get(), key -> new TreeSet<>()).add(place.name());
-            } else {
-                found.add(probes.computeIfAbsent(
-                        new Site(spec.kind(), id, place.offset(), spec.arguments()),
-                        site -> new Probe(
-                                probes.size(),
-                                spec.kind(),
-                                object,
-                                new Label(place.name()),
-                                site.offset(),
-                                arguments)));
-            }
+        FileProbes file = files.get(id);
+        if (file == null) {
+            // Children and strangers may be started with other tunables.
+            boolean sharesLoader = !fileWide
+                    && subjects().stream().allMatch(each -> each.finder().sharesLoader());
+            Inspection inspection = subject.finder().inspect(elf, request.debugFiles(), sharesLoader);
+            file = new FileProbes(inspection, probes, routines, request.returns() == Request.Returns.TRAMPOLINE);
+            files.put(id, file);
+        } else {
+            elf.close();
         }
-        for (Map.Entry<String, Set<String>> entry : skipped.entrySet()) {
-            String message = list(entry.getValue()) + " in " + file + ": " + entry.getKey();
-            if (found.isEmpty()) {
-                throw new RequestException("cannot probe " + message);
-            }
-            notices.add("not probing " + message);
+        if (!added.contains(id)) {
+            file.add(compiler);
+            added.add(id);
         }
-        if (hazards != null && hazards.unwinds()) {
-            notices.add("warning: " + file + " uses exceptions or panics; one that passes through a function with a"
-                    + " return probe aborts the program (uprobe: is always safe)");
-        }
-        return found;
+        bindings.putIfAbsent(new Binding(id, fileWide ? ProbedFile.EVERYONE : subject.pid()), found.path());
     }
 
-    private static String list(Set<String> names) {
-        String some = names.stream().limit(NAMES_LISTED).collect(Collectors.joining(", "));
-        return names.size() > NAMES_LISTED ? some + " and " + (names.size() - NAMES_LISTED) + " more" : some;
-    }
-
-    private static List<Probe.Register> registers(EventSpec.Probe spec) {
-        List<Probe.Register> registers = new ArrayList<>();
-        for (EventSpec.Probe.Argument argument : spec.arguments()) {
-            if (spec.kind() == EventSpec.Probe.Kind.URETPROBE) {
-                throw new RequestException("a uretprobe shows only the result; use call: for the arguments as well");
-            }
-            if (!argument.expression().matches("arg[0-5]")) {
-                throw new RequestException(
-                        "this version cannot show '" + argument.expression() + "'; use arg0 to arg5");
-            }
-            registers.add(new Probe.Register(
-                    new Label(argument.name()), argument.expression().charAt(3) - '0'));
-        }
-        return List.copyOf(registers);
+    @Override
+    public void close() {
+        files.values().forEach(FileProbes::close);
     }
 }

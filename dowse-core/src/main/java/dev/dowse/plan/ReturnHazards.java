@@ -1,12 +1,15 @@
 package dev.dowse.plan;
 
-import dev.dowse.binary.ElfFile;
+import dev.dowse.binary.FunctionSymbol;
+import dev.dowse.place.Inspection;
+import dev.dowse.place.Place;
+import dev.dowse.request.EventSpec;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** Where the kernel's return probe, which replaces the return address on the stack, is known to break a program. */
+/** Where a return cannot be caught, or where the kernel's trampoline, which replaces the return address, would do harm. */
 final class ReturnHazards {
     private static final Set<String> RETURN_TWICE =
             Set.of("setjmp", "sigsetjmp", "vfork", "getcontext", "swapcontext", "clone", "clone3");
@@ -15,41 +18,65 @@ final class ReturnHazards {
     private static final List<String> NOT_CALLED =
             List.of("start", "dl_start_user", "dl_runtime_resolve", "restore_rt", "start_context");
     private static final List<String> UNWINDERS = List.of("Unwind_", "cxa_throw", "cxa_rethrow");
+    private static final Set<String> PERSONALITIES = Set.of("__gxx_personality_v0", "rust_eh_personality");
+    private static final Set<String> SWITCH_STACKS = Set.of("swapcontext", "jump_fcontext");
 
-    private final ElfFile elf;
-    private final boolean isGo;
+    private final Inspection file;
+    private final boolean usesTrampoline;
+    private @Nullable Optional<String> inFile;
 
-    ReturnHazards(ElfFile elf) {
-        this.elf = elf;
-        this.isGo = elf.hasSection(".gopclntab") || elf.hasSection(".go.buildinfo");
+    ReturnHazards(Inspection file, boolean usesTrampoline) {
+        this.file = file;
+        this.usesTrampoline = usesTrampoline;
     }
 
-    /** Why a return probe must not go on a place. */
-    Optional<String> at(Places.Place place) {
-        return Optional.ofNullable(reason(place)).map(reason -> reason + "; use uprobe: to see it reached");
+    /** Why a probe of this kind cannot go on a place. */
+    Optional<String> at(Place place, EventSpec.Probe.Kind kind) {
+        if (place.kind() == Place.Kind.INLINED) {
+            return Optional.of("an inlined copy has no return; call: counts it")
+                    .filter(reason -> kind == EventSpec.Probe.Kind.URETPROBE);
+        }
+        if (place.kind() != Place.Kind.ENTRY) {
+            return Optional.of(
+                    "a return probe needs the first instruction of a function; use uprobe: to see it reached");
+        }
+        if (!usesTrampoline) {
+            return Optional.empty();
+        }
+        if (inFile == null) {
+            inFile = Optional.ofNullable(inFile());
+        }
+        return inFile.or(() -> Optional.ofNullable(atFunction(place.address())))
+                .map(reason -> reason + ", which the trampoline does not survive; use --returns safe");
     }
 
-    private @Nullable String reason(Places.Place place) {
-        if (isGo) {
-            return "a return probe crashes Go programs when they move a stack";
+    private @Nullable String inFile() {
+        Set<String> imports = file.file().elf().symbols().imports();
+        if (file.file().isGo()) {
+            return "Go moves its stacks";
         }
-        if (!place.isEntry()) {
-            return "a return probe needs the first instruction of a function";
+        if (PERSONALITIES.stream().anyMatch(imports::contains)
+                || file.file().functions().all().stream().anyMatch(f -> PERSONALITIES.contains(f.name()))) {
+            return "the file uses exceptions or panics";
         }
-        if (place.address() == elf.entry()) {
-            return "it is the entry point, which has no return address";
+        return SWITCH_STACKS.stream().anyMatch(imports::contains) ? "the file switches between stacks" : null;
+    }
+
+    private @Nullable String atFunction(long address) {
+        if (address == file.file().elf().entry()) {
+            return "it is the entry point, with no return address";
         }
-        for (String name : place.names()) {
+        for (FunctionSymbol symbol : file.file().functions().startingAt(address)) {
+            String name = symbol.name();
             String bare = name.replaceFirst("^_+", "");
-            if (name.contains(".cold")
-                    || (name.startsWith("_") && NOT_CALLED.stream().anyMatch(n -> isOrVariant(bare, n)))) {
-                return "it is jumped to and not called, so it has no return address";
+            if (name.startsWith("_") && NOT_CALLED.stream().anyMatch(n -> isOrVariant(bare, n))) {
+                return "it is jumped to, with no return address";
             }
             if (RETURN_TWICE.contains(bare)) {
-                return "it returns twice, which a return probe does not survive";
+                return "it returns twice";
             }
             if (READ_THEIR_CALLER.contains(bare) || UNWINDERS.stream().anyMatch(bare::startsWith)) {
-                return "it reads its return address, which a return probe replaces";
+                return "it reads its return address";
             }
         }
         return null;
@@ -57,13 +84,5 @@ final class ReturnHazards {
 
     private static boolean isOrVariant(String name, String hazard) {
         return name.equals(hazard) || (hazard.startsWith("dl_") && name.startsWith(hazard));
-    }
-
-    /** Whether code in the file catches or cleans up after exceptions or panics of C++ or Rust. */
-    boolean unwinds() {
-        return elf.imports().contains("__gxx_personality_v0")
-                || elf.functions().all().stream()
-                        .anyMatch(f -> f.name().equals("__gxx_personality_v0")
-                                || f.name().equals("rust_eh_personality"));
     }
 }

@@ -1,6 +1,8 @@
 package dev.dowse.plan;
 
 import dev.dowse.abi.Abi;
+import dev.dowse.place.Glob;
+import dev.dowse.place.Suggestions;
 import dev.dowse.request.EventSpec;
 import dev.dowse.request.Request;
 import dev.dowse.request.RequestException;

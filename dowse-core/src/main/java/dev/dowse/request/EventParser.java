@@ -1,15 +1,38 @@
 package dev.dowse.request;
 
+import static java.util.Objects.requireNonNull;
+
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 
 /** The syntax of an event list. Double quotes protect a part that holds a colon, a comma or a parenthesis. */
 final class EventParser {
     private static final Set<String> STRACE_QUALIFIERS =
             Set.of("signal", "status", "abbrev", "verbose", "raw", "read", "write", "inject", "fault", "quiet");
+
+    private static final Map<String, EventSpec.Probe.Kind> PROBE_KINDS = Map.of(
+            "uprobe",
+            EventSpec.Probe.Kind.UPROBE,
+            "u",
+            EventSpec.Probe.Kind.UPROBE,
+            "uretprobe",
+            EventSpec.Probe.Kind.URETPROBE,
+            "ur",
+            EventSpec.Probe.Kind.URETPROBE,
+            "call",
+            EventSpec.Probe.Kind.CALL,
+            "usdt",
+            EventSpec.Probe.Kind.USDT,
+            "U",
+            EventSpec.Probe.Kind.USDT);
+    private static final Pattern NAMED = Pattern.compile("\\s*([^\\s=!<>\"'()]+)\\s*=(?!=)(.*)", Pattern.DOTALL);
+    private static final Pattern FILTER = Pattern.compile("\\s+if\\b(.*)", Pattern.DOTALL);
 
     private final String text;
 
@@ -62,15 +85,23 @@ final class EventParser {
         }
         String kind = body.substring(0, colon);
         String rest = body.substring(colon + 1);
-        return switch (kind) {
-            case "uprobe", "u" -> List.of(probe(EventSpec.Probe.Kind.UPROBE, rest));
-            case "uretprobe", "ur" -> List.of(probe(EventSpec.Probe.Kind.URETPROBE, rest));
-            case "call" -> List.of(probe(EventSpec.Probe.Kind.CALL, rest));
-            case "fault" -> faults(rest);
-            default ->
-                throw error("'" + kind + ":' is not a kind of event that this version has;"
-                        + " use call:, uprobe:, uretprobe:, fault: or a syscall's name");
-        };
+        EventSpec.Probe.Kind probe = PROBE_KINDS.get(kind);
+        if (probe == null && !kind.equals("fault")) {
+            throw error("'" + kind + ":' is not a kind of event that this version has;"
+                    + " use call:, uprobe:, uretprobe:, usdt:, fault: or a syscall's name");
+        }
+        return probe == null ? faults(rest) : List.of(probe(probe, rest));
+    }
+
+    EventSpec.Probe pattern() {
+        String first = split(text, ':').getFirst();
+        boolean hasKind = PROBE_KINDS.containsKey(first) && text.length() > first.length();
+        String rest = hasKind ? text.substring(first.length() + 1) : text;
+        return probe(
+                hasKind ? requireNonNull(PROBE_KINDS.get(first)) : EventSpec.Probe.Kind.UPROBE,
+                split(rest, ':').size() == 1
+                        ? rest.contains("@") && !rest.endsWith("@") ? rest.replaceFirst("@", ":") : rest + ":*"
+                        : rest);
     }
 
     private List<EventSpec> faults(String which) {
@@ -82,39 +113,66 @@ final class EventParser {
         };
     }
 
-    private EventSpec probe(EventSpec.Probe.Kind kind, String rest) {
-        List<String> parts = split(rest, ':');
-        if (parts.size() < 2 || parts.get(0).isBlank() || parts.get(1).isBlank()) {
+    private EventSpec.Probe probe(EventSpec.Probe.Kind kind, String rest) {
+        int colon = indexOutsideQuotes(rest, ':', 0);
+        String object = rest.substring(0, Math.max(0, colon)).strip();
+        String after = rest.substring(colon + 1).strip();
+        // perf's OBJECT@FILE:LINE
+        int at = object.lastIndexOf('@');
+        if (at > 0 && after.matches("(?s)\\d+([\\s(].*)?") && object.indexOf('.', at) > 0) {
+            after = object.substring(at + 1) + ":" + after;
+            object = object.substring(0, at);
+        }
+        int end = endOfPlace(after);
+        if (object.isEmpty() || end == 0) {
             throw error("a probe needs an object and a place, as in call:libc:malloc");
         }
-        if (parts.size() > 2) {
+        String place = after.substring(0, end);
+        List<String> parts = split(place, ':');
+        boolean isLine = parts.getLast().matches("[\\d*-]+");
+        if (parts.size() > (kind == EventSpec.Probe.Kind.USDT || isLine ? 2 : 1)) {
             throw error("there are too many colons; put double quotes around a name that holds one");
         }
-        String place = parts.get(1).strip();
-        List<String> words = split(place, ' ');
-        if (words.size() > 1) {
-            throw error(
-                    words.contains("if")
-                            ? "this version has no 'if' filters; --duration keeps only slow calls"
-                            : "'" + words.getLast()
-                                    + "' was not expected; put double quotes around a name with spaces");
+        boolean hasList = after.startsWith("(", end);
+        int close = hasList ? indexOutsideQuotes(after, ')', end + 1) : end - 1;
+        if (hasList && close < 0) {
+            throw error("a '(' is never closed; close it");
         }
-        int open = indexOutsideQuotes(place, '(', 0);
-        if (open == 0 || (open > 0 && !place.endsWith(")"))) {
-            throw error("values follow the place, as in call:libc:malloc(size=arg0)");
+        String tail = after.substring(close + 1);
+        Matcher filter = FILTER.matcher(hasList ? " " + tail : tail);
+        if (!tail.isBlank() && !filter.matches()) {
+            throw error("'" + tail.strip()
+                    + "' was not expected; a filter starts with 'if', and a name with spaces goes in double quotes");
         }
-        String values = open < 0 ? "" : place.substring(open + 1, place.length() - 1);
         return new EventSpec.Probe(
-                kind, unquote(parts.get(0)), unquote(open < 0 ? place : place.substring(0, open)), arguments(values));
+                kind,
+                unquote(object),
+                unquote(place),
+                arguments(hasList ? after.substring(end + 1, close) : ""),
+                !hasList,
+                tail.isBlank() ? Optional.empty() : Optional.of(filter.group(1).strip()));
     }
 
-    private List<EventSpec.Probe.Argument> arguments(String list) {
+    /** At a space, or at the list of values. Go's {@code main.(*T).Get} needs no quotes. */
+    private static int endOfPlace(String text) {
+        boolean quoted = false;
+        for (int i = 0; i < text.length(); i++) {
+            char c = text.charAt(i);
+            quoted ^= c == '"';
+            if (!quoted && (Character.isWhitespace(c) || (c == '(' && !text.startsWith(".(", i - 1)))) {
+                return i;
+            }
+        }
+        return text.length();
+    }
+
+    List<EventSpec.Probe.Argument> arguments(String list) {
         Map<String, EventSpec.Probe.Argument> arguments = new LinkedHashMap<>();
         for (String item : list.isBlank() ? List.<String>of() : split(list, ',')) {
-            int equals = item.indexOf('=');
-            String expression = item.substring(equals + 1).strip();
-            String name = equals < 0 ? expression : item.substring(0, equals).strip();
-            if (name.isEmpty() || name.startsWith("@") || expression.isEmpty()) {
+            Matcher named = NAMED.matcher(item);
+            String expression = (named.matches() ? named.group(2) : item).strip();
+            String name = named.matches() ? named.group(1) : expression;
+            if (name.startsWith("@") || name.startsWith("=") || expression.isEmpty()) {
                 throw error("'" + item.strip() + "' is not a value; write arg0, or size=arg0 to name it");
             }
             if (arguments.put(name, new EventSpec.Probe.Argument(name, expression)) != null) {
@@ -142,18 +200,20 @@ final class EventParser {
             char c = whole.charAt(i);
             if (quoted || c == '"') {
                 quoted ^= c == '"';
+                i += c == '\\' ? 1 : 0;
+            } else if (c == '\'' && whole.startsWith("'", i + 2)) {
+                i += 2;
             } else if (whole.startsWith("::", i)) {
                 i++;
             } else if (c == wanted && depth == 0) {
                 return i;
-            } else if (c == '(') {
-                depth++;
-            } else if (c == ')' && --depth < 0) {
-                throw error("a ')' has no '('; put double quotes around a name that holds one");
+            } else if (c == '(' || c == ')') {
+                // What is wrong with the brackets of a filter is found later, and shown better.
+                depth = Math.max(0, depth + (c == '(' ? 1 : -1));
             }
         }
-        if (quoted || depth > 0) {
-            throw error("a " + (quoted ? "double quote" : "'('") + " is never closed; close it");
+        if (quoted && !whole.contains(" if ")) {
+            throw error("a double quote is never closed; close it");
         }
         return -1;
     }

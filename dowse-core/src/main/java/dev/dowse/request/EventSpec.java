@@ -1,6 +1,7 @@
 package dev.dowse.request;
 
 import java.util.List;
+import java.util.Optional;
 
 /** One item of an event list, parsed but not yet looked up. */
 public sealed interface EventSpec {
@@ -12,16 +13,42 @@ public sealed interface EventSpec {
     /** Syscalls by name, glob, {@code %class} or {@code /regex}; to be taken, or left out. */
     record Syscalls(String pattern, boolean excluded) implements EventSpec {}
 
-    /** A place in user code. */
-    record Probe(Kind kind, String object, String where, List<Argument> arguments) implements EventSpec {
+    /**
+     * A place in user code.
+     *
+     * @param showsParameters true if there was no list of values, not even an empty one
+     */
+    record Probe(
+            Kind kind,
+            String object,
+            String where,
+            List<Argument> arguments,
+            boolean showsParameters,
+            Optional<String> filter)
+            implements EventSpec {
         public Probe {
             arguments = List.copyOf(arguments);
+        }
+
+        /** Parses a pattern of {@code dowse list}: a probe whose kind, and whose place, can be left out. */
+        public static Probe pattern(String text) {
+            return new EventParser(text).pattern();
+        }
+
+        /** What it asks for, apart from where. */
+        public Probe anywhere() {
+            return new Probe(kind, "", "", arguments, showsParameters, filter);
         }
 
         public enum Kind {
             UPROBE,
             URETPROBE,
-            CALL
+            CALL,
+            USDT;
+
+            public boolean returns() {
+                return this == URETPROBE || this == CALL;
+            }
         }
 
         /** A value to show, and the name to show it under. */

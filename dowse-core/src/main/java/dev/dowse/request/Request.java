@@ -6,6 +6,7 @@ import java.util.Collection;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -14,6 +15,8 @@ public final class Request {
     /** The most that {@link Builder#stringLimit} can be. */
     public static final int MAX_STRING_LIMIT = 16_000;
 
+    private static final int USUAL_BUFFER_LIMIT = 32;
+    private static final int USUAL_TEXT_LIMIT = 256;
     private static final long MIN_BUFFER = 64 << 10;
     private static final long MAX_BUFFER = 4L << 30;
 
@@ -31,6 +34,14 @@ public final class Request {
         TOGETHER,
         BY_PROCESS,
         BY_THREAD
+    }
+
+    /** How returns are caught. */
+    public enum Returns {
+        /** By breakpoints on the instructions that leave the function. */
+        SAFE,
+        /** By the kernel, which replaces the return address. It costs less, and is refused where it is known to kill. */
+        TRAMPOLINE
     }
 
     private final Builder settings;
@@ -70,7 +81,32 @@ public final class Request {
     }
 
     public int stringLimit() {
-        return settings.stringLimit;
+        return settings.stringLimit < 0 ? USUAL_BUFFER_LIMIT : settings.stringLimit;
+    }
+
+    /** The limit for the strings of probes. */
+    public int textLimit() {
+        return settings.stringLimit < 0 ? USUAL_TEXT_LIMIT : settings.stringLimit;
+    }
+
+    public Returns returns() {
+        return settings.returns;
+    }
+
+    public DebugFiles debugFiles() {
+        return settings.debugFiles;
+    }
+
+    public boolean nests() {
+        return settings.nests;
+    }
+
+    public List<EventSpec.Probe.Argument> groupValues() {
+        return settings.groupValues;
+    }
+
+    public Consumer<String> warnings() {
+        return settings.warnings;
     }
 
     public Duration minDuration() {
@@ -121,7 +157,13 @@ public final class Request {
         private @Nullable Duration timeLimit;
         private long maxEvents = Long.MAX_VALUE;
         private long bufferSize;
-        private int stringLimit = 32;
+        private int stringLimit = -1;
+        private Returns returns = Returns.SAFE;
+        private DebugFiles debugFiles = DebugFiles.USUAL;
+        private boolean nests;
+        private List<EventSpec.Probe.Argument> groupValues = List.of();
+        private Consumer<String> warnings =
+                message -> System.getLogger("dev.dowse").log(System.Logger.Level.WARNING, message);
         private Duration minDuration = Duration.ZERO;
         private Duration syscallPeriod = Duration.ZERO;
         private boolean failuresOnly;
@@ -174,7 +216,9 @@ public final class Request {
             return this;
         }
 
-        /** How many bytes of a buffer to take; 32 by default. Paths and exec's arguments are not cut by it. */
+        /**
+         * How many bytes to take of a buffer (32 by default) and of a probe's string (256; at most 4,096). A syscall's paths and exec's arguments are not cut by it.
+         */
         public Builder stringLimit(int bytes) {
             require(
                     bytes >= 0 && bytes <= MAX_STRING_LIMIT,
@@ -232,6 +276,37 @@ public final class Request {
             return this;
         }
 
+        /** Divides the summary's rows of probes by values, given as in a probe's list: {@code size, name=str(arg1)}. */
+        public Builder groupValues(String list) {
+            groupValues = new EventParser(list).arguments(list);
+            require(
+                    !groupValues.isEmpty(),
+                    "there is no value to divide the summary by; give pid, tid or an expression");
+            return this;
+        }
+
+        public Builder returns(Returns how) {
+            returns = how;
+            return this;
+        }
+
+        public Builder debugFiles(DebugFiles where) {
+            debugFiles = where;
+            return this;
+        }
+
+        /** Has the outputs show how calls nest. It doubles the records that calls send. */
+        public Builder nesting() {
+            nests = true;
+            return this;
+        }
+
+        /** Who is warned before something slow is attached; by default the logger {@code dev.dowse}. */
+        public Builder warnings(Consumer<String> receiver) {
+            warnings = receiver;
+            return this;
+        }
+
         /** Also gives a summary of each interval as it ends. */
         public Builder summaryInterval(Duration interval) {
             require(interval.toMillis() >= 100, "the interval is " + interval.toMillis() + " ms; give 100ms or more");
@@ -247,6 +322,13 @@ public final class Request {
             require(
                     paths.isEmpty() || summary == null || syscallPeriod.isZero(),
                     "a summary by path cannot count the calls that sampling skips; drop -P or --syscall-period");
+            require(
+                    groupValues.isEmpty() || summary == Grouping.TOGETHER,
+                    "values divide a summary that is not by process or thread; ask for one with -s");
+            require(
+                    groupValues.isEmpty() || paths.isEmpty(),
+                    "a summary by path cannot be divided by a value; drop -P or --by");
+            require(deliversEvents || !nests, "a summary alone has no calls for --graph to nest; use -S");
             return new Request(this);
         }
 

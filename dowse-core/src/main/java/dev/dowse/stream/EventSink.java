@@ -19,6 +19,9 @@ public interface EventSink {
     /** Syscalls, calls, probes and returns come this way, pending ones too. */
     void span(SpanView span) throws IOException;
 
+    /** Where calls are nested: a brace of a call that is not itself an event. */
+    default void nesting(SpanView call) throws IOException {}
+
     /** All other events come this way. */
     void event(Event event) throws IOException;
 

@@ -1,5 +1,7 @@
 package dev.dowse.stream;
 
+import dev.dowse.event.SourceLine;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** One of the frequent events, read in place. It is only valid while the sink that was given it runs. */
@@ -9,6 +11,15 @@ public interface SpanView {
         CALL,
         PROBE,
         RETURN
+    }
+
+    /** Which part of a call's braces an event stands for, where calls are nested. */
+    enum Part {
+        WHOLE,
+        OPENING,
+        CLOSING,
+        /** It is pending, and has been opened already. */
+        NONE
     }
 
     /** The duration of a span whose start was not seen. */
@@ -32,6 +43,34 @@ public interface SpanView {
     /** The path of the program or library; null for a syscall. */
     @Nullable
     Label object();
+
+    default Optional<SourceLine> line() {
+        return Optional.empty();
+    }
+
+    /** How many calls are open around it; negative unless calls are nested. */
+    default int depth() {
+        return -1;
+    }
+
+    default Part part() {
+        return Part.WHOLE;
+    }
+
+    /** Only a return can be without. */
+    default boolean hasArguments() {
+        return true;
+    }
+
+    /** False for a function that has none. */
+    default boolean hasResult() {
+        return true;
+    }
+
+    /** An estimate of how much of the duration is the probes' own cost. */
+    default long overheadNanos() {
+        return 0;
+    }
 
     /** Gives each argument as a field. */
     void arguments(ValueSink sink);

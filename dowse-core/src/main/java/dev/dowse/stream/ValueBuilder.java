@@ -49,6 +49,9 @@ public final class ValueBuilder implements ValueSink {
         switch (value) {
             case Value.Signed(long number) -> sink.signed(number);
             case Value.Unsigned(long number) -> sink.unsigned(number);
+            case Value.Real(double number) -> sink.real(number);
+            case Value.Truth(boolean holds) -> sink.truth(holds);
+            case Value.Nothing _ -> sink.nothing();
             case Value.Pointer(long address) -> sink.pointer(address);
             case Value.Symbol(String name) -> sink.symbol(name);
             case Value.Text(String text) -> replay(text.getBytes(UTF_8), cut, sink);
@@ -104,6 +107,21 @@ public final class ValueBuilder implements ValueSink {
     @Override
     public void register(long value) {
         unsigned(value);
+    }
+
+    @Override
+    public void real(double value) {
+        add(new Value.Real(value));
+    }
+
+    @Override
+    public void truth(boolean value) {
+        add(new Value.Truth(value));
+    }
+
+    @Override
+    public void nothing() {
+        add(new Value.Nothing());
     }
 
     @Override

@@ -14,6 +14,13 @@ public interface ValueSink {
     /** A number whose type is not known, or that reads best in hexadecimal when large. */
     void register(long value);
 
+    void real(double value);
+
+    void truth(boolean value);
+
+    /** The result of a function that has none. */
+    void nothing();
+
     void pointer(long address);
 
     /** ASCII only. */

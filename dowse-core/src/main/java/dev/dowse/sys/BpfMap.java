@@ -3,12 +3,20 @@ package dev.dowse.sys;
 import static dev.dowse.sys.BpfObject.LIBBPF;
 
 import java.nio.ByteBuffer;
+import java.util.stream.IntStream;
 
 /** A map of a loaded {@link BpfObject}, which owns the descriptor. Buffers are direct ones from {@link Memory}. */
 public record BpfMap(String name, int descriptor) {
     public void putAll(ByteBuffer keys, ByteBuffer values, int count) {
         LIBBPF.check(
                 "write to map " + name, "bpf_map_update_batch", descriptor, keys, values, Memory.ofInt(count), null);
+    }
+
+    /** Fills an array from its start. */
+    public void fill(ByteBuffer values, int count) {
+        ByteBuffer keys = Memory.allocate(count * Integer.BYTES);
+        IntStream.range(0, count).forEach(i -> keys.putInt(i * Integer.BYTES, i));
+        putAll(keys, values, count);
     }
 
     public void put(int key, int value) {

@@ -50,6 +50,10 @@ public final class BpfObject implements AutoCloseable {
         LIBBPF.check("size map " + map, "bpf_map__set_max_entries", find("map", map), entries);
     }
 
+    public void resizeValue(String map, int bytes) {
+        LIBBPF.check("size the values of map " + map, "bpf_map__set_value_size", find("map", map), bytes);
+    }
+
     public void initialise(String section, ByteBuffer value) {
         LIBBPF.check("fill " + section, "bpf_map__set_initial_value", find("map", section), value, value.capacity());
     }

@@ -5,6 +5,7 @@ import static dev.dowse.sys.BpfObject.LIBBPF;
 import java.lang.ref.Reference;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
+import java.util.List;
 
 /** A program of a loaded {@link BpfObject}, which owns the descriptor. */
 public record BpfProgram(String name, int descriptor) {
@@ -34,18 +35,27 @@ public record BpfProgram(String name, int descriptor) {
         }
     }
 
-    /** One link for many places in a file, in one process or with {@code pid} 0 in all. libbpf 1.1 lacks this. */
-    public BpfLink attachUprobes(Path file, long[] offsets, long[] cookies, boolean onReturn, int pid) {
+    /**
+     * One link for many places in a file, in one process or with {@code pid} 0 in all. libbpf 1.1 lacks this.
+     */
+    public BpfLink attachUprobes(Path file, List<Uprobe> uprobes, boolean onReturn, int pid) {
         ByteBuffer path = Memory.cString(file.toString());
-        ByteBuffer arrays = Memory.allocate(2 * offsets.length * Long.BYTES);
-        arrays.asLongBuffer().put(offsets).put(cookies);
+        int size = uprobes.size() * Long.BYTES;
+        ByteBuffer arrays = Memory.allocate(3 * size);
+        for (int i = 0; i < uprobes.size(); i++) {
+            Uprobe uprobe = uprobes.get(i);
+            arrays.putLong(i * Long.BYTES, uprobe.offset())
+                    .putLong(size + i * Long.BYTES, uprobe.semaphore())
+                    .putLong(2 * size + i * Long.BYTES, uprobe.cookie());
+        }
         ByteBuffer attributes = Memory.allocate(64)
                 .putInt(0, descriptor)
                 .putInt(8, UPROBE_MULTI)
                 .putLong(16, Memory.addressOf(path))
                 .putLong(24, Memory.addressOf(arrays))
-                .putLong(40, Memory.addressOf(arrays) + (long) offsets.length * Long.BYTES)
-                .putInt(48, offsets.length)
+                .putLong(32, Memory.addressOf(arrays) + size)
+                .putLong(40, Memory.addressOf(arrays) + 2L * size)
+                .putInt(48, uprobes.size())
                 .putInt(52, onReturn ? 1 : 0)
                 .putInt(56, pid);
         try {
@@ -75,7 +85,8 @@ public record BpfProgram(String name, int descriptor) {
 
     private int errorOfAttaching(int pid) {
         try {
-            attachUprobes(Path.of("/"), new long[1], new long[1], false, pid).close();
+            attachUprobes(Path.of("/"), List.of(new Uprobe(0, 0, 0)), false, pid)
+                    .close();
             return 0;
         } catch (SystemException e) {
             return e.errno();

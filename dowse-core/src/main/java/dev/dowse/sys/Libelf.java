@@ -1,10 +1,13 @@
 package dev.dowse.sys;
 
 import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.lang.foreign.ValueLayout;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 
 /** One 64-bit ELF file in libelf. It belongs to the thread that opened it, and its buffers end with it. */
 public final class Libelf implements AutoCloseable {
@@ -21,14 +24,26 @@ public final class Libelf implements AutoCloseable {
 
     public record Header(boolean is64Bit, int type, int machine, long entry) {}
 
-    public record Segment(int type, int flags, long offset, long address, long fileSize) {}
+    public record Segment(
+            int type, int flags, long offset, long address, long fileSize, long memorySize, long alignment) {}
 
-    public record Section(int index, String name, int type, int link, long offset, long size) {}
+    public record Section(int index, String name, int type, int link, long address, long offset, long size) {}
 
     /** The descriptor must stay open for as long as this is. */
     public Libelf(Descriptor file) {
         LIBELF.call("elf_version", EV_CURRENT);
         elf = LIBELF.call("elf_begin", file.number(), ELF_C_READ, null);
+    }
+
+    /** For a file that is held in another. */
+    public Libelf(byte[] image) {
+        LIBELF.call("elf_version", EV_CURRENT);
+        MemorySegment copy = lifetime.allocateFrom(ValueLayout.JAVA_BYTE, image);
+        elf = LIBELF.call("elf_memory", copy.address(), image.length);
+    }
+
+    long handle() {
+        return elf;
     }
 
     /** Empty if the file is not ELF. */
@@ -46,13 +61,23 @@ public final class Libelf implements AutoCloseable {
         ByteBuffer entry = Memory.allocate(56);
         for (int i = 0; LIBELF.call("gelf_getphdr", elf, i, entry) != 0; i++) {
             segments.add(new Segment(
-                    entry.getInt(0), entry.getInt(4), entry.getLong(8), entry.getLong(16), entry.getLong(32)));
+                    entry.getInt(0),
+                    entry.getInt(4),
+                    entry.getLong(8),
+                    entry.getLong(16),
+                    entry.getLong(32),
+                    entry.getLong(40),
+                    entry.getLong(48)));
         }
         return segments;
     }
 
     /** In order of index, up to the first that is damaged. */
     public List<Section> sections() {
+        return sections(elf);
+    }
+
+    private static List<Section> sections(long elf) {
         List<Section> sections = new ArrayList<>();
         ByteBuffer names = Memory.allocate(Long.BYTES);
         LIBELF.call("elf_getshdrstrndx", elf, names);
@@ -64,6 +89,7 @@ public final class Libelf implements AutoCloseable {
                     name == 0 ? "" : Memory.stringAt(name),
                     entry.getInt(4),
                     entry.getInt(40),
+                    entry.getLong(16),
                     entry.getLong(24),
                     entry.getLong(32)));
         }
@@ -75,16 +101,33 @@ public final class Libelf implements AutoCloseable {
         long data = size <= 0 || size > Integer.MAX_VALUE
                 ? 0
                 : LIBELF.call("elf_getdata_rawchunk", elf, offset, size, ELF_T_BYTE);
+        return view(data, lifetime);
+    }
+
+    /** A section as libdw has loaded it, and so uncompressed; empty if there is none of these names. */
+    static ByteBuffer loadedSection(long elf, Set<String> names, Arena lifetime) {
+        long data = sections(elf).stream()
+                .filter(section -> names.contains(section.name()))
+                .mapToLong(section -> LIBELF.call("elf_getdata", LIBELF.call("elf_getscn", elf, section.index()), null))
+                .findFirst()
+                .orElse(0);
+        return view(data, lifetime);
+    }
+
+    private static ByteBuffer view(long data, Arena lifetime) {
         if (data == 0) {
             return Memory.allocate(0);
         }
         ByteBuffer fields = Memory.view(data, 24, lifetime);
-        return Memory.view(fields.getLong(0), Math.min(size, fields.getLong(16)), lifetime);
+        return Memory.view(
+                fields.getLong(0),
+                fields.getLong(0) == 0 ? 0 : Math.min(Integer.MAX_VALUE - 8, fields.getLong(16)),
+                lifetime);
     }
 
     @Override
     public void close() {
-        lifetime.close();
         LIBELF.call("elf_end", elf);
+        lifetime.close();
     }
 }

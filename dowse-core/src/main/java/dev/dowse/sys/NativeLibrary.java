@@ -24,7 +24,7 @@ import org.jspecify.annotations.Nullable;
  */
 @SuppressWarnings("restricted")
 final class NativeLibrary {
-    private static final int MAX_ARGUMENTS = 7;
+    private static final int MAX_ARGUMENTS = 8;
     private static final MethodHandle CALL = link();
     private static final ThreadLocal<MemorySegment> ERRNO =
             ThreadLocal.withInitial(() -> Arena.ofAuto().allocate(Linker.Option.captureStateLayout()));
@@ -75,13 +75,37 @@ final class NativeLibrary {
             }
             a[i] = register(kept[i]);
         }
-        MemorySegment address = find(function);
         try {
-            return (long) CALL.invokeExact(address, ERRNO.get(), a[0], a[1], a[2], a[3], a[4], a[5], a[6]);
-        } catch (Throwable e) {
-            throw new LinkageError("cannot call " + function, e);
+            return new Bound(find(function)).call(a[0], a[1], a[2], a[3], a[4], a[5], a[6], a[7]);
         } finally {
             Reference.reachabilityFence(kept);
+        }
+    }
+
+    Bound bind(String function) {
+        return new Bound(find(function));
+    }
+
+    /** One function, for calls that are too many to box their arguments. */
+    record Bound(MemorySegment address) {
+        static Bound at(long address) {
+            return new Bound(MemorySegment.ofAddress(address));
+        }
+
+        long call(long a, long b, long c) {
+            return call(a, b, c, 0, 0);
+        }
+
+        long call(long a, long b, long c, long d, long e) {
+            return call(a, b, c, d, e, 0, 0, 0);
+        }
+
+        private long call(long a, long b, long c, long d, long e, long f, long g, long h) {
+            try {
+                return (long) CALL.invokeExact(address, ERRNO.get(), a, b, c, d, e, f, g, h);
+            } catch (Throwable failure) {
+                throw new LinkageError("cannot call the function at " + address, failure);
+            }
         }
     }
 

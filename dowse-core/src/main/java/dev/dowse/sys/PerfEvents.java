@@ -25,11 +25,11 @@ public final class PerfEvents {
     private PerfEvents() {}
 
     /** A breakpoint in the memory of one thread's process, or with {@code tid} 0 in every process. */
-    public static Descriptor uprobe(Path file, long offset, boolean onReturn, int tid) {
+    public static Descriptor uprobe(Path file, Uprobe uprobe, boolean onReturn, int tid) {
         ByteBuffer path = Memory.cString(file.toString());
-        ByteBuffer attributes = attributes(uprobeType(), onReturn ? 1 : 0)
+        ByteBuffer attributes = attributes(uprobeType(), uprobe.semaphore() << Integer.SIZE | (onReturn ? 1 : 0))
                 .putLong(UPROBE_PATH, Memory.addressOf(path))
-                .putLong(UPROBE_OFFSET, offset);
+                .putLong(UPROBE_OFFSET, uprobe.offset());
         try {
             // An event has to name a task or a CPU, but a BPF program on a uprobe runs on every CPU.
             return tid == 0 ? open("a uprobe", attributes, -1, 0) : open("a uprobe", attributes, tid, -1);

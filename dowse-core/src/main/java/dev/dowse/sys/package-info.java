@@ -1,4 +1,4 @@
-/** The only foreign calls: libc, libbpf and libelf. It uses no other package of dowse. */
+/** The only foreign calls: libc, libbpf, elfutils and libstdc++. It uses no other package of dowse. */
 @NullMarked
 package dev.dowse.sys;
 

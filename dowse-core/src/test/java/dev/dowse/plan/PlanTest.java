@@ -23,8 +23,12 @@ import org.junit.jupiter.params.provider.CsvSource;
 /** Plans are made without privileges, here against the machine's own C library. */
 class PlanTest {
     private static Plan plan(String events) {
+return plan(Request.builder().event(events));
+}
+
+private static Plan plan(Request.Builder request) {
         Plan.Launch launch = new Plan.Launch(Task.self().id(), Path.of("/bin/ls"));
-        return Plan.of(Request.builder().event(events).build(), Optional.of(launch));
+        return Plan.of(request.build(), Optional.of(launch));
     }
 
     private static List<String> syscalls(String events) {
@@ -54,16 +58,16 @@ class PlanTest {
 
     @Test
     void aliasesAreOneProbeUnderThePlainestName() {
-        assertThat(plan("uprobe:libc:*malloc").probes())
+        assertThat(plan("uprobe:libc:*malloc").probes().all())
                 .extracting(probe -> probe.name().text())
                 .containsOnlyOnce("malloc")
                 .doesNotContain("__libc_malloc");
-        assertThat(plan("uprobe:libc:free,uprobe:libc:__libc_free").probes()).hasSize(1);
+        assertThat(plan("uprobe:libc:fopen,uprobe:libc:_IO_fopen").probes().all()).hasSameSizeAs(plan("uprobe:libc:fopen").probes().all());
     }
 
     @Test
     void probesAreBoundToTheCommandUnlessChildrenAreFollowed() {
-        assertThat(plan("call:libc:malloc").files()).singleElement().satisfies(file -> {
+        assertThat(plan("call:libc:malloc").probes().files()).singleElement().satisfies(file -> {
             assertThat(file.pid()).isEqualTo(Task.self().id());
             assertThat(file.holds()).extracting(ProbedFile.Hold::executes).contains(true, false);
         });
@@ -72,15 +76,17 @@ class PlanTest {
                 .children(Request.Children.EVERYTHING)
                 .build();
         assertThat(Plan.of(following, Optional.of(new Plan.Launch(Task.self().id(), Path.of("/bin/ls"))))
-                        .files())
+                        .probes().files())
                 .extracting(ProbedFile::pid)
                 .containsExactly(ProbedFile.EVERYONE);
     }
 
     @ParameterizedTest
-    @CsvSource({"_setjmp, returns twice", "vfork, returns twice", "dlsym, reads its return address", "memcpy, IFUNC"})
-    void aReturnProbeIsRefusedWhereItWouldDoHarm(String function, String reason) {
-        assertThatThrownBy(() -> plan("call:libc:" + function))
+    @CsvSource({"_setjmp, returns twice", "vfork, returns twice", "dlsym, reads its return address"})
+    void theTrampolineIsRefusedWhereItWouldDoHarm(String function, String reason) {
+        Request.Builder request = Request.builder().event("call:libc:" + function);
+assertThat(plan(request).probes().sites()).anyMatch(site -> site.role() == Abi.ROLE_EXIT);
+assertThatThrownBy(() -> plan(request.returns(Request.Returns.TRAMPOLINE)))
                 .isInstanceOf(RequestException.class)
                 .hasMessageContaining(reason);
     }

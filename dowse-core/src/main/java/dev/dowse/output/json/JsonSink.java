@@ -4,6 +4,7 @@ import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonGenerator;
 import dev.dowse.event.Event;
 import dev.dowse.event.Origin;
+import dev.dowse.event.SourceLine;
 import dev.dowse.event.SummaryRow;
 import dev.dowse.event.Totals;
 import dev.dowse.event.Value;
@@ -14,6 +15,7 @@ import dev.dowse.stream.ValueBuilder;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
@@ -30,7 +32,10 @@ public final class JsonSink implements EventSink {
     private final JsonGenerator json;
     private final JsonValues values;
 
-    public JsonSink(OutputStream stream) throws IOException {
+    private final boolean hasHistograms;
+
+    public JsonSink(OutputStream stream, boolean hasHistograms) throws IOException {
+        this.hasHistograms = hasHistograms;
         this.stream = stream;
         this.json = new JsonFactory().setRootValueSeparator(null).createGenerator(lines);
         this.values = new JsonValues(json);
@@ -66,7 +71,16 @@ public final class JsonSink implements EventSink {
         if (object != null) {
             label("object", object);
         }
-        if (span.kind() != SpanView.Kind.RETURN) {
+        if (span.line().isPresent()) {
+            SourceLine line = span.line().get();
+            json.writeStringField("file", line.file());
+            json.writeNumberField("line", line.line());
+            optional("function", line.function());
+        }
+        if (span.depth() >= 0) {
+            json.writeNumberField("depth", span.depth());
+        }
+        if (span.hasArguments()) {
             json.writeObjectFieldStart("args");
             span.arguments(values);
             json.writeEndObject();
@@ -94,6 +108,9 @@ public final class JsonSink implements EventSink {
         }
         if (span.durationNanos() != SpanView.UNKNOWN) {
             json.writeNumberField("duration_ns", span.durationNanos());
+        }
+        if (span.overheadNanos() > 0) {
+            json.writeNumberField("overhead_ns", span.overheadNanos());
         }
     }
 
@@ -166,6 +183,9 @@ public final class JsonSink implements EventSink {
             json.writeNumberField(owner.isThread() ? "tid" : "pid", owner.id());
             json.writeStringField("comm", owner.comm());
         }
+        if (row.group().isPresent()) {
+            value("by", row.group().get());
+        }
         json.writeNumberField("count", row.count());
         json.writeNumberField("errors", row.errorCount());
         json.writeObjectFieldStart("errnos");
@@ -182,10 +202,28 @@ public final class JsonSink implements EventSink {
             json.writeNumberField("p50_ns", times.p50());
             json.writeNumberField("p99_ns", times.p99());
             json.writeNumberField("max_ns", times.max());
+            if (times.overhead() > 0) {
+                json.writeNumberField("overhead_ns", times.overhead());
+            }
+            if (hasHistograms) {
+                histogram(times.histogram());
+            }
         }
         json.writeNumberField("from_ns", summary.startNanos());
         json.writeNumberField("to_ns", summary.endNanos());
         endLine();
+    }
+
+    private void histogram(List<SummaryRow.Bucket> buckets) throws IOException {
+        json.writeArrayFieldStart("histogram");
+        for (SummaryRow.Bucket bucket : buckets) {
+            json.writeStartObject();
+            json.writeNumberField("from_ns", bucket.fromNanos());
+            json.writeNumberField("to_ns", bucket.toNanos());
+            json.writeNumberField("count", bucket.count());
+            json.writeEndObject();
+        }
+        json.writeEndArray();
     }
 
     @Override

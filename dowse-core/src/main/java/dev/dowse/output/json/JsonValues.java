@@ -85,6 +85,21 @@ final class JsonValues implements ValueSink {
     }
 
     @Override
+    public void real(double value) {
+        write(out -> out.writeNumber(value));
+    }
+
+    @Override
+    public void truth(boolean value) {
+        write(out -> out.writeBoolean(value));
+    }
+
+    @Override
+    public void nothing() {
+        write(JsonGenerator::writeNull);
+    }
+
+    @Override
     public void pointer(long address) {
         int length = 0;
         characters[length++] = '0';

@@ -30,9 +30,9 @@ public record RecordSink(Consumer<? super Event> callback) implements EventSink 
                 switch (span.kind()) {
                     case SYSCALL -> new Event.Syscall(origin, name, args, outcome(span));
                     case CALL -> new Event.Call(origin, object.orElseThrow(), name, args, outcome(span));
-                    case PROBE -> new Event.Probe(origin, object.orElseThrow(), name, args);
+                    case PROBE -> new Event.Probe(origin, object.orElseThrow(), name, span.line(), args);
                     case RETURN ->
-                        new Event.Return(origin, object.orElseThrow(), name, ValueBuilder.value(span::result));
+                        new Event.Return(origin, object.orElseThrow(), name, args, ValueBuilder.value(span::result));
                 });
     }
 

@@ -2,7 +2,9 @@ package dev.dowse.output.text;
 
 import dev.dowse.event.Event;
 import dev.dowse.event.SummaryRow;
+import dev.dowse.event.Value;
 import dev.dowse.stream.Label;
+import dev.dowse.stream.ValueBuilder;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
@@ -20,11 +22,16 @@ final class SummaryTable {
             List.of("name", "count", "errors", "total", "min", "mean", "p50", "p99", "max");
     private static final int ERRORS_NAMED = 3;
 
+    /** The probes' cost is named if it is at least one part in this many. */
+    private static final int NOTABLE_SHARE = 5;
+
     private final Event.Summary summary;
     private final long began;
     private final int maxRows;
+    private final boolean hasHistograms;
 
-    SummaryTable(Event.Summary summary, long began, int maxRows) {
+    SummaryTable(Event.Summary summary, long began, int maxRows, boolean hasHistograms) {
+        this.hasHistograms = hasHistograms;
         this.summary = summary;
         this.began = began;
         this.maxRows = maxRows;
@@ -62,7 +69,10 @@ final class SummaryTable {
                     .text(who.comm() + "/" + who.id())
                     .plain()
                     .put('\n'));
-            rows.forEach(row -> out.text(line(cells(row), widths) + errors(row)).put('\n'));
+            for (SummaryRow row : rows) {
+                out.text(line(cells(row), widths) + errors(row) + overhead(row)).put('\n');
+                row.times().filter(times -> hasHistograms).ifPresent(times -> Histogram.write(times.histogram(), out));
+            }
         });
         rest(summary.rows().subList(shown.size(), summary.rows().size()), out);
     }
@@ -85,14 +95,36 @@ final class SummaryTable {
         String object = row.object()
                 .map(path -> TextSink.shortName(new Label(path)) + ":")
                 .orElse("");
-        List<String> cells = new ArrayList<>(
-                List.of(object + row.name(), Long.toString(row.count()), Long.toString(row.errorCount())));
+        List<String> cells = new ArrayList<>(List.of(
+                object + row.name() + row.group().map(SummaryTable::group).orElse(""),
+                Long.toString(row.count()),
+                Long.toString(row.errorCount())));
         row.times()
                 .ifPresentOrElse(
                         t -> LongStream.of(t.total(), t.min(), t.mean(), t.p50(), t.p99(), t.max())
                                 .forEach(nanos -> cells.add(Durations.format(nanos))),
                         () -> cells.addAll(Collections.nCopies(HEADINGS.size() - cells.size(), "-")));
         return cells;
+    }
+
+    private static String group(Value.Struct values) {
+        if (values.fields().isEmpty()) {
+            return " (other values)";
+        }
+        TextBuffer text = new TextBuffer(false);
+        TextValues writer = new TextValues(text);
+        values.fields().forEach((name, value) -> {
+            writer.field(new Label(name));
+            ValueBuilder.replay(value, writer);
+        });
+        return "(" + text + ")";
+    }
+
+    private static String overhead(SummaryRow row) {
+        return row.times()
+                .filter(times -> times.overhead() > 0 && times.overhead() >= times.total() / NOTABLE_SHARE)
+                .map(times -> "  about " + Math.round(10.0 * times.overhead() / times.total()) * 10 + "% is probe cost")
+                .orElse("");
     }
 
     private static String line(List<String> cells, int[] widths) {

@@ -1,6 +1,7 @@
 package dev.dowse.output.text;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
+import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.dowse.stream.Label;
 import dev.dowse.stream.Utf8;
@@ -29,7 +30,7 @@ final class TextBuffer {
     private static final int LONGEST_NUMBER = 32;
 
     private final boolean colour;
-    private byte[] bytes = new byte[1 << 17];
+    private byte[] bytes = new byte[1 << 8];
     private int size;
 
     TextBuffer(boolean colour) {
@@ -193,5 +194,10 @@ final class TextBuffer {
             case Character.CONTROL, Character.FORMAT, Character.LINE_SEPARATOR, Character.PARAGRAPH_SEPARATOR -> false;
             default -> true;
         };
+    }
+
+    @Override
+    public String toString() {
+        return new String(bytes, 0, size, UTF_8);
     }
 }

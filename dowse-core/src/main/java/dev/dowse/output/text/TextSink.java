@@ -20,6 +20,7 @@ import org.jspecify.annotations.Nullable;
 /** One line for each event: milliseconds since the start, duration, thread, and what happened. */
 public final class TextSink implements EventSink {
     private static final int WRITE_AT = 1 << 16;
+    private static final int MAX_INDENT = 500;
     private static final byte[] NO_DURATION = " (         ): ".getBytes(US_ASCII);
     private static final byte[] AFTER_DURATION = " ms): ".getBytes(US_ASCII);
     private static final byte[] EQUALS = " = ".getBytes(US_ASCII);
@@ -29,10 +30,12 @@ public final class TextSink implements EventSink {
     private final TextValues values;
     private final Map<Label, Label> shortNames = new HashMap<>();
     private final int summaryRows;
+    private final boolean hasHistograms;
     private long began;
 
     /** {@code summaryRows} is how many rows of a summary to show. */
-    public TextSink(OutputStream stream, boolean colour, int summaryRows) {
+    public TextSink(OutputStream stream, boolean colour, int summaryRows, boolean hasHistograms) {
+        this.hasHistograms = hasHistograms;
         this.summaryRows = summaryRows;
         this.stream = stream;
         this.out = new TextBuffer(colour);
@@ -51,10 +54,48 @@ public final class TextSink implements EventSink {
 
     @Override
     public void span(SpanView span) throws IOException {
+        if (span.part() == SpanView.Part.NONE) {
+            return;
+        }
+        if (span.part() == SpanView.Part.OPENING) {
+            nesting(span);
+            return;
+        }
         String unfinished = span.unfinished();
         boolean timed = !span.isPending() && unfinished == null;
-        prefix(span.timeNanos(), timed ? span.durationNanos() : SpanView.UNKNOWN, span.comm(), span.tid());
-        if (span.wasPending()) {
+        begin(span, timed ? span.durationNanos() : SpanView.UNKNOWN);
+        if (span.part() == SpanView.Part.WHOLE && span.hasArguments()) {
+            arguments(span);
+        }
+        if (span.kind() == SpanView.Kind.RETURN) {
+            out.ascii(span.hasResult() ? " returned " : " returned");
+            if (span.hasResult()) {
+                span.result(values.begin());
+            }
+        } else if (span.kind() != SpanView.Kind.PROBE && (!timed || span.hasResult())) {
+            ending(span, unfinished);
+        }
+        endLine();
+    }
+
+    @Override
+    public void nesting(SpanView call) throws IOException {
+        begin(call, SpanView.UNKNOWN);
+        if (call.part() == SpanView.Part.OPENING) {
+            arguments(call);
+            out.ascii(" {");
+        }
+        endLine();
+    }
+
+    private void begin(SpanView span, long duration) {
+        prefix(span.timeNanos(), duration, span.comm(), span.tid());
+        for (int level = Math.min(span.depth(), MAX_INDENT); level > 0; level--) {
+            out.put(' ').put(' ');
+        }
+        if (span.part() == SpanView.Part.CLOSING) {
+            out.put('}').put(' ');
+        } else if (span.wasPending() && span.part() == SpanView.Part.WHOLE) {
             out.ascii("... [continued]: ");
         }
         Label object = span.object();
@@ -64,18 +105,12 @@ public final class TextSink implements EventSink {
         out.style(object == null ? Style.NAME : Style.FUNCTION)
                 .label(span.name())
                 .plain();
-        if (span.kind() == SpanView.Kind.RETURN) {
-            out.ascii(" returned ");
-            span.result(values.begin());
-        } else {
-            out.put('(');
-            span.arguments(values.begin());
-            out.put(')');
-            if (span.kind() != SpanView.Kind.PROBE) {
-                ending(span, unfinished);
-            }
-        }
-        endLine();
+    }
+
+    private void arguments(SpanView span) {
+        out.put('(');
+        span.arguments(values.begin());
+        out.put(')');
     }
 
     private void ending(SpanView span, @Nullable String unfinished) {
@@ -114,7 +149,7 @@ public final class TextSink implements EventSink {
             }
             case Event.Fault fault -> fault(fault);
             case Event.Lost lost -> lost(lost);
-            case Event.Summary summary -> new SummaryTable(summary, began, summaryRows).writeTo(out);
+            case Event.Summary summary -> new SummaryTable(summary, began, summaryRows, hasHistograms).writeTo(out);
             default -> throw new IllegalArgumentException("no text for " + event);
         }
         endLine();

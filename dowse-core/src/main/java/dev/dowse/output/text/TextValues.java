@@ -59,6 +59,21 @@ final class TextValues implements ValueSink {
     }
 
     @Override
+    public void real(double value) {
+        symbol(Double.toString(value));
+    }
+
+    @Override
+    public void truth(boolean value) {
+        symbol(Boolean.toString(value));
+    }
+
+    @Override
+    public void nothing() {
+        symbol("void");
+    }
+
+    @Override
     public void pointer(long address) {
         if (address == 0) {
             symbol("NULL");

@@ -68,6 +68,11 @@ public final class TreeSink implements EventSink {
     }
 
     @Override
+    public void nesting(SpanView call) throws IOException {
+        rest.nesting(call);
+    }
+
+    @Override
     public void event(Event event) throws IOException {
         switch (event) {
             case Event.Fork(Origin origin, int pid) -> {

@@ -1,4 +1,4 @@
-package dev.dowse.plan;
+package dev.dowse.place;
 
 import java.util.Collection;
 import java.util.Comparator;
@@ -9,13 +9,14 @@ import java.util.TreeSet;
 import java.util.stream.Collectors;
 
 /** Near matches for a name that was not found. */
-final class Suggestions {
+public final class Suggestions {
     private static final int MOST = 3;
+    private static final int LISTED = 4;
 
     private Suggestions() {}
 
     /** "did you mean ...?", or the advice if nothing is near. */
-    static String orElse(String wrong, Collection<String> names, String advice) {
+    public static String orElse(String wrong, Collection<String> names, String advice) {
         String typed = wrong.toLowerCase(Locale.ROOT);
         int allowed = typed.length() < 5 ? 1 : 2;
         SortedMap<Integer, TreeSet<String>> near = new TreeMap<>();
@@ -52,5 +53,11 @@ final class Suggestions {
             }
         }
         return d[a.length()][b.length()];
+    }
+
+    /** The first few, and how many more there are. */
+    public static String few(Collection<String> names) {
+        String some = names.stream().limit(LISTED).collect(Collectors.joining(", "));
+        return names.size() > LISTED ? some + " and " + (names.size() - LISTED) + " more" : some;
     }
 }

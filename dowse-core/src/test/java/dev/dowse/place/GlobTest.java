@@ -1,4 +1,4 @@
-package dev.dowse.plan;
+package dev.dowse.place;
 
 import static org.assertj.core.api.Assertions.assertThat;
 

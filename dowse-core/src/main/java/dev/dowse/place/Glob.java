@@ -1,16 +1,16 @@
-package dev.dowse.plan;
+package dev.dowse.place;
 
 import java.util.function.Predicate;
 
 /** Shell patterns: {@code *}, {@code ?} and {@code [a-z]}. */
-final class Glob {
+public final class Glob {
     private Glob() {}
 
-    static boolean isPattern(String text) {
+    public static boolean isPattern(String text) {
         return text.contains("*") || text.contains("?") || text.matches(".*\\[.+].*");
     }
 
-    static Predicate<String> matcher(String glob) {
+    public static Predicate<String> matcher(String glob) {
         return isPattern(glob) ? name -> matches(glob, name) : glob::equals;
     }
 

@@ -1,0 +1,265 @@
+// SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
+// Runs the routines that the tracer compiles from users' expressions and DWARF locations. The verifier sees only this
+// one loop, whatever they hold. The tracer keeps them within the limits; the masks and bounds here only prove that.
+#pragma once
+#include "spans.h"
+#include "workspace.h"
+#include "x86_64.h"
+
+MAP(steps, ARRAY, __u32, struct step, 1, 0);
+
+// Numbers the values that a summary is divided by, from 1.
+struct {
+    __uint(type, BPF_MAP_TYPE_HASH);
+    __uint(key_size, GROUP_DATA);
+    __uint(value_size, sizeof(__u32));
+    __uint(max_entries, 1);
+} groups SEC(".maps");
+
+enum {
+    MAX_STEPS = 1 << 16
+};
+
+static __always_inline void push(struct workspace *work, __u64 value)
+{
+    work->stack[work->depth++ % STACK_SLOTS] = value;
+}
+
+static __always_inline __u64 pop(struct workspace *work)
+{
+    return work->stack[--work->depth % STACK_SLOTS];
+}
+
+static __always_inline struct item *item_at(struct workspace *work, __u64 offset)
+{
+    return (struct item *)(work->data + at_most(offset, VALUE_DATA));
+}
+
+static __always_inline void end_item(struct workspace *work, struct item *item, __u32 size, enum item_status status)
+{
+    item->size = size;
+    item->status = status;
+    work->span.data_size += sizeof(*item) + size;
+}
+
+static __always_inline void emit_number(struct workspace *work, __u64 number, enum item_status status)
+{
+    struct item *item = item_at(work, work->span.data_size);
+    *(__u64 *)(item + 1) = number;
+    end_item(work, item, sizeof(number), status);
+}
+
+// The length, or a negative number. The string helper does not fault pages in, and a text lies on at most two.
+static __always_inline long read_text(void *to, __u64 address, __u64 length, bool counted)
+{
+    if (counted)
+        return read_user(to, length, address) ? (long)length : -1;
+    long size = bpf_probe_read_user_str(to, length + 1, (void *)address);
+    if (size < 0 && read_user(to, 1, address)) {
+        size = bpf_probe_read_user_str(to, length + 1, (void *)address);
+        if (size < 0 && read_user(to, 1, (address | ((1 << PAGE_SHIFT) - 1)) + 1))
+            size = bpf_probe_read_user_str(to, length + 1, (void *)address);
+    }
+    return size - 1;
+}
+
+// These functions give the status of a failure, with any address on the stack, or else ITEM_WHOLE.
+__noinline int take_text(struct workspace *work, __u32 code, __u32 flags, __u64 limit)
+{
+    if (!work)
+        return ITEM_WHOLE;
+    __u64 wanted = pop(work), address = pop(work);
+    bool counted = flags & STEP_COUNTED;
+    if ((long)wanted < 0)
+        return ITEM_NEGATIVE_LENGTH;
+    if (!address && (wanted || !counted))
+        return ITEM_NULL;
+    __u64 length = wanted < limit ? wanted : limit;
+    long size;
+    if (code == STEP_HOLD_TEXT) {
+        size = read_text(work->texts[flags & STEP_SECOND ? 1 : 0], address, at_most(length, COMPARED_TEXT), counted);
+    } else {
+        // One byte more shows whether a string goes on.
+        struct item *item = item_at(work, work->span.data_size);
+        size = read_text(item + 1, address, at_most(length + (!counted && wanted > limit), MAX_TEXT + 1), counted);
+        bool cut = counted ? wanted > limit : size > (long)limit;
+        if (size >= 0)
+            end_item(work, item, cut ? limit : size, cut ? ITEM_CUT : ITEM_WHOLE);
+    }
+    if (size >= 0)
+        return ITEM_WHOLE;
+    push(work, address);
+    return ITEM_UNREADABLE;
+}
+
+// As strncmp, on texts that are padded with NULs.
+__noinline int compare_texts(struct workspace *work, __u64 length)
+{
+    if (!work)
+        return ITEM_WHOLE;
+    for (__u64 word = 0; word < COMPARED_TEXT / 8 && word * 8 < length; word++) {
+        __u64 left = length - word * 8, unwanted = left < 8 ? 64 - left * 8 : 0;
+        __u64 first = __builtin_bswap64(work->texts[0][word]) >> unwanted;
+        __u64 second = __builtin_bswap64(work->texts[1][word]) >> unwanted;
+        if (first != second) {
+            push(work, first < second ? -1 : 1);
+            return ITEM_WHOLE;
+        }
+    }
+    push(work, 0);
+    return length > COMPARED_TEXT && work->texts[0][COMPARED_TEXT / 8 - 1] >> 56 ? ITEM_TOO_LONG : ITEM_WHOLE;
+}
+
+__noinline int calculate(struct workspace *work, __u32 code, __u64 right)
+{
+    if (!work)
+        return ITEM_WHOLE;
+    __u64 left = pop(work), result = 0;
+    // BPF divides only unsigned numbers.
+    __u64 left_sign = (long)left >> 63, right_sign = (long)right >> 63;
+    __u64 left_size = (left ^ left_sign) - left_sign, right_size = (right ^ right_sign) - right_sign;
+    if (code >= STEP_DIVIDE && code <= STEP_REMAINDER_SIGNED && !right)
+        return ITEM_DIVIDED_BY_ZERO;
+    // clang-format off
+    switch (code) {
+    case STEP_ADD:                result = left + right; break;
+    case STEP_SUBTRACT:           result = left - right; break;
+    case STEP_MULTIPLY:           result = left * right; break;
+    case STEP_DIVIDE:             result = left / right; break;
+    case STEP_DIVIDE_SIGNED:      result = (left_size / right_size ^ left_sign ^ right_sign) - (left_sign ^ right_sign); break;
+    case STEP_REMAINDER:          result = left % right; break;
+    case STEP_REMAINDER_SIGNED:   result = (left_size % right_size ^ left_sign) - left_sign; break;
+    case STEP_AND:                result = left & right; break;
+    case STEP_OR:                 result = left | right; break;
+    case STEP_XOR:                result = left ^ right; break;
+    case STEP_SHIFT_LEFT:         result = right < 64 ? left << right : 0; break;
+    case STEP_SHIFT_RIGHT:        result = right < 64 ? left >> right : 0; break;
+    case STEP_SHIFT_RIGHT_SIGNED: result = right < 64 ? (__u64)((long)left >> right) : left_sign; break;
+    case STEP_EQUAL:              result = left == right; break;
+    case STEP_LESS:               result = left < right; break;
+    case STEP_LESS_SIGNED:        result = (long)left < (long)right; break;
+    }
+    // clang-format on
+    push(work, result);
+    return ITEM_WHOLE;
+}
+
+// Takes the group's items out of the record again, and leaves their number.
+__noinline int end_group(struct workspace *work)
+{
+    if (!work)
+        return ITEM_WHOLE;
+    __builtin_memset(work->group, 0, sizeof(work->group));
+    bpf_probe_read_kernel(work->group, at_most(work->span.data_size - work->group_start, GROUP_DATA),
+                          item_at(work, work->group_start));
+    work->span.data_size = work->group_start;
+    __u32 *known = bpf_map_lookup_elem(&groups, work->group);
+    if (!known) {
+        __u32 number = __sync_fetch_and_add(&shared.groups, 1) + 1;
+        bpf_map_update_elem(&groups, work->group, &number, BPF_NOEXIST);
+        known = bpf_map_lookup_elem(&groups, work->group);
+    }
+    call_of(&work->span)->group = known ? *known : 0;
+    return ITEM_WHOLE;
+}
+
+static __always_inline int perform(struct workspace *work, const struct step *step)
+{
+    __u64 *text = work->texts[step->flags & STEP_SECOND ? 1 : 0];
+    struct item *item;
+    __u64 number = 0, address;
+    switch (step->code) {
+    case STEP_CONSTANT:
+        push(work, step->operand);
+        return ITEM_WHOLE;
+    case STEP_INPUT:
+        push(work, work->inputs[step->operand % INPUTS]);
+        return step->operand <= INPUT_FLAGS && !work->has_result ? ITEM_NO_RESULT : ITEM_WHOLE;
+    case STEP_SAVED:
+        item = item_at(work, step->operand);
+        push(work, *(__u64 *)(item + 1));
+        return item->status;
+    case STEP_LOAD:
+        address = pop(work);
+        bool readable = read_user(&number, at_most(step->size, sizeof(number)), address);
+        push(work, readable ? number : address);
+        return readable ? ITEM_WHOLE : ITEM_UNREADABLE;
+    case STEP_JUMP:
+        work->at = step->target;
+        return ITEM_WHOLE;
+    case STEP_JUMP_IF_ZERO:
+        if (!pop(work))
+            work->at = step->target;
+        return ITEM_WHOLE;
+    case STEP_REQUIRE:
+        work->accepted = pop(work);
+        return ITEM_WHOLE;
+    case STEP_EMIT:
+        emit_number(work, pop(work), ITEM_WHOLE);
+        return ITEM_WHOLE;
+    case STEP_EMIT_TEXT:
+    case STEP_HOLD_TEXT:
+        return take_text(work, step->code, step->flags, step->operand);
+    case STEP_EMIT_COMM:
+        item = item_at(work, work->span.data_size);
+        end_item(work, item, bpf_probe_read_kernel_str(item + 1, COMM_SIZE, work->header.comm) - 1, ITEM_WHOLE);
+        return ITEM_WHOLE;
+    case STEP_BEGIN_GROUP:
+        work->group_start = work->span.data_size;
+        return ITEM_WHOLE;
+    case STEP_END_GROUP:
+        return end_group(work);
+    case STEP_CLEAR_TEXTS:
+        __builtin_memset(work->texts, 0, sizeof(work->texts));
+        return ITEM_WHOLE;
+    case STEP_HOLD_COMM:
+        bpf_probe_read_kernel_str(text, COMM_SIZE, work->header.comm);
+        return ITEM_WHOLE;
+    case STEP_HOLD_WORD:
+        text[step->size % (COMPARED_TEXT / 8)] = step->operand;
+        return ITEM_WHOLE;
+    case STEP_COMPARE_TEXTS:
+        return compare_texts(work, step->operand);
+    default:
+        return calculate(work, step->code, step->flags & STEP_IMMEDIATE ? step->operand : pop(work));
+    }
+}
+
+// False after the last.
+__noinline int take_step(struct workspace *work)
+{
+    if (!work)
+        return false;
+    __u32 at = work->at++;
+    const struct step *step = bpf_map_lookup_elem(&steps, &at);
+    if (!step || step->code == STEP_END)
+        return false;
+    int failure = perform(work, step);
+    if (failure && step->target) {
+        emit_number(work, failure == ITEM_UNREADABLE ? pop(work) : 0, failure);
+        work->depth = 0;
+        work->at = step->target;
+    } else if (failure) {
+        __sync_fetch_and_add(&shared.undecided, 1);
+        work->accepted = false;
+    }
+    return work->accepted;
+}
+
+static long next_step(__u32 index, struct workspace **context)
+{
+    return !take_step(*context);
+}
+
+// Adds items to the span in the workspace. False if the routine rejects the event.
+static __always_inline bool evaluate(struct workspace *work, __u32 routine)
+{
+    if (!settings.evaluates || !routine)
+        return true;
+    work->at = routine;
+    work->depth = 0;
+    work->accepted = true;
+    struct workspace *context = work;
+    bpf_loop(MAX_STEPS, next_step, &context, 0);
+    return work->accepted;
+}

@@ -1,0 +1,167 @@
+// SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
+// Pairs calls with their returns. A call is known by its frame: the place of its return address, which is the same at
+// its entry and at each exit, its tail calls' included. Each thread or goroutine chains its frames, innermost first.
+#pragma once
+#include "calls.h"
+#include "evaluator.h"
+
+MAP(probes, ARRAY, __u32, struct probe, 1, 0);
+
+enum {
+    // Frames this close are on one stack: no stack is left with less room than a signal's frame takes.
+    NEAR = 2048,
+    REACH_UNIT = 256,
+    MAX_REACH = 65535,
+    MAX_SHARERS = 65535,
+    MAX_UNWOUND = 1 << 20,
+};
+
+static __always_inline struct call_key key_of(const struct workspace *work, __u64 frame, __u32 ordinal)
+{
+    return (struct call_key){frame, work->goroutine, work->tgid, ordinal};
+}
+
+static __always_inline struct span *first_call(const struct workspace *work, __u64 frame)
+{
+    struct call_key key = key_of(work, frame, 0);
+    return bpf_map_lookup_elem(&calls, &key);
+}
+
+__noinline int report_call(struct workspace *work, __u32 outcome)
+{
+    if (work)
+        report_span(&work->span, outcome, sizeof(work->data));
+    return 0;
+}
+
+__noinline int close_call(struct workspace *work)
+{
+    if (!work)
+        return 0;
+    work->closing.ordinal--;
+    struct span *open = bpf_map_lookup_elem(&calls, &work->closing), *span = &work->span;
+    if (!open)
+        return 0;
+    bpf_probe_read_kernel(span, sizeof(*span) + at_most(open->data_size, VALUE_DATA), open);
+    // Gone from the map before its record is sent, so that it cannot be announced as pending afterwards.
+    if (bpf_map_delete_elem(&calls, &work->closing))
+        return 0;
+
+    __u64 duration = work->header.time - span->start;
+    // What other threads spent on probes within a fiber's call is not known.
+    __u64 cost = span->header.tid == work->header.tid ? work->cost - call_of(span)->cost : shared.probe_costs[0];
+    call_of(span)->cost = cost < duration ? cost : duration;
+    span->header.time = work->header.time;
+    work->inputs[INPUT_DURATION] = duration;
+    if (span->header.type == RECORD_RETURN) {
+        span->header = work->header;
+        span->header.type = RECORD_RETURN;
+    }
+    struct probe *probe = bpf_map_lookup_elem(&probes, &span->id);
+    if (work->outcome != OUTCOME_RETURNED || (probe && evaluate(work, probe->on_return)))
+        report_call(work, work->outcome);
+    else
+        report_dropped(span);
+    return 0;
+}
+
+static long next_sharer(__u32 index, struct workspace **context)
+{
+    close_call(*context);
+    return false;
+}
+
+// Ends the calls of one frame, the latest first.
+static __always_inline void close_frame(struct workspace *work, struct span *first, enum outcome outcome)
+{
+    work->closing = key_of(work, call_of(first)->frame, call_of(first)->sharers);
+    work->outcome = outcome;
+    work->innermost = call_of(first)->outer;
+    struct workspace *context = work;
+    bpf_loop(work->closing.ordinal, next_sharer, &context, 0);
+}
+
+// False when no frame is left below the present one.
+__noinline int unwind_frame(struct workspace *work)
+{
+    if (!work || !work->innermost || work->innermost >= work->frame)
+        return false;
+    struct span *first = first_call(work, work->innermost);
+    if (!first) {
+        work->innermost = 0;
+        return false;
+    }
+    // A deeper frame has been left by an exception or a longjmp, or else belongs to a fiber that may yet return.
+    struct call *call = call_of(first);
+    __u64 address = call->return_address;
+    bool is_dead = work->goroutine || work->frame - call->frame <= (__u64)call->reach * REACH_UNIT + NEAR ||
+                   (!settings.uses_trampoline &&
+                    (!read_user(&address, sizeof(address), call->frame) || address != call->return_address));
+    if (is_dead) {
+        close_frame(work, first, OUTCOME_ABANDONED);
+    } else {
+        first->flags |= SPAN_ASIDE;
+        work->innermost = call->outer;
+    }
+    return true;
+}
+
+static long next_deeper_frame(__u32 index, struct workspace **context)
+{
+    return !unwind_frame(*context);
+}
+
+static __always_inline void unwind(struct workspace *work)
+{
+    struct workspace *context = work;
+    if (work->innermost && work->innermost < work->frame)
+        bpf_loop(MAX_UNWOUND, next_deeper_frame, &context, 0);
+}
+
+// Ends whatever calls have the present frame: as `outcome` says, unless the frame has since become another call's.
+__noinline int leave_frame(struct workspace *work, __u32 outcome)
+{
+    if (!work)
+        return 0;
+    unwind(work);
+    struct span *first = first_call(work, work->frame);
+    if (!first)
+        return 0;
+    __u64 innermost = work->innermost;
+    bool is_same = settings.uses_trampoline || call_of(first)->return_address == work->return_address;
+    close_frame(work, first, is_same ? outcome : OUTCOME_ABANDONED);
+    // A stale frame's chain is stale too.
+    if ((!is_same || outcome == OUTCOME_ABANDONED) && innermost != work->frame)
+        work->innermost = innermost;
+    return 0;
+}
+
+// Keeps the span that is in the workspace.
+__noinline int open_call(struct workspace *work)
+{
+    if (!work)
+        return 0;
+    struct call *call = call_of(&work->span);
+    struct span *first = first_call(work, work->frame);
+    struct span *outer = first || !work->innermost ? NULL : first_call(work, work->innermost);
+    if (outer && work->innermost - work->frame <= NEAR)
+        call->reach = at_most(call_of(outer)->reach + (work->innermost - work->frame) / REACH_UNIT + 1, MAX_REACH);
+    call->outer = outer ? work->innermost : 0;
+    call->sharers = 1;
+
+    struct call_key key = key_of(work, work->frame, first ? call_of(first)->sharers : 0);
+    work->span.header.time = work->span.start = bpf_ktime_get_ns();
+    if (settings.nests && work->span.header.type == RECORD_CALL) {
+        work->span.outcome = OUTCOME_ENTERED;
+        try_send(&work->span.header, sizeof(work->span) + at_most(work->span.data_size, VALUE_DATA));
+    }
+    if (key.ordinal == MAX_SHARERS || bpf_map_update_elem(&calls, &key, &work->span, BPF_ANY)) {
+        count_loss(LOSS_CALLS_FULL);
+        report_dropped(&work->span);
+        return 0;
+    }
+    if (first)
+        call_of(first)->sharers++;
+    work->innermost = work->frame;
+    return 0;
+}

@@ -1,0 +1,87 @@
+// SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
+// Where a probe's program keeps its state and builds its record.
+#pragma once
+#include "scratch.h"
+
+struct call_key {
+    __u64 frame;
+    __u64 goroutine;
+    __u32 tgid;    // and not the thread: a fiber can go on in another
+    __u32 ordinal; // among the calls that share a frame, through tail calls or several probes on one function
+};
+
+// Loops keep their state here and not on the stack, where the verifier would try to follow every value it takes.
+struct workspace {
+    __u32 taken;
+
+    // The hit.
+    struct header header;
+    __u64 goroutine;
+    __u64 frame;
+    __u64 return_address;
+    __u64 innermost;
+    __u64 cost;
+    __u32 tgid;
+    __u32 next_probe;
+    bool inside; // the scope
+    bool has_result;
+    bool repeats; // the function has jumped back to its entry
+
+    // The frame that is being closed.
+    struct call_key closing;
+    __u32 outcome;
+
+    // The evaluator.
+    __u64 inputs[INPUTS];
+    __u64 stack[STACK_SLOTS];
+    __u32 depth;
+    __u32 at;
+    __u32 group_start;
+    bool accepted;
+    __u64 texts[2][COMPARED_TEXT / 8 + 1];
+    __u8 group[GROUP_DATA];
+
+    struct span span;
+    __u8 data[VALUE_DATA + sizeof(struct item) + MAX_TEXT + 8];
+};
+
+// These programs can sleep or be preempted, so a workspace cannot belong to a CPU.
+struct {
+    __uint(type, BPF_MAP_TYPE_ARRAY);
+    __uint(key_size, sizeof(__u32));
+    __uint(value_size, sizeof(struct workspace));
+    __uint(max_entries, 1);
+} workspaces SEC(".maps");
+
+static long try_workspace(__u32 attempt, __u32 *found)
+{
+    __u32 index = (bpf_get_smp_processor_id() + attempt) % settings.workspaces;
+    struct workspace *work = bpf_map_lookup_elem(&workspaces, &index);
+    if (!work || __sync_lock_test_and_set(&work->taken, 1))
+        return false;
+    *found = index;
+    return true;
+}
+
+// Null if all are taken, which counts as one lost event.
+static __always_inline struct workspace *take_workspace(void)
+{
+    __u32 index = -1;
+    bpf_loop(settings.workspaces, try_workspace, &index, 0);
+    struct workspace *work = bpf_map_lookup_elem(&workspaces, &index);
+    if (!work)
+        count_loss(LOSS_BUSY);
+    return work;
+}
+
+static __always_inline void release_workspace(struct workspace *work)
+{
+    barrier();
+    ONCE(work->taken) = 0;
+}
+
+// Pages that the target has not touched yet are faulted in.
+static __always_inline bool read_user(void *to, __u64 size, __u64 address)
+{
+    return !bpf_copy_from_user(to, size, (void *)address);
+}

@@ -1,0 +1,100 @@
+package dev.dowse;
+
+import dev.dowse.event.SourceLine;
+import dev.dowse.place.Listings;
+import dev.dowse.plan.Survey;
+import dev.dowse.request.DebugFiles;
+import dev.dowse.request.EventSpec;
+import java.util.List;
+import java.util.Optional;
+import java.util.OptionalInt;
+import java.util.function.Consumer;
+
+/** What can be probed in a program or library. Looking needs no privileges and touches no process. It is immutable. */
+public final class Catalog {
+    private final OptionalInt pid;
+    private final DebugFiles debugFiles;
+    private final Consumer<String> notices;
+
+    /**
+     * A function, a line or a USDT marker.
+     *
+     * @param event what to give to {@link Request.Builder#event} to probe it
+     * @param signature of a function or a marker, if its types are known
+     * @param variables those in reach on a line
+     */
+    public record Entry(
+            String event,
+            String object,
+            String name,
+            Optional<String> signature,
+            Optional<SourceLine> line,
+            List<String> variables) {
+        public Entry {
+            variables = List.copyOf(variables);
+        }
+    }
+
+    private Catalog(OptionalInt pid, DebugFiles debugFiles, Consumer<String> notices) {
+        this.pid = pid;
+        this.debugFiles = debugFiles;
+        this.notices = notices;
+    }
+
+    /** Short names mean the files that a program started here would use. */
+    public static Catalog ofHost() {
+        return new Catalog(OptionalInt.empty(), DebugFiles.USUAL, Output::log);
+    }
+
+    /** Short names mean the files that this process uses. */
+    public static Catalog ofProcess(int pid) {
+        return new Catalog(OptionalInt.of(pid), DebugFiles.USUAL, Output::log);
+    }
+
+    public Catalog withDebugFiles(DebugFiles where) {
+        return new Catalog(pid, where, notices);
+    }
+
+    /** Who is told of what could not be read; by default the logger {@code dev.dowse}. */
+    public Catalog withNotices(Consumer<String> receiver) {
+        return new Catalog(pid, debugFiles, receiver);
+    }
+
+    /**
+     * The functions of {@code OBJECT[:GLOB]}, the lines of {@code OBJECT:FILE[:FROM-TO]}, or the markers of {@code
+     * usdt:OBJECT[:PROVIDER:NAME]}.
+     *
+     * @throws RequestException if there are none
+     */
+    public List<Entry> list(String pattern) {
+        return list(pattern, false);
+    }
+
+    /** As {@link #list}, but gives the lines of functions. */
+    public List<Entry> listLines(String pattern) {
+        return list(pattern, true);
+    }
+
+    private List<Entry> list(String pattern, boolean byLine) {
+        EventSpec.Probe probe = EventSpec.Probe.pattern(pattern);
+        return TraceException.guard(() -> Survey.of(probe, byLine, pid, debugFiles, notices)).stream()
+                .map(item -> entry(probe, item))
+                .toList();
+    }
+
+    private static Entry entry(EventSpec.Probe pattern, Survey.Item item) {
+        Listings.Entry entry = item.entry();
+        boolean isMarker = pattern.kind() == EventSpec.Probe.Kind.USDT;
+        return new Entry(
+                (isMarker ? "usdt:" : "uprobe:") + quoted(pattern.object()) + ":" + quoted(entry.where()),
+                item.object(),
+                entry.place().name(),
+                entry.signature(),
+                entry.place().source().map(line -> new SourceLine(line.file(), line.line(), line.function())),
+                entry.variables());
+    }
+
+    private static String quoted(String part) {
+        return part.chars().anyMatch(c -> " ,()".indexOf(c) >= 0) ? '"' + part + '"' : part;
+    }
+}

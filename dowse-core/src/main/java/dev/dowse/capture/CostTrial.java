@@ -1,0 +1,32 @@
+package dev.dowse.capture;
+
+import dev.dowse.abi.Abi;
+import dev.dowse.sys.OwnCode;
+import dev.dowse.sys.SystemException;
+import dev.dowse.sys.Uprobe;
+import java.util.HexFormat;
+import java.util.List;
+
+/** Measures what one hit costs on this machine, by probing a loop of dowse's own. */
+final class CostTrial {
+    /** push %rax, which the kernel emulates; pop %rax; dec %edi, which it steps; jnz to the start; ret. */
+    private static final byte[] LOOP = HexFormat.of().parseHex("5058ffcf75fac3");
+
+    private static final int STEPPED_AT = 2;
+    private static final int ROUNDS = 50;
+
+    private CostTrial() {}
+
+    /** Gives the breakpoints, which are slow to remove. Where such code is forbidden, the cost stays unknown. */
+    static List<AutoCloseable> run(Breakpoints breakpoints) {
+        long binding = (long) Abi.BINDING_TRIAL << Integer.SIZE;
+        try (OwnCode code = new OwnCode(LOOP)) {
+            List<AutoCloseable> placed = breakpoints.inOwnProcess(
+                    code.path(), List.of(new Uprobe(0, 0, binding), new Uprobe(STEPPED_AT, 0, binding | 1)));
+            code.run(ROUNDS);
+            return placed;
+        } catch (SystemException e) {
+            return List.of();
+        }
+    }
+}

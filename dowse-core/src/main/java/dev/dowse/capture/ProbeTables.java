@@ -1,0 +1,63 @@
+package dev.dowse.capture;
+
+import dev.dowse.abi.Abi;
+import dev.dowse.plan.Probe;
+import dev.dowse.plan.Probes;
+import dev.dowse.plan.Site;
+import dev.dowse.sys.BpfObject;
+import dev.dowse.sys.Memory;
+import java.nio.ByteBuffer;
+
+/** Lays out the plan's sites, probes and routines as the kernel side's arrays. */
+record ProbeTables(Probes probes) {
+    void prepare(BpfObject object) {
+        object.resize("sites", probes.sites().size());
+        object.resize("probes", probes.all().size());
+        object.resize("steps", probes.routines().size());
+    }
+
+    void fill(Kernel kernel) {
+        ByteBuffer sites = Memory.allocate(probes.sites().size() * Abi.Site.BYTES);
+        ByteBuffer table = Memory.allocate(probes.all().size() * Abi.Probe.BYTES);
+        for (Site site : probes.sites()) {
+            int next = 0;
+            for (Probe probe : site.probes().reversed()) {
+                write(probe, next, table);
+                next = probe.index();
+            }
+            int at = site.index() * Abi.Site.BYTES;
+            int flags = (site.isStepped() ? Abi.SITE_STEPPED : 0)
+                    | (site.isGo() ? Abi.SITE_GO : 0)
+                    | (site.opensCalls() ? Abi.SITE_CALLS : 0);
+            sites.putInt(at + Abi.Site.FIRST_PROBE, next)
+                    .putInt(at + Abi.Site.GUARD, site.guard())
+                    .putShort(at + Abi.Site.PROBE_COUNT, (short) site.probes().size())
+                    .put(at + Abi.Site.ROLE, (byte) site.role())
+                    .put(at + Abi.Site.FLAGS, (byte) flags);
+        }
+        ByteBuffer steps = Memory.allocate(probes.routines().size() * Abi.Step.BYTES);
+        probes.routines().writeTo(steps);
+        kernel.map("sites").fill(sites, probes.sites().size());
+        kernel.map("probes").fill(table, probes.all().size());
+        kernel.map("steps").fill(steps, probes.routines().size());
+    }
+
+    private static void write(Probe probe, int next, ByteBuffer table) {
+        int type =
+                switch (probe.kind()) {
+                    case UPROBE, USDT -> Abi.RECORD_HIT;
+                    case URETPROBE -> Abi.RECORD_RETURN;
+                    case CALL -> Abi.RECORD_CALL;
+                };
+        boolean isQuiet = type == Abi.RECORD_RETURN || probe.evaluation().filtersOnReturn();
+        int flags = (probe.isOnce() ? Abi.PROBE_ONCE : 0)
+                | (probe.isInlined() ? Abi.PROBE_INLINED : 0)
+                | (isQuiet ? Abi.PROBE_QUIET : 0);
+        int at = probe.index() * Abi.Probe.BYTES;
+        table.putInt(at + Abi.Probe.NEXT, next)
+                .putInt(at + Abi.Probe.ON_ENTRY, probe.evaluation().onEntry())
+                .putInt(at + Abi.Probe.ON_RETURN, probe.evaluation().onReturn())
+                .put(at + Abi.Probe.TYPE, (byte) type)
+                .put(at + Abi.Probe.FLAGS, (byte) flags);
+    }
+}

@@ -1,0 +1,128 @@
+package dev.dowse.code;
+
+import com.github.icedland.iced.x86.FlowControl;
+import com.github.icedland.iced.x86.Instruction;
+import com.github.icedland.iced.x86.Mnemonic;
+import com.github.icedland.iced.x86.OpKind;
+import dev.dowse.binary.Extent;
+import dev.dowse.expr.Registers;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.LongPredicate;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/** The direct calls in a file, and what they show of the functions that they call. */
+public final class Callers {
+    private static final byte CALL = (byte) 0xe8;
+    private static final byte JUMP = (byte) 0xe9;
+    private static final int LENGTH = 5;
+
+    private final Disassembly code;
+    private @Nullable Map<Long, List<Long>> byTarget;
+
+    public Callers(Disassembly code) {
+        this.code = code;
+    }
+
+    /** The calls and long jumps to a function, from other functions or itself. */
+    public List<Long> of(long function) {
+        if (byTarget == null) {
+            byTarget = scan();
+        }
+        return byTarget.getOrDefault(function, List.of()).stream()
+                .filter(address ->
+                        bodyAround(address).filter(body -> body.has(address)).isPresent())
+                .toList();
+    }
+
+    private Optional<Body> bodyAround(long address) {
+        return code.file().extentAt(address).map(extent -> code.body(extent.start()));
+    }
+
+    /** By bytes, so some of what it finds is not an instruction. */
+    private Map<Long, List<Long>> scan() {
+        Map<Long, List<Long>> found = new HashMap<>();
+        code.file().functions().all().forEach(function -> found.put(function.address(), new ArrayList<>(0)));
+        for (Extent segment : code.file().elf().codeSegments()) {
+            ByteBuffer bytes = code.file().elf().loaded(segment.start(), segment.end() - segment.start());
+            for (int at = 0; at <= bytes.limit() - LENGTH; at++) {
+                if (bytes.get(at) == CALL || bytes.get(at) == JUMP) {
+                    List<Long> callers = found.get(segment.start() + at + LENGTH + bytes.getInt(at + 1));
+                    if (callers != null) {
+                        callers.add(segment.start() + at);
+                    }
+                }
+            }
+        }
+        return found;
+    }
+
+    /**
+     * A compiler that sees all calls of a function may drop a result that none of them uses. This looks for a sign that
+     * it has not: a value that is only there to be returned, or a caller that takes one.
+     *
+     * @param hasResult whether the function around an address is declared with a result
+     */
+    public boolean keepsResult(long function, LongPredicate hasResult) {
+        Body body = code.body(function);
+        if (body.instructions().values().stream().anyMatch(i -> makesResult(body, i))) {
+            return true;
+        }
+        List<Long> calls = of(function);
+        return calls.isEmpty() || calls.stream().anyMatch(call -> takesResult(call, hasResult.test(call)));
+    }
+
+    private boolean makesResult(Body body, Instruction instruction) {
+        boolean setsIt = instruction.getOpCount() > 0
+                && instruction.getOp0Kind() == OpKind.REGISTER
+                && Operands.number(instruction.getOp0Register()) == Registers.RAX
+                && instruction.getMnemonic() != Mnemonic.POP
+                && Operands.writes(instruction).registers().contains(Registers.RAX);
+        if (!setsIt) {
+            return false;
+        }
+        List<Instruction> ends = nextUses(body, instruction.getNextIP());
+        return ends.stream().anyMatch(end -> end.getFlowControl() == FlowControl.RETURN)
+                && ends.stream().noneMatch(end -> Operands.reads(end, Registers.RAX))
+                && nextUsesPassNoTest(body, instruction);
+    }
+
+    /** An instruction may be there only for its flags. */
+    private static boolean nextUsesPassNoTest(Body body, Instruction instruction) {
+        Instruction next = body.instructions().get(instruction.getNextIP());
+        return instruction.getRflagsModified() == 0 || next == null || next.getRflagsRead() == 0;
+    }
+
+    private boolean takesResult(long call, boolean passesItOn) {
+        Instruction instruction = code.at(call);
+        if (!instruction.isCallNear()) {
+            return passesItOn;
+        }
+        return nextUses(bodyAround(call).orElseThrow(), instruction.getNextIP()).stream()
+                .anyMatch(end -> end.getFlowControl() == FlowControl.RETURN
+                        ? passesItOn
+                        : Operands.reads(end, Registers.RAX) && end.getMnemonic() != Mnemonic.PUSH);
+    }
+
+    /** On each path from an address, the first instruction to use the result register, call or return. */
+    private List<Instruction> nextUses(Body body, long from) {
+        Predicate<Long> ends = address -> {
+            Instruction instruction = body.instructions().get(address);
+            return instruction == null
+                    || instruction.getFlowControl() == FlowControl.RETURN
+                    || instruction.getFlowControl() == FlowControl.CALL
+                    || instruction.getFlowControl() == FlowControl.INDIRECT_CALL
+                    || Operands.reads(instruction, Registers.RAX)
+                    || Operands.writes(instruction).registers().contains(Registers.RAX);
+        };
+        return Flow.search(from, address -> Body.successors(code.at(address)), ends).stream()
+                .filter(address -> body.has(address) && ends.test(address))
+                .map(code::at)
+                .toList();
+    }
+}

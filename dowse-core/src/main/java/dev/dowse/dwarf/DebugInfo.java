@@ -1,0 +1,122 @@
+package dev.dowse.dwarf;
+
+import dev.dowse.binary.ObjectFile;
+import dev.dowse.sys.Die;
+import dev.dowse.sys.Libdw;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.Optional;
+import java.util.TreeMap;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** The DWARF of one file; it may be empty. It is valid while that file is open. */
+public final class DebugInfo {
+    private final ObjectFile file;
+    private final List<Unit> units = new ArrayList<>();
+    private final List<String> missingFiles = new ArrayList<>();
+    private final Map<Die, Subprogram> functions = new LinkedHashMap<>();
+    private final NavigableMap<Long, Instance> byAddress = new TreeMap<>();
+    private final Types types = new Types(this);
+
+    /** No index tells where a function is inlined, so this goes through them all. */
+    public DebugInfo(ObjectFile file) {
+        this.file = file;
+        for (Libdw.Unit entries : file.dwarf().map(Libdw::units).orElse(List.of())) {
+            if (entries.missing()) {
+                Die skeleton = entries.skeleton();
+                missingFiles.add(skeleton.text(skeleton.has(Dw.AT_DWO_NAME) ? Dw.AT_DWO_NAME : Dw.AT_GNU_DWO_NAME));
+            }
+            Unit unit = new Unit(entries);
+            units.add(unit);
+            if (unit.language() != Unit.Language.ASSEMBLY) {
+                scan(unit.root(), unit, null, unit.language() == Unit.Language.RUST, 0);
+            } else {
+                unit.root().children().forEach(function -> addFunction(function, unit));
+            }
+        }
+    }
+
+    private void scan(Die parent, Unit unit, @Nullable Instance around, boolean entersTypes, int depth) {
+        for (Die die = depth < Dw.MAX_DEPTH ? parent.child() : null; die != null; die = die.sibling()) {
+            int tag = die.tag();
+            if (tag == Dw.TAG_INLINED && around != null) {
+                Instance inlined = add(die, unit, around);
+                around.children().add(inlined);
+                scan(die, unit, inlined, false, depth + 1);
+            } else if (tag == Dw.TAG_SUBPROGRAM && !die.hasOwn(Dw.AT_DECLARATION)) {
+                // GCC defines a lambda within its class, and that within a function.
+                scan(die, unit, addFunction(die, unit), true, depth + 1);
+            } else if (tag == Dw.TAG_BLOCK || tag == Dw.TAG_NAMESPACE || (entersTypes && Dw.isAggregate(tag))) {
+                scan(die, unit, around, entersTypes, depth + 1);
+            }
+        }
+    }
+
+    /** Null if it has no code. One that the linker dropped is left at address 0, or at its twin's from another unit. */
+    private @Nullable Instance addFunction(Die die, Unit unit) {
+        List<Die.Range> ranges = die.hasOwn(Dw.AT_LOW_PC) || die.hasOwn(Dw.AT_RANGES) ? die.ranges() : List.of();
+        long start = ranges.isEmpty() ? 0 : ranges.getFirst().start();
+        if (start <= 1 || file.elf().codeOffset(start).isEmpty() || byAddress.containsKey(start)) {
+            return null;
+        }
+        Instance instance = add(die, unit, null);
+        ranges.stream()
+                .filter(range -> range.end() > range.start())
+                .forEach(range -> byAddress.put(range.start(), instance));
+        return instance;
+    }
+
+    private Instance add(Die die, Unit unit, @Nullable Instance parent) {
+        Die direct = die.ownReference(Dw.AT_ABSTRACT_ORIGIN);
+        Subprogram function = direct == null ? null : functions.get(direct);
+        if (function == null) {
+            function = functions.computeIfAbsent(Dw.origin(die), origin -> new Subprogram(origin, unit));
+        }
+        Instance instance = new Instance(die, function, unit, parent);
+        function.instances().add(instance);
+        return instance;
+    }
+
+    ObjectFile file() {
+        return file;
+    }
+
+    public boolean isEmpty() {
+        return functions.isEmpty();
+    }
+
+    /** The .dwo files that were not found, or are of another build. */
+    public List<String> missingFiles() {
+        return missingFiles;
+    }
+
+    List<Unit> units() {
+        return units;
+    }
+
+    Types types() {
+        return types;
+    }
+
+    public Collection<Subprogram> functions() {
+        return functions.values();
+    }
+
+    /** The function with code of its own that holds an address. */
+    public Optional<Instance> functionAt(long address) {
+        return Optional.ofNullable(byAddress.floorEntry(address))
+                .map(Map.Entry::getValue)
+                .filter(instance -> instance.contains(address));
+    }
+
+    /** Those of one unit first. The others are only read as far as the stream is. */
+    Stream<Declarations.Declared> declared(String name, @Nullable Unit first) {
+        return Stream.concat(Stream.ofNullable(first), units.stream().filter(unit -> unit != first))
+                .mapMulti((unit, found) -> unit.declarations().named(name).forEach(found));
+    }
+}

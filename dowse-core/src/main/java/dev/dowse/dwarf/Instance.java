@@ -1,0 +1,113 @@
+package dev.dowse.dwarf;
+
+import dev.dowse.sys.Die;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** One copy of a function in the code: on its own, or inlined into another. */
+public final class Instance {
+    private final Die die;
+    private final Subprogram function;
+    private final Unit unit;
+    private final @Nullable Instance parent;
+    private final List<Instance> children = new ArrayList<>(0);
+    private @Nullable List<Die.Range> ranges;
+
+    Instance(Die die, Subprogram function, Unit unit, @Nullable Instance parent) {
+        this.die = die;
+        this.function = function;
+        this.unit = unit;
+        this.parent = parent;
+    }
+
+    Die die() {
+        return die;
+    }
+
+    public Subprogram function() {
+        return function;
+    }
+
+    public Unit unit() {
+        return unit;
+    }
+
+    /** The one that it is inlined into. */
+    @Nullable
+    Instance parent() {
+        return parent;
+    }
+
+    List<Instance> children() {
+        return children;
+    }
+
+    public boolean isInlined() {
+        return parent != null;
+    }
+
+    /** The function with code of its own that it is in, or is. */
+    public Instance outermost() {
+        return parent == null ? this : parent.outermost();
+    }
+
+    List<Die.Range> ranges() {
+        if (ranges == null) {
+            ranges = die.ranges();
+        }
+        return ranges;
+    }
+
+    /** Negative if it has no code. */
+    public long entry() {
+        long base = ranges().isEmpty() ? -1 : ranges().getFirst().start();
+        return die.ownAddress(Dw.AT_ENTRY_PC)
+                .orElseGet(() -> base + (die.hasOwn(Dw.AT_ENTRY_PC) ? Dw.number(die, Dw.AT_ENTRY_PC) : 0));
+    }
+
+    int entryView() {
+        return Dw.number(die, Dw.AT_GNU_ENTRY_VIEW);
+    }
+
+    boolean contains(long address) {
+        return ranges().stream().anyMatch(range -> range.contains(address));
+    }
+
+    /** A statement with no instruction of its own can be marked just outside its function's code. */
+    boolean touches(long address) {
+        return entry() == address
+                || ranges().stream().anyMatch(range -> address >= range.start() && address <= range.end());
+    }
+
+    /** Clang describes a function's calls only when it optimises. Rust does not tell, and is taken to. */
+    boolean isOptimisedByLlvm() {
+        return unit.language() == Unit.Language.RUST
+                || (!unit.isFromGcc() && (die.has(Dw.AT_CALL_ALL_CALLS) || die.has(Dw.AT_GNU_ALL_CALL_SITES)));
+    }
+
+    int callLine() {
+        return Dw.number(die, Dw.AT_CALL_LINE);
+    }
+
+    /** GCC splits a function and may inline the rest into it again. It gives the declaration as that call's place. */
+    boolean isRestOfParent() {
+        return parent != null
+                && parent.function == function
+                && (callLine() == 0
+                        || (callLine() == function.line() && Dw.number(die, Dw.AT_CALL_COLUMN) == function.column()));
+    }
+
+    /** Itself and those inlined into it that are wanted, outermost first. One that is not wanted hides its own. */
+    Stream<Instance> within(Predicate<Instance> isWanted) {
+        return Stream.concat(
+                Stream.of(this), children.stream().filter(isWanted).flatMap(child -> child.within(isWanted)));
+    }
+
+    /** The functions that an instruction belongs to, outermost first. */
+    public List<Instance> chainAt(long address) {
+        return within(instance -> instance.contains(address)).toList();
+    }
+}

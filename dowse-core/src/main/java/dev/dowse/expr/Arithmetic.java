@@ -1,0 +1,68 @@
+package dev.dowse.expr;
+
+/** C's binary operators, on numbers that have been widened to 64 bits. */
+final class Arithmetic {
+    private Arithmetic() {}
+
+    /** Only what already takes all 64 bits stays unsigned. */
+    static Type widened(Operand operand) {
+        Type type = operand.type();
+        if (type.signed() || type.size() < Long.BYTES) {
+            return CTypes.LONG;
+        }
+        return operand.isUntyped() ? CTypes.UNTYPED : CTypes.UNSIGNED_LONG;
+    }
+
+    static Type common(Operand left, Operand right) {
+        return widened(left).signed() ? widened(right) : widened(left);
+    }
+
+    static Operand apply(Syntax.Binary binary, Operand left, Operand right) {
+        Type type = common(left, right);
+        Term a = left.value();
+        Term b = right.value();
+        Operator less = type.signed() ? Operator.LESS_SIGNED : Operator.LESS;
+        boolean divides = binary.operator().equals("/") || binary.operator().equals("%");
+        if (divides && b.equals(Term.of(0))) {
+            throw new ExpressionException(binary.at(), "this divides by zero; use another divisor");
+        }
+        return switch (binary.operator()) {
+            case "==" -> truth(a.apply(Operator.EQUAL, b));
+            case "!=" -> truth(a.apply(Operator.EQUAL, b).not());
+            case "<" -> truth(a.apply(less, b));
+            case ">" -> truth(b.apply(less, a));
+            case "<=" -> truth(b.apply(less, a).not());
+            case ">=" -> truth(a.apply(less, b).not());
+            case "+" ->
+                right.type() instanceof Type.Pointer ? sum(right, Operator.ADD, left) : sum(left, Operator.ADD, right);
+            case "-" -> sum(left, Operator.SUBTRACT, right);
+            case "*" -> Operand.of(type, a.apply(Operator.MULTIPLY, b));
+            case "/" -> Operand.of(type, a.apply(type.signed() ? Operator.DIVIDE_SIGNED : Operator.DIVIDE, b));
+            case "%" -> Operand.of(type, a.apply(type.signed() ? Operator.REMAINDER_SIGNED : Operator.REMAINDER, b));
+            case "&" -> Operand.of(type, a.apply(Operator.AND, b));
+            case "|" -> Operand.of(type, a.apply(Operator.OR, b));
+            case "^" -> Operand.of(type, a.apply(Operator.XOR, b));
+            case "<<" -> Operand.of(widened(left), a.apply(Operator.SHIFT_LEFT, b));
+            case ">>" ->
+                Operand.of(
+                        widened(left),
+                        a.apply(widened(left).signed() ? Operator.SHIFT_RIGHT_SIGNED : Operator.SHIFT_RIGHT, b));
+            default -> throw new IllegalArgumentException("there is no operator " + binary.operator());
+        };
+    }
+
+    private static Operand truth(Term term) {
+        return Operand.of(CTypes.BOOL, term);
+    }
+
+    private static Operand sum(Operand left, Operator operator, Operand right) {
+        if (!(left.type() instanceof Type.Pointer pointer)) {
+            return Operand.of(common(left, right), left.value().apply(operator, right.value()));
+        }
+        long step = Math.max(1, pointer.target().get().size());
+        return right.type() instanceof Type.Pointer
+                ? Operand.of(
+                        CTypes.LONG, left.value().apply(operator, right.value()).apply(Operator.DIVIDE_SIGNED, step))
+                : Operand.of(pointer, left.value().apply(operator, right.value().apply(Operator.MULTIPLY, step)));
+    }
+}

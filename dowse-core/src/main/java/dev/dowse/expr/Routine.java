@@ -1,0 +1,156 @@
+package dev.dowse.expr;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.dowse.abi.Abi;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.IntStream;
+
+/** A list of steps, as it is being assembled. Targets count from its first step. */
+final class Routine {
+    private static final int MAX_STEPS = 20_000;
+
+    /** The target of a step whose failure rejects the event. */
+    static final int NOWHERE = -1;
+
+    record Step(int code, int flags, int size, int target, long operand) {}
+
+    private final List<Step> steps = new ArrayList<>();
+
+    /** The offset of the item that holds what a term was on entry; empty if this routine runs on entry. */
+    private final Optional<Map<Term, Integer>> saved;
+
+    Routine(Optional<Map<Term, Integer>> saved) {
+        this.saved = saved;
+    }
+
+    List<Step> steps() {
+        return steps;
+    }
+
+    /** Whether a routine that runs on return takes it from the entry. */
+    static boolean isSaved(Term term) {
+        return term instanceof Term.OnEntry || (term instanceof Term.Input(int index) && index <= Abi.INPUT_FLAGS);
+    }
+
+    void add(int code) {
+        add(code, 0, 0, 0);
+    }
+
+    private void add(int code, int flags, int size, long operand) {
+        if (steps.size() == MAX_STEPS) {
+            throw new ExpressionException(0, "the values and the filter are too large together; use fewer");
+        }
+        steps.add(new Step(code, flags, size, NOWHERE, operand));
+    }
+
+    private void aimHere(int index) {
+        Step step = steps.get(index);
+        steps.set(index, new Step(step.code(), step.flags(), step.size(), steps.size(), step.operand()));
+    }
+
+    void require(Term condition) {
+        push(condition, 0);
+        add(Abi.STEP_REQUIRE);
+    }
+
+    /** Any failure makes the item say so, and goes on after it. */
+    void emit(Display.Item item) {
+        int start = steps.size();
+        switch (item) {
+            case Display.Item.Number(Term term) -> {
+                push(term, 0);
+                add(Abi.STEP_EMIT);
+            }
+            case Display.Item.Text(Characters.InMemory text, int limit) -> {
+                pushAll(text.parts(), 0);
+                add(Abi.STEP_EMIT_TEXT, flagsOf(text), 0, limit);
+            }
+            case Display.Item.Text _ -> add(Abi.STEP_EMIT_COMM);
+        }
+        IntStream.range(start, steps.size())
+                .filter(i -> steps.get(i).target() == NOWHERE)
+                .forEach(this::aimHere);
+    }
+
+    private static int flagsOf(Characters.InMemory text) {
+        return text.form() == Characters.Form.TERMINATED ? 0 : Abi.STEP_COUNTED;
+    }
+
+    private void pushAll(List<Term> terms, int depth) {
+        for (int i = 0; i < terms.size(); i++) {
+            push(terms.get(i), depth + i);
+        }
+    }
+
+    private void push(Term term, int depth) {
+        if (depth >= Abi.STACK_SLOTS) {
+            throw new ExpressionException(0, "the expression is nested too deeply; simplify it");
+        }
+        if (saved.isPresent() && isSaved(term)) {
+            add(Abi.STEP_SAVED, 0, 0, requireNonNull(saved.get().get(term)));
+            return;
+        }
+        switch (term) {
+            case Term.Constant(long value) -> add(Abi.STEP_CONSTANT, 0, 0, value);
+            case Term.Input(int index) -> add(Abi.STEP_INPUT, 0, 0, index);
+            case Term.Result(int register) -> add(Abi.STEP_INPUT, 0, 0, register);
+            case Term.OnEntry(Term inner) -> push(inner, depth);
+            case Term.Load(Term address, int size) -> {
+                push(address, depth);
+                add(Abi.STEP_LOAD, 0, size, 0);
+            }
+            case Term.Calculation(Operator operator, Term left, Term.Constant(long right)) -> {
+                push(left, depth);
+                add(operator.code, Abi.STEP_IMMEDIATE, 0, right);
+            }
+            case Term.Calculation calculation -> {
+                pushAll(calculation.parts(), depth);
+                add(calculation.operator().code);
+            }
+            case Term.Choice choice -> choose(choice, depth);
+            case Term.TextOrder order -> compare(order, depth);
+            case Term.Missing missing -> throw new IllegalArgumentException("cannot compute " + missing);
+        }
+    }
+
+    private void choose(Term.Choice choice, int depth) {
+        push(choice.condition(), depth);
+        int toOtherwise = steps.size();
+        add(Abi.STEP_JUMP_IF_ZERO);
+        push(choice.then(), depth);
+        int toEnd = steps.size();
+        add(Abi.STEP_JUMP);
+        aimHere(toOtherwise);
+        push(choice.otherwise(), depth);
+        aimHere(toEnd);
+    }
+
+    private void compare(Term.TextOrder order, int depth) {
+        // All operands first, since one of them may itself compare texts.
+        pushAll(order.parts(), depth);
+        add(Abi.STEP_CLEAR_TEXTS);
+        hold(order.right(), Abi.STEP_SECOND, order.length());
+        hold(order.left(), 0, order.length());
+        add(Abi.STEP_COMPARE_TEXTS, 0, 0, order.length());
+    }
+
+    private void hold(Characters characters, int side, int length) {
+        switch (characters) {
+            case Characters.InMemory text -> add(Abi.STEP_HOLD_TEXT, side | flagsOf(text), 0, length);
+            case Characters.ThreadName _ -> add(Abi.STEP_HOLD_COMM, side, 0, 0);
+            case Characters.Literal(String bytes) -> {
+                for (int at = 0; at < bytes.length(); at += Long.BYTES) {
+                    long word = 0;
+                    for (int i = at; i < Math.min(at + Long.BYTES, bytes.length()); i++) {
+                        word |= (long) bytes.charAt(i) << (i - at) * Byte.SIZE;
+                    }
+                    add(Abi.STEP_HOLD_WORD, side, at / Long.BYTES, word);
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,54 @@
+package dev.dowse.expr;
+
+import dev.dowse.abi.Abi;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/** All the routines of a plan, one after another, as the kernel side's map {@code steps} holds them. */
+public final class Routines {
+    public static final int NONE = 0;
+
+    private static final Routine.Step END = new Routine.Step(Abi.STEP_END, 0, 0, Routine.NOWHERE, 0);
+
+    private final List<Routine.Step> steps = new ArrayList<>(List.of(END));
+    private final Map<List<Routine.Step>, Integer> known = new HashMap<>(Map.of(List.of(), NONE));
+
+    /** A routine that accepts a hit if a term is not zero. */
+    public int guard(Term condition) {
+        Routine routine = new Routine(Optional.empty());
+        routine.require(condition);
+        return condition.equals(Term.of(1)) ? NONE : add(routine);
+    }
+
+    int add(Routine routine) {
+        return known.computeIfAbsent(routine.steps(), own -> {
+            int first = steps.size();
+            for (Routine.Step step : own) {
+                int target = step.target() == Routine.NOWHERE ? Routine.NOWHERE : first + step.target();
+                steps.add(new Routine.Step(step.code(), step.flags(), step.size(), target, step.operand()));
+            }
+            steps.add(END);
+            return first;
+        });
+    }
+
+    public int size() {
+        return steps.size();
+    }
+
+    public void writeTo(ByteBuffer table) {
+        for (int i = 0; i < steps.size(); i++) {
+            Routine.Step step = steps.get(i);
+            int at = i * Abi.Step.BYTES;
+            table.put(at + Abi.Step.CODE, (byte) step.code())
+                    .put(at + Abi.Step.FLAGS, (byte) step.flags())
+                    .putShort(at + Abi.Step.SIZE, (short) step.size())
+                    .putInt(at + Abi.Step.TARGET, Math.max(0, step.target()))
+                    .putLong(at + Abi.Step.OPERAND, step.operand());
+        }
+    }
+}

@@ -1,0 +1,94 @@
+package dev.dowse.place;
+
+import dev.dowse.binary.ObjectFile;
+import dev.dowse.code.Callers;
+import dev.dowse.code.Disassembly;
+import dev.dowse.dwarf.DebugInfo;
+import dev.dowse.dwarf.Statements;
+import java.util.LinkedHashSet;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** One open file, and all that has been worked out about it. It belongs to the thread that opened it. */
+public final class Inspection implements AutoCloseable {
+    private final ObjectFile file;
+    private final Disassembly code;
+    private final Callers callers;
+    private final boolean sharesLoader;
+    private final Set<String> notices = new LinkedHashSet<>();
+    private @Nullable DebugInfo debug;
+    private @Nullable Statements statements;
+
+    /** {@code sharesLoader} says that the target's loader will choose among implementations as dowse's own does. */
+    public Inspection(ObjectFile file, boolean sharesLoader) {
+        this.file = file;
+        this.code = new Disassembly(file);
+        this.callers = new Callers(code);
+        this.sharesLoader = sharesLoader;
+        notices.addAll(file.notices());
+    }
+
+    public ObjectFile file() {
+        return file;
+    }
+
+    public String name() {
+        return file.name();
+    }
+
+    public Disassembly code() {
+        return code;
+    }
+
+    Callers callers() {
+        return callers;
+    }
+
+    boolean sharesLoader() {
+        return sharesLoader;
+    }
+
+    DebugInfo debug() {
+        if (debug == null) {
+            debug = new DebugInfo(file);
+            if (!debug.missingFiles().isEmpty()) {
+                notices.add("part of the debug information of " + name() + " is missing, or from another build: "
+                        + Suggestions.few(debug.missingFiles()));
+            }
+        }
+        return debug;
+    }
+
+    Statements statements() {
+        if (statements == null) {
+            statements = new Statements(debug(), code);
+        }
+        return statements;
+    }
+
+    /** Whether the code there was compiled by Go, and so keeps its goroutine in a register. */
+    public boolean isGoCode(long address) {
+        return file.isGo()
+                && file.functions()
+                        .covering(address)
+                        .filter(symbol ->
+                                symbol.name().contains(".") && !symbol.name().endsWith(".abi0"))
+                        .isPresent();
+    }
+
+    /** What the user should know of what was found, and of what was not. */
+    public Set<String> notices() {
+        return notices;
+    }
+
+    /** What to do about the lack of debug information. */
+    String withoutDebugInfo() {
+        return notices.stream().findFirst().map(notice -> " (" + notice + ")").orElse("")
+                + "; build it with -g, install its debug package, or use --debug-dir or --debuginfod";
+    }
+
+    @Override
+    public void close() {
+        file.close();
+    }
+}

@@ -1,0 +1,167 @@
+package dev.dowse.plan;
+
+import dev.dowse.code.Disassembly;
+import dev.dowse.code.Placement;
+import dev.dowse.event.SourceLine;
+import dev.dowse.expr.Evaluation;
+import dev.dowse.expr.Routines;
+import dev.dowse.place.Inspection;
+import dev.dowse.place.Place;
+import dev.dowse.place.Places;
+import dev.dowse.place.Suggestions;
+import dev.dowse.request.EventSpec;
+import dev.dowse.request.RequestException;
+import dev.dowse.stream.Label;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
+
+/** The probes of one file, as they are added. */
+final class FileProbes implements AutoCloseable {
+    private final Inspection file;
+    private final Label object;
+    private final List<Probe> all;
+    private final Sites sites;
+    private final boolean usesTrampoline;
+    private final Set<Key> added = new HashSet<>();
+
+    /** Two patterns that find one place make one probe, if they ask the same of it. */
+    private record Key(EventSpec.Probe asked, Place.Kind kind, long address, int view, int line, String inlined) {}
+
+    /** {@code all} is the plan's list of probes. */
+    FileProbes(Inspection file, List<Probe> all, Routines routines, boolean usesTrampoline) {
+        this.file = file;
+        this.object = new Label(file.name());
+        this.all = all;
+        this.sites = new Sites(file, routines);
+        this.usesTrampoline = usesTrampoline;
+    }
+
+    void add(ProbeCompiler compiler) {
+        EventSpec.Probe spec = compiler.spec();
+        List<Place> places = new Places(file).find(spec);
+        ReturnHazards hazards = new ReturnHazards(file, usesTrampoline);
+        Map<String, Set<String>> skipped = new LinkedHashMap<>();
+        Set<String> inlined = new TreeSet<>();
+        int probed = 0;
+        for (Place place : places) {
+            Optional<String> obstacle = (spec.kind().returns()
+                            ? hazards.at(place, spec.kind())
+                            : Optional.<String>empty())
+                    .or(() -> add(compiler, place));
+            obstacle.ifPresent(reason ->
+                    skipped.computeIfAbsent(reason, key -> new TreeSet<>()).add(place.name()));
+            probed += obstacle.isEmpty() ? 1 : 0;
+            if (obstacle.isEmpty()
+                    && place.kind() == Place.Kind.INLINED
+                    && spec.kind().returns()) {
+                inlined.add(place.name());
+            }
+        }
+        compiler.requireSense();
+        for (Map.Entry<String, Set<String>> entry : skipped.entrySet()) {
+            String message = Suggestions.few(entry.getValue()) + " in " + file.name() + ": " + entry.getKey();
+            if (probed == 0) {
+                throw new RequestException("cannot probe " + message);
+            }
+            boolean isPartly = places.stream()
+                            .filter(place -> entry.getValue().contains(place.name()))
+                            .count()
+                    > entry.getValue().size();
+            file.notices().add("not probing " + (isPartly ? "some copies of " : "") + message);
+        }
+        if (!inlined.isEmpty()) {
+            file.notices()
+                    .add("calls of " + Suggestions.few(inlined) + " that were inlined in " + file.name()
+                            + " are counted, but have no result or duration");
+        }
+    }
+
+    /** Gives the reason if it cannot. */
+    private Optional<String> add(ProbeCompiler compiler, Place place) {
+        EventSpec.Probe spec = compiler.spec();
+        Disassembly code = file.code();
+        boolean isEntry = place.kind() == Place.Kind.ENTRY;
+        long wanted = isEntry && file.isGoCode(place.address())
+                ? Placement.afterStackCheck(code, place.address())
+                : place.address();
+        Placement placement = (place.kind() == Place.Kind.INSTRUCTION || place.kind() == Place.Kind.MARKER
+                        ? Placement.exactlyAt(code, wanted)
+                        : Placement.near(code, wanted))
+                .orElse(null);
+        if (placement == null) {
+            return Optional.of("the kernel cannot probe the instruction there; try a later one, with FUNCTION+OFFSET");
+        }
+        boolean isInlined = place.kind() == Place.Kind.INLINED;
+        Key key = new Key(
+                spec.anywhere(),
+                place.kind(),
+                place.address(),
+                place.spot().view(),
+                place.spot().line(),
+                isInlined ? place.name() : "");
+        if (added.contains(key)) {
+            return Optional.empty();
+        }
+        ProbeCompiler.Result compiled = compiler.at(file, place, placement);
+        if (!(compiled instanceof ProbeCompiler.Result.Compiled(Evaluation evaluation))) {
+            return Optional.of(((ProbeCompiler.Result.Skipped) compiled).reason());
+        }
+        added.add(key);
+        Set<Long> jumpsBack = jumpsBack(place, wanted, placement.address());
+        Probe probe = new Probe(
+                all.size(),
+                spec.kind(),
+                object,
+                new Label(place.name()),
+                place.source().map(source -> new SourceLine(source.file(), source.line(), source.function())),
+                evaluation,
+                isInlined,
+                !jumpsBack.isEmpty());
+        all.add(probe);
+        sites.add(probe, place, placement.address());
+        sites.addJumpsBack(jumpsBack, place.name());
+        if (probe.opensCall() && !usesTrampoline) {
+            sites.addExits(place);
+        }
+        return Optional.empty();
+    }
+
+    /** The jumps to a site that are not a new arrival at its place: the function's loops, and those that pass the place by. */
+    private Set<Long> jumpsBack(Place place, long wanted, long site) {
+        Set<Long> jumps = new TreeSet<>(place.spot().loops());
+        if (place.kind() == Place.Kind.ENTRY || site != wanted) {
+            long start = place.kind() == Place.Kind.ENTRY
+                    ? place.address()
+                    : place.spot()
+                            .instance()
+                            .map(copy -> copy.outermost().entry())
+                            .orElse(place.address());
+            jumps.addAll(
+                    file.code().body(start).jumpsInto(place.kind() == Place.Kind.ENTRY ? wanted : wanted + 1, site));
+        }
+        return jumps;
+    }
+
+    List<Site> sites(int first) {
+        return sites.finish(first);
+    }
+
+    Set<String> notices() {
+        return file.notices();
+    }
+
+    /** The offsets of functions that call exec, or else end their thread. */
+    List<ProbedFile.Hold> holds() {
+        return ProbedFile.Hold.in(file.file().elf());
+    }
+
+    @Override
+    public void close() {
+        file.close();
+    }
+}

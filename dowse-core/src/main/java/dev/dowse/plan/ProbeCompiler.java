@@ -1,0 +1,151 @@
+package dev.dowse.plan;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.dowse.abi.Abi;
+import dev.dowse.code.Placement;
+import dev.dowse.expr.Compiler;
+import dev.dowse.expr.Display;
+import dev.dowse.expr.Evaluation;
+import dev.dowse.expr.ExpressionException;
+import dev.dowse.expr.Meaning;
+import dev.dowse.expr.Operand;
+import dev.dowse.expr.Routines;
+import dev.dowse.expr.Syntax;
+import dev.dowse.expr.Term;
+import dev.dowse.expr.Type;
+import dev.dowse.place.Inspection;
+import dev.dowse.place.Place;
+import dev.dowse.place.PlaceNames;
+import dev.dowse.request.EventSpec;
+import dev.dowse.request.Request;
+import dev.dowse.request.RequestException;
+import java.util.LinkedHashMap;
+import java.util.Optional;
+import java.util.SequencedMap;
+import java.util.function.Function;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/** Compiles the values and the filter of one event, at each of its places. */
+final class ProbeCompiler {
+
+    private static final Display NOTHING =
+            new Display(Operand.of(new Type.Nothing(), Term.of(0)), new Display.Limits(0, 0), term -> true);
+
+    private final EventSpec.Probe spec;
+    private final Routines routines;
+    private final Display.Limits limits;
+    private final boolean showsValues;
+    private final SequencedMap<String, Expression> values = new LinkedHashMap<>();
+    private final SequencedMap<String, Expression> groups;
+    private final Optional<Expression> filter;
+
+    /** One expression, which need only make sense at some of the places that it is used at. */
+    static final class Expression {
+        private final String text;
+        private final Syntax syntax;
+        private @Nullable RequestException failure;
+        private boolean isUsed;
+
+        Expression(String text) {
+            this.text = text;
+            try {
+                this.syntax = Syntax.parse(text);
+            } catch (ExpressionException e) {
+                throw mistake(e);
+            }
+        }
+
+        private RequestException mistake(ExpressionException e) {
+            return new RequestException(requireNonNull(e.getMessage()), text, e.position());
+        }
+
+        /** Empty where it makes no sense. */
+        <T> Optional<T> compile(Function<Syntax, T> compiler) {
+            try {
+                T compiled = compiler.apply(syntax);
+                isUsed = true;
+                return Optional.of(compiled);
+            } catch (ExpressionException e) {
+                failure = failure == null ? mistake(e) : failure;
+                return Optional.empty();
+            }
+        }
+
+        void requireUsed() {
+            if (!isUsed && failure != null) {
+                throw failure;
+            }
+        }
+    }
+
+    /** An evaluation, or why the place cannot have one. */
+    sealed interface Result {
+        record Compiled(Evaluation evaluation) implements Result {}
+
+        record Skipped(String reason) implements Result {}
+    }
+
+    ProbeCompiler(EventSpec.Probe spec, Request request, SequencedMap<String, Expression> groups, Routines routines) {
+        this.spec = spec;
+        this.routines = routines;
+        this.groups = groups;
+        this.limits = new Display.Limits(
+                Math.min(request.textLimit(), Abi.MAX_TEXT), Math.min(request.stringLimit(), Abi.MAX_TEXT));
+        this.showsValues = request.deliversEvents();
+        spec.arguments().forEach(argument -> values.put(argument.name(), new Expression(argument.expression())));
+        this.filter = spec.filter().map(Expression::new);
+    }
+
+    EventSpec.Probe spec() {
+        return spec;
+    }
+
+    Result at(Inspection file, Place place, Placement placement) {
+        PlaceNames names =
+                new PlaceNames(file, place, placement.address(), spec.kind().returns());
+        Compiler compiler = new Compiler(names);
+        Predicate<Term> isTrue = placement::preserves;
+        Function<Meaning, Display> display = meaning -> new Display(meaning, limits, isTrue);
+        Function<Expression, Display> shown = expression ->
+                display.apply(expression.compile(compiler::meaning).orElseGet(() -> Operand.missing("not known here")));
+
+        SequencedMap<String, Display> displays = new LinkedHashMap<>();
+        values.forEach((name, expression) -> displays.put(name, shown.apply(expression)));
+        if (!showsValues) {
+            displays.clear();
+        } else if (values.isEmpty() && spec.showsParameters() && spec.kind() != EventSpec.Probe.Kind.URETPROBE) {
+            names.usual().forEach((name, operand) -> displays.put(name, display.apply(operand)));
+        }
+        SequencedMap<String, Display> keys = new LinkedHashMap<>();
+        groups.forEach((name, expression) -> keys.put(name, shown.apply(expression)));
+        Display result = showsValues && place.kind() == Place.Kind.ENTRY
+                ? names.result().map(display).orElse(NOTHING)
+                : NOTHING;
+
+        Optional<Term> condition = filter.map(
+                expression -> expression.compile(compiler::condition).orElse(new Term.Missing("not known there")));
+        if (condition.orElse(null) instanceof Term.Missing(String reason)) {
+            return new Result.Skipped("a value in the filter is unavailable (" + reason + ")");
+        }
+        if (condition.isPresent() && !isTrue.test(condition.get())) {
+            return new Result.Skipped("the kernel cannot probe its instruction, which changes a value in the filter");
+        }
+        if (place.kind() == Place.Kind.INLINED
+                && condition.filter(Term::needsReturn).isPresent()) {
+            return new Result.Skipped("the filter needs a return, which an inlined copy does not have");
+        }
+        try {
+            return new Result.Compiled(Evaluation.of(routines, condition, displays, result, keys));
+        } catch (ExpressionException e) {
+            return new Result.Skipped(requireNonNull(e.getMessage()));
+        }
+    }
+
+    /** Throws the first mistake of an expression that has made sense nowhere. */
+    void requireSense() {
+        values.values().forEach(Expression::requireUsed);
+        filter.ifPresent(Expression::requireUsed);
+    }
+}

@@ -1,0 +1,33 @@
+package dev.dowse.plan;
+
+import dev.dowse.expr.Routines;
+import java.util.List;
+
+/** All of a plan's probes in user code. Probes and sites are in the order of their indexes. */
+public record Probes(List<Probe> all, List<Site> sites, List<ProbedFile> files, Routines routines) {
+    public boolean isEmpty() {
+        return all.isEmpty();
+    }
+
+    public boolean opensCalls() {
+        return all.stream().anyMatch(Probe::opensCall);
+    }
+
+    public boolean areBound() {
+        return files.stream().anyMatch(file -> file.pid() != ProbedFile.EVERYONE);
+    }
+
+    public boolean areInGo() {
+        return sites.stream().anyMatch(Site::isGo);
+    }
+
+    /** The room that an open call needs for its items, in whole words. */
+    public int keptData() {
+        int most = all.stream()
+                .filter(Probe::opensCall)
+                .mapToInt(probe -> probe.evaluation().entrySize())
+                .max()
+                .orElse(0);
+        return Math.ceilDiv(most, Long.BYTES) * Long.BYTES;
+    }
+}

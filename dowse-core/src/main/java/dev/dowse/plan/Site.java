@@ -1,0 +1,27 @@
+package dev.dowse.plan;
+
+import java.util.List;
+
+/**
+ * One breakpoint, and all that it is for.
+ *
+ * @param index its place in the plan's list, which its cookie gives
+ * @param name the function that it was first wanted for
+ * @param offset in the file, as is {@code semaphore}, which may be 0
+ * @param role one of the {@code ROLE_} constants
+ * @param guard the routine that says whether the role applies
+ */
+public record Site(
+        int index,
+        String name,
+        long offset,
+        long semaphore,
+        List<Probe> probes,
+        int role,
+        int guard,
+        boolean isStepped,
+        boolean isGo) {
+    public boolean opensCalls() {
+        return probes.stream().anyMatch(Probe::opensCall);
+    }
+}
