@@ -120,11 +120,12 @@ enum unbound_cause {
     UNBOUND_BEFORE_EXIT,
     UNBOUND_AFTER_EXEC,
     UNBOUND_AFTER_EXIT,
+    UNBOUND_UNTIL_LOADED, // a file whose markers wait for it is about to run
 };
 
 struct life {
     struct header header;
-    __u32 other;  // fork: the child; exec: the thread's id before
+    __u32 other;  // fork: the child; exec: the thread's id before; unbound: a waiting file's number
     __u32 status; // exit: the wait status; exec: whether an interpreter runs the file; unbound: the cause
     __u64 amount; // exit: CPU time; exec: the size of the arguments
 };
@@ -271,6 +272,7 @@ enum site_flag {
     SITE_STEPPED = 1, // the kernel cannot emulate the instruction
     SITE_GO = 2,
     SITE_CALLS = 4, // one of its probes begins a call
+    SITE_ARRIVAL = 8,
 };
 
 // One breakpoint.
@@ -302,7 +304,8 @@ enum step_code {
     STEP_END,
     STEP_CONSTANT,
     STEP_INPUT,
-    STEP_SAVED, // the item at an offset, which was made on entry
+    STEP_SAVED,   // the item at an offset, which was made on entry
+    STEP_ARRIVED, // a register as it was on entering a frame
     STEP_LOAD,
     STEP_JUMP,
     STEP_JUMP_IF_ZERO,
@@ -371,6 +374,7 @@ enum item_status {
     ITEM_NEGATIVE_LENGTH,
     ITEM_TOO_LONG,
     ITEM_NO_RESULT,
+    ITEM_NO_ARRIVAL,
 };
 
 // One number or text, whose data follows.

@@ -11,9 +11,10 @@ enum {
     MAX_HOLD_ROUNDS = 1 << 23
 }; // the most that bpf_loop allows
 
-static __always_inline void report_unbound(struct task_struct *task, struct ids ids, enum unbound_cause cause)
+static __always_inline void report_unbound(struct task_struct *task, struct ids ids, enum unbound_cause cause,
+                                           __u32 file)
 {
-    struct life record = {.status = cause};
+    struct life record = {.status = cause, .other = file};
     fill_header(&record.header, RECORD_UNBOUND, task, ids);
     send_notice(&record.header, sizeof(record), true);
 }
@@ -31,7 +32,7 @@ static __always_inline void anchor_on_exit(struct task_struct *task, struct ids 
     *anchor = 0;
     struct signal_struct *signal = task->signal;
     if (signal->live.counter && !(signal->flags & SIGNAL_GROUP_EXIT) && !signal->group_exec_task)
-        report_unbound(task, ids, UNBOUND_AFTER_EXIT);
+        report_unbound(task, ids, UNBOUND_AFTER_EXIT, 0);
 }
 
 static __always_inline void anchor_on_exec(struct task_struct *task, struct ids ids)
@@ -40,19 +41,24 @@ static __always_inline void anchor_on_exec(struct task_struct *task, struct ids 
     if (anchor && *anchor && *anchor != ANCHOR_NOT_NEEDED)
         *anchor = ids.tid;
     else if (anchor && !*anchor)
-        report_unbound(task, ids, UNBOUND_AFTER_EXEC);
+        report_unbound(task, ids, UNBOUND_AFTER_EXEC, 0);
 }
 
 struct holding {
     struct ids ids;
     __u64 deadline;
     bool wants_it; // to be the anchor, or not to be
+    __u32 file;    // if it waits for a file's markers instead, their key in `bindings`
 };
 
 // Looked up each time: the tracer's update replaces the entry.
 static __always_inline bool is_settled(const struct holding *holding)
 {
-    __u32 *anchor = anchor_of(holding->ids);
+    __u32 *anchor = anchor_of(holding->ids), file = holding->file;
+    if (file) {
+        __u32 *waiting = bpf_map_lookup_elem(&bindings, &file);
+        return !waiting || *waiting != holding->ids.pid || !ONCE(shared.active);
+    }
     return !anchor || *anchor == ANCHOR_NOT_NEEDED || (*anchor == holding->ids.tid) == holding->wants_it ||
            !ONCE(shared.active);
 }
@@ -67,16 +73,18 @@ static long hold_once(__u32 index, struct holding *holding)
 
 // Runs in the target, as it enters its C library's execve or pthread_exit; the cookie says which. If that would end the
 // anchor, the thread waits here until the tracer has moved it, and so no call is missed. Unlike a stop signal, waiting
-// shows to nobody and needs nobody to end it.
+// shows to nobody and needs nobody to end it. It waits in the same way for markers that can only be placed once their
+// file has been loaded.
 static __always_inline int hold(struct pt_regs *regs)
 {
     struct task_struct *task = current;
     struct ids ids = visible_ids(task);
-    enum unbound_cause cause = bpf_get_attach_cookie(regs);
-    struct holding holding = {ids, bpf_ktime_get_ns() + settings.max_hold, cause == UNBOUND_BEFORE_EXEC};
-    if (is_settled(&holding) || (!holding.wants_it && task->signal->live.counter == 1))
+    __u64 cookie = bpf_get_attach_cookie(regs);
+    enum unbound_cause cause = (__u32)cookie;
+    struct holding holding = {ids, bpf_ktime_get_ns() + settings.max_hold, cause == UNBOUND_BEFORE_EXEC, cookie >> 32};
+    if (is_settled(&holding) || (cause == UNBOUND_BEFORE_EXIT && task->signal->live.counter == 1))
         return 0;
-    report_unbound(task, ids, cause);
+    report_unbound(task, ids, cause, holding.file);
     bpf_loop(MAX_HOLD_ROUNDS, hold_once, &holding, 0);
     return 0;
 }

@@ -8,6 +8,14 @@
 
 MAP(steps, ARRAY, __u32, struct step, 1, 0);
 
+struct arrival {
+    __u64 registers[INPUT_IP];
+};
+
+// Optimised code often describes a parameter only as "what this register held on entry". No entry is ever removed: the
+// next call to have that frame replaces it.
+MAP(arrivals, LRU_HASH, struct call_key, struct arrival, 1, 0);
+
 // Numbers the values that a summary is divided by, from 1.
 struct {
     __uint(type, BPF_MAP_TYPE_HASH);
@@ -163,6 +171,18 @@ __noinline int end_group(struct workspace *work)
     return ITEM_WHOLE;
 }
 
+__noinline int take_arrived(struct workspace *work, __u64 index)
+{
+    if (!work)
+        return ITEM_WHOLE;
+    struct call_key key = {.frame = pop(work), .tgid = work->tgid};
+    struct arrival *arrival = bpf_map_lookup_elem(&arrivals, &key);
+    if (!arrival)
+        return ITEM_NO_ARRIVAL;
+    push(work, arrival->registers[index % INPUT_IP]);
+    return ITEM_WHOLE;
+}
+
 static __always_inline int perform(struct workspace *work, const struct step *step)
 {
     __u64 *text = work->texts[step->flags & STEP_SECOND ? 1 : 0];
@@ -179,6 +199,8 @@ static __always_inline int perform(struct workspace *work, const struct step *st
         item = item_at(work, step->operand);
         push(work, *(__u64 *)(item + 1));
         return item->status;
+    case STEP_ARRIVED:
+        return take_arrived(work, step->operand);
     case STEP_LOAD:
         address = pop(work);
         bool readable = read_user(&number, at_most(step->size, sizeof(number)), address);

@@ -123,10 +123,16 @@ static __always_inline void keep_innermost(struct workspace *work, struct thread
 
 static __always_inline void reach_site(struct workspace *work, struct site *site, __u64 address, struct thread *thread)
 {
-    __u32 arrival = site->probe_count && thread->jump_frame == work->frame ? thread->jump_role : ROLE_NONE;
+    __u32 arrival = (site->probe_count || site->flags & SITE_ARRIVAL) && thread->jump_frame == work->frame
+                        ? thread->jump_role
+                        : ROLE_NONE;
     if (arrival)
         thread->jump_frame = 0;
     work->repeats = arrival == ROLE_JUMP_BACK;
+
+    struct call_key key = key_of(work, work->frame, 0);
+    if (settings.evaluates && site->flags & SITE_ARRIVAL && !work->repeats)
+        bpf_map_update_elem(&arrivals, &key, work->inputs, BPF_ANY);
 
     bool begins = site->flags & SITE_CALLS && !work->repeats;
     if (settings.traces_calls && (begins || site->role == ROLE_EXIT || site->role == ROLE_LEAVE))

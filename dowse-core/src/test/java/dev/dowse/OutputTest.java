@@ -78,10 +78,12 @@ class OutputTest {
                 .mapToObj(nanos -> new SummaryRow(
                         "call" + nanos,
                         Optional.empty(),
-                        Optional.empty(), Optional.empty(),
+                        Optional.empty(),
+                        Optional.empty(),
                         4,
                         new LinkedHashMap<>(Map.of("EIO", 1L)),
-                        Optional.of(new SummaryRow.Times(nanos, 7, 1234, 12_345, 123_456, 2_000_000_000, 0, List.of()))))
+                        Optional.of(
+                                new SummaryRow.Times(nanos, 7, 1234, 12_345, 123_456, 2_000_000_000, 0, List.of()))))
                 .toList();
         assertThat(write(out -> Output.text(out).withSummaryRows(1), new Event.Summary(0, 1_000_000_000, true, rows)))
                 .containsSubsequence(

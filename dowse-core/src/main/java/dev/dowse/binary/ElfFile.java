@@ -36,6 +36,7 @@ public final class ElfFile implements AutoCloseable {
     private static final int PT_INTERP = 3;
     private static final int PT_GNU_EH_FRAME = 0x6474e550;
     private static final int PF_X = 1;
+    private static final int PF_W = 2;
     private static final int PT_NOTE = 4;
     private static final int PT_TLS = 7;
     private static final int SHT_NOBITS = 8;
@@ -203,6 +204,24 @@ public final class ElfFile implements AutoCloseable {
                 .filter(segment -> isLoaded(segment, PF_X))
                 .map(segment -> new Extent(segment.address(), segment.address() + segment.fileSize()))
                 .toList();
+    }
+
+    /**
+     * Whether the page that holds a variable is also mapped, as part of an earlier segment, where it is writable only
+     * until the file has been relocated. lld and mold lay files out in this way.
+     */
+    public boolean isMappedTwice(long address) {
+        long page = offset(address).orElse(-1) & -Libc.PAGE_SIZE;
+        return segments.stream()
+                .anyMatch(segment -> isLoaded(segment, PF_W)
+                        && segment.address() + segment.memorySize() <= address
+                        && page >= 0
+                        && page < segment.offset() + segment.fileSize());
+    }
+
+    /** The offset of the first of its code to run once it has been relocated. */
+    public Optional<Long> initialiser() {
+        return sectionNamed(".init").map(Libelf.Section::offset);
     }
 
     /** How far below the thread pointer a program's thread-local variables start; empty for a library. */

@@ -6,7 +6,9 @@ import dev.dowse.process.Task;
 import dev.dowse.sys.Errno;
 import dev.dowse.sys.SystemException;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Supplier;
@@ -28,12 +30,14 @@ final class Binding {
     private final AtomicInteger numbers;
     private final int pid;
     private final List<ProbedFile> files;
+    private final Map<Integer, ProbedFile> waiting = new HashMap<>();
     private final boolean isSmall;
 
     /** What belongs to the present anchor. */
     private final List<AutoCloseable> anchored = new ArrayList<>();
 
     private final List<Integer> replacedNumbers = new ArrayList<>();
+    private int anchor;
     private int number = Abi.BINDING_EVERYONE;
 
     Binding(
@@ -48,8 +52,28 @@ final class Binding {
         this.links = links;
         this.numbers = numbers;
         this.pid = pid;
-        this.files = files;
+        this.files = new ArrayList<>();
+        for (ProbedFile file : files) {
+            if (file.initialiser().isEmpty()) {
+                this.files.add(file);
+            } else {
+                int key = numbers.incrementAndGet();
+                waiting.put(key, file);
+                kernel.map("bindings").put(key, pid);
+                breakpoints.holdAtLoad(file, key);
+            }
+        }
         this.isSmall = files.stream().mapToInt(file -> file.sites().size()).sum() <= MOST_PERF_EVENTS;
+    }
+
+    /** Places the sites of a file that the process has just loaded, and lets it go on. */
+    void loaded(int key) {
+        ProbedFile file = waiting.remove(key);
+        if (file != null) {
+            files.add(file);
+            tieToAnchor(breakpoints.report(file, links ? pid : anchor, number));
+            kernel.map("bindings").remove(key);
+        }
     }
 
     void bindToLiveThread() {
@@ -58,12 +82,12 @@ final class Binding {
 
     void bind(Supplier<Optional<Task>> choice) {
         List<AutoCloseable> obsolete = new ArrayList<>();
-        Task anchor = choice.get().orElse(null);
-        while (anchor != null) {
+        Task thread = choice.get().orElse(null);
+        while (thread != null) {
             obsolete.addAll(anchored);
             anchored.clear();
             try {
-                anchorAt(anchor.id());
+                anchorAt(thread.id());
             } catch (SystemException e) {
                 if (e.errno() != Errno.ESRCH) {
                     throw e;
@@ -71,7 +95,7 @@ final class Binding {
             }
             // Checked afterwards: either this sees that the thread has ended, or its exit finds it to be the anchor.
             // A thread that calls exec also seems to end, and is found again as the main thread.
-            anchor = anchor.isAlive() ? null : new Task(pid).liveThread().orElse(null);
+            thread = thread.isAlive() ? null : new Task(pid).liveThread().orElse(null);
         }
         kernel.release(obsolete);
         replacedNumbers.forEach(kernel.map("bindings")::remove);
@@ -79,6 +103,7 @@ final class Binding {
     }
 
     private void anchorAt(int tid) {
+        anchor = tid;
         boolean isFirst = number == Abi.BINDING_EVERYONE;
         if (isFirst || !links) {
             report(links ? pid : tid);

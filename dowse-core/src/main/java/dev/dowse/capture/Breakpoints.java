@@ -103,11 +103,16 @@ final class Breakpoints {
         return placed;
     }
 
-    List<AutoCloseable> inOwnProcess(Path file, List<Uprobe> uprobes) {
-        return (links ? Stream.of(uprobes) : uprobes.stream().map(List::of))
-                .<AutoCloseable>map(
-                        some -> kernel.hold(attach(file, some, SITE, Task.self().id())))
-                .toList();
+    void inOwnProcess(Path file, List<Uprobe> uprobes) {
+        (links ? Stream.of(uprobes) : uprobes.stream().map(List::of))
+                .forEach(
+                        some -> kernel.hold(attach(file, some, SITE, Task.self().id())));
+    }
+
+    /** Makes the process wait at the file's initialiser for as long as {@code number} is in the map of bindings. */
+    void holdAtLoad(ProbedFile file, int number) {
+        long cookie = (long) number << Integer.SIZE | Abi.UNBOUND_UNTIL_LOADED;
+        place(file, List.of(new Uprobe(file.initialiser().orElseThrow(), 0, cookie)), HOLD, file.pid());
     }
 
     List<AutoCloseable> hold(ProbedFile file, int id) {

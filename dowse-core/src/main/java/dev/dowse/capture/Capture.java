@@ -190,8 +190,8 @@ public final class Capture implements AutoCloseable {
         }
 
         @Override
-        public void unbound(int pid, int tid, int cause) {
-            probes.ifPresent(source -> source.unbound(kernel, pid, tid, cause));
+        public void unbound(int pid, int tid, int cause, int file) {
+            probes.ifPresent(source -> source.unbound(kernel, pid, tid, cause, file));
         }
 
         @Override

@@ -17,16 +17,19 @@ final class CostTrial {
 
     private CostTrial() {}
 
-    /** Gives the breakpoints, which are slow to remove. Where such code is forbidden, the cost stays unknown. */
-    static List<AutoCloseable> run(Breakpoints breakpoints) {
+    /**
+     * Its breakpoints stay to the end, since removing one would wait for any thread that is being held. Where such code is
+     * forbidden, the cost stays unknown.
+     */
+    static void run(Breakpoints breakpoints) {
         long binding = (long) Abi.BINDING_TRIAL << Integer.SIZE;
         try (OwnCode code = new OwnCode(LOOP)) {
-            List<AutoCloseable> placed = breakpoints.inOwnProcess(
+            breakpoints.inOwnProcess(
                     code.path(), List.of(new Uprobe(0, 0, binding), new Uprobe(STEPPED_AT, 0, binding | 1)));
             code.run(ROUNDS);
-            return placed;
+
         } catch (SystemException e) {
-            return List.of();
+            // Durations are then shown without an estimate.
         }
     }
 }

@@ -36,7 +36,7 @@ final class ProbeSource implements Source {
     private final boolean links = Features.uprobeLinks();
     private final Map<Integer, List<ProbedFile>> filesByProcess;
     private final Map<Integer, Binding> bindings = new HashMap<>();
-    private List<AutoCloseable> trial = List.of();
+
     private final ExecutorService binder = Threads.single("binder");
 
     ProbeSource(Plan plan) {
@@ -69,6 +69,7 @@ final class ProbeSource implements Source {
         object.resizeValue("calls", callSize);
         object.resize("calls", probes.opensCalls() ? calls : 1);
         object.resize("goroutines", probes.areInGo() ? calls : 1);
+        object.resize("arrivals", probes.sites().stream().anyMatch(Site::notesArrival) ? OPEN_CALLS : 1);
         object.resize("workspaces", workspaces());
         object.resize("bindings", BINDINGS_FOR_EACH * filesByProcess.size());
         object.resize("anchors", filesByProcess.size());
@@ -79,7 +80,7 @@ final class ProbeSource implements Source {
         new ProbeTables(plan.probes()).fill(kernel);
         Breakpoints breakpoints = new Breakpoints(kernel, links, plan);
         if (plan.probes().opensCalls()) {
-            trial = CostTrial.run(breakpoints);
+            CostTrial.run(breakpoints);
         }
         AtomicInteger numbers = new AtomicInteger(Abi.BINDING_EVERYONE);
         filesByProcess.forEach((pid, files) -> {
@@ -105,14 +106,8 @@ final class ProbeSource implements Source {
         }
     }
 
-    @Override
-    public void started(Kernel kernel) {
-        // Behind the caller's back, since it is slow.
-        binder.execute(() -> kernel.release(trial));
-    }
-
     /** Called by the pump, which must not wait for the work. */
-    void unbound(Kernel kernel, int pid, int tid, int cause) {
+    void unbound(Kernel kernel, int pid, int tid, int cause, int file) {
         Binding binding = requireNonNull(bindings.get(pid));
         binder.execute(() -> {
             if (kernel.shared().getInt(Abi.Shared.ACTIVE) == 0) {
@@ -123,6 +118,7 @@ final class ProbeSource implements Source {
                     case Abi.UNBOUND_BEFORE_EXEC ->
                         binding.bind(() -> Optional.of(new Task(tid)).filter(Task::isAlive));
                     case Abi.UNBOUND_BEFORE_EXIT -> binding.bind(() -> new Task(pid).oldestThreadBut(new Task(tid)));
+                    case Abi.UNBOUND_UNTIL_LOADED -> binding.loaded(file);
                     default -> binding.bindToLiveThread();
                 }
             } catch (SystemException e) {

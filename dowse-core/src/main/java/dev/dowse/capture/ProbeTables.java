@@ -27,6 +27,7 @@ record ProbeTables(Probes probes) {
             }
             int at = site.index() * Abi.Site.BYTES;
             int flags = (site.isStepped() ? Abi.SITE_STEPPED : 0)
+                    | (site.notesArrival() ? Abi.SITE_ARRIVAL : 0)
                     | (site.isGo() ? Abi.SITE_GO : 0)
                     | (site.opensCalls() ? Abi.SITE_CALLS : 0);
             sites.putInt(at + Abi.Site.FIRST_PROBE, next)

@@ -26,7 +26,7 @@ final class Pump implements Runnable {
         /** Returns when tracing is off and no program is running. */
         void quiesce();
 
-        void unbound(int pid, int tid, int cause);
+        void unbound(int pid, int tid, int cause, int file);
 
         void finishSources();
     }
@@ -164,7 +164,8 @@ final class Pump implements Runnable {
             owner.unbound(
                     data.getInt(at + Abi.Header.PID),
                     data.getInt(at + Abi.Header.TID),
-                    data.getInt(at + Abi.Life.STATUS));
+                    data.getInt(at + Abi.Life.STATUS),
+                    data.getInt(at + Abi.Life.OTHER));
         }
     }
 

@@ -33,7 +33,8 @@ public record Placement(long address, Set<Integer> changedRegisters, boolean cha
         Instruction instruction = code.at(address);
         for (int passed = 0; !isProbeable(instruction); passed++) {
             Operands.Writes writes = Operands.writes(instruction);
-            if (instruction.getFlowControl() != FlowControl.NEXT
+            if (!Body.fallsThrough(instruction)
+                    || instruction.getFlowControl() != FlowControl.NEXT
                     || writes.registers().contains(Registers.RSP)
                     || passed == MOST_PASSED) {
                 return Optional.empty();

@@ -93,6 +93,7 @@ final class Items {
                 sink.unavailable("cannot read 0x" + Long.toHexString(data.getLong(at + Abi.Item.BYTES)));
             case Abi.ITEM_DIVIDED_BY_ZERO -> sink.unavailable("division by zero");
             case Abi.ITEM_NEGATIVE_LENGTH -> sink.unavailable("its length is negative");
+            case Abi.ITEM_NO_ARRIVAL -> sink.unavailable("optimised out, and the call's entry was not seen");
             case Abi.ITEM_TOO_LONG -> sink.unavailable("the strings are too long to compare");
             default -> sink.unavailable("it ended in a tail call to unknown code");
         }

@@ -70,7 +70,10 @@ final class Arrival {
                     .map(convention -> convention.parameters().get(index))
                     .orElse(isInFrame(described) ? NOT_YET : described);
         }
-        if (!isInFrame(described)) {
+        // LLVM's callers pass nothing for a parameter that is never used, and then it has no location anywhere.
+        boolean isUndescribed = described.read(0, 1) instanceof Term.Missing
+                && (function.unit().isFromGcc() || parameter.has(Dw.AT_LOCATION));
+        if (!isInFrame(described) && !isUndescribed) {
             return described;
         }
         Optional<Storage> byConvention = followsConvention()

@@ -38,8 +38,7 @@ final class LocationMachine {
 
         Term threadLocal(Term offset);
 
-        /** Whether the function has only just been entered, so that its registers are as they were then. */
-        boolean isEntry();
+        Term registerOnEntry(long number);
     }
 
     private final Context context;
@@ -175,11 +174,18 @@ final class LocationMachine {
             case 0x92 -> context.register(op.first()).plus(op.second());
             case 0x9c -> context.frameAddress();
             case 0x9b, 0xe0 -> context.threadLocal(pop());
-            case 0xa3, 0xf3 -> context.isEntry() ? value(op.inner(), context) : new Term.Missing(OPTIMISED_OUT);
+            case 0xa3, 0xf3 -> entryValue(op.inner());
             case 0xa0, 0xf2, 0xfa -> new Term.Missing(OPTIMISED_OUT); // a pointer to nothing, or a dropped parameter
             case 0xa5, 0xf5 -> op.first() >= Registers.COUNT ? Registers.IN_SSE : UNSUPPORTED;
             default -> binary(code);
         };
+    }
+
+    private Term entryValue(List<DwarfLocation.Operation> of) {
+        int code = of.size() == 1 ? of.getFirst().code() : 0;
+        return code >= OP_REGISTER && code < OP_BASED
+                ? context.registerOnEntry(code - OP_REGISTER)
+                : new Term.Missing(OPTIMISED_OUT);
     }
 
     private Term binary(int code) {

@@ -32,7 +32,8 @@ final class Locator implements LocationMachine.Context {
                             .findFirst())
                     .orElse(Storage.missing(LocationMachine.OPTIMISED_OUT));
         }
-        return spot.choose(variable.locations(Dw.AT_LOCATION))
+        List<DwarfLocation> locations = variable.locations(Dw.AT_LOCATION);
+        return (variable.tag() == Dw.TAG_PARAMETER ? spot.chooseFirst(locations) : spot.choose(locations))
                 .map(location -> LocationMachine.storage(location.operations(), this))
                 .orElse(Storage.missing(LocationMachine.OPTIMISED_OUT));
     }
@@ -82,7 +83,14 @@ final class Locator implements LocationMachine.Context {
     }
 
     @Override
-    public boolean isEntry() {
-        return spot.isEntry();
+    public Term registerOnEntry(long number) {
+        Term register = register(number);
+        if (spot.isEntry() || register instanceof Term.Missing) {
+            return register;
+        }
+        Term frame = frameAddress().plus(-Long.BYTES);
+        return frame instanceof Term.Missing || spot.instance().isEmpty()
+                ? new Term.Missing(LocationMachine.OPTIMISED_OUT)
+                : new Term.Arrived(frame, (int) number);
     }
 }

@@ -49,14 +49,20 @@ public record Spot(Optional<Instance> instance, long address, int view, int line
         return locations.stream().filter(this::isWithin).findFirst();
     }
 
+    /** For a parameter as its function begins: the first expression at the address, even one that holds for no instruction. */
+    Optional<DwarfLocation> chooseFirst(List<DwarfLocation> locations) {
+        return locations.stream()
+                .filter(location -> location.start() == address && isFunctionEntry())
+                .findFirst()
+                .or(() -> choose(locations));
+    }
+
     private boolean isWithin(DwarfLocation location) {
         if (location.isEverywhere()) {
             return true;
         }
         if (location.startView() == DwarfLocation.NO_VIEW) {
-            // Without views, an empty range at the entry still says where a parameter starts out.
-            return address >= location.start()
-                    && (address < location.end() || (address == location.start() && view == 0 && isEntry()));
+            return address >= location.start() && address < location.end();
         }
         return (address > location.start() || (address == location.start() && view >= location.startView()))
                 && (address < location.end() || (address == location.end() && view < location.endView()));

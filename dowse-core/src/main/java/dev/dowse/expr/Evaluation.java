@@ -21,6 +21,7 @@ import java.util.stream.Stream;
  *
  * @param groups read from a summary's key, not from a record
  * @param filtersOnReturn whether only a return can show that an event is wanted
+ * @param needsArrival whether it reads the registers that its function was entered with
  * @param entrySize the most that the items made on entry can take
  */
 public record Evaluation(
@@ -30,6 +31,7 @@ public record Evaluation(
         Shape.Field result,
         List<Shape.Field> groups,
         boolean filtersOnReturn,
+        boolean needsArrival,
         int entrySize) {
     private static final Label RESULT = new Label("ret");
 
@@ -79,6 +81,7 @@ public record Evaluation(
                 field.apply(RESULT, result),
                 keys,
                 filter.filter(Term::needsReturn).isPresent(),
+                entry.steps().stream().anyMatch(step -> step.code() == Abi.STEP_ARRIVED),
                 sizeOf(items.subList(0, early)));
     }
 

@@ -99,6 +99,10 @@ final class Routine {
             case Term.Input(int index) -> add(Abi.STEP_INPUT, 0, 0, index);
             case Term.Result(int register) -> add(Abi.STEP_INPUT, 0, 0, register);
             case Term.OnEntry(Term inner) -> push(inner, depth);
+            case Term.Arrived(Term frame, int register) -> {
+                push(frame, depth);
+                add(Abi.STEP_ARRIVED, 0, 0, register);
+            }
             case Term.Load(Term address, int size) -> {
                 push(address, depth);
                 add(Abi.STEP_LOAD, 0, size, 0);

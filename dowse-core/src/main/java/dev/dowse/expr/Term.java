@@ -15,6 +15,9 @@ public sealed interface Term {
     /** A register as the function returns. */
     record Result(int register) implements Term {}
 
+    /** A register as it was when the function whose return address is at {@code frame} was entered. */
+    record Arrived(Term frame, int register) implements Term {}
+
     /** Unsigned, from the target's memory. */
     record Load(Term address, int size) implements Term {}
 
@@ -112,6 +115,7 @@ public sealed interface Term {
 
     default List<Term> parts() {
         return switch (this) {
+            case Arrived arrived -> List.of(arrived.frame());
             case Load load -> List.of(load.address());
             case Calculation calculation -> List.of(calculation.left(), calculation.right());
             case Choice choice -> List.of(choice.condition(), choice.then(), choice.otherwise());

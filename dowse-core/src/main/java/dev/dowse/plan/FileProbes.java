@@ -1,5 +1,6 @@
 package dev.dowse.plan;
 
+import dev.dowse.binary.ElfFile;
 import dev.dowse.code.Disassembly;
 import dev.dowse.code.Placement;
 import dev.dowse.event.SourceLine;
@@ -125,6 +126,9 @@ final class FileProbes implements AutoCloseable {
         all.add(probe);
         sites.add(probe, place, placement.address());
         sites.addJumpsBack(jumpsBack, place.name());
+        if (evaluation.needsArrival()) {
+            sites.addArrival(place.spot().instance().orElseThrow().outermost().entry(), place.name());
+        }
         if (probe.opensCall() && !usesTrampoline) {
             sites.addExits(place);
         }
@@ -155,9 +159,8 @@ final class FileProbes implements AutoCloseable {
         return file.notices();
     }
 
-    /** The offsets of functions that call exec, or else end their thread. */
-    List<ProbedFile.Hold> holds() {
-        return ProbedFile.Hold.in(file.file().elf());
+    ElfFile elf() {
+        return file.file().elf();
     }
 
     @Override

@@ -73,6 +73,10 @@ final class ObjectFinder {
         return new Inspection(ObjectFile.open(elf, search), sharesLoader);
     }
 
+    boolean isRunning() {
+        return process != null;
+    }
+
     /** Whether the target's loader chooses among a function's implementations as dowse's own does. */
     boolean sharesLoader() {
         return loader.tunables().equals(System.getenv().getOrDefault("GLIBC_TUNABLES", ""));

@@ -19,8 +19,10 @@ import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.SequencedMap;
 import java.util.Set;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** Resolves probes one by one, and gathers them by file and process. */
@@ -37,6 +39,7 @@ final class ProbePlanner implements AutoCloseable {
     private final SequencedMap<String, ProbeCompiler.Expression> groups = new LinkedHashMap<>();
     private final Map<FileId, FileProbes> files = new LinkedHashMap<>();
     private final Map<Binding, Path> bindings = new LinkedHashMap<>();
+    private final Set<Binding> loaded = new HashSet<>();
     private final Set<String> notices = new LinkedHashSet<>();
     private @Nullable List<Subject> subjects;
 
@@ -67,24 +70,53 @@ final class ProbePlanner implements AutoCloseable {
         if (!fileWide && !probes.isEmpty()) {
             subjects().forEach(subject -> subject.finder().cLibrary().forEach(file -> addHolds(subject, file, holds)));
         }
-        List<ProbedFile> probedFiles = bindings.entrySet().stream()
-                .map(entry -> new ProbedFile(
-                        entry.getValue(),
-                        entry.getKey().file(),
-                        entry.getKey().pid(),
-                        probed.contains(entry.getKey())
-                                ? byFile.getOrDefault(entry.getKey().file(), List.of())
-                                : List.of(),
-                        holds.getOrDefault(entry.getKey(), List.of())))
-                .toList();
-        return new Probes(List.copyOf(probes), List.copyOf(sites), probedFiles, routines);
+        List<ProbedFile> probedFiles = new ArrayList<>();
+        bindings.forEach((binding, path) -> {
+            List<Site> own = probed.contains(binding) ? byFile.getOrDefault(binding.file(), List.of()) : List.of();
+            Optional<Long> initialiser =
+                    own.stream().anyMatch(Site::waitsForLoad) ? initialiser(binding) : Optional.empty();
+            Map<Boolean, List<Site>> waiting = own.stream()
+                    .collect(Collectors.partitioningBy(site -> initialiser.isPresent() && site.waitsForLoad()));
+            probedFiles.add(new ProbedFile(
+                    path,
+                    binding.file(),
+                    binding.pid(),
+                    requireNonNull(waiting.get(false)),
+                    holds.getOrDefault(binding, List.of()),
+                    Optional.empty()));
+            if (initialiser.isPresent()) {
+                probedFiles.add(new ProbedFile(
+                        path,
+                        binding.file(),
+                        binding.pid(),
+                        requireNonNull(waiting.get(true)),
+                        List.of(),
+                        initialiser));
+            }
+        });
+        return new Probes(List.copyOf(probes), List.copyOf(sites), List.copyOf(probedFiles), routines);
+    }
+
+    /** Empty if the file is loaded already, or its loading cannot be waited for. */
+    private Optional<Long> initialiser(Binding binding) {
+        FileProbes file = requireNonNull(files.get(binding.file()));
+        if (loaded.contains(binding) && !fileWide) {
+            return Optional.empty();
+        }
+        Optional<Long> offset = file.elf().initialiser().filter(found -> !fileWide);
+        if (offset.isEmpty()) {
+            notices.add(
+                    "the kernel does not raise the semaphores of " + file.elf().name()
+                            + " in processes that load it from now on, so those markers can stay off there; attach with -p");
+        }
+        return offset;
     }
 
     private void addHolds(Subject subject, ObjectFinder.Found file, Map<Binding, List<ProbedFile.Hold>> holds) {
         try (ElfFile elf = ElfFile.open(file.path(), file.name())) {
             Binding binding = new Binding(elf.id(), subject.pid());
             FileProbes known = files.get(binding.file());
-            holds.put(binding, known == null ? ProbedFile.Hold.in(elf) : known.holds());
+            holds.put(binding, ProbedFile.Hold.in(known == null ? elf : known.elf()));
             bindings.putIfAbsent(binding, file.path());
         } catch (BinaryException e) {
             // Without holds the probes still work, and any gap is reported.
@@ -165,7 +197,11 @@ final class ProbePlanner implements AutoCloseable {
             file.add(compiler);
             added.add(id);
         }
-        bindings.putIfAbsent(new Binding(id, fileWide ? ProbedFile.EVERYONE : subject.pid()), found.path());
+        Binding binding = new Binding(id, fileWide ? ProbedFile.EVERYONE : subject.pid());
+        bindings.putIfAbsent(binding, found.path());
+        if (found.inUse() && subject.finder().isRunning()) {
+            loaded.add(binding);
+        }
     }
 
     @Override

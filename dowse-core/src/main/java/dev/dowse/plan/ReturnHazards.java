@@ -19,7 +19,6 @@ final class ReturnHazards {
             List.of("start", "dl_start_user", "dl_runtime_resolve", "restore_rt", "start_context");
     private static final List<String> UNWINDERS = List.of("Unwind_", "cxa_throw", "cxa_rethrow");
     private static final Set<String> PERSONALITIES = Set.of("__gxx_personality_v0", "rust_eh_personality");
-    private static final Set<String> SWITCH_STACKS = Set.of("swapcontext", "jump_fcontext");
 
     private final Inspection file;
     private final boolean usesTrampoline;
@@ -59,7 +58,7 @@ final class ReturnHazards {
                 || file.file().functions().all().stream().anyMatch(f -> PERSONALITIES.contains(f.name()))) {
             return "the file uses exceptions or panics";
         }
-        return SWITCH_STACKS.stream().anyMatch(imports::contains) ? "the file switches between stacks" : null;
+        return null;
     }
 
     private @Nullable String atFunction(long address) {

@@ -8,17 +8,21 @@ import java.util.List;
  * @param index its place in the plan's list, which its cookie gives
  * @param name the function that it was first wanted for
  * @param offset in the file, as is {@code semaphore}, which may be 0
+ * @param waitsForLoad whether the kernel would raise the wrong copy of its semaphore while the file is being loaded
  * @param role one of the {@code ROLE_} constants
  * @param guard the routine that says whether the role applies
+ * @param notesArrival whether it keeps the registers, for a probe further on in its function
  */
 public record Site(
         int index,
         String name,
         long offset,
         long semaphore,
+        boolean waitsForLoad,
         List<Probe> probes,
         int role,
         int guard,
+        boolean notesArrival,
         boolean isStepped,
         boolean isGo) {
     public boolean opensCalls() {

@@ -1,6 +1,7 @@
 package dev.dowse.plan;
 
 import dev.dowse.abi.Abi;
+import dev.dowse.binary.ElfFile;
 import dev.dowse.code.Exits;
 import dev.dowse.code.Jumps;
 import dev.dowse.code.Placement;
@@ -30,6 +31,7 @@ final class Sites {
         final String name;
         final List<Probe> probes = new ArrayList<>();
         long semaphore;
+        boolean notesArrival;
         int role = Abi.ROLE_NONE;
         int guard = Routines.NONE;
 
@@ -52,13 +54,22 @@ final class Sites {
         draft.probes.add(probe);
         place.marker()
                 .filter(marker -> marker.semaphore() != 0)
-                .ifPresent(marker -> draft.semaphore =
-                        file.file().elf().offset(marker.semaphore()).orElse(0));
+                .ifPresent(marker -> draft.semaphore = marker.semaphore());
     }
 
     /** These jumps come to a probe's site without beginning what it is for. */
     void addJumpsBack(Collection<Long> jumps, String name) {
         jumps.forEach(jump -> addJump(jump, Abi.ROLE_JUMP_BACK, name));
+    }
+
+    /** Without it, the values that depend on it are unavailable. */
+    void addArrival(long entry, String name) {
+        Placement.near(file.code(), entry)
+                .filter(placement -> placement.changedRegisters().isEmpty())
+                .ifPresent(placement -> {
+                    at(placement.address(), name).notesArrival = true;
+                    addJumpsBack(file.code().body(entry).jumpsInto(entry, placement.address()), name);
+                });
     }
 
     void addExits(Place entry) {
@@ -98,15 +109,18 @@ final class Sites {
                                 .name);
             }
         });
+        ElfFile elf = file.file().elf();
         List<Site> sites = new ArrayList<>();
         drafts.forEach((address, draft) -> sites.add(new Site(
                 first + sites.size(),
                 draft.name,
-                file.file().elf().codeOffset(address).orElseThrow(),
-                draft.semaphore,
+                elf.codeOffset(address).orElseThrow(),
+                draft.semaphore == 0 ? 0 : elf.offset(draft.semaphore).orElse(0),
+                draft.semaphore != 0 && elf.isMappedTwice(draft.semaphore),
                 List.copyOf(draft.probes),
                 draft.role,
                 draft.guard,
+                draft.notesArrival,
                 Placement.isStepped(file.code(), address),
                 file.isGoCode(address))));
         return sites;

@@ -20,6 +20,9 @@ public record DwarfLocation(long start, long startView, long end, long endView, 
     private static final int OPERATION_SIZE = 32;
     private static final int AT_LOCATION = 0x02;
     private static final int AT_GNU_LOCVIEWS = 0x2137;
+    private static final int FORM_BLOCK1 = 0x0a;
+    private static final int FORM_SECTION_OFFSET = 0x17;
+    private static final int FORM_EXPRESSION = 0x18;
     private static final int MAX_NESTING = 2;
 
     /**
@@ -52,6 +55,11 @@ public record DwarfLocation(long start, long startView, long end, long endView, 
         // A copy, since reading the operations uses the lent memory again.
         long attribute = dw.base + Libdw.OTHER_ATTRIBUTE;
         dw.memory.put(Libdw.OTHER_ATTRIBUTE, dw.memory, Libdw.ATTRIBUTE, 24);
+        // Go writes an expression as a short block, which libdw refuses in DWARF 4. Under 128 bytes the two are alike.
+        if (die.formFound() == FORM_BLOCK1
+                && dw.view(dw.memory.getLong(Libdw.ATTRIBUTE + 8), 1).get(0) >= 0) {
+            dw.memory.putInt(Libdw.OTHER_ATTRIBUTE + 4, FORM_EXPRESSION);
+        }
         List<DwarfLocation> locations = new ArrayList<>();
         long next = 0;
         while ((next = LIBDW.call(
@@ -82,8 +90,8 @@ public record DwarfLocation(long start, long startView, long end, long endView, 
     /** libdw does not know which section this attribute points into, and so refuses to read it. */
     private static OptionalLong sectionOffset(Die die) {
         Libdw dw = die.owner();
-        int sectionOffsetForm = 0x17;
-        return die.formFound() == sectionOffsetForm
+
+        return die.formFound() == FORM_SECTION_OFFSET
                 ? OptionalLong.of(dw.view(dw.memory.getLong(Libdw.ATTRIBUTE + 8), Integer.BYTES)
                         .getInt(0))
                 : OptionalLong.empty();

@@ -23,10 +23,10 @@ import org.junit.jupiter.params.provider.CsvSource;
 /** Plans are made without privileges, here against the machine's own C library. */
 class PlanTest {
     private static Plan plan(String events) {
-return plan(Request.builder().event(events));
-}
+        return plan(Request.builder().event(events));
+    }
 
-private static Plan plan(Request.Builder request) {
+    private static Plan plan(Request.Builder request) {
         Plan.Launch launch = new Plan.Launch(Task.self().id(), Path.of("/bin/ls"));
         return Plan.of(request.build(), Optional.of(launch));
     }
@@ -62,7 +62,8 @@ private static Plan plan(Request.Builder request) {
                 .extracting(probe -> probe.name().text())
                 .containsOnlyOnce("malloc")
                 .doesNotContain("__libc_malloc");
-        assertThat(plan("uprobe:libc:fopen,uprobe:libc:_IO_fopen").probes().all()).hasSameSizeAs(plan("uprobe:libc:fopen").probes().all());
+        assertThat(plan("uprobe:libc:fopen,uprobe:libc:_IO_fopen").probes().all())
+                .hasSameSizeAs(plan("uprobe:libc:fopen").probes().all());
     }
 
     @Test
@@ -76,7 +77,8 @@ private static Plan plan(Request.Builder request) {
                 .children(Request.Children.EVERYTHING)
                 .build();
         assertThat(Plan.of(following, Optional.of(new Plan.Launch(Task.self().id(), Path.of("/bin/ls"))))
-                        .probes().files())
+                        .probes()
+                        .files())
                 .extracting(ProbedFile::pid)
                 .containsExactly(ProbedFile.EVERYONE);
     }
@@ -85,8 +87,8 @@ private static Plan plan(Request.Builder request) {
     @CsvSource({"_setjmp, returns twice", "vfork, returns twice", "dlsym, reads its return address"})
     void theTrampolineIsRefusedWhereItWouldDoHarm(String function, String reason) {
         Request.Builder request = Request.builder().event("call:libc:" + function);
-assertThat(plan(request).probes().sites()).anyMatch(site -> site.role() == Abi.ROLE_EXIT);
-assertThatThrownBy(() -> plan(request.returns(Request.Returns.TRAMPOLINE)))
+        assertThat(plan(request).probes().sites()).anyMatch(site -> site.role() == Abi.ROLE_EXIT);
+        assertThatThrownBy(() -> plan(request.returns(Request.Returns.TRAMPOLINE)))
                 .isInstanceOf(RequestException.class)
                 .hasMessageContaining(reason);
     }

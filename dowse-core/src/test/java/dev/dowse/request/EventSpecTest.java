@@ -1,12 +1,12 @@
 package dev.dowse.request;
 
-import java.util.Optional;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.dowse.request.EventSpec.Probe;
 import dev.dowse.request.EventSpec.Syscalls;
 import java.util.List;
+import java.util.Optional;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import net.jqwik.api.constraints.Chars;
@@ -25,7 +25,9 @@ class EventSpecTest {
                                 Probe.Kind.CALL,
                                 "libc",
                                 "malloc",
-                                List.of(new Probe.Argument("size", "arg0"), new Probe.Argument("arg1", "arg1")), false, Optional.empty()),
+                                List.of(new Probe.Argument("size", "arg0"), new Probe.Argument("arg1", "arg1")),
+                                false,
+                                Optional.empty()),
                         new EventSpec.Faults(true));
     }
 
@@ -39,24 +41,37 @@ class EventSpecTest {
     void quotesProtectPunctuationAndScopesNeedNone() {
         assertThat(EventSpec.parse("u:\"./a:b,c (1)\":\"Cache::operator()\",ur:./my app:ns::f"))
                 .containsExactly(
-                        new Probe(Probe.Kind.UPROBE, "./a:b,c (1)", "Cache::operator()", List.of(), true, Optional.empty()),
+                        new Probe(
+                                Probe.Kind.UPROBE,
+                                "./a:b,c (1)",
+                                "Cache::operator()",
+                                List.of(),
+                                true,
+                                Optional.empty()),
                         new Probe(Probe.Kind.URETPROBE, "./my app", "ns::f", List.of(), true, Optional.empty()));
-}
+    }
 
-@ParameterizedTest
-@CsvSource(delimiter = '|', quoteCharacter = '`', value = {
-"uprobe:./a:cache.c:120(key, n=a == b) | ./a | cache.c:120 | key;n | ",
-"uprobe:./a@src/cache.c:120 if x ? 1 : 0 | ./a | src/cache.c:120 | | x ? 1 : 0",
-"call:./a:main.(*T).Get(t.n)if c == ',' | ./a | main.(*T).Get | t.n | c == ','",
-"call:libc:memcpy@GLIBC_2.2.5(a >= 1, str(p, 2)) | libc | memcpy@GLIBC_2.2.5 | a >= 1;str(p, 2) | ",
-"usdt:python3:python:line if str(arg0) == \"a,\\\"(b\" | python3 | python:line | | str(arg0) == \"a,\\\"(b\""})
-void aProbeHasAnObjectAPlaceValuesAndAFilter(String text, String object, String where, String values, String filter) {
-assertThat(EventSpec.parse(text + ",openat")).hasSize(2).first().isInstanceOfSatisfying(Probe.class, probe -> {
-assertThat(List.of(probe.object(), probe.where())).containsExactly(object, where);
-assertThat(probe.arguments()).extracting(Probe.Argument::name).containsExactly(values == null ? new String[0] : values.split(";", -1));
-assertThat(probe.filter()).isEqualTo(Optional.ofNullable(filter));
-});
-}
+    @ParameterizedTest
+    @CsvSource(
+            delimiter = '|',
+            quoteCharacter = '`',
+            value = {
+                "uprobe:./a:cache.c:120(key, n=a == b) | ./a | cache.c:120 | key;n | ",
+                "uprobe:./a@src/cache.c:120 if x ? 1 : 0 | ./a | src/cache.c:120 | | x ? 1 : 0",
+                "call:./a:main.(*T).Get(t.n)if c == ',' | ./a | main.(*T).Get | t.n | c == ','",
+                "call:libc:memcpy@GLIBC_2.2.5(a >= 1, str(p, 2)) | libc | memcpy@GLIBC_2.2.5 | a >= 1;str(p, 2) | ",
+                "usdt:python3:python:line if str(arg0) == \"a,\\\"(b\" | python3 | python:line | | str(arg0) == \"a,\\\"(b\""
+            })
+    void aProbeHasAnObjectAPlaceValuesAndAFilter(
+            String text, String object, String where, String values, String filter) {
+        assertThat(EventSpec.parse(text + ",openat")).hasSize(2).first().isInstanceOfSatisfying(Probe.class, probe -> {
+            assertThat(List.of(probe.object(), probe.where())).containsExactly(object, where);
+            assertThat(probe.arguments())
+                    .extracting(Probe.Argument::name)
+                    .containsExactly(values == null ? new String[0] : values.split(";", -1));
+            assertThat(probe.filter()).isEqualTo(Optional.ofNullable(filter));
+        });
+    }
 
     @ParameterizedTest
     @CsvSource(

@@ -116,7 +116,7 @@ class LaunchTest extends EndToEnd {
         assertThat(events)
                 .filteredOn(Event.Call.class::isInstance)
                 .map(event -> ((Outcome.Returned) ((Event.Call) event).outcome()).result())
-                .containsExactly(new Value.Unsigned(1), new Value.Unsigned(3));
+                .containsExactly(new Value.Signed(1), new Value.Signed(3));
         assertThat(events)
                 .anyMatch(event -> event instanceof Event.Syscall call
                         && new Value.Text("/dev/null")

@@ -59,9 +59,10 @@ class LossTest extends EndToEnd {
 
     @Test
     void returnsThatAreTooDeepForTheKernelAreAccountedFor() throws Exception {
-        Trace returns = trace("-e", "uretprobe:workers:descend", WORKERS, "recursion", 100);
+        Trace returns = trace("--returns", "trampoline", "-e", "uretprobe:workers:descend", WORKERS, "recursion", 100);
         assertThat(List.of(returns.delivered(), returns.lost())).containsExactly(64L, 36L);
-        Trace calls = trace("-e", "call:workers:descend(depth=arg0)", WORKERS, "recursion", 100)
+        Trace calls = trace(
+                        "--returns", "trampoline", "-e", "call:workers:descend(depth=arg0)", WORKERS, "recursion", 100)
                 .whole();
         assertThat(calls.all("call"))
                 .hasSize(100)
