@@ -155,7 +155,7 @@ __noinline int calculate(struct workspace *work, __u32 code, __u64 right)
 // Takes the group's items out of the record again, and leaves their number.
 __noinline int end_group(struct workspace *work)
 {
-    if (!work)
+    if (!(work = as_map_value(work)))
         return ITEM_WHOLE;
     __builtin_memset(work->group, 0, sizeof(work->group));
     bpf_probe_read_kernel(work->group, at_most(work->span.data_size - work->group_start, GROUP_DATA),

@@ -39,12 +39,13 @@ __noinline int close_call(struct workspace *work)
     if (!work)
         return 0;
     work->closing.ordinal--;
-    struct span *open = bpf_map_lookup_elem(&calls, &work->closing), *span = &work->span;
+    struct call_key key = work->closing;
+    struct span *open = bpf_map_lookup_elem(&calls, &key), *span = &work->span;
     if (!open)
         return 0;
     bpf_probe_read_kernel(span, sizeof(*span) + at_most(open->data_size, VALUE_DATA), open);
     // Gone from the map before its record is sent, so that it cannot be announced as pending afterwards.
-    if (bpf_map_delete_elem(&calls, &work->closing))
+    if (bpf_map_delete_elem(&calls, &key))
         return 0;
 
     __u64 duration = work->header.time - span->start;
@@ -57,7 +58,8 @@ __noinline int close_call(struct workspace *work)
         span->header = work->header;
         span->header.type = RECORD_RETURN;
     }
-    struct probe *probe = bpf_map_lookup_elem(&probes, &span->id);
+    __u32 id = span->id;
+    struct probe *probe = bpf_map_lookup_elem(&probes, &id);
     if (work->outcome != OUTCOME_RETURNED || (probe && evaluate(work, probe->on_return)))
         report_call(work, work->outcome);
     else
@@ -65,20 +67,12 @@ __noinline int close_call(struct workspace *work)
     return 0;
 }
 
-static long next_sharer(__u32 index, struct workspace **context)
-{
-    close_call(*context);
-    return false;
-}
-
-// Ends the calls of one frame, the latest first.
+// Has the calls of a frame ended, the latest first, by the steps that follow.
 static __always_inline void close_frame(struct workspace *work, struct span *first, enum outcome outcome)
 {
     work->closing = key_of(work, call_of(first)->frame, call_of(first)->sharers);
     work->outcome = outcome;
     work->innermost = call_of(first)->outer;
-    struct workspace *context = work;
-    bpf_loop(work->closing.ordinal, next_sharer, &context, 0);
 }
 
 // False when no frame is left below the present one.
@@ -106,16 +100,18 @@ __noinline int unwind_frame(struct workspace *work)
     return true;
 }
 
-static long next_deeper_frame(__u32 index, struct workspace **context)
+// One loop does both, since the verifier allows only eight nested functions.
+static long next_closing(__u32 index, struct workspace **context)
 {
-    return !unwind_frame(*context);
+    struct workspace *work = *context;
+    return work->closing.ordinal ? close_call(work) : !unwind_frame(work);
 }
 
 static __always_inline void unwind(struct workspace *work)
 {
     struct workspace *context = work;
-    if (work->innermost && work->innermost < work->frame)
-        bpf_loop(MAX_UNWOUND, next_deeper_frame, &context, 0);
+    if (work->closing.ordinal || (work->innermost && work->innermost < work->frame))
+        bpf_loop(MAX_UNWOUND, next_closing, &context, 0);
 }
 
 // Ends whatever calls have the present frame: as `outcome` says, unless the frame has since become another call's.
@@ -123,6 +119,7 @@ __noinline int leave_frame(struct workspace *work, __u32 outcome)
 {
     if (!work)
         return 0;
+    work->closing.ordinal = 0;
     unwind(work);
     struct span *first = first_call(work, work->frame);
     if (!first)
@@ -133,13 +130,14 @@ __noinline int leave_frame(struct workspace *work, __u32 outcome)
     // A stale frame's chain is stale too.
     if ((!is_same || outcome == OUTCOME_ABANDONED) && innermost != work->frame)
         work->innermost = innermost;
+    unwind(work);
     return 0;
 }
 
 // Keeps the span that is in the workspace.
 __noinline int open_call(struct workspace *work)
 {
-    if (!work)
+    if (!(work = as_map_value(work)))
         return 0;
     struct call *call = call_of(&work->span);
     struct span *first = first_call(work, work->frame);

@@ -41,7 +41,10 @@ static __always_inline void time_trial(bool stepped)
 
 __noinline int run_probe(struct workspace *work)
 {
-    struct probe *probe = work ? bpf_map_lookup_elem(&probes, &work->next_probe) : NULL;
+    if (!work)
+        return 0;
+    __u32 id = work->next_probe;
+    struct probe *probe = bpf_map_lookup_elem(&probes, &id);
     if (!probe)
         return 0;
     struct span *span = &work->span;
@@ -49,7 +52,7 @@ __noinline int run_probe(struct workspace *work)
     span->header = work->header;
     span->header.type = probe->type;
     span->start = work->header.time;
-    span->id = work->next_probe;
+    span->id = id;
     span->flags = probe->flags & PROBE_QUIET ? SPAN_QUIET : 0;
     struct call *call = call_of(span);
     call->frame = work->frame;
@@ -197,7 +200,8 @@ static __always_inline int hit(struct pt_regs *regs, bool returned)
         time_trial(cookie & 1);
         return 0;
     }
-    __u64 *running = &shared.running[bpf_get_smp_processor_id() % LANES * LANE_WORDS + (ONCE(shared.epoch) & 1)];
+    __u64 lane = at_most(bpf_get_smp_processor_id() % LANES, LANES - 1);
+    __u64 *running = &shared.running[lane * LANE_WORDS + (ONCE(shared.epoch) & 1)];
     __sync_fetch_and_add(running, 1);
     trace_hit(regs, cookie, returned);
     __sync_fetch_and_add(running, -1);

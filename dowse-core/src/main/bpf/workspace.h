@@ -13,6 +13,7 @@ struct call_key {
 // Loops keep their state here and not on the stack, where the verifier would try to follow every value it takes.
 struct workspace {
     __u32 taken;
+    __u32 index;
 
     // The hit.
     struct header header;
@@ -59,7 +60,7 @@ static long try_workspace(__u32 attempt, __u32 *found)
     struct workspace *work = bpf_map_lookup_elem(&workspaces, &index);
     if (!work || __sync_lock_test_and_set(&work->taken, 1))
         return false;
-    *found = index;
+    work->index = *found = index;
     return true;
 }
 
@@ -72,6 +73,15 @@ static __always_inline struct workspace *take_workspace(void)
     if (!work)
         count_loss(LOSS_BUSY);
     return work;
+}
+
+// A global function's argument is plain memory to the verifier, which on 6.1 cannot be a map's key or value.
+static __always_inline struct workspace *as_map_value(struct workspace *work)
+{
+    if (!work)
+        return NULL;
+    __u32 index = work->index;
+    return bpf_map_lookup_elem(&workspaces, &index);
 }
 
 static __always_inline void release_workspace(struct workspace *work)

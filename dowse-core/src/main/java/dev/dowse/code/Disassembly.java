@@ -1,5 +1,6 @@
 package dev.dowse.code;
 
+import com.github.icedland.iced.x86.FlowControl;
 import com.github.icedland.iced.x86.Instruction;
 import com.github.icedland.iced.x86.dec.CodeReader;
 import com.github.icedland.iced.x86.dec.Decoder;
@@ -123,6 +124,11 @@ public final class Disassembly {
             next = instruction.getNextIP();
         }
         return next == address;
+    }
+
+    public boolean isTestOrCall(long address) {
+        int flow = at(address).getFlowControl();
+        return flow == FlowControl.CONDITIONAL_BRANCH || flow == FlowControl.CALL || flow == FlowControl.INDIRECT_CALL;
     }
 
     /** Whether two instructions do the same, though perhaps to other registers. */

@@ -18,6 +18,7 @@ import java.util.Set;
 import java.util.function.BiPredicate;
 import java.util.function.Function;
 import java.util.function.Predicate;
+import java.util.stream.Collectors;
 
 /** The order in which a function's instructions can run. A path here never goes round a loop, unless it says so. */
 public final class Flow {
@@ -72,6 +73,13 @@ public final class Flow {
     /** Loops included. */
     public List<Long> predecessors(long address) {
         return predecessors.getOrDefault(address, List.of());
+    }
+
+    /** For each jump that closes a loop at an address, the instructions of that loop. */
+    public Map<Long, Set<Long>> loopsAt(long head) {
+        return body.jumpsInto(head, head).stream()
+                .filter(jump -> rank(jump) >= rank(head))
+                .collect(Collectors.toMap(jump -> jump, jump -> search(jump, this::predecessors, at -> at == head)));
     }
 
     /**

@@ -1,5 +1,8 @@
 package dev.dowse.dwarf;
 
+import static java.util.Objects.requireNonNull;
+
+import dev.dowse.code.Disassembly;
 import dev.dowse.sys.Die;
 import dev.dowse.sys.DwarfLines;
 import java.util.ArrayList;
@@ -8,14 +11,18 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** Where the inlined copies of functions start to run. */
 public final class InlinedEntries {
     private final DebugInfo info;
+    private final Disassembly code;
     private final Statements statements;
 
-    public InlinedEntries(DebugInfo info, Statements statements) {
+    public InlinedEntries(DebugInfo info, Disassembly code, Statements statements) {
+        this.code = code;
         this.info = info;
         this.statements = statements;
     }
@@ -33,8 +40,6 @@ public final class InlinedEntries {
                     marked.stream().flatMap(spot -> spot.instance().stream()).collect(Collectors.toSet());
             copies.stream()
                     .filter(copy -> !found.contains(copy) && !copy.isRestOfParent())
-                    // One with no mark is a stray piece of another copy.
-                    .filter(copy -> marked.isEmpty() || copy.die().hasOwn(Dw.AT_ENTRY_PC))
                     .filter(copy -> marked.stream().noneMatch(spot -> spot.address() == copy.entry()))
                     .forEach(copy -> spots.addAll(unmarked(copy)));
         });
@@ -73,24 +78,62 @@ public final class InlinedEntries {
             if (!isOthers
                     && copy.filter(Instance::isRestOfParent).isEmpty()
                     && (copy.isPresent() || around.function() != function)) {
-                spots.add(new Spot(copy, row.address(), row.view(), 0));
+                spots.add(copy.map(found -> spot(found, row.address(), row.view()))
+                        .orElse(new Spot(copy, row.address(), row.view(), 0)));
             }
         }
         return spots;
     }
 
+    private Spot spot(Instance copy, long address, int view) {
+        Map<Long, Set<Long>> loops = code.body(copy.outermost().entry()).flow().loopsAt(address);
+        loops.values().removeIf(loop -> !isOwnLoop(copy, loop, address, view));
+        return new Spot(Optional.of(copy), address, view, 0, loops.keySet());
+    }
+
+    /** A function can start with a loop, and a loop can start with a call. */
+    private boolean isOwnLoop(Instance copy, Set<Long> loop, long head, int view) {
+        Unit unit = copy.unit();
+        if (!unit.marksStatements()) {
+            // The test of a caller's loop is the caller's code.
+            return loop.stream().filter(code::isTestOrCall).allMatch(copy::contains);
+        }
+        Subprogram callee = copy.function();
+        Subprogram caller = requireNonNull(copy.parent()).function();
+        Predicate<DwarfLines.Row> isCallers = row -> row.file().equals(caller.file())
+                && row.line() >= caller.line()
+                && (!row.file().equals(callee.file()) || row.line() < callee.line() || callee.line() <= caller.line());
+        return loop.stream()
+                .flatMap(at -> unit.rowsByAddress().getOrDefault(at, List.of()).stream())
+                .filter(row -> row.isStatement() && (row.address() != head || row.view() > view))
+                .noneMatch(isCallers);
+    }
+
     private List<Spot> unmarked(Instance copy) {
         boolean isGiven = copy.die().hasOwn(Dw.AT_ENTRY_PC);
-        List<Long> starts = isGiven
-                ? List.of(copy.entry())
-                : copy.ranges().stream()
-                        .filter(range -> range.end() > range.start())
-                        .map(Die.Range::start)
-                        .toList();
+        List<Long> starts = isGiven ? List.of(copy.entry()) : starts(copy);
         return statements
                 .first(copy, starts.stream().filter(copy.outermost()::contains).toList())
                 .stream()
-                .map(address -> new Spot(Optional.of(copy), address, isGiven ? copy.entryView() : 0, 0))
+                .map(address -> spot(copy, address, isGiven ? copy.entryView() : 0))
                 .toList();
+    }
+
+    /** An instruction with no line has been moved, perhaps out of a loop or ahead of a test. */
+    private static List<Long> starts(Instance copy) {
+        List<Die.Range> ranges = copy.ranges().stream()
+                .filter(range -> range.end() > range.start())
+                .toList();
+        List<Long> unmoved = ranges.stream()
+                .flatMap(range -> Stream.concat(
+                                Stream.of(range.start()),
+                                copy.unit().rowsByAddress().subMap(range.start(), range.end()).keySet().stream())
+                        .filter(at -> copy.unit()
+                                .rowAt(at)
+                                .filter(row -> row.line() > 0)
+                                .isPresent())
+                        .limit(1))
+                .toList();
+        return unmoved.isEmpty() ? ranges.stream().map(Die.Range::start).toList() : unmoved;
     }
 }

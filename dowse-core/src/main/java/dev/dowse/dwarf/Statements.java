@@ -20,6 +20,8 @@ import java.util.stream.Collectors;
 
 /** Where source lines start to run. */
 public final class Statements {
+    private static final int ROWS_COMPARED = 3;
+
     private final DebugInfo info;
     private final Disassembly code;
 
@@ -171,11 +173,15 @@ public final class Statements {
         Unit unit = copy.unit();
         BiPredicate<Long, Long> isCopy = (a, b) -> copy.outermost().isOptimisedByLlvm()
                 && code.areAlike(a, b)
-                && unit.rowAt(a).map(Statements::position).equals(unit.rowAt(b).map(Statements::position));
+                && positionsFrom(unit, a).equals(positionsFrom(unit, b));
         return code.body(copy.outermost().entry()).flow().firstOf(pieces, isCopy);
     }
 
-    private static List<Integer> position(DwarfLines.Row row) {
-        return List.of(row.line(), row.column());
+    /** The lines and columns of a stretch of code. Pieces of one statement can share theirs, but not what follows them. */
+    private static List<List<Integer>> positionsFrom(Unit unit, long address) {
+        return unit.rowsByAddress().tailMap(address).values().stream()
+                .map(rows -> List.of(rows.getLast().line(), rows.getLast().column()))
+                .limit(ROWS_COMPARED)
+                .toList();
     }
 }

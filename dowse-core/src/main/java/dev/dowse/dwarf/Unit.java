@@ -71,10 +71,15 @@ public final class Unit {
         return root().text(Dw.AT_PRODUCER).startsWith("GNU ");
     }
 
-    /** Optimising, GCC marks the start of each copy of each statement, and only that, as a statement. */
+    /** Optimising, GCC marks the start of each copy of each statement, and only that, as a statement. The row of the
+     * statement's first instruction then follows at the same address, which is rare otherwise. */
     boolean marksStatements() {
         if (marksStatements == null) {
-            marksStatements = isFromGcc() && rows().stream().anyMatch(row -> !row.isStatement());
+            marksStatements = isFromGcc()
+                    && rows().stream()
+                                    .filter(row -> row.view() > 0 && !row.isStatement())
+                                    .count()
+                            > rows().size() / 50;
         }
         return marksStatements;
     }

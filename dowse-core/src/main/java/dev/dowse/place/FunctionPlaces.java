@@ -104,7 +104,7 @@ final class FunctionPlaces {
     List<Place> find(boolean takesAll) {
         List<Place> places = new ArrayList<>(entries());
         Map<String, String> withCode = addOrigins(places);
-        InlinedEntries inlined = new InlinedEntries(file.debug(), file.statements());
+        InlinedEntries inlined = new InlinedEntries(file.debug(), file.code(), file.statements());
         boolean takesInlined = takesAll || !pattern.isGlob() || places.isEmpty();
         Set<String> left = new TreeSet<>();
         Set<List<Long>> seen = new HashSet<>();

@@ -5,7 +5,6 @@ import static dev.dowse.sys.Libdw.LIBDW;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -23,6 +22,8 @@ public record DwarfLocation(long start, long startView, long end, long endView, 
     private static final int FORM_BLOCK1 = 0x0a;
     private static final int FORM_SECTION_OFFSET = 0x17;
     private static final int FORM_EXPRESSION = 0x18;
+    private static final int FORM_LIST_INDEX = 0x22;
+    private static final int LIST_HEADER = 12;
     private static final int MAX_NESTING = 2;
 
     /**
@@ -81,20 +82,17 @@ public record DwarfLocation(long start, long startView, long end, long endView, 
     }
 
     private static ByteBuffer views(Die die) {
-        OptionalLong offset = die.hasOwn(AT_GNU_LOCVIEWS) ? sectionOffset(die) : OptionalLong.empty();
-        ByteBuffer section =
-                offset.isEmpty() ? ByteBuffer.allocate(0) : die.owner().locationSection(die.unit());
-        return section.duplicate().position(Math.clamp(offset.orElse(0), 0, section.limit()));
-    }
-
-    /** libdw does not know which section this attribute points into, and so refuses to read it. */
-    private static OptionalLong sectionOffset(Die die) {
         Libdw dw = die.owner();
-
-        return die.formFound() == FORM_SECTION_OFFSET
-                ? OptionalLong.of(dw.view(dw.memory.getLong(Libdw.ATTRIBUTE + 8), Integer.BYTES)
-                        .getInt(0))
-                : OptionalLong.empty();
+        // libdw does not know which section this attribute points into, and so refuses to read it.
+        if (!die.hasOwn(AT_GNU_LOCVIEWS) || die.formFound() != FORM_SECTION_OFFSET) {
+            return ByteBuffer.allocate(0);
+        }
+        long offset =
+                dw.view(dw.memory.getLong(Libdw.ATTRIBUTE + 8), Integer.BYTES).getInt(0);
+        // In a .dwo file, where lists go by index, GCC counts from the end of the section's header.
+        offset += die.hasOwn(AT_LOCATION) && die.formFound() == FORM_LIST_INDEX ? LIST_HEADER : 0;
+        ByteBuffer section = dw.locationSection(die.unit());
+        return section.duplicate().position(Math.clamp(offset, 0, section.limit()));
     }
 
     private static long nextView(ByteBuffer views) {
