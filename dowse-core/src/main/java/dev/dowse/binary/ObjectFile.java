@@ -31,6 +31,7 @@ public final class ObjectFile implements AutoCloseable {
     private final Optional<Libdw> dwarf;
     private final FunctionTable functions;
     private final boolean hasAllSymbols;
+    private final boolean isGo;
     private @Nullable List<DwarfFrames> frames;
     private @Nullable List<Symbols.Slot> slots;
 
@@ -47,6 +48,7 @@ public final class ObjectFile implements AutoCloseable {
     private ObjectFile(ElfFile elf, DebugSearch search) {
         this.elf = elf;
         closers.push(elf::close);
+        isGo = elf.hasSection(".gopclntab") || elf.hasSection(".go.buildinfo");
         ElfFile debug = hasDwarf(elf)
                 ? elf
                 : search.separateFile(elf, notices::add).map(this::kept).orElse(elf);
@@ -68,7 +70,7 @@ public final class ObjectFile implements AutoCloseable {
                             .orElse(0L));
             all.addAll(GoFunctions.read(goTable(), text));
         }
-        hasAllSymbols = !isStripped || isGo();
+        hasAllSymbols = !isStripped || isGo;
         functions = new FunctionTable(all);
         dwarf = hasDwarf(debug) ? openDwarf(debug, search) : Optional.empty();
     }
@@ -152,7 +154,7 @@ public final class ObjectFile implements AutoCloseable {
     }
 
     public boolean isGo() {
-        return elf.hasSection(".gopclntab") || elf.hasSection(".go.buildinfo");
+        return isGo;
     }
 
     public Optional<Symbols.Variable> variable(String name) {

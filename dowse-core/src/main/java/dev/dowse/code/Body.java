@@ -27,6 +27,7 @@ public final class Body {
     private final List<Extent> extents;
     private final NavigableMap<Long, Instruction> instructions = new TreeMap<>();
     private final List<Long> orphans = new ArrayList<>();
+    private @Nullable NavigableMap<Long, List<Long>> jumpsByTarget;
     private @Nullable Flow flow;
 
     Body(Disassembly code, long start, List<Extent> extents) {
@@ -56,13 +57,19 @@ public final class Body {
         boolean valid = true;
         for (Deque<Long> waiting = new ArrayDeque<>(List.of(from)); !waiting.isEmpty(); ) {
             long address = waiting.pop();
-            if (owns(address) && !instructions.containsKey(address) && !found.containsKey(address)) {
+            while (owns(address) && !has(address)) {
                 Instruction instruction = code.at(address);
                 valid &= !instruction.isInvalid();
-                if (!instruction.isInvalid()) {
-                    found.put(address, instruction);
-                    successors(instruction).forEach(waiting::push);
+                if (instruction.isInvalid() || found.put(address, instruction) != null) {
+                    break;
                 }
+                if (jumpsDirectly(instruction)) {
+                    waiting.push(instruction.getNearBranchTarget());
+                }
+                if (!fallsThrough(instruction)) {
+                    break;
+                }
+                address = instruction.getNextIP();
             }
         }
         return valid;
@@ -167,11 +174,16 @@ public final class Body {
 
     /** Its jumps to the addresses from {@code first} to {@code last}. */
     public List<Long> jumpsInto(long first, long last) {
-        return instructions.values().stream()
-                .filter(instruction -> jumpsDirectly(instruction)
-                        && instruction.getNearBranchTarget() >= first
-                        && instruction.getNearBranchTarget() <= last)
-                .map(Instruction::getIP)
+        if (jumpsByTarget == null) {
+            jumpsByTarget = instructions.values().stream()
+                    .filter(Body::jumpsDirectly)
+                    .collect(Collectors.groupingBy(
+                            Instruction::getNearBranchTarget,
+                            TreeMap::new,
+                            Collectors.mapping(Instruction::getIP, Collectors.toList())));
+        }
+        return jumpsByTarget.subMap(first, true, last, true).values().stream()
+                .flatMap(List::stream)
                 .toList();
     }
 

@@ -19,13 +19,14 @@ import org.jspecify.annotations.Nullable;
 
 /** The code of one file, decoded as it is needed. */
 public final class Disassembly {
-    private static final int LONGEST_INSTRUCTION = 15;
+
     private static final int DW_OP_BREGX = 0x92;
 
     private final ObjectFile file;
     private final Decoder decoder;
     private final Map<Long, Body> bodies = new HashMap<>();
     private final List<Extent> stubs;
+    private Extent segment = new Extent(0, 0);
     private ByteBuffer window = ByteBuffer.allocate(0);
     private @Nullable Map<String, List<Extent>> coldParts;
 
@@ -53,7 +54,14 @@ public final class Disassembly {
 
     /** It is invalid where there is no code. */
     Instruction at(long address) {
-        window = file.elf().loaded(address, file.elf().codeOffset(address).isPresent() ? LONGEST_INSTRUCTION : 0);
+        if (!segment.contains(address)) {
+            segment = file.elf().codeSegments().stream()
+                    .filter(other -> other.contains(address))
+                    .findFirst()
+                    .orElse(new Extent(address, address));
+            window = file.elf().loaded(segment.start(), segment.end() - segment.start());
+        }
+        window.position(Math.clamp(address - segment.start(), 0, window.limit()));
         decoder.setIP(address);
         return decoder.decode();
     }

@@ -43,7 +43,7 @@ final class Items {
 
     private void write(Shape shape, ValueSink sink) {
         switch (shape) {
-            case Shape.Number number -> {
+            case Shape.Scalar number -> {
                 int at = take(sink);
                 if (at >= 0) {
                     number(number.type(), data.getLong(at + Abi.Item.BYTES), sink);
@@ -101,6 +101,7 @@ final class Items {
     }
 
     private static void number(Type type, long value, ValueSink sink) {
+        String name = type instanceof Type.Enumeration named ? named.nameOf(value) : null;
         if (type instanceof Type.Pointer) {
             sink.pointer(value);
         } else if (type instanceof Type.Real) {
@@ -108,7 +109,7 @@ final class Items {
                     type.size() == Float.BYTES
                             ? Double.parseDouble(Float.toString(Float.intBitsToFloat((int) value)))
                             : Double.longBitsToDouble(value));
-        } else if (type instanceof Type.Enumeration named && named.nameOf(value) instanceof String name) {
+        } else if (name != null) {
             sink.symbol(name);
         } else if (type instanceof Type.Whole whole && whole.use() == Type.Whole.Use.TRUTH && (value | 1) == 1) {
             sink.truth(value != 0);

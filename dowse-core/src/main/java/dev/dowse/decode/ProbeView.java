@@ -48,7 +48,7 @@ final class ProbeView extends RecordView {
     }
 
     boolean isSameCall(ProbeView other) {
-        return probe() == other.probe() && timeNanos() == other.timeNanos() && frame() == other.frame();
+        return probe().index() == other.probe().index() && timeNanos() == other.timeNanos() && frame() == other.frame();
     }
 
     @Override

@@ -94,9 +94,8 @@ final class Arrival {
 
             @Override
             public Term address() {
-                return byConvention.orElse(copied).address() instanceof Term found && !(found instanceof Term.Missing)
-                        ? found
-                        : copied.address();
+                Term found = byConvention.orElse(copied).address();
+                return found instanceof Term.Missing ? copied.address() : found;
             }
         };
     }

@@ -41,13 +41,13 @@ public final class DebugInfo {
         }
     }
 
+    /** Notes only which functions are inlined into which, since the copies are too many to keep. */
     private void scan(Die parent, Unit unit, @Nullable Instance around, boolean entersTypes, int depth) {
         for (Die die = depth < Dw.MAX_DEPTH ? parent.child() : null; die != null; die = die.sibling()) {
             int tag = die.tag();
             if (tag == Dw.TAG_INLINED && around != null) {
-                Instance inlined = add(die, unit, around);
-                around.children().add(inlined);
-                scan(die, unit, inlined, false, depth + 1);
+                subprogramOf(die, unit).foundIn(around);
+                scan(die, unit, around, false, depth + 1);
             } else if (tag == Dw.TAG_SUBPROGRAM && !die.hasOwn(Dw.AT_DECLARATION)) {
                 // GCC defines a lambda within its class, and that within a function.
                 scan(die, unit, addFunction(die, unit), true, depth + 1);
@@ -64,22 +64,20 @@ public final class DebugInfo {
         if (start <= 1 || file.elf().codeOffset(start).isEmpty() || byAddress.containsKey(start)) {
             return null;
         }
-        Instance instance = add(die, unit, null);
+        Instance instance = new Instance(this, die, unit, null);
+        instance.function().foundIn(instance);
         ranges.stream()
                 .filter(range -> range.end() > range.start())
                 .forEach(range -> byAddress.put(range.start(), instance));
         return instance;
     }
 
-    private Instance add(Die die, Unit unit, @Nullable Instance parent) {
-        Die direct = die.ownReference(Dw.AT_ABSTRACT_ORIGIN);
+    Subprogram subprogramOf(Die instance, Unit unit) {
+        Die direct = instance.ownReference(Dw.AT_ABSTRACT_ORIGIN);
         Subprogram function = direct == null ? null : functions.get(direct);
-        if (function == null) {
-            function = functions.computeIfAbsent(Dw.origin(die), origin -> new Subprogram(origin, unit));
-        }
-        Instance instance = new Instance(die, function, unit, parent);
-        function.instances().add(instance);
-        return instance;
+        return function != null
+                ? function
+                : functions.computeIfAbsent(Dw.origin(instance), origin -> new Subprogram(origin, unit));
     }
 
     ObjectFile file() {

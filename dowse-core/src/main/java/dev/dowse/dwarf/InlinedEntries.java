@@ -2,10 +2,12 @@ package dev.dowse.dwarf;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.dowse.code.Body;
 import dev.dowse.code.Disassembly;
 import dev.dowse.sys.Die;
 import dev.dowse.sys.DwarfLines;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -30,8 +32,7 @@ public final class InlinedEntries {
     /** One of these is reached for each call that was inlined. */
     public List<Spot> of(Subprogram function) {
         List<Spot> spots = new ArrayList<>();
-        Map<Unit, List<Instance>> byUnit = function.instances().stream()
-                .filter(Instance::isInlined)
+        Map<Unit, List<Instance>> byUnit = function.inlinedCopies().stream()
                 .collect(Collectors.groupingBy(Instance::unit, LinkedHashMap::new, Collectors.toList()));
         byUnit.forEach((unit, copies) -> {
             List<Spot> marked = unit.marksStatements() ? marked(function, unit, copies) : List.of();
@@ -86,7 +87,10 @@ public final class InlinedEntries {
     }
 
     private Spot spot(Instance copy, long address, int view) {
-        Map<Long, Set<Long>> loops = code.body(copy.outermost().entry()).flow().loopsAt(address);
+        Body body = code.body(copy.outermost().entry());
+        Map<Long, Set<Long>> loops = body.jumpsInto(address, address).isEmpty()
+                ? new HashMap<>()
+                : body.flow().loopsAt(address);
         loops.values().removeIf(loop -> !isOwnLoop(copy, loop, address, view));
         return new Spot(Optional.of(copy), address, view, 0, loops.keySet());
     }

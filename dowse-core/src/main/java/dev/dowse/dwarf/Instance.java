@@ -1,24 +1,31 @@
 package dev.dowse.dwarf;
 
 import dev.dowse.sys.Die;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Deque;
 import java.util.List;
+import java.util.Map;
 import java.util.function.Predicate;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** One copy of a function in the code: on its own, or inlined into another. */
 public final class Instance {
+    private final DebugInfo info;
     private final Die die;
     private final Subprogram function;
     private final Unit unit;
     private final @Nullable Instance parent;
-    private final List<Instance> children = new ArrayList<>(0);
+    private @Nullable List<Instance> children;
+    private @Nullable Map<Subprogram, List<Instance>> copies;
     private @Nullable List<Die.Range> ranges;
 
-    Instance(Die die, Subprogram function, Unit unit, @Nullable Instance parent) {
+    Instance(DebugInfo info, Die die, Unit unit, @Nullable Instance parent) {
+        this.info = info;
         this.die = die;
-        this.function = function;
+        this.function = info.subprogramOf(die, unit);
         this.unit = unit;
         this.parent = parent;
     }
@@ -41,8 +48,22 @@ public final class Instance {
         return parent;
     }
 
-    List<Instance> children() {
+    private List<Instance> children() {
+        if (children == null) {
+            children = new ArrayList<>(0);
+            addChildren(die, children, 0);
+        }
         return children;
+    }
+
+    private void addChildren(Die scope, List<Instance> found, int depth) {
+        for (Die child : depth < Dw.MAX_DEPTH ? scope.children() : List.<Die>of()) {
+            if (child.tag() == Dw.TAG_INLINED) {
+                found.add(new Instance(info, child, unit, this));
+            } else if (child.tag() == Dw.TAG_BLOCK) {
+                addChildren(child, found, depth + 1);
+            }
+        }
     }
 
     public boolean isInlined() {
@@ -102,8 +123,20 @@ public final class Instance {
 
     /** Itself and those inlined into it that are wanted, outermost first. One that is not wanted hides its own. */
     Stream<Instance> within(Predicate<Instance> isWanted) {
-        return Stream.concat(
-                Stream.of(this), children.stream().filter(isWanted).flatMap(child -> child.within(isWanted)));
+        List<Instance> found = new ArrayList<>();
+        for (Deque<Instance> waiting = new ArrayDeque<>(List.of(this)); !waiting.isEmpty(); ) {
+            found.add(waiting.pop());
+            found.getLast().children().reversed().stream().filter(isWanted).forEach(waiting::push);
+        }
+        return found.stream();
+    }
+
+    /** The copies of a function that are inlined into it, at any depth. */
+    List<Instance> copiesOf(Subprogram callee) {
+        if (copies == null) {
+            copies = within(any -> true).skip(1).collect(Collectors.groupingBy(Instance::function));
+        }
+        return copies.getOrDefault(callee, List.of());
     }
 
     /** The functions that an instruction belongs to, outermost first. */

@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
 public final class Subprogram {
     private final Die die;
     private final Unit unit;
-    private final List<Instance> instances = new ArrayList<>(1);
+    private final List<Instance> holders = new ArrayList<>(1);
     private @Nullable String simpleName;
     private @Nullable SourceName name;
     private @Nullable String file;
@@ -25,8 +25,26 @@ public final class Subprogram {
         return die;
     }
 
+    /** Notes a function with code of its own that is this one, or has it inlined. */
+    void foundIn(Instance holder) {
+        if (holders.isEmpty() || holders.getLast() != holder) {
+            holders.add(holder);
+        }
+    }
+
+    /** Those with code of their own. */
     public List<Instance> instances() {
-        return instances;
+        return holders.stream()
+                .filter(holder -> holder.function() == this)
+                .distinct()
+                .toList();
+    }
+
+    List<Instance> inlinedCopies() {
+        return holders.stream()
+                .distinct()
+                .flatMap(holder -> holder.copiesOf(this).stream())
+                .toList();
     }
 
     /** Without qualifiers, and far cheaper than {@link #name}. */

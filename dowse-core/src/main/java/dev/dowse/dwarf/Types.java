@@ -49,7 +49,7 @@ final class Types {
     }
 
     /** Without its typedefs and qualifiers. */
-    private static @Nullable Die unwrapped(Die outer) {
+    private static @Nullable Die unwrapped(@Nullable Die outer) {
         Die die = outer;
         for (int i = 0; die != null && i < Dw.MAX_DEPTH; i++) {
             switch (die.tag()) {
@@ -72,17 +72,28 @@ final class Types {
         return switch (tag) {
             case Dw.TAG_BASE -> base(die, name, size);
             case Dw.TAG_POINTER, Dw.TAG_REFERENCE, Dw.TAG_RVALUE_REFERENCE ->
-                new Type.Pointer(name, () -> typeOf(die), tag != Dw.TAG_POINTER);
-            case Dw.TAG_UNSPECIFIED -> new Type.Pointer(name, Type.Nothing::new, false);
+                new Type.Pointer(
+                        name, () -> typeOf(die), tag == Dw.TAG_POINTER ? useOf(die) : Type.Pointer.Role.REFERENCE);
+            case Dw.TAG_UNSPECIFIED -> new Type.Pointer(name, Type.Nothing::new, Type.Pointer.Role.ADDRESS);
             // A function value in Go is a pointer.
             case Dw.TAG_SUBROUTINE_TYPE ->
-                size == Long.BYTES ? new Type.Pointer(name, Type.Nothing::new, false) : new Type.Opaque(name, 0);
+                size == Long.BYTES
+                        ? new Type.Pointer(name, Type.Nothing::new, Type.Pointer.Role.ADDRESS)
+                        : new Type.Opaque(name, 0);
             case Dw.TAG_ENUMERATION -> enumeration(die, name, size);
             case Dw.TAG_ARRAY -> die.flag(Dw.AT_GNU_VECTOR) ? new Type.Opaque(name, size) : array(die, name);
             case Dw.TAG_STRUCTURE, Dw.TAG_CLASS, Dw.TAG_UNION ->
                 die.hasOwn(Dw.AT_DECLARATION) ? definition(die, name) : struct(die, name, size);
             default -> new Type.Opaque(name, size);
         };
+    }
+
+    /** Without converting a structure that it points to. */
+    private Type.Pointer.Role useOf(Die pointer) {
+        Die target = unwrapped(pointer.reference(Dw.AT_TYPE));
+        return target != null && target.tag() == Dw.TAG_BASE && of(target).isCharacter()
+                ? Type.Pointer.Role.TEXT
+                : Type.Pointer.Role.ADDRESS;
     }
 
     private static Type base(Die die, String name, long size) {

@@ -30,9 +30,10 @@ public sealed interface Characters extends Meaning {
     static Optional<Characters> in(Operand operand) {
         return switch (operand.type()) {
             case Type.Pointer pointer
-            when pointsToCharacters(pointer) -> Optional.of(new InMemory(operand.value(), UNBOUNDED, Form.TERMINATED));
+            when pointer.role() == Type.Pointer.Role.TEXT ->
+                Optional.of(new InMemory(operand.value(), UNBOUNDED, Form.TERMINATED));
             case Type.Array array
-            when isCharacter(array.element()) ->
+            when array.element().isCharacter() ->
                 Optional.of(new InMemory(
                         operand.storage().address(),
                         array.count() > 0 ? Term.of(array.count()) : UNBOUNDED,
@@ -40,14 +41,6 @@ public sealed interface Characters extends Meaning {
             case Type.Struct struct -> counted(operand, struct);
             default -> Optional.empty();
         };
-    }
-
-    private static boolean pointsToCharacters(Type.Pointer pointer) {
-        return !pointer.isReference() && isCharacter(pointer.target().get());
-    }
-
-    private static boolean isCharacter(Type type) {
-        return type instanceof Type.Whole whole && whole.use() == Type.Whole.Use.CHARACTER;
     }
 
     /** The strings of Go, Rust and libstdc++. */
@@ -60,7 +53,8 @@ public sealed interface Characters extends Meaning {
                 : text.member("_M_dataplus")
                         .flatMap(data -> data.member("_M_p"))
                         .or(() -> text.member("_M_str"))
-                        .filter(data -> data.type() instanceof Type.Pointer pointer && pointsToCharacters(pointer));
+                        .filter(data -> data.type() instanceof Type.Pointer pointer
+                                && pointer.role() == Type.Pointer.Role.TEXT);
         Optional<Operand> length = Stream.of("len", "length", "_M_string_length", "_M_len")
                 .flatMap(name -> text.member(name).stream())
                 .findFirst();

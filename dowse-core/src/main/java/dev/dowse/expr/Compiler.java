@@ -17,11 +17,11 @@ public final class Compiler {
         this.names = names;
     }
 
-    /** @throws ExpressionException if it makes no sense here */
+    /** Throws {@link ExpressionException} if it makes no sense here. */
     public Meaning meaning(Syntax syntax) {
         Meaning meaning =
                 switch (syntax) {
-                    case Syntax.Number number ->
+                    case Syntax.Numeral number ->
                         Operand.of(number.value() < 0 ? CTypes.UNSIGNED_LONG : CTypes.LONG, Term.of(number.value()));
                     case Syntax.Text text -> new Characters.Literal(text.bytes());
                     case Syntax.Name name -> named(name).orElseThrow(() -> unknown(name));

@@ -19,13 +19,13 @@ public final class Display {
     public record Limits(int text, int buffer) {}
 
     sealed interface Item {
-        record Number(Term term) implements Item {}
+        record Scalar(Term term) implements Item {}
 
         record Text(Characters characters, int limit) implements Item {}
 
         default List<Term> terms() {
             return switch (this) {
-                case Number number -> List.of(number.term());
+                case Scalar number -> List.of(number.term());
                 case Text text -> text.characters().parts();
             };
         }
@@ -96,7 +96,7 @@ public final class Display {
             return shapeOf(text.get());
         }
         if (type.isScalar() || (type instanceof Type.Real && (type.size() == 4 || type.size() == 8))) {
-            return add(new Item.Number(operand.value()), new Shape.Number(withoutTarget(type)));
+            return add(new Item.Scalar(operand.value()), new Shape.Scalar(withoutTarget(type)));
         }
         return switch (type) {
             case Type.Nothing _ -> new Shape.Nothing();
@@ -128,9 +128,8 @@ public final class Display {
                                 : new Shape.Missing("too many fields; name this one"));
             }
         }
-        return fields.values().stream().distinct().toList() instanceof List<Shape> kinds
-                        && kinds.size() == 1
-                        && kinds.getFirst() instanceof Shape.Missing missing
+        List<Shape> kinds = fields.values().stream().distinct().toList();
+        return kinds.size() == 1 && kinds.getFirst() instanceof Shape.Missing missing
                 ? missing
                 : new Shape.Struct(fields.keySet().stream().map(Label::new).toList(), List.copyOf(fields.values()));
     }

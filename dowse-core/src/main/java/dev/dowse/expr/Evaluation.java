@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.dowse.abi.Abi;
 import dev.dowse.stream.Label;
 import java.util.ArrayList;
-import java.util.IdentityHashMap;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -55,8 +55,8 @@ public record Evaluation(
         Routine exit = new Routine(Optional.of(saved));
         filter.ifPresent(term -> (term.needsReturn() ? exit : entry).require(term));
         List<Display.Item> items = new ArrayList<>();
-        saved.keySet().forEach(term -> items.add(new Display.Item.Number(term)));
-        Map<Display, Integer> firstItems = new IdentityHashMap<>();
+        saved.keySet().forEach(term -> items.add(new Display.Item.Scalar(term)));
+        Map<Display, Integer> firstItems = new HashMap<>();
         Consumer<Display> place = display -> {
             firstItems.put(display, items.size());
             items.addAll(display.items());

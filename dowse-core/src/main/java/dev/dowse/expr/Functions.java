@@ -100,7 +100,7 @@ final class Functions {
     /** Zero if they are equal. */
     static Term difference(Syntax.Binary binary, Meaning left, Meaning right) {
         for (Syntax side : List.of(binary.left(), binary.right())) {
-            if (side instanceof Syntax.Number) {
+            if (side instanceof Syntax.Numeral) {
                 throw new ExpressionException(
                         side.at(), "this is a number, and is compared with text; put it in quotes");
             }

@@ -57,6 +57,6 @@ public record Operand(Type type, Storage storage) implements Meaning {
 
     /** A C++ reference stands for what it refers to. */
     Operand referent() {
-        return type instanceof Type.Pointer pointer && pointer.isReference() ? pointee() : this;
+        return type instanceof Type.Pointer pointer && pointer.role() == Type.Pointer.Role.REFERENCE ? pointee() : this;
     }
 }

@@ -180,7 +180,7 @@ final class Parser {
         if (token.kind() == Kind.NUMBER || token.kind() == Kind.TEXT) {
             next++;
             return token.kind() == Kind.NUMBER
-                    ? new Syntax.Number(token.at(), token.number())
+                    ? new Syntax.Numeral(token.at(), token.number())
                     : new Syntax.Text(token.at(), token.text());
         }
         name("a value");

@@ -61,7 +61,7 @@ final class Routine {
     void emit(Display.Item item) {
         int start = steps.size();
         switch (item) {
-            case Display.Item.Number(Term term) -> {
+            case Display.Item.Scalar(Term term) -> {
                 push(term, 0);
                 add(Abi.STEP_EMIT);
             }
@@ -150,7 +150,7 @@ final class Routine {
                 for (int at = 0; at < bytes.length(); at += Long.BYTES) {
                     long word = 0;
                     for (int i = at; i < Math.min(at + Long.BYTES, bytes.length()); i++) {
-                        word |= (long) bytes.charAt(i) << (i - at) * Byte.SIZE;
+                        word |= (long) bytes.charAt(i) << ((i - at) * Byte.SIZE);
                     }
                     add(Abi.STEP_HOLD_WORD, side, at / Long.BYTES, word);
                 }

@@ -5,7 +5,7 @@ import java.util.List;
 
 /** How to read a value from a record's items, which its numbers and texts take one each, in order. */
 public sealed interface Shape {
-    record Number(Type type) implements Shape {}
+    record Scalar(Type type) implements Shape {}
 
     record Text() implements Shape {}
 

@@ -6,12 +6,12 @@ import java.util.List;
 public sealed interface Syntax {
     int at();
 
-    /** @throws ExpressionException if it is not one */
+    /** Throws {@link ExpressionException} if the text is not an expression. */
     static Syntax parse(String text) {
         return new Parser(Lexer.tokens(text)).whole();
     }
 
-    record Number(int at, long value) implements Syntax {}
+    record Numeral(int at, long value) implements Syntax {}
 
     /** Each character is one byte. */
     record Text(int at, String bytes) implements Syntax {}

@@ -21,12 +21,19 @@ public sealed interface Type {
     }
 
     default Pointer pointer() {
-        return new Pointer(name() + (name().endsWith("*") ? "*" : " *"), () -> this, false);
+        return new Pointer(
+                name() + (name().endsWith("*") ? "*" : " *"),
+                () -> this,
+                isCharacter() ? Pointer.Role.TEXT : Pointer.Role.ADDRESS);
     }
 
     /** Whether it is a number of at most 64 bits to the evaluator. */
     default boolean isScalar() {
         return this instanceof Whole || this instanceof Enumeration || this instanceof Pointer;
+    }
+
+    default boolean isCharacter() {
+        return this instanceof Whole whole && whole.use() == Whole.Use.CHARACTER;
     }
 
     default boolean signed() {
@@ -77,7 +84,13 @@ public sealed interface Type {
     }
 
     /** The target is found only when it is needed, since types refer to themselves. */
-    record Pointer(String name, Supplier<Type> target, boolean isReference) implements Type {
+    record Pointer(String name, Supplier<Type> target, Role role) implements Type {
+        public enum Role {
+            ADDRESS,
+            TEXT,
+            REFERENCE
+        }
+
         @Override
         public long size() {
             return Long.BYTES;

@@ -163,7 +163,6 @@ final class FunctionPlaces {
         }
         // A function can be known only to DWARF, or there by another name than its symbol's.
         functions.forEach((function, name) -> function.instances().stream()
-                .filter(instance -> !instance.isInlined())
                 .filter(instance -> object.functions().startingAt(instance.entry()).stream()
                         .noneMatch(symbol -> symbol.indirect()
                                 || SymbolName.of(symbol, object).isRest()

@@ -19,7 +19,7 @@ final class IndirectFunctions {
 
     /** All that the resolver can choose, unless it is known which it does. With {@code isOptional} it may be empty. */
     Set<Long> implementations(FunctionSymbol symbol, boolean isOptional) {
-        boolean inVdso = IN_VDSO.contains(symbol.name()) && LibcSignatures.applyTo(file);
+        boolean inVdso = IN_VDSO.contains(symbol.name()) && file.isLibc();
         Set<Long> choices = inVdso ? Set.of() : Resolvers.choices(file.code(), symbol.address());
         if (choices.isEmpty()) {
             String problem = symbol.name() + " in " + file.name() + ": it is an indirect function (IFUNC), "

@@ -7,14 +7,18 @@ import dev.dowse.dwarf.DebugInfo;
 import dev.dowse.dwarf.Statements;
 import java.util.LinkedHashSet;
 import java.util.Set;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** One open file, and all that has been worked out about it. It belongs to the thread that opened it. */
 public final class Inspection implements AutoCloseable {
+    private static final Pattern LIBC = Pattern.compile(".*/(libc|libpthread|libdl|librt|ld-musl-\\w+)[.-][^/]*");
+
     private final ObjectFile file;
     private final Disassembly code;
     private final Callers callers;
     private final boolean sharesLoader;
+    private final boolean isLibc;
     private final Set<String> notices = new LinkedHashSet<>();
     private @Nullable DebugInfo debug;
     private @Nullable Statements statements;
@@ -25,6 +29,8 @@ public final class Inspection implements AutoCloseable {
         this.code = new Disassembly(file);
         this.callers = new Callers(code);
         this.sharesLoader = sharesLoader;
+        this.isLibc = LIBC.matcher(file.name()).matches()
+                || file.variable("_IO_list_all").isPresent();
         notices.addAll(file.notices());
     }
 
@@ -42,6 +48,11 @@ public final class Inspection implements AutoCloseable {
 
     Callers callers() {
         return callers;
+    }
+
+    /** Whether it is the C library, under any name, or a program that holds it. */
+    boolean isLibc() {
+        return isLibc;
     }
 
     boolean sharesLoader() {

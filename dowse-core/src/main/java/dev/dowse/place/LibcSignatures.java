@@ -13,7 +13,6 @@ import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Optional;
 import java.util.SequencedMap;
-import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -21,7 +20,6 @@ import java.util.regex.Pattern;
 final class LibcSignatures {
     record Signature(String text, Type result, SequencedMap<String, Type> parameters) {}
 
-    private static final Pattern LIBRARY = Pattern.compile(".*/(libc|libpthread|libdl|librt|ld-musl-\\w+)[.-][^/]*");
     private static final Pattern DECLARATION = Pattern.compile("(.*?) ?(\\**)(\\w+)");
     private static final Map<String, String> LINES = read();
 
@@ -43,18 +41,6 @@ final class LibcSignatures {
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
-    }
-
-    static Set<String> names() {
-        return LINES.keySet();
-    }
-
-    /** To the C library, under any file name, and to a program that holds it. */
-    static boolean applyTo(Inspection file) {
-        return LIBRARY.matcher(file.name()).matches()
-                || file.file().elf().hasSection("__libc_freeres_fn")
-                || file.file().variable("_IO_2_1_stdin_").isPresent()
-                        && file.file().variable("_IO_list_all").isPresent();
     }
 
     static Optional<Signature> of(String function) {

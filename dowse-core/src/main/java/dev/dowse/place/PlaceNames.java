@@ -36,7 +36,7 @@ public final class PlaceNames implements Names {
         this.returns = returns;
         this.bias = Registers.IP.plus(-site);
         this.variables = new Variables(file.debug(), file.code(), place.spot(), bias);
-        this.signature = place.kind() == Place.Kind.ENTRY && LibcSignatures.applyTo(file)
+        this.signature = place.kind() == Place.Kind.ENTRY && file.isLibc()
                 ? Stream.concat(
                                 Stream.of(place.name()),
                                 file.file().functions().startingAt(place.address()).stream()

@@ -13,6 +13,7 @@ import dev.dowse.place.Suggestions;
 import dev.dowse.request.EventSpec;
 import dev.dowse.request.RequestException;
 import dev.dowse.stream.Label;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -28,10 +29,10 @@ final class FileProbes implements AutoCloseable {
     private final List<Probe> all;
     private final Sites sites;
     private final boolean usesTrampoline;
-    private final Set<Key> added = new HashSet<>();
+    private final Map<EventSpec.Probe, Set<Key>> byRequest = new HashMap<>();
 
     /** Two patterns that find one place make one probe, if they ask the same of it. */
-    private record Key(EventSpec.Probe asked, Place.Kind kind, long address, int view, int line, String inlined) {}
+    private record Key(Place.Kind kind, long address, int view, int line, String inlined) {}
 
     /** {@code all} is the plan's list of probes. */
     FileProbes(Inspection file, List<Probe> all, Routines routines, boolean usesTrampoline) {
@@ -48,12 +49,13 @@ final class FileProbes implements AutoCloseable {
         ReturnHazards hazards = new ReturnHazards(file, usesTrampoline);
         Map<String, Set<String>> skipped = new LinkedHashMap<>();
         Set<String> inlined = new TreeSet<>();
+        Set<Key> added = byRequest.computeIfAbsent(spec.anywhere(), key -> new HashSet<>());
         int probed = 0;
         for (Place place : places) {
             Optional<String> obstacle = (spec.kind().returns()
                             ? hazards.at(place, spec.kind())
                             : Optional.<String>empty())
-                    .or(() -> add(compiler, place));
+                    .or(() -> add(compiler, place, added));
             obstacle.ifPresent(reason ->
                     skipped.computeIfAbsent(reason, key -> new TreeSet<>()).add(place.name()));
             probed += obstacle.isEmpty() ? 1 : 0;
@@ -83,7 +85,7 @@ final class FileProbes implements AutoCloseable {
     }
 
     /** Gives the reason if it cannot. */
-    private Optional<String> add(ProbeCompiler compiler, Place place) {
+    private Optional<String> add(ProbeCompiler compiler, Place place, Set<Key> added) {
         EventSpec.Probe spec = compiler.spec();
         Disassembly code = file.code();
         boolean isEntry = place.kind() == Place.Kind.ENTRY;
@@ -99,12 +101,7 @@ final class FileProbes implements AutoCloseable {
         }
         boolean isInlined = place.kind() == Place.Kind.INLINED;
         Key key = new Key(
-                spec.anywhere(),
-                place.kind(),
-                place.address(),
-                place.spot().view(),
-                place.spot().line(),
-                isInlined ? place.name() : "");
+                place.kind(), place.address(), place.spot().view(), place.spot().line(), isInlined ? place.name() : "");
         if (added.contains(key)) {
             return Optional.empty();
         }

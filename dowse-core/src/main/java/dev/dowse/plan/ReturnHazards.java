@@ -22,11 +22,12 @@ final class ReturnHazards {
 
     private final Inspection file;
     private final boolean usesTrampoline;
-    private @Nullable Optional<String> inFile;
+    private final Optional<String> inFile;
 
     ReturnHazards(Inspection file, boolean usesTrampoline) {
         this.file = file;
         this.usesTrampoline = usesTrampoline;
+        this.inFile = usesTrampoline ? Optional.ofNullable(inFile(file)) : Optional.empty();
     }
 
     /** Why a probe of this kind cannot go on a place. */
@@ -42,14 +43,11 @@ final class ReturnHazards {
         if (!usesTrampoline) {
             return Optional.empty();
         }
-        if (inFile == null) {
-            inFile = Optional.ofNullable(inFile());
-        }
         return inFile.or(() -> Optional.ofNullable(atFunction(place.address())))
                 .map(reason -> reason + ", which the trampoline does not survive; use --returns safe");
     }
 
-    private @Nullable String inFile() {
+    private static @Nullable String inFile(Inspection file) {
         Set<String> imports = file.file().elf().symbols().imports();
         if (file.file().isGo()) {
             return "Go moves its stacks";

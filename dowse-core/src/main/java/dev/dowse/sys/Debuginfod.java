@@ -9,7 +9,7 @@ public final class Debuginfod {
 
     private Debuginfod() {}
 
-    /** @throws SystemException if no server has it */
+    /** Throws {@link SystemException} if no server has it. */
     public static Path fetch(String buildId) {
         long client = CLIENT.call("debuginfod_begin");
         if (client == 0) {
