@@ -13,7 +13,7 @@ enum limit {
     PID_LIMIT = 4194304,
     PLAN_RULES = 6,
     MAX_VARIANTS = 512,
-    SCRATCH_USERS = 5,
+    SCRATCH_USERS = 7,
     INLINE_DATA = 384,   // what a thread can keep from a syscall's entry until its exit
     RECORD_DATA = 49152, // no chunk starts after this many bytes
     CHUNK_DATA = 16384,  // and none is longer than this
@@ -29,6 +29,8 @@ enum limit {
     COMPARED_TEXT = 256,
     GROUP_DATA = 160,
     STACK_SLOTS = 32,
+    STACK_DATA = 131072,
+    MAX_KERNEL_FRAMES = 127,
     LANES = 16,
     LANE_WORDS = 8,
 };
@@ -54,6 +56,8 @@ enum record_type {
     RECORD_THREAD_EXIT, // life
     RECORD_SIGNAL,      // signal_record
     RECORD_UNBOUND,     // life
+    RECORD_STACK,       // stack
+    RECORD_MAPPING,     // mapping, then a chunk
     RECORD_WAKE,        // a header that only wakes the reader
 };
 
@@ -90,6 +94,7 @@ enum span_flag {
     SPAN_COMPAT = 16,   // a 32-bit syscall
     SPAN_QUIET = 32,    // a call that is reported only if it returns
     SPAN_ASIDE = 64,    // a call that its thread has left, for another stack or for good
+    SPAN_STACKED = 128, // a stack has been sent for it while it was open
 };
 
 struct span {
@@ -143,6 +148,53 @@ struct fault {
     __u64 ip;
     __u32 major;
     __u32 in_kernel;
+};
+
+enum stack_flag {
+    STACK_CUT = 1, // there was more than fits
+    STACK_HOLES = 2,
+    STACK_COMPAT = 4,
+    STACK_HELD = 8, // its event comes when a call ends, and others may come between
+};
+
+// Then the kernel's frames, the pending returns, and the two pieces: a second is the stack that a signal interrupted.
+struct stack {
+    struct header header;
+    __u64 key; // a syscall's start, a fault's time, or what a probe's span has as its result
+    __u64 registers[18];
+    __u64 callee;      // a function that has just returned to there, or 0
+    __u64 first_frame; // the stack pointer with which the process began
+    __u64 trampoline;
+    __u64 start[2];
+    __u32 size[2];
+    __u32 probe; // plus one, or 0
+    __u8 kernel_depth;
+    __u8 pending_returns;
+    __u16 flags;
+};
+
+struct pending_return {
+    __u64 slot;
+    __u64 address;
+};
+
+enum mapping_change {
+    MAPPING_ADDED, // of code
+    MAPPING_FORKED,
+    MAPPING_EXECUTED,
+    MAPPING_ENDED,
+};
+
+struct mapping {
+    struct header header;
+    __u64 start;
+    __u64 end;
+    __u64 file_size;
+    __u64 modified;  // the file's time, in nanoseconds
+    __u32 inner_pid; // as the process itself sees it
+    __u32 parent;
+    __u32 change;
+    __u32 is_vdso;
 };
 
 // ---- Chunks: pieces of the target's memory and descriptions of its files, one after another ----
@@ -431,6 +483,7 @@ enum mark {
     MARK_HELD = 4, // a command that has not executed yet
     MARK_EXCLUDED = 8,
     MARK_ENDED = 16, // its exit has been reported
+    MARK_OWNER = 32, // of a thread that is marked
 };
 
 // Constant once loaded, so the verifier removes the code that a request does not need.
@@ -454,6 +507,10 @@ struct settings {
     __u32 nests;
     __u32 kept_data; // the room for items in an open call
     __u32 workspaces;
+    __u32 stack_buffers; // 0 if no stacks are taken
+    __u32 stack_bytes;
+    __u32 user_stacks;
+    __u32 kernel_stacks;
     __u32 binds_probes;
     __u32 marks_threads;
     __u32 comm_count;
@@ -493,5 +550,6 @@ struct shared {
     __u32 sweep_unfinished;
     __u64 undecided; // events whose filter could not be evaluated
     __u32 groups;
+    __u32 wants_stacks;                // of threads that are blocked
     __u64 running[LANES * LANE_WORDS]; // probe programs, for each lane by epoch; they can sleep, so RCU does not tell
 };

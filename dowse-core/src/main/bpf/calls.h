@@ -21,7 +21,7 @@ enum {
 static __always_inline void report_dropped(struct span *span)
 {
     span->outcome = OUTCOME_DROPPED;
-    if (settings.nests && span->header.type == RECORD_CALL)
+    if ((settings.nests && span->header.type == RECORD_CALL) || span->flags & SPAN_STACKED)
         try_send(&span->header, sizeof(*span));
 }
 

@@ -9,6 +9,7 @@
 #include "processes.c"
 #include "signals.c"
 #include "faults.c"
+#include "mappings.c"
 #include "sweep.c"
 // clang-format on
 

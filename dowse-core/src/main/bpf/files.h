@@ -16,10 +16,12 @@ struct place {
     struct dentry *dentry;
 };
 
-// A struct path is these two pointers, in this order.
+// In one read, unless the kernel orders the two fields otherwise.
 static __always_inline struct place place_at(const struct path *path)
 {
     struct place place;
+    if (bpf_core_field_offset(path->mnt) || bpf_core_field_offset(path->dentry) != sizeof(void *))
+        return (struct place){READ(path, mnt), READ(path, dentry)};
     bpf_probe_read_kernel(&place, sizeof(place), path);
     return place;
 }

@@ -4,6 +4,7 @@
 #pragma once
 #include "calls.h"
 #include "evaluator.h"
+#include "stacks.h"
 
 MAP(probes, ARRAY, __u32, struct probe, 1, 0);
 
@@ -25,6 +26,34 @@ static __always_inline struct span *first_call(const struct workspace *work, __u
 {
     struct call_key key = key_of(work, frame, 0);
     return bpf_map_lookup_elem(&calls, &key);
+}
+
+// Sends the stack of the span in the workspace, and gives the span its key. With an `entry`, the call is returning, and
+// gets the stack that it began with. False if its event is to be dropped.
+__noinline int stack_call(struct workspace *work, __u64 entry, __u32 flags)
+{
+    if (!work)
+        return false;
+    struct span *span = &work->span;
+    span->result = bpf_ktime_get_ns();
+    struct stack_buffer *buffer = begin_stack(current, (struct ids){span->header.pid, span->header.tid}, span->result);
+    if (!buffer)
+        return false;
+    buffer->record.flags |= flags;
+    buffer->record.probe = span->id + 1;
+    span->flags |= flags & STACK_HELD ? SPAN_STACKED : 0;
+    if (entry && settings.uses_trampoline) {
+        buffer->record.callee = entry;
+    } else if (entry) {
+        buffer->record.registers[INPUT_IP] = entry;
+    }
+    return send_stack(buffer);
+}
+
+// A call that may be filtered out as it ends pays for a stack only then.
+static __always_inline bool is_stacked_late(const struct span *span)
+{
+    return span->flags & SPAN_QUIET || settings.min_duration;
 }
 
 __noinline int report_call(struct workspace *work, __u32 outcome)
@@ -60,7 +89,11 @@ __noinline int close_call(struct workspace *work)
     }
     __u32 id = span->id;
     struct probe *probe = bpf_map_lookup_elem(&probes, &id);
-    if (work->outcome != OUTCOME_RETURNED || (probe && evaluate(work, probe->on_return)))
+    bool returned = work->outcome == OUTCOME_RETURNED,
+         wanted = !returned || (probe && evaluate(work, probe->on_return));
+    if (settings.stack_buffers && wanted && returned && is_stacked_late(span) && is_wanted(span, 0))
+        wanted = stack_call(work, span->result, 0);
+    if (wanted)
         report_call(work, work->outcome);
     else
         report_dropped(span);

@@ -24,6 +24,8 @@ enum {
     SIGSYS = 31,
     SIGNAL_GROUP_EXIT = 0x4,
     SOCKFS_MAGIC = 0x534f434b,
+    PROT_EXEC = 4,
+    VM_EXEC = 4,
 };
 
 #pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
@@ -55,7 +57,24 @@ struct super_block {
     unsigned long s_magic;
 };
 
+struct timespec64 {
+    __s64 tv_sec;
+    long tv_nsec;
+};
+
+// The time has been kept in three ways.
+struct inode___before_6_7 {
+    struct timespec64 i_mtime;
+};
+
+struct inode___before_6_11 {
+    struct timespec64 __i_mtime;
+};
+
 struct inode {
+    __s64 i_mtime_sec;
+    __u32 i_mtime_nsec;
+    __s64 i_size;
     unsigned long i_ino;
     struct super_block *i_sb;
 };
@@ -198,7 +217,15 @@ struct uprobes_state {
     struct xol_area *xol_area;
 };
 
+typedef struct {
+    void *vdso;
+} mm_context_t;
+
 struct mm_struct {
+    mm_context_t context;
+    unsigned long start_code;
+    unsigned long end_code;
+
     struct uprobes_state uprobes_state;
     struct maple_tree mm_mt;
     unsigned long start_brk;
@@ -209,6 +236,8 @@ struct mm_struct {
 };
 
 struct vm_area_struct {
+    unsigned long vm_flags;
+
     unsigned long vm_start;
     unsigned long vm_end;
     unsigned long vm_pgoff;
@@ -247,7 +276,17 @@ struct thread_info {
     __u32 cpu;
 };
 
+struct return_instance {
+    unsigned long stack;
+    unsigned long orig_ret_vaddr;
+    struct return_instance *next;
+};
+
 struct uprobe_task {
+    struct return_instance *return_instances;
+    struct uprobe *active_uprobe;
+    unsigned long vaddr;
+
     unsigned int depth;
 };
 
@@ -276,6 +315,8 @@ struct task_struct {
     struct seccomp seccomp;
     struct css_set *cgroups;
     struct uprobe_task *utask;
+    unsigned long sas_ss_sp;
+    unsigned long sas_ss_size;
 };
 
 struct linux_binprm {

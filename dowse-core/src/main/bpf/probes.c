@@ -63,6 +63,12 @@ __noinline int run_probe(struct workspace *work)
     if ((work->repeats && probe->flags & PROBE_ONCE) || !evaluate(work, probe->on_entry))
         return 0;
 
+    bool opens = probe->type != RECORD_HIT && !(probe->flags & PROBE_INLINED);
+    if (settings.stack_buffers && opens && is_stacked_late(span))
+        span->result = work->instruction;
+    else if (settings.stack_buffers && is_wanted(span, 0) && !stack_call(work, 0, opens ? STACK_HELD : 0))
+        return 0;
+
     if (probe->type == RECORD_HIT)
         report_call(work, OUTCOME_RETURNED);
     else if (probe->flags & PROBE_INLINED)
@@ -90,6 +96,7 @@ static __always_inline void describe_hit(struct workspace *work, struct pt_regs 
     work->tgid = task->tgid;
     work->cost = thread->probe_cost;
     work->has_result = true;
+    work->instruction = instruction_pointer(regs);
     if (settings.evaluates) {
         copy_registers(regs, work->inputs);
         work->inputs[INPUT_THREAD_POINTER] = thread_pointer(task);

@@ -135,6 +135,8 @@ int mark_task(struct bpf_iter__task *context)
     __u32 mark = shared.wanted_mark;
     __u32 id = mark == MARK_THREAD ? task->pid : task->tgid;
     change_marks(id, mark, 0);
+    if (mark == MARK_THREAD)
+        change_marks(task->tgid, MARK_OWNER, 0);
     // Checked afterwards: either this sees that the task has ended, or its exit sees the mark.
     if (mark == MARK_THREAD ? task->flags & PF_EXITING : !task->signal->live.counter)
         change_marks(id, 0, mark);

@@ -10,6 +10,8 @@ enum scratch_user {
     FOR_EXEC,
     FOR_FAULT,
     FOR_ITERATOR,
+    FOR_MAPPING,
+    FOR_NEW_PROGRAM,
 };
 
 // Loops keep their state here and not on the stack, where the verifier would try to follow every value it takes.

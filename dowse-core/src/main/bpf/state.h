@@ -40,6 +40,7 @@ struct thread {
     __u64 jump_frame; // of the jump that it is about to make to a probed entry
     __u8 jump_role;
     bool has_called;
+    bool wants_stack; // of its open syscall
     __u8 syscall_state;
     bool faulted;   // an input could not be read on entry
     bool described; // the open syscall has changed `descriptors`

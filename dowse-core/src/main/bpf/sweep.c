@@ -14,6 +14,10 @@ static __always_inline void announce(struct span *open, const __u32 size, struct
     bool due = open->flags & SPAN_EARLY || now - start >= PENDING_AFTER_NS;
     if (!due || now - start < settings.min_duration || open->flags & (SPAN_ANNOUNCED | SPAN_QUIET | SPAN_ASIDE))
         return;
+    if (settings.stack_buffers && thread && !(open->flags & SPAN_STACKED)) {
+        thread->wants_stack = shared.wants_stacks = true;
+        return;
+    }
     struct span *copy = bpf_ringbuf_reserve(event_ring(), size, 0);
     if (!copy)
         return;
@@ -54,6 +58,38 @@ int announce_pending(void *context)
         bpf_for_each_map_elem(&threads, announce_syscall, NULL, 0);
     if (settings.traces_calls)
         bpf_for_each_map_elem(&calls, announce_call, NULL, 0);
+    return 0;
+}
+
+// Takes the stacks of threads that are blocked in a syscall: those that the sweep wants, or all once tracing has
+// stopped.
+SEC("iter.s/task")
+int stack_blocked(struct bpf_iter__task *context)
+{
+    struct task_struct *task = context->task;
+    struct thread *thread = task ? find_thread(task) : NULL;
+    if (!thread || thread->syscall_state != SYSCALL_OPEN || thread->syscall.flags & SPAN_STACKED ||
+        (shared.active && !thread->wants_stack))
+        return 0;
+    __u64 start = thread->syscall.start;
+    struct stack_buffer *buffer = begin_stack(task, thread->ids, start);
+    if (!buffer)
+        return 0;
+    if (settings.kernel_stacks)
+        add_kernel_stack(buffer, bpf_get_task_stack(task, buffer->data, MAX_KERNEL_FRAMES * sizeof(__u64), 0));
+    buffer->record.first_frame = task->mm->start_stack;
+    if (settings.user_stacks) {
+        note_uprobes(buffer, plain((__u64)task));
+        __u64 size = plan_piece(buffer, task, 0, buffer->record.registers[STACK_REGISTER]);
+        if (bpf_copy_from_user_task(stack_data_end(buffer), size, (void *)buffer->next, task, 0))
+            buffer->record.flags |= STACK_HOLES;
+        buffer->size += size;
+    }
+    // If the thread has woken meanwhile, the copy is of no one moment, and its exit takes another.
+    if (ONCE(thread->syscall_state) != SYSCALL_OPEN || ONCE(thread->syscall.start) != start)
+        ONCE(buffer->taken) = 0;
+    else if (finish_stack(buffer) && ONCE(thread->syscall.start) == start)
+        thread->syscall.flags |= SPAN_STACKED;
     return 0;
 }
 

@@ -3,6 +3,7 @@
 #include "rules.h"
 #include "scope.h"
 #include "spans.h"
+#include "stacks.h"
 #include "x86_64.h"
 
 MAP(last_sample, PERCPU_ARRAY, __u32, __u64, 1, 0);
@@ -28,7 +29,7 @@ static __always_inline void open_syscall(struct thread *thread, struct task_stru
     span->id = syscall_number(regs);
     span->flags = flags | (compat ? SPAN_COMPAT : 0);
     thread->data_size = 0;
-    thread->faulted = thread->described = false;
+    thread->faulted = thread->described = thread->wants_stack = false;
     fill_header(&span->header, RECORD_SYSCALL, task, thread->ids);
     if (settings.sends_events)
         syscall_arguments(regs, compat, span->args);
@@ -112,6 +113,14 @@ int syscall_entry(__u64 *context)
     if (!thread)
         return 0;
     open_syscall(thread, task, regs, now, 0);
+    // Other stacks are taken on exit, once the filters have been passed. These will be gone by then.
+    if (settings.stack_buffers && reported && plan->flags & (PLAN_NO_RETURN | PLAN_EXECUTES | PLAN_RESTORES)) {
+        if (!take_stack(context, thread->ids, now)) {
+            thread->syscall_state = SYSCALL_SKIPPED;
+            return 0;
+        }
+        thread->syscall.flags |= SPAN_STACKED;
+    }
     if (reported)
         keep_inputs(thread, variant_of(plan, &thread->syscall));
     thread->syscall_state = reported ? SYSCALL_OPEN : SYSCALL_TIMED;
@@ -224,7 +233,9 @@ int syscall_exit(__u64 *context)
     span->outcome = outcome_of(task, span, error);
     if (span->outcome != OUTCOME_RETURNED)
         error = 0;
-    if (!account(span, error) || state != SYSCALL_OPEN || !send_syscall(thread, variant_of(plan, span), error))
+    if (!account(span, error) || state != SYSCALL_OPEN ||
+        !(span->flags & SPAN_STACKED || take_stack(context, thread->ids, span->start)) ||
+        !send_syscall(thread, variant_of(plan, span), error))
         forget_descriptors(thread);
     return 0;
 }

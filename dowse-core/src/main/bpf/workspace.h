@@ -19,6 +19,7 @@ struct workspace {
     struct header header;
     __u64 goroutine;
     __u64 frame;
+    __u64 instruction;
     __u64 return_address;
     __u64 innermost;
     __u64 cost;

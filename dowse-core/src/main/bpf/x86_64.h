@@ -18,7 +18,34 @@ enum {
     TS_COMPAT = 2,
     PAGE_SHIFT = 12,
     RETURN_ADDRESS_SIZE = 8,
+    RED_ZONE = 128, // below the stack pointer; a register that has just been popped is still said to be there
+    STACK_REGISTER = 7,
+    GOROUTINE_REGISTER = 14,
+    USER32_CS = 0x23,
 };
+
+// The start of a ucontext_t, from uc_stack on.
+struct signal_context {
+    __u64 stack_start;
+    __u64 stack_flags;
+    __u64 stack_size;
+    __u64 registers[15];
+    __u64 stack_pointer;
+};
+
+static __always_inline bool runs_32_bit_code(const struct pt_regs *regs)
+{
+    return (regs->cs & 0xffff) == USER32_CS;
+}
+
+// Where a syscall that has just succeeded has put code, or 0: mmap, mprotect, pkey_mprotect and mremap can.
+static __always_inline __u64 code_mapped_by(const struct pt_regs *regs, __u64 result)
+{
+    __u64 number = regs->orig_ax, protection = regs->dx, first = regs->di;
+    if (number == 25 || (number == 9 && protection & PROT_EXEC))
+        return result;
+    return (number == 10 || number == 329) && protection & PROT_EXEC ? first : 0;
+}
 
 // True also for "int 0x80" in a 64-bit process.
 static __always_inline bool in_compat_syscall(struct task_struct *task)
@@ -66,10 +93,12 @@ static __always_inline void syscall_arguments(const struct pt_regs *regs, bool c
 
 static __always_inline void copy_registers(const struct pt_regs *regs, __u64 *inputs)
 {
-    const __u64 in_dwarf_order[] = {regs->ax,  regs->dx,  regs->cx,  regs->bx,  regs->si,  regs->di,
-                                    regs->bp,  regs->sp,  regs->r8,  regs->r9,  regs->r10, regs->r11,
-                                    regs->r12, regs->r13, regs->r14, regs->r15, regs->ip,  regs->flags};
-    __builtin_memcpy(inputs, in_dwarf_order, sizeof(in_dwarf_order));
+    // In DWARF's order.
+    inputs[0] = regs->ax, inputs[1] = regs->dx, inputs[2] = regs->cx, inputs[3] = regs->bx;
+    inputs[4] = regs->si, inputs[5] = regs->di, inputs[6] = regs->bp, inputs[7] = regs->sp;
+    inputs[8] = regs->r8, inputs[9] = regs->r9, inputs[10] = regs->r10, inputs[11] = regs->r11;
+    inputs[12] = regs->r12, inputs[13] = regs->r13, inputs[14] = regs->r14, inputs[15] = regs->r15;
+    inputs[INPUT_IP] = regs->ip, inputs[INPUT_FLAGS] = regs->flags;
 }
 
 static __always_inline __u64 thread_pointer(struct task_struct *task)

@@ -2,6 +2,7 @@ package dev.dowse;
 
 import dev.dowse.event.Event;
 import dev.dowse.event.Totals;
+import dev.dowse.output.folded.FoldedSink;
 import dev.dowse.output.json.JsonSink;
 import dev.dowse.output.text.TextSink;
 import dev.dowse.output.text.TreeSink;
@@ -13,8 +14,14 @@ import java.util.function.Consumer;
 
 /** Where and how {@link Tracer#writeTo} writes. It is immutable, and never closes its stream. */
 public final class Output {
+    private enum Format {
+        TEXT,
+        JSON,
+        FOLDED
+    }
+
     private final OutputStream stream;
-    private final boolean json;
+    private final Format format;
     private final boolean colour;
     private final boolean tree;
     private final int summaryRows;
@@ -23,7 +30,7 @@ public final class Output {
 
     private Output(
             OutputStream stream,
-            boolean json,
+            Format format,
             boolean colour,
             boolean tree,
             int summaryRows,
@@ -31,7 +38,7 @@ public final class Output {
             Consumer<String> notices) {
         this.histograms = histograms;
         this.stream = stream;
-        this.json = json;
+        this.format = format;
         this.colour = colour;
         this.tree = tree;
         this.summaryRows = summaryRows;
@@ -40,37 +47,42 @@ public final class Output {
 
     /** Lines for people. */
     public static Output text(OutputStream stream) {
-        return new Output(stream, false, false, false, Integer.MAX_VALUE, false, Output::log);
+        return new Output(stream, Format.TEXT, false, false, Integer.MAX_VALUE, false, Output::log);
     }
 
     /** JSON Lines. */
     public static Output json(OutputStream stream) {
-        return new Output(stream, true, false, false, Integer.MAX_VALUE, false, Output::log);
+        return new Output(stream, Format.JSON, false, false, Integer.MAX_VALUE, false, Output::log);
+    }
+
+    /** The stacks of the request's summary, folded for flame graphs. */
+    public static Output folded(OutputStream stream) {
+        return new Output(stream, Format.FOLDED, false, false, Integer.MAX_VALUE, false, Output::log);
     }
 
     /** For text: with a terminal's colour codes. */
     public Output withColour() {
-        return new Output(stream, json, true, tree, summaryRows, histograms, notices);
+        return new Output(stream, format, true, tree, summaryRows, histograms, notices);
     }
 
     /** For text: a tree of processes at the end, in place of lines for forks, execs, exits and signals. */
     public Output withProcessTree() {
-        return new Output(stream, json, colour, true, summaryRows, histograms, notices);
+        return new Output(stream, format, colour, true, summaryRows, histograms, notices);
     }
 
     /** For text: a summary shows this many rows, and adds up the rest in one line. */
     public Output withSummaryRows(int rows) {
-        return new Output(stream, json, colour, tree, rows, histograms, notices);
+        return new Output(stream, format, colour, tree, rows, histograms, notices);
     }
 
     /** Each row of a summary is followed by how its durations are spread. */
     public Output withHistograms() {
-        return new Output(stream, json, colour, tree, summaryRows, true, notices);
+        return new Output(stream, format, colour, tree, summaryRows, true, notices);
     }
 
     /** Who gets the text of each {@link Event.Notice}; by default the logger {@code dev.dowse}. */
     public Output withNotices(Consumer<String> receiver) {
-        return new Output(stream, json, colour, tree, summaryRows, histograms, receiver);
+        return new Output(stream, format, colour, tree, summaryRows, histograms, receiver);
     }
 
     static void log(String notice) {
@@ -83,8 +95,12 @@ public final class Output {
 
     EventSink open() throws IOException {
         EventSink sink =
-                json ? new JsonSink(stream, histograms) : new TextSink(stream, colour, summaryRows, histograms);
-        return new NoticesApart(tree && !json ? new TreeSink(sink, stream, colour) : sink, notices);
+                switch (format) {
+                    case TEXT -> new TextSink(stream, colour, summaryRows, histograms);
+                    case JSON -> new JsonSink(stream, histograms);
+                    case FOLDED -> new FoldedSink(stream);
+                };
+        return new NoticesApart(tree && format == Format.TEXT ? new TreeSink(sink, stream, colour) : sink, notices);
     }
 
     /** Notices are for the person at hand, and are no part of what is written. */

@@ -38,9 +38,10 @@ class LayersTest {
         "code, binary expr sys",
         "dwarf, binary code expr sys",
         "place, binary code dwarf expr request sys",
+        "stack, abi binary code dwarf event expr process stream sys wire",
         "plan, abi binary code dwarf event expr place process request stream sys syscall",
-        "capture, abi binary event expr plan process request stream sys syscall wire",
-        "decode, abi binary capture event expr plan process request stream sys syscall wire"
+        "capture, abi binary event expr plan process request stack stream sys syscall wire",
+        "decode, abi binary capture event expr plan process request stack stream sys syscall wire"
     })
     void aPackageUsesOnlyThoseBelowIt(String name, String allowed) {
         String[] packages = Stream.concat(

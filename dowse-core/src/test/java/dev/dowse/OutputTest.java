@@ -80,6 +80,7 @@ class OutputTest {
                         Optional.empty(),
                         Optional.empty(),
                         Optional.empty(),
+                        Optional.empty(),
                         4,
                         new LinkedHashMap<>(Map.of("EIO", 1L)),
                         Optional.of(

@@ -62,6 +62,23 @@ final class EventOptions {
             description = "Stop after this long, such as 10s.")
     private @Nullable Duration time;
 
+    @Option(
+            names = {"--stack", "-k"},
+            description = "The calls that led to each event. With -s, counts by stack.")
+    private boolean stack;
+
+    @Option(names = "--kernel-stack", description = "The kernel's frames as well.")
+    private boolean kernelStack;
+
+    @Option(names = "--max-stack", paramLabel = "N", description = "Frames to keep of each stack.")
+    private @Nullable Integer maxStack;
+
+    @Option(names = "--jvm", description = "Ask JVMs for the names of their compiled methods.")
+    private boolean jvm;
+
+    @Option(names = "--call-graph", hidden = true)
+    private @Nullable String callGraph;
+
     @Option(names = "--max-events", paramLabel = "N", description = "Stop after this many events.")
     private @Nullable Long maxEvents;
 
@@ -101,6 +118,16 @@ final class EventOptions {
         if (faults != null) {
             request.event("fault:" + faults);
         }
+        if (stack || kernelStack || jvm || maxStack != null || callGraph != null) {
+            request.userStacks();
+        }
+        if (kernelStack) {
+            request.kernelStacks();
+        }
+        if (jvm) {
+            request.askJvms();
+        }
+        Optional.ofNullable(maxStack).ifPresent(request::maxStack);
         if (failure) {
             request.failuresOnly();
         }

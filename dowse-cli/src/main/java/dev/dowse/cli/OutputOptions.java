@@ -6,6 +6,7 @@ import dev.dowse.request.RequestException;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
@@ -29,8 +30,8 @@ final class OutputOptions {
 
     @Option(
             names = "--format",
-            paramLabel = "text|json",
-            description = "Text goes to standard error, JSON Lines to standard output.")
+            paramLabel = "text|json|folded",
+            description = "Text goes to standard error, the others to standard output.")
     private @Nullable String format;
 
     @Option(
@@ -74,7 +75,9 @@ final class OutputOptions {
     }
 
     void applyTo(Request.Builder request) {
-        if (summaryOnly || withSummary) {
+        if (format().equals("folded")) {
+            request.userStacks().summary(grouping(), false);
+        } else if (summaryOnly || withSummary) {
             request.summary(grouping(), withSummary);
             if (by != null && grouping() == Request.Grouping.TOGETHER) {
                 request.groupValues(by);
@@ -97,29 +100,33 @@ final class OutputOptions {
         };
     }
 
-    private boolean isJson() {
+    private String format() {
         String name = file == null ? "" : file;
         Matcher other = OTHER_NAME.matcher(name);
         String chosen = format != null
                 ? format
                 : other.matches() ? other.group(1) : JSON_NAME.matcher(name).matches() ? "json" : "text";
-        if (!chosen.equals("text") && !chosen.equals("json")) {
-            throw new RequestException("trace has no format '" + chosen + "'; use --format text or --format json");
+        if (!List.of("text", "json", "folded").contains(chosen)) {
+            throw new RequestException("trace has no format '" + chosen + "'; use --format text, json or folded");
         }
-        return chosen.equals("json");
+        return chosen;
     }
 
     Destination destination() {
-        boolean json = isJson();
         if (file == null || file.equals("-")) {
-            return file == null && !json ? Destination.standardError() : Destination.standardOutput();
+            return file == null && format().equals("text") ? Destination.standardError() : Destination.standardOutput();
         }
         return Destination.file(file);
     }
 
     Output output(Destination destination) throws IOException {
         OutputStream stream = destination.begin();
-        Output output = (isJson() ? Output.json(stream) : Output.text(stream)).withNotices(Messages::say);
+        Output output = (switch (format()) {
+                    case "json" -> Output.json(stream);
+                    case "folded" -> Output.folded(stream);
+                    default -> Output.text(stream);
+                })
+                .withNotices(Messages::say);
         OptionalInt rows = destination.terminalRows();
         if (rows.isPresent()) {
             output = output.withSummaryRows(Math.max(rows.getAsInt() - SUMMARY_MARGIN, SUMMARY_MARGIN));

@@ -42,6 +42,7 @@ import picocli.CommandLine.Parameters;
             "  dowse trace -p 4711 --duration 10      what is slow, or stuck?",
             "  dowse trace --errno ENOENT -- app      which file is missing?",
             "  dowse trace -p 4711 -s --time 10s      which syscalls, how often, how long?",
+            "  dowse trace -p 4711 -s --stack -e 'call:libc:malloc if size > 1M'",
             "  dowse trace --tree -- make             what ran in this build?"
         })
 final class TraceCommand implements Callable<Integer> {

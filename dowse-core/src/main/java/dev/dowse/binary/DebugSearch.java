@@ -79,7 +79,7 @@ public record DebugSearch(List<String> roots, List<Path> folders, boolean asksSe
 
     private static Optional<ElfFile> first(
             List<String> paths, ElfFile owner, Predicate<ElfFile> matches, Consumer<String> notices) {
-        Set<FileId> seen = new HashSet<>(Set.of(owner.id()));
+        Set<FileId> seen = paths.isEmpty() ? Set.of() : new HashSet<>(Set.of(owner.id()));
         for (String path : paths) {
             try {
                 if (!Files.exists(Path.of(path))) {

@@ -14,7 +14,8 @@ public record FunctionSymbol(String name, long address, long size, boolean indir
     public static final Comparator<String> PLAINEST_NAME = Comparator.comparingInt(FunctionSymbol::leadingUnderscores)
             .thenComparing(name -> name.equals("cfree")) // glibc's obsolete alias of free
             .thenComparingInt(String::length)
-            .thenComparing(Comparator.naturalOrder());
+            .thenComparing(String.CASE_INSENSITIVE_ORDER)
+            .thenComparing(Comparator.reverseOrder());
 
     public static final Comparator<FunctionSymbol> PLAINEST_FIRST =
             Comparator.comparing(FunctionSymbol::name, PLAINEST_NAME);

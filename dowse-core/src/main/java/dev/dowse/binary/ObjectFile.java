@@ -5,6 +5,7 @@ import dev.dowse.sys.DwarfLocation;
 import dev.dowse.sys.Libdw;
 import dev.dowse.sys.Libelf;
 import dev.dowse.sys.Memory;
+import dev.dowse.sys.UnwindRow;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -45,11 +46,16 @@ public final class ObjectFile implements AutoCloseable {
         }
     }
 
+    /** For one that is in no file. */
+    public static ObjectFile of(byte[] image, String name) {
+        return open(ElfFile.of(image, name), new DebugSearch(List.of(), List.of(), false));
+    }
+
     private ObjectFile(ElfFile elf, DebugSearch search) {
         this.elf = elf;
         closers.push(elf::close);
         isGo = elf.hasSection(".gopclntab") || elf.hasSection(".go.buildinfo");
-        ElfFile debug = hasDwarf(elf)
+        ElfFile debug = hasEntries(elf)
                 ? elf
                 : search.separateFile(elf, notices::add).map(this::kept).orElse(elf);
         List<Symbols> tables = new ArrayList<>(List.of(elf.symbols()));
@@ -76,6 +82,10 @@ public final class ObjectFile implements AutoCloseable {
     }
 
     private static boolean hasDwarf(ElfFile file) {
+        return file.hasSection(".debug_frame") || hasEntries(file);
+    }
+
+    private static boolean hasEntries(ElfFile file) {
         return file.hasSection(".debug_info") || file.hasSection(".zdebug_info");
     }
 
@@ -196,18 +206,18 @@ public final class ObjectFile implements AutoCloseable {
 
     /** How to compute the stack pointer as it was before the call; empty if no table says. */
     public List<DwarfLocation.Operation> frameAddress(long address) {
+        return unwindRow(address, false).map(UnwindRow::frameAddress).orElse(List.of());
+    }
+
+    public Optional<UnwindRow> unwindRow(long address, boolean withRegisters) {
         if (frames == null) {
             frames = new ArrayList<>(List.of(DwarfFrames.ofProgram(elf.handle())));
             dwarf.map(DwarfFrames::ofDebugFile).ifPresent(frames::add);
             frames.forEach(table -> closers.push(table::close));
         }
-        for (DwarfFrames table : frames) {
-            List<DwarfLocation.Operation> rule = table.frameAddress(address);
-            if (!rule.isEmpty()) {
-                return rule;
-            }
-        }
-        return List.of();
+        return frames.stream()
+                .flatMap(table -> table.row(address, withRegisters).stream())
+                .findFirst();
     }
 
     @Override

@@ -3,11 +3,13 @@ package dev.dowse.capture;
 import dev.dowse.abi.Abi;
 import dev.dowse.plan.Plan;
 import dev.dowse.request.Request;
+import dev.dowse.stack.MappedFiles;
 import dev.dowse.sys.BpfObject;
 import dev.dowse.sys.Child;
 import dev.dowse.sys.Epoll;
 import dev.dowse.sys.Libc;
 import dev.dowse.sys.SystemException;
+import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -23,6 +25,8 @@ public final class Capture implements AutoCloseable {
     private final Kernel kernel;
     private final List<Source> sources;
     private final Optional<ProbeSource> probes;
+    private final MappedFiles mappedFiles = new MappedFiles();
+    private final Optional<MappingSource> mappings;
     private final Epoll epoll;
     private @Nullable Thread pump;
     private long began;
@@ -52,6 +56,10 @@ public final class Capture implements AutoCloseable {
         this.probes = plan.probes().isEmpty() ? Optional.empty() : Optional.of(new ProbeSource(plan));
         this.sources = new ArrayList<>(List.of(new ProcessSource(plan)));
         probes.ifPresent(sources::add);
+        this.mappings =
+                plan.request().userStacks() ? Optional.of(new MappingSource(plan, mappedFiles)) : Optional.empty();
+        // Hooks run in the order in which they are attached, and these need a process's marks as it ends.
+        mappings.ifPresent(sources::addFirst);
         if (!plan.syscalls().isEmpty()) {
             sources.add(new SyscallSource(plan));
         }
@@ -63,6 +71,7 @@ public final class Capture implements AutoCloseable {
         }
         this.kernel = load(plan, sources, rings, deliveries);
         this.epoll = kernel.hold(new Epoll());
+        kernel.hold(mappedFiles);
     }
 
     private static Kernel load(Plan plan, List<Source> sources, RingSizes rings, Deliveries deliveries) {
@@ -71,6 +80,7 @@ public final class Capture implements AutoCloseable {
             object.initialise(".rodata.settings", Settings.of(plan, rings));
             object.resize("notices", RingSizes.NOTICES);
             IntStream.range(0, rings.count()).forEach(i -> object.resize("events" + i, rings.each()));
+            object.resize("stack_buffers", Math.max(1, Settings.stackBuffers(plan)));
             Pump.prepare(plan, object);
             sources.forEach(source -> source.prepare(object));
             object.load();
@@ -91,6 +101,7 @@ public final class Capture implements AutoCloseable {
         }
         plan.notices().forEach(kernel::notice);
         sources.forEach(source -> source.attach(kernel));
+        mappings.ifPresent(MappingSource::learn);
 
         kernel.program("switch_on").run();
         began = System.nanoTime();
@@ -107,6 +118,10 @@ public final class Capture implements AutoCloseable {
     /** What to add to {@link System#nanoTime} to get the kernel's clock: nearly zero, except in a time namespace. */
     public long clockOffset() {
         return startNanos() - began;
+    }
+
+    public MappedFiles mappedFiles() {
+        return mappedFiles;
     }
 
     public boolean leavesGap(int unboundCause) {
@@ -192,6 +207,11 @@ public final class Capture implements AutoCloseable {
         @Override
         public void unbound(int pid, int tid, int cause, int file) {
             probes.ifPresent(source -> source.unbound(kernel, pid, tid, cause, file));
+        }
+
+        @Override
+        public void mapped(ByteBuffer data, int at, int length) {
+            mappings.ifPresent(source -> source.changed(data, at, length));
         }
 
         @Override

@@ -28,6 +28,8 @@ final class Pump implements Runnable {
 
         void unbound(int pid, int tid, int cause, int file);
 
+        void mapped(ByteBuffer data, int at, int length);
+
         void finishSources();
     }
 
@@ -39,6 +41,7 @@ final class Pump implements Runnable {
     private final Owner owner;
     private final boolean hasSpans;
     private final boolean announces;
+    private final boolean stacksBlocked;
 
     private @Nullable Batch batch;
     private long lossesMarked;
@@ -53,6 +56,7 @@ final class Pump implements Runnable {
         this.owner = owner;
         this.hasSpans = hasSpans(plan);
         this.announces = announces(plan);
+        this.stacksBlocked = stacksBlocked(plan);
     }
 
     static void prepare(Plan plan, BpfObject object) {
@@ -62,6 +66,13 @@ final class Pump implements Runnable {
         if (announces(plan)) {
             object.enable("announce_pending");
         }
+        if (stacksBlocked(plan)) {
+            object.enable("stack_blocked");
+        }
+    }
+
+    private static boolean stacksBlocked(Plan plan) {
+        return plan.request().takesStacks() && !plan.syscalls().isEmpty();
     }
 
     private static boolean hasSpans(Plan plan) {
@@ -97,7 +108,7 @@ final class Pump implements Runnable {
         while (!owner.shouldStop()) {
             if (announces && System.nanoTime() - lastSweep >= TICK_NANOS) {
                 lastSweep = System.nanoTime();
-                kernel.program("announce_pending").run();
+                announce();
             }
             if (drain()) {
                 // A decoder that is behind gets full batches.
@@ -111,8 +122,21 @@ final class Pump implements Runnable {
         }
     }
 
+    private void announce() {
+        kernel.program("announce_pending").run();
+        if (shared.getInt(Abi.Shared.WANTS_STACKS) != 0) {
+            shared.set(Abi.Shared.WANTS_STACKS, 0);
+            kernel.program("stack_blocked").iterate(0);
+            kernel.program("announce_pending").run();
+        }
+    }
+
     private void drainAll() throws InterruptedException {
         drainUntilEmpty();
+        if (stacksBlocked) {
+            kernel.program("stack_blocked").iterate(0);
+            drainUntilEmpty();
+        }
         boolean open = hasSpans;
         while (open && !deliveries.isAbandoned()) {
             kernel.program("stop_open_spans").run();
@@ -140,7 +164,8 @@ final class Pump implements Runnable {
         }
         // Read first: these losses happened before whatever the rings are found to hold, or among it.
         long lost = shared.getLong(Abi.Shared.LOST_TOTAL);
-        RingMerger.Result result = rings.moveTo(current, frame -> inspectNotice(current.data(), frame + Batch.FRAME));
+        RingMerger.Result result = rings.moveTo(
+                current, frame -> inspectNotice(current.data(), frame + Batch.FRAME, current.length(frame)));
         if (result == RingMerger.Result.WRITER_BUSY) {
             LockSupport.parkNanos(WRITER_WAIT_NANOS);
             return false;
@@ -153,13 +178,17 @@ final class Pump implements Runnable {
         long notices = shared.getLong(Abi.Shared.LOST_NOTICES);
         if (notices != noticesLost) {
             publish();
-            kernel.gap((notices - noticesLost) + " forks, execs, exits or signals did not fit in their buffer");
+            kernel.gap(
+                    (notices - noticesLost) + " forks, execs, exits, signals or mappings did not fit in their buffer");
             noticesLost = notices;
         }
         return true;
     }
 
-    private void inspectNotice(ByteBuffer data, int at) {
+    private void inspectNotice(ByteBuffer data, int at, int length) {
+        if (data.getChar(at + Abi.Header.TYPE) == Abi.RECORD_MAPPING) {
+            owner.mapped(data, at, length);
+        }
         if (data.getChar(at + Abi.Header.TYPE) == Abi.RECORD_UNBOUND) {
             owner.unbound(
                     data.getInt(at + Abi.Header.PID),

@@ -7,6 +7,7 @@ import dev.dowse.plan.Plan;
 import dev.dowse.plan.Probes;
 import dev.dowse.plan.Scope;
 import dev.dowse.request.Request;
+import dev.dowse.sys.BpfObject;
 import dev.dowse.sys.Memory;
 import java.nio.ByteBuffer;
 import java.time.Duration;
@@ -39,6 +40,10 @@ final class Settings {
                 .putInt(Abi.Settings.USES_TRAMPOLINE, flag(request.returns() == Request.Returns.TRAMPOLINE))
                 .putInt(Abi.Settings.EVALUATES, flag(probes.routines().size() > 1))
                 .putInt(Abi.Settings.HAS_GO, flag(probes.areInGo()))
+                .putInt(Abi.Settings.STACK_BUFFERS, stackBuffers(plan))
+                .putInt(Abi.Settings.STACK_BYTES, Math.min(Abi.STACK_DATA, rings.each() / 4))
+                .putInt(Abi.Settings.USER_STACKS, flag(request.userStacks()))
+                .putInt(Abi.Settings.KERNEL_STACKS, flag(request.kernelStacks()))
                 .putInt(Abi.Settings.NESTS, flag(request.nests()))
                 .putInt(Abi.Settings.KEPT_DATA, probes.keptData())
                 .putInt(Abi.Settings.WORKSPACES, ProbeSource.workspaces())
@@ -51,6 +56,11 @@ final class Settings {
         BitSet cpus = new BitSet();
         scope.cpus().forEach(cpus::set);
         return settings.put(Abi.Settings.CPUS, cpus.toByteArray());
+    }
+
+    /** One for each CPU, and some for threads that are preempted. */
+    static int stackBuffers(Plan plan) {
+        return plan.request().takesStacks() ? BpfObject.possibleCpus() + 16 : 0;
     }
 
     /** How long a thread may wait for its probes to be bound again. An emulated machine needs more than the usual. */

@@ -7,11 +7,11 @@ import dev.dowse.capture.Batch;
 import dev.dowse.capture.Capture;
 import dev.dowse.capture.Delivery;
 import dev.dowse.event.Event;
+import dev.dowse.event.Stack;
 import dev.dowse.event.Totals;
 import dev.dowse.plan.Plan;
 import dev.dowse.request.Request;
 import dev.dowse.stream.EventSink;
-import dev.dowse.stream.SpanView;
 import dev.dowse.sys.SystemException;
 import dev.dowse.syscall.ExecutedProgram;
 import dev.dowse.syscall.PathFilter;
@@ -39,6 +39,7 @@ public final class Decoder {
     private final Losses losses = new Losses();
     private final @Nullable Summaries summaries;
     private final Hints hints;
+    private final @Nullable EventStacks stacks;
     private final @Nullable Nesting nesting;
 
     private long delivered;
@@ -59,6 +60,7 @@ public final class Decoder {
         this.probe = new ProbeView(plan.probes().all());
         this.nesting = request.nests() ? new Nesting(sink) : null;
         this.hints = new Hints(plan);
+        this.stacks = request.takesStacks() ? new EventStacks(plan, capture.mappedFiles()) : null;
         this.tracesExec = !plan.syscalls().isEmpty() && plan.sendsEvents();
         this.summaries = request.summary()
                 .map(grouping -> new Summaries(plan, grouping, capture.startNanos()))
@@ -66,7 +68,8 @@ public final class Decoder {
     }
 
     public Totals run() throws IOException, InterruptedException {
-        try (faults) {
+        try (faults;
+                stacks) {
             long began = capture.startNanos();
             Instant wallTime = Instant.now().minusNanos(System.nanoTime() + capture.clockOffset() - began);
             sink.start(new EventSink.Start(
@@ -98,7 +101,12 @@ public final class Decoder {
                 }
                 capture.recycle(batch);
             }
-            case Delivery.Ready(Event event) -> emit(event);
+            case Delivery.Ready(Event event) -> {
+                if (stacks != null && event instanceof Event.Lost) {
+                    stacks.stacks().forgetMappings();
+                }
+                emit(event);
+            }
             case Delivery.Cells cells -> {
                 for (Event summary : requireNonNull(summaries).add(cells, cells.untilNanos() + capture.clockOffset())) {
                     sink.event(summary);
@@ -134,6 +142,11 @@ public final class Decoder {
         switch (type) {
             case Abi.RECORD_SYSCALL -> syscall(data, at, length, threads.get(tid));
             case Abi.RECORD_CALL, Abi.RECORD_HIT, Abi.RECORD_RETURN -> probe(data, at, length, tid);
+            case Abi.RECORD_STACK -> {
+                for (Event.Notice notice : requireNonNull(stacks).accept(data, at, threads.get(tid))) {
+                    sink.event(notice);
+                }
+            }
             default -> rare(type, tid, data, at, length);
         }
     }
@@ -148,8 +161,11 @@ public final class Decoder {
                 outcome == Abi.OUTCOME_RETURNED || outcome == Abi.OUTCOME_ENTERED
                         ? threads.get(tid)
                         : threads.peek(tid));
+        probe.stack = stacks == null ? null : stacks.of(probe);
         if (outcome == Abi.OUTCOME_ENTERED || outcome == Abi.OUTCOME_DROPPED) {
-            requireNonNull(nesting).accept(probe);
+            if (nesting != null) {
+                nesting.accept(probe);
+            }
             return;
         }
         show(probe, 0);
@@ -161,6 +177,7 @@ public final class Decoder {
 
     private void syscall(ByteBuffer data, int at, int length, ThreadState thread) throws IOException {
         syscall.point(data, at, length, thread);
+        syscall.stack = stacks == null ? null : EventStacks.latest(thread, syscall.timeNanos());
         if (paths == null || paths.accepts(syscall.call())) {
             show(syscall, syscall.call().error());
         }
@@ -181,9 +198,9 @@ public final class Decoder {
         }
         if (!span.isPending()) {
             delivered++;
-            if (paths != null && summaries != null) {
+            if (summaries != null && !plan.summarisesInKernel()) {
                 int id = span.data.getInt(span.at + Abi.Span.ID);
-                summaries.add(span.data, span.at, id, span.has(Abi.SPAN_COMPAT), error, span.durationNanos());
+                summaries.add(span, id, error);
             }
         }
     }
@@ -195,11 +212,14 @@ public final class Decoder {
                         .order(data.order());
             case Abi.RECORD_FAULT -> {
                 delivered++;
+                Stack stack = stacks == null
+                        ? null
+                        : EventStacks.latest(threads.get(tid), data.getLong(at + Abi.Header.TIME));
                 if (showsEvents) {
-                    sink.event(faults.decode(data, at, length));
+                    sink.event(faults.decode(data, at, length, stack));
                 }
-                if (paths != null && summaries != null) {
-                    summaries.add(data, at, data.getInt(at + Abi.Fault.MAJOR), false, 0, SpanView.UNKNOWN);
+                if (summaries != null && !plan.summarisesInKernel()) {
+                    summaries.addFault(data, at, stack);
                 }
             }
             case Abi.RECORD_FORK -> {
@@ -228,6 +248,7 @@ public final class Decoder {
                     emit(Notices.gap(data, at));
                 }
             }
+            case Abi.RECORD_MAPPING -> requireNonNull(stacks).stacks().change(data, at, length);
             case Abi.RECORD_WAKE -> {}
             default -> throw new IllegalStateException("the kernel side sent a record of type " + type);
         }

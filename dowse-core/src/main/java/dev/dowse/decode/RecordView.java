@@ -1,6 +1,7 @@
 package dev.dowse.decode;
 
 import dev.dowse.abi.Abi;
+import dev.dowse.event.Stack;
 import dev.dowse.stream.Label;
 import dev.dowse.stream.SpanView;
 import dev.dowse.wire.Chunks;
@@ -12,6 +13,10 @@ abstract class RecordView implements SpanView {
     ByteBuffer data = Chunks.NO_DATA;
     int at;
     ThreadState thread = new ThreadState(0);
+
+    @Nullable
+    Stack stack;
+
     int depth = -1;
     Part part = Part.WHOLE;
 
@@ -33,6 +38,11 @@ abstract class RecordView implements SpanView {
     public final long timeNanos() {
         boolean hasStart = kind() == Kind.SYSCALL || kind() == Kind.CALL;
         return data.getLong(at + (hasStart ? Abi.Span.START : Abi.Header.TIME));
+    }
+
+    @Override
+    public final @Nullable Stack stack() {
+        return stack;
     }
 
     @Override

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.dowse.abi.Abi;
 import dev.dowse.capture.Delivery;
+import dev.dowse.event.Stack;
 import dev.dowse.event.SummaryRow;
 import dev.dowse.event.Value;
 import dev.dowse.expr.Shape;
@@ -30,7 +31,12 @@ import java.util.stream.IntStream;
 
 /** Adds up summary cells into rows. */
 final class Tally {
-    private record Key(String name, Optional<String> object, int owner, Optional<Value.Struct> group) {}
+    /** A thread's name, and a stack by its number. */
+    record Source(String comm, int stack) {}
+
+    private record Subject(String name, Optional<String> object, int owner, Optional<Value.Struct> group) {}
+
+    private record Key(Subject subject, Optional<Source> source) {}
 
     /** Some calls of about the same duration. */
     private static final class Bucket {
@@ -49,13 +55,15 @@ final class Tally {
 
     private final List<Probe> probes;
     private final Map<Integer, ByteBuffer> groups;
+    private final List<Stack> stacks;
     private final Set<String> namesOfSeveralKinds;
     private final Request.Grouping grouping;
     private final Map<Key, Row> rows = new HashMap<>();
     private final Map<Integer, Delivery.Cell> latestByOwner = new HashMap<>();
 
     /** {@code groups} has the items that each number stands for, in a summary by value. */
-    Tally(List<Probe> probes, Request.Grouping grouping, Map<Integer, ByteBuffer> groups) {
+    Tally(List<Probe> probes, Request.Grouping grouping, Map<Integer, ByteBuffer> groups, List<Stack> stacks) {
+        this.stacks = stacks;
         this.groups = groups;
         Map<String, Probe> first = new HashMap<>();
         this.namesOfSeveralKinds = probes.stream()
@@ -74,8 +82,8 @@ final class Tally {
         return (shift << Abi.BUCKET_BITS) + (int) (nanos >> shift);
     }
 
-    void add(Delivery.Cell cell) {
-        Row row = rows.computeIfAbsent(keyOf(cell), key -> new Row());
+    void add(Delivery.Cell cell, Optional<Source> source) {
+        Row row = rows.computeIfAbsent(new Key(subjectOf(cell), source), key -> new Row());
         latestByOwner.merge(cell.owner(), cell, (a, b) -> a.seen() > b.seen() ? a : b);
         row.count += cell.count();
         row.cost += cell.cost();
@@ -91,16 +99,16 @@ final class Tally {
         }
     }
 
-    private Key keyOf(Delivery.Cell cell) {
+    private Subject subjectOf(Delivery.Cell cell) {
         if (cell.type() == Abi.RECORD_SYSCALL) {
             String name = SyscallTable.get()
                     .signature(cell.id(), cell.compat())
                     .name()
                     .text();
-            return new Key(name, Optional.empty(), cell.owner(), Optional.empty());
+            return new Subject(name, Optional.empty(), cell.owner(), Optional.empty());
         }
         if (cell.type() == Abi.RECORD_FAULT) {
-            return new Key(
+            return new Subject(
                     cell.id() != 0 ? "fault:major" : "fault:minor", Optional.empty(), cell.owner(), Optional.empty());
         }
         Probe probe = probes.get(cell.id());
@@ -110,7 +118,7 @@ final class Tally {
                 ? ""
                 : cell.type() == Abi.RECORD_HIT ? " (entry)" : " (return)";
         List<Shape.Field> fields = probe.evaluation().groups();
-        return new Key(
+        return new Subject(
                 probe.name() + suffix,
                 Optional.of(probe.object().text()),
                 fields.isEmpty() ? cell.owner() : 0,
@@ -143,11 +151,20 @@ final class Tally {
         Optional<SummaryRow.Owner> owner = grouping == Request.Grouping.TOGETHER
                 ? Optional.empty()
                 : Optional.of(new SummaryRow.Owner(
-                        key.owner(),
+                        key.subject().owner(),
                         grouping == Request.Grouping.BY_THREAD,
-                        requireNonNull(latestByOwner.get(key.owner())).comm().text()));
+                        requireNonNull(latestByOwner.get(key.subject().owner()))
+                                .comm()
+                                .text()));
         return new SummaryRow(
-                key.name(), key.object(), owner, key.group(), row.count, errors, times(row.buckets, row.cost));
+                key.subject().name(),
+                key.subject().object(),
+                owner,
+                key.subject().group(),
+                key.source().map(source -> new SummaryRow.Caller(source.comm(), stacks.get(source.stack()))),
+                row.count,
+                errors,
+                times(row.buckets, row.cost));
     }
 
     private static Optional<SummaryRow.Times> times(NavigableMap<Integer, Bucket> buckets, long cost) {

@@ -1,6 +1,7 @@
 package dev.dowse.decode;
 
 import dev.dowse.abi.Abi;
+import dev.dowse.event.Stack;
 import dev.dowse.stream.Label;
 import dev.dowse.syscall.ExecutedProgram;
 import dev.dowse.wire.Chunks;
@@ -27,6 +28,12 @@ final class ThreadState {
     /** From an exec record until the record of the syscall that caused it. */
     @Nullable
     ExecutedProgram executed;
+
+    /** The last stack, for the event that names it by this key. */
+    @Nullable
+    Stack stack;
+
+    long stackKey;
 
     ThreadState(int tid) {
         this.tid = tid;

@@ -6,10 +6,12 @@ import dev.dowse.sys.Libdw;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -21,9 +23,10 @@ public final class DebugInfo {
     private final List<String> missingFiles = new ArrayList<>();
     private final Map<Die, Subprogram> functions = new LinkedHashMap<>();
     private final NavigableMap<Long, Instance> byAddress = new TreeMap<>();
+    private final Set<Unit> unscanned = new LinkedHashSet<>();
+    private @Nullable NavigableMap<Long, Unit> unitsByAddress;
     private final Types types = new Types(this);
 
-    /** No index tells where a function is inlined, so this goes through them all. */
     public DebugInfo(ObjectFile file) {
         this.file = file;
         for (Libdw.Unit entries : file.dwarf().map(Libdw::units).orElse(List.of())) {
@@ -31,13 +34,41 @@ public final class DebugInfo {
                 Die skeleton = entries.skeleton();
                 missingFiles.add(skeleton.text(skeleton.has(Dw.AT_DWO_NAME) ? Dw.AT_DWO_NAME : Dw.AT_GNU_DWO_NAME));
             }
-            Unit unit = new Unit(entries);
-            units.add(unit);
-            if (unit.language() != Unit.Language.ASSEMBLY) {
-                scan(unit.root(), unit, null, unit.language() == Unit.Language.RUST, 0);
-            } else {
-                unit.root().children().forEach(function -> addFunction(function, unit));
+            units.add(new Unit(entries));
+        }
+        unscanned.addAll(units);
+    }
+
+    /** No index tells where a function is inlined, so finding one by name goes through all units. */
+    private void scanAll() {
+        List.copyOf(unscanned).forEach(this::scan);
+    }
+
+    /** By an address, only its own unit is needed. */
+    private void scanAround(long address) {
+        if (unitsByAddress == null) {
+            unitsByAddress = new TreeMap<>();
+            for (Unit unit : units) {
+                for (Die.Range range : unit.ranges()) {
+                    if (range.start() > 1 && range.end() > range.start()) {
+                        unitsByAddress.putIfAbsent(range.start(), unit);
+                    }
+                }
             }
+        }
+        Optional.ofNullable(unitsByAddress.floorEntry(address))
+                .map(Map.Entry::getValue)
+                .ifPresent(this::scan);
+    }
+
+    private void scan(Unit unit) {
+        if (!unscanned.remove(unit)) {
+            return;
+        }
+        if (unit.language() == Unit.Language.ASSEMBLY) {
+            unit.root().children().forEach(function -> addFunction(function, unit));
+        } else {
+            scan(unit.root(), unit, null, unit.language() == Unit.Language.RUST, 0);
         }
     }
 
@@ -85,7 +116,7 @@ public final class DebugInfo {
     }
 
     public boolean isEmpty() {
-        return functions.isEmpty();
+        return units.isEmpty();
     }
 
     /** The .dwo files that were not found, or are of another build. */
@@ -102,11 +133,15 @@ public final class DebugInfo {
     }
 
     public Collection<Subprogram> functions() {
+        scanAll();
         return functions.values();
     }
 
     /** The function with code of its own that holds an address. */
     public Optional<Instance> functionAt(long address) {
+        if (!unscanned.isEmpty()) {
+            scanAround(address);
+        }
         return Optional.ofNullable(byAddress.floorEntry(address))
                 .map(Map.Entry::getValue)
                 .filter(instance -> instance.contains(address));

@@ -66,6 +66,7 @@ final class Dw {
     static final int AT_ENTRY_PC = 0x52;
     static final int AT_RANGES = 0x55;
     static final int AT_CALL_COLUMN = 0x57;
+    static final int AT_CALL_FILE = 0x58;
     static final int AT_CALL_LINE = 0x59;
     static final int AT_SIGNATURE = 0x69;
     static final int AT_DATA_BIT_OFFSET = 0x6b;

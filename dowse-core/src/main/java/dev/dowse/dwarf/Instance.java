@@ -109,6 +109,12 @@ public final class Instance {
                 || (!unit.isFromGcc() && (die.has(Dw.AT_CALL_ALL_CALLS) || die.has(Dw.AT_GNU_ALL_CALL_SITES)));
     }
 
+    /** Empty if it is not known. */
+    String callFile() {
+        String file = die.declaringFile(Dw.AT_CALL_FILE);
+        return file.isEmpty() ? "" : unit.path(file);
+    }
+
     int callLine() {
         return Dw.number(die, Dw.AT_CALL_LINE);
     }

@@ -53,6 +53,10 @@ public final class Unit {
         return entries.root();
     }
 
+    List<Die.Range> ranges() {
+        return entries.skeleton().ranges();
+    }
+
     public Language language() {
         return language;
     }

@@ -1,6 +1,7 @@
 package dev.dowse.event;
 
 import java.util.Objects;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** When and where an event happened. Not a record, so that it can learn more without breaking its users. */
@@ -10,8 +11,14 @@ public final class Origin {
     private final int tid;
     private final String comm;
     private final int cpu;
+    private final @Nullable Stack stack;
 
     public Origin(long timeNanos, int pid, int tid, String comm, int cpu) {
+        this(timeNanos, pid, tid, comm, cpu, null);
+    }
+
+    private Origin(long timeNanos, int pid, int tid, String comm, int cpu, @Nullable Stack stack) {
+        this.stack = stack;
         this.timeNanos = timeNanos;
         this.pid = pid;
         this.tid = tid;
@@ -41,6 +48,15 @@ public final class Origin {
         return cpu;
     }
 
+    /** Present for syscalls, probes and faults, if stacks were asked for. */
+    public Optional<Stack> stack() {
+        return Optional.ofNullable(stack);
+    }
+
+    public Origin withStack(@Nullable Stack calls) {
+        return new Origin(timeNanos, pid, tid, comm, cpu, calls);
+    }
+
     @Override
     public boolean equals(@Nullable Object other) {
         return other instanceof Origin that
@@ -48,7 +64,8 @@ public final class Origin {
                 && pid == that.pid
                 && tid == that.tid
                 && cpu == that.cpu
-                && comm.equals(that.comm);
+                && comm.equals(that.comm)
+                && Objects.equals(stack, that.stack);
     }
 
     @Override

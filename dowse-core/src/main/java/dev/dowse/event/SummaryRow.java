@@ -12,6 +12,7 @@ import java.util.SequencedMap;
  * @param object the program or library, for a probe
  * @param owner present if the summary is by process or thread
  * @param group the values that the summary is divided by; none of them for the events that came after too many others
+ * @param caller present if stacks were taken
  * @param errors how often each error came, the commonest first
  * @param times empty if none of the events was seen from start to end
  */
@@ -20,6 +21,7 @@ public record SummaryRow(
         Optional<String> object,
         Optional<Owner> owner,
         Optional<Value.Struct> group,
+        Optional<Caller> caller,
         long count,
         SequencedMap<String, Long> errors,
         Optional<Times> times) {
@@ -30,6 +32,9 @@ public record SummaryRow(
     public long errorCount() {
         return errors.values().stream().mapToLong(Long::longValue).sum();
     }
+
+    /** A thread's name, and a stack whose frames are {@linkplain Frame#generalised generalised}. */
+    public record Caller(String comm, Stack stack) {}
 
     /** A process, or a thread, with the name that it had last. */
     public record Owner(int id, boolean isThread, String comm) {}

@@ -27,7 +27,7 @@ public enum Operator {
         this.code = code;
     }
 
-    boolean divides() {
+    public boolean divides() {
         return this == DIVIDE || this == DIVIDE_SIGNED || this == REMAINDER || this == REMAINDER_SIGNED;
     }
 
@@ -41,7 +41,7 @@ public enum Operator {
     }
 
     /** As the kernel side's calculate. */
-    long on(long a, long b) {
+    public long on(long a, long b) {
         boolean shiftsAll = Long.compareUnsigned(b, Long.SIZE) >= 0;
         return switch (this) {
             case ADD -> a + b;

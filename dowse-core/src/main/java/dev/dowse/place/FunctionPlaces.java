@@ -4,6 +4,7 @@ import dev.dowse.binary.Extent;
 import dev.dowse.binary.FunctionSymbol;
 import dev.dowse.binary.ObjectFile;
 import dev.dowse.binary.SourceName;
+import dev.dowse.binary.SymbolName;
 import dev.dowse.dwarf.InlinedEntries;
 import dev.dowse.dwarf.Instance;
 import dev.dowse.dwarf.Spot;

@@ -4,6 +4,7 @@ import dev.dowse.binary.ElfFile;
 import dev.dowse.binary.Extent;
 import dev.dowse.binary.FunctionSymbol;
 import dev.dowse.binary.ObjectFile;
+import dev.dowse.binary.SymbolName;
 import dev.dowse.dwarf.Spot;
 import dev.dowse.request.EventSpec;
 import dev.dowse.request.RequestException;

@@ -3,6 +3,7 @@ package dev.dowse.plan;
 import dev.dowse.binary.ElfFile;
 import dev.dowse.code.Disassembly;
 import dev.dowse.code.Placement;
+import dev.dowse.dwarf.SourceFrame;
 import dev.dowse.event.SourceLine;
 import dev.dowse.expr.Evaluation;
 import dev.dowse.expr.Routines;
@@ -11,6 +12,7 @@ import dev.dowse.place.Place;
 import dev.dowse.place.Places;
 import dev.dowse.place.Suggestions;
 import dev.dowse.request.EventSpec;
+import dev.dowse.request.Request;
 import dev.dowse.request.RequestException;
 import dev.dowse.stream.Label;
 import java.util.HashMap;
@@ -25,6 +27,7 @@ import java.util.TreeSet;
 /** The probes of one file, as they are added. */
 final class FileProbes implements AutoCloseable {
     private final Inspection file;
+    private final Request request;
     private final Label object;
     private final List<Probe> all;
     private final Sites sites;
@@ -35,12 +38,13 @@ final class FileProbes implements AutoCloseable {
     private record Key(Place.Kind kind, long address, int view, int line, String inlined) {}
 
     /** {@code all} is the plan's list of probes. */
-    FileProbes(Inspection file, List<Probe> all, Routines routines, boolean usesTrampoline) {
+    FileProbes(Inspection file, List<Probe> all, Routines routines, Request request) {
+        this.request = request;
         this.file = file;
         this.object = new Label(file.name());
         this.all = all;
         this.sites = new Sites(file, routines);
-        this.usesTrampoline = usesTrampoline;
+        this.usesTrampoline = request.returns() == Request.Returns.TRAMPOLINE;
     }
 
     void add(ProbeCompiler compiler) {
@@ -117,6 +121,9 @@ final class FileProbes implements AutoCloseable {
                 object,
                 new Label(place.name()),
                 place.source().map(source -> new SourceLine(source.file(), source.line(), source.function())),
+                request.userStacks()
+                        ? SourceFrame.at(place.spot(), place.source().map(Place.Source::file))
+                        : List.of(),
                 evaluation,
                 isInlined,
                 !jumpsBack.isEmpty());

@@ -42,7 +42,7 @@ final class ObjectFinder {
     }
 
     private final Loader loader;
-    private final List<Task.MappedFile> mapped;
+    private final List<Task.Code> mapped;
     private final @Nullable Task process;
     private final @Nullable Path program;
 
@@ -50,7 +50,11 @@ final class ObjectFinder {
         this.loader = loader;
         this.process = process;
         this.program = program;
-        this.mapped = process == null ? List.of() : process.mappedCode();
+        this.mapped = process == null
+                ? List.of()
+                : process.code().stream()
+                        .filter(code -> code.path().startsWith("/"))
+                        .toList();
     }
 
     static ObjectFinder forProcess(Task process) {
@@ -116,7 +120,7 @@ final class ObjectFinder {
         if (object.contains("/")) {
             return new RequestException("there is no file " + object + "; check the path");
         }
-        List<String> known = Stream.concat(mapped.stream().map(Task.MappedFile::path), loader.libraryNames().stream())
+        List<String> known = Stream.concat(mapped.stream().map(Task.Code::path), loader.libraryNames().stream())
                 .map(path -> Loader.nameOf(path).replaceFirst("\\.so(\\..*)?$", ""))
                 .toList();
         return new RequestException("found no program or library named '" + object + "'; "

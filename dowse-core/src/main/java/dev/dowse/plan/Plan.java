@@ -75,9 +75,9 @@ public record Plan(
         return wanted.isEmpty() ? Optional.empty() : Optional.of(new PathFilter(List.copyOf(wanted)));
     }
 
-    /** A summary by path has to be made from events, since only they show the paths. */
+    /** A summary by path or by stack has to be made from events, since only they show those. */
     public boolean summarisesInKernel() {
-        return request.summary().isPresent() && paths.isEmpty();
+        return request.summary().isPresent() && paths.isEmpty() && !request.takesStacks();
     }
 
     public boolean sendsEvents() {

@@ -1,9 +1,11 @@
 package dev.dowse.plan;
 
+import dev.dowse.dwarf.SourceFrame;
 import dev.dowse.event.SourceLine;
 import dev.dowse.expr.Evaluation;
 import dev.dowse.request.EventSpec;
 import dev.dowse.stream.Label;
+import java.util.List;
 import java.util.Optional;
 
 /**
@@ -11,6 +13,7 @@ import java.util.Optional;
  *
  * @param index its place in the plan's list, by which records name it
  * @param object the file's path, as the target knows it
+ * @param source the innermost frames of its stacks; empty if none are taken, or they are those of its instruction
  * @param isOnce whether it passes over the jumps back to its site that are marked
  */
 public record Probe(
@@ -19,6 +22,7 @@ public record Probe(
         Label object,
         Label name,
         Optional<SourceLine> line,
+        List<SourceFrame> source,
         Evaluation evaluation,
         boolean isInlined,
         boolean isOnce) {

@@ -188,7 +188,7 @@ final class ProbePlanner implements AutoCloseable {
             boolean sharesLoader = !fileWide
                     && subjects().stream().allMatch(each -> each.finder().sharesLoader());
             Inspection inspection = subject.finder().inspect(elf, request.debugFiles(), sharesLoader);
-            file = new FileProbes(inspection, probes, routines, request.returns() == Request.Returns.TRAMPOLINE);
+            file = new FileProbes(inspection, probes, routines, request);
             files.put(id, file);
         } else {
             elf.close();

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;
@@ -22,8 +23,13 @@ public record Task(int id) {
 
     private static final int STAT_START_TIME = 19;
 
-    /** A file that is mapped as code. {@code link} opens it even if it has been deleted or is in a container. */
-    public record MappedFile(String path, Path link) {}
+    /**
+     * A mapping of code.
+     *
+     * @param path as /proc has it; empty or in brackets if it is of no file
+     * @param link opens its file even if that has been deleted or is in a container
+     */
+    public record Code(long start, long end, long offset, String path, Path link) {}
 
     public static Task self() {
         return new Task((int) ProcessHandle.current().pid());
@@ -108,20 +114,39 @@ public record Task(int id) {
         return numbered(file("fd"));
     }
 
-    public List<MappedFile> mappedCode() {
-        List<MappedFile> files = new ArrayList<>();
+    public List<Code> code() {
+        List<Code> found = new ArrayList<>();
         for (String line : text("maps").lines().toList()) {
-            int path = line.indexOf('/');
-            int dash = line.indexOf('-');
-            int space = line.indexOf(' ');
-            if (path > 0 && line.charAt(space + 3) == 'x') {
+            String[] fields = line.split(" +", 6);
+            if (fields.length >= 5 && fields[1].charAt(2) == 'x') {
+                int dash = line.indexOf('-');
+                long start = Long.parseUnsignedLong(line, 0, dash, 16);
+                long end = Long.parseUnsignedLong(line, dash + 1, fields[0].length(), 16);
                 // map_files has no leading zeros in its names.
-                String range = Long.toHexString(Long.parseUnsignedLong(line, 0, dash, 16)) + "-"
-                        + Long.toHexString(Long.parseUnsignedLong(line, dash + 1, space, 16));
-                files.add(new MappedFile(line.substring(path).replace(" (deleted)", ""), file("map_files/" + range)));
+                found.add(new Code(
+                        start,
+                        end,
+                        Long.parseUnsignedLong(fields[2], 16),
+                        fields.length == 5 ? "" : fields[5].replace(" (deleted)", ""),
+                        file("map_files/" + Long.toHexString(start) + "-" + Long.toHexString(end))));
             }
         }
-        return files;
+        return found;
+    }
+
+    /** Its id in its own pid namespace. */
+    public int innerId() {
+        return field("status", "NSpid")
+                .map(ids -> Integer.parseInt(ids.substring(ids.lastIndexOf('\t') + 1)))
+                .orElse(id);
+    }
+
+    /** On the wall clock; 0 if it has ended. */
+    public long startMillis() {
+        return ProcessHandle.of(id)
+                .flatMap(process -> process.info().startInstant())
+                .map(Instant::toEpochMilli)
+                .orElse(0L);
     }
 
     private OptionalLong stat(int index) {

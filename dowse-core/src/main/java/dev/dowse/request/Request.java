@@ -97,6 +97,27 @@ public final class Request {
         return settings.debugFiles;
     }
 
+    public boolean userStacks() {
+        return settings.userStacks;
+    }
+
+    public boolean kernelStacks() {
+        return settings.kernelStacks;
+    }
+
+    /** Of either kind. */
+    public boolean takesStacks() {
+        return settings.userStacks || settings.kernelStacks;
+    }
+
+    public int maxStack() {
+        return settings.maxStack;
+    }
+
+    public boolean asksJvms() {
+        return settings.asksJvms;
+    }
+
     public boolean nests() {
         return settings.nests;
     }
@@ -161,6 +182,10 @@ public final class Request {
         private Returns returns = Returns.SAFE;
         private DebugFiles debugFiles = DebugFiles.USUAL;
         private boolean nests;
+        private boolean userStacks;
+        private boolean kernelStacks;
+        private int maxStack = 8192;
+        private boolean asksJvms;
         private List<EventSpec.Probe.Argument> groupValues = List.of();
         private Consumer<String> warnings =
                 message -> System.getLogger("dev.dowse").log(System.Logger.Level.WARNING, message);
@@ -295,6 +320,31 @@ public final class Request {
             return this;
         }
 
+        /** Gives each syscall, probe and fault the calls that led to it. A summary is then divided by them. */
+        public Builder userStacks() {
+            userStacks = true;
+            return this;
+        }
+
+        /** The same for the kernel's part of a stack. */
+        public Builder kernelStacks() {
+            kernelStacks = true;
+            return this;
+        }
+
+        /** How many frames of a user stack to keep; 8,192 by default. */
+        public Builder maxStack(int frames) {
+            require(frames > 0, "the number of frames to keep is " + frames + "; give 1 or more");
+            maxStack = frames;
+            return this;
+        }
+
+        /** Asks the JVMs that stacks pass through to write the names of their compiled methods, about once a second. */
+        public Builder askJvms() {
+            asksJvms = true;
+            return this;
+        }
+
         /** Has the outputs show how calls nest. It doubles the records that calls send. */
         public Builder nesting() {
             nests = true;
@@ -329,6 +379,13 @@ public final class Request {
                     groupValues.isEmpty() || paths.isEmpty(),
                     "a summary by path cannot be divided by a value; drop -P or --by");
             require(deliversEvents || !nests, "a summary alone has no calls for --graph to nest; use -S");
+            boolean isByStack = summary != null && (userStacks || kernelStacks);
+            require(
+                    !isByStack || groupValues.isEmpty(),
+                    "a summary by stack cannot also be divided by a value; use a filter in place of --by");
+            require(
+                    !isByStack || syscallPeriod.isZero(),
+                    "a summary by stack cannot count the calls that sampling skips; drop --stack or --syscall-period");
             return new Request(this);
         }
 

@@ -1,6 +1,7 @@
 package dev.dowse.stream;
 
 import dev.dowse.event.SourceLine;
+import dev.dowse.event.Stack;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -47,6 +48,10 @@ public interface SpanView {
     default Optional<SourceLine> line() {
         return Optional.empty();
     }
+
+    /** Null unless stacks are taken. */
+    @Nullable
+    Stack stack();
 
     /** How many calls are open around it; negative unless calls are nested. */
     default int depth() {

@@ -27,6 +27,10 @@ public final class Libc {
         return new Descriptor(C.check("open " + path, "open", path.toString(), CLOEXEC | O_NONBLOCK | O_NOCTTY));
     }
 
+    public static void signal(int pid, int number) {
+        C.check("signal process " + pid, "kill", pid, number);
+    }
+
     /** Waits until every BPF program that was running, other than those that may sleep, has ended. */
     public static void awaitRunningPrograms() {
         // This barrier is an RCU grace period. It is refused on kernels with tickless CPUs, and skipped with one CPU.

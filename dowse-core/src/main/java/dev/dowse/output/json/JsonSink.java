@@ -5,6 +5,7 @@ import com.fasterxml.jackson.core.JsonGenerator;
 import dev.dowse.event.Event;
 import dev.dowse.event.Origin;
 import dev.dowse.event.SourceLine;
+import dev.dowse.event.Stack;
 import dev.dowse.event.SummaryRow;
 import dev.dowse.event.Totals;
 import dev.dowse.event.Value;
@@ -19,6 +20,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
+import org.jspecify.annotations.Nullable;
 
 /** One JSON object on each line, from "start" to "totals". */
 public final class JsonSink implements EventSink {
@@ -31,6 +33,7 @@ public final class JsonSink implements EventSink {
 
     private final JsonGenerator json;
     private final JsonValues values;
+    private final JsonStacks stacks = new JsonStacks();
 
     private final boolean hasHistograms;
 
@@ -89,7 +92,14 @@ public final class JsonSink implements EventSink {
             ending(span);
         }
         values.writeDescriptors();
+        stack(span.stack());
         endLine();
+    }
+
+    private void stack(@Nullable Stack stack) throws IOException {
+        if (stack != null) {
+            stacks.write(stack, json);
+        }
     }
 
     private void ending(SpanView span) throws IOException {
@@ -171,6 +181,7 @@ public final class JsonSink implements EventSink {
         optional("object", fault.instruction().mapping());
         optional("object_offset", fault.instruction().offset());
         optional("function", fault.instruction().function());
+        stack(fault.origin().stack().orElse(null));
     }
 
     private void row(Event.Summary summary, SummaryRow row) throws IOException {
@@ -181,8 +192,10 @@ public final class JsonSink implements EventSink {
         if (row.owner().isPresent()) {
             SummaryRow.Owner owner = row.owner().get();
             json.writeNumberField(owner.isThread() ? "tid" : "pid", owner.id());
-            json.writeStringField("comm", owner.comm());
         }
+        optional(
+                "comm",
+                row.caller().map(SummaryRow.Caller::comm).or(() -> row.owner().map(SummaryRow.Owner::comm)));
         if (row.group().isPresent()) {
             value("by", row.group().get());
         }
@@ -211,6 +224,7 @@ public final class JsonSink implements EventSink {
         }
         json.writeNumberField("from_ns", summary.startNanos());
         json.writeNumberField("to_ns", summary.endNanos());
+        stack(row.caller().map(SummaryRow.Caller::stack).orElse(null));
         endLine();
     }
 

@@ -17,8 +17,9 @@ import java.util.function.Consumer;
 public record RecordSink(Consumer<? super Event> callback) implements EventSink {
     @Override
     public void span(SpanView span) {
-        Origin origin =
-                new Origin(span.timeNanos(), span.pid(), span.tid(), span.comm().text(), span.cpu());
+        Origin origin = new Origin(
+                        span.timeNanos(), span.pid(), span.tid(), span.comm().text(), span.cpu())
+                .withStack(span.stack());
         String name = span.name().text();
         Optional<String> object = Optional.ofNullable(span.object()).map(Label::text);
         Value.Struct args = ValueBuilder.fields(span::arguments);

@@ -37,7 +37,7 @@ final class SummaryTable {
         this.maxRows = maxRows;
     }
 
-    void writeTo(TextBuffer out) {
+    void writeTo(TextBuffer out, StackLines stacks) {
         String span = summary.whole()
                 ? Durations.format(summary.endNanos() - summary.startNanos())
                 : String.format(
@@ -49,7 +49,7 @@ final class SummaryTable {
 
         // Owners come in the order of their longest rows.
         Map<Optional<SummaryRow.Owner>, List<SummaryRow>> groups = new LinkedHashMap<>();
-        List<SummaryRow> shown = summary.rows().stream().limit(maxRows).toList();
+        List<SummaryRow> shown = summary.rows().subList(0, rowsThatFit());
         shown.forEach(row ->
                 groups.computeIfAbsent(row.owner(), owner -> new ArrayList<>()).add(row));
 
@@ -70,11 +70,31 @@ final class SummaryTable {
                     .plain()
                     .put('\n'));
             for (SummaryRow row : rows) {
-                out.text(line(cells(row), widths) + errors(row) + overhead(row)).put('\n');
+                out.text(line(cells(row), widths) + errors(row) + overhead(row));
+                row.caller().ifPresent(caller -> stacks.write(caller.stack(), out));
+                out.put('\n');
                 row.times().filter(times -> hasHistograms).ifPresent(times -> Histogram.write(times.histogram(), out));
             }
         });
         rest(summary.rows().subList(shown.size(), summary.rows().size()), out);
+    }
+
+    /** At least one, however deep its stack is. */
+    private int rowsThatFit() {
+        long lines = 0;
+        int rows = 0;
+        for (SummaryRow row : summary.rows()) {
+            lines += 1
+                    + row.caller()
+                            .map(caller -> caller.stack().frames().size()
+                                    + caller.stack().kernelFrames().size())
+                            .orElse(0);
+            if (lines > maxRows && rows > 0) {
+                break;
+            }
+            rows++;
+        }
+        return rows;
     }
 
     private static void rest(List<SummaryRow> rows, TextBuffer out) {

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.US_ASCII;
 import dev.dowse.event.Event;
 import dev.dowse.event.Location;
 import dev.dowse.event.Origin;
+import dev.dowse.event.Stack;
 import dev.dowse.event.Totals;
 import dev.dowse.output.text.TextBuffer.Style;
 import dev.dowse.stream.EventSink;
@@ -28,6 +29,7 @@ public final class TextSink implements EventSink {
     private final OutputStream stream;
     private final TextBuffer out;
     private final TextValues values;
+    private final StackLines stacks;
     private final Map<Label, Label> shortNames = new HashMap<>();
     private final int summaryRows;
     private final boolean hasHistograms;
@@ -40,6 +42,7 @@ public final class TextSink implements EventSink {
         this.stream = stream;
         this.out = new TextBuffer(colour);
         this.values = new TextValues(out);
+        this.stacks = new StackLines(colour);
     }
 
     @Override
@@ -74,6 +77,11 @@ public final class TextSink implements EventSink {
             }
         } else if (span.kind() != SpanView.Kind.PROBE && (!timed || span.hasResult())) {
             ending(span, unfinished);
+        }
+        Stack stack = span.stack();
+        // It was shown when the call was announced.
+        if (stack != null && (span.isPending() || !span.wasPending() || span.depth() >= 0)) {
+            stacks.write(stack, out);
         }
         endLine();
     }
@@ -149,7 +157,8 @@ public final class TextSink implements EventSink {
             }
             case Event.Fault fault -> fault(fault);
             case Event.Lost lost -> lost(lost);
-            case Event.Summary summary -> new SummaryTable(summary, began, summaryRows, hasHistograms).writeTo(out);
+            case Event.Summary summary ->
+                new SummaryTable(summary, began, summaryRows, hasHistograms).writeTo(out, stacks);
             default -> throw new IllegalArgumentException("no text for " + event);
         }
         endLine();
@@ -176,6 +185,7 @@ public final class TextSink implements EventSink {
         out.hex(fault.address().address());
         out.ascii(" in ")
                 .text(fault.address().mapping().isPresent() ? place(fault.address()) : "<mapping unavailable>");
+        fault.origin().stack().ifPresent(stack -> stacks.write(stack, out));
     }
 
     private static String place(Location location) {

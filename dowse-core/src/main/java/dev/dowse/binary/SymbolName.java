@@ -1,17 +1,14 @@
-package dev.dowse.place;
+package dev.dowse.binary;
 
-import dev.dowse.binary.FunctionSymbol;
-import dev.dowse.binary.ObjectFile;
-import dev.dowse.binary.SourceName;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** A symbol's name, apart from the suffix that says what the compiler made of the function. */
-record SymbolName(String base, String suffix) {
+public record SymbolName(String base, String suffix) {
     private static final Pattern SUFFIX =
             Pattern.compile("\\.(constprop|isra|part|cold|lto_priv|localalias|llvm|__uniq|specialized|\\d+)(\\.|$)");
 
-    static SymbolName of(FunctionSymbol symbol, ObjectFile file) {
+    public static SymbolName of(FunctionSymbol symbol, ObjectFile file) {
         String name = symbol.name();
         Matcher suffix = name.indexOf('.') > 0 && !file.isGo() ? SUFFIX.matcher(name) : null;
         return suffix != null && suffix.find()
@@ -19,22 +16,22 @@ record SymbolName(String base, String suffix) {
                 : new SymbolName(name, "");
     }
 
-    SourceName source() {
+    public SourceName source() {
         return SourceName.of(base);
     }
 
     /** Code that is seldom run, and is jumped to from the rest. */
-    boolean isCold() {
+    public boolean isCold() {
         return suffix.contains(".cold");
     }
 
     /** All but the start of a function, which calls this. */
-    boolean isRest() {
+    public boolean isRest() {
         return suffix.contains(".part");
     }
 
     /** C++'s thunks and guards, which lead to the function that they are named after, and mold's names for stubs. */
-    boolean isStub() {
+    public boolean isStub() {
         return base.startsWith("_ZT") || base.startsWith("_ZG") || base.endsWith("$plt") || base.endsWith("$pltgot");
     }
 }

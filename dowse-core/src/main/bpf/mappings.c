@@ -1,0 +1,114 @@
+// SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
+// Tells the tracer where processes have code, in order with their stacks. Nothing is said of code that is unmapped: no
+// frame can be there, and what takes its place is reported.
+#include "areas.h"
+#include "files.h"
+#include "scope.h"
+#include "x86_64.h"
+
+// With a wide target a process can come into scope at any time.
+static __always_inline bool is_watched(struct task_struct *task)
+{
+    if (settings.scope == SCOPE_MARKED)
+        return marks_of(task->tgid) & (MEMBER_MARKS | MARK_OWNER);
+    return (__u32)task->tgid != shared.own_tgid && !(task->flags & PF_KTHREAD);
+}
+
+static __always_inline void begin_mapping(struct mapping *record, struct task_struct *task, enum mapping_change change)
+{
+    struct pid *pid = READ(task, group_leader, thread_pid);
+    *record = (struct mapping){.change = change, .inner_pid = READ(number_at(pid, READ(pid, level)), nr)};
+    fill_header(&record->header, RECORD_MAPPING, task, visible_ids(task));
+}
+
+static __always_inline void report_change(struct task_struct *task, enum mapping_change change, __u32 parent)
+{
+    struct mapping record;
+    begin_mapping(&record, task, change);
+    record.parent = parent;
+    if (record.header.pid)
+        send_notice(&record.header, sizeof(record), false);
+}
+
+static __always_inline __u64 modification_time(struct inode *inode)
+{
+    const __u64 second = 1000000000;
+    struct inode___before_6_7 *oldest = (void *)inode;
+    struct inode___before_6_11 *older = (void *)inode;
+    if (bpf_core_field_exists(oldest->i_mtime))
+        return READ(oldest, i_mtime.tv_sec) * second + READ(oldest, i_mtime.tv_nsec);
+    if (bpf_core_field_exists(older->__i_mtime))
+        return READ(older, __i_mtime.tv_sec) * second + READ(older, __i_mtime.tv_nsec);
+    return READ(inode, i_mtime_sec) * second + READ(inode, i_mtime_nsec);
+}
+
+// The tracer is woken for a file, to open it while the process still lives.
+__noinline int report_code(struct scratch *scratch, __u64 address)
+{
+    struct task_struct *task = current;
+    struct mm_struct *memory = READ(task, mm);
+    struct vm_area_struct *area = area_at(memory, address) ?: area_at(memory, address);
+    if (!scratch || !area || !(READ(area, vm_flags) & VM_EXEC))
+        return 0;
+    struct mapping *record = RECORD_IN(scratch, struct mapping);
+    begin_mapping(record, task, MAPPING_ADDED);
+    record->start = READ(area, vm_start);
+    record->end = READ(area, vm_end);
+    record->is_vdso = record->start == (__u64)READ(memory, context.vdso);
+    scratch->size = 0;
+    struct file *file = READ(area, vm_file);
+    if (file) {
+        struct inode *inode = READ(file, f_inode);
+        record->file_size = READ(inode, i_size);
+        record->modified = modification_time(inode);
+        struct place place = place_at(&file->f_path);
+        describe_file(scratch, 0, (__u64)place.mount, (__u64)place.dentry, READ(area, vm_pgoff) << PAGE_SHIFT);
+    }
+    if (record->header.pid)
+        send_notice(&record->header, sizeof(*record) + used(scratch), file);
+    return 0;
+}
+
+SEC("tp_btf/sys_exit")
+int mappings_syscall(__u64 *context)
+{
+    __u64 result = context[1], address = code_mapped_by((const struct pt_regs *)context[0], result);
+    if (address && result < (__u64)-MAX_ERRNO && is_watched(current) && !in_compat_syscall(current))
+        report_code(take_scratch(FOR_MAPPING), address);
+    return 0;
+}
+
+SEC("tp_btf/sched_process_exec")
+int mappings_exec(__u64 *context)
+{
+    struct task_struct *task = current;
+    if (!is_watched(task))
+        return 0;
+    report_change(task, MAPPING_EXECUTED, 0);
+    // The program, which can have two segments of code; its loader; and the vDSO.
+    struct scratch *scratch = take_scratch(FOR_NEW_PROGRAM);
+    report_code(scratch, task->mm->start_code);
+    report_code(scratch, task->mm->end_code - 1);
+    report_code(scratch, instruction_pointer((const struct pt_regs *)bpf_task_pt_regs(task)));
+    report_code(scratch, plain((__u64)READ(task, mm, context.vdso)));
+    return 0;
+}
+
+SEC("tp_btf/sched_process_fork")
+int mappings_fork(__u64 *context)
+{
+    struct task_struct *parent = (struct task_struct *)context[0], *child = (struct task_struct *)context[1];
+    if (child->pid == child->tgid && is_watched(parent) && (settings.scope != SCOPE_MARKED || settings.follows))
+        report_change(child, MAPPING_FORKED, visible_ids(parent).pid);
+    return 0;
+}
+
+// Before the hook that unmarks the process.
+SEC("tp_btf/sched_process_exit")
+int mappings_exit(__u64 *context)
+{
+    struct task_struct *task = current;
+    if (!task->signal->live.counter && is_watched(task))
+        report_change(task, MAPPING_ENDED, 0);
+    return 0;
+}

@@ -1,0 +1,230 @@
+// SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
+// Copies a thread's registers and stack for the tracer to unwind. The record goes just ahead of its event's.
+#pragma once
+#include "areas.h"
+#include "rings.h"
+#include "scratch.h"
+#include "x86_64.h"
+
+enum {
+    PAGE_SIZE = 1 << PAGE_SHIFT,
+    MAIN_STACK_GAP = 128 << 20, // the kernel maps nothing else this close below the main thread's stack
+    SMALL_STACK = 16384,
+    MAX_SIGNAL_FRAME = 16384,
+};
+
+struct stack_buffer {
+    __u32 taken;
+    __u32 size; // of the data
+    __u64 next; // the state of a loop
+    __u64 end;
+
+    struct stack record;
+    __u8 data[2 * STACK_DATA + PAGE_SIZE];
+};
+
+// Shared by all programs, some of which can be preempted.
+struct {
+    __uint(type, BPF_MAP_TYPE_ARRAY);
+    __uint(key_size, sizeof(__u32));
+    __uint(value_size, sizeof(struct stack_buffer));
+    __uint(max_entries, 1);
+} stack_buffers SEC(".maps");
+
+static long try_stack_buffer(__u32 attempt, __u32 *found)
+{
+    __u32 index = (bpf_get_smp_processor_id() + attempt) % settings.stack_buffers;
+    struct stack_buffer *buffer = bpf_map_lookup_elem(&stack_buffers, &index);
+    if (!buffer || __sync_lock_test_and_set(&buffer->taken, 1))
+        return false;
+    *found = index;
+    return true;
+}
+
+static __always_inline void *stack_data_end(struct stack_buffer *buffer)
+{
+    return buffer->data + at_most(buffer->size, STACK_DATA);
+}
+
+// Null if all buffers are taken, which counts as one lost event. `key` is how the event will name its stack.
+static __always_inline struct stack_buffer *begin_stack(struct task_struct *task, struct ids ids, __u64 key)
+{
+    __u32 index = -1;
+    bpf_loop(settings.stack_buffers, try_stack_buffer, &index, 0);
+    struct stack_buffer *buffer = bpf_map_lookup_elem(&stack_buffers, &index);
+    if (!buffer) {
+        count_loss(LOSS_BUSY);
+        return NULL;
+    }
+    __builtin_memset(&buffer->record, 0, sizeof(buffer->record));
+    fill_header(&buffer->record.header, RECORD_STACK, task, ids);
+    buffer->record.key = key;
+    buffer->size = 0;
+    const struct pt_regs *regs = (const struct pt_regs *)bpf_task_pt_regs(task);
+    copy_registers(regs, buffer->record.registers);
+    buffer->record.flags = runs_32_bit_code(regs) ? STACK_COMPAT : 0;
+    return buffer;
+}
+
+// `size` is what bpf_get_stack gave.
+static __always_inline void add_kernel_stack(struct stack_buffer *buffer, long size)
+{
+    buffer->size = size > 0 ? size : 0;
+    buffer->record.kernel_depth = buffer->size / sizeof(__u64);
+}
+
+static long next_pending_return(__u32 index, struct stack_buffer **context)
+{
+    struct stack_buffer *buffer = *context;
+    struct return_instance *instance = (struct return_instance *)buffer->next;
+    if (!instance)
+        return true;
+    struct pending_return *noted = stack_data_end(buffer);
+    noted->slot = READ(instance, stack);
+    noted->address = READ(instance, orig_ret_vaddr);
+    buffer->size += sizeof(*noted);
+    buffer->record.pending_returns++;
+    buffer->next = (__u64)READ(instance, next);
+    return false;
+}
+
+// The return addresses that anyone's uretprobes have replaced, and the instruction that a uprobe is stepping.
+__noinline int note_uprobes(struct stack_buffer *buffer, __u64 address)
+{
+    struct task_struct *task = (struct task_struct *)address;
+    struct uprobe_task *probing = READ(task, utask);
+    if (!buffer || !probing)
+        return 0;
+    struct stack *record = &buffer->record;
+    record->trampoline = READ(task, mm, uprobes_state.xol_area, vaddr);
+    if (record->registers[INPUT_IP] - record->trampoline < PAGE_SIZE && READ(probing, active_uprobe))
+        record->registers[INPUT_IP] = READ(probing, vaddr);
+    buffer->next = (__u64)READ(probing, return_instances);
+    struct stack_buffer *context = buffer;
+    bpf_loop(MAX_URETPROBE_DEPTH, next_pending_return, &context, 0);
+    return 0;
+}
+
+// Where the frames above a stack pointer end, as nearly as can be told.
+__noinline long stack_end(__u64 address, __u64 pointer, __u64 goroutine)
+{
+    struct task_struct *task = (struct task_struct *)address;
+    __u64 alternate = READ(task, sas_ss_sp), size = READ(task, sas_ss_size);
+    if (pointer - alternate < size)
+        return alternate + size;
+    __u64 first = READ(task, mm, start_stack), thread = READ(task, thread.fsbase), bounds[2];
+    if (first - pointer < MAIN_STACK_GAP)
+        return first + sizeof(__u64);
+    // The C library puts a thread's own block at the top of its stack.
+    if (thread - pointer < SMALL_STACK)
+        return thread;
+    // A goroutine starts with the bounds of its stack, whose size is a power of two.
+    if (address == bpf_get_current_task() && !bpf_probe_read_user(bounds, sizeof(bounds), (void *)goroutine)) {
+        size = bounds[1] - bounds[0];
+        if (pointer - bounds[0] < size && !(size & (size - 1)))
+            return bounds[1];
+    }
+    if (thread - pointer < STACK_DATA)
+        return thread;
+    struct vm_area_struct *area = area_at(READ(task, mm), pointer);
+    return area ? READ(area, vm_end) : pointer + STACK_DATA;
+}
+
+// A page that cannot be read has never been written, or is swapped out. It comes as zeros.
+static long next_page(__u32 index, struct stack_buffer **context)
+{
+    struct stack_buffer *buffer = *context;
+    __u64 left = buffer->end - buffer->next, size = PAGE_SIZE - buffer->next % PAGE_SIZE;
+    size = at_most(left < size ? left : size, PAGE_SIZE);
+    if (bpf_probe_read_user(stack_data_end(buffer), size, (void *)buffer->next))
+        buffer->record.flags |= STACK_HOLES;
+    buffer->size += size;
+    buffer->next += size;
+    return size == left;
+}
+
+// Chooses what to copy of the stack above a pointer, within the room that is left.
+static __always_inline __u64 plan_piece(struct stack_buffer *buffer, struct task_struct *task, int piece, __u64 pointer)
+{
+    struct stack *record = &buffer->record;
+    __u64 end = stack_end(plain((__u64)task), pointer, record->registers[GOROUTINE_REGISTER]);
+    __u64 start = pointer - RED_ZONE, room = settings.stack_bytes - at_most(buffer->size, settings.stack_bytes);
+    if (end - start > room)
+        record->flags |= STACK_CUT;
+    record->start[piece] = buffer->next = start;
+    record->size[piece] = at_most(end - start, room);
+    buffer->end = start + record->size[piece];
+    return at_most(record->size[piece], STACK_DATA);
+}
+
+static __always_inline void copy_piece(struct stack_buffer *buffer, int piece, __u64 pointer)
+{
+    __u64 size = plan_piece(buffer, current, piece, pointer);
+    struct stack_buffer *context = buffer;
+    // One read that meets a missing page fails as a whole.
+    if (bpf_probe_read_user(stack_data_end(buffer), size, (void *)buffer->next))
+        bpf_loop(STACK_DATA / PAGE_SIZE + 2, next_page, &context, 0);
+    else
+        buffer->size += size;
+}
+
+// The outermost signal frame on an alternate stack is known by its copy of that stack's bounds.
+static long next_signal_word(__u32 index, struct stack_buffer **context)
+{
+    struct stack_buffer *buffer = *context;
+    __u64 back = sizeof(struct signal_context) + index * sizeof(__u64);
+    if (back > buffer->record.size[0])
+        return true;
+    struct signal_context *found = (void *)buffer->data + at_most(buffer->size - back, STACK_DATA);
+    if (found->stack_start != buffer->next || found->stack_size != buffer->end)
+        return false;
+    buffer->record.start[1] = found->stack_pointer;
+    return true;
+}
+
+static __always_inline bool finish_stack(struct stack_buffer *buffer)
+{
+    buffer->record.header.time = bpf_ktime_get_ns();
+    bool sent = try_send(&buffer->record.header, sizeof(struct stack) + at_most(buffer->size, STACK_DATA));
+    barrier();
+    ONCE(buffer->taken) = 0;
+    return sent;
+}
+
+// Of the current thread. False if it did not fit, which counts as one lost event.
+__noinline int send_stack(struct stack_buffer *buffer)
+{
+    if (!buffer)
+        return false;
+    struct task_struct *task = current;
+    struct stack *record = &buffer->record;
+    __u64 pointer = record->registers[STACK_REGISTER];
+    record->first_frame = task->mm->start_stack;
+    if (settings.user_stacks) {
+        note_uprobes(buffer, bpf_get_current_task());
+        copy_piece(buffer, 0, pointer);
+    }
+    if (settings.user_stacks && pointer - task->sas_ss_sp < task->sas_ss_size) {
+        buffer->next = task->sas_ss_sp;
+        buffer->end = task->sas_ss_size;
+        struct stack_buffer *context = buffer;
+        bpf_loop(MAX_SIGNAL_FRAME / sizeof(__u64), next_signal_word, &context, 0);
+        if (record->start[1])
+            copy_piece(buffer, 1, record->start[1]);
+    }
+    bool sent = finish_stack(buffer);
+    if (!sent)
+        count_loss(LOSS_RING_FULL);
+    return sent;
+}
+
+// For a hook that runs in the kernel on behalf of the current thread. False if its event is to be dropped.
+static __always_inline bool take_stack(void *context, struct ids ids, __u64 key)
+{
+    if (!settings.stack_buffers)
+        return true;
+    struct stack_buffer *buffer = begin_stack(current, ids, key);
+    if (buffer && settings.kernel_stacks)
+        add_kernel_stack(buffer, bpf_get_stack(context, buffer->data, MAX_KERNEL_FRAMES * sizeof(__u64), 0));
+    return send_stack(buffer);
+}

@@ -1,0 +1,58 @@
+package dev.dowse.capture;
+
+import dev.dowse.abi.Abi;
+import dev.dowse.plan.Plan;
+import dev.dowse.process.Task;
+import dev.dowse.stack.MappedFiles;
+import dev.dowse.stack.Mapping;
+import dev.dowse.sys.BpfObject;
+import java.nio.ByteBuffer;
+import java.util.List;
+import java.util.concurrent.ExecutorService;
+
+/** Reports where processes have code, and has those files opened while they can be. */
+final class MappingSource implements Source {
+    private static final List<String> HOOKS =
+            List.of("mappings_syscall", "mappings_exec", "mappings_fork", "mappings_exit");
+
+    private final Plan plan;
+    private final MappedFiles files;
+
+    /** Opening a file can take long, and the pump must not wait. */
+    private final ExecutorService opener = Threads.single("opener");
+
+    MappingSource(Plan plan, MappedFiles files) {
+        this.plan = plan;
+        this.files = files;
+    }
+
+    @Override
+    public void prepare(BpfObject object) {
+        HOOKS.forEach(object::enable);
+    }
+
+    @Override
+    public void attach(Kernel kernel) {
+        HOOKS.forEach(kernel::hook);
+    }
+
+    /** Once the processes have been marked, so that no change is missed. */
+    void learn() {
+        plan.scope().processes().forEach(files::learn);
+        plan.scope().launch().ifPresent(launch -> files.learn(new Task(launch.pid())));
+    }
+
+    /** Called by the pump. */
+    void changed(ByteBuffer data, int at, int length) {
+        if (data.getInt(at + Abi.Mapping.CHANGE) == Abi.MAPPING_ADDED && length > Abi.Mapping.BYTES) {
+            Mapping mapping = Mapping.of(data, at, length);
+            int pid = data.getInt(at + Abi.Header.PID);
+            opener.execute(() -> files.keep(mapping, pid));
+        }
+    }
+
+    @Override
+    public void finish(Kernel kernel) {
+        opener.close();
+    }
+}

@@ -1,0 +1,88 @@
+package dev.dowse.decode;
+
+import dev.dowse.abi.Abi;
+import dev.dowse.event.Event;
+import dev.dowse.event.Stack;
+import dev.dowse.plan.Plan;
+import dev.dowse.request.Request;
+import dev.dowse.stack.MappedFiles;
+import dev.dowse.stack.Stacks;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.SequencedMap;
+import java.util.Set;
+
+/** Keeps each stack from its own record until that of its event. */
+final class EventStacks implements AutoCloseable {
+    /** More than can be open at once. The rest belong to calls whose records were lost. */
+    private static final int MOST_HELD = 1 << 18;
+
+    private static final Stack NOT_TAKEN = new Stack(List.of(), Optional.of("no stack was taken"), List.of());
+
+    private record Call(int tid, long key) {}
+
+    private final Stacks stacks;
+    private final SequencedMap<Call, Stack> held = new LinkedHashMap<>();
+    private final Set<String> said = new HashSet<>();
+    private final List<Event.Notice> notices = new ArrayList<>();
+
+    EventStacks(Plan plan, MappedFiles files) {
+        Request request = plan.request();
+        Stacks.Options options = new Stacks.Options(
+                request.userStacks(),
+                request.maxStack(),
+                request.asksJvms(),
+                request.debugFiles().folders(),
+                request.debugFiles().asksDebuginfod(),
+                index -> plan.probes().all().get(index).source());
+        this.stacks = new Stacks(files, options, message -> {
+            if (said.add(message)) {
+                notices.add(new Event.Notice(message));
+            }
+        });
+    }
+
+    Stacks stacks() {
+        return stacks;
+    }
+
+    /** Takes a {@code struct stack}, and gives what there is to say of it. */
+    List<Event.Notice> accept(ByteBuffer data, int at, ThreadState thread) {
+        Stack stack = stacks.read(data, at);
+        long key = data.getLong(at + Abi.Stack.KEY);
+        if ((data.getChar(at + Abi.Stack.FLAGS) & Abi.STACK_HELD) == 0) {
+            thread.stack = stack;
+            thread.stackKey = key;
+        } else if (held.put(new Call(thread.tid, key), stack) == null && held.size() > MOST_HELD) {
+            held.pollFirstEntry();
+        }
+        List<Event.Notice> due = List.copyOf(notices);
+        notices.clear();
+        return due;
+    }
+
+    /** Of the event that comes next in a thread. */
+    static Stack latest(ThreadState thread, long key) {
+        return thread.stack != null && thread.stackKey == key ? thread.stack : NOT_TAKEN;
+    }
+
+    Stack of(ProbeView probe) {
+        long key = probe.data.getLong(probe.at + Abi.Span.RESULT);
+        if (!probe.has(Abi.SPAN_STACKED)) {
+            return latest(probe.thread, key);
+        }
+        Call call = new Call(probe.tid(), key);
+        boolean isOpen = probe.isPending() || probe.outcome() == Abi.OUTCOME_ENTERED;
+        return Objects.requireNonNullElse(isOpen ? held.get(call) : held.remove(call), NOT_TAKEN);
+    }
+
+    @Override
+    public void close() {
+        stacks.close();
+    }
+}

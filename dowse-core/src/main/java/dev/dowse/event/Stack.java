@@ -1,0 +1,16 @@
+package dev.dowse.event;
+
+import java.util.List;
+import java.util.Optional;
+
+/**
+ * The calls that led to an event, innermost first. Events with the same stack may share one instance.
+ *
+ * @param cut why {@code frames} stops short of the thread's outermost frame, if it does
+ */
+public record Stack(List<Frame> frames, Optional<String> cut, List<Frame> kernelFrames) {
+    public Stack {
+        frames = List.copyOf(frames);
+        kernelFrames = List.copyOf(kernelFrames);
+    }
+}

@@ -1,0 +1,74 @@
+package dev.dowse.stack;
+
+import static java.util.Objects.requireNonNull;
+
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.TreeMap;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** The code of one process, as of the record that is being read. */
+final class AddressSpace {
+    private static final int ANCESTORS_KEPT = 8;
+
+    /** The process, then its ancestors, which may outlive it and share its root. */
+    final List<Integer> lineage;
+
+    final JitNames jit;
+    private final NavigableMap<Long, Mapping> mappings = new TreeMap<>();
+    private final Addresses<CodePoint> afterCalls = new Addresses<>();
+    private final Addresses<CodePoint> instructions = new Addresses<>();
+
+    /** {@code born} is when it began to run its program, in milliseconds of the wall clock. */
+    AddressSpace(int pid, int innerPid, long born, @Nullable AddressSpace parent) {
+        this.lineage = Stream.concat(Stream.of(pid), parent == null ? Stream.empty() : parent.lineage.stream())
+                .distinct()
+                .limit(ANCESTORS_KEPT)
+                .toList();
+        this.jit = new JitNames(lineage, innerPid, born);
+    }
+
+    int pid() {
+        return lineage.getFirst();
+    }
+
+    Collection<Mapping> mappings() {
+        return mappings.values();
+    }
+
+    /** It takes the place of whatever it overlaps. */
+    void add(Mapping added) {
+        boolean replaces = false;
+        for (Map.Entry<Long, Mapping> entry;
+                (entry = mappings.lowerEntry(added.end())) != null
+                        && entry.getValue().end() > added.start(); ) {
+            Mapping old = mappings.remove(entry.getKey());
+            replaces |= requireNonNull(old).isFile() || added.isFile();
+            if (old.end() > added.end()) {
+                mappings.put(added.end(), old.part(added.end(), old.end()));
+            }
+            if (old.start() < added.start()) {
+                mappings.put(old.start(), old.part(old.start(), added.start()));
+            }
+        }
+        mappings.put(added.start(), added);
+        if (replaces) {
+            afterCalls.clear();
+            instructions.clear();
+        }
+    }
+
+    @Nullable
+    Mapping at(long address) {
+        Map.Entry<Long, Mapping> entry = mappings.floorEntry(address);
+        return entry != null && address < entry.getValue().end() ? entry.getValue() : null;
+    }
+
+    /** What has been worked out for addresses in files. */
+    Addresses<CodePoint> known(boolean afterCall) {
+        return afterCall ? afterCalls : instructions;
+    }
+}

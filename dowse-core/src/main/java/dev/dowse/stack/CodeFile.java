@@ -1,0 +1,135 @@
+package dev.dowse.stack;
+
+import dev.dowse.binary.Extent;
+import dev.dowse.binary.ObjectFile;
+import dev.dowse.binary.SymbolName;
+import dev.dowse.code.Disassembly;
+import dev.dowse.code.Epilogue;
+import dev.dowse.code.FrameRule;
+import dev.dowse.dwarf.DebugInfo;
+import dev.dowse.dwarf.SourceFrame;
+import dev.dowse.dwarf.UnwindTables;
+import dev.dowse.event.Frame;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalInt;
+import java.util.OptionalLong;
+import java.util.Set;
+
+/** One file of code: how to unwind it, and what to call its addresses. */
+final class CodeFile implements AutoCloseable {
+    /** Go's own tables do not say that these have no caller. */
+    private static final Set<String> GO_ROOTS =
+            Set.of("runtime.goexit", "runtime.mstart", "runtime.rt0_go", "runtime.clone");
+
+    /** These move to another stack, from which the first cannot be found. */
+    private static final Set<String> GO_SWITCHES = Set.of(
+            "runtime.systemstack",
+            "runtime.mcall",
+            "runtime.morestack",
+            "runtime.asmcgocall",
+            "runtime.cgocallback",
+            "runtime.nanotime1",
+            "runtime.walltime",
+            "runtime.gogo");
+
+    private final ObjectFile file;
+    private final DebugInfo debug;
+    private final Disassembly code;
+    private final Map<Long, CodePoint> known = new HashMap<>();
+
+    CodeFile(ObjectFile file) {
+        this.file = file;
+        this.debug = new DebugInfo(file);
+        this.code = new Disassembly(file);
+    }
+
+    OptionalLong addressOf(long offset) {
+        return file.elf().codeAddress(offset);
+    }
+
+    /** Its frames have their addresses in the file. */
+    CodePoint at(long address, boolean afterCall) {
+        return known.computeIfAbsent(afterCall ? -address : address, key -> describe(address, afterCall));
+    }
+
+    private CodePoint describe(long address, boolean afterCall) {
+        boolean followsCall = !afterCall || Epilogue.followsCall(code, address);
+        // The call itself, which may be the last instruction of its function.
+        long inside = afterCall ? address - 1 : address;
+        Optional<FrameRule> tabled = UnwindTables.ruleAt(file, inside);
+        Optional<FrameRule> rule = tabled.or(() -> Epilogue.from(code, address));
+        boolean isSignal =
+                rule.filter(found -> found.kind() == FrameRule.Kind.SIGNAL).isPresent()
+                        || (!followsCall && Epilogue.isSignalReturn(code, address));
+        boolean isPlanted = !followsCall
+                && file.extentAt(address)
+                        .filter(extent -> extent.start() == address)
+                        .isPresent();
+        List<Frame> frames = frames(address, isSignal || isPlanted ? address : inside);
+        String name = frames.getLast().function().orElse("").replace(".abi0", "");
+        if (isSignal) {
+            FrameRule signal = rule.filter(found -> found.kind() == FrameRule.Kind.SIGNAL)
+                    .or(() -> Epilogue.from(code, address))
+                    .orElseThrow();
+            return new CodePoint(frames, new Step(signal), null, true);
+        }
+        // makecontext puts a function's start where a fiber's first return address would be.
+        if (isPlanted
+                || (file.isGo() && GO_ROOTS.contains(name))
+                || rule.filter(FrameRule.OUTERMOST::equals).isPresent()) {
+            return new CodePoint(frames, null, null, true);
+        }
+        if (file.isGo() && GO_SWITCHES.contains(name)) {
+            return new CodePoint(frames, null, "Go has switched to another stack", true);
+        }
+        return new CodePoint(
+                frames, new Step(rule.orElse(FrameRule.BY_FRAME_POINTER)), null, followsCall || file.isGo());
+    }
+
+    private List<Frame> frames(long address, long inside) {
+        Optional<String> symbol = file.functions()
+                .covering(inside)
+                .map(found -> SymbolName.of(found, file).source().plain());
+        long start = file.extentAt(inside).map(Extent::start).orElse(address);
+        List<SourceFrame> source = SourceFrame.at(debug, inside);
+        Frame bare = new Frame(
+                address,
+                symbol,
+                Optional.of(file.name()),
+                address,
+                start,
+                Optional.empty(),
+                OptionalInt.empty(),
+                false);
+        return source.isEmpty() ? List.of(bare) : withSource(bare, source);
+    }
+
+    /** The function with code of its own keeps its symbol's name, which is the one that its callers use. */
+    static List<Frame> withSource(Frame frame, List<SourceFrame> source) {
+        List<Frame> frames = new ArrayList<>();
+        for (SourceFrame each : source) {
+            boolean inlined = frames.size() < source.size() - 1;
+            frames.add(new Frame(
+                    frame.address(),
+                    frame.function()
+                            .filter(name -> !inlined)
+                            .or(() -> Optional.of(each.function()).filter(name -> !name.isEmpty())),
+                    frame.object(),
+                    frame.offset(),
+                    frame.functionOffset(),
+                    Optional.of(each.file()).filter(name -> !name.isEmpty()),
+                    each.line() > 0 ? OptionalInt.of(each.line()) : OptionalInt.empty(),
+                    inlined));
+        }
+        return frames;
+    }
+
+    @Override
+    public void close() {
+        file.close();
+    }
+}

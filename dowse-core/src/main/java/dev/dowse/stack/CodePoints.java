@@ -1,0 +1,174 @@
+package dev.dowse.stack;
+
+import dev.dowse.binary.BinaryException;
+import dev.dowse.binary.DebugSearch;
+import dev.dowse.binary.ElfFile;
+import dev.dowse.binary.ObjectFile;
+import dev.dowse.code.FrameRule;
+import dev.dowse.event.Frame;
+import dev.dowse.process.Task;
+import java.io.IOException;
+import java.io.RandomAccessFile;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalInt;
+import java.util.OptionalLong;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Works out what is at an address of a process. It belongs to one thread. */
+final class CodePoints implements AutoCloseable {
+    private static final Step BY_FRAME_POINTER = new Step(FrameRule.BY_FRAME_POINTER);
+
+    /** Python's trampolines keep one word, whether or not that is a frame pointer. */
+    private static final Step PYTHON = new Step(FrameRule.below(Long.BYTES));
+
+    private record Key(String path, Mapping.Identity identity) {}
+
+    private final MappedFiles files;
+    private final Stacks.Options options;
+    private final Consumer<String> notices;
+    private final Map<Key, Optional<CodeFile>> opened = new HashMap<>();
+    private final Jvm jvm;
+
+    CodePoints(MappedFiles files, Stacks.Options options, Consumer<String> notices) {
+        this.files = files;
+        this.options = options;
+        this.notices = notices;
+        this.jvm = new Jvm(options.asksJvms(), notices);
+    }
+
+    /** Null if the process has no code there. */
+    @Nullable
+    CodePoint at(AddressSpace space, long address, boolean afterCall) {
+        CodePoint point = space.known(afterCall).get(address);
+        if (point != null) {
+            return point;
+        }
+        Mapping mapping = space.at(afterCall ? address - 1 : address);
+        if (mapping == null) {
+            return null;
+        }
+        Optional<CodeFile> file = mapping.path().isEmpty() ? Optional.empty() : open(mapping, space);
+        // Some compilers keep their code in a file in memory.
+        if (file.isEmpty()
+                && (!mapping.isFile()
+                        || mapping.path().startsWith("/memfd:")
+                        || mapping.path().equals("/dev/zero"))) {
+            return compiled(space, address, afterCall);
+        }
+        long offset = address - mapping.start() + mapping.offset();
+        int back = afterCall ? 1 : 0;
+        OptionalLong inFile = file.map(found -> found.addressOf(offset - back)).orElse(OptionalLong.empty());
+        point = inFile.isPresent()
+                ? moved(file.orElseThrow().at(inFile.getAsLong() + back, afterCall), address)
+                : new CodePoint(
+                        List.of(frame(address, Optional.empty(), mapping.path(), offset, offset)),
+                        null,
+                        mapping.path() + " cannot be read",
+                        true);
+        space.known(afterCall).put(address, point);
+        return point;
+    }
+
+    private static CodePoint moved(CodePoint point, long address) {
+        List<Frame> frames = point.frames.stream()
+                .map(f -> new Frame(
+                        address,
+                        f.function(),
+                        f.object(),
+                        f.offset(),
+                        f.functionOffset(),
+                        f.file(),
+                        f.line(),
+                        f.inlined()))
+                .toList();
+        return new CodePoint(frames, point.step, point.cut, point.isPlausible);
+    }
+
+    static Frame frame(long address, Optional<String> function, String object, long offset, long start) {
+        return new Frame(
+                address, function, Optional.of(object), offset, start, Optional.empty(), OptionalInt.empty(), false);
+    }
+
+    /** In code that was made at run time. */
+    private CodePoint compiled(AddressSpace space, long address, boolean afterCall) {
+        CodePoint known = space.jit.known(address);
+        if (known != null) {
+            return known;
+        }
+        boolean isJvm = space.mappings().stream().anyMatch(Mapping::isJvm);
+        boolean hasFrames = !isJvm || files.preservesFramePointer(space.pid());
+        if (isJvm) {
+            jvm.prepareNames(space, address, hasFrames);
+        }
+        Optional<JitNames.Symbol> symbol = space.jit.at(afterCall ? address - 1 : address);
+        long start = symbol.map(JitNames.Symbol::start).orElse(address);
+        Frame frame = frame(address, symbol.map(JitNames.Symbol::name), "[jit]", address, start);
+        Step step = symbol.filter(found -> found.name().startsWith("py::")).isPresent() ? PYTHON : BY_FRAME_POINTER;
+        return space.jit.remember(
+                address,
+                new CodePoint(
+                        List.of(frame),
+                        hasFrames ? step : null,
+                        hasFrames ? null : "Java frames need -XX:+PreserveFramePointer",
+                        true));
+    }
+
+    /** Called before each stack of a process, since its compiler can reuse an address. */
+    void refresh(AddressSpace space, long now) {
+        if (space.jit.isDue(now)) {
+            jvm.refreshNames(space);
+            space.jit.reload();
+        }
+    }
+
+    private Optional<CodeFile> open(Mapping mapping, AddressSpace space) {
+        Key key = new Key(mapping.path(), mapping.identity());
+        Optional<CodeFile> file = opened.get(key);
+        if (file == null) {
+            try {
+                file = (mapping.isFile()
+                                ? openFile(mapping, space)
+                                : Optional.of(ObjectFile.of(ownVdso(), Mapping.VDSO)))
+                        .map(CodeFile::new);
+            } catch (BinaryException | IOException e) {
+                file = Optional.empty();
+            }
+            opened.put(key, file);
+        }
+        return file;
+    }
+
+    private Optional<ObjectFile> openFile(Mapping mapping, AddressSpace space) {
+        List<String> roots = Stream.concat(space.lineage.stream().map(pid -> "/proc/" + pid + "/root"), Stream.of(""))
+                .toList();
+        DebugSearch search = new DebugSearch(roots, options.debugFolders(), options.asksDebuginfod());
+        Optional<ObjectFile> file = files.open(mapping, space.lineage)
+                .map(path -> ObjectFile.open(ElfFile.open(path, mapping.path()), search));
+        file.ifPresent(found -> found.notices().forEach(notices));
+        return file;
+    }
+
+    /** Every 64-bit process has the same. */
+    private static byte[] ownVdso() throws IOException {
+        Task.Code vdso = Task.self().code().stream()
+                .filter(code -> code.path().equals(Mapping.VDSO))
+                .findFirst()
+                .orElseThrow(() -> new IOException("this process has no vDSO"));
+        try (RandomAccessFile memory = new RandomAccessFile("/proc/self/mem", "r")) {
+            byte[] image = new byte[(int) (vdso.end() - vdso.start())];
+            memory.seek(vdso.start());
+            memory.readFully(image);
+            return image;
+        }
+    }
+
+    @Override
+    public void close() {
+        opened.values().forEach(file -> file.ifPresent(CodeFile::close));
+    }
+}

@@ -1,0 +1,95 @@
+package dev.dowse.stack;
+
+import dev.dowse.process.Task;
+import dev.dowse.sys.Descriptor;
+import dev.dowse.sys.Libc;
+import dev.dowse.sys.SystemException;
+import java.nio.file.Files;
+import java.nio.file.InvalidPathException;
+import java.nio.file.Path;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Stream;
+
+/**
+ * Keeps open the files that processes have mapped as code, from as soon after as it can: a process may end, and its file
+ * be replaced, before its stacks are read. Any thread may use it.
+ */
+public final class MappedFiles implements AutoCloseable {
+    private static final int MOST_KEPT_AHEAD = 4096;
+
+    private final Map<Mapping.Identity, Descriptor> files = new ConcurrentHashMap<>();
+    private final Map<Integer, List<Mapping>> initial = new ConcurrentHashMap<>();
+    private final Set<Integer> jvmsWithFramePointers = ConcurrentHashMap.newKeySet();
+    private boolean closed;
+
+    /** Notes what a running process maps. Its later changes come as records. */
+    public void learn(Task process) {
+        List<Mapping> mappings = Mapping.of(process);
+        mappings.forEach(mapping -> keep(mapping, process.id()));
+        initial.put(process.id(), mappings);
+    }
+
+    /** What was learned, the first time; otherwise what the process maps now. */
+    List<Mapping> mappingsOf(int pid) {
+        List<Mapping> known = initial.remove(pid);
+        return known != null ? known : Mapping.of(new Task(pid));
+    }
+
+    public void keep(Mapping mapping, int pid) {
+        if (mapping.isJvm()) {
+            jvmsWithFramePointers.remove(pid);
+            if (Jvm.preservesFramePointer(new Task(pid))) {
+                jvmsWithFramePointers.add(pid);
+            }
+        }
+        if (mapping.isFile() && files.size() < MOST_KEPT_AHEAD) {
+            open(mapping, List.of(pid));
+        }
+    }
+
+    boolean preservesFramePointer(int pid) {
+        return jvmsWithFramePointers.contains(pid) || Jvm.preservesFramePointer(new Task(pid));
+    }
+
+    /** A way to open the very file that was mapped. {@code pids} are the process, then others that may share its root. */
+    Optional<Path> open(Mapping mapping, List<Integer> pids) {
+        Stream<String> inProcess = Stream.of("/proc/" + pids.getFirst() + "/map_files/"
+                + Long.toHexString(mapping.start()) + "-" + Long.toHexString(mapping.end()));
+        Stream<String> byName = Stream.concat(pids.stream().map(pid -> "/proc/" + pid + "/root"), Stream.of(""))
+                .map(root -> root + mapping.path());
+        for (Iterator<String> paths = Stream.concat(inProcess, byName).iterator();
+                !files.containsKey(mapping.identity()) && paths.hasNext(); ) {
+            tryToOpen(paths.next(), mapping.identity());
+        }
+        return Optional.ofNullable(files.get(mapping.identity())).map(Descriptor::path);
+    }
+
+    private void tryToOpen(String name, Mapping.Identity wanted) {
+        try {
+            Path path = Path.of(name);
+            if (Files.isRegularFile(path) && Mapping.Identity.of(path).equals(wanted)) {
+                add(Libc.openForReading(path), wanted);
+            }
+        } catch (SystemException | InvalidPathException e) {
+            // The next way may work.
+        }
+    }
+
+    private synchronized void add(Descriptor file, Mapping.Identity wanted) {
+        if (closed || !Mapping.Identity.of(file.path()).equals(wanted) || files.putIfAbsent(wanted, file) != null) {
+            file.close();
+        }
+    }
+
+    @Override
+    public synchronized void close() {
+        closed = true;
+        files.values().forEach(Descriptor::close);
+        files.clear();
+    }
+}

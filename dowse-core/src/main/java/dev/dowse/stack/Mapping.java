@@ -1,0 +1,96 @@
+package dev.dowse.stack;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.dowse.abi.Abi;
+import dev.dowse.process.Task;
+import dev.dowse.wire.Chunks;
+import dev.dowse.wire.Descriptions;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.FileTime;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.TimeUnit;
+
+/**
+ * Code in a process.
+ *
+ * @param offset where {@code start} is in the file
+ * @param path as the process knows it; {@link #VDSO}; or empty for code that is in no file
+ */
+public record Mapping(long start, long end, long offset, String path, Identity identity) {
+    static final String VDSO = "[vdso]";
+
+    /**
+     * What tells one file's contents from another's at the same path. An inode's number is soon used again, and an
+     * overlay changes its high bits.
+     */
+    record Identity(int inode, long size, long modifiedNanos) {
+        static final Identity NONE = new Identity(0, 0, 0);
+
+        static Identity of(Path file) {
+            try {
+                Map<String, Object> status = Files.readAttributes(file, "unix:ino,size,lastModifiedTime");
+                return new Identity(
+                        (int) (long) requireNonNull(status.get("ino")),
+                        (long) requireNonNull(status.get("size")),
+                        ((FileTime) requireNonNull(status.get("lastModifiedTime"))).to(TimeUnit.NANOSECONDS));
+            } catch (IOException e) {
+                return NONE;
+            }
+        }
+    }
+
+    /** From a {@code struct mapping}. */
+    public static Mapping of(ByteBuffer data, int at, int length) {
+        long start = data.getLong(at + Abi.Mapping.START);
+        long end = data.getLong(at + Abi.Mapping.END);
+        Chunks chunks = new Chunks();
+        chunks.add(data, at + Abi.Mapping.BYTES, at + length);
+        if (chunks.count() == 0) {
+            return new Mapping(start, end, 0, data.getInt(at + Abi.Mapping.IS_VDSO) != 0 ? VDSO : "", Identity.NONE);
+        }
+        chunks.select(0);
+        return new Mapping(
+                start,
+                end,
+                Descriptions.fileOffset(chunks).orElse(0),
+                requireNonNull(Descriptions.name(chunks)).text().replace(" (deleted)", ""),
+                new Identity(
+                        (int) Descriptions.inode(chunks),
+                        data.getLong(at + Abi.Mapping.FILE_SIZE),
+                        data.getLong(at + Abi.Mapping.MODIFIED)));
+    }
+
+    /** As they are now. */
+    static List<Mapping> of(Task process) {
+        Task thread = process.liveThread().orElse(process);
+        return thread.code().stream()
+                .map(code -> {
+                    boolean isFile = code.path().startsWith("/");
+                    Path link = Files.exists(code.link()) ? code.link() : Path.of(thread.file("root") + code.path());
+                    return new Mapping(
+                            code.start(),
+                            code.end(),
+                            code.offset(),
+                            isFile || code.path().equals(VDSO) ? code.path() : "",
+                            isFile ? Identity.of(link) : Identity.NONE);
+                })
+                .toList();
+    }
+
+    boolean isFile() {
+        return path.startsWith("/");
+    }
+
+    boolean isJvm() {
+        return path.endsWith("/libjvm.so");
+    }
+
+    Mapping part(long from, long to) {
+        return new Mapping(from, to, offset + from - start, path, identity);
+    }
+}

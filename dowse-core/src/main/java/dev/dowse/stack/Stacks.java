@@ -1,0 +1,171 @@
+package dev.dowse.stack;
+
+import dev.dowse.abi.Abi;
+import dev.dowse.dwarf.SourceFrame;
+import dev.dowse.event.Frame;
+import dev.dowse.event.Stack;
+import dev.dowse.process.Task;
+import java.nio.ByteBuffer;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.function.Consumer;
+import java.util.function.IntFunction;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** Turns the kernel side's records of mappings and stacks into named stacks. It belongs to one thread. */
+public final class Stacks implements AutoCloseable {
+    static final String TOO_DEEP = "more frames than --max-stack";
+
+    /** What the remembered stacks may hold together, in frames. */
+    private static final int MOST_FRAMES_KEPT = 1 << 20;
+
+    /** {@code probes} gives the source's own frames at each probe, by its index. */
+    public record Options(
+            boolean user,
+            int maxFrames,
+            boolean asksJvms,
+            List<Path> debugFolders,
+            boolean asksDebuginfod,
+            IntFunction<List<SourceFrame>> probes) {}
+
+    /** A stack that has been named, with what it was made from. */
+    private static final class Known {
+        final CodePoint[] points;
+        final long[] kernel;
+        final int probe;
+        final @Nullable String cut;
+        final Stack stack;
+
+        Known(CodePoint[] points, long[] kernel, int probe, @Nullable String cut, Stack stack) {
+            this.points = points;
+            this.kernel = kernel;
+            this.probe = probe;
+            this.cut = cut;
+            this.stack = stack;
+        }
+    }
+
+    private final MappedFiles files;
+    private final Options options;
+    private final CodePoints code;
+    private final Unwinder unwinder;
+    private final KernelNames kernelNames;
+    private final StackCopy copy = new StackCopy();
+    private final Map<Integer, AddressSpace> spaces = new HashMap<>();
+    private final Addresses<Known> known = new Addresses<>();
+    private int framesKept;
+
+    /** {@code notices} may be told the same thing more than once. */
+    public Stacks(MappedFiles files, Options options, Consumer<String> notices) {
+        this.files = files;
+        this.options = options;
+        this.code = new CodePoints(files, options, notices);
+        this.unwinder = new Unwinder(code, options.maxFrames());
+        this.kernelNames = new KernelNames(notices);
+    }
+
+    /** Takes a {@code struct mapping}. */
+    public void change(ByteBuffer data, int at, int length) {
+        int pid = data.getInt(at + Abi.Header.PID);
+        int innerPid = data.getInt(at + Abi.Mapping.INNER_PID);
+        long born = System.currentTimeMillis() - (System.nanoTime() - data.getLong(at + Abi.Header.TIME)) / 1_000_000;
+        switch (data.getInt(at + Abi.Mapping.CHANGE)) {
+            case Abi.MAPPING_EXECUTED -> spaces.put(pid, new AddressSpace(pid, innerPid, born, spaces.get(pid)));
+            case Abi.MAPPING_FORKED -> {
+                AddressSpace parent = spaceOf(data.getInt(at + Abi.Mapping.PARENT));
+                AddressSpace child = new AddressSpace(pid, innerPid, born, parent);
+                parent.mappings().forEach(child::add);
+                spaces.put(pid, child);
+            }
+            case Abi.MAPPING_ENDED -> spaces.remove(pid);
+            default -> spaceOf(pid).add(Mapping.of(data, at, length));
+        }
+    }
+
+    /** Some changes may have been missed, so each process is looked at again. */
+    public void forgetMappings() {
+        spaces.clear();
+    }
+
+    private AddressSpace spaceOf(int pid) {
+        return spaces.computeIfAbsent(pid, key -> {
+            Task process = new Task(pid);
+            AddressSpace space = new AddressSpace(pid, process.innerId(), process.startMillis(), null);
+            files.mappingsOf(pid).forEach(space::add);
+            return space;
+        });
+    }
+
+    /** Takes a {@code struct stack}. A stack that comes again is the same instance, and costs no allocation. */
+    public Stack read(ByteBuffer data, int at) {
+        copy.point(data, at);
+        if (options.user()) {
+            AddressSpace space = spaceOf(data.getInt(at + Abi.Header.PID));
+            code.refresh(space, data.getLong(at + Abi.Header.TIME));
+            unwinder.unwind(copy, space);
+        }
+        long hash = copy.probe();
+        for (int i = 0; i < unwinder.count; i++) {
+            hash = (hash + System.identityHashCode(unwinder.points[i])) * 0x9e3779b97f4a7c15L;
+        }
+        for (int i = 0; i < copy.kernelDepth(); i++) {
+            hash = (hash + copy.kernelFrame(i)) * 0x9e3779b97f4a7c15L;
+        }
+        Known found = known.get(hash);
+        if (found == null || !isPresent(found)) {
+            found = name();
+            framesKept += unwinder.count + copy.kernelDepth() + 1;
+            if (framesKept > MOST_FRAMES_KEPT) {
+                known.clear();
+                framesKept = 0;
+            }
+            known.put(hash, found);
+        }
+        return found.stack;
+    }
+
+    private boolean isPresent(Known found) {
+        boolean same = found.probe == copy.probe()
+                && Objects.equals(found.cut, unwinder.cut)
+                && found.kernel.length == copy.kernelDepth()
+                && Arrays.equals(found.points, 0, found.points.length, unwinder.points, 0, unwinder.count);
+        for (int i = 0; i < found.kernel.length && same; i++) {
+            same = found.kernel[i] == copy.kernelFrame(i);
+        }
+        return same;
+    }
+
+    private Known name() {
+        CodePoint[] points = Arrays.copyOf(unwinder.points, unwinder.count);
+        long[] kernel = IntStream.range(0, copy.kernelDepth())
+                .mapToLong(copy::kernelFrame)
+                .toArray();
+        List<SourceFrame> atProbe =
+                copy.probe() < 0 ? List.of() : options.probes().apply(copy.probe());
+        List<Frame> frames = new ArrayList<>();
+        for (CodePoint point : points) {
+            frames.addAll(
+                    frames.isEmpty() && !atProbe.isEmpty()
+                            ? CodeFile.withSource(point.frames.getLast(), atProbe)
+                            : point.frames);
+        }
+        boolean isTooDeep = frames.size() > options.maxFrames();
+        Stack stack = new Stack(
+                isTooDeep ? frames.subList(0, options.maxFrames()) : frames,
+                Optional.ofNullable(isTooDeep ? TOO_DEEP : unwinder.cut),
+                kernel.length == 0 ? List.of() : kernelNames.frames(kernel));
+        return new Known(points, kernel, copy.probe(), unwinder.cut, stack);
+    }
+
+    @Override
+    public void close() {
+        code.close();
+    }
+}

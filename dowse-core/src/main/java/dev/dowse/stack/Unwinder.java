@@ -1,0 +1,114 @@
+package dev.dowse.stack;
+
+import dev.dowse.abi.Abi;
+import dev.dowse.code.FrameRule;
+import dev.dowse.expr.Registers;
+import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
+
+/** Follows one copy of a stack from frame to frame. It is used again for the next. */
+final class Unwinder {
+    private static final int IP = FrameRule.RETURN_ADDRESS;
+
+    private final CodePoints code;
+    private final int maxFrames;
+    private final Step.Machine machine = new Step.Machine();
+
+    /** The result: these, and why they stop if the stack goes on. */
+    CodePoint[] points = new CodePoint[64];
+
+    int count;
+
+    @Nullable
+    String cut;
+
+    Unwinder(CodePoints code, int maxFrames) {
+        this.code = code;
+        this.maxFrames = maxFrames;
+    }
+
+    void unwind(StackCopy copy, AddressSpace space) {
+        count = 0;
+        for (int number = 0; number <= IP; number++) {
+            machine.registers[number] = copy.field(Abi.Stack.REGISTERS + number * Long.BYTES);
+        }
+        machine.known = (1 << (IP + 1)) - 1;
+        long callee = copy.field(Abi.Stack.CALLEE);
+        CodePoint returned = callee == 0 ? null : code.at(space, callee, false);
+        if (returned != null) {
+            add(returned);
+        }
+        cut = copy.has(Abi.STACK_COMPAT) ? "32-bit code cannot be unwound" : follow(copy, space, callee != 0);
+    }
+
+    private void add(CodePoint point) {
+        if (count == points.length) {
+            points = Arrays.copyOf(points, 2 * count);
+        }
+        points[count++] = point;
+    }
+
+    private @Nullable String follow(StackCopy copy, AddressSpace space, boolean startsAfterCall) {
+        boolean afterCall = startsAfterCall;
+        Step last = null;
+        while (true) {
+            long sp = machine.registers[Registers.RSP];
+            if (copy.isOnProbePage(machine.registers[IP])) {
+                // The trampoline is either still in the slot, or has just been returned to from it.
+                machine.registers[IP] = copy.replacedAt(sp - Long.BYTES);
+                afterCall = true;
+                if (machine.registers[IP] == 0) {
+                    return "a return probe hides the caller";
+                }
+            }
+            CodePoint point = code.at(space, machine.registers[IP], afterCall);
+            if (point == null || (!point.isPlausible && isGuess(last))) {
+                return whyNoCode(copy, last);
+            }
+            if (count == maxFrames) {
+                return Stacks.TOO_DEEP;
+            }
+            add(point);
+            // The loader's first instructions have no table that says so.
+            if (point.step == null || sp == copy.field(Abi.Stack.FIRST_FRAME)) {
+                return point.cut;
+            }
+            last = point.step;
+            afterCall = last.kind != FrameRule.Kind.SIGNAL;
+            if (!last.apply(machine, copy)) {
+                return whyNoCaller(copy, last);
+            }
+            // Only vfork, which pops its return address, has a frame of no size.
+            if (afterCall && machine.registers[Registers.RSP] < sp + (count == 1 ? 0 : Long.BYTES)) {
+                return isGuess(last) ? "no unwind table, and no frame pointer" : "the stack is damaged";
+            }
+        }
+    }
+
+    private static boolean isGuess(@Nullable Step step) {
+        return step != null && (step.kind == FrameRule.Kind.INFERRED || step.kind == FrameRule.Kind.FRAME_POINTER);
+    }
+
+    private String whyNoCode(StackCopy copy, @Nullable Step last) {
+        if (machine.registers[IP] == 0 && copy.has(Abi.STACK_HOLES)) {
+            return "part of the stack is not in memory";
+        }
+        return isGuess(last)
+                ? "no unwind table, and no frame pointer"
+                : last == null ? "the thread is in no known code" : "the return address is in no known code";
+    }
+
+    private String whyNoCaller(StackCopy copy, Step last) {
+        if (machine.missedCopy
+                && copy.has(Abi.STACK_CUT)
+                && machine.lastRead - copy.field(Abi.Stack.START) < 1 << 24
+                && machine.lastRead > copy.field(Abi.Stack.START)) {
+            return "the stack is larger than what is copied";
+        }
+        return isGuess(last)
+                ? "no unwind table, and no frame pointer"
+                : machine.missedCopy
+                        ? "the caller is on another stack"
+                        : "the unwind table needs a register that is lost";
+    }
+}
