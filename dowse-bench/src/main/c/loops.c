@@ -1,4 +1,5 @@
-// usage: loops writes|emulated|stepped COUNT FILE. Does one thing COUNT times, and writes to FILE how long that took.
+// usage: loops writes|stacks|emulated|stepped COUNT FILE. Does a thing COUNT times, and writes to FILE how long that
+// took.
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -24,17 +25,34 @@ static long now(void)
     return time.tv_sec * 1000000000 + time.tv_nsec;
 }
 
+// Writes 100,000 times a second from under 20 frames, and gives the time that the writes took.
+static __attribute__((noinline, noclone)) long descend(int levels, int file, long count)
+{
+    volatile long elapsed = 0;
+    if (levels > 1)
+        elapsed = descend(levels - 1, file, count);
+    for (long i = 0, due = now(), start; levels == 1 && i < count; i++, due += 10000) {
+        while ((start = now()) < due) {
+        }
+        if (write(file, "hello", 5) != 5)
+            exit(1);
+        elapsed += now() - start;
+    }
+    return elapsed;
+}
+
 int main(int argc, char **argv)
 {
     if (argc != 4)
         return 2;
     long count = atol(argv[2]), (*function)(long) = strcmp(argv[1], "emulated") ? stepped : emulated;
     int null = open("/dev/null", O_WRONLY), writes = !strcmp(argv[1], "writes");
+    int stacks = !strcmp(argv[1], "stacks");
     long start = now();
-    for (long i = 0; i < count; i++)
+    for (long i = 0; i < count && !stacks; i++)
         if (writes ? write(null, "hello", 5) != 5 : function(i) != i + 1)
             return 1;
-    long elapsed = now() - start;
+    long elapsed = stacks ? descend(15, null, count) : now() - start;
     // By pwrite, so that it is not counted among the writes.
     char text[32];
     int length = snprintf(text, sizeof(text), "%ld", elapsed);

@@ -9,7 +9,8 @@ enum {
     NODE_TYPE_SHIFT = 3,
     LEAF_NODE = 1,
     NODE_WITH_GAPS = 3,
-    MAX_TREE_HEIGHT = 8
+    MAX_TREE_HEIGHT = 8,
+    PIVOTS_AT_ONCE = 4,
 };
 
 // The child that covers an address. Each pivot is the last address of its slot, and 0 after the last slot in use.
@@ -19,11 +20,15 @@ __noinline long child_covering(__u64 tagged, __u64 address)
     struct maple_range_64 *wide = node;
     struct maple_arange_64 *narrow = node;
     bool is_narrow = (tagged >> NODE_TYPE_SHIFT & 0xf) == NODE_WITH_GAPS;
-    __u64 pivots[15], child = 0;
+    // A few at a time, since this is called from deep in a stack that has 512 bytes in all.
+    __u64 pivots[PIVOTS_AT_ONCE], child = 0;
     int count = is_narrow ? 9 : 15, slot = 0;
-    bpf_probe_read_kernel(pivots, sizeof(pivots), is_narrow ? narrow->pivot : wide->pivot);
-    while (slot < count && pivots[slot] && pivots[slot] < address)
-        slot++;
+    for (; slot < count; slot++) {
+        if (slot % PIVOTS_AT_ONCE == 0)
+            bpf_probe_read_kernel(pivots, sizeof(pivots), (is_narrow ? narrow->pivot : wide->pivot) + slot);
+        if (!pivots[slot % PIVOTS_AT_ONCE] || pivots[slot % PIVOTS_AT_ONCE] >= address)
+            break;
+    }
     bpf_probe_read_kernel(&child, sizeof(child), (is_narrow ? narrow->slot : wide->slot) + slot);
     return child;
 }

@@ -207,8 +207,8 @@ static __always_inline int hit(struct pt_regs *regs, bool returned)
         time_trial(cookie & 1);
         return 0;
     }
-    __u64 lane = at_most(bpf_get_smp_processor_id() % LANES, LANES - 1);
-    __u64 *running = &shared.running[lane * LANE_WORDS + (ONCE(shared.epoch) & 1)];
+    __u64 word = bpf_get_smp_processor_id() % LANES * LANE_WORDS + (ONCE(shared.epoch) & 1);
+    __u64 *running = &shared.running[at_most(word, LANES * LANE_WORDS - 1)];
     __sync_fetch_and_add(running, 1);
     trace_hit(regs, cookie, returned);
     __sync_fetch_and_add(running, -1);

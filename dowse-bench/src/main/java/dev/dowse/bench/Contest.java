@@ -29,7 +29,20 @@ record Contest(String name, String loop, long count, List<Contender> contenders)
                                             + " delete(@start[tid]); }",
                                     "@count[1]:"))),
             latency("emulated"),
-            latency("stepped"));
+            latency("stepped"),
+            new Contest(
+                    "syscalls with a stack of 20 frames",
+                    "stacks",
+                    300_000,
+                    List.of(
+                            new Contender(
+                                    "dowse",
+                                    "$DOWSE trace --stack -e write -o $OUT -- $LOOP",
+                                    "grep -c '^ *descend ' $OUT | awk '{ print $1 / 15 }'"),
+                            new Contender(
+                                    "perf record",
+                                    "perf record -q --call-graph dwarf -m 4096 -e syscalls:sys_enter_write -o $OUT -- $LOOP",
+                                    "perf script -G -F event -i $OUT 2>/dev/null | wc -l"))));
 
     private static Contest latency(String function) {
         String probe = ":'$PROGRAM':" + function;
@@ -41,6 +54,11 @@ record Contest(String name, String loop, long count, List<Contender> contenders)
                         new Contender(
                                 "dowse",
                                 "$DOWSE trace -s -o $OUT -e call:$PROGRAM:" + function + " -- $LOOP",
+                                column("loops:" + function, 2)),
+                        new Contender(
+                                "by trampoline",
+                                "$DOWSE trace -s --returns trampoline -o $OUT -e call:$PROGRAM:" + function
+                                        + " -- $LOOP",
                                 column("loops:" + function, 2)),
                         bpftrace(
                                 "uprobe" + probe + " /pid == cpid/ { @start[tid] = nsecs; } uretprobe" + probe

@@ -88,14 +88,19 @@ public record DebugSearch(List<String> roots, List<Path> folders, boolean asksSe
                 String name = path.replaceFirst("^/proc/\\d+/root/", "/");
                 ElfFile file = ElfFile.openDebugFile(Path.of(path), name);
                 if (seen.add(file.id())) {
-                    if (matches.test(file)) {
+                    boolean isWhole = !file.sections().isEmpty();
+                    if (isWhole && matches.test(file)) {
                         return Optional.of(file);
                     }
-                    notices.accept("not using " + name + ": it is from another build than " + owner.name());
+                    notices.accept("not using " + name
+                            + (isWhole
+                                    ? ": it is from another build than " + owner.name()
+                                    : ": it has been cut short"));
                 }
                 file.close();
             } catch (BinaryException | InvalidPathException e) {
-                notices.accept("not using a debug file: " + e.getMessage());
+                notices.accept("not using a debug file: "
+                        + String.valueOf(e.getMessage()).replaceFirst("; .*", ""));
             }
         }
         return Optional.empty();

@@ -45,6 +45,8 @@ public final class ElfFile implements AutoCloseable {
     private static final int DT_STRTAB = 5;
     private static final int DT_STRSZ = 10;
     private static final int DT_SONAME = 14;
+    private static final int DT_FLAGS_1 = 0x6ffffffb;
+    private static final int DF_1_PIE = 0x8000000;
     private static final int DT_RPATH = 15;
     private static final int DT_RUNPATH = 29;
     private final @Nullable Descriptor file;
@@ -226,6 +228,7 @@ public final class ElfFile implements AutoCloseable {
     /** How far below the thread pointer a program's thread-local variables start; empty for a library. */
     public Optional<Long> threadLocalSize() {
         boolean isProgram = hasFixedAddress()
+                || dynamicTag(DT_FLAGS_1).anyMatch(flags -> (flags & DF_1_PIE) != 0)
                 || (segment(PT_INTERP).isPresent()
                         && dynamicTag(DT_SONAME).findAny().isEmpty());
         return segment(PT_TLS)

@@ -5,7 +5,6 @@ import com.github.icedland.iced.x86.Instruction;
 import com.github.icedland.iced.x86.Mnemonic;
 import com.github.icedland.iced.x86.OpKind;
 import dev.dowse.binary.Extent;
-import dev.dowse.expr.Registers;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -68,27 +67,29 @@ public final class Callers {
      *
      * @param hasResult whether the function around an address is declared with a result
      */
-    public boolean keepsResult(long function, LongPredicate hasResult) {
+    public boolean keepsResult(long function, int register, LongPredicate hasResult) {
         Body body = code.body(function);
-        if (body.instructions().values().stream().anyMatch(i -> makesResult(body, i))) {
+        if (body.instructions().values().stream().anyMatch(i -> makesResult(body, i, register))) {
             return true;
         }
         List<Long> calls = of(function);
-        return calls.isEmpty() || calls.stream().anyMatch(call -> takesResult(call, hasResult.test(call)));
+        return calls.isEmpty() || calls.stream().anyMatch(call -> takesResult(call, register, hasResult.test(call)));
     }
 
-    private boolean makesResult(Body body, Instruction instruction) {
+    private boolean makesResult(Body body, Instruction instruction, int register) {
         boolean setsIt = instruction.getOpCount() > 0
                 && instruction.getOp0Kind() == OpKind.REGISTER
-                && Operands.number(instruction.getOp0Register()) == Registers.RAX
+                && Operands.number(instruction.getOp0Register()) == register
                 && instruction.getMnemonic() != Mnemonic.POP
-                && Operands.writes(instruction).registers().contains(Registers.RAX);
+                // A volatile read has to put its value somewhere.
+                && !(instruction.getOp1Kind() == OpKind.MEMORY && Prologue.COPIES.contains(instruction.getMnemonic()))
+                && Operands.writes(instruction).registers().contains(register);
         if (!setsIt) {
             return false;
         }
-        List<Instruction> ends = nextUses(body, instruction.getNextIP());
+        List<Instruction> ends = nextUses(body, instruction.getNextIP(), register);
         return ends.stream().anyMatch(end -> end.getFlowControl() == FlowControl.RETURN)
-                && ends.stream().noneMatch(end -> Operands.reads(end, Registers.RAX))
+                && ends.stream().noneMatch(end -> Operands.reads(end, register))
                 && nextUsesPassNoTest(body, instruction);
     }
 
@@ -98,27 +99,27 @@ public final class Callers {
         return instruction.getRflagsModified() == 0 || next == null || next.getRflagsRead() == 0;
     }
 
-    private boolean takesResult(long call, boolean passesItOn) {
+    private boolean takesResult(long call, int register, boolean passesItOn) {
         Instruction instruction = code.at(call);
         if (!instruction.isCallNear()) {
             return passesItOn;
         }
-        return nextUses(bodyAround(call).orElseThrow(), instruction.getNextIP()).stream()
+        return nextUses(bodyAround(call).orElseThrow(), instruction.getNextIP(), register).stream()
                 .anyMatch(end -> end.getFlowControl() == FlowControl.RETURN
                         ? passesItOn
-                        : Operands.reads(end, Registers.RAX) && end.getMnemonic() != Mnemonic.PUSH);
+                        : Operands.reads(end, register) && end.getMnemonic() != Mnemonic.PUSH);
     }
 
     /** On each path from an address, the first instruction to use the result register, call or return. */
-    private List<Instruction> nextUses(Body body, long from) {
+    private List<Instruction> nextUses(Body body, long from, int register) {
         Predicate<Long> ends = address -> {
             Instruction instruction = body.instructions().get(address);
             return instruction == null
                     || instruction.getFlowControl() == FlowControl.RETURN
                     || instruction.getFlowControl() == FlowControl.CALL
                     || instruction.getFlowControl() == FlowControl.INDIRECT_CALL
-                    || Operands.reads(instruction, Registers.RAX)
-                    || Operands.writes(instruction).registers().contains(Registers.RAX);
+                    || Operands.reads(instruction, register)
+                    || Operands.writes(instruction).registers().contains(register);
         };
         return Flow.search(from, address -> Body.successors(code.at(address)), ends).stream()
                 .filter(address -> body.has(address) && ends.test(address))

@@ -45,7 +45,7 @@ public record Exits(Set<Long> returns, Set<Long> departures, Map<Long, Long> tai
             }
         } else if (Body.jumpsDirectly(instruction) && !body.owns(instruction.getNearBranchTarget())) {
             long target = instruction.getNearBranchTarget();
-            if (follow(code, target, bodies, () -> code.hasFrameAt(address))) {
+            if (!isRetpoline(code, target) && follow(code, target, bodies, () -> code.hasFrameAt(address))) {
                 tailCalls.put(address, target);
             } else {
                 departures.add(address);
@@ -61,6 +61,14 @@ public record Exits(Set<Long> returns, Set<Long> departures, Map<Long, Long> tai
                 follow(code, next, bodies, () -> false);
             }
         }
+    }
+
+    /** It jumps through a register by calling ahead and overwriting the return address. */
+    private static boolean isRetpoline(Disassembly code, long address) {
+        Instruction call = code.at(address);
+        return call.isCallNear()
+                && code.at(call.getNextIP()).getMnemonic() == Mnemonic.PAUSE
+                && code.at(call.getNearBranchTarget()).getMnemonic() == Mnemonic.MOV;
     }
 
     private static boolean isCall(Instruction instruction) {

@@ -24,7 +24,7 @@ import java.util.stream.Stream;
  */
 public final class Prologue {
     private static final int MOST_INSTRUCTIONS = 256;
-    private static final Set<Integer> COPIES = Set.of(Mnemonic.MOV, Mnemonic.MOVZX, Mnemonic.MOVSX, Mnemonic.MOVSXD);
+    static final Set<Integer> COPIES = Set.of(Mnemonic.MOV, Mnemonic.MOVZX, Mnemonic.MOVSX, Mnemonic.MOVSXD);
     private static final Source UNKNOWN = new Source(Storage.missing("not yet in its place on entry"), 0);
 
     /** Where one byte was on entry. */
@@ -58,6 +58,9 @@ public final class Prologue {
 
     /** Where the bytes at an offset come from. */
     public Storage sourceOf(long start) {
+        if (start >= Long.BYTES && !frame.containsKey(start)) {
+            return Storage.at(Registers.SP.plus(start));
+        }
         return (offset, size) -> {
             Source first = byteAt(start + offset);
             for (int i = 1; i < size; i++) {

@@ -39,7 +39,8 @@ public final class SystemV {
         int reals = 0;
         long stack = Long.BYTES;
         for (Type type : types) {
-            boolean byAddress = type instanceof Type.Struct struct && struct.staysInMemory();
+            boolean byAddress =
+                    type instanceof Type.Struct struct && struct.passing() == Type.Struct.Passing.BY_ADDRESS;
             List<Kind> kinds = byAddress ? List.of(Kind.INTEGER) : kinds(type);
             known &= !kinds.contains(Kind.UNKNOWN);
             int needed = Collections.frequency(kinds, Kind.INTEGER);
@@ -47,7 +48,7 @@ public final class SystemV {
             if (kinds.contains(Kind.MEMORY)
                     || integers + needed > ARGUMENT_REGISTERS.size()
                     || reals + kinds.size() - needed > SSE_REGISTERS) {
-                // Only a long double is known here to be aligned to 16 bytes.
+                // A long double is aligned to 16 bytes. Structures that are count as unknown.
                 stack += type instanceof Type.Real && type.size() > Long.BYTES && stack % 16 == 0 ? Long.BYTES : 0;
                 place = Storage.at(Registers.SP.plus(stack));
                 stack += byAddress ? Long.BYTES : Math.ceilDiv(type.size(), Long.BYTES) * Long.BYTES;
@@ -87,10 +88,12 @@ public final class SystemV {
     }
 
     private static List<Kind> kinds(Type type) {
-        if (type instanceof Type.Opaque) {
+        if (type instanceof Type.Opaque
+                || (type instanceof Type.Struct unusual && unusual.passing() == Type.Struct.Passing.UNKNOWN)) {
             return List.of(Kind.UNKNOWN);
         }
-        if (type.size() > 2 * Long.BYTES || (type instanceof Type.Struct struct && struct.staysInMemory())) {
+        if (type.size() > 2 * Long.BYTES
+                || (type instanceof Type.Struct struct && struct.passing() == Type.Struct.Passing.BY_ADDRESS)) {
             return List.of(Kind.MEMORY);
         }
         if (type instanceof Type.Struct struct && struct.members().isEmpty()) {

@@ -12,10 +12,14 @@ import dev.dowse.expr.Storage;
 import dev.dowse.expr.Term;
 import dev.dowse.expr.Type;
 import dev.dowse.sys.Die;
-import dev.dowse.sys.DwarfLines;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
+import java.util.function.LongPredicate;
+import java.util.regex.Pattern;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -24,24 +28,29 @@ import org.jspecify.annotations.Nullable;
  */
 final class Arrival {
     private static final Storage NOT_YET = Storage.missing("not yet in its place on entry");
+    private static final Storage CHANGED = Storage.missing("optimised out");
+    private static final Set<Operator> WIDTH_OPERATORS =
+            Set.of(Operator.AND, Operator.SHIFT_LEFT, Operator.SHIFT_RIGHT, Operator.SHIFT_RIGHT_SIGNED);
+    private static final Pattern OLD_GO = Pattern.compile("\\bgo1\\.(1\\d|2[01])\\b");
     private static final int NORMAL_CALL = 1;
 
     private final Disassembly code;
     private final Types types;
     private final Instance function;
     private final Locator locator;
-    private final Spot spot;
+
     private final List<Die> inputs;
     private final List<Die> outputs;
     private final boolean isClone;
     private @Nullable Prologue prologue;
+    private @Nullable List<Storage> convention;
 
-    Arrival(DebugInfo info, Disassembly code, Instance function, Spot spot, Locator locator, List<Die> parameters) {
+    Arrival(DebugInfo info, Disassembly code, Instance function, Locator locator, List<Die> parameters) {
         this.code = code;
         this.types = info.types();
         this.function = function;
         this.locator = locator;
-        this.spot = spot;
+
         this.inputs = parameters.stream().filter(die -> !isOutput(die)).toList();
         this.outputs = parameters.stream().filter(this::isOutput).toList();
         this.isClone = !isGo()
@@ -61,43 +70,114 @@ final class Arrival {
 
     Storage parameter(Die parameter) {
         int index = inputs.indexOf(parameter);
-        Storage described = locator.storage(parameter);
         if (index < 0) {
             return NOT_YET;
         }
+        Storage described = locator.storage(parameter);
         if (isGo()) {
             return goConvention()
+                    .filter(convention -> listsBlankParameters() || index <= lastConfirmed(convention))
                     .map(convention -> convention.parameters().get(index))
                     .orElse(isInFrame(described) ? NOT_YET : described);
         }
-        // LLVM's callers pass nothing for a parameter that is never used, and then it has no location anywhere.
-        boolean isUndescribed = described.read(0, 1) instanceof Term.Missing
-                && (function.unit().isFromGcc() || parameter.has(Dw.AT_LOCATION));
-        if (!isInFrame(described) && !isUndescribed) {
-            return described;
+        Optional<Storage> usual = convention().map(places -> places.get(index));
+        if (isInFrame(described)) {
+            Storage copied = fromPrologue(described);
+            // LLVM can count from a frame that is only set up later, and on some paths.
+            boolean doubtsFrame = function.isOptimisedByLlvm()
+                    && usual.filter(Storage.InMemory.class::isInstance).isPresent();
+            return usual.map(place -> doubtsFrame ? place : either(copied, place))
+                    .orElse(copied);
         }
-        Optional<Storage> byConvention = followsConvention()
-                ? Optional.of(
-                        SystemV.parameters(inputs.stream().map(types::typeOf).toList(), types.typeOf(function.die()))
-                                .get(index))
-                : Optional.empty();
-        Storage copied = fromPrologue(described);
+        if (described.read(0, 1) instanceof Term.Missing) {
+            // LLVM's callers pass nothing for a parameter that is never used, and then it has no location anywhere.
+            return usual.filter(place -> function.unit().isFromGcc() || parameter.has(Dw.AT_LOCATION))
+                    .orElse(described);
+        }
+        return function.isOptimisedByLlvm() ? unchanged(index, described, usual) : described;
+    }
+
+    private static Storage either(Storage first, Storage second) {
         return new Storage() {
             @Override
             public Term read(long offset, int size) {
-                Term found = copied.read(offset, size);
-                boolean prefersConvention = byConvention.isPresent()
-                        && (found instanceof Term.Missing
-                                || !(byConvention.get().address() instanceof Term.Missing));
-                return prefersConvention ? byConvention.get().read(offset, size) : found;
+                return first.read(offset, size) instanceof Term.Missing
+                        ? second.read(offset, size)
+                        : first.read(offset, size);
             }
 
             @Override
             public Term address() {
-                Term found = byConvention.orElse(copied).address();
-                return found instanceof Term.Missing ? copied.address() : found;
+                return first.address() instanceof Term.Missing ? second.address() : first.address();
             }
         };
+    }
+
+    /** At the entry, LLVM can already describe a parameter by what the first statements make of it. */
+    private Storage unchanged(int index, Storage described, Optional<Storage> usual) {
+        List<List<Integer>> mentioned =
+                inputs.stream().map(die -> registersIn(locator.storage(die))).toList();
+        if (usual.isPresent()) {
+            List<Integer> needed = registersIn(usual.get());
+            return needed.isEmpty() || mentioned.stream().flatMap(List::stream).anyMatch(needed::contains)
+                    ? usual.get()
+                    : CHANGED;
+        }
+        // Whatever it drops or splits, it passes the rest in order.
+        List<Integer> own = mentioned.get(index);
+        boolean isInOrder = IntStream.range(0, inputs.size())
+                .filter(other -> other != index)
+                .allMatch(other -> mentioned.get(other).stream()
+                        .allMatch(theirs ->
+                                own.stream().allMatch(ours -> other < index ? theirs < ours : theirs > ours)));
+        boolean isComputed = terms(described)
+                .anyMatch(term -> term instanceof Term.Constant || term.contains(Arrival::changesValue));
+        return isInOrder && (!isComputed || described instanceof Storage.InMemory) ? described : CHANGED;
+    }
+
+    /** Other than by making it narrower or wider. */
+    private static boolean changesValue(Term term) {
+        return term instanceof Term.Calculation calculation && !WIDTH_OPERATORS.contains(calculation.operator());
+    }
+
+    private static Stream<Term> terms(Storage storage) {
+        return switch (storage) {
+            case Storage.InPieces(List<Storage.Piece> pieces) ->
+                pieces.stream().flatMap(piece -> terms(piece.storage()));
+            case Storage.InTerm(Term value) -> Stream.of(value);
+            default -> Stream.of(storage.read(0, 1));
+        };
+    }
+
+    /** By their places among the argument registers. */
+    private static List<Integer> registersIn(Storage storage) {
+        return IntStream.range(0, SystemV.ARGUMENT_REGISTERS.size())
+                .filter(i -> terms(storage)
+                        .anyMatch(term -> term.contains(Registers.numbered(SystemV.ARGUMENT_REGISTERS.get(i))::equals)))
+                .boxed()
+                .toList();
+    }
+
+    /** Empty if the function may follow another. GCC does not say that it has used Microsoft's, but its locations show it. */
+    private Optional<List<Storage>> convention() {
+        if (convention == null) {
+            convention = followsConvention()
+                    ? SystemV.parameters(inputs.stream().map(types::typeOf).toList(), types.typeOf(function.die()))
+                    : List.of();
+            for (int i = 0; i < convention.size() && function.unit().isFromGcc(); i++) {
+                Storage described = locator.storage(inputs.get(i));
+                Term found = (isInFrame(described) ? fromPrologue(described) : described).read(0, 1);
+                Term usual = convention.get(i).read(0, 1);
+                if (!(found instanceof Term.Missing)
+                        && !(usual instanceof Term.Missing)
+                        && !found.contains(Term.Load.class::isInstance)
+                        && !usual.contains(Term.Load.class::isInstance)
+                        && !found.equals(usual)) {
+                    convention = List.of();
+                }
+            }
+        }
+        return Optional.of(convention).filter(places -> followsConvention() && places.size() == inputs.size());
     }
 
     static boolean isInFrame(Storage storage) {
@@ -130,11 +210,7 @@ final class Arrival {
             when size == Long.BYTES -> Storage.at(fromPrologue(Storage.at(slot)).read(0, size));
             case Storage.InMemory(Term address)
             when isInFrame(described) ->
-                slot(address)
-                        .map(offset -> offset >= Long.BYTES
-                                ? Storage.at(Registers.SP.plus(offset))
-                                : prologue().sourceOf(offset))
-                        .orElse(NOT_YET);
+                slot(address).map(offset -> prologue().sourceOf(offset)).orElse(NOT_YET);
             default -> isInFrame(described) ? NOT_YET : described;
         };
     }
@@ -154,30 +230,24 @@ final class Arrival {
 
     private Prologue prologue() {
         if (prologue == null) {
-            long entry = spot.address();
-            List<DwarfLines.Row> rows = function
-                    .unit()
-                    .rowsByAddress()
-                    .subMap(
-                            entry,
-                            true,
-                            Math.max(entry, function.ranges().getFirst().end()),
-                            false)
-                    .values()
-                    .stream()
-                    .flatMap(List::stream)
-                    .toList();
-            long end = rows.stream()
-                    .filter(DwarfLines.Row::endsPrologue)
-                    .findFirst()
-                    .or(() -> rows.stream()
-                            .filter(row -> row.isStatement() && row.address() > entry)
-                            .findFirst())
-                    .map(DwarfLines.Row::address)
-                    .orElse(entry);
-            prologue = new Prologue(code, entry, end);
+            prologue = new Prologue(code, function.entry(), function.prologueEnd());
         }
         return prologue;
+    }
+
+    /** Older versions of Go leave out those called "_", which moves the rest. */
+    private boolean listsBlankParameters() {
+        return !OLD_GO.matcher(function.unit().root().text(Dw.AT_PRODUCER)).find();
+    }
+
+    /** The last parameter that DWARF puts where the convention does. */
+    private int lastConfirmed(GoConvention places) {
+        return IntStream.range(0, inputs.size())
+                .filter(i -> locator.storage(inputs.get(i))
+                        .read(0, 1)
+                        .equals(places.parameters().get(i).read(0, 1)))
+                .max()
+                .orElse(-1);
     }
 
     /** Empty if what DWARF does say shows that it has not listed every parameter, as with generic functions. */
@@ -205,19 +275,17 @@ final class Arrival {
         if (type instanceof Type.Nothing || type instanceof Type.Real) {
             return new Operand(type, SystemV.result(type));
         }
-        if (mayBeDropped
-                && !callers.keepsResult(
-                        function.entry(),
-                        call -> info.functionAt(call)
-                                .filter(caller -> caller.die().has(Dw.AT_TYPE))
-                                .isPresent())) {
+        // Rust has no fixed convention, but returns a number, or a pointer with its length, as C would.
+        boolean isPair = function.unit().language() == Unit.Language.RUST
+                && type instanceof Type.Struct
+                && type.name().startsWith("&");
+        LongPredicate hasResult = call -> info.functionAt(call)
+                .filter(caller -> caller.die().has(Dw.AT_TYPE))
+                .isPresent();
+        if (mayBeDropped && !callers.keepsResult(function.entry(), isPair ? Registers.RDX : Registers.RAX, hasResult)) {
             return new Operand(type, Storage.missing("optimised out, since no caller uses it"));
         }
-        // Rust has no fixed convention, but returns a number, or a pointer with its length, as C would.
-        boolean isKnown = type.isScalar()
-                || (function.unit().language() == Unit.Language.RUST
-                        ? type.name().startsWith("&")
-                        : !mayBeDropped);
+        boolean isKnown = type.isScalar() || isPair || convention().isPresent();
         return new Operand(
                 type,
                 isKnown ? SystemV.result(type) : Storage.missing("the compiler chose where a value of its type goes"));
@@ -248,6 +316,7 @@ final class Arrival {
             pieces.add(new Storage.Piece(size, results.get(i).size(), places.get(i)));
             size += results.get(i).size();
         }
-        return new Operand(new Type.Struct("the results", size, members, false), new Storage.InPieces(pieces));
+        return new Operand(
+                new Type.Struct("the results", size, members, Type.Struct.Passing.USUAL), new Storage.InPieces(pieces));
     }
 }

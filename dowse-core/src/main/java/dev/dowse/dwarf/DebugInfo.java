@@ -5,6 +5,7 @@ import dev.dowse.sys.Die;
 import dev.dowse.sys.Libdw;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -25,6 +26,7 @@ public final class DebugInfo {
     private final NavigableMap<Long, Instance> byAddress = new TreeMap<>();
     private final Set<Unit> unscanned = new LinkedHashSet<>();
     private @Nullable NavigableMap<Long, Unit> unitsByAddress;
+    private final Set<String> namesWithoutCode = new HashSet<>();
     private final Types types = new Types(this);
 
     public DebugInfo(ObjectFile file) {
@@ -93,6 +95,9 @@ public final class DebugInfo {
         List<Die.Range> ranges = die.hasOwn(Dw.AT_LOW_PC) || die.hasOwn(Dw.AT_RANGES) ? die.ranges() : List.of();
         long start = ranges.isEmpty() ? 0 : ranges.getFirst().start();
         if (start <= 1 || file.elf().codeOffset(start).isEmpty() || byAddress.containsKey(start)) {
+            if (unit.language() == Unit.Language.C && !die.has(Dw.AT_INLINE)) {
+                namesWithoutCode.add(die.text(Dw.AT_NAME));
+            }
             return null;
         }
         Instance instance = new Instance(this, die, unit, null);
@@ -122,6 +127,12 @@ public final class DebugInfo {
     /** The .dwo files that were not found, or are of another build. */
     public List<String> missingFiles() {
         return missingFiles;
+    }
+
+    /** Of the C functions that were compiled, and then dropped or merged with another. */
+    public Set<String> namesWithoutCode() {
+        scanAll();
+        return namesWithoutCode;
     }
 
     List<Unit> units() {

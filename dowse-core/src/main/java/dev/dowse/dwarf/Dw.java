@@ -45,6 +45,7 @@ final class Dw {
     static final int AT_IMPORT = 0x18;
     static final int AT_COMP_DIR = 0x1b;
     static final int AT_CONST_VALUE = 0x1c;
+    static final int AT_INLINE = 0x20;
     static final int AT_PRODUCER = 0x25;
     static final int AT_UPPER_BOUND = 0x2f;
     static final int AT_ABSTRACT_ORIGIN = 0x31;
@@ -73,6 +74,8 @@ final class Dw {
     static final int AT_LINKAGE_NAME = 0x6e;
     static final int AT_DWO_NAME = 0x76;
     static final int AT_CALL_ALL_CALLS = 0x7a;
+    static final int AT_ALIGNMENT = 0x88;
+    static final int AT_DELETED = 0x8a;
     static final int AT_DEFAULTED = 0x8b;
     static final int AT_MIPS_LINKAGE_NAME = 0x2007;
     static final int AT_GNU_VECTOR = 0x2107;

@@ -1,6 +1,7 @@
 package dev.dowse.dwarf;
 
 import dev.dowse.sys.Die;
+import dev.dowse.sys.DwarfLines;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
@@ -87,6 +88,27 @@ public final class Instance {
         long base = ranges().isEmpty() ? -1 : ranges().getFirst().start();
         return die.ownAddress(Dw.AT_ENTRY_PC)
                 .orElseGet(() -> base + (die.hasOwn(Dw.AT_ENTRY_PC) ? Dw.number(die, Dw.AT_ENTRY_PC) : 0));
+    }
+
+    /** Of a function with code of its own. GCC does not mark it, but starts its second statement there. */
+    long prologueEnd() {
+        long entry = entry();
+        List<DwarfLines.Row> rows =
+                unit
+                        .rowsByAddress()
+                        .subMap(entry, Math.max(entry, ranges().getFirst().end()))
+                        .values()
+                        .stream()
+                        .flatMap(List::stream)
+                        .toList();
+        return rows.stream()
+                .filter(DwarfLines.Row::endsPrologue)
+                .findFirst()
+                .or(() -> rows.stream()
+                        .filter(row -> row.isStatement() && row.address() > entry)
+                        .findFirst())
+                .map(DwarfLines.Row::address)
+                .orElse(entry);
     }
 
     int entryView() {

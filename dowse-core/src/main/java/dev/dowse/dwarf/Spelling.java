@@ -2,7 +2,9 @@ package dev.dowse.dwarf;
 
 import dev.dowse.sys.Die;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -58,8 +60,12 @@ final class Spelling {
     static String signature(Subprogram function, String name, Unit.Language language) {
         List<String> parameters = new ArrayList<>();
         List<String> results = new ArrayList<>();
+        Set<String> seen = new HashSet<>();
         for (Die parameter : function.parameters()) {
             String own = parameter.text(Dw.AT_NAME);
+            if (parameter.flag(Dw.AT_VARIABLE_PARAMETER) && !seen.add(own)) {
+                continue;
+            }
             String type = of(parameter.reference(Dw.AT_TYPE));
             switch (language) {
                 case GO ->

@@ -125,7 +125,9 @@ public final class Statements {
                                 || instance.entryView() <= row.view()
                                 || !instance.isInlined()))
                 .reduce((outer, inner) ->
-                        inner.function().line() >= outer.function().line() ? inner : outer);
+                        inner.function().line() >= outer.function().line() ? inner : outer)
+                .or(() -> Optional.of(function)
+                        .filter(only -> only.function().file().isEmpty()));
     }
 
     /** Whether the statement before it is on the same line, by every way there. Inlined callees do not count. */

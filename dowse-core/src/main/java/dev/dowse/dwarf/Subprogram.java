@@ -1,6 +1,7 @@
 package dev.dowse.dwarf;
 
 import dev.dowse.binary.SourceName;
+import dev.dowse.binary.SymbolName;
 import dev.dowse.sys.Die;
 import java.util.ArrayList;
 import java.util.List;
@@ -69,6 +70,11 @@ public final class Subprogram {
         return name;
     }
 
+    /** Whether it is a later part of a coroutine, which goes by the coroutine's name. */
+    public boolean isContinuation() {
+        return SymbolName.of(die.text(Dw.AT_LINKAGE_NAME)).isContinuation();
+    }
+
     /** Whether other units can call it. */
     public boolean isExternal() {
         return die.flag(Dw.AT_EXTERNAL);
@@ -77,14 +83,24 @@ public final class Subprogram {
     /** Empty if it is not known. */
     public String file() {
         if (file == null) {
-            String given = die.declaringFile(Dw.AT_DECL_FILE);
+            String given = declaration().declaringFile(Dw.AT_DECL_FILE);
             file = given.isEmpty() ? "" : unit.path(given);
         }
         return file;
     }
 
     public int line() {
-        return Dw.number(die, Dw.AT_DECL_LINE);
+        return Dw.number(declaration(), Dw.AT_DECL_LINE);
+    }
+
+    /** GCC gives a lambda no place in the source, but does its variables. */
+    private Die declaration() {
+        return die.has(Dw.AT_DECL_LINE)
+                ? die
+                : die.children().stream()
+                        .filter(child -> child.has(Dw.AT_DECL_LINE))
+                        .findFirst()
+                        .orElse(die);
     }
 
     int column() {

@@ -1,6 +1,5 @@
 package dev.dowse.dwarf;
 
-import dev.dowse.binary.SourceName;
 import dev.dowse.expr.Term;
 import dev.dowse.expr.Type;
 import dev.dowse.sys.Die;
@@ -16,8 +15,6 @@ import org.jspecify.annotations.Nullable;
 
 /** From DWARF's types to the expression language's. */
 final class Types {
-    private static final int PASSED_BY_REFERENCE = 4;
-    private static final int DEFAULTED_IN_CLASS = 1;
     private static final int OP_PLUS_CONSTANT = 0x23;
 
     private final DebugInfo info;
@@ -49,7 +46,7 @@ final class Types {
     }
 
     /** Without its typedefs and qualifiers. */
-    private static @Nullable Die unwrapped(@Nullable Die outer) {
+    static @Nullable Die unwrapped(@Nullable Die outer) {
         Die die = outer;
         for (int i = 0; die != null && i < Dw.MAX_DEPTH; i++) {
             switch (die.tag()) {
@@ -169,20 +166,18 @@ final class Types {
 
     private Type struct(Die die, String name, long size) {
         List<Type.Member> members = new ArrayList<>();
-        boolean staysInMemory = Dw.number(die, Dw.AT_CALLING_CONVENTION) == PASSED_BY_REFERENCE;
+        Type.Struct.Passing passing = Passings.of(die);
         for (Die child : die.children()) {
             int tag = child.tag();
             if (tag == Dw.TAG_VARIANT_PART) {
                 return new Type.Opaque(name, size);
             }
-            staysInMemory |=
-                    Dw.number(child, Dw.AT_VIRTUALITY) != 0 || (tag == Dw.TAG_SUBPROGRAM && managesCopies(die, child));
             if ((tag != Dw.TAG_MEMBER && tag != Dw.TAG_INHERITANCE) || child.hasOwn(Dw.AT_DECLARATION)) {
                 continue;
             }
             Type type = typeOf(child);
             Type inner = type instanceof Type.Array array ? array.element() : type;
-            staysInMemory |= inner instanceof Type.Struct part && part.staysInMemory();
+            passing = Passings.with(passing, inner);
             String own = child.text(Dw.AT_NAME);
             OptionalLong offset = bitOffset(child, type);
             if (offset.isEmpty() || child.flag(Dw.AT_ARTIFICIAL)) {
@@ -197,23 +192,7 @@ final class Types {
                 members.add(new Type.Member(own, type, offset.getAsLong(), bits));
             }
         }
-        return new Type.Struct(name, size, List.copyOf(members), staysInMemory);
-    }
-
-    /** A destructor, or a constructor that takes another of its class, that someone wrote. */
-    private static boolean managesCopies(Die type, Die method) {
-        String name = method.text(Dw.AT_NAME);
-        if (Dw.number(method, Dw.AT_DEFAULTED) == DEFAULTED_IN_CLASS) {
-            return false;
-        }
-        if (name.startsWith("~")
-                || !SourceName.withoutTemplates(type.text(Dw.AT_NAME)).equals(name)) {
-            return name.startsWith("~");
-        }
-        List<Die> parameters = Subprogram.parametersOf(method);
-        Die reference = parameters.size() == 2 ? parameters.getLast().reference(Dw.AT_TYPE) : null;
-        Die referent = reference == null || reference.tag() == Dw.TAG_POINTER ? null : reference.reference(Dw.AT_TYPE);
-        return referent != null && type.equals(unwrapped(referent));
+        return new Type.Struct(name, size, List.copyOf(members), Passings.declared(die, passing));
     }
 
     /** Empty for a virtual base, whose place depends on the object. */

@@ -11,6 +11,7 @@ import dev.dowse.expr.Storage;
 import dev.dowse.expr.Term;
 import dev.dowse.expr.Type;
 import dev.dowse.sys.Die;
+import dev.dowse.sys.DwarfLocation;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -68,7 +69,10 @@ public final class Variables {
             for (Die die : declared) {
                 String name = die.text(Dw.AT_NAME);
                 // A constructor's hidden parameters are not in all its variants.
-                if (own.containsKey(die) || name.equals("this") || !die.flag(Dw.AT_ARTIFICIAL)) {
+                boolean isPassed = own.containsKey(die) || name.equals("this") || !die.flag(Dw.AT_ARTIFICIAL);
+                // Go describes the results of a function that defers twice.
+                if (isPassed
+                        && !(die.flag(Dw.AT_VARIABLE_PARAMETER) && parameters.containsKey(name) && !name.equals("_"))) {
                     boolean isTaken = name.isEmpty() || name.equals("_") || parameters.containsKey(name);
                     parameters.put(isTaken ? name + "_" + parameters.size() : name, own.getOrDefault(die, die));
                 }
@@ -102,7 +106,10 @@ public final class Variables {
                 : Stream.concat(origin.children().stream(), children.stream()).toList()) {
             String name = die.tag() == Dw.TAG_VARIABLE ? die.text(Dw.AT_NAME) : "";
             boolean isLater = spot.line() > 0 && Dw.number(die, Dw.AT_DECL_LINE) > spot.line();
-            if (name.isEmpty() || isLater || die.has(Dw.AT_DECLARATION) || die.flag(Dw.AT_ARTIFICIAL)) {
+            if (name.isEmpty()
+                    || isLater
+                    || die.has(Dw.AT_DECLARATION)
+                    || (die.flag(Dw.AT_ARTIFICIAL) && name.startsWith("__"))) {
                 continue;
             }
             if (isOpen) {
@@ -149,14 +156,21 @@ public final class Variables {
 
     private Operand operand(Die variable) {
         Type type = info.types().typeOf(variable);
-        if (!spot.isEntry() || instance == null) {
+        if (instance == null) {
             return new Operand(type, locator.storage(variable));
         }
-        if (!instance.isInlined() && variable.tag() == Dw.TAG_PARAMETER) {
+        if (spot.isEntry() && !instance.isInlined() && variable.tag() == Dw.TAG_PARAMETER) {
             return new Operand(type, arrival(instance).parameter(variable));
         }
         Storage storage = locator.storage(variable);
-        return new Operand(type, Arrival.isInFrame(storage) ? Storage.missing("not set yet") : storage);
+        Instance function = instance.outermost();
+        // A location that is given for the whole function holds only once its frame has been set up.
+        boolean isEarly = Arrival.isInFrame(storage)
+                && (spot.isEntry()
+                        || (spot.address() > function.entry()
+                                && spot.address() < function.prologueEnd()
+                                && variable.locations(Dw.AT_LOCATION).stream().anyMatch(DwarfLocation::isEverywhere)));
+        return new Operand(type, isEarly ? Storage.missing("not set yet") : storage);
     }
 
     private Arrival arrival(Instance function) {
@@ -165,7 +179,6 @@ public final class Variables {
                     info,
                     code,
                     function,
-                    spot,
                     locator,
                     List.copyOf(declaredParameters().values()));
         }

@@ -59,7 +59,11 @@ final class Arithmetic {
         if (!(left.type() instanceof Type.Pointer pointer)) {
             return Operand.of(common(left, right), left.value().apply(operator, right.value()));
         }
-        long step = Math.max(1, pointer.target().get().size());
+        Type target = pointer.target().get();
+        if (target.size() == 0 && !(target instanceof Type.Nothing)) {
+            return Operand.missing("the size of what it points to is not known");
+        }
+        long step = Math.max(1, target.size());
         return right.type() instanceof Type.Pointer
                 ? Operand.of(
                         CTypes.LONG, left.value().apply(operator, right.value()).apply(Operator.DIVIDE_SIGNED, step))

@@ -74,7 +74,7 @@ public final class Compiler {
                     case Type.Struct _ -> "name one of its fields";
                     default -> "use another value";
                 };
-        throw new ExpressionException(syntax.at(), "this is a " + type.name() + ", and not a whole number; " + advice);
+        throw new ExpressionException(syntax.at(), "this " + type.name() + " is not a whole number; " + advice);
     }
 
     private Optional<Meaning> named(Syntax.Name syntax) {
@@ -148,7 +148,7 @@ public final class Compiler {
         if (target.type() instanceof Type.Nothing
                 || (!operand.isUntyped() && !(operand.type() instanceof Type.Pointer))) {
             throw new ExpressionException(
-                    syntax.at(), "a " + operand.type().name() + " does not point to a value; cast it, as in *(long *)");
+                    syntax.at(), "this " + operand.type().name() + " points to no value; cast it, as in *(long *)");
         }
         return target;
     }
@@ -229,7 +229,7 @@ public final class Compiler {
         if (array.type() instanceof Type.Array type && position instanceof Term.Constant(long at)) {
             if (at < 0 || (type.count() > 1 && at >= type.count())) {
                 throw new ExpressionException(
-                        index.index().at(), "this is outside a " + type.name() + "; count from 0");
+                        index.index().at(), "this is outside the " + type.name() + "; count from 0");
             }
             return array.element(type.element(), at);
         }
@@ -241,6 +241,9 @@ public final class Compiler {
                 .orElse(array);
         Operand pointer = scalar(index.array(), start);
         Type element = pointee(index, pointer).type();
+        if (element.size() == 0 && !position.equals(Term.of(0))) {
+            return new Operand(element, Storage.missing("the size of its elements is not known"));
+        }
         return new Operand(
                 element,
                 Storage.at(pointer.value().apply(Operator.ADD, position.apply(Operator.MULTIPLY, element.size()))));

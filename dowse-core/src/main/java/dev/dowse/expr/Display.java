@@ -3,6 +3,7 @@ package dev.dowse.expr;
 import dev.dowse.abi.Abi;
 import dev.dowse.stream.Label;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Optional;
@@ -119,19 +120,21 @@ public final class Display {
     private Shape struct(Operand operand, Type.Struct struct, int depth) {
         SequencedMap<String, Shape> fields = new LinkedHashMap<>();
         for (Type.Member member : struct.members()) {
-            // A field that a derived class hides is left out.
-            if (struct.member(member.name()).orElseThrow().equals(member) && !fields.containsKey(member.name())) {
-                fields.put(
-                        member.name(),
-                        items.size() < MAX_ITEMS
-                                ? shapeOf(operand.member(member), depth + 1)
-                                : new Shape.Missing("too many fields; name this one"));
-            }
+            // Base classes can have fields of one name.
+            fields.put(
+                    fields.containsKey(member.name()) ? member.name() + "#" + fields.size() : member.name(),
+                    items.size() < MAX_ITEMS
+                            ? shapeOf(operand.member(member), depth + 1)
+                            : new Shape.Missing("too many fields; name this one"));
         }
-        List<Shape> kinds = fields.values().stream().distinct().toList();
-        return kinds.size() == 1 && kinds.getFirst() instanceof Shape.Missing missing
-                ? missing
-                : new Shape.Struct(fields.keySet().stream().map(Label::new).toList(), List.copyOf(fields.values()));
+        return unlessAllMissing(
+                fields.values(),
+                new Shape.Struct(fields.keySet().stream().map(Label::new).toList(), List.copyOf(fields.values())));
+    }
+
+    private static Shape unlessAllMissing(Collection<Shape> parts, Shape whole) {
+        List<Shape> kinds = parts.stream().distinct().toList();
+        return kinds.size() == 1 && kinds.getFirst() instanceof Shape.Missing missing ? missing : whole;
     }
 
     private Shape array(Operand operand, Type.Array array, int depth) {
@@ -139,6 +142,6 @@ public final class Display {
         while (elements.size() < Math.min(array.count(), MAX_ELEMENTS) && items.size() < MAX_ITEMS) {
             elements.add(shapeOf(operand.element(array.element(), elements.size()), depth + 1));
         }
-        return new Shape.Array(List.copyOf(elements), elements.size() != array.count());
+        return unlessAllMissing(elements, new Shape.Array(List.copyOf(elements), elements.size() != array.count()));
     }
 }

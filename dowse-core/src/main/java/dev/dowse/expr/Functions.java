@@ -70,8 +70,7 @@ final class Functions {
                     Operand address = Compiler.scalar(syntax, operand);
                     if (address.type().size() < Long.BYTES) {
                         throw new ExpressionException(
-                                syntax.at(),
-                                "this is a " + address.type().name() + ", and not a string; use a pointer");
+                                syntax.at(), "this " + address.type().name() + " is not a string; use a pointer");
                     }
                     return new Characters.InMemory(address.value(), Characters.UNBOUNDED, Characters.Form.TERMINATED);
                 });

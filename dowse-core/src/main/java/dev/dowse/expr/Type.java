@@ -108,9 +108,16 @@ public sealed interface Type {
     /**
      * A structure, class or union. The members of base classes and of unnamed members are among its own.
      *
-     * @param staysInMemory whether C++ forbids copying it into registers
      */
-    record Struct(String name, long size, List<Member> members, boolean staysInMemory) implements Type {
+    record Struct(String name, long size, List<Member> members, Passing passing) implements Type {
+
+        public enum Passing {
+            USUAL,
+            /** C++ forbids copying it into registers. */
+            BY_ADDRESS,
+            UNKNOWN
+        }
+
         public Optional<Member> member(String wanted) {
             return members.reversed().stream()
                     .filter(member -> member.name().equals(wanted))

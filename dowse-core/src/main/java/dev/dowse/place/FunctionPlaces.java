@@ -69,10 +69,12 @@ final class FunctionPlaces {
         }
         SymbolName name = SymbolName.of(symbol, object);
         boolean isExact = pattern.rankSymbol(symbol.name()) == 0;
-        SourceName source = name.source();
+        Optional<SourceName> copied = name.thunkTarget()
+                .filter(target -> !isExact && pattern.rank(target) <= bestRank && holdsCopy(symbol, target));
+        SourceName source = copied.orElseGet(name::source);
         int rank = isExact
                 ? 0
-                : name.isCold() || name.isStub()
+                : name.isContinuation() || (name.isStub() && copied.isEmpty())
                         ? NamePattern.NO_MATCH
                         : Math.min(pattern.rank(source), pattern.rankSymbol(name.base()));
         if (admits(rank)) {
@@ -81,9 +83,26 @@ final class FunctionPlaces {
         }
     }
 
+    /** GCC can copy a small function into its thunk, and describes nothing there. */
+    private boolean holdsCopy(FunctionSymbol thunk, SourceName target) {
+        return file.debug()
+                        .functionAt(thunk.address())
+                        .filter(function -> function.chainAt(thunk.address()).size() > 1)
+                        .isEmpty()
+                && file.code().body(thunk.address()).callees().stream()
+                        .allMatch(callee -> object.functions()
+                                .covering(callee)
+                                .filter(other -> !SymbolName.of(other, object)
+                                        .source()
+                                        .plain()
+                                        .equals(target.plain()))
+                                .isPresent());
+    }
+
     private void consider(Subprogram function) {
         if (pattern.mayMatchSimple(function.simpleName())
                 && !function.simpleName().isEmpty()
+                && !function.isContinuation()
                 && admits(pattern.rank(function.name()))) {
             functions.putIfAbsent(function, function.name().plain());
         }
@@ -104,13 +123,18 @@ final class FunctionPlaces {
     /** A glob takes the functions that exist only inlined if {@code takesAll}; they have no return to time. */
     List<Place> find(boolean takesAll) {
         List<Place> places = new ArrayList<>(entries());
+        new MergedFunctions(file).warnOf(places);
         Map<String, String> withCode = addOrigins(places);
         InlinedEntries inlined = new InlinedEntries(file.debug(), file.code(), file.statements());
         boolean takesInlined = takesAll || !pattern.isGlob() || places.isEmpty();
+        Set<String> split = symbols.stream()
+                .filter(match -> match.name().isRest())
+                .map(match -> match.source().plain())
+                .collect(Collectors.toSet());
         Set<String> left = new TreeSet<>();
         Set<List<Long>> seen = new HashSet<>();
         functions.forEach((function, name) -> {
-            if (takesInlined || withCode.containsKey(function.name().full())) {
+            if (takesInlined || withCode.containsKey(function.name().full()) || split.contains(name)) {
                 inlined.of(function).stream()
                         .filter(spot -> seen.add(List.of(spot.address(), (long) spot.view(), (long) name.hashCode())))
                         .forEach(spot -> places.add(Place.of(Place.Kind.INLINED, name, spot)));
@@ -153,7 +177,7 @@ final class FunctionPlaces {
                     match.source().plain() + (match.isExact() ? match.name().suffix() : "");
             for (long address :
                     symbol.indirect() ? indirect.implementations(symbol, pattern.isGlob()) : Set.of(symbol.address())) {
-                Place place = match.name().isCold()
+                Place place = match.name().isContinuation()
                         ? Place.of(Place.Kind.INSTRUCTION, name, Spot.instruction(file.debug(), address))
                         : Place.of(Place.Kind.ENTRY, name, Spot.entry(file.debug(), address));
                 places.merge(
@@ -167,6 +191,7 @@ final class FunctionPlaces {
                 .filter(instance -> object.functions().startingAt(instance.entry()).stream()
                         .noneMatch(symbol -> symbol.indirect()
                                 || SymbolName.of(symbol, object).isRest()
+                                || SymbolName.of(symbol, object).isContinuation()
                                 || SymbolName.of(symbol, object).isStub()
                                 || SymbolName.of(symbol, object)
                                         .source()

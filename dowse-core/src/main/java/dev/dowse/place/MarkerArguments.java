@@ -74,7 +74,7 @@ final class MarkerArguments {
                             .longValue())
                     : file.variable(word)
                             .map(symbol -> bias.plus(symbol.address()))
-                            .orElse(new Term.Missing("the marker names a symbol that has been stripped"));
+                            .orElse(new Term.Missing("the marker names a symbol that is not in the file's table"));
             sum = sum.apply(part.group(1).equals("-") ? Operator.SUBTRACT : Operator.ADD, value);
         }
         return sum;
