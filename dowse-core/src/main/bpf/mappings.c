@@ -6,6 +6,10 @@
 #include "scope.h"
 #include "x86_64.h"
 
+enum {
+    MAX_SEGMENT_STEPS = 4096
+};
+
 // With a wide target a process can come into scope at any time.
 static __always_inline bool is_watched(struct task_struct *task)
 {
@@ -78,6 +82,19 @@ int mappings_syscall(__u64 *context)
     return 0;
 }
 
+// A program can have several segments of code, with gaps between them.
+static long next_segment(__u32 index, struct scratch **context)
+{
+    struct scratch *scratch = *context;
+    struct mm_struct *memory = READ(current, mm);
+    __u64 address = scratch->list.next;
+    struct vm_area_struct *area = area_at(memory, address);
+    if (area)
+        report_code(scratch, address);
+    scratch->list.next = area ? READ(area, vm_end) : address + (1 << PAGE_SHIFT);
+    return scratch->list.next >= READ(memory, end_code);
+}
+
 SEC("tp_btf/sched_process_exec")
 int mappings_exec(__u64 *context)
 {
@@ -85,10 +102,12 @@ int mappings_exec(__u64 *context)
     if (!is_watched(task))
         return 0;
     report_change(task, MAPPING_EXECUTED, 0);
-    // The program, which can have two segments of code; its loader; and the vDSO.
-    struct scratch *scratch = take_scratch(FOR_NEW_PROGRAM);
-    report_code(scratch, task->mm->start_code);
-    report_code(scratch, task->mm->end_code - 1);
+    struct scratch *scratch = take_scratch(FOR_NEW_PROGRAM), *state = scratch;
+    if (!scratch)
+        return 0;
+    scratch->list.next = task->mm->start_code;
+    bpf_loop(MAX_SEGMENT_STEPS, next_segment, &state, 0);
+    // Its loader, and the vDSO.
     report_code(scratch, instruction_pointer((const struct pt_regs *)bpf_task_pt_regs(task)));
     report_code(scratch, plain((__u64)READ(task, mm, context.vdso)));
     return 0;

@@ -29,6 +29,8 @@ public final class Epilogue {
     /** mov $15, %rax; syscall */
     private static final ByteBuffer SIGRETURN = ByteBuffer.wrap(HexFormat.of().parseHex("48c7c00f0000000f05"));
 
+    public static final int SIGNAL_RETURN_SIZE = SIGRETURN.limit();
+
     /** For each register by DWARF number, its place among those that the kernel saves for a signal. */
     private static final int[] SAVED_AT = {13, 12, 14, 11, 9, 8, 10, 15, 0, 1, 2, 3, 4, 5, 6, 7, 16};
 
@@ -77,7 +79,9 @@ public final class Epilogue {
                 boolean runsOff = next == instruction.getNextIP()
                         && extent.map(own -> own.end() == next)
                                 .orElse(instruction.isCallNear() && Body.isPadding(code.at(next)));
-                if (!runsOff) {
+                // Go starts a function again after a call that has grown its stack.
+                boolean restarts = extent.filter(own -> own.start() == next).isPresent();
+                if (!runsOff && !restarts) {
                     waiting.add(new State(next, after.registers(), after.stored()));
                 }
             }
@@ -93,7 +97,7 @@ public final class Epilogue {
         return new FrameRule(state.get(Registers.RSP).plus(Long.BYTES), registers, FrameRule.Kind.INFERRED);
     }
 
-    private static FrameRule signalRule() {
+    public static FrameRule signalRule() {
         Map<Integer, Term> registers = new HashMap<>();
         for (int number = 0; number < SAVED_AT.length; number++) {
             registers.put(

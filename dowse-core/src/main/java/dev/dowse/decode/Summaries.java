@@ -3,7 +3,6 @@ package dev.dowse.decode;
 import dev.dowse.abi.Abi;
 import dev.dowse.capture.Delivery;
 import dev.dowse.event.Event;
-import dev.dowse.event.Frame;
 import dev.dowse.event.Stack;
 import dev.dowse.event.SummaryRow;
 import dev.dowse.plan.Plan;
@@ -13,7 +12,6 @@ import dev.dowse.stream.SpanView;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -21,17 +19,11 @@ import org.jspecify.annotations.Nullable;
 
 /** Keeps the summary of the whole trace, and that of the present interval. */
 final class Summaries {
-    private static final int MOST_STACKS_REMEMBERED = 1 << 16;
 
     private final Plan plan;
     private final Request.Grouping grouping;
     private final Map<Integer, ByteBuffer> groups = new HashMap<>();
-    // Stacks go by number, since comparing them is slow.
-    private final IdentityHashMap<Stack, Integer> numbers = new IdentityHashMap<>();
-    private final Map<Stack, Integer> distinct = new HashMap<>();
-    private final List<Stack> stacks = new ArrayList<>();
-    private final Map<Frame, Frame> frames = new HashMap<>();
-
+    private final DistinctStacks stacks = new DistinctStacks();
     private final Tally whole;
     private final long began;
     private Tally interval;
@@ -95,25 +87,7 @@ final class Summaries {
         if (stack == null) {
             return Optional.empty();
         }
-        if (numbers.size() > MOST_STACKS_REMEMBERED) {
-            numbers.clear();
-        }
-        int number = numbers.computeIfAbsent(
-                stack,
-                seen -> distinct.computeIfAbsent(
-                        new Stack(
-                                seen.frames().stream().map(this::generalised).toList(),
-                                seen.cut(),
-                                seen.kernelFrames()),
-                        general -> {
-                            stacks.add(general);
-                            return stacks.size() - 1;
-                        }));
-        return Optional.of(new Tally.Source(comm.text(), number));
-    }
-
-    private Frame generalised(Frame frame) {
-        return frames.computeIfAbsent(frame.generalised(), general -> general);
+        return Optional.of(new Tally.Source(comm.text(), stacks.numberOf(stack)));
     }
 
     /** The summaries that are due with these cells. */

@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNull;
 
 import dev.dowse.abi.Abi;
 import dev.dowse.capture.Delivery;
-import dev.dowse.event.Stack;
 import dev.dowse.event.SummaryRow;
 import dev.dowse.event.Value;
 import dev.dowse.expr.Shape;
@@ -55,14 +54,14 @@ final class Tally {
 
     private final List<Probe> probes;
     private final Map<Integer, ByteBuffer> groups;
-    private final List<Stack> stacks;
+    private final DistinctStacks stacks;
     private final Set<String> namesOfSeveralKinds;
     private final Request.Grouping grouping;
     private final Map<Key, Row> rows = new HashMap<>();
     private final Map<Integer, Delivery.Cell> latestByOwner = new HashMap<>();
 
     /** {@code groups} has the items that each number stands for, in a summary by value. */
-    Tally(List<Probe> probes, Request.Grouping grouping, Map<Integer, ByteBuffer> groups, List<Stack> stacks) {
+    Tally(List<Probe> probes, Request.Grouping grouping, Map<Integer, ByteBuffer> groups, DistinctStacks stacks) {
         this.stacks = stacks;
         this.groups = groups;
         Map<String, Probe> first = new HashMap<>();

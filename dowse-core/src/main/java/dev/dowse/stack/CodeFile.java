@@ -60,8 +60,13 @@ final class CodeFile implements AutoCloseable {
         boolean followsCall = !afterCall || Epilogue.followsCall(code, address);
         // The call itself, which may be the last instruction of its function.
         long inside = afterCall ? address - 1 : address;
+        if (!afterCall && Epilogue.isSignalReturn(code, address - Epilogue.SIGNAL_RETURN_SIZE)) {
+            return new CodePoint(frames(address, address - 1), new Step(Epilogue.signalRule()), null, true);
+        }
         Optional<FrameRule> tabled = UnwindTables.ruleAt(file, inside);
-        Optional<FrameRule> rule = tabled.or(() -> Epilogue.from(code, address));
+        // Go sets the frame pointer before it calls.
+        Optional<FrameRule> rule = tabled.or(
+                () -> afterCall && followsCall && file.isGo() ? Optional.empty() : Epilogue.from(code, address));
         boolean isSignal =
                 rule.filter(found -> found.kind() == FrameRule.Kind.SIGNAL).isPresent()
                         || (!followsCall && Epilogue.isSignalReturn(code, address));
@@ -70,11 +75,10 @@ final class CodeFile implements AutoCloseable {
                         .filter(extent -> extent.start() == address)
                         .isPresent();
         List<Frame> frames = frames(address, isSignal || isPlanted ? address : inside);
-        String name = frames.getLast().function().orElse("").replace(".abi0", "");
+        String name = frames.getLast().function().orElse("");
         if (isSignal) {
-            FrameRule signal = rule.filter(found -> found.kind() == FrameRule.Kind.SIGNAL)
-                    .or(() -> Epilogue.from(code, address))
-                    .orElseThrow();
+            FrameRule signal =
+                    rule.filter(found -> found.kind() == FrameRule.Kind.SIGNAL).orElseGet(Epilogue::signalRule);
             return new CodePoint(frames, new Step(signal), null, true);
         }
         // makecontext puts a function's start where a fiber's first return address would be.
@@ -93,7 +97,7 @@ final class CodeFile implements AutoCloseable {
     private List<Frame> frames(long address, long inside) {
         Optional<String> symbol = file.functions()
                 .covering(inside)
-                .map(found -> SymbolName.of(found, file).source().plain());
+                .map(found -> SymbolName.of(found, file).source().plain().replace(".abi0", ""));
         long start = file.extentAt(inside).map(Extent::start).orElse(address);
         List<SourceFrame> source = SourceFrame.at(debug, inside);
         Frame bare = new Frame(
