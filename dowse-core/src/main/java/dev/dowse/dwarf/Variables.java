@@ -31,7 +31,7 @@ public final class Variables {
     private final Locator locator;
     private final @Nullable Instance instance;
     private @Nullable SequencedMap<String, Die> parameters;
-    private @Nullable Arrival arrival;
+    private @Nullable Boundary boundary;
 
     /** {@code bias} is what the loader has added to the file's addresses. */
     public Variables(DebugInfo info, Disassembly code, Spot spot, Term bias) {
@@ -160,12 +160,12 @@ public final class Variables {
             return new Operand(type, locator.storage(variable));
         }
         if (spot.isEntry() && !instance.isInlined() && variable.tag() == Dw.TAG_PARAMETER) {
-            return new Operand(type, arrival(instance).parameter(variable));
+            return new Operand(type, boundary(instance).parameter(variable));
         }
         Storage storage = locator.storage(variable);
         Instance function = instance.outermost();
         // A location that is given for the whole function holds only once its frame has been set up.
-        boolean isEarly = Arrival.isInFrame(storage)
+        boolean isEarly = Boundary.isInFrame(storage)
                 && (spot.isEntry()
                         || (spot.address() > function.entry()
                                 && spot.address() < function.prologueEnd()
@@ -173,16 +173,14 @@ public final class Variables {
         return new Operand(type, isEarly ? Storage.missing("not set yet") : storage);
     }
 
-    private Arrival arrival(Instance function) {
-        if (arrival == null) {
-            arrival = new Arrival(
-                    info,
-                    code,
-                    function,
-                    locator,
-                    List.copyOf(declaredParameters().values()));
+    private Boundary boundary(Instance function) {
+        if (boundary == null) {
+            List<Die> declared = List.copyOf(declaredParameters().values());
+            boundary = function.unit().language() == Unit.Language.GO
+                    ? new GoBoundary(info.types(), function, locator, declared)
+                    : new NativeBoundary(info, code, function, locator, declared);
         }
-        return arrival;
+        return boundary;
     }
 
     /** Only if {@link #describesFunction}. */
@@ -190,7 +188,7 @@ public final class Variables {
         Instance function = requireNonNull(instance);
         return function.isInlined()
                 ? new Operand(info.types().typeOf(function.die()), Storage.missing("the function is inlined here"))
-                : arrival(function).result(callers, info);
+                : boundary(function).result(callers);
     }
 
     private Stream<Declarations.Declared> declared(String name) {

@@ -23,7 +23,6 @@ import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.function.BinaryOperator;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
 
 /** The places where the functions of a name begin: their symbols, their clones and their inlined copies. */
 final class FunctionPlaces {
@@ -113,7 +112,7 @@ final class FunctionPlaces {
         List<Place> places = entries();
         if (places.isEmpty()) {
             throw functions.isEmpty()
-                    ? unknown()
+                    ? new UnknownFunction(file).error(typed, pattern.isGlob())
                     : new RequestException(
                             typed + " in " + file.name() + " exists only inlined; name it, or one of its lines");
         }
@@ -153,7 +152,7 @@ final class FunctionPlaces {
                 .forEach(rest -> coverRest(rest, places));
         if (places.isEmpty()) {
             throw functions.isEmpty()
-                    ? unknown()
+                    ? new UnknownFunction(file).error(typed, pattern.isGlob())
                     : new RequestException(
                             "no instruction of " + typed + " is left in " + file.name() + "; probe its caller");
         }
@@ -282,51 +281,5 @@ final class FunctionPlaces {
                 places.add(Place.of(Place.Kind.INLINED, name, new Spot(Optional.empty(), call, 0, 0)));
             }
         }
-    }
-
-    private RequestException unknown() {
-        String name = typed.replaceFirst("@.*", "");
-        List<String> versions = object.functions().all().stream()
-                .filter(symbol ->
-                        symbol.name().equals(name) && !symbol.version().isEmpty())
-                .map(symbol -> name + "@" + symbol.version())
-                .distinct()
-                .toList();
-        String advice;
-        if (!version.isEmpty() && !versions.isEmpty()) {
-            advice = "it has " + String.join(" and ", versions);
-        } else if (object.elf().symbols().imports().contains(name)) {
-            advice = "it only calls it, so name the library that has it, as in libc:" + name;
-        } else {
-            String listing = object.hasAllSymbols()
-                    ? "'dowse list' shows the names that it has"
-                    : "it is stripped, and 'dowse list' shows the names that are left";
-            advice = Suggestions.orElse(
-                    name,
-                    allNames(name),
-                    listing
-                            + file.notices().stream()
-                                    .findFirst()
-                                    .map(n -> " (" + n + ")")
-                                    .orElse(""));
-        }
-        String what = pattern.isGlob() ? "no function matches '" : "no function '";
-        return new RequestException(what + typed + "' in " + file.name() + "; " + advice);
-    }
-
-    /** With as many qualifiers as were typed. Only those that share a piece of the name are worth demangling. */
-    private List<String> allNames(String like) {
-        String last = SourceName.lastComponent(like);
-        List<String> ends =
-                List.of(last.substring(0, Math.min(3, last.length())), last.substring(Math.max(0, last.length() - 3)));
-        Stream<String> linked = object.functions().all().stream()
-                .filter(symbol ->
-                        !symbol.name().startsWith("_") || ends.stream().anyMatch(symbol.name()::contains))
-                .map(symbol -> SourceName.withoutTemplates(
-                        SymbolName.of(symbol, object).source().plain()))
-                .flatMap(name -> Stream.of(name, SourceName.lastComponent(name)));
-        return Stream.concat(linked, file.debug().functions().stream().map(Subprogram::simpleName))
-                .distinct()
-                .toList();
     }
 }

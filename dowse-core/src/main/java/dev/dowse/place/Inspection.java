@@ -19,6 +19,7 @@ public final class Inspection implements AutoCloseable {
     private final Callers callers;
     private final boolean sharesLoader;
     private final boolean isLibc;
+    private final boolean hasGoRegisters;
     private final Set<String> notices = new LinkedHashSet<>();
     private @Nullable DebugInfo debug;
     private @Nullable Statements statements;
@@ -31,6 +32,11 @@ public final class Inspection implements AutoCloseable {
         this.sharesLoader = sharesLoader;
         this.isLibc = LIBC.matcher(file.name()).matches()
                 || file.variable("_IO_list_all").isPresent();
+        // Since 1.17 assembly functions have this suffix. A stripped file has names only if it is newer still.
+        this.hasGoRegisters = file.isGo()
+                && (!file.elf().hasSection(".symtab")
+                        || file.functions().all().stream()
+                                .anyMatch(symbol -> symbol.name().endsWith(".abi0")));
         notices.addAll(file.notices());
     }
 
@@ -79,7 +85,7 @@ public final class Inspection implements AutoCloseable {
 
     /** Whether the code there was compiled by Go, and so keeps its goroutine in a register. */
     public boolean isGoCode(long address) {
-        return file.isGo()
+        return hasGoRegisters
                 && file.functions()
                         .covering(address)
                         .filter(symbol ->

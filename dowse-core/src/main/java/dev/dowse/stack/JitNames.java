@@ -26,7 +26,7 @@ final class JitNames {
     /** A file's time can lag the clock by a tick, and a process's start is known to a second. */
     private static final long SLACK_MILLIS = 2000;
 
-    private static final Pattern LINE = Pattern.compile("(?:0x)?(\\p{XDigit}{1,16}) +(?:0x)?(\\p{XDigit}{1,15}) +(.+)");
+    private static final Pattern LINE = Pattern.compile("(?:0x)?(\\p{XDigit}{1,16}) +(?:0x)?(\\p{XDigit}{1,16}) +(.+)");
 
     record Symbol(long start, long end, String name) {}
 
@@ -129,7 +129,7 @@ final class JitNames {
         Matcher parts = LINE.matcher(line);
         if (parts.matches()) {
             long start = Long.parseUnsignedLong(parts.group(1), 16);
-            long end = start + Math.max(1, Long.parseLong(parts.group(2), 16));
+            long end = start + Math.max(1, Long.parseUnsignedLong(parts.group(2), 16));
             find(start).ifPresent(old -> symbols.remove(old.start()));
             if (end > start) {
                 symbols.subMap(start, end).clear();

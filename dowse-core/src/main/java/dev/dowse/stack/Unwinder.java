@@ -73,13 +73,14 @@ final class Unwinder {
             if (point.step == null || sp == copy.field(Abi.Stack.FIRST_FRAME)) {
                 return point.cut;
             }
+            long least = afterCall ? Long.BYTES : 0;
             last = point.step;
             afterCall = last.kind != FrameRule.Kind.SIGNAL;
             if (!last.apply(machine, copy)) {
                 return whyNoCaller(copy, last);
             }
             // Only vfork, which pops its return address, has a frame of no size.
-            if (afterCall && machine.registers[Registers.RSP] < sp + (count == 1 ? 0 : Long.BYTES)) {
+            if (afterCall && machine.registers[Registers.RSP] < sp + least) {
                 return isGuess(last) ? "no unwind table, and no frame pointer" : "the stack is damaged";
             }
         }

@@ -2,7 +2,6 @@ package dev.dowse.dwarf;
 
 import dev.dowse.code.Callers;
 import dev.dowse.code.Disassembly;
-import dev.dowse.code.GoConvention;
 import dev.dowse.code.Prologue;
 import dev.dowse.code.SystemV;
 import dev.dowse.expr.Operand;
@@ -12,76 +11,56 @@ import dev.dowse.expr.Storage;
 import dev.dowse.expr.Term;
 import dev.dowse.expr.Type;
 import dev.dowse.sys.Die;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.LongPredicate;
-import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Where the parameters of a function with code of its own are on its first instruction, and where its result is on its
- * last. DWARF never says the second, and for unoptimised code describes only the copies that the prologue will make.
- */
-final class Arrival {
-    private static final Storage NOT_YET = Storage.missing("not yet in its place on entry");
+/** For C, C++ and Rust, where the calling convention, the prologue and DWARF each tell a part. */
+final class NativeBoundary implements Boundary {
     private static final Storage CHANGED = Storage.missing("optimised out");
     private static final Set<Operator> WIDTH_OPERATORS =
             Set.of(Operator.AND, Operator.SHIFT_LEFT, Operator.SHIFT_RIGHT, Operator.SHIFT_RIGHT_SIGNED);
-    private static final Pattern OLD_GO = Pattern.compile("\\bgo1\\.(1\\d|2[01])\\b");
     private static final int NORMAL_CALL = 1;
 
     private final Disassembly code;
+    private final DebugInfo info;
     private final Types types;
     private final Instance function;
     private final Locator locator;
 
     private final List<Die> inputs;
-    private final List<Die> outputs;
+
     private final boolean isClone;
     private @Nullable Prologue prologue;
     private @Nullable List<Storage> convention;
 
-    Arrival(DebugInfo info, Disassembly code, Instance function, Locator locator, List<Die> parameters) {
+    NativeBoundary(DebugInfo info, Disassembly code, Instance function, Locator locator, List<Die> parameters) {
         this.code = code;
         this.types = info.types();
         this.function = function;
         this.locator = locator;
 
-        this.inputs = parameters.stream().filter(die -> !isOutput(die)).toList();
-        this.outputs = parameters.stream().filter(this::isOutput).toList();
-        this.isClone = !isGo()
-                && info.file().functions().startingAt(function.entry()).stream()
-                        .anyMatch(symbol -> symbol.name().contains(".isra")
-                                || symbol.name().contains(".constprop")
-                                || symbol.name().contains(".part"));
+        this.info = info;
+        this.inputs = parameters;
+        this.isClone = info.file().functions().startingAt(function.entry()).stream()
+                .anyMatch(symbol -> symbol.name().contains(".isra")
+                        || symbol.name().contains(".constprop")
+                        || symbol.name().contains(".part"));
     }
 
-    private boolean isGo() {
-        return function.unit().language() == Unit.Language.GO;
-    }
-
-    private boolean isOutput(Die parameter) {
-        return isGo() && parameter.flag(Dw.AT_VARIABLE_PARAMETER);
-    }
-
-    Storage parameter(Die parameter) {
+    @Override
+    public Storage parameter(Die parameter) {
         int index = inputs.indexOf(parameter);
         if (index < 0) {
             return NOT_YET;
         }
         Storage described = locator.storage(parameter);
-        if (isGo()) {
-            return goConvention()
-                    .filter(convention -> listsBlankParameters() || index <= lastConfirmed(convention))
-                    .map(convention -> convention.parameters().get(index))
-                    .orElse(isInFrame(described) ? NOT_YET : described);
-        }
         Optional<Storage> usual = convention().map(places -> places.get(index));
-        if (isInFrame(described)) {
+        if (Boundary.isInFrame(described)) {
             Storage copied = fromPrologue(described);
             // LLVM can count from a frame that is only set up later, and on some paths.
             boolean doubtsFrame = function.isOptimisedByLlvm()
@@ -131,7 +110,7 @@ final class Arrival {
                         .allMatch(theirs ->
                                 own.stream().allMatch(ours -> other < index ? theirs < ours : theirs > ours)));
         boolean isComputed = terms(described)
-                .anyMatch(term -> term instanceof Term.Constant || term.contains(Arrival::changesValue));
+                .anyMatch(term -> term instanceof Term.Constant || term.contains(NativeBoundary::changesValue));
         return isInOrder && (!isComputed || described instanceof Storage.InMemory) ? described : CHANGED;
     }
 
@@ -166,7 +145,7 @@ final class Arrival {
                     : List.of();
             for (int i = 0; i < convention.size() && function.unit().isFromGcc(); i++) {
                 Storage described = locator.storage(inputs.get(i));
-                Term found = (isInFrame(described) ? fromPrologue(described) : described).read(0, 1);
+                Term found = (Boundary.isInFrame(described) ? fromPrologue(described) : described).read(0, 1);
                 Term usual = convention.get(i).read(0, 1);
                 if (!(found instanceof Term.Missing)
                         && !(usual instanceof Term.Missing)
@@ -178,16 +157,6 @@ final class Arrival {
             }
         }
         return Optional.of(convention).filter(places -> followsConvention() && places.size() == inputs.size());
-    }
-
-    static boolean isInFrame(Storage storage) {
-        return storage instanceof Storage.InPieces(List<Storage.Piece> pieces)
-                ? pieces.stream().anyMatch(piece -> isInFrame(piece.storage()))
-                : storage.read(0, 1).contains(Arrival::isFrameRegister);
-    }
-
-    private static boolean isFrameRegister(Term term) {
-        return term.equals(Registers.SP) || term.equals(Registers.numbered(Registers.RBP));
     }
 
     /** A compiler that sees all calls of a function may pass its arguments in another way. GCC then renames it. */
@@ -209,9 +178,9 @@ final class Arrival {
             case Storage.InMemory(Term.Load(Term slot, int size))
             when size == Long.BYTES -> Storage.at(fromPrologue(Storage.at(slot)).read(0, size));
             case Storage.InMemory(Term address)
-            when isInFrame(described) ->
+            when Boundary.isInFrame(described) ->
                 slot(address).map(offset -> prologue().sourceOf(offset)).orElse(NOT_YET);
-            default -> isInFrame(described) ? NOT_YET : described;
+            default -> Boundary.isInFrame(described) ? NOT_YET : described;
         };
     }
 
@@ -235,41 +204,8 @@ final class Arrival {
         return prologue;
     }
 
-    /** Older versions of Go leave out those called "_", which moves the rest. */
-    private boolean listsBlankParameters() {
-        return !OLD_GO.matcher(function.unit().root().text(Dw.AT_PRODUCER)).find();
-    }
-
-    /** The last parameter that DWARF puts where the convention does. */
-    private int lastConfirmed(GoConvention places) {
-        return IntStream.range(0, inputs.size())
-                .filter(i -> locator.storage(inputs.get(i))
-                        .read(0, 1)
-                        .equals(places.parameters().get(i).read(0, 1)))
-                .max()
-                .orElse(-1);
-    }
-
-    /** Empty if what DWARF does say shows that it has not listed every parameter, as with generic functions. */
-    private Optional<GoConvention> goConvention() {
-        GoConvention convention = new GoConvention(
-                inputs.stream().map(types::typeOf).toList(),
-                outputs.stream().map(types::typeOf).toList());
-        for (int i = 0; i < inputs.size(); i++) {
-            Term described = locator.storage(inputs.get(i)).read(0, 1);
-            if (!(described instanceof Term.Missing)
-                    && !described.contains(Arrival::isFrameRegister)
-                    && !described.equals(convention.parameters().get(i).read(0, 1))) {
-                return Optional.empty();
-            }
-        }
-        return function.function().simpleName().contains("[") ? Optional.empty() : Optional.of(convention);
-    }
-
-    Operand result(Callers callers, DebugInfo info) {
-        if (isGo()) {
-            return goResult();
-        }
+    @Override
+    public Operand result(Callers callers) {
         Type type = types.typeOf(function.die());
         boolean mayBeDropped = isClone || (!function.function().isExternal() && function.isOptimisedByLlvm());
         if (type instanceof Type.Nothing || type instanceof Type.Real) {
@@ -289,34 +225,5 @@ final class Arrival {
         return new Operand(
                 type,
                 isKnown ? SystemV.result(type) : Storage.missing("the compiler chose where a value of its type goes"));
-    }
-
-    private Operand goResult() {
-        List<Type> results = outputs.stream().map(types::typeOf).toList();
-        // Results start again at the first register, so only their place on the stack depends on the parameters.
-        List<Storage> places = goConvention()
-                .map(GoConvention::results)
-                .orElseGet(() -> new GoConvention(List.of(), results)
-                        .results().stream()
-                                .map(place -> place instanceof Storage.InMemory
-                                        ? Storage.missing("its place is not known")
-                                        : place)
-                                .toList());
-        if (results.size() <= 1) {
-            return results.isEmpty()
-                    ? Operand.of(new Type.Nothing(), Term.of(0))
-                    : new Operand(results.getFirst(), places.getFirst());
-        }
-        List<Type.Member> members = new ArrayList<>();
-        List<Storage.Piece> pieces = new ArrayList<>();
-        long size = 0;
-        for (int i = 0; i < results.size(); i++) {
-            String name = outputs.get(i).text(Dw.AT_NAME);
-            members.add(new Type.Member(name.startsWith("~") ? "r" + i : name, results.get(i), size * Byte.SIZE, 0));
-            pieces.add(new Storage.Piece(size, results.get(i).size(), places.get(i)));
-            size += results.get(i).size();
-        }
-        return new Operand(
-                new Type.Struct("the results", size, members, Type.Struct.Passing.USUAL), new Storage.InPieces(pieces));
     }
 }
