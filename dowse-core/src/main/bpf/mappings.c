@@ -46,7 +46,7 @@ static __always_inline __u64 modification_time(struct inode *inode)
     return READ(inode, i_mtime_sec) * second + READ(inode, i_mtime_nsec);
 }
 
-// The tracer is woken for a file, to open it while the process still lives.
+// The tracer is woken, to open the file or the folder of a perf map while the process still lives.
 __noinline int report_code(struct scratch *scratch, __u64 address)
 {
     struct task_struct *task = current;
@@ -69,7 +69,7 @@ __noinline int report_code(struct scratch *scratch, __u64 address)
         describe_file(scratch, 0, (__u64)place.mount, (__u64)place.dentry, READ(area, vm_pgoff) << PAGE_SHIFT);
     }
     if (record->header.pid)
-        send_notice(&record->header, sizeof(*record) + used(scratch), file);
+        send_notice(&record->header, sizeof(*record) + used(scratch), !record->is_vdso);
     return 0;
 }
 

@@ -44,7 +44,7 @@ final class MappingSource implements Source {
 
     /** Called by the pump. */
     void changed(ByteBuffer data, int at, int length) {
-        if (data.getInt(at + Abi.Mapping.CHANGE) == Abi.MAPPING_ADDED && length > Abi.Mapping.BYTES) {
+        if (data.getInt(at + Abi.Mapping.CHANGE) == Abi.MAPPING_ADDED) {
             Mapping mapping = Mapping.of(data, at, length);
             int pid = data.getInt(at + Abi.Header.PID);
             opener.execute(() -> files.keep(mapping, pid));

@@ -41,10 +41,7 @@ public final class Epilogue {
     /** The registers and the words pushed so far on one path, in terms of the registers at its start. */
     private record State(long address, Map<Integer, Term> registers, Map<Term, Term> stored) {
         Term get(int register) {
-            return register < 0
-                    ? LOST
-                    : registers.getOrDefault(
-                            register, PRESERVED.contains(register) ? Registers.numbered(register) : LOST);
+            return register < 0 ? LOST : registers.getOrDefault(register, Registers.numbered(register));
         }
 
         Term load(Term slot) {
@@ -115,6 +112,10 @@ public final class Epilogue {
         Term sp = state.get(Registers.RSP);
         if (instruction.getFlowControl() == FlowControl.NEXT) {
             Operands.writes(instruction).registers().forEach(written -> registers.put(written, LOST));
+        } else if (instruction.isCallNear() || instruction.isCallNearIndirect()) {
+            IntStream.range(0, Registers.COUNT)
+                    .filter(number -> !PRESERVED.contains(number))
+                    .forEach(number -> registers.put(number, LOST));
         }
         if (mnemonic == Mnemonic.PUSH) {
             stored.put(sp.plus(-Long.BYTES), state.get(target));
@@ -127,9 +128,7 @@ public final class Epilogue {
                 && instruction.getOp0Kind() == OpKind.MEMORY
                 && Register.isGPR64(instruction.getOp1Register())) {
             stored.put(slot(state, instruction), state.get(Operands.number(instruction.getOp1Register())));
-        } else if (PRESERVED.contains(target)
-                && Register.isGPR64(instruction.getOp0Register())
-                && registers.containsKey(target)) {
+        } else if (target >= 0 && Register.isGPR64(instruction.getOp0Register())) {
             result(state, instruction, target).ifPresent(value -> registers.put(target, value));
         }
         return new State(state.address(), registers, stored);
@@ -153,12 +152,13 @@ public final class Epilogue {
                 });
     }
 
-    /** Only of places on the stack. */
+    /** A function that realigns its stack keeps the old stack pointer in its frame, but nothing is followed further. */
     private static Term slot(State state, Instruction instruction) {
         int base = Operands.number(instruction.getMemoryBase());
-        boolean isPlain =
-                instruction.getMemoryIndex() == Register.NONE && (base == Registers.RSP || base == Registers.RBP);
-        return isPlain && !state.get(base).contains(Term.Load.class::isInstance)
+        boolean isTwiceLoaded = state.get(base)
+                .contains(
+                        term -> term instanceof Term.Load load && load.address().contains(Term.Load.class::isInstance));
+        return instruction.getMemoryIndex() == Register.NONE && !isTwiceLoaded
                 ? state.get(base).plus(instruction.getMemoryDisplacement64())
                 : LOST;
     }

@@ -23,12 +23,12 @@ final class AddressSpace {
     private final Addresses<CodePoint> instructions = new Addresses<>();
 
     /** {@code born} is when it began to run its program, in milliseconds of the wall clock. */
-    AddressSpace(int pid, int innerPid, long born, @Nullable AddressSpace parent) {
+    AddressSpace(int pid, int innerPid, long born, @Nullable AddressSpace parent, MappedFiles files) {
         this.lineage = Stream.concat(Stream.of(pid), parent == null ? Stream.empty() : parent.lineage.stream())
                 .distinct()
                 .limit(ANCESTORS_KEPT)
                 .toList();
-        this.jit = new JitNames(lineage, innerPid, born);
+        this.jit = new JitNames(() -> files.temporaryFolders(lineage), innerPid, born);
     }
 
     int pid() {

@@ -52,7 +52,9 @@ final class CodePoints implements AutoCloseable {
         if (mapping == null) {
             return null;
         }
-        Optional<CodeFile> file = mapping.path().isEmpty() ? Optional.empty() : open(mapping, space);
+        Optional<CodeFile> file = mapping.path().isEmpty()
+                ? Optional.empty()
+                : open(mapping, space).filter(code -> files.isIntact(mapping));
         // Some compilers keep their code in a file in memory.
         if (file.isEmpty()
                 && (!mapping.isFile()
@@ -62,9 +64,10 @@ final class CodePoints implements AutoCloseable {
         }
         long offset = address - mapping.start() + mapping.offset();
         int back = afterCall ? 1 : 0;
-        OptionalLong inFile = file.map(found -> found.addressOf(offset - back)).orElse(OptionalLong.empty());
-        point = inFile.isPresent()
-                ? moved(file.orElseThrow().at(inFile.getAsLong() + back, afterCall), address)
+        OptionalLong inFile = file.map(code -> code.addressOf(offset - back)).orElse(OptionalLong.empty());
+        CodePoint found = inFile.isPresent() ? file.orElseThrow().at(inFile.getAsLong() + back, afterCall) : null;
+        point = found != null && files.isIntact(mapping)
+                ? moved(found, address)
                 : new CodePoint(
                         List.of(frame(address, Optional.empty(), mapping.path(), offset, offset)),
                         null,
@@ -148,6 +151,7 @@ final class CodePoints implements AutoCloseable {
                 .toList();
         DebugSearch search = new DebugSearch(roots, options.debugFolders(), options.asksDebuginfod());
         Optional<ObjectFile> file = files.open(mapping, space.lineage)
+                .filter(path -> files.isIntact(mapping))
                 .map(path -> ObjectFile.open(ElfFile.open(path, mapping.path()), search));
         file.ifPresent(found -> found.notices().forEach(notices));
         return file;

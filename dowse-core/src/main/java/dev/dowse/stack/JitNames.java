@@ -8,11 +8,11 @@ import java.nio.file.Files;
 import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.nio.file.attribute.FileTime;
-import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Optional;
 import java.util.TreeMap;
+import java.util.function.Supplier;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -30,7 +30,7 @@ final class JitNames {
 
     record Symbol(long start, long end, String name) {}
 
-    private final List<Integer> lineage;
+    private final Supplier<Stream<Path>> folders;
     private final int innerPid;
     private final long born;
     private final NavigableMap<Long, Symbol> symbols = new TreeMap<>();
@@ -40,8 +40,8 @@ final class JitNames {
     private long lastReload;
     private boolean isUsed;
 
-    JitNames(List<Integer> lineage, int innerPid, long born) {
-        this.lineage = lineage;
+    JitNames(Supplier<Stream<Path>> folders, int innerPid, long born) {
+        this.folders = folders;
         this.innerPid = innerPid;
         this.born = born;
     }
@@ -89,8 +89,8 @@ final class JitNames {
     }
 
     void reload() {
-        Stream.concat(lineage.stream().map(pid -> "/proc/" + pid + "/root"), Stream.of(""))
-                .map(root -> Path.of(root + "/tmp/perf-" + innerPid + ".map"))
+        folders.get()
+                .map(folder -> folder.resolve("perf-" + innerPid + ".map"))
                 .filter(path -> Files.isRegularFile(path, LinkOption.NOFOLLOW_LINKS))
                 .findFirst()
                 .ifPresent(this::read);

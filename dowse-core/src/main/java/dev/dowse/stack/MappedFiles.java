@@ -4,8 +4,10 @@ import dev.dowse.process.Task;
 import dev.dowse.sys.Descriptor;
 import dev.dowse.sys.Libc;
 import dev.dowse.sys.SystemException;
+import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
+import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.util.Iterator;
 import java.util.List;
@@ -25,6 +27,7 @@ public final class MappedFiles implements AutoCloseable {
     private final Map<Mapping.Identity, Descriptor> files = new ConcurrentHashMap<>();
     private final Map<Integer, List<Mapping>> initial = new ConcurrentHashMap<>();
     private final Set<Integer> jvmsWithFramePointers = ConcurrentHashMap.newKeySet();
+    private final Map<Integer, Descriptor> temporaryFolders = new ConcurrentHashMap<>();
     private boolean closed;
 
     /** Notes what a running process maps. Its later changes come as records. */
@@ -47,9 +50,40 @@ public final class MappedFiles implements AutoCloseable {
                 jvmsWithFramePointers.add(pid);
             }
         }
+        if (mapping.path().isEmpty() && temporaryFolders.size() < MOST_KEPT_AHEAD) {
+            keepTemporaryFolder(pid);
+        }
         if (mapping.isFile() && files.size() < MOST_KEPT_AHEAD) {
             open(mapping, List.of(pid));
         }
+    }
+
+    /** A process that compiles code may name it there, and a container's folder goes with its last process. */
+    private synchronized void keepTemporaryFolder(int pid) {
+        Path folder = new Task(pid).file("root/tmp");
+        try {
+            if (!closed
+                    && !temporaryFolders.containsKey(pid)
+                    && Files.isDirectory(folder, LinkOption.NOFOLLOW_LINKS)
+                    && !Files.isSameFile(folder, Path.of("/tmp"))) {
+                temporaryFolders.put(pid, Libc.openForReading(folder));
+            }
+        } catch (IOException | SystemException e) {
+            // The process has ended.
+        }
+    }
+
+    /** Ways to a process's /tmp, the surest first. {@code pids} are as for {@link #open}. */
+    Stream<Path> temporaryFolders(List<Integer> pids) {
+        return Stream.concat(
+                Stream.ofNullable(temporaryFolders.get(pids.getFirst())).map(Descriptor::path),
+                Stream.concat(pids.stream().map(pid -> new Task(pid).file("root/tmp")), Stream.of(Path.of("/tmp"))));
+    }
+
+    /** Once all of a process's stacks have been read. */
+    void ended(int pid) {
+        Optional.ofNullable(temporaryFolders.remove(pid)).ifPresent(Descriptor::close);
+        jvmsWithFramePointers.remove(pid);
     }
 
     boolean preservesFramePointer(int pid) {
@@ -67,6 +101,13 @@ public final class MappedFiles implements AutoCloseable {
             tryToOpen(paths.next(), mapping.identity());
         }
         return Optional.ofNullable(files.get(mapping.identity())).map(Descriptor::path);
+    }
+
+    /** False once the file has been written to, so that what is read from it is no longer what was mapped. */
+    boolean isIntact(Mapping mapping) {
+        Descriptor file = files.get(mapping.identity());
+        return !mapping.isFile()
+                || (file != null && Mapping.Identity.of(file.path()).equals(mapping.identity()));
     }
 
     private void tryToOpen(String name, Mapping.Identity wanted) {
@@ -91,5 +132,6 @@ public final class MappedFiles implements AutoCloseable {
         closed = true;
         files.values().forEach(Descriptor::close);
         files.clear();
+        List.copyOf(temporaryFolders.keySet()).forEach(this::ended);
     }
 }

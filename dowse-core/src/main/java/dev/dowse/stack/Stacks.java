@@ -77,14 +77,17 @@ public final class Stacks implements AutoCloseable {
         int innerPid = data.getInt(at + Abi.Mapping.INNER_PID);
         long born = System.currentTimeMillis() - (System.nanoTime() - data.getLong(at + Abi.Header.TIME)) / 1_000_000;
         switch (data.getInt(at + Abi.Mapping.CHANGE)) {
-            case Abi.MAPPING_EXECUTED -> spaces.put(pid, new AddressSpace(pid, innerPid, born, spaces.get(pid)));
+            case Abi.MAPPING_EXECUTED -> spaces.put(pid, new AddressSpace(pid, innerPid, born, spaces.get(pid), files));
             case Abi.MAPPING_FORKED -> {
                 AddressSpace parent = spaceOf(data.getInt(at + Abi.Mapping.PARENT));
-                AddressSpace child = new AddressSpace(pid, innerPid, born, parent);
+                AddressSpace child = new AddressSpace(pid, innerPid, born, parent, files);
                 parent.mappings().forEach(child::add);
                 spaces.put(pid, child);
             }
-            case Abi.MAPPING_ENDED -> spaces.remove(pid);
+            case Abi.MAPPING_ENDED -> {
+                spaces.remove(pid);
+                files.ended(pid);
+            }
             default -> spaceOf(pid).add(Mapping.of(data, at, length));
         }
     }
@@ -97,7 +100,7 @@ public final class Stacks implements AutoCloseable {
     private AddressSpace spaceOf(int pid) {
         return spaces.computeIfAbsent(pid, key -> {
             Task process = new Task(pid);
-            AddressSpace space = new AddressSpace(pid, process.innerId(), process.startMillis(), null);
+            AddressSpace space = new AddressSpace(pid, process.innerId(), process.startMillis(), null, files);
             files.mappingsOf(pid).forEach(space::add);
             return space;
         });

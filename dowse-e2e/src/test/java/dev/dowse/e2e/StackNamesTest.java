@@ -127,9 +127,9 @@ class StackNamesTest extends EndToEnd {
                         container,
                         PROGRAM)
                 .ready(1);
-        // The map goes when the container does.
+        // A map that is gone before dowse has learned of the code cannot be read.
         Path file = folder.resolve("trace.json");
-        tracer.until("wrote the stack", () -> Job.read(file).contains("/tmp/contained"))
+        tracer.until("wrote the stack", () -> Job.read(file).contains("[jit]"))
                 .go()
                 .succeeds();
         assertThat(tracer.out()).contains("map /tmp/perf-1.map");
