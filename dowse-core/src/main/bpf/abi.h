@@ -154,6 +154,7 @@ enum stack_flag {
     STACK_CUT = 1, // there was more than fits
     STACK_HOLES = 2,
     STACK_COMPAT = 4,
+
     STACK_HELD = 8, // its event comes when a call ends, and others may come between
 };
 
@@ -167,7 +168,8 @@ struct stack {
     __u64 trampoline;
     __u64 start[2];
     __u32 size[2];
-    __u32 probe; // plus one, or 0
+    __u32 shared_at; // set by the tracer if it keeps the second piece elsewhere
+    __u32 probe;     // plus one, or 0
     __u8 kernel_depth;
     __u8 pending_returns;
     __u16 flags;

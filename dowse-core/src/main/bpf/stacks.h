@@ -50,7 +50,8 @@ static __always_inline void *stack_data_end(struct stack_buffer *buffer)
 static __always_inline struct stack_buffer *begin_stack(struct task_struct *task, struct ids ids, __u64 key)
 {
     __u32 index = -1;
-    bpf_loop(settings.stack_buffers, try_stack_buffer, &index, 0);
+    if (!try_stack_buffer(0, &index))
+        bpf_loop(settings.stack_buffers, try_stack_buffer, &index, 0);
     struct stack_buffer *buffer = bpf_map_lookup_elem(&stack_buffers, &index);
     if (!buffer) {
         count_loss(LOSS_BUSY);
@@ -105,22 +106,14 @@ __noinline int note_uprobes(struct stack_buffer *buffer, __u64 address)
     return 0;
 }
 
-// Where the frames above a stack pointer end, as nearly as can be told.
-__noinline long stack_end(__u64 address, __u64 pointer, __u64 goroutine)
+// For a stack that is neither the main thread's nor just below its thread's own block.
+__noinline long other_stack_end(__u64 address, __u64 pointer, __u64 goroutine)
 {
     struct task_struct *task = (struct task_struct *)address;
-    __u64 alternate = READ(task, sas_ss_sp), size = READ(task, sas_ss_size);
-    if (pointer - alternate < size)
-        return alternate + size;
-    __u64 first = READ(task, mm, start_stack), thread = READ(task, thread.fsbase), bounds[2];
-    if (first - pointer < MAIN_STACK_GAP)
-        return first + sizeof(__u64);
-    // The C library puts a thread's own block at the top of its stack.
-    if (thread - pointer < SMALL_STACK)
-        return thread;
+    __u64 thread = READ(task, thread.fsbase), bounds[2];
     // A goroutine starts with the bounds of its stack, whose size is a power of two.
     if (address == bpf_get_current_task() && !bpf_probe_read_user(bounds, sizeof(bounds), (void *)goroutine)) {
-        size = bounds[1] - bounds[0];
+        __u64 size = bounds[1] - bounds[0];
         if (pointer - bounds[0] < size && !(size & (size - 1)))
             return bounds[1];
     }
@@ -128,6 +121,19 @@ __noinline long stack_end(__u64 address, __u64 pointer, __u64 goroutine)
         return thread;
     struct vm_area_struct *area = area_at(READ(task, mm), pointer);
     return area ? READ(area, vm_end) : pointer + STACK_DATA;
+}
+
+// Where the frames above a stack pointer end, as nearly as can be told.
+static __always_inline __u64 stack_end(struct task_struct *task, const struct stack *record, __u64 pointer)
+{
+    if (pointer - task->sas_ss_sp < task->sas_ss_size)
+        return task->sas_ss_sp + task->sas_ss_size;
+    if (record->first_frame - pointer < MAIN_STACK_GAP)
+        return record->first_frame + sizeof(__u64);
+    // The C library puts a thread's own block at the top of its stack.
+    if (thread_pointer(task) - pointer < SMALL_STACK)
+        return thread_pointer(task);
+    return other_stack_end(plain((__u64)task), pointer, record->registers[GOROUTINE_REGISTER]);
 }
 
 // A page that cannot be read has never been written, or is swapped out. It comes as zeros.
@@ -147,7 +153,7 @@ static long next_page(__u32 index, struct stack_buffer **context)
 static __always_inline __u64 plan_piece(struct stack_buffer *buffer, struct task_struct *task, int piece, __u64 pointer)
 {
     struct stack *record = &buffer->record;
-    __u64 end = stack_end(plain((__u64)task), pointer, record->registers[GOROUTINE_REGISTER]);
+    __u64 end = stack_end(task, record, pointer);
     __u64 start = pointer - RED_ZONE, room = settings.stack_bytes - at_most(buffer->size, settings.stack_bytes);
     if (end - start > room)
         record->flags |= STACK_CUT;
@@ -200,10 +206,10 @@ __noinline int send_stack(struct stack_buffer *buffer)
     struct stack *record = &buffer->record;
     __u64 pointer = record->registers[STACK_REGISTER];
     record->first_frame = task->mm->start_stack;
-    if (settings.user_stacks) {
+    if (settings.user_stacks && task->utask)
         note_uprobes(buffer, bpf_get_current_task());
+    if (settings.user_stacks)
         copy_piece(buffer, 0, pointer);
-    }
     if (settings.user_stacks && pointer - task->sas_ss_sp < task->sas_ss_size) {
         buffer->next = task->sas_ss_sp;
         buffer->end = task->sas_ss_size;

@@ -3,6 +3,8 @@ package dev.dowse;
 import dev.dowse.binary.BinaryException;
 import dev.dowse.binary.ElfFile;
 import dev.dowse.capture.Features;
+import dev.dowse.event.Event;
+import dev.dowse.event.Stack;
 import dev.dowse.process.Cgroups;
 import dev.dowse.request.Request;
 import dev.dowse.request.RequestException;
@@ -11,6 +13,7 @@ import dev.dowse.sys.SystemException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 
 /** What works on this machine, found by trying it on a short-lived child. */
@@ -49,6 +52,7 @@ public final class Host {
         boolean traces = host.attempt("system calls", true, ready && privileged, () -> trial("all", "syscalls"));
         boolean probes = host.attempt("uprobes", true, traces && readsElf, () -> trial("call:libc:malloc", "calls"));
         host.attempt("uprobe_multi links", false, probes, Host::links);
+        host.attempt("stacks", false, traces && readsElf, Host::stacks);
         host.attempt("page faults", false, traces, () -> trial("fault:all", "faults"));
         host.attempt(
                 "cgroup v2",
@@ -86,10 +90,27 @@ public final class Host {
         }
     }
 
+    private static String stacks() {
+        List<Stack> whole = new ArrayList<>();
+        trial(Request.builder().userStacks(), "syscalls", event -> {
+            if (event instanceof Event.Syscall call) {
+                call.origin().stack().filter(stack -> stack.cut().isEmpty()).ifPresent(whole::add);
+            }
+        });
+        if (whole.isEmpty()) {
+            throw new SystemException("no stack in /bin/sh was whole; 'dowse trace --stack sh -c :' shows why");
+        }
+        return "unwound " + whole.size() + " whole stacks in /bin/sh";
+    }
+
     private static String trial(String event, String what) {
+        return trial(Request.builder().event(event), what, ignored -> {});
+    }
+
+    private static String trial(Request.Builder request, String what, Consumer<Event> events) {
         try (Command shell = Command.of(List.of("/bin/sh", "-c", ":"));
-                Tracer tracer = Tracer.launch(Request.builder().event(event).build(), shell)) {
-            long seen = tracer.forEach(ignored -> {}).delivered();
+                Tracer tracer = Tracer.launch(request.build(), shell)) {
+            long seen = tracer.forEach(events).delivered();
             shell.waitFor();
             if (seen == 0) {
                 throw new SystemException(

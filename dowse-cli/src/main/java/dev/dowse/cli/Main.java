@@ -2,6 +2,7 @@ package dev.dowse.cli;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.dowse.Host;
 import dev.dowse.Launcher;
 import dev.dowse.TraceException;
 import dev.dowse.request.RequestException;
@@ -37,6 +38,10 @@ public final class Main {
             Messages.say("this JVM was not started by dowse's launcher; run ./dowse, or bin/dowse");
             System.exit(OWN_FAILURE);
             return;
+        }
+        if (Boolean.getBoolean("dowse.training")) {
+            // Gets the classes of every feature into the AOT cache.
+            Host.check();
         }
         Interruptions interruptions = Interruptions.watch(launcher);
         CommandLine line = new CommandLine(new Main())

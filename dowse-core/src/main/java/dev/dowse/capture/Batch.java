@@ -67,6 +67,10 @@ public final class Batch implements Delivery {
         return true;
     }
 
+    void truncate(int newSize) {
+        size = newSize;
+    }
+
     void seal(long[] lossesNow) {
         losses = lossesNow;
     }

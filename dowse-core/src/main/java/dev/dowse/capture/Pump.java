@@ -42,6 +42,7 @@ final class Pump implements Runnable {
     private final boolean hasSpans;
     private final boolean announces;
     private final boolean stacksBlocked;
+    private final @Nullable StackSharing sharing;
 
     private @Nullable Batch batch;
     private long lossesMarked;
@@ -57,6 +58,7 @@ final class Pump implements Runnable {
         this.hasSpans = hasSpans(plan);
         this.announces = announces(plan);
         this.stacksBlocked = stacksBlocked(plan);
+        this.sharing = plan.request().userStacks() ? new StackSharing() : null;
     }
 
     static void prepare(Plan plan, BpfObject object) {
@@ -164,8 +166,12 @@ final class Pump implements Runnable {
         }
         // Read first: these losses happened before whatever the rings are found to hold, or among it.
         long lost = shared.getLong(Abi.Shared.LOST_TOTAL);
+        int before = current.size();
         RingMerger.Result result = rings.moveTo(
                 current, frame -> inspectNotice(current.data(), frame + Batch.FRAME, current.length(frame)));
+        if (sharing != null && sharing.shorten(current, before) && result == RingMerger.Result.BATCH_FULL) {
+            return false;
+        }
         if (result == RingMerger.Result.WRITER_BUSY) {
             LockSupport.parkNanos(WRITER_WAIT_NANOS);
             return false;

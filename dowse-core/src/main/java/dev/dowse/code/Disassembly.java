@@ -23,24 +23,19 @@ public final class Disassembly {
     private static final int DW_OP_BREGX = 0x92;
 
     private final ObjectFile file;
-    private final Decoder decoder;
+
     private final Map<Long, Body> bodies = new HashMap<>();
     private final List<Extent> stubs;
+
+    /** Its tables take a while to build, and most stacks never need it. */
+    private @Nullable Decoder decoder;
+
     private Extent segment = new Extent(0, 0);
     private ByteBuffer window = ByteBuffer.allocate(0);
     private @Nullable Map<String, List<Extent>> coldParts;
 
     public Disassembly(ObjectFile file) {
         this.file = file;
-        this.decoder = new Decoder(
-                Long.SIZE,
-                new CodeReader() {
-                    @Override
-                    public int readByte() {
-                        return window.hasRemaining() ? window.get() & 0xff : -1;
-                    }
-                },
-                0L);
         this.stubs = file.elf().sections().stream()
                 .filter(section ->
                         section.name().startsWith(".plt") || section.name().equals(".iplt"))
@@ -62,6 +57,17 @@ public final class Disassembly {
             window = file.elf().loaded(segment.start(), segment.end() - segment.start());
         }
         window.position(Math.clamp(address - segment.start(), 0, window.limit()));
+        if (decoder == null) {
+            decoder = new Decoder(
+                    Long.SIZE,
+                    new CodeReader() {
+                        @Override
+                        public int readByte() {
+                            return window.hasRemaining() ? window.get() & 0xff : -1;
+                        }
+                    },
+                    0L);
+        }
         decoder.setIP(address);
         return decoder.decode();
     }

@@ -169,9 +169,21 @@ public final class Epilogue {
 
     /** Whether the bytes before an address can be a call. */
     public static boolean followsCall(Disassembly code, long address) {
-        return IntStream.rangeClosed(2, 8).anyMatch(length -> {
-            Instruction before = code.at(address - length);
-            return before.getLength() == length && (before.isCallNear() || before.isCallNearIndirect());
+        return IntStream.rangeClosed(2, 7).anyMatch(length -> {
+            ByteBuffer bytes = code.file().elf().loaded(address - length, length);
+            return bytes.limit() == length && lengthOfCall(bytes) == length;
         });
+    }
+
+    /** Without its prefixes; 0 if the bytes are not a call. */
+    private static int lengthOfCall(ByteBuffer bytes) {
+        int mode = (bytes.get(1) >> 6) & 3;
+        int base = bytes.get(1) & 7;
+        if (bytes.get(0) != (byte) 0xff || ((bytes.get(1) >> 3) & 7) != 2) {
+            return bytes.get(0) == (byte) 0xe8 ? 5 : 0;
+        }
+        boolean hasIndex = mode != 3 && base == 4;
+        boolean isAbsolute = mode == 0 && (hasIndex && bytes.limit() > 2 ? bytes.get(2) & 7 : base) == 5;
+        return 2 + (hasIndex ? 1 : 0) + (mode == 1 ? 1 : mode == 2 || isAbsolute ? 4 : 0);
     }
 }

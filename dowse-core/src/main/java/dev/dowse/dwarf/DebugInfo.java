@@ -14,6 +14,7 @@ import java.util.NavigableMap;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -41,7 +42,6 @@ public final class DebugInfo {
         unscanned.addAll(units);
     }
 
-    /** No index tells where a function is inlined, so finding one by name goes through all units. */
     private void scanAll() {
         List.copyOf(unscanned).forEach(this::scan);
     }
@@ -146,6 +146,39 @@ public final class DebugInfo {
     public Collection<Subprogram> functions() {
         scanAll();
         return functions.values();
+    }
+
+    /**
+     * At least those whose unqualified names are wanted, with all their copies. No index tells where a function is inlined,
+     * but most of the work is in the bodies of functions, and those matter only where such a name is defined.
+     */
+    public Collection<Subprogram> functionsNamed(Predicate<String> isWanted) {
+        if (units.stream().anyMatch(Unit::isShared)) {
+            return functions();
+        }
+        for (Unit unit : List.copyOf(unscanned)) {
+            List<Die> found = new ArrayList<>();
+            findDefinitions(unit.root(), isWanted, unit.language() == Unit.Language.RUST, found, 0);
+            if (found.stream().anyMatch(die -> die.has(Dw.AT_INLINE)) && !unit.isFromGcc()) {
+                return functions();
+            }
+            if (!found.isEmpty()) {
+                scan(unit);
+            }
+        }
+        return List.copyOf(functions.values());
+    }
+
+    private static void findDefinitions(
+            Die parent, Predicate<String> isWanted, boolean entersTypes, List<Die> found, int depth) {
+        for (Die die = depth < Dw.MAX_DEPTH ? parent.child() : null; die != null; die = die.sibling()) {
+            int tag = die.tag();
+            if (tag == Dw.TAG_SUBPROGRAM && !die.hasOwn(Dw.AT_DECLARATION) && isWanted.test(die.text(Dw.AT_NAME))) {
+                found.add(die);
+            } else if (tag == Dw.TAG_NAMESPACE || (entersTypes && Dw.isAggregate(tag))) {
+                findDefinitions(die, isWanted, entersTypes, found, depth + 1);
+            }
+        }
     }
 
     /** The function with code of its own that holds an address. */

@@ -71,6 +71,12 @@ public final class Unit {
         return hasTypes;
     }
 
+    /** Whether dwz or GCC's link-time optimiser made it, and so one unit's code can be of another's functions. */
+    boolean isShared() {
+        Die first = root().child();
+        return root().text(Dw.AT_NAME).equals("<artificial>") || (first != null && first.tag() == Dw.TAG_IMPORTED_UNIT);
+    }
+
     boolean isFromGcc() {
         return root().text(Dw.AT_PRODUCER).startsWith("GNU ");
     }

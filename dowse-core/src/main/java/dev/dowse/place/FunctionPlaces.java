@@ -47,7 +47,11 @@ final class FunctionPlaces {
         this.pattern = new NamePattern(typed.replaceFirst("@.*", ""));
         object.functions().all().forEach(this::consider);
         if (version.isEmpty()) {
-            file.debug().functions().forEach(this::consider);
+            // Lambdas are defined within other functions.
+            (pattern.isGlob() || typed.contains("operator")
+                            ? file.debug().functions()
+                            : file.debug().functionsNamed(pattern::mayMatchSimple))
+                    .forEach(this::consider);
         }
     }
 
@@ -241,7 +245,9 @@ final class FunctionPlaces {
                         }
                     });
         }
-        for (Subprogram function : file.debug().functions()) {
+        external.removeIf(name -> !pattern.isGlob() && name.equals(SourceName.lastComponent(typed)));
+        for (Subprogram function :
+                external.isEmpty() ? List.<Subprogram>of() : file.debug().functionsNamed(external::contains)) {
             if (external.contains(function.simpleName())
                     && function.isExternal()
                     && names.containsKey(function.name().full())) {

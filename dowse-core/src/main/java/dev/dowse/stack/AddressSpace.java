@@ -18,6 +18,7 @@ final class AddressSpace {
     final List<Integer> lineage;
 
     final JitNames jit;
+    final Addresses<Shortcut> shortcuts = new Addresses<>();
     private final NavigableMap<Long, Mapping> mappings = new TreeMap<>();
     private final Addresses<CodePoint> afterCalls = new Addresses<>();
     private final Addresses<CodePoint> instructions = new Addresses<>();
@@ -58,6 +59,7 @@ final class AddressSpace {
         if (replaces) {
             afterCalls.clear();
             instructions.clear();
+            shortcuts.clear();
         }
     }
 

@@ -29,7 +29,8 @@ final class Addresses<T> {
     }
 
     void put(long key, T value) {
-        if (2 * ++size > keys.length) {
+        size += get(key) == null ? 1 : 0;
+        if (2 * size > keys.length) {
             long[] oldKeys = keys;
             List<@Nullable T> oldValues = values;
             keys = new long[2 * keys.length];
@@ -47,6 +48,10 @@ final class Addresses<T> {
         int slot = slotOf(key);
         keys[slot] = key;
         values.set(slot, value);
+    }
+
+    int size() {
+        return size;
     }
 
     void clear() {

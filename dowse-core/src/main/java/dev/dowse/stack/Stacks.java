@@ -23,6 +23,9 @@ import org.jspecify.annotations.Nullable;
 public final class Stacks implements AutoCloseable {
     static final String TOO_DEEP = "more frames than --max-stack";
 
+    private static final int MOST_SHORTCUTS = 1024;
+    private static final int MOST_SHORTCUT_FRAMES = 256;
+
     /** What the remembered stacks may hold together, in frames. */
     private static final int MOST_FRAMES_KEPT = 1 << 20;
 
@@ -106,14 +109,34 @@ public final class Stacks implements AutoCloseable {
         });
     }
 
-    /** Takes a {@code struct stack}. A stack that comes again is the same instance, and costs no allocation. */
+    /** Takes a {@code struct stack}. A stack that comes again is the same instance. */
     public Stack read(ByteBuffer data, int at) {
         copy.point(data, at);
-        if (options.user()) {
-            AddressSpace space = spaceOf(data.getInt(at + Abi.Header.PID));
-            code.refresh(space, data.getLong(at + Abi.Header.TIME));
-            unwinder.unwind(copy, space);
+        if (!options.user()) {
+            return find();
         }
+        AddressSpace space = spaceOf(data.getInt(at + Abi.Header.PID));
+        boolean takesShortcuts = copy.kernelDepth() == 0 && copy.field(Abi.Stack.CALLEE) == 0;
+        Shortcut shortcut = takesShortcuts ? space.shortcuts.get(Shortcut.keyOf(copy)) : null;
+        if (shortcut != null && shortcut.matches(copy)) {
+            return shortcut.stack;
+        }
+        code.refresh(space, data.getLong(at + Abi.Header.TIME));
+        unwinder.unwind(copy, space);
+        Stack stack = find();
+        if (takesShortcuts && unwinder.isPlain && unwinder.cut == null && unwinder.count <= MOST_SHORTCUT_FRAMES) {
+            if (space.shortcuts.size() >= MOST_SHORTCUTS) {
+                space.shortcuts.clear();
+            }
+            space.shortcuts.put(
+                    Shortcut.keyOf(copy),
+                    new Shortcut(copy, Arrays.copyOf(unwinder.words, 2 * (unwinder.count - 1)), stack));
+        }
+        return stack;
+    }
+
+    /** The stack that has just been unwound. */
+    private Stack find() {
         long hash = copy.probe();
         for (int i = 0; i < unwinder.count; i++) {
             hash = (hash + System.identityHashCode(unwinder.points[i])) * 0x9e3779b97f4a7c15L;

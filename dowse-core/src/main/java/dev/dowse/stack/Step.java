@@ -44,6 +44,10 @@ final class Step {
     }
 
     final FrameRule.Kind kind;
+
+    /** Whether the stack pointer alone says where the return address is. */
+    final boolean isPlain;
+
     private final Quick frameAddress;
 
     /** The return address comes last. */
@@ -56,6 +60,12 @@ final class Step {
                 .entrySet().stream()
                         .map(entry -> Quick.of(entry.getKey(), entry.getValue()))
                         .toArray(Quick[]::new);
+        Quick last = registers.length == 0 ? frameAddress : registers[registers.length - 1];
+        this.isPlain = kind == FrameRule.Kind.TABLE
+                && frameAddress.base() == Registers.RSP
+                && !frameAddress.loads()
+                && last.loads()
+                && last.base() == FrameRule.FRAME.index();
     }
 
     /** Moves to the caller's frame. False if its address, or the return address, cannot be had. */

@@ -19,6 +19,11 @@ final class Unwinder {
 
     int count;
 
+    /** For a {@link Shortcut}; only if every step was plain. */
+    long[] words = new long[2 * points.length];
+
+    boolean isPlain;
+
     @Nullable
     String cut;
 
@@ -34,6 +39,7 @@ final class Unwinder {
         }
         machine.known = (1 << (IP + 1)) - 1;
         long callee = copy.field(Abi.Stack.CALLEE);
+        isPlain = callee == 0;
         CodePoint returned = callee == 0 ? null : code.at(space, callee, false);
         if (returned != null) {
             add(returned);
@@ -44,6 +50,7 @@ final class Unwinder {
     private void add(CodePoint point) {
         if (count == points.length) {
             points = Arrays.copyOf(points, 2 * count);
+            words = Arrays.copyOf(words, 2 * points.length);
         }
         points[count++] = point;
     }
@@ -55,6 +62,7 @@ final class Unwinder {
             long sp = machine.registers[Registers.RSP];
             if (copy.isOnProbePage(machine.registers[IP])) {
                 // The trampoline is either still in the slot, or has just been returned to from it.
+                isPlain = false;
                 machine.registers[IP] = copy.replacedAt(sp - Long.BYTES);
                 afterCall = true;
                 if (machine.registers[IP] == 0) {
@@ -79,6 +87,9 @@ final class Unwinder {
             if (!last.apply(machine, copy)) {
                 return whyNoCaller(copy, last);
             }
+            isPlain &= last.isPlain;
+            words[2 * count - 2] = machine.lastRead;
+            words[2 * count - 1] = machine.registers[IP];
             // Only vfork, which pops its return address, has a frame of no size.
             if (afterCall && machine.registers[Registers.RSP] < sp + least) {
                 return isGuess(last) ? "no unwind table, and no frame pointer" : "the stack is damaged";
