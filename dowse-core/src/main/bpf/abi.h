@@ -18,6 +18,7 @@ enum limit {
     RECORD_DATA = 49152, // no chunk starts after this many bytes
     CHUNK_DATA = 16384,  // and none is longer than this
     DESCRIPTOR_SLOTS = 64,
+    STACK_MEMORIES = 16,
     MAX_PATH = 4096,
     MAX_STRINGS = 1024,
     MAX_IOVECS = 32,
@@ -62,7 +63,8 @@ enum record_type {
 };
 
 struct header {
-    __u16 type;
+    __u8 type;
+    __u8 stack; // which of its thread's remembered stacks it has, or is, from 1
     __u16 cpu;
     __u32 lost; // the low half of shared.lost_total, so that a loss shows where it happened
     __u64 time;
@@ -105,6 +107,7 @@ struct span {
     __u8 outcome;
     __u8 flags;
     __u16 data_size; // of a probe's items, or of the chunks in a pending syscall's record, which is padded
+
     __u64 args[ARGUMENTS];
 };
 
@@ -154,8 +157,8 @@ enum stack_flag {
     STACK_CUT = 1, // there was more than fits
     STACK_HOLES = 2,
     STACK_COMPAT = 4,
-
-    STACK_HELD = 8, // its event comes when a call ends, and others may come between
+    STACK_HELD = 8,    // its event comes when a call ends, and others may come between
+    STACK_WALKED = 16, // in place of pieces it has the address of each frame
 };
 
 // Then the kernel's frames, the pending returns, and the two pieces: a second is the stack that a signal interrupted.
@@ -166,11 +169,14 @@ struct stack {
     __u64 callee;      // a function that has just returned to there, or 0
     __u64 first_frame; // the stack pointer with which the process began
     __u64 trampoline;
+    __u64 salt;        // of the keys of its process's lessons
+    __u64 fingerprint; // of the addresses, if it was walked
     __u64 start[2];
     __u32 size[2];
-    __u32 shared_at; // set by the tracer if it keeps the second piece elsewhere
-    __u32 probe;     // plus one, or 0
+
+    __u32 probe; // plus one, or 0
     __u8 kernel_depth;
+
     __u8 pending_returns;
     __u16 flags;
 };
@@ -178,6 +184,28 @@ struct stack {
 struct pending_return {
     __u64 slot;
     __u64 address;
+};
+
+enum lesson_constant {
+    LESSON_FROM_SP = 1,
+    LESSON_FROM_BP = 2,
+    LESSON_LAST = 3, // the stack ends here
+    LESSON_BUCKETS = 32768,
+    LESSON_WAYS = 4,
+    LESSON_SPREAD = 15, // a bucket is key ^ key >> this
+};
+
+// How to reach the caller of the code at one address. The return address is just below the caller's stack pointer.
+struct lesson {
+    __u8 kind;
+    __u8 saved_bp; // how many words below the caller's stack pointer, or 0 if it is unchanged
+    __u32 frame;   // from a register to the caller's stack pointer
+};
+
+// A key is the salt ^ a return address, or ^ ~any other. Its check is key ^ mix(0, rule).
+struct lessons {
+    __u64 checks[LESSON_WAYS];
+    __u64 rules[LESSON_WAYS];
 };
 
 enum mapping_change {
@@ -511,6 +539,7 @@ struct settings {
     __u32 workspaces;
     __u32 stack_buffers; // 0 if no stacks are taken
     __u32 stack_bytes;
+    __u32 max_frames;
     __u32 user_stacks;
     __u32 kernel_stacks;
     __u32 binds_probes;

@@ -3,13 +3,13 @@
 // The tracer loads only the programs that a request needs. Later files use the earlier ones.
 
 // clang-format off
+#include "mappings.c"
 #include "syscalls.c"
 #include "probes.c"
 #include "anchors.c"
 #include "processes.c"
 #include "signals.c"
 #include "faults.c"
-#include "mappings.c"
 #include "sweep.c"
 // clang-format on
 

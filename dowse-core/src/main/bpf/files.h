@@ -135,12 +135,6 @@ static __always_inline void describe_without_file(struct scratch *scratch, __u64
     }
 }
 
-static __always_inline __u64 mix(__u64 hash, __u64 value)
-{
-    hash = (hash ^ value) * 0x9e3779b97f4a7c15;
-    return hash ^ hash >> 32;
-}
-
 // Records a descriptor's fingerprint, and says whether the tracer has to be told of it.
 static __always_inline bool is_news(struct scratch *scratch, struct thread *thread, __u32 fd, __u64 hash)
 {

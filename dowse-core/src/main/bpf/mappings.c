@@ -3,8 +3,9 @@
 // frame can be there, and what takes its place is reported.
 #include "areas.h"
 #include "files.h"
+#include "rings.h"
 #include "scope.h"
-#include "x86_64.h"
+#include "walks.h"
 
 enum {
     MAX_SEGMENT_STEPS = 4096
@@ -20,6 +21,7 @@ static __always_inline bool is_watched(struct task_struct *task)
 
 static __always_inline void begin_mapping(struct mapping *record, struct task_struct *task, enum mapping_change change)
 {
+    forget_lessons(task);
     struct pid *pid = READ(task, group_leader, thread_pid);
     *record = (struct mapping){.change = change, .inner_pid = READ(number_at(pid, READ(pid, level)), nr)};
     fill_header(&record->header, RECORD_MAPPING, task, visible_ids(task));
@@ -73,12 +75,18 @@ __noinline int report_code(struct scratch *scratch, __u64 address)
     return 0;
 }
 
+static __always_inline void note_mapped_code(const struct pt_regs *regs, __u64 result)
+{
+    __u64 address = code_mapped_by(regs, result);
+    if (address && result < (__u64)-MAX_ERRNO && is_watched(current) && !in_compat_syscall(current))
+        report_code(take_scratch(FOR_MAPPING), address);
+}
+
+// Where syscalls are traced their own hook does this, since a second program on it would cost as much as the first.
 SEC("tp_btf/sys_exit")
 int mappings_syscall(__u64 *context)
 {
-    __u64 result = context[1], address = code_mapped_by((const struct pt_regs *)context[0], result);
-    if (address && result < (__u64)-MAX_ERRNO && is_watched(current) && !in_compat_syscall(current))
-        report_code(take_scratch(FOR_MAPPING), address);
+    note_mapped_code((const struct pt_regs *)context[0], context[1]);
     return 0;
 }
 

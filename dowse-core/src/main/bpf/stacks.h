@@ -1,16 +1,15 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
-// Copies a thread's registers and stack for the tracer to unwind. The record goes just ahead of its event's.
+// Walks a thread's stack, or else copies it for the tracer to unwind. The record goes just ahead of its event's.
 #pragma once
 #include "areas.h"
 #include "rings.h"
-#include "scratch.h"
-#include "x86_64.h"
+#include "walks.h"
 
 enum {
-    PAGE_SIZE = 1 << PAGE_SHIFT,
     MAIN_STACK_GAP = 128 << 20, // the kernel maps nothing else this close below the main thread's stack
     SMALL_STACK = 16384,
     MAX_SIGNAL_FRAME = 16384,
+    RECALL_TIME_SHIFT = 27,
 };
 
 struct stack_buffer {
@@ -21,7 +20,16 @@ struct stack_buffer {
 
     struct stack record;
     __u8 data[2 * STACK_DATA + PAGE_SIZE];
+    struct walk walk;
 };
+
+// The barrier keeps its fields' offsets small enough for an instruction, and so their addresses off the BPF stack.
+static __always_inline struct walk *walk_of(struct stack_buffer *buffer)
+{
+    struct walk *walk = &buffer->walk;
+    barrier_var(walk);
+    return walk;
+}
 
 // Shared by all programs, some of which can be preempted.
 struct {
@@ -60,6 +68,8 @@ static __always_inline struct stack_buffer *begin_stack(struct task_struct *task
     __builtin_memset(&buffer->record, 0, sizeof(buffer->record));
     fill_header(&buffer->record.header, RECORD_STACK, task, ids);
     buffer->record.key = key;
+    buffer->record.first_frame = task->mm->start_stack;
+    buffer->record.salt = salt_of(task);
     buffer->size = 0;
     const struct pt_regs *regs = (const struct pt_regs *)bpf_task_pt_regs(task);
     copy_registers(regs, buffer->record.registers);
@@ -188,29 +198,61 @@ static long next_signal_word(__u32 index, struct stack_buffer **context)
     return true;
 }
 
+static __always_inline void release_stack(struct stack_buffer *buffer)
+{
+    barrier();
+    ONCE(buffer->taken) = 0;
+}
+
 static __always_inline bool finish_stack(struct stack_buffer *buffer)
 {
     buffer->record.header.time = bpf_ktime_get_ns();
     bool sent = try_send(&buffer->record.header, sizeof(struct stack) + at_most(buffer->size, STACK_DATA));
-    barrier();
-    ONCE(buffer->taken) = 0;
+    release_stack(buffer);
     return sent;
 }
 
-// Of the current thread. False if it did not fit, which counts as one lost event.
-__noinline int send_stack(struct stack_buffer *buffer)
+static long next_frame(__u32 index, struct stack_buffer **context)
+{
+    struct stack_buffer *buffer = *context;
+    struct walk *walk = walk_of(buffer);
+    *(__u64 *)(buffer->data + (at_most(buffer->size + walk->count * sizeof(__u64), STACK_DATA) & -sizeof(__u64))) =
+        walk->ip;
+    return (walk->progress = walk_on(walk, buffer->record.first_frame)) != WALK_GOES_ON;
+}
+
+// Of the current thread. False if it has to be copied.
+__noinline int walk_stack(struct stack_buffer *buffer)
+{
+    if (!buffer || buffer->record.flags & STACK_COMPAT || buffer->record.callee)
+        return false;
+    if (buffer->record.flags & STACK_WALKED)
+        return true;
+    struct stack *record = &buffer->record;
+    struct walk *walk = walk_of(buffer);
+    begin_walk(walk, record);
+    struct stack_buffer *context = buffer;
+    bpf_loop(settings.stack_bytes / sizeof(__u64) - MAX_KERNEL_FRAMES, next_frame, &context, 0);
+    if (!end_walk(walk, record))
+        return false;
+    record->flags |= STACK_WALKED;
+    record->fingerprint = walk->fingerprint;
+    record->size[0] = walk->count * sizeof(__u64);
+    buffer->size += record->size[0];
+    return true;
+}
+
+__noinline int copy_stack(struct stack_buffer *buffer)
 {
     if (!buffer)
-        return false;
+        return 0;
     struct task_struct *task = current;
     struct stack *record = &buffer->record;
     __u64 pointer = record->registers[STACK_REGISTER];
-    record->first_frame = task->mm->start_stack;
-    if (settings.user_stacks && task->utask)
+    if (task->utask)
         note_uprobes(buffer, bpf_get_current_task());
-    if (settings.user_stacks)
-        copy_piece(buffer, 0, pointer);
-    if (settings.user_stacks && pointer - task->sas_ss_sp < task->sas_ss_size) {
+    copy_piece(buffer, 0, pointer);
+    if (pointer - task->sas_ss_sp < task->sas_ss_size) {
         buffer->next = task->sas_ss_sp;
         buffer->end = task->sas_ss_size;
         struct stack_buffer *context = buffer;
@@ -218,19 +260,78 @@ __noinline int send_stack(struct stack_buffer *buffer)
         if (record->start[1])
             copy_piece(buffer, 1, record->start[1]);
     }
+    return 0;
+}
+
+// Of the current thread. False if it did not fit, which counts as one lost event.
+static __always_inline bool deliver_stack(struct stack_buffer *buffer)
+{
     bool sent = finish_stack(buffer);
     if (!sent)
         count_loss(LOSS_RING_FULL);
     return sent;
 }
 
-// For a hook that runs in the kernel on behalf of the current thread. False if its event is to be dropped.
-static __always_inline bool take_stack(void *context, struct ids ids, __u64 key)
+static __always_inline bool send_stack(struct stack_buffer *buffer)
 {
-    if (!settings.stack_buffers)
-        return true;
+    if (!buffer)
+        return false;
+    if (settings.user_stacks && !walk_stack(buffer))
+        copy_stack(buffer);
+    return deliver_stack(buffer);
+}
+
+// Stands for the kernel's frames.
+__noinline long kernel_fingerprint(struct stack_buffer *buffer)
+{
+    __u64 fingerprint = 0;
+    for (__u64 i = 0; settings.kernel_stacks && buffer && i < MAX_KERNEL_FRAMES && i < buffer->record.kernel_depth; i++)
+        fingerprint = mix(fingerprint, ((__u64 *)buffer->data)[i]);
+    return fingerprint;
+}
+
+// Stands for the current thread's user stack; 0 if that cannot be walked. It may leave the walk undone.
+static __always_inline __u64 recognise_stack(struct stack_buffer *buffer)
+{
+    return follow_trail(&buffer->walk, &buffer->record) ?: walk_stack(buffer) ? buffer->record.fingerprint : 0;
+}
+
+static __always_inline struct stack_buffer *begin_own_stack(void *context, struct ids ids, __u64 key)
+{
     struct stack_buffer *buffer = begin_stack(current, ids, key);
     if (buffer && settings.kernel_stacks)
         add_kernel_stack(buffer, bpf_get_stack(context, buffer->data, MAX_KERNEL_FRAMES * sizeof(__u64), 0));
-    return send_stack(buffer);
+    return buffer;
+}
+
+// For a hook that runs in the kernel on behalf of the current thread. False if its event is to be dropped.
+static __always_inline bool take_stack(void *context, struct ids ids, __u64 key)
+{
+    return !settings.stack_buffers || send_stack(begin_own_stack(context, ids, key));
+}
+
+// The same for a syscall that ends, but a stack that its thread has lately sent is only referred to. Not for long,
+// because the names of compiled code change.
+static __always_inline bool recall_stack(void *context, struct thread *thread)
+{
+    if (!settings.user_stacks)
+        return take_stack(context, thread->ids, thread->syscall.start);
+    struct stack_buffer *buffer = begin_own_stack(context, thread->ids, thread->syscall.start);
+    if (!buffer)
+        return false;
+    __u64 user = recognise_stack(buffer);
+    if (!user) {
+        copy_stack(buffer);
+        return deliver_stack(buffer);
+    }
+    __u64 fingerprint = mix(mix(user, kernel_fingerprint(buffer)), thread->syscall.start >> RECALL_TIME_SHIFT);
+    __u32 memory = fingerprint % STACK_MEMORIES;
+    buffer->record.header.stack = memory + 1;
+    if (thread->stacks[memory] == fingerprint)
+        release_stack(buffer);
+    else if (!send_stack(buffer))
+        return false;
+    thread->stacks[memory] = fingerprint;
+    thread->syscall.header.stack = memory + 1;
+    return true;
 }

@@ -46,6 +46,7 @@ struct thread {
     bool described; // the open syscall has changed `descriptors`
     __u32 data_size;
     __u32 descriptors[DESCRIPTOR_SLOTS]; // fingerprints of the files that the tracer has been told of
+    __u64 stacks[STACK_MEMORIES];        // and of the stacks
     struct span syscall;
     __u8 data[INLINE_DATA];
 };
@@ -60,6 +61,12 @@ static __always_inline void count_loss(enum loss reason)
 {
     __sync_fetch_and_add(&shared.lost[reason], 1);
     __sync_fetch_and_add(&shared.lost_total, 1);
+}
+
+static __always_inline __u64 mix(__u64 hash, __u64 value)
+{
+    hash = (hash ^ value) * 0x9e3779b97f4a7c15;
+    return hash ^ hash >> 32;
 }
 
 // Makes the verifier forget that a number was a pointer, so that it can be compared or passed to a global function.
@@ -126,9 +133,10 @@ static __always_inline void copy_comm(__u64 *comm, struct task_struct *task)
     comm[1] = words[1];
 }
 
-static __always_inline void fill_header(struct header *header, __u16 type, struct task_struct *task, struct ids ids)
+static __always_inline void fill_header(struct header *header, __u8 type, struct task_struct *task, struct ids ids)
 {
     header->type = type;
+    header->stack = 0;
     header->cpu = task->thread_info.cpu;
     header->pid = ids.pid;
     header->tid = ids.tid;

@@ -77,7 +77,7 @@ int stack_blocked(struct bpf_iter__task *context)
         return 0;
     if (settings.kernel_stacks)
         add_kernel_stack(buffer, bpf_get_task_stack(task, buffer->data, MAX_KERNEL_FRAMES * sizeof(__u64), 0));
-    buffer->record.first_frame = task->mm->start_stack;
+
     if (settings.user_stacks) {
         note_uprobes(buffer, plain((__u64)task));
         __u64 size = plan_piece(buffer, task, 0, buffer->record.registers[STACK_REGISTER]);
@@ -87,7 +87,7 @@ int stack_blocked(struct bpf_iter__task *context)
     }
     // If the thread has woken meanwhile, the copy is of no one moment, and its exit takes another.
     if (ONCE(thread->syscall_state) != SYSCALL_OPEN || ONCE(thread->syscall.start) != start)
-        ONCE(buffer->taken) = 0;
+        release_stack(buffer);
     else if (finish_stack(buffer) && ONCE(thread->syscall.start) == start)
         thread->syscall.flags |= SPAN_STACKED;
     return 0;

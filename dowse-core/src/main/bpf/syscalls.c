@@ -212,6 +212,8 @@ int syscall_exit(__u64 *context)
     const struct pt_regs *regs = (const struct pt_regs *)context[0];
     long result = context[1];
     struct task_struct *task = current;
+    if (settings.user_stacks)
+        note_mapped_code(regs, result);
     if ((settings.scope == SCOPE_MARKED && !(marks_of_task(task) & MEMBER_MARKS)) || !shared.active)
         return 0;
     // A call that was admitted gets its exit, even if it has changed the thread's user, name or CPU.
@@ -234,7 +236,7 @@ int syscall_exit(__u64 *context)
     if (span->outcome != OUTCOME_RETURNED)
         error = 0;
     if (!account(span, error) || state != SYSCALL_OPEN ||
-        !(span->flags & SPAN_STACKED || take_stack(context, thread->ids, span->start)) ||
+        !(span->flags & SPAN_STACKED || recall_stack(context, thread)) ||
         !send_syscall(thread, variant_of(plan, span), error))
         forget_descriptors(thread);
     return 0;

@@ -19,6 +19,7 @@ enum {
     PAGE_SHIFT = 12,
     RETURN_ADDRESS_SIZE = 8,
     RED_ZONE = 128, // below the stack pointer; a register that has just been popped is still said to be there
+    FRAME_REGISTER = 6,
     STACK_REGISTER = 7,
     GOROUTINE_REGISTER = 14,
     USER32_CS = 0x23,

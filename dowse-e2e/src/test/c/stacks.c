@@ -195,6 +195,12 @@ WHOLE long deep(void)
     return opaque(recurse(299));
 }
 
+// Takes a depth.
+WHOLE long dive(void)
+{
+    return opaque(recurse(atoi(*operands++)));
+}
+
 WHOLE long huge(void)
 {
     volatile char space[200 << 10];
@@ -301,10 +307,12 @@ static const struct {
     const char *name;
     long (*play)(void);
 } scenes[] = {
-    SCENE(chain), SCENE(same_stack), SCENE(alternate_stack), SCENE(thread),   SCENE(fiber),
-    SCENE(vdso),  SCENE(fault),      SCENE(waiting),         SCENE(nest),     SCENE(deep),
-    SCENE(huge),  SCENE(unknowable), SCENE(paths),           SCENE(allocate), SCENE(plugin),
-    SCENE(exec),  SCENE(jit),
+    SCENE(chain),  SCENE(same_stack), SCENE(alternate_stack),
+    SCENE(thread), SCENE(fiber),      SCENE(vdso),
+    SCENE(fault),  SCENE(waiting),    SCENE(nest),
+    SCENE(deep),   SCENE(huge),       SCENE(unknowable),
+    SCENE(paths),  SCENE(allocate),   SCENE(plugin),
+    SCENE(exec),   SCENE(jit),        SCENE(dive),
 };
 
 int main(int argc, char **argv)

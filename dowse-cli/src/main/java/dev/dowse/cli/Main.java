@@ -2,7 +2,6 @@ package dev.dowse.cli;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.dowse.Host;
 import dev.dowse.Launcher;
 import dev.dowse.TraceException;
 import dev.dowse.request.RequestException;
@@ -40,8 +39,7 @@ public final class Main {
             return;
         }
         if (Boolean.getBoolean("dowse.training")) {
-            // Gets the classes of every feature into the AOT cache.
-            Host.check();
+            Training.run();
         }
         Interruptions interruptions = Interruptions.watch(launcher);
         CommandLine line = new CommandLine(new Main())

@@ -3,43 +3,29 @@ package dev.dowse.binary;
 import dev.dowse.sys.DwarfFrames;
 import dev.dowse.sys.DwarfLocation;
 import dev.dowse.sys.Libdw;
-import dev.dowse.sys.Libelf;
-import dev.dowse.sys.Memory;
 import dev.dowse.sys.UnwindRow;
-import java.io.ByteArrayInputStream;
-import java.io.IOException;
-import java.io.InputStream;
-import java.nio.ByteBuffer;
-import java.util.ArrayDeque;
-import java.util.ArrayList;
-import java.util.Deque;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
-import org.tukaani.xz.XZInputStream;
 
 /** A program or library, with the symbols and DWARF that were stripped from it. It belongs to the thread that opened it. */
 public final class ObjectFile implements AutoCloseable {
-    private static final int MAX_MINI_DEBUG_INFO = 256 << 20;
-
     private final ElfFile elf;
-    private final List<String> notices = new ArrayList<>();
-    private final Deque<Runnable> closers = new ArrayDeque<>();
-    private final Map<String, Symbols.Variable> variables = new HashMap<>();
-    private final Optional<Libdw> dwarf;
-    private final FunctionTable functions;
-    private final boolean hasAllSymbols;
+    private final DebugSearch search;
     private final boolean isGo;
-    private @Nullable List<DwarfFrames> frames;
+    private boolean closed;
+    private @Nullable Knowledge knowledge;
+    private @Nullable DwarfFrames ownFrames;
+    private @Nullable DwarfFrames debugFrames;
     private @Nullable List<Symbols.Slot> slots;
 
     /** Takes over the file, also when this fails. */
     public static ObjectFile open(ElfFile elf, DebugSearch search) {
         try {
-            return new ObjectFile(elf, search);
+            ObjectFile file = new ObjectFile(elf, search);
+            file.knowledge = new Knowledge(elf, search);
+            return file;
         } catch (RuntimeException e) {
             elf.close();
             throw e;
@@ -51,91 +37,26 @@ public final class ObjectFile implements AutoCloseable {
         return open(ElfFile.of(image, name), new DebugSearch(List.of(), List.of(), false));
     }
 
+    /** Its own unwind table is at hand at once. The rest is read when it is first needed, and can then be found empty. */
+    public static ObjectFile openLazily(ElfFile elf, DebugSearch search) {
+        return new ObjectFile(elf, search);
+    }
+
     private ObjectFile(ElfFile elf, DebugSearch search) {
         this.elf = elf;
-        closers.push(elf::close);
-        isGo = elf.hasSection(".gopclntab") || elf.hasSection(".go.buildinfo");
-        ElfFile debug = hasEntries(elf)
-                ? elf
-                : search.separateFile(elf, notices::add).map(this::kept).orElse(elf);
-        List<Symbols> tables = new ArrayList<>(List.of(elf.symbols()));
-        if (!elf.hasSection(".symtab")) {
-            Optional<ElfFile> other = debug.hasSection(".symtab") ? Optional.of(debug) : miniDebugInfo();
-            other.ifPresent(file -> tables.add(file.symbols()));
-        }
-        List<FunctionSymbol> all = new ArrayList<>();
-        for (Symbols table : tables) {
-            all.addAll(table.functions());
-            variables.putAll(table.variables());
-        }
-        boolean isStripped = tables.size() == 1 && !elf.hasSection(".symtab");
-        if (isStripped) {
-            long text = GoFunctions.textStartIn(elf.section(".go.module"))
-                    .orElse(elf.sectionNamed(".text")
-                            .map(Libelf.Section::address)
-                            .orElse(0L));
-            all.addAll(GoFunctions.read(goTable(), text));
-        }
-        hasAllSymbols = !isStripped || isGo;
-        functions = new FunctionTable(all);
-        dwarf = hasDwarf(debug) ? openDwarf(debug, search) : Optional.empty();
+        this.search = search;
+        this.isGo = Knowledge.isGo(elf);
     }
 
-    private static boolean hasDwarf(ElfFile file) {
-        return file.hasSection(".debug_frame") || hasEntries(file);
-    }
-
-    private static boolean hasEntries(ElfFile file) {
-        return file.hasSection(".debug_info") || file.hasSection(".zdebug_info");
-    }
-
-    private ElfFile kept(ElfFile file) {
-        closers.push(file::close);
-        return file;
-    }
-
-    private Optional<Libdw> openDwarf(ElfFile file) {
-        Optional<Libdw> opened = Libdw.open(file.handle());
-        opened.ifPresentOrElse(
-                handle -> closers.push(handle::close),
-                () -> notices.add("the debug information in " + file.name() + " cannot be read"));
-        return opened;
-    }
-
-    private Optional<Libdw> openDwarf(ElfFile debug, DebugSearch search) {
-        if (!debug.hasSection(".gnu_debugaltlink")) {
-            return openDwarf(debug);
+    private Knowledge knowledge() {
+        if (knowledge == null) {
+            try {
+                knowledge = new Knowledge(elf, search);
+            } catch (BinaryException e) {
+                knowledge = new Knowledge(elf, e);
+            }
         }
-        Optional<Libdw> common =
-                search.commonFile(debug, notices::add).map(this::kept).flatMap(this::openDwarf);
-        if (common.isEmpty()) {
-            // libdw would otherwise take whatever file has that name.
-            notices.add("not using the debug information in " + debug.name() + ": the rest of it, in "
-                    + Memory.stringIn(debug.section(".gnu_debugaltlink"), 0) + ", was not found; try --debug-dir");
-            return Optional.empty();
-        }
-        Optional<Libdw> own = openDwarf(debug);
-        own.ifPresent(handle -> handle.useCommon(common.get()));
-        return own;
-    }
-
-    private Optional<ElfFile> miniDebugInfo() {
-        ByteBuffer section = elf.section(".gnu_debugdata");
-        if (section.limit() == 0) {
-            return Optional.empty();
-        }
-        byte[] packed = new byte[section.limit()];
-        section.get(0, packed);
-        try (InputStream in = new XZInputStream(new ByteArrayInputStream(packed), MAX_MINI_DEBUG_INFO >> 10)) {
-            return Optional.of(kept(ElfFile.of(in.readNBytes(MAX_MINI_DEBUG_INFO), elf.name())));
-        } catch (IOException | BinaryException e) {
-            notices.add("the MiniDebugInfo in " + elf.name() + " cannot be read: " + e.getMessage());
-            return Optional.empty();
-        }
-    }
-
-    private ByteBuffer goTable() {
-        return elf.section(elf.hasSection(".gopclntab") ? ".gopclntab" : ".data.rel.ro.gopclntab");
+        return knowledge;
     }
 
     public ElfFile elf() {
@@ -148,19 +69,19 @@ public final class ObjectFile implements AutoCloseable {
 
     /** What the user should know of the debug files that were found. */
     public List<String> notices() {
-        return notices;
+        return knowledge().notices;
     }
 
     public Optional<Libdw> dwarf() {
-        return dwarf;
+        return knowledge().dwarf;
     }
 
     public FunctionTable functions() {
-        return functions;
+        return knowledge().functions;
     }
 
     public boolean hasAllSymbols() {
-        return hasAllSymbols;
+        return knowledge().hasAllSymbols;
     }
 
     public boolean isGo() {
@@ -168,7 +89,7 @@ public final class ObjectFile implements AutoCloseable {
     }
 
     public Optional<Symbols.Variable> variable(String name) {
-        return Optional.ofNullable(variables.get(name));
+        return Optional.ofNullable(knowledge().variables.get(name));
     }
 
     /**
@@ -197,7 +118,7 @@ public final class ObjectFile implements AutoCloseable {
 
     /** By its symbol, or else by the unwind table. */
     public Optional<Extent> extentAt(long address) {
-        return functions
+        return functions()
                 .covering(address)
                 .filter(symbol -> symbol.size() > 0)
                 .map(symbol -> new Extent(symbol.address(), symbol.address() + symbol.size()))
@@ -210,20 +131,29 @@ public final class ObjectFile implements AutoCloseable {
     }
 
     public Optional<UnwindRow> unwindRow(long address, boolean withRegisters) {
-        if (frames == null) {
-            frames = new ArrayList<>(List.of(DwarfFrames.ofProgram(elf.handle())));
-            dwarf.map(DwarfFrames::ofDebugFile).ifPresent(frames::add);
-            frames.forEach(table -> closers.push(table::close));
+        if (ownFrames == null) {
+            ownFrames = DwarfFrames.ofProgram(elf.handle());
         }
-        return frames.stream()
-                .flatMap(table -> table.row(address, withRegisters).stream())
-                .findFirst();
+        return ownFrames
+                .row(address, withRegisters)
+                .or(() -> dwarf().flatMap(debug -> {
+                    if (debugFrames == null) {
+                        debugFrames = DwarfFrames.ofDebugFile(debug);
+                    }
+                    return debugFrames.row(address, withRegisters);
+                }));
     }
 
     @Override
     public void close() {
-        while (!closers.isEmpty()) {
-            closers.pop().run();
+        if (closed) {
+            return;
         }
+        closed = true;
+        Optional.ofNullable(debugFrames).ifPresent(DwarfFrames::close);
+        Optional.ofNullable(ownFrames).ifPresent(DwarfFrames::close);
+        Optional.ofNullable(knowledge).ifPresent(Knowledge::close);
+
+        elf.close();
     }
 }

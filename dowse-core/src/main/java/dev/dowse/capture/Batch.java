@@ -61,14 +61,10 @@ public final class Batch implements Delivery {
             return false;
         }
         data.putInt(size, Abi.Header.BYTES)
-                .putShort(size + FRAME + Abi.Header.TYPE, (short) Abi.RECORD_WAKE)
+                .put(size + FRAME + Abi.Header.TYPE, (byte) Abi.RECORD_WAKE)
                 .putInt(size + FRAME + Abi.Header.LOST, (int) total);
         size += framed;
         return true;
-    }
-
-    void truncate(int newSize) {
-        size = newSize;
     }
 
     void seal(long[] lossesNow) {

@@ -3,6 +3,7 @@ package dev.dowse.capture;
 import dev.dowse.abi.Abi;
 import dev.dowse.plan.Plan;
 import dev.dowse.request.Request;
+import dev.dowse.stack.Lessons;
 import dev.dowse.stack.MappedFiles;
 import dev.dowse.sys.BpfObject;
 import dev.dowse.sys.Child;
@@ -26,6 +27,7 @@ public final class Capture implements AutoCloseable {
     private final List<Source> sources;
     private final Optional<ProbeSource> probes;
     private final MappedFiles mappedFiles = new MappedFiles();
+    private final Lessons lessons = new Lessons();
     private final Optional<MappingSource> mappings;
     private final Epoll epoll;
     private @Nullable Thread pump;
@@ -56,8 +58,9 @@ public final class Capture implements AutoCloseable {
         this.probes = plan.probes().isEmpty() ? Optional.empty() : Optional.of(new ProbeSource(plan));
         this.sources = new ArrayList<>(List.of(new ProcessSource(plan)));
         probes.ifPresent(sources::add);
-        this.mappings =
-                plan.request().userStacks() ? Optional.of(new MappingSource(plan, mappedFiles)) : Optional.empty();
+        this.mappings = plan.request().userStacks()
+                ? Optional.of(new MappingSource(plan, mappedFiles, lessons))
+                : Optional.empty();
         // Hooks run in the order in which they are attached, and these need a process's marks as it ends.
         mappings.ifPresent(sources::addFirst);
         if (!plan.syscalls().isEmpty()) {
@@ -122,6 +125,10 @@ public final class Capture implements AutoCloseable {
 
     public MappedFiles mappedFiles() {
         return mappedFiles;
+    }
+
+    public Lessons lessons() {
+        return lessons;
     }
 
     public boolean leavesGap(int unboundCause) {

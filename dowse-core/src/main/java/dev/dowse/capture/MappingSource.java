@@ -3,37 +3,44 @@ package dev.dowse.capture;
 import dev.dowse.abi.Abi;
 import dev.dowse.plan.Plan;
 import dev.dowse.process.Task;
+import dev.dowse.stack.Lessons;
 import dev.dowse.stack.MappedFiles;
 import dev.dowse.stack.Mapping;
 import dev.dowse.sys.BpfObject;
 import java.nio.ByteBuffer;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.ExecutorService;
 
 /** Reports where processes have code, and has those files opened while they can be. */
 final class MappingSource implements Source {
-    private static final List<String> HOOKS =
-            List.of("mappings_syscall", "mappings_exec", "mappings_fork", "mappings_exit");
-
+    private final List<String> hooks = new ArrayList<>(List.of("mappings_exec", "mappings_fork", "mappings_exit"));
     private final Plan plan;
     private final MappedFiles files;
+    private final Lessons lessons;
 
     /** Opening a file can take long, and the pump must not wait. */
     private final ExecutorService opener = Threads.single("opener");
 
-    MappingSource(Plan plan, MappedFiles files) {
+    MappingSource(Plan plan, MappedFiles files, Lessons lessons) {
+        this.lessons = lessons;
         this.plan = plan;
         this.files = files;
+        if (plan.syscalls().isEmpty()) {
+            hooks.add("mappings_syscall");
+        }
     }
 
     @Override
     public void prepare(BpfObject object) {
-        HOOKS.forEach(object::enable);
+        hooks.forEach(object::enable);
+        object.resize("lessons", Abi.LESSON_BUCKETS);
     }
 
     @Override
     public void attach(Kernel kernel) {
-        HOOKS.forEach(kernel::hook);
+        lessons.writeTo(kernel.mapped("lessons", Abi.LESSON_BUCKETS * Abi.Lessons.BYTES));
+        hooks.forEach(kernel::hook);
     }
 
     /** Once the processes have been marked, so that no change is missed. */
@@ -54,5 +61,6 @@ final class MappingSource implements Source {
     @Override
     public void finish(Kernel kernel) {
         opener.close();
+        lessons.stop();
     }
 }

@@ -42,7 +42,6 @@ final class Pump implements Runnable {
     private final boolean hasSpans;
     private final boolean announces;
     private final boolean stacksBlocked;
-    private final @Nullable StackSharing sharing;
 
     private @Nullable Batch batch;
     private long lossesMarked;
@@ -58,7 +57,6 @@ final class Pump implements Runnable {
         this.hasSpans = hasSpans(plan);
         this.announces = announces(plan);
         this.stacksBlocked = stacksBlocked(plan);
-        this.sharing = plan.request().userStacks() ? new StackSharing() : null;
     }
 
     static void prepare(Plan plan, BpfObject object) {
@@ -166,12 +164,9 @@ final class Pump implements Runnable {
         }
         // Read first: these losses happened before whatever the rings are found to hold, or among it.
         long lost = shared.getLong(Abi.Shared.LOST_TOTAL);
-        int before = current.size();
+
         RingMerger.Result result = rings.moveTo(
                 current, frame -> inspectNotice(current.data(), frame + Batch.FRAME, current.length(frame)));
-        if (sharing != null && sharing.shorten(current, before) && result == RingMerger.Result.BATCH_FULL) {
-            return false;
-        }
         if (result == RingMerger.Result.WRITER_BUSY) {
             LockSupport.parkNanos(WRITER_WAIT_NANOS);
             return false;
@@ -192,10 +187,10 @@ final class Pump implements Runnable {
     }
 
     private void inspectNotice(ByteBuffer data, int at, int length) {
-        if (data.getChar(at + Abi.Header.TYPE) == Abi.RECORD_MAPPING) {
+        if (data.get(at + Abi.Header.TYPE) == Abi.RECORD_MAPPING) {
             owner.mapped(data, at, length);
         }
-        if (data.getChar(at + Abi.Header.TYPE) == Abi.RECORD_UNBOUND) {
+        if (data.get(at + Abi.Header.TYPE) == Abi.RECORD_UNBOUND) {
             owner.unbound(
                     data.getInt(at + Abi.Header.PID),
                     data.getInt(at + Abi.Header.TID),

@@ -60,7 +60,7 @@ public final class Decoder {
         this.probe = new ProbeView(plan.probes().all());
         this.nesting = request.nests() ? new Nesting(sink) : null;
         this.hints = new Hints(plan);
-        this.stacks = request.takesStacks() ? new EventStacks(plan, capture.mappedFiles()) : null;
+        this.stacks = request.takesStacks() ? new EventStacks(plan, capture) : null;
         this.tracesExec = !plan.syscalls().isEmpty() && plan.sendsEvents();
         this.summaries = request.summary()
                 .map(grouping -> new Summaries(plan, grouping, capture.startNanos()))
@@ -137,7 +137,7 @@ public final class Decoder {
                 emit(loss);
             }
         }
-        int type = data.getChar(at + Abi.Header.TYPE);
+        int type = data.get(at + Abi.Header.TYPE);
         int tid = data.getInt(at + Abi.Header.TID);
         switch (type) {
             case Abi.RECORD_SYSCALL -> syscall(data, at, length, threads.get(tid));
@@ -177,7 +177,7 @@ public final class Decoder {
 
     private void syscall(ByteBuffer data, int at, int length, ThreadState thread) throws IOException {
         syscall.point(data, at, length, thread);
-        syscall.stack = stacks == null ? null : EventStacks.latest(thread, syscall.timeNanos());
+        syscall.stack = stacks == null ? null : EventStacks.of(syscall);
         if (paths == null || paths.accepts(syscall.call())) {
             show(syscall, syscall.call().error());
         }

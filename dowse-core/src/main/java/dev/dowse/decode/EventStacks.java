@@ -1,11 +1,11 @@
 package dev.dowse.decode;
 
 import dev.dowse.abi.Abi;
+import dev.dowse.capture.Capture;
 import dev.dowse.event.Event;
 import dev.dowse.event.Stack;
 import dev.dowse.plan.Plan;
 import dev.dowse.request.Request;
-import dev.dowse.stack.MappedFiles;
 import dev.dowse.stack.Stacks;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -31,7 +31,7 @@ final class EventStacks implements AutoCloseable {
     private final Set<String> said = new HashSet<>();
     private final List<Event.Notice> notices = new ArrayList<>();
 
-    EventStacks(Plan plan, MappedFiles files) {
+    EventStacks(Plan plan, Capture capture) {
         Request request = plan.request();
         Stacks.Options options = new Stacks.Options(
                 request.userStacks(),
@@ -40,7 +40,7 @@ final class EventStacks implements AutoCloseable {
                 request.debugFiles().folders(),
                 request.debugFiles().asksDebuginfod(),
                 index -> plan.probes().all().get(index).source());
-        this.stacks = new Stacks(files, options, message -> {
+        this.stacks = new Stacks(capture.mappedFiles(), capture.lessons(), options, message -> {
             if (said.add(message)) {
                 notices.add(new Event.Notice(message));
             }
@@ -58,8 +58,12 @@ final class EventStacks implements AutoCloseable {
         if ((data.getChar(at + Abi.Stack.FLAGS) & Abi.STACK_HELD) == 0) {
             thread.stack = stack;
             thread.stackKey = key;
+            thread.rememberedStacks[data.get(at + Abi.Header.STACK)] = stack;
         } else if (held.put(new Call(thread.tid, key), stack) == null && held.size() > MOST_HELD) {
             held.pollFirstEntry();
+        }
+        if (notices.isEmpty()) {
+            return List.of();
         }
         List<Event.Notice> due = List.copyOf(notices);
         notices.clear();
@@ -69,6 +73,13 @@ final class EventStacks implements AutoCloseable {
     /** Of the event that comes next in a thread. */
     static Stack latest(ThreadState thread, long key) {
         return thread.stack != null && thread.stackKey == key ? thread.stack : NOT_TAKEN;
+    }
+
+    static Stack of(SyscallView call) {
+        int memory = call.data.get(call.at + Abi.Header.STACK);
+        return memory == 0
+                ? latest(call.thread, call.timeNanos())
+                : Objects.requireNonNullElse(call.thread.rememberedStacks[memory], NOT_TAKEN);
     }
 
     Stack of(ProbeView probe) {

@@ -53,7 +53,7 @@ final class ProbeView extends RecordView {
 
     @Override
     public Kind kind() {
-        int type = data.getChar(at + Abi.Header.TYPE);
+        int type = data.get(at + Abi.Header.TYPE);
         return type == Abi.RECORD_CALL ? Kind.CALL : type == Abi.RECORD_HIT ? Kind.PROBE : Kind.RETURN;
     }
 

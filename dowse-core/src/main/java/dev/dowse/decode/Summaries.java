@@ -78,7 +78,7 @@ final class Summaries {
                     case BY_THREAD -> data.getInt(at + Abi.Header.TID);
                 };
         int bucket = nanos == SpanView.UNKNOWN ? Abi.BUCKET_UNTIMED : Tally.bucketOf(nanos);
-        int type = data.getChar(at + Abi.Header.TYPE);
+        int type = data.get(at + Abi.Header.TYPE);
         long time = data.getLong(at + Abi.Header.TIME);
         return new Delivery.Cell(type, id, compat, owner, comm, time, error, bucket, 1, nanos, nanos, nanos, cost);
     }

@@ -35,6 +35,9 @@ final class ThreadState {
 
     long stackKey;
 
+    /** The mirror of the stacks that the kernel side refers to by number. */
+    final @Nullable Stack[] rememberedStacks = new Stack[Abi.STACK_MEMORIES + 1];
+
     ThreadState(int tid) {
         this.tid = tid;
     }

@@ -2,6 +2,7 @@ package dev.dowse.stack;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.dowse.event.Stack;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
@@ -18,7 +19,10 @@ final class AddressSpace {
     final List<Integer> lineage;
 
     final JitNames jit;
-    final Addresses<Shortcut> shortcuts = new Addresses<>();
+
+    /** The stacks that the kernel side has walked, by their fingerprints. */
+    final Addresses<Stack> walked = new Addresses<>();
+
     private final NavigableMap<Long, Mapping> mappings = new TreeMap<>();
     private final Addresses<CodePoint> afterCalls = new Addresses<>();
     private final Addresses<CodePoint> instructions = new Addresses<>();
@@ -59,7 +63,7 @@ final class AddressSpace {
         if (replaces) {
             afterCalls.clear();
             instructions.clear();
-            shortcuts.clear();
+            walked.clear();
         }
     }
 

@@ -18,6 +18,9 @@ import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.OptionalLong;
 import java.util.Set;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /** One file of code: how to unwind it, and what to call its addresses. */
 final class CodeFile implements AutoCloseable {
@@ -37,13 +40,15 @@ final class CodeFile implements AutoCloseable {
             "runtime.gogo");
 
     private final ObjectFile file;
-    private final DebugInfo debug;
+    private final Consumer<String> notices;
     private final Disassembly code;
     private final Map<Long, CodePoint> known = new HashMap<>();
 
-    CodeFile(ObjectFile file) {
+    private @Nullable DebugInfo debug;
+
+    CodeFile(ObjectFile file, Consumer<String> notices) {
         this.file = file;
-        this.debug = new DebugInfo(file);
+        this.notices = notices;
         this.code = new Disassembly(file);
     }
 
@@ -61,7 +66,7 @@ final class CodeFile implements AutoCloseable {
         // The call itself, which may be the last instruction of its function.
         long inside = afterCall ? address - 1 : address;
         if (!afterCall && Epilogue.isSignalReturn(code, address - Epilogue.SIGNAL_RETURN_SIZE)) {
-            return new CodePoint(frames(address, address - 1), new Step(Epilogue.signalRule()), null, true);
+            return new CodePoint(() -> frames(address, address - 1), new Step(Epilogue.signalRule()), null, true);
         }
         Optional<FrameRule> tabled = UnwindTables.ruleAt(file, inside);
         // Go sets the frame pointer before it calls.
@@ -74,8 +79,8 @@ final class CodeFile implements AutoCloseable {
                 && file.extentAt(address)
                         .filter(extent -> extent.start() == address)
                         .isPresent();
-        List<Frame> frames = frames(address, isSignal || isPlanted ? address : inside);
-        String name = frames.getLast().function().orElse("");
+        Supplier<List<Frame>> frames = () -> frames(address, isSignal || isPlanted ? address : inside);
+        String name = file.isGo() ? frames.get().getLast().function().orElse("") : "";
         if (isSignal) {
             FrameRule signal =
                     rule.filter(found -> found.kind() == FrameRule.Kind.SIGNAL).orElseGet(Epilogue::signalRule);
@@ -83,11 +88,11 @@ final class CodeFile implements AutoCloseable {
         }
         // makecontext puts a function's start where a fiber's first return address would be.
         if (isPlanted
-                || (file.isGo() && GO_ROOTS.contains(name))
+                || GO_ROOTS.contains(name)
                 || rule.filter(FrameRule.OUTERMOST::equals).isPresent()) {
             return new CodePoint(frames, null, null, true);
         }
-        if (file.isGo() && GO_SWITCHES.contains(name)) {
+        if (GO_SWITCHES.contains(name)) {
             return new CodePoint(frames, null, "Go has switched to another stack", true);
         }
         return new CodePoint(
@@ -95,6 +100,10 @@ final class CodeFile implements AutoCloseable {
     }
 
     private List<Frame> frames(long address, long inside) {
+        if (debug == null) {
+            debug = new DebugInfo(file);
+            file.notices().forEach(notices);
+        }
         Optional<String> symbol = file.functions()
                 .covering(inside)
                 .map(found -> SymbolName.of(found, file).source().plain().replace(".abi0", ""));

@@ -2,17 +2,16 @@ package dev.dowse.stack;
 
 import dev.dowse.event.Frame;
 import java.util.List;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/**
- * All that is known of one address in a process. It is compared by identity, which is why it is not a record.
- */
+/** All that is known of one address in a process. It is compared by identity, which is why it is not a record. */
 final class CodePoint {
-    /** Innermost first; there are several where functions are inlined. */
-    final List<Frame> frames;
-
     /** How to reach its caller; null if the stack ends here. */
     final @Nullable Step step;
+
+    /** The same, for the kernel side. */
+    final long lesson;
 
     /** Why the stack is cut here, if it is. */
     final @Nullable String cut;
@@ -20,10 +19,44 @@ final class CodePoint {
     /** False if no call can have returned to it. */
     final boolean isPlausible;
 
-    CodePoint(List<Frame> frames, @Nullable Step step, @Nullable String cut, boolean isPlausible) {
-        this.frames = frames;
+    private final boolean isCompiled;
+    private final Supplier<List<Frame>> naming;
+    private @Nullable List<Frame> frames;
+
+    /** Names take far longer than rules, so they wait until the kernel side has been taught the whole stack. */
+    CodePoint(Supplier<List<Frame>> naming, @Nullable Step step, @Nullable String cut, boolean isPlausible) {
+        this(naming, step, cut, isPlausible, false, true);
+    }
+
+    private CodePoint(
+            Supplier<List<Frame>> naming,
+            @Nullable Step step,
+            @Nullable String cut,
+            boolean isPlausible,
+            boolean isCompiled,
+            boolean isSettled) {
+        this.naming = naming;
         this.step = step;
+        this.lesson = !isSettled ? Lessons.NONE : step == null ? Lessons.LAST : step.lesson;
         this.cut = cut;
         this.isPlausible = isPlausible;
+        this.isCompiled = isCompiled;
+    }
+
+    /** In code that was made at run time. Unless it {@code isSettled}, its step may yet turn out to be another. */
+    static CodePoint compiled(Frame frame, @Nullable Step step, @Nullable String cut, boolean isSettled) {
+        return new CodePoint(() -> List.of(frame), step, cut, true, true, isSettled);
+    }
+
+    boolean isCompiled() {
+        return isCompiled;
+    }
+
+    /** Innermost first; there are several where functions are inlined. */
+    List<Frame> frames() {
+        if (frames == null) {
+            frames = naming.get();
+        }
+        return frames;
     }
 }

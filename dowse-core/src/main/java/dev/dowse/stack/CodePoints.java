@@ -67,9 +67,9 @@ final class CodePoints implements AutoCloseable {
         OptionalLong inFile = file.map(code -> code.addressOf(offset - back)).orElse(OptionalLong.empty());
         CodePoint found = inFile.isPresent() ? file.orElseThrow().at(inFile.getAsLong() + back, afterCall) : null;
         point = found != null && files.isIntact(mapping)
-                ? moved(found, address)
+                ? new CodePoint(() -> named(found, mapping, address, offset), found.step, found.cut, found.isPlausible)
                 : new CodePoint(
-                        List.of(frame(address, Optional.empty(), mapping.path(), offset, offset)),
+                        () -> List.of(frame(address, Optional.empty(), mapping.path(), offset, offset)),
                         null,
                         mapping.path() + " cannot be read",
                         true);
@@ -77,8 +77,11 @@ final class CodePoints implements AutoCloseable {
         return point;
     }
 
-    private static CodePoint moved(CodePoint point, long address) {
-        List<Frame> frames = point.frames.stream()
+    private List<Frame> named(CodePoint point, Mapping mapping, long address, long offset) {
+        if (!files.isIntact(mapping)) {
+            return List.of(frame(address, Optional.empty(), mapping.path(), offset, offset));
+        }
+        return point.frames().stream()
                 .map(f -> new Frame(
                         address,
                         f.function(),
@@ -89,7 +92,6 @@ final class CodePoints implements AutoCloseable {
                         f.line(),
                         f.inlined()))
                 .toList();
-        return new CodePoint(frames, point.step, point.cut, point.isPlausible);
     }
 
     static Frame frame(long address, Optional<String> function, String object, long offset, long start) {
@@ -112,13 +114,13 @@ final class CodePoints implements AutoCloseable {
         long start = symbol.map(JitNames.Symbol::start).orElse(address);
         Frame frame = frame(address, symbol.map(JitNames.Symbol::name), "[jit]", address, start);
         Step step = symbol.filter(found -> found.name().startsWith("py::")).isPresent() ? PYTHON : BY_FRAME_POINTER;
+        // A name that comes later may show it to be one of Python's.
+        boolean isSettled = isJvm || symbol.isPresent();
         return space.jit.remember(
                 address,
-                new CodePoint(
-                        List.of(frame),
-                        hasFrames ? step : null,
-                        hasFrames ? null : "Java frames need -XX:+PreserveFramePointer",
-                        true));
+                hasFrames
+                        ? CodePoint.compiled(frame, step, null, isSettled)
+                        : CodePoint.compiled(frame, null, "Java frames need -XX:+PreserveFramePointer", true));
     }
 
     /** Called before each stack of a process, since its compiler can reuse an address. */
@@ -137,7 +139,7 @@ final class CodePoints implements AutoCloseable {
                 file = (mapping.isFile()
                                 ? openFile(mapping, space)
                                 : Optional.of(ObjectFile.of(ownVdso(), Mapping.VDSO)))
-                        .map(CodeFile::new);
+                        .map(object -> new CodeFile(object, notices));
             } catch (BinaryException | IOException e) {
                 file = Optional.empty();
             }
@@ -150,11 +152,9 @@ final class CodePoints implements AutoCloseable {
         List<String> roots = Stream.concat(space.lineage.stream().map(pid -> "/proc/" + pid + "/root"), Stream.of(""))
                 .toList();
         DebugSearch search = new DebugSearch(roots, options.debugFolders(), options.asksDebuginfod());
-        Optional<ObjectFile> file = files.open(mapping, space.lineage)
+        return files.open(mapping, space.lineage)
                 .filter(path -> files.isIntact(mapping))
-                .map(path -> ObjectFile.open(ElfFile.open(path, mapping.path()), search));
-        file.ifPresent(found -> found.notices().forEach(notices));
-        return file;
+                .map(path -> ObjectFile.openLazily(ElfFile.open(path, mapping.path()), search));
     }
 
     /** Every 64-bit process has the same. */

@@ -1,8 +1,6 @@
 package dev.dowse.stack;
 
 import dev.dowse.abi.Abi;
-import dev.dowse.code.FrameRule;
-import dev.dowse.expr.Registers;
 import dev.dowse.sys.Libc;
 import dev.dowse.wire.Chunks;
 import java.nio.ByteBuffer;
@@ -30,20 +28,19 @@ final class StackCopy {
             limits[piece] = size - Long.BYTES + 1L;
             position += size;
         }
-        int sharedAt = data.getInt(at + Abi.Stack.SHARED_AT);
-        positions[1] = sharedAt == 0 ? positions[1] : sharedAt;
     }
 
     long field(int offset) {
         return data.getLong(at + offset);
     }
 
-    long instructionPointer() {
-        return field(Abi.Stack.REGISTERS + FrameRule.RETURN_ADDRESS * Long.BYTES);
+    /** Only of one that was walked, as is the next. */
+    int addressCount() {
+        return data.getInt(at + Abi.Stack.SIZE) / Long.BYTES;
     }
 
-    long stackPointer() {
-        return field(Abi.Stack.REGISTERS + Registers.RSP * Long.BYTES);
+    long address(int index) {
+        return data.getLong(positions[0] + index * Long.BYTES);
     }
 
     boolean has(int flag) {

@@ -23,8 +23,8 @@ import org.jspecify.annotations.Nullable;
 public final class Stacks implements AutoCloseable {
     static final String TOO_DEEP = "more frames than --max-stack";
 
-    private static final int MOST_SHORTCUTS = 1024;
-    private static final int MOST_SHORTCUT_FRAMES = 256;
+    private static final int MOST_WALKED = 4096;
+    private static final int MOST_WALKED_FRAMES = 1024;
 
     /** What the remembered stacks may hold together, in frames. */
     private static final int MOST_FRAMES_KEPT = 1 << 20;
@@ -66,11 +66,11 @@ public final class Stacks implements AutoCloseable {
     private int framesKept;
 
     /** {@code notices} may be told the same thing more than once. */
-    public Stacks(MappedFiles files, Options options, Consumer<String> notices) {
+    public Stacks(MappedFiles files, Lessons lessons, Options options, Consumer<String> notices) {
         this.files = files;
         this.options = options;
         this.code = new CodePoints(files, options, notices);
-        this.unwinder = new Unwinder(code, options.maxFrames());
+        this.unwinder = new Unwinder(code, lessons, options.maxFrames());
         this.kernelNames = new KernelNames(notices);
     }
 
@@ -116,23 +116,37 @@ public final class Stacks implements AutoCloseable {
             return find();
         }
         AddressSpace space = spaceOf(data.getInt(at + Abi.Header.PID));
-        boolean takesShortcuts = copy.kernelDepth() == 0 && copy.field(Abi.Stack.CALLEE) == 0;
-        Shortcut shortcut = takesShortcuts ? space.shortcuts.get(Shortcut.keyOf(copy)) : null;
-        if (shortcut != null && shortcut.matches(copy)) {
-            return shortcut.stack;
+        boolean isWalked = copy.has(Abi.STACK_WALKED);
+        long key = withKernel(copy.field(Abi.Stack.FINGERPRINT) + copy.probe());
+        Stack stack = isWalked ? space.walked.get(key) : null;
+        return stack != null ? stack : unwind(space, isWalked, key);
+    }
+
+    private Stack unwind(AddressSpace space, boolean isWalked, long key) {
+        code.refresh(space, copy.field(Abi.Header.TIME));
+        if (!isWalked) {
+            unwinder.unwind(copy, space);
+            return find();
         }
-        code.refresh(space, data.getLong(at + Abi.Header.TIME));
-        unwinder.unwind(copy, space);
+        unwinder.retrace(copy, space);
         Stack stack = find();
-        if (takesShortcuts && unwinder.isPlain && unwinder.cut == null && unwinder.count <= MOST_SHORTCUT_FRAMES) {
-            if (space.shortcuts.size() >= MOST_SHORTCUTS) {
-                space.shortcuts.clear();
+        // The names of compiled code change.
+        if (unwinder.count <= MOST_WALKED_FRAMES
+                && Arrays.stream(unwinder.points, 0, unwinder.count).noneMatch(CodePoint::isCompiled)) {
+            if (space.walked.size() >= MOST_WALKED) {
+                space.walked.clear();
             }
-            space.shortcuts.put(
-                    Shortcut.keyOf(copy),
-                    new Shortcut(copy, Arrays.copyOf(unwinder.words, 2 * (unwinder.count - 1)), stack));
+            space.walked.put(key, stack);
         }
         return stack;
+    }
+
+    private long withKernel(long hash) {
+        long mixed = hash;
+        for (int i = 0; i < copy.kernelDepth(); i++) {
+            mixed = Lessons.mix(mixed ^ copy.kernelFrame(i));
+        }
+        return mixed;
     }
 
     /** The stack that has just been unwound. */
@@ -141,9 +155,7 @@ public final class Stacks implements AutoCloseable {
         for (int i = 0; i < unwinder.count; i++) {
             hash = (hash + System.identityHashCode(unwinder.points[i])) * 0x9e3779b97f4a7c15L;
         }
-        for (int i = 0; i < copy.kernelDepth(); i++) {
-            hash = (hash + copy.kernelFrame(i)) * 0x9e3779b97f4a7c15L;
-        }
+        hash = withKernel(hash);
         Known found = known.get(hash);
         if (found == null || !isPresent(found)) {
             found = name();
@@ -179,8 +191,8 @@ public final class Stacks implements AutoCloseable {
         for (CodePoint point : points) {
             frames.addAll(
                     frames.isEmpty() && !atProbe.isEmpty()
-                            ? CodeFile.withSource(point.frames.getLast(), atProbe)
-                            : point.frames);
+                            ? CodeFile.withSource(point.frames().getLast(), atProbe)
+                            : point.frames());
         }
         boolean isTooDeep = frames.size() > options.maxFrames();
         Stack stack = new Stack(

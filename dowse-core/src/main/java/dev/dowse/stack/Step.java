@@ -45,8 +45,8 @@ final class Step {
 
     final FrameRule.Kind kind;
 
-    /** Whether the stack pointer alone says where the return address is. */
-    final boolean isPlain;
+    /** The same for the kernel side, if it is simple enough; otherwise {@link Lessons#NONE}. */
+    final long lesson;
 
     private final Quick frameAddress;
 
@@ -60,12 +60,27 @@ final class Step {
                 .entrySet().stream()
                         .map(entry -> Quick.of(entry.getKey(), entry.getValue()))
                         .toArray(Quick[]::new);
-        Quick last = registers.length == 0 ? frameAddress : registers[registers.length - 1];
-        this.isPlain = kind == FrameRule.Kind.TABLE
-                && frameAddress.base() == Registers.RSP
+        this.lesson = lessonOf(rule);
+    }
+
+    private long lessonOf(FrameRule rule) {
+        Term savedBp = rule.registers().get(Registers.RBP);
+        long bpWords = savedBp == null ? 0 : wordsBelow(savedBp);
+        boolean isSimple = kind != FrameRule.Kind.SIGNAL
                 && !frameAddress.loads()
-                && last.loads()
-                && last.base() == FrameRule.FRAME.index();
+                && (frameAddress.base() == Registers.RSP || frameAddress.base() == Registers.RBP)
+                && rule.registers().getOrDefault(Registers.RSP, FrameRule.FRAME).equals(FrameRule.FRAME)
+                && wordsBelow(rule.registers().getOrDefault(FrameRule.RETURN_ADDRESS, FrameRule.FRAME)) == 1;
+        return isSimple
+                ? Lessons.of(frameAddress.base() == Registers.RBP, frameAddress.offset(), bpWords)
+                : Lessons.NONE;
+    }
+
+    /** How far below the frame's address a term loads from; negative if it does anything else. */
+    private static long wordsBelow(Term term) {
+        Quick quick = Quick.of(0, term);
+        boolean isSaved = quick.loads() && quick.base() == FrameRule.FRAME.index() && quick.offset() < 0;
+        return isSaved && quick.offset() % Long.BYTES == 0 ? -quick.offset() / Long.BYTES : -1;
     }
 
     /** Moves to the caller's frame. False if its address, or the return address, cannot be had. */

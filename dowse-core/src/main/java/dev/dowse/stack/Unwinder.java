@@ -11,6 +11,7 @@ final class Unwinder {
     private static final int IP = FrameRule.RETURN_ADDRESS;
 
     private final CodePoints code;
+    private final Lessons lessons;
     private final int maxFrames;
     private final Step.Machine machine = new Step.Machine();
 
@@ -19,15 +20,11 @@ final class Unwinder {
 
     int count;
 
-    /** For a {@link Shortcut}; only if every step was plain. */
-    long[] words = new long[2 * points.length];
-
-    boolean isPlain;
-
     @Nullable
     String cut;
 
-    Unwinder(CodePoints code, int maxFrames) {
+    Unwinder(CodePoints code, Lessons lessons, int maxFrames) {
+        this.lessons = lessons;
         this.code = code;
         this.maxFrames = maxFrames;
     }
@@ -39,7 +36,7 @@ final class Unwinder {
         }
         machine.known = (1 << (IP + 1)) - 1;
         long callee = copy.field(Abi.Stack.CALLEE);
-        isPlain = callee == 0;
+
         CodePoint returned = callee == 0 ? null : code.at(space, callee, false);
         if (returned != null) {
             add(returned);
@@ -47,10 +44,33 @@ final class Unwinder {
         cut = copy.has(Abi.STACK_COMPAT) ? "32-bit code cannot be unwound" : follow(copy, space, callee != 0);
     }
 
+    /** For a stack that the kernel side has walked, by what {@link #unwind} taught it. */
+    void retrace(StackCopy walked, AddressSpace space) {
+        count = 0;
+        cut = null;
+        Step last = null;
+        while (count < walked.addressCount()) {
+            CodePoint point = code.at(space, walked.address(count), count > 0);
+            if (point == null || (!point.isPlausible && isGuess(last))) {
+                cut = whyNoCode(last);
+                return;
+            }
+            if (count == maxFrames) {
+                cut = Stacks.TOO_DEEP;
+                return;
+            }
+            add(point);
+            cut = point.cut;
+            last = point.step;
+            if (last == null) {
+                return;
+            }
+        }
+    }
+
     private void add(CodePoint point) {
         if (count == points.length) {
             points = Arrays.copyOf(points, 2 * count);
-            words = Arrays.copyOf(words, 2 * points.length);
         }
         points[count++] = point;
     }
@@ -62,7 +82,7 @@ final class Unwinder {
             long sp = machine.registers[Registers.RSP];
             if (copy.isOnProbePage(machine.registers[IP])) {
                 // The trampoline is either still in the slot, or has just been returned to from it.
-                isPlain = false;
+
                 machine.registers[IP] = copy.replacedAt(sp - Long.BYTES);
                 afterCall = true;
                 if (machine.registers[IP] == 0) {
@@ -71,7 +91,11 @@ final class Unwinder {
             }
             CodePoint point = code.at(space, machine.registers[IP], afterCall);
             if (point == null || (!point.isPlausible && isGuess(last))) {
-                return whyNoCode(copy, last);
+                boolean isAbsent = machine.registers[IP] == 0 && copy.has(Abi.STACK_HOLES);
+                return isAbsent ? "part of the stack is not in memory" : whyNoCode(last);
+            }
+            if (afterCall == (count > 0)) {
+                lessons.teach(copy.field(Abi.Stack.SALT), machine.registers[IP], afterCall, point.lesson);
             }
             if (count == maxFrames) {
                 return Stacks.TOO_DEEP;
@@ -87,9 +111,6 @@ final class Unwinder {
             if (!last.apply(machine, copy)) {
                 return whyNoCaller(copy, last);
             }
-            isPlain &= last.isPlain;
-            words[2 * count - 2] = machine.lastRead;
-            words[2 * count - 1] = machine.registers[IP];
             // Only vfork, which pops its return address, has a frame of no size.
             if (afterCall && machine.registers[Registers.RSP] < sp + least) {
                 return isGuess(last) ? "no unwind table, and no frame pointer" : "the stack is damaged";
@@ -101,10 +122,7 @@ final class Unwinder {
         return step != null && (step.kind == FrameRule.Kind.INFERRED || step.kind == FrameRule.Kind.FRAME_POINTER);
     }
 
-    private String whyNoCode(StackCopy copy, @Nullable Step last) {
-        if (machine.registers[IP] == 0 && copy.has(Abi.STACK_HOLES)) {
-            return "part of the stack is not in memory";
-        }
+    private static String whyNoCode(@Nullable Step last) {
         return isGuess(last)
                 ? "no unwind table, and no frame pointer"
                 : last == null ? "the thread is in no known code" : "the return address is in no known code";

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.dowse.e2e.support.EndToEnd;
 import dev.dowse.e2e.support.Job;
 import dev.dowse.e2e.support.Runner;
+import dev.dowse.e2e.support.Stack;
 import dev.dowse.e2e.support.Trace;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -40,6 +41,26 @@ class WideTargetTest extends EndToEnd {
         Trace trace = tracer.signal("TERM").succeeds().trace().whole();
         assertThat(trace.countBy("pid", "call")).isEqualTo(Map.of(inside.pid(), 5L));
         assertThat(trace.countBy("pid", "syscall")).isEqualTo(Map.of(inside.pid(), 1L));
+    }
+
+    @Test
+    void stacksOfProcessesThatComeAndGo() throws Exception {
+        String program = fixture("stacks/gcc-O2/prog");
+        Job early = start(program, "waiting", "nest", "waiting").ready(1);
+        Job tracer = attach("-a", "--comm", "prog", "--stack", "-e", "getppid");
+        start(program, "nest").succeeds();
+        early.go();
+        tracer.until(
+                "six stacks",
+                () -> tracer.out()
+                                .lines()
+                                .filter(line -> line.contains("getppid"))
+                                .count()
+                        == 6);
+        assertThat(Stack.of(tracer.signal("TERM").succeeds().trace().whole().all("syscall")))
+                .map(Stack::outline)
+                .hasSize(6)
+                .allMatch(outline -> outline.matches("leaf .*nest main _start"));
     }
 
     @Test
