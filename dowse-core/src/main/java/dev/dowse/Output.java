@@ -4,6 +4,7 @@ import dev.dowse.event.Event;
 import dev.dowse.event.Totals;
 import dev.dowse.output.folded.FoldedSink;
 import dev.dowse.output.json.JsonSink;
+import dev.dowse.output.text.TextOptions;
 import dev.dowse.output.text.TextSink;
 import dev.dowse.output.text.TreeSink;
 import dev.dowse.stream.EventSink;
@@ -14,75 +15,99 @@ import java.util.function.Consumer;
 
 /** Where and how {@link Tracer#writeTo} writes. It is immutable, and never closes its stream. */
 public final class Output {
-    private enum Format {
-        TEXT,
-        JSON,
-        FOLDED
+    private interface Format {
+        EventSink open(Settings settings) throws IOException;
     }
 
-    private final OutputStream stream;
-    private final Format format;
-    private final boolean colour;
-    private final boolean tree;
-    private final int summaryRows;
-    private final boolean histograms;
-    private final Consumer<String> notices;
+    /** Never changed once an output has it. */
+    private static final class Settings implements Cloneable {
+        boolean colour;
+        boolean tree;
+        int rows = Integer.MAX_VALUE;
+        boolean histograms;
+        int wholeStacks;
+        boolean showsIdle;
+        Consumer<String> notices = Output::log;
 
-    private Output(
-            OutputStream stream,
-            Format format,
-            boolean colour,
-            boolean tree,
-            int summaryRows,
-            boolean histograms,
-            Consumer<String> notices) {
-        this.histograms = histograms;
-        this.stream = stream;
+        Settings copy() {
+            try {
+                return (Settings) super.clone();
+            } catch (CloneNotSupportedException e) {
+                throw new AssertionError(e);
+            }
+        }
+    }
+
+    private final Format format;
+    private final Settings settings;
+
+    private Output(Format format) {
+        this(format, new Settings());
+    }
+
+    private Output(Format format, Settings settings) {
         this.format = format;
-        this.colour = colour;
-        this.tree = tree;
-        this.summaryRows = summaryRows;
-        this.notices = notices;
+        this.settings = settings;
+    }
+
+    private Output with(Consumer<Settings> change) {
+        Settings changed = settings.copy();
+        change.accept(changed);
+        return new Output(format, changed);
     }
 
     /** Lines for people. */
     public static Output text(OutputStream stream) {
-        return new Output(stream, Format.TEXT, false, false, Integer.MAX_VALUE, false, Output::log);
+        return new Output(s -> {
+            EventSink sink =
+                    new TextSink(stream, new TextOptions(s.colour, s.rows, s.histograms, s.wholeStacks, s.showsIdle));
+            return s.tree ? new TreeSink(sink, stream, s.colour) : sink;
+        });
     }
 
     /** JSON Lines. */
     public static Output json(OutputStream stream) {
-        return new Output(stream, Format.JSON, false, false, Integer.MAX_VALUE, false, Output::log);
+        return new Output(s -> new JsonSink(stream, s.histograms));
     }
 
-    /** The stacks of the request's summary, folded for flame graphs. */
+    /** The stacks of the request's summary or profile, folded for flame graphs. */
     public static Output folded(OutputStream stream) {
-        return new Output(stream, Format.FOLDED, false, false, Integer.MAX_VALUE, false, Output::log);
+        return new Output(_ -> new FoldedSink(stream));
     }
 
     /** For text: with a terminal's colour codes. */
     public Output withColour() {
-        return new Output(stream, format, true, tree, summaryRows, histograms, notices);
+        return with(s -> s.colour = true);
     }
 
     /** For text: a tree of processes at the end, in place of lines for forks, execs, exits and signals. */
     public Output withProcessTree() {
-        return new Output(stream, format, colour, true, summaryRows, histograms, notices);
+        return with(s -> s.tree = true);
     }
 
-    /** For text: a summary shows this many rows, and adds up the rest in one line. */
+    /** For text: a summary shows this many rows, and adds up the rest in one line. A profile takes about as many lines. */
     public Output withSummaryRows(int rows) {
-        return new Output(stream, format, colour, tree, rows, histograms, notices);
+        return with(s -> s.rows = rows);
     }
 
     /** Each row of a summary is followed by how its durations are spread. */
     public Output withHistograms() {
-        return new Output(stream, format, colour, tree, summaryRows, true, notices);
+        return with(s -> s.histograms = true);
+    }
+
+    /** For text: a profile gives this many stacks, each in full, in place of those that fit a screen in short. */
+    public Output withTopStacks(int count) {
+        return with(s -> s.wholeStacks = count);
+    }
+
+    /** For text: a profile shows the threads that slept throughout, which it otherwise folds into one line. */
+    public Output withIdleThreads() {
+        return with(s -> s.showsIdle = true);
     }
 
     /** Who gets the text of each {@link Event.Notice}; by default the logger {@code dev.dowse}. */
     public Output withNotices(Consumer<String> receiver) {
-        return new Output(stream, format, colour, tree, summaryRows, histograms, receiver);
+        return with(s -> s.notices = receiver);
     }
 
     static void log(String notice) {
@@ -90,17 +115,11 @@ public final class Output {
     }
 
     boolean showsProcesses() {
-        return tree;
+        return settings.tree;
     }
 
     EventSink open() throws IOException {
-        EventSink sink =
-                switch (format) {
-                    case TEXT -> new TextSink(stream, colour, summaryRows, histograms);
-                    case JSON -> new JsonSink(stream, histograms);
-                    case FOLDED -> new FoldedSink(stream);
-                };
-        return new NoticesApart(tree && format == Format.TEXT ? new TreeSink(sink, stream, colour) : sink, notices);
+        return new NoticesApart(format.open(settings), settings.notices);
     }
 
     /** Notices are for the person at hand, and are no part of what is written. */

@@ -31,6 +31,7 @@ class LayersTest {
         "process,",
         "stream, event",
         "output, stream event",
+        "profile, stream event",
         "binary, sys",
         "wire, abi stream",
         "syscall, abi stream wire",
@@ -41,7 +42,7 @@ class LayersTest {
         "stack, abi binary code dwarf event expr process stream sys wire",
         "plan, abi binary code dwarf event expr place process request stream sys syscall",
         "capture, abi binary event expr plan process request stack stream sys syscall wire",
-        "decode, abi binary capture event expr plan process request stack stream sys syscall wire"
+        "decode, abi binary capture event expr plan process profile request stack stream sys syscall wire"
     })
     void aPackageUsesOnlyThoseBelowIt(String name, String allowed) {
         String[] packages = Stream.concat(
@@ -49,6 +50,7 @@ class LayersTest {
                                 "java..",
                                 "org.jspecify..",
                                 "com.fasterxml..",
+                                "com.google.protobuf..",
                                 "com.github.icedland..",
                                 "org.tukaani.."),
                         Arrays.stream((allowed == null ? name : name + " " + allowed).split(" ", -1))

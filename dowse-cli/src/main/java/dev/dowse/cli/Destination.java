@@ -4,6 +4,7 @@ import dev.dowse.Launcher;
 import dev.dowse.request.RequestException;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
+import java.io.FilterOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.file.Files;
@@ -52,7 +53,22 @@ final class Destination implements AutoCloseable {
         if (descriptor == NOT_STANDARD && Files.isRegularFile(Path.of(name))) {
             stream.getChannel().truncate(0);
         }
-        return stream;
+        return descriptor == NOT_STANDARD ? stream : new BelowStatus(stream);
+    }
+
+    /** Takes a progress line off the terminal before it writes there. */
+    private static final class BelowStatus extends FilterOutputStream {
+        BelowStatus(OutputStream out) {
+            super(out);
+        }
+
+        @Override
+        public void write(byte[] bytes, int offset, int length) throws IOException {
+            if (length > 0) {
+                Messages.clearStatus();
+                out.write(bytes, offset, length);
+            }
+        }
     }
 
     String name() {
@@ -61,6 +77,10 @@ final class Destination implements AutoCloseable {
 
     boolean isStandardError() {
         return descriptor == STANDARD_ERROR;
+    }
+
+    boolean isFile() {
+        return descriptor == NOT_STANDARD;
     }
 
     OptionalInt terminalRows() {

@@ -1,7 +1,6 @@
 package dev.dowse.cli;
 
 import dev.dowse.request.Request;
-import dev.dowse.request.RequestException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -10,7 +9,7 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
-/** The options that say which events to take, and for how long. */
+/** The options that say which events to take. */
 final class EventOptions {
     @Option(
             names = {"-e", "--event", "--trace"},
@@ -56,25 +55,12 @@ final class EventOptions {
     private Duration period = Duration.ZERO;
 
     @Option(
-            names = "--time",
-            paramLabel = "TIME",
-            converter = Quantities.Seconds.class,
-            description = "Stop after this long, such as 10s.")
-    private @Nullable Duration time;
-
-    @Option(
             names = {"--stack", "-k"},
             description = "The calls that led to each event. With -s, counts by stack.")
     private boolean stack;
 
     @Option(names = "--kernel-stack", description = "The kernel's frames as well.")
     private boolean kernelStack;
-
-    @Option(names = "--max-stack", paramLabel = "N", description = "Frames to keep of each stack.")
-    private @Nullable Integer maxStack;
-
-    @Option(names = "--jvm", description = "Ask JVMs for the names of their compiled methods.")
-    private boolean jvm;
 
     @Option(names = "--call-graph", hidden = true)
     private @Nullable String callGraph;
@@ -88,29 +74,9 @@ final class EventOptions {
             description = "Bytes to show of each buffer (32), and of a probe's string (256).")
     private @Nullable Integer stringLimit;
 
-    @Option(
-            names = "--buffer-size",
-            paramLabel = "SIZE",
-            converter = Quantities.Size.class,
-            description = "The kernel's buffer (16M for every four CPUs).")
-    private @Nullable Long bufferSize;
-
-    @Option(
-            names = "--returns",
-            paramLabel = "safe|trampoline",
-            description = "How returns are caught. The trampoline costs less, but can kill the program.")
-    private String returns = "safe";
-
     /** {@code syscallsByDefault} is whether no {@code -e} means every syscall. */
     void applyTo(Request.Builder request, boolean syscallsByDefault) {
-        request.returns(
-                switch (returns) {
-                    case "safe" -> Request.Returns.SAFE;
-                    case "trampoline" -> Request.Returns.TRAMPOLINE;
-                    default ->
-                        throw new RequestException(
-                                "returns cannot be caught by '" + returns + "'; use safe or trampoline");
-                });
+
         events.forEach(request::event);
         if (events.isEmpty()) {
             request.event(syscallsByDefault && !noSyscalls ? "all" : "none");
@@ -118,23 +84,19 @@ final class EventOptions {
         if (faults != null) {
             request.event("fault:" + faults);
         }
-        if (stack || kernelStack || jvm || maxStack != null || callGraph != null) {
+        if (stack || kernelStack || callGraph != null) {
             request.userStacks();
         }
         if (kernelStack) {
             request.kernelStacks();
         }
-        if (jvm) {
-            request.askJvms();
-        }
-        Optional.ofNullable(maxStack).ifPresent(request::maxStack);
+
         if (failure) {
             request.failuresOnly();
         }
         request.errors(errors).paths(paths).minDuration(duration).syscallPeriod(period);
-        Optional.ofNullable(time).ifPresent(request::timeLimit);
+
         Optional.ofNullable(maxEvents).ifPresent(request::maxEvents);
         Optional.ofNullable(stringLimit).ifPresent(request::stringLimit);
-        Optional.ofNullable(bufferSize).ifPresent(request::bufferSize);
     }
 }

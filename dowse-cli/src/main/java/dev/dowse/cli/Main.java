@@ -1,7 +1,5 @@
 package dev.dowse.cli;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.dowse.Launcher;
 import dev.dowse.TraceException;
 import dev.dowse.request.RequestException;
@@ -20,6 +18,7 @@ import picocli.CommandLine;
             "Examples:",
             "  dowse trace -- ls /",
             "  dowse trace -p 4711 -e 'call:libc:malloc' -e openat",
+            "  dowse profile -p 4711 --time 10s",
             "",
             "'dowse trace --help' has more."
         })
@@ -44,6 +43,7 @@ public final class Main {
         Interruptions interruptions = Interruptions.watch(launcher);
         CommandLine line = new CommandLine(new Main())
                 .addSubcommand(new TraceCommand(launcher, interruptions))
+                .addSubcommand(new ProfileCommand(launcher, interruptions))
                 .addSubcommand(new ListCommand())
                 .addSubcommand(new DoctorCommand())
                 .setExpandAtFiles(false)
@@ -52,7 +52,9 @@ public final class Main {
                 .setUsageHelpWidth(100)
                 .setParameterExceptionHandler((e, ignored) -> wrongUsage(e))
                 .setExecutionExceptionHandler((e, ignored, result) -> failed(e));
-        requireNonNull(line.getSubcommands().get("trace")).setStopAtPositional(true);
+        line.getSubcommands().values().stream()
+                .filter(command -> command.getMixins().values().stream().anyMatch(Run.class::isInstance))
+                .forEach(command -> command.setStopAtPositional(true));
         int status = WRONG_REQUEST;
         if (args.length == 0) {
             line.usage(System.err);

@@ -5,9 +5,27 @@ import java.util.HexFormat;
 
 /** dowse's own words, each on one line of standard error. */
 final class Messages {
+    private static final String ERASE_LINE = "\r\033[K";
+
+    private static boolean hasStatus;
+
     private Messages() {}
 
-    static void say(String message) {
+    /** For a terminal: a line that the next one replaces. */
+    static synchronized void showStatus(String status) {
+        hasStatus = true;
+        System.err.print(ERASE_LINE + "dowse: " + escaped(status));
+    }
+
+    static synchronized void clearStatus() {
+        if (hasStatus) {
+            hasStatus = false;
+            System.err.print(ERASE_LINE);
+        }
+    }
+
+    static synchronized void say(String message) {
+        clearStatus();
         System.err.print("dowse: " + escaped(message) + "\n");
     }
 

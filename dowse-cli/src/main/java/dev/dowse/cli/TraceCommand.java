@@ -1,23 +1,15 @@
 package dev.dowse.cli;
 
-import dev.dowse.Command;
 import dev.dowse.Launcher;
-import dev.dowse.Tracer;
 import dev.dowse.event.Totals;
 import dev.dowse.request.Request;
 import dev.dowse.request.RequestException;
-import dev.dowse.request.Target;
 import java.io.IOException;
-import java.time.Duration;
-import java.util.ArrayList;
 import java.util.List;
-import java.util.Optional;
 import java.util.concurrent.Callable;
-import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.Parameters;
 
 @CommandLine.Command(
         name = "trace",
@@ -37,6 +29,8 @@ import picocli.CommandLine.Parameters;
             "Values and a filter can follow a probe:",
             "  'call:./server:parse(req->len, path=str(req->path)) if req->len > 4K'",
             "",
+            "Formats: text, to standard error; json and folded, to standard output.",
+            "",
             "Examples:",
             "  dowse trace -e call:libc:malloc -e openat -- ls /",
             "  dowse trace -p 4711 --duration 10      what is slow, or stuck?",
@@ -47,16 +41,20 @@ import picocli.CommandLine.Parameters;
         })
 final class TraceCommand implements Callable<Integer> {
     @Mixin
-    private final TargetOptions targets = new TargetOptions();
-
-    @Option(names = "--user", paramLabel = "NAME", description = "Run the command as this user.")
-    private @Nullable String user;
+    private final Run run;
 
     @Mixin
     private final EventOptions events = new EventOptions();
 
     @Mixin
-    private final OutputOptions outputs = new OutputOptions();
+    private final CaptureOptions capture = new CaptureOptions();
+
+    @Mixin
+    private final FormatOptions formats =
+            new FormatOptions(FormatOptions.Format.TEXT, FormatOptions.Format.JSON, FormatOptions.Format.FOLDED);
+
+    @Mixin
+    private final SummaryOptions summaries = new SummaryOptions();
 
     @Mixin
     private final DebugOptions debug = new DebugOptions();
@@ -78,33 +76,20 @@ final class TraceCommand implements Callable<Integer> {
     @Option(names = "-c", hidden = true)
     private boolean straceSummary;
 
-    @Parameters(paramLabel = "COMMAND", hidden = true)
-    private List<String> argv = new ArrayList<>();
-
-    private final Launcher launcher;
-    private final Interruptions interruptions;
-
     TraceCommand(Launcher launcher, Interruptions interruptions) {
-        this.launcher = launcher;
-        this.interruptions = interruptions;
+        run = new Run(launcher, interruptions);
     }
 
     @Override
     public Integer call() throws IOException, InterruptedException {
         Request request = request();
-        try (Destination destination = outputs.destination()) {
-            if (argv.isEmpty()) {
-                launcher.dismiss();
-                return trace(request, null, destination) ? 0 : Main.OWN_FAILURE;
-            }
-            // Never closed: a signal may have to be passed on until the JVM exits, which ends a command still held.
-            Command command = launcher.command(argv, Optional.ofNullable(user));
-            boolean traced = trace(request, command, destination);
-            if (!command.endsWithin(Duration.ofMillis(200))) {
-                Messages.say("detached; waiting for " + argv.getFirst() + " (" + command.pid() + ") to end");
-            }
-            int status = command.waitFor();
-            return traced ? status : Main.OWN_FAILURE;
+        try (Destination destination = formats.destination(true)) {
+            return run.execute(request, destination.name(), tracer -> {
+                Totals totals = tracer.writeTo(summaries.applyTo(formats.output(destination)));
+                if (!destination.isStandardError()) {
+                    Messages.say(totals.toString());
+                }
+            });
         }
     }
 
@@ -112,47 +97,18 @@ final class TraceCommand implements Callable<Integer> {
         if (straceSummary) {
             throw new RequestException("there is no -c; use -s for a summary, and put a command after --");
         }
-        if (outputs.isSummaryOnly() && !argv.isEmpty() && argv.getFirst().matches("\\d+")) {
+        List<String> argv = run.argv();
+        if (summaries.isSummaryOnly() && !argv.isEmpty() && argv.getFirst().matches("\\d+")) {
             throw new RequestException(
                     "-s asks for a summary; for longer strings use --string-limit " + argv.getFirst());
         }
-        if (user != null && argv.isEmpty()) {
-            throw new RequestException("--user runs a command as " + user + "; to trace that user's processes use -u");
+        Request.Builder builder = run.request().debugFiles(debug.files());
+        events.applyTo(builder, !summaries.wantsTreeAlone());
+        capture.applyTo(builder);
+        if (capture.impliesStacks()) {
+            builder.userStacks();
         }
-        Request.Builder builder = Request.builder().debugFiles(debug.files()).warnings(Messages::say);
-        targets.applyTo(builder);
-        events.applyTo(builder, !outputs.wantsTreeAlone());
-        outputs.applyTo(builder);
+        summaries.applyTo(builder, formats.format() == FormatOptions.Format.FOLDED);
         return builder.build();
-    }
-
-    /** False if it failed after it had started; a command then goes on, and is still to be waited for. */
-    private boolean trace(Request request, @Nullable Command command, Destination destination)
-            throws InterruptedException {
-        Tracer started = interruptions.starting(
-                () -> command == null ? Tracer.attach(request) : Tracer.launch(request, command), command);
-        try (Tracer tracer = started) {
-            request.target().ifPresent(target -> announce(target, tracer.probeCount(), command != null));
-            Totals totals = tracer.writeTo(outputs.output(destination));
-            if (!destination.isStandardError()) {
-                Messages.say(totals.toString());
-            }
-            return true;
-        } catch (IOException e) {
-            boolean readerLeft = "Broken pipe".equals(e.getMessage());
-            if (!readerLeft) {
-                Messages.say("cannot write to " + destination.name() + ": " + e.getMessage() + "; tracing has stopped");
-            }
-            return readerLeft;
-        } catch (RuntimeException e) {
-            Main.failed(e);
-            return false;
-        }
-    }
-
-    private static void announce(Target target, int probes, boolean hasCommand) {
-        String count = probes == 0 ? "" : " with " + probes + (probes == 1 ? " probe" : " probes");
-        Messages.say("tracing " + TargetOptions.describe(target) + count
-                + (hasCommand ? " until the command ends" : "; Ctrl-C stops"));
     }
 }

@@ -48,7 +48,7 @@ record ProbeTables(Probes probes) {
                 switch (probe.kind()) {
                     case UPROBE, USDT -> Abi.RECORD_HIT;
                     case URETPROBE -> Abi.RECORD_RETURN;
-                    case CALL -> Abi.RECORD_CALL;
+                    case CALL, INSIDE -> Abi.RECORD_CALL;
                 };
         boolean isQuiet = type == Abi.RECORD_RETURN || probe.evaluation().filtersOnReturn();
         int flags = (probe.isOnce() ? Abi.PROBE_ONCE : 0)

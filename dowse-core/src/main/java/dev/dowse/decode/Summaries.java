@@ -7,6 +7,7 @@ import dev.dowse.event.Stack;
 import dev.dowse.event.SummaryRow;
 import dev.dowse.plan.Plan;
 import dev.dowse.request.Request;
+import dev.dowse.stream.DistinctStacks;
 import dev.dowse.stream.Label;
 import dev.dowse.stream.SpanView;
 import java.nio.ByteBuffer;
@@ -23,7 +24,7 @@ final class Summaries {
     private final Plan plan;
     private final Request.Grouping grouping;
     private final Map<Integer, ByteBuffer> groups = new HashMap<>();
-    private final DistinctStacks stacks = new DistinctStacks();
+    private final DistinctStacks stacks = new DistinctStacks(Integer.MAX_VALUE);
     private final Tally whole;
     private final long began;
     private Tally interval;

@@ -9,6 +9,7 @@ import dev.dowse.event.Value;
 import dev.dowse.expr.Shape;
 import dev.dowse.plan.Probe;
 import dev.dowse.request.Request;
+import dev.dowse.stream.DistinctStacks;
 import dev.dowse.stream.ValueBuilder;
 import dev.dowse.syscall.Errors;
 import dev.dowse.syscall.SyscallTable;

@@ -31,6 +31,29 @@ public sealed interface Event {
     record Fault(Origin origin, boolean major, boolean inKernel, Location address, Location instruction)
             implements Event {}
 
+    /**
+     * A thread was off the CPU. The part of it before the trace, or after, is left out.
+     *
+     * @param runnableNanos the last part of the duration, in which it only lacked a CPU
+     */
+    record OffCpu(Origin origin, Wait cause, long durationNanos, long runnableNanos) implements Event {}
+
+    /** The sum of some like waits that were too short to be events of their own. Its time is that of the last. */
+    record ShortWaits(Origin origin, Wait cause, long count, long durationNanos, long runnableNanos) implements Event {}
+
+    /** A thread was running. The sample stands for {@code cpuNanos} of its time. */
+    record Sample(Origin origin, long cpuNanos) implements Event {}
+
+    /** A thread's time on the CPU that no sample stands for. It comes last: as the thread ends or calls exec, or tracing stops. */
+    record Unsampled(Origin origin, long cpuNanos) implements Event {}
+
+    /** Where the time went. It comes once, at the end, with the threads that ran longest first. */
+    record Profile(long startNanos, long endNanos, List<ThreadProfile> threads) implements Event {
+        public Profile {
+            threads = List.copyOf(threads);
+        }
+    }
+
     /** A signal reached a thread. {@code info} holds what applies of its siginfo. */
     record Signal(Origin origin, String name, Value.Struct info) implements Event {}
 

@@ -28,9 +28,8 @@ public record Frame(
                         .orElse("") + "0x" + Long.toHexString(offset));
     }
 
-    /** What it shares with the same call in any process. A frame without a name stands for its whole function. */
+    /** What it shares with the same line in any process; without a line, with all of its function. */
     public Frame generalised() {
-        long at = function.isPresent() ? offset : functionOffset;
-        return new Frame(0, function, object, at, functionOffset, file, line, inlined);
+        return new Frame(0, function, object, functionOffset, functionOffset, file, line, inlined);
     }
 }

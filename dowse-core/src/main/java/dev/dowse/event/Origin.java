@@ -12,13 +12,16 @@ public final class Origin {
     private final String comm;
     private final int cpu;
     private final @Nullable Stack stack;
+    private final @Nullable String inside;
 
     public Origin(long timeNanos, int pid, int tid, String comm, int cpu) {
-        this(timeNanos, pid, tid, comm, cpu, null);
+        this(timeNanos, pid, tid, comm, cpu, null, null);
     }
 
-    private Origin(long timeNanos, int pid, int tid, String comm, int cpu, @Nullable Stack stack) {
+    private Origin(
+            long timeNanos, int pid, int tid, String comm, int cpu, @Nullable Stack stack, @Nullable String inside) {
         this.stack = stack;
+        this.inside = inside;
         this.timeNanos = timeNanos;
         this.pid = pid;
         this.tid = tid;
@@ -48,13 +51,22 @@ public final class Origin {
         return cpu;
     }
 
-    /** Present for syscalls, probes and faults, if stacks were asked for. */
+    /** Present for waits and samples; for syscalls, probes and faults if stacks were asked for. */
     public Optional<Stack> stack() {
         return Optional.ofNullable(stack);
     }
 
     public Origin withStack(@Nullable Stack calls) {
-        return new Origin(timeNanos, pid, tid, comm, cpu, calls);
+        return new Origin(timeNanos, pid, tid, comm, cpu, calls, inside);
+    }
+
+    /** For a wait or a sample: the innermost open call of those that the trace was to stay inside. */
+    public Optional<String> inside() {
+        return Optional.ofNullable(inside);
+    }
+
+    public Origin withInside(@Nullable String function) {
+        return new Origin(timeNanos, pid, tid, comm, cpu, stack, function);
     }
 
     @Override
@@ -65,6 +77,7 @@ public final class Origin {
                 && tid == that.tid
                 && cpu == that.cpu
                 && comm.equals(that.comm)
+                && Objects.equals(inside, that.inside)
                 && Objects.equals(stack, that.stack);
     }
 

@@ -104,6 +104,20 @@ final class EventParser {
                         : rest);
     }
 
+    /** Functions to stay inside, with or without {@code call:}. */
+    List<EventSpec.Probe> calls() {
+        List<EventSpec.Probe> calls = new ArrayList<>();
+        for (String item : split(text, ',')) {
+            EventSpec.Probe call =
+                    probe(EventSpec.Probe.Kind.INSIDE, item.strip().replaceFirst("^call:", ""));
+            if (!call.showsParameters()) {
+                throw error("--inside shows no values; leave out the list");
+            }
+            calls.add(call);
+        }
+        return calls;
+    }
+
     private List<EventSpec> faults(String which) {
         return switch (which) {
             case "major", "maj" -> List.of(new EventSpec.Faults(true));

@@ -44,10 +44,12 @@ public sealed interface EventSpec {
             UPROBE,
             URETPROBE,
             CALL,
-            USDT;
+            USDT,
+            /** A call that is no event, but during which others count. */
+            INSIDE;
 
             public boolean returns() {
-                return this == URETPROBE || this == CALL;
+                return this == URETPROBE || this == CALL || this == INSIDE;
             }
         }
 

@@ -5,6 +5,7 @@ import java.time.Duration;
 import java.util.Collection;
 import java.util.List;
 import java.util.Optional;
+import java.util.OptionalInt;
 import java.util.OptionalLong;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
@@ -15,6 +16,7 @@ public final class Request {
     /** The most that {@link Builder#stringLimit} can be. */
     public static final int MAX_STRING_LIMIT = 16_000;
 
+    private static final int MAX_FREQUENCY = 10_000;
     private static final int USUAL_BUFFER_LIMIT = 32;
     private static final int USUAL_TEXT_LIMIT = 256;
     private static final long MIN_BUFFER = 64 << 10;
@@ -118,6 +120,34 @@ public final class Request {
         return settings.asksJvms;
     }
 
+    public boolean offCpu() {
+        return settings.offCpu || (settings.profiles && !settings.onCpu);
+    }
+
+    public boolean onCpu() {
+        return settings.onCpu || (settings.profiles && !settings.offCpu);
+    }
+
+    public OptionalInt frequency() {
+        return settings.frequency == 0 ? OptionalInt.empty() : OptionalInt.of(settings.frequency);
+    }
+
+    public Optional<Duration> longWaits() {
+        return Optional.ofNullable(settings.longWaits);
+    }
+
+    public boolean wakerStacks() {
+        return settings.wakerStacks;
+    }
+
+    public boolean profiles() {
+        return settings.profiles;
+    }
+
+    public List<EventSpec.Probe> inside() {
+        return settings.inside;
+    }
+
     public boolean nests() {
         return settings.nests;
     }
@@ -186,6 +216,13 @@ public final class Request {
         private boolean kernelStacks;
         private int maxStack = 8192;
         private boolean asksJvms;
+        private boolean offCpu;
+        private boolean onCpu;
+        private int frequency;
+        private @Nullable Duration longWaits;
+        private boolean wakerStacks;
+        private boolean profiles;
+        private List<EventSpec.Probe> inside = List.of();
         private List<EventSpec.Probe.Argument> groupValues = List.of();
         private Consumer<String> warnings =
                 message -> System.getLogger("dev.dowse").log(System.Logger.Level.WARNING, message);
@@ -207,7 +244,7 @@ public final class Request {
             return this;
         }
 
-        /** Adds events, in the syntax of {@code -e}. With none, every syscall is traced. */
+        /** Adds events, in the syntax of {@code -e}. With none, and no waits or samples, every syscall is traced. */
         public Builder event(String list) {
             events = Stream.concat(events.stream(), EventSpec.parse(list).stream())
                     .distinct()
@@ -345,6 +382,54 @@ public final class Request {
             return this;
         }
 
+        /** Accounts for all of each thread's time: its waits, summed unless they are {@linkplain #longWaits long}, and the rest. */
+        public Builder offCpu() {
+            offCpu = true;
+            return this;
+        }
+
+        /** Samples the threads that are running. */
+        public Builder onCpu() {
+            onCpu = true;
+            return this;
+        }
+
+        /** Samples a second on each CPU: by default 499, or 99 for a user, some CPUs or the machine. */
+        public Builder frequency(int hertz) {
+            require(
+                    hertz > 0 && hertz <= MAX_FREQUENCY,
+                    "the frequency is " + hertz + "; give 1 to " + MAX_FREQUENCY + " samples a second");
+            frequency = hertz;
+            return this;
+        }
+
+        /** Makes an event of each wait that is at least this long. */
+        public Builder longWaits(Duration least) {
+            longWaits = least.isZero() ? least : positive("the threshold for waits", least);
+            return this;
+        }
+
+        /** Gives each wait the stack of the thread that ended it. */
+        public Builder wakerStacks() {
+            wakerStacks = true;
+            return this;
+        }
+
+        /** Adds up waits and samples into a profile at the end, and delivers only the long waits. It takes both unless one is asked for. */
+        public Builder profile() {
+            profiles = true;
+            deliversEvents = false;
+            return this;
+        }
+
+        /** Keeps only what happens during calls of {@code OBJECT:FUNCTION}, or of any other that is given so. It can be a glob, and have a filter. */
+        public Builder inside(String function) {
+            inside = Stream.concat(inside.stream(), new EventParser(function).calls().stream())
+                    .distinct()
+                    .toList();
+            return this;
+        }
+
         /** Has the outputs show how calls nest. It doubles the records that calls send. */
         public Builder nesting() {
             nests = true;
@@ -386,7 +471,17 @@ public final class Request {
             require(
                     !isByStack || syscallPeriod.isZero(),
                     "a summary by stack cannot count the calls that sampling skips; drop --stack or --syscall-period");
-            return new Request(this);
+            Request request = new Request(this);
+            require(
+                    frequency == 0 || request.onCpu(),
+                    "--frequency is that of samples, and none are taken; add --on-cpu");
+            require(
+                    !wakerStacks || request.offCpu() || longWaits != null,
+                    "--wakers is for waits, and none are taken; add --off-cpu or --off-cpu-thresh");
+            require(
+                    !profiles || longWaits == null || request.offCpu(),
+                    "--off-cpu-thresh is for waits, which --on-cpu leaves out; add --off-cpu");
+            return request;
         }
 
         /** Every field holds something immutable, so a shallow copy is enough. */

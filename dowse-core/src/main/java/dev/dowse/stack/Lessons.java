@@ -24,8 +24,8 @@ public final class Lessons {
             return NONE;
         }
         return (fromFramePointer ? Abi.LESSON_FROM_BP : Abi.LESSON_FROM_SP)
-                | savedBp << Abi.Lesson.SAVED_BP * Byte.SIZE
-                | frame << Abi.Lesson.FRAME * Byte.SIZE;
+                | savedBp << (Abi.Lesson.SAVED_BP * Byte.SIZE)
+                | frame << (Abi.Lesson.FRAME * Byte.SIZE);
     }
 
     /** As the kernel side's. */

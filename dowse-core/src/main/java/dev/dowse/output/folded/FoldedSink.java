@@ -3,51 +3,60 @@ package dev.dowse.output.folded;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.dowse.event.Event;
-import dev.dowse.event.Stack;
 import dev.dowse.event.SummaryRow;
+import dev.dowse.event.ThreadProfile;
 import dev.dowse.event.Totals;
 import dev.dowse.stream.EventSink;
+import dev.dowse.stream.FlamePaths;
 import dev.dowse.stream.SpanView;
+import java.io.BufferedOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
-/** Writes the summary's stacks at the end: {@code comm;outermost;...;innermost COUNT}. */
+/** Writes the stacks of a summary or a profile at the end: {@code comm;outermost;...;innermost WEIGHT}. */
 public final class FoldedSink implements EventSink {
+    private static final Pattern CONTROL = Pattern.compile("\\p{Cc}");
+    private static final int NANOS_IN_MICRO = 1000;
+
     private final OutputStream stream;
 
     public FoldedSink(OutputStream stream) {
-        this.stream = stream;
+        this.stream = new BufferedOutputStream(stream);
     }
 
     @Override
     public void event(Event event) throws IOException {
+        Map<String, Long> weights = new TreeMap<>();
         if (event instanceof Event.Summary summary && summary.whole()) {
-            Map<String, Long> counts = new TreeMap<>();
             for (SummaryRow row : summary.rows()) {
-                row.caller().ifPresent(caller -> counts.merge(fold(caller), row.count(), Long::sum));
+                row.caller()
+                        .ifPresent(caller -> weights.merge(
+                                fold(caller.comm(), FlamePaths.of(caller.stack())), row.count(), Long::sum));
             }
-            StringBuilder text = new StringBuilder();
-            counts.forEach((stack, count) ->
-                    text.append(stack).append(' ').append(count).append('\n'));
-            stream.write(text.toString().getBytes(UTF_8));
+        } else if (event instanceof Event.Profile profile) {
+            for (ThreadProfile thread : profile.threads()) {
+                thread.rows()
+                        .forEach(row -> weights.merge(fold(thread.comm(), FlamePaths.of(row)), row.nanos(), Long::sum));
+            }
+            weights.replaceAll((_, nanos) -> (nanos + NANOS_IN_MICRO / 2) / NANOS_IN_MICRO);
+            weights.values().removeIf(micros -> micros == 0);
+        }
+        for (Map.Entry<String, Long> line : weights.entrySet()) {
+            stream.write((line.getKey() + " " + line.getValue() + "\n").getBytes(UTF_8));
         }
     }
 
-    private static String fold(SummaryRow.Caller caller) {
-        Stack stack = caller.stack();
-        List<String> names = new ArrayList<>(List.of(caller.comm()));
-        stack.cut().ifPresent(reason -> names.add("[cut: " + reason + "]"));
-        stack.frames().reversed().forEach(frame -> names.add(frame.label()));
-        // Flame graphs know the kernel's frames by this ending.
-        stack.kernelFrames().reversed().forEach(frame -> names.add(frame.label() + "_[k]"));
-        return names.stream()
-                .map(name -> name.replace(';', ':').replaceAll("\\p{Cc}", "?"))
+    private static String fold(String comm, List<String> names) {
+        String line = Stream.concat(Stream.of(comm), names.stream())
+                .map(name -> name.replace(';', ':'))
                 .collect(Collectors.joining(";"));
+        return CONTROL.matcher(line).replaceAll("?");
     }
 
     @Override

@@ -7,6 +7,7 @@ import dev.dowse.event.Origin;
 import dev.dowse.event.SourceLine;
 import dev.dowse.event.Stack;
 import dev.dowse.event.SummaryRow;
+import dev.dowse.event.ThreadProfile;
 import dev.dowse.event.Totals;
 import dev.dowse.event.Value;
 import dev.dowse.stream.EventSink;
@@ -35,6 +36,7 @@ public final class JsonSink implements EventSink {
     private final JsonValues values;
     private final JsonStacks stacks = new JsonStacks();
 
+    private final JsonProfiles profiles;
     private final boolean hasHistograms;
 
     public JsonSink(OutputStream stream, boolean hasHistograms) throws IOException {
@@ -42,6 +44,7 @@ public final class JsonSink implements EventSink {
         this.stream = stream;
         this.json = new JsonFactory().setRootValueSeparator(null).createGenerator(lines);
         this.values = new JsonValues(json);
+        this.profiles = new JsonProfiles(json, stacks);
     }
 
     @Override
@@ -143,6 +146,23 @@ public final class JsonSink implements EventSink {
             }
             case Event.Exit exit -> exit(exit);
             case Event.Fault fault -> fault(fault);
+            case Event.OffCpu wait -> {
+                begin("offcpu", wait.origin());
+                profiles.writeWaits(wait.cause(), wait.durationNanos(), wait.runnableNanos());
+                place(wait.origin());
+            }
+            case Event.ShortWaits waits -> {
+                begin("short_waits", waits.origin());
+                json.writeNumberField("count", waits.count());
+                profiles.writeWaits(waits.cause(), waits.durationNanos(), waits.runnableNanos());
+                place(waits.origin());
+            }
+            case Event.Sample sample -> running("sample", sample.origin(), sample.cpuNanos());
+            case Event.Unsampled rest -> running("unsampled", rest.origin(), rest.cpuNanos());
+            case Event.Profile profile -> {
+                profile(profile);
+                return;
+            }
             case Event.Lost lost -> {
                 begin("lost");
                 json.writeStringField("reason", lost.reason());
@@ -157,6 +177,32 @@ public final class JsonSink implements EventSink {
             default -> throw new IllegalArgumentException("no JSON for " + event);
         }
         endLine();
+    }
+
+    private void running(String kind, Origin origin, long nanos) throws IOException {
+        begin(kind, origin);
+        json.writeNumberField("cpu_ns", nanos);
+        place(origin);
+    }
+
+    private void place(Origin origin) throws IOException {
+        optional("inside", origin.inside());
+        stack(origin.stack().orElse(null));
+    }
+
+    private void profile(Event.Profile profile) throws IOException {
+        for (ThreadProfile thread : profile.threads()) {
+            begin("thread");
+            profiles.writeThread(thread);
+            profiles.writeTimes(thread, profile);
+            endLine();
+            for (ThreadProfile.Row row : thread.rows()) {
+                begin("profile");
+                profiles.writeThread(thread);
+                profiles.writeRow(row);
+                endLine();
+            }
+        }
     }
 
     private void exit(Event.Exit exit) throws IOException {

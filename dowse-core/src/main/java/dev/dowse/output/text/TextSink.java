@@ -7,6 +7,7 @@ import dev.dowse.event.Location;
 import dev.dowse.event.Origin;
 import dev.dowse.event.Stack;
 import dev.dowse.event.Totals;
+import dev.dowse.event.Wait;
 import dev.dowse.output.text.TextBuffer.Style;
 import dev.dowse.stream.EventSink;
 import dev.dowse.stream.Label;
@@ -31,18 +32,15 @@ public final class TextSink implements EventSink {
     private final TextValues values;
     private final StackLines stacks;
     private final Map<Label, Label> shortNames = new HashMap<>();
-    private final int summaryRows;
-    private final boolean hasHistograms;
+    private final TextOptions options;
     private long began;
 
-    /** {@code summaryRows} is how many rows of a summary to show. */
-    public TextSink(OutputStream stream, boolean colour, int summaryRows, boolean hasHistograms) {
-        this.hasHistograms = hasHistograms;
-        this.summaryRows = summaryRows;
+    public TextSink(OutputStream stream, TextOptions options) {
+        this.options = options;
         this.stream = stream;
-        this.out = new TextBuffer(colour);
+        this.out = new TextBuffer(options.colour());
         this.values = new TextValues(out);
-        this.stacks = new StackLines(colour);
+        this.stacks = new StackLines(options.colour());
     }
 
     @Override
@@ -156,12 +154,48 @@ public final class TextSink implements EventSink {
                 out.style(Style.NOTE).ascii(" ---").plain();
             }
             case Event.Fault fault -> fault(fault);
+            case Event.OffCpu wait ->
+                waits(wait.origin(), "offcpu", wait.cause(), wait.durationNanos(), wait.runnableNanos());
+            case Event.ShortWaits waits ->
+                waits(
+                        waits.origin(),
+                        waits.count() + " short waits",
+                        waits.cause(),
+                        waits.durationNanos(),
+                        waits.runnableNanos());
+            case Event.Sample sample -> running(sample.origin(), "sample", sample.cpuNanos());
+            case Event.Unsampled rest -> running(rest.origin(), "running, not sampled", rest.cpuNanos());
+            case Event.Profile profile -> new ProfileTable(options, out, stacks).write(profile);
             case Event.Lost lost -> lost(lost);
             case Event.Summary summary ->
-                new SummaryTable(summary, began, summaryRows, hasHistograms).writeTo(out, stacks);
+                new SummaryTable(summary, began, options.rows(), options.histograms()).writeTo(out, stacks);
             default -> throw new IllegalArgumentException("no text for " + event);
         }
         endLine();
+    }
+
+    private void running(Origin origin, String name, long nanos) {
+        prefix(origin.timeNanos(), nanos, new Label(origin.comm()), origin.tid());
+        out.style(Style.NAME).ascii(name).plain();
+        origin.stack().ifPresent(stack -> stacks.write(stack, out));
+    }
+
+    private void waits(Origin origin, String name, Wait cause, long nanos, long runnable) {
+        prefix(origin.timeNanos(), nanos, new Label(origin.comm()), origin.tid());
+        out.style(Style.NAME)
+                .ascii(name)
+                .plain()
+                .ascii(": ")
+                .ascii(cause.state().label());
+        cause.label().ifPresent(call -> out.ascii(" in ").text(call));
+        cause.waker().ifPresent(waker -> out.ascii(", woken by ").text(waker.label()));
+        if (cause.state().isBlocked() && runnable > 0) {
+            out.ascii(", then runnable for ").ascii(Durations.format(runnable));
+        }
+        origin.stack().ifPresent(stack -> stacks.write(stack, out));
+        cause.waker()
+                .flatMap(Wait.Waker::stack)
+                .ifPresent(stack -> stacks.write(stack, out.ascii("\n      woken from:")));
     }
 
     private static String describe(Event.Exit exit) {

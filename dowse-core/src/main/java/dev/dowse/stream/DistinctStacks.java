@@ -1,4 +1,4 @@
-package dev.dowse.decode;
+package dev.dowse.stream;
 
 import dev.dowse.event.Frame;
 import dev.dowse.event.Stack;
@@ -11,12 +11,15 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
-/** Numbers the stacks of a summary. Those that differ only in their addresses get one number. */
-final class DistinctStacks {
-    private static final int MOST_FRAMES_REMEMBERED = 1 << 20;
+/** Numbers the stacks of a summary or a profile. Those that differ only in their addresses get one number. */
+public final class DistinctStacks {
+    private static final int MOST_FRAMES_REMEMBERED = 1 << 18;
 
     /** By the numbers of its frames, since comparing the frames themselves is slow. */
-    private record Key(IntBuffer frames, Optional<String> cut, List<Frame> kernelFrames) {}
+    private record Key(IntBuffer frames, Optional<String> cut, IntBuffer kernelFrames) {}
+
+    private static final Key TOO_MANY =
+            new Key(IntBuffer.allocate(0), Optional.of("too many different stacks"), IntBuffer.allocate(0));
 
     private final IdentityHashMap<Stack, Integer> seenStacks = new IdentityHashMap<>();
     private final IdentityHashMap<Frame, Integer> seenFrames = new IdentityHashMap<>();
@@ -24,20 +27,33 @@ final class DistinctStacks {
     private final Map<Key, Integer> stackNumbers = new HashMap<>();
     private final List<Frame> frames = new ArrayList<>();
     private final List<Key> stacks = new ArrayList<>();
+    private final int most;
     private int remembered;
 
-    int numberOf(Stack stack) {
+    /** After {@code most} stacks, new ones share a number. */
+    public DistinctStacks(int most) {
+        this.most = most;
+    }
+
+    public int numberOf(Stack stack) {
         if (remembered > MOST_FRAMES_REMEMBERED) {
             seenStacks.clear();
             seenFrames.clear();
             remembered = 0;
         }
         return seenStacks.computeIfAbsent(stack, seen -> {
-            remembered += seen.frames().size() + 1;
-            IntBuffer numbers = IntBuffer.wrap(
-                    seen.frames().stream().mapToInt(this::numberOf).toArray());
-            return number(new Key(numbers, seen.cut(), seen.kernelFrames()), stackNumbers, stacks);
+            remembered += seen.frames().size() + seen.kernelFrames().size() + 1;
+            Key key = new Key(numbersOf(seen.frames()), seen.cut(), numbersOf(seen.kernelFrames()));
+            return number(stacks.size() < most || stackNumbers.containsKey(key) ? key : TOO_MANY, stackNumbers, stacks);
         });
+    }
+
+    private IntBuffer numbersOf(List<Frame> some) {
+        return IntBuffer.wrap(some.stream().mapToInt(this::numberOf).toArray());
+    }
+
+    private List<Frame> framesOf(IntBuffer numbers) {
+        return Arrays.stream(numbers.array()).mapToObj(frames::get).toList();
     }
 
     private int numberOf(Frame frame) {
@@ -51,9 +67,8 @@ final class DistinctStacks {
         });
     }
 
-    Stack get(int number) {
+    public Stack get(int number) {
         Key key = stacks.get(number);
-        return new Stack(
-                Arrays.stream(key.frames().array()).mapToObj(frames::get).toList(), key.cut(), key.kernelFrames());
+        return new Stack(framesOf(key.frames()), key.cut(), framesOf(key.kernelFrames()));
     }
 }

@@ -1,0 +1,82 @@
+package dev.dowse.cli;
+
+import dev.dowse.request.Request;
+import dev.dowse.request.RequestException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Option;
+
+/** The options that say when and how to capture, whatever is captured. */
+final class CaptureOptions {
+    @Option(
+            names = "--inside",
+            paramLabel = "OBJECT:FUNCTION",
+            description = "Only what happens during calls of this function, or glob.")
+    private List<String> inside = new ArrayList<>();
+
+    @Option(
+            names = "--off-cpu-thresh",
+            paramLabel = "MS",
+            converter = Quantities.Millis.class,
+            description = "Show each wait that is at least this long as an event.")
+    private @Nullable Duration longWaits;
+
+    @Option(names = "--wakers", description = "Give each wait the stack of the thread that ended it.")
+    private boolean wakers;
+
+    @Option(
+            names = "--time",
+            paramLabel = "TIME",
+            converter = Quantities.Seconds.class,
+            description = "Stop after this long, such as 10s.")
+    private @Nullable Duration time;
+
+    @Option(names = "--max-stack", paramLabel = "N", description = "Frames to keep of each stack.")
+    private @Nullable Integer maxStack;
+
+    @Option(names = "--jvm", description = "Ask JVMs for the names of their compiled methods.")
+    private boolean jvm;
+
+    @Option(
+            names = "--buffer-size",
+            paramLabel = "SIZE",
+            converter = Quantities.Size.class,
+            description = "The kernel's buffer (16M for every four CPUs).")
+    private @Nullable Long bufferSize;
+
+    @Option(
+            names = "--returns",
+            paramLabel = "safe|trampoline",
+            description = "How returns are caught. The trampoline costs less, but can kill the program.")
+    private String returns = "safe";
+
+    /** Whether an option was given that makes sense only with stacks. */
+    boolean impliesStacks() {
+        return jvm || maxStack != null;
+    }
+
+    void applyTo(Request.Builder request) {
+        inside.forEach(request::inside);
+        Optional.ofNullable(longWaits).ifPresent(request::longWaits);
+        if (wakers) {
+            request.wakerStacks();
+        }
+        request.returns(
+                switch (returns) {
+                    case "safe" -> Request.Returns.SAFE;
+                    case "trampoline" -> Request.Returns.TRAMPOLINE;
+                    default ->
+                        throw new RequestException(
+                                "returns cannot be caught by '" + returns + "'; use safe or trampoline");
+                });
+        if (jvm) {
+            request.askJvms();
+        }
+        Optional.ofNullable(maxStack).ifPresent(request::maxStack);
+        Optional.ofNullable(time).ifPresent(request::timeLimit);
+        Optional.ofNullable(bufferSize).ifPresent(request::bufferSize);
+    }
+}

@@ -1,0 +1,97 @@
+package dev.dowse.cli;
+
+import dev.dowse.Launcher;
+import dev.dowse.event.Totals;
+import dev.dowse.request.Request;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.concurrent.Callable;
+import java.util.function.Supplier;
+import picocli.CommandLine;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+@CommandLine.Command(
+        name = "profile",
+        description = "Show where a program's time goes: running, waiting for a CPU, or blocked.",
+        customSynopsis = "dowse profile [TARGET] [--off-cpu | --on-cpu] [OPTION]... [-- COMMAND...]",
+        sortOptions = false,
+        footer = {
+            "",
+            "Formats: text, json and folded. They go to standard output; a command's text to standard error.",
+            "",
+            "Examples:",
+            "  dowse profile -p 4711 --time 10s",
+            "  dowse profile -p 4711 --time 10s -o profile.html",
+            "  dowse profile -p 4711 --off-cpu --wakers --top 5",
+            "  dowse profile -p 4711 --inside 'redis-server:*Command'"
+        })
+final class ProfileCommand implements Callable<Integer> {
+    @Mixin
+    private final Run run;
+
+    @Mixin
+    private final TimeOptions times = new TimeOptions();
+
+    @Mixin
+    private final CaptureOptions capture = new CaptureOptions();
+
+    @Mixin
+    private final FormatOptions formats =
+            new FormatOptions(FormatOptions.Format.TEXT, FormatOptions.Format.JSON, FormatOptions.Format.FOLDED);
+
+    @Mixin
+    private final ProfileLayout layout = new ProfileLayout();
+
+    @Mixin
+    private final DebugOptions debug = new DebugOptions();
+
+    @Option(
+            names = {"-h", "--help"},
+            usageHelp = true,
+            description = "Show this.")
+    @SuppressWarnings("unused")
+    private boolean help;
+
+    /** What a profile always has. */
+    @Option(
+            names = {"--stack", "--kernel-stack", "-g"},
+            hidden = true)
+    @SuppressWarnings("unused")
+    private boolean[] alwaysSo = {};
+
+    ProfileCommand(Launcher launcher, Interruptions interruptions) {
+        run = new Run(launcher, interruptions);
+    }
+
+    @Override
+    public Integer call() throws IOException, InterruptedException {
+        Request.Builder builder = run.request().debugFiles(debug.files()).profile();
+        times.applyTo(builder);
+        capture.applyTo(builder);
+        layout.check();
+        Request request = builder.build();
+        try (Destination destination = formats.destination(!run.argv().isEmpty())) {
+            return run.execute(request, destination.name(), tracer -> {
+                Totals totals;
+                // A command's own output would land in the middle of the line.
+                try (Progress _ =
+                        new Progress(progress(request), request.target().isPresent())) {
+                    totals = tracer.writeTo(layout.applyTo(formats.output(destination)));
+                }
+                if (formats.format() != FormatOptions.Format.TEXT || destination.isFile()) {
+                    Messages.say(totals.toString());
+                }
+            });
+        }
+    }
+
+    private static Supplier<String> progress(Request request) {
+        long began = System.nanoTime();
+        String limit = request.timeLimit()
+                .map(time -> " of " + Math.ceilDiv(time.toMillis(), 1000) + " s")
+                .orElse("; Ctrl-C shows the profile");
+        return () ->
+                "profiling for " + Duration.ofNanos(System.nanoTime() - began).toSeconds() + " s" + limit;
+    }
+}

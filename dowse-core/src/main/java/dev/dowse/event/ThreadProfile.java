@@ -1,0 +1,40 @@
+package dev.dowse.event;
+
+import java.util.List;
+import java.util.Optional;
+
+/**
+ * Where one thread's time went. The longest row comes first.
+ *
+ * @param tid 0 where many threads that have ended are added up, as is then {@code pid}
+ * @param comm the name that it had last
+ * @param threads how many it stands for
+ */
+public record ThreadProfile(int pid, int tid, String comm, int threads, List<Row> rows) {
+
+    public ThreadProfile {
+        rows = List.copyOf(rows);
+    }
+
+    /**
+     * Time that was spent in one way, at one place. A wait that blocked has two rows: one until it was woken, and one
+     * of {@link Activity#RUNNABLE} until it ran.
+     *
+     * @param stack with {@linkplain Frame#generalised generalised} frames
+     * @param cause {@link Wait#NONE} for running time
+     * @param inside as {@link Origin#inside}
+     * @param count of samples or waits
+     */
+    public record Row(Activity activity, Stack stack, Wait cause, Optional<String> inside, long count, long nanos) {}
+
+    public long nanos(Activity activity) {
+        return rows.stream()
+                .filter(row -> row.activity() == activity)
+                .mapToLong(Row::nanos)
+                .sum();
+    }
+
+    public long nanos() {
+        return rows.stream().mapToLong(Row::nanos).sum();
+    }
+}

@@ -1,0 +1,74 @@
+package dev.dowse.output.json;
+
+import com.fasterxml.jackson.core.JsonGenerator;
+import dev.dowse.event.Activity;
+import dev.dowse.event.Event;
+import dev.dowse.event.ThreadProfile;
+import dev.dowse.event.Wait;
+import java.io.IOException;
+import java.util.Optional;
+
+/** The fields of waits and of a profile's rows. */
+record JsonProfiles(JsonGenerator json, JsonStacks stacks) {
+
+    void writeWaits(Wait cause, long nanos, long runnableNanos) throws IOException {
+        json.writeNumberField("duration_ns", nanos);
+        json.writeNumberField("runnable_ns", runnableNanos);
+        json.writeStringField("state", cause.state().label());
+        writeCause(cause);
+    }
+
+    void writeThread(ThreadProfile thread) throws IOException {
+        if (thread.tid() != 0) {
+            json.writeNumberField("pid", thread.pid());
+            json.writeNumberField("tid", thread.tid());
+        } else {
+            json.writeNumberField("threads", thread.threads());
+        }
+        json.writeStringField("comm", thread.comm());
+    }
+
+    void writeTimes(ThreadProfile thread, Event.Profile profile) throws IOException {
+        for (Activity activity : Activity.values()) {
+            json.writeNumberField(activity.label() + "_ns", thread.nanos(activity));
+        }
+        json.writeNumberField("from_ns", profile.startNanos());
+        json.writeNumberField("to_ns", profile.endNanos());
+    }
+
+    void writeRow(ThreadProfile.Row row) throws IOException {
+        json.writeStringField("state", row.activity().label());
+        json.writeNumberField("count", row.count());
+        json.writeNumberField("total_ns", row.nanos());
+        writeCause(row.cause());
+        optional("inside", row.inside());
+        stacks.write(row.stack(), json);
+    }
+
+    private void writeCause(Wait cause) throws IOException {
+        optional("syscall", cause.syscall());
+        optional("awaited", cause.awaited());
+        Wait.Waker waker = cause.waker().orElse(null);
+        if (waker == null) {
+            return;
+        }
+        json.writeObjectFieldStart("waker");
+        if (waker.isInterrupt()) {
+            json.writeBooleanField("interrupt", true);
+        } else {
+            json.writeNumberField("pid", waker.pid());
+            json.writeNumberField("tid", waker.tid());
+            json.writeStringField("comm", waker.comm());
+        }
+        if (waker.stack().isPresent()) {
+            stacks.write(waker.stack().get(), json);
+        }
+        json.writeEndObject();
+    }
+
+    private void optional(String field, Optional<String> text) throws IOException {
+        if (text.isPresent()) {
+            json.writeStringField(field, text.get());
+        }
+    }
+}
