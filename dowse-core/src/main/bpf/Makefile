@@ -8,14 +8,14 @@ warnings := -Wall -Wextra -Wno-unused-parameter -Werror
 all: $(object) $(abi)
 
 # -g makes the BTF that CO-RE needs. Debian keeps <asm/types.h> in a folder that the BPF target does not search.
-$(object): $(wildcard *.c *.h) Makefile
+$(object): $(wildcard *.c *.h abi/*.h) Makefile
 	mkdir -p $(@D)
 	$(CLANG) -target bpf -mcpu=v3 -O2 -g -fdebug-prefix-map=$(CURDIR)=. $(warnings) \
 		-idirafter /usr/include/x86_64-linux-gnu -c dowse.bpf.c -o $@
 
-$(abi): abi.h abi.awk
+$(abi): abi.h abi.awk $(wildcard abi/*.h)
 	mkdir -p $(@D)
-	awk -f abi.awk abi.h | $(CLANG) $(warnings) -I. -x c - -o $(target)/print-abi
+	awk -f abi.awk abi/*.h | $(CLANG) $(warnings) -I. -x c - -o $(target)/print-abi
 	$(target)/print-abi > $@
 
 .DELETE_ON_ERROR:

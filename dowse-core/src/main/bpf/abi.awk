@@ -1,4 +1,4 @@
-# Reads abi.h and writes a C program that prints its constants, offsets and sizes as Java.
+# Reads abi/*.h and writes a C program that prints their constants, offsets and sizes as Java.
 # The compiler does the arithmetic, so the two languages cannot disagree.
 
 function put(text) { printf "    puts(\"%s\");\n", text }

@@ -35,7 +35,8 @@ class CasesTest extends EndToEnd {
                 "cd $(mktemp -d -p .) && chmod a+rx . ..; dowse() { \"$DOWSE\" \"$@\"; }; exec 2>&1; "
                         + lines.get(1).substring("$ ".length()));
         int status = job.status();
-        String output = job.out();
+        boolean expectsPending = lines.stream().anyMatch(line -> line.contains("continued"));
+        String output = expectsPending ? job.out() : Job.asIfQuick(job.out());
         int wantedStatus = 0;
         for (String line : lines.subList(2, lines.size())) {
             String[] parts = line.split(" ", 2);

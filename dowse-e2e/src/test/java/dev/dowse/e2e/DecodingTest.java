@@ -23,7 +23,7 @@ class DecodingTest extends EndToEnd {
     @ValueSource(strings = {"waiting", "processes"})
     void family(String name) throws Exception {
         Job job = dowse("-o", "trace.txt", fixture("family-" + name)).succeeds();
-        List<String> trace = Job.read(folder.resolve("trace.txt"))
+        List<String> trace = Job.asIfQuick(Job.read(folder.resolve("trace.txt")))
                 .lines()
                 .filter(line -> !line.contains(" write(fd: 1<"))
                 .toList();

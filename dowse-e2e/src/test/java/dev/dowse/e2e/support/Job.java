@@ -103,6 +103,11 @@ public final class Job implements AutoCloseable {
         return read(Path.of("/proc/" + pid() + "/" + name));
     }
 
+    /** A text trace as it would be if no call had stayed open long enough to be announced, as any can on a busy machine. */
+    public static String asIfQuick(String text) {
+        return text.replaceAll("(?m)^.*\\) \\.\\.\\.\\n", "").replace("... [continued]: ", "");
+    }
+
     public static String read(Path file) {
         try {
             return new String(Files.readAllBytes(file), UTF_8);

@@ -1,0 +1,49 @@
+// SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
+// Breakpoints, and the probes at each.
+#pragma once
+#include "limits.h"
+
+// A cookie is binding << 32 | the site's index.
+enum cookie {
+    BINDING_EVERYONE = 0,
+    BINDING_TRIAL = -2,
+    ANCHOR_NOT_NEEDED = 2147483647,
+};
+
+enum role {
+    ROLE_NONE,
+    ROLE_EXIT,      // a return instruction
+    ROLE_LEAVE,     // a tail call to code whose exits are not probed
+    ROLE_JUMP_BACK, // to the entry of the function that it is in
+    ROLE_JUMP_ON,   // a tail call to a probed entry
+};
+
+enum site_flag {
+    SITE_STEPPED = 1, // the kernel cannot emulate the instruction
+    SITE_GO = 2,
+    SITE_CALLS = 4, // one of its probes begins a call
+    SITE_ARRIVAL = 8,
+};
+
+// One breakpoint.
+struct site {
+    __u32 first_probe;
+    __u32 guard; // a routine that says whether the role applies this time, or 0
+    __u16 probe_count;
+    __u8 role;
+    __u8 flags;
+};
+
+enum probe_flag {
+    PROBE_ONCE = 1, // for each call, and not each time that a loop comes back to it
+    PROBE_INLINED = 2,
+    PROBE_QUIET = 4,
+};
+
+struct probe {
+    __u32 next;     // at the same site
+    __u32 on_entry; // routines, or 0
+    __u32 on_return;
+    __u8 type; // of its records
+    __u8 flags;
+};

@@ -1,0 +1,87 @@
+// SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
+// What to evaluate at a probe. A routine is named by its first step, and works on a stack of numbers.
+#pragma once
+#include "limits.h"
+
+enum step_code {
+    STEP_END,
+    STEP_CONSTANT,
+    STEP_INPUT,
+    STEP_SAVED,   // the item at an offset, which was made on entry
+    STEP_ARRIVED, // a register as it was on entering a frame
+    STEP_LOAD,
+    STEP_JUMP,
+    STEP_JUMP_IF_ZERO,
+    STEP_REQUIRE,
+    STEP_EMIT,
+    STEP_EMIT_TEXT, // takes an address and a length; the operand is the limit
+    STEP_EMIT_COMM,
+    STEP_BEGIN_GROUP,
+    STEP_END_GROUP,
+    STEP_CLEAR_TEXTS,
+    STEP_HOLD_TEXT, // like STEP_EMIT_TEXT, into one of the two texts to compare
+    STEP_HOLD_COMM,
+    STEP_HOLD_WORD, // the operand, at the word that `size` counts
+    STEP_COMPARE_TEXTS,
+    // These take two numbers.
+    STEP_ADD,
+    STEP_SUBTRACT,
+    STEP_MULTIPLY,
+    STEP_DIVIDE,
+    STEP_DIVIDE_SIGNED,
+    STEP_REMAINDER,
+    STEP_REMAINDER_SIGNED,
+    STEP_AND,
+    STEP_OR,
+    STEP_XOR,
+    STEP_SHIFT_LEFT,
+    STEP_SHIFT_RIGHT,
+    STEP_SHIFT_RIGHT_SIGNED,
+    STEP_EQUAL,
+    STEP_LESS,
+    STEP_LESS_SIGNED,
+};
+
+enum step_flag {
+    STEP_IMMEDIATE = 1, // the operand is the second number
+    STEP_COUNTED = 2,   // a text does not end at a NUL
+    STEP_SECOND = 4,    // of the two texts
+};
+
+struct step {
+    __u8 code;
+    __u8 flags;
+    __u16 size;
+    __u32 target; // where to go on, after a jump or a failure; a failure with none rejects the event
+    __u64 operand;
+};
+
+// The inputs below these are the registers, by their DWARF numbers.
+enum input {
+    INPUT_IP = 16,
+    INPUT_FLAGS,
+    INPUT_THREAD_POINTER,
+    INPUT_PID,
+    INPUT_TID,
+    INPUT_CPU,
+    INPUT_DURATION,
+    INPUTS = 32,
+};
+
+enum item_status {
+    ITEM_WHOLE,
+    ITEM_CUT,
+    ITEM_UNREADABLE, // its data is the address
+    ITEM_NULL,
+    ITEM_DIVIDED_BY_ZERO,
+    ITEM_NEGATIVE_LENGTH,
+    ITEM_TOO_LONG,
+    ITEM_NO_RESULT,
+    ITEM_NO_ARRIVAL,
+};
+
+// One number or text, whose data follows.
+struct item {
+    __u16 size;
+    __u16 status;
+};

@@ -1,0 +1,90 @@
+// SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
+// The settings, and the state that is shared with the tracer.
+#pragma once
+#include "limits.h"
+
+enum scope_kind {
+    SCOPE_MARKED,
+    SCOPE_CGROUP,
+    SCOPE_USER,
+    SCOPE_CPUS,
+    SCOPE_MACHINE,
+};
+
+enum mark {
+    MARK_PROCESS = 1,
+    MARK_THREAD = 2,
+    MARK_HELD = 4, // a command that has not executed yet
+    MARK_EXCLUDED = 8,
+    MARK_ENDED = 16, // its exit has been reported
+    MARK_OWNER = 32, // of a thread that is marked
+};
+
+// Constant once loaded, so the verifier removes the code that a request does not need.
+struct settings {
+    __u32 scope;
+    __u32 follows;
+    __u64 scope_value; // a cgroup's id or a uid
+    __u64 min_duration;
+    __u64 sample_period;
+    __u64 wake_threshold;
+    __u64 max_hold;
+    __u32 event_rings;
+    __u32 sends_events;
+    __u32 summarises;
+    __u32 grouping;
+    __u32 filters_errors;
+    __u32 traces_calls;
+    __u32 uses_trampoline;
+    __u32 evaluates;
+    __u32 has_go;
+    __u32 nests;
+    __u32 kept_data; // the room for items in an open call
+    __u32 workspaces;
+    __u32 stack_buffers; // 0 if no stacks are taken
+    __u32 stack_bytes;
+    __u32 max_frames;
+    __u32 user_stacks;
+    __u32 kernel_stacks;
+    __u32 binds_probes;
+    __u32 marks_threads;
+    __u32 comm_count;
+    __u64 comms[MAX_COMMS * 2];
+    __u8 errors[(MAX_ERRNO + 1) / 8];
+    __u8 cpus[MAX_CPUS / 8];
+};
+
+enum loss {
+    LOSS_RING_FULL,
+    LOSS_THREADS_FULL,
+    LOSS_CALLS_FULL,
+    LOSS_TOO_DEEP,
+    LOSS_SUMMARY_FULL,
+    LOSS_BUSY,
+    LOSS_REASONS,
+};
+
+// Mapped into the tracer.
+struct shared {
+    __u32 active;
+    __u32 epoch;
+    __u32 own_tgid;
+    __u32 namespace_level;
+    __u64 namespace;
+    __u64 began;
+    __u64 lost_total;
+    __u64 lost[LOSS_REASONS];
+    __u64 lost_notices;
+    __u64 probe_costs[2]; // of one hit, emulated and stepped
+    __u64 trial_time;
+    __u64 apart[1]; // the fields below change often, and get a cache line of their own
+    __s64 members;
+    __u32 reader_sleeps;
+    __u32 wanted_mark; // for mark_task
+    __u32 marked;      // by mark_task
+    __u32 sweep_unfinished;
+    __u64 undecided; // events whose filter could not be evaluated
+    __u32 groups;
+    __u32 wants_stacks;                // of threads that are blocked
+    __u64 running[LANES * LANE_WORDS]; // probe programs, for each lane by epoch; they can sleep, so RCU does not tell
+};

@@ -1,0 +1,78 @@
+// SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
+// Stacks, the rules for walking them, and the mappings that name them.
+#pragma once
+#include "records.h"
+
+enum stack_flag {
+    STACK_CUT = 1, // there was more than fits
+    STACK_HOLES = 2,
+    STACK_COMPAT = 4,
+    STACK_HELD = 8,    // its event comes when a call ends, and others may come between
+    STACK_WALKED = 16, // in place of pieces it has the address of each frame
+};
+
+// Then the kernel's frames, the pending returns, and the two pieces: a second is the stack that a signal interrupted.
+struct stack {
+    struct header header;
+    __u64 key; // a syscall's start, a fault's time, or what a probe's span has as its result
+    __u64 registers[18];
+    __u64 callee;      // a function that has just returned to there, or 0
+    __u64 first_frame; // the stack pointer with which the process began
+    __u64 trampoline;
+    __u64 salt;        // of the keys of its process's lessons
+    __u64 fingerprint; // of the addresses, if it was walked
+    __u64 start[2];
+    __u32 size[2];
+
+    __u32 probe; // plus one, or 0
+    __u8 kernel_depth;
+
+    __u8 pending_returns;
+    __u16 flags;
+};
+
+struct pending_return {
+    __u64 slot;
+    __u64 address;
+};
+
+enum lesson_constant {
+    LESSON_FROM_SP = 1,
+    LESSON_FROM_BP = 2,
+    LESSON_LAST = 3, // the stack ends here
+    LESSON_BUCKETS = 32768,
+    LESSON_WAYS = 4,
+    LESSON_SPREAD = 15, // a bucket is key ^ key >> this
+};
+
+// How to reach the caller of the code at one address. The return address is just below the caller's stack pointer.
+struct lesson {
+    __u8 kind;
+    __u8 saved_bp; // how many words below the caller's stack pointer, or 0 if it is unchanged
+    __u32 frame;   // from a register to the caller's stack pointer
+};
+
+// A key is the salt ^ a return address, or ^ ~any other. Its check is key ^ mix(0, rule).
+struct lessons {
+    __u64 checks[LESSON_WAYS];
+    __u64 rules[LESSON_WAYS];
+};
+
+enum mapping_change {
+    MAPPING_ADDED, // of code
+    MAPPING_FORKED,
+    MAPPING_EXECUTED,
+    MAPPING_ENDED,
+};
+
+struct mapping {
+    struct header header;
+    __u64 start;
+    __u64 end;
+    __u64 file_size;
+    __u64 modified;  // the file's time, in nanoseconds
+    __u32 inner_pid; // as the process itself sees it
+    __u32 parent;
+    __u32 change;
+    __u32 is_vdso;
+};
