@@ -11,3 +11,4 @@
 #include "abi/settings.h"
 #include "abi/stacks.h"
 #include "abi/summaries.h"
+#include "abi/timelines.h"

@@ -2,6 +2,7 @@
 // Page faults, from the kernel's software perf events, with the mappings of the address and of the instruction.
 #include "areas.h"
 #include "files.h"
+#include "gates.h"
 #include "scope.h"
 #include "spans.h"
 #include "stacks.h"
@@ -32,7 +33,7 @@ SEC("perf_event")
 int page_fault(struct bpf_perf_event_data *context)
 {
     struct task_struct *task = current;
-    struct thread *thread = in_scope(task) ? need_thread(task) : NULL;
+    struct thread *thread = in_scope(task) && !is_gated_out() ? need_thread(task) : NULL;
     struct scratch *scratch = thread ? take_scratch(FOR_FAULT) : NULL;
     if (!scratch)
         return 0;

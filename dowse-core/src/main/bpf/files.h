@@ -147,10 +147,10 @@ static __always_inline bool is_news(struct scratch *scratch, struct thread *thre
     return true;
 }
 
-// Written in place, and kept only if it is news: binding and connecting change a socket's description.
+// Written in place, and with a thread kept only if it is news: binding and connecting change a socket's description.
 __noinline int describe_socket(struct scratch *scratch, struct thread *thread, __u32 fd, __u64 address, __u64 inode)
 {
-    if (!scratch || !thread)
+    if (!scratch)
         return 0;
     struct chunk *chunk = begin_chunk(scratch, (__s32)fd);
     if (!chunk)
@@ -190,12 +190,21 @@ __noinline int describe_socket(struct scratch *scratch, struct thread *thread, _
 
     __u64 hash = mix(mix(inode, name_size), ends->local_port << 16 | ends->remote_port);
     hash = mix(mix(mix(mix(hash, ends->local[0]), ends->local[1]), ends->remote[0]), ends->remote[1]);
-    if (is_news(scratch, thread, fd, hash)) {
+    if (!thread || is_news(scratch, thread, fd, hash)) {
         ends->type = READ(sock, sk_type);
         ends->protocol = READ(sock, sk_protocol);
         end_chunk(scratch, chunk, sizeof(*description) + sizeof(*ends) + name_size);
     }
     return 0;
+}
+
+static __always_inline struct file *file_of(struct task_struct *task, __u32 fd)
+{
+    struct fdtable *table = task->files->fdt;
+    struct file *file = NULL;
+    if (fd < table->max_fds)
+        bpf_probe_read_kernel(&file, sizeof(file), READ(table, fd) + fd);
+    return file;
 }
 
 // Adds a chunk that describes a descriptor, unless the last one that this thread sent for its slot still holds.
@@ -205,15 +214,13 @@ __noinline int describe_descriptor(struct scratch *scratch, struct thread *threa
     if (!scratch || !thread)
         return 0;
     struct task_struct *task = current;
-    struct fdtable *table = task->files->fdt;
     struct file *file = NULL;
     struct place place;
     if ((__s32)fd == AT_FDCWD) {
         struct fs_struct *fs = READ(task, fs);
         place = place_at(&fs->pwd);
     } else {
-        if (fd < table->max_fds)
-            bpf_probe_read_kernel(&file, sizeof(file), READ(table, fd) + fd);
+        file = file_of(task, fd);
         if (!file) {
             if (is_news(scratch, thread, fd, 0))
                 describe_without_file(scratch, (__s32)fd, DESCRIBES_NOTHING);

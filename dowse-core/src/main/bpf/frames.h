@@ -36,7 +36,8 @@ __noinline int stack_call(struct workspace *work, __u64 entry, __u32 flags)
         return false;
     struct span *span = &work->span;
     span->result = bpf_ktime_get_ns();
-    struct stack_buffer *buffer = begin_stack(current, (struct ids){span->header.pid, span->header.tid}, span->result);
+    struct stack_buffer *buffer =
+        begin_stack(current, (struct ids){span->header.pid, span->header.tid}, span->result, settings.user_stacks);
     if (!buffer)
         return false;
     buffer->record.flags |= flags;
@@ -91,7 +92,7 @@ __noinline int close_call(struct workspace *work)
     struct probe *probe = bpf_map_lookup_elem(&probes, &id);
     bool returned = work->outcome == OUTCOME_RETURNED,
          wanted = !returned || (probe && evaluate(work, probe->on_return));
-    if (settings.stack_buffers && wanted && returned && is_stacked_late(span) && is_wanted(span, 0))
+    if (events_have_stacks() && wanted && returned && is_stacked_late(span) && is_wanted(span, 0))
         wanted = stack_call(work, span->result, 0);
     if (wanted)
         report_call(work, work->outcome);

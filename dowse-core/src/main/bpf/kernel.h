@@ -13,10 +13,12 @@ enum {
     AF_INET6 = 10,
     AT_FDCWD = -100,
     EINTR = 4,
+    EEXIST = 17,
     ENOSYS = 38,
     ERESTARTSYS = 512,
     ERESTART_RESTARTBLOCK = 516,
     MAX_URETPROBE_DEPTH = 64,
+    NET_RX_SOFTIRQ = 3,
     PF_EXITING = 0x4,
     PF_IO_WORKER = 0x10,
     PF_KTHREAD = 0x200000,
@@ -24,6 +26,11 @@ enum {
     SIGSYS = 31,
     SIGNAL_GROUP_EXIT = 0x4,
     SOCKFS_MAGIC = 0x534f434b,
+    TASK_UNINTERRUPTIBLE = 0x2,
+    TASK_STOPPED = 0x4,
+    TASK_TRACED = 0x8,
+    TASK_NOLOAD = 0x400,
+    TASK_FROZEN = 0x8000,
     PROT_EXEC = 4,
     VM_EXEC = 4,
 };
@@ -298,6 +305,9 @@ struct task_struct {
     struct thread_struct thread;
     struct thread_info thread_info;
     unsigned int __state;
+    void *stack;
+    int on_cpu;
+    unsigned in_execve : 1;
     unsigned int flags;
     struct sched_entity se;
     struct mm_struct *mm;
@@ -338,3 +348,14 @@ struct bpf_iter__task {
         typeof(pointer) source = (pointer); \
         BPF_CORE_READ(source, __VA_ARGS__); \
     })
+
+// The field's size varies, and a kernel for one CPU has none.
+static __always_inline bool is_on_cpu(struct task_struct *task)
+{
+    return bpf_core_field_exists(task->on_cpu) && BPF_CORE_READ_BITFIELD_PROBED(task, on_cpu);
+}
+
+static __always_inline bool is_executing(struct task_struct *task)
+{
+    return BPF_CORE_READ_BITFIELD_PROBED(task, in_execve);
+}

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 // Probes in user code. All sites share one program, and each site's cookie says what it is for.
 #include "frames.h"
+#include "gates.h"
 #include "scope.h"
 
 // For each binding whose hits count, the process that it was made for. The kernel runs a return probe for every
@@ -11,10 +12,6 @@ MAP(sites, ARRAY, __u32, struct site, 1, 0);
 
 // A goroutine's innermost frame, under a key that has none.
 MAP(goroutines, LRU_HASH, struct call_key, __u64, 1, 0);
-
-enum {
-    GO_STACK_TOP = 8 // the offset of stack.hi in Go's runtime.g
-};
 
 // While one binding replaces another, a hit comes through both. The kernel calls the newer first, so a thread that
 // ignores bindings older than one it has seen counts each hit once.
@@ -60,13 +57,17 @@ __noinline int run_probe(struct workspace *work)
     call->return_address = work->return_address;
     call->cost = work->cost;
     work->next_probe = probe->next;
-    if ((work->repeats && probe->flags & PROBE_ONCE) || !evaluate(work, probe->on_entry))
+    bool is_gate = settings.has_gates && probe->flags & PROBE_GATE;
+    if ((work->repeats && probe->flags & PROBE_ONCE) || (!is_gate && is_gated_out()) ||
+        !evaluate(work, probe->on_entry))
         return 0;
+    if (is_gate)
+        return enter_gate(work->goroutine, work->frame, work->return_address, id);
 
     bool opens = probe->type != RECORD_HIT && !(probe->flags & PROBE_INLINED);
-    if (settings.stack_buffers && opens && is_stacked_late(span))
+    if (events_have_stacks() && opens && is_stacked_late(span))
         span->result = work->instruction;
-    else if (settings.stack_buffers && is_wanted(span, 0) && !stack_call(work, 0, opens ? STACK_HELD : 0))
+    else if (events_have_stacks() && is_wanted(span, 0) && !stack_call(work, 0, opens ? STACK_HELD : 0))
         return 0;
 
     if (probe->type == RECORD_HIT)
@@ -170,6 +171,8 @@ static __always_inline void reach_site(struct workspace *work, struct site *site
             work->header.time = bpf_ktime_get_ns();
         work->has_result = site->role == ROLE_EXIT;
         leave_frame(work, OUTCOME_RETURNED);
+        if (settings.has_gates && site->role == ROLE_EXIT)
+            leave_gate(work->goroutine, work->frame);
     }
 }
 
@@ -191,6 +194,8 @@ static __always_inline void trace_hit(struct pt_regs *regs, __u64 cookie, bool r
     find_frame(work, address, site->flags & SITE_GO ? current_goroutine(regs) : 0, thread);
     if (returned) {
         leave_frame(work, OUTCOME_RETURNED);
+        if (settings.has_gates)
+            leave_gate(work->goroutine, work->frame);
     } else {
         work->inside = inside;
         reach_site(work, site, address, thread);

@@ -3,6 +3,7 @@
 #include "calls.h"
 #include "memory.h"
 #include "scope.h"
+#include "timelines.h"
 
 SEC("tp_btf/sched_process_fork")
 int process_fork(__u64 *context)
@@ -16,6 +17,7 @@ int process_fork(__u64 *context)
     if (given || marks_of(child->pid))
         change_marks(child->pid, given, ALL_MARKS & ~given);
 
+    time_child(child);
     if (!is_process || !in_scope(parent))
         return 0;
     struct life record = {.other = visible_ids(child).pid};
@@ -55,6 +57,9 @@ int process_exec(__u64 *context)
     }
     if (marks_of(task->tgid) & MARK_HELD)
         change_marks(task->tgid, MARK_PROCESS, MARK_HELD);
+    end_timeline(task);
+    if (settings.times)
+        begin_timeline(task, bpf_ktime_get_ns());
 
     struct thread *thread = find_thread(task);
     if (!thread && standing_of(task) == OUTSIDE && !(marks_of_task(task) & MEMBER_MARKS))
@@ -82,6 +87,7 @@ int process_exit(__u64 *context)
 {
     struct task_struct *task = (struct task_struct *)context[0];
     struct signal_struct *signal = task->signal;
+    end_timeline(task);
     struct thread *thread = find_thread(task);
     bool inside = in_scope(task), last = !signal->live.counter;
     // With -t, the anchor is seldom the thread that is traced.
@@ -164,5 +170,14 @@ int switch_on(void *context)
 {
     shared.began = bpf_ktime_get_ns();
     shared.active = true;
+    return 0;
+}
+
+// Run by the tracer to stop. A hook that has found tracing on has taken its time before this one.
+SEC("raw_tp")
+int switch_off(void *context)
+{
+    if (__sync_lock_test_and_set(&shared.active, false))
+        shared.stopped = bpf_ktime_get_ns();
     return 0;
 }

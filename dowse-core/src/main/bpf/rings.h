@@ -74,3 +74,12 @@ static __always_inline void wake_reader(void)
     struct header record = {.type = RECORD_WAKE};
     send_notice(&record, sizeof(record), true);
 }
+
+// A sweep stops short of filling the ring; the tracer empties it and runs the sweep again.
+static __always_inline bool ring_is_filling(void)
+{
+    bool is_filling = bpf_ringbuf_query(event_ring(), BPF_RB_AVAIL_DATA) >= settings.wake_threshold;
+    if (is_filling)
+        shared.sweep_unfinished = true;
+    return is_filling;
+}

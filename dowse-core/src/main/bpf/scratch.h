@@ -12,6 +12,7 @@ enum scratch_user {
     FOR_ITERATOR,
     FOR_MAPPING,
     FOR_NEW_PROGRAM,
+    FOR_WAIT,
 };
 
 // Loops keep their state here and not on the stack, where the verifier would try to follow every value it takes.

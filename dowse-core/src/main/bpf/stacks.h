@@ -39,6 +39,11 @@ struct {
     __uint(max_entries, 1);
 } stack_buffers SEC(".maps");
 
+static __always_inline bool events_have_stacks(void)
+{
+    return settings.user_stacks || settings.kernel_stacks;
+}
+
 static long try_stack_buffer(__u32 attempt, __u32 *found)
 {
     __u32 index = (bpf_get_smp_processor_id() + attempt) % settings.stack_buffers;
@@ -55,7 +60,8 @@ static __always_inline void *stack_data_end(struct stack_buffer *buffer)
 }
 
 // Null if all buffers are taken, which counts as one lost event. `key` is how the event will name its stack.
-static __always_inline struct stack_buffer *begin_stack(struct task_struct *task, struct ids ids, __u64 key)
+static __always_inline struct stack_buffer *begin_stack(struct task_struct *task, struct ids ids, __u64 key,
+                                                        bool has_user_frames)
 {
     __u32 index = -1;
     if (!try_stack_buffer(0, &index))
@@ -73,7 +79,7 @@ static __always_inline struct stack_buffer *begin_stack(struct task_struct *task
     buffer->size = 0;
     const struct pt_regs *regs = (const struct pt_regs *)bpf_task_pt_regs(task);
     copy_registers(regs, buffer->record.registers);
-    buffer->record.flags = runs_32_bit_code(regs) ? STACK_COMPAT : 0;
+    buffer->record.flags = (runs_32_bit_code(regs) ? STACK_COMPAT : 0) | (has_user_frames ? 0 : STACK_KERNEL_ONLY);
     return buffer;
 }
 
@@ -263,7 +269,24 @@ __noinline int copy_stack(struct stack_buffer *buffer)
     return 0;
 }
 
-// Of the current thread. False if it did not fit, which counts as one lost event.
+// Of a thread that is off the CPU, from a program that can sleep.
+static __always_inline void copy_other_stack(struct stack_buffer *buffer, struct task_struct *task)
+{
+    note_uprobes(buffer, plain((__u64)task));
+    __u64 size = plan_piece(buffer, task, 0, buffer->record.registers[STACK_REGISTER]);
+    if (bpf_copy_from_user_task(stack_data_end(buffer), size, (void *)buffer->next, task, 0))
+        buffer->record.flags |= STACK_HOLES;
+    buffer->size += size;
+}
+
+// Adds the current thread's user stack, if that is wanted.
+static __always_inline void fill_stack(struct stack_buffer *buffer)
+{
+    if (!(buffer->record.flags & STACK_KERNEL_ONLY) && !walk_stack(buffer))
+        copy_stack(buffer);
+}
+
+// False if it did not fit, which counts as one lost event.
 static __always_inline bool deliver_stack(struct stack_buffer *buffer)
 {
     bool sent = finish_stack(buffer);
@@ -276,16 +299,17 @@ static __always_inline bool send_stack(struct stack_buffer *buffer)
 {
     if (!buffer)
         return false;
-    if (settings.user_stacks && !walk_stack(buffer))
-        copy_stack(buffer);
+    fill_stack(buffer);
     return deliver_stack(buffer);
 }
 
 // Stands for the kernel's frames.
 __noinline long kernel_fingerprint(struct stack_buffer *buffer)
 {
+    if (!buffer || !(settings.kernel_stacks || settings.times))
+        return 0;
     __u64 fingerprint = 0;
-    for (__u64 i = 0; settings.kernel_stacks && buffer && i < MAX_KERNEL_FRAMES && i < buffer->record.kernel_depth; i++)
+    for (__u64 i = 0; i < MAX_KERNEL_FRAMES && i < buffer->record.kernel_depth; i++)
         fingerprint = mix(fingerprint, ((__u64 *)buffer->data)[i]);
     return fingerprint;
 }
@@ -298,16 +322,43 @@ static __always_inline __u64 recognise_stack(struct stack_buffer *buffer)
 
 static __always_inline struct stack_buffer *begin_own_stack(void *context, struct ids ids, __u64 key)
 {
-    struct stack_buffer *buffer = begin_stack(current, ids, key);
+    struct stack_buffer *buffer = begin_stack(current, ids, key, settings.user_stacks);
     if (buffer && settings.kernel_stacks)
         add_kernel_stack(buffer, bpf_get_stack(context, buffer->data, MAX_KERNEL_FRAMES * sizeof(__u64), 0));
+    return buffer;
+}
+
+// Stands for all of the current thread's stack; 0 if it has to be copied.
+static __always_inline __u64 recognise_both_stacks(struct stack_buffer *buffer)
+{
+    __u64 user = buffer->record.flags & STACK_KERNEL_ONLY ? 1 : recognise_stack(buffer);
+    return user ? mix(user, kernel_fingerprint(buffer)) | 1 : 0;
+}
+
+// A thread has none while it ends, or while exec replaces its memory.
+static __always_inline bool has_user_stack(struct task_struct *task)
+{
+    return task->mm->start_code && !(task->flags & (PF_IO_WORKER | PF_KTHREAD));
+}
+
+// The current thread's, which `thread` names, for a slot of the thread `owner`.
+static __always_inline struct stack_buffer *begin_timed_stack(void *context, const struct header *thread, __u32 owner,
+                                                              __u8 slot)
+{
+    struct task_struct *task = current;
+    struct stack_buffer *buffer = begin_stack(task, (struct ids){thread->pid, thread->tid}, 0, has_user_stack(task));
+    if (buffer) {
+        add_kernel_stack(buffer, bpf_get_stack(context, buffer->data, MAX_KERNEL_FRAMES * sizeof(__u64), 0));
+        buffer->record.owner = owner;
+        buffer->record.header.stack = slot;
+    }
     return buffer;
 }
 
 // For a hook that runs in the kernel on behalf of the current thread. False if its event is to be dropped.
 static __always_inline bool take_stack(void *context, struct ids ids, __u64 key)
 {
-    return !settings.stack_buffers || send_stack(begin_own_stack(context, ids, key));
+    return !events_have_stacks() || send_stack(begin_own_stack(context, ids, key));
 }
 
 // The same for a syscall that ends, but a stack that its thread has lately sent is only referred to. Not for long,

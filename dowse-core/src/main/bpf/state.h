@@ -57,10 +57,15 @@ MAP(threads, HASH, __u64, struct thread, 1, 0);
 
 static const struct thread new_thread;
 
+static __always_inline void count_losses(enum loss reason, __u64 count)
+{
+    __sync_fetch_and_add(&shared.lost[reason], count);
+    __sync_fetch_and_add(&shared.lost_total, count);
+}
+
 static __always_inline void count_loss(enum loss reason)
 {
-    __sync_fetch_and_add(&shared.lost[reason], 1);
-    __sync_fetch_and_add(&shared.lost_total, 1);
+    count_losses(reason, 1);
 }
 
 static __always_inline __u64 mix(__u64 hash, __u64 value)

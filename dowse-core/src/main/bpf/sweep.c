@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 // Run by the tracer, over everything that is open: to announce what has been open for long, and to end it all.
 #include "calls.h"
+#include "timelines.h"
 
 enum {
     PENDING_AFTER_NS = 100000000
@@ -14,7 +15,7 @@ static __always_inline void announce(struct span *open, const __u32 size, struct
     bool due = open->flags & SPAN_EARLY || now - start >= PENDING_AFTER_NS;
     if (!due || now - start < settings.min_duration || open->flags & (SPAN_ANNOUNCED | SPAN_QUIET | SPAN_ASIDE))
         return;
-    if (settings.stack_buffers && thread && !(open->flags & SPAN_STACKED)) {
+    if (events_have_stacks() && thread && !(open->flags & SPAN_STACKED)) {
         thread->wants_stack = shared.wants_stacks = true;
         return;
     }
@@ -72,32 +73,21 @@ int stack_blocked(struct bpf_iter__task *context)
         (shared.active && !thread->wants_stack))
         return 0;
     __u64 start = thread->syscall.start;
-    struct stack_buffer *buffer = begin_stack(task, thread->ids, start);
+    struct stack_buffer *buffer = begin_stack(task, thread->ids, start, settings.user_stacks);
     if (!buffer)
         return 0;
     if (settings.kernel_stacks)
         add_kernel_stack(buffer, bpf_get_task_stack(task, buffer->data, MAX_KERNEL_FRAMES * sizeof(__u64), 0));
 
-    if (settings.user_stacks) {
-        note_uprobes(buffer, plain((__u64)task));
-        __u64 size = plan_piece(buffer, task, 0, buffer->record.registers[STACK_REGISTER]);
-        if (bpf_copy_from_user_task(stack_data_end(buffer), size, (void *)buffer->next, task, 0))
-            buffer->record.flags |= STACK_HOLES;
-        buffer->size += size;
-    }
+    if (settings.user_stacks)
+        copy_other_stack(buffer, task);
+
     // If the thread has woken meanwhile, the copy is of no one moment, and its exit takes another.
     if (ONCE(thread->syscall_state) != SYSCALL_OPEN || ONCE(thread->syscall.start) != start)
         release_stack(buffer);
     else if (finish_stack(buffer) && ONCE(thread->syscall.start) == start)
         thread->syscall.flags |= SPAN_STACKED;
     return 0;
-}
-
-// Stops short of filling the ring; the tracer empties it and runs the sweep again.
-static __always_inline bool ring_is_filling(void)
-{
-    shared.sweep_unfinished = bpf_ringbuf_query(event_ring(), BPF_RB_AVAIL_DATA) >= settings.wake_threshold;
-    return shared.sweep_unfinished;
 }
 
 static long stop_syscall(void *map, __u64 *task, struct thread *thread, void *context)
@@ -116,13 +106,24 @@ static long stop_call(void *map, struct call_key *key, struct span *span, void *
     return false;
 }
 
+static long stop_timeline(void *map, __u64 *task, struct timeline *timeline, void *context)
+{
+    if (ring_is_filling())
+        return true;
+    finish_timeline(timeline, shared.stopped);
+    bpf_map_delete_elem(&timelines, task);
+    return false;
+}
+
 // Only when no hook is running any more.
 SEC("raw_tp")
 int stop_open_spans(void *context)
 {
-    shared.sweep_unfinished = false;
+
     bpf_for_each_map_elem(&threads, stop_syscall, NULL, 0);
     if (settings.traces_calls && !shared.sweep_unfinished)
         bpf_for_each_map_elem(&calls, stop_call, NULL, 0);
+    if (settings.times && !shared.sweep_unfinished)
+        bpf_for_each_map_elem(&timelines, stop_timeline, NULL, 0);
     return 0;
 }

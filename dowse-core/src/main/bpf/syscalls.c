@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 // System calls. The entry is kept with its thread, and one record is sent when the call ends.
+#include "gates.h"
 #include "rules.h"
 #include "scope.h"
 #include "spans.h"
@@ -102,7 +103,7 @@ int syscall_entry(__u64 *context)
     struct plan *plan = plan_of(context[1], in_compat_syscall(task));
     if (!plan || !(plan->flags & PLAN_SELECTED) || (standing == HELD && !(plan->flags & PLAN_EXECUTES)))
         return 0;
-    if (!on_wanted_cpu(task))
+    if (!on_wanted_cpu(task) || is_gated_out())
         return pass_over(task);
     __u64 now = bpf_ktime_get_ns();
     bool reported = settings.sends_events && is_sampled(now);
@@ -114,7 +115,7 @@ int syscall_entry(__u64 *context)
         return 0;
     open_syscall(thread, task, regs, now, 0);
     // Other stacks are taken on exit, once the filters have been passed. These will be gone by then.
-    if (settings.stack_buffers && reported && plan->flags & (PLAN_NO_RETURN | PLAN_EXECUTES | PLAN_RESTORES)) {
+    if (events_have_stacks() && reported && plan->flags & (PLAN_NO_RETURN | PLAN_EXECUTES | PLAN_RESTORES)) {
         if (!take_stack(context, thread->ids, now)) {
             thread->syscall_state = SYSCALL_SKIPPED;
             return 0;
@@ -136,7 +137,7 @@ static __always_inline struct thread *open_late(struct task_struct *task, const 
         return NULL;
     struct plan *plan = plan_of(syscall_number(regs), in_compat_syscall(task));
     // A child's first return belongs to its parent's call.
-    if (!plan || !(plan->flags & PLAN_SELECTED) || (plan->flags & PLAN_FORKS && !result))
+    if (!plan || !(plan->flags & PLAN_SELECTED) || (plan->flags & PLAN_FORKS && !result) || is_gated_out())
         return NULL;
     bool may_be_passed_over = settings.scope == SCOPE_CPUS || (settings.sample_period && !settings.summarises);
     if (may_be_passed_over && !task->seccomp.mode)
@@ -212,7 +213,7 @@ int syscall_exit(__u64 *context)
     const struct pt_regs *regs = (const struct pt_regs *)context[0];
     long result = context[1];
     struct task_struct *task = current;
-    if (settings.user_stacks)
+    if (settings.user_stacks || settings.times)
         note_mapped_code(regs, result);
     if ((settings.scope == SCOPE_MARKED && !(marks_of_task(task) & MEMBER_MARKS)) || !shared.active)
         return 0;

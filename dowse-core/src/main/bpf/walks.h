@@ -6,7 +6,7 @@
 #include "x86_64.h"
 
 enum {
-    PAGE_SIZE = 1 << PAGE_SHIFT,
+
     WINDOW = 1024,
     GENERATIONS = 16384,
     UNKNOWN_LAST = 0,

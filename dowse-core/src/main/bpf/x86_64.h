@@ -17,12 +17,14 @@ struct bpf_perf_event_data {
 enum {
     TS_COMPAT = 2,
     PAGE_SHIFT = 12,
+    PAGE_SIZE = 1 << PAGE_SHIFT,
     RETURN_ADDRESS_SIZE = 8,
     RED_ZONE = 128, // below the stack pointer; a register that has just been popped is still said to be there
     FRAME_REGISTER = 6,
     STACK_REGISTER = 7,
     GOROUTINE_REGISTER = 14,
     USER32_CS = 0x23,
+    RESUME_FLAG = 1 << 16,
 };
 
 // The start of a ucontext_t, from uc_stack on.
@@ -136,4 +138,10 @@ static __always_inline __u64 instruction_pointer(const struct pt_regs *regs)
 static __always_inline bool in_user_mode(const struct pt_regs *regs)
 {
     return regs->cs & 3;
+}
+
+// Whether it was an interrupt that took a thread out of user mode. A fault has no number either, but sets this flag.
+static __always_inline bool was_interrupted(const struct pt_regs *regs)
+{
+    return !has_syscall_number(regs) && !(regs->flags & RESUME_FLAG);
 }

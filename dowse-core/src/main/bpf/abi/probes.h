@@ -38,6 +38,7 @@ enum probe_flag {
     PROBE_ONCE = 1, // for each call, and not each time that a loop comes back to it
     PROBE_INLINED = 2,
     PROBE_QUIET = 4,
+    PROBE_GATE = 8, // its calls are what the trace stays inside
 };
 
 struct probe {

@@ -18,6 +18,10 @@ enum record_type {
     RECORD_UNBOUND,     // life
     RECORD_STACK,       // stack
     RECORD_MAPPING,     // mapping, then a chunk
+    RECORD_WAIT_PLACE,  // wait_place, then a chunk
+    RECORD_WAITS,       // waits
+    RECORD_SAMPLE,      // running
+    RECORD_UNSAMPLED,   // running; the last of its thread's timeline
     RECORD_WAKE,        // a header that only wakes the reader
 };
 

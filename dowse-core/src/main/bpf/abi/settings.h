@@ -29,6 +29,7 @@ struct settings {
     __u64 sample_period;
     __u64 wake_threshold;
     __u64 max_hold;
+    __u64 long_wait;
     __u32 event_rings;
     __u32 sends_events;
     __u32 summarises;
@@ -44,8 +45,14 @@ struct settings {
     __u32 stack_buffers; // 0 if no stacks are taken
     __u32 stack_bytes;
     __u32 max_frames;
-    __u32 user_stacks;
+    __u32 user_stacks; // of events: waits and samples have both kinds
     __u32 kernel_stacks;
+    __u32 times; // waits or samples
+    __u32 times_waits;
+    __u32 sums_waits; // that are not long
+    __u32 sums_running;
+    __u32 waker_stacks;
+    __u32 has_gates;
     __u32 binds_probes;
     __u32 marks_threads;
     __u32 comm_count;
@@ -72,12 +79,13 @@ struct shared {
     __u32 namespace_level;
     __u64 namespace;
     __u64 began;
+    __u64 stopped;
     __u64 lost_total;
     __u64 lost[LOSS_REASONS];
     __u64 lost_notices;
     __u64 probe_costs[2]; // of one hit, emulated and stepped
     __u64 trial_time;
-    __u64 apart[1]; // the fields below change often, and get a cache line of their own
+    __u64 apart[8]; // the fields below change often, and get a cache line of their own
     __s64 members;
     __u32 reader_sleeps;
     __u32 wanted_mark; // for mark_task

@@ -9,6 +9,7 @@ enum stack_flag {
     STACK_COMPAT = 4,
     STACK_HELD = 8,    // its event comes when a call ends, and others may come between
     STACK_WALKED = 16, // in place of pieces it has the address of each frame
+    STACK_KERNEL_ONLY = 32,
 };
 
 // Then the kernel's frames, the pending returns, and the two pieces: a second is the stack that a signal interrupted.
@@ -24,6 +25,7 @@ struct stack {
     __u64 start[2];
     __u32 size[2];
 
+    __u32 owner; // the thread whose slot it fills, if it is for a wait or a sample
     __u32 probe; // plus one, or 0
     __u8 kernel_depth;
 

@@ -79,7 +79,9 @@ public final class Tracer implements AutoCloseable {
 
     private static Plan plan(Request request, Optional<Plan.Launch> launch) {
         // Without privileges, other users' processes would only seem to map nothing.
-        if (request.target().isPresent() && request.events().stream().anyMatch(EventSpec.Probe.class::isInstance)) {
+        if (request.target().isPresent()
+                && (!request.inside().isEmpty()
+                        || request.events().stream().anyMatch(EventSpec.Probe.class::isInstance))) {
             Features.requirePrivileges();
         }
         return Plan.of(request, launch);

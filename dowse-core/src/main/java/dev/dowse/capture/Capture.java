@@ -33,6 +33,7 @@ public final class Capture implements AutoCloseable {
     private @Nullable Thread pump;
     private long began;
     private long startNanos;
+    private volatile long stopNanos = Long.MAX_VALUE;
     private volatile boolean stopped;
     private boolean closed;
 
@@ -58,9 +59,8 @@ public final class Capture implements AutoCloseable {
         this.probes = plan.probes().isEmpty() ? Optional.empty() : Optional.of(new ProbeSource(plan));
         this.sources = new ArrayList<>(List.of(new ProcessSource(plan)));
         probes.ifPresent(sources::add);
-        this.mappings = plan.request().userStacks()
-                ? Optional.of(new MappingSource(plan, mappedFiles, lessons))
-                : Optional.empty();
+        this.mappings =
+                plan.followsMappings() ? Optional.of(new MappingSource(plan, mappedFiles, lessons)) : Optional.empty();
         // Hooks run in the order in which they are attached, and these need a process's marks as it ends.
         mappings.ifPresent(sources::addFirst);
         if (!plan.syscalls().isEmpty()) {
@@ -68,6 +68,12 @@ public final class Capture implements AutoCloseable {
         }
         if (!plan.faults().isEmpty()) {
             sources.add(new FaultSource(plan.faults()));
+        }
+        if (plan.timing().takesWaits()) {
+            sources.add(new WaitSource());
+        }
+        if (plan.timing().frequency() > 0) {
+            sources.add(new SampleSource(plan.timing().frequency()));
         }
         if (plan.request().summary().isPresent()) {
             sources.add(new SummarySource(plan, deliveries));
@@ -84,7 +90,7 @@ public final class Capture implements AutoCloseable {
             object.resize("notices", RingSizes.NOTICES);
             IntStream.range(0, rings.count()).forEach(i -> object.resize("events" + i, rings.each()));
             object.resize("stack_buffers", Math.max(1, Settings.stackBuffers(plan)));
-            Pump.prepare(plan, object);
+            Sweeps.programs(plan).forEach(object::enable);
             sources.forEach(source -> source.prepare(object));
             object.load();
             return new Kernel(object, deliveries);
@@ -116,6 +122,11 @@ public final class Capture implements AutoCloseable {
     /** On the kernel's clock, like every event's time. */
     public long startNanos() {
         return startNanos;
+    }
+
+    /** When tracing stopped; the largest long until it has. */
+    public long stopNanos() {
+        return stopNanos;
     }
 
     /** What to add to {@link System#nanoTime} to get the kernel's clock: nearly zero, except in a time namespace. */
@@ -152,9 +163,14 @@ public final class Capture implements AutoCloseable {
     public synchronized void stop() {
         if (!stopped) {
             stopped = true;
-            kernel.shared().set(Abi.Shared.ACTIVE, 0);
+            switchOff();
             epoll.wake();
         }
+    }
+
+    private synchronized void switchOff() {
+        kernel.program("switch_off").run();
+        stopNanos = kernel.shared().getLong(Abi.Shared.STOPPED);
     }
 
     /** Throws if something could not be detached. */
@@ -203,8 +219,9 @@ public final class Capture implements AutoCloseable {
 
         @Override
         public void quiesce() {
-            kernel.shared().set(Abi.Shared.ACTIVE, 0);
-            if (members() != 0) {
+            switchOff();
+            // The last thread of a process can be ahead of others that are still ending their timelines.
+            if (members() != 0 || plan.timing().isOn()) {
                 Libc.awaitRunningPrograms();
                 kernel.shared().awaitProbes(0);
                 kernel.shared().awaitProbes(1);

@@ -7,6 +7,8 @@ import dev.dowse.event.Event;
 import dev.dowse.sys.BpfMap;
 import dev.dowse.sys.BpfObject;
 import dev.dowse.sys.BpfProgram;
+import dev.dowse.sys.Descriptor;
+import dev.dowse.sys.Errno;
 import dev.dowse.sys.Libc;
 import dev.dowse.sys.SystemException;
 import java.io.IOException;
@@ -21,6 +23,7 @@ import java.util.OptionalLong;
 import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.function.IntFunction;
 
 /** The loaded kernel side, and all that holds it in place. Closing this, or dying, leaves nothing behind. */
 final class Kernel implements AutoCloseable {
@@ -83,6 +86,20 @@ final class Kernel implements AutoCloseable {
     /** Attaches a program whose section names its hook. */
     void hook(String program) {
         hold(program(program).attach());
+    }
+
+    /** Attaches a program to a perf event on each CPU that is online. */
+    void hookEachCpu(String program, IntFunction<Descriptor> event, long cookie) {
+        for (int cpu = 0; cpu < BpfObject.possibleCpus(); cpu++) {
+            try {
+                hold(program(program).attach(event.apply(cpu), cookie));
+            } catch (SystemException e) {
+                boolean isOffline = e.errno() == Errno.ENODEV;
+                if (!isOffline) {
+                    throw e;
+                }
+            }
+        }
     }
 
     /** Keeps a link or a descriptor until the end, or until it is released. */

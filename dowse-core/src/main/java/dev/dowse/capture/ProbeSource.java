@@ -67,7 +67,9 @@ final class ProbeSource implements Source {
         int callSize = Abi.Span.BYTES + probes.keptData();
         int calls = Math.min(probes.areInGo() ? OPEN_GO_CALLS : OPEN_CALLS, MOST_BYTES_FOR_CALLS / callSize);
         object.resizeValue("calls", callSize);
-        object.resize("calls", probes.opensCalls() ? calls : 1);
+        object.resize("calls", probes.reportsCalls() ? calls : 1);
+        object.resize(
+                "gates", plan.request().inside().isEmpty() ? 1 : Math.max(OPEN_CALLS, ProcessSource.mostThreads()));
         object.resize("goroutines", probes.areInGo() ? calls : 1);
         object.resize("arrivals", probes.sites().stream().anyMatch(Site::notesArrival) ? OPEN_CALLS : 1);
         object.resize("workspaces", workspaces());
@@ -79,7 +81,7 @@ final class ProbeSource implements Source {
     public void attach(Kernel kernel) {
         new ProbeTables(plan.probes()).fill(kernel);
         Breakpoints breakpoints = new Breakpoints(kernel, links, plan);
-        if (plan.probes().opensCalls()) {
+        if (plan.probes().reportsCalls()) {
             CostTrial.run(breakpoints);
         }
         AtomicInteger numbers = new AtomicInteger(Abi.BINDING_EVERYONE);

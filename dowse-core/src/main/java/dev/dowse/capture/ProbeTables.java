@@ -4,6 +4,7 @@ import dev.dowse.abi.Abi;
 import dev.dowse.plan.Probe;
 import dev.dowse.plan.Probes;
 import dev.dowse.plan.Site;
+import dev.dowse.request.EventSpec;
 import dev.dowse.sys.BpfObject;
 import dev.dowse.sys.Memory;
 import java.nio.ByteBuffer;
@@ -53,7 +54,8 @@ record ProbeTables(Probes probes) {
         boolean isQuiet = type == Abi.RECORD_RETURN || probe.evaluation().filtersOnReturn();
         int flags = (probe.isOnce() ? Abi.PROBE_ONCE : 0)
                 | (probe.isInlined() ? Abi.PROBE_INLINED : 0)
-                | (isQuiet ? Abi.PROBE_QUIET : 0);
+                | (isQuiet ? Abi.PROBE_QUIET : 0)
+                | (probe.kind() == EventSpec.Probe.Kind.INSIDE ? Abi.PROBE_GATE : 0);
         int at = probe.index() * Abi.Probe.BYTES;
         table.putInt(at + Abi.Probe.NEXT, next)
                 .putInt(at + Abi.Probe.ON_ENTRY, probe.evaluation().onEntry())

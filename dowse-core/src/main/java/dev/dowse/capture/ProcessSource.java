@@ -12,6 +12,10 @@ import java.util.stream.Stream;
 record ProcessSource(Plan plan) implements Source {
     private static final int LEAST_THREADS = 8192;
 
+    static int mostThreads() {
+        return Math.max(LEAST_THREADS, 2 * Task.machineThreads());
+    }
+
     private List<String> hooks() {
         List<String> life = List.of("process_fork", "process_exec", "process_exit");
         return plan.request().deliversEvents()
@@ -24,9 +28,12 @@ record ProcessSource(Plan plan) implements Source {
     public void prepare(BpfObject object) {
         object.enable("find_tracer");
         object.enable("switch_on");
+        object.enable("switch_off");
         object.enable("mark_task");
         hooks().forEach(object::enable);
-        object.resize("threads", Math.max(LEAST_THREADS, 2 * Task.machineThreads()));
+        int threads = mostThreads();
+        object.resize("threads", threads);
+        object.resize("timelines", plan.timing().isOn() ? threads : 1);
         object.resize("scratches", BpfObject.possibleCpus() * Abi.SCRATCH_USERS);
     }
 

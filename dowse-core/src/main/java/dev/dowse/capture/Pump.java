@@ -2,7 +2,6 @@ package dev.dowse.capture;
 
 import dev.dowse.abi.Abi;
 import dev.dowse.plan.Plan;
-import dev.dowse.sys.BpfObject;
 import dev.dowse.sys.Epoll;
 import java.nio.ByteBuffer;
 import java.util.List;
@@ -39,10 +38,7 @@ final class Pump implements Runnable {
     private final RingMerger rings;
     private final Epoll epoll;
     private final Owner owner;
-    private final boolean hasSpans;
-    private final boolean announces;
-    private final boolean stacksBlocked;
-
+    private final Sweeps sweeps;
     private @Nullable Batch batch;
     private long lossesMarked;
     private long noticesLost;
@@ -54,42 +50,19 @@ final class Pump implements Runnable {
         this.rings = new RingMerger(rings);
         this.epoll = epoll;
         this.owner = owner;
-        this.hasSpans = hasSpans(plan);
-        this.announces = announces(plan);
-        this.stacksBlocked = stacksBlocked(plan);
-    }
-
-    static void prepare(Plan plan, BpfObject object) {
-        if (hasSpans(plan)) {
-            object.enable("stop_open_spans");
-        }
-        if (announces(plan)) {
-            object.enable("announce_pending");
-        }
-        if (stacksBlocked(plan)) {
-            object.enable("stack_blocked");
-        }
-    }
-
-    private static boolean stacksBlocked(Plan plan) {
-        return plan.request().takesStacks() && !plan.syscalls().isEmpty();
-    }
-
-    private static boolean hasSpans(Plan plan) {
-        return !plan.syscalls().isEmpty() || plan.probes().opensCalls();
-    }
-
-    private static boolean announces(Plan plan) {
-        return hasSpans(plan) && plan.request().deliversEvents();
+        this.sweeps = new Sweeps(plan, kernel);
     }
 
     @Override
     public void run() {
         Throwable failure = null;
         try {
+            sweeps.begin(this::drainUntilEmpty);
             follow();
             owner.quiesce();
-            drainAll();
+            drainUntilEmpty();
+            sweeps.end(this::drainUntilEmpty);
+            publish();
         } catch (InterruptedException | RuntimeException | Error e) {
             failure = e;
         }
@@ -106,9 +79,9 @@ final class Pump implements Runnable {
     private void follow() throws InterruptedException {
         long lastSweep = System.nanoTime() - TICK_NANOS;
         while (!owner.shouldStop()) {
-            if (announces && System.nanoTime() - lastSweep >= TICK_NANOS) {
+            if (System.nanoTime() - lastSweep >= TICK_NANOS) {
                 lastSweep = System.nanoTime();
-                announce();
+                sweeps.announce();
             }
             if (drain()) {
                 // A decoder that is behind gets full batches.
@@ -122,35 +95,14 @@ final class Pump implements Runnable {
         }
     }
 
-    private void announce() {
-        kernel.program("announce_pending").run();
-        if (shared.getInt(Abi.Shared.WANTS_STACKS) != 0) {
-            shared.set(Abi.Shared.WANTS_STACKS, 0);
-            kernel.program("stack_blocked").iterate(0);
-            kernel.program("announce_pending").run();
+    /** False if the deliveries have been abandoned. */
+    private boolean drainUntilEmpty() throws InterruptedException {
+        while (!deliveries.isAbandoned()) {
+            if (drain()) {
+                return true;
+            }
         }
-    }
-
-    private void drainAll() throws InterruptedException {
-        drainUntilEmpty();
-        if (stacksBlocked) {
-            kernel.program("stack_blocked").iterate(0);
-            drainUntilEmpty();
-        }
-        boolean open = hasSpans;
-        while (open && !deliveries.isAbandoned()) {
-            kernel.program("stop_open_spans").run();
-            open = shared.getInt(Abi.Shared.SWEEP_UNFINISHED) != 0;
-            drainUntilEmpty();
-        }
-        publish();
-    }
-
-    private void drainUntilEmpty() throws InterruptedException {
-        boolean empty = false;
-        while (!empty && !deliveries.isAbandoned()) {
-            empty = drain();
-        }
+        return false;
     }
 
     /** Takes one step; true if it left the rings empty. */

@@ -14,7 +14,7 @@ record RingSizes(int count, int each) {
     private static final int LARGEST = 512 << 20;
 
     static RingSizes of(Plan plan, int cpus) {
-        if (!plan.sendsEvents()) {
+        if (!plan.sendsEvents() && !plan.timing().isOn()) {
             return new RingSizes(1, SMALLEST);
         }
         // DOWSE_RINGS lets a small machine test the merging.

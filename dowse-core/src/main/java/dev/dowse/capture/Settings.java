@@ -6,6 +6,7 @@ import dev.dowse.abi.Abi;
 import dev.dowse.plan.Plan;
 import dev.dowse.plan.Probes;
 import dev.dowse.plan.Scope;
+import dev.dowse.plan.Timing;
 import dev.dowse.request.Request;
 import dev.dowse.sys.BpfObject;
 import dev.dowse.sys.Memory;
@@ -21,6 +22,7 @@ final class Settings {
         Request request = plan.request();
         Scope scope = plan.scope();
         Probes probes = plan.probes();
+        Timing timing = plan.timing();
         ByteBuffer settings = Memory.allocate(Abi.Settings.BYTES)
                 .putInt(Abi.Settings.SCOPE, scope.kind())
                 .putLong(Abi.Settings.SCOPE_VALUE, scope.value())
@@ -45,6 +47,15 @@ final class Settings {
                 .putInt(Abi.Settings.MAX_FRAMES, request.maxStack())
                 .putInt(Abi.Settings.USER_STACKS, flag(request.userStacks()))
                 .putInt(Abi.Settings.KERNEL_STACKS, flag(request.kernelStacks()))
+                .putInt(Abi.Settings.TIMES, flag(timing.isOn()))
+                .putInt(Abi.Settings.TIMES_WAITS, flag(timing.takesWaits()))
+                .putInt(Abi.Settings.SUMS_WAITS, flag(timing.sumsWaits()))
+                .putInt(Abi.Settings.SUMS_RUNNING, flag(timing.sumsRunning()))
+                .putLong(
+                        Abi.Settings.LONG_WAIT,
+                        request.longWaits().map(Duration::toNanos).orElse(Long.MAX_VALUE))
+                .putInt(Abi.Settings.WAKER_STACKS, flag(request.wakerStacks()))
+                .putInt(Abi.Settings.HAS_GATES, flag(!request.inside().isEmpty()))
                 .putInt(Abi.Settings.NESTS, flag(request.nests()))
                 .putInt(Abi.Settings.KEPT_DATA, probes.keptData())
                 .putInt(Abi.Settings.WORKSPACES, ProbeSource.workspaces())
@@ -61,7 +72,7 @@ final class Settings {
 
     /** One for each CPU, and some for threads that are preempted. */
     static int stackBuffers(Plan plan) {
-        return plan.request().takesStacks() ? BpfObject.possibleCpus() + 16 : 0;
+        return plan.takesStacks() ? BpfObject.possibleCpus() + 16 : 0;
     }
 
     /** How long a thread may wait for its probes to be bound again. An emulated machine needs more than the usual. */

@@ -33,7 +33,10 @@ final class SyscallSource implements Source {
         Scope scope = plan.scope();
         boolean isRunning = !scope.isMarked() || scope.launch().isEmpty();
         boolean isWide = scope.kind() == Abi.SCOPE_MACHINE || scope.kind() == Abi.SCOPE_CPUS;
-        return isRunning && !isWide && plan.request().syscallPeriod().isZero();
+        return isRunning
+                && !isWide
+                && plan.request().syscallPeriod().isZero()
+                && plan.request().inside().isEmpty();
     }
 
     @Override

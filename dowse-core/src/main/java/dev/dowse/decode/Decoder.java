@@ -10,6 +10,7 @@ import dev.dowse.event.Event;
 import dev.dowse.event.Stack;
 import dev.dowse.event.Totals;
 import dev.dowse.plan.Plan;
+import dev.dowse.profile.Profiler;
 import dev.dowse.request.Request;
 import dev.dowse.stream.EventSink;
 import dev.dowse.sys.SystemException;
@@ -40,8 +41,11 @@ public final class Decoder {
     private final @Nullable Summaries summaries;
     private final Hints hints;
     private final @Nullable EventStacks stacks;
+    private final boolean eventsHaveStacks;
     private final @Nullable Nesting nesting;
 
+    private final Timelines timelines;
+    private final @Nullable Profiler profiler;
     private long delivered;
     private long lost;
     private int gaps;
@@ -51,7 +55,10 @@ public final class Decoder {
         Request request = plan.request();
         this.plan = plan;
         this.capture = capture;
-        this.sink = sink;
+        this.profiler =
+                request.profiles() ? new Profiler(sink, request.longWaits().isPresent()) : null;
+        this.sink = profiler == null ? sink : profiler;
+        this.timelines = new Timelines(plan);
         this.showsEvents = request.deliversEvents();
         this.showsProcesses = showsProcesses || showsEvents;
         this.maxEvents = request.maxEvents();
@@ -60,7 +67,8 @@ public final class Decoder {
         this.probe = new ProbeView(plan.probes().all());
         this.nesting = request.nests() ? new Nesting(sink) : null;
         this.hints = new Hints(plan);
-        this.stacks = request.takesStacks() ? new EventStacks(plan, capture) : null;
+        this.stacks = plan.takesStacks() ? new EventStacks(plan, capture) : null;
+        this.eventsHaveStacks = request.takesStacks();
         this.tracesExec = !plan.syscalls().isEmpty() && plan.sendsEvents();
         this.summaries = request.summary()
                 .map(grouping -> new Summaries(plan, grouping, capture.startNanos()))
@@ -75,10 +83,13 @@ public final class Decoder {
             sink.start(new EventSink.Start(
                     began, wallTime, plan.request().syscallPeriod().toNanos()));
             while (accept(next())) {
-                if (delivered == maxEvents) {
+                if (delivered >= maxEvents) {
                     capture.stop();
                 }
             }
+        }
+        if (profiler != null) {
+            profiler.stoppedAt(capture.stopNanos());
         }
         Totals totals = new Totals(summaries == null || showsEvents ? delivered : summaries.count(), lost, gaps);
         sink.end(totals);
@@ -142,12 +153,36 @@ public final class Decoder {
         switch (type) {
             case Abi.RECORD_SYSCALL -> syscall(data, at, length, threads.get(tid));
             case Abi.RECORD_CALL, Abi.RECORD_HIT, Abi.RECORD_RETURN -> probe(data, at, length, tid);
-            case Abi.RECORD_STACK -> {
-                for (Event.Notice notice : requireNonNull(stacks).accept(data, at, threads.get(tid))) {
-                    sink.event(notice);
-                }
-            }
+            case Abi.RECORD_STACK -> stack(requireNonNull(stacks), data, at, tid);
+            case Abi.RECORD_WAIT_PLACE -> timelines.place(data, at, length);
+            case Abi.RECORD_WAITS -> timed(timelines.waits(data, at));
+            case Abi.RECORD_SAMPLE -> timed(timelines.sample(data, at));
             default -> rare(type, tid, data, at, length);
+        }
+    }
+
+    private void stack(EventStacks all, ByteBuffer data, int at, int tid) throws IOException {
+        if (data.getInt(at + Abi.Stack.OWNER) == 0) {
+            all.accept(data, at, threads.get(tid));
+        } else {
+            timelines.keep(data, at, all.stacks().read(data, at));
+        }
+        for (Event.Notice notice : all.takeNotices()) {
+            sink.event(notice);
+        }
+    }
+
+    private void timed(Event event) throws IOException {
+        delivered += event instanceof Event.ShortWaits waits ? waits.count() : 1;
+        sink.event(event);
+    }
+
+    private void endTimeline(Event.Unsampled rest) throws IOException {
+        if (profiler != null && rest.origin().timeNanos() >= capture.stopNanos()) {
+            profiler.stoppedAt(capture.stopNanos());
+        }
+        if (plan.request().offCpu() || plan.request().onCpu()) {
+            sink.event(rest);
         }
     }
 
@@ -161,7 +196,7 @@ public final class Decoder {
                 outcome == Abi.OUTCOME_RETURNED || outcome == Abi.OUTCOME_ENTERED
                         ? threads.get(tid)
                         : threads.peek(tid));
-        probe.stack = stacks == null ? null : stacks.of(probe);
+        probe.stack = eventsHaveStacks ? requireNonNull(stacks).of(probe) : null;
         if (outcome == Abi.OUTCOME_ENTERED || outcome == Abi.OUTCOME_DROPPED) {
             if (nesting != null) {
                 nesting.accept(probe);
@@ -177,7 +212,7 @@ public final class Decoder {
 
     private void syscall(ByteBuffer data, int at, int length, ThreadState thread) throws IOException {
         syscall.point(data, at, length, thread);
-        syscall.stack = stacks == null ? null : EventStacks.of(syscall);
+        syscall.stack = eventsHaveStacks ? EventStacks.of(syscall) : null;
         if (paths == null || paths.accepts(syscall.call())) {
             show(syscall, syscall.call().error());
         }
@@ -212,9 +247,9 @@ public final class Decoder {
                         .order(data.order());
             case Abi.RECORD_FAULT -> {
                 delivered++;
-                Stack stack = stacks == null
-                        ? null
-                        : EventStacks.latest(threads.get(tid), data.getLong(at + Abi.Header.TIME));
+                Stack stack = eventsHaveStacks
+                        ? EventStacks.latest(threads.get(tid), data.getLong(at + Abi.Header.TIME))
+                        : null;
                 if (showsEvents) {
                     sink.event(faults.decode(data, at, length, stack));
                 }
@@ -249,6 +284,7 @@ public final class Decoder {
                 }
             }
             case Abi.RECORD_MAPPING -> requireNonNull(stacks).stacks().change(data, at, length);
+            case Abi.RECORD_UNSAMPLED -> endTimeline(timelines.end(data, at, capture.stopNanos()));
             case Abi.RECORD_WAKE -> {}
             default -> throw new IllegalStateException("the kernel side sent a record of type " + type);
         }

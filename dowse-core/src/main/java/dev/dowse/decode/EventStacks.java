@@ -22,7 +22,7 @@ final class EventStacks implements AutoCloseable {
     /** More than can be open at once. The rest belong to calls whose records were lost. */
     private static final int MOST_HELD = 1 << 18;
 
-    private static final Stack NOT_TAKEN = new Stack(List.of(), Optional.of("no stack was taken"), List.of());
+    static final Stack NOT_TAKEN = new Stack(List.of(), Optional.of("no stack was taken"), List.of());
 
     private record Call(int tid, long key) {}
 
@@ -34,7 +34,6 @@ final class EventStacks implements AutoCloseable {
     EventStacks(Plan plan, Capture capture) {
         Request request = plan.request();
         Stacks.Options options = new Stacks.Options(
-                request.userStacks(),
                 request.maxStack(),
                 request.asksJvms(),
                 request.debugFiles().folders(),
@@ -51,8 +50,8 @@ final class EventStacks implements AutoCloseable {
         return stacks;
     }
 
-    /** Takes a {@code struct stack}, and gives what there is to say of it. */
-    List<Event.Notice> accept(ByteBuffer data, int at, ThreadState thread) {
+    /** Takes the {@code struct stack} of a syscall, a probe or a fault. */
+    void accept(ByteBuffer data, int at, ThreadState thread) {
         Stack stack = stacks.read(data, at);
         long key = data.getLong(at + Abi.Stack.KEY);
         if ((data.getChar(at + Abi.Stack.FLAGS) & Abi.STACK_HELD) == 0) {
@@ -62,6 +61,10 @@ final class EventStacks implements AutoCloseable {
         } else if (held.put(new Call(thread.tid, key), stack) == null && held.size() > MOST_HELD) {
             held.pollFirstEntry();
         }
+    }
+
+    /** What there is to say of the stacks that have been read since it was last asked. */
+    List<Event.Notice> takeNotices() {
         if (notices.isEmpty()) {
             return List.of();
         }

@@ -28,6 +28,7 @@ public record Plan(
         Optional<PathFilter> paths,
         Probes probes,
         Set<Boolean> faults,
+        Timing timing,
         List<String> notices) {
 
     /** A command that is about to be executed, in a process that already exists. */
@@ -44,6 +45,8 @@ public record Plan(
     private static Plan of(Request request, Scope scope, ProbePlanner probes) {
         List<EventSpec.Syscalls> syscalls = new ArrayList<>();
         Set<Boolean> faults = new HashSet<>();
+        // First, so that a probe at the entry of such a call is inside it.
+        request.inside().forEach(probes::add);
         for (EventSpec event : request.events()) {
             switch (event) {
                 case EventSpec.Syscalls some -> syscalls.add(some);
@@ -51,7 +54,7 @@ public record Plan(
                 case EventSpec.Faults(boolean major) -> faults.add(major);
             }
         }
-        if (request.events().isEmpty()) {
+        if (request.events().isEmpty() && !request.offCpu() && !request.onCpu()) {
             syscalls.add(new EventSpec.Syscalls("all", false));
         }
         return new Plan(
@@ -62,6 +65,7 @@ public record Plan(
                 pathFilter(request.paths()),
                 probes.finish(),
                 Set.copyOf(faults),
+                Timing.of(request, scope),
                 probes.notices());
     }
 
@@ -78,6 +82,15 @@ public record Plan(
     /** A summary by path or by stack has to be made from events, since only they show those. */
     public boolean summarisesInKernel() {
         return request.summary().isPresent() && paths.isEmpty() && !request.takesStacks();
+    }
+
+    /** Whether any stack has frames in user code. */
+    public boolean followsMappings() {
+        return request.userStacks() || timing.isOn();
+    }
+
+    public boolean takesStacks() {
+        return request.takesStacks() || timing.isOn();
     }
 
     public boolean sendsEvents() {

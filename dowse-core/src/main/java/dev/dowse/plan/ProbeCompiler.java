@@ -90,10 +90,10 @@ final class ProbeCompiler {
     ProbeCompiler(EventSpec.Probe spec, Request request, SequencedMap<String, Expression> groups, Routines routines) {
         this.spec = spec;
         this.routines = routines;
-        this.groups = groups;
+        this.groups = spec.kind() == EventSpec.Probe.Kind.INSIDE ? new LinkedHashMap<>() : groups;
         this.limits = new Display.Limits(
                 Math.min(request.textLimit(), Abi.MAX_TEXT), Math.min(request.stringLimit(), Abi.MAX_TEXT));
-        this.showsValues = request.deliversEvents();
+        this.showsValues = request.deliversEvents() && spec.kind() != EventSpec.Probe.Kind.INSIDE;
         spec.arguments().forEach(argument -> values.put(argument.name(), new Expression(argument.expression())));
         this.filter = spec.filter().map(Expression::new);
     }
@@ -131,6 +131,10 @@ final class ProbeCompiler {
         }
         if (condition.isPresent() && !isTrue.test(condition.get())) {
             return new Result.Skipped("the kernel cannot probe its instruction, which changes a value in the filter");
+        }
+        if (spec.kind() == EventSpec.Probe.Kind.INSIDE
+                && condition.filter(Term::needsReturn).isPresent()) {
+            return new Result.Skipped("--inside decides as a call begins, so its filter cannot use ret or duration");
         }
         if (place.kind() == Place.Kind.INLINED
                 && condition.filter(Term::needsReturn).isPresent()) {

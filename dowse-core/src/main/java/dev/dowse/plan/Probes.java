@@ -1,6 +1,7 @@
 package dev.dowse.plan;
 
 import dev.dowse.expr.Routines;
+import dev.dowse.request.EventSpec;
 import java.util.List;
 
 /** All of a plan's probes in user code. Probes and sites are in the order of their indexes. */
@@ -11,6 +12,11 @@ public record Probes(List<Probe> all, List<Site> sites, List<ProbedFile> files, 
 
     public boolean opensCalls() {
         return all.stream().anyMatch(Probe::opensCall);
+    }
+
+    /** False if calls only say when the trace is inside them. */
+    public boolean reportsCalls() {
+        return all.stream().anyMatch(probe -> probe.opensCall() && probe.kind() != EventSpec.Probe.Kind.INSIDE);
     }
 
     public boolean areBound() {

@@ -32,6 +32,9 @@ final class ReturnHazards {
 
     /** Why a probe of this kind cannot go on a place. */
     Optional<String> at(Place place, EventSpec.Probe.Kind kind) {
+        if (place.kind() == Place.Kind.INLINED && kind == EventSpec.Probe.Kind.INSIDE) {
+            return Optional.of("an inlined copy has no return; give --inside a function that calls it");
+        }
         if (place.kind() == Place.Kind.INLINED) {
             return Optional.of("an inlined copy has no return; call: counts it")
                     .filter(reason -> kind == EventSpec.Probe.Kind.URETPROBE);

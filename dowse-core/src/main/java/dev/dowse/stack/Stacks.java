@@ -31,7 +31,6 @@ public final class Stacks implements AutoCloseable {
 
     /** {@code probes} gives the source's own frames at each probe, by its index. */
     public record Options(
-            boolean user,
             int maxFrames,
             boolean asksJvms,
             List<Path> debugFolders,
@@ -112,7 +111,8 @@ public final class Stacks implements AutoCloseable {
     /** Takes a {@code struct stack}. A stack that comes again is the same instance. */
     public Stack read(ByteBuffer data, int at) {
         copy.point(data, at);
-        if (!options.user()) {
+        if (copy.has(Abi.STACK_KERNEL_ONLY)) {
+            unwinder.clear();
             return find();
         }
         AddressSpace space = spaceOf(data.getInt(at + Abi.Header.PID));

@@ -29,6 +29,11 @@ final class Unwinder {
         this.maxFrames = maxFrames;
     }
 
+    void clear() {
+        count = 0;
+        cut = null;
+    }
+
     void unwind(StackCopy copy, AddressSpace space) {
         count = 0;
         for (int number = 0; number <= IP; number++) {
@@ -46,8 +51,7 @@ final class Unwinder {
 
     /** For a stack that the kernel side has walked, by what {@link #unwind} taught it. */
     void retrace(StackCopy walked, AddressSpace space) {
-        count = 0;
-        cut = null;
+        clear();
         Step last = null;
         while (count < walked.addressCount()) {
             CodePoint point = code.at(space, walked.address(count), count > 0);

@@ -12,6 +12,7 @@ public final class PerfEvents {
     private static final int SYS_PERF_EVENT_OPEN = 298;
     private static final int FD_CLOEXEC = 8;
     private static final int TYPE_SOFTWARE = 1;
+    private static final int CPU_CLOCK = 0;
     private static final int MINOR_FAULTS = 5;
     private static final int MAJOR_FAULTS = 6;
 
@@ -19,6 +20,8 @@ public final class PerfEvents {
     private static final int ATTR_SIZE = 112;
     private static final int CONFIG = 8;
     private static final int SAMPLE_PERIOD = 16;
+    private static final int FLAGS = 40;
+    private static final int EXCLUDE_IDLE = 1 << 7;
     private static final int UPROBE_PATH = 56;
     private static final int UPROBE_OFFSET = 64;
 
@@ -43,6 +46,14 @@ public final class PerfEvents {
         ByteBuffer attributes =
                 attributes(TYPE_SOFTWARE, major ? MAJOR_FAULTS : MINOR_FAULTS).putLong(SAMPLE_PERIOD, 1);
         return open("the page fault event", attributes, -1, cpu);
+    }
+
+    /** Fires at every period on one CPU, unless that is idle. */
+    public static Descriptor clock(long periodNanos, int cpu) {
+        ByteBuffer attributes = attributes(TYPE_SOFTWARE, CPU_CLOCK)
+                .putLong(SAMPLE_PERIOD, periodNanos)
+                .putLong(FLAGS, EXCLUDE_IDLE);
+        return open("the CPU's clock", attributes, -1, cpu);
     }
 
     private static int uprobeType() {

@@ -1,0 +1,83 @@
+// SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
+// The records of waits and samples.
+#pragma once
+#include "records.h"
+
+// The tracer keeps a stack in each of a thread's slots, and a record names one as its header's `stack`.
+enum slot {
+    SLOT_FIRST_WAIT, // one that the thread was found in, or born in
+    SLOT_ODD_WAIT,   // one whose place cannot be recognised
+    SLOT_SAMPLE,
+    SLOT_WAKER,
+    SLOT_PLACES, // and on: the places where it has lately waited
+    WAIT_PLACES = 16,
+    AWAITED_PATH = 256,
+};
+
+enum wait_state {
+    WAIT_RUNNABLE,
+    WAIT_SLEEPING,
+    WAIT_DISK,
+    WAIT_STOPPED,
+};
+
+enum subject_kind {
+    SUBJECT_NONE,
+    SUBJECT_DESCRIPTOR,
+    SUBJECT_ADDRESS,
+    SUBJECT_PATH,
+    SUBJECT_POLL, // an array of pollfd, then its length
+};
+
+// What a syscall waits for.
+struct subject {
+    __u8 kind;
+    __u8 argument;
+};
+
+// Fills a slot, after the record of its stack. A chunk follows for a descriptor or a path.
+struct wait_place {
+    struct header header;
+    __u64 subject;
+    __u32 number; // of the syscall
+    __u32 gate;   // a probe plus one, or 0
+    __u8 state;
+    __u8 subject_kind;
+    __u8 in_syscall;
+    __u8 compat;
+    __u8 is_new; // the thread has not run yet
+};
+
+enum waker_kind {
+    WAKER_NONE,
+    WAKER_THREAD,
+    WAKER_INTERRUPT,
+};
+
+struct waker {
+    __u32 pid;
+    __u32 tid;
+    __u64 comm[2];
+    __u32 kind;
+    __u32 has_stack;
+};
+
+struct wait_sum {
+    __u64 count;
+    __u64 duration;
+    __u64 runnable;
+    __u64 start; // of the last
+    struct waker waker;
+};
+
+struct waits {
+    struct header header;
+    struct wait_sum sum;
+    __u64 is_long; // and then it is one wait
+};
+
+struct running {
+    struct header header;
+    __u64 time;
+    __u32 gate;
+};

@@ -1,0 +1,167 @@
+// SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
+// The time that threads spend off the CPU. A thread's place is taken as it leaves, when its memory is still at hand.
+// The tracer is told of each place once, and the waits there are summed.
+#include "awaited.h"
+#include "gates.h"
+#include "stacks.h"
+
+// The slot of a place that the tracer knows; otherwise SLOT_ODD_WAIT.
+__noinline int recall_place(const struct timeline *timeline, __u64 fingerprint)
+{
+    for (int place = 0; timeline && place < WAIT_PLACES; place++)
+        if (timeline->places[place] == fingerprint)
+            return SLOT_PLACES + place;
+    return SLOT_ODD_WAIT;
+}
+
+// Of the current thread. False if the wait cannot be reported, which counts as one lost event.
+__noinline int note_place(struct timeline *timeline, struct stack_buffer *buffer, __u32 state, __u32 gate)
+{
+    struct scratch *scratch = take_scratch(FOR_WAIT);
+    if (!timeline || !buffer || !scratch)
+        return false;
+    struct task_struct *task = current;
+    struct wait_place *place = RECORD_IN(scratch, struct wait_place);
+    find_place(place, task, state, BY_ITSELF);
+    place->gate = gate;
+
+    __u64 fingerprint = place->subject_kind == SUBJECT_PATH ? 0 : recognise_both_stacks(buffer);
+    __u32 index = timeline->evictions % WAIT_PLACES;
+    timeline->slot = SLOT_ODD_WAIT;
+    if (fingerprint) {
+        fingerprint = mix(fingerprint, place_fingerprint(place, task));
+        fingerprint = mix(mix(fingerprint, timeline->header.comm[0]), timeline->header.comm[1]) | 1;
+        timeline->slot = recall_place(timeline, fingerprint);
+        if (timeline->slot != SLOT_ODD_WAIT) {
+            release_stack(buffer);
+            return true;
+        }
+        flush_sum(timeline, index);
+        timeline->places[index] = 0;
+        timeline->slot = SLOT_PLACES + index;
+    }
+
+    buffer->record.header.stack = timeline->slot;
+    if (!send_stack(buffer) || !send_place(scratch, &timeline->header, timeline->slot, task, BY_ITSELF))
+        return false;
+    if (fingerprint) {
+        timeline->places[index] = fingerprint;
+        timeline->evictions++;
+    }
+    return true;
+}
+
+static __always_inline void leave_cpu(void *context, struct task_struct *task, __u32 state, __u64 now)
+{
+    struct timeline *timeline = need_timeline(task, now);
+    if (!timeline)
+        return;
+    end_interval(timeline, now, false);
+    __u32 gate = current_gate();
+    if (!in_scope(task) || (settings.has_gates && !gate))
+        return;
+    timeline->header.cpu = task->thread_info.cpu;
+    // exec changes the name well before the timeline ends.
+    if (!is_executing(task))
+        copy_comm(timeline->header.comm, task);
+    if (now - timeline->flushed >= FLUSH_AFTER_NS) {
+        timeline->flushed = now;
+        flush_sums(timeline);
+    }
+    struct stack_buffer *buffer = begin_timed_stack(context, &timeline->header, timeline->header.tid, SLOT_ODD_WAIT);
+    if (buffer && note_place(timeline, buffer, state, gate)) {
+        timeline->blocked = state;
+        timeline->phase = PHASE_WAITING;
+    }
+}
+
+static __always_inline void reach_cpu(struct task_struct *task, __u64 now)
+{
+    struct timeline *timeline = need_timeline(task, now);
+    if (!timeline)
+        return;
+    if (timeline->phase == PHASE_WAITING)
+        end_wait(timeline, now, false);
+    timeline->since = now;
+    timeline->phase = settings.sums_running && in_scope(task) ? PHASE_RUNNING : PHASE_UNCOUNTED;
+}
+
+SEC("tp_btf/sched_switch")
+int thread_switch(__u64 *context)
+{
+    struct task_struct *previous = (struct task_struct *)context[1], *next = (struct task_struct *)context[2];
+    bool is_preempted = context[0] & 1, leaves = may_be_timed(previous), arrives = may_be_timed(next);
+    if (!leaves && !arrives)
+        return 0;
+    // In this order, so that no time is later than the end of tracing.
+    __u64 now = bpf_ktime_get_ns();
+    if (!ONCE(shared.active))
+        return 0;
+    if (arrives)
+        reach_cpu(next, now);
+    if (leaves)
+        leave_cpu(context, previous, is_preempted ? 0 : context[3], now);
+    return 0;
+}
+
+// A new thread is runnable from its fork on.
+static __always_inline void time_child(struct task_struct *child)
+{
+    struct timeline *timeline =
+        settings.times_waits && !settings.has_gates ? begin_timeline(child, bpf_ktime_get_ns()) : NULL;
+    if (!timeline)
+        return;
+    struct wait_place place = {.is_new = true};
+    head_record(&place.header, timeline, RECORD_WAIT_PLACE, SLOT_FIRST_WAIT);
+    timeline->phase = send_event(&place.header, sizeof(place)) ? PHASE_WAITING : PHASE_UNCOUNTED;
+}
+
+// Run by the tracer as tracing begins, until it leaves nothing unfinished. A thread without a timeline has not been
+// switched since then, so it is where it was.
+SEC("iter.s/task")
+int find_waits(struct bpf_iter__task *context)
+{
+    struct task_struct *task = context->task;
+    if (!task || task->flags & PF_EXITING || !in_scope(task) || find_timeline(task) || ring_is_filling())
+        return 0;
+    struct ids ids = visible_ids(task);
+    struct scratch *scratch = ids.pid ? take_scratch(FOR_ITERATOR) : NULL;
+    if (!scratch)
+        return 0;
+    struct header header = {};
+    fill_header(&header, RECORD_WAITS, task, ids);
+
+    __u32 state = task->__state;
+    bool waits = !is_on_cpu(task);
+    if (waits) {
+        struct stack_buffer *buffer = begin_stack(task, ids, 0, has_user_stack(task));
+        if (!buffer)
+            return 0;
+        add_kernel_stack(buffer, bpf_get_task_stack(task, buffer->data, MAX_KERNEL_FRAMES * sizeof(__u64), 0));
+        if (!(buffer->record.flags & STACK_KERNEL_ONLY))
+            copy_other_stack(buffer, task);
+
+        buffer->record.owner = ids.tid;
+        struct wait_place *place = RECORD_IN(scratch, struct wait_place);
+        find_place(place, task, state, BY_ITERATOR);
+        place->gate = 0;
+        if (!deliver_stack(buffer) || !send_place(scratch, &header, SLOT_FIRST_WAIT, task, BY_ITERATOR))
+            return 0;
+    }
+
+    // Built aside and inserted whole, because the thread may be switched at any moment and make its own.
+    struct timeline *timeline = (struct timeline *)scratch->data;
+    bpf_probe_read_kernel(timeline, sizeof(*timeline), &new_timeline);
+    timeline->header = header;
+    timeline->since = timeline->flushed = shared.began;
+    timeline->phase = waits ? PHASE_WAITING : PHASE_RUNNING;
+    timeline->blocked = state;
+    __u64 key = (__u64)task;
+    long error = bpf_map_update_elem(&timelines, &key, timeline, BPF_NOEXIST);
+    if (error && error != -EEXIST)
+        count_loss(LOSS_THREADS_FULL);
+    // It has ended meanwhile, and the address may become another task's.
+    if (!error && ONCE(task->flags) & PF_EXITING)
+        bpf_map_delete_elem(&timelines, &key);
+    return 0;
+}

@@ -1,0 +1,19 @@
+package dev.dowse.capture;
+
+import dev.dowse.sys.BpfObject;
+import dev.dowse.sys.PerfEvents;
+import java.util.concurrent.TimeUnit;
+
+/** Samples of running threads, from each CPU's clock. */
+record SampleSource(int frequency) implements Source {
+    @Override
+    public void prepare(BpfObject object) {
+        object.enable("cpu_sample");
+    }
+
+    @Override
+    public void attach(Kernel kernel) {
+        long period = TimeUnit.SECONDS.toNanos(1) / frequency;
+        kernel.hookEachCpu("cpu_sample", cpu -> PerfEvents.clock(period, cpu), 0);
+    }
+}

@@ -1,0 +1,79 @@
+package dev.dowse.capture;
+
+import dev.dowse.abi.Abi;
+import dev.dowse.plan.Plan;
+import dev.dowse.request.Request;
+import dev.dowse.sys.BpfProgram;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.Consumer;
+
+/** The programs that the pump runs over all threads, or over all that is open. */
+final class Sweeps {
+    /** Returns once the rings are empty, or false if nobody will read them any more. */
+    interface Drain {
+        boolean run() throws InterruptedException;
+    }
+
+    private final Kernel kernel;
+    private final List<String> programs;
+
+    Sweeps(Plan plan, Kernel kernel) {
+        this.kernel = kernel;
+        this.programs = programs(plan);
+    }
+
+    /** Those that a plan needs. */
+    static List<String> programs(Plan plan) {
+        Request request = plan.request();
+        boolean hasSpans = !plan.syscalls().isEmpty() || plan.probes().reportsCalls();
+        List<String> programs = new ArrayList<>();
+        if (plan.timing().findsWaits()) {
+            programs.add("find_waits");
+        }
+        if (hasSpans && request.deliversEvents()) {
+            programs.add("announce_pending");
+        }
+        if (request.takesStacks() && !plan.syscalls().isEmpty()) {
+            programs.add("stack_blocked");
+        }
+        if (hasSpans || plan.timing().isOn()) {
+            programs.add("stop_open_spans");
+        }
+        return programs;
+    }
+
+    /** Just after tracing has begun. */
+    void begin(Drain drain) throws InterruptedException {
+        repeat("find_waits", program -> program.iterate(0), drain);
+    }
+
+    /** Announces what has been open for long. */
+    void announce() {
+        if (!programs.contains("announce_pending")) {
+            return;
+        }
+        kernel.program("announce_pending").run();
+        if (kernel.shared().getInt(Abi.Shared.WANTS_STACKS) != 0) {
+            kernel.shared().set(Abi.Shared.WANTS_STACKS, 0);
+            kernel.program("stack_blocked").iterate(0);
+            kernel.program("announce_pending").run();
+        }
+    }
+
+    /** Once no hook is running. */
+    void end(Drain drain) throws InterruptedException {
+        repeat("stack_blocked", program -> program.iterate(0), drain);
+        repeat("stop_open_spans", BpfProgram::run, drain);
+    }
+
+    /** A sweep stops short of filling a ring. */
+    private void repeat(String name, Consumer<BpfProgram> sweep, Drain drain) throws InterruptedException {
+        boolean isUnfinished = programs.contains(name);
+        while (isUnfinished) {
+            kernel.shared().set(Abi.Shared.SWEEP_UNFINISHED, 0);
+            sweep.accept(kernel.program(name));
+            isUnfinished = drain.run() && kernel.shared().getInt(Abi.Shared.SWEEP_UNFINISHED) != 0;
+        }
+    }
+}

@@ -1,0 +1,51 @@
+package dev.dowse.capture;
+
+import dev.dowse.abi.Abi;
+import dev.dowse.sys.BpfObject;
+import dev.dowse.sys.Memory;
+import dev.dowse.syscall.Subject;
+import dev.dowse.syscall.SyscallTable;
+import java.nio.ByteBuffer;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+
+/** The time that threads spend off the CPU, and who ends it. */
+final class WaitSource implements Source {
+    private static final List<String> HOOKS =
+            List.of("packets_received", "packet_sent", "thread_woken", "thread_switch");
+
+    /** Made while the programs are being loaded. */
+    private final CompletableFuture<ByteBuffer> subjects =
+            CompletableFuture.supplyAsync(WaitSource::subjects, work -> Threads.start("subjects", work));
+
+    private static ByteBuffer subjects() {
+        SyscallTable table = SyscallTable.get();
+        ByteBuffer all = Memory.allocate((Abi.OTHER_SYSCALLS + 1) * Abi.Subject.BYTES);
+        for (SyscallTable.Entry entry : table.entries()) {
+            Subject subject = Subject.of(table.signature(entry.id()));
+            all.put(entry.id() * Abi.Subject.BYTES + Abi.Subject.KIND, (byte) subject.kind())
+                    .put(entry.id() * Abi.Subject.BYTES + Abi.Subject.ARGUMENT, (byte) subject.argument());
+        }
+        return all;
+    }
+
+    @Override
+    public void prepare(BpfObject object) {
+        HOOKS.forEach(object::enable);
+    }
+
+    @Override
+    public void attach(Kernel kernel) {
+        kernel.map("subjects").fill(subjects.join(), Abi.OTHER_SYSCALLS + 1);
+        HOOKS.forEach(kernel::hook);
+    }
+
+    @Override
+    public void finish(Kernel kernel) {
+        long misses = kernel.program("thread_switch").misses()
+                + kernel.program("thread_woken").misses();
+        if (misses > 0) {
+            kernel.gap("the kernel skipped a scheduler hook " + misses + " times, here or in other processes");
+        }
+    }
+}

@@ -1,0 +1,174 @@
+package dev.dowse.decode;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.dowse.abi.Abi;
+import dev.dowse.event.Activity;
+import dev.dowse.event.Event;
+import dev.dowse.event.Origin;
+import dev.dowse.event.Stack;
+import dev.dowse.event.Wait;
+import dev.dowse.plan.Plan;
+import dev.dowse.plan.Probe;
+import dev.dowse.stream.Label;
+import dev.dowse.syscall.SyscallTable;
+import dev.dowse.wire.Chunks;
+import dev.dowse.wire.Descriptions;
+import java.nio.ByteBuffer;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** Turns the records of waits and samples into events. It mirrors the slots of each thread's timeline. */
+final class Timelines {
+    private static final Stack NOT_STARTED = new Stack(List.of(), Optional.of("not started yet"), List.of());
+
+    private record Place(String comm, Stack stack, @Nullable String inside, Wait cause) {}
+
+    private static final class Slots {
+        final @Nullable Stack[] stacks = new Stack[Abi.SLOT_PLACES + Abi.WAIT_PLACES];
+        final @Nullable Place[] places = new Place[stacks.length];
+    }
+
+    private final Map<Integer, Slots> threads = new HashMap<>();
+    private final List<Probe> probes;
+    private final boolean hasWakerStacks;
+    private final Chunks chunks = new Chunks();
+
+    Timelines(Plan plan) {
+        this.probes = plan.probes().all();
+        this.hasWakerStacks = plan.request().wakerStacks();
+    }
+
+    private Slots slotsOf(int tid) {
+        return threads.computeIfAbsent(tid, _ -> new Slots());
+    }
+
+    /** Takes a {@code struct stack} that has an owner, and what it was read as. */
+    void keep(ByteBuffer data, int at, Stack stack) {
+        slotsOf(data.getInt(at + Abi.Stack.OWNER)).stacks[data.get(at + Abi.Header.STACK)] = stack;
+    }
+
+    /** Takes a {@code struct wait_place}. */
+    void place(ByteBuffer data, int at, int length) {
+        Slots slots = slotsOf(data.getInt(at + Abi.Header.TID));
+        int slot = data.get(at + Abi.Header.STACK);
+        Optional<String> syscall = data.get(at + Abi.WaitPlace.IN_SYSCALL) == 0
+                ? Optional.empty()
+                : Optional.of(SyscallTable.get()
+                        .signature(data.getInt(at + Abi.WaitPlace.NUMBER), data.get(at + Abi.WaitPlace.COMPAT) != 0)
+                        .name()
+                        .text());
+        slots.places[slot] = new Place(
+                ThreadState.commOf(data, at).text(),
+                data.get(at + Abi.WaitPlace.IS_NEW) != 0 ? NOT_STARTED : stackIn(slots, slot),
+                gate(data.getInt(at + Abi.WaitPlace.GATE)),
+                new Wait(
+                        state(data.get(at + Abi.WaitPlace.STATE)),
+                        syscall,
+                        awaited(data, at, length),
+                        Optional.empty()));
+    }
+
+    private static Stack stackIn(Slots slots, int slot) {
+        return Objects.requireNonNullElse(slots.stacks[slot], EventStacks.NOT_TAKEN);
+    }
+
+    private @Nullable String gate(int number) {
+        return number == 0 ? null : probes.get(number - 1).name().text();
+    }
+
+    private static Activity state(int code) {
+        return switch (code) {
+            case Abi.WAIT_SLEEPING -> Activity.SLEEPING;
+            case Abi.WAIT_DISK -> Activity.DISK;
+            case Abi.WAIT_STOPPED -> Activity.STOPPED;
+            default -> Activity.RUNNABLE;
+        };
+    }
+
+    private Optional<String> awaited(ByteBuffer data, int at, int length) {
+        int kind = data.get(at + Abi.WaitPlace.SUBJECT_KIND);
+        if (kind == Abi.SUBJECT_ADDRESS) {
+            return Optional.of("0x" + Long.toHexString(data.getLong(at + Abi.WaitPlace.SUBJECT)));
+        }
+        chunks.clear();
+        chunks.add(data, at + Abi.WaitPlace.BYTES, at + length);
+        if (chunks.count() == 0) {
+            return Optional.empty();
+        }
+        chunks.select(0);
+        if (kind == Abi.SUBJECT_DESCRIPTOR) {
+            return Optional.ofNullable(Descriptions.name(chunks)).map(Label::text);
+        }
+        int size = Chunks.stringLength(data, chunks.offset(), chunks.size());
+        return size == 0
+                ? Optional.empty()
+                : Optional.of(
+                        Label.ofBytes(data.array(), chunks.offset(), size) + (size == chunks.size() ? "..." : ""));
+    }
+
+    /** Takes a {@code struct waits}. */
+    Event waits(ByteBuffer data, int at) {
+        int tid = data.getInt(at + Abi.Header.TID);
+        Slots slots = slotsOf(tid);
+        // The kernel side times no wait whose place it could not send.
+        Place place = requireNonNull(slots.places[data.get(at + Abi.Header.STACK)]);
+        int sum = at + Abi.Waits.SUM;
+        Origin origin = new Origin(
+                        data.getLong(sum + Abi.WaitSum.START),
+                        data.getInt(at + Abi.Header.PID),
+                        tid,
+                        place.comm(),
+                        data.getChar(at + Abi.Header.CPU))
+                .withStack(place.stack())
+                .withInside(place.inside());
+        Wait cause = new Wait(
+                place.cause().state(),
+                place.cause().syscall(),
+                place.cause().awaited(),
+                waker(data, sum + Abi.WaitSum.WAKER, slots));
+        long duration = data.getLong(sum + Abi.WaitSum.DURATION);
+        long runnable = data.getLong(sum + Abi.WaitSum.RUNNABLE);
+        return data.getLong(at + Abi.Waits.IS_LONG) != 0
+                ? new Event.OffCpu(origin, cause, duration, runnable)
+                : new Event.ShortWaits(origin, cause, data.getLong(sum + Abi.WaitSum.COUNT), duration, runnable);
+    }
+
+    private Optional<Wait.Waker> waker(ByteBuffer data, int at, Slots slots) {
+        int kind = data.getInt(at + Abi.Waker.KIND);
+        if (kind == Abi.WAKER_NONE) {
+            return Optional.empty();
+        }
+        int comm = at + Abi.Waker.COMM;
+        Stack stack =
+                data.getInt(at + Abi.Waker.HAS_STACK) != 0 ? stackIn(slots, Abi.SLOT_WAKER) : EventStacks.NOT_TAKEN;
+        return Optional.of(new Wait.Waker(
+                kind == Abi.WAKER_INTERRUPT,
+                data.getInt(at + Abi.Waker.PID),
+                data.getInt(at + Abi.Waker.TID),
+                Label.ofBytes(data.array(), comm, Chunks.stringLength(data, comm, Abi.COMM_SIZE))
+                        .text(),
+                hasWakerStacks ? Optional.of(stack) : Optional.empty()));
+    }
+
+    /** Takes a {@code struct running}, as does the next. */
+    Event.Sample sample(ByteBuffer data, int at) {
+        Origin origin = Notices.origin(data, at);
+        return new Event.Sample(
+                origin.withStack(stackIn(slotsOf(origin.tid()), Abi.SLOT_SAMPLE))
+                        .withInside(gate(data.getInt(at + Abi.Running.GATE))),
+                data.getLong(at + Abi.Running.TIME));
+    }
+
+    Event.Unsampled end(ByteBuffer data, int at, long stopNanos) {
+        Origin sent = Notices.origin(data, at);
+        threads.remove(sent.tid());
+        return new Event.Unsampled(
+                new Origin(Math.min(sent.timeNanos(), stopNanos), sent.pid(), sent.tid(), sent.comm(), sent.cpu()),
+                data.getLong(at + Abi.Running.TIME));
+    }
+}

@@ -1,0 +1,36 @@
+package dev.dowse.plan;
+
+import dev.dowse.abi.Abi;
+import dev.dowse.request.Request;
+
+/**
+ * How threads' time is accounted for.
+ *
+ * @param takesWaits whether the scheduler is hooked
+ * @param sumsWaits whether the waits that are not long are reported too
+ * @param sumsRunning whether a thread's time on the CPU is measured, and not only sampled
+ * @param frequency of samples; 0 for none
+ * @param findsWaits whether threads can already be waiting as tracing begins
+ */
+public record Timing(boolean takesWaits, boolean sumsWaits, boolean sumsRunning, int frequency, boolean findsWaits) {
+    /** Primes, so that samples do not keep step with a program's timers. */
+    private static final int USUAL_FREQUENCY = 499;
+
+    private static final int WIDE_FREQUENCY = 99;
+
+    static Timing of(Request request, Scope scope) {
+        boolean takesWaits = request.offCpu() || request.longWaits().isPresent();
+        boolean isWhole = takesWaits && request.inside().isEmpty();
+        boolean isWide = !scope.isMarked() && scope.kind() != Abi.SCOPE_CGROUP;
+        return new Timing(
+                takesWaits,
+                request.offCpu(),
+                isWhole && (request.offCpu() || request.onCpu()),
+                request.onCpu() ? request.frequency().orElse(isWide ? WIDE_FREQUENCY : USUAL_FREQUENCY) : 0,
+                isWhole && (!scope.isMarked() || scope.launch().isEmpty()));
+    }
+
+    public boolean isOn() {
+        return takesWaits || frequency > 0;
+    }
+}
