@@ -1,6 +1,9 @@
-// usage: loops writes|stacks|emulated|stepped COUNT FILE. Does a thing COUNT times, and writes to FILE how long that
-// took.
+// usage: loops writes|stacks|pipes|emulated|stepped COUNT FILE. Does a thing COUNT times, and writes to FILE how long
+// that took.
+#define _GNU_SOURCE
 #include <fcntl.h>
+#include <pthread.h>
+#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -41,18 +44,45 @@ static __attribute__((noinline, noclone)) long descend(int levels, int file, lon
     return elapsed;
 }
 
+static int there[2], back[2];
+
+static void *echo(void *unused)
+{
+    char byte;
+    while (read(there[0], &byte, 1) == 1 && write(back[1], &byte, 1) == 1) {
+    }
+    return unused;
+}
+
+// Two threads on one CPU pass a byte to and fro.
+static long round_trips(long count)
+{
+    cpu_set_t one = {};
+    CPU_SET(sched_getcpu(), &one);
+    pthread_t other;
+    if (sched_setaffinity(0, sizeof(one), &one) || pipe(there) || pipe(back) ||
+        pthread_create(&other, NULL, echo, NULL))
+        exit(1);
+    char byte = 0;
+    long start = now();
+    for (long i = 0; i < count; i++)
+        if (write(there[1], &byte, 1) != 1 || read(back[0], &byte, 1) != 1)
+            exit(1);
+    return now() - start;
+}
+
 int main(int argc, char **argv)
 {
     if (argc != 4)
         return 2;
     long count = atol(argv[2]), (*function)(long) = strcmp(argv[1], "emulated") ? stepped : emulated;
     int null = open("/dev/null", O_WRONLY), writes = !strcmp(argv[1], "writes");
-    int stacks = !strcmp(argv[1], "stacks");
+    int stacks = !strcmp(argv[1], "stacks"), pipes = !strcmp(argv[1], "pipes");
     long start = now();
-    for (long i = 0; i < count && !stacks; i++)
+    for (long i = 0; i < count && !stacks && !pipes; i++)
         if (writes ? write(null, "hello", 5) != 5 : function(i) != i + 1)
             return 1;
-    long elapsed = stacks ? descend(15, null, count) : now() - start;
+    long elapsed = stacks ? descend(15, null, count) : pipes ? round_trips(count) : now() - start;
     // By pwrite, so that it is not counted among the writes.
     char text[32];
     int length = snprintf(text, sizeof(text), "%ld", elapsed);

@@ -357,5 +357,5 @@ static __always_inline bool is_on_cpu(struct task_struct *task)
 
 static __always_inline bool is_executing(struct task_struct *task)
 {
-    return BPF_CORE_READ_BITFIELD_PROBED(task, in_execve);
+    return BPF_CORE_READ_BITFIELD(task, in_execve);
 }

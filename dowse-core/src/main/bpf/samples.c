@@ -9,14 +9,12 @@ SEC("perf_event")
 int cpu_sample(struct bpf_perf_event_data *context)
 {
     struct task_struct *task = current;
-    __u64 now = bpf_ktime_get_ns();
+    __u64 now = bpf_ktime_get_ns(), period = ONCE(context->sample_period);
     struct timeline *timeline = in_scope(task) ? need_timeline(task, now) : NULL;
     __u32 gate = timeline ? current_gate() : 0;
     if (!timeline || (settings.has_gates && !gate))
         return 0;
-    timeline->header.cpu = task->thread_info.cpu;
-    if (!is_executing(task))
-        copy_comm(timeline->header.comm, task);
+    update_header(timeline, task);
     if (settings.sums_running && timeline->phase == PHASE_RUNNING) {
         timeline->unsampled += now - timeline->since;
         timeline->since = now;
@@ -24,8 +22,7 @@ int cpu_sample(struct bpf_perf_event_data *context)
 
     if (!send_stack(begin_timed_stack(context, &timeline->header, timeline->header.tid, SLOT_SAMPLE)))
         return 0;
-    struct running record = {.time = settings.sums_running ? timeline->unsampled : context->sample_period,
-                             .gate = gate};
+    struct running record = {.time = settings.sums_running ? timeline->unsampled : period, .gate = gate};
     head_record(&record.header, timeline, RECORD_SAMPLE, SLOT_SAMPLE);
     if (send_event(&record.header, sizeof(record)))
         timeline->unsampled = 0;

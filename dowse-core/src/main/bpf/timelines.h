@@ -77,6 +77,14 @@ static __always_inline struct timeline *need_timeline(struct task_struct *task, 
     return timeline && !timeline->is_ending ? timeline : NULL;
 }
 
+static __always_inline void update_header(struct timeline *timeline, struct task_struct *task)
+{
+    timeline->header.cpu = task->thread_info.cpu;
+    // exec changes the name well before the timeline ends.
+    if (!is_executing(task))
+        copy_comm(timeline->header.comm, task);
+}
+
 static __always_inline void head_record(struct header *header, const struct timeline *timeline, __u8 type, __u8 slot)
 {
     *header = timeline->header;
@@ -131,12 +139,13 @@ __noinline int end_wait(struct timeline *timeline, __u64 now, __u32 is_cut)
         return 0;
     struct wait_sum wait = {.count = 1, .duration = now - timeline->since, .start = timeline->since};
     __u64 woken = timeline->woken < now ? timeline->woken : now;
-    if (timeline->blocked && woken >= timeline->since) {
-        wait.runnable = now - woken;
+    if (timeline->blocked && woken && (woken >= timeline->since || !is_cut)) {
+        wait.runnable = woken >= timeline->since ? now - woken : wait.duration;
         wait.waker = timeline->waker;
     } else if (!timeline->blocked || !is_cut) {
         wait.runnable = wait.duration;
     }
+    timeline->woken = 0;
 
     __u32 slot = timeline->slot, place = (slot - SLOT_PLACES) % WAIT_PLACES;
     bool is_long = wait.duration >= settings.long_wait;
@@ -159,23 +168,16 @@ __noinline int end_wait(struct timeline *timeline, __u64 now, __u32 is_cut)
     return 0;
 }
 
-// Ends the present interval. The caller says what the next one is.
-static __always_inline void end_interval(struct timeline *timeline, __u64 now, bool is_cut)
-{
-    if (timeline->phase == PHASE_WAITING)
-        end_wait(timeline, now, is_cut);
-    else if (timeline->phase == PHASE_RUNNING && settings.sums_running)
-        timeline->unsampled += now - timeline->since;
-    timeline->phase = PHASE_UNCOUNTED;
-    timeline->since = now;
-}
-
 // Sends all that it still holds.
 __noinline int finish_timeline(struct timeline *timeline, __u64 now)
 {
     if (!timeline)
         return 0;
-    end_interval(timeline, now > timeline->since ? now : timeline->since, true);
+    now = now > timeline->since ? now : timeline->since;
+    if (timeline->phase == PHASE_WAITING)
+        end_wait(timeline, now, true);
+    else if (timeline->phase == PHASE_RUNNING && settings.sums_running)
+        timeline->unsampled += now - timeline->since;
     flush_sums(timeline);
     struct running record = {.time = timeline->unsampled};
     head_record(&record.header, timeline, RECORD_UNSAMPLED, 0);

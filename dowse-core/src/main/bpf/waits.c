@@ -51,28 +51,37 @@ __noinline int note_place(struct timeline *timeline, struct stack_buffer *buffer
     return true;
 }
 
-static __always_inline void leave_cpu(void *context, struct task_struct *task, __u32 state, __u64 now)
+// False if the wait that begins does not count.
+static __always_inline bool begin_wait(void *context, struct timeline *timeline, __u32 state, __u64 now)
 {
-    struct timeline *timeline = need_timeline(task, now);
-    if (!timeline)
-        return;
-    end_interval(timeline, now, false);
+    struct task_struct *task = current;
     __u32 gate = current_gate();
     if (!in_scope(task) || (settings.has_gates && !gate))
-        return;
-    timeline->header.cpu = task->thread_info.cpu;
-    // exec changes the name well before the timeline ends.
-    if (!is_executing(task))
-        copy_comm(timeline->header.comm, task);
+        return false;
+    update_header(timeline, task);
     if (now - timeline->flushed >= FLUSH_AFTER_NS) {
         timeline->flushed = now;
         flush_sums(timeline);
     }
+    timeline->blocked = state;
     struct stack_buffer *buffer = begin_timed_stack(context, &timeline->header, timeline->header.tid, SLOT_ODD_WAIT);
-    if (buffer && note_place(timeline, buffer, state, gate)) {
-        timeline->blocked = state;
-        timeline->phase = PHASE_WAITING;
-    }
+    return buffer && note_place(timeline, buffer, state, gate);
+}
+
+// Gives the time afterwards: this work is the thread's own, as its clocks see it.
+static __always_inline __u64 leave_cpu(void *context, struct task_struct *task, __u32 state, __u64 now)
+{
+    struct timeline *timeline = need_timeline(task, now);
+    if (!timeline)
+        return now;
+    bool counts = begin_wait(context, timeline, state, now);
+    __u64 later = bpf_ktime_get_ns();
+    now = ONCE(shared.active) ? later : now;
+    if (timeline->phase == PHASE_RUNNING && settings.sums_running)
+        timeline->unsampled += now - timeline->since;
+    timeline->since = now;
+    timeline->phase = counts ? PHASE_WAITING : PHASE_UNCOUNTED;
+    return now;
 }
 
 static __always_inline void reach_cpu(struct task_struct *task, __u64 now)
@@ -97,10 +106,10 @@ int thread_switch(__u64 *context)
     __u64 now = bpf_ktime_get_ns();
     if (!ONCE(shared.active))
         return 0;
+    if (leaves)
+        now = leave_cpu(context, previous, is_preempted ? 0 : context[3], now);
     if (arrives)
         reach_cpu(next, now);
-    if (leaves)
-        leave_cpu(context, previous, is_preempted ? 0 : context[3], now);
     return 0;
 }
 

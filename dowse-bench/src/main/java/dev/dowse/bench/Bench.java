@@ -15,6 +15,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /** Arguments: the dowse command, the loops program, then those of scripts/bench. */
 public final class Bench {
@@ -41,11 +42,13 @@ public final class Bench {
         Bench bench = new Bench(args[0], args[1], folder);
         boolean exact = true;
         try {
-            for (Contest contest : Contest.ALL) {
+            for (Contest contest : Stream.of(Contest.ALL, ProfileContests.ALL)
+                    .flatMap(List::stream)
+                    .toList()) {
                 exact &= !wanted.matcher(contest.name()).find() || bench.hold(contest, rounds);
             }
         } finally {
-            bench.shell("rm -r \"$PWD\"", "");
+            bench.shell("rm -r \"$PWD\"", Map.of());
         }
         if (!exact) {
             System.out.println("\ndowse did not give every event exactly once.");
@@ -70,7 +73,7 @@ public final class Bench {
         System.out.printf("%n%s: %s us each untraced, %d rounds%n", contest.name(), spread(untraced, 1e-3), rounds);
         System.out.printf("  %-14s %-24s %-24s %s%n", "", "us added", "dowse's part of that", "least seen");
         added.forEach((contender, samples) -> System.out.printf(
-                "  %-14s %-24s %-24s %.4f%%%n",
+                "  %-14s %-24s %-24s %s%n",
                 contender.name(),
                 spread(samples.stream().map(Sample::nanos).toList(), 1e-3),
                 spread(
@@ -79,8 +82,12 @@ public final class Bench {
                                         ours.get(i).nanos() / samples.get(i).nanos())
                                 .toList(),
                         1),
-                100 * samples.stream().mapToDouble(Sample::seen).min().orElseThrow()));
+                percent(samples.stream().mapToDouble(Sample::seen).min().orElseThrow())));
         return ours.stream().allMatch(sample -> sample.seen() == 1);
+    }
+
+    private static String percent(double part) {
+        return Double.isNaN(part) ? "not counted" : String.format(Locale.ROOT, "%.4f%%", 100 * part);
     }
 
     /** The median, and the range. */
@@ -93,15 +100,20 @@ public final class Bench {
 
     private Sample run(Contest contest, Contender contender) throws IOException, InterruptedException {
         long count = (long) (contest.count() * contender.share());
-        shell("rm -f out* elapsed; " + contender.command(), program + " " + contest.loop() + " " + count + " elapsed");
+        String work = contest.loop().equals(Contest.REDIS)
+                ? Path.of(dowse).resolveSibling("scripts/lib/bench-redis").toString()
+                : program + " " + contest.loop();
+        Map<String, String> variables = Map.of("LOOP", work + " " + count + " elapsed", "COUNT", Long.toString(count));
+        shell("rm -f out* elapsed; " + contender.command(), variables);
         double nanos = Double.parseDouble(Files.readString(folder.resolve("elapsed"))) / count;
-        return new Sample(nanos, Double.parseDouble(shell(contender.count(), "")) / count);
+        return new Sample(nanos, Double.parseDouble(shell(contender.count(), variables)) / count);
     }
 
-    private String shell(String line, String loop) throws IOException, InterruptedException {
+    private String shell(String line, Map<String, String> variables) throws IOException, InterruptedException {
         ProcessBuilder builder =
                 new ProcessBuilder("sh", "-c", line).directory(folder.toFile()).redirectErrorStream(true);
-        builder.environment().putAll(Map.of("DOWSE", dowse, "PROGRAM", program, "LOOP", loop, "OUT", "out"));
+        builder.environment().putAll(Map.of("DOWSE", dowse, "PROGRAM", program, "OUT", "out"));
+        builder.environment().putAll(variables);
         Process process = builder.start();
         String output = new String(process.getInputStream().readAllBytes(), UTF_8);
         if (process.waitFor() != 0) {

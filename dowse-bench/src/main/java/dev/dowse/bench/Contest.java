@@ -4,6 +4,9 @@ import java.util.List;
 
 /** A loop of loops.c, and those who trace it. The first is dowse, which the others are compared with. */
 record Contest(String name, String loop, long count, List<Contender> contenders) {
+    /** In place of a loop: the requests of scripts/lib/bench-redis. */
+    static final String REDIS = "redis";
+
     private static final String WRITES = "grep -c ' write(' $OUT";
 
     static final List<Contest> ALL = List.of(

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.dowse.e2e.support.EndToEnd;
 import dev.dowse.e2e.support.Job;
+import dev.dowse.e2e.support.Profile;
 import dev.dowse.e2e.support.Runner;
 import dev.dowse.e2e.support.Stack;
 import dev.dowse.e2e.support.Trace;
@@ -61,6 +62,34 @@ class WideTargetTest extends EndToEnd {
                 .map(Stack::outline)
                 .hasSize(6)
                 .allMatch(outline -> outline.matches("leaf .*nest main _start"));
+    }
+
+    @Test
+    void profilesOfACgroupAndOfTheMachine() throws Exception {
+        Path group = Files.createDirectories(Path.of("/sys/fs/cgroup/profiled"));
+        Job sleeper = start(WORKERS, "once", 5, "wait").ready(1);
+        Job spinner = start(LOOP, -1, 0);
+        Files.writeString(group.resolve("cgroup.procs"), Integer.toString(sleeper.pid()));
+
+        Profile some = Profile.of(
+                profile("--cgroup", "/profiled", "--time", "1s").succeeds().out());
+        assertThat(some.threads())
+                .isNotEmpty()
+                .allMatch(thread -> thread.get("pid").asInt() == sleeper.pid());
+        assertThat(some.under("main").blocked().nanos()).isEqualTo(some.wallNanos());
+
+        Profile all = Profile.of(
+                profile("-a", "--filter-pids", ProcessHandle.current().pid(), "--time", "2s")
+                        .succeeds()
+                        .out());
+        assertThat(all.where("/pid", sleeper.pid()).under("main").blocked().nanos())
+                .isEqualTo(all.wallNanos());
+        assertThat(all.where("/pid", spinner.pid())
+                        .where("/state", "running")
+                        .under("main")
+                        .count())
+                .isPositive();
+        assertThat(all.where("/comm", "dowse.*").rows()).isEmpty();
     }
 
     @Test

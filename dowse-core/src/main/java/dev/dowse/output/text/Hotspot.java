@@ -5,7 +5,6 @@ import dev.dowse.event.Frame;
 import dev.dowse.event.Stack;
 import dev.dowse.event.ThreadProfile;
 import dev.dowse.event.Wait;
-import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -110,8 +109,12 @@ final class Hotspot {
     }
 
     private static String foremost(Map<String, Long> times) {
-        String first =
-                Collections.max(times.entrySet(), Map.Entry.comparingByValue()).getKey();
-        return times.size() == 1 ? first : first + " and " + (times.size() - 1) + " more";
+        List<String> names = times.entrySet().stream()
+                .sorted(Map.Entry.<String, Long>comparingByValue().reversed().thenComparing(Map.Entry.comparingByKey()))
+                .map(Map.Entry::getKey)
+                .toList();
+        return names.size() <= 2
+                ? String.join(" and ", names)
+                : names.getFirst() + " and " + (names.size() - 1) + " more";
     }
 }

@@ -79,6 +79,10 @@ public abstract class EndToEnd {
         return start(DOWSE, "trace", "--format", "json", List.of(arguments)).tracing();
     }
 
+    protected Job profile(Object... arguments) throws IOException {
+        return start(DOWSE, "profile", "--format", "json", List.of(arguments));
+    }
+
     /** Traces a command, which has to succeed. */
     protected Trace trace(Object... arguments) throws IOException {
         start(DOWSE, "trace", "-o", "trace.json", List.of(arguments)).succeeds();

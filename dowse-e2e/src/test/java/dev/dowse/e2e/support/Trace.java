@@ -17,7 +17,7 @@ public record Trace(List<JsonNode> lines) {
     private static final ObjectMapper JSON = new ObjectMapper()
             .enable(JsonParser.Feature.STRICT_DUPLICATE_DETECTION)
             .enable(DeserializationFeature.FAIL_ON_TRAILING_TOKENS);
-    private static final Set<String> COUNTED = Set.of("syscall", "call", "probe", "return", "fault");
+    private static final Set<String> COUNTED = Set.of("syscall", "call", "probe", "return", "fault", "offcpu");
 
     public static Trace of(String text) {
         Trace trace = new Trace(text.lines().map(Trace::parse).toList());
@@ -28,7 +28,7 @@ public record Trace(List<JsonNode> lines) {
                         .mapToLong(lost -> lost.path("count").asLong())
                         .sum())
                 .isEqualTo(trace.lost());
-        if (trace.all("summary").isEmpty()) {
+        if (trace.all("summary").isEmpty() && trace.all("thread").isEmpty()) {
             assertThat(trace.lines.stream()
                             .filter(line -> COUNTED.contains(line.get("kind").asText()))
                             .count())
