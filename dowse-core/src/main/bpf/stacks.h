@@ -328,11 +328,10 @@ static __always_inline struct stack_buffer *begin_own_stack(void *context, struc
     return buffer;
 }
 
-// Stands for all of the current thread's stack; 0 if it has to be copied.
-static __always_inline __u64 recognise_both_stacks(struct stack_buffer *buffer)
+// The same, for a stack that may have no user frames.
+static __always_inline __u64 recognise_user_stack(struct stack_buffer *buffer)
 {
-    __u64 user = buffer->record.flags & STACK_KERNEL_ONLY ? 1 : recognise_stack(buffer);
-    return user ? mix(user, kernel_fingerprint(buffer)) | 1 : 0;
+    return buffer->record.flags & STACK_KERNEL_ONLY ? 1 : recognise_stack(buffer);
 }
 
 // A thread has none while it ends, or while exec replaces its memory.

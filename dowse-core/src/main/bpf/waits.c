@@ -3,51 +3,95 @@
 // The tracer is told of each place once, and the waits there are summed.
 #include "awaited.h"
 #include "gates.h"
+#include "kernel_trails.h"
 #include "stacks.h"
 
-// The slot of a place that the tracer knows; otherwise SLOT_ODD_WAIT.
-__noinline int recall_place(const struct timeline *timeline, __u64 fingerprint)
+// One for each CPU. Not a per-CPU array, whose values cannot be this large.
+struct {
+    __uint(type, BPF_MAP_TYPE_ARRAY);
+    __uint(key_size, sizeof(__u32));
+    __uint(value_size, sizeof(struct kernel_walk));
+    __uint(max_entries, 1);
+} kernel_walks SEC(".maps");
+
+// Whether the tracer knows a place. If so, its slot becomes that of the present wait.
+__noinline int recall_place(struct timeline *timeline, __u64 fingerprint)
 {
-    for (int place = 0; timeline && place < WAIT_PLACES; place++)
-        if (timeline->places[place] == fingerprint)
-            return SLOT_PLACES + place;
-    return SLOT_ODD_WAIT;
+    for (int place = 0; timeline && place < WAIT_PLACES; place++) {
+        if (timeline->places[place] == fingerprint) {
+            timeline->slot = SLOT_PLACES + place;
+            return true;
+        }
+    }
+    return false;
 }
 
-// Of the current thread. False if the wait cannot be reported, which counts as one lost event.
-__noinline int note_place(struct timeline *timeline, struct stack_buffer *buffer, __u32 state, __u32 gate)
+// Leaves the current thread's place in the scratch. Stands for all of it but the kernel's stack; 0 if nothing can.
+__noinline long recognise_place(const struct timeline *timeline, struct stack_buffer *buffer, __u32 state, __u32 gate)
 {
     struct scratch *scratch = take_scratch(FOR_WAIT);
     if (!timeline || !buffer || !scratch)
-        return false;
+        return 0;
     struct task_struct *task = current;
     struct wait_place *place = RECORD_IN(scratch, struct wait_place);
     find_place(place, task, state, BY_ITSELF);
     place->gate = gate;
+    __u64 user = place->subject_kind == SUBJECT_PATH ? 0 : recognise_user_stack(buffer);
+    return user
+               ? mix(mix(mix(user, place_fingerprint(place, task)), timeline->header.comm[0]), timeline->header.comm[1])
+               : 0;
+}
 
-    __u64 fingerprint = place->subject_kind == SUBJECT_PATH ? 0 : recognise_both_stacks(buffer);
+// Tells the tracer of the place in the scratch. False if that fails, which counts as one lost event.
+__noinline int send_new_place(struct timeline *timeline, struct stack_buffer *buffer, __u64 fingerprint)
+{
+    struct scratch *scratch = take_scratch(FOR_WAIT);
+    if (!timeline || !buffer || !scratch)
+        return false;
     __u32 index = timeline->evictions % WAIT_PLACES;
-    timeline->slot = SLOT_ODD_WAIT;
     if (fingerprint) {
-        fingerprint = mix(fingerprint, place_fingerprint(place, task));
-        fingerprint = mix(mix(fingerprint, timeline->header.comm[0]), timeline->header.comm[1]) | 1;
-        timeline->slot = recall_place(timeline, fingerprint);
-        if (timeline->slot != SLOT_ODD_WAIT) {
-            release_stack(buffer);
-            return true;
-        }
         flush_sum(timeline, index);
         timeline->places[index] = 0;
-        timeline->slot = SLOT_PLACES + index;
     }
-
-    buffer->record.header.stack = timeline->slot;
-    if (!send_stack(buffer) || !send_place(scratch, &timeline->header, timeline->slot, task, BY_ITSELF))
+    buffer->record.owner = timeline->header.tid;
+    buffer->record.header.stack = timeline->slot = fingerprint ? SLOT_PLACES + index : SLOT_ODD_WAIT;
+    if (!send_stack(buffer) || !send_place(scratch, &timeline->header, timeline->slot, current, BY_ITSELF))
         return false;
     if (fingerprint) {
         timeline->places[index] = fingerprint;
         timeline->evictions++;
     }
+    return true;
+}
+
+// Finds a slot for the current thread's wait. False if there is none, which counts as one lost event.
+static __always_inline bool note_place(void *context, struct timeline *timeline, __u32 state, __u32 gate)
+{
+    struct task_struct *task = current;
+    __u32 cpu = bpf_get_smp_processor_id();
+    struct kernel_walk *walk = bpf_map_lookup_elem(&kernel_walks, &cpu);
+    struct ids ids = {timeline->header.pid, timeline->header.tid};
+    struct stack_buffer *buffer = walk ? begin_stack(task, ids, 0, has_user_stack(task)) : NULL;
+    if (!buffer)
+        return false;
+
+    __u64 place = recognise_place(timeline, buffer, state, gate);
+    // The threads of a pool differ only in their stacks' pages.
+    const __u64 *registers = buffer->record.registers;
+    __u64 hint = mix(mix(registers[INPUT_IP], registers[STACK_REGISTER] % PAGE_SIZE), state);
+    __u64 kernel = place ? follow_kernel_trail(walk, plain((__u64)context), plain(bpf_task_pt_regs(task)), hint) : 0;
+    if (!kernel || !recall_place(timeline, mix(place, kernel) | 1)) {
+        // The kernel's frames come first in the record.
+        buffer->record.flags &= ~STACK_WALKED;
+        buffer->record.size[0] = 0;
+        add_kernel_stack(buffer, bpf_get_stack(context, buffer->data, MAX_KERNEL_FRAMES * sizeof(__u64), 0));
+        __u64 unwound = kernel_fingerprint(buffer);
+        if (place && unwound != kernel)
+            mend_kernel_trail(walk, plain((__u64)buffer->data), buffer->record.kernel_depth, unwound);
+        if (!place || !recall_place(timeline, mix(place, unwound) | 1))
+            return send_new_place(timeline, buffer, place ? mix(place, unwound) | 1 : 0);
+    }
+    release_stack(buffer);
     return true;
 }
 
@@ -64,8 +108,7 @@ static __always_inline bool begin_wait(void *context, struct timeline *timeline,
         flush_sums(timeline);
     }
     timeline->blocked = state;
-    struct stack_buffer *buffer = begin_timed_stack(context, &timeline->header, timeline->header.tid, SLOT_ODD_WAIT);
-    return buffer && note_place(timeline, buffer, state, gate);
+    return note_place(context, timeline, state, gate);
 }
 
 // Gives the time afterwards: this work is the thread's own, as its clocks see it.

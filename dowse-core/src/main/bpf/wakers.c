@@ -66,7 +66,7 @@ static __always_inline bool send_waker_stack(void *context, struct timeline *tim
     if (!buffer)
         return false;
     buffer->record.flags |= has_user_frames ? 0 : STACK_KERNEL_ONLY;
-    __u64 fingerprint = recognise_both_stacks(buffer);
+    __u64 user = recognise_user_stack(buffer), fingerprint = user ? mix(user, kernel_fingerprint(buffer)) | 1 : 0;
     if (fingerprint && fingerprint == timeline->waker_stack) {
         release_stack(buffer);
         return true;

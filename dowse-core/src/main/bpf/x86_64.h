@@ -27,6 +27,9 @@ enum {
     RESUME_FLAG = 1 << 16,
 };
 
+// The kernel and its modules have their code from here up.
+static const __u64 KERNEL_CODE = 0xffffffff80000000;
+
 // The start of a ucontext_t, from uc_stack on.
 struct signal_context {
     __u64 stack_start;

@@ -1,11 +1,13 @@
-// usage: waits mixed MS | deadlock | gates
+// usage: waits mixed MS | deadlock | gates | paths
 //
 // mixed: once told to, each thread waits in one way for MS. It then prints its name, and its nanoseconds in all,
 // running and runnable, by its own clocks.
 // deadlock: two threads each want the other's lock. Each prints its id and the address of that lock.
 // gates: duplicates descriptor 1 inside the functions gate_*, and 2 outside them.
+// paths: waits at one place, by two ways through the kernel, and prints how often it blocked in each.
 #define _GNU_SOURCE
 #include <fcntl.h>
+#include <linux/futex.h>
 #include <linux/perf_event.h>
 #include <netinet/in.h>
 #include <pthread.h>
@@ -14,6 +16,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
@@ -232,6 +235,23 @@ static void gates(void)
     }
 }
 
+static void paths(void)
+{
+    static int words[2];
+    long blocked[2] = {};
+    for (int turn = 0; turn < 600; turn++) {
+        int way = turn / 7 % 2;
+        long end = now() + 1000000;
+        struct timespec until = {end / 1000000000, end % 1000000000};
+        struct rusage before, after;
+        getrusage(RUSAGE_THREAD, &before);
+        syscall(SYS_futex, words, way ? FUTEX_WAIT_REQUEUE_PI : FUTEX_WAIT_BITSET, 0, &until, words + 1, -1);
+        getrusage(RUSAGE_THREAD, &after);
+        blocked[way] += after.ru_nvcsw - before.ru_nvcsw;
+    }
+    printf("%ld %ld\n", blocked[0], blocked[1]);
+}
+
 int main(int argc, char **argv)
 {
     setvbuf(stdout, NULL, _IOLBF, 0);
@@ -243,6 +263,8 @@ int main(int argc, char **argv)
         deadlock();
     else if (argc == 2 && !strcmp(argv[1], "gates"))
         gates();
+    else if (argc == 2 && !strcmp(argv[1], "paths"))
+        paths();
     else
         return 2;
 }

@@ -19,6 +19,7 @@ final class Training {
     static void run() {
         Host.check();
         trace(Request.builder().userStacks().kernelStacks(), Output.text(OutputStream.nullOutputStream()));
+        trace(Request.builder().profile(), Output.text(OutputStream.nullOutputStream()));
     }
 
     private static void trace(Request.Builder request, Output output) {

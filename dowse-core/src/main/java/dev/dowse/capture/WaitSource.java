@@ -32,6 +32,7 @@ final class WaitSource implements Source {
     @Override
     public void prepare(BpfObject object) {
         HOOKS.forEach(object::enable);
+        object.resize("kernel_walks", BpfObject.possibleCpus());
     }
 
     @Override

@@ -14,6 +14,8 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
@@ -140,7 +142,7 @@ class ProfileTest extends EndToEnd {
 
     @Test
     void oneThreadAlone() throws Exception {
-        String tid = deadlocked().out().split(" ")[0];
+        String tid = deadlocked().out().split(" ", 2)[0];
         Profile profile = Profile.of(
                 profile("-t", tid, "--off-cpu", "--time", "100ms").succeeds().out());
         assertThat(profile.threads()).map(thread -> thread.get("tid").asText()).containsExactly(tid);
@@ -153,7 +155,7 @@ class ProfileTest extends EndToEnd {
         String text = start(DOWSE, "profile", "-p", target.pid(), "--time", "100ms")
                 .succeeds()
                 .out();
-        target.out().lines().forEach(line -> assertThat(text).containsPattern("futex\\(.*" + line.split(" ")[1]));
+        target.out().lines().forEach(line -> assertThat(text).containsPattern("futex\\(.*" + line.split(" ", 2)[1]));
         assertThat(text).contains("take_both");
     }
 
@@ -207,6 +209,23 @@ class ProfileTest extends EndToEnd {
                 .hasSize(3)
                 .allMatch(wait -> trace.all("syscall").stream().anyMatch(call -> encloses(call, wait)));
         assertThat(trace.all("syscall")).hasSize(9).noneMatch(call -> call.has("stack"));
+    }
+
+    @Test
+    @Tag(Runner.EVERY_KERNEL)
+    void twoWaysThroughTheKernelFromOnePlaceAreToldApart() throws Exception {
+        Job job = dowse("-o", "trace.json", "-e", "none", "--off-cpu-thresh", 0, WAITS, "paths")
+                .succeeds();
+        Map<Boolean, Long> counts = Trace.of(Job.read(folder.resolve("trace.json"))).whole().all("offcpu").stream()
+                .filter(wait -> wait.path("syscall").asText().equals("futex")
+                        && !wait.get("state").asText().equals("runnable"))
+                .collect(Collectors.partitioningBy(
+                        wait -> Stack.of(wait, "kernel_stack")
+                                .functions()
+                                .toString()
+                                .contains("futex_wait_requeue_pi"),
+                        Collectors.counting()));
+        assertThat(counts.get(false) + " " + counts.get(true) + "\n").isEqualTo(job.out());
     }
 
     private static boolean encloses(JsonNode outer, JsonNode inner) {
