@@ -68,7 +68,7 @@ class WideTargetTest extends EndToEnd {
     void profilesOfACgroupAndOfTheMachine() throws Exception {
         Path group = Files.createDirectories(Path.of("/sys/fs/cgroup/profiled"));
         Job sleeper = start(WORKERS, "once", 5, "wait").ready(1);
-        Job spinner = start(LOOP, -1, 0);
+        
         Files.writeString(group.resolve("cgroup.procs"), Integer.toString(sleeper.pid()));
 
         Profile some = Profile.of(
@@ -79,12 +79,12 @@ class WideTargetTest extends EndToEnd {
         assertThat(some.under("main").blocked().nanos()).isEqualTo(some.wallNanos());
 
         Profile all = Profile.of(
-                profile("-a", "--filter-pids", ProcessHandle.current().pid(), "--time", "2s")
+                profile("-a", "--filter-pids", ProcessHandle.current().pid(), "--", LOOP, 1000, 500)
                         .succeeds()
                         .out());
         assertThat(all.where("/pid", sleeper.pid()).under("main").blocked().nanos())
                 .isEqualTo(all.wallNanos());
-        assertThat(all.where("/pid", spinner.pid())
+        assertThat(all.where("/comm", "loop")
                         .where("/state", "running")
                         .under("main")
                         .count())
