@@ -6,6 +6,7 @@
 #include "mappings.c"
 #include "syscalls.c"
 #include "probes.c"
+#include "kernel_probes.c"
 #include "anchors.c"
 #include "waits.c"
 #include "wakers.c"

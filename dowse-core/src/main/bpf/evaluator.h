@@ -58,12 +58,14 @@ static __always_inline void emit_number(struct workspace *work, __u64 number, en
 }
 
 // The length, or a negative number. The string helper does not fault pages in, and a text lies on at most two.
-static __always_inline long read_text(void *to, __u64 address, __u64 length, bool counted)
+static __always_inline long read_text(void *to, __u64 address, __u64 length, bool counted, enum side side)
 {
     if (counted)
-        return read_user(to, length, address) ? (long)length : -1;
+        return read_bytes(to, length, address, side) ? (long)length : -1;
+    if (side == IN_KERNEL && (long)address < 0)
+        return bpf_probe_read_kernel_str(to, length + 1, (void *)address) - 1;
     long size = bpf_probe_read_user_str(to, length + 1, (void *)address);
-    if (size < 0 && read_user(to, 1, address)) {
+    if (side == IN_USER_CODE && size < 0 && read_user(to, 1, address)) {
         size = bpf_probe_read_user_str(to, length + 1, (void *)address);
         if (size < 0 && read_user(to, 1, (address | ((1 << PAGE_SHIFT) - 1)) + 1))
             size = bpf_probe_read_user_str(to, length + 1, (void *)address);
@@ -72,7 +74,7 @@ static __always_inline long read_text(void *to, __u64 address, __u64 length, boo
 }
 
 // These functions give the status of a failure, with any address on the stack, or else ITEM_WHOLE.
-__noinline int take_text(struct workspace *work, __u32 code, __u32 flags, __u64 limit)
+static __always_inline int take_text(struct workspace *work, __u32 code, __u32 flags, __u64 limit, enum side side)
 {
     if (!work)
         return ITEM_WHOLE;
@@ -85,11 +87,13 @@ __noinline int take_text(struct workspace *work, __u32 code, __u32 flags, __u64 
     __u64 length = wanted < limit ? wanted : limit;
     long size;
     if (code == STEP_HOLD_TEXT) {
-        size = read_text(work->texts[flags & STEP_SECOND ? 1 : 0], address, at_most(length, COMPARED_TEXT), counted);
+        size =
+            read_text(work->texts[flags & STEP_SECOND ? 1 : 0], address, at_most(length, COMPARED_TEXT), counted, side);
     } else {
         // One byte more shows whether a string goes on.
         struct item *item = item_at(work, work->span.data_size);
-        size = read_text(item + 1, address, at_most(length + (!counted && wanted > limit), MAX_TEXT + 1), counted);
+        size =
+            read_text(item + 1, address, at_most(length + (!counted && wanted > limit), MAX_TEXT + 1), counted, side);
         bool cut = counted ? wanted > limit : size > (long)limit;
         if (size >= 0)
             end_item(work, item, cut ? limit : size, cut ? ITEM_CUT : ITEM_WHOLE);
@@ -98,6 +102,17 @@ __noinline int take_text(struct workspace *work, __u32 code, __u32 flags, __u64 
         return ITEM_WHOLE;
     push(work, address);
     return ITEM_UNREADABLE;
+}
+
+// Whatever reads memory comes once for each side, since the verifier must find no way to sleep in the kernel's.
+__noinline int take_user_text(struct workspace *work, __u32 code, __u32 flags, __u64 limit)
+{
+    return take_text(work, code, flags, limit, IN_USER_CODE);
+}
+
+__noinline int take_kernel_text(struct workspace *work, __u32 code, __u32 flags, __u64 limit)
+{
+    return take_text(work, code, flags, limit, IN_KERNEL);
 }
 
 // As strncmp, on texts that are padded with NULs.
@@ -183,7 +198,7 @@ __noinline int take_arrived(struct workspace *work, __u64 index)
     return ITEM_WHOLE;
 }
 
-static __always_inline int perform(struct workspace *work, const struct step *step)
+static __always_inline int perform(struct workspace *work, const struct step *step, enum side side)
 {
     __u64 *text = work->texts[step->flags & STEP_SECOND ? 1 : 0];
     struct item *item;
@@ -203,7 +218,7 @@ static __always_inline int perform(struct workspace *work, const struct step *st
         return take_arrived(work, step->operand);
     case STEP_LOAD:
         address = pop(work);
-        bool readable = read_user(&number, at_most(step->size, sizeof(number)), address);
+        bool readable = read_bytes(&number, at_most(step->size, sizeof(number)), address, side);
         push(work, readable ? number : address);
         return readable ? ITEM_WHOLE : ITEM_UNREADABLE;
     case STEP_JUMP:
@@ -221,7 +236,7 @@ static __always_inline int perform(struct workspace *work, const struct step *st
         return ITEM_WHOLE;
     case STEP_EMIT_TEXT:
     case STEP_HOLD_TEXT:
-        return take_text(work, step->code, step->flags, step->operand);
+        return (side == IN_KERNEL ? take_kernel_text : take_user_text)(work, step->code, step->flags, step->operand);
     case STEP_EMIT_COMM:
         item = item_at(work, work->span.data_size);
         end_item(work, item, bpf_probe_read_kernel_str(item + 1, COMM_SIZE, work->header.comm) - 1, ITEM_WHOLE);
@@ -248,7 +263,7 @@ static __always_inline int perform(struct workspace *work, const struct step *st
 }
 
 // False after the last.
-__noinline int take_step(struct workspace *work)
+static __always_inline bool take_step(struct workspace *work, enum side side)
 {
     if (!work)
         return false;
@@ -256,7 +271,7 @@ __noinline int take_step(struct workspace *work)
     const struct step *step = bpf_map_lookup_elem(&steps, &at);
     if (!step || step->code == STEP_END)
         return false;
-    int failure = perform(work, step);
+    int failure = perform(work, step, side);
     if (failure && step->target) {
         emit_number(work, failure == ITEM_UNREADABLE ? pop(work) : 0, failure);
         work->depth = 0;
@@ -268,13 +283,28 @@ __noinline int take_step(struct workspace *work)
     return work->accepted;
 }
 
-static long next_step(__u32 index, struct workspace **context)
+__noinline int take_user_step(struct workspace *work)
 {
-    return !take_step(*context);
+    return take_step(work, IN_USER_CODE);
+}
+
+__noinline int take_kernel_step(struct workspace *work)
+{
+    return take_step(work, IN_KERNEL);
+}
+
+static long next_user_step(__u32 index, struct workspace **context)
+{
+    return !take_user_step(*context);
+}
+
+static long next_kernel_step(__u32 index, struct workspace **context)
+{
+    return !take_kernel_step(*context);
 }
 
 // Adds items to the span in the workspace. False if the routine rejects the event.
-static __always_inline bool evaluate(struct workspace *work, __u32 routine)
+static __always_inline bool evaluate(struct workspace *work, __u32 routine, enum side side)
 {
     if (!settings.evaluates || !routine)
         return true;
@@ -282,6 +312,6 @@ static __always_inline bool evaluate(struct workspace *work, __u32 routine)
     work->depth = 0;
     work->accepted = true;
     struct workspace *context = work;
-    bpf_loop(MAX_STEPS, next_step, &context, 0);
+    bpf_loop(MAX_STEPS, side == IN_KERNEL ? next_kernel_step : next_user_step, &context, 0);
     return work->accepted;
 }

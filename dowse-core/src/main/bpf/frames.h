@@ -91,7 +91,7 @@ __noinline int close_call(struct workspace *work)
     __u32 id = span->id;
     struct probe *probe = bpf_map_lookup_elem(&probes, &id);
     bool returned = work->outcome == OUTCOME_RETURNED,
-         wanted = !returned || (probe && evaluate(work, probe->on_return));
+         wanted = !returned || (probe && evaluate(work, probe->on_return, IN_USER_CODE));
     if (events_have_stacks() && wanted && returned && is_stacked_late(span) && is_wanted(span, 0))
         wanted = stack_call(work, span->result, 0);
     if (wanted)

@@ -44,12 +44,7 @@ __noinline int run_probe(struct workspace *work)
     struct probe *probe = bpf_map_lookup_elem(&probes, &id);
     if (!probe)
         return 0;
-    struct span *span = &work->span;
-    __builtin_memset(span, 0, sizeof(*span));
-    span->header = work->header;
-    span->header.type = probe->type;
-    span->start = work->header.time;
-    span->id = id;
+    struct span *span = begin_span(work, id, probe->type);
     span->flags = probe->flags & PROBE_QUIET ? SPAN_QUIET : 0;
     struct call *call = call_of(span);
     call->frame = work->frame;
@@ -59,7 +54,7 @@ __noinline int run_probe(struct workspace *work)
     work->next_probe = probe->next;
     bool is_gate = settings.has_gates && probe->flags & PROBE_GATE;
     if ((work->repeats && probe->flags & PROBE_ONCE) || (!is_gate && is_gated_out()) ||
-        !evaluate(work, probe->on_entry))
+        !evaluate(work, probe->on_entry, IN_USER_CODE))
         return 0;
     if (is_gate)
         return enter_gate(work->goroutine, work->frame, work->return_address, id);
@@ -161,7 +156,7 @@ static __always_inline void reach_site(struct workspace *work, struct site *site
     struct workspace *context = work;
     bpf_loop(work->inside ? site->probe_count : 0, next_probe, &context, 0);
 
-    if (site->role == ROLE_NONE || !evaluate(work, site->guard))
+    if (site->role == ROLE_NONE || !evaluate(work, site->guard, IN_USER_CODE))
         return;
     if (site->role == ROLE_JUMP_BACK || site->role == ROLE_JUMP_ON) {
         thread->jump_frame = work->frame;

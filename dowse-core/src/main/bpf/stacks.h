@@ -320,9 +320,15 @@ static __always_inline __u64 recognise_stack(struct stack_buffer *buffer)
     return follow_trail(&buffer->walk, &buffer->record) ?: walk_stack(buffer) ? buffer->record.fingerprint : 0;
 }
 
+// A thread has none while it ends, or while exec replaces its memory.
+static __always_inline bool has_user_stack(struct task_struct *task)
+{
+    return task->mm->start_code && !(task->flags & (PF_IO_WORKER | PF_KTHREAD));
+}
+
 static __always_inline struct stack_buffer *begin_own_stack(void *context, struct ids ids, __u64 key)
 {
-    struct stack_buffer *buffer = begin_stack(current, ids, key, settings.user_stacks);
+    struct stack_buffer *buffer = begin_stack(current, ids, key, settings.user_stacks && has_user_stack(current));
     if (buffer && settings.kernel_stacks)
         add_kernel_stack(buffer, bpf_get_stack(context, buffer->data, MAX_KERNEL_FRAMES * sizeof(__u64), 0));
     return buffer;
@@ -332,12 +338,6 @@ static __always_inline struct stack_buffer *begin_own_stack(void *context, struc
 static __always_inline __u64 recognise_user_stack(struct stack_buffer *buffer)
 {
     return buffer->record.flags & STACK_KERNEL_ONLY ? 1 : recognise_stack(buffer);
-}
-
-// A thread has none while it ends, or while exec replaces its memory.
-static __always_inline bool has_user_stack(struct task_struct *task)
-{
-    return task->mm->start_code && !(task->flags & (PF_IO_WORKER | PF_KTHREAD));
 }
 
 // The current thread's, which `thread` names, for a slot of the thread `owner`.

@@ -25,6 +25,8 @@ struct workspace {
     __u64 cost;
     __u32 tgid;
     __u32 next_probe;
+    __u32 probes_left; // at a site in the kernel
+    bool is_passing;
     bool inside; // the scope
     bool has_result;
     bool repeats; // the function has jumped back to its entry
@@ -95,4 +97,29 @@ static __always_inline void release_workspace(struct workspace *work)
 static __always_inline bool read_user(void *to, __u64 size, __u64 address)
 {
     return !bpf_copy_from_user(to, size, (void *)address);
+}
+
+// A probe in user code can sleep, and reads only the target's memory. One in the kernel cannot, and reads both.
+enum side {
+    IN_USER_CODE,
+    IN_KERNEL,
+};
+
+static __always_inline bool read_bytes(void *to, __u64 size, __u64 address, enum side side)
+{
+    if (side == IN_USER_CODE)
+        return read_user(to, size, address);
+    return !((long)address < 0 ? bpf_probe_read_kernel(to, size, (void *)address)
+                               : bpf_probe_read_user(to, size, (void *)address));
+}
+
+static __always_inline struct span *begin_span(struct workspace *work, __u32 probe, __u8 type)
+{
+    struct span *span = &work->span;
+    __builtin_memset(span, 0, sizeof(*span));
+    span->header = work->header;
+    span->header.type = type;
+    span->start = work->header.time;
+    span->id = probe;
+    return span;
 }

@@ -59,6 +59,7 @@ enum span_flag {
     SPAN_COMPAT = 16,   // a 32-bit syscall
     SPAN_QUIET = 32,    // a call that is reported only if it returns
     SPAN_ASIDE = 64,    // a call that its thread has left, for another stack or for good
+    SPAN_PASSING = 64,  // a hit in the kernel, by a thread whose end will not be reported
     SPAN_STACKED = 128, // a stack has been sent for it while it was open
 };
 

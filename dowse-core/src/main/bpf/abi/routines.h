@@ -65,6 +65,7 @@ enum input {
     INPUT_TID,
     INPUT_CPU,
     INPUT_DURATION,
+    INPUT_RECORD, // the address of a tracepoint's fields
     INPUTS = 32,
 };
 

@@ -1,11 +1,14 @@
 package dev.dowse;
 
 import dev.dowse.event.SourceLine;
+import dev.dowse.kernel.KernelPlace;
 import dev.dowse.place.Listings;
+import dev.dowse.plan.KernelPlaces;
 import dev.dowse.plan.Survey;
 import dev.dowse.request.DebugFiles;
 import dev.dowse.request.EventSpec;
 import java.util.List;
+import java.util.Locale;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.function.Consumer;
@@ -17,7 +20,7 @@ public final class Catalog {
     private final Consumer<String> notices;
 
     /**
-     * A function, a line or a USDT marker.
+     * A function, a line, a USDT marker or a tracepoint.
      *
      * @param event what to give to {@link Request.Builder#event} to probe it
      * @param signature of a function or a marker, if its types are known
@@ -62,7 +65,8 @@ public final class Catalog {
 
     /**
      * The functions of {@code OBJECT[:GLOB]}, the lines of {@code OBJECT:FILE[:FROM-TO]}, or the markers of {@code
-     * usdt:OBJECT[:PROVIDER:NAME]}.
+     * usdt:OBJECT[:PROVIDER:NAME]}; or what the kernel has of {@code tracepoint:[SUBSYSTEM[:GLOB]]}, which takes
+     * root, or of {@code kprobe:[GLOB]}.
      *
      * @throws RequestException if there are none
      */
@@ -77,6 +81,11 @@ public final class Catalog {
 
     private List<Entry> list(String pattern, boolean byLine) {
         EventSpec.Probe probe = EventSpec.Probe.pattern(pattern);
+        if (probe.kind().isInKernel()) {
+            return TraceException.guard(() -> new KernelPlaces().find(probe)).stream()
+                    .map(place -> entry(probe, place))
+                    .toList();
+        }
         return TraceException.guard(() -> Survey.of(probe, byLine, pid, debugFiles, notices)).stream()
                 .map(item -> entry(probe, item))
                 .toList();
@@ -92,6 +101,18 @@ public final class Catalog {
                 entry.signature(),
                 entry.place().source().map(line -> new SourceLine(line.file(), line.line(), line.function())),
                 entry.variables());
+    }
+
+    private static Entry entry(EventSpec.Probe pattern, KernelPlace place) {
+        String kind = pattern.kind().name().toLowerCase(Locale.ROOT) + ":";
+        String subsystem = pattern.kind() == EventSpec.Probe.Kind.TRACEPOINT ? place.object() + ":" : "";
+        return new Entry(
+                kind + subsystem + place.name(),
+                place.object(),
+                place.name(),
+                place.signature(),
+                Optional.empty(),
+                List.of());
     }
 
     private static String quoted(String part) {

@@ -87,7 +87,7 @@ public final class Tracer implements AutoCloseable {
         return Plan.of(request, launch);
     }
 
-    /** How many places in user code are probed. */
+    /** How many places are probed, in user code and in the kernel. */
     public int probeCount() {
         return plan.probes().all().size();
     }

@@ -40,7 +40,8 @@ class LayersTest {
         "dwarf, binary code expr sys",
         "place, binary code dwarf expr request sys",
         "stack, abi binary code dwarf event expr process stream sys wire",
-        "plan, abi binary code dwarf event expr place process request stream sys syscall",
+        "kernel, abi code expr sys",
+        "plan, abi binary code dwarf event expr kernel place process request stream sys syscall",
         "capture, abi binary event expr plan process request stack stream sys syscall wire",
         "decode, abi binary capture event expr plan process profile request stack stream sys syscall wire"
     })

@@ -20,7 +20,9 @@ import picocli.CommandLine.Parameters;
             "  dowse list ./server:cache.c            the lines of a file, with the variables in reach",
             "  dowse list ./server:cache.c:100-140",
             "  dowse list --lines ./server:parse      the lines of a function",
-            "  dowse list usdt:python3                USDT markers"
+            "  dowse list usdt:python3                USDT markers",
+            "  dowse list tracepoint:sched            tracepoints, with their fields (needs root)",
+            "  dowse list 'kprobe:vfs_*'              the kernel's functions"
         })
 final class ListCommand implements Callable<Integer> {
     private static final int MOST_PADDED = 56;
@@ -44,7 +46,10 @@ final class ListCommand implements Callable<Integer> {
     @SuppressWarnings("unused")
     private boolean help;
 
-    @Parameters(paramLabel = "PATTERN", description = "OBJECT[:GLOB], OBJECT:FILE[:FROM-TO] or usdt:OBJECT[:GLOB].")
+    @Parameters(
+            paramLabel = "PATTERN",
+            description =
+                    "OBJECT[:GLOB], OBJECT:FILE[:FROM-TO], usdt:OBJECT[:GLOB], tracepoint:[GLOB] or kprobe:[GLOB].")
     private String pattern = "";
 
     @Override

@@ -24,6 +24,8 @@ import picocli.CommandLine.Option;
             "  uprobe:OBJECT:WHERE                    reaching a function, FILE:LINE, FUNCTION+OFFSET or 0xADDRESS",
             "  uretprobe:OBJECT:FUNCTION              each return",
             "  usdt:OBJECT:PROVIDER:NAME              a USDT marker",
+            "  sched:sched_switch  tracepoint:block:* tracepoints",
+            "  kprobe:FUNCTION  kretprobe:FUNCTION    the kernel's functions",
             "  fault:major  fault:minor  fault:all    page faults",
             "",
             "Values and a filter can follow a probe:",

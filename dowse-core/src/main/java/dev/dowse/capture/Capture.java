@@ -56,13 +56,19 @@ public final class Capture implements AutoCloseable {
         this.plan = plan;
         this.command = command;
         this.deliveries = new Deliveries(rings.total());
-        this.probes = plan.probes().isEmpty() ? Optional.empty() : Optional.of(new ProbeSource(plan));
+        this.probes = plan.probes().areInUserCode() ? Optional.of(new ProbeSource(plan)) : Optional.empty();
         this.sources = new ArrayList<>(List.of(new ProcessSource(plan)));
         probes.ifPresent(sources::add);
         this.mappings =
                 plan.followsMappings() ? Optional.of(new MappingSource(plan, mappedFiles, lessons)) : Optional.empty();
         // Hooks run in the order in which they are attached, and these need a process's marks as it ends.
         mappings.ifPresent(sources::addFirst);
+        if (!plan.probes().inKernel().isEmpty()) {
+            sources.addFirst(new KernelProbeSource(plan));
+        }
+        if (!plan.probes().isEmpty()) {
+            sources.addFirst(new ProbeTables(plan.probes()));
+        }
         if (!plan.syscalls().isEmpty()) {
             sources.add(new SyscallSource(plan));
         }

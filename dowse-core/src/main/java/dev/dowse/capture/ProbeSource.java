@@ -54,16 +54,11 @@ final class ProbeSource implements Source {
         }
     }
 
-    /** Enough for each CPU, and for many threads that are preempted or wait for a page. */
-    static int workspaces() {
-        return 96 + 2 * BpfObject.possibleCpus();
-    }
-
     @Override
     public void prepare(BpfObject object) {
         Breakpoints.prepare(object, links, plan);
         Probes probes = plan.probes();
-        new ProbeTables(probes).prepare(object);
+
         int callSize = Abi.Span.BYTES + probes.keptData();
         int calls = Math.min(probes.areInGo() ? OPEN_GO_CALLS : OPEN_CALLS, MOST_BYTES_FOR_CALLS / callSize);
         object.resizeValue("calls", callSize);
@@ -72,14 +67,14 @@ final class ProbeSource implements Source {
                 "gates", plan.request().inside().isEmpty() ? 1 : Math.max(OPEN_CALLS, ProcessSource.mostThreads()));
         object.resize("goroutines", probes.areInGo() ? calls : 1);
         object.resize("arrivals", probes.sites().stream().anyMatch(Site::notesArrival) ? OPEN_CALLS : 1);
-        object.resize("workspaces", workspaces());
+
         object.resize("bindings", BINDINGS_FOR_EACH * filesByProcess.size());
         object.resize("anchors", filesByProcess.size());
     }
 
     @Override
     public void attach(Kernel kernel) {
-        new ProbeTables(plan.probes()).fill(kernel);
+
         Breakpoints breakpoints = new Breakpoints(kernel, links, plan);
         if (plan.probes().reportsCalls()) {
             CostTrial.run(breakpoints);
@@ -138,10 +133,5 @@ final class ProbeSource implements Source {
     @Override
     public void finish(Kernel kernel) {
         binder.close();
-        long undecided = kernel.shared().getLong(Abi.Shared.UNDECIDED);
-        if (undecided > 0) {
-            kernel.notice("a filter could not be evaluated " + undecided + (undecided == 1 ? " time" : " times")
-                    + ", as when it follows a null pointer; those events were left out");
-        }
     }
 }

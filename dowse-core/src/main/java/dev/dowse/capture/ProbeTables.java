@@ -8,47 +8,74 @@ import dev.dowse.request.EventSpec;
 import dev.dowse.sys.BpfObject;
 import dev.dowse.sys.Memory;
 import java.nio.ByteBuffer;
+import java.util.List;
 
 /** Lays out the plan's sites, probes and routines as the kernel side's arrays. */
-record ProbeTables(Probes probes) {
-    void prepare(BpfObject object) {
-        object.resize("sites", probes.sites().size());
+record ProbeTables(Probes probes) implements Source {
+    /** Enough for each CPU, and for many threads that are preempted or wait for a page. */
+    static int workspaces() {
+        return 96 + 2 * BpfObject.possibleCpus();
+    }
+
+    private int siteCount() {
+        return probes.sites().size() + probes.inKernel().size();
+    }
+
+    @Override
+    public void prepare(BpfObject object) {
+        object.resize("workspaces", workspaces());
+        object.resize("sites", siteCount());
         object.resize("probes", probes.all().size());
         object.resize("steps", probes.routines().size());
     }
 
-    void fill(Kernel kernel) {
-        ByteBuffer sites = Memory.allocate(probes.sites().size() * Abi.Site.BYTES);
+    @Override
+    public void attach(Kernel kernel) {
+        ByteBuffer sites = Memory.allocate(siteCount() * Abi.Site.BYTES);
         ByteBuffer table = Memory.allocate(probes.all().size() * Abi.Probe.BYTES);
+        probes.inKernel().forEach(site -> chain(site.probes(), site.index(), sites, table));
         for (Site site : probes.sites()) {
-            int next = 0;
-            for (Probe probe : site.probes().reversed()) {
-                write(probe, next, table);
-                next = probe.index();
-            }
+            chain(site.probes(), site.index(), sites, table);
             int at = site.index() * Abi.Site.BYTES;
             int flags = (site.isStepped() ? Abi.SITE_STEPPED : 0)
                     | (site.notesArrival() ? Abi.SITE_ARRIVAL : 0)
                     | (site.isGo() ? Abi.SITE_GO : 0)
                     | (site.opensCalls() ? Abi.SITE_CALLS : 0);
-            sites.putInt(at + Abi.Site.FIRST_PROBE, next)
-                    .putInt(at + Abi.Site.GUARD, site.guard())
-                    .putShort(at + Abi.Site.PROBE_COUNT, (short) site.probes().size())
+            sites.putInt(at + Abi.Site.GUARD, site.guard())
                     .put(at + Abi.Site.ROLE, (byte) site.role())
                     .put(at + Abi.Site.FLAGS, (byte) flags);
         }
         ByteBuffer steps = Memory.allocate(probes.routines().size() * Abi.Step.BYTES);
         probes.routines().writeTo(steps);
-        kernel.map("sites").fill(sites, probes.sites().size());
+        kernel.map("sites").fill(sites, siteCount());
         kernel.map("probes").fill(table, probes.all().size());
         kernel.map("steps").fill(steps, probes.routines().size());
+    }
+
+    @Override
+    public void finish(Kernel kernel) {
+        long undecided = kernel.shared().getLong(Abi.Shared.UNDECIDED);
+        if (undecided > 0) {
+            kernel.notice("a filter could not be evaluated " + undecided + (undecided == 1 ? " time" : " times")
+                    + ", as when it follows a null pointer; those events were left out");
+        }
+    }
+
+    private static void chain(List<Probe> chained, int site, ByteBuffer sites, ByteBuffer table) {
+        int next = 0;
+        for (Probe probe : chained.reversed()) {
+            write(probe, next, table);
+            next = probe.index();
+        }
+        sites.putInt(site * Abi.Site.BYTES + Abi.Site.FIRST_PROBE, next)
+                .putShort(site * Abi.Site.BYTES + Abi.Site.PROBE_COUNT, (short) chained.size());
     }
 
     private static void write(Probe probe, int next, ByteBuffer table) {
         int type =
                 switch (probe.kind()) {
-                    case UPROBE, USDT -> Abi.RECORD_HIT;
-                    case URETPROBE -> Abi.RECORD_RETURN;
+                    case UPROBE, USDT, TRACEPOINT, KPROBE -> Abi.RECORD_HIT;
+                    case URETPROBE, KRETPROBE -> Abi.RECORD_RETURN;
                     case CALL, INSIDE -> Abi.RECORD_CALL;
                 };
         boolean isQuiet = type == Abi.RECORD_RETURN || probe.evaluation().filtersOnReturn();

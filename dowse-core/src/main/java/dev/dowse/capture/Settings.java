@@ -58,7 +58,7 @@ final class Settings {
                 .putInt(Abi.Settings.HAS_GATES, flag(!request.inside().isEmpty()))
                 .putInt(Abi.Settings.NESTS, flag(request.nests()))
                 .putInt(Abi.Settings.KEPT_DATA, probes.keptData())
-                .putInt(Abi.Settings.WORKSPACES, ProbeSource.workspaces())
+                .putInt(Abi.Settings.WORKSPACES, ProbeTables.workspaces())
                 .putInt(Abi.Settings.BINDS_PROBES, flag(probes.areBound()))
                 .putInt(Abi.Settings.COMM_COUNT, request.comms().size());
         for (int i = 0; i < request.comms().size(); i++) {

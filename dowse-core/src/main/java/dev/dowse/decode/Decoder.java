@@ -204,6 +204,9 @@ public final class Decoder {
             return;
         }
         show(probe, 0);
+        if (probe.isPassing()) {
+            threads.remove(tid);
+        }
         Event.Notice hint = hints.afterCall(probe).orElse(null);
         if (hint != null) {
             sink.event(hint);

@@ -39,6 +39,11 @@ final class ProbeView extends RecordView {
         return probes.get(data.getInt(at + Abi.Span.ID));
     }
 
+    /** Whether nothing is to be kept of its thread. */
+    boolean isPassing() {
+        return probe().kind().isInKernel() && has(Abi.SPAN_PASSING);
+    }
+
     long frame() {
         return data.getLong(at + Abi.Span.ARGS + Abi.Call.FRAME);
     }

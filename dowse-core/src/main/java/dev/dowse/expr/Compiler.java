@@ -100,7 +100,8 @@ public final class Compiler {
         }
         return switch (name) {
             case "ret", "retval" -> names.result().map(result -> result);
-            case "duration" -> names.result().map(result -> Operand.of(CTypes.LONG, Registers.DURATION));
+            case "duration" ->
+                names.isTimed() ? Optional.of(Operand.of(CTypes.LONG, Registers.DURATION)) : Optional.empty();
             case "pid" -> Optional.of(Operand.of(CTypes.LONG, new Term.Input(Abi.INPUT_PID)));
             case "tid" -> Optional.of(Operand.of(CTypes.LONG, new Term.Input(Abi.INPUT_TID)));
             case "cpu" -> Optional.of(Operand.of(CTypes.LONG, new Term.Input(Abi.INPUT_CPU)));
@@ -111,15 +112,23 @@ public final class Compiler {
 
     private Meaning builtin(Syntax.Builtin syntax) {
         return builtin(syntax.name())
-                .or(() -> Registers.named(syntax.name()).map(register -> Operand.of(CTypes.UNTYPED, register)))
+                .or(() -> register(syntax, syntax.name()))
                 .orElseThrow(() -> new ExpressionException(
                         syntax.at(), "there is no register '" + syntax.name() + "'; use $rax, $rdi, $r8 and the like"));
+    }
+
+    Optional<Operand> register(Syntax syntax, String name) {
+        if (!names.hasRegisters()) {
+            throw new ExpressionException(syntax.at(), "there are no registers here; " + names.advice(name));
+        }
+        return Registers.named(name).map(register -> Operand.of(CTypes.UNTYPED, register));
     }
 
     private ExpressionException unknown(Syntax.Name name) {
         String advice =
                 switch (name.name()) {
-                    case "ret", "retval", "duration" -> "only call: and uretprobe: have it";
+                    case "ret", "retval" -> "only call:, uretprobe: and kretprobe: have it";
+                    case "duration" -> "only call: and uretprobe: have it";
                     default -> names.advice(name.name());
                 };
         return new ExpressionException(name.at(), "there is no '" + name.name() + "' here; " + advice);

@@ -13,11 +13,19 @@ import java.util.function.Predicate;
 /** A value taken apart into the numbers and texts that the kernel side is to send. */
 public final class Display {
     private static final int MAX_ITEMS = 32;
-    private static final int MAX_ELEMENTS = 8;
+    private static final int USUAL_ELEMENTS = 8;
     private static final int MAX_DEPTH = 6;
 
-    /** How many bytes to take of a text, and of a buffer. */
-    public record Limits(int text, int buffer) {}
+    /** How many bytes to take of a text and of a buffer, and how many elements of an array. */
+    public record Limits(int text, int buffer, int elements) {
+        public Limits(int text, int buffer) {
+            this(text, buffer, USUAL_ELEMENTS);
+        }
+
+        public Limits withLongArrays() {
+            return new Limits(text, buffer, MAX_ITEMS);
+        }
+    }
 
     sealed interface Item {
         record Scalar(Term term) implements Item {}
@@ -139,7 +147,7 @@ public final class Display {
 
     private Shape array(Operand operand, Type.Array array, int depth) {
         List<Shape> elements = new ArrayList<>();
-        while (elements.size() < Math.min(array.count(), MAX_ELEMENTS) && items.size() < MAX_ITEMS) {
+        while (elements.size() < Math.min(array.count(), limits.elements()) && items.size() < MAX_ITEMS) {
             elements.add(shapeOf(operand.element(array.element(), elements.size()), depth + 1));
         }
         return unlessAllMissing(elements, new Shape.Array(List.copyOf(elements), elements.size() != array.count()));

@@ -49,11 +49,10 @@ final class Functions {
     }
 
     /** As bpftrace names them. */
-    private static Operand register(Syntax name) {
+    private Operand register(Syntax name) {
         return (name instanceof Syntax.Text(int _, String text)
-                        ? Registers.named("r" + text).or(() -> Registers.named(text))
-                        : Optional.<Term>empty())
-                .map(register -> Operand.of(CTypes.UNTYPED, register))
+                        ? compiler.register(name, "r" + text).or(() -> compiler.register(name, text))
+                        : Optional.<Operand>empty())
                 .orElseThrow(
                         () -> new ExpressionException(name.at(), "this is not a register; write reg(\"di\") or $rdi"));
     }

@@ -18,6 +18,15 @@ public interface Names {
     /** Empty where there is no return. */
     Optional<Operand> result();
 
+    /** Whether there is a {@code duration}. */
+    default boolean isTimed() {
+        return result().isPresent();
+    }
+
+    default boolean hasRegisters() {
+        return true;
+    }
+
     /** What to say of a name that is not known. */
     String advice(String name);
 }

@@ -9,11 +9,13 @@ import dev.dowse.expr.Display;
 import dev.dowse.expr.Evaluation;
 import dev.dowse.expr.ExpressionException;
 import dev.dowse.expr.Meaning;
+import dev.dowse.expr.Names;
 import dev.dowse.expr.Operand;
 import dev.dowse.expr.Routines;
 import dev.dowse.expr.Syntax;
 import dev.dowse.expr.Term;
 import dev.dowse.expr.Type;
+import dev.dowse.kernel.KernelPlace;
 import dev.dowse.place.Inspection;
 import dev.dowse.place.Place;
 import dev.dowse.place.PlaceNames;
@@ -21,10 +23,12 @@ import dev.dowse.request.EventSpec;
 import dev.dowse.request.Request;
 import dev.dowse.request.RequestException;
 import java.util.LinkedHashMap;
+import java.util.Map;
 import java.util.Optional;
 import java.util.SequencedMap;
 import java.util.function.Function;
 import java.util.function.Predicate;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Compiles the values and the filter of one event, at each of its places. */
@@ -105,9 +109,22 @@ final class ProbeCompiler {
     Result at(Inspection file, Place place, Placement placement) {
         PlaceNames names =
                 new PlaceNames(file, place, placement.address(), spec.kind().returns());
+        return compile(names, names::usual, limits, placement::preserves, place.kind());
+    }
+
+    /** A tracepoint's arrays are addresses and the like, which mean nothing in part. */
+    Result at(KernelPlace place) {
+        return compile(place, place::usual, limits.withLongArrays(), _ -> true, Place.Kind.ENTRY);
+    }
+
+    private Result compile(
+            Names names,
+            Supplier<Map<String, ? extends Meaning>> usual,
+            Display.Limits most,
+            Predicate<Term> isTrue,
+            Place.Kind kind) {
         Compiler compiler = new Compiler(names);
-        Predicate<Term> isTrue = placement::preserves;
-        Function<Meaning, Display> display = meaning -> new Display(meaning, limits, isTrue);
+        Function<Meaning, Display> display = meaning -> new Display(meaning, most, isTrue);
         Function<Expression, Display> shown = expression ->
                 display.apply(expression.compile(compiler::meaning).orElseGet(() -> Operand.missing("not known here")));
 
@@ -116,11 +133,11 @@ final class ProbeCompiler {
         if (!showsValues) {
             displays.clear();
         } else if (values.isEmpty() && spec.showsParameters() && spec.kind() != EventSpec.Probe.Kind.URETPROBE) {
-            names.usual().forEach((name, operand) -> displays.put(name, display.apply(operand)));
+            usual.get().forEach((name, operand) -> displays.put(name, display.apply(operand)));
         }
         SequencedMap<String, Display> keys = new LinkedHashMap<>();
         groups.forEach((name, expression) -> keys.put(name, shown.apply(expression)));
-        Display result = showsValues && place.kind() == Place.Kind.ENTRY
+        Display result = showsValues && kind == Place.Kind.ENTRY
                 ? names.result().map(display).orElse(NOTHING)
                 : NOTHING;
 
@@ -136,8 +153,7 @@ final class ProbeCompiler {
                 && condition.filter(Term::needsReturn).isPresent()) {
             return new Result.Skipped("--inside decides as a call begins, so its filter cannot use ret or duration");
         }
-        if (place.kind() == Place.Kind.INLINED
-                && condition.filter(Term::needsReturn).isPresent()) {
+        if (kind == Place.Kind.INLINED && condition.filter(Term::needsReturn).isPresent()) {
             return new Result.Skipped("the filter needs a return, which an inlined copy does not have");
         }
         try {

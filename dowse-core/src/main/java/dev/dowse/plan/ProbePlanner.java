@@ -41,6 +41,7 @@ final class ProbePlanner implements AutoCloseable {
     private final Map<Binding, Path> bindings = new LinkedHashMap<>();
     private final Set<Binding> loaded = new HashSet<>();
     private final Set<String> notices = new LinkedHashSet<>();
+    private final KernelProbes inKernel = new KernelProbes(probes, notices);
     private @Nullable List<Subject> subjects;
 
     ProbePlanner(Request request, Scope scope) {
@@ -54,8 +55,7 @@ final class ProbePlanner implements AutoCloseable {
     /** Once all probes have been added. */
     Probes finish() {
         if (!groups.isEmpty() && probes.isEmpty()) {
-            throw new RequestException(
-                    "only probes in user code can be divided by a value; divide syscalls by pid or tid");
+            throw new RequestException("only probes can be divided by a value; divide syscalls by pid or tid");
         }
         groups.values().forEach(ProbeCompiler.Expression::requireUsed);
         List<Site> sites = new ArrayList<>();
@@ -67,7 +67,7 @@ final class ProbePlanner implements AutoCloseable {
         });
         Set<Binding> probed = Set.copyOf(bindings.keySet());
         Map<Binding, List<ProbedFile.Hold>> holds = new HashMap<>();
-        if (!fileWide && !probes.isEmpty()) {
+        if (!fileWide && !sites.isEmpty()) {
             subjects().forEach(subject -> subject.finder().cLibrary().forEach(file -> addHolds(subject, file, holds)));
         }
         List<ProbedFile> probedFiles = new ArrayList<>();
@@ -94,7 +94,12 @@ final class ProbePlanner implements AutoCloseable {
                         initialiser));
             }
         });
-        return new Probes(List.copyOf(probes), List.copyOf(sites), List.copyOf(probedFiles), routines);
+        return new Probes(
+                List.copyOf(probes),
+                List.copyOf(sites),
+                List.copyOf(probedFiles),
+                inKernel.sites(sites.size()),
+                routines);
     }
 
     /** Empty if the file is loaded already, or its loading cannot be waited for. */
@@ -145,6 +150,10 @@ final class ProbePlanner implements AutoCloseable {
 
     void add(EventSpec.Probe spec) {
         ProbeCompiler compiler = new ProbeCompiler(spec, request, groups, routines);
+        if (spec.kind().isInKernel()) {
+            inKernel.add(compiler);
+            return;
+        }
         RequestException failure = null;
         Set<FileId> added = new HashSet<>();
         for (Subject subject : subjects()) {

@@ -4,10 +4,15 @@ import dev.dowse.expr.Routines;
 import dev.dowse.request.EventSpec;
 import java.util.List;
 
-/** All of a plan's probes in user code. Probes and sites are in the order of their indexes. */
-public record Probes(List<Probe> all, List<Site> sites, List<ProbedFile> files, Routines routines) {
+/** All of a plan's probes. Probes and sites are in the order of their indexes. */
+public record Probes(
+        List<Probe> all, List<Site> sites, List<ProbedFile> files, List<KernelSite> inKernel, Routines routines) {
     public boolean isEmpty() {
         return all.isEmpty();
+    }
+
+    public boolean areInUserCode() {
+        return !sites.isEmpty();
     }
 
     public boolean opensCalls() {

@@ -16,21 +16,20 @@ final class EventParser {
     private static final Set<String> STRACE_QUALIFIERS =
             Set.of("signal", "status", "abbrev", "verbose", "raw", "read", "write", "inject", "fault", "quiet");
 
-    private static final Map<String, EventSpec.Probe.Kind> PROBE_KINDS = Map.of(
-            "uprobe",
-            EventSpec.Probe.Kind.UPROBE,
-            "u",
-            EventSpec.Probe.Kind.UPROBE,
-            "uretprobe",
-            EventSpec.Probe.Kind.URETPROBE,
-            "ur",
-            EventSpec.Probe.Kind.URETPROBE,
-            "call",
-            EventSpec.Probe.Kind.CALL,
-            "usdt",
-            EventSpec.Probe.Kind.USDT,
-            "U",
-            EventSpec.Probe.Kind.USDT);
+    private static final Map<String, EventSpec.Probe.Kind> PROBE_KINDS = Map.ofEntries(
+            Map.entry("uprobe", EventSpec.Probe.Kind.UPROBE),
+            Map.entry("u", EventSpec.Probe.Kind.UPROBE),
+            Map.entry("uretprobe", EventSpec.Probe.Kind.URETPROBE),
+            Map.entry("ur", EventSpec.Probe.Kind.URETPROBE),
+            Map.entry("call", EventSpec.Probe.Kind.CALL),
+            Map.entry("usdt", EventSpec.Probe.Kind.USDT),
+            Map.entry("U", EventSpec.Probe.Kind.USDT),
+            Map.entry("tracepoint", EventSpec.Probe.Kind.TRACEPOINT),
+            Map.entry("t", EventSpec.Probe.Kind.TRACEPOINT),
+            Map.entry("kprobe", EventSpec.Probe.Kind.KPROBE),
+            Map.entry("k", EventSpec.Probe.Kind.KPROBE),
+            Map.entry("kretprobe", EventSpec.Probe.Kind.KRETPROBE),
+            Map.entry("kr", EventSpec.Probe.Kind.KRETPROBE));
     private static final Pattern NAMED = Pattern.compile("\\s*([^\\s=!<>\"'()]+)\\s*=(?!=)(.*)", Pattern.DOTALL);
     private static final Pattern FILTER = Pattern.compile("\\s+if\\b(.*)", Pattern.DOTALL);
 
@@ -86,19 +85,28 @@ final class EventParser {
         String kind = body.substring(0, colon);
         String rest = body.substring(colon + 1);
         EventSpec.Probe.Kind probe = PROBE_KINDS.get(kind);
-        if (probe == null && !kind.equals("fault")) {
-            throw error("'" + kind + ":' is not a kind of event that this version has;"
-                    + " use call:, uprobe:, uretprobe:, usdt:, fault: or a syscall's name");
+        if (probe != null || kind.equals("fault")) {
+            return probe == null ? faults(rest) : List.of(probe(probe, rest));
         }
-        return probe == null ? faults(rest) : List.of(probe(probe, rest));
+        if (split(rest.substring(0, endOfPlace(rest)), ':').size() > 1) {
+            throw error(
+                    "'" + kind + ":' is not a kind of event;"
+                            + " use call:, uprobe:, uretprobe:, usdt:, tracepoint:, kprobe:, kretprobe:, fault: or a syscall's name");
+        }
+        return List.of(probe(EventSpec.Probe.Kind.TRACEPOINT, body));
     }
 
     EventSpec.Probe pattern() {
         String first = split(text, ':').getFirst();
         boolean hasKind = PROBE_KINDS.containsKey(first) && text.length() > first.length();
         String rest = hasKind ? text.substring(first.length() + 1) : text;
+        EventSpec.Probe.Kind kind = hasKind ? requireNonNull(PROBE_KINDS.get(first)) : EventSpec.Probe.Kind.UPROBE;
+        if (kind.isInKernel()) {
+            String some = rest.isEmpty() ? "*" : rest;
+            return probe(kind, kind == EventSpec.Probe.Kind.TRACEPOINT && !some.contains(":") ? some + ":*" : some);
+        }
         return probe(
-                hasKind ? requireNonNull(PROBE_KINDS.get(first)) : EventSpec.Probe.Kind.UPROBE,
+                kind,
                 split(rest, ':').size() == 1
                         ? rest.contains("@") && !rest.endsWith("@") ? rest.replaceFirst("@", ":") : rest + ":*"
                         : rest);
@@ -127,7 +135,8 @@ final class EventParser {
         };
     }
 
-    private EventSpec.Probe probe(EventSpec.Probe.Kind kind, String rest) {
+    private EventSpec.Probe probe(EventSpec.Probe.Kind kind, String typed) {
+        String rest = kind.isInKernel() && kind != EventSpec.Probe.Kind.TRACEPOINT ? "kernel:" + typed : typed;
         int colon = indexOutsideQuotes(rest, ':', 0);
         String object = rest.substring(0, Math.max(0, colon)).strip();
         String after = rest.substring(colon + 1).strip();
@@ -139,7 +148,12 @@ final class EventParser {
         }
         int end = endOfPlace(after);
         if (object.isEmpty() || end == 0) {
-            throw error("a probe needs an object and a place, as in call:libc:malloc");
+            throw error(
+                    switch (kind) {
+                        case TRACEPOINT -> "a tracepoint needs a subsystem and a name, as in sched:sched_switch";
+                        case KPROBE, KRETPROBE -> "a kprobe needs a function, as in kprobe:vfs_read";
+                        default -> "a probe needs an object and a place, as in call:libc:malloc";
+                    });
         }
         String place = after.substring(0, end);
         List<String> parts = split(place, ':');

@@ -14,7 +14,7 @@ public sealed interface EventSpec {
     record Syscalls(String pattern, boolean excluded) implements EventSpec {}
 
     /**
-     * A place in user code.
+     * A place in user code, or in the kernel.
      *
      * @param showsParameters true if there was no list of values, not even an empty one
      */
@@ -45,11 +45,21 @@ public sealed interface EventSpec {
             URETPROBE,
             CALL,
             USDT,
+            /** Its object is its subsystem. */
+            TRACEPOINT,
+            /** Its object is {@code kernel}, as is the next one's. */
+            KPROBE,
+            KRETPROBE,
             /** A call that is no event, but during which others count. */
             INSIDE;
 
+            /** Whether it follows a call in user code to its return. */
             public boolean returns() {
                 return this == URETPROBE || this == CALL || this == INSIDE;
+            }
+
+            public boolean isInKernel() {
+                return this == TRACEPOINT || this == KPROBE || this == KRETPROBE;
             }
         }
 

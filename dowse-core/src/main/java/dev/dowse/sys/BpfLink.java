@@ -12,6 +12,8 @@ public final class BpfLink implements AutoCloseable {
     /** A child that another thread has just forked holds every descriptor until it calls exec. */
     private static final int CHECKS = 20;
 
+    private static final int INFO_MISSED = 48;
+
     private final String program;
     private final Descriptor link;
     private final @Nullable Descriptor perfEvent;
@@ -24,6 +26,14 @@ public final class BpfLink implements AutoCloseable {
         ByteBuffer info = Memory.allocate(2 * Integer.BYTES);
         LIBBPF.call("bpf_obj_get_info_by_fd", link, info, Memory.ofInt(info.capacity()));
         this.id = info.getInt(Integer.BYTES);
+    }
+
+    /** Of a kprobe: how often the kernel had to pass it over. Linux says so from 6.7 on. */
+    public long missedKprobes() {
+        ByteBuffer info = Memory.allocate(INFO_MISSED + Long.BYTES);
+        LIBBPF.check(
+                "ask about " + program, "bpf_obj_get_info_by_fd", link.number(), info, Memory.ofInt(info.capacity()));
+        return info.getLong(INFO_MISSED);
     }
 
     /** Throws if the program is still attached afterwards. */

@@ -11,7 +11,9 @@ public final class Errno {
     public static final int EACCES = 13;
     public static final int ENODEV = 19;
     public static final int EINVAL = 22;
+    public static final int EMFILE = 24;
     public static final int EOPNOTSUPP = 95;
+    public static final int EADDRNOTAVAIL = 99;
     /** The kernel's internal "not supported", which some calls let out. */
     public static final int ENOTSUPP = 524;
 

@@ -19,12 +19,27 @@ public final class Libc {
     private static final int O_NOCTTY = 0x100;
     private static final int SYS_MEMBARRIER = 324;
     private static final int MEMBARRIER_CMD_GLOBAL = 1;
+    private static final int SYS_FSOPEN = 430;
+    private static final int SYS_FSCONFIG = 431;
+    private static final int SYS_FSMOUNT = 432;
+    private static final int FSCONFIG_CMD_CREATE = 6;
 
     private Libc() {}
 
     /** Never waits, not even if the path has become a FIFO. */
     public static Descriptor openForReading(Path path) {
         return new Descriptor(C.check("open " + path, "open", path.toString(), CLOEXEC | O_NONBLOCK | O_NOCTTY));
+    }
+
+    /** A read-only mount that is in no folder, and ends with its descriptor. */
+    public static Descriptor mountUnattached(String type) {
+        String operation = "mount " + type;
+        int closeOnExec = 1;
+        int readOnly = 1;
+        try (Descriptor context = new Descriptor(C.check(operation, "syscall", SYS_FSOPEN, type, closeOnExec))) {
+            C.check(operation, "syscall", SYS_FSCONFIG, context.number(), FSCONFIG_CMD_CREATE, null, null, 0);
+            return new Descriptor(C.check(operation, "syscall", SYS_FSMOUNT, context.number(), closeOnExec, readOnly));
+        }
     }
 
     public static void signal(int pid, int number) {

@@ -5,13 +5,16 @@ import java.lang.ref.Reference;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Locale;
 
 /** perf_event_open(2). */
 public final class PerfEvents {
     private static final Path UPROBE_SOURCE = Path.of("/sys/bus/event_source/devices/uprobe");
+    private static final Path KPROBE_SOURCE = UPROBE_SOURCE.resolveSibling("kprobe");
     private static final int SYS_PERF_EVENT_OPEN = 298;
     private static final int FD_CLOEXEC = 8;
     private static final int TYPE_SOFTWARE = 1;
+    private static final int TYPE_TRACEPOINT = 2;
     private static final int CPU_CLOCK = 0;
     private static final int MINOR_FAULTS = 5;
     private static final int MAJOR_FAULTS = 6;
@@ -22,7 +25,7 @@ public final class PerfEvents {
     private static final int SAMPLE_PERIOD = 16;
     private static final int FLAGS = 40;
     private static final int EXCLUDE_IDLE = 1 << 7;
-    private static final int UPROBE_PATH = 56;
+    private static final int PROBE_TARGET = 56;
     private static final int UPROBE_OFFSET = 64;
 
     private PerfEvents() {}
@@ -30,8 +33,9 @@ public final class PerfEvents {
     /** A breakpoint in the memory of one thread's process, or with {@code tid} 0 in every process. */
     public static Descriptor uprobe(Path file, Uprobe uprobe, boolean onReturn, int tid) {
         ByteBuffer path = Memory.cString(file.toString());
-        ByteBuffer attributes = attributes(uprobeType(), uprobe.semaphore() << Integer.SIZE | (onReturn ? 1 : 0))
-                .putLong(UPROBE_PATH, Memory.addressOf(path))
+        ByteBuffer attributes = attributes(
+                        typeOf(UPROBE_SOURCE), uprobe.semaphore() << Integer.SIZE | (onReturn ? 1 : 0))
+                .putLong(PROBE_TARGET, Memory.addressOf(path))
                 .putLong(UPROBE_OFFSET, uprobe.offset());
         try {
             // An event has to name a task or a CPU, but a BPF program on a uprobe runs on every CPU.
@@ -56,13 +60,34 @@ public final class PerfEvents {
         return open("the CPU's clock", attributes, -1, cpu);
     }
 
-    private static int uprobeType() {
+    /** On every CPU, as for the next: a BPF program runs wherever the hook is reached. */
+    public static Descriptor tracepoint(long id) {
+        return open("a tracepoint", attributes(TYPE_TRACEPOINT, id), -1, 0);
+    }
+
+    public static Descriptor kprobe(String function, boolean onReturn) {
+        ByteBuffer name = Memory.cString(function);
         try {
-            return Integer.parseInt(
-                    Files.readString(UPROBE_SOURCE.resolve("type")).strip());
+            return open(
+                    "a kprobe",
+                    attributes(typeOf(KPROBE_SOURCE), onReturn ? 1 : 0).putLong(PROBE_TARGET, Memory.addressOf(name)),
+                    -1,
+                    0);
+        } finally {
+            Reference.reachabilityFence(name);
+        }
+    }
+
+    public static boolean hasKprobes() {
+        return Files.exists(KPROBE_SOURCE);
+    }
+
+    private static int typeOf(Path source) {
+        try {
+            return Integer.parseInt(Files.readString(source.resolve("type")).strip());
         } catch (IOException e) {
-            throw new SystemException(
-                    "there is no " + UPROBE_SOURCE + "; mount /sys, or use a kernel with CONFIG_UPROBE_EVENTS", e);
+            String option = "CONFIG_" + source.getFileName().toString().toUpperCase(Locale.ROOT) + "_EVENTS";
+            throw new SystemException("there is no " + source + "; mount /sys, or use a kernel with " + option, e);
         }
     }
 

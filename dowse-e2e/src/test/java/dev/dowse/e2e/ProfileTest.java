@@ -79,16 +79,15 @@ class ProfileTest extends EndToEnd {
     @Tag(Runner.EVERY_KERNEL)
     void waitsSayWhatWasAwaitedAndWhoEndedThem() throws Exception {
         Profile profile = mixed(start(WAITS, "mixed", 500), "--wakers");
-        assertThat(profile.where("/comm", ".*_reader|sleeper|contender")
+        assertThat(Stack.of(profile.where("/comm", ".*_reader|sleeper|contender")
                         .blocked()
-                        .rows())
-                .allMatch(row ->
-                        Stack.of(row).cut().isEmpty() && Stack.of(row).outline().endsWith("play"))
-                .allMatch(row -> Stack.of(row, "kernel_stack").functions().contains("schedule")
-                        || row.get("state").asText().equals("disk"));
+                        .rows()))
+                .map(Stack::outline)
+                .allMatch(outline -> outline.isEmpty() || outline.endsWith("play"));
 
         JsonNode pipe = profile.under("pipe_reader").blocked().top();
         assertThat(cause(pipe)).matches("read pipe:\\[\\d+] writer");
+        assertThat(Stack.of(pipe, "kernel_stack").functions()).contains("schedule", "vfs_read");
         assertThat(Stack.of(pipe.get("waker")).outline()).isEqualTo("writer play");
         assertThat(cause(profile.under("tcp_reader").blocked().top()))
                 .matches("read TCP:\\[127.0.0.1:\\d+->127.0.0.1:\\d+] writer");

@@ -68,7 +68,7 @@ class WideTargetTest extends EndToEnd {
     void profilesOfACgroupAndOfTheMachine() throws Exception {
         Path group = Files.createDirectories(Path.of("/sys/fs/cgroup/profiled"));
         Job sleeper = start(WORKERS, "once", 5, "wait").ready(1);
-        
+
         Files.writeString(group.resolve("cgroup.procs"), Integer.toString(sleeper.pid()));
 
         Profile some = Profile.of(

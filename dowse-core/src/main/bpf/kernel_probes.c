@@ -1,0 +1,114 @@
+// SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
+// Tracepoints and kprobes. They can come in any context, also in the middle of another of dowse's programs.
+#include "gates.h"
+#include "scope.h"
+
+// The whole machine, or a CPU, includes what the kernel does for nobody: in its own threads, and while idle.
+static __always_inline bool counts_in_kernel(struct task_struct *task)
+{
+    enum standing standing = standing_of(task);
+    if (task->flags & PF_KTHREAD && settings.scope != SCOPE_MACHINE && settings.scope != SCOPE_CPUS)
+        return false;
+    return (standing == INSIDE || (standing == HELD && is_executing(task))) && on_wanted_cpu(task) && !is_gated_out();
+}
+
+// Null if the hit does not count.
+static __always_inline struct workspace *begin_kernel_hit(__u32 index)
+{
+    struct task_struct *task = current;
+    struct site *site = counts_in_kernel(task) ? bpf_map_lookup_elem(&sites, &index) : NULL;
+    if (!site)
+        return NULL;
+    // Nothing would remove the state of a thread that is idle or has ended.
+    bool is_passing = !task->pid || task->flags & PF_EXITING;
+    struct thread *thread = is_passing ? find_thread(task) : need_thread(task);
+    struct ids ids = thread ? thread->ids : is_passing ? visible_ids(task) : (struct ids){};
+    struct workspace *work = ids.pid || !task->pid ? take_workspace() : NULL;
+    if (!work)
+        return NULL;
+    fill_header(&work->header, RECORD_HIT, task, ids);
+    work->header.time = bpf_ktime_get_ns();
+    work->inputs[INPUT_PID] = ids.pid;
+    work->inputs[INPUT_TID] = ids.tid;
+    work->inputs[INPUT_CPU] = work->header.cpu;
+    work->has_result = true;
+    work->is_passing = !thread;
+    work->next_probe = site->first_probe;
+    work->probes_left = site->probe_count;
+    return work;
+}
+
+// Leaves the span of the site's next probe in the workspace. False if it is filtered out.
+__noinline int evaluate_kernel_probe(struct workspace *work)
+{
+    if (!work)
+        return false;
+    __u32 id = work->next_probe;
+    struct probe *probe = bpf_map_lookup_elem(&probes, &id);
+    if (!probe)
+        return false;
+    work->next_probe = probe->next;
+    struct span *span = begin_span(work, id, probe->type);
+    span->flags = work->is_passing ? SPAN_PASSING : 0;
+    return evaluate(work, probe->on_entry, IN_KERNEL) && evaluate(work, probe->on_return, IN_KERNEL);
+}
+
+// Held, so that it does not take the place of the stack of an event that this one has interrupted.
+__noinline int stack_kernel_probe(struct workspace *work, struct stack_buffer *buffer)
+{
+    if (!work || !buffer)
+        return false;
+    buffer->record.flags |= STACK_HELD;
+    work->span.flags |= SPAN_STACKED;
+    return send_stack(buffer);
+}
+
+struct kernel_hit {
+    void *context;
+    struct workspace *work;
+};
+
+static long next_kernel_probe(__u32 index, struct kernel_hit *hit)
+{
+    struct workspace *work = hit->work;
+    if (!evaluate_kernel_probe(work))
+        return false;
+    if (events_have_stacks()) {
+        work->span.result = bpf_ktime_get_ns();
+        struct stack_buffer *buffer =
+            begin_own_stack(hit->context, (struct ids){work->header.pid, work->header.tid}, work->span.result);
+        if (!buffer || !stack_kernel_probe(work, buffer))
+            return false;
+    }
+    report_call(work, OUTCOME_RETURNED);
+    return false;
+}
+
+// A result of 0 would hide the event from every other user of perf.
+static __always_inline int finish_kernel_hit(void *context, struct workspace *work)
+{
+    if (work) {
+        struct kernel_hit hit = {context, work};
+        bpf_loop(work->probes_left, next_kernel_probe, &hit, 0);
+        release_workspace(work);
+    }
+    return 1;
+}
+
+SEC("tracepoint")
+int kernel_tracepoint(void *record)
+{
+    struct workspace *work = begin_kernel_hit(bpf_get_attach_cookie(record));
+    if (work)
+        work->inputs[INPUT_RECORD] = plain((__u64)record);
+    return finish_kernel_hit(record, work);
+}
+
+SEC("kprobe")
+int kernel_function(struct pt_regs *regs)
+{
+    struct workspace *work = begin_kernel_hit(bpf_get_attach_cookie(regs));
+    if (work)
+        copy_registers(regs, work->inputs);
+    return finish_kernel_hit(regs, work);
+}

@@ -1,0 +1,108 @@
+package dev.dowse.capture;
+
+import dev.dowse.plan.KernelSite;
+import dev.dowse.plan.Plan;
+import dev.dowse.request.EventSpec;
+import dev.dowse.request.RequestException;
+import dev.dowse.sys.BpfLink;
+import dev.dowse.sys.BpfObject;
+import dev.dowse.sys.Descriptor;
+import dev.dowse.sys.Errno;
+import dev.dowse.sys.PerfEvents;
+import dev.dowse.sys.SystemException;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+
+/** Tracepoints and kprobes, each through a perf event of its own. */
+final class KernelProbeSource implements Source {
+    /** The kernel removes them one at a time, and waits for RCU after each. */
+    private static final int REMOVED_A_SECOND = 20;
+
+    private static final int SLOW_SECONDS = 5;
+
+    private final Plan plan;
+    private final List<KernelSite> sites;
+    private final Map<KernelSite, BpfLink> returns = new LinkedHashMap<>();
+
+    KernelProbeSource(Plan plan) {
+        this.plan = plan;
+        this.sites = plan.probes().inKernel();
+        if (sites.size() >= SLOW_SECONDS * REMOVED_A_SECOND) {
+            plan.request()
+                    .warnings()
+                    .accept("warning: the kernel removes its probes one by one, so detaching " + sites.size()
+                            + " of them will take about " + sites.size() / REMOVED_A_SECOND + " s; name fewer");
+        }
+    }
+
+    private static String programOf(KernelSite site) {
+        return site.kind() == EventSpec.Probe.Kind.TRACEPOINT ? "kernel_tracepoint" : "kernel_function";
+    }
+
+    private Stream<String> programs() {
+        return sites.stream().map(KernelProbeSource::programOf).distinct();
+    }
+
+    @Override
+    public void prepare(BpfObject object) {
+        programs().forEach(object::enable);
+    }
+
+    @Override
+    public void attach(Kernel kernel) {
+        List<String> refused = new ArrayList<>();
+        String reason = "";
+        for (KernelSite site : sites) {
+            try {
+                boolean onReturn = site.kind() == EventSpec.Probe.Kind.KRETPROBE;
+                Descriptor event = site.kind() == EventSpec.Probe.Kind.TRACEPOINT
+                        ? PerfEvents.tracepoint(site.tracepoint())
+                        : PerfEvents.kprobe(site.name(), onReturn);
+                BpfLink link = kernel.hold(kernel.program(programOf(site)).attach(event, site.index()));
+                if (onReturn) {
+                    returns.put(site, link);
+                }
+            } catch (SystemException e) {
+                if (e.errno() == Errno.EMFILE) {
+                    throw new RequestException(
+                            sites.size()
+                                    + " probes in the kernel need more descriptors than the limit allows; name fewer, or raise 'ulimit -n'",
+                            e);
+                }
+                refused.add(site.label());
+                reason = e.errno() == Errno.EADDRNOTAVAIL
+                        ? "several functions have that name"
+                        : Errno.describe(e.errno());
+            }
+        }
+        if (!refused.isEmpty()) {
+            String message = "the kernel refuses to probe " + refused.getLast()
+                    + (refused.size() > 1 ? " and " + (refused.size() - 1) + " more" : "") + " (" + reason + ")";
+            if (refused.size() == sites.size() && !plan.probes().areInUserCode()) {
+                throw new RequestException(message + "; try a caller of it, or another tracepoint");
+            }
+            kernel.notice(message + "; going on without");
+        }
+    }
+
+    @Override
+    public void finish(Kernel kernel) {
+        long misses = programs()
+                .mapToLong(program -> kernel.program(program).misses())
+                .sum();
+        if (misses > 0) {
+            kernel.gap("the kernel skipped its probes " + misses
+                    + " times while another BPF program ran, here or in other processes");
+        }
+        returns.forEach((site, link) -> {
+            long missed = link.missedKprobes();
+            if (missed > 0) {
+                kernel.gap("the kernel had no room for " + missed + " returns of " + site.name()
+                        + ", here or in other processes");
+            }
+        });
+    }
+}

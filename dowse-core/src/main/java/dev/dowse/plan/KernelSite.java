@@ -1,0 +1,17 @@
+package dev.dowse.plan;
+
+import dev.dowse.request.EventSpec;
+import java.util.List;
+
+/**
+ * One hook in the kernel, and the probes that it runs.
+ *
+ * @param index its place after the breakpoints in the kernel side's list of sites
+ * @param tracepoint its id, if it is one
+ */
+public record KernelSite(
+        int index, EventSpec.Probe.Kind kind, String object, String name, long tracepoint, List<Probe> probes) {
+    public String label() {
+        return kind == EventSpec.Probe.Kind.TRACEPOINT ? object + ":" + name : name;
+    }
+}
