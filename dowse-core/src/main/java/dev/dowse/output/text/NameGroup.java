@@ -1,7 +1,6 @@
 package dev.dowse.output.text;
 
 import dev.dowse.event.Activity;
-import dev.dowse.event.Frame;
 import dev.dowse.event.ThreadProfile;
 import java.util.Comparator;
 import java.util.LinkedHashMap;
@@ -14,12 +13,6 @@ import java.util.stream.Stream;
 /** Threads whose names are the same, or differ only in a number. */
 record NameGroup(String name, List<ThreadProfile> threads) {
     private static final Pattern NUMBER = Pattern.compile("\\d+");
-
-    /** A thread that waits for a lock is stuck, not idle. These are the functions that take one, where they are known. */
-    private static final Pattern LOCKING = Pattern.compile(
-            "(?!.*cond).*(lll_lock_wait|pthread_(mutex|rwlock)_\\w*lock|[Mm]utex.*::lock|lock_contended|ObjectMonitor::[eE]nter).*");
-
-    private static final Pattern FILE_LOCKING = Pattern.compile("flock|fcntl");
 
     /** Those that ran or waited for a CPU longest come first. */
     static List<NameGroup> of(List<ThreadProfile> threads) {
@@ -39,18 +32,6 @@ record NameGroup(String name, List<ThreadProfile> threads) {
         String first = threads.getFirst().comm();
         return new NameGroup(
                 threads.stream().allMatch(thread -> thread.comm().equals(first)) ? first : pattern, threads);
-    }
-
-    /** Whether it never ran, and only waited for work. */
-    static boolean isIdle(ThreadProfile thread) {
-        return thread.rows().stream()
-                .allMatch(row -> row.activity() == Activity.SLEEPING
-                        && row.inside().isEmpty()
-                        && row.cause()
-                                .syscall()
-                                .filter(FILE_LOCKING.asMatchPredicate())
-                                .isEmpty()
-                        && row.stack().frames().stream().map(Frame::label).noneMatch(LOCKING.asMatchPredicate()));
     }
 
     int count() {

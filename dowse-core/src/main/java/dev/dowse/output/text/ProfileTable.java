@@ -8,6 +8,7 @@ import dev.dowse.event.Frame;
 import dev.dowse.event.Stack;
 import dev.dowse.event.ThreadProfile;
 import dev.dowse.event.Wait;
+import dev.dowse.stream.IdleThreads;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -61,9 +62,9 @@ final class ProfileTable {
         out.ascii("\nProfile of " + Durations.format(profile.endNanos() - profile.startNanos()));
         out.ascii(profile.threads().isEmpty() ? ": no time was spent in what was asked for\n" : ":\n");
         // Where nothing ran, why each thread sleeps is the whole answer.
-        boolean showsAll = options.showsIdle() || profile.threads().stream().allMatch(NameGroup::isIdle);
+        boolean showsAll = options.showsIdle() || profile.threads().stream().allMatch(IdleThreads::isIdle);
         Map<Boolean, List<ThreadProfile>> idle = profile.threads().stream()
-                .collect(Collectors.partitioningBy(thread -> !showsAll && NameGroup.isIdle(thread)));
+                .collect(Collectors.partitioningBy(thread -> !showsAll && IdleThreads.isIdle(thread)));
         List<NameGroup> groups = NameGroup.of(requireNonNull(idle.get(false)));
         table(
                 "name",
