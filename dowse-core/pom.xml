@@ -17,6 +17,11 @@
       <artifactId>jackson-core</artifactId>
     </dependency>
     <dependency>
+      <groupId>com.google.protobuf</groupId>
+      <artifactId>protobuf-javalite</artifactId>
+      <version>4.36.2</version>
+    </dependency>
+    <dependency>
       <groupId>io.github.icedland.iced</groupId>
       <artifactId>iced-x86</artifactId>
       <version>1.21.0</version>
@@ -59,6 +64,17 @@
                 <argument>--directory=src/main/bpf</argument>
               </arguments>
               <sourceRoot>${project.build.directory}/generated-sources/bpf</sourceRoot>
+            </configuration>
+          </execution>
+          <execution>
+            <id>page</id>
+            <phase>generate-resources</phase>
+            <goals>
+              <goal>exec</goal>
+            </goals>
+            <configuration>
+              <executable>make</executable>
+              <commandlineArgs>--silent --directory=src/main/page</commandlineArgs>
             </configuration>
           </execution>
         </executions>

@@ -90,7 +90,7 @@ need_jdk() {
 }
 
 need_build_tools() {
-    need maven=mvn clang=clang make=make libc6-dev=/usr/include/stdio.h \
+    need maven=mvn npm=npm clang=clang make=make libc6-dev=/usr/include/stdio.h \
         libbpf-dev=/usr/include/bpf/bpf_helpers.h libelf-dev=/usr/include/libelf.h \
         libdw1='/usr/lib*/*/libdw.so.1'
     need_jdk

@@ -1,9 +1,10 @@
 /** Traces a Linux program's function calls and system calls. Start at {@link dev.dowse.Tracer}. */
-@SuppressWarnings("requires-automatic") // iced-x86 names its module in its manifest only.
+@SuppressWarnings("requires-automatic") // iced-x86 and protobuf name their modules in their manifests only.
 module dev.dowse {
     requires transitive org.jspecify;
     requires com.fasterxml.jackson.core;
     requires com.github.icedland.iced.x86;
+    requires com.google.protobuf;
     requires org.tukaani.xz;
 
     exports dev.dowse;

@@ -3,11 +3,17 @@ package dev.dowse;
 import dev.dowse.event.Event;
 import dev.dowse.event.Totals;
 import dev.dowse.output.folded.FoldedSink;
+import dev.dowse.output.html.HtmlSink;
+import dev.dowse.output.html.TextForms;
 import dev.dowse.output.json.JsonSink;
+import dev.dowse.output.perfetto.PerfettoSink;
+import dev.dowse.output.pprof.PprofSink;
 import dev.dowse.output.text.TextOptions;
 import dev.dowse.output.text.TextSink;
 import dev.dowse.output.text.TreeSink;
+import dev.dowse.output.text.ValueText;
 import dev.dowse.stream.EventSink;
+import dev.dowse.stream.IdleThreads;
 import dev.dowse.stream.SpanView;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -75,6 +81,25 @@ public final class Output {
         return new Output(_ -> new FoldedSink(stream));
     }
 
+    /**
+     * One page for a browser, which needs no network: a timeline of the events, their summary, and a flame graph of their
+     * stacks or of the request's profile.
+     */
+    public static Output html(OutputStream stream) {
+        return new Output(s -> new HtmlSink(
+                stream, new TextForms(ValueText::of, thread -> !s.showsIdle && IdleThreads.isIdle(thread))));
+    }
+
+    /** The stacks of the request's summary or profile, for {@code go tool pprof}. */
+    public static Output pprof(OutputStream stream) {
+        return new Output(_ -> new PprofSink(stream));
+    }
+
+    /** The events, as a timeline for the Perfetto UI. */
+    public static Output perfetto(OutputStream stream) {
+        return new Output(_ -> new PerfettoSink(stream));
+    }
+
     /** For text: with a terminal's colour codes. */
     public Output withColour() {
         return with(s -> s.colour = true);
@@ -100,7 +125,7 @@ public final class Output {
         return with(s -> s.wholeStacks = count);
     }
 
-    /** For text: a profile shows the threads that slept throughout, which it otherwise folds into one line. */
+    /** For text and HTML: a profile shows the threads that slept throughout, which it otherwise sets aside. */
     public Output withIdleThreads() {
         return with(s -> s.showsIdle = true);
     }

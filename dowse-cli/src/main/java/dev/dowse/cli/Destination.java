@@ -10,6 +10,7 @@ import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
 import java.nio.file.LinkOption;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.OptionalInt;
 
@@ -81,6 +82,18 @@ final class Destination implements AutoCloseable {
 
     boolean isFile() {
         return descriptor == NOT_STANDARD;
+    }
+
+    boolean isTerminal() throws IOException {
+        if (descriptor != NOT_STANDARD) {
+            return terminalRows().isPresent();
+        }
+        // A pipe that is named through /dev/fd has no real path.
+        try {
+            return Path.of(name).toRealPath().toString().matches("/dev/(tty.*|pts/.*|console)");
+        } catch (NoSuchFileException e) {
+            return false;
+        }
     }
 
     OptionalInt terminalRows() {

@@ -23,7 +23,10 @@ final class FormatOptions {
     enum Format {
         TEXT("", Output::text),
         JSON("json|jsonl|ndjson", Output::json),
-        FOLDED("folded", Output::folded);
+        FOLDED("folded", Output::folded),
+        HTML("html?", Output::html),
+        PPROF("pprof|pb\\.gz", Output::pprof),
+        PERFETTO("pftrace|perfetto|perfetto-trace", Output::perfetto);
 
         private final String endings;
 
@@ -33,6 +36,21 @@ final class FormatOptions {
         Format(String endings, Function<OutputStream, Output> output) {
             this.endings = endings;
             this.output = output;
+        }
+
+        /** Whether it holds only what has been added up by stack. */
+        boolean isByStack() {
+            return this == FOLDED || this == PPROF;
+        }
+
+        /** Whether it is for a viewer, and is spoilt by anything else that is written to the same place. */
+        boolean isForViewer() {
+            return this == HTML || this == PPROF || this == PERFETTO;
+        }
+
+        /** A name that would choose it. */
+        String exampleFile() {
+            return "out." + (this == PERFETTO ? "pftrace" : this);
         }
 
         @Override
@@ -74,13 +92,27 @@ final class FormatOptions {
     }
 
     /** {@code textIsApart} sends text to standard error, away from what a command prints. */
-    Destination destination(boolean textIsApart) {
-        if (file == null || file.equals("-")) {
-            return file == null && textIsApart && format() == Format.TEXT
-                    ? Destination.standardError()
-                    : Destination.standardOutput();
+    Destination destination(boolean textIsApart) throws IOException {
+        Format chosen = format();
+        Destination destination = file != null && !file.equals("-")
+                ? Destination.file(file)
+                : file == null && textIsApart && chosen == Format.TEXT
+                        ? Destination.standardError()
+                        : Destination.standardOutput();
+        if (chosen.isForViewer() && destination.isTerminal()) {
+            destination.close();
+            throw new RequestException(
+                    "the " + chosen + " format is not for a terminal; give a file, as in -o " + chosen.exampleFile());
         }
-        return Destination.file(file);
+        return destination;
+    }
+
+    /** For when a command is run, which has the same standard output as dowse. */
+    void keepApartFrom(List<String> command) {
+        if (file == null && !command.isEmpty() && format().isForViewer()) {
+            throw new RequestException("what " + command.getFirst() + " prints would spoil the " + format()
+                    + " format on standard output; give a file, as in -o " + format().exampleFile());
+        }
     }
 
     Output output(Destination destination) throws IOException {

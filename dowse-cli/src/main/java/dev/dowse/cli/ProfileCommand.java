@@ -3,6 +3,7 @@ package dev.dowse.cli;
 import dev.dowse.Launcher;
 import dev.dowse.event.Totals;
 import dev.dowse.request.Request;
+import dev.dowse.request.RequestException;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.concurrent.Callable;
@@ -19,6 +20,7 @@ import picocli.CommandLine.Option;
         footer = {
             "",
             "Formats: text, json and folded. They go to standard output; a command's text to standard error.",
+            "  Also html (-o x.html), pprof (-o x.pprof), and for a timeline of waits perfetto (-o x.pftrace).",
             "",
             "Examples:",
             "  dowse profile -p 4711 --time 10s",
@@ -37,8 +39,7 @@ final class ProfileCommand implements Callable<Integer> {
     private final CaptureOptions capture = new CaptureOptions();
 
     @Mixin
-    private final FormatOptions formats =
-            new FormatOptions(FormatOptions.Format.TEXT, FormatOptions.Format.JSON, FormatOptions.Format.FOLDED);
+    private final FormatOptions formats = new FormatOptions(FormatOptions.Format.values());
 
     @Mixin
     private final ProfileLayout layout = new ProfileLayout();
@@ -68,8 +69,12 @@ final class ProfileCommand implements Callable<Integer> {
     public Integer call() throws IOException, InterruptedException {
         Request.Builder builder = run.request().debugFiles(debug.files()).profile();
         times.applyTo(builder);
+        if (formats.format() == FormatOptions.Format.PERFETTO) {
+            askForWaits(builder);
+        }
         capture.applyTo(builder);
         layout.check();
+        formats.keepApartFrom(run.argv());
         Request request = builder.build();
         try (Destination destination = formats.destination(!run.argv().isEmpty())) {
             return run.execute(request, destination.name(), tracer -> {
@@ -84,6 +89,15 @@ final class ProfileCommand implements Callable<Integer> {
                 }
             });
         }
+    }
+
+    /** A timeline has no place for sums, so it gets each wait, unless --off-cpu-thresh then says otherwise. */
+    private static void askForWaits(Request.Builder builder) {
+        if (!builder.build().offCpu()) {
+            throw new RequestException(
+                    "a profile's perfetto format holds waits, which --on-cpu leaves out; use html or pprof");
+        }
+        builder.longWaits(Duration.ZERO);
     }
 
     private static Supplier<String> progress(Request request) {

@@ -29,7 +29,8 @@ import picocli.CommandLine.Option;
             "Values and a filter can follow a probe:",
             "  'call:./server:parse(req->len, path=str(req->path)) if req->len > 4K'",
             "",
-            "Formats: text, to standard error; json and folded, to standard output.",
+            "Formats: text, to standard error; json and folded, to standard output;",
+            "  html (-o x.html), pprof (-o x.pprof) and perfetto (-o x.pftrace).",
             "",
             "Examples:",
             "  dowse trace -e call:libc:malloc -e openat -- ls /",
@@ -50,8 +51,7 @@ final class TraceCommand implements Callable<Integer> {
     private final CaptureOptions capture = new CaptureOptions();
 
     @Mixin
-    private final FormatOptions formats =
-            new FormatOptions(FormatOptions.Format.TEXT, FormatOptions.Format.JSON, FormatOptions.Format.FOLDED);
+    private final FormatOptions formats = new FormatOptions(FormatOptions.Format.values());
 
     @Mixin
     private final SummaryOptions summaries = new SummaryOptions();
@@ -102,13 +102,17 @@ final class TraceCommand implements Callable<Integer> {
             throw new RequestException(
                     "-s asks for a summary; for longer strings use --string-limit " + argv.getFirst());
         }
+        if (summaries.isSummaryOnly() && formats.format() == FormatOptions.Format.PERFETTO) {
+            throw new RequestException("-s leaves no events for the perfetto format; drop -s, or use html");
+        }
+        formats.keepApartFrom(argv);
         Request.Builder builder = run.request().debugFiles(debug.files());
         events.applyTo(builder, !summaries.wantsTreeAlone());
         capture.applyTo(builder);
         if (capture.impliesStacks()) {
             builder.userStacks();
         }
-        summaries.applyTo(builder, formats.format() == FormatOptions.Format.FOLDED);
+        summaries.applyTo(builder, formats.format().isByStack());
         return builder.build();
     }
 }

@@ -1,0 +1,38 @@
+package dev.dowse.output;
+
+import dev.dowse.event.Frame;
+import dev.dowse.event.Stack;
+import java.util.List;
+import java.util.Optional;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** A frame as a viewer lists it: a function, and its place such as {@code ae.c:428, redis-server}. */
+public record StackLine(String function, String place) {
+
+    /** Innermost first, and last the reason why there are no more, if there should be. */
+    public static List<StackLine> of(Stack stack) {
+        return Stream.concat(
+                        Stream.concat(stack.kernelFrames().stream(), stack.frames().stream())
+                                .map(StackLine::of),
+                        stack.cut().map(reason -> new StackLine("<cut: " + reason + ">", "")).stream())
+                .toList();
+    }
+
+    private static StackLine of(Frame frame) {
+        String line = frame.line().isPresent() ? ":" + frame.line().getAsInt() : "";
+        return new StackLine(
+                frame.label(),
+                Stream.of(
+                                frame.file().map(file -> lastPart(file) + line),
+                                frame.inlined()
+                                        ? Optional.of("inlined")
+                                        : frame.object().map(StackLine::lastPart))
+                        .flatMap(Optional::stream)
+                        .collect(Collectors.joining(", ")));
+    }
+
+    private static String lastPart(String path) {
+        return path.substring(path.lastIndexOf('/') + 1);
+    }
+}

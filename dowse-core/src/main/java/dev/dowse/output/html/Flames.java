@@ -1,0 +1,130 @@
+package dev.dowse.output.html;
+
+import dev.dowse.event.Activity;
+import dev.dowse.event.Event;
+import dev.dowse.event.Origin;
+import dev.dowse.event.Stack;
+import dev.dowse.event.SummaryRow;
+import dev.dowse.event.ThreadProfile;
+import dev.dowse.event.Wait;
+import dev.dowse.output.Category;
+import dev.dowse.stream.FlamePaths;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Predicate;
+
+/** The paths of the page's flame graph: a profile's, or else those of the events, which are added up here. */
+final class Flames {
+    private static final int MOST_PATHS = 1 << 17;
+    private static final Stack NO_STACK = new Stack(List.of(), Optional.empty(), List.of());
+    private static final String EVENT = "event";
+
+    /** {@code top} is what the flame graph has above the stack. */
+    private record Route(int thread, String kind, int stack, List<String> top) {}
+
+    private static final class Sum {
+        long count;
+        long nanos;
+    }
+
+    private final PageWriter page;
+    private final Dictionary dictionary;
+    private final Map<Route, Sum> sums = new HashMap<>();
+    private boolean hasEvents;
+
+    Flames(PageWriter page, Dictionary dictionary) {
+        this.page = page;
+        this.dictionary = dictionary;
+    }
+
+    void addEvent(int thread, int stack, String name, long count, long nanos) throws IOException {
+        if (stack != Dictionary.NONE) {
+            hasEvents = true;
+            add(new Route(thread, EVENT, stack, List.of("[" + name + "]")), count, nanos);
+        }
+    }
+
+    /** Takes waits and samples, and passes over other events. */
+    void addTime(Event event) throws IOException {
+        switch (event) {
+            case Event.OffCpu(Origin origin, Wait cause, long nanos, long runnable) ->
+                addWaits(origin, cause, 1, nanos, runnable);
+            case Event.ShortWaits(Origin origin, Wait cause, long count, long nanos, long runnable) ->
+                addWaits(origin, cause, count, nanos, runnable);
+            case Event.Sample(Origin origin, long nanos) -> addTime(origin, Activity.RUNNING, Wait.NONE, 1, nanos);
+            case Event.Unsampled(Origin origin, long nanos) -> addTime(origin, Activity.RUNNING, Wait.NONE, 0, nanos);
+            default -> {}
+        }
+    }
+
+    private void addWaits(Origin origin, Wait cause, long count, long nanos, long runnable) throws IOException {
+        long blocked = cause.state().isBlocked() ? nanos - runnable : 0;
+        addTime(origin, cause.state(), cause, count, blocked);
+        addTime(origin, Activity.RUNNABLE, cause, count, nanos - blocked);
+    }
+
+    private void addTime(Origin origin, Activity activity, Wait cause, long count, long nanos) throws IOException {
+        if (nanos > 0) {
+            List<String> top = FlamePaths.of(new ThreadProfile.Row(activity, NO_STACK, cause, origin.inside(), 0, 0));
+            int thread = dictionary.thread(origin.pid(), origin.tid(), origin.comm()).number;
+            int stack = dictionary.stack(origin.stack().orElse(null));
+            add(new Route(thread, Category.of(activity).label(), stack, top), count, nanos);
+        }
+    }
+
+    private void add(Route route, long count, long nanos) throws IOException {
+        Route bounded = sums.size() < MOST_PATHS || sums.containsKey(route)
+                ? route
+                : new Route(route.thread(), route.kind(), Dictionary.NONE, List.of("[too many different stacks]"));
+        Sum sum = sums.computeIfAbsent(bounded, _ -> new Sum());
+        sum.count += count;
+        sum.nanos += nanos;
+    }
+
+    /** Its stacks are used if no events came to be added up. */
+    void add(Event.Summary summary) throws IOException {
+        if (hasEvents) {
+            return;
+        }
+        for (SummaryRow row : summary.rows()) {
+            SummaryRow.Caller caller = row.caller().orElse(null);
+            if (caller != null) {
+                addEvent(
+                        dictionary.thread(0, 0, caller.comm()).number,
+                        dictionary.stack(caller.stack()),
+                        row.name(),
+                        row.count(),
+                        row.times().map(SummaryRow.Times::total).orElse(0L));
+            }
+        }
+    }
+
+    /** It has the time of the waits and samples that came before it. */
+    void add(Event.Profile profile, Predicate<ThreadProfile> isIdle) throws IOException {
+        sums.keySet().removeIf(route -> !route.kind().equals(EVENT));
+        for (ThreadProfile thread : profile.threads()) {
+            int number = dictionary.thread(thread.pid(), thread.tid(), thread.comm()).number;
+            page.record("profiled", number, thread.threads(), isIdle.test(thread));
+            for (ThreadProfile.Row row : thread.rows()) {
+                write(number, Category.of(row.activity()).label(), row.count(), row.nanos(), FlamePaths.of(row));
+            }
+        }
+    }
+
+    void end() throws IOException {
+        for (Map.Entry<Route, Sum> entry : sums.entrySet()) {
+            Route route = entry.getKey();
+            List<String> names = new ArrayList<>(dictionary.flamePath(route.stack()));
+            names.addAll(route.top());
+            write(route.thread(), route.kind(), entry.getValue().count, entry.getValue().nanos, names);
+        }
+    }
+
+    private void write(int thread, String kind, long count, long nanos, List<String> names) throws IOException {
+        page.record("path", thread, kind, count, nanos, dictionary.names(names));
+    }
+}

@@ -1,0 +1,5 @@
+/** One page for a browser; its script is in {@code src/main/page}. It may use {@code output}, {@code stream} and {@code event}. */
+@NullMarked
+package dev.dowse.output.html;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,114 @@
+package dev.dowse.output.perfetto;
+
+import dev.dowse.output.ProtoMessage;
+import dev.dowse.output.ThreadClock;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.SequencedMap;
+import org.jspecify.annotations.Nullable;
+
+/** A track for each thread, and further ones below it for slices that overlap its own. Each is described at its first use. */
+final class Tracks {
+    /** For what concerns the whole trace. */
+    static final long OWN = 1;
+
+    /** A thread that was forgotten is described again if it comes again. */
+    private static final int MOST_THREADS = 4096;
+
+    private static final int MOST_LANES = 1 << 7;
+
+    /** Linux has no larger pid or tid. A track's uuid is made of both, and of its lane. */
+    private static final int ID_BITS = 23;
+
+    /** Where a slice goes, and the start to write for it. */
+    record Place(long track, long start) {}
+
+    /** The tracks of one thread. */
+    final class OfThread {
+        final ThreadClock clock = new ThreadClock();
+        private final long uuid;
+        private final List<Lane> lanes = new ArrayList<>(List.of(new Lane()));
+        private @Nullable String comm;
+
+        private OfThread(long uuid) {
+            this.uuid = uuid;
+        }
+
+        long uuid() {
+            return uuid;
+        }
+
+        /** Null if it overlaps something on every track that a thread can have. */
+        @Nullable
+        Place place(long start, long end) {
+            for (int lane = 0; lane < MOST_LANES; lane++) {
+                if (lane == lanes.size()) {
+                    lanes.add(new Lane());
+                    describe(uuid + lane)
+                            .number(Schema.TRACK_PARENT, uuid)
+                            .text(Schema.TRACK_NAME, comm + ", overlapping")
+                            .end()
+                            .end();
+                }
+                long from = lanes.get(lane).take(start, end);
+                if (from != Lane.REFUSED) {
+                    return new Place(uuid + lane, from);
+                }
+            }
+            return null;
+        }
+
+        /** Nothing of a thread begins or ends while it waits, so a wait fits even if it comes after the call around it. */
+        @Nullable
+        Place placeWait(long start, long end) {
+            return lanes.getFirst().isPast(end) ? new Place(uuid, start) : place(start, end);
+        }
+    }
+
+    private final Packets packets;
+    private final SequencedMap<Long, OfThread> threads = new LinkedHashMap<>(16, 0.75f, true);
+
+    Tracks(Packets packets) {
+        this.packets = packets;
+    }
+
+    void describeOwn() {
+        describe(OWN).text(Schema.TRACK_NAME, "dowse").end().end();
+    }
+
+    OfThread of(int pid, int tid, String comm) {
+        OfThread thread = threads.computeIfAbsent(uuid(pid, tid), OfThread::new);
+        if (threads.size() > MOST_THREADS) {
+            threads.pollFirstEntry();
+        }
+        if (!comm.equals(thread.comm)) {
+            thread.comm = comm;
+            if (tid == pid || !threads.containsKey(uuid(pid, pid))) {
+                ProtoMessage process =
+                        describe(uuid(pid, 0)).begin(Schema.TRACK_PROCESS).number(Schema.PROCESS_PID, pid);
+                (tid == pid ? process.text(Schema.PROCESS_NAME, comm) : process)
+                        .end()
+                        .end()
+                        .end();
+            }
+            describe(thread.uuid)
+                    .begin(Schema.TRACK_THREAD)
+                    .number(Schema.THREAD_PID, pid)
+                    .number(Schema.THREAD_TID, tid)
+                    .text(Schema.THREAD_NAME, comm)
+                    .end()
+                    .end()
+                    .end();
+        }
+        return thread;
+    }
+
+    private static long uuid(int pid, int tid) {
+        return ((pid + 1L) << ID_BITS | tid) * MOST_LANES;
+    }
+
+    private ProtoMessage describe(long uuid) {
+        return packets.definition().begin(Schema.PACKET_TRACK_DESCRIPTOR).number(Schema.TRACK_UUID, uuid);
+    }
+}
