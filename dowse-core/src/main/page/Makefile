@@ -5,6 +5,7 @@ work := $(target)/page
 page := $(target)/classes/dev/dowse/output/html/page.html
 sources := $(wildcard *.ts *.css *.html *.json)
 install := npm ci --prefix $(work) --ignore-scripts --no-audit --no-fund --prefer-offline --loglevel=error
+linted := --config-path=. . $(abspath ../../../../dowse-e2e/src/test/js)
 tools := $(work)/node_modules/.bin
 
 $(page): $(sources) $(work)/installed Makefile
@@ -24,13 +25,13 @@ $(work)/node_modules/typescript: $(work)/installed
 
 # The compiler looks for packages beside the sources.
 check: $(work)/node_modules/typescript
-	$(tools)/biome ci --colors=off --error-on-warnings
+	$(tools)/biome ci --colors=off --error-on-warnings $(linted)
 	rm -f $(work)/*.ts
 	cp *.ts tsconfig.json $(work)
 	$(tools)/tsc --project $(work)
 
 format: $(work)/node_modules/typescript
-	$(tools)/biome check --write
+	$(tools)/biome check --write $(linted)
 
 .PHONY: check format
 .DELETE_ON_ERROR:

@@ -18,6 +18,7 @@ const BASES: Record<Kind, [number, number, number]> = {
 export const NEUTRAL = "#dfe4ea";
 export const FOUND = "#f08cf0";
 export const FAILED = "#f59a92";
+export const LOSS = "#d92d20";
 
 export function colourOf(kind: Kind): string {
   const [hue, saturation, lightness] = BASES[kind];

@@ -1,7 +1,7 @@
 // Paints the timeline. The work grows with the pixels in view, not with the events.
 
 import { tickStep, ticks } from "d3-array";
-import { FAILED, NEUTRAL, shadeOf } from "./colours";
+import { FAILED, LOSS, NEUTRAL, shadeOf } from "./colours";
 import { firstFrom } from "./lanes";
 import { GUTTER, LANE, PADDING, type Row, RULER, type Scene } from "./scene";
 import { moment } from "./text";
@@ -11,9 +11,9 @@ const INK = "#1c2430";
 const FAINT = "#667085";
 const LINE = "#e6eaef";
 const PANEL = "#f6f8fa";
-const LOSS = "#d92d20";
+
 const BAR = LANE - 2;
-const NARROWEST = 1.5;
+const NARROWEST = 2;
 
 export class Painter {
   constructor(
@@ -86,8 +86,8 @@ export class Painter {
   }
 
   private edges(event: TimedEvent): [number, number] {
-    const left = Math.max(this.scene.xOf(event.start), GUTTER - 2);
-    return [left, Math.max(Math.min(this.scene.xOf(event.end), this.scene.width + 2), left + NARROWEST)];
+    const left = Math.max(Math.floor(this.scene.xOf(event.start)), GUTTER - 2);
+    return [left, Math.max(Math.min(Math.floor(this.scene.xOf(event.end)), this.scene.width + 2), left + NARROWEST)];
   }
 
   private bar(event: TimedEvent, left: number, right: number, y: number, isFaint: boolean): void {

@@ -1,7 +1,7 @@
 import { greatest, min, sum } from "d3-array";
 import { colourOf, FAILED } from "./colours";
 import { oneLine, showDetails } from "./details";
-import { byId, chip, say, warn } from "./dom";
+import { byId, chip, element, say, warn } from "./dom";
 import { listen } from "./gestures";
 import { MOST_LANES, type Track, trackOf } from "./lanes";
 import { Painter } from "./painter";
@@ -44,6 +44,7 @@ export class TimelineView {
     byId("timeline-kinds", HTMLElement).append(
       ...kinds.map((kind) => chip(colourOf(kind), kind)),
       ...(events.some((event) => event.failed) ? [chip(FAILED, "failed")] : []),
+      ...(trace.losses.length > 0 ? [element("span", "failure", "│ events lost")] : []),
     );
     say("timeline-hover", HINT);
     this.listen();

@@ -27,7 +27,9 @@ public record StackLine(String function, String place) {
                                 frame.file().map(file -> lastPart(file) + line),
                                 frame.inlined()
                                         ? Optional.of("inlined")
-                                        : frame.object().map(StackLine::lastPart))
+                                        : frame.function()
+                                                .flatMap(_ -> frame.object())
+                                                .map(StackLine::lastPart))
                         .flatMap(Optional::stream)
                         .collect(Collectors.joining(", ")));
     }

@@ -173,6 +173,7 @@ public final class PerfettoSink implements EventSink {
 
     @Override
     public void end(Totals totals) throws IOException {
+        tracks.nameProcesses();
         note(Stream.concat(Stream.of(totals.toString()), losses.lines().stream())
                 .collect(Collectors.joining("; ")));
         flush();

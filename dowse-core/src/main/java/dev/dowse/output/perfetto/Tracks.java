@@ -27,12 +27,29 @@ final class Tracks {
     /** The tracks of one thread. */
     final class OfThread {
         final ThreadClock clock = new ThreadClock();
+        private final int pid;
+        private final int tid;
         private final long uuid;
         private final List<Lane> lanes = new ArrayList<>(List.of(new Lane()));
         private @Nullable String comm;
 
-        private OfThread(long uuid) {
-            this.uuid = uuid;
+        private OfThread(int pid, int tid) {
+            this.pid = pid;
+            this.tid = tid;
+            this.uuid = Tracks.uuid(pid, tid);
+        }
+
+        /** As late as can be, since Perfetto keeps a process's first name, and exec changes it. */
+        private void nameProcess() {
+            if (tid == pid && comm != null) {
+                describe(Tracks.uuid(pid, 0))
+                        .begin(Schema.TRACK_PROCESS)
+                        .number(Schema.PROCESS_PID, pid)
+                        .text(Schema.PROCESS_NAME, comm)
+                        .end()
+                        .end()
+                        .end();
+            }
         }
 
         long uuid() {
@@ -78,20 +95,12 @@ final class Tracks {
     }
 
     OfThread of(int pid, int tid, String comm) {
-        OfThread thread = threads.computeIfAbsent(uuid(pid, tid), OfThread::new);
+        OfThread thread = threads.computeIfAbsent(uuid(pid, tid), _ -> new OfThread(pid, tid));
         if (threads.size() > MOST_THREADS) {
-            threads.pollFirstEntry();
+            threads.pollFirstEntry().getValue().nameProcess();
         }
         if (!comm.equals(thread.comm)) {
             thread.comm = comm;
-            if (tid == pid || !threads.containsKey(uuid(pid, pid))) {
-                ProtoMessage process =
-                        describe(uuid(pid, 0)).begin(Schema.TRACK_PROCESS).number(Schema.PROCESS_PID, pid);
-                (tid == pid ? process.text(Schema.PROCESS_NAME, comm) : process)
-                        .end()
-                        .end()
-                        .end();
-            }
             describe(thread.uuid)
                     .begin(Schema.TRACK_THREAD)
                     .number(Schema.THREAD_PID, pid)
@@ -102,6 +111,10 @@ final class Tracks {
                     .end();
         }
         return thread;
+    }
+
+    void nameProcesses() {
+        threads.values().forEach(OfThread::nameProcess);
     }
 
     private static long uuid(int pid, int tid) {

@@ -168,6 +168,7 @@ public final class PprofSink implements EventSink {
         }
         profile.number(COMMENT, tables.string("dowse: " + totals));
         losses.lines().forEach(line -> profile.number(COMMENT, tables.string("dowse: " + line)));
+        tables.writeMappings();
         drain();
         zipped.finish();
         stream.flush();

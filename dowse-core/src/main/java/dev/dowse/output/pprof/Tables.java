@@ -7,13 +7,16 @@ import dev.dowse.stream.FlamePaths;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
+import java.util.regex.Pattern;
 
-/** The strings, mappings, functions and locations that samples refer to by number. Each is written at its first use. */
+/** The strings, mappings, functions and locations that samples refer to by number.  */
 final class Tables {
     private static final int MAPPING = 3;
     private static final int LOCATION = 4;
@@ -32,11 +35,13 @@ final class Tables {
     /** The claims to have functions, files, lines and inlined frames, without which pprof looks for the binary. */
     private static final List<Integer> MAPPING_IS_SYMBOLISED = List.of(7, 8, 9, 10);
 
+    private static final Pattern NOT_A_PROGRAM = Pattern.compile("^\\[|\\.so(\\.|$)");
+
     private record Routine(String name, String file) {}
 
     private final ProtoMessage profile = new ProtoMessage();
     private final Map<String, Integer> strings = new HashMap<>();
-    private final Map<String, Integer> mappings = new HashMap<>();
+    private final Map<String, Integer> mappings = new LinkedHashMap<>();
     private final Map<Routine, Integer> functions = new HashMap<>();
     private final Map<List<Frame>, Integer> locations = new HashMap<>();
 
@@ -106,14 +111,22 @@ final class Tables {
     }
 
     private int mapping(String object) {
-        return mappings.computeIfAbsent(object, _ -> {
-            int id = mappings.size() + 1;
+        return mappings.computeIfAbsent(object, _ -> mappings.size() + 1);
+    }
+
+    /** pprof names a profile after its first mapping, so programs go before libraries. */
+    void writeMappings() {
+        List<String> objects = mappings.keySet().stream()
+                .sorted(Comparator.comparing(
+                        object -> NOT_A_PROGRAM.matcher(object).find()))
+                .toList();
+        for (String object : objects) {
             int file = string(object);
-            ProtoMessage mapping = profile.begin(MAPPING).number(ID, id).number(MAPPING_FILE, file);
+            ProtoMessage mapping =
+                    profile.begin(MAPPING).number(ID, mapping(object)).number(MAPPING_FILE, file);
             MAPPING_IS_SYMBOLISED.forEach(field -> mapping.number(field, 1));
             mapping.end();
-            return id;
-        });
+        }
     }
 
     void drainTo(OutputStream stream) throws IOException {
