@@ -30,6 +30,7 @@ final class Nesting {
             goroutines.compute(span.tid(), (tid, last) -> probe.goroutine() == 0 ? null : probe.goroutine());
         }
         Owner owner = new Owner(span.pid(), goroutines.getOrDefault(span.tid(), (long) span.tid()));
+        span.fiber = goroutines.getOrDefault(span.tid(), 0L);
         List<ProbeView> stack = stacks.computeIfAbsent(owner, key -> new ArrayList<>());
         if (span instanceof ProbeView call
                 && span.kind() == SpanView.Kind.CALL
@@ -50,6 +51,7 @@ final class Nesting {
                 stack.removeLast();
             }
             stack.add(call.copy());
+            stack.getLast().fiber = call.fiber;
             return;
         }
         int depth = stack.size() - 1;

@@ -18,6 +18,7 @@ abstract class RecordView implements SpanView {
     Stack stack;
 
     int depth = -1;
+    long fiber;
     Part part = Part.WHOLE;
 
     void point(ByteBuffer data, int at, ThreadState thread) {
@@ -48,6 +49,16 @@ abstract class RecordView implements SpanView {
     @Override
     public final int depth() {
         return depth;
+    }
+
+    @Override
+    public final long fiber() {
+        return fiber;
+    }
+
+    @Override
+    public final long endNanos() {
+        return data.getLong(at + Abi.Header.TIME);
     }
 
     @Override

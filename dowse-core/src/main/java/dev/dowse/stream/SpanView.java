@@ -31,6 +31,11 @@ public interface SpanView {
     /** The start, for a syscall or a call. */
     long timeNanos();
 
+    /** When it ended; if it has not, when it was last seen to be open. */
+    default long endNanos() {
+        return timeNanos() + Math.max(0, durationNanos());
+    }
+
     int pid();
 
     int tid();
@@ -56,6 +61,11 @@ public interface SpanView {
     /** How many calls are open around it; negative unless calls are nested. */
     default int depth() {
         return -1;
+    }
+
+    /** The goroutine in which its depth is counted; zero if that is its thread. */
+    default long fiber() {
+        return 0;
     }
 
     default Part part() {
