@@ -2,7 +2,7 @@
 
 import { tickStep, ticks } from "d3-array";
 import { FAILED, LOSS, NEUTRAL, shadeOf } from "./colours";
-import { firstFrom } from "./lanes";
+import { firstFrom, nearest } from "./lanes";
 import { GUTTER, LANE, PADDING, type Row, RULER, type Scene } from "./scene";
 import { moment } from "./text";
 import { labelOf, type TimedEvent, type Trace } from "./trace";
@@ -93,7 +93,7 @@ export class Painter {
   private bar(event: TimedEvent, left: number, right: number, y: number, isFaint: boolean): void {
     const width = right - left;
     const colour = isFaint ? NEUTRAL : event.failed ? FAILED : shadeOf(event.kind, event.name);
-    // The end of a bar that was not timed is only the last that was seen of its thread.
+    // The end of a bar that was not timed is only when it was found to be over.
     this.pen.globalAlpha = event.timed || width <= NARROWEST ? 1 : 0.55;
     this.box(colour, left, y, width > 4 ? width - 1 : width, BAR);
     this.pen.globalAlpha = 1;
@@ -118,7 +118,8 @@ export class Painter {
 
     const waker = scene.rowOf(event.waker);
     if (!waker || event.start < scene.from) return;
-    const source = scene.yOf(waker, waker.track.lanes.length - 1) + BAR / 2;
+    const busy = waker.track.lanes.findLastIndex((lane) => nearest(lane, event.start, 0));
+    const source = scene.yOf(waker, Math.max(busy, 0)) + BAR / 2;
     const [tip, back] = source < y ? [y, -7] : [y + BAR, 7];
     pen.beginPath();
     pen.arc(left, source, 2, 0, 2 * Math.PI);

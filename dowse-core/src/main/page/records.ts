@@ -91,9 +91,13 @@ class Reader {
       case "loss":
         trace.losses.push(record[1]);
         break;
-      case "profiled":
-        this.thread(record[1]).profiled = { threads: record[2], isIdle: record[3] };
+      case "profiled": {
+        // It comes more than once for a thread that others have been added to.
+        const thread = this.thread(record[1]);
+        const { threads = 0, isIdle = true } = thread.profiled ?? {};
+        thread.profiled = { threads: threads + record[2], isIdle: isIdle && record[3] };
         break;
+      }
       case "path": {
         const [, thread, kind, count, nanos, names] = record;
         trace.paths.push({ thread: this.thread(thread), kind, count, nanos, names: names.map((n) => this.name(n)) });

@@ -123,6 +123,22 @@ class PageTest extends EndToEnd {
     }
 
     @Test
+    void aProfileHasRunningAndBlockedTimeInDifferentColours() throws Exception {
+        open("profile", "sh", "-c", "dd if=/dev/zero of=/dev/null bs=1M count=1000 status=none; exec sleep 0.3");
+        String wait = "[sleeping: clock_nanosleep]";
+        assertThat(hueOf(frame(wait))).isBetween(190, 230);
+        browser.find("input[name=blocked]").click();
+        browser.strings("document.querySelector('input[name=runnable]')?.click(); return []");
+        assertThat(frames()).noneMatch(frame -> frame.startsWith(wait));
+        assertThat(hueOf(frame("__libc_start_main"))).isBetween(10, 40);
+        assertThat(browser.texts("tbody td:first-child")).anyMatch(thread -> thread.startsWith("dd/"));
+    }
+
+    private static int hueOf(WebElement frame) {
+        return Integer.parseInt(frame.getDomAttribute("fill").replaceFirst("hsl\\((\\d+) .*", "$1"));
+    }
+
+    @Test
     void namesFromTheTargetStayText() throws Exception {
         String function = "</script><img src=x onerror=alert(1)>&amp;";
         start("bash", "-c", """

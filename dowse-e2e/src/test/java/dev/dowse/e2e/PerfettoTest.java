@@ -14,6 +14,10 @@ import org.junit.jupiter.api.Test;
 class PerfettoTest extends EndToEnd {
     private static final String COMPLAINTS = "select name from stats where value > 0 and severity != 'info'";
 
+    private static final String SLICES_WITH_PIDS = """
+            (select slice.id, slice.name, pid from slice join thread_track on track_id = thread_track.id
+            join thread using (utid) join process using (upid))""";
+
     /** Optimising the processor's code would take longer than running it. */
     private static final List<String> NODE = List.of("node", "--no-wasm-tier-up", "--no-wasm-dynamic-tiering");
 
@@ -65,16 +69,26 @@ class PerfettoTest extends EndToEnd {
     }
 
     @Test
-    void aCallThatOutlastsTheTraceIsLeftOpen() throws Exception {
-        Job target = start(fixture("workers"), "threads", 1, "wait").ready(1);
-        Job tracer = dowse("-o", "out.pftrace", "-p", target.pid(), "-e", "read,call:workers:work")
+    void aWaitIsInsideItsSyscallWithAnArrowFromItsWaker() throws Exception {
+        Job target = start("cat");
+        target.until("reading", () -> target.proc("syscall").startsWith("0 0x0 "));
+        Job tracer = dowse("-o", "out.pftrace", "-p", target.pid(), "-e", "read", "--off-cpu-thresh", 0)
                 .tracing();
-        target.go().ready(2);
-        target.until("reading", () -> target.proc("syscall").startsWith("0 "));
+        target.go()
+                .until(
+                        "reading again",
+                        () -> !target.out().isEmpty() && target.proc("syscall").startsWith("0 0x0 "));
         tracer.signal("INT").succeeds();
         List<List<String>> answers = query(
                 "select name || ' ' || extract_arg(arg_set_id, 'debug.unfinished') from slice where dur = -1",
-                "select count(distinct track_id) from slice where name = 'work'");
-        assertThat(answers).containsExactly(List.of("read tracing stopped"), List.of("4"));
+                """
+                select around.name from slice wait join slice around on wait.parent_id = around.id
+                where wait.name = 'sleeping' and extract_arg(wait.arg_set_id, 'debug.syscall') = 'read'""",
+                """
+                select source.pid || ' ' || source.name || ' ' || goal.pid || ' ' || goal.name from flow
+                join slices source on source.id = slice_out join slices goal on goal.id = slice_in""".replace("slices", SLICES_WITH_PIDS));
+        assertThat(answers.get(0)).containsExactly("read tracing stopped");
+        assertThat(answers.get(1)).containsExactly("read", "read");
+        assertThat(answers.get(2)).contains(ProcessHandle.current().pid() + " wakes " + target.pid() + " runnable");
     }
 }

@@ -41,4 +41,14 @@ class PprofTest extends EndToEnd {
         dowse("-o", "out.pprof", "-e", "reboot", "true").succeeds();
         assertThat(pprof("-raw")).contains("0 events delivered", "events/count");
     }
+
+    @Test
+    void aProfileHasWallTimeAndItsParts() throws Exception {
+        start(DOWSE, "profile", "-o", "out.pprof", "sleep", "0.2").succeeds();
+        String wait = "[sleeping: clock_nanosleep]";
+        assertThat(pprof("-top", "-nodefraction=0")).contains("Type: wall", wait, "__libc_start_main");
+        assertThat(pprof("-top", "-sample_index=blocked", "-tagfocus=syscall=clock_nanosleep"))
+                .contains(wait);
+        assertThat(pprof("-top", "-sample_index=cpu")).doesNotContain(wait, "of 0 total");
+    }
 }

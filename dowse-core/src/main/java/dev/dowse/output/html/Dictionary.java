@@ -1,8 +1,8 @@
 package dev.dowse.output.html;
 
 import dev.dowse.event.Stack;
+import dev.dowse.output.SpanEnds;
 import dev.dowse.output.StackLine;
-import dev.dowse.output.ThreadClock;
 import dev.dowse.stream.DistinctStacks;
 import dev.dowse.stream.FlamePaths;
 import java.io.IOException;
@@ -19,17 +19,18 @@ final class Dictionary {
 
     private static final int MOST_NAME_CHARACTERS = 1 << 24;
     private static final int COST_OF_A_NAME = 64;
-    private static final int MOST_THREADS = 20_000;
+    private static final int MOST_THREADS = 40_000;
     private static final int MOST_STACKS = 1 << 16;
 
-    private record ThreadId(int pid, int tid, String groupName) {}
+    /** The name is empty where it may change. */
+    private record ThreadId(int pid, int tid, String fixedName) {}
 
     private static final ThreadId OTHER_THREADS = new ThreadId(0, 0, "other threads");
 
     /** A thread, with the name that the page has for it. */
     static final class Owner {
         final int number;
-        final ThreadClock clock = new ThreadClock();
+        final SpanEnds ends = new SpanEnds();
         private @Nullable String comm;
 
         private Owner(int number) {
@@ -68,14 +69,21 @@ final class Dictionary {
         return numbers;
     }
 
-    /** Threads that have been added up have no id, and are told apart by their name. */
+    /** For the timeline, where a thread keeps its track and has the name that it had last. */
     Owner thread(int pid, int tid, String comm) throws IOException {
-        ThreadId id = new ThreadId(pid, tid, tid == 0 ? comm : "");
-        if (threads.size() >= MOST_THREADS && !threads.containsKey(id)) {
-            id = OTHER_THREADS;
-        }
+        return owner(new ThreadId(pid, tid, ""), comm);
+    }
+
+    /** For the flame graph, where a thread is another once it has another name, as after exec. */
+    int threadNamed(int pid, int tid, String comm) throws IOException {
+        return owner(new ThreadId(pid, tid, comm), comm).number;
+    }
+
+    private Owner owner(ThreadId wanted, String comm) throws IOException {
+        boolean fits = threads.size() < MOST_THREADS || threads.containsKey(wanted);
+        ThreadId id = fits ? wanted : OTHER_THREADS;
+        String name = fits ? comm : OTHER_THREADS.fixedName();
         Owner owner = threads.computeIfAbsent(id, _ -> new Owner(threads.size()));
-        String name = id.tid() == 0 ? id.groupName() : comm;
         if (!name.equals(owner.comm)) {
             owner.comm = name;
             page.record("thread", owner.number, id.pid(), id.tid(), name);

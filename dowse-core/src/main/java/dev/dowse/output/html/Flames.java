@@ -41,10 +41,13 @@ final class Flames {
         this.dictionary = dictionary;
     }
 
-    void addEvent(int thread, int stack, String name, long count, long nanos) throws IOException {
+    void addEvent(int pid, int tid, String comm, int stack, String name, long count, long nanos) throws IOException {
         if (stack != Dictionary.NONE) {
             hasEvents = true;
-            add(new Route(thread, EVENT, stack, List.of("[" + name + "]")), count, nanos);
+            add(
+                    new Route(dictionary.threadNamed(pid, tid, comm), EVENT, stack, List.of("[" + name + "]")),
+                    count,
+                    nanos);
         }
     }
 
@@ -70,7 +73,7 @@ final class Flames {
     private void addTime(Origin origin, Activity activity, Wait cause, long count, long nanos) throws IOException {
         if (nanos > 0) {
             List<String> top = FlamePaths.of(new ThreadProfile.Row(activity, NO_STACK, cause, origin.inside(), 0, 0));
-            int thread = dictionary.thread(origin.pid(), origin.tid(), origin.comm()).number;
+            int thread = dictionary.threadNamed(origin.pid(), origin.tid(), origin.comm());
             int stack = dictionary.stack(origin.stack().orElse(null));
             add(new Route(thread, Category.of(activity).label(), stack, top), count, nanos);
         }
@@ -94,7 +97,9 @@ final class Flames {
             SummaryRow.Caller caller = row.caller().orElse(null);
             if (caller != null) {
                 addEvent(
-                        dictionary.thread(0, 0, caller.comm()).number,
+                        0,
+                        0,
+                        caller.comm(),
                         dictionary.stack(caller.stack()),
                         row.name(),
                         row.count(),
@@ -107,7 +112,7 @@ final class Flames {
     void add(Event.Profile profile, Predicate<ThreadProfile> isIdle) throws IOException {
         sums.keySet().removeIf(route -> !route.kind().equals(EVENT));
         for (ThreadProfile thread : profile.threads()) {
-            int number = dictionary.thread(thread.pid(), thread.tid(), thread.comm()).number;
+            int number = dictionary.threadNamed(thread.pid(), thread.tid(), thread.comm());
             page.record("profiled", number, thread.threads(), isIdle.test(thread));
             for (ThreadProfile.Row row : thread.rows()) {
                 write(number, Category.of(row.activity()).label(), row.count(), row.nanos(), FlamePaths.of(row));

@@ -60,9 +60,17 @@ public final class HtmlSink implements EventSink {
         Dictionary.Owner thread =
                 dictionary.thread(span.pid(), span.tid(), span.comm().text());
         int stack = dictionary.stack(span.stack());
-        long end = thread.clock.endOf(span);
+        long end = thread.ends.of(span);
+        timeline.reached(span.endNanos());
         counts.add(span);
-        flames.addEvent(thread.number, stack, span.name().text(), 1, Math.max(span.durationNanos(), 0));
+        flames.addEvent(
+                span.pid(),
+                span.tid(),
+                span.comm().text(),
+                stack,
+                span.name().text(),
+                1,
+                Math.max(span.durationNanos(), 0));
         if (timeline.offer(span.timeNanos(), end)) {
             Label object = span.object();
             timeline.add(new Timeline.Item(
@@ -127,11 +135,11 @@ public final class HtmlSink implements EventSink {
     private void add(Mark mark) throws IOException {
         Origin origin = mark.origin();
         Dictionary.Owner thread = dictionary.thread(origin.pid(), origin.tid(), origin.comm());
-        thread.clock.reached(mark.endNanos());
         int stack = dictionary.stack(origin.stack().orElse(null));
+        timeline.reached(mark.endNanos());
         if (mark.category() == Category.FAULT) {
             counts.add(mark);
-            flames.addEvent(thread.number, stack, mark.name(), 1, 0);
+            flames.addEvent(origin.pid(), origin.tid(), origin.comm(), stack, mark.name(), 1, 0);
         }
         if (timeline.offer(mark.startNanos(), mark.endNanos())) {
             Wait.Waker waker = mark.wokenBy().orElse(null);

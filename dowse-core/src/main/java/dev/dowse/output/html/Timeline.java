@@ -1,7 +1,7 @@
 package dev.dowse.output.html;
 
 import dev.dowse.output.Category;
-import dev.dowse.output.ThreadClock;
+import dev.dowse.output.SpanEnds;
 import java.io.IOException;
 import java.util.Comparator;
 import java.util.PriorityQueue;
@@ -63,12 +63,12 @@ final class Timeline {
     }
 
     private static long lengthOf(long start, long end) {
-        return end == ThreadClock.NEVER ? Long.MAX_VALUE : end - start;
+        return end == SpanEnds.NEVER ? Long.MAX_VALUE : end - start;
     }
 
     /** Counts an event. If this is true, its item is to be {@linkplain #add added} next. */
     boolean offer(long start, long end) {
-        reached(end == ThreadClock.NEVER ? start : end);
+
         if (offered++ == first && first < MOST_FIRST && page.size() < MOST_PAGE_BYTES) {
             first++;
             wholeUntil = latest;
@@ -108,7 +108,7 @@ final class Timeline {
                 item.name(),
                 item.object(),
                 item.start() - began,
-                item.end() == ThreadClock.NEVER ? null : item.nanos(),
+                item.end() == SpanEnds.NEVER ? null : item.nanos(),
                 item.timed(),
                 item.failed(),
                 item.arguments(),

@@ -8,7 +8,7 @@ import dev.dowse.output.Category;
 import dev.dowse.output.Losses;
 import dev.dowse.output.Mark;
 import dev.dowse.output.ProtoMessage;
-import dev.dowse.output.ThreadClock;
+import dev.dowse.output.SpanEnds;
 import dev.dowse.stream.EventSink;
 import dev.dowse.stream.Label;
 import dev.dowse.stream.SpanView;
@@ -73,8 +73,9 @@ public final class PerfettoSink implements EventSink {
             return;
         }
         Tracks.OfThread thread = tracks.of(span.pid(), span.tid(), span.comm().text());
+        latest = Math.max(latest, span.endNanos());
         long start = span.timeNanos();
-        long end = thread.clock.endOf(span);
+        long end = thread.ends.of(span);
         Tracks.Place place = end > start ? thread.place(start, end) : null;
         ProtoMessage event =
                 begin(thread, place, start, Category.of(span), span.name().text());
@@ -123,7 +124,7 @@ public final class PerfettoSink implements EventSink {
     private void write(Mark mark) throws IOException {
         Origin origin = mark.origin();
         Tracks.OfThread thread = tracks.of(origin.pid(), origin.tid(), origin.comm());
-        thread.clock.reached(mark.endNanos());
+        latest = Math.max(latest, mark.endNanos());
         Wait.Waker waker = mark.wokenBy().orElse(null);
         if (waker != null) {
             long track = tracks.of(waker.pid(), waker.tid(), waker.comm()).uuid();
@@ -142,7 +143,7 @@ public final class PerfettoSink implements EventSink {
     /** Without a place, it is an instant. */
     private ProtoMessage begin(
             Tracks.OfThread thread, Tracks.@Nullable Place place, long start, Category category, String name) {
-        latest = Math.max(latest, start);
+
         ProtoMessage event = place == null
                 ? packets.event(start, Schema.TYPE_INSTANT, thread.uuid())
                 : packets.event(place.start(), Schema.TYPE_SLICE_BEGIN, place.track());
@@ -151,8 +152,8 @@ public final class PerfettoSink implements EventSink {
 
     private void finish(ProtoMessage event, Tracks.@Nullable Place place, long end) throws IOException {
         packets.send(event);
-        if (place != null && end != ThreadClock.NEVER) {
-            latest = Math.max(latest, end);
+        if (place != null && end != SpanEnds.NEVER) {
+
             packets.send(packets.event(end, Schema.TYPE_SLICE_END, place.track()));
         }
     }

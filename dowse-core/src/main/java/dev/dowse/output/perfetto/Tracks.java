@@ -1,7 +1,7 @@
 package dev.dowse.output.perfetto;
 
 import dev.dowse.output.ProtoMessage;
-import dev.dowse.output.ThreadClock;
+import dev.dowse.output.SpanEnds;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -26,7 +26,7 @@ final class Tracks {
 
     /** The tracks of one thread. */
     final class OfThread {
-        final ThreadClock clock = new ThreadClock();
+        final SpanEnds ends = new SpanEnds();
         private final int pid;
         private final int tid;
         private final long uuid;

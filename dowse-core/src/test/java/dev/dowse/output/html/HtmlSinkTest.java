@@ -66,7 +66,7 @@ class HtmlSinkTest {
     @Test
     void threadsBeyondALimitShareOneAndNoTimeIsDropped() throws IOException {
         String records = records(IntStream.rangeClosed(1, 25_000).mapToObj(tid -> wait(tid, "pipe")));
-        assertThat(find("\\[\"thread\"", records).count()).isEqualTo(20_001);
+        assertThat(find("\\[\"thread\"", records).count()).isEqualTo(40_001);
         assertThat(nanosInPaths(records)).isEqualTo(25_000 * 100);
     }
 
