@@ -8,7 +8,7 @@ const MOST_FRAMES = 40_000;
 
 export interface Frame {
   name: string;
-  /** Undefined for the root and for threads. */
+  /** What most of its value is. Undefined for the root and for threads. */
   kind: Kind | undefined;
   value: number;
   children: Frame[];
@@ -48,8 +48,10 @@ function divide({ paths, depth }: Bundle, weigh: (path: Path) => number, inverte
   for (const [side, named] of groups) {
     for (const [name, some] of named) {
       if (name === undefined) continue;
-      const kind = side && some.every((path) => path.kind === "runnable") ? "runnable" : side;
-      bundles.push({ frame: { name, kind, value: sum(some, weigh), children: [] }, paths: some, depth: depth + 1 });
+      const value = sum(some, weigh);
+      const runnable = side === "blocked" ? sum(some, (path) => (path.kind === "runnable" ? weigh(path) : 0)) : 0;
+      const kind = runnable > value / 2 ? "runnable" : side;
+      bundles.push({ frame: { name, kind, value, children: [] }, paths: some, depth: depth + 1 });
     }
   }
   return bundles;

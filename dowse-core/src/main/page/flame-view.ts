@@ -89,7 +89,7 @@ export class FlameView {
     this.chart = flamegraph<Frame>()
       .width(this.holder.clientWidth)
       .cellHeight(18)
-      .minFrameSize(1)
+      .minFrameSize(2)
       .transitionDuration(0)
       .resetHeightOnZoom(true)
       .inverted(this.icicle.checked)
