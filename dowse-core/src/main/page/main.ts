@@ -13,7 +13,9 @@ const TITLES = { flame: "Flame graph", timeline: "Timeline", summary: "Summary",
 type View = keyof typeof TITLES;
 
 function describe(trace: Trace): void {
-  const leaders = trace.threads.filter((thread) => thread.tid === thread.pid);
+  const leaders = trace.threads.filter(
+    (thread) => thread.tid === thread.pid && (thread.profiled || thread.events.length > 0),
+  );
   const names = [...new Set((leaders.length > 0 ? leaders : trace.threads).map((thread) => thread.comm))];
   const subject = names.slice(0, 3).join(", ") + (names.length > 3 ? ", …" : "");
   document.title = `dowse: ${subject}`;
