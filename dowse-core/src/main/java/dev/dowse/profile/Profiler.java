@@ -17,9 +17,11 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.stream.Stream;
 
 /**
@@ -45,6 +47,9 @@ public final class Profiler implements EventSink {
     private long latest;
     private long stopped;
 
+    /** Losses that have had only waits and samples between them. */
+    private final Map<String, Long> losses = new LinkedHashMap<>();
+
     /** With {@code passesLongWaits}, each {@link Event.OffCpu} also goes on to the sink. */
     public Profiler(EventSink sink, boolean passesLongWaits) {
         this.sink = sink;
@@ -64,7 +69,7 @@ public final class Profiler implements EventSink {
 
     @Override
     public void span(SpanView span) throws IOException {
-        sink.span(span);
+        afterLosses().span(span);
     }
 
     @Override
@@ -79,7 +84,7 @@ public final class Profiler implements EventSink {
                 addWaits(origin, cause, 1, nanos, runnable);
                 latest = Math.max(latest, origin.timeNanos() + nanos);
                 if (passesLongWaits) {
-                    sink.event(event);
+                    afterLosses().event(event);
                 }
             }
             case Event.ShortWaits(Origin origin, Wait cause, long count, long nanos, long runnable) ->
@@ -89,8 +94,20 @@ public final class Profiler implements EventSink {
                 addRunning(origin, 0, nanos);
                 retire(requireNonNull(live.remove(origin.tid())));
             }
-            default -> sink.event(event);
+            case Event.Lost(String reason, OptionalLong count)
+            when count.isPresent() -> losses.merge(reason, count.getAsLong(), Long::sum);
+            default -> afterLosses().event(event);
         }
+    }
+
+    private EventSink afterLosses() throws IOException {
+        if (!losses.isEmpty()) {
+            for (Map.Entry<String, Long> loss : losses.entrySet()) {
+                sink.event(new Event.Lost(loss.getKey(), OptionalLong.of(loss.getValue())));
+            }
+            losses.clear();
+        }
+        return sink;
     }
 
     private ThreadTally threadOf(Origin origin) {
@@ -145,7 +162,7 @@ public final class Profiler implements EventSink {
                 .sorted(Comparator.<ThreadProfile>comparingLong(thread -> -thread.nanos(Activity.RUNNING))
                         .thenComparingInt(ThreadProfile::tid))
                 .toList();
-        sink.event(new Event.Profile(began, stopped != 0 ? stopped : latest, threads));
+        afterLosses().event(new Event.Profile(began, stopped != 0 ? stopped : latest, threads));
         sink.end(totals);
     }
 }

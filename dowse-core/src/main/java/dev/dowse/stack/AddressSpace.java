@@ -23,6 +23,9 @@ final class AddressSpace {
     /** The stacks that the kernel side has walked, by their fingerprints. */
     final Addresses<Stack> walked = new Addresses<>();
 
+    /** Those that have been named, by their frames. They go with the process, whose addresses they hold. */
+    final Addresses<Stacks.Known> named = new Addresses<>();
+
     private final NavigableMap<Long, Mapping> mappings = new TreeMap<>();
     private final Addresses<CodePoint> afterCalls = new Addresses<>();
     private final Addresses<CodePoint> instructions = new Addresses<>();

@@ -38,7 +38,7 @@ public final class Stacks implements AutoCloseable {
             IntFunction<List<SourceFrame>> probes) {}
 
     /** A stack that has been named, with what it was made from. */
-    private static final class Known {
+    static final class Known {
         final CodePoint[] points;
         final long[] kernel;
         final int probe;
@@ -61,7 +61,7 @@ public final class Stacks implements AutoCloseable {
     private final KernelNames kernelNames;
     private final StackCopy copy = new StackCopy();
     private final Map<Integer, AddressSpace> spaces = new HashMap<>();
-    private final Addresses<Known> known = new Addresses<>();
+    private final Addresses<Known> knownInKernel = new Addresses<>();
     private int framesKept;
 
     /** {@code notices} may be told the same thing more than once. */
@@ -113,7 +113,7 @@ public final class Stacks implements AutoCloseable {
         copy.point(data, at);
         if (copy.has(Abi.STACK_KERNEL_ONLY)) {
             unwinder.clear();
-            return find();
+            return find(knownInKernel);
         }
         AddressSpace space = spaceOf(data.getInt(at + Abi.Header.PID));
         boolean isWalked = copy.has(Abi.STACK_WALKED);
@@ -126,10 +126,10 @@ public final class Stacks implements AutoCloseable {
         code.refresh(space, copy.field(Abi.Header.TIME));
         if (!isWalked) {
             unwinder.unwind(copy, space);
-            return find();
+            return find(space.named);
         }
         unwinder.retrace(copy, space);
-        Stack stack = find();
+        Stack stack = find(space.named);
         // The names of compiled code change.
         if (unwinder.count <= MOST_WALKED_FRAMES
                 && Arrays.stream(unwinder.points, 0, unwinder.count).noneMatch(CodePoint::isCompiled)) {
@@ -150,7 +150,7 @@ public final class Stacks implements AutoCloseable {
     }
 
     /** The stack that has just been unwound. */
-    private Stack find() {
+    private Stack find(Addresses<Known> known) {
         long hash = copy.probe();
         for (int i = 0; i < unwinder.count; i++) {
             hash = (hash + System.identityHashCode(unwinder.points[i])) * 0x9e3779b97f4a7c15L;
@@ -161,7 +161,8 @@ public final class Stacks implements AutoCloseable {
             found = name();
             framesKept += unwinder.count + copy.kernelDepth() + 1;
             if (framesKept > MOST_FRAMES_KEPT) {
-                known.clear();
+                knownInKernel.clear();
+                spaces.values().forEach(space -> space.named.clear());
                 framesKept = 0;
             }
             known.put(hash, found);

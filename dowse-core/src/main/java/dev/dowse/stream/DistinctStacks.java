@@ -13,7 +13,7 @@ import java.util.Optional;
 
 /** Numbers the stacks of a summary or a profile. Those that differ only in their addresses get one number. */
 public final class DistinctStacks {
-    private static final int MOST_FRAMES_REMEMBERED = 1 << 18;
+    private static final int MOST_FRAMES_REMEMBERED = 1 << 15;
 
     /** By the numbers of its frames, since comparing the frames themselves is slow. */
     private record Key(IntBuffer frames, Optional<String> cut, IntBuffer kernelFrames) {}
