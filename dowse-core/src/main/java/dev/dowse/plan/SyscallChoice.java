@@ -18,7 +18,7 @@ import java.util.regex.PatternSyntaxException;
 import java.util.stream.Collectors;
 
 /** Turns names, globs, classes and their negations into syscall ids. */
-final class SyscallChoice {
+public final class SyscallChoice {
     private static final String NUMBERED = "syscall_";
 
     private final SyscallTable table = SyscallTable.get();
@@ -26,7 +26,7 @@ final class SyscallChoice {
     private SyscallChoice() {}
 
     /** With {@code byPath}, only calls that can touch a path are kept. */
-    static BitSet of(List<EventSpec.Syscalls> items, boolean byPath) {
+    public static BitSet of(List<EventSpec.Syscalls> items, boolean byPath) {
         BitSet chosen = new BitSet();
         if (items.isEmpty()) {
             return chosen;
@@ -49,7 +49,7 @@ final class SyscallChoice {
         return chosen;
     }
 
-    static BitSet errors(Request request) {
+    public static BitSet errors(Request request) {
         BitSet errors = new BitSet();
         for (String name : request.errors()) {
             Integer number = name.matches("[1-9]\\d{0,2}")

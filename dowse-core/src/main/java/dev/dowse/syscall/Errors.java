@@ -6,6 +6,7 @@ import dev.dowse.stream.SpanView;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Optional;
 
 /** Error numbers, with those that the kernel uses to restart a call. */
 public final class Errors {
@@ -28,6 +29,16 @@ public final class Errors {
     public static SpanView.Failure of(int number) {
         SpanView.Failure known = FAILURES[number];
         return known != null ? known : new SpanView.Failure(new Label("E" + number), new Label("Unknown error"));
+    }
+
+    /** Empty if a syscall that returns this has not failed. */
+    public static Optional<SpanView.Failure> ofResult(long result) {
+        return result < 0 && result >= -Abi.MAX_ERRNO ? Optional.of(of((int) -result)) : Optional.empty();
+    }
+
+    public static int numberOf(SpanView.Failure failure) {
+        Integer known = NUMBERS.get(failure.name().text());
+        return known != null ? known : Integer.parseInt(failure.name().text().substring(1));
     }
 
     public static Map<String, Integer> numbers() {

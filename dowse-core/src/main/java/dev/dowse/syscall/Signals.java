@@ -3,7 +3,9 @@ package dev.dowse.syscall;
 import dev.dowse.stream.Label;
 import dev.dowse.stream.ValueSink;
 import java.nio.ByteBuffer;
+import java.util.OptionalInt;
 import java.util.Set;
+import java.util.stream.IntStream;
 
 /** Signals by name, sets of them, wait statuses, and siginfo. */
 public final class Signals {
@@ -32,6 +34,12 @@ public final class Signals {
     public static String name(int number) {
         String name = NAMES.nameOf(number);
         return name != null ? name : "SIG" + number;
+    }
+
+    public static OptionalInt numberOf(String name) {
+        return IntStream.rangeClosed(1, Long.SIZE)
+                .filter(number -> name(number).equals(name))
+                .findFirst();
     }
 
     /** Writes as fields what a signal's code says that {@code detail}, the start of siginfo's union, holds. */
