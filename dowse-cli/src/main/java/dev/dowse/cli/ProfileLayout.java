@@ -13,6 +13,10 @@ final class ProfileLayout {
     @Option(names = "--idle", description = "Show the threads that slept throughout.")
     private boolean idle;
 
+    boolean isAny() {
+        return top != null || idle;
+    }
+
     /** Before anything starts. */
     void check() {
         if (top != null && top < 1) {

@@ -51,6 +51,11 @@ public final class Profiler implements EventSink {
         this.passesLongWaits = passesLongWaits;
     }
 
+    /** For a part of a trace: after {@link #start}, it moves the profile's beginning. */
+    public void startedAt(long nanos) {
+        began = nanos;
+    }
+
     /** Without this, the profile ends with its last event. */
     public void stoppedAt(long nanos) {
         stopped = nanos;
