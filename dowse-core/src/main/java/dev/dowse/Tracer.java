@@ -28,9 +28,9 @@ import java.util.function.Consumer;
  * }
  * }
  *
- * <p>One thread takes the events, once, with {@link #forEach} or {@link #writeTo}. Any thread may call {@link #stop} and
- * {@link #close}. A slow consumer never holds up the target: events wait in bounded buffers, and those that do not fit
- * are counted and reported as {@link Event.Lost}.
+ * <p>One thread takes the events, once, with {@link #forEach}, {@link #writeTo} or {@link #recordTo}. Any thread may
+ * call {@link #stop} and {@link #close}. A slow consumer never holds up the target: events wait in bounded buffers, and
+ * those that do not fit are counted and reported as {@link Event.Lost}.
  */
 public final class Tracer implements AutoCloseable {
     private final Plan plan;
@@ -104,6 +104,16 @@ public final class Tracer implements AutoCloseable {
     /** Writes the events, on this thread, until the trace ends. */
     public Totals writeTo(Output output) throws IOException, InterruptedException {
         return run(output.open(), output.showsProcesses());
+    }
+
+    /**
+     * Writes a recording, on this thread, until the trace ends or the recording is full. If writing fails, the trace
+     * stops, and what has been written can be read. A call graph can be made of it if the request asks for nesting.
+     *
+     * @throws RequestException if the directory cannot be used, or the request is for a summary or a profile
+     */
+    public Totals recordTo(Recorder recorder) throws IOException, InterruptedException {
+        return recorder.record(plan.request(), sink -> run(sink, true));
     }
 
     private Totals run(EventSink sink, boolean showsProcesses) throws IOException, InterruptedException {

@@ -32,6 +32,8 @@ class LayersTest {
         "stream, event",
         "output, stream event",
         "profile, stream event",
+        "summary, abi event request stream",
+        "ctf, event stream syscall",
         "binary, sys",
         "wire, abi stream",
         "syscall, abi stream wire",
@@ -43,7 +45,8 @@ class LayersTest {
         "kernel, abi code expr sys",
         "plan, abi binary code dwarf event expr kernel place process request stream sys syscall",
         "capture, abi binary event expr plan process request stack stream sys syscall wire",
-        "decode, abi binary capture event expr plan process profile request stack stream sys syscall wire"
+        "decode, abi binary capture event expr plan process profile request stack stream summary sys syscall wire",
+        "replay, abi ctf event place plan profile request stream summary syscall"
     })
     void aPackageUsesOnlyThoseBelowIt(String name, String allowed) {
         String[] packages = Stream.concat(

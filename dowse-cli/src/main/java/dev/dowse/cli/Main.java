@@ -19,6 +19,7 @@ import picocli.CommandLine;
             "  dowse trace -- ls /",
             "  dowse trace -p 4711 -e 'call:libc:malloc' -e openat",
             "  dowse profile -p 4711 --time 10s",
+            "  dowse record -p 4711 --time 10s -o capture; dowse report capture",
             "",
             "'dowse trace --help' has more."
         })
@@ -44,6 +45,8 @@ public final class Main {
         CommandLine line = new CommandLine(new Main())
                 .addSubcommand(new TraceCommand(launcher, interruptions))
                 .addSubcommand(new ProfileCommand(launcher, interruptions))
+                .addSubcommand(new RecordCommand(launcher, interruptions))
+                .addSubcommand(new ReportCommand())
                 .addSubcommand(new ListCommand())
                 .addSubcommand(new DoctorCommand())
                 .setExpandAtFiles(false)

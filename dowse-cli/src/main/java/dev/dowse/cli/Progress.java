@@ -1,6 +1,8 @@
 package dev.dowse.cli;
 
 import dev.dowse.Launcher;
+import dev.dowse.request.Request;
+import java.time.Duration;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
@@ -10,6 +12,7 @@ import java.util.function.Supplier;
 final class Progress implements AutoCloseable {
     private static final int STANDARD_ERROR = 2;
     private static final int PERIOD_MILLIS = 500;
+    private static final int BAR_WIDTH = 30;
 
     private final ScheduledExecutorService timer = Executors.newSingleThreadScheduledExecutor(
             Thread.ofPlatform().name("dowse-progress").daemon().factory());
@@ -21,6 +24,22 @@ final class Progress implements AutoCloseable {
             timer.scheduleAtFixedRate(
                     () -> Messages.showStatus(text.get()), PERIOD_MILLIS, PERIOD_MILLIS, TimeUnit.MILLISECONDS);
         }
+    }
+
+    /** Such as "recording for 3 s of 10 s". {@code otherwise} says how it ends if there is no time limit. */
+    static Supplier<String> elapsed(String activity, Request request, String otherwise) {
+        long began = System.nanoTime();
+        String limit = request.timeLimit()
+                .map(time -> " of " + Math.ceilDiv(time.toMillis(), 1000) + " s")
+                .orElse("; " + otherwise);
+        return () ->
+                activity + " for " + Duration.ofNanos(System.nanoTime() - began).toSeconds() + " s" + limit;
+    }
+
+    /** {@code part} is from 0 to 1. */
+    static String bar(String activity, double part) {
+        int filled = (int) (part * BAR_WIDTH);
+        return activity + " [" + "#".repeat(filled) + " ".repeat(BAR_WIDTH - filled) + "] " + (int) (100 * part) + "%";
     }
 
     @Override

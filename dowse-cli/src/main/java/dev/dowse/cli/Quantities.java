@@ -79,6 +79,24 @@ final class Quantities {
         }
     }
 
+    sealed interface Amount {
+        record Bytes(long count) implements Amount {}
+
+        record Time(Duration length) implements Amount {}
+    }
+
+    /** The unit decides, so it must be given: 5m is minutes, and 5M megabytes. */
+    static final class SizeOrTime implements ITypeConverter<Amount> {
+        @Override
+        public Amount convert(String text) {
+            String example = "a size such as 100M, or a time such as 30s or 5m";
+            Matcher matcher = NUMBER_AND_UNIT.matcher(text);
+            return matcher.matches() && NANOS.containsKey(matcher.group(2))
+                    ? new Amount.Time(time(text, "s", example))
+                    : new Amount.Bytes(scale(text, unit -> unit.isEmpty() ? null : Size.bytesIn(unit), example));
+        }
+    }
+
     static final class Id implements ITypeConverter<Integer> {
         @Override
         public Integer convert(String text) {

@@ -12,7 +12,7 @@ import picocli.CommandLine.Option;
 final class SummaryOptions {
     @Option(
             names = {"-s", "--summary"},
-            description = "Only counts and times, added up in the kernel.")
+            description = "Only counts and times.")
     private boolean summaryOnly;
 
     @Option(
@@ -41,6 +41,10 @@ final class SummaryOptions {
 
     @Option(names = "--tree", description = "The tree of processes, with arguments, times and status.")
     private boolean tree;
+
+    boolean isAny() {
+        return summaryOnly || withSummary || by != null || histogram || graph || interval != null || tree;
+    }
 
     boolean wantsTreeAlone() {
         return tree && !summaryOnly && !withSummary;

@@ -4,111 +4,123 @@ import dev.dowse.abi.Abi;
 import dev.dowse.capture.Delivery;
 import dev.dowse.event.Event;
 import dev.dowse.event.Stack;
-import dev.dowse.event.SummaryRow;
+import dev.dowse.event.Value;
+import dev.dowse.expr.Shape;
 import dev.dowse.plan.Plan;
+import dev.dowse.plan.Probe;
+import dev.dowse.request.EventSpec;
 import dev.dowse.request.Request;
-import dev.dowse.stream.DistinctStacks;
-import dev.dowse.stream.Label;
 import dev.dowse.stream.SpanView;
+import dev.dowse.stream.ValueBuilder;
+import dev.dowse.summary.Cell;
+import dev.dowse.summary.Subject;
+import dev.dowse.summary.Tallies;
+import dev.dowse.syscall.Errors;
+import dev.dowse.syscall.SyscallTable;
+import dev.dowse.wire.Chunks;
 import java.nio.ByteBuffer;
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** Keeps the summary of the whole trace, and that of the present interval. */
+/** Names what the kernel has counted, and counts the events where it cannot. */
 final class Summaries {
-
-    private final Plan plan;
+    private final List<Probe> probes;
     private final Request.Grouping grouping;
+    private final Tallies tallies;
+
+    /** The items that each number stands for, in a summary by value. */
     private final Map<Integer, ByteBuffer> groups = new HashMap<>();
-    private final DistinctStacks stacks = new DistinctStacks(Integer.MAX_VALUE);
-    private final Tally whole;
-    private final long began;
-    private Tally interval;
-    private long intervalStart;
-    private long count;
 
     Summaries(Plan plan, Request.Grouping grouping, long began) {
-        this.plan = plan;
+        this.probes = plan.probes().all();
         this.grouping = grouping;
-        this.whole = new Tally(plan.probes().all(), grouping, groups, stacks);
-        this.interval = new Tally(plan.probes().all(), grouping, groups, stacks);
-        this.began = began;
-        this.intervalStart = began;
+        this.tallies = new Tallies(grouping, plan.request().summaryInterval().isPresent(), began);
+        probes.stream()
+                .filter(probe -> probe.kind() != EventSpec.Probe.Kind.INSIDE)
+                .forEach(probe -> tallies.expectProbe(probe.name().text(), kindOf(probe)));
     }
 
-    private void add(Delivery.Cell cell, Optional<Tally.Source> source) {
-        count += cell.count();
-        whole.add(cell, source);
-        if (plan.request().summaryInterval().isPresent()) {
-            interval.add(cell, source);
-        }
+    private static SpanView.Kind kindOf(Probe probe) {
+        return switch (probe.kind()) {
+            case CALL, INSIDE -> SpanView.Kind.CALL;
+            case URETPROBE -> SpanView.Kind.RETURN;
+            case UPROBE, USDT -> SpanView.Kind.PROBE;
+        };
     }
 
     /** For when the kernel does not summarise. */
     void add(RecordView span, int id, int error) {
-        add(
-                cell(
-                        span.data,
-                        span.at,
-                        id,
-                        span.has(Abi.SPAN_COMPAT),
-                        span.comm(),
-                        error,
-                        span.durationNanos(),
-                        span.overheadNanos()),
-                source(span.comm(), span.stack()));
+        tallies.add(
+                span.kind() == SpanView.Kind.SYSCALL
+                        ? Subject.syscall(span.name().text())
+                        : subjectOf(probes.get(id), 0),
+                Cell.of(span, grouping),
+                span.stack());
     }
 
     void addFault(ByteBuffer data, int at, @Nullable Stack stack) {
-        Label comm = ThreadState.commOf(data, at);
-        add(
-                cell(data, at, data.getInt(at + Abi.Fault.MAJOR), false, comm, 0, SpanView.UNKNOWN, 0),
-                source(comm, stack));
-    }
-
-    private Delivery.Cell cell(
-            ByteBuffer data, int at, int id, boolean compat, Label comm, int error, long nanos, long cost) {
-        int owner =
-                switch (grouping) {
-                    case TOGETHER -> 0;
-                    case BY_PROCESS -> data.getInt(at + Abi.Header.PID);
-                    case BY_THREAD -> data.getInt(at + Abi.Header.TID);
-                };
-        int bucket = nanos == SpanView.UNKNOWN ? Abi.BUCKET_UNTIMED : Tally.bucketOf(nanos);
-        int type = data.get(at + Abi.Header.TYPE);
-        long time = data.getLong(at + Abi.Header.TIME);
-        return new Delivery.Cell(type, id, compat, owner, comm, time, error, bucket, 1, nanos, nanos, nanos, cost);
-    }
-
-    private Optional<Tally.Source> source(Label comm, @Nullable Stack stack) {
-        if (stack == null) {
-            return Optional.empty();
-        }
-        return Optional.of(new Tally.Source(comm.text(), stacks.numberOf(stack)));
+        tallies.add(
+                Subject.fault(data.getInt(at + Abi.Fault.MAJOR) != 0),
+                Cell.of(Notices.origin(data, at), grouping),
+                stack);
     }
 
     /** The summaries that are due with these cells. */
     List<Event.Summary> add(Delivery.Cells cells, long untilNanos) {
         groups.putAll(cells.groups());
-        cells.cells().forEach(cell -> add(cell, Optional.empty()));
-        List<Event.Summary> due = new ArrayList<>();
-        List<SummaryRow> rows = plan.request().summaryInterval().isPresent() ? interval.rows() : null;
-        if (rows != null && (!cells.last() || !rows.isEmpty())) {
-            due.add(new Event.Summary(intervalStart, untilNanos, false, rows));
-        }
-        interval = new Tally(plan.probes().all(), grouping, groups, stacks);
-        intervalStart = untilNanos;
-        if (cells.last()) {
-            due.add(new Event.Summary(began, untilNanos, true, whole.rows()));
-        }
-        return due;
+        cells.cells().forEach(this::add);
+        return tallies.until(untilNanos, cells.last());
+    }
+
+    private void add(Delivery.Cell cell) {
+        Subject subject =
+                switch (cell.type()) {
+                    case Abi.RECORD_SYSCALL ->
+                        Subject.syscall(SyscallTable.get()
+                                .signature(cell.id(), cell.compat())
+                                .name()
+                                .text());
+                    case Abi.RECORD_FAULT -> Subject.fault(cell.id() != 0);
+                    default -> subjectOf(probes.get(cell.id()), cell.owner());
+                };
+        tallies.add(
+                subject,
+                new Cell(
+                        subject.group().isPresent() ? 0 : cell.owner(),
+                        cell.comm(),
+                        cell.seen(),
+                        cell.error() == 0
+                                ? null
+                                : Errors.of(cell.error()).name().text(),
+                        cell.bucket() == Abi.BUCKET_UNTIMED ? Cell.UNTIMED : cell.bucket(),
+                        cell.count(),
+                        cell.total(),
+                        cell.min(),
+                        cell.max(),
+                        cell.cost()),
+                null);
+    }
+
+    private Subject subjectOf(Probe probe, int group) {
+        List<Shape.Field> fields = probe.evaluation().groups();
+        return new Subject(
+                probe.name().text(),
+                kindOf(probe),
+                Optional.of(probe.object().text()),
+                fields.isEmpty() ? Optional.empty() : Optional.of(group(fields, group)));
+    }
+
+    private Value.Struct group(List<Shape.Field> fields, int number) {
+        ByteBuffer data = groups.getOrDefault(number, Chunks.NO_DATA);
+        Items items = new Items();
+        items.point(data, 0, data.limit());
+        return ValueBuilder.fields(sink -> items.writeAll(data.limit() == 0 ? List.of() : fields, sink));
     }
 
     long count() {
-        return count;
+        return tallies.count();
     }
 }

@@ -32,6 +32,11 @@ public final class Label {
         return bytes;
     }
 
+    /** Of a program or a library: "/usr/lib/libc.so.6" is "libc". */
+    public Label shortName() {
+        return new Label(text.substring(text.lastIndexOf('/') + 1).replaceFirst("(?<=.)\\.so(\\..*)?$", ""));
+    }
+
     /** Whether it is all printable ASCII, and so safe on a terminal as it is. */
     public boolean isPlain() {
         return plain;

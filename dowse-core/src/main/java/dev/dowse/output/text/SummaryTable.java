@@ -112,9 +112,8 @@ final class SummaryTable {
     }
 
     private static List<String> cells(SummaryRow row) {
-        String object = row.object()
-                .map(path -> TextSink.shortName(new Label(path)) + ":")
-                .orElse("");
+        String object =
+                row.object().map(path -> new Label(path).shortName() + ":").orElse("");
         List<String> cells = new ArrayList<>(List.of(
                 object + row.name() + row.group().map(SummaryTable::group).orElse(""),
                 Long.toString(row.count()),

@@ -31,7 +31,7 @@ public final class TextSink implements EventSink {
     private final TextBuffer out;
     private final TextValues values;
     private final StackLines stacks;
-    private final Map<Label, Label> shortNames = new HashMap<>();
+    private final Map<String, Label> shortNames = new HashMap<>();
     private final TextOptions options;
     private long began;
 
@@ -106,7 +106,8 @@ public final class TextSink implements EventSink {
         }
         Label object = span.object();
         if (object != null) {
-            out.label(shortNames.computeIfAbsent(object, TextSink::shortName)).put(':');
+            out.label(shortNames.computeIfAbsent(object.text(), path -> new Label(path).shortName()))
+                    .put(':');
         }
         out.style(object == null ? Style.NAME : Style.FUNCTION)
                 .label(span.name())
@@ -246,12 +247,6 @@ public final class TextSink implements EventSink {
             out.put(' ').put('(').millis(duration, 6).put(AFTER_DURATION);
         }
         out.plain().label(comm).put('/').signed(tid).put(' ');
-    }
-
-    /** "/usr/lib/libc.so.6" is "libc". */
-    static Label shortName(Label path) {
-        String name = path.text().substring(path.text().lastIndexOf('/') + 1);
-        return new Label(name.replaceFirst("(?<=.)\\.so(\\..*)?$", ""));
     }
 
     /** Only whole lines are written, so that they do not tear when the target writes to the same place. */

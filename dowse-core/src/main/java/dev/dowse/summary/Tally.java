@@ -1,20 +1,11 @@
-package dev.dowse.decode;
+package dev.dowse.summary;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.dowse.abi.Abi;
-import dev.dowse.capture.Delivery;
 import dev.dowse.event.SummaryRow;
-import dev.dowse.event.Value;
-import dev.dowse.expr.Shape;
-import dev.dowse.plan.Probe;
 import dev.dowse.request.Request;
 import dev.dowse.stream.DistinctStacks;
-import dev.dowse.stream.ValueBuilder;
-import dev.dowse.syscall.Errors;
-import dev.dowse.syscall.SyscallTable;
-import dev.dowse.wire.Chunks;
-import java.nio.ByteBuffer;
+import dev.dowse.stream.SpanView;
 import java.util.Collection;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -26,7 +17,6 @@ import java.util.Optional;
 import java.util.SequencedMap;
 import java.util.Set;
 import java.util.TreeMap;
-import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
 /** Adds up summary cells into rows. */
@@ -34,9 +24,7 @@ final class Tally {
     /** A thread's name, and a stack by its number. */
     record Source(String comm, int stack) {}
 
-    private record Subject(String name, Optional<String> object, int owner, Optional<Value.Struct> group) {}
-
-    private record Key(Subject subject, Optional<Source> source) {}
+    private record Key(Subject subject, int owner, Optional<Source> source) {}
 
     /** Some calls of about the same duration. */
     private static final class Bucket {
@@ -53,44 +41,27 @@ final class Tally {
         long cost;
     }
 
-    private final List<Probe> probes;
-    private final Map<Integer, ByteBuffer> groups;
     private final DistinctStacks stacks;
     private final Set<String> namesOfSeveralKinds;
     private final Request.Grouping grouping;
     private final Map<Key, Row> rows = new HashMap<>();
-    private final Map<Integer, Delivery.Cell> latestByOwner = new HashMap<>();
+    private final Map<Integer, Cell> latestByOwner = new HashMap<>();
 
-    /** {@code groups} has the items that each number stands for, in a summary by value. */
-    Tally(List<Probe> probes, Request.Grouping grouping, Map<Integer, ByteBuffer> groups, DistinctStacks stacks) {
-        this.stacks = stacks;
-        this.groups = groups;
-        Map<String, Probe> first = new HashMap<>();
-        this.namesOfSeveralKinds = probes.stream()
-                .filter(probe -> first.computeIfAbsent(probe.name().text(), name -> probe)
-                                .kind()
-                        != probe.kind())
-                .map(probe -> probe.name().text())
-                .collect(Collectors.toSet());
-        this.probes = probes;
+    Tally(Request.Grouping grouping, DistinctStacks stacks, Set<String> namesOfSeveralKinds) {
         this.grouping = grouping;
+        this.stacks = stacks;
+        this.namesOfSeveralKinds = namesOfSeveralKinds;
     }
 
-    /** As the kernel side's bucket_of. */
-    static int bucketOf(long nanos) {
-        int shift = Math.max(0, Long.SIZE - 1 - Long.numberOfLeadingZeros(nanos) - Abi.BUCKET_BITS);
-        return (shift << Abi.BUCKET_BITS) + (int) (nanos >> shift);
-    }
-
-    void add(Delivery.Cell cell, Optional<Source> source) {
-        Row row = rows.computeIfAbsent(new Key(subjectOf(cell), source), key -> new Row());
+    void add(Subject subject, Cell cell, Optional<Source> source) {
+        Row row = rows.computeIfAbsent(new Key(subject, cell.owner(), source), key -> new Row());
         latestByOwner.merge(cell.owner(), cell, (a, b) -> a.seen() > b.seen() ? a : b);
         row.count += cell.count();
         row.cost += cell.cost();
-        if (cell.error() != 0) {
-            row.errors.merge(Errors.of(cell.error()).name().text(), cell.count(), Long::sum);
+        if (cell.error() != null) {
+            row.errors.merge(cell.error(), cell.count(), Long::sum);
         }
-        if (cell.bucket() != Abi.BUCKET_UNTIMED && cell.count() > 0) {
+        if (cell.bucket() != Cell.UNTIMED && cell.count() > 0) {
             Bucket bucket = row.buckets.computeIfAbsent(cell.bucket(), key -> new Bucket());
             bucket.count += cell.count();
             bucket.total += cell.total();
@@ -99,37 +70,11 @@ final class Tally {
         }
     }
 
-    private Subject subjectOf(Delivery.Cell cell) {
-        if (cell.type() == Abi.RECORD_SYSCALL) {
-            String name = SyscallTable.get()
-                    .signature(cell.id(), cell.compat())
-                    .name()
-                    .text();
-            return new Subject(name, Optional.empty(), cell.owner(), Optional.empty());
-        }
-        if (cell.type() == Abi.RECORD_FAULT) {
-            return new Subject(
-                    cell.id() != 0 ? "fault:major" : "fault:minor", Optional.empty(), cell.owner(), Optional.empty());
-        }
-        Probe probe = probes.get(cell.id());
-        // One function can have probes of several kinds, and each gets its row.
-        boolean shared = namesOfSeveralKinds.contains(probe.name().text());
-        String suffix = !shared || cell.type() == Abi.RECORD_CALL
-                ? ""
-                : cell.type() == Abi.RECORD_HIT ? " (entry)" : " (return)";
-        List<Shape.Field> fields = probe.evaluation().groups();
-        return new Subject(
-                probe.name() + suffix,
-                Optional.of(probe.object().text()),
-                fields.isEmpty() ? cell.owner() : 0,
-                fields.isEmpty() ? Optional.empty() : Optional.of(group(fields, cell.owner())));
-    }
-
-    private Value.Struct group(List<Shape.Field> fields, int number) {
-        ByteBuffer data = groups.getOrDefault(number, Chunks.NO_DATA);
-        Items items = new Items();
-        items.point(data, 0, data.limit());
-        return ValueBuilder.fields(sink -> items.writeAll(data.limit() == 0 ? List.of() : fields, sink));
+    private String nameOf(Subject subject) {
+        boolean isShared = subject.object().isPresent() && namesOfSeveralKinds.contains(subject.name());
+        return !isShared || subject.kind() == SpanView.Kind.CALL
+                ? subject.name()
+                : subject.name() + (subject.kind() == SpanView.Kind.PROBE ? " (entry)" : " (return)");
     }
 
     List<SummaryRow> rows() {
@@ -151,13 +96,11 @@ final class Tally {
         Optional<SummaryRow.Owner> owner = grouping == Request.Grouping.TOGETHER
                 ? Optional.empty()
                 : Optional.of(new SummaryRow.Owner(
-                        key.subject().owner(),
+                        key.owner(),
                         grouping == Request.Grouping.BY_THREAD,
-                        requireNonNull(latestByOwner.get(key.subject().owner()))
-                                .comm()
-                                .text()));
+                        requireNonNull(latestByOwner.get(key.owner())).comm().text()));
         return new SummaryRow(
-                key.subject().name(),
+                nameOf(key.subject()),
                 key.subject().object(),
                 owner,
                 key.subject().group(),

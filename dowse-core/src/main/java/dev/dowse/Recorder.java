@@ -1,0 +1,167 @@
+package dev.dowse;
+
+import dev.dowse.ctf.Bounds;
+import dev.dowse.ctf.Description;
+import dev.dowse.ctf.Folder;
+import dev.dowse.ctf.RecordingSink;
+import dev.dowse.event.Totals;
+import dev.dowse.request.EventSpec;
+import dev.dowse.request.Request;
+import dev.dowse.request.RequestException;
+import dev.dowse.stream.EventSink;
+import java.io.IOException;
+import java.nio.file.FileSystemException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.stream.Collectors;
+
+/**
+ * Where {@link Tracer#recordTo} writes a recording, and how far that may grow. It is immutable. A setting that is out of
+ * range throws {@link RequestException} at once.
+ *
+ * {@snippet :
+ * Recorder recorder = Recorder.to(Path.of("capture")).withRotation(Duration.ofMinutes(1)).withKeptPieces(10);
+ * recorder.check();
+ * try (Tracer tracer = Tracer.attach(request)) {
+ *     tracer.recordTo(recorder);
+ * }
+ * }
+ */
+public final class Recorder {
+    private static final long LEAST_BYTES = 64 << 10;
+    private static final Duration LEAST_TIME = Duration.ofMillis(100);
+
+    private final Path path;
+    private final boolean replaces;
+    private final Optional<Folder.Owner> owner;
+    private final Bounds bounds;
+    private final Consumer<String> notices;
+
+    private Recorder(
+            Path path, boolean replaces, Optional<Folder.Owner> owner, Bounds bounds, Consumer<String> notices) {
+        this.path = path;
+        this.replaces = replaces;
+        this.owner = owner;
+        this.bounds = bounds;
+        this.notices = notices;
+    }
+
+    /** A directory that does not exist yet. It and its files will be private to their owner. */
+    public static Recorder to(Path directory) {
+        return new Recorder(directory, false, Optional.empty(), Bounds.UNBOUNDED, Output::log);
+    }
+
+    /** The directory may exist, if it is empty or holds nothing but a recording. That is removed when the new one starts. */
+    public Recorder replacing() {
+        return new Recorder(path, true, owner, bounds, notices);
+    }
+
+    /** Whom the recording belongs to, if root makes it. */
+    public Recorder withOwner(int uid, int gid) {
+        return new Recorder(path, replaces, Optional.of(new Folder.Owner(uid, gid)), bounds, notices);
+    }
+
+    /** Stops the trace before the recording, with all the pieces that are kept, is larger than this. */
+    public Recorder withMaxSize(long bytes) {
+        return with(
+                new Bounds(checked("size limit", bytes), bounds.pieceBytes(), bounds.pieceNanos(), bounds.pieces()));
+    }
+
+    /** Begins a new piece before one is larger than this. Each piece is a recording of its own. */
+    public Recorder withRotation(long bytes) {
+        return with(
+                new Bounds(bounds.bytes(), checked("size of a piece", bytes), bounds.pieceNanos(), bounds.pieces()));
+    }
+
+    /** Begins a new piece at the first event after each multiple of this time. */
+    public Recorder withRotation(Duration period) {
+        if (period.compareTo(LEAST_TIME) < 0 || period.toDays() >= 36_500) {
+            throw new RequestException("the time of a piece must be at least 100ms, and under 100 years");
+        }
+        return with(new Bounds(bounds.bytes(), bounds.pieceBytes(), period.toNanos(), bounds.pieces()));
+    }
+
+    /** Removes the oldest pieces, so that there are never more than this, with the one that is being written. */
+    public Recorder withKeptPieces(int count) {
+        if (count < 1) {
+            throw new RequestException("the number of pieces to keep is " + count + "; give 1 or more");
+        }
+        return with(new Bounds(bounds.bytes(), bounds.pieceBytes(), bounds.pieceNanos(), count));
+    }
+
+    /** Who gets the text of each {@link Event.Notice}, which is also recorded; by default the logger {@code dev.dowse}. */
+    public Recorder withNotices(Consumer<String> receiver) {
+        return new Recorder(path, replaces, owner, bounds, receiver);
+    }
+
+    private Recorder with(Bounds changed) {
+        return new Recorder(path, replaces, owner, changed, notices);
+    }
+
+    private static long checked(String what, long bytes) {
+        if (bytes < LEAST_BYTES) {
+            throw new RequestException("the " + what + " is " + bytes + " bytes; give 64K or more");
+        }
+        return bytes;
+    }
+
+    /**
+     * Finds out, before a trace is started for it, whether the recording can be made. It changes nothing.
+     *
+     * @throws RequestException if it cannot
+     */
+    public void check() {
+        if (bounds.pieces() != Bounds.NONE && !bounds.rotates()) {
+            throw new RequestException("--keep counts the pieces of a recording that rotates; add --rotate");
+        }
+        try {
+            new Folder(path, replaces, owner).check();
+        } catch (IOException e) {
+            throw new RequestException(String.valueOf(e.getMessage()), e);
+        }
+    }
+
+    /** Gives a sink to what runs a trace, and returns the account of what was recorded. */
+    Totals record(Request request, Source source) throws IOException, InterruptedException {
+        if (request.summary().isPresent() || request.profiles()) {
+            throw new RequestException("a recording holds events; ask for the summary or the profile when it is read");
+        }
+        check();
+        try (RecordingSink sink =
+                new RecordingSink(new Folder(path, replaces, owner), bounds, contentsOf(request), notices)) {
+            try {
+                source.run(sink);
+            } catch (RecordingSink.Full e) {
+                notices.accept(path + " has reached its size limit; tracing has stopped");
+            } catch (FileSystemException e) {
+                throw new IOException(Folder.explain(e), e);
+            }
+            return sink.totals();
+        }
+    }
+
+    interface Source {
+        void run(EventSink sink) throws IOException, InterruptedException;
+    }
+
+    private static Set<Description.Content> contentsOf(Request request) {
+        boolean hasEvents = request.events().isEmpty()
+                ? !request.offCpu() && !request.onCpu()
+                : !request.events().equals(EventSpec.parse("none"));
+        Map<Description.Content, Boolean> has = Map.of(
+                Description.Content.EVENTS, hasEvents,
+                Description.Content.STACKS, hasEvents && request.takesStacks(),
+                Description.Content.CALLS,
+                        request.events().stream()
+                                .anyMatch(event -> event instanceof EventSpec.Probe probe
+                                        && probe.kind() == EventSpec.Probe.Kind.CALL),
+                Description.Content.NESTING, request.nests(),
+                Description.Content.OFF_CPU, request.offCpu(),
+                Description.Content.ON_CPU, request.onCpu());
+        return has.keySet().stream().filter(has::get).collect(Collectors.toSet());
+    }
+}

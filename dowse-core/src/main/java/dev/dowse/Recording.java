@@ -1,0 +1,149 @@
+package dev.dowse;
+
+import dev.dowse.ctf.Description;
+import dev.dowse.ctf.Pieces;
+import dev.dowse.event.Event;
+import dev.dowse.event.Totals;
+import dev.dowse.output.records.RecordSink;
+import dev.dowse.replay.Replay;
+import dev.dowse.replay.Window;
+import dev.dowse.request.Request;
+import dev.dowse.request.RequestException;
+import dev.dowse.stream.EventSink;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.function.Consumer;
+import java.util.function.DoubleConsumer;
+
+/**
+ * A recording on disk. Reading it needs no privileges, no native library, and none of the programs that were traced.
+ *
+ * {@snippet :
+ * Recording recording = Recording.open(Path.of("capture"));
+ * recording.forEach(Request.builder().event("openat").failuresOnly().build(), System.out::println);
+ * }
+ *
+ * <p>A {@link Request} selects from it, and asks for summaries, nesting or a profile, as it would of a live trace. One
+ * with no events and no target selects everything. Events keep the stacks that they were recorded with, so asking for
+ * stacks only divides a summary. The settings that say how to capture do nothing.
+ *
+ * <p>It is immutable and holds nothing open. Each reading streams the files from their start.
+ */
+public final class Recording {
+    /** Some of a recording could not be read. All the rest has been delivered, with a gap in that place. */
+    public static final class DamagedException extends IOException {
+        private static final long serialVersionUID = 1;
+
+        private DamagedException(Replay.Damaged cause) {
+            super(cause.getMessage(), cause);
+        }
+    }
+
+    private final Pieces pieces;
+    private final Window window;
+    private final DoubleConsumer progress;
+
+    private Recording(Pieces pieces, Window window, DoubleConsumer progress) {
+        this.pieces = pieces;
+        this.window = window;
+        this.progress = progress;
+    }
+
+    /**
+     * A whole recording, or one piece of it.
+     *
+     * @throws RequestException if it is no recording, cannot be read at all, or has a newer format
+     */
+    public static Recording open(Path directory) {
+        try {
+            return new Recording(Pieces.in(directory), Window.ALL, _ -> {});
+        } catch (IOException e) {
+            throw new RequestException(String.valueOf(e.getMessage()), e);
+        }
+    }
+
+    /** Whether syscalls, probes or faults were asked for. */
+    public boolean hasEvents() {
+        return pieces.description().has(Description.Content.EVENTS);
+    }
+
+    /** Whether those have their stacks. */
+    public boolean hasStacks() {
+        return pieces.description().has(Description.Content.STACKS);
+    }
+
+    /** Whether waits or samples were asked for, of which a profile can be made. */
+    public boolean hasProfile() {
+        return pieces.description().has(Description.Content.OFF_CPU)
+                || pieces.description().has(Description.Content.ON_CPU);
+    }
+
+    /** Only what had not ended by this time, counted from the start of the trace. */
+    public Recording from(Duration time) {
+        return within(new Window(instantOf(time), window.toNanos()));
+    }
+
+    /** Only what had begun by this time, counted from the start of the trace. */
+    public Recording to(Duration time) {
+        return within(new Window(window.fromNanos(), instantOf(time)));
+    }
+
+    private long instantOf(Duration time) {
+        if (time.isNegative() || time.toDays() >= 36_500) {
+            throw new RequestException("a time in a recording must be from zero to 100 years");
+        }
+        return pieces.description().start().timeNanos() + time.toNanos();
+    }
+
+    private Recording within(Window chosen) {
+        if (chosen.toNanos() < chosen.fromNanos()) {
+            throw new RequestException("the time to select ends before it begins; swap --from and --to");
+        }
+        return new Recording(pieces, chosen, progress);
+    }
+
+    /** Who is told, now and then and on the thread that reads, which part of it has been read: from 0 to 1. */
+    public Recording withProgress(DoubleConsumer receiver) {
+        return new Recording(pieces, window, receiver);
+    }
+
+    /**
+     * Finds out, before an output is opened for it, whether the request can be met.
+     *
+     * @throws RequestException if it names what does not exist, or needs what was not recorded
+     */
+    public void check(Request request) {
+        Replay.check(pieces, request);
+    }
+
+    /**
+     * Hands each event to a callback, on this thread. What the callback throws, this throws.
+     *
+     * @throws DamagedException after the last event
+     */
+    public Totals forEach(Request request, Consumer<? super Event> callback) throws IOException, InterruptedException {
+        check(request);
+        return run(request, new RecordSink(callback), false);
+    }
+
+    /**
+     * Writes the events, on this thread.
+     *
+     * @throws DamagedException once the output is complete
+     */
+    public Totals writeTo(Request request, Output output) throws IOException, InterruptedException {
+        check(request);
+        return run(request, output.open(), output.showsProcesses());
+    }
+
+    private Totals run(Request request, EventSink sink, boolean showsProcesses)
+            throws IOException, InterruptedException {
+        try {
+            return new Replay(pieces, window, request, sink, showsProcesses)
+                    .run(bytes -> progress.accept(Math.min(1, (double) bytes / Math.max(1, pieces.bytes()))));
+        } catch (Replay.Damaged e) {
+            throw new DamagedException(e);
+        }
+    }
+}

@@ -1,0 +1,71 @@
+package dev.dowse.ctf;
+
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.util.zip.CRC32C;
+
+/**
+ * The fixed parts of the format, which {@link Tsdl} declares. All is little-endian. Bytes 24 to 63 of a packet are
+ * padding to other readers, since babeltrace2 warns of a header field that it does not know.
+ *
+ * <pre>
+ * packet   0 magic, 4 uuid, 20 stream class, 24 CRC-32C of the rest, 28 ending, 32 number of its first event,
+ *          64 first time, 72 last time, 80 and 84 size in bits, 88 events lost so far, 96 events
+ * event    0 class, 2 low half of the time, 6 stream of the next event, 7 body
+ *    or    0 0xffff, 2 class, 6 time, 14 stream of the next event, 15 body
+ * body     0 pid, 4 tid, 8 CPU, 10 thread's name, then the class's context and its fields
+ * </pre>
+ */
+final class Layout {
+    static final int VERSION = 1;
+
+    static final String METADATA = "metadata";
+    static final String STREAM = "stream_";
+
+    static final int MAGIC = 0xc1fc1fc1;
+    static final int UUID_AT = 4;
+    static final int CHECKSUM_AT = 24;
+    static final int ENDING_AT = 28;
+    static final int FIRST_EVENT_AT = 32;
+    static final int BEGIN_AT = 64;
+    static final int BITS_AT = 84;
+    static final int PACKET_HEADER = 96;
+
+    static final int AFTER_CLASS = 2;
+    static final int LONG_TIME_AT = 6;
+    static final int SHORT_HEADER = 7;
+    static final int LONG_HEADER = 15;
+    static final int LONG_FORM = 0xffff;
+
+    /** In place of a stream: the next event begins a packet, which has its number. */
+    static final int NEXT_BY_NUMBER = 0xff;
+
+    static final int TID_AT = 4;
+    static final int CPU_AT = 8;
+    static final int COMM_AT = 10;
+
+    /** Other readers keep a file open for each. */
+    static final int MOST_STREAMS = 128;
+
+    static final int LARGEST_PACKET = 32 << 20;
+    static final long LARGEST_METADATA = 256 << 20;
+
+    /** A reader's memory for stacks and frames, by {@link #weight}. A writer starts afresh at a quarter of it. */
+    static final long HEAVIEST_STACKS = 64 << 20;
+
+    private Layout() {}
+
+    static long weight(int definitionBytes) {
+        return definitionBytes + 64L;
+    }
+
+    static ByteBuffer allocate(int size) {
+        return ByteBuffer.allocate(size).order(ByteOrder.LITTLE_ENDIAN);
+    }
+
+    static int checksum(ByteBuffer packet, int size) {
+        CRC32C crc = new CRC32C();
+        crc.update(packet.array(), ENDING_AT, size - ENDING_AT);
+        return (int) crc.getValue();
+    }
+}

@@ -1,0 +1,230 @@
+package dev.dowse.ctf;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import dev.dowse.event.Origin;
+import dev.dowse.stream.Label;
+import dev.dowse.stream.SpanView;
+import java.io.ByteArrayOutputStream;
+import java.io.Closeable;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.EnumMap;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.SplittableRandom;
+import java.util.UUID;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Writes one CTF trace: its metadata, which grows as classes are met, and its streams.
+ *
+ * <p>A span is known only when it ends, so its entry comes late, and time must not go back within a stream. Each event
+ * therefore goes to the first stream that has not passed its time, which takes as many streams as spans lie within each
+ * other. Each also names the stream of the next, so a reader has their first order without sorting.
+ */
+final class PieceWriter implements Closeable {
+    private static final int WRITE_AT = 256 << 10;
+    private static final long LONGEST_UNWRITTEN_NANOS = 250_000_000;
+    private static final Label NO_THREAD = new Label("");
+
+    /** The classes of one subject. Those with the same name are a list. */
+    private record Classes(
+            EventClass.Subject subject,
+            Shape root,
+            @Nullable Classes next) {}
+
+    private final Folder folder;
+    private final Path path;
+    private final UUID uuid;
+    private final AppendedFile metadata;
+    private final List<StreamWriter> streams = new ArrayList<>();
+    private final Map<String, Classes> spanClasses = new HashMap<>();
+    private final Map<Kind, Classes> otherClasses = new EnumMap<>(Kind.class);
+    private final ByteArrayOutputStream declarations = new ByteArrayOutputStream();
+    private final Encoder encoder = new Encoder();
+    private final StreamWriter first;
+
+    private Classes current = classesOf(Kind.NOTICE);
+    private long timestamp;
+    private @Nullable StreamWriter previous;
+    private int classCount;
+    private long events;
+    private long lost;
+    private long size;
+    private long sizeWritten;
+    private long timeWritten;
+
+    PieceWriter(Folder folder, Path path, Description description) throws IOException {
+        SplittableRandom random = new SplittableRandom();
+        this.folder = folder;
+        this.path = path;
+        this.uuid = new UUID(random.nextLong(), random.nextLong());
+        this.metadata = folder.create(path.resolve(Layout.METADATA));
+        this.timeWritten = description.pieceNanos();
+        try {
+            declare(Tsdl.preamble(uuid, description.clockOffsetNanos(), description.environment()));
+            flush();
+            first = addStream(description.pieceNanos());
+            // Other readers count losses from one packet to the next.
+            writeEmpty(Ending.NONE, description.pieceNanos());
+        } catch (IOException e) {
+            close();
+            throw e;
+        }
+    }
+
+    /** With what has yet to be written. */
+    long size() {
+        return size;
+    }
+
+    boolean hasRoomForClasses() {
+        return metadata.size() < Layout.LARGEST_METADATA / 4 * 3;
+    }
+
+    long latest() {
+        return first.time();
+    }
+
+    private Classes classesOf(Kind kind) {
+        return otherClasses.computeIfAbsent(kind, _ -> new Classes(EventClass.Subject.of(kind), new Shape(), null));
+    }
+
+    private Classes classesOf(Kind kind, SpanView span) {
+        Label name = span.name();
+        Label object = span.object();
+        Classes named = spanClasses.get(name.text());
+        for (Classes classes = named; classes != null; classes = classes.next()) {
+            if (classes.subject().kind() == kind && (object == null || isAt(classes.subject(), object, span))) {
+                return classes;
+            }
+        }
+        Classes added = new Classes(new EventClass.Subject(kind, name, object, span.line()), new Shape(), named);
+        spanClasses.put(name.text(), added);
+        return added;
+    }
+
+    private static boolean isAt(EventClass.Subject subject, Label object, SpanView span) {
+        return requireNonNull(subject.object()).text().equals(object.text())
+                && subject.line().equals(span.line());
+    }
+
+    /** Begins an event that happened at {@code nanos}, and is to stand at {@code standsAt} if that is later. */
+    Encoder begin(Kind kind, SpanView span, long nanos, long standsAt) {
+        current = classesOf(kind, span);
+        encoder.begin(current.root(), span.pid(), span.tid(), span.cpu(), span.comm());
+        return placed(nanos, standsAt);
+    }
+
+    Encoder begin(Kind kind, Origin origin, long standsAt) {
+        current = classesOf(kind);
+        encoder.begin(current.root(), origin.pid(), origin.tid(), origin.cpu(), new Label(origin.comm()));
+        return placed(origin.timeNanos(), standsAt);
+    }
+
+    /** For an event that has no thread, and no time of its own. */
+    Encoder begin(Kind kind) {
+        current = classesOf(kind);
+        encoder.begin(current.root(), 0, 0, 0, NO_THREAD);
+        return placed(latest(), 0).fields();
+    }
+
+    private Encoder placed(long nanos, long standsAt) {
+        long earliest =
+                streams.size() < Layout.MOST_STREAMS ? 0 : streams.getLast().time();
+        timestamp = Math.max(nanos, Math.max(standsAt, earliest));
+        if (timestamp > nanos) {
+            encoder.extra(Extra.EARLY_NS).unsigned(timestamp - nanos);
+        }
+        return encoder;
+    }
+
+    /** Ends the event, and gives the size of its body. */
+    int add() throws IOException {
+        Shape shape = encoder.shape();
+        if (shape.classId < 0) {
+            shape.classId = classCount++;
+            EventClass type = shape.toClass(current.subject());
+            declare("\n" + ClassLine.of(type) + Tsdl.of(type));
+        }
+        int number = 0;
+        while (number < streams.size() && streams.get(number).time() > timestamp) {
+            number++;
+        }
+        StreamWriter stream = number < streams.size() ? streams.get(number) : addStream(timestamp);
+        if (previous != null) {
+            previous.link(number);
+        }
+        size += stream.add(events++, shape.classId, timestamp, encoder.body(), encoder.size());
+        previous = stream;
+        return encoder.size();
+    }
+
+    private void declare(String text) {
+        byte[] bytes = text.getBytes(UTF_8);
+        declarations.writeBytes(bytes);
+        size += bytes.length;
+    }
+
+    private StreamWriter addStream(long nanos) throws IOException {
+        streams.add(new StreamWriter(folder.create(path.resolve(Layout.STREAM + streams.size())), uuid, nanos));
+        return streams.getLast();
+    }
+
+    /** The first stream carries the count, since that is where an event with no time goes. */
+    void countLost(long count) {
+        lost += count;
+    }
+
+    /** Never between an entry and its exit. */
+    void flushIfDue() throws IOException {
+        if (size - sizeWritten >= WRITE_AT || latest() - timeWritten > LONGEST_UNWRITTEN_NANOS) {
+            flush();
+            timeWritten = latest();
+        }
+    }
+
+    void flush() throws IOException {
+        if (declarations.size() > 0) {
+            metadata.append(ByteBuffer.wrap(declarations.toByteArray()));
+            declarations.reset();
+        }
+        if (previous != null) {
+            previous.link(Layout.NEXT_BY_NUMBER);
+            previous = null;
+            for (int number = 0; number < streams.size(); number++) {
+                if (!streams.get(number).isEmpty()) {
+                    streams.get(number).write(Ending.NONE, number == 0 ? lost : 0);
+                }
+            }
+        }
+        sizeWritten = size;
+    }
+
+    void end(Ending ending, long nanos) throws IOException {
+        flush();
+        writeEmpty(ending, Math.max(nanos, latest()));
+        close();
+    }
+
+    private void writeEmpty(Ending ending, long nanos) throws IOException {
+        StreamWriter stream = streams.getFirst();
+        stream.begin(events, nanos);
+        stream.write(ending, lost);
+        size += Layout.PACKET_HEADER;
+    }
+
+    @Override
+    public void close() throws IOException {
+        try (metadata) {
+            for (StreamWriter stream : streams) {
+                stream.file.close();
+            }
+        }
+    }
+}

@@ -1,0 +1,76 @@
+package dev.dowse.ctf;
+
+import java.io.IOException;
+import java.nio.file.AccessDeniedException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.BasicFileAttributes;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+
+/** The pieces of a recording, the oldest first, with what the first says of it. One that did not rotate is one piece. */
+public record Pieces(Path folder, List<Path> paths, Description description, long bytes) {
+    /** Throws, with the next step in its message, unless the folder is a recording that this release can read. */
+    public static Pieces in(Path folder) throws IOException {
+        List<Path> paths;
+        Map<String, String> settings;
+        long bytes = 0;
+        try {
+            paths = find(folder);
+            settings = paths.isEmpty()
+                    ? Map.of()
+                    : Metadata.settings(paths.getFirst().resolve(Layout.METADATA));
+            for (Path piece : paths) {
+                bytes += sizeOf(piece);
+            }
+        } catch (IOException e) {
+            String advice = e instanceof AccessDeniedException
+                    ? "a recording is private to the user who made it"
+                    : "give the directory that 'dowse record -o' made";
+            throw new IOException("cannot read " + folder + ": " + Folder.explain(e) + "; " + advice, e);
+        }
+        String version = settings.getOrDefault(Description.FORMAT, "");
+        if (!version.matches("[1-9]\\d{0,8}")) {
+            throw new IOException(folder + " is not a dowse recording: "
+                    + (paths.isEmpty()
+                            ? "it has no metadata; give the directory that 'dowse record -o' made"
+                            : "its metadata is another program's, or is damaged; babeltrace2 reads other CTF traces"));
+        }
+        if (Integer.parseInt(version) > Layout.VERSION) {
+            throw new IOException(folder + " has format version " + version + ", and this dowse reads up to version "
+                    + Layout.VERSION + "; use a newer dowse");
+        }
+        try {
+            return new Pieces(folder, paths, Description.of(settings), bytes);
+        } catch (Damage e) {
+            throw new IOException(
+                    folder + " is damaged: " + e.getMessage() + "; copy it again from where it was made", e);
+        }
+    }
+
+    /** A piece without metadata was being made or removed when the recording was cut short. */
+    private static List<Path> find(Path folder) throws IOException {
+        List<Path> found = new ArrayList<>();
+        List<Path> pieces = Folder.pieces(folder);
+        for (Path piece : pieces.isEmpty() ? List.of(folder) : pieces) {
+            Path metadata = piece.resolve(Layout.METADATA);
+            if (!Files.notExists(metadata)) {
+                BasicFileAttributes file = Files.readAttributes(metadata, BasicFileAttributes.class);
+                if (file.isRegularFile() && file.size() > 0) {
+                    found.add(piece);
+                }
+            }
+        }
+        return found;
+    }
+
+    private static long sizeOf(Path piece) throws IOException {
+        try (Stream<Path> files = Files.list(piece)) {
+            return files.filter(file -> file.getFileName().toString().startsWith(Layout.STREAM))
+                    .mapToLong(file -> file.toFile().length())
+                    .sum();
+        }
+    }
+}

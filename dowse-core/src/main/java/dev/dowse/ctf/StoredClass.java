@@ -1,0 +1,18 @@
+package dev.dowse.ctf;
+
+/** An event class, ready for reading. */
+final class StoredClass {
+    final EventClass.Subject subject;
+    final Form.Member[] context;
+    final Extra[] extras;
+    final Form.Member[] fields;
+
+    StoredClass(EventClass type) {
+        subject = type.subject();
+        context = type.context().toArray(Form.Member[]::new);
+        extras = type.context().stream()
+                .map(member -> Extra.named(member.name()))
+                .toArray(Extra[]::new);
+        fields = type.fields().toArray(Form.Member[]::new);
+    }
+}

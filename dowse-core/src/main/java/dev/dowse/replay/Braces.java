@@ -1,0 +1,114 @@
+package dev.dowse.replay;
+
+import dev.dowse.ctf.RecordedSpan;
+import dev.dowse.stream.EventSink;
+import dev.dowse.stream.SpanView;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * Nests the spans that are selected. A recording has the braces that were shown around all of its spans; a call's
+ * opening is held back here until something inside it is selected, as it was held back when tracing.
+ */
+final class Braces {
+    /** Openings are left over only where their closings were lost. */
+    private static final long MOST_BYTES_HELD = 32 << 20;
+
+    private static final int BYTES_OF_A_VIEW = 256;
+
+    private record Owner(int pid, long id) {}
+
+    private static final class Open {
+        final RecordedSpan brace;
+        boolean isShown;
+
+        Open(RecordedSpan brace) {
+            this.brace = brace;
+        }
+    }
+
+    private final EventSink sink;
+    private final Map<Owner, List<Open>> stacks = new HashMap<>();
+    private long bytesHeld;
+
+    Braces(EventSink sink) {
+        this.sink = sink;
+    }
+
+    /** A brace that is no event is never selected. */
+    void accept(RecordedSpan span, boolean isSelected) throws IOException {
+        if (bytesHeld > MOST_BYTES_HELD) {
+            stacks.clear();
+            bytesHeld = 0;
+        }
+        Owner owner = new Owner(span.pid(), span.fiber() != 0 ? span.fiber() : span.tid());
+        List<Open> stack = stacks.computeIfAbsent(owner, _ -> new ArrayList<>());
+        if (span.part() == SpanView.Part.OPENING) {
+            while (!stack.isEmpty() && stack.getLast().brace.depth() >= span.depth()) {
+                remove(stack, stack.size() - 1);
+            }
+            stack.add(new Open(span.opening()));
+            bytesHeld += span.size() + BYTES_OF_A_VIEW;
+        }
+        int index = span.part() == SpanView.Part.WHOLE ? -1 : indexOf(span, stack);
+        if (index < 0 && isSelected) {
+            show(span, SpanView.Part.WHOLE, stack);
+        } else if (index >= 0 && span.part() == SpanView.Part.CLOSING) {
+            close(span, isSelected, stack, index);
+        } else if (isSelected) {
+            show(span, stack.get(index).isShown ? SpanView.Part.NONE : SpanView.Part.OPENING, stack);
+            stack.get(index).isShown = true;
+        }
+        if (stack.isEmpty()) {
+            stacks.remove(owner);
+        }
+    }
+
+    private void close(RecordedSpan call, boolean isSelected, List<Open> stack, int index) throws IOException {
+        boolean isOpened = stack.get(index).isShown;
+        if (isSelected) {
+            show(call, isOpened ? SpanView.Part.CLOSING : SpanView.Part.WHOLE, stack);
+        } else if (isOpened) {
+            sink.nesting(call);
+        }
+        remove(stack, index);
+    }
+
+    private void remove(List<Open> stack, int index) {
+        bytesHeld -= stack.remove(index).brace.size() + BYTES_OF_A_VIEW;
+    }
+
+    /** Negative if its opening was in a piece that is gone. */
+    private static int indexOf(SpanView call, List<Open> stack) {
+        int index = stack.size() - 1;
+        while (index >= 0
+                && !(stack.get(index).brace.timeNanos() == call.timeNanos()
+                        && stack.get(index)
+                                .brace
+                                .name()
+                                .text()
+                                .equals(call.name().text()))) {
+            index--;
+        }
+        return index;
+    }
+
+    private void show(RecordedSpan span, SpanView.Part part, List<Open> stack) throws IOException {
+        int end = stack.size();
+        while (end > 0 && stack.get(end - 1).brace.depth() >= span.depth()) {
+            end--;
+        }
+        int first = end;
+        while (first > 0 && !stack.get(first - 1).isShown) {
+            first--;
+        }
+        for (Open around : stack.subList(first, end)) {
+            sink.nesting(around.brace);
+            around.isShown = true;
+        }
+        sink.span(span.placed(span.depth(), part));
+    }
+}

@@ -1,0 +1,134 @@
+package dev.dowse.replay;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.dowse.ctf.RecordedSpan;
+import dev.dowse.event.Event;
+import dev.dowse.event.Origin;
+import dev.dowse.plan.SyscallChoice;
+import dev.dowse.request.Request;
+import dev.dowse.request.RequestException;
+import dev.dowse.request.Target;
+import dev.dowse.stream.Label;
+import dev.dowse.stream.Origins;
+import dev.dowse.stream.SpanView;
+import dev.dowse.syscall.Errors;
+import java.time.Duration;
+import java.util.Set;
+import java.util.stream.Collectors;
+
+/** Which of a recording's events a request asks for. */
+final class Selection {
+    private static final int COMM_BYTES = 15;
+
+    private final Request request;
+    private final Window window;
+    private final EventChoice choice;
+    private final Set<String> comms;
+    private final Set<String> errors;
+    private final long leastNanos;
+    private final boolean takesAllThreads;
+
+    Selection(Request request, Window window) {
+        if (request.target()
+                .filter(target -> !(target instanceof Target.Running || target instanceof Target.Cpus))
+                .isPresent()) {
+            throw new RequestException(
+                    "a recording knows processes, threads and CPUs, and no other target; give one of those");
+        }
+        if (!request.paths().isEmpty() || !request.inside().isEmpty()) {
+            throw new RequestException(
+                    "a path, or a function to stay inside, can only be chosen while recording; give it there");
+        }
+        this.request = request;
+        this.window = window;
+        this.choice = new EventChoice(request.events());
+        this.comms = request.comms().stream().map(Selection::asKept).collect(Collectors.toSet());
+        this.errors = SyscallChoice.errors(request).stream()
+                .mapToObj(number -> Errors.of(number).name().text())
+                .collect(Collectors.toSet());
+        this.leastNanos = request.minDuration().toNanos();
+        this.takesAllThreads = request.target().isEmpty()
+                && comms.isEmpty()
+                && request.excludedPids().isEmpty();
+    }
+
+    private static String asKept(String comm) {
+        byte[] bytes = comm.getBytes(UTF_8);
+        return Label.ofBytes(bytes, 0, Math.min(bytes.length, COMM_BYTES)).text();
+    }
+
+    EventChoice choice() {
+        return choice;
+    }
+
+    boolean takes(RecordedSpan span) {
+        if (!window.overlaps(span.timeNanos(), span.endNanos())
+                || !(takesAllThreads
+                        || takesThread(
+                                span.pid(), span.tid(), span.cpu(), span.comm().text()))
+                || !choice.takes(span)) {
+            return false;
+        }
+        boolean isSyscall = span.kind() == SpanView.Kind.SYSCALL;
+        if (isSyscall && !errors.isEmpty()) {
+            SpanView.Failure failure = span.failure();
+            if (failure == null || !errors.contains(failure.name().text())) {
+                return false;
+            }
+        }
+        return !(isSyscall || span.kind() == SpanView.Kind.CALL) || span.endNanos() - span.timeNanos() >= leastNanos;
+    }
+
+    private boolean takesThread(int pid, int tid, int cpu, String comm) {
+        boolean isTarget =
+                switch (request.target().orElse(null)) {
+                    case Target.Running(Set<Integer> pids, Set<Integer> tids) ->
+                        pids.contains(pid) || tids.contains(tid);
+                    case Target.Cpus(Set<Integer> numbers) -> numbers.contains(cpu);
+                    case null, default -> true;
+                };
+        return isTarget
+                && (comms.isEmpty() || comms.contains(comm))
+                && !request.excludedPids().contains(pid);
+    }
+
+    /** A loss is always taken, since what was lost could have been anyone's, and have begun at any time. */
+    boolean takes(Event event) {
+        Origin origin = Origins.of(event).orElse(null);
+        if (origin == null) {
+            return true;
+        }
+        return window.overlaps(origin.timeNanos(), Origins.endNanos(event).orElseThrow())
+                && takesThread(origin.pid(), origin.tid(), origin.cpu(), origin.comm())
+                && takesKind(event);
+    }
+
+    private boolean takesKind(Event event) {
+        boolean takesAll = request.events().isEmpty()
+                && !request.offCpu()
+                && !request.onCpu()
+                && request.longWaits().isEmpty();
+        boolean takesShort =
+                request.profiles() || (leastNanos == 0 && request.longWaits().isEmpty());
+        return switch (event) {
+            case Event.Fault fault -> choice.takes(fault);
+            case Event.OffCpu wait ->
+                request.profiles()
+                        ? request.offCpu()
+                        : (takesAll || request.offCpu() || request.longWaits().isPresent()) && isLong(wait);
+            case Event.ShortWaits _ -> (takesAll || request.offCpu()) && takesShort;
+            case Event.Sample _ -> (takesAll || request.onCpu()) && takesShort;
+            // It has no place in time.
+            case Event.Unsampled _ ->
+                (takesAll || request.offCpu() || request.onCpu()) && takesShort && window.equals(Window.ALL);
+            default -> true;
+        };
+    }
+
+    boolean isLong(Event.OffCpu wait) {
+        return wait.durationNanos()
+                >= Math.max(
+                        leastNanos, request.longWaits().map(Duration::toNanos).orElse(0L));
+    }
+}

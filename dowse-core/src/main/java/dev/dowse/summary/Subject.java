@@ -1,0 +1,22 @@
+package dev.dowse.summary;
+
+import dev.dowse.event.Value;
+import dev.dowse.stream.SpanView;
+import java.util.Optional;
+
+/**
+ * What a row of a summary counts.
+ *
+ * @param kind tells the probes of one function apart
+ * @param group the values that the summary is divided by
+ */
+public record Subject(String name, SpanView.Kind kind, Optional<String> object, Optional<Value.Struct> group) {
+    public static Subject syscall(String name) {
+        return new Subject(name, SpanView.Kind.SYSCALL, Optional.empty(), Optional.empty());
+    }
+
+    public static Subject fault(boolean major) {
+        return new Subject(
+                major ? "fault:major" : "fault:minor", SpanView.Kind.PROBE, Optional.empty(), Optional.empty());
+    }
+}
