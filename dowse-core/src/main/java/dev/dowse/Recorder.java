@@ -17,6 +17,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
+import java.util.function.LongSupplier;
 import java.util.stream.Collectors;
 
 /**
@@ -126,13 +127,13 @@ public final class Recorder {
     }
 
     /** Gives a sink to what runs a trace, and returns the account of what was recorded. */
-    Totals record(Request request, Source source) throws IOException, InterruptedException {
+    Totals record(Request request, LongSupplier stopNanos, Source source) throws IOException, InterruptedException {
         if (request.summary().isPresent() || request.profiles()) {
             throw new RequestException("a recording holds events; ask for the summary or the profile when it is read");
         }
         check();
         try (RecordingSink sink =
-                new RecordingSink(new Folder(path, replaces, owner), bounds, contentsOf(request), notices)) {
+                new RecordingSink(new Folder(path, replaces, owner), bounds, contentsOf(request), notices, stopNanos)) {
             try {
                 source.run(sink);
             } catch (RecordingSink.Full e) {

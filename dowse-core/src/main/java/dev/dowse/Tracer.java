@@ -113,7 +113,7 @@ public final class Tracer implements AutoCloseable {
      * @throws RequestException if the directory cannot be used, or the request is for a summary or a profile
      */
     public Totals recordTo(Recorder recorder) throws IOException, InterruptedException {
-        return recorder.record(plan.request(), sink -> run(sink, true));
+        return recorder.record(plan.request(), capture::stopNanos, sink -> run(sink, true));
     }
 
     private Totals run(EventSink sink, boolean showsProcesses) throws IOException, InterruptedException {

@@ -34,4 +34,13 @@ class QuantitiesTest {
         assertThat(new Quantities.Cpus().convert("5,0,2-3").numbers()).containsExactly(0, 2, 3, 5);
         assertThatThrownBy(() -> new Quantities.Cpus().convert("3-1")).isInstanceOf(TypeConversionException.class);
     }
+
+    @Test
+    void theUnitTellsASizeFromATime() {
+        Quantities.SizeOrTime either = new Quantities.SizeOrTime();
+        assertThat(either.convert("5m")).isEqualTo(new Quantities.Amount.Time(Duration.ofMinutes(5)));
+        assertThat(either.convert("5M")).isEqualTo(new Quantities.Amount.Bytes(5 << 20));
+        assertThat(either.convert("5mb")).isEqualTo(new Quantities.Amount.Bytes(5 << 20));
+        assertThatThrownBy(() -> either.convert("5")).hasMessageContaining("a size such as 100M, or a time");
+    }
 }

@@ -10,7 +10,7 @@ import java.util.zip.CRC32C;
  *
  * <pre>
  * packet   0 magic, 4 uuid, 20 stream class, 24 CRC-32C of the rest, 28 ending, 32 number of its first event,
- *          64 first time, 72 last time, 80 and 84 size in bits, 88 events lost so far, 96 events
+ *          40 when an ending came, 64 first time, 72 last time, 80 and 84 size in bits, 88 events lost so far, 96 events
  * event    0 class, 2 low half of the time, 6 stream of the next event, 7 body
  *    or    0 0xffff, 2 class, 6 time, 14 stream of the next event, 15 body
  * body     0 pid, 4 tid, 8 CPU, 10 thread's name, then the class's context and its fields
@@ -24,9 +24,11 @@ final class Layout {
 
     static final int MAGIC = 0xc1fc1fc1;
     static final int UUID_AT = 4;
+    static final int STREAM_CLASS_AT = 20;
     static final int CHECKSUM_AT = 24;
     static final int ENDING_AT = 28;
     static final int FIRST_EVENT_AT = 32;
+    static final int ENDED_AT = 40;
     static final int BEGIN_AT = 64;
     static final int BITS_AT = 84;
     static final int PACKET_HEADER = 96;

@@ -69,7 +69,9 @@ final class PieceReader implements Closeable {
         }
         if (stream == null) {
             StreamReader first = streams[0];
-            boolean isFinished = first == null ? !metadata.classes().isEmpty() : first.hasEnding();
+            boolean isFinished = first == null
+                    ? !metadata.classes().isEmpty()
+                    : first.endNanos().isPresent();
             Damage.unless(ending != Ending.NONE || !isFinished, "a stream's file is missing or incomplete");
             return false;
         }

@@ -71,7 +71,7 @@ final class PieceWriter implements Closeable {
             flush();
             first = addStream(description.pieceNanos());
             // Other readers count losses from one packet to the next.
-            writeEmpty(Ending.NONE, description.pieceNanos());
+            writeEmpty(Ending.NONE, 0);
         } catch (IOException e) {
             close();
             throw e;
@@ -199,7 +199,7 @@ final class PieceWriter implements Closeable {
             previous = null;
             for (int number = 0; number < streams.size(); number++) {
                 if (!streams.get(number).isEmpty()) {
-                    streams.get(number).write(Ending.NONE, number == 0 ? lost : 0);
+                    streams.get(number).write(Ending.NONE, 0, number == 0 ? lost : 0);
                 }
             }
         }
@@ -208,14 +208,15 @@ final class PieceWriter implements Closeable {
 
     void end(Ending ending, long nanos) throws IOException {
         flush();
-        writeEmpty(ending, Math.max(nanos, latest()));
+        writeEmpty(ending, nanos);
         close();
     }
 
     private void writeEmpty(Ending ending, long nanos) throws IOException {
         StreamWriter stream = streams.getFirst();
-        stream.begin(events, nanos);
-        stream.write(ending, lost);
+        // What was open when tracing stopped is reported a little later.
+        stream.begin(events, Math.max(nanos, stream.time()));
+        stream.write(ending, nanos, lost);
         size += Layout.PACKET_HEADER;
     }
 

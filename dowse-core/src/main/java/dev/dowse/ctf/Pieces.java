@@ -8,14 +8,22 @@ import java.nio.file.attribute.BasicFileAttributes;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalLong;
 import java.util.stream.Stream;
 
-/** The pieces of a recording, the oldest first, with what the first says of it. One that did not rotate is one piece. */
-public record Pieces(Path folder, List<Path> paths, Description description, long bytes) {
+/**
+ * The pieces of a recording, the oldest first. One that did not rotate is one piece.
+ *
+ * @param description of the first
+ * @param endNanos empty if it was cut short
+ * @param bytes of all their streams
+ */
+public record Pieces(Path folder, List<Path> paths, Description description, OptionalLong endNanos, long bytes) {
     /** Throws, with the next step in its message, unless the folder is a recording that this release can read. */
     public static Pieces in(Path folder) throws IOException {
         List<Path> paths;
         Map<String, String> settings;
+        OptionalLong end = OptionalLong.empty();
         long bytes = 0;
         try {
             paths = find(folder);
@@ -24,6 +32,7 @@ public record Pieces(Path folder, List<Path> paths, Description description, lon
                     : Metadata.settings(paths.getFirst().resolve(Layout.METADATA));
             for (Path piece : paths) {
                 bytes += sizeOf(piece);
+                end = endOf(piece);
             }
         } catch (IOException e) {
             String advice = e instanceof AccessDeniedException
@@ -43,7 +52,7 @@ public record Pieces(Path folder, List<Path> paths, Description description, lon
                     + Layout.VERSION + "; use a newer dowse");
         }
         try {
-            return new Pieces(folder, paths, Description.of(settings), bytes);
+            return new Pieces(folder, paths, Description.of(settings), end, bytes);
         } catch (Damage e) {
             throw new IOException(
                     folder + " is damaged: " + e.getMessage() + "; copy it again from where it was made", e);
@@ -64,6 +73,16 @@ public record Pieces(Path folder, List<Path> paths, Description description, lon
             }
         }
         return found;
+    }
+
+    private static OptionalLong endOf(Path piece) throws IOException {
+        Path first = piece.resolve(Layout.STREAM + 0);
+        if (!Files.isRegularFile(first)) {
+            return OptionalLong.empty();
+        }
+        try (StreamReader stream = new StreamReader(first)) {
+            return stream.endNanos();
+        }
     }
 
     private static long sizeOf(Path piece) throws IOException {

@@ -47,7 +47,7 @@ public final class Playback implements Closeable {
         this.lastNumber = pieces.description().piece() - 1;
     }
 
-    /** The latest time that has been read; at last, the recording's end. */
+    /** The latest time that has been read. */
     public long latestNanos() {
         return Math.max(latest, piece == null ? 0 : piece.time());
     }
@@ -148,7 +148,10 @@ public final class Playback implements Closeable {
         }
         close();
         if (unknown > 0 && opened == pieces.paths().size()) {
-            due.add(new Event.Notice(unknown + " events are of kinds that only a newer dowse knows, and are left out"));
+            due.add(new Event.Notice(
+                    unknown == 1
+                            ? "1 event is of a kind that only a newer dowse knows, and is left out"
+                            : unknown + " events are of kinds that only a newer dowse knows, and are left out"));
         }
     }
 

@@ -11,12 +11,11 @@ import dev.dowse.stream.SpanView;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Path;
-import java.time.Duration;
-import java.time.Instant;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.Set;
 import java.util.function.Consumer;
+import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
 /** Writes a recording, in pieces if it rotates. What it has written when it fails, or is killed, can be read. */
@@ -34,17 +33,25 @@ public final class RecordingSink implements EventSink, Closeable {
     private final Bounds bounds;
     private final Set<Description.Content> contents;
     private final Consumer<String> notices;
+    private final LongSupplier stopNanos;
     private final Account account = new Account();
     private final Deque<Finished> finished = new ArrayDeque<>();
 
     private @Nullable Description description;
     private @Nullable Piece piece;
-    private long clockOffset;
+
     private long finishedSize;
     private long pieceFullAt;
     private long pieceEndsAt = Long.MAX_VALUE;
 
-    public RecordingSink(Folder folder, Bounds bounds, Set<Description.Content> contents, Consumer<String> notices) {
+    /** {@code stopNanos} is asked at the end when the trace stopped. */
+    public RecordingSink(
+            Folder folder,
+            Bounds bounds,
+            Set<Description.Content> contents,
+            Consumer<String> notices,
+            LongSupplier stopNanos) {
+        this.stopNanos = stopNanos;
         this.folder = folder;
         this.bounds = bounds;
         this.contents = contents;
@@ -58,10 +65,6 @@ public final class RecordingSink implements EventSink, Closeable {
 
     @Override
     public void start(Start start) throws IOException {
-        // The events' clock is not this process's, if that is in a time namespace.
-        clockOffset = start.timeNanos()
-                + Duration.between(start.wallTime(), Instant.now()).toNanos()
-                - System.nanoTime();
         description = new Description(start, contents, 1, start.timeNanos());
         Path path = folder.open();
         begin(bounds.rotates() ? folder.makePiece(1) : path, start.timeNanos());
@@ -140,7 +143,9 @@ public final class RecordingSink implements EventSink, Closeable {
 
     @Override
     public void end(Totals totals) throws IOException {
-        requireNonNull(piece).file().end(Ending.STOPPED, System.nanoTime() + clockOffset);
+        PieceWriter file = requireNonNull(piece).file();
+        long stopped = stopNanos.getAsLong();
+        file.end(Ending.STOPPED, stopped < Description.END_OF_TIME ? stopped : file.latest());
     }
 
     /** Without {@link #end}, the recording is left as one that was cut short. */

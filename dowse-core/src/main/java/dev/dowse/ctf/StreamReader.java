@@ -6,6 +6,7 @@ import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.OptionalLong;
 import java.util.UUID;
 
 /** One stream's file, a packet at a time. It reads no further than the file went when it was opened. */
@@ -61,11 +62,14 @@ final class StreamReader implements Closeable {
         return isUsedUp() && readHeader(position) && header.getLong(Layout.FIRST_EVENT_AT) == number;
     }
 
-    /** Whether the file ends as the first stream of a finished piece does. */
-    boolean hasEnding() throws IOException {
-        return readHeader(size - Layout.PACKET_HEADER)
+    /** When its piece ended, if the file ends as the first stream of a finished piece does. */
+    OptionalLong endNanos() throws IOException {
+        boolean hasEnding = readHeader(size - Layout.PACKET_HEADER)
                 && header.getInt(Layout.CHECKSUM_AT) == Layout.checksum(header, Layout.PACKET_HEADER)
                 && header.getInt(Layout.ENDING_AT) != Ending.NONE.code;
+        return hasEnding
+                ? OptionalLong.of(Math.clamp(header.getLong(Layout.ENDED_AT), 0, Description.END_OF_TIME))
+                : OptionalLong.empty();
     }
 
     /** Throws if what comes next in the file is not a packet. */
@@ -77,7 +81,10 @@ final class StreamReader implements Closeable {
                 Long.reverseBytes(header.getLong(Layout.UUID_AT)),
                 Long.reverseBytes(header.getLong(Layout.UUID_AT + Long.BYTES)));
         int length = header.getInt(Layout.BITS_AT) >> 3;
-        if (header.getInt(0) != Layout.MAGIC || length < Layout.PACKET_HEADER || length > Layout.LARGEST_PACKET) {
+        if (header.getInt(0) != Layout.MAGIC
+                || header.getInt(Layout.STREAM_CLASS_AT) != 0
+                || length < Layout.PACKET_HEADER
+                || length > Layout.LARGEST_PACKET) {
             throw damage("has no packet at byte " + position);
         }
         if (!found.equals(uuid)) {

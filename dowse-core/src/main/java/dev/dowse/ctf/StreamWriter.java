@@ -68,7 +68,8 @@ final class StreamWriter {
         packet.array()[linkAt] = (byte) stream;
     }
 
-    void write(Ending ending, long lost) throws IOException {
+    /** {@code ended} is 0 unless there is an ending. */
+    void write(Ending ending, long ended, long lost) throws IOException {
         packet.clear()
                 .putInt(Layout.MAGIC)
                 .order(ByteOrder.BIG_ENDIAN)
@@ -78,6 +79,7 @@ final class StreamWriter {
                 .position(Layout.ENDING_AT)
                 .putInt(ending.code)
                 .putLong(firstEvent)
+                .putLong(ended)
                 .position(Layout.BEGIN_AT)
                 .putLong(firstTime)
                 .putLong(time)

@@ -13,6 +13,7 @@ import dev.dowse.stream.Account;
 import dev.dowse.stream.EventSink;
 import dev.dowse.stream.SpanView;
 import java.io.IOException;
+import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.function.LongConsumer;
@@ -49,7 +50,7 @@ public final class Replay implements Playback.Receiver {
         this.pieces = pieces;
         this.request = request;
         this.window = window;
-        this.selection = new Selection(request, window);
+        this.selection = new Selection(request, window, window.holds(pieces));
         this.profiler = request.profiles() ? new Profiler(output, false) : null;
         this.sink = output;
         this.showsEvents = request.deliversEvents();
@@ -61,7 +62,7 @@ public final class Replay implements Playback.Receiver {
 
     /** Throws {@link RequestException} if the request asks for what the recording cannot have. */
     public static void check(Pieces pieces, Request request) {
-        new Selection(request, Window.ALL);
+        new Selection(request, Window.ALL, true);
         Description recorded = pieces.description();
         boolean hasTimes = (request.offCpu() && recorded.has(Description.Content.OFF_CPU))
                 || (request.onCpu() && recorded.has(Description.Content.ON_CPU));
@@ -89,7 +90,7 @@ public final class Replay implements Playback.Receiver {
         EventSink first = profiler != null ? profiler : sink;
         try (Playback playback = new Playback(pieces)) {
             first.start(pieces.description().start());
-            for (long steps = 1; account.delivered() < request.maxEvents() && playback.step(this); steps++) {
+            for (long steps = 1; !hasAllWanted() && playback.step(this); steps++) {
                 if (steps % STEPS_BETWEEN_REPORTS == 0) {
                     bytesRead.accept(playback.bytesRead());
                     if (Thread.interrupted()) {
@@ -98,7 +99,8 @@ public final class Replay implements Playback.Receiver {
                 }
             }
             bytesRead.accept(playback.bytesRead());
-            finish(Math.max(began, window.clamp(playback.latestNanos())), playback.latestNanos());
+            // Stopping early, it has not seen the end.
+            finish(hasAllWanted() ? playback.latestNanos() : pieces.endNanos().orElse(playback.latestNanos()));
             first.end(account.totals());
             if (playback.damage().isPresent()) {
                 throw new Damaged(playback.damage().get());
@@ -116,7 +118,12 @@ public final class Replay implements Playback.Receiver {
         }
     }
 
-    private void finish(long ended, long latest) throws IOException {
+    private boolean hasAllWanted() {
+        return account.delivered() >= request.maxEvents();
+    }
+
+    private void finish(long end) throws IOException {
+        long ended = Math.max(began, window.clamp(end));
         if (summariser != null) {
             summariser.finish(ended);
         }
@@ -124,23 +131,24 @@ public final class Replay implements Playback.Receiver {
             profiler.startedAt(began);
             profiler.stoppedAt(ended);
         }
-        if (account.delivered() < request.maxEvents()) {
-            for (String probe : selection.choice().unmatched()) {
-                sink.event(
-                        new Event.Notice("no event that was selected is of '" + probe + "'; -s shows which there are"));
-            }
-            if (!window.overlaps(pieces.description().pieceNanos(), latest)) {
-                long start = pieces.description().start().timeNanos();
-                sink.event(new Event.Notice(
-                        "the recording goes from " + (pieces.description().pieceNanos() - start) / 1_000_000 + " to "
-                                + Math.ceilDiv(latest - start, 1_000_000) + " ms; select a time within that"));
-            }
+        if (hasAllWanted()) {
+            return;
+        }
+        for (String notice : selection.notices()) {
+            sink.event(new Event.Notice(notice));
+        }
+        Description recorded = pieces.description();
+        if (!window.overlaps(recorded.pieceNanos(), end)) {
+            long start = recorded.start().timeNanos();
+            sink.event(new Event.Notice("the recording goes from "
+                    + Duration.ofNanos(recorded.pieceNanos() - start).toMillis() + " to "
+                    + Duration.ofNanos(end - start).toMillis() + " ms; select a time within that"));
         }
     }
 
     @Override
     public void span(RecordedSpan span) throws IOException {
-        boolean isSelected = !request.profiles() && selection.takes(span);
+        boolean isSelected = selection.takes(span);
         if (span.isPending() ? isSelected : span.wasPending()) {
             matchPending(span);
         }
@@ -197,9 +205,7 @@ public final class Replay implements Playback.Receiver {
     }
 
     private void fault(Event.Fault fault) throws IOException {
-        if (!request.profiles()) {
-            account.add(fault);
-        }
+        account.add(fault);
         if (summariser != null) {
             summariser.add(fault);
         }
@@ -216,6 +222,10 @@ public final class Replay implements Playback.Receiver {
             return;
         }
         account.add(event);
+        if (event instanceof Event.Unsampled rest
+                && rest.origin().timeNanos() >= pieces.endNanos().orElse(Long.MAX_VALUE)) {
+            profiler.stoppedAt(rest.origin().timeNanos());
+        }
         profiler.event(event instanceof Event.OffCpu wait ? window.clip(wait) : event);
         if (event instanceof Event.OffCpu wait && request.longWaits().isPresent() && selection.isLong(wait)) {
             sink.event(event);

@@ -14,6 +14,8 @@ import dev.dowse.stream.Origins;
 import dev.dowse.stream.SpanView;
 import dev.dowse.syscall.Errors;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Set;
 import java.util.stream.Collectors;
 
@@ -28,8 +30,14 @@ final class Selection {
     private final Set<String> errors;
     private final long leastNanos;
     private final boolean takesAllThreads;
+    private final boolean takesWaits;
+    private final boolean takesShortWaits;
+    private final boolean takesSamples;
+    private final boolean takesSums;
+    private boolean hasLeftOutSums;
 
-    Selection(Request request, Window window) {
+    /** The sums of short waits and of running time have no place in time, so they count only if {@code isAllTime}. */
+    Selection(Request request, Window window, boolean isAllTime) {
         if (request.target()
                 .filter(target -> !(target instanceof Target.Running || target instanceof Target.Cpus))
                 .isPresent()) {
@@ -48,6 +56,15 @@ final class Selection {
                 .mapToObj(number -> Errors.of(number).name().text())
                 .collect(Collectors.toSet());
         this.leastNanos = request.minDuration().toNanos();
+        boolean namesNothing = request.events().isEmpty() && errors.isEmpty() && !request.offCpu() && !request.onCpu();
+        boolean namesLongOnes =
+                !request.profiles() && (leastNanos > 0 || request.longWaits().isPresent());
+
+        this.takesWaits =
+                namesNothing || request.offCpu() || request.longWaits().isPresent();
+        this.takesSamples = (namesNothing || request.onCpu()) && !namesLongOnes;
+        this.takesSums = isAllTime;
+        this.takesShortWaits = takesWaits && !namesLongOnes;
         this.takesAllThreads = request.target().isEmpty()
                 && comms.isEmpty()
                 && request.excludedPids().isEmpty();
@@ -58,12 +75,22 @@ final class Selection {
         return Label.ofBytes(bytes, 0, Math.min(bytes.length, COMM_BYTES)).text();
     }
 
-    EventChoice choice() {
-        return choice;
+    /** What there is to say once all has been read. */
+    List<String> notices() {
+        List<String> notices = new ArrayList<>();
+        choice.unmatched()
+                .forEach(probe ->
+                        notices.add("no event that was selected is of '" + probe + "'; -s shows which there are"));
+        if (hasLeftOutSums && request.profiles()) {
+            notices.add(
+                    "this has only samples and long waits; the rest was recorded as sums, which belong to no part of the time");
+        }
+        return notices;
     }
 
     boolean takes(RecordedSpan span) {
-        if (!window.overlaps(span.timeNanos(), span.endNanos())
+        if (request.profiles()
+                || !window.overlaps(span.timeNanos(), span.endNanos())
                 || !(takesAllThreads
                         || takesThread(
                                 span.pid(), span.tid(), span.cpu(), span.comm().text()))
@@ -99,29 +126,23 @@ final class Selection {
         if (origin == null) {
             return true;
         }
-        return window.overlaps(origin.timeNanos(), Origins.endNanos(event).orElseThrow())
-                && takesThread(origin.pid(), origin.tid(), origin.cpu(), origin.comm())
-                && takesKind(event);
+        if (!takesThread(origin.pid(), origin.tid(), origin.cpu(), origin.comm()) || !takesKind(event)) {
+            return false;
+        }
+        if (event instanceof Event.ShortWaits || event instanceof Event.Unsampled) {
+            hasLeftOutSums |= !takesSums;
+            return takesSums;
+        }
+        return window.overlaps(origin.timeNanos(), Origins.endNanos(event).orElseThrow());
     }
 
     private boolean takesKind(Event event) {
-        boolean takesAll = request.events().isEmpty()
-                && !request.offCpu()
-                && !request.onCpu()
-                && request.longWaits().isEmpty();
-        boolean takesShort =
-                request.profiles() || (leastNanos == 0 && request.longWaits().isEmpty());
         return switch (event) {
-            case Event.Fault fault -> choice.takes(fault);
-            case Event.OffCpu wait ->
-                request.profiles()
-                        ? request.offCpu()
-                        : (takesAll || request.offCpu() || request.longWaits().isPresent()) && isLong(wait);
-            case Event.ShortWaits _ -> (takesAll || request.offCpu()) && takesShort;
-            case Event.Sample _ -> (takesAll || request.onCpu()) && takesShort;
-            // It has no place in time.
-            case Event.Unsampled _ ->
-                (takesAll || request.offCpu() || request.onCpu()) && takesShort && window.equals(Window.ALL);
+            case Event.Fault fault -> !request.profiles() && choice.takes(fault);
+            case Event.OffCpu wait -> takesWaits && (request.profiles() || isLong(wait));
+            case Event.ShortWaits _ -> takesShortWaits;
+            case Event.Sample _ -> takesSamples;
+            case Event.Unsampled _ -> takesShortWaits || takesSamples;
             default -> true;
         };
     }

@@ -1,5 +1,6 @@
 package dev.dowse.replay;
 
+import dev.dowse.ctf.Pieces;
 import dev.dowse.event.Event;
 import dev.dowse.event.Origin;
 
@@ -9,6 +10,11 @@ public record Window(long fromNanos, long toNanos) {
 
     boolean overlaps(long start, long end) {
         return end >= fromNanos && start <= toNanos;
+    }
+
+    boolean holds(Pieces pieces) {
+        return fromNanos <= pieces.description().pieceNanos()
+                && toNanos >= pieces.endNanos().orElse(Long.MAX_VALUE);
     }
 
     long clamp(long nanos) {
