@@ -3,12 +3,17 @@ package dev.dowse.cli;
 import dev.dowse.Command;
 import dev.dowse.Host;
 import dev.dowse.Output;
+import dev.dowse.Recorder;
+import dev.dowse.Recording;
 import dev.dowse.TraceException;
 import dev.dowse.Tracer;
 import dev.dowse.request.Request;
 import java.io.IOException;
 import java.io.OutputStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
+import java.util.stream.Stream;
 
 /** Uses the features that the build's own command line cannot, to get their classes into the AOT cache. */
 final class Training {
@@ -20,6 +25,30 @@ final class Training {
         Host.check();
         trace(Request.builder().userStacks().kernelStacks(), Output.text(OutputStream.nullOutputStream()));
         trace(Request.builder().profile(), Output.text(OutputStream.nullOutputStream()));
+        record();
+    }
+
+    private static void record() {
+        Request all = Request.builder().event("all").userStacks().offCpu().build();
+        try (Command command = Command.of(WORK);
+                Tracer tracer = Tracer.launch(all, command)) {
+            Path folder = Files.createTempDirectory("dowse-training");
+            try {
+                tracer.recordTo(Recorder.to(folder).replacing());
+                Request summary = Request.builder()
+                        .summary(Request.Grouping.TOGETHER, true)
+                        .build();
+                Recording.open(folder).writeTo(summary, Output.text(OutputStream.nullOutputStream()));
+            } finally {
+                try (Stream<Path> files = Files.walk(folder)) {
+                    for (Path file : files.toList().reversed()) {
+                        Files.delete(file);
+                    }
+                }
+            }
+        } catch (TraceException | IOException | InterruptedException e) {
+            Messages.say("training is incomplete: " + e.getMessage());
+        }
     }
 
     private static void trace(Request.Builder request, Output output) {
