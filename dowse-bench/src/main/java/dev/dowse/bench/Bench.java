@@ -42,10 +42,13 @@ public final class Bench {
         Bench bench = new Bench(args[0], args[1], folder);
         boolean exact = true;
         try {
-            for (Contest contest : Stream.of(Contest.ALL, ProfileContests.ALL)
+            for (Contest contest : Stream.of(Contest.ALL, ProfileContests.ALL, RecordingContests.ALL)
                     .flatMap(List::stream)
                     .toList()) {
                 exact &= !wanted.matcher(contest.name()).find() || bench.hold(contest, rounds);
+            }
+            if (wanted.matcher(RecordingContests.FILES).find()) {
+                RecordingContests.compareFiles(bench::shell, rounds);
             }
         } finally {
             bench.shell("rm -r \"$PWD\"", Map.of());
@@ -91,7 +94,7 @@ public final class Bench {
     }
 
     /** The median, and the range. */
-    private static String spread(List<Double> values, double scale) {
+    static String spread(List<Double> values, double scale) {
         double[] sorted =
                 values.stream().mapToDouble(value -> value * scale).sorted().toArray();
         double median = (sorted[sorted.length / 2] + sorted[(sorted.length - 1) / 2]) / 2;
@@ -104,7 +107,7 @@ public final class Bench {
                 ? Path.of(dowse).resolveSibling("scripts/lib/bench-redis").toString()
                 : program + " " + contest.loop();
         Map<String, String> variables = Map.of("LOOP", work + " " + count + " elapsed", "COUNT", Long.toString(count));
-        shell("rm -f out* elapsed; " + contender.command(), variables);
+        shell("rm -rf out* elapsed; " + contender.command(), variables);
         double nanos = Double.parseDouble(Files.readString(folder.resolve("elapsed"))) / count;
         return new Sample(nanos, Double.parseDouble(shell(contender.count(), variables)) / count);
     }
