@@ -74,6 +74,10 @@ public final class Main {
         if (e instanceof CommandLine.UnmatchedArgumentException unmatched) {
             String word = unmatched.getUnmatched().getFirst();
             boolean isOption = word.startsWith("-");
+            if (!isOption && e.getCommandLine().getParent() != null) {
+                Messages.say("'" + word + "' is one argument too many; " + help + "the options");
+                return WRONG_REQUEST;
+            }
             // picocli calls any option with the same first two letters a match.
             List<String> near = unmatched.getSuggestions().stream()
                     .filter(name -> !isOption || name.regionMatches(0, word, 0, "--abc".length()))

@@ -95,7 +95,7 @@ final class ReportCommand implements Callable<Integer> {
             try (Progress _ = new Progress(() -> Progress.bar("reading", progress), !streams || isToFile())) {
                 totals = recording.writeTo(request, layout.applyTo(summaries.applyTo(formats.output(destination))));
             } catch (Recording.DamagedException e) {
-                throw e;
+                return Main.failed(e);
             } catch (IOException e) {
                 if ("Broken pipe".equals(e.getMessage())) {
                     return 0;

@@ -17,9 +17,7 @@ final class Cursor {
     private static final int LABELS = 1024;
     private static final int LONGEST_LABEL_KEPT = 4096;
 
-    private record Known(byte[] bytes, Label label) {}
-
-    private final @Nullable Known[] labels = new Known[LABELS];
+    private final @Nullable Label[] labels = new Label[LABELS];
     private final StringBuilder ascii = new StringBuilder();
     private ByteBuffer data = Layout.allocate(0);
     private byte[] bytes = data.array();
@@ -127,14 +125,14 @@ final class Cursor {
             hash = 31 * hash + bytes[at++];
         }
         int to = at++;
-        Known known = labels[hash & (LABELS - 1)];
+        Label known = labels[hash & (LABELS - 1)];
         if (known == null || !Arrays.equals(known.bytes(), 0, known.bytes().length, bytes, from, to)) {
-            known = new Known(Arrays.copyOfRange(bytes, from, to), Label.ofBytes(bytes, from, to - from));
+            known = Label.ofBytes(bytes, from, to - from);
             if (to - from <= LONGEST_LABEL_KEPT) {
                 labels[hash & (LABELS - 1)] = known;
             }
         }
-        return known.label();
+        return known;
     }
 
     /** Outputs write these words as they are, so nothing in them may act on a terminal. */

@@ -30,6 +30,7 @@ final class Encoder implements ValueSink {
     private final List<Level> levels = new ArrayList<>();
     private ByteBuffer data = Layout.allocate(1 << 12);
     private int size;
+    private int threadSize;
     private Shape shape = elements;
     private String name = "";
     private int depth;
@@ -40,6 +41,12 @@ final class Encoder implements ValueSink {
         data.putInt(0, pid).putInt(Layout.TID_AT, tid).putChar(Layout.CPU_AT, (char) cpu);
         size = Layout.COMM_AT;
         string(comm);
+        threadSize = size;
+    }
+
+    void beginInSameThread(Shape root) {
+        shape = root;
+        size = threadSize;
     }
 
     Encoder extra(Extra extra) {

@@ -59,7 +59,7 @@ final class EventReader {
                 new Event.Lost(
                         fields.text("reason"),
                         fields.has("count") ? OptionalLong.of(fields.amount("count")) : OptionalLong.empty());
-            case NOTICE -> new Event.Notice(fields.text("message"));
+            case NOTICE -> new Event.Notice("while recording: " + fields.text("message"));
             default -> throw new IllegalArgumentException(event.kind() + " is no event of its own");
         };
     }

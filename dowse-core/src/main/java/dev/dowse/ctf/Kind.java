@@ -16,7 +16,7 @@ enum Kind {
     CALL_BRACE("dowse_brace_%s", SpanView.Kind.CALL),
     PROBE("%s", SpanView.Kind.PROBE),
     /** Its last field is the result. */
-    RETURN("%s_return", SpanView.Kind.RETURN),
+    RETURN("%s_returned", SpanView.Kind.RETURN),
     USER_FAULT("x86_exceptions_page_fault_user"),
     KERNEL_FAULT("x86_exceptions_page_fault_kernel"),
     FORK("sched_process_fork"),
@@ -44,6 +44,16 @@ enum Kind {
 
     Kind(String name) {
         this(name, null);
+    }
+
+    boolean isPending() {
+        return this == SYSCALL_PENDING || this == CALL_PENDING;
+    }
+
+    /** Null unless it is an entry. */
+    @Nullable
+    Kind exit() {
+        return this == SYSCALL_ENTRY ? SYSCALL_EXIT : this == CALL_ENTRY ? CALL_EXIT : null;
     }
 
     /** The name for other readers: LTTng's, where it has one. */

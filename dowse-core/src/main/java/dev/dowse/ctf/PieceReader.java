@@ -61,6 +61,18 @@ final class PieceReader implements Closeable {
         return bytesRead;
     }
 
+    /** What to do about packets that a kill came in the middle of, since other readers refuse those. */
+    List<String> tears() throws IOException {
+        List<String> advice = new ArrayList<>();
+        for (StreamReader stream : present) {
+            stream.sizeBeforeTear()
+                    .ifPresent(size ->
+                            advice.add(stream.path + " ends within a packet; once nothing writes to it, 'truncate -s "
+                                    + size + "' on it lets other CTF readers open it too"));
+        }
+        return advice;
+    }
+
     /** False after the last. */
     boolean next(StoredEvent into) throws IOException {
         StreamReader stream = following < streams.length ? streams[following] : null;

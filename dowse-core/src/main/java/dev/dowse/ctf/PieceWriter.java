@@ -12,10 +12,7 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.EnumMap;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.SplittableRandom;
 import java.util.UUID;
 import org.jspecify.annotations.Nullable;
@@ -32,24 +29,17 @@ final class PieceWriter implements Closeable {
     private static final long LONGEST_UNWRITTEN_NANOS = 250_000_000;
     private static final Label NO_THREAD = new Label("");
 
-    /** The classes of one subject. Those with the same name are a list. */
-    private record Classes(
-            EventClass.Subject subject,
-            Shape root,
-            @Nullable Classes next) {}
-
     private final Folder folder;
     private final Path path;
     private final UUID uuid;
     private final AppendedFile metadata;
     private final List<StreamWriter> streams = new ArrayList<>();
-    private final Map<String, Classes> spanClasses = new HashMap<>();
-    private final Map<Kind, Classes> otherClasses = new EnumMap<>(Kind.class);
+    private final Subjects subjects = new Subjects();
     private final ByteArrayOutputStream declarations = new ByteArrayOutputStream();
     private final Encoder encoder = new Encoder();
     private final StreamWriter first;
 
-    private Classes current = classesOf(Kind.NOTICE);
+    private Subjects.Classes current = subjects.of(Kind.NOTICE);
     private long timestamp;
     private @Nullable StreamWriter previous;
     private int classCount;
@@ -91,45 +81,29 @@ final class PieceWriter implements Closeable {
         return first.time();
     }
 
-    private Classes classesOf(Kind kind) {
-        return otherClasses.computeIfAbsent(kind, _ -> new Classes(EventClass.Subject.of(kind), new Shape(), null));
-    }
-
-    private Classes classesOf(Kind kind, SpanView span) {
-        Label name = span.name();
-        Label object = span.object();
-        Classes named = spanClasses.get(name.text());
-        for (Classes classes = named; classes != null; classes = classes.next()) {
-            if (classes.subject().kind() == kind && (object == null || isAt(classes.subject(), object, span))) {
-                return classes;
-            }
-        }
-        Classes added = new Classes(new EventClass.Subject(kind, name, object, span.line()), new Shape(), named);
-        spanClasses.put(name.text(), added);
-        return added;
-    }
-
-    private static boolean isAt(EventClass.Subject subject, Label object, SpanView span) {
-        return requireNonNull(subject.object()).text().equals(object.text())
-                && subject.line().equals(span.line());
-    }
-
     /** Begins an event that happened at {@code nanos}, and is to stand at {@code standsAt} if that is later. */
     Encoder begin(Kind kind, SpanView span, long nanos, long standsAt) {
-        current = classesOf(kind, span);
+        current = subjects.of(kind, span);
         encoder.begin(current.root(), span.pid(), span.tid(), span.cpu(), span.comm());
         return placed(nanos, standsAt);
     }
 
+    /** Begins the exit of the entry that was added last. */
+    Encoder beginExit(long nanos) {
+        current = requireNonNull(current.exit());
+        encoder.beginInSameThread(current.root());
+        return placed(nanos, nanos);
+    }
+
     Encoder begin(Kind kind, Origin origin, long standsAt) {
-        current = classesOf(kind);
+        current = subjects.of(kind);
         encoder.begin(current.root(), origin.pid(), origin.tid(), origin.cpu(), new Label(origin.comm()));
         return placed(origin.timeNanos(), standsAt);
     }
 
     /** For an event that has no thread, and no time of its own. */
     Encoder begin(Kind kind) {
-        current = classesOf(kind);
+        current = subjects.of(kind);
         encoder.begin(current.root(), 0, 0, 0, NO_THREAD);
         return placed(latest(), 0).fields();
     }

@@ -1,5 +1,7 @@
 package dev.dowse.ctf;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.dowse.event.Event;
 import java.io.Closeable;
 import java.io.IOException;
@@ -114,14 +116,12 @@ public final class Playback implements Closeable {
             return false;
         }
         Damage.unless(kind != Kind.SYSCALL_EXIT && kind != Kind.CALL_EXIT, "an exit has no entry");
-        boolean hasExit = (kind == Kind.SYSCALL_ENTRY || kind == Kind.CALL_ENTRY) && entry.unfinished == null;
+        boolean hasExit = kind.exit() != null && entry.unfinished == null;
         if (hasExit && !from.nextBeside(exit)) {
             finish(Ending.NONE);
             return false;
         }
-        Damage.unless(
-                !hasExit || exit.kind() == (kind == Kind.CALL_ENTRY ? Kind.CALL_EXIT : Kind.SYSCALL_EXIT),
-                "an entry has no exit");
+        Damage.unless(!hasExit || exit.kind() == kind.exit(), "an entry has no exit");
         span.point(hasExit ? exit : null, stacks.get(entry.stack));
         return true;
     }
@@ -141,6 +141,7 @@ public final class Playback implements Closeable {
                 && !pieces.paths().getLast().equals(pieces.folder());
         if (ending == Ending.NONE || lacksNext) {
             gap("the recording was cut short");
+            requireNonNull(piece).tears().forEach(advice -> due.add(new Event.Notice(advice)));
             due.add(new Event.Notice(pieces.paths().get(opened - 1)
                     + " was cut short, by a kill or a full disk, or is still being written; all before that was read"));
         } else if (ending == Ending.SIZE_LIMIT) {

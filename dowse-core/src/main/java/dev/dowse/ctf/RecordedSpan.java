@@ -29,9 +29,8 @@ public final class RecordedSpan implements SpanView {
 
     /** Once its entry has been read. */
     void point(@Nullable StoredEvent ending, @Nullable Stack calls) throws Damage {
-        dev.dowse.ctf.Kind stored = entry.kind();
-        kind = requireNonNull(stored.span);
-        isPending = stored == dev.dowse.ctf.Kind.SYSCALL_PENDING || stored == dev.dowse.ctf.Kind.CALL_PENDING;
+        kind = requireNonNull(entry.kind().span);
+        isPending = entry.kind().isPending();
         wasPending = entry.isContinued;
         depth = entry.depth;
         part = entry.part;

@@ -49,7 +49,7 @@ final class SpanWriter {
         }
         piece.add();
         if (!isPending && unfinished == null && (kind == SpanView.Kind.SYSCALL || kind == SpanView.Kind.CALL)) {
-            exit(kind == SpanView.Kind.SYSCALL ? Kind.SYSCALL_EXIT : Kind.CALL_EXIT, span, end);
+            exit(span, end);
         }
     }
 
@@ -62,8 +62,8 @@ final class SpanWriter {
         };
     }
 
-    private void exit(Kind kind, SpanView span, long end) throws IOException {
-        Encoder out = piece.begin(kind, span, end, end);
+    private void exit(SpanView span, long end) throws IOException {
+        Encoder out = piece.beginExit(end);
         if (span.durationNanos() == SpanView.UNKNOWN) {
             out.extra(Extra.UNTIMED).truth(true);
         }

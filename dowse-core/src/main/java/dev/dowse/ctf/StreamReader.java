@@ -13,7 +13,7 @@ import java.util.UUID;
 final class StreamReader implements Closeable {
     private static final int USUAL_PACKET = 1 << 19;
 
-    private final String name;
+    final Path path;
     private final FileChannel file;
     private final long size;
     private final ByteBuffer header = Layout.allocate(Layout.PACKET_HEADER);
@@ -26,7 +26,7 @@ final class StreamReader implements Closeable {
     private long time;
 
     StreamReader(Path path) throws IOException {
-        this.name = path.getFileName().toString();
+        this.path = path;
         this.file = FileChannel.open(path);
         this.size = file.size();
     }
@@ -72,6 +72,20 @@ final class StreamReader implements Closeable {
                 : OptionalLong.empty();
     }
 
+    /** The size of its whole packets, if the file ends within another. */
+    OptionalLong sizeBeforeTear() throws IOException {
+        long whole = position;
+        while (readHeader(whole) && length() >= Layout.PACKET_HEADER && whole + length() <= size) {
+            whole += length();
+        }
+        return whole < size ? OptionalLong.of(whole) : OptionalLong.empty();
+    }
+
+    /** Of the packet whose header was read last. */
+    private int length() {
+        return header.getInt(Layout.BITS_AT) / Byte.SIZE;
+    }
+
     /** Throws if what comes next in the file is not a packet. */
     void checkNext(UUID uuid) throws IOException {
         if (!readHeader(position)) {
@@ -80,7 +94,7 @@ final class StreamReader implements Closeable {
         UUID found = new UUID(
                 Long.reverseBytes(header.getLong(Layout.UUID_AT)),
                 Long.reverseBytes(header.getLong(Layout.UUID_AT + Long.BYTES)));
-        int length = header.getInt(Layout.BITS_AT) >> 3;
+        int length = length();
         if (header.getInt(0) != Layout.MAGIC
                 || header.getInt(Layout.STREAM_CLASS_AT) != 0
                 || length < Layout.PACKET_HEADER
@@ -95,7 +109,7 @@ final class StreamReader implements Closeable {
     /** Takes the next packet, which has to begin at the event with this number. False if the file ends within it. */
     boolean load(long number, UUID uuid) throws IOException {
         checkNext(uuid);
-        int length = header.getInt(Layout.BITS_AT) >> 3;
+        int length = length();
         if (!readHeader(position) || position + length > size) {
             return false;
         }
@@ -155,7 +169,7 @@ final class StreamReader implements Closeable {
     }
 
     private Damage damage(String what) {
-        return new Damage(name + " " + what);
+        return new Damage(path.getFileName() + " " + what);
     }
 
     @Override

@@ -69,6 +69,7 @@ class DamageTest {
         } catch (Recording.DamagedException e) {
             said = String.valueOf(e.getMessage());
         }
+        events.removeIf(Event.Notice.class::isInstance);
         assertThat(events.removeLast()).isInstanceOf(Event.Lost.class);
         assertThat(events).isEqualTo(Recordings.live(WRITES.subList(0, events.size())));
         return Map.entry(events.size(), said);

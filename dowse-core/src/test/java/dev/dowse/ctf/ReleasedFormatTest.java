@@ -11,7 +11,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import org.junit.jupiter.api.Test;
 
-/** Each format version that was released has a recording here. Neither it nor what it is read as may ever change. */
+/** Each format version that was released has a recording here. It is never made again, and its JSON can only gain fields. */
 class ReleasedFormatTest {
     private static final Path FOLDER = Path.of("src/test/resources/recordings");
 

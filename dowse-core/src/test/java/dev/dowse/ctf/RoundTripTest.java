@@ -82,8 +82,7 @@ class RoundTripTest {
                 new Event.Sample(placed, 2_000_000),
                 new Event.Unsampled(ORIGIN, 17),
                 new Event.Lost("full", OptionalLong.of(5)),
-                new Event.Lost("late", OptionalLong.empty()),
-                new Event.Notice("mind this"));
+                new Event.Lost("late", OptionalLong.empty()));
     }
 
     private Path survives(List<?> items) throws Exception {
@@ -96,6 +95,13 @@ class RoundTripTest {
     void everyKindOfEvent() throws Exception {
         assertThat(Recording.open(survives(EVERY_KIND)).forEach(Recordings.ALL, _ -> {}))
                 .isEqualTo(new Totals(11, 5, 1));
+    }
+
+    @Test
+    void aNoticeSaysThatItIsOld() throws Exception {
+        Path recording =
+                Recordings.write(folder.resolve("r"), Bounds.UNBOUNDED, List.of(new Event.Notice("mind this")));
+        assertThat(Recordings.read(recording)).containsExactly(new Event.Notice("while recording: mind this"));
     }
 
     @Test
