@@ -203,7 +203,7 @@ public final class Decoder {
             }
             return;
         }
-        show(probe, 0);
+        show(probe);
         if (probe.isPassing()) {
             threads.remove(tid);
         }
@@ -217,7 +217,7 @@ public final class Decoder {
         syscall.point(data, at, length, thread);
         syscall.stack = eventsHaveStacks ? EventStacks.of(syscall) : null;
         if (paths == null || paths.accepts(syscall.call())) {
-            show(syscall, syscall.call().error());
+            show(syscall);
         }
         if (!syscall.isPending()) {
             // A thread that has called exec goes by its process's id from now on.
@@ -228,7 +228,7 @@ public final class Decoder {
         }
     }
 
-    private void show(RecordView span, int error) throws IOException {
+    private void show(RecordView span) throws IOException {
         if (nesting != null) {
             nesting.accept(span);
         } else if (showsEvents) {
@@ -238,7 +238,7 @@ public final class Decoder {
             delivered++;
             if (summaries != null && !plan.summarisesInKernel()) {
                 int id = span.data.getInt(span.at + Abi.Span.ID);
-                summaries.add(span, id, error);
+                summaries.add(span, id);
             }
         }
     }

@@ -52,7 +52,7 @@ final class Summaries {
     }
 
     /** For when the kernel does not summarise. */
-    void add(RecordView span, int id, int error) {
+    void add(RecordView span, int id) {
         tallies.add(
                 span.kind() == SpanView.Kind.SYSCALL
                         ? Subject.syscall(span.name().text())
