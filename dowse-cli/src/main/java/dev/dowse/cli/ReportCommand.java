@@ -89,6 +89,7 @@ final class ReportCommand implements Callable<Integer> {
         recording.check(request);
         layout.check();
         try (Destination destination = formats.destination(false)) {
+            keepOutOfRecording(destination);
             // Events that fill a terminal show the progress themselves, and a pager has the terminal to itself.
             boolean streams = request.deliversEvents() && !destination.isFile();
             Totals totals;
@@ -106,6 +107,16 @@ final class ReportCommand implements Callable<Integer> {
                 Messages.say(totals.toString());
             }
             return 0;
+        }
+    }
+
+    /** It could overwrite a stream, and other readers take any file there for one. */
+    private void keepOutOfRecording(Destination destination) throws IOException {
+        Path file = Path.of(destination.name());
+        if (destination.isFile()
+                && Files.isRegularFile(file)
+                && file.toRealPath().startsWith(directory.toRealPath())) {
+            throw new RequestException(file + " is inside the recording; give -o a path outside " + directory);
         }
     }
 
