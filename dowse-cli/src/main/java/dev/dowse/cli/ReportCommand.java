@@ -25,13 +25,15 @@ import picocli.CommandLine.Parameters;
             "",
             "A recording of only waits and samples is shown as a profile, and any other as its events.",
             "",
-            "Formats: text, json and folded. They go to standard output.",
+            "Formats: text, json and folded, to standard output;",
+            "  html (-o x.html), pprof (-o x.pprof) and perfetto (-o x.pftrace).",
             "",
             "Examples:",
             "  dowse report build -s --by pid",
             "  dowse report build -e %%file --errno ENOENT",
             "  dowse report slow --from 2.5s --to 3s -t 4712 --graph",
-            "  dowse report slow --profile"
+            "  dowse report slow --profile",
+            "  dowse report slow -o slow.html"
         })
 final class ReportCommand implements Callable<Integer> {
     @Parameters(paramLabel = "DIR", description = "A recording, or one of its pieces.")
@@ -128,15 +130,21 @@ final class ReportCommand implements Callable<Integer> {
         Request.Builder builder = Request.builder();
         selection.applyTo(builder);
         Optional.ofNullable(longWaits).ifPresent(builder::longWaits);
-        boolean isFolded = formats.format() == FormatOptions.Format.FOLDED;
+        FormatOptions.Format format = formats.format();
+        boolean isTimeline = format == FormatOptions.Format.PERFETTO;
+        if (isTimeline && (summaries.isSummaryOnly() || (onCpu && !offCpu))) {
+            throw new RequestException(
+                    (onCpu ? "--on-cpu" : "-s") + " leaves no events for the perfetto format; drop it, or use html");
+        }
         boolean wantsEvents = events || stack || selection.choosesEvents() || summaries.isAny();
         boolean wantsProfile = profile || offCpu || onCpu || layout.isAny();
         if (wantsEvents && wantsProfile) {
             throw new RequestException("a profile is selected only by time, process and thread, and stands alone; drop"
                     + " the options for events and summaries, or those for the profile");
         }
-        if (wantsProfile || (!wantsEvents && recording.hasProfile() && (isFolded || !recording.hasEvents()))) {
-            return profileOf(builder);
+        boolean suitsProfile = recording.hasProfile() && (format.isByStack() || !(recording.hasEvents() || isTimeline));
+        if (wantsProfile || (!wantsEvents && suitsProfile)) {
+            return profileOf(builder, isTimeline || format == FormatOptions.Format.HTML);
         }
         if (summaries.wantsTreeAlone() && !selection.namesEvents()) {
             builder.event("none");
@@ -144,11 +152,14 @@ final class ReportCommand implements Callable<Integer> {
         if (stack) {
             builder.userStacks();
         }
-        summaries.applyTo(builder, isFolded);
+        summaries.applyTo(builder, format.isByStack());
         return builder.build();
     }
 
-    private Request profileOf(Request.Builder builder) {
+    private Request profileOf(Request.Builder builder, boolean showsWaits) {
+        if (showsWaits && longWaits == null && (offCpu || !onCpu)) {
+            builder.longWaits(Duration.ZERO);
+        }
         if (offCpu) {
             builder.offCpu();
         }
