@@ -1,6 +1,5 @@
 package dev.dowse.ctf;
 
-import dev.dowse.stream.Label;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
@@ -113,12 +112,13 @@ final class Tsdl {
 
     static String of(EventClass type) {
         EventClass.Subject subject = type.subject();
-        Label object = subject.object();
-        String provider = object == null ? "" : object.shortName() + ":";
-        return "event {\n    name = " + quoted(subject.kind().eventName(provider + subject.name()))
+        return "event {\n    name = " + quoted(ForeignNames.of(subject))
                 + ";\n    id = " + type.id() + ";\n    stream_id = 0;\n"
                 + (type.context().isEmpty() ? "" : "    context := " + struct(type.context()) + ";\n")
-                + "    fields := " + struct(type.fields()) + ";\n};\n";
+                + "    fields := "
+                + struct(type.fields().stream()
+                        .map(field -> ForeignNames.of(field, subject))
+                        .toList()) + ";\n};\n";
     }
 
     private static String quoted(String text) {

@@ -40,15 +40,7 @@ final class Summaries {
         this.tallies = new Tallies(grouping, plan.request().summaryInterval().isPresent(), began);
         probes.stream()
                 .filter(probe -> probe.kind() != EventSpec.Probe.Kind.INSIDE)
-                .forEach(probe -> tallies.expectProbe(probe.name().text(), kindOf(probe)));
-    }
-
-    private static SpanView.Kind kindOf(Probe probe) {
-        return switch (probe.kind()) {
-            case CALL, INSIDE -> SpanView.Kind.CALL;
-            case URETPROBE -> SpanView.Kind.RETURN;
-            case UPROBE, USDT -> SpanView.Kind.PROBE;
-        };
+                .forEach(probe -> tallies.expectProbe(probe.name().text(), Subject.kindOf(probe.kind())));
     }
 
     /** For when the kernel does not summarise. */
@@ -108,7 +100,7 @@ final class Summaries {
         List<Shape.Field> fields = probe.evaluation().groups();
         return new Subject(
                 probe.name().text(),
-                kindOf(probe),
+                Subject.kindOf(probe.kind()),
                 Optional.of(probe.object().text()),
                 fields.isEmpty() ? Optional.empty() : Optional.of(group(fields, group)));
     }

@@ -9,6 +9,7 @@ import dev.dowse.request.EventSpec;
 import dev.dowse.request.RequestException;
 import dev.dowse.stream.Label;
 import dev.dowse.stream.SpanView;
+import dev.dowse.summary.Subject;
 import dev.dowse.syscall.SyscallTable;
 import java.util.ArrayList;
 import java.util.BitSet;
@@ -84,20 +85,12 @@ final class EventChoice {
     private boolean takesProbe(SpanView span, Label object) {
         List<EventSpec> matching = events.stream()
                 .filter(event -> event instanceof EventSpec.Probe probe
-                        && isOfKind(probe, span.kind())
+                        && Subject.kindOf(probe.kind()) == span.kind()
                         && names(probe.object(), object)
                         && isAt(probe.where(), span.name().text()))
                 .toList();
         matching.forEach(unmatched::remove);
         return !matching.isEmpty();
-    }
-
-    private static boolean isOfKind(EventSpec.Probe probe, SpanView.Kind kind) {
-        return switch (probe.kind()) {
-            case CALL, INSIDE -> kind == SpanView.Kind.CALL;
-            case URETPROBE -> kind == SpanView.Kind.RETURN;
-            case UPROBE, USDT -> kind == SpanView.Kind.PROBE;
-        };
     }
 
     /** The files are elsewhere, so a path that is not absolute can only be matched by its last part. */

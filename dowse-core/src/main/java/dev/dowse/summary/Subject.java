@@ -1,6 +1,7 @@
 package dev.dowse.summary;
 
 import dev.dowse.event.Value;
+import dev.dowse.request.EventSpec;
 import dev.dowse.stream.SpanView;
 import java.util.Optional;
 
@@ -18,5 +19,14 @@ public record Subject(String name, SpanView.Kind kind, Optional<String> object, 
     public static Subject fault(boolean major) {
         return new Subject(
                 major ? "fault:major" : "fault:minor", SpanView.Kind.PROBE, Optional.empty(), Optional.empty());
+    }
+
+    /** Of the events that a probe gives. */
+    public static SpanView.Kind kindOf(EventSpec.Probe.Kind probe) {
+        return switch (probe) {
+            case CALL, INSIDE -> SpanView.Kind.CALL;
+            case URETPROBE, KRETPROBE -> SpanView.Kind.RETURN;
+            case UPROBE, USDT, TRACEPOINT, KPROBE -> SpanView.Kind.PROBE;
+        };
     }
 }
