@@ -7,7 +7,6 @@ import dev.dowse.request.RequestException;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.concurrent.Callable;
-import java.util.function.Supplier;
 import picocli.CommandLine;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -80,8 +79,9 @@ final class ProfileCommand implements Callable<Integer> {
             return run.execute(request, destination.name(), tracer -> {
                 Totals totals;
                 // A command's own output would land in the middle of the line.
-                try (Progress _ =
-                        new Progress(progress(request), request.target().isPresent())) {
+                try (Progress _ = new Progress(
+                        Progress.elapsed("profiling", request, "Ctrl-C shows the profile"),
+                        request.target().isPresent())) {
                     totals = tracer.writeTo(layout.applyTo(formats.output(destination)));
                 }
                 if (formats.format() != FormatOptions.Format.TEXT || destination.isFile()) {
@@ -98,14 +98,5 @@ final class ProfileCommand implements Callable<Integer> {
                     "a profile's perfetto format holds waits, which --on-cpu leaves out; use html or pprof");
         }
         builder.longWaits(Duration.ZERO);
-    }
-
-    private static Supplier<String> progress(Request request) {
-        long began = System.nanoTime();
-        String limit = request.timeLimit()
-                .map(time -> " of " + Math.ceilDiv(time.toMillis(), 1000) + " s")
-                .orElse("; Ctrl-C shows the profile");
-        return () ->
-                "profiling for " + Duration.ofNanos(System.nanoTime() - began).toSeconds() + " s" + limit;
     }
 }
