@@ -23,7 +23,7 @@ class DecodingTest extends EndToEnd {
     @ValueSource(strings = {"waiting", "processes"})
     void family(String name) throws Exception {
         Job job = dowse("-o", "trace.txt", fixture("family-" + name)).succeeds();
-        List<String> trace = Job.asIfQuick(Job.read(folder.resolve("trace.txt")))
+        List<String> trace = Job.read(folder.resolve("trace.txt"))
                 .lines()
                 .filter(line -> !line.contains(" write(fd: 1<"))
                 .toList();
@@ -35,7 +35,7 @@ class DecodingTest extends EndToEnd {
                             Pattern.quote(expected.replaceFirst("^!", "")).replace("*", "\\E.*\\Q") + "$")
                     .asPredicate();
             int found = IntStream.range(expected.startsWith("!") ? 0 : from, trace.size())
-                    .filter(i -> matches.test(trace.get(i)))
+                    .filter(i -> matches.test(trace.get(i)) || matches.test(Job.asIfQuick(trace.get(i) + "\n")))
                     .findFirst()
                     .orElse(-1);
             String call = expected.replaceAll("^[^a-z]*|[( ].*", "");
