@@ -141,7 +141,8 @@ static _Noreturn void become_jvm(pid_t child, int socket, int argc, char **argv)
         if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDWR) < 0)
             fail("open /dev/null");
 
-    char *home = realpath("/proc/self/exe", NULL), **jvm = calloc(argc + 5, sizeof(*jvm));
+    char *self = realpath("/proc/self/exe", NULL), *home = self ? strdup(self) : NULL,
+         **jvm = calloc(argc + 5, sizeof(*jvm));
     if (!home || !jvm)
         fail("find its own files; is /proc mounted");
     for (int level = 0; level < 2; level++)
@@ -149,7 +150,7 @@ static _Noreturn void become_jvm(pid_t child, int socket, int argc, char **argv)
     int signals = keep_back_signals();
     if (signals < 0 || fcntl(socket, F_SETFD, 0) || asprintf(&jvm[0], "%s/runtime/bin/java", home) < 0 ||
         asprintf(&jvm[1], "@%s/lib/jvm.options", home) < 0 ||
-        asprintf(&jvm[2], "-Ddowse.launcher=%d,%d,%d", child, socket, signals) < 0)
+        asprintf(&jvm[2], "-Ddowse.launcher=%d,%d,%d,%s", child, socket, signals, self) < 0)
         fail("prepare the JVM");
     jvm[3] = "dev.dowse.cli.Main";
     memcpy(jvm + 4, argv + 1, argc * sizeof(*argv));
@@ -170,6 +171,9 @@ static int moved_up(int fd)
 int main(int argc, char **argv)
 {
     environ = original_environment();
+    // A session's process outlives the terminal of the command that starts it.
+    if (getenv("DOWSE_DETACH") && (unsetenv("DOWSE_DETACH") || setsid() < 0))
+        fail("leave the terminal");
     int pair[2];
     if (socketpair(AF_UNIX, SOCK_SEQPACKET, 0, pair))
         fail("create a socket");

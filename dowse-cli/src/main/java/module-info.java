@@ -2,6 +2,7 @@
 module dev.dowse.cli {
     requires dev.dowse;
     requires info.picocli;
+    requires jdk.net;
 
     opens dev.dowse.cli to
             info.picocli;

@@ -2,15 +2,21 @@
 CLANG ?= clang
 target := ../../../target
 object := $(target)/classes/dev/dowse/capture/dowse.bpf.o
+counting := $(object:dowse.bpf.o=counting.bpf.o)
 abi := $(target)/generated-sources/bpf/dev/dowse/abi/Abi.java
 warnings := -Wall -Wextra -Wno-unused-parameter -Werror
 
-all: $(object) $(abi)
+MAKEFLAGS += --jobs=2
+
+all: $(object) $(counting) $(abi)
+
+# contexts.h says why there are two.
+$(counting): defines := -DREADS_COUNTERS
 
 # -g makes the BTF that CO-RE needs. Debian keeps <asm/types.h> in a folder that the BPF target does not search.
-$(object): $(wildcard *.c *.h abi/*.h) Makefile
+$(object) $(counting): $(wildcard *.c *.h abi/*.h) Makefile
 	mkdir -p $(@D)
-	$(CLANG) -target bpf -mcpu=v3 -O2 -g -fdebug-prefix-map=$(CURDIR)=. $(warnings) \
+	$(CLANG) -target bpf -mcpu=v3 -O2 -g -fdebug-prefix-map=$(CURDIR)=. $(warnings) $(defines) \
 		-idirafter /usr/include/x86_64-linux-gnu -c dowse.bpf.c -o $@
 
 $(abi): abi.h abi.awk $(wildcard abi/*.h)

@@ -3,6 +3,7 @@
 // abi.awk turns these files into dev.dowse.abi.Abi. It expects one field or constant on a line.
 #pragma once
 #include "abi/chunks.h"
+#include "abi/contexts.h"
 #include "abi/limits.h"
 #include "abi/plans.h"
 #include "abi/probes.h"

@@ -14,7 +14,7 @@ enum {
 static __always_inline void report_unbound(struct task_struct *task, struct ids ids, enum unbound_cause cause,
                                            __u32 file)
 {
-    struct life record = {.status = cause, .other = file};
+    struct life record = {.status = cause, .other = file, .amount = settings.first_probe};
     fill_header(&record.header, RECORD_UNBOUND, task, ids);
     send_notice(&record.header, sizeof(record), true);
 }
@@ -57,10 +57,10 @@ static __always_inline bool is_settled(const struct holding *holding)
     __u32 *anchor = anchor_of(holding->ids), file = holding->file;
     if (file) {
         __u32 *waiting = bpf_map_lookup_elem(&bindings, &file);
-        return !waiting || *waiting != holding->ids.pid || !ONCE(shared.active);
+        return !waiting || *waiting != holding->ids.pid || !is_active();
     }
     return !anchor || *anchor == ANCHOR_NOT_NEEDED || (*anchor == holding->ids.tid) == holding->wants_it ||
-           !ONCE(shared.active);
+           !is_active();
 }
 
 static long hold_once(__u32 index, struct holding *holding)

@@ -30,7 +30,7 @@ static __always_inline void report_span(struct span *span, enum outcome outcome,
 {
     span->outcome = outcome;
     if ((outcome == OUTCOME_RETURNED || !(span->flags & SPAN_QUIET)) && account(span, 0))
-        send_event(&span->header, sizeof(*span) + at_most(span->data_size, room));
+        send_event_of(own_task(), &span->header, sizeof(*span) + at_most(span->data_size, room));
     else
         report_dropped(span);
 }

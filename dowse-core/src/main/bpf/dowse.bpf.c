@@ -14,6 +14,8 @@
 #include "processes.c"
 #include "signals.c"
 #include "faults.c"
+#include "counters.c"
+#include "additions.c"
 #include "sweep.c"
 // clang-format on
 

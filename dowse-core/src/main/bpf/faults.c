@@ -51,6 +51,6 @@ int page_fault(struct bpf_perf_event_data *context)
     scratch->kind = CHUNK_MAPPING;
     describe_mapping(scratch, record->address);
     describe_mapping(scratch, ip);
-    send_event(&record->header, sizeof(*record) + used(scratch));
+    send_event_of(own_task(), &record->header, sizeof(*record) + used(scratch));
     return 0;
 }

@@ -203,7 +203,7 @@ static __always_inline struct file *file_of(struct task_struct *task, __u32 fd)
     struct fdtable *table = task->files->fdt;
     struct file *file = NULL;
     if (fd < table->max_fds)
-        bpf_probe_read_kernel(&file, sizeof(file), READ(table, fd) + fd);
+        bpf_probe_read_kernel(&file, sizeof(file), table->fd + fd);
     return file;
 }
 

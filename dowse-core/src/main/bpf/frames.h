@@ -88,7 +88,7 @@ __noinline int close_call(struct workspace *work)
         span->header = work->header;
         span->header.type = RECORD_RETURN;
     }
-    __u32 id = span->id;
+    __u32 id = span->id - settings.first_probe;
     struct probe *probe = bpf_map_lookup_elem(&probes, &id);
     bool returned = work->outcome == OUTCOME_RETURNED,
          wanted = !returned || (probe && evaluate(work, probe->on_return, IN_USER_CODE));

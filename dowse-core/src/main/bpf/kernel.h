@@ -29,6 +29,7 @@ enum {
     TASK_UNINTERRUPTIBLE = 0x2,
     TASK_STOPPED = 0x4,
     TASK_TRACED = 0x8,
+    TASK_DEAD = 0x80,
     TASK_NOLOAD = 0x400,
     TASK_FROZEN = 0x8000,
     PROT_EXEC = 4,
@@ -44,6 +45,10 @@ typedef struct {
 typedef struct {
     __u32 val;
 } kuid_t;
+
+typedef struct {
+    __u32 val;
+} kgid_t;
 
 typedef struct {
     unsigned long sig[1];
@@ -200,6 +205,7 @@ struct css_set {
 
 struct cred {
     kuid_t uid;
+    kgid_t gid;
 };
 
 struct maple_tree {
@@ -314,6 +320,9 @@ struct task_struct {
     int exit_code;
     int pid;
     int tgid;
+    int prio;
+    int static_prio;
+    struct task_struct *real_parent;
     struct task_struct *group_leader;
     struct pid *thread_pid;
     const struct cred *real_cred;

@@ -15,7 +15,7 @@ enum {
 static __always_inline bool is_watched(struct task_struct *task)
 {
     if (settings.scope == SCOPE_MARKED)
-        return marks_of(task->tgid) & (MEMBER_MARKS | MARK_OWNER);
+        return marks_of(task->tgid) & (MEMBER_MARKS | MARK_OWNER | MARK_LEFT);
     return (__u32)task->tgid != shared.own_tgid && !(task->flags & PF_KTHREAD);
 }
 

@@ -178,7 +178,7 @@ static __always_inline void trace_hit(struct pt_regs *regs, __u64 cookie, bool r
     struct site *site = bpf_map_lookup_elem(&sites, &index);
     // A call that began in scope ends wherever it does.
     bool inside = in_scope(task);
-    struct thread *thread = inside ? need_thread(task) : shared.active ? find_thread(task) : NULL;
+    struct thread *thread = inside ? need_thread(task) : is_active() ? find_thread(task) : NULL;
     if (!site || !thread || !is_bound_here(cookie >> 32, thread))
         return;
     struct workspace *work = take_workspace();
@@ -216,25 +216,25 @@ static __always_inline int hit(struct pt_regs *regs, bool returned)
 }
 
 // A program is loaded for one way of attaching, so each comes twice: for uprobe_multi links and for perf events.
-SEC("uprobe.s")
+SEC("uprobe" MAY_SLEEP)
 int link_site(struct pt_regs *regs)
 {
     return hit(regs, false);
 }
 
-SEC("uretprobe.s")
+SEC("uretprobe" MAY_SLEEP)
 int link_return(struct pt_regs *regs)
 {
     return hit(regs, true);
 }
 
-SEC("uprobe.s")
+SEC("uprobe" MAY_SLEEP)
 int perf_site(struct pt_regs *regs)
 {
     return hit(regs, false);
 }
 
-SEC("uretprobe.s")
+SEC("uretprobe" MAY_SLEEP)
 int perf_return(struct pt_regs *regs)
 {
     return hit(regs, true);

@@ -23,7 +23,7 @@ int process_fork(__u64 *context)
     struct life record = {.other = visible_ids(child).pid};
     fill_header(&record.header, RECORD_FORK, parent, visible_ids(parent));
     if (record.header.pid)
-        send_notice(&record.header, sizeof(record), false);
+        send_notice_of(own_task(), &record.header, sizeof(record));
     return 0;
 }
 
@@ -42,7 +42,18 @@ static __always_inline void report_exec(struct task_struct *task, struct linux_b
     struct life *record = RECORD_IN(scratch, struct life);
     *record = (struct life){.other = former_tid, .status = program->interp != program->filename, .amount = size};
     fill_header(&record->header, RECORD_EXEC, task, ids);
-    send_notice(&record->header, sizeof(*record) + used(scratch), false);
+    send_notice_of(own_task(), &record->header, sizeof(*record) + used(scratch));
+}
+
+static __always_inline void renew_thread(struct task_struct *task, struct thread *thread, struct ids ids)
+{
+    thread->kernel_tid = task->pid;
+    thread->ids = ids;
+    if (is_active())
+        end_process_calls(task, OUTCOME_EXECUTED);
+    thread->innermost = 0;
+    // The tracer keeps descriptions by thread id.
+    __builtin_memset(thread->descriptors, 0, sizeof(thread->descriptors));
 }
 
 SEC("tp_btf/sched_process_exec")
@@ -65,21 +76,27 @@ int process_exec(__u64 *context)
     if (!thread && standing_of(task) == OUTSIDE && !(marks_of_task(task) & MEMBER_MARKS))
         return 0;
     struct ids ids = visible_ids(task);
-    __u32 former_tid = ids.tid;
-    if (thread) {
-        former_tid = thread->ids.tid;
-        thread->kernel_tid = task->pid;
-        thread->ids = ids;
-        if (shared.active)
-            end_process_calls(task, OUTCOME_EXECUTED);
-        thread->innermost = 0;
-        // The tracer keeps descriptions by thread id.
-        __builtin_memset(thread->descriptors, 0, sizeof(thread->descriptors));
-    }
+    __u32 former_tid = thread ? thread->ids.tid : ids.tid;
+    if (thread)
+        renew_thread(task, thread, ids);
     anchor_on_exec(task, ids);
     if (ids.pid && in_scope(task))
         report_exec(task, (struct linux_binprm *)context[2], ids, former_tid);
     return 0;
+}
+
+// Once tracing has stopped, what is still open is left for the last sweep.
+static __always_inline void end_thread(struct task_struct *task, struct thread *thread, bool last, bool inside)
+{
+    if (thread && is_active()) {
+        abandon_syscall(thread, OUTCOME_THREAD_ENDED);
+        if (!last)
+            end_thread_calls(task, thread);
+        __u64 key = (__u64)task;
+        bpf_map_delete_elem(&threads, &key);
+    }
+    if (last && is_active() && (thread || inside))
+        end_process_calls(task, OUTCOME_THREAD_ENDED);
 }
 
 SEC("tp_btf/sched_process_exit")
@@ -96,17 +113,7 @@ int process_exit(__u64 *context)
 
     struct ids ids = visible_ids(task);
     anchor_on_exit(task, ids);
-    // Once tracing has stopped, what is still open is left for the last sweep.
-    if (thread && shared.active) {
-        abandon_syscall(thread, OUTCOME_THREAD_ENDED);
-        if (!last)
-            end_thread_calls(task, thread);
-        __u64 key = (__u64)task;
-        bpf_map_delete_elem(&threads, &key);
-    }
-
-    if (last && shared.active && (thread || inside))
-        end_process_calls(task, OUTCOME_THREAD_ENDED);
+    end_thread(task, thread, last, inside);
 
     // Threads that end together can each find that none is left; the first to say so reports the process.
     bool reports_process = last && inside && !(change_marks(task->tgid, MARK_ENDED, 0) & MARK_ENDED);
@@ -119,7 +126,7 @@ int process_exit(__u64 *context)
         if (task->pid != task->tgid)
             record.amount += task->group_leader->se.sum_exec_runtime;
         fill_header(&record.header, reports_process ? RECORD_EXIT : RECORD_THREAD_EXIT, task, ids);
-        send_notice(&record.header, sizeof(record), false);
+        send_notice_of(own_task(), &record.header, sizeof(record));
     }
 
     // Last, because the tracer stops when it sees no members.
@@ -140,7 +147,7 @@ int mark_task(struct bpf_iter__task *context)
         return 0;
     __u32 mark = shared.wanted_mark;
     __u32 id = mark == MARK_THREAD ? task->pid : task->tgid;
-    change_marks(id, mark, 0);
+    change_marks(id, mark, mark == MARK_LEFT ? MARK_PROCESS : 0);
     if (mark == MARK_THREAD)
         change_marks(task->tgid, MARK_OWNER, 0);
     // Checked afterwards: either this sees that the task has ended, or its exit sees the mark.

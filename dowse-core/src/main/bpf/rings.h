@@ -41,11 +41,18 @@ static __always_inline __u64 wake_flags(void *ring, __u64 threshold)
     return BPF_RB_FORCE_WAKEUP;
 }
 
+enum {
+    SMALL_RECORD = 256
+};
+
 static __always_inline bool try_send(struct header *record, __u64 size)
 {
     void *ring = event_ring();
     record->lost = shared.lost_total;
-    return !bpf_ringbuf_output(ring, record, size, wake_flags(ring, settings.wake_threshold));
+    // Of the small records, it is enough that one in eight looks at how full the ring is.
+    bool looks = size > SMALL_RECORD || !(mix(0, record->time) & 7);
+    return !bpf_ringbuf_output(ring, record, size,
+                               looks ? wake_flags(ring, settings.wake_threshold) : BPF_RB_NO_WAKEUP);
 }
 
 static __always_inline bool send_event(struct header *record, __u64 size)
@@ -75,10 +82,11 @@ static __always_inline void wake_reader(void)
     send_notice(&record, sizeof(record), true);
 }
 
-// A sweep stops short of filling the ring; the tracer empties it and runs the sweep again.
+// A sweep stops short of filling the ring; the tracer empties it and runs the sweep again. Not so an addition's, since
+// other events go on, and the ring may never be empty.
 static __always_inline bool ring_is_filling(void)
 {
-    bool is_filling = bpf_ringbuf_query(event_ring(), BPF_RB_AVAIL_DATA) >= settings.wake_threshold;
+    bool is_filling = !is_addition() && bpf_ringbuf_query(event_ring(), BPF_RB_AVAIL_DATA) >= settings.wake_threshold;
     if (is_filling)
         shared.sweep_unfinished = true;
     return is_filling;

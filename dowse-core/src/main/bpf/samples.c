@@ -24,7 +24,7 @@ int cpu_sample(struct bpf_perf_event_data *context)
         return 0;
     struct running record = {.time = settings.sums_running ? timeline->unsampled : period, .gate = gate};
     head_record(&record.header, timeline, RECORD_SAMPLE, SLOT_SAMPLE);
-    if (send_event(&record.header, sizeof(record)))
+    if (send_event_of(own_task(), &record.header, sizeof(record)))
         timeline->unsampled = 0;
     return 0;
 }

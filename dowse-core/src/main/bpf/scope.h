@@ -106,9 +106,10 @@ enum standing {
 static __always_inline enum standing standing_of(struct task_struct *task)
 {
     __u32 found = marks_of_task(task);
-    if (settings.scope == SCOPE_MARKED && !(found & MEMBER_MARKS))
+    // An addition's hooks come after the one that unmarks a process as it ends.
+    if (settings.scope == SCOPE_MARKED && !(found & (MEMBER_MARKS | (is_addition() ? MARK_ENDED : 0))))
         return OUTSIDE;
-    if (found & MARK_EXCLUDED || !shared.active || (__u32)task->tgid == shared.own_tgid)
+    if (found & MARK_EXCLUDED || !is_active() || (__u32)task->tgid == shared.own_tgid)
         return OUTSIDE;
     if (settings.scope == SCOPE_USER && task->real_cred->uid.val != settings.scope_value)
         return OUTSIDE;

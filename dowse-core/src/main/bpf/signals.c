@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 // Signals, as they reach a traced thread.
-#include "rings.h"
+#include "contexts.h"
 #include "scope.h"
 
 // In place of a siginfo, a sender can pass one of these: for a signal from the current task, or from the kernel.
@@ -27,7 +27,7 @@ static __always_inline int report_signal(struct task_struct *task, int number, _
     }
     fill_header(&record.header, RECORD_SIGNAL, task, visible_ids(task));
     if (record.header.pid)
-        send_notice(&record.header, sizeof(record), false);
+        send_notice_of(plain((__u64)task), &record.header, sizeof(record));
     return 0;
 }
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 // What happens to a syscall or a call when it ends: the filters, and the summary's cells.
 #pragma once
-#include "rings.h"
+#include "contexts.h"
 
 // One cell for each name, error and range of durations. The tracer changes the epoch, then empties the old one's cells.
 MAP(cells, HASH, struct cell_key, struct cell, 1, 0);

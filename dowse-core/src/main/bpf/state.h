@@ -19,6 +19,22 @@
 const volatile struct settings settings SEC(".rodata.settings") = {};
 struct shared shared SEC(".data.shared") = {};
 
+// Events that are added to a running trace get a copy of these programs, which shares the trace's scope and rings.
+struct {
+    __u64 began;
+    bool is_on;
+} addition SEC(".data.addition") = {};
+
+static __always_inline bool is_addition(void)
+{
+    return settings.first_probe;
+}
+
+static __always_inline bool is_active(void)
+{
+    return ONCE(shared.active) && (!is_addition() || ONCE(addition.is_on));
+}
+
 enum syscall_state {
     SYSCALL_NONE,
     SYSCALL_OPEN,    // it will be reported
@@ -37,6 +53,7 @@ struct thread {
     __u32 binding;   // the newest through which a probe has fired
     __u64 innermost; // the frame of an open call, or 0
     __u64 probe_cost;
+    __u64 task;
     __u64 jump_frame; // of the jump that it is about to make to a probed entry
     __u8 jump_role;
     bool has_called;
@@ -127,6 +144,7 @@ static __always_inline struct thread *need_thread(struct task_struct *task)
         return NULL;
     }
     thread->kernel_tid = task->pid;
+    thread->task = key;
     thread->ids = ids;
     return thread;
 }

@@ -19,10 +19,15 @@ static __always_inline void announce(struct span *open, const __u32 size, struct
         thread->wants_stack = shared.wants_stacks = true;
         return;
     }
-    struct span *copy = bpf_ringbuf_reserve(event_ring(), size, 0);
+    bool with_context = thread && settings.contexts;
+    struct span *copy = bpf_ringbuf_reserve(event_ring(), size + (with_context ? sizeof(struct context) : 0), 0);
     if (!copy)
         return;
     bpf_probe_read_kernel(copy, size, open);
+    if (with_context) {
+        copy->header.type |= WITH_CONTEXT;
+        fill_context((void *)copy + size, thread->task);
+    }
     copy->header.time = now;
     copy->header.lost = shared.lost_total;
     copy->outcome = OUTCOME_PENDING;
@@ -70,7 +75,7 @@ int stack_blocked(struct bpf_iter__task *context)
     struct task_struct *task = context->task;
     struct thread *thread = task ? find_thread(task) : NULL;
     if (!thread || thread->syscall_state != SYSCALL_OPEN || thread->syscall.flags & SPAN_STACKED ||
-        (shared.active && !thread->wants_stack))
+        (is_active() && !thread->wants_stack))
         return 0;
     __u64 start = thread->syscall.start;
     struct stack_buffer *buffer = begin_stack(task, thread->ids, start, settings.user_stacks);
@@ -121,7 +126,7 @@ int stop_open_spans(void *context)
 {
 
     bpf_for_each_map_elem(&threads, stop_syscall, NULL, 0);
-    if (settings.traces_calls && !shared.sweep_unfinished)
+    if (settings.traces_calls && (is_addition() || !shared.sweep_unfinished))
         bpf_for_each_map_elem(&calls, stop_call, NULL, 0);
     if (settings.times && !shared.sweep_unfinished)
         bpf_for_each_map_elem(&timelines, stop_timeline, NULL, 0);

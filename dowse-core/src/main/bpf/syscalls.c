@@ -7,6 +7,10 @@
 #include "stacks.h"
 #include "x86_64.h"
 
+enum {
+    SHORT_INPUTS = 48
+};
+
 MAP(last_sample, PERCPU_ARRAY, __u32, __u64, 1, 0);
 
 static __always_inline bool is_sampled(__u64 now)
@@ -49,7 +53,12 @@ static __always_inline void keep_inputs(struct thread *thread, const struct plan
 
     __u64 size = used(scratch);
     if (size <= INLINE_DATA) {
-        bpf_probe_read_kernel(thread->data, size, scratch->data);
+        // A few moves cost less than a call.
+        if (size <= SHORT_INPUTS)
+            for (int i = 0; i < SHORT_INPUTS / 8; i++)
+                ((__u64 *)thread->data)[i] = ((__u64 *)scratch->data)[i];
+        else
+            bpf_probe_read_kernel(thread->data, size, scratch->data);
         thread->data_size = size;
         return;
     }
@@ -78,7 +87,7 @@ __noinline int abandon_syscall(struct thread *thread, __u32 outcome)
     struct span *span = &thread->syscall;
     span->outcome = outcome;
     span->header.time = bpf_ktime_get_ns();
-    if (!account(span, 0) || state != SYSCALL_OPEN || !send_event(&span->header, kept_size(thread)))
+    if (!account(span, 0) || state != SYSCALL_OPEN || !send_event_of(thread->task, &span->header, kept_size(thread)))
         forget_descriptors(thread);
     return 0;
 }
@@ -188,7 +197,7 @@ __noinline int send_syscall(struct thread *thread, const struct plan *plan, __u3
     // After a successful exec the same addresses belong to another program.
     bool retries = (lacks_inputs || thread->faulted) && !(plan->flags & PLAN_EXECUTES && !error);
     if (!retries && !has_outputs)
-        return send_event(&span->header, kept_size(thread));
+        return send_event_of(thread->task, &span->header, kept_size(thread));
 
     struct scratch *scratch = take_scratch(FOR_EXIT);
     if (!scratch)
@@ -204,7 +213,7 @@ __noinline int send_syscall(struct thread *thread, const struct plan *plan, __u3
         scratch->kind = CHUNK_EXIT;
         follow_rules(scratch, thread, plan->on_exit, RULE_INTERRUPTED, error ? RULE_INTERRUPTED : 0);
     }
-    return send_event(&scratch->span.header, sizeof(struct span) + used(scratch));
+    return send_event_of(thread->task, &scratch->span.header, sizeof(struct span) + used(scratch));
 }
 
 SEC("tp_btf/sys_exit")
@@ -213,9 +222,9 @@ int syscall_exit(__u64 *context)
     const struct pt_regs *regs = (const struct pt_regs *)context[0];
     long result = context[1];
     struct task_struct *task = current;
-    if (settings.user_stacks || settings.times)
+    if ((settings.user_stacks || settings.times) && !is_addition())
         note_mapped_code(regs, result);
-    if ((settings.scope == SCOPE_MARKED && !(marks_of_task(task) & MEMBER_MARKS)) || !shared.active)
+    if ((settings.scope == SCOPE_MARKED && !(marks_of_task(task) & (MEMBER_MARKS | MARK_LEFT))) || !is_active())
         return 0;
     // A call that was admitted gets its exit, even if it has changed the thread's user, name or CPU.
     struct thread *thread = find_thread(task);
@@ -264,8 +273,9 @@ int find_blocked(struct bpf_iter__task *context)
     thread->kernel_tid = task->pid;
     thread->ids = visible_ids(task);
     thread->syscall_state = settings.sends_events ? SYSCALL_OPEN : SYSCALL_TIMED;
-    open_syscall(thread, task, regs, shared.began, SPAN_EARLY);
+    open_syscall(thread, task, regs, is_addition() ? addition.began : shared.began, SPAN_EARLY);
     __u64 key = (__u64)task;
+    thread->task = key;
     if (thread->ids.pid)
         bpf_map_update_elem(&threads, &key, thread, BPF_NOEXIST);
     return 0;

@@ -2,7 +2,7 @@
 // Accounts for each thread's time. Only the thread's own CPU changes its timeline, with interrupts off, apart from a
 // waker, who writes while the thread is off the CPU.
 #pragma once
-#include "rings.h"
+#include "contexts.h"
 #include "scope.h"
 
 enum {
@@ -17,6 +17,7 @@ enum phase {
 
 struct timeline {
     struct header header; // with the name that it had last
+    __u64 task;
     __u64 since;
     __u64 unsampled;
     __u64 flushed;
@@ -65,6 +66,7 @@ static __always_inline struct timeline *begin_timeline(struct task_struct *task,
         count_loss(LOSS_THREADS_FULL);
     } else if (is_new) {
         fill_header(&timeline->header, RECORD_WAITS, task, ids);
+        timeline->task = key;
         timeline->since = timeline->flushed = now;
         timeline->phase = PHASE_RUNNING;
     }
@@ -99,7 +101,7 @@ static __always_inline void send_waits(struct timeline *timeline, const struct w
     head_record(&record->header, timeline, RECORD_WAITS, slot);
     record->sum = *sum;
     record->is_long = is_long;
-    if (!try_send(&record->header, sizeof(*record)))
+    if (!try_send_of(timeline->task, &record->header, sizeof(*record)))
         count_losses(LOSS_RING_FULL, sum->count);
 }
 

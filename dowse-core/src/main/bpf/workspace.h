@@ -93,10 +93,14 @@ static __always_inline void release_workspace(struct workspace *work)
     ONCE(work->taken) = 0;
 }
 
-// Pages that the target has not touched yet are faulted in.
+// Pages that the target has not touched yet are faulted in, unless the program reads counters and so cannot sleep.
 static __always_inline bool read_user(void *to, __u64 size, __u64 address)
 {
+#ifdef READS_COUNTERS
+    return !bpf_probe_read_user(to, size, (void *)address);
+#else
     return !bpf_copy_from_user(to, size, (void *)address);
+#endif
 }
 
 // A probe in user code can sleep, and reads only the target's memory. One in the kernel cannot, and reads both.
@@ -120,6 +124,6 @@ static __always_inline struct span *begin_span(struct workspace *work, __u32 pro
     span->header = work->header;
     span->header.type = type;
     span->start = work->header.time;
-    span->id = probe;
+    span->id = settings.first_probe + probe;
     return span;
 }

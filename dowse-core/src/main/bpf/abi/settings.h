@@ -17,7 +17,8 @@ enum mark {
     MARK_HELD = 4, // a command that has not executed yet
     MARK_EXCLUDED = 8,
     MARK_ENDED = 16, // its exit has been reported
-    MARK_OWNER = 32, // of a thread that is marked
+    MARK_OWNER = 32, // of a thread that is marked, or about to be
+    MARK_LEFT = 64,  // it has been taken out of scope, perhaps in the middle of a call
 };
 
 // Constant once loaded, so the verifier removes the code that a request does not need.
@@ -54,6 +55,10 @@ struct settings {
     __u32 waker_stacks;
     __u32 has_gates;
     __u32 binds_probes;
+    __u32 contexts;
+    __u32 counter_count;
+    __u32 thread_counters; // a bit for each that is not a CPU's
+    __u32 first_probe;     // not 0 for events that are added to a running trace
     __u32 marks_threads;
     __u32 comm_count;
     __u64 comms[MAX_COMMS * 2];

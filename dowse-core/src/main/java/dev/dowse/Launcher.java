@@ -7,6 +7,7 @@ import dev.dowse.sys.Epoll;
 import dev.dowse.sys.Memory;
 import dev.dowse.sys.Terminals;
 import java.nio.ByteBuffer;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalInt;
@@ -21,6 +22,7 @@ public final class Launcher {
     private static final int SI_KERNEL = 0x80;
     private static final AtomicBoolean TAKEN = new AtomicBoolean();
 
+    private final Path path;
     private final int child;
     private final Descriptor socket;
     private final Descriptor signals;
@@ -34,6 +36,7 @@ public final class Launcher {
         child = Integer.parseInt(numbers[0]);
         socket = new Descriptor(Integer.parseInt(numbers[1]));
         signals = new Descriptor(Integer.parseInt(numbers[2]));
+        path = Path.of(numbers[3]);
         epoll.watch(signals.number());
     }
 
@@ -41,7 +44,12 @@ public final class Launcher {
     public static Optional<Launcher> take() {
         return Optional.ofNullable(System.getProperty("dowse.launcher"))
                 .filter(numbers -> !TAKEN.getAndSet(true))
-                .map(numbers -> new Launcher(numbers.split(",", -1)));
+                .map(numbers -> new Launcher(numbers.split(",", 4)));
+    }
+
+    /** The launcher itself, by which dowse can be started again. */
+    public Path path() {
+        return path;
     }
 
     /** The height of the terminal on a descriptor, if it is one. */

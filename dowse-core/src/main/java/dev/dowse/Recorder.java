@@ -3,12 +3,12 @@ package dev.dowse;
 import dev.dowse.ctf.Bounds;
 import dev.dowse.ctf.Description;
 import dev.dowse.ctf.Folder;
+import dev.dowse.ctf.PieceSink;
 import dev.dowse.ctf.RecordingSink;
 import dev.dowse.event.Totals;
 import dev.dowse.request.EventSpec;
 import dev.dowse.request.Request;
 import dev.dowse.request.RequestException;
-import dev.dowse.stream.EventSink;
 import java.io.IOException;
 import java.nio.file.FileSystemException;
 import java.nio.file.Path;
@@ -37,15 +37,19 @@ public final class Recorder {
     private static final Duration LEAST_TIME = Duration.ofMillis(100);
 
     private final Path path;
-    private final boolean replaces;
+    private final Folder.Existing existing;
     private final Optional<Folder.Owner> owner;
     private final Bounds bounds;
     private final Consumer<String> notices;
 
     private Recorder(
-            Path path, boolean replaces, Optional<Folder.Owner> owner, Bounds bounds, Consumer<String> notices) {
+            Path path,
+            Folder.Existing existing,
+            Optional<Folder.Owner> owner,
+            Bounds bounds,
+            Consumer<String> notices) {
         this.path = path;
-        this.replaces = replaces;
+        this.existing = existing;
         this.owner = owner;
         this.bounds = bounds;
         this.notices = notices;
@@ -53,17 +57,22 @@ public final class Recorder {
 
     /** A directory that does not exist yet. It and its files will be private to their owner. */
     public static Recorder to(Path directory) {
-        return new Recorder(directory, false, Optional.empty(), Bounds.UNBOUNDED, Output::log);
+        return new Recorder(directory, Folder.Existing.REFUSE, Optional.empty(), Bounds.UNBOUNDED, Output::log);
     }
 
     /** The directory may exist, if it is empty or holds nothing but a recording. That is removed when the new one starts. */
     public Recorder replacing() {
-        return new Recorder(path, true, owner, bounds, notices);
+        return new Recorder(path, Folder.Existing.REPLACE, owner, bounds, notices);
+    }
+
+    /** The recording is in pieces, and they follow any that the directory already holds. */
+    public Recorder continuing() {
+        return new Recorder(path, Folder.Existing.CONTINUE, owner, bounds, notices);
     }
 
     /** Whom the recording belongs to, if root makes it. */
     public Recorder withOwner(int uid, int gid) {
-        return new Recorder(path, replaces, Optional.of(new Folder.Owner(uid, gid)), bounds, notices);
+        return new Recorder(path, existing, Optional.of(new Folder.Owner(uid, gid)), bounds, notices);
     }
 
     /** Stops the trace before the recording, with all the pieces that are kept, is larger than this. */
@@ -96,14 +105,14 @@ public final class Recorder {
 
     /** Who gets the text of each {@link Event.Notice}, which is also recorded; by default the logger {@code dev.dowse}. */
     public Recorder withNotices(Consumer<String> receiver) {
-        return new Recorder(path, replaces, owner, bounds, receiver);
+        return new Recorder(path, existing, owner, bounds, receiver);
     }
 
     private Recorder with(Bounds changed) {
-        return new Recorder(path, replaces, owner, changed, notices);
+        return new Recorder(path, existing, owner, changed, notices);
     }
 
-    private static long checked(String what, long bytes) {
+    static long checked(String what, long bytes) {
         if (bytes < LEAST_BYTES) {
             throw new RequestException("the " + what + " is " + bytes + " bytes; give 64K or more");
         }
@@ -120,20 +129,21 @@ public final class Recorder {
             throw new RequestException("--keep counts the pieces of a recording that rotates; add --rotate");
         }
         try {
-            new Folder(path, replaces, owner).check();
+            folder().check();
         } catch (IOException e) {
             throw new RequestException(String.valueOf(e.getMessage()), e);
         }
     }
 
+    Folder folder() {
+        return new Folder(path, existing, owner);
+    }
+
     /** Gives a sink to what runs a trace, and returns the account of what was recorded. */
-    Totals record(Request request, LongSupplier stopNanos, Source source) throws IOException, InterruptedException {
-        if (request.summary().isPresent() || request.profiles()) {
-            throw new RequestException("a recording holds events; ask for the summary or the profile when it is read");
-        }
+    Totals record(Request request, LongSupplier clock, Source source) throws IOException, InterruptedException {
+        PieceSink.Trace trace = describe(request, notices, clock);
         check();
-        try (RecordingSink sink =
-                new RecordingSink(new Folder(path, replaces, owner), bounds, contentsOf(request), notices, stopNanos)) {
+        try (RecordingSink sink = new RecordingSink(folder(), bounds, trace)) {
             try {
                 source.run(sink);
             } catch (RecordingSink.Full e) {
@@ -146,13 +156,21 @@ public final class Recorder {
     }
 
     interface Source {
-        void run(EventSink sink) throws IOException, InterruptedException;
+        void run(PieceSink sink) throws IOException, InterruptedException;
+    }
+
+    static PieceSink.Trace describe(Request request, Consumer<String> notices, LongSupplier clock) {
+        if (request.summary().isPresent() || request.profiles()) {
+            throw new RequestException("a recording holds events; ask for the summary or the profile when it is read");
+        }
+        return new PieceSink.Trace(contentsOf(request), notices, clock);
     }
 
     private static Set<Description.Content> contentsOf(Request request) {
+        // With nothing to record at first, events are to be added.
         boolean hasEvents = request.events().isEmpty()
                 ? !request.offCpu() && !request.onCpu()
-                : !request.events().equals(EventSpec.parse("none"));
+                : !request.events().equals(EventSpec.parse("none")) || (!request.offCpu() && !request.onCpu());
         Map<Description.Content, Boolean> has = Map.of(
                 Description.Content.EVENTS, hasEvents,
                 Description.Content.STACKS, hasEvents && request.takesStacks(),

@@ -49,4 +49,12 @@ public sealed class TraceException extends RuntimeException {
             throw new CommandFailed(e);
         }
     }
+
+    static void run(Runnable action) {
+        try {
+            action.run();
+        } catch (SystemException e) {
+            throw of(e);
+        }
+    }
 }

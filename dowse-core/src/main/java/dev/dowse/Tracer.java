@@ -1,8 +1,13 @@
 package dev.dowse;
 
+import static java.util.Objects.requireNonNull;
+
+import dev.dowse.capture.Additions;
 import dev.dowse.capture.Capture;
+import dev.dowse.capture.CounterSource;
+import dev.dowse.capture.Delivery;
 import dev.dowse.capture.Features;
-import dev.dowse.capture.HeldCommand;
+import dev.dowse.ctf.PieceSink;
 import dev.dowse.decode.Decoder;
 import dev.dowse.event.Event;
 import dev.dowse.event.Totals;
@@ -15,8 +20,11 @@ import dev.dowse.sys.SystemException;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A running trace.
@@ -29,13 +37,25 @@ import java.util.function.Consumer;
  * }
  *
  * <p>One thread takes the events, once, with {@link #forEach}, {@link #writeTo} or {@link #recordTo}. Any thread may
- * call {@link #stop} and {@link #close}. A slow consumer never holds up the target: events wait in bounded buffers, and
+ * call the other methods. A slow consumer never holds up the target: events wait in bounded buffers, and
  * those that do not fit are counted and reported as {@link Event.Lost}.
  */
 public final class Tracer implements AutoCloseable {
     private final Plan plan;
     private final Capture capture;
     private final AtomicBoolean consumed = new AtomicBoolean();
+    private final CompletableFuture<Totals> ended = new CompletableFuture<>();
+
+    // Only the thread that takes the events uses these.
+    private @Nullable Decoder decoder;
+    private @Nullable PieceSink pieces;
+
+    /** Events that have been added to a running trace. Closing it again does nothing. */
+    public interface Addition extends AutoCloseable {
+        /** Returns when none of them can begin any more, and their probes are gone. Open calls end as unfinished. */
+        @Override
+        void close();
+    }
 
     private Tracer(Plan plan, Capture capture) {
         this.plan = plan;
@@ -55,6 +75,24 @@ public final class Tracer implements AutoCloseable {
         });
     }
 
+    /** As {@link #launch}, but the command goes on waiting, so that another tracer can launch it. */
+    public static Tracer attach(Request request, Command command) {
+        return TraceException.guard(() -> {
+            Plan plan = plan(request, Optional.of(command.held().launch()));
+            return new Tracer(plan, Capture.start(plan, command.held().child()));
+        });
+    }
+
+    /**
+     * Looks up all that a request names in its target, and attaches nothing.
+     *
+     * @throws RequestException if something does not exist
+     */
+    public static void check(Request request) {
+        CounterSource.check(
+                TraceException.guard(() -> plan(request, Optional.empty())).context());
+    }
+
     /**
      * Starts tracing, then lets a command run. The command is the target, from its first instruction, unless the
      * request has its own; then the command only sets how long to trace. Close the tracer before the command.
@@ -63,18 +101,16 @@ public final class Tracer implements AutoCloseable {
      * @throws TraceException if the host does not allow it, or the command cannot be executed
      */
     public static Tracer launch(Request request, Command command) {
-        return TraceException.guard(() -> {
-            HeldCommand held = command.held();
-            Plan plan = plan(request, Optional.of(held.launch()));
-            Capture capture = Capture.start(plan, held.child());
-            try {
-                held.release();
-            } catch (RuntimeException e) {
-                capture.close();
-                throw e;
-            }
-            return new Tracer(plan, capture);
-        });
+        Tracer tracer = attach(request, command);
+        try {
+            return TraceException.guard(() -> {
+                command.held().release();
+                return tracer;
+            });
+        } catch (RuntimeException e) {
+            tracer.close();
+            throw e;
+        }
     }
 
     private static Plan plan(Request request, Optional<Plan.Launch> launch) {
@@ -113,20 +149,99 @@ public final class Tracer implements AutoCloseable {
      * @throws RequestException if the directory cannot be used, or the request is for a summary or a profile
      */
     public Totals recordTo(Recorder recorder) throws IOException, InterruptedException {
-        return recorder.record(plan.request(), capture::stopNanos, sink -> run(sink, true));
+        return recorder.record(plan.request(), capture::clock, this::record);
+    }
+
+    /** Keeps the newest events in a flight recorder, on this thread, until the trace ends. */
+    public Totals recordTo(FlightRecorder recorder) throws IOException, InterruptedException {
+        return recorder.record(this, plan.request(), capture::clock, this::record);
+    }
+
+    private void record(PieceSink sink) throws IOException, InterruptedException {
+        pieces = sink;
+        run(sink, true);
     }
 
     private Totals run(EventSink sink, boolean showsProcesses) throws IOException, InterruptedException {
         if (consumed.getAndSet(true)) {
             throw new IllegalStateException("a tracer's events can be taken only once");
         }
+        Decoder running = new Decoder(plan, capture, sink, showsProcesses);
+        decoder = running;
         try {
-            return new Decoder(plan, capture, sink, showsProcesses).run();
+            return running.run();
         } catch (SystemException e) {
             throw TraceException.of(e);
         } finally {
             capture.stop();
+            ended.complete(running.totals());
         }
+    }
+
+    /**
+     * Waits until all that has happened so far has been handed to the callback, or written, and gives the totals up to
+     * then. Another thread must be taking the events. If the trace is ending, it waits for the end.
+     */
+    public Totals flush() throws InterruptedException {
+        return afterEvents(() -> {});
+    }
+
+    /** The same, and then a recording that is in pieces begins a new one. */
+    public Totals rotate() throws InterruptedException {
+        return afterEvents(() -> {
+            if (pieces != null) {
+                pieces.rotate();
+            }
+        });
+    }
+
+    private Totals afterEvents(Delivery.Work work) throws InterruptedException {
+        CompletableFuture<Totals> done = new CompletableFuture<>();
+        capture.afterRecords(new Delivery.Errand(() -> {
+            work.run();
+            done.complete(requireNonNull(decoder).totals());
+        }));
+        try {
+            return (Totals) CompletableFuture.anyOf(done, ended).get();
+        } catch (ExecutionException e) {
+            throw new AssertionError(e);
+        }
+    }
+
+    /**
+     * Adds events, in the syntax of {@code -e}, and returns once they are live. The others go on without a gap. To begin
+     * with none, ask for the event {@code none}.
+     *
+     * @throws RequestException if they do not exist, or the trace is a summary, a profile or a call graph, or has
+     *     {@code inside}; then nothing has changed
+     */
+    public Addition add(String events) {
+        return add(events, Optional.empty());
+    }
+
+    /** The same, with a name for the probes' events in place of their own. */
+    public Addition add(String events, String name) {
+        return add(events, Optional.of(name));
+    }
+
+    private Addition add(String events, Optional<String> name) {
+        Additions.Added added = TraceException.guard(() -> capture.additions().add(EventSpec.parse(events), name));
+        return () -> TraceException.run(() -> capture.additions().remove(added));
+    }
+
+    /**
+     * Adds a process to a trace of named processes, and gives it the probes that have been added. False if the trace
+     * has ended, as it does when no process is left.
+     *
+     * @throws RequestException if there is no such process, or the request itself has probes in user code
+     */
+    public boolean track(int pid) {
+        return TraceException.guard(() -> capture.additions().track(pid));
+    }
+
+    /** Takes a process out again. Its followed children stay. */
+    public void untrack(int pid) {
+        TraceException.run(() -> capture.additions().untrack(pid));
     }
 
     /** Ends the trace. The events so far are still delivered, and open calls are reported as unfinished. */
@@ -142,9 +257,11 @@ public final class Tracer implements AutoCloseable {
     @Override
     public void close() {
         try {
-            capture.close();
-        } catch (SystemException e) {
-            throw TraceException.of(e);
+            TraceException.run(capture::close);
+        } finally {
+            if (!consumed.get()) {
+                ended.complete(new Totals(0, 0, 0));
+            }
         }
     }
 }

@@ -34,6 +34,13 @@ final class CaptureOptions {
             description = "Stop after this long, such as 10s.")
     private @Nullable Duration time;
 
+    @Option(
+            names = "--context",
+            paramLabel = "NAME,...",
+            description = "Add to each event: ppid, uid, gid, cgroup, vpid, vtid, prio, nice, ustack, kstack, or a"
+                    + " counter such as perf:thread:page-faults or perf:cpu:cycles.")
+    private List<String> context = new ArrayList<>();
+
     @Option(names = "--max-stack", paramLabel = "N", description = "Frames to keep of each stack.")
     private @Nullable Integer maxStack;
 
@@ -60,6 +67,7 @@ final class CaptureOptions {
 
     void applyTo(Request.Builder request) {
         inside.forEach(request::inside);
+        context.forEach(request::context);
         Optional.ofNullable(longWaits).ifPresent(request::longWaits);
         if (wakers) {
             request.wakerStacks();

@@ -19,6 +19,7 @@ final class Interruptions {
 
     private @Nullable Tracer tracer;
     private @Nullable Command command;
+    private @Nullable Runnable ending;
     private int received;
 
     private Interruptions() {}
@@ -41,7 +42,21 @@ final class Interruptions {
         return tracer;
     }
 
+    /** For a process that holds more than one trace: the first signal runs this, on a thread of its own. */
+    synchronized void endWith(Runnable action) {
+        ending = action;
+    }
+
+    synchronized boolean haveCome() {
+        return received > 0;
+    }
+
     private synchronized void handle(Launcher.Signal signal) {
+        if (ending != null) {
+            Thread.ofPlatform().name("dowse-ending").start(ending);
+            ending = null;
+            return;
+        }
         // Before the start there is nothing to finish. A repeated signal means that finishing takes too long, as behind
         // a stalled pipe. The kernel detaches everything.
         if (tracer == null || (++received > 2 && (command == null || command.endsWithin(Duration.ZERO)))) {

@@ -47,6 +47,7 @@ public final class Main {
                 .addSubcommand(new ProfileCommand(launcher, interruptions))
                 .addSubcommand(new RecordCommand(launcher, interruptions))
                 .addSubcommand(new ReportCommand())
+                .addSubcommand(SessionCommand.of(launcher, interruptions, List.of(args)))
                 .addSubcommand(new ListCommand())
                 .addSubcommand(new DoctorCommand())
                 .setExpandAtFiles(false)
@@ -71,10 +72,12 @@ public final class Main {
     private static int wrongUsage(CommandLine.ParameterException e) {
         String command = e.getCommandLine().getCommandSpec().qualifiedName();
         String help = "'" + command + " --help' lists ";
-        if (e instanceof CommandLine.UnmatchedArgumentException unmatched) {
+        if (e.getCause() instanceof RequestException refusal) {
+            return failed(refusal);
+        } else if (e instanceof CommandLine.UnmatchedArgumentException unmatched) {
             String word = unmatched.getUnmatched().getFirst();
             boolean isOption = word.startsWith("-");
-            if (!isOption && e.getCommandLine().getParent() != null) {
+            if (!isOption && e.getCommandLine().getSubcommands().isEmpty()) {
                 Messages.say("'" + word + "' is one argument too many; " + help + "the options");
                 return WRONG_REQUEST;
             }

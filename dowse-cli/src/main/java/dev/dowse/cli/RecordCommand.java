@@ -23,7 +23,8 @@ import picocli.CommandLine.Option;
             "Examples:",
             "  dowse record -o build --stack -- make",
             "  dowse record -p 4711 -e all --off-cpu --on-cpu --time 10s -o slow",
-            "  dowse record -p 4711 --rotate 1m --keep 10 -o last-ten-minutes"
+            "  dowse record -p 4711 --rotate 1m --keep 10 -o last-ten-minutes",
+            "  dowse record -p 4711 --flight 10s --trigger 'call:app:handle if duration > 200ms' -o slow"
         })
 final class RecordCommand implements Callable<Integer> {
     /** So that a timeline shows the waits that matter. */
@@ -45,6 +46,9 @@ final class RecordCommand implements Callable<Integer> {
     private final RecorderOptions storage = new RecorderOptions();
 
     @Mixin
+    private final FlightOptions flight = new FlightOptions();
+
+    @Mixin
     private final DebugOptions debug = new DebugOptions();
 
     @Option(
@@ -61,6 +65,9 @@ final class RecordCommand implements Callable<Integer> {
     @Override
     public Integer call() throws InterruptedException {
         Request request = request();
+        if (flight.isOn()) {
+            return flight.execute(run, request, storage);
+        }
         Recorder recorder = storage.recorder();
         recorder.check();
         return run.execute(request, storage.directory().toString(), tracer -> {

@@ -1,12 +1,13 @@
 package dev.dowse.cli;
 
 import dev.dowse.Recorder;
+import dev.dowse.cli.session.Folders;
 import dev.dowse.request.RequestException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.OptionalInt;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
@@ -46,7 +47,7 @@ final class RecorderOptions {
     }
 
     Recorder recorder() {
-        Recorder recorder = Recorder.to(directory()).withNotices(Messages::say);
+        Recorder recorder = Folders.recorder(directory()).withNotices(Messages::say);
         recorder = force ? recorder.replacing() : recorder;
         recorder = maxSize == null ? recorder : recorder.withMaxSize(maxSize);
         recorder = keep == null ? recorder : recorder.withKeptPieces(keep);
@@ -56,16 +57,20 @@ final class RecorderOptions {
                 case Quantities.Amount.Time(Duration length) -> recorder.withRotation(length);
             };
         }
-        OptionalInt uid = idFromSudo("SUDO_UID");
-        OptionalInt gid = idFromSudo("SUDO_GID");
-        return uid.isPresent() && gid.isPresent() ? recorder.withOwner(uid.getAsInt(), gid.getAsInt()) : recorder;
+        return recorder;
     }
 
-    private static OptionalInt idFromSudo(String variable) {
-        try {
-            return OptionalInt.of(Integer.parseUnsignedInt(System.getenv().getOrDefault(variable, "")));
-        } catch (NumberFormatException e) {
-            return OptionalInt.empty();
+    /** Checks the options for a flight recorder, whose snapshots are added to any that are there. */
+    Optional<Long> sizeOfFlight() {
+        if (!rotations.isEmpty() || keep != null) {
+            throw new RequestException(
+                    "a flight recorder has no files to rotate; drop --rotate and --keep, or --flight");
         }
+        Folders.requireUsable(directory());
+        if (!force && !Folders.names(directory()).isEmpty()) {
+            throw new RequestException(
+                    directory() + " is not empty; --force adds snapshots to it, or give -o another path");
+        }
+        return Optional.ofNullable(maxSize);
     }
 }

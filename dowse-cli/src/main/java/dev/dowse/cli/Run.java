@@ -11,6 +11,8 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -21,6 +23,11 @@ final class Run {
     /** Takes a tracer's events, to its end. */
     interface Consumption {
         void of(Tracer tracer) throws IOException, InterruptedException;
+    }
+
+    /** The same, beside a second tracer of the same target. */
+    interface Joint {
+        void of(Tracer tracer, Optional<Tracer> second) throws IOException, InterruptedException;
     }
 
     @Mixin
@@ -34,6 +41,7 @@ final class Run {
 
     private final Launcher launcher;
     private final Interruptions interruptions;
+    private final Set<Integer> named = ConcurrentHashMap.newKeySet();
 
     Run(Launcher launcher, Interruptions interruptions) {
         this.launcher = launcher;
@@ -56,13 +64,33 @@ final class Run {
 
     /** Gives the exit status. {@code destination} is what to call the output if it cannot be written. */
     int execute(Request request, String destination, Consumption consumption) throws InterruptedException {
+        return execute(request, Optional.empty(), destination, (tracer, _) -> consumption.of(tracer));
+    }
+
+    /** Whether a process is the command, or was given with -p. */
+    boolean isNamed(int pid) {
+        return named.contains(pid);
+    }
+
+    boolean wasInterrupted() {
+        return interruptions.haveCome();
+    }
+
+    int execute(Request request, Optional<Request> second, String destination, Joint consumption)
+            throws InterruptedException {
+        if (request.target().orElse(null) instanceof Target.Running running) {
+            named.addAll(running.pids());
+        }
         if (argv.isEmpty()) {
             launcher.dismiss();
-            return trace(request, null, destination, consumption) ? 0 : Main.OWN_FAILURE;
+            return trace(request, second, null, destination, consumption) ? 0 : Main.OWN_FAILURE;
         }
         // Never closed: a signal may have to be passed on until the JVM exits, which ends a command still held.
         Command command = launcher.command(argv, Optional.ofNullable(user));
-        boolean traced = trace(request, command, destination, consumption);
+        if (request.target().isEmpty()) {
+            named.add(command.pid());
+        }
+        boolean traced = trace(request, second, command, destination, consumption);
         if (!command.endsWithin(Duration.ofMillis(200))) {
             Messages.say("detached; waiting for " + argv.getFirst() + " (" + command.pid() + ") to end");
         }
@@ -71,13 +99,17 @@ final class Run {
     }
 
     /** False if it failed after it had started; a command then goes on, and is still to be waited for. */
-    private boolean trace(Request request, @Nullable Command command, String destination, Consumption consumption)
+    private boolean trace(
+            Request request, Optional<Request> second, @Nullable Command command, String destination, Joint consumption)
             throws InterruptedException {
+        Optional<Tracer> beside =
+                second.map(other -> command == null ? Tracer.attach(other) : Tracer.attach(other, command));
         Tracer started = interruptions.starting(
                 () -> command == null ? Tracer.attach(request) : Tracer.launch(request, command), command);
-        try (Tracer tracer = started) {
+        try (Tracer tracer = started;
+                Tracer _ = beside.orElse(null)) {
             request.target().ifPresent(target -> announce(target, tracer.probeCount(), command != null));
-            consumption.of(tracer);
+            consumption.of(tracer, beside);
             return true;
         } catch (IOException e) {
             boolean readerLeft = "Broken pipe".equals(e.getMessage());

@@ -1,5 +1,7 @@
 package dev.dowse.capture;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.dowse.abi.Abi;
 import dev.dowse.plan.Plan;
 import dev.dowse.request.Request;
@@ -8,14 +10,13 @@ import dev.dowse.stack.MappedFiles;
 import dev.dowse.sys.BpfObject;
 import dev.dowse.sys.Child;
 import dev.dowse.sys.Epoll;
-import dev.dowse.sys.Libc;
-import dev.dowse.sys.SystemException;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** A live plan. One thread takes its deliveries; any may stop or close it. */
@@ -25,12 +26,14 @@ public final class Capture implements AutoCloseable {
     private final Deliveries deliveries;
     private final Kernel kernel;
     private final List<Source> sources;
-    private final Optional<ProbeSource> probes;
+    private final EventSources events;
+    private final Additions additions;
     private final MappedFiles mappedFiles = new MappedFiles();
     private final Lessons lessons = new Lessons();
     private final Optional<MappingSource> mappings;
     private final Epoll epoll;
-    private @Nullable Thread pump;
+    private @Nullable Pump pump;
+    private @Nullable Thread pumping;
     private long began;
     private long startNanos;
     private volatile long stopNanos = Long.MAX_VALUE;
@@ -41,6 +44,7 @@ public final class Capture implements AutoCloseable {
     public static Capture start(Plan plan, @Nullable Child command) {
         Features.requirePrivileges();
         Features.requireKernelTypes();
+        CounterSource.check(plan.context());
         RingSizes rings = RingSizes.of(plan, BpfObject.possibleCpus());
         Capture capture = new Capture(plan, command, rings);
         try {
@@ -56,24 +60,14 @@ public final class Capture implements AutoCloseable {
         this.plan = plan;
         this.command = command;
         this.deliveries = new Deliveries(rings.total());
-        this.probes = plan.probes().areInUserCode() ? Optional.of(new ProbeSource(plan)) : Optional.empty();
-        this.sources = new ArrayList<>(List.of(new ProcessSource(plan)));
-        probes.ifPresent(sources::add);
+        this.events = new EventSources(plan);
         this.mappings =
                 plan.followsMappings() ? Optional.of(new MappingSource(plan, mappedFiles, lessons)) : Optional.empty();
-        // Hooks run in the order in which they are attached, and these need a process's marks as it ends.
-        mappings.ifPresent(sources::addFirst);
-        if (!plan.probes().inKernel().isEmpty()) {
-            sources.addFirst(new KernelProbeSource(plan));
-        }
-        if (!plan.probes().isEmpty()) {
-            sources.addFirst(new ProbeTables(plan.probes()));
-        }
-        if (!plan.syscalls().isEmpty()) {
-            sources.add(new SyscallSource(plan));
-        }
-        if (!plan.faults().isEmpty()) {
-            sources.add(new FaultSource(plan.faults()));
+        // The hook for mappings needs a process's marks as it ends.
+        this.sources = events.around(Stream.<Source>concat(mappings.stream(), Stream.of(new ProcessSource(plan)))
+                .toList());
+        if (!plan.context().counts().isEmpty()) {
+            sources.add(new CounterSource(plan.context()));
         }
         if (plan.timing().takesWaits()) {
             sources.add(new WaitSource());
@@ -84,26 +78,15 @@ public final class Capture implements AutoCloseable {
         if (plan.request().summary().isPresent()) {
             sources.add(new SummarySource(plan, deliveries));
         }
-        this.kernel = load(plan, sources, rings, deliveries);
-        this.epoll = kernel.hold(new Epoll());
-        kernel.hold(mappedFiles);
-    }
-
-    private static Kernel load(Plan plan, List<Source> sources, RingSizes rings, Deliveries deliveries) {
-        BpfObject object = Kernel.openObject();
-        try {
-            object.initialise(".rodata.settings", Settings.of(plan, rings));
+        this.kernel = Kernel.load(plan, rings, sources, deliveries, object -> {
             object.resize("notices", RingSizes.NOTICES);
             IntStream.range(0, rings.count()).forEach(i -> object.resize("events" + i, rings.each()));
             object.resize("stack_buffers", Math.max(1, Settings.stackBuffers(plan)));
-            Sweeps.programs(plan).forEach(object::enable);
-            sources.forEach(source -> source.prepare(object));
-            object.load();
-            return new Kernel(object, deliveries);
-        } catch (SystemException e) {
-            object.close();
-            throw new SystemException(e.getMessage() + "; 'dowse doctor' checks this host", e);
-        }
+        });
+        this.epoll = kernel.hold(new Epoll());
+        kernel.hold(mappedFiles);
+        this.additions = new Additions(
+                new Additions.Base(plan, kernel, rings, deliveries, events.syscalls, mappedFiles, this::afterRecords));
     }
 
     private void attach(RingSizes sizes) {
@@ -122,7 +105,8 @@ public final class Capture implements AutoCloseable {
         began = System.nanoTime();
         startNanos = kernel.shared().getLong(Abi.Shared.BEGAN);
         sources.forEach(source -> source.started(kernel));
-        pump = Threads.start("pump", new Pump(plan, kernel, deliveries, rings, epoll, new Control()));
+        pump = new Pump(plan, kernel, deliveries, rings, epoll, new Control());
+        pumping = Threads.start("pump", pump);
     }
 
     /** On the kernel's clock, like every event's time. */
@@ -133,6 +117,11 @@ public final class Capture implements AutoCloseable {
     /** When tracing stopped; the largest long until it has. */
     public long stopNanos() {
         return stopNanos;
+    }
+
+    /** The time on the kernel's clock, which stands still once tracing has stopped. */
+    public long clock() {
+        return stopNanos != Long.MAX_VALUE ? stopNanos : System.nanoTime() + clockOffset();
     }
 
     /** What to add to {@link System#nanoTime} to get the kernel's clock: nearly zero, except in a time namespace. */
@@ -148,8 +137,19 @@ public final class Capture implements AutoCloseable {
         return lessons;
     }
 
+    public Additions additions() {
+        return additions;
+    }
+
+    /** Delivers something after the records of all that has happened, unless the trace ends first. */
+    public synchronized void afterRecords(Delivery delivery) {
+        if (!stopped) {
+            requireNonNull(pump).afterRecords(delivery);
+        }
+    }
+
     public boolean leavesGap(int unboundCause) {
-        return probes.isPresent() && probes.get().leavesGap(unboundCause);
+        return ProbeSource.leavesGap(unboundCause);
     }
 
     /** Waits for the next. A batch has to be given back with {@link #recycle}. */
@@ -190,10 +190,12 @@ public final class Capture implements AutoCloseable {
             stop();
         }
         deliveries.abandon();
-        if (pump != null) {
-            Threads.join(pump);
+        if (pumping != null) {
+            Threads.join(pumping);
         }
-        kernel.close();
+        try (kernel) {
+            additions.close();
+        }
     }
 
     private final class Control implements Pump.Owner {
@@ -227,16 +229,28 @@ public final class Capture implements AutoCloseable {
         public void quiesce() {
             switchOff();
             // The last thread of a process can be ahead of others that are still ending their timelines.
-            if (members() != 0 || plan.timing().isOn()) {
-                Libc.awaitRunningPrograms();
-                kernel.shared().awaitProbes(0);
-                kernel.shared().awaitProbes(1);
+            if (members() != 0 || plan.timing().isOn() || additions.areAttached()) {
+                kernel.awaitPrograms();
             }
         }
 
         @Override
-        public void unbound(int pid, int tid, int cause, int file) {
-            probes.ifPresent(source -> source.unbound(kernel, pid, tid, cause, file));
+        public void unbound(int firstProbe, int pid, int tid, int cause, int file) {
+            if (firstProbe == 0) {
+                events.probes.ifPresent(source -> source.unbound(kernel, pid, tid, cause, file));
+            } else {
+                additions.unbound(firstProbe, pid, tid, cause, file);
+            }
+        }
+
+        @Override
+        public void announceAdditions() {
+            additions.announce();
+        }
+
+        @Override
+        public void endAdditions() {
+            additions.end();
         }
 
         @Override
@@ -247,6 +261,11 @@ public final class Capture implements AutoCloseable {
         @Override
         public void finishSources() {
             sources.forEach(source -> source.finish(kernel));
+            long undecided = kernel.shared().getLong(Abi.Shared.UNDECIDED);
+            if (undecided > 0) {
+                kernel.notice("a filter could not be evaluated " + undecided + (undecided == 1 ? " time" : " times")
+                        + ", as when it follows a null pointer; those events were left out");
+            }
         }
     }
 }

@@ -1,20 +1,37 @@
 package dev.dowse.capture;
 
 import dev.dowse.event.Event;
+import dev.dowse.plan.Plan;
 import dev.dowse.stream.Label;
+import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** What a capture hands to the thread that decodes. */
-public sealed interface Delivery permits Batch, Delivery.Ready, Delivery.Cells, Delivery.End {
+public sealed interface Delivery
+        permits Batch, Delivery.Ready, Delivery.Cells, Delivery.Added, Delivery.Removed, Delivery.Errand, Delivery.End {
     /** An event that did not come from the kernel. */
     record Ready(Event event) implements Delivery {}
 
     /** What the kernel has counted since the last of these, with the items of the groups that are new. */
     record Cells(List<Cell> cells, Map<Integer, ByteBuffer> groups, long untilNanos, boolean last)
             implements Delivery {}
+
+    /** Records of these events may follow. A name takes the place of their probes' own. */
+    record Added(Plan plan, Optional<String> name) implements Delivery {}
+
+    /** No more records of them follow. */
+    record Removed(Plan plan) implements Delivery {}
+
+    /** Work for the thread that decodes. */
+    record Errand(Work work) implements Delivery {}
+
+    interface Work {
+        void run() throws IOException;
+    }
 
     /** The last delivery. */
     record End(@Nullable Throwable failure) implements Delivery {}

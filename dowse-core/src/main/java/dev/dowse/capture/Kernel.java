@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.dowse.abi.Abi;
 import dev.dowse.event.Event;
+import dev.dowse.plan.Plan;
 import dev.dowse.sys.BpfMap;
 import dev.dowse.sys.BpfObject;
 import dev.dowse.sys.BpfProgram;
@@ -23,6 +24,8 @@ import java.util.OptionalLong;
 import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.function.Consumer;
+import java.util.function.IntConsumer;
 import java.util.function.IntFunction;
 
 /** The loaded kernel side, and all that holds it in place. Closing this, or dying, leaves nothing behind. */
@@ -36,15 +39,31 @@ final class Kernel implements AutoCloseable {
     private final Deliveries deliveries;
     private final Shared shared;
 
-    /** Takes over an object that has been loaded. */
-    Kernel(BpfObject object, Deliveries deliveries) {
+    private Kernel(BpfObject object, Deliveries deliveries) {
         this.object = object;
         this.deliveries = deliveries;
         this.shared = new Shared(mapped(".data.shared", Abi.Shared.BYTES));
     }
 
-    static BpfObject openObject() {
-        try (InputStream in = requireNonNull(Kernel.class.getResourceAsStream("dowse.bpf.o"), "dowse.bpf.o")) {
+    /** Loads what the sources need, once {@code maps} has sized or shared the maps that they have in common. */
+    static Kernel load(
+            Plan plan, RingSizes rings, List<Source> sources, Deliveries deliveries, Consumer<BpfObject> maps) {
+        BpfObject object = openObject(plan.context().counts().isEmpty() ? "dowse.bpf.o" : "counting.bpf.o");
+        try {
+            object.initialise(".rodata.settings", Settings.of(plan, rings));
+            Sweeps.programs(plan).forEach(object::enable);
+            sources.forEach(source -> source.prepare(object));
+            maps.accept(object);
+            object.load();
+            return new Kernel(object, deliveries);
+        } catch (SystemException e) {
+            object.close();
+            throw new SystemException(e.getMessage() + "; 'dowse doctor' checks this host", e);
+        }
+    }
+
+    private static BpfObject openObject(String name) {
+        try (InputStream in = requireNonNull(Kernel.class.getResourceAsStream(name), name)) {
             return new BpfObject(in.readAllBytes());
         } catch (IOException e) {
             throw new UncheckedIOException(e);
@@ -71,6 +90,13 @@ final class Kernel implements AutoCloseable {
         return shared;
     }
 
+    /** Returns when the programs that were running have ended. */
+    void awaitPrograms() {
+        Libc.awaitRunningPrograms();
+        shared.awaitProbes(0);
+        shared.awaitProbes(1);
+    }
+
     void deliver(Delivery delivery) {
         deliveries.add(delivery);
     }
@@ -90,9 +116,13 @@ final class Kernel implements AutoCloseable {
 
     /** Attaches a program to a perf event on each CPU that is online. */
     void hookEachCpu(String program, IntFunction<Descriptor> event, long cookie) {
+        onEachCpu(cpu -> hold(program(program).attach(event.apply(cpu), cookie)));
+    }
+
+    static void onEachCpu(IntConsumer opener) {
         for (int cpu = 0; cpu < BpfObject.possibleCpus(); cpu++) {
             try {
-                hold(program(program).attach(event.apply(cpu), cookie));
+                opener.accept(cpu);
             } catch (SystemException e) {
                 boolean isOffline = e.errno() == Errno.ENODEV;
                 if (!isOffline) {

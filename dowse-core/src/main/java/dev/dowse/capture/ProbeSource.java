@@ -125,9 +125,9 @@ final class ProbeSource implements Source {
     }
 
     /** Whether calls can go unseen between this cause and binding again. */
-    boolean leavesGap(int cause) {
+    static boolean leavesGap(int cause) {
         // When a link's thread ends, the breakpoints that are in place stay, and the link goes on reporting.
-        return cause == Abi.UNBOUND_AFTER_EXEC || (cause == Abi.UNBOUND_AFTER_EXIT && !links);
+        return cause == Abi.UNBOUND_AFTER_EXEC || (cause == Abi.UNBOUND_AFTER_EXIT && !Features.uprobeLinks());
     }
 
     @Override

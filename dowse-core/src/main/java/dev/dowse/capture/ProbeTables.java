@@ -52,15 +52,6 @@ record ProbeTables(Probes probes) implements Source {
         kernel.map("steps").fill(steps, probes.routines().size());
     }
 
-    @Override
-    public void finish(Kernel kernel) {
-        long undecided = kernel.shared().getLong(Abi.Shared.UNDECIDED);
-        if (undecided > 0) {
-            kernel.notice("a filter could not be evaluated " + undecided + (undecided == 1 ? " time" : " times")
-                    + ", as when it follows a null pointer; those events were left out");
-        }
-    }
-
     private static void chain(List<Probe> chained, int site, ByteBuffer sites, ByteBuffer table) {
         int next = 0;
         for (Probe probe : chained.reversed()) {

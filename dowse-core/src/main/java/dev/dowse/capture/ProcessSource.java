@@ -57,7 +57,7 @@ record ProcessSource(Plan plan) implements Source {
         scope.launch().ifPresent(launch -> mark(kernel, launch.pid(), Abi.MARK_HELD));
     }
 
-    private static boolean mark(Kernel kernel, int id, int mark) {
+    static boolean mark(Kernel kernel, int id, int mark) {
         if (id <= 0) {
             return false;
         }

@@ -5,7 +5,10 @@ import dev.dowse.plan.Plan;
 import dev.dowse.sys.Epoll;
 import java.nio.ByteBuffer;
 import java.util.List;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -25,7 +28,12 @@ final class Pump implements Runnable {
         /** Returns when tracing is off and no program is running. */
         void quiesce();
 
-        void unbound(int pid, int tid, int cause, int file);
+        void unbound(int firstProbe, int pid, int tid, int cause, int file);
+
+        /** Announces, and then ends, what has been added to the trace. */
+        void announceAdditions();
+
+        void endAdditions();
 
         void mapped(ByteBuffer data, int at, int length);
 
@@ -39,6 +47,7 @@ final class Pump implements Runnable {
     private final Epoll epoll;
     private final Owner owner;
     private final Sweeps sweeps;
+    private final Queue<Delivery> waiting = new ConcurrentLinkedQueue<>();
     private @Nullable Batch batch;
     private long lossesMarked;
     private long noticesLost;
@@ -53,6 +62,12 @@ final class Pump implements Runnable {
         this.sweeps = new Sweeps(plan, kernel);
     }
 
+    /** Delivers something after all that the rings hold now, unless the trace ends first. Any thread may call it. */
+    void afterRecords(Delivery delivery) {
+        waiting.add(delivery);
+        epoll.wake();
+    }
+
     @Override
     public void run() {
         Throwable failure = null;
@@ -60,6 +75,8 @@ final class Pump implements Runnable {
             sweeps.begin(this::drainUntilEmpty);
             follow();
             owner.quiesce();
+            drainUntilEmpty();
+            owner.endAdditions();
             drainUntilEmpty();
             sweeps.end(this::drainUntilEmpty);
             publish();
@@ -82,7 +99,9 @@ final class Pump implements Runnable {
             if (System.nanoTime() - lastSweep >= TICK_NANOS) {
                 lastSweep = System.nanoTime();
                 sweeps.announce();
+                owner.announceAdditions();
             }
+            deliverWaiting();
             if (drain()) {
                 // A decoder that is behind gets full batches.
                 if (deliveries.isEmpty()) {
@@ -92,6 +111,17 @@ final class Pump implements Runnable {
                 epoll.await(TICK_MILLIS);
                 shared.set(Abi.Shared.READER_SLEEPS, 0);
             }
+        }
+    }
+
+    private void deliverWaiting() throws InterruptedException {
+        for (Delivery next; (next = waiting.poll()) != null; ) {
+            BooleanSupplier isMoved = rings.watchPresent();
+            do {
+                drain();
+            } while (!isMoved.getAsBoolean() && !deliveries.isAbandoned());
+            publish();
+            deliveries.add(next);
         }
     }
 
@@ -144,6 +174,7 @@ final class Pump implements Runnable {
         }
         if (data.get(at + Abi.Header.TYPE) == Abi.RECORD_UNBOUND) {
             owner.unbound(
+                    data.getInt(at + Abi.Life.AMOUNT),
                     data.getInt(at + Abi.Header.PID),
                     data.getInt(at + Abi.Header.TID),
                     data.getInt(at + Abi.Life.STATUS),

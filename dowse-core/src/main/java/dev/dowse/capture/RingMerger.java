@@ -1,7 +1,10 @@
 package dev.dowse.capture;
 
+import java.util.Arrays;
 import java.util.List;
+import java.util.function.BooleanSupplier;
 import java.util.function.IntConsumer;
+import java.util.stream.IntStream;
 
 /**
  * Merges rings into one stream in which a record never comes before one that it followed.
@@ -66,6 +69,12 @@ final class RingMerger {
             }
         }
         return Result.DONE;
+    }
+
+    /** Tells, from then on, whether all that the rings hold now has been moved. */
+    BooleanSupplier watchPresent() {
+        long[] ends = Arrays.stream(rings).mapToLong(Ring::end).toArray();
+        return () -> IntStream.range(0, rings.length).allMatch(i -> rings[i].position() >= ends[i]);
     }
 
     private boolean anyDue() {

@@ -67,6 +67,16 @@ final class Sweeps {
         repeat("stop_open_spans", BpfProgram::run, drain);
     }
 
+    /** The same for an addition, whose sweeps do not stop short. */
+    void endAtOnce() {
+        if (programs.contains("stack_blocked")) {
+            kernel.program("stack_blocked").iterate(0);
+        }
+        if (programs.contains("stop_open_spans")) {
+            kernel.program("stop_open_spans").run();
+        }
+    }
+
     /** A sweep stops short of filling a ring. */
     private void repeat(String name, Consumer<BpfProgram> sweep, Drain drain) throws InterruptedException {
         boolean isUnfinished = programs.contains(name);

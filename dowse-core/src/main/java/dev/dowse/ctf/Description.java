@@ -46,10 +46,6 @@ public record Description(EventSink.Start start, Set<Content> contents, int piec
         return contents.contains(content);
     }
 
-    Description next(long nanos) {
-        return new Description(start, contents, piece + 1, nanos);
-    }
-
     long clockOffsetNanos() {
         return Duration.between(Instant.EPOCH, start.wallTime()).toNanos() - start.timeNanos();
     }

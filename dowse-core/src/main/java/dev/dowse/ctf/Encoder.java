@@ -2,8 +2,10 @@ package dev.dowse.ctf;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.dowse.event.Value;
 import dev.dowse.stream.Label;
 import dev.dowse.stream.Utf8;
+import dev.dowse.stream.ValueBuilder;
 import dev.dowse.stream.ValueSink;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
@@ -51,6 +53,18 @@ final class Encoder implements ValueSink {
 
     Encoder extra(Extra extra) {
         return field(extra.field);
+    }
+
+    /** A count is of the moment at which its event ended, so an entry that has an exit leaves it out. */
+    Encoder context(Value.@Nullable Struct context, boolean withCounts) {
+        if (context != null) {
+            context.fields().forEach((field, value) -> {
+                if (withCounts || !field.startsWith("perf_")) {
+                    ValueBuilder.replay(value, field(field));
+                }
+            });
+        }
+        return this;
     }
 
     /** Ends the context. */

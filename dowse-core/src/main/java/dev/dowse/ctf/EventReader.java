@@ -25,7 +25,8 @@ final class EventReader {
                         event.comm().text(),
                         event.cpu())
                 .withStack(stacks.get(event.stack))
-                .withInside(event.inside);
+                .withInside(event.inside)
+                .withContext(event.context());
         return switch (event.kind()) {
             case FORK -> new Event.Fork(origin, fields.id("child_pid"));
             case EXEC -> new Event.Exec(origin, fields.get("filename", Value.class), fields.get("argv", Value.class));

@@ -77,7 +77,7 @@ final class EventWriter {
             out.extra(Extra.STACK).index(stack);
         }
         out.optional(Extra.INSIDE.field, origin.inside());
-        return out.fields();
+        return out.context(origin.context().orElse(null), true).fields();
     }
 
     private void exit(Event.Exit exit) throws IOException {

@@ -6,7 +6,8 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.stream.Collectors;
 
-/** What an event's context can hold beside its thread, by these names in lower case. A reader passes over any other. */
+/** What an event's context can hold beside its thread, by these names in lower case. Any other is a field of
+ * {@code --context}. */
 enum Extra {
     /** The event's time is this long before its timestamp. */
     EARLY_NS,

@@ -31,16 +31,24 @@ public final class Folder {
     private static final Set<PosixFilePermission> PRIVATE_FOLDER = PosixFilePermissions.fromString("rwx------");
     private static final Set<PosixFilePermission> PRIVATE_FILE = PosixFilePermissions.fromString("rw-------");
 
+    /** What to do with a recording that is already there. */
+    public enum Existing {
+        REFUSE,
+        REPLACE,
+        /** Add pieces to it. */
+        CONTINUE
+    }
+
     /** Who gets what root makes. */
     public record Owner(int uid, int gid) {}
 
     private final Path path;
-    private final boolean replaces;
+    private final Existing existing;
     private final Optional<Owner> owner;
 
-    public Folder(Path path, boolean replaces, Optional<Owner> owner) {
+    public Folder(Path path, Existing existing, Optional<Owner> owner) {
         this.path = path;
-        this.replaces = replaces;
+        this.existing = existing;
         this.owner = owner;
     }
 
@@ -69,6 +77,9 @@ public final class Folder {
         if (!Files.readAttributes(path, BasicFileAttributes.class).isDirectory()) {
             return Optional.of(path + " exists and is not a directory; give -o another path");
         }
+        if (continues() && (!pieces(path).isEmpty() || list(path).isEmpty())) {
+            return Optional.empty();
+        }
         List<Path> files = new ArrayList<>();
         for (Path entry : list(path)) {
             files.addAll(isPiece(entry) ? list(entry) : List.of(entry));
@@ -81,7 +92,10 @@ public final class Folder {
             return Optional.of(stranger.get() + " is no part of the recording around it, which therefore cannot be"
                     + " replaced; move it, or give -o another path");
         }
-        if (!replaces) {
+        if (continues()) {
+            return Optional.of(path + " holds a recording that has no pieces, and cannot go on; give -o another path");
+        }
+        if (existing == Existing.REFUSE) {
             return Optional.of(path
                     + (files.isEmpty() ? " exists; --force records into it" : " holds a recording; --force replaces it")
                     + ", or give -o another path");
@@ -101,7 +115,7 @@ public final class Folder {
                 && Files.isDirectory(entry, LinkOption.NOFOLLOW_LINKS);
     }
 
-    private static List<Path> list(Path folder) throws IOException {
+    static List<Path> list(Path folder) throws IOException {
         try (Stream<Path> entries = Files.list(folder)) {
             return entries.sorted().toList();
         } catch (UncheckedIOException e) {
@@ -124,7 +138,7 @@ public final class Folder {
         }
         check();
         // An empty one keeps its owner and mode, since it may be a mount point, or shared.
-        if (!list(path).isEmpty()) {
+        if (!continues() && !list(path).isEmpty()) {
             for (Path piece : pieces(path)) {
                 removePiece(piece);
             }
@@ -132,6 +146,27 @@ public final class Folder {
             give(Files.setPosixFilePermissions(path.toRealPath(), PRIVATE_FOLDER));
         }
         return path;
+    }
+
+    boolean continues() {
+        return existing == Existing.CONTINUE;
+    }
+
+    /** Of the pieces that are there, which must have ended by this time; 0 if there are none. */
+    int lastNumber(long nanos) throws IOException {
+        List<Path> pieces = pieces(path);
+        if (pieces.isEmpty()) {
+            return 0;
+        }
+        if (Pieces.endOf(pieces.getLast()).orElse(0) > nanos) {
+            throw new IOException(
+                    path + " was recorded before the machine was restarted, and cannot go on; move it away");
+        }
+        return Integer.parseInt(pieces.getLast().getFileName().toString().replace("piece-", ""));
+    }
+
+    AppendedFile.Maker filesIn(Path piece) {
+        return name -> create(piece.resolve(name));
     }
 
     Path makePiece(int number) throws IOException {
@@ -168,7 +203,7 @@ public final class Folder {
         return folder;
     }
 
-    AppendedFile create(Path file) throws IOException {
+    private AppendedFile create(Path file) throws IOException {
         FileChannel channel = FileChannel.open(
                 file,
                 Set.of(StandardOpenOption.CREATE_NEW, StandardOpenOption.WRITE),
@@ -179,7 +214,7 @@ public final class Folder {
             channel.close();
             throw e;
         }
-        return new AppendedFile(channel);
+        return new DiskFile(channel);
     }
 
     /** At once, so that a recording that is cut short has its owner too. Only root can give a file away. */

@@ -11,6 +11,11 @@ final class ForeignNames {
     private ForeignNames() {}
 
     static String of(EventClass.Subject subject) {
+        if (subject.isNamed()) {
+            return subject.kind() == Kind.RETURN
+                    ? subject.name().text()
+                    : subject.kind().eventName(subject.name().text());
+        }
         return subject.kind().eventName(prefix(subject) + subject.name());
     }
 

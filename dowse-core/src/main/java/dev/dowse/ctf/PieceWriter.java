@@ -10,7 +10,6 @@ import java.io.ByteArrayOutputStream;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.ByteBuffer;
-import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.SplittableRandom;
@@ -29,8 +28,7 @@ final class PieceWriter implements Closeable {
     private static final long LONGEST_UNWRITTEN_NANOS = 250_000_000;
     private static final Label NO_THREAD = new Label("");
 
-    private final Folder folder;
-    private final Path path;
+    private final AppendedFile.Maker files;
     private final UUID uuid;
     private final AppendedFile metadata;
     private final List<StreamWriter> streams = new ArrayList<>();
@@ -49,12 +47,11 @@ final class PieceWriter implements Closeable {
     private long sizeWritten;
     private long timeWritten;
 
-    PieceWriter(Folder folder, Path path, Description description) throws IOException {
+    PieceWriter(AppendedFile.Maker files, Description description) throws IOException {
         SplittableRandom random = new SplittableRandom();
-        this.folder = folder;
-        this.path = path;
+        this.files = files;
         this.uuid = new UUID(random.nextLong(), random.nextLong());
-        this.metadata = folder.create(path.resolve(Layout.METADATA));
+        this.metadata = files.create(Layout.METADATA);
         this.timeWritten = description.pieceNanos();
         try {
             declare(Tsdl.preamble(uuid, description.clockOffsetNanos(), description.environment()));
@@ -71,6 +68,10 @@ final class PieceWriter implements Closeable {
     /** With what has yet to be written. */
     long size() {
         return size;
+    }
+
+    boolean isEmpty() {
+        return events == 0;
     }
 
     boolean hasRoomForClasses() {
@@ -146,7 +147,7 @@ final class PieceWriter implements Closeable {
     }
 
     private StreamWriter addStream(long nanos) throws IOException {
-        streams.add(new StreamWriter(folder.create(path.resolve(Layout.STREAM + streams.size())), uuid, nanos));
+        streams.add(new StreamWriter(files.create(Layout.STREAM + streams.size()), uuid, nanos));
         return streams.getLast();
     }
 

@@ -3,6 +3,7 @@ package dev.dowse.ctf;
 import java.io.IOException;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.Files;
+import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.nio.file.attribute.BasicFileAttributes;
 import java.util.ArrayList;
@@ -20,7 +21,8 @@ import java.util.stream.Stream;
  */
 public record Pieces(Path folder, List<Path> paths, Description description, OptionalLong endNanos, long bytes) {
     /** Throws, with the next step in its message, unless the folder is a recording that this release can read. */
-    public static Pieces in(Path folder) throws IOException {
+    public static Pieces in(Path given) throws IOException {
+        Path folder = onlyOneIn(given);
         List<Path> paths;
         Map<String, String> settings;
         OptionalLong end = OptionalLong.empty();
@@ -59,6 +61,35 @@ public record Pieces(Path folder, List<Path> paths, Description description, Opt
         }
     }
 
+    /** A session has a recording for each channel, and for each snapshot. */
+    private static Path onlyOneIn(Path folder) throws IOException {
+        List<Path> found;
+        try {
+            found = below(folder, 2);
+        } catch (IOException e) {
+            // Reading the folder itself says why.
+            return folder;
+        }
+        if (found.size() > 1) {
+            throw new IOException(
+                    folder + " holds " + found.size() + " recordings; name one, such as " + found.getLast());
+        }
+        return found.isEmpty() ? folder : found.getFirst();
+    }
+
+    private static List<Path> below(Path folder, int levels) throws IOException {
+        if (!find(folder).isEmpty()) {
+            return List.of(folder);
+        }
+        List<Path> found = new ArrayList<>();
+        for (Path entry : levels == 0 ? List.<Path>of() : Folder.list(folder)) {
+            if (Files.isDirectory(entry, LinkOption.NOFOLLOW_LINKS)) {
+                found.addAll(below(entry, levels - 1));
+            }
+        }
+        return found;
+    }
+
     /** A piece without metadata was being made or removed when the recording was cut short. */
     private static List<Path> find(Path folder) throws IOException {
         List<Path> found = new ArrayList<>();
@@ -75,7 +106,7 @@ public record Pieces(Path folder, List<Path> paths, Description description, Opt
         return found;
     }
 
-    private static OptionalLong endOf(Path piece) throws IOException {
+    static OptionalLong endOf(Path piece) throws IOException {
         Path first = piece.resolve(Layout.STREAM + 0);
         if (!Files.isRegularFile(first)) {
             return OptionalLong.empty();
@@ -85,7 +116,7 @@ public record Pieces(Path folder, List<Path> paths, Description description, Opt
         }
     }
 
-    private static long sizeOf(Path piece) throws IOException {
+    static long sizeOf(Path piece) throws IOException {
         try (Stream<Path> files = Files.list(piece)) {
             return files.filter(file -> file.getFileName().toString().startsWith(Layout.STREAM))
                     .mapToLong(file -> file.toFile().length())

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.dowse.event.SourceLine;
 import dev.dowse.event.Stack;
+import dev.dowse.event.Value;
 import dev.dowse.stream.Label;
 import dev.dowse.stream.SpanView;
 import dev.dowse.stream.ValueSink;
@@ -128,6 +129,11 @@ public final class RecordedSpan implements SpanView {
     @Override
     public @Nullable Stack stack() {
         return stack;
+    }
+
+    @Override
+    public Value.@Nullable Struct context() {
+        return (exit == null ? entry : exit).context();
     }
 
     @Override

@@ -1,5 +1,6 @@
 package dev.dowse.ctf;
 
+import static dev.dowse.ctf.Bounds.NONE;
 import static java.util.Objects.requireNonNull;
 
 import dev.dowse.stream.SpanView;
@@ -38,7 +39,9 @@ final class SpanWriter {
         if (span.depth() >= 0) {
             place(span, out);
         }
-        out.fields();
+        boolean hasExit =
+                !isPending && unfinished == null && (kind == SpanView.Kind.SYSCALL || kind == SpanView.Kind.CALL);
+        out.context(span.context(), !hasExit).fields();
         if (span.hasArguments()) {
             span.arguments(out);
         }
@@ -48,7 +51,7 @@ final class SpanWriter {
             out.field("ret").unavailable(requireNonNull(unfinished));
         }
         piece.add();
-        if (!isPending && unfinished == null && (kind == SpanView.Kind.SYSCALL || kind == SpanView.Kind.CALL)) {
+        if (hasExit) {
             exit(span, end);
         }
     }
@@ -70,7 +73,7 @@ final class SpanWriter {
         if (span.overheadNanos() > 0) {
             out.extra(Extra.OVERHEAD_NS).unsigned(span.overheadNanos());
         }
-        out.fields().field("ret");
+        out.context(span.context(), true).fields().field("ret");
         SpanView.Failure failure = span.failure();
         if (failure == null) {
             span.result(out);

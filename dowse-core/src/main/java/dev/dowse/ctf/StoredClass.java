@@ -1,10 +1,13 @@
 package dev.dowse.ctf;
 
+import java.util.Arrays;
+
 /** An event class, ready for reading. */
 final class StoredClass {
     final EventClass.Subject subject;
     final Form.Member[] context;
     final Extra[] extras;
+    final boolean hasContext;
     final Form.Member[] fields;
 
     StoredClass(EventClass type) {
@@ -13,6 +16,7 @@ final class StoredClass {
         extras = type.context().stream()
                 .map(member -> Extra.named(member.name()))
                 .toArray(Extra[]::new);
+        hasContext = Arrays.asList(extras).contains(Extra.UNKNOWN);
         fields = type.fields().toArray(Form.Member[]::new);
     }
 }

@@ -1,11 +1,15 @@
 package dev.dowse.ctf;
 
+import dev.dowse.event.Value;
 import dev.dowse.stream.Label;
 import dev.dowse.stream.SpanView;
+import dev.dowse.stream.ValueBuilder;
 import dev.dowse.stream.ValueSink;
 import java.nio.ByteBuffer;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.SequencedMap;
 import org.jspecify.annotations.Nullable;
 
 /** One event, checked and in place, with its context taken apart. It is reused for the next. */
@@ -17,6 +21,7 @@ final class StoredEvent implements Cloneable {
     StoredClass type = new StoredClass(new EventClass(0, EventClass.Subject.of(Kind.UNKNOWN), List.of(), List.of()));
     private ByteBuffer data = Layout.allocate(0);
     private int bodyAt;
+    private int contextAt;
     private int fieldsAt;
     private int lastFieldAt;
     private int end;
@@ -53,6 +58,7 @@ final class StoredEvent implements Cloneable {
         bodyAt = from;
         cursor.point(packet, from, to).skipBytes(Layout.COMM_AT);
         cursor.skipString();
+        contextAt = cursor.position();
         earlyNanos = openNanos = overheadNanos = fiber = depth = 0;
         stack = -1;
         isUntimed = isContinued = false;
@@ -128,6 +134,18 @@ final class StoredEvent implements Cloneable {
         return end - bodyAt;
     }
 
+    /** The fields of {@code --context}; null if it has none. */
+    Value.@Nullable Struct context() {
+        if (!type.hasContext) {
+            return null;
+        }
+        SequencedMap<String, Value> fields = new LinkedHashMap<>(ValueBuilder.fields(
+                        sink -> cursor.point(data, contextAt, fieldsAt).read(type.context, type.context.length, sink))
+                .fields());
+        fields.keySet().removeIf(name -> Extra.named(new Label(name)) != Extra.UNKNOWN);
+        return new Value.Struct(fields);
+    }
+
     /** The first {@code count} of them, by name. */
     void fields(int count, ValueSink sink) {
         cursor.point(data, fieldsAt, end).read(type.fields, count, sink);
@@ -153,6 +171,7 @@ final class StoredEvent implements Cloneable {
             StoredEvent copy = (StoredEvent) super.clone();
             copy.data = Layout.allocate(size()).put(0, data, bodyAt, size());
             copy.bodyAt = 0;
+            copy.contextAt -= bodyAt;
             copy.fieldsAt -= bodyAt;
             copy.lastFieldAt -= bodyAt;
             copy.end -= bodyAt;

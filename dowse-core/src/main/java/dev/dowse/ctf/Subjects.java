@@ -50,7 +50,7 @@ final class Subjects {
     private static Classes make(Kind kind, SpanView span, @Nullable Classes next) {
         Kind exit = kind.exit();
         return new Classes(
-                new EventClass.Subject(kind, span.name(), span.object(), span.line()),
+                new EventClass.Subject(kind, span.name(), span.object(), span.line(), span.isNamed()),
                 new Shape(),
                 exit == null ? null : make(exit, span, null),
                 next);

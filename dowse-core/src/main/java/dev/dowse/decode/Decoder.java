@@ -7,8 +7,10 @@ import dev.dowse.capture.Batch;
 import dev.dowse.capture.Capture;
 import dev.dowse.capture.Delivery;
 import dev.dowse.event.Event;
+import dev.dowse.event.Origin;
 import dev.dowse.event.Stack;
 import dev.dowse.event.Totals;
+import dev.dowse.event.Value;
 import dev.dowse.plan.Plan;
 import dev.dowse.profile.Profiler;
 import dev.dowse.request.Request;
@@ -20,6 +22,7 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.time.Instant;
 import java.util.Arrays;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** Runs a capture to its end, on the calling thread, and gives its events to one sink. */
@@ -31,7 +34,8 @@ public final class Decoder {
     private final boolean showsEvents;
     private final long maxEvents;
     private final @Nullable PathFilter paths;
-    private final boolean tracesExec;
+    private final KnownProbes known;
+    private final Contexts contexts;
 
     private final ThreadStates threads = new ThreadStates();
     private final SyscallView syscall;
@@ -46,6 +50,11 @@ public final class Decoder {
 
     private final Timelines timelines;
     private final @Nullable Profiler profiler;
+    private boolean tracesExec;
+
+    /** Of the record that is being read. */
+    private Value.@Nullable Struct context;
+
     private long delivered;
     private long lost;
     private int gaps;
@@ -64,10 +73,12 @@ public final class Decoder {
         this.maxEvents = request.maxEvents();
         this.paths = plan.paths().orElse(null);
         this.syscall = new SyscallView(request.stringLimit());
-        this.probe = new ProbeView(plan.probes().all());
+        this.known = new KnownProbes(plan);
+        this.contexts = new Contexts(plan.context());
+        this.probe = new ProbeView(known);
         this.nesting = request.nests() ? new Nesting(sink) : null;
         this.hints = new Hints(plan);
-        this.stacks = plan.takesStacks() ? new EventStacks(plan, capture) : null;
+        this.stacks = plan.takesStacks() ? new EventStacks(plan, capture, known) : null;
         this.eventsHaveStacks = request.takesStacks();
         this.tracesExec = !plan.syscalls().isEmpty() && plan.sendsEvents();
         this.summaries = request.summary()
@@ -91,9 +102,13 @@ public final class Decoder {
         if (profiler != null) {
             profiler.stoppedAt(capture.stopNanos());
         }
-        Totals totals = new Totals(summaries == null || showsEvents ? delivered : summaries.count(), lost, gaps);
-        sink.end(totals);
-        return totals;
+        sink.end(totals());
+        return totals();
+    }
+
+    /** So far. */
+    public Totals totals() {
+        return new Totals(summaries == null || showsEvents ? delivered : summaries.count(), lost, gaps);
     }
 
     private Delivery next() throws IOException, InterruptedException {
@@ -123,6 +138,16 @@ public final class Decoder {
                     sink.event(summary);
                 }
             }
+            case Delivery.Added(Plan added, Optional<String> name) -> {
+                known.add(added, name);
+                hints.added(added);
+                tracesExec |= !added.syscalls().isEmpty();
+            }
+            case Delivery.Removed(Plan removed) -> known.remove(removed);
+            case Delivery.Errand(Delivery.Work work) -> {
+                sink.flush();
+                work.run();
+            }
             case Delivery.End end -> {
                 Throwable failure = end.failure();
                 if (failure != null) {
@@ -149,16 +174,27 @@ public final class Decoder {
             }
         }
         int type = data.get(at + Abi.Header.TYPE);
+        context = contexts.missing;
+        if ((type & Abi.WITH_CONTEXT) != 0) {
+            type ^= Abi.WITH_CONTEXT;
+            data.put(at + Abi.Header.TYPE, (byte) type);
+            length -= Abi.Context.BYTES;
+            context = contexts.read(data, at + length);
+        }
         int tid = data.getInt(at + Abi.Header.TID);
         switch (type) {
             case Abi.RECORD_SYSCALL -> syscall(data, at, length, threads.get(tid));
             case Abi.RECORD_CALL, Abi.RECORD_HIT, Abi.RECORD_RETURN -> probe(data, at, length, tid);
             case Abi.RECORD_STACK -> stack(requireNonNull(stacks), data, at, tid);
             case Abi.RECORD_WAIT_PLACE -> timelines.place(data, at, length);
-            case Abi.RECORD_WAITS -> timed(timelines.waits(data, at));
-            case Abi.RECORD_SAMPLE -> timed(timelines.sample(data, at));
+            case Abi.RECORD_WAITS -> timed(timelines.waits(data, at, context));
+            case Abi.RECORD_SAMPLE -> timed(timelines.sample(origin(data, at), data, at));
             default -> rare(type, tid, data, at, length);
         }
+    }
+
+    private Origin origin(ByteBuffer data, int at) {
+        return Notices.origin(data, at).withContext(context);
     }
 
     private void stack(EventStacks all, ByteBuffer data, int at, int tid) throws IOException {
@@ -229,6 +265,7 @@ public final class Decoder {
     }
 
     private void show(RecordView span) throws IOException {
+        span.context = context;
         if (nesting != null) {
             nesting.accept(span);
         } else if (showsEvents) {
@@ -254,14 +291,14 @@ public final class Decoder {
                         ? EventStacks.latest(threads.get(tid), data.getLong(at + Abi.Header.TIME))
                         : null;
                 if (showsEvents) {
-                    sink.event(faults.decode(data, at, length, stack));
+                    sink.event(faults.decode(data, at, length, origin(data, at).withStack(stack)));
                 }
                 if (summaries != null && !plan.summarisesInKernel()) {
                     summaries.addFault(data, at, stack);
                 }
             }
             case Abi.RECORD_FORK -> {
-                Event.Fork fork = Notices.fork(data, at);
+                Event.Fork fork = Notices.fork(origin(data, at), data, at);
                 showProcess(fork);
                 Event.Notice hint = hints.afterFork(fork).orElse(null);
                 if (hint != null) {
@@ -273,14 +310,14 @@ public final class Decoder {
                 if (tracesExec) {
                     threads.get(data.getInt(at + Abi.Life.OTHER)).executed = program;
                 }
-                showProcess(Notices.exec(data, at, program));
+                showProcess(Notices.exec(origin(data, at), data, at, program));
             }
             case Abi.RECORD_EXIT -> {
                 forget(tid);
-                showProcess(Notices.exit(data, at));
+                showProcess(Notices.exit(origin(data, at), data, at));
             }
             case Abi.RECORD_THREAD_EXIT -> forget(tid);
-            case Abi.RECORD_SIGNAL -> showProcess(Notices.signal(data, at));
+            case Abi.RECORD_SIGNAL -> showProcess(Notices.signal(origin(data, at), data, at));
             case Abi.RECORD_UNBOUND -> {
                 if (capture.leavesGap(data.getInt(at + Abi.Life.STATUS))) {
                     emit(Notices.gap(data, at));

@@ -31,14 +31,14 @@ final class EventStacks implements AutoCloseable {
     private final Set<String> said = new HashSet<>();
     private final List<Event.Notice> notices = new ArrayList<>();
 
-    EventStacks(Plan plan, Capture capture) {
+    EventStacks(Plan plan, Capture capture, KnownProbes probes) {
         Request request = plan.request();
         Stacks.Options options = new Stacks.Options(
                 request.maxStack(),
                 request.asksJvms(),
                 request.debugFiles().folders(),
                 request.debugFiles().asksDebuginfod(),
-                index -> plan.probes().all().get(index).source());
+                index -> probes.get(index).source());
         this.stacks = new Stacks(capture.mappedFiles(), capture.lessons(), options, message -> {
             if (said.add(message)) {
                 notices.add(new Event.Notice(message));

@@ -9,7 +9,6 @@ import dev.dowse.binary.FunctionSymbol;
 import dev.dowse.event.Event;
 import dev.dowse.event.Location;
 import dev.dowse.event.Origin;
-import dev.dowse.event.Stack;
 import dev.dowse.process.Task;
 import dev.dowse.wire.Chunks;
 import dev.dowse.wire.Descriptions;
@@ -20,7 +19,6 @@ import java.util.LinkedHashMap;
 import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.SequencedMap;
-import org.jspecify.annotations.Nullable;
 
 /** Events from the records of page faults, with the function named from its file's symbols. */
 final class Faults implements AutoCloseable {
@@ -31,10 +29,9 @@ final class Faults implements AutoCloseable {
     private final Chunks chunks = new Chunks();
     private final SequencedMap<Key, Optional<ElfFile>> files = new LinkedHashMap<>(OPEN_FILES, 0.75f, true);
 
-    Event.Fault decode(ByteBuffer data, int at, int length, @Nullable Stack stack) {
+    Event.Fault decode(ByteBuffer data, int at, int length, Origin origin) {
         chunks.clear();
         chunks.add(data, at + Abi.Fault.BYTES, at + length);
-        Origin origin = Notices.origin(data, at).withStack(stack);
         return new Event.Fault(
                 origin,
                 data.getInt(at + Abi.Fault.MAJOR) != 0,

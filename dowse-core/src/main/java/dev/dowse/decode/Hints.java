@@ -16,6 +16,10 @@ final class Hints {
         due = plan.probes().areBound();
     }
 
+    void added(Plan plan) {
+        due |= plan.probes().areBound();
+    }
+
     Optional<Event.Notice> afterFork(Event.Fork fork) {
         if (!due) {
             return Optional.empty();

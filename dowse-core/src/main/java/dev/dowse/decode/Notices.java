@@ -28,8 +28,8 @@ final class Notices {
                 data.getChar(at + Abi.Header.CPU));
     }
 
-    static Event.Fork fork(ByteBuffer data, int at) {
-        return new Event.Fork(origin(data, at), data.getInt(at + Abi.Life.OTHER));
+    static Event.Fork fork(Origin origin, ByteBuffer data, int at) {
+        return new Event.Fork(origin, data.getInt(at + Abi.Life.OTHER));
     }
 
     static ExecutedProgram program(ByteBuffer data, int at, int length) {
@@ -38,32 +38,30 @@ final class Notices {
         return ExecutedProgram.read(chunks, data.getLong(at + Abi.Life.AMOUNT), data.getInt(at + Abi.Life.STATUS) != 0);
     }
 
-    static Event.Exec exec(ByteBuffer data, int at, ExecutedProgram program) {
+    static Event.Exec exec(Origin origin, ByteBuffer data, int at, ExecutedProgram program) {
         return new Event.Exec(
-                origin(data, at),
+                origin,
                 ValueBuilder.value(out -> out.bytes(program.filename(), 0, program.filename().length, false)),
                 ValueBuilder.value(program::writeArguments));
     }
 
-    static Event.Exit exit(ByteBuffer data, int at) {
+    static Event.Exit exit(Origin origin, ByteBuffer data, int at) {
         int status = data.getInt(at + Abi.Life.STATUS);
         int signal = status & SIGNAL_BITS;
         return new Event.Exit(
-                origin(data, at),
+                origin,
                 signal == 0 ? OptionalInt.of(status >> 8 & 0xff) : OptionalInt.empty(),
                 signal == 0 ? Optional.empty() : Optional.of(Signals.name(signal)),
                 (status & CORE_DUMPED) != 0,
                 data.getLong(at + Abi.Life.AMOUNT));
     }
 
-    static Event.Signal signal(ByteBuffer data, int at) {
+    static Event.Signal signal(Origin origin, ByteBuffer data, int at) {
         int number = data.getInt(at + Abi.SignalRecord.NUMBER);
         int code = data.getInt(at + Abi.SignalRecord.CODE);
         long detail = data.getLong(at + Abi.SignalRecord.DETAIL);
         return new Event.Signal(
-                origin(data, at),
-                Signals.name(number),
-                ValueBuilder.fields(out -> Signals.writeInfo(number, code, detail, out)));
+                origin, Signals.name(number), ValueBuilder.fields(out -> Signals.writeInfo(number, code, detail, out)));
     }
 
     static Event.Lost gap(ByteBuffer data, int at) {

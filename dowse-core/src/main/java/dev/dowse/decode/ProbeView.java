@@ -8,17 +8,16 @@ import dev.dowse.stream.Label;
 import dev.dowse.stream.ValueSink;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
-import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /** A call, a hit or a return. */
 final class ProbeView extends RecordView {
-    private final List<Probe> probes;
+    private final KnownProbes probes;
     private final Items items = new Items();
     private int end;
 
-    ProbeView(List<Probe> probes) {
+    ProbeView(KnownProbes probes) {
         this.probes = probes;
     }
 
@@ -65,6 +64,11 @@ final class ProbeView extends RecordView {
     @Override
     public Label name() {
         return probe().name();
+    }
+
+    @Override
+    public boolean isNamed() {
+        return probes.isNamed(data.getInt(at + Abi.Span.ID));
     }
 
     @Override

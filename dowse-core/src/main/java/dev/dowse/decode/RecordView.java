@@ -2,6 +2,7 @@ package dev.dowse.decode;
 
 import dev.dowse.abi.Abi;
 import dev.dowse.event.Stack;
+import dev.dowse.event.Value;
 import dev.dowse.stream.Label;
 import dev.dowse.stream.SpanView;
 import dev.dowse.wire.Chunks;
@@ -17,6 +18,7 @@ abstract class RecordView implements SpanView {
     @Nullable
     Stack stack;
 
+    Value.@Nullable Struct context;
     int depth = -1;
     long fiber;
     Part part = Part.WHOLE;
@@ -44,6 +46,11 @@ abstract class RecordView implements SpanView {
     @Override
     public final @Nullable Stack stack() {
         return stack;
+    }
+
+    @Override
+    public final Value.@Nullable Struct context() {
+        return context;
     }
 
     @Override

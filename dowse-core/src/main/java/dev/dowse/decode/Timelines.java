@@ -7,6 +7,7 @@ import dev.dowse.event.Activity;
 import dev.dowse.event.Event;
 import dev.dowse.event.Origin;
 import dev.dowse.event.Stack;
+import dev.dowse.event.Value;
 import dev.dowse.event.Wait;
 import dev.dowse.plan.Plan;
 import dev.dowse.plan.Probe;
@@ -112,7 +113,7 @@ final class Timelines {
     }
 
     /** Takes a {@code struct waits}. */
-    Event waits(ByteBuffer data, int at) {
+    Event waits(ByteBuffer data, int at, Value.@Nullable Struct context) {
         int tid = data.getInt(at + Abi.Header.TID);
         Slots slots = slotsOf(tid);
         // The kernel side times no wait whose place it could not send.
@@ -125,7 +126,8 @@ final class Timelines {
                         place.comm(),
                         data.getChar(at + Abi.Header.CPU))
                 .withStack(place.stack())
-                .withInside(place.inside());
+                .withInside(place.inside())
+                .withContext(context);
         Wait cause = new Wait(
                 place.cause().state(),
                 place.cause().syscall(),
@@ -156,8 +158,7 @@ final class Timelines {
     }
 
     /** Takes a {@code struct running}, as does the next. */
-    Event.Sample sample(ByteBuffer data, int at) {
-        Origin origin = Notices.origin(data, at);
+    Event.Sample sample(Origin origin, ByteBuffer data, int at) {
         return new Event.Sample(
                 origin.withStack(stackIn(slotsOf(origin.tid()), Abi.SLOT_SAMPLE))
                         .withInside(gate(data.getInt(at + Abi.Running.GATE))),

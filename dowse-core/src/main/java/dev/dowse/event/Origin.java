@@ -13,13 +13,22 @@ public final class Origin {
     private final int cpu;
     private final @Nullable Stack stack;
     private final @Nullable String inside;
+    private final Value.@Nullable Struct context;
 
     public Origin(long timeNanos, int pid, int tid, String comm, int cpu) {
-        this(timeNanos, pid, tid, comm, cpu, null, null);
+        this(timeNanos, pid, tid, comm, cpu, null, null, null);
     }
 
     private Origin(
-            long timeNanos, int pid, int tid, String comm, int cpu, @Nullable Stack stack, @Nullable String inside) {
+            long timeNanos,
+            int pid,
+            int tid,
+            String comm,
+            int cpu,
+            @Nullable Stack stack,
+            @Nullable String inside,
+            Value.@Nullable Struct context) {
+        this.context = context;
         this.stack = stack;
         this.inside = inside;
         this.timeNanos = timeNanos;
@@ -57,7 +66,7 @@ public final class Origin {
     }
 
     public Origin withStack(@Nullable Stack calls) {
-        return new Origin(timeNanos, pid, tid, comm, cpu, calls, inside);
+        return new Origin(timeNanos, pid, tid, comm, cpu, calls, inside, context);
     }
 
     /** For a wait or a sample: the innermost open call of those that the trace was to stay inside. */
@@ -66,7 +75,16 @@ public final class Origin {
     }
 
     public Origin withInside(@Nullable String function) {
-        return new Origin(timeNanos, pid, tid, comm, cpu, stack, function);
+        return new Origin(timeNanos, pid, tid, comm, cpu, stack, function, context);
+    }
+
+    /** The fields that the request added, as they were when the event ended. */
+    public Optional<Value.Struct> context() {
+        return Optional.ofNullable(context);
+    }
+
+    public Origin withContext(Value.@Nullable Struct fields) {
+        return new Origin(timeNanos, pid, tid, comm, cpu, stack, inside, fields);
     }
 
     @Override
@@ -77,6 +95,7 @@ public final class Origin {
                 && tid == that.tid
                 && cpu == that.cpu
                 && comm.equals(that.comm)
+                && Objects.equals(context, that.context)
                 && Objects.equals(inside, that.inside)
                 && Objects.equals(stack, that.stack);
     }

@@ -1,5 +1,6 @@
 package dev.dowse.plan;
 
+import dev.dowse.process.Task;
 import dev.dowse.request.EventSpec;
 import dev.dowse.request.Request;
 import dev.dowse.syscall.PathFilter;
@@ -18,6 +19,7 @@ import java.util.Set;
  * @param syscalls the ids of the chosen syscalls
  * @param errors the errors to keep; empty to keep every call
  * @param faults which page faults: true for major ones, false for minor
+ * @param firstProbe what records call its first probe; 0 unless it is an addition to a running trace
  * @param notices what the user should know of the choices made
  */
 public record Plan(
@@ -29,6 +31,8 @@ public record Plan(
         Probes probes,
         Set<Boolean> faults,
         Timing timing,
+        ContextFields context,
+        int firstProbe,
         List<String> notices) {
 
     /** A command that is about to be executed, in a process that already exists. */
@@ -43,19 +47,36 @@ public record Plan(
     }
 
     private static Plan of(Request request, Scope scope, ProbePlanner probes) {
-        List<EventSpec.Syscalls> syscalls = new ArrayList<>();
-        Set<Boolean> faults = new HashSet<>();
         // First, so that a probe at the entry of such a call is inside it.
         request.inside().forEach(probes::add);
-        for (EventSpec event : request.events()) {
+        boolean takesAll = request.events().isEmpty() && !request.offCpu() && !request.onCpu();
+        return of(
+                request,
+                scope,
+                probes,
+                takesAll ? EventSpec.parse("all") : request.events(),
+                Timing.of(request, scope),
+                0);
+    }
+
+    /** More events for the trace that this plan has begun. Short names and bound probes are for these processes. */
+    public Plan addition(List<EventSpec> events, List<Task> processes, int first) {
+        Scope now = scope.withProcesses(processes);
+        try (ProbePlanner planner = new ProbePlanner(request, now)) {
+            return of(request, now, planner, events, Timing.NONE, first);
+        }
+    }
+
+    private static Plan of(
+            Request request, Scope scope, ProbePlanner probes, List<EventSpec> events, Timing timing, int first) {
+        List<EventSpec.Syscalls> syscalls = new ArrayList<>();
+        Set<Boolean> faults = new HashSet<>();
+        for (EventSpec event : events) {
             switch (event) {
                 case EventSpec.Syscalls some -> syscalls.add(some);
                 case EventSpec.Probe probe -> probes.add(probe);
                 case EventSpec.Faults(boolean major) -> faults.add(major);
             }
-        }
-        if (request.events().isEmpty() && !request.offCpu() && !request.onCpu()) {
-            syscalls.add(new EventSpec.Syscalls("all", false));
         }
         return new Plan(
                 request,
@@ -65,8 +86,19 @@ public record Plan(
                 pathFilter(request.paths()),
                 probes.finish(),
                 Set.copyOf(faults),
-                Timing.of(request, scope),
+                timing,
+                ContextFields.of(request.context()),
+                first,
                 probes.notices());
+    }
+
+    public boolean isAddition() {
+        return firstProbe != 0;
+    }
+
+    /** Whether probes in user code go into single processes. */
+    public boolean bindsProbes() {
+        return ProbePlanner.binds(request, scope);
     }
 
     /** A path is wanted as it was typed, and as descriptors will show it. */

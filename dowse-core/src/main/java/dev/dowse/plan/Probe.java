@@ -26,6 +26,10 @@ public record Probe(
         Evaluation evaluation,
         boolean isInlined,
         boolean isOnce) {
+    public Probe named(Label other) {
+        return new Probe(index, kind, object, other, line, source, evaluation, isInlined, isOnce);
+    }
+
     /** Whether it waits for a return. */
     public boolean opensCall() {
         return kind.returns() && !isInlined;

@@ -47,9 +47,13 @@ final class ProbePlanner implements AutoCloseable {
     ProbePlanner(Request request, Scope scope) {
         this.request = request;
         this.scope = scope;
-        this.fileWide = !scope.isMarked() || request.children() == Request.Children.EVERYTHING;
+        this.fileWide = !binds(request, scope);
         request.groupValues()
                 .forEach(value -> groups.put(value.name(), new ProbeCompiler.Expression(value.expression())));
+    }
+
+    static boolean binds(Request request, Scope scope) {
+        return scope.isMarked() && request.children() != Request.Children.EVERYTHING;
     }
 
     /** Once all probes have been added. */

@@ -82,6 +82,14 @@ public record Scope(
         };
     }
 
+    /** As it is later on, when a command has been running for a while. */
+    Scope withProcesses(List<Task> running) {
+        List<Task> now = kind == Abi.SCOPE_CGROUP
+                ? Cgroups.withId(value).map(Cgroups::processes).orElse(List.of())
+                : running;
+        return new Scope(kind, value, cpus, pids, tids, now, Optional.empty(), excluded);
+    }
+
     /** Whether it is a list of processes and threads, which can all end. */
     public boolean isMarked() {
         return kind == Abi.SCOPE_MARKED;
@@ -92,7 +100,7 @@ public record Scope(
                 + "; find the id with 'ps -e" + (isProcess ? "" : "L") + "'");
     }
 
-    private static Task processOf(int id, boolean isProcess) {
+    public static Task processOf(int id, boolean isProcess) {
         Task task = new Task(id);
         Task process = task.process().orElseThrow(() -> ended(id, isProcess));
         if (isProcess && process.id() != id) {

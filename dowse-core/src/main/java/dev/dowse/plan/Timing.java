@@ -18,6 +18,8 @@ public record Timing(boolean takesWaits, boolean sumsWaits, boolean sumsRunning,
 
     private static final int WIDE_FREQUENCY = 99;
 
+    static final Timing NONE = new Timing(false, false, false, 0, false);
+
     static Timing of(Request request, Scope scope) {
         boolean takesWaits = request.offCpu() || request.longWaits().isPresent();
         boolean isWhole = takesWaits && request.inside().isEmpty();

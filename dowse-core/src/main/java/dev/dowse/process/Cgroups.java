@@ -1,9 +1,11 @@
 package dev.dowse.process;
 
 import java.io.File;
+import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
@@ -33,10 +35,29 @@ public final class Cgroups {
     public static List<Task> processes(Path folder) {
         List<Task> found = new ArrayList<>();
         Task.read(folder.resolve("cgroup.procs")).lines().forEach(pid -> found.add(new Task(Integer.parseInt(pid))));
-        File[] children = folder.toFile().listFiles(File::isDirectory);
-        for (File child : children == null ? new File[0] : children) {
-            found.addAll(processes(child.toPath()));
-        }
+        children(folder).forEach(child -> found.addAll(processes(child)));
         return found;
+    }
+
+    /** The folder of the cgroup with an id, which is that folder's inode number. */
+    public static Optional<Path> withId(long id) {
+        return mountPoint().flatMap(root -> search(root, id));
+    }
+
+    private static Optional<Path> search(Path folder, long id) {
+        try {
+            if (Files.getAttribute(folder, "unix:ino").equals(id)) {
+                return Optional.of(folder);
+            }
+        } catch (IOException e) {
+            return Optional.empty();
+        }
+        return children(folder).flatMap(child -> search(child, id).stream()).findFirst();
+    }
+
+    private static Stream<Path> children(Path folder) {
+        return Stream.ofNullable(folder.toFile().listFiles(File::isDirectory))
+                .flatMap(Arrays::stream)
+                .map(File::toPath);
     }
 }

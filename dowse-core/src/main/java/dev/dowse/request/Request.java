@@ -148,6 +148,11 @@ public final class Request {
         return settings.inside;
     }
 
+    /** The names that were given to {@link Builder#context}, other than those of stacks. */
+    public List<String> context() {
+        return settings.context;
+    }
+
     public boolean nests() {
         return settings.nests;
     }
@@ -212,6 +217,7 @@ public final class Request {
         private Returns returns = Returns.SAFE;
         private DebugFiles debugFiles = DebugFiles.USUAL;
         private boolean nests;
+        private List<String> context = List.of();
         private boolean userStacks;
         private boolean kernelStacks;
         private int maxStack = 8192;
@@ -427,6 +433,21 @@ public final class Request {
             inside = Stream.concat(inside.stream(), new EventParser(function).calls().stream())
                     .distinct()
                     .toList();
+            return this;
+        }
+
+        /** Adds fields to each event, as {@code --context} does: {@code ppid,uid,perf:thread:page-faults}. */
+        public Builder context(String list) {
+            for (String item : list.split(",", -1)) {
+                switch (item.strip()) {
+                    case "ustack", "callstack-user" -> userStacks();
+                    case "kstack", "callstack-kernel" -> kernelStacks();
+                    case String name ->
+                        context = Stream.concat(context.stream(), Stream.of(name))
+                                .distinct()
+                                .toList();
+                }
+            }
             return this;
         }
 

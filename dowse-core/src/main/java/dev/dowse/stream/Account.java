@@ -27,6 +27,12 @@ public final class Account {
         }
     }
 
+    public void add(Totals more) {
+        delivered += more.delivered();
+        lost += more.lost();
+        gaps += more.gaps();
+    }
+
     public long delivered() {
         return delivered;
     }

@@ -2,6 +2,7 @@ package dev.dowse.stream;
 
 import dev.dowse.event.SourceLine;
 import dev.dowse.event.Stack;
+import dev.dowse.event.Value;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -57,6 +58,16 @@ public interface SpanView {
     /** Null unless stacks are taken. */
     @Nullable
     Stack stack();
+
+    /** Null unless a context was asked for. It is immutable. */
+    default Value.@Nullable Struct context() {
+        return null;
+    }
+
+    /** Whether its name is one that the user has given to a probe. */
+    default boolean isNamed() {
+        return false;
+    }
 
     /** How many calls are open around it; negative unless calls are nested. */
     default int depth() {

@@ -20,7 +20,8 @@ public record BpfMap(String name, int descriptor) {
     }
 
     public void put(int key, int value) {
-        putAll(Memory.ofInt(key), Memory.ofInt(value), 1);
+        LIBBPF.check(
+                "write to map " + name, "bpf_map_update_elem", descriptor, Memory.ofInt(key), Memory.ofInt(value), 0);
     }
 
     public void remove(int key) {

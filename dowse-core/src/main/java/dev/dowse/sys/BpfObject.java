@@ -46,6 +46,11 @@ public final class BpfObject implements AutoCloseable {
         LIBBPF.call("bpf_program__set_expected_attach_type", find("program", program), BpfProgram.UPROBE_MULTI);
     }
 
+    /** Uses another object's map in place of its own of that name. */
+    public void share(BpfMap map) {
+        LIBBPF.check("share map " + map.name(), "bpf_map__reuse_fd", find("map", map.name()), map.descriptor());
+    }
+
     public void resize(String map, int entries) {
         LIBBPF.check("size map " + map, "bpf_map__set_max_entries", find("map", map), entries);
     }

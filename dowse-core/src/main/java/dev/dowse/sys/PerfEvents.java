@@ -24,6 +24,7 @@ public final class PerfEvents {
     private static final int CONFIG = 8;
     private static final int SAMPLE_PERIOD = 16;
     private static final int FLAGS = 40;
+    private static final int PINNED = 1 << 2;
     private static final int EXCLUDE_IDLE = 1 << 7;
     private static final int PROBE_TARGET = 56;
     private static final int UPROBE_OFFSET = 64;
@@ -58,6 +59,12 @@ public final class PerfEvents {
                 .putLong(SAMPLE_PERIOD, periodNanos)
                 .putLong(FLAGS, EXCLUDE_IDLE);
         return open("the CPU's clock", attributes, -1, cpu);
+    }
+
+    /** Counts all that happens on one CPU, or with {@code cpu} -1 in this thread. It never shares its register in turns. */
+    public static Descriptor counter(Counter counter, int cpu) {
+        ByteBuffer attributes = attributes(counter.type(), counter.config()).putLong(FLAGS, PINNED);
+        return open("a counter", attributes, cpu < 0 ? 0 : -1, cpu);
     }
 
     /** On every CPU, as for the next: a BPF program runs wherever the hook is reached. */

@@ -68,7 +68,7 @@ class BoundsTest {
     @Test
     void aPieceThatIsMissingIsAGap() throws Exception {
         Path folder = write(new Bounds(NONE, LIMIT, NONE, NONE));
-        new Folder(folder, false, Optional.empty()).removePiece(folder.resolve("piece-000002"));
+        new Folder(folder, Folder.Existing.REFUSE, Optional.empty()).removePiece(folder.resolve("piece-000002"));
         assertThat(Recordings.read(folder))
                 .filteredOn(Event.Lost.class::isInstance)
                 .containsExactly(new Event.Lost("piece 2 of the recording is missing", OptionalLong.empty()));

@@ -21,6 +21,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.OptionalLong;
@@ -186,7 +187,8 @@ class DamageTest {
     @Test
     void whatALaterReleaseAddsIsPassedOver() throws Exception {
         Origin origin = new Origin(Recordings.START, 1, 1, "a", 0);
-        Event fork = new Event.Fork(origin, 2);
+        Value.Struct context = new Value.Struct(new LinkedHashMap<>(Map.of("cgroup", new Value.Text("f"))));
+        Event fork = new Event.Fork(origin.withContext(context), 2);
         Path folder = write(List.of(new Event.Sample(origin, 1), new Event.Fork(origin.withInside("f"), 2)));
         edit(
                 folder,

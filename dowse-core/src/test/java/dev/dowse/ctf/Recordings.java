@@ -32,11 +32,9 @@ final class Recordings {
 
     static RecordingSink sink(Path folder, Bounds bounds) throws IOException {
         RecordingSink sink = new RecordingSink(
-                new Folder(folder, false, Optional.empty()),
+                new Folder(folder, Folder.Existing.REFUSE, Optional.empty()),
                 bounds,
-                EnumSet.allOf(Description.Content.class),
-                _ -> {},
-                () -> Long.MAX_VALUE);
+                new PieceSink.Trace(EnumSet.allOf(Description.Content.class), _ -> {}, () -> Long.MAX_VALUE));
         sink.start(new EventSink.Start(START, Instant.parse("2026-01-02T03:04:05Z"), 0));
         return sink;
     }

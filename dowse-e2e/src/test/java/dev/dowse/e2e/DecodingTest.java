@@ -83,7 +83,6 @@ class DecodingTest extends EndToEnd {
     }
 
     @Test
-    @Tag(Runner.EVERY_KERNEL)
     void aCallThatWasAlreadyBlockedWithADescriptorFromBefore() throws Exception {
         start("mkfifo", "fifo").succeeds();
         Job target = start("sh", "-c", "exec 7>log; exec /bin/sh -c 'read line <fifo; echo $line >&7'");

@@ -59,7 +59,7 @@ class EndingTest extends EndToEnd {
     }
 
     @Test
-    @Tag(Runner.EVERY_KERNEL)
+    @Tag(Runner.OLDEST_KERNEL)
     void afterSigkillNoProbeRemainsAndTheTargetRunsOn() throws Exception {
         Job target = start(WORKERS, "threads", 100, "wait").ready(1);
         ByteBuffer original = code(target);

@@ -87,7 +87,7 @@ class KernelEventTest extends EndToEnd {
     }
 
     @Test
-    @Tag(Runner.EVERY_KERNEL)
+    @Tag(Runner.OLDEST_KERNEL)
     void kprobesHaveTypedArgumentsOrAreRefusedByName() throws Exception {
         Files.writeString(folder.resolve("seven"), "1234567");
         List<String> options = List.of(

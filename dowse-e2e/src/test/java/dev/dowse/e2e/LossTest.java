@@ -18,7 +18,7 @@ class LossTest extends EndToEnd {
     private static final String WORKERS = fixture("workers");
 
     @Test
-    @Tag(Runner.EVERY_KERNEL)
+    @Tag(Runner.OLDEST_KERNEL)
     void aLossIsCountedAndShownWhereItHappened() throws Exception {
         int calls = 300;
         Job target = start(WORKERS, "threads", calls, "wait").ready(1);

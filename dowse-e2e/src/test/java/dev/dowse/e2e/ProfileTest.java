@@ -211,7 +211,7 @@ class ProfileTest extends EndToEnd {
     }
 
     @Test
-    @Tag(Runner.EVERY_KERNEL)
+    @Tag(Runner.OLDEST_KERNEL)
     void twoWaysThroughTheKernelFromOnePlaceAreToldApart() throws Exception {
         Job job = dowse("-o", "trace.json", "-e", "none", "--off-cpu-thresh", 0, WAITS, "paths")
                 .succeeds();

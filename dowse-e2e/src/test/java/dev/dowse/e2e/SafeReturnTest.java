@@ -70,8 +70,8 @@ class SafeReturnTest extends EndToEnd {
     }
 
     @Test
-    @Tag(Runner.EVERY_KERNEL)
-    void exceptionsAndFibersOnEveryKernel() throws Exception {
+    @Tag(Runner.OLDEST_KERNEL)
+    void exceptionsAndFibersOnOldKernelsToo() throws Exception {
         String exceptions = fixture("exceptions-g++");
         unharmed(
                         List.of("-f", events(exceptions, "call:P:passer"), events(RETURNS, "call:P:suspend")),

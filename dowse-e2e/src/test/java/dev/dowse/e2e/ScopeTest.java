@@ -20,7 +20,7 @@ class ScopeTest extends EndToEnd {
     private static final int CALLS = 100;
 
     @Test
-    @Tag(Runner.EVERY_KERNEL)
+    @Tag(Runner.OLDEST_KERNEL)
     void twoCopiesUnderTwoTracersEachGiveTheirOwnCalls() throws Exception {
         Job first = start(WORKERS, "threads", CALLS, "wait").ready(1);
         Job second = start(WORKERS, "threads", 3 * CALLS, "wait").ready(1);
@@ -93,7 +93,7 @@ class ScopeTest extends EndToEnd {
     }
 
     @Test
-    @Tag(Runner.EVERY_KERNEL)
+    @Tag(Runner.OLDEST_KERNEL)
     void aProcessWhoseMainThreadHasEnded() throws Exception {
         Job target = start(WORKERS, "main-ends-first", CALLS, "wait").ready(1);
         Job tracer = attach("-p", target.pid(), "-e", "call:workers:work");
@@ -102,7 +102,7 @@ class ScopeTest extends EndToEnd {
     }
 
     @Test
-    @Tag(Runner.EVERY_KERNEL)
+    @Tag(Runner.OLDEST_KERNEL)
     void theMainThreadEndsDuringTheTrace() throws Exception {
         assertThat(trace("-e", WORK, WORKERS, "main-ends-first", CALLS).whole().all("call"))
                 .hasSize(CALLS);
@@ -153,7 +153,6 @@ class ScopeTest extends EndToEnd {
     }
 
     @Test
-    @Tag(Runner.EVERY_KERNEL)
     void aHundredShortLivedChildrenAreFollowed() throws Exception {
         Job target = start(WORKERS, "children", 3, "wait").ready(1);
         Job bystander = start(WORKERS, "children", 5, "wait").ready(1);

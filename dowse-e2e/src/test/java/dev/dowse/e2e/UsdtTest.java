@@ -40,7 +40,7 @@ class UsdtTest extends EndToEnd {
     }
 
     @Test
-    @Tag(Runner.EVERY_KERNEL)
+    @Tag(Runner.OLDEST_KERNEL)
     void aSemaphoreIsRaisedInTheTargetAloneAndOnlyWhileItIsTraced() throws Exception {
         String program = fixture("markers");
         Job target = start(program, "wait").ready(1);

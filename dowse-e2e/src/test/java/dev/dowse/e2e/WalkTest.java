@@ -41,7 +41,7 @@ class WalkTest extends EndToEnd {
 
     /** A copy is at most a quarter of the buffer, so only a walk can give this one. */
     @Test
-    @Tag(Runner.EVERY_KERNEL)
+    @Tag(Runner.OLDEST_KERNEL)
     void aWalkGoesBeyondWhatIsCopied() throws Exception {
         List<Stack> stacks = inTwoRounds(
                 PROGRAM, List.of("--buffer-size", "64K"), List.of("dive", 1500, "dive", 2), List.of("dive", 1500));

@@ -95,6 +95,7 @@ public final class JsonSink implements EventSink {
             ending(span);
         }
         values.writeDescriptors();
+        context(span.context());
         stack(span.stack());
         endLine();
     }
@@ -314,6 +315,13 @@ public final class JsonSink implements EventSink {
     private void begin(String kind, Origin origin) throws IOException {
         begin(kind);
         thread(origin.timeNanos(), origin.pid(), origin.tid(), new Label(origin.comm()), origin.cpu());
+        context(origin.context().orElse(null));
+    }
+
+    private void context(Value.@Nullable Struct fields) throws IOException {
+        if (fields != null) {
+            value("context", fields);
+        }
     }
 
     private void thread(long time, int pid, int tid, Label comm, int cpu) throws IOException {

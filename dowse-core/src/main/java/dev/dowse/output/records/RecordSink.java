@@ -19,7 +19,8 @@ public record RecordSink(Consumer<? super Event> callback) implements EventSink 
     public void span(SpanView span) {
         Origin origin = new Origin(
                         span.timeNanos(), span.pid(), span.tid(), span.comm().text(), span.cpu())
-                .withStack(span.stack());
+                .withStack(span.stack())
+                .withContext(span.context());
         String name = span.name().text();
         Optional<String> object = Optional.ofNullable(span.object()).map(Label::text);
         Value.Struct args = ValueBuilder.fields(span::arguments);

@@ -7,6 +7,7 @@ import dev.dowse.event.Location;
 import dev.dowse.event.Origin;
 import dev.dowse.event.Stack;
 import dev.dowse.event.Totals;
+import dev.dowse.event.Value;
 import dev.dowse.event.Wait;
 import dev.dowse.output.text.TextBuffer.Style;
 import dev.dowse.stream.EventSink;
@@ -96,6 +97,7 @@ public final class TextSink implements EventSink {
 
     private void begin(SpanView span, long duration) {
         prefix(span.timeNanos(), duration, span.comm(), span.tid());
+        context(span.context());
         for (int level = Math.min(span.depth(), MAX_INDENT); level > 0; level--) {
             out.put(' ').put(' ');
         }
@@ -176,13 +178,13 @@ public final class TextSink implements EventSink {
     }
 
     private void running(Origin origin, String name, long nanos) {
-        prefix(origin.timeNanos(), nanos, new Label(origin.comm()), origin.tid());
+        prefix(origin, nanos);
         out.style(Style.NAME).ascii(name).plain();
         origin.stack().ifPresent(stack -> stacks.write(stack, out));
     }
 
     private void waits(Origin origin, String name, Wait cause, long nanos, long runnable) {
-        prefix(origin.timeNanos(), nanos, new Label(origin.comm()), origin.tid());
+        prefix(origin, nanos);
         out.style(Style.NAME)
                 .ascii(name)
                 .plain()
@@ -236,7 +238,19 @@ public final class TextSink implements EventSink {
     }
 
     private void prefix(Origin origin) {
-        prefix(origin.timeNanos(), SpanView.UNKNOWN, new Label(origin.comm()), origin.tid());
+        prefix(origin, SpanView.UNKNOWN);
+    }
+
+    private void prefix(Origin origin, long duration) {
+        prefix(origin.timeNanos(), duration, new Label(origin.comm()), origin.tid());
+        context(origin.context().orElse(null));
+    }
+
+    private void context(Value.@Nullable Struct fields) {
+        if (fields != null) {
+            ValueBuilder.replay(fields, values.begin());
+            out.put(' ');
+        }
     }
 
     private void prefix(long time, long duration, Label comm, int tid) {

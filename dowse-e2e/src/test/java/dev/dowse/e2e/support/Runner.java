@@ -16,9 +16,11 @@ import org.junit.platform.launcher.core.LauncherFactory;
 
 /** Runs the end-to-end tests without Maven, so that a guest can too. Arguments: a tag expression, a name pattern. */
 public final class Runner implements TestExecutionListener {
-    /** Tests that also run in the guests. */
+    /** Tests that also run in both guests. */
     public static final String EVERY_KERNEL = "every-kernel";
-    /** Tests that trace processes that they did not start, and so run only in the guests. */
+    /** Tests that also run on 6.1, which has no uprobe_multi links. */
+    public static final String OLDEST_KERNEL = "oldest-kernel";
+    /** Tests that trace processes that they did not start, and so run only in a guest. */
     public static final String MACHINE_WIDE = "machine-wide";
 
     private int passed;

@@ -1,0 +1,160 @@
+package dev.dowse.cli;
+
+import dev.dowse.cli.session.Channel;
+import dev.dowse.cli.session.Definition;
+import dev.dowse.cli.session.Registry;
+import dev.dowse.cli.session.Scope;
+import dev.dowse.cli.session.Session;
+import dev.dowse.cli.session.SessionText;
+import dev.dowse.cli.session.Snapshots;
+import dev.dowse.request.RequestException;
+import dev.dowse.request.Target;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.Callable;
+import picocli.CommandLine;
+import picocli.CommandLine.Mixin;
+
+/** The commands that show sessions, and what they have recorded. */
+final class SessionViews {
+    private SessionViews() {}
+
+    static String describe(Scope scope) {
+        return TargetOptions.describe(scope.target().orElseGet(Target.Machine::new))
+                + (scope.follows() ? ", with new children" : "");
+    }
+
+    private static String stateOf(Session.State state) {
+        return state.pid().isEmpty() ? "dead" : state.definition().isStarted() ? "started" : "stopped";
+    }
+
+    private static void print(String line) {
+        System.out.println(Messages.escaped(line));
+    }
+
+    private static void show(Session session) throws IOException {
+        Session.State state = session.state();
+        Definition definition = state.definition();
+        Map<String, String> accounts = state.pid().isPresent() ? session.accounts() : Map.of();
+        print("session " + definition.name() + ": " + stateOf(state)
+                + (definition.takesSnapshots() ? ", a flight recorder" : ""));
+        print("  process  "
+                + (state.pid().isPresent()
+                        ? state.pid().getAsLong()
+                        : "has died; the probes are gone, and the output can be read"));
+        print("  output   " + definition.output());
+        print("  target   "
+                + (definition.scope().target().isPresent()
+                        ? describe(definition.scope())
+                        : "none, so a start is for the whole machine"));
+        definition.triggers().forEach(event -> print("  trigger  " + event));
+        for (Channel channel : definition.channels()) {
+            Channel.Buffer buffer = channel.buffer();
+            print("  channel " + channel.name() + ": " + (channel.isEnabled() ? "enabled" : "disabled")
+                    + (buffer.overwrites() ? ", overwrite" : ", discard")
+                    + (buffer.bytes() == 0 ? "" : ", " + SessionText.size(buffer.bytes()))
+                    + (accounts.containsKey(channel.name()) ? "; " + accounts.get(channel.name()) : ""));
+            if (!channel.context().isEmpty()) {
+                print("    context   " + String.join(", ", channel.context()));
+            }
+            channel.rules()
+                    .forEach(rule -> print((rule.isEnabled() ? "    enabled   " : "    disabled  ") + rule.label()));
+        }
+    }
+
+    @CommandLine.Command(
+            description = "List this user's sessions, or show one. 'dowse list' gives the events that there are.")
+    static final class ListAll implements Callable<Integer> {
+        @Mixin
+        private final SessionChoice.Named choice = new SessionChoice.Named();
+
+        @Override
+        public Integer call() throws IOException {
+            if (choice.isGiven()) {
+                show(choice.find());
+                return 0;
+            }
+            Registry registry = Registry.ofThisUser();
+            List<String> names = registry.names();
+            if (names.isEmpty()) {
+                Messages.say("there is no session; 'dowse session create NAME' makes one");
+            }
+            int width = names.stream().mapToInt(String::length).max().orElse(0);
+            for (String name : names) {
+                try {
+                    Session.State state = registry.find(Optional.of(name)).state();
+                    print((registry.current().equals(Optional.of(name)) ? "* " : "  ")
+                            + name
+                            + " ".repeat(width - name.length() + 2)
+                            + String.format(Locale.ROOT, "%-9s", stateOf(state))
+                            + state.definition().output()
+                            + (state.pid().isEmpty() ? "  (its process has died; the output can be read)" : ""));
+                } catch (RequestException e) {
+                    // It has just been destroyed.
+                }
+            }
+            return 0;
+        }
+    }
+
+    @CommandLine.Command(
+            description = "Show a session: its target, channels and events, and how much it has recorded and lost.")
+    static final class Status implements Callable<Integer> {
+        @Mixin
+        private final SessionChoice.Named choice = new SessionChoice.Named();
+
+        @Override
+        public Integer call() throws IOException {
+            show(choice.find());
+            return 0;
+        }
+    }
+
+    @CommandLine.Command(
+            description =
+                    "Print what a session has written, channel by channel; of a flight recorder, the last snapshot.")
+    static final class View implements Callable<Integer> {
+        @Mixin
+        private final SessionChoice.Named choice = new SessionChoice.Named();
+
+        @Override
+        public Integer call() throws IOException {
+            Session session = choice.find();
+            Session.State state = session.state();
+            if (state.pid().isPresent()) {
+                session.accounts();
+            }
+            Definition definition = state.definition();
+            Path folder = definition.takesSnapshots()
+                    ? Snapshots.latestIn(definition.output()).orElse(definition.output())
+                    : definition.output();
+            List<Path> recordings = definition.channels().stream()
+                    .map(channel -> folder.resolve(channel.name()))
+                    .filter(Files::isDirectory)
+                    .toList();
+            if (recordings.isEmpty()) {
+                throw new RequestException("session " + session.name() + " has written nothing yet; "
+                        + (definition.takesSnapshots()
+                                ? "take a snapshot first"
+                                : "enable an event, then start and stop it"));
+            }
+            int status = 0;
+            for (Path recording : recordings) {
+                if (recordings.size() > 1) {
+                    print("==> " + recording + " <==");
+                }
+                status = Math.max(
+                        status,
+                        new CommandLine(new ReportCommand())
+                                .setExecutionExceptionHandler((e, _, _) -> Main.failed(e))
+                                .execute(recording.toString()));
+            }
+            return status;
+        }
+    }
+}

@@ -1,0 +1,23 @@
+// SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
+// What can follow a record, to say more of its thread.
+#pragma once
+
+#include "limits.h"
+
+enum context_limit {
+    MAX_COUNTERS = 6,
+    WITH_CONTEXT = 0x40, // in the record's type
+};
+
+struct context {
+    __u64 counts[MAX_COUNTERS];
+    __u64 cgroup;
+    __u32 counted; // a bit for each count that could be read
+    __u32 ppid;
+    __u32 uid;
+    __u32 gid;
+    __u32 inner_pid;
+    __u32 inner_tid;
+    __s32 priority;
+    __s32 nice;
+};

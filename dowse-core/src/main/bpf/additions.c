@@ -1,0 +1,52 @@
+// SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
+// What an addition needs of its own. The trace that it is added to keeps the marks, and reports the processes.
+#include "scope.h"
+
+SEC("tp_btf/sched_process_exec")
+int addition_exec(__u64 *context)
+{
+    struct task_struct *task = current;
+    struct thread *thread = find_thread(task);
+    if (!thread && !settings.binds_probes)
+        return 0;
+    struct ids ids = visible_ids(task);
+    if (thread)
+        renew_thread(task, thread, ids);
+    anchor_on_exec(task, ids);
+    return 0;
+}
+
+SEC("tp_btf/sched_process_exit")
+int addition_exit(__u64 *context)
+{
+    struct task_struct *task = current;
+    struct thread *thread = find_thread(task);
+    bool inside = in_scope(task);
+    if (!thread && !inside && !settings.binds_probes)
+        return 0;
+    struct ids ids = visible_ids(task);
+    anchor_on_exit(task, ids);
+    end_thread(task, thread, !task->signal->live.counter, inside);
+    if (thread) {
+        struct life record = {};
+        fill_header(&record.header, RECORD_THREAD_EXIT, task, ids);
+        send_notice(&record.header, sizeof(record), false);
+    }
+    return 0;
+}
+
+// Run by the tracer when all of the addition is attached.
+SEC("raw_tp")
+int addition_on(void *context)
+{
+    addition.began = bpf_ktime_get_ns();
+    addition.is_on = true;
+    return 0;
+}
+
+SEC("raw_tp")
+int addition_off(void *context)
+{
+    addition.is_on = false;
+    return 0;
+}

@@ -1,0 +1,91 @@
+package dev.dowse;
+
+import dev.dowse.ctf.Bounds;
+import dev.dowse.ctf.Flight;
+import dev.dowse.ctf.PieceSink;
+import dev.dowse.event.Totals;
+import dev.dowse.request.Request;
+import dev.dowse.request.RequestException;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.function.Consumer;
+import java.util.function.LongSupplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Keeps a trace's newest events in bounded memory, and writes nothing until it is asked to. Any thread may use it.
+ *
+ * {@snippet :
+ * FlightRecorder flight = FlightRecorder.keeping(64 << 20, Duration.ofSeconds(10));
+ * Thread.ofPlatform().start(new FutureTask<>(() -> tracer.recordTo(flight)));
+ * // When something has gone wrong:
+ * flight.snapshot(Recorder.to(Path.of("fault")), "the health check failed");
+ * }
+ */
+public final class FlightRecorder {
+    private final Flight flight;
+    private volatile Consumer<String> notices = Output::log;
+    private volatile @Nullable Tracer tracer;
+
+    private FlightRecorder(long bytes, long nanos) {
+        flight = new Flight(Recorder.checked("flight recorder's size", bytes), nanos);
+    }
+
+    /** As many events as take this much room in a recording. While it writes a snapshot, it can need twice that. */
+    public static FlightRecorder keeping(long bytes) {
+        return new FlightRecorder(bytes, Bounds.NONE);
+    }
+
+    /** Of those, only the ones that have ended within this time. */
+    public static FlightRecorder keeping(long bytes, Duration time) {
+        if (time.toMillis() < 100 || time.toDays() >= 36_500) {
+            throw new RequestException("a flight recorder's time must be at least 100ms, and under 100 years");
+        }
+        return new FlightRecorder(bytes, time.toNanos());
+    }
+
+    /** Who gets the text of each {@link Event.Notice}, which is also kept; by default the logger {@code dev.dowse}. */
+    public FlightRecorder sendNoticesTo(Consumer<String> receiver) {
+        notices = receiver;
+        return this;
+    }
+
+    /**
+     * Writes all that it holds, up to this moment, as a recording that begins with the reason. It keeps the events.
+     * The recorder's limits do not apply.
+     *
+     * @throws RequestException if the directory cannot be used, or no trace has been recorded to this yet
+     */
+    public Totals snapshot(Recorder to, String reason) throws IOException, InterruptedException {
+        catchUp(to);
+        if (flight.isEmpty()) {
+            throw new RequestException("nothing has been traced yet, so there is no snapshot to take; start first");
+        }
+        return flight.copyTo(to.folder(), reason);
+    }
+
+    /** The same, but it gives the events up, and those that have been overwritten are recorded as lost. */
+    public Totals drainTo(Recorder to) throws IOException, InterruptedException {
+        catchUp(to);
+        return flight.moveTo(to.folder());
+    }
+
+    private void catchUp(Recorder to) throws IOException, InterruptedException {
+        to.check();
+        Tracer running = tracer;
+        if (running != null) {
+            running.rotate();
+        }
+    }
+
+    Totals record(Tracer source, Request request, LongSupplier clock, Recorder.Source trace)
+            throws IOException, InterruptedException {
+        tracer = source;
+        try (PieceSink sink = flight.sink(Recorder.describe(request, message -> notices.accept(message), clock))) {
+            trace.run(sink);
+            return sink.totals();
+        } finally {
+            tracer = null;
+        }
+    }
+}

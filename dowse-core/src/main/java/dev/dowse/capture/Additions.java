@@ -1,0 +1,264 @@
+package dev.dowse.capture;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.dowse.abi.Abi;
+import dev.dowse.plan.Plan;
+import dev.dowse.plan.ProbedFile;
+import dev.dowse.plan.Scope;
+import dev.dowse.process.Task;
+import dev.dowse.request.EventSpec;
+import dev.dowse.request.Request;
+import dev.dowse.request.RequestException;
+import dev.dowse.stack.MappedFiles;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The events and processes that are added to a running trace. All added syscalls share one pair of hooks, so none is
+ * reported twice. Other events get a layer of their own, and one for each process if they are bound to processes.
+ */
+public final class Additions {
+    private static final int EVERYONE = ProbedFile.EVERYONE;
+
+    /** What one call of {@link #add} has added. */
+    public static final class Added {
+        private final BitSet syscalls;
+        private final List<EventSpec> bound;
+        private final Optional<String> name;
+        private final Map<Integer, Layer> layers = new HashMap<>();
+
+        private Added(BitSet syscalls, List<EventSpec> bound, Optional<String> name) {
+            this.syscalls = syscalls;
+            this.bound = bound;
+            this.name = name;
+        }
+    }
+
+    /** What the additions need of their capture. */
+    record Base(
+            Plan plan,
+            Kernel kernel,
+            RingSizes rings,
+            Deliveries deliveries,
+            Optional<SyscallSource> syscalls,
+            MappedFiles mappedFiles,
+            Consumer<Delivery> afterRecords) {}
+
+    private final Base base;
+    private final List<Added> all = new ArrayList<>();
+    private final Set<Task> processes = new LinkedHashSet<>();
+
+    /** The pump reads this without the lock, which is held for as long as a change takes. */
+    private final List<Layer> layers = new CopyOnWriteArrayList<>();
+
+    private @Nullable Layer ofSyscalls;
+    private int nextProbe;
+    private volatile boolean hasEnded;
+
+    Additions(Base base) {
+        this.base = base;
+        this.nextProbe = base.plan().probes().all().size() + 1;
+        processes.addAll(base.plan().scope().processes());
+        base.plan().scope().launch().ifPresent(launch -> processes.add(new Task(launch.pid())));
+    }
+
+    /** Returns with the events live. If it throws, nothing has changed. */
+    public synchronized Added add(List<EventSpec> events, Optional<String> name) {
+        Request request = base.plan().request();
+        if (request.summary().isPresent()
+                || request.profiles()
+                || request.nests()
+                || !request.inside().isEmpty()) {
+            throw new RequestException(
+                    "events cannot be added to a summary, a profile, a call graph or --inside; start another trace");
+        }
+        List<EventSpec> syscalls =
+                events.stream().filter(EventSpec.Syscalls.class::isInstance).toList();
+        List<EventSpec> bound = events.stream()
+                .filter(event -> base.plan().bindsProbes()
+                        && event instanceof EventSpec.Probe probe
+                        && !probe.kind().isInKernel())
+                .toList();
+        List<EventSpec> others = events.stream()
+                .filter(event -> !syscalls.contains(event) && !bound.contains(event))
+                .toList();
+        Added added = new Added(plan(syscalls, List.of()).syscalls(), bound, name);
+        if (hasEnded) {
+            return added;
+        }
+        try {
+            processes.removeIf(process -> process.liveThread().isEmpty());
+            if (!others.isEmpty()) {
+                added.layers.put(EVERYONE, attach(plan(others, List.copyOf(processes)), name));
+            }
+            bindToAll(added);
+            if (!added.syscalls.isEmpty() && base.syscalls().isEmpty() && ofSyscalls == null) {
+                ofSyscalls = attach(plan(syscalls, List.of()), Optional.empty());
+                ofSyscalls.switchOn();
+            }
+        } catch (RuntimeException e) {
+            retire(added.layers.values());
+            throw e;
+        }
+        all.add(added);
+        selectSyscalls();
+        added.layers.values().forEach(Layer::switchOn);
+        return added;
+    }
+
+    /** It is enough that one of the processes has the place. */
+    private void bindToAll(Added added) {
+        List<RequestException> failures = new ArrayList<>();
+        for (Task process : added.bound.isEmpty() ? List.<Task>of() : processes) {
+            bind(added, process).ifPresent(failures::add);
+        }
+        if (!failures.isEmpty() && failures.size() == processes.size()) {
+            throw failures.getFirst();
+        }
+        failures.forEach(failure -> base.kernel().notice(requireNonNull(failure.getMessage())));
+    }
+
+    private Optional<RequestException> bind(Added added, Task process) {
+        try {
+            added.layers.put(process.id(), attach(plan(added.bound, List.of(process)), added.name));
+            return Optional.empty();
+        } catch (RequestException e) {
+            return Optional.of(e);
+        }
+    }
+
+    private Plan plan(List<EventSpec> events, List<Task> subjects) {
+        return base.plan().addition(events, subjects, nextProbe);
+    }
+
+    private Layer attach(Plan plan, Optional<String> name) {
+        Layer layer = new Layer(plan, base.kernel(), base.rings(), base.deliveries());
+        nextProbe += plan.probes().all().size() + 1;
+        plan.notices().forEach(base.kernel()::notice);
+        base.kernel().deliver(new Delivery.Added(plan, name));
+        layers.add(layer);
+        return layer;
+    }
+
+    /** Returns when none of its events can begin any more, and its probes are gone. */
+    public synchronized void remove(Added added) {
+        if (all.remove(added) && !hasEnded) {
+            List<Layer> unused = new ArrayList<>(added.layers.values());
+            if (selectSyscalls().isEmpty() && ofSyscalls != null) {
+                unused.add(ofSyscalls);
+                ofSyscalls = null;
+            }
+            retire(unused);
+        }
+    }
+
+    private BitSet selectSyscalls() {
+        BitSet wanted = (BitSet) base.plan().syscalls().clone();
+        all.forEach(added -> wanted.or(added.syscalls));
+        base.syscalls().ifPresent(source -> source.select(base.kernel(), wanted));
+        if (ofSyscalls != null) {
+            ofSyscalls.select(wanted);
+        }
+        return wanted;
+    }
+
+    private void retire(Collection<Layer> unused) {
+        unused.forEach(Layer::switchOff);
+        base.kernel().awaitPrograms();
+        for (Layer layer : unused) {
+            layers.remove(layer);
+            layer.close();
+            base.afterRecords().accept(new Delivery.Removed(layer.plan));
+        }
+    }
+
+    /** False if the trace has ended. */
+    public synchronized boolean track(int pid) {
+        requireList();
+        Task process = Scope.processOf(pid, true);
+        if (hasEnded) {
+            return false;
+        }
+        List<Added> unbound =
+                all.stream().filter(added -> !added.bound.isEmpty()).toList();
+        // What an earlier process with this id has left.
+        unbind(pid);
+        for (Added added : unbound) {
+            bind(added, process).ifPresent(failure -> base.kernel().notice(requireNonNull(failure.getMessage())));
+            Optional.ofNullable(added.layers.get(pid)).ifPresent(Layer::switchOn);
+        }
+        // Its mappings are followed from the first mark, and its events count from the second.
+        ProcessSource.mark(base.kernel(), pid, Abi.MARK_OWNER);
+        if (base.plan().followsMappings()) {
+            base.mappedFiles().learn(process);
+        }
+        if (!ProcessSource.mark(base.kernel(), pid, Abi.MARK_PROCESS)) {
+            unbind(pid);
+            throw Scope.ended(pid, true);
+        }
+        processes.add(process);
+        return !hasEnded;
+    }
+
+    public synchronized void untrack(int pid) {
+        requireList();
+        if (!hasEnded) {
+            ProcessSource.mark(base.kernel(), pid, Abi.MARK_LEFT);
+            processes.remove(new Task(pid));
+            unbind(pid);
+        }
+    }
+
+    private void unbind(int pid) {
+        retire(all.stream()
+                .flatMap(added -> Stream.ofNullable(added.layers.remove(pid)))
+                .toList());
+    }
+
+    private void requireList() {
+        if (!base.plan().scope().isMarked() || base.plan().probes().areBound()) {
+            throw new RequestException(
+                    "processes can be tracked only by a trace of named processes, whose probes in user code were added while it ran");
+        }
+    }
+
+    // The pump calls the rest.
+
+    boolean areAttached() {
+        return !layers.isEmpty();
+    }
+
+    void announce() {
+        layers.forEach(Layer::announce);
+    }
+
+    void unbound(int firstProbe, int pid, int tid, int cause, int file) {
+        layers.stream()
+                .filter(layer -> layer.plan.firstProbe() == firstProbe)
+                .forEach(layer -> layer.unbound(pid, tid, cause, file));
+    }
+
+    /** The trace is off, and no program is running. */
+    void end() {
+        hasEnded = true;
+        layers.forEach(Layer::end);
+    }
+
+    synchronized void close() {
+        hasEnded = true;
+        base.kernel().release(layers);
+        layers.clear();
+    }
+}

@@ -1,0 +1,57 @@
+package dev.dowse.capture;
+
+import dev.dowse.abi.Abi;
+import dev.dowse.plan.ContextFields;
+import dev.dowse.request.RequestException;
+import dev.dowse.sys.BpfObject;
+import dev.dowse.sys.Descriptor;
+import dev.dowse.sys.Errno;
+import dev.dowse.sys.PerfEvents;
+import dev.dowse.sys.SystemException;
+import java.util.List;
+
+/** The perf counters that contexts read: one event for each on each CPU. */
+public record CounterSource(ContextFields context) implements Source {
+    /** Throws {@link RequestException} for a counter that this machine lacks. */
+    public static void check(ContextFields context) {
+        for (ContextFields.Count count : context.counts()) {
+            try {
+                PerfEvents.counter(count.counter(), -1).close();
+            } catch (SystemException e) {
+                throw refused(count, e);
+            }
+        }
+    }
+
+    private static RequestException refused(ContextFields.Count count, SystemException e) {
+        return new RequestException(
+                "this machine cannot count " + count.typed() + " (" + Errno.describe(e.errno())
+                        + "); a virtual one often has only the kernel's counters, such as page-faults and task-clock",
+                e);
+    }
+
+    @Override
+    public void prepare(BpfObject object) {
+        object.resize("counters", BpfObject.possibleCpus() * Abi.MAX_COUNTERS);
+        if (context.ofThreads() != 0) {
+            object.enable("count_turn");
+            object.resize("thread_counts", ProcessSource.mostThreads());
+        }
+    }
+
+    @Override
+    public void attach(Kernel kernel) {
+        if (context.ofThreads() != 0) {
+            kernel.hook("count_turn");
+        }
+        List<ContextFields.Count> counts = context.counts();
+        for (int i = 0; i < counts.size(); i++) {
+            int number = i;
+            Kernel.onEachCpu(cpu -> {
+                Descriptor event =
+                        kernel.hold(PerfEvents.counter(counts.get(number).counter(), cpu));
+                kernel.map("counters").put(cpu * Abi.MAX_COUNTERS + number, event.number());
+            });
+        }
+    }
+}

@@ -1,0 +1,107 @@
+package dev.dowse.capture;
+
+import dev.dowse.plan.Plan;
+import java.util.BitSet;
+import java.util.List;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/**
+ * Events that have been added to a running trace, in a copy of the programs that shares the trace's scope and rings. Any
+ * thread may use it.
+ */
+final class Layer implements AutoCloseable {
+    private static final List<String> HOOKS = List.of("addition_exec", "addition_exit");
+    private static final List<String> SHARED = List.of(
+            ".data.shared",
+            ".bss",
+            "notices",
+            "marks",
+            "lessons",
+            "stack_buffers",
+            "scratches",
+            "counters",
+            "turn_starts",
+            "thread_counts");
+
+    final Plan plan;
+    private final EventSources events;
+    private final List<Source> sources;
+    private final Kernel kernel;
+    private final Sweeps sweeps;
+    private boolean isOn;
+    private boolean hasEnded;
+
+    /** Returns with everything attached, and off. */
+    Layer(Plan plan, Kernel base, RingSizes rings, Deliveries deliveries) {
+        this.plan = plan;
+        this.events = new EventSources(plan);
+        this.sources = events.around(List.of());
+        this.kernel = Kernel.load(plan, rings, sources, deliveries, object -> {
+            Stream.concat(HOOKS.stream(), Stream.of("addition_on", "addition_off"))
+                    .forEach(object::enable);
+            object.resize("threads", ProcessSource.mostThreads());
+            Stream.concat(SHARED.stream(), IntStream.range(0, rings.count()).mapToObj(i -> "events" + i))
+                    .forEach(name -> object.share(base.map(name)));
+        });
+        this.sweeps = new Sweeps(plan, kernel);
+        try {
+            HOOKS.forEach(kernel::hook);
+            sources.forEach(source -> source.attach(kernel));
+        } catch (RuntimeException e) {
+            close();
+            throw e;
+        }
+    }
+
+    synchronized void switchOn() {
+        if (!hasEnded) {
+            kernel.program("addition_on").run();
+            sources.forEach(source -> source.started(kernel));
+            isOn = true;
+        }
+    }
+
+    synchronized void select(BitSet syscalls) {
+        if (!hasEnded) {
+            events.syscalls.orElseThrow().select(kernel, syscalls);
+        }
+    }
+
+    synchronized void announce() {
+        if (isOn) {
+            sweeps.announce();
+        }
+    }
+
+    synchronized void unbound(int pid, int tid, int cause, int file) {
+        if (!hasEnded) {
+            events.probes.ifPresent(source -> source.unbound(kernel, pid, tid, cause, file));
+        }
+    }
+
+    /** No event of its begins after this. */
+    synchronized void switchOff() {
+        if (!hasEnded) {
+            isOn = false;
+            kernel.program("addition_off").run();
+        }
+    }
+
+    /** Reports what is still open, once it is off and no program is running. */
+    synchronized void end() {
+        if (!hasEnded) {
+            hasEnded = true;
+            isOn = false;
+            sweeps.endAtOnce();
+            sources.forEach(source -> source.finish(kernel));
+        }
+    }
+
+    @Override
+    public void close() {
+        try (kernel) {
+            end();
+        }
+    }
+}

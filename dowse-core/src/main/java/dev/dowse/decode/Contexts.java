@@ -1,0 +1,86 @@
+package dev.dowse.decode;
+
+import dev.dowse.abi.Abi;
+import dev.dowse.event.Value;
+import dev.dowse.plan.ContextFields;
+import dev.dowse.process.Cgroups;
+import java.nio.ByteBuffer;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.SequencedMap;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+
+/** Makes values of the {@code struct context} behind a record. */
+final class Contexts {
+    private static final int MOST_CGROUPS = 1024;
+
+    private final List<ContextFields.Field> fields;
+    private final List<ContextFields.Count> counts;
+    private final Map<Long, Value> cgroups = new HashMap<>();
+    private final byte[] lastBytes = new byte[Abi.Context.BYTES];
+    private Value.@Nullable Struct last;
+
+    /** For an event whose record has none. Null if no context was asked for. */
+    final Value.@Nullable Struct missing;
+
+    Contexts(ContextFields asked) {
+        fields = asked.all();
+        counts = asked.counts();
+        missing = fields.isEmpty() ? null : struct(_ -> new Value.Unavailable("the thread was not at hand"));
+    }
+
+    Value.Struct read(ByteBuffer data, int at) {
+        // Without counts, the room for them holds whatever was in the ring.
+        int from = counts.isEmpty() ? Abi.Context.CGROUP : 0;
+        if (last == null
+                || !Arrays.equals(data.array(), at + from, at + lastBytes.length, lastBytes, from, lastBytes.length)) {
+            data.get(at, lastBytes);
+            last = struct(field -> switch (field) {
+                case ContextFields.Attribute attribute -> attribute(attribute, data, at);
+                case ContextFields.Count count -> count(counts.indexOf(count), data, at);
+            });
+        }
+        return last;
+    }
+
+    private Value.Struct struct(Function<ContextFields.Field, Value> value) {
+        SequencedMap<String, Value> values = new LinkedHashMap<>();
+        fields.forEach(field -> values.put(field.label(), value.apply(field)));
+        return new Value.Struct(values);
+    }
+
+    private Value attribute(ContextFields.Attribute attribute, ByteBuffer data, int at) {
+        return switch (attribute) {
+            case PPID -> new Value.Signed(data.getInt(at + Abi.Context.PPID));
+            case UID -> new Value.Unsigned(Integer.toUnsignedLong(data.getInt(at + Abi.Context.UID)));
+            case GID -> new Value.Unsigned(Integer.toUnsignedLong(data.getInt(at + Abi.Context.GID)));
+            case VPID -> new Value.Signed(data.getInt(at + Abi.Context.INNER_PID));
+            case VTID -> new Value.Signed(data.getInt(at + Abi.Context.INNER_TID));
+            case PRIO -> new Value.Signed(data.getInt(at + Abi.Context.PRIORITY));
+            case NICE -> new Value.Signed(data.getInt(at + Abi.Context.NICE));
+            case CGROUP -> cgroup(data.getLong(at + Abi.Context.CGROUP));
+        };
+    }
+
+    private static Value count(int number, ByteBuffer data, int at) {
+        return (data.getInt(at + Abi.Context.COUNTED) >> number & 1) == 0
+                ? new Value.Unavailable("not counting")
+                : new Value.Unsigned(data.getLong(at + Abi.Context.COUNTS + number * Long.BYTES));
+    }
+
+    private Value cgroup(long id) {
+        if (cgroups.size() > MOST_CGROUPS) {
+            cgroups.clear();
+        }
+        return cgroups.computeIfAbsent(
+                id,
+                _ -> Cgroups.withId(id)
+                        .<Value>map(folder -> new Value.Text(
+                                "/" + Cgroups.mountPoint().orElseThrow().relativize(folder)))
+                        .orElseGet(() -> new Value.Unavailable("cgroup " + id + " is gone, or is not mounted here")));
+    }
+}

@@ -1,0 +1,70 @@
+package dev.dowse.decode;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.dowse.plan.Plan;
+import dev.dowse.plan.Probe;
+import dev.dowse.request.EventSpec;
+import dev.dowse.stream.Label;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
+
+/** The probes that records can name: the plan's own, and those that have been added since. */
+final class KnownProbes {
+    private record Group(List<Probe> probes, boolean isNamed) {}
+
+    private final List<Probe> own;
+    private final NavigableMap<Integer, Group> added = new TreeMap<>();
+    private Group last = new Group(List.of(), false);
+    private int lastFirst;
+
+    KnownProbes(Plan plan) {
+        own = plan.probes().all();
+    }
+
+    /** With one name for a kprobe and a kretprobe, they are told apart as LTTng does. */
+    void add(Plan plan, Optional<String> name) {
+        List<Probe> probes = plan.probes().all();
+        boolean isPair = probes.stream()
+                .map(Probe::kind)
+                .collect(Collectors.toSet())
+                .equals(Set.of(EventSpec.Probe.Kind.KPROBE, EventSpec.Probe.Kind.KRETPROBE));
+        List<Probe> named = probes.stream()
+                .map(probe -> name.map(given -> probe.named(new Label(
+                                !isPair
+                                        ? given
+                                        : given
+                                                + (probe.kind() == EventSpec.Probe.Kind.KPROBE
+                                                        ? "_entry"
+                                                        : "_return"))))
+                        .orElse(probe))
+                .toList();
+        added.put(plan.firstProbe(), new Group(named, name.isPresent()));
+    }
+
+    void remove(Plan plan) {
+        added.remove(plan.firstProbe());
+    }
+
+    Probe get(int id) {
+        return id < own.size() ? own.get(id) : groupOf(id).probes().get(id - lastFirst);
+    }
+
+    boolean isNamed(int id) {
+        return id >= own.size() && groupOf(id).isNamed();
+    }
+
+    private Group groupOf(int id) {
+        if (id < lastFirst || id - lastFirst >= last.probes().size()) {
+            Map.Entry<Integer, Group> found = requireNonNull(added.floorEntry(id));
+            lastFirst = found.getKey();
+            last = found.getValue();
+        }
+        return last;
+    }
+}

@@ -1,0 +1,110 @@
+package dev.dowse.plan;
+
+import dev.dowse.abi.Abi;
+import dev.dowse.place.Suggestions;
+import dev.dowse.request.RequestException;
+import dev.dowse.sys.Counter;
+import java.util.Arrays;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.SequencedMap;
+import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+
+/** What is added to each event, in the order in which it was asked for. */
+public record ContextFields(List<Field> all) {
+    /** Every event has these. */
+    private static final Set<String> ALWAYS = Set.of("pid", "tid", "procname", "comm", "cpu_id", "cpu");
+
+    private static final Pattern COUNTER = Pattern.compile("perf:(?:(cpu|thread):)?(.*)");
+
+    public sealed interface Field {
+        /** What outputs call it, which is what LTTng does. */
+        String label();
+    }
+
+    public enum Attribute implements Field {
+        PPID,
+        UID,
+        GID,
+        CGROUP,
+        VPID,
+        VTID,
+        PRIO,
+        NICE;
+
+        @Override
+        public String label() {
+            return name().toLowerCase(Locale.ROOT);
+        }
+    }
+
+    /** {@code typed} is its name as it was asked for. */
+    public record Count(String typed, String label, Counter counter, boolean isOfThread) implements Field {}
+
+    static ContextFields of(List<String> names) {
+        ContextFields fields = new ContextFields(names.stream()
+                .filter(name -> !ALWAYS.contains(name))
+                .map(ContextFields::field)
+                .collect(Collectors.toMap(Field::label, field -> field, (first, _) -> first, LinkedHashMap::new))
+                .values()
+                .stream()
+                .toList());
+        if (fields.counts().size() > Abi.MAX_COUNTERS) {
+            throw new RequestException(
+                    fields.counts().size() + " counters were given; give at most " + Abi.MAX_COUNTERS);
+        }
+        return fields;
+    }
+
+    private static Field field(String name) {
+        Matcher count = COUNTER.matcher(name);
+        if (count.matches()) {
+            SequencedMap<String, Counter> known = Counter.all();
+            Counter counter = known.get(count.group(2));
+            if (counter == null) {
+                throw new RequestException("there is no counter '" + count.group(2) + "'; "
+                        + Suggestions.orElse(
+                                count.group(2),
+                                known.keySet(),
+                                "give one such as cycles, instructions or page-faults"));
+            }
+            boolean isOfThread = "thread".equals(count.group(1));
+            String label =
+                    (isOfThread ? "perf_thread_" : "perf_cpu_") + count.group(2).replace('-', '_');
+            return new Count(name, label, counter, isOfThread);
+        }
+        return Arrays.stream(Attribute.values())
+                .filter(attribute -> attribute.label().equals(name.equals("priority") ? "prio" : name))
+                .findFirst()
+                .orElseThrow(() -> new RequestException("there is no context '" + name + "'; use "
+                        + Arrays.stream(Attribute.values())
+                                .map(Attribute::label)
+                                .collect(Collectors.joining(", "))
+                        + ", ustack, kstack, perf:cpu:COUNTER or perf:thread:COUNTER"));
+    }
+
+    public boolean isEmpty() {
+        return all.isEmpty();
+    }
+
+    /** In the order of the kernel side's numbers. */
+    public List<Count> counts() {
+        return all.stream()
+                .filter(Count.class::isInstance)
+                .map(Count.class::cast)
+                .toList();
+    }
+
+    /** A bit for each count that is a thread's. */
+    public int ofThreads() {
+        List<Count> counts = counts();
+        return IntStream.range(0, counts.size())
+                .map(i -> counts.get(i).isOfThread() ? 1 << i : 0)
+                .sum();
+    }
+}
