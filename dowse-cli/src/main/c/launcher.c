@@ -11,14 +11,17 @@
 #include <fcntl.h>
 #include <grp.h>
 #include <limits.h>
+#include <linux/capability.h>
 #include <pwd.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 enum {
@@ -129,6 +132,23 @@ static int keep_back_signals(void)
     return signalfd(-1, &kept, 0);
 }
 
+// Capabilities that setcap has put on this file would end with the exec. The command's process goes without them.
+static void hand_on_capabilities(void)
+{
+    struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
+    struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3];
+    if (!geteuid() || syscall(SYS_capget, &header, sets) || !(sets[0].permitted | sets[1].permitted))
+        return;
+    for (int word = 0; word < _LINUX_CAPABILITY_U32S_3; word++)
+        sets[word].inheritable |= sets[word].permitted;
+    if (syscall(SYS_capset, &header, sets))
+        fail("hand its capabilities to the JVM");
+    for (int number = 0; number < 32 * _LINUX_CAPABILITY_U32S_3; number++)
+        if (sets[CAP_TO_INDEX(number)].permitted >> number % 32 & 1 &&
+            prctl(PR_CAP_AMBIENT, PR_CAP_AMBIENT_RAISE, number, 0, 0))
+            fail("hand its capabilities to the JVM");
+}
+
 static _Noreturn void become_jvm(pid_t child, int socket, int argc, char **argv)
 {
     // These are meant for the command.
@@ -142,18 +162,26 @@ static _Noreturn void become_jvm(pid_t child, int socket, int argc, char **argv)
             fail("open /dev/null");
 
     char *self = realpath("/proc/self/exe", NULL), *home = self ? strdup(self) : NULL,
-         **jvm = calloc(argc + 5, sizeof(*jvm));
+         **jvm = calloc(argc + 7, sizeof(*jvm));
     if (!home || !jvm)
         fail("find its own files; is /proc mounted");
     for (int level = 0; level < 2; level++)
         *strrchr(home, '/') = '\0';
+    if (strchr(home, ':')) {
+        fprintf(stderr, "dowse: a JVM cannot start from %s, whose path has a ':'; move or rename it\n", home);
+        _exit(OWN_FAILURE);
+    }
+    hand_on_capabilities();
+    // The first jar names the others. The JVM goes without a cache that is missing, or is for other jars.
     int signals = keep_back_signals();
     if (signals < 0 || fcntl(socket, F_SETFD, 0) || asprintf(&jvm[0], "%s/runtime/bin/java", home) < 0 ||
-        asprintf(&jvm[1], "@%s/lib/jvm.options", home) < 0 ||
-        asprintf(&jvm[2], "-Ddowse.launcher=%d,%d,%d,%s", child, socket, signals, self) < 0)
+        asprintf(&jvm[1], "-XX:AOTCache=%s/lib/dowse.aot", home) < 0 ||
+        asprintf(&jvm[2], "--class-path=%s/lib/dowse-cli.jar", home) < 0 ||
+        asprintf(&jvm[3], "@%s/lib/jvm.options", home) < 0 ||
+        asprintf(&jvm[4], "-Ddowse.launcher=%d,%d,%d,%s", child, socket, signals, self) < 0)
         fail("prepare the JVM");
-    jvm[3] = "dev.dowse.cli.Main";
-    memcpy(jvm + 4, argv + 1, argc * sizeof(*argv));
+    jvm[5] = "dev.dowse.cli.Main";
+    memcpy(jvm + 6, argv + 1, argc * sizeof(*argv));
     execv(jvm[0], jvm);
     fail("start the JVM");
 }

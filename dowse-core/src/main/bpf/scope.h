@@ -96,6 +96,16 @@ static __always_inline bool on_wanted_cpu(struct task_struct *task)
     return settings.scope != SCOPE_CPUS || settings.cpus[cpu / 8] >> cpu % 8 & 1;
 }
 
+// A JVM that traces itself leaves out only the threads that work for a tracer, any tracer, which their names tell.
+static __always_inline bool is_tracer(struct task_struct *task)
+{
+    if ((__u32)task->tgid != shared.own_tgid)
+        return false;
+    const char *name = task->comm;
+    return !settings.traces_self ||
+           (name[0] == 'd' && name[1] == 'o' && name[2] == 'w' && name[3] == 's' && name[4] == 'e' && name[5] == '-');
+}
+
 enum standing {
     OUTSIDE,
     INSIDE,
@@ -109,7 +119,7 @@ static __always_inline enum standing standing_of(struct task_struct *task)
     // An addition's hooks come after the one that unmarks a process as it ends.
     if (settings.scope == SCOPE_MARKED && !(found & (MEMBER_MARKS | (is_addition() ? MARK_ENDED : 0))))
         return OUTSIDE;
-    if (found & MARK_EXCLUDED || !is_active() || (__u32)task->tgid == shared.own_tgid)
+    if (found & MARK_EXCLUDED || !is_active() || is_tracer(task))
         return OUTSIDE;
     if (settings.scope == SCOPE_USER && task->real_cred->uid.val != settings.scope_value)
         return OUTSIDE;

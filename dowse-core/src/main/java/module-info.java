@@ -5,9 +5,12 @@ module dev.dowse {
     requires com.fasterxml.jackson.core;
     requires com.github.icedland.iced.x86;
     requires com.google.protobuf;
+    requires java.management;
+    requires jdk.jfr;
     requires org.tukaani.xz;
 
     exports dev.dowse;
     exports dev.dowse.event;
+    exports dev.dowse.jfr;
     exports dev.dowse.request;
 }

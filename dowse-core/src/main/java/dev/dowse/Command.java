@@ -27,10 +27,16 @@ public final class Command implements AutoCloseable {
         return TraceException.guard(() -> new Command(HeldCommand.ofShell(argv)));
     }
 
+    /** As {@link #of(List)}. */
+    public static Command of(String... argv) {
+        return of(List.of(argv));
+    }
+
     HeldCommand held() {
         return held;
     }
 
+    /** Known before it runs. */
     public int pid() {
         return held.child().pid();
     }
@@ -40,6 +46,7 @@ public final class Command implements AutoCloseable {
         return TraceException.guard(held::waitFor);
     }
 
+    /** Whether it has ended, after waiting this long at most. */
     public boolean endsWithin(Duration time) {
         return TraceException.guard(() -> held.child().endsWithin(Math.clamp(time.toMillis(), 0, Integer.MAX_VALUE)));
     }

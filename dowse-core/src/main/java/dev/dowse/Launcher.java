@@ -15,7 +15,7 @@ import java.util.concurrent.atomic.AtomicBoolean;
 
 /**
  * What dowse's native launcher hands to the JVM that it starts. It has forked a child before the JVM could change
- * anything, and has kept back the signals that would end the JVM.
+ * anything, and has kept back the signals that would end the JVM. Only the {@code dowse} command has a use for it.
  */
 public final class Launcher {
     private static final int SIGNAL_INFO_SIZE = 128;

@@ -1,5 +1,7 @@
 package dev.dowse;
 
+import java.util.stream.Stream;
+
 import dev.dowse.ctf.Description;
 import dev.dowse.ctf.Pieces;
 import dev.dowse.event.Event;
@@ -11,6 +13,7 @@ import dev.dowse.request.Request;
 import dev.dowse.request.RequestException;
 import dev.dowse.stream.EventSink;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.function.Consumer;
@@ -20,8 +23,10 @@ import java.util.function.DoubleConsumer;
  * A recording on disk. Reading it needs no privileges, no native library, and none of the programs that were traced.
  *
  * {@snippet :
- * Recording recording = Recording.open(Path.of("capture"));
- * recording.forEach(Request.builder().event("openat").failuresOnly().build(), System.out::println);
+ * Request failedOpens = Request.builder().event("openat").failuresOnly().build();
+ * try (Stream<Event> events = Recording.open(Path.of("capture")).events(failedOpens)) {
+ *     events.limit(10).forEach(System.out::println);
+ * }
  * }
  *
  * <p>A {@link Request} selects from it, and asks for summaries, nesting or a profile, as it would of a live trace. One
@@ -35,7 +40,7 @@ public final class Recording {
     public static final class DamagedException extends IOException {
         private static final long serialVersionUID = 1;
 
-        private DamagedException(Replay.Damaged cause) {
+        DamagedException(Replay.Damaged cause) {
             super(cause.getMessage(), cause);
         }
     }
@@ -117,6 +122,22 @@ public final class Recording {
         Replay.check(pieces, request);
     }
 
+    /** Every event; see {@link #events(Request)}. */
+    public Stream<Event> events() {
+        return events(Request.builder().build());
+    }
+
+    /**
+     * The events, read from disk as the stream asks for them. Close it unless it is read to its end. A failure to read
+     * is an {@link UncheckedIOException}; that for a {@link DamagedException} comes after the last event.
+     *
+     * @throws RequestException if the request cannot be met
+     */
+    public Stream<Event> events(Request request) {
+        check(request);
+        return new RecordedEvents(sink -> new Replay(pieces, window, request, sink, false).begin(this::report)).stream();
+    }
+
     /**
      * Hands each event to a callback, on this thread. What the callback throws, this throws.
      *
@@ -141,9 +162,13 @@ public final class Recording {
             throws IOException, InterruptedException {
         try {
             return new Replay(pieces, window, request, sink, showsProcesses)
-                    .run(bytes -> progress.accept(Math.min(1, (double) bytes / Math.max(1, pieces.bytes()))));
+                    .run(this::report);
         } catch (Replay.Damaged e) {
             throw new DamagedException(e);
         }
+    }
+
+    private void report(long bytesRead) {
+        progress.accept(Math.min(1, (double) bytesRead / Math.max(1, pieces.bytes())));
     }
 }

@@ -35,8 +35,19 @@ public sealed class TraceException extends RuntimeException {
         }
     }
 
+    /** This process lacks a privilege. {@link Host#check} says which. */
+    public static final class NotPermitted extends TraceException {
+        private static final long serialVersionUID = 1;
+
+        private NotPermitted(SystemException cause) {
+            super(cause, cause.errno());
+        }
+    }
+
     static TraceException of(SystemException cause) {
-        return new TraceException(cause, cause.errno());
+        return cause.errno() == Errno.EPERM || cause.errno() == Errno.EACCES
+                ? new NotPermitted(cause)
+                : new TraceException(cause, cause.errno());
     }
 
     /** Keeps the internal exceptions inside the module. */

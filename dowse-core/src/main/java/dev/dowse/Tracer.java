@@ -15,6 +15,8 @@ import dev.dowse.output.records.RecordSink;
 import dev.dowse.plan.Plan;
 import dev.dowse.request.EventSpec;
 import dev.dowse.request.Request;
+import dev.dowse.request.RequestException;
+import dev.dowse.request.Target;
 import dev.dowse.stream.EventSink;
 import dev.dowse.sys.SystemException;
 import java.io.IOException;
@@ -36,15 +38,21 @@ import org.jspecify.annotations.Nullable;
  * }
  * }
  *
- * <p>One thread takes the events, once, with {@link #forEach}, {@link #writeTo} or {@link #recordTo}. Any thread may
- * call the other methods. A slow consumer never holds up the target: events wait in bounded buffers, and
- * those that do not fit are counted and reported as {@link Event.Lost}.
+ * <p>The events are taken once, in order and by one thread: with {@link #forEach}, {@link #listen}, {@link #summary},
+ * {@link #profile}, {@link #writeTo} or {@link #recordTo}. A trace ends with its target, at a limit in its request, or
+ * with {@link #stop}. Any thread may call the other methods, and a JVM can have any number of tracers.
+ *
+ * <p>A slow consumer never holds up the target: events wait in bounded buffers, and those that do not fit are counted
+ * and reported as {@link Event.Lost}.
+ *
+ * <p>If the target is {@link Target#self}, the caller's thread only waits, while a thread of the tracer's does its work.
  */
 public final class Tracer implements AutoCloseable {
     private final Plan plan;
     private final Capture capture;
     private final AtomicBoolean consumed = new AtomicBoolean();
     private final CompletableFuture<Totals> ended = new CompletableFuture<>();
+    private final Callbacks callbacks;
 
     // Only the thread that takes the events uses these.
     private @Nullable Decoder decoder;
@@ -60,6 +68,7 @@ public final class Tracer implements AutoCloseable {
     private Tracer(Plan plan, Capture capture) {
         this.plan = plan;
         this.capture = capture;
+        this.callbacks = new Callbacks(plan.request().warnings());
     }
 
     /**
@@ -128,13 +137,62 @@ public final class Tracer implements AutoCloseable {
         return plan.probes().all().size();
     }
 
-    /** Hands each event to a callback, on this thread, until the trace ends. What the callback throws, this throws. */
+    /**
+     * Hands each event to a callback, on this thread, until the trace ends. What the callback throws ends the trace, and
+     * is thrown from here. If it takes seconds over one event, the request's warnings are told where.
+     */
     public Totals forEach(Consumer<? super Event> callback) throws InterruptedException {
-        try {
-            return run(new RecordSink(callback), false);
+        claim();
+        return deliver(callback);
+    }
+
+    /**
+     * As {@link #forEach}, but on a daemon thread of its own. What the callback throws is logged as well. To have every
+     * event, call {@link #stop} and wait for the result before {@link #close}.
+     */
+    public CompletableFuture<Totals> listen(Consumer<? super Event> callback) {
+        claim();
+        return OwnThread.start(() -> deliver(callback));
+    }
+
+    private Totals deliver(Consumer<? super Event> callback) throws InterruptedException {
+        try (Callbacks.Watched watched = callbacks.watch(callback)) {
+            return decode(new RecordSink(watched), false);
+        } catch (Callbacks.Dismissed e) {
+            Totals sofar = ended.join();
+            return new Totals(sofar.delivered(), sofar.lost(), sofar.gaps() + 1);
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }
+    }
+
+    /**
+     * Waits until the trace ends, and gives its whole summary. Losses and notices go to the request's warnings.
+     *
+     * @throws RequestException unless the request has {@link Request.Builder#summary}
+     */
+    public Event.Summary summary() throws InterruptedException {
+        if (plan.request().summary().isEmpty()) {
+            throw new RequestException("this trace makes no summary; add summary(...) to its request");
+        }
+        return last(Event.Summary.class);
+    }
+
+    /**
+     * Waits until the trace ends, and gives its profile. Losses and notices go to the request's warnings.
+     *
+     * @throws RequestException unless the request has {@link Request.Builder#profile}
+     */
+    public Event.Profile profile() throws InterruptedException {
+        if (!plan.request().profiles()) {
+            throw new RequestException("this trace makes no profile; add profile() to its request");
+        }
+        return last(Event.Profile.class);
+    }
+
+    private <T extends Event> T last(Class<T> kind) throws InterruptedException {
+        Conclusion<T> conclusion = new Conclusion<>(kind, plan.request().warnings());
+        return conclusion.of(forEach(conclusion));
     }
 
     /** Writes the events, on this thread, until the trace ends. */
@@ -163,9 +221,23 @@ public final class Tracer implements AutoCloseable {
     }
 
     private Totals run(EventSink sink, boolean showsProcesses) throws IOException, InterruptedException {
+        claim();
+        return decode(sink, showsProcesses);
+    }
+
+    private void claim() {
         if (consumed.getAndSet(true)) {
             throw new IllegalStateException("a tracer's events can be taken only once");
         }
+    }
+
+    private Totals decode(EventSink sink, boolean showsProcesses) throws IOException, InterruptedException {
+        return plan.scope().hasSelf()
+                ? OwnThread.call(() -> decodeHere(sink, showsProcesses))
+                : decodeHere(sink, showsProcesses);
+    }
+
+    private Totals decodeHere(EventSink sink, boolean showsProcesses) throws IOException, InterruptedException {
         Decoder running = new Decoder(plan, capture, sink, showsProcesses);
         decoder = running;
         try {
@@ -196,6 +268,9 @@ public final class Tracer implements AutoCloseable {
     }
 
     private Totals afterEvents(Delivery.Work work) throws InterruptedException {
+        if (callbacks.isCalling()) {
+            throw new IllegalStateException("a callback cannot wait for its own events; call this from another thread");
+        }
         CompletableFuture<Totals> done = new CompletableFuture<>();
         capture.afterRecords(new Delivery.Errand(() -> {
             work.run();
@@ -250,14 +325,18 @@ public final class Tracer implements AutoCloseable {
     }
 
     /**
-     * Detaches everything; events that have not been taken may be dropped. Closing again does nothing.
+     * Detaches and frees everything, without waiting for a callback. None begins afterwards: the events that are left are
+     * dropped, and count as a gap. Closing again does nothing.
      *
      * @throws TraceException if a probe could not be detached
      */
     @Override
     public void close() {
         try {
-            TraceException.run(capture::close);
+            TraceException.run(() -> {
+                callbacks.dismiss(capture::stop);
+                capture.close();
+            });
         } finally {
             if (!consumed.get()) {
                 ended.complete(new Totals(0, 0, 0));

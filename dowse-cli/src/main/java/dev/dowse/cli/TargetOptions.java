@@ -73,6 +73,10 @@ final class TargetOptions {
     private List<Integer> excluded = new ArrayList<>();
 
     void applyTo(Request.Builder request) {
+        int own = (int) ProcessHandle.current().pid();
+        if (pids.contains(own)) {
+            throw new RequestException(own + " is the tracer itself; name another process");
+        }
         List<Target> targets = new ArrayList<>();
         if (!pids.isEmpty() || !tids.isEmpty()) {
             targets.add(new Target.Running(new LinkedHashSet<>(pids), new LinkedHashSet<>(tids)));

@@ -27,6 +27,7 @@ final class Settings {
                 .putInt(Abi.Settings.SCOPE, scope.kind())
                 .putLong(Abi.Settings.SCOPE_VALUE, scope.value())
                 .putInt(Abi.Settings.FOLLOWS, flag(scope.isMarked() && request.children() != Request.Children.NOTHING))
+                .putInt(Abi.Settings.TRACES_SELF, flag(scope.hasSelf()))
                 .putInt(Abi.Settings.MARKS_THREADS, flag(!scope.tids().isEmpty()))
                 .putLong(Abi.Settings.MIN_DURATION, request.minDuration().toNanos())
                 .putLong(Abi.Settings.SAMPLE_PERIOD, request.syscallPeriod().toNanos())

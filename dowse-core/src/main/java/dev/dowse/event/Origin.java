@@ -1,5 +1,6 @@
 package dev.dowse.event;
 
+
 import java.util.Objects;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -107,6 +108,6 @@ public final class Origin {
 
     @Override
     public String toString() {
-        return comm + "/" + tid + " at " + timeNanos;
+        return Printable.of(comm) + "/" + tid + " at " + timeNanos;
     }
 }

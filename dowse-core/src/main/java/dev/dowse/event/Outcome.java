@@ -4,11 +4,35 @@ import java.util.OptionalLong;
 
 /** How a call or a syscall ended. There is no duration if its start was not seen. */
 public sealed interface Outcome {
-    record Returned(Value result, OptionalLong durationNanos) implements Outcome {}
+    /** Empty unless both its start and its end were seen. */
+    OptionalLong durationNanos();
+
+    /** It returned; a syscall, without an error. */
+    record Returned(Value result, OptionalLong durationNanos) implements Outcome {
+@Override
+public String toString() {
+return result.toString();
+}
+}
 
     /** A syscall failed with an error such as {@code ENOENT}. */
-    record Failed(String errno, OptionalLong durationNanos) implements Outcome {}
+    record Failed(String errno, OptionalLong durationNanos) implements Outcome {
+@Override
+public String toString() {
+return "-1 " + errno;
+}
+}
 
     /** No end was seen. */
-    record Unfinished(String reason) implements Outcome {}
+    record Unfinished(String reason) implements Outcome {
+@Override
+public OptionalLong durationNanos() {
+return OptionalLong.empty();
+}
+
+@Override
+public String toString() {
+return "? <" + reason + ">";
+}
+}
 }

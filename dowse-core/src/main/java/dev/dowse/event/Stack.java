@@ -1,5 +1,8 @@
 package dev.dowse.event;
 
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
 import java.util.List;
 import java.util.Optional;
 
@@ -12,5 +15,13 @@ public record Stack(List<Frame> frames, Optional<String> cut, List<Frame> kernel
     public Stack {
         frames = List.copyOf(frames);
         kernelFrames = List.copyOf(kernelFrames);
+    }
+
+    /** On one line: {@code read < load < main}. */
+    @Override
+    public String toString() {
+        Stream<String> labels = Stream.concat(kernelFrames.stream(), frames.stream()).map(frame -> Printable.of(frame.label()));
+        return Stream.concat(labels, cut.map(reason -> "<cut: " + reason + ">").stream())
+                .collect(Collectors.joining(" < "));
     }
 }

@@ -63,7 +63,7 @@ public record Scope(
         return switch (target) {
             case Target.Running(Set<Integer> pids, Set<Integer> tids) -> {
                 List<Task> processes = Stream.concat(
-                                pids.stream().map(pid -> processOf(pid, true)),
+                                pids.stream().map(pid -> pid == Task.self().id() ? Task.self() : processOf(pid, true)),
                                 tids.stream().map(tid -> processOf(tid, false)))
                         .distinct()
                         .toList();
@@ -93,6 +93,11 @@ public record Scope(
     /** Whether it is a list of processes and threads, which can all end. */
     public boolean isMarked() {
         return kind == Abi.SCOPE_MARKED;
+    }
+
+    /** Whether the tracer's own process has been named. */
+    public boolean hasSelf() {
+        return pids.contains(Task.self().id());
     }
 
     public static RequestException ended(int id, boolean isProcess) {

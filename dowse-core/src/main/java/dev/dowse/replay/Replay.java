@@ -12,6 +12,7 @@ import dev.dowse.request.RequestException;
 import dev.dowse.stream.Account;
 import dev.dowse.stream.EventSink;
 import dev.dowse.stream.SpanView;
+import java.io.Closeable;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.HashMap;
@@ -87,16 +88,47 @@ public final class Replay implements Playback.Receiver {
 
     /** Damage is thrown only once the sink has had all that could be read, and its end. */
     public Totals run(LongConsumer bytesRead) throws IOException, InterruptedException {
-        EventSink first = profiler != null ? profiler : sink;
-        try (Playback playback = new Playback(pieces)) {
-            first.start(pieces.description().start());
-            for (long steps = 1; !hasAllWanted() && playback.step(this); steps++) {
-                if (steps % STEPS_BETWEEN_REPORTS == 0) {
-                    bytesRead.accept(playback.bytesRead());
-                    if (Thread.interrupted()) {
-                        throw new InterruptedException();
-                    }
+        try (Reading reading = begin(bytesRead)) {
+            while (reading.step()) {
+                if (reading.isAtReport() && Thread.interrupted()) {
+                    throw new InterruptedException();
                 }
+            }
+        }
+        return account.totals();
+    }
+
+    /** The same, a step at a time. */
+    public Reading begin(LongConsumer bytesRead) throws IOException {
+        return new Reading(new Playback(pieces), bytesRead);
+    }
+
+    /** The recording's open files, and the place in them. */
+    public final class Reading implements Closeable {
+        private final EventSink first = profiler != null ? profiler : sink;
+        private final Playback playback;
+        private final LongConsumer bytesRead;
+        private long steps;
+
+        private Reading(Playback playback, LongConsumer bytesRead) {
+            this.playback = playback;
+            this.bytesRead = bytesRead;
+        }
+
+        private boolean isAtReport() {
+            return steps % STEPS_BETWEEN_REPORTS == 0;
+        }
+
+        /** Gives the sink a few events, or none. False once it has had its end. */
+        public boolean step() throws IOException {
+            if (steps++ == 0) {
+                first.start(pieces.description().start());
+            }
+            if (!hasAllWanted() && playback.step(Replay.this)) {
+                if (isAtReport()) {
+                    bytesRead.accept(playback.bytesRead());
+                }
+                return true;
             }
             bytesRead.accept(playback.bytesRead());
             // Stopping early, it has not seen the end.
@@ -105,8 +137,13 @@ public final class Replay implements Playback.Receiver {
             if (playback.damage().isPresent()) {
                 throw new Damaged(playback.damage().get());
             }
+            return false;
         }
-        return account.totals();
+
+        @Override
+        public void close() throws IOException {
+            playback.close();
+        }
     }
 
     /** The recording is at fault, and not the output. */

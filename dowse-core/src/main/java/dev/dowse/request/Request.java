@@ -1,5 +1,7 @@
 package dev.dowse.request;
 
+import static dev.dowse.request.Conflicts.require;
+
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Collection;
@@ -11,7 +13,18 @@ import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** Everything that a trace is asked to do. Each setting is explained on the {@link Builder}. */
+/**
+ * Everything that a trace is asked to do. It is immutable. Each setting is explained on the {@link Builder}.
+ *
+ * {@snippet :
+ * Request slowOpens = Request.builder()
+ *         .target(Target.process(4711))
+ *         .event("openat")
+ *         .minDuration(Duration.ofMillis(10))
+ *         .userStacks()
+ *         .build();
+ * }
+ */
 public final class Request {
     /** The most that {@link Builder#stringLimit} can be. */
     public static final int MAX_STRING_LIMIT = 16_000;
@@ -46,10 +59,10 @@ public final class Request {
         TRAMPOLINE
     }
 
-    private final Builder settings;
+    private final Settings settings;
 
-    private Request(Builder builder) {
-        this.settings = builder.copy();
+    private Request(Settings settings) {
+        this.settings = settings;
     }
 
     public static Builder builder() {
@@ -206,53 +219,20 @@ public final class Request {
     }
 
     /** A setting that is out of range throws {@link RequestException} at once. */
-    public static final class Builder implements Cloneable {
-        private @Nullable Target target;
-        private List<EventSpec> events = List.of();
-        private @Nullable Children children;
-        private @Nullable Duration timeLimit;
-        private long maxEvents = Long.MAX_VALUE;
-        private long bufferSize;
-        private int stringLimit = -1;
-        private Returns returns = Returns.SAFE;
-        private DebugFiles debugFiles = DebugFiles.USUAL;
-        private boolean nests;
-        private List<String> context = List.of();
-        private boolean userStacks;
-        private boolean kernelStacks;
-        private int maxStack = 8192;
-        private boolean asksJvms;
-        private boolean offCpu;
-        private boolean onCpu;
-        private int frequency;
-        private @Nullable Duration longWaits;
-        private boolean wakerStacks;
-        private boolean profiles;
-        private List<EventSpec.Probe> inside = List.of();
-        private List<EventSpec.Probe.Argument> groupValues = List.of();
-        private Consumer<String> warnings =
-                message -> System.getLogger("dev.dowse").log(System.Logger.Level.WARNING, message);
-        private Duration minDuration = Duration.ZERO;
-        private Duration syscallPeriod = Duration.ZERO;
-        private boolean failuresOnly;
-        private List<String> errors = List.of();
-        private List<String> comms = List.of();
-        private List<Integer> excludedPids = List.of();
-        private List<Path> paths = List.of();
-        private boolean deliversEvents = true;
-        private @Nullable Grouping summary;
-        private @Nullable Duration summaryInterval;
+    public static final class Builder {
+        private final Settings settings = new Settings();
 
         private Builder() {}
 
+        /** Whose events to take. Without it, those of the command that is launched. */
         public Builder target(Target target) {
-            this.target = target;
+            settings.target = target;
             return this;
         }
 
         /** Adds events, in the syntax of {@code -e}. With none, and no waits or samples, every syscall is traced. */
         public Builder event(String list) {
-            events = Stream.concat(events.stream(), EventSpec.parse(list).stream())
+            settings.events = Stream.concat(settings.events.stream(), EventSpec.parse(list).stream())
                     .distinct()
                     .toList();
             return this;
@@ -260,27 +240,27 @@ public final class Request {
 
         /** By default, syscalls for a command and nothing for a running process. */
         public Builder children(Children children) {
-            this.children = children;
+            settings.children = children;
             return this;
         }
 
         /** Stops after this long. */
         public Builder timeLimit(Duration limit) {
-            timeLimit = positive("the time limit", limit);
+            settings.timeLimit = positive("the time limit", limit);
             return this;
         }
 
         /** Stops once this many events have been delivered. */
         public Builder maxEvents(long count) {
             require(count > 0, "the number of events to stop at is " + count + "; give 1 or more");
-            maxEvents = count;
+            settings.maxEvents = count;
             return this;
         }
 
         /** The size of the kernel's buffers, all together. It is rounded up to a power of two. */
         public Builder bufferSize(long bytes) {
             require(bytes > 0 && bytes <= MAX_BUFFER, "the buffer size is " + bytes + " bytes; give 64K to 4G");
-            bufferSize = Math.max(bytes, MIN_BUFFER);
+            settings.bufferSize = Math.max(bytes, MIN_BUFFER);
             return this;
         }
 
@@ -291,112 +271,114 @@ public final class Request {
             require(
                     bytes >= 0 && bytes <= MAX_STRING_LIMIT,
                     "the string limit is " + bytes + "; give 0 to " + MAX_STRING_LIMIT);
-            stringLimit = bytes;
+            settings.stringLimit = bytes;
             return this;
         }
 
         /** Keeps only the syscalls and calls that took at least this long. */
         public Builder minDuration(Duration least) {
-            minDuration = least.isZero() ? least : positive("the least duration", least);
+            settings.minDuration = least.isZero() ? least : positive("the least duration", least);
             return this;
         }
 
         /** Samples: takes at most one syscall on each CPU in each period. A summary still counts them all. */
         public Builder syscallPeriod(Duration period) {
-            syscallPeriod = period.isZero() ? period : positive("the syscall period", period);
+            settings.syscallPeriod = period.isZero() ? period : positive("the syscall period", period);
             return this;
         }
 
         /** Keeps only the syscalls that failed. */
         public Builder failuresOnly() {
-            failuresOnly = true;
+            settings.failuresOnly = true;
             return this;
         }
 
         /** Keeps only the syscalls that failed with one of these errors, such as {@code ENOENT}. */
         public Builder errors(Collection<String> names) {
-            errors = List.copyOf(names);
+            settings.errors = List.copyOf(names);
             return this;
         }
 
         /** Keeps only the threads that have one of these names, of which the kernel keeps 15 bytes. */
         public Builder comms(Collection<String> names) {
-            comms = List.copyOf(names);
+            settings.comms = List.copyOf(names);
             return this;
         }
 
         /** Leaves these processes out. */
         public Builder excludedPids(Collection<Integer> pids) {
-            excludedPids = List.copyOf(pids);
+            settings.excludedPids = List.copyOf(pids);
             return this;
         }
 
         /** Keeps only the syscalls that touch one of these paths or something below it, by name or by descriptor. */
         public Builder paths(Collection<Path> wanted) {
-            paths = List.copyOf(wanted);
+            settings.paths = List.copyOf(wanted);
             return this;
         }
 
         /** Counts and times the events, for a summary at the end; with {@code eventsToo} they are also delivered. */
         public Builder summary(Grouping grouping, boolean eventsToo) {
-            summary = grouping;
-            deliversEvents = eventsToo;
+            settings.summary = grouping;
+            settings.deliversEvents = eventsToo;
             return this;
         }
 
         /** Divides the summary's rows of probes by values, given as in a probe's list: {@code size, name=str(arg1)}. */
         public Builder groupValues(String list) {
-            groupValues = new EventParser(list).arguments(list);
+            settings.groupValues = new EventParser(list).arguments(list);
             require(
-                    !groupValues.isEmpty(),
+                    !settings.groupValues.isEmpty(),
                     "there is no value to divide the summary by; give pid, tid or an expression");
             return this;
         }
 
+        /** {@link Returns#SAFE} by default. */
         public Builder returns(Returns how) {
-            returns = how;
+            settings.returns = how;
             return this;
         }
 
+        /** Where else to look for lines, variables and the names of frames. */
         public Builder debugFiles(DebugFiles where) {
-            debugFiles = where;
+            settings.debugFiles = where;
             return this;
         }
 
         /** Gives each syscall, probe and fault the calls that led to it. A summary is then divided by them. */
         public Builder userStacks() {
-            userStacks = true;
+            settings.userStacks = true;
             return this;
         }
 
         /** The same for the kernel's part of a stack. */
         public Builder kernelStacks() {
-            kernelStacks = true;
+            settings.kernelStacks = true;
             return this;
         }
 
         /** How many frames of a user stack to keep; 8,192 by default. */
         public Builder maxStack(int frames) {
             require(frames > 0, "the number of frames to keep is " + frames + "; give 1 or more");
-            maxStack = frames;
+            settings.maxStack = frames;
             return this;
         }
 
         /** Asks the JVMs that stacks pass through to write the names of their compiled methods, about once a second. */
         public Builder askJvms() {
-            asksJvms = true;
+            settings.asksJvms = true;
             return this;
         }
 
         /** Accounts for all of each thread's time: its waits, summed unless they are {@linkplain #longWaits long}, and the rest. */
         public Builder offCpu() {
-            offCpu = true;
+            settings.offCpu = true;
             return this;
         }
 
         /** Samples the threads that are running. */
         public Builder onCpu() {
-            onCpu = true;
+            settings.onCpu = true;
             return this;
         }
 
@@ -405,32 +387,32 @@ public final class Request {
             require(
                     hertz > 0 && hertz <= MAX_FREQUENCY,
                     "the frequency is " + hertz + "; give 1 to " + MAX_FREQUENCY + " samples a second");
-            frequency = hertz;
+            settings.frequency = hertz;
             return this;
         }
 
         /** Makes an event of each wait that is at least this long. */
         public Builder longWaits(Duration least) {
-            longWaits = least.isZero() ? least : positive("the threshold for waits", least);
+            settings.longWaits = least.isZero() ? least : positive("the threshold for waits", least);
             return this;
         }
 
         /** Gives each wait the stack of the thread that ended it. */
         public Builder wakerStacks() {
-            wakerStacks = true;
+            settings.wakerStacks = true;
             return this;
         }
 
         /** Adds up waits and samples into a profile at the end, and delivers only the long waits. It takes both unless one is asked for. */
         public Builder profile() {
-            profiles = true;
-            deliversEvents = false;
+            settings.profiles = true;
+            settings.deliversEvents = false;
             return this;
         }
 
         /** Keeps only what happens during calls of {@code OBJECT:FUNCTION}, or of any other that is given so. It can be a glob, and have a filter. */
         public Builder inside(String function) {
-            inside = Stream.concat(inside.stream(), new EventParser(function).calls().stream())
+            settings.inside = Stream.concat(settings.inside.stream(), new EventParser(function).calls().stream())
                     .distinct()
                     .toList();
             return this;
@@ -443,7 +425,7 @@ public final class Request {
                     case "ustack", "callstack-user" -> userStacks();
                     case "kstack", "callstack-kernel" -> kernelStacks();
                     case String name ->
-                        context = Stream.concat(context.stream(), Stream.of(name))
+                        settings.context = Stream.concat(settings.context.stream(), Stream.of(name))
                                 .distinct()
                                 .toList();
                 }
@@ -453,76 +435,33 @@ public final class Request {
 
         /** Has the outputs show how calls nest. It doubles the records that calls send. */
         public Builder nesting() {
-            nests = true;
+            settings.nests = true;
             return this;
         }
 
-        /** Who is warned before something slow is attached; by default the logger {@code dev.dowse}. */
+        /** Who is warned of a slow attachment, of a stalled callback, and of what a summary or a profile lacks; by default the logger {@code dev.dowse}. */
         public Builder warnings(Consumer<String> receiver) {
-            warnings = receiver;
+            settings.warnings = receiver;
             return this;
         }
 
         /** Also gives a summary of each interval as it ends. */
         public Builder summaryInterval(Duration interval) {
             require(interval.toMillis() >= 100, "the interval is " + interval.toMillis() + " ms; give 100ms or more");
-            summaryInterval = positive("the interval", interval);
+            settings.summaryInterval = positive("the interval", interval);
             return this;
         }
 
+        /** @throws RequestException if two settings do not go together */
         public Request build() {
-            require(summary != null || summaryInterval == null, "an interval repeats a summary; ask for one with -s");
-            require(
-                    deliversEvents || maxEvents == Long.MAX_VALUE,
-                    "a summary alone delivers no events for --max-events to count; use --time, or -S");
-            require(
-                    paths.isEmpty() || summary == null || syscallPeriod.isZero(),
-                    "a summary by path cannot count the calls that sampling skips; drop -P or --syscall-period");
-            require(
-                    groupValues.isEmpty() || summary == Grouping.TOGETHER,
-                    "values divide a summary that is not by process or thread; ask for one with -s");
-            require(
-                    groupValues.isEmpty() || paths.isEmpty(),
-                    "a summary by path cannot be divided by a value; drop -P or --by");
-            require(deliversEvents || !nests, "a summary alone has no calls for --graph to nest; use -S");
-            boolean isByStack = summary != null && (userStacks || kernelStacks);
-            require(
-                    !isByStack || groupValues.isEmpty(),
-                    "a summary by stack cannot also be divided by a value; use a filter in place of --by");
-            require(
-                    !isByStack || syscallPeriod.isZero(),
-                    "a summary by stack cannot count the calls that sampling skips; drop --stack or --syscall-period");
-            Request request = new Request(this);
-            require(
-                    frequency == 0 || request.onCpu(),
-                    "--frequency is that of samples, and none are taken; add --on-cpu");
-            require(
-                    !wakerStacks || request.offCpu() || longWaits != null,
-                    "--wakers is for waits, and none are taken; add --off-cpu or --off-cpu-thresh");
-            require(
-                    !profiles || longWaits == null || request.offCpu(),
-                    "--off-cpu-thresh is for waits, which --on-cpu leaves out; add --off-cpu");
+            Request request = new Request(settings.copy());
+            Conflicts.refuse(request);
             return request;
-        }
-
-        /** Every field holds something immutable, so a shallow copy is enough. */
-        private Builder copy() {
-            try {
-                return (Builder) super.clone();
-            } catch (CloneNotSupportedException e) {
-                throw new AssertionError(e);
-            }
         }
 
         private static Duration positive(String what, Duration value) {
             require(value.isPositive() && value.toDays() < 36_500, what + " must be above zero and under 100 years");
             return value;
-        }
-
-        private static void require(boolean condition, String problem) {
-            if (!condition) {
-                throw new RequestException(problem);
-            }
         }
     }
 }

@@ -6,11 +6,19 @@ import java.util.LinkedHashSet;
 import java.util.Set;
 import java.util.TreeSet;
 
-/** Whose events to take. Ids are those of this process's pid namespace. This process itself is never traced. */
+/** Whose events to take. Ids are those of this process's pid namespace. It is itself traced only as {@link #self}. */
 public sealed interface Target {
     /** A running process, with all its threads, present and future. */
     static Target process(int pid) {
         return new Running(Set.of(pid), Set.of());
+    }
+
+    /**
+     * This JVM. Threads whose names start with {@code dowse-} are left out, and the events are handled on such a thread,
+     * so that handling them makes no more.
+     */
+    static Target self() {
+        return process((int) ProcessHandle.current().pid());
     }
 
     /** Whole processes and single threads. */
