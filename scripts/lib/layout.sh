@@ -17,7 +17,7 @@ lay_out() {
 train() {
     local lib=$1/lib status=0 training
     training=$(mktemp -d)
-    printf '%s\n' -Ddowse.training=true -XX:AOTCache= -XX:AOTMode=record "-XX:AOTConfiguration=$training/run" \
+    printf '%s\n' -Ddowse.training=true -XX:AOTMode=record "-XX:AOTConfiguration=$training/run" \
         >>"$lib/jvm.options"
     "$1/bin/dowse" trace -S -o /dev/null -e all -e call:libc:malloc -e 'call:libc:f[or]*' \
         -e 'call:libc:getenv(name, n=(int)arg1 + 1) if str(name) != "x" && duration < 1s' -e "call:\"$1/bin/dowse\":*" -- \

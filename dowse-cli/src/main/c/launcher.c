@@ -172,7 +172,7 @@ static _Noreturn void become_jvm(pid_t child, int socket, int argc, char **argv)
         _exit(OWN_FAILURE);
     }
     hand_on_capabilities();
-    // The first jar names the others. The JVM goes without a cache that is missing, or is for other jars.
+    // The first jar names the others. The JVM goes without a cache that is for other jars.
     int signals = keep_back_signals();
     if (signals < 0 || fcntl(socket, F_SETFD, 0) || asprintf(&jvm[0], "%s/runtime/bin/java", home) < 0 ||
         asprintf(&jvm[1], "-XX:AOTCache=%s/lib/dowse.aot", home) < 0 ||
@@ -180,6 +180,8 @@ static _Noreturn void become_jvm(pid_t child, int socket, int argc, char **argv)
         asprintf(&jvm[3], "@%s/lib/jvm.options", home) < 0 ||
         asprintf(&jvm[4], "-Ddowse.launcher=%d,%d,%d,%s", child, socket, signals, self) < 0)
         fail("prepare the JVM");
+    if (access(strchr(jvm[1], '=') + 1, R_OK))
+        jvm[1] = "-Ddowse.cache=none";
     jvm[5] = "dev.dowse.cli.Main";
     memcpy(jvm + 6, argv + 1, argc * sizeof(*argv));
     execv(jvm[0], jvm);

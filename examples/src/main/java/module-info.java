@@ -1,0 +1,6 @@
+/** Three programs that use dowse. */
+@org.jspecify.annotations.NullMarked
+module example {
+    requires dev.dowse;
+    requires jdk.jfr;
+}
