@@ -23,6 +23,9 @@ public final class Runner implements TestExecutionListener {
     /** Tests that trace processes that they did not start, and so run only in a guest. */
     public static final String MACHINE_WIDE = "machine-wide";
 
+    /** Tests that take minutes, and run only when they are asked for. */
+    public static final String SOAK = "soak";
+
     private int passed;
     private int failed;
     private int skipped;

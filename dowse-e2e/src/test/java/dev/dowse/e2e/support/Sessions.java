@@ -1,0 +1,92 @@
+package dev.dowse.e2e.support;
+
+import java.nio.file.Files;
+import java.util.stream.IntStream;
+import com.fasterxml.jackson.databind.JsonNode;
+import java.util.stream.LongStream;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.util.List;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+
+/** For tests of sessions, each of which has its own folder of them, and of the fixture {@code service}. */
+public abstract class Sessions extends EndToEnd {
+    protected static final String SERVICE = fixture("service");
+    protected static final String HANDLE = "call:" + SERVICE + ":handle";
+
+    @BeforeEach
+    void useOwnSessions() {
+        environment.put("DOWSE_SESSIONS", folder.resolve("sessions").toString());
+        environment.put("HOME", folder.toString());
+    }
+
+    /** Every session's process is one that this test has started. */
+    @AfterEach
+    void destroySessions() throws IOException {
+        String[] files = folder.resolve("sessions").toFile().list((_, name) -> name.endsWith(".socket"));
+        if (files != null && files.length > 0) {
+            session("destroy", "--all");
+        }
+    }
+
+    protected Job begin(Object... arguments) throws IOException {
+        return start(DOWSE, "session", List.of(arguments));
+    }
+
+    protected Job session(Object... arguments) throws IOException {
+        return begin(arguments).succeeds();
+    }
+
+    /** Makes a session from the lines of a file, which takes one command in place of many. */
+    protected Job load(String name, Job target, String... lines) throws IOException {
+        String text = "session %s\noutput %s\npid %d\n%s\n".formatted(name, name, target.pid(), String.join("\n", lines));
+        return session("load", Files.writeString(folder.resolve(name + ".session"), text));
+    }
+
+    protected long processOf(String name) throws IOException {
+        Matcher found = Pattern.compile("process +(\\d+)").matcher(session("status", name).out());
+        assertThat(found.find()).isTrue();
+        return Long.parseLong(found.group(1));
+    }
+
+    protected Job service() throws IOException {
+        return start(SERVICE).ready(1);
+    }
+
+    /** Returns when the service has done what these keys ask for. */
+    protected static void press(Job service, String keys) throws IOException {
+        int before = (int) service.out().lines().count();
+        for (char key : keys.toCharArray()) {
+            service.type(key);
+        }
+        service.ready(before + keys.length());
+    }
+
+    protected Trace report(Object recording) throws IOException {
+        return start(DOWSE, "report", "--format", "json", recording).succeeds().trace();
+    }
+
+    /** The lines for events of this name. */
+    protected List<String> babeltrace(Object recording, String name) throws IOException {
+        Job job = start("babeltrace2", recording).succeeds();
+        assertThat(job.err()).isEmpty();
+        return job.out().lines().filter(line -> line.contains(" " + name + ": ")).toList();
+    }
+
+    protected static List<Long> numbers(Trace trace, String argument) {
+        return trace.values(argument).stream().map(JsonNode::asLong).toList();
+    }
+
+    /** The numbers from each bound up to the next: 0, 2, 5, 6 gives 0, 1, 5. */
+    protected static List<Long> ranges(long... bounds) {
+        return IntStream.range(0, bounds.length / 2)
+                .boxed()
+                .flatMap(i -> LongStream.range(bounds[2 * i], bounds[2 * i + 1]).boxed())
+                .toList();
+    }
+}
