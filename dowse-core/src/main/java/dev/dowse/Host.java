@@ -18,6 +18,7 @@ import java.util.function.Supplier;
 
 /** What works on this machine, found by trying it on a short-lived child. */
 public final class Host {
+    /** What came of a check. */
     public enum State {
         WORKS,
         MISSING,
@@ -37,12 +38,10 @@ public final class Host {
 
     private Host() {}
 
+    /** Takes about a second. A capability that is not required has a check of its own only if it is missing. */
     public static List<Check> check() {
         Host host = new Host();
-        boolean privileged = host.attempt("privileges", true, true, () -> {
-            Features.requirePrivileges();
-            return "may load BPF programs";
-        });
+        boolean privileged = host.checkCapabilities();
         boolean ready = host.attempt("libbpf", true, true, BpfObject::libbpfVersion);
         boolean readsElf = host.attempt("libelf", true, true, Host::readOwnProgram);
         ready &= host.attempt("kernel BTF", true, true, () -> {
@@ -63,6 +62,25 @@ public final class Host {
                         .orElseThrow(
                                 () -> new SystemException("--cgroup needs it; run 'mount -t cgroup2 none FOLDER'")));
         return List.copyOf(host.checks);
+    }
+
+    private boolean checkCapabilities() {
+        List<Capability> missing = Capability.missing();
+        List<String> required = missing.stream()
+                .filter(Capability::isRequired)
+                .map(Capability::label)
+                .toList();
+        if (!required.isEmpty()) {
+            String lack = "lacks " + String.join(" and ", required) + "; grant " + (required.size() == 1 ? "it" : "them")
+                    + ", or run it with sudo";
+            checks.add(new Check("privileges", true, State.MISSING, lack));
+        } else {
+            checks.add(new Check("privileges", true, State.WORKS, "may load BPF programs"));
+        }
+        missing.stream()
+                .filter(each -> !each.isRequired())
+                .forEach(each -> checks.add(new Check(each.label(), false, State.MISSING, "needed " + each.use())));
+        return required.isEmpty();
     }
 
     private boolean attempt(String name, boolean required, boolean possible, Supplier<String> trial) {

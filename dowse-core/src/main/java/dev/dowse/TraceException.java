@@ -12,7 +12,11 @@ public sealed class TraceException extends RuntimeException {
     private final int errno;
 
     private TraceException(RuntimeException cause, int errno) {
-        super(cause.getMessage(), cause);
+        this(String.valueOf(cause.getMessage()), cause, errno);
+    }
+
+    private TraceException(String message, RuntimeException cause, int errno) {
+        super(message, cause);
         this.errno = errno;
     }
 
@@ -40,7 +44,14 @@ public sealed class TraceException extends RuntimeException {
         private static final long serialVersionUID = 1;
 
         private NotPermitted(SystemException cause) {
-            super(cause, cause.errno());
+            super(withAdvice(String.valueOf(cause.getMessage())), cause, cause.errno());
+        }
+
+        private static String withAdvice(String message) {
+            boolean isBare = message.startsWith("cannot ") && !message.contains(";");
+            return isBare && Capability.missing().contains(Capability.SYS_ADMIN)
+                    ? message + "; this kernel may want CAP_SYS_ADMIN for that, so run it with sudo"
+                    : message;
         }
     }
 

@@ -128,6 +128,10 @@ public final class Tracer implements AutoCloseable {
                 && (!request.inside().isEmpty()
                         || request.events().stream().anyMatch(EventSpec.Probe.class::isInstance))) {
             Features.requirePrivileges();
+            if (request.target().get() instanceof Target.Running running) {
+                running.pids().forEach(Capability::requireFilesOf);
+                running.tids().forEach(Capability::requireFilesOf);
+            }
         }
         return Plan.of(request, launch);
     }

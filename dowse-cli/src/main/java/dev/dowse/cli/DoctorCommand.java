@@ -8,6 +8,14 @@ import picocli.CommandLine;
 @CommandLine.Command(
         name = "doctor",
         description = "Try what dowse needs on this host, and say how to mend what is missing.",
+        footer = {
+            "",
+            "It exits with 0 if dowse can trace here, and otherwise with 125.",
+            "",
+            "Examples:",
+            "  sudo dowse doctor",
+            "  dowse doctor                           which capabilities does this user lack?"
+        },
         mixinStandardHelpOptions = true,
         versionProvider = Main.Version.class)
 final class DoctorCommand implements Callable<Integer> {
@@ -21,7 +29,7 @@ final class DoctorCommand implements Callable<Integer> {
                         case MISSING -> check.required() ? "MISSING" : "missing";
                         case UNTRIED -> "not tried";
                     };
-            System.out.printf("%-10s %-19s %s%n", state, check.name(), check.detail());
+            System.out.printf("%-10s %-22s %s%n", state, check.name(), check.detail());
         }
         boolean usable = checks.stream().allMatch(check -> !check.required() || check.state() == Host.State.WORKS);
         System.out.println(

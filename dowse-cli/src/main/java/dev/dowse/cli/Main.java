@@ -50,6 +50,7 @@ public final class Main {
                 .addSubcommand(SessionCommand.of(launcher, interruptions, List.of(args)))
                 .addSubcommand(new ListCommand())
                 .addSubcommand(new DoctorCommand())
+                .addSubcommand(new DocumentsCommand(launcher, interruptions))
                 .setExpandAtFiles(false)
                 .setOverwrittenOptionsAllowed(true)
                 .setCaseInsensitiveEnumValuesAllowed(true)

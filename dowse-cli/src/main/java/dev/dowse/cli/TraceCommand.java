@@ -21,7 +21,7 @@ import picocli.CommandLine.Option;
             "Events:",
             "  openat,close  %%file  !futex  open*     syscalls, by name, class, negation or glob",
             "  call:OBJECT:FUNCTION                   each call, with its result and duration",
-            "  uprobe:OBJECT:WHERE                    reaching a function, FILE:LINE, FUNCTION+OFFSET or 0xADDRESS",
+            "  uprobe:OBJECT:WHERE                    reaching FUNCTION, FILE:LINE, FUNCTION+OFFSET, 0xADDRESS",
             "  uretprobe:OBJECT:FUNCTION              each return",
             "  usdt:OBJECT:PROVIDER:NAME              a USDT marker",
             "  sched:sched_switch  tracepoint:block:* tracepoints",

@@ -1,0 +1,66 @@
+package dev.dowse;
+
+import java.util.Arrays;
+import java.util.List;
+
+import dev.dowse.process.Task;
+import dev.dowse.sys.Errno;
+import dev.dowse.sys.SystemException;
+
+/** The capabilities that tracing uses, by their numbers in the kernel. */
+enum Capability {
+    BPF(39, "to load BPF programs"),
+    PERFMON(38, "to attach them"),
+    SYS_PTRACE(19, "for probes and stacks in other users' processes"),
+    DAC_READ_SEARCH(2, "for programs and debug files that this user cannot read"),
+    CHECKPOINT_RESTORE(40, "for probes and stacks in files that have been deleted or replaced"),
+    SYSLOG(34, "for the names of the kernel's frames"),
+    SYS_ADMIN(21, "to mount tracefs for tracepoints, and on some kernels for whatever uses a perf event");
+
+    private final int number;
+    private final String use;
+
+    Capability(int number, String use) {
+        this.number = number;
+        this.use = use;
+    }
+
+    String label() {
+        return "CAP_" + name();
+    }
+
+    String use() {
+        return use;
+    }
+
+    /** Whether nothing can be traced without it. */
+    boolean isRequired() {
+        return this == BPF || this == PERFMON;
+    }
+
+    /** Those that this process has neither itself, nor as a part of CAP_SYS_ADMIN. */
+    static List<Capability> missing() {
+        long held = Long.parseUnsignedLong(Task.self().field("status", "CapEff").orElse("0"), 16);
+        return Arrays.stream(values())
+                .filter(each -> !each.isIn(held) && !(each.isPartOfAdmin() && SYS_ADMIN.isIn(held)))
+                .toList();
+    }
+
+    private boolean isIn(long set) {
+        return (set >> number & 1) != 0;
+    }
+
+    private boolean isPartOfAdmin() {
+        return isRequired() || this == CHECKPOINT_RESTORE;
+    }
+
+    /** Without this check, the files of another user's process would only seem not to exist. */
+    static void requireFilesOf(int pid) {
+        Task thread = new Task(pid).liveThread().orElse(null);
+        if (thread != null && thread.link("root").isEmpty() && thread.isAlive() && missing().contains(SYS_PTRACE)) {
+            throw new SystemException(
+                    "reading the files of process " + pid + " takes CAP_SYS_PTRACE; add that, or run it with sudo",
+                    new SystemException("no privileges", Errno.EACCES));
+        }
+    }
+}
