@@ -26,6 +26,9 @@ public final class Runner implements TestExecutionListener {
     /** Tests that take minutes, and run only when they are asked for. */
     public static final String SOAK = "soak";
 
+    /** Tests of the packages and the examples, which scripts/test-packages builds first. */
+    public static final String PACKAGED = "packaged";
+
     private int passed;
     private int failed;
     private int skipped;

@@ -1,0 +1,168 @@
+package dev.dowse.e2e;
+
+import java.util.Arrays;
+import dev.dowse.e2e.support.EndToEnd;
+import java.nio.file.Files;
+import java.io.IOException;
+import dev.dowse.e2e.support.Job;
+import java.util.List;
+import java.util.Locale;
+import org.junit.jupiter.api.Test;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.dowse.e2e.support.Manual;
+import java.lang.reflect.Method;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.TestInfo;
+
+/** Runs each command of docs/cookbook.md as it stands there. A test has the name of its heading. */
+class CookbookTest extends EndToEnd {
+    private static final String PAGE = "docs/cookbook.md";
+
+    private String question = "";
+
+    @BeforeEach
+    void learnQuestion(TestInfo test) {
+        question = test.getTestMethod().orElseThrow().getName().toLowerCase(Locale.ROOT);
+    }
+
+    private static String nameOf(String heading) {
+        return heading.replaceAll("\\W", "").toLowerCase(Locale.ROOT);
+    }
+
+    private Job recipe() throws IOException {
+        String section = Manual.find(PAGE, "(?ms)^## (.*?)(?=^## |\\z)").stream()
+                .filter(text -> nameOf(text.substring(0, text.indexOf('\n'))).equals(question))
+                .findFirst()
+                .orElseThrow();
+        String arguments = section.split("\n    \\$ dowse ", -1)[1].lines().findFirst().orElseThrow();
+        environment.put("DOWSE", DOWSE);
+        environment.put("HOME", folder.toString());
+        return start("bash", "-c", "PATH=/usr/bin:$PATH; exec \"$DOWSE\" " + arguments);
+    }
+
+    private Job recipe(Job target) throws IOException {
+        environment.put("PID", Integer.toString(target.pid()));
+        return recipe().tracing();
+    }
+
+    private static String interrupted(Job dowse) throws Exception {
+        return dowse.signal("INT").succeeds().err() + dowse.out();
+    }
+
+    private Job redis() throws IOException {
+        String options = "--port 0 --unixsocket redis.sock --logfile redis.log --enable-debug-command yes";
+        return start("redis-server", List.of(options.split(" ", -1)), "--save", "")
+                .until("listening", () -> Files.exists(folder.resolve("redis.sock")));
+    }
+
+    private void ask(Object... command) throws IOException {
+        start("redis-cli", "-s", "redis.sock", List.of(command)).succeeds();
+    }
+
+    @Test
+    void everyRecipeHasATest() {
+        assertThat(Manual.find(PAGE, "(?m)^## (.*)"))
+                .hasSameSizeAs(Manual.find(PAGE, "(?m)^    \\$ (.*)"))
+                .map(CookbookTest::nameOf)
+                .isSubsetOf(Arrays.stream(getClass().getDeclaredMethods())
+                        .map(Method::getName)
+                        .map(CookbookTest::nameOf)
+                        .toList());
+    }
+
+    @Test
+    void whyIsItStuck() throws Exception {
+        start("flock", "app.lock", "sh", "-c", "echo ready; read -r _").ready(1);
+        Job dowse = recipe(start("flock", "app.lock", "true"));
+        dowse.until("announced", () -> dowse.err().contains("LOCK_EX"));
+        assertThat(interrupted(dowse))
+                .containsPattern("flock\\(fd: 3<.*/app\\.lock>, cmd: LOCK_EX\\) \\.\\.\\.\n +\\w*flock")
+                .contains("__libc_start_main");
+    }
+
+    @Test
+    void whichFileIsMissing() throws Exception {
+        Job dowse = recipe();
+        assertThat(dowse.status()).isEqualTo(128);
+        assertThat(dowse.err()).containsPattern("openat\\(.*/\\.gitconfig\".* = -1 ENOENT");
+    }
+
+    @Test
+    void whoAllocates() throws Exception {
+        Files.writeString(folder.resolve("data"), "data");
+        assertThat(recipe().succeeds().err()).contains("libc:malloc", "lzma_stream_encoder");
+    }
+
+    @Test
+    void whichRequestIsSlow() throws Exception {
+        Job dowse = recipe(redis());
+        ask("debug", "sleep", 0.06);
+        assertThat(interrupted(dowse)).contains("redis-server:debugCommand(");
+    }
+
+    @Test
+    void whatRanInThisBuild() throws Exception {
+        Files.writeString(folder.resolve("hello.c"), "int main(void) { return 0; }\n");
+        Files.writeString(folder.resolve("Makefile"), "hello:\n");
+        assertThat(recipe().succeeds().err())
+                .containsSubsequence("exit 0    make", "`- cc hello.c -o hello", "/cc1 ", "|- as ", "/collect2 ", "/ld ");
+    }
+
+    @Test
+    void whichSystemCallsTakeItsTime() throws Exception {
+        Job dowse = recipe(redis());
+        ask("-r", 1000, "ping");
+        assertThat(interrupted(dowse)).containsPattern("\n +write +1000 +0 ").contains("epoll_wait");
+    }
+
+    @Test
+    void howLongDoesThisFunctionTake() throws Exception {
+        Job dowse = recipe(redis());
+        ask("-r", 1000, "set", "key", "value");
+        assertThat(interrupted(dowse)).containsPattern("redis-server:setCommand +1000 .*\n.* us .* \\d+ ");
+    }
+
+    @Test
+    void whereDoesTheTimeGo() throws Exception {
+        Job dowse = recipe(redis());
+        ask("debug", "sleep", 0.5);
+        assertThat(interrupted(dowse)).containsPattern("sleeping in clock_nanosleep.*\n.* < debugCommand < ");
+    }
+
+    @Test
+    void whatDoesItWriteToThatFile() throws Exception {
+        Job dowse = recipe(redis());
+        ask("save");
+        assertThat(interrupted(dowse))
+                .containsPattern("write\\(fd: \\d+<.*/redis\\.log>, .* DB saved on disk\\\\n\"")
+                .doesNotContain(".rdb>");
+    }
+
+    @Test
+    void whatDoesItConnectTo() throws Exception {
+        redis();
+        assertThat(Job.asIfQuick(recipe().succeeds().err())).containsPattern("connect\\(.*\"redis\\.sock\".* = 0");
+    }
+
+    @Test
+    void whichEnvironmentVariablesDoesItRead() throws Exception {
+        environment.put("TZ", "Asia/Tokyo");
+        assertThat(Job.asIfQuick(recipe().succeeds().err())).contains("getenv(name: \"TZ\") = \"Asia/Tokyo\"");
+    }
+
+    @Test
+    void whichModulesDoesPythonImport() throws Exception {
+        assertThat(recipe().succeeds().err()).containsSubsequence("(module: \"json\")", "(module: \"json.decoder\")");
+    }
+
+    @Test
+    void whoKilledIt() throws Exception {
+        Job target = start("sleep", 1000);
+        Job dowse = recipe(target);
+        Job killer = start("sh", "-c", "kill " + target.pid()).succeeds();
+        assertThat(dowse.succeeds().err()).containsPattern("--- SIGTERM .*si_pid: " + killer.pid() + ",").contains("killed by SIGTERM");
+    }
+
+    @org.junit.jupiter.api.AfterEach void dump() throws Exception { new ProcessBuilder("sh","-c","cat .err* .out* > /var/tmp/pk/cook-"+question).directory(folder.toFile()).start().waitFor(); } //TMP
+}
