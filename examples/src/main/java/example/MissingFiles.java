@@ -27,8 +27,9 @@ public final class MissingFiles {
             }
         }
 
+        Request lookups = Request.builder().event("openat,newfstatat,statx,access").build();
         try (Command command = Command.of(argv);
-                Tracer tracer = Tracer.launch(Request.builder().event("%file").build(), command)) {
+                Tracer tracer = Tracer.launch(lookups, command)) {
             IO.println(tracer.recordTo(Recorder.to(folder)) + "; the status was " + command.waitFor());
         }
 

@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Stands between a tracer and its user's callback: reports one that stalls, and makes no call once the tracer is closed. */
 final class Callbacks {
-    private static final Duration STALL = Duration.ofSeconds(5);
+    private static final int STALL_SECONDS = 5;
     private static final int FRAMES_SHOWN = 10;
 
     /** Unwinds the thread that decodes. */
@@ -122,14 +122,14 @@ final class Callbacks {
 
     private void reportStalls() {
         Progress before = progress();
-        long reported = 0;
+        int seconds = 0;
         try {
             while (true) {
-                Thread.sleep(STALL);
+                Thread.sleep(Duration.ofSeconds(1));
                 Progress now = progress();
+                seconds = now.equals(before) ? seconds + 1 : 0;
                 Thread stalled = now.calling();
-                if (stalled != null && now.equals(before) && now.calls() != reported) {
-                    reported = now.calls();
+                if (stalled != null && seconds == STALL_SECONDS) {
                     report(stalled);
                 }
                 before = now;
@@ -144,7 +144,7 @@ final class Callbacks {
                 .limit(FRAMES_SHOWN)
                 .map(StackTraceElement::toString)
                 .collect(Collectors.joining(" < "));
-        warnings.accept("handling one event has taken over " + STALL.toSeconds() + " s; the target runs on, and the"
+        warnings.accept("handling one event has taken over " + STALL_SECONDS + " s; the target runs on, and the"
                 + " events that do not fit in the buffers are counted as lost. It is at " + frames);
     }
 }

@@ -7,6 +7,8 @@ import dev.dowse.plan.KernelPlaces;
 import dev.dowse.plan.Survey;
 import dev.dowse.request.DebugFiles;
 import dev.dowse.request.EventSpec;
+import dev.dowse.request.Request;
+import dev.dowse.request.RequestException;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;

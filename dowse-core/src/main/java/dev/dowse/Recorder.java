@@ -5,6 +5,7 @@ import dev.dowse.ctf.Description;
 import dev.dowse.ctf.Folder;
 import dev.dowse.ctf.PieceSink;
 import dev.dowse.ctf.RecordingSink;
+import dev.dowse.event.Event;
 import dev.dowse.event.Totals;
 import dev.dowse.request.EventSpec;
 import dev.dowse.request.Request;

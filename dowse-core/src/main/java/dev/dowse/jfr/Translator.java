@@ -20,7 +20,7 @@ final class Translator implements Consumer<Event> {
             case Event.Syscall call -> syscall(call);
             case Event.OffCpu wait -> offCpu(wait);
             case Event.Lost loss -> lost(loss);
-            case Event.Notice(String message) -> System.getLogger("dev.dowse").log(System.Logger.Level.INFO, message);
+            case Event.Notice(String message) -> System.getLogger("dev.dowse").log(System.Logger.Level.DEBUG, message);
             default -> {}
         }
     }

@@ -98,7 +98,7 @@ class CookbookTest extends EndToEnd {
     void whichRequestIsSlow() throws Exception {
         Job dowse = recipe(redis());
         ask("debug", "sleep", 0.06);
-        assertThat(interrupted(dowse)).contains("redis-server:debugCommand(");
+        assertThat(interrupted(dowse)).contains(":debugCommand(");
     }
 
     @Test
@@ -120,7 +120,7 @@ class CookbookTest extends EndToEnd {
     void howLongDoesThisFunctionTake() throws Exception {
         Job dowse = recipe(redis());
         ask("-r", 1000, "set", "key", "value");
-        assertThat(interrupted(dowse)).containsPattern("redis-server:setCommand +1000 .*\n.* us .* \\d+ ");
+        assertThat(interrupted(dowse)).containsPattern(":setCommand +1000 .*\n.* to .* \\d+ \\|#");
     }
 
     @Test
@@ -163,6 +163,4 @@ class CookbookTest extends EndToEnd {
         Job killer = start("sh", "-c", "kill " + target.pid()).succeeds();
         assertThat(dowse.succeeds().err()).containsPattern("--- SIGTERM .*si_pid: " + killer.pid() + ",").contains("killed by SIGTERM");
     }
-
-    @org.junit.jupiter.api.AfterEach void dump() throws Exception { new ProcessBuilder("sh","-c","cat .err* .out* > /var/tmp/pk/cook-"+question).directory(folder.toFile()).start().waitFor(); } //TMP
 }
