@@ -277,8 +277,9 @@ static __always_inline bool take_step(struct workspace *work, enum side side)
         work->depth = 0;
         work->at = step->target;
     } else if (failure) {
-        __sync_fetch_and_add(&shared.undecided, 1);
-        work->accepted = false;
+        if (!work->is_tentative)
+            __sync_fetch_and_add(&shared.undecided, 1);
+        work->accepted = work->is_tentative = false;
     }
     return work->accepted;
 }

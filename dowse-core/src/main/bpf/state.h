@@ -61,6 +61,7 @@ struct thread {
     __u8 syscall_state;
     bool faulted;   // an input could not be read on entry
     bool described; // the open syscall has changed `descriptors`
+    __u32 filter;   // a routine that the open syscall has yet to pass
     __u32 data_size;
     __u32 descriptors[DESCRIPTOR_SLOTS]; // fingerprints of the files that the tracer has been told of
     __u64 stacks[STACK_MEMORIES];        // and of the stacks

@@ -5,6 +5,7 @@
 #include "scope.h"
 #include "spans.h"
 #include "stacks.h"
+#include "syscall_filters.h"
 #include "x86_64.h"
 
 enum {
@@ -36,7 +37,7 @@ static __always_inline void open_syscall(struct thread *thread, struct task_stru
     thread->data_size = 0;
     thread->faulted = thread->described = thread->wants_stack = false;
     fill_header(&span->header, RECORD_SYSCALL, task, thread->ids);
-    if (settings.sends_events)
+    if (settings.sends_events || settings.filters_syscalls)
         syscall_arguments(regs, compat, span->args);
 }
 
@@ -87,7 +88,8 @@ __noinline int abandon_syscall(struct thread *thread, __u32 outcome)
     struct span *span = &thread->syscall;
     span->outcome = outcome;
     span->header.time = bpf_ktime_get_ns();
-    if (!account(span, 0) || state != SYSCALL_OPEN || !send_event_of(thread->task, &span->header, kept_size(thread)))
+    if (awaits_filter(thread) || !account(span, 0) || state != SYSCALL_OPEN ||
+        !send_event_of(thread->task, &span->header, kept_size(thread)))
         forget_descriptors(thread);
     return 0;
 }
@@ -123,6 +125,10 @@ int syscall_entry(__u64 *context)
     if (!thread)
         return 0;
     open_syscall(thread, task, regs, now, 0);
+    if (!may_pass_filter(thread, plan)) {
+        thread->syscall_state = SYSCALL_SKIPPED;
+        return 0;
+    }
     // Other stacks are taken on exit, once the filters have been passed. These will be gone by then.
     if (events_have_stacks() && reported && plan->flags & (PLAN_NO_RETURN | PLAN_EXECUTES | PLAN_RESTORES)) {
         if (!take_stack(context, thread->ids, now)) {
@@ -162,6 +168,7 @@ static __always_inline struct thread *open_late(struct task_struct *task, const 
     struct thread *thread = need_thread(task);
     if (thread) {
         open_syscall(thread, task, regs, now, SPAN_UNSEEN);
+        defer_filter(thread, plan->filter);
         thread->syscall_state = reported ? SYSCALL_OPEN : SYSCALL_TIMED;
     }
     return thread;
@@ -245,7 +252,7 @@ int syscall_exit(__u64 *context)
     span->outcome = outcome_of(task, span, error);
     if (span->outcome != OUTCOME_RETURNED)
         error = 0;
-    if (!account(span, error) || state != SYSCALL_OPEN ||
+    if (!passes_filter(thread) || !account(span, error) || state != SYSCALL_OPEN ||
         !(span->flags & SPAN_STACKED || recall_stack(context, thread)) ||
         !send_syscall(thread, variant_of(plan, span), error))
         forget_descriptors(thread);
@@ -274,6 +281,7 @@ int find_blocked(struct bpf_iter__task *context)
     thread->ids = visible_ids(task);
     thread->syscall_state = settings.sends_events ? SYSCALL_OPEN : SYSCALL_TIMED;
     open_syscall(thread, task, regs, is_addition() ? addition.began : shared.began, SPAN_EARLY);
+    defer_filter(thread, plan->filter);
     __u64 key = (__u64)task;
     thread->task = key;
     if (thread->ids.pid)

@@ -42,6 +42,7 @@ struct workspace {
     __u32 at;
     __u32 group_start;
     bool accepted;
+    bool is_tentative; // a routine that cannot decide will be run again; it clears this
     __u64 texts[2][COMPARED_TEXT / 8 + 1];
     __u8 group[GROUP_DATA];
 

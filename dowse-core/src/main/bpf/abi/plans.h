@@ -46,10 +46,16 @@ enum plan_flag {
     PLAN_RESTORES = 16, // its result is a restored register, never an error
 };
 
+enum {
+    FILTER_WAITS = 0x40000000, // added to a filter's routine if it can run only on return
+};
+
 struct plan {
     __u16 flags;
     __u16 command;      // the argument that chooses a variant
     __u32 command_mask; // 0 if there are no variants
+    __u32 filter;       // a routine, or 0
+    __u32 unused;       // a map pads its values to whole words
     struct rule on_entry[PLAN_RULES];
     struct rule on_exit[PLAN_RULES];
 };

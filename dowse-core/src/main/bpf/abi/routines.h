@@ -58,6 +58,8 @@ struct step {
 
 // The inputs below these are the registers, by their DWARF numbers.
 enum input {
+    INPUT_SYSCALL_RESULT, // a syscall's filter has these in place of registers
+    INPUT_SYSCALL_ARGUMENTS,
     INPUT_IP = 16,
     INPUT_FLAGS,
     INPUT_THREAD_POINTER,

@@ -35,6 +35,7 @@ struct settings {
     __u32 sends_events;
     __u32 summarises;
     __u32 grouping;
+    __u32 filters_syscalls;
     __u32 filters_errors;
     __u32 traces_calls;
     __u32 uses_trampoline;

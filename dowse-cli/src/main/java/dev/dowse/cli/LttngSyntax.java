@@ -72,8 +72,10 @@ final class LttngSyntax {
     static String filtered(String events, String filter) {
         List<EventSpec> all = EventSpec.parse(events);
         if (all.stream()
-                .anyMatch(event ->
-                        event instanceof EventSpec.Probe probe && probe.filter().isPresent())) {
+                .anyMatch(event -> (event instanceof EventSpec.Probe probe
+                                && probe.filter().isPresent())
+                        || (event instanceof EventSpec.Syscalls some
+                                && some.filter().isPresent()))) {
             throw new RequestException("'" + events + "' has a filter of its own; join the two with &&");
         }
         String condition = " if " + condition(filter);

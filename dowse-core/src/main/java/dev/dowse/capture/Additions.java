@@ -6,6 +6,7 @@ import dev.dowse.abi.Abi;
 import dev.dowse.plan.Plan;
 import dev.dowse.plan.ProbedFile;
 import dev.dowse.plan.Scope;
+import dev.dowse.plan.SyscallFilter;
 import dev.dowse.process.Task;
 import dev.dowse.request.EventSpec;
 import dev.dowse.request.Request;
@@ -34,13 +35,13 @@ public final class Additions {
 
     /** What one call of {@link #add} has added. */
     public static final class Added {
-        private final BitSet syscalls;
+        private final Plan ofSyscalls;
         private final List<EventSpec> bound;
         private final Optional<String> name;
         private final Map<Integer, Layer> layers = new HashMap<>();
 
-        private Added(BitSet syscalls, List<EventSpec> bound, Optional<String> name) {
-            this.syscalls = syscalls;
+        private Added(Plan ofSyscalls, List<EventSpec> bound, Optional<String> name) {
+            this.ofSyscalls = ofSyscalls;
             this.bound = bound;
             this.name = name;
         }
@@ -94,7 +95,7 @@ public final class Additions {
         List<EventSpec> others = events.stream()
                 .filter(event -> !syscalls.contains(event) && !bound.contains(event))
                 .toList();
-        Added added = new Added(plan(syscalls, List.of()).syscalls(), bound, name);
+        Added added = new Added(plan(syscalls, List.of()), bound, name);
         if (hasEnded) {
             return added;
         }
@@ -104,16 +105,19 @@ public final class Additions {
                 added.layers.put(EVERYONE, attach(plan(others, List.copyOf(processes)), name));
             }
             bindToAll(added);
-            if (!added.syscalls.isEmpty() && base.syscalls().isEmpty() && ofSyscalls == null) {
+            if (!added.ofSyscalls.syscalls().isEmpty() && base.syscalls().isEmpty() && ofSyscalls == null) {
                 ofSyscalls = attach(plan(syscalls, List.of()), Optional.empty());
                 ofSyscalls.switchOn();
+            } else {
+                added.ofSyscalls.notices().forEach(base.kernel()::notice);
             }
+            all.add(added);
+            selectSyscalls();
         } catch (RuntimeException e) {
+            all.remove(added);
             retire(added.layers.values());
             throw e;
         }
-        all.add(added);
-        selectSyscalls();
         added.layers.values().forEach(Layer::switchOn);
         return added;
     }
@@ -165,11 +169,21 @@ public final class Additions {
     }
 
     private BitSet selectSyscalls() {
-        BitSet wanted = (BitSet) base.plan().syscalls().clone();
-        all.forEach(added -> wanted.or(added.syscalls));
-        base.syscalls().ifPresent(source -> source.select(base.kernel(), wanted));
+        BitSet wanted = new BitSet();
+        BitSet unfiltered = new BitSet();
+        Map<Integer, SyscallFilter> filters = new HashMap<>();
+        Stream.concat(Stream.of(base.plan()), all.stream().map(added -> added.ofSyscalls))
+                .forEach(plan -> {
+                    wanted.or(plan.syscalls());
+                    plan.syscalls().stream()
+                            .filter(id -> !plan.syscallFilters().containsKey(id))
+                            .forEach(unfiltered::set);
+                    plan.syscallFilters().forEach((id, filter) -> filters.merge(id, filter, SyscallFilter::or));
+                });
+        filters.keySet().removeIf(unfiltered::get);
+        base.syscalls().ifPresent(source -> source.select(base.kernel(), wanted, filters));
         if (ofSyscalls != null) {
-            ofSyscalls.select(wanted);
+            ofSyscalls.select(wanted, filters);
         }
         return wanted;
     }

@@ -1,8 +1,10 @@
 package dev.dowse.capture;
 
 import dev.dowse.plan.Plan;
+import dev.dowse.plan.SyscallFilter;
 import java.util.BitSet;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
@@ -62,9 +64,9 @@ final class Layer implements AutoCloseable {
         }
     }
 
-    synchronized void select(BitSet syscalls) {
+    synchronized void select(BitSet syscalls, Map<Integer, SyscallFilter> filters) {
         if (!hasEnded) {
-            events.syscalls.orElseThrow().select(kernel, syscalls);
+            events.syscalls.orElseThrow().select(kernel, syscalls, filters);
         }
     }
 

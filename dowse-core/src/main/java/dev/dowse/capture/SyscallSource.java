@@ -3,8 +3,11 @@ package dev.dowse.capture;
 import static java.util.Objects.requireNonNull;
 
 import dev.dowse.abi.Abi;
+import dev.dowse.expr.Routines;
 import dev.dowse.plan.Plan;
 import dev.dowse.plan.Scope;
+import dev.dowse.plan.SyscallFilter;
+import dev.dowse.request.RequestException;
 import dev.dowse.sys.BpfObject;
 import dev.dowse.sys.Memory;
 import dev.dowse.syscall.CopyPlan;
@@ -13,6 +16,7 @@ import dev.dowse.syscall.SyscallTable;
 import java.lang.invoke.VarHandle;
 import java.nio.ByteBuffer;
 import java.util.BitSet;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -24,7 +28,12 @@ final class SyscallSource implements Source {
 
     private static final int PLANS_SIZE = (Abi.OTHER_SYSCALLS + 1) * Abi.Plan.BYTES;
 
+    /** For the filters that are added while it runs. */
+    private static final int SPARE_STEPS = 1 << 15;
+
     private final Plan plan;
+    private final int stepRoom;
+    private int stepsWritten;
     private final BitSet installed = new BitSet();
     private @Nullable ByteBuffer plans;
     /** Made while the programs are being loaded. */
@@ -34,6 +43,8 @@ final class SyscallSource implements Source {
 
     SyscallSource(Plan plan) {
         this.plan = plan;
+        plan.syscallFilters().values().forEach(this::routineOf);
+        this.stepRoom = plan.probes().routines().size() + (plan.filtersSyscalls() ? SPARE_STEPS : 0);
         this.layout =
                 CompletableFuture.supplyAsync(() -> layOut(plan.syscalls()), work -> Threads.start("plans", work));
     }
@@ -56,23 +67,59 @@ final class SyscallSource implements Source {
             object.enable("find_blocked");
         }
         object.resize("variants", Abi.MAX_VARIANTS);
+        if (plan.filtersSyscalls()) {
+            object.resize("workspaces", ProbeTables.workspaces());
+            object.resize("steps", stepRoom);
+        }
     }
 
     @Override
     public void attach(Kernel kernel) {
         plans = kernel.mapped("plans", PLANS_SIZE);
         install(kernel, layout.join(), plan.syscalls());
+        select(kernel, plan.syscalls(), plan.syscallFilters());
         HOOKS.forEach(kernel::hook);
     }
 
     /** Changes which syscalls are taken. One that has begun still gets its exit. */
-    void select(Kernel kernel, BitSet wanted) {
+    void select(Kernel kernel, BitSet wanted, Map<Integer, SyscallFilter> filters) {
+        Map<Integer, Integer> routines = store(kernel, filters);
         BitSet fresh = (BitSet) wanted.clone();
         fresh.andNot(installed);
         if (!fresh.isEmpty()) {
             install(kernel, layOut(fresh), fresh);
         }
+        wanted.stream()
+                .forEach(id -> requireNonNull(plans)
+                        .putInt(id * Abi.Plan.BYTES + Abi.Plan.FILTER, routines.getOrDefault(id, Routines.NONE)));
         installed.stream().forEach(id -> setSelected(id, wanted.get(id)));
+    }
+
+    private int routineOf(SyscallFilter filter) {
+        return plan.probes().routines().guard(filter.condition());
+    }
+
+    /** Routines are only ever added, since a syscall that is under way may still need its own. */
+    private Map<Integer, Integer> store(Kernel kernel, Map<Integer, SyscallFilter> filters) {
+        if (!filters.isEmpty() && !plan.filtersSyscalls()) {
+            throw new RequestException(
+                    "a filtered syscall cannot be added to a trace that began with only unfiltered ones; start another");
+        }
+        Map<Integer, Integer> found = new HashMap<>();
+        filters.forEach((id, filter) -> found.put(id, routineOf(filter)));
+        if (found.values().stream().anyMatch(routine -> routine >= stepsWritten)) {
+            Routines routines = plan.probes().routines();
+            if (routines.size() > stepRoom) {
+                throw new RequestException(
+                        "this trace has had too many different filters on syscalls; stop and start it");
+            }
+            ByteBuffer steps = Memory.allocate(routines.size() * Abi.Step.BYTES);
+            routines.writeTo(steps);
+            kernel.map("steps").fill(steps, routines.size());
+            stepsWritten = routines.size();
+        }
+        filters.forEach((id, filter) -> found.merge(id, filter.waitsForReturn() ? Abi.FILTER_WAITS : 0, Integer::sum));
+        return found;
     }
 
     private void install(Kernel kernel, Layout ready, BitSet ids) {
@@ -85,7 +132,6 @@ final class SyscallSource implements Source {
             short flags = ready.plans().getShort(at + Abi.Plan.FLAGS);
             ready.plans().putShort(at + Abi.Plan.FLAGS, (short) (flags & ~Abi.PLAN_SELECTED));
             requireNonNull(plans).put(at, ready.plans(), at, Abi.Plan.BYTES);
-            setSelected(id, true);
         });
         installed.or(ids);
     }

@@ -10,13 +10,16 @@ import java.util.BitSet;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.Stream;
 
 /**
  * What to attach, and where.
  *
  * @param syscalls the ids of the chosen syscalls
+ * @param syscallFilters those of them that are taken only under a condition
  * @param errors the errors to keep; empty to keep every call
  * @param faults which page faults: true for major ones, false for minor
  * @param firstProbe what records call its first probe; 0 unless it is an addition to a running trace
@@ -26,6 +29,7 @@ public record Plan(
         Request request,
         Scope scope,
         BitSet syscalls,
+        Map<Integer, SyscallFilter> syscallFilters,
         BitSet errors,
         Optional<PathFilter> paths,
         Probes probes,
@@ -78,10 +82,14 @@ public record Plan(
                 case EventSpec.Faults(boolean major) -> faults.add(major);
             }
         }
+        BitSet ids = SyscallChoice.of(syscalls, !request.paths().isEmpty());
+        List<String> notices = new ArrayList<>();
+        Map<Integer, SyscallFilter> filters = SyscallFilter.compile(syscalls, ids, notices);
         return new Plan(
                 request,
                 scope,
-                SyscallChoice.of(syscalls, !request.paths().isEmpty()),
+                ids,
+                filters,
                 SyscallChoice.errors(request),
                 pathFilter(request.paths()),
                 probes.finish(),
@@ -89,11 +97,16 @@ public record Plan(
                 timing,
                 ContextFields.of(request.context()),
                 first,
-                probes.notices());
+                Stream.concat(notices.stream(), probes.notices().stream()).toList());
     }
 
     public boolean isAddition() {
         return firstProbe != 0;
+    }
+
+    /** The syscalls that are added to a trace share their hooks, so a filter may come later. */
+    public boolean filtersSyscalls() {
+        return !syscallFilters.isEmpty() || (isAddition() && !syscalls.isEmpty());
     }
 
     /** Whether probes in user code go into single processes. */

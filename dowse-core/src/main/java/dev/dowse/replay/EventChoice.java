@@ -37,6 +37,10 @@ final class EventChoice {
         List<EventSpec.Syscalls> patterns = new ArrayList<>();
         for (EventSpec event : events) {
             if (event instanceof EventSpec.Syscalls pattern) {
+                if (pattern.filter().isPresent()) {
+                    throw new RequestException("a filter runs as a syscall is made; give '" + pattern.pattern()
+                            + "' without one, or use --errno or --duration");
+                }
                 patterns.add(pattern);
             } else if (event instanceof EventSpec.Probe probe) {
                 if (!probe.showsParameters() || probe.filter().isPresent()) {

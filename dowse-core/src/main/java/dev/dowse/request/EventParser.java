@@ -72,12 +72,23 @@ final class EventParser {
         if (body.isEmpty()) {
             throw error("an item is empty; name a syscall such as openat, or a probe such as call:libc:malloc");
         }
-        int colon = body.indexOf(':');
+        Matcher filter = FILTER.matcher(body);
+        String head = filter.find() ? body.substring(0, filter.start()) : body;
+        int colon = head.indexOf(':');
         if (colon < 0 || body.startsWith("/")) {
-            if (body.contains(" if ") || (body.contains("(") && !body.startsWith("/"))) {
-                throw error("a syscall takes no values or filter; use --failure, --errno, --duration or -P");
+            if (head.contains("(") && !body.startsWith("/")) {
+                throw error("a syscall shows all its arguments, and takes no list; a filter starts with 'if'");
             }
-            return List.of(new EventSpec.Syscalls(body, excluded));
+            if (excluded && !head.equals(body)) {
+                throw error(
+                        "a syscall that is left out takes no filter; name it without '!', and turn the filter round");
+            }
+            return List.of(new EventSpec.Syscalls(
+                    head,
+                    excluded,
+                    head.equals(body)
+                            ? Optional.empty()
+                            : Optional.of(filter.group(1).strip())));
         }
         if (excluded) {
             throw error("only syscalls can be left out with '!'; give other events their own -e");

@@ -11,7 +11,11 @@ public sealed interface EventSpec {
     }
 
     /** Syscalls by name, glob, {@code %class} or {@code /regex}; to be taken, or left out. */
-    record Syscalls(String pattern, boolean excluded) implements EventSpec {}
+    record Syscalls(String pattern, boolean excluded, Optional<String> filter) implements EventSpec {
+        public Syscalls(String pattern, boolean excluded) {
+            this(pattern, excluded, Optional.empty());
+        }
+    }
 
     /**
      * A place in user code, or in the kernel.

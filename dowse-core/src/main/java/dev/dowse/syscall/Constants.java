@@ -7,6 +7,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -34,6 +35,13 @@ final class Constants implements Scalar {
 
     static Constants named(String name) {
         return requireNonNull(find(name), name);
+    }
+
+    static Optional<Long> inAnySet(String name) {
+        return ROWS.entrySet().stream()
+                .filter(set -> set.getValue().contains(" " + name + "="))
+                .findFirst()
+                .map(set -> named(set.getKey()).valueOf(name));
     }
 
     /** Most sets are never shown in a trace, so each is parsed when it first is. */

@@ -44,6 +44,15 @@ public final class Signature {
         return (flags & Abi.PLAN_RESTORES) == 0;
     }
 
+    public boolean returns() {
+        return (flags & Abi.PLAN_NO_RETURN) == 0;
+    }
+
+    /** Its parameters, as a filter sees them. */
+    public List<Argument> arguments() {
+        return Arrays.stream(parameters).map(Argument::of).toList();
+    }
+
     public boolean takesPath() {
         return Arrays.stream(parameters).anyMatch(p -> p.type() instanceof Strings text && text.isPath());
     }

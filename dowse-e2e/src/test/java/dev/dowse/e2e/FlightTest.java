@@ -1,22 +1,24 @@
 package dev.dowse.e2e;
 
-import java.util.Arrays;
+import static org.assertj.core.api.Assertions.assertThat;
+
 import dev.dowse.e2e.support.Job;
+import dev.dowse.e2e.support.Sessions;
+import dev.dowse.e2e.support.Trace;
+import java.util.Arrays;
 import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
-import dev.dowse.e2e.support.Trace;
-
-import static org.assertj.core.api.Assertions.assertThat;
-
-import dev.dowse.e2e.support.Sessions;
 
 /** Flight recorders, in a session and in the foreground. */
 class FlightTest extends Sessions {
     private static final String SLOW = HANDLE + " if duration > 200ms";
 
     private List<String> snapshots(String output) {
-        return Stream.ofNullable(folder.resolve(output).toFile().list()).flatMap(Arrays::stream).sorted().toList();
+        return Stream.ofNullable(folder.resolve(output).toFile().list())
+                .flatMap(Arrays::stream)
+                .sorted()
+                .toList();
     }
 
     @Test
@@ -32,7 +34,10 @@ class FlightTest extends Sessions {
 
         Trace trace = report("s/snapshot-000001");
         List<Long> marks = numbers(trace, "offset");
-        assertThat(marks).hasSizeBetween(1000, 500_000 / 100).isSorted().endsWith(ranges(500_100, 500_200).toArray(Long[]::new));
+        assertThat(marks)
+                .hasSizeBetween(1000, 500_000 / 100)
+                .isSorted()
+                .endsWith(ranges(500_100, 500_200).toArray(Long[]::new));
         assertThat(numbers(trace, "n")).isEqualTo(ranges(500_100, 500_200));
         assertThat(babeltrace("s/snapshot-000001", "syscall_exit_lseek")).hasSameSizeAs(marks);
     }
@@ -47,7 +52,8 @@ class FlightTest extends Sessions {
         session("status");
         assertThat(snapshots("s")).isEmpty();
         press(target, "s");
-        target.until("triggered", () -> Job.read(folder.resolve("sessions/s.log")).contains("called handle"));
+        target.until(
+                "triggered", () -> Job.read(folder.resolve("sessions/s.log")).contains("called handle"));
         press(target, "f");
         assertThat(target.type('c').status()).isEqualTo(128 + 4);
         assertThat(session("destroy").err()).contains("died of SIGILL");
@@ -61,7 +67,8 @@ class FlightTest extends Sessions {
 
     @Test
     void inTheForegroundItKeepsOnlyTheLastOfTheTime() throws Exception {
-        Job recorder = start(DOWSE, "record", "--flight", "1s", "-o", "r", "-e", "lseek", SERVICE).ready(1);
+        Job recorder = start(DOWSE, "record", "--flight", "1s", "-o", "r", "-e", "lseek", SERVICE)
+                .ready(1);
         press(recorder, "f" + "s".repeat(8));
         assertThat(snapshots("r")).isEmpty();
         recorder.type('f').type('c');
@@ -74,7 +81,9 @@ class FlightTest extends Sessions {
     @Test
     void inTheForegroundATriggerDecidesWhetherAnythingIsWritten() throws Exception {
         for (String keys : List.of("f", "fs")) {
-            Job recorder = start(DOWSE, "record", "--flight", "1m", "--trigger", SLOW, "-o", keys, "-e", "lseek", SERVICE).ready(1);
+            Job recorder = start(
+                            DOWSE, "record", "--flight", "1m", "--trigger", SLOW, "-o", keys, "-e", "lseek", SERVICE)
+                    .ready(1);
             press(recorder, keys);
             recorder.type('q').succeeds();
         }

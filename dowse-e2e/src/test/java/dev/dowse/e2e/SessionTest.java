@@ -1,25 +1,24 @@
 package dev.dowse.e2e;
 
-import java.util.ArrayList;
-import java.util.Arrays;
-import java.nio.file.Files;
-import java.io.IOException;
-import dev.dowse.e2e.support.Job;
-import java.util.List;
-import java.util.Map;
-import java.nio.file.Path;
-import java.nio.file.attribute.PosixFilePermissions;
-import dev.dowse.e2e.support.Runner;
-import org.junit.jupiter.api.Tag;
-import org.junit.jupiter.api.Test;
-import dev.dowse.e2e.support.Trace;
-import java.io.UncheckedIOException;
-
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.dowse.e2e.support.Job;
+import dev.dowse.e2e.support.Runner;
 import dev.dowse.e2e.support.Sessions;
+import dev.dowse.e2e.support.Trace;
+import java.io.IOException;
 import java.io.RandomAccessFile;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
 import java.util.stream.LongStream;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
 
 /** Background sessions, beside the fixture's own numbering of its calls. */
 class SessionTest extends Sessions {
@@ -29,7 +28,13 @@ class SessionTest extends Sessions {
         Job bystander = service();
         session("create", "web", "-o", "./web-trace", "-p", target.pid());
         session("enable-event", "-s", "web", "-k", "--userspace-probe=" + SERVICE + ":handle", "my_parse");
-        session("enable-event", "-k", "--userspace-probe=sdt:" + SERVICE + ":service:request", "--filter", "arg0 % 10 == 0", "tenth");
+        session(
+                "enable-event",
+                "-k",
+                "--userspace-probe=sdt:" + SERVICE + ":service:request",
+                "--filter",
+                "arg0 % 10 == 0",
+                "tenth");
         session("enable-event", "-s", "web", "-k", "--syscall", "lseek,close");
         session("add-context", "-s", "web", "-k", "-t", "ppid", "-t", "procname");
         press(target, "f");
@@ -41,10 +46,12 @@ class SessionTest extends Sessions {
         long process = processOf("web");
         session("destroy", "web");
 
-        assertThat(Path.of("/proc/" + process + "/cwd")).doesNotExist();
+        assertThat(Files.exists(Path.of("/proc/" + process + "/cwd"))).isFalse();
         assertThat(babeltrace("web-trace", "my_parse"))
                 .hasSize(200)
-                .allMatch(line -> line.contains("ppid = " + ProcessHandle.current().pid()) && line.contains("procname = \"service\""));
+                .allMatch(line ->
+                        line.contains("ppid = " + ProcessHandle.current().pid())
+                                && line.contains("procname = \"service\""));
         assertThat(babeltrace("web-trace", "tenth")).hasSize(20);
         assertThat(babeltrace("web-trace", "syscall_entry_lseek")).hasSize(200);
         assertThat(numbers(report("web-trace").whole(), "n")).isEqualTo(ranges(100, 300));
@@ -71,6 +78,23 @@ class SessionTest extends Sessions {
         assertThat(numbers(report("s/calls").whole(), "n")).isEqualTo(ranges(0, 100, 300, 400, 600, 700));
         assertThat(numbers(report("s/marks").whole(), "offset")).isEqualTo(ranges(0, 200, 600, 700));
         assertThat(numbers(report("other").whole(), "n")).isEqualTo(ranges(0, 700));
+    }
+
+    @Test
+    void aSyscallIsRecordedOnceIfAnyOfItsFiltersPasses() throws Exception {
+        Job target = service();
+        load("s", target, "started", "channel c", "event lseek if offset % 100 < 10");
+        press(target, "f");
+        session("enable-event", "--syscall", "lseek", "--filter", "offset % 100 < 20 && $ctx.procname == \"serv*\"");
+        press(target, "f");
+        session("enable-event", "--syscall", "lseek");
+        press(target, "f");
+        session("disable-event", "--syscall", "lseek");
+        press(target, "f");
+        session("enable-event", "-e", "lseek if ret == -EBADF && offset > 495");
+        press(target, "f");
+        session("destroy");
+        assertThat(numbers(report("s").whole(), "offset")).isEqualTo(ranges(0, 10, 100, 120, 200, 300, 496, 500));
     }
 
     @Test
@@ -135,7 +159,12 @@ class SessionTest extends Sessions {
 
     /** Its code, in memory, differs from the file. */
     private static boolean hasBreakpoint(Job target) {
-        String[] mapping = target.proc("maps").lines().filter(line -> line.contains("r-xp") && line.endsWith(SERVICE)).findFirst().orElseThrow().split("[- ]+");
+        String[] mapping = target.proc("maps")
+                .lines()
+                .filter(line -> line.contains("r-xp") && line.endsWith(SERVICE))
+                .findFirst()
+                .orElseThrow()
+                .split("[- ]+", -1);
         try (RandomAccessFile memory = new RandomAccessFile("/proc/" + target.pid() + "/mem", "r");
                 RandomAccessFile file = new RandomAccessFile(SERVICE, "r")) {
             byte[] mapped = new byte[4096];
@@ -154,10 +183,22 @@ class SessionTest extends Sessions {
     void anotherUserIsRefusedEvenIfTheSocketLetsItIn() throws Exception {
         load("s", service());
         for (String path : List.of("", "sessions", "sessions/s.socket")) {
-            Files.setPosixFilePermissions(folder.resolve(path), PosixFilePermissions.fromString(path.contains(".") ? "rw-rw-rw-" : "rwx--x--x"));
+            Files.setPosixFilePermissions(
+                    folder.resolve(path),
+                    PosixFilePermissions.fromString(path.contains(".") ? "rw-rw-rw-" : "rwx--x--x"));
         }
-        String client = "import socket; s = socket.socket(socket.AF_UNIX); s.connect('sessions/s.socket'); print(s.makefile('rb').read())";
-        assertThat(start("setpriv", "--reuid=65534", "--regid=65534", "--clear-groups", "/usr/bin/python3", "-c", client).succeeds().out())
+        String client =
+                "import socket; s = socket.socket(socket.AF_UNIX); s.connect('sessions/s.socket'); print(s.makefile('rb').read())";
+        assertThat(start(
+                                "setpriv",
+                                "--reuid=65534",
+                                "--regid=65534",
+                                "--clear-groups",
+                                "/usr/bin/python3",
+                                "-c",
+                                client)
+                        .succeeds()
+                        .out())
                 .contains("only the user who made a session can use it");
     }
 
@@ -214,7 +255,8 @@ class SessionTest extends Sessions {
         session("stop");
 
         Trace trace = report("s").whole();
-        List<Long> enabled = ranges(LongStream.range(0, 2L * (warmUp + cycles)).map(i -> 100 * i).toArray());
+        List<Long> enabled = ranges(
+                LongStream.range(0, 2L * (warmUp + cycles)).map(i -> 100 * i).toArray());
         assertThat(numbers(trace, "n")).isEqualTo(enabled);
         assertThat(numbers(trace, "offset")).isEqualTo(enabled);
         List<Long> beats = numbers(trace, "beat");
@@ -230,13 +272,16 @@ class SessionTest extends Sessions {
     void withNoTargetItIsForTheMachineAndSaysSo() throws Exception {
         session("create", "s", "-o", "s");
         session("enable-event", "-k", "--function", "ksys_lseek", "seek");
+        session("enable-event", "-k", "--syscall", "lseek", "--filter", "fd == -1");
         assertThat(session("start").err()).contains("the whole machine");
         Job target = service();
         press(target, "f");
         session("destroy");
 
-        for (String name : List.of("seek_entry", "seek_return")) {
-            assertThat(babeltrace("s", name)).filteredOn(line -> line.contains("procname = \"service\"")).hasSize(100);
+        for (String name : List.of("seek_entry", "seek_return", "syscall_entry_lseek")) {
+            assertThat(babeltrace("s", name))
+                    .filteredOn(line -> line.contains("procname = \"service\""))
+                    .hasSize(100);
         }
     }
 }

@@ -1,16 +1,15 @@
 package dev.dowse.e2e.support;
 
-import java.nio.file.Files;
-import java.util.stream.IntStream;
-import com.fasterxml.jackson.databind.JsonNode;
-import java.util.stream.LongStream;
-
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.IntStream;
+import java.util.stream.LongStream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 
@@ -44,12 +43,14 @@ public abstract class Sessions extends EndToEnd {
 
     /** Makes a session from the lines of a file, which takes one command in place of many. */
     protected Job load(String name, Job target, String... lines) throws IOException {
-        String text = "session %s\noutput %s\npid %d\n%s\n".formatted(name, name, target.pid(), String.join("\n", lines));
+        String text =
+                "session %s\noutput %s\npid %d\n%s\n".formatted(name, name, target.pid(), String.join("\n", lines));
         return session("load", Files.writeString(folder.resolve(name + ".session"), text));
     }
 
     protected long processOf(String name) throws IOException {
-        Matcher found = Pattern.compile("process +(\\d+)").matcher(session("status", name).out());
+        Matcher found = Pattern.compile("process +(\\d+)")
+                .matcher(session("status", name).out());
         assertThat(found.find()).isTrue();
         return Long.parseLong(found.group(1));
     }
@@ -61,8 +62,8 @@ public abstract class Sessions extends EndToEnd {
     /** Returns when the service has done what these keys ask for. */
     protected static void press(Job service, String keys) throws IOException {
         int before = (int) service.out().lines().count();
-        for (char key : keys.toCharArray()) {
-            service.type(key);
+        for (int i = 0; i < keys.length(); i++) {
+            service.type(keys.charAt(i));
         }
         service.ready(before + keys.length());
     }
@@ -75,7 +76,10 @@ public abstract class Sessions extends EndToEnd {
     protected List<String> babeltrace(Object recording, String name) throws IOException {
         Job job = start("babeltrace2", recording).succeeds();
         assertThat(job.err()).isEmpty();
-        return job.out().lines().filter(line -> line.contains(" " + name + ": ")).toList();
+        return job.out()
+                .lines()
+                .filter(line -> line.contains(" " + name + ": "))
+                .toList();
     }
 
     protected static List<Long> numbers(Trace trace, String argument) {

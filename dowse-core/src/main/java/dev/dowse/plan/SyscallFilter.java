@@ -1,0 +1,84 @@
+package dev.dowse.plan;
+
+import dev.dowse.abi.Abi;
+import dev.dowse.expr.Compiler;
+import dev.dowse.expr.Term;
+import dev.dowse.place.Suggestions;
+import dev.dowse.request.EventSpec;
+import dev.dowse.request.RequestException;
+import dev.dowse.syscall.Signature;
+import dev.dowse.syscall.SyscallTable;
+import java.util.BitSet;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+
+/** The condition under which a syscall is taken. */
+public record SyscallFilter(Term condition, boolean waitsForReturn) {
+    public SyscallFilter or(SyscallFilter other) {
+        return equals(other)
+                ? this
+                : new SyscallFilter(
+                        Term.choice(condition, Term.of(1), other.condition), waitsForReturn || other.waitsForReturn);
+    }
+
+    /** By id. Those that no item takes, because its filter makes no sense there, are cleared in {@code chosen}. */
+    static Map<Integer, SyscallFilter> compile(List<EventSpec.Syscalls> items, BitSet chosen, List<String> notices) {
+        if (items.stream().allMatch(item -> item.filter().isEmpty())) {
+            return Map.of();
+        }
+        BitSet filtered = (BitSet) chosen.clone();
+        items.stream()
+                .filter(item -> item.filter().isEmpty() && !item.excluded())
+                .forEach(item -> filtered.andNot(SyscallChoice.of(List.of(item), false)));
+
+        Map<Integer, SyscallFilter> filters = new HashMap<>();
+        for (EventSpec.Syscalls item : items) {
+            item.filter()
+                    .ifPresent(text -> compile(item, text, notices).forEach((id, filter) -> {
+                        if (filtered.get(id)) {
+                            filters.merge(id, filter, SyscallFilter::or);
+                        }
+                    }));
+        }
+        filtered.stream().filter(id -> !filters.containsKey(id)).forEach(chosen::clear);
+        return Map.copyOf(filters);
+    }
+
+    private static Map<Integer, SyscallFilter> compile(EventSpec.Syscalls item, String text, List<String> notices) {
+        ProbeCompiler.Expression expression = new ProbeCompiler.Expression(text);
+        BitSet ids = SyscallChoice.of(List.of(item), false);
+        Map<Integer, SyscallFilter> filters = new HashMap<>();
+        SyscallTable table = SyscallTable.get();
+        ids.stream().forEach(id -> {
+            Signature signature = id < Abi.OTHER_SYSCALLS ? table.signature(id) : table.signature(-1, false);
+            SyscallNames names = new SyscallNames(signature);
+            expression
+                    .compile(new Compiler(names)::condition)
+                    .map(term -> new SyscallFilter(term, term.needsReturn() || names.usesOutput()))
+                    .filter(found -> found.canDecide(signature))
+                    .ifPresent(found -> filters.put(id, found));
+        });
+        expression.requireUsed();
+        if (filters.isEmpty()) {
+            throw new RequestException("'" + text + "' waits for a return, which " + item.pattern()
+                    + " has only in another program, or not at all; use --failure or --errno for the result");
+        }
+        List<String> senseless = table.entries().stream()
+                .filter(entry ->
+                        entry.id() < Abi.COMPAT_BASE && ids.get(entry.id()) && !filters.containsKey(entry.id()))
+                .map(SyscallTable.Entry::name)
+                .toList();
+        if (!senseless.isEmpty()) {
+            notices.add("not tracing " + Suggestions.few(senseless) + ": '" + text + "' has no meaning there");
+        }
+        return filters;
+    }
+
+    /** After a successful exec, the arguments point into another program. */
+    private boolean canDecide(Signature signature) {
+        boolean readsMemory = condition.contains(term -> term instanceof Term.Load
+                || (term instanceof Term.TextOrder order && !order.parts().isEmpty()));
+        return !waitsForReturn || (signature.returns() && !(signature.executes() && readsMemory));
+    }
+}
