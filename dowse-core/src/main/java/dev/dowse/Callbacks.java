@@ -1,12 +1,11 @@
 package dev.dowse;
 
-import java.util.Arrays;
-import java.util.stream.Collectors;
-import java.util.function.Consumer;
-import java.time.Duration;
 import dev.dowse.event.Event;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.function.Consumer;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
-
 
 /** Stands between a tracer and its user's callback: reports one that stalls, and makes no call once the tracer is closed. */
 final class Callbacks {

@@ -1,11 +1,10 @@
 package dev.dowse;
 
-import java.util.Arrays;
-import java.util.List;
-
 import dev.dowse.process.Task;
 import dev.dowse.sys.Errno;
 import dev.dowse.sys.SystemException;
+import java.util.Arrays;
+import java.util.List;
 
 /** The capabilities that tracing uses, by their numbers in the kernel. */
 enum Capability {
@@ -57,7 +56,10 @@ enum Capability {
     /** Without this check, the files of another user's process would only seem not to exist. */
     static void requireFilesOf(int pid) {
         Task thread = new Task(pid).liveThread().orElse(null);
-        if (thread != null && thread.link("root").isEmpty() && thread.isAlive() && missing().contains(SYS_PTRACE)) {
+        if (thread != null
+                && thread.link("root").isEmpty()
+                && thread.isAlive()
+                && missing().contains(SYS_PTRACE)) {
             throw new SystemException(
                     "reading the files of process " + pid + " takes CAP_SYS_PTRACE; add that, or run it with sudo",
                     new SystemException("no privileges", Errno.EACCES));

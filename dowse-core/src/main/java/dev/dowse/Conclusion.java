@@ -1,10 +1,10 @@
 package dev.dowse;
 
-import java.util.function.Consumer;
 import dev.dowse.event.Event;
-import java.util.Locale;
-import org.jspecify.annotations.Nullable;
 import dev.dowse.event.Totals;
+import java.util.Locale;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /** Keeps the event that concludes a trace, a summary or a profile, and warns of whatever makes it less than whole. */
 final class Conclusion<T extends Event> implements Consumer<Event> {

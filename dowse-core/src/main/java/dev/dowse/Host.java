@@ -71,8 +71,8 @@ public final class Host {
                 .map(Capability::label)
                 .toList();
         if (!required.isEmpty()) {
-            String lack = "lacks " + String.join(" and ", required) + "; grant " + (required.size() == 1 ? "it" : "them")
-                    + ", or run it with sudo";
+            String lack = "lacks " + String.join(" and ", required) + "; grant "
+                    + (required.size() == 1 ? "it" : "them") + ", or run it with sudo";
             checks.add(new Check("privileges", true, State.MISSING, lack));
         } else {
             checks.add(new Check("privileges", true, State.WORKS, "may load BPF programs"));

@@ -1,11 +1,10 @@
 package dev.dowse;
 
-import java.util.concurrent.CompletableFuture;
-import java.util.function.Consumer;
-import java.io.IOException;
 import dev.dowse.event.Totals;
-
+import java.io.IOException;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
+import java.util.function.Consumer;
 
 /** Takes a trace's events on a daemon thread whose name keeps it out of every trace of this JVM. */
 final class OwnThread {
@@ -29,8 +28,13 @@ final class OwnThread {
 
     /** A failure is also logged, since nobody may ever ask for the result. */
     static CompletableFuture<Totals> start(Work work) {
-        return new OwnThread(work, failure -> System.getLogger("dev.dowse")
-                        .log(System.Logger.Level.ERROR, "tracing has stopped, because taking an event failed", failure))
+        return new OwnThread(
+                        work,
+                        failure -> System.getLogger("dev.dowse")
+                                .log(
+                                        System.Logger.Level.ERROR,
+                                        "tracing has stopped, because taking an event failed",
+                                        failure))
                 .result;
     }
 

@@ -1,19 +1,18 @@
 package dev.dowse;
 
-import java.util.ArrayDeque;
-import java.util.function.Consumer;
 import dev.dowse.event.Event;
-import dev.dowse.stream.EventSink;
-import java.io.IOException;
-import org.jspecify.annotations.Nullable;
-import java.util.Queue;
 import dev.dowse.output.records.RecordSink;
 import dev.dowse.replay.Replay;
-import java.util.stream.Stream;
+import dev.dowse.stream.EventSink;
+import java.io.IOException;
 import java.io.UncheckedIOException;
-
+import java.util.ArrayDeque;
+import java.util.Queue;
 import java.util.Spliterator;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
 import java.util.stream.StreamSupport;
+import org.jspecify.annotations.Nullable;
 
 /** Pulls a recording's events, no further than a stream asks. Its files are open from the first to the last. */
 final class RecordedEvents implements Spliterator<Event> {

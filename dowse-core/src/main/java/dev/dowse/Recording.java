@@ -1,7 +1,5 @@
 package dev.dowse;
 
-import java.util.stream.Stream;
-
 import dev.dowse.ctf.Description;
 import dev.dowse.ctf.Pieces;
 import dev.dowse.event.Event;
@@ -18,6 +16,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.function.Consumer;
 import java.util.function.DoubleConsumer;
+import java.util.stream.Stream;
 
 /**
  * A recording on disk. Reading it needs no privileges, no native library, and none of the programs that were traced.
@@ -135,7 +134,8 @@ public final class Recording {
      */
     public Stream<Event> events(Request request) {
         check(request);
-        return new RecordedEvents(sink -> new Replay(pieces, window, request, sink, false).begin(this::report)).stream();
+        return new RecordedEvents(sink -> new Replay(pieces, window, request, sink, false).begin(this::report))
+                .stream();
     }
 
     /**
@@ -161,8 +161,7 @@ public final class Recording {
     private Totals run(Request request, EventSink sink, boolean showsProcesses)
             throws IOException, InterruptedException {
         try {
-            return new Replay(pieces, window, request, sink, showsProcesses)
-                    .run(this::report);
+            return new Replay(pieces, window, request, sink, showsProcesses).run(this::report);
         } catch (Replay.Damaged e) {
             throw new DamagedException(e);
         }

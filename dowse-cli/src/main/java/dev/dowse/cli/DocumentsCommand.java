@@ -1,14 +1,14 @@
 package dev.dowse.cli;
 
-import java.util.concurrent.Callable;
-import java.nio.file.Files;
-import java.io.IOException;
-import dev.dowse.Launcher;
-import java.util.List;
-import org.jspecify.annotations.Nullable;
-import java.nio.file.Path;
 import static java.util.Objects.requireNonNull;
 
+import dev.dowse.Launcher;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
 import picocli.AutoComplete;
 import picocli.CommandLine;
 import picocli.CommandLine.Model.CommandSpec;
@@ -16,7 +16,10 @@ import picocli.CommandLine.Parameters;
 import picocli.CommandLine.Spec;
 
 /** For scripts/package. They come from the same descriptions as --help, so a new command or option is in them all. */
-@CommandLine.Command(name = "write-documents", hidden = true, description = "Write the man pages and completion scripts.")
+@CommandLine.Command(
+        name = "write-documents",
+        hidden = true,
+        description = "Write the man pages and completion scripts.")
 final class DocumentsCommand implements Callable<Integer> {
     @Parameters(paramLabel = "FOLDER", description = "Laid out as /usr/share is.")
     private Path share = Path.of("");

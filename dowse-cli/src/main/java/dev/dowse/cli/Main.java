@@ -4,7 +4,10 @@ import dev.dowse.Launcher;
 import dev.dowse.TraceException;
 import dev.dowse.request.RequestException;
 import java.io.IOException;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.SequencedMap;
+import java.util.function.Supplier;
 import picocli.CommandLine;
 
 /** The entry point, which the native launcher starts. */
@@ -42,15 +45,7 @@ public final class Main {
             Training.run();
         }
         Interruptions interruptions = Interruptions.watch(launcher);
-        CommandLine line = new CommandLine(new Main())
-                .addSubcommand(new TraceCommand(launcher, interruptions))
-                .addSubcommand(new ProfileCommand(launcher, interruptions))
-                .addSubcommand(new RecordCommand(launcher, interruptions))
-                .addSubcommand(new ReportCommand())
-                .addSubcommand(SessionCommand.of(launcher, interruptions, List.of(args)))
-                .addSubcommand(new ListCommand())
-                .addSubcommand(new DoctorCommand())
-                .addSubcommand(new DocumentsCommand(launcher, interruptions))
+        CommandLine line = withCommands(launcher, interruptions, List.of(args))
                 .setExpandAtFiles(false)
                 .setOverwrittenOptionsAllowed(true)
                 .setCaseInsensitiveEnumValuesAllowed(true)
@@ -68,6 +63,19 @@ public final class Main {
         }
         launcher.stopWaiting();
         System.exit(status);
+    }
+
+    private static CommandLine withCommands(Launcher launcher, Interruptions interruptions, List<String> arguments) {
+        SequencedMap<String, Supplier<Object>> commands = new LinkedHashMap<>();
+        commands.put("trace", () -> new TraceCommand(launcher, interruptions));
+        commands.put("profile", () -> new ProfileCommand(launcher, interruptions));
+        commands.put("record", () -> new RecordCommand(launcher, interruptions));
+        commands.put("report", ReportCommand::new);
+        commands.put("session", () -> SessionCommand.of(launcher, interruptions, arguments));
+        commands.put("list", ListCommand::new);
+        commands.put("doctor", DoctorCommand::new);
+        return Subcommands.of(new Main(), commands, arguments.stream().findFirst())
+                .addSubcommand(new DocumentsCommand(launcher, interruptions));
     }
 
     private static int wrongUsage(CommandLine.ParameterException e) {

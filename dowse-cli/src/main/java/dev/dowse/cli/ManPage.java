@@ -2,12 +2,11 @@ package dev.dowse.cli;
 
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.stream.Collectors;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
-
 import picocli.CommandLine;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Model.OptionSpec;
@@ -35,7 +34,8 @@ final class ManPage {
     private void heading() {
         String name = command.qualifiedName("-");
         String description = Outline.description(command);
-        macro(".TH \"" + name.toUpperCase(Locale.ROOT) + "\" 1 \"\" \"" + command.root().version()[0] + "\"");
+        macro(".TH \"" + name.toUpperCase(Locale.ROOT) + "\" 1 \"\" \""
+                + command.root().version()[0] + "\"");
         macro(".nh\n.ad l\n.SH NAME");
         text(name + " - " + description.substring(0, 1).toLowerCase(Locale.ROOT)
                 + description.substring(1).replaceFirst("\\.( .*)?$", ""));
@@ -117,6 +117,9 @@ final class ManPage {
 
     /** So that what is copied from the page has the characters that a shell needs. */
     private static String escaped(String text) {
-        return text.replace("\\", "\\e").replace("-", "\\-").replace("'", "\\(aq").replace("~", "\\(ti");
+        return text.replace("\\", "\\e")
+                .replace("-", "\\-")
+                .replace("'", "\\(aq")
+                .replace("~", "\\(ti");
     }
 }

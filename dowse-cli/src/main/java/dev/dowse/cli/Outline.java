@@ -2,7 +2,6 @@ package dev.dowse.cli;
 
 import java.util.List;
 import java.util.stream.Stream;
-
 import picocli.CommandLine;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Model.OptionSpec;
@@ -13,7 +12,8 @@ final class Outline {
 
     static List<CommandSpec> withDescendants(CommandSpec command) {
         return Stream.concat(
-                        Stream.of(command), subcommands(command).stream().flatMap(each -> withDescendants(each).stream()))
+                        Stream.of(command),
+                        subcommands(command).stream().flatMap(each -> withDescendants(each).stream()))
                 .toList();
     }
 

@@ -34,7 +34,7 @@ final class SessionCommand implements Callable<Integer> {
     @SuppressWarnings("unused")
     private boolean help;
 
-    /** Describing a command to picocli takes time, so the others are added only if they can be needed. */
+    /** It has its own commands only if it is the one that the arguments name. */
     static CommandLine of(Launcher launcher, Interruptions interruptions, List<String> arguments) {
         SequencedMap<String, Supplier<Object>> commands = new LinkedHashMap<>();
         commands.put("create", () -> new SessionMaking.Create(launcher));
@@ -57,14 +57,12 @@ final class SessionCommand implements Callable<Integer> {
         commands.put("load", () -> new SessionMaking.Load(launcher, interruptions));
         commands.put("set-session", SessionSwitches.Choose::new);
         commands.put(SessionMaking.SERVE, () -> new SessionMaking.Serve(interruptions));
-        CommandLine line = new CommandLine(new SessionCommand());
-        if (!arguments.isEmpty() && arguments.getFirst().equals("session")) {
-            launcher.dismiss();
-            String wanted = arguments.size() > 1 ? arguments.get(1) : "";
-            commands.keySet().removeIf(name -> commands.containsKey(wanted) && !name.equals(wanted));
-            commands.forEach((name, command) -> line.addSubcommand(name, command.get()));
+        if (arguments.isEmpty() || !arguments.getFirst().equals("session")) {
+            return new CommandLine(new SessionCommand());
         }
-        return line;
+        launcher.dismiss();
+        return Subcommands.of(
+                new SessionCommand(), commands, arguments.stream().skip(1).findFirst());
     }
 
     @Override

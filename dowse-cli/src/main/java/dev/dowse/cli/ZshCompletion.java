@@ -1,10 +1,9 @@
 package dev.dowse.cli;
 
 import java.util.Arrays;
-import java.util.stream.Collectors;
 import java.util.List;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
-
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Model.OptionSpec;
 
@@ -14,7 +13,9 @@ final class ZshCompletion {
 
     static String of(CommandSpec root) {
         return "#compdef " + root.name() + "\n\n"
-                + Outline.withDescendants(root).stream().map(ZshCompletion::function).collect(Collectors.joining())
+                + Outline.withDescendants(root).stream()
+                        .map(ZshCompletion::function)
+                        .collect(Collectors.joining())
                 + "_" + root.name() + " \"$@\"\n";
     }
 
@@ -41,7 +42,8 @@ final class ZshCompletion {
 
     private static String choices(List<CommandSpec> commands) {
         return commands.stream()
-                .map(each -> each.name() + "\\:" + quoted(Outline.description(each).replace(":", "\\:")))
+                .map(each ->
+                        each.name() + "\\:" + quoted(Outline.description(each).replace(":", "\\:")))
                 .collect(Collectors.joining(" "));
     }
 

@@ -44,7 +44,8 @@ public sealed interface Event {
     record OffCpu(Origin origin, Wait cause, long durationNanos, long runnableNanos) implements InThread {}
 
     /** The sum of some like waits that were too short to be events of their own. Its time is that of the last. */
-    record ShortWaits(Origin origin, Wait cause, long count, long durationNanos, long runnableNanos) implements InThread {}
+    record ShortWaits(Origin origin, Wait cause, long count, long durationNanos, long runnableNanos)
+            implements InThread {}
 
     /** A thread was running. The sample stands for {@code cpuNanos} of its time. */
     record Sample(Origin origin, long cpuNanos) implements InThread {}

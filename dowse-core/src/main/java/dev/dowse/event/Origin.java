@@ -1,6 +1,5 @@
 package dev.dowse.event;
 
-
 import java.util.Objects;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;

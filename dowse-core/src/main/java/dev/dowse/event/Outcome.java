@@ -9,30 +9,30 @@ public sealed interface Outcome {
 
     /** It returned; a syscall, without an error. */
     record Returned(Value result, OptionalLong durationNanos) implements Outcome {
-@Override
-public String toString() {
-return result.toString();
-}
-}
+        @Override
+        public String toString() {
+            return result.toString();
+        }
+    }
 
     /** A syscall failed with an error such as {@code ENOENT}. */
     record Failed(String errno, OptionalLong durationNanos) implements Outcome {
-@Override
-public String toString() {
-return "-1 " + errno;
-}
-}
+        @Override
+        public String toString() {
+            return "-1 " + errno;
+        }
+    }
 
     /** No end was seen. */
     record Unfinished(String reason) implements Outcome {
-@Override
-public OptionalLong durationNanos() {
-return OptionalLong.empty();
-}
+        @Override
+        public OptionalLong durationNanos() {
+            return OptionalLong.empty();
+        }
 
-@Override
-public String toString() {
-return "? <" + reason + ">";
-}
-}
+        @Override
+        public String toString() {
+            return "? <" + reason + ">";
+        }
+    }
 }

@@ -25,7 +25,9 @@ final class Printable {
     private static void appendOther(StringBuilder out, int c) {
         switch (Character.getType(c)) {
             case Character.CONTROL, Character.FORMAT, Character.LINE_SEPARATOR, Character.PARAGRAPH_SEPARATOR ->
-                out.append(HexFormat.of().withPrefix("\\x").formatHex(Character.toString(c).getBytes(UTF_8)));
+                out.append(HexFormat.of()
+                        .withPrefix("\\x")
+                        .formatHex(Character.toString(c).getBytes(UTF_8)));
             default -> out.appendCodePoint(c);
         }
     }

@@ -1,10 +1,9 @@
 package dev.dowse.event;
 
-import java.util.stream.Collectors;
-import java.util.stream.Stream;
-
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /**
  * The calls that led to an event, innermost first. Events with the same stack may share one instance.
@@ -20,7 +19,8 @@ public record Stack(List<Frame> frames, Optional<String> cut, List<Frame> kernel
     /** On one line: {@code read < load < main}. */
     @Override
     public String toString() {
-        Stream<String> labels = Stream.concat(kernelFrames.stream(), frames.stream()).map(frame -> Printable.of(frame.label()));
+        Stream<String> labels =
+                Stream.concat(kernelFrames.stream(), frames.stream()).map(frame -> Printable.of(frame.label()));
         return Stream.concat(labels, cut.map(reason -> "<cut: " + reason + ">").stream())
                 .collect(Collectors.joining(" < "));
     }

@@ -33,67 +33,67 @@ public sealed interface Value {
 
     /** An integer whose type has a sign. */
     record Signed(long value) implements Value {
-@Override
-public String toString() {
-return Long.toString(value);
-}
-}
+        @Override
+        public String toString() {
+            return Long.toString(value);
+        }
+    }
 
     /** All 64 bits count; see {@link Long#toUnsignedString(long)}. */
     record Unsigned(long value) implements Value {
-@Override
-public String toString() {
-return Long.toUnsignedString(value);
-}
-}
+        @Override
+        public String toString() {
+            return Long.toUnsignedString(value);
+        }
+    }
 
     /** A float or a double. */
     record Real(double value) implements Value {
-@Override
-public String toString() {
-return Double.toString(value);
-}
-}
+        @Override
+        public String toString() {
+            return Double.toString(value);
+        }
+    }
 
     /** A boolean. */
     record Truth(boolean value) implements Value {
-@Override
-public String toString() {
-return Boolean.toString(value);
-}
-}
+        @Override
+        public String toString() {
+            return Boolean.toString(value);
+        }
+    }
 
     /** The result of a function that has none. */
     record Nothing() implements Value {
-@Override
-public String toString() {
-return "void";
-}
-}
+        @Override
+        public String toString() {
+            return "void";
+        }
+    }
 
     /** An address, where what it points to has not been read. */
     record Pointer(long address) implements Value {
-@Override
-public String toString() {
-return address == 0 ? "NULL" : "0x" + Long.toHexString(address);
-}
-}
+        @Override
+        public String toString() {
+            return address == 0 ? "NULL" : "0x" + Long.toHexString(address);
+        }
+    }
 
     /** Constants by name, such as {@code O_RDONLY|O_CLOEXEC}. */
     record Symbol(String name) implements Value {
-@Override
-public String toString() {
-return Printable.of(name);
-}
-}
+        @Override
+        public String toString() {
+            return Printable.of(name);
+        }
+    }
 
     /** Bytes that are UTF-8. */
     record Text(String text) implements Value {
-@Override
-public String toString() {
-return '"' + Printable.of(text) + '"';
-}
-}
+        @Override
+        public String toString() {
+            return '"' + Printable.of(text) + '"';
+        }
+    }
 
     /** Bytes that are not UTF-8. */
     record Bytes(String hex) implements Value {
@@ -101,19 +101,19 @@ return '"' + Printable.of(text) + '"';
             return HexFormat.of().parseHex(hex);
         }
 
-@Override
-public String toString() {
-return '"' + HexFormat.of().withPrefix("\\x").formatHex(toByteArray()) + '"';
-}
-}
+        @Override
+        public String toString() {
+            return '"' + HexFormat.of().withPrefix("\\x").formatHex(toByteArray()) + '"';
+        }
+    }
 
     /** A file descriptor, and what it referred to, such as {@code /etc/passwd} or {@code pipe:[123]}. */
     record Descriptor(int number, Optional<String> refersTo) implements Value {
-@Override
-public String toString() {
-return number + refersTo.map(name -> "<" + Printable.of(name) + ">").orElse("");
-}
-}
+        @Override
+        public String toString() {
+            return number + refersTo.map(name -> "<" + Printable.of(name) + ">").orElse("");
+        }
+    }
 
     /** Values of one type. */
     record Array(List<Value> elements) implements Value {
@@ -121,11 +121,11 @@ return number + refersTo.map(name -> "<" + Printable.of(name) + ">").orElse("");
             elements = List.copyOf(elements);
         }
 
-@Override
-public String toString() {
-return elements.toString();
-}
-}
+        @Override
+        public String toString() {
+            return elements.toString();
+        }
+    }
 
     /** Values by name, in order: a structure's fields, or a call's arguments. */
     record Struct(SequencedMap<String, Value> fields) implements Value {
@@ -139,27 +139,27 @@ return elements.toString();
             return value != null ? value : new Unavailable("there is no '" + name + "' among " + fields.keySet());
         }
 
-@Override
-public String toString() {
-return fields.entrySet().stream()
-.map(field -> field.getKey() + ": " + field.getValue())
-.collect(Collectors.joining(", ", "{", "}"));
-}
-}
+        @Override
+        public String toString() {
+            return fields.entrySet().stream()
+                    .map(field -> field.getKey() + ": " + field.getValue())
+                    .collect(Collectors.joining(", ", "{", "}"));
+        }
+    }
 
     /** The start of a value that was over a limit. */
     record Cut(Value start) implements Value {
-@Override
-public String toString() {
-return start + "...";
-}
-}
+        @Override
+        public String toString() {
+            return start + "...";
+        }
+    }
 
     /** It could not be known. */
     record Unavailable(String reason) implements Value {
-@Override
-public String toString() {
-return "<" + reason + ">";
-}
-}
+        @Override
+        public String toString() {
+            return "<" + reason + ">";
+        }
+    }
 }

@@ -1,18 +1,17 @@
 package dev.dowse.jfr;
 
-import java.util.Arrays;
-import java.time.Duration;
+import java.lang.management.ManagementFactory;
 import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.regex.Matcher;
 import java.util.Optional;
-import java.nio.file.Path;
-import java.util.regex.Pattern;
-
-import java.lang.management.ManagementFactory;
 import java.util.concurrent.locks.LockSupport;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import javax.management.JMException;
 import javax.management.ObjectName;
 
@@ -22,7 +21,8 @@ import javax.management.ObjectName;
  */
 final class JavaThreads {
     /** The id in Java, which the JVM's own threads lack, and that in the kernel. */
-    private static final Pattern HEADING = Pattern.compile("(?m)^\"[^\n]*\"(?: #(\\d+) \\[\\d+\\])? [^\"\n]* nid=(\\d+) ");
+    private static final Pattern HEADING =
+            Pattern.compile("(?m)^\"[^\n]*\"(?: #(\\d+) \\[\\d+\\])? [^\"\n]* nid=(\\d+) ");
 
     private static final Duration BETWEEN_DUMPS = Duration.ofSeconds(1);
 
@@ -32,8 +32,8 @@ final class JavaThreads {
 
     /** Empty for a thread that has ended, and for one that is not Java's, such as the garbage collector's. */
     Optional<Thread> withId(int tid) {
-        boolean isKnown = known.containsKey(tid)
-                && known.get(tid).map(Thread::isAlive).orElse(true);
+        boolean isKnown =
+                known.containsKey(tid) && known.get(tid).map(Thread::isAlive).orElse(true);
         if (!isKnown) {
             if (!canDump || !Files.exists(Path.of("/proc/self/task/" + tid))) {
                 return Optional.empty();
@@ -54,8 +54,9 @@ final class JavaThreads {
             byJavaId.put(Long.toString(thread.threadId()), thread);
         }
         // Threads of native libraries are in no dump, and must not each cause another.
-        known.entrySet().removeIf(entry -> entry.getValue().isPresent()
-                || !Files.exists(Path.of("/proc/self/task/" + entry.getKey())));
+        known.entrySet()
+                .removeIf(entry ->
+                        entry.getValue().isPresent() || !Files.exists(Path.of("/proc/self/task/" + entry.getKey())));
         while (headings.find()) {
             known.put(Integer.valueOf(headings.group(2)), Optional.ofNullable(byJavaId.get(headings.group(1))));
         }

@@ -1,15 +1,14 @@
 package dev.dowse.jfr;
 
-import java.util.concurrent.CompletableFuture;
-import java.time.Duration;
+import dev.dowse.TraceException;
+import dev.dowse.Tracer;
+import dev.dowse.event.Totals;
 import dev.dowse.request.EventSpec;
 import dev.dowse.request.Request;
 import dev.dowse.request.RequestException;
 import dev.dowse.request.Target;
-import dev.dowse.event.Totals;
-
-import dev.dowse.TraceException;
-import dev.dowse.Tracer;
+import java.time.Duration;
+import java.util.concurrent.CompletableFuture;
 
 /**
  * Makes JDK Flight Recorder events of this JVM's slow system calls and waits, for any recording that is running.

@@ -1,7 +1,5 @@
 package dev.dowse.jfr;
 
-import org.jspecify.annotations.Nullable;
-
 import jdk.jfr.Category;
 import jdk.jfr.Description;
 import jdk.jfr.Label;
@@ -9,6 +7,7 @@ import jdk.jfr.Name;
 import jdk.jfr.StackTrace;
 import jdk.jfr.Timespan;
 import jdk.jfr.Timestamp;
+import org.jspecify.annotations.Nullable;
 
 /** The types of JFR events. Their names and fields are part of the API. */
 final class JfrEvents {

@@ -1,11 +1,11 @@
 package dev.dowse.jfr;
 
-import java.util.function.Consumer;
 import dev.dowse.event.Event;
-import java.time.Instant;
 import dev.dowse.event.Origin;
 import dev.dowse.event.Stack;
 import dev.dowse.event.Wait;
+import java.time.Instant;
+import java.util.function.Consumer;
 
 /** Commits a JFR event for each of a trace's. One thread uses it. */
 final class Translator implements Consumer<Event> {
@@ -51,7 +51,8 @@ final class Translator implements Consumer<Event> {
         event.thread = threads.withId(origin.tid()).orElse(null);
         event.osThreadId = origin.tid();
         event.osName = origin.comm();
-        event.began = Instant.now().minusNanos(System.nanoTime() - origin.timeNanos()).toEpochMilli();
+        event.began =
+                Instant.now().minusNanos(System.nanoTime() - origin.timeNanos()).toEpochMilli();
         event.took = nanos;
         event.commit();
     }

@@ -28,7 +28,9 @@ final class Conflicts {
                 !isByValue || summary == Request.Grouping.TOGETHER,
                 "values divide a summary that is not by process or thread; ask for one with -s");
         require(!isByValue || !isByPath, "a summary by path cannot be divided by a value; drop -P or --by");
-        require(request.deliversEvents() || !request.nests(), "a summary alone has no calls for --graph to nest; use -S");
+        require(
+                request.deliversEvents() || !request.nests(),
+                "a summary alone has no calls for --graph to nest; use -S");
         require(
                 !isByStack || !isByValue,
                 "a summary by stack cannot also be divided by a value; use a filter in place of --by");

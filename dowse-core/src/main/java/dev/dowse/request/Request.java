@@ -11,7 +11,6 @@ import java.util.OptionalInt;
 import java.util.OptionalLong;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Everything that a trace is asked to do. It is immutable. Each setting is explained on the {@link Builder}.
@@ -452,7 +451,11 @@ public final class Request {
             return this;
         }
 
-        /** @throws RequestException if two settings do not go together */
+        /**
+         * The builder can be used again.
+         *
+         * @throws RequestException if two settings do not go together
+         */
         public Request build() {
             Request request = new Request(settings.copy());
             Conflicts.refuse(request);

@@ -1,17 +1,22 @@
 package dev.dowse.request;
 
-import java.util.function.Consumer;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
-import java.nio.file.Path;
 
 /** What a builder has been told. A request has its own copy, which is never changed. */
 final class Settings implements Cloneable {
-    @Nullable Target target;
+    @Nullable
+    Target target;
+
     List<EventSpec> events = List.of();
     Request.@Nullable Children children;
-    @Nullable Duration timeLimit;
+
+    @Nullable
+    Duration timeLimit;
+
     long maxEvents = Long.MAX_VALUE;
     long bufferSize;
     int stringLimit = -1;
@@ -26,13 +31,15 @@ final class Settings implements Cloneable {
     boolean offCpu;
     boolean onCpu;
     int frequency;
-    @Nullable Duration longWaits;
+
+    @Nullable
+    Duration longWaits;
+
     boolean wakerStacks;
     boolean profiles;
     List<EventSpec.Probe> inside = List.of();
     List<EventSpec.Probe.Argument> groupValues = List.of();
-    Consumer<String> warnings =
-                message -> System.getLogger("dev.dowse").log(System.Logger.Level.WARNING, message);
+    Consumer<String> warnings = message -> System.getLogger("dev.dowse").log(System.Logger.Level.WARNING, message);
     Duration minDuration = Duration.ZERO;
     Duration syscallPeriod = Duration.ZERO;
     boolean failuresOnly;
@@ -42,7 +49,9 @@ final class Settings implements Cloneable {
     List<Path> paths = List.of();
     boolean deliversEvents = true;
     Request.@Nullable Grouping summary;
-    @Nullable Duration summaryInterval;
+
+    @Nullable
+    Duration summaryInterval;
 
     /** Every field holds something immutable, so a shallow copy is enough. */
     Settings copy() {

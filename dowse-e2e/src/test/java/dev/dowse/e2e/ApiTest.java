@@ -1,16 +1,7 @@
 package dev.dowse.e2e;
 
-import java.util.ArrayList;
-import dev.dowse.e2e.support.EndToEnd;
-import dev.dowse.e2e.support.Job;
-import java.util.List;
-import dev.dowse.e2e.support.OwnProcess;
-import java.nio.file.Path;
-import java.util.stream.Stream;
-import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
-
 import static java.util.concurrent.TimeUnit.SECONDS;
+import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -19,6 +10,9 @@ import dev.dowse.Recorder;
 import dev.dowse.Recording;
 import dev.dowse.TraceException;
 import dev.dowse.Tracer;
+import dev.dowse.e2e.support.EndToEnd;
+import dev.dowse.e2e.support.Job;
+import dev.dowse.e2e.support.OwnProcess;
 import dev.dowse.event.Activity;
 import dev.dowse.event.Event;
 import dev.dowse.event.Frame;
@@ -29,9 +23,14 @@ import dev.dowse.event.Value;
 import dev.dowse.request.Request;
 import dev.dowse.request.RequestException;
 import dev.dowse.request.Target;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Future;
 import java.util.stream.LongStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
 
 /** What a Java program can do with the library, in this JVM. */
 class ApiTest extends EndToEnd {
@@ -67,7 +66,9 @@ class ApiTest extends EndToEnd {
             assertThat(tracer.forEach(events::add)).isEqualTo(new Totals(200, 0, 0));
         }
         assertThat(handled(events)).isEqualTo(range(0, 100));
-        List<Event> ended = events.stream().filter(event -> !(event instanceof Event.Pending || event instanceof Event.Notice)).toList();
+        List<Event> ended = events.stream()
+                .filter(event -> !(event instanceof Event.Pending || event instanceof Event.Notice))
+                .toList();
         assertThat(ended.getFirst()).isInstanceOfSatisfying(Event.Syscall.class, call -> {
             assertThat(call.name() + call.args() + " = " + call.outcome())
                     .isEqualTo("lseek{fd: -1, offset: 0, whence: SEEK_SET} = -1 EBADF");
@@ -75,7 +76,9 @@ class ApiTest extends EndToEnd {
         });
         assertThat(ended.get(1)).isInstanceOfSatisfying(Event.Call.class, call -> {
             assertThat(((Outcome.Returned) call.outcome()).result()).isEqualTo(new Value.Signed(1));
-            assertThat(call.origin().stack().orElseThrow().frames()).map(Frame::label).startsWith("handle", "main");
+            assertThat(call.origin().stack().orElseThrow().frames())
+                    .map(Frame::label)
+                    .startsWith("handle", "main");
         });
         assertThat(ended.getLast()).isInstanceOf(Event.Exit.class);
     }
@@ -107,7 +110,9 @@ class ApiTest extends EndToEnd {
                 .build();
         try (Command loop = Command.of(fixture("loop"), "1234");
                 Tracer tracer = Tracer.launch(request, loop)) {
-            assertThatThrownBy(tracer::profile).isInstanceOf(RequestException.class).hasMessageContaining("profile()");
+            assertThatThrownBy(tracer::profile)
+                    .isInstanceOf(RequestException.class)
+                    .hasMessageContaining("profile()");
             assertThat(tracer.summary().rows()).map(SummaryRow::count).containsExactly(1234L);
             assertThat(loop.waitFor()).isZero();
             assertThatIllegalStateException().isThrownBy(tracer::summary).withMessageContaining("only once");
@@ -138,8 +143,7 @@ class ApiTest extends EndToEnd {
             assertThat(all.filter(Event.Syscall.class::isInstance).limit(3)).hasSize(3);
         }
         assertThat(progress).isEmpty();
-        assertThat(OwnProcess.descriptors())
-                .noneMatch(file -> file.startsWith(capture.toString()));
+        assertThat(OwnProcess.descriptors()).noneMatch(file -> file.startsWith(capture.toString()));
 
         List<Event> pushed = new ArrayList<>();
         recording.forEach(Request.builder().build(), pushed::add);
@@ -149,10 +153,16 @@ class ApiTest extends EndToEnd {
     @Test
     void failuresHaveTypesAndErrorNumbers() throws Exception {
         assertThatThrownBy(() -> Command.of("./nothing"))
-                .isInstanceOfSatisfying(TraceException.CommandFailed.class, e -> assertThat(e.errno()).isEqualTo(2));
+                .isInstanceOfSatisfying(
+                        TraceException.CommandFailed.class,
+                        e -> assertThat(e.errno()).isEqualTo(2));
         assertThatThrownBy(() -> Command.of("/etc/passwd"))
-                .isInstanceOfSatisfying(TraceException.CommandFailed.class, e -> assertThat(e.errno()).isEqualTo(13));
-        Request wrong = of(start(fixture("service")).ready(1)).event("call:service:handel").build();
+                .isInstanceOfSatisfying(
+                        TraceException.CommandFailed.class,
+                        e -> assertThat(e.errno()).isEqualTo(13));
+        Request wrong = of(start(fixture("service")).ready(1))
+                .event("call:service:handel")
+                .build();
         assertThatThrownBy(() -> Tracer.attach(wrong))
                 .isInstanceOf(RequestException.class)
                 .hasMessageContaining("did you mean 'handle'");

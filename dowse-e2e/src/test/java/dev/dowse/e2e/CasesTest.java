@@ -11,28 +11,30 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
-import org.junit.jupiter.api.DynamicTest;
-import org.junit.jupiter.api.TestFactory;
+import org.junit.jupiter.api.Named;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
 
 /** Runs the plain-text cases in src/test/resources/cases; CONTRIBUTING.md has their notation. */
 class CasesTest extends EndToEnd {
-    @TestFactory
-    Stream<DynamicTest> cases() throws IOException {
+    static Stream<Named<List<String>>> paragraphs() throws IOException {
         try (Stream<Path> files = Files.list(Path.of(System.getProperty("cases")))) {
             return files.sorted().toList().stream()
                     .flatMap(file -> Arrays.stream(Job.read(file).split("\n\n", -1)))
                     .map(text -> text.lines().toList())
-                    .map(lines -> DynamicTest.dynamicTest(lines.getFirst().substring(2), () -> run(lines)));
+                    .map(lines -> Named.of(lines.getFirst().substring(2), lines));
         }
     }
 
-    private void run(List<String> lines) throws IOException {
+    @ParameterizedTest(name = "{0}")
+    @MethodSource("paragraphs")
+    void cases(List<String> lines) throws IOException {
         environment.put("FIXTURES", FIXTURES.toString());
         environment.put("DOWSE", DOWSE);
         Job job = start(
                 "bash",
                 "-c",
-                "cd $(mktemp -d -p .) && chmod a+rx . ..; dowse() { \"$DOWSE\" \"$@\"; }; exec 2>&1; "
+                "mkdir case && cd case && chmod a+rx . ..; dowse() { \"$DOWSE\" \"$@\"; }; exec 2>&1; "
                         + lines.get(1).substring("$ ".length()));
         int status = job.status();
         boolean expectsPending = lines.stream().anyMatch(line -> line.contains("continued"));

@@ -1,18 +1,18 @@
 package dev.dowse.e2e;
 
-import java.util.Arrays;
-import dev.dowse.e2e.support.EndToEnd;
-import java.nio.file.Files;
-import java.io.IOException;
-import dev.dowse.e2e.support.Job;
-import java.util.List;
-import java.util.Locale;
-import org.junit.jupiter.api.Test;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.dowse.e2e.support.EndToEnd;
+import dev.dowse.e2e.support.Job;
 import dev.dowse.e2e.support.Manual;
+import java.io.IOException;
 import java.lang.reflect.Method;
+import java.nio.file.Files;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Locale;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInfo;
 
 /** Runs each command of docs/cookbook.md as it stands there. A test has the name of its heading. */
@@ -35,7 +35,8 @@ class CookbookTest extends EndToEnd {
                 .filter(text -> nameOf(text.substring(0, text.indexOf('\n'))).equals(question))
                 .findFirst()
                 .orElseThrow();
-        String arguments = section.split("\n    \\$ dowse ", -1)[1].lines().findFirst().orElseThrow();
+        String arguments =
+                section.split("\n    \\$ dowse ", -1)[1].lines().findFirst().orElseThrow();
         environment.put("DOWSE", DOWSE);
         environment.put("HOME", folder.toString());
         return start("bash", "-c", "PATH=/usr/bin:$PATH; exec \"$DOWSE\" " + arguments);
@@ -106,7 +107,8 @@ class CookbookTest extends EndToEnd {
         Files.writeString(folder.resolve("hello.c"), "int main(void) { return 0; }\n");
         Files.writeString(folder.resolve("Makefile"), "hello:\n");
         assertThat(recipe().succeeds().err())
-                .containsSubsequence("exit 0    make", "`- cc hello.c -o hello", "/cc1 ", "|- as ", "/collect2 ", "/ld ");
+                .containsSubsequence(
+                        "exit 0    make", "`- cc hello.c -o hello", "/cc1 ", "|- as ", "/collect2 ", "/ld ");
     }
 
     @Test
@@ -161,6 +163,8 @@ class CookbookTest extends EndToEnd {
         Job target = start("sleep", 1000);
         Job dowse = recipe(target);
         Job killer = start("sh", "-c", "kill " + target.pid()).succeeds();
-        assertThat(dowse.succeeds().err()).containsPattern("--- SIGTERM .*si_pid: " + killer.pid() + ",").contains("killed by SIGTERM");
+        assertThat(dowse.succeeds().err())
+                .containsPattern("--- SIGTERM .*si_pid: " + killer.pid() + ",")
+                .contains("killed by SIGTERM");
     }
 }

@@ -1,26 +1,24 @@
 package dev.dowse.e2e;
 
-import java.time.Duration;
-import dev.dowse.e2e.support.EndToEnd;
-import java.nio.file.Files;
-import dev.dowse.e2e.support.Job;
-import java.util.List;
-import dev.dowse.e2e.support.OwnProcess;
-import java.nio.file.Path;
-import org.junit.jupiter.api.Test;
-import static org.assertj.core.api.Assertions.assertThat;
-
 import static java.util.concurrent.TimeUnit.SECONDS;
+import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.dowse.Tracer;
+import dev.dowse.e2e.support.EndToEnd;
+import dev.dowse.e2e.support.Job;
+import dev.dowse.e2e.support.OwnProcess;
 import dev.dowse.event.Event;
 import dev.dowse.event.Totals;
 import dev.dowse.jfr.JfrBridge;
 import dev.dowse.request.Request;
 import dev.dowse.request.Target;
 import java.io.File;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
 import java.time.Instant;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Future;
@@ -32,8 +30,11 @@ import java.util.logging.Logger;
 import jdk.jfr.Recording;
 import jdk.jfr.consumer.RecordedEvent;
 import jdk.jfr.consumer.RecordingFile;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.parallel.Isolated;
 
 /** The library as a guest in somebody's JVM: this one. */
+@Isolated
 class EmbeddingTest extends EndToEnd {
     private static Request.Builder of(Job target) {
         return Request.builder().target(Target.process(target.pid()));
@@ -50,7 +51,8 @@ class EmbeddingTest extends EndToEnd {
         List<LogRecord> logged = new CopyOnWriteArrayList<>();
         Logger logger = Logger.getLogger("dev.dowse");
         logger.setFilter(entry -> !logged.add(entry));
-        try (Tracer tracer = Tracer.attach(of(service).event("call:service:handle").build())) {
+        try (Tracer tracer =
+                Tracer.attach(of(service).event("call:service:handle").build())) {
             Future<Totals> end = tracer.listen(_ -> {
                 throw mistake;
             });
@@ -69,7 +71,11 @@ class EmbeddingTest extends EndToEnd {
         Job service = start(fixture("service")).ready(1);
         CompletableFuture<String> warning = new CompletableFuture<>();
         CompletableFuture<Boolean> release = new CompletableFuture<>();
-        Request request = of(service).event("lseek").bufferSize(1 << 16).warnings(warning::complete).build();
+        Request request = of(service)
+                .event("lseek")
+                .bufferSize(1 << 16)
+                .warnings(warning::complete)
+                .build();
         try (Tracer tracer = Tracer.attach(request)) {
             Future<Totals> end = tracer.listen(_ -> release.join());
             service.type('m').type('q').succeeds();
@@ -83,7 +89,12 @@ class EmbeddingTest extends EndToEnd {
     @Test
     void closingFreesEverythingWhateverTheCallbackIsDoing() throws Exception {
         Job service = start(fixture("service")).type('b').ready(2);
-        Request request = of(service).event("all,call:service:beat").userStacks().offCpu().onCpu().build();
+        Request request = of(service)
+                .event("all,call:service:beat")
+                .userStacks()
+                .offCpu()
+                .onCpu()
+                .build();
         List<String> before = OwnProcess.tracingResources();
         for (String state : List.of("none", "busy", "stalled", "closing")) {
             CompletableFuture<Boolean> called = new CompletableFuture<>();
@@ -169,7 +180,11 @@ class EmbeddingTest extends EndToEnd {
         try (Recording recording = new Recording()) {
             recording.start();
             try (JfrBridge _ = JfrBridge.start(Duration.ofMillis(100))) {
-                start("sh", "-c", "until grep -q '^257 ' /proc/" + tid + "/syscall && grep -q 'partner\\|fifo' /proc/" + tid + "/wchan; do sleep 0.01; done; sleep 0.2; echo >pipe");
+                start(
+                        "sh",
+                        "-c",
+                        "until grep -q '^257 ' /proc/" + tid + "/syscall && grep -q 'partner\\|fifo' /proc/" + tid
+                                + "/wchan; do sleep 0.01; done; sleep 0.2; echo >pipe");
                 assertThat(Files.readString(pipe)).isEqualTo("\n");
             }
             recording.dump(file);
@@ -182,12 +197,14 @@ class EmbeddingTest extends EndToEnd {
                 .allMatch(event -> event.getThread("thread") == null
                         || event.getThread("thread").getOSThreadId() == event.getLong("osThreadId"));
         List<RecordedEvent> onPipe = events.stream()
-                .filter(event -> String.valueOf(event.getString(event.hasField("cause") ? "cause" : "arguments")).contains(pipe.toString()))
+                .filter(event -> String.valueOf(event.getString(event.hasField("cause") ? "cause" : "arguments"))
+                        .contains(pipe.toString()))
                 .toList();
         assertThat(onPipe).map(event -> event.getEventType().getName()).contains("dowse.Wait", "dowse.Syscall");
         assertThat(onPipe).allSatisfy(event -> {
             assertThat(event.getLong("osThreadId")).isEqualTo(tid);
-            assertThat(event.getThread("thread").getJavaThreadId()).isEqualTo(Thread.currentThread().threadId());
+            assertThat(event.getThread("thread").getJavaThreadId())
+                    .isEqualTo(Thread.currentThread().threadId());
             assertThat(event.getDuration("took")).isGreaterThanOrEqualTo(Duration.ofMillis(100));
             assertThat(event.getInstant("began")).isAfter(before);
         });

@@ -1,20 +1,20 @@
 package dev.dowse.e2e;
 
-import dev.dowse.e2e.support.EndToEnd;
-import java.nio.file.Files;
-import java.io.IOException;
-import dev.dowse.e2e.support.Job;
-import java.util.List;
-import dev.dowse.e2e.support.Manual;
-import java.nio.file.Path;
-import dev.dowse.e2e.support.Runner;
-import java.util.stream.Stream;
-import org.junit.jupiter.api.Tag;
-import org.junit.jupiter.api.Test;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.dowse.e2e.support.EndToEnd;
+import dev.dowse.e2e.support.Job;
+import dev.dowse.e2e.support.Manual;
+import dev.dowse.e2e.support.Runner;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
 import java.util.jar.JarFile;
+import java.util.stream.Stream;
 import java.util.zip.ZipEntry;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
 
 /** The programs in examples/, built as a project of their own against the installed library, on the module path. */
 @Tag(Runner.PACKAGED)
@@ -48,7 +48,8 @@ class ExamplesTest extends EndToEnd {
 
     @Test
     void missingFiles() throws Exception {
-        Job run = start(example("MissingFiles", "capture", "cat", "/dev/null", "absent")).succeeds();
+        Job run = start(example("MissingFiles", "capture", "cat", "/dev/null", "absent"))
+                .succeeds();
         assertThat(run.out().lines())
                 .anyMatch(line -> line.endsWith(" 0 lost; the status was 1"))
                 .contains("absent")
@@ -60,12 +61,22 @@ class ExamplesTest extends EndToEnd {
         Job run = start(example("OwnFlight", "own.jfr"));
         run.until("prompted", () -> run.out().contains("Enter"));
         // Long enough for the bridge, counted from when the kernel shows the read of standard input.
-        String reader = start("sh", "-c", "cd /proc/" + run.pid() + "/task; until grep -ls '^0 0x0 ' */syscall | grep .; do sleep 0.01; done; sleep 0.2")
-                .succeeds().out().replace("/syscall\n", "");
+        String reader = start(
+                        "sh",
+                        "-c",
+                        "cd /proc/" + run.pid()
+                                + "/task; until grep -ls '^0 0x0 ' */syscall | grep .; do sleep 0.01; done; sleep 0.2")
+                .succeeds()
+                .out()
+                .replace("/syscall\n", "");
         run.go().succeeds();
-        String printed = start(JDK.resolve("jfr"), "print", "--events", "dowse.*", "own.jfr").succeeds().out();
+        String printed = start(JDK.resolve("jfr"), "print", "--events", "dowse.*", "own.jfr")
+                .succeeds()
+                .out();
         assertThat(printed)
-                .containsPattern("dowse\\.Syscall \\{[^}]*name = \"read\"\n *arguments = \"\\{fd: 0<.*\n(.*\n)*? *thread = \"main\" .*\n *osThreadId = " + reader + "\n")
+                .containsPattern(
+                        "dowse\\.Syscall \\{[^}]*name = \"read\"\n *arguments = \"\\{fd: 0<.*\n(.*\n)*? *thread = \"main\" .*\n *osThreadId = "
+                                + reader + "\n")
                 .containsPattern("dowse\\.Wait \\{[^}]*cause = \"read\\(pipe:");
     }
 
@@ -100,7 +111,8 @@ class ExamplesTest extends EndToEnd {
     }
 
     private static List<String> entries(String kind) throws IOException {
-        try (JarFile jar = new JarFile(Manual.built("dowse-core/target", "*-" + kind + ".jar").toFile())) {
+        try (JarFile jar = new JarFile(
+                Manual.built("dowse-core/target", "*-" + kind + ".jar").toFile())) {
             return jar.stream().map(ZipEntry::getName).toList();
         }
     }

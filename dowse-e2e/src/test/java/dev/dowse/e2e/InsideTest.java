@@ -12,10 +12,12 @@ import java.nio.file.Files;
 import java.util.List;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.parallel.Isolated;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** --inside keeps what happens during the chosen calls, and nothing else. */
+@Isolated
 class InsideTest extends EndToEnd {
     private static final String WAITS = fixture("waits");
 

@@ -18,8 +18,10 @@ import java.util.Map;
 import java.util.stream.Collectors;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.parallel.Isolated;
 
 /** Profiles account for threads' time as their own clocks do, and say what they waited for. */
+@Isolated
 class ProfileTest extends EndToEnd {
     private static final String WAITS = fixture("waits");
 

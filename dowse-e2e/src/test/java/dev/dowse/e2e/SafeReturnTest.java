@@ -72,14 +72,15 @@ class SafeReturnTest extends EndToEnd {
     @Test
     @Tag(Runner.OLDEST_KERNEL)
     void exceptionsAndFibersOnOldKernelsToo() throws Exception {
-        String exceptions = fixture("exceptions-g++");
+        String exceptions = ownCopy(fixture("exceptions-g++"));
+        String returns = ownCopy(RETURNS);
         unharmed(
-                        List.of("-f", events(exceptions, "call:P:passer"), events(RETURNS, "call:P:suspend")),
+                        List.of("-f", events(exceptions, "call:P:passer"), events(returns, "call:P:suspend")),
                         "sh",
                         "-c",
                         "\"$0\" && \"$1\" fibers",
                         exceptions,
-                        RETURNS)
+                        returns)
                 .sawEveryCallOf("passer", "suspend");
     }
 

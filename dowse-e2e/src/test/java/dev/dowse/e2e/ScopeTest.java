@@ -154,8 +154,9 @@ class ScopeTest extends EndToEnd {
 
     @Test
     void aHundredShortLivedChildrenAreFollowed() throws Exception {
-        Job target = start(WORKERS, "children", 3, "wait").ready(1);
-        Job bystander = start(WORKERS, "children", 5, "wait").ready(1);
+        String workers = ownCopy(WORKERS);
+        Job target = start(workers, "children", 3, "wait").ready(1);
+        Job bystander = start(workers, "children", 5, "wait").ready(1);
         Job tracer = attach("-f", "-p", target.pid(), "-e", WORK);
         bystander.go();
         target.go();

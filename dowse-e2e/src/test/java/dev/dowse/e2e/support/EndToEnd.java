@@ -44,6 +44,12 @@ public abstract class EndToEnd {
         return FIXTURES.resolve(name).toString();
     }
 
+    /** For file-wide breakpoints, which the tests that run meanwhile are not to get. */
+    protected String ownCopy(String fixture) throws IOException {
+        start("cp", fixture, ".").succeeds();
+        return folder.resolve(Path.of(fixture).getFileName()).toString();
+    }
+
     /** One of the builds of the program in src/test/c/places. */
     public static String places(String variant) {
         return fixture("places/" + variant + "/prog");

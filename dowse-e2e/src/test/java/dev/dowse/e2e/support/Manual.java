@@ -1,14 +1,15 @@
 package dev.dowse.e2e.support;
 
-import java.util.ArrayList;
-import java.nio.file.Files;
-import java.io.IOException;
-import java.util.List;
-import java.nio.file.Path;
-import java.util.regex.Pattern;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import java.io.IOException;
 import java.nio.file.DirectoryStream;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.regex.Pattern;
+
 /** The checkout's manual, whose commands and snippets are tested, and what has been built there. */
 public final class Manual {
     public static final Path CHECKOUT = Path.of(System.getProperty("checkout"));
@@ -25,7 +26,9 @@ public final class Manual {
         try (DirectoryStream<Path> files = Files.newDirectoryStream(CHECKOUT.resolve(folder), glob)) {
             files.forEach(found::add);
         }
-        assertThat(found).as("%s in %s; scripts/test-packages builds it", glob, folder).hasSize(1);
+        assertThat(found)
+                .as("%s in %s; scripts/test-packages builds it", glob, folder)
+                .hasSize(1);
         return found.getFirst();
     }
 

@@ -3,6 +3,8 @@ package dev.dowse.e2e.support;
 import static org.junit.platform.engine.discovery.DiscoverySelectors.selectPackage;
 
 import java.util.Arrays;
+import java.util.HashMap;
+import java.util.Map;
 import java.util.regex.Pattern;
 import org.junit.platform.engine.FilterResult;
 import org.junit.platform.engine.TestExecutionResult;
@@ -32,7 +34,7 @@ public final class Runner implements TestExecutionListener {
     private int passed;
     private int failed;
     private int skipped;
-    private long started;
+    private final Map<TestIdentifier, Long> started = new HashMap<>();
 
     public static void main(String[] args) {
         Pattern wanted = Pattern.compile(args[1]);
@@ -46,6 +48,7 @@ public final class Runner implements TestExecutionListener {
                         LauncherDiscoveryRequestBuilder.request()
                                 .selectors(selectPackage("dev.dowse.e2e"))
                                 .filters(TagFilter.includeTags(args[0]), byName)
+                                .configurationParameters(parallelism())
                                 .build(),
                         runner);
         System.out.println(runner.passed + " passed, " + runner.failed + " failed, " + runner.skipped + " skipped");
@@ -53,19 +56,36 @@ public final class Runner implements TestExecutionListener {
         System.exit(runner.failed > 0 || runner.passed == 0 || (inCi && runner.skipped > 0) ? 1 : 0);
     }
 
-    @Override
-    public void executionStarted(TestIdentifier test) {
-        started = System.nanoTime();
+    /** Tracers spend much of their time waiting for the kernel. A test that needs the CPUs to itself is {@code @Isolated}. */
+    private static Map<String, String> parallelism() {
+        String jobs = System.getenv().getOrDefault("DOWSE_TEST_JOBS", System.getenv("DOWSE_GUEST") == null ? "3" : "1");
+        String prefix = "junit.jupiter.execution.parallel.";
+        return Map.of(
+                prefix + "enabled",
+                Boolean.toString(!jobs.equals("1")),
+                prefix + "mode.default",
+                "concurrent",
+                prefix + "config.strategy",
+                "fixed",
+                prefix + "config.fixed.parallelism",
+                jobs,
+                prefix + "config.fixed.max-pool-size",
+                jobs);
     }
 
     @Override
-    public void executionSkipped(TestIdentifier test, String reason) {
+    public synchronized void executionStarted(TestIdentifier test) {
+        started.put(test, System.nanoTime());
+    }
+
+    @Override
+    public synchronized void executionSkipped(TestIdentifier test, String reason) {
         skipped++;
         System.out.println("SKIPPED " + name(test) + ": " + reason);
     }
 
     @Override
-    public void executionFinished(TestIdentifier test, TestExecutionResult result) {
+    public synchronized void executionFinished(TestIdentifier test, TestExecutionResult result) {
         Throwable problem = result.getThrowable().orElse(null);
         if (result.getStatus() == TestExecutionResult.Status.ABORTED) {
             executionSkipped(test, String.valueOf(problem));
@@ -79,7 +99,7 @@ public final class Runner implements TestExecutionListener {
                     .forEach(frame -> System.out.println("    at " + frame));
         } else if (test.isTest()) {
             passed++;
-            System.out.printf("ok %5.1fs %s%n", (System.nanoTime() - started) / 1e9, name(test));
+            System.out.printf("ok %5.1fs %s%n", (System.nanoTime() - started.get(test)) / 1e9, name(test));
         }
     }
 
