@@ -162,7 +162,7 @@ static _Noreturn void become_jvm(pid_t child, int socket, int argc, char **argv)
             fail("open /dev/null");
 
     char *self = realpath("/proc/self/exe", NULL), *home = self ? strdup(self) : NULL,
-         **jvm = calloc(argc + 7, sizeof(*jvm));
+         **jvm = calloc(argc + 8, sizeof(*jvm));
     if (!home || !jvm)
         fail("find its own files; is /proc mounted");
     for (int level = 0; level < 2; level++)
@@ -182,8 +182,11 @@ static _Noreturn void become_jvm(pid_t child, int socket, int argc, char **argv)
         fail("prepare the JVM");
     if (access(strchr(jvm[1], '=') + 1, R_OK))
         jvm[1] = "-Ddowse.cache=none";
-    jvm[5] = "dev.dowse.cli.Main";
-    memcpy(jvm + 6, argv + 1, argc * sizeof(*argv));
+    char **next = jvm + 5, *option = secure_getenv("DOWSE_JVM_OPTION");
+    if (option && (*option == '-' || *option == '@'))
+        *next++ = option;
+    *next++ = "dev.dowse.cli.Main";
+    memcpy(next, argv + 1, argc * sizeof(*argv));
     execv(jvm[0], jvm);
     fail("start the JVM");
 }
