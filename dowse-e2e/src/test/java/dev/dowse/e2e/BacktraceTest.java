@@ -3,6 +3,7 @@ package dev.dowse.e2e;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.dowse.e2e.support.Builds;
 import dev.dowse.e2e.support.EndToEnd;
 import dev.dowse.e2e.support.Job;
 import dev.dowse.e2e.support.Marker;
@@ -153,20 +154,9 @@ class BacktraceTest extends EndToEnd {
     }
 
     @ParameterizedTest
-    @ValueSource(
-            strings = {
-                "gcc-O0",
-                "gcc-O0-no-fp",
-                "gcc-O2",
-                "gcc-O2-fp-endbr",
-                "clang-O0",
-                "clang-O2-endbr",
-                "clang-O2-fp",
-                "debug-frame",
-                "no-tables-fp",
-                "static",
-                "segments"
-            })
+    @Builds(
+            usual = {"gcc-O2", "clang-O2-endbr", "debug-frame", "no-tables-fp"},
+            thorough = {"gcc-O0", "gcc-O0-no-fp", "gcc-O2-fp-endbr", "clang-O0", "clang-O2-fp", "static", "segments"})
     void atEveryInstructionAndEveryKindOfEvent(String variant) throws Exception {
         String withTables = build(variant.replace("no-tables", "debug-frame"));
         stopAtEveryInstruction(withTables, "stepped");

@@ -4,12 +4,14 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.dowse.e2e.support.EndToEnd;
 import dev.dowse.e2e.support.Job;
+import dev.dowse.e2e.support.Runner;
 import dev.dowse.e2e.support.Stack;
 import dev.dowse.e2e.support.Trace;
 import java.nio.file.Files;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Debian's programs have no frame pointers, and at least 99.9% of their stacks reach the outermost frame. */
@@ -70,6 +72,7 @@ class DistributionStackTest extends EndToEnd {
     }
 
     @Test
+    @Tag(Runner.THOROUGH)
     void python() throws Exception {
         String script = """
                 import asyncio, concurrent.futures, decimal, hashlib, json, os, zlib
@@ -84,6 +87,7 @@ class DistributionStackTest extends EndToEnd {
     }
 
     @Test
+    @Tag(Runner.THOROUGH)
     void bash() throws Exception {
         String script = """
                 trap 'caught=1' USR1

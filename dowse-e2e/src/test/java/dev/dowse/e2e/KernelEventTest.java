@@ -88,6 +88,7 @@ class KernelEventTest extends EndToEnd {
 
     @Test
     @Tag(Runner.OLDEST_KERNEL)
+    @Tag(Runner.QUICK)
     void kprobesHaveTypedArgumentsOrAreRefusedByName() throws Exception {
         Files.writeString(folder.resolve("seven"), "1234567");
         List<String> options = List.of(

@@ -4,6 +4,7 @@ import static dev.dowse.e2e.support.Trace.isUnavailable;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.dowse.e2e.support.Builds;
 import dev.dowse.e2e.support.EndToEnd;
 import dev.dowse.e2e.support.Job;
 import dev.dowse.e2e.support.Marker;
@@ -14,30 +15,24 @@ import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
-import org.junit.jupiter.params.provider.ValueSource;
 
 /** Probes on source lines, against gdb and against the program's own account. */
 class LineTest extends EndToEnd {
     private static final String SOURCE = "places/lines.c";
 
     @ParameterizedTest
-    @ValueSource(
-            strings = {
-                "gcc-O0-dwarf4",
+    @Builds(
+            usual = {"gcc-O0-dwarf4", "gcc-O2-dwarf5", "clang-O2-dwarf5", "lld", "split", "dwz"},
+            thorough = {
                 "gcc-O0-dwarf5",
                 "gcc-O2-dwarf4",
-                "gcc-O2-dwarf5",
                 "clang-O0-dwarf4",
                 "clang-O0-dwarf5",
                 "clang-O2-dwarf4",
-                "clang-O2-dwarf5",
                 "gold",
-                "lld",
                 "mold",
                 "no-pie",
                 "compressed",
-                "split",
-                "dwz",
                 "debuglink"
             })
     void hitsAndValuesAreThoseOfGdb(String variant) throws Exception {

@@ -6,12 +6,14 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.dowse.e2e.support.Browser;
 import dev.dowse.e2e.support.EndToEnd;
 import dev.dowse.e2e.support.Job;
+import dev.dowse.e2e.support.Runner;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.util.Arrays;
 import java.util.List;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
 import org.openqa.selenium.Keys;
@@ -159,6 +161,7 @@ class PageTest extends EndToEnd {
     }
 
     @Test
+    @Tag(Runner.THOROUGH)
     void beyondHalfAMillionEventsTheTimelineKeepsTheLongestAndSaysSo() throws Exception {
         environment.put("DOWSE_RINGS", "1");
         String work = "dd if=/dev/zero of=/dev/null bs=1 count=530000 status=none; sleep 0.5";

@@ -48,15 +48,22 @@ class ProfileTest extends EndToEnd {
         return Profile.of(profiler.succeeds().out());
     }
 
+    /** What a hypervisor has taken from this machine's CPUs. A thread's own clock leaves it out of running time. */
+    private static long stolenNanos() {
+        return Long.parseLong(Job.read(Path.of("/proc/stat")).split("\\s+", -1)[8]) * 10_000_000;
+    }
+
     @Test
     void eachThreadAddsUpAsItsOwnClocksDo() throws Exception {
         Job target = start(WAITS, "mixed", 1500);
+        long stolenBefore = stolenNanos();
         Profile profile = mixed(target);
+        long stolen = stolenNanos() - stolenBefore;
         assertThat(Clocks.of(target)).hasSize(10).allSatisfy(own -> {
             Profile thread = profile.where("/tid", own.tid());
             // The thread also waits before it first reads its clocks, and after it last does.
             Profile measured = thread.under(own.name());
-            var slack = within(own.wall() * 3 / 100);
+            var slack = within(own.wall() * 3 / 100 + stolen);
             long atTheClocks =
                     thread.under("read_clocks").where("/state", "runnable").nanos();
             var wider = within(slack.value + atTheClocks);
@@ -128,6 +135,7 @@ class ProfileTest extends EndToEnd {
 
     @Test
     @Tag(Runner.EVERY_KERNEL)
+    @Tag(Runner.QUICK)
     void aDeadlockFromBeforeIsShownForAllOfTheTime() throws Exception {
         Job target = deadlocked();
         Profile profile = Profile.of(

@@ -50,6 +50,7 @@ class ScopeTest extends EndToEnd {
     }
 
     @Test
+    @Tag(Runner.THOROUGH)
     void withPerfEventsToo() throws Exception {
         environment.put("DOWSE_DISABLE", "uprobe_multi");
         twoCopiesUnderTwoTracersEachGiveTheirOwnCalls();
@@ -118,6 +119,7 @@ class ScopeTest extends EndToEnd {
 
     @Test
     @Tag(Runner.EVERY_KERNEL)
+    @Tag(Runner.QUICK)
     void anotherThreadCallsExec() throws Exception {
         Job target = start(WORKERS, "thread-execs", CALLS, "wait").ready(1);
         Job tracer = attach("-p", target.pid(), "-e", WORK, "-e", "execve");
@@ -130,6 +132,7 @@ class ScopeTest extends EndToEnd {
     }
 
     @Test
+    @Tag(Runner.THOROUGH)
     void theSameThreeWithPerfEvents() throws Exception {
         environment.put("DOWSE_DISABLE", "uprobe_multi");
         aProcessWhoseMainThreadHasEnded();
@@ -157,7 +160,7 @@ class ScopeTest extends EndToEnd {
         String workers = ownCopy(WORKERS);
         Job target = start(workers, "children", 3, "wait").ready(1);
         Job bystander = start(workers, "children", 5, "wait").ready(1);
-        Job tracer = attach("-f", "-p", target.pid(), "-e", WORK);
+        Job tracer = attach("-f", "-p", target.pid(), "-e", WORK.replace(WORKERS, workers));
         bystander.go();
         target.go();
         Trace trace = tracer.succeeds().trace().whole();

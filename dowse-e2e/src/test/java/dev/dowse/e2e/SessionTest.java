@@ -81,6 +81,7 @@ class SessionTest extends Sessions {
     }
 
     @Test
+    @Tag(Runner.THOROUGH)
     void aSyscallIsRecordedOnceIfAnyOfItsFiltersPasses() throws Exception {
         Job target = service();
         load("s", target, "started", "channel c", "event lseek if offset % 100 < 10");

@@ -155,6 +155,7 @@ class StackTest extends EndToEnd {
     }
 
     @Test
+    @Tag(Runner.THOROUGH)
     void soDoFoldedStacks() throws Exception {
         List<String> lines = dowse(
                         "-s", "--stack", "--format", "folded", events(PROGRAM, "call:P:leaf"), "--", PROGRAM, "paths")

@@ -5,6 +5,7 @@ import static java.util.Map.entry;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.dowse.e2e.support.Builds;
 import dev.dowse.e2e.support.EndToEnd;
 import dev.dowse.e2e.support.Run;
 import dev.dowse.e2e.support.Trace;
@@ -13,7 +14,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Gatherers;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
 
 /** Parameters, results and expressions, against what places/values.c prints. */
 class ValueTest extends EndToEnd {
@@ -67,17 +67,9 @@ class ValueTest extends EndToEnd {
             entry("comm", "\"prog\""));
 
     @ParameterizedTest
-    @ValueSource(
-            strings = {
-                "gcc-O0-dwarf4",
-                "gcc-O0-dwarf5",
-                "gcc-O2-dwarf4",
-                "gcc-O2-dwarf5",
-                "clang-O0-dwarf4",
-                "clang-O0-dwarf5",
-                "clang-O2-dwarf4",
-                "clang-O2-dwarf5"
-            })
+    @Builds(
+            usual = {"gcc-O0-dwarf4", "gcc-O2-dwarf5", "clang-O0-dwarf5", "clang-O2-dwarf4"},
+            thorough = {"gcc-O0-dwarf5", "gcc-O2-dwarf4", "clang-O0-dwarf4", "clang-O2-dwarf5"})
     void parametersAndResults(String variant) throws Exception {
         Run run = unharmed(
                 events(
@@ -121,7 +113,9 @@ class ValueTest extends EndToEnd {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"gcc-O0-dwarf4", "gcc-O2-dwarf5", "clang-O2-dwarf5", "no-pie"})
+    @Builds(
+            usual = {"gcc-O2-dwarf5", "clang-O2-dwarf5"},
+            thorough = {"gcc-O0-dwarf4", "no-pie"})
     void expressions(String variant) throws Exception {
         List<String> expressions = new ArrayList<>(MEMBERS.keySet());
         expressions.addAll(CONSTANTS.keySet());

@@ -109,6 +109,7 @@ class WideTargetTest extends EndToEnd {
     }
 
     @Test
+    @Tag(Runner.QUICK)
     void theMachineWithoutTheTracerOrItsReaders() throws Exception {
         String pipeline = DOWSE + " trace -a --format json --filter-pids "
                 + ProcessHandle.current().pid() + " -e write,getppid -- sh -c '" + LOOP + " 5; sleep 1' | cat | tr a a";

@@ -25,6 +25,12 @@ public final class Runner implements TestExecutionListener {
     /** Tests that trace processes that they did not start, and so run only in a guest. */
     public static final String MACHINE_WIDE = "machine-wide";
 
+    /** Of the tests that run in a guest, those that CI has time for. */
+    public static final String QUICK = "quick";
+
+    /** Tests that widen what another proves, and that CI has no time for. */
+    public static final String THOROUGH = "thorough";
+
     /** Tests that take minutes, and run only when they are asked for. */
     public static final String SOAK = "soak";
 

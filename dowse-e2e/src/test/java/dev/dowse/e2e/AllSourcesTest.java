@@ -1,0 +1,57 @@
+package dev.dowse.e2e;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.dowse.e2e.support.EndToEnd;
+import dev.dowse.e2e.support.Runner;
+import dev.dowse.e2e.support.Stack;
+import dev.dowse.e2e.support.Trace;
+import java.util.List;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+
+/** As many of the kernel side's programs and branches as go together, so that each verifier has to take them. */
+@Tag(Runner.EVERY_KERNEL)
+@Tag(Runner.QUICK)
+class AllSourcesTest extends EndToEnd {
+    private static final String LOOP = fixture("loop");
+
+    @Test
+    void inOneTrace() throws Exception {
+        Trace trace = trace(
+                        List.of("--stack", "--kernel-stack", "--context", "ppid", "--off-cpu-thresh", "1s", "--wakers"),
+                        events(
+                                LOOP,
+                                "getppid if ret > 0",
+                                "openat if startswith(filename, \"/etc/ld.so.c\")",
+                                "call:P:main(argc=arg0) if ret == 0",
+                                "raw_syscalls:sys_enter if id == 110",
+                                "fault:all"),
+                        LOOP,
+                        5)
+                .whole();
+        assertThat(trace.all("syscall", "openat")).hasSize(1);
+        assertThat(trace.values("argc")).map(JsonNode::asInt).containsExactly(2);
+        assertThat(trace.all("fault")).isNotEmpty();
+        for (List<JsonNode> events : List.of(trace.all("syscall", "getppid"), trace.all("probe", "sys_enter"))) {
+            assertThat(Stack.of(events)).map(Stack::outline).hasSize(5).containsOnly("main _start");
+        }
+    }
+
+    @Test
+    void inOneSummaryWithCounters() throws Exception {
+        Trace trace = trace(
+                        List.of("-S", "--by", "tid", "--returns", "trampoline", "--inside", LOOP + ":main"),
+                        List.of("--context", "perf:thread:page-faults"),
+                        events(LOOP, "all", "call:P:main"),
+                        LOOP,
+                        5)
+                .whole();
+        assertThat(trace.all("syscall", "getppid")).hasSize(5);
+        assertThat(trace.all("syscall", "openat")).isEmpty();
+        assertThat(trace.all("summary", "getppid"))
+                .map(row -> row.get("count").asInt())
+                .containsExactly(5);
+    }
+}
