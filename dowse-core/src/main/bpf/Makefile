@@ -3,18 +3,20 @@ CLANG ?= clang
 target := ../../../target
 object := $(target)/classes/dev/dowse/capture/dowse.bpf.o
 counting := $(object:dowse.bpf.o=counting.bpf.o)
+scripting := $(object:dowse.bpf.o=scripting.bpf.o)
 abi := $(target)/generated-sources/bpf/dev/dowse/abi/Abi.java
 warnings := -Wall -Wextra -Wno-unused-parameter -Werror
 
 MAKEFLAGS += --jobs=2
 
-all: $(object) $(counting) $(abi)
+all: $(object) $(counting) $(scripting) $(abi)
 
-# contexts.h says why there are two.
+# contexts.h and actions.h say why there are three.
 $(counting): defines := -DREADS_COUNTERS
+$(scripting): defines := -DRUNS_SCRIPTS
 
 # -g makes the BTF that CO-RE needs. Debian keeps <asm/types.h> in a folder that the BPF target does not search.
-$(object) $(counting): $(wildcard *.c *.h abi/*.h) Makefile
+$(object) $(counting) $(scripting): $(wildcard *.c *.h abi/*.h) Makefile
 	mkdir -p $(@D)
 	$(CLANG) -target bpf -mcpu=v3 -O2 -g -fdebug-prefix-map=$(CURDIR)=. $(warnings) $(defines) \
 		-idirafter /usr/include/x86_64-linux-gnu -c dowse.bpf.c -o $@

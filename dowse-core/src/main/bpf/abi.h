@@ -9,6 +9,7 @@
 #include "abi/probes.h"
 #include "abi/records.h"
 #include "abi/routines.h"
+#include "abi/scripts.h"
 #include "abi/settings.h"
 #include "abi/stacks.h"
 #include "abi/summaries.h"

@@ -17,6 +17,7 @@
 #include "counters.c"
 #include "additions.c"
 #include "sweep.c"
+#include "scripts.c"
 // clang-format on
 
 char LICENSE[] SEC("license") = "Dual BSD/GPL";

@@ -2,6 +2,7 @@
 // Runs the routines that the tracer compiles from users' expressions and DWARF locations. The verifier sees only this
 // one loop, whatever they hold. The tracer keeps them within the limits; the masks and bounds here only prove that.
 #pragma once
+#include "actions.h"
 #include "spans.h"
 #include "workspace.h"
 #include "x86_64.h"
@@ -28,16 +29,6 @@ enum {
     MAX_STEPS = 1 << 16
 };
 
-static __always_inline void push(struct workspace *work, __u64 value)
-{
-    work->stack[work->depth++ % STACK_SLOTS] = value;
-}
-
-static __always_inline __u64 pop(struct workspace *work)
-{
-    return work->stack[--work->depth % STACK_SLOTS];
-}
-
 static __always_inline struct item *item_at(struct workspace *work, __u64 offset)
 {
     return (struct item *)(work->data + at_most(offset, VALUE_DATA));
@@ -55,22 +46,6 @@ static __always_inline void emit_number(struct workspace *work, __u64 number, en
     struct item *item = item_at(work, work->span.data_size);
     *(__u64 *)(item + 1) = number;
     end_item(work, item, sizeof(number), status);
-}
-
-// The length, or a negative number. The string helper does not fault pages in, and a text lies on at most two.
-static __always_inline long read_text(void *to, __u64 address, __u64 length, bool counted, enum side side)
-{
-    if (counted)
-        return read_bytes(to, length, address, side) ? (long)length : -1;
-    if (side == IN_KERNEL && (long)address < 0)
-        return bpf_probe_read_kernel_str(to, length + 1, (void *)address) - 1;
-    long size = bpf_probe_read_user_str(to, length + 1, (void *)address);
-    if (side == IN_USER_CODE && size < 0 && read_user(to, 1, address)) {
-        size = bpf_probe_read_user_str(to, length + 1, (void *)address);
-        if (size < 0 && read_user(to, 1, (address | ((1 << PAGE_SHIFT) - 1)) + 1))
-            size = bpf_probe_read_user_str(to, length + 1, (void *)address);
-    }
-    return size - 1;
 }
 
 // These functions give the status of a failure, with any address on the stack, or else ITEM_WHOLE.
@@ -271,8 +246,10 @@ static __always_inline bool take_step(struct workspace *work, enum side side)
     const struct step *step = bpf_map_lookup_elem(&steps, &at);
     if (!step || step->code == STEP_END)
         return false;
-    int failure = perform(work, step, side);
-    if (failure && step->target) {
+    int failure = IS_SCRIPT && step->code >= STEP_FETCH ? perform_action(work, step, side) : perform(work, step, side);
+    if (IS_SCRIPT && failure) {
+        recover(work, step->code, failure);
+    } else if (failure && step->target) {
         emit_number(work, failure == ITEM_UNREADABLE ? pop(work) : 0, failure);
         work->depth = 0;
         work->at = step->target;

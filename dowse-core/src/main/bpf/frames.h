@@ -4,6 +4,7 @@
 #pragma once
 #include "calls.h"
 #include "evaluator.h"
+#include "script_stacks.h"
 #include "stacks.h"
 
 MAP(probes, ARRAY, __u32, struct probe, 1, 0);
@@ -90,6 +91,11 @@ __noinline int close_call(struct workspace *work)
     }
     __u32 id = span->id - settings.first_probe;
     struct probe *probe = bpf_map_lookup_elem(&probes, &id);
+    if (IS_SCRIPT) {
+        if (probe && work->outcome == OUTCOME_RETURNED)
+            act_in_user_code(work, probe->on_return, true);
+        return 0;
+    }
     bool returned = work->outcome == OUTCOME_RETURNED,
          wanted = !returned || (probe && evaluate(work, probe->on_return, IN_USER_CODE));
     if (events_have_stacks() && wanted && returned && is_stacked_late(span) && is_wanted(span, 0))

@@ -12,13 +12,8 @@ static __always_inline bool counts_in_kernel(struct task_struct *task)
     return (standing == INSIDE || (standing == HELD && is_executing(task))) && on_wanted_cpu(task) && !is_gated_out();
 }
 
-// Null if the hit does not count.
-static __always_inline struct workspace *begin_kernel_hit(__u32 index)
+static __always_inline struct workspace *describe_kernel_hit(struct task_struct *task)
 {
-    struct task_struct *task = current;
-    struct site *site = counts_in_kernel(task) ? bpf_map_lookup_elem(&sites, &index) : NULL;
-    if (!site)
-        return NULL;
     // Nothing would remove the state of a thread that is idle or has ended.
     bool is_passing = !task->pid || task->flags & PF_EXITING;
     struct thread *thread = is_passing ? find_thread(task) : need_thread(task);
@@ -33,8 +28,19 @@ static __always_inline struct workspace *begin_kernel_hit(__u32 index)
     work->inputs[INPUT_CPU] = work->header.cpu;
     work->has_result = true;
     work->is_passing = !thread;
-    work->next_probe = site->first_probe;
-    work->probes_left = site->probe_count;
+    return work;
+}
+
+// Null if the hit does not count.
+static __always_inline struct workspace *begin_kernel_hit(__u32 index)
+{
+    struct task_struct *task = current;
+    struct site *site = counts_in_kernel(task) ? bpf_map_lookup_elem(&sites, &index) : NULL;
+    struct workspace *work = site ? describe_kernel_hit(task) : NULL;
+    if (work) {
+        work->next_probe = site->first_probe;
+        work->probes_left = site->probe_count;
+    }
     return work;
 }
 
@@ -71,6 +77,15 @@ struct kernel_hit {
 static long next_kernel_probe(__u32 index, struct kernel_hit *hit)
 {
     struct workspace *work = hit->work;
+    if (IS_SCRIPT) {
+        __u32 id = work->next_probe;
+        struct probe *probe = bpf_map_lookup_elem(&probes, &id);
+        if (probe) {
+            work->next_probe = probe->next;
+            act_in_kernel(work, probe->on_entry, hit->context);
+        }
+        return false;
+    }
     if (!evaluate_kernel_probe(work))
         return false;
     if (events_have_stacks()) {

@@ -36,6 +36,19 @@ static __always_inline void time_trial(bool stepped)
     shared.trial_time = now;
 }
 
+// A script takes nothing from a call's entry to its return, so with the trampoline its calls need not be kept.
+static __always_inline int run_unpaired(struct workspace *work, const struct probe *probe)
+{
+    work->next_probe = probe->next;
+    bool is_due = work->at_trampoline ? probe->type == RECORD_RETURN
+                                      : probe->type == RECORD_HIT && !(work->repeats && probe->flags & PROBE_ONCE);
+    if (is_due)
+        act_in_user_code(work, work->at_trampoline ? probe->on_return : probe->on_entry, false);
+    else if (probe->type == RECORD_RETURN && current->utask->depth >= MAX_URETPROBE_DEPTH)
+        count_loss(LOSS_TOO_DEEP);
+    return 0;
+}
+
 __noinline int run_probe(struct workspace *work)
 {
     if (!work)
@@ -44,6 +57,8 @@ __noinline int run_probe(struct workspace *work)
     struct probe *probe = bpf_map_lookup_elem(&probes, &id);
     if (!probe)
         return 0;
+    if (IS_SCRIPT && (probe->type == RECORD_HIT || settings.uses_trampoline))
+        return run_unpaired(work, probe);
     struct span *span = begin_span(work, id, probe->type);
     span->flags = probe->flags & PROBE_QUIET ? SPAN_QUIET : 0;
     struct call *call = call_of(span);
@@ -187,7 +202,12 @@ static __always_inline void trace_hit(struct pt_regs *regs, __u64 cookie, bool r
     describe_hit(work, regs, thread);
     __u64 address = returned ? frame_on_return(regs) : frame_on_entry(regs);
     find_frame(work, address, site->flags & SITE_GO ? current_goroutine(regs) : 0, thread);
-    if (returned) {
+    work->at_trampoline = returned;
+    if (returned && IS_SCRIPT) {
+        work->next_probe = site->first_probe;
+        struct workspace *context = work;
+        bpf_loop(site->probe_count, next_probe, &context, 0);
+    } else if (returned) {
         leave_frame(work, OUTCOME_RETURNED);
         if (settings.has_gates)
             leave_gate(work->goroutine, work->frame);

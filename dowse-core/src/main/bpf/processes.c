@@ -176,7 +176,7 @@ SEC("raw_tp")
 int switch_on(void *context)
 {
     shared.began = bpf_ktime_get_ns();
-    shared.active = true;
+    shared.active = !shared.stopped;
     return 0;
 }
 

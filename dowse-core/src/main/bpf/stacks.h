@@ -306,7 +306,7 @@ static __always_inline bool send_stack(struct stack_buffer *buffer)
 // Stands for the kernel's frames.
 __noinline long kernel_fingerprint(struct stack_buffer *buffer)
 {
-    if (!buffer || !(settings.kernel_stacks || settings.times))
+    if (!buffer || !(settings.kernel_stacks || settings.times || IS_SCRIPT))
         return 0;
     __u64 fingerprint = 0;
     for (__u64 i = 0; i < MAX_KERNEL_FRAMES && i < buffer->record.kernel_depth; i++)

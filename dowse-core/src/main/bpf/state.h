@@ -14,6 +14,12 @@
         __uint(map_flags, flags);                             \
     } name SEC(".maps")
 
+#ifdef RUNS_SCRIPTS
+#define IS_SCRIPT true
+#else
+#define IS_SCRIPT false
+#endif
+
 #define ONCE(place) (*(volatile typeof(place) *)&(place))
 
 const volatile struct settings settings SEC(".rodata.settings") = {};

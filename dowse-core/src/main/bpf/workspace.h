@@ -2,6 +2,7 @@
 // Where a probe's program keeps its state and builds its record.
 #pragma once
 #include "scratch.h"
+#include "x86_64.h"
 
 struct call_key {
     __u64 frame;
@@ -45,8 +46,12 @@ struct workspace {
     __u64 texts[2][COMPARED_TEXT / 8 + 1];
     __u8 group[GROUP_DATA];
 
+    // A script.
+    __u8 wanted_stacks;
+    bool at_trampoline;
+
     struct span span;
-    __u8 data[VALUE_DATA + sizeof(struct item) + MAX_TEXT + 8];
+    __u8 data[(IS_SCRIPT ? SCRIPT_MEMORY : VALUE_DATA) + sizeof(struct item) + MAX_TEXT + 8];
 };
 
 // These programs can sleep or be preempted, so a workspace cannot belong to a CPU.
@@ -109,12 +114,43 @@ enum side {
     IN_KERNEL,
 };
 
+// A script reads both anywhere: it has curtask, and its own memory.
+static __always_inline bool reads_kernel_at(__u64 address, enum side side)
+{
+    return (IS_SCRIPT || side == IN_KERNEL) && (long)address < 0;
+}
+
 static __always_inline bool read_bytes(void *to, __u64 size, __u64 address, enum side side)
 {
-    if (side == IN_USER_CODE)
-        return read_user(to, size, address);
-    return !((long)address < 0 ? bpf_probe_read_kernel(to, size, (void *)address)
-                               : bpf_probe_read_user(to, size, (void *)address));
+    if (reads_kernel_at(address, side))
+        return !bpf_probe_read_kernel(to, size, (void *)address);
+    return side == IN_USER_CODE ? read_user(to, size, address) : !bpf_probe_read_user(to, size, (void *)address);
+}
+
+// The length, or a negative number. The string helper does not fault pages in, and a text lies on at most two.
+static __always_inline long read_text(void *to, __u64 address, __u64 length, bool counted, enum side side)
+{
+    if (counted)
+        return read_bytes(to, length, address, side) ? (long)length : -1;
+    if (reads_kernel_at(address, side))
+        return bpf_probe_read_kernel_str(to, length + 1, (void *)address) - 1;
+    long size = bpf_probe_read_user_str(to, length + 1, (void *)address);
+    if (side == IN_USER_CODE && size < 0 && read_user(to, 1, address)) {
+        size = bpf_probe_read_user_str(to, length + 1, (void *)address);
+        if (size < 0 && read_user(to, 1, (address | ((1 << PAGE_SHIFT) - 1)) + 1))
+            size = bpf_probe_read_user_str(to, length + 1, (void *)address);
+    }
+    return size - 1;
+}
+
+static __always_inline void push(struct workspace *work, __u64 value)
+{
+    work->stack[work->depth++ % STACK_SLOTS] = value;
+}
+
+static __always_inline __u64 pop(struct workspace *work)
+{
+    return work->stack[--work->depth % STACK_SLOTS];
 }
 
 static __always_inline struct span *begin_span(struct workspace *work, __u32 probe, __u8 type)

@@ -23,6 +23,8 @@ enum record_type {
     RECORD_SAMPLE,      // running
     RECORD_UNSAMPLED,   // running; the last of its thread's timeline
     RECORD_WAKE,        // a header that only wakes the reader
+    RECORD_ACTION,      // span, then the start of a script's memory
+    RECORD_SYMBOL,      // symbol
 };
 
 struct header {

@@ -40,12 +40,32 @@ enum step_code {
     STEP_EQUAL,
     STEP_LESS,
     STEP_LESS_SIGNED,
+    // Only scripts have these. Their `size` is a place in the script's memory.
+    STEP_FETCH,
+    STEP_KEEP,
+    STEP_KEEP_TEXT, // takes an address and a length; the operand is a text_operand
+    STEP_ASK,       // the operand is a question
+    STEP_BIT_LENGTH,
+    STEP_IDENTIFY,    // an address in user code, whose name the tracer is to look up
+    STEP_WANT_STACKS, // the routine's end follows, and the steps after that are run once the stacks have been taken
+    STEP_SEND,        // the memory up to the place; the operand tells the tracer what to do with it
+    STEP_EXIT,
+    STEP_GENERATION, // takes what to add to that of the map, and gives it as it was
+    // These have a key at the place. Their operand is a map_operand.
+    STEP_MAP_NUMBER,
+    STEP_MAP_READ,
+    STEP_MAP_WRITE,
+    STEP_MAP_DELETE,
+    STEP_MAP_ADD,
+    STEP_MAP_RAISE, // to a number, if that is greater as an unsigned one
 };
 
 enum step_flag {
     STEP_IMMEDIATE = 1, // the operand is the second number
     STEP_COUNTED = 2,   // a text does not end at a NUL
     STEP_SECOND = 4,    // of the two texts
+    STEP_TALLIES = 8,   // it concerns an entry's count: in place of its number if it reads, and as well if it writes
+    STEP_GIVES = 16,    // the number that it has added to
 };
 
 struct step {
@@ -66,6 +86,11 @@ enum input {
     INPUT_CPU,
     INPUT_DURATION,
     INPUT_RECORD, // the address of a tracepoint's fields
+    INPUT_TIME,   // these are for scripts
+    INPUT_MEMORY,
+    INPUT_COMM,
+    INPUT_USER_STACK,
+    INPUT_KERNEL_STACK,
     INPUTS = 32,
 };
 

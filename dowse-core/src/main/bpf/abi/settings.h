@@ -59,6 +59,7 @@ struct settings {
     __u32 counter_count;
     __u32 thread_counters; // a bit for each that is not a CPU's
     __u32 first_probe;     // not 0 for events that are added to a running trace
+    __u32 script_maps;
     __u32 marks_threads;
     __u32 comm_count;
     __u64 comms[MAX_COMMS * 2];

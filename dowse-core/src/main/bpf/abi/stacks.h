@@ -10,6 +10,7 @@ enum stack_flag {
     STACK_HELD = 8,    // its event comes when a call ends, and others may come between
     STACK_WALKED = 16, // in place of pieces it has the address of each frame
     STACK_KERNEL_ONLY = 32,
+    STACK_IDENTIFIED = 64, // its key is the id by which a script knows it
 };
 
 // Then the kernel's frames, the pending returns, and the two pieces: a second is the stack that a signal interrupted.

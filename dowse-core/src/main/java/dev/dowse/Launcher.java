@@ -1,5 +1,7 @@
 package dev.dowse;
 
+import dev.dowse.process.Task;
+
 import dev.dowse.capture.HeldCommand;
 import dev.dowse.sys.Child;
 import dev.dowse.sys.Descriptor;
@@ -63,6 +65,18 @@ public final class Launcher {
      */
     public Command command(List<String> argv, Optional<String> user) {
         return TraceException.guard(() -> new Command(HeldCommand.ofLauncher(new Child(child), socket, argv, user)));
+    }
+
+    /**
+     * A command that is not among the launcher's arguments. It waits in a shell, as one of {@link Command#of} does, but
+     * has the launcher's own environment and no blocked signals.
+     */
+    public Command commandOf(List<String> argv) {
+        return TraceException.guard(() -> {
+            Command command = new Command(HeldCommand.ofShellLike(new Task(child), argv));
+            dismiss();
+            return command;
+        });
     }
 
     /** Ends the child, when there is no command for it. */

@@ -1,5 +1,7 @@
 package dev.dowse.cli;
 
+import picocli.CommandLine.Mixin;
+
 import dev.dowse.request.Request;
 import dev.dowse.request.RequestException;
 import java.time.Duration;
@@ -47,18 +49,8 @@ final class CaptureOptions {
     @Option(names = "--jvm", description = "Ask JVMs for the names of their compiled methods.")
     private boolean jvm;
 
-    @Option(
-            names = "--buffer-size",
-            paramLabel = "SIZE",
-            converter = Quantities.Size.class,
-            description = "The kernel's buffer (16M for every four CPUs).")
-    private @Nullable Long bufferSize;
-
-    @Option(
-            names = "--returns",
-            paramLabel = "safe|trampoline",
-            description = "How returns are caught. The trampoline costs less, but can kill the program.")
-    private String returns = "safe";
+    @Mixin
+    private final EngineOptions engine = new EngineOptions();
 
     /** Whether an option was given that makes sense only with stacks. */
     boolean impliesStacks() {
@@ -72,19 +64,11 @@ final class CaptureOptions {
         if (wakers) {
             request.wakerStacks();
         }
-        request.returns(
-                switch (returns) {
-                    case "safe" -> Request.Returns.SAFE;
-                    case "trampoline" -> Request.Returns.TRAMPOLINE;
-                    default ->
-                        throw new RequestException(
-                                "returns cannot be caught by '" + returns + "'; use safe or trampoline");
-                });
+        engine.applyTo(request);
         if (jvm) {
             request.askJvms();
         }
         Optional.ofNullable(maxStack).ifPresent(request::maxStack);
         Optional.ofNullable(time).ifPresent(request::timeLimit);
-        Optional.ofNullable(bufferSize).ifPresent(request::bufferSize);
     }
 }

@@ -31,6 +31,7 @@ public final class Capture implements AutoCloseable {
     private final MappedFiles mappedFiles = new MappedFiles();
     private final Lessons lessons = new Lessons();
     private final Optional<MappingSource> mappings;
+    private final Optional<ScriptSource> script;
     private final Epoll epoll;
     private @Nullable Pump pump;
     private @Nullable Thread pumping;
@@ -78,6 +79,8 @@ public final class Capture implements AutoCloseable {
         if (plan.request().summary().isPresent()) {
             sources.add(new SummarySource(plan, deliveries));
         }
+        this.script = plan.script().map(ScriptSource::new);
+        script.ifPresent(sources::add);
         this.kernel = Kernel.load(plan, rings, sources, deliveries, object -> {
             object.resize("notices", RingSizes.NOTICES);
             IntStream.range(0, rings.count()).forEach(i -> object.resize("events" + i, rings.each()));
@@ -101,6 +104,7 @@ public final class Capture implements AutoCloseable {
         sources.forEach(source -> source.attach(kernel));
         mappings.ifPresent(MappingSource::learn);
 
+        sources.forEach(source -> source.starting(kernel));
         kernel.program("switch_on").run();
         began = System.nanoTime();
         startNanos = kernel.shared().getLong(Abi.Shared.BEGAN);
@@ -135,6 +139,11 @@ public final class Capture implements AutoCloseable {
 
     public Lessons lessons() {
         return lessons;
+    }
+
+    /** Only of a plan that has a script, and until this is closed. */
+    public ScriptState scriptState() {
+        return script.orElseThrow().state();
     }
 
     public Additions additions() {
@@ -211,7 +220,7 @@ public final class Capture implements AutoCloseable {
 
         @Override
         public boolean shouldStop() {
-            if (stopped || members() == 0 || System.nanoTime() - began >= limit) {
+            if (stopped || members() == 0 || System.nanoTime() - began >= limit || (script.isPresent() && scriptState().hasExited())) {
                 return true;
             }
             if (command == null || outlivesCommand || !command.endsWithin(0)) {
@@ -220,7 +229,7 @@ public final class Capture implements AutoCloseable {
             long left = members();
             if (commandIsTarget && left > 0) {
                 kernel.notice("the command has ended, but " + left + " of its descendants " + (left == 1 ? "is" : "are")
-                        + " still running; -f traces until all have ended");
+                        + " still running; " + plan.followOption() + " traces until all have ended");
             }
             return true;
         }
@@ -249,8 +258,9 @@ public final class Capture implements AutoCloseable {
         }
 
         @Override
-        public void endAdditions() {
+        public void sendLast() {
             additions.end();
+            sources.forEach(source -> source.stopped(kernel));
         }
 
         @Override

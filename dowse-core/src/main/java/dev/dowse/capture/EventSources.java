@@ -23,7 +23,7 @@ final class EventSources {
      */
     List<Source> around(List<Source> ofProcesses) {
         List<Source> sources = new ArrayList<>();
-        if (!plan.probes().isEmpty()) {
+        if (!plan.probes().isEmpty() || plan.script().isPresent()) {
             sources.add(new ProbeTables(plan.probes()));
         }
         if (!plan.probes().inKernel().isEmpty()) {

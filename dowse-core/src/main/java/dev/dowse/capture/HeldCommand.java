@@ -1,5 +1,8 @@
 package dev.dowse.capture;
 
+import java.io.IOException;
+import dev.dowse.process.Task;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.dowse.abi.Abi;
@@ -77,6 +80,19 @@ public final class HeldCommand implements AutoCloseable {
 
     /** Holds it in a shell, for a JVM that the launcher did not start. */
     public static HeldCommand ofShell(List<String> argv) {
+        return ofShell(argv, Optional.empty());
+    }
+
+    /** The same, with the environment that another process began with. */
+    public static HeldCommand ofShellLike(Task model, List<String> argv) {
+        try {
+            return ofShell(argv, Optional.of(Files.readAllBytes(Path.of("/proc/" + model.id() + "/environ"))));
+        } catch (IOException e) {
+            throw new SystemException("cannot read the environment for " + argv.getFirst() + "; mount /proc", e);
+        }
+    }
+
+    private static HeldCommand ofShell(List<String> argv, Optional<byte[]> environment) {
         String name = argv.getFirst();
         Stream<String> folders = Arrays.stream(
                 System.getenv().getOrDefault("PATH", "/usr/bin:/bin").split(":", -1));
@@ -87,7 +103,7 @@ public final class HeldCommand implements AutoCloseable {
                         name, name.contains("/") && Files.exists(Path.of(name)) ? Errno.EACCES : Errno.ENOENT));
         List<String> shell = new ArrayList<>(List.of("/bin/sh", "-c", SHELL_SCRIPT, "sh"));
         shell.addAll(argv);
-        Child.Spawned spawned = Child.spawn(shell, SHELL_SOCKET);
+        Child.Spawned spawned = Child.spawn(shell, SHELL_SOCKET, environment);
         return new HeldCommand(spawned.child(), spawned.socket(), program);
     }
 

@@ -76,8 +76,8 @@ final class ProbeSource implements Source {
     public void attach(Kernel kernel) {
 
         Breakpoints breakpoints = new Breakpoints(kernel, links, plan);
-        if (plan.probes().reportsCalls()) {
-            CostTrial.run(breakpoints);
+        if (plan.probes().reportsCalls() && plan.script().isEmpty()) {
+ CostTrial.run(breakpoints);
         }
         AtomicInteger numbers = new AtomicInteger(Abi.BINDING_EVERYONE);
         filesByProcess.forEach((pid, files) -> {

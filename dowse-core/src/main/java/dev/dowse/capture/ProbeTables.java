@@ -24,8 +24,8 @@ record ProbeTables(Probes probes) implements Source {
     @Override
     public void prepare(BpfObject object) {
         object.resize("workspaces", workspaces());
-        object.resize("sites", siteCount());
-        object.resize("probes", probes.all().size());
+        object.resize("sites", Math.max(1, siteCount()));
+        object.resize("probes", Math.max(1, probes.all().size()));
         object.resize("steps", probes.routines().size());
     }
 
@@ -52,7 +52,7 @@ record ProbeTables(Probes probes) implements Source {
         kernel.map("steps").fill(steps, probes.routines().size());
     }
 
-    private static void chain(List<Probe> chained, int site, ByteBuffer sites, ByteBuffer table) {
+    private void chain(List<Probe> chained, int site, ByteBuffer sites, ByteBuffer table) {
         int next = 0;
         for (Probe probe : chained.reversed()) {
             write(probe, next, table);
@@ -62,7 +62,7 @@ record ProbeTables(Probes probes) implements Source {
                 .putShort(site * Abi.Site.BYTES + Abi.Site.PROBE_COUNT, (short) chained.size());
     }
 
-    private static void write(Probe probe, int next, ByteBuffer table) {
+    private void write(Probe probe, int next, ByteBuffer table) {
         int type =
                 switch (probe.kind()) {
                     case UPROBE, USDT, TRACEPOINT, KPROBE -> Abi.RECORD_HIT;
@@ -76,8 +76,8 @@ record ProbeTables(Probes probes) implements Source {
                 | (probe.kind() == EventSpec.Probe.Kind.INSIDE ? Abi.PROBE_GATE : 0);
         int at = probe.index() * Abi.Probe.BYTES;
         table.putInt(at + Abi.Probe.NEXT, next)
-                .putInt(at + Abi.Probe.ON_ENTRY, probe.evaluation().onEntry())
-                .putInt(at + Abi.Probe.ON_RETURN, probe.evaluation().onReturn())
+                .putInt(at + Abi.Probe.ON_ENTRY, probes.routines().start(probe.evaluation().onEntry()))
+                .putInt(at + Abi.Probe.ON_RETURN, probes.routines().start(probe.evaluation().onReturn()))
                 .put(at + Abi.Probe.TYPE, (byte) type)
                 .put(at + Abi.Probe.FLAGS, (byte) flags);
     }

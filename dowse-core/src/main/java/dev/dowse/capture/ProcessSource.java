@@ -18,7 +18,7 @@ record ProcessSource(Plan plan) implements Source {
 
     private List<String> hooks() {
         List<String> life = List.of("process_fork", "process_exec", "process_exit");
-        return plan.request().deliversEvents()
+        return plan.request().deliversEvents() && plan.script().isEmpty()
                 ? Stream.concat(life.stream(), Stream.of("signal_delivered", "signal_sent"))
                         .toList()
                 : life;

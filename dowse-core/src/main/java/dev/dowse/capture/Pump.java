@@ -30,10 +30,11 @@ final class Pump implements Runnable {
 
         void unbound(int firstProbe, int pid, int tid, int cause, int file);
 
-        /** Announces, and then ends, what has been added to the trace. */
+        /** Announces what is open among the events that have been added to the trace. */
         void announceAdditions();
 
-        void endAdditions();
+        /** Ends those, and lets the sources send their last records. */
+        void sendLast();
 
         void mapped(ByteBuffer data, int at, int length);
 
@@ -76,7 +77,7 @@ final class Pump implements Runnable {
             follow();
             owner.quiesce();
             drainUntilEmpty();
-            owner.endAdditions();
+            owner.sendLast();
             drainUntilEmpty();
             sweeps.end(this::drainUntilEmpty);
             publish();

@@ -38,7 +38,7 @@ final class Settings {
                 .putInt(Abi.Settings.GROUPING, grouping(request))
                 .putInt(Abi.Settings.FILTERS_ERRORS, flag(!plan.errors().isEmpty()))
                 .put(Abi.Settings.ERRORS, plan.errors().toByteArray())
-                .putInt(Abi.Settings.TRACES_CALLS, flag(probes.opensCalls()))
+                .putInt(Abi.Settings.TRACES_CALLS, flag(plan.pairsCalls()))
                 .putInt(Abi.Settings.USES_TRAMPOLINE, flag(request.returns() == Request.Returns.TRAMPOLINE))
                 .putInt(Abi.Settings.EVALUATES, flag(probes.routines().size() > 1))
                 .putInt(Abi.Settings.HAS_GO, flag(probes.areInGo()))
@@ -63,7 +63,8 @@ final class Settings {
                 .putInt(Abi.Settings.CONTEXTS, flag(!plan.context().isEmpty()))
                 .putInt(Abi.Settings.COUNTER_COUNT, plan.context().counts().size())
                 .putInt(Abi.Settings.THREAD_COUNTERS, plan.context().ofThreads())
-                .putInt(Abi.Settings.FIRST_PROBE, plan.firstProbe())
+                .putInt(Abi.Settings.SCRIPT_MAPS, plan.script().map(script -> script.tables().size()).orElse(0))
+.putInt(Abi.Settings.FIRST_PROBE, plan.firstProbe())
                 .putInt(Abi.Settings.COMM_COUNT, request.comms().size());
         for (int i = 0; i < request.comms().size(); i++) {
             byte[] name = request.comms().get(i).getBytes(UTF_8);

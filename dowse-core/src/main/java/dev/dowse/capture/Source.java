@@ -10,8 +10,14 @@ interface Source {
     /** Nothing is reported until every source has been attached. */
     void attach(Kernel kernel);
 
+    /** Everything is attached, and tracing is about to be switched on. */
+    default void starting(Kernel kernel) {}
+
     /** Tracing has just been switched on. */
     default void started(Kernel kernel) {}
+
+    /** Tracing is off and the rings are empty, but what is sent now will still be read. */
+    default void stopped(Kernel kernel) {}
 
     /** Tracing is off and no program is running. Ends its threads, and delivers what it has left. */
     default void finish(Kernel kernel) {}

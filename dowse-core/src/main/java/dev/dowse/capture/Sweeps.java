@@ -26,7 +26,7 @@ final class Sweeps {
     /** Those that a plan needs. */
     static List<String> programs(Plan plan) {
         Request request = plan.request();
-        boolean hasSpans = !plan.syscalls().isEmpty() || plan.probes().reportsCalls();
+        boolean hasSpans = !plan.syscalls().isEmpty() || (plan.probes().reportsCalls() && plan.script().isEmpty());
         List<String> programs = new ArrayList<>();
         if (plan.timing().findsWaits()) {
             programs.add("find_waits");

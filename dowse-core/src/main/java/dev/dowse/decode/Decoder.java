@@ -1,5 +1,6 @@
 package dev.dowse.decode;
 
+
 import static java.util.Objects.requireNonNull;
 
 import dev.dowse.abi.Abi;
@@ -50,6 +51,7 @@ public final class Decoder {
 
     private final Timelines timelines;
     private final @Nullable Profiler profiler;
+    private @Nullable ScriptRecords script;
     private boolean tracesExec;
 
     /** Of the record that is being read. */
@@ -84,6 +86,15 @@ public final class Decoder {
         this.summaries = request.summary()
                 .map(grouping -> new Summaries(plan, grouping, capture.startNanos()))
                 .orElse(null);
+    }
+
+    /** For a plan that has a script. */
+    public Totals run(ScriptRecords records) throws IOException, InterruptedException {
+        script = records;
+        if (stacks != null) {
+            records.nameKernelBy(stacks.stacks()::kernelFunctionAt);
+        }
+        return run();
     }
 
     public Totals run() throws IOException, InterruptedException {
@@ -189,6 +200,8 @@ public final class Decoder {
             case Abi.RECORD_WAIT_PLACE -> timelines.place(data, at, length);
             case Abi.RECORD_WAITS -> timed(timelines.waits(data, at, context));
             case Abi.RECORD_SAMPLE -> timed(timelines.sample(origin(data, at), data, at));
+            case Abi.RECORD_ACTION -> requireNonNull(script).action(
+                    data.getInt(at + Abi.Span.ID), data.getLong(at + Abi.Header.TIME), data, at + Abi.Span.BYTES, length - Abi.Span.BYTES);
             default -> rare(type, tid, data, at, length);
         }
     }
@@ -198,7 +211,9 @@ public final class Decoder {
     }
 
     private void stack(EventStacks all, ByteBuffer data, int at, int tid) throws IOException {
-        if (data.getInt(at + Abi.Stack.OWNER) == 0) {
+        if ((data.getChar(at + Abi.Stack.FLAGS) & Abi.STACK_IDENTIFIED) != 0) {
+            requireNonNull(script).stack(data.getLong(at + Abi.Stack.KEY), all.stacks().read(data, at));
+        } else if (data.getInt(at + Abi.Stack.OWNER) == 0) {
             all.accept(data, at, threads.get(tid));
         } else {
             timelines.keep(data, at, all.stacks().read(data, at));
@@ -325,6 +340,9 @@ public final class Decoder {
             }
             case Abi.RECORD_MAPPING -> requireNonNull(stacks).stacks().change(data, at, length);
             case Abi.RECORD_UNSAMPLED -> endTimeline(timelines.end(data, at, capture.stopNanos()));
+            case Abi.RECORD_SYMBOL -> requireNonNull(script).symbol(
+                    data.getLong(at + Abi.Symbol.ID),
+                    requireNonNull(stacks).stacks().functionAt(data.getInt(at + Abi.Header.PID), data.getLong(at + Abi.Symbol.ADDRESS)));
             case Abi.RECORD_WAKE -> {}
             default -> throw new IllegalStateException("the kernel side sent a record of type " + type);
         }

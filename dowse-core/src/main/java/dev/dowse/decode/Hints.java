@@ -9,15 +9,17 @@ import java.util.Optional;
 final class Hints {
     private static final int CALLS_TO_JUDGE = 20;
 
+    private final Plan plan;
     private boolean due;
     private int costlyCalls;
 
     Hints(Plan plan) {
+ this.plan = plan;
         due = plan.probes().areBound();
     }
 
-    void added(Plan plan) {
-        due |= plan.probes().areBound();
+    void added(Plan addition) {
+ due |= addition.probes().areBound();
     }
 
     Optional<Event.Notice> afterFork(Event.Fork fork) {
@@ -26,7 +28,7 @@ final class Hints {
         }
         due = false;
         return Optional.of(new Event.Notice("process " + fork.origin().pid() + " started child " + fork.child()
-                + ", whose functions are not probed; -f probes children too"));
+                + ", whose functions are not probed; " + plan.followOption() + " probes children too"));
     }
 
     Optional<Event.Notice> afterCall(SpanView call) {

@@ -1,7 +1,7 @@
 package dev.dowse.expr;
 
 /** C's binary operators, on numbers that have been widened to 64 bits. */
-final class Arithmetic {
+public final class Arithmetic {
     private Arithmetic() {}
 
     /** Only what already takes all 64 bits stays unsigned. */
@@ -17,7 +17,7 @@ final class Arithmetic {
         return widened(left).signed() ? widened(right) : widened(left);
     }
 
-    static Operand apply(Syntax.Binary binary, Operand left, Operand right) {
+    public static Operand apply(Syntax.Binary binary, Operand left, Operand right) {
         Type type = common(left, right);
         Term a = left.value();
         Term b = right.value();

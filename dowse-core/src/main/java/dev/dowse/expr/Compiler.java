@@ -13,12 +13,30 @@ public final class Compiler {
     private final Names names;
     private final Functions functions = new Functions(this);
 
+    private final Dialect dialect;
+
+    /** What a script makes of an expression, where it differs or has more. */
+    public interface Dialect {
+        /** Empty if it means what it means in a filter. */
+        Optional<Meaning> meaning(Syntax syntax);
+    }
+
     public Compiler(Names names) {
+        this(names, _ -> Optional.empty());
+    }
+
+    public Compiler(Names names, Dialect dialect) {
         this.names = names;
+        this.dialect = dialect;
     }
 
     /** Throws {@link ExpressionException} if it makes no sense here. */
     public Meaning meaning(Syntax syntax) {
+        return dialect.meaning(syntax).orElseGet(() -> usualMeaning(syntax));
+    }
+
+    /** The same, without asking the dialect about the whole. It is still asked about the parts. */
+    public Meaning usualMeaning(Syntax syntax) {
         Meaning meaning =
                 switch (syntax) {
                     case Syntax.Numeral number ->
@@ -33,6 +51,7 @@ public final class Compiler {
                     case Syntax.Index index -> index(index);
                     case Syntax.Cast cast -> cast(cast);
                     case Syntax.Call call -> functions.call(call);
+                    case Syntax.OfScript _ -> throw new IllegalArgumentException("only a script has " + syntax);
                 };
         return meaning instanceof Operand operand ? operand.referent() : meaning;
     }
@@ -54,12 +73,12 @@ public final class Compiler {
                 syntax.at(), "this is text, and not a number; compare it with == or startswith()");
     }
 
-    Operand scalar(Syntax syntax) {
+    public Operand scalar(Syntax syntax) {
         return scalar(syntax, meaning(syntax));
     }
 
     /** An array stands for its address. */
-    static Operand scalar(Syntax syntax, Meaning meaning) {
+    public static Operand scalar(Syntax syntax, Meaning meaning) {
         Operand operand = operand(syntax, meaning);
         Type type = operand.type();
         if (type instanceof Type.Array array) {
@@ -150,7 +169,7 @@ public final class Compiler {
     }
 
     /** An untyped number points to another. */
-    private static Operand pointee(Syntax syntax, Operand operand) {
+    public static Operand pointee(Syntax syntax, Operand operand) {
         Operand target = operand.type() instanceof Type.Pointer
                 ? operand.pointee()
                 : new Operand(CTypes.UNTYPED, Storage.at(operand.value()));
@@ -208,7 +227,11 @@ public final class Compiler {
         if (member.owner() instanceof Syntax.Name owner && named(owner).isEmpty()) {
             return names.global(owner.name() + "." + member.name()).orElseThrow(() -> unknown(owner));
         }
-        Operand owner = operand(member.owner()).pointee();
+        return member(member, meaning(member.owner()));
+    }
+
+    public static Operand member(Syntax.Member member, Meaning whole) {
+        Operand owner = operand(member.owner(), whole).pointee();
         if (isLost(owner)) {
             return owner;
         }

@@ -35,6 +35,12 @@ public record Evaluation(
         int entrySize) {
     private static final Label RESULT = new Label("ret");
 
+    /** One that makes no items. */
+    public static Evaluation of(int onEntry, int onReturn) {
+        return new Evaluation(
+                onEntry, onReturn, List.of(), new Shape.Field(RESULT, new Shape.Nothing(), 0), List.of(), false, false, 0);
+    }
+
     /** Each part goes on entry, or on return if it needs to. */
     public static Evaluation of(
             Routines routines,

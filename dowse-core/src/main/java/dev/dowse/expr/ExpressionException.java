@@ -6,7 +6,7 @@ public final class ExpressionException extends RuntimeException {
 
     private final int position;
 
-    ExpressionException(int position, String message) {
+    public ExpressionException(int position, String message) {
         super(message);
         this.position = position;
     }

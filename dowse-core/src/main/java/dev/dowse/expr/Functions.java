@@ -6,7 +6,7 @@ import java.util.Optional;
 import java.util.stream.Stream;
 
 /** The functions of the language, and comparing texts. */
-final class Functions {
+public final class Functions {
     private final Compiler compiler;
 
     Functions(Compiler compiler) {
@@ -96,7 +96,7 @@ final class Functions {
     }
 
     /** Zero if they are equal. */
-    static Term difference(Syntax.Binary binary, Meaning left, Meaning right) {
+    public static Term difference(Syntax.Binary binary, Meaning left, Meaning right) {
         for (Syntax side : List.of(binary.left(), binary.right())) {
             if (side instanceof Syntax.Numeral) {
                 throw new ExpressionException(
@@ -112,7 +112,7 @@ final class Functions {
         return order(binary, first, second, length + 1);
     }
 
-    private static Term order(Syntax syntax, Characters left, Characters right, int length) {
+    public static Term order(Syntax syntax, Characters left, Characters right, int length) {
         for (Characters text : List.of(left, right)) {
             if (text instanceof Characters.Literal(String bytes) && bytes.length() >= Abi.COMPARED_TEXT) {
                 throw new ExpressionException(

@@ -1,5 +1,8 @@
 package dev.dowse.expr;
 
+import java.util.Objects;
+import java.util.stream.Stream;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.math.BigDecimal;
@@ -12,7 +15,13 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** Splits an expression into tokens. */
-final class Lexer {
+public final class Lexer {
+    private static final List<String> OF_SCRIPTS =
+            List.of("<<=", ">>=", "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=", "++", "--", "==", "=", "{", "}", ";");
+    private static final Pattern SCRIPT_NUMBER =
+            Pattern.compile("(?:0[xX](\\p{XDigit}+)|0[bB]([01]+)|(\\d[\\d_]*(?:[eE]\\d{1,2})?))(\\w*)");
+    private static final Pattern SCRIPT_NAME = Pattern.compile("@\\w*|\\$(\\w+|#)");
+    private static final Pattern OCTAL = Pattern.compile("[0-3][0-7]{2}|[0-7]{1,2}");
     private static final List<String> OPERATORS = List.of(
             "->", "<<", ">>", "<=", ">=", "==", "!=", "&&", "||", "+", "-", "*", "/", "%", "&", "|", "^", "~", "!", "<",
             ">", "?", ":", "(", ")", "[", "]", ".", ",", "$");
@@ -33,6 +42,8 @@ final class Lexer {
         NUMBER,
         TEXT,
         NAME,
+        /** In a script, a name that starts with "$" or "@". */
+        VARIABLE,
         OPERATOR,
         END
     }
@@ -44,14 +55,53 @@ final class Lexer {
     }
 
     private final String text;
+    private final boolean isScript;
     private int at;
 
-    private Lexer(String text) {
+    private Lexer(String text, int from, boolean isScript) {
         this.text = text;
+        this.at = from;
+        this.isScript = isScript;
+    }
+
+    /** Those of a script's predicate and actions, up to the brace that closes them. */
+    static List<Token> tokensOfClause(String text, int from) {
+        Lexer lexer = new Lexer(text, from, true);
+        List<Token> tokens = new ArrayList<>();
+        for (int depth = 0; ; ) {
+            Token token = lexer.next();
+            tokens.add(token);
+            depth += token.is("{") ? 1 : token.is("}") ? -1 : 0;
+            if (token.kind() == Kind.END || (token.is("}") && depth <= 0)) {
+                tokens.add(new Token(Kind.END, lexer.at, "", 0));
+                return tokens;
+            }
+        }
+    }
+
+    /** Where a script goes on, after any white space and comments. */
+    public static int afterBlanks(String text, int from) {
+        int at = from;
+        while (at < text.length()) {
+            if (text.startsWith("//", at)) {
+                at = text.indexOf('\n', at) < 0 ? text.length() : text.indexOf('\n', at);
+            } else if (text.startsWith("/*", at)) {
+                int end = text.indexOf("*/", at + 2);
+                if (end < 0) {
+                    throw new ExpressionException(at, "this comment is never closed; end it with */");
+                }
+                at = end + 2;
+            } else if (Character.isWhitespace(text.charAt(at))) {
+                at++;
+            } else {
+                break;
+            }
+        }
+        return at;
     }
 
     static List<Token> tokens(String text) {
-        Lexer lexer = new Lexer(text);
+        Lexer lexer = new Lexer(text, 0, false);
         List<Token> tokens = new ArrayList<>();
         do {
             tokens.add(lexer.next());
@@ -60,6 +110,7 @@ final class Lexer {
     }
 
     private Token next() {
+        at = isScript ? afterBlanks(text, at) : at;
         while (at < text.length() && Character.isWhitespace(text.charAt(at))) {
             at++;
         }
@@ -83,7 +134,12 @@ final class Lexer {
             }
             return new Token(Kind.NAME, start, text.substring(start, at), 0);
         }
-        for (String operator : OPERATORS) {
+        Matcher variable = SCRIPT_NAME.matcher(text).region(at, text.length());
+        if (isScript && variable.lookingAt()) {
+            at = variable.end();
+            return new Token(Kind.VARIABLE, start, variable.group(), 0);
+        }
+        for (String operator : isScript ? Stream.concat(OF_SCRIPTS.stream(), OPERATORS.stream()).toList() : OPERATORS) {
             if (text.startsWith(operator, at)) {
                 at += operator.length();
                 return new Token(Kind.OPERATOR, start, operator, 0);
@@ -102,7 +158,7 @@ final class Lexer {
 
     private Token number() {
         int start = at;
-        Matcher match = NUMBER.matcher(text).region(at, text.length());
+        Matcher match = (isScript ? SCRIPT_NUMBER : NUMBER).matcher(text).region(at, text.length());
         if (!match.lookingAt()) {
             throw new IllegalStateException("a digit starts a number");
         }
@@ -113,7 +169,7 @@ final class Lexer {
             throw new ExpressionException(
                     match.start(4), "there is no unit '" + suffix + "'; use K, M, G or T, or ns, us, ms or s");
         }
-        String digits = match.group(3);
+        String digits = Objects.requireNonNullElse(match.group(3), "").replace("_", "");
         BigDecimal value = match.group(1) != null
                 ? new BigDecimal(new BigInteger(match.group(1), 16))
                 : match.group(2) != null
@@ -152,6 +208,11 @@ final class Lexer {
     }
 
     private char escaped() {
+        Matcher octal = OCTAL.matcher(text).region(at, text.length());
+        if (isScript && octal.lookingAt()) {
+            at = octal.end();
+            return (char) Integer.parseInt(octal.group(), 8);
+        }
         char letter = text.charAt(at++);
         int known = "nrt0\\\"'".indexOf(letter);
         if (known >= 0) {

@@ -8,8 +8,8 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
 
-/** C's grammar for expressions, without assignments. */
-final class Parser {
+/** C's grammar for expressions, without assignments. In a script, it also has variables, maps and tuples. */
+public final class Parser {
     private static final int MAX_TOKENS = 400;
 
     /** The loosest first. */
@@ -26,10 +26,40 @@ final class Parser {
             Set.of("*", "/", "%"));
 
     private final List<Token> tokens;
+    private final boolean isScript;
     private int next;
 
+    /** The first token of the expression that is being read. */
+    private int start;
+
     Parser(List<Token> tokens) {
+        this(tokens, false);
+    }
+
+    private Parser(List<Token> tokens, boolean isScript) {
         this.tokens = tokens;
+        this.isScript = isScript;
+    }
+
+    /** For the predicate and the actions that start at a place in a script. */
+    public static Parser ofClause(String text, int from) {
+        return new Parser(Lexer.tokensOfClause(text, from), true);
+    }
+
+    /** The place of the next token in the text. */
+    public int at() {
+        return peek().at();
+    }
+
+    public boolean takeWord(String word) {
+        boolean found = peek().kind() == Kind.NAME && peek().text().equals(word);
+        next += found ? 1 : 0;
+        return found;
+    }
+
+    public Syntax expression() {
+        start = next;
+        return conditional();
     }
 
     Syntax whole() {
@@ -54,19 +84,19 @@ final class Parser {
         return tokens.get(next);
     }
 
-    private boolean take(String operator) {
+    public boolean take(String operator) {
         boolean found = peek().is(operator);
         next += found ? 1 : 0;
         return found;
     }
 
-    private void expect(String operator) {
+    public void expect(String operator) {
         if (!take(operator)) {
             throw expected("'" + operator + "'");
         }
     }
 
-    private ExpressionException expected(String what) {
+    public ExpressionException expected(String what) {
         return new ExpressionException(peek().at(), "expected " + what + ", but found " + describe(peek()));
     }
 
@@ -94,11 +124,15 @@ final class Parser {
 
     private Syntax binary(int loosest) {
         Syntax left = unary();
-        for (int level; (level = levelOf(peek())) >= loosest; ) {
+        for (int level; (level = levelOf(peek())) >= loosest && !endsPredicate(); ) {
             Token operator = tokens.get(next++);
             left = new Syntax.Binary(operator.at(), operator.text(), left, binary(level + 1));
         }
         return left;
+    }
+
+    private boolean endsPredicate() {
+        return peek().is("/") && tokens.get(next + 1).is("{");
     }
 
     private static int levelOf(Token token) {
@@ -112,6 +146,12 @@ final class Parser {
 
     private Syntax unary() {
         Token first = peek();
+        if (next - start > MAX_TOKENS) {
+            throw new ExpressionException(first.at(), "the expression is too long; shorten it");
+        }
+        if (take("++") || take("--")) {
+            return new Syntax.Increment(first.at(), unary(), first.is("++") ? 1 : -1, true);
+        }
         if (Stream.of("-", "+", "!", "~", "*", "&").anyMatch(this::take)) {
             return new Syntax.Unary(first.at(), first.text(), unary());
         }
@@ -145,9 +185,9 @@ final class Parser {
                 && CTypes.named(type).isEmpty()) {
             return Optional.empty();
         }
-        int start = tokens.get(next + 1).at();
+        int place = tokens.get(next + 1).at();
         next = at + 1;
-        return Optional.of(new Syntax.Cast(start, type, stars, unary()));
+        return Optional.of(new Syntax.Cast(place, type, stars, unary()));
     }
 
     private Syntax postfix(Syntax operand) {
@@ -161,6 +201,8 @@ final class Parser {
             } else if (take("[")) {
                 result = new Syntax.Index(at, result, conditional());
                 expect("]");
+            } else if (take("++") || take("--")) {
+                result = new Syntax.Increment(at, result, tokens.get(next - 1).is("++") ? 1 : -1, false);
             } else {
                 return result;
             }
@@ -170,9 +212,13 @@ final class Parser {
     private Syntax primary() {
         Token token = peek();
         if (take("(")) {
-            Syntax inner = conditional();
+            List<Syntax> items = isScript ? list() : List.of(conditional());
             expect(")");
-            return inner;
+            return items.size() == 1 ? items.getFirst() : new Syntax.Tuple(token.at(), items);
+        }
+        if (token.kind() == Kind.VARIABLE) {
+            next++;
+            return variable(token);
         }
         if (take("$") || take("%")) {
             return new Syntax.Builtin(token.at(), name("a register's name").text());
@@ -187,11 +233,32 @@ final class Parser {
         if (!take("(")) {
             return new Syntax.Name(token.at(), token.text());
         }
-        List<Syntax> arguments = new ArrayList<>();
-        do {
-            arguments.add(conditional());
-        } while (take(","));
+        List<Syntax> arguments = isScript && peek().is(")") ? List.of() : list();
         expect(")");
-        return new Syntax.Call(token.at(), token.text(), List.copyOf(arguments));
+        return new Syntax.Call(token.at(), token.text(), arguments);
+    }
+
+    private List<Syntax> list() {
+        List<Syntax> items = new ArrayList<>();
+        do {
+            items.add(conditional());
+        } while (take(","));
+        return List.copyOf(items);
+    }
+
+    private Syntax variable(Token token) {
+        String name = token.text();
+        if (name.equals("$#") || name.matches("\\$[1-9]\\d{0,5}")) {
+            return new Syntax.Parameter(token.at(), name.equals("$#") ? 0 : Integer.parseInt(name.substring(1)));
+        }
+        if (name.startsWith("$")) {
+            return new Syntax.Variable(token.at(), name);
+        }
+        List<Syntax> keys = List.of();
+        if (take("[")) {
+            keys = list();
+            expect("]");
+        }
+        return new Syntax.MapItem(token.at(), name, keys);
     }
 }

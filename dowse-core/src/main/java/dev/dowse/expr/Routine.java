@@ -1,5 +1,8 @@
 package dev.dowse.expr;
 
+import java.util.HashSet;
+import java.util.Set;
+
 import static java.util.Objects.requireNonNull;
 
 import dev.dowse.abi.Abi;
@@ -19,6 +22,7 @@ final class Routine {
     record Step(int code, int flags, int size, int target, long operand) {}
 
     private final List<Step> steps = new ArrayList<>();
+    private final Set<Integer> computed = new HashSet<>();
 
     /** The offset of the item that holds what a term was on entry; empty if this routine runs on entry. */
     private final Optional<Map<Term, Integer>> saved;
@@ -42,7 +46,7 @@ final class Routine {
 
     private void add(int code, int flags, int size, long operand) {
         if (steps.size() == MAX_STEPS) {
-            throw new ExpressionException(0, "the values and the filter are too large together; use fewer");
+            throw new ExpressionException(0, "there is too much to evaluate at one probe; ask for less");
         }
         steps.add(new Step(code, flags, size, NOWHERE, operand));
     }
@@ -50,6 +54,10 @@ final class Routine {
     private void aimHere(int index) {
         Step step = steps.get(index);
         steps.set(index, new Step(step.code(), step.flags(), step.size(), steps.size(), step.operand()));
+    }
+
+    void perform(Term statement) {
+        push(statement, 0);
     }
 
     void require(Term condition) {
@@ -115,6 +123,17 @@ final class Routine {
                 pushAll(calculation.parts(), depth);
                 add(calculation.operator().code);
             }
+            case Term.Operation operation -> {
+                pushAll(operation.operands(), depth);
+                add(operation.code(), operation.flags(), operation.place(), operation.operand());
+            }
+            case Term.Sequence(List<Term> terms) -> terms.forEach(part -> push(part, depth));
+            case Term.Once(int at, Term inner) -> {
+                if (!computed.add(at)) {
+                    throw new ExpressionException(at, "this cannot change a value here; make it a statement of its own");
+                }
+                push(inner, depth);
+            }
             case Term.Choice choice -> choose(choice, depth);
             case Term.TextOrder order -> compare(order, depth);
             case Term.Missing missing -> throw new IllegalArgumentException("cannot compute " + missing);
@@ -126,6 +145,10 @@ final class Routine {
         int toOtherwise = steps.size();
         add(Abi.STEP_JUMP_IF_ZERO);
         push(choice.then(), depth);
+        if (choice.otherwise() instanceof Term.Sequence(List<Term> terms) && terms.isEmpty()) {
+            aimHere(toOtherwise);
+            return;
+        }
         int toEnd = steps.size();
         add(Abi.STEP_JUMP);
         aimHere(toOtherwise);

@@ -15,6 +15,7 @@ public final class Routines {
     private static final Routine.Step END = new Routine.Step(Abi.STEP_END, 0, 0, Routine.NOWHERE, 0);
 
     private final List<Routine.Step> steps = new ArrayList<>(List.of(END));
+    private final List<Integer> promised = new ArrayList<>();
     private final Map<List<Routine.Step>, Integer> known = new HashMap<>(Map.of(List.of(), NONE));
 
     /** A routine that accepts a hit if a term is not zero. */
@@ -22,6 +23,28 @@ public final class Routines {
         Routine routine = new Routine(Optional.empty());
         routine.require(condition);
         return condition.equals(Term.of(1)) ? NONE : add(routine);
+    }
+
+    /** A routine of a script's statements. */
+    public int performing(Term statement) {
+        Routine routine = new Routine(Optional.empty());
+        routine.perform(statement);
+        return add(routine);
+    }
+
+    /** A name for a routine that cannot be made yet: a script's types depend on all of its probes. */
+    public int promise() {
+        promised.add(NONE);
+        return -promised.size();
+    }
+
+    public void fulfil(int promise, int routine) {
+        promised.set(-promise - 1, routine);
+    }
+
+    /** The first step of a routine, or of one that was promised. */
+    public int start(int routine) {
+        return routine < 0 ? promised.get(-routine - 1) : routine;
     }
 
     int add(Routine routine) {

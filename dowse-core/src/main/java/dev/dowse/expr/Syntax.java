@@ -34,4 +34,21 @@ public sealed interface Syntax {
     record Cast(int at, String type, int stars, Syntax operand) implements Syntax {}
 
     record Call(int at, String function, List<Syntax> arguments) implements Syntax {}
+
+    /** A form that only scripts have. */
+    sealed interface OfScript extends Syntax {}
+
+    /** Its name has its "$". */
+    record Variable(int at, String name) implements OfScript {}
+
+    /** {@code $1}, or with 0 {@code $#}. */
+    record Parameter(int at, int number) implements OfScript {}
+
+    /** Its name has its "@". */
+    record MapItem(int at, String name, List<Syntax> keys) implements OfScript {}
+
+    record Tuple(int at, List<Syntax> items) implements OfScript {}
+
+    /** {@code ++} or {@code --}. */
+    record Increment(int at, Syntax target, int amount, boolean isPrefix) implements OfScript {}
 }

@@ -31,6 +31,19 @@ public sealed interface Term {
     /** Computed on entry, even as part of something that is computed on return. */
     record OnEntry(Term term) implements Term {}
 
+    /**
+     * A step that only scripts have, after its operands. Some leave no number, and are statements.
+     *
+     * @param place in the script's memory
+     */
+    record Operation(int code, int flags, int place, long operand, List<Term> operands) implements Term {}
+
+    /** Statements, of which the last may be a number. */
+    record Sequence(List<Term> terms) implements Term {}
+
+    /** It changes something as it gives its number, so it must not be computed twice. {@code at} is its place in the text. */
+    record Once(int at, Term term) implements Term {}
+
     /** It cannot be known. */
     record Missing(String reason) implements Term {}
 
@@ -123,6 +136,9 @@ public sealed interface Term {
                 Stream.concat(order.left().parts().stream(), order.right().parts().stream())
                         .toList();
             case OnEntry entry -> List.of(entry.term());
+            case Operation operation -> operation.operands();
+            case Sequence sequence -> sequence.terms();
+            case Once once -> List.of(once.term());
             default -> List.of();
         };
     }

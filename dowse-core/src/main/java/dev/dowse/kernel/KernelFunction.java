@@ -49,6 +49,20 @@ public record KernelFunction(String name, boolean returns, KernelTypes types) im
         }
     }
 
+    /** Of any of the kernel's symbols, a variable's too. Empty also if the addresses are hidden. */
+    public static Optional<Long> addressOf(String symbol) {
+        try (Stream<String> lines = Files.lines(SYMBOLS, ISO_8859_1)) {
+            return lines.filter(line -> line.contains(symbol))
+                    .map(line -> line.split("[ \t]", 4))
+                    .filter(words -> words.length > 2 && words[2].equals(symbol))
+                    .map(words -> Long.parseUnsignedLong(words[0], 16))
+                    .filter(address -> address != 0)
+                    .findFirst();
+        } catch (IOException | UncheckedIOException e) {
+            throw new SystemException("cannot read " + SYMBOLS + "; mount /proc", e);
+        }
+    }
+
     @Override
     public String object() {
         return OBJECT;

@@ -1,5 +1,7 @@
 package dev.dowse.kernel;
 
+import java.util.Objects;
+
 import static java.util.Objects.requireNonNull;
 
 import dev.dowse.expr.Type;
@@ -23,6 +25,7 @@ public final class KernelTypes {
     private final Map<Integer, Type> known = new HashMap<>();
     private final Map<String, Integer> types = new HashMap<>();
     private final Map<String, Integer> functions = new HashMap<>();
+    private final Map<String, Optional<Long>> enumerators = new HashMap<>();
     private @Nullable Btf entries;
     private boolean isRead;
 
@@ -45,9 +48,22 @@ public final class KernelTypes {
     }
 
     /** As in {@code struct file} or {@code gfp_t}. */
-    Optional<Type> named(String name) {
+    public Optional<Type> named(String name) {
         read();
         return Optional.ofNullable(types.get(name)).map(id -> type(requireNonNull(entries), id));
+    }
+
+    /** The value of an enumerator, as in {@code TCP_CLOSE}. */
+    public Optional<Long> enumerator(String name) {
+        read();
+        Btf btf = entries;
+        return btf == null
+                ? Optional.empty()
+                : enumerators.computeIfAbsent(name, _ -> btf.ids()
+                        .filter(id -> btf.kind(id) == Btf.Kind.ENUM || btf.kind(id) == Btf.Kind.ENUM64)
+                        .mapToObj(id -> enumeration(btf, id, "").values().get(name))
+                        .filter(Objects::nonNull)
+                        .findFirst());
     }
 
     Optional<Prototype> prototype(String function) {
@@ -149,7 +165,7 @@ public final class KernelTypes {
         return members;
     }
 
-    private static Type enumeration(Btf btf, int id, String name) {
+    private static Type.Enumeration enumeration(Btf btf, int id, String name) {
         SequencedMap<String, Long> values = new LinkedHashMap<>();
         boolean isWide = btf.kind(id) == Btf.Kind.ENUM64;
         for (int i = 0; i < btf.parts(id); i++) {

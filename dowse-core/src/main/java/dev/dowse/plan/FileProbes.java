@@ -47,7 +47,7 @@ final class FileProbes implements AutoCloseable {
         this.usesTrampoline = request.returns() == Request.Returns.TRAMPOLINE;
     }
 
-    void add(ProbeCompiler compiler) {
+    void add(PlaceCompiler compiler) {
         EventSpec.Probe spec = compiler.spec();
         List<Place> places = new Places(file).find(spec);
         ReturnHazards hazards = new ReturnHazards(file, usesTrampoline);
@@ -89,7 +89,7 @@ final class FileProbes implements AutoCloseable {
     }
 
     /** Gives the reason if it cannot. */
-    private Optional<String> add(ProbeCompiler compiler, Place place, Set<Key> added) {
+    private Optional<String> add(PlaceCompiler compiler, Place place, Set<Key> added) {
         EventSpec.Probe spec = compiler.spec();
         Disassembly code = file.code();
         boolean isEntry = place.kind() == Place.Kind.ENTRY;
@@ -109,9 +109,9 @@ final class FileProbes implements AutoCloseable {
         if (added.contains(key)) {
             return Optional.empty();
         }
-        ProbeCompiler.Result compiled = compiler.at(file, place, placement);
-        if (!(compiled instanceof ProbeCompiler.Result.Compiled(Evaluation evaluation))) {
-            return Optional.of(((ProbeCompiler.Result.Skipped) compiled).reason());
+        PlaceCompiler.Result compiled = compiler.at(file, place, placement);
+        if (!(compiled instanceof PlaceCompiler.Result.Compiled(Evaluation evaluation))) {
+            return Optional.of(((PlaceCompiler.Result.Skipped) compiled).reason());
         }
         added.add(key);
         Set<Long> jumpsBack = jumpsBack(place, wanted, placement.address());

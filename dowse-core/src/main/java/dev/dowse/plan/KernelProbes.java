@@ -32,7 +32,7 @@ final class KernelProbes {
         this.notices = notices;
     }
 
-    void add(ProbeCompiler compiler) {
+    void add(PlaceCompiler compiler) {
         EventSpec.Probe spec = compiler.spec();
         List<KernelPlace> found = places.find(spec);
         Map<String, List<String>> skipped = new LinkedHashMap<>();
@@ -40,9 +40,9 @@ final class KernelProbes {
             Hook hook = new Hook(
                     spec.kind(), place.object(), place.name(), place instanceof Tracepoint point ? point.id() : 0);
             switch (compiler.at(place)) {
-                case ProbeCompiler.Result.Skipped(String reason) ->
+                case PlaceCompiler.Result.Skipped(String reason) ->
                     skipped.computeIfAbsent(reason, _ -> new ArrayList<>()).add(place.name());
-                case ProbeCompiler.Result.Compiled(Evaluation evaluation) ->
+                case PlaceCompiler.Result.Compiled(Evaluation evaluation) ->
                     hooks.computeIfAbsent(hook, _ -> new LinkedHashMap<>())
                             .computeIfAbsent(spec.anywhere(), _ -> probe(hook, evaluation));
             }

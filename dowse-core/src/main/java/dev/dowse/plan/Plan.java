@@ -32,6 +32,7 @@ public record Plan(
         Set<Boolean> faults,
         Timing timing,
         ContextFields context,
+        Optional<Actions> script,
         int firstProbe,
         List<String> notices) {
 
@@ -46,6 +47,15 @@ public record Plan(
         }
     }
 
+    /** A script's probes take the place of the request's events. */
+    public static Plan of(Request request, Optional<Launch> launch, Clauses script) {
+        Scope scope = Scope.of(request, launch);
+        try (ProbePlanner probes = new ProbePlanner(request, scope)) {
+            script.probes(probes.routines()).forEach(probes::addAny);
+            return of(request, scope, probes, List.of(), Timing.NONE, Optional.of(script.compile(probes.routines())), 0);
+        }
+    }
+
     private static Plan of(Request request, Scope scope, ProbePlanner probes) {
         // First, so that a probe at the entry of such a call is inside it.
         request.inside().forEach(probes::add);
@@ -55,20 +65,19 @@ public record Plan(
                 scope,
                 probes,
                 takesAll ? EventSpec.parse("all") : request.events(),
-                Timing.of(request, scope),
-                0);
+                Timing.of(request, scope), Optional.empty(), 0);
     }
 
     /** More events for the trace that this plan has begun. Short names and bound probes are for these processes. */
     public Plan addition(List<EventSpec> events, List<Task> processes, int first) {
         Scope now = scope.withProcesses(processes);
         try (ProbePlanner planner = new ProbePlanner(request, now)) {
-            return of(request, now, planner, events, Timing.NONE, first);
+            return of(request, now, planner, events, Timing.NONE, Optional.empty(), first);
         }
     }
 
     private static Plan of(
-            Request request, Scope scope, ProbePlanner probes, List<EventSpec> events, Timing timing, int first) {
+            Request request, Scope scope, ProbePlanner probes, List<EventSpec> events, Timing timing, Optional<Actions> script, int first) {
         List<EventSpec.Syscalls> syscalls = new ArrayList<>();
         Set<Boolean> faults = new HashSet<>();
         for (EventSpec event : events) {
@@ -88,12 +97,23 @@ public record Plan(
                 Set.copyOf(faults),
                 timing,
                 ContextFields.of(request.context()),
+ script,
                 first,
                 probes.notices());
     }
 
+    /** For messages. A script's {@code -f} is its format. */
+    public String followOption() {
+        return script.isPresent() ? "--follow" : "-f";
+    }
+
     public boolean isAddition() {
         return firstProbe != 0;
+    }
+
+    /** Whether the kernel side keeps each call until it returns. */
+    public boolean pairsCalls() {
+        return probes.opensCalls() && (script.isEmpty() || request.returns() != Request.Returns.TRAMPOLINE);
     }
 
     /** Whether probes in user code go into single processes. */
@@ -118,11 +138,11 @@ public record Plan(
 
     /** Whether any stack has frames in user code. */
     public boolean followsMappings() {
-        return request.userStacks() || timing.isOn();
+        return request.userStacks() || timing.isOn() || script.filter(Actions::namesUserCode).isPresent();
     }
 
     public boolean takesStacks() {
-        return request.takesStacks() || timing.isOn();
+        return request.takesStacks() || timing.isOn() || script.filter(Actions::namesCode).isPresent();
     }
 
     public boolean sendsEvents() {

@@ -32,7 +32,7 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Compiles the values and the filter of one event, at each of its places. */
-final class ProbeCompiler {
+final class ProbeCompiler implements PlaceCompiler {
 
     private static final Display NOTHING =
             new Display(Operand.of(new Type.Nothing(), Term.of(0)), new Display.Limits(0, 0), term -> true);
@@ -84,13 +84,6 @@ final class ProbeCompiler {
         }
     }
 
-    /** An evaluation, or why the place cannot have one. */
-    sealed interface Result {
-        record Compiled(Evaluation evaluation) implements Result {}
-
-        record Skipped(String reason) implements Result {}
-    }
-
     ProbeCompiler(EventSpec.Probe spec, Request request, SequencedMap<String, Expression> groups, Routines routines) {
         this.spec = spec;
         this.routines = routines;
@@ -102,18 +95,21 @@ final class ProbeCompiler {
         this.filter = spec.filter().map(Expression::new);
     }
 
-    EventSpec.Probe spec() {
+    @Override
+    public EventSpec.Probe spec() {
         return spec;
     }
 
-    Result at(Inspection file, Place place, Placement placement) {
+    @Override
+    public Result at(Inspection file, Place place, Placement placement) {
         PlaceNames names =
                 new PlaceNames(file, place, placement.address(), spec.kind().returns());
         return compile(names, names::usual, limits, placement::preserves, place.kind());
     }
 
     /** A tracepoint's arrays are addresses and the like, which mean nothing in part. */
-    Result at(KernelPlace place) {
+    @Override
+    public Result at(KernelPlace place) {
         return compile(place, place::usual, limits.withLongArrays(), _ -> true, Place.Kind.ENTRY);
     }
 
@@ -163,8 +159,8 @@ final class ProbeCompiler {
         }
     }
 
-    /** Throws the first mistake of an expression that has made sense nowhere. */
-    void requireSense() {
+    @Override
+    public void requireSense() {
         values.values().forEach(Expression::requireUsed);
         filter.ifPresent(Expression::requireUsed);
     }

@@ -153,7 +153,31 @@ final class ProbePlanner implements AutoCloseable {
     }
 
     void add(EventSpec.Probe spec) {
-        ProbeCompiler compiler = new ProbeCompiler(spec, request, groups, routines);
+        add(new ProbeCompiler(spec, request, groups, routines));
+    }
+
+    /** Of several probes that share their actions, as many as exist. */
+    void addAny(List<PlaceCompiler> alternatives) {
+        List<RequestException> failures = new ArrayList<>();
+        for (PlaceCompiler compiler : alternatives) {
+            try {
+                add(compiler);
+            } catch (RequestException e) {
+                failures.add(compiler.located(e));
+            }
+        }
+        if (!failures.isEmpty() && failures.size() == alternatives.size()) {
+            throw failures.getFirst();
+        }
+        failures.forEach(failure -> notices.add("going on without " + failure.getMessage()));
+    }
+
+    Routines routines() {
+        return routines;
+    }
+
+    private void add(PlaceCompiler compiler) {
+        EventSpec.Probe spec = compiler.spec();
         if (spec.kind().isInKernel()) {
             inKernel.add(compiler);
             return;
@@ -192,7 +216,7 @@ final class ProbePlanner implements AutoCloseable {
         return files.stream().anyMatch(ObjectFinder.Found::inUse);
     }
 
-    private void add(ProbeCompiler compiler, Subject subject, ObjectFinder.Found found, Set<FileId> added) {
+    private void add(PlaceCompiler compiler, Subject subject, ObjectFinder.Found found, Set<FileId> added) {
         ElfFile elf = found.open();
         FileId id = elf.id();
         FileProbes file = files.get(id);

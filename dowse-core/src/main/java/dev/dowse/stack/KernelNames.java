@@ -39,6 +39,11 @@ final class KernelNames {
         return frames.subList(first, frames.size());
     }
 
+    Optional<String> functionAt(long address) {
+        // A frame's address is that after a call.
+        return known.computeIfAbsent(address + 1, this::name).function();
+    }
+
     private Frame name(long address) {
         if (symbols == null) {
             symbols = new KernelSymbols();

@@ -108,6 +108,16 @@ public final class Stacks implements AutoCloseable {
         });
     }
 
+    /** The function at an address of a process, as of the record that is being read. */
+    public Optional<String> functionAt(int pid, long address) {
+        CodePoint point = code.at(spaceOf(pid), address, false);
+        return point == null ? Optional.empty() : point.frames().getLast().function();
+    }
+
+    public Optional<String> kernelFunctionAt(long address) {
+        return kernelNames.functionAt(address);
+    }
+
     /** Takes a {@code struct stack}. A stack that comes again is the same instance. */
     public Stack read(ByteBuffer data, int at) {
         copy.point(data, at);

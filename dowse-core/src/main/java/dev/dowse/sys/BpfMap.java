@@ -24,6 +24,23 @@ public record BpfMap(String name, int descriptor) {
                 "write to map " + name, "bpf_map_update_elem", descriptor, Memory.ofInt(key), Memory.ofInt(value), 0);
     }
 
+    /** Does nothing if the key has gone meanwhile. */
+    public void replace(ByteBuffer key, ByteBuffer value) {
+        int onlyIfPresent = 2;
+        requireDone("write to", LIBBPF.call("bpf_map_update_elem", descriptor, key, value, onlyIfPresent));
+    }
+
+    private void requireDone(String verb, long result) {
+        if ((int) result < 0 && (int) result != -Errno.ENOENT) {
+            throw new SystemException("cannot " + verb + " map " + name, (int) -result);
+        }
+    }
+
+    /** Does nothing if the key has gone meanwhile. */
+    public void discard(ByteBuffer key) {
+        requireDone("remove from", LIBBPF.call("bpf_map_delete_elem", descriptor, key));
+    }
+
     public void remove(int key) {
         removeAll(Memory.ofInt(key), 1);
     }

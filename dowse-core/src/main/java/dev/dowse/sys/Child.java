@@ -1,5 +1,8 @@
 package dev.dowse.sys;
 
+import java.util.stream.IntStream;
+import java.util.Optional;
+
 import java.lang.foreign.Arena;
 import java.lang.ref.Reference;
 import java.nio.ByteBuffer;
@@ -10,6 +13,7 @@ public final class Child implements AutoCloseable {
     private static final int SYS_PIDFD_SEND_SIGNAL = 424;
     private static final int SYS_PIDFD_OPEN = 434;
     private static final int P_PIDFD = 3;
+    private static final int SET_SIGNAL_MASK = 8;
     private static final int WEXITED = 4;
     private static final int CLD_EXITED = 1;
     private static final int SIGINFO_SIZE = 128;
@@ -25,26 +29,28 @@ public final class Child implements AutoCloseable {
     /** A child, and our end of a socket whose other end is its descriptor {@code socketNumber}. */
     public record Spawned(Child child, Descriptor socket) {}
 
-    public static Spawned spawn(List<String> argv, int socketNumber) {
+    /** With an {@code environment}, whose variables each end in a NUL, it starts afresh: no signal is blocked either. */
+    public static Spawned spawn(List<String> argv, int socketNumber, Optional<byte[]> environment) {
         ByteBuffer pair = Memory.allocate(2 * Integer.BYTES);
         int unix = 1;
         int seqpacket = 5;
         Libc.C.check("create a socket pair", "socketpair", unix, seqpacket | Libc.CLOEXEC, 0, pair);
         Descriptor ours = new Descriptor(pair.getInt(0));
 
-        List<ByteBuffer> strings = argv.stream().map(Memory::cString).toList();
-        ByteBuffer pointers = Memory.allocate((strings.size() + 1) * Long.BYTES);
-        for (int i = 0; i < strings.size(); i++) {
-            pointers.putLong(i * Long.BYTES, Memory.addressOf(strings.get(i)));
-        }
-        long environment = Memory.view(Libc.C.find("environ").address(), Long.BYTES, Arena.global())
-                .getLong(0);
+        ByteBuffer words = Memory.cString(String.join("\0", argv));
+        ByteBuffer variables = Memory.copyOf(environment.orElse(new byte[0]));
+        ByteBuffer pointers = pointersInto(words);
+        ByteBuffer given = pointersInto(variables);
+        long own = Memory.view(Libc.C.find("environ").address(), Long.BYTES, Arena.global()).getLong(0);
+        ByteBuffer attributes = Memory.allocate(512);
+        Libc.C.call("posix_spawnattr_init", attributes);
+        Libc.C.call("posix_spawnattr_setflags", attributes, environment.isPresent() ? SET_SIGNAL_MASK : 0);
         ByteBuffer actions = Memory.allocate(256);
         ByteBuffer pid = Memory.ofInt(0);
         try (Descriptor theirs = new Descriptor(pair.getInt(Integer.BYTES))) {
             Libc.C.call("posix_spawn_file_actions_init", actions);
             Libc.C.call("posix_spawn_file_actions_adddup2", actions, theirs.number(), socketNumber);
-            int error = (int) Libc.C.call("posix_spawn", pid, argv.getFirst(), actions, null, pointers, environment);
+            int error = (int) Libc.C.call("posix_spawn", pid, argv.getFirst(), actions, attributes, pointers, environment.isPresent() ? Memory.addressOf(given) : own);
             Libc.C.call("posix_spawn_file_actions_destroy", actions);
 
             if (error != 0) {
@@ -52,9 +58,21 @@ public final class Child implements AutoCloseable {
                 throw new SystemException("cannot start " + argv.getFirst(), error);
             }
         } finally {
-            Reference.reachabilityFence(strings);
+            Reference.reachabilityFence(words);
+Reference.reachabilityFence(variables);
+Reference.reachabilityFence(given);
         }
         return new Spawned(new Child(pid.getInt(0)), ours);
+    }
+
+    /** To each of the strings in a buffer, and then a null one. */
+    private static ByteBuffer pointersInto(ByteBuffer strings) {
+        int[] starts = IntStream.range(0, strings.capacity()).filter(at -> at == 0 || strings.get(at - 1) == 0).toArray();
+        ByteBuffer pointers = Memory.allocate((starts.length + 1) * Long.BYTES);
+        for (int i = 0; i < starts.length; i++) {
+            pointers.putLong(i * Long.BYTES, Memory.addressOf(strings) + starts[i]);
+        }
+        return pointers;
     }
 
     public int pid() {

@@ -61,6 +61,11 @@ public final class PerfEvents {
         return open("the CPU's clock", attributes, -1, cpu);
     }
 
+    /** The same, also while it is idle. */
+    public static Descriptor steadyClock(long periodNanos, int cpu) {
+        return open("the CPU's clock", attributes(TYPE_SOFTWARE, CPU_CLOCK).putLong(SAMPLE_PERIOD, periodNanos), -1, cpu);
+    }
+
     /** Counts all that happens on one CPU, or with {@code cpu} -1 in this thread. It never shares its register in turns. */
     public static Descriptor counter(Counter counter, int cpu) {
         ByteBuffer attributes = attributes(counter.type(), counter.config()).putLong(FLAGS, PINNED);

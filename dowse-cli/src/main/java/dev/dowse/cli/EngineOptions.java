@@ -1,0 +1,35 @@
+package dev.dowse.cli;
+
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Option;
+import java.util.Optional;
+import dev.dowse.request.Request;
+import dev.dowse.request.RequestException;
+
+/** The options that a trace and a script share, of how the kernel side works. */
+final class EngineOptions {
+    @Option(
+            names = "--buffer-size",
+            paramLabel = "SIZE",
+            converter = Quantities.Size.class,
+            description = "The kernel's buffer (16M for every four CPUs).")
+    private @Nullable Long bufferSize;
+
+    @Option(
+            names = "--returns",
+            paramLabel = "safe|trampoline",
+            description = "How returns are caught. The trampoline costs less, but can kill the program.")
+    private String returns = "safe";
+
+    void applyTo(Request.Builder request) {
+        request.returns(
+                switch (returns) {
+                    case "safe" -> Request.Returns.SAFE;
+                    case "trampoline" -> Request.Returns.TRAMPOLINE;
+                    default ->
+                        throw new RequestException(
+                                "returns cannot be caught by '" + returns + "'; use safe or trampoline");
+                });
+        Optional.ofNullable(bufferSize).ifPresent(request::bufferSize);
+    }
+}

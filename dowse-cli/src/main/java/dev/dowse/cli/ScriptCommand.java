@@ -1,0 +1,219 @@
+package dev.dowse.cli;
+
+import java.io.FileInputStream;
+
+import java.util.ArrayList;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.Callable;
+import dev.dowse.Command;
+import picocli.CommandLine;
+import java.time.Duration;
+import java.io.IOException;
+import java.io.InputStream;
+import dev.dowse.Launcher;
+import java.util.List;
+import picocli.CommandLine.Mixin;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Option;
+import java.util.Optional;
+import picocli.CommandLine.Parameters;
+import dev.dowse.request.Request;
+import dev.dowse.request.RequestException;
+import java.util.stream.Stream;
+import dev.dowse.request.Target;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.dowse.Script;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Model.OptionSpec;
+
+@CommandLine.Command(
+        name = "script",
+        description = "Run a program in bpftrace's language.",
+        customSynopsis = "dowse script [TARGET] [OPTION]... (-e PROGRAM | FILE) [PARAMETER]...",
+        sortOptions = false,
+        modelTransformer = ScriptCommand.ShortFormat.class,
+        footer = {
+            "",
+            "With a target or -c, every probe is scoped to it. Without, a script watches the whole machine.",
+            "",
+            "Examples:",
+            "  dowse script -p 4711 -e 'uprobe:libc:malloc { @bytes = hist(arg0); }'",
+            "  dowse script -c 'ls /' -e 't:syscalls:sys_enter_openat { print(str(args->filename)); }'",
+            "  dowse script -p 4711 -e 'profile:hz:99 { @[ustack] = count(); } i:s:10 { exit(); }'",
+            "  dowse script -l 'tracepoint:sched:*'"
+        })
+final class ScriptCommand implements Callable<Integer> {
+    private static final int SIGTERM = 15;
+    private static final int MOST_BYTES = 4 << 20;
+
+    @Option(names = "-e", paramLabel = "PROGRAM", description = "The script itself, in place of a file.")
+    private List<String> programs = new ArrayList<>();
+
+    @Option(names = "-c", paramLabel = "COMMAND", description = "Run this command, and stop when it ends.")
+    private @Nullable String command;
+
+    @Mixin
+    private final TargetOptions targets = new TargetOptions();
+
+    @Option(names = "--format", paramLabel = "text|json", description = "The format of the output.")
+    private String format = "text";
+
+    @Option(names = {"-o", "--output"}, paramLabel = "FILE", description = "Write the output here.")
+    private String output = "-";
+
+    @Option(names = "-q", description = "Do not say that the probes are attached.")
+    private boolean quiet;
+
+    @Option(names = "-l", description = "List the probes that match a pattern.")
+    private boolean lists;
+
+    @Option(names = "-v", description = "With -l: list their fields and parameters too.")
+    private boolean verbose;
+
+    @Option(names = "--time", paramLabel = "TIME", converter = Quantities.Seconds.class, description = "Stop after this long, such as 10s.")
+    private @Nullable Duration time;
+
+    @Option(names = "--string-limit", paramLabel = "N", description = "Bytes that str() takes (63).")
+    private @Nullable Integer stringLimit;
+
+    @Option(names = "--map-keys", paramLabel = "N", description = "Keys that each map has room for (16384).")
+    private @Nullable Integer mapKeys;
+
+    @Mixin
+    private final EngineOptions engine = new EngineOptions();
+
+    @Mixin
+    private final DebugOptions debug = new DebugOptions();
+
+    @Option(names = {"-h", "--help"}, usageHelp = true, description = "Show this.")
+    @SuppressWarnings("unused")
+    private boolean help;
+
+    @Parameters(paramLabel = "PARAMETER", hidden = true)
+    private List<String> words = new ArrayList<>();
+
+    private final Launcher launcher;
+    private final Interruptions interruptions;
+
+    /** Here {@code -f} is bpftrace's, and so not short for {@code --follow}. */
+    static final class ShortFormat implements CommandLine.IModelTransformer {
+        @Override
+        public CommandSpec transform(CommandSpec spec) {
+            rename(spec, "--follow", "--follow", "--follow-forks");
+            rename(spec, "--format", "-f", "--format");
+            return spec;
+        }
+
+        private static void rename(CommandSpec spec, String name, String... names) {
+            OptionSpec option = spec.findOption(name);
+            spec.remove(option);
+            spec.addOption(option.toBuilder().names(names).build());
+        }
+    }
+
+    ScriptCommand(Launcher launcher, Interruptions interruptions) {
+        this.launcher = launcher;
+        this.interruptions = interruptions;
+    }
+
+    @Override
+    public Integer call() throws IOException, InterruptedException {
+        if (!format.equals("text") && !format.equals("json")) {
+            throw new RequestException("a script's format cannot be '" + format + "'; give -f text or json, or --follow to follow children");
+        }
+        Request.Builder builder = Request.builder().warnings(Messages::say).debugFiles(debug.files());
+        targets.applyTo(builder);
+        engine.applyTo(builder);
+        Optional.ofNullable(time).ifPresent(builder::timeLimit);
+        if (lists) {
+            if (words.size() > 1 || !programs.isEmpty()) {
+                throw new RequestException("-l takes one pattern, and no script; put the pattern in quotes");
+            }
+            System.out.print(new ProbeList(builder.build(), verbose).of(words.isEmpty() ? "*" : words.getFirst()));
+            return 0;
+        }
+        Script script = script();
+        if (command == null && builder.build().target().isEmpty()) {
+            builder.target(new Target.Machine());
+        }
+        try (Destination destination = output.equals("-") ? Destination.standardOutput() : Destination.file(output)) {
+            return run(script, builder.build(), destination);
+        }
+    }
+
+    private Script script() {
+        if (programs.size() > 1 || (programs.isEmpty() && words.isEmpty())) {
+            throw new RequestException((programs.isEmpty() ? "there is no script" : "there are several scripts") + "; give one, as a file or with -e");
+        }
+        Script script = programs.isEmpty()
+                ? Script.parse(words.getFirst(), read(words.getFirst()), words.subList(1, words.size()))
+                : Script.parse("-e", programs.getFirst(), words);
+        script = stringLimit == null ? script : script.withStringLimit(stringLimit);
+        return mapKeys == null ? script : script.withMapKeys(mapKeys);
+    }
+
+    private static String read(String file) {
+        try (InputStream in = file.equals("-") ? new FileInputStream("/dev/stdin") : new FileInputStream(file)) {
+            String text = new String(in.readNBytes(MOST_BYTES + 1), UTF_8);
+            if (text.length() > MOST_BYTES || text.contains("\0")) {
+                throw new RequestException(file + " is not a script in UTF-8; save it so, or run a program with -c");
+            }
+            return text;
+        } catch (IOException e) {
+            throw new RequestException("cannot read the script " + e.getMessage() + "; give a file, or the script itself with -e", e);
+        }
+    }
+
+    private int run(Script script, Request request, Destination destination) throws InterruptedException {
+        // Never closed, like that of a trace.
+        Command child = command == null ? null : launcher.commandOf(CommandWords.of(command));
+        if (child == null) {
+            launcher.dismiss();
+        }
+        AtomicBoolean isInterrupted = new AtomicBoolean();
+        boolean isCutShort = true;
+        int failure = 0;
+        Script.Running started = child == null ? script.attach(request) : script.launch(request, child);
+        try (Script.Running running = started) {
+            interruptions.endWith(() -> {
+                isInterrupted.set(true);
+                running.stop();
+            });
+            request.target().filter(_ -> script.watchesProcesses()).ifPresent(this::announce);
+            isCutShort = running.writeTo(destination.begin(), options()) || isInterrupted.get();
+        } catch (IOException e) {
+            if (!"Broken pipe".equals(e.getMessage())) {
+                Messages.say("cannot write to " + destination.name() + ": " + e.getMessage() + "; the script has stopped");
+                failure = Main.OWN_FAILURE;
+            }
+        } catch (RuntimeException e) {
+            failure = Main.failed(e);
+        }
+        int status = child == null ? 0 : end(child, isCutShort || time != null);
+        return failure != 0 ? failure : status;
+    }
+
+    /** As in bpftrace, a command does not outlast its script. */
+    private static int end(Command child, boolean mayBeRunning) {
+        if (mayBeRunning && !child.endsWithin(Duration.ZERO)) {
+            child.signal(SIGTERM);
+            child.endsWithin(Duration.ofSeconds(1));
+            return 0;
+        }
+        return child.waitFor();
+    }
+
+    /** That the whole machine is watched is said even with {@code -q}. */
+    private void announce(Target target) {
+        if (!quiet || target instanceof Target.Machine) {
+            Messages.say("tracing " + TargetOptions.describe(target) + (command == null ? "; Ctrl-C stops" : " until the command ends"));
+        }
+    }
+
+    private Script.Option[] options() {
+        return Stream.of(Script.Option.values())
+                .filter(option -> option == Script.Option.JSON ? format.equals("json") : quiet)
+                .toArray(Script.Option[]::new);
+    }
+}

@@ -1,0 +1,74 @@
+// SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
+// What scripts have beyond the evaluator: memory, maps, and names for stacks and addresses.
+#pragma once
+#include "records.h"
+
+enum script_limit {
+    SCRIPT_MEMORY = 32768, // for one hit: its records, variables and keys
+    SCRIPT_RECORD = 16384, // the part that a record is built in
+    SCRIPT_MAPS = 32,
+    SCRIPT_KEY = 512,
+};
+
+enum question {
+    ASK_ELAPSED,
+    ASK_USER,
+    ASK_GROUP,
+    ASK_TASK,
+    ASK_CGROUP,
+    ASK_RANDOM,
+};
+
+enum wanted_stack {
+    WANTS_USER_STACK = 1,
+    WANTS_KERNEL_STACK = 2,
+};
+
+// An id stands for one stack or address in one process. An empty stack's is 0.
+enum script_id {
+    ID_SINGLE_USE = 1, // the stack was copied, so an equal one gets another id
+};
+
+enum mishap {
+    MISHAP_READ,
+    MISHAP_DIVISION,
+    MISHAP_CUT,
+    MISHAP_ABANDONED,
+    MISHAP_BUSY,
+    MISHAPS,
+};
+
+struct text_operand {
+    __u32 limit; // a text that is longer counts as cut
+    __u32 room;  // its rest is cleared
+};
+
+struct map_operand {
+    __u16 map;
+    __u16 value_place;
+    __u16 value_size;
+    __u16 unused;
+};
+
+// How every value starts. A key starts with its map's generation, and a histogram's ends with a bucket.
+struct map_value {
+    __u64 number;
+    __u64 count;
+};
+
+struct symbol {
+    struct header header;
+    __u64 id;
+    __u64 address;
+};
+
+// Mapped into the tracer.
+struct script {
+    __u64 began;
+    __u32 routine; // for script_tick
+    __u32 has_exited;
+    __u64 generations[SCRIPT_MAPS]; // clear() begins a new one, so no update can fall between it and a print()
+    __u64 single_uses;
+    __u64 mishaps[MISHAPS];
+    __u64 overflows[SCRIPT_MAPS];
+};

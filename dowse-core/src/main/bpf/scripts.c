@@ -1,0 +1,48 @@
+// SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
+// The probes that only scripts have.
+#ifdef RUNS_SCRIPTS
+#include "script_stacks.h"
+
+// Run by the tracer ahead of BEGIN.
+SEC("raw_tp")
+int script_begin(void *context)
+{
+    script.began = bpf_ktime_get_ns();
+    return 0;
+}
+
+// BEGIN, END and interval. The tracer runs it, on a thread of its own, so no scope applies.
+SEC("raw_tp")
+int script_tick(void *context)
+{
+    struct task_struct *task = current;
+    struct workspace *work = take_workspace();
+    if (!work)
+        return 0;
+    struct ids ids = visible_ids(task);
+    fill_header(&work->header, RECORD_HIT, task, ids);
+    work->header.time = bpf_ktime_get_ns();
+    work->inputs[INPUT_PID] = ids.pid;
+    work->inputs[INPUT_TID] = ids.tid;
+    work->inputs[INPUT_CPU] = work->header.cpu;
+
+    begin_acting(work, script.routine, IN_KERNEL);
+    release_workspace(work);
+    return 0;
+}
+
+// The cookie is the routine.
+SEC("perf_event")
+int script_sample(struct bpf_perf_event_data *context)
+{
+    struct task_struct *task = current;
+    struct workspace *work = counts_in_kernel(task) ? describe_kernel_hit(task) : NULL;
+    if (!work)
+        return 0;
+    copy_registers(&context->regs, work->inputs);
+    act_in_kernel(work, bpf_get_attach_cookie(context), context);
+    release_workspace(work);
+    return 0;
+}
+
+#endif

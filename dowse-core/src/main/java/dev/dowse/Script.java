@@ -1,0 +1,187 @@
+package dev.dowse;
+
+import dev.dowse.abi.Abi;
+import java.util.concurrent.atomic.AtomicBoolean;
+import dev.dowse.script.syntax.AttachPoint;
+import dev.dowse.capture.Capture;
+import dev.dowse.sys.Child;
+import dev.dowse.script.syntax.Clause;
+import dev.dowse.decode.Decoder;
+import dev.dowse.capture.Features;
+import dev.dowse.capture.HeldCommand;
+import java.io.IOException;
+import java.util.List;
+import dev.dowse.script.model.Listing;
+import org.jspecify.annotations.Nullable;
+import java.util.Optional;
+import java.util.OptionalInt;
+import java.io.OutputStream;
+import dev.dowse.plan.Plan;
+import dev.dowse.request.Request;
+import dev.dowse.request.RequestException;
+import dev.dowse.script.compile.ScriptCompiler;
+import dev.dowse.script.run.ScriptOutput;
+import dev.dowse.script.syntax.ScriptParser;
+import dev.dowse.capture.ScriptState;
+import dev.dowse.script.syntax.ScriptText;
+import dev.dowse.sys.SystemException;
+
+/**
+ * A program in bpftrace's language. It is immutable.
+ *
+ * {@snippet :
+ * Script script = Script.parse("sizes", "uprobe:libc:malloc { @ = hist(arg0); }", List.of());
+ * try (Script.Running running = script.attach(Request.builder().target(Target.process(4711)).build())) {
+ *     running.writeTo(System.out);
+ * }
+ * }
+ *
+ * <p>The request gives the target, and how to capture: children, returns, debug files, the buffer, a time limit, and
+ * who is warned. It must ask for no events, stacks, summary or profile of its own.
+ */
+public final class Script {
+    private static final int USUAL_TEXT_LIMIT = 63;
+    private static final int USUAL_MAP_KEYS = 1 << 14;
+    private static final int MOST_MAP_KEYS = 1 << 20;
+
+    private final ScriptText text;
+    private final List<Clause> clauses;
+    private final int textLimit;
+    private final int mapKeys;
+
+    /** How a script's output is written. */
+    public enum Option {
+        JSON,
+        /** Without the line that counts the probes. */
+        QUIET
+    }
+
+    private Script(ScriptText text, List<Clause> clauses, int textLimit, int mapKeys) {
+        this.text = text;
+        this.clauses = clauses;
+        this.textLimit = textLimit;
+        this.mapKeys = mapKeys;
+    }
+
+    /**
+     * {@code name} is what messages call it, and {@code parameters} are {@code $1} and on.
+     *
+     * @throws RequestException if its syntax is wrong
+     */
+    public static Script parse(String name, String program, List<String> parameters) {
+        ScriptText text = new ScriptText(name, program, parameters);
+        return new Script(text, ScriptParser.parse(text), USUAL_TEXT_LIMIT, USUAL_MAP_KEYS);
+    }
+
+    /** How many bytes {@code str()} takes; 63 by default. */
+    public Script withStringLimit(int bytes) {
+        if (bytes < 1 || bytes > Abi.MAX_TEXT) {
+            throw new RequestException("the string limit is " + bytes + "; give 1 to " + Abi.MAX_TEXT);
+        }
+        return new Script(text, clauses, bytes, mapKeys);
+    }
+
+    /** How many keys each map has room for; 16,384 by default. Each bucket of a histogram takes one. */
+    public Script withMapKeys(int keys) {
+        if (keys < 1 || keys > MOST_MAP_KEYS) {
+            throw new RequestException("the number of keys is " + keys + "; give 1 to " + MOST_MAP_KEYS);
+        }
+        return new Script(text, clauses, textLimit, keys);
+    }
+
+    /** False if it has only BEGIN, END and intervals, and so watches no process. */
+    public boolean watchesProcesses() {
+        return clauses.stream().flatMap(clause -> clause.points().stream()).anyMatch(AttachPoint::hasThread);
+    }
+
+    /**
+     * Returns once BEGIN has run and every probe is live.
+     *
+     * @throws RequestException if the script has a mistake, or names something that does not exist
+     * @throws TraceException if the host does not allow it
+     */
+    public Running attach(Request request) {
+        return TraceException.guard(() -> start(request, null));
+    }
+
+    /** The same, and then lets a command run, as {@link Tracer#launch} does. */
+    public Running launch(Request request, Command command) {
+        Running running = TraceException.guard(() -> start(request, command.held()));
+        try {
+            TraceException.run(command.held()::release);
+            return running;
+        } catch (RuntimeException e) {
+            running.close();
+            throw e;
+        }
+    }
+
+    private Running start(Request request, @Nullable HeldCommand command) {
+        if (!request.events().isEmpty()
+                || !request.inside().isEmpty()
+                || !request.context().isEmpty()
+                || request.summary().isPresent()
+                || request.takesStacks()
+                || request.nests()
+                || request.offCpu()
+                || request.onCpu()
+                || request.longWaits().isPresent()) {
+            throw new RequestException("a script says itself what to take; leave events, stacks, summaries and profiles out of its request");
+        }
+        Features.requirePrivileges();
+        Child child = command == null ? null : command.child();
+        ScriptCompiler compiler = new ScriptCompiler(
+                text, clauses, request, child == null ? OptionalInt.empty() : OptionalInt.of(child.pid()), textLimit, mapKeys);
+        Plan plan = Plan.of(request, Optional.ofNullable(command).map(HeldCommand::launch), compiler);
+        return new Running(plan, compiler.listing(), Capture.start(plan, child));
+    }
+
+    /** A script whose probes are live. One thread takes its output, once; any may stop or close it. */
+    public static final class Running implements AutoCloseable {
+        private final Plan plan;
+        private final Listing listing;
+        private final Capture capture;
+        private final AtomicBoolean consumed = new AtomicBoolean();
+
+        private Running(Plan plan, Listing listing, Capture capture) {
+            this.plan = plan;
+            this.listing = listing;
+            this.capture = capture;
+        }
+
+        /**
+         * Writes what the script prints, on this thread, until it ends, and then its maps. The request's warnings are
+         * told of what was lost or could not be read.
+         *
+         * @return whether the script has ended itself, with {@code exit()}
+         */
+        public boolean writeTo(OutputStream out, Option... options) throws IOException, InterruptedException {
+            if (consumed.getAndSet(true)) {
+                throw new IllegalStateException("a script's output can be taken only once");
+            }
+            List<Option> chosen = List.of(options);
+            ScriptState state = capture.scriptState();
+            ScriptOutput output = new ScriptOutput(
+                    listing, state, chosen.contains(Option.JSON), chosen.contains(Option.QUIET), out, plan.request().warnings());
+            try {
+                new Decoder(plan, capture, output, false).run(output);
+                return state.hasExited();
+            } catch (SystemException e) {
+                throw TraceException.of(e);
+            } finally {
+                capture.stop();
+            }
+        }
+
+        /** Ends the script as {@code exit()} does: END runs, and the maps are printed. */
+        public void stop() {
+            capture.stop();
+        }
+
+        /** Detaches everything. Closing again does nothing. */
+        @Override
+        public void close() {
+            TraceException.run(capture::close);
+        }
+    }
+}

@@ -1,0 +1,89 @@
+package dev.dowse.capture;
+
+import dev.dowse.abi.Abi;
+import dev.dowse.plan.Actions;
+import dev.dowse.sys.BpfObject;
+import org.jspecify.annotations.Nullable;
+import dev.dowse.sys.PerfEvents;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
+import static java.util.Objects.requireNonNull;
+
+/** A script's maps, and the probes that only scripts have: BEGIN, END, interval and profile. */
+final class ScriptSource implements Source {
+    private static final int TOLD_IDS = 1 << 16;
+
+    private final Actions actions;
+    private final ScheduledExecutorService timer = Threads.single("interval");
+    private @Nullable ScriptState state;
+
+    ScriptSource(Actions actions) {
+        this.actions = actions;
+    }
+
+    ScriptState state() {
+        return requireNonNull(state);
+    }
+
+    @Override
+    public void prepare(BpfObject object) {
+        if (!actions.atBegin().isEmpty() || !actions.atEnd().isEmpty() || !actions.intervals().isEmpty()) {
+            object.enable("script_tick");
+        }
+        if (!actions.profiles().isEmpty()) {
+            object.enable("script_sample");
+        }
+        object.enable("script_begin");
+        object.resize("told_ids", actions.namesCode() ? TOLD_IDS : 1);
+        for (int i = 0; i < actions.tables().size(); i++) {
+            Actions.Table table = actions.tables().get(i);
+            String name = ScriptState.tableName(i);
+            object.resize(name, table.capacity());
+            object.resizeKey(name, table.keySize());
+            object.resizeValue(name, table.valueSize());
+            if (table.isPerCpu()) {
+                object.divideByCpu(name);
+            }
+        }
+    }
+
+    @Override
+    public void attach(Kernel kernel) {
+        state = new ScriptState(kernel, actions.tables());
+        for (Actions.Timer profile : actions.profiles()) {
+            kernel.hookEachCpu("script_sample", cpu -> PerfEvents.steadyClock(profile.periodNanos(), cpu), profile.routine());
+        }
+    }
+
+    @Override
+    public void starting(Kernel kernel) {
+        kernel.program("script_begin").run();
+        actions.atBegin().forEach(routine -> whileRunning(kernel, routine));
+    }
+
+    @Override
+    @SuppressWarnings("FutureReturnValueIgnored") // They run until the timer is closed.
+    public void started(Kernel kernel) {
+        for (Actions.Timer interval : actions.intervals()) {
+            long nanos = interval.periodNanos();
+            timer.scheduleAtFixedRate(() -> whileRunning(kernel, interval.routine()), nanos, nanos, TimeUnit.NANOSECONDS);
+        }
+    }
+
+    private void whileRunning(Kernel kernel, int routine) {
+        if (kernel.shared().getLong(Abi.Shared.STOPPED) == 0) {
+            state().run(routine);
+        }
+    }
+
+    @Override
+    public void stopped(Kernel kernel) {
+        timer.close();
+        actions.atEnd().forEach(state()::run);
+    }
+
+    @Override
+    public void finish(Kernel kernel) {
+        timer.close();
+    }
+}

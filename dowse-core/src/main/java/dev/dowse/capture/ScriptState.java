@@ -1,0 +1,110 @@
+package dev.dowse.capture;
+
+import dev.dowse.abi.Abi;
+import dev.dowse.plan.Actions;
+import dev.dowse.sys.BpfMap;
+import dev.dowse.sys.BpfObject;
+import java.nio.ByteBuffer;
+import java.util.HashMap;
+import java.util.stream.IntStream;
+import java.util.List;
+import java.util.Map;
+import dev.dowse.sys.Memory;
+import java.util.stream.Stream;
+
+/** What the kernel side keeps for a script: {@code struct script}, and the maps. One thread uses the maps. */
+public final class ScriptState {
+    private final Kernel kernel;
+    private final List<Actions.Table> tables;
+    private final Shared memory;
+    private final Map<Integer, Buffers> buffers = new HashMap<>();
+
+    /** A key with its value, or with one for each CPU. They are views, which last until that map is next read. */
+    public record Entry(ByteBuffer key, List<ByteBuffer> values) {
+        long generation() {
+            return key.getLong(0);
+        }
+    }
+
+    private record Buffers(ByteBuffer keys, ByteBuffer values) {}
+
+    ScriptState(Kernel kernel, List<Actions.Table> tables) {
+        this.kernel = kernel;
+        this.tables = tables;
+        this.memory = new Shared(kernel.mapped(".data.script", Abi.Script.BYTES));
+    }
+
+    static String tableName(int map) {
+        return "script_map" + map;
+    }
+
+    /** One thread at a time. */
+    void run(int routine) {
+        memory.set(Abi.Script.ROUTINE, routine);
+        kernel.program("script_tick").run();
+    }
+
+    /** Whether the script has called {@code exit()}. */
+    public boolean hasExited() {
+        return memory.getInt(Abi.Script.HAS_EXITED) != 0;
+    }
+
+    /** By one of the {@code MISHAP_} constants. */
+    public long mishaps(int kind) {
+        return memory.getLong(Abi.Script.MISHAPS + kind * Long.BYTES);
+    }
+
+    /** How many new keys found a map full. */
+    public long overflows(int map) {
+        return memory.getLong(Abi.Script.OVERFLOWS + map * Long.BYTES);
+    }
+
+    public long generation(int map) {
+        return memory.getLong(Abi.Script.GENERATIONS + map * Long.BYTES);
+    }
+
+    public List<Entry> entries(int map, long generation) {
+        if (generation != generation(map)) {
+            // A probe that was preempted may not have seen the new one yet.
+            kernel.shared().awaitProbes(0);
+        }
+        return read(map).filter(entry -> entry.generation() == generation).toList();
+    }
+
+    /** Frees the room of a generation, and of any before it. */
+    public void discard(int map, long generation) {
+        BpfMap table = kernel.map(tableName(map));
+        read(map).filter(entry -> entry.generation() <= generation).forEach(entry -> table.discard(entry.key()));
+    }
+
+    public void zero(int map, long generation) {
+        BpfMap table = kernel.map(tableName(map));
+        ByteBuffer zeros = Memory.allocate(tables.get(map).valueSize() * copies(map));
+        entries(map, generation).forEach(entry -> table.replace(entry.key(), zeros));
+    }
+
+    private int copies(int map) {
+        return tables.get(map).isPerCpu() ? BpfObject.possibleCpus() : 1;
+    }
+
+    private Stream<Entry> read(int map) {
+        Actions.Table table = tables.get(map);
+        int copies = copies(map);
+        Buffers room = buffers.computeIfAbsent(
+                map,
+                _ -> new Buffers(
+                        Memory.allocate(table.capacity() * table.keySize()),
+                        Memory.allocate(table.capacity() * table.valueSize() * copies)));
+        int count = kernel.map(tableName(map)).readAll(room.keys(), room.values(), table.capacity());
+        return IntStream.range(0, count)
+                .mapToObj(i -> new Entry(
+                        part(room.keys(), i, table.keySize()),
+                        IntStream.range(i * copies, (i + 1) * copies)
+                                .mapToObj(copy -> part(room.values(), copy, table.valueSize()))
+                                .toList()));
+    }
+
+    private static ByteBuffer part(ByteBuffer all, int index, int size) {
+        return all.slice(index * size, size).order(all.order());
+    }
+}

@@ -1,0 +1,21 @@
+package dev.dowse.decode;
+
+import java.util.function.LongFunction;
+
+import java.nio.ByteBuffer;
+import java.io.IOException;
+import java.util.Optional;
+import dev.dowse.event.Stack;
+
+/** Takes the records of a script, in order. */
+public interface ScriptRecords {
+    /** What a script sends; {@code at} is where its memory starts. */
+    void action(int id, long timeNanos, ByteBuffer data, int at, int length) throws IOException;
+
+    void stack(long id, Stack stack);
+
+    void symbol(long id, Optional<String> function);
+
+    /** Called before any record, with what names the kernel's addresses. */
+    void nameKernelBy(LongFunction<Optional<String>> names);
+}

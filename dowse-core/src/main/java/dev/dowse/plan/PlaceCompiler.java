@@ -1,0 +1,33 @@
+package dev.dowse.plan;
+
+import dev.dowse.expr.Evaluation;
+import dev.dowse.request.EventSpec;
+import dev.dowse.place.Inspection;
+import dev.dowse.kernel.KernelPlace;
+import dev.dowse.place.Place;
+import dev.dowse.code.Placement;
+import dev.dowse.request.RequestException;
+
+/** Says what is to be evaluated at each place of one probe. */
+public interface PlaceCompiler {
+    /** An evaluation, or why the place cannot have one. */
+    sealed interface Result {
+        record Compiled(Evaluation evaluation) implements Result {}
+
+        record Skipped(String reason) implements Result {}
+    }
+
+    EventSpec.Probe spec();
+
+    Result at(Inspection file, Place place, Placement placement);
+
+    Result at(KernelPlace place);
+
+    /** Throws the first mistake of an expression that has made sense nowhere. */
+    default void requireSense() {}
+
+    /** The same refusal, with where the probe was typed. */
+    default RequestException located(RequestException refusal) {
+        return refusal;
+    }
+}

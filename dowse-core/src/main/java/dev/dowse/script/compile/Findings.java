@@ -1,0 +1,75 @@
+package dev.dowse.script.compile;
+
+import dev.dowse.script.model.Action;
+import java.util.HashMap;
+import java.util.HashSet;
+import dev.dowse.kernel.KernelFunction;
+import dev.dowse.kernel.KernelTypes;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalInt;
+import dev.dowse.script.model.ScriptMap;
+import dev.dowse.script.syntax.ScriptText;
+import java.util.Set;
+
+/** What is learnt of a script as a whole, over several passes: a map can be read before the clause that gives it its type. */
+final class Findings {
+    final ScriptText script;
+    final OptionalInt command;
+    final int textLimit;
+    final KernelTypes kernel = new KernelTypes();
+    final Map<String, ScriptMap> maps = new LinkedHashMap<>();
+
+    /** The maps whose values the kernel side reads. */
+    final Set<String> read = new HashSet<>();
+
+    /** Those that have been assigned to, or would have been had their value's type been known. */
+    final Set<String> assigned = new HashSet<>();
+
+    /** The places where such a map is used without a type, which is only the consequence of another mistake. */
+    final Set<Integer> consequences = new HashSet<>();
+
+    boolean namesCode;
+    boolean namesUserCode;
+
+    /** Whether a map whose type is still unknown is taken to hold numbers. */
+    boolean presumes;
+
+    private final Map<Action, Integer> actions = new LinkedHashMap<>();
+    private final Map<String, Optional<Long>> addresses = new HashMap<>();
+    private boolean hasChanged;
+
+    Findings(ScriptText script, OptionalInt command, int textLimit) {
+        this.script = script;
+        this.command = command;
+        this.textLimit = textLimit;
+    }
+
+    /** Makes a pass; true if it has learnt something, so that what it made is out of date. */
+    boolean learnsFrom(Runnable pass) {
+        hasChanged = false;
+        actions.clear();
+        consequences.clear();
+        pass.run();
+        return hasChanged;
+    }
+
+    <T> T note(Map<String, T> known, String name, T now) {
+        hasChanged |= !now.equals(known.put(name, now));
+        return now;
+    }
+
+    int idOf(Action action) {
+        return actions.computeIfAbsent(action, _ -> actions.size());
+    }
+
+    List<Action> actions() {
+        return List.copyOf(actions.keySet());
+    }
+
+    Optional<Long> addressInKernel(String symbol) {
+        return addresses.computeIfAbsent(symbol, KernelFunction::addressOf);
+    }
+}

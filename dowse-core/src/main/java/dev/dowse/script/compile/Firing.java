@@ -1,0 +1,44 @@
+package dev.dowse.script.compile;
+
+import dev.dowse.script.syntax.AttachPoint;
+import dev.dowse.script.syntax.Clause;
+import dev.dowse.request.EventSpec;
+import dev.dowse.script.model.Kind;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import dev.dowse.expr.Names;
+import java.util.Optional;
+import java.util.function.Predicate;
+import dev.dowse.expr.Term;
+
+/**
+ * A clause at one of its places.
+ *
+ * @param probe its full name
+ * @param function empty where the probe is on none
+ * @param names what the place has; empty for timers, BEGIN and END
+ * @param isTrue whether a term still has, at the breakpoint, the value that it has at the place
+ * @param variables their kinds, as far as they are known
+ */
+record Firing(
+        Clause clause,
+        AttachPoint point,
+        String probe,
+        Optional<String> function,
+        Optional<Names> names,
+        Predicate<Term> isTrue,
+        Map<String, Kind> variables) {
+
+    /** Of a timer, BEGIN or END. */
+    static Firing of(Clause clause, AttachPoint point) {
+        return new Firing(clause, point, point.name(), Optional.empty(), Optional.empty(), _ -> true, new LinkedHashMap<>());
+    }
+
+    boolean is(EventSpec.Probe.Kind kind) {
+        return point instanceof AttachPoint.Code code && code.kind() == kind;
+    }
+
+    boolean isReturn() {
+        return is(EventSpec.Probe.Kind.URETPROBE) || is(EventSpec.Probe.Kind.KRETPROBE);
+    }
+}

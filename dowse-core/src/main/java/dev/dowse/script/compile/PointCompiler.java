@@ -1,0 +1,69 @@
+package dev.dowse.script.compile;
+
+import java.util.function.ToIntFunction;
+
+import dev.dowse.script.syntax.AttachPoint;
+import dev.dowse.script.syntax.Clause;
+import dev.dowse.expr.Evaluation;
+import dev.dowse.request.EventSpec;
+import dev.dowse.place.Inspection;
+import dev.dowse.kernel.KernelPlace;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import dev.dowse.expr.Names;
+import java.util.Optional;
+import dev.dowse.place.Place;
+import dev.dowse.plan.PlaceCompiler;
+import dev.dowse.place.PlaceNames;
+import dev.dowse.code.Placement;
+import java.util.function.Predicate;
+import dev.dowse.request.RequestException;
+import dev.dowse.expr.Routines;
+import dev.dowse.script.syntax.ScriptText;
+import dev.dowse.expr.Term;
+import static java.util.Objects.requireNonNull;
+
+/** Notes each place that a probe of a clause turns out to have. Their routines are only promised. */
+record PointCompiler(ScriptText script, Clause clause, int number, AttachPoint.Code point, ToIntFunction<Firing> promiser) implements PlaceCompiler {
+    /** The clause's number keeps the planner from taking two clauses' probes for one. */
+    @Override
+    public EventSpec.Probe spec() {
+        return new EventSpec.Probe(point.kind(), point.object(), point.where(), List.of(), false, Optional.of("clause " + number));
+    }
+
+    @Override
+    public Result at(Inspection file, Place place, Placement placement) {
+        if (place.kind() == Place.Kind.INLINED) {
+            return new Result.Skipped("a script does not probe inlined calls; 'dowse trace' does");
+        }
+        Names names = new PlaceNames(file, place, placement.address(), false);
+        String object = point.object().contains("/") ? point.object() : file.name();
+        boolean returns = point.kind().returns();
+        int routine = promise(object + ":" + place.name(), place.name(), names, returns ? _ -> true : placement::preserves);
+        return new Result.Compiled(returns ? Evaluation.of(Routines.NONE, routine) : Evaluation.of(routine, Routines.NONE));
+    }
+
+    @Override
+    public Result at(KernelPlace place) {
+        String subsystem = point.kind() == EventSpec.Probe.Kind.TRACEPOINT ? place.object() + ":" : "";
+        return new Result.Compiled(Evaluation.of(promise(subsystem + place.name(), place.name(), place, _ -> true), Routines.NONE));
+    }
+
+    private int promise(String parts, String name, Names names, Predicate<Term> isTrue) {
+        boolean isOnFunction = point.kind() != EventSpec.Probe.Kind.TRACEPOINT && point.kind() != EventSpec.Probe.Kind.USDT;
+        return promiser.applyAsInt(new Firing(
+                clause,
+                point,
+                point.kind().name().toLowerCase(Locale.ROOT) + ":" + parts,
+                Optional.of(name).filter(_ -> isOnFunction),
+                Optional.of(names),
+                isTrue,
+                new LinkedHashMap<>()));
+    }
+
+    @Override
+    public RequestException located(RequestException refusal) {
+        return script.refusal(point.at(), requireNonNull(refusal.getMessage()));
+    }
+}

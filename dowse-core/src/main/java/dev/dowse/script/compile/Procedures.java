@@ -1,0 +1,148 @@
+package dev.dowse.script.compile;
+
+import dev.dowse.abi.Abi;
+import dev.dowse.script.model.Action;
+import dev.dowse.expr.Characters;
+import dev.dowse.expr.ExpressionException;
+import dev.dowse.script.model.Kind;
+import java.util.List;
+import java.util.Optional;
+import dev.dowse.script.model.ScriptMap;
+import dev.dowse.expr.Syntax;
+import dev.dowse.script.model.Template;
+import dev.dowse.expr.Term;
+import dev.dowse.script.model.Timeform;
+
+/** The functions that are called for what they do. Most send a record, and leave the rest to the tracer. */
+final class Procedures {
+    private static final int MOST_JOINED = 16;
+
+    /** With its NUL, so that as many as can be joined fill a record. */
+    private static final Kind.Text JOINED = new Kind.Text(Abi.SCRIPT_RECORD / MOST_JOINED - 1, false);
+
+    private final Expressions expressions;
+
+    Procedures(Expressions expressions) {
+        this.expressions = expressions;
+    }
+
+    /** Empty if it is none of them. */
+    Optional<Term> call(Syntax.Call call) {
+        Arguments arguments = new Arguments(call);
+        String name = call.function();
+        return Optional.ofNullable(
+                switch (name) {
+                    case "printf", "cat" -> printf(arguments.require(1, Integer.MAX_VALUE, name + "(\"format\", values...)"));
+                    case "print" -> print(arguments.require(1, 3, "print(value) or print(@map, top, divisor)"));
+                    case "time" -> time(arguments.require(0, 1, "time() or time(\"%H:%M:%S\")"));
+                    case "join" -> join(arguments.require(1, 2, "join(array) or join(array, \"separator\")"));
+                    case "delete" -> delete(arguments.require(1, 2, "delete(@map[key])"));
+                    case "clear", "zero" -> {
+                        ScriptMap map = wholeMap(arguments.require(1, 1, name + "(@map)").get(0));
+                        yield name.equals("clear") ? send(new Action.Clear(map), map, 1) : send(new Action.Zero(map), map, 0);
+                    }
+                    case "exit" -> {
+                        arguments.require(0, 0, "exit()");
+                        yield Steps.step(Abi.STEP_EXIT, 0);
+                    }
+                    default -> null;
+                });
+    }
+
+    private Term send(int at, Action action, List<Value> values) {
+        List<Kind> kinds = values.stream().map(Value::kind).toList();
+        if (Kind.sizeOf(kinds) > Abi.SCRIPT_RECORD) {
+            throw new ExpressionException(at, "these values are too large together; print fewer at once, or lower --string-limit");
+        }
+        return Steps.inTurn(Layout.store(values, kinds, Layout.RECORD), Steps.send(expressions.findings.idOf(action), Kind.sizeOf(kinds)));
+    }
+
+    private Term send(Action action, ScriptMap map, int advance) {
+        return send(0, action, List.of(Value.Whole.unsigned(Steps.generation(map, advance))));
+    }
+
+    private Term printf(Arguments arguments) {
+        Syntax format = arguments.get(0);
+        Template template = Template.parse(format.at(), format instanceof Syntax.Text text ? text.bytes() : expressions.quoted(format));
+        List<Value> values = expressions.values(arguments.from(1));
+        int wanted = template.conversions().size();
+        if (values.size() != wanted) {
+            throw new ExpressionException(
+                    format.at(), "the format takes " + wanted + (wanted == 1 ? " value" : " values") + ", and has " + values.size() + "; make them agree");
+        }
+        for (int i = 0; i < wanted; i++) {
+            requireFit(template.conversions().get(i), values.get(i).kind(), arguments.get(i + 1));
+        }
+        boolean namesFile = arguments.call().function().equals("cat");
+        return send(format.at(), new Action.Printf(template, values.stream().map(Value::kind).toList(), namesFile), values);
+    }
+
+    private static void requireFit(Template.Conversion conversion, Kind kind, Syntax value) {
+        boolean isNumber = kind instanceof Kind.Whole;
+        boolean isBuffer = kind instanceof Kind.Buffer;
+        if (conversion.takesNumber() != isNumber || conversion.takesBuffer() != isBuffer) {
+            String advice = isBuffer ? "use %r" : !isNumber ? "use %s" : "use %d, or read what it points to with " + (conversion.takesBuffer() ? "buf()" : "str()");
+            throw new ExpressionException(value.at(), "%" + conversion.letter() + " cannot show " + kind.description() + "; " + advice);
+        }
+    }
+
+    private Term print(Arguments arguments) {
+        Syntax first = arguments.get(0);
+        if (!(first instanceof Syntax.MapItem item && item.keys().isEmpty())) {
+            arguments.require(1, 1, "print(value); only a whole map has a top and a divisor");
+            Value value = expressions.value(first);
+            return send(first.at(), new Action.Print(value.kind()), List.of(value));
+        }
+        ScriptMap map = wholeMap(first);
+        return send(new Action.PrintMap(map, amount(arguments, 1), Math.max(1, amount(arguments, 2))), map, 0);
+    }
+
+    private long amount(Arguments arguments, int index) {
+        long amount = arguments.optional(index).map(expressions::constant).orElse(0L);
+        if (amount < 0) {
+            throw new ExpressionException(arguments.get(index).at(), "this is negative; give 0 or more");
+        }
+        return amount;
+    }
+
+    private ScriptMap wholeMap(Syntax syntax) {
+        if (syntax instanceof Syntax.MapItem item && item.keys().isEmpty()) {
+            return expressions.maps.whole(item);
+        }
+        throw new ExpressionException(syntax.at(), "this takes a whole map; name one without a key, or remove an entry with delete()");
+    }
+
+    private Term time(Arguments arguments) {
+        int at = arguments.call().at();
+        return send(at, new Action.Time(Timeform.of(at, arguments.optional(0).map(expressions::quoted).orElse("%H:%M:%S\n"))), List.of());
+    }
+
+    /** Later versions of bpftrace write the key apart from the map. */
+    private Term delete(Arguments arguments) {
+        if (!(arguments.get(0) instanceof Syntax.MapItem item) || (arguments.count() == 2 && !item.keys().isEmpty())) {
+            throw new ExpressionException(arguments.get(0).at(), "this takes one entry of a map; write delete(@map[key])");
+        }
+        List<Syntax> keys = arguments.optional(1).map(key -> key instanceof Syntax.Tuple tuple ? tuple.items() : List.of(key)).orElse(item.keys());
+        return expressions.maps.delete(new Syntax.MapItem(item.at(), item.name(), keys));
+    }
+
+    private Term join(Arguments arguments) {
+        int at = arguments.call().at();
+        int action = expressions.findings.idOf(new Action.Join(arguments.optional(1).map(expressions::quoted).orElse(" "), JOINED));
+        int array = expressions.layout.reserve(at, Long.BYTES);
+        int pointer = expressions.layout.reserve(at, Long.BYTES);
+        Characters.InMemory text = new Characters.InMemory(Steps.fetch(pointer), Characters.UNBOUNDED, Characters.Form.TERMINATED);
+        // One that is left out counts as a text that is cut.
+        Term rest = Steps.inTurn(Steps.keepText(pointer, text, 0, 0), Steps.send(action, MOST_JOINED * JOINED.size()));
+        for (int i = MOST_JOINED; i >= 0; i--) {
+            int place = Layout.RECORD + i * JOINED.size();
+            rest = Steps.inTurn(
+                    Steps.keep(pointer, Term.load(Steps.fetch(array).plus((long) i * Long.BYTES), Long.BYTES)),
+                    Term.choice(
+                            Steps.fetch(pointer),
+                            i == MOST_JOINED ? rest : Steps.inTurn(Steps.keepText(place, text, JOINED.limit(), Long.BYTES), rest),
+                            Steps.send(action, place)));
+        }
+        return Steps.inTurn(Steps.keep(array, expressions.whole(arguments.get(0)).number()), rest);
+    }
+}

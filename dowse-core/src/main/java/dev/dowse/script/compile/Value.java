@@ -1,0 +1,98 @@
+package dev.dowse.script.compile;
+
+import dev.dowse.expr.CTypes;
+import dev.dowse.expr.Characters;
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import dev.dowse.script.model.Kind;
+import java.util.List;
+import dev.dowse.expr.Operand;
+import dev.dowse.expr.Operator;
+import java.util.stream.Stream;
+import dev.dowse.expr.Term;
+import dev.dowse.expr.Type;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+/** What a script's expression stands for. */
+sealed interface Value {
+    Kind kind();
+
+    /** The same, once a statement has run. */
+    Value after(Term statement);
+
+    record Whole(Type type, Term number) implements Value {
+        static Whole unsigned(Term number) {
+            return new Whole(CTypes.UNTYPED, number);
+        }
+
+        static Whole signed(Term number) {
+            return new Whole(CTypes.LONG, number);
+        }
+
+        Operand operand() {
+            return Operand.of(type, number);
+        }
+
+        /** Its sign is kept even if it is narrow, which C's promotion would not do. A truth is signed. */
+        Whole widened() {
+            return type instanceof Type.Pointer ? this : type.signed() || type.equals(CTypes.BOOL) ? signed(number) : unsigned(number);
+        }
+
+        @Override
+        public Kind kind() {
+            return new Kind.Whole(type);
+        }
+
+        @Override
+        public Whole after(Term statement) {
+            return new Whole(type, Steps.inTurn(statement, number));
+        }
+    }
+
+    /** No more than {@code limit} of its characters count. */
+    record Text(Characters characters, int limit) implements Value {
+        static Text of(String bytes) {
+            return new Text(new Characters.Literal(bytes), bytes.length());
+        }
+
+        /** Of text from outside the script. */
+        static Text encoding(String text) {
+            return of(new String(text.getBytes(UTF_8), ISO_8859_1));
+        }
+
+        /** As they are compared. */
+        Characters limited() {
+            return characters instanceof Characters.InMemory(Term address, Term length, Characters.Form form)
+                    ? new Characters.InMemory(address, least(length, limit), form)
+                    : characters;
+        }
+
+        static Term least(Term length, int limit) {
+            return Term.choice(length.apply(Operator.LESS, limit), length, Term.of(limit));
+        }
+
+        @Override
+        public Kind kind() {
+            return new Kind.Text(limit, characters instanceof Characters.InMemory text && text.form() == Characters.Form.BUFFER);
+        }
+
+        /** Only a text in memory can depend on a statement. */
+        @Override
+        public Text after(Term statement) {
+            return characters instanceof Characters.InMemory(Term address, Term length, Characters.Form form)
+                    ? new Text(new Characters.InMemory(Steps.inTurn(statement, address), length, form), limit)
+                    : this;
+        }
+    }
+
+    /** Its parts are those of its kind. They can be computed once {@code before} has run. */
+    record Compound(@Override Kind kind, Term before, List<Value> parts) implements Value {
+        static Compound of(Kind kind, Term... words) {
+            return new Compound(kind, Steps.NOTHING, Stream.of(words).<Value>map(Whole::unsigned).toList());
+        }
+
+        @Override
+        public Compound after(Term statement) {
+            return new Compound(kind, Steps.inTurn(statement, before), parts);
+        }
+    }
+}

@@ -1,0 +1,71 @@
+package dev.dowse.script.compile;
+
+import java.util.ArrayList;
+import dev.dowse.expr.ExpressionException;
+import java.util.HashMap;
+import java.util.HashSet;
+import dev.dowse.script.model.Kind;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Supplier;
+import dev.dowse.expr.Syntax;
+import dev.dowse.expr.Term;
+import static java.util.Objects.requireNonNull;
+
+/** A firing's {@code $variables}. Each keeps its kind, and is zero or empty until it is assigned to. */
+final class Variables {
+    private final Map<String, Kind> kinds;
+    private final Findings findings;
+    private final Map<String, Integer> places = new HashMap<>();
+    private final Set<String> assigned = new HashSet<>();
+    private final List<Term> clearing = new ArrayList<>();
+    private int branches;
+
+    /** Those that an earlier pass has found get their room now, since they outlast a statement. */
+    Variables(Map<String, Kind> kinds, Findings findings, Layout layout) {
+        this.kinds = kinds;
+        this.findings = findings;
+        kinds.forEach((name, kind) -> places.put(name, layout.reserve(0, kind.size())));
+    }
+
+    /** A pass in which one has no room yet is followed by another. */
+    private int placeOf(Syntax.Variable variable) {
+        return places.getOrDefault(variable.name(), Layout.RECORD);
+    }
+
+    Value read(Syntax.Variable variable) {
+        if (!assigned.contains(variable.name())) {
+            throw new ExpressionException(variable.at(), variable.name() + " has no value yet; assign to it first, in this clause");
+        }
+        return Layout.load(requireNonNull(kinds.get(variable.name())), placeOf(variable));
+    }
+
+    Term assign(Syntax.Variable variable, Value value) {
+        Kind known = kinds.getOrDefault(variable.name(), value.kind());
+        Kind kind = known.with(value.kind())
+                .orElseThrow(() -> new ExpressionException(
+                        variable.at(),
+                        variable.name() + " holds " + known.description() + ", and not " + value.kind().description() + "; use another variable"));
+        findings.note(kinds, variable.name(), kind);
+        if (assigned.add(variable.name()) && branches > 0) {
+            clearing.add(Layout.clear(kind, placeOf(variable)));
+        }
+        return Layout.store(value, kind, placeOf(variable));
+    }
+
+    /** Compiles statements that may not run. */
+    Term inBranch(Supplier<Term> statements) {
+        branches++;
+        try {
+            return statements.get();
+        } finally {
+            branches--;
+        }
+    }
+
+    /** What has to run first, since the memory is left over from other hits. */
+    Term clearing() {
+        return Steps.inTurn(clearing);
+    }
+}

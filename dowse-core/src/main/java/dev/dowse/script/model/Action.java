@@ -1,0 +1,26 @@
+package dev.dowse.script.model;
+
+import java.util.List;
+
+/** What a record asks of the tracer, and so what it holds. */
+public sealed interface Action {
+    /** With {@code namesFile}, the text is the path of a file to show. */
+    record Printf(Template template, List<Kind> values, boolean namesFile) implements Action {}
+
+    record Print(Kind value) implements Action {}
+
+    record Time(Timeform form) implements Action {}
+
+    /** It holds as many strings as there were. */
+    record Join(String separator, Kind.Text each) implements Action {}
+
+    /** This and the next two hold the map's generation. {@code top} is 0 for all entries. */
+    record PrintMap(ScriptMap map, long top, long divisor) implements Action {}
+
+    record Clear(ScriptMap map) implements Action {}
+
+    record Zero(ScriptMap map) implements Action {}
+
+    /** A key, then a number to aggregate. The kernel side cannot tell which entry a stack that it has copied belongs to. */
+    record Update(ScriptMap map) implements Action {}
+}

@@ -1,0 +1,82 @@
+package dev.dowse.script.model;
+
+import java.util.Locale;
+
+/** What a map does with the values that are assigned to it. */
+public sealed interface Aggregation {
+    String description();
+
+    /** It keeps the latest. */
+    record None() implements Aggregation {
+        @Override
+        public String description() {
+            return "plain values";
+        }
+    }
+
+    enum Simple implements Aggregation {
+        COUNT,
+        SUM,
+        MIN,
+        MAX,
+        AVG,
+        STATS;
+
+        @Override
+        public String description() {
+            return name().toLowerCase(Locale.ROOT) + "()";
+        }
+
+        /** The kernel side only raises unsigned numbers, from zero. A value is XORed with this to order it so. */
+        public long bias(boolean signed) {
+            return (this == MIN ? -1 : 0) ^ (signed ? Long.MIN_VALUE : 0);
+        }
+
+        public boolean isExtreme() {
+            return this == MIN || this == MAX;
+        }
+    }
+
+    /** Its keys end with a bucket, of which the first is for all that is too low. */
+    sealed interface Histogram extends Aggregation {
+        /** The least value in a bucket after the first. */
+        long start(int bucket);
+
+        /** The last bucket has no end. */
+        int last();
+    }
+
+    record Logarithmic() implements Histogram {
+        @Override
+        public String description() {
+            return "hist()";
+        }
+
+        @Override
+        public long start(int bucket) {
+            return bucket == 1 ? 0 : 1L << (bucket - 2);
+        }
+
+        @Override
+        public int last() {
+            return Long.SIZE;
+        }
+    }
+
+    record Linear(long min, long max, long step) implements Histogram {
+        @Override
+        public String description() {
+            return "lhist() from " + min + " to " + max + " by " + step;
+        }
+
+        @Override
+        public long start(int bucket) {
+            return min + (bucket - 1) * step;
+        }
+
+        @Override
+        public int last() {
+            return (int) ((max - min) / step) + 1;
+        }
+    }
+}

@@ -1,0 +1,174 @@
+package dev.dowse.script.model;
+
+import dev.dowse.expr.CTypes;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.List;
+import java.util.Optional;
+import dev.dowse.expr.Type;
+
+/** What a script's value is, and so how it is laid out in memory: in whole words, with its parts one after another. */
+public sealed interface Kind {
+    Kind WORD = new Whole(CTypes.UNTYPED);
+
+    /** For messages, as in "a string". */
+    String description();
+
+    default List<Kind> parts() {
+        return List.of();
+    }
+
+    default int size() {
+        return sizeOf(parts());
+    }
+
+    static int sizeOf(List<Kind> kinds) {
+        return kinds.stream().mapToInt(Kind::size).sum();
+    }
+
+    default boolean hasStack() {
+        return this instanceof Frames || parts().stream().anyMatch(Kind::hasStack);
+    }
+
+    /** One that holds the values of both; empty if there is none. A number keeps this one's sign. */
+    default Optional<Kind> with(Kind other) {
+        return equals(other) ? Optional.of(this) : Optional.empty();
+    }
+
+    static Optional<List<Kind>> together(List<Kind> first, List<Kind> second) {
+        List<Kind> both = IntStream.range(0, Math.min(first.size(), second.size()))
+                .mapToObj(i -> first.get(i).with(second.get(i)))
+                .flatMap(Optional::stream)
+                .toList();
+        return Optional.of(both).filter(_ -> both.size() == first.size() && both.size() == second.size());
+    }
+
+    record Whole(Type type) implements Kind {
+        @Override
+        public String description() {
+            return "a number";
+        }
+
+        @Override
+        public int size() {
+            return Long.BYTES;
+        }
+
+        @Override
+        public Optional<Kind> with(Kind other) {
+            return other instanceof Whole(Type its)
+                    ? Optional.of(its.size() > type.size() ? new Whole(type.signed() ? CTypes.LONG : CTypes.UNTYPED) : this)
+                    : Optional.empty();
+        }
+    }
+
+    /** Up to {@code limit} bytes, and then NULs. Only bytes that are {@code counted} can be NULs themselves. */
+    record Text(int limit, boolean isCounted) implements Kind {
+        @Override
+        public String description() {
+            return "a string";
+        }
+
+        @Override
+        public int size() {
+            return (limit / Long.BYTES + 1) * Long.BYTES;
+        }
+
+        @Override
+        public Optional<Kind> with(Kind other) {
+            return other instanceof Text text ? Optional.of(text.limit > limit ? text : this) : Optional.empty();
+        }
+    }
+
+    record Tuple(@Override List<Kind> parts) implements Kind {
+        @Override
+        public String description() {
+            return parts.stream().map(Kind::description).collect(Collectors.joining(", ", "a tuple of (", ")"));
+        }
+
+        @Override
+        public Optional<Kind> with(Kind other) {
+            return other instanceof Tuple ? together(parts, other.parts()).map(Tuple::new) : Optional.empty();
+        }
+    }
+
+    /** A length, then the bytes. */
+    record Buffer(int limit) implements Kind {
+        @Override
+        public String description() {
+            return "a buffer";
+        }
+
+        @Override
+        public List<Kind> parts() {
+            return List.of(WORD, new Text(limit, true));
+        }
+
+        @Override
+        public Optional<Kind> with(Kind other) {
+            return other instanceof Buffer(int its) ? Optional.of(new Buffer(Math.max(limit, its))) : Optional.empty();
+        }
+    }
+
+    /** The id of a stack, and how to show it. */
+    record Frames(boolean isInUserCode, int limit, Style style) implements Kind {
+        public enum Style {
+            BPFTRACE,
+            PERF,
+            RAW
+        }
+
+        @Override
+        public String description() {
+            return (isInUserCode ? "a ustack" : "a kstack") + (limit == Integer.MAX_VALUE ? "" : " of " + limit + " frames")
+                    + (style == Style.BPFTRACE ? "" : " in another style");
+        }
+
+        @Override
+        public List<Kind> parts() {
+            return List.of(WORD);
+        }
+    }
+
+    /** An address; in user code, then its id. */
+    record Symbol(boolean isInUserCode) implements Kind {
+        @Override
+        public String description() {
+            return isInUserCode ? "a usym" : "a ksym";
+        }
+
+        @Override
+        public List<Kind> parts() {
+            return isInUserCode ? List.of(WORD, WORD) : List.of(WORD);
+        }
+    }
+
+    /** A time on the clock of {@code nsecs}. */
+    record Moment(Timeform form) implements Kind {
+        @Override
+        public String description() {
+            return "a time as \"" + form.pattern() + "\"";
+        }
+
+        @Override
+        public List<Kind> parts() {
+            return List.of(WORD);
+        }
+    }
+
+    /** A family, then 16 bytes. */
+    record IpAddress() implements Kind {
+        public static final int IPV4 = 2;
+        public static final int IPV6 = 10;
+
+        @Override
+        public String description() {
+            return "an IP address";
+        }
+
+        @Override
+        public List<Kind> parts() {
+            return List.of(WORD, WORD, WORD);
+        }
+    }
+}

@@ -1,0 +1,96 @@
+package dev.dowse.script.run;
+
+import java.util.ArrayList;
+import java.nio.ByteBuffer;
+import dev.dowse.wire.Chunks;
+import dev.dowse.stream.EventSink;
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import java.time.Instant;
+import dev.dowse.wire.IpAddresses;
+import dev.dowse.script.model.Kind;
+import java.util.List;
+import dev.dowse.script.model.Timeform;
+import dev.dowse.expr.Type;
+import java.time.ZoneId;
+
+/** Reads values by their kinds. */
+final class Data {
+    /** How far the frames of a stack are indented. */
+    static final int IN_KEY = 4;
+
+    static final int IN_VALUE = 8;
+
+    final CodeNames names = new CodeNames();
+
+    private EventSink.Start start = new EventSink.Start(0, Instant.EPOCH, 0);
+
+    void startedAt(EventSink.Start time) {
+        start = time;
+    }
+
+    String time(Timeform form, long nanos) {
+        return form.show(start.wallTime().plusNanos(nanos - start.timeNanos()).atZone(ZoneId.systemDefault()));
+    }
+
+    List<Datum> read(List<Kind> kinds, ByteBuffer data, int from, int indent) {
+        List<Datum> values = new ArrayList<>(kinds.size());
+        int at = from;
+        for (Kind kind : kinds) {
+            values.add(read(kind, data, at, indent));
+            at += kind.size();
+        }
+        return values;
+    }
+
+    Datum read(Kind kind, ByteBuffer data, int at, int indent) {
+        long word = data.getLong(at);
+        int rest = at + Long.BYTES;
+        return switch (kind) {
+            case Kind.Whole(Type type) -> new Datum.Whole(word, type.signed(), type instanceof Type.Pointer);
+            case Kind.Text text -> new Datum.Text(bytes(data, at, lengthAt(data, at, text.limit())), 0);
+            case Kind.Buffer(int limit) -> new Datum.Bytes(bytes(data, rest, Math.clamp(word, 0, limit)));
+            case Kind.Tuple(List<Kind> parts) -> new Datum.Tuple(read(parts, data, at, indent));
+            case Kind.Frames frames -> new Datum.Text(names.stack(word, frames, indent), 0);
+            case Kind.Symbol(boolean isInUserCode) ->
+                isInUserCode
+                        ? new Datum.Text(names.function(data.getLong(rest), word), data.getLong(rest))
+                        : new Datum.Text(names.kernelFunction(word), word);
+            case Kind.Moment(Timeform form) -> new Datum.Text(time(form, word), word);
+            case Kind.IpAddress _ -> new Datum.Text(address(word, data, rest), word);
+        };
+    }
+
+    private static String address(long family, ByteBuffer data, int at) {
+        StringBuilder text = new StringBuilder();
+        return family == Kind.IpAddress.IPV4
+                ? IpAddresses.appendV4(data, at, text).toString()
+                : family == Kind.IpAddress.IPV6 ? IpAddresses.appendV6(data, at, text).toString() : "";
+    }
+
+    private static int lengthAt(ByteBuffer data, int at, int limit) {
+        int length = 0;
+        while (length < limit && data.get(at + length) != 0) {
+            length++;
+        }
+        return length;
+    }
+
+    private static String bytes(ByteBuffer data, int at, int length) {
+        byte[] bytes = new byte[length];
+        data.get(at, bytes);
+        return new String(bytes, ISO_8859_1);
+    }
+
+    /** False if one of them has an id whose record is still on its way. */
+    boolean canRead(List<Kind> kinds, ByteBuffer data, int from) {
+        int at = from;
+        for (Kind kind : kinds) {
+            boolean hasId = kind instanceof Kind.Frames || kind.equals(new Kind.Symbol(true));
+            if (hasId ? !names.knows(data.getLong(at + kind.size() - Long.BYTES)) : !canRead(kind.parts(), data, at)) {
+                return false;
+            }
+            at += kind.size();
+        }
+        return true;
+    }
+}

@@ -1,0 +1,26 @@
+package dev.dowse.script.run;
+
+import java.util.stream.IntStream;
+import java.util.List;
+import dev.dowse.script.model.ScriptMap;
+
+/** One of bpftrace's formats. It gives text in which each character is one byte. */
+interface Printer {
+    String attached(int probes);
+
+    /** {@code function} is the one that has made it. */
+    String text(String function, String text);
+
+    String joined(String text);
+
+    String value(Datum value);
+
+    String map(ScriptMap map, List<Row> rows, long divisor);
+
+    String lost(long events);
+
+    /** From a histogram's lowest bucket with a count to its highest. */
+    static IntStream bucketsOf(Row row) {
+        return row.buckets.isEmpty() ? IntStream.empty() : IntStream.rangeClosed(row.buckets.firstKey(), row.buckets.lastKey());
+    }
+}

@@ -1,0 +1,172 @@
+package dev.dowse.script.run;
+
+import java.io.FileInputStream;
+import java.util.function.LongFunction;
+
+import dev.dowse.script.model.Action;
+import dev.dowse.script.model.Aggregation;
+import java.io.BufferedOutputStream;
+import java.nio.ByteBuffer;
+import java.util.Collections;
+import java.util.stream.Collectors;
+import java.util.Comparator;
+import java.util.function.Consumer;
+import dev.dowse.event.Event;
+import dev.dowse.stream.EventSink;
+import java.util.HashSet;
+import java.io.IOException;
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import java.io.InputStream;
+import dev.dowse.script.model.Kind;
+import java.util.List;
+import dev.dowse.script.model.Listing;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.io.OutputStream;
+import dev.dowse.script.model.ScriptMap;
+import dev.dowse.decode.ScriptRecords;
+import dev.dowse.capture.ScriptState;
+import java.util.Set;
+import dev.dowse.stream.SpanView;
+import dev.dowse.event.Stack;
+import dev.dowse.script.model.Template;
+import dev.dowse.script.model.Timeform;
+import dev.dowse.event.Totals;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+/** Carries out a script's records, and prints its maps at the end. Of the trace's other events it takes only losses and notices. */
+public final class ScriptOutput implements ScriptRecords, EventSink {
+    private static final int MOST_OF_FILE = 10_240;
+
+    private final Listing listing;
+    private final ScriptState state;
+    private final Printer printer;
+    private final boolean isQuiet;
+    private final OutputStream out;
+    private final Consumer<String> notices;
+    private final Data data = new Data();
+    private final MapContents maps;
+    private final Set<String> said = new HashSet<>();
+
+    public ScriptOutput(Listing listing, ScriptState state, boolean isJson, boolean isQuiet, OutputStream out, Consumer<String> notices) {
+        this.listing = listing;
+        this.state = state;
+        this.printer = isJson ? new JsonPrinter() : new TextPrinter();
+        this.isQuiet = isQuiet;
+        this.out = new BufferedOutputStream(out, 1 << 16);
+        this.notices = notices;
+        this.maps = new MapContents(state, data);
+    }
+
+    private void write(String bytes) throws IOException {
+        out.write(bytes.getBytes(ISO_8859_1));
+    }
+
+    private void say(String message) throws IOException {
+        if (said.add(message)) {
+            out.flush();
+            notices.accept(message);
+        }
+    }
+
+    @Override
+    public void start(Start start) throws IOException {
+        data.startedAt(start);
+        write(isQuiet ? "" : printer.attached(listing.probes()));
+    }
+
+    @Override
+    public void action(int id, long timeNanos, ByteBuffer record, int at, int length) throws IOException {
+        switch (listing.actions().get(id)) {
+            case Action.Printf(Template template, List<Kind> kinds, boolean namesFile) -> {
+                String text = filled(template, data.read(kinds, record, at, Data.IN_VALUE));
+                write(namesFile ? file(text) : printer.text("printf", text));
+            }
+            case Action.Print(Kind kind) -> write(printer.value(data.read(kind, record, at, Data.IN_VALUE)));
+            case Action.Time(Timeform form) -> write(printer.text("time", data.time(form, timeNanos)));
+            case Action.Join(String separator, Kind.Text each) ->
+                write(printer.joined(data.read(Collections.<Kind>nCopies(length / each.size(), each), record, at, 0).stream()
+                        .map(Datum::text)
+                        .collect(Collectors.joining(separator))));
+            case Action.PrintMap(ScriptMap map, long top, long divisor) -> {
+                List<Row> rows = maps.rows(map, record.getLong(at), false);
+                boolean showsAll = top == 0 || top >= rows.size() || map.aggregation() == Aggregation.Simple.STATS;
+                write(printer.map(map, showsAll ? rows : rows.subList(rows.size() - (int) top, rows.size()), divisor));
+            }
+            case Action.Clear(ScriptMap map) -> maps.clear(map, record.getLong(at));
+            case Action.Zero(ScriptMap map) -> maps.zero(map, record.getLong(at));
+            case Action.Update(ScriptMap map) -> maps.update(map, record, at);
+        }
+    }
+
+    private static String filled(Template template, List<Datum> values) {
+        StringBuilder text = new StringBuilder(template.texts().getFirst());
+        for (int i = 0; i < values.size(); i++) {
+            Template.Conversion conversion = template.conversions().get(i);
+            String shown =
+                    switch (values.get(i)) {
+                        case Datum.Whole whole -> conversion.show(whole.value());
+                        case Datum.Bytes bytes -> conversion.show(bytes.as(conversion.letter()));
+                        case Datum other -> conversion.show(other.text());
+                    };
+            text.append(shown).append(template.texts().get(i + 1));
+        }
+        return text.toString();
+    }
+
+    private String file(String bytes) throws IOException {
+        String path = new String(bytes.getBytes(ISO_8859_1), UTF_8);
+        try (InputStream in = new FileInputStream(path)) {
+            return printer.text("cat", new String(in.readNBytes(MOST_OF_FILE), ISO_8859_1));
+        } catch (IOException e) {
+            out.flush();
+            notices.accept("cat() cannot read " + e.getMessage());
+            return "";
+        }
+    }
+
+    @Override
+    public void stack(long id, Stack stack) {
+        data.names.add(id, stack);
+    }
+
+    @Override
+    public void symbol(long id, Optional<String> function) {
+        data.names.add(id, function);
+    }
+
+    @Override
+    public void nameKernelBy(LongFunction<Optional<String>> names) {
+        data.names.nameKernelBy(names);
+    }
+
+    @Override
+    public void span(SpanView span) {
+        throw new IllegalStateException("a script's probes send no spans");
+    }
+
+    @Override
+    public void event(Event event) throws IOException {
+        if (event instanceof Event.Notice(String message)) {
+            say(message);
+        } else if (event instanceof Event.Lost(String reason, OptionalLong count)) {
+            write(count.isPresent() ? printer.lost(count.getAsLong()) : "");
+            say((count.isPresent() ? "events were lost: " : "events may have been missed: ") + reason);
+        }
+    }
+
+    @Override
+    public void flush() throws IOException {
+        out.flush();
+    }
+
+    @Override
+    public void end(Totals totals) throws IOException {
+        write("\n\n");
+        for (ScriptMap map : listing.maps().stream().sorted(Comparator.comparing(ScriptMap::name)).toList()) {
+            write(printer.map(map, maps.rows(map, state.generation(map.index()), true), 1));
+        }
+        out.flush();
+        Mishaps.of(state, listing).forEach(notices);
+    }
+}

@@ -1,0 +1,94 @@
+package dev.dowse.script.run;
+
+import dev.dowse.script.model.Aggregation;
+import java.util.stream.Collectors;
+import java.util.List;
+import java.util.Locale;
+import dev.dowse.script.model.ScriptMap;
+
+/** bpftrace's text. */
+final class TextPrinter implements Printer {
+    private static final int BAR = 52;
+    private static final int UNIT_BITS = 10;
+    private static final int UNIT = 1 << UNIT_BITS;
+
+    @Override
+    public String attached(int probes) {
+        return "Attaching " + probes + (probes == 1 ? " probe" : " probes") + "...\n";
+    }
+
+    @Override
+    public String text(String function, String text) {
+        return text;
+    }
+
+    @Override
+    public String joined(String text) {
+        return text + "\n";
+    }
+
+    @Override
+    public String value(Datum value) {
+        return value.text() + "\n";
+    }
+
+    @Override
+    public String lost(long events) {
+        return "Lost " + events + " events\n";
+    }
+
+    @Override
+    public String map(ScriptMap map, List<Row> rows, long divisor) {
+        StringBuilder text = new StringBuilder();
+        for (Row row : rows) {
+            text.append(map.name())
+                    .append(row.key.isEmpty() ? "" : row.key.stream().map(Datum::asKey).collect(Collectors.joining(", ", "[", "]")))
+                    .append(": ")
+                    .append(valueOf(map, row, divisor))
+                    .append('\n');
+        }
+        boolean isAverage = map.aggregation() == Aggregation.Simple.AVG || map.aggregation() == Aggregation.Simple.STATS;
+        boolean endsBlank = isAverage || (rows.isEmpty() && !(map.aggregation() instanceof Aggregation.Histogram));
+        return text.append(endsBlank ? "\n" : "").toString();
+    }
+
+    private static String valueOf(ScriptMap map, Row row, long divisor) {
+        if (map.aggregation() instanceof Aggregation.Histogram histogram) {
+            return bars(histogram, row, histogram instanceof Aggregation.Linear ? 1 : divisor);
+        }
+        return map.aggregation() == Aggregation.Simple.STATS
+                ? "count " + row.count() + ", average " + row.rank() + ", total " + row.total()
+                : row.value(divisor).text();
+    }
+
+    private static String bars(Aggregation.Histogram histogram, Row row, long divisor) {
+        long most = row.buckets.values().stream().max(Long::compare).orElse(1L);
+        return Printer.bucketsOf(row)
+                .mapToObj(bucket -> {
+                    long count = row.buckets.getOrDefault(bucket, 0L);
+                    return String.format(
+                            Locale.ROOT, "%-16s%8d |%-" + BAR + "s|\n", range(histogram, bucket), count / divisor, "@".repeat((int) (count * BAR / most)));
+                })
+                .collect(Collectors.joining("", "\n", ""));
+    }
+
+    private static String range(Aggregation.Histogram histogram, int bucket) {
+        if (bucket == 0) {
+            return "(..., " + bound(histogram, 1) + ")";
+        }
+        if (histogram instanceof Aggregation.Logarithmic && bucket <= 2) {
+            return "[" + histogram.start(bucket) + "]";
+        }
+        return "[" + bound(histogram, bucket) + ", " + (bucket == histogram.last() ? "..." : bound(histogram, bucket + 1)) + ")";
+    }
+
+    private static String bound(Aggregation.Histogram histogram, int bucket) {
+        String units = histogram instanceof Aggregation.Linear ? "KM" : "KMGTPE";
+        long value = histogram.start(bucket);
+        int unit = 0;
+        for (; value != 0 && value % UNIT == 0 && unit < units.length(); unit++) {
+            value >>= UNIT_BITS;
+        }
+        return value + (unit == 0 ? "" : units.substring(unit - 1, unit));
+    }
+}

@@ -1,0 +1,7 @@
+/**
+ * Does what a running script asks of the tracer, and lays out its output as bpftrace does. It uses {@code capture} and {@code decode}.
+ */
+@NullMarked
+package dev.dowse.script.run;
+
+import org.jspecify.annotations.NullMarked;
