@@ -12,7 +12,11 @@ public sealed class TraceException extends RuntimeException {
     private final int errno;
 
     private TraceException(RuntimeException cause, int errno) {
-        super(cause.getMessage(), cause);
+        this(String.valueOf(cause.getMessage()), cause, errno);
+    }
+
+    private TraceException(String message, RuntimeException cause, int errno) {
+        super(message, cause);
         this.errno = errno;
     }
 
@@ -35,8 +39,26 @@ public sealed class TraceException extends RuntimeException {
         }
     }
 
+    /** This process lacks a privilege. {@link Host#check} says which. */
+    public static final class NotPermitted extends TraceException {
+        private static final long serialVersionUID = 1;
+
+        private NotPermitted(SystemException cause) {
+            super(withAdvice(String.valueOf(cause.getMessage())), cause, cause.errno());
+        }
+
+        private static String withAdvice(String message) {
+            boolean isBare = message.startsWith("cannot ") && !message.contains(";");
+            return isBare && Capability.missing().contains(Capability.SYS_ADMIN)
+                    ? message + "; this kernel may want CAP_SYS_ADMIN for that, so run it with sudo"
+                    : message;
+        }
+    }
+
     static TraceException of(SystemException cause) {
-        return new TraceException(cause, cause.errno());
+        return cause.errno() == Errno.EPERM || cause.errno() == Errno.EACCES
+                ? new NotPermitted(cause)
+                : new TraceException(cause, cause.errno());
     }
 
     /** Keeps the internal exceptions inside the module. */
