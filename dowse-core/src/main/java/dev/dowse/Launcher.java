@@ -69,7 +69,7 @@ public final class Launcher {
 
     /**
      * A command that is not among the launcher's arguments. It waits in a shell, as one of {@link Command#of} does, but
-     * has the launcher's own environment and no blocked signals.
+     * has the launcher's own environment and descriptors, and no blocked signals.
      */
     public Command commandOf(List<String> argv) {
         return TraceException.guard(() -> {

@@ -83,12 +83,24 @@ public final class HeldCommand implements AutoCloseable {
         return ofShell(argv, Optional.empty());
     }
 
-    /** The same, with the environment that another process began with. */
+    /** The same, with the environment that another process began with, and only the descriptors that it has too. */
     public static HeldCommand ofShellLike(Task model, List<String> argv) {
-        try {
-            return ofShell(argv, Optional.of(Files.readAllBytes(Path.of("/proc/" + model.id() + "/environ"))));
+        Path its = Path.of("/proc/" + model.id());
+        try (Stream<Path> descriptors = Files.list(Path.of("/proc/self/fd"))) {
+            descriptors
+                    .filter(own -> !opened(own).equals(opened(its.resolve("fd").resolve(own.getFileName()))))
+                    .forEach(own -> Descriptor.closeOnExec(Integer.parseInt(own.getFileName().toString())));
+            return ofShell(argv, Optional.of(Files.readAllBytes(its.resolve("environ"))));
         } catch (IOException e) {
             throw new SystemException("cannot read the environment for " + argv.getFirst() + "; mount /proc", e);
+        }
+    }
+
+    private static Optional<Path> opened(Path descriptor) {
+        try {
+            return Optional.of(Files.readSymbolicLink(descriptor));
+        } catch (IOException e) {
+            return Optional.empty();
         }
     }
 
