@@ -23,7 +23,7 @@ struct order {
     long prices[3];
     const char *note;
     struct customer *customer;
-    struct {
+    struct place {
         int x, y;
     } place;
 };

@@ -47,7 +47,7 @@ public final class Main {
                 .addSubcommand(new ProfileCommand(launcher, interruptions))
                 .addSubcommand(new RecordCommand(launcher, interruptions))
                 .addSubcommand(new ReportCommand())
-.addSubcommand(new ScriptCommand(launcher, interruptions))
+.addSubcommand(ScriptCommand.of(launcher, interruptions))
                 .addSubcommand(SessionCommand.of(launcher, interruptions, List.of(args)))
                 .addSubcommand(new ListCommand())
                 .addSubcommand(new DoctorCommand())

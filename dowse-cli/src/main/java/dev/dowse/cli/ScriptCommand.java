@@ -32,7 +32,6 @@ import picocli.CommandLine.Model.OptionSpec;
         description = "Run a program in bpftrace's language.",
         customSynopsis = "dowse script [TARGET] [OPTION]... (-e PROGRAM | FILE) [PARAMETER]...",
         sortOptions = false,
-        modelTransformer = ScriptCommand.ShortFormat.class,
         footer = {
             "",
             "With a target or -c, every probe is scoped to it. Without, a script watches the whole machine.",
@@ -96,25 +95,23 @@ final class ScriptCommand implements Callable<Integer> {
     private final Launcher launcher;
     private final Interruptions interruptions;
 
-    /** Here {@code -f} is bpftrace's, and so not short for {@code --follow}. */
-    static final class ShortFormat implements CommandLine.IModelTransformer {
-        @Override
-        public CommandSpec transform(CommandSpec spec) {
-            rename(spec, "--follow", "--follow", "--follow-forks");
-            rename(spec, "--format", "-f", "--format");
-            return spec;
-        }
-
-        private static void rename(CommandSpec spec, String name, String... names) {
-            OptionSpec option = spec.findOption(name);
-            spec.remove(option);
-            spec.addOption(option.toBuilder().names(names).build());
-        }
-    }
-
-    ScriptCommand(Launcher launcher, Interruptions interruptions) {
+    private ScriptCommand(Launcher launcher, Interruptions interruptions) {
         this.launcher = launcher;
         this.interruptions = interruptions;
+    }
+
+    /** Here {@code -f} is bpftrace's, and so not short for {@code --follow}. */
+    static CommandLine of(Launcher launcher, Interruptions interruptions) {
+        CommandLine line = new CommandLine(new ScriptCommand(launcher, interruptions));
+        rename(line.getCommandSpec(), "--follow", "--follow", "--follow-forks");
+        rename(line.getCommandSpec(), "--format", "-f", "--format");
+        return line;
+    }
+
+    private static void rename(CommandSpec spec, String name, String... names) {
+        OptionSpec option = spec.findOption(name);
+        spec.remove(option);
+        spec.addOption(option.toBuilder().names(names).build());
     }
 
     @Override

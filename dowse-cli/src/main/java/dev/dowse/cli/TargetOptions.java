@@ -95,7 +95,7 @@ final class TargetOptions {
                     + describe(targets.get(1)) + "; give one");
         }
         if (follow && noInherit) {
-            throw new RequestException("-f follows children and --no-inherit does not; give one of them");
+            throw new RequestException("--follow follows children and --no-inherit does not; give one of them");
         }
         targets.forEach(request::target);
         if (follow || noInherit) {

@@ -49,6 +49,12 @@ final class JsonPrinter implements Printer {
         return line("value", json(value));
     }
 
+    /** Without bpftrace's blank lines, which are not JSON. */
+    @Override
+    public String ended() {
+        return "";
+    }
+
     @Override
     public String lost(long events) {
         return line("lost_events", "{\"events\": " + events + "}");

@@ -19,6 +19,9 @@ interface Printer {
 
     String lost(long events);
 
+    /** What comes before the maps at the end. */
+    String ended();
+
     /** From a histogram's lowest bucket with a count to its highest. */
     static IntStream bucketsOf(Row row) {
         return row.buckets.isEmpty() ? IntStream.empty() : IntStream.rangeClosed(row.buckets.firstKey(), row.buckets.lastKey());

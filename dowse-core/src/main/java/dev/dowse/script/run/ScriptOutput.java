@@ -162,7 +162,7 @@ public final class ScriptOutput implements ScriptRecords, EventSink {
 
     @Override
     public void end(Totals totals) throws IOException {
-        write("\n\n");
+        write(printer.ended());
         for (ScriptMap map : listing.maps().stream().sorted(Comparator.comparing(ScriptMap::name)).toList()) {
             write(printer.map(map, maps.rows(map, state.generation(map.index()), true), 1));
         }

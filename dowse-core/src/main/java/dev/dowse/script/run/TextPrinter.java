@@ -33,6 +33,11 @@ final class TextPrinter implements Printer {
     }
 
     @Override
+    public String ended() {
+        return "\n\n";
+    }
+
+    @Override
     public String lost(long events) {
         return "Lost " + events + " events\n";
     }
@@ -48,7 +53,7 @@ final class TextPrinter implements Printer {
                     .append('\n');
         }
         boolean isAverage = map.aggregation() == Aggregation.Simple.AVG || map.aggregation() == Aggregation.Simple.STATS;
-        boolean endsBlank = isAverage || (rows.isEmpty() && !(map.aggregation() instanceof Aggregation.Histogram));
+        boolean endsBlank = isAverage || rows.isEmpty();
         return text.append(endsBlank ? "\n" : "").toString();
     }
 
