@@ -233,6 +233,9 @@ public final class Parser {
         if (!take("(")) {
             return new Syntax.Name(token.at(), token.text());
         }
+        if (isScript && token.text().matches("sizeof|offsetof")) {
+            throw new ExpressionException(token.at(), token.text() + "() is not supported; write the number");
+        }
         List<Syntax> arguments = isScript && peek().is(")") ? List.of() : list();
         expect(")");
         return new Syntax.Call(token.at(), token.text(), arguments);

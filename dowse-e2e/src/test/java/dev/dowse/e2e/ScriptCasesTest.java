@@ -51,7 +51,7 @@ class ScriptCasesTest extends EndToEnd {
     @MethodSource("all")
     void asStored(ScriptCase test) throws Exception {
         String fixture = fixture("scripted");
-        Script script = Script.parse("case", test.program().replace("./scripted", fixture), test.parameters());
+        Script script = Script.parse("-e", test.program().replace("./scripted", fixture), test.parameters());
         List<String> warnings = new CopyOnWriteArrayList<>();
         Request request = Request.builder().bufferSize(1 << 20).timeLimit(Job.PATIENCE).warnings(warnings::add).build();
         List<String> argv = new ArrayList<>(List.of(fixture));

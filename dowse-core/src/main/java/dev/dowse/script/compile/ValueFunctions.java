@@ -62,7 +62,7 @@ final class ValueFunctions {
         }
         return switch (name) {
             case "system", "signal", "override", "unwatch", "skboutput" -> name + "() is refused, since a script only watches; act on its output";
-            case "sizeof", "offsetof", "uaddr", "cgroupid", "cgroup_path", "macaddr", "pton", "path", "strerror", "strcontains", "len", "has_key", "nsecs" ->
+            case "uaddr", "cgroupid", "cgroup_path", "macaddr", "pton", "path", "strerror", "strcontains", "len", "has_key", "nsecs" ->
                 name + "() is not supported; the manual lists the functions";
             default ->
                 NAMES.contains(name)

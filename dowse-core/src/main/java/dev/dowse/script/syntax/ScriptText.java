@@ -11,7 +11,7 @@ public record ScriptText(String name, String text, List<String> parameters) {
     private static final int MOST_QUOTED = 160;
 
     public ScriptText {
-        text = text.startsWith("\uFEFF") ? text.substring(1) : text;
+        text = text.replaceFirst("\\A\uFEFF", "").replaceAll("\r\n?", "\n");
         parameters = List.copyOf(parameters);
     }
 
@@ -33,7 +33,7 @@ public record ScriptText(String name, String text, List<String> parameters) {
         int from = Math.max(start, Math.min(at - MOST_QUOTED / 2, end - MOST_QUOTED));
         return new RequestException(
                 name + ":" + line + ":" + (text.codePointCount(start, at) + 1) + ": " + problem,
-                text.substring(from, Math.min(end, from + MOST_QUOTED)).replaceAll("[\t\r]", " "),
+                text.substring(from, Math.min(end, from + MOST_QUOTED)).replace('\t', ' '),
                 at - from);
     }
 }

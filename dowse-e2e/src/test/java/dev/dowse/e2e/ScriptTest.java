@@ -1,0 +1,106 @@
+package dev.dowse.e2e;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.dowse.e2e.support.EndToEnd;
+import dev.dowse.e2e.support.Job;
+import dev.dowse.e2e.support.Runner;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.regex.Pattern;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+
+/** Whom {@code dowse script} watches, and what it leaves alone. */
+class ScriptTest extends EndToEnd {
+    private static final String MALLOC = "uretprobe:libc:malloc { printf(\"time=%llu pid=%d\\n\", elapsed / 1000000000, pid); }";
+
+    /** The kernel runs every return probe at a site for each process that has a return pending there. */
+    @Test
+    void onlyItsOwnProcessWhileAnotherIsProbed() throws Exception {
+        Job ours = start(fixture("scripted"), 300).ready(1);
+        Job theirs = start(fixture("scripted"), 500).ready(1);
+        Job other = start(DOWSE, "script", "-p", theirs.pid(), "--returns", "trampoline", "-e", MALLOC);
+        Job trampoline = start(DOWSE, "script", "-p", ours.pid(), "--returns", "trampoline", "-e", MALLOC);
+        Job asTyped = start(DOWSE, "script", "-p", ours.pid(), "-e", MALLOC).tracing();
+        other.tracing();
+        trampoline.tracing();
+        theirs.go().ready(2);
+        ours.go().ready(2);
+
+        sawOnly(asTyped.signal("INT"), ours, 300);
+        ours.go().succeeds();
+        theirs.go().succeeds();
+        sawOnly(trampoline, ours, 300);
+        sawOnly(other, theirs, 500);
+    }
+
+    /** The fixture's first read allocates a buffer, before or after the probes are live. */
+    private static void sawOnly(Job tracer, Job target, int allocations) {
+        assertThat(tracer.succeeds().out().strip().lines().toList())
+                .startsWith("Attaching 1 probe...")
+                .filteredOn(line -> !line.startsWith("Attaching"))
+                .allMatch(Pattern.compile("time=\\d+ pid=" + target.pid()).asMatchPredicate())
+                .hasSizeBetween(allocations, allocations + 1);
+        assertThat(tracer.err()).isEqualTo("dowse: tracing process " + target.pid() + "; Ctrl-C stops\n");
+    }
+
+    @Test
+    void tracepointsAndSamplesAreScoped() throws Exception {
+        start(fixture("loop"), -1);
+        Job target = start(fixture("loop"), -1);
+        String program = """
+                tracepoint:syscalls:sys_enter_getppid { @calls[pid] = max(1); @called = 1; }
+                profile:hz:499 { @samples[pid] = max(1); @sampled++; }
+                interval:ms:20 /@called && @sampled > 50/ { exit(); }
+                END { clear(@called); clear(@sampled); }
+                """;
+
+        assertThat(start(DOWSE, "script", "-q", "-p", target.pid(), "-e", program).succeeds().out().lines().filter(line -> !line.isEmpty()))
+                .containsExactly("@calls[" + target.pid() + "]: 1", "@samples[" + target.pid() + "]: 1");
+    }
+
+    @Test
+    void whatDoesNotFitInTheBufferIsCounted() throws Exception {
+        Job target = start(fixture("scripted"), 20_000).ready(1);
+        Job tracer = start(DOWSE, "script", "-p", target.pid(), "--buffer-size", "64K", "-e", "u:libc:malloc /arg0 == 100/ { print(arg0); @ = count(); }")
+                .tracing()
+                .signal("STOP");
+        target.go().ready(2).go().succeeds();
+        String out = tracer.signal("CONT").succeeds().out();
+
+        long lost = Pattern.compile("Lost (\\d+) events").matcher(out).results().mapToLong(match -> Long.parseLong(match.group(1))).sum();
+        assertThat(lost).isPositive().isEqualTo(20_000 - out.lines().filter("100"::equals).count());
+        assertThat(out).endsWith("@: 20000\n");
+        assertThat(tracer.err()).contains("dowse: events were lost");
+    }
+
+    /** One run in each guest, with every kind of probe, so that each program meets that kernel's verifier. */
+    @Test
+    @Tag(Runner.MACHINE_WIDE)
+    @Tag(Runner.OLDEST_KERNEL)
+    void withoutATargetItWatchesTheMachine() throws Exception {
+        Files.copy(Path.of(fixture("scripted")), folder.resolve("scripted"));
+        Job tracer = start(DOWSE, "script", "-q", "-e", """
+                        BEGIN { print("begin"); }
+                        uprobe:./scripted:inner { @stacks[ustack(2)] = count(); }
+                        uretprobe:./scripted:greet { @names[str(retval)] = max(1); }
+                        usdt:./scripted:shop:order { @prices = sum(arg1); }
+                        tracepoint:syscalls:sys_enter_chdir /comm == "scripted"/ { print(str(args.filename)); }
+                        kprobe:write_null /comm == "scripted"/ { @bytes[func] = sum(arg2); @kernel[kstack(1)] = count(); }
+                        kretprobe:__x64_sys_chdir /comm == "scripted"/ { print((int32)retval); }
+                        profile:hz:19 /comm == "scripted" && @done/ { @sampled = 1; }
+                        uprobe:./scripted:done { @done = 1; }
+                        interval:ms:100 /@sampled/ { exit(); }
+                        END { print("end"); }
+                        """).tracing();
+        start("./scripted", "spin");
+
+        assertThat(tracer.succeeds().err()).isEqualTo("dowse: tracing the whole machine; Ctrl-C stops\n");
+        assertThat(tracer.out())
+                .startsWith("begin\n/no/such/folder\n-2\n/\n0\nend\n")
+                .contains("@bytes[write_null]: 10\n", "@prices: -30\n", "@stacks[\n    inner+0\n    middle+9\n]: 2\n")
+                .contains("@names[ice]: 1\n@names[ob]: 1\n@names[rol]: 1\n")
+                .containsPattern("@kernel\\[\n    write_null\\+\\d+\n]: 4\n");
+    }
+}
