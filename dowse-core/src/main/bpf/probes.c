@@ -142,6 +142,19 @@ static __always_inline void keep_innermost(struct workspace *work, struct thread
         thread->innermost = work->innermost;
 }
 
+// Another tracer's uretprobe replaces a return address between the call's entry and its exit.
+__noinline long original_return_address(__u64 slot, __u64 address)
+{
+    struct task_struct *task = current;
+    if (address != READ(task, mm, uprobes_state.xol_area, vaddr))
+        return address;
+    struct return_instance *pending = READ(task, utask, return_instances);
+    for (int depth = 0; pending && depth < MAX_URETPROBE_DEPTH; depth++, pending = READ(pending, next))
+        if (READ(pending, stack) == slot)
+            return READ(pending, orig_ret_vaddr);
+    return address;
+}
+
 static __always_inline void reach_site(struct workspace *work, struct site *site, __u64 address, struct thread *thread)
 {
     __u32 arrival = (site->probe_count || site->flags & SITE_ARRIVAL) && thread->jump_frame == work->frame
@@ -156,8 +169,11 @@ static __always_inline void reach_site(struct workspace *work, struct site *site
         bpf_map_update_elem(&arrivals, &key, work->inputs, BPF_ANY);
 
     bool begins = site->flags & SITE_CALLS && !work->repeats;
-    if (settings.traces_calls && (begins || site->role == ROLE_EXIT || site->role == ROLE_LEAVE))
+    if (settings.traces_calls && (begins || site->role == ROLE_EXIT || site->role == ROLE_LEAVE)) {
         read_user(&work->return_address, sizeof(work->return_address), address);
+        if (!settings.uses_trampoline && current->utask->depth)
+            work->return_address = original_return_address(address, work->return_address);
+    }
     if (settings.traces_calls && begins) {
         thread->has_called = true;
         // After a tail call the kernel's trampoline is already in place.

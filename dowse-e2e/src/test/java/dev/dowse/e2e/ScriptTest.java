@@ -15,7 +15,8 @@ import org.junit.jupiter.api.Test;
 class ScriptTest extends EndToEnd {
     private static final String MALLOC = "uretprobe:libc:malloc { printf(\"time=%llu pid=%d\\n\", elapsed / 1000000000, pid); }";
 
-    /** The kernel runs every return probe at a site for each process that has a return pending there. */
+    /** The kernel runs every return probe at a site for each process that has a return pending there. One of the
+     * tracers also replaces the return addresses of the process that the first watches. */
     @Test
     void onlyItsOwnProcessWhileAnotherIsProbed() throws Exception {
         Job ours = start(fixture("scripted"), 300).ready(1);
