@@ -46,6 +46,10 @@ class LayersTest {
         "plan, abi binary code dwarf event expr kernel place process request stream sys syscall",
         "capture, abi binary event expr plan process request stack stream sys syscall wire",
         "decode, abi binary capture event expr plan process profile request stack stream summary sys syscall wire",
+        "script.syntax, expr request",
+        "script.model, abi expr",
+        "script.compile, abi binary code expr kernel place plan request script.model script.syntax",
+        "script.run, abi capture decode event expr script.model stream wire",
         "replay, abi ctf event place plan profile request stream summary syscall"
     })
     void aPackageUsesOnlyThoseBelowIt(String name, String allowed) {

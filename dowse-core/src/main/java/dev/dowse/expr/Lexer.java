@@ -190,7 +190,7 @@ public final class Lexer {
     private String quoted(char quote) {
         int start = at++;
         StringBuilder bytes = new StringBuilder();
-        while (at < text.length() && text.charAt(at) != quote) {
+        while (at < text.length() && text.charAt(at) != quote && !(isScript && text.charAt(at) == '\n')) {
             int c = text.codePointAt(at);
             at += Character.charCount(c);
             if (c == '\\' && at < text.length()) {
@@ -201,7 +201,7 @@ public final class Lexer {
                 }
             }
         }
-        if (at++ >= text.length()) {
+        if (at >= text.length() || text.charAt(at++) != quote) {
             throw new ExpressionException(start, "this quote is never closed; close it");
         }
         return bytes.toString();
