@@ -137,9 +137,9 @@ class ScriptCompilerTest {
 
     @Test
     void whatIsTooLargeIsRefused() {
-        String maps = IntStream.range(0, 33).mapToObj(i -> "@m" + i + " = 1;").collect(Collectors.joining());
+        String maps = IntStream.range(0, 25).mapToObj(i -> "@m" + i + " = 1;").collect(Collectors.joining());
 
-        assertThatThrownBy(() -> compile("BEGIN {" + maps + "}")).hasMessageContaining("can have 32 maps");
+        assertThatThrownBy(() -> compile("BEGIN {" + maps + "}")).hasMessageContaining("can have 24 maps");
         assertThatThrownBy(() -> compile("BEGIN { print(" + "(".repeat(9999) + "1); }")).hasMessageContaining("too long");
         assertThatThrownBy(() -> compile("BEGIN {" + "if (1) {".repeat(9999))).hasMessageContaining("ifs deep");
         assertThatThrownBy(() -> compile("BEGIN {" + "print(pid);".repeat(9999) + "}")).hasMessageContaining("too much");

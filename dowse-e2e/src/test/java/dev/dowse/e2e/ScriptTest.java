@@ -86,7 +86,7 @@ class ScriptTest extends EndToEnd {
                         BEGIN { print("begin"); }
                         uprobe:./scripted:inner { @stacks[ustack(2)] = count(); }
                         uretprobe:./scripted:greet { @names[str(retval)] = max(1); }
-                        usdt:./scripted:shop:order { @prices = sum(arg1); }
+                        usdt:./scripted:shop:order { @prices = sum((int64)arg1); }
                         tracepoint:syscalls:sys_enter_chdir /comm == "scripted"/ { print(str(args.filename)); }
                         kprobe:write_null /comm == "scripted"/ { @bytes[func] = sum(arg2); @kernel[kstack(1)] = count(); }
                         kretprobe:__x64_sys_chdir /comm == "scripted"/ { print((int32)retval); }

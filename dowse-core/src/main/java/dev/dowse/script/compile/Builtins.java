@@ -96,11 +96,15 @@ record Builtins(Firing firing, Findings findings) {
         return Value.Whole.unsigned(Compiler.scalar(name, operand).value());
     }
 
-    /** A tracepoint's field, or a function's parameter. */
+    /** A tracepoint's field, or a function's parameter. A syscall's integer arguments are whole registers, as in bpftrace. */
     Operand field(Syntax.Name args, Syntax.Member member) {
         Names names = arguments(args);
-        return names.local(member.name())
+        Operand field = names.local(member.name())
                 .orElseThrow(() -> new ExpressionException(member.at(), "args has no '" + member.name() + "'; " + names.advice(member.name())));
+        boolean isRegister = firing.probe().startsWith("tracepoint:syscalls:sys_enter_")
+                && !member.name().equals("__syscall_nr")
+                && !(field.type() instanceof Type.Pointer);
+        return isRegister ? new Operand(CTypes.UNTYPED, field.storage()) : field;
     }
 
     Value stack(int at, Kind.Frames kind) {

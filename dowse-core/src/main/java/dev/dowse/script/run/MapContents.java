@@ -58,6 +58,10 @@ final class MapContents {
                 }
             }
         }
+        if (map.keys().isEmpty() && map.aggregation() == Aggregation.Simple.COUNT) {
+            // A plain count is shown even if nothing has been counted.
+            rows.computeIfAbsent(List.of(), none -> new Row(map, none));
+        }
         Comparator<Long> byRank = map.isSigned() ? Long::compare : Long::compareUnsigned;
         return rows.values().stream()
                 .sorted(Comparator.comparing(Row::rank, byRank).thenComparing(row -> row.key.toArray(new Datum[0]), Arrays::compare))

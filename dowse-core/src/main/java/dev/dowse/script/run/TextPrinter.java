@@ -53,8 +53,7 @@ final class TextPrinter implements Printer {
                     .append('\n');
         }
         boolean isAverage = map.aggregation() == Aggregation.Simple.AVG || map.aggregation() == Aggregation.Simple.STATS;
-        boolean endsBlank = isAverage || rows.isEmpty();
-        return text.append(endsBlank ? "\n" : "").toString();
+        return text.append(rows.isEmpty() ? "\n" : "").append(isAverage ? "\n" : "").toString();
     }
 
     private static String valueOf(ScriptMap map, Row row, long divisor) {
