@@ -1,5 +1,6 @@
 package dev.dowse.script.compile;
 
+import dev.dowse.expr.CTypes;
 import dev.dowse.abi.Abi;
 import dev.dowse.expr.Characters;
 import dev.dowse.expr.Compiler;

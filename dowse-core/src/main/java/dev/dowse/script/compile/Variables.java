@@ -1,5 +1,7 @@
 package dev.dowse.script.compile;
 
+import dev.dowse.expr.Type;
+import dev.dowse.expr.Operand;
 import java.util.ArrayList;
 import dev.dowse.expr.ExpressionException;
 import java.util.HashMap;
