@@ -1,7 +1,5 @@
 package dev.dowse.script.compile;
 
-import dev.dowse.expr.Type;
-import dev.dowse.expr.Operand;
 import java.util.ArrayList;
 import dev.dowse.expr.ExpressionException;
 import java.util.HashMap;
@@ -15,7 +13,7 @@ import dev.dowse.expr.Syntax;
 import dev.dowse.expr.Term;
 import static java.util.Objects.requireNonNull;
 
-/** A firing's {@code $variables}. Each keeps its kind, a number its first width too, and is zero or empty until it is assigned to. */
+/** A firing's {@code $variables}. Each keeps its kind, and is zero or empty until it is assigned to. */
 final class Variables {
     private final Map<String, Kind> kinds;
     private final Findings findings;
@@ -45,26 +43,15 @@ final class Variables {
 
     Term assign(Syntax.Variable variable, Value value) {
         Kind known = kinds.getOrDefault(variable.name(), value.kind());
-        if (known instanceof Kind.Whole(Type type) && value instanceof Value.Whole whole && !whole.type().name().equals(type.name())) {
-            if (assigned.contains(variable.name())) {
-                return assign(variable, new Value.Whole(type, Operand.of(type, whole.number()).value()));
-            }
-            // An earlier pass may have had to leave the first assignment out.
-            known = value.kind();
-        }
-        Kind kind = joined(variable, known, value.kind());
+        Kind kind = known.with(value.kind())
+                .orElseThrow(() -> new ExpressionException(
+                        variable.at(),
+                        variable.name() + " holds " + known.description() + ", and not " + value.kind().description() + "; use another variable"));
         findings.note(kinds, variable.name(), kind);
         if (assigned.add(variable.name()) && branches > 0) {
             clearing.add(Layout.clear(kind, placeOf(variable)));
         }
         return Layout.store(value, kind, placeOf(variable));
-    }
-
-    private static Kind joined(Syntax.Variable variable, Kind known, Kind given) {
-        return known.with(given)
-                .orElseThrow(() -> new ExpressionException(
-                        variable.at(),
-                        variable.name() + " holds " + known.description() + ", and not " + given.description() + "; use another variable"));
     }
 
     /** Compiles statements that may not run. */
