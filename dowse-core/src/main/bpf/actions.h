@@ -140,7 +140,7 @@ static __always_inline int perform_action(struct workspace *work, const struct s
         work->accepted = false;
         return ITEM_WHOLE;
     case STEP_GENERATION:
-        push(work, __sync_fetch_and_add(&script.generations[step->operand % SCRIPT_MAPS], pop(work)));
+        push(work, __sync_fetch_and_add(&script.generations[at_most(step->operand, SCRIPT_MAPS - 1)], pop(work)));
         return ITEM_WHOLE;
     default:
         return use_map(work, step->code, step->flags, step->size, step->operand);

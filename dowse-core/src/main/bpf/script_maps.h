@@ -54,7 +54,7 @@ static __always_inline void count_mishap(enum mishap mishap)
 static __always_inline void count_refusal(long error, __u64 map)
 {
     if (error == -E2BIG)
-        __sync_fetch_and_add(&script.overflows[map % SCRIPT_MAPS], 1);
+        __sync_fetch_and_add(&script.overflows[at_most(map, SCRIPT_MAPS - 1)], 1);
     else if (error && error != -ENOENT && error != -EEXIST)
         count_mishap(MISHAP_BUSY);
 }
@@ -81,7 +81,7 @@ __noinline int use_map(struct workspace *work, __u32 code, __u32 flags, __u64 pl
     if (!map)
         return ITEM_WHOLE;
     __u64 *key = memory_at(work, place);
-    *key = ONCE(script.generations[operand.map % SCRIPT_MAPS]);
+    *key = ONCE(script.generations[at_most(operand.map, SCRIPT_MAPS - 1)]);
     if (code == STEP_MAP_WRITE || code == STEP_MAP_DELETE) {
         count_refusal(code == STEP_MAP_WRITE
                           ? bpf_map_update_elem(map, key, memory_at(work, operand.value_place), BPF_ANY)
