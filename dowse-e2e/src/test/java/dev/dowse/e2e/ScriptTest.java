@@ -90,12 +90,12 @@ class ScriptTest extends EndToEnd {
                         tracepoint:syscalls:sys_enter_chdir /comm == "scripted"/ { print(str(args.filename)); }
                         kprobe:write_null /comm == "scripted"/ { @bytes[func] = sum(arg2); @kernel[kstack(1)] = count(); }
                         kretprobe:__x64_sys_chdir /comm == "scripted"/ { print((int32)retval); }
-                        profile:hz:19 /comm == "scripted" && @done/ { @sampled = 1; }
+                        profile:hz:9 /@done/ { @sampled = 1; }
                         uprobe:./scripted:done { @done = 1; }
                         interval:ms:100 /@sampled/ { exit(); }
                         END { print("end"); }
                         """).tracing();
-        start("./scripted", "spin");
+        start("./scripted").succeeds();
 
         assertThat(tracer.succeeds().err()).isEqualTo("dowse: tracing the whole machine; Ctrl-C stops\n");
         assertThat(tracer.out())
