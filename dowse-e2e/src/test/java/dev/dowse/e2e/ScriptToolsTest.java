@@ -1,9 +1,18 @@
 package dev.dowse.e2e;
 
-import java.util.Objects;
 import java.util.stream.Collectors;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
+
+import dev.dowse.Script;
+import dev.dowse.request.Request;
+import dev.dowse.request.RequestException;
+import dev.dowse.request.Target;
+import java.io.ByteArrayOutputStream;
+import java.util.concurrent.FutureTask;
 
 import dev.dowse.e2e.support.EndToEnd;
 import dev.dowse.e2e.support.Job;
@@ -24,6 +33,8 @@ import org.junit.jupiter.params.provider.MethodSource;
 @Tag(Runner.SOAK)
 @EnabledIfEnvironmentVariable(named = "DOWSE_GUEST", matches = "6\\.12")
 class ScriptToolsTest extends EndToEnd {
+    private static final Path INSTALLED = Path.of("/usr/sbin");
+
     /** Each tool's line: its name, a command for it to see, and a pattern for what it then prints or is refused with. */
     private static final Map<String, List<String>> EXPECTED = Job.read(Path.of(System.getProperty("cases")).resolveSibling("debian-tools.txt"))
             .lines()
@@ -32,30 +43,40 @@ class ScriptToolsTest extends EndToEnd {
             .collect(Collectors.toMap(List::getFirst, columns -> columns));
 
     static List<String> tools() throws IOException {
-        try (Stream<Path> files = Files.list(Path.of("/usr/sbin"))) {
-            String wanted = System.getenv().getOrDefault("DOWSE_TOOLS", "");
+        try (Stream<Path> files = Files.list(INSTALLED)) {
+            Pattern wanted = Pattern.compile(System.getenv().getOrDefault("DOWSE_TOOLS", ""));
             return files.map(file -> file.getFileName().toString())
-                    .filter(name -> name.endsWith(".bt") && Pattern.compile(wanted).matcher(name).find())
+                    .filter(name -> name.endsWith(".bt") && wanted.matcher(name).find())
                     .sorted()
                     .toList();
         }
     }
 
+    /** Through the library, since an emulated JVM for each would take half an hour. */
     @ParameterizedTest(name = "{0}")
     @MethodSource("tools")
     void unchanged(String tool) throws Exception {
-        List<String> columns = Objects.requireNonNull(EXPECTED.get(tool), tool + " has no line");
-        Pattern expected = Pattern.compile(columns.get(2), Pattern.MULTILINE);
-        Job tracer = start(DOWSE, "script", "/usr/sbin/" + tool);
-        if (columns.get(1).equals("refused")) {
-            assertThat(tracer.status()).as(tracer.err()).isEqualTo(2);
-            assertThat(tracer.err()).containsPattern(Pattern.quote(tool) + ":\\d+:\\d+: ").containsPattern(expected);
+        assertThat(EXPECTED).containsKey(tool);
+        String work = requireNonNull(EXPECTED.get(tool)).get(1);
+        Pattern expected = Pattern.compile(requireNonNull(EXPECTED.get(tool)).get(2), Pattern.MULTILINE);
+        String program = Job.read(INSTALLED.resolve(tool));
+        Request machine = Request.builder().target(new Target.Machine()).warnings(System.out::println).build();
+        if (work.equals("refused")) {
+            assertThatExceptionOfType(RequestException.class)
+                    .isThrownBy(() -> Script.parse(tool, program, List.of()).attach(machine).close())
+                    .withMessageFindingMatch(expected.pattern());
             return;
         }
-        tracer.tracing();
-        environment.put("FIXTURES", FIXTURES.toString());
-        start("bash", "-c", columns.get(1)).succeeds();
 
-        assertThat(tracer.signal("INT").succeeds().out()).as(tracer.err()).containsPattern(expected);
+        ByteArrayOutputStream out = new ByteArrayOutputStream();
+        try (Script.Running running = Script.parse(tool, program, List.of()).attach(machine)) {
+            FutureTask<Boolean> writing = new FutureTask<>(() -> running.writeTo(out));
+            new Thread(writing).start();
+            environment.put("FIXTURES", FIXTURES.toString());
+            start("bash", "-c", work).succeeds();
+            running.stop();
+            writing.get();
+        }
+        assertThat(out.toString(UTF_8)).containsPattern(expected);
     }
 }
