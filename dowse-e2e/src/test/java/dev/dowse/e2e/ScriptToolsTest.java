@@ -64,7 +64,7 @@ class ScriptToolsTest extends EndToEnd {
         if (work.equals("refused")) {
             assertThatExceptionOfType(RequestException.class)
                     .isThrownBy(() -> Script.parse(tool, program, List.of()).attach(machine).close())
-                    .withMessageFindingMatch(expected.pattern());
+                    .withMessageContaining(expected.pattern());
             return;
         }
 
