@@ -36,6 +36,19 @@ static __always_inline void time_trial(bool stepped)
     shared.trial_time = now;
 }
 
+// A script takes nothing from a call's entry to its return, so with the trampoline its calls need not be kept.
+static __always_inline int run_unpaired(struct workspace *work, const struct probe *probe)
+{
+    work->next_probe = probe->next;
+    bool is_due = work->at_trampoline ? probe->type == RECORD_RETURN
+                                      : probe->type == RECORD_HIT && !(work->repeats && probe->flags & PROBE_ONCE);
+    if (is_due)
+        act_in_user_code(work, work->at_trampoline ? probe->on_return : probe->on_entry, false);
+    else if (probe->type == RECORD_RETURN && current->utask->depth >= MAX_URETPROBE_DEPTH)
+        count_loss(LOSS_TOO_DEEP);
+    return 0;
+}
+
 __noinline int run_probe(struct workspace *work)
 {
     if (!work)
@@ -44,6 +57,8 @@ __noinline int run_probe(struct workspace *work)
     struct probe *probe = bpf_map_lookup_elem(&probes, &id);
     if (!probe)
         return 0;
+    if (IS_SCRIPT && (probe->type == RECORD_HIT || settings.uses_trampoline))
+        return run_unpaired(work, probe);
     struct span *span = begin_span(work, id, probe->type);
     span->flags = probe->flags & PROBE_QUIET ? SPAN_QUIET : 0;
     struct call *call = call_of(span);
@@ -127,6 +142,19 @@ static __always_inline void keep_innermost(struct workspace *work, struct thread
         thread->innermost = work->innermost;
 }
 
+// Another tracer's uretprobe replaces a return address between the call's entry and its exit.
+__noinline long original_return_address(__u64 slot, __u64 address)
+{
+    struct task_struct *task = current;
+    if (address != READ(task, mm, uprobes_state.xol_area, vaddr))
+        return address;
+    struct return_instance *pending = READ(task, utask, return_instances);
+    for (int depth = 0; pending && depth < MAX_URETPROBE_DEPTH; depth++, pending = READ(pending, next))
+        if (READ(pending, stack) == slot)
+            return READ(pending, orig_ret_vaddr);
+    return address;
+}
+
 static __always_inline void reach_site(struct workspace *work, struct site *site, __u64 address, struct thread *thread)
 {
     __u32 arrival = (site->probe_count || site->flags & SITE_ARRIVAL) && thread->jump_frame == work->frame
@@ -141,8 +169,11 @@ static __always_inline void reach_site(struct workspace *work, struct site *site
         bpf_map_update_elem(&arrivals, &key, work->inputs, BPF_ANY);
 
     bool begins = site->flags & SITE_CALLS && !work->repeats;
-    if (settings.traces_calls && (begins || site->role == ROLE_EXIT || site->role == ROLE_LEAVE))
+    if (settings.traces_calls && (begins || site->role == ROLE_EXIT || site->role == ROLE_LEAVE)) {
         read_user(&work->return_address, sizeof(work->return_address), address);
+        if (!settings.uses_trampoline && current->utask->depth)
+            work->return_address = original_return_address(address, work->return_address);
+    }
     if (settings.traces_calls && begins) {
         thread->has_called = true;
         // After a tail call the kernel's trampoline is already in place.
@@ -187,7 +218,12 @@ static __always_inline void trace_hit(struct pt_regs *regs, __u64 cookie, bool r
     describe_hit(work, regs, thread);
     __u64 address = returned ? frame_on_return(regs) : frame_on_entry(regs);
     find_frame(work, address, site->flags & SITE_GO ? current_goroutine(regs) : 0, thread);
-    if (returned) {
+    work->at_trampoline = returned;
+    if (returned && IS_SCRIPT) {
+        work->next_probe = site->first_probe;
+        struct workspace *context = work;
+        bpf_loop(site->probe_count, next_probe, &context, 0);
+    } else if (returned) {
         leave_frame(work, OUTCOME_RETURNED);
         if (settings.has_gates)
             leave_gate(work->goroutine, work->frame);

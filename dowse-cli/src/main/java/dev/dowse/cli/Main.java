@@ -71,6 +71,7 @@ public final class Main {
         commands.put("profile", () -> new ProfileCommand(launcher, interruptions));
         commands.put("record", () -> new RecordCommand(launcher, interruptions));
         commands.put("report", ReportCommand::new);
+        commands.put("script", () -> ScriptCommand.of(launcher, interruptions));
         commands.put("session", () -> SessionCommand.of(launcher, interruptions, arguments));
         commands.put("list", ListCommand::new);
         commands.put("doctor", DoctorCommand::new);
