@@ -1,8 +1,7 @@
 package dev.dowse;
 
-import dev.dowse.process.Task;
-
 import dev.dowse.capture.HeldCommand;
+import dev.dowse.process.Task;
 import dev.dowse.sys.Child;
 import dev.dowse.sys.Descriptor;
 import dev.dowse.sys.Epoll;

@@ -1,30 +1,30 @@
 package dev.dowse;
 
 import dev.dowse.abi.Abi;
-import java.util.concurrent.atomic.AtomicBoolean;
-import dev.dowse.script.syntax.AttachPoint;
 import dev.dowse.capture.Capture;
-import dev.dowse.sys.Child;
-import dev.dowse.script.syntax.Clause;
-import dev.dowse.decode.Decoder;
 import dev.dowse.capture.Features;
 import dev.dowse.capture.HeldCommand;
-import java.io.IOException;
-import java.util.List;
-import dev.dowse.script.model.Listing;
-import org.jspecify.annotations.Nullable;
-import java.util.Optional;
-import java.util.OptionalInt;
-import java.io.OutputStream;
+import dev.dowse.capture.ScriptState;
+import dev.dowse.decode.Decoder;
 import dev.dowse.plan.Plan;
 import dev.dowse.request.Request;
 import dev.dowse.request.RequestException;
 import dev.dowse.script.compile.ScriptCompiler;
+import dev.dowse.script.model.Listing;
 import dev.dowse.script.run.ScriptOutput;
+import dev.dowse.script.syntax.AttachPoint;
+import dev.dowse.script.syntax.Clause;
 import dev.dowse.script.syntax.ScriptParser;
-import dev.dowse.capture.ScriptState;
 import dev.dowse.script.syntax.ScriptText;
+import dev.dowse.sys.Child;
 import dev.dowse.sys.SystemException;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.util.List;
+import java.util.Optional;
+import java.util.OptionalInt;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A program in bpftrace's language. It is immutable.
@@ -126,12 +126,18 @@ public final class Script {
                 || request.offCpu()
                 || request.onCpu()
                 || request.longWaits().isPresent()) {
-            throw new RequestException("a script says itself what to take; leave events, stacks, summaries and profiles out of its request");
+            throw new RequestException(
+                    "a script says itself what to take; leave events, stacks, summaries and profiles out of its request");
         }
         Features.requirePrivileges();
         Child child = command == null ? null : command.child();
         ScriptCompiler compiler = new ScriptCompiler(
-                text, clauses, request, child == null ? OptionalInt.empty() : OptionalInt.of(child.pid()), textLimit, mapKeys);
+                text,
+                clauses,
+                request,
+                child == null ? OptionalInt.empty() : OptionalInt.of(child.pid()),
+                textLimit,
+                mapKeys);
         Plan plan = Plan.of(request, Optional.ofNullable(command).map(HeldCommand::launch), compiler);
         return new Running(plan, compiler.listing(), Capture.start(plan, child));
     }
@@ -162,7 +168,12 @@ public final class Script {
             List<Option> chosen = List.of(options);
             ScriptState state = capture.scriptState();
             ScriptOutput output = new ScriptOutput(
-                    listing, state, chosen.contains(Option.JSON), chosen.contains(Option.QUIET), out, plan.request().warnings());
+                    listing,
+                    state,
+                    chosen.contains(Option.JSON),
+                    chosen.contains(Option.QUIET),
+                    out,
+                    plan.request().warnings());
             try {
                 new Decoder(plan, capture, output, false).run(output);
                 return state.hasExited();

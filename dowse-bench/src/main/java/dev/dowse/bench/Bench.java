@@ -42,7 +42,8 @@ public final class Bench {
         Bench bench = new Bench(args[0], args[1], folder);
         boolean exact = true;
         try {
-            for (Contest contest : Stream.of(Contest.ALL, ProfileContests.ALL, RecordingContests.ALL, ScriptContests.ALL)
+            for (Contest contest : Stream.of(
+                            Contest.ALL, ProfileContests.ALL, RecordingContests.ALL, ScriptContests.ALL)
                     .flatMap(List::stream)
                     .toList()) {
                 exact &= !wanted.matcher(contest.name()).find() || bench.hold(contest, rounds);

@@ -11,10 +11,12 @@ final class ScriptContests {
             + " uretprobe:F /@start[tid]/ { @ = hist(nsecs - @start[tid]); delete(@start[tid]); }";
 
     /** Adds up the count, or the buckets' counts. */
-    private static final String TOTAL = "sed 's/|.*//' $OUT | awk '/^[@[(].* [0-9]+ *$/ { n += $NF } END { print n + 0 }'";
+    private static final String TOTAL =
+            "sed 's/|.*//' $OUT | awk '/^[@[(].* [0-9]+ *$/ { n += $NF } END { print n + 0 }'";
 
     static final List<Contest> ALL = Stream.of("emulated", "stepped")
-            .flatMap(function -> Stream.of(contest("count", COUNT, function), contest("latency histogram", LATENCY, function)))
+            .flatMap(function ->
+                    Stream.of(contest("count", COUNT, function), contest("latency histogram", LATENCY, function)))
             .toList();
 
     private ScriptContests() {}

@@ -1,14 +1,12 @@
 package dev.dowse.cli;
 
-import picocli.CommandLine.Mixin;
-
 import dev.dowse.request.Request;
-import dev.dowse.request.RequestException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 /** The options that say when and how to capture, whatever is captured. */

@@ -1,10 +1,10 @@
 package dev.dowse.cli;
 
-import org.jspecify.annotations.Nullable;
-import picocli.CommandLine.Option;
-import java.util.Optional;
 import dev.dowse.request.Request;
 import dev.dowse.request.RequestException;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Option;
 
 /** The options that a trace and a script share, of how the kernel side works. */
 final class EngineOptions {

@@ -1,31 +1,30 @@
 package dev.dowse.cli;
 
-import java.io.FileInputStream;
-
-import java.util.ArrayList;
-import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.concurrent.Callable;
-import dev.dowse.Command;
-import picocli.CommandLine;
-import java.time.Duration;
-import java.io.IOException;
-import java.io.InputStream;
-import dev.dowse.Launcher;
-import java.util.List;
-import picocli.CommandLine.Mixin;
-import org.jspecify.annotations.Nullable;
-import picocli.CommandLine.Option;
-import java.util.Optional;
-import picocli.CommandLine.Parameters;
-import dev.dowse.request.Request;
-import dev.dowse.request.RequestException;
-import java.util.stream.Stream;
-import dev.dowse.request.Target;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.dowse.Command;
+import dev.dowse.Launcher;
 import dev.dowse.Script;
+import dev.dowse.request.Request;
+import dev.dowse.request.RequestException;
+import dev.dowse.request.Target;
+import java.io.FileInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.Callable;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Model.OptionSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
 
 @CommandLine.Command(
         name = "script",
@@ -58,7 +57,10 @@ final class ScriptCommand implements Callable<Integer> {
     @Option(names = "--format", paramLabel = "text|json", description = "The format of the output.")
     private String format = "text";
 
-    @Option(names = {"-o", "--output"}, paramLabel = "FILE", description = "Write the output here.")
+    @Option(
+            names = {"-o", "--output"},
+            paramLabel = "FILE",
+            description = "Write the output here.")
     private String output = "-";
 
     @Option(names = "-q", description = "Do not say that the probes are attached.")
@@ -70,7 +72,11 @@ final class ScriptCommand implements Callable<Integer> {
     @Option(names = "-v", description = "With -l: list their fields and parameters too.")
     private boolean verbose;
 
-    @Option(names = "--time", paramLabel = "TIME", converter = Quantities.Seconds.class, description = "Stop after this long, such as 10s.")
+    @Option(
+            names = "--time",
+            paramLabel = "TIME",
+            converter = Quantities.Seconds.class,
+            description = "Stop after this long, such as 10s.")
     private @Nullable Duration time;
 
     @Option(names = "--string-limit", paramLabel = "N", description = "Bytes that str() takes (63).")
@@ -85,7 +91,10 @@ final class ScriptCommand implements Callable<Integer> {
     @Mixin
     private final DebugOptions debug = new DebugOptions();
 
-    @Option(names = {"-h", "--help"}, usageHelp = true, description = "Show this.")
+    @Option(
+            names = {"-h", "--help"},
+            usageHelp = true,
+            description = "Show this.")
     @SuppressWarnings("unused")
     private boolean help;
 
@@ -117,7 +126,8 @@ final class ScriptCommand implements Callable<Integer> {
     @Override
     public Integer call() throws IOException, InterruptedException {
         if (!format.equals("text") && !format.equals("json")) {
-            throw new RequestException("a script's format cannot be '" + format + "'; give -f text or json, or --follow to follow children");
+            throw new RequestException("a script's format cannot be '" + format
+                    + "'; give -f text or json, or --follow to follow children");
         }
         Request.Builder builder = Request.builder().warnings(Messages::say).debugFiles(debug.files());
         targets.applyTo(builder);
@@ -141,7 +151,8 @@ final class ScriptCommand implements Callable<Integer> {
 
     private Script script() {
         if (programs.size() > 1 || (programs.isEmpty() && words.isEmpty())) {
-            throw new RequestException((programs.isEmpty() ? "there is no script" : "there are several scripts") + "; give one, as a file or with -e");
+            throw new RequestException((programs.isEmpty() ? "there is no script" : "there are several scripts")
+                    + "; give one, as a file or with -e");
         }
         Script script = programs.isEmpty()
                 ? Script.parse(words.getFirst(), read(words.getFirst()), words.subList(1, words.size()))
@@ -158,7 +169,8 @@ final class ScriptCommand implements Callable<Integer> {
             }
             return text;
         } catch (IOException e) {
-            throw new RequestException("cannot read the script " + e.getMessage() + "; give a file, or the script itself with -e", e);
+            throw new RequestException(
+                    "cannot read the script " + e.getMessage() + "; give a file, or the script itself with -e", e);
         }
     }
 
@@ -181,7 +193,8 @@ final class ScriptCommand implements Callable<Integer> {
             isCutShort = running.writeTo(destination.begin(), options()) || isInterrupted.get();
         } catch (IOException e) {
             if (!"Broken pipe".equals(e.getMessage())) {
-                Messages.say("cannot write to " + destination.name() + ": " + e.getMessage() + "; the script has stopped");
+                Messages.say(
+                        "cannot write to " + destination.name() + ": " + e.getMessage() + "; the script has stopped");
                 failure = Main.OWN_FAILURE;
             }
         } catch (RuntimeException e) {
@@ -204,7 +217,8 @@ final class ScriptCommand implements Callable<Integer> {
     /** That the whole machine is watched is said even with {@code -q}. */
     private void announce(Target target) {
         if (!quiet || target instanceof Target.Machine) {
-            Messages.say("tracing " + TargetOptions.describe(target) + (command == null ? "; Ctrl-C stops" : " until the command ends"));
+            Messages.say("tracing " + TargetOptions.describe(target)
+                    + (command == null ? "; Ctrl-C stops" : " until the command ends"));
         }
     }
 

@@ -1,12 +1,11 @@
 package dev.dowse.cli;
 
-import dev.dowse.Script;
-
 import dev.dowse.Command;
 import dev.dowse.Host;
 import dev.dowse.Output;
 import dev.dowse.Recorder;
 import dev.dowse.Recording;
+import dev.dowse.Script;
 import dev.dowse.TraceException;
 import dev.dowse.Tracer;
 import dev.dowse.request.Request;
@@ -32,11 +31,13 @@ final class Training {
     }
 
     private static void script() {
-        String program = "BEGIN { printf(\"%d %s\\n\", pid, comm); } uprobe:libc:malloc /arg0 > 1/ { $n = (int64)arg0; @size[tid] = $n; }"
-                + " uretprobe:libc:malloc { @sizes = hist(@size[tid]); delete(@size[tid]); }"
-                + " uprobe:libc:getenv { if (str(arg0) != \"\") { @[str(arg0), probe] = count(); } }";
+        String program =
+                "BEGIN { printf(\"%d %s\\n\", pid, comm); } uprobe:libc:malloc /arg0 > 1/ { $n = (int64)arg0; @size[tid] = $n; }"
+                        + " uretprobe:libc:malloc { @sizes = hist(@size[tid]); delete(@size[tid]); }"
+                        + " uprobe:libc:getenv { if (str(arg0) != \"\") { @[str(arg0), probe] = count(); } }";
         try (Command command = Command.of(WORK);
-                Script.Running running = Script.parse("training", program, List.of()).launch(Request.builder().build(), command)) {
+                Script.Running running = Script.parse("training", program, List.of())
+                        .launch(Request.builder().build(), command)) {
             running.writeTo(OutputStream.nullOutputStream());
         } catch (TraceException | IOException | InterruptedException e) {
             Messages.say("training is incomplete: " + e.getMessage());

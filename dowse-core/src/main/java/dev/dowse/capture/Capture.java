@@ -220,7 +220,10 @@ public final class Capture implements AutoCloseable {
 
         @Override
         public boolean shouldStop() {
-            if (stopped || members() == 0 || System.nanoTime() - began >= limit || (script.isPresent() && scriptState().hasExited())) {
+            if (stopped
+                    || members() == 0
+                    || System.nanoTime() - began >= limit
+                    || (script.isPresent() && scriptState().hasExited())) {
                 return true;
             }
             if (command == null || outlivesCommand || !command.endsWithin(0)) {

@@ -1,18 +1,17 @@
 package dev.dowse.capture;
 
-import java.io.IOException;
-import dev.dowse.process.Task;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.dowse.abi.Abi;
 import dev.dowse.plan.Plan;
+import dev.dowse.process.Task;
 import dev.dowse.request.RequestException;
 import dev.dowse.sys.Child;
 import dev.dowse.sys.Descriptor;
 import dev.dowse.sys.Errno;
 import dev.dowse.sys.Memory;
 import dev.dowse.sys.SystemException;
+import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -89,7 +88,8 @@ public final class HeldCommand implements AutoCloseable {
         try (Stream<Path> descriptors = Files.list(Path.of("/proc/self/fd"))) {
             descriptors
                     .filter(own -> !opened(own).equals(opened(its.resolve("fd").resolve(own.getFileName()))))
-                    .forEach(own -> Descriptor.closeOnExec(Integer.parseInt(own.getFileName().toString())));
+                    .forEach(own -> Descriptor.closeOnExec(
+                            Integer.parseInt(own.getFileName().toString())));
             return ofShell(argv, Optional.of(Files.readAllBytes(its.resolve("environ"))));
         } catch (IOException e) {
             throw new SystemException("cannot read the environment for " + argv.getFirst() + "; mount /proc", e);

@@ -48,7 +48,10 @@ final class Kernel implements AutoCloseable {
     /** Loads what the sources need, once {@code maps} has sized or shared the maps that they have in common. */
     static Kernel load(
             Plan plan, RingSizes rings, List<Source> sources, Deliveries deliveries, Consumer<BpfObject> maps) {
-        BpfObject object = openObject(plan.script().isPresent() ? "scripting.bpf.o" : plan.context().counts().isEmpty() ? "dowse.bpf.o" : "counting.bpf.o");
+        BpfObject object = openObject(
+                plan.script().isPresent()
+                        ? "scripting.bpf.o"
+                        : plan.context().counts().isEmpty() ? "dowse.bpf.o" : "counting.bpf.o");
         try {
             object.initialise(".rodata.settings", Settings.of(plan, rings));
             Sweeps.programs(plan).forEach(object::enable);

@@ -77,7 +77,7 @@ final class ProbeSource implements Source {
 
         Breakpoints breakpoints = new Breakpoints(kernel, links, plan);
         if (plan.probes().reportsCalls() && plan.script().isEmpty()) {
- CostTrial.run(breakpoints);
+            CostTrial.run(breakpoints);
         }
         AtomicInteger numbers = new AtomicInteger(Abi.BINDING_EVERYONE);
         filesByProcess.forEach((pid, files) -> {

@@ -76,8 +76,12 @@ record ProbeTables(Probes probes) implements Source {
                 | (probe.kind() == EventSpec.Probe.Kind.INSIDE ? Abi.PROBE_GATE : 0);
         int at = probe.index() * Abi.Probe.BYTES;
         table.putInt(at + Abi.Probe.NEXT, next)
-                .putInt(at + Abi.Probe.ON_ENTRY, probes.routines().start(probe.evaluation().onEntry()))
-                .putInt(at + Abi.Probe.ON_RETURN, probes.routines().start(probe.evaluation().onReturn()))
+                .putInt(
+                        at + Abi.Probe.ON_ENTRY,
+                        probes.routines().start(probe.evaluation().onEntry()))
+                .putInt(
+                        at + Abi.Probe.ON_RETURN,
+                        probes.routines().start(probe.evaluation().onReturn()))
                 .put(at + Abi.Probe.TYPE, (byte) type)
                 .put(at + Abi.Probe.FLAGS, (byte) flags);
     }

@@ -1,13 +1,14 @@
 package dev.dowse.capture;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.dowse.abi.Abi;
 import dev.dowse.plan.Actions;
 import dev.dowse.sys.BpfObject;
-import org.jspecify.annotations.Nullable;
 import dev.dowse.sys.PerfEvents;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
-import static java.util.Objects.requireNonNull;
+import org.jspecify.annotations.Nullable;
 
 /** A script's maps, and the probes that only scripts have: BEGIN, END, interval and profile. */
 final class ScriptSource implements Source {
@@ -27,7 +28,9 @@ final class ScriptSource implements Source {
 
     @Override
     public void prepare(BpfObject object) {
-        if (!actions.atBegin().isEmpty() || !actions.atEnd().isEmpty() || !actions.intervals().isEmpty()) {
+        if (!actions.atBegin().isEmpty()
+                || !actions.atEnd().isEmpty()
+                || !actions.intervals().isEmpty()) {
             object.enable("script_tick");
         }
         if (!actions.profiles().isEmpty()) {
@@ -51,7 +54,8 @@ final class ScriptSource implements Source {
     public void attach(Kernel kernel) {
         state = new ScriptState(kernel, actions.tables());
         for (Actions.Timer profile : actions.profiles()) {
-            kernel.hookEachCpu("script_sample", cpu -> PerfEvents.steadyClock(profile.periodNanos(), cpu), profile.routine());
+            kernel.hookEachCpu(
+                    "script_sample", cpu -> PerfEvents.steadyClock(profile.periodNanos(), cpu), profile.routine());
         }
     }
 
@@ -66,7 +70,8 @@ final class ScriptSource implements Source {
     public void started(Kernel kernel) {
         for (Actions.Timer interval : actions.intervals()) {
             long nanos = interval.periodNanos();
-            timer.scheduleAtFixedRate(() -> whileRunning(kernel, interval.routine()), nanos, nanos, TimeUnit.NANOSECONDS);
+            timer.scheduleAtFixedRate(
+                    () -> whileRunning(kernel, interval.routine()), nanos, nanos, TimeUnit.NANOSECONDS);
         }
     }
 

@@ -4,12 +4,12 @@ import dev.dowse.abi.Abi;
 import dev.dowse.plan.Actions;
 import dev.dowse.sys.BpfMap;
 import dev.dowse.sys.BpfObject;
+import dev.dowse.sys.Memory;
 import java.nio.ByteBuffer;
 import java.util.HashMap;
-import java.util.stream.IntStream;
 import java.util.List;
 import java.util.Map;
-import dev.dowse.sys.Memory;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** What the kernel side keeps for a script: {@code struct script}, and the maps. One thread uses the maps. */

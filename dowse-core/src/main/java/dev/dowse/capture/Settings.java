@@ -65,8 +65,10 @@ final class Settings {
                 .putInt(Abi.Settings.CONTEXTS, flag(!plan.context().isEmpty()))
                 .putInt(Abi.Settings.COUNTER_COUNT, plan.context().counts().size())
                 .putInt(Abi.Settings.THREAD_COUNTERS, plan.context().ofThreads())
-                .putInt(Abi.Settings.SCRIPT_MAPS, plan.script().map(script -> script.tables().size()).orElse(0))
-.putInt(Abi.Settings.FIRST_PROBE, plan.firstProbe())
+                .putInt(
+                        Abi.Settings.SCRIPT_MAPS,
+                        plan.script().map(script -> script.tables().size()).orElse(0))
+                .putInt(Abi.Settings.FIRST_PROBE, plan.firstProbe())
                 .putInt(Abi.Settings.COMM_COUNT, request.comms().size());
         for (int i = 0; i < request.comms().size(); i++) {
             byte[] name = request.comms().get(i).getBytes(UTF_8);

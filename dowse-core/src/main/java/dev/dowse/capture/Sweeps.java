@@ -26,7 +26,8 @@ final class Sweeps {
     /** Those that a plan needs. */
     static List<String> programs(Plan plan) {
         Request request = plan.request();
-        boolean hasSpans = !plan.syscalls().isEmpty() || (plan.probes().reportsCalls() && plan.script().isEmpty());
+        boolean hasSpans = !plan.syscalls().isEmpty()
+                || (plan.probes().reportsCalls() && plan.script().isEmpty());
         List<String> programs = new ArrayList<>();
         if (plan.timing().findsWaits()) {
             programs.add("find_waits");

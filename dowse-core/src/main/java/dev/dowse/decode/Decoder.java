@@ -1,6 +1,5 @@
 package dev.dowse.decode;
 
-
 import static java.util.Objects.requireNonNull;
 
 import dev.dowse.abi.Abi;
@@ -200,8 +199,14 @@ public final class Decoder {
             case Abi.RECORD_WAIT_PLACE -> timelines.place(data, at, length);
             case Abi.RECORD_WAITS -> timed(timelines.waits(data, at, context));
             case Abi.RECORD_SAMPLE -> timed(timelines.sample(origin(data, at), data, at));
-            case Abi.RECORD_ACTION -> requireNonNull(script).action(
-                    data.getInt(at + Abi.Span.ID), data.getLong(at + Abi.Header.TIME), data, at + Abi.Span.BYTES, length - Abi.Span.BYTES);
+            case Abi.RECORD_ACTION ->
+                requireNonNull(script)
+                        .action(
+                                data.getInt(at + Abi.Span.ID),
+                                data.getLong(at + Abi.Header.TIME),
+                                data,
+                                at + Abi.Span.BYTES,
+                                length - Abi.Span.BYTES);
             default -> rare(type, tid, data, at, length);
         }
     }
@@ -212,7 +217,8 @@ public final class Decoder {
 
     private void stack(EventStacks all, ByteBuffer data, int at, int tid) throws IOException {
         if ((data.getChar(at + Abi.Stack.FLAGS) & Abi.STACK_IDENTIFIED) != 0) {
-            requireNonNull(script).stack(data.getLong(at + Abi.Stack.KEY), all.stacks().read(data, at));
+            requireNonNull(script)
+                    .stack(data.getLong(at + Abi.Stack.KEY), all.stacks().read(data, at));
         } else if (data.getInt(at + Abi.Stack.OWNER) == 0) {
             all.accept(data, at, threads.get(tid));
         } else {
@@ -340,9 +346,15 @@ public final class Decoder {
             }
             case Abi.RECORD_MAPPING -> requireNonNull(stacks).stacks().change(data, at, length);
             case Abi.RECORD_UNSAMPLED -> endTimeline(timelines.end(data, at, capture.stopNanos()));
-            case Abi.RECORD_SYMBOL -> requireNonNull(script).symbol(
-                    data.getLong(at + Abi.Symbol.ID),
-                    requireNonNull(stacks).stacks().functionAt(data.getInt(at + Abi.Header.PID), data.getLong(at + Abi.Symbol.ADDRESS)));
+            case Abi.RECORD_SYMBOL ->
+                requireNonNull(script)
+                        .symbol(
+                                data.getLong(at + Abi.Symbol.ID),
+                                requireNonNull(stacks)
+                                        .stacks()
+                                        .functionAt(
+                                                data.getInt(at + Abi.Header.PID),
+                                                data.getLong(at + Abi.Symbol.ADDRESS)));
             case Abi.RECORD_WAKE -> {}
             default -> throw new IllegalStateException("the kernel side sent a record of type " + type);
         }

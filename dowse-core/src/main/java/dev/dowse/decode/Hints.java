@@ -14,12 +14,12 @@ final class Hints {
     private int costlyCalls;
 
     Hints(Plan plan) {
- this.plan = plan;
+        this.plan = plan;
         due = plan.probes().areBound();
     }
 
     void added(Plan addition) {
- due |= addition.probes().areBound();
+        due |= addition.probes().areBound();
     }
 
     Optional<Event.Notice> afterFork(Event.Fork fork) {

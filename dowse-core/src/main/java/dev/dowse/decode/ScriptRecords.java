@@ -1,11 +1,10 @@
 package dev.dowse.decode;
 
-import java.util.function.LongFunction;
-
-import java.nio.ByteBuffer;
-import java.io.IOException;
-import java.util.Optional;
 import dev.dowse.event.Stack;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.Optional;
+import java.util.function.LongFunction;
 
 /** Takes the records of a script, in order. */
 public interface ScriptRecords {

@@ -38,7 +38,14 @@ public record Evaluation(
     /** One that makes no items. */
     public static Evaluation of(int onEntry, int onReturn) {
         return new Evaluation(
-                onEntry, onReturn, List.of(), new Shape.Field(RESULT, new Shape.Nothing(), 0), List.of(), false, false, 0);
+                onEntry,
+                onReturn,
+                List.of(),
+                new Shape.Field(RESULT, new Shape.Nothing(), 0),
+                List.of(),
+                false,
+                false,
+                0);
     }
 
     /** Each part goes on entry, or on return if it needs to. */

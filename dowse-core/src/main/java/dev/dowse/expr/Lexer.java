@@ -1,8 +1,5 @@
 package dev.dowse.expr;
 
-import java.util.Objects;
-import java.util.stream.Stream;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.math.BigDecimal;
@@ -11,8 +8,10 @@ import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /** Splits an expression into tokens. */
 public final class Lexer {
@@ -139,7 +138,9 @@ public final class Lexer {
             at = variable.end();
             return new Token(Kind.VARIABLE, start, variable.group(), 0);
         }
-        for (String operator : isScript ? Stream.concat(OF_SCRIPTS.stream(), OPERATORS.stream()).toList() : OPERATORS) {
+        for (String operator : isScript
+                ? Stream.concat(OF_SCRIPTS.stream(), OPERATORS.stream()).toList()
+                : OPERATORS) {
             if (text.startsWith(operator, at)) {
                 at += operator.length();
                 return new Token(Kind.OPERATOR, start, operator, 0);

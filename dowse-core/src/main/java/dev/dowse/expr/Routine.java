@@ -1,15 +1,14 @@
 package dev.dowse.expr;
 
-import java.util.HashSet;
-import java.util.Set;
-
 import static java.util.Objects.requireNonNull;
 
 import dev.dowse.abi.Abi;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.stream.IntStream;
 
 /** A list of steps, as it is being assembled. Targets count from its first step. */
@@ -130,7 +129,8 @@ final class Routine {
             case Term.Sequence(List<Term> terms) -> terms.forEach(part -> push(part, depth));
             case Term.Once(int at, Term inner) -> {
                 if (!computed.add(at)) {
-                    throw new ExpressionException(at, "this cannot change a value here; make it a statement of its own");
+                    throw new ExpressionException(
+                            at, "this cannot change a value here; make it a statement of its own");
                 }
                 push(inner, depth);
             }

@@ -1,7 +1,5 @@
 package dev.dowse.kernel;
 
-import java.util.Objects;
-
 import static java.util.Objects.requireNonNull;
 
 import dev.dowse.expr.Type;
@@ -10,6 +8,7 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.SequencedMap;
 import org.jspecify.annotations.Nullable;
@@ -59,11 +58,14 @@ public final class KernelTypes {
         Btf btf = entries;
         return btf == null
                 ? Optional.empty()
-                : enumerators.computeIfAbsent(name, _ -> btf.ids()
-                        .filter(id -> btf.kind(id) == Btf.Kind.ENUM || btf.kind(id) == Btf.Kind.ENUM64)
-                        .mapToObj(id -> enumeration(btf, id, "").values().get(name))
-                        .filter(Objects::nonNull)
-                        .findFirst());
+                : enumerators.computeIfAbsent(
+                        name,
+                        _ -> btf.ids()
+                                .filter(id -> btf.kind(id) == Btf.Kind.ENUM || btf.kind(id) == Btf.Kind.ENUM64)
+                                .mapToObj(
+                                        id -> enumeration(btf, id, "").values().get(name))
+                                .filter(Objects::nonNull)
+                                .findFirst());
     }
 
     Optional<Prototype> prototype(String function) {

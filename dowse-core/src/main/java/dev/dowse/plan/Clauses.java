@@ -1,7 +1,7 @@
 package dev.dowse.plan;
 
-import java.util.List;
 import dev.dowse.expr.Routines;
+import java.util.List;
 
 /** A script, as the planner uses it. */
 public interface Clauses {

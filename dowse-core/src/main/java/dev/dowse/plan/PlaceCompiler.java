@@ -1,11 +1,11 @@
 package dev.dowse.plan;
 
-import dev.dowse.expr.Evaluation;
-import dev.dowse.request.EventSpec;
-import dev.dowse.place.Inspection;
-import dev.dowse.kernel.KernelPlace;
-import dev.dowse.place.Place;
 import dev.dowse.code.Placement;
+import dev.dowse.expr.Evaluation;
+import dev.dowse.kernel.KernelPlace;
+import dev.dowse.place.Inspection;
+import dev.dowse.place.Place;
+import dev.dowse.request.EventSpec;
 import dev.dowse.request.RequestException;
 
 /** Says what is to be evaluated at each place of one probe. */

@@ -56,7 +56,8 @@ public record Plan(
         Scope scope = Scope.of(request, launch);
         try (ProbePlanner probes = new ProbePlanner(request, scope)) {
             script.probes(probes.routines()).forEach(probes::addAny);
-            return of(request, scope, probes, List.of(), Timing.NONE, Optional.of(script.compile(probes.routines())), 0);
+            return of(
+                    request, scope, probes, List.of(), Timing.NONE, Optional.of(script.compile(probes.routines())), 0);
         }
     }
 
@@ -69,7 +70,9 @@ public record Plan(
                 scope,
                 probes,
                 takesAll ? EventSpec.parse("all") : request.events(),
-                Timing.of(request, scope), Optional.empty(), 0);
+                Timing.of(request, scope),
+                Optional.empty(),
+                0);
     }
 
     /** More events for the trace that this plan has begun. Short names and bound probes are for these processes. */
@@ -81,7 +84,13 @@ public record Plan(
     }
 
     private static Plan of(
-            Request request, Scope scope, ProbePlanner probes, List<EventSpec> events, Timing timing, Optional<Actions> script, int first) {
+            Request request,
+            Scope scope,
+            ProbePlanner probes,
+            List<EventSpec> events,
+            Timing timing,
+            Optional<Actions> script,
+            int first) {
         List<EventSpec.Syscalls> syscalls = new ArrayList<>();
         Set<Boolean> faults = new HashSet<>();
         for (EventSpec event : events) {
@@ -105,7 +114,7 @@ public record Plan(
                 Set.copyOf(faults),
                 timing,
                 ContextFields.of(request.context()),
- script,
+                script,
                 first,
                 Stream.concat(notices.stream(), probes.notices().stream()).toList());
     }
@@ -151,11 +160,15 @@ public record Plan(
 
     /** Whether any stack has frames in user code. */
     public boolean followsMappings() {
-        return request.userStacks() || timing.isOn() || script.filter(Actions::namesUserCode).isPresent();
+        return request.userStacks()
+                || timing.isOn()
+                || script.filter(Actions::namesUserCode).isPresent();
     }
 
     public boolean takesStacks() {
-        return request.takesStacks() || timing.isOn() || script.filter(Actions::namesCode).isPresent();
+        return request.takesStacks()
+                || timing.isOn()
+                || script.filter(Actions::namesCode).isPresent();
     }
 
     public boolean sendsEvents() {

@@ -1,12 +1,11 @@
 package dev.dowse.sys;
 
-import java.util.stream.IntStream;
-import java.util.Optional;
-
 import java.lang.foreign.Arena;
 import java.lang.ref.Reference;
 import java.nio.ByteBuffer;
 import java.util.List;
+import java.util.Optional;
+import java.util.stream.IntStream;
 
 /** A child of this process, held by a pidfd so that a reused pid is never mistaken for it. */
 public final class Child implements AutoCloseable {
@@ -41,7 +40,8 @@ public final class Child implements AutoCloseable {
         ByteBuffer variables = Memory.copyOf(environment.orElse(new byte[0]));
         ByteBuffer pointers = pointersInto(words);
         ByteBuffer given = pointersInto(variables);
-        long own = Memory.view(Libc.C.find("environ").address(), Long.BYTES, Arena.global()).getLong(0);
+        long own = Memory.view(Libc.C.find("environ").address(), Long.BYTES, Arena.global())
+                .getLong(0);
         ByteBuffer attributes = Memory.allocate(512);
         Libc.C.call("posix_spawnattr_init", attributes);
         Libc.C.call("posix_spawnattr_setflags", attributes, environment.isPresent() ? SET_SIGNAL_MASK : 0);
@@ -50,7 +50,14 @@ public final class Child implements AutoCloseable {
         try (Descriptor theirs = new Descriptor(pair.getInt(Integer.BYTES))) {
             Libc.C.call("posix_spawn_file_actions_init", actions);
             Libc.C.call("posix_spawn_file_actions_adddup2", actions, theirs.number(), socketNumber);
-            int error = (int) Libc.C.call("posix_spawn", pid, argv.getFirst(), actions, attributes, pointers, environment.isPresent() ? Memory.addressOf(given) : own);
+            int error = (int) Libc.C.call(
+                    "posix_spawn",
+                    pid,
+                    argv.getFirst(),
+                    actions,
+                    attributes,
+                    pointers,
+                    environment.isPresent() ? Memory.addressOf(given) : own);
             Libc.C.call("posix_spawn_file_actions_destroy", actions);
 
             if (error != 0) {
@@ -59,15 +66,17 @@ public final class Child implements AutoCloseable {
             }
         } finally {
             Reference.reachabilityFence(words);
-Reference.reachabilityFence(variables);
-Reference.reachabilityFence(given);
+            Reference.reachabilityFence(variables);
+            Reference.reachabilityFence(given);
         }
         return new Spawned(new Child(pid.getInt(0)), ours);
     }
 
     /** To each of the strings in a buffer, and then a null one. */
     private static ByteBuffer pointersInto(ByteBuffer strings) {
-        int[] starts = IntStream.range(0, strings.capacity()).filter(at -> at == 0 || strings.get(at - 1) == 0).toArray();
+        int[] starts = IntStream.range(0, strings.capacity())
+                .filter(at -> at == 0 || strings.get(at - 1) == 0)
+                .toArray();
         ByteBuffer pointers = Memory.allocate((starts.length + 1) * Long.BYTES);
         for (int i = 0; i < starts.length; i++) {
             pointers.putLong(i * Long.BYTES, Memory.addressOf(strings) + starts[i]);

@@ -63,7 +63,8 @@ public final class PerfEvents {
 
     /** The same, also while it is idle. */
     public static Descriptor steadyClock(long periodNanos, int cpu) {
-        return open("the CPU's clock", attributes(TYPE_SOFTWARE, CPU_CLOCK).putLong(SAMPLE_PERIOD, periodNanos), -1, cpu);
+        return open(
+                "the CPU's clock", attributes(TYPE_SOFTWARE, CPU_CLOCK).putLong(SAMPLE_PERIOD, periodNanos), -1, cpu);
     }
 
     /** Counts all that happens on one CPU, or with {@code cpu} -1 in this thread. It never shares its register in turns. */

@@ -29,7 +29,8 @@ import org.junit.jupiter.params.provider.CsvSource;
 class ScriptCompilerTest {
     private static Listing compile(String program) {
         ScriptText text = new ScriptText("s.bt", program, List.of("word"));
-        ScriptCompiler compiler = new ScriptCompiler(text, ScriptParser.parse(text), Request.builder().build(), OptionalInt.empty(), 63, 100);
+        ScriptCompiler compiler = new ScriptCompiler(
+                text, ScriptParser.parse(text), Request.builder().build(), OptionalInt.empty(), 63, 100);
         Routines routines = new Routines();
         compiler.probes(routines);
         compiler.compile(routines);
@@ -106,7 +107,8 @@ class ScriptCompilerTest {
             """)
     void aRefusalHasALineAColumnAndAHint(String marked, String hint) {
         String before = marked.substring(0, marked.indexOf('‸'));
-        String place = (before.chars().filter(c -> c == '¶').count() + 1) + ":" + (before.length() - before.lastIndexOf('¶'));
+        String place =
+                (before.chars().filter(c -> c == '¶').count() + 1) + ":" + (before.length() - before.lastIndexOf('¶'));
 
         assertThatThrownBy(() -> compile(marked.replace("‸", "").replace('¶', '\n')))
                 .isInstanceOf(RequestException.class)
@@ -130,7 +132,9 @@ class ScriptCompilerTest {
 
     @Test
     void aKeyHasRoomForItsLongestString() {
-        ScriptMap map = compile("BEGIN { @m[\"a\"] = 1; } END { @m[\"a string of 20 bytes\"] = 2; }").maps().getFirst();
+        ScriptMap map = compile("BEGIN { @m[\"a\"] = 1; } END { @m[\"a string of 20 bytes\"] = 2; }")
+                .maps()
+                .getFirst();
 
         assertThat(map.keySize()).isEqualTo(ScriptMap.FIRST_KEY + 24);
     }
@@ -140,33 +144,86 @@ class ScriptCompilerTest {
         String maps = IntStream.range(0, 25).mapToObj(i -> "@m" + i + " = 1;").collect(Collectors.joining());
 
         assertThatThrownBy(() -> compile("BEGIN {" + maps + "}")).hasMessageContaining("can have 24 maps");
-        assertThatThrownBy(() -> compile("BEGIN { print(" + "(".repeat(9999) + "1); }")).hasMessageContaining("too long");
+        assertThatThrownBy(() -> compile("BEGIN { print(" + "(".repeat(9999) + "1); }"))
+                .hasMessageContaining("too long");
         assertThatThrownBy(() -> compile("BEGIN {" + "if (1) {".repeat(9999))).hasMessageContaining("ifs deep");
-        assertThatThrownBy(() -> compile("BEGIN {" + "print(pid);".repeat(9999) + "}")).hasMessageContaining("too much");
+        assertThatThrownBy(() -> compile("BEGIN {" + "print(pid);".repeat(9999) + "}"))
+                .hasMessageContaining("too much");
         assertThatThrownBy(() -> compile("BEGIN { @m = (@m, 1); }")).isInstanceOf(RequestException.class);
     }
 
     private static Arbitrary<String> filled(Arbitrary<String> forms, Arbitrary<String> parts) {
-        return Combinators.combine(forms, parts, parts).as((form, first, second) -> form.replace("A", first).replace("B", second));
+        return Combinators.combine(forms, parts, parts)
+                .as((form, first, second) -> form.replace("A", first).replace("B", second));
     }
 
     @Provide
     Arbitrary<String> actions() {
-        Arbitrary<String> leaves = Arbitraries.of("1", "0", "-9", "pid", "comm", "\"a\"", "$n", "$s", "@n", "@s[1]", "@new", "ustack", "$#", "$n++", "--@n");
+        Arbitrary<String> leaves = Arbitraries.of(
+                "1", "0", "-9", "pid", "comm", "\"a\"", "$n", "$s", "@n", "@s[1]", "@new", "ustack", "$#", "$n++",
+                "--@n");
         Arbitrary<String> forms = Arbitraries.of(
-                "A", "A", "(A + B)", "(A / B)", "(A == B)", "(A && B)", "!A", "*A", "&A", "(A, B)", "A.0", "A[B]", "A->x", "(A ? B : A)", "(int8)A",
-                "(char *)A", "str(A)", "str(A, B)", "buf(A, B)", "strncmp(A, B, 2)", "usym(A)", "ntop(A)", "bswap(A)", "@k[A]", "kstack(A)",
-                "strftime(A, B)", "startswith(A, B)", "reg(A)");
+                "A",
+                "A",
+                "(A + B)",
+                "(A / B)",
+                "(A == B)",
+                "(A && B)",
+                "!A",
+                "*A",
+                "&A",
+                "(A, B)",
+                "A.0",
+                "A[B]",
+                "A->x",
+                "(A ? B : A)",
+                "(int8)A",
+                "(char *)A",
+                "str(A)",
+                "str(A, B)",
+                "buf(A, B)",
+                "strncmp(A, B, 2)",
+                "usym(A)",
+                "ntop(A)",
+                "bswap(A)",
+                "@k[A]",
+                "kstack(A)",
+                "strftime(A, B)",
+                "startswith(A, B)",
+                "reg(A)");
         Arbitrary<String> statements = Arbitraries.of(
-                "print(A)", "print(A, B)", "printf(\"%s %d\", A, B)", "$v = A", "@k[A] = B", "@k[A] += B", "@k[A]++", "@new = A", "@h[A] = hist(B)",
-                "@a[A] = min(B)", "delete(A)", "delete(A, B)", "zero(A)", "join(A)", "time(A)", "A", "A = B", "A |= B", "if (A) { $w = B; }");
-        return filled(statements, filled(forms, filled(forms, leaves))).list().ofMinSize(1).ofMaxSize(2).map(all -> String.join("; ", all));
+                "print(A)",
+                "print(A, B)",
+                "printf(\"%s %d\", A, B)",
+                "$v = A",
+                "@k[A] = B",
+                "@k[A] += B",
+                "@k[A]++",
+                "@new = A",
+                "@h[A] = hist(B)",
+                "@a[A] = min(B)",
+                "delete(A)",
+                "delete(A, B)",
+                "zero(A)",
+                "join(A)",
+                "time(A)",
+                "A",
+                "A = B",
+                "A |= B",
+                "if (A) { $w = B; }");
+        return filled(statements, filled(forms, filled(forms, leaves)))
+                .list()
+                .ofMinSize(1)
+                .ofMaxSize(2)
+                .map(all -> String.join("; ", all));
     }
 
     @Property(tries = 500)
     void anyActionsCompileOrAreRefusedWithAPlace(@ForAll("actions") String actions) {
         try {
-            assertThat(compile("profile:hz:9 { $n = 1; $s = comm; @n = 1; @s[1] = comm;\n" + actions + " }").probes()).isEqualTo(1);
+            assertThat(compile("profile:hz:9 { $n = 1; $s = comm; @n = 1; @s[1] = comm;\n" + actions + " }")
+                            .probes())
+                    .isEqualTo(1);
         } catch (RequestException e) {
             assertThat(e).hasMessageMatching("s\\.bt:[12]:\\d+: .+");
         }

@@ -52,13 +52,15 @@ class ScriptParserTest {
                 .singleElement()
                 .isInstanceOfSatisfying(
                         AttachPoint.Code.class,
-                        code -> assertThat(List.of(code.kind(), code.object(), code.where())).containsExactly(kind, object, where));
+                        code -> assertThat(List.of(code.kind(), code.object(), code.where()))
+                                .containsExactly(kind, object, where));
     }
 
     @ParameterizedTest
     @CsvSource({"p:hz:100, 10000000", "interval:s:2, 2000000000", "i:ms:1_500, 1500000000", "profile:us:10, 10000"})
     void aTimerHasItsPeriod(String typed, long nanos) {
-        assertThat(((AttachPoint.Timer) parse(typed + " {}").getFirst().points().getFirst()).periodNanos()).isEqualTo(nanos);
+        assertThat(((AttachPoint.Timer) parse(typed + " {}").getFirst().points().getFirst()).periodNanos())
+                .isEqualTo(nanos);
     }
 
     @Test
@@ -69,11 +71,17 @@ class ScriptParserTest {
 
     @Test
     void anElseIfIsABranchWithinTheElse() {
-        Statement.Branch first = (Statement.Branch) parse("END { if (1) {} else if (2) { return } else { $a = 1; $b <<= 2 } }").getFirst().body().getFirst();
+        Statement.Branch first =
+                (Statement.Branch) parse("END { if (1) {} else if (2) { return } else { $a = 1; $b <<= 2 } }")
+                        .getFirst()
+                        .body()
+                        .getFirst();
         Statement.Branch second = (Statement.Branch) first.otherwise().getFirst();
 
         assertThat(second.then()).singleElement().isInstanceOf(Statement.Return.class);
-        assertThat(second.otherwise()).map(statement -> ((Statement.Assignment) statement).operator()).containsExactly("", "<<");
+        assertThat(second.otherwise())
+                .map(statement -> ((Statement.Assignment) statement).operator())
+                .containsExactly("", "<<");
     }
 
     @ParameterizedTest
@@ -81,11 +89,15 @@ class ScriptParserTest {
     void aFileMeansTheSameHoweverItWasSaved(String lineEnd) {
         String saved = "\uFEFF" + FILE.replace("\n", lineEnd);
 
-        assertThat(parse(saved)).isEqualTo(parse(FILE)).singleElement().matches(clause -> clause.points().size() == 2 && clause.body().size() == 1);
+        assertThat(parse(saved))
+                .isEqualTo(parse(FILE))
+                .singleElement()
+                .matches(clause -> clause.points().size() == 2 && clause.body().size() == 1);
         assertThatThrownBy(() -> parse(saved.replace("); //", ") ] //")))
                 .hasMessageStartingWith("s.bt:10:17: ")
                 .isInstanceOfSatisfying(
                         RequestException.class,
-                        e -> assertThat(e.excerpt()).contains(new RequestException.Excerpt(" print(\"größe\") ] // A third.", 16)));
+                        e -> assertThat(e.excerpt())
+                                .contains(new RequestException.Excerpt(" print(\"größe\") ] // A third.", 16)));
     }
 }

@@ -53,7 +53,11 @@ class ScriptCasesTest extends EndToEnd {
         String fixture = fixture("scripted");
         Script script = Script.parse("-e", test.program().replace("./scripted", fixture), test.parameters());
         List<String> warnings = new CopyOnWriteArrayList<>();
-        Request request = Request.builder().bufferSize(1 << 20).timeLimit(Job.PATIENCE).warnings(warnings::add).build();
+        Request request = Request.builder()
+                .bufferSize(1 << 20)
+                .timeLimit(Job.PATIENCE)
+                .warnings(warnings::add)
+                .build();
         List<String> argv = new ArrayList<>(List.of(fixture));
         argv.addAll(test.fixtureArguments());
         ByteArrayOutputStream out = new ByteArrayOutputStream();
@@ -80,7 +84,8 @@ class ScriptCasesTest extends EndToEnd {
     @MethodSource("ofBoth")
     void besideBpftrace(ScriptCase test) throws IOException {
         Files.copy(Path.of(fixture("scripted")), folder.resolve("scripted"));
-        String theirs = test.compared(start(BPFTRACE, test.commandLine()).succeeds().out());
+        String theirs =
+                test.compared(start(BPFTRACE, test.commandLine()).succeeds().out());
         Job ours = start(DOWSE, "script", test.commandLine()).succeeds();
 
         assertThat(test.compared(ours.out())).isEqualTo(theirs);

@@ -13,7 +13,8 @@ import org.junit.jupiter.api.Test;
 
 /** Whom {@code dowse script} watches, and what it leaves alone. */
 class ScriptTest extends EndToEnd {
-    private static final String MALLOC = "uretprobe:libc:malloc { printf(\"time=%llu pid=%d\\n\", elapsed / 1000000000, pid); }";
+    private static final String MALLOC =
+            "uretprobe:libc:malloc { printf(\"time=%llu pid=%d\\n\", elapsed / 1000000000, pid); }";
 
     /** The kernel runs every return probe at a site for each process that has a return pending there. One of the
      * tracers also replaces the return addresses of the process that the first watches. */
@@ -57,21 +58,39 @@ class ScriptTest extends EndToEnd {
                 END { clear(@called); clear(@sampled); }
                 """;
 
-        assertThat(start(DOWSE, "script", "-q", "-p", target.pid(), "-e", program).succeeds().out().lines().filter(line -> !line.isEmpty()))
+        assertThat(start(DOWSE, "script", "-q", "-p", target.pid(), "-e", program)
+                        .succeeds()
+                        .out()
+                        .lines()
+                        .filter(line -> !line.isEmpty()))
                 .containsExactly("@calls[" + target.pid() + "]: 1", "@samples[" + target.pid() + "]: 1");
     }
 
     @Test
     void whatDoesNotFitInTheBufferIsCounted() throws Exception {
         Job target = start(fixture("scripted"), 20_000).ready(1);
-        Job tracer = start(DOWSE, "script", "-p", target.pid(), "--buffer-size", "64K", "-e", "u:libc:malloc /arg0 == 100/ { print(arg0); @ = count(); }")
+        Job tracer = start(
+                        DOWSE,
+                        "script",
+                        "-p",
+                        target.pid(),
+                        "--buffer-size",
+                        "64K",
+                        "-e",
+                        "u:libc:malloc /arg0 == 100/ { print(arg0); @ = count(); }")
                 .tracing()
                 .signal("STOP");
         target.go().ready(2).go().succeeds();
         String out = tracer.signal("CONT").succeeds().out();
 
-        long lost = Pattern.compile("Lost (\\d+) events").matcher(out).results().mapToLong(match -> Long.parseLong(match.group(1))).sum();
-        assertThat(lost).isPositive().isEqualTo(20_000 - out.lines().filter("100"::equals).count());
+        long lost = Pattern.compile("Lost (\\d+) events")
+                .matcher(out)
+                .results()
+                .mapToLong(match -> Long.parseLong(match.group(1)))
+                .sum();
+        assertThat(lost)
+                .isPositive()
+                .isEqualTo(20_000 - out.lines().filter("100"::equals).count());
         assertThat(out).endsWith("@: 20000\n");
         assertThat(tracer.err()).contains("dowse: events were lost");
     }

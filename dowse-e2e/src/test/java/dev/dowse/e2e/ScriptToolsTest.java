@@ -1,28 +1,26 @@
 package dev.dowse.e2e;
 
-import java.util.stream.Collectors;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatExceptionOfType;
 
 import dev.dowse.Script;
+import dev.dowse.e2e.support.EndToEnd;
+import dev.dowse.e2e.support.Job;
+import dev.dowse.e2e.support.Runner;
 import dev.dowse.request.Request;
 import dev.dowse.request.RequestException;
 import dev.dowse.request.Target;
 import java.io.ByteArrayOutputStream;
-import java.util.concurrent.FutureTask;
-
-import dev.dowse.e2e.support.EndToEnd;
-import dev.dowse.e2e.support.Job;
-import dev.dowse.e2e.support.Runner;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.FutureTask;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.condition.EnabledIfEnvironmentVariable;
@@ -36,7 +34,8 @@ class ScriptToolsTest extends EndToEnd {
     private static final Path INSTALLED = Path.of("/usr/sbin");
 
     /** Each tool's line: its name, a command for it to see, and a pattern for what it then prints or is refused with. */
-    private static final Map<String, List<String>> EXPECTED = Job.read(Path.of(System.getProperty("cases")).resolveSibling("debian-tools.txt"))
+    private static final Map<String, List<String>> EXPECTED = Job.read(
+                    Path.of(System.getProperty("cases")).resolveSibling("debian-tools.txt"))
             .lines()
             .filter(line -> !line.startsWith("#"))
             .map(line -> List.of(line.split(" +:: +", 3)))
@@ -60,10 +59,15 @@ class ScriptToolsTest extends EndToEnd {
         String work = requireNonNull(EXPECTED.get(tool)).get(1);
         Pattern expected = Pattern.compile(requireNonNull(EXPECTED.get(tool)).get(2), Pattern.MULTILINE);
         String program = Job.read(INSTALLED.resolve(tool));
-        Request machine = Request.builder().target(new Target.Machine()).warnings(System.out::println).build();
+        Request machine = Request.builder()
+                .target(new Target.Machine())
+                .warnings(System.out::println)
+                .build();
         if (work.equals("refused")) {
             assertThatExceptionOfType(RequestException.class)
-                    .isThrownBy(() -> Script.parse(tool, program, List.of()).attach(machine).close())
+                    .isThrownBy(() -> Script.parse(tool, program, List.of())
+                            .attach(machine)
+                            .close())
                     .withMessageContaining(expected.pattern());
             return;
         }

@@ -1,9 +1,9 @@
 package dev.dowse.script.compile;
 
 import dev.dowse.expr.ExpressionException;
+import dev.dowse.expr.Syntax;
 import java.util.List;
 import java.util.Optional;
-import dev.dowse.expr.Syntax;
 
 /** Those of a call. */
 record Arguments(Syntax.Call call) {
@@ -11,7 +11,9 @@ record Arguments(Syntax.Call call) {
     Arguments require(int least, int most, String form) {
         if (count() < least || count() > most) {
             throw new ExpressionException(
-                    call.at(), call.function() + " does not take " + count() + (count() == 1 ? " argument" : " arguments") + "; write " + form);
+                    call.at(),
+                    call.function() + " does not take " + count() + (count() == 1 ? " argument" : " arguments")
+                            + "; write " + form);
         }
         return this;
     }

@@ -1,29 +1,30 @@
 package dev.dowse.script.compile;
 
-import dev.dowse.expr.CTypes;
+import static java.util.Objects.requireNonNull;
+
 import dev.dowse.abi.Abi;
+import dev.dowse.expr.CTypes;
 import dev.dowse.expr.Characters;
 import dev.dowse.expr.Compiler;
-import dev.dowse.request.EventSpec;
 import dev.dowse.expr.ExpressionException;
-import dev.dowse.script.model.Kind;
-import java.util.List;
-import java.util.regex.Matcher;
 import dev.dowse.expr.Names;
 import dev.dowse.expr.Operand;
-import java.util.Optional;
-import java.util.regex.Pattern;
 import dev.dowse.expr.Registers;
 import dev.dowse.expr.Syntax;
 import dev.dowse.expr.Term;
 import dev.dowse.expr.Type;
-import static java.util.Objects.requireNonNull;
+import dev.dowse.request.EventSpec;
+import dev.dowse.script.model.Kind;
+import java.util.List;
+import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 
 /** The names that a script has without declaring them. */
 record Builtins(Firing firing, Findings findings) {
     static final List<String> NAMES = List.of(
-            "pid", "tid", "uid", "gid", "comm", "cpu", "cpid", "cgroup", "curtask", "nsecs", "elapsed", "rand", "arg0", "args", "retval", "func",
-            "probe", "ustack", "kstack");
+            "pid", "tid", "uid", "gid", "comm", "cpu", "cpid", "cgroup", "curtask", "nsecs", "elapsed", "rand", "arg0",
+            "args", "retval", "func", "probe", "ustack", "kstack");
 
     private static final Pattern ARGUMENT = Pattern.compile("(s?)arg(\\d{1,2})");
     private static final Pattern INTEGER = Pattern.compile("-?(0[xX]\\p{XDigit}{1,16}|0[0-7]{0,21}|[1-9]\\d{0,19})");
@@ -32,7 +33,9 @@ record Builtins(Firing firing, Findings findings) {
     Optional<Value> named(Syntax.Name name) {
         Matcher argument = ARGUMENT.matcher(name.name());
         if (argument.matches()) {
-            return Optional.of(argument(name, Integer.parseInt(argument.group(2)) + (argument.group(1).isEmpty() ? 0 : ARGUMENT_REGISTERS)));
+            return Optional.of(argument(
+                    name,
+                    Integer.parseInt(argument.group(2)) + (argument.group(1).isEmpty() ? 0 : ARGUMENT_REGISTERS)));
         }
         return Optional.ofNullable(
                 switch (name.name()) {
@@ -45,16 +48,28 @@ record Builtins(Firing firing, Findings findings) {
                     case "gid" -> asked(Abi.ASK_GROUP);
                     case "cgroup" -> asked(Abi.ASK_CGROUP);
                     case "rand" -> asked(Abi.ASK_RANDOM);
-                    case "curtask" -> new Value.Whole(task(), asked(Abi.ASK_TASK).number());
+                    case "curtask" ->
+                        new Value.Whole(task(), asked(Abi.ASK_TASK).number());
                     case "comm" -> new Value.Text(new Characters.ThreadName(), Abi.COMM_SIZE - 1);
-                    case "cpid" -> Value.Whole.unsigned(Term.of(findings.command.orElseThrow(() -> absent(name, "start a command with -c"))));
+                    case "cpid" ->
+                        Value.Whole.unsigned(
+                                Term.of(findings.command.orElseThrow(() -> absent(name, "start a command with -c"))));
                     case "retval" -> result(name);
-                    case "func" -> Value.Text.encoding(firing.function().orElseThrow(() -> absent(name, "only probes on functions have it")));
+                    case "func" ->
+                        Value.Text.encoding(
+                                firing.function().orElseThrow(() -> absent(name, "only probes on functions have it")));
                     case "probe" -> Value.Text.encoding(firing.probe());
-                    case "ustack", "kstack" -> stack(name.at(), new Kind.Frames(name.name().equals("ustack"), Integer.MAX_VALUE, Kind.Frames.Style.BPFTRACE));
-                    case "args" -> throw new ExpressionException(name.at(), "args is not a value; name one of its fields, as in args.fd");
+                    case "ustack", "kstack" ->
+                        stack(
+                                name.at(),
+                                new Kind.Frames(
+                                        name.name().equals("ustack"), Integer.MAX_VALUE, Kind.Frames.Style.BPFTRACE));
+                    case "args" ->
+                        throw new ExpressionException(
+                                name.at(), "args is not a value; name one of its fields, as in args.fd");
                     case "username", "numaid", "jiffies", "ctx" ->
-                        throw new ExpressionException(name.at(), name.name() + " is not supported; the manual lists the built-in names");
+                        throw new ExpressionException(
+                                name.at(), name.name() + " is not supported; the manual lists the built-in names");
                     default -> null;
                 });
     }
@@ -69,17 +84,23 @@ record Builtins(Firing firing, Findings findings) {
 
     private Type task() {
         String name = "struct task_struct";
-        return new Type.Pointer(name + " *", () -> findings.kernel.named(name).orElse(Type.unknown(name)), Type.Pointer.Role.ADDRESS);
+        return new Type.Pointer(
+                name + " *", () -> findings.kernel.named(name).orElse(Type.unknown(name)), Type.Pointer.Role.ADDRESS);
     }
 
     private ExpressionException absent(Syntax.Name name, String advice) {
-        return new ExpressionException(name.at(), "there is no " + name.name() + " in " + firing.probe() + "; " + advice);
+        return new ExpressionException(
+                name.at(), "there is no " + name.name() + " in " + firing.probe() + "; " + advice);
     }
 
     /** The whole register, whatever the function's type. */
     private Value result(Syntax.Name name) {
         if (!firing.isReturn()) {
-            throw absent(name, firing.is(EventSpec.Probe.Kind.TRACEPOINT) ? "a syscall's exit has args.ret" : "only uretprobe: and kretprobe: have it");
+            throw absent(
+                    name,
+                    firing.is(EventSpec.Probe.Kind.TRACEPOINT)
+                            ? "a syscall's exit has args.ret"
+                            : "only uretprobe: and kretprobe: have it");
         }
         return Value.Whole.unsigned(new Term.Result(Registers.RAX));
     }
@@ -101,7 +122,8 @@ record Builtins(Firing firing, Findings findings) {
     Operand field(Syntax.Name args, Syntax.Member member) {
         Names names = arguments(args);
         Operand field = names.local(member.name())
-                .orElseThrow(() -> new ExpressionException(member.at(), "args has no '" + member.name() + "'; " + names.advice(member.name())));
+                .orElseThrow(() -> new ExpressionException(
+                        member.at(), "args has no '" + member.name() + "'; " + names.advice(member.name())));
         boolean isRegister = firing.probe().startsWith("tracepoint:syscalls:sys_enter_")
                 && !member.name().equals("__syscall_nr")
                 && !(field.type() instanceof Type.Pointer);
@@ -110,11 +132,13 @@ record Builtins(Firing firing, Findings findings) {
 
     Value stack(int at, Kind.Frames kind) {
         if (!firing.point().hasThread()) {
-            throw new ExpressionException(at, firing.probe() + " runs in dowse, and has no stack to show; use profile: or a probe in code");
+            throw new ExpressionException(
+                    at, firing.probe() + " runs in dowse, and has no stack to show; use profile: or a probe in code");
         }
         findings.namesCode = true;
         findings.namesUserCode |= kind.isInUserCode();
-        return Value.Compound.of(kind, new Term.Input(kind.isInUserCode() ? Abi.INPUT_USER_STACK : Abi.INPUT_KERNEL_STACK));
+        return Value.Compound.of(
+                kind, new Term.Input(kind.isInUserCode() ? Abi.INPUT_USER_STACK : Abi.INPUT_KERNEL_STACK));
     }
 
     /** One that was not given is 0. */
@@ -125,7 +149,9 @@ record Builtins(Firing firing, Findings findings) {
         String given = findings.script.parameter(parameter.number()).orElse("0");
         if (!INTEGER.matcher(given).matches()) {
             throw new ExpressionException(
-                    parameter.at(), "$" + parameter.number() + " is '" + given + "', which is not a number; write str($" + parameter.number() + ")");
+                    parameter.at(),
+                    "$" + parameter.number() + " is '" + given + "', which is not a number; write str($"
+                            + parameter.number() + ")");
         }
         try {
             long size = ((Syntax.Numeral) Syntax.parse(given.replace("-", ""))).value();

@@ -7,15 +7,15 @@ import dev.dowse.expr.Characters;
 import dev.dowse.expr.Compiler;
 import dev.dowse.expr.ExpressionException;
 import dev.dowse.expr.Functions;
-import dev.dowse.script.model.Kind;
-import java.util.List;
 import dev.dowse.expr.Meaning;
 import dev.dowse.expr.Operand;
 import dev.dowse.expr.Operator;
-import java.util.Optional;
 import dev.dowse.expr.Syntax;
 import dev.dowse.expr.Term;
 import dev.dowse.expr.Type;
+import dev.dowse.script.model.Kind;
+import java.util.List;
+import java.util.Optional;
 
 /** A firing's expressions. They are a filter's, with bpftrace's names and its rules for signs, and with the script's own values. */
 final class Expressions {
@@ -64,7 +64,9 @@ final class Expressions {
                     case Syntax.Conditional conditional -> Optional.of(conditional(conditional));
                     case Syntax.Unary unary -> unary(unary);
                     case Syntax.Binary binary -> binary(binary);
-                    case Syntax.Builtin register -> throw new ExpressionException(register.at(), "a register is named as in reg(\"di\"); write it so");
+                    case Syntax.Builtin register ->
+                        throw new ExpressionException(
+                                register.at(), "a register is named as in reg(\"di\"); write it so");
                     default -> Optional.empty();
                 };
         return own.<Found>map(Found.Own::new).orElseGet(() -> new Found.Foreign(compiler.usualMeaning(syntax)));
@@ -81,7 +83,8 @@ final class Expressions {
             case Found.Own(Value.Whole whole) -> whole.operand();
             case Found.Own(Value.Text text) -> text.limited();
             case Found.Own(Value other) ->
-                throw new ExpressionException(syntax.at(), "this is " + other.kind().description() + ", which can only be stored or printed");
+                throw new ExpressionException(
+                        syntax.at(), "this is " + other.kind().description() + ", which can only be stored or printed");
         };
     }
 
@@ -91,13 +94,16 @@ final class Expressions {
             case Found.Own(Value value) -> value;
             case Found.Foreign(Characters.Literal(String bytes)) -> literal(syntax, bytes);
             case Found.Foreign(Characters characters) -> new Value.Text(characters, findings.textLimit);
-            case Found.Foreign(Operand operand) when operand.type().isScalar() -> new Value.Whole(operand.type(), operand.value());
+            case Found.Foreign(Operand operand)
+            when operand.type().isScalar() -> new Value.Whole(operand.type(), operand.value());
             case Found.Foreign(Operand operand) ->
                 new Value.Text(
                         Characters.in(operand)
-                                .orElseThrow(() -> new ExpressionException(
-                                        syntax.at(),
-                                        "this " + operand.type().name() + " is neither a whole number nor a string; name a field or an element of it")),
+                                .orElseThrow(
+                                        () -> new ExpressionException(
+                                                syntax.at(),
+                                                "this " + operand.type().name()
+                                                        + " is neither a whole number nor a string; name a field or an element of it")),
                         operand.type() instanceof Type.Array array && array.count() > 0
                                 ? (int) Math.min(array.count(), Abi.MAX_TEXT)
                                 : findings.textLimit);
@@ -129,14 +135,16 @@ final class Expressions {
         if (whole(syntax).number() instanceof Term.Constant(long value)) {
             return value;
         }
-        throw new ExpressionException(syntax.at(), "this has to be known before the script runs; give a number or a parameter");
+        throw new ExpressionException(
+                syntax.at(), "this has to be known before the script runs; give a number or a parameter");
     }
 
     String quoted(Syntax syntax) {
         if (value(syntax) instanceof Value.Text(Characters.Literal(String bytes), int _)) {
             return bytes;
         }
-        throw new ExpressionException(syntax.at(), "this has to be known before the script runs; give a string in quotes");
+        throw new ExpressionException(
+                syntax.at(), "this has to be known before the script runs; give a string in quotes");
     }
 
     /** A string holds if it is not empty. */
@@ -163,7 +171,8 @@ final class Expressions {
             return new Found.Foreign(Compiler.member(member, meaning(member.owner(), owner)));
         }
         if (!member.name().matches("\\d{1,4}") || Integer.parseInt(member.name()) >= parts.size()) {
-            throw new ExpressionException(member.at(), "the tuple has no such field; it has .0 to ." + (parts.size() - 1));
+            throw new ExpressionException(
+                    member.at(), "the tuple has no such field; it has .0 to ." + (parts.size() - 1));
         }
         return new Found.Own(parts.get(Integer.parseInt(member.name())).after(before));
     }
@@ -176,16 +185,22 @@ final class Expressions {
                         Value.Whole old = whole(variable);
                         int place = layout.reserve(increment.at(), Long.BYTES);
                         Value.Whole kept = new Value.Whole(old.type(), Steps.fetch(place));
-                        yield kept.after(Steps.inTurn(Steps.keep(place, old.number()), variables.assign(variable, stepped(increment, kept))));
+                        yield kept.after(Steps.inTurn(
+                                Steps.keep(place, old.number()), variables.assign(variable, stepped(increment, kept))));
                     }
-                    default -> throw new ExpressionException(increment.at(), "only a variable or a map can be counted up or down");
+                    default ->
+                        throw new ExpressionException(
+                                increment.at(), "only a variable or a map can be counted up or down");
                 };
         Value.Whole once = new Value.Whole(before.type(), new Term.Once(increment.at(), before.number()));
         return increment.isPrefix() ? stepped(increment, once) : once;
     }
 
     private static Value.Whole stepped(Syntax.Increment increment, Value.Whole value) {
-        return arithmetic(new Syntax.Binary(increment.at(), "+", increment, increment), value, Value.Whole.signed(Term.of(increment.amount())));
+        return arithmetic(
+                new Syntax.Binary(increment.at(), "+", increment, increment),
+                value,
+                Value.Whole.signed(Term.of(increment.amount())));
     }
 
     private Value conditional(Syntax.Conditional conditional) {
@@ -199,15 +214,19 @@ final class Expressions {
                 .with(otherwise.kind())
                 .orElseThrow(() -> new ExpressionException(
                         conditional.at(),
-                        "this gives " + then.kind().description() + " or " + otherwise.kind().description() + "; make them the same"));
+                        "this gives " + then.kind().description() + " or "
+                                + otherwise.kind().description() + "; make them the same"));
         int place = layout.reserve(conditional.at(), kind.size());
-        return Layout.load(kind, place).after(Term.choice(condition, Layout.store(then, kind, place), Layout.store(otherwise, kind, place)));
+        return Layout.load(kind, place)
+                .after(Term.choice(condition, Layout.store(then, kind, place), Layout.store(otherwise, kind, place)));
     }
 
     /** Any number can be the address of another. */
     private Operand pointee(Syntax.Unary unary) {
         Value.Whole address = whole(unary.operand());
-        return Compiler.pointee(unary, (address.type() instanceof Type.Pointer ? address : Value.Whole.unsigned(address.number())).operand());
+        return Compiler.pointee(
+                unary,
+                (address.type() instanceof Type.Pointer ? address : Value.Whole.unsigned(address.number())).operand());
     }
 
     private Optional<Value> unary(Syntax.Unary unary) {
@@ -233,7 +252,9 @@ final class Expressions {
             Term left = condition(binary.left());
             Term right = condition(binary.right()).not().not();
             return Optional.of(Value.Whole.signed(
-                    binary.operator().equals("&&") ? Term.choice(left, right, Term.of(0)) : Term.choice(left, Term.of(1), right)));
+                    binary.operator().equals("&&")
+                            ? Term.choice(left, right, Term.of(0))
+                            : Term.choice(left, Term.of(1), right)));
         }
         if (!binary.operator().equals("==") && !binary.operator().equals("!=")) {
             return Optional.of(arithmetic(binary, whole(binary.left()), whole(binary.right())));
@@ -247,11 +268,13 @@ final class Expressions {
             return first.number().apply(Operator.EQUAL, second.number());
         }
         if (left instanceof Value.Text first && right instanceof Value.Text second) {
-            return Functions.difference(binary, first.limited(), second.limited()).not();
+            return Functions.difference(binary, first.limited(), second.limited())
+                    .not();
         }
         throw new ExpressionException(
                 binary.at(),
-                left.kind().description() + " cannot be compared with " + right.kind().description()
+                left.kind().description() + " cannot be compared with "
+                        + right.kind().description()
                         + "; compare two numbers or two strings, and read a pointer's string with str()");
     }
 
@@ -261,7 +284,9 @@ final class Expressions {
         Value.Whole second = right.widened();
         Operand result = Arithmetic.apply(binary, first.operand(), second.operand());
         boolean isSigned = first.type().signed() && second.type().signed();
-        Term number = binary.operator().equals(">>") ? first.number().apply(Operator.SHIFT_RIGHT, second.number()) : result.value();
+        Term number = binary.operator().equals(">>")
+                ? first.number().apply(Operator.SHIFT_RIGHT, second.number())
+                : result.value();
         return binary.operator().matches("<<|>>")
                 ? new Value.Whole(isSigned ? CTypes.LONG : CTypes.UNTYPED, number)
                 : new Value.Whole(result.type(), number).widened();

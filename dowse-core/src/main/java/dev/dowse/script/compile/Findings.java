@@ -1,17 +1,17 @@
 package dev.dowse.script.compile;
 
-import dev.dowse.script.model.Action;
-import java.util.HashMap;
-import java.util.HashSet;
 import dev.dowse.kernel.KernelFunction;
 import dev.dowse.kernel.KernelTypes;
+import dev.dowse.script.model.Action;
+import dev.dowse.script.model.ScriptMap;
+import dev.dowse.script.syntax.ScriptText;
+import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
-import dev.dowse.script.model.ScriptMap;
-import dev.dowse.script.syntax.ScriptText;
 import java.util.Set;
 
 /** What is learnt of a script as a whole, over several passes: a map can be read before the clause that gives it its type. */

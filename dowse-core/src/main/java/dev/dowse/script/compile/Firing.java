@@ -1,15 +1,15 @@
 package dev.dowse.script.compile;
 
-import dev.dowse.script.syntax.AttachPoint;
-import dev.dowse.script.syntax.Clause;
+import dev.dowse.expr.Names;
+import dev.dowse.expr.Term;
 import dev.dowse.request.EventSpec;
 import dev.dowse.script.model.Kind;
+import dev.dowse.script.syntax.AttachPoint;
+import dev.dowse.script.syntax.Clause;
 import java.util.LinkedHashMap;
 import java.util.Map;
-import dev.dowse.expr.Names;
 import java.util.Optional;
 import java.util.function.Predicate;
-import dev.dowse.expr.Term;
 
 /**
  * A clause at one of its places.
@@ -31,7 +31,8 @@ record Firing(
 
     /** Of a timer, BEGIN or END. */
     static Firing of(Clause clause, AttachPoint point) {
-        return new Firing(clause, point, point.name(), Optional.empty(), Optional.empty(), _ -> true, new LinkedHashMap<>());
+        return new Firing(
+                clause, point, point.name(), Optional.empty(), Optional.empty(), _ -> true, new LinkedHashMap<>());
     }
 
     boolean is(EventSpec.Probe.Kind kind) {

@@ -1,15 +1,15 @@
 package dev.dowse.script.compile;
 
 import dev.dowse.expr.CTypes;
-import dev.dowse.request.EventSpec;
-import dev.dowse.kernel.KernelTypes;
-import java.util.Locale;
 import dev.dowse.expr.Names;
 import dev.dowse.expr.Operand;
-import java.util.Optional;
-import dev.dowse.place.Suggestions;
 import dev.dowse.expr.Term;
 import dev.dowse.expr.Type;
+import dev.dowse.kernel.KernelTypes;
+import dev.dowse.place.Suggestions;
+import dev.dowse.request.EventSpec;
+import java.util.Locale;
+import java.util.Optional;
 
 /** What the expressions of a firing can name, apart from the script's own: what its place has, and then the kernel's types. */
 record FiringNames(Firing firing, KernelTypes kernel) implements Names {
@@ -50,7 +50,8 @@ record FiringNames(Firing firing, KernelTypes kernel) implements Names {
 
     @Override
     public String advice(String name) {
-        if (!firing.isReturn() && firing.names().flatMap(names -> names.local(name)).isPresent()) {
+        if (!firing.isReturn()
+                && firing.names().flatMap(names -> names.local(name)).isPresent()) {
             return "write args." + name;
         }
         return name.equals(name.toUpperCase(Locale.ROOT))

@@ -1,18 +1,19 @@
 package dev.dowse.script.compile;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
 import dev.dowse.abi.Abi;
-import java.util.Arrays;
-import java.nio.ByteBuffer;
-import java.nio.ByteOrder;
 import dev.dowse.expr.Characters;
 import dev.dowse.expr.ExpressionException;
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
-import java.util.stream.IntStream;
-import dev.dowse.script.model.Kind;
-import java.util.List;
-import java.util.function.Supplier;
 import dev.dowse.expr.Term;
 import dev.dowse.expr.Type;
+import dev.dowse.script.model.Kind;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.util.Arrays;
+import java.util.List;
+import java.util.function.Supplier;
+import java.util.stream.IntStream;
 
 /** The memory of one hit. A record is built at its start; variables and other values get room after that. */
 final class Layout {
@@ -22,7 +23,8 @@ final class Layout {
 
     int reserve(int at, int size) {
         if (next + size > Abi.SCRIPT_MEMORY) {
-            throw new ExpressionException(at, "the variables and strings here are too large together; use fewer, or lower --string-limit");
+            throw new ExpressionException(
+                    at, "the variables and strings here are too large together; use fewer, or lower --string-limit");
         }
         next += size;
         return next - size;
@@ -45,7 +47,8 @@ final class Layout {
             case Value.Text(Characters.Literal(String bytes), int _) -> storeLiteral(bytes, kind.size(), place);
             case Value.Text(Characters.InMemory text, int limit) -> Steps.keepText(place, text, limit, kind.size());
             case Value.Text name -> Steps.keepText(place, threadName(), name.limit(), kind.size());
-            case Value.Compound compound -> Steps.inTurn(compound.before(), store(compound.parts(), kind.parts(), place));
+            case Value.Compound compound ->
+                Steps.inTurn(compound.before(), store(compound.parts(), kind.parts(), place));
         };
     }
 
@@ -56,11 +59,13 @@ final class Layout {
     }
 
     private static Characters.InMemory threadName() {
-        return new Characters.InMemory(new Term.Input(Abi.INPUT_COMM), Term.of(Abi.COMM_SIZE - 1), Characters.Form.TERMINATED);
+        return new Characters.InMemory(
+                new Term.Input(Abi.INPUT_COMM), Term.of(Abi.COMM_SIZE - 1), Characters.Form.TERMINATED);
     }
 
     private static Term storeLiteral(String bytes, int room, int place) {
-        ByteBuffer words = ByteBuffer.wrap(Arrays.copyOf(bytes.getBytes(ISO_8859_1), room)).order(ByteOrder.nativeOrder());
+        ByteBuffer words =
+                ByteBuffer.wrap(Arrays.copyOf(bytes.getBytes(ISO_8859_1), room)).order(ByteOrder.nativeOrder());
         return Steps.inTurn(IntStream.range(0, room / Long.BYTES)
                 .mapToObj(i -> Steps.keep(place + i * Long.BYTES, Term.of(words.getLong(i * Long.BYTES))))
                 .toList());
@@ -76,14 +81,18 @@ final class Layout {
             case Kind.Text(int limit, boolean isCounted) ->
                 new Value.Text(
                         new Characters.InMemory(
-                                Steps.addressOf(place), Term.of(limit), isCounted ? Characters.Form.BUFFER : Characters.Form.TERMINATED),
+                                Steps.addressOf(place),
+                                Term.of(limit),
+                                isCounted ? Characters.Form.BUFFER : Characters.Form.TERMINATED),
                         limit);
             default ->
                 new Value.Compound(
                         kind,
                         Steps.NOTHING,
                         IntStream.range(0, kind.parts().size())
-                                .mapToObj(i -> load(kind.parts().get(i), place + Kind.sizeOf(kind.parts().subList(0, i))))
+                                .mapToObj(i -> load(
+                                        kind.parts().get(i),
+                                        place + Kind.sizeOf(kind.parts().subList(0, i))))
                                 .toList());
         };
     }

@@ -1,22 +1,22 @@
 package dev.dowse.script.compile;
 
 import dev.dowse.abi.Abi;
-import dev.dowse.script.model.Action;
-import dev.dowse.script.model.Aggregation;
 import dev.dowse.expr.CTypes;
 import dev.dowse.expr.Characters;
-import java.util.stream.Collectors;
 import dev.dowse.expr.ExpressionException;
-import dev.dowse.script.model.Kind;
-import java.util.List;
-import java.util.Locale;
 import dev.dowse.expr.Operator;
-import java.util.Optional;
-import dev.dowse.script.model.ScriptMap;
-import java.util.Set;
 import dev.dowse.expr.Syntax;
 import dev.dowse.expr.Term;
 import dev.dowse.expr.Type;
+import dev.dowse.script.model.Action;
+import dev.dowse.script.model.Aggregation;
+import dev.dowse.script.model.Kind;
+import dev.dowse.script.model.ScriptMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Collectors;
 
 /** Reads and changes a script's maps, and finds their types from how they are used. */
 final class MapAccess {
@@ -39,7 +39,8 @@ final class MapAccess {
     }
 
     static boolean aggregates(String function) {
-        return Set.of("count", "sum", "min", "max", "avg", "stats", "hist", "lhist").contains(function);
+        return Set.of("count", "sum", "min", "max", "avg", "stats", "hist", "lhist")
+                .contains(function);
     }
 
     ScriptMap whole(Syntax.MapItem item) {
@@ -47,7 +48,8 @@ final class MapAccess {
             findings.consequences.add(item.at());
         }
         return Optional.ofNullable(findings.maps.get(item.name()))
-                .orElseThrow(() -> new ExpressionException(item.at(), "nothing is ever assigned to " + item.name() + "; check its name"));
+                .orElseThrow(() -> new ExpressionException(
+                        item.at(), "nothing is ever assigned to " + item.name() + "; check its name"));
     }
 
     private Entry entry(Syntax.MapItem item) {
@@ -64,8 +66,9 @@ final class MapAccess {
         if (map.keySize() > Abi.SCRIPT_KEY || map.valueSize() > Abi.MAX_TEXT + Long.BYTES) {
             throw new ExpressionException(
                     item.at(),
-                    "a key can take " + Abi.SCRIPT_KEY + " bytes and a value " + Abi.MAX_TEXT + ", but those of " + item.name() + " take "
-                            + map.keySize() + " and " + map.valueSize() + "; give str() a length");
+                    "a key can take " + Abi.SCRIPT_KEY + " bytes and a value " + Abi.MAX_TEXT + ", but those of "
+                            + item.name() + " take " + map.keySize() + " and " + map.valueSize()
+                            + "; give str() a length");
         }
         findings.note(findings.maps, item.name(), map);
         int key = expressions.layout.reserve(item.at(), map.keySize());
@@ -76,7 +79,8 @@ final class MapAccess {
         String name = item.name();
         ScriptMap known = findings.maps.get(name);
         if (known == null && findings.maps.size() == Abi.SCRIPT_MAPS) {
-            throw new ExpressionException(item.at(), "a script can have " + Abi.SCRIPT_MAPS + " maps; join some, with a further key");
+            throw new ExpressionException(
+                    item.at(), "a script can have " + Abi.SCRIPT_MAPS + " maps; join some, with a further key");
         }
         if (known == null) {
             return new ScriptMap(name, findings.maps.size(), keys, aggregation, value);
@@ -87,27 +91,37 @@ final class MapAccess {
         return new ScriptMap(
                 name,
                 known.index(),
-                Kind.together(known.keys(), keys).orElseThrow(() -> clash(item, "is keyed by", describe(known.keys()), describe(keys))),
+                Kind.together(known.keys(), keys)
+                        .orElseThrow(() -> clash(item, "is keyed by", describe(known.keys()), describe(keys))),
                 aggregation,
-                known.value().with(value).orElseThrow(() -> clash(item, "holds", known.value().description(), value.description())));
+                known.value()
+                        .with(value)
+                        .orElseThrow(() -> clash(item, "holds", known.value().description(), value.description())));
     }
 
     private static String describe(List<Kind> keys) {
-        return keys.isEmpty() ? "nothing" : keys.stream().map(Kind::description).collect(Collectors.joining(", ", "[", "]"));
+        return keys.isEmpty()
+                ? "nothing"
+                : keys.stream().map(Kind::description).collect(Collectors.joining(", ", "[", "]"));
     }
 
     private static ExpressionException clash(Syntax.MapItem item, String verb, String elsewhere, String here) {
-        return new ExpressionException(item.at(), item.name() + " " + verb + " " + elsewhere + " elsewhere, and " + here + " here; use another map");
+        return new ExpressionException(
+                item.at(),
+                item.name() + " " + verb + " " + elsewhere + " elsewhere, and " + here + " here; use another map");
     }
 
     /** An entry that the kernel side has to find by itself. */
     private static Entry findable(Syntax.MapItem item, Entry entry) {
         if (entry.map().hasStackInKey()) {
             throw new ExpressionException(
-                    item.at(), "an entry whose key is a stack can only be added to; use count(), sum(), hist(), ++ and the like");
+                    item.at(),
+                    "an entry whose key is a stack can only be added to; use count(), sum(), hist(), ++ and the like");
         }
         if (entry.map().aggregation() instanceof Aggregation.Histogram) {
-            throw new ExpressionException(item.at(), "a histogram can only be added to, printed or cleared as a whole; use print() or clear()");
+            throw new ExpressionException(
+                    item.at(),
+                    "a histogram can only be added to, printed or cleared as a whole; use print() or clear()");
         }
         return entry;
     }
@@ -118,14 +132,17 @@ final class MapAccess {
         findings.read.add(map.name());
         if (!(map.value() instanceof Kind.Whole(Type type))) {
             int place = expressions.layout.reserve(item.at(), map.valueSize());
-            return Layout.load(map.value(), place).after(Steps.inTurn(entry.keying(), Steps.transfer(Abi.STEP_MAP_READ, map, entry.key(), place)));
+            return Layout.load(map.value(), place)
+                    .after(Steps.inTurn(entry.keying(), Steps.transfer(Abi.STEP_MAP_READ, map, entry.key(), place)));
         }
         Term number = entry.step(Abi.STEP_MAP_NUMBER, 0);
         Term count = entry.step(Abi.STEP_MAP_NUMBER, Abi.STEP_TALLIES);
         if (map.aggregation() == Aggregation.Simple.STATS) {
-            throw new ExpressionException(item.at(), "stats() can only be printed; keep a count(), a sum() or an avg() to compute with");
+            throw new ExpressionException(
+                    item.at(), "stats() can only be printed; keep a count(), a sum() or an avg() to compute with");
         } else if (map.aggregation() == Aggregation.Simple.AVG) {
-            number = Term.choice(count, number.apply(type.signed() ? Operator.DIVIDE_SIGNED : Operator.DIVIDE, count), Term.of(0));
+            number = Term.choice(
+                    count, number.apply(type.signed() ? Operator.DIVIDE_SIGNED : Operator.DIVIDE, count), Term.of(0));
         } else if (map.aggregation() instanceof Aggregation.Simple simple && simple.isExtreme()) {
             number = Term.choice(count, number.apply(Operator.XOR, simple.bias(type.signed())), Term.of(0));
         }
@@ -134,10 +151,14 @@ final class MapAccess {
 
     /** The value comes first, as in bpftrace. */
     Term assign(Syntax.MapItem item, Value value) {
-        Entry entry = findable(item, entry(item, PLAIN, (value instanceof Value.Whole whole ? whole.widened() : value).kind()));
+        Entry entry = findable(
+                item, entry(item, PLAIN, (value instanceof Value.Whole whole ? whole.widened() : value).kind()));
         ScriptMap map = entry.map();
         int place = expressions.layout.reserve(item.at(), map.valueSize());
-        return Steps.inTurn(Layout.store(value, map.value(), place), entry.keying(), Steps.transfer(Abi.STEP_MAP_WRITE, map, entry.key(), place));
+        return Steps.inTurn(
+                Layout.store(value, map.value(), place),
+                entry.keying(),
+                Steps.transfer(Abi.STEP_MAP_WRITE, map, entry.key(), place));
     }
 
     Term delete(Syntax.MapItem item) {
@@ -162,7 +183,9 @@ final class MapAccess {
     private static Term scaled(Syntax.MapItem item, ScriptMap map, Term amount) {
         Value.Whole zero = new Value.Whole(((Kind.Whole) map.value()).type(), Term.of(0));
         return zero.type() instanceof Type.Pointer
-                ? Expressions.arithmetic(new Syntax.Binary(item.at(), "+", item, item), zero, Value.Whole.signed(amount)).number()
+                ? Expressions.arithmetic(
+                                new Syntax.Binary(item.at(), "+", item, item), zero, Value.Whole.signed(amount))
+                        .number()
                 : amount;
     }
 
@@ -174,20 +197,31 @@ final class MapAccess {
             return aggregate(item, entry(item, Aggregation.Simple.COUNT, Kind.WORD), Steps.NOTHING, Term.of(1));
         }
         boolean isLinear = call.function().equals("lhist");
-        arguments.require(isLinear ? 4 : 1, isLinear ? 4 : 1, isLinear ? "lhist(value, min, max, step)" : call.function() + "(value)");
+        arguments.require(
+                isLinear ? 4 : 1,
+                isLinear ? 4 : 1,
+                isLinear ? "lhist(value, min, max, step)" : call.function() + "(value)");
         Value.Whole value = expressions.whole(arguments.get(0)).widened();
         if (isLinear || call.function().equals("hist")) {
             Aggregation.Histogram histogram = isLinear ? linear(arguments) : new Aggregation.Logarithmic();
             Entry entry = entry(item, histogram, Kind.WORD);
             int bucket = entry.key() + entry.map().afterKeys();
-            Term choosing = Steps.inTurn(Steps.keep(bucket, value.number()), Steps.keep(bucket, bucketOf(Steps.fetch(bucket), histogram)));
+            Term choosing = Steps.inTurn(
+                    Steps.keep(bucket, value.number()), Steps.keep(bucket, bucketOf(Steps.fetch(bucket), histogram)));
             return aggregate(item, entry, choosing, Term.of(1));
         }
         Aggregation.Simple simple = Aggregation.Simple.valueOf(call.function().toUpperCase(Locale.ROOT));
-        boolean isSigned = value.type().signed() || simple == Aggregation.Simple.AVG || simple == Aggregation.Simple.STATS;
+        boolean isSigned =
+                value.type().signed() || simple == Aggregation.Simple.AVG || simple == Aggregation.Simple.STATS;
         Entry entry = entry(item, simple, new Kind.Whole(isSigned ? CTypes.LONG : CTypes.UNTYPED));
         return aggregate(
-                item, entry, Steps.NOTHING, simple.isExtreme() ? value.number().apply(Operator.XOR, simple.bias(entry.map().isSigned())) : value.number());
+                item,
+                entry,
+                Steps.NOTHING,
+                simple.isExtreme()
+                        ? value.number()
+                                .apply(Operator.XOR, simple.bias(entry.map().isSigned()))
+                        : value.number());
     }
 
     private Aggregation.Linear linear(Arguments arguments) {
@@ -195,7 +229,8 @@ final class MapAccess {
         long max = expressions.constant(arguments.get(2));
         long step = expressions.constant(arguments.get(3));
         if (max <= min || max - min < 0 || step <= 0 || (max - min) / step < 1 || (max - min) / step > MAX_BUCKETS) {
-            throw new ExpressionException(arguments.get(3).at(), "give a min, a max and a step that make 1 to " + MAX_BUCKETS + " buckets");
+            throw new ExpressionException(
+                    arguments.get(3).at(), "give a min, a max and a step that make 1 to " + MAX_BUCKETS + " buckets");
         }
         return new Aggregation.Linear(min, max, step);
     }
@@ -203,31 +238,43 @@ final class MapAccess {
     private static Term bucketOf(Term value, Aggregation.Histogram histogram) {
         Term bucket =
                 switch (histogram) {
-                    case Aggregation.Logarithmic _ -> Steps.step(Abi.STEP_BIT_LENGTH, 0, value).plus(1);
+                    case Aggregation.Logarithmic _ ->
+                        Steps.step(Abi.STEP_BIT_LENGTH, 0, value).plus(1);
                     case Aggregation.Linear(long min, long max, long step) ->
-                        Term.choice(value.apply(Operator.LESS_SIGNED, max), value.plus(-min).apply(Operator.DIVIDE, step).plus(1), Term.of(histogram.last()));
+                        Term.choice(
+                                value.apply(Operator.LESS_SIGNED, max),
+                                value.plus(-min).apply(Operator.DIVIDE, step).plus(1),
+                                Term.of(histogram.last()));
                 };
         return Term.choice(value.apply(Operator.LESS_SIGNED, histogram.start(1)), Term.of(0), bucket);
     }
 
     private Term aggregate(Syntax.MapItem item, Entry entry, Term choosingBucket, Term number) {
         ScriptMap map = entry.map();
-        int code = map.aggregation() instanceof Aggregation.Simple simple && simple.isExtreme() ? Abi.STEP_MAP_RAISE : Abi.STEP_MAP_ADD;
-        boolean tallies = code == Abi.STEP_MAP_RAISE || map.aggregation() == Aggregation.Simple.AVG || map.aggregation() == Aggregation.Simple.STATS;
+        int code = map.aggregation() instanceof Aggregation.Simple simple && simple.isExtreme()
+                ? Abi.STEP_MAP_RAISE
+                : Abi.STEP_MAP_ADD;
+        boolean tallies = code == Abi.STEP_MAP_RAISE
+                || map.aggregation() == Aggregation.Simple.AVG
+                || map.aggregation() == Aggregation.Simple.STATS;
         int flags = tallies ? Abi.STEP_TALLIES : 0;
         Term copied = copiedStacks(map.keys(), entry.key() + ScriptMap.FIRST_KEY);
         if (copied.equals(Term.of(0))) {
             return Steps.inTurn(choosingBucket, entry.keying(), entry.step(code, flags, number));
         }
         int place = expressions.layout.reserve(item.at(), Long.BYTES);
-        Characters.InMemory key = new Characters.InMemory(Steps.addressOf(entry.key()), Term.of(map.keySize()), Characters.Form.BUFFER);
+        Characters.InMemory key =
+                new Characters.InMemory(Steps.addressOf(entry.key()), Term.of(map.keySize()), Characters.Form.BUFFER);
         Term sending = Steps.inTurn(
                 Steps.keep(entry.key(), Steps.generation(map, 0)),
                 Steps.keepText(Layout.RECORD, key, map.keySize(), 0),
                 Steps.keep(Layout.RECORD + map.keySize(), Steps.fetch(place)),
                 Steps.send(findings.idOf(new Action.Update(map)), map.keySize() + Long.BYTES));
         return Steps.inTurn(
-                Steps.keep(place, number), choosingBucket, entry.keying(), Term.choice(copied, sending, entry.step(code, flags, Steps.fetch(place))));
+                Steps.keep(place, number),
+                choosingBucket,
+                entry.keying(),
+                Term.choice(copied, sending, entry.step(code, flags, Steps.fetch(place))));
     }
 
     /** Not zero if one of the values at a place is a stack that had to be copied. */

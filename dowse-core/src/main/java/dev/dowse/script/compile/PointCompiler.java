@@ -1,35 +1,38 @@
 package dev.dowse.script.compile;
 
-import java.util.function.ToIntFunction;
+import static java.util.Objects.requireNonNull;
 
+import dev.dowse.code.Placement;
+import dev.dowse.expr.Evaluation;
+import dev.dowse.expr.Names;
+import dev.dowse.expr.Routines;
+import dev.dowse.expr.Term;
+import dev.dowse.kernel.KernelPlace;
+import dev.dowse.place.Inspection;
+import dev.dowse.place.Place;
+import dev.dowse.place.PlaceNames;
+import dev.dowse.plan.PlaceCompiler;
+import dev.dowse.request.EventSpec;
+import dev.dowse.request.RequestException;
 import dev.dowse.script.syntax.AttachPoint;
 import dev.dowse.script.syntax.Clause;
-import dev.dowse.expr.Evaluation;
-import dev.dowse.request.EventSpec;
-import dev.dowse.place.Inspection;
-import dev.dowse.kernel.KernelPlace;
+import dev.dowse.script.syntax.ScriptText;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
-import dev.dowse.expr.Names;
 import java.util.Optional;
-import dev.dowse.place.Place;
-import dev.dowse.plan.PlaceCompiler;
-import dev.dowse.place.PlaceNames;
-import dev.dowse.code.Placement;
 import java.util.function.Predicate;
-import dev.dowse.request.RequestException;
-import dev.dowse.expr.Routines;
-import dev.dowse.script.syntax.ScriptText;
-import dev.dowse.expr.Term;
-import static java.util.Objects.requireNonNull;
+import java.util.function.ToIntFunction;
 
 /** Notes each place that a probe of a clause turns out to have. Their routines are only promised. */
-record PointCompiler(ScriptText script, Clause clause, int number, AttachPoint.Code point, ToIntFunction<Firing> promiser) implements PlaceCompiler {
+record PointCompiler(
+        ScriptText script, Clause clause, int number, AttachPoint.Code point, ToIntFunction<Firing> promiser)
+        implements PlaceCompiler {
     /** The clause's number keeps the planner from taking two clauses' probes for one. */
     @Override
     public EventSpec.Probe spec() {
-        return new EventSpec.Probe(point.kind(), point.object(), point.where(), List.of(), false, Optional.of("clause " + number));
+        return new EventSpec.Probe(
+                point.kind(), point.object(), point.where(), List.of(), false, Optional.of("clause " + number));
     }
 
     @Override
@@ -40,18 +43,22 @@ record PointCompiler(ScriptText script, Clause clause, int number, AttachPoint.C
         Names names = new PlaceNames(file, place, placement.address(), false);
         String object = point.object().contains("/") ? point.object() : file.name();
         boolean returns = point.kind().returns();
-        int routine = promise(object + ":" + place.name(), place.name(), names, returns ? _ -> true : placement::preserves);
-        return new Result.Compiled(returns ? Evaluation.of(Routines.NONE, routine) : Evaluation.of(routine, Routines.NONE));
+        int routine =
+                promise(object + ":" + place.name(), place.name(), names, returns ? _ -> true : placement::preserves);
+        return new Result.Compiled(
+                returns ? Evaluation.of(Routines.NONE, routine) : Evaluation.of(routine, Routines.NONE));
     }
 
     @Override
     public Result at(KernelPlace place) {
         String subsystem = point.kind() == EventSpec.Probe.Kind.TRACEPOINT ? place.object() + ":" : "";
-        return new Result.Compiled(Evaluation.of(promise(subsystem + place.name(), place.name(), place, _ -> true), Routines.NONE));
+        return new Result.Compiled(
+                Evaluation.of(promise(subsystem + place.name(), place.name(), place, _ -> true), Routines.NONE));
     }
 
     private int promise(String parts, String name, Names names, Predicate<Term> isTrue) {
-        boolean isOnFunction = point.kind() != EventSpec.Probe.Kind.TRACEPOINT && point.kind() != EventSpec.Probe.Kind.USDT;
+        boolean isOnFunction =
+                point.kind() != EventSpec.Probe.Kind.TRACEPOINT && point.kind() != EventSpec.Probe.Kind.USDT;
         return promiser.applyAsInt(new Firing(
                 clause,
                 point,

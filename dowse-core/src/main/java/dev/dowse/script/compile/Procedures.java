@@ -1,17 +1,17 @@
 package dev.dowse.script.compile;
 
 import dev.dowse.abi.Abi;
-import dev.dowse.script.model.Action;
 import dev.dowse.expr.Characters;
 import dev.dowse.expr.ExpressionException;
+import dev.dowse.expr.Syntax;
+import dev.dowse.expr.Term;
+import dev.dowse.script.model.Action;
 import dev.dowse.script.model.Kind;
+import dev.dowse.script.model.ScriptMap;
+import dev.dowse.script.model.Template;
+import dev.dowse.script.model.Timeform;
 import java.util.List;
 import java.util.Optional;
-import dev.dowse.script.model.ScriptMap;
-import dev.dowse.expr.Syntax;
-import dev.dowse.script.model.Template;
-import dev.dowse.expr.Term;
-import dev.dowse.script.model.Timeform;
 
 /** The functions that are called for what they do. Most send a record, and leave the rest to the tracer. */
 final class Procedures {
@@ -32,14 +32,18 @@ final class Procedures {
         String name = call.function();
         return Optional.ofNullable(
                 switch (name) {
-                    case "printf", "cat" -> printf(arguments.require(1, Integer.MAX_VALUE, name + "(\"format\", values...)"));
+                    case "printf", "cat" ->
+                        printf(arguments.require(1, Integer.MAX_VALUE, name + "(\"format\", values...)"));
                     case "print" -> print(arguments.require(1, 3, "print(value) or print(@map, top, divisor)"));
                     case "time" -> time(arguments.require(0, 1, "time() or time(\"%H:%M:%S\")"));
                     case "join" -> join(arguments.require(1, 2, "join(array) or join(array, \"separator\")"));
                     case "delete" -> delete(arguments.require(1, 2, "delete(@map[key])"));
                     case "clear", "zero" -> {
-                        ScriptMap map = wholeMap(arguments.require(1, 1, name + "(@map)").get(0));
-                        yield name.equals("clear") ? send(new Action.Clear(map), map, 1) : send(new Action.Zero(map), map, 0);
+                        ScriptMap map = wholeMap(
+                                arguments.require(1, 1, name + "(@map)").get(0));
+                        yield name.equals("clear")
+                                ? send(new Action.Clear(map), map, 1)
+                                : send(new Action.Zero(map), map, 0);
                     }
                     case "exit" -> {
                         arguments.require(0, 0, "exit()");
@@ -52,9 +56,12 @@ final class Procedures {
     private Term send(int at, Action action, List<Value> values) {
         List<Kind> kinds = values.stream().map(Value::kind).toList();
         if (Kind.sizeOf(kinds) > Abi.SCRIPT_RECORD) {
-            throw new ExpressionException(at, "these values are too large together; print fewer at once, or lower --string-limit");
+            throw new ExpressionException(
+                    at, "these values are too large together; print fewer at once, or lower --string-limit");
         }
-        return Steps.inTurn(Layout.store(values, kinds, Layout.RECORD), Steps.send(expressions.findings.idOf(action), Kind.sizeOf(kinds)));
+        return Steps.inTurn(
+                Layout.store(values, kinds, Layout.RECORD),
+                Steps.send(expressions.findings.idOf(action), Kind.sizeOf(kinds)));
     }
 
     private Term send(Action action, ScriptMap map, int advance) {
@@ -63,26 +70,38 @@ final class Procedures {
 
     private Term printf(Arguments arguments) {
         Syntax format = arguments.get(0);
-        Template template = Template.parse(format.at(), format instanceof Syntax.Text text ? text.bytes() : expressions.quoted(format));
+        Template template = Template.parse(
+                format.at(), format instanceof Syntax.Text text ? text.bytes() : expressions.quoted(format));
         List<Value> values = expressions.values(arguments.from(1));
         int wanted = template.conversions().size();
         if (values.size() != wanted) {
             throw new ExpressionException(
-                    format.at(), "the format takes " + wanted + (wanted == 1 ? " value" : " values") + ", and has " + values.size() + "; make them agree");
+                    format.at(),
+                    "the format takes " + wanted + (wanted == 1 ? " value" : " values") + ", and has " + values.size()
+                            + "; make them agree");
         }
         for (int i = 0; i < wanted; i++) {
             requireFit(template.conversions().get(i), values.get(i).kind(), arguments.get(i + 1));
         }
         boolean namesFile = arguments.call().function().equals("cat");
-        return send(format.at(), new Action.Printf(template, values.stream().map(Value::kind).toList(), namesFile), values);
+        return send(
+                format.at(),
+                new Action.Printf(template, values.stream().map(Value::kind).toList(), namesFile),
+                values);
     }
 
     private static void requireFit(Template.Conversion conversion, Kind kind, Syntax value) {
         boolean isNumber = kind instanceof Kind.Whole;
         boolean isBuffer = kind instanceof Kind.Buffer;
         if (conversion.takesNumber() != isNumber || conversion.takesBuffer() != isBuffer) {
-            String advice = isBuffer ? "use %r" : !isNumber ? "use %s" : "use %d, or read what it points to with " + (conversion.takesBuffer() ? "buf()" : "str()");
-            throw new ExpressionException(value.at(), "%" + conversion.letter() + " cannot show " + kind.description() + "; " + advice);
+            String advice = isBuffer
+                    ? "use %r"
+                    : !isNumber
+                            ? "use %s"
+                            : "use %d, or read what it points to with "
+                                    + (conversion.takesBuffer() ? "buf()" : "str()");
+            throw new ExpressionException(
+                    value.at(), "%" + conversion.letter() + " cannot show " + kind.description() + "; " + advice);
         }
     }
 
@@ -109,29 +128,41 @@ final class Procedures {
         if (syntax instanceof Syntax.MapItem item && item.keys().isEmpty()) {
             return expressions.maps.whole(item);
         }
-        throw new ExpressionException(syntax.at(), "this takes a whole map; name one without a key, or remove an entry with delete()");
+        throw new ExpressionException(
+                syntax.at(), "this takes a whole map; name one without a key, or remove an entry with delete()");
     }
 
     private Term time(Arguments arguments) {
         int at = arguments.call().at();
-        return send(at, new Action.Time(Timeform.of(at, arguments.optional(0).map(expressions::quoted).orElse("%H:%M:%S\n"))), List.of());
+        return send(
+                at,
+                new Action.Time(Timeform.of(
+                        at, arguments.optional(0).map(expressions::quoted).orElse("%H:%M:%S\n"))),
+                List.of());
     }
 
     /** Later versions of bpftrace write the key apart from the map. */
     private Term delete(Arguments arguments) {
-        if (!(arguments.get(0) instanceof Syntax.MapItem item) || (arguments.count() == 2 && !item.keys().isEmpty())) {
-            throw new ExpressionException(arguments.get(0).at(), "this takes one entry of a map; write delete(@map[key])");
+        if (!(arguments.get(0) instanceof Syntax.MapItem item)
+                || (arguments.count() == 2 && !item.keys().isEmpty())) {
+            throw new ExpressionException(
+                    arguments.get(0).at(), "this takes one entry of a map; write delete(@map[key])");
         }
-        List<Syntax> keys = arguments.optional(1).map(key -> key instanceof Syntax.Tuple tuple ? tuple.items() : List.of(key)).orElse(item.keys());
+        List<Syntax> keys = arguments
+                .optional(1)
+                .map(key -> key instanceof Syntax.Tuple tuple ? tuple.items() : List.of(key))
+                .orElse(item.keys());
         return expressions.maps.delete(new Syntax.MapItem(item.at(), item.name(), keys));
     }
 
     private Term join(Arguments arguments) {
         int at = arguments.call().at();
-        int action = expressions.findings.idOf(new Action.Join(arguments.optional(1).map(expressions::quoted).orElse(" "), JOINED));
+        int action = expressions.findings.idOf(
+                new Action.Join(arguments.optional(1).map(expressions::quoted).orElse(" "), JOINED));
         int array = expressions.layout.reserve(at, Long.BYTES);
         int pointer = expressions.layout.reserve(at, Long.BYTES);
-        Characters.InMemory text = new Characters.InMemory(Steps.fetch(pointer), Characters.UNBOUNDED, Characters.Form.TERMINATED);
+        Characters.InMemory text =
+                new Characters.InMemory(Steps.fetch(pointer), Characters.UNBOUNDED, Characters.Form.TERMINATED);
         // One that is left out counts as a text that is cut.
         Term rest = Steps.inTurn(Steps.keepText(pointer, text, 0, 0), Steps.send(action, MOST_JOINED * JOINED.size()));
         for (int i = MOST_JOINED; i >= 0; i--) {
@@ -140,9 +171,12 @@ final class Procedures {
                     Steps.keep(pointer, Term.load(Steps.fetch(array).plus((long) i * Long.BYTES), Long.BYTES)),
                     Term.choice(
                             Steps.fetch(pointer),
-                            i == MOST_JOINED ? rest : Steps.inTurn(Steps.keepText(place, text, JOINED.limit(), Long.BYTES), rest),
+                            i == MOST_JOINED
+                                    ? rest
+                                    : Steps.inTurn(Steps.keepText(place, text, JOINED.limit(), Long.BYTES), rest),
                             Steps.send(action, place)));
         }
-        return Steps.inTurn(Steps.keep(array, expressions.whole(arguments.get(0)).number()), rest);
+        return Steps.inTurn(
+                Steps.keep(array, expressions.whole(arguments.get(0)).number()), rest);
     }
 }

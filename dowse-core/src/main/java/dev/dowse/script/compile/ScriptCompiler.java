@@ -1,27 +1,27 @@
 package dev.dowse.script.compile;
 
-import java.util.function.ToIntFunction;
+import static java.util.Objects.requireNonNull;
 
-import dev.dowse.plan.Actions;
-import java.util.ArrayList;
-import dev.dowse.script.syntax.AttachPoint;
-import dev.dowse.script.syntax.Clause;
-import dev.dowse.plan.Clauses;
-import java.util.Comparator;
 import dev.dowse.expr.ExpressionException;
-import java.util.IdentityHashMap;
-import java.util.List;
-import dev.dowse.script.model.Listing;
-import java.util.Map;
-import java.util.OptionalInt;
+import dev.dowse.expr.Routines;
+import dev.dowse.expr.Term;
+import dev.dowse.plan.Actions;
+import dev.dowse.plan.Clauses;
 import dev.dowse.plan.PlaceCompiler;
 import dev.dowse.request.Request;
-import dev.dowse.expr.Routines;
+import dev.dowse.script.model.Listing;
 import dev.dowse.script.model.ScriptMap;
+import dev.dowse.script.syntax.AttachPoint;
+import dev.dowse.script.syntax.Clause;
 import dev.dowse.script.syntax.ScriptText;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.IdentityHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.OptionalInt;
+import java.util.function.ToIntFunction;
 import java.util.stream.Stream;
-import dev.dowse.expr.Term;
-import static java.util.Objects.requireNonNull;
 
 /** Compiles a script for one plan. */
 public final class ScriptCompiler implements Clauses {
@@ -40,7 +40,8 @@ public final class ScriptCompiler implements Clauses {
     private final List<ExpressionException> mistakes = new ArrayList<>();
 
     /** {@code command} is the pid of one that is launched, and {@code mapKeys} the room in each map. */
-    public ScriptCompiler(ScriptText script, List<Clause> clauses, Request request, OptionalInt command, int textLimit, int mapKeys) {
+    public ScriptCompiler(
+            ScriptText script, List<Clause> clauses, Request request, OptionalInt command, int textLimit, int mapKeys) {
         this.clauses = clauses;
         this.findings = new Findings(script, command, textLimit);
         this.pairsCalls = request.returns() != Request.Returns.TRAMPOLINE;
@@ -84,10 +85,12 @@ public final class ScriptCompiler implements Clauses {
             switch (firing.point()) {
                 case AttachPoint.Code _ -> routines.fulfil(requireNonNull(promises.get(firing)), routine);
                 case AttachPoint.Edge edge -> (edge.isEnd() ? atEnd : atBegin).add(routine);
-                case AttachPoint.Timer timer -> (timer.isOnEachCpu() ? profiles : intervals).add(new Actions.Timer(timer.periodNanos(), routine));
+                case AttachPoint.Timer timer ->
+                    (timer.isOnEachCpu() ? profiles : intervals).add(new Actions.Timer(timer.periodNanos(), routine));
             }
         }
-        List<Actions.Table> tables = findings.maps.values().stream().map(this::tableOf).toList();
+        List<Actions.Table> tables =
+                findings.maps.values().stream().map(this::tableOf).toList();
         return new Actions(tables, atBegin, atEnd, intervals, profiles, findings.namesCode, findings.namesUserCode);
     }
 
@@ -98,12 +101,16 @@ public final class ScriptCompiler implements Clauses {
                     return;
                 }
                 if (findings.presumes) {
-                    throw findings.script.refusal(mistakes.stream().filter(e -> !findings.consequences.contains(e.position())).findFirst().orElse(mistakes.getFirst()));
+                    throw findings.script.refusal(mistakes.stream()
+                            .filter(e -> !findings.consequences.contains(e.position()))
+                            .findFirst()
+                            .orElse(mistakes.getFirst()));
                 }
                 findings.presumes = true;
             }
         }
-        throw findings.script.refusal(0, "the types of the maps depend on each other without end; give each its value directly");
+        throw findings.script.refusal(
+                0, "the types of the maps depend on each other without end; give each its value directly");
     }
 
     private void pass() {
@@ -121,19 +128,27 @@ public final class ScriptCompiler implements Clauses {
         try {
             return routines.performing(requireNonNull(terms.get(firing)));
         } catch (ExpressionException e) {
-            throw findings.script.refusal(e.position() == 0 ? firing.point().at() : e.position(), requireNonNull(e.getMessage()));
+            throw findings.script.refusal(
+                    e.position() == 0 ? firing.point().at() : e.position(), requireNonNull(e.getMessage()));
         }
     }
 
     /** A map without keys still has an entry for each generation that the tracer has not yet removed. */
     private Actions.Table tableOf(ScriptMap map) {
         boolean hasKeys = map.keySize() > ScriptMap.FIRST_KEY;
-        return new Actions.Table(map.keySize(), map.valueSize(), hasKeys ? mapKeys : FEW_KEYS, !map.isPlain() && !findings.read.contains(map.name()));
+        return new Actions.Table(
+                map.keySize(),
+                map.valueSize(),
+                hasKeys ? mapKeys : FEW_KEYS,
+                !map.isPlain() && !findings.read.contains(map.name()));
     }
 
     /** Once it has been compiled. */
     public Listing listing() {
-        long probes = firings.stream().map(firing -> List.of(firing.point().at(), firing.probe())).distinct().count();
+        long probes = firings.stream()
+                .map(firing -> List.of(firing.point().at(), firing.probe()))
+                .distinct()
+                .count();
         return new Listing((int) probes, List.copyOf(findings.maps.values()), findings.actions(), findings.textLimit);
     }
 }

@@ -1,15 +1,15 @@
 package dev.dowse.script.compile;
 
 import dev.dowse.abi.Abi;
-import dev.dowse.script.syntax.Clause;
-import java.util.function.Consumer;
 import dev.dowse.expr.ExpressionException;
-import java.util.List;
 import dev.dowse.expr.Operator;
-import dev.dowse.script.syntax.Statement;
-import java.util.function.Supplier;
 import dev.dowse.expr.Syntax;
 import dev.dowse.expr.Term;
+import dev.dowse.script.syntax.Clause;
+import dev.dowse.script.syntax.Statement;
+import java.util.List;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
 
 /** Lowers a firing's predicate and actions to one term. */
 final class Statements {
@@ -18,14 +18,13 @@ final class Statements {
     private final Expressions expressions;
     private final Procedures procedures;
     private final Consumer<ExpressionException> mistakes;
-    
 
     /** A statement with a mistake is left out, so that the others still show their maps' types. */
     Statements(Firing firing, Findings findings, Consumer<ExpressionException> mistakes) {
         this.firing = firing;
         this.findings = findings;
         this.mistakes = mistakes;
-        
+
         this.expressions = new Expressions(firing, findings);
         this.procedures = new Procedures(expressions);
     }
@@ -33,12 +32,15 @@ final class Statements {
     Term whole() {
         Clause clause = firing.clause();
         Term predicate = clause.predicate()
-                .map(syntax -> checked(syntax.at(), () -> Steps.step(Abi.STEP_REQUIRE, 0, expressions.condition(syntax))))
+                .map(syntax ->
+                        checked(syntax.at(), () -> Steps.step(Abi.STEP_REQUIRE, 0, expressions.condition(syntax))))
                 .orElse(Steps.NOTHING);
         Term body = block(clause.body());
         Term actions = Steps.inTurn(expressions.variables.clearing(), body);
         // Stacks are costly, so only what passes the predicate takes them.
-        return stacksOf(predicate) == 0 ? Steps.inTurn(predicate, withStacks(actions)) : withStacks(Steps.inTurn(predicate, actions));
+        return stacksOf(predicate) == 0
+                ? Steps.inTurn(predicate, withStacks(actions))
+                : withStacks(Steps.inTurn(predicate, actions));
     }
 
     private static int stacksOf(Term term) {
@@ -48,7 +50,9 @@ final class Statements {
 
     private static Term withStacks(Term term) {
         int stacks = stacksOf(term);
-        return stacks == 0 ? term : Steps.inTurn(Steps.step(Abi.STEP_WANT_STACKS, stacks), Steps.step(Abi.STEP_END, 0), term);
+        return stacks == 0
+                ? term
+                : Steps.inTurn(Steps.step(Abi.STEP_WANT_STACKS, stacks), Steps.step(Abi.STEP_END, 0), term);
     }
 
     private Term checked(int at, Supplier<Term> part) {
@@ -59,7 +63,7 @@ final class Statements {
                 throw unavailable(at, "changed by an instruction that the kernel cannot probe");
             }
             return term;
-        
+
         } catch (ExpressionException e) {
             mistakes.accept(e);
         }
@@ -68,13 +72,17 @@ final class Statements {
 
     private void requireAvailable(int at, Term term) {
         if (term instanceof Term.Missing || term instanceof Term.Arrived) {
-            throw unavailable(at, term instanceof Term.Missing(String reason) ? reason : "only the function's entry has it");
+            throw unavailable(
+                    at, term instanceof Term.Missing(String reason) ? reason : "only the function's entry has it");
         }
         term.parts().forEach(part -> requireAvailable(at, part));
     }
 
     private ExpressionException unavailable(int at, String reason) {
-        return new ExpressionException(at, "a value here is unavailable in " + firing.probe() + " (" + reason + "); use another, or another probe");
+        return new ExpressionException(
+                at,
+                "a value here is unavailable in " + firing.probe() + " (" + reason
+                        + "); use another, or another probe");
     }
 
     private Term block(List<Statement> statements) {
@@ -97,7 +105,8 @@ final class Statements {
     private Term evaluate(Syntax syntax) {
         return switch (syntax) {
             case Syntax.Call call -> procedures.call(call).orElseGet(() -> dropped(syntax));
-            case Syntax.Increment(int at, Syntax target, int amount, boolean _) -> assign(new Statement.Assignment(at, target, "+", new Syntax.Numeral(at, amount)));
+            case Syntax.Increment(int at, Syntax target, int amount, boolean _) ->
+                assign(new Statement.Assignment(at, target, "+", new Syntax.Numeral(at, amount)));
             case Syntax.Conditional(int _, Syntax condition, Syntax then, Syntax otherwise) ->
                 Term.choice(expressions.condition(condition), evaluate(then), evaluate(otherwise));
             default -> dropped(syntax);
@@ -106,23 +115,30 @@ final class Statements {
 
     private Term dropped(Syntax syntax) {
         Value value = expressions.value(syntax);
-        return Layout.store(value, value.kind(), expressions.layout.reserve(syntax.at(), value.kind().size()));
+        return Layout.store(
+                value,
+                value.kind(),
+                expressions.layout.reserve(syntax.at(), value.kind().size()));
     }
 
     private Term assign(Statement.Assignment assignment) {
         String operator = assignment.operator();
-        Syntax value = operator.isEmpty() ? assignment.value() : new Syntax.Binary(assignment.at(), operator, assignment.target(), assignment.value());
+        Syntax value = operator.isEmpty()
+                ? assignment.value()
+                : new Syntax.Binary(assignment.at(), operator, assignment.target(), assignment.value());
         if (assignment.target() instanceof Syntax.Variable variable) {
             return expressions.variables.assign(variable, apart(value, expressions.value(value)));
         }
         if (!(assignment.target() instanceof Syntax.MapItem item)) {
-            throw new ExpressionException(assignment.at(), "only a $variable or a @map can be assigned to; to compare, write ==");
+            throw new ExpressionException(
+                    assignment.at(), "only a $variable or a @map can be assigned to; to compare, write ==");
         }
         findings.assigned.add(item.name());
         if (operator.equals("+") || operator.equals("-")) {
             Value.Whole amount = expressions.whole(assignment.value()).widened();
             Term number = operator.equals("+") ? amount.number() : Term.of(0).apply(Operator.SUBTRACT, amount.number());
-            return expressions.maps.add(item, amount.type().signed() ? Value.Whole.signed(number) : Value.Whole.unsigned(number));
+            return expressions.maps.add(
+                    item, amount.type().signed() ? Value.Whole.signed(number) : Value.Whole.unsigned(number));
         }
         return value instanceof Syntax.Call call && MapAccess.aggregates(call.function())
                 ? expressions.maps.aggregate(item, call)
@@ -131,6 +147,8 @@ final class Statements {
 
     /** What is written piece by piece must not be read from the variable that it is written to. */
     private Value apart(Syntax syntax, Value value) {
-        return value instanceof Value.Whole || syntax instanceof Syntax.Text ? value : expressions.layout.settled(syntax.at(), value);
+        return value instanceof Value.Whole || syntax instanceof Syntax.Text
+                ? value
+                : expressions.layout.settled(syntax.at(), value);
     }
 }

@@ -2,9 +2,9 @@ package dev.dowse.script.compile;
 
 import dev.dowse.abi.Abi;
 import dev.dowse.expr.Characters;
-import java.util.List;
-import dev.dowse.script.model.ScriptMap;
 import dev.dowse.expr.Term;
+import dev.dowse.script.model.ScriptMap;
+import java.util.List;
 
 /** The terms that only scripts have. */
 final class Steps {

@@ -1,16 +1,17 @@
 package dev.dowse.script.compile;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.dowse.expr.CTypes;
 import dev.dowse.expr.Characters;
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
-import dev.dowse.script.model.Kind;
-import java.util.List;
 import dev.dowse.expr.Operand;
 import dev.dowse.expr.Operator;
-import java.util.stream.Stream;
 import dev.dowse.expr.Term;
 import dev.dowse.expr.Type;
-import static java.nio.charset.StandardCharsets.UTF_8;
+import dev.dowse.script.model.Kind;
+import java.util.List;
+import java.util.stream.Stream;
 
 /** What a script's expression stands for. */
 sealed interface Value {
@@ -34,7 +35,9 @@ sealed interface Value {
 
         /** Its sign is kept even if it is narrow, which C's promotion would not do. A truth is signed. */
         Whole widened() {
-            return type instanceof Type.Pointer ? this : type.signed() || type.equals(CTypes.BOOL) ? signed(number) : unsigned(number);
+            return type instanceof Type.Pointer
+                    ? this
+                    : type.signed() || type.equals(CTypes.BOOL) ? signed(number) : unsigned(number);
         }
 
         @Override
@@ -72,7 +75,8 @@ sealed interface Value {
 
         @Override
         public Kind kind() {
-            return new Kind.Text(limit, characters instanceof Characters.InMemory text && text.form() == Characters.Form.BUFFER);
+            return new Kind.Text(
+                    limit, characters instanceof Characters.InMemory text && text.form() == Characters.Form.BUFFER);
         }
 
         /** Only a text in memory can depend on a statement. */
@@ -87,7 +91,10 @@ sealed interface Value {
     /** Its parts are those of its kind. They can be computed once {@code before} has run. */
     record Compound(@Override Kind kind, Term before, List<Value> parts) implements Value {
         static Compound of(Kind kind, Term... words) {
-            return new Compound(kind, Steps.NOTHING, Stream.of(words).<Value>map(Whole::unsigned).toList());
+            return new Compound(
+                    kind,
+                    Steps.NOTHING,
+                    Stream.of(words).<Value>map(Whole::unsigned).toList());
         }
 
         @Override

@@ -6,26 +6,53 @@ import dev.dowse.expr.Characters;
 import dev.dowse.expr.Compiler;
 import dev.dowse.expr.ExpressionException;
 import dev.dowse.expr.Functions;
-import dev.dowse.script.model.Kind;
-import java.util.List;
-import java.util.Locale;
 import dev.dowse.expr.Meaning;
 import dev.dowse.expr.Operand;
 import dev.dowse.expr.Operator;
-import java.util.Optional;
 import dev.dowse.expr.Storage;
-import java.util.stream.Stream;
-import dev.dowse.place.Suggestions;
 import dev.dowse.expr.Syntax;
 import dev.dowse.expr.Term;
-import dev.dowse.script.model.Timeform;
 import dev.dowse.expr.Type;
+import dev.dowse.place.Suggestions;
+import dev.dowse.script.model.Kind;
+import dev.dowse.script.model.Timeform;
+import java.util.List;
+import java.util.Locale;
+import java.util.Optional;
+import java.util.stream.Stream;
 
 /** The functions that give a value. */
 final class ValueFunctions {
     private static final List<String> NAMES = List.of(
-            "printf", "print", "str", "buf", "time", "strftime", "join", "usym", "ksym", "strncmp", "exit", "count", "sum", "avg", "min", "max",
-            "stats", "hist", "lhist", "delete", "clear", "zero", "cat", "kaddr", "ntop", "bswap", "reg", "ustack", "kstack");
+            "printf",
+            "print",
+            "str",
+            "buf",
+            "time",
+            "strftime",
+            "join",
+            "usym",
+            "ksym",
+            "strncmp",
+            "exit",
+            "count",
+            "sum",
+            "avg",
+            "min",
+            "max",
+            "stats",
+            "hist",
+            "lhist",
+            "delete",
+            "clear",
+            "zero",
+            "cat",
+            "kaddr",
+            "ntop",
+            "bswap",
+            "reg",
+            "ustack",
+            "kstack");
 
     private final Expressions expressions;
     private final Findings findings;
@@ -45,12 +72,20 @@ final class ValueFunctions {
                     case "buf" -> buffer(arguments.require(1, 2, "buf(pointer, length) or buf(array)"));
                     case "strncmp" -> differs(arguments.require(3, 3, "strncmp(a, b, length)"));
                     case "strftime" -> moment(arguments.require(2, 2, "strftime(\"%H:%M:%S\", nsecs)"));
-                    case "usym", "ksym" -> symbol(arguments.require(1, 1, name + "(address)").get(0), name.equals("usym"));
-                    case "ustack", "kstack" -> stack(arguments.require(0, 2, name + "(limit), " + name + "(perf) or " + name + "(perf, limit)"));
-                    case "kaddr" -> address(arguments.require(1, 1, "kaddr(\"name\")").get(0));
+                    case "usym", "ksym" ->
+                        symbol(arguments.require(1, 1, name + "(address)").get(0), name.equals("usym"));
+                    case "ustack", "kstack" ->
+                        stack(arguments.require(
+                                0, 2, name + "(limit), " + name + "(perf) or " + name + "(perf, limit)"));
+                    case "kaddr" ->
+                        address(arguments.require(1, 1, "kaddr(\"name\")").get(0));
                     case "ntop" -> ipAddress(arguments.require(1, 2, "ntop(address) or ntop(family, address)"));
-                    case "bswap" -> swapped(expressions.whole(arguments.require(1, 1, "bswap(number)").get(0)));
-                    case "uptr", "kptr" -> expressions.whole(arguments.require(1, 1, name + "(pointer)").get(0));
+                    case "bswap" ->
+                        swapped(expressions.whole(
+                                arguments.require(1, 1, "bswap(number)").get(0)));
+                    case "uptr", "kptr" ->
+                        expressions.whole(
+                                arguments.require(1, 1, name + "(pointer)").get(0));
                     case "reg", "startswith" -> null;
                     default -> throw new ExpressionException(call.at(), refusal(name));
                 });
@@ -61,13 +96,24 @@ final class ValueFunctions {
             return name + "() can only be assigned to a map; write @name = " + name + "(...)";
         }
         return switch (name) {
-            case "system", "signal", "override", "unwatch", "skboutput" -> name + "() is refused, since a script only watches; act on its output";
-            case "uaddr", "cgroupid", "cgroup_path", "macaddr", "pton", "path", "strerror", "strcontains", "len", "has_key", "nsecs" ->
-                name + "() is not supported; the manual lists the functions";
+            case "system", "signal", "override", "unwatch", "skboutput" ->
+                name + "() is refused, since a script only watches; act on its output";
+            case "uaddr",
+                    "cgroupid",
+                    "cgroup_path",
+                    "macaddr",
+                    "pton",
+                    "path",
+                    "strerror",
+                    "strcontains",
+                    "len",
+                    "has_key",
+                    "nsecs" -> name + "() is not supported; the manual lists the functions";
             default ->
                 NAMES.contains(name)
                         ? name + "() gives no value; make it a statement of its own"
-                        : "there is no function " + name + "; " + Suggestions.orElse(name, NAMES, "the manual lists them");
+                        : "there is no function " + name + "; "
+                                + Suggestions.orElse(name, NAMES, "the manual lists them");
         };
     }
 
@@ -77,16 +123,30 @@ final class ValueFunctions {
                 ? Value.Text.encoding(findings.script.parameter(number).orElse(""))
                 : expressions.value(source);
         if (source instanceof Syntax.Binary sum && sum.left() instanceof Syntax.Parameter) {
-            throw new ExpressionException(sum.at(), "a part of a parameter cannot be taken; give the part as a parameter");
+            throw new ExpressionException(
+                    sum.at(), "a part of a parameter cannot be taken; give the part as a parameter");
         }
-        Optional<Term> length = arguments.optional(1).map(syntax -> expressions.whole(syntax).number());
+        Optional<Term> length =
+                arguments.optional(1).map(syntax -> expressions.whole(syntax).number());
         if (given instanceof Value.Text(Characters.Literal(String bytes), int _)) {
-            return Expressions.literal(source, bytes.substring(0, Math.clamp(arguments.optional(1).map(expressions::constant).orElse(Long.MAX_VALUE), 0, bytes.length())));
+            return Expressions.literal(
+                    source,
+                    bytes.substring(
+                            0,
+                            Math.clamp(
+                                    arguments
+                                            .optional(1)
+                                            .map(expressions::constant)
+                                            .orElse(Long.MAX_VALUE),
+                                    0,
+                                    bytes.length())));
         }
         if (given instanceof Value.Text && length.isEmpty()) {
             return given;
         }
-        int limit = length.orElse(null) instanceof Term.Constant(long most) && most >= 0 ? (int) Math.min(most, findings.textLimit) : findings.textLimit;
+        int limit = length.orElse(null) instanceof Term.Constant(long most) && most >= 0
+                ? (int) Math.min(most, findings.textLimit)
+                : findings.textLimit;
         return held(source, given, length.orElse(Characters.UNBOUNDED), Characters.Form.TERMINATED, limit);
     }
 
@@ -97,7 +157,8 @@ final class ValueFunctions {
             return new Value.Text(new Characters.InMemory(address, length, form), limit);
         }
         int place = expressions.layout.reserve(source.at(), Long.BYTES);
-        return new Value.Text(new Characters.InMemory(address, Steps.fetch(place), form), limit).after(Steps.keep(place, length));
+        return new Value.Text(new Characters.InMemory(address, Steps.fetch(place), form), limit)
+                .after(Steps.keep(place, length));
     }
 
     private Term addressOf(Syntax source, Value value) {
@@ -105,19 +166,26 @@ final class ValueFunctions {
             case Value.Whole whole -> whole.number();
             case Value.Text(Characters.InMemory text, int _) -> text.address();
             case Value.Text text -> addressOf(source, expressions.layout.settled(source.at(), text));
-            case Value.Compound other -> throw new ExpressionException(source.at(), "this is " + other.kind().description() + "; give a pointer");
+            case Value.Compound other ->
+                throw new ExpressionException(
+                        source.at(), "this is " + other.kind().description() + "; give a pointer");
         };
     }
 
     private Value buffer(Arguments arguments) {
         Syntax source = arguments.get(0);
         Meaning meaning = expressions.meaning(source);
-        Term address = meaning instanceof Operand ? Compiler.scalar(source, meaning).value() : addressOf(source, expressions.value(source));
+        Term address = meaning instanceof Operand
+                ? Compiler.scalar(source, meaning).value()
+                : addressOf(source, expressions.value(source));
         Term length = arguments
                 .optional(1)
                 .map(syntax -> expressions.whole(syntax).number())
-                .or(() -> meaning instanceof Operand(Type.Array array, Storage _) ? Optional.of(Term.of(array.size())) : Optional.empty())
-                .orElseThrow(() -> new ExpressionException(source.at(), "only an array has a length of its own; write buf(pointer, length)"));
+                .or(() -> meaning instanceof Operand(Type.Array array, Storage _)
+                        ? Optional.of(Term.of(array.size()))
+                        : Optional.empty())
+                .orElseThrow(() -> new ExpressionException(
+                        source.at(), "only an array has a length of its own; write buf(pointer, length)"));
         int most = Math.min(findings.textLimit + 1, Abi.MAX_TEXT);
         int limit = length instanceof Term.Constant(long wanted) && wanted >= 0 ? (int) Math.min(wanted, most) : most;
         int place = expressions.layout.reserve(source.at(), Long.BYTES);
@@ -137,19 +205,23 @@ final class ValueFunctions {
                     if (expressions.value(syntax) instanceof Value.Text text) {
                         return text.limited();
                     }
-                    throw new ExpressionException(syntax.at(), "this is not a string; read a pointer's string with str()");
+                    throw new ExpressionException(
+                            syntax.at(), "this is not a string; read a pointer's string with str()");
                 })
                 .toList();
         long length = expressions.constant(arguments.get(2));
         if (length < 0 || length > Abi.COMPARED_TEXT) {
             throw new ExpressionException(arguments.get(2).at(), "give a number from 0 to " + Abi.COMPARED_TEXT);
         }
-        return Value.Whole.signed(Functions.order(arguments.call(), texts.getFirst(), texts.getLast(), (int) length).not().not());
+        return Value.Whole.signed(Functions.order(arguments.call(), texts.getFirst(), texts.getLast(), (int) length)
+                .not()
+                .not());
     }
 
     private Value moment(Arguments arguments) {
         Timeform form = Timeform.of(arguments.get(0).at(), expressions.quoted(arguments.get(0)));
-        return Value.Compound.of(new Kind.Moment(form), expressions.whole(arguments.get(1)).number());
+        return Value.Compound.of(
+                new Kind.Moment(form), expressions.whole(arguments.get(1)).number());
     }
 
     private Value symbol(Syntax source, boolean isInUserCode) {
@@ -160,10 +232,13 @@ final class ValueFunctions {
             return Value.Compound.of(new Kind.Symbol(false), address);
         }
         if (!expressions.builtins.firing().point().hasThread()) {
-            throw new ExpressionException(source.at(), "this runs in dowse, and not in the address's process; call usym() in the probe that has it");
+            throw new ExpressionException(
+                    source.at(),
+                    "this runs in dowse, and not in the address's process; call usym() in the probe that has it");
         }
         int place = expressions.layout.reserve(source.at(), Long.BYTES);
-        return Value.Compound.of(new Kind.Symbol(true), Steps.fetch(place), Steps.step(Abi.STEP_IDENTIFY, 0, Steps.fetch(place)))
+        return Value.Compound.of(
+                        new Kind.Symbol(true), Steps.fetch(place), Steps.step(Abi.STEP_IDENTIFY, 0, Steps.fetch(place)))
                 .after(Steps.keep(place, address));
     }
 
@@ -177,13 +252,16 @@ final class ValueFunctions {
                 limit = Math.clamp(expressions.constant(argument), 0, Integer.MAX_VALUE);
             }
         }
-        return expressions.builtins.stack(arguments.call().at(), new Kind.Frames(arguments.call().function().equals("ustack"), limit, style));
+        return expressions.builtins.stack(
+                arguments.call().at(),
+                new Kind.Frames(arguments.call().function().equals("ustack"), limit, style));
     }
 
     private Value address(Syntax name) {
         String symbol = expressions.quoted(name);
         return Value.Whole.unsigned(Term.of(findings.addressInKernel(symbol)
-                .orElseThrow(() -> new ExpressionException(name.at(), "/proc/kallsyms has no address for '" + symbol + "'; check the name"))));
+                .orElseThrow(() -> new ExpressionException(
+                        name.at(), "/proc/kallsyms has no address for '" + symbol + "'; check the name"))));
     }
 
     /** A number is an IPv4 address, and an array is one of either kind. */
@@ -210,9 +288,12 @@ final class ValueFunctions {
         int place = expressions.layout.reserve(0, Long.BYTES);
         Term swapped = Term.of(0);
         for (int i = 0; i < size; i++) {
-            Term next = Steps.fetch(place).apply(Operator.SHIFT_RIGHT, (long) i * Byte.SIZE).extended(Byte.SIZE, false);
+            Term next = Steps.fetch(place)
+                    .apply(Operator.SHIFT_RIGHT, (long) i * Byte.SIZE)
+                    .extended(Byte.SIZE, false);
             swapped = swapped.apply(Operator.SHIFT_LEFT, Byte.SIZE).apply(Operator.OR, next);
         }
-        return new Value.Whole(CTypes.whole("uint" + size * Byte.SIZE, size, false), swapped).after(Steps.keep(place, value.number()));
+        return new Value.Whole(CTypes.whole("uint" + size * Byte.SIZE, size, false), swapped)
+                .after(Steps.keep(place, value.number()));
     }
 }

@@ -1,17 +1,18 @@
 package dev.dowse.script.compile;
 
-import java.util.ArrayList;
+import static java.util.Objects.requireNonNull;
+
 import dev.dowse.expr.ExpressionException;
+import dev.dowse.expr.Syntax;
+import dev.dowse.expr.Term;
+import dev.dowse.script.model.Kind;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
-import dev.dowse.script.model.Kind;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.Supplier;
-import dev.dowse.expr.Syntax;
-import dev.dowse.expr.Term;
-import static java.util.Objects.requireNonNull;
 
 /** A firing's {@code $variables}. Each keeps its kind, and is zero or empty until it is assigned to. */
 final class Variables {
@@ -36,7 +37,8 @@ final class Variables {
 
     Value read(Syntax.Variable variable) {
         if (!assigned.contains(variable.name())) {
-            throw new ExpressionException(variable.at(), variable.name() + " has no value yet; assign to it first, in this clause");
+            throw new ExpressionException(
+                    variable.at(), variable.name() + " has no value yet; assign to it first, in this clause");
         }
         return Layout.load(requireNonNull(kinds.get(variable.name())), placeOf(variable));
     }
@@ -46,7 +48,8 @@ final class Variables {
         Kind kind = known.with(value.kind())
                 .orElseThrow(() -> new ExpressionException(
                         variable.at(),
-                        variable.name() + " holds " + known.description() + ", and not " + value.kind().description() + "; use another variable"));
+                        variable.name() + " holds " + known.description() + ", and not "
+                                + value.kind().description() + "; use another variable"));
         findings.note(kinds, variable.name(), kind);
         if (assigned.add(variable.name()) && branches > 0) {
             clearing.add(Layout.clear(kind, placeOf(variable)));

@@ -1,11 +1,11 @@
 package dev.dowse.script.model;
 
 import dev.dowse.expr.CTypes;
-import java.util.stream.Collectors;
-import java.util.stream.IntStream;
+import dev.dowse.expr.Type;
 import java.util.List;
 import java.util.Optional;
-import dev.dowse.expr.Type;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 
 /** What a script's value is, and so how it is laid out in memory: in whole words, with its parts one after another. */
 public sealed interface Kind {
@@ -57,7 +57,8 @@ public sealed interface Kind {
         @Override
         public Optional<Kind> with(Kind other) {
             return other instanceof Whole(Type its)
-                    ? Optional.of(its.size() > type.size() ? new Whole(type.signed() ? CTypes.LONG : CTypes.UNTYPED) : this)
+                    ? Optional.of(
+                            its.size() > type.size() ? new Whole(type.signed() ? CTypes.LONG : CTypes.UNTYPED) : this)
                     : Optional.empty();
         }
     }
@@ -120,7 +121,8 @@ public sealed interface Kind {
 
         @Override
         public String description() {
-            return (isInUserCode ? "a ustack" : "a kstack") + (limit == Integer.MAX_VALUE ? "" : " of " + limit + " frames")
+            return (isInUserCode ? "a ustack" : "a kstack")
+                    + (limit == Integer.MAX_VALUE ? "" : " of " + limit + " frames")
                     + (style == Style.BPFTRACE ? "" : " in another style");
         }
 

@@ -1,8 +1,8 @@
 package dev.dowse.script.model;
 
 import dev.dowse.abi.Abi;
-import java.util.List;
 import dev.dowse.expr.Type;
+import java.util.List;
 
 /** One of a script's maps. {@code index} is that of its table in the kernel. */
 public record ScriptMap(String name, int index, List<Kind> keys, Aggregation aggregation, Kind value) {

@@ -1,12 +1,12 @@
 package dev.dowse.script.model;
 
-import java.util.ArrayList;
 import dev.dowse.expr.ExpressionException;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.Objects;
 import java.util.regex.MatchResult;
 import java.util.regex.Matcher;
-import java.util.Objects;
 import java.util.regex.Pattern;
 
 /** A format of printf: the text around its conversions, and those. Each character is one byte. */
@@ -36,7 +36,9 @@ public record Template(List<String> texts, List<Conversion> conversions) {
         }
 
         private String padded(String text) {
-            return text.length() >= width ? text : has('-') ? text + " ".repeat(width - text.length()) : " ".repeat(width - text.length()) + text;
+            return text.length() >= width
+                    ? text
+                    : has('-') ? text + " ".repeat(width - text.length()) : " ".repeat(width - text.length()) + text;
         }
 
         public String show(long whole) {
@@ -49,8 +51,14 @@ public record Template(List<String> texts, List<Conversion> conversions) {
                 case "u" -> digits("", Long.toUnsignedString(number));
                 case "o" -> digits("", (has('#') && number != 0 ? "0" : "") + Long.toOctalString(number));
                 case "x" -> digits(has('#') && number != 0 ? "0x" : "", Long.toHexString(number));
-                case "X" -> digits(has('#') && number != 0 ? "0X" : "", Long.toHexString(number).toUpperCase(Locale.ROOT));
-                default -> digits(signed < 0 ? "-" : has('+') ? "+" : has(' ') ? " " : "", Long.toUnsignedString(signed < 0 ? -signed : signed));
+                case "X" ->
+                    digits(
+                            has('#') && number != 0 ? "0X" : "",
+                            Long.toHexString(number).toUpperCase(Locale.ROOT));
+                default ->
+                    digits(
+                            signed < 0 ? "-" : has('+') ? "+" : has(' ') ? " " : "",
+                            Long.toUnsignedString(signed < 0 ? -signed : signed));
             };
         }
 

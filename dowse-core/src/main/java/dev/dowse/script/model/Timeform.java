@@ -1,10 +1,9 @@
 package dev.dowse.script.model;
 
-import java.time.ZoneOffset;
-import java.time.ZonedDateTime;
-
 import dev.dowse.expr.ExpressionException;
 import java.time.Instant;
+import java.time.ZoneOffset;
+import java.time.ZonedDateTime;
 import java.util.Locale;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -19,7 +18,8 @@ public record Timeform(String pattern) {
         try {
             form.show(ZonedDateTime.ofInstant(Instant.EPOCH, ZoneOffset.UTC));
         } catch (IllegalArgumentException e) {
-            throw new ExpressionException(at, e.getMessage() + " is not supported in a time; use %Y, %m, %d, %H, %M, %S, %f and the like");
+            throw new ExpressionException(
+                    at, e.getMessage() + " is not supported in a time; use %Y, %m, %d, %H, %M, %S, %f and the like");
         }
         return form;
     }
@@ -43,8 +43,29 @@ public record Timeform(String pattern) {
             case "x" -> format("%tD", time);
             case "X" -> format("%tT", time);
             case "c" -> new Timeform("%a %b %e %T %Y").show(time);
-            case "a", "A", "b", "B", "h", "C", "d", "H", "I", "j", "m", "M", "s", "S", "y", "Y", "z", "Z", "D", "F", "r", "R", "T" ->
-                format("%t" + letter, time);
+            case "a",
+                    "A",
+                    "b",
+                    "B",
+                    "h",
+                    "C",
+                    "d",
+                    "H",
+                    "I",
+                    "j",
+                    "m",
+                    "M",
+                    "s",
+                    "S",
+                    "y",
+                    "Y",
+                    "z",
+                    "Z",
+                    "D",
+                    "F",
+                    "r",
+                    "R",
+                    "T" -> format("%t" + letter, time);
             default -> throw new IllegalArgumentException("%" + letter);
         };
     }

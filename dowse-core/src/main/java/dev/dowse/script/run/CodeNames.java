@@ -1,21 +1,21 @@
 package dev.dowse.script.run;
 
-import java.util.function.LongFunction;
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.dowse.abi.Abi;
-import java.util.stream.Collectors;
 import dev.dowse.event.Frame;
-import java.util.HashMap;
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import dev.dowse.event.Stack;
 import dev.dowse.script.model.Kind;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.SequencedMap;
-import dev.dowse.event.Stack;
+import java.util.function.LongFunction;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
-import static java.nio.charset.StandardCharsets.UTF_8;
 
 /** The stacks and the functions that a script's ids stand for. */
 final class CodeNames {
@@ -68,14 +68,20 @@ final class CodeNames {
         if (id == 0) {
             return "";
         }
-        String margin = kind.style() == Kind.Frames.Style.PERF ? "\t" : kind.style() == Kind.Frames.Style.RAW ? "" : " ".repeat(indent);
+        String margin = kind.style() == Kind.Frames.Style.PERF
+                ? "\t"
+                : kind.style() == Kind.Frames.Style.RAW ? "" : " ".repeat(indent);
         Stack stack = stacks.getOrDefault(id, singleUses.get(id));
         if (stack == null) {
             return "\n" + margin + "[unavailable: too many stacks have come since]\n";
         }
         List<Frame> frames = (kind.isInUserCode() ? stack.frames() : stack.kernelFrames())
                 .stream().filter(frame -> !frame.inlined()).toList();
-        Stream<String> cut = stack.cut().filter(_ -> kind.isInUserCode() && frames.size() < kind.limit()).map(why -> "[cut: " + why + "]").stream();
+        Stream<String> cut = stack
+                .cut()
+                .filter(_ -> kind.isInUserCode() && frames.size() < kind.limit())
+                .map(why -> "[cut: " + why + "]")
+                .stream();
         return bytesOf(Stream.concat(frames.stream().limit(kind.limit()).map(frame -> line(frame, kind)), cut)
                 .map(line -> margin + line + "\n")
                 .collect(Collectors.joining("", "\n", "")));
@@ -83,11 +89,15 @@ final class CodeNames {
 
     private static String line(Frame frame, Kind.Frames kind) {
         String address = Long.toHexString(frame.address());
-        String place = frame.function().map(name -> name + "+" + (frame.offset() - frame.functionOffset())).orElseGet(frame::label);
+        String place = frame.function()
+                .map(name -> name + "+" + (frame.offset() - frame.functionOffset()))
+                .orElseGet(frame::label);
         return switch (kind.style()) {
             case BPFTRACE -> place;
             case RAW -> address;
-            case PERF -> address + " " + place + (kind.isInUserCode() ? " (" + frame.object().orElse("[unknown]") + ")" : "");
+            case PERF ->
+                address + " " + place
+                        + (kind.isInUserCode() ? " (" + frame.object().orElse("[unknown]") + ")" : "");
         };
     }
 }

@@ -1,17 +1,17 @@
 package dev.dowse.script.run;
 
-import java.util.ArrayList;
-import java.nio.ByteBuffer;
-import dev.dowse.wire.Chunks;
-import dev.dowse.stream.EventSink;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
-import java.time.Instant;
-import dev.dowse.wire.IpAddresses;
-import dev.dowse.script.model.Kind;
-import java.util.List;
-import dev.dowse.script.model.Timeform;
+
 import dev.dowse.expr.Type;
+import dev.dowse.script.model.Kind;
+import dev.dowse.script.model.Timeform;
+import dev.dowse.stream.EventSink;
+import dev.dowse.wire.IpAddresses;
+import java.nio.ByteBuffer;
+import java.time.Instant;
 import java.time.ZoneId;
+import java.util.ArrayList;
+import java.util.List;
 
 /** Reads values by their kinds. */
 final class Data {
@@ -64,7 +64,9 @@ final class Data {
         StringBuilder text = new StringBuilder();
         return family == Kind.IpAddress.IPV4
                 ? IpAddresses.appendV4(data, at, text).toString()
-                : family == Kind.IpAddress.IPV6 ? IpAddresses.appendV6(data, at, text).toString() : "";
+                : family == Kind.IpAddress.IPV6
+                        ? IpAddresses.appendV6(data, at, text).toString()
+                        : "";
     }
 
     private static int lengthAt(ByteBuffer data, int at, int limit) {

@@ -1,8 +1,8 @@
 package dev.dowse.script.run;
 
-import java.util.stream.Collectors;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.stream.Collectors;
 
 /** A value that has been read from a record or a map. In its texts, each character is one byte. */
 sealed interface Datum extends Comparable<Datum> {
@@ -46,7 +46,8 @@ sealed interface Datum extends Comparable<Datum> {
             return bytes.chars()
                     .mapToObj(c -> letters.equals("r") && c >= ' ' && c <= '~'
                             ? Character.toString(c)
-                            : (letters.equals("rh") ? "" : "\\x") + HexFormat.of().toHexDigits((byte) c))
+                            : (letters.equals("rh") ? "" : "\\x")
+                                    + HexFormat.of().toHexDigits((byte) c))
                     .collect(Collectors.joining(letters.equals("rh") ? " " : ""));
         }
     }

@@ -1,13 +1,13 @@
 package dev.dowse.script.run;
 
-import com.fasterxml.jackson.core.io.JsonStringEncoder;
-
-import dev.dowse.script.model.Aggregation;
-import java.util.stream.Collectors;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
-import java.util.List;
-import dev.dowse.script.model.ScriptMap;
 import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.core.io.JsonStringEncoder;
+import dev.dowse.script.model.Aggregation;
+import dev.dowse.script.model.ScriptMap;
+import java.util.List;
+import java.util.stream.Collectors;
 
 /** bpftrace's JSON, with its spacing, which a generator would not keep. */
 final class JsonPrinter implements Printer {
@@ -24,7 +24,8 @@ final class JsonPrinter implements Printer {
     private static String json(Datum value) {
         return switch (value) {
             case Datum.Whole whole -> whole.text();
-            case Datum.Tuple(List<Datum> items) -> items.stream().map(JsonPrinter::json).collect(Collectors.joining(",", "[", "]"));
+            case Datum.Tuple(List<Datum> items) ->
+                items.stream().map(JsonPrinter::json).collect(Collectors.joining(",", "[", "]"));
             default -> quoted(value.text());
         };
     }
@@ -68,7 +69,8 @@ final class JsonPrinter implements Printer {
         String contents = map.keys().isEmpty()
                 ? valueOf(map, rows.getFirst(), divisor)
                 : rows.stream()
-                        .map(row -> quoted(row.key.stream().map(Datum::asKey).collect(Collectors.joining(","))) + ": " + valueOf(map, row, divisor))
+                        .map(row -> quoted(row.key.stream().map(Datum::asKey).collect(Collectors.joining(","))) + ": "
+                                + valueOf(map, row, divisor))
                         .collect(Collectors.joining(", ", "{", "}"));
         String type =
                 switch (map.aggregation()) {
@@ -84,7 +86,10 @@ final class JsonPrinter implements Printer {
             return Printer.bucketsOf(row)
                     .mapToObj(bucket -> "{" + (bucket == 0 ? "" : "\"min\": " + histogram.start(bucket) + ", ")
                             + (bucket == histogram.last() ? "" : "\"max\": " + (histogram.start(bucket + 1) - 1) + ", ")
-                            + "\"count\": " + row.buckets.getOrDefault(bucket, 0L) / (histogram instanceof Aggregation.Linear ? 1 : divisor) + "}")
+                            + "\"count\": "
+                            + row.buckets.getOrDefault(bucket, 0L)
+                                    / (histogram instanceof Aggregation.Linear ? 1 : divisor)
+                            + "}")
                     .collect(Collectors.joining(", ", "[", "]"));
         }
         return map.aggregation() == Aggregation.Simple.STATS

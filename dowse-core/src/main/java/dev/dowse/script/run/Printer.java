@@ -1,8 +1,8 @@
 package dev.dowse.script.run;
 
-import java.util.stream.IntStream;
-import java.util.List;
 import dev.dowse.script.model.ScriptMap;
+import java.util.List;
+import java.util.stream.IntStream;
 
 /** One of bpftrace's formats. It gives text in which each character is one byte. */
 interface Printer {
@@ -24,6 +24,8 @@ interface Printer {
 
     /** From a histogram's lowest bucket with a count to its highest. */
     static IntStream bucketsOf(Row row) {
-        return row.buckets.isEmpty() ? IntStream.empty() : IntStream.rangeClosed(row.buckets.firstKey(), row.buckets.lastKey());
+        return row.buckets.isEmpty()
+                ? IntStream.empty()
+                : IntStream.rangeClosed(row.buckets.firstKey(), row.buckets.lastKey());
     }
 }

@@ -1,11 +1,11 @@
 package dev.dowse.script.run;
 
 import dev.dowse.script.model.Aggregation;
+import dev.dowse.script.model.ScriptMap;
 import java.util.List;
 import java.util.NavigableMap;
-import org.jspecify.annotations.Nullable;
-import dev.dowse.script.model.ScriptMap;
 import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
 
 /** All that a map has under one key, from every CPU. */
 final class Row {
@@ -70,6 +70,11 @@ final class Row {
     }
 
     Datum value(long divisor) {
-        return other != null ? other : new Datum.Whole(map.isSigned() ? rank() / divisor : Long.divideUnsigned(rank(), divisor), map.isSigned(), false);
+        return other != null
+                ? other
+                : new Datum.Whole(
+                        map.isSigned() ? rank() / divisor : Long.divideUnsigned(rank(), divisor),
+                        map.isSigned(),
+                        false);
     }
 }

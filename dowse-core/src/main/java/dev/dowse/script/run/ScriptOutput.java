@@ -1,38 +1,38 @@
 package dev.dowse.script.run;
 
-import java.io.FileInputStream;
-import java.util.function.LongFunction;
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.dowse.capture.ScriptState;
+import dev.dowse.decode.ScriptRecords;
+import dev.dowse.event.Event;
+import dev.dowse.event.Stack;
+import dev.dowse.event.Totals;
 import dev.dowse.script.model.Action;
 import dev.dowse.script.model.Aggregation;
-import java.io.BufferedOutputStream;
-import java.nio.ByteBuffer;
-import java.util.Collections;
-import java.util.stream.Collectors;
-import java.util.Comparator;
-import java.util.function.Consumer;
-import dev.dowse.event.Event;
-import dev.dowse.stream.EventSink;
-import java.util.HashSet;
-import java.io.IOException;
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
-import java.io.InputStream;
 import dev.dowse.script.model.Kind;
-import java.util.List;
 import dev.dowse.script.model.Listing;
-import java.util.Optional;
-import java.util.OptionalLong;
-import java.io.OutputStream;
 import dev.dowse.script.model.ScriptMap;
-import dev.dowse.decode.ScriptRecords;
-import dev.dowse.capture.ScriptState;
-import java.util.Set;
-import dev.dowse.stream.SpanView;
-import dev.dowse.event.Stack;
 import dev.dowse.script.model.Template;
 import dev.dowse.script.model.Timeform;
-import dev.dowse.event.Totals;
-import static java.nio.charset.StandardCharsets.UTF_8;
+import dev.dowse.stream.EventSink;
+import dev.dowse.stream.SpanView;
+import java.io.BufferedOutputStream;
+import java.io.FileInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.nio.ByteBuffer;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.function.LongFunction;
+import java.util.stream.Collectors;
 
 /** Carries out a script's records, and prints its maps at the end. Of the trace's other events it takes only losses and notices. */
 public final class ScriptOutput implements ScriptRecords, EventSink {
@@ -48,7 +48,13 @@ public final class ScriptOutput implements ScriptRecords, EventSink {
     private final MapContents maps;
     private final Set<String> said = new HashSet<>();
 
-    public ScriptOutput(Listing listing, ScriptState state, boolean isJson, boolean isQuiet, OutputStream out, Consumer<String> notices) {
+    public ScriptOutput(
+            Listing listing,
+            ScriptState state,
+            boolean isJson,
+            boolean isQuiet,
+            OutputStream out,
+            Consumer<String> notices) {
         this.listing = listing;
         this.state = state;
         this.printer = isJson ? new JsonPrinter() : new TextPrinter();
@@ -85,9 +91,10 @@ public final class ScriptOutput implements ScriptRecords, EventSink {
             case Action.Print(Kind kind) -> write(printer.value(data.read(kind, record, at, Data.IN_VALUE)));
             case Action.Time(Timeform form) -> write(printer.text("time", data.time(form, timeNanos)));
             case Action.Join(String separator, Kind.Text each) ->
-                write(printer.joined(data.read(Collections.<Kind>nCopies(length / each.size(), each), record, at, 0).stream()
-                        .map(Datum::text)
-                        .collect(Collectors.joining(separator))));
+                write(printer.joined(
+                        data.read(Collections.<Kind>nCopies(length / each.size(), each), record, at, 0).stream()
+                                .map(Datum::text)
+                                .collect(Collectors.joining(separator))));
             case Action.PrintMap(ScriptMap map, long top, long divisor) -> {
                 List<Row> rows = maps.rows(map, record.getLong(at), false);
                 boolean showsAll = top == 0 || top >= rows.size() || map.aggregation() == Aggregation.Simple.STATS;
@@ -163,7 +170,9 @@ public final class ScriptOutput implements ScriptRecords, EventSink {
     @Override
     public void end(Totals totals) throws IOException {
         write(printer.ended());
-        for (ScriptMap map : listing.maps().stream().sorted(Comparator.comparing(ScriptMap::name)).toList()) {
+        for (ScriptMap map : listing.maps().stream()
+                .sorted(Comparator.comparing(ScriptMap::name))
+                .toList()) {
             write(printer.map(map, maps.rows(map, state.generation(map.index()), true), 1));
         }
         out.flush();

@@ -1,10 +1,10 @@
 package dev.dowse.script.run;
 
 import dev.dowse.script.model.Aggregation;
-import java.util.stream.Collectors;
+import dev.dowse.script.model.ScriptMap;
 import java.util.List;
 import java.util.Locale;
-import dev.dowse.script.model.ScriptMap;
+import java.util.stream.Collectors;
 
 /** bpftrace's text. */
 final class TextPrinter implements Printer {
@@ -47,13 +47,19 @@ final class TextPrinter implements Printer {
         StringBuilder text = new StringBuilder();
         for (Row row : rows) {
             text.append(map.name())
-                    .append(row.key.isEmpty() ? "" : row.key.stream().map(Datum::asKey).collect(Collectors.joining(", ", "[", "]")))
+                    .append(
+                            row.key.isEmpty()
+                                    ? ""
+                                    : row.key.stream().map(Datum::asKey).collect(Collectors.joining(", ", "[", "]")))
                     .append(": ")
                     .append(valueOf(map, row, divisor))
                     .append('\n');
         }
-        boolean isAverage = map.aggregation() == Aggregation.Simple.AVG || map.aggregation() == Aggregation.Simple.STATS;
-        return text.append(rows.isEmpty() ? "\n" : "").append(isAverage ? "\n" : "").toString();
+        boolean isAverage =
+                map.aggregation() == Aggregation.Simple.AVG || map.aggregation() == Aggregation.Simple.STATS;
+        return text.append(rows.isEmpty() ? "\n" : "")
+                .append(isAverage ? "\n" : "")
+                .toString();
     }
 
     private static String valueOf(ScriptMap map, Row row, long divisor) {
@@ -71,7 +77,11 @@ final class TextPrinter implements Printer {
                 .mapToObj(bucket -> {
                     long count = row.buckets.getOrDefault(bucket, 0L);
                     return String.format(
-                            Locale.ROOT, "%-16s%8d |%-" + BAR + "s|\n", range(histogram, bucket), count / divisor, "@".repeat((int) (count * BAR / most)));
+                            Locale.ROOT,
+                            "%-16s%8d |%-" + BAR + "s|\n",
+                            range(histogram, bucket),
+                            count / divisor,
+                            "@".repeat((int) (count * BAR / most)));
                 })
                 .collect(Collectors.joining("", "\n", ""));
     }
@@ -83,7 +93,8 @@ final class TextPrinter implements Printer {
         if (histogram instanceof Aggregation.Logarithmic && bucket <= 2) {
             return "[" + histogram.start(bucket) + "]";
         }
-        return "[" + bound(histogram, bucket) + ", " + (bucket == histogram.last() ? "..." : bound(histogram, bucket + 1)) + ")";
+        return "[" + bound(histogram, bucket) + ", "
+                + (bucket == histogram.last() ? "..." : bound(histogram, bucket + 1)) + ")";
     }
 
     private static String bound(Aggregation.Histogram histogram, int bucket) {

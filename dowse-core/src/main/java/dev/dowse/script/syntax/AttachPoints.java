@@ -1,18 +1,33 @@
 package dev.dowse.script.syntax;
 
-import java.util.ArrayList;
-import dev.dowse.request.EventSpec;
 import dev.dowse.expr.ExpressionException;
+import dev.dowse.request.EventSpec;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.TimeUnit;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import java.util.concurrent.TimeUnit;
 
 /** The syntax of one probe, such as {@code u:libc:malloc}. */
 final class AttachPoints {
     private static final Map<String, String> SHORT_KINDS = Map.of(
-            "u", "uprobe", "ur", "uretprobe", "U", "usdt", "t", "tracepoint", "k", "kprobe", "kr", "kretprobe", "p", "profile", "i", "interval");
+            "u",
+            "uprobe",
+            "ur",
+            "uretprobe",
+            "U",
+            "usdt",
+            "t",
+            "tracepoint",
+            "k",
+            "kprobe",
+            "kr",
+            "kretprobe",
+            "p",
+            "profile",
+            "i",
+            "interval");
     private static final Map<String, Long> UNITS = Map.of("s", 1_000_000_000L, "ms", 1_000_000L, "us", 1_000L);
     private static final Pattern PARAMETER = Pattern.compile("\\$([1-9]\\d{0,5})");
 
@@ -30,10 +45,12 @@ final class AttachPoints {
     }
 
     static AttachPoint parse(ScriptText script, int from, int to) {
-        String typed = PARAMETER.matcher(script.text().substring(from, to)).replaceAll(match -> Matcher.quoteReplacement(
-                script.parameter(Integer.parseInt(match.group(1)))
+        String typed = PARAMETER
+                .matcher(script.text().substring(from, to))
+                .replaceAll(match -> Matcher.quoteReplacement(script.parameter(Integer.parseInt(match.group(1)))
                         .orElseThrow(() -> new ExpressionException(
-                                from + match.start(), "the probe needs the parameter " + match.group() + "; give it after the script"))));
+                                from + match.start(),
+                                "the probe needs the parameter " + match.group() + "; give it after the script"))));
         return new AttachPoints(from, split(typed)).point();
     }
 
@@ -46,7 +63,9 @@ final class AttachPoints {
             char c = typed.charAt(i);
             if (c == '"') {
                 quoted = !quoted;
-            } else if (c == ':' && !quoted && !(parts.size() > 1 && (typed.startsWith("::", i) || typed.startsWith("::", i - 1)))) {
+            } else if (c == ':'
+                    && !quoted
+                    && !(parts.size() > 1 && (typed.startsWith("::", i) || typed.startsWith("::", i - 1)))) {
                 parts.add(part.toString());
                 part.setLength(0);
             } else {
@@ -67,7 +86,11 @@ final class AttachPoints {
                 require(parts.isEmpty(), kind);
                 yield new AttachPoint.Edge(at, kind, kind.equals("END"));
             }
-            case "uprobe" -> inFile(EventSpec.Probe.Kind.UPROBE, parts.size() == 3 && parts.getLast().matches("\\d+"), "libc:malloc");
+            case "uprobe" ->
+                inFile(
+                        EventSpec.Probe.Kind.UPROBE,
+                        parts.size() == 3 && parts.getLast().matches("\\d+"),
+                        "libc:malloc");
             case "uretprobe" -> inFile(EventSpec.Probe.Kind.URETPROBE, false, "libc:malloc");
             case "usdt" -> inFile(EventSpec.Probe.Kind.USDT, parts.size() == 3, "./server:provider:name");
             case "tracepoint" -> inFile(EventSpec.Probe.Kind.TRACEPOINT, false, "syscalls:sys_enter_openat");
@@ -81,7 +104,8 @@ final class AttachPoints {
             default ->
                 throw new ExpressionException(
                         at,
-                        "there is no kind of probe '" + kind + "'; use uprobe, uretprobe, usdt, tracepoint, kprobe, kretprobe,"
+                        "there is no kind of probe '" + kind
+                                + "'; use uprobe, uretprobe, usdt, tracepoint, kprobe, kretprobe,"
                                 + " profile, interval, BEGIN or END");
         };
     }
@@ -99,7 +123,8 @@ final class AttachPoints {
     private AttachPoint inFile(EventSpec.Probe.Kind as, boolean mayBeLonger, String example) {
         require(parts.size() == 2 || mayBeLonger, kind + ":" + example);
         if (!as.isInKernel() && parts.getFirst().contains("*")) {
-            throw new ExpressionException(at, "a file's name cannot have a wildcard; list the files, with commas between the probes");
+            throw new ExpressionException(
+                    at, "a file's name cannot have a wildcard; list the files, with commas between the probes");
         }
         return new AttachPoint.Code(at, name(), as, parts.getFirst(), String.join(":", parts.subList(1, parts.size())));
     }
@@ -107,7 +132,8 @@ final class AttachPoints {
     private AttachPoint inKernel(EventSpec.Probe.Kind as) {
         require(parts.size() == 1, kind + ":vfs_read");
         if (parts.getFirst().contains("+")) {
-            throw new ExpressionException(at, "an offset in a function of the kernel is not supported; probe its entry");
+            throw new ExpressionException(
+                    at, "an offset in a function of the kernel is not supported; probe its entry");
         }
         return new AttachPoint.Code(at, name(), as, "kernel", parts.getFirst());
     }

@@ -1,8 +1,8 @@
 package dev.dowse.script.syntax;
 
+import dev.dowse.expr.Syntax;
 import java.util.List;
 import java.util.Optional;
-import dev.dowse.expr.Syntax;
 
 /** Probes, and what to do when one of them fires and the predicate holds. */
 public record Clause(List<AttachPoint> points, Optional<Syntax> predicate, List<Statement> body) {}

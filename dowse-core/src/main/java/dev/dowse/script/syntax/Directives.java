@@ -1,8 +1,8 @@
 package dev.dowse.script.syntax;
 
+import dev.dowse.expr.ExpressionException;
 import java.util.ArrayDeque;
 import java.util.Deque;
-import dev.dowse.expr.ExpressionException;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
@@ -47,8 +47,10 @@ final class Directives {
             }
             case "include" ->
                 throw new ExpressionException(
-                        at, "#include is not supported; remove it, since types come from BTF and DWARF, and write any macro's value");
-            case "define" -> throw new ExpressionException(at, "#define is not supported; write the value where it is used");
+                        at,
+                        "#include is not supported; remove it, since types come from BTF and DWARF, and write any macro's value");
+            case "define" ->
+                throw new ExpressionException(at, "#define is not supported; write the value where it is used");
             default -> throw new ExpressionException(at, "this directive is not supported; a comment starts with //");
         };
     }

@@ -1,21 +1,22 @@
 package dev.dowse.script.syntax;
 
-import java.util.ArrayList;
 import dev.dowse.expr.ExpressionException;
 import dev.dowse.expr.Lexer;
-import java.util.List;
-import java.util.regex.Matcher;
-import java.util.Optional;
 import dev.dowse.expr.Parser;
+import dev.dowse.expr.Syntax;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
-import dev.dowse.expr.Syntax;
 
 /** Splits a script into clauses, and those into statements. */
 public final class ScriptParser {
     private static final int MAX_DEPTH = 100;
     private static final List<String> COMPOUND = List.of("+", "-", "*", "/", "%", "&", "|", "^", "<<", ">>");
-    private static final Pattern DECLARATION = Pattern.compile("(struct|union|enum|typedef|config|fn|macro|let|import)[\\s={]");
+    private static final Pattern DECLARATION =
+            Pattern.compile("(struct|union|enum|typedef|config|fn|macro|let|import)[\\s={]");
 
     private final ScriptText script;
     private final String text;
@@ -47,7 +48,8 @@ public final class ScriptParser {
         }
         directives.requireClosed();
         if (clauses.isEmpty()) {
-            throw new ExpressionException(at, "the script has no probes; write one, as in BEGIN { printf(\"hello\\n\"); }");
+            throw new ExpressionException(
+                    at, "the script has no probes; write one, as in BEGIN { printf(\"hello\\n\"); }");
         }
         return List.copyOf(clauses);
     }
@@ -57,7 +59,8 @@ public final class ScriptParser {
         if (declaration.lookingAt()) {
             throw new ExpressionException(
                     at,
-                    "'" + declaration.group(1) + "' is not supported; a script has only clauses, and its types come from BTF and DWARF");
+                    "'" + declaration.group(1)
+                            + "' is not supported; a script has only clauses, and its types come from BTF and DWARF");
         }
         List<AttachPoint> points = new ArrayList<>(List.of(point()));
         while (text.startsWith(",", at)) {
@@ -92,7 +95,10 @@ public final class ScriptParser {
         }
         if (quoted || at == start) {
             throw new ExpressionException(
-                    start, quoted ? "a quote in this probe is never closed; close it" : "expected a probe, such as uprobe:libc:malloc");
+                    start,
+                    quoted
+                            ? "a quote in this probe is never closed; close it"
+                            : "expected a probe, such as uprobe:libc:malloc");
         }
         AttachPoint point = AttachPoints.parse(script, start, at);
         at = Lexer.afterBlanks(text, at);

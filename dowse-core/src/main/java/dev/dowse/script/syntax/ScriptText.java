@@ -1,10 +1,11 @@
 package dev.dowse.script.syntax;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.dowse.expr.ExpressionException;
+import dev.dowse.request.RequestException;
 import java.util.List;
 import java.util.Optional;
-import dev.dowse.request.RequestException;
-import static java.util.Objects.requireNonNull;
 
 /** The text of a script, with its positional parameters. {@code name} is what messages call it. */
 public record ScriptText(String name, String text, List<String> parameters) {

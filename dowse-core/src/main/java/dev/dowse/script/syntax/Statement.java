@@ -1,7 +1,7 @@
 package dev.dowse.script.syntax;
 
-import java.util.List;
 import dev.dowse.expr.Syntax;
+import java.util.List;
 
 /** One step of a clause's actions. */
 public sealed interface Statement {

@@ -17,7 +17,9 @@ public record ScriptCase(String name, List<String> words, List<String> parameter
     public static Stream<ScriptCase> in(String... files) {
         Path folder = Path.of(System.getProperty("cases")).resolveSibling("scripts");
         return Arrays.stream(files)
-                .flatMap(file -> Arrays.stream(Job.read(folder.resolve(file + ".txt")).split("(?m)^# ", -1)).skip(1))
+                .flatMap(file -> Arrays.stream(
+                                Job.read(folder.resolve(file + ".txt")).split("(?m)^# ", -1))
+                        .skip(1))
                 .map(ScriptCase::parse);
     }
 
@@ -55,12 +57,17 @@ public record ScriptCase(String name, List<String> words, List<String> parameter
 
     /** All of an output that has to be equal. bpftrace puts blank lines among its JSON. */
     public String compared(String printed) {
-        return has("json") ? printed.replaceAll("(?m)^\n", "") : has("masked") ? printed.replaceAll("\\d", "N") : printed;
+        return has("json")
+                ? printed.replaceAll("(?m)^\n", "")
+                : has("masked") ? printed.replaceAll("\\d", "N") : printed;
     }
 
     /** As a case's file has it: without blanks at the ends of lines, or blank lines around it. */
     public static String trimmed(String printed) {
-        return printed.lines().map(String::stripTrailing).collect(Collectors.joining("\n")).replaceAll("\\A\n+|\n+\\z", "");
+        return printed.lines()
+                .map(String::stripTrailing)
+                .collect(Collectors.joining("\n"))
+                .replaceAll("\\A\n+|\n+\\z", "");
     }
 
     @Override
