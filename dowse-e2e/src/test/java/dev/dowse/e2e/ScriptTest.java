@@ -99,6 +99,7 @@ class ScriptTest extends EndToEnd {
     @Test
     @Tag(Runner.MACHINE_WIDE)
     @Tag(Runner.OLDEST_KERNEL)
+    @Tag(Runner.QUICK)
     void withoutATargetItWatchesTheMachine() throws Exception {
         Files.copy(Path.of(fixture("scripted")), folder.resolve("scripted"));
         Job tracer = start(DOWSE, "script", "-q", "-e", """

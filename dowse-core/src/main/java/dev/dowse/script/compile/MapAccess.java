@@ -194,7 +194,7 @@ final class MapAccess {
         Arguments arguments = new Arguments(call);
         if (call.function().equals("count")) {
             arguments.require(0, 0, "count()");
-            return aggregate(item, entry(item, Aggregation.Simple.COUNT, Kind.WORD), Steps.NOTHING, Term.of(1));
+            return aggregate(item, entry(item, Aggregation.Simple.COUNT, Kind.Whole.WORD), Steps.NOTHING, Term.of(1));
         }
         boolean isLinear = call.function().equals("lhist");
         arguments.require(
@@ -204,7 +204,7 @@ final class MapAccess {
         Value.Whole value = expressions.whole(arguments.get(0)).widened();
         if (isLinear || call.function().equals("hist")) {
             Aggregation.Histogram histogram = isLinear ? linear(arguments) : new Aggregation.Logarithmic();
-            Entry entry = entry(item, histogram, Kind.WORD);
+            Entry entry = entry(item, histogram, Kind.Whole.WORD);
             int bucket = entry.key() + entry.map().afterKeys();
             Term choosing = Steps.inTurn(
                     Steps.keep(bucket, value.number()), Steps.keep(bucket, bucketOf(Steps.fetch(bucket), histogram)));

@@ -18,7 +18,6 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.IdentityHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.OptionalInt;
 import java.util.function.ToIntFunction;
 import java.util.stream.Stream;
@@ -35,8 +34,8 @@ public final class ScriptCompiler implements Clauses {
     private final boolean pairsCalls;
     private final int mapKeys;
     private final List<Firing> firings = new ArrayList<>();
-    private final Map<Firing, Integer> promises = new IdentityHashMap<>();
-    private final Map<Firing, Term> terms = new IdentityHashMap<>();
+    private final IdentityHashMap<Firing, Integer> promises = new IdentityHashMap<>();
+    private final IdentityHashMap<Firing, Term> terms = new IdentityHashMap<>();
     private final List<ExpressionException> mistakes = new ArrayList<>();
 
     /** {@code command} is the pid of one that is launched, and {@code mapKeys} the room in each map. */

@@ -9,8 +9,6 @@ import java.util.stream.IntStream;
 
 /** What a script's value is, and so how it is laid out in memory: in whole words, with its parts one after another. */
 public sealed interface Kind {
-    Kind WORD = new Whole(CTypes.UNTYPED);
-
     /** For messages, as in "a string". */
     String description();
 
@@ -44,6 +42,8 @@ public sealed interface Kind {
     }
 
     record Whole(Type type) implements Kind {
+        public static final Whole WORD = new Whole(CTypes.UNTYPED);
+
         @Override
         public String description() {
             return "a number";
@@ -102,7 +102,7 @@ public sealed interface Kind {
 
         @Override
         public List<Kind> parts() {
-            return List.of(WORD, new Text(limit, true));
+            return List.of(Whole.WORD, new Text(limit, true));
         }
 
         @Override
@@ -128,7 +128,7 @@ public sealed interface Kind {
 
         @Override
         public List<Kind> parts() {
-            return List.of(WORD);
+            return List.of(Whole.WORD);
         }
     }
 
@@ -141,7 +141,7 @@ public sealed interface Kind {
 
         @Override
         public List<Kind> parts() {
-            return isInUserCode ? List.of(WORD, WORD) : List.of(WORD);
+            return isInUserCode ? List.of(Whole.WORD, Whole.WORD) : List.of(Whole.WORD);
         }
     }
 
@@ -154,7 +154,7 @@ public sealed interface Kind {
 
         @Override
         public List<Kind> parts() {
-            return List.of(WORD);
+            return List.of(Whole.WORD);
         }
     }
 
@@ -170,7 +170,7 @@ public sealed interface Kind {
 
         @Override
         public List<Kind> parts() {
-            return List.of(WORD, WORD, WORD);
+            return List.of(Whole.WORD, Whole.WORD, Whole.WORD);
         }
     }
 }

@@ -15,6 +15,8 @@ public record Template(List<String> texts, List<Conversion> conversions) {
             Pattern.compile("%([-+ #0]*)(\\d{0,4})(?:\\.(\\d{0,4}))?(hh|h|ll|l|z|j|t)?(r[xh]?|[diuxXocps%])?");
 
     /**
+     * What follows a percent sign.
+     *
      * @param precision negative if there is none
      * @param bits how much of a number it takes
      */
