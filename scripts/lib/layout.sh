@@ -9,7 +9,7 @@ lay_out() {
     cp dowse-cli/target/dowse-cli-*.jar "$1/lib/dowse-cli.jar"
     cp dowse-cli/target/dependency/*.jar dowse-cli/src/main/jvm.options "$1/lib/"
     "$JAVA_HOME/bin/java" -XX:TieredStopAtLevel=1 -cp dowse-cli/target/dependency/picocli.jar \
-        dowse-cli/src/build/java/UpgradeClasses.java "$1/lib/picocli.jar"
+        dowse-cli/src/build/java/FitForCache.java "$1/lib"
 }
 
 # train FOLDER: makes the AOT cache, which holds the classes that a run has used, loaded and linked. Without root the

@@ -14,6 +14,7 @@ int cpu_sample(struct bpf_perf_event_data *context)
     __u32 gate = timeline ? current_gate() : 0;
     if (!timeline || (settings.has_gates && !gate))
         return 0;
+    note_missed_arrival(timeline, task, now);
     update_header(timeline, task);
     if (settings.sums_running && timeline->phase == PHASE_RUNNING) {
         timeline->unsampled += now - timeline->since;

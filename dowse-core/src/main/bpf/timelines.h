@@ -21,6 +21,8 @@ struct timeline {
     __u64 since;
     __u64 unsampled;
     __u64 flushed;
+    __u64 runtime; // by the scheduler's clock, as it last left the CPU
+    bool is_away;
     __u8 phase;
     bool blocked;
     bool is_ending;
@@ -170,6 +172,31 @@ __noinline int end_wait(struct timeline *timeline, __u64 now, __u32 is_cut)
     return 0;
 }
 
+static __always_inline void note_departure(struct timeline *timeline, struct task_struct *task)
+{
+    timeline->runtime = task->se.sum_exec_runtime;
+    timeline->is_away = true;
+}
+
+static __always_inline void note_arrival(struct timeline *timeline, struct task_struct *task, __u64 time)
+{
+    if (timeline->phase == PHASE_WAITING)
+        end_wait(timeline, time, false);
+    timeline->is_away = false;
+    timeline->since = time;
+    timeline->phase = settings.sums_running && in_scope(task) ? PHASE_RUNNING : PHASE_UNCOUNTED;
+}
+
+// For the current thread. Some hosts' kernels leave a switch unreported now and then; the thread's own clock then says
+// when it came back.
+static __always_inline void note_missed_arrival(struct timeline *timeline, struct task_struct *task, __u64 now)
+{
+    if (!timeline->is_away)
+        return;
+    __u64 ran = task->se.sum_exec_runtime - timeline->runtime;
+    note_arrival(timeline, task, ran < now - timeline->since ? now - ran : timeline->since);
+}
+
 // Sends all that it still holds.
 __noinline int finish_timeline(struct timeline *timeline, __u64 now)
 {
@@ -195,6 +222,7 @@ static __always_inline void end_timeline(struct task_struct *task)
     if (timeline && ONCE(shared.active)) {
         // A sample or a switch can come meanwhile.
         ONCE(timeline->is_ending) = true;
+        note_missed_arrival(timeline, task, now);
         finish_timeline(timeline, now);
         bpf_map_delete_elem(&timelines, &key);
     }

@@ -117,6 +117,7 @@ static __always_inline __u64 leave_cpu(void *context, struct task_struct *task, 
     struct timeline *timeline = need_timeline(task, now);
     if (!timeline)
         return now;
+    note_missed_arrival(timeline, task, now);
     bool counts = begin_wait(context, timeline, state, now);
     __u64 later = bpf_ktime_get_ns();
     now = ONCE(shared.active) ? later : now;
@@ -124,18 +125,8 @@ static __always_inline __u64 leave_cpu(void *context, struct task_struct *task, 
         timeline->unsampled += now - timeline->since;
     timeline->since = now;
     timeline->phase = counts ? PHASE_WAITING : PHASE_UNCOUNTED;
+    note_departure(timeline, task);
     return now;
-}
-
-static __always_inline void reach_cpu(struct task_struct *task, __u64 now)
-{
-    struct timeline *timeline = need_timeline(task, now);
-    if (!timeline)
-        return;
-    if (timeline->phase == PHASE_WAITING)
-        end_wait(timeline, now, false);
-    timeline->since = now;
-    timeline->phase = settings.sums_running && in_scope(task) ? PHASE_RUNNING : PHASE_UNCOUNTED;
 }
 
 SEC("tp_btf/sched_switch")
@@ -151,8 +142,9 @@ int thread_switch(__u64 *context)
         return 0;
     if (leaves)
         now = leave_cpu(context, previous, is_preempted ? 0 : context[3], now);
-    if (arrives)
-        reach_cpu(next, now);
+    struct timeline *timeline = arrives ? need_timeline(next, now) : NULL;
+    if (timeline)
+        note_arrival(timeline, next, now);
     return 0;
 }
 
@@ -166,6 +158,7 @@ static __always_inline void time_child(struct task_struct *child)
     struct wait_place place = {.is_new = true};
     head_record(&place.header, timeline, RECORD_WAIT_PLACE, SLOT_FIRST_WAIT);
     timeline->phase = send_event(&place.header, sizeof(place)) ? PHASE_WAITING : PHASE_UNCOUNTED;
+    note_departure(timeline, child);
 }
 
 // Run by the tracer as tracing begins, until it leaves nothing unfinished. A thread without a timeline has not been
@@ -208,6 +201,8 @@ int find_waits(struct bpf_iter__task *context)
     timeline->since = timeline->flushed = shared.began;
     timeline->phase = waits ? PHASE_WAITING : PHASE_RUNNING;
     timeline->blocked = state;
+    if (waits)
+        note_departure(timeline, task);
     __u64 key = (__u64)task;
     long error = bpf_map_update_elem(&timelines, &key, timeline, BPF_NOEXIST);
     if (error && error != -EEXIST)

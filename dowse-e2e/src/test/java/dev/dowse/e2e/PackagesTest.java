@@ -60,7 +60,7 @@ class PackagesTest extends EndToEnd {
         Job run = start(
                 "unshare", "--mount", "sh", "-c", "mount --bind -o ro \"$0\" \"$0\" && exec env -i " + command, top);
         assertThat(Job.asIfQuick(run.succeeds().err()))
-                .containsPattern("libc:malloc\\(size: \\d+\\) = 0x")
+                .containsPattern("libc:malloc\\((size|bytes): \\d+\\) = 0x")
                 .contains("openat(dfd: CWD, filename: \"/\"")
                 .endsWith(" 0 lost\n");
     }

@@ -243,7 +243,7 @@ class SessionTest extends Sessions {
         long kilobytes = 0;
         for (int cycle = 0; cycle < warmUp + cycles; cycle++) {
             if (cycle == warmUp) {
-                descriptors = process.resolve("fd").toFile().list().length;
+                descriptors = descriptors(process);
                 kilobytes = resident(process);
             }
             session("enable-event", "-e", "lseek," + HANDLE);
@@ -251,7 +251,9 @@ class SessionTest extends Sessions {
             session("disable-event", "-e", "lseek," + HANDLE);
             press(target, "f");
         }
-        assertThat(process.resolve("fd").toFile().list()).hasSize((int) descriptors);
+        long before = descriptors;
+        // The last command's connection is closed after its reply.
+        target.until("down to " + before + " descriptors", () -> descriptors(process) <= before);
         assertThat(resident(process)).isLessThan(kilobytes + 40_000);
         session("stop");
 
@@ -262,6 +264,10 @@ class SessionTest extends Sessions {
         assertThat(numbers(trace, "offset")).isEqualTo(enabled);
         List<Long> beats = numbers(trace, "beat");
         assertThat(beats).hasSizeGreaterThan(100).isEqualTo(ranges(0, beats.size()));
+    }
+
+    private static long descriptors(Path process) {
+        return process.resolve("fd").toFile().list().length;
     }
 
     private static long resident(Path process) {

@@ -10,22 +10,34 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.stream.Stream;
 
-/**
- * Rewrites a jar's classes, in place, as Java 8 class files with stack maps.
- *
- * <p>picocli is compiled for Java 5. The AOT cache leaves out such classes and all that are linked to them, which
- * doubles the time that dowse takes to start.
- */
-final class UpgradeClasses {
-    private UpgradeClasses() {}
+/** Changes the jars in a folder, in place, so that the AOT cache can hold their classes. */
+final class FitForCache {
+    private FitForCache() {}
 
     public static void main(String[] args) throws IOException {
-        try (FileSystem jar = FileSystems.newFileSystem(Path.of(args[0]));
+        upgrade(Path.of(args[0], "picocli.jar"));
+        unseal(Path.of(args[0], "xz.jar"));
+    }
+
+    /** A JVM does not start from a cache with a sealed package whose jar is no longer where the cache was made. */
+    private static void unseal(Path file) throws IOException {
+        try (FileSystem jar = FileSystems.newFileSystem(file)) {
+            Path manifest = jar.getPath("/META-INF/MANIFEST.MF");
+            Files.writeString(manifest, Files.readString(manifest).replace("Sealed: true", "Sealed: false"));
+        }
+    }
+
+    /**
+     * Rewrites classes as Java 8 class files with stack maps. picocli is compiled for Java 5. The cache leaves out such
+     * classes and all that are linked to them, which doubles the time that dowse takes to start.
+     */
+    private static void upgrade(Path picocli) throws IOException {
+        try (FileSystem jar = FileSystems.newFileSystem(picocli);
                 Stream<Path> files = Files.walk(jar.getPath("/picocli"))) {
             ClassFile classes = ClassFile.of(
                     ClassFile.StackMapsOption.GENERATE_STACK_MAPS,
                     ClassFile.ClassHierarchyResolverOption.of(ClassHierarchyResolver.defaultResolver()
-                            .orElse(ClassHierarchyResolver.ofResourceParsing(UpgradeClasses.class.getClassLoader()))));
+                            .orElse(ClassHierarchyResolver.ofResourceParsing(FitForCache.class.getClassLoader()))));
             ClassTransform newVersion = (builder, element) -> builder.with(
                     element instanceof ClassFileVersion ? ClassFileVersion.of(ClassFile.JAVA_8_VERSION, 0) : element);
             ClassTransform upgrade =
