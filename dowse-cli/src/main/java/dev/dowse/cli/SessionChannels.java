@@ -109,7 +109,9 @@ final class SessionChannels {
         }
     }
 
-    @CommandLine.Command(description = "Switch channels off. Their events keep their own switches.")
+    @CommandLine.Command(
+            description = "Switch channels off. Their events keep their own switches.",
+            footer = {"", "Example:", "  dowse session disable-channel -s web noisy"})
     static final class Disable implements Callable<Integer> {
         @Parameters(paramLabel = "CHANNEL", split = ",", arity = "1")
         private List<String> names = new ArrayList<>();

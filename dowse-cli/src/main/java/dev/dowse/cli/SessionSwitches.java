@@ -40,7 +40,9 @@ final class SessionSwitches {
                 .forEach((channel, account) -> Messages.say(session.name() + ", " + channel + ": " + account));
     }
 
-    @CommandLine.Command(description = "Start recording a session's enabled events.")
+    @CommandLine.Command(
+            description = "Start recording a session's enabled events.",
+            footer = {"", "Example:", "  dowse session start web"})
     static final class Start implements Callable<Integer> {
         @Mixin
         private final SessionChoice.Named choice = new SessionChoice.Named();
@@ -61,7 +63,8 @@ final class SessionSwitches {
     }
 
     @CommandLine.Command(
-            description = "Stop recording, and take the probes out. The recording is then whole, and can go on later.")
+            description = "Stop recording, and take the probes out. The recording is then whole, and can go on later.",
+            footer = {"", "Example:", "  dowse session stop web && babeltrace2 ./web-trace"})
     static final class Stop implements Callable<Integer> {
         @Mixin
         private final SessionChoice.Named choice = new SessionChoice.Named();
@@ -77,7 +80,8 @@ final class SessionSwitches {
 
     @CommandLine.Command(
             description =
-                    "Begin a new piece in each channel, and print those that have ended, which can be read or moved.")
+                    "Begin a new piece in each channel, and print those that have ended, which can be read or moved.",
+            footer = {"", "Example:", "  dowse session rotate web"})
     static final class Rotate implements Callable<Integer> {
         @Mixin
         private final SessionChoice.Named choice = new SessionChoice.Named();
@@ -91,7 +95,8 @@ final class SessionSwitches {
 
     @CommandLine.Command(
             description = "Write what a flight recorder holds.",
-            customSynopsis = "dowse session snapshot [record] [SESSION] [-n LABEL] [-o DIR]")
+            customSynopsis = "dowse session snapshot [record] [SESSION] [-n LABEL] [-o DIR]",
+            footer = {"", "Example:", "  dowse session snapshot web -n before-restart"})
     static final class Snapshot implements Callable<Integer> {
         @Mixin
         private final SessionChoice choice = new SessionChoice();
@@ -124,7 +129,9 @@ final class SessionSwitches {
         }
     }
 
-    @CommandLine.Command(description = "Stop a session and end its process. What it has written stays.")
+    @CommandLine.Command(
+            description = "Stop a session and end its process. What it has written stays.",
+            footer = {"", "Example:", "  dowse session destroy web"})
     static final class Destroy implements Callable<Integer> {
         @Mixin
         private final SessionChoice.Named choice = new SessionChoice.Named();
@@ -161,7 +168,9 @@ final class SessionSwitches {
         }
     }
 
-    @CommandLine.Command(description = "Make a session the current one.")
+    @CommandLine.Command(
+            description = "Make a session the current one.",
+            footer = {"", "Example:", "  dowse session set-session web"})
     static final class Choose implements Callable<Integer> {
         @Parameters(paramLabel = "SESSION")
         private String name = "";

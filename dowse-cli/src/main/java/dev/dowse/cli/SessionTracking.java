@@ -61,7 +61,8 @@ final class SessionTracking {
 
     @CommandLine.Command(
             description = "Add processes to those that a session traces. With --all, it is to trace the whole machine.",
-            sortOptions = false)
+            sortOptions = false,
+            footer = {"", "Example:", "  dowse session track -s web -p 4711,4712"})
     static final class Track extends Change {
         @Override
         Set<Integer> pidsOf(Definition session) {
@@ -83,7 +84,10 @@ final class SessionTracking {
         }
     }
 
-    @CommandLine.Command(description = "Take processes out of those that a session traces.", sortOptions = false)
+    @CommandLine.Command(
+            description = "Take processes out of those that a session traces.",
+            sortOptions = false,
+            footer = {"", "Example:", "  dowse session untrack -s web -p 4712"})
     static final class Untrack extends Change {
         @Override
         Set<Integer> pidsOf(Definition session) {

@@ -68,7 +68,8 @@ final class SessionViews {
     }
 
     @CommandLine.Command(
-            description = "List this user's sessions, or show one. 'dowse list' gives the events that there are.")
+            description = "List this user's sessions, or show one. 'dowse list' gives the events that there are.",
+            footer = {"", "Example:", "  dowse session list"})
     static final class ListAll implements Callable<Integer> {
         @Mixin
         private final SessionChoice.Named choice = new SessionChoice.Named();
@@ -103,7 +104,8 @@ final class SessionViews {
     }
 
     @CommandLine.Command(
-            description = "Show a session: its target, channels and events, and how much it has recorded and lost.")
+            description = "Show a session: its target, channels and events, and how much it has recorded and lost.",
+            footer = {"", "Example:", "  dowse session status web"})
     static final class Status implements Callable<Integer> {
         @Mixin
         private final SessionChoice.Named choice = new SessionChoice.Named();
@@ -117,7 +119,8 @@ final class SessionViews {
 
     @CommandLine.Command(
             description =
-                    "Print what a session has written, channel by channel; of a flight recorder, the last snapshot.")
+                    "Print what a session has written, channel by channel; of a flight recorder, the last snapshot.",
+            footer = {"", "Example:", "  dowse session view web | grep ENOENT"})
     static final class View implements Callable<Integer> {
         @Mixin
         private final SessionChoice.Named choice = new SessionChoice.Named();
