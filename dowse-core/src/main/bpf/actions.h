@@ -93,37 +93,13 @@ __noinline int send_action(struct workspace *work, __u64 size, __u32 action)
     return ITEM_WHOLE;
 }
 
-// Without a branch, which would double the verifier's work at each step.
-static __always_inline __u64 bit_length(__u64 number)
-{
-    __u64 length = 0;
-#pragma unroll
-    for (int step = 32; step; step /= 2) {
-        __u64 negated = -(number >> length >> step);
-        barrier_var(negated);
-        length += (negated >> 63) * step;
-    }
-    return length + (number >> length);
-}
-
 static __always_inline int perform_action(struct workspace *work, const struct step *step, enum side side)
 {
-    __u64 number;
     switch (step->code) {
-    case STEP_FETCH:
-        push(work, *(__u64 *)memory_at(work, step->size));
-        return ITEM_WHOLE;
-    case STEP_KEEP:
-        number = step->flags & STEP_IMMEDIATE ? step->operand : pop(work);
-        *(__u64 *)memory_at(work, step->size) = number;
-        return ITEM_WHOLE;
     case STEP_KEEP_TEXT:
         return (side == IN_KERNEL ? keep_kernel_text : keep_user_text)(work, step->flags, step->size, step->operand);
     case STEP_ASK:
         push(work, answer(work->header.time, step->operand));
-        return ITEM_WHOLE;
-    case STEP_BIT_LENGTH:
-        push(work, bit_length(pop(work)));
         return ITEM_WHOLE;
     case STEP_IDENTIFY:
         return identify_address(work);

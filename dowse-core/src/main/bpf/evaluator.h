@@ -3,6 +3,7 @@
 // one loop, whatever they hold. The tracer keeps them within the limits; the masks and bounds here only prove that.
 #pragma once
 #include "actions.h"
+#include "plain_steps.h"
 #include "spans.h"
 #include "workspace.h"
 #include "x86_64.h"
@@ -26,7 +27,8 @@ struct {
 } groups SEC(".maps");
 
 enum {
-    MAX_STEPS = 1 << 16
+    MAX_STEPS = 1 << 16,
+    PLAIN_STEPS = 8, // in a row: the verifier goes through their code as often
 };
 
 static __always_inline struct item *item_at(struct workspace *work, __u64 offset)
@@ -108,37 +110,21 @@ __noinline int compare_texts(struct workspace *work, __u64 length)
     return length > COMPARED_TEXT && work->texts[0][COMPARED_TEXT / 8 - 1] >> 56 ? ITEM_TOO_LONG : ITEM_WHOLE;
 }
 
-__noinline int calculate(struct workspace *work, __u32 code, __u64 right)
+__noinline int divide(struct workspace *work, __u32 code, __u64 right)
 {
     if (!work)
         return ITEM_WHOLE;
-    __u64 left = pop(work), result = 0;
-    // BPF divides only unsigned numbers.
-    __u64 left_sign = (long)left >> 63, right_sign = (long)right >> 63;
-    __u64 left_size = (left ^ left_sign) - left_sign, right_size = (right ^ right_sign) - right_sign;
-    if (code >= STEP_DIVIDE && code <= STEP_REMAINDER_SIGNED && !right)
+    __u64 left = pop(work);
+    if (!right)
         return ITEM_DIVIDED_BY_ZERO;
-    // clang-format off
-    switch (code) {
-    case STEP_ADD:                result = left + right; break;
-    case STEP_SUBTRACT:           result = left - right; break;
-    case STEP_MULTIPLY:           result = left * right; break;
-    case STEP_DIVIDE:             result = left / right; break;
-    case STEP_DIVIDE_SIGNED:      result = (left_size / right_size ^ left_sign ^ right_sign) - (left_sign ^ right_sign); break;
-    case STEP_REMAINDER:          result = left % right; break;
-    case STEP_REMAINDER_SIGNED:   result = (left_size % right_size ^ left_sign) - left_sign; break;
-    case STEP_AND:                result = left & right; break;
-    case STEP_OR:                 result = left | right; break;
-    case STEP_XOR:                result = left ^ right; break;
-    case STEP_SHIFT_LEFT:         result = right < 64 ? left << right : 0; break;
-    case STEP_SHIFT_RIGHT:        result = right < 64 ? left >> right : 0; break;
-    case STEP_SHIFT_RIGHT_SIGNED: result = right < 64 ? (__u64)((long)left >> right) : left_sign; break;
-    case STEP_EQUAL:              result = left == right; break;
-    case STEP_LESS:               result = left < right; break;
-    case STEP_LESS_SIGNED:        result = (long)left < (long)right; break;
-    }
-    // clang-format on
-    push(work, result);
+    // BPF divides only unsigned numbers.
+    bool is_signed = code == STEP_DIVIDE_SIGNED || code == STEP_REMAINDER_SIGNED;
+    __u64 left_sign = is_signed ? (long)left >> 63 : 0, right_sign = is_signed ? (long)right >> 63 : 0;
+    __u64 left_size = (left ^ left_sign) - left_sign, right_size = (right ^ right_sign) - right_sign;
+    if (code == STEP_DIVIDE || code == STEP_DIVIDE_SIGNED)
+        push(work, (left_size / right_size ^ left_sign ^ right_sign) - (left_sign ^ right_sign));
+    else
+        push(work, (left_size % right_size ^ left_sign) - left_sign);
     return ITEM_WHOLE;
 }
 
@@ -179,12 +165,9 @@ static __always_inline int perform(struct workspace *work, const struct step *st
     struct item *item;
     __u64 number = 0, address;
     switch (step->code) {
-    case STEP_CONSTANT:
-        push(work, step->operand);
-        return ITEM_WHOLE;
-    case STEP_INPUT:
-        push(work, work->inputs[step->operand % INPUTS]);
-        return step->operand <= INPUT_FLAGS && !work->has_result ? ITEM_NO_RESULT : ITEM_WHOLE;
+    case STEP_INPUT: // one that it has is a plain step
+        push(work, 0);
+        return ITEM_NO_RESULT;
     case STEP_SAVED:
         item = item_at(work, step->operand);
         push(work, *(__u64 *)(item + 1));
@@ -196,13 +179,6 @@ static __always_inline int perform(struct workspace *work, const struct step *st
         bool readable = read_bytes(&number, at_most(step->size, sizeof(number)), address, side);
         push(work, readable ? number : address);
         return readable ? ITEM_WHOLE : ITEM_UNREADABLE;
-    case STEP_JUMP:
-        work->at = step->target;
-        return ITEM_WHOLE;
-    case STEP_JUMP_IF_ZERO:
-        if (!pop(work))
-            work->at = step->target;
-        return ITEM_WHOLE;
     case STEP_REQUIRE:
         work->accepted = pop(work);
         return ITEM_WHOLE;
@@ -233,18 +209,27 @@ static __always_inline int perform(struct workspace *work, const struct step *st
     case STEP_COMPARE_TEXTS:
         return compare_texts(work, step->operand);
     default:
-        return calculate(work, step->code, step->flags & STEP_IMMEDIATE ? step->operand : pop(work));
+        return divide(work, step->code, second_number(work, step));
     }
 }
 
-// False after the last.
-static __always_inline bool take_step(struct workspace *work, enum side side)
+// Null at the routine's end.
+static __always_inline const struct step *next_step(struct workspace *work)
 {
-    if (!work)
-        return false;
     __u32 at = work->at++;
     const struct step *step = bpf_map_lookup_elem(&steps, &at);
-    if (!step || step->code == STEP_END)
+    return step && step->code != STEP_END ? step : NULL;
+}
+
+// Takes some plain steps and one other. False after the last.
+static __always_inline bool take_steps(struct workspace *work, enum side side)
+{
+    const struct step *step = work ? next_step(work) : NULL;
+#pragma nounroll
+    for (int plain = 1; step && perform_plain(work, step); plain++, step = next_step(work))
+        if (plain == PLAIN_STEPS)
+            return true;
+    if (!step)
         return false;
     int failure = IS_SCRIPT && step->code >= STEP_FETCH ? perform_action(work, step, side) : perform(work, step, side);
     if (IS_SCRIPT && failure) {
@@ -261,24 +246,24 @@ static __always_inline bool take_step(struct workspace *work, enum side side)
     return work->accepted;
 }
 
-__noinline int take_user_step(struct workspace *work)
+__noinline int take_user_steps(struct workspace *work)
 {
-    return take_step(work, IN_USER_CODE);
+    return take_steps(work, IN_USER_CODE);
 }
 
-__noinline int take_kernel_step(struct workspace *work)
+__noinline int take_kernel_steps(struct workspace *work)
 {
-    return take_step(work, IN_KERNEL);
+    return take_steps(work, IN_KERNEL);
 }
 
-static long next_user_step(__u32 index, struct workspace **context)
+static long more_user_steps(__u32 index, struct workspace **context)
 {
-    return !take_user_step(*context);
+    return !take_user_steps(*context);
 }
 
-static long next_kernel_step(__u32 index, struct workspace **context)
+static long more_kernel_steps(__u32 index, struct workspace **context)
 {
-    return !take_kernel_step(*context);
+    return !take_kernel_steps(*context);
 }
 
 // Adds items to the span in the workspace. False if the routine rejects the event.
@@ -290,6 +275,6 @@ static __always_inline bool evaluate(struct workspace *work, __u32 routine, enum
     work->depth = 0;
     work->accepted = true;
     struct workspace *context = work;
-    bpf_loop(MAX_STEPS, side == IN_KERNEL ? next_kernel_step : next_user_step, &context, 0);
+    bpf_loop(MAX_STEPS, side == IN_KERNEL ? more_kernel_steps : more_user_steps, &context, 0);
     return work->accepted;
 }

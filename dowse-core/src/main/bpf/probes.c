@@ -17,7 +17,7 @@ MAP(goroutines, LRU_HASH, struct call_key, __u64, 1, 0);
 // ignores bindings older than one it has seen counts each hit once.
 static __always_inline bool is_bound_here(__u32 binding, struct thread *thread)
 {
-    if (binding == BINDING_EVERYONE)
+    if (binding == BINDING_EVERYONE || binding == thread->binding)
         return true;
     __u32 *pid = bpf_map_lookup_elem(&bindings, &binding);
     if (!pid || *pid != thread->ids.pid || binding < thread->binding)
@@ -97,6 +97,16 @@ static long next_probe(__u32 index, struct workspace **context)
 {
     run_probe(*context);
     return false;
+}
+
+static __always_inline void run_probes(struct workspace *work, const struct site *site)
+{
+    work->next_probe = site->first_probe;
+    struct workspace *context = work;
+    if (site->probe_count == 1)
+        run_probe(work);
+    else
+        bpf_loop(site->probe_count, next_probe, &context, 0);
 }
 
 static __always_inline void describe_hit(struct workspace *work, struct pt_regs *regs, struct thread *thread)
@@ -183,9 +193,8 @@ static __always_inline void reach_site(struct workspace *work, struct site *site
         if (!continues)
             leave_frame(work, OUTCOME_ABANDONED);
     }
-    work->next_probe = site->first_probe;
-    struct workspace *context = work;
-    bpf_loop(work->inside ? site->probe_count : 0, next_probe, &context, 0);
+    if (work->inside)
+        run_probes(work, site);
 
     if (site->role == ROLE_NONE || !evaluate(work, site->guard, IN_USER_CODE))
         return;
@@ -220,9 +229,7 @@ static __always_inline void trace_hit(struct pt_regs *regs, __u64 cookie, bool r
     find_frame(work, address, site->flags & SITE_GO ? current_goroutine(regs) : 0, thread);
     work->at_trampoline = returned;
     if (returned && IS_SCRIPT) {
-        work->next_probe = site->first_probe;
-        struct workspace *context = work;
-        bpf_loop(site->probe_count, next_probe, &context, 0);
+        run_probes(work, site);
     } else if (returned) {
         leave_frame(work, OUTCOME_RETURNED);
         if (settings.has_gates)

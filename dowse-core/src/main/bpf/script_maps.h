@@ -27,22 +27,45 @@ enum {
 
 static const __u8 zeros[MAX_TEXT + 8];
 
-static __always_inline void *script_map(__u64 index)
+// The kernel calls a table's own function directly only from an instruction that always has that table. The comment in
+// the assembly keeps the compiler from merging the calls.
+#define USE_TABLE(n)                  \
+    case n:                           \
+        result = USE(&script_map##n); \
+        asm volatile("# table " #n);  \
+        break;
+
+static __always_inline struct map_value *find_entry(__u64 map, const void *key)
 {
-    if (index >= settings.script_maps)
-        return NULL;
-    switch (index) {
-#define CHOOSE(n) \
-    case n:       \
-        return &script_map##n;
-        EACH_SCRIPT_MAP(CHOOSE)
+    void *result = NULL;
+#define USE(table) bpf_map_lookup_elem(table, key)
+    switch (map) {
+        EACH_SCRIPT_MAP(USE_TABLE)
     }
-    return NULL;
+#undef USE
+    return result;
 }
 
-static __always_inline void *memory_at(struct workspace *work, __u64 place)
+static __always_inline long write_entry(__u64 map, const void *key, const void *value, __u64 flags)
 {
-    return work->data + (place & (SCRIPT_MEMORY - sizeof(__u64)));
+    long result = 0;
+#define USE(table) bpf_map_update_elem(table, key, value, flags)
+    switch (map) {
+        EACH_SCRIPT_MAP(USE_TABLE)
+    }
+#undef USE
+    return result;
+}
+
+static __always_inline long delete_entry(__u64 map, const void *key)
+{
+    long result = 0;
+#define USE(table) bpf_map_delete_elem(table, key)
+    switch (map) {
+        EACH_SCRIPT_MAP(USE_TABLE)
+    }
+#undef USE
+    return result;
 }
 
 static __always_inline void count_mishap(enum mishap mishap)
@@ -77,20 +100,19 @@ __noinline int use_map(struct workspace *work, __u32 code, __u32 flags, __u64 pl
         return ITEM_WHOLE;
     struct map_operand operand;
     __builtin_memcpy(&operand, &packed, sizeof(operand));
-    void *map = script_map(operand.map);
-    if (!map)
+    __u64 map = operand.map;
+    if (map >= settings.script_maps)
         return ITEM_WHOLE;
     __u64 *key = memory_at(work, place);
     *key = ONCE(script.generations[at_most(operand.map, SCRIPT_MAPS - 1)]);
     if (code == STEP_MAP_WRITE || code == STEP_MAP_DELETE) {
-        count_refusal(code == STEP_MAP_WRITE
-                          ? bpf_map_update_elem(map, key, memory_at(work, operand.value_place), BPF_ANY)
-                          : bpf_map_delete_elem(map, key),
+        count_refusal(code == STEP_MAP_WRITE ? write_entry(map, key, memory_at(work, operand.value_place), BPF_ANY)
+                                             : delete_entry(map, key),
                       operand.map);
         return ITEM_WHOLE;
     }
 
-    struct map_value *value = bpf_map_lookup_elem(map, key);
+    struct map_value *value = find_entry(map, key);
     if (code == STEP_MAP_NUMBER) {
         push(work, !value ? 0 : flags & STEP_TALLIES ? value->count : value->number);
         return ITEM_WHOLE;
@@ -102,8 +124,8 @@ __noinline int use_map(struct workspace *work, __u32 code, __u32 flags, __u64 pl
     }
 
     if (!value) {
-        count_refusal(bpf_map_update_elem(map, key, zeros, BPF_NOEXIST), operand.map);
-        value = bpf_map_lookup_elem(map, key);
+        count_refusal(write_entry(map, key, zeros, BPF_NOEXIST), operand.map);
+        value = find_entry(map, key);
     }
     __u64 number = pop(work), was = 0;
     if (value && code == STEP_MAP_ADD)

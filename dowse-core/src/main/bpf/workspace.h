@@ -63,21 +63,32 @@ struct {
     __uint(max_entries, 1);
 } workspaces SEC(".maps");
 
+static __always_inline struct workspace *claim_workspace(__u32 index)
+{
+    struct workspace *work = bpf_map_lookup_elem(&workspaces, &index);
+    if (!work || __sync_lock_test_and_set(&work->taken, 1))
+        return NULL;
+    work->index = index;
+    return work;
+}
+
 static long try_workspace(__u32 attempt, __u32 *found)
 {
     __u32 index = (bpf_get_smp_processor_id() + attempt) % settings.workspaces;
-    struct workspace *work = bpf_map_lookup_elem(&workspaces, &index);
-    if (!work || __sync_lock_test_and_set(&work->taken, 1))
+    if (!claim_workspace(index))
         return false;
-    work->index = *found = index;
+    *found = index;
     return true;
 }
 
 // Null if all are taken, which counts as one lost event.
 static __always_inline struct workspace *take_workspace(void)
 {
-    __u32 index = -1;
-    bpf_loop(settings.workspaces, try_workspace, &index, 0);
+    __u32 index = bpf_get_smp_processor_id();
+    if (!claim_workspace(index)) {
+        index = -1;
+        bpf_loop(settings.workspaces, try_workspace, &index, 0);
+    }
     struct workspace *work = bpf_map_lookup_elem(&workspaces, &index);
     if (!work)
         count_loss(LOSS_BUSY);
@@ -152,6 +163,12 @@ static __always_inline void push(struct workspace *work, __u64 value)
 static __always_inline __u64 pop(struct workspace *work)
 {
     return work->stack[--work->depth % STACK_SLOTS];
+}
+
+// In a script's memory.
+static __always_inline void *memory_at(struct workspace *work, __u64 place)
+{
+    return work->data + (place & (SCRIPT_MEMORY - sizeof(__u64)));
 }
 
 static __always_inline struct span *begin_span(struct workspace *work, __u32 probe, __u8 type)

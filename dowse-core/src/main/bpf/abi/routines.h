@@ -24,13 +24,13 @@ enum step_code {
     STEP_HOLD_WORD, // the operand, at the word that `size` counts
     STEP_COMPARE_TEXTS,
     // These take two numbers.
-    STEP_ADD,
-    STEP_SUBTRACT,
-    STEP_MULTIPLY,
     STEP_DIVIDE,
     STEP_DIVIDE_SIGNED,
     STEP_REMAINDER,
     STEP_REMAINDER_SIGNED,
+    STEP_ADD,
+    STEP_SUBTRACT,
+    STEP_MULTIPLY,
     STEP_AND,
     STEP_OR,
     STEP_XOR,
