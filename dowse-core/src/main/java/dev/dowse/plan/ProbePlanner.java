@@ -27,6 +27,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Resolves probes one by one, and gathers them by file and process. */
 final class ProbePlanner implements AutoCloseable {
+    /** Since glibc 2.34 these libraries are empty. */
+    private static final Set<String> MOVED_TO_LIBC = Set.of("libpthread", "libdl", "librt", "libutil");
+
     private record Subject(int pid, ObjectFinder finder) {}
 
     private record Binding(FileId file, int pid) {}
@@ -182,10 +185,23 @@ final class ProbePlanner implements AutoCloseable {
             inKernel.add(compiler);
             return;
         }
+        List<String> earlier = List.copyOf(notices);
+        try {
+            add(compiler, spec.object());
+        } catch (RequestException e) {
+            if (!MOVED_TO_LIBC.contains(spec.object())) {
+                throw e;
+            }
+            notices.retainAll(earlier);
+            add(compiler, "libc");
+        }
+    }
+
+    private void add(PlaceCompiler compiler, String object) {
         RequestException failure = null;
         Set<FileId> added = new HashSet<>();
         for (Subject subject : subjects()) {
-            List<ObjectFinder.Found> found = subject.finder().find(spec.object());
+            List<ObjectFinder.Found> found = subject.finder().find(object);
             // In a cgroup, what the processes use now counts; the machine's own file is the last resort.
             if (!scope.isMarked() && (subject.pid() == ProbedFile.EVERYONE ? !added.isEmpty() : !anyInUse(found))) {
                 continue;
@@ -198,14 +214,14 @@ final class ProbePlanner implements AutoCloseable {
                 }
             }
             if (!fileWide && !anyInUse(found)) {
-                notices.add("process " + subject.pid() + " does not use " + spec.object() + " now"
+                notices.add("process " + subject.pid() + " does not use " + object + " now"
                         + (found.isEmpty()
                                 ? ", and is not probed there"
                                 : "; its probes fire once it loads that file"));
             }
         }
         if (added.isEmpty()) {
-            throw failure != null ? failure : subjects().getLast().finder().notFound(spec.object());
+            throw failure != null ? failure : subjects().getLast().finder().notFound(object);
         }
         if (failure != null) {
             notices.add(requireNonNull(failure.getMessage()));

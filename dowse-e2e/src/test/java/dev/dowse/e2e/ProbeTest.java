@@ -57,6 +57,13 @@ class ProbeTest extends EndToEnd {
     }
 
     @Test
+    void aFunctionThatHasMovedToLibcIsFoundUnderItsFormerLibrary() throws Exception {
+        Trace trace = trace("-e", "call:libpthread:pthread_create", fixture("workers"), "threads", 1);
+        assertThat(trace.whole().all("call", "pthread_create")).hasSize(4);
+        assertThat(trace.all("notice")).isEmpty();
+    }
+
+    @Test
     void byAddressInAStrippedProgram() throws Exception {
         String address = "0x" + Long.toHexString(addressOf("work", fixture("workers")));
         Trace trace = trace("-e", "call:workers-stripped:" + address, fixture("workers-stripped"), "once", 4);
