@@ -225,53 +225,74 @@ class SessionTest extends Sessions {
     @Test
     @Tag(Runner.OLDEST_KERNEL)
     void eventsComeAndGoWithNoGapInTheOthers() throws Exception {
-        switchUnderLoad(1, 1);
+        Job target = underLoad();
+        switchEvents(target, 2);
+        assertSwitchedExactly(2);
     }
 
     @Test
     @Tag(Runner.SOAK)
     void twoHundredCyclesLeakNothing() throws Exception {
-        switchUnderLoad(50, 200);
+        // Otherwise the heap's pages would become resident one by one.
+        environment.put("DOWSE_JVM_OPTION", "-XX:+AlwaysPreTouch");
+        Job target = underLoad();
+        long process = processOf("s");
+        switchEvents(target, 50);
+        Footprint before = footprintOf(process);
+        switchEvents(target, 200);
+        Footprint after = footprintOf(process);
+
+        System.out.println(before + " became " + after);
+        assertThat(after.descriptors()).isEqualTo(before.descriptors());
+        assertThat(after.liveBytes()).isLessThan(before.liveBytes() + 1_000_000);
+        // Compiled code and the compilers' own memory still grow.
+        assertThat(after.residentKilobytes()).isLessThan(before.residentKilobytes() + 40_000);
+        assertSwitchedExactly(250);
     }
 
-    private void switchUnderLoad(int warmUp, int cycles) throws Exception {
+    private Job underLoad() throws Exception {
         Job target = service();
         load("s", target, "started", "channel c", "event uprobe:" + SERVICE + ":beat(beat=n)");
         press(target, "b");
-        Path process = Path.of("/proc/" + processOf("s"));
-        long descriptors = 0;
-        long kilobytes = 0;
-        for (int cycle = 0; cycle < warmUp + cycles; cycle++) {
-            if (cycle == warmUp) {
-                descriptors = descriptors(process);
-                kilobytes = resident(process);
-            }
+        return target;
+    }
+
+    private void switchEvents(Job target, int cycles) throws Exception {
+        for (int cycle = 0; cycle < cycles; cycle++) {
             session("enable-event", "-e", "lseek," + HANDLE);
             press(target, "f");
             session("disable-event", "-e", "lseek," + HANDLE);
             press(target, "f");
         }
-        long before = descriptors;
-        // The last command's connection is closed after its reply.
-        target.until("down to " + before + " descriptors", () -> descriptors(process) <= before);
-        assertThat(resident(process)).isLessThan(kilobytes + 40_000);
-        session("stop");
+    }
 
+    private void assertSwitchedExactly(int cycles) throws Exception {
+        session("stop");
         Trace trace = report("s").whole();
-        List<Long> enabled = ranges(
-                LongStream.range(0, 2L * (warmUp + cycles)).map(i -> 100 * i).toArray());
+        List<Long> enabled =
+                ranges(LongStream.range(0, 2L * cycles).map(i -> 100 * i).toArray());
         assertThat(numbers(trace, "n")).isEqualTo(enabled);
         assertThat(numbers(trace, "offset")).isEqualTo(enabled);
         List<Long> beats = numbers(trace, "beat");
         assertThat(beats).hasSizeGreaterThan(100).isEqualTo(ranges(0, beats.size()));
     }
 
-    private static long descriptors(Path process) {
-        return process.resolve("fd").toFile().list().length;
-    }
+    private record Footprint(int descriptors, long liveBytes, long residentKilobytes) {}
 
-    private static long resident(Path process) {
-        return Long.parseLong(Job.read(process.resolve("status")).replaceFirst("(?s).*VmRSS:\\s*(\\d+).*", "$1"));
+    /** Once the garbage has been collected, and the C library has given back what is free. */
+    private Footprint footprintOf(long pid) throws IOException {
+        Path jcmd = Path.of(System.getProperty("java.home"), "bin/jcmd");
+        String histogram = start(jcmd, pid, "GC.class_histogram").succeeds().out();
+        start(jcmd, pid, "System.trim_native_heap").succeeds();
+        Path process = Path.of("/proc/" + pid);
+        return new Footprint(
+                process.resolve("fd").toFile().list().length,
+                histogram
+                        .lines()
+                        .filter(line -> line.matches(" *\\d+: .*") && !line.contains("FillerElement"))
+                        .mapToLong(line -> Long.parseLong(line.strip().split(" +", -1)[2]))
+                        .sum(),
+                Long.parseLong(Job.read(process.resolve("status")).replaceFirst("(?s).*VmRSS:\\s*(\\d+).*", "$1")));
     }
 
     @Test
