@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
-// The steps that cannot fail and call nothing. The evaluator takes several at a time, since on a processor whose returns
-// are guarded against speculation a call costs more than any of them.
+// The steps that cannot fail and call nothing. The evaluator takes several at a time, since on a processor whose
+// returns are guarded against speculation a call costs more than any of them.
 #pragma once
 #include "workspace.h"
 
