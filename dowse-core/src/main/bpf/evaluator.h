@@ -28,7 +28,7 @@ struct {
 
 enum {
     MAX_STEPS = 1 << 16,
-    PLAIN_STEPS = 8, // in a row: the verifier goes through their code as often
+    PLAIN_STEPS = 6, // in a row: the program holds their code as often
 };
 
 static __always_inline struct item *item_at(struct workspace *work, __u64 offset)
@@ -224,13 +224,19 @@ static __always_inline const struct step *next_step(struct workspace *work)
 // Takes some plain steps and one other. False after the last.
 static __always_inline bool take_steps(struct workspace *work, enum side side)
 {
-    const struct step *step = work ? next_step(work) : NULL;
-#pragma nounroll
-    for (int plain = 1; step && perform_plain(work, step); plain++, step = next_step(work))
+    if (!work)
+        return false;
+    const struct step *step;
+    // 6.1 refuses a loop that the compiler has laid out to fall through to its start.
+#pragma unroll
+    for (int plain = 1; plain <= PLAIN_STEPS; plain++) {
+        if (!(step = next_step(work)))
+            return false;
+        if (!perform_plain(work, step))
+            break;
         if (plain == PLAIN_STEPS)
             return true;
-    if (!step)
-        return false;
+    }
     int failure = IS_SCRIPT && step->code >= STEP_FETCH ? perform_action(work, step, side) : perform(work, step, side);
     if (IS_SCRIPT && failure) {
         recover(work, step->code, failure);
