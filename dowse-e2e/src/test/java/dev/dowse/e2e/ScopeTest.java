@@ -12,8 +12,13 @@ import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.parallel.Isolated;
 
-/** Events come from the chosen processes, all their threads, and nobody else. */
+/**
+ * Events come from the chosen processes, all their threads, and nobody else. These run alone, since another test's removal
+ * of a perf event can keep a held thread's probes from being bound in time.
+ */
+@Isolated
 class ScopeTest extends EndToEnd {
     private static final String WORKERS = fixture("workers");
     private static final String WORK = "call:" + WORKERS + ":work(i=arg0)";
