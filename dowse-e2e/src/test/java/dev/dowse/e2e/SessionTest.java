@@ -226,7 +226,14 @@ class SessionTest extends Sessions {
     @Tag(Runner.OLDEST_KERNEL)
     void eventsComeAndGoWithNoGapInTheOthers() throws Exception {
         Job target = underLoad();
-        switchEvents(target, 2);
+        long process = processOf("s");
+        switchEvents(target, 1);
+        int descriptors = descriptorsOf(process);
+        long kilobytes = resident(process);
+        switchEvents(target, 1);
+
+        assertThat(descriptorsOf(process)).isEqualTo(descriptors);
+        assertThat(resident(process)).isLessThan(kilobytes + 40_000);
         assertSwitchedExactly(2);
     }
 
@@ -281,18 +288,30 @@ class SessionTest extends Sessions {
 
     /** Once the garbage has been collected, and the C library has given back what is free. */
     private Footprint footprintOf(long pid) throws IOException {
+        int descriptors = descriptorsOf(pid);
         Path jcmd = Path.of(System.getProperty("java.home"), "bin/jcmd");
         String histogram = start(jcmd, pid, "GC.class_histogram").succeeds().out();
         start(jcmd, pid, "System.trim_native_heap").succeeds();
-        Path process = Path.of("/proc/" + pid);
         return new Footprint(
-                process.resolve("fd").toFile().list().length,
+                descriptors,
                 histogram
                         .lines()
                         .filter(line -> line.matches(" *\\d+: .*") && !line.contains("FillerElement"))
                         .mapToLong(line -> Long.parseLong(line.strip().split(" +", -1)[2]))
                         .sum(),
-                Long.parseLong(Job.read(process.resolve("status")).replaceFirst("(?s).*VmRSS:\\s*(\\d+).*", "$1")));
+                resident(pid));
+    }
+
+    /** A command's connection is closed after its reply, by a thread that then ends. */
+    private int descriptorsOf(long pid) throws IOException {
+        start("sh", "-c", "while grep -qsx dowse-command /proc/" + pid + "/task/*/comm; do sleep 0.01; done")
+                .succeeds();
+        return Path.of("/proc/" + pid + "/fd").toFile().list().length;
+    }
+
+    private static long resident(long pid) {
+        return Long.parseLong(
+                Job.read(Path.of("/proc/" + pid + "/status")).replaceFirst("(?s).*VmRSS:\\s*(\\d+).*", "$1"));
     }
 
     @Test
