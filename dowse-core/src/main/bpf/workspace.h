@@ -84,12 +84,12 @@ static long try_workspace(__u32 attempt, __u32 *found)
 // Null if all are taken, which counts as one lost event.
 static __always_inline struct workspace *take_workspace(void)
 {
-    __u32 index = bpf_get_smp_processor_id();
-    if (!claim_workspace(index)) {
-        index = -1;
-        bpf_loop(settings.workspaces, try_workspace, &index, 0);
-    }
-    struct workspace *work = bpf_map_lookup_elem(&workspaces, &index);
+    struct workspace *work = claim_workspace(bpf_get_smp_processor_id());
+    if (work)
+        return work;
+    __u32 index = -1;
+    bpf_loop(settings.workspaces, try_workspace, &index, 0);
+    work = bpf_map_lookup_elem(&workspaces, &index);
     if (!work)
         count_loss(LOSS_BUSY);
     return work;
