@@ -15,8 +15,8 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.parallel.Isolated;
 
 /**
- * Events come from the chosen processes, all their threads, and nobody else. These run alone, since another test's removal
- * of a perf event can keep a held thread's probes from being bound in time.
+ * Events come from the chosen processes, all their threads, and nobody else. These run alone: beside tests that remove
+ * perf events, a held thread's probes are not always bound again in time.
  */
 @Isolated
 class ScopeTest extends EndToEnd {
