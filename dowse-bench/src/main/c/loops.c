@@ -1,5 +1,5 @@
-// usage: loops writes|stacks|pipes|emulated|stepped COUNT FILE. Does a thing COUNT times, and writes to FILE how long
-// that took.
+// usage: loops writes|stacks|pipes|FUNCTION COUNT FILE. Does a thing COUNT times, and writes to FILE how long that
+// took.
 #define _GNU_SOURCE
 #include <fcntl.h>
 #include <pthread.h>
@@ -11,15 +11,15 @@
 #include <unistd.h>
 
 // At a breakpoint the kernel emulates a push, and single-steps most other instructions.
-long emulated(long), stepped(long);
-__asm__(".text\n"
-        ".globl emulated, stepped\n"
-        ".type emulated, @function\n"
-        "emulated: push %rbx; lea 1(%rdi), %rax; pop %rbx; ret\n"
-        ".size emulated, . - emulated\n"
-        ".type stepped, @function\n"
-        "stepped: lea 1(%rdi), %rax; ret\n"
-        ".size stepped, . - stepped\n");
+long emulated(long), guarded(long), stepped(long), calling(long);
+#define FUNCTION(name, code)                                                                                         \
+    __asm__(".text; .globl " #name "; .type " #name ", @function; " #name ": .cfi_startproc;" code "; .globl " #name \
+            "_exit; " #name "_exit: ret; .cfi_endproc; .size " #name ", . - " #name)
+#define IN_FRAME(code) "push %rbx; .cfi_adjust_cfa_offset 8;" code "; pop %rbx; .cfi_adjust_cfa_offset -8"
+FUNCTION(emulated, IN_FRAME("lea 1(%rdi), %rax"));
+FUNCTION(guarded, "endbr64;" IN_FRAME("lea 1(%rdi), %rax"));
+FUNCTION(stepped, "lea 1(%rdi), %rax");
+FUNCTION(calling, IN_FRAME("call stepped"));
 
 static long now(void)
 {
@@ -75,7 +75,10 @@ int main(int argc, char **argv)
 {
     if (argc != 4)
         return 2;
-    long count = atol(argv[2]), (*function)(long) = strcmp(argv[1], "emulated") ? stepped : emulated;
+    long count = atol(argv[2]), (*function)(long) = !strcmp(argv[1], "emulated")  ? emulated
+                                                    : !strcmp(argv[1], "guarded") ? guarded
+                                                    : !strcmp(argv[1], "calling") ? calling
+                                                                                  : stepped;
     int null = open("/dev/null", O_WRONLY), writes = !strcmp(argv[1], "writes");
     int stacks = !strcmp(argv[1], "stacks"), pipes = !strcmp(argv[1], "pipes");
     long start = now();

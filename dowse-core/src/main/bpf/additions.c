@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 // What an addition needs of its own. The trace that it is added to keeps the marks, and reports the processes.
 #include "scope.h"
+#include "threads.h"
 
 SEC("tp_btf/sched_process_exec")
 int addition_exec(__u64 *context)

@@ -1,17 +1,10 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
-// The calls that are open, and how they end other than by returning.
+// Reports calls as they end, and ends those that will never return.
 #pragma once
+#include "open_calls.h"
 #include "spans.h"
 #include "workspace.h"
 #include "x86_64.h"
-
-// A value is a span, then settings.kept_data bytes for its items.
-struct {
-    __uint(type, BPF_MAP_TYPE_HASH);
-    __uint(key_size, sizeof(struct call_key));
-    __uint(value_size, sizeof(struct span));
-    __uint(max_entries, 1);
-} calls SEC(".maps");
 
 enum {
     // A frame this close to a thread's stack pointer as it ends is on that thread's own stack.
@@ -39,7 +32,7 @@ static __always_inline void end_open_call(struct call_key *key, struct span *spa
 {
     span->header.time = bpf_ktime_get_ns();
     report_span(span, span->flags & SPAN_ASIDE ? OUTCOME_ABANDONED : outcome, settings.kept_data);
-    bpf_map_delete_elem(&calls, key);
+    remove_call(key);
 }
 
 struct ending {
@@ -50,30 +43,34 @@ struct ending {
     __u64 stack_pointer;
 };
 
-static long end_process_call(void *map, struct call_key *key, struct span *span, struct ending *ending)
+static __always_inline bool end_process_call(struct call_key key, struct span *span, struct ending *ending)
 {
-    if (key->tgid == ending->tgid)
-        end_open_call(key, span, ending->outcome);
-    return 0;
+    if (key.tgid == ending->tgid)
+        end_open_call(&key, span, ending->outcome);
+    return false;
 }
+
+CALL_VISITOR(end_process_call)
 
 static __always_inline void end_process_calls(struct task_struct *task, enum outcome outcome)
 {
     struct ending ending = {.tgid = task->tgid, .outcome = outcome};
     if (settings.traces_calls)
-        bpf_for_each_map_elem(&calls, end_process_call, &ending, 0);
+        FOR_EACH_CALL(end_process_call, &ending);
 }
 
-static long end_thread_call(void *map, struct call_key *key, struct span *span, struct ending *ending)
+static __always_inline bool end_thread_call(struct call_key key, struct span *span, struct ending *ending)
 {
-    if (key->tgid != ending->tgid || key->goroutine || span->header.tid != ending->tid)
-        return 0;
-    if (key->frame - ending->stack_pointer + NEAR_AT_EXIT < 2 * NEAR_AT_EXIT)
-        end_open_call(key, span, ending->outcome);
+    if (key.tgid != ending->tgid || key.goroutine || span->header.tid != ending->tid)
+        return false;
+    if (key.frame - ending->stack_pointer + NEAR_AT_EXIT < 2 * NEAR_AT_EXIT)
+        end_open_call(&key, span, ending->outcome);
     else if (!ending->with_process)
         span->flags |= SPAN_ASIDE;
-    return 0;
+    return false;
 }
+
+CALL_VISITOR(end_thread_call)
 
 // A call that this thread began on a fiber's stack stays open, since another thread may resume it.
 static __always_inline void end_thread_calls(struct task_struct *task, struct thread *thread)
@@ -84,5 +81,5 @@ static __always_inline void end_thread_calls(struct task_struct *task, struct th
     bpf_probe_read_kernel(&regs, sizeof(regs), (void *)bpf_task_pt_regs(task));
     bool with_process = task->signal->flags & SIGNAL_GROUP_EXIT || task->signal->group_exec_task;
     struct ending ending = {task->tgid, OUTCOME_THREAD_ENDED, thread->ids.tid, with_process, stack_pointer(&regs)};
-    bpf_for_each_map_elem(&calls, end_thread_call, &ending, 0);
+    FOR_EACH_CALL(end_thread_call, &ending);
 }

@@ -5,6 +5,7 @@
 #include "actions.h"
 #include "plain_steps.h"
 #include "spans.h"
+#include "translation.h"
 #include "workspace.h"
 #include "x86_64.h"
 
@@ -249,7 +250,7 @@ static __always_inline bool take_steps(struct workspace *work, enum side side)
             __sync_fetch_and_add(&shared.undecided, 1);
         work->accepted = work->is_tentative = false;
     }
-    return work->accepted;
+    return work->accepted && !ends_translated(work);
 }
 
 __noinline int take_user_steps(struct workspace *work)
@@ -281,6 +282,7 @@ static __always_inline bool evaluate(struct workspace *work, __u32 routine, enum
     work->depth = 0;
     work->accepted = true;
     struct workspace *context = work;
-    bpf_loop(MAX_STEPS, side == IN_KERNEL ? more_kernel_steps : more_user_steps, &context, 0);
+    if (!ends_translated(work))
+        bpf_loop(MAX_STEPS, side == IN_KERNEL ? more_kernel_steps : more_user_steps, &context, 0);
     return work->accepted;
 }

@@ -6,6 +6,7 @@
 #include "scope.h"
 #include "spans.h"
 #include "stacks.h"
+#include "threads.h"
 #include "x86_64.h"
 
 __noinline int describe_mapping(struct scratch *scratch, __u64 address)

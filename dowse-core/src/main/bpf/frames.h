@@ -26,7 +26,7 @@ static __always_inline struct call_key key_of(const struct workspace *work, __u6
 static __always_inline struct span *first_call(const struct workspace *work, __u64 frame)
 {
     struct call_key key = key_of(work, frame, 0);
-    return bpf_map_lookup_elem(&calls, &key);
+    return find_call(&key);
 }
 
 // Sends the stack of the span in the workspace, and gives the span its key. With an `entry`, the call is returning, and
@@ -46,8 +46,8 @@ __noinline int stack_call(struct workspace *work, __u64 entry, __u32 flags)
     span->flags |= flags & STACK_HELD ? SPAN_STACKED : 0;
     if (entry && settings.uses_trampoline) {
         buffer->record.callee = entry;
-    } else if (entry) {
-        buffer->record.registers[INPUT_IP] = entry;
+    } else {
+        buffer->record.registers[INPUT_IP] = entry ?: work->instruction;
     }
     return send_stack(buffer);
 }
@@ -71,12 +71,12 @@ __noinline int close_call(struct workspace *work)
         return 0;
     work->closing.ordinal--;
     struct call_key key = work->closing;
-    struct span *open = bpf_map_lookup_elem(&calls, &key), *span = &work->span;
+    struct span *open = find_call(&key), *span = &work->span;
     if (!open)
         return 0;
-    bpf_probe_read_kernel(span, sizeof(*span) + at_most(open->data_size, VALUE_DATA), open);
-    // Gone from the map before its record is sent, so that it cannot be announced as pending afterwards.
-    if (bpf_map_delete_elem(&calls, &key))
+    copy_call(span, open);
+    // Gone before its record is sent, so that it cannot be announced as pending afterwards.
+    if (!remove_call(&key))
         return 0;
 
     __u64 duration = work->header.time - span->start;
@@ -101,7 +101,7 @@ __noinline int close_call(struct workspace *work)
     if (events_have_stacks() && wanted && returned && is_stacked_late(span) && is_wanted(span, 0))
         wanted = stack_call(work, span->result, 0);
     if (wanted)
-        report_call(work, work->outcome);
+        report_span(span, work->outcome, sizeof(work->data));
     else
         report_dropped(span);
     return 0;
@@ -170,8 +170,17 @@ __noinline int leave_frame(struct workspace *work, __u32 outcome)
     // A stale frame's chain is stale too.
     if ((!is_same || outcome == OUTCOME_ABANDONED) && innermost != work->frame)
         work->innermost = innermost;
+    // Most frames have one call, which then needs no loop.
+    close_call(work);
     unwind(work);
     return 0;
+}
+
+// False if leave_frame would find nothing to end.
+static __always_inline bool may_have_calls(const struct workspace *work)
+{
+    struct call_key key = key_of(work, work->frame, 0);
+    return (work->innermost && work->innermost < work->frame) || may_be_open(&key);
 }
 
 // Keeps the span that is in the workspace.
@@ -188,12 +197,14 @@ __noinline int open_call(struct workspace *work)
     call->sharers = 1;
 
     struct call_key key = key_of(work, work->frame, first ? call_of(first)->sharers : 0);
-    work->span.header.time = work->span.start = bpf_ktime_get_ns();
+    // What the probe has done so far is not the call's time.
+    if (first || settings.evaluates || settings.nests || events_have_stacks())
+        work->span.header.time = work->span.start = bpf_ktime_get_ns();
     if (settings.nests && work->span.header.type == RECORD_CALL) {
         work->span.outcome = OUTCOME_ENTERED;
         try_send(&work->span.header, sizeof(work->span) + at_most(work->span.data_size, VALUE_DATA));
     }
-    if (key.ordinal == MAX_SHARERS || bpf_map_update_elem(&calls, &key, &work->span, BPF_ANY)) {
+    if (key.ordinal == MAX_SHARERS || !add_call(&key, &work->span)) {
         count_loss(LOSS_CALLS_FULL);
         report_dropped(&work->span);
         return 0;

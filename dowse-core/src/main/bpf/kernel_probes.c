@@ -2,6 +2,7 @@
 // Tracepoints and kprobes. They can come in any context, also in the middle of another of dowse's programs.
 #include "gates.h"
 #include "scope.h"
+#include "threads.h"
 
 // The whole machine, or a CPU, includes what the kernel does for nobody: in its own threads, and while idle.
 static __always_inline bool counts_in_kernel(struct task_struct *task)

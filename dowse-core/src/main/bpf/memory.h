@@ -27,15 +27,19 @@ enum {
     MAX_SOCKET_ADDRESS = 128
 };
 
-__noinline int copy_bytes(struct scratch *scratch, __u64 address, __u64 size)
+static __always_inline void add_bytes(struct scratch *scratch, __u64 address, __u64 size)
 {
-    if (!scratch || !address || !size)
-        return 0;
-    struct chunk *chunk = begin_chunk(scratch, address);
+    struct chunk *chunk = address && size ? begin_chunk(scratch, address) : NULL;
     if (!chunk)
-        return 0;
+        return;
     size = at_most(size, CHUNK_DATA);
     end_chunk(scratch, chunk, bpf_probe_read_user(chunk + 1, size, (void *)address) ?: (long)size);
+}
+
+__noinline int copy_bytes(struct scratch *scratch, __u64 address, __u64 size)
+{
+    if (scratch)
+        add_bytes(scratch, address, size);
     return 0;
 }
 

@@ -3,6 +3,7 @@
 #include "frames.h"
 #include "gates.h"
 #include "scope.h"
+#include "threads.h"
 
 // For each binding whose hits count, the process that it was made for. The kernel runs a return probe for every
 // process that has one pending at that site, whoever asked for it.
@@ -109,17 +110,19 @@ static __always_inline void run_probes(struct workspace *work, const struct site
         bpf_loop(site->probe_count, next_probe, &context, 0);
 }
 
-static __always_inline void describe_hit(struct workspace *work, struct pt_regs *regs, struct thread *thread)
+static __always_inline void describe_hit(struct workspace *work, struct pt_regs *regs, const struct site *site,
+                                         struct thread *thread)
 {
     struct task_struct *task = current;
     fill_header(&work->header, RECORD_HIT, task, thread->ids);
-    work->header.time = bpf_ktime_get_ns();
+    work->header.time = IS_SCRIPT && site->flags & SITE_UNTIMED ? 0 : bpf_ktime_get_ns();
     work->tgid = task->tgid;
     work->cost = thread->probe_cost;
     work->has_result = true;
-    work->instruction = instruction_pointer(regs);
+    work->instruction = instruction_pointer(regs) - (work->at_trampoline ? 0 : site->moved);
     if (settings.evaluates) {
         copy_registers(regs, work->inputs);
+        work->inputs[INPUT_IP] = work->instruction;
         work->inputs[INPUT_THREAD_POINTER] = thread_pointer(task);
         work->inputs[INPUT_PID] = thread->ids.pid;
         work->inputs[INPUT_TID] = thread->ids.tid;
@@ -180,7 +183,10 @@ static __always_inline void reach_site(struct workspace *work, struct site *site
 
     bool begins = site->flags & SITE_CALLS && !work->repeats;
     if (settings.traces_calls && (begins || site->role == ROLE_EXIT || site->role == ROLE_LEAVE)) {
-        read_user(&work->return_address, sizeof(work->return_address), address);
+        // A hardened kernel takes longer to check a copy into a map than one onto the stack.
+        __u64 word;
+        read_user(&word, sizeof(word), address);
+        work->return_address = word;
         if (!settings.uses_trampoline && current->utask->depth)
             work->return_address = original_return_address(address, work->return_address);
     }
@@ -190,7 +196,7 @@ static __always_inline void reach_site(struct workspace *work, struct site *site
         bool continues = settings.uses_trampoline
                              ? work->return_address == READ(current, mm, uprobes_state.xol_area, vaddr)
                              : arrival == ROLE_JUMP_ON;
-        if (!continues)
+        if (!continues && may_have_calls(work))
             leave_frame(work, OUTCOME_ABANDONED);
     }
     if (work->inside)
@@ -224,10 +230,10 @@ static __always_inline void trace_hit(struct pt_regs *regs, __u64 cookie, bool r
     struct workspace *work = take_workspace();
     if (!work)
         return;
-    describe_hit(work, regs, thread);
+    work->at_trampoline = returned;
+    describe_hit(work, regs, site, thread);
     __u64 address = returned ? frame_on_return(regs) : frame_on_entry(regs);
     find_frame(work, address, site->flags & SITE_GO ? current_goroutine(regs) : 0, thread);
-    work->at_trampoline = returned;
     if (returned && IS_SCRIPT) {
         run_probes(work, site);
     } else if (returned) {

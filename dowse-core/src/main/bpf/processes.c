@@ -3,6 +3,7 @@
 #include "calls.h"
 #include "memory.h"
 #include "scope.h"
+#include "threads.h"
 #include "timelines.h"
 
 SEC("tp_btf/sched_process_fork")
@@ -92,8 +93,7 @@ static __always_inline void end_thread(struct task_struct *task, struct thread *
         abandon_syscall(thread, OUTCOME_THREAD_ENDED);
         if (!last)
             end_thread_calls(task, thread);
-        __u64 key = (__u64)task;
-        bpf_map_delete_elem(&threads, &key);
+        remove_thread(thread->task);
     }
     if (last && is_active() && (thread || inside))
         end_process_calls(task, OUTCOME_THREAD_ENDED);

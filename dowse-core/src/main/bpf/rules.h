@@ -46,9 +46,9 @@ static __always_inline __u64 operand(const struct span *span, __u32 which)
     return pointee;
 }
 
-__noinline int describe_for_rule(struct scratch *scratch, struct thread *thread, __u32 fd)
+static __always_inline int describe_for_rule(struct scratch *scratch, struct thread *thread, __u32 fd)
 {
-    if (!scratch || scratch->kind == CHUNK_RETRY)
+    if (scratch->kind == CHUNK_RETRY)
         return 0;
     __u8 kind = scratch->kind;
     scratch->kind = kind == CHUNK_ENTRY ? CHUNK_DESCRIPTOR : CHUNK_NEW_DESCRIPTOR;
@@ -57,7 +57,7 @@ __noinline int describe_for_rule(struct scratch *scratch, struct thread *thread,
     return 0;
 }
 
-__noinline int follow_rule(struct scratch *scratch, struct thread *thread, const struct rule *rule)
+__noinline int follow_rare_rule(struct scratch *scratch, struct thread *thread, const struct rule *rule)
 {
     if (!scratch || !thread || !rule)
         return 0;
@@ -67,9 +67,6 @@ __noinline int follow_rule(struct scratch *scratch, struct thread *thread, const
     __s32 pair[2];
 
     switch (rule->operation) {
-    case COPY_BYTES:
-        return copy_bytes(scratch, subject,
-                          at_most((__u64)(__u32)operand(span, rule->count) * rule->unit, rule->limit));
     case COPY_BITS:
         return copy_bytes(scratch, subject, at_most(((__u32)operand(span, rule->count) + 63ul) / 64 * 8, rule->limit));
     case COPY_STRING:
@@ -83,8 +80,6 @@ __noinline int follow_rule(struct scratch *scratch, struct thread *thread, const
         return copy_message_parts(scratch, subject, total, rule->limit);
     case COPY_MESSAGES:
         return copy_messages(scratch, subject, (__u32)operand(span, rule->count), rule->limit);
-    case COPY_DESCRIPTOR:
-        return (__s32)subject < 0 ? 0 : describe_for_rule(scratch, thread, subject);
     case COPY_DIRECTORY:
         return describe_for_rule(scratch, thread, AT_FDCWD);
     case COPY_DESCRIPTOR_PAIR:
@@ -96,6 +91,21 @@ __noinline int follow_rule(struct scratch *scratch, struct thread *thread, const
     default:
         return 0;
     }
+}
+
+// A call costs as much as the work of the commonest rules.
+static __always_inline void follow_rule(struct scratch *scratch, struct thread *thread, const struct rule *rule)
+{
+    const struct span *span = &thread->syscall;
+    if (rule->operation != COPY_BYTES && rule->operation != COPY_DESCRIPTOR) {
+        follow_rare_rule(scratch, thread, rule);
+        return;
+    }
+    __u64 subject = operand(span, rule->subject);
+    if (rule->operation == COPY_BYTES)
+        add_bytes(scratch, subject, at_most((__u64)(__u32)operand(span, rule->count) * rule->unit, rule->limit));
+    else if ((__s32)subject >= 0)
+        describe_for_rule(scratch, thread, subject);
 }
 
 // Follows the rules whose flags, under the mask, are the wanted ones.

@@ -29,8 +29,13 @@ static __always_inline struct stack_buffer *begin_script_stack(struct workspace 
     return begin_stack(current, (struct ids){work->header.pid, work->header.tid}, 0, has_user_frames);
 }
 
-// At an exit instruction, it is the stack as it will be after the return.
-__noinline int identify_user_stack(struct workspace *work, __u32 at_exit)
+enum vantage {
+    FROM_KERNEL,
+    FROM_SITE, // which may have been moved
+    FROM_EXIT, // the stack is as it will be after the return
+};
+
+__noinline int identify_user_stack(struct workspace *work, __u32 vantage)
 {
     if (!work)
         return false;
@@ -40,7 +45,9 @@ __noinline int identify_user_stack(struct workspace *work, __u32 at_exit)
     struct stack_buffer *buffer = begin_script_stack(work, true);
     if (!buffer)
         return false;
-    if (at_exit) {
+    if (vantage == FROM_SITE)
+        buffer->record.registers[INPUT_IP] = work->instruction;
+    if (vantage == FROM_EXIT) {
         buffer->record.registers[INPUT_IP] = work->return_address;
         buffer->record.registers[STACK_REGISTER] += RETURN_ADDRESS_SIZE;
     }
@@ -71,7 +78,7 @@ static __always_inline bool begin_acting(struct workspace *work, __u32 routine, 
 
 static __always_inline void act_in_user_code(struct workspace *work, __u32 routine, bool at_exit)
 {
-    if (begin_acting(work, routine, IN_USER_CODE) && identify_user_stack(work, at_exit))
+    if (begin_acting(work, routine, IN_USER_CODE) && identify_user_stack(work, at_exit ? FROM_EXIT : FROM_SITE))
         evaluate(work, work->at, IN_USER_CODE);
 }
 
@@ -87,7 +94,7 @@ static __always_inline void act_in_kernel(struct workspace *work, __u32 routine,
         if (!identify_kernel_stack(work, buffer))
             return;
     }
-    if (identify_user_stack(work, false))
+    if (identify_user_stack(work, FROM_KERNEL))
         evaluate(work, work->at, IN_KERNEL);
 }
 

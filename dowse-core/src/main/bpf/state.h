@@ -75,12 +75,6 @@ struct thread {
     __u8 data[INLINE_DATA];
 };
 
-// Keyed by the task's address, which stays the same when exec changes a thread's id. Task storage would be the usual
-// home, but creating and finding it can fail, and a preallocated hash only fails when it is full.
-MAP(threads, HASH, __u64, struct thread, 1, 0);
-
-static const struct thread new_thread;
-
 static __always_inline void count_losses(enum loss reason, __u64 count)
 {
     __sync_fetch_and_add(&shared.lost[reason], count);
@@ -126,34 +120,6 @@ __noinline __u32 visible_id(__u64 address)
 static __always_inline struct ids visible_ids(struct task_struct *task)
 {
     return (struct ids){visible_id((__u64)READ(task, group_leader)), visible_id(plain((__u64)task))};
-}
-
-static __always_inline struct thread *find_thread(struct task_struct *task)
-{
-    __u64 key = (__u64)task;
-    return bpf_map_lookup_elem(&threads, &key);
-}
-
-// Null if the tracer cannot see the task, or if there is no room, which counts as one lost event.
-static __always_inline struct thread *need_thread(struct task_struct *task)
-{
-    struct thread *thread = find_thread(task);
-    if (thread && thread->kernel_tid == (__u32)task->pid)
-        return thread;
-    struct ids ids = visible_ids(task);
-    if (!ids.pid)
-        return NULL;
-    __u64 key = (__u64)task;
-    bpf_map_update_elem(&threads, &key, &new_thread, BPF_ANY);
-    thread = find_thread(task);
-    if (!thread) {
-        count_loss(LOSS_THREADS_FULL);
-        return NULL;
-    }
-    thread->kernel_tid = task->pid;
-    thread->task = key;
-    thread->ids = ids;
-    return thread;
 }
 
 static __always_inline void copy_comm(__u64 *comm, struct task_struct *task)

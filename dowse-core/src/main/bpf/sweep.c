@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
-// Run by the tracer, over everything that is open: to announce what has been open for long, and to end it all.
+// Run by the tracer, over everything that is open: to tell of what has been open for long, and to end it all.
 #include "calls.h"
+#include "threads.h"
 #include "timelines.h"
 
 enum {
@@ -33,7 +34,7 @@ static __always_inline void announce(struct span *open, const __u32 size, struct
     copy->outcome = OUTCOME_PENDING;
     if (thread)
         copy->data_size = thread->data_size;
-    bool still_open = thread ? ONCE(thread->syscall_state) == SYSCALL_OPEN : bpf_map_lookup_elem(&calls, call) == open;
+    bool still_open = thread ? ONCE(thread->syscall_state) == SYSCALL_OPEN : find_call(call) == open;
     if (still_open && ONCE(open->start) == start) {
         open->flags |= SPAN_ANNOUNCED;
         bpf_ringbuf_submit(copy, BPF_RB_NO_WAKEUP);
@@ -42,19 +43,21 @@ static __always_inline void announce(struct span *open, const __u32 size, struct
     }
 }
 
-static long announce_syscall(void *map, __u64 *task, struct thread *thread, void *context)
+static long announce_syscall(void *map, __u64 *task, __u32 *slot, void *context)
 {
-    if (thread->syscall_state == SYSCALL_OPEN)
+    struct thread *thread = thread_at(*slot);
+    if (thread && thread->syscall_state == SYSCALL_OPEN)
         announce(&thread->syscall, sizeof(struct span) + INLINE_DATA, thread, NULL);
     return 0;
 }
 
-static long announce_call(void *map, struct call_key *key, struct span *span, void *context)
+static __always_inline bool announce_call(struct call_key key, struct span *span, void *context)
 {
-    struct call_key copy = *key;
-    announce(span, sizeof(*span) + settings.kept_data, NULL, &copy);
-    return 0;
+    announce(span, sizeof(*span) + settings.kept_data, NULL, &key);
+    return false;
 }
+
+CALL_VISITOR(announce_call)
 
 SEC("raw_tp")
 int announce_pending(void *context)
@@ -63,7 +66,42 @@ int announce_pending(void *context)
     if (!settings.filters_errors)
         bpf_for_each_map_elem(&threads, announce_syscall, NULL, 0);
     if (settings.traces_calls)
-        bpf_for_each_map_elem(&calls, announce_call, NULL, 0);
+        FOR_EACH_CALL(announce_call, NULL);
+    return 0;
+}
+
+// The record has its place in the ring before the sum is taken, so it is ahead of any new meaning of its slot.
+__noinline int collect_sum(struct timeline *timeline, __u32 place)
+{
+    struct wait_sum *sum = timeline ? &timeline->sums[place % WAIT_PLACES] : NULL;
+    __u64 start = sum ? ONCE(sum->start) : 0, now = start ? bpf_ktime_get_ns() : 0;
+    struct waits *record = start ? bpf_ringbuf_reserve(event_ring(), sizeof(*record), 0) : NULL;
+    if (!record)
+        return 0;
+    *record = (struct waits){.header = timeline->header, .sum = *sum};
+    record->header.type = RECORD_WAITS;
+    record->header.stack = SLOT_PLACES + place % WAIT_PLACES;
+    record->header.time = now;
+    record->header.lost = shared.lost_total;
+    if (__sync_val_compare_and_swap(&sum->start, start, 0) == start)
+        bpf_ringbuf_submit(record, BPF_RB_NO_WAKEUP);
+    else
+        bpf_ringbuf_discard(record, BPF_RB_NO_WAKEUP);
+    return 0;
+}
+
+static long collect_thread_sums(void *map, __u64 *task, struct timeline *timeline, void *context)
+{
+    for (__u32 place = 0; place < WAIT_PLACES; place++)
+        collect_sum(timeline, place);
+    return 0;
+}
+
+// A thread sends its own sums only as it runs, which it may never do again while the tracer lives.
+SEC("raw_tp")
+int collect_sums(void *context)
+{
+    bpf_for_each_map_elem(&timelines, collect_thread_sums, NULL, 0);
     return 0;
 }
 
@@ -95,21 +133,23 @@ int stack_blocked(struct bpf_iter__task *context)
     return 0;
 }
 
-static long stop_syscall(void *map, __u64 *task, struct thread *thread, void *context)
+static long stop_syscall(void *map, __u64 *task, __u32 *slot, void *context)
 {
     if (ring_is_filling())
         return true;
-    abandon_syscall(thread, OUTCOME_STOPPED);
+    abandon_syscall(thread_at(*slot), OUTCOME_STOPPED);
     return false;
 }
 
-static long stop_call(void *map, struct call_key *key, struct span *span, void *context)
+static __always_inline bool stop_call(struct call_key key, struct span *span, void *context)
 {
     if (ring_is_filling())
         return true;
-    end_open_call(key, span, OUTCOME_STOPPED);
+    end_open_call(&key, span, OUTCOME_STOPPED);
     return false;
 }
+
+CALL_VISITOR(stop_call)
 
 static long stop_timeline(void *map, __u64 *task, struct timeline *timeline, void *context)
 {
@@ -124,10 +164,9 @@ static long stop_timeline(void *map, __u64 *task, struct timeline *timeline, voi
 SEC("raw_tp")
 int stop_open_spans(void *context)
 {
-
     bpf_for_each_map_elem(&threads, stop_syscall, NULL, 0);
     if (settings.traces_calls && (is_addition() || !shared.sweep_unfinished))
-        bpf_for_each_map_elem(&calls, stop_call, NULL, 0);
+        FOR_EACH_CALL(stop_call, NULL);
     if (settings.times && !shared.sweep_unfinished)
         bpf_for_each_map_elem(&timelines, stop_timeline, NULL, 0);
     return 0;

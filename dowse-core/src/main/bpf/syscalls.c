@@ -6,6 +6,7 @@
 #include "spans.h"
 #include "stacks.h"
 #include "syscall_filters.h"
+#include "threads.h"
 #include "x86_64.h"
 
 enum {
@@ -194,33 +195,46 @@ static __always_inline enum outcome outcome_of(struct task_struct *task, const s
     return OUTCOME_RETURNED;
 }
 
-__noinline int send_syscall(struct thread *thread, const struct plan *plan, __u32 error)
+static __always_inline bool lacks_inputs(const struct span *span)
 {
-    if (!thread || !plan)
-        return false;
-    struct span *span = &thread->syscall;
-    bool lacks_inputs = span->flags & (SPAN_EARLY | SPAN_UNSEEN);
-    bool has_outputs = plan->on_exit[0].operation && span->outcome == OUTCOME_RETURNED;
-    // After a successful exec the same addresses belong to another program.
-    bool retries = (lacks_inputs || thread->faulted) && !(plan->flags & PLAN_EXECUTES && !error);
-    if (!retries && !has_outputs)
-        return send_event_of(thread->task, &span->header, kept_size(thread));
+    return span->flags & (SPAN_EARLY | SPAN_UNSEEN);
+}
 
-    struct scratch *scratch = take_scratch(FOR_EXIT);
+__noinline int retry_inputs(struct scratch *scratch, struct thread *thread, const struct plan *plan)
+{
+    if (!scratch || !thread || !plan)
+        return 0;
+    scratch->kind = lacks_inputs(&thread->syscall) ? CHUNK_ENTRY : CHUNK_RETRY;
+    follow_rules(scratch, thread, plan->on_entry, RULE_ONCE, 0);
+    return 0;
+}
+
+__noinline int send_with_more(struct thread *thread, const struct plan *plan, __u32 error, __u32 retries)
+{
+    struct scratch *scratch = thread && plan ? take_scratch(FOR_EXIT) : NULL;
     if (!scratch)
         return false;
+    struct span *span = &thread->syscall;
     bpf_probe_read_kernel(&scratch->span, kept_size(thread), span);
     scratch->size = thread->data_size;
     scratch->now = span->header.time;
-    if (retries) {
-        scratch->kind = lacks_inputs ? CHUNK_ENTRY : CHUNK_RETRY;
-        follow_rules(scratch, thread, plan->on_entry, RULE_ONCE, 0);
-    }
-    if (has_outputs && (!error || is_interruption(error))) {
+    if (retries)
+        retry_inputs(scratch, thread, plan);
+    if (span->outcome == OUTCOME_RETURNED && (!error || is_interruption(error))) {
         scratch->kind = CHUNK_EXIT;
         follow_rules(scratch, thread, plan->on_exit, RULE_INTERRUPTED, error ? RULE_INTERRUPTED : 0);
     }
     return send_event_of(thread->task, &scratch->span.header, sizeof(struct span) + used(scratch));
+}
+
+static __always_inline bool send_syscall(struct thread *thread, const struct plan *plan, __u32 error)
+{
+    struct span *span = &thread->syscall;
+    // After a successful exec the same addresses belong to another program.
+    bool retries = (lacks_inputs(span) || thread->faulted) && !(plan->flags & PLAN_EXECUTES && !error);
+    if (retries || plan->on_exit[0].operation)
+        return send_with_more(thread, plan, error, retries);
+    return send_event_of(thread->task, &span->header, kept_size(thread));
 }
 
 SEC("tp_btf/sys_exit")
@@ -271,20 +285,15 @@ int find_blocked(struct bpf_iter__task *context)
     if (!plan || !(plan->flags & PLAN_SELECTED) || !waits_in_syscall(regs) || find_thread(task))
         return 0;
 
-    // Built aside and inserted whole, because the thread may wake at any moment and make its own entry.
-    struct scratch *scratch = take_scratch(FOR_ITERATOR);
-    if (!scratch)
+    // Built aside and added whole, because the thread may wake at any moment and make its own entry.
+    struct ids ids = visible_ids(task);
+    __u32 index = ids.pid ? draft_thread(plain((__u64)task), ids.pid, ids.tid) : -1;
+    struct thread *thread = thread_at(index);
+    if (!thread)
         return 0;
-    struct thread *thread = (struct thread *)scratch->data;
-    bpf_probe_read_kernel(thread, sizeof(*thread), &new_thread);
-    thread->kernel_tid = task->pid;
-    thread->ids = visible_ids(task);
     thread->syscall_state = settings.sends_events ? SYSCALL_OPEN : SYSCALL_TIMED;
     open_syscall(thread, task, regs, is_addition() ? addition.began : shared.began, SPAN_EARLY);
     defer_filter(thread, plan->filter);
-    __u64 key = (__u64)task;
-    thread->task = key;
-    if (thread->ids.pid)
-        bpf_map_update_elem(&threads, &key, thread, BPF_NOEXIST);
+    add_thread(thread->task, index);
     return 0;
 }

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 // Accounts for each thread's time. Only the thread's own CPU changes its timeline, with interrupts off, apart from a
-// waker, who writes while the thread is off the CPU.
+// waker, who writes while the thread is off the CPU, and a sweep, which takes sums.
 #pragma once
 #include "contexts.h"
 #include "scope.h"
@@ -107,14 +107,25 @@ static __always_inline void send_waits(struct timeline *timeline, const struct w
         count_losses(LOSS_RING_FULL, sum->count);
 }
 
+// A sum belongs to whoever clears its start. If that was a sweep, the rest of it is left over.
+static __always_inline __u64 take_sum(struct wait_sum *sum)
+{
+    __u64 start = __sync_lock_test_and_set(&sum->start, 0);
+    if (!start)
+        sum->count = sum->duration = sum->runnable = 0;
+    return start;
+}
+
 __noinline int flush_sum(struct timeline *timeline, __u32 place)
 {
     if (!timeline)
         return 0;
     struct wait_sum *sum = &timeline->sums[place % WAIT_PLACES];
-    if (sum->count) {
-        send_waits(timeline, sum, SLOT_PLACES + place % WAIT_PLACES, false);
-        sum->count = sum->duration = sum->runnable = 0;
+    __u64 start = take_sum(sum);
+    if (start) {
+        struct wait_sum whole = *sum;
+        whole.start = start;
+        send_waits(timeline, &whole, SLOT_PLACES + place % WAIT_PLACES, false);
     }
     return 0;
 }
@@ -163,12 +174,13 @@ __noinline int end_wait(struct timeline *timeline, __u64 now, __u32 is_cut)
     struct wait_sum *sum = &timeline->sums[place];
     if (wait.waker.kind && !is_same_waker(&sum->waker, &wait.waker))
         flush_sum(timeline, place);
-    if (!sum->count)
+    if (!take_sum(sum))
         sum->waker = wait.waker;
     sum->count++;
     sum->duration += wait.duration;
     sum->runnable += wait.runnable;
-    sum->start = wait.start;
+    barrier();
+    ONCE(sum->start) = wait.start;
     return 0;
 }
 

@@ -31,6 +31,7 @@ struct workspace {
     bool inside; // the scope
     bool has_result;
     bool repeats; // the function has jumped back to its entry
+    bool at_trampoline;
 
     // The frame that is being closed.
     struct call_key closing;
@@ -49,7 +50,6 @@ struct workspace {
 
     // A script.
     __u8 wanted_stacks;
-    bool at_trampoline;
 
     struct span span;
     __u8 data[(IS_SCRIPT ? SCRIPT_MEMORY : VALUE_DATA) + sizeof(struct item) + MAX_TEXT + 8];

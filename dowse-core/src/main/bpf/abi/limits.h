@@ -31,6 +31,7 @@ enum limit {
     STACK_SLOTS = 32,
     STACK_DATA = 131072,
     MAX_KERNEL_FRAMES = 127,
+    CALL_SLOT_HEAD = 40, // ahead of its span
     LANES = 16,
     LANE_WORDS = 8,
 };

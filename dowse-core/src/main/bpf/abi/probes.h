@@ -23,6 +23,7 @@ enum site_flag {
     SITE_GO = 2,
     SITE_CALLS = 4, // one of its probes begins a call
     SITE_ARRIVAL = 8,
+    SITE_UNTIMED = 16, // nothing there needs the clock
 };
 
 // One breakpoint.
@@ -32,6 +33,7 @@ struct site {
     __u16 probe_count;
     __u8 role;
     __u8 flags;
+    __u32 moved; // by so many bytes from the entry that its probes are for
 };
 
 enum probe_flag {

@@ -10,6 +10,24 @@ enum script_limit {
     SCRIPT_KEY = 512,
 };
 
+// A routine that has been translated runs with these registers, and gives what `enum translation_result` says.
+enum translation {
+    TRANSLATION_ROOM = 4096,       // instructions
+    TRANSLATION_MARK = 0x5ca1ab1e, // each instruction of the room moves this to r1
+    STEP_REGISTER = 1,             // where to begin
+    INPUTS_REGISTER = 6,           // the stack follows the inputs
+    TOP_REGISTER = 7,              // the stack's last number, which is not in its slot
+    SCRIPT_REGISTER = 8,
+    MEMORY_REGISTER = 9,
+};
+
+enum translation_result {
+    NOT_TRANSLATED = -1,
+    RESULT_DEPTH = 63, // a mask
+    RESULT_ENDED = 64,
+    RESULT_STEP_SHIFT = 8, // the next step is in the bits from here on
+};
+
 enum question {
     ASK_ELAPSED,
     ASK_USER,

@@ -44,6 +44,9 @@ struct settings {
     __u32 nests;
     __u32 kept_data; // the room for items in an open call
     __u32 workspaces;
+    __u32 threads;
+    __u32 call_slots;
+    __u32 is_translated;
     __u32 stack_buffers; // 0 if no stacks are taken
     __u32 stack_bytes;
     __u32 max_frames;

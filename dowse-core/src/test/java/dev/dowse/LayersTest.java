@@ -38,7 +38,7 @@ class LayersTest {
         "wire, abi stream",
         "syscall, abi stream wire",
         "expr, abi stream",
-        "code, binary expr sys",
+        "code, abi binary expr sys",
         "dwarf, binary code expr sys",
         "place, binary code dwarf expr request sys",
         "stack, abi binary code dwarf event expr process stream sys wire",

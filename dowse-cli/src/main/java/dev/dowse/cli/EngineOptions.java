@@ -21,7 +21,15 @@ final class EngineOptions {
             description = "How returns are caught. The trampoline costs less, but can kill the program.")
     private String returns = "safe";
 
+    @Option(
+            names = "--exact-sites",
+            description = "Do not move a function's breakpoint to a cheaper instruction just after its entry.")
+    private boolean exactSites;
+
     void applyTo(Request.Builder request) {
+        if (exactSites) {
+            request.exactSites();
+        }
         request.returns(
                 switch (returns) {
                     case "safe" -> Request.Returns.SAFE;

@@ -43,6 +43,11 @@ public final class FunctionTable {
         return Optional.ofNullable(byAddress().higherKey(address));
     }
 
+    /** Where the last function starts that does not start after an address, whatever its size. */
+    public Optional<Long> previous(long address) {
+        return Optional.ofNullable(byAddress().floorKey(address));
+    }
+
     /** The function whose extent holds an address, under its plainest name; never merely the nearest one. */
     public Optional<FunctionSymbol> covering(long address) {
         return Optional.ofNullable(byAddress().floorEntry(address)).stream()

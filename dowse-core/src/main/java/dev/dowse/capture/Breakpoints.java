@@ -8,7 +8,6 @@ import dev.dowse.plan.Plan;
 import dev.dowse.plan.ProbedFile;
 import dev.dowse.plan.Site;
 import dev.dowse.process.Task;
-import dev.dowse.request.Request;
 import dev.dowse.sys.BpfLink;
 import dev.dowse.sys.BpfObject;
 import dev.dowse.sys.BpfProgram;
@@ -72,8 +71,7 @@ final class Breakpoints {
     }
 
     private static boolean usesTrampoline(Plan plan) {
-        return plan.request().returns() == Request.Returns.TRAMPOLINE
-                && plan.probes().opensCalls();
+        return plan.probes().usesTrampoline() && plan.probes().opensCalls();
     }
 
     private Descriptor open(ProbedFile file) {

@@ -81,11 +81,12 @@ public final class Capture implements AutoCloseable {
         }
         this.script = plan.script().map(ScriptSource::new);
         script.ifPresent(sources::add);
-        this.kernel = Kernel.load(plan, rings, sources, deliveries, object -> {
-            object.resize("notices", RingSizes.NOTICES);
-            IntStream.range(0, rings.count()).forEach(i -> object.resize("events" + i, rings.each()));
-            object.resize("stack_buffers", Math.max(1, Settings.stackBuffers(plan)));
-        });
+        this.kernel = new Loading(plan, rings, sources, deliveries, object -> {
+                    object.resize("notices", RingSizes.NOTICES);
+                    IntStream.range(0, rings.count()).forEach(i -> object.resize("events" + i, rings.each()));
+                    object.resize("stack_buffers", Math.max(1, Settings.stackBuffers(plan)));
+                })
+                .load();
         this.epoll = kernel.hold(new Epoll());
         kernel.hold(mappedFiles);
         this.additions = new Additions(

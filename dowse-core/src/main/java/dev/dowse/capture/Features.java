@@ -21,6 +21,10 @@ public final class Features {
         return !isDisabled("uprobe_multi") && BpfProgram.hasUprobeLinks();
     }
 
+    static boolean translates() {
+        return !isDisabled("translation");
+    }
+
     static boolean holds() {
         return !isDisabled("hold");
     }

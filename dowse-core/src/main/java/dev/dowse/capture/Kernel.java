@@ -1,10 +1,7 @@
 package dev.dowse.capture;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.dowse.abi.Abi;
 import dev.dowse.event.Event;
-import dev.dowse.plan.Plan;
 import dev.dowse.sys.BpfMap;
 import dev.dowse.sys.BpfObject;
 import dev.dowse.sys.BpfProgram;
@@ -12,9 +9,6 @@ import dev.dowse.sys.Descriptor;
 import dev.dowse.sys.Errno;
 import dev.dowse.sys.Libc;
 import dev.dowse.sys.SystemException;
-import java.io.IOException;
-import java.io.InputStream;
-import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -24,7 +18,6 @@ import java.util.OptionalLong;
 import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.ConcurrentLinkedQueue;
-import java.util.function.Consumer;
 import java.util.function.IntConsumer;
 import java.util.function.IntFunction;
 
@@ -39,38 +32,10 @@ final class Kernel implements AutoCloseable {
     private final Deliveries deliveries;
     private final Shared shared;
 
-    private Kernel(BpfObject object, Deliveries deliveries) {
+    Kernel(BpfObject object, Deliveries deliveries) {
         this.object = object;
         this.deliveries = deliveries;
         this.shared = new Shared(mapped(".data.shared", Abi.Shared.BYTES));
-    }
-
-    /** Loads what the sources need, once {@code maps} has sized or shared the maps that they have in common. */
-    static Kernel load(
-            Plan plan, RingSizes rings, List<Source> sources, Deliveries deliveries, Consumer<BpfObject> maps) {
-        BpfObject object = openObject(
-                plan.script().isPresent()
-                        ? "scripting.bpf.o"
-                        : plan.context().counts().isEmpty() ? "dowse.bpf.o" : "counting.bpf.o");
-        try {
-            object.initialise(".rodata.settings", Settings.of(plan, rings));
-            Sweeps.programs(plan).forEach(object::enable);
-            sources.forEach(source -> source.prepare(object));
-            maps.accept(object);
-            object.load();
-            return new Kernel(object, deliveries);
-        } catch (SystemException e) {
-            object.close();
-            throw new SystemException(e.getMessage() + "; 'dowse doctor' checks this host", e);
-        }
-    }
-
-    private static BpfObject openObject(String name) {
-        try (InputStream in = requireNonNull(Kernel.class.getResourceAsStream(name), name)) {
-            return new BpfObject(in.readAllBytes());
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
-        }
     }
 
     BpfProgram program(String name) {

@@ -39,13 +39,15 @@ final class Layer implements AutoCloseable {
         this.plan = plan;
         this.events = new EventSources(plan);
         this.sources = events.around(List.of());
-        this.kernel = Kernel.load(plan, rings, sources, deliveries, object -> {
-            Stream.concat(HOOKS.stream(), Stream.of("addition_on", "addition_off"))
-                    .forEach(object::enable);
-            object.resize("threads", ProcessSource.mostThreads());
-            Stream.concat(SHARED.stream(), IntStream.range(0, rings.count()).mapToObj(i -> "events" + i))
-                    .forEach(name -> object.share(base.map(name)));
-        });
+        this.kernel = new Loading(plan, rings, sources, deliveries, object -> {
+                    Stream.concat(HOOKS.stream(), Stream.of("addition_on", "addition_off"))
+                            .forEach(object::enable);
+                    Stream.concat(
+                                    SHARED.stream(),
+                                    IntStream.range(0, rings.count()).mapToObj(i -> "events" + i))
+                            .forEach(name -> object.share(base.map(name)));
+                })
+                .load();
         this.sweeps = new Sweeps(plan, kernel);
         try {
             HOOKS.forEach(kernel::hook);

@@ -23,6 +23,7 @@ import java.util.stream.Collectors;
 /** Probes in user code: in every process that maps a file, or bound to single processes. */
 final class ProbeSource implements Source {
     private static final int OPEN_CALLS = 1 << 14;
+    private static final int CALL_SLOTS = 512;
     private static final int OPEN_GO_CALLS = 1 << 17;
     private static final int MOST_BYTES_FOR_CALLS = 64 << 20;
 
@@ -54,6 +55,10 @@ final class ProbeSource implements Source {
         }
     }
 
+    static int callSlots(Probes probes) {
+        return probes.reportsCalls() ? CALL_SLOTS : 1;
+    }
+
     @Override
     public void prepare(BpfObject object) {
         Breakpoints.prepare(object, links, plan);
@@ -63,6 +68,8 @@ final class ProbeSource implements Source {
         int calls = Math.min(probes.areInGo() ? OPEN_GO_CALLS : OPEN_CALLS, MOST_BYTES_FOR_CALLS / callSize);
         object.resizeValue("calls", callSize);
         object.resize("calls", probes.reportsCalls() ? calls : 1);
+        object.resizeValue("call_slots", Abi.CALL_SLOT_HEAD + callSize);
+        object.resize("call_slots", callSlots(probes));
         object.resize(
                 "gates", plan.request().inside().isEmpty() ? 1 : Math.max(OPEN_CALLS, ProcessSource.mostThreads()));
         object.resize("goroutines", probes.areInGo() ? calls : 1);
@@ -74,7 +81,6 @@ final class ProbeSource implements Source {
 
     @Override
     public void attach(Kernel kernel) {
-
         Breakpoints breakpoints = new Breakpoints(kernel, links, plan);
         if (plan.probes().reportsCalls() && plan.script().isEmpty()) {
             CostTrial.run(breakpoints);

@@ -40,8 +40,10 @@ record ProbeTables(Probes probes) implements Source {
             int flags = (site.isStepped() ? Abi.SITE_STEPPED : 0)
                     | (site.notesArrival() ? Abi.SITE_ARRIVAL : 0)
                     | (site.isGo() ? Abi.SITE_GO : 0)
-                    | (site.opensCalls() ? Abi.SITE_CALLS : 0);
+                    | (site.opensCalls() ? Abi.SITE_CALLS : 0)
+                    | (isUntimed(site) ? Abi.SITE_UNTIMED : 0);
             sites.putInt(at + Abi.Site.GUARD, site.guard())
+                    .putInt(at + Abi.Site.MOVED, site.moved())
                     .put(at + Abi.Site.ROLE, (byte) site.role())
                     .put(at + Abi.Site.FLAGS, (byte) flags);
         }
@@ -50,6 +52,15 @@ record ProbeTables(Probes probes) implements Source {
         kernel.map("sites").fill(sites, siteCount());
         kernel.map("probes").fill(table, probes.all().size());
         kernel.map("steps").fill(steps, probes.routines().size());
+    }
+
+    /** It only counts in a script. */
+    private boolean isUntimed(Site site) {
+        return site.role() == Abi.ROLE_NONE
+                && !site.opensCalls()
+                && site.probes().stream()
+                        .noneMatch(probe ->
+                                probes.routines().needsTime(probe.evaluation().onEntry()));
     }
 
     private void chain(List<Probe> chained, int site, ByteBuffer sites, ByteBuffer table) {

@@ -31,9 +31,7 @@ record ProcessSource(Plan plan) implements Source {
         object.enable("switch_off");
         object.enable("mark_task");
         hooks().forEach(object::enable);
-        int threads = mostThreads();
-        object.resize("threads", threads);
-        object.resize("timelines", plan.timing().isOn() ? threads : 1);
+        object.resize("timelines", plan.timing().isOn() ? mostThreads() : 1);
         object.resize("scratches", BpfObject.possibleCpus() * Abi.SCRATCH_USERS);
     }
 

@@ -38,16 +38,6 @@ final class ScriptSource implements Source {
         }
         object.enable("script_begin");
         object.resize("told_ids", actions.namesCode() ? TOLD_IDS : 1);
-        for (int i = 0; i < actions.tables().size(); i++) {
-            Actions.Table table = actions.tables().get(i);
-            String name = ScriptState.tableName(i);
-            object.resize(name, table.capacity());
-            object.resizeKey(name, table.keySize());
-            object.resizeValue(name, table.valueSize());
-            if (table.isPerCpu()) {
-                object.divideByCpu(name);
-            }
-        }
     }
 
     @Override

@@ -18,7 +18,7 @@ import java.util.BitSet;
 final class Settings {
     private Settings() {}
 
-    static ByteBuffer of(Plan plan, RingSizes rings) {
+    static ByteBuffer of(Plan plan, RingSizes rings, int threads, boolean isTranslated) {
         Request request = plan.request();
         Scope scope = plan.scope();
         Probes probes = plan.probes();
@@ -41,7 +41,7 @@ final class Settings {
                 .putInt(Abi.Settings.FILTERS_ERRORS, flag(!plan.errors().isEmpty()))
                 .put(Abi.Settings.ERRORS, plan.errors().toByteArray())
                 .putInt(Abi.Settings.TRACES_CALLS, flag(plan.pairsCalls()))
-                .putInt(Abi.Settings.USES_TRAMPOLINE, flag(request.returns() == Request.Returns.TRAMPOLINE))
+                .putInt(Abi.Settings.USES_TRAMPOLINE, flag(probes.usesTrampoline()))
                 .putInt(Abi.Settings.EVALUATES, flag(probes.routines().size() > 1 || plan.filtersSyscalls()))
                 .putInt(Abi.Settings.HAS_GO, flag(probes.areInGo()))
                 .putInt(Abi.Settings.STACK_BUFFERS, stackBuffers(plan))
@@ -61,6 +61,9 @@ final class Settings {
                 .putInt(Abi.Settings.NESTS, flag(request.nests()))
                 .putInt(Abi.Settings.KEPT_DATA, probes.keptData())
                 .putInt(Abi.Settings.WORKSPACES, ProbeTables.workspaces())
+                .putInt(Abi.Settings.THREADS, threads)
+                .putInt(Abi.Settings.CALL_SLOTS, ProbeSource.callSlots(probes))
+                .putInt(Abi.Settings.IS_TRANSLATED, flag(isTranslated))
                 .putInt(Abi.Settings.BINDS_PROBES, flag(probes.areBound()))
                 .putInt(Abi.Settings.CONTEXTS, flag(!plan.context().isEmpty()))
                 .putInt(Abi.Settings.COUNTER_COUNT, plan.context().counts().size())

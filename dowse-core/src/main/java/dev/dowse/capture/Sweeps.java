@@ -15,8 +15,12 @@ final class Sweeps {
         boolean run() throws InterruptedException;
     }
 
+    /** So that a recording that is cut short lacks less than a second. */
+    private static final long COLLECTING_NANOS = 500_000_000;
+
     private final Kernel kernel;
     private final List<String> programs;
+    private long collected = System.nanoTime();
 
     Sweeps(Plan plan, Kernel kernel) {
         this.kernel = kernel;
@@ -31,6 +35,9 @@ final class Sweeps {
         List<String> programs = new ArrayList<>();
         if (plan.timing().findsWaits()) {
             programs.add("find_waits");
+        }
+        if (plan.timing().sumsWaits()) {
+            programs.add("collect_sums");
         }
         if (hasSpans && request.deliversEvents()) {
             programs.add("announce_pending");
@@ -49,8 +56,12 @@ final class Sweeps {
         repeat("find_waits", program -> program.iterate(0), drain);
     }
 
-    /** Announces what has been open for long. */
+    /** Announces what has been open for long, and takes the sums of waits that the kernel side has held for a while. */
     void announce() {
+        if (programs.contains("collect_sums") && System.nanoTime() - collected >= COLLECTING_NANOS) {
+            collected = System.nanoTime();
+            kernel.program("collect_sums").run();
+        }
         if (!programs.contains("announce_pending")) {
             return;
         }

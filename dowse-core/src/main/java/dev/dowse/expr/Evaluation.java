@@ -126,14 +126,14 @@ public record Evaluation(
         if (spare < 0) {
             throw new ExpressionException(0, "the values of --by are too large together; use fewer");
         }
-        routine.add(Abi.STEP_BEGIN_GROUP);
+        routine.add(Abi.STEP_BEGIN_GROUP, 0);
         for (Display.Item item : items) {
             routine.emit(
                     item instanceof Display.Item.Text(Characters text, int limit)
                             ? new Display.Item.Text(text, (int) Math.min(limit, Long.BYTES + spare / texts))
                             : item);
         }
-        routine.add(Abi.STEP_END_GROUP);
+        routine.add(Abi.STEP_END_GROUP, 0);
         return List.copyOf(keys);
     }
 }

@@ -18,7 +18,19 @@ final class Routine {
     /** The target of a step whose failure rejects the event. */
     static final int NOWHERE = -1;
 
-    record Step(int code, int flags, int size, int target, long operand) {}
+    /** For the steps whose height a {@link Translation} never needs. */
+    private static final int UNKNOWN_HEIGHT = -1;
+
+    /** {@code height} is how many numbers the stack has before it. */
+    record Step(int code, int flags, int size, int target, long operand, int height) {
+        boolean has(int flag) {
+            return (flags & flag) != 0;
+        }
+
+        Step withTarget(int other) {
+            return new Step(code, flags, size, other, operand, height);
+        }
+    }
 
     private final List<Step> steps = new ArrayList<>();
     private final Set<Integer> computed = new HashSet<>();
@@ -39,20 +51,19 @@ final class Routine {
         return term instanceof Term.OnEntry || (term instanceof Term.Input(int index) && index <= Abi.INPUT_FLAGS);
     }
 
-    void add(int code) {
-        add(code, 0, 0, 0);
+    void add(int code, int height) {
+        add(code, height, 0, 0, 0);
     }
 
-    private void add(int code, int flags, int size, long operand) {
+    private void add(int code, int height, int flags, int size, long operand) {
         if (steps.size() == MAX_STEPS) {
             throw new ExpressionException(0, "there is too much to evaluate at one probe; ask for less");
         }
-        steps.add(new Step(code, flags, size, NOWHERE, operand));
+        steps.add(new Step(code, flags, size, NOWHERE, operand, height));
     }
 
     private void aimHere(int index) {
-        Step step = steps.get(index);
-        steps.set(index, new Step(step.code(), step.flags(), step.size(), steps.size(), step.operand()));
+        steps.set(index, steps.get(index).withTarget(steps.size()));
     }
 
     void perform(Term statement) {
@@ -61,7 +72,7 @@ final class Routine {
 
     void require(Term condition) {
         push(condition, 0);
-        add(Abi.STEP_REQUIRE);
+        add(Abi.STEP_REQUIRE, 1);
     }
 
     /** Any failure makes the item say so, and goes on after it. */
@@ -70,13 +81,13 @@ final class Routine {
         switch (item) {
             case Display.Item.Scalar(Term term) -> {
                 push(term, 0);
-                add(Abi.STEP_EMIT);
+                add(Abi.STEP_EMIT, 1);
             }
             case Display.Item.Text(Characters.InMemory text, int limit) -> {
                 pushAll(text.parts(), 0);
-                add(Abi.STEP_EMIT_TEXT, flagsOf(text), 0, limit);
+                add(Abi.STEP_EMIT_TEXT, text.parts().size(), flagsOf(text), 0, limit);
             }
-            case Display.Item.Text _ -> add(Abi.STEP_EMIT_COMM);
+            case Display.Item.Text _ -> add(Abi.STEP_EMIT_COMM, 0);
         }
         IntStream.range(start, steps.size())
                 .filter(i -> steps.get(i).target() == NOWHERE)
@@ -98,33 +109,38 @@ final class Routine {
             throw new ExpressionException(0, "the expression is nested too deeply; simplify it");
         }
         if (saved.isPresent() && isSaved(term)) {
-            add(Abi.STEP_SAVED, 0, 0, requireNonNull(saved.get().get(term)));
+            add(Abi.STEP_SAVED, depth, 0, 0, requireNonNull(saved.get().get(term)));
             return;
         }
         switch (term) {
-            case Term.Constant(long value) -> add(Abi.STEP_CONSTANT, 0, 0, value);
-            case Term.Input(int index) -> add(Abi.STEP_INPUT, 0, 0, index);
-            case Term.Result(int register) -> add(Abi.STEP_INPUT, 0, 0, register);
+            case Term.Constant(long value) -> add(Abi.STEP_CONSTANT, depth, 0, 0, value);
+            case Term.Input(int index) -> add(Abi.STEP_INPUT, depth, 0, 0, index);
+            case Term.Result(int register) -> add(Abi.STEP_INPUT, depth, 0, 0, register);
             case Term.OnEntry(Term inner) -> push(inner, depth);
             case Term.Arrived(Term frame, int register) -> {
                 push(frame, depth);
-                add(Abi.STEP_ARRIVED, 0, 0, register);
+                add(Abi.STEP_ARRIVED, depth + 1, 0, 0, register);
             }
             case Term.Load(Term address, int size) -> {
                 push(address, depth);
-                add(Abi.STEP_LOAD, 0, size, 0);
+                add(Abi.STEP_LOAD, depth + 1, 0, size, 0);
             }
             case Term.Calculation(Operator operator, Term left, Term.Constant(long right)) -> {
                 push(left, depth);
-                add(operator.code, Abi.STEP_IMMEDIATE, 0, right);
+                add(operator.code, depth + 1, Abi.STEP_IMMEDIATE, 0, right);
             }
             case Term.Calculation calculation -> {
                 pushAll(calculation.parts(), depth);
-                add(calculation.operator().code);
+                add(calculation.operator().code, depth + 2);
             }
             case Term.Operation operation -> {
                 pushAll(operation.operands(), depth);
-                add(operation.code(), operation.flags(), operation.place(), operation.operand());
+                add(
+                        operation.code(),
+                        depth + operation.operands().size(),
+                        operation.flags(),
+                        operation.place(),
+                        operation.operand());
             }
             case Term.Sequence(List<Term> terms) -> terms.forEach(part -> push(part, depth));
             case Term.Once(int at, Term inner) -> {
@@ -143,14 +159,14 @@ final class Routine {
     private void choose(Term.Choice choice, int depth) {
         push(choice.condition(), depth);
         int toOtherwise = steps.size();
-        add(Abi.STEP_JUMP_IF_ZERO);
+        add(Abi.STEP_JUMP_IF_ZERO, depth + 1);
         push(choice.then(), depth);
         if (choice.otherwise() instanceof Term.Sequence(List<Term> terms) && terms.isEmpty()) {
             aimHere(toOtherwise);
             return;
         }
         int toEnd = steps.size();
-        add(Abi.STEP_JUMP);
+        add(Abi.STEP_JUMP, UNKNOWN_HEIGHT);
         aimHere(toOtherwise);
         push(choice.otherwise(), depth);
         aimHere(toEnd);
@@ -159,23 +175,23 @@ final class Routine {
     private void compare(Term.TextOrder order, int depth) {
         // All operands first, since one of them may itself compare texts.
         pushAll(order.parts(), depth);
-        add(Abi.STEP_CLEAR_TEXTS);
+        add(Abi.STEP_CLEAR_TEXTS, depth + order.parts().size());
         hold(order.right(), Abi.STEP_SECOND, order.length());
         hold(order.left(), 0, order.length());
-        add(Abi.STEP_COMPARE_TEXTS, 0, 0, order.length());
+        add(Abi.STEP_COMPARE_TEXTS, depth, 0, 0, order.length());
     }
 
     private void hold(Characters characters, int side, int length) {
         switch (characters) {
-            case Characters.InMemory text -> add(Abi.STEP_HOLD_TEXT, side | flagsOf(text), 0, length);
-            case Characters.ThreadName _ -> add(Abi.STEP_HOLD_COMM, side, 0, 0);
+            case Characters.InMemory text -> add(Abi.STEP_HOLD_TEXT, UNKNOWN_HEIGHT, side | flagsOf(text), 0, length);
+            case Characters.ThreadName _ -> add(Abi.STEP_HOLD_COMM, UNKNOWN_HEIGHT, side, 0, 0);
             case Characters.Literal(String bytes) -> {
                 for (int at = 0; at < bytes.length(); at += Long.BYTES) {
                     long word = 0;
                     for (int i = at; i < Math.min(at + Long.BYTES, bytes.length()); i++) {
                         word |= (long) bytes.charAt(i) << ((i - at) * Byte.SIZE);
                     }
-                    add(Abi.STEP_HOLD_WORD, side, at / Long.BYTES, word);
+                    add(Abi.STEP_HOLD_WORD, UNKNOWN_HEIGHT, side, at / Long.BYTES, word);
                 }
             }
         }

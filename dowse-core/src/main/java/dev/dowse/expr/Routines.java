@@ -7,13 +7,19 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.stream.Stream;
 
 /** All the routines of a plan, one after another, as the kernel side's map {@code steps} holds them. */
 public final class Routines {
     public static final int NONE = 0;
 
-    private static final Routine.Step END = new Routine.Step(Abi.STEP_END, 0, 0, Routine.NOWHERE, 0);
+    private static final Routine.Step END = new Routine.Step(Abi.STEP_END, 0, 0, Routine.NOWHERE, 0, 0);
 
+    private static final Set<Integer> TIMED =
+            Set.of(Abi.STEP_ASK, Abi.STEP_IDENTIFY, Abi.STEP_WANT_STACKS, Abi.STEP_SEND);
+
+    private final Map<Integer, Integer> ends = new HashMap<>();
     private final List<Routine.Step> steps = new ArrayList<>(List.of(END));
     private final List<Integer> promised = new ArrayList<>();
     private final Map<List<Routine.Step>, Integer> known = new HashMap<>(Map.of(List.of(), NONE));
@@ -51,12 +57,36 @@ public final class Routines {
         return known.computeIfAbsent(routine.steps(), own -> {
             int first = steps.size();
             for (Routine.Step step : own) {
-                int target = step.target() == Routine.NOWHERE ? Routine.NOWHERE : first + step.target();
-                steps.add(new Routine.Step(step.code(), step.flags(), step.size(), target, step.operand()));
+                steps.add(step.target() == Routine.NOWHERE ? step : step.withTarget(first + step.target()));
             }
             steps.add(END);
+            ends.put(first, steps.size());
             return first;
         });
+    }
+
+    Routine.Step step(int index) {
+        return steps.get(index);
+    }
+
+    /** What follows the last step of the routine that starts there. */
+    int end(int start) {
+        return ends.getOrDefault(start, start);
+    }
+
+    private Stream<Routine.Step> stepsOf(int routine) {
+        return steps.subList(start(routine), end(start(routine))).stream();
+    }
+
+    /** Whether a routine reads one of these inputs. */
+    public boolean reads(int routine, Set<Integer> inputs) {
+        return stepsOf(routine)
+                .anyMatch(step -> step.code() == Abi.STEP_INPUT && inputs.contains((int) step.operand()));
+    }
+
+    /** Whether a script's routine reads the time of its hit, or may send a record, which has that time. */
+    public boolean needsTime(int routine) {
+        return reads(routine, Set.of(Abi.INPUT_TIME)) || stepsOf(routine).anyMatch(step -> TIMED.contains(step.code()));
     }
 
     public int size() {

@@ -133,8 +133,8 @@ final class FileProbes implements AutoCloseable {
         if (evaluation.needsArrival()) {
             sites.addArrival(place.spot().instance().orElseThrow().outermost().entry(), place.name());
         }
-        if (probe.opensCall() && !usesTrampoline) {
-            sites.addExits(place);
+        if (probe.opensCall()) {
+            sites.catchReturns(place);
         }
         return Optional.empty();
     }
@@ -155,8 +155,15 @@ final class FileProbes implements AutoCloseable {
         return jumps;
     }
 
-    List<Site> sites(int first) {
-        return sites.finish(first);
+    boolean returnOnlyFromLeaves() {
+        return sites.returnOnlyFromLeaves();
+    }
+
+    List<Site> sites(int first, boolean needsExits) {
+        if (needsExits) {
+            sites.addExits();
+        }
+        return sites.finish(first, request.exactSites());
     }
 
     Set<String> notices() {

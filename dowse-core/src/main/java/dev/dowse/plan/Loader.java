@@ -19,6 +19,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.BiPredicate;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -69,7 +70,19 @@ final class Loader {
                 return List.of(path);
             }
         }
-        Deque<Waiting> waiting = new ArrayDeque<>(List.of(new Waiting(programs.getLast(), List.of())));
+        return amongNeeded(programs.getLast(), (name, found) -> isWanted.test(name) && !found.isEmpty());
+    }
+
+    /** A program, and all that it needs. */
+    List<String> allOf(String program) {
+        List<String> all = new ArrayList<>(List.of(program));
+        amongNeeded(program, (name, found) -> !all.addAll(found.isEmpty() ? List.of(name) : found));
+        return all;
+    }
+
+    /** The files of the first library that a test takes, which is given its name and those files. */
+    private List<String> amongNeeded(String program, BiPredicate<String, List<String>> isWanted) {
+        Deque<Waiting> waiting = new ArrayDeque<>(List.of(new Waiting(program, List.of())));
         List<String> preloaded =
                 split(environment.getOrDefault("LD_PRELOAD", "").replace(' ', ':'));
         Set<String> seen = new HashSet<>();
@@ -90,7 +103,7 @@ final class Loader {
                     concat(concat(preloaded, needs.interpreter().stream().toList()), needs.needed())) {
                 if (seen.add(nameOf(name))) {
                     List<String> found = name.contains("/") ? List.of(name) : search(name, folders);
-                    if (isWanted.test(nameOf(name)) && !found.isEmpty()) {
+                    if (isWanted.test(nameOf(name), found)) {
                         return found;
                     }
                     found.forEach(path -> waiting.add(new Waiting(path, rpath)));

@@ -106,6 +106,11 @@ final class ObjectFinder {
         return shared.isEmpty() ? executable() : shared;
     }
 
+    /** All files whose code the target has, or will start with. One that cannot be found is there by its bare name. */
+    List<Found> all() {
+        return program == null ? mapped(_ -> true) : reached(loader.allOf(program.toString()));
+    }
+
     private static Found underLinkName(Found file, String name) {
         Path link = Path.of(file.name()).resolveSibling(name);
         return realPath(link).toString().equals(file.name()) ? new Found(file.path(), link.toString(), true) : file;

@@ -130,7 +130,7 @@ public record Plan(
 
     /** Whether the kernel side keeps each call until it returns. */
     public boolean pairsCalls() {
-        return probes.opensCalls() && (script.isEmpty() || request.returns() != Request.Returns.TRAMPOLINE);
+        return probes.opensCalls() && (script.isEmpty() || !probes.usesTrampoline());
     }
 
     /** The syscalls that are added to a trace share their hooks, so a filter may come later. */

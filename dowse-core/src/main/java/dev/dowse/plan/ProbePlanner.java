@@ -65,10 +65,11 @@ final class ProbePlanner implements AutoCloseable {
             throw new RequestException("only probes can be divided by a value; divide syscalls by pid or tid");
         }
         groups.values().forEach(ProbeCompiler.Expression::requireUsed);
+        boolean usesTrampoline = request.returns() == Request.Returns.TRAMPOLINE || isTrampolineHarmless();
         List<Site> sites = new ArrayList<>();
         Map<FileId, List<Site>> byFile = new HashMap<>();
         files.forEach((id, file) -> {
-            byFile.put(id, file.sites(sites.size()));
+            byFile.put(id, file.sites(sites.size(), !usesTrampoline));
             sites.addAll(byFile.getOrDefault(id, List.of()));
             notices.addAll(file.notices());
         });
@@ -106,7 +107,19 @@ final class ProbePlanner implements AutoCloseable {
                 List.copyOf(sites),
                 List.copyOf(probedFiles),
                 inKernel.sites(sites.size()),
-                routines);
+                routines,
+                usesTrampoline);
+    }
+
+    /** While a leaf runs, only a signal's handler could meet the trampoline in place of its return address. */
+    private boolean isTrampolineHarmless() {
+        return !fileWide
+                && !request.exactSites()
+                && request.inside().isEmpty()
+                && probes.stream().anyMatch(Probe::opensCall)
+                && files.values().stream().allMatch(FileProbes::returnOnlyFromLeaves)
+                && subjects().stream()
+                        .allMatch(subject -> SignalHandlers.areRuledOut(new Task(subject.pid()), subject.finder()));
     }
 
     /** Empty if the file is loaded already, or its loading cannot be waited for. */

@@ -4,9 +4,18 @@ import dev.dowse.expr.Routines;
 import dev.dowse.request.EventSpec;
 import java.util.List;
 
-/** All of a plan's probes. Probes and sites are in the order of their indexes. */
+/**
+ * All of a plan's probes. Probes and sites are in the order of their indexes.
+ *
+ * @param usesTrampoline whether returns are caught by the kernel's trampoline, and not at exit instructions
+ */
 public record Probes(
-        List<Probe> all, List<Site> sites, List<ProbedFile> files, List<KernelSite> inKernel, Routines routines) {
+        List<Probe> all,
+        List<Site> sites,
+        List<ProbedFile> files,
+        List<KernelSite> inKernel,
+        Routines routines,
+        boolean usesTrampoline) {
     public boolean isEmpty() {
         return all.isEmpty();
     }

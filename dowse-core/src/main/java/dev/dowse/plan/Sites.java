@@ -4,34 +4,39 @@ import dev.dowse.abi.Abi;
 import dev.dowse.binary.ElfFile;
 import dev.dowse.code.Exits;
 import dev.dowse.code.Jumps;
+import dev.dowse.code.Leaves;
 import dev.dowse.code.Placement;
+import dev.dowse.code.Shortcut;
+import dev.dowse.code.SideEntrances;
 import dev.dowse.expr.Routines;
 import dev.dowse.expr.Term;
 import dev.dowse.place.Inspection;
 import dev.dowse.place.Place;
 import java.util.ArrayList;
 import java.util.Collection;
-import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.stream.Collectors;
 
 /** Gathers the breakpoints of one file. Each instruction gets at most one. */
 final class Sites {
     private final Inspection file;
     private final Routines routines;
     private final NavigableMap<Long, Draft> drafts = new TreeMap<>();
-    private final Set<Long> withExits = new HashSet<>();
-    private final Map<Long, Long> tailCalls = new TreeMap<>();
+    /** The names of the functions whose returns are wanted, by their entries. */
+    private final Map<Long, String> returning = new LinkedHashMap<>();
 
     private static final class Draft {
         final String name;
         final List<Probe> probes = new ArrayList<>();
         long semaphore;
         boolean notesArrival;
+        boolean isForEntryAlone = true;
         int role = Abi.ROLE_NONE;
         int guard = Routines.NONE;
 
@@ -52,6 +57,7 @@ final class Sites {
     void add(Probe probe, Place place, long address) {
         Draft draft = at(address, place.name());
         draft.probes.add(probe);
+        draft.isForEntryAlone &= place.kind() == Place.Kind.ENTRY && place.address() == address;
         place.marker()
                 .filter(marker -> marker.semaphore() != 0)
                 .ifPresent(marker -> draft.semaphore = marker.semaphore());
@@ -72,15 +78,33 @@ final class Sites {
                 });
     }
 
-    void addExits(Place entry) {
-        if (withExits.add(entry.address())) {
-            Exits exits = Exits.of(file.code(), entry.address());
-            exits.returns().stream()
-                    .filter(this::isProbeable)
-                    .forEach(exit -> at(exit, entry.name()).role = Abi.ROLE_EXIT);
-            exits.departures().forEach(jump -> addJump(jump, Abi.ROLE_LEAVE, entry.name()));
+    void catchReturns(Place entry) {
+        returning.putIfAbsent(entry.address(), entry.name());
+    }
+
+    /** Whether all that return are leaves, each entered once by a call, and with one probe that waits for it. */
+    boolean returnOnlyFromLeaves() {
+        return returning.keySet().stream().allMatch(entry -> Leaves.isLeaf(file.code(), entry))
+                && drafts.values().stream()
+                        .allMatch(draft -> draft.role == Abi.ROLE_NONE
+                                && draft.probes.stream()
+                                                .filter(Probe::opensCall)
+                                                .count()
+                                        <= 1);
+    }
+
+    /** Once all probes have been added, unless returns are caught by the trampoline. */
+    void addExits() {
+        Map<Long, Long> tailCalls = new TreeMap<>();
+        returning.forEach((entry, name) -> {
+            Exits exits = Exits.of(file.code(), entry);
+            exits.returns().stream().filter(this::isProbeable).forEach(exit -> at(exit, name).role = Abi.ROLE_EXIT);
+            exits.departures().forEach(jump -> addJump(jump, Abi.ROLE_LEAVE, name));
             tailCalls.putAll(exits.tailCalls());
-        }
+        });
+        // An entry has to be told that it is reached by a tail call, since it looks the same after a longjmp.
+        tailCalls.forEach((jump, target) ->
+                Optional.ofNullable(returning.get(target)).ifPresent(name -> addJump(jump, Abi.ROLE_JUMP_ON, name)));
     }
 
     private boolean isProbeable(long address) {
@@ -95,26 +119,47 @@ final class Sites {
         }
     }
 
-    /** Once all probes have been added. They are numbered from {@code first}. */
-    List<Site> finish(int first) {
-        // An entry has to be told that it is reached by a tail call, since it looks the same after a longjmp.
-        tailCalls.forEach((jump, target) -> {
-            if (withExits.contains(target)) {
-                addJump(
-                        jump,
-                        Abi.ROLE_JUMP_ON,
-                        Optional.ofNullable(drafts.ceilingEntry(target))
-                                .orElseThrow()
-                                .getValue()
-                                .name);
+    /** For the entries whose breakpoint can go on a cheaper instruction with no change to what it sees. */
+    private Map<Long, Long> shortcuts() {
+        List<Shortcut> found = new ArrayList<>();
+        drafts.forEach((address, draft) -> {
+            if (draft.isForEntryAlone
+                    && !draft.probes.isEmpty()
+                    && draft.role == Abi.ROLE_NONE
+                    && !file.isGoCode(address)) {
+                Shortcut.from(file.code(), address)
+                        .filter(shortcut -> drafts.subMap(address, false, shortcut.address(), true)
+                                .isEmpty())
+                        .filter(shortcut -> !needs(draft, shortcut.changed()))
+                        .ifPresent(found::add);
             }
         });
-        ElfFile elf = file.file().elf();
+        return SideEntrances.lacking(file.code(), found).stream()
+                .collect(Collectors.toMap(Shortcut::entry, Shortcut::address));
+    }
+
+    private boolean needs(Draft draft, Set<Integer> inputs) {
+        return (draft.notesArrival && !inputs.isEmpty())
+                || draft.probes.stream()
+                        .anyMatch(probe -> routines.reads(probe.evaluation().onEntry(), inputs));
+    }
+
+    /** Once all probes have been added, and have their routines. They are numbered from {@code first}. */
+    List<Site> finish(int first, boolean staysExact) {
+        Map<Long, Long> shortcuts = staysExact ? Map.of() : shortcuts();
         List<Site> sites = new ArrayList<>();
-        drafts.forEach((address, draft) -> sites.add(new Site(
-                first + sites.size(),
+        drafts.forEach((address, draft) ->
+                sites.add(siteOf(draft, first + sites.size(), address, shortcuts.getOrDefault(address, address))));
+        return sites;
+    }
+
+    private Site siteOf(Draft draft, int index, long wanted, long address) {
+        ElfFile elf = file.file().elf();
+        return new Site(
+                index,
                 draft.name,
                 elf.codeOffset(address).orElseThrow(),
+                (int) (address - wanted),
                 draft.semaphore == 0 ? 0 : elf.offset(draft.semaphore).orElse(0),
                 draft.semaphore != 0 && elf.isMappedTwice(draft.semaphore),
                 List.copyOf(draft.probes),
@@ -122,7 +167,6 @@ final class Sites {
                 draft.guard,
                 draft.notesArrival,
                 Placement.isStepped(file.code(), address),
-                file.isGoCode(address))));
-        return sites;
+                file.isGoCode(address));
     }
 }

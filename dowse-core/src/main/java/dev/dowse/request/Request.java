@@ -107,6 +107,10 @@ public final class Request {
         return settings.returns;
     }
 
+    public boolean exactSites() {
+        return settings.exactSites;
+    }
+
     public DebugFiles debugFiles() {
         return settings.debugFiles;
     }
@@ -335,6 +339,12 @@ public final class Request {
         /** {@link Returns#SAFE} by default. */
         public Builder returns(Returns how) {
             settings.returns = how;
+            return this;
+        }
+
+        /** Keeps the breakpoint for a function's entry on its first instruction, even where a later one is cheaper. */
+        public Builder exactSites() {
+            settings.exactSites = true;
             return this;
         }
 

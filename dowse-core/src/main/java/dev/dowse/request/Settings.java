@@ -21,6 +21,7 @@ final class Settings implements Cloneable {
     long bufferSize;
     int stringLimit = -1;
     Request.Returns returns = Request.Returns.SAFE;
+    boolean exactSites;
     DebugFiles debugFiles = DebugFiles.USUAL;
     boolean nests;
     List<String> context = List.of();

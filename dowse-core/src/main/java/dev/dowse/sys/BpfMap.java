@@ -7,6 +7,16 @@ import java.util.stream.IntStream;
 
 /** A map of a loaded {@link BpfObject}, which owns the descriptor. Buffers are direct ones from {@link Memory}. */
 public record BpfMap(String name, int descriptor) {
+    private static final int HASH = 1;
+    private static final int PERCPU_HASH = 5;
+
+    /** Makes a hash map of no object's, whose descriptor is the caller's. */
+    public static Descriptor createHash(String name, int keySize, int valueSize, int entries, boolean isPerCpu) {
+        int type = isPerCpu ? PERCPU_HASH : HASH;
+        return new Descriptor(
+                LIBBPF.check("make map " + name, "bpf_map_create", type, name, keySize, valueSize, entries, null));
+    }
+
     public void putAll(ByteBuffer keys, ByteBuffer values, int count) {
         LIBBPF.check(
                 "write to map " + name, "bpf_map_update_batch", descriptor, keys, values, Memory.ofInt(count), null);

@@ -6,8 +6,6 @@ import java.nio.ByteBuffer;
 public final class BpfObject implements AutoCloseable {
     static final NativeLibrary LIBBPF = new NativeLibrary("libbpf.so.1", "libbpf1");
 
-    private static final int PERCPU_HASH = 5;
-
     /** Lets libbpf print its progress, and the verifier's log, to standard error. */
     private static final boolean DEBUG = System.getenv("DOWSE_DEBUG") != null;
 
@@ -59,15 +57,6 @@ public final class BpfObject implements AutoCloseable {
 
     public void resizeValue(String map, int bytes) {
         LIBBPF.check("size the values of map " + map, "bpf_map__set_value_size", find("map", map), bytes);
-    }
-
-    public void resizeKey(String map, int bytes) {
-        LIBBPF.check("size the keys of map " + map, "bpf_map__set_key_size", find("map", map), bytes);
-    }
-
-    /** Gives a hash map a value for each CPU. */
-    public void divideByCpu(String map) {
-        LIBBPF.check("divide map " + map, "bpf_map__set_type", find("map", map), PERCPU_HASH);
     }
 
     public void initialise(String section, ByteBuffer value) {

@@ -302,11 +302,21 @@ class SessionTest extends Sessions {
                 resident(pid));
     }
 
-    /** A command's connection is closed after its reply, by a thread that then ends. */
+    /**
+     * Those that stay open. A command's connection is closed after its reply, by a thread that then ends; the JVM reads
+     * files of its own now and then; and a recording begins another stream whenever its events first need one.
+     */
     private int descriptorsOf(long pid) throws IOException {
-        start("sh", "-c", "while grep -qsx dowse-command /proc/" + pid + "/task/*/comm; do sleep 0.01; done")
-                .succeeds();
-        return Path.of("/proc/" + pid + "/fd").toFile().list().length;
+        String count = """
+                while grep -qsx dowse-command /proc/$0/task/*/comm; do sleep 0.01; done
+                for look in $(seq 10); do find /proc/$0/fd -type l ! -lname '*/stream_*' | wc -l; sleep 0.02; done""";
+        return start("sh", "-c", count, pid)
+                .succeeds()
+                .out()
+                .lines()
+                .mapToInt(Integer::parseInt)
+                .min()
+                .orElseThrow();
     }
 
     private static long resident(long pid) {

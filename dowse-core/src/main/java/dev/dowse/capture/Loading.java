@@ -1,0 +1,70 @@
+package dev.dowse.capture;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.dowse.plan.Actions;
+import dev.dowse.plan.Plan;
+import dev.dowse.sys.BpfObject;
+import dev.dowse.sys.SystemException;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
+import java.util.List;
+import java.util.function.Consumer;
+
+/**
+ * Loads the programs that a plan's sources need.
+ *
+ * @param maps sizes or shares the maps that the sources have in common
+ */
+record Loading(Plan plan, RingSizes rings, List<Source> sources, Deliveries deliveries, Consumer<BpfObject> maps) {
+    Kernel load() {
+        return plan.script().map(this::loadScript).orElseGet(() -> {
+            String name = plan.context().counts().isEmpty() ? "dowse.bpf.o" : "counting.bpf.o";
+            return load(image(name), false, maps);
+        });
+    }
+
+    private Kernel loadScript(Actions actions) {
+        byte[] image = image("scripting.bpf.o");
+        try (ScriptTables tables = new ScriptTables(actions)) {
+            Consumer<BpfObject> allMaps = maps.andThen(tables::shareWith);
+            if (!Features.translates()) {
+                return load(image, false, allMaps);
+            }
+            try {
+                return load(tables.translate(image, plan.probes()), true, allMaps);
+            } catch (SystemException e) {
+                Kernel kernel = load(image, false, allMaps);
+                kernel.notice("the kernel refused this script's fast form, so each hit will cost more");
+                return kernel;
+            }
+        }
+    }
+
+    private Kernel load(byte[] image, boolean isTranslated, Consumer<BpfObject> allMaps) {
+        BpfObject object = new BpfObject(image);
+        try {
+            int threads = ProcessSource.mostThreads();
+            object.resize("threads", threads);
+            object.resize("thread_slots", threads);
+            object.initialise(".rodata.settings", Settings.of(plan, rings, threads, isTranslated));
+            Sweeps.programs(plan).forEach(object::enable);
+            sources.forEach(source -> source.prepare(object));
+            allMaps.accept(object);
+            object.load();
+            return new Kernel(object, deliveries);
+        } catch (SystemException e) {
+            object.close();
+            throw new SystemException(e.getMessage() + "; 'dowse doctor' checks this host", e);
+        }
+    }
+
+    private static byte[] image(String name) {
+        try (InputStream in = requireNonNull(Loading.class.getResourceAsStream(name), name)) {
+            return in.readAllBytes();
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+}

@@ -1,0 +1,223 @@
+package dev.dowse.expr;
+
+import static dev.dowse.abi.Abi.INPUTS_REGISTER;
+import static dev.dowse.abi.Abi.MEMORY_REGISTER;
+import static dev.dowse.abi.Abi.SCRIPT_REGISTER;
+import static dev.dowse.abi.Abi.TOP_REGISTER;
+import static dev.dowse.expr.BpfAssembler.ADD;
+import static dev.dowse.expr.BpfAssembler.EQUAL;
+import static dev.dowse.expr.BpfAssembler.LESS_SIGNED;
+import static dev.dowse.expr.BpfAssembler.MOVE;
+import static dev.dowse.expr.BpfAssembler.SHIFT_LEFT;
+import static dev.dowse.expr.BpfAssembler.SHIFT_RIGHT;
+import static dev.dowse.expr.BpfAssembler.UNEQUAL;
+import static java.util.Objects.requireNonNull;
+
+import dev.dowse.abi.Abi;
+import dev.dowse.expr.BpfAssembler.Label;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/**
+ * The instructions for one step that is not a jump or an end. Where they cannot do it, they go to {@code failed} with the
+ * stack as it was.
+ *
+ * @param tables the descriptors of the script's maps
+ */
+record StepCode(BpfAssembler code, Routine.Step step, List<Integer> tables, Label failed) {
+    private static final int MAP_LOOKUP = 1;
+    private static final int MAP_UPDATE = 2;
+    private static final int MAP_DELETE = 3;
+    private static final int READ_USER = 112;
+    private static final int READ_KERNEL = 113;
+    private static final int ENOENT = 2;
+
+    private static final Map<Integer, Integer> OPERATIONS = Map.of(
+            Abi.STEP_ADD, ADD,
+            Abi.STEP_SUBTRACT, BpfAssembler.SUBTRACT,
+            Abi.STEP_MULTIPLY, BpfAssembler.MULTIPLY,
+            Abi.STEP_AND, BpfAssembler.AND,
+            Abi.STEP_OR, BpfAssembler.OR,
+            Abi.STEP_XOR, BpfAssembler.XOR);
+
+    /** These mean the same in BPF only for some second numbers. */
+    private static final Map<Integer, Integer> SHIFTS = Map.of(
+            Abi.STEP_SHIFT_LEFT, SHIFT_LEFT,
+            Abi.STEP_SHIFT_RIGHT, SHIFT_RIGHT,
+            Abi.STEP_SHIFT_RIGHT_SIGNED, BpfAssembler.SHIFT_RIGHT_SIGNED);
+
+    private static final Map<Integer, Integer> DIVISIONS =
+            Map.of(Abi.STEP_DIVIDE, BpfAssembler.DIVIDE, Abi.STEP_REMAINDER, BpfAssembler.REMAINDER);
+
+    private static final Map<Integer, Integer> COMPARISONS =
+            Map.of(Abi.STEP_EQUAL, EQUAL, Abi.STEP_LESS, BpfAssembler.LESS, Abi.STEP_LESS_SIGNED, LESS_SIGNED);
+
+    private static final Set<Integer> INFALLIBLE = Set.of(
+            Abi.STEP_CONSTANT, Abi.STEP_INPUT, Abi.STEP_FETCH, Abi.STEP_KEEP, Abi.STEP_BIT_LENGTH, Abi.STEP_MAP_NUMBER);
+    private static final Set<Integer> FALLIBLE =
+            Set.of(Abi.STEP_LOAD, Abi.STEP_MAP_WRITE, Abi.STEP_MAP_DELETE, Abi.STEP_MAP_ADD);
+
+    static boolean existsFor(Routine.Step step) {
+        int kind = step.code();
+        return INFALLIBLE.contains(kind)
+                || canFail(step)
+                || OPERATIONS.containsKey(kind)
+                || COMPARISONS.containsKey(kind)
+                || (SHIFTS.containsKey(kind) && step.has(Abi.STEP_IMMEDIATE) && step.operand() >>> 6 == 0)
+                || (DIVISIONS.containsKey(kind) && step.has(Abi.STEP_IMMEDIATE) && step.operand() != 0);
+    }
+
+    static boolean canFail(Routine.Step step) {
+        return FALLIBLE.contains(step.code());
+    }
+
+    private static int slot(int index) {
+        return (Abi.INPUTS + index) * Long.BYTES;
+    }
+
+    void write() {
+        switch (step.code()) {
+            case Abi.STEP_CONSTANT -> code.set(pushed(), step.operand());
+            case Abi.STEP_INPUT -> code.load(pushed(), INPUTS_REGISTER, (int) step.operand() * Long.BYTES);
+            case Abi.STEP_FETCH -> code.load(pushed(), MEMORY_REGISTER, step.size());
+            case Abi.STEP_KEEP -> code.store(MEMORY_REGISTER, step.size(), second());
+            case Abi.STEP_BIT_LENGTH -> bitLength();
+            case Abi.STEP_LOAD -> load();
+            case Abi.STEP_MAP_NUMBER -> mapNumber();
+            case Abi.STEP_MAP_WRITE -> mapWrite();
+            case Abi.STEP_MAP_DELETE -> mapDelete();
+            case Abi.STEP_MAP_ADD -> mapAdd();
+            default -> calculate();
+        }
+    }
+
+    /** Makes room for a number, and gives its register. */
+    private int pushed() {
+        if (step.height() > 0) {
+            code.store(INPUTS_REGISTER, slot(step.height() - 1), TOP_REGISTER);
+        }
+        return TOP_REGISTER;
+    }
+
+    /** Takes a number off the stack, and gives the register that has it. */
+    int popped() {
+        code.calculate(MOVE, 1, TOP_REGISTER);
+        if (step.height() > 1) {
+            code.load(TOP_REGISTER, INPUTS_REGISTER, slot(step.height() - 2));
+        }
+        return 1;
+    }
+
+    private int second() {
+        if (!step.has(Abi.STEP_IMMEDIATE)) {
+            return popped();
+        }
+        code.set(1, step.operand());
+        return 1;
+    }
+
+    private void calculate() {
+        int kind = step.code();
+        int right = second();
+        Integer condition = COMPARISONS.get(kind);
+        if (condition == null) {
+            Integer operation = OPERATIONS.getOrDefault(kind, SHIFTS.getOrDefault(kind, DIVISIONS.get(kind)));
+            code.calculate(requireNonNull(operation), TOP_REGISTER, right);
+            return;
+        }
+        Label holds = new Label();
+        code.calculate(MOVE, 0, TOP_REGISTER);
+        code.set(TOP_REGISTER, 1);
+        code.jumpIf(0, condition, right, holds);
+        code.set(TOP_REGISTER, 0);
+        code.place(holds);
+    }
+
+    /** Without a branch, which would double the verifier's work at each round. */
+    private void bitLength() {
+        code.set(0, 0);
+        for (int power = 5; power >= 0; power--) {
+            code.calculate(MOVE, 1, TOP_REGISTER);
+            code.calculateWith(SHIFT_RIGHT, 1, 1 << power);
+            code.calculateWith(BpfAssembler.NEGATE, 1, 0);
+            code.calculateWith(SHIFT_RIGHT, 1, Long.SIZE - 1);
+            code.calculateWith(SHIFT_LEFT, 1, power);
+            code.calculate(SHIFT_RIGHT, TOP_REGISTER, 1);
+            code.calculate(ADD, 0, 1);
+        }
+        code.calculate(ADD, TOP_REGISTER, 0);
+    }
+
+    /** A page that has to be faulted in is left to the evaluator. */
+    private void load() {
+        int room = slot(step.height() - 1);
+        Label inKernel = new Label();
+        Label read = new Label();
+        code.set(1, 0);
+        code.store(INPUTS_REGISTER, room, 1);
+        code.setToAddress(1, INPUTS_REGISTER, room);
+        code.set(2, Math.min(step.size(), Long.BYTES));
+        code.calculate(MOVE, 3, TOP_REGISTER);
+        code.jumpIfNumber(TOP_REGISTER, LESS_SIGNED, 0, inKernel);
+        code.call(READ_USER);
+        code.jump(read);
+        code.place(inKernel);
+        code.call(READ_KERNEL);
+        code.place(read);
+        code.jumpIfAnswer(UNEQUAL, 0, failed);
+        code.load(TOP_REGISTER, INPUTS_REGISTER, room);
+    }
+
+    private int mapField(int offset) {
+        return (char) (step.operand() >> (offset * Byte.SIZE));
+    }
+
+    private void passMapAndKey() {
+        int map = mapField(Abi.MapOperand.MAP);
+        code.load(1, SCRIPT_REGISTER, Abi.Script.GENERATIONS + map * Long.BYTES);
+        code.store(MEMORY_REGISTER, step.size(), 1);
+        code.setToMap(1, tables.get(map));
+        code.setToAddress(2, MEMORY_REGISTER, step.size());
+    }
+
+    private void mapNumber() {
+        Label absent = new Label();
+        code.set(pushed(), 0);
+        passMapAndKey();
+        code.call(MAP_LOOKUP);
+        code.jumpIfNumber(0, EQUAL, 0, absent);
+        code.load(TOP_REGISTER, 0, step.has(Abi.STEP_TALLIES) ? Abi.MapValue.COUNT : Abi.MapValue.NUMBER);
+        code.place(absent);
+    }
+
+    private void mapWrite() {
+        passMapAndKey();
+        code.setToAddress(3, MEMORY_REGISTER, mapField(Abi.MapOperand.VALUE_PLACE));
+        code.set(4, 0);
+        code.call(MAP_UPDATE);
+        code.jumpIfAnswer(UNEQUAL, 0, failed);
+    }
+
+    private void mapDelete() {
+        Label absent = new Label();
+        passMapAndKey();
+        code.call(MAP_DELETE);
+        code.jumpIfAnswer(EQUAL, -ENOENT, absent);
+        code.jumpIfAnswer(UNEQUAL, 0, failed);
+        code.place(absent);
+    }
+
+    /** A new entry is left to the evaluator. */
+    private void mapAdd() {
+        passMapAndKey();
+        code.call(MAP_LOOKUP);
+        code.jumpIfNumber(0, EQUAL, 0, failed);
+        boolean gives = step.has(Abi.STEP_GIVES);
+        code.addAtomically(0, Abi.MapValue.NUMBER, gives ? TOP_REGISTER : popped(), gives);
+        if (step.has(Abi.STEP_TALLIES)) {
+            code.set(1, 1);
+            code.addAtomically(0, Abi.MapValue.COUNT, 1, false);
+        }
+    }
+}
