@@ -14,4 +14,11 @@
   <properties>
     <maven.install.skip>true</maven.install.skip>
   </properties>
+
+  <dependencies>
+    <dependency>
+      <groupId>dev.dowse</groupId>
+      <artifactId>dowse-core</artifactId>
+    </dependency>
+  </dependencies>
 </project>

@@ -1,12 +1,14 @@
-// usage: loops writes|stacks|pipes|FUNCTION COUNT FILE. Does a thing COUNT times, and writes to FILE how long that
-// took.
+// usage: loops writes|stacks|pipes|FUNCTION COUNT FILE, or loops runs COUNT FILE COMMAND...
+// Does a thing COUNT times, and writes to FILE how long that took.
 #define _GNU_SOURCE
 #include <fcntl.h>
 #include <pthread.h>
 #include <sched.h>
+#include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -71,21 +73,51 @@ static long round_trips(long count)
     return now() - start;
 }
 
+// Waits for each run.
+static long runs(long count, char **command)
+{
+    long start = now();
+    int status = 0;
+    pid_t child;
+    for (long i = 0; i < count; i++)
+        if (posix_spawnp(&child, command[0], NULL, NULL, command, environ) || waitpid(child, &status, 0) < 0 || status)
+            exit(1);
+    return now() - start;
+}
+
+static long writes(int file, long count)
+{
+    long start = now();
+    for (long i = 0; i < count; i++)
+        if (write(file, "hello", 5) != 5)
+            exit(1);
+    return now() - start;
+}
+
+static long calls(const char *name, long count)
+{
+    long (*volatile function)(long) = !strcmp(name, "emulated")  ? emulated
+                                      : !strcmp(name, "guarded") ? guarded
+                                      : !strcmp(name, "calling") ? calling
+                                                                 : stepped;
+    long start = now();
+    for (long i = 0; i < count; i++)
+        if (function(i) != i + 1)
+            exit(1);
+    return now() - start;
+}
+
 int main(int argc, char **argv)
 {
-    if (argc != 4)
+    if (argc < 4)
         return 2;
-    long count = atol(argv[2]), (*function)(long) = !strcmp(argv[1], "emulated")  ? emulated
-                                                    : !strcmp(argv[1], "guarded") ? guarded
-                                                    : !strcmp(argv[1], "calling") ? calling
-                                                                                  : stepped;
-    int null = open("/dev/null", O_WRONLY), writes = !strcmp(argv[1], "writes");
-    int stacks = !strcmp(argv[1], "stacks"), pipes = !strcmp(argv[1], "pipes");
-    long start = now();
-    for (long i = 0; i < count && !stacks && !pipes; i++)
-        if (writes ? write(null, "hello", 5) != 5 : function(i) != i + 1)
-            return 1;
-    long elapsed = stacks ? descend(15, null, count) : pipes ? round_trips(count) : now() - start;
+    long count = atol(argv[2]);
+    int null = open("/dev/null", O_WRONLY | O_CLOEXEC);
+    long elapsed = !strcmp(argv[1], "writes")   ? writes(null, count)
+                   : !strcmp(argv[1], "stacks") ? descend(15, null, count)
+                   : !strcmp(argv[1], "pipes")  ? round_trips(count)
+                   : !strcmp(argv[1], "runs")   ? runs(count, argv + 4)
+                                                : calls(argv[1], count);
     // By pwrite, so that it is not counted among the writes.
     char text[32];
     int length = snprintf(text, sizeof(text), "%ld", elapsed);

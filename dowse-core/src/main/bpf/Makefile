@@ -3,20 +3,22 @@ CLANG ?= clang
 target := ../../../target
 object := $(target)/classes/dev/dowse/capture/dowse.bpf.o
 counting := $(object:dowse.bpf.o=counting.bpf.o)
+casting := $(object:dowse.bpf.o=casting.bpf.o)
 scripting := $(object:dowse.bpf.o=scripting.bpf.o)
 abi := $(target)/generated-sources/bpf/dev/dowse/abi/Abi.java
 warnings := -Wall -Wextra -Wno-unused-parameter -Werror
 
 MAKEFLAGS += --jobs=2
 
-all: $(object) $(counting) $(scripting) $(abi)
+all: $(object) $(casting) $(counting) $(scripting) $(abi)
 
-# contexts.h and actions.h say why there are three.
+# kernel.h, contexts.h and actions.h say why there are four.
+$(casting): defines := -DCASTS
 $(counting): defines := -DREADS_COUNTERS
 $(scripting): defines := -DRUNS_SCRIPTS
 
 # -g makes the BTF that CO-RE needs. Debian keeps <asm/types.h> in a folder that the BPF target does not search.
-$(object) $(counting) $(scripting): $(wildcard *.c *.h abi/*.h) Makefile
+$(object) $(casting) $(counting) $(scripting): $(wildcard *.c *.h abi/*.h) Makefile
 	mkdir -p $(@D)
 	$(CLANG) -target bpf -mcpu=v3 -O2 -g -fdebug-prefix-map=$(CURDIR)=. $(warnings) $(defines) \
 		-idirafter /usr/include/x86_64-linux-gnu -c dowse.bpf.c -o $@

@@ -22,7 +22,7 @@ static __always_inline struct place place_at(const struct path *path)
     struct place place;
     if (bpf_core_field_offset(path->mnt) || bpf_core_field_offset(path->dentry) != sizeof(void *))
         return (struct place){READ(path, mnt), READ(path, dentry)};
-    bpf_probe_read_kernel(&place, sizeof(place), path);
+    read_kernel(&place, sizeof(place), path);
     return place;
 }
 
@@ -39,7 +39,7 @@ static __always_inline void read_lineage(struct lineage *lineage, struct dentry 
     __u32 first = bpf_core_field_offset(dentry->d_hash.pprev);
     if (bpf_core_field_offset(dentry->d_parent) == first + 8 &&
         bpf_core_field_offset(dentry->d_name.hash_len) == first + 16) {
-        bpf_probe_read_kernel(lineage, sizeof(*lineage), (void *)dentry + first);
+        read_kernel(lineage, sizeof(*lineage), (void *)dentry + first);
         return;
     }
     lineage->hashed = READ(dentry, d_hash.pprev);
@@ -203,7 +203,7 @@ static __always_inline struct file *file_of(struct task_struct *task, __u32 fd)
     struct fdtable *table = task->files->fdt;
     struct file *file = NULL;
     if (fd < table->max_fds)
-        bpf_probe_read_kernel(&file, sizeof(file), table->fd + fd);
+        read_kernel(&file, sizeof(file), table->fd + fd);
     return file;
 }
 

@@ -353,6 +353,36 @@ struct bpf_iter__task {
 
 #define current bpf_get_current_task_btf()
 
+#ifdef CASTS
+// A helper's read is three calls. Since 6.2 a load can do it, but libbpf cannot pass over this function where the
+// kernel lacks it without a privilege of its own. So it takes a build of its own.
+void *bpf_rdonly_cast(void *address, __u32 type) __ksym;
+
+// Any structure that starts with a word will do. What cannot be read is zero.
+#define PEEK(type, address) \
+    (*(const volatile type *)bpf_rdonly_cast((void *)(address), bpf_core_type_id_kernel(struct timespec64)))
+#endif
+
+// The size is a constant.
+static __always_inline void read_kernel(void *to, __u32 size, const void *from)
+{
+#ifdef CASTS
+    if (size == sizeof(__u16))
+        *(__u16 *)to = PEEK(__u16, from);
+    else if (size == sizeof(__u32))
+        *(__u32 *)to = PEEK(__u32, from);
+    else if (size % sizeof(__u64) == 0)
+        for (__u32 i = 0; i < size / sizeof(__u64); i++)
+            ((__u64 *)to)[i] = PEEK(__u64, from + i * sizeof(__u64));
+    else
+#endif
+        bpf_probe_read_kernel(to, size, from);
+}
+
+// BPF_CORE_READ is made of this.
+#undef bpf_core_read
+#define bpf_core_read(to, size, from) read_kernel(to, size, __builtin_preserve_access_index(from))
+
 // Follows fields from a kernel pointer. The copy keeps the compiler from relocating the expression that gives it.
 #define READ(pointer, ...)                  \
     ({                                      \

@@ -38,15 +38,16 @@ static __always_inline void time_trial(bool stepped)
 }
 
 // A script takes nothing from a call's entry to its return, so with the trampoline its calls need not be kept.
+static __always_inline bool is_unpaired(const struct probe *probe)
+{
+    return IS_SCRIPT && (probe->type == RECORD_HIT || settings.uses_trampoline);
+}
+
 static __always_inline int run_unpaired(struct workspace *work, const struct probe *probe)
 {
     work->next_probe = probe->next;
-    bool is_due = work->at_trampoline ? probe->type == RECORD_RETURN
-                                      : probe->type == RECORD_HIT && !(work->repeats && probe->flags & PROBE_ONCE);
-    if (is_due)
+    if (!(work->repeats && probe->flags & PROBE_ONCE))
         act_in_user_code(work, work->at_trampoline ? probe->on_return : probe->on_entry, false);
-    else if (probe->type == RECORD_RETURN && current->utask->depth >= MAX_URETPROBE_DEPTH)
-        count_loss(LOSS_TOO_DEEP);
     return 0;
 }
 
@@ -58,7 +59,7 @@ __noinline int run_probe(struct workspace *work)
     struct probe *probe = bpf_map_lookup_elem(&probes, &id);
     if (!probe)
         return 0;
-    if (IS_SCRIPT && (probe->type == RECORD_HIT || settings.uses_trampoline))
+    if (is_unpaired(probe))
         return run_unpaired(work, probe);
     struct span *span = begin_span(work, id, probe->type);
     span->flags = probe->flags & PROBE_QUIET ? SPAN_QUIET : 0;
@@ -100,14 +101,25 @@ static long next_probe(__u32 index, struct workspace **context)
     return false;
 }
 
-static __always_inline void run_probes(struct workspace *work, const struct site *site)
+static __always_inline void run_probes(struct workspace *work, __u32 first, __u32 count)
 {
-    work->next_probe = site->first_probe;
+    work->next_probe = first;
     struct workspace *context = work;
-    if (site->probe_count == 1)
+    if (count == 1)
         run_probe(work);
     else
-        bpf_loop(site->probe_count, next_probe, &context, 0);
+        bpf_loop(count, next_probe, &context, 0);
+}
+
+// For a script's site whose probes keep no call and know of no jump. Most have one, which then takes no further call.
+static __always_inline void run_plain_probes(struct workspace *work, __u32 first, __u32 count)
+{
+    work->repeats = false;
+    struct probe *only = count == 1 ? bpf_map_lookup_elem(&probes, &first) : NULL;
+    if (only)
+        run_unpaired(work, only);
+    else
+        run_probes(work, first, count);
 }
 
 static __always_inline void describe_hit(struct workspace *work, struct pt_regs *regs, const struct site *site,
@@ -120,10 +132,12 @@ static __always_inline void describe_hit(struct workspace *work, struct pt_regs 
     work->cost = thread->probe_cost;
     work->has_result = true;
     work->instruction = instruction_pointer(regs) - (work->at_trampoline ? 0 : site->moved);
-    if (settings.evaluates) {
+    if (settings.evaluates && site->flags & SITE_READS_REGISTERS) {
         copy_registers(regs, work->inputs);
         work->inputs[INPUT_IP] = work->instruction;
         work->inputs[INPUT_THREAD_POINTER] = thread_pointer(task);
+    }
+    if (settings.evaluates) {
         work->inputs[INPUT_PID] = thread->ids.pid;
         work->inputs[INPUT_TID] = thread->ids.tid;
         work->inputs[INPUT_CPU] = work->header.cpu;
@@ -182,25 +196,29 @@ static __always_inline void reach_site(struct workspace *work, struct site *site
         bpf_map_update_elem(&arrivals, &key, work->inputs, BPF_ANY);
 
     bool begins = site->flags & SITE_CALLS && !work->repeats;
-    if (settings.traces_calls && (begins || site->role == ROLE_EXIT || site->role == ROLE_LEAVE)) {
+    // With the trampoline, the return address only shows a tail call, which needs a pending return.
+    bool pairs_by_address = !settings.uses_trampoline || settings.has_gates;
+    bool has_pending = settings.traces_calls && current->utask->depth;
+    if (settings.traces_calls && (begins || site->role == ROLE_EXIT || site->role == ROLE_LEAVE) &&
+        (pairs_by_address || has_pending)) {
         // A hardened kernel takes longer to check a copy into a map than one onto the stack.
         __u64 word;
         read_user(&word, sizeof(word), address);
         work->return_address = word;
-        if (!settings.uses_trampoline && current->utask->depth)
+        if (!settings.uses_trampoline && has_pending)
             work->return_address = original_return_address(address, work->return_address);
     }
     if (settings.traces_calls && begins) {
         thread->has_called = true;
         // After a tail call the kernel's trampoline is already in place.
         bool continues = settings.uses_trampoline
-                             ? work->return_address == READ(current, mm, uprobes_state.xol_area, vaddr)
+                             ? has_pending && work->return_address == READ(current, mm, uprobes_state.xol_area, vaddr)
                              : arrival == ROLE_JUMP_ON;
         if (!continues && may_have_calls(work))
             leave_frame(work, OUTCOME_ABANDONED);
     }
     if (work->inside)
-        run_probes(work, site);
+        run_probes(work, site->first_probe, site->probe_count);
 
     if (site->role == ROLE_NONE || !evaluate(work, site->guard, IN_USER_CODE))
         return;
@@ -215,6 +233,23 @@ static __always_inline void reach_site(struct workspace *work, struct site *site
         if (settings.has_gates && site->role == ROLE_EXIT)
             leave_gate(work->goroutine, work->frame);
     }
+}
+
+static __always_inline void follow_frames(struct workspace *work, struct pt_regs *regs, struct site *site,
+                                          struct thread *thread, bool inside, bool returned)
+{
+    __u64 address = returned ? frame_on_return(regs) : frame_on_entry(regs);
+    find_frame(work, address, site->flags & SITE_GO ? current_goroutine(regs) : 0, thread);
+    if (returned) {
+        leave_frame(work, OUTCOME_RETURNED);
+        if (settings.has_gates)
+            leave_gate(work->goroutine, work->frame);
+    } else {
+        work->inside = inside;
+        reach_site(work, site, address, thread);
+    }
+    keep_innermost(work, thread);
+    thread->probe_cost += shared.probe_costs[!returned && site->flags & SITE_STEPPED ? 1 : 0];
 }
 
 static __always_inline void trace_hit(struct pt_regs *regs, __u64 cookie, bool returned)
@@ -232,20 +267,14 @@ static __always_inline void trace_hit(struct pt_regs *regs, __u64 cookie, bool r
         return;
     work->at_trampoline = returned;
     describe_hit(work, regs, site, thread);
-    __u64 address = returned ? frame_on_return(regs) : frame_on_entry(regs);
-    find_frame(work, address, site->flags & SITE_GO ? current_goroutine(regs) : 0, thread);
-    if (returned && IS_SCRIPT) {
-        run_probes(work, site);
-    } else if (returned) {
-        leave_frame(work, OUTCOME_RETURNED);
-        if (settings.has_gates)
-            leave_gate(work->goroutine, work->frame);
-    } else {
-        work->inside = inside;
-        reach_site(work, site, address, thread);
-    }
-    keep_innermost(work, thread);
-    thread->probe_cost += shared.probe_costs[!returned && site->flags & SITE_STEPPED ? 1 : 0];
+    if (IS_SCRIPT && !returned && inside && site->return_count && task->utask->depth >= MAX_URETPROBE_DEPTH)
+        count_losses(LOSS_TOO_DEEP, site->return_count);
+    if (IS_SCRIPT && returned)
+        run_plain_probes(work, site->first_return, site->return_count);
+    else if (IS_SCRIPT && site->flags & SITE_PLAIN)
+        run_plain_probes(work, site->first_probe, inside ? site->probe_count : 0);
+    else
+        follow_frames(work, regs, site, thread, inside, returned);
     release_workspace(work);
 }
 

@@ -1,10 +1,10 @@
 # Builds the programs that the end-to-end tests trace. scripts/e2e runs this.
 out := ../../../target/fixtures
 flags := -O2 -g -Wall -Wextra -Wno-unused-parameter -Werror -pthread
-plain := service waits workers loop inheritance faults returns markers plugin-host scripted $(basename $(wildcard family-*.c))
+plain := service waits workers loop inheritance faults returns markers plugin-host scripted shortcuts $(basename $(wildcard family-*.c))
 
 all: $(addprefix $(out)/,$(plain) workers-no-pie workers-static workers-stripped library-user compat32)
-all: $(addprefix $(out)/,symbols-user markers-O0 markers-clang many)
+all: $(addprefix $(out)/,symbols-user markers-O0 markers-clang many shortcuts-handling)
 
 $(out)/%: %.c expect.h truth.h | $(out)
 	gcc $(flags) $< -o $@
@@ -39,6 +39,9 @@ $(out)/markers-O0: markers.c truth.h | $(out)
 
 $(out)/markers-clang: markers.c truth.h | $(out)
 	clang $(flags) -fuse-ld=lld $< -o $@
+
+$(out)/shortcuts-handling: shortcuts.c | $(out)
+	gcc $(flags) -DHANDLES_SIGNALS $< -o $@
 
 $(out)/many: many.c truth.h | $(out)
 	seq -f 'STEP(%g)' 2500 >$(out)/steps.inc

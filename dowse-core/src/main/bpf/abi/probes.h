@@ -24,6 +24,8 @@ enum site_flag {
     SITE_CALLS = 4, // one of its probes begins a call
     SITE_ARRIVAL = 8,
     SITE_UNTIMED = 16, // nothing there needs the clock
+    SITE_READS_REGISTERS = 32,
+    SITE_PLAIN = 64, // it has no part in pairing calls or in telling jumps
 };
 
 // One breakpoint.
@@ -33,7 +35,9 @@ struct site {
     __u16 probe_count;
     __u8 role;
     __u8 flags;
-    __u32 moved; // by so many bytes from the entry that its probes are for
+    __u32 moved;        // by so many bytes from the entry that its probes are for
+    __u32 first_return; // of a script's probes on the trampoline, which are not among the others
+    __u32 return_count;
 };
 
 enum probe_flag {

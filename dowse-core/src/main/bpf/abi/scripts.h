@@ -74,6 +74,14 @@ struct map_value {
     __u64 count;
 };
 
+// Adding an entry and deleting it again costs five times what finding it does, and scripts do that for each call that
+// they time. So in some maps, a translated delete() leaves the entry with the number 0 and such a count.
+enum lingering {
+    ENTRY_LINGERS = 1,
+    ENTRY_DELETED = 2,
+    MOST_LINGERING = 1024, // in each map, which has that much more room
+};
+
 struct symbol {
     struct header header;
     __u64 id;
@@ -89,4 +97,5 @@ struct script {
     __u64 single_uses;
     __u64 mishaps[MISHAPS];
     __u64 overflows[SCRIPT_MAPS];
+    __u64 lingering[SCRIPT_MAPS];
 };

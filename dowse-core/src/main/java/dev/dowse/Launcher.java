@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.concurrent.atomic.AtomicBoolean;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What dowse's native launcher hands to the JVM that it starts. It has forked a child before the JVM could change
@@ -27,7 +28,7 @@ public final class Launcher {
     private final int child;
     private final Descriptor socket;
     private final Descriptor signals;
-    private final Epoll epoll = new Epoll();
+    private @Nullable Epoll epoll;
     private volatile boolean waiting = true;
 
     /** {@code fromTerminal} means that the terminal sent it to the whole foreground job, and so to a command too. */
@@ -38,7 +39,15 @@ public final class Launcher {
         socket = new Descriptor(Integer.parseInt(numbers[1]));
         signals = new Descriptor(Integer.parseInt(numbers[2]));
         path = Path.of(numbers[3]);
-        epoll.watch(signals.number());
+    }
+
+    /** The first foreign call takes 70 ms to link. Left to the thread that waits for signals, it holds up nothing. */
+    private synchronized Epoll epoll() {
+        if (epoll == null) {
+            epoll = new Epoll();
+            epoll.watch(signals.number());
+        }
+        return epoll;
     }
 
     /** Present once, and only in a JVM that the launcher started. */
@@ -94,7 +103,7 @@ public final class Launcher {
                 signals.read(info);
                 return Optional.of(new Signal(info.getInt(0), info.getInt(8) == SI_KERNEL));
             }
-            epoll.await(-1);
+            epoll().await(-1);
         }
         return Optional.empty();
     }
@@ -102,6 +111,6 @@ public final class Launcher {
     /** Call this before exiting: the JVM waits 0.3 s for a thread that is blocked in native code. */
     public void stopWaiting() {
         waiting = false;
-        epoll.wake();
+        epoll().wake();
     }
 }

@@ -1,15 +1,13 @@
 package dev.dowse.bench;
 
+import static dev.dowse.bench.Contender.NOT_LOST;
+import static dev.dowse.bench.Contender.UNCOUNTED;
+import static dev.dowse.bench.Contender.attached;
+
 import java.util.List;
 
 /** What it costs to account for a program's waits. */
 final class ProfileContests {
-    private static final String UNCOUNTED = "echo NaN";
-
-    /** How many waits there were is not known, so this gives the part of them that was not lost. */
-    private static final String NOT_LOST =
-            "awk '/ delivered, / { print $2 ? ENVIRON[\"COUNT\"] * $2 / ($2 + $5) : 0 }' $OUT.log";
-
     /** offcputime can only attach, and takes a while to. */
     private static final String OFFCPUTIME =
             "sh -c \"sleep 2; exec $LOOP\" & loop=$!;" + " offcputime -p $loop >$OUT & wait $loop; kill -INT $!; wait";
@@ -17,11 +15,11 @@ final class ProfileContests {
     static final List<Contest> ALL = List.of(
             new Contest(
                     "waits in a pipe round trip",
-                    "pipes",
+                    Contest.loop("pipes"),
                     500_000,
                     List.of(
                             new Contender("dowse", "$DOWSE profile --off-cpu -o $OUT -- $LOOP 2>$OUT.log", NOT_LOST),
-                            new Contender("offcputime", OFFCPUTIME, UNCOUNTED))),
+                            new Contender("offcputime", OFFCPUTIME, UNCOUNTED).withGoal(1))),
             new Contest(
                     "a profile of Redis, for each request",
                     Contest.REDIS,
@@ -35,8 +33,4 @@ final class ProfileContests {
                                     UNCOUNTED))));
 
     private ProfileContests() {}
-
-    private static Contender attached(String name, String tracer, String count) {
-        return new Contender(name, "TRACER='" + tracer + "' $LOOP", count);
-    }
 }

@@ -15,17 +15,13 @@ final class RecordingContests {
 
     static final List<Contest> ALL = List.of(new Contest(
             "syscalls to a recording",
-            "writes",
+            Contest.loop("writes"),
             WRITES,
             List.of(
                     new Contender("dowse", BY_DOWSE, "$DOWSE report $OUT | grep -c ' write(.*\"hello\"'"),
-                    new Contender(
-                            "perf record", BY_PERF, "perf script -F trace -i $OUT 2>/dev/null | grep -c 'NR 1 ('"))));
-
-    /** Runs a line with these variables, and gives its output. */
-    interface Shell {
-        String run(String line, Map<String, String> variables) throws IOException, InterruptedException;
-    }
+                    new Contender("perf record", BY_PERF, "perf script -F trace -i $OUT 2>/dev/null | grep -c 'NR 1 ('")
+                            .withGoal(0.5),
+                    Contender.floor("floor", "record").withGoal(1.3))));
 
     private RecordingContests() {}
 
@@ -44,9 +40,13 @@ final class RecordingContests {
         System.out.printf("  %-14s %-24s %s%n", "", "for each write", "dowse's part of that");
         System.out.printf("  %-14s %.1f bytes%n", "dowse record", bytes);
         System.out.printf("  %-14s %-24s %.3f%n", "perf record", "%.1f bytes".formatted(perfBytes), bytes / perfBytes);
-        System.out.printf("  %-14s %s us%n", "dowse report", Bench.spread(ours, 1e-3));
         System.out.printf(
-                "  %-14s %-24s %s%n", "babeltrace2", Bench.spread(theirs, 1e-3) + " us", Bench.spread(ratios, 1));
+                "  %-14s %s us%n", "dowse report", Spread.of(ours.stream().mapToDouble(nanos -> nanos / 1e3)));
+        System.out.printf(
+                "  %-14s %-24s %s%n",
+                "babeltrace2",
+                Spread.of(theirs.stream().mapToDouble(nanos -> nanos / 1e3)) + " us",
+                Spread.of(ratios.stream().mapToDouble(ratio -> ratio)));
     }
 
     private static double bytesOf(String recorder, Shell shell) throws IOException, InterruptedException {

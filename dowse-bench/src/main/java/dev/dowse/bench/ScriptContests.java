@@ -1,6 +1,5 @@
 package dev.dowse.bench;
 
-import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
 
@@ -21,15 +20,14 @@ final class ScriptContests {
 
     private ScriptContests() {}
 
-    /** bpftrace catches returns by trampoline, so the first contender does too. */
+    /** bpftrace catches returns by trampoline, so dowse does too. */
     private static Contest contest(String name, String script, String function) {
         String options = " -o $OUT -c \"$LOOP\" -e '" + script.replace(":F ", ":'$PROGRAM':" + function + " ") + "'";
-        List<Contender> contenders = new ArrayList<>(List.of(
+        return new Contest(
+                "script: " + name + ", " + function + " entry",
+                Contest.loop(function),
+                function.equals("emulated") ? 1_000_000 : 100_000,
                 new Contender("dowse", "$DOWSE script --returns trampoline" + options, TOTAL),
-                new Contender("bpftrace", "bpftrace" + options, TOTAL)));
-        if (script.contains("uretprobe")) {
-            contenders.add(new Contender("safe returns", "$DOWSE script" + options, TOTAL));
-        }
-        return new Contest("script: " + name + ", " + function + " entry", function, 200_000, List.copyOf(contenders));
+                new Contender("bpftrace", "bpftrace" + options, TOTAL).withGoal(1));
     }
 }

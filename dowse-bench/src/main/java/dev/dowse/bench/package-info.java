@@ -1,4 +1,5 @@
-/** Runs tracers as commands on the same work, and compares what they add to it. It uses no other part of dowse. */
+/** Runs tracers as commands on the same work, and compares what they add to it. Of dowse, it uses only the
+ * bindings, to load the floor's programs. */
 @NullMarked
 package dev.dowse.bench;
 

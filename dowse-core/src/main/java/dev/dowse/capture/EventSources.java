@@ -24,7 +24,7 @@ final class EventSources {
     List<Source> around(List<Source> ofProcesses) {
         List<Source> sources = new ArrayList<>();
         if (!plan.probes().isEmpty() || plan.script().isPresent()) {
-            sources.add(new ProbeTables(plan.probes()));
+            sources.add(new ProbeTables(plan.probes(), plan.pairsCalls()));
         }
         if (!plan.probes().inKernel().isEmpty()) {
             sources.add(new KernelProbeSource(plan));

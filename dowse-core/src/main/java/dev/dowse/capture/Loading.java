@@ -20,7 +20,9 @@ import java.util.function.Consumer;
 record Loading(Plan plan, RingSizes rings, List<Source> sources, Deliveries deliveries, Consumer<BpfObject> maps) {
     Kernel load() {
         return plan.script().map(this::loadScript).orElseGet(() -> {
-            String name = plan.context().counts().isEmpty() ? "dowse.bpf.o" : "counting.bpf.o";
+            // Every kernel with those links has the function that the casts need.
+            String plain = Features.uprobeLinks() ? "casting.bpf.o" : "dowse.bpf.o";
+            String name = plan.context().counts().isEmpty() ? plain : "counting.bpf.o";
             return load(image(name), false, maps);
         });
     }

@@ -9,9 +9,15 @@ import dev.dowse.sys.BpfObject;
 import dev.dowse.sys.Memory;
 import java.nio.ByteBuffer;
 import java.util.List;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 
 /** Lays out the plan's sites, probes and routines as the kernel side's arrays. */
-record ProbeTables(Probes probes) implements Source {
+record ProbeTables(Probes probes, boolean pairsCalls) implements Source {
+    private static final Set<Integer> REGISTERS =
+            IntStream.rangeClosed(0, Abi.INPUT_THREAD_POINTER).boxed().collect(Collectors.toSet());
+
     /** Enough for each CPU, and for many threads that are preempted or wait for a page. */
     static int workspaces() {
         return 96 + 2 * BpfObject.possibleCpus();
@@ -35,13 +41,20 @@ record ProbeTables(Probes probes) implements Source {
         ByteBuffer table = Memory.allocate(probes.all().size() * Abi.Probe.BYTES);
         probes.inKernel().forEach(site -> chain(site.probes(), site.index(), sites, table));
         for (Site site : probes.sites()) {
-            chain(site.probes(), site.index(), sites, table);
+            List<Probe> apart = site.probes().stream()
+                    .filter(probe -> probe.opensCall() && !pairsCalls)
+                    .toList();
+            chain(site.probes().stream().filter(probe -> !apart.contains(probe)).toList(), site.index(), sites, table);
             int at = site.index() * Abi.Site.BYTES;
+            sites.putInt(at + Abi.Site.FIRST_RETURN, chain(apart, table))
+                    .putInt(at + Abi.Site.RETURN_COUNT, apart.size());
             int flags = (site.isStepped() ? Abi.SITE_STEPPED : 0)
                     | (site.notesArrival() ? Abi.SITE_ARRIVAL : 0)
                     | (site.isGo() ? Abi.SITE_GO : 0)
                     | (site.opensCalls() ? Abi.SITE_CALLS : 0)
-                    | (isUntimed(site) ? Abi.SITE_UNTIMED : 0);
+                    | (isUntimed(site) ? Abi.SITE_UNTIMED : 0)
+                    | (readsRegisters(site) ? Abi.SITE_READS_REGISTERS : 0)
+                    | (isPlain(site) ? Abi.SITE_PLAIN : 0);
             sites.putInt(at + Abi.Site.GUARD, site.guard())
                     .putInt(at + Abi.Site.MOVED, site.moved())
                     .put(at + Abi.Site.ROLE, (byte) site.role())
@@ -54,23 +67,42 @@ record ProbeTables(Probes probes) implements Source {
         kernel.map("steps").fill(steps, probes.routines().size());
     }
 
+    private boolean isPlain(Site site) {
+        return site.role() == Abi.ROLE_NONE
+                && !site.notesArrival()
+                && site.probes().stream().noneMatch(probe -> probe.isOnce() || (probe.opensCall() && pairsCalls));
+    }
+
+    /** A site that is not plain can end the calls of any probe. */
+    private boolean readsRegisters(Site site) {
+        return !isPlain(site)
+                || routinesAt(site).anyMatch(routine -> probes.routines().reads(routine, REGISTERS));
+    }
+
     /** It only counts in a script. */
     private boolean isUntimed(Site site) {
-        return site.role() == Abi.ROLE_NONE
-                && !site.opensCalls()
-                && site.probes().stream()
-                        .noneMatch(probe ->
-                                probes.routines().needsTime(probe.evaluation().onEntry()));
+        return isPlain(site) && routinesAt(site).noneMatch(probes.routines()::needsTime);
+    }
+
+    private static IntStream routinesAt(Site site) {
+        return site.probes().stream()
+                .flatMapToInt(probe -> IntStream.of(
+                        probe.evaluation().onEntry(), probe.evaluation().onReturn()));
     }
 
     private void chain(List<Probe> chained, int site, ByteBuffer sites, ByteBuffer table) {
+        sites.putInt(site * Abi.Site.BYTES + Abi.Site.FIRST_PROBE, chain(chained, table))
+                .putShort(site * Abi.Site.BYTES + Abi.Site.PROBE_COUNT, (short) chained.size());
+    }
+
+    /** Gives the first. */
+    private int chain(List<Probe> chained, ByteBuffer table) {
         int next = 0;
         for (Probe probe : chained.reversed()) {
             write(probe, next, table);
             next = probe.index();
         }
-        sites.putInt(site * Abi.Site.BYTES + Abi.Site.FIRST_PROBE, next)
-                .putShort(site * Abi.Site.BYTES + Abi.Site.PROBE_COUNT, (short) chained.size());
+        return next;
     }
 
     private void write(Probe probe, int next, ByteBuffer table) {

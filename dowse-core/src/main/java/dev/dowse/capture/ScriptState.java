@@ -24,6 +24,11 @@ public final class ScriptState {
         long generation() {
             return key.getLong(0);
         }
+
+        private boolean isDeleted() {
+            ByteBuffer value = values.getFirst();
+            return value.getLong(Abi.MapValue.NUMBER) == 0 && value.getLong(Abi.MapValue.COUNT) == Abi.ENTRY_DELETED;
+        }
     }
 
     private record Buffers(ByteBuffer keys, ByteBuffer values) {}
@@ -68,13 +73,17 @@ public final class ScriptState {
             // A probe that was preempted may not have seen the new one yet.
             kernel.shared().awaitProbes(0);
         }
-        return read(map).filter(entry -> entry.generation() == generation).toList();
+        return read(map)
+                .filter(entry ->
+                        entry.generation() == generation && !(tables.get(map).lingers() && entry.isDeleted()))
+                .toList();
     }
 
     /** Frees the room of a generation, and of any before it. */
     public void discard(int map, long generation) {
         BpfMap table = kernel.map(tableName(map));
         read(map).filter(entry -> entry.generation() <= generation).forEach(entry -> table.discard(entry.key()));
+        memory.set(Abi.Script.LINGERING + map * Long.BYTES, 0);
     }
 
     public void zero(int map, long generation) {

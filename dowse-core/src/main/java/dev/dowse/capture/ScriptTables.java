@@ -11,6 +11,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.SortedSet;
 import java.util.TreeSet;
+import java.util.stream.IntStream;
 
 /** A script's maps until its programs are loaded. They are made first, since its translation names their descriptors. */
 final class ScriptTables implements AutoCloseable {
@@ -42,7 +43,13 @@ final class ScriptTables implements AutoCloseable {
         actions.profiles().forEach(profile -> starts.add(profile.routine()));
         byte[] copy = image.clone();
         Translation.writeInto(
-                copy, routines, starts, tables.stream().map(Descriptor::number).toList());
+                copy,
+                routines,
+                starts,
+                IntStream.range(0, tables.size())
+                        .mapToObj(i -> new Translation.Table(
+                                tables.get(i).number(), actions.tables().get(i).lingers()))
+                        .toList());
         return copy;
     }
 

@@ -2,7 +2,6 @@ package dev.dowse.expr;
 
 import static dev.dowse.abi.Abi.INPUTS_REGISTER;
 import static dev.dowse.abi.Abi.MEMORY_REGISTER;
-import static dev.dowse.abi.Abi.SCRIPT_REGISTER;
 import static dev.dowse.abi.Abi.TOP_REGISTER;
 import static dev.dowse.expr.BpfAssembler.ADD;
 import static dev.dowse.expr.BpfAssembler.EQUAL;
@@ -22,16 +21,10 @@ import java.util.Set;
 /**
  * The instructions for one step that is not a jump or an end. Where they cannot do it, they go to {@code failed} with the
  * stack as it was.
- *
- * @param tables the descriptors of the script's maps
  */
-record StepCode(BpfAssembler code, Routine.Step step, List<Integer> tables, Label failed) {
-    private static final int MAP_LOOKUP = 1;
-    private static final int MAP_UPDATE = 2;
-    private static final int MAP_DELETE = 3;
+record StepCode(BpfAssembler code, Routine.Step step, List<Translation.Table> tables, Label failed) {
     private static final int READ_USER = 112;
     private static final int READ_KERNEL = 113;
-    private static final int ENOENT = 2;
 
     private static final Map<Integer, Integer> OPERATIONS = Map.of(
             Abi.STEP_ADD, ADD,
@@ -84,12 +77,16 @@ record StepCode(BpfAssembler code, Routine.Step step, List<Integer> tables, Labe
             case Abi.STEP_KEEP -> code.store(MEMORY_REGISTER, step.size(), second());
             case Abi.STEP_BIT_LENGTH -> bitLength();
             case Abi.STEP_LOAD -> load();
-            case Abi.STEP_MAP_NUMBER -> mapNumber();
-            case Abi.STEP_MAP_WRITE -> mapWrite();
-            case Abi.STEP_MAP_DELETE -> mapDelete();
-            case Abi.STEP_MAP_ADD -> mapAdd();
+            case Abi.STEP_MAP_NUMBER -> onMap().read(pushed());
+            case Abi.STEP_MAP_WRITE -> onMap().write();
+            case Abi.STEP_MAP_DELETE -> onMap().delete();
+            case Abi.STEP_MAP_ADD -> onMap().add(step.has(Abi.STEP_GIVES) ? () -> TOP_REGISTER : this::popped);
             default -> calculate();
         }
+    }
+
+    private MapCode onMap() {
+        return new MapCode(code, step, tables, failed);
     }
 
     /** Makes room for a number, and gives its register. */
@@ -167,57 +164,5 @@ record StepCode(BpfAssembler code, Routine.Step step, List<Integer> tables, Labe
         code.place(read);
         code.jumpIfAnswer(UNEQUAL, 0, failed);
         code.load(TOP_REGISTER, INPUTS_REGISTER, room);
-    }
-
-    private int mapField(int offset) {
-        return (char) (step.operand() >> (offset * Byte.SIZE));
-    }
-
-    private void passMapAndKey() {
-        int map = mapField(Abi.MapOperand.MAP);
-        code.load(1, SCRIPT_REGISTER, Abi.Script.GENERATIONS + map * Long.BYTES);
-        code.store(MEMORY_REGISTER, step.size(), 1);
-        code.setToMap(1, tables.get(map));
-        code.setToAddress(2, MEMORY_REGISTER, step.size());
-    }
-
-    private void mapNumber() {
-        Label absent = new Label();
-        code.set(pushed(), 0);
-        passMapAndKey();
-        code.call(MAP_LOOKUP);
-        code.jumpIfNumber(0, EQUAL, 0, absent);
-        code.load(TOP_REGISTER, 0, step.has(Abi.STEP_TALLIES) ? Abi.MapValue.COUNT : Abi.MapValue.NUMBER);
-        code.place(absent);
-    }
-
-    private void mapWrite() {
-        passMapAndKey();
-        code.setToAddress(3, MEMORY_REGISTER, mapField(Abi.MapOperand.VALUE_PLACE));
-        code.set(4, 0);
-        code.call(MAP_UPDATE);
-        code.jumpIfAnswer(UNEQUAL, 0, failed);
-    }
-
-    private void mapDelete() {
-        Label absent = new Label();
-        passMapAndKey();
-        code.call(MAP_DELETE);
-        code.jumpIfAnswer(EQUAL, -ENOENT, absent);
-        code.jumpIfAnswer(UNEQUAL, 0, failed);
-        code.place(absent);
-    }
-
-    /** A new entry is left to the evaluator. */
-    private void mapAdd() {
-        passMapAndKey();
-        code.call(MAP_LOOKUP);
-        code.jumpIfNumber(0, EQUAL, 0, failed);
-        boolean gives = step.has(Abi.STEP_GIVES);
-        code.addAtomically(0, Abi.MapValue.NUMBER, gives ? TOP_REGISTER : popped(), gives);
-        if (step.has(Abi.STEP_TALLIES)) {
-            code.set(1, 1);
-            code.addAtomically(0, Abi.MapValue.COUNT, 1, false);
-        }
     }
 }

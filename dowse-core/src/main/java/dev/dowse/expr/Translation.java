@@ -17,13 +17,16 @@ import java.util.stream.IntStream;
  * after any step that they may leave to the evaluator.
  */
 public final class Translation {
+    /** One of the script's maps, whose descriptor must stay open until the programs have been loaded. */
+    public record Table(int descriptor, boolean lingers) {}
+
     private final Routines routines;
-    private final List<Integer> tables;
+    private final List<Table> tables;
     private final BpfAssembler code = new BpfAssembler();
     private final Map<Integer, Label> labels = new HashMap<>();
     private final Label end = new Label();
 
-    private Translation(Routines routines, List<Integer> chosen, List<Integer> tables) {
+    private Translation(Routines routines, List<Integer> chosen, List<Table> tables) {
         this.routines = routines;
         this.tables = tables;
         List<Integer> entries = chosen.stream()
@@ -43,9 +46,8 @@ public final class Translation {
      * Fills the room in the image of the programs with as many of some routines as fit.
      *
      * @param starts their first steps
-     * @param tables the descriptors of the script's maps, which must stay open until the programs have been loaded
      */
-    public static void writeInto(byte[] image, Routines routines, SortedSet<Integer> starts, List<Integer> tables) {
+    public static void writeInto(byte[] image, Routines routines, SortedSet<Integer> starts, List<Table> tables) {
         List<Integer> chosen = List.copyOf(starts);
         Translation translation = new Translation(routines, chosen, tables);
         while (translation.code.size() > Abi.TRANSLATION_ROOM) {
@@ -78,6 +80,7 @@ public final class Translation {
         return step.code() == Abi.STEP_END
                 || step.code() == Abi.STEP_JUMP
                 || step.code() == Abi.STEP_JUMP_IF_ZERO
+                || step.code() == Abi.STEP_REQUIRE
                 || StepCode.existsFor(step);
     }
 
@@ -136,6 +139,13 @@ public final class Translation {
             code.jump(labelOf(step.target()));
         } else if (step.code() == Abi.STEP_JUMP_IF_ZERO) {
             code.jumpIfNumber(own.popped(), BpfAssembler.EQUAL, 0, labelOf(step.target()));
+            return true;
+        } else if (step.code() == Abi.STEP_REQUIRE) {
+            // A predicate comes first, so rejecting a hit is only ending early.
+            Label holds = new Label();
+            code.jumpIfNumber(own.popped(), BpfAssembler.UNEQUAL, 0, holds);
+            leave(at + 1, Abi.RESULT_ENDED);
+            code.place(holds);
             return true;
         } else {
             own.write();

@@ -15,8 +15,8 @@ public record Actions(
         List<Timer> profiles,
         boolean namesCode,
         boolean namesUserCode) {
-    /** Where a map is kept. One that is only added to has a value for each CPU. */
-    public record Table(int keySize, int valueSize, int capacity, boolean isPerCpu) {}
+    /** Where a map is kept. One that is only added to has a value for each CPU. One that {@code lingers} can hold deleted entries. */
+    public record Table(int keySize, int valueSize, int capacity, boolean isPerCpu, boolean lingers) {}
 
     public record Timer(long periodNanos, int routine) {}
 }

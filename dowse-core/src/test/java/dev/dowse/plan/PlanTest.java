@@ -57,6 +57,16 @@ class PlanTest {
     }
 
     @Test
+    void manyEntriesMoveUnlessTheyAreToStay() {
+        assertThat(plan("uprobe:libc:*").probes().sites().stream().filter(site -> site.moved() > 0))
+                .hasSizeGreaterThan(200);
+        assertThat(plan(Request.builder().event("uprobe:libc:*").exactSites())
+                        .probes()
+                        .sites())
+                .allMatch(site -> site.moved() == 0);
+    }
+
+    @Test
     void aliasesAreOneProbeUnderThePlainestName() {
         assertThat(plan("uprobe:libc:*malloc").probes().all())
                 .extracting(probe -> probe.name().text())

@@ -17,6 +17,7 @@ import java.time.Instant;
 import java.util.Collections;
 import java.util.List;
 import java.util.Map;
+import java.util.function.LongSupplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -260,6 +261,30 @@ class RecordingTest extends EndToEnd {
         assertThat(reader.trace().all("call")).hasSize(400);
         assertThat(reader.err()).contains("r was cut short", "400 events delivered, 0 lost, 1 gap");
         assertThat(count(babeltrace("r"), "work_return")).isEqualTo(400);
+    }
+
+    /** The kernel side sums short waits, and this thread never runs again to send them. */
+    @Test
+    void soCanTheWaitsOfAThreadThatHasGoneToSleep() throws Exception {
+        String program = "import sys, time; print('ready', flush=True); input()\n"
+                + "for _ in range(50): time.sleep(0.0001)\nprint('ready', flush=True); input()";
+        Job target = start("/usr/bin/python3", "-c", program).ready(1);
+        Job recorder = record("-p", target.pid(), "--off-cpu").tracing();
+        target.go().ready(2);
+        LongSupplier sleeps = () -> {
+            try {
+                return report("r", "--events").succeeds().trace().all("short_waits").stream()
+                        .filter(waits -> waits.toString().contains("clock_nanosleep"))
+                        .mapToLong(waits -> waits.get("count").asLong())
+                        .sum();
+            } catch (IOException e) {
+                throw new UncheckedIOException(e);
+            }
+        };
+        recorder.until("wrote the waits", () -> sleeps.getAsLong() >= 25);
+        assertThat(recorder.signal("KILL").status()).isEqualTo(137);
+
+        assertThat(sleeps.getAsLong()).isGreaterThanOrEqualTo(25);
     }
 
     @Test

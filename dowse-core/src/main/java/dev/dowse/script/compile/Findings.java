@@ -25,6 +25,12 @@ final class Findings {
     /** The maps whose values the kernel side reads. */
     final Set<String> read = new HashSet<>();
 
+    /** Those that are assigned to under a thread's id, those that are added to, and those that lose single entries. */
+    final Set<String> byThread = new HashSet<>();
+
+    final Set<String> added = new HashSet<>();
+    final Set<String> deleted = new HashSet<>();
+
     /** Those that have been assigned to, or would have been had their value's type been known. */
     final Set<String> assigned = new HashSet<>();
 

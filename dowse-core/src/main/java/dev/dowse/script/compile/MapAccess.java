@@ -155,19 +155,26 @@ final class MapAccess {
                 item, entry(item, PLAIN, (value instanceof Value.Whole whole ? whole.widened() : value).kind()));
         ScriptMap map = entry.map();
         int place = expressions.layout.reserve(item.at(), map.valueSize());
+        if (map.keySize() == ScriptMap.FIRST_KEY + Long.BYTES
+                && entry.keying().contains(new Term.Input(Abi.INPUT_TID)::equals)) {
+            findings.byThread.add(map.name());
+        }
         return Steps.inTurn(
                 Layout.store(value, map.value(), place),
+                map.value() instanceof Kind.Whole ? Steps.keep(place + Abi.MapValue.COUNT, Term.of(0)) : Steps.NOTHING,
                 entry.keying(),
                 Steps.transfer(Abi.STEP_MAP_WRITE, map, entry.key(), place));
     }
 
     Term delete(Syntax.MapItem item) {
         Entry entry = findable(item, entry(item));
+        findings.deleted.add(item.name());
         return Steps.inTurn(entry.keying(), entry.step(Abi.STEP_MAP_DELETE, 0));
     }
 
     /** In one step, so that no other CPU's is lost. A pointer moves by its target's size. */
     Term add(Syntax.MapItem item, Value.Whole amount) {
+        findings.added.add(item.name());
         Entry entry = entry(item, PLAIN, amount.widened().kind());
         return aggregate(item, entry, Steps.NOTHING, scaled(item, entry.map(), amount.number()));
     }
@@ -175,6 +182,7 @@ final class MapAccess {
     /** Gives the number as it was. */
     Value.Whole addAndGive(Syntax.MapItem item, int amount) {
         findings.assigned.add(item.name());
+        findings.added.add(item.name());
         Entry entry = findable(item, entry(item, PLAIN, new Kind.Whole(CTypes.LONG)));
         Term step = entry.step(Abi.STEP_MAP_ADD, Abi.STEP_GIVES, scaled(item, entry.map(), Term.of(amount)));
         return new Value.Whole(((Kind.Whole) entry.map().value()).type(), step).after(entry.keying());

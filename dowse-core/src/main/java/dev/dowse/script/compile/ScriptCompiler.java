@@ -2,6 +2,7 @@ package dev.dowse.script.compile;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.dowse.abi.Abi;
 import dev.dowse.expr.ExpressionException;
 import dev.dowse.expr.Routines;
 import dev.dowse.expr.Term;
@@ -9,6 +10,7 @@ import dev.dowse.plan.Actions;
 import dev.dowse.plan.Clauses;
 import dev.dowse.plan.PlaceCompiler;
 import dev.dowse.request.Request;
+import dev.dowse.script.model.Kind;
 import dev.dowse.script.model.Listing;
 import dev.dowse.script.model.ScriptMap;
 import dev.dowse.script.syntax.AttachPoint;
@@ -135,11 +137,16 @@ public final class ScriptCompiler implements Clauses {
     /** A map without keys still has an entry for each generation that the tracer has not yet removed. */
     private Actions.Table tableOf(ScriptMap map) {
         boolean hasKeys = map.keySize() > ScriptMap.FIRST_KEY;
+        boolean lingers = map.value() instanceof Kind.Whole
+                && findings.byThread.contains(map.name())
+                && findings.deleted.contains(map.name())
+                && !findings.added.contains(map.name());
         return new Actions.Table(
                 map.keySize(),
                 map.valueSize(),
-                hasKeys ? mapKeys : FEW_KEYS,
-                !map.isPlain() && !findings.read.contains(map.name()));
+                (hasKeys ? mapKeys : FEW_KEYS) + (lingers ? Abi.MOST_LINGERING : 0),
+                !map.isPlain() && !findings.read.contains(map.name()),
+                lingers);
     }
 
     /** Once it has been compiled. */

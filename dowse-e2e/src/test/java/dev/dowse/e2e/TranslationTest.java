@@ -1,0 +1,109 @@
+package dev.dowse.e2e;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.dowse.e2e.support.EndToEnd;
+import dev.dowse.e2e.support.Job;
+import dev.dowse.e2e.support.Runner;
+import java.io.IOException;
+import java.util.List;
+import java.util.Random;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+
+/** A script does the same as instructions and as the evaluator's steps. */
+class TranslationTest extends EndToEnd {
+    private static final String PROGRAM = fixture("shortcuts");
+    private static final List<String> OPERATORS =
+            List.of("+", "-", "*", "/", "%", "&", "|", "^", "<<", ">>", "<", ">=", "==", "!=", "&&", "||");
+    private static final List<String> OPERANDS = List.of(
+            "arg0",
+            "(int64)arg0 - 5",
+            "$v",
+            "@last[tid]",
+            "3",
+            "63",
+            "64",
+            "0",
+            "-7",
+            "0x123456789ab",
+            "*(uint8 *)arg0");
+
+    private final Random random = new Random(1);
+
+    private String expression(int depth) {
+        if (depth == 0) {
+            return "(" + OPERANDS.get(random.nextInt(OPERANDS.size())) + ")";
+        }
+        String left = expression(depth - 1);
+        String right = expression(random.nextInt(depth));
+        String operator = OPERATORS.get(random.nextInt(OPERATORS.size()));
+        // A divisor that is known to be zero is refused.
+        return random.nextInt(8) == 0
+                ? "(" + left + " ? (int64)" + right + " : (int64)" + expression(0) + ")"
+                : "(" + left + " " + operator + " " + ("/%".contains(operator) ? "(" + right + " | 1)" : right) + ")";
+    }
+
+    private String clause(int number) {
+        return """
+                uprobe:%s:guarded /arg0 != %d/ {
+                    $v = (int64)arg0 * 3; $v = (int64)%s;
+                    @sum[%d] = sum($v); @hist = hist($v); @stats = stats($v & 255); @most = max($v);
+                    @turns[@turn++ %% 3] = count();
+                    if ($v & 1) { @last[tid] = $v & 6; } else { delete(@last[tid]); }
+                    if (arg0 == 4) { printf("%%ld %%ld\\n", $v, @last[tid]); }
+                }
+                """.formatted(PROGRAM, number % 10, expression(3), number);
+    }
+
+    /** The fixture prints too, and each run has its own thread. */
+    private static List<String> linesOf(Job job) {
+        return job.out().replaceAll("@last\\[\\d+", "@last[").lines().sorted().toList();
+    }
+
+    private void assertSameBothWays(int clauses) throws IOException {
+        String script = IntStream.range(0, clauses).mapToObj(this::clause).collect(Collectors.joining());
+        Job translated = start(DOWSE, "script", "-c", PROGRAM, "-e", script).succeeds();
+        environment.put("DOWSE_DISABLE", "translation");
+        Job evaluated = start(DOWSE, "script", "-c", PROGRAM, "-e", script).succeeds();
+
+        assertThat(translated.out()).contains("@sum[" + (clauses - 1) + "]: ");
+        assertThat(linesOf(translated)).isEqualTo(linesOf(evaluated));
+        assertThat(translated.err()).isEqualTo(evaluated.err());
+    }
+
+    @Test
+    @Tag(Runner.EVERY_KERNEL)
+    void randomExpressions() throws IOException {
+        assertSameBothWays(10);
+    }
+
+    @Test
+    void moreThanThereIsRoomFor() throws IOException {
+        assertSameBothWays(120);
+    }
+
+    /** More than can linger, so that both ways of deleting are taken. */
+    @Test
+    void deletedEntriesAreGoneAndLeaveTheirRoom() throws IOException {
+        String script = """
+                tracepoint:syscalls:sys_enter_write { @n++; @[tid + @n] = 0; if (@n % 2000) { delete(@[tid + @n]); } }
+                END { clear(@n); }""";
+        Job job = start(
+                        DOWSE,
+                        "script",
+                        "-q",
+                        "-c",
+                        "dd if=/dev/zero of=/dev/null bs=1 count=20000 status=none",
+                        "-e",
+                        script)
+                .succeeds();
+
+        assertThat(job.out().lines().filter(line -> !line.isEmpty()))
+                .hasSize(10)
+                .allMatch(line -> line.matches("@\\[\\d+\\]: 0"));
+        assertThat(job.err()).isEmpty();
+    }
+}
