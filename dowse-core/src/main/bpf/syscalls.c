@@ -200,15 +200,6 @@ static __always_inline bool lacks_inputs(const struct span *span)
     return span->flags & (SPAN_EARLY | SPAN_UNSEEN);
 }
 
-__noinline int retry_inputs(struct scratch *scratch, struct thread *thread, const struct plan *plan)
-{
-    if (!scratch || !thread || !plan)
-        return 0;
-    scratch->kind = lacks_inputs(&thread->syscall) ? CHUNK_ENTRY : CHUNK_RETRY;
-    follow_rules(scratch, thread, plan->on_entry, RULE_ONCE, 0);
-    return 0;
-}
-
 __noinline int send_with_more(struct thread *thread, const struct plan *plan, __u32 error, __u32 retries)
 {
     struct scratch *scratch = thread && plan ? take_scratch(FOR_EXIT) : NULL;
@@ -218,8 +209,10 @@ __noinline int send_with_more(struct thread *thread, const struct plan *plan, __
     bpf_probe_read_kernel(&scratch->span, kept_size(thread), span);
     scratch->size = thread->data_size;
     scratch->now = span->header.time;
-    if (retries)
-        retry_inputs(scratch, thread, plan);
+    if (retries) {
+        scratch->kind = lacks_inputs(span) ? CHUNK_ENTRY : CHUNK_RETRY;
+        follow_rules(scratch, thread, plan->on_entry, RULE_ONCE, 0);
+    }
     if (span->outcome == OUTCOME_RETURNED && (!error || is_interruption(error))) {
         scratch->kind = CHUNK_EXIT;
         follow_rules(scratch, thread, plan->on_exit, RULE_INTERRUPTED, error ? RULE_INTERRUPTED : 0);

@@ -97,11 +97,13 @@ static __always_inline void head_record(struct header *header, const struct time
     header->time = bpf_ktime_get_ns();
 }
 
-static __always_inline void send_waits(struct timeline *timeline, const struct wait_sum *sum, __u8 slot, bool is_long)
+static __always_inline void send_waits(struct timeline *timeline, const struct wait_sum *sum, __u64 start, __u8 slot,
+                                       bool is_long)
 {
     struct waits *record = &timeline->record;
     head_record(&record->header, timeline, RECORD_WAITS, slot);
     record->sum = *sum;
+    record->sum.start = start;
     record->is_long = is_long;
     if (!try_send_of(timeline->task, &record->header, sizeof(*record)))
         count_losses(LOSS_RING_FULL, sum->count);
@@ -122,11 +124,8 @@ __noinline int flush_sum(struct timeline *timeline, __u32 place)
         return 0;
     struct wait_sum *sum = &timeline->sums[place % WAIT_PLACES];
     __u64 start = take_sum(sum);
-    if (start) {
-        struct wait_sum whole = *sum;
-        whole.start = start;
-        send_waits(timeline, &whole, SLOT_PLACES + place % WAIT_PLACES, false);
-    }
+    if (start)
+        send_waits(timeline, sum, start, SLOT_PLACES + place % WAIT_PLACES, false);
     return 0;
 }
 
@@ -168,7 +167,7 @@ __noinline int end_wait(struct timeline *timeline, __u64 now, __u32 is_cut)
         return 0;
     // The tracer has only the last of the wakers' stacks.
     if (is_long || slot < SLOT_PLACES || settings.waker_stacks) {
-        send_waits(timeline, &wait, slot, is_long);
+        send_waits(timeline, &wait, wait.start, slot, is_long);
         return 0;
     }
     struct wait_sum *sum = &timeline->sums[place];

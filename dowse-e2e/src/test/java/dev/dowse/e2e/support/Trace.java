@@ -30,8 +30,12 @@ public record Trace(List<JsonNode> lines) {
                 .isEqualTo(trace.lost());
         if (trace.all("summary").isEmpty() && trace.all("thread").isEmpty()) {
             assertThat(trace.lines.stream()
-                            .filter(line -> COUNTED.contains(line.get("kind").asText()))
-                            .count())
+                                    .filter(line ->
+                                            COUNTED.contains(line.get("kind").asText()))
+                                    .count()
+                            + trace.all("short_waits").stream()
+                                    .mapToLong(waits -> waits.get("count").asLong())
+                                    .sum())
                     .isEqualTo(trace.delivered());
         }
         return trace;
