@@ -21,7 +21,7 @@ train() {
         >>"$lib/jvm.options"
     "$1/bin/dowse" trace -S -o /dev/null -e all -e call:libc:malloc -e 'call:libc:f[or]*' \
         -e 'call:libc:getenv(name, n=(int)arg1 + 1) if str(name) != "x" && duration < 1s' -e "call:\"$1/bin/dowse\":*" -- \
-        /bin/sh -c 'ls -l /usr/bin; sleep 0.15; dd if=/dev/zero of=/dev/null bs=5 count=300000' \
+        /bin/sh -c 'ls -l /usr/bin; sleep 0.15; dd if=/dev/zero of=/dev/null bs=5 count=3000' \
         >target/training.log 2>&1 || true
     cp dowse-cli/src/main/jvm.options "$lib/"
     "$1/runtime/bin/java" "@$lib/jvm.options" --class-path "$lib/dowse-cli.jar" -XX:AOTMode=create \

@@ -1,5 +1,6 @@
 package dev.dowse;
 
+import dev.dowse.capture.Capture;
 import dev.dowse.capture.HeldCommand;
 import dev.dowse.process.Task;
 import dev.dowse.sys.Child;
@@ -55,6 +56,11 @@ public final class Launcher {
         return Optional.ofNullable(System.getProperty("dowse.launcher"))
                 .filter(numbers -> !TAKEN.getAndSet(true))
                 .map(numbers -> new Launcher(numbers.split(",", 4)));
+    }
+
+    /** Says that a trace is about to start, so that some of that can be done while its options are being read. */
+    public void expectTrace() {
+        Capture.prepare();
     }
 
     /** The launcher itself, by which dowse can be started again. */

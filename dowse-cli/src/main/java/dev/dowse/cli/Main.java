@@ -45,6 +45,9 @@ public final class Main {
             Training.run();
         }
         Interruptions interruptions = Interruptions.watch(launcher);
+        if (args.length > 0 && List.of("trace", "record", "profile").contains(args[0])) {
+            launcher.expectTrace();
+        }
         CommandLine line = withCommands(launcher, interruptions, List.of(args))
                 .setExpandAtFiles(false)
                 .setOverwrittenOptionsAllowed(true)

@@ -20,18 +20,13 @@ import java.util.stream.Stream;
 final class Training {
     private static final List<String> WORK = List.of("/bin/sh", "-c", "ls -l /usr/bin >/dev/null; sleep 0.05");
 
-    /** Enough events for the cache to keep the profiles that their code is compiled by. */
-    private static final List<String> BUSY_WORK =
-            List.of("/bin/dd", "if=/dev/zero", "of=/dev/null", "bs=5", "count=200000", "status=none");
-
     private Training() {}
 
     static void run() {
         Host.check();
         trace(Request.builder().userStacks().kernelStacks(), Output.text(OutputStream.nullOutputStream()));
         trace(Request.builder().profile(), Output.text(OutputStream.nullOutputStream()));
-        record(Request.builder().event("all").userStacks().offCpu().build(), WORK);
-        record(Request.builder().build(), BUSY_WORK);
+        record();
         script();
     }
 
@@ -49,9 +44,10 @@ final class Training {
         }
     }
 
-    private static void record(Request request, List<String> work) {
-        try (Command command = Command.of(work);
-                Tracer tracer = Tracer.launch(request, command)) {
+    private static void record() {
+        Request all = Request.builder().event("all").userStacks().offCpu().build();
+        try (Command command = Command.of(WORK);
+                Tracer tracer = Tracer.launch(all, command)) {
             Path folder = Files.createTempDirectory("dowse-training");
             try {
                 tracer.recordTo(Recorder.to(folder).replacing());

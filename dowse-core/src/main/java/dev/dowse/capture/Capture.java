@@ -10,6 +10,8 @@ import dev.dowse.stack.MappedFiles;
 import dev.dowse.sys.BpfObject;
 import dev.dowse.sys.Child;
 import dev.dowse.sys.Epoll;
+import dev.dowse.sys.SystemException;
+import dev.dowse.syscall.SyscallTable;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -40,6 +42,18 @@ public final class Capture implements AutoCloseable {
     private volatile long stopNanos = Long.MAX_VALUE;
     private volatile boolean stopped;
     private boolean closed;
+
+    /** Begins, on a thread of its own, the parts of a start that depend on no plan. */
+    public static void prepare() {
+        Threads.start("prepare", () -> {
+            SyscallTable.get();
+            try {
+                Loading.readAhead();
+            } catch (SystemException e) {
+                // The start will meet it again, and say so.
+            }
+        });
+    }
 
     /** Returns with every probe live. Tracing ends by itself when the command does, or all the processes in scope. */
     public static Capture start(Plan plan, @Nullable Child command) {

@@ -10,6 +10,8 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 
 /**
@@ -18,11 +20,20 @@ import java.util.function.Consumer;
  * @param maps sizes or shares the maps that the sources have in common
  */
 record Loading(Plan plan, RingSizes rings, List<Source> sources, Deliveries deliveries, Consumer<BpfObject> maps) {
+    private static final Map<String, byte[]> READ_AHEAD = new ConcurrentHashMap<>();
+
+    /** The build that most traces need. Every kernel with those links has the function that the casts need. */
+    private static String usualName() {
+        return Features.uprobeLinks() ? "casting.bpf.o" : "dowse.bpf.o";
+    }
+
+    static void readAhead() {
+        READ_AHEAD.computeIfAbsent(usualName(), Loading::read);
+    }
+
     Kernel load() {
         return plan.script().map(this::loadScript).orElseGet(() -> {
-            // Every kernel with those links has the function that the casts need.
-            String plain = Features.uprobeLinks() ? "casting.bpf.o" : "dowse.bpf.o";
-            String name = plan.context().counts().isEmpty() ? plain : "counting.bpf.o";
+            String name = plan.context().counts().isEmpty() ? usualName() : "counting.bpf.o";
             return load(image(name), false, maps);
         });
     }
@@ -63,6 +74,12 @@ record Loading(Plan plan, RingSizes rings, List<Source> sources, Deliveries deli
     }
 
     private static byte[] image(String name) {
+        byte[] image = READ_AHEAD.computeIfAbsent(name, Loading::read);
+        READ_AHEAD.clear();
+        return image;
+    }
+
+    private static byte[] read(String name) {
         try (InputStream in = requireNonNull(Loading.class.getResourceAsStream(name), name)) {
             return in.readAllBytes();
         } catch (IOException e) {
