@@ -6,7 +6,8 @@
 
 #ifdef RUNS_SCRIPTS
 
-_Static_assert(__builtin_offsetof(struct workspace, stack) == __builtin_offsetof(struct workspace, inputs[INPUTS]), "see abi/scripts.h");
+_Static_assert(__builtin_offsetof(struct workspace, stack) == __builtin_offsetof(struct workspace, inputs[INPUTS]),
+               "see abi/scripts.h");
 
 // Takes the steps from work->at on, as far as it can. True if that was to the routine's end.
 __noinline int take_translated_steps(struct workspace *work)

@@ -47,10 +47,11 @@ static void walk(int number)
 }
 #endif
 
-#define EACH(DO)                                                                                             \
-    DO(guarded)                                                                                              \
-    DO(overwriting) DO(reading) DO(looping) DO(switching) DO(entered_near) DO(entering_near) DO(entered_far) \
-        DO(entering_far) DO(peeking) DO(calling)
+// clang-format off
+#define EACH(DO) \
+    DO(guarded) DO(overwriting) DO(reading) DO(looping) DO(switching) DO(entered_near) DO(entering_near) \
+    DO(entered_far) DO(entering_far) DO(peeking) DO(calling)
+// clang-format on
 #define CALL(name) name(i);
 #define REPORT(name) report(#name, name##_start, name##_end);
 
