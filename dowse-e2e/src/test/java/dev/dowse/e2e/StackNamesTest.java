@@ -88,10 +88,12 @@ class StackNamesTest extends EndToEnd {
     void aProgramThatIsOverwrittenDoesNotLendItsNamesToTheLast() throws Exception {
         String script = "for i in $(seq 15); do cp $0 prog; ./prog thread; cp $1 prog; ./prog thread; done";
         List<String> outlines = outlines(trace(OPTIONS, "--", "sh", "-c", script, PROGRAM, OTHER));
-        // The old contents may be gone before anyone can read them.
+        // The old contents may be gone before anyone can read them, or between one frame's name and the next.
+        String unnamed = "prog\\+0x\\p{XDigit}+";
+        String rightOrUnnamed = "(leaf|" + unnamed + ")( in_thread| " + unnamed + ")*( <cut: .*>)?";
         assertThat(outlines.subList(1, outlines.size()))
                 .hasSize(30)
-                .allMatch(outline -> outline.matches(IN_THREAD + "|prog\\+0x\\p{XDigit}+ <cut: .*>"));
+                .allMatch(outline -> outline.matches(rightOrUnnamed));
     }
 
     @Test
