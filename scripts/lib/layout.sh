@@ -4,6 +4,7 @@
 
 # lay_out FOLDER: all but its runtime and its cache.
 lay_out() {
+    umask o-w
     mkdir -p "$1/bin" "$1/lib"
     cp dowse-cli/target/launcher "$1/bin/dowse"
     cp dowse-cli/target/dowse-cli-*.jar "$1/lib/dowse-cli.jar"

@@ -39,7 +39,7 @@ static _Noreturn void fail(const char *what)
 // A checkout's ./dowse is a shell script, and a shell changes the environment. It pipes in the one that it was given.
 static char **original_environment(void)
 {
-    const char *number = getenv("DOWSE_ENVIRONMENT_FD");
+    const char *number = secure_getenv("DOWSE_ENVIRONMENT_FD");
     FILE *pipe = number ? fdopen(atoi(number), "r") : NULL;
     if (!pipe)
         return environ;
@@ -149,6 +149,21 @@ static void hand_on_capabilities(void)
             fail("hand its capabilities to the JVM");
 }
 
+// Whoever can write in one of these can run code as dowse's user.
+static void refuse_open_folders(const char *home)
+{
+    const char *folders[] = {"", "/lib", "/runtime", "/runtime/bin", "/runtime/lib", "/runtime/lib/server"};
+    for (size_t i = 0; i < sizeof(folders) / sizeof(*folders); i++) {
+        char *path;
+        struct stat status;
+        if (asprintf(&path, "%s%s", home, folders[i]) >= 0 && !stat(path, &status) && status.st_mode & S_IWOTH) {
+            fprintf(stderr, "dowse: anyone can write in %s, so no code is loaded from it; run 'chmod -R o-w' on it\n",
+                    path);
+            _exit(OWN_FAILURE);
+        }
+    }
+}
+
 static _Noreturn void become_jvm(pid_t child, int socket, int argc, char **argv)
 {
     // These are meant for the command.
@@ -171,6 +186,7 @@ static _Noreturn void become_jvm(pid_t child, int socket, int argc, char **argv)
         fprintf(stderr, "dowse: a JVM cannot start from %s, whose path has a ':'; move or rename it\n", home);
         _exit(OWN_FAILURE);
     }
+    refuse_open_folders(home);
     hand_on_capabilities();
     // The first jar names the others. The JVM goes without a cache that is for other jars.
     int signals = keep_back_signals();

@@ -53,6 +53,14 @@ enum Capability {
         return isRequired() || this == CHECKPOINT_RESTORE;
     }
 
+    static void requireEssential() {
+        if (missing().stream().anyMatch(Capability::isRequired)) {
+            throw new SystemException(
+                    "tracing needs root, or the capabilities CAP_BPF and CAP_PERFMON; run it with sudo",
+                    new SystemException("no privileges", Errno.EPERM));
+        }
+    }
+
     /** Without this check, the files of another user's process would only seem not to exist. */
     static void requireFilesOf(int pid) {
         Task thread = new Task(pid).liveThread().orElse(null);

@@ -2,7 +2,6 @@ package dev.dowse;
 
 import dev.dowse.abi.Abi;
 import dev.dowse.capture.Capture;
-import dev.dowse.capture.Features;
 import dev.dowse.capture.HeldCommand;
 import dev.dowse.capture.ScriptState;
 import dev.dowse.decode.Decoder;
@@ -129,7 +128,7 @@ public final class Script {
             throw new RequestException(
                     "a script says itself what to take; leave events, stacks, summaries and profiles out of its request");
         }
-        Features.requirePrivileges();
+        Capability.requireEssential();
         Child child = command == null ? null : command.child();
         ScriptCompiler compiler = new ScriptCompiler(
                 text,

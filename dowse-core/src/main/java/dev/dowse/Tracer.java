@@ -6,7 +6,6 @@ import dev.dowse.capture.Additions;
 import dev.dowse.capture.Capture;
 import dev.dowse.capture.CounterSource;
 import dev.dowse.capture.Delivery;
-import dev.dowse.capture.Features;
 import dev.dowse.ctf.PieceSink;
 import dev.dowse.decode.Decoder;
 import dev.dowse.event.Event;
@@ -18,6 +17,7 @@ import dev.dowse.request.Request;
 import dev.dowse.request.RequestException;
 import dev.dowse.request.Target;
 import dev.dowse.stream.EventSink;
+import dev.dowse.sys.Child;
 import dev.dowse.sys.SystemException;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -78,18 +78,19 @@ public final class Tracer implements AutoCloseable {
      * @throws TraceException if the host does not allow it
      */
     public static Tracer attach(Request request) {
-        return TraceException.guard(() -> {
-            Plan plan = plan(request, Optional.empty());
-            return new Tracer(plan, Capture.start(plan, null));
-        });
+        return TraceException.guard(() -> start(plan(request, Optional.empty()), null));
     }
 
     /** As {@link #launch}, but the command goes on waiting, so that another tracer can launch it. */
     public static Tracer attach(Request request, Command command) {
-        return TraceException.guard(() -> {
-            Plan plan = plan(request, Optional.of(command.held().launch()));
-            return new Tracer(plan, Capture.start(plan, command.held().child()));
-        });
+        return TraceException.guard(() -> start(
+                plan(request, Optional.of(command.held().launch())),
+                command.held().child()));
+    }
+
+    private static Tracer start(Plan plan, @Nullable Child command) {
+        Capability.requireEssential();
+        return new Tracer(plan, Capture.start(plan, command));
     }
 
     /**
@@ -127,7 +128,7 @@ public final class Tracer implements AutoCloseable {
         if (request.target().isPresent()
                 && (!request.inside().isEmpty()
                         || request.events().stream().anyMatch(EventSpec.Probe.class::isInstance))) {
-            Features.requirePrivileges();
+            Capability.requireEssential();
             if (request.target().get() instanceof Target.Running running) {
                 running.pids().forEach(Capability::requireFilesOf);
                 running.tids().forEach(Capability::requireFilesOf);

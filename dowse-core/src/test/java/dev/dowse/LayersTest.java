@@ -33,7 +33,7 @@ class LayersTest {
         "output, stream event",
         "profile, stream event",
         "summary, abi event request stream",
-        "ctf, event stream syscall",
+        "ctf, event stream sys syscall",
         "binary, sys",
         "wire, abi stream",
         "syscall, abi stream wire",

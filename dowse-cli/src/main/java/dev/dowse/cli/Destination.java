@@ -1,6 +1,8 @@
 package dev.dowse.cli;
 
 import dev.dowse.Launcher;
+import dev.dowse.OutputPath;
+import dev.dowse.cli.session.Folders;
 import dev.dowse.request.RequestException;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
@@ -43,9 +45,18 @@ final class Destination implements AutoCloseable {
     static Destination file(String name) {
         try {
             boolean isNew = Files.notExists(Path.of(name), LinkOption.NOFOLLOW_LINKS);
-            return new Destination(name, NOT_STANDARD, new FileOutputStream(name, true), isNew);
+            if (name.endsWith("/")) {
+                throw new IOException("Is a directory");
+            }
+            try (OutputPath place = OutputPath.ofFile(Path.of(name))) {
+                return new Destination(
+                        name, NOT_STANDARD, new FileOutputStream(place.path().toFile(), true), isNew);
+            }
         } catch (IOException | InvalidPathException e) {
-            throw new RequestException("cannot write to " + e.getMessage() + "; give -o another path", e);
+            String reason = e instanceof IOException failure
+                    ? Folders.explain(failure).replaceFirst("^/proc/self/fd/\\d+ \\((.*)\\)$", "$1")
+                    : e.getMessage();
+            throw new RequestException("cannot write to " + name + " (" + reason + "); give -o another path", e);
         }
     }
 
@@ -106,7 +117,9 @@ final class Destination implements AutoCloseable {
             stream.close();
         }
         if (removeIfUnused) {
-            Files.deleteIfExists(Path.of(name));
+            try (OutputPath above = OutputPath.above(Path.of(name))) {
+                Files.deleteIfExists(above.path().resolve(Path.of(name).getFileName()));
+            }
         }
     }
 }

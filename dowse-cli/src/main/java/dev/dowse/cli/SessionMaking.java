@@ -1,7 +1,5 @@
 package dev.dowse.cli;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.dowse.Launcher;
 import dev.dowse.Tracer;
 import dev.dowse.cli.session.Definition;
@@ -19,7 +17,6 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
 import java.nio.file.Path;
-import java.nio.file.StandardCopyOption;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -161,12 +158,7 @@ final class SessionMaking {
                 throw new RequestException(file + " exists; --force replaces it");
             }
             try {
-                Path folder = Files.createDirectories(
-                        requireNonNull(file.toAbsolutePath().getParent()));
-                Files.move(
-                        Files.writeString(Files.createTempFile(folder, ".", null), text),
-                        file,
-                        StandardCopyOption.ATOMIC_MOVE);
+                Folders.replace(file, text);
             } catch (IOException e) {
                 throw new RequestException(
                         "cannot write " + file + ": " + Folders.explain(e) + "; give -o another path", e);

@@ -5,8 +5,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.dowse.sys.Debuginfod;
 import dev.dowse.sys.Memory;
 import dev.dowse.sys.SystemException;
+import dev.dowse.sys.TargetFiles;
 import java.nio.ByteBuffer;
-import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -26,10 +26,14 @@ import java.util.function.Predicate;
 public record DebugSearch(List<String> roots, List<Path> folders, boolean asksServers) {
     private static final String SYSTEM_FOLDER = "/usr/lib/debug";
 
+    /** A sparse file can have any size, and all of it would be read. */
+    private static final long LARGEST_TO_SUM = 8L << 30;
+
     /** The file with the debug information that was stripped from another. */
     Optional<ElfFile> separateFile(ElfFile program, Consumer<String> notices) {
         ByteBuffer link = program.section(".gnu_debuglink");
-        String linked = Memory.stringIn(link, 0);
+        // The format has a name there, not a path.
+        String linked = Memory.stringIn(link, 0).replaceFirst("(?s).*/", "");
         String name = program.name();
         String folder = name.substring(0, Math.max(0, name.lastIndexOf('/')));
         List<String> paths = byBuildId(program.buildId());
@@ -45,7 +49,9 @@ public record DebugSearch(List<String> roots, List<Path> folders, boolean asksSe
             }
         }
         Predicate<ElfFile> matches = program.buildId().isEmpty()
-                ? file -> link.limit() >= 8 && file.checksum() == link.getInt(link.limit() - 4)
+                ? file -> link.limit() >= 8
+                        && file.status().size() <= LARGEST_TO_SUM
+                        && file.checksum() == link.getInt(link.limit() - 4)
                 : file -> file.buildId().equals(program.buildId());
         return first(paths, program, matches, notices).or(() -> fetch(program, program.buildId(), notices));
     }
@@ -82,7 +88,7 @@ public record DebugSearch(List<String> roots, List<Path> folders, boolean asksSe
         Set<FileId> seen = paths.isEmpty() ? Set.of() : new HashSet<>(Set.of(owner.id()));
         for (String path : paths) {
             try {
-                if (!Files.exists(Path.of(path))) {
+                if (!TargetFiles.exists(Path.of(path))) {
                     continue;
                 }
                 String name = path.replaceFirst("^/proc/\\d+/root/", "/");

@@ -4,10 +4,12 @@ import static java.util.Objects.requireNonNull;
 
 import dev.dowse.sys.Descriptor;
 import dev.dowse.sys.Errno;
+import dev.dowse.sys.FileStatus;
 import dev.dowse.sys.Libc;
 import dev.dowse.sys.Libelf;
 import dev.dowse.sys.Memory;
 import dev.dowse.sys.SystemException;
+import dev.dowse.sys.TargetFiles;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.ByteBuffer;
@@ -79,17 +81,16 @@ public final class ElfFile implements AutoCloseable {
     }
 
     static ElfFile openDebugFile(Path path, String name) {
-        if (!Files.isRegularFile(path)) {
-            throw new BinaryException(
-                    Files.exists(path)
-                            ? name + " is not a regular file; name a program or a library"
-                            : "there is no file " + name + "; check the path");
-        }
         Descriptor file;
         try {
-            file = Libc.openForReading(path);
+            file = TargetFiles.open(path)
+                    .orElseThrow(
+                            () -> new BinaryException(name + " is not a regular file; name a program or a library"));
         } catch (SystemException e) {
-            throw new BinaryException("cannot read " + name + ": " + Errno.describe(e.errno()) + "; try as root");
+            throw new BinaryException(
+                    e.errno() == Errno.ENOENT || e.errno() == Errno.ENOTDIR
+                            ? "there is no file " + name + "; check the path"
+                            : "cannot read " + name + ": " + Errno.describe(e.errno()) + "; try as root");
         }
         return checked(file, new Libelf(file), name);
     }
@@ -135,6 +136,10 @@ public final class ElfFile implements AutoCloseable {
         } catch (IOException e) {
             return name;
         }
+    }
+
+    FileStatus status() {
+        return FileStatus.of(requireNonNull(file));
     }
 
     public FileId id() {

@@ -84,7 +84,9 @@ final class Knowledge implements AutoCloseable {
         opened.ifPresentOrElse(
                 handle -> closers.push(handle::close),
                 () -> notices.add("the debug information in " + file.name() + " cannot be read"));
-        return opened;
+        Optional<String> objection = opened.flatMap(handle -> SplitDwarf.objection(file, handle));
+        objection.ifPresent(why -> notices.add("not using the debug information in " + file.name() + ": " + why));
+        return objection.isPresent() ? Optional.empty() : opened;
     }
 
     private Optional<Libdw> openDwarf(ElfFile debug, DebugSearch search) {

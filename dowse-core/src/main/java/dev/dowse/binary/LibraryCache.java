@@ -3,10 +3,9 @@ package dev.dowse.binary;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import dev.dowse.sys.Memory;
-import java.io.IOException;
+import dev.dowse.sys.TargetFiles;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -16,6 +15,7 @@ import java.util.Map;
 /** glibc's /etc/ld.so.cache: the libraries that the loader finds without being told where. */
 public final class LibraryCache {
     private static final String MAGIC = "glibc-ld.so.cache1.1";
+    private static final int LARGEST = 16 << 20;
     private static final int COUNT = 20;
     private static final int ENTRIES = 48;
     private static final int ENTRY_SIZE = 24;
@@ -26,12 +26,7 @@ public final class LibraryCache {
     /** From each name to its files: several if there are builds for newer processors. Empty without a cache. */
     public static Map<String, List<String>> read(Path file) {
         Map<String, List<String>> libraries = new LinkedHashMap<>();
-        byte[] bytes;
-        try {
-            bytes = Files.isRegularFile(file) ? Files.readAllBytes(file) : new byte[0];
-        } catch (IOException e) {
-            return libraries;
-        }
+        byte[] bytes = TargetFiles.startOf(file, LARGEST);
         // Before glibc 2.32, a table in an older format comes first.
         int start = new String(bytes, ISO_8859_1).indexOf(MAGIC);
         if (start < 0 || bytes.length - start < ENTRIES) {

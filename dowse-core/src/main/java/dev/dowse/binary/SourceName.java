@@ -1,6 +1,5 @@
 package dev.dowse.binary;
 
-import dev.dowse.sys.Cxxabi;
 import java.util.Optional;
 
 /**
@@ -22,7 +21,7 @@ public record SourceName(String plain, String full) {
             if (rust.isPresent()) {
                 return only(rust.get());
             }
-            Optional<String> cpp = Cxxabi.demangle(symbol);
+            Optional<String> cpp = CppNames.demangle(symbol);
             return cpp.isPresent() ? CppDeclaration.nameIn(cpp.get()) : only(symbol);
         }
         if (symbol.startsWith("_R")) {

@@ -57,7 +57,6 @@ public final class Capture implements AutoCloseable {
 
     /** Returns with every probe live. Tracing ends by itself when the command does, or all the processes in scope. */
     public static Capture start(Plan plan, @Nullable Child command) {
-        Features.requirePrivileges();
         Features.requireKernelTypes();
         CounterSource.check(plan.context());
         RingSizes rings = RingSizes.of(plan, BpfObject.possibleCpus());
@@ -288,7 +287,7 @@ public final class Capture implements AutoCloseable {
 
         @Override
         public void finishSources() {
-            sources.forEach(source -> source.finish(kernel));
+            kernel.finish(sources);
             long undecided = kernel.shared().getLong(Abi.Shared.UNDECIDED);
             if (undecided > 0) {
                 kernel.notice("a filter could not be evaluated " + undecided + (undecided == 1 ? " time" : " times")

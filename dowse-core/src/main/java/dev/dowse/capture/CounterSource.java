@@ -47,7 +47,7 @@ public record CounterSource(ContextFields context) implements Source {
         List<ContextFields.Count> counts = context.counts();
         for (int i = 0; i < counts.size(); i++) {
             int number = i;
-            Kernel.onEachCpu(cpu -> {
+            kernel.onEachCpu(cpu -> {
                 Descriptor event =
                         kernel.hold(PerfEvents.counter(counts.get(number).counter(), cpu));
                 kernel.map("counters").put(cpu * Abi.MAX_COUNTERS + number, event.number());

@@ -6,7 +6,6 @@ import dev.dowse.sys.BpfMap;
 import dev.dowse.sys.BpfObject;
 import dev.dowse.sys.BpfProgram;
 import dev.dowse.sys.Descriptor;
-import dev.dowse.sys.Errno;
 import dev.dowse.sys.Libc;
 import dev.dowse.sys.SystemException;
 import java.nio.ByteBuffer;
@@ -20,6 +19,7 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.function.IntConsumer;
 import java.util.function.IntFunction;
+import org.jspecify.annotations.Nullable;
 
 /** The loaded kernel side, and all that holds it in place. Closing this, or dying, leaves nothing behind. */
 final class Kernel implements AutoCloseable {
@@ -31,6 +31,7 @@ final class Kernel implements AutoCloseable {
     private final Set<AutoCloseable> held = new LinkedHashSet<>();
     private final Deliveries deliveries;
     private final Shared shared;
+    private volatile @Nullable CpuWatch cpus;
 
     Kernel(BpfObject object, Deliveries deliveries) {
         this.object = object;
@@ -87,16 +88,19 @@ final class Kernel implements AutoCloseable {
         onEachCpu(cpu -> hold(program(program).attach(event.apply(cpu), cookie)));
     }
 
-    static void onEachCpu(IntConsumer opener) {
-        for (int cpu = 0; cpu < BpfObject.possibleCpus(); cpu++) {
-            try {
-                opener.accept(cpu);
-            } catch (SystemException e) {
-                boolean isOffline = e.errno() == Errno.ENODEV;
-                if (!isOffline) {
-                    throw e;
-                }
-            }
+    /** The same for other uses of a perf event. */
+    void onEachCpu(IntConsumer opener) {
+        if (cpus == null) {
+            cpus = new CpuWatch(this::hold);
+        }
+        CpuWatch.onEachCpu(opener);
+    }
+
+    /** Once tracing is off and no program is running. */
+    void finish(List<Source> sources) {
+        sources.forEach(source -> source.finish(this));
+        if (cpus != null) {
+            cpus.gaps().forEach(this::gap);
         }
     }
 

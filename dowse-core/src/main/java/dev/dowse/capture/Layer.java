@@ -98,7 +98,7 @@ final class Layer implements AutoCloseable {
             hasEnded = true;
             isOn = false;
             sweeps.endAtOnce();
-            sources.forEach(source -> source.finish(kernel));
+            kernel.finish(sources);
         }
     }
 

@@ -1,5 +1,7 @@
 package dev.dowse.ctf;
 
+import dev.dowse.sys.Descriptor;
+import dev.dowse.sys.TrustedLinks;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.channels.FileChannel;
@@ -56,7 +58,7 @@ public final class Folder {
     public void check() throws IOException {
         if (Files.notExists(path, LinkOption.NOFOLLOW_LINKS)) {
             try {
-                Files.delete(makeFolder(path));
+                remove(makeFolder(path));
             } catch (IOException e) {
                 throw new IOException("cannot make " + path + ": " + explain(e) + "; give -o another path", e);
             }
@@ -74,6 +76,7 @@ public final class Folder {
     }
 
     private Optional<String> objection() throws IOException {
+        TrustedLinks.reach(path, false).close();
         if (!Files.readAttributes(path, BasicFileAttributes.class).isDirectory()) {
             return Optional.of(path + " exists and is not a directory; give -o another path");
         }
@@ -143,7 +146,9 @@ public final class Folder {
                 removePiece(piece);
             }
             removeFiles(path);
-            give(Files.setPosixFilePermissions(path.toRealPath(), PRIVATE_FOLDER));
+            try (Descriptor folder = TrustedLinks.reach(path, false)) {
+                give(Files.setPosixFilePermissions(folder.path().resolve("."), PRIVATE_FOLDER));
+            }
         }
         return path;
     }
@@ -178,7 +183,7 @@ public final class Folder {
         if (isPiece(piece)) {
             removeFiles(piece);
             if (list(piece).isEmpty()) {
-                Files.delete(piece);
+                remove(piece);
             }
         }
     }
@@ -187,34 +192,51 @@ public final class Folder {
     private static void removeFiles(Path folder) throws IOException {
         for (Path file : list(folder)) {
             if (isOurs(file)) {
-                Files.deleteIfExists(file);
+                remove(file);
             }
         }
     }
 
+    /** Each change finds its way anew, since whoever owns a folder above may have put a link on that way. */
+    private static Descriptor above(Path path) throws IOException {
+        return TrustedLinks.reach(path.resolveSibling("."), false);
+    }
+
+    private static void remove(Path path) throws IOException {
+        try (Descriptor above = above(path)) {
+            Files.deleteIfExists(above.path().resolve(path.getFileName()));
+        }
+    }
+
     private Path makeFolder(Path folder) throws IOException {
-        Files.createDirectory(folder, PosixFilePermissions.asFileAttribute(PRIVATE_FOLDER));
-        try {
-            give(folder);
-        } catch (IOException e) {
-            Files.delete(folder);
-            throw e;
+        try (Descriptor above = above(folder)) {
+            Path made = above.path().resolve(folder.getFileName());
+            Files.createDirectory(made, PosixFilePermissions.asFileAttribute(PRIVATE_FOLDER));
+            try {
+                give(made);
+            } catch (IOException e) {
+                Files.delete(made);
+                throw e;
+            }
         }
         return folder;
     }
 
     private AppendedFile create(Path file) throws IOException {
-        FileChannel channel = FileChannel.open(
-                file,
-                Set.of(StandardOpenOption.CREATE_NEW, StandardOpenOption.WRITE),
-                PosixFilePermissions.asFileAttribute(PRIVATE_FILE));
-        try {
-            give(file);
-        } catch (IOException e) {
-            channel.close();
-            throw e;
+        try (Descriptor above = above(file)) {
+            Path made = above.path().resolve(file.getFileName());
+            FileChannel channel = FileChannel.open(
+                    made,
+                    Set.of(StandardOpenOption.CREATE_NEW, StandardOpenOption.WRITE),
+                    PosixFilePermissions.asFileAttribute(PRIVATE_FILE));
+            try {
+                give(made);
+            } catch (IOException e) {
+                channel.close();
+                throw e;
+            }
+            return new DiskFile(channel);
         }
-        return new DiskFile(channel);
     }
 
     /** At once, so that a recording that is cut short has its owner too. Only root can give a file away. */

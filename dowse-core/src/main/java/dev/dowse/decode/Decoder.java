@@ -344,7 +344,8 @@ public final class Decoder {
                     emit(Notices.gap(data, at));
                 }
             }
-            case Abi.RECORD_MAPPING -> requireNonNull(stacks).stacks().change(data, at, length);
+            case Abi.RECORD_MAPPING ->
+                requireNonNull(stacks).stacks().change(data, at, length, System.nanoTime() + capture.clockOffset());
             case Abi.RECORD_UNSAMPLED -> endTimeline(timelines.end(data, at, capture.stopNanos()));
             case Abi.RECORD_SYMBOL ->
                 requireNonNull(script)

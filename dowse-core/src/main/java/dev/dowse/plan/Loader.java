@@ -5,9 +5,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.dowse.binary.BinaryException;
 import dev.dowse.binary.ElfFile;
 import dev.dowse.binary.LibraryCache;
-import java.io.IOException;
-import java.io.InputStream;
-import java.nio.file.Files;
+import dev.dowse.sys.FileStatus;
+import dev.dowse.sys.TargetFiles;
 import java.nio.file.Path;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -66,7 +65,7 @@ final class Loader {
         List<String> programs = withInterpreters(program);
         for (String path : programs) {
             if (isWanted.test(nameOf(path))
-                    || isWanted.test(nameOf(ObjectFinder.realPath(reach(path)).toString()))) {
+                    || isWanted.test(nameOf(TargetFiles.realPath(reach(path)).toString()))) {
                 return List.of(path);
             }
         }
@@ -94,7 +93,7 @@ final class Loader {
             }
             // The loader takes a program's folder from the kernel, with links resolved, and a library's as it found it.
             String origin =
-                    seen.isEmpty() ? ObjectFinder.realPath(reach(object.path())).toString() : object.path();
+                    seen.isEmpty() ? TargetFiles.realPath(reach(object.path())).toString() : object.path();
             List<String> rpath = concat(expand(needs.rpath(), origin), object.inheritedRpath());
             List<String> folders = concat(
                     needs.runpath().isEmpty() ? rpath : List.of(),
@@ -117,8 +116,7 @@ final class Loader {
     List<String> onDemand(Predicate<String> isWanted) {
         Set<String> names = new LinkedHashSet<>();
         for (String folder : libraryPath()) {
-            String[] files = reach(folder).toFile().list();
-            names.addAll(files == null ? List.of() : List.of(files));
+            names.addAll(TargetFiles.namesIn(reach(folder)));
         }
         names.addAll(cache().keySet());
         return names.stream()
@@ -130,7 +128,7 @@ final class Loader {
     List<String> onPath(String name) {
         return split(environment.getOrDefault("PATH", "/usr/bin:/bin")).stream()
                 .map(folder -> folder + "/" + name)
-                .filter(path -> Files.isRegularFile(reach(path)) && Files.isExecutable(reach(path)))
+                .filter(path -> TargetFiles.is(reach(path), FileStatus::isProgram))
                 .limit(1)
                 .toList();
     }
@@ -177,28 +175,18 @@ final class Loader {
     }
 
     private List<String> shebang(String path) {
-        if (!Files.isRegularFile(reach(path))) {
-            return List.of();
-        }
-        try (InputStream in = Files.newInputStream(reach(path))) {
-            String start = new String(in.readNBytes(256), UTF_8);
-            return start.startsWith("#!")
-                            && start.lines().findFirst().orElseThrow().indexOf(0) < 0
-                    ? List.of(start.lines()
-                            .findFirst()
-                            .orElseThrow()
-                            .substring(2)
-                            .strip()
-                            .split("\\s+", -1))
-                    : List.of();
-        } catch (IOException e) {
-            return List.of();
-        }
+        String first = new String(TargetFiles.startOf(reach(path), 256), UTF_8)
+                .lines()
+                .findFirst()
+                .orElse("");
+        return first.startsWith("#!") && first.indexOf(0) < 0
+                ? List.of(first.substring(2).strip().split("\\s+", -1))
+                : List.of();
     }
 
     /** Empty for a file that the loader would pass over. */
     private Optional<ElfFile.Dependencies> dependencies(String path) {
-        if (!Files.isRegularFile(reach(path))) {
+        if (!TargetFiles.exists(reach(path))) {
             return Optional.empty();
         }
         try (ElfFile elf = ElfFile.open(reach(path), path)) {

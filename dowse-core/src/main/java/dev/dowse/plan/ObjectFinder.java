@@ -1,5 +1,6 @@
 package dev.dowse.plan;
 
+import static dev.dowse.sys.TargetFiles.realPath;
 import static java.util.Objects.requireNonNull;
 
 import dev.dowse.binary.BinaryException;
@@ -11,7 +12,7 @@ import dev.dowse.place.Suggestions;
 import dev.dowse.process.Task;
 import dev.dowse.request.DebugFiles;
 import dev.dowse.request.RequestException;
-import java.io.IOException;
+import dev.dowse.sys.TargetFiles;
 import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
@@ -142,7 +143,7 @@ final class ObjectFinder {
             return List.of(new Found(path, real, process == null));
         }
         Path inside = loader.reach(path.toString());
-        return Files.exists(inside) ? List.of(new Found(inside, path.toString(), false)) : List.of();
+        return TargetFiles.exists(inside) ? List.of(new Found(inside, path.toString(), false)) : List.of();
     }
 
     private List<Found> byName(String object) {
@@ -185,13 +186,5 @@ final class ObjectFinder {
             found.addAll(inUse.isEmpty() ? List.of(new Found(loader.reach(path), real, process == null)) : inUse);
         }
         return found;
-    }
-
-    static Path realPath(Path path) {
-        try {
-            return path.toRealPath();
-        } catch (IOException e) {
-            return path.toAbsolutePath().normalize();
-        }
     }
 }

@@ -3,6 +3,7 @@ package dev.dowse.plan;
 import dev.dowse.process.Task;
 import dev.dowse.request.EventSpec;
 import dev.dowse.request.Request;
+import dev.dowse.sys.TargetFiles;
 import dev.dowse.syscall.PathFilter;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -148,7 +149,7 @@ public record Plan(
         Set<String> wanted = new LinkedHashSet<>();
         for (Path path : paths) {
             wanted.add(path.toAbsolutePath().normalize().toString());
-            wanted.add(ObjectFinder.realPath(path).toString());
+            wanted.add(TargetFiles.realPath(path).toString());
         }
         return wanted.isEmpty() ? Optional.empty() : Optional.of(new PathFilter(List.copyOf(wanted)));
     }

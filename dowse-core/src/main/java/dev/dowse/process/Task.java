@@ -13,6 +13,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalInt;
 import java.util.OptionalLong;
 
 /** A process or a thread in /proc. It can end at any moment, and then everything here comes back empty. */
@@ -75,6 +76,13 @@ public record Task(int id) {
 
     public Optional<Task> process() {
         return field("status", "Tgid").map(pid -> new Task(Integer.parseInt(pid)));
+    }
+
+    /** The user that owns the files that it makes. */
+    public OptionalInt user() {
+        return field("status", "Uid").stream()
+                .mapToInt(ids -> Integer.parseUnsignedInt(ids.substring(ids.lastIndexOf('\t') + 1)))
+                .findFirst();
     }
 
     public String comm() {

@@ -36,7 +36,7 @@ final class AddressSpace {
                 .distinct()
                 .limit(ANCESTORS_KEPT)
                 .toList();
-        this.jit = new JitNames(() -> files.temporaryFolders(lineage), innerPid, born);
+        this.jit = new JitNames(files, lineage, innerPid, born);
     }
 
     int pid() {

@@ -2,26 +2,29 @@ package dev.dowse.stack;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.dowse.sys.Descriptor;
+import dev.dowse.sys.FileStatus;
+import dev.dowse.sys.TargetFiles;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
-import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.nio.file.attribute.FileTime;
+import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Optional;
 import java.util.TreeMap;
-import java.util.function.Supplier;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The names that one process has written for its compiled code, in /tmp/perf-PID.map. */
 final class JitNames {
     private static final long RELOAD_NANOS = 200_000_000;
     private static final int MOST_BYTES = 256 << 20;
+    private static final int LONGEST_LINE = 1 << 16;
+    private static final int MOST_SYMBOLS = 1 << 20;
 
     /** A file's time can lag the clock by a tick, and a process's start is known to a second. */
     private static final long SLACK_MILLIS = 2000;
@@ -30,7 +33,8 @@ final class JitNames {
 
     record Symbol(long start, long end, String name) {}
 
-    private final Supplier<Stream<Path>> folders;
+    private final MappedFiles files;
+    private final List<Integer> lineage;
     private final int innerPid;
     private final long born;
     private final NavigableMap<Long, Symbol> symbols = new TreeMap<>();
@@ -40,8 +44,9 @@ final class JitNames {
     private long lastReload;
     private boolean isUsed;
 
-    JitNames(Supplier<Stream<Path>> folders, int innerPid, long born) {
-        this.folders = folders;
+    JitNames(MappedFiles files, List<Integer> lineage, int innerPid, long born) {
+        this.files = files;
+        this.lineage = lineage;
         this.innerPid = innerPid;
         this.born = born;
     }
@@ -89,11 +94,25 @@ final class JitNames {
     }
 
     void reload() {
-        folders.get()
-                .map(folder -> folder.resolve("perf-" + innerPid + ".map"))
-                .filter(path -> Files.isRegularFile(path, LinkOption.NOFOLLOW_LINKS))
-                .findFirst()
-                .ifPresent(this::read);
+        try (Descriptor folder = files.temporaryFolder(lineage).orElse(null);
+                Descriptor found = folder == null
+                        ? null
+                        : TargetFiles.find(folder, "perf-" + innerPid + ".map", this::isItsOwn)
+                                .orElse(null);
+                Descriptor held = found == null
+                        ? null
+                        : TargetFiles.tryToOpen(found.path()).orElse(null)) {
+            if (held != null) {
+                read(held.path());
+            }
+        }
+    }
+
+    /** Any user can put a file of that name in /tmp, or a second name for someone else's. */
+    private boolean isItsOwn(FileStatus file) {
+        return file.isPlain()
+                && file.links() == 1
+                && (file.isOurs() || files.userOf(lineage.getFirst()).stream().allMatch(user -> user == file.owner()));
     }
 
     private void read(Path path) {
@@ -107,20 +126,33 @@ final class JitNames {
             if (size <= bytesRead) {
                 forget();
             }
-            try (InputStream in = Files.newInputStream(path, LinkOption.NOFOLLOW_LINKS)) {
+            try (InputStream in = Files.newInputStream(path)) {
                 in.skipNBytes(bytesRead);
-                byte[] bytes = in.readNBytes((int) (size - bytesRead));
-                int whole = bytes.length;
-                while (whole > 0 && bytes[whole - 1] != '\n') {
-                    whole--;
-                }
-                new String(bytes, 0, whole, UTF_8).lines().forEach(this::add);
-                bytesRead += whole;
+                readLines(in, size);
             }
             version = modified;
             known.clear();
         } catch (IOException e) {
             // The frames stay without names.
+        }
+    }
+
+    /** Up to the last whole one. */
+    private void readLines(InputStream in, long size) throws IOException {
+        byte[] block = new byte[LONGEST_LINE];
+        int filled = 0;
+        for (int count;
+                (count = in.read(block, filled, (int) Math.min(block.length, size - bytesRead) - filled)) > 0; ) {
+            filled += count;
+            int whole = filled;
+            while (whole > 0 && block[whole - 1] != '\n') {
+                whole--;
+            }
+            new String(block, 0, whole, UTF_8).lines().forEach(this::add);
+            int used = whole == 0 && filled == block.length ? filled : whole;
+            System.arraycopy(block, used, block, 0, filled - used);
+            filled -= used;
+            bytesRead += used;
         }
     }
 
@@ -131,7 +163,7 @@ final class JitNames {
             long start = Long.parseUnsignedLong(parts.group(1), 16);
             long end = start + Math.max(1, Long.parseUnsignedLong(parts.group(2), 16));
             find(start).ifPresent(old -> symbols.remove(old.start()));
-            if (end > start) {
+            if (end > start && symbols.size() < MOST_SYMBOLS) {
                 symbols.subMap(start, end).clear();
                 symbols.put(start, new Symbol(start, end, parts.group(3)));
             }

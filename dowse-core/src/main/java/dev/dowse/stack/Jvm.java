@@ -3,8 +3,11 @@ package dev.dowse.stack;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.dowse.process.Task;
+import dev.dowse.sys.Descriptor;
+import dev.dowse.sys.FileStatus;
 import dev.dowse.sys.Libc;
 import dev.dowse.sys.SystemException;
+import dev.dowse.sys.TargetFiles;
 import java.io.IOException;
 import java.net.StandardProtocolFamily;
 import java.net.UnixDomainSocketAddress;
@@ -13,15 +16,16 @@ import java.nio.channels.SelectionKey;
 import java.nio.channels.Selector;
 import java.nio.channels.SocketChannel;
 import java.nio.file.Files;
-import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 
 /** Asks HotSpot to write the names of its compiled methods, by the protocol that jcmd uses. */
 final class Jvm {
@@ -77,8 +81,10 @@ final class Jvm {
         if (System.nanoTime() - last < LEAST_NANOS_BETWEEN || refused.contains(process.id())) {
             return;
         }
-        try {
-            command(listener(process, space.jit.innerPid()), "Compiler.perfmap");
+        try (Descriptor folder =
+                        MappedFiles.temporaryFolderOf(process).orElseThrow(() -> new IOException("it has no /tmp"));
+                Descriptor socket = listener(process, folder, space.jit.innerPid())) {
+            command(socket.path(), "Compiler.perfmap");
             space.jit.forget();
             space.jit.reload();
         } catch (IOException | SystemException e) {
@@ -94,40 +100,40 @@ final class Jvm {
     }
 
     /** A JVM starts to listen when it gets SIGQUIT and finds a certain file. */
-    private static Path listener(Task process, int innerPid) throws IOException {
-        Path socket = process.file("root/tmp/.java_pid" + innerPid);
-        if (Files.exists(socket, LinkOption.NOFOLLOW_LINKS)) {
-            return socket;
+    private static Descriptor listener(Task process, Descriptor folder, int innerPid) throws IOException {
+        Supplier<Optional<Descriptor>> look =
+                () -> TargetFiles.find(folder, ".java_pid" + innerPid, FileStatus::isSocket);
+        Optional<Descriptor> socket = look.get();
+        if (socket.isPresent()) {
+            return socket.get();
         }
         long caught = Long.parseUnsignedLong(process.field("status", "SigCgt").orElse("0"), 16);
         if ((caught >> (SIGQUIT - 1) & 1) == 0 || process.text("cmdline").contains("+DisableAttachMechanism")) {
             throw new IOException("it does not take attach requests");
         }
-        Path request = Files.createFile(process.file("root/tmp/.attach_pid" + innerPid));
+        Path request = Files.createFile(folder.path().resolve(".attach_pid" + innerPid));
         try {
             Libc.signal(process.id(), SIGQUIT);
-            for (int waited = 0; !Files.exists(socket, LinkOption.NOFOLLOW_LINKS); waited += 5) {
+            for (int waited = 0; (socket = look.get()).isEmpty(); waited += 5) {
                 if (waited >= PATIENCE_MILLIS || process.liveThread().isEmpty()) {
                     throw new IOException("it did not start to listen");
                 }
                 LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(5));
             }
-            return socket;
+            return socket.get();
         } finally {
             Files.deleteIfExists(request);
         }
     }
 
     private static void command(Path socket, String command) throws IOException {
-        if (Files.isSymbolicLink(socket)) {
-            throw new IOException("its socket is a symbolic link");
-        }
         try (SocketChannel channel = SocketChannel.open(StandardProtocolFamily.UNIX);
                 Selector selector = Selector.open()) {
+            // On a Unix socket this succeeds or fails at once.
+            channel.configureBlocking(false).register(selector, SelectionKey.OP_READ);
             channel.connect(UnixDomainSocketAddress.of(socket));
             // The protocol's version, an operation, and its three arguments.
             channel.write(UTF_8.encode(String.join("\0", "1", "jcmd", command, "", "", "")));
-            channel.configureBlocking(false).register(selector, SelectionKey.OP_READ);
             ByteBuffer reply = ByteBuffer.allocate(1);
             if (selector.select(PATIENCE_MILLIS) == 0 || channel.read(reply) < 1 || reply.get(0) != '0') {
                 throw new IOException("it did not carry out " + command);

@@ -2,17 +2,17 @@ package dev.dowse.stack;
 
 import dev.dowse.process.Task;
 import dev.dowse.sys.Descriptor;
-import dev.dowse.sys.Libc;
-import dev.dowse.sys.SystemException;
+import dev.dowse.sys.FileStatus;
+import dev.dowse.sys.TargetFiles;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
-import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalInt;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Stream;
@@ -23,11 +23,13 @@ import java.util.stream.Stream;
  */
 public final class MappedFiles implements AutoCloseable {
     private static final int MOST_KEPT_AHEAD = 4096;
+    private static final Path TEMPORARY = Path.of("/tmp");
 
     private final Map<Mapping.Identity, Descriptor> files = new ConcurrentHashMap<>();
     private final Map<Integer, List<Mapping>> initial = new ConcurrentHashMap<>();
     private final Set<Integer> jvmsWithFramePointers = ConcurrentHashMap.newKeySet();
     private final Map<Integer, Descriptor> temporaryFolders = new ConcurrentHashMap<>();
+    private final Map<Integer, Integer> users = new ConcurrentHashMap<>();
     private boolean closed;
 
     /** Notes what a running process maps. Its later changes come as records. */
@@ -52,6 +54,7 @@ public final class MappedFiles implements AutoCloseable {
         }
         if (mapping.path().isEmpty() && temporaryFolders.size() < MOST_KEPT_AHEAD) {
             keepTemporaryFolder(pid);
+            new Task(pid).user().ifPresent(user -> users.put(pid, user));
         }
         if (mapping.isFile() && files.size() < MOST_KEPT_AHEAD) {
             open(mapping, List.of(pid));
@@ -60,29 +63,50 @@ public final class MappedFiles implements AutoCloseable {
 
     /** A process that compiles code may name it there, and a container's folder goes with its last process. */
     private synchronized void keepTemporaryFolder(int pid) {
-        Path folder = new Task(pid).file("root/tmp");
-        try {
-            if (!closed
-                    && !temporaryFolders.containsKey(pid)
-                    && Files.isDirectory(folder, LinkOption.NOFOLLOW_LINKS)
-                    && !Files.isSameFile(folder, Path.of("/tmp"))) {
-                temporaryFolders.put(pid, Libc.openForReading(folder));
+        if (closed || temporaryFolders.containsKey(pid)) {
+            return;
+        }
+        temporaryFolderOf(new Task(pid)).ifPresent(folder -> {
+            if (isOwnTemporaryFolder(folder)) {
+                folder.close();
+            } else {
+                temporaryFolders.put(pid, folder);
             }
-        } catch (IOException | SystemException e) {
-            // The process has ended.
+        });
+    }
+
+    private static boolean isOwnTemporaryFolder(Descriptor folder) {
+        try {
+            return Files.isSameFile(folder.path(), TEMPORARY);
+        } catch (IOException e) {
+            return false;
         }
     }
 
-    /** Ways to a process's /tmp, the surest first. {@code pids} are as for {@link #open}. */
-    Stream<Path> temporaryFolders(List<Integer> pids) {
-        return Stream.concat(
-                Stream.ofNullable(temporaryFolders.get(pids.getFirst())).map(Descriptor::path),
-                Stream.concat(pids.stream().map(pid -> new Task(pid).file("root/tmp")), Stream.of(Path.of("/tmp"))));
+    static Optional<Descriptor> temporaryFolderOf(Task process) {
+        return TargetFiles.find(process.liveThread().orElse(process).file("root/tmp"), FileStatus::isFolder);
+    }
+
+    /** A process's /tmp, by the surest way that is left, for the caller to close. {@code pids} are as for {@link #open}. */
+    synchronized Optional<Descriptor> temporaryFolder(List<Integer> pids) {
+        return Optional.ofNullable(temporaryFolders.get(pids.getFirst()))
+                .flatMap(kept -> TargetFiles.find(kept.path(), FileStatus::isFolder))
+                .or(() -> pids.stream()
+                        .flatMap(pid -> temporaryFolderOf(new Task(pid)).stream())
+                        .findFirst())
+                .or(() -> TargetFiles.find(TEMPORARY, FileStatus::isFolder));
+    }
+
+    /** The user of a process that compiles code, if it was still there to ask. */
+    OptionalInt userOf(int pid) {
+        Integer user = users.get(pid);
+        return user != null ? OptionalInt.of(user) : new Task(pid).user();
     }
 
     /** Once all of a process's stacks have been read. */
-    void ended(int pid) {
+    synchronized void ended(int pid) {
         Optional.ofNullable(temporaryFolders.remove(pid)).ifPresent(Descriptor::close);
+        users.remove(pid);
         jvmsWithFramePointers.remove(pid);
     }
 
@@ -112,11 +136,8 @@ public final class MappedFiles implements AutoCloseable {
 
     private void tryToOpen(String name, Mapping.Identity wanted) {
         try {
-            Path path = Path.of(name);
-            if (Files.isRegularFile(path) && Mapping.Identity.of(path).equals(wanted)) {
-                add(Libc.openForReading(path), wanted);
-            }
-        } catch (SystemException | InvalidPathException e) {
+            TargetFiles.tryToOpen(Path.of(name)).ifPresent(file -> add(file, wanted));
+        } catch (InvalidPathException e) {
             // The next way may work.
         }
     }

@@ -73,11 +73,11 @@ public final class Stacks implements AutoCloseable {
         this.kernelNames = new KernelNames(notices);
     }
 
-    /** Takes a {@code struct mapping}. */
-    public void change(ByteBuffer data, int at, int length) {
+    /** Takes a {@code struct mapping}, and the time now. */
+    public void change(ByteBuffer data, int at, int length, long kernelClock) {
         int pid = data.getInt(at + Abi.Header.PID);
         int innerPid = data.getInt(at + Abi.Mapping.INNER_PID);
-        long born = System.currentTimeMillis() - (System.nanoTime() - data.getLong(at + Abi.Header.TIME)) / 1_000_000;
+        long born = System.currentTimeMillis() - (kernelClock - data.getLong(at + Abi.Header.TIME)) / 1_000_000;
         switch (data.getInt(at + Abi.Mapping.CHANGE)) {
             case Abi.MAPPING_EXECUTED -> spaces.put(pid, new AddressSpace(pid, innerPid, born, spaces.get(pid), files));
             case Abi.MAPPING_FORKED -> {

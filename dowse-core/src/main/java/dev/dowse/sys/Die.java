@@ -115,7 +115,15 @@ public final class Die {
 
     /** Empty if there is none. */
     public String text(int attribute) {
-        long text = dw.calls.string.call(find(attribute), 0, 0);
+        return textOf(find(attribute));
+    }
+
+    String ownText(int attribute) {
+        return textOf(findOwn(attribute));
+    }
+
+    private String textOf(long attribute) {
+        long text = dw.calls.string.call(attribute, 0, 0);
         return text == 0 ? "" : Memory.stringAt(text);
     }
 

@@ -7,6 +7,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
 
 /** Files and memory. Every descriptor that it opens is closed on exec. */
 public final class Libc {
@@ -15,6 +16,9 @@ public final class Libc {
     static final NativeLibrary C = new NativeLibrary("libc.so.6", "libc6");
     static final int CLOEXEC = 0x80000;
 
+    static final int O_NOFOLLOW = 0x20000;
+    static final int O_PATH = 0x200000;
+    private static final int AT_FDCWD = -100;
     private static final int O_NONBLOCK = 0x800;
     private static final int O_NOCTTY = 0x100;
     private static final int SYS_MEMBARRIER = 324;
@@ -28,7 +32,14 @@ public final class Libc {
 
     /** Never waits, not even if the path has become a FIFO. */
     public static Descriptor openForReading(Path path) {
-        return new Descriptor(C.check("open " + path, "open", path.toString(), CLOEXEC | O_NONBLOCK | O_NOCTTY));
+        return openAt(null, path.toString(), O_NONBLOCK | O_NOCTTY);
+    }
+
+    /** Without a folder, in the working directory. A new file gets the mode that a shell would give it. */
+    static Descriptor openAt(@Nullable Descriptor folder, String name, int flags) {
+        int readAndWriteForAll = 0x1b6;
+        int from = folder == null ? AT_FDCWD : folder.number();
+        return new Descriptor(C.check("open " + name, "openat", from, name, flags | CLOEXEC, readAndWriteForAll));
     }
 
     /** A read-only mount that is in no folder, and ends with its descriptor. */

@@ -16,6 +16,9 @@ public final class Libdw implements AutoCloseable {
     private static final int UNIT_COMPILE = 1;
     private static final int UNIT_PARTIAL = 3;
     private static final int UNIT_SKELETON = 4;
+    private static final int AT_COMP_DIR = 0x1b;
+    private static final int AT_DWO_NAME = 0x76;
+    private static final int AT_GNU_DWO_NAME = 0x2130;
 
     // Where things are in the memory that is lent to libdw.
     static final int DIE = 0;
@@ -71,6 +74,25 @@ public final class Libdw implements AutoCloseable {
     /** The file that dwz moved shared entries to. It has to stay open for as long as this is. */
     public void useCommon(Libdw common) {
         LIBDW.call("dwarf_setalt", dwarf, common.dwarf);
+    }
+
+    /** A skeleton's names for its .dwo file, and for the folder in which that was made. */
+    public record SplitPart(String name, String folder) {}
+
+    /** libdw opens these by itself, once {@link #units} is called. This opens none. */
+    public List<SplitPart> splitParts() {
+        List<SplitPart> parts = new ArrayList<>();
+        long unit = 0;
+        while ((int) LIBDW.call("dwarf_get_units", dwarf, unit, word(0), null, word(1), base + DIE, null) == 0) {
+            unit = wordValue(0);
+            if ((byte) wordValue(1) == UNIT_SKELETON) {
+                Die entry = new Die(this, DIE);
+                parts.add(new SplitPart(
+                        entry.ownText(entry.hasOwn(AT_DWO_NAME) ? AT_DWO_NAME : AT_GNU_DWO_NAME),
+                        entry.ownText(AT_COMP_DIR)));
+            }
+        }
+        return parts;
     }
 
     public List<Unit> units() {

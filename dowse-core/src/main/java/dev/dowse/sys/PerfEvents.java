@@ -67,6 +67,11 @@ public final class PerfEvents {
                 "the CPU's clock", attributes(TYPE_SOFTWARE, CPU_CLOCK).putLong(SAMPLE_PERIOD, periodNanos), -1, cpu);
     }
 
+    /** Counts one CPU's nanoseconds, and never fires. */
+    public static Descriptor stopwatch(int cpu) {
+        return steadyClock(0, cpu);
+    }
+
     /** Counts all that happens on one CPU, or with {@code cpu} -1 in this thread. It never shares its register in turns. */
     public static Descriptor counter(Counter counter, int cpu) {
         ByteBuffer attributes = attributes(counter.type(), counter.config()).putLong(FLAGS, PINNED);

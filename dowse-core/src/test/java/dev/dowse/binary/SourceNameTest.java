@@ -3,11 +3,13 @@ package dev.dowse.binary;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import java.util.List;
+import java.util.Locale;
 import net.jqwik.api.Arbitraries;
 import net.jqwik.api.Arbitrary;
 import net.jqwik.api.ForAll;
 import net.jqwik.api.Property;
 import net.jqwik.api.Provide;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -88,6 +90,19 @@ class SourceNameTest {
             SourceName name = SourceName.of(prefix + tail);
             assertThat(name.full()).startsWith(name.plain());
         }
+    }
+
+    @Test
+    void aSymbolThatDoublesItsTextAtEveryStepStaysAsItIs() {
+        StringBuilder symbol = new StringBuilder("_Z1f1A1BIS_S_E");
+        for (int step = 1; step < 36; step++) {
+            String last = "S" + Integer.toString(step, 36).toUpperCase(Locale.ROOT) + "_";
+            symbol.append("S0_I" + last + last + "E");
+            if (step == 2) {
+                assertThat(SourceName.of(symbol.toString()).full()).startsWith("f(A, B<A, A>, B<B<A, A>, B<A, A> >");
+            }
+        }
+        assertThat(SourceName.of(symbol.toString()).full()).isEqualTo(symbol.toString());
     }
 
     @Property

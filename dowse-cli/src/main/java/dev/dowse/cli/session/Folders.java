@@ -2,6 +2,7 @@ package dev.dowse.cli.session;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.dowse.OutputPath;
 import dev.dowse.Recorder;
 import dev.dowse.request.RequestException;
 import java.io.IOException;
@@ -11,6 +12,8 @@ import java.nio.file.Files;
 import java.nio.file.LinkOption;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
+import java.nio.file.StandardOpenOption;
 import java.nio.file.attribute.FileAttribute;
 import java.nio.file.attribute.PosixFilePermission;
 import java.nio.file.attribute.PosixFilePermissions;
@@ -51,22 +54,49 @@ public final class Folders {
 
     /** With those above it, unless it exists. */
     static Path make(Path folder) throws IOException {
-        if (!Files.isDirectory(folder)) {
-            make(requireNonNull(folder.toAbsolutePath().getParent()));
-            try {
-                Files.createDirectory(folder, PRIVATE);
-            } catch (IOException e) {
-                throw new IOException("cannot make " + folder + ": " + explain(e), e);
+        return make(folder, true);
+    }
+
+    private static Path make(Path folder, boolean isPrivate) throws IOException {
+        if (Files.isDirectory(folder)) {
+            return folder;
+        }
+        make(requireNonNull(folder.toAbsolutePath().getParent()), isPrivate);
+        try (OutputPath above = OutputPath.above(folder)) {
+            Path made = above.path().resolve(folder.getFileName());
+            if (isPrivate) {
+                give(Files.createDirectory(made, PRIVATE));
+            } else {
+                Files.createDirectory(made);
             }
-            Optional<Owner> owner = underSudo();
-            if (owner.isPresent()
-                    && Files.getAttribute(folder, "unix:uid", LinkOption.NOFOLLOW_LINKS)
-                            .equals(0)) {
-                Files.setAttribute(folder, "unix:gid", owner.get().gid(), LinkOption.NOFOLLOW_LINKS);
-                Files.setAttribute(folder, "unix:uid", owner.get().uid(), LinkOption.NOFOLLOW_LINKS);
-            }
+        } catch (IOException e) {
+            throw new IOException("cannot make " + folder + ": " + explain(e), e);
         }
         return folder;
+    }
+
+    private static void give(Path made) throws IOException {
+        Optional<Owner> owner = underSudo();
+        if (owner.isPresent()
+                && Files.getAttribute(made, "unix:uid", LinkOption.NOFOLLOW_LINKS)
+                        .equals(0)) {
+            Files.setAttribute(made, "unix:gid", owner.get().gid(), LinkOption.NOFOLLOW_LINKS);
+            Files.setAttribute(made, "unix:uid", owner.get().uid(), LinkOption.NOFOLLOW_LINKS);
+        }
+    }
+
+    /** Puts a private file in place at one stroke, and makes the folders above it if need be. */
+    public static void replace(Path file, String text) throws IOException {
+        make(requireNonNull(file.toAbsolutePath().getParent()), false);
+        try (OutputPath above = OutputPath.above(file)) {
+            Path draft = Files.createTempFile(above.path(), ".", null);
+            try {
+                Files.writeString(draft, text, StandardOpenOption.WRITE, LinkOption.NOFOLLOW_LINKS);
+                Files.move(draft, above.path().resolve(file.getFileName()), StandardCopyOption.ATOMIC_MOVE);
+            } finally {
+                Files.deleteIfExists(draft);
+            }
+        }
     }
 
     /** Throws unless it is a folder that can be written in, or could be made. It changes nothing. */

@@ -11,7 +11,6 @@ import java.nio.channels.SocketChannel;
 import java.nio.file.Files;
 import java.nio.file.LinkOption;
 import java.nio.file.Path;
-import java.nio.file.StandardCopyOption;
 import java.nio.file.StandardOpenOption;
 import java.nio.file.attribute.PosixFileAttributes;
 import java.nio.file.attribute.PosixFilePermission;
@@ -91,7 +90,7 @@ public final class Registry {
     }
 
     public void choose(String name) throws IOException {
-        replace(folder.resolve("current"), name);
+        Folders.replace(folder.resolve("current"), name);
     }
 
     /** By name, or the current one. */
@@ -136,7 +135,7 @@ public final class Registry {
     }
 
     void remember(Definition session) throws IOException {
-        replace(folder.resolve(session.name() + STATE), SessionText.of(session));
+        Folders.replace(folder.resolve(session.name() + STATE), SessionText.of(session));
     }
 
     /** Only while {@link #alone}. */
@@ -161,12 +160,5 @@ public final class Registry {
         } catch (IOException e) {
             return Optional.empty();
         }
-    }
-
-    private void replace(Path file, String text) throws IOException {
-        Files.move(
-                Files.writeString(Files.createTempFile(folder, null, null), text),
-                file,
-                StandardCopyOption.ATOMIC_MOVE);
     }
 }

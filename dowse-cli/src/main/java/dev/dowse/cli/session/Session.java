@@ -70,11 +70,15 @@ public final class Session {
     }
 
     public State state() throws IOException {
-        if (!registry.answers(name)) {
+        List<String> reply;
+        try {
+            // A process that is dying still takes connections, so only a reply shows that it lives.
+            reply = exchange(Wire.Verb.DESCRIBE);
+        } catch (IOException e) {
             return new State(registry.lastKnown(name).orElseThrow(this::gone), OptionalLong.empty());
         }
-        List<String> reply = ask(Wire.Verb.DESCRIBE).orElseThrow();
-        return new State(SessionParser.parse(reply.get(0)), OptionalLong.of(Long.parseLong(reply.get(1))));
+        List<String> texts = take(reply).orElseThrow();
+        return new State(SessionParser.parse(texts.get(0)), OptionalLong.of(Long.parseLong(texts.get(1))));
     }
 
     /** Applies a change to the definition as it is at that moment, whatever other commands do, and gives the result. */
@@ -135,11 +139,8 @@ public final class Session {
 
     private Optional<List<String>> ask(Wire.Verb verb, String... texts) throws IOException {
         List<String> reply;
-        try (SocketChannel server = SocketChannel.open(registry.socket(name))) {
-            Wire.write(
-                    Channels.newOutputStream(server),
-                    Stream.concat(Stream.of(verb.name()), Arrays.stream(texts)).toList());
-            reply = Wire.read(Channels.newInputStream(server));
+        try {
+            reply = exchange(verb, texts);
         } catch (IOException e) {
             Definition last = registry.lastKnown(name).orElseThrow(this::gone);
             throw new IOException(
@@ -148,6 +149,15 @@ public final class Session {
                     e);
         }
         return take(reply);
+    }
+
+    private List<String> exchange(Wire.Verb verb, String... texts) throws IOException {
+        try (SocketChannel server = SocketChannel.open(registry.socket(name))) {
+            Wire.write(
+                    Channels.newOutputStream(server),
+                    Stream.concat(Stream.of(verb.name()), Arrays.stream(texts)).toList());
+            return Wire.read(Channels.newInputStream(server));
+        }
     }
 
     private RequestException gone() {

@@ -18,6 +18,7 @@ import dev.dowse.script.model.Timeform;
 import dev.dowse.stream.EventSink;
 import dev.dowse.stream.SpanView;
 import java.io.BufferedOutputStream;
+import java.io.File;
 import java.io.FileInputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -123,6 +124,12 @@ public final class ScriptOutput implements ScriptRecords, EventSink {
 
     private String file(String bytes) throws IOException {
         String path = new String(bytes.getBytes(ISO_8859_1), UTF_8);
+        // The path may be the target's, and opening a FIFO or a device could wait for ever.
+        if (new File(path).exists() && !new File(path).isFile()) {
+            out.flush();
+            notices.accept("cat() cannot read " + path + " (not a regular file)");
+            return "";
+        }
         try (InputStream in = new FileInputStream(path)) {
             return printer.text("cat", new String(in.readNBytes(MOST_OF_FILE), ISO_8859_1));
         } catch (IOException e) {

@@ -1,0 +1,38 @@
+package dev.dowse;
+
+import dev.dowse.sys.Descriptor;
+import dev.dowse.sys.TrustedLinks;
+import java.io.IOException;
+import java.nio.file.Path;
+
+/**
+ * A place to write as root in folders that others control. It is reached through no symbolic link but those of root and
+ * of the user who runs this process, through sudo or not, and stays the same place whatever is renamed afterwards.
+ */
+public final class OutputPath implements AutoCloseable {
+    private final Descriptor place;
+
+    private OutputPath(Descriptor place) {
+        this.place = place;
+    }
+
+    /** A file, which is made if it is missing, and is not emptied. */
+    public static OutputPath ofFile(Path file) throws IOException {
+        return new OutputPath(TrustedLinks.reach(file, true));
+    }
+
+    /** The folder that holds a path, for making, renaming or removing that. */
+    public static OutputPath above(Path path) throws IOException {
+        return new OutputPath(TrustedLinks.reach(path.resolveSibling("."), false));
+    }
+
+    /** Leads there until this is closed. */
+    public Path path() {
+        return place.path();
+    }
+
+    @Override
+    public void close() {
+        place.close();
+    }
+}

@@ -1,0 +1,63 @@
+package dev.dowse.sys;
+
+import java.nio.ByteBuffer;
+import java.util.Set;
+
+/** What fstat(2) and fstatfs(2) say of an open file. */
+public record FileStatus(int mode, int owner, long links, long size, long fileSystem) {
+    private static final int SYS_FSTAT = 5;
+    private static final int SYS_FSTATFS = 138;
+    private static final int TYPE = 0xf000;
+    private static final int FOLDER = 0x4000;
+    private static final int REGULAR = 0x8000;
+    private static final int LINK = 0xa000;
+    private static final int SOCKET = 0xc000;
+    private static final long PROC = 0x9fa0;
+
+    /** proc, sysfs, debugfs and tracefs, whose files call themselves regular but can wait, or never end. */
+    private static final Set<Long> KERNELS_OWN = Set.of(PROC, 0x62656572L, 0x64626720L, 0x74726163L);
+
+    public static FileStatus of(Descriptor file) {
+        ByteBuffer status = Memory.allocate(144);
+        Libc.C.check("examine a file", "syscall", SYS_FSTAT, file.number(), status);
+        int mode = status.getInt(24);
+        int owner = status.getInt(28);
+        long links = status.getLong(16);
+        long size = status.getLong(48);
+        boolean knowsSystem = Libc.C.call("syscall", SYS_FSTATFS, file.number(), status) == 0;
+        return new FileStatus(mode, owner, links, size, knowsSystem ? status.getLong(0) : 0);
+    }
+
+    /** A regular file that holds its bytes. */
+    public boolean isPlain() {
+        return (mode & TYPE) == REGULAR && !KERNELS_OWN.contains(fileSystem);
+    }
+
+    public boolean isProgram() {
+        int anyMayRun = 0x49;
+        return isPlain() && (mode & anyMayRun) != 0;
+    }
+
+    public boolean isFolder() {
+        return (mode & TYPE) == FOLDER;
+    }
+
+    public boolean isSocket() {
+        return (mode & TYPE) == SOCKET;
+    }
+
+    boolean isLink() {
+        return (mode & TYPE) == LINK;
+    }
+
+    boolean isInProc() {
+        return fileSystem == PROC;
+    }
+
+    /** Whether it belongs to root, or to the user who runs this process, through sudo or not. */
+    public boolean isOurs() {
+        return owner == 0
+                || owner == (int) Libc.C.call("geteuid")
+                || Integer.toUnsignedString(owner).equals(System.getenv("SUDO_UID"));
+    }
+}

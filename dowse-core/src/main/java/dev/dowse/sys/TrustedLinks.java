@@ -1,0 +1,91 @@
+package dev.dowse.sys;
+
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.file.FileSystemException;
+import java.nio.file.Path;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.List;
+
+/**
+ * Walks to an output one name at a time, and follows only the links that are {@linkplain FileStatus#isOurs ours}. The
+ * kernel has such a rule too, but only for the last name, only in sticky folders, and it can be turned off.
+ */
+public final class TrustedLinks {
+    private static final int MOST_LINKS = 40;
+    private static final int CREATE_NEW = 0xc0;
+
+    private final Path path;
+    private final Deque<String> names = new ArrayDeque<>();
+    private int links;
+
+    private TrustedLinks(Path path) {
+        this.path = path;
+    }
+
+    /** A descriptor that only names the place. With {@code creates}, an empty file is made if the last name is missing. */
+    public static Descriptor reach(Path path, boolean creates) throws IOException {
+        try {
+            return new TrustedLinks(path).walk(creates);
+        } catch (SystemException e) {
+            throw new FileSystemException(path.toString(), null, Errno.describe(e.errno()));
+        }
+    }
+
+    private Descriptor walk(boolean creates) throws IOException {
+        push(path.toString());
+        Descriptor here = Libc.openAt(null, path.isAbsolute() ? "/" : ".", Libc.O_PATH);
+        while (!names.isEmpty()) {
+            try (Descriptor folder = here) {
+                String name = names.pop();
+                here = step(folder, name, creates && names.isEmpty());
+            }
+        }
+        return here;
+    }
+
+    private Descriptor step(Descriptor folder, String name, boolean creates) throws IOException {
+        Descriptor next;
+        try {
+            next = Libc.openAt(folder, name, Libc.O_PATH | Libc.O_NOFOLLOW);
+        } catch (SystemException e) {
+            if (!creates || e.errno() != Errno.ENOENT) {
+                throw e;
+            }
+            return Libc.openAt(folder, name, CREATE_NEW);
+        }
+        FileStatus status = FileStatus.of(next);
+        if (!status.isLink()) {
+            return next;
+        }
+        try (Descriptor link = next) {
+            // These are the kernel's, and some, such as those to pipes, cannot be followed by their text.
+            if (status.isInProc()) {
+                return Libc.openAt(folder, name, Libc.O_PATH);
+            }
+            if (!status.isOurs()) {
+                throw refusal(
+                        "'" + name + "' is a link that user " + Integer.toUnsignedString(status.owner()) + " made");
+            }
+            if (++links > MOST_LINKS) {
+                throw refusal("Too many levels of symbolic links");
+            }
+            ByteBuffer text = Memory.allocate(Libc.PAGE_SIZE);
+            Libc.C.check("read a link", "readlinkat", link.number(), "", text, text.capacity());
+            String target = Memory.stringIn(text, 0);
+            push(target);
+            return Libc.openAt(folder, target.startsWith("/") ? "/" : ".", Libc.O_PATH);
+        }
+    }
+
+    private void push(String text) {
+        List.of(text.split("/", -1)).reversed().stream()
+                .filter(name -> !name.isEmpty())
+                .forEach(names::push);
+    }
+
+    private IOException refusal(String reason) {
+        return new FileSystemException(path.toString(), null, reason);
+    }
+}
