@@ -17,6 +17,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.Callable;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
@@ -140,8 +141,9 @@ final class ScriptCommand implements Callable<Integer> {
             System.out.print(new ProbeList(builder.build(), verbose).of(words.isEmpty() ? "*" : words.getFirst()));
             return 0;
         }
-        Script script = script();
-        if (command == null && builder.build().target().isEmpty()) {
+        boolean isAimless = command == null && builder.build().target().isEmpty();
+        Script script = script(isAimless);
+        if (isAimless) {
             builder.target(new Target.Machine());
         }
         try (Destination destination = output.equals("-") ? Destination.standardOutput() : Destination.file(output)) {
@@ -149,14 +151,21 @@ final class ScriptCommand implements Callable<Integer> {
         }
     }
 
-    private Script script() {
+    private Script script(boolean isAimless) {
         if (programs.size() > 1 || (programs.isEmpty() && words.isEmpty())) {
             throw new RequestException((programs.isEmpty() ? "there is no script" : "there are several scripts")
                     + "; give one, as a file or with -e");
         }
-        Script script = programs.isEmpty()
-                ? Script.parse(words.getFirst(), read(words.getFirst()), words.subList(1, words.size()))
-                : Script.parse("-e", programs.getFirst(), words);
+        String text = programs.isEmpty() ? read(words.getFirst()) : programs.getFirst();
+        List<String> parameters = programs.isEmpty() ? words.subList(1, words.size()) : words;
+        Script script = Script.parse(programs.isEmpty() ? words.getFirst() : "-e", text, parameters);
+        // Typed as for 'dowse trace', a command would be ignored and the whole machine watched.
+        if (isAimless
+                && !parameters.isEmpty()
+                && !Pattern.compile("\\$[\\d#]").matcher(text).find()) {
+            throw new RequestException("the script takes no parameter, and was given '" + parameters.getFirst()
+                    + "'; to run a command, give it with -c");
+        }
         script = stringLimit == null ? script : script.withStringLimit(stringLimit);
         return mapKeys == null ? script : script.withMapKeys(mapKeys);
     }

@@ -44,7 +44,8 @@ public record DebugSearch(List<String> roots, List<Path> folders, boolean asksSe
             }
         }
         for (String root : linked.isEmpty() ? List.<String>of() : roots) {
-            for (String place : List.of(folder, folder + "/.debug", SYSTEM_FOLDER + folder)) {
+            String own = within(root, folder);
+            for (String place : List.of(own, own + "/.debug", SYSTEM_FOLDER + own)) {
                 paths.add(root + place + "/" + linked);
             }
         }
@@ -71,6 +72,12 @@ public record DebugSearch(List<String> roots, List<Path> folders, boolean asksSe
         String absolute = name.startsWith("/") ? name : real.substring(0, real.lastIndexOf('/') + 1) + name;
         roots.forEach(root -> paths.add(root + absolute));
         return first(paths, debug, file -> file.buildId().equals(id), notices).or(() -> fetch(debug, id, notices));
+    }
+
+    /** The kernel names the files of a process under chroot by their paths outside. */
+    private static String within(String root, String path) {
+        String top = TargetFiles.realPath(Path.of(root + "/")).toString();
+        return (path + "/").startsWith(top + "/") ? path.substring(top.length()) : path;
     }
 
     private List<String> byBuildId(String id) {

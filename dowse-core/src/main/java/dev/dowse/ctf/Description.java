@@ -85,7 +85,7 @@ public record Description(EventSink.Start start, Set<Content> contents, int piec
             return new Description(
                     new EventSink.Start(
                             nanos(environment, "dowse_start_ns"),
-                            Instant.parse(environment.getOrDefault("dowse_wall_time", "")),
+                            wallTime(environment),
                             nanos(environment, "dowse_syscall_period_ns")),
                     Arrays.stream(Content.values())
                             .filter(content -> words.contains(ClassLine.nameOf(content)))
@@ -95,6 +95,14 @@ public record Description(EventSink.Start start, Set<Content> contents, int piec
         } catch (NumberFormatException | DateTimeException e) {
             throw new Damage("its metadata has an incomplete environment block");
         }
+    }
+
+    private static Instant wallTime(Map<String, String> environment) throws Damage {
+        Instant time = Instant.parse(environment.getOrDefault("dowse_wall_time", ""));
+        Damage.unless(
+                Duration.between(Instant.EPOCH, time).abs().compareTo(Duration.ofNanos(END_OF_TIME)) < 0,
+                "its metadata has an impossible dowse_wall_time");
+        return time;
     }
 
     private static long nanos(Map<String, String> environment, String name) throws Damage {

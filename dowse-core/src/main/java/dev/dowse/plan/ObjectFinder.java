@@ -134,16 +134,14 @@ final class ObjectFinder {
     }
 
     private List<Found> byPath(Path path) {
-        String real = realPath(path).toString();
+        // A container and its host often both have a file of that name.
+        Path inside = path.isAbsolute() ? loader.reach(path.toString()) : path;
+        Path chosen = TargetFiles.exists(inside) ? inside : path;
+        String real = realPath(chosen).toString();
         List<Found> inUse = mapped(name -> name.equals(real) || name.equals(path.toString()));
-        if (!inUse.isEmpty()) {
-            return inUse;
-        }
-        if (Files.exists(path)) {
-            return List.of(new Found(path, real, process == null));
-        }
-        Path inside = loader.reach(path.toString());
-        return TargetFiles.exists(inside) ? List.of(new Found(inside, path.toString(), false)) : List.of();
+        return !inUse.isEmpty() || !TargetFiles.exists(chosen)
+                ? inUse
+                : List.of(new Found(chosen, real, process == null));
     }
 
     private List<Found> byName(String object) {

@@ -110,9 +110,9 @@ final class CodePoints implements AutoCloseable {
         if (isJvm) {
             jvm.prepareNames(space, address, hasFrames);
         }
-        Optional<JitNames.Symbol> symbol = space.jit.at(afterCall ? address - 1 : address);
-        long start = symbol.map(JitNames.Symbol::start).orElse(address);
-        Frame frame = frame(address, symbol.map(JitNames.Symbol::name), "[jit]", address, start);
+        Optional<PerfMap.Symbol> symbol = space.jit.at(afterCall ? address - 1 : address);
+        long start = symbol.map(PerfMap.Symbol::start).orElse(address);
+        Frame frame = frame(address, symbol.map(PerfMap.Symbol::name), "[jit]", address, start);
         Step step = symbol.filter(found -> found.name().startsWith("py::")).isPresent() ? PYTHON : BY_FRAME_POINTER;
         // A name that comes later may show it to be one of Python's.
         boolean isSettled = isJvm || symbol.isPresent();

@@ -1,7 +1,5 @@
 package dev.dowse.stack;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.dowse.sys.Descriptor;
 import dev.dowse.sys.FileStatus;
 import dev.dowse.sys.TargetFiles;
@@ -11,36 +9,24 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.FileTime;
 import java.util.List;
-import java.util.Map;
-import java.util.NavigableMap;
 import java.util.Optional;
-import java.util.TreeMap;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** The names that one process has written for its compiled code, in /tmp/perf-PID.map. */
 final class JitNames {
     private static final long RELOAD_NANOS = 200_000_000;
     private static final int MOST_BYTES = 256 << 20;
-    private static final int LONGEST_LINE = 1 << 16;
-    private static final int MOST_SYMBOLS = 1 << 20;
 
     /** A file's time can lag the clock by a tick, and a process's start is known to a second. */
     private static final long SLACK_MILLIS = 2000;
-
-    private static final Pattern LINE = Pattern.compile("(?:0x)?(\\p{XDigit}{1,16}) +(?:0x)?(\\p{XDigit}{1,16}) +(.+)");
-
-    record Symbol(long start, long end, String name) {}
 
     private final MappedFiles files;
     private final List<Integer> lineage;
     private final int innerPid;
     private final long born;
-    private final NavigableMap<Long, Symbol> symbols = new TreeMap<>();
+    private PerfMap map = new PerfMap();
     private final Addresses<CodePoint> known = new Addresses<>();
     private @Nullable FileTime version;
-    private long bytesRead;
     private long lastReload;
     private boolean isUsed;
 
@@ -73,24 +59,17 @@ final class JitNames {
     }
 
     /** Looks at the file again if it has no name for the address. */
-    Optional<Symbol> at(long address) {
-        return find(address).or(() -> {
+    Optional<PerfMap.Symbol> at(long address) {
+        return map.find(address).or(() -> {
             reload();
-            return find(address);
+            return map.find(address);
         });
-    }
-
-    private Optional<Symbol> find(long address) {
-        return Optional.ofNullable(symbols.floorEntry(address))
-                .map(Map.Entry::getValue)
-                .filter(symbol -> address < symbol.end());
     }
 
     /** The next reading starts from the top, as it must when the file is written anew. */
     void forget() {
-        symbols.clear();
+        map = new PerfMap();
         version = null;
-        bytesRead = 0;
     }
 
     void reload() {
@@ -120,53 +99,20 @@ final class JitNames {
             FileTime modified = Files.getLastModifiedTime(path);
             long size = Math.min(Files.size(path), MOST_BYTES);
             // An older file was left by another process with this id.
-            if (modified.toMillis() < born - SLACK_MILLIS || (modified.equals(version) && size == bytesRead)) {
+            if (modified.toMillis() < born - SLACK_MILLIS || (modified.equals(version) && size == map.bytesRead())) {
                 return;
             }
-            if (size <= bytesRead) {
+            if (size <= map.bytesRead()) {
                 forget();
             }
             try (InputStream in = Files.newInputStream(path)) {
-                in.skipNBytes(bytesRead);
-                readLines(in, size);
+                in.skipNBytes(map.bytesRead());
+                map.read(in, size);
             }
             version = modified;
             known.clear();
         } catch (IOException e) {
             // The frames stay without names.
-        }
-    }
-
-    /** Up to the last whole one. */
-    private void readLines(InputStream in, long size) throws IOException {
-        byte[] block = new byte[LONGEST_LINE];
-        int filled = 0;
-        for (int count;
-                (count = in.read(block, filled, (int) Math.min(block.length, size - bytesRead) - filled)) > 0; ) {
-            filled += count;
-            int whole = filled;
-            while (whole > 0 && block[whole - 1] != '\n') {
-                whole--;
-            }
-            new String(block, 0, whole, UTF_8).lines().forEach(this::add);
-            int used = whole == 0 && filled == block.length ? filled : whole;
-            System.arraycopy(block, used, block, 0, filled - used);
-            filled -= used;
-            bytesRead += used;
-        }
-    }
-
-    /** A later line takes the place of those that it overlaps. */
-    private void add(String line) {
-        Matcher parts = LINE.matcher(line);
-        if (parts.matches()) {
-            long start = Long.parseUnsignedLong(parts.group(1), 16);
-            long end = start + Math.max(1, Long.parseUnsignedLong(parts.group(2), 16));
-            find(start).ifPresent(old -> symbols.remove(old.start()));
-            if (end > start && symbols.size() < MOST_SYMBOLS) {
-                symbols.subMap(start, end).clear();
-                symbols.put(start, new Symbol(start, end, parts.group(3)));
-            }
         }
     }
 }

@@ -24,6 +24,9 @@ public final class Descriptions {
 
     /** Of the chunk that was just found; null for a descriptor that is not open. */
     public static @Nullable Label name(Chunks chunk) {
+        if (chunk.size() < Abi.Description.BYTES) {
+            return null;
+        }
         ByteBuffer data = chunk.data();
         int at = chunk.offset();
         int rest = at + Abi.Description.BYTES;
@@ -82,7 +85,7 @@ public final class Descriptions {
     }
 
     private static String socket(ByteBuffer data, int at, int end, long inode) {
-        int family = data.getChar(at + Abi.Endpoints.FAMILY);
+        int family = end - at < Abi.Endpoints.BYTES ? 0 : data.getChar(at + Abi.Endpoints.FAMILY);
         return switch (family) {
             case AF_INET, AF_INET6 -> internet(data, at, family == AF_INET6, inode);
             case AF_UNIX -> unix(data, at, end, inode);

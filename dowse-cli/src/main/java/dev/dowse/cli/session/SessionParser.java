@@ -117,6 +117,9 @@ public final class SessionParser {
         List<Line> lines = new ArrayList<>();
         for (String line : text.replaceFirst("^\\uFEFF", "").lines().toList()) {
             current++;
+            if (line.indexOf(0) >= 0) {
+                throw new RequestException("it has a NUL character; save it as UTF-8 text");
+            }
             String[] parts = withoutComment(line).strip().split("\\h+", 2);
             String word = parts[0].toLowerCase(Locale.ROOT);
             if (word.isEmpty()) {

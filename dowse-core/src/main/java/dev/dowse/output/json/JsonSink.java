@@ -14,7 +14,6 @@ import dev.dowse.stream.EventSink;
 import dev.dowse.stream.Label;
 import dev.dowse.stream.SpanView;
 import dev.dowse.stream.ValueBuilder;
-import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.util.List;
@@ -30,7 +29,7 @@ public final class JsonSink implements EventSink {
 
     private final OutputStream stream;
     /** Holds whole lines, so that they do not tear when the target writes to the same place. */
-    private final ByteArrayOutputStream lines = new ByteArrayOutputStream(2 * WRITE_AT);
+    private final JsonBuffer lines = new JsonBuffer(2 * WRITE_AT);
 
     private final JsonGenerator json;
     private final JsonValues values;

@@ -12,6 +12,7 @@ import java.time.Instant;
 import java.time.ZoneId;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.UnaryOperator;
 
 /** Reads values by their kinds. */
 final class Data {
@@ -23,6 +24,13 @@ final class Data {
     final CodeNames names = new CodeNames();
 
     private EventSink.Start start = new EventSink.Start(0, Instant.EPOCH, 0);
+
+    private final UnaryOperator<String> taming;
+
+    /** {@code taming} is applied to the text that a target can choose. */
+    Data(UnaryOperator<String> taming) {
+        this.taming = taming;
+    }
 
     void startedAt(EventSink.Start time) {
         start = time;
@@ -47,17 +55,21 @@ final class Data {
         int rest = at + Long.BYTES;
         return switch (kind) {
             case Kind.Whole(Type type) -> new Datum.Whole(word, type.signed(), type instanceof Type.Pointer);
-            case Kind.Text text -> new Datum.Text(bytes(data, at, lengthAt(data, at, text.limit())), 0);
+            case Kind.Text text -> foreign(bytes(data, at, lengthAt(data, at, text.limit())), 0);
             case Kind.Buffer(int limit) -> new Datum.Bytes(bytes(data, rest, Math.clamp(word, 0, limit)));
             case Kind.Tuple(List<Kind> parts) -> new Datum.Tuple(read(parts, data, at, indent));
-            case Kind.Frames frames -> new Datum.Text(names.stack(word, frames, indent), 0);
+            case Kind.Frames frames -> foreign(names.stack(word, frames, indent), 0);
             case Kind.Symbol(boolean isInUserCode) ->
                 isInUserCode
-                        ? new Datum.Text(names.function(data.getLong(rest), word), data.getLong(rest))
+                        ? foreign(names.function(data.getLong(rest), word), data.getLong(rest))
                         : new Datum.Text(names.kernelFunction(word), word);
             case Kind.Moment(Timeform form) -> new Datum.Text(time(form, word), word);
             case Kind.IpAddress _ -> new Datum.Text(address(word, data, rest), word);
         };
+    }
+
+    private Datum foreign(String text, long origin) {
+        return new Datum.Text(taming.apply(text), origin);
     }
 
     private static String address(long family, ByteBuffer data, int at) {

@@ -6,11 +6,16 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import com.fasterxml.jackson.core.io.JsonStringEncoder;
 import dev.dowse.script.model.Aggregation;
 import dev.dowse.script.model.ScriptMap;
+import java.util.HexFormat;
 import java.util.List;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 
 /** bpftrace's JSON, with its spacing, which a generator would not keep. */
 final class JsonPrinter implements Printer {
+    /** The control characters that JSON would let through. */
+    private static final Pattern UNESCAPED = Pattern.compile("\\x7f|\\xc2[\\x80-\\x9f]");
+
     private static String line(String type, String data) {
         return "{\"type\": \"" + type + "\", \"data\": " + data + "}\n";
     }
@@ -18,7 +23,18 @@ final class JsonPrinter implements Printer {
     /** Bytes that are not UTF-8 become U+FFFD. */
     private static String quoted(String bytes) {
         byte[] escaped = JsonStringEncoder.getInstance().quoteAsUTF8(new String(bytes.getBytes(ISO_8859_1), UTF_8));
-        return '"' + new String(escaped, ISO_8859_1) + '"';
+        String text = UNESCAPED
+                .matcher(new String(escaped, ISO_8859_1))
+                .replaceAll(found -> "\\\\u00"
+                        + HexFormat.of().toHexDigits((byte)
+                                found.group().charAt(found.group().length() - 1)));
+        return '"' + text + '"';
+    }
+
+    /** It is escaped as it is quoted. */
+    @Override
+    public String tamed(String bytes) {
+        return bytes;
     }
 
     private static String json(Datum value) {

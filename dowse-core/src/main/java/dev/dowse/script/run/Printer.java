@@ -6,6 +6,9 @@ import java.util.stream.IntStream;
 
 /** One of bpftrace's formats. It gives text in which each character is one byte. */
 interface Printer {
+    /** Text from a target, so that printing it cannot command a terminal. */
+    String tamed(String bytes);
+
     String attached(int probes);
 
     /** {@code function} is the one that has made it. */

@@ -45,7 +45,7 @@ public final class ScriptOutput implements ScriptRecords, EventSink {
     private final boolean isQuiet;
     private final OutputStream out;
     private final Consumer<String> notices;
-    private final Data data = new Data();
+    private final Data data;
     private final MapContents maps;
     private final Set<String> said = new HashSet<>();
 
@@ -59,6 +59,7 @@ public final class ScriptOutput implements ScriptRecords, EventSink {
         this.listing = listing;
         this.state = state;
         this.printer = isJson ? new JsonPrinter() : new TextPrinter();
+        this.data = new Data(printer::tamed);
         this.isQuiet = isQuiet;
         this.out = new BufferedOutputStream(out, 1 << 16);
         this.notices = notices;
@@ -131,7 +132,7 @@ public final class ScriptOutput implements ScriptRecords, EventSink {
             return "";
         }
         try (InputStream in = new FileInputStream(path)) {
-            return printer.text("cat", new String(in.readNBytes(MOST_OF_FILE), ISO_8859_1));
+            return printer.text("cat", printer.tamed(new String(in.readNBytes(MOST_OF_FILE), ISO_8859_1)));
         } catch (IOException e) {
             out.flush();
             notices.accept("cat() cannot read " + e.getMessage());

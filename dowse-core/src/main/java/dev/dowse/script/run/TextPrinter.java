@@ -1,16 +1,29 @@
 package dev.dowse.script.run;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
 import dev.dowse.script.model.Aggregation;
 import dev.dowse.script.model.ScriptMap;
+import java.util.HexFormat;
 import java.util.List;
 import java.util.Locale;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 
 /** bpftrace's text. */
 final class TextPrinter implements Printer {
+    private static final Pattern CONTROL =
+            Pattern.compile("[\\p{Cntrl}&&[^\\x00\\t\\n\\r]]|\\r(?!\\n)|\\xc2[\\x80-\\x9f]");
     private static final int BAR = 52;
     private static final int UNIT_BITS = 10;
     private static final int UNIT = 1 << UNIT_BITS;
+
+    @Override
+    public String tamed(String bytes) {
+        HexFormat escapes = HexFormat.of().withPrefix("\\\\x");
+        return CONTROL.matcher(bytes)
+                .replaceAll(found -> escapes.formatHex(found.group().getBytes(ISO_8859_1)));
+    }
 
     @Override
     public String attached(int probes) {
