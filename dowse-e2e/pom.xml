@@ -23,6 +23,12 @@
       <scope>test</scope>
     </dependency>
     <dependency>
+      <groupId>dev.dowse</groupId>
+      <artifactId>dowse-cli</artifactId>
+      <version>${project.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
       <groupId>com.fasterxml.jackson.core</groupId>
       <artifactId>jackson-databind</artifactId>
       <scope>test</scope>

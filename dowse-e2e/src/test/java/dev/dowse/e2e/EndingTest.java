@@ -5,19 +5,14 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.dowse.e2e.support.EndToEnd;
 import dev.dowse.e2e.support.Job;
+import dev.dowse.e2e.support.Remains;
 import dev.dowse.e2e.support.Runner;
 import dev.dowse.e2e.support.Trace;
-import java.io.File;
-import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
-import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
-import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -27,48 +22,17 @@ import org.junit.jupiter.params.provider.ValueSource;
 class EndingTest extends EndToEnd {
     private static final String WORKERS = fixture("workers");
 
-    /** The ids of the BPF links that a process holds. */
-    private static List<String> links(Job job) {
-        return Arrays.stream(new File("/proc/" + job.pid() + "/fdinfo").list())
-                .flatMap(fd -> {
-                    try {
-                        return job.proc("fdinfo/" + fd).lines();
-                    } catch (UncheckedIOException closedMeanwhile) {
-                        return Stream.empty();
-                    }
-                })
-                .filter(line -> line.startsWith("link_id:"))
-                .map(line -> line.substring("link_id:".length()).strip())
-                .toList();
-    }
-
-    /** The code of a process's program, as it is in memory now. */
-    private static ByteBuffer code(Job job) throws IOException {
-        String[] range = job.proc("maps")
-                .lines()
-                .filter(line -> line.contains("r-xp"))
-                .findFirst()
-                .orElseThrow()
-                .split("[- ]", 3);
-        long start = Long.parseLong(range[0], 16);
-        ByteBuffer code = ByteBuffer.allocate((int) (Long.parseLong(range[1], 16) - start));
-        try (FileChannel memory = FileChannel.open(Path.of("/proc/" + job.pid() + "/mem"))) {
-            memory.read(code, start);
-        }
-        return code.flip();
-    }
-
     @Test
     @Tag(Runner.OLDEST_KERNEL)
     void afterSigkillNoProbeRemainsAndTheTargetRunsOn() throws Exception {
         Job target = start(WORKERS, "threads", 100, "wait").ready(1);
-        ByteBuffer original = code(target);
+        ByteBuffer original = Remains.code(target);
         Job tracer = attach("-p", target.pid(), "-e", "call:workers:work,call:workers:run_twice,futex");
-        List<String> links = links(tracer);
-        assertThat(code(target.go().ready(2))).isNotEqualTo(original);
+        List<String> links = Remains.held(tracer.pid(), "link");
+        assertThat(Remains.code(target.go().ready(2))).isNotEqualTo(original);
 
         assertThat(tracer.signal("KILL").status()).isEqualTo(128 + 9);
-        assertThat(code(target)).isEqualTo(original);
+        assertThat(Remains.code(target)).isEqualTo(original);
         assertThat(links).isNotEmpty();
         assertThat(start("bpftool", "link", "show").succeeds().out().lines())
                 .noneMatch(line -> links.contains(line.split(":", -1)[0]));
@@ -95,7 +59,7 @@ class EndingTest extends EndToEnd {
     @ValueSource(strings = {"INT", "TERM", "HUP"})
     void aSignalDrainsAndReportsWhatIsOpen(String signal) throws Exception {
         Job target = start(WORKERS, "threads", 1000, "wait").ready(1);
-        ByteBuffer original = code(target);
+        ByteBuffer original = Remains.code(target);
         Job tracer = attach("-p", target.pid(), "-e", "call:workers:work,call:workers:run_twice,read");
         target.go().ready(2);
         target.until("reading", () -> target.proc("syscall").startsWith("0 "));
@@ -104,7 +68,7 @@ class EndingTest extends EndToEnd {
         assertThat(trace.all("call", "run_twice")).hasSize(2).allMatch(EndingTest::wasStopped);
         assertThat(trace.all("syscall")).last().matches(EndingTest::wasStopped);
         assertThat(tracer.err()).endsWith("0 lost\n");
-        assertThat(code(target)).isEqualTo(original);
+        assertThat(Remains.code(target)).isEqualTo(original);
     }
 
     private static boolean wasStopped(JsonNode span) {
@@ -123,7 +87,7 @@ class EndingTest extends EndToEnd {
     void aLinkThatAnotherProcessHoldsIsReported() throws Exception {
         Job target = start(WORKERS, "once", 1, "wait").ready(1);
         Job tracer = attach("-p", target.pid(), "-e", "uprobe:workers:work");
-        String link = links(tracer).getLast();
+        String link = Remains.held(tracer.pid(), "link").getLast();
         Path pins = Files.createDirectory(folder.resolve("pins"));
         // The pin ends with its private mount, when the holder is ended.
         start(

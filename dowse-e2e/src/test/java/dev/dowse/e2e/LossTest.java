@@ -5,26 +5,33 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.dowse.e2e.support.EndToEnd;
 import dev.dowse.e2e.support.Job;
+import dev.dowse.e2e.support.Remains;
 import dev.dowse.e2e.support.Runner;
 import dev.dowse.e2e.support.Trace;
 import java.nio.file.Files;
 import java.util.List;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Delivered plus lost equals what happened. */
 class LossTest extends EndToEnd {
     private static final String WORKERS = fixture("workers");
+
+    private static Job stopped(Job tracer) throws Exception {
+        return tracer.signal("STOP")
+                .until("stopped", () -> tracer.proc("status").contains("State:\tT"));
+    }
 
     @Test
     @Tag(Runner.OLDEST_KERNEL)
     void aLossIsCountedAndShownWhereItHappened() throws Exception {
         int calls = 300;
         Job target = start(WORKERS, "threads", calls, "wait").ready(1);
-        Job tracer = attach("-p", target.pid(), "--buffer-size", "64K", "-e", "call:workers:work")
-                .signal("STOP");
-        tracer.until("stopped", () -> tracer.proc("status").contains("State:\tT"));
+        Job tracer = stopped(attach("-p", target.pid(), "--buffer-size", "64K", "-e", "call:workers:work"));
         target.go().ready(2);
         tracer.signal("CONT").until("caught up", () -> tracer.out().contains("\"lost\""));
         target.go();
@@ -55,6 +62,65 @@ class LossTest extends EndToEnd {
         assertThat(lost).isPositive();
         assertThat(shown + lost).isEqualTo(count);
         assertThat(text).endsWith(" delivered, " + lost + " lost\n");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"text", "json"})
+    void aSummaryBesideEventsAccountsForAll(String format) throws Exception {
+        Job target = start(WORKERS, "once", 5000, "wait").ready(1);
+        Job tracer = dowse(
+                        "-o",
+                        "-",
+                        "--format",
+                        format,
+                        "-S",
+                        "-p",
+                        target.pid(),
+                        "--buffer-size",
+                        "64K",
+                        "-e",
+                        "call:workers:work")
+                .tracing();
+        stopped(tracer);
+        target.go().succeeds();
+        String out = tracer.signal("CONT").succeeds().out();
+        Matcher totals =
+                Pattern.compile("(\\d+) \\w+ delivered, ([1-9]\\d*) lost").matcher(tracer.err() + out);
+        assertThat(totals.find()).as(tracer.err()).isTrue();
+        long delivered = Long.parseLong(totals.group(1));
+        assertThat(delivered + Long.parseLong(totals.group(2))).isEqualTo(5000);
+        assertThat(out).containsPattern("work\\W.*\\b" + delivered + "\\b");
+    }
+
+    @Test
+    @Tag(Runner.THOROUGH)
+    void aSummaryWithMoreRowsThanItsTableHolds() throws Exception {
+        String program = ownCopy(fixture("many"));
+        Job target = start("sh", "-c", "echo ready; read _; for i in $(seq 60); do $0 >/dev/null; done", program)
+                .ready(1);
+        Job tracer = stopped(attach("-s", "--by", "pid", "-f", "-p", target.pid(), events(program, "uprobe:P:step_*")));
+        target.go().succeeds();
+        Trace trace = tracer.signal("CONT").succeeds().trace();
+        assertThat(trace.all("lost"))
+                .anyMatch(loss -> loss.get("reason").asText().contains("summary"));
+        assertThat(trace.delivered() + trace.lost())
+                .isEqualTo(60 * start(program).succeeds().out().lines().count());
+    }
+
+    @Test
+    @Tag(Runner.THOROUGH)
+    void aReaderThatNeverReadsCostsNoMoreMemoryWithTime() throws Exception {
+        start("mkfifo", "fifo").succeeds();
+        start("sh", "-c", "exec sleep 1000 <fifo");
+        Job target = start("sh", "-c", "while echo ready && read _; do \"$0\" 1000000; done", fixture("loop"))
+                .ready(1);
+        Job tracer = dowse("-o", "fifo", "--buffer-size", "1M", "-f", "-p", target.pid(), "-e", "getppid")
+                .tracing();
+        target.go().go().ready(3);
+        long full = Remains.residentMegabytes(tracer);
+        // These would take 300 MB.
+        target.go().go().go().ready(6);
+        assertThat(Remains.residentMegabytes(tracer)).isLessThan(full + 50);
     }
 
     @Test

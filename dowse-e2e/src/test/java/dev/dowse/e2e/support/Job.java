@@ -31,6 +31,10 @@ public final class Job implements AutoCloseable {
         return (int) process.pid();
     }
 
+    public ProcessHandle handle() {
+        return process.toHandle();
+    }
+
     public boolean isAlive() {
         return process.isAlive();
     }
@@ -88,9 +92,12 @@ public final class Job implements AutoCloseable {
         return this;
     }
 
+    public Job ended() {
+        return until("ended", () -> !process.isAlive());
+    }
+
     public int status() {
-        until("ended", () -> !process.isAlive());
-        return process.exitValue();
+        return ended().process.exitValue();
     }
 
     public Job succeeds() {
