@@ -20,9 +20,11 @@ __noinline int take_translated_steps(struct workspace *work)
     register __u8 *memory asm("r9") = work->data;
     register __u64 step asm("r1") = work->at;
     register long result asm("r0");
-    asm volatile(".rept %[room]; r1 = %[mark]; .endr"
+    // Linux 6.1 verifies this even where it is never called, so the empty room has a result too.
+    asm volatile(".rept %[room] - 1; r1 = %[mark]; .endr; r0 = %[none]"
                  : "=r"(result), "+r"(step), "+r"(top)
-                 : "r"(inputs), "r"(own), "r"(memory), [room] "i"(TRANSLATION_ROOM), [mark] "i"(TRANSLATION_MARK)
+                 : "r"(inputs), "r"(own),
+                   "r"(memory), [room] "i"(TRANSLATION_ROOM), [mark] "i"(TRANSLATION_MARK), [none] "i"(NOT_TRANSLATED)
                  : "r2", "r3", "r4", "r5", "memory");
     if (result == NOT_TRANSLATED)
         return false;

@@ -5,6 +5,9 @@ import dev.dowse.Launcher;
 import dev.dowse.Tracer;
 import java.time.Duration;
 import java.util.Optional;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.Lock;
+import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -17,8 +20,11 @@ final class Interruptions {
     /** Lets a command that the signal ends be seen to end. */
     private static final Duration GRACE = Duration.ofMillis(250);
 
-    private @Nullable Tracer tracer;
-    private @Nullable Command command;
+    private static final Duration FOR_A_START = Duration.ofSeconds(2);
+
+    private final Lock beginning = new ReentrantLock();
+    private volatile @Nullable Tracer tracer;
+    private volatile @Nullable Command command;
     private @Nullable Runnable ending;
     private int received;
 
@@ -35,11 +41,27 @@ final class Interruptions {
         return interruptions;
     }
 
-    /** Runs the start of a trace; a signal that comes meanwhile takes effect after it. */
-    synchronized Tracer starting(Supplier<Tracer> start, @Nullable Command launched) {
-        tracer = start.get();
-        command = launched;
-        return tracer;
+    /** Runs the start of a trace; a signal that comes meanwhile takes effect after it, if that is soon. */
+    Tracer starting(Supplier<Tracer> start, @Nullable Command launched) {
+        beginning.lock();
+        try {
+            command = launched;
+            Tracer started = start.get();
+            tracer = started;
+            return started;
+        } finally {
+            beginning.unlock();
+        }
+    }
+
+    private void awaitStart() {
+        try {
+            if (beginning.tryLock(FOR_A_START.toMillis(), TimeUnit.MILLISECONDS)) {
+                beginning.unlock();
+            }
+        } catch (InterruptedException e) {
+            Thread.currentThread().interrupt();
+        }
     }
 
     /** For a process that holds more than one trace: the first signal runs this, on a thread of its own. */
@@ -57,6 +79,7 @@ final class Interruptions {
             ending = null;
             return;
         }
+        awaitStart();
         // Before the start there is nothing to finish. A repeated signal means that finishing takes too long, as behind
         // a stalled pipe. The kernel detaches everything.
         if (tracer == null || (++received > 2 && (command == null || command.endsWithin(Duration.ZERO)))) {

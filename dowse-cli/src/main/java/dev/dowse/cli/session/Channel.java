@@ -12,6 +12,7 @@ import java.util.stream.Stream;
 /** Events that share a buffer, a context and a recording. */
 public record Channel(String name, boolean isEnabled, Buffer buffer, List<String> context, List<Rule> rules) {
     public static final String USUAL_NAME = "channel0";
+    private static final int MOST_RULES = 1000;
 
     /**
      * How a channel keeps its events. Zero stands for what is usual, or for no limit.
@@ -52,6 +53,10 @@ public record Channel(String name, boolean isEnabled, Buffer buffer, List<String
 
     public Channel {
         Definition.requireName("a channel", name);
+        if (rules.size() > MOST_RULES) {
+            throw new RequestException(
+                    "a channel has at most " + MOST_RULES + " events; give several as one, with commas or a glob");
+        }
         context = context.stream().distinct().toList();
         rules = List.copyOf(rules);
     }

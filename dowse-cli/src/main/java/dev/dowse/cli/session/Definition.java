@@ -25,8 +25,14 @@ public record Definition(
         List<String> triggers,
         List<Channel> channels,
         boolean isStarted) {
+    /** Each is a tracer, with threads and buffers of its own. */
+    private static final int MOST_CHANNELS = 64;
+
     public Definition {
         requireName("a session", name);
+        if (channels.size() > MOST_CHANNELS) {
+            throw new RequestException("a session has at most " + MOST_CHANNELS + " channels; let events share one");
+        }
         triggers = triggers.stream()
                 .map(event -> new Rule(event, Optional.empty(), true).event())
                 .toList();

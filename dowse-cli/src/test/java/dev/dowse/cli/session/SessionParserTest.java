@@ -85,6 +85,7 @@ class SessionParserTest {
             session a;;evnt x                              | f:3: no line begins with 'evnt'
             session a;session b                            | f:2: 'session' is given twice
             session ../a                                   | f:1: '../a' cannot name a session
+            session a;channel c;event u:a/\0:f             | f:3: it has a NUL character
             session a;pid 1 2                              | f:2: '1 2' is not a number
             session a;pid 1;machine                        | f:3: this is a second target
             session a;started yes                          | f:2: 'started' takes no value
@@ -102,5 +103,15 @@ class SessionParserTest {
         assertThatThrownBy(() -> load(lines.replace(';', '\n').getBytes(UTF_8)))
                 .isInstanceOf(RequestException.class)
                 .hasMessageContaining(message);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"channel c, 'f:66: a session has at most 64'", "event u:a:f, 'f:1003: a channel has at most 1000'"})
+    void tooManyAreRefusedAtTheFirstThatIsOver(String line, String message) {
+        StringBuilder text = new StringBuilder("session a\nchannel first\n");
+        for (int i = 0; i < 100_000; i++) {
+            text.append(line).append(i).append('\n');
+        }
+        assertThatThrownBy(() -> load(text.toString().getBytes(UTF_8))).hasMessageContaining(message);
     }
 }

@@ -5,9 +5,11 @@ import static org.junit.platform.engine.discovery.DiscoverySelectors.selectPacka
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Optional;
 import java.util.regex.Pattern;
 import org.junit.platform.engine.FilterResult;
 import org.junit.platform.engine.TestExecutionResult;
+import org.junit.platform.engine.TestSource;
 import org.junit.platform.engine.support.descriptor.MethodSource;
 import org.junit.platform.launcher.PostDiscoveryFilter;
 import org.junit.platform.launcher.TagFilter;
@@ -48,12 +50,20 @@ public final class Runner implements TestExecutionListener {
                 test -> FilterResult.includedIf(!(test.getSource().orElse(null) instanceof MethodSource method)
                         || wanted.matcher(method.getClassName() + "." + method.getMethodName())
                                 .find());
+        Map<String, String> allowed = AllowedSkips.ofThisRun();
+        PostDiscoveryFilter byFeature = test -> {
+            String reason = allowed.get(nameOf(test.getSource()));
+            if (reason != null) {
+                System.out.println("left out " + nameOf(test.getSource()) + ", without " + reason);
+            }
+            return FilterResult.includedIf(reason == null);
+        };
         Runner runner = new Runner();
         LauncherFactory.create()
                 .execute(
                         LauncherDiscoveryRequestBuilder.request()
                                 .selectors(selectPackage("dev.dowse.e2e"))
-                                .filters(TagFilter.includeTags(args[0]), byName)
+                                .filters(TagFilter.includeTags(args[0]), byName, byFeature)
                                 .configurationParameters(parallelism())
                                 .build(),
                         runner);
@@ -114,6 +124,12 @@ public final class Runner implements TestExecutionListener {
             return test.getDisplayName();
         }
         String display = test.getDisplayName().startsWith(method.getMethodName()) ? "" : " " + test.getDisplayName();
-        return method.getJavaClass().getSimpleName() + "." + method.getMethodName() + display;
+        return nameOf(test.getSource()) + display;
+    }
+
+    private static String nameOf(Optional<TestSource> source) {
+        return source.orElse(null) instanceof MethodSource method
+                ? method.getJavaClass().getSimpleName() + "." + method.getMethodName()
+                : "";
     }
 }
