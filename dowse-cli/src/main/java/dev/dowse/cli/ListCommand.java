@@ -39,12 +39,9 @@ final class ListCommand implements Callable<Integer> {
     @Mixin
     private final DebugOptions debug = new DebugOptions();
 
-    @Option(
-            names = {"-h", "--help"},
-            usageHelp = true,
-            description = "Show this.")
+    @Mixin
     @SuppressWarnings("unused")
-    private boolean help;
+    private final HelpOption help = new HelpOption();
 
     @Parameters(
             paramLabel = "PATTERN",

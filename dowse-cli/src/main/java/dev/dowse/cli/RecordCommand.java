@@ -9,7 +9,6 @@ import java.time.Duration;
 import java.util.concurrent.Callable;
 import picocli.CommandLine;
 import picocli.CommandLine.Mixin;
-import picocli.CommandLine.Option;
 
 @CommandLine.Command(
         name = "record",
@@ -51,12 +50,9 @@ final class RecordCommand implements Callable<Integer> {
     @Mixin
     private final DebugOptions debug = new DebugOptions();
 
-    @Option(
-            names = {"-h", "--help"},
-            usageHelp = true,
-            description = "Show this.")
+    @Mixin
     @SuppressWarnings("unused")
-    private boolean help;
+    private final HelpOption help = new HelpOption();
 
     RecordCommand(Launcher launcher, Interruptions interruptions) {
         run = new Run(launcher, interruptions);

@@ -75,12 +75,9 @@ final class ReportCommand implements Callable<Integer> {
     @Mixin
     private final ProfileLayout layout = new ProfileLayout();
 
-    @Option(
-            names = {"-h", "--help"},
-            usageHelp = true,
-            description = "Show this.")
+    @Mixin
     @SuppressWarnings("unused")
-    private boolean help;
+    private final HelpOption help = new HelpOption();
 
     private volatile double progress;
 

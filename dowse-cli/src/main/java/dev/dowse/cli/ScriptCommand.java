@@ -92,12 +92,9 @@ final class ScriptCommand implements Callable<Integer> {
     @Mixin
     private final DebugOptions debug = new DebugOptions();
 
-    @Option(
-            names = {"-h", "--help"},
-            usageHelp = true,
-            description = "Show this.")
+    @Mixin
     @SuppressWarnings("unused")
-    private boolean help;
+    private final HelpOption help = new HelpOption();
 
     @Parameters(paramLabel = "PARAMETER", hidden = true)
     private List<String> words = new ArrayList<>();

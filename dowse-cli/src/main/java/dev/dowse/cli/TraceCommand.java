@@ -61,12 +61,9 @@ final class TraceCommand implements Callable<Integer> {
     @Mixin
     private final DebugOptions debug = new DebugOptions();
 
-    @Option(
-            names = {"-h", "--help"},
-            usageHelp = true,
-            description = "Show this.")
+    @Mixin
     @SuppressWarnings("unused")
-    private boolean help;
+    private final HelpOption help = new HelpOption();
 
     /** strace's ways to ask for what dowse always does. */
     @Option(

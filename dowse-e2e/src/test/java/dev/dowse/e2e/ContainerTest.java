@@ -38,7 +38,7 @@ class ContainerTest extends EndToEnd {
                 .ready(1)
                 .handle()
                 .descendants()
-                .filter(process -> process.info().command().orElse("").equals(WORKERS))
+                .filter(process -> process.info().command().orElse("").endsWith("/workers"))
                 .findFirst()
                 .orElseThrow()
                 .pid();
@@ -65,9 +65,9 @@ class ContainerTest extends EndToEnd {
         long outer = container.handle().children().findFirst().orElseThrow().pid();
         List<Object> tracing = List.of(DOWSE, "trace", "--format", "json", OPTIONS, "-p");
         Job outside = start(tracing, pid).tracing();
-        Job above = start("nsenter", "-t", outer, "--pid", "--mount", tracing, ids.get(ids.size() - 2))
+        Job above = start("nsenter", "-t", outer, "--pid", "--mount", "--root", tracing, ids.get(ids.size() - 2))
                 .tracing();
-        Job inside = start("nsenter", "-t", pid, "--pid", "--mount", tracing, ids.getLast())
+        Job inside = start("nsenter", "-t", pid, "--pid", "--mount", "--root", tracing, ids.getLast())
                 .tracing();
         container.go();
         sawThreeCalls(outside, pid, ids.getLast());

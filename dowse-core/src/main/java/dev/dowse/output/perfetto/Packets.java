@@ -44,6 +44,7 @@ final class Packets {
         return events.begin(Schema.TRACE_PACKET)
                 .number(Schema.PACKET_TIMESTAMP, nanos)
                 .number(Schema.PACKET_SEQUENCE, SEQUENCE)
+                .number(Schema.PACKET_SEQUENCE_FLAGS, Schema.SEQUENCE_NEEDS_STATE)
                 .begin(Schema.PACKET_TRACK_EVENT)
                 .number(Schema.EVENT_TYPE, type)
                 .number(Schema.EVENT_TRACK, track);

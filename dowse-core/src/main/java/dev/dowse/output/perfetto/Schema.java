@@ -13,6 +13,7 @@ final class Schema {
     static final int PACKET_DEFAULTS = 59;
     static final int PACKET_TRACK_DESCRIPTOR = 60;
     static final int SEQUENCE_STATE_CLEARED = 1;
+    static final int SEQUENCE_NEEDS_STATE = 2;
     static final int DEFAULTS_CLOCK = 58;
 
     static final int SNAPSHOT_CLOCK = 1;
