@@ -125,6 +125,9 @@ public final class Capture implements AutoCloseable {
         sources.forEach(source -> source.started(kernel));
         pump = new Pump(plan, kernel, deliveries, rings, epoll, new Control());
         pumping = Threads.start("pump", pump);
+        if (plan.timing().findsWaits()) {
+            pump.awaitBeginning();
+        }
     }
 
     /** On the kernel's clock, like every event's time. */

@@ -6,6 +6,7 @@ import dev.dowse.sys.Epoll;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Queue;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
@@ -49,6 +50,7 @@ final class Pump implements Runnable {
     private final Owner owner;
     private final Sweeps sweeps;
     private final Queue<Delivery> waiting = new ConcurrentLinkedQueue<>();
+    private final CompletableFuture<Boolean> beginning = new CompletableFuture<>();
     private @Nullable Batch batch;
     private long lossesMarked;
     private long noticesLost;
@@ -69,11 +71,20 @@ final class Pump implements Runnable {
         epoll.wake();
     }
 
+    /**
+     * Returns once the threads that were already waiting have been found, since one that wakes before that loses its
+     * wait. If they are too many for the queue, it returns when that is full: nobody decodes yet.
+     */
+    void awaitBeginning() {
+        beginning.join();
+    }
+
     @Override
     public void run() {
         Throwable failure = null;
         try {
             sweeps.begin(this::drainUntilEmpty);
+            beginning.complete(true);
             follow();
             owner.quiesce();
             drainUntilEmpty();
@@ -83,6 +94,7 @@ final class Pump implements Runnable {
             publish();
         } catch (InterruptedException | RuntimeException | Error e) {
             failure = e;
+            beginning.complete(false);
         }
         try {
             shared.set(Abi.Shared.ACTIVE, 0);
@@ -143,6 +155,7 @@ final class Pump implements Runnable {
         }
         Batch current = batch;
         if (current == null) {
+            beginning.complete(false);
             return false;
         }
         // Read first: these losses happened before whatever the rings are found to hold, or among it.

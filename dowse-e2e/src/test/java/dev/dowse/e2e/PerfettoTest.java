@@ -86,9 +86,10 @@ class PerfettoTest extends EndToEnd {
                 where wait.name = 'sleeping' and extract_arg(wait.arg_set_id, 'debug.syscall') = 'read'""",
                 """
                 select source.pid || ' ' || source.name || ' ' || goal.pid || ' ' || goal.name from flow
-                join slices source on source.id = slice_out join slices goal on goal.id = slice_in""".replace("slices", SLICES_WITH_PIDS));
+                join slices source on source.id = slice_out join slices goal on goal.id = slice_in""".replace("slices", SLICES_WITH_PIDS),
+                "select name || ' on ' || track_id || ' at ' || ts || ' for ' || dur from slice");
         assertThat(answers.get(0)).containsExactly("read tracing stopped");
-        assertThat(answers.get(1)).containsExactly("read", "read");
+        assertThat(answers.get(1)).as("%s", answers.get(3)).containsExactly("read", "read");
         assertThat(answers.get(2)).contains(ProcessHandle.current().pid() + " wakes " + target.pid() + " runnable");
     }
 }
