@@ -73,8 +73,8 @@ static __always_inline void count_mishap(enum mishap mishap)
     __sync_fetch_and_add(&script.mishaps[mishap], 1);
 }
 
-// A table's lock is refused to a program that has interrupted its holder.
-static __always_inline void count_refusal(long error, __u64 map)
+// A table's lock is refused to a program that has interrupted its holder. Linux 6.1 gives only an error's low half.
+static __always_inline void count_refusal(int error, __u64 map)
 {
     if (error == -E2BIG)
         __sync_fetch_and_add(&script.overflows[at_most(map, SCRIPT_MAPS - 1)], 1);

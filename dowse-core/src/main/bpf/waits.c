@@ -204,7 +204,8 @@ int find_waits(struct bpf_iter__task *context)
     if (waits)
         note_departure(timeline, task);
     __u64 key = (__u64)task;
-    long error = bpf_map_update_elem(&timelines, &key, timeline, BPF_NOEXIST);
+    // Linux 6.1 gives only its low half.
+    int error = bpf_map_update_elem(&timelines, &key, timeline, BPF_NOEXIST);
     if (error && error != -EEXIST)
         count_loss(LOSS_THREADS_FULL);
     // It has ended meanwhile, and the address may become another task's.

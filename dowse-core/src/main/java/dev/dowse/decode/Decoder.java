@@ -23,6 +23,7 @@ import java.nio.ByteBuffer;
 import java.time.Instant;
 import java.util.Arrays;
 import java.util.Optional;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Runs a capture to its end, on the calling thread, and gives its events to one sink. */
@@ -50,6 +51,7 @@ public final class Decoder {
 
     private final Timelines timelines;
     private final @Nullable Profiler profiler;
+    private final Reaper reaper = new Reaper(this::giveUp);
     private @Nullable ScriptRecords script;
     private boolean tracesExec;
 
@@ -136,6 +138,9 @@ public final class Decoder {
                     accept(batch, frame);
                 }
                 capture.recycle(batch);
+                if (reaper.wantsToLook(capture.clock())) {
+                    reaper.look(Stream.concat(threads.ids(), timelines.ids()), this::settledUntil);
+                }
             }
             case Delivery.Ready(Event event) -> {
                 if (stacks != null && event instanceof Event.Lost) {
@@ -192,6 +197,10 @@ public final class Decoder {
             context = contexts.read(data, at + length);
         }
         int tid = data.getInt(at + Abi.Header.TID);
+        // A mark of losses has no time of its own.
+        if (type != Abi.RECORD_WAKE) {
+            reaper.pass(tid, data.getLong(at + Abi.Header.TIME));
+        }
         switch (type) {
             case Abi.RECORD_SYSCALL -> syscall(data, at, length, threads.get(tid));
             case Abi.RECORD_CALL, Abi.RECORD_HIT, Abi.RECORD_RETURN -> probe(data, at, length, tid);
@@ -368,6 +377,17 @@ public final class Decoder {
         }
     }
 
+    /** Once tracing has stopped, a last sweep speaks for threads that have ended since. */
+    private long settledUntil() {
+        long now = capture.clock();
+        return now < capture.stopNanos() ? now : Long.MAX_VALUE;
+    }
+
+    private void giveUp(int tid) {
+        forget(tid);
+        timelines.forget(tid);
+    }
+
     private void showProcess(Event event) throws IOException {
         if (showsProcesses) {
             sink.event(event);
@@ -376,6 +396,7 @@ public final class Decoder {
 
     private void emit(Event event) throws IOException {
         if (event instanceof Event.Lost loss) {
+            reaper.noteLoss();
             lost += loss.count().orElse(0);
             gaps += loss.count().isEmpty() ? 1 : 0;
         }

@@ -2,6 +2,7 @@ package dev.dowse.decode;
 
 import java.util.HashMap;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The states of the threads that have not ended. */
@@ -24,6 +25,10 @@ final class ThreadStates {
     /** Does not begin to keep a thread, which may have ended. */
     ThreadState peek(int tid) {
         return all.containsKey(tid) ? get(tid) : new ThreadState(tid);
+    }
+
+    Stream<Integer> ids() {
+        return all.keySet().stream();
     }
 
     void remove(int tid) {

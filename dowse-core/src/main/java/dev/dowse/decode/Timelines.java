@@ -21,6 +21,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Turns the records of waits and samples into events. It mirrors the slots of each thread's timeline. */
@@ -42,6 +43,14 @@ final class Timelines {
     Timelines(Plan plan) {
         this.probes = plan.probes().all();
         this.hasWakerStacks = plan.request().wakerStacks();
+    }
+
+    Stream<Integer> ids() {
+        return threads.keySet().stream();
+    }
+
+    void forget(int tid) {
+        threads.remove(tid);
     }
 
     private Slots slotsOf(int tid) {

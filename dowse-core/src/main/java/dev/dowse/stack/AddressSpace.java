@@ -67,6 +67,7 @@ final class AddressSpace {
             afterCalls.clear();
             instructions.clear();
             walked.clear();
+            named.clear();
         }
     }
 

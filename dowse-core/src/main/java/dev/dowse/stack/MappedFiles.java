@@ -130,8 +130,7 @@ public final class MappedFiles implements AutoCloseable {
     /** False once the file has been written to, so that what is read from it is no longer what was mapped. */
     boolean isIntact(Mapping mapping) {
         Descriptor file = files.get(mapping.identity());
-        return !mapping.isFile()
-                || (file != null && Mapping.Identity.of(file.path()).equals(mapping.identity()));
+        return !mapping.isFile() || (file != null && mapping.identity().isStillThatOf(file.path()));
     }
 
     private void tryToOpen(String name, Mapping.Identity wanted) {

@@ -10,6 +10,7 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.attribute.BasicFileAttributes;
 import java.nio.file.attribute.FileTime;
 import java.util.List;
 import java.util.Map;
@@ -40,6 +41,16 @@ public record Mapping(long start, long end, long offset, String path, Identity i
                         ((FileTime) requireNonNull(status.get("lastModifiedTime"))).to(TimeUnit.NANOSECONDS));
             } catch (IOException e) {
                 return NONE;
+            }
+        }
+
+        /** For a file whose inode is known to be this one. It is asked for each new address, and is quicker than {@link #of}. */
+        boolean isStillThatOf(Path file) {
+            try {
+                BasicFileAttributes now = Files.readAttributes(file, BasicFileAttributes.class);
+                return now.size() == size && now.lastModifiedTime().to(TimeUnit.NANOSECONDS) == modifiedNanos;
+            } catch (IOException e) {
+                return false;
             }
         }
     }

@@ -42,6 +42,11 @@ public final class Libc {
         return new Descriptor(C.check("open " + name, "openat", from, name, flags | CLOEXEC, readAndWriteForAll));
     }
 
+    /** Whether a thread has ended and been reaped. Unlike /proc, this hides no other user's. */
+    public static boolean isGone(int tid) {
+        return (int) C.call("getpgid", tid) < 0 && NativeLibrary.errno() == Errno.ESRCH;
+    }
+
     /** A read-only mount that is in no folder, and ends with its descriptor. */
     public static Descriptor mountUnattached(String type) {
         String operation = "mount " + type;

@@ -18,6 +18,8 @@ import java.util.Map;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** However fast things come and go, the events are the target's, all of them, and nobody else's. */
 class ChurnTest extends EndToEnd {
@@ -133,13 +135,15 @@ class ChurnTest extends EndToEnd {
                 .matches(gap -> gap.get("reason").asText().startsWith("CPU 1 went offline"));
     }
 
-    @Test
+    /** With the small buffer, the ends of many threads are among what is lost. */
+    @ParameterizedTest
+    @ValueSource(strings = {"16M", "256K"})
     @Tag(Runner.SOAK)
-    void tenMinutesOfEveryKindOfEventLeakNothing() throws Exception {
+    void tenMinutesOfEveryKindOfEventLeakNothing(String buffer) throws Exception {
         Job target = start(program, "steady", 0, library).ready(1).go();
         Job tracer = dowse(
                         List.of("-f", "-p", target.pid(), "-o", "/dev/null", "--stack", "--kernel-stack"),
-                        List.of("--off-cpu-thresh", 1, "--wakers", "--context", "ppid,cgroup"),
+                        List.of("--off-cpu-thresh", 1, "--wakers", "--context", "ppid,cgroup", "--buffer-size", buffer),
                         events(program, "call:P:turn", "usdt:P:churn:turned", "all,fault:all,sched:sched_process_fork"),
                         events(library, "call:P:twice"))
                 .tracing();
@@ -151,9 +155,8 @@ class ChurnTest extends EndToEnd {
             descriptors.add(Remains.descriptors(tracer));
         }
         target.type('q').succeeds();
-        System.out.println("MB: " + megabytes + "\ndescriptors: " + descriptors + "\n"
+        System.out.println(buffer + "\nMB: " + megabytes + "\ndescriptors: " + descriptors + "\n"
                 + tracer.succeeds().err());
-        assertThat(tracer.err()).endsWith(" 0 lost\n");
         assertThat(megabytes.getLast()).isLessThan(megabytes.get(2) + 10);
         assertThat(descriptors.getLast()).isLessThan(descriptors.get(2) + 4);
     }
