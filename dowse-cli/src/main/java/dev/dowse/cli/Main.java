@@ -45,6 +45,7 @@ public final class Main {
             Training.run();
         }
         Interruptions interruptions = Interruptions.watch(launcher);
+        HeapKeeper.start();
         if (args.length > 0 && List.of("trace", "record", "profile").contains(args[0])) {
             launcher.expectTrace();
         }

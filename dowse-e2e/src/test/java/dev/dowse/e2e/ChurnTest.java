@@ -13,6 +13,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.BeforeEach;
@@ -157,7 +158,9 @@ class ChurnTest extends EndToEnd {
         target.type('q').succeeds();
         System.out.println(buffer + "\nMB: " + megabytes + "\ndescriptors: " + descriptors + "\n"
                 + tracer.succeeds().err());
-        assertThat(megabytes.getLast()).isLessThan(megabytes.get(2) + 10);
+        // The heap rises and falls between collections.
+        assertThat(Collections.max(megabytes.subList(5, 10)))
+                .isLessThan(Collections.max(megabytes.subList(0, 5)) * 11 / 10);
         assertThat(descriptors.getLast()).isLessThan(descriptors.get(2) + 4);
     }
 }
