@@ -187,6 +187,11 @@ static _Noreturn void become_jvm(pid_t child, int socket, int argc, char **argv)
         _exit(OWN_FAILURE);
     }
     refuse_open_folders(home);
+    if (!getcwd(NULL, 0)) {
+        fputs("dowse: a JVM cannot start in a folder that has been removed or is out of reach; go to another\n",
+              stderr);
+        _exit(OWN_FAILURE);
+    }
     hand_on_capabilities();
     // The first jar names the others. The JVM goes without a cache that is for other jars.
     int signals = keep_back_signals();

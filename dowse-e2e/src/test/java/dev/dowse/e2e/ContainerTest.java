@@ -65,9 +65,10 @@ class ContainerTest extends EndToEnd {
         long outer = container.handle().children().findFirst().orElseThrow().pid();
         List<Object> tracing = List.of(DOWSE, "trace", "--format", "json", OPTIONS, "-p");
         Job outside = start(tracing, pid).tracing();
-        Job above = start("nsenter", "-t", outer, "--pid", "--mount", "--root", tracing, ids.get(ids.size() - 2))
+        Job above = start(
+                        "nsenter", "-t", outer, "--pid", "--mount", "--root", "--wd", tracing, ids.get(ids.size() - 2))
                 .tracing();
-        Job inside = start("nsenter", "-t", pid, "--pid", "--mount", "--root", tracing, ids.getLast())
+        Job inside = start("nsenter", "-t", pid, "--pid", "--mount", "--root", "--wd", tracing, ids.getLast())
                 .tracing();
         container.go();
         sawThreeCalls(outside, pid, ids.getLast());
