@@ -114,11 +114,12 @@ final class Jvm {
         Path request = Files.createFile(folder.path().resolve(".attach_pid" + innerPid));
         try {
             Libc.signal(process.id(), SIGQUIT);
-            for (int waited = 0; (socket = look.get()).isEmpty(); waited += 5) {
+            for (int waited = 0; socket.isEmpty(); waited += 5) {
                 if (waited >= PATIENCE_MILLIS || process.liveThread().isEmpty()) {
                     throw new IOException("it did not start to listen");
                 }
                 LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(5));
+                socket = look.get();
             }
             return socket.get();
         } finally {
