@@ -26,7 +26,7 @@ record Mutator(List<byte[]> seeds, boolean keepsOffsets, RandomGenerator random)
         int end = Math.min(input.length, at + 1 + random.nextInt(8));
         switch (random.nextInt(keepsOffsets ? 4 : 8)) {
             case 0 -> input[at] ^= (byte) (1 << random.nextInt(Byte.SIZE));
-            case 1 -> input[at] = (byte) random.nextInt(1 << 1 + random.nextInt(Byte.SIZE));
+            case 1 -> input[at] = (byte) random.nextInt(2 << random.nextInt(Byte.SIZE));
             case 2 -> Arrays.fill(input, at, end, (byte) EDGES[random.nextInt(EDGES.length)]);
             case 3 -> System.arraycopy(input, random.nextInt(input.length - (end - at) + 1), input, at, end - at);
             case 4 -> {
