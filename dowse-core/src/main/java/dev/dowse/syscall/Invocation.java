@@ -119,7 +119,9 @@ public final class Invocation {
                     : (which == Abi.OPERAND_RESULT ? result : arguments[which]) & 0xffffffffL;
         }
         Chunks found = find(arguments[which - Abi.OPERAND_POINTEE], Integer.BYTES, onExit);
-        return found == null ? -1 : Integer.toUnsignedLong(found.data().getInt(found.offset()));
+        return found == null || found.size() < Integer.BYTES
+                ? -1
+                : Integer.toUnsignedLong(found.data().getInt(found.offset()));
     }
 
     /** The memory at an address, up to {@code size} bytes. If there is none, it writes why and returns null. */

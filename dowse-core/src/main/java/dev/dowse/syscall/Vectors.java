@@ -57,7 +57,9 @@ record Vectors(Direction direction, Kind kind, int count) implements Type {
             case IOVEC -> iovecs(address, call.operand(count, true), total, call, out);
             case MSGHDR -> {
                 Chunks memory = call.read(address, MESSAGE_SIZE, isOutput(), out);
-                if (memory != null) {
+                if (memory != null && memory.size() < MESSAGE_SIZE) {
+                    call.explainAbsence(address, out);
+                } else if (memory != null) {
                     message(memory.data(), memory.offset(), total, call, out);
                 }
             }
