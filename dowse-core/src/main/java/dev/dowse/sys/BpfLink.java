@@ -9,8 +9,11 @@ import org.jspecify.annotations.Nullable;
 
 /** An attached program. The kernel detaches it when the last descriptor of the link is closed. */
 public final class BpfLink implements AutoCloseable {
-    /** A child that another thread has just forked holds every descriptor until it calls exec. */
-    private static final int CHECKS = 20;
+    /**
+     * Three seconds' worth. A child that another thread has just forked holds every descriptor until it calls exec, and
+     * a tool that lists links holds each in turn. On a busy machine either can take a while.
+     */
+    private static final int CHECKS = 600;
 
     private static final int INFO_MISSED = 48;
 
