@@ -23,7 +23,7 @@ public final class OutputPath implements AutoCloseable {
 
     /** The folder that holds a path, for making, renaming or removing that. */
     public static OutputPath above(Path path) throws IOException {
-        return new OutputPath(TrustedLinks.reach(path.resolveSibling("."), false));
+        return new OutputPath(TrustedLinks.above(path));
     }
 
     /** Leads there until this is closed. */

@@ -142,7 +142,12 @@ public final class Capture implements AutoCloseable {
 
     /** The time on the kernel's clock, which stands still once tracing has stopped. */
     public long clock() {
-        return stopNanos != Long.MAX_VALUE ? stopNanos : System.nanoTime() + clockOffset();
+        return stopNanos != Long.MAX_VALUE ? stopNanos : now();
+    }
+
+    /** The same, but it runs on. */
+    public long now() {
+        return System.nanoTime() + clockOffset();
     }
 
     /** What to add to {@link System#nanoTime} to get the kernel's clock: nearly zero, except in a time namespace. */

@@ -198,18 +198,14 @@ public final class Folder {
     }
 
     /** Each change finds its way anew, since whoever owns a folder above may have put a link on that way. */
-    private static Descriptor above(Path path) throws IOException {
-        return TrustedLinks.reach(path.resolveSibling("."), false);
-    }
-
     private static void remove(Path path) throws IOException {
-        try (Descriptor above = above(path)) {
+        try (Descriptor above = TrustedLinks.above(path)) {
             Files.deleteIfExists(above.path().resolve(path.getFileName()));
         }
     }
 
     private Path makeFolder(Path folder) throws IOException {
-        try (Descriptor above = above(folder)) {
+        try (Descriptor above = TrustedLinks.above(folder)) {
             Path made = above.path().resolve(folder.getFileName());
             Files.createDirectory(made, PosixFilePermissions.asFileAttribute(PRIVATE_FOLDER));
             try {
@@ -223,7 +219,7 @@ public final class Folder {
     }
 
     private AppendedFile create(Path file) throws IOException {
-        try (Descriptor above = above(file)) {
+        try (Descriptor above = TrustedLinks.above(file)) {
             Path made = above.path().resolve(file.getFileName());
             FileChannel channel = FileChannel.open(
                     made,

@@ -102,7 +102,7 @@ public final class Decoder {
         try (faults;
                 stacks) {
             long began = capture.startNanos();
-            Instant wallTime = Instant.now().minusNanos(System.nanoTime() + capture.clockOffset() - began);
+            Instant wallTime = Instant.now().minusNanos(capture.now() - began);
             sink.start(new EventSink.Start(
                     began, wallTime, plan.request().syscallPeriod().toNanos()));
             while (accept(next())) {
@@ -353,8 +353,7 @@ public final class Decoder {
                     emit(Notices.gap(data, at));
                 }
             }
-            case Abi.RECORD_MAPPING ->
-                requireNonNull(stacks).stacks().change(data, at, length, System.nanoTime() + capture.clockOffset());
+            case Abi.RECORD_MAPPING -> requireNonNull(stacks).stacks().change(data, at, length, capture.now());
             case Abi.RECORD_UNSAMPLED -> endTimeline(timelines.end(data, at, capture.stopNanos()));
             case Abi.RECORD_SYMBOL ->
                 requireNonNull(script)

@@ -34,7 +34,7 @@ final class Reaper {
 
     /** {@code now} gives the time before which a thread that is gone has sent its last record. */
     void look(Stream<Integer> kept, LongSupplier now) {
-        kept.distinct().filter(tid -> Libc.isGone(tid)).forEach(ended::add);
+        kept.distinct().filter(Libc::isGone).forEach(ended::add);
         looked = now.getAsLong();
         hasLoss = false;
     }

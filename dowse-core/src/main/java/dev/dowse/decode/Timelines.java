@@ -176,7 +176,7 @@ final class Timelines {
 
     Event.Unsampled end(ByteBuffer data, int at, long stopNanos) {
         Origin sent = Notices.origin(data, at);
-        threads.remove(sent.tid());
+        forget(sent.tid());
         return new Event.Unsampled(
                 new Origin(Math.min(sent.timeNanos(), stopNanos), sent.pid(), sent.tid(), sent.comm(), sent.cpu()),
                 data.getLong(at + Abi.Running.TIME));

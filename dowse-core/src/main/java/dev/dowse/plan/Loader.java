@@ -186,9 +186,6 @@ final class Loader {
 
     /** Empty for a file that the loader would pass over. */
     private Optional<ElfFile.Dependencies> dependencies(String path) {
-        if (!TargetFiles.exists(reach(path))) {
-            return Optional.empty();
-        }
         try (ElfFile elf = ElfFile.open(reach(path), path)) {
             return Optional.of(elf.dependencies());
         } catch (BinaryException e) {

@@ -33,6 +33,11 @@ public final class TrustedLinks {
         }
     }
 
+    /** The folder that holds a path, for making, renaming or removing that. */
+    public static Descriptor above(Path path) throws IOException {
+        return reach(path.resolveSibling("."), false);
+    }
+
     private Descriptor walk(boolean creates) throws IOException {
         push(path.toString());
         Descriptor here = Libc.openAt(null, path.isAbsolute() ? "/" : ".", Libc.O_PATH);
