@@ -31,6 +31,7 @@ class CasesTest extends EndToEnd {
     void cases(List<String> lines) throws IOException {
         environment.put("FIXTURES", FIXTURES.toString());
         environment.put("DOWSE", DOWSE);
+        environment.put("INSTALLED", INSTALLED);
         Job job = start(
                 "bash",
                 "-c",

@@ -25,7 +25,7 @@ class DeathTest extends EndToEnd {
     private static final List<String> KINDS = List.of("link", "prog", "map");
 
     /** The script in the checkout is not what is to be killed. */
-    private static final String LAUNCHER = System.getProperty("checkout") + "/target/dowse/bin/dowse";
+    private static final String LAUNCHER = INSTALLED + "/bin/dowse";
 
     private final SplittableRandom random = new SplittableRandom();
     private String program;

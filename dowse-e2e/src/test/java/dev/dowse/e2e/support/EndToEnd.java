@@ -22,6 +22,9 @@ public abstract class EndToEnd {
 
     public static final String DOWSE = System.getProperty("dowse");
 
+    /** The folder with bin/dowse, which a checkout's ./dowse starts. */
+    public static final String INSTALLED = System.getProperty("installed");
+
     public static final List<String> GDB = List.of(
             "gdb",
             "-batch",
