@@ -29,19 +29,6 @@ static __always_inline __u64 calculate(__u32 code, __u64 left, __u64 right)
     // clang-format on
 }
 
-// Without a branch, which would double the verifier's work at each step.
-static __always_inline __u64 bit_length(__u64 number)
-{
-    __u64 length = 0;
-#pragma unroll
-    for (int step = 32; step; step /= 2) {
-        __u64 negated = -(number >> length >> step);
-        barrier_var(negated);
-        length += (negated >> 63) * step;
-    }
-    return length + (number >> length);
-}
-
 // False if it is of another kind, and has not been taken.
 static __always_inline bool perform_plain(struct workspace *work, const struct step *step)
 {

@@ -29,14 +29,7 @@ static __always_inline bool is_wanted(const struct span *span, __u32 error)
 
 static __always_inline __u32 bucket_of(__u64 duration)
 {
-    __u64 shift = 0;
-#pragma unroll
-    for (int step = 32; step; step /= 2) {
-        // Without a branch, which would double the verifier's work at each step.
-        __u64 negated = -(duration >> shift >> (step + BUCKET_BITS));
-        barrier_var(negated);
-        shift += (negated >> 63) * step;
-    }
+    __u64 shift = bit_length(duration >> (BUCKET_BITS + 1));
     return (shift << BUCKET_BITS) + (duration >> shift);
 }
 

@@ -92,6 +92,19 @@ static __always_inline __u64 mix(__u64 hash, __u64 value)
     return hash ^ hash >> 32;
 }
 
+// Without a branch, which would double the verifier's work at each step.
+static __always_inline __u64 bit_length(__u64 number)
+{
+    __u64 length = 0;
+#pragma unroll
+    for (int step = 32; step; step /= 2) {
+        __u64 negated = -(number >> length >> step);
+        barrier_var(negated);
+        length += (negated >> 63) * step;
+    }
+    return length + (number >> length);
+}
+
 // Makes the verifier forget that a number was a pointer, so that it can be compared or passed to a global function.
 static __always_inline __u64 plain(__u64 pointer)
 {
