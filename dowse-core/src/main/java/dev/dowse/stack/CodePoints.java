@@ -131,6 +131,11 @@ final class CodePoints implements AutoCloseable {
         }
     }
 
+    /** When a process has ended, or has called exec. */
+    void forget(int pid) {
+        jvm.forget(pid);
+    }
+
     private Optional<CodeFile> open(Mapping mapping, AddressSpace space) {
         Key key = new Key(mapping.path(), mapping.identity());
         Optional<CodeFile> file = opened.get(key);

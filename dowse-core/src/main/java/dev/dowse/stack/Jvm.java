@@ -75,6 +75,12 @@ final class Jvm {
         }
     }
 
+    /** Its id may come to be another's. */
+    void forget(int pid) {
+        lastAsked.remove(pid);
+        refused.remove(pid);
+    }
+
     private void ask(AddressSpace space) {
         Task process = new Task(space.pid());
         long last = lastAsked.getOrDefault(process.id(), System.nanoTime() - LEAST_NANOS_BETWEEN);
@@ -106,6 +112,10 @@ final class Jvm {
         Optional<Descriptor> socket = look.get();
         if (socket.isPresent()) {
             return socket.get();
+        }
+        // The records can be far behind, and to another program SIGQUIT usually means that it should end.
+        if (Mapping.of(process).stream().noneMatch(Mapping::isJvm)) {
+            throw new IOException("it is no JVM any more");
         }
         long caught = Long.parseUnsignedLong(process.field("status", "SigCgt").orElse("0"), 16);
         if ((caught >> (SIGQUIT - 1) & 1) == 0 || process.text("cmdline").contains("+DisableAttachMechanism")) {

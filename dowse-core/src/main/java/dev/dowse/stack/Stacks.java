@@ -79,7 +79,10 @@ public final class Stacks implements AutoCloseable {
         int innerPid = data.getInt(at + Abi.Mapping.INNER_PID);
         long born = System.currentTimeMillis() - (kernelClock - data.getLong(at + Abi.Header.TIME)) / 1_000_000;
         switch (data.getInt(at + Abi.Mapping.CHANGE)) {
-            case Abi.MAPPING_EXECUTED -> spaces.put(pid, new AddressSpace(pid, innerPid, born, spaces.get(pid), files));
+            case Abi.MAPPING_EXECUTED -> {
+                spaces.put(pid, new AddressSpace(pid, innerPid, born, spaces.get(pid), files));
+                code.forget(pid);
+            }
             case Abi.MAPPING_FORKED -> {
                 AddressSpace parent = spaceOf(data.getInt(at + Abi.Mapping.PARENT));
                 AddressSpace child = new AddressSpace(pid, innerPid, born, parent, files);
@@ -89,6 +92,7 @@ public final class Stacks implements AutoCloseable {
             case Abi.MAPPING_ENDED -> {
                 spaces.remove(pid);
                 files.ended(pid);
+                code.forget(pid);
             }
             default -> spaceOf(pid).add(Mapping.of(data, at, length));
         }

@@ -16,8 +16,8 @@ import org.junit.jupiter.api.Test;
 class JvmStackTest extends EndToEnd {
     private record Result(Stack stack, List<String> advice) {}
 
-    private Result traceJvm(String flag, String... options) throws IOException {
-        Job jvm = start(
+    private Job startJvm(String flag, String... arguments) throws IOException {
+        return start(
                         System.getProperty("java.home") + "/bin/java",
                         flag,
                         "-Xbatch",
@@ -26,8 +26,13 @@ class JvmStackTest extends EndToEnd {
                         "-XX:CompileCommand=dontinline,*JavaFixture::*",
                         "-cp",
                         System.getProperty("java.class.path"),
-                        JavaFixture.class.getName())
+                        JavaFixture.class.getName(),
+                        List.of(arguments))
                 .ready(1);
+    }
+
+    private Result traceJvm(String flag, String... options) throws IOException {
+        Job jvm = startJvm(flag);
         try {
             Job tracer = attach("-p", jvm.pid(), "--stack", "-e", "mkdir", List.of(options));
             jvm.go().ready(2);
@@ -50,6 +55,22 @@ class JvmStackTest extends EndToEnd {
         assertThat(result.stack().outline()).matches("Java_java_io_.*JavaFixture.inner.*JavaFixture.outer.*JavaMain.*");
         assertThat(result.stack().cut()).isEmpty();
         assertThat(result.advice()).isEmpty();
+    }
+
+    @Test
+    void aProcessThatHasBecomeAnotherProgramIsNotSignalled() throws Exception {
+        Job jvm = startJvm(
+                "-XX:+PreserveFramePointer",
+                "env",
+                "--default-signal=QUIT",
+                "sh",
+                "-c",
+                "trap 'echo quit' QUIT; echo ready; read line; :");
+        Job tracer = attach("-p", jvm.pid(), "--stack", "-e", "mkdir", "--jvm").signal("STOP");
+        jvm.go().ready(2);
+        tracer.signal("CONT").until("wrote the stack", () -> tracer.out().contains("\"stack\""));
+        assertThat(jvm.go().succeeds().out()).isEqualTo("ready\nready\n");
+        assertThat(tracer.succeeds().err()).contains("it is no JVM any more");
     }
 
     @Test
