@@ -20,6 +20,7 @@ class FuzzTest extends EndToEnd {
         "recordings, 500",
         "perf-maps, 1000",
         "records, 5000",
+        "stacks, 2000",
         "elf, 60"
     })
     void anyInputIsAcceptedOrRefused(String name, int rounds) throws Exception {

@@ -6,6 +6,7 @@ import dev.dowse.ctf.RecordingFuzzer;
 import dev.dowse.decode.RecordFuzzer;
 import dev.dowse.stack.ElfFuzzer;
 import dev.dowse.stack.PerfMapFuzzer;
+import dev.dowse.stack.StackFuzzer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -27,6 +28,7 @@ public final class Fuzz {
             case "recordings" -> new RecordingFuzzer();
             case "perf-maps" -> new PerfMapFuzzer();
             case "records" -> new RecordFuzzer();
+            case "stacks" -> new StackFuzzer();
             case "elf" -> new ElfFuzzer();
             default -> throw new IllegalArgumentException("there is no fuzzer " + name);
         };
