@@ -20,9 +20,6 @@ import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
-import java.util.function.IntFunction;
-import java.util.stream.IntStream;
-import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import java.util.zip.CRC32;
 import java.util.zip.CheckedInputStream;
@@ -43,14 +40,7 @@ public final class ElfFile implements AutoCloseable {
     private static final int SHT_NOBITS = 8;
     private static final int NT_GNU_BUILD_ID = 3;
     private static final int X86_64 = 62;
-    private static final int DT_NEEDED = 1;
-    private static final int DT_STRTAB = 5;
-    private static final int DT_STRSZ = 10;
-    private static final int DT_SONAME = 14;
-    private static final int DT_FLAGS_1 = 0x6ffffffb;
-    private static final int DF_1_PIE = 0x8000000;
-    private static final int DT_RPATH = 15;
-    private static final int DT_RUNPATH = 29;
+
     private final @Nullable Descriptor file;
     private final Libelf elf;
     private final String name;
@@ -61,10 +51,6 @@ public final class ElfFile implements AutoCloseable {
     private @Nullable Symbols symbols;
     private @Nullable FunctionTable functions;
     private @Nullable UnwindIndex unwindIndex;
-
-    /** What the dynamic loader is told to load, and where to look. */
-    public record Dependencies(
-            Optional<String> interpreter, List<String> needed, List<String> rpath, List<String> runpath) {}
 
     /** {@code name} is what to call the file in messages. */
     public static ElfFile open(Path path, String name) {
@@ -196,7 +182,7 @@ public final class ElfFile implements AutoCloseable {
         for (Libelf.Segment segment : segments) {
             long at = address - segment.address();
             if (isLoaded(segment, 0) && Long.compareUnsigned(at, segment.fileSize()) < 0) {
-                ByteBuffer whole = contents.computeIfAbsent(segment, s -> elf.bytes(s.offset(), s.fileSize()));
+                ByteBuffer whole = contentsOf(segment);
                 int start = (int) Math.min(at, whole.limit());
                 return whole.slice(start, Math.clamp(size, 0, whole.limit() - start))
                         .order(whole.order());
@@ -232,10 +218,7 @@ public final class ElfFile implements AutoCloseable {
 
     /** How far below the thread pointer a program's thread-local variables start; empty for a library. */
     public Optional<Long> threadLocalSize() {
-        boolean isProgram = hasFixedAddress()
-                || dynamicTag(DT_FLAGS_1).anyMatch(flags -> (flags & DF_1_PIE) != 0)
-                || (segment(PT_INTERP).isPresent()
-                        && dynamicTag(DT_SONAME).findAny().isEmpty());
+        boolean isProgram = hasFixedAddress() || dynamic().isOfProgram();
         return segment(PT_TLS)
                 .filter(tls -> isProgram)
                 .map(tls ->
@@ -324,25 +307,20 @@ public final class ElfFile implements AutoCloseable {
     }
 
     public Dependencies dependencies() {
-        Optional<String> interpreter =
-                segment(PT_INTERP).map(s -> Memory.stringIn(elf.bytes(s.offset(), s.fileSize()), 0));
-        long table = dynamicTag(DT_STRTAB).findFirst().orElse(-1);
-        ByteBuffer strings = elf.bytes(
-                offset(table).orElse(0), dynamicTag(DT_STRSZ).findFirst().orElse(0));
-        IntFunction<List<String>> texts = tag -> dynamicTag(tag)
-                .mapToObj(at -> Memory.stringIn(strings, (int) at))
-                .toList();
-        return new Dependencies(interpreter, texts.apply(DT_NEEDED), texts.apply(DT_RPATH), texts.apply(DT_RUNPATH));
+        return dynamic().dependencies();
     }
 
-    private LongStream dynamicTag(int tag) {
-        ByteBuffer dynamic = segment(PT_DYNAMIC)
-                .map(s -> contents.computeIfAbsent(s, key -> elf.bytes(s.offset(), s.fileSize())))
-                .orElseGet(() -> ByteBuffer.allocate(0));
-        return IntStream.range(0, dynamic.limit() / 16)
-                .takeWhile(i -> dynamic.getLong(i * 16) != 0)
-                .filter(i -> dynamic.getLong(i * 16) == tag)
-                .mapToLong(i -> dynamic.getLong(i * 16 + 8));
+    private DynamicSection dynamic() {
+        return new DynamicSection(
+                this, contentsOf(PT_DYNAMIC), segment(PT_INTERP).map(_ -> Memory.stringIn(contentsOf(PT_INTERP), 0)));
+    }
+
+    private ByteBuffer contentsOf(int segmentType) {
+        return segment(segmentType).map(this::contentsOf).orElseGet(() -> ByteBuffer.allocate(0));
+    }
+
+    private ByteBuffer contentsOf(Libelf.Segment segment) {
+        return contents.computeIfAbsent(segment, _ -> elf.bytes(segment.offset(), segment.fileSize()));
     }
 
     private Optional<Libelf.Segment> segment(int type) {

@@ -2,7 +2,6 @@ package dev.dowse.binary;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
-import dev.dowse.sys.Memory;
 import dev.dowse.sys.TargetFiles;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -35,12 +34,13 @@ public final class LibraryCache {
         ByteBuffer cache =
                 ByteBuffer.wrap(bytes).slice(start, bytes.length - start).order(ByteOrder.LITTLE_ENDIAN);
         int count = Math.min(cache.getInt(COUNT), (cache.limit() - ENTRIES) / ENTRY_SIZE);
-        for (int i = 0; i < count; i++) {
+        StringTable names = new StringTable(cache, cache);
+        for (int i = 0; i < count && !names.isSpent(); i++) {
             int at = ENTRIES + i * ENTRY_SIZE;
             if (cache.getInt(at) == X86_64_LIBRARY) {
                 libraries
-                        .computeIfAbsent(Memory.stringIn(cache, cache.getInt(at + 4)), name -> new ArrayList<>())
-                        .add(Memory.stringIn(cache, cache.getInt(at + 8)));
+                        .computeIfAbsent(names.at(cache.getInt(at + 4)), name -> new ArrayList<>())
+                        .add(names.at(cache.getInt(at + 8)));
             }
         }
         return libraries;

@@ -12,6 +12,9 @@ final class NameTokens {
             "--", "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=", "<", ">", "+", "-", "*", "/", "%", "&", "|", "^", "~",
             "!", "=", ",");
 
+    /** A bracket with more levels inside it counts as never closed, or each of a row of them would be followed to the end. */
+    private static final int MAX_DEPTH = 200;
+
     private NameTokens() {}
 
     /** A bracket that is never closed, such as the less-than of a template expression, is a token by itself. */
@@ -62,7 +65,7 @@ final class NameTokens {
 
     private static int groupEnd(String text, int start, char open, char close) {
         int depth = 0;
-        for (int at = start; at < text.length(); at++) {
+        for (int at = start; at < text.length() && depth <= MAX_DEPTH; at++) {
             char c = text.charAt(at);
             if (c == open) {
                 depth++;
@@ -75,7 +78,7 @@ final class NameTokens {
 
     private static int angleEnd(String text, int start) {
         int depth = 0;
-        for (int at = start; at < text.length(); at = endIgnoringAngles(text, at)) {
+        for (int at = start; at < text.length() && depth <= MAX_DEPTH; at = endIgnoringAngles(text, at)) {
             char c = text.charAt(at);
             if (c == '<') {
                 depth++;

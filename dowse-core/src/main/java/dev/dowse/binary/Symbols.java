@@ -1,7 +1,6 @@
 package dev.dowse.binary;
 
 import dev.dowse.sys.Libelf;
-import dev.dowse.sys.Memory;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -33,8 +32,10 @@ public record Symbols(List<FunctionSymbol> functions, Map<String, Variable> vari
 
     static Symbols of(ElfFile elf) {
         Symbols found = new Symbols(new ArrayList<>(), new HashMap<>(), new HashSet<>());
+        // The format allows one table of each type.
+        Set<Integer> types = new HashSet<>(Set.of(SHT_SYMTAB, SHT_DYNSYM));
         for (Libelf.Section table : elf.sections()) {
-            if (table.type() == SHT_SYMTAB || table.type() == SHT_DYNSYM) {
+            if (types.remove(table.type())) {
                 found.add(elf, table);
             }
         }
@@ -42,18 +43,18 @@ public record Symbols(List<FunctionSymbol> functions, Map<String, Variable> vari
     }
 
     private void add(ElfFile elf, Libelf.Section table) {
-        ByteBuffer names = elf.section(table.link());
         ByteBuffer symbols = elf.section(table.index());
+        StringTable names = new StringTable(elf.section(table.link()), symbols);
         boolean isDynamic = table.type() == SHT_DYNSYM;
         ByteBuffer versions = isDynamic ? elf.section(".gnu.version") : ByteBuffer.allocate(0);
         Map<Integer, String> versionNames = isDynamic ? versionNames(elf, names) : Map.of();
-        for (int i = 0; i < symbols.limit() / SYMBOL_SIZE; i++) {
+        for (int i = 0; i < symbols.limit() / SYMBOL_SIZE && !names.isSpent(); i++) {
             int at = i * SYMBOL_SIZE;
             int type = symbols.get(at + 4) & 15;
             if (type != STT_FUNC && type != STT_GNU_IFUNC && type != STT_OBJECT) {
                 continue;
             }
-            String name = Memory.stringIn(names, symbols.getInt(at));
+            String name = names.at(symbols.getInt(at));
             String version = 2 * i + 2 <= versions.limit()
                     ? versionNames.getOrDefault(versions.getShort(2 * i) & 0x7fff, "")
                     : "";
@@ -73,7 +74,7 @@ public record Symbols(List<FunctionSymbol> functions, Map<String, Variable> vari
         }
     }
 
-    private static Map<Integer, String> versionNames(ElfFile elf, ByteBuffer names) {
+    private static Map<Integer, String> versionNames(ElfFile elf, StringTable names) {
         ByteBuffer definitions = elf.section(".gnu.version_d");
         Map<Integer, String> found = new HashMap<>();
         for (long at = 0; at <= definitions.limit() - 20; ) {
@@ -81,7 +82,7 @@ public record Symbols(List<FunctionSymbol> functions, Map<String, Variable> vari
             int index = definitions.getShort((int) at + 4);
             // The first is the file's own name.
             if (index > 1 && name <= definitions.limit() - 4) {
-                found.put(index, Memory.stringIn(names, definitions.getInt((int) name)));
+                found.put(index, names.at(definitions.getInt((int) name)));
             }
             long step = Integer.toUnsignedLong(definitions.getInt((int) at + 16));
             at = step == 0 ? Long.MAX_VALUE : at + step;

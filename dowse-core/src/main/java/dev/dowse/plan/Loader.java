@@ -3,8 +3,10 @@ package dev.dowse.plan;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.dowse.binary.BinaryException;
+import dev.dowse.binary.Dependencies;
 import dev.dowse.binary.ElfFile;
 import dev.dowse.binary.LibraryCache;
+import dev.dowse.process.Task;
 import dev.dowse.sys.FileStatus;
 import dev.dowse.sys.TargetFiles;
 import java.nio.file.Path;
@@ -37,14 +39,25 @@ final class Loader {
     /** The prefix that leads to the target's root. */
     private final String root;
 
+    /** The one that leads to its working directory. */
+    private final String workingFolder;
+
     private final Map<String, String> environment;
     private @Nullable Map<String, List<String>> cache;
 
     private record Waiting(String path, List<String> inheritedRpath) {}
 
-    Loader(String root, Map<String, String> environment) {
-        this.root = root;
+    /** For a program that starts where dowse did. */
+    Loader(Map<String, String> environment) {
+        this.root = "";
+        this.workingFolder = "";
         this.environment = environment;
+    }
+
+    Loader(Task thread) {
+        this.root = thread.file("root").toString();
+        this.workingFolder = root + thread.link("cwd").orElse("") + "/";
+        this.environment = thread.environment();
     }
 
     String root() {
@@ -57,7 +70,7 @@ final class Loader {
 
     /** How to open a path that the target would use. */
     Path reach(String path) {
-        return Path.of(path.startsWith("/") ? root + path : path);
+        return Path.of((path.startsWith("/") ? root : workingFolder) + path);
     }
 
     /** The files of one name, among a program, its interpreters and all that they need. */
@@ -87,7 +100,7 @@ final class Loader {
         Set<String> seen = new HashSet<>();
         while (!waiting.isEmpty()) {
             Waiting object = waiting.poll();
-            ElfFile.Dependencies needs = dependencies(object.path()).orElse(null);
+            Dependencies needs = dependencies(object.path()).orElse(null);
             if (needs == null) {
                 continue;
             }
@@ -185,7 +198,7 @@ final class Loader {
     }
 
     /** Empty for a file that the loader would pass over. */
-    private Optional<ElfFile.Dependencies> dependencies(String path) {
+    private Optional<Dependencies> dependencies(String path) {
         try (ElfFile elf = ElfFile.open(reach(path), path)) {
             return Optional.of(elf.dependencies());
         } catch (BinaryException e) {

@@ -60,15 +60,15 @@ final class ObjectFinder {
 
     static ObjectFinder forProcess(Task process) {
         Task thread = process.liveThread().orElse(process);
-        return new ObjectFinder(new Loader(thread.file("root").toString(), thread.environment()), thread, null);
+        return new ObjectFinder(new Loader(thread), thread, null);
     }
 
     static ObjectFinder forCommand(Plan.Launch launch) {
-        return new ObjectFinder(new Loader("", new Task(launch.pid()).environment()), null, launch.program());
+        return new ObjectFinder(new Loader(new Task(launch.pid()).environment()), null, launch.program());
     }
 
     static ObjectFinder forMachine() {
-        return new ObjectFinder(new Loader("", System.getenv()), null, null);
+        return new ObjectFinder(new Loader(System.getenv()), null, null);
     }
 
     /** Takes over the file. */

@@ -16,8 +16,7 @@ public final class Cgroups {
 
     public static Optional<Path> mountPoint() {
         return Task.self()
-                .text("mounts")
-                .lines()
+                .lines("mounts")
                 .map(line -> line.split(" ", -1))
                 .filter(fields -> fields.length > 2 && fields[2].equals("cgroup2"))
                 .map(fields -> Path.of(fields[1]))

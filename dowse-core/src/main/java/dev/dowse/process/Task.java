@@ -15,6 +15,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.OptionalLong;
+import java.util.stream.Stream;
 
 /** A process or a thread in /proc. It can end at any moment, and then everything here comes back empty. */
 public record Task(int id) {
@@ -65,10 +66,14 @@ public record Task(int id) {
         return link(file(name));
     }
 
+    /** The kernel escapes a line feed in a name or a path, but not a carriage return, at which String.lines also splits. */
+    Stream<String> lines(String name) {
+        return Arrays.stream(text(name).split("\n", -1));
+    }
+
     /** A line of a file such as {@code status}, without its label. */
     public Optional<String> field(String file, String label) {
-        return text(file)
-                .lines()
+        return lines(file)
                 .filter(line -> line.startsWith(label + ":"))
                 .map(line -> line.substring(label.length() + 1).strip())
                 .findFirst();
@@ -124,7 +129,7 @@ public record Task(int id) {
 
     public List<Code> code() {
         List<Code> found = new ArrayList<>();
-        for (String line : text("maps").lines().toList()) {
+        for (String line : lines("maps").toList()) {
             String[] fields = line.split(" +", 6);
             if (fields.length >= 5 && fields[1].charAt(2) == 'x') {
                 int dash = line.indexOf('-');

@@ -54,6 +54,7 @@ public final class MappedFiles implements AutoCloseable {
         }
         if (mapping.path().isEmpty() && temporaryFolders.size() < MOST_KEPT_AHEAD) {
             keepTemporaryFolder(pid);
+            // Each time, since a server often gives up root after it has begun.
             new Task(pid).user().ifPresent(user -> users.put(pid, user));
         }
         if (mapping.isFile() && files.size() < MOST_KEPT_AHEAD) {

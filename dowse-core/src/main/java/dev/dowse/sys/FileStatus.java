@@ -28,9 +28,13 @@ public record FileStatus(int mode, int owner, long links, long size, long fileSy
         return new FileStatus(mode, owner, links, size, knowsSystem ? status.getLong(0) : 0);
     }
 
+    boolean isRegular() {
+        return (mode & TYPE) == REGULAR;
+    }
+
     /** A regular file that holds its bytes. */
     public boolean isPlain() {
-        return (mode & TYPE) == REGULAR && !KERNELS_OWN.contains(fileSystem);
+        return isRegular() && !KERNELS_OWN.contains(fileSystem);
     }
 
     public boolean isProgram() {

@@ -19,6 +19,9 @@ public final class Libelf implements AutoCloseable {
     private static final int EV_CURRENT = 1;
     private static final int ELF_T_BYTE = 0;
 
+    /** Of a section, as far as it is read. Any number of them can share a long one. */
+    private static final int LONGEST_NAME = 64;
+
     private final Arena lifetime = Arena.ofConfined();
     private final long elf;
 
@@ -86,7 +89,7 @@ public final class Libelf implements AutoCloseable {
             long name = LIBELF.call("elf_strptr", elf, names.getLong(0), Integer.toUnsignedLong(entry.getInt(0)));
             sections.add(new Section(
                     i,
-                    name == 0 ? "" : Memory.stringAt(name),
+                    name == 0 ? "" : Memory.stringIn(Memory.view(name, LONGEST_NAME, Arena.global()), 0),
                     entry.getInt(4),
                     entry.getInt(40),
                     entry.getLong(16),

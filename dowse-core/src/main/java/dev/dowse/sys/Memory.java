@@ -46,11 +46,16 @@ public final class Memory {
 
     /** The text from an offset to the next NUL, or to the buffer's end. */
     public static String stringIn(ByteBuffer buffer, int offset) {
+        return stringIn(buffer, offset, Integer.MAX_VALUE);
+    }
+
+    /** The same, cut at a number of bytes. */
+    public static String stringIn(ByteBuffer buffer, int offset, int most) {
         if (offset < 0 || offset >= buffer.limit()) {
             return "";
         }
         int end = offset;
-        while (end < buffer.limit() && buffer.get(end) != 0) {
+        while (end < buffer.limit() && end - offset < most && buffer.get(end) != 0) {
             end++;
         }
         byte[] bytes = new byte[end - offset];

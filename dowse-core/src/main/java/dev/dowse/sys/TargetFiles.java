@@ -51,6 +51,26 @@ public final class TargetFiles {
         }
     }
 
+    /**
+     * The start of any regular file, also one of the kernel's, which is not waited for. Empty if it is of another
+     * kind; throws {@link SystemException} if it cannot be read.
+     */
+    public static Optional<byte[]> startOfRegular(Path path, int size) {
+        try (Descriptor found = locate(path, 0);
+                Descriptor file = FileStatus.of(found).isRegular() ? Libc.openForReading(found.path()) : null) {
+            if (file == null) {
+                return Optional.empty();
+            }
+            ByteBuffer room = Memory.allocate(size);
+            for (int count; room.hasRemaining() && (count = file.read(room.slice())) > 0; ) {
+                room.position(room.position() + count);
+            }
+            byte[] bytes = new byte[room.position()];
+            room.get(0, bytes);
+            return Optional.of(bytes);
+        }
+    }
+
     /** None, unless it is a folder that can be read. */
     public static List<String> namesIn(Path path) {
         try (Descriptor folder = find(path, FileStatus::isFolder).orElse(null)) {
