@@ -2,7 +2,6 @@ package dev.dowse;
 
 import dev.dowse.capture.HeldCommand;
 import dev.dowse.request.RequestException;
-import dev.dowse.sys.SystemException;
 import java.time.Duration;
 import java.util.List;
 
@@ -36,6 +35,16 @@ public final class Command implements AutoCloseable {
         return held;
     }
 
+    /** Lets it run. If it cannot be executed, this ends what was started for it, and throws. */
+    void release(Runnable ending) {
+        try {
+            TraceException.run(held::release);
+        } catch (RuntimeException e) {
+            ending.run();
+            throw e;
+        }
+    }
+
     /** Known before it runs. */
     public int pid() {
         return held.child().pid();
@@ -53,11 +62,7 @@ public final class Command implements AutoCloseable {
 
     /** Does nothing if it has ended. */
     public void signal(int number) {
-        try {
-            held.child().signal(number);
-        } catch (SystemException e) {
-            throw TraceException.of(e);
-        }
+        TraceException.run(() -> held.child().signal(number));
     }
 
     /** A command that was never launched ends without running. One that is running goes on. */

@@ -106,13 +106,8 @@ public final class Script {
     /** The same, and then lets a command run, as {@link Tracer#launch} does. */
     public Running launch(Request request, Command command) {
         Running running = TraceException.guard(() -> start(request, command.held()));
-        try {
-            TraceException.run(command.held()::release);
-            return running;
-        } catch (RuntimeException e) {
-            running.close();
-            throw e;
-        }
+        command.release(running::close);
+        return running;
     }
 
     private Running start(Request request, @Nullable HeldCommand command) {
@@ -188,7 +183,7 @@ public final class Script {
             capture.stop();
         }
 
-        /** Detaches everything. Closing again does nothing. */
+        /** Detaches everything. A {@link #writeTo} that has not ended throws {@link IllegalStateException}. Closing again does nothing. */
         @Override
         public void close() {
             TraceException.run(capture::close);

@@ -73,10 +73,9 @@ public sealed class TraceException extends RuntimeException {
     }
 
     static void run(Runnable action) {
-        try {
+        guard(() -> {
             action.run();
-        } catch (SystemException e) {
-            throw of(e);
-        }
+            return action;
+        });
     }
 }

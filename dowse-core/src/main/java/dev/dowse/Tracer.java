@@ -112,15 +112,8 @@ public final class Tracer implements AutoCloseable {
      */
     public static Tracer launch(Request request, Command command) {
         Tracer tracer = attach(request, command);
-        try {
-            return TraceException.guard(() -> {
-                command.held().release();
-                return tracer;
-            });
-        } catch (RuntimeException e) {
-            tracer.close();
-            throw e;
-        }
+        command.release(tracer::close);
+        return tracer;
     }
 
     private static Plan plan(Request request, Optional<Plan.Launch> launch) {

@@ -30,7 +30,7 @@ class LayersTest {
         "event,",
         "process,",
         "stream, event",
-        "output, stream event",
+        "output, event request stream summary",
         "profile, stream event",
         "summary, abi event request stream",
         "ctf, event stream sys syscall",
@@ -49,7 +49,7 @@ class LayersTest {
         "script.syntax, expr request",
         "script.model, abi expr",
         "script.compile, abi binary code expr kernel place plan request script.model script.syntax",
-        "script.run, abi capture decode event expr script.model stream wire",
+        "script.run, abi capture decode event expr script.model stream sys wire",
         "replay, abi ctf event place plan profile request stream summary syscall"
     })
     void aPackageUsesOnlyThoseBelowIt(String name, String allowed) {

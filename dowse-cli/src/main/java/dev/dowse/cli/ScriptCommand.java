@@ -169,9 +169,13 @@ final class ScriptCommand implements Callable<Integer> {
 
     private static String read(String file) {
         try (InputStream in = file.equals("-") ? new FileInputStream("/dev/stdin") : new FileInputStream(file)) {
-            String text = new String(in.readNBytes(MOST_BYTES + 1), UTF_8);
-            if (text.length() > MOST_BYTES || text.contains("\0")) {
+            byte[] bytes = in.readNBytes(MOST_BYTES + 1);
+            String text = new String(bytes, UTF_8);
+            if (text.contains("\0")) {
                 throw new RequestException(file + " is not a script in UTF-8; save it so, or run a program with -c");
+            }
+            if (bytes.length > MOST_BYTES) {
+                throw new RequestException(file + " is over 4 MB, which is the most for a script; shorten it");
             }
             return text;
         } catch (IOException e) {

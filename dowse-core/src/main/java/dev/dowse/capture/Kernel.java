@@ -78,6 +78,15 @@ final class Kernel implements AutoCloseable {
         deliver(new Delivery.Ready(new Event.Lost(reason, OptionalLong.empty())));
     }
 
+    /** Reports a gap if the kernel has passed over these programs, because one was already running on that CPU. */
+    void reportMisses(String what, Collection<String> programs) {
+        long misses =
+                programs.stream().mapToLong(name -> program(name).misses()).sum();
+        if (misses > 0) {
+            gap("the kernel skipped " + what + " " + misses + " times, here or in other processes");
+        }
+    }
+
     /** Attaches a program whose section names its hook. */
     void hook(String program) {
         hold(program(program).attach());

@@ -90,13 +90,7 @@ final class KernelProbeSource implements Source {
 
     @Override
     public void finish(Kernel kernel) {
-        long misses = programs()
-                .mapToLong(program -> kernel.program(program).misses())
-                .sum();
-        if (misses > 0) {
-            kernel.gap("the kernel skipped its probes " + misses
-                    + " times while another BPF program ran, here or in other processes");
-        }
+        kernel.reportMisses("its probes", programs().toList());
         returns.forEach((site, link) -> {
             long missed = link.missedKprobes();
             if (missed > 0) {

@@ -11,17 +11,18 @@ import java.util.stream.Stream;
 /** Keeps the scope as processes come and go, and reports forks, execs, exits and signals. */
 record ProcessSource(Plan plan) implements Source {
     private static final int LEAST_THREADS = 8192;
+    private static final List<String> LIFE = List.of("process_fork", "process_exec", "process_exit");
 
     static int mostThreads() {
         return Math.max(LEAST_THREADS, 2 * Task.machineThreads());
     }
 
     private List<String> hooks() {
-        List<String> life = List.of("process_fork", "process_exec", "process_exit");
+
         return plan.request().deliversEvents() && plan.script().isEmpty()
-                ? Stream.concat(life.stream(), Stream.of("signal_delivered", "signal_sent"))
+                ? Stream.concat(LIFE.stream(), Stream.of("signal_delivered", "signal_sent"))
                         .toList()
-                : life;
+                : LIFE;
     }
 
     @Override
@@ -67,11 +68,6 @@ record ProcessSource(Plan plan) implements Source {
 
     @Override
     public void finish(Kernel kernel) {
-        for (String hook : List.of("process_fork", "process_exec", "process_exit")) {
-            long misses = kernel.program(hook).misses();
-            if (misses > 0) {
-                kernel.gap("the kernel skipped the hook " + hook + " " + misses + " times, here or in other processes");
-            }
-        }
+        kernel.reportMisses("a hook for forks, execs or exits", LIFE);
     }
 }

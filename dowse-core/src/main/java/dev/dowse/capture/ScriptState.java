@@ -13,11 +13,12 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** What the kernel side keeps for a script: {@code struct script}, and the maps. One thread uses the maps. */
-public final class ScriptState {
+public final class ScriptState implements AutoCloseable {
     private final Kernel kernel;
     private final List<Actions.Table> tables;
     private final Shared memory;
     private final Map<Integer, Buffers> buffers = new HashMap<>();
+    private volatile boolean isClosed;
 
     /** A key with its value, or with one for each CPU. They are views, which last until that map is next read. */
     public record Entry(ByteBuffer key, List<ByteBuffer> values) {
@@ -43,6 +44,28 @@ public final class ScriptState {
         return "script_map" + map;
     }
 
+    private void requireOpen() {
+        if (isClosed) {
+            throw new IllegalStateException("the script was closed before its end; stop() ends it with its maps");
+        }
+    }
+
+    private Shared memory() {
+        requireOpen();
+        return memory;
+    }
+
+    private BpfMap table(int map) {
+        requireOpen();
+        return kernel.map(tableName(map));
+    }
+
+    /** Waits for a thread that is using the maps, since they are freed next. */
+    @Override
+    public synchronized void close() {
+        isClosed = true;
+    }
+
     /** One thread at a time. */
     void run(int routine) {
         memory.set(Abi.Script.ROUTINE, routine);
@@ -51,24 +74,24 @@ public final class ScriptState {
 
     /** Whether the script has called {@code exit()}. */
     public boolean hasExited() {
-        return memory.getInt(Abi.Script.HAS_EXITED) != 0;
+        return memory().getInt(Abi.Script.HAS_EXITED) != 0;
     }
 
     /** By one of the {@code MISHAP_} constants. */
     public long mishaps(int kind) {
-        return memory.getLong(Abi.Script.MISHAPS + kind * Long.BYTES);
+        return memory().getLong(Abi.Script.MISHAPS + kind * Long.BYTES);
     }
 
     /** How many new keys found a map full. */
     public long overflows(int map) {
-        return memory.getLong(Abi.Script.OVERFLOWS + map * Long.BYTES);
+        return memory().getLong(Abi.Script.OVERFLOWS + map * Long.BYTES);
     }
 
     public long generation(int map) {
-        return memory.getLong(Abi.Script.GENERATIONS + map * Long.BYTES);
+        return memory().getLong(Abi.Script.GENERATIONS + map * Long.BYTES);
     }
 
-    public List<Entry> entries(int map, long generation) {
+    public synchronized List<Entry> entries(int map, long generation) {
         if (generation != generation(map)) {
             // A probe that was preempted may not have seen the new one yet.
             kernel.shared().awaitProbes(0);
@@ -80,14 +103,14 @@ public final class ScriptState {
     }
 
     /** Frees the room of a generation, and of any before it. */
-    public void discard(int map, long generation) {
-        BpfMap table = kernel.map(tableName(map));
+    public synchronized void discard(int map, long generation) {
+        BpfMap table = table(map);
         read(map).filter(entry -> entry.generation() <= generation).forEach(entry -> table.discard(entry.key()));
         memory.set(Abi.Script.LINGERING + map * Long.BYTES, 0);
     }
 
-    public void zero(int map, long generation) {
-        BpfMap table = kernel.map(tableName(map));
+    public synchronized void zero(int map, long generation) {
+        BpfMap table = table(map);
         ByteBuffer zeros = Memory.allocate(tables.get(map).valueSize() * copies(map));
         entries(map, generation).forEach(entry -> table.replace(entry.key(), zeros));
     }
@@ -104,7 +127,7 @@ public final class ScriptState {
                 _ -> new Buffers(
                         Memory.allocate(table.capacity() * table.keySize()),
                         Memory.allocate(table.capacity() * table.valueSize() * copies)));
-        int count = kernel.map(tableName(map)).readAll(room.keys(), room.values(), table.capacity());
+        int count = table(map).readAll(room.keys(), room.values(), table.capacity());
         return IntStream.range(0, count)
                 .mapToObj(i -> new Entry(
                         part(room.keys(), i, table.keySize()),

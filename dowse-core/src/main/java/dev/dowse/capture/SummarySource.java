@@ -3,7 +3,6 @@ package dev.dowse.capture;
 import dev.dowse.abi.Abi;
 import dev.dowse.plan.Plan;
 import dev.dowse.request.Request;
-import dev.dowse.stream.Label;
 import dev.dowse.sys.BpfMap;
 import dev.dowse.sys.BpfObject;
 import dev.dowse.sys.Libc;
@@ -127,7 +126,7 @@ final class SummarySource implements Source {
                 keys.getInt(key + Abi.CellKey.ID),
                 keys.get(key + Abi.CellKey.COMPAT) != 0,
                 keys.getInt(key + Abi.CellKey.OWNER),
-                Label.ofBytes(comm, 0, Chunks.stringLength(ByteBuffer.wrap(comm), 0, comm.length)),
+                Chunks.label(ByteBuffer.wrap(comm), 0, comm.length),
                 values.getLong(value + Abi.Cell.SEEN),
                 keys.getChar(key + Abi.CellKey.ERROR),
                 keys.getChar(key + Abi.CellKey.BUCKET),

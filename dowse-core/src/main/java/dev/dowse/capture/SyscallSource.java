@@ -177,10 +177,6 @@ final class SyscallSource implements Source {
 
     @Override
     public void finish(Kernel kernel) {
-        long misses =
-                HOOKS.stream().mapToLong(hook -> kernel.program(hook).misses()).sum();
-        if (misses > 0) {
-            kernel.gap("the kernel skipped a syscall hook " + misses + " times, here or in other processes");
-        }
+        kernel.reportMisses("a syscall hook", HOOKS);
     }
 }

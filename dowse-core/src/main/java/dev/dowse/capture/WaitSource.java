@@ -43,10 +43,6 @@ final class WaitSource implements Source {
 
     @Override
     public void finish(Kernel kernel) {
-        long misses = kernel.program("thread_switch").misses()
-                + kernel.program("thread_woken").misses();
-        if (misses > 0) {
-            kernel.gap("the kernel skipped a scheduler hook " + misses + " times, here or in other processes");
-        }
+        kernel.reportMisses("a scheduler hook", List.of("thread_switch", "thread_woken"));
     }
 }

@@ -4,6 +4,7 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.dowse.Script;
 import dev.dowse.Tracer;
 import dev.dowse.e2e.support.EndToEnd;
 import dev.dowse.e2e.support.Job;
@@ -14,6 +15,7 @@ import dev.dowse.jfr.JfrBridge;
 import dev.dowse.request.Request;
 import dev.dowse.request.Target;
 import java.io.File;
+import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -126,6 +128,34 @@ class EmbeddingTest extends EndToEnd {
             tracer.close();
             service.until("freed", () -> before.containsAll(OwnProcess.tracingResources()));
         }
+        service.type('q').succeeds();
+    }
+
+    @Test
+    void aScriptThatIsClosedWhileItWritesLeavesItsMapsAlone() throws Exception {
+        Job service = start(fixture("service")).ready(1);
+        CompletableFuture<Boolean> writing = new CompletableFuture<>();
+        CompletableFuture<Boolean> release = new CompletableFuture<>();
+        OutputStream stalled = new OutputStream() {
+            @Override
+            public void write(int octet) {
+                writing.complete(true);
+                release.join();
+            }
+        };
+        Script script = Script.parse("-e", "interval:ms:10 { @ticks = count(); print(@ticks); }", List.of());
+        Script.Running running = script.attach(of(service).build());
+        FutureTask<Boolean> end = new FutureTask<>(() -> running.writeTo(stalled, Script.Option.QUIET));
+        Thread.ofPlatform().start(end);
+        try (running) {
+            await(writing);
+        } finally {
+            release.complete(true);
+        }
+        assertThatThrownBy(() -> await(end))
+                .cause()
+                .isInstanceOf(IllegalStateException.class)
+                .hasMessageContaining("closed before its end");
         service.type('q').succeeds();
     }
 

@@ -6,10 +6,9 @@ import dev.dowse.event.Event;
 import dev.dowse.event.ThreadProfile;
 import dev.dowse.event.Wait;
 import java.io.IOException;
-import java.util.Optional;
 
 /** The fields of waits and of a profile's rows. */
-record JsonProfiles(JsonGenerator json, JsonStacks stacks) {
+record JsonProfiles(JsonGenerator json, JsonValues values, JsonStacks stacks) {
 
     void writeWaits(Wait cause, long nanos, long runnableNanos) throws IOException {
         json.writeNumberField("duration_ns", nanos);
@@ -41,13 +40,13 @@ record JsonProfiles(JsonGenerator json, JsonStacks stacks) {
         json.writeNumberField("count", row.count());
         json.writeNumberField("total_ns", row.nanos());
         writeCause(row.cause());
-        optional("inside", row.inside());
+        values.optional("inside", row.inside());
         stacks.write(row.stack(), json);
     }
 
     private void writeCause(Wait cause) throws IOException {
-        optional("syscall", cause.syscall());
-        optional("awaited", cause.awaited());
+        values.optional("syscall", cause.syscall());
+        values.optional("awaited", cause.awaited());
         Wait.Waker waker = cause.waker().orElse(null);
         if (waker == null) {
             return;
@@ -64,11 +63,5 @@ record JsonProfiles(JsonGenerator json, JsonStacks stacks) {
             stacks.write(waker.stack().get(), json);
         }
         json.writeEndObject();
-    }
-
-    private void optional(String field, Optional<String> text) throws IOException {
-        if (text.isPresent()) {
-            json.writeStringField(field, text.get());
-        }
     }
 }

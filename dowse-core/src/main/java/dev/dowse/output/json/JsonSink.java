@@ -11,15 +11,11 @@ import dev.dowse.event.ThreadProfile;
 import dev.dowse.event.Totals;
 import dev.dowse.event.Value;
 import dev.dowse.stream.EventSink;
+import dev.dowse.stream.JsonBuffer;
 import dev.dowse.stream.Label;
 import dev.dowse.stream.SpanView;
-import dev.dowse.stream.ValueBuilder;
 import java.io.IOException;
 import java.io.OutputStream;
-import java.util.List;
-import java.util.Map;
-import java.util.Optional;
-import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 
 /** One JSON object on each line, from "start" to "totals". */
@@ -36,14 +32,15 @@ public final class JsonSink implements EventSink {
     private final JsonStacks stacks = new JsonStacks();
 
     private final JsonProfiles profiles;
-    private final boolean hasHistograms;
+    private final JsonSummaries summaries;
 
     public JsonSink(OutputStream stream, boolean hasHistograms) throws IOException {
-        this.hasHistograms = hasHistograms;
+
         this.stream = stream;
         this.json = new JsonFactory().setRootValueSeparator(null).createGenerator(lines);
         this.values = new JsonValues(json);
-        this.profiles = new JsonProfiles(json, stacks);
+        this.profiles = new JsonProfiles(json, values, stacks);
+        this.summaries = new JsonSummaries(json, values, stacks, hasHistograms);
     }
 
     @Override
@@ -71,16 +68,16 @@ public final class JsonSink implements EventSink {
                             case RETURN -> "return";
                         });
         thread(span.timeNanos(), span.pid(), span.tid(), span.comm(), span.cpu());
-        label("name", span.name());
+        values.label("name", span.name());
         Label object = span.object();
         if (object != null) {
-            label("object", object);
+            values.label("object", object);
         }
         if (span.line().isPresent()) {
             SourceLine line = span.line().get();
             json.writeStringField("file", line.file());
             json.writeNumberField("line", line.line());
-            optional("function", line.function());
+            values.optional("function", line.function());
         }
         if (span.depth() >= 0) {
             json.writeNumberField("depth", span.depth());
@@ -117,7 +114,7 @@ public final class JsonSink implements EventSink {
             span.result(values);
         } else {
             json.writeNumber(-1);
-            label("errno", failure.name());
+            values.label("errno", failure.name());
         }
         if (span.durationNanos() != SpanView.UNKNOWN) {
             json.writeNumberField("duration_ns", span.durationNanos());
@@ -136,13 +133,13 @@ public final class JsonSink implements EventSink {
             }
             case Event.Exec exec -> {
                 begin("exec", exec.origin());
-                value("filename", exec.filename());
-                value("argv", exec.argv());
+                values.write("filename", exec.filename());
+                values.write("argv", exec.argv());
             }
             case Event.Signal signal -> {
                 begin("signal", signal.origin());
                 json.writeStringField("name", signal.name());
-                value("info", signal.info());
+                values.write("info", signal.info());
             }
             case Event.Exit exit -> exit(exit);
             case Event.Fault fault -> fault(fault);
@@ -166,11 +163,14 @@ public final class JsonSink implements EventSink {
             case Event.Lost lost -> {
                 begin("lost");
                 json.writeStringField("reason", lost.reason());
-                optional("count", lost.count());
+                values.optional("count", lost.count());
             }
             case Event.Summary summary -> {
                 for (SummaryRow row : summary.rows()) {
-                    row(summary, row);
+                    // Adding up the lines of kind "summary" must count each event once.
+                    begin(summary.whole() ? "summary" : "interval");
+                    summaries.writeRow(summary, row);
+                    endLine();
                 }
                 return;
             }
@@ -186,7 +186,7 @@ public final class JsonSink implements EventSink {
     }
 
     private void place(Origin origin) throws IOException {
-        optional("inside", origin.inside());
+        values.optional("inside", origin.inside());
         stack(origin.stack().orElse(null));
     }
 
@@ -210,7 +210,7 @@ public final class JsonSink implements EventSink {
         if (exit.code().isPresent()) {
             json.writeNumberField("code", exit.code().getAsInt());
         } else {
-            optional("signal", exit.signal());
+            values.optional("signal", exit.signal());
             json.writeBooleanField("core_dumped", exit.coreDumped());
         }
         json.writeNumberField("cpu_ns", exit.cpuNanos());
@@ -220,70 +220,14 @@ public final class JsonSink implements EventSink {
         begin("fault", fault.origin());
         json.writeStringField("name", fault.major() ? "major" : "minor");
         json.writeBooleanField("in_kernel", fault.inKernel());
-        value("address", new Value.Pointer(fault.address().address()));
-        optional("mapping", fault.address().mapping());
-        optional("offset", fault.address().offset());
-        value("ip", new Value.Pointer(fault.instruction().address()));
-        optional("object", fault.instruction().mapping());
-        optional("object_offset", fault.instruction().offset());
-        optional("function", fault.instruction().function());
+        values.write("address", new Value.Pointer(fault.address().address()));
+        values.optional("mapping", fault.address().mapping());
+        values.optional("offset", fault.address().offset());
+        values.write("ip", new Value.Pointer(fault.instruction().address()));
+        values.optional("object", fault.instruction().mapping());
+        values.optional("object_offset", fault.instruction().offset());
+        values.optional("function", fault.instruction().function());
         stack(fault.origin().stack().orElse(null));
-    }
-
-    private void row(Event.Summary summary, SummaryRow row) throws IOException {
-        // Adding up the lines of kind "summary" must count each event once.
-        begin(summary.whole() ? "summary" : "interval");
-        json.writeStringField("name", row.name());
-        optional("object", row.object());
-        if (row.owner().isPresent()) {
-            SummaryRow.Owner owner = row.owner().get();
-            json.writeNumberField(owner.isThread() ? "tid" : "pid", owner.id());
-        }
-        optional(
-                "comm",
-                row.caller().map(SummaryRow.Caller::comm).or(() -> row.owner().map(SummaryRow.Owner::comm)));
-        if (row.group().isPresent()) {
-            value("by", row.group().get());
-        }
-        json.writeNumberField("count", row.count());
-        json.writeNumberField("errors", row.errorCount());
-        json.writeObjectFieldStart("errnos");
-        for (Map.Entry<String, Long> error : row.errors().entrySet()) {
-            json.writeNumberField(error.getKey(), error.getValue());
-        }
-        json.writeEndObject();
-        json.writeNumberField(
-                "total_ns", row.times().map(SummaryRow.Times::total).orElse(0L));
-        if (row.times().isPresent()) {
-            SummaryRow.Times times = row.times().get();
-            json.writeNumberField("min_ns", times.min());
-            json.writeNumberField("mean_ns", times.mean());
-            json.writeNumberField("p50_ns", times.p50());
-            json.writeNumberField("p99_ns", times.p99());
-            json.writeNumberField("max_ns", times.max());
-            if (times.overhead() > 0) {
-                json.writeNumberField("overhead_ns", times.overhead());
-            }
-            if (hasHistograms) {
-                histogram(times.histogram());
-            }
-        }
-        json.writeNumberField("from_ns", summary.startNanos());
-        json.writeNumberField("to_ns", summary.endNanos());
-        stack(row.caller().map(SummaryRow.Caller::stack).orElse(null));
-        endLine();
-    }
-
-    private void histogram(List<SummaryRow.Bucket> buckets) throws IOException {
-        json.writeArrayFieldStart("histogram");
-        for (SummaryRow.Bucket bucket : buckets) {
-            json.writeStartObject();
-            json.writeNumberField("from_ns", bucket.fromNanos());
-            json.writeNumberField("to_ns", bucket.toNanos());
-            json.writeNumberField("count", bucket.count());
-            json.writeEndObject();
-        }
-        json.writeEndArray();
     }
 
     @Override
@@ -319,7 +263,7 @@ public final class JsonSink implements EventSink {
 
     private void context(Value.@Nullable Struct fields) throws IOException {
         if (fields != null) {
-            value("context", fields);
+            values.write("context", fields);
         }
     }
 
@@ -327,30 +271,8 @@ public final class JsonSink implements EventSink {
         json.writeNumberField("time_ns", time);
         json.writeNumberField("pid", pid);
         json.writeNumberField("tid", tid);
-        label("comm", comm);
+        values.label("comm", comm);
         json.writeNumberField("cpu", cpu);
-    }
-
-    private void label(String field, Label label) throws IOException {
-        json.writeFieldName(field);
-        values.label(label);
-    }
-
-    private void value(String field, Value value) throws IOException {
-        json.writeFieldName(field);
-        ValueBuilder.replay(value, values);
-    }
-
-    private void optional(String field, Optional<String> text) throws IOException {
-        if (text.isPresent()) {
-            json.writeStringField(field, text.get());
-        }
-    }
-
-    private void optional(String field, OptionalLong number) throws IOException {
-        if (number.isPresent()) {
-            json.writeNumberField(field, number.getAsLong());
-        }
     }
 
     private void endLine() throws IOException {

@@ -2,8 +2,10 @@ package dev.dowse.output.json;
 
 import com.fasterxml.jackson.core.JsonGenerator;
 import com.fasterxml.jackson.core.io.SerializedString;
+import dev.dowse.event.Value;
 import dev.dowse.stream.Label;
 import dev.dowse.stream.Utf8;
+import dev.dowse.stream.ValueBuilder;
 import dev.dowse.stream.ValueSink;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -13,6 +15,8 @@ import java.util.HashMap;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 
 /** Writes values as JSON. The generator writes to memory, so its IOExceptions cannot happen. */
@@ -45,7 +49,29 @@ final class JsonValues implements ValueSink {
         referents.clear();
     }
 
-    void label(Label label) throws IOException {
+    void label(String field, Label label) throws IOException {
+        json.writeFieldName(field);
+        label(label);
+    }
+
+    void write(String field, Value value) throws IOException {
+        json.writeFieldName(field);
+        ValueBuilder.replay(value, this);
+    }
+
+    void optional(String field, Optional<String> text) throws IOException {
+        if (text.isPresent()) {
+            json.writeStringField(field, text.get());
+        }
+    }
+
+    void optional(String field, OptionalLong number) throws IOException {
+        if (number.isPresent()) {
+            json.writeNumberField(field, number.getAsLong());
+        }
+    }
+
+    private void label(Label label) throws IOException {
         json.writeUTF8String(label.bytes(), 0, label.bytes().length);
     }
 

@@ -6,29 +6,21 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import com.fasterxml.jackson.core.io.JsonStringEncoder;
 import dev.dowse.script.model.Aggregation;
 import dev.dowse.script.model.ScriptMap;
-import java.util.HexFormat;
+import dev.dowse.stream.JsonBuffer;
 import java.util.List;
-import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 
 /** bpftrace's JSON, with its spacing, which a generator would not keep. */
 final class JsonPrinter implements Printer {
-    /** The control characters that JSON would let through. */
-    private static final Pattern UNESCAPED = Pattern.compile("\\x7f|\\xc2[\\x80-\\x9f]");
-
     private static String line(String type, String data) {
         return "{\"type\": \"" + type + "\", \"data\": " + data + "}\n";
     }
 
     /** Bytes that are not UTF-8 become U+FFFD. */
     private static String quoted(String bytes) {
-        byte[] escaped = JsonStringEncoder.getInstance().quoteAsUTF8(new String(bytes.getBytes(ISO_8859_1), UTF_8));
-        String text = UNESCAPED
-                .matcher(new String(escaped, ISO_8859_1))
-                .replaceAll(found -> "\\\\u00"
-                        + HexFormat.of().toHexDigits((byte)
-                                found.group().charAt(found.group().length() - 1)));
-        return '"' + text + '"';
+        JsonBuffer text = new JsonBuffer(bytes.length());
+        text.writeBytes(JsonStringEncoder.getInstance().quoteAsUTF8(new String(bytes.getBytes(ISO_8859_1), UTF_8)));
+        return '"' + new String(text.toByteArray(), ISO_8859_1) + '"';
     }
 
     /** It is escaped as it is quoted. */

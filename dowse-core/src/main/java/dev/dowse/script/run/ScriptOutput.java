@@ -17,13 +17,15 @@ import dev.dowse.script.model.Template;
 import dev.dowse.script.model.Timeform;
 import dev.dowse.stream.EventSink;
 import dev.dowse.stream.SpanView;
+import dev.dowse.sys.Errno;
+import dev.dowse.sys.SystemException;
+import dev.dowse.sys.TargetFiles;
 import java.io.BufferedOutputStream;
-import java.io.File;
-import java.io.FileInputStream;
 import java.io.IOException;
-import java.io.InputStream;
 import java.io.OutputStream;
 import java.nio.ByteBuffer;
+import java.nio.file.InvalidPathException;
+import java.nio.file.Path;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashSet;
@@ -125,19 +127,20 @@ public final class ScriptOutput implements ScriptRecords, EventSink {
 
     private String file(String bytes) throws IOException {
         String path = new String(bytes.getBytes(ISO_8859_1), UTF_8);
-        // The path may be the target's, and opening a FIFO or a device could wait for ever.
-        if (new File(path).exists() && !new File(path).isFile()) {
-            out.flush();
-            notices.accept("cat() cannot read " + path + " (not a regular file)");
-            return "";
+        String problem = "not a regular file";
+        try {
+            Optional<byte[]> start = TargetFiles.startOfRegular(Path.of(path), MOST_OF_FILE);
+            if (start.isPresent()) {
+                return printer.text("cat", printer.tamed(new String(start.get(), ISO_8859_1)));
+            }
+        } catch (SystemException e) {
+            problem = Errno.describe(e.errno());
+        } catch (InvalidPathException e) {
+            problem = e.getReason();
         }
-        try (InputStream in = new FileInputStream(path)) {
-            return printer.text("cat", printer.tamed(new String(in.readNBytes(MOST_OF_FILE), ISO_8859_1)));
-        } catch (IOException e) {
-            out.flush();
-            notices.accept("cat() cannot read " + e.getMessage());
-            return "";
-        }
+        out.flush();
+        notices.accept("cat() cannot read " + path + " (" + problem + ")");
+        return "";
     }
 
     @Override
