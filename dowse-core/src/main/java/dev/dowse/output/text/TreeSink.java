@@ -13,10 +13,8 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -34,6 +32,7 @@ public final class TreeSink implements EventSink {
         final boolean startSeen;
         final List<Node> children = new ArrayList<>();
         String command;
+        boolean hasExecuted;
         Event.@Nullable Exit exit;
 
         Node(int pid, long start, boolean startSeen, String command) {
@@ -51,7 +50,7 @@ public final class TreeSink implements EventSink {
     private final TextBuffer out;
     private final List<Node> roots = new ArrayList<>();
     private final Map<Integer, Node> running = new HashMap<>();
-    private final Set<Node> executed = new HashSet<>();
+
     private long began;
     private int count;
 
@@ -82,7 +81,8 @@ public final class TreeSink implements EventSink {
             case Event.Exec exec -> {
                 Node node = node(exec.origin(), true);
                 String command = commandLine(exec.argv());
-                node.command = cut(executed.add(node) ? command : node.command + " => " + command);
+                node.command = cut(node.hasExecuted ? node.command + " => " + command : command);
+                node.hasExecuted = true;
             }
             case Event.Exit exit -> {
                 node(exit.origin(), false).exit = exit;
