@@ -53,8 +53,7 @@ final class ThreadState {
     }
 
     static Label commOf(ByteBuffer data, int record) {
-        int at = record + Abi.Header.COMM;
-        return Label.ofBytes(data.array(), at, Chunks.stringLength(data, at, Abi.COMM_SIZE));
+        return Chunks.label(data, record + Abi.Header.COMM, Abi.COMM_SIZE);
     }
 
     @Nullable

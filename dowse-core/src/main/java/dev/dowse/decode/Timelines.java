@@ -154,15 +154,14 @@ final class Timelines {
         if (kind == Abi.WAKER_NONE) {
             return Optional.empty();
         }
-        int comm = at + Abi.Waker.COMM;
+
         Stack stack =
                 data.getInt(at + Abi.Waker.HAS_STACK) != 0 ? stackIn(slots, Abi.SLOT_WAKER) : EventStacks.NOT_TAKEN;
         return Optional.of(new Wait.Waker(
                 kind == Abi.WAKER_INTERRUPT,
                 data.getInt(at + Abi.Waker.PID),
                 data.getInt(at + Abi.Waker.TID),
-                Label.ofBytes(data.array(), comm, Chunks.stringLength(data, comm, Abi.COMM_SIZE))
-                        .text(),
+                Chunks.label(data, at + Abi.Waker.COMM, Abi.COMM_SIZE).text(),
                 hasWakerStacks ? Optional.of(stack) : Optional.empty()));
     }
 

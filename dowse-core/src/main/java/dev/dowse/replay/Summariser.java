@@ -6,7 +6,6 @@ import dev.dowse.event.Value;
 import dev.dowse.request.EventSpec;
 import dev.dowse.request.Request;
 import dev.dowse.stream.EventSink;
-import dev.dowse.stream.Label;
 import dev.dowse.stream.SpanView;
 import dev.dowse.stream.ValueBuilder;
 import dev.dowse.summary.Cell;
@@ -49,16 +48,14 @@ final class Summariser {
     }
 
     void add(SpanView span) throws IOException {
-        Label object = span.object();
-        if (object != null) {
+        if (span.object() != null) {
             tallies.expectProbe(span.name().text(), span.kind());
         }
-        Subject subject = new Subject(
-                span.name().text(),
-                span.kind(),
-                Optional.ofNullable(object).map(Label::text),
-                request.groupValues().isEmpty() ? Optional.empty() : groupOf(span));
-        add(subject, Cell.of(span, grouping), span.stack());
+        Subject subject = Subject.of(span);
+        add(
+                request.groupValues().isEmpty() ? subject : subject.in(groupOf(span)),
+                Cell.of(span, grouping),
+                span.stack());
     }
 
     void add(Event.Fault fault) throws IOException {

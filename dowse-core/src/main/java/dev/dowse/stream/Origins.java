@@ -10,19 +10,7 @@ public final class Origins {
     private Origins() {}
 
     public static Optional<Origin> of(Event event) {
-        return Optional.ofNullable(
-                switch (event) {
-                    case Event.Fault fault -> fault.origin();
-                    case Event.OffCpu wait -> wait.origin();
-                    case Event.ShortWaits waits -> waits.origin();
-                    case Event.Sample sample -> sample.origin();
-                    case Event.Unsampled rest -> rest.origin();
-                    case Event.Signal signal -> signal.origin();
-                    case Event.Fork fork -> fork.origin();
-                    case Event.Exec exec -> exec.origin();
-                    case Event.Exit exit -> exit.origin();
-                    default -> null;
-                });
+        return event instanceof Event.InThread inThread ? Optional.of(inThread.origin()) : Optional.empty();
     }
 
     public static OptionalLong endNanos(Event event) {

@@ -2,6 +2,7 @@ package dev.dowse.summary;
 
 import dev.dowse.event.Value;
 import dev.dowse.request.EventSpec;
+import dev.dowse.stream.Label;
 import dev.dowse.stream.SpanView;
 import java.util.Optional;
 
@@ -14,6 +15,18 @@ import java.util.Optional;
 public record Subject(String name, SpanView.Kind kind, Optional<String> object, Optional<Value.Struct> group) {
     public static Subject syscall(String name) {
         return new Subject(name, SpanView.Kind.SYSCALL, Optional.empty(), Optional.empty());
+    }
+
+    public static Subject of(SpanView span) {
+        return new Subject(
+                span.name().text(),
+                span.kind(),
+                Optional.ofNullable(span.object()).map(Label::text),
+                Optional.empty());
+    }
+
+    public Subject in(Optional<Value.Struct> values) {
+        return new Subject(name, kind, object, values);
     }
 
     public static Subject fault(boolean major) {

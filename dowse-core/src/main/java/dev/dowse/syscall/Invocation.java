@@ -187,7 +187,6 @@ public final class Invocation {
                     : Label.ofBytes(executed.filename(), 0, executed.filename().length)
                             .text();
         }
-        int length = Chunks.stringLength(found.data(), found.offset(), found.size());
-        return Label.ofBytes(found.data().array(), found.offset(), length).text();
+        return Chunks.label(found.data(), found.offset(), found.size()).text();
     }
 }

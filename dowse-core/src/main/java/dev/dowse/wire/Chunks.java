@@ -1,6 +1,7 @@
 package dev.dowse.wire;
 
 import dev.dowse.abi.Abi;
+import dev.dowse.stream.Label;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.Arrays;
@@ -102,6 +103,11 @@ public final class Chunks {
 
     public boolean isReadable() {
         return data.get(position + Abi.Chunk.UNREADABLE) == 0;
+    }
+
+    /** What comes before the first NUL. */
+    public static Label label(ByteBuffer data, int offset, int limit) {
+        return Label.ofBytes(data.array(), offset, stringLength(data, offset, limit));
     }
 
     /** How many bytes come before the first NUL, or {@code limit} if there is none. */

@@ -134,7 +134,6 @@ public final class Descriptions {
     }
 
     private static String text(ByteBuffer data, int from, int end) {
-        return Label.ofBytes(data.array(), from, Chunks.stringLength(data, from, end - from))
-                .text();
+        return Chunks.label(data, from, end - from).text();
     }
 }

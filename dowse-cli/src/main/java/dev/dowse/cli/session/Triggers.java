@@ -64,12 +64,7 @@ public final class Triggers implements Consumer<Event> {
     }
 
     private void ended(Origin origin, String name, Outcome outcome) {
-        OptionalLong nanos =
-                switch (outcome) {
-                    case Outcome.Returned returned -> returned.durationNanos();
-                    case Outcome.Failed failed -> failed.durationNanos();
-                    case Outcome.Unfinished _ -> OptionalLong.empty();
-                };
+        OptionalLong nanos = outcome.durationNanos();
         if (!outcome.equals(new Outcome.Unfinished("tracing stopped"))) {
             String took =
                     nanos.isEmpty() ? "" : String.format(Locale.ROOT, ", which took %.3f ms", nanos.getAsLong() / 1e6);

@@ -1,5 +1,7 @@
 package dev.dowse.output.html;
 
+import static dev.dowse.request.Request.Grouping.TOGETHER;
+
 import dev.dowse.event.Event;
 import dev.dowse.event.Origin;
 import dev.dowse.event.SummaryRow;
@@ -13,6 +15,9 @@ import dev.dowse.stream.Label;
 import dev.dowse.stream.SpanView;
 import dev.dowse.stream.ValueBuilder;
 import dev.dowse.stream.ValueSink;
+import dev.dowse.summary.Cell;
+import dev.dowse.summary.Subject;
+import dev.dowse.summary.Tallies;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.util.ArrayList;
@@ -32,7 +37,10 @@ public final class HtmlSink implements EventSink {
     private final Dictionary dictionary;
     private final Timeline timeline;
     private final Flames flames;
-    private final EventCounts counts = new EventCounts();
+
+    /** For a trace whose request asks for no summary. */
+    private final Tallies counts = new Tallies(TOGETHER, false, 0);
+
     private final Losses losses = new Losses();
     private @Nullable List<SummaryRow> summary;
 
@@ -62,7 +70,7 @@ public final class HtmlSink implements EventSink {
         int stack = dictionary.stack(span.stack());
         long end = thread.ends.of(span);
         timeline.reached(span.endNanos());
-        counts.add(span);
+        counts.add(Subject.of(span), Cell.of(span, TOGETHER), null);
         flames.addEvent(
                 span.pid(),
                 span.tid(),
@@ -124,6 +132,9 @@ public final class HtmlSink implements EventSink {
                 flames.add(whole);
             }
             default -> {
+                if (event instanceof Event.Fault fault) {
+                    counts.add(Subject.fault(fault.major()), Cell.of(fault.origin(), TOGETHER), null);
+                }
                 flames.addTime(event);
                 for (Mark mark : Mark.of(event)) {
                     add(mark);
@@ -138,7 +149,7 @@ public final class HtmlSink implements EventSink {
         int stack = dictionary.stack(origin.stack().orElse(null));
         timeline.reached(mark.endNanos());
         if (mark.category() == Category.FAULT) {
-            counts.add(mark);
+
             flames.addEvent(origin.pid(), origin.tid(), origin.comm(), stack, mark.name(), 1, 0);
         }
         if (timeline.offer(mark.startNanos(), mark.endNanos())) {
@@ -190,7 +201,8 @@ public final class HtmlSink implements EventSink {
     @Override
     public void end(Totals totals) throws IOException {
         List<String> warnings = new ArrayList<>(losses.lines());
-        List<SummaryRow> rows = summary != null ? summary : counts.rows();
+        List<SummaryRow> rows =
+                summary != null ? summary : counts.until(0, true).getLast().rows();
         if (rows.size() > MOST_ROWS) {
             warnings.add("the summary has " + MOST_ROWS + " of " + rows.size() + " rows");
         }

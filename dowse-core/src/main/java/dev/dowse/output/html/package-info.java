@@ -1,4 +1,4 @@
-/** One page for a browser; its script is in {@code src/main/page}. It may use {@code output}, {@code stream} and {@code event}. */
+/** One page for a browser; its script is in {@code src/main/page}. It may use {@code output}, {@code summary} and what they use. */
 @NullMarked
 package dev.dowse.output.html;
 

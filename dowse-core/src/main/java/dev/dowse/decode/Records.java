@@ -1,0 +1,311 @@
+package dev.dowse.decode;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.dowse.abi.Abi;
+import dev.dowse.capture.Capture;
+import dev.dowse.event.Event;
+import dev.dowse.event.Origin;
+import dev.dowse.event.Stack;
+import dev.dowse.event.Value;
+import dev.dowse.plan.Plan;
+import dev.dowse.profile.Profiler;
+import dev.dowse.request.Request;
+import dev.dowse.stream.Account;
+import dev.dowse.stream.EventSink;
+import dev.dowse.syscall.ExecutedProgram;
+import dev.dowse.syscall.PathFilter;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.Arrays;
+import java.util.Optional;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Gives a sink the event that each record stands for, and keeps what later records will refer to. */
+final class Records implements AutoCloseable {
+    private final Plan plan;
+    private final Capture capture;
+    private final EventSink sink;
+    private final Account account;
+    private final boolean showsProcesses;
+    private final boolean showsEvents;
+    private final @Nullable PathFilter paths;
+    private final KnownProbes known;
+    private final Contexts contexts;
+    private final ThreadStates threads = new ThreadStates();
+    private final SyscallView syscall;
+    private final ProbeView probe;
+    private final Faults faults = new Faults();
+    private final @Nullable Summaries summaries;
+    private final Hints hints;
+    private final @Nullable EventStacks stacks;
+    private final boolean eventsHaveStacks;
+    private final @Nullable Nesting nesting;
+    private final Timelines timelines;
+    private @Nullable ScriptRecords script;
+    private boolean tracesExec;
+
+    /** Of the record that is being read. */
+    private Value.@Nullable Struct context;
+
+    /** {@code summaries} gets the events that the kernel side has not counted. */
+    Records(
+            Plan plan,
+            Capture capture,
+            EventSink sink,
+            Account account,
+            @Nullable Summaries summaries,
+            boolean showsProcesses) {
+        Request request = plan.request();
+        this.plan = plan;
+        this.capture = capture;
+        this.sink = sink;
+        this.account = account;
+        this.summaries = plan.summarisesInKernel() ? null : summaries;
+        this.timelines = new Timelines(plan);
+        this.showsEvents = request.deliversEvents();
+        this.showsProcesses = showsProcesses || showsEvents;
+        this.paths = plan.paths().orElse(null);
+        this.syscall = new SyscallView(request.stringLimit());
+        this.known = new KnownProbes(plan);
+        this.contexts = new Contexts(plan.context());
+        this.probe = new ProbeView(known);
+        this.nesting = request.nests() ? new Nesting(sink) : null;
+        this.hints = new Hints(plan);
+        this.stacks = plan.takesStacks() ? new EventStacks(plan, capture, known) : null;
+        this.eventsHaveStacks = request.takesStacks();
+        this.tracesExec = !plan.syscalls().isEmpty() && plan.sendsEvents();
+    }
+
+    void sendActionsTo(ScriptRecords receiver) {
+        script = receiver;
+        if (stacks != null) {
+            receiver.nameKernelBy(stacks.stacks()::kernelFunctionAt);
+        }
+    }
+
+    void add(Plan addition, Optional<String> name) {
+        known.add(addition, name);
+        hints.added(addition);
+        tracesExec |= !addition.syscalls().isEmpty();
+    }
+
+    void remove(Plan addition) {
+        known.remove(addition);
+    }
+
+    void forgetMappings() {
+        if (stacks != null) {
+            stacks.stacks().forgetMappings();
+        }
+    }
+
+    void accept(ByteBuffer data, int at, int wholeLength) throws IOException {
+        int type = data.get(at + Abi.Header.TYPE);
+        int length = wholeLength;
+        context = contexts.missing;
+        if ((type & Abi.WITH_CONTEXT) != 0) {
+            type ^= Abi.WITH_CONTEXT;
+            data.put(at + Abi.Header.TYPE, (byte) type);
+            length -= Abi.Context.BYTES;
+            context = contexts.read(data, at + length);
+        }
+        int tid = data.getInt(at + Abi.Header.TID);
+        switch (type) {
+            case Abi.RECORD_SYSCALL -> syscall(data, at, length, threads.get(tid));
+            case Abi.RECORD_CALL, Abi.RECORD_HIT, Abi.RECORD_RETURN -> probe(data, at, length, tid);
+            case Abi.RECORD_STACK -> stack(requireNonNull(stacks), data, at, tid);
+            case Abi.RECORD_WAIT_PLACE -> timelines.place(data, at, length);
+            case Abi.RECORD_WAITS -> counted(timelines.waits(data, at, context));
+            case Abi.RECORD_SAMPLE -> counted(timelines.sample(origin(data, at), data, at));
+            case Abi.RECORD_ACTION ->
+                requireNonNull(script)
+                        .action(
+                                data.getInt(at + Abi.Span.ID),
+                                data.getLong(at + Abi.Header.TIME),
+                                data,
+                                at + Abi.Span.BYTES,
+                                length - Abi.Span.BYTES);
+            default -> rare(type, tid, data, at, length);
+        }
+    }
+
+    private Origin origin(ByteBuffer data, int at) {
+        return Notices.origin(data, at).withContext(context);
+    }
+
+    private void stack(EventStacks all, ByteBuffer data, int at, int tid) throws IOException {
+        if ((data.getChar(at + Abi.Stack.FLAGS) & Abi.STACK_IDENTIFIED) != 0) {
+            requireNonNull(script)
+                    .stack(data.getLong(at + Abi.Stack.KEY), all.stacks().read(data, at));
+        } else if (data.getInt(at + Abi.Stack.OWNER) == 0) {
+            all.accept(data, at, threads.get(tid));
+        } else {
+            timelines.keep(data, at, all.stacks().read(data, at));
+        }
+        for (Event.Notice notice : all.takeNotices()) {
+            sink.event(notice);
+        }
+    }
+
+    private void endTimeline(Event.Unsampled rest) throws IOException {
+        if (sink instanceof Profiler profiler && rest.origin().timeNanos() >= capture.stopNanos()) {
+            profiler.stoppedAt(capture.stopNanos());
+        }
+        if (plan.request().offCpu() || plan.request().onCpu()) {
+            sink.event(rest);
+        }
+    }
+
+    private void probe(ByteBuffer data, int at, int length, int tid) throws IOException {
+        int outcome = data.get(at + Abi.Span.OUTCOME);
+        // A fiber's call can outlast the thread that began it.
+        probe.point(
+                data,
+                at,
+                length,
+                outcome == Abi.OUTCOME_RETURNED || outcome == Abi.OUTCOME_ENTERED
+                        ? threads.get(tid)
+                        : threads.peek(tid));
+        probe.stack = eventsHaveStacks ? requireNonNull(stacks).of(probe) : null;
+        if (outcome == Abi.OUTCOME_ENTERED || outcome == Abi.OUTCOME_DROPPED) {
+            if (nesting != null) {
+                nesting.accept(probe);
+            }
+            return;
+        }
+        show(probe);
+        if (probe.isPassing()) {
+            threads.remove(tid);
+        }
+        hint(hints.afterCall(probe));
+    }
+
+    private void syscall(ByteBuffer data, int at, int length, ThreadState thread) throws IOException {
+        syscall.point(data, at, length, thread);
+        syscall.stack = eventsHaveStacks ? EventStacks.of(syscall) : null;
+        if (paths == null || paths.accepts(syscall.call())) {
+            show(syscall);
+        }
+        if (!syscall.isPending()) {
+            // A thread that has called exec goes by its process's id from now on.
+            if (syscall.executed() != null && thread.tid != syscall.pid()) {
+                threads.remove(thread.tid);
+            }
+            syscall.done();
+        }
+    }
+
+    private void show(RecordView span) throws IOException {
+        span.context = context;
+        if (nesting != null) {
+            nesting.accept(span);
+        } else if (showsEvents) {
+            sink.span(span);
+        }
+        account.add(span);
+        if (summaries != null && !span.isPending()) {
+            summaries.add(span, span.data.getInt(span.at + Abi.Span.ID));
+        }
+    }
+
+    private void fault(ByteBuffer data, int at, int length, int tid) throws IOException {
+        Stack stack =
+                eventsHaveStacks ? EventStacks.latest(threads.get(tid), data.getLong(at + Abi.Header.TIME)) : null;
+        if (showsEvents) {
+            counted(faults.decode(data, at, length, origin(data, at).withStack(stack)));
+        }
+        if (summaries != null) {
+            summaries.addFault(data, at, stack);
+        }
+    }
+
+    private void rare(int type, int tid, ByteBuffer data, int at, int length) throws IOException {
+        switch (type) {
+            case Abi.RECORD_SPILL ->
+                threads.get(tid).spill = ByteBuffer.wrap(Arrays.copyOfRange(data.array(), at, at + length))
+                        .order(data.order());
+            case Abi.RECORD_FAULT -> fault(data, at, length, tid);
+            case Abi.RECORD_FORK -> {
+                Event.Fork fork = Notices.fork(origin(data, at), data, at);
+                showProcess(fork);
+                hint(hints.afterFork(fork));
+            }
+            case Abi.RECORD_EXEC -> {
+                ExecutedProgram program = Notices.program(data, at, length);
+                if (tracesExec) {
+                    threads.get(data.getInt(at + Abi.Life.OTHER)).executed = program;
+                }
+                showProcess(Notices.exec(origin(data, at), data, at, program));
+            }
+            case Abi.RECORD_EXIT -> {
+                forget(tid);
+                showProcess(Notices.exit(origin(data, at), data, at));
+            }
+            case Abi.RECORD_THREAD_EXIT -> forget(tid);
+            case Abi.RECORD_SIGNAL -> showProcess(Notices.signal(origin(data, at), data, at));
+            case Abi.RECORD_UNBOUND -> {
+                if (capture.leavesGap(data.getInt(at + Abi.Life.STATUS))) {
+                    counted(Notices.gap(data, at));
+                }
+            }
+            case Abi.RECORD_MAPPING -> requireNonNull(stacks).stacks().change(data, at, length, capture.now());
+            case Abi.RECORD_UNSAMPLED -> endTimeline(timelines.end(data, at, capture.stopNanos()));
+            case Abi.RECORD_SYMBOL ->
+                requireNonNull(script)
+                        .symbol(
+                                data.getLong(at + Abi.Symbol.ID),
+                                requireNonNull(stacks)
+                                        .stacks()
+                                        .functionAt(
+                                                data.getInt(at + Abi.Header.PID),
+                                                data.getLong(at + Abi.Symbol.ADDRESS)));
+
+            default -> throw new IllegalStateException("the kernel side sent a record of type " + type);
+        }
+    }
+
+    private void forget(int tid) {
+        threads.remove(tid);
+        if (nesting != null) {
+            nesting.threadEnded(tid);
+        }
+    }
+
+    /** The threads of which something is kept. */
+    Stream<Integer> threadIds() {
+        return Stream.concat(threads.ids(), timelines.ids());
+    }
+
+    /** For a thread whose last records were lost. */
+    void giveUp(int tid) {
+        forget(tid);
+        timelines.forget(tid);
+    }
+
+    private void showProcess(Event event) throws IOException {
+        if (showsProcesses) {
+            sink.event(event);
+        }
+    }
+
+    private void counted(Event event) throws IOException {
+        account.add(event);
+        sink.event(event);
+    }
+
+    private void hint(Optional<Event.Notice> hint) throws IOException {
+        if (hint.isPresent()) {
+            sink.event(hint.get());
+        }
+    }
+
+    @Override
+    public void close() {
+        faults.close();
+        if (stacks != null) {
+            stacks.close();
+        }
+    }
+}
