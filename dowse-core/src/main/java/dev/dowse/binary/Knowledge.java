@@ -80,13 +80,19 @@ final class Knowledge implements AutoCloseable {
     }
 
     private Optional<Libdw> openDwarf(ElfFile file) {
+        if (isRefused(file, PackedSections.objection(file))) {
+            return Optional.empty();
+        }
         Optional<Libdw> opened = Libdw.open(file.handle());
         opened.ifPresentOrElse(
                 handle -> closers.push(handle::close),
                 () -> notices.add("the debug information in " + file.name() + " cannot be read"));
-        Optional<String> objection = opened.flatMap(handle -> SplitDwarf.objection(file, handle));
+        return opened.filter(handle -> !isRefused(file, SplitDwarf.objection(file, handle)));
+    }
+
+    private boolean isRefused(ElfFile file, Optional<String> objection) {
         objection.ifPresent(why -> notices.add("not using the debug information in " + file.name() + ": " + why));
-        return objection.isPresent() ? Optional.empty() : opened;
+        return objection.isPresent();
     }
 
     private Optional<Libdw> openDwarf(ElfFile debug, DebugSearch search) {

@@ -1,4 +1,4 @@
-/** What several formats share; each format is a package below. It may use {@code stream} and {@code event}. */
+/** What several formats share; each format is a package below. It may use {@code stream}, {@code event}, {@code request} and {@code summary}. */
 @NullMarked
 package dev.dowse.output;
 

@@ -18,6 +18,7 @@ public final class Libelf implements AutoCloseable {
 
     private static final int EV_CURRENT = 1;
     private static final int ELF_T_BYTE = 0;
+    private static final int SHF_COMPRESSED = 0x800;
 
     /** Of a section, as far as it is read. Any number of them can share a long one. */
     private static final int LONGEST_NAME = 64;
@@ -30,7 +31,8 @@ public final class Libelf implements AutoCloseable {
     public record Segment(
             int type, int flags, long offset, long address, long fileSize, long memorySize, long alignment) {}
 
-    public record Section(int index, String name, int type, int link, long address, long offset, long size) {}
+    public record Section(
+            int index, String name, int type, boolean isCompressed, int link, long address, long offset, long size) {}
 
     /** The descriptor must stay open for as long as this is. */
     public Libelf(Descriptor file) {
@@ -85,18 +87,28 @@ public final class Libelf implements AutoCloseable {
         ByteBuffer names = Memory.allocate(Long.BYTES);
         LIBELF.call("elf_getshdrstrndx", elf, names);
         ByteBuffer entry = Memory.allocate(64);
+        // No linker compresses the names, and libelf would unpack them, however large.
+        LIBELF.call("gelf_getshdr", LIBELF.call("elf_getscn", elf, names.getLong(0)), entry);
+        boolean hasNames = !isCompressed(entry);
         for (int i = 0; LIBELF.call("gelf_getshdr", LIBELF.call("elf_getscn", elf, i), entry) != 0; i++) {
-            long name = LIBELF.call("elf_strptr", elf, names.getLong(0), Integer.toUnsignedLong(entry.getInt(0)));
+            long name = hasNames
+                    ? LIBELF.call("elf_strptr", elf, names.getLong(0), Integer.toUnsignedLong(entry.getInt(0)))
+                    : 0;
             sections.add(new Section(
                     i,
                     name == 0 ? "" : Memory.stringIn(Memory.view(name, LONGEST_NAME, Arena.global()), 0),
                     entry.getInt(4),
+                    isCompressed(entry),
                     entry.getInt(40),
                     entry.getLong(16),
                     entry.getLong(24),
                     entry.getLong(32)));
         }
         return sections;
+    }
+
+    private static boolean isCompressed(ByteBuffer sectionHeader) {
+        return (sectionHeader.getLong(8) & SHF_COMPRESSED) != 0;
     }
 
     /** Empty if the range is not inside the file. */
