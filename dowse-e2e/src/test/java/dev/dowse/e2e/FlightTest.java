@@ -39,7 +39,8 @@ class FlightTest extends Sessions {
                 .isSorted()
                 .endsWith(ranges(500_100, 500_200).toArray(Long[]::new));
         assertThat(numbers(trace, "n")).isEqualTo(ranges(500_100, 500_200));
-        assertThat(babeltrace("s/snapshot-000001", "syscall_exit_lseek")).hasSameSizeAs(marks);
+        assertThat(babeltrace("s/snapshot-000001", "syscall_exit_lseek", trace.lost()))
+                .hasSameSizeAs(marks);
     }
 
     @Test

@@ -28,6 +28,9 @@ class PageTest extends EndToEnd {
     /** The middle of the first thread's first lane, from the canvas's top. */
     private static final int FIRST_LANE = 38;
 
+    /** The width of the threads' names, left of the events. */
+    private static final int NAMES = 190;
+
     private final Browser browser = new Browser();
 
     @AfterEach
@@ -66,7 +69,7 @@ class PageTest extends EndToEnd {
         assertThat(browser.text("#facts")).contains("1 event delivered, 0 lost");
         assertThat(browser.texts("#warnings li")).isEmpty();
 
-        // The summary's link puts the event in the middle.
+        // The summary's link gives the event a third of the view or more. Which third depends on how fast sleep starts.
         browser.follow("Summary");
         browser.follow("clock_nanosleep");
         WebElement canvas = browser.find("#timeline");
@@ -74,11 +77,13 @@ class PageTest extends EndToEnd {
         assertThat(browser.find("#details").isDisplayed()).isFalse();
         int bottom = browser.find("#timeline-scroller").getRect().getHeight();
         int height = until(() -> canvas.getRect().getHeight(), pixels -> pixels == bottom);
-        int middle = 95;
-        browser.actions()
-                .moveToElement(canvas, middle, FIRST_LANE - height / 2)
-                .click()
-                .perform();
+        int width = canvas.getRect().getWidth();
+        for (int sixth = 1; sixth < 6 && !browser.find("#details").getText().contains("clock_nanosleep"); sixth += 2) {
+            browser.actions()
+                    .moveToElement(canvas, NAMES + (width - NAMES) * sixth / 6 - width / 2, FIRST_LANE - height / 2)
+                    .click()
+                    .perform();
+        }
         assertThat(browser.find("#details").getText())
                 .contains("clock_nanosleep", "tv_nsec: 250000000", "sleep/", "__libc_start_main");
 

@@ -269,7 +269,9 @@ class RecordingTest extends EndToEnd {
         String program = "import sys, time; print('ready', flush=True); input()\n"
                 + "for _ in range(50): time.sleep(0.0001)\nprint('ready', flush=True); input()";
         Job target = start("/usr/bin/python3", "-c", program).ready(1);
-        Job recorder = record("-p", target.pid(), "--off-cpu").tracing();
+        // However slow the machine, no sleep is to be an event of its own.
+        Job recorder = record("-p", target.pid(), "--off-cpu", "--off-cpu-thresh", 60_000)
+                .tracing();
         target.go().ready(2);
         LongSupplier sleeps = () -> {
             try {

@@ -74,8 +74,18 @@ public abstract class Sessions extends EndToEnd {
 
     /** The lines for events of this name. */
     protected List<String> babeltrace(Object recording, String name) throws IOException {
+        return babeltrace(recording, name, 0);
+    }
+
+    /** The same, where it has to warn of so many lost events, and of nothing else. */
+    protected List<String> babeltrace(Object recording, String name, long lost) throws IOException {
         Job job = start("babeltrace2", recording).succeeds();
-        assertThat(job.err()).isEmpty();
+        List<String> warnings = job.err().lines().toList();
+        assertThat(warnings).allMatch(line -> line.matches("WARNING: Tracer discarded [1-9]\\d* events? .*"));
+        assertThat(warnings.stream()
+                        .mapToLong(line -> Long.parseLong(line.split(" ", -1)[3]))
+                        .sum())
+                .isEqualTo(lost);
         return job.out()
                 .lines()
                 .filter(line -> line.contains(" " + name + ": "))
