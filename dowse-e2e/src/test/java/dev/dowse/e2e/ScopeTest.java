@@ -114,12 +114,27 @@ class ScopeTest extends EndToEnd {
                 .hasSize(CALLS);
     }
 
-    /** Not on 6.1, where the other threads' probes can wait behind the held one and leave a gap. */
     @Test
     void theMainThreadEndsWhileOthersAreCalling() throws Exception {
         Trace trace = trace("-e", "uprobe:workers:work,uretprobe:workers:work", WORKERS, "main-ends-midway", 5 * CALLS);
         assertThat(trace.whole().countBy("tid", "probe").values()).hasSize(4).containsOnly(5L * CALLS);
         assertThat(trace.countBy("tid", "return").values()).hasSize(4).containsOnly(5L * CALLS);
+    }
+
+    /** What 6.1 can promise of the same, where the other threads' probes can wait behind the held one. */
+    @Test
+    @Tag(Runner.OLDEST_KERNEL)
+    void orElseTheGapIsReportedAndNoCallComesTwice() throws Exception {
+        environment.put("DOWSE_HOLD_SECONDS", "1");
+        Trace trace = trace("-e", "uprobe:workers:work(i=arg0)", WORKERS, "main-ends-midway", 5 * CALLS);
+        assertThat(trace.all("probe"))
+                .extracting(call -> call.get("tid") + " " + call.get("args"))
+                .doesNotHaveDuplicates();
+        if (trace.all("probe").size() < 4 * 5 * CALLS) {
+            assertThat(trace.all("lost"))
+                    .singleElement()
+                    .matches(gap -> gap.get("reason").asText().contains("the thread that they were bound to ended"));
+        }
     }
 
     @Test

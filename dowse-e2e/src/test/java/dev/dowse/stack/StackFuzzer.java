@@ -53,7 +53,7 @@ public final class StackFuzzer implements Fuzzer {
     private static byte[] randomInput(SplittableRandom random) {
         ByteBuffer input = ByteBuffer.allocate((REGISTERS + WORDS) * Long.BYTES).order(ByteOrder.LITTLE_ENDIAN);
         while (input.hasRemaining()) {
-            input.putLong(random.nextLong() & ~KINDS | (random.nextInt(4) == 0 ? IN_STACK : IN_CODE));
+            input.putLong((random.nextLong() & ~KINDS) | (random.nextInt(4) == 0 ? IN_STACK : IN_CODE));
         }
         return input.putLong(SP * Long.BYTES, IN_STACK).array();
     }

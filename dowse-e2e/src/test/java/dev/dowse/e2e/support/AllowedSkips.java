@@ -15,7 +15,7 @@ final class AllowedSkips {
         List<String> lacking = new ArrayList<>(
                 List.of(System.getenv().getOrDefault("DOWSE_DISABLE", "").split(",", -1)));
         if ("6.1".equals(System.getenv("DOWSE_GUEST"))) {
-            lacking.add("uprobe_multi");
+            lacking.addAll(List.of("uprobe_multi", "unlocked_uprobes"));
         }
         Path file = Path.of(System.getProperty("checkout"), "dowse-e2e/src/test/resources/allowed-skips.txt");
         Map<String, String> reasons = new HashMap<>();
