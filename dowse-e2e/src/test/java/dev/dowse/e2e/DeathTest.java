@@ -54,11 +54,7 @@ class DeathTest extends EndToEnd {
         tracer.destroyForcibly();
         long deadline = System.nanoTime() + Job.PATIENCE.toNanos();
         for (String kind : KINDS) {
-            while (start("bpftool", kind, "show")
-                    .ended()
-                    .out()
-                    .lines()
-                    .anyMatch(line -> held.get(kind).contains(line.split(":", -1)[0]))) {
+            while (inKernel(kind).stream().anyMatch(held.get(kind)::contains)) {
                 assertThat(deadline - System.nanoTime())
                         .as("a %s remains", kind)
                         .isPositive();

@@ -34,8 +34,7 @@ class EndingTest extends EndToEnd {
         assertThat(tracer.signal("KILL").status()).isEqualTo(128 + 9);
         assertThat(Remains.code(target)).isEqualTo(original);
         assertThat(links).isNotEmpty();
-        assertThat(start("bpftool", "link", "show").succeeds().out().lines())
-                .noneMatch(line -> links.contains(line.split(":", -1)[0]));
+        assertThat(inKernel("link")).noneMatch(links::contains);
         assertThat(target.go().succeeds().out()).endsWith("done\n");
     }
 

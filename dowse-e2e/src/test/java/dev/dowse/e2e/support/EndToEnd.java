@@ -133,6 +133,20 @@ public abstract class EndToEnd {
         return hits;
     }
 
+    /** The ids of all that the kernel has of one kind: "link", "prog" or "map". */
+    protected List<String> inKernel(String kind) throws IOException {
+        Job listing = start("bpftool", kind, "show");
+        // It stops short at a link that any process is just making.
+        for (int tries = 0; listing.status() != 0 && tries < 100; tries++) {
+            listing = start("bpftool", kind, "show");
+        }
+        return listing.succeeds()
+                .out()
+                .lines()
+                .map(line -> line.split(":", -1)[0])
+                .toList();
+    }
+
     @AfterEach
     void endJobs() {
         jobs.reversed().forEach(Job::close);
