@@ -10,7 +10,9 @@ import dev.dowse.e2e.support.Runner;
 import dev.dowse.e2e.support.Trace;
 import java.io.IOException;
 import java.util.List;
+import java.util.function.UnaryOperator;
 import java.util.stream.LongStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -95,30 +97,40 @@ class ShortcutTest extends EndToEnd {
     @ValueSource(
             strings = {
                 "/usr/bin/python3 -c 'import json, re; print(json.dumps(re.findall(\"a+\", \"banana\")))'",
-                "bash -c 'for i in {1..20}; do printf \"%5.2f %q\\n\" $i \"$(date)\"; done'",
+                "bash -c 'for i in {1..20}; do printf \"%5.2f %q %(%c)T\\n\" $i \"a b\"; done'",
                 "perl -MPOSIX -e 'print strftime(\"%c\", gmtime), sort map { lc } <*>'"
             })
     void alsoUnderInterpreters(String command) throws IOException {
         assertSameBothWays(command);
     }
 
-    /** Two tracers watch one run, so that even addresses have to be equal. */
+    /** A handler can run between an entry and its moved breakpoint, so only the order may differ. */
+    @Test
+    @Tag(Runner.THOROUGH)
+    void alsoAmongSignals() throws IOException {
+        assertSameBothWays("bash -c 'for i in {1..20}; do echo $(date); done'", Stream::sorted);
+    }
+
     private void assertSameBothWays(String command) throws IOException {
+        assertSameBothWays(command, UnaryOperator.identity());
+    }
+
+    /** Two tracers watch one run, so that even addresses have to be equal. */
+    private void assertSameBothWays(String command, UnaryOperator<Stream<String>> order) throws IOException {
         Job target = start("sh", "-c", "echo ready; read _; exec " + command).ready(1);
         List<String> options = List.of("-p", "" + target.pid(), "-e", "uprobe:libc:*(a=arg0, b=arg1, at=%rip)");
         Job moved = attach(options);
         Job exact = attach("--exact-sites", options);
         target.go().succeeds();
 
-        List<String> calls = calls(exact);
+        List<String> calls = order.apply(calls(exact)).toList();
         assertThat(calls).hasSizeGreaterThan(1000);
-        assertThat(calls(moved)).isEqualTo(calls);
+        assertThat(order.apply(calls(moved)).toList()).isEqualTo(calls);
     }
 
-    private static List<String> calls(Job tracer) {
+    private static Stream<String> calls(Job tracer) {
         return tracer.succeeds().trace().whole().all("probe").stream()
-                .map(event -> event.get("name").asText() + event.get("args"))
-                .toList();
+                .map(event -> event.get("name").asText() + event.get("args"));
     }
 
     @Test

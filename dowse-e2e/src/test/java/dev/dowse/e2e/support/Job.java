@@ -13,8 +13,9 @@ import java.util.function.BooleanSupplier;
 
 /** A process that a test started, with its output in files. */
 public final class Job implements AutoCloseable {
-    /** Only there to end a test that hangs; an emulated guest is some thirty times slower than its host. */
-    public static final Duration PATIENCE = Duration.ofSeconds(System.getenv("DOWSE_GUEST") == null ? 60 : 240);
+    /** Only there to end a test that hangs; an emulated guest is slower, and a thorough run does more. */
+    public static final Duration PATIENCE =
+            Duration.ofSeconds(System.getenv("DOWSE_GUEST") != null || Boolean.getBoolean(Runner.THOROUGH) ? 240 : 60);
 
     private final Process process;
     private final Path out;
