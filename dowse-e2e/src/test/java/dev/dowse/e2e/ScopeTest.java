@@ -176,6 +176,15 @@ class ScopeTest extends EndToEnd {
     }
 
     @Test
+    void soIsAMainThreadsEndWithPerfEvents() throws Exception {
+        environment.put("DOWSE_DISABLE", "hold,uprobe_multi");
+        Trace trace = trace("-e", WORK, WORKERS, "main-ends-first", CALLS);
+        assertThat(trace.all("lost"))
+                .singleElement()
+                .matches(gap -> gap.get("reason").asText().contains("the thread that they were bound to ended"));
+    }
+
+    @Test
     void aHundredShortLivedChildrenAreFollowed() throws Exception {
         String workers = ownCopy(WORKERS);
         Job target = start(workers, "children", 3, "wait").ready(1);

@@ -21,7 +21,7 @@ final class AllowedSkips {
         Map<String, String> reasons = new HashMap<>();
         for (String paragraph : Job.read(file).split("\n\n", -1)) {
             List<String> lines = paragraph.lines().toList();
-            if (lacking.contains(lines.getFirst().split(":", -1)[0])) {
+            if (lacking.containsAll(List.of(lines.getFirst().split(":", -1)[0].split(" and ", -1)))) {
                 lines.stream().skip(1).forEach(test -> reasons.put(test, lines.getFirst()));
             }
         }
