@@ -136,6 +136,11 @@ public final class ElfFile implements AutoCloseable {
         }
     }
 
+    /** Whether it ends before its table of sections does, which linkers put last. */
+    public boolean isCutShort() {
+        return file != null && Long.compareUnsigned(header.sectionTableEnd(), status().size()) > 0;
+    }
+
     public boolean hasFixedAddress() {
         return header.type() == ET_EXEC;
     }

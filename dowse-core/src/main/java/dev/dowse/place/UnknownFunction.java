@@ -31,6 +31,8 @@ final class UnknownFunction {
             advice = "it has " + String.join(" and ", versions);
         } else if (object.elf().symbols().imports().contains(name)) {
             advice = "it only calls it, so name the library that has it, as in libc:" + name;
+        } else if (object.elf().isCutShort()) {
+            advice = "the file is cut short or damaged, so copy or build it again";
         } else {
             String listing = object.hasAllSymbols()
                     ? "'dowse list' shows the names that it has"

@@ -26,7 +26,7 @@ public final class Libelf implements AutoCloseable {
     private final Arena lifetime = Arena.ofConfined();
     private final long elf;
 
-    public record Header(boolean is64Bit, int type, int machine, long entry) {}
+    public record Header(boolean is64Bit, int type, int machine, long entry, long sectionTableEnd) {}
 
     public record Segment(
             int type, int flags, long offset, long address, long fileSize, long memorySize, long alignment) {}
@@ -57,8 +57,9 @@ public final class Libelf implements AutoCloseable {
         if (elf == 0 || LIBELF.call("gelf_getehdr", elf, header) == 0) {
             return Optional.empty();
         }
-        return Optional.of(
-                new Header(header.get(4) == 2, header.getShort(16), header.getShort(18), header.getLong(24)));
+        long sectionTableEnd = header.getLong(40) + (long) header.getChar(58) * header.getChar(60);
+        return Optional.of(new Header(
+                header.get(4) == 2, header.getShort(16), header.getShort(18), header.getLong(24), sectionTableEnd));
     }
 
     public List<Segment> segments() {
