@@ -63,12 +63,24 @@ static __always_inline bool is_settled(const struct holding *holding)
            !is_active();
 }
 
+static __always_inline bool is_over(const struct holding *holding)
+{
+    return is_settled(holding) || bpf_ktime_get_ns() > holding->deadline;
+}
+
 static long hold_once(__u32 index, struct holding *holding)
 {
     char byte;
     // Reads nothing, but may sleep: on a kernel that does not preempt, this is where the tracer gets the CPU.
     bpf_copy_from_user_task(&byte, 1, NULL, current, 0);
-    return is_settled(holding) || bpf_ktime_get_ns() > holding->deadline;
+    return is_over(holding);
+}
+
+// One loop can run out of rounds before the deadline.
+static long hold_long(__u32 index, struct holding *holding)
+{
+    bpf_loop(MAX_HOLD_ROUNDS, hold_once, holding, 0);
+    return is_over(holding);
 }
 
 // Runs in the target, as it enters its C library's execve or pthread_exit; the cookie says which. If that would end the
@@ -85,7 +97,9 @@ static __always_inline int hold(struct pt_regs *regs)
     if (is_settled(&holding) || (cause == UNBOUND_BEFORE_EXIT && task->signal->live.counter == 1))
         return 0;
     report_unbound(task, ids, cause, holding.file);
-    bpf_loop(MAX_HOLD_ROUNDS, hold_once, &holding, 0);
+    bpf_loop(MAX_HOLD_ROUNDS, hold_long, &holding, 0);
+    if (holding.file && !is_settled(&holding))
+        report_unbound(task, ids, UNBOUND_AFTER_LOAD, holding.file);
     return 0;
 }
 

@@ -95,6 +95,7 @@ enum unbound_cause {
     UNBOUND_AFTER_EXEC,
     UNBOUND_AFTER_EXIT,
     UNBOUND_UNTIL_LOADED, // a file whose markers wait for it is about to run
+    UNBOUND_AFTER_LOAD,   // and has gone on without them
 };
 
 struct life {

@@ -122,6 +122,7 @@ final class ProbeSource implements Source {
                         binding.bind(() -> Optional.of(new Task(tid)).filter(Task::isAlive));
                     case Abi.UNBOUND_BEFORE_EXIT -> binding.bind(() -> new Task(pid).oldestThreadBut(new Task(tid)));
                     case Abi.UNBOUND_UNTIL_LOADED -> binding.loaded(file);
+                    case Abi.UNBOUND_AFTER_LOAD -> {} // only a gap: its markers have been asked for already
                     default -> binding.bindToLiveThread();
                 }
             } catch (SystemException e) {
@@ -133,7 +134,9 @@ final class ProbeSource implements Source {
     /** Whether calls can go unseen between this cause and binding again. */
     static boolean leavesGap(int cause) {
         // When a link's thread ends, the breakpoints that are in place stay, and the link goes on reporting.
-        return cause == Abi.UNBOUND_AFTER_EXEC || (cause == Abi.UNBOUND_AFTER_EXIT && !Features.uprobeLinks());
+        return cause == Abi.UNBOUND_AFTER_EXEC
+                || cause == Abi.UNBOUND_AFTER_LOAD
+                || (cause == Abi.UNBOUND_AFTER_EXIT && !Features.uprobeLinks());
     }
 
     @Override

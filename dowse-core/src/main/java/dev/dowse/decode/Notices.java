@@ -65,12 +65,15 @@ final class Notices {
     }
 
     static Event.Lost gap(ByteBuffer data, int at) {
-        boolean byExec = data.getInt(at + Abi.Life.STATUS) == Abi.UNBOUND_AFTER_EXEC;
+        String cause =
+                switch (data.getInt(at + Abi.Life.STATUS)) {
+                    case Abi.UNBOUND_AFTER_EXEC -> "one of its other threads called exec";
+                    case Abi.UNBOUND_AFTER_LOAD -> "it ran a file before that file's markers were placed";
+                    default -> "the thread that they were bound to ended";
+                };
         return new Event.Lost(
                 "the probes in process " + data.getInt(at + Abi.Header.PID) + " were off for a moment, because "
-                        + (byExec
-                                ? "one of its other threads called exec"
-                                : "the thread that they were bound to ended"),
+                        + cause,
                 OptionalLong.empty());
     }
 }

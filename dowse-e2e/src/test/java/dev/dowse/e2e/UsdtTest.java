@@ -58,6 +58,22 @@ class UsdtTest extends EndToEnd {
     }
 
     @Test
+    @Tag(Runner.OLDEST_KERNEL)
+    void markersThatArePlacedTooLateLeaveAGap() throws Exception {
+        environment.put("DOWSE_HOLD_SECONDS", "1");
+        String program = fixture("markers-clang");
+        Job target = start("sh", "-c", "echo ready; read _; exec " + program + " wait")
+                .ready(1);
+        Job tracer = attach("-p", target.pid(), events(program, AUDIT)).signal("STOP");
+        target.go().ready(2).go().ready(3);
+        Trace trace = tracer.signal("CONT").signal("INT").succeeds().trace();
+        assertThat(target.go().succeeds().out()).contains("shop:sale").doesNotContain("audit");
+        assertThat(trace.all("lost"))
+                .singleElement()
+                .matches(gap -> gap.get("reason").asText().contains("before that file's markers were placed"));
+    }
+
+    @Test
     void pythonsFunctionEntries() throws Exception {
         // Python 3.11.2 passes this marker in an ordinary call only while it has a profile or trace function.
         String script = """
