@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 // What an addition needs of its own. The trace that it is added to keeps the marks, and reports the processes.
+#include "programs.h"
 #include "scope.h"
 #include "threads.h"
 
-SEC("tp_btf/sched_process_exec")
-int addition_exec(__u64 *context)
+PROGRAM("tp_btf/sched_process_exec", addition_exec, __u64)
 {
     struct task_struct *task = current;
     struct thread *thread = find_thread(task);
@@ -17,8 +17,7 @@ int addition_exec(__u64 *context)
     return 0;
 }
 
-SEC("tp_btf/sched_process_exit")
-int addition_exit(__u64 *context)
+PROGRAM("tp_btf/sched_process_exit", addition_exit, __u64)
 {
     struct task_struct *task = current;
     struct thread *thread = find_thread(task);
@@ -37,16 +36,14 @@ int addition_exit(__u64 *context)
 }
 
 // Run by the tracer when all of the addition is attached.
-SEC("raw_tp")
-int addition_on(void *context)
+PROGRAM("raw_tp", addition_on, void)
 {
     addition.began = bpf_ktime_get_ns();
     addition.is_on = true;
     return 0;
 }
 
-SEC("raw_tp")
-int addition_off(void *context)
+PROGRAM("raw_tp", addition_off, void)
 {
     addition.is_on = false;
     return 0;

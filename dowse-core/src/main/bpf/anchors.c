@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 // The kernel binds a process's breakpoints to one of its threads, the anchor, and stops placing them when that thread
 // ends: by itself, or because another thread calls exec. This tells the tracer, which then binds them again.
+#include "programs.h"
 #include "rings.h"
 #include "x86_64.h"
 
@@ -103,14 +104,12 @@ static __always_inline int hold(struct pt_regs *regs)
     return 0;
 }
 
-SEC("uprobe.s")
-int link_hold(struct pt_regs *regs)
+PROGRAM("uprobe.s", link_hold, struct pt_regs)
 {
-    return hold(regs);
+    return hold(context);
 }
 
-SEC("uprobe.s")
-int perf_hold(struct pt_regs *regs)
+PROGRAM("uprobe.s", perf_hold, struct pt_regs)
 {
-    return hold(regs);
+    return hold(context);
 }

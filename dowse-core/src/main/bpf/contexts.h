@@ -7,6 +7,7 @@
 enum {
     MAX_RT_PRIO = 100,
     DEFAULT_PRIO = 120,
+    COUNTER_ATTEMPTS = 4,
 };
 
 // Each counter on each CPU. A program that can sleep may not even name such a map, and one that cannot may not even
@@ -21,6 +22,7 @@ MAP(counters, ARRAY, __u32, __u32, 1, 0);
 
 struct counts {
     __u64 values[MAX_COUNTERS];
+    __u64 turns; // of a CPU
 };
 
 // What a CPU's counters read as its present thread came on, and what each thread has counted in its earlier turns.
@@ -35,12 +37,16 @@ static __always_inline __s64 read_counter(__u32 counter)
     return bpf_perf_event_read(&counters, bpf_get_smp_processor_id() * MAX_COUNTERS + counter);
 }
 
-static __always_inline void read_counters(struct context *context, __u64 task)
+// False if the thread was preempted meanwhile, so that the parts of a count are of different turns.
+__noinline int try_to_read_counters(struct context *context, __u64 task)
 {
     __u32 zero = 0;
     struct counts *start = bpf_map_lookup_elem(&turn_starts, &zero);
+    if (!context || !start)
+        return true;
+    __u64 turn = ONCE(start->turns);
     const struct counts *earlier = bpf_map_lookup_elem(&thread_counts, &task) ?: (void *)&no_counts;
-    for (__u32 i = 0; start && i < MAX_COUNTERS && i < settings.counter_count; i++) {
+    for (__u32 i = 0; i < MAX_COUNTERS && i < settings.counter_count; i++) {
         __s64 value = read_counter(i);
         if (value < 0)
             continue;
@@ -49,6 +55,14 @@ static __always_inline void read_counters(struct context *context, __u64 task)
         context->counts[i] = value;
         context->counted |= 1 << i;
     }
+    barrier();
+    return ONCE(start->turns) == turn;
+}
+
+static __always_inline void read_counters(struct context *context, __u64 task)
+{
+    for (int attempt = 0; attempt < COUNTER_ATTEMPTS && !try_to_read_counters(context, task); attempt++)
+        context->counted = 0;
 }
 
 static __always_inline __u32 inner_id(struct task_struct *task)
@@ -120,7 +134,7 @@ static __always_inline void send_notice_of(__u64 task, struct header *record, __
         return send_notice(record, size, false);
     record->time = bpf_ktime_get_ns();
     if (!send_with_context(&notices, record, size, task, wake_flags(&notices, NOTICE_WAKE_THRESHOLD)))
-        __sync_fetch_and_add(&shared.lost_notices, 1);
+        count_lost_notice();
 }
 
 // The current task's address, without the cost of a call where no context is wanted.

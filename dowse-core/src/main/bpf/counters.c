@@ -2,10 +2,10 @@
 // Makes each thread's counts from those of the CPUs. A perf event for each thread would miss the threads that start
 // later.
 #include "contexts.h"
+#include "programs.h"
 #include "scope.h"
 
-SEC("tp_btf/sched_switch")
-int count_turn(__u64 *context)
+PROGRAM("tp_btf/sched_switch", count_turn, __u64)
 {
     struct task_struct *task = (struct task_struct *)context[1];
     __u64 key = (__u64)task;
@@ -19,6 +19,8 @@ int count_turn(__u64 *context)
         bpf_map_update_elem(&thread_counts, &key, &no_counts, BPF_NOEXIST);
         earlier = bpf_map_lookup_elem(&thread_counts, &key);
     }
+    if (start)
+        start->turns++;
     struct counts nobodys = {};
     earlier = earlier ?: &nobodys;
     for (__u32 i = 0; start && i < MAX_COUNTERS && i < settings.counter_count; i++) {

@@ -12,6 +12,7 @@
 #include "wakers.c"
 #include "samples.c"
 #include "processes.c"
+#include "recovery.c"
 #include "signals.c"
 #include "faults.c"
 #include "counters.c"

@@ -3,6 +3,7 @@
 #include "areas.h"
 #include "files.h"
 #include "gates.h"
+#include "programs.h"
 #include "scope.h"
 #include "spans.h"
 #include "stacks.h"
@@ -30,13 +31,11 @@ __noinline int describe_mapping(struct scratch *scratch, __u64 address)
 }
 
 // The cookie says whether the event counts major faults.
-SEC("perf_event")
-int page_fault(struct bpf_perf_event_data *context)
+PROGRAM("perf_event", page_fault, struct bpf_perf_event_data)
 {
     struct task_struct *task = current;
     struct thread *thread = in_scope(task) && !is_gated_out() ? need_thread(task) : NULL;
-    struct scratch *scratch = thread ? take_scratch(FOR_FAULT) : NULL;
-    if (!scratch)
+    if (!thread)
         return 0;
     __u32 major = bpf_get_attach_cookie(context);
     struct span counted = {.id = major};
@@ -44,6 +43,11 @@ int page_fault(struct bpf_perf_event_data *context)
     counted.header.time = bpf_ktime_get_ns();
     if (!account(&counted, 0) || !take_stack(context, thread->ids, counted.header.time))
         return 0;
+    struct scratch *scratch = take_scratch();
+    if (!scratch) {
+        count_loss(LOSS_BUSY);
+        return 0;
+    }
 
     // For a fault taken inside a syscall, the instruction that made the syscall.
     __u64 ip = instruction_pointer((const struct pt_regs *)bpf_task_pt_regs(task));
@@ -53,5 +57,6 @@ int page_fault(struct bpf_perf_event_data *context)
     describe_mapping(scratch, record->address);
     describe_mapping(scratch, ip);
     send_event_of(own_task(), &record->header, sizeof(*record) + used(scratch));
+    GIVE_BACK(scratch);
     return 0;
 }

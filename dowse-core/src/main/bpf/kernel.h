@@ -319,7 +319,9 @@ struct task_struct {
     unsigned int flags;
     struct sched_entity se;
     struct mm_struct *mm;
+    int exit_state;
     int exit_code;
+    __u64 self_exec_id;
     int pid;
     int tgid;
     int prio;
@@ -342,7 +344,11 @@ struct task_struct {
 
 struct linux_binprm {
     const char *filename;
-    const char *interp;
+};
+
+struct trace_event_raw_sched_process_exec {
+    __u32 __data_loc_filename;
+    int old_pid;
 };
 
 struct bpf_iter__task {

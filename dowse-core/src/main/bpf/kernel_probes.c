@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 // Tracepoints and kprobes. They can come in any context, also in the middle of another of dowse's programs.
 #include "gates.h"
+#include "programs.h"
 #include "scope.h"
 #include "threads.h"
 
@@ -106,25 +107,23 @@ static __always_inline int finish_kernel_hit(void *context, struct workspace *wo
     if (work) {
         struct kernel_hit hit = {context, work};
         bpf_loop(work->probes_left, next_kernel_probe, &hit, 0);
-        release_workspace(work);
+        GIVE_BACK(work);
     }
     return 1;
 }
 
-SEC("tracepoint")
-int kernel_tracepoint(void *record)
+PROGRAM("tracepoint", kernel_tracepoint, void)
 {
-    struct workspace *work = begin_kernel_hit(bpf_get_attach_cookie(record));
+    struct workspace *work = begin_kernel_hit(bpf_get_attach_cookie(context));
     if (work)
-        work->inputs[INPUT_RECORD] = plain((__u64)record);
-    return finish_kernel_hit(record, work);
+        work->inputs[INPUT_RECORD] = plain((__u64)context);
+    return finish_kernel_hit(context, work);
 }
 
-SEC("kprobe")
-int kernel_function(struct pt_regs *regs)
+PROGRAM("kprobe", kernel_function, struct pt_regs)
 {
-    struct workspace *work = begin_kernel_hit(bpf_get_attach_cookie(regs));
+    struct workspace *work = begin_kernel_hit(bpf_get_attach_cookie(context));
     if (work)
-        copy_registers(regs, work->inputs);
-    return finish_kernel_hit(regs, work);
+        copy_registers(context, work->inputs);
+    return finish_kernel_hit(context, work);
 }

@@ -3,6 +3,7 @@
 // frame can be there, and what takes its place is reported.
 #include "areas.h"
 #include "files.h"
+#include "programs.h"
 #include "rings.h"
 #include "scope.h"
 #include "walks.h"
@@ -78,16 +79,20 @@ __noinline int report_code(struct scratch *scratch, __u64 address)
 static __always_inline void note_mapped_code(const struct pt_regs *regs, __u64 result)
 {
     __u64 address = code_mapped_by(regs, result);
-    if (address && result < (__u64)-MAX_ERRNO && is_watched(current) && !in_compat_syscall(current))
-        report_code(take_scratch(FOR_MAPPING), address);
+    if (!address || result >= (__u64)-MAX_ERRNO || !is_watched(current) || in_compat_syscall(current))
+        return;
+    struct scratch *scratch = take_scratch();
+    if (!scratch)
+        return count_lost_notice();
+    report_code(scratch, address);
+    GIVE_BACK(scratch);
 }
 
 // Where syscalls are traced their own hook does this, since a second program on it would cost as much as the first.
-SEC("tp_btf/sys_exit")
-int mappings_syscall(__u64 *context)
+PREEMPTIBLE_HOOK("sys_exit", mappings_syscall)
 {
-    note_mapped_code((const struct pt_regs *)context[0], context[1]);
-    return 0;
+    const struct pt_regs *regs = syscall_registers(context, is_raw);
+    note_mapped_code(regs, syscall_result(regs));
 }
 
 // A program can have several segments of code, with gaps between them.
@@ -103,39 +108,36 @@ static long next_segment(__u32 index, struct scratch **context)
     return scratch->list.next >= READ(memory, end_code);
 }
 
-SEC("tp_btf/sched_process_exec")
-int mappings_exec(__u64 *context)
+PREEMPTIBLE_HOOK("sched_process_exec", mappings_exec)
 {
     struct task_struct *task = current;
     if (!is_watched(task))
-        return 0;
+        return;
     report_change(task, MAPPING_EXECUTED, 0);
-    struct scratch *scratch = take_scratch(FOR_NEW_PROGRAM), *state = scratch;
+    struct scratch *scratch = take_scratch(), *state = scratch;
     if (!scratch)
-        return 0;
+        return count_lost_notice();
     scratch->list.next = task->mm->start_code;
     bpf_loop(MAX_SEGMENT_STEPS, next_segment, &state, 0);
     // Its loader, and the vDSO.
     report_code(scratch, instruction_pointer((const struct pt_regs *)bpf_task_pt_regs(task)));
     report_code(scratch, plain((__u64)READ(task, mm, context.vdso)));
-    return 0;
+    GIVE_BACK(scratch);
 }
 
-SEC("tp_btf/sched_process_fork")
-int mappings_fork(__u64 *context)
+// process_fork says why it is this tracepoint.
+PROGRAM("tp_btf/sched_wakeup_new", mappings_fork, __u64)
 {
-    struct task_struct *parent = (struct task_struct *)context[0], *child = (struct task_struct *)context[1];
+    struct task_struct *parent = current, *child = (struct task_struct *)context[0];
     if (child->pid == child->tgid && is_watched(parent) && (settings.scope != SCOPE_MARKED || settings.follows))
         report_change(child, MAPPING_FORKED, visible_ids(parent).pid);
     return 0;
 }
 
 // Before the hook that unmarks the process.
-SEC("tp_btf/sched_process_exit")
-int mappings_exit(__u64 *context)
+PREEMPTIBLE_HOOK("sched_process_exit", mappings_exit)
 {
     struct task_struct *task = current;
     if (!task->signal->live.counter && is_watched(task))
         report_change(task, MAPPING_ENDED, 0);
-    return 0;
 }

@@ -2,6 +2,7 @@
 // Probes in user code. All sites share one program, and each site's cookie says what it is for.
 #include "frames.h"
 #include "gates.h"
+#include "programs.h"
 #include "scope.h"
 #include "threads.h"
 
@@ -275,7 +276,7 @@ static __always_inline void trace_hit(struct pt_regs *regs, __u64 cookie, bool r
         run_plain_probes(work, site->first_probe, inside ? site->probe_count : 0);
     else
         follow_frames(work, regs, site, thread, inside, returned);
-    release_workspace(work);
+    GIVE_BACK(work);
 }
 
 static __always_inline int hit(struct pt_regs *regs, bool returned)
@@ -294,26 +295,22 @@ static __always_inline int hit(struct pt_regs *regs, bool returned)
 }
 
 // A program is loaded for one way of attaching, so each comes twice: for uprobe_multi links and for perf events.
-SEC("uprobe" MAY_SLEEP)
-int link_site(struct pt_regs *regs)
+PROGRAM("uprobe" MAY_SLEEP, link_site, struct pt_regs)
 {
-    return hit(regs, false);
+    return hit(context, false);
 }
 
-SEC("uretprobe" MAY_SLEEP)
-int link_return(struct pt_regs *regs)
+PROGRAM("uretprobe" MAY_SLEEP, link_return, struct pt_regs)
 {
-    return hit(regs, true);
+    return hit(context, true);
 }
 
-SEC("uprobe" MAY_SLEEP)
-int perf_site(struct pt_regs *regs)
+PROGRAM("uprobe" MAY_SLEEP, perf_site, struct pt_regs)
 {
-    return hit(regs, false);
+    return hit(context, false);
 }
 
-SEC("uretprobe" MAY_SLEEP)
-int perf_return(struct pt_regs *regs)
+PROGRAM("uretprobe" MAY_SLEEP, perf_return, struct pt_regs)
 {
-    return hit(regs, true);
+    return hit(context, true);
 }

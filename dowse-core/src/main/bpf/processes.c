@@ -2,14 +2,15 @@
 // Fork, exec and exit: they keep the marks right, and are reported.
 #include "calls.h"
 #include "memory.h"
+#include "programs.h"
 #include "scope.h"
 #include "threads.h"
 #include "timelines.h"
 
-SEC("tp_btf/sched_process_fork")
-int process_fork(__u64 *context)
+// The parent comes here just after sched_process_fork, and with interrupts off, so no kernel can skip this hook.
+PROGRAM("tp_btf/sched_wakeup_new", process_fork, __u64)
 {
-    struct task_struct *parent = (struct task_struct *)context[0], *child = (struct task_struct *)context[1];
+    struct task_struct *parent = current, *child = (struct task_struct *)context[0];
     bool is_process = child->pid == child->tgid;
     __u32 inherited = marks_of_task(parent), given = 0;
     if (settings.follows && inherited & (MARK_PROCESS | MARK_THREAD))
@@ -29,21 +30,23 @@ int process_fork(__u64 *context)
 }
 
 // The chunks are the file's name, at address 0, and then the arguments, each ending in NUL.
-static __always_inline void report_exec(struct task_struct *task, struct linux_binprm *program, struct ids ids,
+static __always_inline void report_exec(struct task_struct *task, const char *filename, struct ids ids,
                                         __u32 former_tid)
 {
-    struct scratch *scratch = take_scratch(FOR_EXEC);
-    struct chunk *name = scratch ? begin_chunk(scratch, 0) : NULL;
-    if (!name)
-        return;
-    end_chunk(scratch, name, bpf_probe_read_kernel_str(name + 1, MAX_PATH, program->filename));
+    struct scratch *scratch = take_scratch();
+    if (!scratch)
+        return count_lost_notice();
+    struct chunk *name = begin_chunk(scratch, 0);
+    if (name)
+        end_chunk(scratch, name, bpf_probe_read_kernel_str(name + 1, MAX_PATH, filename));
     __u64 size = task->mm->arg_end - task->mm->arg_start;
     copy_bytes(scratch, task->mm->arg_start, size);
 
     struct life *record = RECORD_IN(scratch, struct life);
-    *record = (struct life){.other = former_tid, .status = program->interp != program->filename, .amount = size};
+    *record = (struct life){.other = former_tid, .amount = size};
     fill_header(&record->header, RECORD_EXEC, task, ids);
     send_notice_of(own_task(), &record->header, sizeof(*record) + used(scratch));
+    GIVE_BACK(scratch);
 }
 
 static __always_inline void renew_thread(struct task_struct *task, struct thread *thread, struct ids ids)
@@ -57,16 +60,29 @@ static __always_inline void renew_thread(struct task_struct *task, struct thread
     __builtin_memset(thread->descriptors, 0, sizeof(thread->descriptors));
 }
 
-SEC("tp_btf/sched_process_exec")
-int process_exec(__u64 *context)
+// A thread that calls exec takes over the id of its process.
+static __always_inline void move_thread_mark(struct task_struct *task, __u32 former_id)
 {
-    struct task_struct *task = (struct task_struct *)context[0];
-    __u32 former_id = context[1];
-    // A thread that calls exec takes over the id of its process.
     if (former_id != (__u32)task->pid && change_marks(former_id, 0, 0) & MARK_THREAD) {
         change_marks(task->pid, MARK_THREAD, 0);
         change_marks(former_id, 0, MARK_THREAD);
     }
+}
+
+static __always_inline const char *executed_file(void *context, bool is_raw)
+{
+    if (is_raw)
+        return ((struct linux_binprm *)((__u64 *)context)[2])->filename;
+    // The low half is where the text is in the record.
+    __u16 place = ((struct trace_event_raw_sched_process_exec *)context)->__data_loc_filename;
+    return (const char *)plain((__u64)context) + place;
+}
+
+PREEMPTIBLE_HOOK("sched_process_exec", process_exec)
+{
+    struct task_struct *task = current;
+    move_thread_mark(task,
+                     is_raw ? ((__u64 *)context)[1] : ((struct trace_event_raw_sched_process_exec *)context)->old_pid);
     if (marks_of(task->tgid) & MARK_HELD)
         change_marks(task->tgid, MARK_PROCESS, MARK_HELD);
     end_timeline(task);
@@ -75,15 +91,14 @@ int process_exec(__u64 *context)
 
     struct thread *thread = find_thread(task);
     if (!thread && standing_of(task) == OUTSIDE && !(marks_of_task(task) & MEMBER_MARKS))
-        return 0;
+        return;
     struct ids ids = visible_ids(task);
     __u32 former_tid = thread ? thread->ids.tid : ids.tid;
     if (thread)
         renew_thread(task, thread, ids);
     anchor_on_exec(task, ids);
     if (ids.pid && in_scope(task))
-        report_exec(task, (struct linux_binprm *)context[2], ids, former_tid);
-    return 0;
+        report_exec(task, executed_file(context, is_raw), ids, former_tid);
 }
 
 // Once tracing has stopped, what is still open is left for the last sweep.
@@ -99,17 +114,16 @@ static __always_inline void end_thread(struct task_struct *task, struct thread *
         end_process_calls(task, OUTCOME_THREAD_ENDED);
 }
 
-SEC("tp_btf/sched_process_exit")
-int process_exit(__u64 *context)
+PREEMPTIBLE_HOOK("sched_process_exit", process_exit)
 {
-    struct task_struct *task = (struct task_struct *)context[0];
+    struct task_struct *task = current;
     struct signal_struct *signal = task->signal;
     end_timeline(task);
     struct thread *thread = find_thread(task);
     bool inside = in_scope(task), last = !signal->live.counter;
     // With -t, the anchor is seldom the thread that is traced.
     if (!thread && !inside && !marks_of_task(task) && !settings.binds_probes)
-        return 0;
+        return;
 
     struct ids ids = visible_ids(task);
     anchor_on_exit(task, ids);
@@ -135,18 +149,18 @@ int process_exit(__u64 *context)
         was_member |= change_marks(task->tgid, 0, MARK_PROCESS | MARK_HELD) & (MARK_PROCESS | MARK_HELD);
     if (was_member && !ONCE(shared.members))
         wake_reader();
-    return 0;
 }
 
 // Run by the tracer on one task, found by its id in the tracer's own pid namespace.
-SEC("iter/task")
-int mark_task(struct bpf_iter__task *context)
+PROGRAM("iter/task", mark_task, struct bpf_iter__task)
 {
     struct task_struct *task = context->task;
     if (!task)
         return 0;
     __u32 mark = shared.wanted_mark;
     __u32 id = mark == MARK_THREAD ? task->pid : task->tgid;
+    if (mark == MARK_HELD)
+        shared.held_program = task->self_exec_id;
     change_marks(id, mark, mark == MARK_LEFT ? MARK_PROCESS : 0);
     if (mark == MARK_THREAD)
         change_marks(task->tgid, MARK_OWNER, 0);
@@ -159,8 +173,7 @@ int mark_task(struct bpf_iter__task *context)
 }
 
 // Run by the tracer before anything else.
-SEC("raw_tp")
-int find_tracer(void *context)
+PROGRAM("raw_tp", find_tracer, void)
 {
     struct task_struct *task = current;
     struct pid *pid = READ(task, thread_pid);
@@ -172,8 +185,7 @@ int find_tracer(void *context)
 }
 
 // Run by the tracer when everything is attached.
-SEC("raw_tp")
-int switch_on(void *context)
+PROGRAM("raw_tp", switch_on, void)
 {
     shared.began = bpf_ktime_get_ns();
     shared.active = !shared.stopped;
@@ -181,8 +193,7 @@ int switch_on(void *context)
 }
 
 // Run by the tracer to stop. A hook that has found tracing on has taken its time before this one.
-SEC("raw_tp")
-int switch_off(void *context)
+PROGRAM("raw_tp", switch_off, void)
 {
     if (__sync_lock_test_and_set(&shared.active, false))
         shared.stopped = bpf_ktime_get_ns();

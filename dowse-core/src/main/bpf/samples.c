@@ -2,11 +2,11 @@
 // Samples of running threads, by each CPU's clock. Where switches are seen, a sample stands for all the time that its
 // thread has run since the last, so a thread's samples add up to its time on the CPU.
 #include "gates.h"
+#include "programs.h"
 #include "stacks.h"
 #include "timelines.h"
 
-SEC("perf_event")
-int cpu_sample(struct bpf_perf_event_data *context)
+PROGRAM("perf_event", cpu_sample, struct bpf_perf_event_data)
 {
     struct task_struct *task = current;
     __u64 now = bpf_ktime_get_ns(), period = ONCE(context->sample_period);

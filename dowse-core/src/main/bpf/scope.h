@@ -61,7 +61,10 @@ __noinline int change_marks(__u32 id, __u64 set, __u64 clear)
 
 static __always_inline __u32 marks_of_task(struct task_struct *task)
 {
-    __u32 found = marks_of(task->tgid) & ~MARK_THREAD;
+    __u32 found = marks_of(task->tgid) & ~(MARK_THREAD | MARK_DOUBTED);
+    // The kernel may have skipped the hook that lets a command in as it executes.
+    if (found & MARK_HELD && task->self_exec_id != shared.held_program && !is_executing(task))
+        found = (found & ~MARK_HELD) | MARK_PROCESS;
     return settings.marks_threads ? found | (marks_of(task->pid) & MARK_THREAD) : found;
 }
 

@@ -1,22 +1,12 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 // Room to build a record that is followed by chunks.
 #pragma once
-#include "state.h"
-
-// One for each program on each CPU: the kernel never runs a program twice at once on one CPU.
-enum scratch_user {
-    FOR_ENTRY,
-    FOR_EXIT,
-    FOR_EXEC,
-    FOR_FAULT,
-    FOR_ITERATOR,
-    FOR_MAPPING,
-    FOR_NEW_PROGRAM,
-    FOR_WAIT,
-};
+#include "pools.h"
 
 // Loops keep their state here and not on the stack, where the verifier would try to follow every value it takes.
 struct scratch {
+    __u32 taken;
+    __u32 index;
     __u32 size; // of the chunks so far
     __u8 kind;  // of the chunks being added
     bool faulted;
@@ -39,18 +29,12 @@ struct scratch {
     __u8 data[RECORD_DATA + sizeof(struct chunk) + CHUNK_DATA + 1];
 };
 
-// Not a per-CPU array, whose values cannot be this large.
-struct {
-    __uint(type, BPF_MAP_TYPE_ARRAY);
-    __uint(key_size, sizeof(__u32));
-    __uint(value_size, sizeof(struct scratch));
-    __uint(max_entries, 1);
-} scratches SEC(".maps");
+POOL(scratches, struct scratch)
 
-static __always_inline struct scratch *take_scratch(enum scratch_user user)
+// Null if all are taken.
+static __always_inline struct scratch *take_scratch(void)
 {
-    __u32 key = bpf_get_smp_processor_id() * SCRATCH_USERS + user;
-    struct scratch *scratch = bpf_map_lookup_elem(&scratches, &key);
+    struct scratch *scratch = take_from_scratches();
     if (scratch) {
         scratch->size = 0;
         scratch->kind = CHUNK_ENTRY;

@@ -12,7 +12,7 @@
 static __always_inline bool tell_stack(struct stack_buffer *buffer, __u64 id)
 {
     if (!id || (!(id & ID_SINGLE_USE) && is_told(id))) {
-        release_stack(buffer);
+        GIVE_BACK(buffer);
         return true;
     }
     buffer->record.key = id;

@@ -1,19 +1,18 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 // The probes that only scripts have.
 #ifdef RUNS_SCRIPTS
+#include "programs.h"
 #include "script_stacks.h"
 
 // Run by the tracer ahead of BEGIN.
-SEC("raw_tp")
-int script_begin(void *context)
+PROGRAM("raw_tp", script_begin, void)
 {
     script.began = bpf_ktime_get_ns();
     return 0;
 }
 
 // BEGIN, END and interval. The tracer runs it, on a thread of its own, so no scope applies.
-SEC("raw_tp")
-int script_tick(void *context)
+PROGRAM("raw_tp", script_tick, void)
 {
     struct task_struct *task = current;
     struct workspace *work = take_workspace();
@@ -27,13 +26,12 @@ int script_tick(void *context)
     work->inputs[INPUT_CPU] = work->header.cpu;
 
     begin_acting(work, script.routine, IN_KERNEL);
-    release_workspace(work);
+    GIVE_BACK(work);
     return 0;
 }
 
 // The cookie is the routine.
-SEC("perf_event")
-int script_sample(struct bpf_perf_event_data *context)
+PROGRAM("perf_event", script_sample, struct bpf_perf_event_data)
 {
     struct task_struct *task = current;
     struct workspace *work = counts_in_kernel(task) ? describe_kernel_hit(task) : NULL;
@@ -41,7 +39,7 @@ int script_sample(struct bpf_perf_event_data *context)
         return 0;
     copy_registers(&context->regs, work->inputs);
     act_in_kernel(work, bpf_get_attach_cookie(context), context);
-    release_workspace(work);
+    GIVE_BACK(work);
     return 0;
 }
 

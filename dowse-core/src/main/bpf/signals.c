@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 // Signals, as they reach a traced thread.
 #include "contexts.h"
+#include "programs.h"
 #include "scope.h"
 
 // In place of a siginfo, a sender can pass one of these: for a signal from the current task, or from the kernel.
@@ -31,8 +32,7 @@ static __always_inline int report_signal(struct task_struct *task, int number, _
     return 0;
 }
 
-SEC("tp_btf/signal_deliver")
-int signal_delivered(__u64 *context)
+PROGRAM("tp_btf/signal_deliver", signal_delivered, __u64)
 {
     struct task_struct *task = current;
     int number = context[0];
@@ -41,8 +41,7 @@ int signal_delivered(__u64 *context)
 }
 
 // A signal that kills without a core dump is never delivered: its sender ends the process there and then.
-SEC("tp_btf/signal_generate")
-int signal_sent(__u64 *context)
+PROGRAM("tp_btf/signal_generate", signal_sent, __u64)
 {
     struct task_struct *task = (struct task_struct *)context[2];
     int number = context[0];

@@ -3,6 +3,10 @@
 #pragma once
 #include "contexts.h"
 
+enum {
+    CELL_ATTEMPTS = 4
+};
+
 // One cell for each name, error and range of durations. The tracer changes the epoch, then empties the old one's cells.
 MAP(cells, HASH, struct cell_key, struct cell, 1, 0);
 
@@ -31,6 +35,28 @@ static __always_inline __u32 bucket_of(__u64 duration)
 {
     __u64 shift = bit_length(duration >> (BUCKET_BITS + 1));
     return (shift << BUCKET_BITS) + (duration >> shift);
+}
+
+// An exchange fails only if another thread has just moved that bound.
+static __always_inline void widen_cell(struct cell *cell, __u64 duration)
+{
+    __u64 was;
+    for (int attempt = 0; attempt < CELL_ATTEMPTS && duration < (was = ONCE(cell->min)); attempt++)
+        __sync_val_compare_and_swap(&cell->min, was, duration);
+    for (int attempt = 0; attempt < CELL_ATTEMPTS && duration > (was = ONCE(cell->max)); attempt++)
+        __sync_val_compare_and_swap(&cell->max, was, duration);
+}
+
+// A thread that comes between the two stores would leave a name that is half of each, so then they are made again.
+static __always_inline void name_cell(struct cell *cell, const struct header *header)
+{
+    for (int attempt = 0; attempt < CELL_ATTEMPTS; attempt++) {
+        ONCE(cell->comm[0]) = header->comm[0];
+        ONCE(cell->comm[1]) = header->comm[1];
+        if (ONCE(cell->comm[0]) == header->comm[0])
+            break;
+    }
+    cell->seen = header->time;
 }
 
 __noinline int summarise(struct span *span, __u32 error)
@@ -67,20 +93,14 @@ __noinline int summarise(struct span *span, __u32 error)
             return 0;
         }
     }
-    // Atomic, because a probe's program can be preempted by another on the same CPU.
+    // Atomic, because a program can be preempted by another on the same CPU.
     __sync_fetch_and_add(&cell->count, 1);
     __sync_fetch_and_add(&cell->total, duration);
     if (settings.traces_calls && timed && span->header.type == RECORD_CALL)
         __sync_fetch_and_add(&cell->cost, call_of(span)->cost);
-    if (duration < cell->min)
-        cell->min = duration;
-    if (duration > cell->max)
-        cell->max = duration;
-    if (settings.grouping != GROUP_NOTHING) {
-        cell->comm[0] = span->header.comm[0];
-        cell->comm[1] = span->header.comm[1];
-        cell->seen = span->header.time;
-    }
+    widen_cell(cell, duration);
+    if (settings.grouping != GROUP_NOTHING)
+        name_cell(cell, &span->header);
     return 0;
 }
 

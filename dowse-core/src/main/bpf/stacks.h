@@ -2,6 +2,7 @@
 // Walks a thread's stack, or else copies it for the tracer to unwind. The record goes just ahead of its event's.
 #pragma once
 #include "areas.h"
+#include "pools.h"
 #include "rings.h"
 #include "walks.h"
 
@@ -14,6 +15,7 @@ enum {
 
 struct stack_buffer {
     __u32 taken;
+    __u32 index;
     __u32 size; // of the data
     __u64 next; // the state of a loop
     __u64 end;
@@ -31,27 +33,11 @@ static __always_inline struct walk *walk_of(struct stack_buffer *buffer)
     return walk;
 }
 
-// Shared by all programs, some of which can be preempted.
-struct {
-    __uint(type, BPF_MAP_TYPE_ARRAY);
-    __uint(key_size, sizeof(__u32));
-    __uint(value_size, sizeof(struct stack_buffer));
-    __uint(max_entries, 1);
-} stack_buffers SEC(".maps");
+POOL(stack_buffers, struct stack_buffer)
 
 static __always_inline bool events_have_stacks(void)
 {
     return settings.user_stacks || settings.kernel_stacks;
-}
-
-static long try_stack_buffer(__u32 attempt, __u32 *found)
-{
-    __u32 index = (bpf_get_smp_processor_id() + attempt) % settings.stack_buffers;
-    struct stack_buffer *buffer = bpf_map_lookup_elem(&stack_buffers, &index);
-    if (!buffer || __sync_lock_test_and_set(&buffer->taken, 1))
-        return false;
-    *found = index;
-    return true;
 }
 
 static __always_inline void *stack_data_end(struct stack_buffer *buffer)
@@ -63,10 +49,7 @@ static __always_inline void *stack_data_end(struct stack_buffer *buffer)
 static __always_inline struct stack_buffer *begin_stack(struct task_struct *task, struct ids ids, __u64 key,
                                                         bool has_user_frames)
 {
-    __u32 index = -1;
-    if (!try_stack_buffer(0, &index))
-        bpf_loop(settings.stack_buffers, try_stack_buffer, &index, 0);
-    struct stack_buffer *buffer = bpf_map_lookup_elem(&stack_buffers, &index);
+    struct stack_buffer *buffer = take_from_stack_buffers();
     if (!buffer) {
         count_loss(LOSS_BUSY);
         return NULL;
@@ -204,17 +187,11 @@ static long next_signal_word(__u32 index, struct stack_buffer **context)
     return true;
 }
 
-static __always_inline void release_stack(struct stack_buffer *buffer)
-{
-    barrier();
-    ONCE(buffer->taken) = 0;
-}
-
 static __always_inline bool finish_stack(struct stack_buffer *buffer)
 {
     buffer->record.header.time = bpf_ktime_get_ns();
     bool sent = try_send(&buffer->record.header, sizeof(struct stack) + at_most(buffer->size, STACK_DATA));
-    release_stack(buffer);
+    GIVE_BACK(buffer);
     return sent;
 }
 
@@ -378,7 +355,7 @@ static __always_inline bool recall_stack(void *context, struct thread *thread)
     __u32 memory = fingerprint % STACK_MEMORIES;
     buffer->record.header.stack = memory + 1;
     if (thread->stacks[memory] == fingerprint)
-        release_stack(buffer);
+        GIVE_BACK(buffer);
     else if (!send_stack(buffer))
         return false;
     thread->stacks[memory] = fingerprint;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 // Run by the tracer, over everything that is open: to tell of what has been open for long, and to end it all.
 #include "calls.h"
+#include "programs.h"
 #include "threads.h"
 #include "timelines.h"
 
@@ -59,8 +60,7 @@ static __always_inline bool announce_call(struct call_key key, struct span *span
 
 CALL_VISITOR(announce_call)
 
-SEC("raw_tp")
-int announce_pending(void *context)
+PROGRAM("raw_tp", announce_pending, void)
 {
     // Whether a call will fail is not known yet.
     if (!settings.filters_errors)
@@ -98,8 +98,7 @@ static long collect_thread_sums(void *map, __u64 *task, struct timeline *timelin
 }
 
 // A thread sends its own sums only as it runs, which it may never do again while the tracer lives.
-SEC("raw_tp")
-int collect_sums(void *context)
+PROGRAM("raw_tp", collect_sums, void)
 {
     bpf_for_each_map_elem(&timelines, collect_thread_sums, NULL, 0);
     return 0;
@@ -107,8 +106,7 @@ int collect_sums(void *context)
 
 // Takes the stacks of threads that are blocked in a syscall: those that the sweep wants, or all once tracing has
 // stopped.
-SEC("iter.s/task")
-int stack_blocked(struct bpf_iter__task *context)
+PROGRAM("iter.s/task", stack_blocked, struct bpf_iter__task)
 {
     struct task_struct *task = context->task;
     struct thread *thread = task ? find_thread(task) : NULL;
@@ -127,7 +125,7 @@ int stack_blocked(struct bpf_iter__task *context)
 
     // If the thread has woken meanwhile, the copy is of no one moment, and its exit takes another.
     if (ONCE(thread->syscall_state) != SYSCALL_OPEN || ONCE(thread->syscall.start) != start)
-        release_stack(buffer);
+        GIVE_BACK(buffer);
     else if (finish_stack(buffer) && ONCE(thread->syscall.start) == start)
         thread->syscall.flags |= SPAN_STACKED;
     return 0;
@@ -161,8 +159,7 @@ static long stop_timeline(void *map, __u64 *task, struct timeline *timeline, voi
 }
 
 // Only when no hook is running any more.
-SEC("raw_tp")
-int stop_open_spans(void *context)
+PROGRAM("raw_tp", stop_open_spans, void)
 {
     bpf_for_each_map_elem(&threads, stop_syscall, NULL, 0);
     if (settings.traces_calls && (is_addition() || !shared.sweep_unfinished))

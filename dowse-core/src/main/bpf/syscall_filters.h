@@ -28,7 +28,7 @@ __noinline int judge_syscall(struct thread *thread, __u32 routine, bool is_tenta
     bool accepted = evaluate(work, routine, IN_KERNEL);
     enum verdict verdict = accepted ? VERDICT_YES : work->is_tentative == is_tentative ? VERDICT_NO : VERDICT_LATER;
     work->is_tentative = false;
-    release_workspace(work);
+    GIVE_BACK(work);
     return verdict;
 }
 

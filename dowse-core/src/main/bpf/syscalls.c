@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 // System calls. The entry is kept with its thread, and one record is sent when the call ends.
 #include "gates.h"
+#include "programs.h"
 #include "rules.h"
 #include "scope.h"
 #include "spans.h"
@@ -21,10 +22,10 @@ static __always_inline bool is_sampled(__u64 now)
         return true;
     __u32 zero = 0;
     __u64 *last = bpf_map_lookup_elem(&last_sample, &zero);
-    if (!last || (*last && now - *last < settings.sample_period))
-        return false;
-    *last = now;
-    return true;
+    __u64 then = last ? ONCE(*last) : 0;
+    // A thread that has preempted this one may have taken a later time, or may take this turn.
+    return last && (!then || (__s64)(now - then) >= (__s64)settings.sample_period) &&
+           __sync_val_compare_and_swap(last, then, now) == then;
 }
 
 static __always_inline void open_syscall(struct thread *thread, struct task_struct *task, const struct pt_regs *regs,
@@ -35,6 +36,7 @@ static __always_inline void open_syscall(struct thread *thread, struct task_stru
     span->start = now;
     span->id = syscall_number(regs);
     span->flags = flags | (compat ? SPAN_COMPAT : 0);
+    thread->caller = caller_fingerprint(regs);
     thread->data_size = 0;
     thread->faulted = thread->described = thread->wants_stack = false;
     fill_header(&span->header, RECORD_SYSCALL, task, thread->ids);
@@ -42,13 +44,8 @@ static __always_inline void open_syscall(struct thread *thread, struct task_stru
         syscall_arguments(regs, compat, span->args);
 }
 
-static __always_inline void keep_inputs(struct thread *thread, const struct plan *plan)
+static __always_inline void copy_inputs(struct scratch *scratch, struct thread *thread, const struct plan *plan)
 {
-    if (!plan->on_entry[0].operation)
-        return;
-    struct scratch *scratch = take_scratch(FOR_ENTRY);
-    if (!scratch)
-        return;
     scratch->now = thread->syscall.start;
     follow_rules(scratch, thread, plan->on_entry, 0, 0);
     thread->faulted = scratch->faulted;
@@ -70,6 +67,19 @@ static __always_inline void keep_inputs(struct thread *thread, const struct plan
     thread->syscall.flags |= SPAN_SPILLED;
     if (!try_send(&scratch->span.header, sizeof(struct span) + size))
         forget_descriptors(thread);
+}
+
+static __always_inline void keep_inputs(struct thread *thread, const struct plan *plan)
+{
+    if (!plan->on_entry[0].operation)
+        return;
+    struct scratch *scratch = take_scratch();
+    // Without one they are read on exit, like those that could not be read.
+    thread->faulted = true;
+    if (scratch) {
+        copy_inputs(scratch, thread, plan);
+        GIVE_BACK(scratch);
+    }
 }
 
 static __always_inline __u64 kept_size(const struct thread *thread)
@@ -95,46 +105,66 @@ __noinline int abandon_syscall(struct thread *thread, __u32 outcome)
     return 0;
 }
 
-// Only a thread under seccomp has to remember a call that was passed over, to tell its exit from a denied call's.
-static __always_inline int pass_over(struct task_struct *task)
+// The thread has gone on to another syscall, so the kernel has skipped the hook at the open one's exit. The call is
+// counted unless a filter might have left it out; the tracer reports the skip itself.
+static __always_inline void lose_syscall(struct thread *thread)
 {
-    struct thread *thread = task->seccomp.mode ? need_thread(task) : NULL;
-    if (thread)
-        thread->syscall_state = SYSCALL_SKIPPED;
-    return 0;
+    __u8 state = thread->syscall_state;
+    thread->syscall_state = SYSCALL_NONE;
+    if (state != SYSCALL_OPEN && state != SYSCALL_TIMED)
+        return;
+    forget_descriptors(thread);
+    // One that was found blocked may have returned just before that.
+    bool is_certain = !(thread->syscall.flags & SPAN_EARLY) && !awaits_filter(thread) && !settings.min_duration &&
+                      !settings.filters_errors;
+    if (is_certain)
+        count_loss(LOSS_EXIT_SKIPPED);
 }
 
-SEC("tp_btf/sys_enter")
-int syscall_entry(__u64 *context)
+// Only a thread under seccomp has to remember a call that was passed over, to tell its exit from a denied call's.
+static __always_inline void pass_over(struct task_struct *task, const struct pt_regs *regs)
 {
-    const struct pt_regs *regs = (const struct pt_regs *)context[0];
+    struct thread *thread = task->seccomp.mode ? need_thread(task) : NULL;
+    if (!thread)
+        return;
+    lose_syscall(thread);
+    thread->syscall.id = syscall_number(regs);
+    thread->syscall.flags = in_compat_syscall(task) ? SPAN_COMPAT : 0;
+    thread->caller = caller_fingerprint(regs);
+    thread->syscall_state = SYSCALL_SKIPPED;
+}
+
+PREEMPTIBLE_HOOK("sys_enter", syscall_entry)
+{
     struct task_struct *task = current;
     enum standing standing = standing_of(task);
     if (standing == OUTSIDE)
-        return 0;
-    struct plan *plan = plan_of(context[1], in_compat_syscall(task));
+        return;
+    const struct pt_regs *regs = syscall_registers(context, is_raw);
+    struct plan *plan = plan_of(syscall_number(regs), in_compat_syscall(task));
     if (!plan || !(plan->flags & PLAN_SELECTED) || (standing == HELD && !(plan->flags & PLAN_EXECUTES)))
-        return 0;
+        return;
     if (!on_wanted_cpu(task) || is_gated_out())
-        return pass_over(task);
+        return pass_over(task, regs);
     __u64 now = bpf_ktime_get_ns();
     bool reported = settings.sends_events && is_sampled(now);
     if (!reported && !settings.summarises)
-        return pass_over(task);
+        return pass_over(task, regs);
 
     struct thread *thread = need_thread(task);
     if (!thread)
-        return 0;
+        return;
+    lose_syscall(thread);
     open_syscall(thread, task, regs, now, 0);
     if (!may_pass_filter(thread, plan)) {
         thread->syscall_state = SYSCALL_SKIPPED;
-        return 0;
+        return;
     }
     // Other stacks are taken on exit, once the filters have been passed. These will be gone by then.
     if (events_have_stacks() && reported && plan->flags & (PLAN_NO_RETURN | PLAN_EXECUTES | PLAN_RESTORES)) {
         if (!take_stack(context, thread->ids, now)) {
             thread->syscall_state = SYSCALL_SKIPPED;
-            return 0;
+            return;
         }
         thread->syscall.flags |= SPAN_STACKED;
     }
@@ -143,10 +173,10 @@ int syscall_entry(__u64 *context)
     thread->syscall_state = reported ? SYSCALL_OPEN : SYSCALL_TIMED;
     if (plan->flags & PLAN_NO_RETURN)
         abandon_syscall(thread, OUTCOME_NO_RETURN);
-    return 0;
 }
 
-// An exit whose entry was not seen: seccomp denied the call, or it was under way when tracing began.
+// An exit whose entry was not seen: seccomp denied the call, it was under way when tracing began, or the kernel skipped
+// the hook.
 static __always_inline struct thread *open_late(struct task_struct *task, const struct pt_regs *regs, long result)
 {
     if (!has_syscall_number(regs) || !in_scope(task))
@@ -202,9 +232,13 @@ static __always_inline bool lacks_inputs(const struct span *span)
 
 __noinline int send_with_more(struct thread *thread, const struct plan *plan, __u32 error, __u32 retries)
 {
-    struct scratch *scratch = thread && plan ? take_scratch(FOR_EXIT) : NULL;
-    if (!scratch)
+    if (!thread || !plan)
         return false;
+    struct scratch *scratch = take_scratch();
+    if (!scratch) {
+        count_loss(LOSS_BUSY);
+        return false;
+    }
     struct span *span = &thread->syscall;
     bpf_probe_read_kernel(&scratch->span, kept_size(thread), span);
     scratch->size = thread->data_size;
@@ -217,7 +251,9 @@ __noinline int send_with_more(struct thread *thread, const struct plan *plan, __
         scratch->kind = CHUNK_EXIT;
         follow_rules(scratch, thread, plan->on_exit, RULE_INTERRUPTED, error ? RULE_INTERRUPTED : 0);
     }
-    return send_event_of(thread->task, &scratch->span.header, sizeof(struct span) + used(scratch));
+    bool sent = send_event_of(thread->task, &scratch->span.header, sizeof(struct span) + used(scratch));
+    GIVE_BACK(scratch);
+    return sent;
 }
 
 static __always_inline bool send_syscall(struct thread *thread, const struct plan *plan, __u32 error)
@@ -230,28 +266,41 @@ static __always_inline bool send_syscall(struct thread *thread, const struct pla
     return send_event_of(thread->task, &span->header, kept_size(thread));
 }
 
-SEC("tp_btf/sys_exit")
-int syscall_exit(__u64 *context)
+// Whether the call that returns is the one that the thread has open, and not a later one whose entry was skipped.
+static __always_inline bool ends_open_syscall(struct thread *thread, struct task_struct *task,
+                                              const struct pt_regs *regs)
 {
-    const struct pt_regs *regs = (const struct pt_regs *)context[0];
-    long result = context[1];
+    if (thread->caller == caller_fingerprint(regs))
+        return true;
+    struct plan *plan = plan_of(thread->syscall.id, thread->syscall.flags & SPAN_COMPAT);
+    if (plan && plan->flags & PLAN_RESTORES)
+        return !has_syscall_number(regs);
+    return plan && plan->flags & PLAN_EXECUTES && returns_to_new_program(task, regs);
+}
+
+PREEMPTIBLE_HOOK("sys_exit", syscall_exit)
+{
+    const struct pt_regs *regs = syscall_registers(context, is_raw);
+    long result = syscall_result(regs);
     struct task_struct *task = current;
     if ((settings.user_stacks || settings.times) && !is_addition())
         note_mapped_code(regs, result);
     if ((settings.scope == SCOPE_MARKED && !(marks_of_task(task) & (MEMBER_MARKS | MARK_LEFT))) || !is_active())
-        return 0;
+        return;
     // A call that was admitted gets its exit, even if it has changed the thread's user, name or CPU.
     struct thread *thread = find_thread(task);
+    if (thread && thread->syscall_state != SYSCALL_NONE && !ends_open_syscall(thread, task, regs))
+        lose_syscall(thread);
     if (!thread || thread->syscall_state == SYSCALL_NONE)
         thread = open_late(task, regs, result);
     if (!thread)
-        return 0;
+        return;
     __u8 state = thread->syscall_state;
     thread->syscall_state = SYSCALL_NONE;
     struct span *span = &thread->syscall;
     struct plan *plan = plan_of(span->id, span->flags & SPAN_COMPAT);
     if (state == SYSCALL_SKIPPED || !plan)
-        return 0;
+        return;
 
     span->header.time = span->flags & SPAN_UNSEEN ? span->start : bpf_ktime_get_ns();
     span->result = span->flags & SPAN_COMPAT && (__u32)result >= (__u32)-MAX_ERRNO ? (__s32)result : result;
@@ -263,12 +312,10 @@ int syscall_exit(__u64 *context)
         !(span->flags & SPAN_STACKED || recall_stack(context, thread)) ||
         !send_syscall(thread, variant_of(plan, span), error))
         forget_descriptors(thread);
-    return 0;
 }
 
 // Run once, as tracing begins: opens the syscalls in which threads are already blocked.
-SEC("iter/task")
-int find_blocked(struct bpf_iter__task *context)
+PROGRAM("iter/task", find_blocked, struct bpf_iter__task)
 {
     struct task_struct *task = context->task;
     if (!task || !task->__state || task->flags & (PF_EXITING | PF_IO_WORKER) || !in_scope(task))

@@ -25,8 +25,8 @@ struct timeline {
     bool is_away;
     __u8 phase;
     bool blocked;
-    bool is_ending;
-    __u8 slot; // of the present wait
+    bool is_open; // not while it is begun or ended, which a sample or a switch can interrupt
+    __u8 slot;    // of the present wait
     __u8 evictions;
     __u32 waker_task; // the kernel's id
     __u64 woken;
@@ -71,6 +71,8 @@ static __always_inline struct timeline *begin_timeline(struct task_struct *task,
         timeline->task = key;
         timeline->since = timeline->flushed = now;
         timeline->phase = PHASE_RUNNING;
+        barrier();
+        ONCE(timeline->is_open) = true;
     }
     return timeline;
 }
@@ -78,7 +80,7 @@ static __always_inline struct timeline *begin_timeline(struct task_struct *task,
 static __always_inline struct timeline *need_timeline(struct task_struct *task, __u64 now)
 {
     struct timeline *timeline = find_timeline(task) ?: begin_timeline(task, now);
-    return timeline && !timeline->is_ending ? timeline : NULL;
+    return timeline && timeline->is_open ? timeline : NULL;
 }
 
 static __always_inline void update_header(struct timeline *timeline, struct task_struct *task)
@@ -231,8 +233,7 @@ static __always_inline void end_timeline(struct task_struct *task)
     struct timeline *timeline = settings.times ? find_timeline(task) : NULL;
     __u64 key = (__u64)task, now = timeline ? bpf_ktime_get_ns() : 0;
     if (timeline && ONCE(shared.active)) {
-        // A sample or a switch can come meanwhile.
-        ONCE(timeline->is_ending) = true;
+        ONCE(timeline->is_open) = false;
         note_missed_arrival(timeline, task, now);
         finish_timeline(timeline, now);
         bpf_map_delete_elem(&timelines, &key);

@@ -4,9 +4,10 @@
 #include "awaited.h"
 #include "gates.h"
 #include "kernel_trails.h"
+#include "programs.h"
 #include "stacks.h"
 
-// One for each CPU. Not a per-CPU array, whose values cannot be this large.
+// One for each CPU, since a switch cannot be preempted. Not a per-CPU array, whose values cannot be this large.
 struct {
     __uint(type, BPF_MAP_TYPE_ARRAY);
     __uint(key_size, sizeof(__u32));
@@ -27,9 +28,9 @@ __noinline int recall_place(struct timeline *timeline, __u64 fingerprint)
 }
 
 // Leaves the current thread's place in the scratch. Stands for all of it but the kernel's stack; 0 if nothing can.
-__noinline long recognise_place(const struct timeline *timeline, struct stack_buffer *buffer, __u32 state, __u32 gate)
+__noinline long recognise_place(struct scratch *scratch, const struct timeline *timeline, struct stack_buffer *buffer,
+                                __u32 state, __u32 gate)
 {
-    struct scratch *scratch = take_scratch(FOR_WAIT);
     if (!timeline || !buffer || !scratch)
         return 0;
     struct task_struct *task = current;
@@ -43,9 +44,9 @@ __noinline long recognise_place(const struct timeline *timeline, struct stack_bu
 }
 
 // Tells the tracer of the place in the scratch. False if that fails, which counts as one lost event.
-__noinline int send_new_place(struct timeline *timeline, struct stack_buffer *buffer, __u64 fingerprint)
+__noinline int send_new_place(struct scratch *scratch, struct timeline *timeline, struct stack_buffer *buffer,
+                              __u64 fingerprint)
 {
-    struct scratch *scratch = take_scratch(FOR_WAIT);
     if (!timeline || !buffer || !scratch)
         return false;
     __u32 index = timeline->evictions % WAIT_PLACES;
@@ -65,7 +66,8 @@ __noinline int send_new_place(struct timeline *timeline, struct stack_buffer *bu
 }
 
 // Finds a slot for the current thread's wait. False if there is none, which counts as one lost event.
-static __always_inline bool note_place(void *context, struct timeline *timeline, __u32 state, __u32 gate)
+static __always_inline bool note_place(void *context, struct scratch *scratch, struct timeline *timeline, __u32 state,
+                                       __u32 gate)
 {
     struct task_struct *task = current;
     __u32 cpu = bpf_get_smp_processor_id();
@@ -75,7 +77,7 @@ static __always_inline bool note_place(void *context, struct timeline *timeline,
     if (!buffer)
         return false;
 
-    __u64 place = recognise_place(timeline, buffer, state, gate);
+    __u64 place = recognise_place(scratch, timeline, buffer, state, gate);
     // The threads of a pool differ only in their stacks' pages.
     const __u64 *registers = buffer->record.registers;
     __u64 hint = mix(mix(registers[INPUT_IP], registers[STACK_REGISTER] % PAGE_SIZE), state);
@@ -89,9 +91,9 @@ static __always_inline bool note_place(void *context, struct timeline *timeline,
         if (place && unwound != kernel)
             mend_kernel_trail(walk, plain((__u64)buffer->data), buffer->record.kernel_depth, unwound);
         if (!place || !recall_place(timeline, mix(place, unwound) | 1))
-            return send_new_place(timeline, buffer, place ? mix(place, unwound) | 1 : 0);
+            return send_new_place(scratch, timeline, buffer, place ? mix(place, unwound) | 1 : 0);
     }
-    release_stack(buffer);
+    GIVE_BACK(buffer);
     return true;
 }
 
@@ -108,7 +110,14 @@ static __always_inline bool begin_wait(void *context, struct timeline *timeline,
         flush_sums(timeline);
     }
     timeline->blocked = state;
-    return note_place(context, timeline, state, gate);
+    struct scratch *scratch = take_scratch();
+    if (!scratch) {
+        count_loss(LOSS_BUSY);
+        return false;
+    }
+    bool is_noted = note_place(context, scratch, timeline, state, gate);
+    GIVE_BACK(scratch);
+    return is_noted;
 }
 
 // Gives the time afterwards: this work is the thread's own, as its clocks see it.
@@ -129,8 +138,7 @@ static __always_inline __u64 leave_cpu(void *context, struct task_struct *task, 
     return now;
 }
 
-SEC("tp_btf/sched_switch")
-int thread_switch(__u64 *context)
+PROGRAM("tp_btf/sched_switch", thread_switch, __u64)
 {
     struct task_struct *previous = (struct task_struct *)context[1], *next = (struct task_struct *)context[2];
     bool is_preempted = context[0] & 1, leaves = may_be_timed(previous), arrives = may_be_timed(next);
@@ -140,7 +148,10 @@ int thread_switch(__u64 *context)
     __u64 now = bpf_ktime_get_ns();
     if (!ONCE(shared.active))
         return 0;
-    if (leaves)
+    // A thread that has ended still has a timeline only if the kernel has skipped the hook at its exit.
+    if (leaves && context[3] & TASK_DEAD)
+        end_timeline(previous);
+    else if (leaves)
         now = leave_cpu(context, previous, is_preempted ? 0 : context[3], now);
     struct timeline *timeline = arrives ? need_timeline(next, now) : NULL;
     if (timeline)
@@ -151,6 +162,10 @@ int thread_switch(__u64 *context)
 // A new thread is runnable from its fork on.
 static __always_inline void time_child(struct task_struct *child)
 {
+    // The last thread at this address has left its timeline behind if the kernel skipped the hook at its exit.
+    __u64 key = (__u64)child;
+    if (settings.times && ONCE(shared.active))
+        bpf_map_delete_elem(&timelines, &key);
     struct timeline *timeline =
         settings.times_waits && !settings.has_gates ? begin_timeline(child, bpf_ktime_get_ns()) : NULL;
     if (!timeline)
@@ -161,18 +176,8 @@ static __always_inline void time_child(struct task_struct *child)
     note_departure(timeline, child);
 }
 
-// Run by the tracer as tracing begins, until it leaves nothing unfinished. A thread without a timeline has not been
-// switched since then, so it is where it was.
-SEC("iter.s/task")
-int find_waits(struct bpf_iter__task *context)
+static __always_inline void find_wait(struct scratch *scratch, struct task_struct *task, struct ids ids)
 {
-    struct task_struct *task = context->task;
-    if (!task || task->flags & PF_EXITING || !in_scope(task) || find_timeline(task) || ring_is_filling())
-        return 0;
-    struct ids ids = visible_ids(task);
-    struct scratch *scratch = ids.pid ? take_scratch(FOR_ITERATOR) : NULL;
-    if (!scratch)
-        return 0;
     struct header header = {};
     fill_header(&header, RECORD_WAITS, task, ids);
 
@@ -181,7 +186,7 @@ int find_waits(struct bpf_iter__task *context)
     if (waits) {
         struct stack_buffer *buffer = begin_stack(task, ids, 0, has_user_stack(task));
         if (!buffer)
-            return 0;
+            return;
         add_kernel_stack(buffer, bpf_get_task_stack(task, buffer->data, MAX_KERNEL_FRAMES * sizeof(__u64), 0));
         if (!(buffer->record.flags & STACK_KERNEL_ONLY))
             copy_other_stack(buffer, task);
@@ -191,13 +196,14 @@ int find_waits(struct bpf_iter__task *context)
         find_place(place, task, state, BY_ITERATOR);
         place->gate = 0;
         if (!deliver_stack(buffer) || !send_place(scratch, &header, SLOT_FIRST_WAIT, task, BY_ITERATOR))
-            return 0;
+            return;
     }
 
     // Built aside and inserted whole, because the thread may be switched at any moment and make its own.
     struct timeline *timeline = (struct timeline *)scratch->data;
     bpf_probe_read_kernel(timeline, sizeof(*timeline), &new_timeline);
     timeline->header = header;
+    timeline->is_open = true;
     timeline->since = timeline->flushed = shared.began;
     timeline->phase = waits ? PHASE_WAITING : PHASE_RUNNING;
     timeline->blocked = state;
@@ -211,5 +217,24 @@ int find_waits(struct bpf_iter__task *context)
     // It has ended meanwhile, and the address may become another task's.
     if (!error && ONCE(task->flags) & PF_EXITING)
         bpf_map_delete_elem(&timelines, &key);
+}
+
+// Run by the tracer as tracing begins, until it leaves nothing unfinished. A thread without a timeline has not been
+// switched since then, so it is where it was.
+PROGRAM("iter.s/task", find_waits, struct bpf_iter__task)
+{
+    struct task_struct *task = context->task;
+    if (!task || task->flags & PF_EXITING || !in_scope(task) || find_timeline(task) || ring_is_filling())
+        return 0;
+    struct ids ids = visible_ids(task);
+    if (!ids.pid)
+        return 0;
+    struct scratch *scratch = take_scratch();
+    if (!scratch) {
+        count_loss(LOSS_BUSY);
+        return 0;
+    }
+    find_wait(scratch, task, ids);
+    GIVE_BACK(scratch);
     return 0;
 }

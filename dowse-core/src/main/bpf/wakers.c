@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 // Who ends a wait, and when. The hook runs in the waker, or in an interrupt on top of some other thread.
+#include "programs.h"
 #include "stacks.h"
 #include "timelines.h"
 
@@ -25,8 +26,7 @@ static __always_inline bool in_interrupt(void *context)
     return !(task->flags & (PF_KTHREAD | PF_IO_WORKER | PF_EXITING)) && was_interrupted(regs);
 }
 
-SEC("tp_btf/softirq_raise")
-int packet_sent(__u64 *context)
+PROGRAM("tp_btf/softirq_raise", packet_sent, __u64)
 {
     __u64 *sender = (__u32)context[0] == NET_RX_SOFTIRQ ? sender_here() : NULL;
     if (sender && !in_interrupt(context))
@@ -34,8 +34,7 @@ int packet_sent(__u64 *context)
     return 0;
 }
 
-SEC("tp_btf/softirq_exit")
-int packets_received(__u64 *context)
+PROGRAM("tp_btf/softirq_exit", packets_received, __u64)
 {
     __u64 *sender = (__u32)context[0] == NET_RX_SOFTIRQ ? sender_here() : NULL;
     if (sender)
@@ -68,7 +67,7 @@ static __always_inline bool send_waker_stack(void *context, struct timeline *tim
     buffer->record.flags |= has_user_frames ? 0 : STACK_KERNEL_ONLY;
     __u64 user = recognise_user_stack(buffer), fingerprint = user ? mix(user, kernel_fingerprint(buffer)) | 1 : 0;
     if (fingerprint && fingerprint == timeline->waker_stack) {
-        release_stack(buffer);
+        GIVE_BACK(buffer);
         return true;
     }
     fill_stack(buffer);
@@ -77,8 +76,7 @@ static __always_inline bool send_waker_stack(void *context, struct timeline *tim
     return sent;
 }
 
-SEC("tp_btf/sched_waking")
-int thread_woken(__u64 *context)
+PROGRAM("tp_btf/sched_waking", thread_woken, __u64)
 {
     struct task_struct *sleeper = (struct task_struct *)context[0], *task = current;
     struct timeline *timeline = may_be_timed(sleeper) ? find_timeline(sleeper) : NULL;

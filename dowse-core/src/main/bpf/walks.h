@@ -66,7 +66,8 @@ static __always_inline void forget_lessons(struct task_struct *task)
 static __always_inline __u64 salt_of(struct task_struct *task)
 {
     __u32 tgid = task->tgid;
-    return mix(0, (__u64)tgid << 32 | ONCE(generations[tgid % GENERATIONS]));
+    __u32 generation = ONCE(generations[tgid % GENERATIONS]) + ONCE(shared.mappings_missed);
+    return mix(0, (__u64)tgid << 32 | generation);
 }
 
 // 0 if there is none. An entry that is being written fails its check.

@@ -55,41 +55,12 @@ struct workspace {
     __u8 data[(IS_SCRIPT ? SCRIPT_MEMORY : VALUE_DATA) + sizeof(struct item) + MAX_TEXT + 8];
 };
 
-// These programs can sleep or be preempted, so a workspace cannot belong to a CPU.
-struct {
-    __uint(type, BPF_MAP_TYPE_ARRAY);
-    __uint(key_size, sizeof(__u32));
-    __uint(value_size, sizeof(struct workspace));
-    __uint(max_entries, 1);
-} workspaces SEC(".maps");
-
-static __always_inline struct workspace *claim_workspace(__u32 index)
-{
-    struct workspace *work = bpf_map_lookup_elem(&workspaces, &index);
-    if (!work || __sync_lock_test_and_set(&work->taken, 1))
-        return NULL;
-    work->index = index;
-    return work;
-}
-
-static long try_workspace(__u32 attempt, __u32 *found)
-{
-    __u32 index = (bpf_get_smp_processor_id() + attempt) % settings.workspaces;
-    if (!claim_workspace(index))
-        return false;
-    *found = index;
-    return true;
-}
+POOL(workspaces, struct workspace)
 
 // Null if all are taken, which counts as one lost event.
 static __always_inline struct workspace *take_workspace(void)
 {
-    struct workspace *work = claim_workspace(bpf_get_smp_processor_id());
-    if (work)
-        return work;
-    __u32 index = -1;
-    bpf_loop(settings.workspaces, try_workspace, &index, 0);
-    work = bpf_map_lookup_elem(&workspaces, &index);
+    struct workspace *work = take_from_workspaces();
     if (!work)
         count_loss(LOSS_BUSY);
     return work;
@@ -102,12 +73,6 @@ static __always_inline struct workspace *as_map_value(struct workspace *work)
         return NULL;
     __u32 index = work->index;
     return bpf_map_lookup_elem(&workspaces, &index);
-}
-
-static __always_inline void release_workspace(struct workspace *work)
-{
-    barrier();
-    ONCE(work->taken) = 0;
 }
 
 // Pages that the target has not touched yet are faulted in, unless the program reads counters and so cannot sleep.

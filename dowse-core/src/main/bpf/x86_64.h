@@ -64,6 +64,29 @@ static __always_inline __u32 syscall_number(const struct pt_regs *regs)
     return regs->orig_ax;
 }
 
+// In a hook of sys_exit.
+static __always_inline long syscall_result(const struct pt_regs *regs)
+{
+    return regs->ax;
+}
+
+// Stands for all the registers that a syscall leaves as they were, which exec and sigreturn do not.
+static __always_inline __u64 caller_fingerprint(const struct pt_regs *regs)
+{
+    __u64 sum = regs->orig_ax;
+#define ADD(name) (sum = sum * 0x1e3779b1 + regs->name)
+    ADD(ip), ADD(sp), ADD(di), ADD(si), ADD(dx), ADD(r10), ADD(r8), ADD(r9);
+    ADD(bx), ADD(bp), ADD(r12), ADD(r13), ADD(r14), ADD(r15);
+#undef ADD
+    return sum;
+}
+
+// In a hook of sys_exit. Only an exec leaves the stack pointer where the kernel has put it, and the others zero.
+static __always_inline bool returns_to_new_program(struct task_struct *task, const struct pt_regs *regs)
+{
+    return regs->sp == task->mm->start_stack && !(regs->di | regs->si | regs->cx);
+}
+
 // sigreturn erases its own number, and an interrupted thread never had one.
 static __always_inline bool has_syscall_number(const struct pt_regs *regs)
 {

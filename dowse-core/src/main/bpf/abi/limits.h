@@ -12,7 +12,6 @@ enum limit {
     PID_LIMIT = 4194304,
     PLAN_RULES = 6,
     MAX_VARIANTS = 512,
-    SCRATCH_USERS = 8,
     INLINE_DATA = 384,   // what a thread can keep from a syscall's entry until its exit
     RECORD_DATA = 49152, // no chunk starts after this many bytes
     CHUNK_DATA = 16384,  // and none is longer than this

@@ -101,7 +101,7 @@ enum unbound_cause {
 struct life {
     struct header header;
     __u32 other;  // fork: the child; exec: the thread's id before; unbound: a waiting file's number
-    __u32 status; // exit: the wait status; exec: whether an interpreter runs the file; unbound: the cause
+    __u32 status; // exit: the wait status; unbound: the cause
     __u64 amount; // exit: CPU time; exec: the size of the arguments; unbound: settings.first_probe
 };
 

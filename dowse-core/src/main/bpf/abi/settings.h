@@ -16,9 +16,10 @@ enum mark {
     MARK_THREAD = 2,
     MARK_HELD = 4, // a command that has not executed yet
     MARK_EXCLUDED = 8,
-    MARK_ENDED = 16, // its exit has been reported
-    MARK_OWNER = 32, // of a thread that is marked, or about to be
-    MARK_LEFT = 64,  // it has been taken out of scope, perhaps in the middle of a call
+    MARK_ENDED = 16,    // its exit has been reported
+    MARK_OWNER = 32,    // of a thread that is marked, or about to be
+    MARK_LEFT = 64,     // it has been taken out of scope, perhaps in the middle of a call
+    MARK_DOUBTED = 128, // its end may have been missed, and the tracer is looking for it
 };
 
 // Constant once loaded, so the verifier removes the code that a request does not need.
@@ -44,6 +45,7 @@ struct settings {
     __u32 nests;
     __u32 kept_data; // the room for items in an open call
     __u32 workspaces;
+    __u32 scratches;
     __u32 threads;
     __u32 call_slots;
     __u32 is_translated;
@@ -67,6 +69,7 @@ struct settings {
     __u32 marks_threads;
     __u32 traces_self;
     __u32 comm_count;
+    __u32 never; // always 0, which the compiler cannot know
     __u64 comms[MAX_COMMS * 2];
     __u8 errors[(MAX_ERRNO + 1) / 8];
     __u8 cpus[MAX_CPUS / 8];
@@ -79,6 +82,7 @@ enum loss {
     LOSS_TOO_DEEP,
     LOSS_SUMMARY_FULL,
     LOSS_BUSY,
+    LOSS_EXIT_SKIPPED,
     LOSS_REASONS,
 };
 
@@ -96,7 +100,9 @@ struct shared {
     __u64 lost_notices;
     __u64 probe_costs[2]; // of one hit, emulated and stepped
     __u64 trial_time;
-    __u64 apart[8]; // the fields below change often, and get a cache line of their own
+    __u64 held_program;    // the self_exec_id of a command's process while it runs the launcher's code
+    __u32 mappings_missed; // how often the tracer has found that it may have missed a change to some process's code
+    __u64 apart[8];        // the fields below change often, and get a cache line of their own
     __s64 members;
     __u32 reader_sleeps;
     __u32 wanted_mark; // for mark_task

@@ -44,7 +44,7 @@ class LayersTest {
         "stack, abi binary code dwarf event expr process stream sys wire",
         "kernel, abi code expr sys",
         "plan, abi binary code dwarf event expr kernel place process request stream sys syscall",
-        "capture, abi binary event expr plan process request stack stream sys syscall wire",
+        "capture, abi binary event expr kernel plan process request stack stream sys syscall wire",
         "decode, abi binary capture event expr plan process profile request stack stream summary sys syscall wire",
         "script.syntax, expr request",
         "script.model, abi expr",

@@ -258,6 +258,14 @@ public final class Additions {
         layers.forEach(Layer::announce);
     }
 
+    void addSkipsTo(Set<Skipped> skipped) {
+        layers.forEach(layer -> skipped.addAll(layer.lookForSkips()));
+    }
+
+    void rebind() {
+        layers.forEach(Layer::rebind);
+    }
+
     void unbound(int firstProbe, int pid, int tid, int cause, int file) {
         layers.stream()
                 .filter(layer -> layer.plan.firstProbe() == firstProbe)

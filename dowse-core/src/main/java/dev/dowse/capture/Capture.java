@@ -17,6 +17,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -29,6 +30,7 @@ public final class Capture implements AutoCloseable {
     private final Kernel kernel;
     private final List<Source> sources;
     private final EventSources events;
+    private final ProcessSource processes;
     private final Additions additions;
     private final MappedFiles mappedFiles = new MappedFiles();
     private final Lessons lessons = new Lessons();
@@ -49,6 +51,7 @@ public final class Capture implements AutoCloseable {
             SyscallTable.get();
             try {
                 Loading.readAhead();
+                PerfHooks.areUsed();
             } catch (SystemException e) {
                 // The start will meet it again, and say so.
             }
@@ -75,11 +78,12 @@ public final class Capture implements AutoCloseable {
         this.command = command;
         this.deliveries = new Deliveries(rings.total());
         this.events = new EventSources(plan);
+        this.processes = new ProcessSource(plan);
         this.mappings =
                 plan.followsMappings() ? Optional.of(new MappingSource(plan, mappedFiles, lessons)) : Optional.empty();
         // The hook for mappings needs a process's marks as it ends.
-        this.sources = events.around(Stream.<Source>concat(mappings.stream(), Stream.of(new ProcessSource(plan)))
-                .toList());
+        this.sources = events.around(
+                Stream.<Source>concat(mappings.stream(), Stream.of(processes)).toList());
         if (!plan.context().counts().isEmpty()) {
             sources.add(new CounterSource(plan.context()));
         }
@@ -275,6 +279,20 @@ public final class Capture implements AutoCloseable {
             } else {
                 additions.unbound(firstProbe, pid, tid, cause, file);
             }
+        }
+
+        @Override
+        public Set<Skipped> lookForSkips() {
+            Set<Skipped> skipped = kernel.skips().look();
+            additions.addSkipsTo(skipped);
+            return skipped;
+        }
+
+        @Override
+        public void recoverProcesses() {
+            processes.recover(kernel);
+            events.probes.ifPresent(source -> source.rebind(kernel));
+            additions.rebind();
         }
 
         @Override

@@ -34,7 +34,7 @@ public record CounterSource(ContextFields context) implements Source {
     public void prepare(BpfObject object) {
         object.resize("counters", BpfObject.possibleCpus() * Abi.MAX_COUNTERS);
         if (context.ofThreads() != 0) {
-            object.enable("count_turn");
+            Hook.COUNT_TURN.enable(object);
             object.resize("thread_counts", ProcessSource.mostThreads());
         }
     }
@@ -42,7 +42,7 @@ public record CounterSource(ContextFields context) implements Source {
     @Override
     public void attach(Kernel kernel) {
         if (context.ofThreads() != 0) {
-            kernel.hook("count_turn");
+            kernel.hook(Hook.COUNT_TURN);
         }
         List<ContextFields.Count> counts = context.counts();
         for (int i = 0; i < counts.size(); i++) {

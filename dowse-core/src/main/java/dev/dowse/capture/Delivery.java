@@ -12,7 +12,14 @@ import org.jspecify.annotations.Nullable;
 
 /** What a capture hands to the thread that decodes. */
 public sealed interface Delivery
-        permits Batch, Delivery.Ready, Delivery.Cells, Delivery.Added, Delivery.Removed, Delivery.Errand, Delivery.End {
+        permits Batch,
+                Delivery.Ready,
+                Delivery.Cells,
+                Delivery.Added,
+                Delivery.Removed,
+                Delivery.MissedMappings,
+                Delivery.Errand,
+                Delivery.End {
     /** An event that did not come from the kernel. */
     record Ready(Event event) implements Delivery {}
 
@@ -25,6 +32,9 @@ public sealed interface Delivery
 
     /** No more records of them follow. */
     record Removed(Plan plan) implements Delivery {}
+
+    /** The records so far may lack a change to some process's code. */
+    record MissedMappings() implements Delivery {}
 
     /** Work for the thread that decodes. */
     record Errand(Work work) implements Delivery {}

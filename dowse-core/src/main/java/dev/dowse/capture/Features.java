@@ -24,7 +24,7 @@ public final class Features {
         return !isDisabled("hold");
     }
 
-    private static boolean isDisabled(String feature) {
+    static boolean isDisabled(String feature) {
         return List.of(System.getenv().getOrDefault("DOWSE_DISABLE", "").split(",", -1))
                 .contains(feature);
     }

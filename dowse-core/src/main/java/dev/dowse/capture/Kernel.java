@@ -29,6 +29,7 @@ final class Kernel implements AutoCloseable {
     private final BpfObject object;
     private final Libc.Mappings mappings = new Libc.Mappings();
     private final Set<AutoCloseable> held = new LinkedHashSet<>();
+    private final SkipWatch skips = new SkipWatch();
     private final Deliveries deliveries;
     private final Shared shared;
     private volatile @Nullable CpuWatch cpus;
@@ -78,18 +79,14 @@ final class Kernel implements AutoCloseable {
         deliver(new Delivery.Ready(new Event.Lost(reason, OptionalLong.empty())));
     }
 
-    /** Reports a gap if the kernel has passed over these programs, because one was already running on that CPU. */
-    void reportMisses(String what, Collection<String> programs) {
-        long misses =
-                programs.stream().mapToLong(name -> program(name).misses()).sum();
-        if (misses > 0) {
-            gap("the kernel skipped " + what + " " + misses + " times, here or in other processes");
-        }
+    SkipWatch skips() {
+        return skips;
     }
 
-    /** Attaches a program whose section names its hook. */
-    void hook(String program) {
-        hold(program(program).attach());
+    void hook(Hook hook) {
+        BpfProgram program = program(hook.program());
+        hold(hook.attach(program));
+        skips.watch(program, hook.ifSkipped);
     }
 
     /** Attaches a program to a perf event on each CPU that is online. */
@@ -107,6 +104,7 @@ final class Kernel implements AutoCloseable {
 
     /** Once tracing is off and no program is running. */
     void finish(List<Source> sources) {
+        skips.look().forEach(skipped -> gap(skipped.reason));
         sources.forEach(source -> source.finish(this));
         if (cpus != null) {
             cpus.gaps().forEach(this::gap);

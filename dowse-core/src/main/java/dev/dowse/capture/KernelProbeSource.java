@@ -53,6 +53,7 @@ final class KernelProbeSource implements Source {
 
     @Override
     public void attach(Kernel kernel) {
+        programs().forEach(name -> kernel.skips().watch(kernel.program(name), Skipped.KERNEL_PROBES));
         List<String> refused = new ArrayList<>();
         String reason = "";
         for (KernelSite site : sites) {
@@ -90,7 +91,6 @@ final class KernelProbeSource implements Source {
 
     @Override
     public void finish(Kernel kernel) {
-        kernel.reportMisses("its probes", programs().toList());
         returns.forEach((site, link) -> {
             long missed = link.missedKprobes();
             if (missed > 0) {

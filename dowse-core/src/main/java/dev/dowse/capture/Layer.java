@@ -5,6 +5,7 @@ import dev.dowse.plan.SyscallFilter;
 import java.util.BitSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
@@ -13,7 +14,7 @@ import java.util.stream.Stream;
  * thread may use it.
  */
 final class Layer implements AutoCloseable {
-    private static final List<String> HOOKS = List.of("addition_exec", "addition_exit");
+    private static final List<Hook> HOOKS = List.of(Hook.ADDITION_EXEC, Hook.ADDITION_EXIT);
     private static final List<String> SHARED = List.of(
             ".data.shared",
             ".bss",
@@ -40,8 +41,8 @@ final class Layer implements AutoCloseable {
         this.events = new EventSources(plan);
         this.sources = events.around(List.of());
         this.kernel = new Loading(plan, rings, sources, deliveries, object -> {
-                    Stream.concat(HOOKS.stream(), Stream.of("addition_on", "addition_off"))
-                            .forEach(object::enable);
+                    HOOKS.forEach(hook -> hook.enable(object));
+                    List.of("addition_on", "addition_off").forEach(object::enable);
                     Stream.concat(
                                     SHARED.stream(),
                                     IntStream.range(0, rings.count()).mapToObj(i -> "events" + i))
@@ -81,6 +82,16 @@ final class Layer implements AutoCloseable {
     synchronized void unbound(int pid, int tid, int cause, int file) {
         if (!hasEnded) {
             events.probes.ifPresent(source -> source.unbound(kernel, pid, tid, cause, file));
+        }
+    }
+
+    synchronized Set<Skipped> lookForSkips() {
+        return isOn ? kernel.skips().look() : Set.of();
+    }
+
+    synchronized void rebind() {
+        if (!hasEnded) {
+            events.probes.ifPresent(source -> source.rebind(kernel));
         }
     }
 

@@ -10,11 +10,13 @@ import dev.dowse.sys.BpfObject;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.ExecutorService;
 
 /** Reports where processes have code, and has those files opened while they can be. */
 final class MappingSource implements Source {
-    private final List<String> hooks = new ArrayList<>(List.of("mappings_exec", "mappings_fork", "mappings_exit"));
+    private final List<Hook> hooks =
+            new ArrayList<>(List.of(Hook.MAPPINGS_EXEC, Hook.MAPPINGS_FORK, Hook.MAPPINGS_EXIT));
     private final Plan plan;
     private final MappedFiles files;
     private final Lessons lessons;
@@ -27,13 +29,13 @@ final class MappingSource implements Source {
         this.plan = plan;
         this.files = files;
         if (plan.syscalls().isEmpty()) {
-            hooks.add("mappings_syscall");
+            hooks.add(Hook.MAPPINGS_SYSCALL);
         }
     }
 
     @Override
     public void prepare(BpfObject object) {
-        hooks.forEach(object::enable);
+        hooks.forEach(hook -> hook.enable(object));
         object.resize("lessons", Abi.LESSON_BUCKETS);
     }
 
@@ -56,6 +58,11 @@ final class MappingSource implements Source {
             int pid = data.getInt(at + Abi.Header.PID);
             opener.execute(() -> files.keep(mapping, pid));
         }
+    }
+
+    /** Whether such a skip may have hidden a change. Where syscalls are traced, their hook sees new mappings. */
+    static boolean isHiddenBy(Set<Skipped> skipped) {
+        return skipped.contains(Skipped.MAPPINGS) || skipped.contains(Skipped.SYSCALLS);
     }
 
     @Override

@@ -17,6 +17,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ExecutorService;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Collectors;
 
@@ -39,6 +40,7 @@ final class ProbeSource implements Source {
     private final Map<Integer, Binding> bindings = new HashMap<>();
 
     private final ExecutorService binder = Threads.single("binder");
+    private final AtomicBoolean isRebindDue = new AtomicBoolean();
 
     ProbeSource(Plan plan) {
         this.plan = plan;
@@ -112,23 +114,36 @@ final class ProbeSource implements Source {
     /** Called by the pump, which must not wait for the work. */
     void unbound(Kernel kernel, int pid, int tid, int cause, int file) {
         Binding binding = requireNonNull(bindings.get(pid));
-        binder.execute(() -> {
-            if (kernel.shared().getInt(Abi.Shared.ACTIVE) == 0) {
-                return;
+        binder.execute(() -> whileActive(kernel, pid, () -> {
+            switch (cause) {
+                case Abi.UNBOUND_BEFORE_EXEC ->
+                    binding.bind(() -> Optional.of(new Task(tid)).filter(Task::isAlive));
+                case Abi.UNBOUND_BEFORE_EXIT -> binding.bind(() -> new Task(pid).oldestThreadBut(new Task(tid)));
+                case Abi.UNBOUND_UNTIL_LOADED -> binding.loaded(file);
+                case Abi.UNBOUND_AFTER_LOAD -> {} // only a gap: its markers have been asked for already
+                default -> binding.bindToLiveThread();
             }
-            try {
-                switch (cause) {
-                    case Abi.UNBOUND_BEFORE_EXEC ->
-                        binding.bind(() -> Optional.of(new Task(tid)).filter(Task::isAlive));
-                    case Abi.UNBOUND_BEFORE_EXIT -> binding.bind(() -> new Task(pid).oldestThreadBut(new Task(tid)));
-                    case Abi.UNBOUND_UNTIL_LOADED -> binding.loaded(file);
-                    case Abi.UNBOUND_AFTER_LOAD -> {} // only a gap: its markers have been asked for already
-                    default -> binding.bindToLiveThread();
-                }
-            } catch (SystemException e) {
-                kernel.gap("the probes in process " + pid + " could not be placed again: " + e.getMessage());
+        }));
+    }
+
+    /** The same for every process, when the end of an anchor may have gone unseen. */
+    void rebind(Kernel kernel) {
+        if (!isRebindDue.getAndSet(true)) {
+            binder.execute(() -> {
+                isRebindDue.set(false);
+                bindings.forEach((pid, binding) -> whileActive(kernel, pid, binding::bindToLiveThread));
+            });
+        }
+    }
+
+    private static void whileActive(Kernel kernel, int pid, Runnable placing) {
+        try {
+            if (kernel.shared().getInt(Abi.Shared.ACTIVE) != 0) {
+                placing.run();
             }
-        });
+        } catch (SystemException e) {
+            kernel.gap("the probes in process " + pid + " could not be placed again: " + e.getMessage());
+        }
     }
 
     /** Whether calls can go unseen between this cause and binding again. */

@@ -11,16 +11,20 @@ import java.util.stream.Stream;
 /** Keeps the scope as processes come and go, and reports forks, execs, exits and signals. */
 record ProcessSource(Plan plan) implements Source {
     private static final int LEAST_THREADS = 8192;
-    private static final List<String> LIFE = List.of("process_fork", "process_exec", "process_exit");
+    private static final List<Hook> LIFE = List.of(Hook.PROCESS_FORK, Hook.PROCESS_EXEC, Hook.PROCESS_EXIT);
 
     static int mostThreads() {
         return Math.max(LEAST_THREADS, 2 * Task.machineThreads());
     }
 
-    private List<String> hooks() {
+    /** One for each CPU and for an interrupt on it, and some for threads that are preempted. */
+    static int scratches() {
+        return 2 * BpfObject.possibleCpus() + 16;
+    }
 
+    private List<Hook> hooks() {
         return plan.request().deliversEvents() && plan.script().isEmpty()
-                ? Stream.concat(LIFE.stream(), Stream.of("signal_delivered", "signal_sent"))
+                ? Stream.concat(LIFE.stream(), Stream.of(Hook.SIGNAL_DELIVERED, Hook.SIGNAL_SENT))
                         .toList()
                 : LIFE;
     }
@@ -31,9 +35,12 @@ record ProcessSource(Plan plan) implements Source {
         object.enable("switch_on");
         object.enable("switch_off");
         object.enable("mark_task");
-        hooks().forEach(object::enable);
+        if (plan.scope().isMarked()) {
+            List.of("doubt_members", "find_members", "drop_doubted").forEach(object::enable);
+        }
+        hooks().forEach(hook -> hook.enable(object));
         object.resize("timelines", plan.timing().isOn() ? mostThreads() : 1);
-        object.resize("scratches", BpfObject.possibleCpus() * Abi.SCRATCH_USERS);
+        object.resize("scratches", scratches());
     }
 
     /** The hooks come first, so that a marked process cannot fork or end unseen. */
@@ -66,8 +73,12 @@ record ProcessSource(Plan plan) implements Source {
         return kernel.shared().getInt(Abi.Shared.MARKED) != 0;
     }
 
-    @Override
-    public void finish(Kernel kernel) {
-        kernel.reportMisses("a hook for forks, execs or exits", LIFE);
+    /** Puts the marks right after the kernel has skipped a hook; see recovery.c. */
+    void recover(Kernel kernel) {
+        if (plan.scope().isMarked()) {
+            kernel.program("doubt_members").run();
+            kernel.program("find_members").iterate(0);
+            kernel.program("drop_doubted").run();
+        }
     }
 }

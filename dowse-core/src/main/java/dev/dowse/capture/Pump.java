@@ -6,6 +6,7 @@ import dev.dowse.sys.Epoll;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Queue;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.locks.LockSupport;
@@ -19,6 +20,7 @@ import org.jspecify.annotations.Nullable;
 final class Pump implements Runnable {
     private static final int TICK_MILLIS = 20;
     private static final long TICK_NANOS = TICK_MILLIS * 1_000_000L;
+    private static final long SKIP_CHECK_NANOS = 100_000_000;
     private static final long WRITER_WAIT_NANOS = 50_000;
 
     /** What the pump asks of the capture that owns it. */
@@ -30,6 +32,12 @@ final class Pump implements Runnable {
         void quiesce();
 
         void unbound(int firstProbe, int pid, int tid, int cause, int file);
+
+        /** What the kernel has skipped since the last call. */
+        Set<Skipped> lookForSkips();
+
+        /** Finds out again which processes are in scope, and binds their probes again. */
+        void recoverProcesses();
 
         /** Announces what is open among the events that have been added to the trace. */
         void announceAdditions();
@@ -108,7 +116,12 @@ final class Pump implements Runnable {
 
     private void follow() throws InterruptedException {
         long lastSweep = System.nanoTime() - TICK_NANOS;
+        long lastSkipCheck = System.nanoTime();
         while (!owner.shouldStop()) {
+            if (System.nanoTime() - lastSkipCheck >= SKIP_CHECK_NANOS) {
+                reportSkips();
+                lastSkipCheck = System.nanoTime();
+            }
             if (System.nanoTime() - lastSweep >= TICK_NANOS) {
                 lastSweep = System.nanoTime();
                 sweeps.announce();
@@ -127,15 +140,41 @@ final class Pump implements Runnable {
         }
     }
 
+    private void reportSkips() throws InterruptedException {
+        Set<Skipped> skipped = owner.lookForSkips();
+        if (skipped.isEmpty()) {
+            return;
+        }
+        publishPresent();
+        skipped.forEach(each -> kernel.gap(each.reason));
+        if (MappingSource.isHiddenBy(skipped)) {
+            forgetMappings();
+        }
+        if (skipped.contains(Skipped.PROCESSES)) {
+            owner.recoverProcesses();
+        }
+    }
+
+    /** The decoder forgets first, so that what it teaches the kernel from now on comes from a fresh look. */
+    private void forgetMappings() {
+        deliveries.add(new Delivery.MissedMappings());
+        shared.set(Abi.Shared.MAPPINGS_MISSED, shared.getInt(Abi.Shared.MAPPINGS_MISSED) + 1);
+    }
+
     private void deliverWaiting() throws InterruptedException {
         for (Delivery next; (next = waiting.poll()) != null; ) {
-            BooleanSupplier isMoved = rings.watchPresent();
-            do {
-                drain();
-            } while (!isMoved.getAsBoolean() && !deliveries.isAbandoned());
-            publish();
+            publishPresent();
             deliveries.add(next);
         }
+    }
+
+    /** Delivers all that the rings hold now. */
+    private void publishPresent() throws InterruptedException {
+        BooleanSupplier isMoved = rings.watchPresent();
+        do {
+            drain();
+        } while (!isMoved.getAsBoolean() && !deliveries.isAbandoned());
+        publish();
     }
 
     /** False if the deliveries have been abandoned. */
@@ -178,6 +217,7 @@ final class Pump implements Runnable {
             kernel.gap(
                     (notices - noticesLost) + " forks, execs, exits, signals or mappings did not fit in their buffer");
             noticesLost = notices;
+            forgetMappings();
         }
         return true;
     }

@@ -61,6 +61,7 @@ final class Settings {
                 .putInt(Abi.Settings.NESTS, flag(request.nests()))
                 .putInt(Abi.Settings.KEPT_DATA, probes.keptData())
                 .putInt(Abi.Settings.WORKSPACES, ProbeTables.workspaces())
+                .putInt(Abi.Settings.SCRATCHES, ProcessSource.scratches())
                 .putInt(Abi.Settings.THREADS, threads)
                 .putInt(Abi.Settings.CALL_SLOTS, ProbeSource.callSlots(probes))
                 .putInt(Abi.Settings.IS_TRANSLATED, flag(isTranslated))

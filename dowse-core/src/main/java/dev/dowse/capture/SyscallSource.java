@@ -24,7 +24,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Hooks every syscall's entry and exit, and tells the kernel side what to copy for the chosen ones. */
 final class SyscallSource implements Source {
-    private static final List<String> HOOKS = List.of("syscall_exit", "syscall_entry");
+    private static final List<Hook> HOOKS = List.of(Hook.SYSCALL_EXIT, Hook.SYSCALL_ENTRY);
 
     private static final int PLANS_SIZE = (Abi.OTHER_SYSCALLS + 1) * Abi.Plan.BYTES;
 
@@ -62,7 +62,7 @@ final class SyscallSource implements Source {
 
     @Override
     public void prepare(BpfObject object) {
-        HOOKS.forEach(object::enable);
+        HOOKS.forEach(hook -> hook.enable(object));
         if (findsBlocked()) {
             object.enable("find_blocked");
         }
@@ -173,10 +173,5 @@ final class SyscallSource implements Source {
         if (findsBlocked()) {
             kernel.program("find_blocked").iterate(0);
         }
-    }
-
-    @Override
-    public void finish(Kernel kernel) {
-        kernel.reportMisses("a syscall hook", HOOKS);
     }
 }

@@ -11,8 +11,8 @@ import java.util.concurrent.CompletableFuture;
 
 /** The time that threads spend off the CPU, and who ends it. */
 final class WaitSource implements Source {
-    private static final List<String> HOOKS =
-            List.of("packets_received", "packet_sent", "thread_woken", "thread_switch");
+    private static final List<Hook> HOOKS =
+            List.of(Hook.PACKETS_RECEIVED, Hook.PACKET_SENT, Hook.THREAD_WOKEN, Hook.THREAD_SWITCH);
 
     /** Made while the programs are being loaded. */
     private final CompletableFuture<ByteBuffer> subjects =
@@ -31,7 +31,7 @@ final class WaitSource implements Source {
 
     @Override
     public void prepare(BpfObject object) {
-        HOOKS.forEach(object::enable);
+        HOOKS.forEach(hook -> hook.enable(object));
         object.resize("kernel_walks", BpfObject.possibleCpus());
     }
 
@@ -39,10 +39,5 @@ final class WaitSource implements Source {
     public void attach(Kernel kernel) {
         kernel.map("subjects").fill(subjects.join(), Abi.OTHER_SYSCALLS + 1);
         HOOKS.forEach(kernel::hook);
-    }
-
-    @Override
-    public void finish(Kernel kernel) {
-        kernel.reportMisses("a scheduler hook", List.of("thread_switch", "thread_woken"));
     }
 }

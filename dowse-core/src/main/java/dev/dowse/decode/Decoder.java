@@ -100,10 +100,8 @@ public final class Decoder {
                     reaper.look(records.threadIds(), this::settledUntil);
                 }
             }
-            case Delivery.Ready(Event.Lost loss) -> {
-                records.forgetMappings();
-                report(loss);
-            }
+            case Delivery.MissedMappings _ -> records.forgetMappings();
+            case Delivery.Ready(Event.Lost loss) -> report(loss);
             case Delivery.Ready(Event event) -> sink.event(event);
             case Delivery.Cells cells -> {
                 for (Event summary : requireNonNull(summaries).add(cells, cells.untilNanos() + capture.clockOffset())) {

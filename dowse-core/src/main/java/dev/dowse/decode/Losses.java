@@ -38,7 +38,8 @@ final class Losses {
             case Abi.LOSS_THREADS_FULL -> "there was no room for another thread; trace fewer processes";
             case Abi.LOSS_CALLS_FULL -> "too many calls were open at once; probe fewer functions";
             case Abi.LOSS_TOO_DEEP -> "the kernel does not report returns over 64 probed calls deep";
-            case Abi.LOSS_BUSY -> "too many threads were in probes at once; probe less";
+            case Abi.LOSS_BUSY -> "too many threads were in dowse's programs at once; trace less";
+            case Abi.LOSS_EXIT_SKIPPED -> "the kernel skipped the hook at a syscall's exit; 'dowse doctor' says why";
             case Abi.LOSS_SUMMARY_FULL ->
                 "the summary's table was full; give a shorter --interval, or group less finely";
             default -> throw new IllegalArgumentException("no loss has the reason " + reason);

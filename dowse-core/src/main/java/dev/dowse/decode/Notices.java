@@ -35,7 +35,7 @@ final class Notices {
     static ExecutedProgram program(ByteBuffer data, int at, int length) {
         Chunks chunks = new Chunks();
         chunks.add(data, at + Abi.Life.BYTES, at + length);
-        return ExecutedProgram.read(chunks, data.getLong(at + Abi.Life.AMOUNT), data.getInt(at + Abi.Life.STATUS) != 0);
+        return ExecutedProgram.read(chunks, data.getLong(at + Abi.Life.AMOUNT));
     }
 
     static Event.Exec exec(Origin origin, ByteBuffer data, int at, ExecutedProgram program) {

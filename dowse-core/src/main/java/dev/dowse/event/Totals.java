@@ -10,7 +10,12 @@ package dev.dowse.event;
 public record Totals(long delivered, long lost, int gaps) {
     @Override
     public String toString() {
-        String counts = delivered + (delivered == 1 ? " event" : " events") + " delivered, " + lost + " lost";
-        return gaps == 0 ? counts : counts + ", " + gaps + (gaps == 1 ? " gap" : " gaps") + " of unknown size";
+        String counts = delivered + (delivered == 1 ? " event" : " events") + " delivered, ";
+        if (gaps == 0) {
+            return counts + lost + " lost";
+        }
+        String places = gaps + (gaps == 1 ? " gap" : " gaps");
+        return counts
+                + (lost == 0 ? "an unknown number lost in " + places : lost + " lost, " + places + " of unknown size");
     }
 }

@@ -62,6 +62,16 @@ public final class Tracefs implements AutoCloseable {
         }
     }
 
+    /** The number by which perf events know a tracepoint. */
+    public long id(String subsystem, String name) {
+        try {
+            return Long.parseLong(
+                    Files.readAllLines(events.resolve(subsystem, name, "id")).getFirst());
+        } catch (IOException e) {
+            throw new SystemException("cannot read the id of " + subsystem + ":" + name + "; run it with sudo", e);
+        }
+    }
+
     public Tracepoint read(String subsystem, String name, KernelTypes types) {
         try (InputStream format = Files.newInputStream(events.resolve(subsystem, name, "format"))) {
             return new Tracepoint(subsystem, name, new String(format.readAllBytes(), ISO_8859_1), types);

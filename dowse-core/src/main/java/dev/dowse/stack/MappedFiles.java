@@ -45,6 +45,10 @@ public final class MappedFiles implements AutoCloseable {
         return known != null ? known : Mapping.of(new Task(pid));
     }
 
+    void forgetLearned() {
+        initial.clear();
+    }
+
     public void keep(Mapping mapping, int pid) {
         if (mapping.isJvm()) {
             jvmsWithFramePointers.remove(pid);

@@ -101,6 +101,7 @@ public final class Stacks implements AutoCloseable {
     /** Some changes may have been missed, so each process is looked at again. */
     public void forgetMappings() {
         spaces.clear();
+        files.forgetLearned();
     }
 
     private AddressSpace spaceOf(int pid) {

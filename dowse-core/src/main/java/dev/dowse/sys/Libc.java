@@ -1,5 +1,7 @@
 package dev.dowse.sys;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
 import java.lang.foreign.Arena;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
@@ -27,6 +29,8 @@ public final class Libc {
     private static final int SYS_FSCONFIG = 431;
     private static final int SYS_FSMOUNT = 432;
     private static final int FSCONFIG_CMD_CREATE = 6;
+    private static final int SYSLOG_ACTION_READ_ALL = 3;
+    private static final int SYSLOG_ACTION_SIZE_BUFFER = 10;
 
     private Libc() {}
 
@@ -56,6 +60,14 @@ public final class Libc {
             C.check(operation, "syscall", SYS_FSCONFIG, context.number(), FSCONFIG_CMD_CREATE, null, null, 0);
             return new Descriptor(C.check(operation, "syscall", SYS_FSMOUNT, context.number(), closeOnExec, readOnly));
         }
+    }
+
+    /** What is left of the kernel's log, which takes CAP_SYSLOG on most hosts. */
+    public static String kernelLog() {
+        String operation = "read the kernel's log";
+        ByteBuffer text = Memory.allocate(C.check(operation, "klogctl", SYSLOG_ACTION_SIZE_BUFFER, null, 0));
+        int length = C.check(operation, "klogctl", SYSLOG_ACTION_READ_ALL, text, text.capacity());
+        return ISO_8859_1.decode(text.limit(length)).toString();
     }
 
     public static void signal(int pid, int number) {

@@ -24,6 +24,7 @@ public final class PerfEvents {
     private static final int CONFIG = 8;
     private static final int SAMPLE_PERIOD = 16;
     private static final int FLAGS = 40;
+    private static final int DISABLED = 1;
     private static final int PINNED = 1 << 2;
     private static final int EXCLUDE_IDLE = 1 << 7;
     private static final int PROBE_TARGET = 56;
@@ -78,9 +79,9 @@ public final class PerfEvents {
         return open("a counter", attributes, cpu < 0 ? 0 : -1, cpu);
     }
 
-    /** On every CPU, as for the next: a BPF program runs wherever the hook is reached. */
+    /** On every CPU, as for the next: a BPF program runs wherever the hook is reached, even for a disabled event. */
     public static Descriptor tracepoint(long id) {
-        return open("a tracepoint", attributes(TYPE_TRACEPOINT, id), -1, 0);
+        return open("a tracepoint", attributes(TYPE_TRACEPOINT, id).putLong(FLAGS, DISABLED), -1, 0);
     }
 
     public static Descriptor kprobe(String function, boolean onReturn) {

@@ -11,16 +11,12 @@ import org.jspecify.annotations.Nullable;
  * What the kernel held of a program that it had just started.
  *
  * @param cut whether there were more arguments
- * @param interpreted whether an interpreter's name and options took the place of the first argument
  */
 public record ExecutedProgram(
-        @SuppressWarnings("ArrayRecordComponent") byte[] filename,
-        List<byte[]> arguments,
-        boolean cut,
-        boolean interpreted) {
+        @SuppressWarnings("ArrayRecordComponent") byte[] filename, List<byte[]> arguments, boolean cut) {
 
     /** From an exec record's chunks; {@code size} is that of all the arguments. */
-    public static ExecutedProgram read(Chunks chunks, long size, boolean interpreted) {
+    public static ExecutedProgram read(Chunks chunks, long size) {
         chunks.select(0);
         byte[] filename = string(chunks, chunks.offset());
         List<byte[]> arguments = new ArrayList<>();
@@ -35,7 +31,7 @@ public record ExecutedProgram(
         if (captured < size && !arguments.isEmpty()) {
             arguments.removeLast();
         }
-        return new ExecutedProgram(filename, arguments, captured < size, interpreted);
+        return new ExecutedProgram(filename, arguments, captured < size);
     }
 
     private static byte[] string(Chunks chunk, int from) {
@@ -49,9 +45,14 @@ public record ExecutedProgram(
         out.endArray(cut);
     }
 
+    /** An interpreter's name and options take the place of the first argument, and the file's name follows them. */
+    boolean mayBeInterpreted() {
+        return arguments.stream().skip(1).anyMatch(argument -> Arrays.equals(argument, filename));
+    }
+
     /** What the caller passed as one of its {@code count} arguments, if that can be told. */
     byte @Nullable [] argument(int index, int count, boolean countIsPartial) {
-        if (!interpreted) {
+        if (!mayBeInterpreted() || (!cut && !countIsPartial && arguments.size() == count)) {
             return index < arguments.size() ? arguments.get(index) : null;
         }
         int shifted = arguments.size() - count + index;

@@ -64,7 +64,7 @@ enum Strings implements Type {
         }
         boolean cut = slot == null;
         if (cut && count == 0) {
-            if (executed != null && !executed.interpreted()) {
+            if (executed != null && !executed.mayBeInterpreted()) {
                 executed.writeArguments(out);
             } else {
                 call.explainAbsence(address, out);

@@ -1,0 +1,58 @@
+package dev.dowse.capture;
+
+import dev.dowse.kernel.Preemption;
+import dev.dowse.kernel.Tracefs;
+import dev.dowse.sys.SystemException;
+import java.util.EnumMap;
+import java.util.Locale;
+import java.util.Map;
+import java.util.Optional;
+
+/**
+ * Decides, once, whether hooks go through perf events. Those cost more than raw hooks, but the kernel never preempts
+ * them, and so has no cause to skip them for other threads.
+ */
+public final class PerfHooks {
+    /** Those of dowse's tracepoints that a thread reaches with preemption on. */
+    enum Tracepoint {
+        SYS_ENTER("raw_syscalls"),
+        SYS_EXIT("raw_syscalls"),
+        SCHED_PROCESS_EXEC("sched"),
+        SCHED_PROCESS_EXIT("sched");
+
+        private final String subsystem;
+
+        Tracepoint(String subsystem) {
+            this.subsystem = subsystem;
+        }
+    }
+
+    private static final Map<Tracepoint, Long> IDS = findIds();
+
+    private PerfHooks() {}
+
+    public static boolean areUsed() {
+        return !IDS.isEmpty();
+    }
+
+    static Optional<Long> idOf(Tracepoint tracepoint) {
+        return Optional.ofNullable(IDS.get(tracepoint));
+    }
+
+    private static Map<Tracepoint, Long> findIds() {
+        if (Features.isDisabled("perf_hooks")
+                || !(Features.isDisabled("raw_hooks") || Preemption.reachesTracepoints())) {
+            return Map.of();
+        }
+        try (Tracefs tracefs = new Tracefs()) {
+            Map<Tracepoint, Long> ids = new EnumMap<>(Tracepoint.class);
+            for (Tracepoint each : Tracepoint.values()) {
+                ids.put(each, tracefs.id(each.subsystem, each.name().toLowerCase(Locale.ROOT)));
+            }
+            return ids;
+        } catch (SystemException e) {
+            // A user with capabilities may not read tracefs. Raw hooks work, and their skips are reported.
+            return Map.of();
+        }
+    }
+}
