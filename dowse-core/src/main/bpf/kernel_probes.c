@@ -112,12 +112,38 @@ static __always_inline int finish_kernel_hit(void *context, struct workspace *wo
     return 1;
 }
 
-PROGRAM("tracepoint", kernel_tracepoint, void)
+static __always_inline int hit_tracepoint(void *context, __u32 site)
 {
-    struct workspace *work = begin_kernel_hit(bpf_get_attach_cookie(context));
+    struct workspace *work = begin_kernel_hit(site);
     if (work)
         work->inputs[INPUT_RECORD] = plain((__u64)context);
     return finish_kernel_hit(context, work);
+}
+
+PROGRAM("tracepoint", kernel_tracepoint, void)
+{
+    return hit_tracepoint(context, bpf_get_attach_cookie(context));
+}
+
+// For the entry and then the exit of each 64-bit syscall, one more than the index of its site; see SyscallTracepoints.
+MAP(syscall_sites, ARRAY, __u32, __u32, 1, 0);
+
+static __always_inline int hit_syscall_tracepoint(void *context, bool is_exit)
+{
+    struct task_struct *task = current;
+    __u32 number = syscall_number(syscall_registers(context, false)), key = 2 * number + is_exit;
+    __u32 *site = number < COMPAT_BASE && !in_compat_syscall(task) ? bpf_map_lookup_elem(&syscall_sites, &key) : NULL;
+    return site && *site ? hit_tracepoint(context, *site - 1) : 1;
+}
+
+PROGRAM("tracepoint", perf_entry_tracepoints, void)
+{
+    return hit_syscall_tracepoint(context, false);
+}
+
+PROGRAM("tracepoint", perf_exit_tracepoints, void)
+{
+    return hit_syscall_tracepoint(context, true);
 }
 
 PROGRAM("kprobe", kernel_function, struct pt_regs)

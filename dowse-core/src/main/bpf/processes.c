@@ -105,6 +105,8 @@ PREEMPTIBLE_HOOK("sched_process_exec", process_exec)
 static __always_inline void end_thread(struct task_struct *task, struct thread *thread, bool last, bool inside)
 {
     if (thread && is_active()) {
+        if (thread->caller != caller_fingerprint((const struct pt_regs *)bpf_task_pt_regs(task)))
+            lose_syscall(thread);
         abandon_syscall(thread, OUTCOME_THREAD_ENDED);
         if (!last)
             end_thread_calls(task, thread);

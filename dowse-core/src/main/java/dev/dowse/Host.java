@@ -3,8 +3,11 @@ package dev.dowse;
 import dev.dowse.binary.BinaryException;
 import dev.dowse.binary.ElfFile;
 import dev.dowse.capture.Features;
+import dev.dowse.capture.PerfHooks;
 import dev.dowse.event.Event;
 import dev.dowse.event.Stack;
+import dev.dowse.kernel.Preemption;
+import dev.dowse.kernel.Release;
 import dev.dowse.process.Cgroups;
 import dev.dowse.request.Request;
 import dev.dowse.request.RequestException;
@@ -51,6 +54,8 @@ public final class Host {
         boolean traces = host.attempt("system calls", true, ready && privileged, () -> trial("all", "syscalls"));
         boolean probes = host.attempt("uprobes", true, traces && readsElf, () -> trial("call:libc:malloc", "calls"));
         host.attempt("uprobe_multi links", false, probes, Host::links);
+        host.attempt("BPF stacks", false, traces, Host::bpfStacks);
+        host.attempt("unskipped hooks", false, traces, Host::hooks);
         host.attempt("stacks", false, traces && readsElf, Host::stacks);
         host.attempt("page faults", false, traces, () -> trial("fault:all", "faults"));
         host.attempt(
@@ -139,6 +144,24 @@ public final class Host {
             Thread.currentThread().interrupt();
             throw new SystemException("the trial was interrupted; try again", e);
         }
+    }
+
+    private static String bpfStacks() {
+        return Release.running().isAtLeast(6, 13)
+                ? "this kernel shares them among a CPU's threads, which corrupts them; dowse's programs opt out"
+                : "each thread has its own";
+    }
+
+    private static String hooks() {
+        if (!Preemption.reachesTracepoints()) {
+            return "this kernel does not preempt a hook, so it has no cause to skip one";
+        }
+        String hazard = "this kernel skips a raw hook while a thread is preempted in it";
+        if (!PerfHooks.areUsed()) {
+            throw new SystemException(hazard
+                    + ", which leaves gaps; run dowse with sudo, so that it can read tracefs and use perf events");
+        }
+        return hazard + "; dowse uses perf events, which cost more";
     }
 
     private static String links() {

@@ -255,6 +255,10 @@ public final class Capture implements AutoCloseable {
             if (command == null || outlivesCommand || !command.endsWithin(0)) {
                 return false;
             }
+            if (commandIsTarget && members() > 0) {
+                // The kernel may have just skipped the hook at an exit.
+                processes.recover(kernel);
+            }
             long left = members();
             if (commandIsTarget && left > 0) {
                 kernel.notice("the command has ended, but " + left + " of its descendants " + (left == 1 ? "is" : "are")

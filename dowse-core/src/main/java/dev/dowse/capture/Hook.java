@@ -14,6 +14,9 @@ import org.jspecify.annotations.Nullable;
 enum Hook {
     SYSCALL_ENTRY(Skipped.SYSCALLS, PerfHooks.Tracepoint.SYS_ENTER),
     SYSCALL_EXIT(Skipped.SYSCALLS, PerfHooks.Tracepoint.SYS_EXIT),
+    // These two have no raw form.
+    ENTRY_TRACEPOINTS(Skipped.KERNEL_PROBES, PerfHooks.Tracepoint.SYS_ENTER),
+    EXIT_TRACEPOINTS(Skipped.KERNEL_PROBES, PerfHooks.Tracepoint.SYS_EXIT),
     PROCESS_FORK(Skipped.PROCESSES),
     PROCESS_EXEC(Skipped.PROCESSES, PerfHooks.Tracepoint.SCHED_PROCESS_EXEC),
     PROCESS_EXIT(Skipped.PROCESSES, PerfHooks.Tracepoint.SCHED_PROCESS_EXIT),

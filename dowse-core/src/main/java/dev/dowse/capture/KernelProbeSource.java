@@ -24,12 +24,16 @@ final class KernelProbeSource implements Source {
     private static final int SLOW_SECONDS = 5;
 
     private final Plan plan;
+    private final SyscallTracepoints ofSyscalls;
     private final List<KernelSite> sites;
     private final Map<KernelSite, BpfLink> returns = new LinkedHashMap<>();
 
     KernelProbeSource(Plan plan) {
         this.plan = plan;
-        this.sites = plan.probes().inKernel();
+        this.ofSyscalls = new SyscallTracepoints(plan.probes().inKernel());
+        this.sites = plan.probes().inKernel().stream()
+                .filter(site -> !ofSyscalls.serves(site))
+                .toList();
         if (sites.size() >= SLOW_SECONDS * REMOVED_A_SECOND) {
             plan.request()
                     .warnings()
@@ -49,11 +53,13 @@ final class KernelProbeSource implements Source {
     @Override
     public void prepare(BpfObject object) {
         programs().forEach(object::enable);
+        ofSyscalls.prepare(object);
     }
 
     @Override
     public void attach(Kernel kernel) {
         programs().forEach(name -> kernel.skips().watch(kernel.program(name), Skipped.KERNEL_PROBES));
+        ofSyscalls.attach(kernel);
         List<String> refused = new ArrayList<>();
         String reason = "";
         for (KernelSite site : sites) {
@@ -82,7 +88,9 @@ final class KernelProbeSource implements Source {
         if (!refused.isEmpty()) {
             String message = "the kernel refuses to probe " + refused.getLast()
                     + (refused.size() > 1 ? " and " + (refused.size() - 1) + " more" : "") + " (" + reason + ")";
-            if (refused.size() == sites.size() && !plan.probes().areInUserCode()) {
+            if (refused.size() == sites.size()
+                    && ofSyscalls.isEmpty()
+                    && !plan.probes().areInUserCode()) {
                 throw new RequestException(message + "; try a caller of it, or another tracepoint");
             }
             kernel.notice(message + "; going on without");

@@ -20,10 +20,12 @@ import org.junit.platform.launcher.core.LauncherFactory;
 
 /** Runs the end-to-end tests without Maven, so that a guest can too. Arguments: a tag expression, a name pattern. */
 public final class Runner implements TestExecutionListener {
-    /** Tests that also run in both guests. */
+    /** Tests that also run in every guest. */
     public static final String EVERY_KERNEL = "every-kernel";
     /** Tests that also run on 6.1, which has no uprobe_multi links. */
     public static final String OLDEST_KERNEL = "oldest-kernel";
+    /** Tests of what only the stock 7.x kernel does, which run only in its guest. */
+    public static final String NEWEST_KERNEL = "newest-kernel";
     /** Tests that trace processes that they did not start, and so run only in a guest. */
     public static final String MACHINE_WIDE = "machine-wide";
 
