@@ -41,6 +41,10 @@ static __always_inline void keep_thread_stack(void *context)
     }                                                                    \
     static __always_inline void name##_hook(void *context, bool is_raw)
 
+// Holds those perf events, and nothing reads it. The last holder of an event waits some 70 ms for RCU, one event after
+// another. When that is a map, the kernel waits in a thread of its own, and the tracer can exit meanwhile.
+MAP(hook_events, PERF_EVENT_ARRAY, __u32, __u32, 1, 0);
+
 // In a hook of sys_enter or sys_exit.
 static __always_inline const struct pt_regs *syscall_registers(void *context, bool is_raw)
 {

@@ -42,7 +42,7 @@ public record CounterSource(ContextFields context) implements Source {
     @Override
     public void attach(Kernel kernel) {
         if (context.ofThreads() != 0) {
-            kernel.hook(Hook.COUNT_TURN);
+            Hook.COUNT_TURN.attach(kernel);
         }
         List<ContextFields.Count> counts = context.counts();
         for (int i = 0; i < counts.size(); i++) {

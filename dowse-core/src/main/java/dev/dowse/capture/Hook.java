@@ -1,8 +1,8 @@
 package dev.dowse.capture;
 
-import dev.dowse.sys.BpfLink;
 import dev.dowse.sys.BpfObject;
 import dev.dowse.sys.BpfProgram;
+import dev.dowse.sys.Descriptor;
 import dev.dowse.sys.Errno;
 import dev.dowse.sys.PerfEvents;
 import dev.dowse.sys.SystemException;
@@ -59,13 +59,22 @@ enum Hook {
 
     void enable(BpfObject object) {
         object.enable(program());
+        object.resize("hook_events", values().length);
     }
 
-    BpfLink attach(BpfProgram loaded) {
+    @SuppressWarnings("EnumOrdinal") // Any number will do that no other hook has.
+    void attach(Kernel kernel) {
+        BpfProgram loaded = kernel.program(program());
+        Optional<Long> id = perfEvent();
+        kernel.skips().watch(loaded, ifSkipped);
+        if (id.isEmpty()) {
+            kernel.hold(loaded.attach());
+            return;
+        }
         try {
-            return perfEvent()
-                    .map(id -> loaded.attach(PerfEvents.tracepoint(id), 0))
-                    .orElseGet(loaded::attach);
+            Descriptor event = PerfEvents.tracepoint(id.get());
+            kernel.hold(loaded.attach(event, 0));
+            kernel.map("hook_events").put(ordinal(), event.number());
         } catch (SystemException e) {
             if (e.errno() != Errno.E2BIG) {
                 throw e;

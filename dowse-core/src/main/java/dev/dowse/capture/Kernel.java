@@ -83,12 +83,6 @@ final class Kernel implements AutoCloseable {
         return skips;
     }
 
-    void hook(Hook hook) {
-        BpfProgram program = program(hook.program());
-        hold(hook.attach(program));
-        skips.watch(program, hook.ifSkipped);
-    }
-
     /** Attaches a program to a perf event on each CPU that is online. */
     void hookEachCpu(String program, IntFunction<Descriptor> event, long cookie) {
         onEachCpu(cpu -> hold(program(program).attach(event.apply(cpu), cookie)));

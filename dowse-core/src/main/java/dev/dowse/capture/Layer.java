@@ -51,7 +51,7 @@ final class Layer implements AutoCloseable {
                 .load();
         this.sweeps = new Sweeps(plan, kernel);
         try {
-            HOOKS.forEach(kernel::hook);
+            HOOKS.forEach(hook -> hook.attach(kernel));
             sources.forEach(source -> source.attach(kernel));
         } catch (RuntimeException e) {
             close();

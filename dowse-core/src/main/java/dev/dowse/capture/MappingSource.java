@@ -42,7 +42,7 @@ final class MappingSource implements Source {
     @Override
     public void attach(Kernel kernel) {
         lessons.writeTo(kernel.mapped("lessons", Abi.LESSON_BUCKETS * Abi.Lessons.BYTES));
-        hooks.forEach(kernel::hook);
+        hooks.forEach(hook -> hook.attach(kernel));
     }
 
     /** Once the processes have been marked, so that no change is missed. */

@@ -47,7 +47,7 @@ record ProcessSource(Plan plan) implements Source {
     @Override
     public void attach(Kernel kernel) {
         kernel.program("find_tracer").run();
-        hooks().forEach(kernel::hook);
+        hooks().forEach(hook -> hook.attach(kernel));
         Scope scope = plan.scope();
         scope.excluded().forEach(pid -> mark(kernel, pid, Abi.MARK_EXCLUDED));
         for (int pid : scope.pids()) {

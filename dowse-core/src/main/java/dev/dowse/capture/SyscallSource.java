@@ -78,7 +78,7 @@ final class SyscallSource implements Source {
         plans = kernel.mapped("plans", PLANS_SIZE);
         install(kernel, layout.join(), plan.syscalls());
         select(kernel, plan.syscalls(), plan.syscallFilters());
-        HOOKS.forEach(kernel::hook);
+        HOOKS.forEach(hook -> hook.attach(kernel));
     }
 
     /** Changes which syscalls are taken. One that has begun still gets its exit. */

@@ -38,6 +38,6 @@ final class WaitSource implements Source {
     @Override
     public void attach(Kernel kernel) {
         kernel.map("subjects").fill(subjects.join(), Abi.OTHER_SYSCALLS + 1);
-        HOOKS.forEach(kernel::hook);
+        HOOKS.forEach(hook -> hook.attach(kernel));
     }
 }

@@ -259,7 +259,7 @@ class RecordingTest extends EndToEnd {
 
         Job reader = report("r").succeeds();
         assertThat(reader.trace().all("call")).hasSize(400);
-        assertThat(reader.err()).contains("r was cut short", "400 events delivered, 0 lost, 1 gap");
+        assertThat(reader.err()).contains("r was cut short", "400 events delivered, an unknown number lost in 1 gap");
         assertThat(count(babeltrace("r"), "work_return")).isEqualTo(400);
     }
 
