@@ -2,6 +2,7 @@ package dev.dowse.capture;
 
 import dev.dowse.kernel.Preemption;
 import dev.dowse.kernel.Tracefs;
+import dev.dowse.sys.PerfEvents;
 import dev.dowse.sys.SystemException;
 import java.util.EnumMap;
 import java.util.Locale;
@@ -45,13 +46,15 @@ public final class PerfHooks {
             return Map.of();
         }
         try (Tracefs tracefs = new Tracefs()) {
+            // This takes the same rights as a tracepoint's event, and is quicker to close.
+            PerfEvents.stopwatch(0).close();
             Map<Tracepoint, Long> ids = new EnumMap<>(Tracepoint.class);
             for (Tracepoint each : Tracepoint.values()) {
                 ids.put(each, tracefs.id(each.subsystem, each.name().toLowerCase(Locale.ROOT)));
             }
             return ids;
         } catch (SystemException e) {
-            // A user with capabilities may not read tracefs. Raw hooks work, and their skips are reported.
+            // A user with capabilities may be refused either. Raw hooks work, and their skips are reported.
             return Map.of();
         }
     }
