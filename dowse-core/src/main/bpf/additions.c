@@ -4,26 +4,25 @@
 #include "scope.h"
 #include "threads.h"
 
-PROGRAM("tp_btf/sched_process_exec", addition_exec, __u64)
+PREEMPTIBLE_HOOK("sched_process_exec", addition_exec)
 {
     struct task_struct *task = current;
     struct thread *thread = find_thread(task);
     if (!thread && !settings.binds_probes)
-        return 0;
+        return;
     struct ids ids = visible_ids(task);
     if (thread)
         renew_thread(task, thread, ids);
     anchor_on_exec(task, ids);
-    return 0;
 }
 
-PROGRAM("tp_btf/sched_process_exit", addition_exit, __u64)
+PREEMPTIBLE_HOOK("sched_process_exit", addition_exit)
 {
     struct task_struct *task = current;
     struct thread *thread = find_thread(task);
     bool inside = in_scope(task);
     if (!thread && !inside && !settings.binds_probes)
-        return 0;
+        return;
     struct ids ids = visible_ids(task);
     anchor_on_exit(task, ids);
     end_thread(task, thread, !task->signal->live.counter, inside);
@@ -32,7 +31,6 @@ PROGRAM("tp_btf/sched_process_exit", addition_exit, __u64)
         fill_header(&record.header, RECORD_THREAD_EXIT, task, ids);
         send_notice(&record.header, sizeof(record), false);
     }
-    return 0;
 }
 
 // Run by the tracer when all of the addition is attached.

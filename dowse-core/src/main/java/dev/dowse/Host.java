@@ -158,8 +158,7 @@ public final class Host {
         }
         String hazard = "this kernel skips a raw hook while a thread is preempted in it";
         if (!PerfHooks.areUsed()) {
-            throw new SystemException(hazard
-                    + ", which leaves gaps; run dowse with sudo, for tracefs and perf events");
+            throw new SystemException(hazard + ", which leaves gaps; run dowse with sudo, for tracefs and perf events");
         }
         return hazard + "; dowse uses perf events, which cost more";
     }

@@ -1,80 +1,73 @@
 package dev.dowse.capture;
 
+import dev.dowse.capture.PerfHooks.Tracepoint;
 import dev.dowse.sys.BpfObject;
 import dev.dowse.sys.BpfProgram;
 import dev.dowse.sys.Descriptor;
 import dev.dowse.sys.Errno;
-import dev.dowse.sys.PerfEvents;
 import dev.dowse.sys.SystemException;
-import java.util.Locale;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** dowse's own programs on tracepoints, each named as in the C. */
-enum Hook {
-    SYSCALL_ENTRY(Skipped.SYSCALLS, PerfHooks.Tracepoint.SYS_ENTER),
-    SYSCALL_EXIT(Skipped.SYSCALLS, PerfHooks.Tracepoint.SYS_EXIT),
+/**
+ * One of dowse's own programs on a tracepoint.
+ *
+ * @param tracepoint only of a hook that has a form for perf events; see programs.h
+ */
+record Hook(String name, Skipped ifSkipped, @Nullable Tracepoint tracepoint) {
+    static final Hook SYSCALL_ENTRY = new Hook("syscall_entry", Skipped.SYSCALLS, Tracepoint.SYS_ENTER);
+    static final Hook SYSCALL_EXIT = new Hook("syscall_exit", Skipped.SYSCALLS, Tracepoint.SYS_EXIT);
+    static final Hook PROCESS_FORK = new Hook("process_fork", Skipped.PROCESSES, null);
+    static final Hook PROCESS_EXEC = new Hook("process_exec", Skipped.PROCESSES, Tracepoint.SCHED_PROCESS_EXEC);
+    static final Hook PROCESS_EXIT = new Hook("process_exit", Skipped.PROCESSES, Tracepoint.SCHED_PROCESS_EXIT);
+    static final Hook ADDITION_EXEC = new Hook("addition_exec", Skipped.PROCESSES, Tracepoint.SCHED_PROCESS_EXEC);
+    static final Hook ADDITION_EXIT = new Hook("addition_exit", Skipped.PROCESSES, Tracepoint.SCHED_PROCESS_EXIT);
+    static final Hook MAPPINGS_SYSCALL = new Hook("mappings_syscall", Skipped.MAPPINGS, Tracepoint.SYS_EXIT);
+    static final Hook MAPPINGS_FORK = new Hook("mappings_fork", Skipped.MAPPINGS, null);
+    static final Hook MAPPINGS_EXEC = new Hook("mappings_exec", Skipped.MAPPINGS, Tracepoint.SCHED_PROCESS_EXEC);
+    static final Hook MAPPINGS_EXIT = new Hook("mappings_exit", Skipped.MAPPINGS, Tracepoint.SCHED_PROCESS_EXIT);
+    static final Hook SIGNAL_SENT = new Hook("signal_sent", Skipped.SIGNALS, null);
+    static final Hook SIGNAL_DELIVERED = new Hook("signal_delivered", Skipped.SIGNALS, null);
+    static final Hook COUNT_TURN = new Hook("count_turn", Skipped.COUNTERS, null);
+    static final Hook THREAD_SWITCH = new Hook("thread_switch", Skipped.WAITS, null);
+    static final Hook THREAD_WOKEN = new Hook("thread_woken", Skipped.WAITS, null);
+    static final Hook PACKET_SENT = new Hook("packet_sent", Skipped.WAITS, null);
+    static final Hook PACKETS_RECEIVED = new Hook("packets_received", Skipped.WAITS, null);
+
     // These two have no raw form.
-    ENTRY_TRACEPOINTS(Skipped.KERNEL_PROBES, PerfHooks.Tracepoint.SYS_ENTER),
-    EXIT_TRACEPOINTS(Skipped.KERNEL_PROBES, PerfHooks.Tracepoint.SYS_EXIT),
-    PROCESS_FORK(Skipped.PROCESSES),
-    PROCESS_EXEC(Skipped.PROCESSES, PerfHooks.Tracepoint.SCHED_PROCESS_EXEC),
-    PROCESS_EXIT(Skipped.PROCESSES, PerfHooks.Tracepoint.SCHED_PROCESS_EXIT),
-    // These two stay raw: a tracepoint takes 64 programs through perf events, and additions have no such limit.
-    ADDITION_EXEC(Skipped.PROCESSES),
-    ADDITION_EXIT(Skipped.PROCESSES),
-    MAPPINGS_SYSCALL(Skipped.MAPPINGS, PerfHooks.Tracepoint.SYS_EXIT),
-    MAPPINGS_FORK(Skipped.MAPPINGS),
-    MAPPINGS_EXEC(Skipped.MAPPINGS, PerfHooks.Tracepoint.SCHED_PROCESS_EXEC),
-    MAPPINGS_EXIT(Skipped.MAPPINGS, PerfHooks.Tracepoint.SCHED_PROCESS_EXIT),
-    SIGNAL_SENT(Skipped.SIGNALS),
-    SIGNAL_DELIVERED(Skipped.SIGNALS),
-    COUNT_TURN(Skipped.COUNTERS),
-    THREAD_SWITCH(Skipped.WAITS),
-    THREAD_WOKEN(Skipped.WAITS),
-    PACKET_SENT(Skipped.WAITS),
-    PACKETS_RECEIVED(Skipped.WAITS);
+    static final Hook ENTRY_TRACEPOINTS = new Hook("entry_tracepoints", Skipped.KERNEL_PROBES, Tracepoint.SYS_ENTER);
+    static final Hook EXIT_TRACEPOINTS = new Hook("exit_tracepoints", Skipped.KERNEL_PROBES, Tracepoint.SYS_EXIT);
 
-    final Skipped ifSkipped;
-
-    /** Only for a hook that a kernel may preempt; see programs.h. */
-    private final PerfHooks.@Nullable Tracepoint tracepoint;
-
-    Hook(Skipped ifSkipped) {
-        this(ifSkipped, null);
+    /** For hooks that can be many, so that they leave other tracers room. */
+    Hook rawIfCrowded() {
+        return throughPerf().filter(PerfHooks::isCrowded).isPresent() ? new Hook(name, ifSkipped, null) : this;
     }
 
-    Hook(Skipped ifSkipped, PerfHooks.@Nullable Tracepoint tracepoint) {
-        this.ifSkipped = ifSkipped;
-        this.tracepoint = tracepoint;
+    private Optional<Tracepoint> throughPerf() {
+        return Optional.ofNullable(tracepoint).filter(_ -> PerfHooks.areUsed());
     }
 
-    private Optional<Long> perfEvent() {
-        return Optional.ofNullable(tracepoint).flatMap(PerfHooks::idOf);
-    }
-
-    String program() {
-        return (perfEvent().isPresent() ? "perf_" : "") + name().toLowerCase(Locale.ROOT);
+    private String program() {
+        return throughPerf().isPresent() ? "perf_" + name : name;
     }
 
     void enable(BpfObject object) {
         object.enable(program());
-        object.resize("hook_events", values().length);
+        object.resize("hook_events", Tracepoint.values().length);
     }
 
-    @SuppressWarnings("EnumOrdinal") // Any number will do that no other hook has.
     void attach(Kernel kernel) {
         BpfProgram loaded = kernel.program(program());
-        Optional<Long> id = perfEvent();
         kernel.skips().watch(loaded, ifSkipped);
-        if (id.isEmpty()) {
-            kernel.hold(loaded.attach());
-            return;
-        }
+        throughPerf().ifPresentOrElse(place -> attach(kernel, loaded, place), () -> kernel.hold(loaded.attach()));
+    }
+
+    @SuppressWarnings("EnumOrdinal") // Any number will do that no other tracepoint has.
+    private static void attach(Kernel kernel, BpfProgram loaded, Tracepoint place) {
         try {
-            Descriptor event = PerfEvents.tracepoint(id.get());
+            Descriptor event = PerfHooks.open(place);
             kernel.hold(loaded.attach(event, 0));
-            kernel.map("hook_events").put(ordinal(), event.number());
+            kernel.map("hook_events").put(place.ordinal(), event.number());
         } catch (SystemException e) {
             if (e.errno() != Errno.E2BIG) {
                 throw e;

@@ -14,7 +14,6 @@ import java.util.stream.Stream;
  * thread may use it.
  */
 final class Layer implements AutoCloseable {
-    private static final List<Hook> HOOKS = List.of(Hook.ADDITION_EXEC, Hook.ADDITION_EXIT);
     private static final List<String> SHARED = List.of(
             ".data.shared",
             ".bss",
@@ -40,8 +39,9 @@ final class Layer implements AutoCloseable {
         this.plan = plan;
         this.events = new EventSources(plan);
         this.sources = events.around(List.of());
+        List<Hook> hooks = List.of(Hook.ADDITION_EXEC.rawIfCrowded(), Hook.ADDITION_EXIT.rawIfCrowded());
         this.kernel = new Loading(plan, rings, sources, deliveries, object -> {
-                    HOOKS.forEach(hook -> hook.enable(object));
+                    hooks.forEach(hook -> hook.enable(object));
                     List.of("addition_on", "addition_off").forEach(object::enable);
                     Stream.concat(
                                     SHARED.stream(),
@@ -51,7 +51,7 @@ final class Layer implements AutoCloseable {
                 .load();
         this.sweeps = new Sweeps(plan, kernel);
         try {
-            HOOKS.forEach(hook -> hook.attach(kernel));
+            hooks.forEach(hook -> hook.attach(kernel));
             sources.forEach(source -> source.attach(kernel));
         } catch (RuntimeException e) {
             close();

@@ -1,13 +1,15 @@
 package dev.dowse.capture;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.dowse.kernel.Preemption;
 import dev.dowse.kernel.Tracefs;
+import dev.dowse.sys.Descriptor;
 import dev.dowse.sys.PerfEvents;
 import dev.dowse.sys.SystemException;
 import java.util.EnumMap;
 import java.util.Locale;
 import java.util.Map;
-import java.util.Optional;
 
 /**
  * Decides, once, whether hooks go through perf events. Those cost more than raw hooks, but the kernel never preempts
@@ -28,6 +30,9 @@ public final class PerfHooks {
         }
     }
 
+    /** What the kernel allows on one tracepoint's perf events, for the whole machine. */
+    private static final int MOST_PROGRAMS = 64;
+
     private static final Map<Tracepoint, Long> IDS = findIds();
 
     private PerfHooks() {}
@@ -36,8 +41,14 @@ public final class PerfHooks {
         return !IDS.isEmpty();
     }
 
-    static Optional<Long> idOf(Tracepoint tracepoint) {
-        return Optional.ofNullable(IDS.get(tracepoint));
+    static Descriptor open(Tracepoint tracepoint) {
+        return PerfEvents.tracepoint(requireNonNull(IDS.get(tracepoint)));
+    }
+
+    static boolean isCrowded(Tracepoint tracepoint) {
+        try (Descriptor event = open(tracepoint)) {
+            return PerfEvents.programsOn(event) >= MOST_PROGRAMS / 2;
+        }
     }
 
     private static Map<Tracepoint, Long> findIds() {

@@ -64,7 +64,7 @@ final class SyscallTracepoints {
 
     void attach(Kernel kernel) {
         bySite.forEach((site, served) -> kernel.map("syscall_sites")
-                .put(2 * served.number() + (served.hook() == Hook.EXIT_TRACEPOINTS ? 1 : 0), site + 1));
+                .put(2 * served.number() + (served.hook().equals(Hook.EXIT_TRACEPOINTS) ? 1 : 0), site + 1));
         hooks().forEach(hook -> hook.attach(kernel));
     }
 }

@@ -13,6 +13,7 @@ public final class PerfEvents {
     private static final Path KPROBE_SOURCE = UPROBE_SOURCE.resolveSibling("kprobe");
     private static final int SYS_PERF_EVENT_OPEN = 298;
     private static final int FD_CLOEXEC = 8;
+    private static final long IOC_QUERY_BPF = 0xc008240aL;
     private static final int TYPE_SOFTWARE = 1;
     private static final int TYPE_TRACEPOINT = 2;
     private static final int CPU_CLOCK = 0;
@@ -82,6 +83,13 @@ public final class PerfEvents {
     /** On every CPU, as for the next: a BPF program runs wherever the hook is reached, even for a disabled event. */
     public static Descriptor tracepoint(long id) {
         return open("a tracepoint", attributes(TYPE_TRACEPOINT, id).putLong(FLAGS, DISABLED), -1, 0);
+    }
+
+    /** How many BPF programs anyone has attached to this event's tracepoint. */
+    public static int programsOn(Descriptor event) {
+        ByteBuffer query = Memory.allocate(2 * Integer.BYTES);
+        Libc.C.check("count a tracepoint's programs", "ioctl", event.number(), IOC_QUERY_BPF, query);
+        return query.getInt(Integer.BYTES);
     }
 
     public static Descriptor kprobe(String function, boolean onReturn) {

@@ -99,6 +99,20 @@ class SessionTest extends Sessions {
     }
 
     @Test
+    @Tag(Runner.SOAK)
+    void thereCanBeMoreEventsThanATracepointTakesPerfPrograms() throws Exception {
+        environment.put("DOWSE_DISABLE", "raw_hooks");
+        Job target = service();
+        load("s", target, "started", "channel c", "event lseek if offset < 0");
+        for (int n = 0; n < 66; n++) {
+            session("enable-event", "-e", HANDLE + " if n == " + n);
+        }
+        press(target, "f");
+        session("destroy");
+        assertThat(numbers(report("s").whole(), "n")).isEqualTo(ranges(0, 66));
+    }
+
+    @Test
     void processesAreTrackedAndUntrackedWhileItRuns() throws Exception {
         Job first = service();
         Job second = service();
