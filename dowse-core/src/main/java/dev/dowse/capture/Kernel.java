@@ -45,7 +45,7 @@ final class Kernel implements AutoCloseable {
     }
 
     BpfMap map(String name) {
-        return object.map(name);
+        return new BpfMap(name, object.map(name).descriptor(), PerfHooks.areUsed());
     }
 
     ByteBuffer mapped(String array, int size) {

@@ -3,12 +3,23 @@ package dev.dowse.sys;
 import static dev.dowse.sys.BpfObject.LIBBPF;
 
 import java.nio.ByteBuffer;
+import java.util.function.IntSupplier;
 import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
 
-/** A map of a loaded {@link BpfObject}, which owns the descriptor. Buffers are direct ones from {@link Memory}. */
-public record BpfMap(String name, int descriptor) {
+/**
+ * A map of a loaded {@link BpfObject}, which owns the descriptor. Buffers are direct ones from {@link Memory}.
+ *
+ * @param resistsPreemption whether it is used at real-time priority. While a thread is preempted in a call on a map,
+ *     the kernel skips every perf event's program on that CPU.
+ */
+public record BpfMap(String name, int descriptor, boolean resistsPreemption) {
     private static final int HASH = 1;
     private static final int PERCPU_HASH = 5;
+
+    public BpfMap(String name, int descriptor) {
+        this(name, descriptor, false);
+    }
 
     /** Makes a hash map of no object's, whose descriptor is the caller's. */
     public static Descriptor createHash(String name, int keySize, int valueSize, int entries, boolean isPerCpu) {
@@ -18,8 +29,7 @@ public record BpfMap(String name, int descriptor) {
     }
 
     public void putAll(ByteBuffer keys, ByteBuffer values, int count) {
-        LIBBPF.check(
-                "write to map " + name, "bpf_map_update_batch", descriptor, keys, values, Memory.ofInt(count), null);
+        require("write to", call("bpf_map_update_batch", descriptor, keys, values, Memory.ofInt(count), null));
     }
 
     /** Fills an array from its start. */
@@ -30,25 +40,18 @@ public record BpfMap(String name, int descriptor) {
     }
 
     public void put(int key, int value) {
-        LIBBPF.check(
-                "write to map " + name, "bpf_map_update_elem", descriptor, Memory.ofInt(key), Memory.ofInt(value), 0);
+        require("write to", call("bpf_map_update_elem", descriptor, Memory.ofInt(key), Memory.ofInt(value), 0));
     }
 
     /** Does nothing if the key has gone meanwhile. */
     public void replace(ByteBuffer key, ByteBuffer value) {
         int onlyIfPresent = 2;
-        requireDone("write to", LIBBPF.call("bpf_map_update_elem", descriptor, key, value, onlyIfPresent));
-    }
-
-    private void requireDone(String verb, long result) {
-        if ((int) result < 0 && (int) result != -Errno.ENOENT) {
-            throw new SystemException("cannot " + verb + " map " + name, (int) -result);
-        }
+        requireUnlessGone("write to", call("bpf_map_update_elem", descriptor, key, value, onlyIfPresent));
     }
 
     /** Does nothing if the key has gone meanwhile. */
     public void discard(ByteBuffer key) {
-        requireDone("remove from", LIBBPF.call("bpf_map_delete_elem", descriptor, key));
+        requireUnlessGone("remove from", call("bpf_map_delete_elem", descriptor, key));
     }
 
     public void remove(int key) {
@@ -56,18 +59,31 @@ public record BpfMap(String name, int descriptor) {
     }
 
     public void removeAll(ByteBuffer keys, int count) {
-        LIBBPF.check("remove from map " + name, "bpf_map_delete_batch", descriptor, keys, Memory.ofInt(count), null);
+        require("remove from", call("bpf_map_delete_batch", descriptor, keys, Memory.ofInt(count), null));
     }
 
     /** Reads a whole hash map into buffers with room for {@code capacity} entries; returns how many there were. */
     public int readAll(ByteBuffer keys, ByteBuffer values, int capacity) {
         ByteBuffer count = Memory.ofInt(capacity);
         ByteBuffer position = Memory.allocate(Long.BYTES);
-        int result = (int) LIBBPF.call("bpf_map_lookup_batch", descriptor, null, position, keys, values, count, null);
-        // ENOENT is how the kernel says that it reached the end.
-        if (result < 0 && result != -Errno.ENOENT) {
-            throw new SystemException("cannot read map " + name, -result);
-        }
+        // ENOENT is also how the kernel says that it reached the end.
+        requireUnlessGone("read", call("bpf_map_lookup_batch", descriptor, null, position, keys, values, count, null));
         return count.getInt(0);
+    }
+
+    /** Gives an error as its negative number. */
+    private int call(String function, @Nullable Object... arguments) {
+        IntSupplier work = () -> (int) LIBBPF.call(function, arguments);
+        return resistsPreemption ? RealTime.during(work) : work.getAsInt();
+    }
+
+    private void require(String verb, int result) {
+        if (result < 0) {
+            throw new SystemException("cannot " + verb + " map " + name, -result);
+        }
+    }
+
+    private void requireUnlessGone(String verb, int result) {
+        require(verb, result == -Errno.ENOENT ? 0 : result);
     }
 }

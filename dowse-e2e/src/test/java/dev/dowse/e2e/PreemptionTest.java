@@ -78,7 +78,13 @@ class PreemptionTest extends EndToEnd {
     }
 
     @Test
-    void soIsEveryHitOfASyscallsTracepoint() throws Exception {
+    void dowsesOwnUseOfMapsMakesTheKernelSkipNothing() throws Exception {
+        Crowded run = crowded(List.of("-s", "--interval", "100ms", "-e", "getppid"), "syscalls", 2000);
+        assertThat(run.trace().whole().delivered()).isEqualTo(run.made());
+    }
+
+    @Test
+    void everyHitOfASyscallsTracepointIsThere() throws Exception {
         String program = "tracepoint:syscalls:sys_enter_getppid { @entries = count(); }"
                 + " tracepoint:syscalls:sys_exit_getppid /args->ret > 0/ { @exits = count(); }";
         Job script = start(DOWSE, "script", "-e", program, "-c", CROWD + " syscalls 1500")
