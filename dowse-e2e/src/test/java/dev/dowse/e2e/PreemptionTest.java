@@ -131,10 +131,10 @@ class PreemptionTest extends EndToEnd {
                 .ready(1);
         tracer.until("decoded", () -> Job.read(folder.resolve("trace.json")).split("getpgrp", -1).length > 200);
         Crowded run = ended(tracer.go());
-        assertThat(reasons(run.trace())).anyMatch(why -> why.startsWith(SYSCALL_GAP));
         assertThat(Stack.of(run.trace().all("syscall")))
                 .hasSize(200)
                 .allSatisfy(stack -> assertThat(stack.outline()).isEqualTo("in_a_copy main _start"));
+        assertThat(reasons(run.trace())).anyMatch(why -> why.startsWith(SYSCALL_GAP));
     }
 
     @Test
