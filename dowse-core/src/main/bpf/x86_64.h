@@ -73,8 +73,9 @@ static __always_inline long syscall_result(const struct pt_regs *regs)
 // Stands for all the registers that a syscall leaves as they were, which exec and sigreturn do not.
 static __always_inline __u64 caller_fingerprint(const struct pt_regs *regs)
 {
-    __u64 sum = regs->orig_ax;
-#define ADD(name) (sum = sum * 0x1e3779b1 + regs->name)
+    // Each has an odd factor of its own, which the compiler works out, so no product waits for another.
+    __u64 sum = regs->orig_ax, factor = 1;
+#define ADD(name) (factor = factor * 0x1e3779b1 % (1u << 31), sum += regs->name * factor)
     ADD(ip), ADD(sp), ADD(di), ADD(si), ADD(dx), ADD(r10), ADD(r8), ADD(r9);
     ADD(bx), ADD(bp), ADD(r12), ADD(r13), ADD(r14), ADD(r15);
 #undef ADD
