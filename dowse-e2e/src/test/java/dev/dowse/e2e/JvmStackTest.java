@@ -67,6 +67,8 @@ class JvmStackTest extends EndToEnd {
                 "-c",
                 "trap 'echo quit' QUIT; echo ready; read line; :");
         Job tracer = attach("-p", jvm.pid(), "--stack", "-e", "mkdir", "--jvm").signal("STOP");
+        // Its other threads run on until the first has taken the signal, and could ask the JVM in time.
+        tracer.until("stopped", () -> tracer.proc("status").contains("State:\tT"));
         jvm.go().ready(2);
         tracer.signal("CONT").until("wrote the stack", () -> tracer.out().contains("\"stack\""));
         assertThat(jvm.go().succeeds().out()).isEqualTo("ready\nready\n");
