@@ -7,7 +7,6 @@
 enum {
     MAX_RT_PRIO = 100,
     DEFAULT_PRIO = 120,
-    COUNTER_ATTEMPTS = 4,
 };
 
 // Each counter on each CPU. A program that can sleep may not even name such a map, and one that cannot may not even
@@ -37,16 +36,12 @@ static __always_inline __s64 read_counter(__u32 counter)
     return bpf_perf_event_read(&counters, bpf_get_smp_processor_id() * MAX_COUNTERS + counter);
 }
 
-// False if the thread was preempted meanwhile, so that the parts of a count are of different turns.
-__noinline int try_to_read_counters(struct context *context, __u64 task)
+static __always_inline void read_counters(struct context *context, __u64 task)
 {
     __u32 zero = 0;
     struct counts *start = bpf_map_lookup_elem(&turn_starts, &zero);
-    if (!context || !start)
-        return true;
-    __u64 turn = ONCE(start->turns);
     const struct counts *earlier = bpf_map_lookup_elem(&thread_counts, &task) ?: (void *)&no_counts;
-    for (__u32 i = 0; i < MAX_COUNTERS && i < settings.counter_count; i++) {
+    for (__u32 i = 0; start && i < MAX_COUNTERS && i < settings.counter_count; i++) {
         __s64 value = read_counter(i);
         if (value < 0)
             continue;
@@ -55,14 +50,14 @@ __noinline int try_to_read_counters(struct context *context, __u64 task)
         context->counts[i] = value;
         context->counted |= 1 << i;
     }
-    barrier();
-    return ONCE(start->turns) == turn;
 }
 
-static __always_inline void read_counters(struct context *context, __u64 task)
+// How often this CPU has changed threads.
+static __always_inline __u64 turns_here(void)
 {
-    for (int attempt = 0; attempt < COUNTER_ATTEMPTS && !try_to_read_counters(context, task); attempt++)
-        context->counted = 0;
+    __u32 zero = 0;
+    struct counts *start = bpf_map_lookup_elem(&turn_starts, &zero);
+    return start ? ONCE(start->turns) : 0;
 }
 
 static __always_inline __u32 inner_id(struct task_struct *task)
@@ -74,6 +69,15 @@ static __always_inline __u32 inner_id(struct task_struct *task)
 static __always_inline void fill_context(struct context *context, __u64 address)
 {
     struct task_struct *task = (struct task_struct *)address;
+    context->counted = 0;
+    if (settings.counter_count && address == bpf_get_current_task()) {
+        // A thread that is preempted here would mix two turns, so the event gets no counts. The turn waits in a field
+        // that is filled in later, since Linux 6.1 has no stack left for it in process_exit.
+        ONCE(context->cgroup) = turns_here();
+        read_counters(context, address);
+        if (turns_here() != ONCE(context->cgroup))
+            context->counted = 0;
+    }
     context->cgroup = READ(task, cgroups, dfl_cgrp, kn, id);
     context->ppid = visible_id((__u64)READ(task, real_parent, group_leader));
     context->uid = READ(task, real_cred, uid.val);
@@ -82,9 +86,6 @@ static __always_inline void fill_context(struct context *context, __u64 address)
     context->inner_tid = inner_id(task);
     context->priority = READ(task, prio) - MAX_RT_PRIO;
     context->nice = READ(task, static_prio) - DEFAULT_PRIO;
-    context->counted = 0;
-    if (settings.counter_count && address == bpf_get_current_task())
-        read_counters(context, address);
 }
 
 // A sweep, or the end of a process, can report a call of a thread that is not at hand.
