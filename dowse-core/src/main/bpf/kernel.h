@@ -282,8 +282,22 @@ struct seccomp {
     int mode;
 };
 
+struct rq {
+    __u64 clock;
+};
+
+struct cfs_rq {
+    struct rq *rq;
+};
+
 struct sched_entity {
     __u64 sum_exec_runtime;
+    struct cfs_rq *cfs_rq;
+};
+
+struct sched_info {
+    __u64 run_delay;
+    __u64 last_queued;
 };
 
 struct thread_info {
@@ -318,6 +332,7 @@ struct task_struct {
     unsigned in_execve : 1;
     unsigned int flags;
     struct sched_entity se;
+    struct sched_info sched_info;
     struct mm_struct *mm;
     int exit_state;
     int exit_code;

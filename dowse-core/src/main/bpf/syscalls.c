@@ -36,7 +36,7 @@ static __always_inline void open_syscall(struct thread *thread, struct task_stru
     span->start = now;
     span->id = syscall_number(regs);
     span->flags = flags | (compat ? SPAN_COMPAT : 0);
-    thread->caller = caller_fingerprint(regs);
+    thread->caller = settings.may_skip ? caller_fingerprint(regs) : 0;
     thread->data_size = 0;
     thread->faulted = thread->described = thread->wants_stack = false;
     fill_header(&span->header, RECORD_SYSCALL, task, thread->ids);
@@ -130,7 +130,7 @@ static __always_inline void pass_over(struct task_struct *task, const struct pt_
     lose_syscall(thread);
     thread->syscall.id = syscall_number(regs);
     thread->syscall.flags = in_compat_syscall(task) ? SPAN_COMPAT : 0;
-    thread->caller = caller_fingerprint(regs);
+    thread->caller = settings.may_skip ? caller_fingerprint(regs) : 0;
     thread->syscall_state = SYSCALL_SKIPPED;
 }
 
@@ -270,7 +270,7 @@ static __always_inline bool send_syscall(struct thread *thread, const struct pla
 static __always_inline bool ends_open_syscall(struct thread *thread, struct task_struct *task,
                                               const struct pt_regs *regs)
 {
-    if (thread->caller == caller_fingerprint(regs))
+    if (!settings.may_skip || thread->caller == caller_fingerprint(regs))
         return true;
     struct plan *plan = plan_of(thread->syscall.id, thread->syscall.flags & SPAN_COMPAT);
     if (plan && plan->flags & PLAN_RESTORES)

@@ -22,6 +22,7 @@ struct timeline {
     __u64 unsampled;
     __u64 flushed;
     __u64 runtime; // by the scheduler's clock, as it last left the CPU
+    __u64 delay;   // and how long it had been queued in all by then
     bool is_away;
     __u8 phase;
     bool blocked;
@@ -185,16 +186,37 @@ __noinline int end_wait(struct timeline *timeline, __u64 now, __u32 is_cut)
     return 0;
 }
 
+static __always_inline bool has_delays(struct task_struct *task)
+{
+    return bpf_core_field_exists(task->sched_info) && bpf_core_field_exists(task->se.cfs_rq);
+}
+
 static __always_inline void note_departure(struct timeline *timeline, struct task_struct *task)
 {
     timeline->runtime = task->se.sum_exec_runtime;
+    timeline->delay = has_delays(task) ? task->sched_info.run_delay : 0;
     timeline->is_away = true;
+}
+
+// Some hosts' kernels leave a wake-up unreported now and then. The scheduler's own account then tells the sleep from
+// the wait for a CPU. It adds a stay in the queue only after the tracepoint of the switch that ends it.
+static __always_inline void note_missed_waking(struct timeline *timeline, struct task_struct *task, __u64 time)
+{
+    if (!timeline->blocked || timeline->woken >= timeline->since || !has_delays(task))
+        return;
+    __u64 queued = task->sched_info.last_queued;
+    __u64 delay = task->sched_info.run_delay - timeline->delay + (queued ? task->se.cfs_rq->rq->clock - queued : 0);
+    if (!timeline->woken)
+        timeline->waker = (struct waker){};
+    timeline->woken = delay < time - timeline->since ? time - delay : timeline->since;
 }
 
 static __always_inline void note_arrival(struct timeline *timeline, struct task_struct *task, __u64 time)
 {
-    if (timeline->phase == PHASE_WAITING)
+    if (timeline->phase == PHASE_WAITING) {
+        note_missed_waking(timeline, task, time);
         end_wait(timeline, time, false);
+    }
     timeline->is_away = false;
     timeline->since = time;
     timeline->phase = settings.sums_running && in_scope(task) ? PHASE_RUNNING : PHASE_UNCOUNTED;

@@ -149,10 +149,11 @@ PROGRAM("tp_btf/sched_switch", thread_switch, __u64)
     if (!ONCE(shared.active))
         return 0;
     // A thread that has ended still has a timeline only if the kernel has skipped the hook at its exit.
+    // One that was about to sleep when a signal came is running again, whatever older kernels pass as its state.
     if (leaves && context[3] & TASK_DEAD)
         end_timeline(previous);
     else if (leaves)
-        now = leave_cpu(context, previous, is_preempted ? 0 : context[3], now);
+        now = leave_cpu(context, previous, is_preempted || !previous->__state ? 0 : context[3], now);
     struct timeline *timeline = arrives ? need_timeline(next, now) : NULL;
     if (timeline)
         note_arrival(timeline, next, now);

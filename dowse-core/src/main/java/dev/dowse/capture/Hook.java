@@ -1,6 +1,6 @@
 package dev.dowse.capture;
 
-import dev.dowse.capture.PerfHooks.Tracepoint;
+import dev.dowse.capture.PerfHooks.Point;
 import dev.dowse.sys.BpfObject;
 import dev.dowse.sys.BpfProgram;
 import dev.dowse.sys.Descriptor;
@@ -14,18 +14,18 @@ import org.jspecify.annotations.Nullable;
  *
  * @param tracepoint only of a hook that has a form for perf events; see programs.h
  */
-record Hook(String name, Skipped ifSkipped, @Nullable Tracepoint tracepoint) {
-    static final Hook SYSCALL_ENTRY = new Hook("syscall_entry", Skipped.SYSCALLS, Tracepoint.SYS_ENTER);
-    static final Hook SYSCALL_EXIT = new Hook("syscall_exit", Skipped.SYSCALLS, Tracepoint.SYS_EXIT);
+record Hook(String name, Skipped ifSkipped, @Nullable Point tracepoint) {
+    static final Hook SYSCALL_ENTRY = new Hook("syscall_entry", Skipped.SYSCALLS, Point.SYS_ENTER);
+    static final Hook SYSCALL_EXIT = new Hook("syscall_exit", Skipped.SYSCALLS, Point.SYS_EXIT);
     static final Hook PROCESS_FORK = new Hook("process_fork", Skipped.PROCESSES, null);
-    static final Hook PROCESS_EXEC = new Hook("process_exec", Skipped.PROCESSES, Tracepoint.SCHED_PROCESS_EXEC);
-    static final Hook PROCESS_EXIT = new Hook("process_exit", Skipped.PROCESSES, Tracepoint.SCHED_PROCESS_EXIT);
-    static final Hook ADDITION_EXEC = new Hook("addition_exec", Skipped.PROCESSES, Tracepoint.SCHED_PROCESS_EXEC);
-    static final Hook ADDITION_EXIT = new Hook("addition_exit", Skipped.PROCESSES, Tracepoint.SCHED_PROCESS_EXIT);
-    static final Hook MAPPINGS_SYSCALL = new Hook("mappings_syscall", Skipped.MAPPINGS, Tracepoint.SYS_EXIT);
+    static final Hook PROCESS_EXEC = new Hook("process_exec", Skipped.PROCESSES, Point.SCHED_PROCESS_EXEC);
+    static final Hook PROCESS_EXIT = new Hook("process_exit", Skipped.PROCESSES, Point.SCHED_PROCESS_EXIT);
+    static final Hook ADDITION_EXEC = new Hook("addition_exec", Skipped.PROCESSES, Point.SCHED_PROCESS_EXEC);
+    static final Hook ADDITION_EXIT = new Hook("addition_exit", Skipped.PROCESSES, Point.SCHED_PROCESS_EXIT);
+    static final Hook MAPPINGS_SYSCALL = new Hook("mappings_syscall", Skipped.MAPPINGS, Point.SYS_EXIT);
     static final Hook MAPPINGS_FORK = new Hook("mappings_fork", Skipped.MAPPINGS, null);
-    static final Hook MAPPINGS_EXEC = new Hook("mappings_exec", Skipped.MAPPINGS, Tracepoint.SCHED_PROCESS_EXEC);
-    static final Hook MAPPINGS_EXIT = new Hook("mappings_exit", Skipped.MAPPINGS, Tracepoint.SCHED_PROCESS_EXIT);
+    static final Hook MAPPINGS_EXEC = new Hook("mappings_exec", Skipped.MAPPINGS, Point.SCHED_PROCESS_EXEC);
+    static final Hook MAPPINGS_EXIT = new Hook("mappings_exit", Skipped.MAPPINGS, Point.SCHED_PROCESS_EXIT);
     static final Hook SIGNAL_SENT = new Hook("signal_sent", Skipped.SIGNALS, null);
     static final Hook SIGNAL_DELIVERED = new Hook("signal_delivered", Skipped.SIGNALS, null);
     static final Hook COUNT_TURN = new Hook("count_turn", Skipped.COUNTERS, null);
@@ -35,15 +35,15 @@ record Hook(String name, Skipped ifSkipped, @Nullable Tracepoint tracepoint) {
     static final Hook PACKETS_RECEIVED = new Hook("packets_received", Skipped.WAITS, null);
 
     // These two have no raw form.
-    static final Hook ENTRY_TRACEPOINTS = new Hook("entry_tracepoints", Skipped.KERNEL_PROBES, Tracepoint.SYS_ENTER);
-    static final Hook EXIT_TRACEPOINTS = new Hook("exit_tracepoints", Skipped.KERNEL_PROBES, Tracepoint.SYS_EXIT);
+    static final Hook ENTRY_TRACEPOINTS = new Hook("entry_tracepoints", Skipped.KERNEL_PROBES, Point.SYS_ENTER);
+    static final Hook EXIT_TRACEPOINTS = new Hook("exit_tracepoints", Skipped.KERNEL_PROBES, Point.SYS_EXIT);
 
     /** For hooks that can be many, so that they leave other tracers room. */
     Hook rawIfCrowded() {
         return throughPerf().filter(PerfHooks::isCrowded).isPresent() ? new Hook(name, ifSkipped, null) : this;
     }
 
-    private Optional<Tracepoint> throughPerf() {
+    private Optional<Point> throughPerf() {
         return Optional.ofNullable(tracepoint).filter(_ -> PerfHooks.areUsed());
     }
 
@@ -53,7 +53,6 @@ record Hook(String name, Skipped ifSkipped, @Nullable Tracepoint tracepoint) {
 
     void enable(BpfObject object) {
         object.enable(program());
-        object.resize("hook_events", Tracepoint.values().length);
     }
 
     void attach(Kernel kernel) {
@@ -63,7 +62,7 @@ record Hook(String name, Skipped ifSkipped, @Nullable Tracepoint tracepoint) {
     }
 
     @SuppressWarnings("EnumOrdinal") // Any number will do that no other tracepoint has.
-    private static void attach(Kernel kernel, BpfProgram loaded, Tracepoint place) {
+    private static void attach(Kernel kernel, BpfProgram loaded, Point place) {
         try {
             Descriptor event = PerfHooks.open(place);
             kernel.hold(loaded.attach(event, 0));

@@ -61,6 +61,7 @@ record Loading(Plan plan, RingSizes rings, List<Source> sources, Deliveries deli
             int threads = ProcessSource.mostThreads();
             object.resize("threads", threads);
             object.resize("thread_slots", threads);
+            object.resize("hook_events", PerfHooks.Point.values().length);
             object.initialise(".rodata.settings", Settings.of(plan, rings, threads, isTranslated));
             Sweeps.programs(plan).forEach(object::enable);
             sources.forEach(source -> source.prepare(object));

@@ -17,7 +17,7 @@ import java.util.Map;
  */
 public final class PerfHooks {
     /** Those of dowse's tracepoints that a thread reaches with preemption on. */
-    enum Tracepoint {
+    enum Point {
         SYS_ENTER("raw_syscalls"),
         SYS_EXIT("raw_syscalls"),
         SCHED_PROCESS_EXEC("sched"),
@@ -25,7 +25,7 @@ public final class PerfHooks {
 
         private final String subsystem;
 
-        Tracepoint(String subsystem) {
+        Point(String subsystem) {
             this.subsystem = subsystem;
         }
     }
@@ -33,7 +33,8 @@ public final class PerfHooks {
     /** What the kernel allows on one tracepoint's perf events, for the whole machine. */
     private static final int MOST_PROGRAMS = 64;
 
-    private static final Map<Tracepoint, Long> IDS = findIds();
+    private static final boolean IS_PREEMPTED = Preemption.reachesTracepoints();
+    private static final Map<Point, Long> IDS = findIds();
 
     private PerfHooks() {}
 
@@ -41,26 +42,30 @@ public final class PerfHooks {
         return !IDS.isEmpty();
     }
 
-    static Descriptor open(Tracepoint tracepoint) {
+    /** A raw hook is skipped only while another thread is preempted in it, and a perf event's in a call on a map. */
+    static boolean maySkip() {
+        return IS_PREEMPTED || areUsed();
+    }
+
+    static Descriptor open(Point tracepoint) {
         return PerfEvents.tracepoint(requireNonNull(IDS.get(tracepoint)));
     }
 
-    static boolean isCrowded(Tracepoint tracepoint) {
+    static boolean isCrowded(Point tracepoint) {
         try (Descriptor event = open(tracepoint)) {
             return PerfEvents.programsOn(event) >= MOST_PROGRAMS / 2;
         }
     }
 
-    private static Map<Tracepoint, Long> findIds() {
-        if (Features.isDisabled("perf_hooks")
-                || !(Features.isDisabled("raw_hooks") || Preemption.reachesTracepoints())) {
+    private static Map<Point, Long> findIds() {
+        if (Features.isDisabled("perf_hooks") || !(Features.isDisabled("raw_hooks") || IS_PREEMPTED)) {
             return Map.of();
         }
         try (Tracefs tracefs = new Tracefs()) {
             // This takes the same rights as a tracepoint's event, and is quicker to close.
             PerfEvents.stopwatch(0).close();
-            Map<Tracepoint, Long> ids = new EnumMap<>(Tracepoint.class);
-            for (Tracepoint each : Tracepoint.values()) {
+            Map<Point, Long> ids = new EnumMap<>(Point.class);
+            for (Point each : Point.values()) {
                 ids.put(each, tracefs.id(each.subsystem, each.name().toLowerCase(Locale.ROOT)));
             }
             return ids;

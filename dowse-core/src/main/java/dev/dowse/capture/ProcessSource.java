@@ -35,7 +35,7 @@ record ProcessSource(Plan plan) implements Source {
         object.enable("switch_on");
         object.enable("switch_off");
         object.enable("mark_task");
-        if (plan.scope().isMarked()) {
+        if (recovers()) {
             List.of("doubt_members", "find_members", "drop_doubted").forEach(object::enable);
         }
         hooks().forEach(hook -> hook.enable(object));
@@ -73,9 +73,13 @@ record ProcessSource(Plan plan) implements Source {
         return kernel.shared().getInt(Abi.Shared.MARKED) != 0;
     }
 
+    private boolean recovers() {
+        return plan.scope().isMarked() && PerfHooks.maySkip();
+    }
+
     /** Puts the marks right after the kernel has skipped a hook; see recovery.c. */
     void recover(Kernel kernel) {
-        if (plan.scope().isMarked()) {
+        if (recovers()) {
             kernel.program("doubt_members").run();
             kernel.program("find_members").iterate(0);
             kernel.program("drop_doubted").run();

@@ -72,6 +72,7 @@ final class Settings {
                 .putInt(
                         Abi.Settings.SCRIPT_MAPS,
                         plan.script().map(script -> script.tables().size()).orElse(0))
+                .putInt(Abi.Settings.MAY_SKIP, flag(PerfHooks.maySkip()))
                 .putInt(Abi.Settings.FIRST_PROBE, plan.firstProbe())
                 .putInt(Abi.Settings.COMM_COUNT, request.comms().size());
         for (int i = 0; i < request.comms().size(); i++) {

@@ -3,7 +3,6 @@ package dev.dowse.kernel;
 import dev.dowse.sys.Libc;
 import dev.dowse.sys.SystemException;
 import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.function.Supplier;
@@ -21,7 +20,7 @@ public final class Preemption {
             return reachesTracepoints(
                     Release.running(), Files.readString(Path.of("/proc/sys/kernel/version")), Preemption::log);
         } catch (IOException e) {
-            throw new UncheckedIOException(e);
+            return true;
         }
     }
 
