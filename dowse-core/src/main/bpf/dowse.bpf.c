@@ -8,6 +8,7 @@
 #include "probes.c"
 #include "kernel_probes.c"
 #include "anchors.c"
+#include "holds.c"
 #include "waits.c"
 #include "wakers.c"
 #include "samples.c"

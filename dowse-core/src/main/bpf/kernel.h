@@ -20,6 +20,7 @@ enum {
     ERESTARTSYS = 512,
     ERESTART_RESTARTBLOCK = 516,
     MAX_URETPROBE_DEPTH = 64,
+    MREMAP_FIXED = 2,
     NET_RX_SOFTIRQ = 3,
     PF_EXITING = 0x4,
     PF_IO_WORKER = 0x10,
@@ -36,6 +37,8 @@ enum {
     TASK_FROZEN = 0x8000,
     PROT_EXEC = 4,
     VM_EXEC = 4,
+    VM_HUGETLB = 0x400000,
+    VM_SHARED = 8,
 };
 
 #pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)

@@ -121,6 +121,12 @@ static __always_inline void syscall_arguments(const struct pt_regs *regs, bool c
     }
 }
 
+// The first five, as a function is entered.
+static __always_inline void call_arguments(const struct pt_regs *regs, __u64 *args)
+{
+    args[0] = regs->di, args[1] = regs->si, args[2] = regs->dx, args[3] = regs->cx, args[4] = regs->r8;
+}
+
 static __always_inline void copy_registers(const struct pt_regs *regs, __u64 *inputs)
 {
     // In DWARF's order.

@@ -1,10 +1,10 @@
 # Builds the programs that the end-to-end tests trace. scripts/e2e runs this.
 out := ../../../target/fixtures
 flags := -O2 -g -Wall -Wextra -Wno-unused-parameter -Werror -pthread
-plain := adopt churn crowd planter service waits workers loop inheritance faults returns markers plugin-host scripted shortcuts $(basename $(wildcard family-*.c))
+plain := adopt churn crowd planter service waits workers loop mover inheritance faults returns markers plugin-host scripted shortcuts $(basename $(wildcard family-*.c))
 
 all: $(addprefix $(out)/,$(plain) workers-no-pie workers-static workers-stripped library-user compat32)
-all: $(addprefix $(out)/,symbols-user markers-O0 markers-clang many shortcuts-handling)
+all: $(addprefix $(out)/,symbols-user markers-O0 markers-clang many shortcuts-handling mover-static mover-no-plt mover-ibt mover-in-library)
 
 $(out)/%: %.c expect.h truth.h | $(out)
 	gcc $(flags) $< -o $@
@@ -42,6 +42,21 @@ $(out)/markers-clang: markers.c truth.h | $(out)
 
 $(out)/shortcuts-handling: shortcuts.c | $(out)
 	gcc $(flags) -DHANDLES_SIGNALS $< -o $@
+
+$(out)/mover-static: mover.c | $(out)
+	gcc $(flags) -static $< -o $@
+
+$(out)/mover-no-plt: mover.c | $(out)
+	gcc $(flags) -fno-plt $< -o $@
+
+$(out)/mover-ibt: mover.c | $(out)
+	gcc $(flags) -fcf-protection -Wl,-z,ibtplt $< -o $@
+
+$(out)/libmover.so: mover.c | $(out)
+	gcc $(flags) -fuse-ld=lld -Wl,-soname,libmover.so -shared -fPIC $< -o $@
+
+$(out)/mover-in-library: $(out)/libmover.so
+	gcc $(flags) $< -Wl,-rpath,'$$ORIGIN' -o $@
 
 $(out)/many: many.c truth.h | $(out)
 	seq -f 'STEP(%g)' 2500 >$(out)/steps.inc

@@ -40,6 +40,18 @@ struct site {
     __u32 return_count;
 };
 
+enum {
+    MAX_MOVES = 256
+};
+
+// A copy of code, which may have breakpoints in it.
+struct move {
+    __u64 source;
+    __u64 destination; // where the original is, or was
+    __u64 size;
+    __u64 is_traced;
+};
+
 enum probe_flag {
     PROBE_ONCE = 1, // for each call, and not each time that a loop comes back to it
     PROBE_INLINED = 2,

@@ -11,7 +11,6 @@ import dev.dowse.sys.Memory;
 import dev.dowse.sys.SystemException;
 import dev.dowse.sys.TargetFiles;
 import java.io.IOException;
-import java.io.OutputStream;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -20,9 +19,8 @@ import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
+import java.util.stream.LongStream;
 import java.util.stream.Stream;
-import java.util.zip.CRC32;
-import java.util.zip.CheckedInputStream;
 import org.jspecify.annotations.Nullable;
 
 /** An open x86-64 program or library. It belongs to the thread that opened it. */
@@ -196,6 +194,13 @@ public final class ElfFile implements AutoCloseable {
         return ByteBuffer.allocate(0);
     }
 
+    /** What is added to the file's addresses in a process, if it has this mapping of it. A page can be of two segments. */
+    public LongStream biases(long start, long offset) {
+        return segments.stream()
+                .filter(segment -> isLoaded(segment, 0) && (segment.offset() & -Libc.PAGE_SIZE) == offset)
+                .mapToLong(segment -> start - (segment.address() & -Libc.PAGE_SIZE));
+    }
+
     public List<Extent> codeSegments() {
         return segments.stream()
                 .filter(segment -> isLoaded(segment, PF_X))
@@ -292,11 +297,9 @@ public final class ElfFile implements AutoCloseable {
         return HexFormat.of().formatHex(bytes);
     }
 
-    /** The CRC-32 of the whole file, as a debug link has it. */
     int checksum() {
-        try (CheckedInputStream in = new CheckedInputStream(Files.newInputStream(path()), new CRC32())) {
-            in.transferTo(OutputStream.nullOutputStream());
-            return (int) in.getChecksum().getValue();
+        try {
+            return Checksum.of(path());
         } catch (IOException e) {
             throw new BinaryException("cannot read " + name + ": " + e.getMessage());
         }

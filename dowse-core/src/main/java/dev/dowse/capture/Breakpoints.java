@@ -1,9 +1,8 @@
 package dev.dowse.capture;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.dowse.abi.Abi;
 import dev.dowse.binary.FileId;
+import dev.dowse.plan.Hold;
 import dev.dowse.plan.Plan;
 import dev.dowse.plan.ProbedFile;
 import dev.dowse.plan.Site;
@@ -11,19 +10,14 @@ import dev.dowse.process.Task;
 import dev.dowse.sys.BpfLink;
 import dev.dowse.sys.BpfObject;
 import dev.dowse.sys.BpfProgram;
-import dev.dowse.sys.Descriptor;
 import dev.dowse.sys.Errno;
-import dev.dowse.sys.Libc;
 import dev.dowse.sys.PerfEvents;
 import dev.dowse.sys.SystemException;
 import dev.dowse.sys.Uprobe;
-import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
@@ -44,15 +38,13 @@ final class Breakpoints {
     private final Kernel kernel;
     private final boolean links;
     private final boolean usesTrampoline;
-    private final Map<FileId, Descriptor> files = new HashMap<>();
     private final Set<Instruction> refused = new HashSet<>();
 
-    /** Opens the files now, so that they can be probed again whatever becomes of their names. */
     Breakpoints(Kernel kernel, boolean links, Plan plan) {
         this.usesTrampoline = usesTrampoline(plan);
         this.kernel = kernel;
         this.links = links;
-        plan.probes().files().forEach(file -> files.computeIfAbsent(file.id(), id -> open(file)));
+        plan.probes().files().forEach(kernel.guard()::of);
     }
 
     static void prepare(BpfObject object, boolean links, Plan plan) {
@@ -61,7 +53,8 @@ final class Breakpoints {
         if (usesTrampoline(plan)) {
             enable.accept(prefix(links) + RETURN);
         }
-        if (plan.probes().areBound()) {
+        if (plan.probes().areBound()
+                || plan.probes().files().stream().anyMatch(file -> !file.holds().isEmpty())) {
             enable.accept(prefix(links) + HOLD);
         }
     }
@@ -74,25 +67,15 @@ final class Breakpoints {
         return plan.probes().usesTrampoline() && plan.probes().opensCalls();
     }
 
-    private Descriptor open(ProbedFile file) {
-        Descriptor descriptor = kernel.hold(Libc.openForReading(file.path()));
-        try {
-            if (FileId.of(descriptor.path()).equals(file.id())) {
-                return descriptor;
-            }
-        } catch (IOException e) {
-            throw new SystemException("cannot read " + file.path(), e);
-        }
-        throw new SystemException(file.path() + " was replaced while it was being read; try again");
-    }
-
     boolean wasRefused(ProbedFile file, Site site) {
         return refused.contains(new Instruction(file.id(), site.offset()));
     }
 
     /** Probes whose hits count for a binding. {@code id} is a pid with links, a tid without, or 0 for everyone. */
     List<AutoCloseable> report(ProbedFile file, int id, int binding) {
-        List<AutoCloseable> placed = place(file, uprobes(file.sites().stream(), binding), SITE, id);
+        // These come first, so that no breakpoint can be copied unnoticed.
+        List<AutoCloseable> placed = place(file, holds(file.holds().stream().filter(Hold::movesCode)), HOLD, id);
+        placed.addAll(place(file, uprobes(file.sites().stream(), binding), SITE, id));
         placed.addAll(place(
                 file,
                 uprobes(file.sites().stream().filter(site -> usesTrampoline && site.opensCalls()), binding),
@@ -125,7 +108,9 @@ final class Breakpoints {
     /** The same for the process of any thread, which only perf events can do. */
     List<AutoCloseable> keepInThread(ProbedFile file, int tid) {
         return usable(file, allSites(file)).stream()
-                .<AutoCloseable>map(site -> kernel.hold(PerfEvents.uprobe(pathOf(file), site, false, tid)))
+                .map(site -> kernel.guard()
+                        .of(file)
+                        .place(List.of(site), path -> PerfEvents.uprobe(path, site, false, tid)::close))
                 .toList();
     }
 
@@ -137,17 +122,20 @@ final class Breakpoints {
 
     private List<Uprobe> holdSites(ProbedFile file) {
         // A link outlasts its thread. With perf events, a thread that is held at a breakpoint locks it against changes.
-        return file.holds().stream()
+        return holds(file.holds().stream()
+                .filter(hold -> !hold.movesCode())
                 .filter(hold -> links
-                        ? hold.executes()
-                        : file.sites().stream().noneMatch(site -> site.offset() == hold.offset()))
-                .map(hold -> new Uprobe(
-                        hold.offset(), 0, hold.executes() ? Abi.UNBOUND_BEFORE_EXEC : Abi.UNBOUND_BEFORE_EXIT))
-                .toList();
+                        ? hold.cause() == Abi.UNBOUND_BEFORE_EXEC
+                        : file.sites().stream().noneMatch(site -> site.offset() == hold.offset())));
+    }
+
+    private static List<Uprobe> holds(Stream<Hold> holds) {
+        return holds.map(hold -> new Uprobe(hold.offset(), 0, hold.cause())).toList();
     }
 
     private List<Uprobe> allSites(ProbedFile file) {
-        Stream<Uprobe> holds = holdSites(file).stream().map(hold -> new Uprobe(hold.offset(), 0, 0));
+        Stream<Uprobe> holds = Stream.concat(
+                holdSites(file).stream(), holds(file.holds().stream().filter(Hold::movesCode)).stream());
         return Stream.concat(uprobes(file.sites().stream(), MUTE).stream(), holds)
                 .map(site -> new Uprobe(site.offset(), site.semaphore(), (long) MUTE << Integer.SIZE))
                 .distinct()
@@ -160,16 +148,12 @@ final class Breakpoints {
                 .toList();
     }
 
-    private Path pathOf(ProbedFile file) {
-        return requireNonNull(files.get(file.id())).path();
-    }
-
     private List<AutoCloseable> place(ProbedFile file, List<Uprobe> wanted, String program, int id) {
         List<Uprobe> sites = usable(file, wanted);
         List<AutoCloseable> placed = new ArrayList<>();
         if (sites.size() == 1 || (links && !sites.isEmpty())) {
             try {
-                placed.add(kernel.hold(attach(pathOf(file), sites, program, id)));
+                placed.add(kernel.guard().of(file).place(sites, path -> attach(path, sites, program, id)::close));
                 return placed;
             } catch (SystemException e) {
                 if (!BAD_INSTRUCTION.contains(e.errno())) {

@@ -33,6 +33,7 @@ final class Kernel implements AutoCloseable {
     private final Deliveries deliveries;
     private final Shared shared;
     private volatile @Nullable CpuWatch cpus;
+    private @Nullable Guard guard;
 
     Kernel(BpfObject object, Deliveries deliveries) {
         this.object = object;
@@ -81,6 +82,14 @@ final class Kernel implements AutoCloseable {
 
     SkipWatch skips() {
         return skips;
+    }
+
+    /** It outlasts all that is held. */
+    synchronized Guard guard() {
+        if (guard == null) {
+            guard = new Guard(this);
+        }
+        return guard;
     }
 
     /** Attaches a program to a perf event on each CPU that is online. */
@@ -142,7 +151,8 @@ final class Kernel implements AutoCloseable {
     @Override
     public void close() {
         try (object;
-                mappings) {
+                mappings;
+                Guard _ = guard) {
             release(List.copyOf(held));
         }
     }

@@ -36,11 +36,7 @@ public final class Disassembly {
 
     public Disassembly(ObjectFile file) {
         this.file = file;
-        this.stubs = file.elf().sections().stream()
-                .filter(section ->
-                        section.name().startsWith(".plt") || section.name().equals(".iplt"))
-                .map(section -> new Extent(section.address(), section.address() + section.size()))
-                .toList();
+        this.stubs = Imports.stubsOf(file.elf());
     }
 
     ObjectFile file() {

@@ -11,7 +11,6 @@ import dev.dowse.process.Task;
 import dev.dowse.request.EventSpec;
 import dev.dowse.request.Request;
 import dev.dowse.request.RequestException;
-import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -41,7 +40,7 @@ final class ProbePlanner implements AutoCloseable {
     private final Routines routines = new Routines();
     private final SequencedMap<String, ProbeCompiler.Expression> groups = new LinkedHashMap<>();
     private final Map<FileId, FileProbes> files = new LinkedHashMap<>();
-    private final Map<Binding, Path> bindings = new LinkedHashMap<>();
+    private final Map<Binding, ObjectFinder.Found> bindings = new LinkedHashMap<>();
     private final Set<Binding> loaded = new HashSet<>();
     private final Set<String> notices = new LinkedHashSet<>();
     private final KernelProbes inKernel = new KernelProbes(probes, notices);
@@ -74,19 +73,24 @@ final class ProbePlanner implements AutoCloseable {
             notices.addAll(file.notices());
         });
         Set<Binding> probed = Set.copyOf(bindings.keySet());
-        Map<Binding, List<ProbedFile.Hold>> holds = new HashMap<>();
-        if (!fileWide && !sites.isEmpty()) {
+        Map<Binding, List<Hold>> holds = new HashMap<>();
+        if (fileWide) {
+            probed.forEach(binding -> holds.put(
+                    binding,
+                    Hold.inProbedFile(requireNonNull(files.get(binding.file())).elf())));
+        } else if (!sites.isEmpty()) {
             subjects().forEach(subject -> subject.finder().cLibrary().forEach(file -> addHolds(subject, file, holds)));
         }
         List<ProbedFile> probedFiles = new ArrayList<>();
-        bindings.forEach((binding, path) -> {
+        bindings.forEach((binding, found) -> {
             List<Site> own = probed.contains(binding) ? byFile.getOrDefault(binding.file(), List.of()) : List.of();
             Optional<Long> initialiser =
                     own.stream().anyMatch(Site::waitsForLoad) ? initialiser(binding) : Optional.empty();
             Map<Boolean, List<Site>> waiting = own.stream()
                     .collect(Collectors.partitioningBy(site -> initialiser.isPresent() && site.waitsForLoad()));
             probedFiles.add(new ProbedFile(
-                    path,
+                    found.path(),
+                    found.name(),
                     binding.file(),
                     binding.pid(),
                     requireNonNull(waiting.get(false)),
@@ -94,7 +98,8 @@ final class ProbePlanner implements AutoCloseable {
                     Optional.empty()));
             if (initialiser.isPresent()) {
                 probedFiles.add(new ProbedFile(
-                        path,
+                        found.path(),
+                        found.name(),
                         binding.file(),
                         binding.pid(),
                         requireNonNull(waiting.get(true)),
@@ -137,12 +142,12 @@ final class ProbePlanner implements AutoCloseable {
         return offset;
     }
 
-    private void addHolds(Subject subject, ObjectFinder.Found file, Map<Binding, List<ProbedFile.Hold>> holds) {
+    private void addHolds(Subject subject, ObjectFinder.Found file, Map<Binding, List<Hold>> holds) {
         try (ElfFile elf = ElfFile.open(file.path(), file.name())) {
             Binding binding = new Binding(elf.id(), subject.pid());
             FileProbes known = files.get(binding.file());
-            holds.put(binding, ProbedFile.Hold.in(known == null ? elf : known.elf()));
-            bindings.putIfAbsent(binding, file.path());
+            holds.put(binding, Hold.inCLibrary(known == null ? elf : known.elf()));
+            bindings.putIfAbsent(binding, file);
         } catch (BinaryException e) {
             // Without holds the probes still work, and any gap is reported.
         }
@@ -264,7 +269,7 @@ final class ProbePlanner implements AutoCloseable {
             added.add(id);
         }
         Binding binding = new Binding(id, fileWide ? ProbedFile.EVERYONE : subject.pid());
-        bindings.putIfAbsent(binding, found.path());
+        bindings.putIfAbsent(binding, found);
         if (found.inUse() && subject.finder().isRunning()) {
             loaded.add(binding);
         }

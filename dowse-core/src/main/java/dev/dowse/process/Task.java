@@ -26,7 +26,7 @@ public record Task(int id) {
     private static final int STAT_START_TIME = 19;
 
     /**
-     * A mapping of code.
+     * A mapping, usually of code.
      *
      * @param path as /proc has it; empty or in brackets if it is of no file
      * @param link opens its file even if that has been deleted or is in a container
@@ -128,10 +128,19 @@ public record Task(int id) {
     }
 
     public List<Code> code() {
+        return mappings(true);
+    }
+
+    /** Those of data too. */
+    public List<Code> mappings() {
+        return mappings(false);
+    }
+
+    private List<Code> mappings(boolean onlyCode) {
         List<Code> found = new ArrayList<>();
         for (String line : lines("maps").toList()) {
             String[] fields = line.split(" +", 6);
-            if (fields.length >= 5 && fields[1].charAt(2) == 'x') {
+            if (fields.length >= 5 && (!onlyCode || fields[1].charAt(2) == 'x')) {
                 int dash = line.indexOf('-');
                 long start = Long.parseUnsignedLong(line, 0, dash, 16);
                 long end = Long.parseUnsignedLong(line, dash + 1, fields[0].length(), 16);

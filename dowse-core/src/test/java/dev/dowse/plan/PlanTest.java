@@ -80,7 +80,9 @@ class PlanTest {
     void probesAreBoundToTheCommandUnlessChildrenAreFollowed() {
         assertThat(plan("call:libc:malloc").probes().files()).singleElement().satisfies(file -> {
             assertThat(file.pid()).isEqualTo(Task.self().id());
-            assertThat(file.holds()).extracting(ProbedFile.Hold::executes).contains(true, false);
+            assertThat(file.holds())
+                    .extracting(Hold::cause)
+                    .contains(Abi.UNBOUND_BEFORE_EXEC, Abi.UNBOUND_BEFORE_EXIT, Abi.UNBOUND_BY_MPROTECT);
         });
         Request following = Request.builder()
                 .event("call:libc:malloc")
