@@ -1,6 +1,8 @@
 package dev.dowse;
 
+import dev.dowse.binary.BinaryException;
 import dev.dowse.capture.HeldCommand;
+import dev.dowse.request.RequestException;
 import dev.dowse.sys.Errno;
 import dev.dowse.sys.SystemException;
 import java.util.function.Supplier;
@@ -67,6 +69,8 @@ public sealed class TraceException extends RuntimeException {
             return work.get();
         } catch (SystemException e) {
             throw of(e);
+        } catch (BinaryException e) {
+            throw new RequestException(String.valueOf(e.getMessage()), e);
         } catch (HeldCommand.Failure e) {
             throw new CommandFailed(e);
         }

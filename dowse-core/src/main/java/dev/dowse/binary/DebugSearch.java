@@ -26,12 +26,12 @@ import java.util.function.Predicate;
 public record DebugSearch(List<String> roots, List<Path> folders, boolean asksServers) {
     private static final String SYSTEM_FOLDER = "/usr/lib/debug";
 
-    /** A sparse file can have any size, and all of it would be read. */
+    /** All of it is read, which takes a second for each gigabyte. */
     private static final long LARGEST_TO_SUM = 8L << 30;
 
     /** The file with the debug information that was stripped from another. */
     Optional<ElfFile> separateFile(ElfFile program, Consumer<String> notices) {
-        ByteBuffer link = program.section(".gnu_debuglink");
+        ByteBuffer link = program.label(".gnu_debuglink");
         // The format has a name there, not a path.
         String linked = Memory.stringIn(link, 0).replaceFirst("(?s).*/", "");
         String name = program.name();
@@ -52,6 +52,7 @@ public record DebugSearch(List<String> roots, List<Path> folders, boolean asksSe
         Predicate<ElfFile> matches = program.buildId().isEmpty()
                 ? file -> link.limit() >= 8
                         && file.status().size() <= LARGEST_TO_SUM
+                        && Allowance.isPlausible(file.status().size(), file.status())
                         && file.checksum() == link.getInt(link.limit() - 4)
                 : file -> file.buildId().equals(program.buildId());
         return first(paths, program, matches, notices).or(() -> fetch(program, program.buildId(), notices));
@@ -59,7 +60,7 @@ public record DebugSearch(List<String> roots, List<Path> folders, boolean asksSe
 
     /** The file to which dwz moved what several debug files share. */
     Optional<ElfFile> commonFile(ElfFile debug, Consumer<String> notices) {
-        ByteBuffer link = debug.section(".gnu_debugaltlink");
+        ByteBuffer link = debug.label(".gnu_debugaltlink");
         String name = Memory.stringIn(link, 0);
         int idAt = Math.min(link.limit(), name.getBytes(UTF_8).length + 1);
         String id = ElfFile.hex(link.slice(idAt, link.limit() - idAt));

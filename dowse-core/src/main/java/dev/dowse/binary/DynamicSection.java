@@ -28,7 +28,7 @@ record DynamicSection(ElfFile elf, ByteBuffer entries, Optional<String> interpre
     Dependencies dependencies() {
         long offset = elf.offset(values(DT_STRTAB).findFirst().orElse(-1)).orElse(0);
         StringTable strings = new StringTable(
-                elf.handle().bytes(offset, values(DT_STRSZ).findFirst().orElse(0)), entries);
+                elf.bytes().at(offset, values(DT_STRSZ).findFirst().orElse(0)), entries);
         IntFunction<List<String>> texts =
                 tag -> values(tag).mapToObj(at -> strings.at((int) at)).toList();
         return new Dependencies(interpreter, texts.apply(DT_NEEDED), texts.apply(DT_RPATH), texts.apply(DT_RUNPATH));

@@ -3,6 +3,7 @@ package dev.dowse.binary;
 import static java.util.Objects.requireNonNull;
 
 import dev.dowse.sys.Descriptor;
+import dev.dowse.sys.DwarfFrames;
 import dev.dowse.sys.Errno;
 import dev.dowse.sys.FileStatus;
 import dev.dowse.sys.Libc;
@@ -12,10 +13,8 @@ import dev.dowse.sys.SystemException;
 import dev.dowse.sys.TargetFiles;
 import java.io.IOException;
 import java.nio.ByteBuffer;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HexFormat;
-import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
@@ -37,14 +36,12 @@ public final class ElfFile implements AutoCloseable {
     private static final int PT_TLS = 7;
     private static final int SHT_NOBITS = 8;
     private static final int NT_GNU_BUILD_ID = 3;
-    private static final int X86_64 = 62;
 
-    private final @Nullable Descriptor file;
-    private final Libelf elf;
-    private final String name;
-    private final Libelf.Header header;
+    /** For what holds only a name or an id. */
+    private static final int LONGEST_LABEL = 1 << 16;
+
+    private final ElfBytes bytes;
     private final List<Libelf.Segment> segments;
-    private final IdentityHashMap<Libelf.Segment, ByteBuffer> contents = new IdentityHashMap<>();
     private @Nullable List<Libelf.Section> sections;
     private @Nullable Symbols symbols;
     private @Nullable FunctionTable functions;
@@ -53,7 +50,7 @@ public final class ElfFile implements AutoCloseable {
     /** {@code name} is what to call the file in messages. */
     public static ElfFile open(Path path, String name) {
         ElfFile file = openDebugFile(path, name);
-        if (file.header.type() != ET_EXEC && file.header.type() != ET_DYN) {
+        if (file.bytes.header.type() != ET_EXEC && file.bytes.header.type() != ET_DYN) {
             file.close();
             throw new BinaryException(name + " cannot be run or loaded; name the program that it is linked into");
         }
@@ -61,7 +58,11 @@ public final class ElfFile implements AutoCloseable {
     }
 
     static ElfFile of(byte[] image, String name) {
-        return checked(null, new Libelf(image), name);
+        return of(ElfBytes.of(image, name));
+    }
+
+    static ElfFile of(ElfBytes bytes) {
+        return new ElfFile(bytes);
     }
 
     static ElfFile openDebugFile(Path path, String name) {
@@ -76,75 +77,60 @@ public final class ElfFile implements AutoCloseable {
                             ? "there is no file " + name + "; check the path"
                             : "cannot read " + name + ": " + Errno.describe(e.errno()) + "; try as root");
         }
-        return checked(file, new Libelf(file), name);
+        return of(ElfBytes.of(file, TargetFiles.realPath(file.path()).toString(), name));
     }
 
-    private static ElfFile checked(@Nullable Descriptor file, Libelf elf, String name) {
-        Libelf.Header header = elf.header().orElse(null);
-        if (header != null && header.is64Bit() && header.machine() == X86_64) {
-            return new ElfFile(file, elf, name, header);
-        }
-        elf.close();
-        Optional.ofNullable(file).ifPresent(Descriptor::close);
-        throw new BinaryException(
-                header == null
-                        ? name + " is not an ELF file; name a program or a library (for a script, its interpreter)"
-                        : name + " is not an x86-64 file, and only those can be probed");
-    }
-
-    private ElfFile(@Nullable Descriptor file, Libelf elf, String name, Libelf.Header header) {
-        this.file = file;
-        this.elf = elf;
-        this.name = name;
-        this.header = header;
-        this.segments = elf.segments();
+    private ElfFile(ElfBytes bytes) {
+        this.bytes = bytes;
+        this.segments = bytes.elf.segments();
     }
 
     /** What to call it in messages. */
     public String name() {
-        return name;
+        return bytes.name;
     }
 
-    Libelf handle() {
-        return elf;
+    ElfBytes bytes() {
+        return bytes;
     }
 
-    /** A way to open the very same file. */
+    List<Libelf.Segment> segments() {
+        return segments;
+    }
+
+    /** A way to open the very same file, unless this is of a snapshot. */
     public Path path() {
-        return requireNonNull(file).path();
+        return bytes.file().path();
     }
 
     String realPath() {
-        try {
-            return Files.readSymbolicLink(path()).toString();
-        } catch (IOException e) {
-            return name;
-        }
+        return requireNonNull(bytes.origin).realPath();
     }
 
     FileStatus status() {
-        return FileStatus.of(requireNonNull(file));
+        return requireNonNull(bytes.origin).status();
     }
 
     public FileId id() {
-        try {
-            return FileId.of(path());
-        } catch (IOException e) {
-            throw new SystemException("cannot read " + path() + "; is /proc mounted?", e);
-        }
+        return requireNonNull(bytes.origin).id();
+    }
+
+    /** What has been spent on it so far, in bytes. */
+    long memory() {
+        return bytes.allowance.taken();
     }
 
     /** Whether it ends before its table of sections does, which linkers put last. */
     public boolean isCutShort() {
-        return file != null && Long.compareUnsigned(header.sectionTableEnd(), status().size()) > 0;
+        return !bytes.isInside(0, bytes.header.sectionTable().end());
     }
 
     public boolean hasFixedAddress() {
-        return header.type() == ET_EXEC;
+        return bytes.header.type() == ET_EXEC;
     }
 
     public long entry() {
-        return header.entry();
+        return bytes.header.entry();
     }
 
     /** Where an address is in the file; empty if it is not loaded from there. */
@@ -252,7 +238,7 @@ public final class ElfFile implements AutoCloseable {
 
     public List<Libelf.Section> sections() {
         if (sections == null) {
-            sections = elf.sections();
+            sections = bytes.elf.sections();
         }
         return sections;
     }
@@ -272,18 +258,27 @@ public final class ElfFile implements AutoCloseable {
         return section(sectionNamed(wanted).map(Libelf.Section::index).orElse(-1));
     }
 
+    /** The same, but empty too if it is far too large for a name or an id. */
+    ByteBuffer label(String wanted) {
+        return section(sectionNamed(wanted)
+                .filter(section -> section.size() <= LONGEST_LABEL)
+                .map(Libelf.Section::index)
+                .orElse(-1));
+    }
+
     ByteBuffer section(int index) {
         return index < 0 || index >= sections().size()
                 ? ByteBuffer.allocate(0)
-                : elf.bytes(
-                        sections().get(index).offset(), sections().get(index).size());
+                : bytes.at(sections().get(index).offset(), sections().get(index).size());
     }
 
     /** In hexadecimal; empty if it has none. */
     public String buildId() {
         Stream<ByteBuffer> holders = hasSection(".note.gnu.build-id")
-                ? Stream.of(section(".note.gnu.build-id"))
-                : segments.stream().filter(s -> s.type() == PT_NOTE).map(s -> elf.bytes(s.offset(), s.fileSize()));
+                ? Stream.of(label(".note.gnu.build-id"))
+                : segments.stream()
+                        .filter(s -> s.type() == PT_NOTE && s.fileSize() <= LONGEST_LABEL)
+                        .map(this::contentsOf);
         return holders.flatMap(holder -> Note.in(holder).stream())
                 .filter(note -> note.owner().equals("GNU") && note.type() == NT_GNU_BUILD_ID)
                 .map(note -> hex(note.data()))
@@ -301,8 +296,19 @@ public final class ElfFile implements AutoCloseable {
         try {
             return Checksum.of(path());
         } catch (IOException e) {
-            throw new BinaryException("cannot read " + name + ": " + e.getMessage());
+            throw new BinaryException("cannot read " + name() + ": " + e.getMessage());
         }
+    }
+
+    /** libdw reads the table and its index whole; without sections, all that follows the index. */
+    DwarfFrames unwindTable() {
+        double size = sections().stream()
+                .filter(section -> section.name().startsWith(".eh_frame"))
+                .mapToDouble(section -> bytes.toRead(section.offset(), section.size()))
+                .sum();
+        boolean readsOn = !hasSection(".eh_frame") && segment(PT_GNU_EH_FRAME).isPresent() && bytes.origin != null;
+        bytes.require((long) (size + (readsOn ? bytes.toRead(0, status().size()) : 0)));
+        return DwarfFrames.ofProgram(bytes.elf);
     }
 
     Optional<Extent> unwindExtent(long address) {
@@ -320,7 +326,9 @@ public final class ElfFile implements AutoCloseable {
 
     private DynamicSection dynamic() {
         return new DynamicSection(
-                this, contentsOf(PT_DYNAMIC), segment(PT_INTERP).map(_ -> Memory.stringIn(contentsOf(PT_INTERP), 0)));
+                this,
+                contentsOf(PT_DYNAMIC),
+                segment(PT_INTERP).map(_ -> Memory.stringIn(contentsOf(PT_INTERP), 0, LONGEST_LABEL)));
     }
 
     private ByteBuffer contentsOf(int segmentType) {
@@ -328,7 +336,7 @@ public final class ElfFile implements AutoCloseable {
     }
 
     private ByteBuffer contentsOf(Libelf.Segment segment) {
-        return contents.computeIfAbsent(segment, _ -> elf.bytes(segment.offset(), segment.fileSize()));
+        return bytes.at(segment.offset(), segment.fileSize());
     }
 
     private Optional<Libelf.Segment> segment(int type) {
@@ -337,7 +345,6 @@ public final class ElfFile implements AutoCloseable {
 
     @Override
     public void close() {
-        elf.close();
-        Optional.ofNullable(file).ifPresent(Descriptor::close);
+        bytes.close();
     }
 }

@@ -7,6 +7,7 @@ import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.ByteBuffer;
+import java.nio.file.Path;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
@@ -18,7 +19,7 @@ import org.tukaani.xz.XZInputStream;
 
 /** A file's symbols and DWARF, from wherever they are kept. */
 final class Knowledge implements AutoCloseable {
-    private static final int MAX_MINI_DEBUG_INFO = 256 << 20;
+    private static final int MAX_MINI_DEBUG_INFO = (int) Math.min(256 << 20, Allowance.TOTAL / 4);
 
     final List<String> notices = new ArrayList<>();
     final Map<String, Symbols.Variable> variables = new HashMap<>();
@@ -27,6 +28,7 @@ final class Knowledge implements AutoCloseable {
     final boolean hasAllSymbols;
 
     private final ElfFile elf;
+    private final List<ElfFile> others = new ArrayList<>();
     private final Deque<Runnable> closers = new ArrayDeque<>();
 
     /** Of a file that could not be read. */
@@ -40,13 +42,17 @@ final class Knowledge implements AutoCloseable {
 
     Knowledge(ElfFile elf, DebugSearch search) {
         this.elf = elf;
+        List<Symbols> tables = new ArrayList<>(List.of(elf.symbols()));
         ElfFile debug = hasEntries(elf)
                 ? elf
                 : search.separateFile(elf, notices::add).map(this::kept).orElse(elf);
-        List<Symbols> tables = new ArrayList<>(List.of(elf.symbols()));
         if (!elf.hasSection(".symtab")) {
-            Optional<ElfFile> other = debug.hasSection(".symtab") ? Optional.of(debug) : miniDebugInfo();
-            other.ifPresent(file -> tables.add(file.symbols()));
+            try {
+                Optional<ElfFile> other = debug.hasSection(".symtab") ? Optional.of(debug) : miniDebugInfo();
+                other.ifPresent(file -> tables.add(file.symbols()));
+            } catch (BinaryException e) {
+                notices.add(String.valueOf(e.getMessage()));
+            }
         }
         List<FunctionSymbol> all = new ArrayList<>();
         for (Symbols table : tables) {
@@ -64,6 +70,11 @@ final class Knowledge implements AutoCloseable {
         hasAllSymbols = !isStripped || isGo(elf);
         functions = new FunctionTable(all);
         dwarf = hasDwarf(debug) ? openDwarf(debug, search) : Optional.empty();
+        others.forEach(file -> file.bytes().letGo());
+    }
+
+    long memory() {
+        return others.stream().mapToLong(ElfFile::memory).sum();
     }
 
     private static boolean hasDwarf(ElfFile file) {
@@ -75,19 +86,34 @@ final class Knowledge implements AutoCloseable {
     }
 
     private ElfFile kept(ElfFile file) {
+        others.add(file);
         closers.push(file::close);
         return file;
     }
 
     private Optional<Libdw> openDwarf(ElfFile file) {
-        if (isRefused(file, PackedSections.objection(file))) {
+        if (isRefused(file, DwarfSections.objection(file))) {
             return Optional.empty();
         }
-        Optional<Libdw> opened = Libdw.open(file.handle());
+        Optional<Libdw> opened = Libdw.open(file.bytes().elf);
         opened.ifPresentOrElse(
                 handle -> closers.push(handle::close),
                 () -> notices.add("the debug information in " + file.name() + " cannot be read"));
-        return opened.filter(handle -> !isRefused(file, SplitDwarf.objection(file, handle)));
+        return opened.filter(handle -> !isRefused(file, SplitDwarf.objection(file, handle)))
+                .map(handle ->
+                        file.bytes().snapshot == null || handle.splitParts().isEmpty()
+                                ? handle
+                                : original(file).flatMap(this::openDwarf).orElse(handle));
+    }
+
+    /** libdw looks for .dwo files beside a file only if it has that by a descriptor. */
+    private Optional<ElfFile> original(ElfFile copy) {
+        try {
+            return Optional.of(kept(ElfFile.openDebugFile(Path.of(copy.realPath()), copy.name())))
+                    .filter(file -> file.id().equals(copy.id()));
+        } catch (BinaryException e) {
+            return Optional.empty();
+        }
     }
 
     private boolean isRefused(ElfFile file, Optional<String> objection) {
@@ -104,7 +130,7 @@ final class Knowledge implements AutoCloseable {
         if (common.isEmpty()) {
             // libdw would otherwise take whatever file has that name.
             notices.add("not using the debug information in " + debug.name() + ": the rest of it, in "
-                    + Memory.stringIn(debug.section(".gnu_debugaltlink"), 0) + ", was not found; try --debug-dir");
+                    + Memory.stringIn(debug.label(".gnu_debugaltlink"), 0) + ", was not found; try --debug-dir");
             return Optional.empty();
         }
         Optional<Libdw> own = openDwarf(debug);

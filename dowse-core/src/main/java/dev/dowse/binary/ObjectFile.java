@@ -67,6 +67,11 @@ public final class ObjectFile implements AutoCloseable {
         return elf.name();
     }
 
+    /** Roughly what it takes now, in bytes, with its debug files. */
+    public long memory() {
+        return elf.memory() + (knowledge == null ? 0 : knowledge.memory());
+    }
+
     /** What the user should know of the debug files that were found. */
     public List<String> notices() {
         return knowledge().notices;
@@ -132,7 +137,7 @@ public final class ObjectFile implements AutoCloseable {
 
     public Optional<UnwindRow> unwindRow(long address, boolean withRegisters) {
         if (ownFrames == null) {
-            ownFrames = DwarfFrames.ofProgram(elf.handle());
+            ownFrames = elf.unwindTable();
         }
         return ownFrames
                 .row(address, withRegisters)

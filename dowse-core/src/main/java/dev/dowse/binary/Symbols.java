@@ -23,6 +23,7 @@ public record Symbols(List<FunctionSymbol> functions, Map<String, Variable> vari
     private static final int STT_FUNC = 2;
     private static final int STT_GNU_IFUNC = 10;
     private static final int SYMBOL_SIZE = 24;
+    private static final long HEAP_FOR_SYMBOL = 120;
     private static final int RELOCATION_SIZE = 24;
     private static final int R_GLOB_DAT = 6;
     private static final int R_JUMP_SLOT = 7;
@@ -56,7 +57,9 @@ public record Symbols(List<FunctionSymbol> functions, Map<String, Variable> vari
 
     private void add(ElfFile elf, Libelf.Section table) {
         ByteBuffer symbols = elf.section(table.index());
-        StringTable names = new StringTable(elf.section(table.link()), symbols);
+        ByteBuffer strings = elf.section(table.link());
+        elf.bytes().require(HEAP_FOR_SYMBOL * (symbols.limit() / SYMBOL_SIZE) + strings.limit());
+        StringTable names = new StringTable(strings, symbols);
         boolean isDynamic = table.type() == SHT_DYNSYM;
         ByteBuffer versions = isDynamic ? elf.section(".gnu.version") : ByteBuffer.allocate(0);
         Map<Integer, String> versionNames = isDynamic ? versionNames(elf, names) : Map.of();

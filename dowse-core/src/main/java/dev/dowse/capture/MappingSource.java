@@ -13,7 +13,7 @@ import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ExecutorService;
 
-/** Reports where processes have code, and has those files opened while they can be. */
+/** Reports where processes have code, and has those files read while they can be. */
 final class MappingSource implements Source {
     private final List<Hook> hooks =
             new ArrayList<>(List.of(Hook.MAPPINGS_EXEC, Hook.MAPPINGS_FORK, Hook.MAPPINGS_EXIT));
@@ -56,7 +56,8 @@ final class MappingSource implements Source {
         if (data.getInt(at + Abi.Mapping.CHANGE) == Abi.MAPPING_ADDED) {
             Mapping mapping = Mapping.of(data, at, length);
             int pid = data.getInt(at + Abi.Header.PID);
-            opener.execute(() -> files.keep(mapping, pid));
+            long time = data.getLong(at + Abi.Header.TIME);
+            opener.execute(() -> files.keep(mapping, pid, time));
         }
     }
 

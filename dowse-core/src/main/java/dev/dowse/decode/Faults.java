@@ -21,13 +21,18 @@ import java.util.OptionalLong;
 import java.util.SequencedMap;
 
 /** Events from the records of page faults, with the function named from its file's symbols. */
-final class Faults implements AutoCloseable {
-    private static final int OPEN_FILES = 64;
+final class Faults {
+    private static final int KNOWN_FILES = 64;
+
+    private static final long TRUSTED_NANOS = 20_000_000;
 
     private record Key(String path, long inode) {}
 
+    /** {@code file} is closed, with its functions read. It was last seen to be the mapped one for that process. */
+    private record Known(Optional<ElfFile> file, int pid, long seenNanos) {}
+
     private final Chunks chunks = new Chunks();
-    private final SequencedMap<Key, Optional<ElfFile>> files = new LinkedHashMap<>(OPEN_FILES, 0.75f, true);
+    private final SequencedMap<Key, Known> files = new LinkedHashMap<>(KNOWN_FILES, 0.75f, true);
 
     Event.Fault decode(ByteBuffer data, int at, int length, Origin origin) {
         chunks.clear();
@@ -36,18 +41,18 @@ final class Faults implements AutoCloseable {
                 origin,
                 data.getInt(at + Abi.Fault.MAJOR) != 0,
                 data.getInt(at + Abi.Fault.IN_KERNEL) != 0,
-                locate(data.getLong(at + Abi.Fault.ADDRESS), origin.tid(), false),
-                locate(data.getLong(at + Abi.Fault.IP), origin.tid(), true));
+                locate(data.getLong(at + Abi.Fault.ADDRESS), origin, false),
+                locate(data.getLong(at + Abi.Fault.IP), origin, true));
     }
 
-    private Location locate(long address, int tid, boolean isCode) {
+    private Location locate(long address, Origin origin, boolean isCode) {
         if (!chunks.find(address, Abi.CHUNK_MAPPING)) {
             return new Location(address, Optional.empty(), OptionalLong.empty(), Optional.empty());
         }
         String mapping = requireNonNull(Descriptions.name(chunks)).text();
         OptionalLong offset = Descriptions.fileOffset(chunks);
         Optional<String> function = isCode && offset.isPresent()
-                ? file(new Key(mapping, Descriptions.inode(chunks)), tid)
+                ? file(new Key(mapping, Descriptions.inode(chunks)), origin)
                         .flatMap(elf -> function(elf, offset.getAsLong()))
                 : Optional.empty();
         return new Location(address, Optional.of(mapping), offset, function);
@@ -60,31 +65,37 @@ final class Faults implements AutoCloseable {
                 : elf.functions().covering(address.getAsLong()).map(FunctionSymbol::name);
     }
 
-    private Optional<ElfFile> file(Key key, int tid) {
-        if (files.size() > OPEN_FILES) {
-            files.pollFirstEntry().getValue().ifPresent(ElfFile::close);
+    /** No file stays open, so its inode's number can come to be another's. That is why it is looked at again. */
+    private Optional<ElfFile> file(Key key, Origin origin) {
+        Known known = files.get(key);
+        boolean isSameProcess = known != null && known.pid() == origin.pid();
+        if (known != null && isSameProcess && System.nanoTime() - known.seenNanos() < TRUSTED_NANOS) {
+            return known.file();
         }
-        return files.computeIfAbsent(
-                key,
-                wanted -> open(new Task(tid).file("root") + key.path(), key).or(() -> open(key.path(), key)));
+        Optional<ElfFile> old = known == null ? Optional.empty() : known.file();
+        Optional<ElfFile> file = read(new Task(origin.tid()).file("root") + key.path(), key, old)
+                .or(() -> read(key.path(), key, old))
+                .or(() -> old.filter(_ -> isSameProcess));
+        files.put(key, new Known(file, origin.pid(), System.nanoTime()));
+        if (files.size() > KNOWN_FILES) {
+            files.pollFirstEntry();
+        }
+        return file;
     }
 
     /** Only the very file that was mapped: the path may by now be another's. */
-    private static Optional<ElfFile> open(String path, Key key) {
-        try {
-            ElfFile elf = ElfFile.open(Path.of(path), key.path());
+    private static Optional<ElfFile> read(String path, Key key, Optional<ElfFile> old) {
+        try (ElfFile elf = ElfFile.open(Path.of(path), key.path())) {
+            if (old.filter(known -> known.id().equals(elf.id())).isPresent()) {
+                return old;
+            }
             if (elf.id().inode() == key.inode()) {
+                elf.functions();
                 return Optional.of(elf);
             }
-            elf.close();
         } catch (BinaryException | InvalidPathException e) {
             // The fault is then shown by its file and offset.
         }
         return Optional.empty();
-    }
-
-    @Override
-    public void close() {
-        files.values().forEach(file -> file.ifPresent(ElfFile::close));
     }
 }

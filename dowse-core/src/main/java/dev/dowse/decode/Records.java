@@ -303,7 +303,6 @@ final class Records implements AutoCloseable {
 
     @Override
     public void close() {
-        faults.close();
         if (stacks != null) {
             stacks.close();
         }

@@ -26,12 +26,15 @@ final class AddressSpace {
     /** Those that have been named, by their frames. They go with the process, whose addresses they hold. */
     final Addresses<Stacks.Known> named = new Addresses<>();
 
+    private final CodeFiles codeFiles;
     private final NavigableMap<Long, Mapping> mappings = new TreeMap<>();
     private final Addresses<CodePoint> afterCalls = new Addresses<>();
     private final Addresses<CodePoint> instructions = new Addresses<>();
 
     /** {@code born} is when it began to run its program, in milliseconds of the wall clock. */
-    AddressSpace(int pid, int innerPid, long born, @Nullable AddressSpace parent, MappedFiles files) {
+    AddressSpace(
+            int pid, int innerPid, long born, @Nullable AddressSpace parent, MappedFiles files, CodeFiles codeFiles) {
+        this.codeFiles = codeFiles;
         this.lineage = Stream.concat(Stream.of(pid), parent == null ? Stream.empty() : parent.lineage.stream())
                 .distinct()
                 .limit(ANCESTORS_KEPT)
@@ -53,22 +56,33 @@ final class AddressSpace {
         for (Map.Entry<Long, Mapping> entry;
                 (entry = mappings.lowerEntry(added.end())) != null
                         && entry.getValue().end() > added.start(); ) {
-            Mapping old = mappings.remove(entry.getKey());
-            replaces |= requireNonNull(old).isFile() || added.isFile();
+            Mapping old = requireNonNull(mappings.remove(entry.getKey()));
+            codeFiles.unmapped(old);
+            replaces |= old.isFile() || added.isFile();
             if (old.end() > added.end()) {
-                mappings.put(added.end(), old.part(added.end(), old.end()));
+                put(old.part(added.end(), old.end()));
             }
             if (old.start() < added.start()) {
-                mappings.put(old.start(), old.part(old.start(), added.start()));
+                put(old.part(old.start(), added.start()));
             }
         }
-        mappings.put(added.start(), added);
+        put(added);
         if (replaces) {
             afterCalls.clear();
             instructions.clear();
             walked.clear();
             named.clear();
         }
+    }
+
+    private void put(Mapping mapping) {
+        mappings.put(mapping.start(), mapping);
+        codeFiles.mapped(mapping);
+    }
+
+    /** It is not to be used afterwards. */
+    void end() {
+        mappings.values().forEach(codeFiles::unmapped);
     }
 
     @Nullable

@@ -52,6 +52,10 @@ final class CodeFile implements AutoCloseable {
         this.code = new Disassembly(file);
     }
 
+    long memory() {
+        return file.memory();
+    }
+
     OptionalLong addressOf(long offset) {
         return file.elf().codeAddress(offset);
     }

@@ -1,43 +1,28 @@
 package dev.dowse.stack;
 
-import dev.dowse.binary.BinaryException;
-import dev.dowse.binary.DebugSearch;
-import dev.dowse.binary.ElfFile;
-import dev.dowse.binary.ObjectFile;
 import dev.dowse.code.FrameRule;
 import dev.dowse.event.Frame;
-import dev.dowse.process.Task;
-import java.io.IOException;
-import java.io.RandomAccessFile;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.OptionalLong;
 import java.util.function.Consumer;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Works out what is at an address of a process. It belongs to one thread. */
-final class CodePoints implements AutoCloseable {
+final class CodePoints {
     private static final Step BY_FRAME_POINTER = new Step(FrameRule.BY_FRAME_POINTER);
 
     /** Python's trampolines keep one word, whether or not that is a frame pointer. */
     private static final Step PYTHON = new Step(FrameRule.below(Long.BYTES));
 
-    private record Key(String path, Mapping.Identity identity) {}
-
     private final MappedFiles files;
-    private final Stacks.Options options;
-    private final Consumer<String> notices;
-    private final Map<Key, Optional<CodeFile>> opened = new HashMap<>();
+    private final CodeFiles codeFiles;
     private final Jvm jvm;
 
-    CodePoints(MappedFiles files, Stacks.Options options, Consumer<String> notices) {
+    CodePoints(MappedFiles files, CodeFiles codeFiles, Stacks.Options options, Consumer<String> notices) {
         this.files = files;
-        this.options = options;
-        this.notices = notices;
+        this.codeFiles = codeFiles;
         this.jvm = new Jvm(options.asksJvms(), notices);
     }
 
@@ -52,9 +37,7 @@ final class CodePoints implements AutoCloseable {
         if (mapping == null) {
             return null;
         }
-        Optional<CodeFile> file = mapping.path().isEmpty()
-                ? Optional.empty()
-                : open(mapping, space).filter(code -> files.isIntact(mapping));
+        Optional<CodeFile> file = mapping.path().isEmpty() ? Optional.empty() : codeFiles.of(mapping, space.lineage);
         // Some compilers keep their code in a file in memory.
         if (file.isEmpty()
                 && (!mapping.isFile()
@@ -66,8 +49,8 @@ final class CodePoints implements AutoCloseable {
         int back = afterCall ? 1 : 0;
         OptionalLong inFile = file.map(code -> code.addressOf(offset - back)).orElse(OptionalLong.empty());
         CodePoint found = inFile.isPresent() ? file.orElseThrow().at(inFile.getAsLong() + back, afterCall) : null;
-        point = found != null && files.isIntact(mapping)
-                ? new CodePoint(() -> named(found, mapping, address, offset), found.step, found.cut, found.isPlausible)
+        point = found != null
+                ? new CodePoint(() -> named(found, address), found.step, found.cut, found.isPlausible)
                 : new CodePoint(
                         () -> List.of(frame(address, Optional.empty(), mapping.path(), offset, offset)),
                         null,
@@ -77,10 +60,7 @@ final class CodePoints implements AutoCloseable {
         return point;
     }
 
-    private List<Frame> named(CodePoint point, Mapping mapping, long address, long offset) {
-        if (!files.isIntact(mapping)) {
-            return List.of(frame(address, Optional.empty(), mapping.path(), offset, offset));
-        }
+    private static List<Frame> named(CodePoint point, long address) {
         return point.frames().stream()
                 .map(f -> new Frame(
                         address,
@@ -134,50 +114,5 @@ final class CodePoints implements AutoCloseable {
     /** When a process has ended, or has called exec. */
     void forget(int pid) {
         jvm.forget(pid);
-    }
-
-    private Optional<CodeFile> open(Mapping mapping, AddressSpace space) {
-        Key key = new Key(mapping.path(), mapping.identity());
-        Optional<CodeFile> file = opened.get(key);
-        if (file == null) {
-            try {
-                file = (mapping.isFile()
-                                ? openFile(mapping, space)
-                                : Optional.of(ObjectFile.of(ownVdso(), Mapping.VDSO)))
-                        .map(object -> new CodeFile(object, notices));
-            } catch (BinaryException | IOException e) {
-                file = Optional.empty();
-            }
-            opened.put(key, file);
-        }
-        return file;
-    }
-
-    private Optional<ObjectFile> openFile(Mapping mapping, AddressSpace space) {
-        List<String> roots = Stream.concat(space.lineage.stream().map(pid -> "/proc/" + pid + "/root"), Stream.of(""))
-                .toList();
-        DebugSearch search = new DebugSearch(roots, options.debugFolders(), options.asksDebuginfod());
-        return files.open(mapping, space.lineage)
-                .filter(path -> files.isIntact(mapping))
-                .map(path -> ObjectFile.openLazily(ElfFile.open(path, mapping.path()), search));
-    }
-
-    /** Every 64-bit process has the same. */
-    private static byte[] ownVdso() throws IOException {
-        Task.Code vdso = Task.self().code().stream()
-                .filter(code -> code.path().equals(Mapping.VDSO))
-                .findFirst()
-                .orElseThrow(() -> new IOException("this process has no vDSO"));
-        try (RandomAccessFile memory = new RandomAccessFile("/proc/self/mem", "r")) {
-            byte[] image = new byte[(int) (vdso.end() - vdso.start())];
-            memory.seek(vdso.start());
-            memory.readFully(image);
-            return image;
-        }
-    }
-
-    @Override
-    public void close() {
-        opened.values().forEach(file -> file.ifPresent(CodeFile::close));
     }
 }

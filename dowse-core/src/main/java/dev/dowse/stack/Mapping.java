@@ -10,7 +10,6 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.attribute.BasicFileAttributes;
 import java.nio.file.attribute.FileTime;
 import java.util.List;
 import java.util.Map;
@@ -43,17 +42,10 @@ public record Mapping(long start, long end, long offset, String path, Identity i
                 return NONE;
             }
         }
-
-        /** For a file whose inode is known to be this one. It is asked for each new address, and is quicker than {@link #of}. */
-        boolean isStillThatOf(Path file) {
-            try {
-                BasicFileAttributes now = Files.readAttributes(file, BasicFileAttributes.class);
-                return now.size() == size && now.lastModifiedTime().to(TimeUnit.NANOSECONDS) == modifiedNanos;
-            } catch (IOException e) {
-                return false;
-            }
-        }
     }
+
+    /** One content under one name. */
+    record File(String path, Identity identity) {}
 
     /** From a {@code struct mapping}. */
     public static Mapping of(ByteBuffer data, int at, int length) {
@@ -91,6 +83,10 @@ public record Mapping(long start, long end, long offset, String path, Identity i
                             isFile ? Identity.of(link) : Identity.NONE);
                 })
                 .toList();
+    }
+
+    File file() {
+        return new File(path, identity);
     }
 
     boolean isFile() {

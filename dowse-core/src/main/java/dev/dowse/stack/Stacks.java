@@ -56,6 +56,7 @@ public final class Stacks implements AutoCloseable {
 
     private final MappedFiles files;
     private final Options options;
+    private final CodeFiles codeFiles;
     private final CodePoints code;
     private final Unwinder unwinder;
     private final KernelNames kernelNames;
@@ -68,7 +69,8 @@ public final class Stacks implements AutoCloseable {
     public Stacks(MappedFiles files, Lessons lessons, Options options, Consumer<String> notices) {
         this.files = files;
         this.options = options;
-        this.code = new CodePoints(files, options, notices);
+        this.codeFiles = new CodeFiles(files.snapshots, options, notices);
+        this.code = new CodePoints(files, codeFiles, options, notices);
         this.unwinder = new Unwinder(code, lessons, options.maxFrames());
         this.kernelNames = new KernelNames(notices);
     }
@@ -80,26 +82,34 @@ public final class Stacks implements AutoCloseable {
         long born = System.currentTimeMillis() - (kernelClock - data.getLong(at + Abi.Header.TIME)) / 1_000_000;
         switch (data.getInt(at + Abi.Mapping.CHANGE)) {
             case Abi.MAPPING_EXECUTED -> {
-                spaces.put(pid, new AddressSpace(pid, innerPid, born, spaces.get(pid), files));
+                end(spaces.put(pid, new AddressSpace(pid, innerPid, born, spaces.get(pid), files, codeFiles)));
                 code.forget(pid);
             }
             case Abi.MAPPING_FORKED -> {
                 AddressSpace parent = spaceOf(data.getInt(at + Abi.Mapping.PARENT));
-                AddressSpace child = new AddressSpace(pid, innerPid, born, parent, files);
+                AddressSpace child = new AddressSpace(pid, innerPid, born, parent, files, codeFiles);
                 parent.mappings().forEach(child::add);
-                spaces.put(pid, child);
+                end(spaces.put(pid, child));
             }
             case Abi.MAPPING_ENDED -> {
-                spaces.remove(pid);
+                end(spaces.remove(pid));
                 files.ended(pid);
                 code.forget(pid);
             }
             default -> spaceOf(pid).add(Mapping.of(data, at, length));
         }
+        codeFiles.evict(data.getLong(at + Abi.Header.TIME));
+    }
+
+    private static void end(@Nullable AddressSpace space) {
+        if (space != null) {
+            space.end();
+        }
     }
 
     /** Some changes may have been missed, so each process is looked at again. */
     public void forgetMappings() {
+        spaces.values().forEach(AddressSpace::end);
         spaces.clear();
         files.forgetLearned();
     }
@@ -107,7 +117,8 @@ public final class Stacks implements AutoCloseable {
     private AddressSpace spaceOf(int pid) {
         return spaces.computeIfAbsent(pid, key -> {
             Task process = new Task(pid);
-            AddressSpace space = new AddressSpace(pid, process.innerId(), process.startMillis(), null, files);
+            AddressSpace space =
+                    new AddressSpace(pid, process.innerId(), process.startMillis(), null, files, codeFiles);
             files.mappingsOf(pid).forEach(space::add);
             return space;
         });
@@ -220,6 +231,6 @@ public final class Stacks implements AutoCloseable {
 
     @Override
     public void close() {
-        code.close();
+        codeFiles.close();
     }
 }

@@ -35,6 +35,13 @@ public final class Descriptor implements AutoCloseable {
         return Libc.C.check("read descriptor " + number, "read", number(), into, into.capacity());
     }
 
+    /** A few bytes from anywhere in a file; those past its end are zero. */
+    public ByteBuffer readAt(long offset, int size) {
+        ByteBuffer bytes = Memory.allocate(size);
+        Libc.C.call("pread", number(), bytes, size, offset);
+        return bytes;
+    }
+
     /** Sends one message on a socket. */
     public void send(byte[] message) {
         int noSigpipe = 0x4000;

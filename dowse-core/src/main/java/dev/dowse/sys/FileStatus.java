@@ -3,8 +3,12 @@ package dev.dowse.sys;
 import java.nio.ByteBuffer;
 import java.util.Set;
 
-/** What fstat(2) and fstatfs(2) say of an open file. */
-public record FileStatus(int mode, int owner, long links, long size, long fileSystem) {
+/**
+ * What fstat(2) and fstatfs(2) say of an open file.
+ *
+ * @param stored the bytes that it takes in its file system, which are fewer than its size if it is sparse or compressed
+ */
+public record FileStatus(int mode, int owner, long links, long size, long stored, long fileSystem) {
     private static final int SYS_FSTAT = 5;
     private static final int SYS_FSTATFS = 138;
     private static final int TYPE = 0xf000;
@@ -24,8 +28,9 @@ public record FileStatus(int mode, int owner, long links, long size, long fileSy
         int owner = status.getInt(28);
         long links = status.getLong(16);
         long size = status.getLong(48);
+        long stored = status.getLong(64) * 512;
         boolean knowsSystem = Libc.C.call("syscall", SYS_FSTATFS, file.number(), status) == 0;
-        return new FileStatus(mode, owner, links, size, knowsSystem ? status.getLong(0) : 0);
+        return new FileStatus(mode, owner, links, size, stored, knowsSystem ? status.getLong(0) : 0);
     }
 
     boolean isRegular() {

@@ -6,7 +6,6 @@ import java.lang.foreign.ValueLayout;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Optional;
 import java.util.Set;
 
 /** One 64-bit ELF file in libelf. It belongs to the thread that opened it, and its buffers end with it. */
@@ -16,8 +15,10 @@ public final class Libelf implements AutoCloseable {
     /** Reading, not mapping: a mapped file that someone truncates would kill the JVM. */
     private static final int ELF_C_READ = 1;
 
+    private static final int ELF_C_FDDONE = 6;
     private static final int EV_CURRENT = 1;
     private static final int ELF_T_BYTE = 0;
+    private static final int SHF_EXECINSTR = 4;
     private static final int SHF_COMPRESSED = 0x800;
 
     /** Of a section, as far as it is read. Any number of them can share a long one. */
@@ -26,18 +27,30 @@ public final class Libelf implements AutoCloseable {
     private final Arena lifetime = Arena.ofConfined();
     private final long elf;
 
-    public record Header(boolean is64Bit, int type, int machine, long entry, long sectionTableEnd) {}
-
     public record Segment(
             int type, int flags, long offset, long address, long fileSize, long memorySize, long alignment) {}
 
     public record Section(
-            int index, String name, int type, boolean isCompressed, int link, long address, long offset, long size) {}
+            int index, String name, int type, long flags, int link, long address, long offset, long size) {
+        public boolean isCompressed() {
+            return (flags & SHF_COMPRESSED) != 0;
+        }
+
+        public boolean isCode() {
+            return (flags & SHF_EXECINSTR) != 0;
+        }
+    }
 
     /** The descriptor must stay open for as long as this is. */
     public Libelf(Descriptor file) {
         LIBELF.call("elf_version", EV_CURRENT);
         elf = LIBELF.call("elf_begin", file.number(), ELF_C_READ, null);
+    }
+
+    /** The image must stay for as long as this does, and is no good to another afterwards. */
+    public Libelf(Image image) {
+        LIBELF.call("elf_version", EV_CURRENT);
+        elf = LIBELF.call("elf_memory", image.address, image.size);
     }
 
     /** For a file that is held in another. */
@@ -51,15 +64,9 @@ public final class Libelf implements AutoCloseable {
         return elf;
     }
 
-    /** Empty if the file is not ELF. */
-    public Optional<Header> header() {
-        ByteBuffer header = Memory.allocate(64);
-        if (elf == 0 || LIBELF.call("gelf_getehdr", elf, header) == 0) {
-            return Optional.empty();
-        }
-        long sectionTableEnd = header.getLong(40) + (long) header.getChar(58) * header.getChar(60);
-        return Optional.of(new Header(
-                header.get(4) == 2, header.getShort(16), header.getShort(18), header.getLong(24), sectionTableEnd));
+    /** The descriptor may be closed after this. What has not been read by then is empty. */
+    public void stopReading() {
+        LIBELF.call("elf_cntl", elf, ELF_C_FDDONE);
     }
 
     public List<Segment> segments() {
@@ -90,7 +97,7 @@ public final class Libelf implements AutoCloseable {
         ByteBuffer entry = Memory.allocate(64);
         // No linker compresses the names, and libelf would unpack them, however large.
         LIBELF.call("gelf_getshdr", LIBELF.call("elf_getscn", elf, names.getLong(0)), entry);
-        boolean hasNames = !isCompressed(entry);
+        boolean hasNames = (entry.getLong(8) & SHF_COMPRESSED) == 0;
         for (int i = 0; LIBELF.call("gelf_getshdr", LIBELF.call("elf_getscn", elf, i), entry) != 0; i++) {
             long name = hasNames
                     ? LIBELF.call("elf_strptr", elf, names.getLong(0), Integer.toUnsignedLong(entry.getInt(0)))
@@ -99,17 +106,13 @@ public final class Libelf implements AutoCloseable {
                     i,
                     name == 0 ? "" : Memory.stringIn(Memory.view(name, LONGEST_NAME, Arena.global()), 0),
                     entry.getInt(4),
-                    isCompressed(entry),
+                    entry.getLong(8),
                     entry.getInt(40),
                     entry.getLong(16),
                     entry.getLong(24),
                     entry.getLong(32)));
         }
         return sections;
-    }
-
-    private static boolean isCompressed(ByteBuffer sectionHeader) {
-        return (sectionHeader.getLong(8) & SHF_COMPRESSED) != 0;
     }
 
     /** Empty if the range is not inside the file. */

@@ -5,10 +5,12 @@ import dev.dowse.binary.BinaryException;
 import dev.dowse.binary.DebugSearch;
 import dev.dowse.binary.ElfFile;
 import dev.dowse.binary.ObjectFile;
+import dev.dowse.binary.Snapshot;
 import dev.dowse.e2e.fuzz.Fuzzer;
 import dev.dowse.e2e.fuzz.Plans;
 import dev.dowse.e2e.support.EndToEnd;
 import dev.dowse.request.RequestException;
+import dev.dowse.sys.TargetFiles;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -57,7 +59,9 @@ public final class ElfFuzzer implements Fuzzer {
     private static void nameFrames(Path path, int size) {
         ElfFile elf;
         try {
-            elf = ElfFile.open(path, "prog");
+            elf = Snapshot.take(TargetFiles.tryToOpenApart(path).orElseThrow(), "prog", Long.MAX_VALUE, _ -> true)
+                    .orElseThrow()
+                    .open();
         } catch (BinaryException e) {
             return;
         }

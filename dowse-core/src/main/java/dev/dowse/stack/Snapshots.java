@@ -1,0 +1,133 @@
+package dev.dowse.stack;
+
+import dev.dowse.binary.BinaryException;
+import dev.dowse.binary.Snapshot;
+import dev.dowse.sys.SystemException;
+import dev.dowse.sys.TargetFiles;
+import java.nio.file.InvalidPathException;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.SequencedMap;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
+
+/**
+ * Reads the files that processes map. None stays open, since that would keep its space in use and its mount busy. Any
+ * thread may use it.
+ */
+final class Snapshots implements AutoCloseable {
+    /** For files that no stack has needed yet, and again for those that no process maps any more. */
+    static final long SPARE_BYTES = Math.min(256 << 20, Runtime.getRuntime().maxMemory() / 4);
+
+    private final long began = TimeUnit.MILLISECONDS.toNanos(System.currentTimeMillis());
+
+    /** Of each file that has been read: the time of the last record that mapped it. */
+    private final Map<Mapping.File, Long> lastMapped = new HashMap<>();
+
+    private final SequencedMap<Mapping.File, Snapshot> ahead = new LinkedHashMap<>();
+    private long bytesAhead;
+    private boolean closed;
+
+    /** Holds the lock while it reads, so that whoever wants the file waits for it, and does not find it gone. */
+    synchronized void takeAhead(Mapping mapping, int pid, long time) {
+        Mapping.File file = mapping.file();
+        if (closed || lastMapped.computeIfPresent(file, (_, _) -> time) != null || isInstalled(mapping)) {
+            return;
+        }
+        try {
+            read(mapping, List.of(pid), SPARE_BYTES).ifPresent(snapshot -> {
+                ahead.put(file, snapshot);
+                bytesAhead += snapshot.size();
+                lastMapped.put(file, time);
+            });
+        } catch (BinaryException | SystemException e) {
+            // If a stack needs the file, that meets the trouble again.
+            lastMapped.put(file, time);
+        }
+        // The oldest is likeliest to be of a process that stays, from which it can be read when it is needed.
+        while (bytesAhead > SPARE_BYTES) {
+            forget(ahead.firstEntry().getKey(), Long.MAX_VALUE);
+        }
+    }
+
+    /** The files of this machine's packages are the largest, and can be found by name after their process has ended. */
+    private boolean isInstalled(Mapping mapping) {
+        try {
+            return (mapping.path().startsWith("/usr/") || mapping.path().startsWith("/lib"))
+                    && mapping.identity().modifiedNanos() < began
+                    && isMapped(mapping, Path.of(mapping.path()));
+        } catch (InvalidPathException e) {
+            return false;
+        }
+    }
+
+    synchronized boolean isAhead(Mapping.File file) {
+        return ahead.containsKey(file);
+    }
+
+    /** For the caller to close. {@code pids} are the process, then others that may share its root. */
+    Optional<Snapshot> take(Mapping mapping, List<Integer> pids) {
+        Optional<Snapshot> taken = removeAhead(mapping.file()).or(() -> read(mapping, pids, Long.MAX_VALUE));
+        if (taken.isPresent()) {
+            synchronized (this) {
+                lastMapped.putIfAbsent(mapping.file(), 0L);
+            }
+        }
+        return taken;
+    }
+
+    private synchronized Optional<Snapshot> removeAhead(Mapping.File file) {
+        Optional<Snapshot> found = Optional.ofNullable(ahead.remove(file));
+        bytesAhead -= found.map(Snapshot::size).orElse(0L);
+        return found;
+    }
+
+    /** False if a record after that time maps the file again: it was not read for that one, and may be gone by now. */
+    synchronized boolean forget(Mapping.File file, long time) {
+        if (lastMapped.getOrDefault(file, 0L) > time) {
+            return false;
+        }
+        lastMapped.remove(file);
+        removeAhead(file).ifPresent(Snapshot::close);
+        return true;
+    }
+
+    private static Optional<Snapshot> read(Mapping mapping, List<Integer> pids, long most) {
+        Stream<String> inProcess = Stream.of("/proc/" + pids.getFirst() + "/map_files/"
+                + Long.toHexString(mapping.start()) + "-" + Long.toHexString(mapping.end()));
+        Stream<String> byName = Stream.concat(pids.stream().map(pid -> "/proc/" + pid + "/root"), Stream.of(""))
+                .map(root -> root + mapping.path());
+        return Stream.concat(inProcess, byName)
+                .flatMap(name -> open(name, mapping).stream())
+                .findFirst()
+                .flatMap(opened -> Snapshot.take(opened, mapping.path(), most, path -> isMapped(mapping, path)));
+    }
+
+    private static Optional<TargetFiles.Opened> open(String name, Mapping mapping) {
+        try {
+            Optional<TargetFiles.Opened> opened = TargetFiles.tryToOpenApart(Path.of(name));
+            if (opened.isEmpty() || isMapped(mapping, opened.get().file().path())) {
+                return opened;
+            }
+            opened.get().file().close();
+        } catch (InvalidPathException e) {
+            // The next way may work.
+        }
+        return Optional.empty();
+    }
+
+    private static boolean isMapped(Mapping mapping, Path file) {
+        return Mapping.Identity.of(file).equals(mapping.identity());
+    }
+
+    @Override
+    public synchronized void close() {
+        closed = true;
+        ahead.values().forEach(Snapshot::close);
+        ahead.clear();
+    }
+}
