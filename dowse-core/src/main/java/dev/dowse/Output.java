@@ -19,7 +19,7 @@ import java.io.IOException;
 import java.io.OutputStream;
 import java.util.function.Consumer;
 
-/** Where and how {@link Tracer#writeTo} writes. It is immutable, and never closes its stream. */
+/** Where and how {@link Tracer#writeTo} writes. It is immutable, and never closes its stream. For a file, take the stream of an {@link OutputFile}. */
 public final class Output {
     private interface Format {
         EventSink open(Settings settings) throws IOException;

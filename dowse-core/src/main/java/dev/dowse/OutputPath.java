@@ -16,7 +16,7 @@ public final class OutputPath implements AutoCloseable {
         this.place = place;
     }
 
-    /** A file, which is made if it is missing, and is not emptied. */
+    /** A file, which is made with mode 0600 if it is missing, and is not emptied. See also {@link OutputFile}. */
     public static OutputPath ofFile(Path file) throws IOException {
         return new OutputPath(TrustedLinks.reach(file, true));
     }

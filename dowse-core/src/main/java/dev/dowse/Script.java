@@ -1,10 +1,14 @@
 package dev.dowse;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.dowse.abi.Abi;
 import dev.dowse.capture.Capture;
 import dev.dowse.capture.HeldCommand;
 import dev.dowse.capture.ScriptState;
 import dev.dowse.decode.Decoder;
+import dev.dowse.expr.Syntax;
 import dev.dowse.plan.Plan;
 import dev.dowse.request.Request;
 import dev.dowse.request.RequestException;
@@ -15,6 +19,7 @@ import dev.dowse.script.syntax.AttachPoint;
 import dev.dowse.script.syntax.Clause;
 import dev.dowse.script.syntax.ScriptParser;
 import dev.dowse.script.syntax.ScriptText;
+import dev.dowse.script.syntax.Statement;
 import dev.dowse.sys.Child;
 import dev.dowse.sys.SystemException;
 import java.io.IOException;
@@ -23,6 +28,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -93,6 +99,24 @@ public final class Script {
         return clauses.stream().flatMap(clause -> clause.points().stream()).anyMatch(AttachPoint::hasThread);
     }
 
+    /** What {@code cat()} may be given, as far as that is known before the script runs. */
+    Stream<String> namesToCat() {
+        return clauses.stream().flatMap(clause -> namesToCat(clause.body()));
+    }
+
+    private Stream<String> namesToCat(List<Statement> statements) {
+        return statements.stream().flatMap(statement -> switch (statement) {
+            case Statement.Branch branch -> Stream.concat(namesToCat(branch.then()), namesToCat(branch.otherwise()));
+            case Statement.Evaluation(int _, Syntax.Call call)
+            when call.function().equals("cat") ->
+                call.arguments().stream()
+                        .flatMap(argument -> argument instanceof Syntax.Text literal
+                                ? Stream.of(new String(literal.bytes().getBytes(ISO_8859_1), UTF_8))
+                                : text.parameters().stream());
+            default -> Stream.empty();
+        });
+    }
+
     /**
      * Returns once BEGIN has run and every probe is live.
      *
@@ -153,7 +177,7 @@ public final class Script {
          * Writes what the script prints, on this thread, until it ends, and then its maps. The request's warnings are
          * told of what was lost or could not be read.
          *
-         * @return whether the script has ended itself, with {@code exit()}
+         * @return whether the script has ended itself, with an {@code exit()} outside END
          */
         public boolean writeTo(OutputStream out, Option... options) throws IOException, InterruptedException {
             if (consumed.getAndSet(true)) {
@@ -170,7 +194,7 @@ public final class Script {
                     plan.request().warnings());
             try {
                 new Decoder(plan, capture, output, false).run(output);
-                return state.hasExited();
+                return state.hasEndedItself();
             } catch (SystemException e) {
                 throw TraceException.of(e);
             } finally {

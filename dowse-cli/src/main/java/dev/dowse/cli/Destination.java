@@ -1,20 +1,22 @@
 package dev.dowse.cli;
 
 import dev.dowse.Launcher;
-import dev.dowse.OutputPath;
+import dev.dowse.OutputFile;
+import dev.dowse.Script;
 import dev.dowse.cli.session.Folders;
+import dev.dowse.request.Request;
 import dev.dowse.request.RequestException;
 import java.io.FileDescriptor;
 import java.io.FileOutputStream;
 import java.io.FilterOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
-import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
-import java.nio.file.LinkOption;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.OptionalInt;
+import org.jspecify.annotations.Nullable;
 
 /** Where the output goes. A file is opened before anything starts, but only emptied once the trace has. */
 final class Destination implements AutoCloseable {
@@ -24,34 +26,32 @@ final class Destination implements AutoCloseable {
 
     private final String name;
     private final int descriptor;
-    private final FileOutputStream stream;
-    private boolean removeIfUnused;
+    private final @Nullable OutputFile file;
 
-    private Destination(String name, int descriptor, FileOutputStream stream, boolean removeIfUnused) {
+    private Destination(String name, int descriptor, @Nullable OutputFile file) {
         this.name = name;
         this.descriptor = descriptor;
-        this.stream = stream;
-        this.removeIfUnused = removeIfUnused;
+        this.file = file;
     }
 
     static Destination standardOutput() {
-        return new Destination("standard output", STANDARD_OUTPUT, new FileOutputStream(FileDescriptor.out), false);
+        return new Destination("standard output", STANDARD_OUTPUT, null);
     }
 
     static Destination standardError() {
-        return new Destination("standard error", STANDARD_ERROR, new FileOutputStream(FileDescriptor.err), false);
+        return new Destination("standard error", STANDARD_ERROR, null);
     }
 
     static Destination file(String name) {
+        if (name.startsWith("|") || name.startsWith("!")) {
+            throw new RequestException("-o takes a file, and starts no command as strace's does; give -o >("
+                    + name.substring(1).strip() + ") in bash, or put ./ before a file's name");
+        }
         try {
-            boolean isNew = Files.notExists(Path.of(name), LinkOption.NOFOLLOW_LINKS);
             if (name.endsWith("/")) {
                 throw new IOException("Is a directory");
             }
-            try (OutputPath place = OutputPath.ofFile(Path.of(name))) {
-                return new Destination(
-                        name, NOT_STANDARD, new FileOutputStream(place.path().toFile(), true), isNew);
-            }
+            return new Destination(name, NOT_STANDARD, OutputFile.open(Path.of(name)));
         } catch (IOException | InvalidPathException e) {
             String reason = e instanceof IOException failure
                     ? Folders.explain(failure).replaceFirst("^/proc/self/fd/\\d+ \\((.*)\\)$", "$1")
@@ -60,12 +60,30 @@ final class Destination implements AutoCloseable {
         }
     }
 
-    OutputStream begin() throws IOException {
-        removeIfUnused = false;
-        if (descriptor == NOT_STANDARD && Files.isRegularFile(Path.of(name))) {
-            stream.getChannel().truncate(0);
+    /** Throws if it is a file that the target or the command uses. */
+    void keepApartFrom(Request request, List<String> command) {
+        if (file != null) {
+            file.keepApartFrom(request);
+            file.keepApartFrom(command);
         }
-        return descriptor == NOT_STANDARD ? stream : new BelowStatus(stream);
+    }
+
+    void keepApartFrom(Script script) {
+        if (file != null) {
+            file.keepApartFrom(script);
+        }
+    }
+
+    void keepApartFrom(Path input, String role) {
+        if (file != null) {
+            file.keepApartFrom(input, role);
+        }
+    }
+
+    OutputStream begin() throws IOException {
+        return file != null
+                ? file.begin(Messages::say)
+                : new BelowStatus(new FileOutputStream(isStandardError() ? FileDescriptor.err : FileDescriptor.out));
     }
 
     /** Takes a progress line off the terminal before it writes there. */
@@ -113,13 +131,8 @@ final class Destination implements AutoCloseable {
 
     @Override
     public void close() throws IOException {
-        if (descriptor == NOT_STANDARD) {
-            stream.close();
-        }
-        if (removeIfUnused) {
-            try (OutputPath above = OutputPath.above(Path.of(name))) {
-                Files.deleteIfExists(above.path().resolve(Path.of(name).getFileName()));
-            }
+        if (file != null) {
+            file.close();
         }
     }
 }

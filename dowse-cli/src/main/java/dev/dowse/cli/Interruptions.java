@@ -2,12 +2,12 @@ package dev.dowse.cli;
 
 import dev.dowse.Command;
 import dev.dowse.Launcher;
-import dev.dowse.Tracer;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.Consumer;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -23,7 +23,7 @@ final class Interruptions {
     private static final Duration FOR_A_START = Duration.ofSeconds(2);
 
     private final Lock beginning = new ReentrantLock();
-    private volatile @Nullable Tracer tracer;
+    private volatile @Nullable Runnable stopping;
     private volatile @Nullable Command command;
     private @Nullable Runnable ending;
     private int received;
@@ -41,13 +41,13 @@ final class Interruptions {
         return interruptions;
     }
 
-    /** Runs the start of a trace; a signal that comes meanwhile takes effect after it, if that is soon. */
-    Tracer starting(Supplier<Tracer> start, @Nullable Command launched) {
+    /** Runs the start of a trace or a script; a signal that comes meanwhile takes effect after it, if that is soon. */
+    <T> T starting(Supplier<T> start, Consumer<T> stop, @Nullable Command launched) {
         beginning.lock();
         try {
             command = launched;
-            Tracer started = start.get();
-            tracer = started;
+            T started = start.get();
+            stopping = () -> stop.accept(started);
             return started;
         } finally {
             beginning.unlock();
@@ -82,7 +82,7 @@ final class Interruptions {
         awaitStart();
         // Before the start there is nothing to finish. A repeated signal means that finishing takes too long, as behind
         // a stalled pipe. The kernel detaches everything.
-        if (tracer == null || (++received > 2 && (command == null || command.endsWithin(Duration.ZERO)))) {
+        if (stopping == null || (++received > 2 && (command == null || command.endsWithin(Duration.ZERO)))) {
             Runtime.getRuntime().halt(128 + signal.number());
             return;
         }
@@ -92,6 +92,6 @@ final class Interruptions {
             }
             command.endsWithin(GRACE);
         }
-        tracer.stop();
+        stopping.run();
     }
 }

@@ -73,6 +73,7 @@ final class ProfileCommand implements Callable<Integer> {
         formats.keepApartFrom(run.argv());
         Request request = builder.build();
         try (Destination destination = formats.destination(!run.argv().isEmpty())) {
+            destination.keepApartFrom(request, run.argv());
             return run.execute(request, destination.name(), tracer -> {
                 Totals totals;
                 // A command's own output would land in the middle of the line.

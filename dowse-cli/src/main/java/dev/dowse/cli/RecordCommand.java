@@ -79,6 +79,7 @@ final class RecordCommand implements Callable<Integer> {
     }
 
     private Request request() {
+        run.otherMeanings().refuseThoseOfPerfRecord();
         Request.Builder builder = run.request().debugFiles(debug.files());
         events.applyTo(builder, !times.isAny());
         times.applyTo(builder);

@@ -1,6 +1,7 @@
 package dev.dowse.cli;
 
 import dev.dowse.Recording;
+import dev.dowse.cli.session.Folders;
 import dev.dowse.event.Totals;
 import dev.dowse.request.Request;
 import dev.dowse.request.RequestException;
@@ -10,6 +11,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.Callable;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import picocli.CommandLine.Mixin;
@@ -112,11 +114,20 @@ final class ReportCommand implements Callable<Integer> {
     /** It could overwrite a stream, and other readers take any file there for one. */
     private void keepOutOfRecording(Destination destination) throws IOException {
         Path file = Path.of(destination.name());
-        if (destination.isFile()
-                && Files.isRegularFile(file)
-                && file.toRealPath().startsWith(directory.toRealPath())) {
+        if (!destination.isFile() || !Files.isRegularFile(file)) {
+            return;
+        }
+        if (file.toRealPath().startsWith(directory.toRealPath())) {
             throw new RequestException(file + " is inside the recording; give -o a path outside " + directory);
         }
+        // A file of the recording, or of one of its pieces, can have another name outside it.
+        entriesOf(directory)
+                .flatMap(entry -> Stream.concat(Stream.of(entry), entriesOf(entry)))
+                .forEach(part -> destination.keepApartFrom(part, "a part of the recording"));
+    }
+
+    private static Stream<Path> entriesOf(Path folder) {
+        return Folders.names(folder).stream().map(folder::resolve);
     }
 
     private static boolean isToFile() {

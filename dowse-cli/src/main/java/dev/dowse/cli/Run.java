@@ -10,13 +10,16 @@ import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
+import picocli.CommandLine.Spec;
 
 /** What the commands that capture have in common: a target, a command, and the way from the start to the exit status. */
 final class Run {
@@ -39,6 +42,9 @@ final class Run {
     @Parameters(paramLabel = "COMMAND", hidden = true)
     private List<String> argv = new ArrayList<>();
 
+    @Spec(Spec.Target.MIXEE)
+    private @Nullable CommandSpec spec;
+
     private final Launcher launcher;
     private final Interruptions interruptions;
     private final Set<Integer> named = ConcurrentHashMap.newKeySet();
@@ -52,10 +58,17 @@ final class Run {
         return argv;
     }
 
+    OtherMeanings otherMeanings() {
+        return new OtherMeanings(Objects.requireNonNull(spec).commandLine().getParseResult(), argv);
+    }
+
     /** With the target set. */
     Request.Builder request() {
         if (user != null && argv.isEmpty()) {
             throw new RequestException("--user runs a command as " + user + "; to trace that user's processes use -u");
+        }
+        if (!argv.isEmpty()) {
+            targets.refuseShortUser(name -> "--user " + name);
         }
         Request.Builder builder = Request.builder().warnings(Messages::say);
         targets.applyTo(builder);
@@ -91,11 +104,25 @@ final class Run {
             named.add(command.pid());
         }
         boolean traced = trace(request, second, command, destination, consumption);
-        if (!command.endsWithin(Duration.ofMillis(200))) {
-            Messages.say("detached; waiting for " + argv.getFirst() + " (" + command.pid() + ") to end");
-        }
-        int status = command.waitFor();
+        int status = awaitEnd(command, argv.getFirst());
         return traced ? status : Main.OWN_FAILURE;
+    }
+
+    /** A command outlasts its trace, and gives the exit status. */
+    static int awaitEnd(Command command, String name) {
+        if (!command.endsWithin(Duration.ofMillis(200))) {
+            Messages.say("detached; waiting for " + name + " (" + command.pid() + ") to end");
+        }
+        return command.waitFor();
+    }
+
+    /** A reader that has left is no failure. Anything else is one, and is said. */
+    static boolean isHarmless(IOException e, String destination) {
+        boolean readerLeft = "Broken pipe".equals(e.getMessage());
+        if (!readerLeft) {
+            Messages.say("cannot write to " + destination + ": " + e.getMessage() + "; tracing has stopped");
+        }
+        return readerLeft;
     }
 
     /** False if it failed after it had started; a command then goes on, and is still to be waited for. */
@@ -105,18 +132,16 @@ final class Run {
         Optional<Tracer> beside =
                 second.map(other -> command == null ? Tracer.attach(other) : Tracer.attach(other, command));
         Tracer started = interruptions.starting(
-                () -> command == null ? Tracer.attach(request) : Tracer.launch(request, command), command);
+                () -> command == null ? Tracer.attach(request) : Tracer.launch(request, command),
+                Tracer::stop,
+                command);
         try (Tracer tracer = started;
                 Tracer _ = beside.orElse(null)) {
             request.target().ifPresent(target -> announce(target, tracer.probeCount(), command != null));
             consumption.of(tracer, beside);
             return true;
         } catch (IOException e) {
-            boolean readerLeft = "Broken pipe".equals(e.getMessage());
-            if (!readerLeft) {
-                Messages.say("cannot write to " + destination + ": " + e.getMessage() + "; tracing has stopped");
-            }
-            return readerLeft;
+            return isHarmless(e, destination);
         } catch (RuntimeException e) {
             Main.failed(e);
             return false;

@@ -11,12 +11,12 @@ import dev.dowse.request.Target;
 import java.io.FileInputStream;
 import java.io.IOException;
 import java.io.InputStream;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.Callable;
-import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -127,6 +127,9 @@ final class ScriptCommand implements Callable<Integer> {
             throw new RequestException("a script's format cannot be '" + format
                     + "'; give -f text or json, or --follow to follow children");
         }
+        if (command != null) {
+            targets.refuseShortUser(name -> "-c 'runuser -u " + name + " -- COMMAND'");
+        }
         Request.Builder builder = Request.builder().warnings(Messages::say).debugFiles(debug.files());
         targets.applyTo(builder);
         engine.applyTo(builder);
@@ -139,16 +142,23 @@ final class ScriptCommand implements Callable<Integer> {
             return 0;
         }
         boolean isAimless = command == null && builder.build().target().isEmpty();
-        Script script = script(isAimless);
+        Script script = script(command == null && !(builder.build().target().orElse(null) instanceof Target.Running));
         if (isAimless) {
             builder.target(new Target.Machine());
         }
+        Request request = builder.build();
+        List<String> argv = command == null ? List.of() : CommandWords.of(command);
         try (Destination destination = output.equals("-") ? Destination.standardOutput() : Destination.file(output)) {
-            return run(script, builder.build(), destination);
+            if (programs.isEmpty() && !words.getFirst().equals("-")) {
+                destination.keepApartFrom(Path.of(words.getFirst()), "the script");
+            }
+            destination.keepApartFrom(script);
+            destination.keepApartFrom(request, argv);
+            return run(script, request, argv, destination);
         }
     }
 
-    private Script script(boolean isAimless) {
+    private Script script(boolean isWide) {
         if (programs.size() > 1 || (programs.isEmpty() && words.isEmpty())) {
             throw new RequestException((programs.isEmpty() ? "there is no script" : "there are several scripts")
                     + "; give one, as a file or with -e");
@@ -156,8 +166,8 @@ final class ScriptCommand implements Callable<Integer> {
         String text = programs.isEmpty() ? read(words.getFirst()) : programs.getFirst();
         List<String> parameters = programs.isEmpty() ? words.subList(1, words.size()) : words;
         Script script = Script.parse(programs.isEmpty() ? words.getFirst() : "-e", text, parameters);
-        // Typed as for 'dowse trace', a command would be ignored and the whole machine watched.
-        if (isAimless
+        // Typed as for 'dowse trace', a command would be ignored and other processes watched.
+        if (isWide
                 && !parameters.isEmpty()
                 && !Pattern.compile("\\$[\\d#]").matcher(text).find()) {
             throw new RequestException("the script takes no parameter, and was given '" + parameters.getFirst()
@@ -184,44 +194,40 @@ final class ScriptCommand implements Callable<Integer> {
         }
     }
 
-    private int run(Script script, Request request, Destination destination) throws InterruptedException {
+    private int run(Script script, Request request, List<String> argv, Destination destination)
+            throws InterruptedException {
         // Never closed, like that of a trace.
-        Command child = command == null ? null : launcher.commandOf(CommandWords.of(command));
+        Command child = argv.isEmpty() ? null : launcher.commandOf(argv);
         if (child == null) {
             launcher.dismiss();
         }
-        AtomicBoolean isInterrupted = new AtomicBoolean();
-        boolean isCutShort = true;
+        boolean hasExited = false;
         int failure = 0;
-        Script.Running started = child == null ? script.attach(request) : script.launch(request, child);
+        Script.Running started = interruptions.starting(
+                () -> child == null ? script.attach(request) : script.launch(request, child),
+                Script.Running::stop,
+                child);
         try (Script.Running running = started) {
-            interruptions.endWith(() -> {
-                isInterrupted.set(true);
-                running.stop();
-            });
             request.target().filter(_ -> script.watchesProcesses()).ifPresent(this::announce);
-            isCutShort = running.writeTo(destination.begin(), options()) || isInterrupted.get();
+            hasExited = running.writeTo(destination.begin(), options());
         } catch (IOException e) {
-            if (!"Broken pipe".equals(e.getMessage())) {
-                Messages.say(
-                        "cannot write to " + destination.name() + ": " + e.getMessage() + "; the script has stopped");
-                failure = Main.OWN_FAILURE;
-            }
+            failure = Run.isHarmless(e, destination.name()) ? 0 : Main.OWN_FAILURE;
         } catch (RuntimeException e) {
             failure = Main.failed(e);
         }
-        int status = child == null ? 0 : end(child, isCutShort || time != null);
+        int status = child == null ? 0 : hasExited ? end(child, argv.getFirst()) : Run.awaitEnd(child, argv.getFirst());
         return failure != 0 ? failure : status;
     }
 
-    /** As in bpftrace, a command does not outlast its script. */
-    private static int end(Command child, boolean mayBeRunning) {
-        if (mayBeRunning && !child.endsWithin(Duration.ZERO)) {
-            child.signal(SIGTERM);
-            child.endsWithin(Duration.ofSeconds(1));
-            return 0;
+    /** As in bpftrace, {@code exit()} ends the command too. */
+    private static int end(Command child, String name) {
+        if (child.endsWithin(Duration.ZERO)) {
+            return child.waitFor();
         }
-        return child.waitFor();
+        child.signal(SIGTERM);
+        Messages.say("the script called exit(), so " + name + " (" + child.pid() + ") was sent SIGTERM"
+                + (child.endsWithin(Duration.ofSeconds(1)) ? "" : "; it is still running"));
+        return 0;
     }
 
     /** That the whole machine is watched is said even with {@code -q}. */

@@ -18,11 +18,10 @@ final class SessionChoice {
             description = "The session; by default the one made last.")
     private @Nullable String name;
 
-    /** There is only the kernel's side, so this changes nothing. */
+    /** There is only the kernel's side, so this chooses nothing. */
     @Option(
             names = {"-k", "--kernel"},
             hidden = true)
-    @SuppressWarnings("unused")
     private boolean kernel;
 
     @Option(
@@ -60,6 +59,10 @@ final class SessionChoice {
 
         boolean isGiven() {
             return argument != null || option.name != null;
+        }
+
+        boolean namesKernel() {
+            return option.kernel;
         }
 
         Session find() throws IOException {

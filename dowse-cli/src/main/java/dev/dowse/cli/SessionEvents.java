@@ -49,8 +49,7 @@ final class SessionEvents {
         boolean areSyscalls;
 
         @Option(names = "--tracepoint", hidden = true)
-        @SuppressWarnings("unused")
-        private boolean areTracepoints;
+        boolean areTracepoints;
 
         @Option(
                 names = {"-a", "--all", "--all-events"},
@@ -68,6 +67,9 @@ final class SessionEvents {
         final SessionChoice choice = new SessionChoice();
 
         void requireSome() {
+            if (areSyscalls && areTracepoints) {
+                throw new RequestException("--syscall and --tracepoint each need a command of their own; give one");
+            }
             if (events.isEmpty() && names.isEmpty() && !all) {
                 throw new RequestException("no event was named; give -e EVENT, --syscall NAME, a tracepoint, or --all");
             }
@@ -160,7 +162,7 @@ final class SessionEvents {
                 return Stream.of(known.get().enabled(true));
             }
             Rule tracepoints = rule(LttngSyntax.tracepoints(name), Optional.empty());
-            return all && filter == null
+            return all && filter == null && !areTracepoints
                     ? Stream.of(rule("all", Optional.empty()), tracepoints)
                     : Stream.of(tracepoints);
         }
@@ -181,12 +183,13 @@ final class SessionEvents {
                 "  dowse session disable-event -e call:libc:malloc"
             })
     static final class Disable extends Change {
-        /** A name is enough to tell these. */
         @Option(
-                names = {"--probe", "--function", "--userspace-probe"},
+                names = {"--probe", "--function"},
                 hidden = true)
-        @SuppressWarnings("unused")
-        private boolean areProbes;
+        private boolean areKernelProbes;
+
+        @Option(names = "--userspace-probe", hidden = true)
+        private boolean areUserProbes;
 
         @Override
         public Integer call() throws IOException {
@@ -197,7 +200,8 @@ final class SessionEvents {
                 chosen.clear();
                 if (all) {
                     from.rules().stream()
-                            .filter(rule -> !areSyscalls || isOfSyscalls(rule))
+                            .filter(rule ->
+                                    EventSpec.parse(rule.event()).stream().allMatch(this::isOfGivenType))
                             .forEach(chosen::add);
                 }
                 events.forEach(event -> chosen.addAll(find(from, event, exactlyOrAt(from, absolute(event)))));
@@ -210,8 +214,17 @@ final class SessionEvents {
             return 0;
         }
 
-        private static boolean isOfSyscalls(Rule rule) {
-            return EventSpec.parse(rule.event()).stream().allMatch(EventSpec.Syscalls.class::isInstance);
+        /** As in LTTng, a type narrows --all. */
+        private boolean isOfGivenType(EventSpec event) {
+            if (!areSyscalls && !areTracepoints && !areKernelProbes && !areUserProbes) {
+                return true;
+            }
+            return switch (event) {
+                case EventSpec.Syscalls _ -> areSyscalls;
+                case EventSpec.Probe probe when probe.kind() == EventSpec.Probe.Kind.TRACEPOINT -> areTracepoints;
+                case EventSpec.Probe probe -> probe.kind().isInKernel() ? areKernelProbes : areUserProbes;
+                case EventSpec.Faults _ -> false;
+            };
         }
 
         private static Predicate<Rule> exactlyOrAt(Channel from, String event) {

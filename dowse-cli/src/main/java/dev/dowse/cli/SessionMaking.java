@@ -1,6 +1,7 @@
 package dev.dowse.cli;
 
 import dev.dowse.Launcher;
+import dev.dowse.OutputFile;
 import dev.dowse.Tracer;
 import dev.dowse.cli.session.Definition;
 import dev.dowse.cli.session.Folders;
@@ -154,10 +155,20 @@ final class SessionMaking {
             }
             Path place = path != null ? path : usualFolder();
             Path file = path == null || Files.isDirectory(place) ? place.resolve(session.name() + SUFFIX) : place;
-            if (!force && Files.exists(file, LinkOption.NOFOLLOW_LINKS)) {
+            boolean exists = Files.exists(file, LinkOption.NOFOLLOW_LINKS);
+            // The new file takes the name, and so would take the place of /dev/null or /dev/stdout.
+            if (exists && !Files.isRegularFile(file, LinkOption.NOFOLLOW_LINKS)) {
+                throw new RequestException(file + " is not a regular file; give -o one, or - for standard output");
+            }
+            if (exists && !force) {
                 throw new RequestException(file + " exists; --force replaces it");
             }
             try {
+                if (exists) {
+                    try (OutputFile old = OutputFile.open(file)) {
+                        old.keepApartFrom(session.scope().request().build());
+                    }
+                }
                 Folders.replace(file, text);
             } catch (IOException e) {
                 throw new RequestException(

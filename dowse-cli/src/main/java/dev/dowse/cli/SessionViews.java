@@ -80,6 +80,10 @@ final class SessionViews {
                 show(choice.find());
                 return 0;
             }
+            if (choice.namesKernel()) {
+                throw new RequestException(
+                        "this lists sessions; for the kernel's events, as LTTng's -k gives them, run 'dowse list tracepoint:'");
+            }
             Registry registry = Registry.ofThisUser();
             List<String> names = registry.names();
             if (names.isEmpty()) {

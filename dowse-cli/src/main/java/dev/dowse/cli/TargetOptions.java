@@ -7,7 +7,9 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Objects;
 import java.util.Set;
+import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -35,11 +37,11 @@ final class TargetOptions {
     @Option(names = "--cgroup", paramLabel = "PATH", description = "Everything in a cgroup, or below it.")
     private @Nullable Path cgroup;
 
-    @Option(
-            names = {"-u", "--uid"},
-            paramLabel = "USER",
-            description = "Everything that a user runs.")
+    @Option(names = "--uid", paramLabel = "USER", description = "Everything that a user runs.")
     private @Nullable String user;
+
+    @Option(names = "-u", paramLabel = "USER", description = "The same, if there is no command.")
+    private @Nullable String shortUser;
 
     @Option(
             names = {"-C", "--cpu"},
@@ -72,6 +74,18 @@ final class TargetOptions {
             description = "Leave these processes out.")
     private List<Integer> excluded = new ArrayList<>();
 
+    /**
+     * Beside a command, -u is in strace whom to run it as, and in perf whom to trace. The wrong guess would run it as
+     * root. {@code runsAs} spells the former for a user's name.
+     */
+    void refuseShortUser(UnaryOperator<String> runsAs) {
+        if (shortUser != null) {
+            throw new RequestException("with a command, -u can mean two things; give " + runsAs.apply(shortUser)
+                    + " to run the command as that user, or --uid " + shortUser
+                    + " to trace all of that user's processes while it runs");
+        }
+    }
+
     void applyTo(Request.Builder request) {
         int own = (int) ProcessHandle.current().pid();
         if (pids.contains(own)) {
@@ -84,9 +98,11 @@ final class TargetOptions {
         if (cgroup != null) {
             targets.add(new Target.Cgroup(cgroup));
         }
-        if (user != null) {
-            targets.add(new Target.User(user));
-        }
+        Stream.of(user, shortUser)
+                .filter(Objects::nonNull)
+                .distinct()
+                .map(Target.User::new)
+                .forEach(targets::add);
         if (cpus != null || machine) {
             targets.add(cpus != null ? cpus : new Target.Machine());
         }

@@ -5,7 +5,6 @@ import dev.dowse.event.Totals;
 import dev.dowse.request.Request;
 import dev.dowse.request.RequestException;
 import java.io.IOException;
-import java.util.List;
 import java.util.concurrent.Callable;
 import picocli.CommandLine;
 import picocli.CommandLine.Mixin;
@@ -72,7 +71,9 @@ final class TraceCommand implements Callable<Integer> {
     @SuppressWarnings("unused")
     private boolean[] alwaysSo = {};
 
+    /** Known only so that it can be refused with advice. */
     @Option(names = "-c", hidden = true)
+    @SuppressWarnings("unused")
     private boolean straceSummary;
 
     TraceCommand(Launcher launcher, Interruptions interruptions) {
@@ -83,6 +84,7 @@ final class TraceCommand implements Callable<Integer> {
     public Integer call() throws IOException, InterruptedException {
         Request request = request();
         try (Destination destination = formats.destination(true)) {
+            destination.keepApartFrom(request, run.argv());
             return run.execute(request, destination.name(), tracer -> {
                 Totals totals = tracer.writeTo(summaries.applyTo(formats.output(destination)));
                 if (!destination.isStandardError()) {
@@ -93,18 +95,11 @@ final class TraceCommand implements Callable<Integer> {
     }
 
     private Request request() {
-        if (straceSummary) {
-            throw new RequestException("there is no -c; use -s for a summary, and put a command after --");
-        }
-        List<String> argv = run.argv();
-        if (summaries.isSummaryOnly() && !argv.isEmpty() && argv.getFirst().matches("\\d+")) {
-            throw new RequestException(
-                    "-s asks for a summary; for longer strings use --string-limit " + argv.getFirst());
-        }
+        run.otherMeanings().refuseThoseOfStrace();
         if (summaries.isSummaryOnly() && formats.format() == FormatOptions.Format.PERFETTO) {
             throw new RequestException("-s leaves no events for the perfetto format; drop -s, or use html");
         }
-        formats.keepApartFrom(argv);
+        formats.keepApartFrom(run.argv());
         Request.Builder builder = run.request().debugFiles(debug.files());
         events.applyTo(builder, !summaries.wantsTreeAlone());
         capture.applyTo(builder);

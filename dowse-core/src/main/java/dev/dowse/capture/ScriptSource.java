@@ -74,7 +74,7 @@ final class ScriptSource implements Source {
     @Override
     public void stopped(Kernel kernel) {
         timer.close();
-        actions.atEnd().forEach(state()::run);
+        state().runEnd(actions.atEnd());
     }
 
     @Override

@@ -19,6 +19,7 @@ public final class ScriptState implements AutoCloseable {
     private final Shared memory;
     private final Map<Integer, Buffers> buffers = new HashMap<>();
     private volatile boolean isClosed;
+    private volatile boolean hasEndedItself;
 
     /** A key with its value, or with one for each CPU. They are views, which last until that map is next read. */
     public record Entry(ByteBuffer key, List<ByteBuffer> values) {
@@ -70,6 +71,16 @@ public final class ScriptState implements AutoCloseable {
     void run(int routine) {
         memory.set(Abi.Script.ROUTINE, routine);
         kernel.program("script_tick").run();
+    }
+
+    void runEnd(List<Integer> routines) {
+        hasEndedItself = hasExited();
+        routines.forEach(this::run);
+    }
+
+    /** Whether {@code exit()} has ended the script. One in END comes when something else already has. */
+    public boolean hasEndedItself() {
+        return hasEndedItself;
     }
 
     /** Whether the script has called {@code exit()}. */

@@ -63,10 +63,15 @@ public record FileStatus(int mode, int owner, long links, long size, long stored
         return fileSystem == PROC;
     }
 
+    /** Whether it is ours, and this process can change its mode. */
+    public boolean canBeMadePrivate() {
+        return Users.effective() == 0 ? isOurs() : owner == Users.effective();
+    }
+
     /** Whether it belongs to root, or to the user who runs this process, through sudo or not. */
     public boolean isOurs() {
         return owner == 0
-                || owner == (int) Libc.C.call("geteuid")
+                || owner == Users.effective()
                 || Integer.toUnsignedString(owner).equals(System.getenv("SUDO_UID"));
     }
 }

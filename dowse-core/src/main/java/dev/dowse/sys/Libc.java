@@ -39,11 +39,11 @@ public final class Libc {
         return openAt(null, path.toString(), O_NONBLOCK | O_NOCTTY);
     }
 
-    /** Without a folder, in the working directory. A new file gets the mode that a shell would give it. */
+    /** Without a folder, in the working directory. A new file is private from its first moment. */
     static Descriptor openAt(@Nullable Descriptor folder, String name, int flags) {
-        int readAndWriteForAll = 0x1b6;
+        int readAndWriteForOwner = 0x180;
         int from = folder == null ? AT_FDCWD : folder.number();
-        return new Descriptor(C.check("open " + name, "openat", from, name, flags | CLOEXEC, readAndWriteForAll));
+        return new Descriptor(C.check("open " + name, "openat", from, name, flags | CLOEXEC, readAndWriteForOwner));
     }
 
     /** Whether a thread has ended and been reaped. Unlike /proc, this hides no other user's. */

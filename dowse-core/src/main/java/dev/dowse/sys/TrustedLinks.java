@@ -19,6 +19,11 @@ public final class TrustedLinks {
     private final Path path;
     private final Deque<String> names = new ArrayDeque<>();
     private int links;
+    private boolean isNew;
+    private boolean isDescriptor;
+
+    /** {@code isDescriptor} means that its name stands for a file that is open already, as /dev/stdout does. */
+    public record Reached(Descriptor place, boolean isNew, boolean isDescriptor) {}
 
     private TrustedLinks(Path path) {
         this.path = path;
@@ -26,8 +31,19 @@ public final class TrustedLinks {
 
     /** A descriptor that only names the place. With {@code creates}, an empty file is made if the last name is missing. */
     public static Descriptor reach(Path path, boolean creates) throws IOException {
+        return new TrustedLinks(path).reach(creates);
+    }
+
+    /** The same for a file, which is made if it is missing. */
+    public static Reached file(Path path) throws IOException {
+        TrustedLinks way = new TrustedLinks(path);
+        Descriptor place = way.reach(true);
+        return new Reached(place, way.isNew, way.isDescriptor);
+    }
+
+    private Descriptor reach(boolean creates) throws IOException {
         try {
-            return new TrustedLinks(path).walk(creates);
+            return walk(creates);
         } catch (SystemException e) {
             throw new FileSystemException(path.toString(), null, Errno.describe(e.errno()));
         }
@@ -58,6 +74,7 @@ public final class TrustedLinks {
             if (!creates || e.errno() != Errno.ENOENT) {
                 throw e;
             }
+            isNew = true;
             return Libc.openAt(folder, name, CREATE_NEW);
         }
         FileStatus status = FileStatus.of(next);
@@ -67,6 +84,7 @@ public final class TrustedLinks {
         try (Descriptor link = next) {
             // These are the kernel's, and some, such as those to pipes, cannot be followed by their text.
             if (status.isInProc()) {
+                isDescriptor = names.isEmpty();
                 return Libc.openAt(folder, name, Libc.O_PATH);
             }
             if (!status.isOurs()) {

@@ -95,7 +95,7 @@ class WideTargetTest extends EndToEnd {
     @Test
     void aUser() throws Exception {
         String both = LOOP + " 7; setpriv --reuid nobody " + LOOP + " 5";
-        assertThat(trace("-u", "nobody", "-e", "getppid", "--", "sh", "-c", both)
+        assertThat(trace("--uid", "nobody", "-e", "getppid", "--", "sh", "-c", both)
                         .whole()
                         .all("syscall"))
                 .hasSize(5);

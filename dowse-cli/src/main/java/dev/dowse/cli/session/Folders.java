@@ -92,6 +92,10 @@ public final class Folders {
             Path draft = Files.createTempFile(above.path(), ".", null);
             try {
                 Files.writeString(draft, text, StandardOpenOption.WRITE, LinkOption.NOFOLLOW_LINKS);
+                // Elsewhere, as in /etc, it is root's configuration, and stays root's.
+                if (underSudo().map(Owner::uid).equals(Optional.of(Files.getAttribute(above.path(), "unix:uid")))) {
+                    give(draft);
+                }
                 Files.move(draft, above.path().resolve(file.getFileName()), StandardCopyOption.ATOMIC_MOVE);
             } finally {
                 Files.deleteIfExists(draft);

@@ -1,0 +1,165 @@
+package dev.dowse;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import dev.dowse.binary.FileId;
+import dev.dowse.request.Request;
+import dev.dowse.request.RequestException;
+import dev.dowse.sys.Descriptor;
+import dev.dowse.sys.FileStatus;
+import dev.dowse.sys.TargetFiles;
+import dev.dowse.sys.TrustedLinks;
+import dev.dowse.sys.Users;
+import java.io.Closeable;
+import java.io.FileOutputStream;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.nio.file.FileSystemException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
+
+/**
+ * A file for an {@link Output} or a script. What is written there can hold the target's secrets, so it is private to the
+ * user who runs this process, through sudo or not. Open it before the trace starts, and begin it afterwards: a trace
+ * that is refused then leaves everything as it was.
+ *
+ * {@snippet :
+ * try (OutputFile file = OutputFile.open(Path.of("trace.html"))) {
+ *     file.keepApartFrom(request);
+ *     try (Tracer tracer = Tracer.attach(request)) {
+ *         tracer.writeTo(Output.html(file.begin(System.err::println)));
+ *     }
+ * }
+ * }
+ *
+ * <p>A device, a FIFO, and a descriptor such as {@code /dev/stdout} are only written to: whoever set them up has chosen
+ * their readers. Links are followed as for an {@link OutputPath}.
+ */
+public final class OutputFile implements Closeable {
+    private final Path name;
+    private final Descriptor place;
+    private final FileStatus status;
+    private final FileId id;
+    private final boolean isReplaced;
+    private final FileOutputStream stream;
+    private boolean removeIfUnused;
+
+    private OutputFile(Path name, TrustedLinks.Reached reached) throws IOException {
+        this.name = name;
+        place = reached.place();
+        status = FileStatus.of(place);
+        id = FileId.of(place.path());
+        isReplaced = status.isPlain() && !reached.isDescriptor();
+        removeIfUnused = reached.isNew();
+        // No list of a target's programs, libraries and debug files is complete, since it can run or load any later.
+        String start = new String(TargetFiles.startOf(place.path(), 4), ISO_8859_1);
+        if (start.equals("\177ELF") || start.startsWith("#!")) {
+            throw refusal(start.startsWith("#!") ? "a script" : "a program, a library or a debug file");
+        }
+        keepApartFrom(Inputs::ofThisProcess);
+        // Its owner could read on through an open descriptor, whatever were done to its mode.
+        if (isReplaced && !reached.isNew() && !status.canBeMadePrivate()) {
+            throw new RequestException(name + " belongs to user " + Integer.toUnsignedString(status.owner())
+                    + ", who could read the output; give -o another path");
+        }
+        stream = new FileOutputStream(place.path().toFile(), true);
+    }
+
+    /**
+     * Makes the file if it is missing, and otherwise changes nothing.
+     *
+     * @throws RequestException if it is a program, something that this process reads, or another user's
+     */
+    public static OutputFile open(Path file) throws IOException {
+        TrustedLinks.Reached reached = TrustedLinks.file(file);
+        try {
+            return new OutputFile(file, reached);
+        } catch (IOException | RuntimeException e) {
+            reached.place().close();
+            throw e;
+        }
+    }
+
+    /** Throws {@link RequestException} if the request names it, or a process that it names has it open or was given it. */
+    public void keepApartFrom(Request request) {
+        // A target can well share the descriptor that this process was given for its output.
+        if (isReplaced) {
+            keepApartFrom(() -> Inputs.of(request));
+        }
+    }
+
+    /** The same if it is a command's program, or is named in its arguments. */
+    public void keepApartFrom(List<String> command) {
+        if (isReplaced) {
+            keepApartFrom(() -> Inputs.ofCommand(command));
+        }
+    }
+
+    /** The same if a script gives it to {@code cat()}, as a string or as a parameter. */
+    public void keepApartFrom(Script script) {
+        keepApartFrom(() -> Inputs.of(script));
+    }
+
+    /** The same if it is that file, by whatever name. {@code role} is what the message calls it, such as "the script". */
+    public void keepApartFrom(Path input, String role) {
+        keepApartFrom(() -> Stream.of(new Inputs.Input(input, role)));
+    }
+
+    private void keepApartFrom(Supplier<Stream<Inputs.Input>> inputs) {
+        if (status.isPlain() && status.size() > 0) {
+            Optional<Inputs.Input> same =
+                    inputs.get().filter(input -> input.is(id)).findFirst();
+            if (same.isPresent()) {
+                throw refusal(same.get().role());
+            }
+        }
+    }
+
+    private RequestException refusal(String role) {
+        return new RequestException(name + " is " + role + ", and the output would destroy it; give -o another path");
+    }
+
+    /** Makes it private, and empties it. {@code notices} is told if its file system cannot keep a mode or an owner. */
+    public OutputStream begin(Consumer<String> notices) throws IOException {
+        removeIfUnused = false;
+        if (isReplaced) {
+            try {
+                makePrivate();
+            } catch (FileSystemException e) {
+                notices.accept("cannot set the mode or the owner of " + name + "; check who can read it");
+            }
+            stream.getChannel().truncate(0);
+        }
+        return stream;
+    }
+
+    private void makePrivate() throws IOException {
+        Files.setPosixFilePermissions(place.path(), PosixFilePermissions.fromString("rw-------"));
+        Optional<Users.Ids> user = Users.behindSudo();
+        if (user.isPresent() && status.owner() == 0) {
+            Files.setAttribute(place.path(), "unix:gid", user.get().gid());
+            Files.setAttribute(place.path(), "unix:uid", user.get().uid());
+        }
+    }
+
+    /** Removes a file that {@link #open} made, unless it was begun. */
+    @Override
+    public void close() throws IOException {
+        try (place;
+                stream) {
+            if (removeIfUnused) {
+                removeIfUnused = false;
+                Path made = Files.isSymbolicLink(name) ? name.toRealPath() : name;
+                try (OutputPath above = OutputPath.above(made)) {
+                    Files.deleteIfExists(above.path().resolve(made.getFileName()));
+                }
+            }
+        }
+    }
+}
