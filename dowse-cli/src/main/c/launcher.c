@@ -2,7 +2,8 @@
 // forks a child that keeps them, and then becomes the JVM. It is bin/dowse, beside lib/ and runtime/.
 //
 // The child waits on a socket, and ends quietly whenever that closes:
-//   JVM:   "COUNT USER\0"  the command is the last COUNT arguments; USER may be empty
+//   JVM:   "COUNT USER\0"  USER may be empty. The command is the COUNT strings that follow, or else the last COUNT
+//                          arguments
 //   child: errno, path     0 and the program's path, or why it was not found; negative if USER was the trouble
 //   JVM:   one byte        the probes are live
 //   child: errno           only if exec fails
@@ -97,10 +98,18 @@ static int find_program(const char *name, char path[PATH_MAX])
 
 static _Noreturn void hold_command(int socket, int argc, char **argv)
 {
-    char request[LOGIN_NAME_MAX + 16] = {0}, *user;
-    if (read(socket, request, sizeof(request) - 1) <= 0)
+    // The words are out of one argument, which the kernel limits to 128 KB. A byte that is not UTF-8 has become three.
+    static char request[512 << 10];
+    ssize_t size = read(socket, request, sizeof(request) - 1);
+    if (size <= 0)
         _exit(0);
-    char **command = argv + argc - strtol(request, &user, 10);
+    char *user, *word = strchr(request, '\0') + 1;
+    long count = strtol(request, &user, 10);
+    char **command = word < request + size ? calloc(count + 1, sizeof(*command)) : argv + argc - count;
+    if (!command)
+        fail("copy the command");
+    for (long i = 0; word < request + size; word = strchr(word, '\0') + 1)
+        command[i++] = word;
     struct {
         int error;
         char path[PATH_MAX];

@@ -211,6 +211,7 @@ struct css_set {
 struct cred {
     kuid_t uid;
     kgid_t gid;
+    kuid_t fsuid;
 };
 
 struct maple_tree {

@@ -25,6 +25,7 @@ static __always_inline void begin_mapping(struct mapping *record, struct task_st
     forget_lessons(task);
     struct pid *pid = READ(task, group_leader, thread_pid);
     *record = (struct mapping){.change = change, .inner_pid = READ(number_at(pid, READ(pid, level)), nr)};
+    record->user = READ(task, real_cred, fsuid.val);
     fill_header(&record->header, RECORD_MAPPING, task, visible_ids(task));
 }
 

@@ -78,4 +78,5 @@ struct mapping {
     __u32 parent;
     __u32 change;
     __u32 is_vdso;
+    __u64 user; // who owns the files that the process makes
 };

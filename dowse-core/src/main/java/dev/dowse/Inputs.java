@@ -29,7 +29,7 @@ final class Inputs {
     record Input(Path path, String role) {
         boolean is(FileId file) {
             try (Descriptor found = TargetFiles.find(path, FileStatus::isPlain).orElse(null)) {
-                return found != null && FileId.of(found.path()).equals(file);
+                return found != null && FileId.of(found.path()).isSameFileAs(file);
             } catch (IOException e) {
                 return false;
             }

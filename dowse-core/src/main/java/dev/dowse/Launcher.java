@@ -2,7 +2,6 @@ package dev.dowse;
 
 import dev.dowse.capture.Capture;
 import dev.dowse.capture.HeldCommand;
-import dev.dowse.process.Task;
 import dev.dowse.sys.Child;
 import dev.dowse.sys.Descriptor;
 import dev.dowse.sys.Epoll;
@@ -78,19 +77,14 @@ public final class Launcher {
      * signal state. {@code argv} says how many arguments that is; the command gets their original bytes.
      */
     public Command command(List<String> argv, Optional<String> user) {
-        return TraceException.guard(() -> new Command(HeldCommand.ofLauncher(new Child(child), socket, argv, user)));
+        return TraceException.guard(
+                () -> new Command(HeldCommand.ofLauncher(new Child(child), socket, argv, true, user)));
     }
 
-    /**
-     * A command that is not among the launcher's arguments. It waits in a shell, as one of {@link Command#of} does, but
-     * has the launcher's own environment and descriptors, and no blocked signals.
-     */
-    public Command commandOf(List<String> argv) {
-        return TraceException.guard(() -> {
-            Command command = new Command(HeldCommand.ofShellLike(new Task(child), argv));
-            dismiss();
-            return command;
-        });
+    /** The same for a command that is not among the launcher's arguments. */
+    public Command commandOf(List<String> argv, Optional<String> user) {
+        return TraceException.guard(
+                () -> new Command(HeldCommand.ofLauncher(new Child(child), socket, argv, false, user)));
     }
 
     /** Ends the child, when there is no command for it. */

@@ -4,7 +4,6 @@ import dev.dowse.Command;
 import dev.dowse.Launcher;
 import dev.dowse.Tracer;
 import dev.dowse.request.Request;
-import dev.dowse.request.RequestException;
 import dev.dowse.request.Target;
 import java.io.IOException;
 import java.time.Duration;
@@ -64,12 +63,7 @@ final class Run {
 
     /** With the target set. */
     Request.Builder request() {
-        if (user != null && argv.isEmpty()) {
-            throw new RequestException("--user runs a command as " + user + "; to trace that user's processes use -u");
-        }
-        if (!argv.isEmpty()) {
-            targets.refuseShortUser(name -> "--user " + name);
-        }
+        targets.checkUsers(!argv.isEmpty(), user);
         Request.Builder builder = Request.builder().warnings(Messages::say);
         targets.applyTo(builder);
         return builder;

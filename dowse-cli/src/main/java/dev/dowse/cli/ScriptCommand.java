@@ -52,6 +52,9 @@ final class ScriptCommand implements Callable<Integer> {
     @Option(names = "-c", paramLabel = "COMMAND", description = "Run this command, and stop when it ends.")
     private @Nullable String command;
 
+    @Option(names = "--user", paramLabel = "NAME", description = "Run the command as this user.")
+    private @Nullable String user;
+
     @Mixin
     private final TargetOptions targets = new TargetOptions();
 
@@ -127,9 +130,7 @@ final class ScriptCommand implements Callable<Integer> {
             throw new RequestException("a script's format cannot be '" + format
                     + "'; give -f text or json, or --follow to follow children");
         }
-        if (command != null) {
-            targets.refuseShortUser(name -> "-c 'runuser -u " + name + " -- COMMAND'");
-        }
+        targets.checkUsers(command != null, user);
         Request.Builder builder = Request.builder().warnings(Messages::say).debugFiles(debug.files());
         targets.applyTo(builder);
         engine.applyTo(builder);
@@ -197,7 +198,7 @@ final class ScriptCommand implements Callable<Integer> {
     private int run(Script script, Request request, List<String> argv, Destination destination)
             throws InterruptedException {
         // Never closed, like that of a trace.
-        Command child = argv.isEmpty() ? null : launcher.commandOf(argv);
+        Command child = argv.isEmpty() ? null : launcher.commandOf(argv, Optional.ofNullable(user));
         if (child == null) {
             launcher.dismiss();
         }

@@ -9,7 +9,6 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
-import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -76,11 +75,15 @@ final class TargetOptions {
 
     /**
      * Beside a command, -u is in strace whom to run it as, and in perf whom to trace. The wrong guess would run it as
-     * root. {@code runsAs} spells the former for a user's name.
+     * root. {@code runsAs} is the value of --user.
      */
-    void refuseShortUser(UnaryOperator<String> runsAs) {
-        if (shortUser != null) {
-            throw new RequestException("with a command, -u can mean two things; give " + runsAs.apply(shortUser)
+    void checkUsers(boolean hasCommand, @Nullable String runsAs) {
+        if (runsAs != null && !hasCommand) {
+            throw new RequestException(
+                    "--user runs a command as " + runsAs + "; to trace that user's processes use -u");
+        }
+        if (shortUser != null && hasCommand) {
+            throw new RequestException("with a command, -u can mean two things; give --user " + shortUser
                     + " to run the command as that user, or --uid " + shortUser
                     + " to trace all of that user's processes while it runs");
         }

@@ -18,4 +18,9 @@ public record FileId(long device, long inode, long size, FileTime modified) {
                 (long) requireNonNull(status.get("size")),
                 (FileTime) requireNonNull(status.get("lastModifiedTime")));
     }
+
+    /** Whatever has been written to it in between. */
+    public boolean isSameFileAs(FileId other) {
+        return device == other.device && inode == other.inode;
+    }
 }

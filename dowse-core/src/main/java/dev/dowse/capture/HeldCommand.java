@@ -4,14 +4,12 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.dowse.abi.Abi;
 import dev.dowse.plan.Plan;
-import dev.dowse.process.Task;
 import dev.dowse.request.RequestException;
 import dev.dowse.sys.Child;
 import dev.dowse.sys.Descriptor;
 import dev.dowse.sys.Errno;
 import dev.dowse.sys.Memory;
 import dev.dowse.sys.SystemException;
-import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -57,9 +55,14 @@ public final class HeldCommand implements AutoCloseable {
         this.program = program;
     }
 
-    /** Tells the native launcher's child that the command is its last arguments; launcher.c has the protocol. */
-    public static HeldCommand ofLauncher(Child child, Descriptor socket, List<String> argv, Optional<String> user) {
-        socket.send((argv.size() + " " + user.orElse("") + "\0").getBytes(UTF_8));
+    /**
+     * Tells the native launcher's child its command; launcher.c has the protocol. One that {@code endsArguments} is taken
+     * from there, with the bytes that it was given in.
+     */
+    public static HeldCommand ofLauncher(
+            Child child, Descriptor socket, List<String> argv, boolean endsArguments, Optional<String> user) {
+        String words = endsArguments ? "" : String.join("\0", argv) + "\0";
+        socket.send((argv.size() + " " + user.orElse("") + "\0" + words).getBytes(UTF_8));
         ByteBuffer reply = Memory.allocate(Integer.BYTES + Abi.MAX_PATH);
         if (socket.read(reply) == 0) {
             throw new SystemException("the command's process was ended before it could start");
@@ -79,32 +82,6 @@ public final class HeldCommand implements AutoCloseable {
 
     /** Holds it in a shell, for a JVM that the launcher did not start. */
     public static HeldCommand ofShell(List<String> argv) {
-        return ofShell(argv, Optional.empty());
-    }
-
-    /** The same, with the environment that another process began with, and only the descriptors that it has too. */
-    public static HeldCommand ofShellLike(Task model, List<String> argv) {
-        Path its = Path.of("/proc/" + model.id());
-        try (Stream<Path> descriptors = Files.list(Path.of("/proc/self/fd"))) {
-            descriptors
-                    .filter(own -> !opened(own).equals(opened(its.resolve("fd").resolve(own.getFileName()))))
-                    .forEach(own -> Descriptor.closeOnExec(
-                            Integer.parseInt(own.getFileName().toString())));
-            return ofShell(argv, Optional.of(Files.readAllBytes(its.resolve("environ"))));
-        } catch (IOException e) {
-            throw new SystemException("cannot read the environment for " + argv.getFirst() + "; mount /proc", e);
-        }
-    }
-
-    private static Optional<Path> opened(Path descriptor) {
-        try {
-            return Optional.of(Files.readSymbolicLink(descriptor));
-        } catch (IOException e) {
-            return Optional.empty();
-        }
-    }
-
-    private static HeldCommand ofShell(List<String> argv, Optional<byte[]> environment) {
         String name = argv.getFirst();
         Stream<String> folders = Arrays.stream(
                 System.getenv().getOrDefault("PATH", "/usr/bin:/bin").split(":", -1));
@@ -115,7 +92,7 @@ public final class HeldCommand implements AutoCloseable {
                         name, name.contains("/") && Files.exists(Path.of(name)) ? Errno.EACCES : Errno.ENOENT));
         List<String> shell = new ArrayList<>(List.of("/bin/sh", "-c", SHELL_SCRIPT, "sh"));
         shell.addAll(argv);
-        Child.Spawned spawned = Child.spawn(shell, SHELL_SOCKET, environment);
+        Child.Spawned spawned = Child.spawn(shell, SHELL_SOCKET);
         return new HeldCommand(spawned.child(), spawned.socket(), program);
     }
 

@@ -1,5 +1,6 @@
 package dev.dowse.stack;
 
+import dev.dowse.process.Task;
 import dev.dowse.sys.Descriptor;
 import dev.dowse.sys.FileStatus;
 import dev.dowse.sys.TargetFiles;
@@ -10,6 +11,7 @@ import java.nio.file.Path;
 import java.nio.file.attribute.FileTime;
 import java.util.List;
 import java.util.Optional;
+import java.util.OptionalInt;
 import org.jspecify.annotations.Nullable;
 
 /** The names that one process has written for its compiled code, in /tmp/perf-PID.map. */
@@ -27,6 +29,7 @@ final class JitNames {
     private PerfMap map = new PerfMap();
     private final Addresses<CodePoint> known = new Addresses<>();
     private @Nullable FileTime version;
+    private OptionalInt user = OptionalInt.empty();
     private long lastReload;
     private boolean isUsed;
 
@@ -35,6 +38,11 @@ final class JitNames {
         this.lineage = lineage;
         this.innerPid = innerPid;
         this.born = born;
+    }
+
+    /** Said with each change to its code, since a server often gives up root, and may have ended when its map is read. */
+    void runsAs(OptionalInt present) {
+        user = present;
     }
 
     int innerPid() {
@@ -91,7 +99,9 @@ final class JitNames {
     private boolean isItsOwn(FileStatus file) {
         return file.isPlain()
                 && file.links() == 1
-                && (file.isOurs() || files.userOf(lineage.getFirst()).stream().allMatch(user -> user == file.owner()));
+                && (file.isOurs()
+                        || user.equals(OptionalInt.of(file.owner()))
+                        || new Task(lineage.getFirst()).user().equals(OptionalInt.of(file.owner())));
     }
 
     private void read(Path path) {

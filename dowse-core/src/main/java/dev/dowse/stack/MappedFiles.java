@@ -10,7 +10,6 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.OptionalInt;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 
@@ -29,7 +28,6 @@ public final class MappedFiles implements AutoCloseable {
     private final Map<Integer, List<Mapping>> initial = new ConcurrentHashMap<>();
     private final Set<Integer> jvmsWithFramePointers = ConcurrentHashMap.newKeySet();
     private final Map<Integer, Descriptor> temporaryFolders = new ConcurrentHashMap<>();
-    private final Map<Integer, Integer> users = new ConcurrentHashMap<>();
     private boolean closed;
 
     /** Notes what a running process maps. Its later changes come as records. */
@@ -59,8 +57,6 @@ public final class MappedFiles implements AutoCloseable {
         }
         if (mapping.path().isEmpty()) {
             keepTemporaryFolder(pid);
-            // Each time, since a server often gives up root after it has begun.
-            new Task(pid).user().ifPresent(user -> users.put(pid, user));
         }
         if (mapping.isFile()) {
             snapshots.takeAhead(mapping, pid, time);
@@ -103,16 +99,9 @@ public final class MappedFiles implements AutoCloseable {
                 .or(() -> TargetFiles.find(TEMPORARY, FileStatus::isFolder));
     }
 
-    /** The user of a process that compiles code, if it was still there to ask. */
-    OptionalInt userOf(int pid) {
-        Integer user = users.get(pid);
-        return user != null ? OptionalInt.of(user) : new Task(pid).user();
-    }
-
     /** Once all of a process's stacks have been read. */
     synchronized void ended(int pid) {
         Optional.ofNullable(temporaryFolders.remove(pid)).ifPresent(Descriptor::close);
-        users.remove(pid);
         jvmsWithFramePointers.remove(pid);
     }
 

@@ -14,6 +14,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.OptionalInt;
 import java.util.function.Consumer;
 import java.util.function.IntFunction;
 import java.util.stream.IntStream;
@@ -98,6 +99,10 @@ public final class Stacks implements AutoCloseable {
             }
             default -> spaceOf(pid).add(Mapping.of(data, at, length));
         }
+        AddressSpace changed = spaces.get(pid);
+        if (changed != null) {
+            changed.jit.runsAs(OptionalInt.of((int) data.getLong(at + Abi.Mapping.USER)));
+        }
         codeFiles.evict(data.getLong(at + Abi.Header.TIME));
     }
 
@@ -119,6 +124,7 @@ public final class Stacks implements AutoCloseable {
             Task process = new Task(pid);
             AddressSpace space =
                     new AddressSpace(pid, process.innerId(), process.startMillis(), null, files, codeFiles);
+            space.jit.runsAs(process.user());
             files.mappingsOf(pid).forEach(space::add);
             return space;
         });

@@ -4,7 +4,6 @@ import java.lang.foreign.Arena;
 import java.lang.ref.Reference;
 import java.nio.ByteBuffer;
 import java.util.List;
-import java.util.Optional;
 import java.util.stream.IntStream;
 
 /** A child of this process, held by a pidfd so that a reused pid is never mistaken for it. */
@@ -12,7 +11,6 @@ public final class Child implements AutoCloseable {
     private static final int SYS_PIDFD_SEND_SIGNAL = 424;
     private static final int SYS_PIDFD_OPEN = 434;
     private static final int P_PIDFD = 3;
-    private static final int SET_SIGNAL_MASK = 8;
     private static final int WEXITED = 4;
     private static final int CLD_EXITED = 1;
     private static final int SIGINFO_SIZE = 128;
@@ -28,8 +26,7 @@ public final class Child implements AutoCloseable {
     /** A child, and our end of a socket whose other end is its descriptor {@code socketNumber}. */
     public record Spawned(Child child, Descriptor socket) {}
 
-    /** With an {@code environment}, whose variables each end in a NUL, it starts afresh: no signal is blocked either. */
-    public static Spawned spawn(List<String> argv, int socketNumber, Optional<byte[]> environment) {
+    public static Spawned spawn(List<String> argv, int socketNumber) {
         ByteBuffer pair = Memory.allocate(2 * Integer.BYTES);
         int unix = 1;
         int seqpacket = 5;
@@ -37,27 +34,15 @@ public final class Child implements AutoCloseable {
         Descriptor ours = new Descriptor(pair.getInt(0));
 
         ByteBuffer words = Memory.cString(String.join("\0", argv));
-        ByteBuffer variables = Memory.copyOf(environment.orElse(new byte[0]));
         ByteBuffer pointers = pointersInto(words);
-        ByteBuffer given = pointersInto(variables);
         long own = Memory.view(Libc.C.find("environ").address(), Long.BYTES, Arena.global())
                 .getLong(0);
-        ByteBuffer attributes = Memory.allocate(512);
-        Libc.C.call("posix_spawnattr_init", attributes);
-        Libc.C.call("posix_spawnattr_setflags", attributes, environment.isPresent() ? SET_SIGNAL_MASK : 0);
         ByteBuffer actions = Memory.allocate(256);
         ByteBuffer pid = Memory.ofInt(0);
         try (Descriptor theirs = new Descriptor(pair.getInt(Integer.BYTES))) {
             Libc.C.call("posix_spawn_file_actions_init", actions);
             Libc.C.call("posix_spawn_file_actions_adddup2", actions, theirs.number(), socketNumber);
-            int error = (int) Libc.C.call(
-                    "posix_spawn",
-                    pid,
-                    argv.getFirst(),
-                    actions,
-                    attributes,
-                    pointers,
-                    environment.isPresent() ? Memory.addressOf(given) : own);
+            int error = (int) Libc.C.call("posix_spawn", pid, argv.getFirst(), actions, null, pointers, own);
             Libc.C.call("posix_spawn_file_actions_destroy", actions);
 
             if (error != 0) {
@@ -66,8 +51,6 @@ public final class Child implements AutoCloseable {
             }
         } finally {
             Reference.reachabilityFence(words);
-            Reference.reachabilityFence(variables);
-            Reference.reachabilityFence(given);
         }
         return new Spawned(new Child(pid.getInt(0)), ours);
     }

@@ -48,12 +48,6 @@ public final class Descriptor implements AutoCloseable {
         Libc.C.check("write to a socket", "send", number(), Memory.copyOf(message), message.length, noSigpipe);
     }
 
-    /** Keeps it from the processes that this one starts. Does nothing if there is none with that number. */
-    public static void closeOnExec(int number) {
-        int setFlags = 2;
-        Libc.C.call("fcntl", number, setFlags, 1);
-    }
-
     @Override
     public void close() {
         if (!closed.getAndSet(true) && (int) Libc.C.call("close", number) < 0) {

@@ -49,6 +49,22 @@ class LaunchTest extends EndToEnd {
     }
 
     @Test
+    void soDoesThatOfAScript() throws Exception {
+        // The fixture adds two arguments of its own, which are here parameters of the script.
+        String inheritance = fixture("inheritance");
+        Job alone = start(inheritance, "spoil", inheritance, "show", "a b").succeeds();
+        Job traced = start(
+                        List.of(inheritance, "spoil", DOWSE, "script", "-o", "/dev/null"),
+                        List.of("-c", inheritance + " show 'a b'", "-e", "BEGIN { }"))
+                .succeeds();
+        assertThat(traced.out().lines())
+                .containsExactlyElementsOf(alone.out()
+                        .lines()
+                        .filter(line -> !line.matches("argument (caf.*)?"))
+                        .toList());
+    }
+
+    @Test
     void itIsTracedFromItsFirstInstruction() throws Exception {
         String program = fixture("workers-static");
         Trace trace = trace("-e", "all,uprobe:workers-static:_start", program, "once", 1)

@@ -28,6 +28,32 @@ class PlantingTest extends EndToEnd {
                 .startsWith(name);
     }
 
+    @ParameterizedTest
+    @CsvSource({"own, secret", "stranger, [jit]+0x"})
+    void alsoIfItHasEndedBeforeDowseLearnsOfIt(String planted, String name) throws Exception {
+        String script = """
+                echo ready; read _; mkfifo keys
+                $0 $1 <keys >said & exec 3>keys
+                until [ -s said ]; do sleep 0.05; done
+                kill $!; wait $! || echo $! >pid
+                """;
+        Job target = start("sh", "-c", script, fixture("planter"), planted).ready(1);
+        Job tracer =
+                attach("-f", "-p", target.pid(), "--stack", "-e", "getppid").signal("STOP");
+        target.go().succeeds();
+        try {
+            assertThat(Stack.of(tracer.signal("CONT")
+                                    .succeeds()
+                                    .trace()
+                                    .all("syscall")
+                                    .getFirst())
+                            .outline())
+                    .startsWith(name);
+        } finally {
+            Files.delete(Path.of("/tmp/perf-" + Job.read(folder.resolve("pid")).strip() + ".map"));
+        }
+    }
+
     /** The program's path and name, its function and source file, and what it opens all have the same odd text. */
     @Test
     void itsTextStaysTextInEveryFormat() throws Exception {
