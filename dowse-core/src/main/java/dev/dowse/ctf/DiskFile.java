@@ -4,26 +4,31 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 
-/** A part that cannot be written whole is taken off again. */
-final class DiskFile implements AppendedFile {
-    private final FileChannel channel;
+/** An open file on disk. A part that cannot be written whole is taken off again. */
+final class DiskFile {
+    interface Growth {
+        void run() throws IOException;
+    }
+
+    final FileChannel channel;
     private long size;
 
     DiskFile(FileChannel channel) {
         this.channel = channel;
     }
 
-    @Override
-    public long size() {
+    long size() {
         return size;
     }
 
-    @Override
-    public void append(ByteBuffer part) throws IOException {
+    void append(ByteBuffer part) throws IOException {
+        grow(part.remaining(), () -> write(part, 0));
+    }
+
+    /** Runs the writes that add so many bytes. */
+    void grow(long bytes, Growth writes) throws IOException {
         try {
-            while (part.hasRemaining()) {
-                channel.write(part);
-            }
+            writes.run();
         } catch (IOException e) {
             try {
                 channel.truncate(size);
@@ -32,11 +37,13 @@ final class DiskFile implements AppendedFile {
             }
             throw e;
         }
-        size += part.limit();
+        size += bytes;
     }
 
-    @Override
-    public void close() throws IOException {
-        channel.close();
+    /** At an offset within what {@link #grow} is adding. */
+    void write(ByteBuffer bytes, int offset) throws IOException {
+        for (long at = size + offset; bytes.hasRemaining(); ) {
+            at += channel.write(bytes, at);
+        }
     }
 }

@@ -7,6 +7,7 @@ import dev.dowse.event.Event;
 import dev.dowse.event.Totals;
 import dev.dowse.stream.Account;
 import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.LinkedHashMap;
@@ -14,7 +15,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
-import java.util.function.UnaryOperator;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
@@ -108,23 +108,29 @@ public final class Flight {
             }
             account.add(preface.get());
         }
-        for (Kept piece : pieces) {
-            copy(piece, folder, ++number);
-            account.add(piece.totals());
+        for (int i = 0; i < pieces.size(); i++) {
+            // If a kill comes between two pieces, readers are to know that one is missing.
+            copy(pieces.get(i), folder, ++number, i < pieces.size() - 1 ? Ending.ROTATED : Ending.STOPPED);
+            account.add(pieces.get(i).totals());
         }
         return account.totals();
     }
 
-    private static void copy(Kept piece, Folder folder, int number) throws IOException {
+    /** The metadata comes last, since readers pass over a piece that has none. */
+    private static void copy(Kept piece, Folder folder, int number, Ending ending) throws IOException {
         AppendedFile.Maker files = folder.filesIn(folder.makePiece(number));
-        UnaryOperator<byte[]> renumber = preamble -> NUMBER.matcher(new String(preamble, UTF_8))
-                .replaceFirst("dowse_piece = " + number + ";")
-                .getBytes(UTF_8);
         for (Map.Entry<String, MemoryFile> file : piece.files().entrySet()) {
-            try (AppendedFile copy = files.create(file.getKey())) {
-                file.getValue()
-                        .copyTo(copy, file.getKey().equals(Layout.METADATA) ? renumber : UnaryOperator.identity());
+            if (!file.getKey().equals(Layout.METADATA)) {
+                try (AppendedFile copy = files.create(file.getKey())) {
+                    file.getValue().copyTo(copy, ending);
+                }
             }
+        }
+        String metadata =
+                new String(requireNonNull(piece.files().get(Layout.METADATA)).bytes(), UTF_8);
+        String renumbered = NUMBER.matcher(metadata).replaceFirst("dowse_piece = " + number + ";");
+        try (AppendedFile copy = files.create(Layout.METADATA)) {
+            copy.appendWhole(ByteBuffer.wrap(renumbered.getBytes(UTF_8)));
         }
     }
 
@@ -159,7 +165,6 @@ public final class Flight {
             end(last, ends, ends);
         }
 
-        /** Any piece can come to be the last of a snapshot. */
         private void end(PieceWriter file, long ends, long now) throws IOException {
             file.end(Ending.STOPPED, ends);
             Totals all = totals();

@@ -29,7 +29,7 @@ import java.util.stream.Stream;
 /** A recording's directory. All that is made in it is private to one user, and only dowse's own files are removed. */
 public final class Folder {
     private static final Pattern PIECE = Pattern.compile("piece-\\d{6,9}");
-    private static final Pattern FILE = Pattern.compile(Layout.METADATA + "|" + Layout.STREAM + "\\d+");
+    private static final Pattern FILE = Pattern.compile("\\.?" + Layout.METADATA + "|" + Layout.STREAM + "\\d+");
     private static final Set<PosixFilePermission> PRIVATE_FOLDER = PosixFilePermissions.fromString("rwx------");
     private static final Set<PosixFilePermission> PRIVATE_FILE = PosixFilePermissions.fromString("rw-------");
 
@@ -171,7 +171,9 @@ public final class Folder {
     }
 
     AppendedFile.Maker filesIn(Path piece) {
-        return name -> create(piece.resolve(name));
+        return name -> name.equals(Layout.METADATA)
+                ? new DiskMetadata(this, piece)
+                : new DiskStream(create(piece.resolve(name)));
     }
 
     Path makePiece(int number) throws IOException {
@@ -218,12 +220,12 @@ public final class Folder {
         return folder;
     }
 
-    private AppendedFile create(Path file) throws IOException {
+    FileChannel create(Path file) throws IOException {
         try (Descriptor above = TrustedLinks.above(file)) {
             Path made = above.path().resolve(file.getFileName());
             FileChannel channel = FileChannel.open(
                     made,
-                    Set.of(StandardOpenOption.CREATE_NEW, StandardOpenOption.WRITE),
+                    Set.of(StandardOpenOption.CREATE_NEW, StandardOpenOption.READ, StandardOpenOption.WRITE),
                     PosixFilePermissions.asFileAttribute(PRIVATE_FILE));
             try {
                 give(made);
@@ -231,7 +233,7 @@ public final class Folder {
                 channel.close();
                 throw e;
             }
-            return new DiskFile(channel);
+            return channel;
         }
     }
 

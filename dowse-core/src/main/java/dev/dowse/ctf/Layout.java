@@ -10,16 +10,18 @@ import java.util.zip.CRC32C;
  *
  * <pre>
  * packet   0 magic, 4 uuid, 20 stream class, 24 CRC-32C of the rest, 28 ending, 32 number of its first event,
- *          40 when an ending came, 64 first time, 72 last time, 80 and 84 size in bits, 88 events lost so far, 96 events
+ *          40 when an ending came, 64 first time, 72 last time, 80 bits without its padding, 84 bits with it,
+ *          88 events lost so far, 96 events, then padding
  * event    0 class, 2 low half of the time, 6 stream of the next event, 7 body
  *    or    0 0xffff, 2 class, 6 time, 14 stream of the next event, 15 body
  * body     0 pid, 4 tid, 8 CPU, 10 thread's name, then the class's context and its fields
  * </pre>
  */
 final class Layout {
-    static final int VERSION = 1;
+    static final int VERSION = 2;
 
     static final String METADATA = "metadata";
+    static final String METADATA_DRAFT = "." + METADATA;
     static final String STREAM = "stream_";
 
     static final int MAGIC = 0xc1fc1fc1;
@@ -30,8 +32,16 @@ final class Layout {
     static final int FIRST_EVENT_AT = 32;
     static final int ENDED_AT = 40;
     static final int BEGIN_AT = 64;
+    static final int END_AT = 72;
+    static final int CONTENT_BITS_AT = 80;
     static final int BITS_AT = 84;
     static final int PACKET_HEADER = 96;
+
+    /** In place of its first event's number: the packet only holds the place of others, which are yet to be written. */
+    static final long UNWRITTEN = -1;
+
+    /** The smallest that Linux has. */
+    static final int PAGE = 4096;
 
     static final int AFTER_CLASS = 2;
     static final int LONG_TIME_AT = 6;
@@ -61,13 +71,18 @@ final class Layout {
         return definitionBytes + 64L;
     }
 
+    /** From a place in a file to the end of its page: at least 1. */
+    static int restOfPage(long place) {
+        return PAGE - (int) (place % PAGE);
+    }
+
     static ByteBuffer allocate(int size) {
         return ByteBuffer.allocate(size).order(ByteOrder.LITTLE_ENDIAN);
     }
 
     static int checksum(ByteBuffer packet, int size) {
         CRC32C crc = new CRC32C();
-        crc.update(packet.array(), ENDING_AT, size - ENDING_AT);
+        crc.update(packet.array(), packet.arrayOffset() + ENDING_AT, size - ENDING_AT);
         return (int) crc.getValue();
     }
 }

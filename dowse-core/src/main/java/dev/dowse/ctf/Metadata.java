@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.UUID;
 import java.util.regex.Pattern;
+import java.util.stream.IntStream;
 
 /** What dowse reads of a piece's metadata: the settings at its top, and the line that stands before each event class. */
 record Metadata(Description description, UUID uuid, List<StoredClass> classes) {
@@ -23,7 +24,7 @@ record Metadata(Description description, UUID uuid, List<StoredClass> classes) {
     /** Of any version. One that is empty was cut short as it began. */
     static boolean isOurs(Path file) {
         try {
-            return file.endsWith(Layout.METADATA)
+            return (file.endsWith(Layout.METADATA) || file.endsWith(Layout.METADATA_DRAFT))
                     && Files.isRegularFile(file)
                     && (Files.size(file) == 0 || settings(file).containsKey(Description.FORMAT));
         } catch (IOException e) {
@@ -46,7 +47,9 @@ record Metadata(Description description, UUID uuid, List<StoredClass> classes) {
     static Metadata read(Path file) throws IOException {
         Map<String, String> settings = settings(file);
         Damage.unless(
-                String.valueOf(Layout.VERSION).equals(settings.get(Description.FORMAT)),
+                IntStream.rangeClosed(1, Layout.VERSION)
+                        .mapToObj(String::valueOf)
+                        .anyMatch(version -> version.equals(settings.get(Description.FORMAT))),
                 "its metadata is not of the recording's format");
         Damage.unless(Files.size(file) <= Layout.LARGEST_METADATA, "its metadata is too large");
         try {

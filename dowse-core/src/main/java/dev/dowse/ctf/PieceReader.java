@@ -1,7 +1,5 @@
 package dev.dowse.ctf;
 
-import static java.util.Objects.requireNonNull;
-
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -18,7 +16,6 @@ final class PieceReader implements Closeable {
     private final List<StreamReader> present = new ArrayList<>();
     private final Metadata metadata;
 
-    private @Nullable StreamReader current;
     private int following = Layout.NEXT_BY_NUMBER;
     private long number;
     private long memory;
@@ -61,7 +58,7 @@ final class PieceReader implements Closeable {
         return bytesRead;
     }
 
-    /** What to do about packets that a kill came in the middle of, since other readers refuse those. */
+    /** What to do about torn packets, which other readers refuse. A copy can end in one, as can format 1 after a kill. */
     List<String> tears() throws IOException {
         List<String> advice = new ArrayList<>();
         for (StreamReader stream : present) {
@@ -77,7 +74,7 @@ final class PieceReader implements Closeable {
     boolean next(StoredEvent into) throws IOException {
         StreamReader stream = following < streams.length ? streams[following] : null;
         if (stream == null || stream.isUsedUp()) {
-            stream = following == Layout.NEXT_BY_NUMBER ? find() : stream != null && load(stream) ? stream : null;
+            stream = following == Layout.NEXT_BY_NUMBER ? find() : stream != null && loadEvents(stream) ? stream : null;
         }
         if (stream == null) {
             StreamReader first = streams[0];
@@ -88,18 +85,13 @@ final class PieceReader implements Closeable {
             return false;
         }
         following = stream.next(metadata.classes(), into);
-        current = stream;
         number++;
         return true;
     }
 
     /** The same, while the event before it stays valid. */
     boolean nextBeside(StoredEvent into) throws IOException {
-        Damage.unless(
-                following < streams.length
-                        && (streams[following] != current
-                                || !requireNonNull(current).isUsedUp()),
-                "an entry has no exit");
+        Damage.unless(following < streams.length, "an entry has no exit");
         return next(into);
     }
 
@@ -119,6 +111,16 @@ final class PieceReader implements Closeable {
             stream.checkNext(metadata.uuid());
         }
         return null;
+    }
+
+    /** An empty packet fills the rest of a page in which the next event had no room. */
+    private boolean loadEvents(StreamReader stream) throws IOException {
+        while (stream.isUsedUp()) {
+            if (!load(stream)) {
+                return false;
+            }
+        }
+        return true;
     }
 
     private boolean load(StreamReader stream) throws IOException {

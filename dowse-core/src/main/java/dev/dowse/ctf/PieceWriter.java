@@ -1,15 +1,12 @@
 package dev.dowse.ctf;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import dev.dowse.event.Origin;
 import dev.dowse.stream.Label;
 import dev.dowse.stream.SpanView;
-import java.io.ByteArrayOutputStream;
 import java.io.Closeable;
 import java.io.IOException;
-import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.SplittableRandom;
@@ -30,10 +27,9 @@ final class PieceWriter implements Closeable {
 
     private final AppendedFile.Maker files;
     private final UUID uuid;
-    private final AppendedFile metadata;
+    private final MetadataWriter metadata;
     private final List<StreamWriter> streams = new ArrayList<>();
     private final Subjects subjects = new Subjects();
-    private final ByteArrayOutputStream declarations = new ByteArrayOutputStream();
     private final Encoder encoder = new Encoder();
     private final StreamWriter first;
 
@@ -42,7 +38,6 @@ final class PieceWriter implements Closeable {
     private @Nullable StreamWriter previous;
     private int classCount;
     private long events;
-    private long lost;
     private long size;
     private long sizeWritten;
     private long timeWritten;
@@ -51,10 +46,10 @@ final class PieceWriter implements Closeable {
         SplittableRandom random = new SplittableRandom();
         this.files = files;
         this.uuid = new UUID(random.nextLong(), random.nextLong());
-        this.metadata = files.create(Layout.METADATA);
+        this.metadata = new MetadataWriter(files.create(Layout.METADATA));
         this.timeWritten = description.pieceNanos();
         try {
-            declare(Tsdl.preamble(uuid, description.clockOffsetNanos(), description.environment()));
+            size += metadata.declare(Tsdl.preamble(uuid, description.clockOffsetNanos(), description.environment()));
             flush();
             first = addStream(description.pieceNanos());
             // Other readers count losses from one packet to the next.
@@ -75,7 +70,7 @@ final class PieceWriter implements Closeable {
     }
 
     boolean hasRoomForClasses() {
-        return metadata.size() < Layout.LARGEST_METADATA / 4 * 3;
+        return metadata.file.size() < Layout.LARGEST_METADATA / 4 * 3;
     }
 
     long latest() {
@@ -125,7 +120,7 @@ final class PieceWriter implements Closeable {
         if (shape.classId < 0) {
             shape.classId = classCount++;
             EventClass type = shape.toClass(current.subject());
-            declare("\n" + ClassLine.of(type) + Tsdl.of(type));
+            size += metadata.declare("\n" + ClassLine.of(type) + Tsdl.of(type));
         }
         int number = 0;
         while (number < streams.size() && streams.get(number).time() > timestamp) {
@@ -140,12 +135,6 @@ final class PieceWriter implements Closeable {
         return encoder.size();
     }
 
-    private void declare(String text) {
-        byte[] bytes = text.getBytes(UTF_8);
-        declarations.writeBytes(bytes);
-        size += bytes.length;
-    }
-
     private StreamWriter addStream(long nanos) throws IOException {
         streams.add(new StreamWriter(files.create(Layout.STREAM + streams.size()), uuid, nanos));
         return streams.getLast();
@@ -153,7 +142,7 @@ final class PieceWriter implements Closeable {
 
     /** The first stream carries the count, since that is where an event with no time goes. */
     void countLost(long count) {
-        lost += count;
+        first.countLost(count);
     }
 
     /** Never between an entry and its exit. */
@@ -165,16 +154,13 @@ final class PieceWriter implements Closeable {
     }
 
     void flush() throws IOException {
-        if (declarations.size() > 0) {
-            metadata.append(ByteBuffer.wrap(declarations.toByteArray()));
-            declarations.reset();
-        }
+        metadata.write();
         if (previous != null) {
             previous.link(Layout.NEXT_BY_NUMBER);
             previous = null;
-            for (int number = 0; number < streams.size(); number++) {
-                if (!streams.get(number).isEmpty()) {
-                    streams.get(number).write(Ending.NONE, 0, number == 0 ? lost : 0);
+            for (StreamWriter stream : streams) {
+                if (!stream.isEmpty()) {
+                    size += stream.write(Ending.NONE, 0);
                 }
             }
         }
@@ -191,13 +177,12 @@ final class PieceWriter implements Closeable {
         StreamWriter stream = streams.getFirst();
         // What was open when tracing stopped is reported a little later.
         stream.begin(events, Math.max(nanos, stream.time()));
-        stream.write(ending, nanos, lost);
-        size += Layout.PACKET_HEADER;
+        size += Layout.PACKET_HEADER + stream.write(ending, nanos);
     }
 
     @Override
     public void close() throws IOException {
-        try (metadata) {
+        try (metadata.file) {
             for (StreamWriter stream : streams) {
                 stream.file.close();
             }

@@ -38,17 +38,18 @@ public final class RecordingSink extends PieceSink {
         for (Path piece : Folder.pieces(path)) {
             keep(piece, Pieces.sizeOf(piece));
         }
-        while (finished.size() >= bounds.pieces()) {
-            dropOldest();
-        }
         beginNext(nanos, nanos);
     }
 
     private void beginNext(long begins, long now) throws IOException {
+        // The last piece stays until there is another, so that the directory is a recording at every moment.
+        dropBeyond(Math.max(1, bounds.pieces() - 1));
         number++;
         path = hasPieces() ? folder.makePiece(number) : path;
-        long room = Math.min(Bounds.nearly(bounds.pieceBytes()), Bounds.nearly(bounds.bytes()) - finishedSize);
+        long staying = bounds.pieces() == 1 ? 0 : finishedSize;
+        long room = Math.min(Bounds.nearly(bounds.pieceBytes()), Bounds.nearly(bounds.bytes()) - staying);
         begin(folder.filesIn(path), describe(number, begins), now, room);
+        dropBeyond(bounds.pieces() - 1);
     }
 
     private void keep(Path piece, long size) {
@@ -58,9 +59,11 @@ public final class RecordingSink extends PieceSink {
         }
     }
 
-    private void dropOldest() throws IOException {
-        finishedSize -= finished.getFirst().size();
-        folder.removePiece(finished.removeFirst().path());
+    private void dropBeyond(long count) throws IOException {
+        while (finished.size() > count) {
+            finishedSize -= finished.getFirst().size();
+            folder.removePiece(finished.removeFirst().path());
+        }
     }
 
     @Override
@@ -68,6 +71,7 @@ public final class RecordingSink extends PieceSink {
         if (wasAsked && !hasPieces()) {
             return;
         }
+        old.flush();
         keep(path, old.size() + Layout.PACKET_HEADER);
         boolean drops = finished.size() >= bounds.pieces();
         long staying = finishedSize - (drops ? finished.getFirst().size() : 0);
@@ -76,9 +80,6 @@ public final class RecordingSink extends PieceSink {
             throw new Full();
         }
         old.end(Ending.ROTATED, ends);
-        if (drops) {
-            dropOldest();
-        }
         beginNext(ends, now);
     }
 

@@ -21,6 +21,7 @@ final class StreamReader implements Closeable {
     private long headerPosition = -1;
 
     private ByteBuffer packet = Layout.allocate(0);
+    private ByteBuffer former = Layout.allocate(0);
     private int at;
     private int end;
     private long time;
@@ -37,7 +38,7 @@ final class StreamReader implements Closeable {
     }
 
     int memory() {
-        return packet.capacity();
+        return packet.capacity() + former.capacity();
     }
 
     /** Whether there is a header at this place. */
@@ -106,28 +107,53 @@ final class StreamReader implements Closeable {
         }
     }
 
-    /** Takes the next packet, which has to begin at the event with this number. False if the file ends within it. */
+    /**
+     * Takes the next packet, which has to begin at the event with this number. False if it has not been written whole.
+     * The last event that was read stays valid, since it can be an entry whose exit is in this packet.
+     */
     boolean load(long number, UUID uuid) throws IOException {
         checkNext(uuid);
         int length = length();
-        if (!readHeader(position) || position + length > size) {
+        if (!readHeader(position)
+                || position + length > size
+                || header.getLong(Layout.FIRST_EVENT_AT) == Layout.UNWRITTEN) {
             return false;
         }
-        if (length > packet.capacity() || packet.capacity() > USUAL_PACKET) {
-            packet = Layout.allocate(Math.max(length, Math.min(2 * length, USUAL_PACKET)));
+        if (end > Layout.PACKET_HEADER) {
+            ByteBuffer free = former;
+            former = packet;
+            packet = free;
         }
-        fill(packet.clear().limit(length), position);
+        read(length);
         if (packet.getInt(Layout.CHECKSUM_AT) != Layout.checksum(packet, length)) {
             throw damage("has a packet with a wrong checksum at byte " + position);
         }
         if (packet.getLong(Layout.FIRST_EVENT_AT) != number) {
             throw damage("lacks a packet before byte " + position);
         }
+        int content = packet.getInt(Layout.CONTENT_BITS_AT) / Byte.SIZE;
+        if (content < Layout.PACKET_HEADER || content > length) {
+            throw damage("has a packet with an impossible size at byte " + position);
+        }
         time = checked(packet.getLong(Layout.BEGIN_AT));
         at = Layout.PACKET_HEADER;
-        end = length;
+        end = content;
         position += length;
         return true;
+    }
+
+    /** The next packet's header comes with it, which halves the calls for small packets. */
+    private void read(int length) throws IOException {
+        boolean hasNext = position + length + Layout.PACKET_HEADER <= size;
+        int wanted = length + (hasNext ? Layout.PACKET_HEADER : 0);
+        if (wanted > packet.capacity() || packet.capacity() > USUAL_PACKET) {
+            packet = Layout.allocate(Math.max(wanted, Math.min(2 * wanted, USUAL_PACKET)));
+        }
+        fill(packet.clear().limit(wanted), position);
+        if (hasNext) {
+            header.clear().put(0, packet, length, Layout.PACKET_HEADER);
+            headerPosition = position + length;
+        }
     }
 
     private long checked(long nanos) throws Damage {

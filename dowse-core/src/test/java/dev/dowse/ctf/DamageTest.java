@@ -178,10 +178,10 @@ class DamageTest {
     @Test
     void aNewerVersionIsRefused() throws Exception {
         Path folder = write(WRITES);
-        edit(folder, text -> text.replace("dowse_format = 1;", "dowse_format = 2;"));
+        edit(folder, text -> text.replace("dowse_format = 2;", "dowse_format = 3;"));
         assertThatThrownBy(() -> Recording.open(folder))
                 .isInstanceOf(RequestException.class)
-                .hasMessageEndingWith("has format version 2, and this dowse reads up to version 1; use a newer dowse");
+                .hasMessageEndingWith("has format version 3, and this dowse reads up to version 2; use a newer dowse");
     }
 
     @Test
