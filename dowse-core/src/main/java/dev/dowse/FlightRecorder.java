@@ -55,6 +55,7 @@ public final class FlightRecorder {
      * Writes all that it holds, up to this moment, as a recording that begins with the reason. It keeps the events.
      * The recorder's limits do not apply.
      *
+     * @throws IOException if it would leave the disk nearly full, or cannot be written; then none of it is left there
      * @throws RequestException if the directory cannot be used, or no trace has been recorded to this yet
      */
     public Totals snapshot(Recorder to, String reason) throws IOException, InterruptedException {
@@ -62,17 +63,25 @@ public final class FlightRecorder {
         if (flight.isEmpty()) {
             throw new RequestException("nothing has been traced yet, so there is no snapshot to take; start first");
         }
-        return flight.copyTo(to.folder(), reason);
+        try {
+            return flight.copyTo(to.folder(), reason);
+        } catch (IOException e) {
+            throw new IOException(to.failure(e), e);
+        }
     }
 
-    /** The same, but it gives the events up, and those that have been overwritten are recorded as lost. */
+    /** The same, but once they are written it gives the events up, and those that have been overwritten are recorded as lost. */
     public Totals drainTo(Recorder to) throws IOException, InterruptedException {
         catchUp(to);
-        return flight.moveTo(to.folder());
+        try {
+            return flight.moveTo(to.folder());
+        } catch (IOException e) {
+            throw new IOException(to.failure(e), e);
+        }
     }
 
     private void catchUp(Recorder to) throws IOException, InterruptedException {
-        to.check();
+        to.checkPlace();
         Tracer running = tracer;
         if (running != null) {
             running.rotate();

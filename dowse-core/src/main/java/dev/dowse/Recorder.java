@@ -23,7 +23,8 @@ import java.util.stream.Collectors;
 
 /**
  * Where {@link Tracer#recordTo} writes a recording, and how far that may grow. It is immutable. A setting that is out of
- * range throws {@link RequestException} at once.
+ * range throws {@link RequestException} at once. Whatever its limits, a recording leaves a tenth of its disk free, or
+ * 256M if that is less: there it ends with a gap, and an {@link IOException}.
  *
  * {@snippet :
  * Recorder recorder = Recorder.to(Path.of("capture")).withRotation(Duration.ofMinutes(1)).withKeptPieces(10);
@@ -123,9 +124,27 @@ public final class Recorder {
     /**
      * Finds out, before a trace is started for it, whether the recording can be made. It changes nothing.
      *
-     * @throws RequestException if it cannot
+     * @throws RequestException if it cannot, or its disk is nearly full
      */
     public void check() {
+        checkPlace();
+        try {
+            folder().checkRoom();
+        } catch (IOException e) {
+            throw new RequestException(failure(e), e);
+        }
+    }
+
+    String failure(IOException cause) {
+        return "cannot write to " + path + ": " + Folder.explain(cause);
+    }
+
+    /** Removes the recording that is in the directory, and the directory unless it holds anything else. */
+    public void delete() throws IOException {
+        folder().delete();
+    }
+
+    void checkPlace() {
         if (bounds.pieces() != Bounds.NONE && !bounds.rotates()) {
             throw new RequestException("--keep counts the pieces of a recording that rotates; add --rotate");
         }
@@ -143,7 +162,7 @@ public final class Recorder {
     /** Gives a sink to what runs a trace, and returns the account of what was recorded. */
     Totals record(Request request, LongSupplier clock, Source source) throws IOException, InterruptedException {
         PieceSink.Trace trace = describe(request, notices, clock);
-        check();
+        checkPlace();
         try (RecordingSink sink = new RecordingSink(folder(), bounds, trace)) {
             try {
                 source.run(sink);

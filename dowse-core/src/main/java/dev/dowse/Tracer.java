@@ -238,13 +238,15 @@ public final class Tracer implements AutoCloseable {
     private Totals decodeHere(EventSink sink, boolean showsProcesses) throws IOException, InterruptedException {
         Decoder running = new Decoder(plan, capture, sink, showsProcesses);
         decoder = running;
+        Totals whole = null;
         try {
-            return running.run();
+            whole = running.run();
+            return whole;
         } catch (SystemException e) {
             throw TraceException.of(e);
         } finally {
             capture.stop();
-            ended.complete(running.totals());
+            ended.complete(whole == null && pieces != null ? pieces.totalsWritten() : running.totals());
         }
     }
 
@@ -263,6 +265,11 @@ public final class Tracer implements AutoCloseable {
                 pieces.rotate();
             }
         });
+    }
+
+    /** Whether no more events will be taken. If writing fails during a {@link #flush} or {@link #rotate}, it then is so. */
+    public boolean hasEnded() {
+        return ended.isDone();
     }
 
     private Totals afterEvents(Delivery.Work work) throws InterruptedException {

@@ -50,7 +50,7 @@ final class FlightOptions {
         Request.Builder watched =
                 run.request().debugFiles(request.debugFiles()).event("none").bufferSize(1 << 20);
         triggers.forEach(watched::event);
-        return run.execute(
+        int status = run.execute(
                 request, Optional.of(watched.build()), storage.directory().toString(), (tracer, watcher) -> {
                     Triggers taker = new Triggers(snapshots, run::isNamed, Messages::say);
                     Thread watching = Thread.ofPlatform()
@@ -72,6 +72,7 @@ final class FlightOptions {
                         Messages.say("no trigger fired, so nothing was written");
                     }
                 });
+        return snapshots.failure().isPresent() ? Main.OWN_FAILURE : status;
     }
 
     private static void watch(Tracer recorded, Tracer watcher, Triggers taker) {

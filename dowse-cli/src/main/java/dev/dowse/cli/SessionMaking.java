@@ -223,7 +223,7 @@ final class SessionMaking {
             Folders.requireUsable(session.output());
             if (!staysInForeground) {
                 create(session, launcher);
-                return 0;
+                return SessionSwitches.verdict(Registry.ofThisUser().find(Optional.of(session.name())));
             }
             Server server = Server.start(Registry.ofThisUser(), session, Messages::say);
             interruptions.endWith(server::end);

@@ -40,8 +40,15 @@ final class SessionSwitches {
                 .forEach((channel, account) -> Messages.say(session.name() + ", " + channel + ": " + account));
     }
 
+    /** Says what has failed in a session, and gives the exit status. */
+    static int verdict(Session session) throws IOException {
+        List<String> failures = session.state().failures();
+        failures.forEach(Messages::say);
+        return failures.isEmpty() ? 0 : Main.OWN_FAILURE;
+    }
+
     @CommandLine.Command(
-            description = "Start recording a session's enabled events.",
+            description = "Start recording a session's enabled events, also in channels that have failed.",
             footer = {"", "Example:", "  dowse session start web"})
     static final class Start implements Callable<Integer> {
         @Mixin
@@ -49,7 +56,12 @@ final class SessionSwitches {
 
         @Override
         public Integer call() throws IOException {
-            announceStart(choice.find().change(session -> {
+            Session chosen = choice.find();
+            Session.State before = chosen.state();
+            if (before.definition().isStarted() && !before.failures().isEmpty()) {
+                chosen.retry();
+            }
+            announceStart(chosen.change(session -> {
                 if (!session.isStarted()
                         && session.scope().target().isPresent()
                         && session.scope().living().target().isEmpty()) {
@@ -58,7 +70,7 @@ final class SessionSwitches {
                 }
                 return session.started(true);
             }));
-            return 0;
+            return verdict(chosen);
         }
     }
 
@@ -74,7 +86,7 @@ final class SessionSwitches {
             Session session = choice.find();
             stop(session);
             Messages.say("stopped session " + session.name());
-            return 0;
+            return verdict(session);
         }
     }
 
@@ -88,8 +100,9 @@ final class SessionSwitches {
 
         @Override
         public Integer call() throws IOException {
-            choice.find().rotate().forEach(piece -> System.out.println(Messages.escaped(piece)));
-            return 0;
+            Session session = choice.find();
+            session.rotate().forEach(piece -> System.out.println(Messages.escaped(piece)));
+            return verdict(session);
         }
     }
 
@@ -152,10 +165,21 @@ final class SessionSwitches {
                             .map(name -> registry.find(Optional.of(name)).sendMessagesTo(Messages::say))
                             .toList()
                     : List.of(choice.find());
+            int status = 0;
             for (Session session : sessions) {
                 Session.State state = session.state();
-                if (state.pid().isPresent() && state.definition().isStarted()) {
+                if (state.pid().isPresent()
+                        && (state.definition().isStarted() || !state.failures().isEmpty())) {
                     stop(session);
+                    // Destroying is how a session that is known to have failed is cleared away.
+                    if (verdict(session) != 0 && state.failures().isEmpty()) {
+                        status = Main.OWN_FAILURE;
+                        if (writesAtStop(state.definition())) {
+                            Messages.say("session " + session.name()
+                                    + " is kept for that; another destroy gives its events up");
+                            continue;
+                        }
+                    }
                 }
                 session.destroy();
                 Path output = state.definition().output();
@@ -164,7 +188,13 @@ final class SessionSwitches {
                                 ? ", which wrote nothing"
                                 : "; what it wrote is in " + output));
             }
-            return 0;
+            return status;
+        }
+
+        private static boolean writesAtStop(Definition session) {
+            return !session.takesSnapshots()
+                    && session.channels().stream()
+                            .anyMatch(channel -> channel.buffer().overwrites());
         }
     }
 

@@ -30,6 +30,9 @@ final class SessionViews {
     }
 
     private static String stateOf(Session.State state) {
+        if (!state.failures().isEmpty()) {
+            return "failed";
+        }
         return state.pid().isEmpty() ? "dead" : state.definition().isStarted() ? "started" : "stopped";
     }
 
@@ -37,12 +40,15 @@ final class SessionViews {
         System.out.println(Messages.escaped(line));
     }
 
-    private static void show(Session session) throws IOException {
+    /** False if it has failed or died. */
+    private static boolean show(Session session) throws IOException {
+        // Bringing the accounts up to date can be what fails, so the state is asked for after that.
+        Map<String, String> accounts = session.state().pid().isPresent() ? session.accounts() : Map.of();
         Session.State state = session.state();
         Definition definition = state.definition();
-        Map<String, String> accounts = state.pid().isPresent() ? session.accounts() : Map.of();
         print("session " + definition.name() + ": " + stateOf(state)
                 + (definition.takesSnapshots() ? ", a flight recorder" : ""));
+        state.failures().forEach(failure -> print("  error    " + failure));
         print("  process  "
                 + (state.pid().isPresent()
                         ? state.pid().getAsLong()
@@ -65,6 +71,7 @@ final class SessionViews {
             channel.rules()
                     .forEach(rule -> print((rule.isEnabled() ? "    enabled   " : "    disabled  ") + rule.label()));
         }
+        return state.pid().isPresent() && state.failures().isEmpty();
     }
 
     @CommandLine.Command(
@@ -98,7 +105,8 @@ final class SessionViews {
                             + " ".repeat(width - name.length() + 2)
                             + String.format(Locale.ROOT, "%-9s", stateOf(state))
                             + state.definition().output()
-                            + (state.pid().isEmpty() ? "  (its process has died; the output can be read)" : ""));
+                            + (state.pid().isEmpty() ? "  (its process has died; the output can be read)" : "")
+                            + (state.failures().isEmpty() ? "" : "  ('dowse session status " + name + "' says why)"));
                 } catch (RequestException e) {
                     // It has just been destroyed.
                 }
@@ -116,8 +124,7 @@ final class SessionViews {
 
         @Override
         public Integer call() throws IOException {
-            show(choice.find());
-            return 0;
+            return show(choice.find()) ? 0 : Main.OWN_FAILURE;
         }
     }
 

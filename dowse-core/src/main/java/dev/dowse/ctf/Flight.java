@@ -8,6 +8,8 @@ import dev.dowse.event.Totals;
 import dev.dowse.stream.Account;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.nio.file.Files;
+import java.nio.file.LinkOption;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.LinkedHashMap;
@@ -89,14 +91,40 @@ public final class Flight {
         return kept.isEmpty();
     }
 
+    /** If it fails, it takes away all that it has written. */
     private static Totals write(Folder folder, Optional<Event> preface, List<Kept> pieces) throws IOException {
-        Account account = new Account();
         if (pieces.isEmpty()) {
-            return account.totals();
+            return new Totals(0, 0, 0);
         }
-        Description first = pieces.getFirst().description();
+        boolean isNew = Files.notExists(folder.path(), LinkOption.NOFOLLOW_LINKS);
         folder.open();
-        int number = folder.lastNumber(pieces.getLast().endNanos());
+        int last = folder.lastNumber(pieces.getLast().endNanos());
+        try (Disk disk = new Disk(folder.path())) {
+            // Each file's last page counts in full, as does each directory, and the preface takes three.
+            disk.require(3L * Layout.PAGE
+                    + pieces.stream()
+                            .mapToLong(piece -> piece.size() + (piece.files().size() + 1L) * Layout.PAGE)
+                            .sum());
+            return writeAfter(last, folder, preface, pieces);
+        } catch (IOException e) {
+            try {
+                if (isNew) {
+                    folder.delete();
+                } else {
+                    folder.removePiecesAfter(last);
+                }
+            } catch (IOException also) {
+                e.addSuppressed(also);
+            }
+            throw e;
+        }
+    }
+
+    private static Totals writeAfter(int last, Folder folder, Optional<Event> preface, List<Kept> pieces)
+            throws IOException {
+        Account account = new Account();
+        Description first = pieces.getFirst().description();
+        int number = last;
         if (preface.isPresent()) {
             number++;
             Piece piece = Piece.begin(
@@ -163,6 +191,11 @@ public final class Flight {
         @Override
         void finish(PieceWriter last, long ends) throws IOException {
             end(last, ends, ends);
+        }
+
+        @Override
+        long allowance() {
+            return MOST_UNWRITTEN;
         }
 
         private void end(PieceWriter file, long ends, long now) throws IOException {

@@ -33,6 +33,9 @@ public final class Folder {
     private static final Set<PosixFilePermission> PRIVATE_FOLDER = PosixFilePermissions.fromString("rwx------");
     private static final Set<PosixFilePermission> PRIVATE_FILE = PosixFilePermissions.fromString("rw-------");
 
+    /** For a piece's first files, and some events. */
+    private static final long LEAST_ROOM = 32 << 10;
+
     /** What to do with a recording that is already there. */
     public enum Existing {
         REFUSE,
@@ -72,6 +75,21 @@ public final class Folder {
         }
         if (objection.isPresent()) {
             throw new IOException(objection.get());
+        }
+    }
+
+    /** Throws if its disk is nearly full. What a recording that is to be replaced takes counts as free. */
+    public void checkRoom() throws IOException {
+        boolean isThere = Files.exists(path);
+        long freed = 0;
+        if (isThere && existing == Existing.REPLACE) {
+            for (Path piece :
+                    Stream.concat(Stream.of(path), pieces(path).stream()).toList()) {
+                freed += Pieces.sizeOf(piece);
+            }
+        }
+        try (Disk disk = new Disk(isThere ? path : path.resolveSibling("."))) {
+            disk.require(LEAST_ROOM - freed);
         }
     }
 
@@ -153,6 +171,30 @@ public final class Folder {
         return path;
     }
 
+    public Path path() {
+        return path;
+    }
+
+    /** Removes the recording, and the directory unless it holds anything else. */
+    public void delete() throws IOException {
+        if (Files.isDirectory(path, LinkOption.NOFOLLOW_LINKS)) {
+            removePiecesAfter(0);
+            removeFiles(path);
+            if (list(path).isEmpty()) {
+                remove(path);
+            }
+        }
+    }
+
+    /** The newest go first. */
+    void removePiecesAfter(int number) throws IOException {
+        for (Path piece : pieces(path).reversed()) {
+            if (numberOf(piece) > number) {
+                removePiece(piece);
+            }
+        }
+    }
+
     boolean continues() {
         return existing == Existing.CONTINUE;
     }
@@ -167,7 +209,11 @@ public final class Folder {
             throw new IOException(
                     path + " was recorded before the machine was restarted, and cannot go on; move it away");
         }
-        return Integer.parseInt(pieces.getLast().getFileName().toString().replace("piece-", ""));
+        return numberOf(pieces.getLast());
+    }
+
+    private static int numberOf(Path piece) {
+        return Integer.parseInt(piece.getFileName().toString().replace("piece-", ""));
     }
 
     AppendedFile.Maker filesIn(Path piece) {

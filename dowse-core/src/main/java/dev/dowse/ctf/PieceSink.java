@@ -10,6 +10,7 @@ import dev.dowse.stream.Origins;
 import dev.dowse.stream.SpanView;
 import java.io.Closeable;
 import java.io.IOException;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.LongSupplier;
@@ -24,11 +25,16 @@ public abstract class PieceSink implements EventSink, Closeable {
      */
     public record Trace(Set<Description.Content> contents, Consumer<String> notices, LongSupplier clock) {}
 
+    static final int MOST_UNWRITTEN = 256 << 10;
+
     final Trace trace;
     private final Account account = new Account();
     private final long periodNanos;
     private @Nullable Start start;
     private @Nullable Piece piece;
+    private Totals written = new Totals(0, 0, 0);
+    private boolean isWhole;
+    private long mostUnwritten = MOST_UNWRITTEN;
     private long fullAt;
     private long endsAt = Long.MAX_VALUE;
 
@@ -46,9 +52,29 @@ public abstract class PieceSink implements EventSink, Closeable {
 
     abstract void finish(PieceWriter last, long ends) throws IOException;
 
+    /** Comes after each write. Gives how many bytes may gather before the next, or ends the recording and throws. */
+    abstract long allowance() throws IOException;
+
     /** Of what has been recorded. */
     public final Totals totals() {
         return account.totals();
+    }
+
+    /** Once its trace has broken off: of what has reached the files, and a gap unless they were ended in good order. */
+    public final Totals totalsWritten() {
+        return new Totals(written.delivered(), written.lost(), written.gaps() + (isWhole ? 0 : 1));
+    }
+
+    /** Ends the present piece as the last, although the trace goes on. */
+    final void breakOff(Ending ending, Optional<Event.Lost> gap, long ends) throws IOException {
+        Piece last = requireNonNull(piece);
+        if (gap.isPresent()) {
+            last.events().write(gap.get());
+            account.add(gap.get());
+        }
+        last.file().end(ending, Math.max(ends, last.file().latest()));
+        written = totals();
+        isWhole = true;
     }
 
     @Override
@@ -67,12 +93,15 @@ public abstract class PieceSink implements EventSink, Closeable {
         if (periodNanos != Bounds.NONE) {
             endsAt = now + periodNanos - (now - description.start().timeNanos()) % periodNanos;
         }
+        flush();
     }
 
     /** The piece for an event that ended at this time. */
     private Piece pieceFor(long nanos) throws IOException {
         PieceWriter file = requireNonNull(piece).file();
-        file.flushIfDue();
+        if (file.isDue(mostUnwritten)) {
+            flush();
+        }
         if (file.size() >= fullAt || nanos >= endsAt || !file.hasRoomForClasses()) {
             long ends = Math.max(file.latest(), Math.min(nanos, endsAt));
             next(file, ends, Math.max(nanos, ends), false);
@@ -111,6 +140,8 @@ public abstract class PieceSink implements EventSink, Closeable {
     @Override
     public final void flush() throws IOException {
         requireNonNull(piece).file().flush();
+        written = totals();
+        mostUnwritten = allowance();
     }
 
     @Override
@@ -122,7 +153,7 @@ public abstract class PieceSink implements EventSink, Closeable {
 
     /** Without {@link #end}, the last piece is left as one that was cut short. */
     @Override
-    public final void close() throws IOException {
+    public void close() throws IOException {
         if (piece != null) {
             piece.file().close();
         }

@@ -21,7 +21,6 @@ import org.jspecify.annotations.Nullable;
  * other. Each also names the stream of the next, so a reader has their first order without sorting.
  */
 final class PieceWriter implements Closeable {
-    private static final int WRITE_AT = 256 << 10;
     private static final long LONGEST_UNWRITTEN_NANOS = 250_000_000;
     private static final Label NO_THREAD = new Label("");
 
@@ -50,7 +49,7 @@ final class PieceWriter implements Closeable {
         this.timeWritten = description.pieceNanos();
         try {
             size += metadata.declare(Tsdl.preamble(uuid, description.clockOffsetNanos(), description.environment()));
-            flush();
+            metadata.write();
             first = addStream(description.pieceNanos());
             // Other readers count losses from one packet to the next.
             writeEmpty(Ending.NONE, 0);
@@ -145,14 +144,11 @@ final class PieceWriter implements Closeable {
         first.countLost(count);
     }
 
-    /** Never between an entry and its exit. */
-    void flushIfDue() throws IOException {
-        if (size - sizeWritten >= WRITE_AT || latest() - timeWritten > LONGEST_UNWRITTEN_NANOS) {
-            flush();
-            timeWritten = latest();
-        }
+    boolean isDue(long mostUnwritten) {
+        return size - sizeWritten >= mostUnwritten || latest() - timeWritten > LONGEST_UNWRITTEN_NANOS;
     }
 
+    /** Never between an entry and its exit. */
     void flush() throws IOException {
         metadata.write();
         if (previous != null) {
@@ -165,6 +161,7 @@ final class PieceWriter implements Closeable {
             }
         }
         sizeWritten = size;
+        timeWritten = latest();
     }
 
     void end(Ending ending, long nanos) throws IOException {

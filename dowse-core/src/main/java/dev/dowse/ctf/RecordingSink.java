@@ -1,11 +1,20 @@
 package dev.dowse.ctf;
 
+import static java.util.Objects.requireNonNull;
+
+import dev.dowse.event.Event;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayDeque;
 import java.util.Deque;
+import java.util.Optional;
+import java.util.OptionalLong;
+import org.jspecify.annotations.Nullable;
 
-/** Writes a recording, in pieces if it rotates. What it has written when it fails, or is killed, can be read. */
+/**
+ * Writes a recording, in pieces if it rotates. What it has written when it fails, or is killed, can be read. It fails
+ * by itself, with a gap, before its {@link Disk} is full.
+ */
 public final class RecordingSink extends PieceSink {
     /** The recording has reached its limit, and has been ended in good order. */
     public static final class Full extends IOException {
@@ -14,10 +23,14 @@ public final class RecordingSink extends PieceSink {
 
     private record Finished(Path path, long size) {}
 
+    /** So many recordings can share the last of a disk, though none knows what the others are about to write. */
+    private static final int SHARES = 16;
+
     private final Folder folder;
     private final Bounds bounds;
     private final Deque<Finished> finished = new ArrayDeque<>();
     private Path path = Path.of("");
+    private @Nullable Disk disk;
     private int number;
     private long finishedSize;
 
@@ -34,6 +47,7 @@ public final class RecordingSink extends PieceSink {
     @Override
     void open(long nanos) throws IOException {
         path = folder.open();
+        disk = new Disk(path);
         number = folder.lastNumber(nanos);
         for (Path piece : Folder.pieces(path)) {
             keep(piece, Pieces.sizeOf(piece));
@@ -71,12 +85,12 @@ public final class RecordingSink extends PieceSink {
         if (wasAsked && !hasPieces()) {
             return;
         }
-        old.flush();
+        flush();
         keep(path, old.size() + Layout.PACKET_HEADER);
         boolean drops = finished.size() >= bounds.pieces();
         long staying = finishedSize - (drops ? finished.getFirst().size() : 0);
         if (!hasPieces() || staying >= Bounds.nearly(bounds.bytes())) {
-            old.end(Ending.SIZE_LIMIT, ends);
+            breakOff(Ending.SIZE_LIMIT, Optional.empty(), ends);
             throw new Full();
         }
         old.end(Ending.ROTATED, ends);
@@ -86,5 +100,24 @@ public final class RecordingSink extends PieceSink {
     @Override
     void finish(PieceWriter last, long ends) throws IOException {
         last.end(Ending.STOPPED, ends);
+    }
+
+    @Override
+    long allowance() throws IOException {
+        long room = requireNonNull(disk).room();
+        if (room < Layout.PAGE) {
+            Event.Lost gap =
+                    new Event.Lost("the disk was nearly full, so the recording ends here", OptionalLong.empty());
+            breakOff(Ending.STOPPED, Optional.of(gap), 0);
+            throw disk.nearlyFull();
+        }
+        return Math.clamp(room / SHARES, Layout.PAGE, MOST_UNWRITTEN);
+    }
+
+    @Override
+    public void close() throws IOException {
+        try (Disk _ = disk) {
+            super.close();
+        }
     }
 }

@@ -301,11 +301,10 @@ class RecordingTest extends EndToEnd {
                         fixture("loop"))
                 .succeeds();
         assertThat(job.out()).isEqualTo("finished\n125\n");
-        assertThat(job.err())
-                .startsWith("dowse: cannot write to disk/r: No space left on device; tracing has stopped\n");
+        assertThat(job.err()).startsWith("dowse: cannot write to disk/r: the disk is nearly full");
 
         Job reader = report("r").succeeds();
-        assertThat(reader.err()).contains("r was cut short");
+        assertThat(reader.err()).contains("an unknown number lost in 1 gap");
         assertThat(reader.trace().all("syscall", "getppid"))
                 .hasSizeGreaterThan(10_000)
                 .hasSize((int) count(babeltrace("r"), "syscall_exit_getppid"));

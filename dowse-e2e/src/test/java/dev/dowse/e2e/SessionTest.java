@@ -164,6 +164,7 @@ class SessionTest extends Sessions {
         target.until("without breakpoints", () -> !hasBreakpoint(target));
 
         assertThat(session("list").out()).containsPattern("s +dead .*has died");
+        assertThat(begin("status").status()).isEqualTo(125);
         Job refused = begin("stop");
         assertThat(refused.status()).isEqualTo(125);
         assertThat(refused.err()).contains("has died");

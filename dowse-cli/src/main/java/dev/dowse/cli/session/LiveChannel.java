@@ -16,8 +16,15 @@ import org.jspecify.annotations.Nullable;
 
 /** A channel through all its starts and stops. One thread uses it at a time. */
 final class LiveChannel {
-    /** What a channel needs of its session. */
-    record Surroundings(Path output, Optional<Snapshots> snapshots, Consumer<String> messages, Runnable ended) {}
+    /** What a channel needs of its session. Messages go to the log and to the next command. */
+    record Surroundings(
+            Path output,
+            Optional<Snapshots> snapshots,
+            Consumer<String> messages,
+            Consumer<String> log,
+            Runnable ended) {}
+
+    private static final Totals GAP = new Totals(0, 0, 1);
 
     private final Surroundings session;
     private final Optional<Supplier<Triggers>> triggers;
@@ -25,6 +32,7 @@ final class LiveChannel {
     private @Nullable FlightRecorder memory;
     private @Nullable LiveTrace trace;
     private @Nullable String failure;
+    private @Nullable String unwritten;
     private Totals earlier = new Totals(0, 0, 0);
 
     /** With {@code triggers}, its events go there, and are not recorded. */
@@ -43,35 +51,58 @@ final class LiveChannel {
                     + " cannot change while it records; run 'dowse session stop' first");
         }
         if (memory != null
-                && session.snapshots().isPresent()
+                && (session.snapshots().isPresent() || unwritten != null)
                 && !wanted.buffer().equals(channel.buffer())) {
             throw new RequestException(
                     "channel " + channel.name() + " holds events, so its buffer cannot change; make another channel");
         }
     }
 
-    /** Records in this scope, or with none stops. */
-    void become(Channel wanted, Optional<Scope> scope) throws IOException, InterruptedException {
+    /** Records in this scope, or with none stops. One that has failed stays off, unless it {@code retries}. */
+    void become(Channel wanted, Optional<Scope> scope, boolean retries) throws IOException, InterruptedException {
         if (trace != null
                 && (scope.isEmpty()
                         || trace.isOver()
                         || !trace.follow(scope.get().pids()))) {
             stop();
         }
+        if (trace == null) {
+            drain();
+        }
         channel = wanted;
-        if (scope.isEmpty() || failure != null) {
+        if (retries && !wanted.isEnabled()) {
+            failure = null;
+        }
+        if (scope.isEmpty() || (failure != null && !retries)) {
             return;
         }
         if (trace == null) {
             trace = start(scope.get());
+            failure = null;
         }
-        trace.enable(wanted.rules().stream().filter(Rule::isEnabled).toList());
-        trace.tracer().flush();
+        if (!trace.isOver()) {
+            trace.enable(wanted.rules().stream().filter(Rule::isEnabled).toList());
+        }
+        catchUp();
     }
 
-    /** A channel that has failed stays off until this is called. */
-    void forgive() {
-        failure = null;
+    /** Afterwards all that has happened so far has been written, or {@link #failure} says why not. */
+    private Totals catchUp() throws InterruptedException {
+        if (trace != null) {
+            Totals running = trace.tracer().flush();
+            if (!trace.isOver()) {
+                return sum(earlier, running);
+            }
+            stop();
+            drain();
+        }
+        return earlier;
+    }
+
+    /** Why it is off, or why the events that it holds in memory are not on disk. */
+    Optional<String> failure() {
+        return Optional.ofNullable(failure != null ? failure : unwritten)
+                .map(why -> "channel " + channel.name() + " has failed: " + why);
     }
 
     private LiveTrace start(Scope scope) throws IOException, InterruptedException {
@@ -124,34 +155,51 @@ final class LiveChannel {
         return recorder;
     }
 
-    private void stop() throws IOException, InterruptedException {
+    private void stop() throws InterruptedException {
         LiveTrace ending = requireNonNull(trace);
         trace = null;
-        earlier = sum(earlier, ending.end());
+        Totals last = ending.end();
+        earlier = sum(earlier, last);
         if (ending.failure().isPresent()) {
-            failure = String.valueOf(ending.failure().get().getMessage());
-            session.messages()
-                    .accept("channel " + channel.name() + " has failed, and is off until the next start: " + failure);
-        }
-        if (memory != null && session.snapshots().isEmpty()) {
-            memory.drainTo(recorder());
-            memory = null;
+            // A trace can fail with no recording there to count the gap.
+            earlier = last.gaps() == 0 ? sum(earlier, GAP) : earlier;
+            Exception cause = ending.failure().get();
+            failure = (cause instanceof IOException ? "cannot write to " + folder() + ": " : "") + cause.getMessage()
+                    + "; it is off until 'dowse session start'";
+            session.log().accept(failure().orElseThrow());
         }
     }
 
-    /** Gives the last piece that is now whole; empty if it is not recording. */
-    Optional<Path> rotate() throws IOException, InterruptedException {
-        if (trace == null || trace.isOver()) {
+    /** Writes what an overwriting channel holds. If that fails it keeps the events, for the next try. */
+    private void drain() throws InterruptedException {
+        if (memory == null || session.snapshots().isPresent()) {
+            return;
+        }
+        try {
+            Folders.make(session.output());
+            memory.drainTo(Folders.recorder(folder()).continuing());
+            memory = trace == null ? null : memory;
+            unwritten = null;
+        } catch (IOException | RequestException e) {
+            unwritten = e.getMessage() + "; its events are only in memory, and 'dowse session stop' tries again";
+            session.log().accept(failure().orElseThrow());
+        }
+    }
+
+    /** Gives the last piece that is now whole; empty if it is not recording, or fails. */
+    Optional<Path> rotate() throws InterruptedException {
+        catchUp();
+        if (memory != null) {
+            drain();
+            return unwritten == null ? lastPiece() : Optional.empty();
+        }
+        if (trace == null) {
             return Optional.empty();
         }
-        if (memory != null) {
-            memory.drainTo(recorder());
-            return lastPiece();
-        }
-        trace.tracer().flush();
         Optional<Path> open = lastPiece();
         trace.tracer().rotate();
-        return open;
+        catchUp();
+        return open.filter(_ -> failure == null);
     }
 
     private Optional<Path> lastPiece() {
@@ -161,10 +209,12 @@ final class LiveChannel {
                 .map(folder()::resolve);
     }
 
-    /** What it has recorded up to this moment, and whether it has failed. */
-    String account() throws InterruptedException {
-        Totals all = trace == null ? earlier : sum(earlier, trace.tracer().flush());
-        return all + (failure == null ? "" : "; it has failed: " + failure);
+    /** What it has recorded up to this moment. Events that could not be written from memory are a gap. */
+    Totals account() throws InterruptedException {
+        Totals all = catchUp();
+        boolean lacksSome = unwritten != null
+                || session.snapshots().flatMap(Snapshots::failure).isPresent();
+        return lacksSome ? sum(all, GAP) : all;
     }
 
     private static Totals sum(Totals one, Totals other) {

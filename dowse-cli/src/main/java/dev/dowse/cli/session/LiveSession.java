@@ -14,6 +14,7 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** Makes a session's definition true, and keeps it so. Any thread may use it, and they take turns. */
 final class LiveSession {
@@ -38,7 +39,7 @@ final class LiveSession {
         this.log = log;
         Optional<Snapshots> snapshots =
                 first.takesSnapshots() ? Optional.of(new Snapshots(first.output())) : Optional.empty();
-        this.surroundings = new LiveChannel.Surroundings(first.output(), snapshots, this::say, this::traceEnded);
+        this.surroundings = new LiveChannel.Surroundings(first.output(), snapshots, this::say, log, this::traceEnded);
         this.triggers = snapshots.map(taker -> new LiveChannel(
                 triggersOf(first),
                 surroundings,
@@ -53,12 +54,17 @@ final class LiveSession {
     }
 
     private void say(String message) {
-        log.accept(message);
         synchronized (messages) {
-            if (!messages.contains(message) && messages.add(message) && messages.size() > MOST_MESSAGES) {
+            // One that comes all the time is not to fill the log's disk either.
+            if (messages.contains(message)) {
+                return;
+            }
+            messages.add(message);
+            if (messages.size() > MOST_MESSAGES) {
                 messages.removeFirst();
             }
         }
+        log.accept(message);
     }
 
     /** What there has been to say since it was last asked. */
@@ -89,22 +95,36 @@ final class LiveSession {
             throw new RequestException("session " + wanted.name()
                     + " is tracing the whole machine; stop it, then track, and start it again");
         }
-        if (wanted.isStarted() && !definition.isStarted()) {
+        boolean starts = wanted.isStarted() && !definition.isStarted();
+        if (starts) {
             isOnMachine = wanted.scope().target().isEmpty();
-            channels.values().forEach(LiveChannel::forgive);
-            triggers.ifPresent(LiveChannel::forgive);
         }
         try {
-            become(wanted);
+            become(wanted, starts);
         } catch (IOException | RuntimeException e) {
-            become(expected);
+            become(expected, false);
             throw e;
         }
         definition = wanted;
         return true;
     }
 
-    private void become(Definition wanted) throws IOException, InterruptedException {
+    /** Starts what has failed again, with no gap in the rest. */
+    synchronized void retry() throws IOException, InterruptedException {
+        become(definition, definition.isStarted());
+    }
+
+    /** A message for each channel that has failed, and for a snapshot. */
+    synchronized List<String> failures() {
+        return Stream.concat(
+                        Stream.concat(channels.values().stream(), triggers.stream())
+                                .map(LiveChannel::failure),
+                        Stream.of(surroundings.snapshots().flatMap(Snapshots::failure)))
+                .flatMap(Optional::stream)
+                .toList();
+    }
+
+    private void become(Definition wanted, boolean retries) throws IOException, InterruptedException {
         Optional<Scope> living = living(wanted.scope());
         Optional<Scope> scope = living.filter(_ -> wanted.isStarted());
         if (wanted.isStarted() && living.isEmpty() && !isIdle) {
@@ -114,16 +134,19 @@ final class LiveSession {
         isIdle = wanted.isStarted() && living.isEmpty();
         for (Map.Entry<String, LiveChannel> live : List.copyOf(channels.entrySet())) {
             if (wanted.find(live.getKey()).isEmpty()) {
-                live.getValue().become(wanted.newChannel(live.getKey()), Optional.empty());
+                live.getValue().become(wanted.newChannel(live.getKey()), Optional.empty(), false);
                 channels.remove(live.getKey());
             }
         }
         for (Channel channel : wanted.channels()) {
             channels.computeIfAbsent(channel.name(), _ -> new LiveChannel(channel, surroundings, Optional.empty()))
-                    .become(channel, scope.filter(_ -> channel.isEnabled()));
+                    .become(channel, scope.filter(_ -> channel.isEnabled()), retries);
         }
         if (triggers.isPresent()) {
-            triggers.get().become(triggersOf(wanted), scope);
+            triggers.get().become(triggersOf(wanted), scope, retries);
+        }
+        if (retries) {
+            surroundings.snapshots().ifPresent(Snapshots::forgetFailure);
         }
     }
 
@@ -143,7 +166,7 @@ final class LiveSession {
 
     private synchronized void traceEnded() {
         try {
-            become(definition);
+            become(definition, false);
         } catch (IOException | InterruptedException | RuntimeException e) {
             say("after a trace ended: " + e.getMessage());
         }
@@ -152,12 +175,12 @@ final class LiveSession {
     synchronized Map<String, String> accounts() throws InterruptedException {
         Map<String, String> accounts = new LinkedHashMap<>();
         for (Map.Entry<String, LiveChannel> channel : channels.entrySet()) {
-            accounts.put(channel.getKey(), channel.getValue().account());
+            accounts.put(channel.getKey(), channel.getValue().account().toString());
         }
         return accounts;
     }
 
-    synchronized List<Path> rotate() throws IOException, InterruptedException {
+    synchronized List<Path> rotate() throws InterruptedException {
         if (definition.takesSnapshots()) {
             throw new RequestException("session " + definition.name()
                     + " is a flight recorder, and has no files to rotate; use 'dowse session snapshot'");
@@ -166,7 +189,7 @@ final class LiveSession {
         for (LiveChannel channel : channels.values()) {
             channel.rotate().ifPresent(pieces::add);
         }
-        if (pieces.isEmpty()) {
+        if (pieces.isEmpty() && failures().isEmpty()) {
             throw new RequestException("session " + definition.name()
                     + " is not recording, so all its pieces are whole; there is nothing to rotate");
         }

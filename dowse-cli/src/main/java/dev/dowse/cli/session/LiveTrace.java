@@ -45,7 +45,7 @@ final class LiveTrace {
     }
 
     boolean isOver() {
-        return isOver;
+        return isOver || tracer.hasEnded();
     }
 
     /** Why its events could not be taken. */

@@ -166,9 +166,12 @@ public final class Server {
     private Optional<List<String>> answer(List<String> request) throws IOException, InterruptedException {
         return switch (Wire.Verb.valueOf(request.getFirst())) {
             case DESCRIBE ->
-                Optional.of(List.of(
-                        SessionText.of(session.definition()),
-                        Long.toString(ProcessHandle.current().pid())));
+                Optional.of(Stream.concat(
+                                Stream.of(
+                                        SessionText.of(session.definition()),
+                                        Long.toString(ProcessHandle.current().pid())),
+                                session.failures().stream())
+                        .toList());
             case ACCOUNT ->
                 Optional.of(session.accounts().entrySet().stream()
                         .flatMap(each -> Stream.of(each.getKey(), each.getValue()))
@@ -177,6 +180,10 @@ public final class Server {
                 change(SessionParser.parse(request.get(1)), SessionParser.parse(request.get(2)))
                         ? Optional.of(List.of())
                         : Optional.empty();
+            case RETRY -> {
+                session.retry();
+                yield Optional.of(List.of());
+            }
             case ROTATE ->
                 Optional.of(session.rotate().stream().map(Path::toString).toList());
             case SNAPSHOT ->

@@ -27,8 +27,8 @@ import java.util.stream.Stream;
 public final class Session {
     private static final Duration EXIT_WAIT = Duration.ofSeconds(10);
 
-    /** Its process's id is empty if that has died. */
-    public record State(Definition definition, OptionalLong pid) {}
+    /** Its process's id is empty if that has died. Each failure is a message. */
+    public record State(Definition definition, OptionalLong pid, List<String> failures) {}
 
     private final Registry registry;
     private final String name;
@@ -75,10 +75,13 @@ public final class Session {
             // A process that is dying still takes connections, so only a reply shows that it lives.
             reply = exchange(Wire.Verb.DESCRIBE);
         } catch (IOException e) {
-            return new State(registry.lastKnown(name).orElseThrow(this::gone), OptionalLong.empty());
+            return new State(registry.lastKnown(name).orElseThrow(this::gone), OptionalLong.empty(), List.of());
         }
         List<String> texts = take(reply).orElseThrow();
-        return new State(SessionParser.parse(texts.get(0)), OptionalLong.of(Long.parseLong(texts.get(1))));
+        return new State(
+                SessionParser.parse(texts.get(0)),
+                OptionalLong.of(Long.parseLong(texts.get(1))),
+                texts.subList(2, texts.size()));
     }
 
     /** Applies a change to the definition as it is at that moment, whatever other commands do, and gives the result. */
@@ -90,6 +93,11 @@ public final class Session {
                 return wanted;
             }
         }
+    }
+
+    /** Starts what has failed again, if the session is started. */
+    public void retry() throws IOException {
+        ask(Wire.Verb.RETRY);
     }
 
     /** By channel. All that has happened so far has then been written. */

@@ -4,7 +4,9 @@ import dev.dowse.FlightRecorder;
 import dev.dowse.request.RequestException;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.util.ArrayDeque;
 import java.util.Comparator;
+import java.util.Deque;
 import java.util.LinkedHashMap;
 import java.util.Locale;
 import java.util.Map;
@@ -17,6 +19,8 @@ public final class Snapshots {
 
     private final Path output;
     private final Map<String, FlightRecorder> recorders = new LinkedHashMap<>();
+    private Optional<String> missed = Optional.empty();
+    private Optional<String> refused = Optional.empty();
 
     public Snapshots(Path output) {
         this.output = output;
@@ -39,11 +43,27 @@ public final class Snapshots {
         return Integer.parseInt(NAME.matcher(name).replaceFirst("$1"));
     }
 
-    public String take(String reason) throws IOException, InterruptedException {
-        return take(reason, output, Optional.empty());
+    /** Why a snapshot is missing from the output. */
+    public synchronized Optional<String> failure() {
+        return missed.or(() -> refused);
     }
 
-    /** Gives what to tell the user. */
+    synchronized void forgetFailure() {
+        missed = refused = Optional.empty();
+    }
+
+    /** Of a moment that will not come again, so no later snapshot makes up for a failure. Gives what to tell the user. */
+    public synchronized String take(String reason) throws InterruptedException {
+        try {
+            return take(reason, output, Optional.empty());
+        } catch (IOException | RequestException e) {
+            String message = e.getMessage() + " (" + reason + ")";
+            missed = missed.or(() -> Optional.of(message));
+            return message;
+        }
+    }
+
+    /** Gives what to tell the user. If it fails, nothing of it is left. */
     synchronized String take(String reason, Path folder, Optional<String> label)
             throws IOException, InterruptedException {
         if (recorders.isEmpty()) {
@@ -54,15 +74,45 @@ public final class Snapshots {
                 + latestIn(folder)
                         .map(last -> numberOf(last.getFileName().toString()))
                         .orElse(0);
-        Path snapshot = Folders.make(folder)
-                .resolve(String.format(Locale.ROOT, "snapshot-%06d", number)
-                        + label.map(name -> "-" + name).orElse(""));
-        long events = 0;
-        for (Map.Entry<String, FlightRecorder> each : recorders.entrySet()) {
-            Path own =
-                    each.getKey().isEmpty() ? snapshot : Folders.make(snapshot).resolve(each.getKey());
-            events += each.getValue().snapshot(Folders.recorder(own), reason).delivered();
+        Path snapshot = folder.resolve(String.format(Locale.ROOT, "snapshot-%06d", number)
+                + label.map(name -> "-" + name).orElse(""));
+        try {
+            long events = write(snapshot, reason);
+            refused = Optional.empty();
+            return "wrote " + snapshot + ", with " + events + (events == 1 ? " event: " : " events: ") + reason;
+        } catch (IOException | RequestException e) {
+            String why = String.valueOf(e.getMessage());
+            String message = (why.contains(snapshot.toString()) ? "a snapshot" : snapshot) + " has failed: " + why;
+            refused = folder.equals(output) ? Optional.of(message) : refused;
+            throw new IOException(message, e);
         }
-        return "wrote " + snapshot + ", with " + events + (events == 1 ? " event: " : " events: ") + reason;
+    }
+
+    private long write(Path snapshot, String reason) throws IOException, InterruptedException {
+        Deque<Path> made = new ArrayDeque<>();
+        long events = 0;
+        try {
+            if (recorders.containsKey("")) {
+                Folders.make(output);
+            } else {
+                made.push(Folders.make(snapshot));
+            }
+            for (Map.Entry<String, FlightRecorder> each : recorders.entrySet()) {
+                Path own = snapshot.resolve(each.getKey());
+                events +=
+                        each.getValue().snapshot(Folders.recorder(own), reason).delivered();
+                made.push(own);
+            }
+        } catch (IOException | RequestException e) {
+            try {
+                for (Path folder : made) {
+                    Folders.recorder(folder).delete();
+                }
+            } catch (IOException also) {
+                e.addSuppressed(also);
+            }
+            throw e;
+        }
+        return events;
     }
 }

@@ -3,8 +3,6 @@ package dev.dowse.cli.session;
 import dev.dowse.event.Event;
 import dev.dowse.event.Origin;
 import dev.dowse.event.Outcome;
-import dev.dowse.request.RequestException;
-import java.io.IOException;
 import java.time.Duration;
 import java.util.Locale;
 import java.util.OptionalLong;
@@ -97,8 +95,6 @@ public final class Triggers implements Consumer<Event> {
         count++;
         try {
             messages.accept(snapshots.take(origin.comm() + "/" + origin.tid() + " " + what));
-        } catch (IOException | RequestException e) {
-            messages.accept("a trigger fired, but its snapshot failed: " + e.getMessage());
         } catch (InterruptedException e) {
             Thread.currentThread().interrupt();
         }

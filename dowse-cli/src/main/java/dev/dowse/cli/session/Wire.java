@@ -20,12 +20,14 @@ final class Wire {
 
     /** The first text of a request. */
     enum Verb {
-        /** Gives the definition and the process's id. */
+        /** Gives the definition, the process's id, and a message for each failure that lasts. */
         DESCRIBE,
         /** Gives each channel's name and account. */
         ACCOUNT,
         /** Takes the definition that was seen, and the one that is wanted. */
         CHANGE,
+        /** Starts what has failed again. */
+        RETRY,
         /** Gives the pieces that have been ended. */
         ROTATE,
         /** Takes a folder and a label, either of which can be empty. */
