@@ -7,6 +7,7 @@ import java.nio.channels.FileChannel;
 /** A stream's file on disk. */
 final class DiskStream implements AppendedFile {
     private final DiskFile file;
+    private ByteBuffer empties = Layout.allocate(0);
 
     DiskStream(FileChannel channel) {
         this.file = new DiskFile(channel);
@@ -30,7 +31,9 @@ final class DiskStream implements AppendedFile {
     @Override
     public void appendWhole(ByteBuffer packets) throws IOException {
         int length = packets.remaining();
-        ByteBuffer empties = Layout.allocate(length);
+        if (length > empties.capacity()) {
+            empties = Layout.allocate(length + length / 4);
+        }
         for (int at = 0, size; at < length; at += size) {
             size = Math.min(length - at, Layout.restOfPage(size() + at));
             empties.put(at, packets, 0, Layout.PACKET_HEADER)
@@ -40,7 +43,7 @@ final class DiskStream implements AppendedFile {
                     .putInt(at + Layout.BITS_AT, size * Byte.SIZE);
         }
         file.grow(length, () -> {
-            file.write(empties, 0);
+            file.write(empties.slice(0, length), 0);
             file.write(Layout.allocate(Integer.BYTES).putInt(0, length * Byte.SIZE), Layout.BITS_AT);
             file.write(packets.slice(Layout.PACKET_HEADER, length - Layout.PACKET_HEADER), Layout.PACKET_HEADER);
             file.write(packets.slice(0, Layout.PACKET_HEADER), 0);
