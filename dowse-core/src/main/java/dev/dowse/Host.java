@@ -12,6 +12,9 @@ import dev.dowse.process.Cgroups;
 import dev.dowse.request.Request;
 import dev.dowse.request.RequestException;
 import dev.dowse.sys.BpfObject;
+import dev.dowse.sys.Descriptor;
+import dev.dowse.sys.Lease;
+import dev.dowse.sys.Libc;
 import dev.dowse.sys.SystemException;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -56,6 +59,7 @@ public final class Host {
         host.attempt("uprobe_multi links", false, probes, Host::links);
         host.attempt("BPF stacks", false, traces, Host::bpfStacks);
         host.attempt("unskipped hooks", false, traces, Host::hooks);
+        host.attempt("overwritten files", false, probes, Host::leases);
         host.attempt("stacks", false, traces && readsElf, Host::stacks);
         host.attempt("page faults", false, traces, () -> trial("fault:all", "faults"));
         host.attempt(
@@ -161,6 +165,18 @@ public final class Host {
             throw new SystemException(hazard + ", which leaves gaps; run dowse with sudo, for tracefs and perf events");
         }
         return hazard + "; dowse uses perf events, which cost more";
+    }
+
+    private static String leases() {
+        String hazard =
+                "the kernel keeps a file's probes when it is overwritten, which can change what programs compute";
+        try (Descriptor shell = Libc.openForReading(Path.of("/bin/sh"))) {
+            if (!Lease.take(shell)) {
+                throw new SystemException(hazard + ", and without a lease dowse takes them out only afterwards;"
+                        + " that takes CAP_LEASE, fs.leases-enable and a local file system");
+            }
+        }
+        return hazard + "; a lease makes the writer wait until they are out";
     }
 
     private static String links() {

@@ -101,6 +101,7 @@ final class SessionMaking {
             if (scope.target().orElse(null) instanceof Target.Cgroup(Path path) && Files.exists(path)) {
                 scope = new Scope(
                         Optional.of(new Target.Cgroup(path.toAbsolutePath())),
+                        false,
                         scope.follows(),
                         scope.comms(),
                         scope.excluded());

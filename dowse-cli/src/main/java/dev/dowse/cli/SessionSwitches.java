@@ -25,7 +25,7 @@ final class SessionSwitches {
 
     static void announceStart(Definition session) {
         Messages.say("session " + session.name() + " is tracing " + SessionViews.describe(session.scope())
-                + (session.scope().target().isEmpty() ? ", since it has no target and tracks nothing" : ""));
+                + (session.scope().isForMachineByDefault() ? ", since it has no target and tracks nothing" : ""));
         if (session.channels().stream()
                 .filter(Channel::isEnabled)
                 .flatMap(channel -> channel.rules().stream())
@@ -62,6 +62,10 @@ final class SessionSwitches {
                 chosen.retry();
             }
             announceStart(chosen.change(session -> {
+                if (!session.isStarted() && session.scope().isNobody()) {
+                    throw new RequestException("session " + session.name() + " tracks nobody; add a process with"
+                            + " 'dowse session track -p PID', or the whole machine with 'track --all'");
+                }
                 if (!session.isStarted()
                         && session.scope().target().isPresent()
                         && session.scope().living().target().isEmpty()) {

@@ -2,6 +2,7 @@ package dev.dowse.cli;
 
 import dev.dowse.Tracer;
 import dev.dowse.cli.session.Definition;
+import dev.dowse.cli.session.Scope;
 import dev.dowse.request.Request;
 import dev.dowse.request.RequestException;
 import dev.dowse.request.Target;
@@ -37,24 +38,22 @@ final class SessionTracking {
                 description = "Every process.")
         boolean all;
 
-        abstract Set<Integer> pidsOf(Definition session);
-
-        abstract String outcome(Definition session);
+        abstract Scope scopeOf(Definition session);
 
         @Override
         public Integer call() throws IOException {
             if (pids.isEmpty() != all) {
                 throw new RequestException("give either processes, with -p PID, or --all");
             }
-            Messages.say(outcome(choice.find().change(session -> {
+            Definition changed = choice.find().change(session -> {
                 if (session.scope().isWide()) {
                     throw new RequestException(
                             "session " + session.name() + " traces " + SessionViews.describe(session.scope())
                                     + "; to track processes, create one with no target or with -p");
                 }
-                return session.with(
-                        session.scope().with(pidsOf(session), session.scope().tids()));
-            })));
+                return session.with(scopeOf(session));
+            });
+            Messages.say("session " + changed.name() + " tracks " + SessionViews.describe(changed.scope()));
             return 0;
         }
     }
@@ -65,22 +64,19 @@ final class SessionTracking {
             footer = {"", "Example:", "  dowse session track -s web -p 4711,4712"})
     static final class Track extends Change {
         @Override
-        Set<Integer> pidsOf(Definition session) {
+        Scope scopeOf(Definition session) {
             if (all && session.isStarted()) {
                 throw new RequestException(
                         "a session cannot turn to the whole machine while it records; stop it first");
             }
+            if (all) {
+                return session.scope().forMachine();
+            }
             pids.forEach(pid -> Tracer.check(
                     Request.builder().target(Target.process(pid)).event("none").build()));
-            Set<Integer> tracked =
-                    new LinkedHashSet<>(all ? Set.of() : session.scope().pids());
+            Set<Integer> tracked = new LinkedHashSet<>(session.scope().pids());
             tracked.addAll(pids);
-            return tracked;
-        }
-
-        @Override
-        String outcome(Definition session) {
-            return "session " + session.name() + " tracks " + SessionViews.describe(session.scope());
+            return session.scope().with(tracked, session.scope().tids());
         }
     }
 
@@ -90,7 +86,7 @@ final class SessionTracking {
             footer = {"", "Example:", "  dowse session untrack -s web -p 4712"})
     static final class Untrack extends Change {
         @Override
-        Set<Integer> pidsOf(Definition session) {
+        Scope scopeOf(Definition session) {
             Set<Integer> tracked =
                     new LinkedHashSet<>(all ? Set.of() : session.scope().pids());
             for (int pid : pids) {
@@ -100,15 +96,7 @@ final class SessionTracking {
                 }
                 tracked.remove(pid);
             }
-            return tracked;
-        }
-
-        @Override
-        String outcome(Definition session) {
-            return "session " + session.name() + " tracks "
-                    + (session.scope().target().isPresent()
-                            ? SessionViews.describe(session.scope())
-                            : "nothing; unless it tracks a process by then, its next start is for the whole machine");
+            return session.scope().with(tracked, session.scope().tids());
         }
     }
 }

@@ -25,6 +25,9 @@ final class SessionViews {
     private SessionViews() {}
 
     static String describe(Scope scope) {
+        if (scope.isNobody()) {
+            return "nobody";
+        }
         return TargetOptions.describe(scope.target().orElseGet(Target.Machine::new))
                 + (scope.follows() ? ", with new children" : "");
     }
@@ -55,7 +58,7 @@ final class SessionViews {
                         : "has died; the probes are gone, and the output can be read"));
         print("  output   " + definition.output());
         print("  target   "
-                + (definition.scope().target().isPresent()
+                + (!definition.scope().isForMachineByDefault()
                         ? describe(definition.scope())
                         : "none, so a start is for the whole machine"));
         definition.triggers().forEach(event -> print("  trigger  " + event));

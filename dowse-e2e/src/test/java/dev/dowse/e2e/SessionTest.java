@@ -339,6 +339,22 @@ class SessionTest extends Sessions {
                 Job.read(Path.of("/proc/" + pid + "/status")).replaceFirst("(?s).*VmRSS:\\s*(\\d+).*", "$1"));
     }
 
+    /** In a guest, since a failure traces the whole machine. */
+    @Test
+    @Tag(Runner.MACHINE_WIDE)
+    void oneWhoseLastProcessIsTakenOutIsForNobody() throws Exception {
+        session("create", "s", "-o", "s", "-p", service().pid());
+        session("enable-event", "--syscall", "lseek");
+        session("untrack", "--all");
+        Job refused = start(DOWSE, "session", "start");
+        assertThat(refused.status()).isEqualTo(2);
+        assertThat(refused.err()).contains("tracks nobody");
+        assertThat(session("save", "-o", "-").out().lines()).contains("nobody");
+        session("track", "--all");
+        assertThat(session("start").err()).contains("the whole machine");
+        session("destroy");
+    }
+
     @Test
     @Tag(Runner.MACHINE_WIDE)
     void withNoTargetItIsForTheMachineAndSaysSo() throws Exception {

@@ -91,13 +91,14 @@ final class LiveSession {
         if (definition.isStarted()
                 && wanted.isStarted()
                 && isOnMachine
+                && definition.scope().isForMachineByDefault()
                 && wanted.scope().target().isPresent()) {
             throw new RequestException("session " + wanted.name()
                     + " is tracing the whole machine; stop it, then track, and start it again");
         }
         boolean starts = wanted.isStarted() && !definition.isStarted();
         if (starts) {
-            isOnMachine = wanted.scope().target().isEmpty();
+            isOnMachine = wanted.scope().isForMachineByDefault();
         }
         try {
             become(wanted, starts);
@@ -159,7 +160,7 @@ final class LiveSession {
                         .isPresent())
                 .collect(Collectors.toSet());
         Scope living = scope.isWide() ? scope : scope.with(pids, scope.tids()).living();
-        return living.target().isPresent() || (isOnMachine && scope.target().isEmpty())
+        return living.target().isPresent() || (isOnMachine && scope.isForMachineByDefault())
                 ? Optional.of(living)
                 : Optional.empty();
     }

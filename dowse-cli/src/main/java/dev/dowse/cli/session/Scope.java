@@ -10,8 +10,13 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
 
-/** Whom a session traces. Without a target, that is the whole machine from its next start. */
-public record Scope(Optional<Target> target, boolean follows, List<String> comms, List<Integer> excluded) {
+/**
+ * Whom a session traces. Without a target, that is the whole machine from its next start.
+ *
+ * @param isNobody whether it has no target because its last process was taken out, and so is for nobody instead
+ */
+public record Scope(
+        Optional<Target> target, boolean isNobody, boolean follows, List<String> comms, List<Integer> excluded) {
     public Scope {
         comms = List.copyOf(comms);
         excluded = List.copyOf(excluded);
@@ -20,6 +25,7 @@ public record Scope(Optional<Target> target, boolean follows, List<String> comms
     public static Scope of(Request request) {
         return new Scope(
                 request.target(),
+                false,
                 request.children() == Request.Children.EVERYTHING,
                 request.comms(),
                 request.excludedPids());
@@ -41,7 +47,16 @@ public record Scope(Optional<Target> target, boolean follows, List<String> comms
     public Scope with(Set<Integer> pids, Set<Integer> tids) {
         Optional<Target> listed =
                 pids.isEmpty() && tids.isEmpty() ? Optional.empty() : Optional.of(new Target.Running(pids, tids));
-        return new Scope(listed, follows, comms, excluded);
+        return new Scope(listed, listed.isEmpty(), follows, comms, excluded);
+    }
+
+    /** Without any target, as if it had never had one. */
+    public Scope forMachine() {
+        return new Scope(Optional.empty(), false, follows, comms, excluded);
+    }
+
+    public boolean isForMachineByDefault() {
+        return target.isEmpty() && !isNobody;
     }
 
     /** Without the processes and threads that have ended. */

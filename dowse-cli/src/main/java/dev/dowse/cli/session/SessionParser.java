@@ -31,7 +31,7 @@ public final class SessionParser {
     private static final int LARGEST = 4 << 20;
     private static final Pattern SIZE = Pattern.compile("(\\d{1,10}) ?([KMG]?)(I?B)?");
     private static final Set<String> FLAGS =
-            Set.of("machine", "follow", "snapshot", "started", "disabled", "overwrite");
+            Set.of("machine", "nobody", "follow", "snapshot", "started", "disabled", "overwrite");
     private static final List<String> OF_SESSIONS = List.of(
             "format",
             "session",
@@ -42,6 +42,7 @@ public final class SessionParser {
             "user",
             "cpu",
             "machine",
+            "nobody",
             "follow",
             "comm",
             "exclude-pid",
@@ -239,12 +240,13 @@ public final class SessionParser {
         targets.addAll(all(lines, "cgroup", path -> lookUp(new Target.Cgroup(path(path)))));
         targets.addAll(all(lines, "user", name -> lookUp(new Target.User(unquoted(name)))));
         targets.addAll(all(lines, "machine", _ -> new Target.Machine()));
-        if (targets.size() > 1) {
+        if (targets.size() + (has(lines, "nobody") ? 1 : 0) > 1) {
             throw new RequestException(
-                    "this is a second target; keep one of pid and tid, cpu, cgroup, user and machine");
+                    "this is a second target; keep one of pid and tid, cpu, cgroup, user, machine and nobody");
         }
         return new Scope(
                 targets.stream().findFirst(),
+                has(lines, "nobody"),
                 has(lines, "follow"),
                 all(lines, "comm", SessionParser::unquoted),
                 all(lines, "exclude-pid", SessionParser::number));

@@ -39,6 +39,7 @@ public final class SessionText {
             case Target.Cpus(Set<Integer> numbers) -> numbers.forEach(cpu -> line("cpu", cpu));
             case Target.Machine _ -> flag("machine", true);
         }
+        flag("nobody", scope.isNobody());
         flag("follow", scope.follows());
         scope.comms().forEach(name -> line("comm", quoted(name)));
         scope.excluded().forEach(pid -> line("exclude-pid", pid));
