@@ -5,7 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.dowse.sys.Image;
 import dev.dowse.sys.Libc;
 import dev.dowse.sys.Libelf;
-import dev.dowse.sys.TargetFiles;
+import dev.dowse.sys.PrivateMounts;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -41,7 +41,8 @@ public final class Snapshot implements AutoCloseable {
      *
      * @throws BinaryException if it is no program or library, or takes more than its allowance
      */
-    public static Optional<Snapshot> take(TargetFiles.Opened opened, String name, long most, Predicate<Path> isWanted) {
+    public static Optional<Snapshot> take(
+            PrivateMounts.Opened opened, String name, long most, Predicate<Path> isWanted) {
         try (ElfFile file = ElfFile.of(ElfBytes.of(opened.file(), opened.realPath(), name))) {
             List<Extent> essential = merged(file, essentialParts(file));
             List<Extent> dwarf = merged(file, DwarfSections.of(file).map(Snapshot::placeOf));

@@ -2,8 +2,8 @@ package dev.dowse.stack;
 
 import dev.dowse.binary.BinaryException;
 import dev.dowse.binary.Snapshot;
+import dev.dowse.sys.PrivateMounts;
 import dev.dowse.sys.SystemException;
-import dev.dowse.sys.TargetFiles;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.util.HashMap;
@@ -22,6 +22,9 @@ import java.util.stream.Stream;
 final class Snapshots implements AutoCloseable {
     /** For files that no stack has needed yet, and again for those that no process maps any more. */
     static final long SPARE_BYTES = Math.min(256 << 20, Runtime.getRuntime().maxMemory() / 4);
+
+    /** A path that may lead to a file, and the folder in /proc of a process that has it. */
+    private record Way(String name, Path process) {}
 
     private final long began = TimeUnit.MILLISECONDS.toNanos(System.currentTimeMillis());
 
@@ -97,19 +100,22 @@ final class Snapshots implements AutoCloseable {
     }
 
     private static Optional<Snapshot> read(Mapping mapping, List<Integer> pids, long most) {
-        Stream<String> inProcess = Stream.of("/proc/" + pids.getFirst() + "/map_files/"
-                + Long.toHexString(mapping.start()) + "-" + Long.toHexString(mapping.end()));
-        Stream<String> byName = Stream.concat(pids.stream().map(pid -> "/proc/" + pid + "/root"), Stream.of(""))
-                .map(root -> root + mapping.path());
-        return Stream.concat(inProcess, byName)
-                .flatMap(name -> open(name, mapping).stream())
+        Path self = Path.of("/proc/self");
+        Path own = Path.of("/proc/" + pids.getFirst());
+        String area = "/map_files/" + Long.toHexString(mapping.start()) + "-" + Long.toHexString(mapping.end());
+        Stream<Way> byName = pids.stream()
+                .map(pid -> Path.of("/proc/" + pid))
+                .map(process -> new Way(process + "/root" + mapping.path(), process));
+        return Stream.of(Stream.of(new Way(own + area, own)), byName, Stream.of(new Way(mapping.path(), self)))
+                .flatMap(ways -> ways)
+                .flatMap(way -> open(way, mapping).stream())
                 .findFirst()
                 .flatMap(opened -> Snapshot.take(opened, mapping.path(), most, path -> isMapped(mapping, path)));
     }
 
-    private static Optional<TargetFiles.Opened> open(String name, Mapping mapping) {
+    private static Optional<PrivateMounts.Opened> open(Way way, Mapping mapping) {
         try {
-            Optional<TargetFiles.Opened> opened = TargetFiles.tryToOpenApart(Path.of(name));
+            Optional<PrivateMounts.Opened> opened = PrivateMounts.tryToOpen(Path.of(way.name()), way.process());
             if (opened.isEmpty() || isMapped(mapping, opened.get().file().path())) {
                 return opened;
             }

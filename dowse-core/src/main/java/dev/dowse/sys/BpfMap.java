@@ -3,7 +3,7 @@ package dev.dowse.sys;
 import static dev.dowse.sys.BpfObject.LIBBPF;
 
 import java.nio.ByteBuffer;
-import java.util.function.IntSupplier;
+import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -73,8 +73,8 @@ public record BpfMap(String name, int descriptor, boolean resistsPreemption) {
 
     /** Gives an error as its negative number. */
     private int call(String function, @Nullable Object... arguments) {
-        IntSupplier work = () -> (int) LIBBPF.call(function, arguments);
-        return resistsPreemption ? RealTime.during(work) : work.getAsInt();
+        Supplier<Integer> work = () -> (int) LIBBPF.call(function, arguments);
+        return resistsPreemption ? RealTime.during(work) : work.get();
     }
 
     private void require(String verb, int result) {

@@ -20,7 +20,7 @@ public final class Libc {
 
     static final int O_NOFOLLOW = 0x20000;
     static final int O_PATH = 0x200000;
-    private static final int AT_FDCWD = -100;
+    static final int AT_FDCWD = -100;
     private static final int O_NONBLOCK = 0x800;
     private static final int O_NOCTTY = 0x100;
     private static final int SYS_MEMBARRIER = 324;

@@ -2,7 +2,7 @@ package dev.dowse.sys;
 
 import static dev.dowse.sys.Libc.C;
 
-import java.util.function.IntSupplier;
+import java.util.function.Supplier;
 
 /** The lowest real-time priority, at which no ordinary thread takes the CPU from this one. */
 final class RealTime {
@@ -14,15 +14,15 @@ final class RealTime {
     private RealTime() {}
 
     /** Does short work at that priority, or without the right to it (CAP_SYS_NICE) at the thread's own. */
-    static int during(IntSupplier work) {
+    static <T> T during(Supplier<T> work) {
         int former = (int) C.call("sched_getscheduler", 0);
         int policy = former & ~SCHED_RESET_ON_FORK;
         boolean isOrdinary = former >= 0 && policy != SCHED_FIFO && policy != SCHED_RR && policy != SCHED_DEADLINE;
         if (!isOrdinary || !set(SCHED_FIFO | (former & SCHED_RESET_ON_FORK), 1)) {
-            return work.getAsInt();
+            return work.get();
         }
         try {
-            return work.getAsInt();
+            return work.get();
         } finally {
             set(former, 0);
         }

@@ -19,11 +19,6 @@ import java.util.regex.Pattern;
 public final class TargetFiles {
     private static final Pattern IN_ROOT = Pattern.compile("(/proc/\\d+/root)(/.*)", Pattern.DOTALL);
     private static final int SYS_OPENAT2 = 437;
-    private static final int SYS_OPEN_TREE = 428;
-
-    /** OPEN_TREE_CLONE and AT_EMPTY_PATH. */
-    private static final int CLONE_OF_DESCRIPTOR = 1 | 0x1000 | Libc.CLOEXEC;
-
     private static final int RESOLVE_NO_MAGICLINKS = 2;
     private static final int RESOLVE_IN_ROOT = 0x10;
     private static final int TRIES = 16;
@@ -42,30 +37,6 @@ public final class TargetFiles {
         try {
             return open(path);
         } catch (SystemException e) {
-            return Optional.empty();
-        }
-    }
-
-    /** A file, and its path as {@link #realPath} gives it. */
-    public record Opened(Descriptor file, String realPath) {}
-
-    /**
-     * The same as {@link #tryToOpen}, but through a mount of its own, so that nobody finds the file's mount busy. The
-     * kernel allows that in the caller's own mount namespace, with CAP_SYS_ADMIN; elsewhere it is opened as it is.
-     */
-    public static Optional<Opened> tryToOpenApart(Path path) {
-        try {
-            String real;
-            Descriptor apart;
-            try (Descriptor found = locate(path, 0)) {
-                real = Files.readSymbolicLink(found.path()).toString();
-                long copy = Libc.C.call("syscall", SYS_OPEN_TREE, found.number(), "", CLONE_OF_DESCRIPTOR);
-                apart = copy < 0 ? locate(found.path(), 0) : new Descriptor((int) copy);
-            }
-            try (apart) {
-                return open(apart.path()).map(file -> new Opened(file, real));
-            }
-        } catch (SystemException | IOException e) {
             return Optional.empty();
         }
     }
@@ -151,7 +122,7 @@ public final class TargetFiles {
         }
     }
 
-    private static Descriptor locate(Path path, int flags) {
+    static Descriptor locate(Path path, int flags) {
         Matcher parts = IN_ROOT.matcher(path.toString());
         if (!parts.matches()) {
             return Libc.openAt(null, path.toString(), Libc.O_PATH | flags);

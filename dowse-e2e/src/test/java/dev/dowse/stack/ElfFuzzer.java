@@ -10,7 +10,7 @@ import dev.dowse.e2e.fuzz.Fuzzer;
 import dev.dowse.e2e.fuzz.Plans;
 import dev.dowse.e2e.support.EndToEnd;
 import dev.dowse.request.RequestException;
-import dev.dowse.sys.TargetFiles;
+import dev.dowse.sys.PrivateMounts;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -59,7 +59,11 @@ public final class ElfFuzzer implements Fuzzer {
     private static void nameFrames(Path path, int size) {
         ElfFile elf;
         try {
-            elf = Snapshot.take(TargetFiles.tryToOpenApart(path).orElseThrow(), "prog", Long.MAX_VALUE, _ -> true)
+            elf = Snapshot.take(
+                            PrivateMounts.tryToOpen(path, Path.of("/proc/self")).orElseThrow(),
+                            "prog",
+                            Long.MAX_VALUE,
+                            _ -> true)
                     .orElseThrow()
                     .open();
         } catch (BinaryException e) {
