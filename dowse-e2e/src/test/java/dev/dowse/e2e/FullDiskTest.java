@@ -30,7 +30,7 @@ class FullDiskTest extends Sessions {
                         "-c",
                         "mkdir disk && mount -t tmpfs -o size=2M none disk && echo ready && read line")
                 .ready(1);
-        inside = List.of("nsenter", "--mount", "--wd", "--target", holder.pid());
+        inside = List.of("nsenter", "--mount", "--root", "--wd", "--target", holder.pid());
         disk = Path.of("/proc/" + holder.pid() + "/cwd/disk");
     }
 
