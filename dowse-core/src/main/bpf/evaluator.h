@@ -28,7 +28,6 @@ struct {
 } groups SEC(".maps");
 
 enum {
-    MAX_STEPS = 1 << 16,
     PLAIN_STEPS = 6, // in a row: the program holds their code as often
 };
 

@@ -60,6 +60,10 @@ enum step_code {
     STEP_MAP_RAISE, // to a number, if that is greater as an unsigned one
 };
 
+enum routine_limit {
+    MAX_STEPS = 1 << 16,
+};
+
 enum step_flag {
     STEP_IMMEDIATE = 1, // the operand is the second number
     STEP_COUNTED = 2,   // a text does not end at a NUL

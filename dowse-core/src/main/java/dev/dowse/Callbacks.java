@@ -40,10 +40,6 @@ final class Callbacks {
         return new Watched(callback);
     }
 
-    synchronized boolean isCalling() {
-        return Thread.currentThread().equals(calling);
-    }
-
     /** Returns once nothing is being decoded, so that what decoding reads can be freed. {@code stop} ends the trace. */
     void dismiss(Runnable stop) {
         synchronized (this) {

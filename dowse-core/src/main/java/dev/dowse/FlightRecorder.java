@@ -88,11 +88,15 @@ public final class FlightRecorder {
         }
     }
 
-    Totals record(Tracer source, Request request, LongSupplier clock, Recorder.Source trace)
+    PieceSink.Trace prepare(Request request, LongSupplier clock) {
+        return Recorder.describe(request, message -> notices.accept(message), clock);
+    }
+
+    Totals record(Tracer running, PieceSink.Trace trace, Recorder.Source source)
             throws IOException, InterruptedException {
-        tracer = source;
-        try (PieceSink sink = flight.sink(Recorder.describe(request, message -> notices.accept(message), clock))) {
-            trace.run(sink);
+        tracer = running;
+        try (PieceSink sink = flight.sink(trace)) {
+            source.run(sink);
             return sink.totals();
         } finally {
             tracer = null;

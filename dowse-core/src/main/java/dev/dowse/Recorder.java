@@ -159,10 +159,15 @@ public final class Recorder {
         return new Folder(path, existing, owner);
     }
 
-    /** Gives a sink to what runs a trace, and returns the account of what was recorded. */
-    Totals record(Request request, LongSupplier clock, Source source) throws IOException, InterruptedException {
+    /** Throws if the trace cannot be recorded here. It changes nothing. */
+    PieceSink.Trace prepare(Request request, LongSupplier clock) {
         PieceSink.Trace trace = describe(request, notices, clock);
         checkPlace();
+        return trace;
+    }
+
+    /** Gives a sink to what runs a trace, and returns the account of what was recorded. */
+    Totals record(PieceSink.Trace trace, Source source) throws IOException, InterruptedException {
         try (RecordingSink sink = new RecordingSink(folder(), bounds, trace)) {
             try {
                 source.run(sink);

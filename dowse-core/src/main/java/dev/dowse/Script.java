@@ -42,7 +42,7 @@ import org.jspecify.annotations.Nullable;
  * }
  *
  * <p>The request gives the target, and how to capture: children, returns, debug files, the buffer, a time limit, and
- * who is warned. It must ask for no events, stacks, summary or profile of its own.
+ * who is warned. It must ask for no events, stacks, summary or profile of its own, and choose among no events.
  */
 public final class Script {
     private static final int USUAL_TEXT_LIMIT = 63;
@@ -135,6 +135,21 @@ public final class Script {
     }
 
     private Running start(Request request, @Nullable HeldCommand command) {
+        requireOnlyCapture(request);
+        Capability.requireEssential();
+        Child child = command == null ? null : command.child();
+        ScriptCompiler compiler = new ScriptCompiler(
+                text,
+                clauses,
+                request,
+                child == null ? OptionalInt.empty() : OptionalInt.of(child.pid()),
+                textLimit,
+                mapKeys);
+        Plan plan = Plan.of(request, Optional.ofNullable(command).map(HeldCommand::launch), compiler);
+        return new Running(plan, compiler.listing(), Capture.start(plan, child));
+    }
+
+    private static void requireOnlyCapture(Request request) {
         if (!request.events().isEmpty()
                 || !request.inside().isEmpty()
                 || !request.context().isEmpty()
@@ -147,17 +162,16 @@ public final class Script {
             throw new RequestException(
                     "a script says itself what to take; leave events, stacks, summaries and profiles out of its request");
         }
-        Capability.requireEssential();
-        Child child = command == null ? null : command.child();
-        ScriptCompiler compiler = new ScriptCompiler(
-                text,
-                clauses,
-                request,
-                child == null ? OptionalInt.empty() : OptionalInt.of(child.pid()),
-                textLimit,
-                mapKeys);
-        Plan plan = Plan.of(request, Optional.ofNullable(command).map(HeldCommand::launch), compiler);
-        return new Running(plan, compiler.listing(), Capture.start(plan, child));
+        if (request.maxEvents() != Long.MAX_VALUE
+                || request.failuresOnly()
+                || !request.errors().isEmpty()
+                || !request.paths().isEmpty()
+                || !request.minDuration().isZero()
+                || !request.syscallPeriod().isZero()) {
+            throw new RequestException(
+                    "a script chooses its hits by its predicates, and ends by exit(); leave maxEvents,"
+                            + " failuresOnly, errors, paths, minDuration and syscallPeriod out of its request");
+        }
     }
 
     /** A script whose probes are live. One thread takes its output, once; any may stop or close it. */

@@ -1,4 +1,6 @@
 package dev.dowse;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
 
 import static java.util.Objects.requireNonNull;
 
@@ -48,13 +50,21 @@ import org.jspecify.annotations.Nullable;
  * <p>If the target is {@link Target#self}, the caller's thread only waits, while a thread of the tracer's does its work.
  */
 public final class Tracer implements AutoCloseable {
+    /** How long {@link #flush} waits for a thread that is only about to take the events. */
+    private static final int CLAIM_SECONDS = 5;
+
     private final Plan plan;
     private final Capture capture;
-    private final AtomicBoolean consumed = new AtomicBoolean();
+    private final CompletableFuture<Boolean> claimed = new CompletableFuture<>();
     private final CompletableFuture<Totals> ended = new CompletableFuture<>();
     private final Callbacks callbacks;
 
-    // Only the thread that takes the events uses these.
+    /** The thread that gives the events to a callback or an output, once it has begun. */
+    private volatile @Nullable Thread decoding;
+
+    private volatile boolean isWriting;
+
+    // Only that thread uses these.
     private @Nullable Decoder decoder;
     private @Nullable PieceSink pieces;
 
@@ -195,7 +205,7 @@ public final class Tracer implements AutoCloseable {
 
     /** Writes the events, on this thread, until the trace ends. */
     public Totals writeTo(Output output) throws IOException, InterruptedException {
-        return run(output.open(), output.showsProcesses());
+        return write(() -> decode(output.open(), output.showsProcesses()));
     }
 
     /**
@@ -205,26 +215,43 @@ public final class Tracer implements AutoCloseable {
      * @throws RequestException if the directory cannot be used, or the request is for a summary or a profile
      */
     public Totals recordTo(Recorder recorder) throws IOException, InterruptedException {
-        return recorder.record(plan.request(), capture::clock, this::record);
+        requireUnclaimed();
+        PieceSink.Trace trace = recorder.prepare(plan.request(), capture::clock);
+        return write(() -> recorder.record(trace, this::record));
     }
 
     /** Keeps the newest events in a flight recorder, on this thread, until the trace ends. */
     public Totals recordTo(FlightRecorder recorder) throws IOException, InterruptedException {
-        return recorder.record(this, plan.request(), capture::clock, this::record);
+        PieceSink.Trace trace = recorder.prepare(plan.request(), capture::clock);
+        return write(() -> recorder.record(this, trace, this::record));
     }
 
     private void record(PieceSink sink) throws IOException, InterruptedException {
         pieces = sink;
-        run(sink, true);
+        decode(sink, true);
     }
 
-    private Totals run(EventSink sink, boolean showsProcesses) throws IOException, InterruptedException {
+    /** The events are claimed before anything is opened, so that a second call cannot disturb what the first writes. */
+    private Totals write(OwnThread.Work writing) throws IOException, InterruptedException {
         claim();
-        return decode(sink, showsProcesses);
+        isWriting = true;
+        try {
+            return writing.run();
+        } finally {
+            // Decoding has done both, unless the output could not be opened.
+            capture.stop();
+            ended.complete(new Totals(0, 0, 1));
+        }
     }
 
     private void claim() {
-        if (consumed.getAndSet(true)) {
+        if (!claimed.complete(true)) {
+            requireUnclaimed();
+        }
+    }
+
+    private void requireUnclaimed() {
+        if (claimed.isDone()) {
             throw new IllegalStateException("a tracer's events can be taken only once");
         }
     }
@@ -236,23 +263,29 @@ public final class Tracer implements AutoCloseable {
     }
 
     private Totals decodeHere(EventSink sink, boolean showsProcesses) throws IOException, InterruptedException {
-        Decoder running = new Decoder(plan, capture, sink, showsProcesses);
-        decoder = running;
+        decoding = Thread.currentThread();
         Totals whole = null;
         try {
-            whole = running.run();
+            decoder = new Decoder(plan, capture, sink, showsProcesses);
+            whole = decoder.run();
             return whole;
         } catch (SystemException e) {
             throw TraceException.of(e);
         } finally {
             capture.stop();
-            ended.complete(whole == null && pieces != null ? pieces.totalsWritten() : running.totals());
+            decoding = null;
+            ended.complete(
+                    whole == null && pieces != null
+                            ? pieces.totalsWritten()
+                            : decoder == null ? new Totals(0, 0, 1) : decoder.totals());
         }
     }
 
     /**
      * Waits until all that has happened so far has been handed to the callback, or written, and gives the totals up to
-     * then. Another thread must be taking the events. If the trace is ending, it waits for the end.
+     * then. If the trace is ending, it waits for the end.
+     *
+     * @throws IllegalStateException unless another thread is taking the events, or begins to within five seconds
      */
     public Totals flush() throws InterruptedException {
         return afterEvents(() -> {});
@@ -273,8 +306,16 @@ public final class Tracer implements AutoCloseable {
     }
 
     private Totals afterEvents(Delivery.Work work) throws InterruptedException {
-        if (callbacks.isCalling()) {
-            throw new IllegalStateException("a callback cannot wait for its own events; call this from another thread");
+        if (Thread.currentThread().equals(decoding)) {
+            throw new IllegalStateException(
+                    "a callback or an output cannot wait for its own events; call this from another thread");
+        }
+        try {
+            CompletableFuture.anyOf(claimed, ended).get(CLAIM_SECONDS, TimeUnit.SECONDS);
+        } catch (TimeoutException e) {
+            throw new IllegalStateException("no thread is taking the events; call listen() or the like first", e);
+        } catch (ExecutionException e) {
+            throw new AssertionError(e);
         }
         CompletableFuture<Totals> done = new CompletableFuture<>();
         capture.afterRecords(new Delivery.Errand(() -> {
@@ -330,8 +371,9 @@ public final class Tracer implements AutoCloseable {
     }
 
     /**
-     * Detaches and frees everything, without waiting for a callback. None begins afterwards: the events that are left are
-     * dropped, and count as a gap. Closing again does nothing.
+     * Detaches and frees everything. It lets {@link #writeTo} and {@link #recordTo} finish, unless their output has
+     * stalled, but waits for no callback, and none begins afterwards. The events that are left are dropped, and count as
+     * a gap. Closing again does nothing.
      *
      * @throws TraceException if a probe could not be detached
      */
@@ -340,10 +382,13 @@ public final class Tracer implements AutoCloseable {
         try {
             TraceException.run(() -> {
                 callbacks.dismiss(capture::stop);
+                if (isWriting && !Thread.currentThread().equals(decoding)) {
+                    capture.awaitWhileTaken(ended);
+                }
                 capture.close();
             });
         } finally {
-            if (!consumed.get()) {
+            if (!claimed.isDone()) {
                 ended.complete(new Totals(0, 0, 0));
             }
         }

@@ -44,6 +44,7 @@ public final class Main {
         if (Boolean.getBoolean("dowse.training")) {
             Training.run();
         }
+        StandardOutput out = StandardOutput.install();
         Interruptions interruptions = Interruptions.watch(launcher);
         HeapKeeper.start();
         if (args.length > 0 && List.of("trace", "record", "profile").contains(args[0])) {
@@ -64,6 +65,9 @@ public final class Main {
             line.usage(System.err);
         } else {
             status = line.execute(args);
+        }
+        if (status == 0 && out.reportFailure()) {
+            status = OWN_FAILURE;
         }
         launcher.stopWaiting();
         System.exit(status);

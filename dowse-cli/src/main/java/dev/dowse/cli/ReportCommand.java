@@ -99,7 +99,7 @@ final class ReportCommand implements Callable<Integer> {
             } catch (Recording.DamagedException e) {
                 return Main.failed(e);
             } catch (IOException e) {
-                if ("Broken pipe".equals(e.getMessage())) {
+                if (StandardOutput.hasReaderLeft(e)) {
                     return 0;
                 }
                 throw new IOException("cannot write to " + destination.name() + ": " + e.getMessage(), e);

@@ -112,7 +112,7 @@ final class Run {
 
     /** A reader that has left is no failure. Anything else is one, and is said. */
     static boolean isHarmless(IOException e, String destination) {
-        boolean readerLeft = "Broken pipe".equals(e.getMessage());
+        boolean readerLeft = StandardOutput.hasReaderLeft(e);
         if (!readerLeft) {
             Messages.say("cannot write to " + destination + ": " + e.getMessage() + "; tracing has stopped");
         }

@@ -6,7 +6,6 @@ import dev.dowse.abi.Abi;
 import dev.dowse.plan.Plan;
 import dev.dowse.plan.ProbedFile;
 import dev.dowse.plan.Scope;
-import dev.dowse.plan.SyscallFilter;
 import dev.dowse.process.Task;
 import dev.dowse.request.EventSpec;
 import dev.dowse.request.Request;
@@ -112,10 +111,10 @@ public final class Additions {
                 added.ofSyscalls.notices().forEach(base.kernel()::notice);
             }
             all.add(added);
-            selectSyscalls();
+            selectSyscalls(true);
         } catch (RuntimeException e) {
             all.remove(added);
-            retire(added.layers.values());
+            retireWith(added);
             throw e;
         }
         added.layers.values().forEach(Layer::switchOn);
@@ -159,42 +158,48 @@ public final class Additions {
     /** Returns when none of its events can begin any more, and its probes are gone. */
     public synchronized void remove(Added added) {
         if (all.remove(added) && !hasEnded) {
-            List<Layer> unused = new ArrayList<>(added.layers.values());
-            if (selectSyscalls().isEmpty() && ofSyscalls != null) {
+            retireWith(added);
+        }
+    }
+
+    /** Takes out what only this addition has needed. */
+    private void retireWith(Added gone) {
+        List<Layer> unused = new ArrayList<>(gone.layers.values());
+        try {
+            if (selectSyscalls(false).isEmpty() && ofSyscalls != null) {
                 unused.add(ofSyscalls);
                 ofSyscalls = null;
             }
+        } finally {
             retire(unused);
         }
     }
 
-    private BitSet selectSyscalls() {
-        BitSet wanted = new BitSet();
-        BitSet unfiltered = new BitSet();
-        Map<Integer, SyscallFilter> filters = new HashMap<>();
-        Stream.concat(Stream.of(base.plan()), all.stream().map(added -> added.ofSyscalls))
-                .forEach(plan -> {
-                    wanted.or(plan.syscalls());
-                    plan.syscalls().stream()
-                            .filter(id -> !plan.syscallFilters().containsKey(id))
-                            .forEach(unfiltered::set);
-                    plan.syscallFilters().forEach((id, filter) -> filters.merge(id, filter, SyscallFilter::or));
-                });
-        filters.keySet().removeIf(unfiltered::get);
-        base.syscalls().ifPresent(source -> source.select(base.kernel(), wanted, filters));
-        if (ofSyscalls != null) {
-            ofSyscalls.select(wanted, filters);
+    /** With {@code keepsRoom}, it throws unless every later removal is sure to succeed. */
+    private BitSet selectSyscalls(boolean keepsRoom) {
+        SyscallSelection selection = SyscallSelection.of(
+                Stream.concat(Stream.of(base.plan()), all.stream().map(added -> added.ofSyscalls))
+                        .toList());
+        if (keepsRoom) {
+            base.syscalls().ifPresent(source -> source.requireRoom(selection));
+            Optional.ofNullable(ofSyscalls).ifPresent(layer -> layer.requireRoom(selection));
         }
-        return wanted;
+        base.syscalls().ifPresent(source -> source.select(base.kernel(), selection.wanted(), selection.filters()));
+        if (ofSyscalls != null) {
+            ofSyscalls.select(selection.wanted(), selection.filters());
+        }
+        return selection.wanted();
     }
 
+    /** One that fails to close does not keep the others. */
     private void retire(Collection<Layer> unused) {
         unused.forEach(Layer::switchOff);
         base.kernel().awaitPrograms();
-        for (Layer layer : unused) {
-            layers.remove(layer);
-            layer.close();
-            base.afterRecords().accept(new Delivery.Removed(layer.plan));
+        layers.removeAll(unused);
+        try {
+            base.kernel().release(unused);
+        } finally {
+            unused.forEach(layer -> base.afterRecords().accept(new Delivery.Removed(layer.plan)));
         }
     }
 

@@ -18,12 +18,16 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** A live plan. One thread takes its deliveries; any may stop or close it. */
 public final class Capture implements AutoCloseable {
+    private static final int STALL_SECONDS = 5;
+
     private final Plan plan;
     private final @Nullable Child command;
     private final Deliveries deliveries;
@@ -96,7 +100,7 @@ public final class Capture implements AutoCloseable {
         if (plan.request().summary().isPresent()) {
             sources.add(new SummarySource(plan, deliveries));
         }
-        this.script = plan.script().map(ScriptSource::new);
+        this.script = plan.script().map(actions -> new ScriptSource(actions, deliveries));
         script.ifPresent(sources::add);
         this.kernel = new Loading(plan, rings, sources, deliveries, object -> {
                     object.resize("notices", RingSizes.NOTICES);
@@ -212,6 +216,16 @@ public final class Capture implements AutoCloseable {
     private synchronized void switchOff() {
         kernel.program("switch_off").run();
         stopNanos = kernel.shared().getLong(Abi.Shared.STOPPED);
+    }
+
+    /** Returns when the thread that takes the deliveries has ended, or has stalled. An interrupt is kept. */
+    public void awaitWhileTaken(CompletableFuture<?> end) {
+        for (long before = -1; !end.isDone() && before != deliveries.taken(); ) {
+            before = deliveries.taken();
+            end.thenApply(_ -> true)
+                    .completeOnTimeout(false, STALL_SECONDS, TimeUnit.SECONDS)
+                    .join();
+        }
     }
 
     /** Throws if something could not be detached. */

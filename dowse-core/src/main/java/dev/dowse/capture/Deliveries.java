@@ -3,6 +3,8 @@ package dev.dowse.capture;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
 /** The queue from the capture's threads to the one that decodes. It is bounded by the number of batches that exist. */
@@ -14,6 +16,8 @@ final class Deliveries {
     private final BlockingQueue<Batch> spare = new LinkedBlockingQueue<>();
     private int unmade;
     private volatile boolean abandoned;
+    private final AtomicLong taken = new AtomicLong();
+    private final AtomicReference<@Nullable Throwable> failure = new AtomicReference<>();
 
     Deliveries(long ringBytes) {
         unmade = Math.clamp(7 * ringBytes, 2 * Batch.CAPACITY, MAX_BYTES) / Batch.CAPACITY;
@@ -43,7 +47,23 @@ final class Deliveries {
     }
 
     Delivery take() throws InterruptedException {
-        return queue.take();
+        Delivery next = queue.take();
+        taken.incrementAndGet();
+        return next;
+    }
+
+    long taken() {
+        return taken.get();
+    }
+
+    /** One of the capture's threads cannot go on, so the trace is to end with the first such failure. */
+    void fail(Throwable cause) {
+        failure.compareAndSet(null, cause);
+    }
+
+    @Nullable
+    Throwable failure() {
+        return failure.get();
     }
 
     void recycle(Batch batch) {

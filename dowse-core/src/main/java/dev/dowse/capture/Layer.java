@@ -67,6 +67,10 @@ final class Layer implements AutoCloseable {
         }
     }
 
+    synchronized void requireRoom(SyscallSelection selection) {
+        events.syscalls.orElseThrow().requireRoom(selection);
+    }
+
     synchronized void select(BitSet syscalls, Map<Integer, SyscallFilter> filters) {
         if (!hasEnded) {
             events.syscalls.orElseThrow().select(kernel, syscalls, filters);

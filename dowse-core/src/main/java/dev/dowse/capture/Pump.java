@@ -89,7 +89,6 @@ final class Pump implements Runnable {
 
     @Override
     public void run() {
-        Throwable failure = null;
         try {
             sweeps.begin(this::drainUntilEmpty);
             beginning.complete(true);
@@ -100,24 +99,27 @@ final class Pump implements Runnable {
             drainUntilEmpty();
             sweeps.end(this::drainUntilEmpty);
             publish();
+            if (deliveries.isAbandoned()) {
+                kernel.gap("the tracer was closed before its last events were taken");
+            }
         } catch (InterruptedException | RuntimeException | Error e) {
-            failure = e;
+            deliveries.fail(e);
             beginning.complete(false);
         }
         try {
             shared.set(Abi.Shared.ACTIVE, 0);
             owner.finishSources();
         } catch (RuntimeException e) {
-            failure = failure == null ? e : failure;
+            deliveries.fail(e);
         } finally {
-            deliveries.add(new Delivery.End(failure));
+            deliveries.add(new Delivery.End(deliveries.failure()));
         }
     }
 
     private void follow() throws InterruptedException {
         long lastSweep = System.nanoTime() - TICK_NANOS;
         long lastSkipCheck = System.nanoTime();
-        while (!owner.shouldStop()) {
+        while (deliveries.failure() == null && !owner.shouldStop()) {
             if (System.nanoTime() - lastSkipCheck >= SKIP_CHECK_NANOS) {
                 reportSkips();
                 lastSkipCheck = System.nanoTime();

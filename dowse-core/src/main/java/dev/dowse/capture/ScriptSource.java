@@ -6,8 +6,6 @@ import dev.dowse.abi.Abi;
 import dev.dowse.plan.Actions;
 import dev.dowse.sys.BpfObject;
 import dev.dowse.sys.PerfEvents;
-import java.util.concurrent.ScheduledExecutorService;
-import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
 /** A script's maps, and the probes that only scripts have: BEGIN, END, interval and profile. */
@@ -15,10 +13,11 @@ final class ScriptSource implements Source {
     private static final int TOLD_IDS = 1 << 16;
 
     private final Actions actions;
-    private final ScheduledExecutorService timer = Threads.single("interval");
+    private final Ticker timer;
     private @Nullable ScriptState state;
 
-    ScriptSource(Actions actions) {
+    ScriptSource(Actions actions, Deliveries deliveries) {
+        this.timer = new Ticker("interval", deliveries);
         this.actions = actions;
     }
 
@@ -56,12 +55,9 @@ final class ScriptSource implements Source {
     }
 
     @Override
-    @SuppressWarnings("FutureReturnValueIgnored") // They run until the timer is closed.
     public void started(Kernel kernel) {
         for (Actions.Timer interval : actions.intervals()) {
-            long nanos = interval.periodNanos();
-            timer.scheduleAtFixedRate(
-                    () -> whileRunning(kernel, interval.routine()), nanos, nanos, TimeUnit.NANOSECONDS);
+            timer.repeat(interval.periodNanos(), () -> whileRunning(kernel, interval.routine()));
         }
     }
 

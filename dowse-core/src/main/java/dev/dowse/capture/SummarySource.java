@@ -16,8 +16,6 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.concurrent.ScheduledExecutorService;
-import java.util.concurrent.TimeUnit;
 
 /** Collects the kernel's summary cells: at each interval, often enough to keep room for new threads, and at the end. */
 final class SummarySource implements Source {
@@ -31,7 +29,7 @@ final class SummarySource implements Source {
     private final Duration period;
     private final int capacity;
     private final Deliveries deliveries;
-    private final ScheduledExecutorService timer = Threads.single("summary");
+    private final Ticker timer;
     private final ByteBuffer keys;
     private final ByteBuffer values;
     private int epoch;
@@ -44,6 +42,7 @@ final class SummarySource implements Source {
         this.period = plan.request().summaryInterval().orElse(TO_KEEP_ROOM);
         this.capacity = grouped ? 1 << 17 : Math.clamp(4096L * BpfObject.possibleCpus(), 1 << 14, 1 << 17);
         this.deliveries = deliveries;
+        this.timer = new Ticker("summary", deliveries);
         this.keys = Memory.allocate(capacity * Abi.CellKey.BYTES);
         this.values = Memory.allocate(capacity * Abi.Cell.BYTES);
     }
@@ -58,10 +57,8 @@ final class SummarySource implements Source {
     public void attach(Kernel kernel) {}
 
     @Override
-    @SuppressWarnings("FutureReturnValueIgnored") // What a failed round leaves, the last one collects or reports.
     public void started(Kernel kernel) {
-        long nanos = period.toNanos();
-        timer.scheduleAtFixedRate(() -> nextEpoch(kernel), nanos, nanos, TimeUnit.NANOSECONDS);
+        timer.repeat(period.toNanos(), () -> nextEpoch(kernel));
     }
 
     private void nextEpoch(Kernel kernel) {

@@ -29,7 +29,7 @@ final class SyscallSource implements Source {
     private static final int PLANS_SIZE = (Abi.OTHER_SYSCALLS + 1) * Abi.Plan.BYTES;
 
     /** For the filters that are added while it runs. */
-    private static final int SPARE_STEPS = 1 << 15;
+    private static final int SPARE_STEPS = 1 << 17;
 
     private final Plan plan;
     private final int stepRoom;
@@ -81,6 +81,17 @@ final class SyscallSource implements Source {
         HOOKS.forEach(hook -> hook.attach(kernel));
     }
 
+    /** Throws unless the selection can be made, and undone again. */
+    void requireRoom(SyscallSelection selection) {
+        if (selection.stepsInReserve() > 0 && !plan.filtersSyscalls()) {
+            throw new RequestException(
+                    "a filtered syscall cannot be added to a trace that began with only unfiltered ones; start another");
+        }
+        if (plan.probes().routines().size() + selection.stepsInReserve() > stepRoom) {
+            throw new RequestException("this trace has had too many different filters on syscalls; stop and start it");
+        }
+    }
+
     /** Changes which syscalls are taken. One that has begun still gets its exit. */
     void select(Kernel kernel, BitSet wanted, Map<Integer, SyscallFilter> filters) {
         Map<Integer, Integer> routines = store(kernel, filters);
@@ -101,18 +112,10 @@ final class SyscallSource implements Source {
 
     /** Routines are only ever added, since a syscall that is under way may still need its own. */
     private Map<Integer, Integer> store(Kernel kernel, Map<Integer, SyscallFilter> filters) {
-        if (!filters.isEmpty() && !plan.filtersSyscalls()) {
-            throw new RequestException(
-                    "a filtered syscall cannot be added to a trace that began with only unfiltered ones; start another");
-        }
         Map<Integer, Integer> found = new HashMap<>();
         filters.forEach((id, filter) -> found.put(id, routineOf(filter)));
         if (found.values().stream().anyMatch(routine -> routine >= stepsWritten)) {
             Routines routines = plan.probes().routines();
-            if (routines.size() > stepRoom) {
-                throw new RequestException(
-                        "this trace has had too many different filters on syscalls; stop and start it");
-            }
             ByteBuffer steps = Memory.allocate(routines.size() * Abi.Step.BYTES);
             routines.writeTo(steps);
             kernel.map("steps").fill(steps, routines.size());

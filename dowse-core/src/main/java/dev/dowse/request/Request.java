@@ -210,7 +210,7 @@ public final class Request {
     }
 
     public boolean deliversEvents() {
-        return settings.deliversEvents;
+        return !settings.profiles && (settings.summary == null || settings.eventsBesideSummary);
     }
 
     public Optional<Grouping> summary() {
@@ -323,7 +323,7 @@ public final class Request {
         /** Counts and times the events, for a summary at the end; with {@code eventsToo} they are also delivered. */
         public Builder summary(Grouping grouping, boolean eventsToo) {
             settings.summary = grouping;
-            settings.deliversEvents = eventsToo;
+            settings.eventsBesideSummary = eventsToo;
             return this;
         }
 
@@ -415,7 +415,6 @@ public final class Request {
         /** Adds up waits and samples into a profile at the end, and delivers only the long waits. It takes both unless one is asked for. */
         public Builder profile() {
             settings.profiles = true;
-            settings.deliversEvents = false;
             return this;
         }
 

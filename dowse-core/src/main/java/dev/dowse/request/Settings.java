@@ -48,7 +48,7 @@ final class Settings implements Cloneable {
     List<String> comms = List.of();
     List<Integer> excludedPids = List.of();
     List<Path> paths = List.of();
-    boolean deliversEvents = true;
+    boolean eventsBesideSummary;
     Request.@Nullable Grouping summary;
 
     @Nullable
