@@ -1,11 +1,16 @@
 package dev.dowse.cli;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.dowse.request.RequestException;
 import java.util.HexFormat;
+import java.util.regex.Pattern;
 
 /** dowse's own words, each on one line of standard error. */
 final class Messages {
     private static final String ERASE_LINE = "\r\033[K";
+
+    private static final Pattern INVISIBLE = Pattern.compile("[\\p{Cc}\\p{Cf}\\p{Zl}\\p{Zp}]");
 
     private static boolean hasStatus;
 
@@ -36,17 +41,11 @@ final class Messages {
                 + " ".repeat(before.codePointCount(0, before.length())) + "^\n");
     }
 
-    /** A message can quote a name from the target, so control characters are escaped. */
+    /** A message can quote a name from the target, so what could end or reorder a line is escaped. */
     static String escaped(String text) {
-        StringBuilder line = new StringBuilder();
-        for (int i = 0; i < text.length(); i++) {
-            char c = text.charAt(i);
-            if (Character.isISOControl(c)) {
-                line.append("\\x").append(HexFormat.of().toHexDigits((byte) c));
-            } else {
-                line.append(c);
-            }
-        }
-        return line.toString();
+        HexFormat escapes = HexFormat.of().withPrefix("\\\\x");
+        return INVISIBLE
+                .matcher(text)
+                .replaceAll(found -> escapes.formatHex(found.group().getBytes(UTF_8)));
     }
 }

@@ -63,4 +63,21 @@ public final class Utf8 {
         }
         return text.toString();
     }
+
+    /** False for a character that could command a terminal, end a line, or change the order in which a line is shown. */
+    public static boolean isVisible(int codePoint) {
+        return switch (Character.getType(codePoint)) {
+            case Character.CONTROL, Character.FORMAT, Character.LINE_SEPARATOR, Character.PARAGRAPH_SEPARATOR -> false;
+            default -> true;
+        };
+    }
+
+    /** The same for a well-formed character of several bytes. */
+    public static boolean isVisible(byte[] data, int at, int length) {
+        int codePoint = data[at] & (0x7f >> length);
+        for (int i = 1; i < length; i++) {
+            codePoint = codePoint << 6 | (data[at + i] & 0x3f);
+        }
+        return isVisible(codePoint);
+    }
 }

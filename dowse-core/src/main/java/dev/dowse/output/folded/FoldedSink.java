@@ -9,19 +9,18 @@ import dev.dowse.event.Totals;
 import dev.dowse.stream.EventSink;
 import dev.dowse.stream.FlamePaths;
 import dev.dowse.stream.SpanView;
+import dev.dowse.stream.Utf8;
 import java.io.BufferedOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
-import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** Writes the stacks of a summary or a profile at the end: {@code comm;outermost;...;innermost WEIGHT}. */
 public final class FoldedSink implements EventSink {
-    private static final Pattern CONTROL = Pattern.compile("\\p{Cc}");
     private static final int NANOS_IN_MICRO = 1000;
 
     private final OutputStream stream;
@@ -56,7 +55,9 @@ public final class FoldedSink implements EventSink {
         String line = Stream.concat(Stream.of(comm), names.stream())
                 .map(name -> name.replace(';', ':'))
                 .collect(Collectors.joining(";"));
-        return CONTROL.matcher(line).replaceAll("?");
+        StringBuilder shown = new StringBuilder();
+        line.codePoints().forEach(c -> shown.appendCodePoint(Utf8.isVisible(c) ? c : '?'));
+        return shown.toString();
     }
 
     @Override

@@ -160,7 +160,7 @@ final class TextBuffer {
                 continue;
             }
             int count = b < 0 ? Utf8.characterLength(data, at, end) : 0;
-            if (count > 0 && isVisible(data, at, count)) {
+            if (count > 0 && Utf8.isVisible(data, at, count)) {
                 System.arraycopy(data, at, bytes, size, count);
                 size += count;
                 at += count - 1;
@@ -183,17 +183,6 @@ final class TextBuffer {
                 bytes[size++] = HEX[b & 15];
             }
         }
-    }
-
-    private static boolean isVisible(byte[] data, int at, int count) {
-        int codePoint = data[at] & (0x7f >> count);
-        for (int i = 1; i < count; i++) {
-            codePoint = codePoint << 6 | (data[at + i] & 0x3f);
-        }
-        return switch (Character.getType(codePoint)) {
-            case Character.CONTROL, Character.FORMAT, Character.LINE_SEPARATOR, Character.PARAGRAPH_SEPARATOR -> false;
-            default -> true;
-        };
     }
 
     @Override

@@ -140,7 +140,7 @@ final class Expressions {
     }
 
     String quoted(Syntax syntax) {
-        if (value(syntax) instanceof Value.Text(Characters.Literal(String bytes), int _)) {
+        if (value(syntax) instanceof Value.Text(Characters.Literal(String bytes), int _, boolean _)) {
             return bytes;
         }
         throw new ExpressionException(

@@ -44,8 +44,10 @@ final class Layout {
     static Term store(Value value, Kind kind, int place) {
         return switch (value) {
             case Value.Whole whole -> Steps.keep(place, whole.number());
-            case Value.Text(Characters.Literal(String bytes), int _) -> storeLiteral(bytes, kind.size(), place);
-            case Value.Text(Characters.InMemory text, int limit) -> Steps.keepText(place, text, limit, kind.size());
+            case Value.Text(Characters.Literal(String bytes), int _, boolean _) ->
+                storeLiteral(bytes, kind.size(), place);
+            case Value.Text(Characters.InMemory text, int limit, boolean _) ->
+                Steps.keepText(place, text, limit, kind.size());
             case Value.Text name -> Steps.keepText(place, threadName(), name.limit(), kind.size());
             case Value.Compound compound ->
                 Steps.inTurn(compound.before(), store(compound.parts(), kind.parts(), place));
@@ -78,13 +80,14 @@ final class Layout {
     static Value load(Kind kind, int place) {
         return switch (kind) {
             case Kind.Whole(Type type) -> new Value.Whole(type, Steps.fetch(place));
-            case Kind.Text(int limit, boolean isCounted) ->
+            case Kind.Text(int limit, boolean isCounted, boolean isOwn) ->
                 new Value.Text(
                         new Characters.InMemory(
                                 Steps.addressOf(place),
                                 Term.of(limit),
                                 isCounted ? Characters.Form.BUFFER : Characters.Form.TERMINATED),
-                        limit);
+                        limit,
+                        isOwn);
             default ->
                 new Value.Compound(
                         kind,

@@ -5,11 +5,13 @@ import dev.dowse.expr.Characters;
 import dev.dowse.expr.ExpressionException;
 import dev.dowse.expr.Syntax;
 import dev.dowse.expr.Term;
+import dev.dowse.expr.Type;
 import dev.dowse.script.model.Action;
 import dev.dowse.script.model.Kind;
 import dev.dowse.script.model.ScriptMap;
 import dev.dowse.script.model.Template;
 import dev.dowse.script.model.Timeform;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 
@@ -18,7 +20,7 @@ final class Procedures {
     private static final int MOST_JOINED = 16;
 
     /** With its NUL, so that as many as can be joined fill a record. */
-    private static final Kind.Text JOINED = new Kind.Text(Abi.SCRIPT_RECORD / MOST_JOINED - 1, false);
+    private static final Kind.Text JOINED = new Kind.Text(Abi.SCRIPT_RECORD / MOST_JOINED - 1, false, false);
 
     private final Expressions expressions;
 
@@ -72,7 +74,7 @@ final class Procedures {
         Syntax format = arguments.get(0);
         Template template = Template.parse(
                 format.at(), format instanceof Syntax.Text text ? text.bytes() : expressions.quoted(format));
-        List<Value> values = expressions.values(arguments.from(1));
+        List<Value> values = new ArrayList<>(expressions.values(arguments.from(1)));
         int wanted = template.conversions().size();
         if (values.size() != wanted) {
             throw new ExpressionException(
@@ -80,13 +82,25 @@ final class Procedures {
                     "the format takes " + wanted + (wanted == 1 ? " value" : " values") + ", and has " + values.size()
                             + "; make them agree");
         }
+        List<Template.Conversion> conversions = new ArrayList<>(template.conversions());
         for (int i = 0; i < wanted; i++) {
-            requireFit(template.conversions().get(i), values.get(i).kind(), arguments.get(i + 1));
+            Template.Conversion conversion = conversions.get(i);
+            requireFit(conversion, values.get(i).kind(), arguments.get(i + 1));
+            // A character that the script spells out is not escaped, as one from the target is.
+            if (conversion.letter().equals("c")
+                    && values.get(i) instanceof Value.Whole(Type _, Term.Constant(long code))
+                    && (byte) code != 0) {
+                values.set(i, Value.Text.of(Character.toString((int) code & 0xff)));
+                conversions.set(i, new Template.Conversion(conversion.flags(), conversion.width(), -1, 0, "s"));
+            }
         }
         boolean namesFile = arguments.call().function().equals("cat");
         return send(
                 format.at(),
-                new Action.Printf(template, values.stream().map(Value::kind).toList(), namesFile),
+                new Action.Printf(
+                        new Template(template.texts(), List.copyOf(conversions)),
+                        values.stream().map(Value::kind).toList(),
+                        namesFile),
                 values);
     }
 

@@ -52,9 +52,14 @@ sealed interface Value {
     }
 
     /** No more than {@code limit} of its characters count. */
-    record Text(Characters characters, int limit) implements Value {
+    record Text(Characters characters, int limit, boolean isOwn) implements Value {
+        /** One that the target can choose. */
+        Text(Characters characters, int limit) {
+            this(characters, limit, false);
+        }
+
         static Text of(String bytes) {
-            return new Text(new Characters.Literal(bytes), bytes.length());
+            return new Text(new Characters.Literal(bytes), bytes.length(), true);
         }
 
         /** Of text from outside the script. */
@@ -76,14 +81,16 @@ sealed interface Value {
         @Override
         public Kind kind() {
             return new Kind.Text(
-                    limit, characters instanceof Characters.InMemory text && text.form() == Characters.Form.BUFFER);
+                    limit,
+                    characters instanceof Characters.InMemory text && text.form() == Characters.Form.BUFFER,
+                    isOwn);
         }
 
         /** Only a text in memory can depend on a statement. */
         @Override
         public Text after(Term statement) {
             return characters instanceof Characters.InMemory(Term address, Term length, Characters.Form form)
-                    ? new Text(new Characters.InMemory(Steps.inTurn(statement, address), length, form), limit)
+                    ? new Text(new Characters.InMemory(Steps.inTurn(statement, address), length, form), limit, isOwn)
                     : this;
         }
     }

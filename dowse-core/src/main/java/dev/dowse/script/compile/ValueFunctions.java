@@ -128,7 +128,7 @@ final class ValueFunctions {
         }
         Optional<Term> length =
                 arguments.optional(1).map(syntax -> expressions.whole(syntax).number());
-        if (given instanceof Value.Text(Characters.Literal(String bytes), int _)) {
+        if (given instanceof Value.Text(Characters.Literal(String bytes), int _, boolean _)) {
             return Expressions.literal(
                     source,
                     bytes.substring(
@@ -164,7 +164,7 @@ final class ValueFunctions {
     private Term addressOf(Syntax source, Value value) {
         return switch (value) {
             case Value.Whole whole -> whole.number();
-            case Value.Text(Characters.InMemory text, int _) -> text.address();
+            case Value.Text(Characters.InMemory text, int _, boolean _) -> text.address();
             case Value.Text text -> addressOf(source, expressions.layout.settled(source.at(), text));
             case Value.Compound other ->
                 throw new ExpressionException(

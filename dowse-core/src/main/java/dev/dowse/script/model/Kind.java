@@ -63,8 +63,13 @@ public sealed interface Kind {
         }
     }
 
-    /** Up to {@code limit} bytes, and then NULs. Only bytes that are {@code counted} can be NULs themselves. */
-    record Text(int limit, boolean isCounted) implements Kind {
+    /**
+     * Up to {@code limit} bytes, and then NULs.
+     *
+     * @param isCounted whether the bytes can be NULs themselves
+     * @param isOwn whether it is always one that the script has spelt out, and so is printed as it is
+     */
+    record Text(int limit, boolean isCounted, boolean isOwn) implements Kind {
         @Override
         public String description() {
             return "a string";
@@ -77,7 +82,12 @@ public sealed interface Kind {
 
         @Override
         public Optional<Kind> with(Kind other) {
-            return other instanceof Text text ? Optional.of(text.limit > limit ? text : this) : Optional.empty();
+            return other instanceof Text text
+                    ? Optional.of(new Text(
+                            Math.max(limit, text.limit),
+                            (text.limit > limit ? text : this).isCounted,
+                            isOwn && text.isOwn))
+                    : Optional.empty();
         }
     }
 
@@ -102,7 +112,7 @@ public sealed interface Kind {
 
         @Override
         public List<Kind> parts() {
-            return List.of(Whole.WORD, new Text(limit, true));
+            return List.of(Whole.WORD, new Text(limit, true, false));
         }
 
         @Override

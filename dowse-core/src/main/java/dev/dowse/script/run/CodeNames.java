@@ -14,6 +14,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.SequencedMap;
 import java.util.function.LongFunction;
+import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -64,7 +65,7 @@ final class CodeNames {
     }
 
     /** A line for each frame. As in bpftrace, a function that is inlined has none. */
-    String stack(long id, Kind.Frames kind, int indent) {
+    String stack(long id, Kind.Frames kind, int indent, UnaryOperator<String> taming) {
         if (id == 0) {
             return "";
         }
@@ -82,9 +83,9 @@ final class CodeNames {
                 .filter(_ -> kind.isInUserCode() && frames.size() < kind.limit())
                 .map(why -> "[cut: " + why + "]")
                 .stream();
-        return bytesOf(Stream.concat(frames.stream().limit(kind.limit()).map(frame -> line(frame, kind)), cut)
-                .map(line -> margin + line + "\n")
-                .collect(Collectors.joining("", "\n", "")));
+        return Stream.concat(frames.stream().limit(kind.limit()).map(frame -> line(frame, kind)), cut)
+                .map(line -> margin + taming.apply(bytesOf(line)) + "\n")
+                .collect(Collectors.joining("", "\n", ""));
     }
 
     private static String line(Frame frame, Kind.Frames kind) {

@@ -55,10 +55,13 @@ final class Data {
         int rest = at + Long.BYTES;
         return switch (kind) {
             case Kind.Whole(Type type) -> new Datum.Whole(word, type.signed(), type instanceof Type.Pointer);
-            case Kind.Text text -> foreign(bytes(data, at, lengthAt(data, at, text.limit())), 0);
+            case Kind.Text text -> {
+                String bytes = bytes(data, at, lengthAt(data, at, text.limit()));
+                yield text.isOwn() ? new Datum.Text(bytes, 0) : foreign(bytes, 0);
+            }
             case Kind.Buffer(int limit) -> new Datum.Bytes(bytes(data, rest, Math.clamp(word, 0, limit)));
             case Kind.Tuple(List<Kind> parts) -> new Datum.Tuple(read(parts, data, at, indent));
-            case Kind.Frames frames -> foreign(names.stack(word, frames, indent), 0);
+            case Kind.Frames frames -> new Datum.Text(names.stack(word, frames, indent, taming), 0);
             case Kind.Symbol(boolean isInUserCode) ->
                 isInUserCode
                         ? foreign(names.function(data.getLong(rest), word), data.getLong(rest))

@@ -28,7 +28,7 @@ sealed interface Datum extends Comparable<Datum> {
 
         @Override
         public String asKey() {
-            return isPointer ? "0x" + Long.toHexString(value) : Long.toString(value);
+            return isPointer ? "0x" + Long.toHexString(value) : text();
         }
     }
 

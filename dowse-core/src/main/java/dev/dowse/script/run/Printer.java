@@ -6,7 +6,7 @@ import java.util.stream.IntStream;
 
 /** One of bpftrace's formats. It gives text in which each character is one byte. */
 interface Printer {
-    /** Text from a target, so that printing it cannot command a terminal. */
+    /** Text from a target, so that printing it cannot forge a line or command a terminal. */
     String tamed(String bytes);
 
     String attached(int probes);

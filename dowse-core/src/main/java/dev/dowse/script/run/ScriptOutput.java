@@ -35,11 +35,16 @@ import java.util.OptionalLong;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.LongFunction;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 
 /** Carries out a script's records, and prints its maps at the end. Of the trace's other events it takes only losses and notices. */
 public final class ScriptOutput implements ScriptRecords, EventSink {
     private static final int MOST_OF_FILE = 10_240;
+
+    /** Without its end, which is LF or CR LF. */
+    private static final Pattern LINE = Pattern.compile("[^\\r\\n]+|\\r(?!\\n)");
 
     private final Listing listing;
     private final ScriptState state;
@@ -110,12 +115,14 @@ public final class ScriptOutput implements ScriptRecords, EventSink {
         }
     }
 
-    private static String filled(Template template, List<Datum> values) {
+    private String filled(Template template, List<Datum> values) {
         StringBuilder text = new StringBuilder(template.texts().getFirst());
         for (int i = 0; i < values.size(); i++) {
             Template.Conversion conversion = template.conversions().get(i);
             String shown =
                     switch (values.get(i)) {
+                        case Datum.Whole whole
+                        when conversion.letter().equals("c") -> printer.tamed(conversion.show(whole.value()));
                         case Datum.Whole whole -> conversion.show(whole.value());
                         case Datum.Bytes bytes -> conversion.show(bytes.as(conversion.letter()));
                         case Datum other -> conversion.show(other.text());
@@ -131,7 +138,7 @@ public final class ScriptOutput implements ScriptRecords, EventSink {
         try {
             Optional<byte[]> start = TargetFiles.startOfRegular(Path.of(path), MOST_OF_FILE);
             if (start.isPresent()) {
-                return printer.text("cat", printer.tamed(new String(start.get(), ISO_8859_1)));
+                return printer.text("cat", tamedLines(new String(start.get(), ISO_8859_1)));
             }
         } catch (SystemException e) {
             problem = Errno.describe(e.errno());
@@ -141,6 +148,10 @@ public final class ScriptOutput implements ScriptRecords, EventSink {
         out.flush();
         notices.accept("cat() cannot read " + path + " (" + problem + ")");
         return "";
+    }
+
+    private String tamedLines(String bytes) {
+        return LINE.matcher(bytes).replaceAll(line -> Matcher.quoteReplacement(printer.tamed(line.group())));
     }
 
     @Override

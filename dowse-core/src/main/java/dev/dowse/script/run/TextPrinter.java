@@ -4,25 +4,37 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import dev.dowse.script.model.Aggregation;
 import dev.dowse.script.model.ScriptMap;
+import dev.dowse.stream.Utf8;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Locale;
-import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 
 /** bpftrace's text. */
 final class TextPrinter implements Printer {
-    private static final Pattern CONTROL =
-            Pattern.compile("[\\p{Cntrl}&&[^\\x00\\t\\n\\r]]|\\r(?!\\n)|\\xc2[\\x80-\\x9f]");
+    private static final HexFormat ESCAPES = HexFormat.of().withPrefix("\\x");
     private static final int BAR = 52;
     private static final int UNIT_BITS = 10;
     private static final int UNIT = 1 << UNIT_BITS;
 
     @Override
     public String tamed(String bytes) {
-        HexFormat escapes = HexFormat.of().withPrefix("\\\\x");
-        return CONTROL.matcher(bytes)
-                .replaceAll(found -> escapes.formatHex(found.group().getBytes(ISO_8859_1)));
+        byte[] data = bytes.getBytes(ISO_8859_1);
+        StringBuilder text = new StringBuilder(data.length);
+        for (int at = 0, length; at < data.length; at += length) {
+            length = Math.max(1, Utf8.characterLength(data, at, data.length));
+            if (length > 1 ? Utf8.isVisible(data, at, length) : isHarmless(data[at])) {
+                text.append(bytes, at, at + length);
+            } else {
+                text.append(data[at] == '\n' ? "\\n" : ESCAPES.formatHex(data, at, at + length));
+            }
+        }
+        return text.toString();
+    }
+
+    /** A byte that is no part of a character can still be a control of ISO 8859. */
+    private static boolean isHarmless(byte alone) {
+        return alone == '\t' || alone == 0 || !Character.isISOControl(alone & 0xff);
     }
 
     @Override
