@@ -1,6 +1,4 @@
 package dev.dowse;
-import java.util.concurrent.TimeUnit;
-import java.util.concurrent.TimeoutException;
 
 import static java.util.Objects.requireNonNull;
 
@@ -23,10 +21,12 @@ import dev.dowse.sys.Child;
 import dev.dowse.sys.SystemException;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.time.Instant;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
-import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -138,6 +138,11 @@ public final class Tracer implements AutoCloseable {
             }
         }
         return Plan.of(request, launch);
+    }
+
+    /** When an event happened, by its time. That is on the kernel's clock, which in a time namespace is not {@link System#nanoTime}. */
+    public Instant instantOf(long timeNanos) {
+        return Instant.now().minusNanos(capture.now() - timeNanos);
     }
 
     /** How many places are probed, in user code and in the kernel. */

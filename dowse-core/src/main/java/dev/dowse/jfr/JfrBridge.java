@@ -27,9 +27,9 @@ public final class JfrBridge implements AutoCloseable {
     private final Tracer tracer;
     private final CompletableFuture<Totals> ended;
 
-    private JfrBridge(Tracer tracer, Translator translator) {
+    private JfrBridge(Tracer tracer, JavaThreads threads) {
         this.tracer = tracer;
-        this.ended = tracer.listen(translator);
+        this.ended = tracer.listen(new Translator(threads, tracer::instantOf));
     }
 
     /**
@@ -52,8 +52,8 @@ public final class JfrBridge implements AutoCloseable {
                 .minDuration(threshold)
                 .longWaits(threshold)
                 .build();
-        Translator translator = new Translator();
-        return new JfrBridge(Tracer.attach(request), translator);
+        JavaThreads threads = new JavaThreads();
+        return new JfrBridge(Tracer.attach(request), threads);
     }
 
     /** Waits until all that has ended so far is in JFR's buffers, as before a dump. */

@@ -6,13 +6,20 @@ import dev.dowse.event.Stack;
 import dev.dowse.event.Wait;
 import java.time.Instant;
 import java.util.function.Consumer;
+import java.util.function.LongFunction;
 
 /** Commits a JFR event for each of a trace's. One thread uses it. */
 final class Translator implements Consumer<Event> {
     /** What JFR shows as N/A. */
     private static final long MISSING = Long.MIN_VALUE;
 
-    private final JavaThreads threads = new JavaThreads();
+    private final JavaThreads threads;
+    private final LongFunction<Instant> clock;
+
+    Translator(JavaThreads threads, LongFunction<Instant> clock) {
+        this.threads = threads;
+        this.clock = clock;
+    }
 
     @Override
     public void accept(Event event) {
@@ -51,8 +58,7 @@ final class Translator implements Consumer<Event> {
         event.thread = threads.withId(origin.tid()).orElse(null);
         event.osThreadId = origin.tid();
         event.osName = origin.comm();
-        event.began =
-                Instant.now().minusNanos(System.nanoTime() - origin.timeNanos()).toEpochMilli();
+        event.began = clock.apply(origin.timeNanos()).toEpochMilli();
         event.took = nanos;
         event.commit();
     }

@@ -18,6 +18,8 @@ final class MarkerArguments {
     private static final Pattern SIZED = Pattern.compile("(-?)([1248])(f?)@(.*)");
     private static final Pattern MEMORY = Pattern.compile("([^(%]*)(?:\\((?:%(\\w+))?(?:,%(\\w+)(?:,([1248]))?)?\\))?");
     private static final Pattern SUMMAND = Pattern.compile("([+-]?)([^+-]+)");
+    private static final Pattern NUMBER =
+            Pattern.compile("(0[xX]\\p{XDigit}{1,16})|(0[bB][01]{1,64})|0[0-7]{0,22}|[1-9]\\d{0,19}");
     private static final Term UNKNOWN = new Term.Missing("the marker gives it in a form that dowse cannot read");
 
     private MarkerArguments() {}
@@ -69,14 +71,23 @@ final class MarkerArguments {
         Term sum = Term.of(0);
         for (MatchResult part : SUMMAND.matcher(text).results().toList()) {
             String word = part.group(2);
-            Term value = word.matches("\\d{1,20}|0x\\p{XDigit}{1,16}")
-                    ? Term.of((word.startsWith("0x") ? new BigInteger(word.substring(2), 16) : new BigInteger(word))
-                            .longValue())
+            Term value = Character.isDigit(word.charAt(0))
+                    ? number(word)
                     : file.variable(word)
                             .map(symbol -> bias.plus(symbol.address()))
                             .orElse(new Term.Missing("the marker names a symbol that is not in the file's table"));
             sum = sum.apply(part.group(1).equals("-") ? Operator.SUBTRACT : Operator.ADD, value);
         }
         return sum;
+    }
+
+    /** As the assembler reads it: a leading zero makes it octal. */
+    private static Term number(String word) {
+        Matcher number = NUMBER.matcher(word);
+        if (!number.matches()) {
+            return UNKNOWN;
+        }
+        int radix = number.group(1) != null ? 16 : number.group(2) != null ? 2 : word.startsWith("0") ? 8 : 10;
+        return Term.of(new BigInteger(radix == 16 || radix == 2 ? word.substring(2) : word, radix).longValue());
     }
 }

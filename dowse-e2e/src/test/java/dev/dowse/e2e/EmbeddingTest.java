@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.dowse.Script;
 import dev.dowse.Tracer;
+import dev.dowse.e2e.support.BridgedFixture;
 import dev.dowse.e2e.support.EndToEnd;
 import dev.dowse.e2e.support.Job;
 import dev.dowse.e2e.support.OwnProcess;
@@ -238,5 +239,21 @@ class EmbeddingTest extends EndToEnd {
             assertThat(event.getDuration("took")).isGreaterThanOrEqualTo(Duration.ofMillis(100));
             assertThat(event.getInstant("began")).isAfter(before);
         });
+    }
+
+    @Test
+    void jfrGetsTheTrueTimeInATimeNamespace() throws Exception {
+        Instant before = Instant.now();
+        start(
+                        List.of("unshare", "--time", "--monotonic", "86400"),
+                        Path.of(System.getProperty("java.home"), "bin/java"),
+                        List.of("--enable-native-access=ALL-UNNAMED", "-cp", System.getProperty("java.class.path")),
+                        BridgedFixture.class.getName(),
+                        "own.jfr")
+                .succeeds();
+        assertThat(RecordingFile.readAllEvents(folder.resolve("own.jfr")))
+                .filteredOn(event -> event.getEventType().getName().equals("dowse.Syscall"))
+                .isNotEmpty()
+                .allSatisfy(event -> assertThat(event.getInstant("began")).isBetween(before, Instant.now()));
     }
 }
