@@ -125,7 +125,7 @@ public final class Output {
         return with(s -> s.wholeStacks = count);
     }
 
-    /** For text and HTML: a profile shows the threads that slept throughout, which it otherwise sets aside. */
+    /** For text and HTML: a profile shows the threads that are known to wait only for work, which it otherwise sets aside. */
     public Output withIdleThreads() {
         return with(s -> s.showsIdle = true);
     }

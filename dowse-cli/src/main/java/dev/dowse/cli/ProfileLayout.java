@@ -10,7 +10,7 @@ final class ProfileLayout {
     @Option(names = "--top", paramLabel = "N", description = "The N stacks that took longest, each in full.")
     private @Nullable Integer top;
 
-    @Option(names = "--idle", description = "Show the threads that slept throughout.")
+    @Option(names = "--idle", description = "Also show the threads that are known to wait only for work.")
     private boolean idle;
 
     boolean isAny() {

@@ -27,6 +27,7 @@ final class Hotspot {
     private ThreadProfile.Row longest;
     private long count;
     private long nanos;
+    private boolean isOfStillThreads = true;
 
     private Hotspot(Key key, ThreadProfile.Row row) {
         this.key = key;
@@ -37,29 +38,40 @@ final class Hotspot {
     static List<Hotspot> of(List<NameGroup> groups) {
         Map<Key, Hotspot> all = new LinkedHashMap<>();
         for (NameGroup group : groups) {
-            group.rows().filter(row -> row.count() > 0).forEach(row -> {
-                List<String> functions =
-                        row.stack().frames().stream().map(Frame::label).toList();
-                Key key = new Key(
-                        group.name(),
-                        row.activity(),
-                        row.cause().state(),
-                        row.cause().syscall(),
-                        functions);
-                all.computeIfAbsent(key, _ -> new Hotspot(key, row)).add(row);
-            });
+            group.threads()
+                    .forEach(thread -> thread.rows().stream()
+                            .filter(row -> row.count() > 0)
+                            .forEach(row -> {
+                                List<String> functions = row.stack().frames().stream()
+                                        .map(Frame::label)
+                                        .toList();
+                                Key key = new Key(
+                                        group.name(),
+                                        row.activity(),
+                                        row.cause().state(),
+                                        row.cause().syscall(),
+                                        functions);
+                                all.computeIfAbsent(key, _ -> new Hotspot(key, row))
+                                        .add(row, thread.rows().size() == 1);
+                            }));
         }
         return all.values().stream()
                 .sorted(Comparator.comparingLong(spot -> -spot.nanos))
                 .toList();
     }
 
-    private void add(ThreadProfile.Row row) {
+    private void add(ThreadProfile.Row row, boolean isAllOfThread) {
+        isOfStillThreads &= isAllOfThread && row.activity().isBlocked();
         count += row.count();
         nanos += row.nanos();
         longest = row.nanos() > longest.nanos() ? row : longest;
         row.cause().awaited().ifPresent(object -> awaited.merge(object, row.nanos(), Long::sum));
         row.cause().waker().ifPresent(waker -> wakers.merge(waker.label(), row.nanos(), Long::sum));
+    }
+
+    /** Whether its threads did nothing but this one wait. */
+    boolean isOfStillThreads() {
+        return isOfStillThreads;
     }
 
     String group() {

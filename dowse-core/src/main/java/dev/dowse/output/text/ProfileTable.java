@@ -20,6 +20,7 @@ import java.util.Optional;
 import java.util.TreeMap;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** Lays out a profile on one screen: the time of each group of threads, then the stacks that took most of it. */
 final class ProfileTable {
@@ -152,7 +153,7 @@ final class ProfileTable {
         int count = options.wholeStacks() > 0
                 ? options.wholeStacks()
                 : Math.max(1, (rows - rowsUsed - 2) / (1 + STACK_LINES));
-        List<Hotspot> shown = all.subList(0, Math.min(count, all.size()));
+        List<Hotspot> shown = foremost(all, count);
         out.ascii(shown.isEmpty() ? "" : "\n");
         for (Hotspot spot : shown) {
             out.ascii("  " + share(spot.nanos(), totals.getOrDefault(spot.group(), spot.nanos())) + "  ");
@@ -167,13 +168,22 @@ final class ProfileTable {
             }
             endLine();
         }
-        List<Hotspot> rest = all.subList(shown.size(), all.size());
+        List<Hotspot> rest = all.stream().filter(spot -> !shown.contains(spot)).toList();
         if (!rest.isEmpty()) {
             out.ascii("  and " + rest.size() + " more stacks, of "
                     + Durations.format(rest.stream().mapToLong(Hotspot::nanos).sum())
                     + "; --top N gives N in full, and -o profile.html all");
             endLine();
         }
+    }
+
+    /** Threads that never ran would outweigh all others, so they come last, and get half the room unless more is spare. */
+    private static List<Hotspot> foremost(List<Hotspot> all, int count) {
+        List<Hotspot> still = all.stream().filter(Hotspot::isOfStillThreads).toList();
+        Stream<Hotspot> active = all.stream().filter(spot -> !spot.isOfStillThreads());
+        return Stream.concat(active.limit(count - Math.min(still.size(), count / 2)), still.stream())
+                .limit(count)
+                .toList();
     }
 
     /** The innermost functions that fit on a few lines; the kernel's, if there are no others. */

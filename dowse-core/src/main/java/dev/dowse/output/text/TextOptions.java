@@ -5,6 +5,6 @@ package dev.dowse.output.text;
  *
  * @param rows how many lines a summary or a profile may take
  * @param wholeStacks how many of a profile's stacks to give in full; with 0, as many as fit are given in short
- * @param showsIdle whether a profile has the threads that slept throughout among the others
+ * @param showsIdle whether a profile has the idle threads among the others
  */
 public record TextOptions(boolean colour, int rows, boolean histograms, int wholeStacks, boolean showsIdle) {}
