@@ -62,6 +62,9 @@ public final class Decoder {
                 }
             }
         }
+        for (Event.Notice hint : records.hints.atEnd()) {
+            sink.event(hint);
+        }
         if (sink instanceof Profiler profiler) {
             profiler.stoppedAt(capture.stopNanos());
         }
@@ -104,6 +107,9 @@ public final class Decoder {
             case Delivery.Ready(Event.Lost loss) -> report(loss);
             case Delivery.Ready(Event event) -> sink.event(event);
             case Delivery.Cells cells -> {
+                cells.cells().stream()
+                        .filter(cell -> cell.type() != Abi.RECORD_SYSCALL && cell.type() != Abi.RECORD_FAULT)
+                        .forEach(cell -> records.hints.noteHit(cell.id()));
                 for (Event summary : requireNonNull(summaries).add(cells, cells.untilNanos() + capture.clockOffset())) {
                     sink.event(summary);
                 }

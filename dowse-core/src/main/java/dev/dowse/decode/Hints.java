@@ -3,6 +3,8 @@ package dev.dowse.decode;
 import dev.dowse.event.Event;
 import dev.dowse.plan.Plan;
 import dev.dowse.stream.SpanView;
+import java.util.BitSet;
+import java.util.List;
 import java.util.Optional;
 
 /** Says, once each, what the user may take for more than it is. */
@@ -10,6 +12,7 @@ final class Hints {
     private static final int CALLS_TO_JUDGE = 20;
 
     private final Plan plan;
+    private final BitSet hit = new BitSet();
     private boolean due;
     private int costlyCalls;
 
@@ -41,5 +44,20 @@ final class Hints {
         }
         return Optional.of(new Event.Notice("short durations are mostly probe cost: about " + cost + " ns of the "
                 + call.durationNanos() + " ns that this call of " + call.name() + " took"));
+    }
+
+    void noteHit(int probe) {
+        hit.set(probe);
+    }
+
+    /** A script's hits send no records of their own, and neither do the calls that a trace is inside. */
+    List<Event.Notice> atEnd() {
+        return plan.script().isPresent() || !plan.request().inside().isEmpty()
+                ? List.of()
+                : plan.probes()
+                        .silences()
+                        .explain(hit::get)
+                        .map(Event.Notice::new)
+                        .toList();
     }
 }

@@ -38,7 +38,7 @@ final class Records implements AutoCloseable {
     private final ProbeView probe;
     private final Faults faults = new Faults();
     private final @Nullable Summaries summaries;
-    private final Hints hints;
+    final Hints hints;
     private final @Nullable EventStacks stacks;
     private final boolean eventsHaveStacks;
     private final @Nullable Nesting nesting;
@@ -160,6 +160,7 @@ final class Records implements AutoCloseable {
 
     private void probe(ByteBuffer data, int at, int length, int tid) throws IOException {
         int outcome = data.get(at + Abi.Span.OUTCOME);
+        hints.noteHit(data.getInt(at + Abi.Span.ID));
         // A fiber's call can outlast the thread that began it.
         probe.point(
                 data,

@@ -34,6 +34,7 @@ final class Loader {
             List.of("/lib/x86_64-linux-gnu", "/usr/lib/x86_64-linux-gnu", "/lib64", "/usr/lib64", "/lib", "/usr/lib");
     private static final List<String> BUILDS =
             List.of("glibc-hwcaps/x86-64-v4/", "glibc-hwcaps/x86-64-v3/", "glibc-hwcaps/x86-64-v2/", "");
+    private static final String PARTS_OF_MUSL = "lib(c|pthread|rt|m|dl|util|xnet)\\..*";
     private static final int MAX_SHEBANGS = 4;
 
     /** The prefix that leads to the target's root. */
@@ -98,6 +99,7 @@ final class Loader {
         List<String> preloaded =
                 split(environment.getOrDefault("LD_PRELOAD", "").replace(' ', ':'));
         Set<String> seen = new HashSet<>();
+        Optional<String> musl = muslOf(program);
         while (!waiting.isEmpty()) {
             Waiting object = waiting.poll();
             Dependencies needs = dependencies(object.path()).orElse(null);
@@ -107,14 +109,19 @@ final class Loader {
             // The loader takes a program's folder from the kernel, with links resolved, and a library's as it found it.
             String origin =
                     seen.isEmpty() ? TargetFiles.realPath(reach(object.path())).toString() : object.path();
-            List<String> rpath = concat(expand(needs.rpath(), origin), object.inheritedRpath());
-            List<String> folders = concat(
-                    needs.runpath().isEmpty() ? rpath : List.of(),
-                    concat(libraryPath(), expand(needs.runpath(), origin)));
+            // musl treats the two kinds of path alike, and puts both after the environment's.
+            List<String> rpath = concat(
+                    expand(musl.isPresent() ? concat(needs.runpath(), needs.rpath()) : needs.rpath(), origin),
+                    object.inheritedRpath());
+            List<String> folders = musl.isPresent()
+                    ? concat(libraryPath(), rpath)
+                    : concat(
+                            needs.runpath().isEmpty() ? rpath : List.of(),
+                            concat(libraryPath(), expand(needs.runpath(), origin)));
             for (String name :
                     concat(concat(preloaded, needs.interpreter().stream().toList()), needs.needed())) {
                 if (seen.add(nameOf(name))) {
-                    List<String> found = name.contains("/") ? List.of(name) : search(name, folders);
+                    List<String> found = name.contains("/") ? List.of(name) : search(name, folders, musl);
                     if (isWanted.test(nameOf(name), found)) {
                         return found;
                     }
@@ -125,17 +132,49 @@ final class Loader {
         return List.of();
     }
 
-    /** The libraries that dlopen would find under any wanted name. */
-    List<String> onDemand(Predicate<String> isWanted) {
-        Set<String> names = new LinkedHashSet<>();
-        for (String folder : libraryPath()) {
-            names.addAll(TargetFiles.namesIn(reach(folder)));
+    /** The libraries that dlopen would find under any wanted name, if one of these files called it. */
+    List<String> onDemand(List<String> callers, Predicate<String> isWanted) {
+        Optional<String> musl =
+                callers.stream().flatMap(path -> muslOf(path).stream()).findFirst();
+        Set<List<String>> searches = new LinkedHashSet<>();
+        for (String caller : callers) {
+            String origin = TargetFiles.realPath(reach(caller)).toString();
+            dependencies(caller)
+                    .ifPresent(needs -> searches.add(concat(
+                            needs.runpath().isEmpty() ? expand(needs.rpath(), origin) : List.of(),
+                            concat(libraryPath(), expand(needs.runpath(), origin)))));
         }
-        names.addAll(cache().keySet());
-        return names.stream()
+        searches.add(libraryPath());
+        Stream<String> listed = Stream.concat(
+                        searches.stream().flatMap(List::stream),
+                        musl.map(this::foldersOfMusl).stream().flatMap(List::stream))
+                .distinct()
+                .flatMap(folder -> TargetFiles.namesIn(reach(folder)).stream());
+        return Stream.concat(listed, cache().keySet().stream())
                 .filter(isWanted)
-                .flatMap(name -> search(name, libraryPath()).stream())
+                .distinct()
+                .flatMap(name -> searches.stream().flatMap(folders -> search(name, folders, musl).stream()))
+                .distinct()
                 .toList();
+    }
+
+    static boolean isMusl(String name) {
+        return name.startsWith("ld-musl-");
+    }
+
+    /** The program's loader, if that is musl. */
+    private Optional<String> muslOf(String program) {
+        return dependencies(program).flatMap(Dependencies::interpreter).filter(path -> isMusl(nameOf(path)));
+    }
+
+    /** They are listed under the folder above its own. */
+    private List<String> foldersOfMusl(String musl) {
+        String list = musl.replaceFirst("/[^/]*/(ld-musl-[^/.]*)[^/]*$", "/etc/$1.path");
+        return TargetFiles.exists(reach(list))
+                ? split(new String(TargetFiles.startOf(reach(list), 1 << 16), UTF_8)
+                        .strip()
+                        .replace('\n', ':'))
+                : List.of("/lib", "/usr/local/lib", "/usr/lib");
     }
 
     List<String> onPath(String name) {
@@ -151,7 +190,12 @@ final class Loader {
     }
 
     /** Where there are builds for several processors, all of them: a probe on a file that is not used does nothing. */
-    private List<String> search(String name, List<String> folders) {
+    private List<String> search(String name, List<String> folders, Optional<String> musl) {
+        if (musl.isPresent()) {
+            return name.matches(PARTS_OF_MUSL)
+                    ? List.of(musl.get())
+                    : inFolders(name, concat(folders, foldersOfMusl(musl.get())));
+        }
         List<String> found = inFolders(name, folders);
         if (found.isEmpty()) {
             found = cache().getOrDefault(name, List.of());
@@ -172,7 +216,8 @@ final class Loader {
         return List.of();
     }
 
-    private List<String> withInterpreters(String program) {
+    /** A program, and the #! interpreters by which it is run. */
+    List<String> withInterpreters(String program) {
         List<String> chain = new ArrayList<>(List.of(program));
         while (chain.size() <= MAX_SHEBANGS) {
             List<String> words = shebang(chain.getLast());

@@ -19,7 +19,6 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Predicate;
-import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -46,6 +45,7 @@ final class ObjectFinder {
     private final List<Task.Code> mapped;
     private final @Nullable Task process;
     private final @Nullable Path program;
+    private @Nullable List<String> startingFiles;
 
     private ObjectFinder(Loader loader, @Nullable Task process, @Nullable Path program) {
         this.loader = loader;
@@ -98,7 +98,7 @@ final class ObjectFinder {
 
     /** The file that holds the target's C library: a shared one, or else the program itself. */
     List<Found> cLibrary() {
-        Predicate<String> isLibc = name -> name.startsWith("libc.so") || name.startsWith("ld-musl-");
+        Predicate<String> isLibc = name -> name.startsWith("libc.so") || Loader.isMusl(name);
         if (program != null) {
             List<String> shared = loader.startingWith(program.toString(), isLibc);
             return reached(shared.isEmpty() ? List.of(program.toString()) : shared);
@@ -110,6 +110,20 @@ final class ObjectFinder {
     /** All files whose code the target has, or will start with. One that cannot be found is there by its bare name. */
     List<Found> all() {
         return program == null ? mapped(_ -> true) : reached(loader.allOf(program.toString()));
+    }
+
+    /** Whether the target is known to be without a file that has been found, as the trace begins. */
+    boolean startsWithout(Found file) {
+        if (program == null) {
+            return !file.inUse();
+        }
+        if (startingFiles == null) {
+            List<String> programs = loader.withInterpreters(program.toString());
+            startingFiles = Stream.concat(programs.stream(), loader.allOf(programs.getLast()).stream())
+                    .map(path -> realPath(loader.reach(path)).toString())
+                    .toList();
+        }
+        return !startingFiles.contains(file.name());
     }
 
     private static Found underLinkName(Found file, String name) {
@@ -145,9 +159,7 @@ final class ObjectFinder {
     }
 
     private List<Found> byName(String object) {
-        Predicate<String> isWanted = Pattern.compile(
-                        Pattern.quote(object) + "(((-\\d|\\.\\d|-linux|-musl)[\\w.-]*)?\\.so)?(\\.\\d+)*")
-                .asMatchPredicate();
+        Predicate<String> isWanted = new ShortName(object);
         List<Found> found = mapped(path -> isWanted.test(Loader.nameOf(path)));
         if (found.isEmpty() && process != null && process.comm().equals(object)) {
             // A program can run under the name of a link to it, as redis-server does.
@@ -159,7 +171,11 @@ final class ObjectFinder {
             found = reached(loader.startingWith(program.toString(), isWanted));
         }
         if (found.isEmpty()) {
-            found = reached(loader.onDemand(isWanted));
+            // Whichever file calls dlopen has its own folders searched.
+            List<String> callers = program != null
+                    ? loader.allOf(loader.withInterpreters(program.toString()).getLast())
+                    : mapped.stream().map(Task.Code::path).distinct().toList();
+            found = reached(loader.onDemand(callers, isWanted));
         }
         if (found.isEmpty()) {
             found = reached(loader.onPath(object));

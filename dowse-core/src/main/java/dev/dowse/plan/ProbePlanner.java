@@ -42,6 +42,10 @@ final class ProbePlanner implements AutoCloseable {
     private final Map<FileId, FileProbes> files = new LinkedHashMap<>();
     private final Map<Binding, ObjectFinder.Found> bindings = new LinkedHashMap<>();
     private final Set<Binding> loaded = new HashSet<>();
+
+    /** By the paths that an object has stood for, the probes there, if the target starts without any of those files. */
+    private final Map<String, List<Probe>> unloaded = new LinkedHashMap<>();
+
     private final Set<String> notices = new LinkedHashSet<>();
     private final KernelProbes inKernel = new KernelProbes(probes, notices);
     private @Nullable List<Subject> subjects;
@@ -113,7 +117,15 @@ final class ProbePlanner implements AutoCloseable {
                 List.copyOf(probedFiles),
                 inKernel.sites(sites.size()),
                 routines,
-                usesTrampoline);
+                usesTrampoline,
+                silences());
+    }
+
+    private Silences silences() {
+        Silences silences = new Silences();
+        probes.forEach(silences::addIfSwitched);
+        unloaded.forEach(silences::addUnloaded);
+        return silences;
     }
 
     /** While a leaf runs, only a signal's handler could meet the trampoline in place of its return address. */
@@ -218,6 +230,9 @@ final class ProbePlanner implements AutoCloseable {
     private void add(PlaceCompiler compiler, String object) {
         RequestException failure = null;
         Set<FileId> added = new HashSet<>();
+        int first = probes.size();
+        Set<String> names = new LinkedHashSet<>();
+        boolean isUnloaded = !fileWide;
         for (Subject subject : subjects()) {
             List<ObjectFinder.Found> found = subject.finder().find(object);
             // In a cgroup, what the processes use now counts; the machine's own file is the last resort.
@@ -225,6 +240,8 @@ final class ProbePlanner implements AutoCloseable {
                 continue;
             }
             for (ObjectFinder.Found file : found) {
+                names.add(file.name());
+                isUnloaded = isUnloaded && subject.finder().startsWithout(file);
                 try {
                     add(compiler, subject, file, added);
                 } catch (RequestException e) {
@@ -240,6 +257,10 @@ final class ProbePlanner implements AutoCloseable {
         }
         if (added.isEmpty()) {
             throw failure != null ? failure : subjects().getLast().finder().notFound(object);
+        }
+        if (isUnloaded) {
+            unloaded.computeIfAbsent(String.join(" or ", names), _ -> new ArrayList<>())
+                    .addAll(probes.subList(first, probes.size()));
         }
         if (failure != null) {
             notices.add(requireNonNull(failure.getMessage()));

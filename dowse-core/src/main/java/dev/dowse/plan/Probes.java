@@ -15,7 +15,8 @@ public record Probes(
         List<ProbedFile> files,
         List<KernelSite> inKernel,
         Routines routines,
-        boolean usesTrampoline) {
+        boolean usesTrampoline,
+        Silences silences) {
     public boolean isEmpty() {
         return all.isEmpty();
     }
