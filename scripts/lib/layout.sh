@@ -4,6 +4,7 @@
 
 # lay_out FOLDER: all but its runtime and its cache.
 lay_out() {
+    local elfutils
     umask o-w
     mkdir -p "$1/bin" "$1/lib"
     cp dowse-cli/target/launcher "$1/bin/dowse"
@@ -11,6 +12,8 @@ lay_out() {
     cp dowse-cli/target/dependency/*.jar dowse-cli/src/main/jvm.options "$1/lib/"
     "$JAVA_HOME/bin/java" -XX:TieredStopAtLevel=1 -cp dowse-cli/target/dependency/picocli.jar \
         dowse-cli/src/build/java/FitForCache.java "$1/lib"
+    elfutils=$(newer_elfutils)
+    [[ -z $elfutils ]] || cp -r --no-preserve=mode "$elfutils" "$1/lib/elfutils"
 }
 
 # train FOLDER: makes the AOT cache, which holds the classes that a run has used, loaded and linked. Without root the

@@ -186,7 +186,7 @@ static _Noreturn void become_jvm(pid_t child, int socket, int argc, char **argv)
             fail("open /dev/null");
 
     char *self = realpath("/proc/self/exe", NULL), *home = self ? strdup(self) : NULL,
-         **jvm = calloc(argc + 8, sizeof(*jvm));
+         **jvm = calloc(argc + 9, sizeof(*jvm));
     if (!home || !jvm)
         fail("find its own files; is /proc mounted");
     for (int level = 0; level < 2; level++)
@@ -208,11 +208,12 @@ static _Noreturn void become_jvm(pid_t child, int socket, int argc, char **argv)
         asprintf(&jvm[1], "-XX:AOTCache=%s/lib/dowse.aot", home) < 0 ||
         asprintf(&jvm[2], "--class-path=%s/lib/dowse-cli.jar", home) < 0 ||
         asprintf(&jvm[3], "@%s/lib/jvm.options", home) < 0 ||
-        asprintf(&jvm[4], "-Ddowse.launcher=%d,%d,%d,%s", child, socket, signals, self) < 0)
+        asprintf(&jvm[4], "-Ddowse.launcher=%d,%d,%d,%s", child, socket, signals, self) < 0 ||
+        asprintf(&jvm[5], "-Ddowse.elfutils=%s/lib/elfutils", home) < 0)
         fail("prepare the JVM");
     if (access(strchr(jvm[1], '=') + 1, R_OK))
         jvm[1] = "-Ddowse.cache=none";
-    char **next = jvm + 5, *option = secure_getenv("DOWSE_JVM_OPTION");
+    char **next = jvm + 6, *option = secure_getenv("DOWSE_JVM_OPTION");
     if (option && (*option == '-' || *option == '@'))
         *next++ = option;
     *next++ = "dev.dowse.cli.Main";

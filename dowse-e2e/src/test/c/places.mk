@@ -13,7 +13,7 @@ how.compressed := gcc -gz=zlib
 how.other := gcc -O1
 $(foreach variant,$(compilers),$(eval how.$(variant) := $(subst dwarf,gdwarf-,$(subst -, -,$(variant)))))
 
-all: $(foreach variant,$(compilers) gold lld mold no-pie compressed split dwz debuglink build-id mini stale,\
+all: $(foreach variant,$(compilers) gold lld mold no-pie compressed zstd split package-gcc package-clang dwz debuglink build-id mini stale,\
 	$(places)/$(variant)/prog)
 
 $(places)/%/prog: $(sources)
@@ -27,6 +27,21 @@ $(places)/split/prog: $(sources)
 		gcc $(flags) -gsplit-dwarf -c $(CURDIR)/$$unit.c -o $$(echo $$unit | tr / -).o || exit; done
 	gcc $(flags) $(@D)/*.o -o $@
 	rm $(@D)/*.o
+
+# gcc's package is of DWARF 4, the only kind that binutils' dwp takes.
+pack.gcc := dwp
+pack.clang := llvm-dwp
+version.gcc := -gdwarf-4
+$(places)/package-%/prog: $(sources)
+	mkdir -p $(@D)
+	cd $(@D) && for unit in $(units:.c=); do \
+		$* $(flags) $(version.$*) -gsplit-dwarf -c $(CURDIR)/$$unit.c -o $$(echo $$unit | tr / -).o || exit; done
+	$* $(flags) $(@D)/*.o -o $@
+	cd $(@D) && $(pack.$*) *.dwo -o prog.dwp && rm *.o *.dwo
+
+$(places)/zstd/prog: $(usual)
+	mkdir -p $(@D)
+	objcopy --compress-debug-sections=zstd $< $@
 
 # What prog shares with a second program, its types among that, moves to common.debug.
 $(places)/dwz/prog: $(usual) $(places)/other/prog

@@ -15,6 +15,7 @@ import dev.dowse.sys.BpfObject;
 import dev.dowse.sys.Descriptor;
 import dev.dowse.sys.Lease;
 import dev.dowse.sys.Libc;
+import dev.dowse.sys.Libdw;
 import dev.dowse.sys.SystemException;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -113,7 +114,8 @@ public final class Host {
 
     private static String readOwnProgram() {
         try (ElfFile java = ElfFile.open(Path.of("/proc/self/exe"), "the JVM's program")) {
-            return "read " + java.dependencies().needed().size() + " library names from the JVM's program";
+            return "read " + java.dependencies().needed().size()
+                    + " library names from the JVM's program, with elfutils 0." + Libdw.release();
         }
     }
 

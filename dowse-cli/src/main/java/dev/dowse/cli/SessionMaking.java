@@ -52,8 +52,7 @@ final class SessionMaking {
 
     private static Path usualFolder() {
         Map<String, String> variables = System.getenv();
-        String home = variables.getOrDefault("HOME", System.getProperty("user.home"));
-        return Path.of(variables.getOrDefault("XDG_CONFIG_HOME", home + "/.config"), "dowse", "sessions");
+        return Path.of(variables.getOrDefault("XDG_CONFIG_HOME", Folders.home() + "/.config"), "dowse", "sessions");
     }
 
     @CommandLine.Command(

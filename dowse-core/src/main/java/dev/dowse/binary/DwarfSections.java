@@ -1,5 +1,6 @@
 package dev.dowse.binary;
 
+import dev.dowse.sys.Libdw;
 import dev.dowse.sys.Libelf;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -8,6 +9,8 @@ import java.util.stream.Stream;
 
 /** libdw reads all of these as it opens a file, and unpacks those that are compressed: a megabyte can become a gigabyte. */
 final class DwarfSections {
+    private static final int ELFCOMPRESS_ZSTD = 2;
+
     private DwarfSections() {}
 
     static boolean isOne(Libelf.Section section) {
@@ -25,11 +28,19 @@ final class DwarfSections {
         ElfBytes bytes = file.bytes();
         return Optional.ofNullable(bytes.snapshot)
                 .flatMap(snapshot -> snapshot.withoutDwarf)
+                .or(() -> of(file).anyMatch(section -> isZstd(bytes, section))
+                        ? Libdw.lack(Libdw.WITH_ZSTD).map(lack -> "it is compressed with zstd, which " + lack)
+                        : Optional.empty())
                 .or(() -> bytes.allowance.take((long) file.sections().stream()
                         .filter(section -> isOne(section) || section.name().equals(".gnu_debugaltlink"))
                         .mapToDouble(section ->
                                 (double) bytes.toRead(section.offset(), section.size()) + unpackedSize(bytes, section))
                         .sum()));
+    }
+
+    private static boolean isZstd(ElfBytes file, Libelf.Section section) {
+        ByteBuffer header = file.at(section.offset(), section.isCompressed() ? 16 : 0);
+        return header.limit() > 0 && header.getInt(0) == ELFCOMPRESS_ZSTD;
     }
 
     /** The format's own header has it after two words; the older .zdebug sections after "ZLIB", and big-endian. */

@@ -54,6 +54,12 @@ public final class ElfFile implements AutoCloseable {
             file.close();
             throw new BinaryException(name + " cannot be run or loaded; name the program that it is linked into");
         }
+        if (file.sections().stream()
+                .anyMatch(section -> section.name().equals(".text") && section.type() == SHT_NOBITS)) {
+            file.close();
+            throw new BinaryException(
+                    name + " is a debug file, and has no code; name its program, and give its folder with --debug-dir");
+        }
         return file;
     }
 

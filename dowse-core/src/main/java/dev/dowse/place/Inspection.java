@@ -5,6 +5,7 @@ import dev.dowse.code.Callers;
 import dev.dowse.code.Disassembly;
 import dev.dowse.dwarf.DebugInfo;
 import dev.dowse.dwarf.Statements;
+import dev.dowse.sys.Libdw;
 import java.util.LinkedHashSet;
 import java.util.Set;
 import java.util.regex.Pattern;
@@ -70,7 +71,10 @@ public final class Inspection implements AutoCloseable {
             debug = new DebugInfo(file);
             if (!debug.missingFiles().isEmpty()) {
                 notices.add("part of the debug information of " + name() + " is missing, or from another build: "
-                        + Suggestions.few(debug.missingFiles()));
+                        + Suggestions.few(debug.missingFiles())
+                        + Libdw.lack(Libdw.WITH_PACKAGES)
+                                .map(lack -> "; a .dwp file " + lack)
+                                .orElse(""));
             }
         }
         return debug;

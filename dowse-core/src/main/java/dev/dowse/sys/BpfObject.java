@@ -4,7 +4,7 @@ import java.nio.ByteBuffer;
 
 /** A BPF object in libbpf: set up, then loaded once. Nothing is loaded that was not asked for. */
 public final class BpfObject implements AutoCloseable {
-    static final NativeLibrary LIBBPF = new NativeLibrary("libbpf.so.1", "libbpf1");
+    static final NativeLibrary LIBBPF = NativeLibrary.withElfutils("libbpf.so.1", "libbpf1");
 
     /** Lets libbpf print its progress, and the verifier's log, to standard error. */
     private static final boolean DEBUG = System.getenv("DOWSE_DEBUG") != null;

@@ -5,7 +5,7 @@ import java.nio.file.Path;
 
 /** Fetches debug files from the servers in DEBUGINFOD_URLS, into the cache that libdebuginfod keeps. */
 public final class Debuginfod {
-    private static final NativeLibrary CLIENT = new NativeLibrary("libdebuginfod.so.1", "libdebuginfod1");
+    private static final NativeLibrary CLIENT = NativeLibrary.withElfutils("libdebuginfod.so.1", "libdebuginfod1");
 
     private Debuginfod() {}
 

@@ -11,11 +11,17 @@ import java.util.Set;
 
 /** The DWARF of one ELF file, in libdw. It belongs to the thread that opened it, and must be closed before that file. */
 public final class Libdw implements AutoCloseable {
-    static final NativeLibrary LIBDW = new NativeLibrary("libdw.so.1", "libdw1");
+    /** The first releases that read sections which zstd has compressed, and .dwp files. */
+    public static final int WITH_ZSTD = 189;
+
+    public static final int WITH_PACKAGES = 191;
+
+    static final NativeLibrary LIBDW = NativeLibrary.withElfutils("libdw.so.1", "libdw1");
 
     private static final int UNIT_COMPILE = 1;
     private static final int UNIT_PARTIAL = 3;
     private static final int UNIT_SKELETON = 4;
+    private static final int SECTION_OF_LOCATIONS = 5;
     private static final int AT_COMP_DIR = 0x1b;
     private static final int AT_DWO_NAME = 0x76;
     private static final int AT_GNU_DWO_NAME = 0x2130;
@@ -59,6 +65,19 @@ public final class Libdw implements AutoCloseable {
 
     private Libdw(long dwarf) {
         this.dwarf = dwarf;
+    }
+
+    /** Such as 188, for elfutils 0.188. */
+    public static int release() {
+        return Integer.parseInt(Memory.stringAt(LIBDW.call("dwfl_version", 0)).substring("0.".length()));
+    }
+
+    /** Empty if this elfutils is at least that release; otherwise what to tell the user of something that needs it. */
+    public static Optional<String> lack(int needed) {
+        return release() >= needed
+                ? Optional.empty()
+                : Optional.of("needs elfutils 0." + needed + ", and this is 0." + release()
+                        + "; use dowse's archive, which has a newer one");
     }
 
     /** Empty if the file has no DWARF that can be read. */
@@ -130,7 +149,12 @@ public final class Libdw implements AutoCloseable {
             LIBDW.call("dwarf_cu_info", unit, word(0), null, null, null, null, null);
             String name = (short) wordValue(0) >= 5 ? ".debug_loclists" : ".debug_loc";
             long elf = LIBDW.call("dwarf_getelf", LIBDW.call("dwarf_cu_getdwarf", unit));
-            return Libelf.loadedSection(elf, Set.of(name, name + ".dwo"), lifetime);
+            ByteBuffer whole = Libelf.loadedSection(elf, Set.of(name, name + ".dwo"), lifetime);
+            // In a .dwp file, each unit has its own part.
+            boolean isKnown = release() >= WITH_PACKAGES
+                    && (int) LIBDW.call("dwarf_cu_dwp_section_info", unit, SECTION_OF_LOCATIONS, word(0), null) == 0;
+            return whole.position(isKnown ? Math.clamp(wordValue(0), 0, whole.limit()) : 0)
+                    .slice();
         });
     }
 

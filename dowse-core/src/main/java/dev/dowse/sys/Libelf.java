@@ -10,7 +10,7 @@ import java.util.Set;
 
 /** One 64-bit ELF file in libelf. It belongs to the thread that opened it, and its buffers end with it. */
 public final class Libelf implements AutoCloseable {
-    private static final NativeLibrary LIBELF = new NativeLibrary("libelf.so.1", "libelf1");
+    private static final NativeLibrary LIBELF = NativeLibrary.withElfutils("libelf.so.1", "libelf1");
 
     /** Reading, not mapping: a mapped file that someone truncates would kill the JVM. */
     private static final int ELF_C_READ = 1;

@@ -10,6 +10,8 @@ import java.lang.foreign.ValueLayout;
 import java.lang.invoke.MethodHandle;
 import java.lang.ref.Reference;
 import java.nio.ByteBuffer;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.Map;
@@ -31,10 +33,21 @@ final class NativeLibrary {
 
     private final String name;
     private final String debianPackage;
+    private final @Nullable String elfutils;
     private final Map<String, MemorySegment> functions = new HashMap<>();
     private @Nullable SymbolLookup symbols;
 
+    /** One that is part of elfutils, or needs it. The property names a folder with a build to use in place of the host's. */
+    static NativeLibrary withElfutils(String name, String debianPackage) {
+        return new NativeLibrary(name, debianPackage, System.getProperty("dowse.elfutils"));
+    }
+
     NativeLibrary(String name, String debianPackage) {
+        this(name, debianPackage, null);
+    }
+
+    private NativeLibrary(String name, String debianPackage, @Nullable String elfutils) {
+        this.elfutils = elfutils;
         this.name = name;
         this.debianPackage = debianPackage;
     }
@@ -49,10 +62,20 @@ final class NativeLibrary {
                         Linker.Option.firstVariadicArg(1));
     }
 
+    /** A process has one library of each name, so the chosen libelf has to be there before anything that needs one. */
+    private SymbolLookup load() {
+        if (elfutils == null || !Files.isDirectory(Path.of(elfutils))) {
+            return SymbolLookup.libraryLookup(name, Arena.global());
+        }
+        SymbolLookup _ = SymbolLookup.libraryLookup(Path.of(elfutils, "libelf.so.1"), Arena.global());
+        Path own = Path.of(elfutils, name);
+        return SymbolLookup.libraryLookup(Files.exists(own) ? own.toString() : name, Arena.global());
+    }
+
     synchronized MemorySegment find(String symbol) {
         if (symbols == null) {
             try {
-                symbols = SymbolLookup.libraryLookup(name, Arena.global());
+                symbols = load();
             } catch (IllegalArgumentException e) {
                 throw new SystemException("cannot load " + name + "; install it (on Debian: " + debianPackage + ")", e);
             }

@@ -5,12 +5,15 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.dowse.e2e.support.EndToEnd;
 import dev.dowse.e2e.support.Job;
 import dev.dowse.e2e.support.Marker;
+import dev.dowse.e2e.support.Run;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Finding the debug information of a stripped program. LineTest has the kinds that need no option. */
 class DebugFileTest extends EndToEnd {
@@ -80,5 +83,18 @@ class DebugFileTest extends EndToEnd {
                 .sawEveryRunOf(LOOP)
                 .sawEveryCallOf("twin");
         assertThat(server.err()).contains("GET /" + path);
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"zstd", "package-clang"})
+    void packed(String variant) throws Exception {
+        String program = places(variant);
+        Run run = unharmed(List.of("--stack", probes(program)), program)
+                .sawEveryRunOf(LOOP)
+                .sawEveryCallOf("twin");
+        assertThat(run.messages()).doesNotContain("debug information");
+        assertThat(run.trace().all("call"))
+                .allMatch(
+                        call -> call.path("stack").path(0).path("file").asText().endsWith("twin.c"));
     }
 }

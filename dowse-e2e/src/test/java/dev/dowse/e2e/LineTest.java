@@ -22,7 +22,7 @@ class LineTest extends EndToEnd {
 
     @ParameterizedTest
     @Builds(
-            usual = {"gcc-O0-dwarf4", "gcc-O2-dwarf5", "clang-O2-dwarf5", "lld", "split", "dwz"},
+            usual = {"gcc-O0-dwarf4", "gcc-O2-dwarf5", "clang-O2-dwarf5", "lld", "split", "package-gcc", "dwz"},
             thorough = {
                 "gcc-O0-dwarf5",
                 "gcc-O2-dwarf4",
@@ -33,6 +33,7 @@ class LineTest extends EndToEnd {
                 "mold",
                 "no-pie",
                 "compressed",
+                "zstd",
                 "debuglink"
             })
     void hitsAndValuesAreThoseOfGdb(String variant) throws Exception {

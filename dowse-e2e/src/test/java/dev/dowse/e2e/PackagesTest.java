@@ -90,9 +90,11 @@ class PackagesTest extends EndToEnd {
                         "lib/dowse.aot",
                         "runtime/lib/server/libjvm.so",
                         "runtime/lib/libbpf.so.1",
-                        "runtime/lib/libdw.so.1")
+                        "lib/elfutils/libdw.so.1")
                 .allMatch(file -> file.matches("[^/].*|.*/(ld-linux|lib(c|m|dl|rt|pthread|stdc\\+\\+|gcc_s)\\.so).*"));
-        assertThat(top.resolve("share/doc/dowse/licences").toFile().list()).contains("libbpf1.txt", "LGPL-3");
+        assertThat(top.resolve("share/doc/dowse/licences").toFile().list())
+                .contains("libbpf1.txt", "GPL-3")
+                .anyMatch(name -> name.startsWith("elfutils-"));
     }
 
     @Test

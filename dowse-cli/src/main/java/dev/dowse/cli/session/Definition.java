@@ -57,8 +57,7 @@ public record Definition(
 
     /** Below the home folder, as with LTTng. */
     public static Path usualOutput(String name) {
-        String home = System.getenv().getOrDefault("HOME", System.getProperty("user.home"));
-        return Path.of(home, "dowse-traces", name + "-" + timestamp()).toAbsolutePath();
+        return Folders.home().resolve("dowse-traces", name + "-" + timestamp()).toAbsolutePath();
     }
 
     public static String timestamp() {

@@ -143,4 +143,15 @@ public final class Folders {
         Path whole = path.toAbsolutePath();
         return whole.toString().contains("..") ? whole : whole.normalize();
     }
+
+    public static Path home() {
+        return Path.of(System.getenv().getOrDefault("HOME", System.getProperty("user.home")));
+    }
+
+    /** A path that no shell has seen, in which ~ is the home folder. */
+    static Path resolve(Path folder, String path) {
+        return path.equals("~") || path.startsWith("~/")
+                ? home().resolve(path.replaceFirst("^~/*", ""))
+                : folder.resolve(path);
+    }
 }

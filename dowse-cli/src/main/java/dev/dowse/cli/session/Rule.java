@@ -43,7 +43,7 @@ public record Rule(String event, Optional<String> name, boolean isEnabled) {
             if (spec instanceof EventSpec.Probe probe
                     && probe.object().contains("/")
                     && !probe.object().startsWith("/")) {
-                String path = folder.resolve(probe.object().replaceFirst("^(\\./)+", ""))
+                String path = Folders.resolve(folder, probe.object().replaceFirst("^(\\./)+(?!~)", ""))
                         .toString();
                 absolute = absolute.replaceFirst(
                         "(?<=:)\\s*(\"?)" + Pattern.quote(probe.object()) + "(\\1(?=\\s*[:@]))",

@@ -299,7 +299,7 @@ public final class SessionParser {
 
     private Path path(String text) {
         try {
-            return folder.resolve(unquoted(text));
+            return Folders.resolve(folder, unquoted(text));
         } catch (InvalidPathException e) {
             throw new RequestException("this is no path: " + e.getReason() + "; give another", e);
         }

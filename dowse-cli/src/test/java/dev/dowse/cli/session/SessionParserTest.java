@@ -114,4 +114,12 @@ class SessionParserTest {
         }
         assertThatThrownBy(() -> load(text.toString().getBytes(UTF_8))).hasMessageContaining(message);
     }
+
+    @Test
+    void aTildeIsTheHomeFolder() {
+        Definition read = SessionParser.parse("session s\noutput ~/traces\nchannel c\nevent call:~/bin/app:work\n");
+        assertThat(read.output()).isEqualTo(Folders.home().resolve("traces"));
+        assertThat(read.channels().getFirst().rules().getFirst().event())
+                .isEqualTo("call:" + Folders.home() + "/bin/app:work");
+    }
 }
