@@ -61,7 +61,7 @@ enum step_code {
 };
 
 enum routine_limit {
-    MAX_STEPS = 1 << 16,
+    MAX_STEPS = 20000, // in one routine; none leads back, so the evaluator needs no more rounds than that
 };
 
 enum step_flag {

@@ -5,13 +5,17 @@ import com.github.icedland.iced.x86.Instruction;
 import com.github.icedland.iced.x86.Mnemonic;
 import com.github.icedland.iced.x86.OpKind;
 import dev.dowse.binary.Extent;
+import dev.dowse.expr.Registers;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.function.LongPredicate;
+import java.util.Set;
+import java.util.function.BooleanSupplier;
+import java.util.function.LongFunction;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -20,6 +24,15 @@ public final class Callers {
     private static final byte CALL = (byte) 0xe8;
     private static final byte JUMP = (byte) 0xe9;
     private static final int LENGTH = 5;
+    private static final int MOST_FUNCTIONS = 64;
+
+    /** What a function's declaration says of its result. */
+    public enum Result {
+        NONE,
+        ALWAYS,
+        /** The compiler has seen all of its calls. */
+        IF_USED
+    }
 
     private final Disassembly code;
     private @Nullable Map<Long, List<Long>> byTarget;
@@ -65,24 +78,44 @@ public final class Callers {
      * A compiler that sees all calls of a function may drop a result that none of them uses. This looks for a sign that
      * it has not: a value that is only there to be returned, or a caller that takes one.
      *
-     * @param hasResult whether the function around an address is declared with a result
+     * @param reloadsFromFrame whether a load from the stack can be such a value, as it is in unoptimised code
+     * @param results that of the function around an address
      */
-    public boolean keepsResult(long function, int register, LongPredicate hasResult) {
+    public boolean keepsResult(long function, int register, boolean reloadsFromFrame, LongFunction<Result> results) {
         Body body = code.body(function);
-        if (body.instructions().values().stream().anyMatch(i -> makesResult(body, i, register))) {
+        if (!canChange(body, register, new HashSet<>())) {
+            // A caller that knows this can keep a value of its own there.
+            return false;
+        }
+        if (body.instructions().values().stream().anyMatch(i -> makesResult(body, i, register, reloadsFromFrame))) {
             return true;
         }
-        List<Long> calls = of(function);
-        return calls.isEmpty() || calls.stream().anyMatch(call -> takesResult(call, register, hasResult.test(call)));
+        return isTaken(function, register, results, new HashSet<>());
     }
 
-    private boolean makesResult(Body body, Instruction instruction, int register) {
+    private boolean canChange(Body body, int register, Set<Long> seen) {
+        return seen.add(body.start())
+                && (seen.size() > MOST_FUNCTIONS
+                        || body.instructions().values().stream()
+                                .anyMatch(instruction -> instruction.getFlowControl() == FlowControl.INDIRECT_CALL
+                                        || instruction.getFlowControl() == FlowControl.INDIRECT_BRANCH
+                                        || Operands.writes(instruction)
+                                                .registers()
+                                                .contains(register))
+                        || body.callees().stream().anyMatch(callee -> canChange(code.body(callee), register, seen)));
+    }
+
+    private boolean makesResult(Body body, Instruction instruction, int register, boolean reloadsFromFrame) {
+        boolean isLoad =
+                instruction.getOp1Kind() == OpKind.MEMORY && Prologue.COPIES.contains(instruction.getMnemonic());
+        int base = Operands.number(instruction.getMemoryBase());
+        boolean isReload = reloadsFromFrame && (base == Registers.RSP || base == Registers.RBP);
         boolean setsIt = instruction.getOpCount() > 0
                 && instruction.getOp0Kind() == OpKind.REGISTER
                 && Operands.number(instruction.getOp0Register()) == register
                 && instruction.getMnemonic() != Mnemonic.POP
                 // A volatile read has to put its value somewhere.
-                && !(instruction.getOp1Kind() == OpKind.MEMORY && Prologue.COPIES.contains(instruction.getMnemonic()))
+                && (!isLoad || isReload)
                 && Operands.writes(instruction).registers().contains(register);
         if (!setsIt) {
             return false;
@@ -99,14 +132,30 @@ public final class Callers {
         return instruction.getRflagsModified() == 0 || next == null || next.getRflagsRead() == 0;
     }
 
-    private boolean takesResult(long call, int register, boolean passesItOn) {
+    /** A function with no direct call is called through a pointer, and so by the convention. */
+    private boolean isTaken(long function, int register, LongFunction<Result> results, Set<Long> seen) {
+        if (!seen.add(function) || seen.size() > MOST_FUNCTIONS) {
+            return false;
+        }
+        List<Long> calls = of(function);
+        return calls.isEmpty() || calls.stream().anyMatch(call -> takesResult(call, register, results, seen));
+    }
+
+    private boolean takesResult(long call, int register, LongFunction<Result> results, Set<Long> seen) {
+        Body caller = bodyAround(call).orElseThrow();
+        // The caller's own result may have been dropped too.
+        BooleanSupplier passesItOn = () -> switch (results.apply(call)) {
+            case NONE -> false;
+            case ALWAYS -> true;
+            case IF_USED -> isTaken(caller.start(), register, results, seen);
+        };
         Instruction instruction = code.at(call);
         if (!instruction.isCallNear()) {
-            return passesItOn;
+            return passesItOn.getAsBoolean();
         }
-        return nextUses(bodyAround(call).orElseThrow(), instruction.getNextIP(), register).stream()
+        return nextUses(caller, instruction.getNextIP(), register).stream()
                 .anyMatch(end -> end.getFlowControl() == FlowControl.RETURN
-                        ? passesItOn
+                        ? passesItOn.getAsBoolean()
                         : Operands.reads(end, register) && end.getMnemonic() != Mnemonic.PUSH);
     }
 

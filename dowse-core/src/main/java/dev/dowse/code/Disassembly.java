@@ -1,4 +1,5 @@
 package dev.dowse.code;
+import com.github.icedland.iced.x86.Register;
 
 import com.github.icedland.iced.x86.FlowControl;
 import com.github.icedland.iced.x86.Instruction;
@@ -121,6 +122,19 @@ public final class Disassembly {
         }
         DwarfLocation.Operation first = rule.getFirst();
         return first.code() != DW_OP_BREGX || first.first() != Registers.RSP || first.second() > Long.BYTES;
+    }
+
+    /** Whether a function reads, or takes the address of, any of these bytes. They count from the stack pointer on entry. */
+    public boolean usesStack(long function, long from, long size) {
+        return body(function).instructions().values().stream()
+                .filter(instruction -> instruction.getMemoryBase() == Register.RSP
+                        || instruction.getMemoryBase() == Register.RBP)
+                .anyMatch(instruction -> file.frameAddress(instruction.getIP()).stream()
+                        .limit(1)
+                        .filter(rule -> rule.code() == DW_OP_BREGX
+                                && rule.first() == Operands.number(instruction.getMemoryBase()))
+                        .map(rule -> instruction.getMemoryDisplacement64() - rule.second() + Long.BYTES)
+                        .anyMatch(offset -> offset >= from && offset < from + size));
     }
 
     /** Whether decoding from {@code start}, where an instruction is known to begin, arrives exactly at an address. */

@@ -15,6 +15,7 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.LongFunction;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
 
@@ -33,6 +34,7 @@ public final class Prologue {
     private final Source[][] registers = new Source[Registers.COUNT][Long.BYTES];
     private final Map<Long, Source> frame = new HashMap<>();
     private final Map<Integer, Long> frameAddresses = new HashMap<>(Map.of(Registers.RSP, 0L));
+    private final boolean isWhole;
     private final Storage stack = Storage.at(Registers.SP);
 
     /** Follows the instructions up to {@code end}, or to the first jump. */
@@ -49,6 +51,17 @@ public final class Prologue {
             run(instruction);
             instruction = code.at(instruction.getNextIP());
         }
+        this.isWhole = instruction.getIP() == end;
+    }
+
+    /** Whether it has come to the end that it was given. */
+    public boolean isWhole() {
+        return isWhole;
+    }
+
+    /** Where what a register holds afterwards comes from. */
+    public Term sourceOfRegister(int number) {
+        return joined(i -> registers[number][(int) i], Long.BYTES);
     }
 
     /** What a register points to afterwards; empty if that is not a known place on the stack. */
@@ -61,17 +74,20 @@ public final class Prologue {
         if (start >= Long.BYTES && !frame.containsKey(start)) {
             return Storage.at(Registers.SP.plus(start));
         }
-        return (offset, size) -> {
-            Source first = byteAt(start + offset);
-            for (int i = 1; i < size; i++) {
-                if (!byteAt(start + offset + i).equals(new Source(first.storage(), first.offset() + i))) {
-                    return first.storage().read(0, 1) instanceof Term.Missing missing
-                            ? missing
-                            : UNKNOWN.storage().read(0, 1);
-                }
+        return (offset, size) -> joined(i -> byteAt(start + offset + i), size);
+    }
+
+    /** Bytes that all come from one place, in order. */
+    private static Term joined(LongFunction<Source> bytes, int size) {
+        Source first = bytes.apply(0);
+        for (int i = 1; i < size; i++) {
+            if (!bytes.apply(i).equals(new Source(first.storage(), first.offset() + i))) {
+                return first.storage().read(0, 1) instanceof Term.Missing missing
+                        ? missing
+                        : UNKNOWN.storage().read(0, 1);
             }
-            return first.storage().read(first.offset(), size);
-        };
+        }
+        return first.storage().read(first.offset(), size);
     }
 
     private Source byteAt(long offset) {

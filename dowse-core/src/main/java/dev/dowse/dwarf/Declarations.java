@@ -40,6 +40,9 @@ final class Declarations {
                 declare(die, tag, parent, qualifierOf(die));
             } else if (tag == Dw.TAG_NAMESPACE || tag == Dw.TAG_ENUMERATION || Dw.isAggregate(tag)) {
                 String name = declare(die, tag, parent, qualifier);
+                if (LibraryTypes.isKnownName(name)) {
+                    qualifiers.put(die, qualifier);
+                }
                 if (tag == Dw.TAG_ENUMERATION || language == Unit.Language.CPP || language == Unit.Language.RUST) {
                     String inner = name.isEmpty() && tag == Dw.TAG_NAMESPACE ? "(anonymous namespace)" : name;
                     add(

@@ -131,6 +131,14 @@ public final class Instance {
                 || (!unit.isFromGcc() && (die.has(Dw.AT_CALL_ALL_CALLS) || die.has(Dw.AT_GNU_ALL_CALL_SITES)));
     }
 
+    /** Whether it is a copy that GCC has made for the calls that it sees, with parameters of its own choosing. */
+    boolean isClone() {
+        return info.file().functions().startingAt(entry()).stream()
+                .anyMatch(symbol -> symbol.name().contains(".isra")
+                        || symbol.name().contains(".constprop")
+                        || symbol.name().contains(".part"));
+    }
+
     /** Empty if it is not known. */
     String callFile() {
         String file = die.declaringFile(Dw.AT_CALL_FILE);

@@ -14,7 +14,7 @@ import dev.dowse.sys.Die;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
-import java.util.function.LongPredicate;
+import java.util.function.Predicate;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -34,7 +34,6 @@ final class NativeBoundary implements Boundary {
 
     private final List<Die> inputs;
 
-    private final boolean isClone;
     private @Nullable Prologue prologue;
     private @Nullable List<Storage> convention;
 
@@ -43,13 +42,8 @@ final class NativeBoundary implements Boundary {
         this.types = info.types();
         this.function = function;
         this.locator = locator;
-
         this.info = info;
         this.inputs = parameters;
-        this.isClone = info.file().functions().startingAt(function.entry()).stream()
-                .anyMatch(symbol -> symbol.name().contains(".isra")
-                        || symbol.name().contains(".constprop")
-                        || symbol.name().contains(".part"));
     }
 
     @Override
@@ -65,15 +59,53 @@ final class NativeBoundary implements Boundary {
             // LLVM can count from a frame that is only set up later, and on some paths.
             boolean doubtsFrame = function.isOptimisedByLlvm()
                     && usual.filter(Storage.InMemory.class::isInstance).isPresent();
-            return usual.map(place -> doubtsFrame ? place : either(copied, place))
+            Storage found = usual.map(place -> doubtsFrame ? place : either(copied, place))
                     .orElse(copied);
+            return function.isOptimisedByLlvm() && !isPassed(found, types.typeOf(parameter)) ? CHANGED : found;
         }
         if (described.read(0, 1) instanceof Term.Missing) {
             // LLVM's callers pass nothing for a parameter that is never used, and then it has no location anywhere.
             return usual.filter(place -> function.unit().isFromGcc() || parameter.has(Dw.AT_LOCATION))
+                    .or(() -> byAddressInRust(parameter))
                     .orElse(described);
         }
         return function.isOptimisedByLlvm() ? unchanged(index, described, usual) : described;
+    }
+
+    /**
+     * LLVM's callers leave a structure on the stack unset if the function never looks at it. Rust passes a large one by
+     * address, and where that address is on the stack, LLVM describes it as the structure itself.
+     */
+    private boolean isPassed(Storage storage, Type type) {
+        return !(storage.address() instanceof Term.Calculation(Operator _, Term base, Term.Constant(long offset)))
+                || !base.equals(Registers.SP)
+                || ((function.unit().language() != Unit.Language.RUST || type.size() <= Long.BYTES)
+                        && code.usesStack(function.entry(), offset, type.size()));
+    }
+
+    /** Unoptimised, such a parameter is described only from some way into the prologue. Its address never changes. */
+    private Optional<Storage> byAddressInRust(Die parameter) {
+        return parameter.locations(Dw.AT_LOCATION).stream()
+                .filter(_ -> function.unit().language() == Unit.Language.RUST
+                        && !types.typeOf(parameter).isScalar())
+                .findFirst()
+                .flatMap(first -> {
+                    Prologue before = new Prologue(code, function.entry(), first.start());
+                    Term address =
+                            switch (LocationMachine.storage(first.operations(), locator)
+                                    .address()) {
+                                case Term.Input(int register)
+                                when register != Registers.RSP && register < Registers.COUNT ->
+                                    before.sourceOfRegister(register);
+                                case Term.Load(Term place, int size) ->
+                                    slot(place, before)
+                                            .map(before::sourceOf)
+                                            .orElse(NOT_YET)
+                                            .read(0, size);
+                                default -> NOT_YET.read(0, 1);
+                            };
+                    return Optional.of(Storage.at(address)).filter(_ -> before.isWhole());
+                });
     }
 
     private static Storage either(Storage first, Storage second) {
@@ -97,10 +129,14 @@ final class NativeBoundary implements Boundary {
         List<List<Integer>> mentioned =
                 inputs.stream().map(die -> registersIn(locator.storage(die))).toList();
         if (usual.isPresent()) {
-            List<Integer> needed = registersIn(usual.get());
-            return needed.isEmpty() || mentioned.stream().flatMap(List::stream).anyMatch(needed::contains)
-                    ? usual.get()
-                    : CHANGED;
+            // Callers set only the registers that the function uses, and only those are described.
+            Predicate<Storage> isSet =
+                    place -> mentioned.stream().flatMap(List::stream).toList().containsAll(registersIn(place));
+            return usual.get() instanceof Storage.InPieces(List<Storage.Piece> pieces)
+                    ? new Storage.InPieces(pieces.stream()
+                            .filter(piece -> isSet.test(piece.storage()))
+                            .toList())
+                    : usual.filter(isSet).orElse(CHANGED);
         }
         // Whatever it drops or splits, it passes the rest in order.
         List<Integer> own = mentioned.get(index);
@@ -163,7 +199,7 @@ final class NativeBoundary implements Boundary {
     private boolean followsConvention() {
         Unit unit = function.unit();
         return unit.language() != Unit.Language.RUST
-                && !isClone
+                && !function.isClone()
                 && function.die().number(Dw.AT_CALLING_CONVENTION).orElse(NORMAL_CALL) == NORMAL_CALL
                 && (function.function().isExternal() || unit.isFromGcc() || !function.isOptimisedByLlvm());
     }
@@ -179,22 +215,22 @@ final class NativeBoundary implements Boundary {
             when size == Long.BYTES -> Storage.at(fromPrologue(Storage.at(slot)).read(0, size));
             case Storage.InMemory(Term address)
             when Boundary.isInFrame(described) ->
-                slot(address).map(offset -> prologue().sourceOf(offset)).orElse(NOT_YET);
+                slot(address, prologue())
+                        .map(offset -> prologue().sourceOf(offset))
+                        .orElse(NOT_YET);
             default -> Boundary.isInFrame(described) ? NOT_YET : described;
         };
     }
 
     /** From the stack pointer on entry. GCC counts from there itself, and LLVM from where the prologue leaves it. */
-    private Optional<Long> slot(Term address) {
+    private Optional<Long> slot(Term address, Prologue before) {
         if (address instanceof Term.Calculation(Operator operator, Term base, Term.Constant(long offset))) {
-            return slot(base).filter(at -> operator == Operator.ADD).map(at -> at + offset);
+            return slot(base, before).filter(at -> operator == Operator.ADD).map(at -> at + offset);
         }
         if (!(address instanceof Term.Input(int register))) {
             return Optional.empty();
         }
-        return register == Registers.RSP && function.unit().isFromGcc()
-                ? Optional.of(0L)
-                : prologue().offsetIn(register);
+        return register == Registers.RSP && function.unit().isFromGcc() ? Optional.of(0L) : before.offsetIn(register);
     }
 
     private Prologue prologue() {
@@ -206,24 +242,8 @@ final class NativeBoundary implements Boundary {
 
     @Override
     public Operand result(Callers callers) {
-        Type type = types.typeOf(function.die());
-        boolean mayBeDropped = isClone || (!function.function().isExternal() && function.isOptimisedByLlvm());
-        if (type instanceof Type.Nothing || type instanceof Type.Real) {
-            return new Operand(type, SystemV.result(type));
-        }
-        // Rust has no fixed convention, but returns a number, or a pointer with its length, as C would.
-        boolean isPair = function.unit().language() == Unit.Language.RUST
-                && type instanceof Type.Struct
-                && type.name().startsWith("&");
-        LongPredicate hasResult = call -> info.functionAt(call)
-                .filter(caller -> caller.die().has(Dw.AT_TYPE))
-                .isPresent();
-        if (mayBeDropped && !callers.keepsResult(function.entry(), isPair ? Registers.RDX : Registers.RAX, hasResult)) {
-            return new Operand(type, Storage.missing("optimised out, since no caller uses it"));
-        }
-        boolean isKnown = type.isScalar() || isPair || convention().isPresent();
         return new Operand(
-                type,
-                isKnown ? SystemV.result(type) : Storage.missing("the compiler chose where a value of its type goes"));
+                types.typeOf(function.die()),
+                NativeResult.of(info, function, callers, convention().isPresent()));
     }
 }

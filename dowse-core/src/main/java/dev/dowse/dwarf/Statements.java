@@ -93,10 +93,40 @@ public final class Statements {
                         .orElse(0);
                 byCopy.forEach((function, rows) -> spots.addAll(marked(function, rows, column)));
             } else {
+                if (!byCopy.isEmpty()) {
+                    continuations(unit, file, line).forEach(byCopy::putIfAbsent);
+                }
                 byCopy.forEach((copy, rows) -> spots.addAll(unmarked(copy, rows)));
             }
         }
         return spots;
+    }
+
+    /** Clang starts no new statement where one inlined copy of a line follows another. */
+    private Map<Instance, List<DwarfLines.Row>> continuations(Unit unit, String file, int line) {
+        Map<Instance, List<DwarfLines.Row>> byCopy = new LinkedHashMap<>();
+        for (DwarfLines.Row row : unit.continuationsOn(line)) {
+            info.functionAt(row.address())
+                    .filter(function -> function.unit() == unit && row.file().equals(file))
+                    .map(function -> function.chainAt(row.address()).getLast())
+                    .filter(Instance::isInlined)
+                    .ifPresent(copy ->
+                            byCopy.computeIfAbsent(copy, _ -> new ArrayList<>()).add(row));
+        }
+        return byCopy;
+    }
+
+    /** Of the functions that LLVM has inlined with these spots, how many other copies there are. A line can run there unseen. */
+    public long copiesWithout(List<Spot> spots) {
+        Set<Instance> probed =
+                spots.stream().flatMap(spot -> spot.instance().stream()).collect(Collectors.toSet());
+        return probed.stream()
+                .filter(copy -> copy.outermost().isOptimisedByLlvm())
+                .map(Instance::function)
+                .distinct()
+                .flatMap(function -> function.inlinedCopies().stream())
+                .filter(copy -> !probed.contains(copy))
+                .count();
     }
 
     /** Each copy of the line's first statement. Those of a macro all have one column, and only its first counts. */

@@ -80,9 +80,17 @@ final class Types {
             case Dw.TAG_ENUMERATION -> enumeration(die, name, size);
             case Dw.TAG_ARRAY -> die.flag(Dw.AT_GNU_VECTOR) ? new Type.Opaque(name, size) : array(die, name);
             case Dw.TAG_STRUCTURE, Dw.TAG_CLASS, Dw.TAG_UNION ->
-                die.hasOwn(Dw.AT_DECLARATION) ? definition(die, name) : struct(die, name, size);
+                completed(die, die.hasOwn(Dw.AT_DECLARATION) ? definition(die, name) : struct(die, name, size));
             default -> new Type.Opaque(name, size);
         };
+    }
+
+    private Type completed(Die die, Type described) {
+        boolean isWhole = described instanceof Type.Struct struct
+                && struct.members().stream().noneMatch(member -> member.type() instanceof Type.Opaque);
+        return isWhole
+                ? described
+                : LibraryTypes.of(info, die, described.name()).orElse(described);
     }
 
     /** Without converting a structure that it points to. */

@@ -12,6 +12,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** What was compiled together: its language, its line table and the names at its top level. */
@@ -29,7 +30,7 @@ public final class Unit {
     private final Language language;
     private @Nullable List<DwarfLines.Row> rows;
     private @Nullable NavigableMap<Long, List<DwarfLines.Row>> rowsByAddress;
-    private @Nullable Map<Integer, List<DwarfLines.Row>> statementsByLine;
+    private @Nullable Map<Integer, List<DwarfLines.Row>> rowsByLine;
     private @Nullable Declarations declarations;
     private @Nullable Boolean marksStatements;
     private @Nullable Boolean hasTypes;
@@ -134,12 +135,19 @@ public final class Unit {
 
     /** Of that number, in any file. */
     List<DwarfLines.Row> statementsOn(int line) {
-        if (statementsByLine == null) {
-            statementsByLine = rows().stream()
-                    .filter(DwarfLines.Row::isStatement)
-                    .collect(Collectors.groupingBy(DwarfLines.Row::line));
+        return rowsOn(line).filter(DwarfLines.Row::isStatement).toList();
+    }
+
+    /** The same for the rows that start no statement. */
+    List<DwarfLines.Row> continuationsOn(int line) {
+        return rowsOn(line).filter(row -> !row.isStatement()).toList();
+    }
+
+    private Stream<DwarfLines.Row> rowsOn(int line) {
+        if (rowsByLine == null) {
+            rowsByLine = rows().stream().collect(Collectors.groupingBy(DwarfLines.Row::line));
         }
-        return statementsByLine.getOrDefault(line, List.of());
+        return rowsByLine.getOrDefault(line, List.of()).stream();
     }
 
     /** The row that an instruction belongs to. */

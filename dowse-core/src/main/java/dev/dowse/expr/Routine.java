@@ -13,7 +13,6 @@ import java.util.stream.IntStream;
 
 /** A list of steps, as it is being assembled. Targets count from its first step. */
 final class Routine {
-    private static final int MAX_STEPS = 20_000;
 
     /** The target of a step whose failure rejects the event. */
     static final int NOWHERE = -1;
@@ -56,7 +55,7 @@ final class Routine {
     }
 
     private void add(int code, int height, int flags, int size, long operand) {
-        if (steps.size() == MAX_STEPS) {
+        if (steps.size() == Abi.MAX_STEPS - 1) {
             throw new ExpressionException(0, "there is too much to evaluate at one probe; ask for less");
         }
         steps.add(new Step(code, flags, size, NOWHERE, operand, height));

@@ -61,13 +61,6 @@ public final class Routines {
     }
 
     int add(Routine routine) {
-        // No step leads back, so the evaluator's rounds are enough for a routine that has no more steps than that.
-        if (routine.steps().size() >= Abi.MAX_STEPS) {
-            throw new ExpressionException(
-                    0,
-                    "this takes " + routine.steps().size() + " steps at each hit, and the most is "
-                            + (Abi.MAX_STEPS - 1) + "; shorten it, or divide it among several");
-        }
         return known.computeIfAbsent(routine.steps(), own -> {
             int first = steps.size();
             for (Routine.Step step : own) {

@@ -62,6 +62,13 @@ final class LinePlaces {
             throw new RequestException("line " + line + " of " + path + " has no code in " + file.name()
                     + "; the nearest that do are " + near);
         }
+        long unseen =
+                file.statements().copiesWithout(places.stream().map(Place::spot).toList());
+        if (unseen > 0) {
+            file.notices()
+                    .add(places.getFirst().name() + " has no instruction of its own in " + unseen + " inlined "
+                            + (unseen == 1 ? "copy" : "copies") + " of its function, and is not counted there");
+        }
         return places;
     }
 

@@ -17,7 +17,6 @@ public final class Silences {
             new Switch("hotspot:method__(entry|return)", "start the JVM with -XX:+DTraceMethodProbes"),
             new Switch("hotspot:object__alloc", "start the JVM with -XX:+DTraceAllocProbes"),
             new Switch("hotspot:monitor__.*", "start the JVM with -XX:+DTraceMonitorProbes"),
-            new Switch("python:(function__(entry|return)|line)", "in Python 3.11, set a function with sys.setprofile"),
             new Switch("ruby:c?method__(entry|return)", "enable a TracePoint in the program"),
             new Switch("php:(function|execute|compile__file)__(entry|return)", "start PHP with USE_ZEND_DTRACE=1"));
 

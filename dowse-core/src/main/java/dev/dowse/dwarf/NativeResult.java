@@ -1,0 +1,80 @@
+package dev.dowse.dwarf;
+
+import dev.dowse.code.Callers;
+import dev.dowse.code.SystemV;
+import dev.dowse.expr.Registers;
+import dev.dowse.expr.Storage;
+import dev.dowse.expr.Term;
+import dev.dowse.expr.Type;
+import java.util.List;
+import java.util.function.LongFunction;
+import java.util.stream.LongStream;
+import java.util.stream.Stream;
+
+/** Where a function of C, C++ or Rust leaves its result. DWARF does not say, so the code has to bear the convention out. */
+final class NativeResult {
+    private static final Storage ELSEWHERE = Storage.missing("the compiler chose where a value of its type goes");
+    private static final Storage DROPPED = Storage.missing("optimised out, since no caller uses it");
+
+    private NativeResult() {}
+
+    /** @param isUsual whether its parameters show that it follows the convention */
+    static Storage of(DebugInfo info, Instance function, Callers callers, boolean isUsual) {
+        boolean mayBeDropped = resultOf(function) == Callers.Result.IF_USED;
+        Type type = info.types().typeOf(function.die());
+        Storage usual = SystemV.result(type);
+        boolean isRust = function.unit().language() == Unit.Language.RUST;
+        if (type instanceof Type.Nothing || type instanceof Type.Real) {
+            return usual;
+        }
+        if (!type.isScalar() && !isUsual && (isRust ? !isAsInC(type) : !mayBeDropped)) {
+            return ELSEWHERE;
+        }
+        LongFunction<Callers.Result> results =
+                call -> info.functionAt(call).map(NativeResult::resultOf).orElse(Callers.Result.NONE);
+        // With one part dropped, another can move to its register.
+        List<Boolean> kept = Stream.of(Registers.RAX, Registers.RDX)
+                .filter(register -> mayBeDropped && uses(usual, register))
+                .map(register -> callers.keepsResult(function.entry(), register, isRust, results))
+                .toList();
+        return !kept.contains(false) ? usual : kept.contains(true) ? ELSEWHERE : DROPPED;
+    }
+
+    private static Callers.Result resultOf(Instance function) {
+        if (!function.die().has(Dw.AT_TYPE)) {
+            return Callers.Result.NONE;
+        }
+        boolean areCallsKnown =
+                function.isClone() || (!function.function().isExternal() && function.isOptimisedByLlvm());
+        return areCallsKnown ? Callers.Result.IF_USED : Callers.Result.ALWAYS;
+    }
+
+    private static boolean uses(Storage storage, int register) {
+        return LongStream.of(0, Long.BYTES)
+                .anyMatch(offset -> storage.read(offset, 1).contains(new Term.Result(register)::equals));
+    }
+
+    /**
+     * Rust's convention is not fixed, and DWARF does not tell it from C's. The two agree on what goes by address, on one
+     * number or two words, and on more numbers that fit a word. A pair of smaller ones takes two registers in Rust.
+     */
+    private static boolean isAsInC(Type type) {
+        if (!(type instanceof Type.Struct struct) || struct.passing() == Type.Struct.Passing.UNKNOWN) {
+            return false;
+        }
+        if (type.size() > 2 * Long.BYTES) {
+            return true;
+        }
+        List<Type> parts = partsOf(type).toList();
+        boolean areWords = parts.stream().allMatch(part -> part.isScalar() && part.size() == Long.BYTES);
+        boolean areWhole =
+                parts.stream().allMatch(part -> (part instanceof Type.Array array ? array.element() : part).isScalar());
+        return areWords || (areWhole && type.size() <= Long.BYTES && parts.size() != 2);
+    }
+
+    private static Stream<Type> partsOf(Type type) {
+        return type instanceof Type.Struct struct
+                ? struct.members().stream().flatMap(member -> partsOf(member.type()))
+                : Stream.of(type).filter(part -> part.size() > 0);
+    }
+}
