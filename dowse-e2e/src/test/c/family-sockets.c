@@ -97,10 +97,39 @@ static void messages(void)
            pair[1]);
 }
 
+// What a buffer held before must not pass for what the call has put there.
+static void untransferred(void)
+{
+    struct sockaddr_in place = {.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
+    socklen_t size = sizeof(place);
+    int server = must(socket(AF_INET, SOCK_STREAM, 0)), client = must(socket(AF_INET, SOCK_STREAM, 0));
+    must(bind(server, (void *)&place, size));
+    must(listen(server, 1));
+    must(getsockname(server, (void *)&place, &size));
+    must(connect(client, (void *)&place, size));
+    int accepted = must(accept(server, NULL, NULL));
+    must(send(client, "discarded", 9, 0));
+    char buffer[16] = "stale";
+    must(recv(accepted, buffer, 4, MSG_TRUNC));
+    expect("recvfrom(fd: %d<TCP:*>, ubuf: %p, size: 4, flags: MSG_TRUNC, addr: NULL, addr_len: NULL) = 4", accepted, buffer);
+    struct iovec part = {buffer, 5};
+    must(recvmsg(accepted, &(struct msghdr){.msg_iov = &part, .msg_iovlen = 1}, MSG_TRUNC));
+    expect("recvmsg(fd: %d<TCP:*>, msg: {*[{iov_base: \"\", iov_len: 5}], *}, flags: MSG_TRUNC) = 5", accepted);
+
+    struct sockaddr_un name = {AF_UNIX, ""}, sender = {AF_UNIX, "stale stale stale"};
+    size = offsetof(struct sockaddr_un, sun_path) + 1 + sprintf(name.sun_path + 1, "one%ctwo%d", 0, getpid());
+    int own = must(socket(AF_UNIX, SOCK_DGRAM, 0));
+    must(bind(own, (void *)&name, size));
+    must(sendto(own, "x", 1, 0, (void *)&name, size));
+    must(recvmsg(own, &(struct msghdr){.msg_name = &sender, .msg_namelen = 5, .msg_iov = &part, .msg_iovlen = 1}, 0));
+    expect("recvmsg(fd: %d<UNIX-DGRAM:[*,@\"one\\x00two%d\"]>, msg: {msg_name: {family: AF_UNIX, abstract: \"on\"...}, *) = 1", own, getpid());
+}
+
 int main(void)
 {
     tcp();
     local();
     messages();
+    untransferred();
     return 0;
 }

@@ -9,6 +9,10 @@ enum Direction {
     ONCE,
     /** Written if the call succeeds. */
     OUT,
+    /** The same, unless its flags have had the data thrown away. */
+    RECEIVED,
+    /** Written if waitid has found a child, which its siginfo tells. */
+    REAPED,
     /** Written if the result is above zero. */
     FOUND,
     /** Written if the call is interrupted. */
@@ -18,6 +22,8 @@ enum Direction {
     /** Read and then written; shown both ways. */
     BOTH;
 
+    private static final int WAITID_INFO = 2;
+
     boolean isInput() {
         return this == IN || this == ONCE || this == UPDATE || this == BOTH;
     }
@@ -26,6 +32,8 @@ enum Direction {
         return switch (this) {
             case IN, ONCE -> false;
             case OUT, UPDATE, BOTH -> call.succeeded();
+            case RECEIVED -> call.succeeded() && !call.hasDiscarded();
+            case REAPED -> call.succeeded() && call.operand(Abi.OPERAND_POINTEE + WAITID_INFO, true) > 0;
             case FOUND -> call.succeeded() && call.result() > 0;
             case LEFT -> call.wasInterrupted();
         };

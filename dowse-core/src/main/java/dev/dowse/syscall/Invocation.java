@@ -14,6 +14,8 @@ public final class Invocation {
     private static final int EFAULT = 14;
     private static final int ERESTARTSYS = 512;
     private static final int ERESTART_RESTARTBLOCK = 516;
+    private static final int MSG_TRUNC = 0x20;
+    private static final int MSG_ERRQUEUE = 0x2000;
 
     /** What is known beyond the record itself. */
     public interface Surroundings {
@@ -90,6 +92,20 @@ public final class Invocation {
 
     boolean wasInterrupted() {
         return error() == EINTR || (error() >= ERESTARTSYS && error() <= ERESTART_RESTARTBLOCK);
+    }
+
+    /** With MSG_TRUNC, TCP counts the data and copies none. Other sockets only give the whole length. */
+    boolean hasDiscarded() {
+        for (Signature.Parameter parameter : signature.parameters()) {
+            if (parameter.type() == Vectors.FLAGS
+                    && (arguments[parameter.index()] & (MSG_TRUNC | MSG_ERRQUEUE)) == MSG_TRUNC) {
+                Label socket = describe((int) arguments[0], false);
+                return socket == null
+                        || socket.text().startsWith("TCP")
+                        || socket.text().startsWith("MPTCP");
+            }
+        }
+        return false;
     }
 
     long result() {

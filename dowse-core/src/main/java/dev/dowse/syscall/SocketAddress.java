@@ -50,7 +50,7 @@ record SocketAddress() implements Contents {
                 Scalars.UINT.write(data, offset + 4, call, out);
                 out.field(GROUPS);
                 Scalars.UINT.write(data, offset + 8, call, out);
-            } else if (captured > 2) {
+            } else if (captured > 2 || captured < total) {
                 rest(family, data, offset + 2, captured - 2, captured < total, out);
             }
         }
@@ -65,7 +65,7 @@ record SocketAddress() implements Contents {
     }
 
     private static void rest(int family, ByteBuffer data, int offset, int length, boolean cut, ValueSink out) {
-        if (family != AF_UNIX) {
+        if (family != AF_UNIX || length == 0) {
             out.field(DATA);
             out.bytes(data.array(), offset, length, cut);
         } else if (data.get(offset) == 0) {

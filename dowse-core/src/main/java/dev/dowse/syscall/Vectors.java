@@ -19,7 +19,7 @@ record Vectors(Direction direction, Kind kind, int count) implements Type {
     private static final int MESSAGE_SIZE = 56;
     private static final int COUNTED_MESSAGE_SIZE = 64;
 
-    private static final Constants FLAGS = Constants.named("message_flags");
+    static final Constants FLAGS = Constants.named("message_flags");
     private static final Contents ADDRESS = new SocketAddress();
     private static final Contents CONTROL = new ControlMessages();
     private static final Label BASE = new Label("iov_base");
@@ -40,6 +40,13 @@ record Vectors(Direction direction, Kind kind, int count) implements Type {
                     case MMSGHDR -> Abi.COPY_MESSAGES;
                 };
         direction.plan(operation, operand, count, 1, plan.stringLimit(), plan);
+        if (isOutput() && kind != Kind.IOVEC) {
+            // The kernel replaces the room for the sender's address by its length, which can be more. vlen follows the
+            // array.
+            int size = kind == Kind.MSGHDR ? MESSAGE_SIZE : COUNTED_MESSAGE_SIZE;
+            int headers = kind == Kind.MSGHDR ? Abi.OPERAND_ONE : operand + 1;
+            Direction.ONCE.plan(Abi.COPY_BYTES, operand, headers, size, Abi.MAX_MESSAGES * size, plan);
+        }
     }
 
     private boolean isOutput() {
@@ -60,7 +67,9 @@ record Vectors(Direction direction, Kind kind, int count) implements Type {
                 if (memory != null && memory.size() < MESSAGE_SIZE) {
                     call.explainAbsence(address, out);
                 } else if (memory != null) {
-                    message(memory.data(), memory.offset(), total, call, out);
+                    ByteBuffer data = memory.data();
+                    int offset = memory.offset();
+                    message(data, offset, total, roomForName(address, 0, call), call, out);
                 }
             }
             case MMSGHDR -> messages(address, call.operand(count, true), call, out);
@@ -80,7 +89,7 @@ record Vectors(Direction direction, Kind kind, int count) implements Type {
             offset = memory.offset();
             shown = Math.min(shown, memory.size() / IOVEC_SIZE);
         }
-        long left = total;
+        long left = isOutput() && !direction.wasWritten(call) ? 0 : total;
         out.beginArray(shown < length);
         for (int i = 0; i < shown; i++) {
             long size = data.getLong(offset + i * IOVEC_SIZE + 8);
@@ -88,7 +97,7 @@ record Vectors(Direction direction, Kind kind, int count) implements Type {
             left -= filled;
             out.beginStruct();
             out.field(BASE);
-            part(Contents.Plain.BYTES, data.getLong(offset + i * IOVEC_SIZE), filled, call, out);
+            part(Contents.Plain.BYTES, data.getLong(offset + i * IOVEC_SIZE), filled, filled, call, out);
             out.field(LENGTH);
             out.unsigned(size);
             out.endStruct();
@@ -96,14 +105,22 @@ record Vectors(Direction direction, Kind kind, int count) implements Type {
         out.endArray(shown < length);
     }
 
-    private void message(ByteBuffer data, int at, long total, Invocation call, ValueSink out) {
+    /** In the header at an offset, as it was on entry. */
+    private long roomForName(long address, int offset, Invocation call) {
+        Chunks before = isOutput() ? call.peek(address, offset + MESSAGE_SIZE) : null;
+        return before == null
+                ? Long.MAX_VALUE
+                : Integer.toUnsignedLong(before.data().getInt(before.offset() + offset + 8));
+    }
+
+    private void message(ByteBuffer data, int at, long total, long room, Invocation call, ValueSink out) {
         out.beginStruct();
         out.field(MSG_NAME);
-        part(ADDRESS, data.getLong(at), Integer.toUnsignedLong(data.getInt(at + 8)), call, out);
+        part(ADDRESS, data.getLong(at), Integer.toUnsignedLong(data.getInt(at + 8)), room, call, out);
         out.field(MSG_IOV);
         iovecs(data.getLong(at + 16), data.getLong(at + 24) & Long.MAX_VALUE, total, call, out);
         out.field(MSG_CONTROL);
-        part(CONTROL, data.getLong(at + 32), data.getLong(at + 40) & Long.MAX_VALUE, call, out);
+        part(CONTROL, data.getLong(at + 32), data.getLong(at + 40) & Long.MAX_VALUE, Long.MAX_VALUE, call, out);
         if (isOutput()) {
             out.field(MSG_FLAGS);
             FLAGS.write(data, at + 48, call, out);
@@ -131,7 +148,13 @@ record Vectors(Direction direction, Kind kind, int count) implements Type {
             long received = Integer.toUnsignedLong(data.getInt(at + MESSAGE_SIZE));
             out.beginStruct();
             out.field(MSG_HDR);
-            message(data, at, isOutput() ? received : Long.MAX_VALUE, call, out);
+            message(
+                    data,
+                    at,
+                    isOutput() ? received : Long.MAX_VALUE,
+                    roomForName(address, i * COUNTED_MESSAGE_SIZE, call),
+                    call,
+                    out);
             if (isOutput()) {
                 out.field(MSG_LEN);
                 out.unsigned(received);
@@ -141,11 +164,11 @@ record Vectors(Direction direction, Kind kind, int count) implements Type {
         out.endArray(shown < length);
     }
 
-    private void part(Contents contents, long address, long size, Invocation call, ValueSink out) {
+    private void part(Contents contents, long address, long size, long room, Invocation call, ValueSink out) {
         if (address == 0) {
             out.pointer(0);
         } else {
-            int wanted = (int) Math.min(size, contents.limit(call.stringLimit()));
+            int wanted = (int) Math.min(Math.min(size, room), contents.limit(call.stringLimit()));
             Pointer.write(contents, address, wanted, size, isOutput(), call, out);
         }
     }

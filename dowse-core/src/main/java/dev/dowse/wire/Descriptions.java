@@ -19,6 +19,7 @@ public final class Descriptions {
     private static final int AF_PACKET = 17;
     private static final int TCP = 6;
     private static final int UDP = 17;
+    private static final int MPTCP = 262;
 
     private Descriptions() {}
 
@@ -99,7 +100,13 @@ public final class Descriptions {
         int protocol = data.getChar(at + Abi.Endpoints.PROTOCOL);
         int localPort = data.getChar(at + Abi.Endpoints.LOCAL_PORT);
         int remotePort = Character.reverseBytes(data.getChar(at + Abi.Endpoints.REMOTE_PORT));
-        StringBuilder text = new StringBuilder(protocol == TCP ? "TCP" : protocol == UDP ? "UDP" : "IP");
+        StringBuilder text = new StringBuilder(
+                switch (protocol) {
+                    case TCP -> "TCP";
+                    case MPTCP -> "MPTCP";
+                    case UDP -> "UDP";
+                    default -> "IP";
+                });
         text.append(v6 ? "v6:[" : ":[");
         if (localPort == 0) {
             return text.append(inode).append(']').toString();
@@ -126,8 +133,14 @@ public final class Descriptions {
         int name = at + Abi.Endpoints.BYTES;
         String address = "";
         if (name < end) {
+            // An abstract name has a length, and NULs are part of it. A recording has no room for one in a label.
             boolean isAbstract = data.get(name) == 0;
-            address = isAbstract ? ",@\"" + text(data, name + 1, end) + "\"" : ",\"" + text(data, name, end) + "\"";
+            address = isAbstract
+                    ? ",@\""
+                            + Label.ofBytes(data.array(), name + 1, end - name - 1)
+                                    .text()
+                                    .replace("\0", "\\x00") + "\""
+                    : ",\"" + text(data, name, end) + "\"";
         }
         String kind = type == 1 ? "UNIX-STREAM" : type == 2 ? "UNIX-DGRAM" : "UNIX-SEQPACKET";
         return kind + ":[" + inode + (peer == 0 ? "" : "->" + peer) + address + "]";
