@@ -38,7 +38,8 @@ final class EventStacks implements AutoCloseable {
                 request.asksJvms(),
                 request.debugFiles().folders(),
                 request.debugFiles().asksDebuginfod(),
-                index -> probes.get(index).source());
+                index -> probes.get(index).source(),
+                capture::now);
         this.stacks = new Stacks(capture.mappedFiles(), capture.lessons(), options, message -> {
             if (said.add(message)) {
                 notices.add(new Event.Notice(message));

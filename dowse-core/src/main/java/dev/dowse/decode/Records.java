@@ -251,7 +251,7 @@ final class Records implements AutoCloseable {
                     counted(Notices.gap(data, at));
                 }
             }
-            case Abi.RECORD_MAPPING -> requireNonNull(stacks).stacks().change(data, at, length, capture.now());
+            case Abi.RECORD_MAPPING -> requireNonNull(stacks).stacks().change(data, at, length);
             case Abi.RECORD_UNSAMPLED -> endTimeline(timelines.end(data, at, capture.stopNanos()));
             case Abi.RECORD_SYMBOL ->
                 requireNonNull(script)

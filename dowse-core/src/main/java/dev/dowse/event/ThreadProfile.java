@@ -4,10 +4,10 @@ import java.util.List;
 import java.util.Optional;
 
 /**
- * Where one thread's time went. The longest row comes first.
+ * Where one thread's time went, while it had one name. The longest row comes first.
  *
  * @param tid 0 where many threads that have ended are added up, as is then {@code pid}
- * @param comm the name that it had last
+ * @param comm {@code ...} for all that come after a thread's first 64
  * @param threads how many it stands for
  */
 public record ThreadProfile(int pid, int tid, String comm, int threads, List<Row> rows) {

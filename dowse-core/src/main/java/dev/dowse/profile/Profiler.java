@@ -31,6 +31,10 @@ import java.util.stream.Stream;
 public final class Profiler implements EventSink {
     private static final int MOST_STACKS = 1 << 17;
     private static final int MOST_ENDED_THREADS = 2000;
+
+    /** A worker can take the name of each request. */
+    private static final int MOST_NAMES = 64;
+
     private static final int MOST_ENDED_ROWS = 1 << 17;
 
     private static final Stack NOT_SAMPLED = new Stack(List.of(), Optional.of("not sampled"), List.of());
@@ -39,7 +43,10 @@ public final class Profiler implements EventSink {
     private final EventSink sink;
     private final boolean passesLongWaits;
     private final DistinctStacks stacks = new DistinctStacks(MOST_STACKS);
-    private final Map<Integer, ThreadTally> live = new HashMap<>();
+
+    /** By id, and then by each name that the thread has had. */
+    private final Map<Integer, Map<String, ThreadTally>> live = new HashMap<>();
+
     private final List<ThreadTally> ended = new ArrayList<>();
     private final Map<String, ThreadTally> endedByName = new HashMap<>();
     private int endedRows;
@@ -97,7 +104,7 @@ public final class Profiler implements EventSink {
             case Event.Sample(Origin origin, long nanos) -> addRunning(origin, 1, nanos);
             case Event.Unsampled(Origin origin, long nanos) -> {
                 addRunning(origin, 0, nanos);
-                retire(requireNonNull(live.remove(origin.tid())));
+                byName(requireNonNull(live.remove(origin.tid()))).forEach(this::retire);
             }
             case Event.Lost(String reason, OptionalLong count)
             when count.isPresent() -> losses.merge(reason, count.getAsLong(), Long::sum);
@@ -117,10 +124,10 @@ public final class Profiler implements EventSink {
 
     private ThreadTally threadOf(Origin origin) {
         latest = Math.max(latest, origin.timeNanos());
-        ThreadTally thread =
-                live.computeIfAbsent(origin.tid(), tid -> new ThreadTally(origin.pid(), tid, origin.comm()));
-        thread.comm = origin.comm();
-        return thread;
+        Map<String, ThreadTally> names = live.computeIfAbsent(origin.tid(), _ -> new LinkedHashMap<>());
+        String name =
+                names.size() < MOST_NAMES || names.containsKey(origin.comm()) ? origin.comm() : ThreadTally.OTHERS;
+        return names.computeIfAbsent(name, _ -> new ThreadTally(origin.pid(), origin.tid(), name));
     }
 
     private void addRunning(Origin origin, long samples, long nanos) {
@@ -138,6 +145,17 @@ public final class Profiler implements EventSink {
         ThreadTally thread = threadOf(origin);
         thread.add(new ThreadTally.Key(wait.state(), stack, cause, origin.inside()), count, nanos - runnable);
         thread.add(new ThreadTally.Key(Activity.RUNNABLE, stack, cause, origin.inside()), count, runnable);
+    }
+
+    /** A new thread waits for a CPU under its maker's name. If it did nothing else under that, it is not listed for it. */
+    private static Collection<ThreadTally> byName(Map<String, ThreadTally> names) {
+        List<ThreadTally> active =
+                names.values().stream().filter(ThreadTally::hasRunOrBlocked).toList();
+        if (active.isEmpty()) {
+            return names.values();
+        }
+        names.values().stream().filter(tally -> !active.contains(tally)).forEach(active.getFirst()::addTimeOf);
+        return active;
     }
 
     private void retire(ThreadTally thread) {
@@ -160,7 +178,12 @@ public final class Profiler implements EventSink {
     @Override
     public void end(Totals totals) throws IOException {
         Map<Integer, Stack> made = new HashMap<>();
-        List<ThreadProfile> threads = Stream.of(live.values(), ended, endedByName.values())
+        List<ThreadProfile> threads = Stream.of(
+                        live.values().stream()
+                                .flatMap(names -> byName(names).stream())
+                                .toList(),
+                        ended,
+                        endedByName.values())
                 .flatMap(Collection::stream)
                 .filter(thread -> thread.size() > 0)
                 .map(thread -> thread.finish(number -> made.computeIfAbsent(number, stacks::get)))

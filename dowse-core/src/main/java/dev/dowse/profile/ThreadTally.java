@@ -19,7 +19,7 @@ final class ThreadTally {
     /** A server can wait for any number of sockets, and be woken by any number of clients. */
     private static final int MOST_CAUSES = 256;
 
-    private static final Optional<String> OTHERS = Optional.of("...");
+    static final String OTHERS = "...";
     static final int NO_STACK = -1;
 
     /** A wait whose waker has no stack, and that stack's number. */
@@ -37,7 +37,7 @@ final class ThreadTally {
     private final Map<Key, Sum> sums = new HashMap<>();
     private final Set<Cause> causes = new HashSet<>();
     private int threads;
-    String comm;
+    final String comm;
 
     ThreadTally(int pid, int tid, String comm) {
         this.pid = pid;
@@ -67,12 +67,20 @@ final class ThreadTally {
             return key;
         }
         Wait wait = key.cause().plain();
-        Wait vague = new Wait(wait.state(), wait.syscall(), wait.awaited().flatMap(_ -> OTHERS), Optional.empty());
+        Wait vague = new Wait(wait.state(), wait.syscall(), wait.awaited().map(_ -> OTHERS), Optional.empty());
         return new Key(key.activity(), key.stack(), new Cause(vague, NO_STACK), key.inside());
     }
 
     void add(ThreadTally other) {
         threads += other.threads;
+        addTimeOf(other);
+    }
+
+    boolean hasRunOrBlocked() {
+        return sums.keySet().stream().anyMatch(key -> key.activity() != Activity.RUNNABLE);
+    }
+
+    void addTimeOf(ThreadTally other) {
         other.sums.forEach((key, sum) -> add(key, sum.count, sum.nanos));
     }
 

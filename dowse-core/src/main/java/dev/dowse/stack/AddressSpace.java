@@ -8,6 +8,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.TreeMap;
+import java.util.function.LongSupplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -33,13 +34,19 @@ final class AddressSpace {
 
     /** {@code born} is when it began to run its program, in milliseconds of the wall clock. */
     AddressSpace(
-            int pid, int innerPid, long born, @Nullable AddressSpace parent, MappedFiles files, CodeFiles codeFiles) {
+            int pid,
+            int innerPid,
+            long born,
+            @Nullable AddressSpace parent,
+            MappedFiles files,
+            CodeFiles codeFiles,
+            LongSupplier clock) {
         this.codeFiles = codeFiles;
         this.lineage = Stream.concat(Stream.of(pid), parent == null ? Stream.empty() : parent.lineage.stream())
                 .distinct()
                 .limit(ANCESTORS_KEPT)
                 .toList();
-        this.jit = new JitNames(files, lineage, innerPid, born);
+        this.jit = new JitNames(files, lineage, innerPid, born, clock);
     }
 
     int pid() {

@@ -105,7 +105,7 @@ final class CodePoints {
 
     /** Called before each stack of a process, since its compiler can reuse an address. */
     void refresh(AddressSpace space, long now) {
-        if (space.jit.isDue(now)) {
+        if (space.jit.movesTo(now)) {
             jvm.refreshNames(space);
             space.jit.reload();
         }

@@ -5,18 +5,21 @@ import dev.dowse.sys.Descriptor;
 import dev.dowse.sys.FileStatus;
 import dev.dowse.sys.TargetFiles;
 import java.io.IOException;
-import java.io.InputStream;
+import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.FileTime;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalInt;
+import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
 /** The names that one process has written for its compiled code, in /tmp/perf-PID.map. */
 final class JitNames {
-    private static final long RELOAD_NANOS = 200_000_000;
+    /** The kernel stamps files by a clock that is up to a tick behind. */
+    private static final long TICK_NANOS = 10_000_000;
+
     private static final int MOST_BYTES = 256 << 20;
 
     /** A file's time can lag the clock by a tick, and a process's start is known to a second. */
@@ -26,14 +29,22 @@ final class JitNames {
     private final List<Integer> lineage;
     private final int innerPid;
     private final long born;
-    private PerfMap map = new PerfMap();
+    private final PerfMap map = new PerfMap();
     private final Addresses<CodePoint> known = new Addresses<>();
-    private @Nullable FileTime version;
+    private final LongSupplier clock;
     private OptionalInt user = OptionalInt.empty();
-    private long lastReload;
+    private Optional<Version> version = Optional.empty();
+
+    /** These are on the kernel's clock: that of the record that is being read, and of the last look at the file. */
+    private long time = Long.MAX_VALUE;
+
+    private long lastLook = Long.MIN_VALUE;
     private boolean isUsed;
 
-    JitNames(MappedFiles files, List<Integer> lineage, int innerPid, long born) {
+    private record Version(FileTime modified, long size) {}
+
+    JitNames(MappedFiles files, List<Integer> lineage, int innerPid, long born, LongSupplier clock) {
+        this.clock = clock;
         this.files = files;
         this.lineage = lineage;
         this.innerPid = innerPid;
@@ -56,31 +67,29 @@ final class JitNames {
 
     CodePoint remember(long address, CodePoint point) {
         isUsed = true;
-        known.put(address, point);
+        if (time >= map.settled()) {
+            known.put(address, point);
+        }
         return point;
     }
 
-    boolean isDue(long now) {
-        boolean due = isUsed && now - lastReload >= RELOAD_NANOS;
-        lastReload = due ? now : lastReload;
-        return due;
+    /** Names are asked for as of this time from now on. True if the file may have changed before it, unseen. */
+    boolean movesTo(long recordTime) {
+        time = recordTime;
+        return isUsed && time > lastLook;
     }
 
     /** Looks at the file again if it has no name for the address. */
     Optional<PerfMap.Symbol> at(long address) {
-        return map.find(address).or(() -> {
+        return map.find(address, time).or(() -> {
             reload();
-            return map.find(address);
+            return map.find(address, time);
         });
     }
 
-    /** The next reading starts from the top, as it must when the file is written anew. */
-    void forget() {
-        map = new PerfMap();
-        version = null;
-    }
-
     void reload() {
+        long before = lastLook;
+        lastLook = clock.getAsLong();
         try (Descriptor folder = files.temporaryFolder(lineage).orElse(null);
                 Descriptor found = folder == null
                         ? null
@@ -90,7 +99,7 @@ final class JitNames {
                         ? null
                         : TargetFiles.tryToOpen(found.path()).orElse(null)) {
             if (held != null) {
-                read(held.path());
+                read(held.path(), before);
             }
         }
     }
@@ -104,22 +113,19 @@ final class JitNames {
                         || new Task(lineage.getFirst()).user().equals(OptionalInt.of(file.owner())));
     }
 
-    private void read(Path path) {
-        try {
+    private void read(Path path, long lookBefore) {
+        try (FileChannel file = FileChannel.open(path)) {
+            long size = Math.min(file.size(), MOST_BYTES);
             FileTime modified = Files.getLastModifiedTime(path);
-            long size = Math.min(Files.size(path), MOST_BYTES);
+            Optional<Version> present = Optional.of(new Version(modified, size));
             // An older file was left by another process with this id.
-            if (modified.toMillis() < born - SLACK_MILLIS || (modified.equals(version) && size == map.bytesRead())) {
+            if (modified.toMillis() < born - SLACK_MILLIS || present.equals(version)) {
                 return;
             }
-            if (size <= map.bytesRead()) {
-                forget();
-            }
-            try (InputStream in = Files.newInputStream(path)) {
-                in.skipNBytes(map.bytesRead());
-                map.read(in, size);
-            }
-            version = modified;
+            long ageMillis = Math.clamp(System.currentTimeMillis() - modified.toMillis(), 0, Integer.MAX_VALUE);
+            long by = clock.getAsLong() - Math.max(0, ageMillis * 1_000_000 - TICK_NANOS);
+            map.read(file, size, new PerfMap.Window(lookBefore, Math.max(by, lookBefore)));
+            version = present;
             known.clear();
         } catch (IOException e) {
             // The frames stay without names.

@@ -91,7 +91,6 @@ final class Jvm {
                         MappedFiles.temporaryFolderOf(process).orElseThrow(() -> new IOException("it has no /tmp"));
                 Descriptor socket = listener(process, folder, space.jit.innerPid())) {
             command(socket.path(), "Compiler.perfmap");
-            space.jit.forget();
             space.jit.reload();
         } catch (IOException | SystemException e) {
             refused.add(process.id());

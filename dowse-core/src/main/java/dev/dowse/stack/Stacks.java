@@ -17,6 +17,7 @@ import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.function.Consumer;
 import java.util.function.IntFunction;
+import java.util.function.LongSupplier;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -30,13 +31,14 @@ public final class Stacks implements AutoCloseable {
     /** What the remembered stacks may hold together, in frames. */
     private static final int MOST_FRAMES_KEPT = 1 << 20;
 
-    /** {@code probes} gives the source's own frames at each probe, by its index. */
+    /** {@code probes} gives the source's own frames at each probe, by its index. {@code clock} is that of the records. */
     public record Options(
             int maxFrames,
             boolean asksJvms,
             List<Path> debugFolders,
             boolean asksDebuginfod,
-            IntFunction<List<SourceFrame>> probes) {}
+            IntFunction<List<SourceFrame>> probes,
+            LongSupplier clock) {}
 
     /** A stack that has been named, with what it was made from. */
     static final class Known {
@@ -76,19 +78,22 @@ public final class Stacks implements AutoCloseable {
         this.kernelNames = new KernelNames(notices);
     }
 
-    /** Takes a {@code struct mapping}, and the time now. */
-    public void change(ByteBuffer data, int at, int length, long kernelClock) {
+    /** Takes a {@code struct mapping}. */
+    public void change(ByteBuffer data, int at, int length) {
         int pid = data.getInt(at + Abi.Header.PID);
         int innerPid = data.getInt(at + Abi.Mapping.INNER_PID);
-        long born = System.currentTimeMillis() - (kernelClock - data.getLong(at + Abi.Header.TIME)) / 1_000_000;
+        long born = System.currentTimeMillis()
+                - (options.clock().getAsLong() - data.getLong(at + Abi.Header.TIME)) / 1_000_000;
         switch (data.getInt(at + Abi.Mapping.CHANGE)) {
             case Abi.MAPPING_EXECUTED -> {
-                end(spaces.put(pid, new AddressSpace(pid, innerPid, born, spaces.get(pid), files, codeFiles)));
+                end(spaces.put(
+                        pid,
+                        new AddressSpace(pid, innerPid, born, spaces.get(pid), files, codeFiles, options.clock())));
                 code.forget(pid);
             }
             case Abi.MAPPING_FORKED -> {
                 AddressSpace parent = spaceOf(data.getInt(at + Abi.Mapping.PARENT));
-                AddressSpace child = new AddressSpace(pid, innerPid, born, parent, files, codeFiles);
+                AddressSpace child = new AddressSpace(pid, innerPid, born, parent, files, codeFiles, options.clock());
                 parent.mappings().forEach(child::add);
                 end(spaces.put(pid, child));
             }
@@ -122,8 +127,8 @@ public final class Stacks implements AutoCloseable {
     private AddressSpace spaceOf(int pid) {
         return spaces.computeIfAbsent(pid, key -> {
             Task process = new Task(pid);
-            AddressSpace space =
-                    new AddressSpace(pid, process.innerId(), process.startMillis(), null, files, codeFiles);
+            AddressSpace space = new AddressSpace(
+                    pid, process.innerId(), process.startMillis(), null, files, codeFiles, options.clock());
             space.jit.runsAs(process.user());
             files.mappingsOf(pid).forEach(space::add);
             return space;

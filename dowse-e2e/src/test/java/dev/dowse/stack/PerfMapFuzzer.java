@@ -9,6 +9,8 @@ import java.util.List;
 
 /** A map that is read as it grows has to give the names that it gives when read at once. */
 public final class PerfMapFuzzer implements Fuzzer {
+    private static final PerfMap.Window WRITTEN = new PerfMap.Window(0, 2);
+
     @Override
     public List<byte[]> seeds() {
         return Fuzzer.texts("""
@@ -21,14 +23,14 @@ public final class PerfMapFuzzer implements Fuzzer {
     @Override
     public boolean accepts(byte[] input) throws IOException {
         PerfMap whole = new PerfMap();
-        whole.read(new ByteArrayInputStream(input), input.length);
+        whole.read(new ByteArrayInputStream(input), input.length, WRITTEN);
         PerfMap growing = new PerfMap();
         for (int size : new int[] {input.length / 3, input.length / 2, input.length}) {
-            growing.read(new ByteArrayInputStream(input, (int) growing.bytesRead(), input.length), size);
+            growing.read(new ByteArrayInputStream(input, (int) growing.bytesRead(), input.length), size, WRITTEN);
         }
         for (long address = 0xff0; address < 0x1060; address += 8) {
-            assertThat(growing.find(address)).isEqualTo(whole.find(address));
+            assertThat(growing.find(address, 1)).isEqualTo(whole.find(address, 1));
         }
-        return whole.find(0x1020).isPresent();
+        return whole.find(0x1020, 1).isPresent();
     }
 }

@@ -37,7 +37,7 @@ public final class StackFuzzer implements Fuzzer {
     private final Stacks stacks = new Stacks(
             new MappedFiles(),
             new Lessons(),
-            new Stacks.Options(MOST_FRAMES, false, List.of(), false, _ -> List.of()),
+            new Stacks.Options(MOST_FRAMES, false, List.of(), false, _ -> List.of(), System::nanoTime),
             _ -> {});
 
     @Override
