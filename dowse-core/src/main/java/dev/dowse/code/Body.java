@@ -27,6 +27,7 @@ public final class Body {
     private final List<Extent> extents;
     private final NavigableMap<Long, Instruction> instructions = new TreeMap<>();
     private final List<Long> orphans = new ArrayList<>();
+    private final List<Long> undecoded = new ArrayList<>(0);
     private @Nullable NavigableMap<Long, List<Long>> jumpsByTarget;
     private @Nullable Flow flow;
 
@@ -57,9 +58,17 @@ public final class Body {
         boolean valid = true;
         for (Deque<Long> waiting = new ArrayDeque<>(List.of(from)); !waiting.isEmpty(); ) {
             long address = waiting.pop();
+            boolean followsCall = false;
             while (owns(address) && !has(address)) {
                 Instruction instruction = code.at(address);
                 valid &= !instruction.isInvalid();
+                // Data can follow a call that never returns, or lie where no jump leads.
+                if (instruction.isInvalid() && ((from == start && !followsCall) || code.startsExtension(address))) {
+                    undecoded.add(address);
+                }
+                followsCall = instruction.isCallNear()
+                        || instruction.isCallNearIndirect()
+                        || instruction.getMnemonic() == Mnemonic.SYSCALL;
                 if (instruction.isInvalid() || found.put(address, instruction) != null) {
                     break;
                 }
@@ -81,6 +90,9 @@ public final class Body {
             Instruction instruction = instructions.get(address);
             if (instruction == null) {
                 instruction = code.at(address);
+                if (instruction.isInvalid() && code.startsExtension(address)) {
+                    undecoded.add(address);
+                }
                 if (instruction.isInvalid() || overlapsKnown(instruction)) {
                     return;
                 }
@@ -166,6 +178,11 @@ public final class Body {
     /** Where the code starts that no direct jump leads to. */
     List<Long> orphans() {
         return orphans;
+    }
+
+    /** The instructions that the decoder does not know. Whatever follows them has not been found. */
+    List<Long> undecoded() {
+        return undecoded;
     }
 
     public boolean has(long address) {

@@ -1,8 +1,8 @@
 package dev.dowse.code;
-import com.github.icedland.iced.x86.Register;
 
 import com.github.icedland.iced.x86.FlowControl;
 import com.github.icedland.iced.x86.Instruction;
+import com.github.icedland.iced.x86.Register;
 import com.github.icedland.iced.x86.dec.CodeReader;
 import com.github.icedland.iced.x86.dec.Decoder;
 import dev.dowse.binary.Extent;
@@ -69,6 +69,12 @@ public final class Disassembly {
         return decoder.decode();
     }
 
+    /** Whether the byte there is REX2 or EVEX, the prefixes of APX, which the decoder does not know. */
+    boolean startsExtension(long address) {
+        ByteBuffer first = file.elf().loaded(address, 1);
+        return first.limit() == 1 && (first.get(0) == (byte) 0xd5 || first.get(0) == 0x62);
+    }
+
     /** The function that holds an address, as it can be reached from there. */
     public Body body(long start) {
         Body known = bodies.get(start);
@@ -127,8 +133,8 @@ public final class Disassembly {
     /** Whether a function reads, or takes the address of, any of these bytes. They count from the stack pointer on entry. */
     public boolean usesStack(long function, long from, long size) {
         return body(function).instructions().values().stream()
-                .filter(instruction -> instruction.getMemoryBase() == Register.RSP
-                        || instruction.getMemoryBase() == Register.RBP)
+                .filter(instruction ->
+                        instruction.getMemoryBase() == Register.RSP || instruction.getMemoryBase() == Register.RBP)
                 .anyMatch(instruction -> file.frameAddress(instruction.getIP()).stream()
                         .limit(1)
                         .filter(rule -> rule.code() == DW_OP_BREGX

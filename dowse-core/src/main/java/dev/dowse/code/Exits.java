@@ -18,16 +18,18 @@ import java.util.function.BooleanSupplier;
  * @param returns return instructions
  * @param departures jumps to code whose returns are not known
  * @param tailCalls the jumps that were followed, with their targets
+ * @param undecoded instructions behind which there may be more of all these
  */
-public record Exits(Set<Long> returns, Set<Long> departures, Map<Long, Long> tailCalls) {
+public record Exits(Set<Long> returns, Set<Long> departures, Map<Long, Long> tailCalls, Set<Long> undecoded) {
     /** Each function that is followed gets breakpoints, which slow all its callers. */
     private static final int MOST_FOLLOWED = 32;
 
     public static Exits of(Disassembly code, long entry) {
-        Exits exits = new Exits(new TreeSet<>(), new TreeSet<>(), new TreeMap<>());
+        Exits exits = new Exits(new TreeSet<>(), new TreeSet<>(), new TreeMap<>(), new TreeSet<>());
         List<Body> bodies = new ArrayList<>(List.of(code.body(entry)));
         for (int i = 0; i < bodies.size(); i++) {
             Body body = bodies.get(i);
+            exits.undecoded.addAll(body.undecoded());
             for (Instruction instruction : body.instructions().values()) {
                 exits.add(code, body, instruction, bodies);
             }

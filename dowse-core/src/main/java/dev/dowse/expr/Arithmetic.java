@@ -17,6 +17,40 @@ public final class Arithmetic {
         return widened(left).signed() ? widened(right) : widened(left);
     }
 
+    /**
+     * A register whose type is not known may hold an int or a long, and as an unsigned number is never negative. Where a
+     * filter asks for its sign, it is taken as an int unless its upper half says otherwise.
+     */
+    static Operand inFilter(Syntax.Binary binary, Operand left, Operand right) {
+        String operator = binary.operator();
+        String mirrored = operator.startsWith("<") ? operator.replace('<', '>') : operator.replace('>', '<');
+        return apply(
+                binary,
+                asksForSign(left, operator, right) ? withSign(left) : left,
+                asksForSign(right, mirrored, left) ? withSign(right) : right);
+    }
+
+    /** An argument that is above zero is more often a size than an error's opposite. */
+    private static boolean asksForSign(Operand subject, String operator, Operand other) {
+        if (!subject.isUntyped() || !other.type().signed() || !(other.value() instanceof Term.Constant(long number))) {
+            return false;
+        }
+        return switch (operator) {
+            case "<", ">=" -> number <= 0;
+            case ">", "<=" -> number < 0 || (number == 0 && subject.value() instanceof Term.Result);
+            case "==", "!=" -> number < 0;
+            default -> false;
+        };
+    }
+
+    private static Operand withSign(Operand register) {
+        Term whole = register.value();
+        return Operand.of(
+                CTypes.LONG,
+                Term.choice(
+                        whole.apply(Operator.SHIFT_RIGHT, Integer.SIZE), whole, whole.extended(Integer.SIZE, true)));
+    }
+
     public static Operand apply(Syntax.Binary binary, Operand left, Operand right) {
         Type type = common(left, right);
         Term a = left.value();

@@ -198,7 +198,7 @@ public final class Compiler {
             Term differ = Functions.difference(binary, left, right).not();
             return Operand.of(CTypes.BOOL, binary.operator().equals("==") ? differ : differ.not());
         }
-        return Arithmetic.apply(binary, scalar(binary.left(), left), scalar(binary.right(), right));
+        return Arithmetic.inFilter(binary, scalar(binary.left(), left), scalar(binary.right(), right));
     }
 
     /** A value of the other operand's enumeration, which needs no qualifier. */

@@ -1,6 +1,7 @@
 package dev.dowse.plan;
 
 import dev.dowse.binary.FunctionSymbol;
+import dev.dowse.code.Exits;
 import dev.dowse.place.Inspection;
 import dev.dowse.place.Place;
 import dev.dowse.request.EventSpec;
@@ -44,7 +45,10 @@ final class ReturnHazards {
                     "a return probe needs the first instruction of a function; use uprobe: to see it reached");
         }
         if (!usesTrampoline) {
-            return Optional.empty();
+            return Exits.of(file.code(), place.address()).undecoded().stream()
+                    .findFirst()
+                    .map(_ -> "dowse cannot decode one of its instructions, and so cannot find its returns;"
+                            + " use uprobe:, or --returns trampoline");
         }
         return inFile.or(() -> Optional.ofNullable(atFunction(place.address())))
                 .map(reason -> reason + ", which the trampoline does not survive; use --returns safe");
