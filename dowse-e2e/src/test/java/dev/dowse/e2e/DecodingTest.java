@@ -35,7 +35,8 @@ class DecodingTest extends EndToEnd {
                             Pattern.quote(expected.replaceFirst("^!", "")).replace("*", "\\E.*\\Q") + "$")
                     .asPredicate();
             int found = IntStream.range(expected.startsWith("!") ? 0 : from, trace.size())
-                    .filter(i -> matches.test(trace.get(i)) || matches.test(Job.asIfQuick(trace.get(i) + "\n")))
+                    .filter(i -> matches.test(trace.get(i))
+                            || matches.test(trace.get(i).replace(Job.CONTINUED, "")))
                     .findFirst()
                     .orElse(-1);
             String call = expected.replaceAll("^[^a-z]*|[( ].*", "");

@@ -65,11 +65,13 @@ class PageTest extends EndToEnd {
 
     @Test
     void aClickOnTheTimelineShowsArgumentsAndStack() throws Exception {
-        open("trace", "--stack", "-e", "clock_nanosleep", "sleep", "0.25");
+        String pause = "select.select([], [], [], 0.3)";
+        String program = "import ctypes, select; " + pause + "; ctypes.CDLL(None).usleep(250000); " + pause;
+        open("trace", "--stack", "-e", "clock_nanosleep", "/usr/bin/python3", "-c", program);
         assertThat(browser.text("#facts")).contains("1 event delivered, 0 lost");
         assertThat(browser.texts("#warnings li")).isEmpty();
 
-        // The summary's link gives the event a third of the view or more. Which third depends on how fast sleep starts.
+        // The summary's link puts the event in the middle of the view, since there is time on both sides of it.
         browser.follow("Summary");
         browser.follow("clock_nanosleep");
         WebElement canvas = browser.find("#timeline");
@@ -77,15 +79,12 @@ class PageTest extends EndToEnd {
         assertThat(browser.find("#details").isDisplayed()).isFalse();
         int bottom = browser.find("#timeline-scroller").getRect().getHeight();
         int height = until(() -> canvas.getRect().getHeight(), pixels -> pixels == bottom);
-        int width = canvas.getRect().getWidth();
-        for (int sixth = 1; sixth < 6 && !browser.find("#details").getText().contains("clock_nanosleep"); sixth += 2) {
-            browser.actions()
-                    .moveToElement(canvas, NAMES + (width - NAMES) * sixth / 6 - width / 2, FIRST_LANE - height / 2)
-                    .click()
-                    .perform();
-        }
+        browser.actions()
+                .moveToElement(canvas, NAMES / 2, FIRST_LANE - height / 2)
+                .click()
+                .perform();
         assertThat(browser.find("#details").getText())
-                .contains("clock_nanosleep", "tv_nsec: 250000000", "sleep/", "__libc_start_main");
+                .contains("clock_nanosleep", "tv_nsec: 250000000", "python3/", "__libc_start_main");
 
         String range = browser.text("#timeline-range");
         browser.actions()

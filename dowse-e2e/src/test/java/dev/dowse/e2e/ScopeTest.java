@@ -128,6 +128,7 @@ class ScopeTest extends EndToEnd {
         environment.put("DOWSE_HOLD_SECONDS", "1");
         Trace trace = trace("-e", "uprobe:workers:work(i=arg0)", WORKERS, "main-ends-midway", 5 * CALLS);
         assertThat(trace.all("probe"))
+                .isNotEmpty()
                 .extracting(call -> call.get("tid") + " " + call.get("args"))
                 .doesNotHaveDuplicates();
         if (trace.all("probe").size() < 4 * 5 * CALLS) {

@@ -86,14 +86,23 @@ class StackNamesTest extends EndToEnd {
 
     @Test
     void aProgramThatIsOverwrittenDoesNotLendItsNamesToTheLast() throws Exception {
-        String script = "for i in $(seq 15); do cp $0 prog; ./prog thread; cp $1 prog; ./prog thread; done";
-        List<String> outlines = outlines(trace(OPTIONS, "--", "sh", "-c", script, PROGRAM, OTHER));
-        // The old contents may be gone before anyone can read them, or between one frame's name and the next.
-        String unnamed = "prog\\+0x\\p{XDigit}+";
-        String rightOrUnnamed = "(leaf|" + unnamed + ")( in_thread| " + unnamed + ")*( <cut: .*>)?";
-        assertThat(outlines.subList(1, outlines.size()))
-                .hasSize(30)
-                .allMatch(outline -> outline.matches(rightOrUnnamed));
+        start(
+                        "objcopy",
+                        "--strip-debug",
+                        "--redefine-sym=leaf=other_leaf",
+                        "--redefine-sym=in_thread=other_thread",
+                        PROGRAM,
+                        "renamed")
+                .succeeds();
+        String script = "for i in $(seq 15); do cp $0 prog; ./prog thread; cp renamed prog; ./prog thread; done";
+        List<String> outlines = outlines(trace(OPTIONS, "--", "sh", "-c", script, PROGRAM));
+        assertThat(outlines).hasSize(31);
+        // The old contents may be gone before anyone can read them. The last are not.
+        for (int run = 1; run <= 30; run++) {
+            assertThat(outlines.get(run))
+                    .matches((run % 2 == 1 ? IN_THREAD : "other_leaf other_thread")
+                            + (run < 30 ? "|prog\\+0x\\p{XDigit}+ <cut: .*>" : ""));
+        }
     }
 
     @Test

@@ -65,6 +65,7 @@ class TranslationTest extends EndToEnd {
 
     private void assertSameBothWays(int clauses) throws IOException {
         String script = IntStream.range(0, clauses).mapToObj(this::clause).collect(Collectors.joining());
+        environment.put("DOWSE_DISABLE", "");
         Job translated = start(DOWSE, "script", "-c", PROGRAM, "-e", script).succeeds();
         environment.put("DOWSE_DISABLE", "translation");
         Job evaluated = start(DOWSE, "script", "-c", PROGRAM, "-e", script).succeeds();
@@ -78,6 +79,27 @@ class TranslationTest extends EndToEnd {
     @Tag(Runner.EVERY_KERNEL)
     void randomExpressions() throws IOException {
         assertSameBothWays(10);
+    }
+
+    /** A step's number is in a map, and only a translation makes it part of an instruction. */
+    @Test
+    void theInstructionsAreInTheKernel() throws IOException {
+        Job service = start(fixture("service")).ready(1);
+        for (String disabled : List.of("", "translation")) {
+            environment.put("DOWSE_DISABLE", disabled);
+            Job script = start(
+                    DOWSE,
+                    "script",
+                    "-p",
+                    service.pid(),
+                    "-e",
+                    "uprobe:service:handle { @ = sum(arg0 ^ 0x123456789ab); }");
+            script.until("attached", () -> script.out().contains("Attaching"));
+            String dump =
+                    "for id in $(sed -n 's/^prog_id:.//p' /proc/$0/fdinfo/* | sort -u); do bpftool prog dump xlated id $id; done";
+            assertThat(start("sh", "-c", dump, script.pid()).succeeds().out().contains("0x123456789ab"))
+                    .isEqualTo(disabled.isEmpty());
+        }
     }
 
     @Test

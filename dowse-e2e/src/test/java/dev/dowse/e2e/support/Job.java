@@ -8,14 +8,27 @@ import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 
 /** A process that a test started, with its output in files. */
 public final class Job implements AutoCloseable {
     /** Only there to end a test that hangs; an emulated guest is slower, and a thorough run does more. */
     public static final Duration PATIENCE =
             Duration.ofSeconds(System.getenv("DOWSE_GUEST") != null || Boolean.getBoolean(Runner.THOROUGH) ? 240 : 60);
+
+    public static final String CONTINUED = "... [continued]: ";
+
+    private static final Pattern CALL =
+            Pattern.compile("/(?<tid>\\d+) (?<continued>" + Pattern.quote(CONTINUED) + ")?(?<name>[^(]+)\\(");
 
     private final Process process;
     private final Path out;
@@ -111,9 +124,29 @@ public final class Job implements AutoCloseable {
         return read(Path.of("/proc/" + pid() + "/" + name));
     }
 
-    /** A text trace as it would be if no call had stayed open long enough to be announced, as any can on a busy machine. */
+    /**
+     * A text trace as it would be if no call had stayed open long enough to be announced, as any can on a busy machine. An
+     * announcement that its thread never continues stays, and so does a continuation of nothing.
+     */
     public static String asIfQuick(String text) {
-        return text.replaceAll("(?m)^.*\\) \\.\\.\\.\\n", "").replace("... [continued]: ", "");
+        List<String> lines = new ArrayList<>(List.of(text.split("(?<=\n)", -1)));
+        Map<String, Deque<Integer>> announced = new HashMap<>();
+        for (int i = 0; i < lines.size(); i++) {
+            Matcher call = CALL.matcher(lines.get(i));
+            if (!call.find()) {
+                continue;
+            }
+            // A recursive call can be announced before the one around it is continued.
+            String key = call.group("tid") + " " + call.group("name");
+            if (lines.get(i).endsWith(") ...\n")) {
+                announced.computeIfAbsent(key, _ -> new ArrayDeque<>()).push(i);
+            } else if (call.group("continued") != null
+                    && !announced.getOrDefault(key, new ArrayDeque<>()).isEmpty()) {
+                lines.set(announced.get(key).pop(), "");
+                lines.set(i, lines.get(i).replace(CONTINUED, ""));
+            }
+        }
+        return String.join("", lines);
     }
 
     public static String read(Path file) {
