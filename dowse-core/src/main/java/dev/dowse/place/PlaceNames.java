@@ -27,7 +27,7 @@ public final class PlaceNames implements Names {
     private final boolean returns;
     private final Term bias;
     private final Variables variables;
-    private final Optional<LibcSignatures.Signature> signature;
+    private final Optional<KnownSignatures.Signature> signature;
 
     /** {@code site} is the address of the breakpoint. */
     public PlaceNames(Inspection file, Place place, long site, boolean returns) {
@@ -36,12 +36,14 @@ public final class PlaceNames implements Names {
         this.returns = returns;
         this.bias = Registers.IP.plus(-site);
         this.variables = new Variables(file.debug(), file.code(), place.spot(), bias);
-        this.signature = place.kind() == Place.Kind.ENTRY && file.isLibc()
+        this.signature = place.kind() == Place.Kind.ENTRY
                 ? Stream.concat(
                                 Stream.of(place.name()),
                                 file.file().functions().startingAt(place.address()).stream()
                                         .map(FunctionSymbol::name))
-                        .flatMap(name -> LibcSignatures.of(name).stream())
+                        // OpenSSL is often linked into a program, and its names are its own.
+                        .filter(name -> file.isLibc() || name.startsWith("SSL_"))
+                        .flatMap(name -> KnownSignatures.of(name).stream())
                         .findFirst()
                 : Optional.empty();
     }
@@ -69,7 +71,7 @@ public final class PlaceNames implements Names {
     Optional<String> signature() {
         return variables.describesFunction()
                 ? place.spot().instance().map(instance -> instance.function().signature(place.name()))
-                : signature.map(LibcSignatures.Signature::text);
+                : signature.map(KnownSignatures.Signature::text);
     }
 
     @Override
@@ -80,7 +82,7 @@ public final class PlaceNames implements Names {
                 .map(Operand::onEntry);
     }
 
-    private static Optional<Operand> parameter(LibcSignatures.Signature signature, String name) {
+    private static Optional<Operand> parameter(KnownSignatures.Signature signature, String name) {
         List<Type> types = List.copyOf(signature.parameters().values());
         int index = List.copyOf(signature.parameters().keySet()).indexOf(name);
         return index < 0
@@ -128,7 +130,7 @@ public final class PlaceNames implements Names {
         if (variables.describesFunction()) {
             return Optional.of(variables.result(file.callers()));
         }
-        Type type = signature.map(LibcSignatures.Signature::result).orElse(CTypes.UNTYPED);
+        Type type = signature.map(KnownSignatures.Signature::result).orElse(CTypes.UNTYPED);
         return Optional.of(new Operand(type, SystemV.result(type)));
     }
 

@@ -16,17 +16,17 @@ import java.util.SequencedMap;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** The prototypes of the commonest functions of the C library, for when it has no debug information. */
-final class LibcSignatures {
+/** The prototypes of the commonest functions of the C library and of OpenSSL, for when they have no debug information. */
+final class KnownSignatures {
     record Signature(String text, Type result, SequencedMap<String, Type> parameters) {}
 
     private static final Pattern DECLARATION = Pattern.compile("(.*?) ?(\\**)(\\w+)");
     private static final Map<String, String> LINES = read();
 
-    private LibcSignatures() {}
+    private KnownSignatures() {}
 
     private static Map<String, String> read() {
-        try (InputStream in = requireNonNull(LibcSignatures.class.getResourceAsStream("libc-signatures.txt"))) {
+        try (InputStream in = requireNonNull(KnownSignatures.class.getResourceAsStream("signatures.txt"))) {
             Map<String, String> lines = new HashMap<>();
             for (String line : new String(in.readAllBytes(), UTF_8).split("\n", -1)) {
                 int open = line.indexOf('(');
@@ -60,7 +60,7 @@ final class LibcSignatures {
     private static Map.Entry<String, Type> declaration(String text) {
         Matcher parts = DECLARATION.matcher(text);
         if (!parts.matches()) {
-            throw new IllegalStateException("libc-signatures.txt cannot declare '" + text + "'");
+            throw new IllegalStateException("signatures.txt cannot declare '" + text + "'");
         }
         Type type = CTypes.named(parts.group(1)).orElseGet(() -> Type.unknown(parts.group(1)));
         for (int i = 0; i < parts.group(2).length(); i++) {
