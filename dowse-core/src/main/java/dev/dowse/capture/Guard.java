@@ -26,11 +26,13 @@ final class Guard implements AutoCloseable {
     private final Kernel kernel;
     private final Map<FileId, GuardedFile> files = new ConcurrentHashMap<>();
     private final ScheduledExecutorService thread = Threads.single("guard");
+    final Absences absences;
     private int movesSeen;
 
     @SuppressWarnings("FutureReturnValueIgnored") // Failures are reported as gaps.
     Guard(Kernel kernel) {
         this.kernel = kernel;
+        this.absences = new Absences(kernel);
         thread.scheduleWithFixedDelay(this::look, TICK_MILLIS, TICK_MILLIS, TimeUnit.MILLISECONDS);
     }
 
@@ -45,6 +47,7 @@ final class Guard implements AutoCloseable {
             attempt(this::mendMoves);
         }
         files.values().forEach(file -> attempt(file::look));
+        absences.look();
     }
 
     private void attempt(Runnable work) {
@@ -72,8 +75,7 @@ final class Guard implements AutoCloseable {
         int pid = move.thread().process().orElse(move.thread()).id();
         try (ElfFile elf = ElfFile.open(path, file.name())) {
             if (move.mend(elf, file.offsets()) && move.isTraced()) {
-                kernel.gap("process " + pid + " has moved code of " + file.name()
-                        + " to memory of its own, where no probe can go; turn its use of huge pages for code off");
+                absences.report(Absences.Cause.moved(pid, file.name()));
             }
         } catch (IOException e) {
             throw new SystemException("cannot write to the code that process " + pid + " has moved", e);

@@ -1,4 +1,5 @@
 package dev.dowse.capture;
+import java.nio.file.InvalidPathException;
 
 import dev.dowse.binary.Checksum;
 import dev.dowse.binary.FileId;
@@ -67,6 +68,20 @@ final class GuardedFile implements AutoCloseable {
     /** Empty once it has changed. */
     synchronized Optional<Path> path() {
         return state == State.CHANGED ? Optional.empty() : Optional.of(file.path());
+    }
+
+    /** Empty too while its probes are out. */
+    synchronized Optional<Path> probedPath() {
+        return path().filter(_ -> state != State.BEING_WRITTEN);
+    }
+
+    /** Whether its name now leads to it, in dowse's own root; empty if that leads to no file. */
+    synchronized Optional<Boolean> hasItsName() {
+        try {
+            return Optional.of(FileId.of(Path.of(name)).isSameFileAs(id));
+        } catch (IOException | InvalidPathException e) {
+            return Optional.empty();
+        }
     }
 
     /** Wherever there is or has been a breakpoint. */

@@ -53,9 +53,14 @@ final class MappingSource implements Source {
 
     /** Called by the pump. */
     void changed(ByteBuffer data, int at, int length) {
-        if (data.getInt(at + Abi.Mapping.CHANGE) == Abi.MAPPING_ADDED) {
+        int pid = data.getInt(at + Abi.Header.PID);
+        int change = data.getInt(at + Abi.Mapping.CHANGE);
+        if (change != Abi.MAPPING_ADDED) {
+            // An end changes nothing: until then the process has its mappings, and a successor is announced by its fork.
+            files.announce(pid, 0, change == Abi.MAPPING_ENDED ? 0 : Long.MAX_VALUE);
+        } else {
             Mapping mapping = Mapping.of(data, at, length);
-            int pid = data.getInt(at + Abi.Header.PID);
+            files.announce(pid, mapping.start(), mapping.end());
             long time = data.getLong(at + Abi.Header.TIME);
             opener.execute(() -> files.keep(mapping, pid, time));
         }

@@ -1,4 +1,5 @@
 package dev.dowse.capture;
+import java.util.stream.Stream;
 
 import static java.util.Objects.requireNonNull;
 
@@ -33,6 +34,9 @@ final class ProbeSource implements Source {
 
     private static final int SLOW_SECONDS = 5;
     private static final int BINDINGS_FOR_EACH = 256;
+
+    /** Of the processes that share a file's breakpoints, as those of a cgroup do. */
+    private static final int MOST_CHECKED = 32;
 
     private final Plan plan;
     private final boolean links = Features.uprobeLinks();
@@ -109,6 +113,26 @@ final class ProbeSource implements Source {
             }
             kernel.notice(message + "; going on without");
         }
+        plan.probes().files().forEach(file -> watch(kernel.guard(), file, refused));
+    }
+
+    private void watch(Guard guard, ProbedFile file, Set<Site> refused) {
+        List<Long> offsets = file.sites().stream()
+                .filter(site -> !refused.contains(site) && file.initialiser().isEmpty())
+                .map(Site::offset)
+                .toList();
+        if (offsets.isEmpty()) {
+            return;
+        }
+        boolean isFileWide = file.pid() == ProbedFile.EVERYONE;
+        Optional<Integer> command = plan.scope().launch().map(Plan.Launch::pid).filter(_ -> plan.request().target().isEmpty());
+        Stream<Integer> named = Stream.concat(plan.scope().processes().stream().map(Task::id), command.stream());
+        (isFileWide ? named.limit(MOST_CHECKED) : Stream.of(file.pid()))
+                .forEach(pid -> guard.absences.expect(BreakpointCheck.of(pid, guard.of(file), offsets)));
+        // A process that has the file goes on with it, whatever becomes of its name.
+        if (isFileWide || command.isPresent()) {
+            guard.absences.followName(guard.of(file));
+        }
     }
 
     /** Called by the pump, which must not wait for the work. */
@@ -157,5 +181,6 @@ final class ProbeSource implements Source {
     @Override
     public void finish(Kernel kernel) {
         binder.close();
+        kernel.guard().absences.finish();
     }
 }

@@ -31,7 +31,16 @@ public record Task(int id) {
      * @param path as /proc has it; empty or in brackets if it is of no file
      * @param link opens its file even if that has been deleted or is in a container
      */
-    public record Code(long start, long end, long offset, String path, Path link) {}
+    public record Code(long start, long end, long offset, String path, Path link) {
+        public boolean contains(long address) {
+            return address >= start && address < end;
+        }
+    }
+
+    /** Whether a mapping with this path is memory of the process's own, on small pages or on huge ones. */
+    public static boolean isOwnMemory(String path) {
+        return path.isEmpty() || path.startsWith("[anon") || path.equals("/anon_hugepage") || path.contains("/libhugetlbfs.tmp");
+    }
 
     public static Task self() {
         return new Task((int) ProcessHandle.current().pid());

@@ -1,4 +1,5 @@
 package dev.dowse.stack;
+import dev.dowse.process.Task;
 
 import static java.util.Objects.requireNonNull;
 
@@ -31,6 +32,11 @@ final class AddressSpace {
     private final NavigableMap<Long, Mapping> mappings = new TreeMap<>();
     private final Addresses<CodePoint> afterCalls = new Addresses<>();
     private final Addresses<CodePoint> instructions = new Addresses<>();
+    private Mapping.@Nullable File program;
+    private boolean awaitsProgram;
+
+    /** When to try again for a file that was out of reach; the largest long if none was. */
+    private long nextTry = Long.MAX_VALUE;
 
     /** {@code born} is when it began to run its program, in milliseconds of the wall clock. */
     AddressSpace(
@@ -57,8 +63,29 @@ final class AddressSpace {
         return mappings.values();
     }
 
-    /** It takes the place of whatever it overlaps. */
+    /** After an exec, the first file to be added is the program. */
+    void expectProgram() {
+        awaitsProgram = true;
+    }
+
+    void inherit(AddressSpace parent) {
+        parent.mappings().forEach(this::add);
+        program = parent.program;
+    }
+
+    /** It takes the place of whatever it overlaps. A program cannot be unloaded, so memory in place of its code is a copy. */
     void add(Mapping added) {
+        Mapping below = at(added.start());
+        if (below != null && below.file().equals(program) && Task.isOwnMemory(added.path())) {
+            if (added.end() > below.end()) {
+                add(added.part(below.end(), added.end()));
+            }
+            return;
+        }
+        if (awaitsProgram && added.isFile()) {
+            awaitsProgram = false;
+            program = added.file();
+        }
         boolean replaces = false;
         for (Map.Entry<Long, Mapping> entry;
                 (entry = mappings.lowerEntry(added.end())) != null
@@ -75,10 +102,26 @@ final class AddressSpace {
         }
         put(added);
         if (replaces) {
-            afterCalls.clear();
-            instructions.clear();
-            walked.clear();
-            named.clear();
+            forgetNames();
+        }
+    }
+
+    private void forgetNames() {
+        afterCalls.clear();
+        instructions.clear();
+        walked.clear();
+        named.clear();
+    }
+
+    void tryAgainAt(long time) {
+        nextTry = Math.min(nextTry, time);
+    }
+
+    /** Before each stack, with its time. */
+    void moveTo(long time) {
+        if (time >= nextTry) {
+            nextTry = Long.MAX_VALUE;
+            forgetNames();
         }
     }
 

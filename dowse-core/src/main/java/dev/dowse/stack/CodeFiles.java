@@ -22,10 +22,15 @@ final class CodeFiles implements AutoCloseable {
     /** Some stay when no process maps them, since a shell runs the same programs again and again. */
     private static final int MOST_UNMAPPED = 256;
 
+    private static final long RETRY_NANOS = 1_000_000_000;
+
+    private record Failure(int pid, long nextTry) {}
+
     private final Snapshots snapshots;
     private final Stacks.Options options;
     private final Consumer<String> notices;
     private final Map<Mapping.File, Optional<CodeFile>> opened = new HashMap<>();
+    private final Map<Mapping.File, Failure> failures = new HashMap<>();
     private final Map<Mapping.File, Integer> mappings = new HashMap<>();
 
     /** Oldest first. */
@@ -67,6 +72,7 @@ final class CodeFiles implements AutoCloseable {
                 files.remove();
                 opened.getOrDefault(file, Optional.empty()).ifPresent(CodeFile::close);
                 opened.remove(file);
+                failures.remove(file);
             }
         }
     }
@@ -78,12 +84,28 @@ final class CodeFiles implements AutoCloseable {
     /** Of a file or the vDSO; empty if it cannot be read. */
     Optional<CodeFile> of(Mapping mapping, List<Integer> lineage) {
         Optional<CodeFile> file = opened.get(mapping.file());
-        // A file that was out of reach may have been read for a later process.
-        if (file == null || (file.isEmpty() && snapshots.isAhead(mapping.file()))) {
+        // A file that was out of reach may have been read for a later process, or be within reach of this one.
+        if (file == null || (file.isEmpty() && (snapshots.isAhead(mapping.file()) || isDue(mapping, lineage)))) {
+            failures.remove(mapping.file());
             file = open(mapping, lineage).map(object -> new CodeFile(object, notices));
             opened.put(mapping.file(), file);
         }
         return file;
+    }
+
+    /** Of a file that could not be read: when another try may succeed. Empty if the fault is in the file itself. */
+    Optional<Long> nextTry(Mapping mapping) {
+        return Optional.ofNullable(failures.get(mapping.file())).map(Failure::nextTry);
+    }
+
+    private boolean isDue(Mapping mapping, List<Integer> lineage) {
+        Failure last = failures.get(mapping.file());
+        return last != null && (last.pid() != lineage.getFirst() || options.clock().getAsLong() >= last.nextTry());
+    }
+
+    private Optional<ObjectFile> outOfReach(Mapping mapping, List<Integer> lineage) {
+        failures.put(mapping.file(), new Failure(lineage.getFirst(), options.clock().getAsLong() + RETRY_NANOS));
+        return Optional.empty();
     }
 
     private Optional<ObjectFile> open(Mapping mapping, List<Integer> lineage) {
@@ -92,7 +114,7 @@ final class CodeFiles implements AutoCloseable {
         DebugSearch search = new DebugSearch(roots, options.debugFolders(), options.asksDebuginfod());
         try {
             return mapping.isFile()
-                    ? snapshots.take(mapping, lineage).map(snapshot -> ObjectFile.openLazily(snapshot.open(), search))
+                    ? snapshots.take(mapping, lineage).map(snapshot -> ObjectFile.openLazily(snapshot.open(), search)).or(() -> outOfReach(mapping, lineage))
                     : Optional.of(ObjectFile.of(ownVdso(), Mapping.VDSO));
         } catch (BinaryException e) {
             if (e.isTooLarge()) {
@@ -100,7 +122,7 @@ final class CodeFiles implements AutoCloseable {
             }
             return Optional.empty();
         } catch (SystemException | IOException e) {
-            return Optional.empty();
+            return outOfReach(mapping, lineage);
         }
     }
 

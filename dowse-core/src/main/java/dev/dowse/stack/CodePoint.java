@@ -48,6 +48,11 @@ final class CodePoint {
         return new CodePoint(() -> List.of(frame), step, cut, true, true, isSettled);
     }
 
+    /** In a file that could not be read. Unless it {@code isSettled}, the kernel side is not taught to stop there. */
+    static CodePoint unread(Frame frame, String cut, boolean isSettled) {
+        return new CodePoint(() -> List.of(frame), null, cut, true, false, isSettled);
+    }
+
     boolean isCompiled() {
         return isCompiled;
     }

@@ -49,13 +49,14 @@ final class CodePoints {
         int back = afterCall ? 1 : 0;
         OptionalLong inFile = file.map(code -> code.addressOf(offset - back)).orElse(OptionalLong.empty());
         CodePoint found = inFile.isPresent() ? file.orElseThrow().at(inFile.getAsLong() + back, afterCall) : null;
+        Optional<Long> nextTry = file.isEmpty() ? codeFiles.nextTry(mapping) : Optional.empty();
+        nextTry.ifPresent(space::tryAgainAt);
         point = found != null
                 ? new CodePoint(() -> named(found, address), found.step, found.cut, found.isPlausible)
-                : new CodePoint(
-                        () -> List.of(frame(address, Optional.empty(), mapping.path(), offset, offset)),
-                        null,
+                : CodePoint.unread(
+                        frame(address, Optional.empty(), mapping.path(), offset, offset),
                         mapping.path() + " cannot be read",
-                        true);
+                        nextTry.isEmpty());
         space.known(afterCall).put(address, point);
         return point;
     }
@@ -105,6 +106,7 @@ final class CodePoints {
 
     /** Called before each stack of a process, since its compiler can reuse an address. */
     void refresh(AddressSpace space, long now) {
+        space.moveTo(now);
         if (space.jit.movesTo(now)) {
             jvm.refreshNames(space);
             space.jit.reload();

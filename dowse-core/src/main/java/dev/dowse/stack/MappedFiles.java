@@ -1,4 +1,8 @@
 package dev.dowse.stack;
+import java.util.Queue;
+import java.util.ArrayDeque;
+import java.util.concurrent.ConcurrentLinkedQueue;
+import dev.dowse.binary.Extent;
 
 import dev.dowse.process.Task;
 import dev.dowse.sys.Descriptor;
@@ -26,6 +30,7 @@ public final class MappedFiles implements AutoCloseable {
     final Snapshots snapshots = new Snapshots();
 
     private final Map<Integer, List<Mapping>> initial = new ConcurrentHashMap<>();
+    private final Map<Integer, Queue<Extent>> coming = new ConcurrentHashMap<>();
     private final Set<Integer> jvmsWithFramePointers = ConcurrentHashMap.newKeySet();
     private final Map<Integer, Descriptor> temporaryFolders = new ConcurrentHashMap<>();
     private boolean closed;
@@ -37,10 +42,31 @@ public final class MappedFiles implements AutoCloseable {
         initial.put(process.id(), mappings);
     }
 
-    /** What was learned, the first time; otherwise what the process maps now. */
+    /** A record is on its way to the decoder that changes these addresses. */
+    public void announce(int pid, long start, long end) {
+        coming.compute(pid, (_, changes) -> {
+            Queue<Extent> all = changes == null ? new ConcurrentLinkedQueue<>() : changes;
+            all.add(new Extent(start, end));
+            return all;
+        });
+    }
+
+    /** The decoder has come to the process's next such record. */
+    void reached(int pid) {
+        coming.computeIfPresent(pid, (_, changes) -> changes.poll() == null || changes.isEmpty() ? null : changes);
+    }
+
+    /** What was learned, the first time; otherwise what the process maps now, less what later records will bring. */
     List<Mapping> mappingsOf(int pid) {
         List<Mapping> known = initial.remove(pid);
-        return known != null ? known : Mapping.of(new Task(pid));
+        if (known != null) {
+            return known;
+        }
+        List<Mapping> present = Mapping.of(new Task(pid));
+        List<Extent> later = List.copyOf(coming.getOrDefault(pid, new ArrayDeque<>()));
+        return present.stream()
+                .filter(mapping -> later.stream().noneMatch(change -> change.start() < mapping.end() && mapping.start() < change.end()))
+                .toList();
     }
 
     void forgetLearned() {

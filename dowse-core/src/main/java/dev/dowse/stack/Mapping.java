@@ -1,4 +1,11 @@
 package dev.dowse.stack;
+import java.util.Optional;
+import java.util.Arrays;
+import java.util.stream.Collectors;
+import dev.dowse.process.ProcessMemory;
+import dev.dowse.sys.Descriptor;
+import dev.dowse.sys.TargetFiles;
+import dev.dowse.sys.SystemException;
 
 import static java.util.Objects.requireNonNull;
 
@@ -23,6 +30,8 @@ import java.util.concurrent.TimeUnit;
  */
 public record Mapping(long start, long end, long offset, String path, Identity identity) {
     static final String VDSO = "[vdso]";
+
+    private static final int COMPARED = 256;
 
     /**
      * What tells one file's contents from another's at the same path. An inode's number is soon used again, and an
@@ -71,18 +80,45 @@ public record Mapping(long start, long end, long offset, String path, Identity i
     /** As they are now. */
     static List<Mapping> of(Task process) {
         Task thread = process.liveThread().orElse(process);
-        return thread.code().stream()
-                .map(code -> {
-                    boolean isFile = code.path().startsWith("/");
-                    Path link = Files.exists(code.link()) ? code.link() : Path.of(thread.file("root") + code.path());
-                    return new Mapping(
-                            code.start(),
-                            code.end(),
-                            code.offset(),
-                            isFile || code.path().equals(VDSO) ? code.path() : "",
-                            isFile ? Identity.of(link) : Identity.NONE);
-                })
+        List<Task.Code> code = thread.code();
+        List<Task.Code> all = code.stream().anyMatch(each -> Task.isOwnMemory(each.path())) ? thread.mappings() : code;
+        Map<Long, Task.Code> filesByEnd = all.stream()
+                .filter(each -> each.path().startsWith("/"))
+                .collect(Collectors.toMap(Task.Code::end, each -> each, (first, _) -> first));
+        return code.stream()
+                .map(each -> Optional.ofNullable(filesByEnd.get(each.start()))
+                        .filter(_ -> Task.isOwnMemory(each.path()))
+                        .map(before -> of(thread, before).part(each.start(), each.end()))
+                        .filter(original -> original.isCopiedIn(thread, linkOf(thread, requireNonNull(filesByEnd.get(each.start())))))
+                        .orElseGet(() -> of(thread, each)))
                 .toList();
+    }
+
+    private static Path linkOf(Task thread, Task.Code code) {
+        return Files.exists(code.link()) ? code.link() : Path.of(thread.file("root") + code.path());
+    }
+
+    private static Mapping of(Task thread, Task.Code code) {
+        boolean isFile = code.path().startsWith("/");
+        return new Mapping(
+                code.start(),
+                code.end(),
+                code.offset(),
+                isFile || code.path().equals(VDSO) ? code.path() : "",
+                isFile ? Identity.of(linkOf(thread, code)) : Identity.NONE);
+    }
+
+    /** Whether the process's memory here starts as the file does, as it does once code has been moved to huge pages. */
+    private boolean isCopiedIn(Task thread, Path file) {
+        try (Descriptor opened = TargetFiles.tryToOpen(file).orElse(null)) {
+            return opened != null
+                    && ProcessMemory.read(thread, start, COMPARED)
+                            .filter(copy -> !Arrays.equals(copy, new byte[COMPARED]))
+                            .filter(copy -> opened.readAt(offset, COMPARED).rewind().equals(ByteBuffer.wrap(copy)))
+                            .isPresent();
+        } catch (SystemException e) {
+            return false;
+        }
     }
 
     File file() {

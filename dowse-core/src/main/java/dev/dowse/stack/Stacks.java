@@ -84,17 +84,18 @@ public final class Stacks implements AutoCloseable {
         int innerPid = data.getInt(at + Abi.Mapping.INNER_PID);
         long born = System.currentTimeMillis()
                 - (options.clock().getAsLong() - data.getLong(at + Abi.Header.TIME)) / 1_000_000;
+        files.reached(pid);
         switch (data.getInt(at + Abi.Mapping.CHANGE)) {
             case Abi.MAPPING_EXECUTED -> {
-                end(spaces.put(
-                        pid,
-                        new AddressSpace(pid, innerPid, born, spaces.get(pid), files, codeFiles, options.clock())));
+                AddressSpace fresh = new AddressSpace(pid, innerPid, born, spaces.get(pid), files, codeFiles, options.clock());
+                fresh.expectProgram();
+                end(spaces.put(pid, fresh));
                 code.forget(pid);
             }
             case Abi.MAPPING_FORKED -> {
                 AddressSpace parent = spaceOf(data.getInt(at + Abi.Mapping.PARENT));
                 AddressSpace child = new AddressSpace(pid, innerPid, born, parent, files, codeFiles, options.clock());
-                parent.mappings().forEach(child::add);
+                child.inherit(parent);
                 end(spaces.put(pid, child));
             }
             case Abi.MAPPING_ENDED -> {

@@ -1,4 +1,6 @@
 package dev.dowse.e2e;
+import dev.dowse.e2e.support.Stack;
+import org.junit.jupiter.params.provider.ValueSource;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -122,6 +124,24 @@ class ChangedCodeTest extends EndToEnd {
         assertThat(tracer.out()).isEqualTo("3\n6\n");
         assertThat(written().all("call")).hasSize(1);
         assertThat(gaps(written())).singleElement().asString().contains("has moved code of", file);
+    }
+
+    @Test
+    void codeThatWasMovedBeforeIsAGap() throws Exception {
+        Job target = start(fixture("mover"), "remap", "wait").ready(1);
+        Job tracer = attach("-p", target.pid(), "--time", "0.1s", "-e", "call:mover:price");
+        assertThat(gaps(tracer.succeeds().trace())).singleElement().asString().contains("has moved code of");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"remap", "overwrite"})
+    void stacksAreWholeThroughMovedCode(String way) throws Exception {
+        List<String> options = List.of("--stack", "-e", "getppid");
+        Trace launched = trace(options, fixture("mover"), way);
+        Trace attached = attached(start(fixture("mover"), way, "wait"), options).trace();
+        assertThat(List.of(launched, attached))
+                .map(trace -> Stack.of(trace.all("syscall").getFirst()).outline())
+                .containsOnly("parent main _start");
     }
 
     @Test
