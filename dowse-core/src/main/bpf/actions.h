@@ -37,7 +37,7 @@ static __always_inline int keep_text(struct workspace *work, __u32 flags, __u64 
     long size = read_text(to, address, at_most(wanted < limit ? wanted : limit, MAX_TEXT), counted, side);
     char next = counted;
     if (size < 0)
-        count_mishap(MISHAP_READ);
+        note_failure(work, MISHAP_READ);
     else if (wanted > limit && size == (long)limit && (counted || read_bytes(&next, 1, address + limit, side)) && next)
         count_mishap(MISHAP_CUT);
     return ITEM_WHOLE;
@@ -123,15 +123,16 @@ static __always_inline int perform_action(struct workspace *work, const struct s
     }
 }
 
-// What cannot be read or divided counts as zero, or as no text. Any other failure ends the hit's actions.
+// What cannot be read or divided spoils its statement, which goes on with a zero. Any other failure ends the hit's
+// actions.
 static __always_inline void recover(struct workspace *work, __u32 code, int failure)
 {
     if (failure == ITEM_UNREADABLE)
         pop(work);
     if (failure == ITEM_UNREADABLE || failure == ITEM_NULL) {
-        count_mishap(MISHAP_READ);
+        note_failure(work, MISHAP_READ);
     } else if (failure == ITEM_DIVIDED_BY_ZERO) {
-        count_mishap(MISHAP_DIVISION);
+        note_failure(work, MISHAP_DIVISION);
     } else {
         count_mishap(MISHAP_ABANDONED);
         work->accepted = false;

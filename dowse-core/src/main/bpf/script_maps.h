@@ -73,6 +73,18 @@ static __always_inline void count_mishap(enum mishap mishap)
     __sync_fetch_and_add(&script.mishaps[mishap], 1);
 }
 
+// Whether the statement has met a value that could not be had. It then changes no map.
+static __always_inline __u64 *failure_of(struct workspace *work)
+{
+    return memory_at(work, SCRIPT_FAILED);
+}
+
+static __always_inline void note_failure(struct workspace *work, enum mishap mishap)
+{
+    count_mishap(mishap);
+    *failure_of(work) = true;
+}
+
 // A table's lock is refused to a program that has interrupted its holder. Linux 6.1 gives only an error's low half.
 static __always_inline void count_refusal(int error, __u64 map)
 {
@@ -103,6 +115,11 @@ __noinline int use_map(struct workspace *work, __u32 code, __u32 flags, __u64 pl
     __u64 map = operand.map;
     if (map >= settings.script_maps)
         return ITEM_WHOLE;
+    if (*failure_of(work) && code != STEP_MAP_NUMBER && code != STEP_MAP_READ) {
+        if ((code == STEP_MAP_ADD || code == STEP_MAP_RAISE) && !(flags & STEP_GIVES))
+            pop(work);
+        return ITEM_WHOLE;
+    }
     __u64 *key = memory_at(work, place);
     *key = ONCE(script.generations[at_most(operand.map, SCRIPT_MAPS - 1)]);
     if (code == STEP_MAP_WRITE || code == STEP_MAP_DELETE) {

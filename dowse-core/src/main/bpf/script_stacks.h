@@ -73,6 +73,7 @@ static __always_inline bool begin_acting(struct workspace *work, __u32 routine, 
     work->inputs[INPUT_COMM] = (__u64)work->header.comm;
     work->inputs[INPUT_KERNEL_STACK] = 0;
     work->wanted_stacks = 0;
+    *failure_of(work) = false;
     return evaluate(work, routine, side) && settings.stack_buffers && work->wanted_stacks;
 }
 

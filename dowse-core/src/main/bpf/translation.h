@@ -34,10 +34,11 @@ __noinline int take_translated_steps(struct workspace *work)
     return !!(result & RESULT_ENDED);
 }
 
-// Without a result the registers cannot be read, which only the evaluator knows.
+// Only the evaluator knows that the registers cannot be read without a result, and that a spoilt statement changes no
+// map.
 static __always_inline bool ends_translated(struct workspace *work)
 {
-    return settings.is_translated && work->has_result && take_translated_steps(work);
+    return settings.is_translated && work->has_result && !*failure_of(work) && take_translated_steps(work);
 }
 
 #else

@@ -6,6 +6,7 @@
 enum script_limit {
     SCRIPT_MEMORY = 32768, // for one hit: its records, variables and keys
     SCRIPT_RECORD = 16384, // the part that a record is built in
+    SCRIPT_FAILED = 16384, // the word after it, which is set from a failed read or division until a step clears it
     SCRIPT_MAPS = 24,      // with dowse's own, the 64 that one program can use
     SCRIPT_KEY = 512,
 };

@@ -31,7 +31,8 @@ final class Absences {
 
         static Cause replaced(String file) {
             return new Cause(
-                    file + " has been replaced, and the new file is not probed", "trace again to probe the new " + file);
+                    file + " has been replaced, and the new file is not probed",
+                    "trace again to probe the new " + file);
         }
     }
 

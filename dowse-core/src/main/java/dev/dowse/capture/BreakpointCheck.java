@@ -1,6 +1,4 @@
 package dev.dowse.capture;
-import java.util.TreeMap;
-import java.util.stream.IntStream;
 
 import dev.dowse.binary.ElfFile;
 import dev.dowse.process.ProcessMemory;
@@ -8,8 +6,10 @@ import dev.dowse.process.Task;
 import dev.dowse.sys.Libc;
 import java.util.List;
 import java.util.Optional;
+import java.util.TreeMap;
 import java.util.function.Function;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 
 /**
  * Looks whether a file's breakpoints really are in a process. The kernel puts them only in that very file's pages, and says
@@ -26,7 +26,8 @@ record BreakpointCheck(int pid, GuardedFile file, List<Long> offsets) {
     static BreakpointCheck of(int pid, GuardedFile file, List<Long> offsets) {
         List<Long> onePerPage = List.copyOf(offsets.stream()
                 .sorted()
-                .collect(Collectors.toMap(offset -> offset / Libc.PAGE_SIZE, Function.identity(), (first, _) -> first, TreeMap::new))
+                .collect(Collectors.toMap(
+                        offset -> offset / Libc.PAGE_SIZE, Function.identity(), (first, _) -> first, TreeMap::new))
                 .values());
         int step = Math.max(1, Math.ceilDiv(onePerPage.size(), MOST_LOOKED_AT));
         return new BreakpointCheck(
@@ -50,7 +51,8 @@ record BreakpointCheck(int pid, GuardedFile file, List<Long> offsets) {
                 // A small file's first page is mapped once for each segment, and the first has the lowest address.
                 long bias = elf.biases(starts.getFirst().start(), 0).findFirst().orElse(0);
                 return offsets.stream()
-                        .flatMap(offset -> absenceAt(thread, code, elf.codeAddress(offset).orElseThrow() + bias).stream())
+                        .flatMap(offset ->
+                                absenceAt(thread, code, elf.codeAddress(offset).orElseThrow() + bias).stream())
                         .findFirst();
             }
         });
@@ -59,7 +61,8 @@ record BreakpointCheck(int pid, GuardedFile file, List<Long> offsets) {
     private Optional<Absences.Cause> absenceAt(Task thread, List<Task.Code> code, long address) {
         return code.stream()
                 .filter(mapping -> mapping.contains(address))
-                .filter(mapping -> Task.isOwnMemory(mapping.path()) || mapping.path().equals(file.name()))
+                .filter(mapping ->
+                        Task.isOwnMemory(mapping.path()) || mapping.path().equals(file.name()))
                 .filter(_ -> ProcessMemory.read(thread, address, 1)
                         .filter(first -> first[0] != BREAKPOINT && first[0] != CALL)
                         .isPresent())

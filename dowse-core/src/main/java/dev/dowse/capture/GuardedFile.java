@@ -1,5 +1,4 @@
 package dev.dowse.capture;
-import java.nio.file.InvalidPathException;
 
 import dev.dowse.binary.Checksum;
 import dev.dowse.binary.FileId;
@@ -11,6 +10,7 @@ import dev.dowse.sys.Libc;
 import dev.dowse.sys.SystemException;
 import dev.dowse.sys.Uprobe;
 import java.io.IOException;
+import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.util.HashSet;
 import java.util.List;

@@ -56,7 +56,8 @@ final class MappingSource implements Source {
         int pid = data.getInt(at + Abi.Header.PID);
         int change = data.getInt(at + Abi.Mapping.CHANGE);
         if (change != Abi.MAPPING_ADDED) {
-            // An end changes nothing: until then the process has its mappings, and a successor is announced by its fork.
+            // An end changes nothing: until then the process has its mappings, and a successor is announced by its
+            // fork.
             files.announce(pid, 0, change == Abi.MAPPING_ENDED ? 0 : Long.MAX_VALUE);
         } else {
             Mapping mapping = Mapping.of(data, at, length);

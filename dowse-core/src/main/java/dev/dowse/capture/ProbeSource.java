@@ -1,5 +1,4 @@
 package dev.dowse.capture;
-import java.util.stream.Stream;
 
 import static java.util.Objects.requireNonNull;
 
@@ -21,6 +20,7 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** Probes in user code: in every process that maps a file, or bound to single processes. */
 final class ProbeSource implements Source {
@@ -125,7 +125,10 @@ final class ProbeSource implements Source {
             return;
         }
         boolean isFileWide = file.pid() == ProbedFile.EVERYONE;
-        Optional<Integer> command = plan.scope().launch().map(Plan.Launch::pid).filter(_ -> plan.request().target().isEmpty());
+        Optional<Integer> command = plan.scope()
+                .launch()
+                .map(Plan.Launch::pid)
+                .filter(_ -> plan.request().target().isEmpty());
         Stream<Integer> named = Stream.concat(plan.scope().processes().stream().map(Task::id), command.stream());
         (isFileWide ? named.limit(MOST_CHECKED) : Stream.of(file.pid()))
                 .forEach(pid -> guard.absences.expect(BreakpointCheck.of(pid, guard.of(file), offsets)));

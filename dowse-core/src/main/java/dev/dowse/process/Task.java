@@ -39,7 +39,10 @@ public record Task(int id) {
 
     /** Whether a mapping with this path is memory of the process's own, on small pages or on huge ones. */
     public static boolean isOwnMemory(String path) {
-        return path.isEmpty() || path.startsWith("[anon") || path.equals("/anon_hugepage") || path.contains("/libhugetlbfs.tmp");
+        return path.isEmpty()
+                || path.startsWith("[anon")
+                || path.equals("/anon_hugepage")
+                || path.contains("/libhugetlbfs.tmp");
     }
 
     public static Task self() {

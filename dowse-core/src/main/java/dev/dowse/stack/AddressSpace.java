@@ -1,9 +1,9 @@
 package dev.dowse.stack;
-import dev.dowse.process.Task;
 
 import static java.util.Objects.requireNonNull;
 
 import dev.dowse.event.Stack;
+import dev.dowse.process.Task;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;

@@ -100,11 +100,13 @@ final class CodeFiles implements AutoCloseable {
 
     private boolean isDue(Mapping mapping, List<Integer> lineage) {
         Failure last = failures.get(mapping.file());
-        return last != null && (last.pid() != lineage.getFirst() || options.clock().getAsLong() >= last.nextTry());
+        return last != null
+                && (last.pid() != lineage.getFirst() || options.clock().getAsLong() >= last.nextTry());
     }
 
     private Optional<ObjectFile> outOfReach(Mapping mapping, List<Integer> lineage) {
-        failures.put(mapping.file(), new Failure(lineage.getFirst(), options.clock().getAsLong() + RETRY_NANOS));
+        failures.put(
+                mapping.file(), new Failure(lineage.getFirst(), options.clock().getAsLong() + RETRY_NANOS));
         return Optional.empty();
     }
 
@@ -114,7 +116,10 @@ final class CodeFiles implements AutoCloseable {
         DebugSearch search = new DebugSearch(roots, options.debugFolders(), options.asksDebuginfod());
         try {
             return mapping.isFile()
-                    ? snapshots.take(mapping, lineage).map(snapshot -> ObjectFile.openLazily(snapshot.open(), search)).or(() -> outOfReach(mapping, lineage))
+                    ? snapshots
+                            .take(mapping, lineage)
+                            .map(snapshot -> ObjectFile.openLazily(snapshot.open(), search))
+                            .or(() -> outOfReach(mapping, lineage))
                     : Optional.of(ObjectFile.of(ownVdso(), Mapping.VDSO));
         } catch (BinaryException e) {
             if (e.isTooLarge()) {

@@ -1,9 +1,6 @@
 package dev.dowse.stack;
-import java.util.Queue;
-import java.util.ArrayDeque;
-import java.util.concurrent.ConcurrentLinkedQueue;
-import dev.dowse.binary.Extent;
 
+import dev.dowse.binary.Extent;
 import dev.dowse.process.Task;
 import dev.dowse.sys.Descriptor;
 import dev.dowse.sys.FileStatus;
@@ -11,11 +8,14 @@ import dev.dowse.sys.TargetFiles;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayDeque;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentLinkedQueue;
 
 /**
  * Keeps what the stacks of a process will need from outside it, from as soon after it has mapped code as it can: it may
@@ -65,7 +65,8 @@ public final class MappedFiles implements AutoCloseable {
         List<Mapping> present = Mapping.of(new Task(pid));
         List<Extent> later = List.copyOf(coming.getOrDefault(pid, new ArrayDeque<>()));
         return present.stream()
-                .filter(mapping -> later.stream().noneMatch(change -> change.start() < mapping.end() && mapping.start() < change.end()))
+                .filter(mapping -> later.stream()
+                        .noneMatch(change -> change.start() < mapping.end() && mapping.start() < change.end()))
                 .toList();
     }
 

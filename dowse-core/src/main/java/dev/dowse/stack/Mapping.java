@@ -1,16 +1,13 @@
 package dev.dowse.stack;
-import java.util.Optional;
-import java.util.Arrays;
-import java.util.stream.Collectors;
-import dev.dowse.process.ProcessMemory;
-import dev.dowse.sys.Descriptor;
-import dev.dowse.sys.TargetFiles;
-import dev.dowse.sys.SystemException;
 
 import static java.util.Objects.requireNonNull;
 
 import dev.dowse.abi.Abi;
+import dev.dowse.process.ProcessMemory;
 import dev.dowse.process.Task;
+import dev.dowse.sys.Descriptor;
+import dev.dowse.sys.SystemException;
+import dev.dowse.sys.TargetFiles;
 import dev.dowse.wire.Chunks;
 import dev.dowse.wire.Descriptions;
 import java.io.IOException;
@@ -18,9 +15,12 @@ import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.FileTime;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.Collectors;
 
 /**
  * Code in a process.
@@ -89,7 +89,8 @@ public record Mapping(long start, long end, long offset, String path, Identity i
                 .map(each -> Optional.ofNullable(filesByEnd.get(each.start()))
                         .filter(_ -> Task.isOwnMemory(each.path()))
                         .map(before -> of(thread, before).part(each.start(), each.end()))
-                        .filter(original -> original.isCopiedIn(thread, linkOf(thread, requireNonNull(filesByEnd.get(each.start())))))
+                        .filter(original -> original.isCopiedIn(
+                                thread, linkOf(thread, requireNonNull(filesByEnd.get(each.start())))))
                         .orElseGet(() -> of(thread, each)))
                 .toList();
     }
@@ -114,7 +115,8 @@ public record Mapping(long start, long end, long offset, String path, Identity i
             return opened != null
                     && ProcessMemory.read(thread, start, COMPARED)
                             .filter(copy -> !Arrays.equals(copy, new byte[COMPARED]))
-                            .filter(copy -> opened.readAt(offset, COMPARED).rewind().equals(ByteBuffer.wrap(copy)))
+                            .filter(copy ->
+                                    opened.readAt(offset, COMPARED).rewind().equals(ByteBuffer.wrap(copy)))
                             .isPresent();
         } catch (SystemException e) {
             return false;

@@ -87,7 +87,8 @@ public final class Stacks implements AutoCloseable {
         files.reached(pid);
         switch (data.getInt(at + Abi.Mapping.CHANGE)) {
             case Abi.MAPPING_EXECUTED -> {
-                AddressSpace fresh = new AddressSpace(pid, innerPid, born, spaces.get(pid), files, codeFiles, options.clock());
+                AddressSpace fresh =
+                        new AddressSpace(pid, innerPid, born, spaces.get(pid), files, codeFiles, options.clock());
                 fresh.expectProgram();
                 end(spaces.put(pid, fresh));
                 code.forget(pid);

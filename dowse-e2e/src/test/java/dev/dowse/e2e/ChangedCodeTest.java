@@ -1,12 +1,11 @@
 package dev.dowse.e2e;
-import dev.dowse.e2e.support.Stack;
-import org.junit.jupiter.params.provider.ValueSource;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.dowse.e2e.support.EndToEnd;
 import dev.dowse.e2e.support.Job;
 import dev.dowse.e2e.support.Runner;
+import dev.dowse.e2e.support.Stack;
 import dev.dowse.e2e.support.Trace;
 import java.io.IOException;
 import java.util.List;
@@ -14,6 +13,7 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Code that is overwritten in its file, or copied out of it, while it has breakpoints. */
 class ChangedCodeTest extends EndToEnd {

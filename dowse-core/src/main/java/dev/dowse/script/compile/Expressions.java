@@ -263,12 +263,15 @@ final class Expressions {
         return Optional.of(Value.Whole.signed(binary.operator().equals("==") ? equal : equal.not()));
     }
 
-    private static Term equality(Syntax.Binary binary, Value left, Value right) {
+    private Term equality(Syntax.Binary binary, Value left, Value right) {
         if (left instanceof Value.Whole first && right instanceof Value.Whole second) {
             return first.number().apply(Operator.EQUAL, second.number());
         }
         if (left instanceof Value.Text first && right instanceof Value.Text second) {
-            return Functions.difference(binary, first.limited(), second.limited())
+            return Functions.difference(
+                            binary,
+                            compared(binary, first, second, Integer.MAX_VALUE),
+                            compared(binary, second, first, Integer.MAX_VALUE))
                     .not();
         }
         throw new ExpressionException(
@@ -276,6 +279,22 @@ final class Expressions {
                 left.kind().description() + " cannot be compared with "
                         + right.kind().description()
                         + "; compare two numbers or two strings, and read a pointer's string with str()");
+    }
+
+    /** Beside a string in quotes, one of the target's is read as far as that goes, up to {@code most} bytes. */
+    Characters compared(Syntax comparison, Value.Text text, Value.Text other, int most) {
+        if (!(other.characters() instanceof Characters.Literal(String bytes)) || text.isOwn()) {
+            return text.limited();
+        }
+        if (text.characters() instanceof Characters.InMemory held
+                && held.length().equals(Term.of(findings.textLimit))
+                && Math.min(bytes.length(), most) > findings.textLimit) {
+            throw new ExpressionException(
+                    comparison.at(),
+                    "a string that is kept has up to " + findings.textLimit + " bytes, so it can never equal one of "
+                            + bytes.length() + "; compare str() itself, or raise --string-limit");
+        }
+        return new Value.Text(text.characters(), Math.max(text.limit(), bytes.length() + 1)).limited();
     }
 
     /** The result is signed only if both are, and a shift brings in zeros. */

@@ -19,7 +19,7 @@ import java.util.stream.IntStream;
 final class Layout {
     static final int RECORD = 0;
 
-    private int next = Abi.SCRIPT_RECORD;
+    private int next = Abi.SCRIPT_FAILED + Failures.SIZE;
 
     int reserve(int at, int size) {
         if (next + size > Abi.SCRIPT_MEMORY) {

@@ -159,11 +159,19 @@ final class MapAccess {
                 && entry.keying().contains(new Term.Input(Abi.INPUT_TID)::equals)) {
             findings.byThread.add(map.name());
         }
-        return Steps.inTurn(
-                Layout.store(value, map.value(), place),
+        Term storing = Layout.store(value, map.value(), place);
+        Term writing = Steps.inTurn(
                 map.value() instanceof Kind.Whole ? Steps.keep(place + Abi.MapValue.COUNT, Term.of(0)) : Steps.NOTHING,
-                entry.keying(),
                 Steps.transfer(Abi.STEP_MAP_WRITE, map, entry.key(), place));
+        if (!Failures.canComeFrom(storing)) {
+            return Steps.inTurn(storing, entry.keying(), writing);
+        }
+        // The entry's old value would pass for the one that could not be had.
+        int failure = expressions.layout.reserve(item.at(), Long.BYTES);
+        return Steps.inTurn(
+                Failures.keptAt(failure, storing),
+                entry.keying(),
+                Term.choice(Steps.fetch(failure), entry.step(Abi.STEP_MAP_DELETE, 0), writing));
     }
 
     Term delete(Syntax.MapItem item) {
@@ -282,7 +290,10 @@ final class MapAccess {
                 Steps.keep(place, number),
                 choosingBucket,
                 entry.keying(),
-                Term.choice(copied, sending, entry.step(code, flags, Steps.fetch(place))));
+                Term.choice(
+                        copied,
+                        Term.choice(Failures.ANY, Steps.NOTHING, sending),
+                        entry.step(code, flags, Steps.fetch(place))));
     }
 
     /** Not zero if one of the values at a place is a stack that had to be copied. */

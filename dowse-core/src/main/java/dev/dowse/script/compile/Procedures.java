@@ -14,6 +14,7 @@ import dev.dowse.script.model.Timeform;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.IntFunction;
 
 /** The functions that are called for what they do. Most send a record, and leave the rest to the tracer. */
 final class Procedures {
@@ -55,15 +56,25 @@ final class Procedures {
                 });
     }
 
+    /** If one of the values can fail, they are followed by a word for each, which says whether it has. */
     private Term send(int at, Action action, List<Value> values) {
         List<Kind> kinds = values.stream().map(Value::kind).toList();
-        if (Kind.sizeOf(kinds) > Abi.SCRIPT_RECORD) {
+        int size = Kind.sizeOf(kinds);
+        Term storing = Layout.store(values, kinds, Layout.RECORD);
+        if (Failures.canComeFrom(storing)) {
+            List<Term> each = new ArrayList<>();
+            for (int i = 0, place = Layout.RECORD;
+                    i < values.size();
+                    place += kinds.get(i++).size(), size += Long.BYTES) {
+                each.add(Failures.keptAt(Layout.RECORD + size, Layout.store(values.get(i), kinds.get(i), place)));
+            }
+            storing = Steps.inTurn(each);
+        }
+        if (size > Abi.SCRIPT_RECORD) {
             throw new ExpressionException(
                     at, "these values are too large together; print fewer at once, or lower --string-limit");
         }
-        return Steps.inTurn(
-                Layout.store(values, kinds, Layout.RECORD),
-                Steps.send(expressions.findings.idOf(action), Kind.sizeOf(kinds)));
+        return Steps.inTurn(storing, Steps.send(expressions.findings.idOf(action), size));
     }
 
     private Term send(Action action, ScriptMap map, int advance) {
@@ -171,14 +182,16 @@ final class Procedures {
 
     private Term join(Arguments arguments) {
         int at = arguments.call().at();
-        int action = expressions.findings.idOf(
-                new Action.Join(arguments.optional(1).map(expressions::quoted).orElse(" "), JOINED));
+        String separator = arguments.optional(1).map(expressions::quoted).orElse(" ");
+        int whole = expressions.findings.idOf(new Action.Join(separator, JOINED, false));
+        int partial = expressions.findings.idOf(new Action.Join(separator, JOINED, true));
+        IntFunction<Term> send = size -> Term.choice(Failures.ANY, Steps.send(partial, size), Steps.send(whole, size));
         int array = expressions.layout.reserve(at, Long.BYTES);
         int pointer = expressions.layout.reserve(at, Long.BYTES);
         Characters.InMemory text =
                 new Characters.InMemory(Steps.fetch(pointer), Characters.UNBOUNDED, Characters.Form.TERMINATED);
         // One that is left out counts as a text that is cut.
-        Term rest = Steps.inTurn(Steps.keepText(pointer, text, 0, 0), Steps.send(action, MOST_JOINED * JOINED.size()));
+        Term rest = Steps.inTurn(Steps.keepText(pointer, text, 0, 0), send.apply(MOST_JOINED * JOINED.size()));
         for (int i = MOST_JOINED; i >= 0; i--) {
             int place = Layout.RECORD + i * JOINED.size();
             rest = Steps.inTurn(
@@ -188,7 +201,7 @@ final class Procedures {
                             i == MOST_JOINED
                                     ? rest
                                     : Steps.inTurn(Steps.keepText(place, text, JOINED.limit(), Long.BYTES), rest),
-                            Steps.send(action, place)));
+                            send.apply(place)));
         }
         return Steps.inTurn(
                 Steps.keep(array, expressions.whole(arguments.get(0)).number()), rest);

@@ -32,8 +32,9 @@ final class Statements {
     Term whole() {
         Clause clause = firing.clause();
         Term predicate = clause.predicate()
-                .map(syntax ->
-                        checked(syntax.at(), () -> Steps.step(Abi.STEP_REQUIRE, 0, expressions.condition(syntax))))
+                .map(syntax -> checked(
+                        syntax.at(),
+                        () -> Steps.step(Abi.STEP_REQUIRE, 0, Failures.predicate(expressions.condition(syntax)))))
                 .orElse(Steps.NOTHING);
         Term body = block(clause.body());
         Term actions = Steps.inTurn(expressions.variables.clearing(), body);
@@ -92,13 +93,15 @@ final class Statements {
     private Term statement(Statement statement) {
         return switch (statement) {
             case Statement.Branch(int _, Syntax condition, List<Statement> then, List<Statement> otherwise) ->
-                Term.choice(
+                Failures.branch(
                         checked(condition.at(), () -> expressions.condition(condition)),
                         expressions.variables.inBranch(() -> block(then)),
                         expressions.variables.inBranch(() -> block(otherwise)));
             case Statement.Return _ -> Steps.step(Abi.STEP_END, 0);
-            case Statement.Assignment assignment -> checked(assignment.at(), () -> assign(assignment));
-            case Statement.Evaluation(int at, Syntax expression) -> checked(at, () -> evaluate(expression));
+            case Statement.Assignment assignment ->
+                checked(assignment.at(), () -> Failures.contained(assign(assignment)));
+            case Statement.Evaluation(int at, Syntax expression) ->
+                checked(at, () -> Failures.contained(evaluate(expression)));
         };
     }
 
@@ -108,7 +111,7 @@ final class Statements {
             case Syntax.Increment(int at, Syntax target, int amount, boolean _) ->
                 assign(new Statement.Assignment(at, target, "+", new Syntax.Numeral(at, amount)));
             case Syntax.Conditional(int _, Syntax condition, Syntax then, Syntax otherwise) ->
-                Term.choice(expressions.condition(condition), evaluate(then), evaluate(otherwise));
+                Failures.branch(expressions.condition(condition), evaluate(then), evaluate(otherwise));
             default -> dropped(syntax);
         };
     }

@@ -200,10 +200,10 @@ final class ValueFunctions {
 
     /** 1 or 0, where C's gives an order. */
     private Value differs(Arguments arguments) {
-        List<Characters> texts = Stream.of(arguments.get(0), arguments.get(1))
+        List<Value.Text> texts = Stream.of(arguments.get(0), arguments.get(1))
                 .map(syntax -> {
                     if (expressions.value(syntax) instanceof Value.Text text) {
-                        return text.limited();
+                        return text;
                     }
                     throw new ExpressionException(
                             syntax.at(), "this is not a string; read a pointer's string with str()");
@@ -213,7 +213,11 @@ final class ValueFunctions {
         if (length < 0 || length > Abi.COMPARED_TEXT) {
             throw new ExpressionException(arguments.get(2).at(), "give a number from 0 to " + Abi.COMPARED_TEXT);
         }
-        return Value.Whole.signed(Functions.order(arguments.call(), texts.getFirst(), texts.getLast(), (int) length)
+        return Value.Whole.signed(Functions.order(
+                        arguments.call(),
+                        expressions.compared(arguments.call(), texts.getFirst(), texts.getLast(), (int) length),
+                        expressions.compared(arguments.call(), texts.getLast(), texts.getFirst(), (int) length),
+                        (int) length)
                 .not()
                 .not());
     }

@@ -20,6 +20,10 @@ final class Variables {
     private final Findings findings;
     private final Map<String, Integer> places = new HashMap<>();
     private final Set<String> assigned = new HashSet<>();
+
+    /** Those whose value may have failed. The word after each says whether it has. */
+    private final Set<String> doubtful = new HashSet<>();
+
     private final List<Term> clearing = new ArrayList<>();
     private int branches;
 
@@ -27,7 +31,7 @@ final class Variables {
     Variables(Map<String, Kind> kinds, Findings findings, Layout layout) {
         this.kinds = kinds;
         this.findings = findings;
-        kinds.forEach((name, kind) -> places.put(name, layout.reserve(0, kind.size())));
+        kinds.forEach((name, kind) -> places.put(name, layout.reserve(0, kind.size() + Long.BYTES)));
     }
 
     /** A pass in which one has no room yet is followed by another. */
@@ -40,7 +44,11 @@ final class Variables {
             throw new ExpressionException(
                     variable.at(), variable.name() + " has no value yet; assign to it first, in this clause");
         }
-        return Layout.load(requireNonNull(kinds.get(variable.name())), placeOf(variable));
+        Kind kind = requireNonNull(kinds.get(variable.name()));
+        Value value = Layout.load(kind, placeOf(variable));
+        return doubtful.contains(variable.name())
+                ? value.after(Failures.repeated(placeOf(variable) + kind.size()))
+                : value;
     }
 
     Term assign(Syntax.Variable variable, Value value) {
@@ -54,7 +62,12 @@ final class Variables {
         if (assigned.add(variable.name()) && branches > 0) {
             clearing.add(Layout.clear(kind, placeOf(variable)));
         }
-        return Layout.store(value, kind, placeOf(variable));
+        Term storing = Layout.store(value, kind, placeOf(variable));
+        int failure = placeOf(variable) + kind.size();
+        if (Failures.canComeFrom(storing) && doubtful.add(variable.name())) {
+            clearing.add(Steps.keep(failure, Term.of(0)));
+        }
+        return doubtful.contains(variable.name()) ? Steps.inTurn(storing, Steps.keep(failure, Failures.ANY)) : storing;
     }
 
     /** Compiles statements that may not run. */

@@ -11,8 +11,8 @@ public sealed interface Action {
 
     record Time(Timeform form) implements Action {}
 
-    /** It holds as many strings as there were. */
-    record Join(String separator, Kind.Text each) implements Action {}
+    /** It holds as many strings as there were. With {@code isPartial}, some of them could not be read. */
+    record Join(String separator, Kind.Text each, boolean isPartial) implements Action {}
 
     /** This and the next two hold the map's generation. {@code top} is 0 for all entries. */
     record PrintMap(ScriptMap map, long top, long divisor) implements Action {}

@@ -37,7 +37,7 @@ public record Template(List<String> texts, List<Conversion> conversions) {
             return padded(precision >= 0 && precision < text.length() ? text.substring(0, precision) : text);
         }
 
-        private String padded(String text) {
+        public String padded(String text) {
             return text.length() >= width
                     ? text
                     : has('-') ? text + " ".repeat(width - text.length()) : " ".repeat(width - text.length()) + text;

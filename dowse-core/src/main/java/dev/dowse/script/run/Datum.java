@@ -35,6 +35,14 @@ sealed interface Datum extends Comparable<Datum> {
     /** {@code origin} tells apart those that only look the same, as two addresses in one function do. */
     record Text(@Override String text, long origin) implements Datum {}
 
+    /** In place of what could not be read or computed. */
+    record Unavailable() implements Datum {
+        @Override
+        public String text() {
+            return "<unavailable>";
+        }
+    }
+
     record Bytes(String bytes) implements Datum {
         @Override
         public String text() {

@@ -8,6 +8,7 @@ import dev.dowse.script.model.Aggregation;
 import dev.dowse.script.model.ScriptMap;
 import dev.dowse.stream.JsonBuffer;
 import java.util.List;
+import java.util.Locale;
 import java.util.stream.Collectors;
 
 /** bpftrace's JSON, with its spacing, which a generator would not keep. */
@@ -32,6 +33,7 @@ final class JsonPrinter implements Printer {
     private static String json(Datum value) {
         return switch (value) {
             case Datum.Whole whole -> whole.text();
+            case Datum.Unavailable _ -> "null";
             case Datum.Tuple(List<Datum> items) ->
                 items.stream().map(JsonPrinter::json).collect(Collectors.joining(",", "[", "]"));
             default -> quoted(value.text());
@@ -67,6 +69,20 @@ final class JsonPrinter implements Printer {
     @Override
     public String lost(long events) {
         return line("lost_events", "{\"events\": " + events + "}");
+    }
+
+    @Override
+    public String gap(String reason) {
+        return line("gap", "{\"reason\": " + quoted(reason) + "}");
+    }
+
+    @Override
+    public String mishap(Mishap mishap) {
+        return line(
+                "lost",
+                "{\"cause\": " + quoted(mishap.cause().name().toLowerCase(Locale.ROOT))
+                        + mishap.map().map(name -> ", \"map\": " + quoted(name)).orElse("")
+                        + ", \"count\": " + mishap.count() + "}");
     }
 
     @Override

@@ -22,6 +22,12 @@ interface Printer {
 
     String lost(long events);
 
+    /** An unknown number of events may have been missed. */
+    String gap(String reason);
+
+    /** It comes after the maps. */
+    String mishap(Mishap mishap);
+
     /** What comes before the maps at the end. */
     String ended();
 

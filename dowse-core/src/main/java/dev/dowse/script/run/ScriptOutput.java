@@ -26,6 +26,7 @@ import java.io.OutputStream;
 import java.nio.ByteBuffer;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashSet;
@@ -38,6 +39,7 @@ import java.util.function.LongFunction;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** Carries out a script's records, and prints its maps at the end. Of the trace's other events it takes only losses and notices. */
 public final class ScriptOutput implements ScriptRecords, EventSink {
@@ -94,16 +96,20 @@ public final class ScriptOutput implements ScriptRecords, EventSink {
     public void action(int id, long timeNanos, ByteBuffer record, int at, int length) throws IOException {
         switch (listing.actions().get(id)) {
             case Action.Printf(Template template, List<Kind> kinds, boolean namesFile) -> {
-                String text = filled(template, data.read(kinds, record, at, Data.IN_VALUE));
-                write(namesFile ? file(text) : printer.text("printf", text));
+                List<Datum> values = valuesOf(kinds, record, at, length);
+                write(namesFile ? file(filled(template, values)) : printer.text("printf", filled(template, values)));
             }
-            case Action.Print(Kind kind) -> write(printer.value(data.read(kind, record, at, Data.IN_VALUE)));
+            case Action.Print(Kind kind) ->
+                write(printer.value(valuesOf(List.of(kind), record, at, length).getFirst()));
             case Action.Time(Timeform form) -> write(printer.text("time", data.time(form, timeNanos)));
-            case Action.Join(String separator, Kind.Text each) ->
-                write(printer.joined(
-                        data.read(Collections.<Kind>nCopies(length / each.size(), each), record, at, 0).stream()
-                                .map(Datum::text)
-                                .collect(Collectors.joining(separator))));
+            case Action.Join(String separator, Kind.Text each, boolean isPartial) ->
+                write(printer.joined(Stream.concat(
+                                data
+                                        .read(Collections.<Kind>nCopies(length / each.size(), each), record, at, 0)
+                                        .stream(),
+                                Stream.of(new Datum.Unavailable()).filter(_ -> isPartial))
+                        .map(Datum::text)
+                        .collect(Collectors.joining(separator))));
             case Action.PrintMap(ScriptMap map, long top, long divisor) -> {
                 List<Row> rows = maps.rows(map, record.getLong(at), false);
                 boolean showsAll = top == 0 || top >= rows.size() || map.aggregation() == Aggregation.Simple.STATS;
@@ -113,6 +119,17 @@ public final class ScriptOutput implements ScriptRecords, EventSink {
             case Action.Zero(ScriptMap map) -> maps.zero(map, record.getLong(at));
             case Action.Update(ScriptMap map) -> maps.update(map, record, at);
         }
+    }
+
+    /** What follows the values, if anything does, says of each whether it has failed. */
+    private List<Datum> valuesOf(List<Kind> kinds, ByteBuffer record, int at, int length) {
+        List<Datum> values = new ArrayList<>(data.read(kinds, record, at, Data.IN_VALUE));
+        for (int i = 0, word = Kind.sizeOf(kinds); i < values.size() && word < length; i++, word += Long.BYTES) {
+            if (record.getLong(at + word) != 0) {
+                values.set(i, new Datum.Unavailable());
+            }
+        }
+        return values;
     }
 
     private String filled(Template template, List<Datum> values) {
@@ -125,6 +142,7 @@ public final class ScriptOutput implements ScriptRecords, EventSink {
                         when conversion.letter().equals("c") -> printer.tamed(conversion.show(whole.value()));
                         case Datum.Whole whole -> conversion.show(whole.value());
                         case Datum.Bytes bytes -> conversion.show(bytes.as(conversion.letter()));
+                        case Datum.Unavailable missing -> conversion.padded(missing.text());
                         case Datum other -> conversion.show(other.text());
                     };
             text.append(shown).append(template.texts().get(i + 1));
@@ -179,7 +197,10 @@ public final class ScriptOutput implements ScriptRecords, EventSink {
         if (event instanceof Event.Notice(String message)) {
             say(message);
         } else if (event instanceof Event.Lost(String reason, OptionalLong count)) {
-            write(count.isPresent() ? printer.lost(count.getAsLong()) : "");
+            write(
+                    count.isPresent()
+                            ? printer.lost(count.getAsLong())
+                            : printer.gap(new String(reason.getBytes(UTF_8), ISO_8859_1)));
             say((count.isPresent() ? "events were lost: " : "events may have been missed: ") + reason);
         }
     }
@@ -197,7 +218,11 @@ public final class ScriptOutput implements ScriptRecords, EventSink {
                 .toList()) {
             write(printer.map(map, maps.rows(map, state.generation(map.index()), true), 1));
         }
+        List<Mishap> mishaps = Mishap.all(state, listing);
+        for (Mishap mishap : mishaps) {
+            write(printer.mishap(mishap));
+        }
         out.flush();
-        Mishaps.of(state, listing).forEach(notices);
+        mishaps.forEach(mishap -> notices.accept(mishap.message()));
     }
 }

@@ -68,6 +68,19 @@ final class TextPrinter implements Printer {
     }
 
     @Override
+    public String gap(String reason) {
+        return "Lost an unknown number of events\n";
+    }
+
+    /** A text that is cut is there as far as the script has asked for it. */
+    @Override
+    public String mishap(Mishap mishap) {
+        return mishap.cause() == Mishap.Cause.CUT
+                ? ""
+                : "Lost " + mishap.things() + mishap.map().map(" of "::concat).orElse("") + "\n";
+    }
+
+    @Override
     public String map(ScriptMap map, List<Row> rows, long divisor) {
         StringBuilder text = new StringBuilder();
         for (Row row : rows) {
