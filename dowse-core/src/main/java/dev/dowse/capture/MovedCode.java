@@ -3,10 +3,14 @@ package dev.dowse.capture;
 import dev.dowse.abi.Abi;
 import dev.dowse.binary.ElfFile;
 import dev.dowse.process.Task;
+import dev.dowse.sys.Ptrace;
 import java.io.IOException;
 import java.io.RandomAccessFile;
 import java.nio.ByteBuffer;
 import java.util.List;
+import java.util.concurrent.Future;
+import java.util.concurrent.FutureTask;
+import java.util.concurrent.locks.LockSupport;
 
 /**
  * A copy of code that a thread is about to run in place of its file's pages; see moves.h.
@@ -18,6 +22,9 @@ record MovedCode(Task thread, long source, long destination, long size, boolean 
 
     /** How much of the code from a breakpoint on has to be the file's, before the copy is taken to be of that file. */
     private static final int COMPARED = 32;
+
+    private static final int MOST_WAITS = 1000;
+    private static final long WAIT_NANOS = 200_000;
 
     /** From a {@code struct move}. */
     static MovedCode of(int tid, ByteBuffer data, int at) {
@@ -52,7 +59,7 @@ record MovedCode(Task thread, long source, long destination, long size, boolean 
         return found;
     }
 
-    private static boolean mend(RandomAccessFile memory, long address, ByteBuffer original) throws IOException {
+    private boolean mend(RandomAccessFile memory, long address, ByteBuffer original) throws IOException {
         byte[] copy = new byte[original.limit()];
         memory.seek(address);
         memory.readFully(copy);
@@ -61,9 +68,36 @@ record MovedCode(Task thread, long source, long destination, long size, boolean 
             isCopied &= copy[i] == original.get(i) || copy[i] == BREAKPOINT;
         }
         if (isCopied) {
-            memory.seek(address);
-            memory.write(original.get(0));
+            write(memory, address, original.get(0));
         }
         return isCopied;
+    }
+
+    /**
+     * The copy may be read-only by now, and Debian's 7.2 lets only a thread's ptracer write to such memory. The thread is being
+     * held, so it notices nothing of one that comes and goes.
+     */
+    private void write(RandomAccessFile memory, long address, byte original) throws IOException {
+        memory.seek(address);
+        try {
+            memory.write(original);
+        } catch (IOException refusal) {
+            FutureTask<Boolean> writing = new FutureTask<>(() -> {
+                Ptrace.seize(thread.id());
+                memory.write(original);
+                return true;
+            });
+            Threads.join(Threads.start("seize", writing));
+            if (writing.state() != Future.State.SUCCESS) {
+                throw new IOException(refusal.getMessage(), writing.exceptionNow());
+            }
+            // Java's thread has ended a moment before the kernel's.
+            for (int i = 0;
+                    i < MOST_WAITS
+                            && !thread.field("status", "TracerPid").orElse("0").equals("0");
+                    i++) {
+                LockSupport.parkNanos(WAIT_NANOS);
+            }
+        }
     }
 }

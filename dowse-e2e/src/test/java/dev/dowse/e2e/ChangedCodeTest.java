@@ -146,6 +146,7 @@ class ChangedCodeTest extends EndToEnd {
 
     @Test
     @Tag(Runner.EVERY_KERNEL)
+    @Tag(Runner.QUICK)
     void onEveryKernel() throws Exception {
         aProgramThatMovesItsCodeSurvives("mover", "mover", "remap", "--no-inherit");
     }
