@@ -37,7 +37,7 @@ static __always_inline void defer_filter(struct thread *thread, __u32 filter)
 {
     if (!settings.filters_syscalls)
         return;
-    thread->filter = filter & ~FILTER_WAITS;
+    thread->filter = filter & ~(FILTER_WAITS | FILTER_READS);
     if (thread->filter)
         thread->syscall.flags |= SPAN_QUIET;
 }
@@ -50,9 +50,21 @@ static __always_inline bool may_pass_filter(struct thread *thread, const struct 
     bool has_second_chance = !(plan->flags & (PLAN_NO_RETURN | PLAN_EXECUTES));
     int verdict = !filter                 ? VERDICT_YES
                   : filter & FILTER_WAITS ? VERDICT_LATER
-                                          : judge_syscall(thread, filter, has_second_chance);
+                                          : judge_syscall(thread, filter & ~FILTER_READS, has_second_chance);
     defer_filter(thread, verdict == VERDICT_LATER ? filter : 0);
     return verdict != VERDICT_NO;
+}
+
+// For another thread than the current one, whose memory is out of reach. One that does not pass is judged again on
+// exit.
+static __always_inline void filter_blocked(struct thread *thread, const struct plan *plan)
+{
+    if (!settings.filters_syscalls)
+        return;
+    __u32 filter = ONCE(plan->filter);
+    bool passes =
+        !filter || (!(filter & (FILTER_WAITS | FILTER_READS)) && judge_syscall(thread, filter, true) == VERDICT_YES);
+    defer_filter(thread, passes ? 0 : filter);
 }
 
 static __always_inline bool awaits_filter(const struct thread *thread)

@@ -5,6 +5,7 @@ import dev.dowse.request.EventSpec;
 import dev.dowse.request.Request;
 import dev.dowse.sys.TargetFiles;
 import dev.dowse.syscall.PathFilter;
+import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.BitSet;
@@ -151,7 +152,18 @@ public record Plan(
             wanted.add(path.toAbsolutePath().normalize().toString());
             wanted.add(TargetFiles.realPath(path).toString());
         }
-        return wanted.isEmpty() ? Optional.empty() : Optional.of(new PathFilter(List.copyOf(wanted)));
+        return wanted.isEmpty() ? Optional.empty() : Optional.of(new PathFilter(List.copyOf(wanted), Plan::realFolder));
+    }
+
+    /** The links in /proc and /dev lead elsewhere for dowse than for the target. */
+    private static String realFolder(String folder) {
+        try {
+            return folder.matches("(?s)/+(proc|dev)/.*")
+                    ? folder
+                    : TargetFiles.realPath(Path.of(folder)).toString();
+        } catch (InvalidPathException e) {
+            return folder;
+        }
     }
 
     /** A summary by path or by stack has to be made from events, since only they show those. */

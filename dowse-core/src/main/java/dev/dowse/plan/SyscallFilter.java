@@ -77,8 +77,11 @@ public record SyscallFilter(Term condition, boolean waitsForReturn) {
 
     /** After a successful exec, the arguments point into another program. */
     private boolean canDecide(Signature signature) {
-        boolean readsMemory = condition.contains(term -> term instanceof Term.Load
+        return !waitsForReturn || (signature.returns() && !(signature.executes() && readsMemory()));
+    }
+
+    public boolean readsMemory() {
+        return condition.contains(term -> term instanceof Term.Load
                 || (term instanceof Term.TextOrder order && !order.parts().isEmpty()));
-        return !waitsForReturn || (signature.returns() && !(signature.executes() && readsMemory));
     }
 }

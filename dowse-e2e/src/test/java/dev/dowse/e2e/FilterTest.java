@@ -109,4 +109,15 @@ class FilterTest extends EndToEnd {
         int start = lines.get(1).lastIndexOf(culprit);
         assertThat(lines.get(2).indexOf('^')).as(job.err()).isBetween(start, start + culprit.length() - 1);
     }
+
+    @Test
+    @Tag(Runner.EVERY_KERNEL)
+    void aThreadThatIsAlreadyBlockedIsJudgedAtOnce() throws Exception {
+        Job service = start(fixture("service")).ready(1);
+        service.until("blocked", () -> service.proc("syscall").startsWith("0 "));
+        for (int fd = 0; fd < 2; fd++) {
+            Job tracer = attach("-p", service.pid(), "--time", "0.1s", "-e", "read if fd == " + fd);
+            assertThat(tracer.succeeds().trace().all("syscall")).hasSize(1 - fd);
+        }
+    }
 }
