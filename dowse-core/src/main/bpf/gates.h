@@ -2,13 +2,13 @@
 // The calls that a trace is to stay inside. Each is checked against the stack when it is asked for, so one that was
 // left by an exception, or by a tail call to code without probes, ends when its frame does.
 #pragma once
+#include "goroutines.h"
 #include "workspace.h"
 #include "x86_64.h"
 
 enum {
     GATE_DEPTH = 8, // calls further in go by the name of the last that fitted
     LARGEST_STACK = 64 << 20,
-    GO_STACK_TOP = 8, // the offset of stack.hi in Go's runtime.g
 };
 
 struct gate {

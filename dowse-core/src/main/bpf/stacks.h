@@ -2,6 +2,7 @@
 // Walks a thread's stack, or else copies it for the tracer to unwind. The record goes just ahead of its event's.
 #pragma once
 #include "areas.h"
+#include "goroutines.h"
 #include "pools.h"
 #include "rings.h"
 #include "walks.h"
@@ -152,7 +153,7 @@ static long next_page(__u32 index, struct stack_buffer **context)
 static __always_inline __u64 plan_piece(struct stack_buffer *buffer, struct task_struct *task, int piece, __u64 pointer)
 {
     struct stack *record = &buffer->record;
-    __u64 end = stack_end(task, record, pointer);
+    __u64 end = record->flags & STACK_GOROUTINE ? buffer->end : stack_end(task, record, pointer);
     __u64 start = pointer - RED_ZONE, room = settings.stack_bytes - at_most(buffer->size, settings.stack_bytes);
     if (end - start > room)
         record->flags |= STACK_CUT;
@@ -225,6 +226,20 @@ __noinline int walk_stack(struct stack_buffer *buffer)
     return true;
 }
 
+// Makes the second piece the stack of the goroutine that the thread has left for its own, if it has.
+__noinline int find_left_goroutine(struct stack_buffer *buffer)
+{
+    __u64 g = buffer ? running_goroutine() : 0;
+    if (!g)
+        return 0;
+    struct stack *record = &buffer->record;
+    buffer->end = user_word(g + GO_STACK_TOP);
+    record->start[1] =
+        left_stack_at(g, buffer->end, record->registers[STACK_REGISTER], record->registers[FRAME_REGISTER]);
+    record->flags |= record->start[1] ? STACK_GOROUTINE : 0;
+    return 0;
+}
+
 __noinline int copy_stack(struct stack_buffer *buffer)
 {
     if (!buffer)
@@ -240,9 +255,11 @@ __noinline int copy_stack(struct stack_buffer *buffer)
         buffer->end = task->sas_ss_size;
         struct stack_buffer *context = buffer;
         bpf_loop(MAX_SIGNAL_FRAME / sizeof(__u64), next_signal_word, &context, 0);
-        if (record->start[1])
-            copy_piece(buffer, 1, record->start[1]);
+    } else {
+        find_left_goroutine(buffer);
     }
+    if (record->start[1])
+        copy_piece(buffer, 1, record->start[1]);
     return 0;
 }
 

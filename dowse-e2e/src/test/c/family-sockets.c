@@ -111,7 +111,8 @@ static void untransferred(void)
     must(send(client, "discarded", 9, 0));
     char buffer[16] = "stale";
     must(recv(accepted, buffer, 4, MSG_TRUNC));
-    expect("recvfrom(fd: %d<TCP:*>, ubuf: %p, size: 4, flags: MSG_TRUNC, addr: NULL, addr_len: NULL) = 4", accepted, buffer);
+    expect("recvfrom(fd: %d<TCP:*>, ubuf: %p, size: 4, flags: MSG_TRUNC, addr: NULL, addr_len: NULL) = 4", accepted,
+           buffer);
     struct iovec part = {buffer, 5};
     must(recvmsg(accepted, &(struct msghdr){.msg_iov = &part, .msg_iovlen = 1}, MSG_TRUNC));
     expect("recvmsg(fd: %d<TCP:*>, msg: {*[{iov_base: \"\", iov_len: 5}], *}, flags: MSG_TRUNC) = 5", accepted);
@@ -122,7 +123,9 @@ static void untransferred(void)
     must(bind(own, (void *)&name, size));
     must(sendto(own, "x", 1, 0, (void *)&name, size));
     must(recvmsg(own, &(struct msghdr){.msg_name = &sender, .msg_namelen = 5, .msg_iov = &part, .msg_iovlen = 1}, 0));
-    expect("recvmsg(fd: %d<UNIX-DGRAM:[*,@\"one\\x00two%d\"]>, msg: {msg_name: {family: AF_UNIX, abstract: \"on\"...}, *) = 1", own, getpid());
+    expect("recvmsg(fd: %d<UNIX-DGRAM:[*,@\"one\\x00two%d\"]>, msg: {msg_name: {family: AF_UNIX, abstract: \"on\"...}, "
+           "*) = 1",
+           own, getpid());
 }
 
 int main(void)

@@ -27,3 +27,11 @@ vpath %.cc ../cxx
 vpath %.rs ../rust
 vpath %.go ../go
 all: $(addprefix $(out)/sources/,names.cc mycrate.rs goroutines.go)
+
+all: $(out)/switches $(out)/switches-stripped
+
+$(out)/switches: ../go/switches.go | $(out)
+	$(subst CGO_ENABLED=0,CGO_ENABLED=1,$(go)) build -o $@ $<
+
+$(out)/switches-stripped: $(out)/switches
+	strip --strip-debug $< -o $@

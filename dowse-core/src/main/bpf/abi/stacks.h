@@ -11,9 +11,11 @@ enum stack_flag {
     STACK_WALKED = 16, // in place of pieces it has the address of each frame
     STACK_KERNEL_ONLY = 32,
     STACK_IDENTIFIED = 64, // its key is the id by which a script knows it
+    STACK_GOROUTINE = 128, // the second piece is that of a goroutine, from the red zone below where it was left
 };
 
-// Then the kernel's frames, the pending returns, and the two pieces: a second is the stack that a signal interrupted.
+// Then the kernel's frames, the pending returns, and the two pieces: a second is the stack that a signal or Go has
+// left.
 struct stack {
     struct header header;
     __u64 key; // a syscall's start, a fault's time, or what a probe's span has as its result

@@ -2,6 +2,7 @@ package dev.dowse.code;
 
 import com.github.icedland.iced.x86.FlowControl;
 import com.github.icedland.iced.x86.Instruction;
+import com.github.icedland.iced.x86.Mnemonic;
 import com.github.icedland.iced.x86.Register;
 import com.github.icedland.iced.x86.dec.CodeReader;
 import com.github.icedland.iced.x86.dec.Decoder;
@@ -128,6 +129,20 @@ public final class Disassembly {
         }
         DwarfLocation.Operation first = rule.getFirst();
         return first.code() != DW_OP_BREGX || first.first() != Registers.RSP || first.second() > Long.BYTES;
+    }
+
+    /** For a function that sets its frame pointer once: whether it has, and has not yet restored it, by the way to an address. */
+    public boolean hasFramePointerAt(long address) {
+        return file.extentAt(address).map(extent -> body(extent.start()).flow()).stream()
+                .flatMap(flow ->
+                        Flow.search(address, flow::predecessors, at -> at != address && setsFramePointer(at)).stream())
+                .filter(at -> at != address && setsFramePointer(at))
+                .map(this::at)
+                .anyMatch(last -> last.getMnemonic() == Mnemonic.LEA || last.getOp1Register() == Register.RSP);
+    }
+
+    private boolean setsFramePointer(long address) {
+        return Operands.writes(at(address)).registers().contains(Registers.RBP);
     }
 
     /** Whether a function reads, or takes the address of, any of these bytes. They count from the stack pointer on entry. */

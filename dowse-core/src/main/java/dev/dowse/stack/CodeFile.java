@@ -24,20 +24,24 @@ import org.jspecify.annotations.Nullable;
 
 /** One file of code: how to unwind it, and what to call its addresses. */
 final class CodeFile implements AutoCloseable {
-    /** Go's own tables do not say that these have no caller. */
+    /** Go's own tables do not say that these have no caller. What mcall calls is the scheduler, which is for no goroutine. */
     private static final Set<String> GO_ROOTS =
-            Set.of("runtime.goexit", "runtime.mstart", "runtime.rt0_go", "runtime.clone");
+            Set.of("runtime.goexit", "runtime.mstart", "runtime.rt0_go", "runtime.clone", "runtime.mcall");
 
-    /** These move to another stack, from which the first cannot be found. */
+    /** These move to another stack. */
     private static final Set<String> GO_SWITCHES = Set.of(
-            "runtime.systemstack",
-            "runtime.mcall",
-            "runtime.morestack",
-            "runtime.asmcgocall",
-            "runtime.cgocallback",
+            "runtime.systemstack", "runtime.morestack", "runtime.asmcgocall", "runtime.cgocallback", "runtime.gogo");
+
+    /** These move the stack pointer for C or the vDSO, unknown to their tables, and leave the frame pointer as it is. */
+    private static final Set<String> GO_CALLERS_OF_C = Set.of(
+            "time.now",
             "runtime.nanotime1",
             "runtime.walltime",
-            "runtime.gogo");
+            "runtime.callCgoMmap",
+            "runtime.callCgoMunmap",
+            "runtime.callCgoSigaction");
+
+    private static final String SWITCHED = "Go has switched to another stack";
 
     private final ObjectFile file;
     private final Consumer<String> notices;
@@ -97,7 +101,13 @@ final class CodeFile implements AutoCloseable {
             return new CodePoint(frames, null, null, true);
         }
         if (GO_SWITCHES.contains(name)) {
-            return new CodePoint(frames, null, "Go has switched to another stack", true);
+            return GoSwitch.of(name)
+                    .filter(_ -> afterCall)
+                    .map(known -> CodePoint.switching(frames, known, SWITCHED))
+                    .orElseGet(() -> new CodePoint(frames, null, SWITCHED, true));
+        }
+        if (GO_CALLERS_OF_C.contains(name) && (afterCall || code.hasFramePointerAt(address))) {
+            return new CodePoint(frames, new Step(FrameRule.BY_FRAME_POINTER), null, true);
         }
         return new CodePoint(
                 frames, new Step(rule.orElse(FrameRule.BY_FRAME_POINTER)), null, followsCall || file.isGo());

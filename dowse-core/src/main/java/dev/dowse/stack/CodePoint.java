@@ -19,13 +19,16 @@ final class CodePoint {
     /** False if no call can have returned to it. */
     final boolean isPlausible;
 
+    /** Takes the place of the step, if that is known only from the copy. */
+    final @Nullable GoSwitch goSwitch;
+
     private final boolean isCompiled;
     private final Supplier<List<Frame>> naming;
     private @Nullable List<Frame> frames;
 
     /** Names take far longer than rules, so they wait until the kernel side has been taught the whole stack. */
     CodePoint(Supplier<List<Frame>> naming, @Nullable Step step, @Nullable String cut, boolean isPlausible) {
-        this(naming, step, cut, isPlausible, false, true);
+        this(naming, step, cut, isPlausible, false, true, null);
     }
 
     private CodePoint(
@@ -34,23 +37,35 @@ final class CodePoint {
             @Nullable String cut,
             boolean isPlausible,
             boolean isCompiled,
-            boolean isSettled) {
+            boolean isSettled,
+            @Nullable GoSwitch goSwitch) {
         this.naming = naming;
         this.step = step;
         this.lesson = !isSettled ? Lessons.NONE : step == null ? Lessons.LAST : step.lesson;
         this.cut = cut;
         this.isPlausible = isPlausible;
         this.isCompiled = isCompiled;
+        this.goSwitch = goSwitch;
+    }
+
+    /** {@code cut} holds if the switch cannot be undone. */
+    static CodePoint switching(Supplier<List<Frame>> naming, GoSwitch goSwitch, String cut) {
+        return new CodePoint(naming, null, cut, true, false, false, goSwitch);
+    }
+
+    /** The same place in a file, with its frames as a process has them. */
+    CodePoint named(Supplier<List<Frame>> inProcess) {
+        return new CodePoint(inProcess, step, cut, isPlausible, false, goSwitch == null, goSwitch);
     }
 
     /** In code that was made at run time. Unless it {@code isSettled}, its step may yet turn out to be another. */
     static CodePoint compiled(Frame frame, @Nullable Step step, @Nullable String cut, boolean isSettled) {
-        return new CodePoint(() -> List.of(frame), step, cut, true, true, isSettled);
+        return new CodePoint(() -> List.of(frame), step, cut, true, true, isSettled, null);
     }
 
     /** In a file that could not be read. Unless it {@code isSettled}, the kernel side is not taught to stop there. */
     static CodePoint unread(Frame frame, String cut, boolean isSettled) {
-        return new CodePoint(() -> List.of(frame), null, cut, true, false, isSettled);
+        return new CodePoint(() -> List.of(frame), null, cut, true, false, isSettled, null);
     }
 
     boolean isCompiled() {

@@ -52,7 +52,7 @@ final class CodePoints {
         Optional<Long> nextTry = file.isEmpty() ? codeFiles.nextTry(mapping) : Optional.empty();
         nextTry.ifPresent(space::tryAgainAt);
         point = found != null
-                ? new CodePoint(() -> named(found, address), found.step, found.cut, found.isPlausible)
+                ? found.named(() -> named(found, address))
                 : CodePoint.unread(
                         frame(address, Optional.empty(), mapping.path(), offset, offset),
                         mapping.path() + " cannot be read",

@@ -7,6 +7,8 @@ import java.nio.ByteBuffer;
 
 /** A {@code struct stack} and what follows it, read in place. */
 final class StackCopy {
+    private static final int RED_ZONE = 128;
+
     private ByteBuffer data = Chunks.NO_DATA;
     private int at;
     private int pendingAt;
@@ -69,6 +71,21 @@ final class StackCopy {
             }
         }
         return -1;
+    }
+
+    /** Where the thread has left a goroutine's stack for its own; 0 if it has not. */
+    long leftGoroutineAt() {
+        return has(Abi.STACK_GOROUTINE) ? starts[1] + RED_ZONE : 0;
+    }
+
+    boolean isOnLeftGoroutine(long address) {
+        return has(Abi.STACK_GOROUTINE) && address >= starts[1] && address <= starts[1] + limits[1] + Long.BYTES;
+    }
+
+    /** 0 if it was not copied. */
+    long word(long address) {
+        int position = positionOf(address);
+        return position < 0 ? 0 : wordAt(position);
     }
 
     long wordAt(int position) {

@@ -105,6 +105,10 @@ final class Unwinder {
                 return Stacks.TOO_DEEP;
             }
             add(point);
+            if (point.goSwitch != null && point.goSwitch.undo(machine, copy, word -> space.at(word) != null)) {
+                last = null;
+                continue;
+            }
             // The loader's first instructions have no table that says so.
             if (point.step == null || sp == copy.field(Abi.Stack.FIRST_FRAME)) {
                 return point.cut;
@@ -116,7 +120,8 @@ final class Unwinder {
                 return whyNoCaller(copy, last);
             }
             // Only vfork, which pops its return address, has a frame of no size.
-            if (afterCall && machine.registers[Registers.RSP] < sp + least) {
+            long next = machine.registers[Registers.RSP];
+            if (afterCall && next < sp + least && !(copy.isOnLeftGoroutine(next) && !copy.isOnLeftGoroutine(sp))) {
                 return isGuess(last) ? "no unwind table, and no frame pointer" : "the stack is damaged";
             }
         }

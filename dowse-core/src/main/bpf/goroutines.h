@@ -1,0 +1,55 @@
+// SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
+// Go runs the vDSO, C code and much of its runtime on the thread's own stack. This finds the goroutine that they run
+// for.
+#pragma once
+#include "x86_64.h"
+
+// Offsets in Go's runtime.g, which no release has changed. Its runtime.m starts with the g of the thread's own stack.
+enum {
+    GO_STACK_BOTTOM = 0,
+    GO_STACK_TOP = 8,
+    GO_THREAD = 48,
+    GO_SAVED_POINTER = 56,
+    // The running goroutine moves about in runtime.m, and is the only other g of that thread in these words.
+    GO_FIRST_CANDIDATE = 20 * 8,
+    GO_LAST_CANDIDATE = 26 * 8,
+    VDSO_FRAMES = 4,
+};
+
+// 0 if it cannot be read.
+__noinline long user_word(__u64 address)
+{
+    __u64 word;
+    bpf_probe_read_user(&word, sizeof(word), (void *)address);
+    return word;
+}
+
+// 0 unless the current thread is one of Go's, and has a goroutine.
+static __always_inline __u64 running_goroutine(void)
+{
+    __u64 g = user_word(thread_pointer(current) - sizeof(__u64));
+    __u64 thread = g ? user_word(g + GO_THREAD) : 0, own = thread ? user_word(thread) : 0;
+    if (!own || (__u64)user_word(own + GO_THREAD) != thread)
+        return 0;
+#pragma unroll
+    for (int at = GO_FIRST_CANDIDATE; at <= GO_LAST_CANDIDATE; at += sizeof(__u64)) {
+        g = user_word(thread + at);
+        if (g && g != own && (__u64)user_word(g + GO_THREAD) == thread)
+            return g;
+    }
+    return 0;
+}
+
+// Where the goroutine's stack was left; 0 if the thread is on it. For the vDSO only the frame pointers tell.
+static __always_inline __u64 left_stack_at(__u64 g, __u64 top, __u64 pointer, __u64 frame)
+{
+    __u64 bottom = user_word(g + GO_STACK_BOTTOM), size = top - bottom;
+    if (pointer - bottom < size)
+        return 0;
+    if ((__u64)user_word(thread_pointer(current) - sizeof(__u64)) != g)
+        frame = user_word(g + GO_SAVED_POINTER);
+#pragma unroll
+    for (int i = 0; i < VDSO_FRAMES; i++)
+        frame = frame - bottom < size ? frame : (__u64)user_word(frame);
+    return frame - bottom < size ? frame : 0;
+}

@@ -1,0 +1,46 @@
+package dev.dowse.e2e;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.dowse.e2e.support.EndToEnd;
+import dev.dowse.e2e.support.Job;
+import java.util.List;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** Stacks go on to the goroutine where Go has switched to its thread's own stack. */
+class GoStackTest extends EndToEnd {
+    private List<String> folded(String program, Object... arguments) throws Exception {
+        start(DOWSE, List.of(arguments), "-o", "stacks.folded", fixture(program))
+                .succeeds();
+        return Job.read(folder.resolve("stacks.folded")).lines().toList();
+    }
+
+    private static long weight(List<String> stacks, String pattern) {
+        return stacks.stream()
+                .filter(line -> line.matches(pattern))
+                .mapToLong(line -> Long.parseLong(line.substring(line.lastIndexOf(' ') + 1)))
+                .sum();
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"switches", "switches-stripped"})
+    void throughCgoAndTheSystemStack(String program) throws Exception {
+        assertThat(folded(program, "trace", "-e", "getppid,mmap"))
+                .anyMatch(
+                        line -> line.matches(
+                                ".*;main.main;main.foreign;main._Cfunc_parent_in_c;runtime.cgocall;runtime.asmcgocall;\\w+;parent_in_c;\\w*getppid.*"))
+                .anyMatch(line -> line.matches(
+                        ".*;main.main;main.allocate;.*;runtime.\\(\\*mheap\\).alloc;runtime.systemstack;.*mmap.*"));
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"switches", "switches-stripped"})
+    void throughTheVdso(String program) throws Exception {
+        List<String> stacks = folded(program, "profile", "--on-cpu");
+        long inClock = weight(stacks, ".*;time.now[; ].*");
+        // A signal's handler that interrupts the vDSO is on a third stack, and is cut.
+        assertThat(weight(stacks, ".*;main.main;main.clock;time.Now;time.now[; ].*"))
+                .isGreaterThan(inClock * 9 / 10);
+    }
+}
