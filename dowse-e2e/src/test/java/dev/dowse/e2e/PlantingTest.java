@@ -72,7 +72,7 @@ class PlantingTest extends EndToEnd {
                 List.of("--stack", "-e", "openat,execve,fault:all,call:./link:*", "--", program, "x\n" + odd);
         start(DOWSE, "record", "-o", "recorded", work).succeeds();
         String script =
-                "uprobe:./link:f* { printf(\"%s %s\\n\", comm, str(arg0)); @[str(arg0), func, ustack] = count(); }";
+                "uprobe:./link:f* { printf(\"%s %s\\n\", comm, str(arg0)); @[str(arg0), func, str(func, 9), probe, ustack] = count(); }";
         String command = "'" + program + "' '" + odd + "'";
         List<Job> readable = List.of(
                 dowse(work),

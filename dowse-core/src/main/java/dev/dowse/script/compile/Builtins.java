@@ -56,9 +56,10 @@ record Builtins(Firing firing, Findings findings) {
                                 Term.of(findings.command.orElseThrow(() -> absent(name, "start a command with -c"))));
                     case "retval" -> result(name);
                     case "func" ->
-                        Value.Text.encoding(
-                                firing.function().orElseThrow(() -> absent(name, "only probes on functions have it")));
-                    case "probe" -> Value.Text.encoding(firing.probe());
+                        Value.Text.encoding(firing.function()
+                                        .orElseThrow(() -> absent(name, "only probes on functions have it")))
+                                .foreign();
+                    case "probe" -> Value.Text.encoding(firing.probe()).foreign();
                     case "ustack", "kstack" ->
                         stack(
                                 name.at(),

@@ -110,7 +110,7 @@ final class Expressions {
         };
     }
 
-    static Value literal(Syntax syntax, String bytes) {
+    static Value.Text literal(Syntax syntax, String bytes) {
         if (bytes.length() > Abi.MAX_TEXT) {
             throw new ExpressionException(syntax.at(), "this string is over " + Abi.MAX_TEXT + " bytes; shorten it");
         }

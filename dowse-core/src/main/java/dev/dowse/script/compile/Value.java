@@ -67,6 +67,11 @@ sealed interface Value {
             return of(new String(text.getBytes(UTF_8), ISO_8859_1));
         }
 
+        /** The same, where the target has chosen it, as it does the names of its functions. */
+        Text foreign() {
+            return new Text(characters, limit);
+        }
+
         /** As they are compared. */
         Characters limited() {
             return characters instanceof Characters.InMemory(Term address, Term length, Characters.Form form)

@@ -128,8 +128,8 @@ final class ValueFunctions {
         }
         Optional<Term> length =
                 arguments.optional(1).map(syntax -> expressions.whole(syntax).number());
-        if (given instanceof Value.Text(Characters.Literal(String bytes), int _, boolean _)) {
-            return Expressions.literal(
+        if (given instanceof Value.Text(Characters.Literal(String bytes), int _, boolean isOwn)) {
+            Value.Text part = Expressions.literal(
                     source,
                     bytes.substring(
                             0,
@@ -140,6 +140,7 @@ final class ValueFunctions {
                                             .orElse(Long.MAX_VALUE),
                                     0,
                                     bytes.length())));
+            return isOwn ? part : part.foreign();
         }
         if (given instanceof Value.Text && length.isEmpty()) {
             return given;
