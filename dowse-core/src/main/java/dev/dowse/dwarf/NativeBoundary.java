@@ -63,7 +63,11 @@ final class NativeBoundary implements Boundary {
                     .orElse(copied);
             return function.isOptimisedByLlvm() && !isPassed(found, types.typeOf(parameter)) ? CHANGED : found;
         }
-        if (described.read(0, 1) instanceof Term.Missing) {
+        // A structure in two registers has a location even if only one of them is set.
+        boolean mayLackPart = function.isOptimisedByLlvm()
+                && types.typeOf(parameter).size() > Long.BYTES
+                && usual.filter(Storage.InPieces.class::isInstance).isPresent();
+        if (described.read(0, 1) instanceof Term.Missing && !mayLackPart) {
             // LLVM's callers pass nothing for a parameter that is never used, and then it has no location anywhere.
             return usual.filter(place -> function.unit().isFromGcc() || parameter.has(Dw.AT_LOCATION))
                     .or(() -> byAddressInRust(parameter))

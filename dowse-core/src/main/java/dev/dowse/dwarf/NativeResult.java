@@ -7,7 +7,6 @@ import dev.dowse.expr.Storage;
 import dev.dowse.expr.Term;
 import dev.dowse.expr.Type;
 import java.util.List;
-import java.util.function.LongFunction;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
 
@@ -30,20 +29,24 @@ final class NativeResult {
         if (!type.isScalar() && !isUsual && (isRust ? !isAsInC(type) : !mayBeDropped)) {
             return ELSEWHERE;
         }
-        LongFunction<Callers.Result> results =
-                call -> info.functionAt(call).map(NativeResult::resultOf).orElse(Callers.Result.NONE);
         // With one part dropped, another can move to its register.
         List<Boolean> kept = Stream.of(Registers.RAX, Registers.RDX)
                 .filter(register -> mayBeDropped && uses(usual, register))
-                .map(register -> callers.keepsResult(function.entry(), register, isRust, results))
+                .map(register -> callers.keepsResult(
+                        function.entry(), register, isRust, call -> resultAround(info, call, register)))
                 .toList();
         return !kept.contains(false) ? usual : kept.contains(true) ? ELSEWHERE : DROPPED;
     }
 
+    /** A caller passes a register on only if its own result goes there. */
+    private static Callers.Result resultAround(DebugInfo info, long call, int register) {
+        return info.functionAt(call)
+                .filter(caller -> uses(SystemV.result(info.types().typeOf(caller.die())), register))
+                .map(NativeResult::resultOf)
+                .orElse(Callers.Result.NONE);
+    }
+
     private static Callers.Result resultOf(Instance function) {
-        if (!function.die().has(Dw.AT_TYPE)) {
-            return Callers.Result.NONE;
-        }
         boolean areCallsKnown =
                 function.isClone() || (!function.function().isExternal() && function.isOptimisedByLlvm());
         return areCallsKnown ? Callers.Result.IF_USED : Callers.Result.ALWAYS;

@@ -40,8 +40,9 @@ class ConventionTest extends EndToEnd {
                 .flatMap(seed -> COMPILERS.keySet().stream().sorted().map(compiler -> Arguments.of(compiler, seed)));
     }
 
-    static Stream<Arguments> oneSeed() {
-        return builds(LongStream.of(1));
+    /** With seed 5, clang drops the first half of a parameter and the second half of a result. */
+    static Stream<Arguments> fewSeeds() {
+        return Stream.concat(builds(LongStream.of(1)), Stream.of(Arguments.of("clang -O2", 5L)));
     }
 
     static Stream<Arguments> manySeeds() {
@@ -56,7 +57,7 @@ class ConventionTest extends EndToEnd {
     }
 
     @ParameterizedTest
-    @MethodSource("oneSeed")
+    @MethodSource("fewSeeds")
     void noValueIsFalse(String compiler, long seed) throws Exception {
         Signatures signatures = new Signatures(seed, FUNCTIONS);
         build("gcc", signatures, Source.Dialect.ACCOUNT, "account");
