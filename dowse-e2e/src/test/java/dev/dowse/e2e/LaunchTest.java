@@ -81,7 +81,7 @@ class LaunchTest extends EndToEnd {
                 import os, signal, sys, time
                 seen = []
                 signal.signal(signal.SIGINT, lambda *_: seen.append(1))
-                print("foreground", os.tcgetpgrp(0) == os.getpgrp(), flush=True)
+                print(f"foreground {os.tcgetpgrp(0) == os.getpgrp()}", flush=True)
                 while not seen: time.sleep(0.01)
                 time.sleep(1)
                 sys.exit(40 + len(seen))
