@@ -9,6 +9,7 @@
 #include "kernel_probes.c"
 #include "anchors.c"
 #include "holds.c"
+#include "moves.c"
 #include "waits.c"
 #include "wakers.c"
 #include "samples.c"

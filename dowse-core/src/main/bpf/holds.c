@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 // Makes a thread wait, for a limited time, while the tracer changes the breakpoints of its process.
-#include "moves.h"
 #include "programs.h"
 
 enum {
@@ -10,17 +9,14 @@ enum {
 struct holding {
     struct ids ids;
     __u64 deadline;
-    bool wants_it;  // to be the anchor, or not to be
-    bool is_moving; // if it waits for breakpoints to be taken out of a copy of code instead
-    __u32 file;     // or for a file's markers: their key in `bindings`
+    bool wants_it; // to be the anchor, or not to be
+    __u32 file;    // if it waits for a file's markers instead: their key in `bindings`
 };
 
 // Looked up each time: the tracer's update replaces the entry.
 static __always_inline bool is_settled(const struct holding *holding)
 {
     __u32 *anchor = anchor_of(holding->ids), file = holding->file;
-    if (holding->is_moving)
-        return !bpf_map_lookup_elem(&moves, &holding->ids.tid);
     if (file) {
         __u32 *waiting = bpf_map_lookup_elem(&bindings, &file);
         return !waiting || *waiting != holding->ids.pid || !is_active();
@@ -52,21 +48,17 @@ static long hold_long(__u32 index, struct holding *holding)
 // Runs in the target, as it enters its C library's execve or pthread_exit; the cookie says which. If that would end the
 // anchor, the thread waits here until the tracer has moved it, and so no call is missed. Unlike a stop signal, waiting
 // shows to nobody and needs nobody to end it. It waits in the same way for markers that can only be placed once their
-// file has been loaded, and in mprotect and mremap for breakpoints to be taken out of code that it has copied.
+// file has been loaded.
 static __always_inline int hold(struct pt_regs *regs)
 {
     struct task_struct *task = current;
     struct ids ids = visible_ids(task);
     __u64 cookie = bpf_get_attach_cookie(regs);
     enum unbound_cause cause = (__u32)cookie;
-    struct holding holding = {ids, bpf_ktime_get_ns() + settings.max_hold, cause == UNBOUND_BEFORE_EXEC,
-                              cause == UNBOUND_BY_MPROTECT || cause == UNBOUND_BY_MREMAP, cookie >> 32};
-    if (holding.is_moving && !(ids.tid && announce_move(regs, cause, ids.tid)))
-        return 0;
+    struct holding holding = {ids, bpf_ktime_get_ns() + settings.max_hold, cause == UNBOUND_BEFORE_EXEC, cookie >> 32};
     if (is_settled(&holding) || (cause == UNBOUND_BEFORE_EXIT && task->signal->live.counter == 1))
         return 0;
-    if (!holding.is_moving)
-        report_unbound(task, ids, cause, holding.file);
+    report_unbound(task, ids, cause, holding.file);
     bpf_loop(MAX_HOLD_ROUNDS, hold_long, &holding, 0);
     if (holding.file && !is_settled(&holding))
         report_unbound(task, ids, UNBOUND_AFTER_LOAD, holding.file);

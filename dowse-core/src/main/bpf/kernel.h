@@ -19,6 +19,8 @@ enum {
     ENOSYS = 38,
     ERESTARTSYS = 512,
     ERESTART_RESTARTBLOCK = 516,
+    MAP_ANONYMOUS = 0x20,
+    MAP_FIXED = 0x10,
     MAX_URETPROBE_DEPTH = 64,
     MREMAP_FIXED = 2,
     NET_RX_SOFTIRQ = 3,
@@ -26,6 +28,7 @@ enum {
     PF_IO_WORKER = 0x10,
     PF_KTHREAD = 0x200000,
     SIGKILL = 9,
+    SIGSTOP = 19,
     SIGSYS = 31,
     SIGNAL_GROUP_EXIT = 0x4,
     SOCKFS_MAGIC = 0x534f434b,
@@ -37,8 +40,6 @@ enum {
     TASK_FROZEN = 0x8000,
     PROT_EXEC = 4,
     VM_EXEC = 4,
-    VM_HUGETLB = 0x400000,
-    VM_SHARED = 8,
 };
 
 #pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
@@ -262,6 +263,7 @@ struct vm_area_struct {
     unsigned long vm_pgoff;
     struct mm_struct *vm_mm;
     struct file *vm_file;
+    struct anon_vma *anon_vma;
 };
 
 struct signal_struct {

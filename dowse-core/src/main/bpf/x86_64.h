@@ -53,6 +53,24 @@ static __always_inline __u64 code_mapped_by(const struct pt_regs *regs, __u64 re
     return (number == 10 || number == 329) && protection & PROT_EXEC ? first : 0;
 }
 
+struct unmapping {
+    __u64 start;
+    __u64 end;
+    int descriptor; // of a file that takes its place, or -1
+};
+
+// Whether a syscall takes away what is mapped in a range: munmap does, and mmap and mremap to a fixed address.
+static __always_inline bool is_unmapping(const struct pt_regs *regs, struct unmapping *call)
+{
+    __u64 number = regs->orig_ax, args[] = {regs->di, regs->si, regs->dx, regs->r10, regs->r8};
+    barrier();
+    bool maps = number == 9 && args[3] & MAP_FIXED, remaps = number == 25 && args[3] & MREMAP_FIXED;
+    call->start = remaps ? args[4] : args[0];
+    call->end = (call->start + (remaps ? args[2] : args[1]) + PAGE_SIZE - 1) & -(__u64)PAGE_SIZE;
+    call->descriptor = maps && !(args[3] & MAP_ANONYMOUS) ? args[4] : -1;
+    return number == 11 || maps || remaps;
+}
+
 // True also for "int 0x80" in a 64-bit process.
 static __always_inline bool in_compat_syscall(struct task_struct *task)
 {
@@ -119,12 +137,6 @@ static __always_inline void syscall_arguments(const struct pt_regs *regs, bool c
         args[4] = regs->r8;
         args[5] = regs->r9;
     }
-}
-
-// The first five, as a function is entered.
-static __always_inline void call_arguments(const struct pt_regs *regs, __u64 *args)
-{
-    args[0] = regs->di, args[1] = regs->si, args[2] = regs->dx, args[3] = regs->cx, args[4] = regs->r8;
 }
 
 static __always_inline void copy_registers(const struct pt_regs *regs, __u64 *inputs)

@@ -4,7 +4,7 @@ flags := -O2 -g -Wall -Wextra -Wno-unused-parameter -Werror -pthread
 plain := adopt churn crowd planter service waits workers loop mover inheritance faults returns markers plugin-host scripted shortcuts $(basename $(wildcard family-*.c))
 
 all: $(addprefix $(out)/,$(plain) workers-no-pie workers-static workers-stripped library-user compat32)
-all: $(addprefix $(out)/,symbols-user markers-O0 markers-clang many shortcuts-handling mover-static mover-no-plt mover-ibt mover-in-library)
+all: $(addprefix $(out)/,symbols-user markers-O0 markers-clang many shortcuts-handling mover-static mover-in-library)
 
 $(out)/%: %.c expect.h truth.h | $(out)
 	gcc $(flags) $< -o $@
@@ -45,12 +45,6 @@ $(out)/shortcuts-handling: shortcuts.c | $(out)
 
 $(out)/mover-static: mover.c | $(out)
 	gcc $(flags) -static $< -o $@
-
-$(out)/mover-no-plt: mover.c | $(out)
-	gcc $(flags) -fno-plt $< -o $@
-
-$(out)/mover-ibt: mover.c | $(out)
-	gcc $(flags) -fcf-protection -Wl,-z,ibtplt $< -o $@
 
 $(out)/libmover.so: mover.c | $(out)
 	gcc $(flags) -fuse-ld=lld -Wl,-soname,libmover.so -shared -fPIC $< -o $@

@@ -44,12 +44,13 @@ enum {
     MAX_MOVES = 256
 };
 
-// A copy of code, which may have breakpoints in it.
+// Code with breakpoints that a process has taken away, perhaps to put a copy in its place.
 struct move {
-    __u64 source;
-    __u64 destination; // where the original is, or was
-    __u64 size;
-    __u64 is_traced;
+    __u64 start;
+    __u64 end;
+    __u64 offset; // of its start, in its file
+    __u32 file;   // the tracer's number for that
+    __u32 is_traced;
 };
 
 enum probe_flag {

@@ -96,8 +96,6 @@ enum unbound_cause {
     UNBOUND_AFTER_EXIT,
     UNBOUND_UNTIL_LOADED, // a file whose markers wait for it is about to run
     UNBOUND_AFTER_LOAD,   // and has gone on without them
-    UNBOUND_BY_MPROTECT,  // a copy of code is about to take the place of its file's pages
-    UNBOUND_BY_MREMAP,
 };
 
 struct life {

@@ -8,7 +8,6 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.stream.Stream;
 
 /**
  * What the symbol tables of a file say. It stays valid after the file is closed.
@@ -26,22 +25,11 @@ public record Symbols(List<FunctionSymbol> functions, Map<String, Variable> vari
     private static final long HEAP_FOR_SYMBOL = 120;
     private static final int RELOCATION_SIZE = 24;
     private static final int R_GLOB_DAT = 6;
-    private static final int R_JUMP_SLOT = 7;
 
     public record Variable(long address, long size) {}
 
     /** Where the loader puts the address of a symbol that the file itself defines. */
     record Slot(long address, long symbol, boolean isVariable) {}
-
-    /**
-     * Where the loader puts the address of a function from another file.
-     *
-     * @param isForStub whether only the linker's stub for the function uses it
-     */
-    public record Import(long address, boolean isForStub) {}
-
-    /** {@code symbol} is where its entry is in the dynamic symbol table. */
-    private record Relocation(long address, int type, int symbol) {}
 
     static Symbols of(ElfFile elf) {
         Symbols found = new Symbols(new ArrayList<>(), new HashMap<>(), new HashSet<>());
@@ -107,36 +95,17 @@ public record Symbols(List<FunctionSymbol> functions, Map<String, Variable> vari
 
     static List<Slot> slots(ElfFile elf) {
         ByteBuffer symbols = elf.section(".dynsym");
-        return relocations(elf.section(".rela.dyn"), symbols).stream()
-                .filter(each -> each.type() == R_GLOB_DAT && symbols.getShort(each.symbol() + 6) != 0)
-                .map(each -> new Slot(
-                        each.address(),
-                        symbols.getLong(each.symbol() + 8),
-                        (symbols.get(each.symbol() + 4) & 15) == STT_OBJECT))
-                .toList();
-    }
-
-    public static List<Import> importsOf(ElfFile elf, String function) {
-        if (!elf.symbols().imports().contains(function)) {
-            return List.of();
-        }
-        ByteBuffer symbols = elf.section(".dynsym");
-        StringTable names = new StringTable(elf.section(".dynstr"), symbols);
-        return Stream.of(".rela.plt", ".rela.dyn")
-                .flatMap(table -> relocations(elf.section(table), symbols).stream())
-                .filter(each -> names.at(symbols.getInt(each.symbol())).equals(function))
-                .map(each -> new Import(each.address(), each.type() == R_JUMP_SLOT))
-                .toList();
-    }
-
-    /** Those that fill a slot with a symbol's address. */
-    private static List<Relocation> relocations(ByteBuffer table, ByteBuffer symbols) {
-        List<Relocation> found = new ArrayList<>();
+        ByteBuffer table = elf.section(".rela.dyn");
+        List<Slot> found = new ArrayList<>();
         for (int at = 0; at <= table.limit() - RELOCATION_SIZE; at += RELOCATION_SIZE) {
-            int type = table.getInt(at + 8);
             long symbol = Integer.toUnsignedLong(table.getInt(at + 12)) * SYMBOL_SIZE;
-            if ((type == R_GLOB_DAT || type == R_JUMP_SLOT) && symbol <= symbols.limit() - SYMBOL_SIZE) {
-                found.add(new Relocation(table.getLong(at), type, (int) symbol));
+            if (table.getInt(at + 8) == R_GLOB_DAT
+                    && symbol <= symbols.limit() - SYMBOL_SIZE
+                    && symbols.getShort((int) symbol + 6) != 0) {
+                found.add(new Slot(
+                        table.getLong(at),
+                        symbols.getLong((int) symbol + 8),
+                        (symbols.get((int) symbol + 4) & 15) == STT_OBJECT));
             }
         }
         return found;

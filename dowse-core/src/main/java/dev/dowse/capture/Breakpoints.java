@@ -2,7 +2,6 @@ package dev.dowse.capture;
 
 import dev.dowse.abi.Abi;
 import dev.dowse.binary.FileId;
-import dev.dowse.plan.Hold;
 import dev.dowse.plan.Plan;
 import dev.dowse.plan.ProbedFile;
 import dev.dowse.plan.Site;
@@ -44,7 +43,7 @@ final class Breakpoints {
         this.usesTrampoline = usesTrampoline(plan);
         this.kernel = kernel;
         this.links = links;
-        plan.probes().files().forEach(kernel.guard()::of);
+        kernel.guard().cover(plan.probes().files());
     }
 
     static void prepare(BpfObject object, boolean links, Plan plan) {
@@ -53,8 +52,7 @@ final class Breakpoints {
         if (usesTrampoline(plan)) {
             enable.accept(prefix(links) + RETURN);
         }
-        if (plan.probes().areBound()
-                || plan.probes().files().stream().anyMatch(file -> !file.holds().isEmpty())) {
+        if (plan.probes().areBound()) {
             enable.accept(prefix(links) + HOLD);
         }
     }
@@ -73,9 +71,7 @@ final class Breakpoints {
 
     /** Probes whose hits count for a binding. {@code id} is a pid with links, a tid without, or 0 for everyone. */
     List<AutoCloseable> report(ProbedFile file, int id, int binding) {
-        // These come first, so that no breakpoint can be copied unnoticed.
-        List<AutoCloseable> placed = place(file, holds(file.holds().stream().filter(Hold::movesCode)), HOLD, id);
-        placed.addAll(place(file, uprobes(file.sites().stream(), binding), SITE, id));
+        List<AutoCloseable> placed = place(file, uprobes(file.sites().stream(), binding), SITE, id);
         placed.addAll(place(
                 file,
                 uprobes(file.sites().stream().filter(site -> usesTrampoline && site.opensCalls()), binding),
@@ -108,9 +104,7 @@ final class Breakpoints {
     /** The same for the process of any thread, which only perf events can do. */
     List<AutoCloseable> keepInThread(ProbedFile file, int tid) {
         return usable(file, allSites(file)).stream()
-                .map(site -> kernel.guard()
-                        .of(file)
-                        .place(List.of(site), path -> PerfEvents.uprobe(path, site, false, tid)::close))
+                .map(site -> kernel.guard().of(file).place(path -> PerfEvents.uprobe(path, site, false, tid)::close))
                 .toList();
     }
 
@@ -122,21 +116,16 @@ final class Breakpoints {
 
     private List<Uprobe> holdSites(ProbedFile file) {
         // A link outlasts its thread. With perf events, a thread that is held at a breakpoint locks it against changes.
-        return holds(file.holds().stream()
-                .filter(hold -> !hold.movesCode())
+        return file.holds().stream()
                 .filter(hold -> links
                         ? hold.cause() == Abi.UNBOUND_BEFORE_EXEC
-                        : file.sites().stream().noneMatch(site -> site.offset() == hold.offset())));
-    }
-
-    private static List<Uprobe> holds(Stream<Hold> holds) {
-        return holds.map(hold -> new Uprobe(hold.offset(), 0, hold.cause())).toList();
+                        : file.sites().stream().noneMatch(site -> site.offset() == hold.offset()))
+                .map(hold -> new Uprobe(hold.offset(), 0, hold.cause()))
+                .toList();
     }
 
     private List<Uprobe> allSites(ProbedFile file) {
-        Stream<Uprobe> holds = Stream.concat(
-                holdSites(file).stream(), holds(file.holds().stream().filter(Hold::movesCode)).stream());
-        return Stream.concat(uprobes(file.sites().stream(), MUTE).stream(), holds)
+        return Stream.concat(uprobes(file.sites().stream(), MUTE).stream(), holdSites(file).stream())
                 .map(site -> new Uprobe(site.offset(), site.semaphore(), (long) MUTE << Integer.SIZE))
                 .distinct()
                 .toList();
@@ -153,7 +142,7 @@ final class Breakpoints {
         List<AutoCloseable> placed = new ArrayList<>();
         if (sites.size() == 1 || (links && !sites.isEmpty())) {
             try {
-                placed.add(kernel.guard().of(file).place(sites, path -> attach(path, sites, program, id)::close));
+                placed.add(kernel.guard().of(file).place(path -> attach(path, sites, program, id)::close));
                 return placed;
             } catch (SystemException e) {
                 if (!BAD_INSTRUCTION.contains(e.errno())) {

@@ -7,18 +7,17 @@ import dev.dowse.sys.Descriptor;
 import dev.dowse.sys.Errno;
 import dev.dowse.sys.Lease;
 import dev.dowse.sys.Libc;
+import dev.dowse.sys.Memory;
 import dev.dowse.sys.SystemException;
-import dev.dowse.sys.Uprobe;
 import java.io.IOException;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
-import java.util.HashSet;
-import java.util.List;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
+import java.util.function.LongConsumer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -43,7 +42,6 @@ final class GuardedFile implements AutoCloseable {
     private final String name;
     private final Descriptor file;
     private final Set<Placement> placements = ConcurrentHashMap.newKeySet();
-    private final Set<Long> offsets = new HashSet<>();
     private FileId id;
     private State state;
     private OptionalInt checksum = OptionalInt.empty();
@@ -84,18 +82,19 @@ final class GuardedFile implements AutoCloseable {
         }
     }
 
-    /** Wherever there is or has been a breakpoint. */
-    synchronized List<Long> offsets() {
-        return List.copyOf(offsets);
+    /** Calls {@code use} with an address at which this process has the file mapped meanwhile. */
+    synchronized void whileMapped(LongConsumer use) {
+        try (Libc.Mappings mappings = new Libc.Mappings()) {
+            use.accept(Memory.addressOf(mappings.map(file.number(), 0, Libc.PAGE_SIZE, false)));
+        }
     }
 
     /**
      * Attaches now if the file is as it was planned for, and again each time that it is found to be.
      * {@code attachment} gives the way to detach.
      */
-    synchronized AutoCloseable place(List<Uprobe> sites, Function<Path, Runnable> attachment) {
+    synchronized AutoCloseable place(Function<Path, Runnable> attachment) {
         Placement placement = new Placement(attachment);
-        sites.forEach(site -> offsets.add(site.offset()));
         if (state == State.LEASED || state == State.WATCHED) {
             placement.putIn();
         }

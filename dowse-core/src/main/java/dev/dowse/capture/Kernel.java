@@ -87,7 +87,7 @@ final class Kernel implements AutoCloseable {
     /** It outlasts all that is held. */
     synchronized Guard guard() {
         if (guard == null) {
-            guard = new Guard(this);
+            guard = new Guard(this, deliveries);
         }
         return guard;
     }

@@ -1,90 +1,107 @@
 package dev.dowse.capture;
 
-import dev.dowse.abi.Abi;
-import dev.dowse.binary.ElfFile;
+import static java.nio.file.StandardOpenOption.READ;
+import static java.nio.file.StandardOpenOption.WRITE;
+
+import dev.dowse.capture.OriginalCode.Patch;
 import dev.dowse.process.Task;
+import dev.dowse.sys.Descriptor;
 import dev.dowse.sys.Ptrace;
 import java.io.IOException;
-import java.io.RandomAccessFile;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.lang.foreign.ValueLayout;
 import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.util.Comparator;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.Future;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.locks.LockSupport;
 
 /**
- * A copy of code that a thread is about to run in place of its file's pages; see moves.h.
- *
- * @param destination where the original is, or was
+ * The copy that a stopped thread has of code that it has just taken away. It is in the original's place already, or
+ * elsewhere in memory, or in a file that the process has written.
  */
-record MovedCode(Task thread, long source, long destination, long size, boolean isTraced) {
-    private static final byte BREAKPOINT = (byte) 0xcc;
-
-    /** How much of the code from a breakpoint on has to be the file's, before the copy is taken to be of that file. */
-    private static final int COMPARED = 32;
+final class MovedCode {
+    /** The process waits meanwhile. Programs move their code as they start, when they have far less. */
+    private static final long MOST_SEARCHED = 2L << 30;
 
     private static final int MOST_WAITS = 1000;
     private static final long WAIT_NANOS = 200_000;
 
-    /** From a {@code struct move}. */
-    static MovedCode of(int tid, ByteBuffer data, int at) {
-        return new MovedCode(
-                new Task(tid),
-                data.getLong(at + Abi.Move.SOURCE),
-                data.getLong(at + Abi.Move.DESTINATION),
-                data.getLong(at + Abi.Move.SIZE),
-                data.getLong(at + Abi.Move.IS_TRACED) != 0);
+    private final Task thread;
+    private final long start;
+    private final OriginalCode original;
+    private long searched;
+
+    MovedCode(Task thread, long start, OriginalCode original) {
+        this.thread = thread;
+        this.start = start;
+        this.original = original;
     }
 
-    /** Puts the file's own bytes back where the copy has breakpoints at these offsets. False if it has none. */
-    boolean mend(ElfFile file, List<Long> offsets) throws IOException {
-        // The file's code may be unmapped already, but its data still says where it was loaded.
-        long[] biases = thread.mappings().stream()
-                .filter(mapping -> mapping.path().startsWith("/"))
-                .flatMapToLong(mapping -> file.biases(mapping.start(), mapping.offset()))
-                .distinct()
-                .toArray();
-        boolean found = false;
-        try (RandomAccessFile memory = new RandomAccessFile(thread.file("mem").toFile(), "rw")) {
-            for (long offset : offsets) {
-                long address = file.codeAddress(offset).orElseThrow();
-                for (long bias : biases) {
-                    long at = address + bias - destination;
-                    if (at >= 0 && at < size) {
-                        found |= mend(memory, source + at, file.loaded(address, Math.min(COMPARED, size - at)));
-                    }
+    /** Puts the file's own bytes back where the copy has breakpoints. False if there is no copy. */
+    boolean mend() throws IOException {
+        try (FileChannel memory = FileChannel.open(thread.file("mem"), READ, WRITE)) {
+            Optional<List<Patch>> patches = original.patchesAt(memory, start).or(() -> search(memory));
+            if (patches.isPresent()) {
+                writeEvenIfReadOnly(memory, patches.get());
+                return true;
+            }
+        }
+        boolean isFound = false;
+        int pid = thread.process().orElse(thread).id();
+        for (int number : thread.descriptors()) {
+            Optional<Descriptor> writable = Ptrace.borrowIfWritable(pid, number);
+            if (writable.isPresent()) {
+                try (Descriptor file = writable.get()) {
+                    isFound |= Files.isRegularFile(file.path()) && mend(file);
                 }
             }
         }
-        return found;
+        return isFound;
     }
 
-    private boolean mend(RandomAccessFile memory, long address, ByteBuffer original) throws IOException {
-        byte[] copy = new byte[original.limit()];
-        memory.seek(address);
-        memory.readFully(copy);
-        boolean isCopied = copy.length > 0 && copy[0] == BREAKPOINT;
-        for (int i = 1; i < copy.length; i++) {
-            isCopied &= copy[i] == original.get(i) || copy[i] == BREAKPOINT;
-        }
-        if (isCopied) {
-            write(memory, address, original.get(0));
-        }
-        return isCopied;
+    private Optional<List<Patch>> search(FileChannel memory) {
+        return thread.data().stream()
+                .sorted(Comparator.comparingLong(area -> area.end() - area.start()))
+                .filter(area -> !area.path().startsWith("/") || Files.isRegularFile(area.link()))
+                .filter(area -> hasTimeFor(area.end() - area.start()))
+                .flatMap(area -> original.patchesWithin(memory, area.start(), area.end()).stream())
+                .findFirst();
     }
 
-    /**
-     * The copy may be read-only by now, and Debian's 7.2 lets only a thread's ptracer write to such memory. The thread is being
-     * held, so it notices nothing of one that comes and goes.
-     */
-    private void write(RandomAccessFile memory, long address, byte original) throws IOException {
-        memory.seek(address);
+    private boolean hasTimeFor(long size) {
+        boolean fits = size <= MOST_SEARCHED - searched;
+        searched += fits ? size : 0;
+        return fits;
+    }
+
+    private boolean mend(Descriptor descriptor) throws IOException {
+        try (FileChannel file = FileChannel.open(descriptor.path(), READ, WRITE);
+                Arena lifetime = Arena.ofConfined()) {
+            long size = file.size();
+            Optional<List<Patch>> patches = hasTimeFor(size) ? original.patchesWithin(file, 0, size) : Optional.empty();
+            if (patches.isPresent()) {
+                // A file of huge pages can be written in no other way.
+                MemorySegment content = file.map(FileChannel.MapMode.READ_WRITE, 0, size, lifetime);
+                patches.get().forEach(patch -> content.set(ValueLayout.JAVA_BYTE, patch.position(), patch.original()));
+            }
+            return patches.isPresent();
+        }
+    }
+
+    /** Debian's 7.2 lets only a thread's ptracer write to read-only memory. A stopped one notices nothing of that. */
+    private void writeEvenIfReadOnly(FileChannel memory, List<Patch> patches) throws IOException {
         try {
-            memory.write(original);
+            write(memory, patches);
         } catch (IOException refusal) {
             FutureTask<Boolean> writing = new FutureTask<>(() -> {
                 Ptrace.seize(thread.id());
-                memory.write(original);
+                write(memory, patches);
                 return true;
             });
             Threads.join(Threads.start("seize", writing));
@@ -98,6 +115,12 @@ record MovedCode(Task thread, long source, long destination, long size, boolean 
                     i++) {
                 LockSupport.parkNanos(WAIT_NANOS);
             }
+        }
+    }
+
+    private static void write(FileChannel memory, List<Patch> patches) throws IOException {
+        for (Patch patch : patches) {
+            memory.write(ByteBuffer.wrap(new byte[] {patch.original()}), patch.position());
         }
     }
 }

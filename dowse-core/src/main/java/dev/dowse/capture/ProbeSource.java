@@ -69,6 +69,7 @@ final class ProbeSource implements Source {
     public void prepare(BpfObject object) {
         Breakpoints.prepare(object, links, plan);
         Probes probes = plan.probes();
+        Moves.prepare(object, probes.files().size());
 
         int callSize = Abi.Span.BYTES + probes.keptData();
         int calls = Math.min(probes.areInGo() ? OPEN_GO_CALLS : OPEN_CALLS, MOST_BYTES_FOR_CALLS / callSize);

@@ -38,7 +38,11 @@ public final class Disassembly {
 
     public Disassembly(ObjectFile file) {
         this.file = file;
-        this.stubs = Imports.stubsOf(file.elf());
+        this.stubs = file.elf().sections().stream()
+                .filter(section ->
+                        section.name().startsWith(".plt") || section.name().equals(".iplt"))
+                .map(section -> new Extent(section.address(), section.address() + section.size()))
+                .toList();
     }
 
     ObjectFile file() {

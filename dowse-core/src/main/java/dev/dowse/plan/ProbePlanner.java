@@ -78,11 +78,7 @@ final class ProbePlanner implements AutoCloseable {
         });
         Set<Binding> probed = Set.copyOf(bindings.keySet());
         Map<Binding, List<Hold>> holds = new HashMap<>();
-        if (fileWide) {
-            probed.forEach(binding -> holds.put(
-                    binding,
-                    Hold.inProbedFile(requireNonNull(files.get(binding.file())).elf())));
-        } else if (!sites.isEmpty()) {
+        if (!fileWide && !sites.isEmpty()) {
             subjects().forEach(subject -> subject.finder().cLibrary().forEach(file -> addHolds(subject, file, holds)));
         }
         List<ProbedFile> probedFiles = new ArrayList<>();

@@ -15,6 +15,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.OptionalLong;
+import java.util.function.BiPredicate;
 import java.util.stream.Stream;
 
 /** A process or a thread in /proc. It can end at any moment, and then everything here comes back empty. */
@@ -122,6 +123,20 @@ public record Task(int id) {
         return stat(STAT_FLAGS).stream().anyMatch(flags -> (flags & PF_EXITING) == 0);
     }
 
+    /** By a signal, or for a debugger. */
+    public boolean isStopped() {
+        return field("status", "State")
+                .filter(state -> state.regionMatches(true, 0, "t", 0, 1))
+                .isPresent();
+    }
+
+    /** Of the signals that were sent to this very thread. */
+    public boolean hasPending(int signal) {
+        return field("status", "SigPnd")
+                .filter(set -> (Long.parseUnsignedLong(set, 16) >> (signal - 1) & 1) != 0)
+                .isPresent();
+    }
+
     /** The main thread, or once that has ended the oldest other one. Only these show the process's files. */
     public Optional<Task> liveThread() {
         return isAlive() ? Optional.of(this) : oldestThreadBut(this);
@@ -140,19 +155,25 @@ public record Task(int id) {
     }
 
     public List<Code> code() {
-        return mappings(true);
+        return mappings((access, _) -> access.charAt(2) == 'x');
     }
 
     /** Those of data too. */
     public List<Code> mappings() {
-        return mappings(false);
+        return mappings((_, _) -> true);
     }
 
-    private List<Code> mappings(boolean onlyCode) {
+    /** Those that the process can read, and has or may have written. */
+    public List<Code> data() {
+        return mappings((access, path) -> access.startsWith("rw") || (access.startsWith("r") && isOwnMemory(path)));
+    }
+
+    private List<Code> mappings(BiPredicate<String, String> wantsAccessAndPath) {
         List<Code> found = new ArrayList<>();
         for (String line : lines("maps").toList()) {
             String[] fields = line.split(" +", 6);
-            if (fields.length >= 5 && (!onlyCode || fields[1].charAt(2) == 'x')) {
+            String path = fields.length < 6 ? "" : fields[5].replace(" (deleted)", "");
+            if (fields.length >= 5 && wantsAccessAndPath.test(fields[1], path)) {
                 int dash = line.indexOf('-');
                 long start = Long.parseUnsignedLong(line, 0, dash, 16);
                 long end = Long.parseUnsignedLong(line, dash + 1, fields[0].length(), 16);
@@ -161,7 +182,7 @@ public record Task(int id) {
                         start,
                         end,
                         Long.parseUnsignedLong(fields[2], 16),
-                        fields.length == 5 ? "" : fields[5].replace(" (deleted)", ""),
+                        path,
                         file("map_files/" + Long.toHexString(start) + "-" + Long.toHexString(end))));
             }
         }

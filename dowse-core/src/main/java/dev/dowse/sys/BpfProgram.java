@@ -93,9 +93,21 @@ public record BpfProgram(String name, int descriptor) {
         }
     }
 
-    /** Runs a raw_tp program once, on this thread. */
-    public void run() {
-        LIBBPF.check("run " + name, "bpf_prog_test_run_opts", descriptor, null);
+    /** Runs a raw_tp program once, on this thread, and returns its result. */
+    public int run(long... arguments) {
+        ByteBuffer context = Memory.allocate(Math.max(arguments.length, 1) * Long.BYTES);
+        context.asLongBuffer().put(arguments);
+        // A struct bpf_test_run_opts.
+        ByteBuffer options = Memory.allocate(64)
+                .putLong(0, 64)
+                .putLong(32, Memory.addressOf(context))
+                .putInt(48, context.capacity());
+        try {
+            LIBBPF.check("run " + name, "bpf_prog_test_run_opts", descriptor, options);
+            return options.getInt(56);
+        } finally {
+            Reference.reachabilityFence(context);
+        }
     }
 
     /** Runs a task iterator on one thread, or with {@code tid} 0 on all. */

@@ -20,7 +20,11 @@ public final class Child implements AutoCloseable {
 
     public Child(int pid) {
         this.pid = pid;
-        this.pidfd = new Descriptor(Libc.C.check("open process " + pid, "syscall", SYS_PIDFD_OPEN, pid, 0));
+        this.pidfd = open(pid);
+    }
+
+    static Descriptor open(int pid) {
+        return new Descriptor(Libc.C.check("open process " + pid, "syscall", SYS_PIDFD_OPEN, pid, 0));
     }
 
     /** A child, and our end of a socket whose other end is its descriptor {@code socketNumber}. */

@@ -29,7 +29,7 @@ public final class Memory {
         return copyOf((text + '\0').getBytes(UTF_8));
     }
 
-    static long addressOf(ByteBuffer buffer) {
+    public static long addressOf(ByteBuffer buffer) {
         return MemorySegment.ofBuffer(buffer).address();
     }
 

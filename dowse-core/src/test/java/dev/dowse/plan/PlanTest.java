@@ -80,9 +80,7 @@ class PlanTest {
     void probesAreBoundToTheCommandUnlessChildrenAreFollowed() {
         assertThat(plan("call:libc:malloc").probes().files()).singleElement().satisfies(file -> {
             assertThat(file.pid()).isEqualTo(Task.self().id());
-            assertThat(file.holds())
-                    .extracting(Hold::cause)
-                    .contains(Abi.UNBOUND_BEFORE_EXEC, Abi.UNBOUND_BEFORE_EXIT, Abi.UNBOUND_BY_MPROTECT);
+            assertThat(file.holds()).extracting(Hold::cause).contains(Abi.UNBOUND_BEFORE_EXEC, Abi.UNBOUND_BEFORE_EXIT);
         });
         Request following = Request.builder()
                 .event("call:libc:malloc")

@@ -111,8 +111,11 @@ class ChangedCodeTest extends EndToEnd {
     @CsvSource({
         "mover, mover, overwrite, --no-inherit",
         "mover, mover, remap, -f",
-        "mover-no-plt, mover-no-plt, overwrite, -f",
-        "mover-ibt, mover-ibt, remap, -f",
+        "mover, mover, heap, --no-inherit",
+        "mover, mover, unmap, -f",
+        "mover, mover, file, --no-inherit",
+        "mover, mover, unmap-for-file, --no-inherit",
+        "mover, mover, fork, -f",
         "mover-static, mover-static, remap, --no-inherit",
         "mover-static, mover-static, overwrite, -f",
         "mover-in-library, libmover.so, remap, --no-inherit",
@@ -124,6 +127,14 @@ class ChangedCodeTest extends EndToEnd {
         assertThat(tracer.out()).isEqualTo("3\n6\n");
         assertThat(written().all("call")).hasSize(1);
         assertThat(gaps(written())).singleElement().asString().contains("has moved code of", file);
+    }
+
+    @Test
+    void soDoesAChildThatHasOnlyInheritedTheBreakpoints() throws Exception {
+        assertThat(traced("-e", "call:" + fixture("mover") + ":price", fixture("mover"), "fork")
+                        .out())
+                .isEqualTo("3\n6\n");
+        assertThat(written().whole().all("call")).hasSize(1);
     }
 
     @Test
@@ -149,6 +160,25 @@ class ChangedCodeTest extends EndToEnd {
     @Tag(Runner.QUICK)
     void onEveryKernel() throws Exception {
         aProgramThatMovesItsCodeSurvives("mover", "mover", "remap", "--no-inherit");
+    }
+
+    @ParameterizedTest
+    @ValueSource(strings = {"heap", "file", "unmap-for-file"})
+    @Tag(Runner.EVERY_KERNEL)
+    void whereverItKeepsTheCopy(String way) throws Exception {
+        aProgramThatMovesItsCodeSurvives("mover-in-library", "libmover.so", way, "--no-inherit");
+    }
+
+    @Test
+    void soItDoesUnderTwoTracers() throws Exception {
+        String program = ownCopy(fixture("mover"));
+        Job target = start(HOST, DOUBLES, "wait").ready(1);
+        Job other = attach("-f", "-p", target.pid(), "-e", "call:" + program + ":parent");
+        assertThat(traced("-e", "call:" + program + ":price", program, "overwrite")
+                        .out())
+                .isEqualTo("3\n6\n");
+        target.go().succeeds();
+        other.succeeds();
     }
 
     @Test
