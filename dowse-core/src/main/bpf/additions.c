@@ -36,13 +36,13 @@ PREEMPTIBLE_HOOK("sched_process_exit", addition_exit)
 // Run by the tracer when all of the addition is attached.
 PROGRAM("raw_tp", addition_on, void)
 {
-    addition.began = bpf_ktime_get_ns();
-    addition.is_on = true;
+    addition_began = bpf_ktime_get_ns();
+    shared.additions[settings.first_probe % ADDITION_SLOTS] = settings.first_probe;
     return 0;
 }
 
 PROGRAM("raw_tp", addition_off, void)
 {
-    addition.is_on = false;
+    shared.additions[settings.first_probe % ADDITION_SLOTS] = 0;
     return 0;
 }

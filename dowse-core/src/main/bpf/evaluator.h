@@ -174,6 +174,9 @@ static __always_inline int perform(struct workspace *work, const struct step *st
         return item->status;
     case STEP_ARRIVED:
         return take_arrived(work, step->operand);
+    case STEP_IS_ON:
+        push(work, is_on(step->operand));
+        return ITEM_WHOLE;
     case STEP_LOAD:
         address = pop(work);
         bool readable = read_bytes(&number, at_most(step->size, sizeof(number)), address, side);
@@ -241,7 +244,8 @@ static __always_inline bool take_steps(struct workspace *work, enum side side)
     if (IS_SCRIPT && failure) {
         recover(work, step->code, failure);
     } else if (failure && step->target) {
-        emit_number(work, failure == ITEM_UNREADABLE ? pop(work) : 0, failure);
+        if (!(step->flags & STEP_LENIENT))
+            emit_number(work, failure == ITEM_UNREADABLE ? pop(work) : 0, failure);
         work->depth = 0;
         work->at = step->target;
     } else if (failure) {

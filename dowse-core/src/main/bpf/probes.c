@@ -63,7 +63,7 @@ __noinline int run_probe(struct workspace *work)
     if (is_unpaired(probe))
         return run_unpaired(work, probe);
     struct span *span = begin_span(work, id, probe->type);
-    span->flags = probe->flags & PROBE_QUIET ? SPAN_QUIET : 0;
+    span->flags = (probe->flags & PROBE_QUIET ? SPAN_QUIET : 0) | (probe->flags & PROBE_YIELDS ? SPAN_YIELDS : 0);
     struct call *call = call_of(span);
     call->frame = work->frame;
     call->goroutine = work->goroutine;

@@ -72,7 +72,7 @@ __noinline int summarise(struct span *span, __u32 error)
         .error = error,
         .type = span->header.type,
         .epoch = shared.epoch,
-        .compat = span->flags & SPAN_COMPAT,
+        .compat = span->header.type == RECORD_SYSCALL ? span->flags & SPAN_COMPAT : 0,
     };
     if (settings.grouping == GROUP_PROCESS)
         key.owner = span->header.pid;

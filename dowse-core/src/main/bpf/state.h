@@ -26,19 +26,21 @@ const volatile struct settings settings SEC(".rodata.settings") = {};
 struct shared shared SEC(".data.shared") = {};
 
 // Events that are added to a running trace get a copy of these programs, which shares the trace's scope and rings.
-struct {
-    __u64 began;
-    bool is_on;
-} addition SEC(".data.addition") = {};
+__u64 addition_began SEC(".data.addition") = 0;
 
 static __always_inline bool is_addition(void)
 {
     return settings.first_probe;
 }
 
+static __always_inline bool is_on(__u32 first_probe)
+{
+    return ONCE(shared.additions[first_probe % ADDITION_SLOTS]) == first_probe;
+}
+
 static __always_inline bool is_active(void)
 {
-    return ONCE(shared.active) && (!is_addition() || ONCE(addition.is_on));
+    return ONCE(shared.active) && (!is_addition() || is_on(settings.first_probe));
 }
 
 enum syscall_state {

@@ -54,7 +54,8 @@ static long announce_syscall(void *map, __u64 *task, __u32 *slot, void *context)
 
 static __always_inline bool announce_call(struct call_key key, struct span *span, void *context)
 {
-    announce(span, sizeof(*span) + settings.kept_data, NULL, &key);
+    if (!(span->flags & SPAN_YIELDS))
+        announce(span, sizeof(*span) + settings.kept_data, NULL, &key);
     return false;
 }
 

@@ -332,7 +332,7 @@ PROGRAM("iter/task", find_blocked, struct bpf_iter__task)
     if (!thread)
         return 0;
     thread->syscall_state = settings.sends_events ? SYSCALL_OPEN : SYSCALL_TIMED;
-    open_syscall(thread, task, regs, is_addition() ? addition.began : shared.began, SPAN_EARLY);
+    open_syscall(thread, task, regs, is_addition() ? addition_began : shared.began, SPAN_EARLY);
     filter_blocked(thread, plan);
     add_thread(thread->task, index);
     return 0;

@@ -31,6 +31,7 @@ enum limit {
     STACK_DATA = 131072,
     MAX_KERNEL_FRAMES = 127,
     CALL_SLOT_HEAD = 40, // ahead of its span
+    ADDITION_SLOTS = 4096,
     LANES = 16,
     LANE_WORDS = 8,
 };

@@ -59,6 +59,7 @@ enum span_flag {
     SPAN_EARLY = 4,     // it was blocked when tracing began
     SPAN_UNSEEN = 8,    // the entry hook did not run
     SPAN_COMPAT = 16,   // a 32-bit syscall
+    SPAN_YIELDS = 16,   // a call that is not announced, since another probe may report it
     SPAN_QUIET = 32,    // a call that is reported only if it returns
     SPAN_ASIDE = 64,    // a call that its thread has left, for another stack or for good
     SPAN_PASSING = 64,  // a hit in the kernel, by a thread whose end will not be reported

@@ -9,6 +9,7 @@ enum step_code {
     STEP_INPUT,
     STEP_SAVED,   // the item at an offset, which was made on entry
     STEP_ARRIVED, // a register as it was on entering a frame
+    STEP_IS_ON,   // the addition whose first probe is the operand
     STEP_LOAD,
     STEP_JUMP,
     STEP_JUMP_IF_ZERO,
@@ -70,6 +71,7 @@ enum step_flag {
     STEP_SECOND = 4,    // of the two texts
     STEP_TALLIES = 8,   // it concerns an entry's count: in place of its number if it reads, and as well if it writes
     STEP_GIVES = 16,    // the number that it has added to
+    STEP_LENIENT = 32,  // its failure only leads to its target, and makes no item
 };
 
 struct step {

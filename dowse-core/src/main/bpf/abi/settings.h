@@ -104,7 +104,8 @@ struct shared {
     __u64 held_program;    // the self_exec_id of a command's process while it runs the launcher's code
     __u32 mappings_missed; // how often the tracer has found that it may have missed a change to some process's code
     __u32 moves;           // how many have been announced
-    __u64 apart[8];        // the fields below change often, and get a cache line of their own
+    __u32 additions[ADDITION_SLOTS]; // the first probe of each that is on, at its remainder
+    __u64 apart[8];                  // the fields below change often, and get a cache line of their own
     __s64 members;
     __u32 reader_sleeps;
     __u32 wanted_mark; // for mark_task

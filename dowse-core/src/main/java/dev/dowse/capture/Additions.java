@@ -94,18 +94,18 @@ public final class Additions {
         List<EventSpec> others = events.stream()
                 .filter(event -> !syscalls.contains(event) && !bound.contains(event))
                 .toList();
-        Added added = new Added(plan(syscalls, List.of()), bound, name);
+        Added added = new Added(plan(syscalls, List.of(), name), bound, name);
         if (hasEnded) {
             return added;
         }
         try {
             processes.removeIf(process -> process.liveThread().isEmpty());
             if (!others.isEmpty()) {
-                added.layers.put(EVERYONE, attach(plan(others, List.copyOf(processes)), name));
+                added.layers.put(EVERYONE, attach(plan(others, List.copyOf(processes), name), name));
             }
             bindToAll(added);
             if (!added.ofSyscalls.syscalls().isEmpty() && base.syscalls().isEmpty() && ofSyscalls == null) {
-                ofSyscalls = attach(plan(syscalls, List.of()), Optional.empty());
+                ofSyscalls = attach(plan(syscalls, List.of(), name), Optional.empty());
                 ofSyscalls.switchOn();
             } else {
                 added.ofSyscalls.notices().forEach(base.kernel()::notice);
@@ -135,15 +135,28 @@ public final class Additions {
 
     private Optional<RequestException> bind(Added added, Task process) {
         try {
-            added.layers.put(process.id(), attach(plan(added.bound, List.of(process)), added.name));
+            added.layers.put(process.id(), attach(plan(added.bound, List.of(process), added.name), added.name));
             return Optional.empty();
         } catch (RequestException e) {
             return Optional.of(e);
         }
     }
 
-    private Plan plan(List<EventSpec> events, List<Task> subjects) {
-        return base.plan().addition(events, subjects, nextProbe);
+    /** Events with another name are other events, even at the same place. */
+    private Plan plan(List<EventSpec> events, List<Task> subjects, Optional<String> name) {
+        if (layers.size() == Abi.ADDITION_SLOTS) {
+            throw new RequestException("this trace has " + layers.size() + " additions, and takes no more; remove one");
+        }
+        while (layers.stream().anyMatch(layer -> (layer.plan.firstProbe() - nextProbe) % Abi.ADDITION_SLOTS == 0)) {
+            nextProbe++;
+        }
+        Stream<Plan> alike = all.stream()
+                .filter(added -> added.name.equals(name))
+                .flatMap(added -> added.layers.values().stream())
+                .map(layer -> layer.plan);
+        Stream<Plan> own = name.isEmpty() ? Stream.of(base.plan()) : Stream.empty();
+        return base.plan()
+                .addition(events, subjects, nextProbe, Stream.concat(own, alike).toList());
     }
 
     private Layer attach(Plan plan, Optional<String> name) {

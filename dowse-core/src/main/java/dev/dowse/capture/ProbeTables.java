@@ -115,6 +115,7 @@ record ProbeTables(Probes probes, boolean pairsCalls) implements Source {
         boolean isQuiet = type == Abi.RECORD_RETURN || probe.evaluation().filtersOnReturn();
         int flags = (probe.isOnce() ? Abi.PROBE_ONCE : 0)
                 | (probe.isInlined() ? Abi.PROBE_INLINED : 0)
+                | (probe.evaluation().yieldsOnReturn() ? Abi.PROBE_YIELDS : 0)
                 | (isQuiet ? Abi.PROBE_QUIET : 0)
                 | (probe.kind() == EventSpec.Probe.Kind.INSIDE ? Abi.PROBE_GATE : 0);
         int at = probe.index() * Abi.Probe.BYTES;

@@ -38,7 +38,7 @@ record SyscallSelection(BitSet wanted, Map<Integer, SyscallFilter> filters, long
                 .collect(Collectors.toSet());
         long reserve = needs.stream()
                 .mapToLong(need ->
-                        need.routines() * Routines.sizeOfGuard(need.longest().condition()))
+                        need.routines() * Routines.sizeOfGuard(need.longest().conditions()))
                 .sum();
         filters.keySet().removeIf(unfiltered::get);
         return new SyscallSelection(wanted, filters, reserve);

@@ -107,7 +107,7 @@ final class SyscallSource implements Source {
     }
 
     private int routineOf(SyscallFilter filter) {
-        return plan.probes().routines().guard(filter.condition());
+        return plan.probes().routines().guard(filter.conditions());
     }
 
     /** Routines are only ever added, since a syscall that is under way may still need its own. */

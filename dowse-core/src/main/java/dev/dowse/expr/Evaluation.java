@@ -21,6 +21,7 @@ import java.util.stream.Stream;
  *
  * @param groups read from a summary's key, not from a record
  * @param filtersOnReturn whether only a return can show that an event is wanted
+ * @param yieldsOnReturn whether a return can show that it is another probe's to report
  * @param needsArrival whether it reads the registers that its function was entered with
  * @param entrySize the most that the items made on entry can take
  */
@@ -31,6 +32,7 @@ public record Evaluation(
         Shape.Field result,
         List<Shape.Field> groups,
         boolean filtersOnReturn,
+        boolean yieldsOnReturn,
         boolean needsArrival,
         int entrySize) {
     private static final Label RESULT = new Label("ret");
@@ -45,13 +47,19 @@ public record Evaluation(
                 List.of(),
                 false,
                 false,
+                false,
                 0);
     }
 
-    /** Each part goes on entry, or on return if it needs to. */
+    /**
+     * Each part goes on entry, or on return if it needs to.
+     *
+     * @param rivals conditions under which another probe reports the hit
+     */
     public static Evaluation of(
             Routines routines,
             Optional<Term> filter,
+            List<Term> rivals,
             SequencedMap<String, Display> values,
             Display result,
             SequencedMap<String, Display> groups) {
@@ -59,13 +67,16 @@ public record Evaluation(
         List<Display> late = Stream.concat(values.values().stream().filter(Display::needsReturn), Stream.of(result))
                 .toList();
         Map<Term, Integer> saved = new LinkedHashMap<>();
-        filter.filter(Term::needsReturn).ifPresent(term -> save(term, saved));
+        Stream.concat(filter.stream(), rivals.stream())
+                .filter(Term::needsReturn)
+                .forEach(term -> save(term, saved));
         Stream.concat(late.stream(), groups.values().stream().filter(group -> groupsLate))
                 .flatMap(display -> display.items().stream())
                 .forEach(item -> item.terms().forEach(term -> save(term, saved)));
 
         Routine entry = new Routine(Optional.empty());
         Routine exit = new Routine(Optional.of(saved));
+        rivals.forEach(term -> (term.needsReturn() ? exit : entry).rejectIf(term));
         filter.ifPresent(term -> (term.needsReturn() ? exit : entry).require(term));
         List<Display.Item> items = new ArrayList<>();
         saved.keySet().forEach(term -> items.add(new Display.Item.Scalar(term)));
@@ -94,6 +105,7 @@ public record Evaluation(
                 field.apply(RESULT, result),
                 keys,
                 filter.filter(Term::needsReturn).isPresent(),
+                rivals.stream().anyMatch(Term::needsReturn),
                 entry.steps().stream().anyMatch(step -> step.code() == Abi.STEP_ARRIVED),
                 sizeOf(items.subList(0, early)));
     }

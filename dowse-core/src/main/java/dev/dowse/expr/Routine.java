@@ -74,6 +74,51 @@ final class Routine {
         add(Abi.STEP_REQUIRE, 1);
     }
 
+    /** A condition that cannot be evaluated does not hold. */
+    void rejectIf(Term condition) {
+        ifHolds(condition, () -> require(Term.of(0)));
+    }
+
+    /**
+     * Accepts a hit for which one of the conditions holds, even if another cannot be evaluated. If none holds, that
+     * failure counts. Nothing may follow in the routine.
+     */
+    void requireAny(List<Term> conditions) {
+        List<Integer> toEnd = new ArrayList<>();
+        Term last = conditions.getLast();
+        for (Term condition : conditions.subList(0, conditions.size() - 1)) {
+            ifHolds(condition, () -> {
+                toEnd.add(steps.size());
+                add(Abi.STEP_JUMP, UNKNOWN_HEIGHT);
+            });
+            last = condition.canFail() ? Term.choice(last, Term.of(1), condition) : last;
+        }
+        require(last);
+        toEnd.forEach(this::aimHere);
+    }
+
+    private void ifHolds(Term condition, Runnable then) {
+        int start = steps.size();
+        push(condition, 0);
+        add(Abi.STEP_JUMP_IF_ZERO, 1);
+        int end = steps.size();
+        then.run();
+        for (int i = start; i < end; i++) {
+            Step step = steps.get(i);
+            if (step.target() == NOWHERE) {
+                steps.set(
+                        i,
+                        new Step(
+                                step.code(),
+                                step.flags() | Abi.STEP_LENIENT,
+                                step.size(),
+                                steps.size(),
+                                step.operand(),
+                                step.height()));
+            }
+        }
+    }
+
     /** Any failure makes the item say so, and goes on after it. */
     void emit(Display.Item item) {
         int start = steps.size();
@@ -115,6 +160,7 @@ final class Routine {
             case Term.Constant(long value) -> add(Abi.STEP_CONSTANT, depth, 0, 0, value);
             case Term.Input(int index) -> add(Abi.STEP_INPUT, depth, 0, 0, index);
             case Term.Result(int register) -> add(Abi.STEP_INPUT, depth, 0, 0, register);
+            case Term.IsOn(int addition) -> add(Abi.STEP_IS_ON, depth, 0, 0, addition);
             case Term.OnEntry(Term inner) -> push(inner, depth);
             case Term.Arrived(Term frame, int register) -> {
                 push(frame, depth);

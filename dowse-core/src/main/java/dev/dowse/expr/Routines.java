@@ -24,18 +24,20 @@ public final class Routines {
     private final List<Integer> promised = new ArrayList<>();
     private final Map<List<Routine.Step>, Integer> known = new HashMap<>(Map.of(List.of(), NONE));
 
-    /** A routine that accepts a hit if a term is not zero. */
-    public int guard(Term condition) {
-        Routine routine = new Routine(Optional.empty());
-        routine.require(condition);
-        return condition.equals(Term.of(1)) ? NONE : add(routine);
+    /** A routine that accepts a hit if one of the terms is not zero. */
+    public int guard(List<Term> conditions) {
+        return conditions.contains(Term.of(1)) ? NONE : add(guardOf(conditions));
     }
 
-    /** How many steps {@link #guard} would add. */
-    public static int sizeOfGuard(Term condition) {
+    /** How many steps {@link #guard} would add, at most. */
+    public static int sizeOfGuard(List<Term> conditions) {
+        return guardOf(conditions).steps().size() + 1;
+    }
+
+    private static Routine guardOf(List<Term> conditions) {
         Routine routine = new Routine(Optional.empty());
-        routine.require(condition);
-        return routine.steps().size() + 1;
+        routine.requireAny(conditions);
+        return routine;
     }
 
     /** A routine of a script's statements. */

@@ -28,6 +28,9 @@ public sealed interface Term {
     /** As strncmp. */
     record TextOrder(Characters left, Characters right, int length) implements Term {}
 
+    /** Whether the events that were added to the trace, with this first probe, are still on. */
+    record IsOn(int addition) implements Term {}
+
     /** Computed on entry, even as part of something that is computed on return. */
     record OnEntry(Term term) implements Term {}
 
@@ -149,5 +152,13 @@ public sealed interface Term {
 
     default boolean needsReturn() {
         return contains(term -> term instanceof Result || term.equals(Registers.DURATION));
+    }
+
+    /** Of a syscall's filter, whose inputs are always there. */
+    default boolean canFail() {
+        return contains(term -> term instanceof Load
+                || term instanceof TextOrder
+                || (term instanceof Calculation calculation
+                        && calculation.operator().divides()));
     }
 }

@@ -32,10 +32,9 @@ final class FileProbes implements AutoCloseable {
     private final List<Probe> all;
     private final Sites sites;
     private final boolean usesTrampoline;
-    private final Map<EventSpec.Probe, Set<Key>> byRequest = new HashMap<>();
 
     /** Two patterns that find one place make one probe, if they ask the same of it. */
-    private record Key(Place.Kind kind, long address, int view, int line, String inlined) {}
+    private final Map<EventSpec.Probe, Set<Overlaps.InFile>> byRequest = new HashMap<>();
 
     /** {@code all} is the plan's list of probes. */
     FileProbes(Inspection file, List<Probe> all, Routines routines, Request request) {
@@ -53,7 +52,7 @@ final class FileProbes implements AutoCloseable {
         ReturnHazards hazards = new ReturnHazards(file, usesTrampoline);
         Map<String, Set<String>> skipped = new LinkedHashMap<>();
         Set<String> inlined = new TreeSet<>();
-        Set<Key> added = byRequest.computeIfAbsent(spec.anywhere(), key -> new HashSet<>());
+        Set<Overlaps.InFile> added = byRequest.computeIfAbsent(spec.anywhere(), key -> new HashSet<>());
         int probed = 0;
         for (Place place : places) {
             Optional<String> obstacle = (spec.kind().returns()
@@ -89,7 +88,7 @@ final class FileProbes implements AutoCloseable {
     }
 
     /** Gives the reason if it cannot. */
-    private Optional<String> add(PlaceCompiler compiler, Place place, Set<Key> added) {
+    private Optional<String> add(PlaceCompiler compiler, Place place, Set<Overlaps.InFile> added) {
         EventSpec.Probe spec = compiler.spec();
         Disassembly code = file.code();
         boolean isEntry = place.kind() == Place.Kind.ENTRY;
@@ -104,8 +103,7 @@ final class FileProbes implements AutoCloseable {
             return Optional.of("the kernel cannot probe the instruction there; try a later one, with FUNCTION+OFFSET");
         }
         boolean isInlined = place.kind() == Place.Kind.INLINED;
-        Key key = new Key(
-                place.kind(), place.address(), place.spot().view(), place.spot().line(), isInlined ? place.name() : "");
+        Overlaps.InFile key = Overlaps.InFile.of(elf().id(), place);
         if (added.contains(key)) {
             return Optional.empty();
         }

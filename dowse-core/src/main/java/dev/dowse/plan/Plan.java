@@ -48,7 +48,7 @@ public record Plan(
     /** Throws {@link RequestException} for whatever cannot be found. */
     public static Plan of(Request request, Optional<Launch> launch) {
         Scope scope = Scope.of(request, launch);
-        try (ProbePlanner probes = new ProbePlanner(request, scope)) {
+        try (ProbePlanner probes = new ProbePlanner(request, scope, List.of())) {
             return of(request, scope, probes);
         }
     }
@@ -56,7 +56,7 @@ public record Plan(
     /** A script's probes take the place of the request's events. */
     public static Plan of(Request request, Optional<Launch> launch, Clauses script) {
         Scope scope = Scope.of(request, launch);
-        try (ProbePlanner probes = new ProbePlanner(request, scope)) {
+        try (ProbePlanner probes = new ProbePlanner(request, scope, List.of())) {
             script.probes(probes.routines()).forEach(probes::addAny);
             return of(
                     request, scope, probes, List.of(), Timing.NONE, Optional.of(script.compile(probes.routines())), 0);
@@ -77,10 +77,14 @@ public record Plan(
                 0);
     }
 
-    /** More events for the trace that this plan has begun. Short names and bound probes are for these processes. */
-    public Plan addition(List<EventSpec> events, List<Task> processes, int first) {
+    /**
+     * More events for the trace that this plan has begun. Short names and bound probes are for these processes.
+     *
+     * @param earlier those whose events these are not to repeat
+     */
+    public Plan addition(List<EventSpec> events, List<Task> processes, int first, List<Plan> earlier) {
         Scope now = scope.withProcesses(processes);
-        try (ProbePlanner planner = new ProbePlanner(request, now)) {
+        try (ProbePlanner planner = new ProbePlanner(request, now, earlier)) {
             return of(request, now, planner, events, Timing.NONE, Optional.empty(), first);
         }
     }

@@ -23,6 +23,7 @@ import dev.dowse.request.EventSpec;
 import dev.dowse.request.Request;
 import dev.dowse.request.RequestException;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.SequencedMap;
@@ -39,6 +40,7 @@ final class ProbeCompiler implements PlaceCompiler {
 
     private final EventSpec.Probe spec;
     private final Routines routines;
+    private final Overlaps overlaps;
     private final Display.Limits limits;
     private final boolean showsValues;
     private final SequencedMap<String, Expression> values = new LinkedHashMap<>();
@@ -84,7 +86,13 @@ final class ProbeCompiler implements PlaceCompiler {
         }
     }
 
-    ProbeCompiler(EventSpec.Probe spec, Request request, SequencedMap<String, Expression> groups, Routines routines) {
+    ProbeCompiler(
+            EventSpec.Probe spec,
+            Request request,
+            SequencedMap<String, Expression> groups,
+            Routines routines,
+            Overlaps overlaps) {
+        this.overlaps = overlaps;
         this.spec = spec;
         this.routines = routines;
         this.groups = spec.kind() == EventSpec.Probe.Kind.INSIDE ? new LinkedHashMap<>() : groups;
@@ -104,13 +112,18 @@ final class ProbeCompiler implements PlaceCompiler {
     public Result at(Inspection file, Place place, Placement placement) {
         PlaceNames names =
                 new PlaceNames(file, place, placement.address(), spec.kind().returns());
-        return compile(names, names::usual, limits, placement::preserves, place.kind());
+        return compile(
+                names,
+                names::usual,
+                limits,
+                placement::preserves,
+                Overlaps.InFile.of(file.file().elf().id(), place));
     }
 
     /** A tracepoint's arrays are addresses and the like, which mean nothing in part. */
     @Override
     public Result at(KernelPlace place) {
-        return compile(place, place::usual, limits.withLongArrays(), _ -> true, Place.Kind.ENTRY);
+        return compile(place, place::usual, limits.withLongArrays(), _ -> true, Overlaps.InKernel.of(place));
     }
 
     private Result compile(
@@ -118,7 +131,8 @@ final class ProbeCompiler implements PlaceCompiler {
             Supplier<Map<String, ? extends Meaning>> usual,
             Display.Limits most,
             Predicate<Term> isTrue,
-            Place.Kind kind) {
+            Overlaps.Where where) {
+        Place.Kind kind = where instanceof Overlaps.InFile place ? place.kind() : Place.Kind.ENTRY;
         Compiler compiler = new Compiler(names);
         Function<Meaning, Display> display = meaning -> new Display(meaning, most, isTrue);
         Function<Expression, Display> shown = expression ->
@@ -152,8 +166,13 @@ final class ProbeCompiler implements PlaceCompiler {
         if (kind == Place.Kind.INLINED && condition.filter(Term::needsReturn).isPresent()) {
             return new Result.Skipped("the filter needs a return, which an inlined copy does not have");
         }
+        Overlaps.Likeness likeness = new Overlaps.Likeness(
+                where, spec.kind(), showsValues ? spec.arguments() : List.of(), showsValues && spec.showsParameters());
         try {
-            return new Result.Compiled(Evaluation.of(routines, condition, displays, result, keys));
+            Evaluation evaluation =
+                    Evaluation.of(routines, condition, overlaps.rivalsOf(likeness), displays, result, keys);
+            overlaps.add(likeness, condition.orElse(Term.of(1)));
+            return new Result.Compiled(evaluation);
         } catch (ExpressionException e) {
             return new Result.Skipped(requireNonNull(e.getMessage()));
         }

@@ -36,6 +36,7 @@ final class ProbePlanner implements AutoCloseable {
     private final Request request;
     private final Scope scope;
     private final boolean fileWide;
+    private final Overlaps overlaps;
     private final List<Probe> probes = new ArrayList<>();
     private final Routines routines = new Routines();
     private final SequencedMap<String, ProbeCompiler.Expression> groups = new LinkedHashMap<>();
@@ -50,7 +51,8 @@ final class ProbePlanner implements AutoCloseable {
     private final KernelProbes inKernel = new KernelProbes(probes, notices);
     private @Nullable List<Subject> subjects;
 
-    ProbePlanner(Request request, Scope scope) {
+    ProbePlanner(Request request, Scope scope, List<Plan> earlier) {
+        this.overlaps = new Overlaps(earlier, scope.processes());
         this.request = request;
         this.scope = scope;
         this.fileWide = !binds(request, scope);
@@ -114,7 +116,8 @@ final class ProbePlanner implements AutoCloseable {
                 inKernel.sites(sites.size()),
                 routines,
                 usesTrampoline,
-                silences());
+                silences(),
+                overlaps.filters());
     }
 
     private Silences silences() {
@@ -182,7 +185,7 @@ final class ProbePlanner implements AutoCloseable {
     }
 
     void add(EventSpec.Probe spec) {
-        add(new ProbeCompiler(spec, request, groups, routines));
+        add(new ProbeCompiler(spec, request, groups, routines, overlaps));
     }
 
     /** Of several probes that share their actions, as many as exist. */

@@ -1,13 +1,17 @@
 package dev.dowse.plan;
 
 import dev.dowse.expr.Routines;
+import dev.dowse.expr.Term;
 import dev.dowse.request.EventSpec;
 import java.util.List;
+import java.util.Map;
+import java.util.Set;
 
 /**
  * All of a plan's probes. Probes and sites are in the order of their indexes.
  *
  * @param usesTrampoline whether returns are caught by the kernel's trampoline, and not at exit instructions
+ * @param filters for the plans that are added later to avoid
  */
 public record Probes(
         List<Probe> all,
@@ -16,7 +20,8 @@ public record Probes(
         List<KernelSite> inKernel,
         Routines routines,
         boolean usesTrampoline,
-        Silences silences) {
+        Silences silences,
+        Map<Overlaps.Likeness, Set<Term>> filters) {
     public boolean isEmpty() {
         return all.isEmpty();
     }

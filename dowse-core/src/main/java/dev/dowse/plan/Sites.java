@@ -115,7 +115,7 @@ final class Sites {
         Term condition = Jumps.condition(file.code(), address);
         if (isProbeable(address) && !(condition instanceof Term.Missing) && at(address, name).role == Abi.ROLE_NONE) {
             at(address, name).role = role;
-            at(address, name).guard = routines.guard(condition);
+            at(address, name).guard = routines.guard(List.of(condition));
         }
     }
 

@@ -12,14 +12,16 @@ import java.util.BitSet;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 
-/** The condition under which a syscall is taken. */
-public record SyscallFilter(Term condition, boolean waitsForReturn) {
+/** A syscall is taken if one of the conditions holds. */
+public record SyscallFilter(List<Term> conditions, boolean waitsForReturn) {
     public SyscallFilter or(SyscallFilter other) {
-        return equals(other)
-                ? this
-                : new SyscallFilter(
-                        Term.choice(condition, Term.of(1), other.condition), waitsForReturn || other.waitsForReturn);
+        return new SyscallFilter(
+                Stream.concat(conditions.stream(), other.conditions.stream())
+                        .distinct()
+                        .toList(),
+                waitsForReturn || other.waitsForReturn);
     }
 
     /** By id. Those that no item takes, because its filter makes no sense there, are cleared in {@code chosen}. */
@@ -55,7 +57,7 @@ public record SyscallFilter(Term condition, boolean waitsForReturn) {
             SyscallNames names = new SyscallNames(signature);
             expression
                     .compile(new Compiler(names)::condition)
-                    .map(term -> new SyscallFilter(term, term.needsReturn() || names.usesOutput()))
+                    .map(term -> new SyscallFilter(List.of(term), term.needsReturn() || names.usesOutput()))
                     .filter(found -> found.canDecide(signature))
                     .ifPresent(found -> filters.put(id, found));
         });
@@ -81,7 +83,9 @@ public record SyscallFilter(Term condition, boolean waitsForReturn) {
     }
 
     public boolean readsMemory() {
-        return condition.contains(term -> term instanceof Term.Load
-                || (term instanceof Term.TextOrder order && !order.parts().isEmpty()));
+        return conditions.stream()
+                .anyMatch(condition -> condition.contains(term -> term instanceof Term.Load
+                        || (term instanceof Term.TextOrder order
+                                && !order.parts().isEmpty())));
     }
 }

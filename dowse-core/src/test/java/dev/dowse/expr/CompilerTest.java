@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Optional;
 import net.jqwik.api.Arbitraries;
 import net.jqwik.api.Arbitrary;
@@ -147,7 +148,7 @@ class CompilerTest {
             Display display = new Display(
                     new Compiler(NAMES).meaning(Syntax.parse(text)), new Display.Limits(8, 8), term -> true);
             Evaluation evaluation = Evaluation.of(
-                    new Routines(), Optional.empty(), new LinkedHashMap<>(), display, new LinkedHashMap<>());
+                    new Routines(), Optional.empty(), List.of(), new LinkedHashMap<>(), display, new LinkedHashMap<>());
             assertThat(evaluation.result().shape()).isEqualTo(display.shape());
         } catch (ExpressionException e) {
             assertThat(e.position()).isBetween(0, text.length());

@@ -14,6 +14,7 @@ import dev.dowse.e2e.support.Trace;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -60,6 +61,30 @@ class FilterTest extends EndToEnd {
                     .as(filters.get(i))
                     .isEqualTo(FILTERS.get(filters.get(i)));
         }
+    }
+
+    /** The first of a pair may be one that cannot be evaluated for some calls, or only on their return. */
+    @ParameterizedTest
+    @CsvSource(
+            delimiter = ';',
+            value = {
+                "depth < 0; depth >= -1 && depth <= 1",
+                "req->next->id != 99; req->color == BLUE",
+                "ret < 0; req->color == BLUE",
+                "depth < 0; ret < 0",
+                "ret < 0; duration > 0 && ret == 22"
+            })
+    void aCallThatPassesTwoIsReportedOnce(String first, String second) throws Exception {
+        List<String> options =
+                events(PROGRAM, "call:P:parse(id=req->id) if " + first, "call:P:pars*(id=req->id) if " + second);
+        assertThat(unharmed(options, PROGRAM).trace().values("id"))
+                .extracting(JsonNode::asInt)
+                .isEqualTo(Stream.of(first, second)
+                        .map(FILTERS::get)
+                        .flatMap(List::stream)
+                        .distinct()
+                        .sorted()
+                        .toList());
     }
 
     @Test

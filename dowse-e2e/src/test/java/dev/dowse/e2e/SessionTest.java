@@ -81,6 +81,24 @@ class SessionTest extends Sessions {
     }
 
     @Test
+    @Tag(Runner.EVERY_KERNEL)
+    void eventsThatOverlapRecordEachCallOnceWhicheverOfThemAreOn() throws Exception {
+        Job target = service();
+        String some = HANDLE + " if n % 100 < 20";
+        String all = HANDLE.replace(":handle", ":handl*");
+        load("s", target, "started", "channel c", "event " + some, "event " + HANDLE + " if n % 100 < 30");
+        press(target, "f");
+        session("enable-event", "-e", all);
+        press(target, "f");
+        session("disable-event", "-e", some);
+        press(target, "f");
+        session("disable-event", "-e", all);
+        press(target, "f");
+        session("destroy");
+        assertThat(numbers(report("s").whole(), "n")).isEqualTo(ranges(0, 30, 100, 330));
+    }
+
+    @Test
     @Tag(Runner.THOROUGH)
     void aSyscallIsRecordedOnceIfAnyOfItsFiltersPasses() throws Exception {
         Job target = service();

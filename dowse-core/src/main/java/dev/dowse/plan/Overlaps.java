@@ -1,0 +1,85 @@
+package dev.dowse.plan;
+
+import dev.dowse.binary.FileId;
+import dev.dowse.expr.Term;
+import dev.dowse.kernel.KernelPlace;
+import dev.dowse.place.Place;
+import dev.dowse.process.Task;
+import dev.dowse.request.EventSpec;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/**
+ * Makes events that ask the same of one place report each hit once: a probe passes over the hits that an earlier one takes.
+ * Each keeps its own breakpoint and filter, so that one can be taken out of a running trace while the other goes on.
+ */
+final class Overlaps {
+    sealed interface Where {}
+
+    record InFile(FileId file, Place.Kind kind, long address, int view, int line, String inlined) implements Where {
+        static InFile of(FileId file, Place place) {
+            String inlined = place.kind() == Place.Kind.INLINED ? place.name() : "";
+            return new InFile(
+                    file,
+                    place.kind(),
+                    place.address(),
+                    place.spot().view(),
+                    place.spot().line(),
+                    inlined);
+        }
+    }
+
+    record InKernel(String object, String name) implements Where {
+        static InKernel of(KernelPlace place) {
+            return new InKernel(place.object(), place.name());
+        }
+    }
+
+    /** What makes two probes' events alike. */
+    record Likeness(
+            Where where, EventSpec.Probe.Kind kind, List<EventSpec.Probe.Argument> values, boolean showsParameters) {}
+
+    private final List<Plan> earlier;
+    private final List<Task> processes;
+    private final Map<Likeness, Set<Term>> filters = new HashMap<>();
+
+    /** {@code earlier} are the plans that are live in the trace already; this one's bound probes are for {@code processes}. */
+    Overlaps(List<Plan> earlier, List<Task> processes) {
+        this.earlier = earlier;
+        this.processes = processes;
+    }
+
+    /** The conditions under which an earlier probe reports such a hit. */
+    List<Term> rivalsOf(Likeness likeness) {
+        List<Term> rivals = new ArrayList<>(filters.getOrDefault(likeness, Set.of()));
+        for (Plan plan : earlier) {
+            Set<Term> theirs = plan.probes().filters().getOrDefault(likeness, Set.of());
+            if (!theirs.isEmpty() && reaches(plan, likeness.where())) {
+                Term isOn = plan.isAddition() ? new Term.IsOn(plan.firstProbe()) : Term.of(1);
+                theirs.forEach(filter -> rivals.add(Term.choice(isOn, filter, Term.of(0))));
+            }
+        }
+        return rivals;
+    }
+
+    private boolean reaches(Plan plan, Where where) {
+        return !(where instanceof InFile place)
+                || plan.probes().files().stream()
+                        .filter(file ->
+                                file.id().equals(place.file()) && !file.sites().isEmpty())
+                        .anyMatch(file ->
+                                file.pid() == ProbedFile.EVERYONE || processes.equals(List.of(new Task(file.pid()))));
+    }
+
+    void add(Likeness likeness, Term filter) {
+        filters.computeIfAbsent(likeness, _ -> new LinkedHashSet<>()).add(filter);
+    }
+
+    Map<Likeness, Set<Term>> filters() {
+        return filters;
+    }
+}
