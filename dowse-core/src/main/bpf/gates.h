@@ -20,6 +20,7 @@ struct gate {
 struct gates {
     __u64 depth;
     struct gate open[GATE_DEPTH];
+    struct park park; // of a goroutine
 };
 
 struct gate_key {
@@ -96,6 +97,14 @@ __noinline int innermost_gate(__u64 goroutine, __u64 top, __u64 pointer)
     return 0;
 }
 
+// For a thread that runs the runtime's code or C for its goroutine, on a stack of its own.
+__noinline int gate_of_left_goroutine(__u64 pointer, __u64 frame)
+{
+    struct task_struct *task = current;
+    __u64 g = running_goroutine(task, false), top = g ? user_word(g + GO_STACK_TOP) : 0;
+    return top ? innermost_gate(g, top, left_stack_at(task, false, g, top, pointer, frame) ?: pointer) : 0;
+}
+
 // The probe, plus one, of the innermost such call that the current thread is in; or 0.
 static __always_inline __u32 current_gate(void)
 {
@@ -106,6 +115,8 @@ static __always_inline __u32 current_gate(void)
     __u32 gate = 0;
     if (goroutine && !bpf_probe_read_user(&top, sizeof(top), (void *)goroutine + GO_STACK_TOP))
         gate = innermost_gate(goroutine, top, stack_pointer(regs));
+    if (settings.has_go && !gate)
+        gate = gate_of_left_goroutine(stack_pointer(regs), frame_pointer(regs));
     return gate ?: (__u32)innermost_gate(0, 0, stack_pointer(regs));
 }
 

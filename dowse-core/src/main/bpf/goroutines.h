@@ -10,6 +10,7 @@ enum {
     GO_STACK_TOP = 8,
     GO_THREAD = 48,
     GO_SAVED_POINTER = 56,
+    GO_SAVED_INSTRUCTION = 64,
     // The running goroutine moves about in runtime.m, and is the only other g of that thread in these words.
     GO_FIRST_CANDIDATE = 20 * 8,
     GO_LAST_CANDIDATE = 26 * 8,
@@ -24,32 +25,46 @@ __noinline long user_word(__u64 address)
     return word;
 }
 
-// 0 unless the current thread is one of Go's, and has a goroutine.
-static __always_inline __u64 running_goroutine(void)
+// The same in any thread's memory. Another's takes a program that can sleep.
+static __always_inline __u64 word_of(struct task_struct *task, bool is_other, __u64 address)
 {
-    __u64 g = user_word(thread_pointer(current) - sizeof(__u64));
-    __u64 thread = g ? user_word(g + GO_THREAD) : 0, own = thread ? user_word(thread) : 0;
-    if (!own || (__u64)user_word(own + GO_THREAD) != thread)
+    __u64 word;
+    if (!is_other)
+        return user_word(address);
+    bpf_copy_from_user_task(&word, sizeof(word), (void *)address, task, 0);
+    return word;
+}
+
+#define WORD(address) word_of(task, is_other, address)
+
+// 0 unless the thread is one of Go's, and has a goroutine.
+static __always_inline __u64 running_goroutine(struct task_struct *task, bool is_other)
+{
+    __u64 g = WORD(thread_pointer(task) - sizeof(__u64));
+    __u64 thread = g ? WORD(g + GO_THREAD) : 0, own = thread ? WORD(thread) : 0;
+    if (!own || WORD(own + GO_THREAD) != thread)
         return 0;
 #pragma unroll
     for (int at = GO_FIRST_CANDIDATE; at <= GO_LAST_CANDIDATE; at += sizeof(__u64)) {
-        g = user_word(thread + at);
-        if (g && g != own && (__u64)user_word(g + GO_THREAD) == thread)
+        g = WORD(thread + at);
+        if (g && g != own && WORD(g + GO_THREAD) == thread)
             return g;
     }
     return 0;
 }
 
 // Where the goroutine's stack was left; 0 if the thread is on it. For the vDSO only the frame pointers tell.
-static __always_inline __u64 left_stack_at(__u64 g, __u64 top, __u64 pointer, __u64 frame)
+static __always_inline __u64 left_stack_at(struct task_struct *task, bool is_other, __u64 g, __u64 top, __u64 pointer,
+                                           __u64 frame)
 {
-    __u64 bottom = user_word(g + GO_STACK_BOTTOM), size = top - bottom;
+    __u64 bottom = WORD(g + GO_STACK_BOTTOM), size = top - bottom;
     if (pointer - bottom < size)
         return 0;
-    if ((__u64)user_word(thread_pointer(current) - sizeof(__u64)) != g)
-        frame = user_word(g + GO_SAVED_POINTER);
+    if (WORD(thread_pointer(task) - sizeof(__u64)) != g)
+        frame = WORD(g + GO_SAVED_POINTER);
 #pragma unroll
     for (int i = 0; i < VDSO_FRAMES; i++)
-        frame = frame - bottom < size ? frame : (__u64)user_word(frame);
+        frame = frame - bottom < size ? frame : WORD(frame);
     return frame - bottom < size ? frame : 0;
 }
+#undef WORD

@@ -2,6 +2,7 @@
 // Probes in user code. All sites share one program, and each site's cookie says what it is for.
 #include "frames.h"
 #include "gates.h"
+#include "parks.h"
 #include "programs.h"
 #include "scope.h"
 #include "threads.h"
@@ -268,6 +269,8 @@ static __always_inline void trace_hit(struct pt_regs *regs, __u64 cookie, bool r
         return;
     work->at_trampoline = returned;
     describe_hit(work, regs, site, thread);
+    if (settings.has_gates && settings.times_waits && !returned && site->flags & SITE_SCHEDULES)
+        note_goroutine_status(regs, work->header.time);
     if (IS_SCRIPT && !returned && inside && site->return_count && task->utask->depth >= MAX_URETPROBE_DEPTH)
         count_losses(LOSS_TOO_DEEP, site->return_count);
     if (IS_SCRIPT && returned)

@@ -227,16 +227,22 @@ __noinline int walk_stack(struct stack_buffer *buffer)
 }
 
 // Makes the second piece the stack of the goroutine that the thread has left for its own, if it has.
+static __always_inline void find_goroutine_of(struct stack_buffer *buffer, struct task_struct *task, bool is_other)
+{
+    __u64 g = running_goroutine(task, is_other);
+    if (!g)
+        return;
+    struct stack *record = &buffer->record;
+    buffer->end = word_of(task, is_other, g + GO_STACK_TOP);
+    record->start[1] = left_stack_at(task, is_other, g, buffer->end, record->registers[STACK_REGISTER],
+                                     record->registers[FRAME_REGISTER]);
+    record->flags |= record->start[1] ? STACK_GOROUTINE : 0;
+}
+
 __noinline int find_left_goroutine(struct stack_buffer *buffer)
 {
-    __u64 g = buffer ? running_goroutine() : 0;
-    if (!g)
-        return 0;
-    struct stack *record = &buffer->record;
-    buffer->end = user_word(g + GO_STACK_TOP);
-    record->start[1] =
-        left_stack_at(g, buffer->end, record->registers[STACK_REGISTER], record->registers[FRAME_REGISTER]);
-    record->flags |= record->start[1] ? STACK_GOROUTINE : 0;
+    if (buffer)
+        find_goroutine_of(buffer, current, false);
     return 0;
 }
 
@@ -263,14 +269,23 @@ __noinline int copy_stack(struct stack_buffer *buffer)
     return 0;
 }
 
+static __always_inline void copy_other_piece(struct stack_buffer *buffer, struct task_struct *task, int piece,
+                                             __u64 pointer)
+{
+    __u64 size = plan_piece(buffer, task, piece, pointer);
+    if (bpf_copy_from_user_task(stack_data_end(buffer), size, (void *)buffer->next, task, 0))
+        buffer->record.flags |= STACK_HOLES;
+    buffer->size += size;
+}
+
 // Of a thread that is off the CPU, from a program that can sleep.
 static __always_inline void copy_other_stack(struct stack_buffer *buffer, struct task_struct *task)
 {
     note_uprobes(buffer, plain((__u64)task));
-    __u64 size = plan_piece(buffer, task, 0, buffer->record.registers[STACK_REGISTER]);
-    if (bpf_copy_from_user_task(stack_data_end(buffer), size, (void *)buffer->next, task, 0))
-        buffer->record.flags |= STACK_HOLES;
-    buffer->size += size;
+    copy_other_piece(buffer, task, 0, buffer->record.registers[STACK_REGISTER]);
+    find_goroutine_of(buffer, task, true);
+    if (buffer->record.start[1])
+        copy_other_piece(buffer, task, 1, buffer->record.start[1]);
 }
 
 // Adds the current thread's user stack, if that is wanted.

@@ -164,6 +164,17 @@ static __always_inline __u64 stack_pointer(const struct pt_regs *regs)
     return regs->sp;
 }
 
+static __always_inline __u64 frame_pointer(const struct pt_regs *regs)
+{
+    return regs->bp;
+}
+
+// The first three, as a function of Go's is entered.
+static __always_inline void go_arguments(const struct pt_regs *regs, __u64 *args)
+{
+    args[0] = regs->ax, args[1] = regs->bx, args[2] = regs->cx;
+}
+
 // Where a call's return address is, or was: the same on its first instruction and after its return.
 static __always_inline __u64 frame_on_entry(const struct pt_regs *regs)
 {

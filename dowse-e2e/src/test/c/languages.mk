@@ -28,9 +28,9 @@ vpath %.rs ../rust
 vpath %.go ../go
 all: $(addprefix $(out)/sources/,names.cc mycrate.rs goroutines.go)
 
-all: $(out)/switches $(out)/switches-stripped
+all: $(out)/parking $(out)/switches $(out)/switches-stripped
 
-$(out)/switches: ../go/switches.go | $(out)
+$(out)/switches $(out)/parking: $(out)/%: ../go/%.go | $(out)
 	$(subst CGO_ENABLED=0,CGO_ENABLED=1,$(go)) build -o $@ $<
 
 $(out)/switches-stripped: $(out)/switches

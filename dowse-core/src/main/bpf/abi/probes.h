@@ -25,7 +25,8 @@ enum site_flag {
     SITE_ARRIVAL = 8,
     SITE_UNTIMED = 16, // nothing there needs the clock
     SITE_READS_REGISTERS = 32,
-    SITE_PLAIN = 64, // it has no part in pairing calls or in telling jumps
+    SITE_PLAIN = 64,      // it has no part in pairing calls or in telling jumps
+    SITE_SCHEDULES = 128, // Go changes the status of a goroutine there
 };
 
 // One breakpoint.

@@ -25,6 +25,7 @@ enum record_type {
     RECORD_WAKE,        // a header that only wakes the reader
     RECORD_ACTION,      // span, then the start of a script's memory
     RECORD_SYMBOL,      // symbol
+    RECORD_PARK,        // park
 };
 
 struct header {

@@ -9,6 +9,7 @@ enum slot {
     SLOT_ODD_WAIT,   // one whose place cannot be recognised
     SLOT_SAMPLE,
     SLOT_WAKER,
+    SLOT_PARK,   // of the goroutine that it has last set aside
     SLOT_PLACES, // and on: the places where it has lately waited
     WAIT_PLACES = 16,
     AWAITED_PATH = 256,
@@ -80,4 +81,21 @@ struct running {
     struct header header;
     __u64 time;
     __u32 gate;
+};
+
+enum park_step {
+    PARK_BEGUN, // after the record of its stack
+    PARK_ENDED,
+    PARK_VOID,
+};
+
+// A goroutine's time without a thread. The header names the thread that saw it begin.
+struct park {
+    struct header header;
+    __u64 goroutine;
+    __u64 start; // 0 while it has a thread
+    __u64 woken;
+    __u32 gate;
+    __u8 is_blocked;
+    __u8 step;
 };

@@ -78,7 +78,10 @@ final class ProbeSource implements Source {
         object.resizeValue("call_slots", Abi.CALL_SLOT_HEAD + callSize);
         object.resize("call_slots", callSlots(probes));
         object.resize(
-                "gates", plan.request().inside().isEmpty() ? 1 : Math.max(OPEN_CALLS, ProcessSource.mostThreads()));
+                "gates",
+                plan.request().inside().isEmpty()
+                        ? 1
+                        : Math.max(probes.areInGo() ? OPEN_GO_CALLS : OPEN_CALLS, ProcessSource.mostThreads()));
         object.resize("goroutines", probes.areInGo() ? calls : 1);
         object.resize("arrivals", probes.sites().stream().anyMatch(Site::notesArrival) ? OPEN_CALLS : 1);
 

@@ -50,6 +50,7 @@ record ProbeTables(Probes probes, boolean pairsCalls) implements Source {
                     .putInt(at + Abi.Site.RETURN_COUNT, apart.size());
             int flags = (site.isStepped() ? Abi.SITE_STEPPED : 0)
                     | (site.notesArrival() ? Abi.SITE_ARRIVAL : 0)
+                    | (site.schedules() ? Abi.SITE_SCHEDULES : 0)
                     | (site.isGo() ? Abi.SITE_GO : 0)
                     | (site.opensCalls() ? Abi.SITE_CALLS : 0)
                     | (isUntimed(site) ? Abi.SITE_UNTIMED : 0)

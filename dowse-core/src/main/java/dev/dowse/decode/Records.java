@@ -18,6 +18,7 @@ import dev.dowse.syscall.PathFilter;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
+import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -43,6 +44,7 @@ final class Records implements AutoCloseable {
     private final boolean eventsHaveStacks;
     private final @Nullable Nesting nesting;
     private final Timelines timelines;
+    private final Parks parks;
     private @Nullable ScriptRecords script;
     private boolean tracesExec;
 
@@ -64,6 +66,7 @@ final class Records implements AutoCloseable {
         this.account = account;
         this.summaries = plan.summarisesInKernel() ? null : summaries;
         this.timelines = new Timelines(plan);
+        this.parks = new Parks(plan, timelines);
         this.showsEvents = request.deliversEvents();
         this.showsProcesses = showsProcesses || showsEvents;
         this.paths = plan.paths().orElse(null);
@@ -149,9 +152,13 @@ final class Records implements AutoCloseable {
         }
     }
 
-    private void endTimeline(Event.Unsampled rest) throws IOException {
-        if (sink instanceof Profiler profiler && rest.origin().timeNanos() >= capture.stopNanos()) {
-            profiler.stoppedAt(capture.stopNanos());
+    private void endTimeline(ByteBuffer data, int at) throws IOException {
+        Event.Unsampled rest = timelines.end(data, at, capture.stopNanos());
+        if (rest.origin().timeNanos() >= capture.stopNanos()) {
+            if (sink instanceof Profiler profiler) {
+                profiler.stoppedAt(capture.stopNanos());
+            }
+            counted(parks.cut(_ -> true, capture.stopNanos(), data.getInt(at + Abi.Header.LOST)));
         }
         if (plan.request().offCpu() || plan.request().onCpu()) {
             sink.event(rest);
@@ -251,8 +258,9 @@ final class Records implements AutoCloseable {
                     counted(Notices.gap(data, at));
                 }
             }
-            case Abi.RECORD_MAPPING -> requireNonNull(stacks).stacks().change(data, at, length);
-            case Abi.RECORD_UNSAMPLED -> endTimeline(timelines.end(data, at, capture.stopNanos()));
+            case Abi.RECORD_MAPPING -> mapping(data, at, length);
+            case Abi.RECORD_UNSAMPLED -> endTimeline(data, at);
+            case Abi.RECORD_PARK -> counted(parks.accept(data, at).stream().toList());
             case Abi.RECORD_SYMBOL ->
                 requireNonNull(script)
                         .symbol(
@@ -265,6 +273,16 @@ final class Records implements AutoCloseable {
 
             default -> throw new IllegalStateException("the kernel side sent a record of type " + type);
         }
+    }
+
+    private void mapping(ByteBuffer data, int at, int length) throws IOException {
+        int change = data.getInt(at + Abi.Mapping.CHANGE);
+        if (change == Abi.MAPPING_ENDED || change == Abi.MAPPING_EXECUTED) {
+            int ended = data.getInt(at + Abi.Header.PID);
+            counted(parks.cut(
+                    pid -> pid == ended, data.getLong(at + Abi.Header.TIME), data.getInt(at + Abi.Header.LOST)));
+        }
+        requireNonNull(stacks).stacks().change(data, at, length);
     }
 
     private void forget(int tid) {
@@ -294,6 +312,12 @@ final class Records implements AutoCloseable {
     private void counted(Event event) throws IOException {
         account.add(event);
         sink.event(event);
+    }
+
+    private void counted(List<Event> events) throws IOException {
+        for (Event event : events) {
+            counted(event);
+        }
     }
 
     private void hint(Optional<Event.Notice> hint) throws IOException {

@@ -87,7 +87,12 @@ final class Timelines {
         return Objects.requireNonNullElse(slots.stacks[slot], EventStacks.NOT_TAKEN);
     }
 
-    private @Nullable String gate(int number) {
+    Stack parkedStack(int tid) {
+        return stackIn(slotsOf(tid), Abi.SLOT_PARK);
+    }
+
+    @Nullable
+    String gate(int number) {
         return number == 0 ? null : probes.get(number - 1).name().text();
     }
 

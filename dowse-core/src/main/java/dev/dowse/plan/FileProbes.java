@@ -134,6 +134,11 @@ final class FileProbes implements AutoCloseable {
         if (probe.opensCall()) {
             sites.catchReturns(place);
         }
+        if (spec.kind() == EventSpec.Probe.Kind.INSIDE
+                && Timing.takesWaits(request)
+                && file.isGoCode(place.address())) {
+            sites.addScheduler();
+        }
         return Optional.empty();
     }
 

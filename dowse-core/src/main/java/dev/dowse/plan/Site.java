@@ -13,6 +13,7 @@ import java.util.List;
  * @param role one of the {@code ROLE_} constants
  * @param guard the routine that says whether the role applies
  * @param notesArrival whether it keeps the registers, for a probe further on in its function
+ * @param schedules whether Go changes the status of a goroutine there
  */
 public record Site(
         int index,
@@ -25,6 +26,7 @@ public record Site(
         int role,
         int guard,
         boolean notesArrival,
+        boolean schedules,
         boolean isStepped,
         boolean isGo) {
     public boolean opensCalls() {

@@ -31,11 +31,14 @@ final class Sites {
     /** The names of the functions whose returns are wanted, by their entries. */
     private final Map<Long, String> returning = new LinkedHashMap<>();
 
+    private boolean followsScheduler;
+
     private static final class Draft {
         final String name;
         final List<Probe> probes = new ArrayList<>();
         long semaphore;
         boolean notesArrival;
+        boolean schedules;
         boolean isForEntryAlone = true;
         int role = Abi.ROLE_NONE;
         int guard = Routines.NONE;
@@ -76,6 +79,19 @@ final class Sites {
                     at(placement.address(), name).notesArrival = true;
                     addJumpsBack(file.code().body(entry).jumpsInto(entry, placement.address()), name);
                 });
+    }
+
+    /** Does nothing unless the file has Go's runtime; see parks.h. */
+    void addScheduler() {
+        if (!followsScheduler) {
+            followsScheduler = true;
+            file.file().functions().all().stream()
+                    .filter(function -> function.name().equals("runtime.casgstatus"))
+                    .flatMap(function ->
+                            Placement.near(file.code(), Placement.afterStackCheck(file.code(), function.address()))
+                                    .stream())
+                    .forEach(placement -> at(placement.address(), "runtime.casgstatus").schedules = true);
+        }
     }
 
     void catchReturns(Place entry) {
@@ -166,6 +182,7 @@ final class Sites {
                 draft.role,
                 draft.guard,
                 draft.notesArrival,
+                draft.schedules,
                 Placement.isStepped(file.code(), address),
                 file.isGoCode(address));
     }

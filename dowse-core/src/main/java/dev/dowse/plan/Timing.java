@@ -21,7 +21,7 @@ public record Timing(boolean takesWaits, boolean sumsWaits, boolean sumsRunning,
     static final Timing NONE = new Timing(false, false, false, 0, false);
 
     static Timing of(Request request, Scope scope) {
-        boolean takesWaits = request.offCpu() || request.longWaits().isPresent();
+        boolean takesWaits = takesWaits(request);
         boolean isWhole = takesWaits && request.inside().isEmpty();
         boolean isWide = !scope.isMarked() && scope.kind() != Abi.SCOPE_CGROUP;
         return new Timing(
@@ -30,6 +30,10 @@ public record Timing(boolean takesWaits, boolean sumsWaits, boolean sumsRunning,
                 isWhole && (request.offCpu() || request.onCpu()),
                 request.onCpu() ? request.frequency().orElse(isWide ? WIDE_FREQUENCY : USUAL_FREQUENCY) : 0,
                 isWhole && (!scope.isMarked() || scope.launch().isEmpty()));
+    }
+
+    static boolean takesWaits(Request request) {
+        return request.offCpu() || request.longWaits().isPresent();
     }
 
     public boolean isOn() {

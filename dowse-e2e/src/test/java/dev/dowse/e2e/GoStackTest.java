@@ -4,7 +4,11 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.dowse.e2e.support.EndToEnd;
 import dev.dowse.e2e.support.Job;
+import dev.dowse.e2e.support.Profile;
+import dev.dowse.e2e.support.Runner;
 import java.util.List;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -42,5 +46,15 @@ class GoStackTest extends EndToEnd {
         // A signal's handler that interrupts the vDSO is on a third stack, and is cut.
         assertThat(weight(stacks, ".*;main.main;main.clock;time.Now;time.now[; ].*"))
                 .isGreaterThan(inClock * 9 / 10);
+    }
+
+    @Test
+    @Tag(Runner.EVERY_KERNEL)
+    void ofAThreadThatIsAlreadyWaitingInC() throws Exception {
+        Job target = start(fixture("parking"), "stuck").ready(1);
+        Profile profile = Profile.of(
+                profile("-p", target.pid(), "--time", "0.2s").succeeds().out());
+        assertThat(profile.where("/syscall", "pause").under("main.stay").count())
+                .isPositive();
     }
 }

@@ -1,6 +1,7 @@
 package dev.dowse.e2e;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.withinPercentage;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.dowse.e2e.support.EndToEnd;
@@ -20,6 +21,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 @Isolated
 class InsideTest extends EndToEnd {
     private static final String WAITS = fixture("waits");
+    private static final String PARKING = fixture("parking");
 
     @ParameterizedTest
     @ValueSource(strings = {"safe", "trampoline"})
@@ -67,6 +69,30 @@ class InsideTest extends EndToEnd {
                 .isEqualTo(3);
         assertThat(sleeps.where("/inside", "gate_outer").count()).isEqualTo(3);
         assertThat(profile.where("/inside", "gate_.*").rows()).isEqualTo(profile.rows());
+    }
+
+    @Test
+    @Tag(Runner.EVERY_KERNEL)
+    void aGoroutinesTimeAddsUpToItsCallsWhereverItIsSpent() throws Exception {
+        Profile profile = Profile.ofGoroutines(profile("--inside", PARKING + ":main.handle", PARKING)
+                .succeeds()
+                .out());
+        assertThat(profile.nanos()).isCloseTo(Long.parseLong(Job.read(folder.resolve("nanos"))), withinPercentage(5));
+        Profile blocked = profile.blocked();
+        assertThat(blocked.under("main.hold").under("time.Sleep").count()).isEqualTo(20);
+        assertThat(blocked.under("main.nap")
+                        .where("/syscall", "clock_nanosleep")
+                        .count())
+                .isGreaterThanOrEqualTo(20);
+        assertThat(blocked.under("main.hold").under("sync.(*Mutex).Lock").nanos())
+                .isGreaterThan(profile.nanos() / 2);
+    }
+
+    @Test
+    void oneThatNeverGoesOnCountsUntilItsProcessEnds() throws Exception {
+        Job profiler = profile("--inside", PARKING + ":main.handle", PARKING, "stuck");
+        Profile profile = Profile.ofGoroutines(profiler.go().succeeds().out().replace("ready\n", ""));
+        assertThat(profile.blocked().under("sync.(*Mutex).Lock").nanos()).isGreaterThan(profile.nanos() / 2);
     }
 
     @Test

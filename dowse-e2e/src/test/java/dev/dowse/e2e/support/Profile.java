@@ -11,9 +11,16 @@ import java.util.stream.Stream;
 /** A finished profile in JSON Lines. Reading one checks that no thread has more time than there was. */
 public record Profile(List<JsonNode> threads, List<JsonNode> rows) {
     public static Profile of(String text) {
+        Profile profile = ofGoroutines(text);
+        assertThat(profile.threads).allMatch(thread -> total(thread) <= profile.wallNanos());
+        return profile;
+    }
+
+    /** A thread has the time of every goroutine that it has parked, which can be more than its own. */
+    public static Profile ofGoroutines(String text) {
         Trace trace = Trace.of(text).whole();
         Profile profile = new Profile(trace.all("thread"), trace.all("profile"));
-        assertThat(profile.threads).isNotEmpty().allMatch(thread -> total(thread) <= profile.wallNanos());
+        assertThat(profile.threads).isNotEmpty();
         assertThat(profile.nanos())
                 .isEqualTo(profile.threads.stream().mapToLong(Profile::total).sum());
         return profile;
