@@ -7,7 +7,7 @@
 #include "workspace.h"
 
 #ifdef RUNS_SCRIPTS
-#include "script_maps.h"
+#include "whole_maps.h"
 
 // The ids that the tracer has been told of. One that is forgotten is only told again.
 MAP(told_ids, LRU_HASH, __u64, bool, 1, 0);
@@ -83,13 +83,8 @@ __noinline int identify_address(struct workspace *work)
 
 __noinline int send_action(struct workspace *work, __u64 size, __u32 action)
 {
-    if (!work)
-        return ITEM_WHOLE;
-    struct span *span = &work->span;
-    span->header = work->header;
-    span->header.type = RECORD_ACTION;
-    span->id = action;
-    send_event(&span->header, sizeof(*span) + at_most(size, SCRIPT_RECORD));
+    if (work)
+        send_memory(work, size, action);
     return ITEM_WHOLE;
 }
 
@@ -118,6 +113,9 @@ static __always_inline int perform_action(struct workspace *work, const struct s
     case STEP_GENERATION:
         push(work, __sync_fetch_and_add(&script.generations[at_most(step->operand, SCRIPT_MAPS - 1)], pop(work)));
         return ITEM_WHOLE;
+    case STEP_MAP_SEND:
+    case STEP_MAP_ZERO:
+        return settings.visited_maps ? visit_map(work, step->code, step->operand) : ITEM_WHOLE;
     default:
         return use_map(work, step->code, step->flags, step->size, step->operand);
     }

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 // Tracepoints and kprobes. They can come in any context, also in the middle of another of dowse's programs.
 #include "gates.h"
+#include "late_entries.h"
 #include "programs.h"
 #include "scope.h"
 #include "threads.h"
@@ -112,11 +113,28 @@ static __always_inline int finish_kernel_hit(void *context, struct workspace *wo
     return 1;
 }
 
-static __always_inline int hit_tracepoint(void *context, __u32 site)
+static __always_inline void run_late_entry(void *context)
 {
-    struct workspace *work = begin_kernel_hit(site);
+    struct thread *thread = find_thread(current);
+    if (!thread || !thread->late_site)
+        return;
+    struct workspace *work = begin_kernel_hit(thread->late_site - 1);
+    thread->late_site = 0;
+    if (work)
+        resume_entry(work, thread);
+    finish_kernel_hit(context, work);
+}
+
+static __always_inline int hit_tracepoint(void *context, __u32 index)
+{
+    struct site *site = IS_SCRIPT && settings.has_late_entries ? bpf_map_lookup_elem(&sites, &index) : NULL;
+    if (site && site->role == ROLE_EXIT)
+        run_late_entry(context);
+    struct workspace *work = site && !site->probe_count ? NULL : begin_kernel_hit(index);
     if (work)
         work->inputs[INPUT_RECORD] = plain((__u64)context);
+    if (work && site && site->awaited_texts && put_off_entry(work, index, site->awaited_texts))
+        work->probes_left = 0;
     return finish_kernel_hit(context, work);
 }
 

@@ -71,6 +71,7 @@ struct thread {
     bool described; // the open syscall has changed `descriptors`
     __u32 filter;   // a routine that the open syscall has yet to pass
     __u32 data_size;
+    __u32 late_site;                     // plus one, whose probes wait for the exit of the open syscall
     __u64 caller;                        // the fingerprint of the registers with which the open syscall was made
     __u32 descriptors[DESCRIPTOR_SLOTS]; // fingerprints of the files that the tracer has been told of
     __u64 stacks[STACK_MEMORIES];        // and of the stacks

@@ -50,6 +50,9 @@ struct workspace {
 
     // A script.
     __u8 wanted_stacks;
+    bool is_all_sent;
+    __u32 filled; // of a record of entries
+    struct visit_operand visit;
 
     struct span span;
     __u8 data[(IS_SCRIPT ? SCRIPT_MEMORY : VALUE_DATA) + sizeof(struct item) + MAX_TEXT + 8];

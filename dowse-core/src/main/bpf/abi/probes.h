@@ -39,6 +39,7 @@ struct site {
     __u32 moved;        // by so many bytes from the entry that its probes are for
     __u32 first_return; // of a script's probes on the trampoline, which are not among the others
     __u32 return_count;
+    __u32 awaited_texts; // of a syscall's entry in a script: a bit for each word of its record that points to one
 };
 
 enum {

@@ -52,6 +52,8 @@ enum step_code {
     STEP_SEND,        // the memory up to the place; the operand tells the tracer what to do with it
     STEP_EXIT,
     STEP_GENERATION, // takes what to add to that of the map, and gives it as it was
+    STEP_MAP_SEND,   // every entry; the operand of this and the next is a visit_operand
+    STEP_MAP_ZERO,
     // These have a key at the place. Their operand is a map_operand.
     STEP_MAP_NUMBER,
     STEP_MAP_READ,

@@ -54,6 +54,7 @@ enum mishap {
     MISHAP_CUT,
     MISHAP_ABANDONED,
     MISHAP_BUSY,
+    MISHAP_WAITING, // the entries of syscalls that still wait for their exits
     MISHAPS,
 };
 
@@ -67,6 +68,13 @@ struct map_operand {
     __u16 value_place;
     __u16 value_size;
     __u16 unused;
+};
+
+struct visit_operand {
+    __u16 map;
+    __u16 key_size;
+    __u16 value_size;
+    __u16 action; // of the records
 };
 
 // How every value starts. A key starts with its map's generation, and a histogram's ends with a bucket.

@@ -66,6 +66,8 @@ struct settings {
     __u32 thread_counters; // a bit for each that is not a CPU's
     __u32 first_probe;     // not 0 for events that are added to a running trace
     __u32 script_maps;
+    __u32 visited_maps; // a bit for each that is sent or zeroed whole
+    __u32 has_late_entries;
     __u32 marks_threads;
     __u32 traces_self;
     __u32 comm_count;

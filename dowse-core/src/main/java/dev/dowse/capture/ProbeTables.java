@@ -1,6 +1,7 @@
 package dev.dowse.capture;
 
 import dev.dowse.abi.Abi;
+import dev.dowse.plan.KernelSite;
 import dev.dowse.plan.Probe;
 import dev.dowse.plan.Probes;
 import dev.dowse.plan.Site;
@@ -39,7 +40,12 @@ record ProbeTables(Probes probes, boolean pairsCalls) implements Source {
     public void attach(Kernel kernel) {
         ByteBuffer sites = Memory.allocate(siteCount() * Abi.Site.BYTES);
         ByteBuffer table = Memory.allocate(probes.all().size() * Abi.Probe.BYTES);
-        probes.inKernel().forEach(site -> chain(site.probes(), site.index(), sites, table));
+        for (KernelSite site : probes.inKernel()) {
+            chain(site.probes(), site.index(), sites, table);
+            sites.putInt(site.index() * Abi.Site.BYTES + Abi.Site.AWAITED_TEXTS, site.awaitedTexts())
+                    .put(site.index() * Abi.Site.BYTES + Abi.Site.ROLE, (byte)
+                            (site.resumes() ? Abi.ROLE_EXIT : Abi.ROLE_NONE));
+        }
         for (Site site : probes.sites()) {
             List<Probe> apart = site.probes().stream()
                     .filter(probe -> probe.opensCall() && !pairsCalls)

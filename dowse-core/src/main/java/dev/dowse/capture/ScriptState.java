@@ -120,12 +120,6 @@ public final class ScriptState implements AutoCloseable {
         memory.set(Abi.Script.LINGERING + map * Long.BYTES, 0);
     }
 
-    public synchronized void zero(int map, long generation) {
-        BpfMap table = table(map);
-        ByteBuffer zeros = Memory.allocate(tables.get(map).valueSize() * copies(map));
-        entries(map, generation).forEach(entry -> table.replace(entry.key(), zeros));
-    }
-
     private int copies(int map) {
         return tables.get(map).isPerCpu() ? BpfObject.possibleCpus() : 1;
     }

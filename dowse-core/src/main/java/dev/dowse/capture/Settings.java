@@ -3,6 +3,8 @@ package dev.dowse.capture;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.dowse.abi.Abi;
+import dev.dowse.plan.Actions;
+import dev.dowse.plan.KernelSite;
 import dev.dowse.plan.Plan;
 import dev.dowse.plan.Probes;
 import dev.dowse.plan.Scope;
@@ -43,6 +45,9 @@ final class Settings {
                 .putInt(Abi.Settings.TRACES_CALLS, flag(plan.pairsCalls()))
                 .putInt(Abi.Settings.USES_TRAMPOLINE, flag(probes.usesTrampoline()))
                 .putInt(Abi.Settings.EVALUATES, flag(probes.routines().size() > 1 || plan.filtersSyscalls()))
+                .putInt(
+                        Abi.Settings.HAS_LATE_ENTRIES,
+                        flag(probes.inKernel().stream().anyMatch(KernelSite::resumes)))
                 .putInt(Abi.Settings.HAS_GO, flag(probes.areInGo()))
                 .putInt(Abi.Settings.STACK_BUFFERS, stackBuffers(plan))
                 .putInt(Abi.Settings.STACK_BYTES, Math.min(Abi.STACK_DATA, rings.each() / 4))
@@ -72,6 +77,9 @@ final class Settings {
                 .putInt(
                         Abi.Settings.SCRIPT_MAPS,
                         plan.script().map(script -> script.tables().size()).orElse(0))
+                .putInt(
+                        Abi.Settings.VISITED_MAPS,
+                        plan.script().map(Actions::visitedTables).orElse(0))
                 .putInt(Abi.Settings.MAY_SKIP, flag(PerfHooks.maySkip()))
                 .putInt(Abi.Settings.FIRST_PROBE, plan.firstProbe())
                 .putInt(Abi.Settings.COMM_COUNT, request.comms().size());

@@ -8,6 +8,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** All the routines of a plan, one after another, as the kernel side's map {@code steps} holds them. */
@@ -91,6 +92,17 @@ public final class Routines {
     public boolean reads(int routine, Set<Integer> inputs) {
         return stepsOf(routine)
                 .anyMatch(step -> step.code() == Abi.STEP_INPUT && inputs.contains((int) step.operand()));
+    }
+
+    /** Whether a script's routine reads a tracepoint's field, and a text that this may point to. */
+    public boolean readsTextAt(int routine, int offset) {
+        List<Routine.Step> own = stepsOf(routine).toList();
+        return own.stream().anyMatch(step -> step.code() == Abi.STEP_KEEP_TEXT || step.code() == Abi.STEP_HOLD_TEXT)
+                && IntStream.range(1, own.size())
+                        .anyMatch(i -> own.get(i - 1).code() == Abi.STEP_INPUT
+                                && own.get(i - 1).operand() == Abi.INPUT_RECORD
+                                && own.get(i).code() == Abi.STEP_ADD
+                                && own.get(i).operand() == offset);
     }
 
     /** Whether a script's routine reads the time of its hit, or may send a record, which has that time. */

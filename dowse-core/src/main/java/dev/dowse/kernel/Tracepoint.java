@@ -34,6 +34,7 @@ public final class Tracepoint implements KernelPlace {
     private final SequencedMap<String, Operand> fields = new LinkedHashMap<>();
     private final SequencedMap<String, Meaning> shown = new LinkedHashMap<>();
     private final List<String> declarations = new ArrayList<>();
+    private final List<Integer> texts = new ArrayList<>();
 
     Tracepoint(String subsystem, String name, String format, KernelTypes types) {
         this.subsystem = subsystem;
@@ -72,6 +73,9 @@ public final class Tracepoint implements KernelPlace {
             Type type = count == null ? scalar(spelling, size, signed) : array(spelling, count, size, signed);
             Operand value = new Operand(type, Storage.at(address));
             fields.put(label, value);
+            if (type instanceof Type.Pointer pointer && pointer.role() == Type.Pointer.Role.TEXT) {
+                texts.add(Integer.valueOf(field.group("offset")));
+            }
             shown.put(label, value);
         }
         boolean isArray = count != null || field.group("place") != null;
@@ -106,6 +110,11 @@ public final class Tracepoint implements KernelPlace {
                 : CTypes.named(spelling).map(type -> (int) type.size()).orElse(1);
         Type element = scalar(spelling, Math.max(1, each), signed);
         return new Type.Array(spelling + "[" + count + "]", element, size / Math.max(1, each));
+    }
+
+    /** The offsets of its fields that point to text which is only read. */
+    public List<Integer> texts() {
+        return List.copyOf(texts);
     }
 
     /** What a perf event calls it; negative if it cannot be one. */

@@ -1,6 +1,7 @@
 package dev.dowse.plan;
 
 import dev.dowse.expr.Evaluation;
+import dev.dowse.expr.Routines;
 import dev.dowse.kernel.KernelPlace;
 import dev.dowse.kernel.Tracepoint;
 import dev.dowse.place.Suggestions;
@@ -8,6 +9,8 @@ import dev.dowse.request.EventSpec;
 import dev.dowse.request.RequestException;
 import dev.dowse.stream.Label;
 import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -17,11 +20,19 @@ import java.util.Set;
 
 /** The probes in the kernel, as they are added. */
 final class KernelProbes {
-    private record Hook(EventSpec.Probe.Kind kind, String object, String name, long tracepoint) {}
+    private record Hook(EventSpec.Probe.Kind kind, String object, String name, long tracepoint, List<Integer> texts) {
+        static Hook of(EventSpec.Probe.Kind kind, KernelPlace place) {
+            return place instanceof Tracepoint point
+                    ? new Hook(kind, place.object(), place.name(), point.id(), point.texts())
+                    : new Hook(kind, place.object(), place.name(), 0, List.of());
+        }
+    }
 
     private final KernelPlaces places = new KernelPlaces();
     private final List<Probe> all;
     private final Set<String> notices;
+    private final Map<Hook, Integer> awaitedTexts = new HashMap<>();
+    private final Set<Hook> resuming = new HashSet<>();
 
     /** Two patterns that find one hook make one probe, if they ask the same of it. */
     private final Map<Hook, SequencedMap<EventSpec.Probe, Probe>> hooks = new LinkedHashMap<>();
@@ -37,8 +48,7 @@ final class KernelProbes {
         List<KernelPlace> found = places.find(spec);
         Map<String, List<String>> skipped = new LinkedHashMap<>();
         for (KernelPlace place : found) {
-            Hook hook = new Hook(
-                    spec.kind(), place.object(), place.name(), place instanceof Tracepoint point ? point.id() : 0);
+            Hook hook = Hook.of(spec.kind(), place);
             switch (compiler.at(place)) {
                 case PlaceCompiler.Result.Skipped(String reason) ->
                     skipped.computeIfAbsent(reason, _ -> new ArrayList<>()).add(place.name());
@@ -71,6 +81,33 @@ final class KernelProbes {
         return all.getLast();
     }
 
+    /**
+     * Lets a script's probes on a syscall's entry wait for its exit, if they read a text that only the call brings into memory;
+     * see late_entries.h. Not if another probe could fire in between, and so miss what they do.
+     */
+    void awaitTexts(Routines routines) {
+        if (!hooks.keySet().stream().allMatch(hook -> hook.object().equals("syscalls"))) {
+            return;
+        }
+        Map.copyOf(hooks).forEach((hook, probes) -> {
+            int words = hook.texts().stream()
+                    .filter(offset -> probes.values().stream()
+                            .anyMatch(probe ->
+                                    routines.readsTextAt(probe.evaluation().onEntry(), offset)))
+                    .mapToInt(offset -> 1 << (offset / Long.BYTES))
+                    .sum();
+            if (words != 0 && !hook.name().startsWith("sys_enter_execve")) {
+                String name = hook.name().replace("sys_enter_", "sys_exit_");
+                EventSpec.Probe spec =
+                        new EventSpec.Probe(hook.kind(), hook.object(), name, List.of(), false, Optional.empty());
+                Hook exit = Hook.of(hook.kind(), places.find(spec).getFirst());
+                hooks.putIfAbsent(exit, new LinkedHashMap<>());
+                awaitedTexts.put(hook, words);
+                resuming.add(exit);
+            }
+        });
+    }
+
     /** They are numbered from {@code first}. */
     List<KernelSite> sites(int first) {
         List<KernelSite> sites = new ArrayList<>();
@@ -80,7 +117,9 @@ final class KernelProbes {
                 hook.object(),
                 hook.name(),
                 hook.tracepoint(),
-                List.copyOf(probes.values()))));
+                List.copyOf(probes.values()),
+                awaitedTexts.getOrDefault(hook, 0),
+                resuming.contains(hook))));
         return List.copyOf(sites);
     }
 }

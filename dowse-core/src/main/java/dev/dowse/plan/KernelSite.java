@@ -8,9 +8,18 @@ import java.util.List;
  *
  * @param index its place after the breakpoints in the kernel side's list of sites
  * @param tracepoint its id, if it is one
+ * @param awaitedTexts a bit for each word of its record that points to a text for which its probes may wait
+ * @param resumes whether the probes that have waited run here
  */
 public record KernelSite(
-        int index, EventSpec.Probe.Kind kind, String object, String name, long tracepoint, List<Probe> probes) {
+        int index,
+        EventSpec.Probe.Kind kind,
+        String object,
+        String name,
+        long tracepoint,
+        List<Probe> probes,
+        int awaitedTexts,
+        boolean resumes) {
     public String label() {
         return kind == EventSpec.Probe.Kind.TRACEPOINT ? object + ":" + name : name;
     }

@@ -58,8 +58,11 @@ public record Plan(
         Scope scope = Scope.of(request, launch);
         try (ProbePlanner probes = new ProbePlanner(request, scope, List.of())) {
             script.probes(probes.routines()).forEach(probes::addAny);
-            return of(
-                    request, scope, probes, List.of(), Timing.NONE, Optional.of(script.compile(probes.routines())), 0);
+            Actions actions = script.compile(probes.routines());
+            if (actions.profiles().isEmpty()) {
+                probes.awaitTexts();
+            }
+            return of(request, scope, probes, List.of(), Timing.NONE, Optional.of(actions), 0);
         }
     }
 

@@ -204,6 +204,11 @@ final class ProbePlanner implements AutoCloseable {
         failures.forEach(failure -> notices.add("going on without " + failure.getMessage()));
     }
 
+    /** Once a script's routines have been made. */
+    void awaitTexts() {
+        inKernel.awaitTexts(routines);
+    }
+
     Routines routines() {
         return routines;
     }

@@ -47,6 +47,22 @@ class ScriptTest extends EndToEnd {
         assertThat(tracer.err()).isEqualTo("dowse: tracing process " + target.pid() + "; Ctrl-C stops\n");
     }
 
+    /** On a return, print() is as deep in the programs as anything is. */
+    @Test
+    @Tag(Runner.EVERY_KERNEL)
+    void wholeMapsAndLateEntriesPassEveryVerifier() throws Exception {
+        String program = """
+                tracepoint:syscalls:sys_enter_access /str(args->filename) == "/not/touched"/ { @late = count(); print(@late); }
+                uretprobe:libc:syscall /!@done/ { @done = 1; print(@done); zero(@done); @done += 2; }
+                """;
+        assertThat(start(DOWSE, "script", "-q", "-c", fixture("family-hard"), "-e", program)
+                        .succeeds()
+                        .out()
+                        .lines()
+                        .filter(line -> line.startsWith("@")))
+                .containsExactly("@late: 1", "@done: 1", "@done: 2", "@late: 1");
+    }
+
     @Test
     void tracepointsAndSamplesAreScoped() throws Exception {
         start(fixture("loop"), -1);

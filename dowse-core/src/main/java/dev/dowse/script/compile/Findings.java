@@ -25,6 +25,9 @@ final class Findings {
     /** The maps whose values the kernel side reads. */
     final Set<String> read = new HashSet<>();
 
+    /** Those that it sends or zeroes whole. */
+    final Set<String> visited = new HashSet<>();
+
     /** Those that are assigned to under a thread's id, those that are added to, and those that lose single entries. */
     final Set<String> byThread = new HashSet<>();
 

@@ -223,13 +223,13 @@ final class MapAccess {
             Entry entry = entry(item, histogram, Kind.Whole.WORD);
             int bucket = entry.key() + entry.map().afterKeys();
             Term choosing = Steps.inTurn(
-                    Steps.keep(bucket, value.number()), Steps.keep(bucket, bucketOf(Steps.fetch(bucket), histogram)));
+                    Steps.keep(bucket, value.number()),
+                    Steps.keep(
+                            bucket, bucketOf(Steps.fetch(bucket), value.type().signed(), histogram)));
             return aggregate(item, entry, choosing, Term.of(1));
         }
         Aggregation.Simple simple = Aggregation.Simple.valueOf(call.function().toUpperCase(Locale.ROOT));
-        boolean isSigned =
-                value.type().signed() || simple == Aggregation.Simple.AVG || simple == Aggregation.Simple.STATS;
-        Entry entry = entry(item, simple, new Kind.Whole(isSigned ? CTypes.LONG : CTypes.UNTYPED));
+        Entry entry = entry(item, simple, new Kind.Whole(value.type().signed() ? CTypes.LONG : CTypes.UNTYPED));
         return aggregate(
                 item,
                 entry,
@@ -251,7 +251,7 @@ final class MapAccess {
         return new Aggregation.Linear(min, max, step);
     }
 
-    private static Term bucketOf(Term value, Aggregation.Histogram histogram) {
+    private static Term bucketOf(Term value, boolean isSigned, Aggregation.Histogram histogram) {
         Term bucket =
                 switch (histogram) {
                     case Aggregation.Logarithmic _ ->
@@ -262,7 +262,10 @@ final class MapAccess {
                                 value.plus(-min).apply(Operator.DIVIDE, step).plus(1),
                                 Term.of(histogram.last()));
                 };
-        return Term.choice(value.apply(Operator.LESS_SIGNED, histogram.start(1)), Term.of(0), bucket);
+        Term ofSigned = Term.choice(value.apply(Operator.LESS_SIGNED, histogram.start(1)), Term.of(0), bucket);
+        return isSigned
+                ? ofSigned
+                : Term.choice(value.apply(Operator.LESS_SIGNED, 0), Term.of(histogram.last()), ofSigned);
     }
 
     private Term aggregate(Syntax.MapItem item, Entry entry, Term choosingBucket, Term number) {

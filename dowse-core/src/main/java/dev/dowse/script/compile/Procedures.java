@@ -11,6 +11,7 @@ import dev.dowse.script.model.Kind;
 import dev.dowse.script.model.ScriptMap;
 import dev.dowse.script.model.Template;
 import dev.dowse.script.model.Timeform;
+import dev.dowse.script.syntax.Statement;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -29,15 +30,16 @@ final class Procedures {
         this.expressions = expressions;
     }
 
-    /** Empty if it is none of them. */
-    Optional<Term> call(Syntax.Call call) {
+    /** Empty if it is none of them. {@code following} are the statements after it, in its block. */
+    Optional<Term> call(Syntax.Call call, List<Statement> following) {
         Arguments arguments = new Arguments(call);
         String name = call.function();
         return Optional.ofNullable(
                 switch (name) {
                     case "printf", "cat" ->
                         printf(arguments.require(1, Integer.MAX_VALUE, name + "(\"format\", values...)"));
-                    case "print" -> print(arguments.require(1, 3, "print(value) or print(@map, top, divisor)"));
+                    case "print" ->
+                        print(arguments.require(1, 3, "print(value) or print(@map, top, divisor)"), following);
                     case "time" -> time(arguments.require(0, 1, "time() or time(\"%H:%M:%S\")"));
                     case "join" -> join(arguments.require(1, 2, "join(array) or join(array, \"separator\")"));
                     case "delete" -> delete(arguments.require(1, 2, "delete(@map[key])"));
@@ -46,7 +48,7 @@ final class Procedures {
                                 arguments.require(1, 1, name + "(@map)").get(0));
                         yield name.equals("clear")
                                 ? send(new Action.Clear(map), map, 1)
-                                : send(new Action.Zero(map), map, 0);
+                                : Steps.inTurn(visit(Abi.STEP_MAP_ZERO, map, 0), send(new Action.Zero(map), map, 0));
                     }
                     case "exit" -> {
                         arguments.require(0, 0, "exit()");
@@ -130,7 +132,7 @@ final class Procedures {
         }
     }
 
-    private Term print(Arguments arguments) {
+    private Term print(Arguments arguments, List<Statement> following) {
         Syntax first = arguments.get(0);
         if (!(first instanceof Syntax.MapItem item && item.keys().isEmpty())) {
             arguments.require(1, 1, "print(value); only a whole map has a top and a divisor");
@@ -138,7 +140,50 @@ final class Procedures {
             return send(first.at(), new Action.Print(value.kind()), List.of(value));
         }
         ScriptMap map = wholeMap(first);
-        return send(new Action.PrintMap(map, amount(arguments, 1), Math.max(1, amount(arguments, 2))), map, 0);
+        Action printing = new Action.PrintMap(map, amount(arguments, 1), Math.max(1, amount(arguments, 2)));
+        if (isClearedNext(map.name(), following)) {
+            return send(printing, map, 0);
+        }
+        Term sending = visit(Abi.STEP_MAP_SEND, map, expressions.findings.idOf(new Action.Entries(map)));
+        return Steps.inTurn(
+                Steps.keep(Layout.RECORD + Long.BYTES, sending),
+                Steps.keep(Layout.RECORD, Steps.generation(map, 0)),
+                Steps.send(expressions.findings.idOf(printing), 2 * Long.BYTES));
+    }
+
+    private Term visit(int code, ScriptMap map, int action) {
+        expressions.findings.visited.add(map.name());
+        return Steps.visit(code, map, action);
+    }
+
+    /** clear() leaves a map's old entries as they are until the tracer has printed them, so they need not be sent. */
+    private static boolean isClearedNext(String map, List<Statement> following) {
+        for (Statement statement : following) {
+            if (statement instanceof Statement.Evaluation(int _, Syntax.Call call) && clears(call, map)) {
+                return true;
+            }
+            if (!leavesAlone(statement, map)) {
+                return false;
+            }
+        }
+        return false;
+    }
+
+    private static boolean clears(Syntax.Call call, String map) {
+        return call.function().equals("clear") && call.arguments().stream().anyMatch(each -> isOf(each, map));
+    }
+
+    private static boolean isOf(Syntax syntax, String map) {
+        return syntax instanceof Syntax.MapItem item && item.name().equals(map);
+    }
+
+    private static boolean leavesAlone(Statement statement, String map) {
+        return switch (statement) {
+            case Statement.Assignment assignment -> !isOf(assignment.target(), map);
+            case Statement.Evaluation(int _, Syntax.Call call) ->
+                !call.function().equals("exit") && call.arguments().stream().noneMatch(each -> isOf(each, map));
+            case Statement.Evaluation _, Statement.Branch _, Statement.Return _ -> false;
+        };
     }
 
     private long amount(Arguments arguments, int index) {

@@ -137,7 +137,9 @@ public final class ScriptCompiler implements Clauses {
     /** A map without keys still has an entry for each generation that the tracer has not yet removed. */
     private Actions.Table tableOf(ScriptMap map) {
         boolean hasKeys = map.keySize() > ScriptMap.FIRST_KEY;
+        boolean isVisited = findings.visited.contains(map.name());
         boolean lingers = map.value() instanceof Kind.Whole
+                && !isVisited
                 && findings.byThread.contains(map.name())
                 && findings.deleted.contains(map.name())
                 && !findings.added.contains(map.name());
@@ -145,8 +147,9 @@ public final class ScriptCompiler implements Clauses {
                 map.keySize(),
                 map.valueSize(),
                 (hasKeys ? mapKeys : FEW_KEYS) + (lingers ? Abi.MOST_LINGERING : 0),
-                !map.isPlain() && !findings.read.contains(map.name()),
-                lingers);
+                !map.isPlain() && !findings.read.contains(map.name()) && !isVisited,
+                lingers,
+                isVisited);
     }
 
     /** Once it has been compiled. */

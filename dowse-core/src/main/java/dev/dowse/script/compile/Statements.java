@@ -10,6 +10,7 @@ import dev.dowse.script.syntax.Statement;
 import java.util.List;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
+import java.util.stream.IntStream;
 
 /** Lowers a firing's predicate and actions to one term. */
 final class Statements {
@@ -87,10 +88,12 @@ final class Statements {
     }
 
     private Term block(List<Statement> statements) {
-        return Steps.inTurn(statements.stream().map(this::statement).toList());
+        return Steps.inTurn(IntStream.range(0, statements.size())
+                .mapToObj(i -> statement(statements.get(i), statements.subList(i + 1, statements.size())))
+                .toList());
     }
 
-    private Term statement(Statement statement) {
+    private Term statement(Statement statement, List<Statement> following) {
         return switch (statement) {
             case Statement.Branch(int _, Syntax condition, List<Statement> then, List<Statement> otherwise) ->
                 Failures.branch(
@@ -101,17 +104,18 @@ final class Statements {
             case Statement.Assignment assignment ->
                 checked(assignment.at(), () -> Failures.contained(assign(assignment)));
             case Statement.Evaluation(int at, Syntax expression) ->
-                checked(at, () -> Failures.contained(evaluate(expression)));
+                checked(at, () -> Failures.contained(evaluate(expression, following)));
         };
     }
 
-    private Term evaluate(Syntax syntax) {
+    private Term evaluate(Syntax syntax, List<Statement> following) {
         return switch (syntax) {
-            case Syntax.Call call -> procedures.call(call).orElseGet(() -> dropped(syntax));
+            case Syntax.Call call -> procedures.call(call, following).orElseGet(() -> dropped(syntax));
             case Syntax.Increment(int at, Syntax target, int amount, boolean _) ->
                 assign(new Statement.Assignment(at, target, "+", new Syntax.Numeral(at, amount)));
             case Syntax.Conditional(int _, Syntax condition, Syntax then, Syntax otherwise) ->
-                Failures.branch(expressions.condition(condition), evaluate(then), evaluate(otherwise));
+                Failures.branch(
+                        expressions.condition(condition), evaluate(then, following), evaluate(otherwise, following));
             default -> dropped(syntax);
         };
     }

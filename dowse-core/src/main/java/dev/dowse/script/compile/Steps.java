@@ -58,6 +58,16 @@ final class Steps {
         return new Term.Operation(code, 0, key, operand, List.of());
     }
 
+    /** A step on every entry. */
+    static Term visit(int code, ScriptMap map, int action) {
+        return step(
+                code,
+                field(map.index(), Abi.VisitOperand.MAP)
+                        | field(map.keySize(), Abi.VisitOperand.KEY_SIZE)
+                        | field(map.valueSize(), Abi.VisitOperand.VALUE_SIZE)
+                        | field(action, Abi.VisitOperand.ACTION));
+    }
+
     private static long field(long value, int offset) {
         return value << (offset * Byte.SIZE);
     }

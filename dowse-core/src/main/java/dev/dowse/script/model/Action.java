@@ -14,7 +14,14 @@ public sealed interface Action {
     /** It holds as many strings as there were. With {@code isPartial}, some of them could not be read. */
     record Join(String separator, Kind.Text each, boolean isPartial) implements Action {}
 
-    /** This and the next two hold the map's generation. {@code top} is 0 for all entries. */
+    /** Keys and values in turn, for the {@link PrintMap} that follows. */
+    record Entries(ScriptMap map) implements Action {}
+
+    /**
+     * This and the next two hold the map's generation. This may then hold whether all its {@link Entries} were sent.
+     *
+     * @param top 0 for all entries
+     */
     record PrintMap(ScriptMap map, long top, long divisor) implements Action {}
 
     record Clear(ScriptMap map) implements Action {}

@@ -1,5 +1,6 @@
 package dev.dowse.script.model;
 
+import java.math.BigInteger;
 import java.util.Locale;
 
 /** What a map does with the values that are assigned to it. */
@@ -42,6 +43,11 @@ public sealed interface Aggregation {
         /** The least value in a bucket after the first. */
         long start(int bucket);
 
+        /** The same as a number, since 2^63 has the bits of a negative one. */
+        default BigInteger least(int bucket) {
+            return BigInteger.valueOf(start(bucket));
+        }
+
         /** The last bucket has no end. */
         int last();
     }
@@ -58,8 +64,13 @@ public sealed interface Aggregation {
         }
 
         @Override
+        public BigInteger least(int bucket) {
+            return BigInteger.valueOf(start(bucket)).abs();
+        }
+
+        @Override
         public int last() {
-            return Long.SIZE;
+            return Long.SIZE + 1;
         }
     }
 

@@ -108,7 +108,7 @@ final class JsonPrinter implements Printer {
     private static String valueOf(ScriptMap map, Row row, long divisor) {
         if (map.aggregation() instanceof Aggregation.Histogram histogram) {
             return Printer.bucketsOf(row)
-                    .mapToObj(bucket -> "{" + (bucket == 0 ? "" : "\"min\": " + histogram.start(bucket) + ", ")
+                    .mapToObj(bucket -> "{" + (bucket == 0 ? "" : "\"min\": " + histogram.least(bucket) + ", ")
                             + (bucket == histogram.last() ? "" : "\"max\": " + (histogram.start(bucket + 1) - 1) + ", ")
                             + "\"count\": "
                             + row.buckets.getOrDefault(bucket, 0L)
@@ -117,7 +117,8 @@ final class JsonPrinter implements Printer {
                     .collect(Collectors.joining(", ", "[", "]"));
         }
         return map.aggregation() == Aggregation.Simple.STATS
-                ? "{\"count\": " + row.count() + ", \"average\": " + row.rank() + ", \"total\": " + row.total() + "}"
+                ? "{\"count\": " + row.count() + ", \"average\": " + json(row.value(1)) + ", \"total\": "
+                        + json(row.total()) + "}"
                 : json(row.value(divisor));
     }
 }

@@ -1,25 +1,36 @@
 package dev.dowse.script.run;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.dowse.abi.Abi;
 import dev.dowse.capture.ScriptState;
 import dev.dowse.script.model.Aggregation;
 import dev.dowse.script.model.Kind;
 import dev.dowse.script.model.ScriptMap;
 import java.nio.ByteBuffer;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.SequencedMap;
 
 /** A script's maps: what the kernel side holds, and the updates that it has left to the tracer. */
 final class MapContents {
+    /** More are left over only if the records that end them were lost. */
+    private static final int MOST_PRINTINGS = 1024;
+
     private record Generation(int map, long number) {}
+
+    private record Printing(int map, long time) {}
 
     private final ScriptState state;
     private final Data data;
     private final Map<Generation, Map<List<Datum>, Row>> updates = new HashMap<>();
+    private final SequencedMap<Printing, List<ScriptState.Entry>> sent = new LinkedHashMap<>();
 
     MapContents(ScriptState state, Data data) {
         this.state = state;
@@ -42,13 +53,39 @@ final class MapContents {
         return map.aggregation() instanceof Aggregation.Histogram ? (int) key.getLong(at + map.afterKeys()) : 0;
     }
 
-    /** In the order in which they are printed. {@code isLast} says that every record has been read. */
-    List<Row> rows(ScriptMap map, long generation, boolean isLast) {
+    /** Takes keys and values in turn, of a print() in the hit at that time. */
+    void addSent(ScriptMap map, long time, ByteBuffer record, int at, int length) {
+        ByteBuffer copy = ByteBuffer.allocate(length).put(0, record, at, length);
+        List<ScriptState.Entry> entries = sent.computeIfAbsent(new Printing(map.index(), time), _ -> new ArrayList<>());
+        for (int key = 0; key < length; key += map.keySize() + map.valueSize()) {
+            entries.add(new ScriptState.Entry(
+                    copy.slice(key, map.keySize()).order(record.order()),
+                    List.of(copy.slice(key + map.keySize(), map.valueSize()).order(record.order()))));
+        }
+        if (sent.size() > MOST_PRINTINGS) {
+            sent.pollFirstEntry();
+        }
+    }
+
+    /** Of a print(). Unless its entries have all been sent, they are read now. */
+    List<Row> rowsAt(ScriptMap map, long generation, long time, boolean areSent) {
+        List<ScriptState.Entry> entries = requireNonNullElse(sent.remove(new Printing(map.index(), time)), List.of());
+        return rows(map, generation, areSent ? entries : state.entries(map.index(), generation), false);
+    }
+
+    /** Once every record has been read. */
+    List<Row> lastRows(ScriptMap map) {
+        long generation = state.generation(map.index());
+        return rows(map, generation, state.entries(map.index(), generation), true);
+    }
+
+    /** In the order in which they are printed. */
+    private List<Row> rows(ScriptMap map, long generation, List<ScriptState.Entry> entries, boolean isLast) {
         Map<List<Datum>, Row> rows = new HashMap<>();
         updates.getOrDefault(new Generation(map.index(), generation), Map.of())
                 .forEach((key, row) ->
                         rows.computeIfAbsent(key, _ -> new Row(map, key)).add(row));
-        for (ScriptState.Entry entry : state.entries(map.index(), generation)) {
+        for (ScriptState.Entry entry : entries) {
             ByteBuffer first = entry.values().getFirst();
             // Otherwise it was made after the print() that is being carried out.
             if (isLast
@@ -81,9 +118,9 @@ final class MapContents {
         state.discard(map.index(), generation);
     }
 
+    /** The kernel side has zeroed its own entries. */
     void zero(ScriptMap map, long generation) {
         Optional.ofNullable(updates.get(new Generation(map.index(), generation)))
                 .ifPresent(rows -> rows.replaceAll((key, _) -> new Row(map, key)));
-        state.zero(map.index(), generation);
     }
 }

@@ -50,6 +50,11 @@ record Mishap(Cause cause, long count, String thing, Optional<String> map, Strin
                         state.mishaps(Abi.MISHAP_READ),
                         "read",
                         "not possible, as behind a null pointer" + SPOILT),
+                new Mishap(
+                        Cause.UNAVAILABLE,
+                        state.mishaps(Abi.MISHAP_WAITING),
+                        "hit",
+                        "left waiting for a syscall to bring a string into memory"),
                 new Mishap(Cause.DIVIDED_BY_ZERO, state.mishaps(Abi.MISHAP_DIVISION), "division", "by zero" + SPOILT),
                 new Mishap(
                         Cause.CUT,

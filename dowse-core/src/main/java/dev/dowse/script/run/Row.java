@@ -53,8 +53,8 @@ final class Row {
         return count;
     }
 
-    long total() {
-        return number;
+    Datum total() {
+        return new Datum.Whole(number, map.isSigned(), false);
     }
 
     /** What it is sorted by: its value, its average, or how many values its histogram has. */
@@ -65,7 +65,7 @@ final class Row {
         return switch (simple) {
             case COUNT, SUM -> number;
             case MIN, MAX -> count == 0 ? 0 : number ^ simple.bias(map.isSigned());
-            case AVG, STATS -> count == 0 ? 0 : number / count;
+            case AVG, STATS -> count == 0 ? 0 : map.isSigned() ? number / count : Long.divideUnsigned(number, count);
         };
     }
 

@@ -110,8 +110,13 @@ public final class ScriptOutput implements ScriptRecords, EventSink {
                                 Stream.of(new Datum.Unavailable()).filter(_ -> isPartial))
                         .map(Datum::text)
                         .collect(Collectors.joining(separator))));
+            case Action.Entries(ScriptMap map) -> maps.addSent(map, timeNanos, record, at, length);
             case Action.PrintMap(ScriptMap map, long top, long divisor) -> {
-                List<Row> rows = maps.rows(map, record.getLong(at), false);
+                List<Row> rows = maps.rowsAt(
+                        map,
+                        record.getLong(at),
+                        timeNanos,
+                        length > Long.BYTES && record.getLong(at + Long.BYTES) != 0);
                 boolean showsAll = top == 0 || top >= rows.size() || map.aggregation() == Aggregation.Simple.STATS;
                 write(printer.map(map, showsAll ? rows : rows.subList(rows.size() - (int) top, rows.size()), divisor));
             }
@@ -216,7 +221,7 @@ public final class ScriptOutput implements ScriptRecords, EventSink {
         for (ScriptMap map : listing.maps().stream()
                 .sorted(Comparator.comparing(ScriptMap::name))
                 .toList()) {
-            write(printer.map(map, maps.rows(map, state.generation(map.index()), true), 1));
+            write(printer.map(map, maps.lastRows(map), 1));
         }
         List<Mishap> mishaps = Mishap.all(state, listing);
         for (Mishap mishap : mishaps) {

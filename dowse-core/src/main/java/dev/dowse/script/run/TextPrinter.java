@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import dev.dowse.script.model.Aggregation;
 import dev.dowse.script.model.ScriptMap;
 import dev.dowse.stream.Utf8;
+import java.math.BigInteger;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Locale;
@@ -15,7 +16,6 @@ final class TextPrinter implements Printer {
     private static final HexFormat ESCAPES = HexFormat.of().withPrefix("\\x");
     private static final int BAR = 52;
     private static final int UNIT_BITS = 10;
-    private static final int UNIT = 1 << UNIT_BITS;
 
     @Override
     public String tamed(String bytes) {
@@ -105,7 +105,8 @@ final class TextPrinter implements Printer {
             return bars(histogram, row, histogram instanceof Aggregation.Linear ? 1 : divisor);
         }
         return map.aggregation() == Aggregation.Simple.STATS
-                ? "count " + row.count() + ", average " + row.rank() + ", total " + row.total()
+                ? "count " + row.count() + ", average " + row.value(1).text() + ", total "
+                        + row.total().text()
                 : row.value(divisor).text();
     }
 
@@ -137,10 +138,10 @@ final class TextPrinter implements Printer {
 
     private static String bound(Aggregation.Histogram histogram, int bucket) {
         String units = histogram instanceof Aggregation.Linear ? "KM" : "KMGTPE";
-        long value = histogram.start(bucket);
+        BigInteger value = histogram.least(bucket);
         int unit = 0;
-        for (; value != 0 && value % UNIT == 0 && unit < units.length(); unit++) {
-            value >>= UNIT_BITS;
+        for (; value.getLowestSetBit() >= UNIT_BITS && unit < units.length(); unit++) {
+            value = value.shiftRight(UNIT_BITS);
         }
         return value + (unit == 0 ? "" : units.substring(unit - 1, unit));
     }
