@@ -3,6 +3,7 @@
 // one loop, whatever they hold. The tracer keeps them within the limits; the masks and bounds here only prove that.
 #pragma once
 #include "actions.h"
+#include "excerpts.h"
 #include "plain_steps.h"
 #include "spans.h"
 #include "translation.h"
@@ -55,7 +56,7 @@ static __always_inline int take_text(struct workspace *work, __u32 code, __u32 f
 {
     if (!work)
         return ITEM_WHOLE;
-    __u64 wanted = pop(work), address = pop(work);
+    __u64 wanted = pop(work), address = within_reach(work, pop(work), side);
     bool counted = flags & STEP_COUNTED;
     if ((long)wanted < 0)
         return ITEM_NEGATIVE_LENGTH;
@@ -178,7 +179,7 @@ static __always_inline int perform(struct workspace *work, const struct step *st
         push(work, is_on(step->operand));
         return ITEM_WHOLE;
     case STEP_LOAD:
-        address = pop(work);
+        address = within_reach(work, pop(work), side);
         bool readable = read_bytes(&number, at_most(step->size, sizeof(number)), address, side);
         push(work, readable ? number : address);
         return readable ? ITEM_WHOLE : ITEM_UNREADABLE;

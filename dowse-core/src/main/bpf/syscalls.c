@@ -315,7 +315,7 @@ PREEMPTIBLE_HOOK("sys_exit", syscall_exit)
 }
 
 // Run once, as tracing begins: opens the syscalls in which threads are already blocked.
-PROGRAM("iter/task", find_blocked, struct bpf_iter__task)
+PROGRAM("iter.s/task", find_blocked, struct bpf_iter__task)
 {
     struct task_struct *task = context->task;
     if (!task || !task->__state || task->flags & (PF_EXITING | PF_IO_WORKER) || !in_scope(task))
@@ -333,7 +333,7 @@ PROGRAM("iter/task", find_blocked, struct bpf_iter__task)
         return 0;
     thread->syscall_state = settings.sends_events ? SYSCALL_OPEN : SYSCALL_TIMED;
     open_syscall(thread, task, regs, is_addition() ? addition_began : shared.began, SPAN_EARLY);
-    filter_blocked(thread, plan);
+    filter_blocked(thread, task, plan);
     add_thread(thread->task, index);
     return 0;
 }

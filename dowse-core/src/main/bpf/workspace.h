@@ -45,6 +45,8 @@ struct workspace {
     __u32 group_start;
     bool accepted;
     bool is_tentative; // a routine that cannot decide will be run again; it clears this
+    bool reads_excerpts;
+    __u64 lacked; // an address that has none
     __u64 texts[2][COMPARED_TEXT / 8 + 1];
     __u8 group[GROUP_DATA];
 

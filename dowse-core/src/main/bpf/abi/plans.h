@@ -48,7 +48,6 @@ enum plan_flag {
 
 enum {
     FILTER_WAITS = 0x40000000, // added to a filter's routine if it can run only on return
-    FILTER_READS = 0x20000000, // and this if it reads memory
 };
 
 struct plan {

@@ -51,7 +51,7 @@ final class Destination implements AutoCloseable {
             if (name.endsWith("/")) {
                 throw new IOException("Is a directory");
             }
-            return new Destination(name, NOT_STANDARD, OutputFile.open(Path.of(name)));
+            return new Destination(name, NOT_STANDARD, OutputFile.open(RawArguments.path(name)));
         } catch (IOException | InvalidPathException e) {
             String reason = e instanceof IOException failure
                     ? Folders.explain(failure).replaceFirst("^/proc/self/fd/\\d+ \\((.*)\\)$", "$1")
@@ -119,7 +119,7 @@ final class Destination implements AutoCloseable {
         }
         // A pipe that is named through /dev/fd has no real path.
         try {
-            return Path.of(name).toRealPath().toString().matches("/dev/(tty.*|pts/.*|console)");
+            return RawArguments.path(name).toRealPath().toString().matches("/dev/(tty.*|pts/.*|console)");
         } catch (NoSuchFileException e) {
             return false;
         }

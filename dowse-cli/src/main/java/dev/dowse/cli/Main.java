@@ -4,6 +4,7 @@ import dev.dowse.Launcher;
 import dev.dowse.TraceException;
 import dev.dowse.request.RequestException;
 import java.io.IOException;
+import java.nio.file.Path;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.SequencedMap;
@@ -34,7 +35,8 @@ public final class Main {
 
     private Main() {}
 
-    public static void main(String[] args) {
+    public static void main(String[] decoded) {
+        String[] args = RawArguments.restore(decoded);
         Launcher launcher = Launcher.take().orElse(null);
         if (launcher == null) {
             Messages.say("this JVM was not started by dowse's launcher; run ./dowse, or bin/dowse");
@@ -51,6 +53,9 @@ public final class Main {
             launcher.expectTrace();
         }
         CommandLine line = withCommands(launcher, interruptions, List.of(args))
+                .registerConverter(
+                        Path.class,
+                        args.length > 0 && args[0].equals("session") ? RawArguments::textPath : RawArguments::path)
                 .setExpandAtFiles(false)
                 .setOverwrittenOptionsAllowed(true)
                 .setCaseInsensitiveEnumValuesAllowed(true)

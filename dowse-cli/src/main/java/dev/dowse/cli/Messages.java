@@ -45,7 +45,7 @@ final class Messages {
     static String escaped(String text) {
         HexFormat escapes = HexFormat.of().withPrefix("\\\\x");
         return INVISIBLE
-                .matcher(text)
+                .matcher(RawArguments.shown(text))
                 .replaceAll(found -> escapes.formatHex(found.group().getBytes(UTF_8)));
     }
 }

@@ -113,7 +113,7 @@ final class ReportCommand implements Callable<Integer> {
 
     /** It could overwrite a stream, and other readers take any file there for one. */
     private void keepOutOfRecording(Destination destination) throws IOException {
-        Path file = Path.of(destination.name());
+        Path file = RawArguments.path(destination.name());
         if (!destination.isFile() || !Files.isRegularFile(file)) {
             return;
         }

@@ -5,13 +5,13 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.dowse.Command;
 import dev.dowse.Launcher;
 import dev.dowse.Script;
+import dev.dowse.cli.session.Folders;
 import dev.dowse.request.Request;
 import dev.dowse.request.RequestException;
 import dev.dowse.request.Target;
-import java.io.FileInputStream;
 import java.io.IOException;
 import java.io.InputStream;
-import java.nio.file.Path;
+import java.nio.file.Files;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -151,7 +151,7 @@ final class ScriptCommand implements Callable<Integer> {
         List<String> argv = command == null ? List.of() : CommandWords.of(command);
         try (Destination destination = output.equals("-") ? Destination.standardOutput() : Destination.file(output)) {
             if (programs.isEmpty() && !words.getFirst().equals("-")) {
-                destination.keepApartFrom(Path.of(words.getFirst()), "the script");
+                destination.keepApartFrom(RawArguments.path(words.getFirst()), "the script");
             }
             destination.keepApartFrom(script);
             destination.keepApartFrom(request, argv);
@@ -179,7 +179,7 @@ final class ScriptCommand implements Callable<Integer> {
     }
 
     private static String read(String file) {
-        try (InputStream in = file.equals("-") ? new FileInputStream("/dev/stdin") : new FileInputStream(file)) {
+        try (InputStream in = Files.newInputStream(RawArguments.path(file.equals("-") ? "/dev/stdin" : file))) {
             byte[] bytes = in.readNBytes(MOST_BYTES + 1);
             String text = new String(bytes, UTF_8);
             if (text.contains("\0")) {
@@ -191,7 +191,9 @@ final class ScriptCommand implements Callable<Integer> {
             return text;
         } catch (IOException e) {
             throw new RequestException(
-                    "cannot read the script " + e.getMessage() + "; give a file, or the script itself with -e", e);
+                    "cannot read the script " + file + " (" + Folders.explain(e)
+                            + "); give a file, or the script itself with -e",
+                    e);
         }
     }
 

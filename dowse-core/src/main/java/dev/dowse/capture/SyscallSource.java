@@ -121,11 +121,8 @@ final class SyscallSource implements Source {
             kernel.map("steps").fill(steps, routines.size());
             stepsWritten = routines.size();
         }
-        filters.forEach((id, filter) -> found.computeIfPresent(
-                id,
-                (_, routine) -> routine
-                        | (filter.waitsForReturn() ? Abi.FILTER_WAITS : 0)
-                        | (filter.readsMemory() ? Abi.FILTER_READS : 0)));
+        filters.forEach((id, filter) ->
+                found.computeIfPresent(id, (_, routine) -> routine | (filter.waitsForReturn() ? Abi.FILTER_WAITS : 0)));
         return found;
     }
 

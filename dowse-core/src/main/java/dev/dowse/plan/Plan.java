@@ -3,6 +3,8 @@ package dev.dowse.plan;
 import dev.dowse.process.Task;
 import dev.dowse.request.EventSpec;
 import dev.dowse.request.Request;
+import dev.dowse.stream.Label;
+import dev.dowse.sys.PathBytes;
 import dev.dowse.sys.TargetFiles;
 import dev.dowse.syscall.PathFilter;
 import java.nio.file.InvalidPathException;
@@ -156,18 +158,21 @@ public record Plan(
     private static Optional<PathFilter> pathFilter(List<Path> paths) {
         Set<String> wanted = new LinkedHashSet<>();
         for (Path path : paths) {
-            wanted.add(path.toAbsolutePath().normalize().toString());
-            wanted.add(TargetFiles.realPath(path).toString());
+            wanted.add(asShown(path.toAbsolutePath().normalize()));
+            wanted.add(asShown(TargetFiles.realPath(path)));
         }
         return wanted.isEmpty() ? Optional.empty() : Optional.of(new PathFilter(List.copyOf(wanted), Plan::realFolder));
+    }
+
+    private static String asShown(Path path) {
+        byte[] bytes = PathBytes.of(path);
+        return Label.ofBytes(bytes, 0, bytes.length).text();
     }
 
     /** The links in /proc and /dev lead elsewhere for dowse than for the target. */
     private static String realFolder(String folder) {
         try {
-            return folder.matches("(?s)/+(proc|dev)/.*")
-                    ? folder
-                    : TargetFiles.realPath(Path.of(folder)).toString();
+            return folder.matches("(?s)/+(proc|dev)/.*") ? folder : asShown(TargetFiles.realPath(Path.of(folder)));
         } catch (InvalidPathException e) {
             return folder;
         }

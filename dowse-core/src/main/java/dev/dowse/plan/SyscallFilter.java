@@ -82,7 +82,7 @@ public record SyscallFilter(List<Term> conditions, boolean waitsForReturn) {
         return !waitsForReturn || (signature.returns() && !(signature.executes() && readsMemory()));
     }
 
-    public boolean readsMemory() {
+    private boolean readsMemory() {
         return conditions.stream()
                 .anyMatch(condition -> condition.contains(term -> term instanceof Term.Load
                         || (term instanceof Term.TextOrder order

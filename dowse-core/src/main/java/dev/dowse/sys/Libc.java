@@ -1,6 +1,7 @@
 package dev.dowse.sys;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.lang.foreign.Arena;
 import java.nio.ByteBuffer;
@@ -36,14 +37,20 @@ public final class Libc {
 
     /** Never waits, not even if the path has become a FIFO. */
     public static Descriptor openForReading(Path path) {
-        return openAt(null, path.toString(), O_NONBLOCK | O_NOCTTY);
+        return openAt(null, PathBytes.of(path), O_NONBLOCK | O_NOCTTY);
     }
 
     /** Without a folder, in the working directory. A new file is private from its first moment. */
     static Descriptor openAt(@Nullable Descriptor folder, String name, int flags) {
+        return openAt(folder, name.getBytes(UTF_8), flags);
+    }
+
+    static Descriptor openAt(@Nullable Descriptor folder, byte[] name, int flags) {
+        ByteBuffer ended = Memory.allocate(name.length + 1).put(0, name);
         int readAndWriteForOwner = 0x180;
         int from = folder == null ? AT_FDCWD : folder.number();
-        return new Descriptor(C.check("open " + name, "openat", from, name, flags | CLOEXEC, readAndWriteForOwner));
+        return new Descriptor(C.check(
+                "open " + new String(name, UTF_8), "openat", from, ended, flags | CLOEXEC, readAndWriteForOwner));
     }
 
     /** Whether a thread has ended and been reaped. Unlike /proc, this hides no other user's. */

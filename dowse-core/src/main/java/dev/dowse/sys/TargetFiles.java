@@ -125,7 +125,7 @@ public final class TargetFiles {
     static Descriptor locate(Path path, int flags) {
         Matcher parts = IN_ROOT.matcher(path.toString());
         if (!parts.matches()) {
-            return Libc.openAt(null, path.toString(), Libc.O_PATH | flags);
+            return Libc.openAt(null, PathBytes.of(path), Libc.O_PATH | flags);
         }
         ByteBuffer how = Memory.allocate(24)
                 .putLong(0, Libc.O_PATH | Libc.CLOEXEC | flags)

@@ -1,5 +1,8 @@
 package dev.dowse.sys;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.FileSystemException;
@@ -17,7 +20,7 @@ public final class TrustedLinks {
     private static final int CREATE_NEW = 0xc0;
 
     private final Path path;
-    private final Deque<String> names = new ArrayDeque<>();
+    private final Deque<byte[]> names = new ArrayDeque<>();
     private int links;
     private boolean isNew;
     private boolean isDescriptor;
@@ -55,18 +58,18 @@ public final class TrustedLinks {
     }
 
     private Descriptor walk(boolean creates) throws IOException {
-        push(path.toString());
+        push(PathBytes.of(path));
         Descriptor here = Libc.openAt(null, path.isAbsolute() ? "/" : ".", Libc.O_PATH);
         while (!names.isEmpty()) {
             try (Descriptor folder = here) {
-                String name = names.pop();
+                byte[] name = names.pop();
                 here = step(folder, name, creates && names.isEmpty());
             }
         }
         return here;
     }
 
-    private Descriptor step(Descriptor folder, String name, boolean creates) throws IOException {
+    private Descriptor step(Descriptor folder, byte[] name, boolean creates) throws IOException {
         Descriptor next;
         try {
             next = Libc.openAt(folder, name, Libc.O_PATH | Libc.O_NOFOLLOW);
@@ -88,24 +91,25 @@ public final class TrustedLinks {
                 return Libc.openAt(folder, name, Libc.O_PATH);
             }
             if (!status.isOurs()) {
-                throw refusal(
-                        "'" + name + "' is a link that user " + Integer.toUnsignedString(status.owner()) + " made");
+                throw refusal("'" + new String(name, UTF_8) + "' is a link that user "
+                        + Integer.toUnsignedString(status.owner()) + " made");
             }
             if (++links > MOST_LINKS) {
                 throw refusal("Too many levels of symbolic links");
             }
             ByteBuffer text = Memory.allocate(Libc.PAGE_SIZE);
-            Libc.C.check("read a link", "readlinkat", link.number(), "", text, text.capacity());
-            String target = Memory.stringIn(text, 0);
+            byte[] target =
+                    new byte[Libc.C.check("read a link", "readlinkat", link.number(), "", text, text.capacity())];
+            text.get(0, target);
             push(target);
-            return Libc.openAt(folder, target.startsWith("/") ? "/" : ".", Libc.O_PATH);
+            return Libc.openAt(folder, target[0] == '/' ? "/" : ".", Libc.O_PATH);
         }
     }
 
-    private void push(String text) {
-        List.of(text.split("/", -1)).reversed().stream()
+    private void push(byte[] text) {
+        List.of(new String(text, ISO_8859_1).split("/", -1)).reversed().stream()
                 .filter(name -> !name.isEmpty())
-                .forEach(names::push);
+                .forEach(name -> names.push(name.getBytes(ISO_8859_1)));
     }
 
     private IOException refusal(String reason) {

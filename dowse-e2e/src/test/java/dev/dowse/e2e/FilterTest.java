@@ -145,4 +145,16 @@ class FilterTest extends EndToEnd {
             assertThat(tracer.succeeds().trace().all("syscall")).hasSize(1 - fd);
         }
     }
+
+    @Test
+    @Tag(Runner.EVERY_KERNEL)
+    void alsoByWhatItsArgumentsPointTo() throws Exception {
+        Job reader = start("sh", "-c", "mkfifo pipe; exec cat pipe");
+        reader.until("blocked", () -> reader.proc("wchan").matches("wait_for_partner|fifo_open"));
+        Map<String, Integer> calls = Map.of("filename == \"pipe\" && filename[1] == 105", 1, "filename == \"pip\"", 0);
+        for (String filter : calls.keySet()) {
+            Job tracer = attach("-p", reader.pid(), "--time", "0.1s", "-e", "openat if " + filter);
+            assertThat(tracer.succeeds().trace().all("syscall")).hasSize(calls.get(filter));
+        }
+    }
 }
