@@ -46,3 +46,13 @@ static __always_inline struct vm_area_struct *area_at(struct mm_struct *memory, 
     struct vm_area_struct *area = (struct vm_area_struct *)entry;
     return READ(area, vm_mm) == memory && READ(area, vm_start) <= address && address < READ(area, vm_end) ? area : NULL;
 }
+
+__noinline long area_of_current(__u64 address)
+{
+    return (long)area_at(READ(current, mm), address);
+}
+
+static __always_inline struct file *file_at(__u64 address)
+{
+    return READ((struct vm_area_struct *)area_of_current(address), vm_file);
+}

@@ -67,4 +67,11 @@ static __always_inline __u64 left_stack_at(struct task_struct *task, bool is_oth
         frame = frame - bottom < size ? frame : WORD(frame);
     return frame - bottom < size ? frame : 0;
 }
+
+// Where C has called back into Go, on the thread's own stack. The word there is the place before, which is not far up.
+static __always_inline __u64 callback_of(struct task_struct *task, bool is_other, __u64 g)
+{
+    __u64 pointer = WORD(WORD(WORD(g + GO_THREAD)) + GO_SAVED_POINTER);
+    return WORD(pointer) - pointer < STACK_DATA ? pointer : 0;
+}
 #undef WORD

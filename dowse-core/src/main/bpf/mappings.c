@@ -64,7 +64,8 @@ __noinline int report_code(struct scratch *scratch, __u64 address)
     record->end = READ(area, vm_end);
     record->is_vdso = record->start == (__u64)READ(memory, context.vdso);
     scratch->size = 0;
-    struct file *file = READ(area, vm_file);
+    struct file *file = READ(area, vm_file), *before = file_at(record->start - 1);
+    record->is_amid_file = before && before != file && before == file_at(record->end);
     if (file) {
         struct inode *inode = READ(file, f_inode);
         record->file_size = READ(inode, i_size);

@@ -30,11 +30,6 @@ PROGRAM("raw_tp", guard_file, __u64)
     return inode && !bpf_map_update_elem(&probed_files, &inode, &file, BPF_ANY);
 }
 
-__noinline long area_of_current(__u64 address)
-{
-    return (long)area_at(READ(current, mm), address);
-}
-
 // Narrows a range to its part in one mapping. False unless that part may have breakpoints.
 static __always_inline bool find_breakpoints(struct vm_area_struct *area, struct move *move)
 {
@@ -54,11 +49,6 @@ static __always_inline bool find_breakpoints(struct vm_area_struct *area, struct
     return true;
 }
 
-static __always_inline bool maps_file(__u64 address, struct file *file)
-{
-    return READ((struct vm_area_struct *)area_of_current(address), vm_file) == file;
-}
-
 // A loader unmaps a library whole, and never the program. It also maps a file's segments over its first mapping of it.
 static __always_inline bool is_loaders_work(const struct unmapping *call, struct vm_area_struct *area)
 {
@@ -67,7 +57,7 @@ static __always_inline bool is_loaders_work(const struct unmapping *call, struct
     if (call->descriptor >= 0 && READ(file_of(task, call->descriptor), f_inode, i_size) == READ(file, f_inode, i_size))
         return true;
     return (call->start >= READ(task, mm, end_code) || call->end <= READ(task, mm, start_code)) &&
-           !maps_file(call->start - 1, file) && !maps_file(call->end, file);
+           file_at(call->start - 1) != file && file_at(call->end) != file;
 }
 
 // The thread holds the lock of its mappings, so it cannot wait here. It stops as its syscall returns.

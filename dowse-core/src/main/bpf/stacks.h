@@ -226,7 +226,8 @@ __noinline int walk_stack(struct stack_buffer *buffer)
     return true;
 }
 
-// Makes the second piece the stack of the goroutine that the thread has left for its own, if it has.
+// Makes the second piece the goroutine's stack if the thread has left that for its own, or its own if C has called
+// back.
 static __always_inline void find_goroutine_of(struct stack_buffer *buffer, struct task_struct *task, bool is_other)
 {
     __u64 g = running_goroutine(task, is_other);
@@ -237,6 +238,8 @@ static __always_inline void find_goroutine_of(struct stack_buffer *buffer, struc
     record->start[1] = left_stack_at(task, is_other, g, buffer->end, record->registers[STACK_REGISTER],
                                      record->registers[FRAME_REGISTER]);
     record->flags |= record->start[1] ? STACK_GOROUTINE : 0;
+    record->callback = callback_of(task, is_other, g);
+    record->start[1] = record->start[1] ?: record->callback;
 }
 
 __noinline int find_left_goroutine(struct stack_buffer *buffer)

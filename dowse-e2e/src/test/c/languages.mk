@@ -35,3 +35,8 @@ $(out)/switches $(out)/parking: $(out)/%: ../go/%.go | $(out)
 
 $(out)/switches-stripped: $(out)/switches
 	strip --strip-debug $< -o $@
+
+all: $(out)/callbacks
+
+$(out)/callbacks: ../go/callbacks.go ../go/callbacks_c.go | $(out)
+	$(subst CGO_ENABLED=0,CGO_ENABLED=1,$(go)) build -o $@ $^

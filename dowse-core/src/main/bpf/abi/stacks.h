@@ -14,8 +14,8 @@ enum stack_flag {
     STACK_GOROUTINE = 128, // the second piece is that of a goroutine, from the red zone below where it was left
 };
 
-// Then the kernel's frames, the pending returns, and the two pieces: a second is the stack that a signal or Go has
-// left.
+// Then the kernel's frames, the pending returns, and the two pieces: a second is the stack that a signal, Go or a
+// callback has left.
 struct stack {
     struct header header;
     __u64 key; // a syscall's start, a fault's time, or what a probe's span has as its result
@@ -25,6 +25,7 @@ struct stack {
     __u64 trampoline;
     __u64 salt;        // of the keys of its process's lessons
     __u64 fingerprint; // of the addresses, if it was walked
+    __u64 callback;    // where the thread's own stack was left for Go, if C may have called back
     __u64 start[2];
     __u32 size[2];
 
@@ -79,6 +80,7 @@ struct mapping {
     __u32 inner_pid; // as the process itself sees it
     __u32 parent;
     __u32 change;
-    __u32 is_vdso;
-    __u64 user; // who owns the files that the process makes
+    __u16 is_vdso;
+    __u16 is_amid_file; // another file's mappings are on both sides, so it is a copy of that file's code
+    __u64 user;         // who owns the files that the process makes
 };

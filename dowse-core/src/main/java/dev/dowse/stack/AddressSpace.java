@@ -73,6 +73,11 @@ final class AddressSpace {
         program = parent.program;
     }
 
+    boolean hasFileAt(long address) {
+        Mapping found = at(address);
+        return found != null && found.isFile();
+    }
+
     /** It takes the place of whatever it overlaps. A program cannot be unloaded, so memory in place of its code is a copy. */
     void add(Mapping added) {
         Mapping below = at(added.start());

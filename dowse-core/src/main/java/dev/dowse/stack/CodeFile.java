@@ -32,8 +32,9 @@ final class CodeFile implements AutoCloseable {
     private static final Set<String> GO_SWITCHES = Set.of(
             "runtime.systemstack", "runtime.morestack", "runtime.asmcgocall", "runtime.cgocallback", "runtime.gogo");
 
-    /** These move the stack pointer for C or the vDSO, unknown to their tables, and leave the frame pointer as it is. */
+    /** These are between Go and C or the vDSO. Their tables leave out a move of the stack pointer, or the frame pointer. */
     private static final Set<String> GO_CALLERS_OF_C = Set.of(
+            "crosscall2",
             "time.now",
             "runtime.nanotime1",
             "runtime.walltime",

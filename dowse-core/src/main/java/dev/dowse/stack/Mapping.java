@@ -63,7 +63,7 @@ public record Mapping(long start, long end, long offset, String path, Identity i
         Chunks chunks = new Chunks();
         chunks.add(data, at + Abi.Mapping.BYTES, at + length);
         if (chunks.count() == 0) {
-            return new Mapping(start, end, 0, data.getInt(at + Abi.Mapping.IS_VDSO) != 0 ? VDSO : "", Identity.NONE);
+            return new Mapping(start, end, 0, data.getShort(at + Abi.Mapping.IS_VDSO) != 0 ? VDSO : "", Identity.NONE);
         }
         chunks.select(0);
         return new Mapping(

@@ -104,7 +104,13 @@ public final class Stacks implements AutoCloseable {
                 files.ended(pid);
                 code.forget(pid);
             }
-            default -> spaceOf(pid).add(Mapping.of(data, at, length));
+            default -> {
+                Mapping mapping = Mapping.of(data, at, length);
+                if (data.getShort(at + Abi.Mapping.IS_AMID_FILE) == 0
+                        || !spaceOf(pid).hasFileAt(mapping.start())) {
+                    spaceOf(pid).add(mapping);
+                }
+            }
         }
         AddressSpace changed = spaces.get(pid);
         if (changed != null) {

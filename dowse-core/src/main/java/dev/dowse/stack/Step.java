@@ -21,6 +21,11 @@ final class Step {
         /** A bit for each register whose value is known. */
         int known;
 
+        /** Where the next frames are on a goroutine's stack, and on its thread's own, once the other is left; or 0. */
+        long leftGoroutine;
+
+        long leftForCallback;
+
         /** Set when a term has needed what is not known. */
         boolean failed;
 

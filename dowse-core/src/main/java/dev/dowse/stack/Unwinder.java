@@ -40,6 +40,8 @@ final class Unwinder {
             machine.registers[number] = copy.field(Abi.Stack.REGISTERS + number * Long.BYTES);
         }
         machine.known = (1 << (IP + 1)) - 1;
+        machine.leftGoroutine = copy.leftGoroutineAt();
+        machine.leftForCallback = copy.field(Abi.Stack.CALLBACK);
         long callee = copy.field(Abi.Stack.CALLEE);
 
         CodePoint returned = callee == 0 ? null : code.at(space, callee, false);

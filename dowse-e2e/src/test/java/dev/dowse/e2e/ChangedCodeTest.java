@@ -145,11 +145,11 @@ class ChangedCodeTest extends EndToEnd {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"remap", "overwrite"})
-    void stacksAreWholeThroughMovedCode(String way) throws Exception {
+    @CsvSource({"mover, remap", "mover, overwrite", "mover-in-library, remap", "mover-in-library, overwrite"})
+    void stacksAreWholeThroughMovedCode(String program, String way) throws Exception {
         List<String> options = List.of("--stack", "-e", "getppid");
-        Trace launched = trace(options, fixture("mover"), way);
-        Trace attached = attached(start(fixture("mover"), way, "wait"), options).trace();
+        Trace launched = trace(options, fixture(program), way);
+        Trace attached = attached(start(fixture(program), way, "wait"), options).trace();
         assertThat(List.of(launched, attached))
                 .map(trace -> Stack.of(trace.all("syscall").getFirst()).outline())
                 .containsOnly("parent main _start");

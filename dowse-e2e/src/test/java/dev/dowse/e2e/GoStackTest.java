@@ -6,7 +6,9 @@ import dev.dowse.e2e.support.EndToEnd;
 import dev.dowse.e2e.support.Job;
 import dev.dowse.e2e.support.Profile;
 import dev.dowse.e2e.support.Runner;
+import java.util.Arrays;
 import java.util.List;
+import java.util.stream.Collectors;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -46,6 +48,18 @@ class GoStackTest extends EndToEnd {
         // A signal's handler that interrupts the vDSO is on a third stack, and is cut.
         assertThat(weight(stacks, ".*;main.main;main.clock;time.Now;time.now[; ].*"))
                 .isGreaterThan(inClock * 9 / 10);
+    }
+
+    @Test
+    void throughCallsBackFromC() throws Exception {
+        assertThat(folded("callbacks", "trace", "-e", "getppid"))
+                .map(line -> Arrays.stream(line.split(";", -1))
+                        .filter(frame -> frame.matches("<cut.*|runtime.main|main.main|main.inGo|in_c"))
+                        .collect(Collectors.joining(" ")))
+                .containsExactlyInAnyOrder(
+                        "runtime.main main.main in_c main.inGo",
+                        "runtime.main main.main in_c main.inGo in_c main.inGo",
+                        "runtime.main main.main in_c main.inGo in_c main.inGo in_c");
     }
 
     @Test
