@@ -131,8 +131,10 @@ static __always_inline bool send_event_of(__u64 task, struct header *record, __u
 
 static __always_inline void send_notice_of(__u64 task, struct header *record, __u64 size)
 {
-    if (!has_context(task, record))
-        return send_notice(record, size, false);
+    if (!has_context(task, record)) {
+        send_notice(record, size, false);
+        return;
+    }
     record->time = bpf_ktime_get_ns();
     if (!send_with_context(&notices, record, size, task, wake_flags(&notices, NOTICE_WAKE_THRESHOLD)))
         count_lost_notice();

@@ -34,8 +34,8 @@ static __always_inline void report_change(struct task_struct *task, enum mapping
     struct mapping record;
     begin_mapping(&record, task, change);
     record.parent = parent;
-    if (record.header.pid)
-        send_notice(&record.header, sizeof(record), false);
+    if (record.header.pid && !send_notice(&record.header, sizeof(record), false))
+        doubt_mappings(task);
 }
 
 static __always_inline __u64 modification_time(struct inode *inode)
@@ -73,9 +73,16 @@ __noinline int report_code(struct scratch *scratch, __u64 address)
         struct place place = place_at(&file->f_path);
         describe_file(scratch, 0, (__u64)place.mount, (__u64)place.dentry, READ(area, vm_pgoff) << PAGE_SHIFT);
     }
-    if (record->header.pid)
-        send_notice(&record->header, sizeof(*record) + used(scratch), !record->is_vdso);
+    if (record->header.pid && !send_notice(&record->header, sizeof(*record) + used(scratch), !record->is_vdso))
+        doubt_mappings(task);
     return 0;
+}
+
+static __always_inline void lose_mapping(void)
+{
+    forget_lessons(current);
+    doubt_mappings(current);
+    count_lost_notice();
 }
 
 static __always_inline void note_mapped_code(const struct pt_regs *regs, __u64 result)
@@ -85,7 +92,7 @@ static __always_inline void note_mapped_code(const struct pt_regs *regs, __u64 r
         return;
     struct scratch *scratch = take_scratch();
     if (!scratch)
-        return count_lost_notice();
+        return lose_mapping();
     report_code(scratch, address);
     GIVE_BACK(scratch);
 }
@@ -118,7 +125,7 @@ PREEMPTIBLE_HOOK("sched_process_exec", mappings_exec)
     report_change(task, MAPPING_EXECUTED, 0);
     struct scratch *scratch = take_scratch(), *state = scratch;
     if (!scratch)
-        return count_lost_notice();
+        return lose_mapping();
     scratch->list.next = task->mm->start_code;
     bpf_loop(MAX_SEGMENT_STEPS, next_segment, &state, 0);
     // Its loader, and the vDSO.

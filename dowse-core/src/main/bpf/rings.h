@@ -72,13 +72,15 @@ static __always_inline void count_lost_notice(void)
     __sync_fetch_and_add(&shared.lost_notices, 1);
 }
 
-static __always_inline void send_notice(struct header *record, __u64 size, bool urgent)
+static __always_inline bool send_notice(struct header *record, __u64 size, bool urgent)
 {
     record->time = bpf_ktime_get_ns();
     record->lost = shared.lost_total;
-    if (bpf_ringbuf_output(&notices, record, size,
-                           urgent ? BPF_RB_FORCE_WAKEUP : wake_flags(&notices, NOTICE_WAKE_THRESHOLD)))
+    bool sent = !bpf_ringbuf_output(&notices, record, size,
+                                    urgent ? BPF_RB_FORCE_WAKEUP : wake_flags(&notices, NOTICE_WAKE_THRESHOLD));
+    if (!sent)
         count_lost_notice();
+    return sent;
 }
 
 static __always_inline void wake_reader(void)

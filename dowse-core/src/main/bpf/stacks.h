@@ -63,7 +63,8 @@ static __always_inline struct stack_buffer *begin_stack(struct task_struct *task
     buffer->size = 0;
     const struct pt_regs *regs = (const struct pt_regs *)bpf_task_pt_regs(task);
     copy_registers(regs, buffer->record.registers);
-    buffer->record.flags = (runs_32_bit_code(regs) ? STACK_COMPAT : 0) | (has_user_frames ? 0 : STACK_KERNEL_ONLY);
+    buffer->record.flags = (runs_32_bit_code(regs) ? STACK_COMPAT : 0) | (has_user_frames ? 0 : STACK_KERNEL_ONLY) |
+                           (are_mappings_doubted(task) ? STACK_DOUBTED : 0);
     return buffer;
 }
 

@@ -70,6 +70,20 @@ static __always_inline __u64 salt_of(struct task_struct *task)
     return mix(0, (__u64)tgid << 32 | generation);
 }
 
+// A record of a change to a process's code has been lost. Until the tracer looks at all processes again, it would give
+// that one's frames the names of what was there before.
+__u32 doubts[GENERATIONS];
+
+static __always_inline void doubt_mappings(struct task_struct *task)
+{
+    ONCE(doubts[(__u32)task->tgid % GENERATIONS]) = ONCE(shared.mappings_missed) + 1;
+}
+
+static __always_inline bool are_mappings_doubted(struct task_struct *task)
+{
+    return ONCE(doubts[(__u32)task->tgid % GENERATIONS]) == ONCE(shared.mappings_missed) + 1;
+}
+
 // 0 if there is none. An entry that is being written fails its check.
 static __always_inline __u64 find_lesson(__u64 key)
 {

@@ -12,6 +12,7 @@ enum stack_flag {
     STACK_KERNEL_ONLY = 32,
     STACK_IDENTIFIED = 64, // its key is the id by which a script knows it
     STACK_GOROUTINE = 128, // the second piece is that of a goroutine, from the red zone below where it was left
+    STACK_DOUBTED = 256,   // a record of its process's mappings has been lost
 };
 
 // Then the kernel's frames, the pending returns, and the two pieces: a second is the stack that a signal, Go or a

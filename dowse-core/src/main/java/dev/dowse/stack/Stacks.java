@@ -156,8 +156,9 @@ public final class Stacks implements AutoCloseable {
     /** Takes a {@code struct stack}. A stack that comes again is the same instance. */
     public Stack read(ByteBuffer data, int at) {
         copy.point(data, at);
-        if (copy.has(Abi.STACK_KERNEL_ONLY)) {
+        if (copy.has(Abi.STACK_KERNEL_ONLY | Abi.STACK_DOUBTED)) {
             unwinder.clear();
+            unwinder.cut = copy.has(Abi.STACK_KERNEL_ONLY) ? null : "a change to the process's code was lost";
             return find(knownInKernel);
         }
         AddressSpace space = spaceOf(data.getInt(at + Abi.Header.PID));

@@ -62,6 +62,36 @@ class StackNamesTest extends EndToEnd {
                         "first enter plugin main _start");
     }
 
+    /** There are more loads than the buffer for mappings takes, so that of the second library is never told. */
+    @Test
+    void norDoesItGetThatOnesNamesAfterAGap() throws Exception {
+        start("cp", fixture("stacks/libfirst.so"), "a").succeeds();
+        start("cp", fixture("stacks/libsecond.so"), "b").succeeds();
+        List<List<String>> loads = Collections.nCopies(20_000, List.of("plugin", "./a"));
+        Job target = start(PROGRAM, "waiting", loads, "plugin", "./b").ready(1);
+        Job tracer =
+                attach("-p", target.pid(), "--buffer-size", "256M", OPTIONS).signal("STOP");
+        target.go().succeeds();
+        Trace trace = tracer.signal("CONT").succeeds().trace();
+        assertThat(trace.all("lost")).isNotEmpty();
+        List<Stack> stacks = Stack.of(trace.all("syscall"));
+        assertThat(stacks).hasSize(20_001);
+        assertThat(stacks.getFirst().outline()).isEqualTo("first enter plugin main _start");
+        assertThat(stacks.getLast().outline()).isEqualTo(" <cut: a change to the process's code was lost>");
+    }
+
+    @Test
+    void aFileThatWasOutOfReachIsReadForALaterProcess() throws Exception {
+        String script =
+                "cp $0 prog; echo ready; read _; ./prog thread; mv prog away; echo ready; read _; mv away prog; ./prog thread";
+        Job target = start("sh", "-ec", script, PROGRAM).ready(1);
+        Job tracer = attach("-f", "-p", target.pid(), OPTIONS).signal("STOP");
+        target.go().ready(2);
+        tracer.signal("CONT").until("read the first stack", () -> tracer.out().contains("cannot be read"));
+        target.go().succeeds();
+        assertThat(outlines(tracer.succeeds().trace())).hasSize(2).endsWith(IN_THREAD);
+    }
+
     @Test
     void acrossAnExecOfAProgramAtTheSameAddresses() throws Exception {
         Trace trace = trace(OPTIONS, "--", "setarch", "-R", PROGRAM, "thread", "exec", OTHER, "thread");
