@@ -4,13 +4,14 @@
 #pragma once
 #include "x86_64.h"
 
-// Offsets in Go's runtime.g, which no release has changed. Its runtime.m starts with the g of the thread's own stack.
+// Offsets in Go's runtime.g. Its runtime.m starts with the g of the thread's own stack.
 enum {
     GO_STACK_BOTTOM = 0,
     GO_STACK_TOP = 8,
     GO_THREAD = 48,
     GO_SAVED_POINTER = 56,
     GO_SAVED_INSTRUCTION = 64,
+    GO_SAVED_FRAME = 96, // before Go 1.25 this word is always 0, and the next has the frame pointer
     // The running goroutine moves about in runtime.m, and is the only other g of that thread in these words.
     GO_FIRST_CANDIDATE = 20 * 8,
     GO_LAST_CANDIDATE = 26 * 8,

@@ -24,6 +24,8 @@ __noinline int send_parked_stack(struct park *park)
     record->header.stack = SLOT_PARK;
     record->registers[GOROUTINE_REGISTER] = park->goroutine;
     record->registers[STACK_REGISTER] = user_word(park->goroutine + GO_SAVED_POINTER);
+    __u64 frame = park->goroutine + GO_SAVED_FRAME;
+    record->registers[FRAME_REGISTER] = user_word(frame) ?: user_word(frame + sizeof(__u64));
     // It has saved a return address, and is still in the call before that.
     record->registers[INPUT_IP] = user_word(park->goroutine + GO_SAVED_INSTRUCTION) - 1;
     return send_stack(buffer);

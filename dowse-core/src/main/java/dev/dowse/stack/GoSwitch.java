@@ -2,8 +2,10 @@ package dev.dowse.stack;
 
 import dev.dowse.code.FrameRule;
 import dev.dowse.expr.Registers;
+import java.util.List;
 import java.util.Optional;
 import java.util.function.LongPredicate;
+import java.util.stream.LongStream;
 
 /** The functions that go between a goroutine's stack and its thread's own. No table tells the way back from there. */
 enum GoSwitch {
@@ -11,10 +13,21 @@ enum GoSwitch {
     CGO,
     CALLBACK;
 
-    /** Where asmcgocall keeps the stack pointer, and the goroutine; none if it was on the thread's stack already. */
-    private static final int SAVED_POINTER = 40;
+    /**
+     * A frame of asmcgocall's, which is aligned by hand. It keeps the stack pointer, and in the next word the goroutine; none
+     * if it was on the thread's stack already.
+     */
+    private record CgoFrame(int size, int savedPointer) {
+        /** Later versions of Go have the smaller one. */
+        static final List<CgoFrame> ALL = List.of(new CgoFrame(16, 0), new CgoFrame(64, 40));
 
-    private static final int SAVED_GOROUTINE = 48;
+        /** Empty unless it has this layout, and was called on the thread's stack. */
+        LongStream caller(StackCopy copy, long here) {
+            return LongStream.of(copy.word(here + savedPointer))
+                    .filter(before ->
+                            ((before - size) & -16) == here && copy.word(here + savedPointer + Long.BYTES) == 0);
+        }
+    }
 
     /** cgocallback has a frame on each stack. Both end in the frame pointer and the return address. */
     private static final int CALLBACK_FRAME = 40;
@@ -35,9 +48,11 @@ enum GoSwitch {
         }
         long[] registers = machine.registers;
         long here = registers[Registers.RSP];
-        long before = this == CGO && copy.word(here + SAVED_GOROUTINE) == 0
-                ? copy.word(here + SAVED_POINTER)
-                : machine.leftGoroutine;
+        long before = CgoFrame.ALL.stream()
+                .filter(_ -> this == CGO)
+                .flatMapToLong(frame -> frame.caller(copy, here))
+                .findFirst()
+                .orElse(machine.leftGoroutine);
         long first = before == 0 ? 0 : copy.word(before);
         // Since Go 1.21 they save the frame pointer.
         boolean hasFrame = !isCode.test(first);
@@ -55,7 +70,9 @@ enum GoSwitch {
         machine.leftForCallback = copy.word(frame);
         registers[Registers.RSP] = frame + CALLBACK_FRAME;
         registers[FrameRule.RETURN_ADDRESS] = copy.word(frame + CALLBACK_FRAME - Long.BYTES);
-        registers[Registers.RBP] = copy.word(frame + CALLBACK_FRAME - 2 * Long.BYTES);
+        long base = copy.word(frame + CALLBACK_FRAME - 2 * Long.BYTES);
+        // In later versions of Go the caller, crosscall2, sets its frame pointer up twice.
+        registers[Registers.RBP] = copy.word(base) == base + Long.BYTES ? base + Long.BYTES : base;
         machine.known = 1 << Registers.RSP | 1 << Registers.RBP | 1 << FrameRule.RETURN_ADDRESS;
         return frame != 0 && registers[FrameRule.RETURN_ADDRESS] != 0;
     }
