@@ -19,7 +19,6 @@ enum {
     PAGE_SHIFT = 12,
     PAGE_SIZE = 1 << PAGE_SHIFT,
     RETURN_ADDRESS_SIZE = 8,
-    RED_ZONE = 128, // below the stack pointer; a register that has just been popped is still said to be there
     FRAME_REGISTER = 6,
     STACK_REGISTER = 7,
     GOROUTINE_REGISTER = 14,

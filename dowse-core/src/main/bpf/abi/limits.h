@@ -29,6 +29,7 @@ enum limit {
     GROUP_DATA = 160,
     STACK_SLOTS = 32,
     STACK_DATA = 131072,
+    RED_ZONE = 128, // below the stack pointer; a register that has just been popped is still said to be there
     MAX_KERNEL_FRAMES = 127,
     CALL_SLOT_HEAD = 40, // ahead of its span
     ADDITION_SLOTS = 4096,

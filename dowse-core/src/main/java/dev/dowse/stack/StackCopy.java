@@ -7,8 +7,6 @@ import java.nio.ByteBuffer;
 
 /** A {@code struct stack} and what follows it, read in place. */
 final class StackCopy {
-    private static final int RED_ZONE = 128;
-
     private ByteBuffer data = Chunks.NO_DATA;
     private int at;
     private int pendingAt;
@@ -75,7 +73,7 @@ final class StackCopy {
 
     /** Where the thread has left a goroutine's stack for its own; 0 if it has not. */
     long leftGoroutineAt() {
-        return has(Abi.STACK_GOROUTINE) ? starts[1] + RED_ZONE : 0;
+        return has(Abi.STACK_GOROUTINE) ? starts[1] + Abi.RED_ZONE : 0;
     }
 
     boolean isOnLeftGoroutine(long address) {
