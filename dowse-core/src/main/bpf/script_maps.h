@@ -122,14 +122,18 @@ __noinline int use_map(struct workspace *work, __u32 code, __u32 flags, __u64 pl
     }
     __u64 *key = memory_at(work, place);
     *key = ONCE(script.generations[at_most(operand.map, SCRIPT_MAPS - 1)]);
+    struct map_value *value =
+        code == STEP_MAP_DELETE || (code == STEP_MAP_WRITE && !(flags & STEP_IN_PLACE)) ? NULL : find_entry(map, key);
+    if (code == STEP_MAP_WRITE && value) {
+        value->number = *(__u64 *)memory_at(work, operand.value_place);
+        return ITEM_WHOLE;
+    }
     if (code == STEP_MAP_WRITE || code == STEP_MAP_DELETE) {
         count_refusal(code == STEP_MAP_WRITE ? write_entry(map, key, memory_at(work, operand.value_place), BPF_ANY)
                                              : delete_entry(map, key),
                       operand.map);
         return ITEM_WHOLE;
     }
-
-    struct map_value *value = find_entry(map, key);
     if (code == STEP_MAP_NUMBER) {
         push(work, !value ? 0 : flags & STEP_TALLIES ? value->count : value->number);
         return ITEM_WHOLE;

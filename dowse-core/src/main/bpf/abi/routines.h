@@ -74,6 +74,7 @@ enum step_flag {
     STEP_TALLIES = 8,   // it concerns an entry's count: in place of its number if it reads, and as well if it writes
     STEP_GIVES = 16,    // the number that it has added to
     STEP_LENIENT = 32,  // its failure only leads to its target, and makes no item
+    STEP_IN_PLACE = 64, // it writes into the entry that is there; a walk can miss one that is replaced
 };
 
 struct step {

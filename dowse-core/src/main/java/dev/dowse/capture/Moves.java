@@ -9,6 +9,7 @@ import dev.dowse.process.Task;
 import dev.dowse.sys.BpfLink;
 import dev.dowse.sys.BpfMap;
 import dev.dowse.sys.BpfObject;
+import dev.dowse.sys.Errno;
 import dev.dowse.sys.Libc;
 import dev.dowse.sys.Memory;
 import dev.dowse.sys.SystemException;
@@ -112,9 +113,19 @@ final class Moves {
                 attempt.accept(() -> mend(thread, move));
             } finally {
                 waiting.remove(thread.id());
-                if (thread.isAlive()) {
-                    attempt.accept(() -> Libc.signal(thread.id(), SIGCONT));
-                }
+                letGo(thread);
+            }
+        }
+    }
+
+    private void letGo(Task thread) {
+        try {
+            Libc.signal(thread.id(), SIGCONT);
+        } catch (SystemException e) {
+            if (e.errno() != Errno.ESRCH) {
+                kernel.gap("process " + thread.id()
+                        + " was stopped as it moved its code, and dowse needs CAP_KILL to let it go on; run 'kill -CONT "
+                        + thread.id() + "'");
             }
         }
     }

@@ -66,7 +66,7 @@ record MapCode(BpfAssembler code, Routine.Step step, List<Translation.Table> tab
     void write() {
         int value = field(Abi.MapOperand.VALUE_PLACE);
         Label done = new Label();
-        if (tables.get(map()).lingers()) {
+        if (tables.get(map()).lingers() || step.has(Abi.STEP_IN_PLACE)) {
             Label absent = new Label();
             find(absent);
             code.load(1, MEMORY_REGISTER, value);

@@ -64,6 +64,24 @@ class ScriptTest extends EndToEnd {
     }
 
     @Test
+    void aMapThatIsBeingAssignedToIsPrintedWithEachKeyOnce() throws Exception {
+        Job target = start(fixture("loop"), -1);
+        String program = """
+                BEGIN { @m[0] = 7; @m[1] = 7; @m[2] = 7; @m[3] = 7; }
+                tracepoint:syscalls:sys_enter_getppid { @m[rand % 4] = 7; }
+                interval:us:200 /@prints++ < 5000/ { print(@m); }
+                interval:ms:20 /@prints > 5000/ { exit(); }
+                END { clear(@m); clear(@prints); }
+                """;
+        assertThat(start(DOWSE, "script", "-q", "-p", target.pid(), "-e", program)
+                        .succeeds()
+                        .out()
+                        .strip())
+                .isEqualTo(
+                        "@m[0]: 7\n@m[1]: 7\n@m[2]: 7\n@m[3]: 7\n".repeat(5000).strip());
+    }
+
+    @Test
     void tracepointsAndSamplesAreScoped() throws Exception {
         start(fixture("loop"), -1);
         Job target = start(fixture("loop"), -1);

@@ -28,6 +28,11 @@ final class Findings {
     /** Those that it sends or zeroes whole. */
     final Set<String> visited = new HashSet<>();
 
+    /** Those that aggregate an unsigned value, and those that aggregate one that can be negative. */
+    final Set<String> unsigned = new HashSet<>();
+
+    final Set<String> negative = new HashSet<>();
+
     /** Those that are assigned to under a thread's id, those that are added to, and those that lose single entries. */
     final Set<String> byThread = new HashSet<>();
 
@@ -68,6 +73,10 @@ final class Findings {
     <T> T note(Map<String, T> known, String name, T now) {
         hasChanged |= !now.equals(known.put(name, now));
         return now;
+    }
+
+    void note(Set<String> known, String name) {
+        hasChanged |= known.add(name);
     }
 
     int idOf(Action action) {

@@ -94,7 +94,7 @@ final class MapAccess {
                 Kind.together(known.keys(), keys)
                         .orElseThrow(() -> clash(item, "is keyed by", describe(known.keys()), describe(keys))),
                 aggregation,
-                known.value()
+                (known.isPlain() ? known.value() : value)
                         .with(value)
                         .orElseThrow(() -> clash(item, "holds", known.value().description(), value.description())));
     }
@@ -133,7 +133,7 @@ final class MapAccess {
         if (!(map.value() instanceof Kind.Whole(Type type))) {
             int place = expressions.layout.reserve(item.at(), map.valueSize());
             return Layout.load(map.value(), place)
-                    .after(Steps.inTurn(entry.keying(), Steps.transfer(Abi.STEP_MAP_READ, map, entry.key(), place)));
+                    .after(Steps.inTurn(entry.keying(), Steps.transfer(Abi.STEP_MAP_READ, 0, map, entry.key(), place)));
         }
         Term number = entry.step(Abi.STEP_MAP_NUMBER, 0);
         Term count = entry.step(Abi.STEP_MAP_NUMBER, Abi.STEP_TALLIES);
@@ -160,9 +160,10 @@ final class MapAccess {
             findings.byThread.add(map.name());
         }
         Term storing = Layout.store(value, map.value(), place);
+        boolean isInPlace = map.value() instanceof Kind.Whole && findings.visited.contains(map.name());
         Term writing = Steps.inTurn(
                 map.value() instanceof Kind.Whole ? Steps.keep(place + Abi.MapValue.COUNT, Term.of(0)) : Steps.NOTHING,
-                Steps.transfer(Abi.STEP_MAP_WRITE, map, entry.key(), place));
+                Steps.transfer(Abi.STEP_MAP_WRITE, isInPlace ? Abi.STEP_IN_PLACE : 0, map, entry.key(), place));
         if (!Failures.canComeFrom(storing)) {
             return Steps.inTurn(storing, entry.keying(), writing);
         }
@@ -229,7 +230,7 @@ final class MapAccess {
             return aggregate(item, entry, choosing, Term.of(1));
         }
         Aggregation.Simple simple = Aggregation.Simple.valueOf(call.function().toUpperCase(Locale.ROOT));
-        Entry entry = entry(item, simple, new Kind.Whole(value.type().signed() ? CTypes.LONG : CTypes.UNTYPED));
+        Entry entry = entry(item, simple, kindOfAggregate(item.name(), value));
         return aggregate(
                 item,
                 entry,
@@ -238,6 +239,17 @@ final class MapAccess {
                         ? value.number()
                                 .apply(Operator.XOR, simple.bias(entry.map().isSigned()))
                         : value.number());
+    }
+
+    /** Unsigned if one of the map's values is, and none can be negative, whichever comes first. */
+    private Kind kindOfAggregate(String map, Value.Whole value) {
+        if (!value.type().signed()) {
+            findings.note(findings.unsigned, map);
+        } else if (!(value.number() instanceof Term.Constant(long number) && number >= 0)) {
+            findings.note(findings.negative, map);
+        }
+        return new Kind.Whole(
+                findings.unsigned.contains(map) && !findings.negative.contains(map) ? CTypes.UNTYPED : CTypes.LONG);
     }
 
     private Aggregation.Linear linear(Arguments arguments) {

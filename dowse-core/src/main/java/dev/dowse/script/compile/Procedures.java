@@ -152,7 +152,7 @@ final class Procedures {
     }
 
     private Term visit(int code, ScriptMap map, int action) {
-        expressions.findings.visited.add(map.name());
+        expressions.findings.note(expressions.findings.visited, map.name());
         return Steps.visit(code, map, action);
     }
 

@@ -51,11 +51,11 @@ final class Steps {
     }
 
     /** The same, between the entry's value and another place. */
-    static Term transfer(int code, ScriptMap map, int key, int value) {
+    static Term transfer(int code, int flags, ScriptMap map, int key, int value) {
         long operand = field(map.index(), Abi.MapOperand.MAP)
                 | field(value, Abi.MapOperand.VALUE_PLACE)
                 | field(map.valueSize(), Abi.MapOperand.VALUE_SIZE);
-        return new Term.Operation(code, 0, key, operand, List.of());
+        return new Term.Operation(code, flags, key, operand, List.of());
     }
 
     /** A step on every entry. */

@@ -8,7 +8,6 @@ import dev.dowse.script.model.Aggregation;
 import dev.dowse.script.model.Kind;
 import dev.dowse.script.model.ScriptMap;
 import java.nio.ByteBuffer;
-import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -30,7 +29,7 @@ final class MapContents {
     private final ScriptState state;
     private final Data data;
     private final Map<Generation, Map<List<Datum>, Row>> updates = new HashMap<>();
-    private final SequencedMap<Printing, List<ScriptState.Entry>> sent = new LinkedHashMap<>();
+    private final SequencedMap<Printing, Map<ByteBuffer, ScriptState.Entry>> sent = new LinkedHashMap<>();
 
     MapContents(ScriptState state, Data data) {
         this.state = state;
@@ -56,11 +55,14 @@ final class MapContents {
     /** Takes keys and values in turn, of a print() in the hit at that time. */
     void addSent(ScriptMap map, long time, ByteBuffer record, int at, int length) {
         ByteBuffer copy = ByteBuffer.allocate(length).put(0, record, at, length);
-        List<ScriptState.Entry> entries = sent.computeIfAbsent(new Printing(map.index(), time), _ -> new ArrayList<>());
-        for (int key = 0; key < length; key += map.keySize() + map.valueSize()) {
-            entries.add(new ScriptState.Entry(
-                    copy.slice(key, map.keySize()).order(record.order()),
-                    List.of(copy.slice(key + map.keySize(), map.valueSize()).order(record.order()))));
+        // The kernel's walk can come to an entry twice, while another CPU changes the map.
+        Map<ByteBuffer, ScriptState.Entry> entries =
+                sent.computeIfAbsent(new Printing(map.index(), time), _ -> new HashMap<>());
+        for (int start = 0; start < length; start += map.keySize() + map.valueSize()) {
+            ByteBuffer key = copy.slice(start, map.keySize()).order(record.order());
+            ByteBuffer value =
+                    copy.slice(start + map.keySize(), map.valueSize()).order(record.order());
+            entries.put(key, new ScriptState.Entry(key, List.of(value)));
         }
         if (sent.size() > MOST_PRINTINGS) {
             sent.pollFirstEntry();
@@ -69,8 +71,13 @@ final class MapContents {
 
     /** Of a print(). Unless its entries have all been sent, they are read now. */
     List<Row> rowsAt(ScriptMap map, long generation, long time, boolean areSent) {
-        List<ScriptState.Entry> entries = requireNonNullElse(sent.remove(new Printing(map.index(), time)), List.of());
-        return rows(map, generation, areSent ? entries : state.entries(map.index(), generation), false);
+        Map<ByteBuffer, ScriptState.Entry> entries =
+                requireNonNullElse(sent.remove(new Printing(map.index(), time)), Map.of());
+        return rows(
+                map,
+                generation,
+                areSent ? List.copyOf(entries.values()) : state.entries(map.index(), generation),
+                false);
     }
 
     /** Once every record has been read. */
