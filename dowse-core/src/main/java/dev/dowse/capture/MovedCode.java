@@ -6,11 +6,9 @@ import static java.nio.file.StandardOpenOption.WRITE;
 import dev.dowse.capture.OriginalCode.Patch;
 import dev.dowse.process.Task;
 import dev.dowse.sys.Descriptor;
+import dev.dowse.sys.Libc;
 import dev.dowse.sys.Ptrace;
 import java.io.IOException;
-import java.lang.foreign.Arena;
-import java.lang.foreign.MemorySegment;
-import java.lang.foreign.ValueLayout;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
@@ -27,7 +25,7 @@ import java.util.concurrent.locks.LockSupport;
  */
 final class MovedCode {
     /** The process waits meanwhile. Programs move their code as they start, when they have far less. */
-    private static final long MOST_SEARCHED = 2L << 30;
+    private static final long MOST_SEARCHED = Integer.MAX_VALUE;
 
     private static final int MOST_WAITS = 1000;
     private static final long WAIT_NANOS = 200_000;
@@ -81,14 +79,14 @@ final class MovedCode {
     }
 
     private boolean mend(Descriptor descriptor) throws IOException {
-        try (FileChannel file = FileChannel.open(descriptor.path(), READ, WRITE);
-                Arena lifetime = Arena.ofConfined()) {
+        try (FileChannel file = FileChannel.open(descriptor.path(), READ);
+                Libc.Mappings mappings = new Libc.Mappings()) {
             long size = file.size();
             Optional<List<Patch>> patches = hasTimeFor(size) ? original.patchesWithin(file, 0, size) : Optional.empty();
             if (patches.isPresent()) {
                 // A file of huge pages can be written in no other way.
-                MemorySegment content = file.map(FileChannel.MapMode.READ_WRITE, 0, size, lifetime);
-                patches.get().forEach(patch -> content.set(ValueLayout.JAVA_BYTE, patch.position(), patch.original()));
+                ByteBuffer content = mappings.map(descriptor.number(), 0, size, true);
+                patches.get().forEach(patch -> content.put((int) patch.position(), patch.original()));
             }
             return patches.isPresent();
         }
