@@ -241,6 +241,7 @@ final class Records implements AutoCloseable {
                 hint(hints.afterFork(fork));
             }
             case Abi.RECORD_EXEC -> {
+                cutParks(data, at);
                 ExecutedProgram program = Notices.program(data, at, length);
                 if (tracesExec) {
                     threads.get(data.getInt(at + Abi.Life.OTHER)).executed = program;
@@ -248,6 +249,7 @@ final class Records implements AutoCloseable {
                 showProcess(Notices.exec(origin(data, at), data, at, program));
             }
             case Abi.RECORD_EXIT -> {
+                cutParks(data, at);
                 forget(tid);
                 showProcess(Notices.exit(origin(data, at), data, at));
             }
@@ -258,7 +260,7 @@ final class Records implements AutoCloseable {
                     counted(Notices.gap(data, at));
                 }
             }
-            case Abi.RECORD_MAPPING -> mapping(data, at, length);
+            case Abi.RECORD_MAPPING -> requireNonNull(stacks).stacks().change(data, at, length);
             case Abi.RECORD_UNSAMPLED -> endTimeline(data, at);
             case Abi.RECORD_PARK -> counted(parks.accept(data, at).stream().toList());
             case Abi.RECORD_SYMBOL ->
@@ -275,14 +277,10 @@ final class Records implements AutoCloseable {
         }
     }
 
-    private void mapping(ByteBuffer data, int at, int length) throws IOException {
-        int change = data.getInt(at + Abi.Mapping.CHANGE);
-        if (change == Abi.MAPPING_ENDED || change == Abi.MAPPING_EXECUTED) {
-            int ended = data.getInt(at + Abi.Header.PID);
-            counted(parks.cut(
-                    pid -> pid == ended, data.getLong(at + Abi.Header.TIME), data.getInt(at + Abi.Header.LOST)));
-        }
-        requireNonNull(stacks).stacks().change(data, at, length);
+    /** Of the process that a record is about, which has ended or become another program. */
+    private void cutParks(ByteBuffer data, int at) throws IOException {
+        int ended = data.getInt(at + Abi.Header.PID);
+        counted(parks.cut(pid -> pid == ended, data.getLong(at + Abi.Header.TIME), data.getInt(at + Abi.Header.LOST)));
     }
 
     private void forget(int tid) {
