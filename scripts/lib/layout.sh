@@ -23,7 +23,9 @@ train() {
     training=$(mktemp -d)
     printf '%s\n' -Ddowse.training=true -XX:AOTMode=record "-XX:AOTConfiguration=$training/run" \
         >>"$lib/jvm.options"
-    "$1/bin/dowse" trace -S -o /dev/null -e all -e call:libc:malloc -e 'call:libc:f[or]*' \
+    # Writing over a file takes checks that a new one does not.
+    echo >"$training/output"
+    "$1/bin/dowse" trace -S -o "$training/output" -e all -e call:libc:malloc -e 'call:libc:f[or]*' \
         -e 'call:libc:getenv(name, n=(int)arg1 + 1) if str(name) != "x" && duration < 1s' -e "call:\"$1/bin/dowse\":*" -- \
         /bin/sh -c 'ls -l /usr/bin; sleep 0.15; dd if=/dev/zero of=/dev/null bs=5 count=3000' \
         >target/training.log 2>&1 || true
