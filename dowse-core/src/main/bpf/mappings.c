@@ -143,10 +143,12 @@ PROGRAM("tp_btf/sched_wakeup_new", mappings_fork, __u64)
     return 0;
 }
 
-// Before the hook that unmarks the process.
-PREEMPTIBLE_HOOK("sched_process_exit", mappings_exit)
+// Called by the thread that then unmarks the process. A hook of its own could find the process unmarked already, since
+// threads that end together each run their hooks in turn.
+__noinline int end_mappings(void)
 {
     struct task_struct *task = current;
-    if (!task->signal->live.counter && is_watched(task))
+    if (is_watched(task))
         report_change(task, MAPPING_ENDED, 0);
+    return 0;
 }

@@ -25,7 +25,7 @@ MAP(moves, HASH, __u32, struct move, MAX_MOVES, 0);
 // Run by the tracer, with an address at which it has mapped a file, and a `struct probed_file`. 0 if that is not found.
 PROGRAM("raw_tp", guard_file, __u64)
 {
-    __u64 inode = (__u64)READ(area_at(READ(current, mm), context[0]), vm_file, f_inode);
+    __u64 inode = (__u64)READ(file_at(context[0]), f_inode);
     struct probed_file file = {context[1], context[2], context[3]};
     return inode && !bpf_map_update_elem(&probed_files, &inode, &file, BPF_ANY);
 }

@@ -120,9 +120,12 @@ PREEMPTIBLE_HOOK("sched_process_exit", process_exit)
 {
     struct task_struct *task = current;
     struct signal_struct *signal = task->signal;
+    bool last = !ONCE(signal->live.counter);
+    if (last && settings.follows_mappings)
+        end_mappings();
     end_timeline(task);
     struct thread *thread = find_thread(task);
-    bool inside = in_scope(task), last = !signal->live.counter;
+    bool inside = in_scope(task);
     // With -t, the anchor is seldom the thread that is traced.
     if (!thread && !inside && !marks_of_task(task) && !settings.binds_probes)
         return;

@@ -283,7 +283,7 @@ PREEMPTIBLE_HOOK("sys_exit", syscall_exit)
     const struct pt_regs *regs = syscall_registers(context, is_raw);
     long result = syscall_result(regs);
     struct task_struct *task = current;
-    if ((settings.user_stacks || settings.times) && !is_addition())
+    if (settings.follows_mappings && !is_addition())
         note_mapped_code(regs, result);
     if ((settings.scope == SCOPE_MARKED && !(marks_of_task(task) & (MEMBER_MARKS | MARK_LEFT))) || !is_active())
         return;

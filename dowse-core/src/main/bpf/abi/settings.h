@@ -51,6 +51,7 @@ struct settings {
     __u32 is_translated;
     __u32 stack_buffers; // 0 if no stacks are taken
     __u32 stack_bytes;
+    __u32 follows_mappings;
     __u32 max_frames;
     __u32 user_stacks; // of events: waits and samples have both kinds
     __u32 kernel_stacks;

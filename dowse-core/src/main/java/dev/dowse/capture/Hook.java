@@ -25,7 +25,6 @@ record Hook(String name, Skipped ifSkipped, @Nullable Point tracepoint) {
     static final Hook MAPPINGS_SYSCALL = new Hook("mappings_syscall", Skipped.MAPPINGS, Point.SYS_EXIT);
     static final Hook MAPPINGS_FORK = new Hook("mappings_fork", Skipped.MAPPINGS, null);
     static final Hook MAPPINGS_EXEC = new Hook("mappings_exec", Skipped.MAPPINGS, Point.SCHED_PROCESS_EXEC);
-    static final Hook MAPPINGS_EXIT = new Hook("mappings_exit", Skipped.MAPPINGS, Point.SCHED_PROCESS_EXIT);
     static final Hook SIGNAL_SENT = new Hook("signal_sent", Skipped.SIGNALS, null);
     static final Hook SIGNAL_DELIVERED = new Hook("signal_delivered", Skipped.SIGNALS, null);
     static final Hook COUNT_TURN = new Hook("count_turn", Skipped.COUNTERS, null);

@@ -15,8 +15,7 @@ import java.util.concurrent.ExecutorService;
 
 /** Reports where processes have code, and has those files read while they can be. */
 final class MappingSource implements Source {
-    private final List<Hook> hooks =
-            new ArrayList<>(List.of(Hook.MAPPINGS_EXEC, Hook.MAPPINGS_FORK, Hook.MAPPINGS_EXIT));
+    private final List<Hook> hooks = new ArrayList<>(List.of(Hook.MAPPINGS_EXEC, Hook.MAPPINGS_FORK));
     private final Plan plan;
     private final MappedFiles files;
     private final Lessons lessons;
@@ -67,9 +66,11 @@ final class MappingSource implements Source {
         }
     }
 
-    /** Whether such a skip may have hidden a change. Where syscalls are traced, their hook sees new mappings. */
+    /** Whether such a skip may have hidden a change. The hooks for syscalls and for exits report mappings too. */
     static boolean isHiddenBy(Set<Skipped> skipped) {
-        return skipped.contains(Skipped.MAPPINGS) || skipped.contains(Skipped.SYSCALLS);
+        return skipped.contains(Skipped.MAPPINGS)
+                || skipped.contains(Skipped.SYSCALLS)
+                || skipped.contains(Skipped.PROCESSES);
     }
 
     @Override

@@ -51,6 +51,7 @@ final class Settings {
                 .putInt(Abi.Settings.HAS_GO, flag(probes.areInGo()))
                 .putInt(Abi.Settings.STACK_BUFFERS, stackBuffers(plan))
                 .putInt(Abi.Settings.STACK_BYTES, Math.min(Abi.STACK_DATA, rings.each() / 4))
+                .putInt(Abi.Settings.FOLLOWS_MAPPINGS, flag(plan.followsMappings()))
                 .putInt(Abi.Settings.MAX_FRAMES, request.maxStack())
                 .putInt(Abi.Settings.USER_STACKS, flag(request.userStacks()))
                 .putInt(Abi.Settings.KERNEL_STACKS, flag(request.kernelStacks()))
