@@ -18,10 +18,10 @@ $(counting): defines := -DREADS_COUNTERS
 $(scripting): defines := -DRUNS_SCRIPTS
 
 # -g makes the BTF that CO-RE needs. Debian keeps <asm/types.h> in a folder that the BPF target does not search.
-$(object) $(casting) $(counting) $(scripting): $(wildcard *.c *.h abi/*.h) Makefile
+$(object) $(casting) $(counting) $(scripting): $(shell find . -name '*.[ch]') Makefile
 	mkdir -p $(@D)
 	$(CLANG) -target bpf -mcpu=v3 -O2 -g -fdebug-prefix-map=$(CURDIR)=. $(warnings) $(defines) \
-		-idirafter /usr/include/x86_64-linux-gnu -c dowse.bpf.c -o $@
+		-iquote . -idirafter /usr/include/x86_64-linux-gnu -c dowse.bpf.c -o $@
 
 $(abi): abi.h abi.awk $(wildcard abi/*.h)
 	mkdir -p $(@D)

@@ -1,0 +1,202 @@
+// SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
+// All that the kernel side knows of the processor: registers, calling conventions and syscall numbering.
+#pragma once
+#include "abi.h"
+#include "common/kernel.h"
+
+struct pt_regs {
+    unsigned long r15, r14, r13, r12, bp, bx, r11, r10, r9, r8, ax, cx, dx, si, di, orig_ax, ip, cs, flags, sp, ss;
+};
+
+struct bpf_perf_event_data {
+    struct pt_regs regs;
+    __u64 sample_period;
+    __u64 addr;
+};
+
+enum {
+    TS_COMPAT = 2,
+    PAGE_SHIFT = 12,
+    PAGE_SIZE = 1 << PAGE_SHIFT,
+    RETURN_ADDRESS_SIZE = 8,
+    FRAME_REGISTER = 6,
+    STACK_REGISTER = 7,
+    GOROUTINE_REGISTER = 14,
+    USER32_CS = 0x23,
+    RESUME_FLAG = 1 << 16,
+};
+
+// The kernel and its modules have their code from here up.
+static const __u64 KERNEL_CODE = 0xffffffff80000000;
+
+// The start of a ucontext_t, from uc_stack on.
+struct signal_context {
+    __u64 stack_start;
+    __u64 stack_flags;
+    __u64 stack_size;
+    __u64 registers[15];
+    __u64 stack_pointer;
+};
+
+static __always_inline bool runs_32_bit_code(const struct pt_regs *regs)
+{
+    return (regs->cs & 0xffff) == USER32_CS;
+}
+
+// Where a syscall that has just succeeded has put code, or 0: mmap, mprotect, pkey_mprotect and mremap can.
+static __always_inline __u64 code_mapped_by(const struct pt_regs *regs, __u64 result)
+{
+    __u64 number = regs->orig_ax, protection = regs->dx, first = regs->di;
+    if (number == 25 || (number == 9 && protection & PROT_EXEC))
+        return result;
+    return (number == 10 || number == 329) && protection & PROT_EXEC ? first : 0;
+}
+
+struct unmapping {
+    __u64 start;
+    __u64 end;
+    int descriptor; // of a file that takes its place, or -1
+};
+
+// Whether a syscall takes away what is mapped in a range: munmap does, and mmap and mremap to a fixed address.
+static __always_inline bool is_unmapping(const struct pt_regs *regs, struct unmapping *call)
+{
+    __u64 number = regs->orig_ax, args[] = {regs->di, regs->si, regs->dx, regs->r10, regs->r8};
+    barrier();
+    bool maps = number == 9 && args[3] & MAP_FIXED, remaps = number == 25 && args[3] & MREMAP_FIXED;
+    call->start = remaps ? args[4] : args[0];
+    call->end = (call->start + (remaps ? args[2] : args[1]) + PAGE_SIZE - 1) & -(__u64)PAGE_SIZE;
+    call->descriptor = maps && !(args[3] & MAP_ANONYMOUS) ? args[4] : -1;
+    return number == 11 || maps || remaps;
+}
+
+// True also for "int 0x80" in a 64-bit process.
+static __always_inline bool in_compat_syscall(struct task_struct *task)
+{
+    return task->thread_info.status & TS_COMPAT;
+}
+
+static __always_inline __u32 syscall_number(const struct pt_regs *regs)
+{
+    return regs->orig_ax;
+}
+
+// In a hook of sys_exit.
+static __always_inline long syscall_result(const struct pt_regs *regs)
+{
+    return regs->ax;
+}
+
+// Stands for all the registers that a syscall leaves as they were, which exec and sigreturn do not.
+static __always_inline __u64 caller_fingerprint(const struct pt_regs *regs)
+{
+    // Each has an odd factor of its own, which the compiler works out, so no product waits for another.
+    __u64 sum = regs->orig_ax, factor = 1;
+#define ADD(name) (factor = factor * 0x1e3779b1 % (1u << 31), sum += regs->name * factor)
+    ADD(ip), ADD(sp), ADD(di), ADD(si), ADD(dx), ADD(r10), ADD(r8), ADD(r9);
+    ADD(bx), ADD(bp), ADD(r12), ADD(r13), ADD(r14), ADD(r15);
+#undef ADD
+    return sum;
+}
+
+// In a hook of sys_exit. Only an exec leaves the stack pointer where the kernel has put it, and the others zero.
+static __always_inline bool returns_to_new_program(struct task_struct *task, const struct pt_regs *regs)
+{
+    return regs->sp == task->mm->start_stack && !(regs->di | regs->si | regs->cx);
+}
+
+// sigreturn erases its own number, and an interrupted thread never had one.
+static __always_inline bool has_syscall_number(const struct pt_regs *regs)
+{
+    return (long)regs->orig_ax != -1;
+}
+
+// The result register holds -ENOSYS from a syscall's entry until it has a result. After a fault, orig_ax is -1.
+static __always_inline bool waits_in_syscall(const struct pt_regs *regs)
+{
+    return has_syscall_number(regs) && (long)regs->ax == -ENOSYS;
+}
+
+static __always_inline void syscall_arguments(const struct pt_regs *regs, bool compat, __u64 *args)
+{
+    if (compat) {
+        args[0] = (__u32)regs->bx;
+        args[1] = (__u32)regs->cx;
+        args[2] = (__u32)regs->dx;
+        args[3] = (__u32)regs->si;
+        args[4] = (__u32)regs->di;
+        args[5] = (__u32)regs->bp;
+        // Keeps the compiler from merging the branches into loads at computed offsets, which the verifier refuses.
+        barrier();
+    } else {
+        args[0] = regs->di;
+        args[1] = regs->si;
+        args[2] = regs->dx;
+        args[3] = regs->r10;
+        args[4] = regs->r8;
+        args[5] = regs->r9;
+    }
+}
+
+static __always_inline void copy_registers(const struct pt_regs *regs, __u64 *inputs)
+{
+    // In DWARF's order.
+    inputs[0] = regs->ax, inputs[1] = regs->dx, inputs[2] = regs->cx, inputs[3] = regs->bx;
+    inputs[4] = regs->si, inputs[5] = regs->di, inputs[6] = regs->bp, inputs[7] = regs->sp;
+    inputs[8] = regs->r8, inputs[9] = regs->r9, inputs[10] = regs->r10, inputs[11] = regs->r11;
+    inputs[12] = regs->r12, inputs[13] = regs->r13, inputs[14] = regs->r14, inputs[15] = regs->r15;
+    inputs[INPUT_IP] = regs->ip, inputs[INPUT_FLAGS] = regs->flags;
+}
+
+static __always_inline __u64 thread_pointer(struct task_struct *task)
+{
+    return task->thread.fsbase;
+}
+
+static __always_inline __u64 current_goroutine(const struct pt_regs *regs)
+{
+    return regs->r14;
+}
+
+static __always_inline __u64 stack_pointer(const struct pt_regs *regs)
+{
+    return regs->sp;
+}
+
+static __always_inline __u64 frame_pointer(const struct pt_regs *regs)
+{
+    return regs->bp;
+}
+
+// The first three, as a function of Go's is entered.
+static __always_inline void go_arguments(const struct pt_regs *regs, __u64 *args)
+{
+    args[0] = regs->ax, args[1] = regs->bx, args[2] = regs->cx;
+}
+
+// Where a call's return address is, or was: the same on its first instruction and after its return.
+static __always_inline __u64 frame_on_entry(const struct pt_regs *regs)
+{
+    return regs->sp;
+}
+
+static __always_inline __u64 frame_on_return(const struct pt_regs *regs)
+{
+    return regs->sp - RETURN_ADDRESS_SIZE;
+}
+
+static __always_inline __u64 instruction_pointer(const struct pt_regs *regs)
+{
+    return regs->ip;
+}
+
+static __always_inline bool in_user_mode(const struct pt_regs *regs)
+{
+    return regs->cs & 3;
+}
+
+// Whether it was an interrupt that took a thread out of user mode. A fault has no number either, but sets this flag.
+static __always_inline bool was_interrupted(const struct pt_regs *regs)
+{
+    return !has_syscall_number(regs) && !(regs->flags & RESUME_FLAG);
+}

@@ -1,0 +1,57 @@
+// SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
+// The steps that cannot fail and call nothing. The evaluator takes several at a time, since on a processor whose
+// returns are guarded against speculation a call costs more than any of them.
+#pragma once
+#include "expr/workspace.h"
+
+static __always_inline __u64 second_number(struct workspace *work, const struct step *step)
+{
+    return step->flags & STEP_IMMEDIATE ? step->operand : pop(work);
+}
+
+static __always_inline __u64 calculate(__u32 code, __u64 left, __u64 right)
+{
+    // clang-format off
+    switch (code) {
+    case STEP_ADD:                return left + right;
+    case STEP_SUBTRACT:           return left - right;
+    case STEP_MULTIPLY:           return left * right;
+    case STEP_AND:                return left & right;
+    case STEP_OR:                 return left | right;
+    case STEP_XOR:                return left ^ right;
+    case STEP_SHIFT_LEFT:         return right < 64 ? left << right : 0;
+    case STEP_SHIFT_RIGHT:        return right < 64 ? left >> right : 0;
+    case STEP_SHIFT_RIGHT_SIGNED: return (long)left >> (right < 64 ? right : 63);
+    case STEP_EQUAL:              return left == right;
+    case STEP_LESS:               return left < right;
+    default:                      return (long)left < (long)right;
+    }
+    // clang-format on
+}
+
+// False if it is of another kind, and has not been taken.
+static __always_inline bool perform_plain(struct workspace *work, const struct step *step)
+{
+    __u32 code = step->code;
+    if (code == STEP_CONSTANT) {
+        push(work, step->operand);
+    } else if (code == STEP_INPUT && (work->has_result || step->operand > INPUT_FLAGS)) {
+        push(work, work->inputs[step->operand % INPUTS]);
+    } else if (code == STEP_JUMP || code == STEP_JUMP_IF_ZERO) {
+        if (code == STEP_JUMP || !pop(work))
+            work->at = step->target;
+    } else if (code >= STEP_ADD && code <= STEP_LESS_SIGNED) {
+        __u64 right = second_number(work, step), left = pop(work);
+        push(work, calculate(code, left, right));
+    } else if (IS_SCRIPT && code == STEP_FETCH) {
+        push(work, *(__u64 *)memory_at(work, step->size));
+    } else if (IS_SCRIPT && code == STEP_KEEP) {
+        __u64 number = second_number(work, step);
+        *(__u64 *)memory_at(work, step->size) = number;
+    } else if (IS_SCRIPT && code == STEP_BIT_LENGTH) {
+        push(work, bit_length(pop(work)));
+    } else {
+        return false;
+    }
+    return true;
+}

@@ -1,0 +1,48 @@
+// SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
+// What an addition needs of its own. The trace that it is added to keeps the marks, and reports the processes.
+#include "common/programs.h"
+#include "common/scope.h"
+#include "common/threads.h"
+
+PREEMPTIBLE_HOOK("sched_process_exec", addition_exec)
+{
+    struct task_struct *task = current;
+    struct thread *thread = find_thread(task);
+    if (!thread && !settings.binds_probes)
+        return;
+    struct ids ids = visible_ids(task);
+    if (thread)
+        renew_thread(task, thread, ids);
+    anchor_on_exec(task, ids);
+}
+
+PREEMPTIBLE_HOOK("sched_process_exit", addition_exit)
+{
+    struct task_struct *task = current;
+    struct thread *thread = find_thread(task);
+    bool inside = in_scope(task);
+    if (!thread && !inside && !settings.binds_probes)
+        return;
+    struct ids ids = visible_ids(task);
+    anchor_on_exit(task, ids);
+    end_thread(task, thread, !task->signal->live.counter, inside);
+    if (thread) {
+        struct life record = {};
+        fill_header(&record.header, RECORD_THREAD_EXIT, task, ids);
+        send_notice(&record.header, sizeof(record), false);
+    }
+}
+
+// Run by the tracer when all of the addition is attached.
+PROGRAM("raw_tp", addition_on, void)
+{
+    addition_began = bpf_ktime_get_ns();
+    shared.additions[settings.first_probe % ADDITION_SLOTS] = settings.first_probe;
+    return 0;
+}
+
+PROGRAM("raw_tp", addition_off, void)
+{
+    shared.additions[settings.first_probe % ADDITION_SLOTS] = 0;
+    return 0;
+}

@@ -1,0 +1,31 @@
+// SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
+// Samples of running threads, by each CPU's clock. Where switches are seen, a sample stands for all the time that its
+// thread has run since the last, so a thread's samples add up to its time on the CPU.
+#include "common/programs.h"
+#include "sources/time/timelines.h"
+#include "sources/uprobes/inside.h"
+#include "stack/stacks.h"
+
+PROGRAM("perf_event", cpu_sample, struct bpf_perf_event_data)
+{
+    struct task_struct *task = current;
+    __u64 now = bpf_ktime_get_ns(), period = ONCE(context->sample_period);
+    struct timeline *timeline = in_scope(task) ? need_timeline(task, now) : NULL;
+    __u32 gate = timeline ? current_gate() : 0;
+    if (!timeline || (settings.has_gates && !gate))
+        return 0;
+    note_missed_arrival(timeline, task, now);
+    update_header(timeline, task);
+    if (settings.sums_running && timeline->phase == PHASE_RUNNING) {
+        timeline->unsampled += now - timeline->since;
+        timeline->since = now;
+    }
+
+    if (!send_stack(begin_timed_stack(context, &timeline->header, timeline->header.tid, SLOT_SAMPLE)))
+        return 0;
+    struct running record = {.time = settings.sums_running ? timeline->unsampled : period, .gate = gate};
+    head_record(&record.header, timeline, RECORD_SAMPLE, SLOT_SAMPLE);
+    if (send_event_of(own_task(), &record.header, sizeof(record)))
+        timeline->unsampled = 0;
+    return 0;
+}

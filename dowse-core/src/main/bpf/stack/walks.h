@@ -1,0 +1,208 @@
+// SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
+// Unwinds a stack in the kernel, by rules that the tracer has learned from copies of earlier ones. One address without
+// a rule, and the walk gives up: the stack is then copied, and teaches the next.
+#pragma once
+#include "arch/x86_64.h"
+#include "common/scratch.h"
+
+enum {
+
+    WINDOW = 1024,
+    GENERATIONS = 16384,
+    UNKNOWN_LAST = 0,
+    TRAILS = 32,
+    TRAIL_WORDS = 64,
+};
+
+enum progress {
+    WALK_GOES_ON,
+    WALK_ENDED,
+    WALK_FAILED,
+};
+
+// All that one walk depended on. Comparing it with a stack costs a fraction of walking again.
+struct trail {
+    __u64 key; // of the first registers, or 0
+    __u64 bp;  // if it was used, or 0
+    __u64 fingerprint;
+    __u64 last; // of the addresses
+    __u64 count;
+    struct {
+        __u64 address;
+        __u64 value;
+    } words[TRAIL_WORDS];
+};
+
+// The state of a loop.
+struct walk {
+    __u64 ip;
+    __u64 sp;
+    __u64 bp;
+    __u64 bp_address; // 0 while it is the first
+    __u64 salt;
+    __u64 fingerprint;
+    __u64 window_start;
+    __u32 window_size;
+    __u32 count;
+    __u32 progress;
+    bool knows_bp;
+    __u32 trail; // the one that it is leaving
+    struct trail trails[TRAILS];
+    __u8 window[WINDOW + sizeof(__u64)] __attribute__((aligned(8)));
+};
+
+// Written by the tracer, through a mapping.
+MAP(lessons, ARRAY, __u32, struct lessons, 1, BPF_F_MMAPABLE);
+
+// Counts the changes to each process's code. Those that share a place only make each other learn again.
+__u32 generations[GENERATIONS];
+
+static __always_inline void forget_lessons(struct task_struct *task)
+{
+    __sync_fetch_and_add(&generations[(__u32)task->tgid % GENERATIONS], 1);
+}
+
+// Stands for a process as long as its code stays the same.
+static __always_inline __u64 salt_of(struct task_struct *task)
+{
+    __u32 tgid = task->tgid;
+    __u32 generation = ONCE(generations[tgid % GENERATIONS]) + ONCE(shared.mappings_missed);
+    return mix(0, (__u64)tgid << 32 | generation);
+}
+
+// A record of a change to a process's code has been lost. Until the tracer looks at all processes again, it would give
+// that one's frames the names of what was there before.
+__u32 doubts[GENERATIONS];
+
+static __always_inline void doubt_mappings(struct task_struct *task)
+{
+    ONCE(doubts[(__u32)task->tgid % GENERATIONS]) = ONCE(shared.mappings_missed) + 1;
+}
+
+static __always_inline bool are_mappings_doubted(struct task_struct *task)
+{
+    return ONCE(doubts[(__u32)task->tgid % GENERATIONS]) == ONCE(shared.mappings_missed) + 1;
+}
+
+// 0 if there is none. An entry that is being written fails its check.
+static __always_inline __u64 find_lesson(__u64 key)
+{
+    __u32 index = (key ^ key >> LESSON_SPREAD) % LESSON_BUCKETS;
+    struct lessons *bucket = bpf_map_lookup_elem(&lessons, &index);
+    for (int way = 0; bucket && way < LESSON_WAYS; way++) {
+        __u64 rule = ONCE(bucket->rules[way]);
+        if ((ONCE(bucket->checks[way]) ^ mix(0, rule)) == key)
+            return rule;
+    }
+    return 0;
+}
+
+// A read of user memory costs the same as many bytes of it. A window ends with the `last` word that will be wanted, and
+// never crosses into a page that may be absent.
+static __always_inline bool read_word(struct walk *walk, __u64 address, __u64 last, __u64 *word)
+{
+    if (address % sizeof(*word))
+        return false;
+    if (address - walk->window_start >= walk->window_size) {
+        __u64 size = PAGE_SIZE - address % PAGE_SIZE;
+        size = at_most(last - address < size ? last - address + sizeof(*word) : size, WINDOW);
+        if (bpf_probe_read_user(walk->window, size, (void *)address))
+            return false;
+        walk->window_start = address;
+        walk->window_size = size;
+    }
+    *word = *(__u64 *)(walk->window + ((address - walk->window_start) & (WINDOW - sizeof(*word))));
+    return true;
+}
+
+static __always_inline struct trail *trail_of(struct walk *walk)
+{
+    return &walk->trails[walk->trail % TRAILS];
+}
+
+static __always_inline void mark_trail(struct walk *walk, __u64 address, __u64 value)
+{
+    struct trail *trail = trail_of(walk);
+    if (!address) {
+        trail->bp = value;
+        return;
+    }
+    __u64 at = trail->count++ % TRAIL_WORDS;
+    trail->words[at].address = address;
+    trail->words[at].value = value;
+}
+
+static __always_inline __u64 trail_key(const struct stack *record)
+{
+    return mix(mix(record->salt, record->registers[INPUT_IP]), record->registers[STACK_REGISTER]);
+}
+
+// Gives the fingerprint that a walk of the current thread's stack would, if an earlier one shows it; otherwise 0.
+__noinline long follow_trail(struct walk *walk, const struct stack *record)
+{
+    if (!walk || !record)
+        return 0;
+    __u64 key = trail_key(record), word;
+    struct trail *trail = &walk->trails[key % TRAILS];
+    if (trail->key != key || (trail->bp && trail->bp != record->registers[FRAME_REGISTER]))
+        return 0;
+    walk->window_size = 0;
+    for (__u64 i = 0, count = trail->count; i < TRAIL_WORDS && i < count; i++)
+        if (!read_word(walk, trail->words[i].address, trail->last, &word) || word != trail->words[i].value)
+            return 0;
+    return trail->fingerprint;
+}
+
+static __always_inline void begin_walk(struct walk *walk, const struct stack *record)
+{
+    walk->ip = record->registers[INPUT_IP];
+    walk->sp = record->registers[STACK_REGISTER];
+    walk->bp = record->registers[FRAME_REGISTER];
+    walk->salt = walk->fingerprint = record->salt;
+    walk->bp_address = walk->window_size = walk->count = 0;
+    walk->knows_bp = true;
+    walk->trail = trail_key(record);
+    struct trail *trail = trail_of(walk);
+    trail->key = trail->bp = trail->count = 0;
+}
+
+// False if it failed.
+static __always_inline bool end_walk(struct walk *walk, const struct stack *record)
+{
+    struct trail *trail = trail_of(walk);
+    trail->fingerprint = walk->fingerprint;
+    trail->last = walk->sp - RETURN_ADDRESS_SIZE;
+    if (walk->progress == WALK_ENDED && trail->count <= TRAIL_WORDS)
+        trail->key = trail_key(record);
+    return walk->progress == WALK_ENDED;
+}
+
+// As Unwinder.java does it. `first_frame` is the stack pointer with which the process began.
+static __always_inline enum progress walk_on(struct walk *walk, __u64 first_frame)
+{
+    bool after_call = walk->count++;
+    union {
+        __u64 word;
+        struct lesson lesson;
+    } rule = {find_lesson((after_call ? walk->ip : ~walk->ip) ^ walk->salt)};
+    __u8 kind = rule.lesson.kind;
+    walk->fingerprint = mix(walk->fingerprint, walk->ip);
+    if (!kind || (kind == LESSON_FROM_BP && !walk->knows_bp))
+        return WALK_FAILED;
+    if (kind == LESSON_LAST || walk->sp == first_frame || walk->count > settings.max_frames)
+        return WALK_ENDED;
+
+    __u64 frame = (kind == LESSON_FROM_BP ? walk->bp : walk->sp) + rule.lesson.frame;
+    if (frame < walk->sp + RETURN_ADDRESS_SIZE)
+        return WALK_FAILED;
+    if (kind == LESSON_FROM_BP)
+        mark_trail(walk, walk->bp_address, walk->bp);
+    if (rule.lesson.saved_bp) {
+        walk->bp_address = frame - rule.lesson.saved_bp * sizeof(__u64);
+        walk->knows_bp = read_word(walk, walk->bp_address, UNKNOWN_LAST, &walk->bp);
+    }
+    walk->sp = frame;
+    bool found = read_word(walk, frame - RETURN_ADDRESS_SIZE, UNKNOWN_LAST, &walk->ip);
+    mark_trail(walk, frame - RETURN_ADDRESS_SIZE, walk->ip);
+    return found ? WALK_GOES_ON : WALK_FAILED;
+}
