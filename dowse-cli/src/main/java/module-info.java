@@ -6,4 +6,16 @@ module dev.dowse.cli {
 
     opens dev.dowse.cli to
             info.picocli;
+    opens dev.dowse.cli.documents to
+            info.picocli;
+    opens dev.dowse.cli.inspect to
+            info.picocli;
+    opens dev.dowse.cli.options to
+            info.picocli;
+    opens dev.dowse.cli.script to
+            info.picocli;
+    opens dev.dowse.cli.session to
+            info.picocli;
+    opens dev.dowse.cli.trace to
+            info.picocli;
 }

@@ -1,8 +1,8 @@
 package dev.dowse;
 
-import dev.dowse.process.Task;
-import dev.dowse.sys.Errno;
-import dev.dowse.sys.SystemException;
+import dev.dowse.linux.proc.Task;
+import dev.dowse.linux.sys.Errno;
+import dev.dowse.linux.sys.SystemException;
 import java.util.Arrays;
 import java.util.List;
 

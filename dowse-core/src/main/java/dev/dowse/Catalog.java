@@ -1,14 +1,13 @@
 package dev.dowse;
 
 import dev.dowse.event.SourceLine;
-import dev.dowse.kernel.KernelPlace;
-import dev.dowse.place.Listings;
-import dev.dowse.plan.KernelPlaces;
-import dev.dowse.plan.Survey;
+import dev.dowse.plan.ProbeSearch;
+import dev.dowse.plan.kernel.KernelPlace;
+import dev.dowse.plan.kernel.KernelPlaces;
+import dev.dowse.plan.place.Listings;
 import dev.dowse.request.DebugFiles;
 import dev.dowse.request.EventSpec;
 import dev.dowse.request.Request;
-import dev.dowse.request.RequestException;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
@@ -88,12 +87,12 @@ public final class Catalog {
                     .map(place -> entry(probe, place))
                     .toList();
         }
-        return TraceException.guard(() -> Survey.of(probe, byLine, pid, debugFiles, notices)).stream()
+        return TraceException.guard(() -> ProbeSearch.of(probe, byLine, pid, debugFiles, notices)).stream()
                 .map(item -> entry(probe, item))
                 .toList();
     }
 
-    private static Entry entry(EventSpec.Probe pattern, Survey.Item item) {
+    private static Entry entry(EventSpec.Probe pattern, ProbeSearch.Item item) {
         Listings.Entry entry = item.entry();
         boolean isMarker = pattern.kind() == EventSpec.Probe.Kind.USDT;
         return new Entry(

@@ -1,15 +1,15 @@
 package dev.dowse;
 
-import dev.dowse.capture.HeldCommand;
+import dev.dowse.capture.WaitingCommand;
 import dev.dowse.request.RequestException;
 import java.time.Duration;
 import java.util.List;
 
 /** A child process that waits to execute a command until {@link Tracer#launch} has its probes in place. */
 public final class Command implements AutoCloseable {
-    private final HeldCommand held;
+    private final WaitingCommand held;
 
-    Command(HeldCommand held) {
+    Command(WaitingCommand held) {
         this.held = held;
     }
 
@@ -23,7 +23,7 @@ public final class Command implements AutoCloseable {
         if (argv.isEmpty()) {
             throw new RequestException("the command is empty; name a program");
         }
-        return TraceException.guard(() -> new Command(HeldCommand.ofShell(argv)));
+        return TraceException.guard(() -> new Command(WaitingCommand.ofShell(argv)));
     }
 
     /** As {@link #of(List)}. */
@@ -31,7 +31,7 @@ public final class Command implements AutoCloseable {
         return of(List.of(argv));
     }
 
-    HeldCommand held() {
+    WaitingCommand held() {
         return held;
     }
 

@@ -1,10 +1,10 @@
 package dev.dowse;
 
-import dev.dowse.ctf.Bounds;
-import dev.dowse.ctf.Flight;
-import dev.dowse.ctf.PieceSink;
 import dev.dowse.event.Event;
 import dev.dowse.event.Totals;
+import dev.dowse.output.ctf.Bounds;
+import dev.dowse.output.ctf.Flight;
+import dev.dowse.output.ctf.PieceSink;
 import dev.dowse.request.Request;
 import dev.dowse.request.RequestException;
 import java.io.IOException;

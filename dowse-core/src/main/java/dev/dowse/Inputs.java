@@ -1,13 +1,13 @@
 package dev.dowse;
 
-import dev.dowse.binary.FileId;
-import dev.dowse.process.Cgroups;
-import dev.dowse.process.Task;
+import dev.dowse.binary.elf.FileId;
+import dev.dowse.linux.proc.Cgroups;
+import dev.dowse.linux.proc.Task;
+import dev.dowse.linux.sys.Descriptor;
+import dev.dowse.linux.sys.FileStatus;
+import dev.dowse.linux.sys.TargetFiles;
 import dev.dowse.request.Request;
 import dev.dowse.request.Target;
-import dev.dowse.sys.Descriptor;
-import dev.dowse.sys.FileStatus;
-import dev.dowse.sys.TargetFiles;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.InvalidPathException;

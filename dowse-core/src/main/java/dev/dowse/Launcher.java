@@ -1,12 +1,12 @@
 package dev.dowse;
 
 import dev.dowse.capture.Capture;
-import dev.dowse.capture.HeldCommand;
-import dev.dowse.sys.Child;
-import dev.dowse.sys.Descriptor;
-import dev.dowse.sys.Epoll;
-import dev.dowse.sys.Memory;
-import dev.dowse.sys.Terminals;
+import dev.dowse.capture.WaitingCommand;
+import dev.dowse.linux.sys.Child;
+import dev.dowse.linux.sys.Descriptor;
+import dev.dowse.linux.sys.Epoll;
+import dev.dowse.linux.sys.Memory;
+import dev.dowse.linux.sys.Terminals;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.List;
@@ -78,13 +78,13 @@ public final class Launcher {
      */
     public Command command(List<String> argv, Optional<String> user) {
         return TraceException.guard(
-                () -> new Command(HeldCommand.ofLauncher(new Child(child), socket, argv, true, user)));
+                () -> new Command(WaitingCommand.ofLauncher(new Child(child), socket, argv, true, user)));
     }
 
     /** The same for a command that is not among the launcher's arguments. */
     public Command commandOf(List<String> argv, Optional<String> user) {
         return TraceException.guard(
-                () -> new Command(HeldCommand.ofLauncher(new Child(child), socket, argv, false, user)));
+                () -> new Command(WaitingCommand.ofLauncher(new Child(child), socket, argv, false, user)));
     }
 
     /** Ends the child, when there is no command for it. */

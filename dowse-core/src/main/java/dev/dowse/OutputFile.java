@@ -2,14 +2,14 @@ package dev.dowse;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
-import dev.dowse.binary.FileId;
+import dev.dowse.binary.elf.FileId;
+import dev.dowse.linux.sys.Descriptor;
+import dev.dowse.linux.sys.FileStatus;
+import dev.dowse.linux.sys.TargetFiles;
+import dev.dowse.linux.sys.TrustedLinks;
+import dev.dowse.linux.sys.Users;
 import dev.dowse.request.Request;
 import dev.dowse.request.RequestException;
-import dev.dowse.sys.Descriptor;
-import dev.dowse.sys.FileStatus;
-import dev.dowse.sys.TargetFiles;
-import dev.dowse.sys.TrustedLinks;
-import dev.dowse.sys.Users;
 import java.io.Closeable;
 import java.io.FileOutputStream;
 import java.io.IOException;

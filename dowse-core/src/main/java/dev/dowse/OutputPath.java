@@ -1,7 +1,7 @@
 package dev.dowse;
 
-import dev.dowse.sys.Descriptor;
-import dev.dowse.sys.TrustedLinks;
+import dev.dowse.linux.sys.Descriptor;
+import dev.dowse.linux.sys.TrustedLinks;
 import java.io.IOException;
 import java.nio.file.Path;
 

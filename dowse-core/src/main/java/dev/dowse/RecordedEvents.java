@@ -1,9 +1,9 @@
 package dev.dowse;
 
 import dev.dowse.event.Event;
+import dev.dowse.event.stream.EventSink;
 import dev.dowse.output.records.RecordSink;
 import dev.dowse.replay.Replay;
-import dev.dowse.stream.EventSink;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.ArrayDeque;

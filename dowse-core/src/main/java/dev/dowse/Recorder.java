@@ -1,12 +1,12 @@
 package dev.dowse;
 
-import dev.dowse.ctf.Bounds;
-import dev.dowse.ctf.Description;
-import dev.dowse.ctf.Folder;
-import dev.dowse.ctf.PieceSink;
-import dev.dowse.ctf.RecordingSink;
 import dev.dowse.event.Event;
 import dev.dowse.event.Totals;
+import dev.dowse.output.ctf.Bounds;
+import dev.dowse.output.ctf.Description;
+import dev.dowse.output.ctf.Folder;
+import dev.dowse.output.ctf.PieceSink;
+import dev.dowse.output.ctf.RecordingSink;
 import dev.dowse.request.EventSpec;
 import dev.dowse.request.Request;
 import dev.dowse.request.RequestException;

@@ -1,15 +1,15 @@
 package dev.dowse;
 
-import dev.dowse.ctf.Description;
-import dev.dowse.ctf.Pieces;
 import dev.dowse.event.Event;
 import dev.dowse.event.Totals;
+import dev.dowse.event.stream.EventSink;
+import dev.dowse.output.ctf.Description;
+import dev.dowse.output.ctf.Pieces;
 import dev.dowse.output.records.RecordSink;
 import dev.dowse.replay.Replay;
 import dev.dowse.replay.Window;
 import dev.dowse.request.Request;
 import dev.dowse.request.RequestException;
-import dev.dowse.stream.EventSink;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Path;

@@ -5,23 +5,23 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.dowse.abi.Abi;
 import dev.dowse.capture.Capture;
-import dev.dowse.capture.HeldCommand;
 import dev.dowse.capture.ScriptState;
+import dev.dowse.capture.WaitingCommand;
 import dev.dowse.decode.Decoder;
-import dev.dowse.expr.Syntax;
+import dev.dowse.language.expr.Syntax;
+import dev.dowse.language.script.compile.ScriptCompiler;
+import dev.dowse.language.script.model.Listing;
+import dev.dowse.language.script.run.ScriptOutput;
+import dev.dowse.language.script.syntax.AttachPoint;
+import dev.dowse.language.script.syntax.Clause;
+import dev.dowse.language.script.syntax.ScriptParser;
+import dev.dowse.language.script.syntax.ScriptText;
+import dev.dowse.language.script.syntax.Statement;
+import dev.dowse.linux.sys.Child;
+import dev.dowse.linux.sys.SystemException;
 import dev.dowse.plan.Plan;
 import dev.dowse.request.Request;
 import dev.dowse.request.RequestException;
-import dev.dowse.script.compile.ScriptCompiler;
-import dev.dowse.script.model.Listing;
-import dev.dowse.script.run.ScriptOutput;
-import dev.dowse.script.syntax.AttachPoint;
-import dev.dowse.script.syntax.Clause;
-import dev.dowse.script.syntax.ScriptParser;
-import dev.dowse.script.syntax.ScriptText;
-import dev.dowse.script.syntax.Statement;
-import dev.dowse.sys.Child;
-import dev.dowse.sys.SystemException;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.util.List;
@@ -134,7 +134,7 @@ public final class Script {
         return running;
     }
 
-    private Running start(Request request, @Nullable HeldCommand command) {
+    private Running start(Request request, @Nullable WaitingCommand command) {
         requireOnlyCapture(request);
         Capability.requireEssential();
         Child child = command == null ? null : command.child();
@@ -145,7 +145,7 @@ public final class Script {
                 child == null ? OptionalInt.empty() : OptionalInt.of(child.pid()),
                 textLimit,
                 mapKeys);
-        Plan plan = Plan.of(request, Optional.ofNullable(command).map(HeldCommand::launch), compiler);
+        Plan plan = Plan.of(request, Optional.ofNullable(command).map(WaitingCommand::launch), compiler);
         return new Running(plan, compiler.listing(), Capture.start(plan, child));
     }
 

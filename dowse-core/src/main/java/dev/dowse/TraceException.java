@@ -1,10 +1,10 @@
 package dev.dowse;
 
-import dev.dowse.binary.BinaryException;
-import dev.dowse.capture.HeldCommand;
+import dev.dowse.binary.elf.BinaryException;
+import dev.dowse.capture.WaitingCommand;
+import dev.dowse.linux.sys.Errno;
+import dev.dowse.linux.sys.SystemException;
 import dev.dowse.request.RequestException;
-import dev.dowse.sys.Errno;
-import dev.dowse.sys.SystemException;
 import java.util.function.Supplier;
 
 /** The kernel, the host or a command refused something. The message names the cause and what to do. */
@@ -31,7 +31,7 @@ public sealed class TraceException extends RuntimeException {
     public static final class CommandFailed extends TraceException {
         private static final long serialVersionUID = 1;
 
-        private CommandFailed(HeldCommand.Failure cause) {
+        private CommandFailed(WaitingCommand.Failure cause) {
             super(cause, cause.errno());
         }
 
@@ -71,7 +71,7 @@ public sealed class TraceException extends RuntimeException {
             throw of(e);
         } catch (BinaryException e) {
             throw new RequestException(String.valueOf(e.getMessage()), e);
-        } catch (HeldCommand.Failure e) {
+        } catch (WaitingCommand.Failure e) {
             throw new CommandFailed(e);
         }
     }

@@ -1,5 +1,7 @@
 package dev.dowse;
 
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAnyPackage;
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideOutsideOfPackage;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.classes;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static com.tngtech.archunit.library.GeneralCodingRules.NO_CLASSES_SHOULD_ACCESS_STANDARD_STREAMS;
@@ -11,7 +13,6 @@ import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
 import java.util.Arrays;
-import java.util.stream.Stream;
 import org.jspecify.annotations.NullMarked;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -23,59 +24,45 @@ class LayersTest {
             .withImportOption(ImportOption.Predefined.DO_NOT_INCLUDE_TESTS)
             .importPackages("dev.dowse");
 
+    /** A package is named without {@code dev.dowse}, and stands for itself alone unless it ends in two dots. */
     @ParameterizedTest
     @CsvSource({
-        "sys,",
         "request,",
-        "event,",
-        "process,",
-        "stream, event",
-        "output, event request stream summary",
-        "profile, stream event",
-        "summary, abi event request stream",
-        "ctf, event stream sys syscall",
-        "binary, sys",
-        "wire, abi stream",
-        "syscall, abi stream wire",
-        "expr, abi stream",
-        "code, abi binary expr sys",
-        "dwarf, binary code expr sys",
-        "place, binary code dwarf expr request sys",
-        "stack, abi binary code dwarf event expr process stream sys wire",
-        "kernel, abi code expr sys",
-        "plan, abi binary code dwarf event expr kernel place process request stream sys syscall",
-        "capture, abi binary event expr kernel plan process request stack stream sys syscall wire",
-        "decode, abi binary capture event expr plan process profile request stack stream summary sys syscall wire",
-        "script.syntax, expr request",
-        "script.model, abi expr",
-        "script.compile, abi binary code expr kernel place plan request script.model script.syntax",
-        "script.run, abi capture decode event expr script.model stream sys wire",
-        "replay, abi ctf event place plan profile request stream summary syscall"
+        "event..,",
+        "linux..,",
+        "binary.demangle binary.elf, linux.sys",
+        "language.expr, abi event.stream",
+        "arch.., abi binary.elf language.expr linux.sys",
+        "binary.dwarf, arch.. binary.elf binary.demangle language.expr linux.sys",
+        "decode.wire decode.syscall, abi event.stream",
+        "decode.stack, abi arch.. binary.. decode.wire event.. language.expr linux..",
+        "plan.., abi arch.. binary.. decode.syscall event.. language.expr linux.. request",
+        "language.script.syntax language.script.model, abi language.expr request",
+        "language.script.compile, abi arch.. binary.elf language.. plan.. request",
+        "capture.., abi binary.elf decode.stack decode.syscall decode.wire event.. language.expr linux.. plan.. request",
+        "stage.., abi event.. request",
+        "output.., decode.syscall event.. linux.sys request stage.summary",
+        "decode, abi binary.elf capture.. decode.. event.. language.expr linux.. plan.. request stage..",
+        "replay, abi decode.syscall event.. output.ctf plan.. request stage..",
+        "language.script.run, abi capture.. decode.. event.. language.. linux.sys"
     })
-    void aPackageUsesOnlyThoseBelowIt(String name, String allowed) {
-        String[] packages = Stream.concat(
-                        Stream.of(
-                                "java..",
-                                "org.jspecify..",
-                                "com.fasterxml..",
-                                "com.google.protobuf..",
-                                "com.github.icedland..",
-                                "org.tukaani.."),
-                        Arrays.stream((allowed == null ? name : name + " " + allowed).split(" ", -1))
-                                .map(other -> "dev.dowse." + other + ".."))
-                .toArray(String[]::new);
+    void aPackageUsesOnlyThoseBelowIt(String names, String allowed) {
         classes()
                 .that()
-                .resideInAPackage("dev.dowse." + name + "..")
+                .resideInAnyPackage(packages(names))
                 .should()
-                .onlyDependOnClassesThat()
-                .resideInAnyPackage(packages)
+                .onlyDependOnClassesThat(resideOutsideOfPackage("dev.dowse..")
+                        .or(resideInAnyPackage(packages(allowed == null ? names : names + " " + allowed))))
                 .check(LIBRARY);
+    }
+
+    private static String[] packages(String names) {
+        return Arrays.stream(names.split(" ", -1)).map("dev.dowse."::concat).toArray(String[]::new);
     }
 
     @Test
     void thereAreNoCyclesAndFormatsDoNotUseEachOther() {
-        slices().matching("dev.dowse.(*)..").should().beFreeOfCycles().check(LIBRARY);
+        slices().matching("dev.dowse.(**)").should().beFreeOfCycles().check(LIBRARY);
         slices().matching("dev.dowse.output.(*)")
                 .should()
                 .notDependOnEachOther()
@@ -86,7 +73,7 @@ class LayersTest {
     void onlySysMakesForeignCalls() {
         noClasses()
                 .that()
-                .resideOutsideOfPackage("dev.dowse.sys")
+                .resideOutsideOfPackage("dev.dowse.linux.sys")
                 .should()
                 .dependOnClassesThat()
                 .resideInAPackage("java.lang.foreign")

@@ -8,7 +8,7 @@ import dev.dowse.event.Origin;
 import dev.dowse.event.SummaryRow;
 import dev.dowse.event.Totals;
 import dev.dowse.event.Value;
-import dev.dowse.stream.EventSink;
+import dev.dowse.event.stream.EventSink;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;

@@ -1,9 +1,24 @@
 package dev.dowse.cli;
 
 import dev.dowse.Launcher;
-import dev.dowse.TraceException;
+import dev.dowse.cli.console.ExitStatus;
+import dev.dowse.cli.console.Interruptions;
+import dev.dowse.cli.console.Messages;
+import dev.dowse.cli.console.RawArguments;
+import dev.dowse.cli.console.StandardOutput;
+import dev.dowse.cli.documents.DocumentsCommand;
+import dev.dowse.cli.inspect.DoctorCommand;
+import dev.dowse.cli.inspect.ListCommand;
+import dev.dowse.cli.options.Run;
+import dev.dowse.cli.options.Subcommands;
+import dev.dowse.cli.options.Version;
+import dev.dowse.cli.script.ScriptCommand;
+import dev.dowse.cli.session.SessionCommand;
+import dev.dowse.cli.trace.ProfileCommand;
+import dev.dowse.cli.trace.RecordCommand;
+import dev.dowse.cli.trace.ReportCommand;
+import dev.dowse.cli.trace.TraceCommand;
 import dev.dowse.request.RequestException;
-import java.io.IOException;
 import java.nio.file.Path;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -16,7 +31,7 @@ import picocli.CommandLine;
         name = "dowse",
         description = "Shows a running program's function calls and system calls on one timeline.",
         mixinStandardHelpOptions = true,
-        versionProvider = Main.Version.class,
+        versionProvider = Version.class,
         footer = {
             "",
             "Examples:",
@@ -28,10 +43,6 @@ import picocli.CommandLine;
             "'dowse trace --help' has more."
         })
 public final class Main {
-    static final int WRONG_REQUEST = 2;
-    static final int OWN_FAILURE = 125;
-    private static final int NOT_RUNNABLE = 126;
-    private static final int NOT_FOUND = 127;
 
     private Main() {}
 
@@ -40,7 +51,7 @@ public final class Main {
         Launcher launcher = Launcher.take().orElse(null);
         if (launcher == null) {
             Messages.say("this JVM was not started by dowse's launcher; run ./dowse, or bin/dowse");
-            System.exit(OWN_FAILURE);
+            System.exit(ExitStatus.OWN_FAILURE);
             return;
         }
         if (Boolean.getBoolean("dowse.training")) {
@@ -61,18 +72,18 @@ public final class Main {
                 .setCaseInsensitiveEnumValuesAllowed(true)
                 .setUsageHelpWidth(100)
                 .setParameterExceptionHandler((e, ignored) -> wrongUsage(e))
-                .setExecutionExceptionHandler((e, ignored, result) -> failed(e));
+                .setExecutionExceptionHandler((e, ignored, result) -> ExitStatus.failed(e));
         line.getSubcommands().values().stream()
                 .filter(command -> command.getMixins().values().stream().anyMatch(Run.class::isInstance))
                 .forEach(command -> command.setStopAtPositional(true));
-        int status = WRONG_REQUEST;
+        int status = ExitStatus.WRONG_REQUEST;
         if (args.length == 0) {
             line.usage(System.err);
         } else {
             status = line.execute(args);
         }
         if (status == 0 && out.reportFailure()) {
-            status = OWN_FAILURE;
+            status = ExitStatus.OWN_FAILURE;
         }
         launcher.stopWaiting();
         System.exit(status);
@@ -96,13 +107,13 @@ public final class Main {
         String command = e.getCommandLine().getCommandSpec().qualifiedName();
         String help = "'" + command + " --help' lists ";
         if (e.getCause() instanceof RequestException refusal) {
-            return failed(refusal);
+            return ExitStatus.failed(refusal);
         } else if (e instanceof CommandLine.UnmatchedArgumentException unmatched) {
             String word = unmatched.getUnmatched().getFirst();
             boolean isOption = word.startsWith("-");
             if (!isOption && e.getCommandLine().getSubcommands().isEmpty()) {
                 Messages.say("'" + word + "' is one argument too many; " + help + "the options");
-                return WRONG_REQUEST;
+                return ExitStatus.WRONG_REQUEST;
             }
             // picocli calls any option with the same first two letters a match.
             List<String> near = unmatched.getSuggestions().stream()
@@ -116,34 +127,6 @@ public final class Main {
             String message = String.valueOf(e.getMessage());
             Messages.say(Character.toLowerCase(message.charAt(0)) + message.substring(1) + "; " + help + "the options");
         }
-        return WRONG_REQUEST;
-    }
-
-    static int failed(Exception e) {
-        int status =
-                switch (e) {
-                    case RequestException _ -> WRONG_REQUEST;
-                    case TraceException.CommandFailed command -> command.notFound() ? NOT_FOUND : NOT_RUNNABLE;
-                    default -> OWN_FAILURE;
-                };
-        boolean expected = e instanceof RequestException || e instanceof TraceException || e instanceof IOException;
-        Messages.say(
-                expected
-                        ? String.valueOf(e.getMessage())
-                        : "this is a bug in dowse: " + e + "; DOWSE_DEBUG=1 shows where");
-        if (e instanceof RequestException wrong) {
-            wrong.excerpt().ifPresent(Messages::point);
-        }
-        if (System.getenv("DOWSE_DEBUG") != null) {
-            e.printStackTrace(System.err);
-        }
-        return status;
-    }
-
-    static final class Version implements CommandLine.IVersionProvider {
-        @Override
-        public String[] getVersion() {
-            return new String[] {"dowse " + Main.class.getPackage().getImplementationVersion()};
-        }
+        return ExitStatus.WRONG_REQUEST;
     }
 }

@@ -8,6 +8,7 @@ import dev.dowse.Recording;
 import dev.dowse.Script;
 import dev.dowse.TraceException;
 import dev.dowse.Tracer;
+import dev.dowse.cli.console.Messages;
 import dev.dowse.request.Request;
 import java.io.IOException;
 import java.io.OutputStream;

@@ -1,4 +1,4 @@
-/** The command line: it builds requests, and picks an output and an exit status. It uses the library's API alone. */
+/** The entry point of the command, which picks a family of commands below this package. */
 @NullMarked
 package dev.dowse.cli;
 

@@ -3,14 +3,14 @@ package dev.dowse.capture;
 import static java.util.Objects.requireNonNull;
 
 import dev.dowse.abi.Abi;
+import dev.dowse.decode.stack.MappedFiles;
+import dev.dowse.linux.proc.Task;
 import dev.dowse.plan.Plan;
 import dev.dowse.plan.ProbedFile;
 import dev.dowse.plan.Scope;
-import dev.dowse.process.Task;
 import dev.dowse.request.EventSpec;
 import dev.dowse.request.Request;
 import dev.dowse.request.RequestException;
-import dev.dowse.stack.MappedFiles;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.Collection;
@@ -49,7 +49,7 @@ public final class Additions {
     /** What the additions need of their capture. */
     record Base(
             Plan plan,
-            Kernel kernel,
+            BpfPrograms kernel,
             RingSizes rings,
             Deliveries deliveries,
             Optional<SyscallSource> syscalls,

@@ -1,10 +1,10 @@
 package dev.dowse.capture;
 
 import dev.dowse.abi.Abi;
+import dev.dowse.linux.proc.Task;
+import dev.dowse.linux.sys.Errno;
+import dev.dowse.linux.sys.SystemException;
 import dev.dowse.plan.ProbedFile;
-import dev.dowse.process.Task;
-import dev.dowse.sys.Errno;
-import dev.dowse.sys.SystemException;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -24,7 +24,7 @@ final class Binding {
     /** Each perf event takes about 0.1 s to remove. */
     private static final int MOST_PERF_EVENTS = 64;
 
-    private final Kernel kernel;
+    private final BpfPrograms kernel;
     private final Breakpoints breakpoints;
     private final boolean links;
     private final AtomicInteger numbers;
@@ -41,7 +41,7 @@ final class Binding {
     private int number = Abi.BINDING_EVERYONE;
 
     Binding(
-            Kernel kernel,
+            BpfPrograms kernel,
             Breakpoints breakpoints,
             boolean links,
             AtomicInteger numbers,

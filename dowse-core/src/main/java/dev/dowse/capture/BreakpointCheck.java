@@ -1,9 +1,9 @@
 package dev.dowse.capture;
 
-import dev.dowse.binary.ElfFile;
-import dev.dowse.process.ProcessMemory;
-import dev.dowse.process.Task;
-import dev.dowse.sys.Libc;
+import dev.dowse.binary.elf.ElfFile;
+import dev.dowse.linux.proc.ProcessMemory;
+import dev.dowse.linux.proc.Task;
+import dev.dowse.linux.sys.Libc;
 import java.util.List;
 import java.util.Optional;
 import java.util.TreeMap;
@@ -40,7 +40,7 @@ record BreakpointCheck(int pid, GuardedFile file, List<Long> offsets) {
     }
 
     /** Empty if none is missing. */
-    Optional<Absences.Cause> absence() {
+    Optional<MissingProbes.Cause> absence() {
         Task thread = new Task(pid).liveThread().orElse(new Task(pid));
         List<Task.Code> starts = thread.mappings().stream()
                 .filter(mapping -> mapping.offset() == 0 && mapping.path().equals(file.name()))
@@ -58,7 +58,7 @@ record BreakpointCheck(int pid, GuardedFile file, List<Long> offsets) {
         });
     }
 
-    private Optional<Absences.Cause> absenceAt(Task thread, List<Task.Code> code, long address) {
+    private Optional<MissingProbes.Cause> absenceAt(Task thread, List<Task.Code> code, long address) {
         return code.stream()
                 .filter(mapping -> mapping.contains(address))
                 .filter(mapping ->
@@ -68,7 +68,7 @@ record BreakpointCheck(int pid, GuardedFile file, List<Long> offsets) {
                         .isPresent())
                 .findFirst()
                 .map(mapping -> Task.isOwnMemory(mapping.path())
-                        ? Absences.Cause.moved(pid, file.name())
-                        : Absences.Cause.copied(pid, file.name()));
+                        ? MissingProbes.Cause.moved(pid, file.name())
+                        : MissingProbes.Cause.copied(pid, file.name()));
     }
 }

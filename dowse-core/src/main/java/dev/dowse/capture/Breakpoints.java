@@ -1,18 +1,18 @@
 package dev.dowse.capture;
 
 import dev.dowse.abi.Abi;
-import dev.dowse.binary.FileId;
+import dev.dowse.binary.elf.FileId;
+import dev.dowse.linux.proc.Task;
+import dev.dowse.linux.sys.BpfLink;
+import dev.dowse.linux.sys.BpfObject;
+import dev.dowse.linux.sys.BpfProgram;
+import dev.dowse.linux.sys.Errno;
+import dev.dowse.linux.sys.PerfEvents;
+import dev.dowse.linux.sys.SystemException;
+import dev.dowse.linux.sys.Uprobe;
 import dev.dowse.plan.Plan;
 import dev.dowse.plan.ProbedFile;
 import dev.dowse.plan.Site;
-import dev.dowse.process.Task;
-import dev.dowse.sys.BpfLink;
-import dev.dowse.sys.BpfObject;
-import dev.dowse.sys.BpfProgram;
-import dev.dowse.sys.Errno;
-import dev.dowse.sys.PerfEvents;
-import dev.dowse.sys.SystemException;
-import dev.dowse.sys.Uprobe;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -34,12 +34,12 @@ final class Breakpoints {
 
     private record Instruction(FileId file, long offset) {}
 
-    private final Kernel kernel;
+    private final BpfPrograms kernel;
     private final boolean links;
     private final boolean usesTrampoline;
     private final Set<Instruction> refused = new HashSet<>();
 
-    Breakpoints(Kernel kernel, boolean links, Plan plan) {
+    Breakpoints(BpfPrograms kernel, boolean links, Plan plan) {
         this.usesTrampoline = usesTrampoline(plan);
         this.kernel = kernel;
         this.links = links;

@@ -3,15 +3,15 @@ package dev.dowse.capture;
 import static java.util.Objects.requireNonNull;
 
 import dev.dowse.abi.Abi;
+import dev.dowse.decode.stack.MappedFiles;
+import dev.dowse.decode.stack.UnwindRuleCache;
+import dev.dowse.decode.syscall.SyscallTable;
+import dev.dowse.linux.sys.BpfObject;
+import dev.dowse.linux.sys.Child;
+import dev.dowse.linux.sys.Epoll;
+import dev.dowse.linux.sys.SystemException;
 import dev.dowse.plan.Plan;
 import dev.dowse.request.Request;
-import dev.dowse.stack.Lessons;
-import dev.dowse.stack.MappedFiles;
-import dev.dowse.sys.BpfObject;
-import dev.dowse.sys.Child;
-import dev.dowse.sys.Epoll;
-import dev.dowse.sys.SystemException;
-import dev.dowse.syscall.SyscallTable;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -31,13 +31,13 @@ public final class Capture implements AutoCloseable {
     private final Plan plan;
     private final @Nullable Child command;
     private final Deliveries deliveries;
-    private final Kernel kernel;
+    private final BpfPrograms kernel;
     private final List<Source> sources;
     private final EventSources events;
     private final ProcessSource processes;
     private final Additions additions;
     private final MappedFiles mappedFiles = new MappedFiles();
-    private final Lessons lessons = new Lessons();
+    private final UnwindRuleCache lessons = new UnwindRuleCache();
     private final Optional<MappingSource> mappings;
     private final Optional<ScriptSource> script;
     private final Epoll epoll;
@@ -105,7 +105,7 @@ public final class Capture implements AutoCloseable {
         this.kernel = new Loading(plan, rings, sources, deliveries, object -> {
                     object.resize("notices", RingSizes.NOTICES);
                     IntStream.range(0, rings.count()).forEach(i -> object.resize("events" + i, rings.each()));
-                    object.resize("stack_buffers", Math.max(1, Settings.stackBuffers(plan)));
+                    object.resize("stack_buffers", Math.max(1, BpfSettings.stackBuffers(plan)));
                 })
                 .load();
         this.epoll = kernel.hold(new Epoll());
@@ -167,7 +167,7 @@ public final class Capture implements AutoCloseable {
         return mappedFiles;
     }
 
-    public Lessons lessons() {
+    public UnwindRuleCache lessons() {
         return lessons;
     }
 

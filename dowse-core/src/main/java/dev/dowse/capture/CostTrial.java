@@ -1,9 +1,9 @@
 package dev.dowse.capture;
 
 import dev.dowse.abi.Abi;
-import dev.dowse.sys.OwnCode;
-import dev.dowse.sys.SystemException;
-import dev.dowse.sys.Uprobe;
+import dev.dowse.linux.sys.OwnCode;
+import dev.dowse.linux.sys.SystemException;
+import dev.dowse.linux.sys.Uprobe;
 import java.util.HexFormat;
 import java.util.List;
 

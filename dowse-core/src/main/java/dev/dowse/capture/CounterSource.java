@@ -1,13 +1,13 @@
 package dev.dowse.capture;
 
 import dev.dowse.abi.Abi;
+import dev.dowse.linux.sys.BpfObject;
+import dev.dowse.linux.sys.Descriptor;
+import dev.dowse.linux.sys.Errno;
+import dev.dowse.linux.sys.PerfEvents;
+import dev.dowse.linux.sys.SystemException;
 import dev.dowse.plan.ContextFields;
 import dev.dowse.request.RequestException;
-import dev.dowse.sys.BpfObject;
-import dev.dowse.sys.Descriptor;
-import dev.dowse.sys.Errno;
-import dev.dowse.sys.PerfEvents;
-import dev.dowse.sys.SystemException;
 import java.util.List;
 
 /** The perf counters that contexts read: one event for each on each CPU. */
@@ -40,7 +40,7 @@ public record CounterSource(ContextFields context) implements Source {
     }
 
     @Override
-    public void attach(Kernel kernel) {
+    public void attach(BpfPrograms kernel) {
         if (context.ofThreads() != 0) {
             Hook.COUNT_TURN.attach(kernel);
         }

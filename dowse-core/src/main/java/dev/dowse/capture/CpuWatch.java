@@ -1,11 +1,11 @@
 package dev.dowse.capture;
 
-import dev.dowse.sys.BpfObject;
-import dev.dowse.sys.Descriptor;
-import dev.dowse.sys.Errno;
-import dev.dowse.sys.Memory;
-import dev.dowse.sys.PerfEvents;
-import dev.dowse.sys.SystemException;
+import dev.dowse.linux.sys.BpfObject;
+import dev.dowse.linux.sys.Descriptor;
+import dev.dowse.linux.sys.Errno;
+import dev.dowse.linux.sys.Memory;
+import dev.dowse.linux.sys.PerfEvents;
+import dev.dowse.linux.sys.SystemException;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.HashMap;

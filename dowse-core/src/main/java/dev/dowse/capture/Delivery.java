@@ -1,8 +1,8 @@
 package dev.dowse.capture;
 
 import dev.dowse.event.Event;
+import dev.dowse.event.stream.Label;
 import dev.dowse.plan.Plan;
-import dev.dowse.stream.Label;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.List;

@@ -1,7 +1,7 @@
 package dev.dowse.capture;
 
-import dev.dowse.sys.BpfObject;
-import dev.dowse.sys.PerfEvents;
+import dev.dowse.linux.sys.BpfObject;
+import dev.dowse.linux.sys.PerfEvents;
 import java.util.Set;
 
 /** Page faults, from one software perf event for each kind on each CPU. */
@@ -12,7 +12,7 @@ record FaultSource(Set<Boolean> kinds) implements Source {
     }
 
     @Override
-    public void attach(Kernel kernel) {
+    public void attach(BpfPrograms kernel) {
         for (boolean major : kinds) {
             kernel.hookEachCpu("page_fault", cpu -> PerfEvents.faults(major, cpu), major ? 1 : 0);
         }

@@ -1,7 +1,7 @@
 package dev.dowse.capture;
 
-import dev.dowse.sys.BpfProgram;
-import dev.dowse.sys.SystemException;
+import dev.dowse.linux.sys.BpfProgram;
+import dev.dowse.linux.sys.SystemException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;

@@ -1,9 +1,9 @@
 package dev.dowse.capture;
 
-import dev.dowse.binary.BinaryException;
-import dev.dowse.binary.FileId;
+import dev.dowse.binary.elf.BinaryException;
+import dev.dowse.binary.elf.FileId;
+import dev.dowse.linux.sys.SystemException;
 import dev.dowse.plan.ProbedFile;
-import dev.dowse.sys.SystemException;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
@@ -16,15 +16,15 @@ import java.util.stream.Collectors;
 final class Guard implements AutoCloseable {
     private static final long TICK_NANOS = 20_000_000;
 
-    private final Kernel kernel;
+    private final BpfPrograms kernel;
     private final Map<FileId, GuardedFile> files = new ConcurrentHashMap<>();
     private final Ticker ticker;
     private final Moves moves;
-    final Absences absences;
+    final MissingProbes absences;
 
-    Guard(Kernel kernel, Deliveries deliveries) {
+    Guard(BpfPrograms kernel, Deliveries deliveries) {
         this.kernel = kernel;
-        this.absences = new Absences(kernel);
+        this.absences = new MissingProbes(kernel);
         this.moves = new Moves(kernel, absences);
         this.ticker = new Ticker("guard", deliveries);
         ticker.repeat(TICK_NANOS, this::look);

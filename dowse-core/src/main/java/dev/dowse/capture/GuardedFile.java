@@ -1,14 +1,14 @@
 package dev.dowse.capture;
 
-import dev.dowse.binary.Checksum;
-import dev.dowse.binary.FileId;
+import dev.dowse.binary.elf.Checksum;
+import dev.dowse.binary.elf.FileId;
+import dev.dowse.linux.sys.Descriptor;
+import dev.dowse.linux.sys.Errno;
+import dev.dowse.linux.sys.Lease;
+import dev.dowse.linux.sys.Libc;
+import dev.dowse.linux.sys.Memory;
+import dev.dowse.linux.sys.SystemException;
 import dev.dowse.plan.ProbedFile;
-import dev.dowse.sys.Descriptor;
-import dev.dowse.sys.Errno;
-import dev.dowse.sys.Lease;
-import dev.dowse.sys.Libc;
-import dev.dowse.sys.Memory;
-import dev.dowse.sys.SystemException;
 import java.io.IOException;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
@@ -38,7 +38,7 @@ final class GuardedFile implements AutoCloseable {
         CHANGED
     }
 
-    private final Kernel kernel;
+    private final BpfPrograms kernel;
     private final String name;
     private final Descriptor file;
     private final Set<Placement> placements = ConcurrentHashMap.newKeySet();
@@ -47,7 +47,7 @@ final class GuardedFile implements AutoCloseable {
     private OptionalInt checksum = OptionalInt.empty();
 
     /** Opens the file, so that it can be probed again whatever becomes of its name. */
-    GuardedFile(Kernel kernel, ProbedFile probed) {
+    GuardedFile(BpfPrograms kernel, ProbedFile probed) {
         this.kernel = kernel;
         this.name = probed.name();
         this.id = probed.id();

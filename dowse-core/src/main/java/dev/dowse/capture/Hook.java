@@ -1,11 +1,11 @@
 package dev.dowse.capture;
 
 import dev.dowse.capture.PerfHooks.Point;
-import dev.dowse.sys.BpfObject;
-import dev.dowse.sys.BpfProgram;
-import dev.dowse.sys.Descriptor;
-import dev.dowse.sys.Errno;
-import dev.dowse.sys.SystemException;
+import dev.dowse.linux.sys.BpfObject;
+import dev.dowse.linux.sys.BpfProgram;
+import dev.dowse.linux.sys.Descriptor;
+import dev.dowse.linux.sys.Errno;
+import dev.dowse.linux.sys.SystemException;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -54,14 +54,14 @@ record Hook(String name, Skipped ifSkipped, @Nullable Point tracepoint) {
         object.enable(program());
     }
 
-    void attach(Kernel kernel) {
+    void attach(BpfPrograms kernel) {
         BpfProgram loaded = kernel.program(program());
         kernel.skips().watch(loaded, ifSkipped);
         throughPerf().ifPresentOrElse(place -> attach(kernel, loaded, place), () -> kernel.hold(loaded.attach()));
     }
 
     @SuppressWarnings("EnumOrdinal") // Any number will do that no other tracepoint has.
-    private static void attach(Kernel kernel, BpfProgram loaded, Point place) {
+    private static void attach(BpfPrograms kernel, BpfProgram loaded, Point place) {
         try {
             Descriptor event = PerfHooks.open(place);
             kernel.hold(loaded.attach(event, 0));

@@ -1,15 +1,15 @@
 package dev.dowse.capture;
 
+import dev.dowse.linux.sys.BpfLink;
+import dev.dowse.linux.sys.BpfObject;
+import dev.dowse.linux.sys.Descriptor;
+import dev.dowse.linux.sys.Errno;
+import dev.dowse.linux.sys.PerfEvents;
+import dev.dowse.linux.sys.SystemException;
 import dev.dowse.plan.KernelSite;
 import dev.dowse.plan.Plan;
 import dev.dowse.request.EventSpec;
 import dev.dowse.request.RequestException;
-import dev.dowse.sys.BpfLink;
-import dev.dowse.sys.BpfObject;
-import dev.dowse.sys.Descriptor;
-import dev.dowse.sys.Errno;
-import dev.dowse.sys.PerfEvents;
-import dev.dowse.sys.SystemException;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -57,7 +57,7 @@ final class KernelProbeSource implements Source {
     }
 
     @Override
-    public void attach(Kernel kernel) {
+    public void attach(BpfPrograms kernel) {
         programs().forEach(name -> kernel.skips().watch(kernel.program(name), Skipped.KERNEL_PROBES));
         ofSyscalls.attach(kernel);
         List<String> refused = new ArrayList<>();
@@ -98,7 +98,7 @@ final class KernelProbeSource implements Source {
     }
 
     @Override
-    public void finish(Kernel kernel) {
+    public void finish(BpfPrograms kernel) {
         returns.forEach((site, link) -> {
             long missed = link.missedKprobes();
             if (missed > 0) {

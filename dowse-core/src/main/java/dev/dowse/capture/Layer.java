@@ -29,13 +29,13 @@ final class Layer implements AutoCloseable {
     final Plan plan;
     private final EventSources events;
     private final List<Source> sources;
-    private final Kernel kernel;
+    private final BpfPrograms kernel;
     private final Sweeps sweeps;
     private boolean isOn;
     private boolean hasEnded;
 
     /** Returns with everything attached, and off. */
-    Layer(Plan plan, Kernel base, RingSizes rings, Deliveries deliveries) {
+    Layer(Plan plan, BpfPrograms base, RingSizes rings, Deliveries deliveries) {
         this.plan = plan;
         this.events = new EventSources(plan);
         this.sources = events.around(List.of());

@@ -2,10 +2,10 @@ package dev.dowse.capture;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.dowse.linux.sys.BpfObject;
+import dev.dowse.linux.sys.SystemException;
 import dev.dowse.plan.Actions;
 import dev.dowse.plan.Plan;
-import dev.dowse.sys.BpfObject;
-import dev.dowse.sys.SystemException;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
@@ -31,14 +31,14 @@ record Loading(Plan plan, RingSizes rings, List<Source> sources, Deliveries deli
         READ_AHEAD.computeIfAbsent(usualName(), Loading::read);
     }
 
-    Kernel load() {
+    BpfPrograms load() {
         return plan.script().map(this::loadScript).orElseGet(() -> {
             String name = plan.context().counts().isEmpty() ? usualName() : "counting.bpf.o";
             return load(image(name), false, maps);
         });
     }
 
-    private Kernel loadScript(Actions actions) {
+    private BpfPrograms loadScript(Actions actions) {
         byte[] image = image("scripting.bpf.o");
         try (ScriptTables tables = new ScriptTables(actions)) {
             Consumer<BpfObject> allMaps = maps.andThen(tables::shareWith);
@@ -48,26 +48,26 @@ record Loading(Plan plan, RingSizes rings, List<Source> sources, Deliveries deli
             try {
                 return load(tables.translate(image, plan.probes()), true, allMaps);
             } catch (SystemException e) {
-                Kernel kernel = load(image, false, allMaps);
+                BpfPrograms kernel = load(image, false, allMaps);
                 kernel.notice("the kernel refused this script's fast form, so each hit will cost more");
                 return kernel;
             }
         }
     }
 
-    private Kernel load(byte[] image, boolean isTranslated, Consumer<BpfObject> allMaps) {
+    private BpfPrograms load(byte[] image, boolean isTranslated, Consumer<BpfObject> allMaps) {
         BpfObject object = new BpfObject(image);
         try {
             int threads = ProcessSource.mostThreads();
             object.resize("threads", threads);
             object.resize("thread_slots", threads);
             object.resize("hook_events", PerfHooks.Point.values().length);
-            object.initialise(".rodata.settings", Settings.of(plan, rings, threads, isTranslated));
+            object.initialise(".rodata.settings", BpfSettings.of(plan, rings, threads, isTranslated));
             Sweeps.programs(plan).forEach(object::enable);
             sources.forEach(source -> source.prepare(object));
             allMaps.accept(object);
             object.load();
-            return new Kernel(object, deliveries);
+            return new BpfPrograms(object, deliveries);
         } catch (SystemException e) {
             object.close();
             throw new SystemException(e.getMessage() + "; 'dowse doctor' checks this host", e);

@@ -1,12 +1,12 @@
 package dev.dowse.capture;
 
 import dev.dowse.abi.Abi;
+import dev.dowse.decode.stack.MappedFiles;
+import dev.dowse.decode.stack.Mapping;
+import dev.dowse.decode.stack.UnwindRuleCache;
+import dev.dowse.linux.proc.Task;
+import dev.dowse.linux.sys.BpfObject;
 import dev.dowse.plan.Plan;
-import dev.dowse.process.Task;
-import dev.dowse.stack.Lessons;
-import dev.dowse.stack.MappedFiles;
-import dev.dowse.stack.Mapping;
-import dev.dowse.sys.BpfObject;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
@@ -18,12 +18,12 @@ final class MappingSource implements Source {
     private final List<Hook> hooks = new ArrayList<>(List.of(Hook.MAPPINGS_EXEC, Hook.MAPPINGS_FORK));
     private final Plan plan;
     private final MappedFiles files;
-    private final Lessons lessons;
+    private final UnwindRuleCache lessons;
 
     /** Opening a file can take long, and the pump must not wait. */
     private final ExecutorService opener = Threads.single("opener");
 
-    MappingSource(Plan plan, MappedFiles files, Lessons lessons) {
+    MappingSource(Plan plan, MappedFiles files, UnwindRuleCache lessons) {
         this.lessons = lessons;
         this.plan = plan;
         this.files = files;
@@ -39,7 +39,7 @@ final class MappingSource implements Source {
     }
 
     @Override
-    public void attach(Kernel kernel) {
+    public void attach(BpfPrograms kernel) {
         lessons.writeTo(kernel.mapped("lessons", Abi.LESSON_BUCKETS * Abi.Lessons.BYTES));
         hooks.forEach(hook -> hook.attach(kernel));
     }
@@ -74,7 +74,7 @@ final class MappingSource implements Source {
     }
 
     @Override
-    public void finish(Kernel kernel) {
+    public void finish(BpfPrograms kernel) {
         opener.close();
         lessons.stop();
     }

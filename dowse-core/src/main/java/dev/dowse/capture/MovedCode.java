@@ -4,10 +4,10 @@ import static java.nio.file.StandardOpenOption.READ;
 import static java.nio.file.StandardOpenOption.WRITE;
 
 import dev.dowse.capture.OriginalCode.Patch;
-import dev.dowse.process.Task;
-import dev.dowse.sys.Descriptor;
-import dev.dowse.sys.Libc;
-import dev.dowse.sys.Ptrace;
+import dev.dowse.linux.proc.Task;
+import dev.dowse.linux.sys.Descriptor;
+import dev.dowse.linux.sys.Libc;
+import dev.dowse.linux.sys.Ptrace;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;

@@ -1,18 +1,18 @@
 package dev.dowse.capture;
 
 import dev.dowse.abi.Abi;
-import dev.dowse.kernel.Release;
-import dev.dowse.plan.Hold;
+import dev.dowse.linux.kernel.Release;
+import dev.dowse.linux.proc.Task;
+import dev.dowse.linux.sys.BpfLink;
+import dev.dowse.linux.sys.BpfMap;
+import dev.dowse.linux.sys.BpfObject;
+import dev.dowse.linux.sys.Errno;
+import dev.dowse.linux.sys.Libc;
+import dev.dowse.linux.sys.Memory;
+import dev.dowse.linux.sys.SystemException;
+import dev.dowse.plan.PauseSite;
 import dev.dowse.plan.ProbedFile;
 import dev.dowse.plan.Site;
-import dev.dowse.process.Task;
-import dev.dowse.sys.BpfLink;
-import dev.dowse.sys.BpfMap;
-import dev.dowse.sys.BpfObject;
-import dev.dowse.sys.Errno;
-import dev.dowse.sys.Libc;
-import dev.dowse.sys.Memory;
-import dev.dowse.sys.SystemException;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
@@ -45,13 +45,13 @@ final class Moves {
         }
     }
 
-    private final Kernel kernel;
-    private final Absences absences;
+    private final BpfPrograms kernel;
+    private final MissingProbes absences;
     private final BpfLink hook;
     private final List<Watched> files = new CopyOnWriteArrayList<>();
     private int seen;
 
-    Moves(Kernel kernel, Absences absences) {
+    Moves(BpfPrograms kernel, MissingProbes absences) {
         this.kernel = kernel;
         this.absences = absences;
         this.hook = kernel.program(hookName()).attach();
@@ -71,7 +71,7 @@ final class Moves {
         List<Long> offsets = uses.stream()
                 .flatMap(use -> Stream.of(
                         use.sites().stream().map(Site::offset),
-                        use.holds().stream().map(Hold::offset),
+                        use.holds().stream().map(PauseSite::offset),
                         use.initialiser().stream()))
                 .flatMap(some -> some)
                 .sorted()
@@ -151,7 +151,8 @@ final class Moves {
             if (new MovedCode(thread, start, original).mend()
                     && move.getInt(Abi.Move.IS_TRACED) != 0
                     && watched.isProbedIn(pid.get())) {
-                absences.report(Absences.Cause.moved(pid.get(), watched.file().name()));
+                absences.report(
+                        MissingProbes.Cause.moved(pid.get(), watched.file().name()));
             }
         } catch (IOException e) {
             throw new SystemException("cannot write to the code that process " + pid.get() + " has moved", e);

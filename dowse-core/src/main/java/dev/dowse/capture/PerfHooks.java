@@ -2,11 +2,11 @@ package dev.dowse.capture;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.dowse.kernel.Preemption;
-import dev.dowse.kernel.Tracefs;
-import dev.dowse.sys.Descriptor;
-import dev.dowse.sys.PerfEvents;
-import dev.dowse.sys.SystemException;
+import dev.dowse.linux.kernel.Preemption;
+import dev.dowse.linux.kernel.Tracefs;
+import dev.dowse.linux.sys.Descriptor;
+import dev.dowse.linux.sys.PerfEvents;
+import dev.dowse.linux.sys.SystemException;
 import java.util.EnumMap;
 import java.util.Locale;
 import java.util.Map;

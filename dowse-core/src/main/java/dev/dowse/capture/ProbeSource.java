@@ -3,14 +3,14 @@ package dev.dowse.capture;
 import static java.util.Objects.requireNonNull;
 
 import dev.dowse.abi.Abi;
+import dev.dowse.linux.proc.Task;
+import dev.dowse.linux.sys.BpfObject;
+import dev.dowse.linux.sys.SystemException;
 import dev.dowse.plan.Plan;
 import dev.dowse.plan.ProbedFile;
 import dev.dowse.plan.Probes;
 import dev.dowse.plan.Site;
-import dev.dowse.process.Task;
 import dev.dowse.request.RequestException;
-import dev.dowse.sys.BpfObject;
-import dev.dowse.sys.SystemException;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -90,7 +90,7 @@ final class ProbeSource implements Source {
     }
 
     @Override
-    public void attach(Kernel kernel) {
+    public void attach(BpfPrograms kernel) {
         Breakpoints breakpoints = new Breakpoints(kernel, links, plan);
         if (plan.probes().reportsCalls() && plan.script().isEmpty()) {
             CostTrial.run(breakpoints);
@@ -143,7 +143,7 @@ final class ProbeSource implements Source {
     }
 
     /** Called by the pump, which must not wait for the work. */
-    void unbound(Kernel kernel, int pid, int tid, int cause, int file) {
+    void unbound(BpfPrograms kernel, int pid, int tid, int cause, int file) {
         Binding binding = requireNonNull(bindings.get(pid));
         binder.execute(() -> whileActive(kernel, pid, () -> {
             switch (cause) {
@@ -158,7 +158,7 @@ final class ProbeSource implements Source {
     }
 
     /** The same for every process, when the end of an anchor may have gone unseen. */
-    void rebind(Kernel kernel) {
+    void rebind(BpfPrograms kernel) {
         if (!isRebindDue.getAndSet(true)) {
             binder.execute(() -> {
                 isRebindDue.set(false);
@@ -167,7 +167,7 @@ final class ProbeSource implements Source {
         }
     }
 
-    private static void whileActive(Kernel kernel, int pid, Runnable placing) {
+    private static void whileActive(BpfPrograms kernel, int pid, Runnable placing) {
         try {
             if (kernel.shared().getInt(Abi.Shared.ACTIVE) != 0) {
                 placing.run();
@@ -186,7 +186,7 @@ final class ProbeSource implements Source {
     }
 
     @Override
-    public void finish(Kernel kernel) {
+    public void finish(BpfPrograms kernel) {
         binder.close();
         kernel.guard().absences.finish();
     }

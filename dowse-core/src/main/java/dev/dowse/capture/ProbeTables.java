@@ -1,13 +1,13 @@
 package dev.dowse.capture;
 
 import dev.dowse.abi.Abi;
+import dev.dowse.linux.sys.BpfObject;
+import dev.dowse.linux.sys.Memory;
 import dev.dowse.plan.KernelSite;
 import dev.dowse.plan.Probe;
 import dev.dowse.plan.Probes;
 import dev.dowse.plan.Site;
 import dev.dowse.request.EventSpec;
-import dev.dowse.sys.BpfObject;
-import dev.dowse.sys.Memory;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Set;
@@ -37,7 +37,7 @@ record ProbeTables(Probes probes, boolean pairsCalls) implements Source {
     }
 
     @Override
-    public void attach(Kernel kernel) {
+    public void attach(BpfPrograms kernel) {
         ByteBuffer sites = Memory.allocate(siteCount() * Abi.Site.BYTES);
         ByteBuffer table = Memory.allocate(probes.all().size() * Abi.Probe.BYTES);
         for (KernelSite site : probes.inKernel()) {

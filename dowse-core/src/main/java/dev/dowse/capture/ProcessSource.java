@@ -1,10 +1,10 @@
 package dev.dowse.capture;
 
 import dev.dowse.abi.Abi;
+import dev.dowse.linux.proc.Task;
+import dev.dowse.linux.sys.BpfObject;
 import dev.dowse.plan.Plan;
 import dev.dowse.plan.Scope;
-import dev.dowse.process.Task;
-import dev.dowse.sys.BpfObject;
 import java.util.List;
 import java.util.stream.Stream;
 
@@ -45,7 +45,7 @@ record ProcessSource(Plan plan) implements Source {
 
     /** The hooks come first, so that a marked process cannot fork or end unseen. */
     @Override
-    public void attach(Kernel kernel) {
+    public void attach(BpfPrograms kernel) {
         kernel.program("find_tracer").run();
         hooks().forEach(hook -> hook.attach(kernel));
         Scope scope = plan.scope();
@@ -63,7 +63,7 @@ record ProcessSource(Plan plan) implements Source {
         scope.launch().ifPresent(launch -> mark(kernel, launch.pid(), Abi.MARK_HELD));
     }
 
-    static boolean mark(Kernel kernel, int id, int mark) {
+    static boolean mark(BpfPrograms kernel, int id, int mark) {
         if (id <= 0) {
             return false;
         }
@@ -78,7 +78,7 @@ record ProcessSource(Plan plan) implements Source {
     }
 
     /** Puts the marks right after the kernel has skipped a hook; see recovery.c. */
-    void recover(Kernel kernel) {
+    void recover(BpfPrograms kernel) {
         if (recovers()) {
             kernel.program("doubt_members").run();
             kernel.program("find_members").iterate(0);

@@ -1,8 +1,8 @@
 package dev.dowse.capture;
 
 import dev.dowse.abi.Abi;
+import dev.dowse.linux.sys.Epoll;
 import dev.dowse.plan.Plan;
-import dev.dowse.sys.Epoll;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Queue;
@@ -50,7 +50,7 @@ final class Pump implements Runnable {
         void finishSources();
     }
 
-    private final Kernel kernel;
+    private final BpfPrograms kernel;
     private final Shared shared;
     private final Deliveries deliveries;
     private final RingMerger rings;
@@ -63,7 +63,7 @@ final class Pump implements Runnable {
     private long lossesMarked;
     private long noticesLost;
 
-    Pump(Plan plan, Kernel kernel, Deliveries deliveries, List<Ring> rings, Epoll epoll, Owner owner) {
+    Pump(Plan plan, BpfPrograms kernel, Deliveries deliveries, List<Ring> rings, Epoll epoll, Owner owner) {
         this.kernel = kernel;
         this.shared = kernel.shared();
         this.deliveries = deliveries;

@@ -1,8 +1,8 @@
 package dev.dowse.capture;
 
 import dev.dowse.abi.Abi;
-import dev.dowse.sys.BpfMap;
-import dev.dowse.sys.Libc;
+import dev.dowse.linux.sys.BpfMap;
+import dev.dowse.linux.sys.Libc;
 import java.lang.invoke.VarHandle;
 import java.nio.ByteBuffer;
 

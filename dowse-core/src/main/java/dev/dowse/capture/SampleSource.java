@@ -1,7 +1,7 @@
 package dev.dowse.capture;
 
-import dev.dowse.sys.BpfObject;
-import dev.dowse.sys.PerfEvents;
+import dev.dowse.linux.sys.BpfObject;
+import dev.dowse.linux.sys.PerfEvents;
 import java.util.concurrent.TimeUnit;
 
 /** Samples of running threads, from each CPU's clock. */
@@ -12,7 +12,7 @@ record SampleSource(int frequency) implements Source {
     }
 
     @Override
-    public void attach(Kernel kernel) {
+    public void attach(BpfPrograms kernel) {
         long period = TimeUnit.SECONDS.toNanos(1) / frequency;
         kernel.hookEachCpu("cpu_sample", cpu -> PerfEvents.clock(period, cpu), 0);
     }

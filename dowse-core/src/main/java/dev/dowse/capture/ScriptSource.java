@@ -3,9 +3,9 @@ package dev.dowse.capture;
 import static java.util.Objects.requireNonNull;
 
 import dev.dowse.abi.Abi;
+import dev.dowse.linux.sys.BpfObject;
+import dev.dowse.linux.sys.PerfEvents;
 import dev.dowse.plan.Actions;
-import dev.dowse.sys.BpfObject;
-import dev.dowse.sys.PerfEvents;
 import org.jspecify.annotations.Nullable;
 
 /** A script's maps, and the probes that only scripts have: BEGIN, END, interval and profile. */
@@ -40,7 +40,7 @@ final class ScriptSource implements Source {
     }
 
     @Override
-    public void attach(Kernel kernel) {
+    public void attach(BpfPrograms kernel) {
         state = kernel.hold(new ScriptState(kernel, actions.tables()));
         for (Actions.Timer profile : actions.profiles()) {
             kernel.hookEachCpu(
@@ -49,32 +49,32 @@ final class ScriptSource implements Source {
     }
 
     @Override
-    public void starting(Kernel kernel) {
+    public void starting(BpfPrograms kernel) {
         kernel.program("script_begin").run();
         actions.atBegin().forEach(routine -> whileRunning(kernel, routine));
     }
 
     @Override
-    public void started(Kernel kernel) {
+    public void started(BpfPrograms kernel) {
         for (Actions.Timer interval : actions.intervals()) {
             timer.repeat(interval.periodNanos(), () -> whileRunning(kernel, interval.routine()));
         }
     }
 
-    private void whileRunning(Kernel kernel, int routine) {
+    private void whileRunning(BpfPrograms kernel, int routine) {
         if (kernel.shared().getLong(Abi.Shared.STOPPED) == 0) {
             state().run(routine);
         }
     }
 
     @Override
-    public void stopped(Kernel kernel) {
+    public void stopped(BpfPrograms kernel) {
         timer.close();
         state().runEnd(actions.atEnd());
     }
 
     @Override
-    public void finish(Kernel kernel) {
+    public void finish(BpfPrograms kernel) {
         timer.close();
     }
 }

@@ -1,10 +1,10 @@
 package dev.dowse.capture;
 
 import dev.dowse.abi.Abi;
+import dev.dowse.linux.sys.BpfMap;
+import dev.dowse.linux.sys.BpfObject;
+import dev.dowse.linux.sys.Memory;
 import dev.dowse.plan.Actions;
-import dev.dowse.sys.BpfMap;
-import dev.dowse.sys.BpfObject;
-import dev.dowse.sys.Memory;
 import java.nio.ByteBuffer;
 import java.util.HashMap;
 import java.util.List;
@@ -14,7 +14,7 @@ import java.util.stream.Stream;
 
 /** What the kernel side keeps for a script: {@code struct script}, and the maps. One thread uses the maps. */
 public final class ScriptState implements AutoCloseable {
-    private final Kernel kernel;
+    private final BpfPrograms kernel;
     private final List<Actions.Table> tables;
     private final Shared memory;
     private final Map<Integer, Buffers> buffers = new HashMap<>();
@@ -35,7 +35,7 @@ public final class ScriptState implements AutoCloseable {
 
     private record Buffers(ByteBuffer keys, ByteBuffer values) {}
 
-    ScriptState(Kernel kernel, List<Actions.Table> tables) {
+    ScriptState(BpfPrograms kernel, List<Actions.Table> tables) {
         this.kernel = kernel;
         this.tables = tables;
         this.memory = new Shared(kernel.mapped(".data.script", Abi.Script.BYTES));

@@ -1,12 +1,12 @@
 package dev.dowse.capture;
 
-import dev.dowse.expr.Routines;
-import dev.dowse.expr.Translation;
+import dev.dowse.language.expr.Routines;
+import dev.dowse.language.expr.Translation;
+import dev.dowse.linux.sys.BpfMap;
+import dev.dowse.linux.sys.BpfObject;
+import dev.dowse.linux.sys.Descriptor;
 import dev.dowse.plan.Actions;
 import dev.dowse.plan.Probes;
-import dev.dowse.sys.BpfMap;
-import dev.dowse.sys.BpfObject;
-import dev.dowse.sys.Descriptor;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.SortedSet;

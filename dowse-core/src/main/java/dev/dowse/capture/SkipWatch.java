@@ -1,6 +1,6 @@
 package dev.dowse.capture;
 
-import dev.dowse.sys.BpfProgram;
+import dev.dowse.linux.sys.BpfProgram;
 import java.util.EnumSet;
 import java.util.HashMap;
 import java.util.Map;

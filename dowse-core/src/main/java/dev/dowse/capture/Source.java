@@ -1,6 +1,6 @@
 package dev.dowse.capture;
 
-import dev.dowse.sys.BpfObject;
+import dev.dowse.linux.sys.BpfObject;
 
 /** One kind of event: the programs that it needs, and how they are attached. */
 interface Source {
@@ -8,17 +8,17 @@ interface Source {
     void prepare(BpfObject object);
 
     /** Nothing is reported until every source has been attached. */
-    void attach(Kernel kernel);
+    void attach(BpfPrograms kernel);
 
     /** Everything is attached, and tracing is about to be switched on. */
-    default void starting(Kernel kernel) {}
+    default void starting(BpfPrograms kernel) {}
 
     /** Tracing has just been switched on. */
-    default void started(Kernel kernel) {}
+    default void started(BpfPrograms kernel) {}
 
     /** Tracing is off and the rings are empty, but what is sent now will still be read. */
-    default void stopped(Kernel kernel) {}
+    default void stopped(BpfPrograms kernel) {}
 
     /** Tracing is off and no program is running. Ends its threads, and delivers what it has left. */
-    default void finish(Kernel kernel) {}
+    default void finish(BpfPrograms kernel) {}
 }

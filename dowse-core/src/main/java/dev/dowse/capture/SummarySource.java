@@ -1,13 +1,13 @@
 package dev.dowse.capture;
 
 import dev.dowse.abi.Abi;
+import dev.dowse.decode.wire.Chunks;
+import dev.dowse.linux.sys.BpfMap;
+import dev.dowse.linux.sys.BpfObject;
+import dev.dowse.linux.sys.Libc;
+import dev.dowse.linux.sys.Memory;
 import dev.dowse.plan.Plan;
 import dev.dowse.request.Request;
-import dev.dowse.sys.BpfMap;
-import dev.dowse.sys.BpfObject;
-import dev.dowse.sys.Libc;
-import dev.dowse.sys.Memory;
-import dev.dowse.wire.Chunks;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -54,14 +54,14 @@ final class SummarySource implements Source {
     }
 
     @Override
-    public void attach(Kernel kernel) {}
+    public void attach(BpfPrograms kernel) {}
 
     @Override
-    public void started(Kernel kernel) {
+    public void started(BpfPrograms kernel) {
         timer.repeat(period.toNanos(), () -> nextEpoch(kernel));
     }
 
-    private void nextEpoch(Kernel kernel) {
+    private void nextEpoch(BpfPrograms kernel) {
         // Behind a stalled output the interval grows, and the queue does not.
         if (!deliveries.holdsCells()) {
             epoch ^= 1;
@@ -74,12 +74,12 @@ final class SummarySource implements Source {
     }
 
     @Override
-    public void finish(Kernel kernel) {
+    public void finish(BpfPrograms kernel) {
         timer.close();
         deliver(kernel, collect(kernel, -1), System.nanoTime(), true);
     }
 
-    private void deliver(Kernel kernel, List<Delivery.Cell> cells, long until, boolean last) {
+    private void deliver(BpfPrograms kernel, List<Delivery.Cell> cells, long until, boolean last) {
         Map<Integer, ByteBuffer> news = new HashMap<>();
         if (groups > 1
                 && cells.stream().anyMatch(cell -> cell.owner() != 0 && !groupsDelivered.contains(cell.owner()))) {
@@ -99,7 +99,7 @@ final class SummarySource implements Source {
         kernel.deliver(new Delivery.Cells(cells, news, until, last));
     }
 
-    private List<Delivery.Cell> collect(Kernel kernel, int epochInUse) {
+    private List<Delivery.Cell> collect(BpfPrograms kernel, int epochInUse) {
         BpfMap map = kernel.map("cells");
         int count = map.readAll(keys, values, capacity);
         List<Delivery.Cell> cells = new ArrayList<>();

@@ -1,9 +1,9 @@
 package dev.dowse.capture;
 
 import dev.dowse.abi.Abi;
+import dev.dowse.linux.sys.BpfProgram;
 import dev.dowse.plan.Plan;
 import dev.dowse.request.Request;
-import dev.dowse.sys.BpfProgram;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
@@ -18,11 +18,11 @@ final class Sweeps {
     /** So that a recording that is cut short lacks less than a second. */
     private static final long COLLECTING_NANOS = 500_000_000;
 
-    private final Kernel kernel;
+    private final BpfPrograms kernel;
     private final List<String> programs;
     private long collected = System.nanoTime();
 
-    Sweeps(Plan plan, Kernel kernel) {
+    Sweeps(Plan plan, BpfPrograms kernel) {
         this.kernel = kernel;
         this.programs = programs(plan);
     }

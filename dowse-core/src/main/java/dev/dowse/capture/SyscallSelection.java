@@ -1,6 +1,6 @@
 package dev.dowse.capture;
 
-import dev.dowse.expr.Routines;
+import dev.dowse.language.expr.Routines;
 import dev.dowse.plan.Plan;
 import dev.dowse.plan.SyscallFilter;
 import java.util.BitSet;

@@ -3,16 +3,16 @@ package dev.dowse.capture;
 import static java.util.Objects.requireNonNull;
 
 import dev.dowse.abi.Abi;
-import dev.dowse.expr.Routines;
+import dev.dowse.decode.syscall.CopyPlan;
+import dev.dowse.decode.syscall.Signature;
+import dev.dowse.decode.syscall.SyscallTable;
+import dev.dowse.language.expr.Routines;
+import dev.dowse.linux.sys.BpfObject;
+import dev.dowse.linux.sys.Memory;
 import dev.dowse.plan.Plan;
 import dev.dowse.plan.Scope;
 import dev.dowse.plan.SyscallFilter;
 import dev.dowse.request.RequestException;
-import dev.dowse.sys.BpfObject;
-import dev.dowse.sys.Memory;
-import dev.dowse.syscall.CopyPlan;
-import dev.dowse.syscall.Signature;
-import dev.dowse.syscall.SyscallTable;
 import java.lang.invoke.VarHandle;
 import java.nio.ByteBuffer;
 import java.util.BitSet;
@@ -74,7 +74,7 @@ final class SyscallSource implements Source {
     }
 
     @Override
-    public void attach(Kernel kernel) {
+    public void attach(BpfPrograms kernel) {
         plans = kernel.mapped("plans", PLANS_SIZE);
         install(kernel, layout.join(), plan.syscalls());
         select(kernel, plan.syscalls(), plan.syscallFilters());
@@ -93,7 +93,7 @@ final class SyscallSource implements Source {
     }
 
     /** Changes which syscalls are taken. One that has begun still gets its exit. */
-    void select(Kernel kernel, BitSet wanted, Map<Integer, SyscallFilter> filters) {
+    void select(BpfPrograms kernel, BitSet wanted, Map<Integer, SyscallFilter> filters) {
         Map<Integer, Integer> routines = store(kernel, filters);
         BitSet fresh = (BitSet) wanted.clone();
         fresh.andNot(installed);
@@ -111,7 +111,7 @@ final class SyscallSource implements Source {
     }
 
     /** Routines are only ever added, since a syscall that is under way may still need its own. */
-    private Map<Integer, Integer> store(Kernel kernel, Map<Integer, SyscallFilter> filters) {
+    private Map<Integer, Integer> store(BpfPrograms kernel, Map<Integer, SyscallFilter> filters) {
         Map<Integer, Integer> found = new HashMap<>();
         filters.forEach((id, filter) -> found.put(id, routineOf(filter)));
         if (found.values().stream().anyMatch(routine -> routine >= stepsWritten)) {
@@ -126,7 +126,7 @@ final class SyscallSource implements Source {
         return found;
     }
 
-    private void install(Kernel kernel, Layout ready, BitSet ids) {
+    private void install(BpfPrograms kernel, Layout ready, BitSet ids) {
         if (ready.variantCount() > 0) {
             kernel.map("variants").putAll(ready.variantKeys(), ready.variants(), ready.variantCount());
         }
@@ -173,7 +173,7 @@ final class SyscallSource implements Source {
     }
 
     @Override
-    public void started(Kernel kernel) {
+    public void started(BpfPrograms kernel) {
         if (findsBlocked()) {
             kernel.program("find_blocked").iterate(0);
         }

@@ -1,10 +1,10 @@
 package dev.dowse.capture;
 
 import dev.dowse.abi.Abi;
+import dev.dowse.decode.syscall.SyscallTable;
+import dev.dowse.linux.sys.BpfObject;
 import dev.dowse.plan.KernelSite;
 import dev.dowse.request.EventSpec;
-import dev.dowse.sys.BpfObject;
-import dev.dowse.syscall.SyscallTable;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -62,7 +62,7 @@ final class SyscallTracepoints {
         object.resize("syscall_sites", isEmpty() ? 1 : 2 * Abi.COMPAT_BASE);
     }
 
-    void attach(Kernel kernel) {
+    void attach(BpfPrograms kernel) {
         bySite.forEach((site, served) -> kernel.map("syscall_sites")
                 .put(2 * served.number() + (served.hook().equals(Hook.EXIT_TRACEPOINTS) ? 1 : 0), site + 1));
         hooks().forEach(hook -> hook.attach(kernel));

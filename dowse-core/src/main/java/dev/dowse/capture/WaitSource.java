@@ -1,10 +1,10 @@
 package dev.dowse.capture;
 
 import dev.dowse.abi.Abi;
-import dev.dowse.sys.BpfObject;
-import dev.dowse.sys.Memory;
-import dev.dowse.syscall.Subject;
-import dev.dowse.syscall.SyscallTable;
+import dev.dowse.decode.syscall.SyscallTable;
+import dev.dowse.decode.syscall.WaitSubject;
+import dev.dowse.linux.sys.BpfObject;
+import dev.dowse.linux.sys.Memory;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -22,7 +22,7 @@ final class WaitSource implements Source {
         SyscallTable table = SyscallTable.get();
         ByteBuffer all = Memory.allocate((Abi.OTHER_SYSCALLS + 1) * Abi.Subject.BYTES);
         for (SyscallTable.Entry entry : table.entries()) {
-            Subject subject = Subject.of(table.signature(entry.id()));
+            WaitSubject subject = WaitSubject.of(table.signature(entry.id()));
             all.put(entry.id() * Abi.Subject.BYTES + Abi.Subject.KIND, (byte) subject.kind())
                     .put(entry.id() * Abi.Subject.BYTES + Abi.Subject.ARGUMENT, (byte) subject.argument());
         }
@@ -36,7 +36,7 @@ final class WaitSource implements Source {
     }
 
     @Override
-    public void attach(Kernel kernel) {
+    public void attach(BpfPrograms kernel) {
         kernel.map("subjects").fill(subjects.join(), Abi.OTHER_SYSCALLS + 1);
         HOOKS.forEach(hook -> hook.attach(kernel));
     }

@@ -1,7 +1,4 @@
-/**
- * A plan made live: programs loaded and attached, rings read. There is one {@code Source} for each kind of event.
- * It uses {@code plan} and what plans are made of, {@code event}, {@code abi} and {@code sys}.
- */
+/** Makes a plan live, and keeps it so while events and processes are added and taken out. */
 @NullMarked
 package dev.dowse.capture;
 

@@ -1,10 +1,10 @@
 package dev.dowse.decode;
 
 import dev.dowse.abi.Abi;
-import dev.dowse.process.Task;
-import dev.dowse.stream.Label;
-import dev.dowse.syscall.Invocation;
-import dev.dowse.wire.Chunks;
+import dev.dowse.decode.syscall.Invocation;
+import dev.dowse.decode.wire.Chunks;
+import dev.dowse.event.stream.Label;
+import dev.dowse.linux.proc.Task;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;

@@ -2,8 +2,8 @@ package dev.dowse.decode;
 
 import dev.dowse.abi.Abi;
 import dev.dowse.event.Value;
+import dev.dowse.linux.proc.Cgroups;
 import dev.dowse.plan.ContextFields;
-import dev.dowse.process.Cgroups;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.HashMap;

@@ -2,11 +2,11 @@ package dev.dowse.decode;
 
 import dev.dowse.abi.Abi;
 import dev.dowse.capture.Capture;
+import dev.dowse.decode.stack.Stacks;
 import dev.dowse.event.Event;
 import dev.dowse.event.Stack;
 import dev.dowse.plan.Plan;
 import dev.dowse.request.Request;
-import dev.dowse.stack.Stacks;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.HashSet;

@@ -1,8 +1,8 @@
 package dev.dowse.decode;
 
 import dev.dowse.event.Event;
+import dev.dowse.event.stream.SpanView;
 import dev.dowse.plan.Plan;
-import dev.dowse.stream.SpanView;
 import java.util.BitSet;
 import java.util.List;
 import java.util.Optional;

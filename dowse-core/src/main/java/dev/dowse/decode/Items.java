@@ -3,10 +3,10 @@ package dev.dowse.decode;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import dev.dowse.abi.Abi;
-import dev.dowse.expr.Shape;
-import dev.dowse.expr.Type;
-import dev.dowse.stream.ValueSink;
-import dev.dowse.wire.Chunks;
+import dev.dowse.decode.wire.Chunks;
+import dev.dowse.event.stream.ValueSink;
+import dev.dowse.language.expr.Shape;
+import dev.dowse.language.expr.Type;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.List;

@@ -2,10 +2,10 @@ package dev.dowse.decode;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.dowse.event.stream.Label;
 import dev.dowse.plan.Plan;
 import dev.dowse.plan.Probe;
 import dev.dowse.request.EventSpec;
-import dev.dowse.stream.Label;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;

@@ -1,8 +1,8 @@
 package dev.dowse.decode;
 
 import dev.dowse.abi.Abi;
-import dev.dowse.stream.EventSink;
-import dev.dowse.stream.SpanView;
+import dev.dowse.event.stream.EventSink;
+import dev.dowse.event.stream.SpanView;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashMap;

@@ -2,10 +2,10 @@ package dev.dowse.decode;
 
 import dev.dowse.abi.Abi;
 import dev.dowse.event.SourceLine;
-import dev.dowse.expr.Shape;
+import dev.dowse.event.stream.Label;
+import dev.dowse.event.stream.ValueSink;
+import dev.dowse.language.expr.Shape;
 import dev.dowse.plan.Probe;
-import dev.dowse.stream.Label;
-import dev.dowse.stream.ValueSink;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.Optional;

@@ -1,6 +1,6 @@
 package dev.dowse.decode;
 
-import dev.dowse.sys.Libc;
+import dev.dowse.linux.sys.Libc;
 import java.util.HashSet;
 import java.util.Set;
 import java.util.function.IntConsumer;

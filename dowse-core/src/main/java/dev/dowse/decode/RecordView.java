@@ -1,11 +1,11 @@
 package dev.dowse.decode;
 
 import dev.dowse.abi.Abi;
+import dev.dowse.decode.wire.Chunks;
 import dev.dowse.event.Stack;
 import dev.dowse.event.Value;
-import dev.dowse.stream.Label;
-import dev.dowse.stream.SpanView;
-import dev.dowse.wire.Chunks;
+import dev.dowse.event.stream.Label;
+import dev.dowse.event.stream.SpanView;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 

@@ -4,17 +4,17 @@ import static java.util.Objects.requireNonNull;
 
 import dev.dowse.abi.Abi;
 import dev.dowse.capture.Capture;
+import dev.dowse.decode.syscall.ExecutedProgram;
+import dev.dowse.decode.syscall.PathFilter;
 import dev.dowse.event.Event;
 import dev.dowse.event.Origin;
 import dev.dowse.event.Stack;
 import dev.dowse.event.Value;
+import dev.dowse.event.stream.Account;
+import dev.dowse.event.stream.EventSink;
 import dev.dowse.plan.Plan;
-import dev.dowse.profile.Profiler;
 import dev.dowse.request.Request;
-import dev.dowse.stream.Account;
-import dev.dowse.stream.EventSink;
-import dev.dowse.syscall.ExecutedProgram;
-import dev.dowse.syscall.PathFilter;
+import dev.dowse.stage.profile.Profiler;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
@@ -135,7 +135,7 @@ final class Records implements AutoCloseable {
     }
 
     private Origin origin(ByteBuffer data, int at) {
-        return Notices.origin(data, at).withContext(context);
+        return ProcessRecords.origin(data, at).withContext(context);
     }
 
     private void stack(EventStacks all, ByteBuffer data, int at, int tid) throws IOException {
@@ -236,28 +236,28 @@ final class Records implements AutoCloseable {
                         .order(data.order());
             case Abi.RECORD_FAULT -> fault(data, at, length, tid);
             case Abi.RECORD_FORK -> {
-                Event.Fork fork = Notices.fork(origin(data, at), data, at);
+                Event.Fork fork = ProcessRecords.fork(origin(data, at), data, at);
                 showProcess(fork);
                 hint(hints.afterFork(fork));
             }
             case Abi.RECORD_EXEC -> {
                 cutParks(data, at);
-                ExecutedProgram program = Notices.program(data, at, length);
+                ExecutedProgram program = ProcessRecords.program(data, at, length);
                 if (tracesExec) {
                     threads.get(data.getInt(at + Abi.Life.OTHER)).executed = program;
                 }
-                showProcess(Notices.exec(origin(data, at), data, at, program));
+                showProcess(ProcessRecords.exec(origin(data, at), data, at, program));
             }
             case Abi.RECORD_EXIT -> {
                 cutParks(data, at);
                 forget(tid);
-                showProcess(Notices.exit(origin(data, at), data, at));
+                showProcess(ProcessRecords.exit(origin(data, at), data, at));
             }
             case Abi.RECORD_THREAD_EXIT -> forget(tid);
-            case Abi.RECORD_SIGNAL -> showProcess(Notices.signal(origin(data, at), data, at));
+            case Abi.RECORD_SIGNAL -> showProcess(ProcessRecords.signal(origin(data, at), data, at));
             case Abi.RECORD_UNBOUND -> {
                 if (capture.leavesGap(data.getInt(at + Abi.Life.STATUS))) {
-                    counted(Notices.gap(data, at));
+                    counted(ProcessRecords.gap(data, at));
                 }
             }
             case Abi.RECORD_MAPPING -> requireNonNull(stacks).stacks().change(data, at, length);

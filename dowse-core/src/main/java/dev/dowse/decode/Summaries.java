@@ -2,22 +2,22 @@ package dev.dowse.decode;
 
 import dev.dowse.abi.Abi;
 import dev.dowse.capture.Delivery;
+import dev.dowse.decode.syscall.Errors;
+import dev.dowse.decode.syscall.SyscallTable;
+import dev.dowse.decode.wire.Chunks;
 import dev.dowse.event.Event;
 import dev.dowse.event.Stack;
 import dev.dowse.event.Value;
-import dev.dowse.expr.Shape;
+import dev.dowse.event.stream.SpanView;
+import dev.dowse.event.stream.ValueBuilder;
+import dev.dowse.language.expr.Shape;
 import dev.dowse.plan.Plan;
 import dev.dowse.plan.Probe;
 import dev.dowse.request.EventSpec;
 import dev.dowse.request.Request;
-import dev.dowse.stream.SpanView;
-import dev.dowse.stream.ValueBuilder;
-import dev.dowse.summary.Cell;
-import dev.dowse.summary.Subject;
-import dev.dowse.summary.Tallies;
-import dev.dowse.syscall.Errors;
-import dev.dowse.syscall.SyscallTable;
-import dev.dowse.wire.Chunks;
+import dev.dowse.stage.summary.Cell;
+import dev.dowse.stage.summary.Subject;
+import dev.dowse.stage.summary.Tallies;
 import java.nio.ByteBuffer;
 import java.util.HashMap;
 import java.util.List;
@@ -56,7 +56,7 @@ final class Summaries {
     void addFault(ByteBuffer data, int at, @Nullable Stack stack) {
         tallies.add(
                 Subject.fault(data.getInt(at + Abi.Fault.MAJOR) != 0),
-                Cell.of(Notices.origin(data, at), grouping),
+                Cell.of(ProcessRecords.origin(data, at), grouping),
                 stack);
     }
 

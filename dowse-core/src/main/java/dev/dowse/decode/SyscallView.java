@@ -1,12 +1,12 @@
 package dev.dowse.decode;
 
 import dev.dowse.abi.Abi;
-import dev.dowse.stream.Label;
-import dev.dowse.stream.ValueSink;
-import dev.dowse.syscall.Errors;
-import dev.dowse.syscall.ExecutedProgram;
-import dev.dowse.syscall.Invocation;
-import dev.dowse.wire.Chunks;
+import dev.dowse.decode.syscall.Errors;
+import dev.dowse.decode.syscall.ExecutedProgram;
+import dev.dowse.decode.syscall.Invocation;
+import dev.dowse.decode.wire.Chunks;
+import dev.dowse.event.stream.Label;
+import dev.dowse.event.stream.ValueSink;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 

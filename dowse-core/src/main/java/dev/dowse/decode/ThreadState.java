@@ -1,11 +1,11 @@
 package dev.dowse.decode;
 
 import dev.dowse.abi.Abi;
+import dev.dowse.decode.syscall.ExecutedProgram;
+import dev.dowse.decode.wire.Chunks;
+import dev.dowse.decode.wire.Descriptions;
 import dev.dowse.event.Stack;
-import dev.dowse.stream.Label;
-import dev.dowse.syscall.ExecutedProgram;
-import dev.dowse.wire.Chunks;
-import dev.dowse.wire.Descriptions;
+import dev.dowse.event.stream.Label;
 import java.nio.ByteBuffer;
 import org.jspecify.annotations.Nullable;
 

@@ -3,18 +3,18 @@ package dev.dowse.decode;
 import static java.util.Objects.requireNonNull;
 
 import dev.dowse.abi.Abi;
+import dev.dowse.decode.syscall.SyscallTable;
+import dev.dowse.decode.wire.Chunks;
+import dev.dowse.decode.wire.Descriptions;
 import dev.dowse.event.Activity;
 import dev.dowse.event.Event;
 import dev.dowse.event.Origin;
 import dev.dowse.event.Stack;
 import dev.dowse.event.Value;
 import dev.dowse.event.Wait;
+import dev.dowse.event.stream.Label;
 import dev.dowse.plan.Plan;
 import dev.dowse.plan.Probe;
-import dev.dowse.stream.Label;
-import dev.dowse.syscall.SyscallTable;
-import dev.dowse.wire.Chunks;
-import dev.dowse.wire.Descriptions;
 import java.nio.ByteBuffer;
 import java.util.HashMap;
 import java.util.List;
@@ -179,7 +179,7 @@ final class Timelines {
     }
 
     Event.Unsampled end(ByteBuffer data, int at, long stopNanos) {
-        Origin sent = Notices.origin(data, at);
+        Origin sent = ProcessRecords.origin(data, at);
         forget(sent.tid());
         return new Event.Unsampled(
                 new Origin(Math.min(sent.timeNanos(), stopNanos), sent.pid(), sent.tid(), sent.comm(), sent.cpu()),

@@ -1,7 +1,4 @@
-/**
- * From a capture's deliveries to events, on the thread that consumes them. It uses {@code capture}, {@code plan} and
- * what they are made of, and gives its events to a sink of {@code stream}.
- */
+/** Turns a capture's records into events, on the thread that consumes them, and feeds them to the stages. */
 @NullMarked
 package dev.dowse.decode;
 

@@ -1,4 +1,4 @@
-/** What a trace yields, as immutable values. It uses no other package of dowse. */
+/** What a trace yields, as immutable values. */
 @NullMarked
 package dev.dowse.event;
 

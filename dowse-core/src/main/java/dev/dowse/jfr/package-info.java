@@ -1,4 +1,4 @@
-/** Puts this JVM's slow syscalls and waits into its flight recordings. It uses only the exported API. */
+/** Puts this JVM's slow syscalls and waits into its flight recordings. */
 @NullMarked
 package dev.dowse.jfr;
 

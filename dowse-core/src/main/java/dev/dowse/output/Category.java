@@ -1,7 +1,7 @@
 package dev.dowse.output;
 
 import dev.dowse.event.Activity;
-import dev.dowse.stream.SpanView;
+import dev.dowse.event.stream.SpanView;
 import java.util.Locale;
 
 /** What a timeline tells its events apart by. */

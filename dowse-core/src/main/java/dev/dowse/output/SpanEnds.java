@@ -1,6 +1,6 @@
 package dev.dowse.output;
 
-import dev.dowse.stream.SpanView;
+import dev.dowse.event.stream.SpanView;
 import org.jspecify.annotations.Nullable;
 
 /** Where a timeline ends the spans of one thread. It is to be given them in the order in which they come. */

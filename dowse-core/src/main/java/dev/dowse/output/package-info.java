@@ -1,4 +1,4 @@
-/** What several formats share; each format is a package below. It may use {@code stream}, {@code event}, {@code request} and {@code summary}. */
+/** What several formats share. Each format is a package below this one. */
 @NullMarked
 package dev.dowse.output;
 

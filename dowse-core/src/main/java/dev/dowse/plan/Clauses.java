@@ -1,6 +1,6 @@
 package dev.dowse.plan;
 
-import dev.dowse.expr.Routines;
+import dev.dowse.language.expr.Routines;
 import java.util.List;
 
 /** A script, as the planner uses it. */

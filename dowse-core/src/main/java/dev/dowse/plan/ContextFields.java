@@ -1,9 +1,9 @@
 package dev.dowse.plan;
 
 import dev.dowse.abi.Abi;
-import dev.dowse.place.Suggestions;
+import dev.dowse.linux.sys.Counter;
+import dev.dowse.plan.place.Suggestions;
 import dev.dowse.request.RequestException;
-import dev.dowse.sys.Counter;
 import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;

@@ -1,13 +1,14 @@
 package dev.dowse.plan;
 
-import dev.dowse.expr.Evaluation;
-import dev.dowse.expr.Routines;
-import dev.dowse.kernel.KernelPlace;
-import dev.dowse.kernel.Tracepoint;
-import dev.dowse.place.Suggestions;
+import dev.dowse.event.stream.Label;
+import dev.dowse.language.expr.Evaluation;
+import dev.dowse.language.expr.Routines;
+import dev.dowse.plan.kernel.KernelPlace;
+import dev.dowse.plan.kernel.KernelPlaces;
+import dev.dowse.plan.kernel.Tracepoint;
+import dev.dowse.plan.place.Suggestions;
 import dev.dowse.request.EventSpec;
 import dev.dowse.request.RequestException;
-import dev.dowse.stream.Label;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;

@@ -2,13 +2,13 @@ package dev.dowse.plan;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.dowse.binary.BinaryException;
-import dev.dowse.binary.Dependencies;
-import dev.dowse.binary.ElfFile;
-import dev.dowse.binary.LibraryCache;
-import dev.dowse.process.Task;
-import dev.dowse.sys.FileStatus;
-import dev.dowse.sys.TargetFiles;
+import dev.dowse.binary.elf.BinaryException;
+import dev.dowse.binary.elf.Dependencies;
+import dev.dowse.binary.elf.ElfFile;
+import dev.dowse.binary.elf.LibraryCache;
+import dev.dowse.linux.proc.Task;
+import dev.dowse.linux.sys.FileStatus;
+import dev.dowse.linux.sys.TargetFiles;
 import java.nio.file.Path;
 import java.util.ArrayDeque;
 import java.util.ArrayList;

@@ -1,18 +1,18 @@
 package dev.dowse.plan;
 
-import static dev.dowse.sys.TargetFiles.realPath;
+import static dev.dowse.linux.sys.TargetFiles.realPath;
 import static java.util.Objects.requireNonNull;
 
-import dev.dowse.binary.BinaryException;
-import dev.dowse.binary.DebugSearch;
-import dev.dowse.binary.ElfFile;
-import dev.dowse.binary.ObjectFile;
-import dev.dowse.place.Inspection;
-import dev.dowse.place.Suggestions;
-import dev.dowse.process.Task;
+import dev.dowse.binary.elf.BinaryException;
+import dev.dowse.binary.elf.DebugSearch;
+import dev.dowse.binary.elf.ElfFile;
+import dev.dowse.binary.elf.ObjectFile;
+import dev.dowse.linux.proc.Task;
+import dev.dowse.linux.sys.TargetFiles;
+import dev.dowse.plan.place.Inspection;
+import dev.dowse.plan.place.Suggestions;
 import dev.dowse.request.DebugFiles;
 import dev.dowse.request.RequestException;
-import dev.dowse.sys.TargetFiles;
 import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;

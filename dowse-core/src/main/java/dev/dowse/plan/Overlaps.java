@@ -1,10 +1,10 @@
 package dev.dowse.plan;
 
-import dev.dowse.binary.FileId;
-import dev.dowse.expr.Term;
-import dev.dowse.kernel.KernelPlace;
-import dev.dowse.place.Place;
-import dev.dowse.process.Task;
+import dev.dowse.binary.elf.FileId;
+import dev.dowse.language.expr.Term;
+import dev.dowse.linux.proc.Task;
+import dev.dowse.plan.kernel.KernelPlace;
+import dev.dowse.plan.place.Place;
 import dev.dowse.request.EventSpec;
 import java.util.ArrayList;
 import java.util.HashMap;

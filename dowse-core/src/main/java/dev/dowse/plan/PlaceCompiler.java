@@ -1,10 +1,10 @@
 package dev.dowse.plan;
 
-import dev.dowse.code.Placement;
-import dev.dowse.expr.Evaluation;
-import dev.dowse.kernel.KernelPlace;
-import dev.dowse.place.Inspection;
-import dev.dowse.place.Place;
+import dev.dowse.arch.x86.Placement;
+import dev.dowse.language.expr.Evaluation;
+import dev.dowse.plan.kernel.KernelPlace;
+import dev.dowse.plan.place.Inspection;
+import dev.dowse.plan.place.Place;
 import dev.dowse.request.EventSpec;
 import dev.dowse.request.RequestException;
 

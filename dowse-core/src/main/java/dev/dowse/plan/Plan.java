@@ -1,12 +1,12 @@
 package dev.dowse.plan;
 
-import dev.dowse.process.Task;
+import dev.dowse.decode.syscall.PathFilter;
+import dev.dowse.event.stream.Label;
+import dev.dowse.linux.proc.Task;
+import dev.dowse.linux.sys.PathBytes;
+import dev.dowse.linux.sys.TargetFiles;
 import dev.dowse.request.EventSpec;
 import dev.dowse.request.Request;
-import dev.dowse.stream.Label;
-import dev.dowse.sys.PathBytes;
-import dev.dowse.sys.TargetFiles;
-import dev.dowse.syscall.PathFilter;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.util.ArrayList;

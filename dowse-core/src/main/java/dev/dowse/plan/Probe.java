@@ -1,10 +1,10 @@
 package dev.dowse.plan;
 
-import dev.dowse.dwarf.SourceFrame;
+import dev.dowse.binary.dwarf.SourceFrame;
 import dev.dowse.event.SourceLine;
-import dev.dowse.expr.Evaluation;
+import dev.dowse.event.stream.Label;
+import dev.dowse.language.expr.Evaluation;
 import dev.dowse.request.EventSpec;
-import dev.dowse.stream.Label;
 import java.util.List;
 import java.util.Optional;
 

@@ -2,12 +2,12 @@ package dev.dowse.plan;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.dowse.binary.BinaryException;
-import dev.dowse.binary.ElfFile;
-import dev.dowse.binary.FileId;
-import dev.dowse.expr.Routines;
-import dev.dowse.place.Inspection;
-import dev.dowse.process.Task;
+import dev.dowse.binary.elf.BinaryException;
+import dev.dowse.binary.elf.ElfFile;
+import dev.dowse.binary.elf.FileId;
+import dev.dowse.language.expr.Routines;
+import dev.dowse.linux.proc.Task;
+import dev.dowse.plan.place.Inspection;
 import dev.dowse.request.EventSpec;
 import dev.dowse.request.Request;
 import dev.dowse.request.RequestException;
@@ -79,7 +79,7 @@ final class ProbePlanner implements AutoCloseable {
             notices.addAll(file.notices());
         });
         Set<Binding> probed = Set.copyOf(bindings.keySet());
-        Map<Binding, List<Hold>> holds = new HashMap<>();
+        Map<Binding, List<PauseSite>> holds = new HashMap<>();
         if (!fileWide && !sites.isEmpty()) {
             subjects().forEach(subject -> subject.finder().cLibrary().forEach(file -> addHolds(subject, file, holds)));
         }
@@ -120,8 +120,8 @@ final class ProbePlanner implements AutoCloseable {
                 overlaps.filters());
     }
 
-    private Silences silences() {
-        Silences silences = new Silences();
+    private SilentProbes silences() {
+        SilentProbes silences = new SilentProbes();
         probes.forEach(silences::addIfSwitched);
         unloaded.forEach(silences::addUnloaded);
         return silences;
@@ -153,11 +153,11 @@ final class ProbePlanner implements AutoCloseable {
         return offset;
     }
 
-    private void addHolds(Subject subject, ObjectFinder.Found file, Map<Binding, List<Hold>> holds) {
+    private void addHolds(Subject subject, ObjectFinder.Found file, Map<Binding, List<PauseSite>> holds) {
         try (ElfFile elf = ElfFile.open(file.path(), file.name())) {
             Binding binding = new Binding(elf.id(), subject.pid());
             FileProbes known = files.get(binding.file());
-            holds.put(binding, Hold.inCLibrary(known == null ? elf : known.elf()));
+            holds.put(binding, PauseSite.inCLibrary(known == null ? elf : known.elf()));
             bindings.putIfAbsent(binding, file);
         } catch (BinaryException e) {
             // Without holds the probes still work, and any gap is reported.

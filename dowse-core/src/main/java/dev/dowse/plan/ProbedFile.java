@@ -1,6 +1,6 @@
 package dev.dowse.plan;
 
-import dev.dowse.binary.FileId;
+import dev.dowse.binary.elf.FileId;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
@@ -13,6 +13,12 @@ import java.util.Optional;
  * @param initialiser the offset at which the process is held while the sites are placed, if they cannot be placed before
  */
 public record ProbedFile(
-        Path path, String name, FileId id, int pid, List<Site> sites, List<Hold> holds, Optional<Long> initialiser) {
+        Path path,
+        String name,
+        FileId id,
+        int pid,
+        List<Site> sites,
+        List<PauseSite> holds,
+        Optional<Long> initialiser) {
     public static final int EVERYONE = 0;
 }

@@ -1,7 +1,7 @@
 package dev.dowse.plan;
 
-import dev.dowse.expr.Routines;
-import dev.dowse.expr.Term;
+import dev.dowse.language.expr.Routines;
+import dev.dowse.language.expr.Term;
 import dev.dowse.request.EventSpec;
 import java.util.List;
 import java.util.Map;
@@ -20,7 +20,7 @@ public record Probes(
         List<KernelSite> inKernel,
         Routines routines,
         boolean usesTrampoline,
-        Silences silences,
+        SilentProbes silences,
         Map<Overlaps.Likeness, Set<Term>> filters) {
     public boolean isEmpty() {
         return all.isEmpty();

@@ -1,9 +1,9 @@
 package dev.dowse.plan;
 
-import dev.dowse.binary.FunctionSymbol;
-import dev.dowse.code.Exits;
-import dev.dowse.place.Inspection;
-import dev.dowse.place.Place;
+import dev.dowse.arch.x86.Exits;
+import dev.dowse.binary.elf.FunctionSymbol;
+import dev.dowse.plan.place.Inspection;
+import dev.dowse.plan.place.Place;
 import dev.dowse.request.EventSpec;
 import java.util.List;
 import java.util.Optional;

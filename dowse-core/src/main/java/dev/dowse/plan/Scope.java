@@ -1,16 +1,16 @@
 package dev.dowse.plan;
 
 import dev.dowse.abi.Abi;
-import dev.dowse.binary.FileId;
-import dev.dowse.process.Cgroups;
-import dev.dowse.process.Task;
-import dev.dowse.process.Viewers;
+import dev.dowse.binary.elf.FileId;
+import dev.dowse.linux.proc.Cgroups;
+import dev.dowse.linux.proc.Task;
+import dev.dowse.linux.proc.Viewers;
+import dev.dowse.linux.sys.BpfObject;
+import dev.dowse.linux.sys.SystemException;
+import dev.dowse.linux.sys.Users;
 import dev.dowse.request.Request;
 import dev.dowse.request.RequestException;
 import dev.dowse.request.Target;
-import dev.dowse.sys.BpfObject;
-import dev.dowse.sys.SystemException;
-import dev.dowse.sys.Users;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.HashSet;

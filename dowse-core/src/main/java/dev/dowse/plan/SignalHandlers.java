@@ -1,8 +1,8 @@
 package dev.dowse.plan;
 
-import dev.dowse.binary.BinaryException;
-import dev.dowse.binary.ElfFile;
-import dev.dowse.process.Task;
+import dev.dowse.binary.elf.BinaryException;
+import dev.dowse.binary.elf.ElfFile;
+import dev.dowse.linux.proc.Task;
 import java.util.List;
 import java.util.regex.Pattern;
 

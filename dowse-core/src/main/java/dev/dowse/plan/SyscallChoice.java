@@ -1,13 +1,13 @@
 package dev.dowse.plan;
 
 import dev.dowse.abi.Abi;
-import dev.dowse.place.Glob;
-import dev.dowse.place.Suggestions;
+import dev.dowse.decode.syscall.Errors;
+import dev.dowse.decode.syscall.SyscallTable;
+import dev.dowse.plan.place.Glob;
+import dev.dowse.plan.place.Suggestions;
 import dev.dowse.request.EventSpec;
 import dev.dowse.request.Request;
 import dev.dowse.request.RequestException;
-import dev.dowse.syscall.Errors;
-import dev.dowse.syscall.SyscallTable;
 import java.util.BitSet;
 import java.util.List;
 import java.util.Locale;

@@ -1,13 +1,13 @@
 package dev.dowse.plan;
 
 import dev.dowse.abi.Abi;
-import dev.dowse.expr.Compiler;
-import dev.dowse.expr.Term;
-import dev.dowse.place.Suggestions;
+import dev.dowse.decode.syscall.Signature;
+import dev.dowse.decode.syscall.SyscallTable;
+import dev.dowse.language.expr.Compiler;
+import dev.dowse.language.expr.Term;
+import dev.dowse.plan.place.Suggestions;
 import dev.dowse.request.EventSpec;
 import dev.dowse.request.RequestException;
-import dev.dowse.syscall.Signature;
-import dev.dowse.syscall.SyscallTable;
 import java.util.BitSet;
 import java.util.HashMap;
 import java.util.List;

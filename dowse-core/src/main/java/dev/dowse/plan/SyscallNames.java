@@ -1,13 +1,13 @@
 package dev.dowse.plan;
 
 import dev.dowse.abi.Abi;
-import dev.dowse.expr.CTypes;
-import dev.dowse.expr.Names;
-import dev.dowse.expr.Operand;
-import dev.dowse.expr.Term;
-import dev.dowse.expr.Type;
-import dev.dowse.syscall.Argument;
-import dev.dowse.syscall.Signature;
+import dev.dowse.decode.syscall.Argument;
+import dev.dowse.decode.syscall.Signature;
+import dev.dowse.language.expr.CTypes;
+import dev.dowse.language.expr.Names;
+import dev.dowse.language.expr.Operand;
+import dev.dowse.language.expr.Term;
+import dev.dowse.language.expr.Type;
 import java.util.Optional;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;

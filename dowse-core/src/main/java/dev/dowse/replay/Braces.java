@@ -1,8 +1,8 @@
 package dev.dowse.replay;
 
-import dev.dowse.ctf.RecordedSpan;
-import dev.dowse.stream.EventSink;
-import dev.dowse.stream.SpanView;
+import dev.dowse.event.stream.EventSink;
+import dev.dowse.event.stream.SpanView;
+import dev.dowse.output.ctf.RecordedSpan;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashMap;

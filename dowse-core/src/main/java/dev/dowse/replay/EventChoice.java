@@ -1,16 +1,16 @@
 package dev.dowse.replay;
 
 import dev.dowse.abi.Abi;
-import dev.dowse.ctf.RecordedSpan;
+import dev.dowse.decode.syscall.SyscallTable;
 import dev.dowse.event.Event;
-import dev.dowse.place.Glob;
+import dev.dowse.event.stream.Label;
+import dev.dowse.event.stream.SpanView;
+import dev.dowse.output.ctf.RecordedSpan;
 import dev.dowse.plan.SyscallChoice;
+import dev.dowse.plan.place.Glob;
 import dev.dowse.request.EventSpec;
 import dev.dowse.request.RequestException;
-import dev.dowse.stream.Label;
-import dev.dowse.stream.SpanView;
-import dev.dowse.summary.Subject;
-import dev.dowse.syscall.SyscallTable;
+import dev.dowse.stage.summary.Subject;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.HashSet;

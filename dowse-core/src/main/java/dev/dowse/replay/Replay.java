@@ -1,17 +1,17 @@
 package dev.dowse.replay;
 
-import dev.dowse.ctf.Description;
-import dev.dowse.ctf.Pieces;
-import dev.dowse.ctf.Playback;
-import dev.dowse.ctf.RecordedSpan;
 import dev.dowse.event.Event;
 import dev.dowse.event.Totals;
-import dev.dowse.profile.Profiler;
+import dev.dowse.event.stream.Account;
+import dev.dowse.event.stream.EventSink;
+import dev.dowse.event.stream.SpanView;
+import dev.dowse.output.ctf.Description;
+import dev.dowse.output.ctf.Pieces;
+import dev.dowse.output.ctf.Playback;
+import dev.dowse.output.ctf.RecordedSpan;
 import dev.dowse.request.Request;
 import dev.dowse.request.RequestException;
-import dev.dowse.stream.Account;
-import dev.dowse.stream.EventSink;
-import dev.dowse.stream.SpanView;
+import dev.dowse.stage.profile.Profiler;
 import java.io.Closeable;
 import java.io.IOException;
 import java.time.Duration;

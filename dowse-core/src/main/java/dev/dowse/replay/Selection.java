@@ -2,17 +2,17 @@ package dev.dowse.replay;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.dowse.ctf.RecordedSpan;
+import dev.dowse.decode.syscall.Errors;
 import dev.dowse.event.Event;
 import dev.dowse.event.Origin;
+import dev.dowse.event.stream.Label;
+import dev.dowse.event.stream.Origins;
+import dev.dowse.event.stream.SpanView;
+import dev.dowse.output.ctf.RecordedSpan;
 import dev.dowse.plan.SyscallChoice;
 import dev.dowse.request.Request;
 import dev.dowse.request.RequestException;
 import dev.dowse.request.Target;
-import dev.dowse.stream.Label;
-import dev.dowse.stream.Origins;
-import dev.dowse.stream.SpanView;
-import dev.dowse.syscall.Errors;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;

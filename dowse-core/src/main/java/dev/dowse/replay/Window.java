@@ -1,8 +1,8 @@
 package dev.dowse.replay;
 
-import dev.dowse.ctf.Pieces;
 import dev.dowse.event.Event;
 import dev.dowse.event.Origin;
+import dev.dowse.output.ctf.Pieces;
 
 /** A stretch of a recording, on its events' clock. Both ends are in it. */
 public record Window(long fromNanos, long toNanos) {

@@ -1,7 +1,4 @@
-/**
- * Does for a recording what the kernel side and {@code decode} do for a capture: it picks out what a request asks for,
- * nests it and adds it up. It uses {@code ctf}, {@code summary} and {@code profile}, and the names of syscalls.
- */
+/** Feeds the stages from a recording, as {@code decode} does from a capture. */
 @NullMarked
 package dev.dowse.replay;
 

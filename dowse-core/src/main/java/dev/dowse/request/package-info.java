@@ -1,4 +1,4 @@
-/** What to watch, and in whom. Requests are immutable and need no privileges. It uses no other package of dowse. */
+/** What to watch, in whom, and what to make of it. Requests are immutable and need no privileges. */
 @NullMarked
 package dev.dowse.request;
 

@@ -4,10 +4,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.dowse.abi.Abi;
-import dev.dowse.process.Task;
+import dev.dowse.decode.syscall.SyscallTable;
+import dev.dowse.linux.proc.Task;
 import dev.dowse.request.Request;
 import dev.dowse.request.RequestException;
-import dev.dowse.syscall.SyscallTable;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -80,7 +80,9 @@ class PlanTest {
     void probesAreBoundToTheCommandUnlessChildrenAreFollowed() {
         assertThat(plan("call:libc:malloc").probes().files()).singleElement().satisfies(file -> {
             assertThat(file.pid()).isEqualTo(Task.self().id());
-            assertThat(file.holds()).extracting(Hold::cause).contains(Abi.UNBOUND_BEFORE_EXEC, Abi.UNBOUND_BEFORE_EXIT);
+            assertThat(file.holds())
+                    .extracting(PauseSite::cause)
+                    .contains(Abi.UNBOUND_BEFORE_EXEC, Abi.UNBOUND_BEFORE_EXIT);
         });
         Request following = Request.builder()
                 .event("call:libc:malloc")

@@ -4,14 +4,14 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.dowse.abi.Abi;
+import dev.dowse.decode.syscall.SyscallTable;
 import dev.dowse.e2e.fuzz.Fuzzer;
 import dev.dowse.e2e.support.Trace;
+import dev.dowse.event.stream.EventSink;
 import dev.dowse.output.json.JsonSink;
 import dev.dowse.output.records.RecordSink;
 import dev.dowse.output.text.TextOptions;
 import dev.dowse.output.text.TextSink;
-import dev.dowse.stream.EventSink;
-import dev.dowse.syscall.SyscallTable;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.nio.ByteBuffer;

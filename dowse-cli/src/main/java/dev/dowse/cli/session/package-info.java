@@ -1,8 +1,4 @@
-/**
- * Background sessions, as a client of the library. A command reads a session's {@link
- * dev.dowse.cli.session.Definition}, changes it, and hands it back; the session's process then makes it true. Nothing
- * here prints, or knows of options.
- */
+/** The session commands, with LTTng's options. Each reads a session's definition, changes it, and hands it back. */
 @NullMarked
 package dev.dowse.cli.session;
 

@@ -1,4 +1,4 @@
-/** Folded stacks, as flame graph tools read them. It may use stream and event. */
+/** Folded stacks, as flame graph tools read them. */
 @NullMarked
 package dev.dowse.output.folded;
 

@@ -1,10 +1,10 @@
 package dev.dowse.output.html;
 
 import dev.dowse.event.Stack;
+import dev.dowse.event.stream.DistinctStacks;
+import dev.dowse.event.stream.FlamePaths;
 import dev.dowse.output.SpanEnds;
 import dev.dowse.output.StackLine;
-import dev.dowse.stream.DistinctStacks;
-import dev.dowse.stream.FlamePaths;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.BitSet;

@@ -7,17 +7,17 @@ import dev.dowse.event.Origin;
 import dev.dowse.event.SummaryRow;
 import dev.dowse.event.Totals;
 import dev.dowse.event.Wait;
+import dev.dowse.event.stream.EventSink;
+import dev.dowse.event.stream.Label;
+import dev.dowse.event.stream.SpanView;
+import dev.dowse.event.stream.ValueBuilder;
+import dev.dowse.event.stream.ValueSink;
 import dev.dowse.output.Category;
-import dev.dowse.output.Losses;
+import dev.dowse.output.LossReport;
 import dev.dowse.output.Mark;
-import dev.dowse.stream.EventSink;
-import dev.dowse.stream.Label;
-import dev.dowse.stream.SpanView;
-import dev.dowse.stream.ValueBuilder;
-import dev.dowse.stream.ValueSink;
-import dev.dowse.summary.Cell;
-import dev.dowse.summary.Subject;
-import dev.dowse.summary.Tallies;
+import dev.dowse.stage.summary.Cell;
+import dev.dowse.stage.summary.Subject;
+import dev.dowse.stage.summary.Tallies;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.util.ArrayList;
@@ -41,7 +41,7 @@ public final class HtmlSink implements EventSink {
     /** For a trace whose request asks for no summary. */
     private final Tallies counts = new Tallies(TOGETHER, false, 0);
 
-    private final Losses losses = new Losses();
+    private final LossReport losses = new LossReport();
     private @Nullable List<SummaryRow> summary;
 
     public HtmlSink(OutputStream stream, TextForms forms) throws IOException {

@@ -1,7 +1,7 @@
 package dev.dowse.output.html;
 
 import dev.dowse.event.ThreadProfile;
-import dev.dowse.stream.ValueSink;
+import dev.dowse.event.stream.ValueSink;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.Predicate;

@@ -1,4 +1,4 @@
-/** One page for a browser; its script is in {@code src/main/page}. It may use {@code output}, {@code summary} and what they use. */
+/** One page for a browser. Its script is in {@code src/main/page}. */
 @NullMarked
 package dev.dowse.output.html;
 

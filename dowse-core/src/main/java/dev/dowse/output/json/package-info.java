@@ -1,4 +1,4 @@
-/** JSON Lines, as docs/output.md describes them. It uses {@code stream}, {@code event} and Jackson. */
+/** JSON Lines, as docs/output.md describes them. */
 @NullMarked
 package dev.dowse.output.json;
 

@@ -1,9 +1,9 @@
 package dev.dowse.output.perfetto;
 
 import dev.dowse.event.Stack;
+import dev.dowse.event.stream.Label;
+import dev.dowse.event.stream.ValueSink;
 import dev.dowse.output.ProtoMessage;
-import dev.dowse.stream.Label;
-import dev.dowse.stream.ValueSink;
 import org.jspecify.annotations.Nullable;
 
 /** Adds values to an event as debug annotations, which the UI lists as its arguments and SQL can select by. */

@@ -4,14 +4,14 @@ import dev.dowse.event.Event;
 import dev.dowse.event.Origin;
 import dev.dowse.event.Totals;
 import dev.dowse.event.Wait;
+import dev.dowse.event.stream.EventSink;
+import dev.dowse.event.stream.Label;
+import dev.dowse.event.stream.SpanView;
 import dev.dowse.output.Category;
-import dev.dowse.output.Losses;
+import dev.dowse.output.LossReport;
 import dev.dowse.output.Mark;
 import dev.dowse.output.ProtoMessage;
 import dev.dowse.output.SpanEnds;
-import dev.dowse.stream.EventSink;
-import dev.dowse.stream.Label;
-import dev.dowse.stream.SpanView;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.time.Duration;
@@ -27,7 +27,7 @@ public final class PerfettoSink implements EventSink {
     private final Packets packets;
     private final Tracks tracks;
     private final Annotations annotations;
-    private final Losses losses = new Losses();
+    private final LossReport losses = new LossReport();
     private long latest;
     private long lastFlow;
 

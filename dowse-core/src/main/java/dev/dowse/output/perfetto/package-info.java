@@ -1,4 +1,4 @@
-/** A timeline for the Perfetto UI. It may use {@code output}, {@code stream} and {@code event}. */
+/** A timeline for the Perfetto UI. */
 @NullMarked
 package dev.dowse.output.perfetto;
 

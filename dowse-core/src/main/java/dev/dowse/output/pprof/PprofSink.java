@@ -6,12 +6,12 @@ import dev.dowse.event.SummaryRow;
 import dev.dowse.event.ThreadProfile;
 import dev.dowse.event.Totals;
 import dev.dowse.event.Wait;
+import dev.dowse.event.stream.EventSink;
+import dev.dowse.event.stream.FlamePaths;
+import dev.dowse.event.stream.SpanView;
 import dev.dowse.output.Category;
-import dev.dowse.output.Losses;
+import dev.dowse.output.LossReport;
 import dev.dowse.output.ProtoMessage;
-import dev.dowse.stream.EventSink;
-import dev.dowse.stream.FlamePaths;
-import dev.dowse.stream.SpanView;
 import java.io.BufferedOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -44,8 +44,8 @@ public final class PprofSink implements EventSink {
     private final OutputStream stream;
     private final GZIPOutputStream zipped;
     private final ProtoMessage profile = new ProtoMessage();
-    private final Tables tables = new Tables();
-    private final Losses losses = new Losses();
+    private final PprofTables tables = new PprofTables();
+    private final LossReport losses = new LossReport();
     private boolean hasTypes;
 
     public PprofSink(OutputStream stream) throws IOException {

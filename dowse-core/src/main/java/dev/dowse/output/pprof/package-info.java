@@ -1,4 +1,4 @@
-/** Profiles for {@code go tool pprof}. It may use {@code output}, {@code stream} and {@code event}. */
+/** Profiles for {@code go tool pprof}. */
 @NullMarked
 package dev.dowse.output.pprof;
 

@@ -1,4 +1,4 @@
-/** The output behind the API's callbacks. It uses {@code stream} and {@code event}. */
+/** Immutable events, for the API's callbacks and for users' own outputs. */
 @NullMarked
 package dev.dowse.output.records;
 

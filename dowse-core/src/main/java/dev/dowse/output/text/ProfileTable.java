@@ -8,7 +8,7 @@ import dev.dowse.event.Frame;
 import dev.dowse.event.Stack;
 import dev.dowse.event.ThreadProfile;
 import dev.dowse.event.Wait;
-import dev.dowse.stream.IdleThreads;
+import dev.dowse.event.stream.IdleThreads;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Comparator;

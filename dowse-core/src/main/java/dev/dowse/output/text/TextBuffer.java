@@ -3,8 +3,8 @@ package dev.dowse.output.text;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.dowse.stream.Label;
-import dev.dowse.stream.Utf8;
+import dev.dowse.event.stream.Label;
+import dev.dowse.event.stream.Utf8;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.util.Arrays;

@@ -1,7 +1,7 @@
 package dev.dowse.output.text;
 
-import dev.dowse.stream.Label;
-import dev.dowse.stream.ValueSink;
+import dev.dowse.event.stream.Label;
+import dev.dowse.event.stream.ValueSink;
 import org.jspecify.annotations.Nullable;
 
 /** Writes values as {@code name: value, name: {a: 1}, name: [1, 2]}. */

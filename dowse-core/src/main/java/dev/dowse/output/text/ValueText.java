@@ -1,6 +1,6 @@
 package dev.dowse.output.text;
 
-import dev.dowse.stream.ValueSink;
+import dev.dowse.event.stream.ValueSink;
 import java.util.function.Consumer;
 
 /** Values as the text format writes them, for a format that shows them to people too. */

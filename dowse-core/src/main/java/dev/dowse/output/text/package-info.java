@@ -1,4 +1,4 @@
-/** Output for people, laid out like perf trace's. It uses {@code stream} and {@code event}. */
+/** Output for people, laid out like perf trace's. */
 @NullMarked
 package dev.dowse.output.text;
 

@@ -2,6 +2,9 @@ package dev.dowse.cli.session;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.dowse.cli.session.definition.Definition;
+import dev.dowse.cli.session.definition.SessionParser;
+import dev.dowse.cli.session.definition.SessionText;
 import dev.dowse.e2e.fuzz.Fuzzer;
 import dev.dowse.request.RequestException;
 import java.io.IOException;

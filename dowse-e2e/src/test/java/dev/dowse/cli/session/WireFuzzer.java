@@ -2,6 +2,7 @@ package dev.dowse.cli.session;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.dowse.cli.session.protocol.Wire;
 import dev.dowse.e2e.fuzz.Fuzzer;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;

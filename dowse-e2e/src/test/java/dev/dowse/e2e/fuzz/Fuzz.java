@@ -2,11 +2,11 @@ package dev.dowse.e2e.fuzz;
 
 import dev.dowse.cli.session.SessionFileFuzzer;
 import dev.dowse.cli.session.WireFuzzer;
-import dev.dowse.ctf.RecordingFuzzer;
 import dev.dowse.decode.RecordFuzzer;
-import dev.dowse.stack.ElfFuzzer;
-import dev.dowse.stack.PerfMapFuzzer;
-import dev.dowse.stack.StackFuzzer;
+import dev.dowse.decode.stack.ElfFuzzer;
+import dev.dowse.decode.stack.PerfMapFuzzer;
+import dev.dowse.decode.stack.StackFuzzer;
+import dev.dowse.output.ctf.RecordingFuzzer;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;

@@ -3,12 +3,12 @@ package dev.dowse.e2e.fuzz;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.dowse.e2e.support.EndToEnd;
+import dev.dowse.language.script.compile.ScriptCompiler;
+import dev.dowse.language.script.syntax.ScriptParser;
+import dev.dowse.language.script.syntax.ScriptText;
 import dev.dowse.plan.Plan;
 import dev.dowse.request.Request;
 import dev.dowse.request.RequestException;
-import dev.dowse.script.compile.ScriptCompiler;
-import dev.dowse.script.syntax.ScriptParser;
-import dev.dowse.script.syntax.ScriptText;
 import java.util.List;
 import java.util.OptionalInt;
 

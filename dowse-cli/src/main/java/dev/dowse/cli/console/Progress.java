@@ -1,0 +1,50 @@
+package dev.dowse.cli.console;
+
+import dev.dowse.Launcher;
+import dev.dowse.request.Request;
+import java.time.Duration;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
+
+/** A line on the terminal that shows that dowse is at work. Without a terminal it does nothing. */
+public final class Progress implements AutoCloseable {
+    private static final int STANDARD_ERROR = 2;
+    private static final int PERIOD_MILLIS = 500;
+    private static final int BAR_WIDTH = 30;
+
+    private final ScheduledExecutorService timer = Executors.newSingleThreadScheduledExecutor(
+            Thread.ofPlatform().name("dowse-progress").daemon().factory());
+
+    /** The text is asked for on another thread. */
+    @SuppressWarnings("FutureReturnValueIgnored") // A line that cannot be shown is no loss.
+    public Progress(Supplier<String> text, boolean isWanted) {
+        if (isWanted && Launcher.terminalRows(STANDARD_ERROR).isPresent() && !"dumb".equals(System.getenv("TERM"))) {
+            timer.scheduleAtFixedRate(
+                    () -> Messages.showStatus(text.get()), PERIOD_MILLIS, PERIOD_MILLIS, TimeUnit.MILLISECONDS);
+        }
+    }
+
+    /** Such as "recording for 3 s of 10 s". {@code otherwise} says how it ends if there is no time limit. */
+    public static Supplier<String> elapsed(String activity, Request request, String otherwise) {
+        long began = System.nanoTime();
+        String limit = request.timeLimit()
+                .map(time -> " of " + Math.ceilDiv(time.toMillis(), 1000) + " s")
+                .orElse("; " + otherwise);
+        return () ->
+                activity + " for " + Duration.ofNanos(System.nanoTime() - began).toSeconds() + " s" + limit;
+    }
+
+    /** {@code part} is from 0 to 1. */
+    public static String bar(String activity, double part) {
+        int filled = (int) (part * BAR_WIDTH);
+        return activity + " [" + "#".repeat(filled) + " ".repeat(BAR_WIDTH - filled) + "] " + (int) (100 * part) + "%";
+    }
+
+    @Override
+    public void close() {
+        timer.close();
+        Messages.clearStatus();
+    }
+}

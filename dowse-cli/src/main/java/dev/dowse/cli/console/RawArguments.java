@@ -1,0 +1,90 @@
+package dev.dowse.cli.console;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.dowse.request.RequestException;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.net.URI;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+
+/**
+ * A file's name can have any bytes, and the JVM replaces those of an argument that are not UTF-8. So such an argument is read
+ * again, and each of its bytes beyond ASCII is carried as a private character until it becomes a path.
+ */
+public final class RawArguments {
+    private static final int FIRST_CARRIER = 0x10ff00;
+
+    private RawArguments() {}
+
+    public static String[] restore(String[] decoded) {
+        if (Arrays.stream(decoded).noneMatch(RawArguments::isDamaged)) {
+            return decoded;
+        }
+        try {
+            List<String> all = List.of(
+                    Files.readString(Path.of("/proc/self/cmdline"), ISO_8859_1).split("\0", -1));
+            int first = all.size() - 1 - decoded.length;
+            return IntStream.range(0, decoded.length)
+                    .mapToObj(i -> isDamaged(decoded[i]) ? carried(all.get(first + i)) : decoded[i])
+                    .toArray(String[]::new);
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
+        }
+    }
+
+    private static boolean isDamaged(String argument) {
+        return argument.indexOf('\ufffd') >= 0;
+    }
+
+    private static String carried(String bytes) {
+        String text = new String(bytes.getBytes(ISO_8859_1), UTF_8);
+        return Arrays.equals(text.getBytes(UTF_8), bytes.getBytes(ISO_8859_1))
+                ? text
+                : bytes.chars()
+                        .mapToObj(each -> Character.toString(each < 0x80 ? each : FIRST_CARRIER + each))
+                        .collect(Collectors.joining());
+    }
+
+    private static boolean hasCarriers(String argument) {
+        return argument.codePoints().anyMatch(each -> each >= FIRST_CARRIER);
+    }
+
+    public static Path path(String argument) {
+        if (!hasCarriers(argument)) {
+            return Path.of(argument);
+        }
+        // Only a URI makes a path of bytes.
+        Path whole = Path.of(URI.create(Arrays.stream(argument.split("/", -1))
+                .filter(name -> !name.isEmpty())
+                .map(name -> name.codePoints()
+                        .mapToObj(each -> "%" + HexFormat.of().toHexDigits((byte) each))
+                        .collect(Collectors.joining()))
+                .collect(Collectors.joining("/", "file:///", ""))));
+        return argument.startsWith("/") ? whole : whole.subpath(0, whole.getNameCount());
+    }
+
+    /** For a path that is to be kept as text. */
+    public static Path textPath(String argument) {
+        if (hasCarriers(argument)) {
+            throw new RequestException(argument + " is not UTF-8, as a session's paths have to be; give a link to it");
+        }
+        return Path.of(argument);
+    }
+
+    /** The bytes that a message has from such an argument, as escapes. */
+    static String shown(String text) {
+        return text.codePoints()
+                .mapToObj(each -> each >= FIRST_CARRIER
+                        ? "\\x" + HexFormat.of().toHexDigits((byte) each)
+                        : Character.toString(each))
+                .collect(Collectors.joining());
+    }
+}

@@ -1,0 +1,60 @@
+package dev.dowse.cli.documents;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.dowse.Launcher;
+import dev.dowse.cli.console.Interruptions;
+import dev.dowse.cli.session.SessionCommand;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
+import picocli.AutoComplete;
+import picocli.CommandLine;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Parameters;
+import picocli.CommandLine.Spec;
+
+/** For scripts/package. They come from the same descriptions as --help, so a new command or option is in them all. */
+@CommandLine.Command(
+        name = "write-documents",
+        hidden = true,
+        description = "Write the man pages and completion scripts.")
+public final class DocumentsCommand implements Callable<Integer> {
+    @Parameters(paramLabel = "FOLDER", description = "Laid out as /usr/share is.")
+    private Path share = Path.of("");
+
+    @Spec
+    private @Nullable CommandSpec self;
+
+    private final Launcher launcher;
+    private final Interruptions interruptions;
+
+    public DocumentsCommand(Launcher launcher, Interruptions interruptions) {
+        this.launcher = launcher;
+        this.interruptions = interruptions;
+    }
+
+    @Override
+    public Integer call() throws IOException {
+        CommandSpec root = requireNonNull(self).root();
+        // Its own commands are described only when it is the one that runs.
+        root.removeSubcommand("session");
+        root.addSubcommand("session", SessionCommand.of(launcher, interruptions, List.of("session")));
+
+        for (CommandSpec command : Outline.withDescendants(root)) {
+            write("man/man1/" + command.qualifiedName("-") + ".1", ManPage.of(command));
+        }
+        write("bash-completion/completions/dowse", AutoComplete.bash(root.name(), root.commandLine()));
+        write("zsh/vendor-completions/_dowse", ZshCompletion.of(root));
+        return 0;
+    }
+
+    private void write(String name, String text) throws IOException {
+        Path file = share.resolve(name);
+        Files.createDirectories(requireNonNull(file.getParent()));
+        Files.writeString(file, text);
+    }
+}

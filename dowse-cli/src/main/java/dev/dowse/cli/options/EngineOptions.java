@@ -1,0 +1,43 @@
+package dev.dowse.cli.options;
+
+import dev.dowse.request.Request;
+import dev.dowse.request.RequestException;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Option;
+
+/** The options that a trace and a script share, of how the kernel side works. */
+public final class EngineOptions {
+    @Option(
+            names = "--buffer-size",
+            paramLabel = "SIZE",
+            converter = Quantities.Size.class,
+            description = "The kernel's buffer (16M for every four CPUs).")
+    private @Nullable Long bufferSize;
+
+    @Option(
+            names = "--returns",
+            paramLabel = "safe|trampoline",
+            description = "How returns are caught. The trampoline costs less, but can kill the program.")
+    private String returns = "safe";
+
+    @Option(
+            names = "--exact-sites",
+            description = "Do not move a function's breakpoint to a cheaper instruction just after its entry.")
+    private boolean exactSites;
+
+    public void applyTo(Request.Builder request) {
+        if (exactSites) {
+            request.exactSites();
+        }
+        request.returns(
+                switch (returns) {
+                    case "safe" -> Request.Returns.SAFE;
+                    case "trampoline" -> Request.Returns.TRAMPOLINE;
+                    default ->
+                        throw new RequestException(
+                                "returns cannot be caught by '" + returns + "'; use safe or trampoline");
+                });
+        Optional.ofNullable(bufferSize).ifPresent(request::bufferSize);
+    }
+}

@@ -1,0 +1,228 @@
+package dev.dowse.cli.session.daemon;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.dowse.FlightRecorder;
+import dev.dowse.Recorder;
+import dev.dowse.cli.console.Folders;
+import dev.dowse.cli.session.definition.Channel;
+import dev.dowse.cli.session.definition.Rule;
+import dev.dowse.cli.session.definition.SessionScope;
+import dev.dowse.event.Totals;
+import dev.dowse.request.Request;
+import dev.dowse.request.RequestException;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.Optional;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** A channel through all its starts and stops. One thread uses it at a time. */
+final class LiveChannel {
+    /** What a channel needs of its session. Messages go to the log and to the next command. */
+    record Surroundings(
+            Path output,
+            Optional<Snapshots> snapshots,
+            Consumer<String> messages,
+            Consumer<String> log,
+            Runnable ended) {}
+
+    private static final Totals GAP = new Totals(0, 0, 1);
+
+    private final Surroundings session;
+    private final Optional<Supplier<Triggers>> triggers;
+    private Channel channel;
+    private @Nullable FlightRecorder memory;
+    private @Nullable LiveTrace trace;
+    private @Nullable String failure;
+    private @Nullable String unwritten;
+    private Totals earlier = new Totals(0, 0, 0);
+
+    /** With {@code triggers}, its events go there, and are not recorded. */
+    LiveChannel(Channel channel, Surroundings session, Optional<Supplier<Triggers>> triggers) {
+        this.channel = channel;
+        this.session = session;
+        this.triggers = triggers;
+    }
+
+    /** Throws if that cannot be done without a gap, or without losing what it holds. */
+    void requireChangeable(Channel wanted) {
+        if (trace != null
+                && !(wanted.buffer().equals(channel.buffer())
+                        && wanted.context().equals(channel.context()))) {
+            throw new RequestException("the buffer and the context of channel " + channel.name()
+                    + " cannot change while it records; run 'dowse session stop' first");
+        }
+        if (memory != null
+                && (session.snapshots().isPresent() || unwritten != null)
+                && !wanted.buffer().equals(channel.buffer())) {
+            throw new RequestException(
+                    "channel " + channel.name() + " holds events, so its buffer cannot change; make another channel");
+        }
+    }
+
+    /** Records in this scope, or with none stops. One that has failed stays off, unless it {@code retries}. */
+    void become(Channel wanted, Optional<SessionScope> scope, boolean retries)
+            throws IOException, InterruptedException {
+        if (trace != null
+                && (scope.isEmpty()
+                        || trace.isOver()
+                        || !trace.follow(scope.get().pids()))) {
+            stop();
+        }
+        if (trace == null) {
+            drain();
+        }
+        channel = wanted;
+        if (retries && !wanted.isEnabled()) {
+            failure = null;
+        }
+        if (scope.isEmpty() || (failure != null && !retries)) {
+            return;
+        }
+        if (trace == null) {
+            trace = start(scope.get());
+            failure = null;
+        }
+        if (!trace.isOver()) {
+            trace.enable(wanted.rules().stream().filter(Rule::isEnabled).toList());
+        }
+        catchUp();
+    }
+
+    /** Afterwards all that has happened so far has been written, or {@link #failure} says why not. */
+    private Totals catchUp() throws InterruptedException {
+        if (trace != null) {
+            Totals running = trace.tracer().flush();
+            if (!trace.isOver()) {
+                return sum(earlier, running);
+            }
+            stop();
+            drain();
+        }
+        return earlier;
+    }
+
+    /** Why it is off, or why the events that it holds in memory are not on disk. */
+    Optional<String> failure() {
+        return Optional.ofNullable(failure != null ? failure : unwritten)
+                .map(why -> "channel " + channel.name() + " has failed: " + why);
+    }
+
+    private LiveTrace start(SessionScope scope) throws IOException, InterruptedException {
+        Request.Builder request = scope.request().warnings(session.messages());
+        channel.context().forEach(request::context);
+        Channel.Buffer buffer = channel.buffer();
+        if (!buffer.overwrites() && buffer.bytes() != 0) {
+            request.bufferSize(buffer.bytes());
+        }
+        LiveTrace started = new LiveTrace(request.build(), consumption(), session.ended());
+        started.tracer().flush();
+        if (memory != null) {
+            FlightRecorder filled = memory;
+            session.snapshots().ifPresent(snapshots -> snapshots.add(channel.name(), filled));
+        }
+        return started;
+    }
+
+    private LiveTrace.Consumption consumption() throws IOException {
+        if (triggers.isPresent()) {
+            Triggers fresh = triggers.get().get();
+            return tracer -> tracer.forEach(fresh);
+        }
+        if (!channel.buffer().overwrites()) {
+            Recorder recorder = recorder();
+            return tracer -> tracer.recordTo(recorder);
+        }
+        if (session.snapshots().isEmpty()) {
+            // So that a folder that cannot be used shows now, and not when the events are to be written.
+            recorder();
+        }
+        FlightRecorder flight = memory != null
+                ? memory
+                : FlightRecorder.keeping(channel.buffer().bytesInMemory()).sendNoticesTo(session.messages());
+        memory = flight;
+        return tracer -> tracer.recordTo(flight);
+    }
+
+    private Path folder() {
+        return session.output().resolve(channel.name());
+    }
+
+    private Recorder recorder() throws IOException {
+        Folders.make(session.output());
+        Channel.Buffer buffer = channel.buffer();
+        Recorder recorder = Folders.recorder(folder()).continuing().withNotices(session.messages());
+        recorder = buffer.pieceBytes() == 0 ? recorder : recorder.withRotation(buffer.pieceBytes());
+        recorder = buffer.pieces() == 0 ? recorder : recorder.withKeptPieces(buffer.pieces());
+        recorder.check();
+        return recorder;
+    }
+
+    private void stop() throws InterruptedException {
+        LiveTrace ending = requireNonNull(trace);
+        trace = null;
+        Totals last = ending.end();
+        earlier = sum(earlier, last);
+        if (ending.failure().isPresent()) {
+            // A trace can fail with no recording there to count the gap.
+            earlier = last.gaps() == 0 ? sum(earlier, GAP) : earlier;
+            Exception cause = ending.failure().get();
+            failure = (cause instanceof IOException ? "cannot write to " + folder() + ": " : "") + cause.getMessage()
+                    + "; it is off until 'dowse session start'";
+            session.log().accept(failure().orElseThrow());
+        }
+    }
+
+    /** Writes what an overwriting channel holds. If that fails it keeps the events, for the next try. */
+    private void drain() throws InterruptedException {
+        if (memory == null || session.snapshots().isPresent()) {
+            return;
+        }
+        try {
+            Folders.make(session.output());
+            memory.drainTo(Folders.recorder(folder()).continuing());
+            memory = trace == null ? null : memory;
+            unwritten = null;
+        } catch (IOException | RequestException e) {
+            unwritten = e.getMessage() + "; its events are only in memory, and 'dowse session stop' tries again";
+            session.log().accept(failure().orElseThrow());
+        }
+    }
+
+    /** Gives the last piece that is now whole; empty if it is not recording, or fails. */
+    Optional<Path> rotate() throws InterruptedException {
+        catchUp();
+        if (memory != null) {
+            drain();
+            return unwritten == null ? lastPiece() : Optional.empty();
+        }
+        if (trace == null) {
+            return Optional.empty();
+        }
+        Optional<Path> open = lastPiece();
+        trace.tracer().rotate();
+        catchUp();
+        return open.filter(_ -> failure == null);
+    }
+
+    private Optional<Path> lastPiece() {
+        return Folders.names(folder()).stream()
+                .filter(name -> name.startsWith("piece-"))
+                .reduce((_, later) -> later)
+                .map(folder()::resolve);
+    }
+
+    /** What it has recorded up to this moment. Events that could not be written from memory are a gap. */
+    Totals account() throws InterruptedException {
+        Totals all = catchUp();
+        boolean lacksSome = unwritten != null
+                || session.snapshots().flatMap(Snapshots::failure).isPresent();
+        return lacksSome ? sum(all, GAP) : all;
+    }
+
+    private static Totals sum(Totals one, Totals other) {
+        return new Totals(one.delivered() + other.delivered(), one.lost() + other.lost(), one.gaps() + other.gaps());
+    }
+}

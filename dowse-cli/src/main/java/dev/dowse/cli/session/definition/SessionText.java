@@ -1,0 +1,99 @@
+package dev.dowse.cli.session.definition;
+
+import dev.dowse.request.Target;
+import java.nio.file.Path;
+import java.util.Set;
+
+/** Writes a definition in the form that docs/sessions.md gives, and {@link SessionParser} reads. */
+public final class SessionText {
+    static final int FORMAT = 1;
+    static final String UNITS = "KMG";
+
+    private final StringBuilder text = new StringBuilder();
+    private String indent = "";
+
+    private SessionText() {}
+
+    public static String of(Definition session) {
+        SessionText out = new SessionText();
+        out.line("format", FORMAT);
+        out.line("session", session.name());
+        out.line("output", quoted(session.output().toString()));
+        out.scope(session.scope());
+        out.flag("snapshot", session.takesSnapshots());
+        session.triggers().forEach(event -> out.line("trigger", event));
+        out.flag("started", session.isStarted());
+        session.channels().forEach(out::channel);
+        return out.text.toString();
+    }
+
+    private void scope(SessionScope scope) {
+        switch (scope.target().orElse(null)) {
+            case null -> {}
+            case Target.Running(Set<Integer> pids, Set<Integer> tids) -> {
+                pids.forEach(pid -> line("pid", pid));
+                tids.forEach(tid -> line("tid", tid));
+            }
+            case Target.Cgroup(Path path) -> line("cgroup", quoted(path.toString()));
+            case Target.User(String name) -> line("user", quoted(name));
+            case Target.Cpus(Set<Integer> numbers) -> numbers.forEach(cpu -> line("cpu", cpu));
+            case Target.Machine _ -> flag("machine", true);
+        }
+        flag("nobody", scope.isNobody());
+        flag("follow", scope.follows());
+        scope.comms().forEach(name -> line("comm", quoted(name)));
+        scope.excluded().forEach(pid -> line("exclude-pid", pid));
+    }
+
+    private void channel(Channel channel) {
+        Channel.Buffer buffer = channel.buffer();
+        indent = "\n";
+        line("channel", channel.name());
+        indent = "    ";
+        flag("disabled", !channel.isEnabled());
+        flag("overwrite", buffer.overwrites());
+        if (buffer.bytes() != 0) {
+            line("buffer-size", size(buffer.bytes()));
+        }
+        if (buffer.pieceBytes() != 0) {
+            line("rotate", size(buffer.pieceBytes()));
+        }
+        if (buffer.pieces() != 0) {
+            line("keep", buffer.pieces());
+        }
+        channel.context().forEach(name -> line("context", name));
+        for (Rule rule : channel.rules()) {
+            indent = "    ";
+            line("event", rule.event());
+            indent = "        ";
+            rule.name().ifPresent(name -> line("name", name));
+            flag("disabled", !rule.isEnabled());
+        }
+    }
+
+    public static String size(long bytes) {
+        int power = Math.min(UNITS.length(), Long.numberOfTrailingZeros(bytes) / 10);
+        return (bytes >> (10 * power)) + (power == 0 ? "" : UNITS.substring(power - 1, power));
+    }
+
+    private static String quoted(String value) {
+        return value.matches("[^\\s\"'#\\\\]+")
+                ? value
+                : '"'
+                        + value.replace("\\", "\\\\")
+                                .replace("\"", "\\\"")
+                                .replace("\n", "\\n")
+                                .replace("\r", "\\r")
+                        + '"';
+    }
+
+    private void flag(String word, boolean isSet) {
+        if (isSet) {
+            text.append(indent).append(word).append('\n');
+        }
+    }
+
+    private void line(String word, Object value) {
+        flag(word + " " + value, true);
+    }
+}

@@ -1,0 +1,107 @@
+package dev.dowse.cli.trace;
+
+import dev.dowse.Launcher;
+import dev.dowse.cli.console.Destination;
+import dev.dowse.cli.console.Interruptions;
+import dev.dowse.cli.console.Messages;
+import dev.dowse.cli.console.Progress;
+import dev.dowse.cli.options.DebugOptions;
+import dev.dowse.cli.options.HelpOption;
+import dev.dowse.cli.options.Run;
+import dev.dowse.event.Totals;
+import dev.dowse.request.Request;
+import dev.dowse.request.RequestException;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.concurrent.Callable;
+import picocli.CommandLine;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+@CommandLine.Command(
+        name = "profile",
+        description = "Show where a program's time goes: running, waiting for a CPU, or blocked.",
+        customSynopsis = "dowse profile [TARGET] [--off-cpu | --on-cpu] [OPTION]... [-- COMMAND...]",
+        sortOptions = false,
+        footer = {
+            "",
+            "Formats: text, json and folded. They go to standard output; a command's text to standard error.",
+            "  Also html (-o x.html), pprof (-o x.pprof), and for a timeline of waits perfetto (-o x.pftrace).",
+            "",
+            "Examples:",
+            "  dowse profile -p 4711 --time 10s",
+            "  dowse profile -p 4711 --time 10s -o profile.html",
+            "  dowse profile -p 4711 --off-cpu --wakers --top 5",
+            "  dowse profile -p 4711 --inside 'redis-server:*Command'"
+        })
+public final class ProfileCommand implements Callable<Integer> {
+    @Mixin
+    private final Run run;
+
+    @Mixin
+    private final TimeOptions times = new TimeOptions();
+
+    @Mixin
+    private final CaptureOptions capture = new CaptureOptions();
+
+    @Mixin
+    private final FormatOptions formats = new FormatOptions(FormatOptions.Format.values());
+
+    @Mixin
+    private final ProfileLayout layout = new ProfileLayout();
+
+    @Mixin
+    private final DebugOptions debug = new DebugOptions();
+
+    @Mixin
+    @SuppressWarnings("unused")
+    private final HelpOption help = new HelpOption();
+
+    /** What a profile always has. */
+    @Option(
+            names = {"--stack", "--kernel-stack", "-g"},
+            hidden = true)
+    @SuppressWarnings("unused")
+    private boolean[] alwaysSo = {};
+
+    public ProfileCommand(Launcher launcher, Interruptions interruptions) {
+        run = new Run(launcher, interruptions);
+    }
+
+    @Override
+    public Integer call() throws IOException, InterruptedException {
+        Request.Builder builder = run.request().debugFiles(debug.files()).profile();
+        times.applyTo(builder);
+        if (formats.format() == FormatOptions.Format.PERFETTO) {
+            askForWaits(builder);
+        }
+        capture.applyTo(builder);
+        layout.check();
+        formats.keepApartFrom(run.argv());
+        Request request = builder.build();
+        try (Destination destination = formats.destination(!run.argv().isEmpty())) {
+            destination.keepApartFrom(request, run.argv());
+            return run.execute(request, destination.name(), tracer -> {
+                Totals totals;
+                // A command's own output would land in the middle of the line.
+                try (Progress _ = new Progress(
+                        Progress.elapsed("profiling", request, "Ctrl-C shows the profile"),
+                        request.target().isPresent())) {
+                    totals = tracer.writeTo(layout.applyTo(formats.output(destination)));
+                }
+                if (formats.format() != FormatOptions.Format.TEXT || destination.isFile()) {
+                    Messages.say(totals.toString());
+                }
+            });
+        }
+    }
+
+    /** A timeline has no place for sums, so it gets each wait, unless --off-cpu-thresh then says otherwise. */
+    private static void askForWaits(Request.Builder builder) {
+        if (!builder.build().offCpu()) {
+            throw new RequestException(
+                    "a profile's perfetto format holds waits, which --on-cpu leaves out; use html or pprof");
+        }
+        builder.longWaits(Duration.ZERO);
+    }
+}

@@ -1,0 +1,187 @@
+package dev.dowse.cli.trace;
+
+import dev.dowse.Recording;
+import dev.dowse.cli.console.Destination;
+import dev.dowse.cli.console.ExitStatus;
+import dev.dowse.cli.console.Folders;
+import dev.dowse.cli.console.Messages;
+import dev.dowse.cli.console.Progress;
+import dev.dowse.cli.console.RawArguments;
+import dev.dowse.cli.console.StandardOutput;
+import dev.dowse.cli.options.HelpOption;
+import dev.dowse.cli.options.Quantities;
+import dev.dowse.event.Totals;
+import dev.dowse.request.Request;
+import dev.dowse.request.RequestException;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Optional;
+import java.util.concurrent.Callable;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+@CommandLine.Command(
+        name = "report",
+        description = "Show a recording as events, a summary or a profile. It needs no root.",
+        customSynopsis = "dowse report DIR [--format FORMAT] [-o FILE] [OPTION]...",
+        sortOptions = false,
+        footer = {
+            "",
+            "A recording of only waits and samples is shown as a profile, and any other as its events.",
+            "",
+            "Formats: text, json and folded, to standard output;",
+            "  html (-o x.html), pprof (-o x.pprof) and perfetto (-o x.pftrace).",
+            "",
+            "Examples:",
+            "  dowse report build -s --by pid",
+            "  dowse report build -e %%file --errno ENOENT",
+            "  dowse report slow --from 2.5s --to 3s -t 4712 --graph",
+            "  dowse report slow --profile",
+            "  dowse report slow -o slow.html"
+        })
+public final class ReportCommand implements Callable<Integer> {
+    @Parameters(paramLabel = "DIR", description = "A recording, or one of its pieces.")
+    private Path directory = Path.of("");
+
+    @Mixin
+    private final SelectionOptions selection = new SelectionOptions();
+
+    @Mixin
+    private final FormatOptions formats = new FormatOptions(FormatOptions.Format.values());
+
+    @Mixin
+    private final SummaryOptions summaries = new SummaryOptions();
+
+    @Option(
+            names = {"--stack", "-k"},
+            description = "With -s, count by stack.")
+    private boolean stack;
+
+    @Option(names = "--events", description = "The events, even of a recording that has only waits and samples.")
+    private boolean events;
+
+    @Option(names = "--profile", description = "The profile, as 'dowse profile' gives it.")
+    private boolean profile;
+
+    @Option(names = "--off-cpu", description = "The profile of waits alone.")
+    private boolean offCpu;
+
+    @Option(names = "--on-cpu", description = "The profile of samples alone.")
+    private boolean onCpu;
+
+    @Option(
+            names = "--off-cpu-thresh",
+            paramLabel = "MS",
+            converter = Quantities.Millis.class,
+            description = "Show the waits that are at least this long, also beside a profile or -e.")
+    private @Nullable Duration longWaits;
+
+    @Mixin
+    private final ProfileLayout layout = new ProfileLayout();
+
+    @Mixin
+    @SuppressWarnings("unused")
+    private final HelpOption help = new HelpOption();
+
+    private volatile double progress;
+
+    @Override
+    public Integer call() throws IOException, InterruptedException {
+        Recording recording = selection.applyTo(Recording.open(directory)).withProgress(part -> progress = part);
+        Request request = request(recording);
+        recording.check(request);
+        layout.check();
+        try (Destination destination = formats.destination(false)) {
+            keepOutOfRecording(destination);
+            // Events that fill a terminal show the progress themselves, and a pager has the terminal to itself.
+            boolean streams = request.deliversEvents() && !destination.isFile();
+            Totals totals;
+            try (Progress _ = new Progress(() -> Progress.bar("reading", progress), !streams || isToFile())) {
+                totals = recording.writeTo(request, layout.applyTo(summaries.applyTo(formats.output(destination))));
+            } catch (Recording.DamagedException e) {
+                return ExitStatus.failed(e);
+            } catch (IOException e) {
+                if (StandardOutput.hasReaderLeft(e)) {
+                    return 0;
+                }
+                throw new IOException("cannot write to " + destination.name() + ": " + e.getMessage(), e);
+            }
+            if (formats.format() != FormatOptions.Format.TEXT || destination.isFile()) {
+                Messages.say(totals.toString());
+            }
+            return 0;
+        }
+    }
+
+    /** It could overwrite a stream, and other readers take any file there for one. */
+    private void keepOutOfRecording(Destination destination) throws IOException {
+        Path file = RawArguments.path(destination.name());
+        if (!destination.isFile() || !Files.isRegularFile(file)) {
+            return;
+        }
+        if (file.toRealPath().startsWith(directory.toRealPath())) {
+            throw new RequestException(file + " is inside the recording; give -o a path outside " + directory);
+        }
+        // A file of the recording, or of one of its pieces, can have another name outside it.
+        entriesOf(directory)
+                .flatMap(entry -> Stream.concat(Stream.of(entry), entriesOf(entry)))
+                .forEach(part -> destination.keepApartFrom(part, "a part of the recording"));
+    }
+
+    private static Stream<Path> entriesOf(Path folder) {
+        return Folders.names(folder).stream().map(folder::resolve);
+    }
+
+    private static boolean isToFile() {
+        return Files.isRegularFile(Path.of("/proc/self/fd/1"));
+    }
+
+    private Request request(Recording recording) {
+        Request.Builder builder = Request.builder();
+        selection.applyTo(builder);
+        Optional.ofNullable(longWaits).ifPresent(builder::longWaits);
+        FormatOptions.Format format = formats.format();
+        boolean isTimeline = format == FormatOptions.Format.PERFETTO;
+        if (isTimeline && (summaries.isSummaryOnly() || (onCpu && !offCpu))) {
+            throw new RequestException(
+                    (onCpu ? "--on-cpu" : "-s") + " leaves no events for the perfetto format; drop it, or use html");
+        }
+        boolean wantsEvents = events || stack || selection.choosesEvents() || summaries.isAny();
+        boolean wantsProfile = profile || offCpu || onCpu || layout.isAny();
+        if (wantsEvents && wantsProfile) {
+            throw new RequestException("a profile is selected only by time, process and thread, and stands alone; drop"
+                    + " the options for events and summaries, or those for the profile");
+        }
+        boolean suitsProfile = recording.hasProfile() && (format.isByStack() || !(recording.hasEvents() || isTimeline));
+        if (wantsProfile || (!wantsEvents && suitsProfile)) {
+            return profileOf(builder, isTimeline || format == FormatOptions.Format.HTML);
+        }
+        if (summaries.wantsTreeAlone() && !selection.namesEvents()) {
+            builder.event("none");
+        }
+        if (stack) {
+            builder.userStacks();
+        }
+        summaries.applyTo(builder, format.isByStack());
+        return builder.build();
+    }
+
+    private Request profileOf(Request.Builder builder, boolean showsWaits) {
+        if (showsWaits && longWaits == null && (offCpu || !onCpu)) {
+            builder.longWaits(Duration.ZERO);
+        }
+        if (offCpu) {
+            builder.offCpu();
+        }
+        if (onCpu) {
+            builder.onCpu();
+        }
+        return builder.profile().build();
+    }
+}

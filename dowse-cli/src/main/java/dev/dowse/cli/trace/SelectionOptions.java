@@ -1,0 +1,96 @@
+package dev.dowse.cli.trace;
+
+import dev.dowse.Recording;
+import dev.dowse.cli.options.Quantities;
+import dev.dowse.request.Request;
+import dev.dowse.request.Target;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Option;
+
+/** The options that say which part of a recording to take. */
+final class SelectionOptions {
+    @Option(
+            names = "--from",
+            paramLabel = "TIME",
+            converter = Quantities.Millis.class,
+            description = "From this time since the start: milliseconds, as in the text, or such as 2.5s.")
+    private @Nullable Duration from;
+
+    @Option(names = "--to", paramLabel = "TIME", converter = Quantities.Millis.class, description = "Until this time.")
+    private @Nullable Duration to;
+
+    @Option(
+            names = {"-p", "--pid"},
+            paramLabel = "PID",
+            split = "[,\\s]+",
+            splitSynopsisLabel = ",",
+            converter = Quantities.Id.class,
+            description = "Only these processes.")
+    private List<Integer> pids = new ArrayList<>();
+
+    @Option(
+            names = {"-t", "--tid"},
+            paramLabel = "TID",
+            split = ",",
+            converter = Quantities.Id.class,
+            description = "Only these threads.")
+    private List<Integer> tids = new ArrayList<>();
+
+    @Option(names = "--comm", paramLabel = "NAME", split = ",", description = "Only threads with these names.")
+    private List<String> comms = new ArrayList<>();
+
+    @Option(
+            names = {"-e", "--event"},
+            paramLabel = "EVENT",
+            description = "Only these events, named as for 'dowse trace'.")
+    private List<String> events = new ArrayList<>();
+
+    @Option(
+            names = "--duration",
+            paramLabel = "MS",
+            converter = Quantities.Millis.class,
+            description = "Only syscalls, calls and waits that took at least this long.")
+    private Duration duration = Duration.ZERO;
+
+    @Option(
+            names = {"--failure", "-Z"},
+            description = "Only syscalls that failed.")
+    private boolean failure;
+
+    @Option(names = "--errno", paramLabel = "NAME", split = ",", description = "Only those that failed like this.")
+    private List<String> errors = new ArrayList<>();
+
+    @Option(names = "--max-events", paramLabel = "N", description = "Stop after this many events.")
+    private @Nullable Long maxEvents;
+
+    /** Whether one was given that a profile has no use for. */
+    boolean choosesEvents() {
+        return !events.isEmpty() || !duration.isZero() || failure || !errors.isEmpty() || maxEvents != null;
+    }
+
+    boolean namesEvents() {
+        return !events.isEmpty();
+    }
+
+    Recording applyTo(Recording whole) {
+        Recording recording = from == null ? whole : whole.from(from);
+        return to == null ? recording : recording.to(to);
+    }
+
+    void applyTo(Request.Builder request) {
+        if (!pids.isEmpty() || !tids.isEmpty()) {
+            request.target(new Target.Running(Set.copyOf(pids), Set.copyOf(tids)));
+        }
+        events.forEach(request::event);
+        request.comms(comms).minDuration(duration).errors(errors);
+        if (failure) {
+            request.failuresOnly();
+        }
+        Optional.ofNullable(maxEvents).ifPresent(request::maxEvents);
+    }
+}

@@ -1,0 +1,118 @@
+package dev.dowse.cli.trace;
+
+import dev.dowse.Launcher;
+import dev.dowse.cli.console.Destination;
+import dev.dowse.cli.console.Interruptions;
+import dev.dowse.cli.console.Messages;
+import dev.dowse.cli.options.DebugOptions;
+import dev.dowse.cli.options.HelpOption;
+import dev.dowse.cli.options.Run;
+import dev.dowse.event.Totals;
+import dev.dowse.request.Request;
+import dev.dowse.request.RequestException;
+import java.io.IOException;
+import java.util.concurrent.Callable;
+import picocli.CommandLine;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+
+@CommandLine.Command(
+        name = "trace",
+        description = "Show function calls and system calls as they happen.",
+        customSynopsis = "dowse trace [TARGET] [-e EVENT]... [OPTION]... [-- COMMAND...]",
+        sortOptions = false,
+        footer = {
+            "",
+            "Events:",
+            "  openat,close  %%file  !futex  open*     syscalls, by name, class, negation or glob",
+            "  call:OBJECT:FUNCTION                   each call, with its result and duration",
+            "  uprobe:OBJECT:WHERE                    reaching FUNCTION, FILE:LINE, FUNCTION+OFFSET, 0xADDRESS",
+            "  uretprobe:OBJECT:FUNCTION              each return",
+            "  usdt:OBJECT:PROVIDER:NAME              a USDT marker",
+            "  sched:sched_switch  tracepoint:block:* tracepoints",
+            "  kprobe:FUNCTION  kretprobe:FUNCTION    the kernel's functions",
+            "  fault:major  fault:minor  fault:all    page faults",
+            "",
+            "Values and a filter can follow a probe:",
+            "  'call:./server:parse(req->len, path=str(req->path)) if req->len > 4K'",
+            "",
+            "Formats: text, to standard error; json and folded, to standard output;",
+            "  html (-o x.html), pprof (-o x.pprof) and perfetto (-o x.pftrace).",
+            "",
+            "Examples:",
+            "  dowse trace -e call:libc:malloc -e openat -- ls /",
+            "  dowse trace -p 4711 --duration 10      what is slow, or stuck?",
+            "  dowse trace --errno ENOENT -- app      which file is missing?",
+            "  dowse trace -p 4711 -s --time 10s      which syscalls, how often, how long?",
+            "  dowse trace -p 4711 -s --stack -e 'call:libc:malloc if size > 1M'",
+            "  dowse trace --tree -- make             what ran in this build?"
+        })
+public final class TraceCommand implements Callable<Integer> {
+    @Mixin
+    private final Run run;
+
+    @Mixin
+    private final EventOptions events = new EventOptions();
+
+    @Mixin
+    private final CaptureOptions capture = new CaptureOptions();
+
+    @Mixin
+    private final FormatOptions formats = new FormatOptions(FormatOptions.Format.values());
+
+    @Mixin
+    private final SummaryOptions summaries = new SummaryOptions();
+
+    @Mixin
+    private final DebugOptions debug = new DebugOptions();
+
+    @Mixin
+    @SuppressWarnings("unused")
+    private final HelpOption help = new HelpOption();
+
+    /** strace's ways to ask for what dowse always does. */
+    @Option(
+            names = {"-y", "-T", "-q"},
+            hidden = true)
+    @SuppressWarnings("unused")
+    private boolean[] alwaysSo = {};
+
+    /** Known only so that it can be refused with advice. */
+    @Option(names = "-c", hidden = true)
+    @SuppressWarnings("unused")
+    private boolean straceSummary;
+
+    public TraceCommand(Launcher launcher, Interruptions interruptions) {
+        run = new Run(launcher, interruptions);
+    }
+
+    @Override
+    public Integer call() throws IOException, InterruptedException {
+        Request request = request();
+        try (Destination destination = formats.destination(true)) {
+            destination.keepApartFrom(request, run.argv());
+            return run.execute(request, destination.name(), tracer -> {
+                Totals totals = tracer.writeTo(summaries.applyTo(formats.output(destination)));
+                if (!destination.isStandardError()) {
+                    Messages.say(totals.toString());
+                }
+            });
+        }
+    }
+
+    private Request request() {
+        run.otherMeanings().refuseThoseOfStrace();
+        if (summaries.isSummaryOnly() && formats.format() == FormatOptions.Format.PERFETTO) {
+            throw new RequestException("-s leaves no events for the perfetto format; drop -s, or use html");
+        }
+        formats.keepApartFrom(run.argv());
+        Request.Builder builder = run.request().debugFiles(debug.files());
+        events.applyTo(builder, !summaries.wantsTreeAlone());
+        capture.applyTo(builder);
+        if (capture.impliesStacks()) {
+            builder.userStacks();
+        }
+        summaries.applyTo(builder, formats.format().isByStack());
+        return builder.build();
+    }
+}

@@ -1,0 +1,126 @@
+package dev.dowse.cli.session.definition;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.dowse.cli.console.Folders;
+import dev.dowse.request.RequestException;
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+class SessionParserTest {
+    /** Every later release has to read this. */
+    private static final String FORMAT_1 = """
+            format 1
+            session web
+            output "/var/log/caf\u00e9 #1/\\"web\\""
+            pid 4711
+            tid 4713
+            follow
+            comm "io worker"
+            exclude-pid 9
+            started
+
+            channel slow
+                buffer-size 8M
+                rotate 100M
+                keep 10
+                context ppid
+                event call:/usr/bin/app:handle if str(path) == "a #b"
+                    name slow_request
+                event %network
+                    disabled
+
+            channel last
+                disabled
+                overwrite
+                event sched:sched_switch
+            """;
+
+    @TempDir
+    Path folder;
+
+    private Definition load(byte[] bytes) throws IOException {
+        return SessionParser.load(Files.write(folder.resolve("f"), bytes), false);
+    }
+
+    @Test
+    void whatIsReadIsWrittenAgainAlike() {
+        Definition session = SessionParser.parse(FORMAT_1);
+        assertThat(session.output()).hasToString("/var/log/caf\u00e9 #1/\"web\"");
+        assertThat(session.channels().getFirst().buffer()).isEqualTo(new Channel.Buffer(8 << 20, false, 100 << 20, 10));
+        assertThat(session.channels().getFirst().rules())
+                .extracting(Rule::isEnabled)
+                .containsExactly(true, false);
+        assertThat(SessionText.of(session)).isEqualTo(FORMAT_1);
+    }
+
+    @Test
+    void anEditorsHabitsChangeNothing() throws IOException {
+        String edited = "\uFEFF# mine\r\n"
+                + FORMAT_1.replace("    ", "\t").replace("\n", " # why\r\n").strip();
+        for (var charset : List.of(StandardCharsets.UTF_8, StandardCharsets.UTF_16LE, StandardCharsets.UTF_16BE)) {
+            assertThat(load(edited.getBytes(charset))).isEqualTo(SessionParser.parse(FORMAT_1));
+        }
+    }
+
+    @Test
+    void relativePathsStartAtTheFile() throws IOException {
+        Definition session = load("session a\noutput out\nchannel c\nevent call:./app:f".getBytes(UTF_8));
+        assertThat(session.output()).isEqualTo(folder.resolve("out"));
+        assertThat(session.channels().getFirst().rules().getFirst().event()).isEqualTo("call:" + folder + "/app:f");
+    }
+
+    @ParameterizedTest
+    @CsvSource(delimiter = '|', quoteCharacter = '`', textBlock = """
+            format 2;whatever                              | f:1: it has format 2
+            output x                                       | f: it names no session
+            session a;;evnt x                              | f:3: no line begins with 'evnt'
+            session a;session b                            | f:2: 'session' is given twice
+            session ../a                                   | f:1: '../a' cannot name a session
+            session a;channel c;event u:a/\0:f             | f:3: it has a NUL character
+            session a;pid 1 2                              | f:2: '1 2' is not a number
+            session a;pid 1;machine                        | f:3: this is a second target
+            session a;started yes                          | f:2: 'started' takes no value
+            session a;output "x                            | f:2: a double quote is never closed
+            session a;event read                           | f:2: 'event' is out of place
+            session a;trigger read                         | f:2: a trigger takes a snapshot
+            session a;channel c;pid 1                      | f:3: 'pid' is out of place
+            session a;channel c;name n                     | f:3: 'name' is out of place
+            session a;channel c;channel c                  | f:3: there is a channel of this name
+            session a;channel c;rotate big                 | f:3: 'big' is not a size
+            session a;channel c;keep 3                     | f:3: a number of pieces to keep
+            session a;channel c;event read;event call:libc | f:4: in the event 'call:libc'
+            """)
+    void aMistakeIsGivenWithItsLine(String lines, String message) {
+        assertThatThrownBy(() -> load(lines.replace(';', '\n').getBytes(UTF_8)))
+                .isInstanceOf(RequestException.class)
+                .hasMessageContaining(message);
+    }
+
+    @ParameterizedTest
+    @CsvSource({"channel c, 'f:66: a session has at most 64'", "event u:a:f, 'f:1003: a channel has at most 1000'"})
+    void tooManyAreRefusedAtTheFirstThatIsOver(String line, String message) {
+        StringBuilder text = new StringBuilder("session a\nchannel first\n");
+        for (int i = 0; i < 100_000; i++) {
+            text.append(line).append(i).append('\n');
+        }
+        assertThatThrownBy(() -> load(text.toString().getBytes(UTF_8))).hasMessageContaining(message);
+    }
+
+    @Test
+    void aTildeIsTheHomeFolder() {
+        Definition read = SessionParser.parse("session s\noutput ~/traces\nchannel c\nevent call:~/bin/app:work\n");
+        assertThat(read.output()).isEqualTo(Folders.home().resolve("traces"));
+        assertThat(read.channels().getFirst().rules().getFirst().event())
+                .isEqualTo("call:" + Folders.home() + "/bin/app:work");
+    }
+}

@@ -1,0 +1,178 @@
+package dev.dowse.arch.x86;
+
+import com.github.icedland.iced.x86.FlowControl;
+import com.github.icedland.iced.x86.Instruction;
+import com.github.icedland.iced.x86.Mnemonic;
+import com.github.icedland.iced.x86.OpKind;
+import dev.dowse.binary.elf.Extent;
+import dev.dowse.language.expr.Registers;
+import java.nio.ByteBuffer;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.BooleanSupplier;
+import java.util.function.LongFunction;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/** The direct calls in a file, and what they show of the functions that they call. */
+public final class Callers {
+    private static final byte CALL = (byte) 0xe8;
+    private static final byte JUMP = (byte) 0xe9;
+    private static final int LENGTH = 5;
+    private static final int MOST_FUNCTIONS = 64;
+
+    /** What a function's declaration says of its result. */
+    public enum Result {
+        NONE,
+        ALWAYS,
+        /** The compiler has seen all of its calls. */
+        IF_USED
+    }
+
+    private final Disassembly code;
+    private @Nullable Map<Long, List<Long>> byTarget;
+
+    public Callers(Disassembly code) {
+        this.code = code;
+    }
+
+    /** The calls and long jumps to a function, from other functions or itself. */
+    public List<Long> of(long function) {
+        if (byTarget == null) {
+            byTarget = scan();
+        }
+        return byTarget.getOrDefault(function, List.of()).stream()
+                .filter(address ->
+                        bodyAround(address).filter(body -> body.has(address)).isPresent())
+                .toList();
+    }
+
+    private Optional<Body> bodyAround(long address) {
+        return code.file().extentAt(address).map(extent -> code.body(extent.start()));
+    }
+
+    /** By bytes, so some of what it finds is not an instruction. */
+    private Map<Long, List<Long>> scan() {
+        Map<Long, List<Long>> found = new HashMap<>();
+        code.file().functions().all().forEach(function -> found.put(function.address(), new ArrayList<>(0)));
+        for (Extent segment : code.file().elf().codeSegments()) {
+            ByteBuffer bytes = code.file().elf().loaded(segment.start(), segment.end() - segment.start());
+            for (int at = 0; at <= bytes.limit() - LENGTH; at++) {
+                if (bytes.get(at) == CALL || bytes.get(at) == JUMP) {
+                    List<Long> callers = found.get(segment.start() + at + LENGTH + bytes.getInt(at + 1));
+                    if (callers != null) {
+                        callers.add(segment.start() + at);
+                    }
+                }
+            }
+        }
+        return found;
+    }
+
+    /**
+     * A compiler that sees all calls of a function may drop a result that none of them uses. This looks for a sign that
+     * it has not: a value that is only there to be returned, or a caller that takes one.
+     *
+     * @param reloadsFromFrame whether a load from the stack can be such a value, as it is in unoptimised code
+     * @param results that of the function around an address
+     */
+    public boolean keepsResult(long function, int register, boolean reloadsFromFrame, LongFunction<Result> results) {
+        Body body = code.body(function);
+        if (!canChange(body, register, new HashSet<>())) {
+            // A caller that knows this can keep a value of its own there.
+            return false;
+        }
+        if (body.instructions().values().stream().anyMatch(i -> makesResult(body, i, register, reloadsFromFrame))) {
+            return true;
+        }
+        return isTaken(function, register, results, new HashSet<>());
+    }
+
+    private boolean canChange(Body body, int register, Set<Long> seen) {
+        return seen.add(body.start())
+                && (seen.size() > MOST_FUNCTIONS
+                        || body.instructions().values().stream()
+                                .anyMatch(instruction -> instruction.getFlowControl() == FlowControl.INDIRECT_CALL
+                                        || instruction.getFlowControl() == FlowControl.INDIRECT_BRANCH
+                                        || Operands.writes(instruction)
+                                                .registers()
+                                                .contains(register))
+                        || body.callees().stream().anyMatch(callee -> canChange(code.body(callee), register, seen)));
+    }
+
+    private boolean makesResult(Body body, Instruction instruction, int register, boolean reloadsFromFrame) {
+        boolean isLoad =
+                instruction.getOp1Kind() == OpKind.MEMORY && Prologue.COPIES.contains(instruction.getMnemonic());
+        int base = Operands.number(instruction.getMemoryBase());
+        boolean isReload = reloadsFromFrame && (base == Registers.RSP || base == Registers.RBP);
+        boolean setsIt = instruction.getOpCount() > 0
+                && instruction.getOp0Kind() == OpKind.REGISTER
+                && Operands.number(instruction.getOp0Register()) == register
+                && instruction.getMnemonic() != Mnemonic.POP
+                // A volatile read has to put its value somewhere.
+                && (!isLoad || isReload)
+                && Operands.writes(instruction).registers().contains(register);
+        if (!setsIt) {
+            return false;
+        }
+        List<Instruction> ends = nextUses(body, instruction.getNextIP(), register);
+        return ends.stream().anyMatch(end -> end.getFlowControl() == FlowControl.RETURN)
+                && ends.stream().noneMatch(end -> Operands.reads(end, register))
+                && nextUsesPassNoTest(body, instruction);
+    }
+
+    /** An instruction may be there only for its flags. */
+    private static boolean nextUsesPassNoTest(Body body, Instruction instruction) {
+        Instruction next = body.instructions().get(instruction.getNextIP());
+        return instruction.getRflagsModified() == 0 || next == null || next.getRflagsRead() == 0;
+    }
+
+    /** A function with no direct call is called through a pointer, and so by the convention. */
+    private boolean isTaken(long function, int register, LongFunction<Result> results, Set<Long> seen) {
+        if (!seen.add(function) || seen.size() > MOST_FUNCTIONS) {
+            return false;
+        }
+        List<Long> calls = of(function);
+        return calls.isEmpty() || calls.stream().anyMatch(call -> takesResult(call, register, results, seen));
+    }
+
+    private boolean takesResult(long call, int register, LongFunction<Result> results, Set<Long> seen) {
+        Body caller = bodyAround(call).orElseThrow();
+        // The caller's own result may have been dropped too.
+        BooleanSupplier passesItOn = () -> switch (results.apply(call)) {
+            case NONE -> false;
+            case ALWAYS -> true;
+            case IF_USED -> isTaken(caller.start(), register, results, seen);
+        };
+        Instruction instruction = code.at(call);
+        if (!instruction.isCallNear()) {
+            return passesItOn.getAsBoolean();
+        }
+        return nextUses(caller, instruction.getNextIP(), register).stream()
+                .anyMatch(end -> end.getFlowControl() == FlowControl.RETURN
+                        ? passesItOn.getAsBoolean()
+                        : Operands.reads(end, register) && end.getMnemonic() != Mnemonic.PUSH);
+    }
+
+    /** On each path from an address, the first instruction to use the result register, call or return. */
+    private List<Instruction> nextUses(Body body, long from, int register) {
+        Predicate<Long> ends = address -> {
+            Instruction instruction = body.instructions().get(address);
+            return instruction == null
+                    || instruction.getFlowControl() == FlowControl.RETURN
+                    || instruction.getFlowControl() == FlowControl.CALL
+                    || instruction.getFlowControl() == FlowControl.INDIRECT_CALL
+                    || Operands.reads(instruction, register)
+                    || Operands.writes(instruction).registers().contains(register);
+        };
+        return Flow.search(from, address -> Body.successors(code.at(address)), ends).stream()
+                .filter(address -> body.has(address) && ends.test(address))
+                .map(code::at)
+                .toList();
+    }
+}

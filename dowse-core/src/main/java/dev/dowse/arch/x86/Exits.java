@@ -1,0 +1,99 @@
+package dev.dowse.arch.x86;
+
+import com.github.icedland.iced.x86.FlowControl;
+import com.github.icedland.iced.x86.Instruction;
+import com.github.icedland.iced.x86.Mnemonic;
+import com.github.icedland.iced.x86.OpKind;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.function.BooleanSupplier;
+
+/**
+ * Where a call of a function can end, found by following its tail calls.
+ *
+ * @param returns return instructions
+ * @param departures jumps to code whose returns are not known
+ * @param tailCalls the jumps that were followed, with their targets
+ * @param undecoded instructions behind which there may be more of all these
+ */
+public record Exits(Set<Long> returns, Set<Long> departures, Map<Long, Long> tailCalls, Set<Long> undecoded) {
+    /** Each function that is followed gets breakpoints, which slow all its callers. */
+    private static final int MOST_FOLLOWED = 32;
+
+    public static Exits of(Disassembly code, long entry) {
+        Exits exits = new Exits(new TreeSet<>(), new TreeSet<>(), new TreeMap<>(), new TreeSet<>());
+        List<Body> bodies = new ArrayList<>(List.of(code.body(entry)));
+        for (int i = 0; i < bodies.size(); i++) {
+            Body body = bodies.get(i);
+            exits.undecoded.addAll(body.undecoded());
+            for (Instruction instruction : body.instructions().values()) {
+                exits.add(code, body, instruction, bodies);
+            }
+        }
+        return exits;
+    }
+
+    private void add(Disassembly code, Body body, Instruction instruction, List<Body> bodies) {
+        long address = instruction.getIP();
+        if (instruction.getFlowControl() == FlowControl.RETURN) {
+            returns.add(address);
+        } else if (instruction.getFlowControl() == FlowControl.INDIRECT_BRANCH) {
+            if (!isSwitch(body, instruction) && !code.hasFrameAt(address)) {
+                departures.add(address);
+            }
+        } else if (Body.jumpsDirectly(instruction) && !body.owns(instruction.getNearBranchTarget())) {
+            long target = instruction.getNearBranchTarget();
+            if (!isRetpoline(code, target) && follow(code, target, bodies, () -> code.hasFrameAt(address))) {
+                tailCalls.put(address, target);
+            } else {
+                departures.add(address);
+            }
+        }
+        if (Body.fallsThrough(instruction) && !body.owns(instruction.getNextIP()) && !isCall(instruction)) {
+            // Assembly code can run on into the next function.
+            long next = instruction.getNextIP();
+            while (!code.isFunctionCode(next) && code.at(next).getMnemonic() == Mnemonic.NOP) {
+                next = code.at(next).getNextIP();
+            }
+            if (!code.hasFrameAt(address)) {
+                follow(code, next, bodies, () -> false);
+            }
+        }
+    }
+
+    /** It jumps through a register by calling ahead and overwriting the return address. */
+    private static boolean isRetpoline(Disassembly code, long address) {
+        Instruction call = code.at(address);
+        return call.isCallNear()
+                && code.at(call.getNextIP()).getMnemonic() == Mnemonic.PAUSE
+                && code.at(call.getNearBranchTarget()).getMnemonic() == Mnemonic.MOV;
+    }
+
+    private static boolean isCall(Instruction instruction) {
+        return instruction.isCallNear() || instruction.isCallNearIndirect();
+    }
+
+    /** A jump out of a frame goes to another part of the same function, and is always followed. */
+    private static boolean follow(Disassembly code, long target, List<Body> bodies, BooleanSupplier isPart) {
+        if (bodies.stream().anyMatch(body -> body.has(target))) {
+            return true;
+        }
+        return code.isFunctionCode(target)
+                && (bodies.size() < MOST_FOLLOWED || isPart.getAsBoolean())
+                && bodies.add(code.body(target));
+    }
+
+    /** Position-independent code adds a table's entry to the table's address. Other jumps are told apart as they run. */
+    private static boolean isSwitch(Body body, Instruction jump) {
+        Map.Entry<Long, Instruction> before = body.instructions().lowerEntry(jump.getIP());
+        Instruction sum = before == null ? jump : before.getValue();
+        return jump.getOp0Kind() == OpKind.REGISTER
+                && sum.getMnemonic() == Mnemonic.ADD
+                && sum.getOp0Register() == jump.getOp0Register()
+                && sum.getOp1Kind() == OpKind.REGISTER;
+    }
+}

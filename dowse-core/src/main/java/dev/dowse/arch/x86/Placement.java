@@ -1,0 +1,100 @@
+package dev.dowse.arch.x86;
+
+import com.github.icedland.iced.x86.ConditionCode;
+import com.github.icedland.iced.x86.EncodingKind;
+import com.github.icedland.iced.x86.FlowControl;
+import com.github.icedland.iced.x86.Instruction;
+import com.github.icedland.iced.x86.Mnemonic;
+import com.github.icedland.iced.x86.OpKind;
+import com.github.icedland.iced.x86.Register;
+import dev.dowse.language.expr.Registers;
+import dev.dowse.language.expr.Term;
+import java.util.HashSet;
+import java.util.Optional;
+import java.util.Set;
+
+/**
+ * The instruction that gets the breakpoint for a place: the place's own, or one soon after that always follows it.
+ *
+ * @param changedRegisters those that the instructions in between write, by their DWARF numbers
+ */
+public record Placement(long address, Set<Integer> changedRegisters, boolean changesMemory) {
+    private static final int MOST_PASSED = 16;
+    private static final Set<Integer> REFUSED_SEGMENTS = Set.of(Register.ES, Register.CS, Register.SS, Register.DS);
+
+    public static Optional<Placement> exactlyAt(Disassembly code, long address) {
+        return isProbeable(code.at(address)) ? Optional.of(new Placement(address, Set.of(), false)) : Optional.empty();
+    }
+
+    /** Empty if there is none. */
+    public static Optional<Placement> near(Disassembly code, long address) {
+        Set<Integer> registers = new HashSet<>();
+        boolean memory = false;
+        Instruction instruction = code.at(address);
+        for (int passed = 0; !isProbeable(instruction); passed++) {
+            Operands.Writes writes = Operands.writes(instruction);
+            if (!Body.fallsThrough(instruction)
+                    || instruction.getFlowControl() != FlowControl.NEXT
+                    || writes.registers().contains(Registers.RSP)
+                    || passed == MOST_PASSED) {
+                return Optional.empty();
+            }
+            registers.addAll(writes.registers());
+            memory |= writes.memory();
+            instruction = code.at(instruction.getNextIP());
+        }
+        return Optional.of(new Placement(instruction.getIP(), registers, memory));
+    }
+
+    /**
+     * The kernel refuses some instructions, and gets others wrong. It has taken the opcodes of VEX and EVEX instructions
+     * for those of jumps. A child that a stepped {@code syscall} makes starts on the kernel's page. Since 6.18 it turns
+     * a long no-op into a call, which overwrites what a leaf function keeps below the stack pointer.
+     */
+    private static boolean isProbeable(Instruction instruction) {
+        return !instruction.isInvalid()
+                && instruction.getEncoding() == EncodingKind.LEGACY
+                && !instruction.getLockPrefix()
+                && !REFUSED_SEGMENTS.contains(instruction.getSegmentPrefix())
+                && !instruction.isPrivileged()
+                && instruction.getFlowControl() != FlowControl.INTERRUPT
+                && instruction.getMnemonic() != Mnemonic.SYSCALL
+                && !(instruction.getMnemonic() == Mnemonic.NOP && instruction.getLength() == 5);
+    }
+
+    /** Whether the kernel has to run a copy of the instruction, at several times the cost of emulating it. */
+    public static boolean isStepped(Disassembly code, long address) {
+        Instruction instruction = code.at(address);
+        return !instruction.isCallNear()
+                && !instruction.isJmpShortOrNear()
+                && !instruction.isJccShortOrNear()
+                && !(instruction.getMnemonic() == Mnemonic.NOP && instruction.getLength() == 1)
+                && !(instruction.getMnemonic() == Mnemonic.PUSH && instruction.getOp0Kind() == OpKind.REGISTER);
+    }
+
+    /**
+     * A Go function first checks that its stack has room, and if not starts again once it has been moved. This is the
+     * instruction after the check, which each call reaches once.
+     */
+    public static long afterStackCheck(Disassembly code, long entry) {
+        Instruction instruction = code.at(entry);
+        boolean comparedWithLimit = false;
+        for (int i = 0; i < 6 && !instruction.isCallNear(); i++) {
+            if (comparedWithLimit && instruction.getConditionCode() == ConditionCode.BE) {
+                return instruction.getNextIP();
+            }
+            comparedWithLimit = instruction.getMnemonic() == Mnemonic.CMP
+                    && instruction.getOp1Kind() == OpKind.MEMORY
+                    && instruction.getMemoryBase() == Register.R14
+                    && (instruction.getOp0Register() == Register.RSP || instruction.getOp0Register() == Register.R12);
+            instruction = code.at(instruction.getNextIP());
+        }
+        return entry;
+    }
+
+    /** Whether a term still has the value that it had at the place. */
+    public boolean preserves(Term term) {
+        return !term.contains(part -> (changesMemory && part instanceof Term.Load)
+                || (part instanceof Term.Input(int index) && changedRegisters.contains(index)));
+    }
+}

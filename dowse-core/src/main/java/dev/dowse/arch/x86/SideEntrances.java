@@ -1,0 +1,92 @@
+package dev.dowse.arch.x86;
+
+import com.github.icedland.iced.x86.Instruction;
+import dev.dowse.binary.elf.Extent;
+import java.nio.ByteBuffer;
+import java.util.Collection;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.Set;
+import java.util.TreeMap;
+
+/**
+ * Finds the shortcuts that can be entered past their start, as glibc's mempcpy enters memmove. It reads the whole file's
+ * code as bytes, so that it misses nothing, and at worst takes something else for a jump.
+ */
+public final class SideEntrances {
+    private static final int SHORT_REACH = 130;
+
+    private final Disassembly code;
+    private final NavigableMap<Long, Shortcut> byEntry = new TreeMap<>();
+    private final Set<Long> entered = new HashSet<>();
+
+    private SideEntrances(Disassembly code) {
+        this.code = code;
+    }
+
+    /** Those that have none. */
+    public static List<Shortcut> lacking(Disassembly code, Collection<Shortcut> shortcuts) {
+        if (shortcuts.isEmpty()) {
+            return List.of();
+        }
+        SideEntrances search = new SideEntrances(code);
+        shortcuts.forEach(shortcut -> search.byEntry.put(shortcut.entry(), shortcut));
+        for (Extent segment : code.file().elf().codeSegments()) {
+            ByteBuffer bytes = code.file().elf().loaded(segment.start(), segment.end() - segment.start());
+            search.findLong(bytes, segment.start());
+            shortcuts.forEach(shortcut -> search.findShort(bytes, segment.start(), shortcut));
+        }
+        return shortcuts.stream()
+                .filter(shortcut -> !search.entered.contains(shortcut.entry()))
+                .toList();
+    }
+
+    /** Calls, jumps and addresses that are relative to their instruction's end. */
+    private void findLong(ByteBuffer bytes, long start) {
+        long first = byEntry.firstKey();
+        long last = byEntry.lastEntry().getValue().address();
+        for (int at = 2, limit = bytes.limit() - Integer.BYTES; at <= limit; at++) {
+            long target = start + at + Integer.BYTES + bytes.getInt(at);
+            if (target > first && target <= last && leadsOffset(bytes.get(at - 2) & 0xff, bytes.get(at - 1) & 0xff)) {
+                Map.Entry<Long, Shortcut> before = byEntry.lowerEntry(target);
+                if (before != null && target <= before.getValue().address()) {
+                    entered.add(before.getKey());
+                }
+            }
+        }
+    }
+
+    private static boolean leadsOffset(int first, int second) {
+        boolean isConditional = first == 0x0f && second >> 4 == 8;
+        boolean isLea = first == 0x8d && (second & 0xc7) == 5;
+        return second == 0xe8 || second == 0xe9 || isConditional || isLea;
+    }
+
+    private void findShort(ByteBuffer bytes, long start, Shortcut shortcut) {
+        int from = Math.clamp(shortcut.entry() - start - SHORT_REACH, 0, bytes.limit());
+        int to = Math.clamp(shortcut.address() - start + SHORT_REACH, 0, bytes.limit());
+        for (int at = from; at < to - 1; at++) {
+            int opcode = bytes.get(at) & 0xff;
+            long target = start + at + 2 + bytes.get(at + 1);
+            boolean isJump = opcode >> 4 == 7 || opcode == 0xeb || opcode >> 2 == 0xe0 >> 2;
+            if (isJump && target > shortcut.entry() && target <= shortcut.address() && mayJumpAt(start + at)) {
+                entered.add(shortcut.entry());
+            }
+        }
+    }
+
+    /** Two bytes look like such a jump too often, so the function around them is decoded. */
+    private boolean mayJumpAt(long address) {
+        Instruction instruction = code.at(code.file()
+                .extentAt(address)
+                .map(Extent::start)
+                .or(() -> code.file().functions().previous(address).filter(start -> address - start < SHORT_REACH))
+                .orElse(address));
+        while (!instruction.isInvalid() && instruction.getNextIP() <= address) {
+            instruction = code.at(instruction.getNextIP());
+        }
+        return instruction.isInvalid() || (Body.jumpsDirectly(instruction) && instruction.getNextIP() == address + 2);
+    }
+}

@@ -1,0 +1,48 @@
+package dev.dowse.binary.elf;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import dev.dowse.linux.sys.TargetFiles;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+
+/** glibc's /etc/ld.so.cache: the libraries that the loader finds without being told where. */
+public final class LibraryCache {
+    private static final String MAGIC = "glibc-ld.so.cache1.1";
+    private static final int LARGEST = 16 << 20;
+    private static final int COUNT = 20;
+    private static final int ENTRIES = 48;
+    private static final int ENTRY_SIZE = 24;
+    private static final int X86_64_LIBRARY = 0x0303;
+
+    private LibraryCache() {}
+
+    /** From each name to its files: several if there are builds for newer processors. Empty without a cache. */
+    public static Map<String, List<String>> read(Path file) {
+        Map<String, List<String>> libraries = new LinkedHashMap<>();
+        byte[] bytes = TargetFiles.startOf(file, LARGEST);
+        // Before glibc 2.32, a table in an older format comes first.
+        int start = new String(bytes, ISO_8859_1).indexOf(MAGIC);
+        if (start < 0 || bytes.length - start < ENTRIES) {
+            return libraries;
+        }
+        ByteBuffer cache =
+                ByteBuffer.wrap(bytes).slice(start, bytes.length - start).order(ByteOrder.LITTLE_ENDIAN);
+        int count = Math.min(cache.getInt(COUNT), (cache.limit() - ENTRIES) / ENTRY_SIZE);
+        StringTable names = new StringTable(cache, cache);
+        for (int i = 0; i < count && !names.isSpent(); i++) {
+            int at = ENTRIES + i * ENTRY_SIZE;
+            if (cache.getInt(at) == X86_64_LIBRARY) {
+                libraries
+                        .computeIfAbsent(names.at(cache.getInt(at + 4)), name -> new ArrayList<>())
+                        .add(names.at(cache.getInt(at + 8)));
+            }
+        }
+        return libraries;
+    }
+}

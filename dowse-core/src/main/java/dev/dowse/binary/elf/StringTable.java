@@ -1,0 +1,32 @@
+package dev.dowse.binary.elf;
+
+import dev.dowse.linux.sys.Memory;
+import java.nio.ByteBuffer;
+
+/** Names by their offsets. They can overlap, so without a limit a file of a megabyte could stand for gigabytes of them. */
+final class StringTable {
+    private static final int LONGEST = 1 << 16;
+
+    /** Linkers share the ends of names, and equal names, but that saves far less than this. */
+    private static final long MOST_SHARING = 8;
+
+    private final ByteBuffer bytes;
+    private long room;
+
+    /** {@code users} holds the offsets. */
+    StringTable(ByteBuffer bytes, ByteBuffer users) {
+        this.bytes = bytes;
+        this.room = MOST_SHARING * bytes.limit() + MOST_SHARING * users.limit();
+    }
+
+    /** From then on, every name is empty. */
+    boolean isSpent() {
+        return room < 0;
+    }
+
+    String at(int offset) {
+        String name = isSpent() ? "" : Memory.stringIn(bytes, offset, LONGEST);
+        room -= name.length();
+        return name;
+    }
+}

@@ -1,0 +1,48 @@
+package dev.dowse.decode;
+
+import dev.dowse.abi.Abi;
+import dev.dowse.capture.Batch;
+import dev.dowse.event.Event;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.OptionalLong;
+
+/** Turns the running count of losses in each record into events, each with its reason. */
+final class LossCounter {
+    private final long[] reported = new long[Abi.LOSS_REASONS];
+    private long total;
+
+    /** Whether a record's count is ahead. Records from different CPUs can be a little behind each other. */
+    boolean isBehind(int countInRecord) {
+        return countInRecord - (int) total > 0;
+    }
+
+    List<Event.Lost> catchUp(int countInRecord, Batch batch) {
+        List<Event.Lost> events = new ArrayList<>();
+        int missing = countInRecord - (int) total;
+        for (int reason = 0; reason < reported.length; reason++) {
+            int count = (int) Math.min(missing, batch.losses(reason) - reported[reason]);
+            if (count > 0) {
+                events.add(new Event.Lost(explain(reason), OptionalLong.of(count)));
+                reported[reason] += count;
+                total += count;
+                missing -= count;
+            }
+        }
+        return events;
+    }
+
+    private static String explain(int reason) {
+        return switch (reason) {
+            case Abi.LOSS_RING_FULL -> "the buffer was full; raise --buffer-size, or trace less";
+            case Abi.LOSS_THREADS_FULL -> "there was no room for another thread; trace fewer processes";
+            case Abi.LOSS_CALLS_FULL -> "too many calls were open at once; probe fewer functions";
+            case Abi.LOSS_TOO_DEEP -> "the kernel does not report returns over 64 probed calls deep";
+            case Abi.LOSS_BUSY -> "too many threads were in dowse's programs at once; trace less";
+            case Abi.LOSS_EXIT_SKIPPED -> "the kernel skipped the hook at a syscall's exit; 'dowse doctor' says why";
+            case Abi.LOSS_SUMMARY_FULL ->
+                "the summary's table was full; give a shorter --interval, or group less finely";
+            default -> throw new IllegalArgumentException("no loss has the reason " + reason);
+        };
+    }
+}

@@ -1,0 +1,153 @@
+package dev.dowse.decode.stack;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.dowse.event.Stack;
+import dev.dowse.linux.proc.Task;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.NavigableMap;
+import java.util.TreeMap;
+import java.util.function.LongSupplier;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** The code of one process, as of the record that is being read. */
+final class AddressSpace {
+    private static final int ANCESTORS_KEPT = 8;
+
+    /** The process, then its ancestors, which may outlive it and share its root. */
+    final List<Integer> lineage;
+
+    final JitNames jit;
+
+    /** The stacks that the kernel side has walked, by their fingerprints. */
+    final Addresses<Stack> walked = new Addresses<>();
+
+    /** Those that have been named, by their frames. They go with the process, whose addresses they hold. */
+    final Addresses<Stacks.Known> named = new Addresses<>();
+
+    private final CodeFiles codeFiles;
+    private final NavigableMap<Long, Mapping> mappings = new TreeMap<>();
+    private final Addresses<CodePoint> afterCalls = new Addresses<>();
+    private final Addresses<CodePoint> instructions = new Addresses<>();
+    private Mapping.@Nullable File program;
+    private boolean awaitsProgram;
+
+    /** When to try again for a file that was out of reach; the largest long if none was. */
+    private long nextTry = Long.MAX_VALUE;
+
+    /** {@code born} is when it began to run its program, in milliseconds of the wall clock. */
+    AddressSpace(
+            int pid,
+            int innerPid,
+            long born,
+            @Nullable AddressSpace parent,
+            MappedFiles files,
+            CodeFiles codeFiles,
+            LongSupplier clock) {
+        this.codeFiles = codeFiles;
+        this.lineage = Stream.concat(Stream.of(pid), parent == null ? Stream.empty() : parent.lineage.stream())
+                .distinct()
+                .limit(ANCESTORS_KEPT)
+                .toList();
+        this.jit = new JitNames(files, lineage, innerPid, born, clock);
+    }
+
+    int pid() {
+        return lineage.getFirst();
+    }
+
+    Collection<Mapping> mappings() {
+        return mappings.values();
+    }
+
+    /** After an exec, the first file to be added is the program. */
+    void expectProgram() {
+        awaitsProgram = true;
+    }
+
+    void inherit(AddressSpace parent) {
+        parent.mappings().forEach(this::add);
+        program = parent.program;
+    }
+
+    boolean hasFileAt(long address) {
+        Mapping found = at(address);
+        return found != null && found.isFile();
+    }
+
+    /** It takes the place of whatever it overlaps. A program cannot be unloaded, so memory in place of its code is a copy. */
+    void add(Mapping added) {
+        Mapping below = at(added.start());
+        if (below != null && below.file().equals(program) && Task.isOwnMemory(added.path())) {
+            if (added.end() > below.end()) {
+                add(added.part(below.end(), added.end()));
+            }
+            return;
+        }
+        if (awaitsProgram && added.isFile()) {
+            awaitsProgram = false;
+            program = added.file();
+        }
+        boolean replaces = false;
+        for (Map.Entry<Long, Mapping> entry;
+                (entry = mappings.lowerEntry(added.end())) != null
+                        && entry.getValue().end() > added.start(); ) {
+            Mapping old = requireNonNull(mappings.remove(entry.getKey()));
+            codeFiles.unmapped(old);
+            replaces |= old.isFile() || added.isFile();
+            if (old.end() > added.end()) {
+                put(old.part(added.end(), old.end()));
+            }
+            if (old.start() < added.start()) {
+                put(old.part(old.start(), added.start()));
+            }
+        }
+        put(added);
+        if (replaces) {
+            forgetNames();
+        }
+    }
+
+    private void forgetNames() {
+        afterCalls.clear();
+        instructions.clear();
+        walked.clear();
+        named.clear();
+    }
+
+    void tryAgainAt(long time) {
+        nextTry = Math.min(nextTry, time);
+    }
+
+    /** Before each stack, with its time. */
+    void moveTo(long time) {
+        if (time >= nextTry) {
+            nextTry = Long.MAX_VALUE;
+            forgetNames();
+        }
+    }
+
+    private void put(Mapping mapping) {
+        mappings.put(mapping.start(), mapping);
+        codeFiles.mapped(mapping);
+    }
+
+    /** It is not to be used afterwards. */
+    void end() {
+        mappings.values().forEach(codeFiles::unmapped);
+    }
+
+    @Nullable
+    Mapping at(long address) {
+        Map.Entry<Long, Mapping> entry = mappings.floorEntry(address);
+        return entry != null && address < entry.getValue().end() ? entry.getValue() : null;
+    }
+
+    /** What has been worked out for addresses in files. */
+    Addresses<CodePoint> known(boolean afterCall) {
+        return afterCall ? afterCalls : instructions;
+    }
+}

@@ -1,0 +1,163 @@
+package dev.dowse.decode.stack;
+
+import dev.dowse.arch.x86.Disassembly;
+import dev.dowse.arch.x86.Epilogue;
+import dev.dowse.arch.x86.FrameRule;
+import dev.dowse.binary.dwarf.DebugInfo;
+import dev.dowse.binary.dwarf.SourceFrame;
+import dev.dowse.binary.dwarf.UnwindTables;
+import dev.dowse.binary.elf.Extent;
+import dev.dowse.binary.elf.ObjectFile;
+import dev.dowse.binary.elf.SymbolName;
+import dev.dowse.event.Frame;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalInt;
+import java.util.OptionalLong;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** One file of code: how to unwind it, and what to call its addresses. */
+final class CodeFile implements AutoCloseable {
+    /** Go's own tables do not say that these have no caller. What mcall calls is the scheduler, which is for no goroutine. */
+    private static final Set<String> GO_ROOTS =
+            Set.of("runtime.goexit", "runtime.mstart", "runtime.rt0_go", "runtime.clone", "runtime.mcall");
+
+    /** These move to another stack. */
+    private static final Set<String> GO_SWITCHES = Set.of(
+            "runtime.systemstack", "runtime.morestack", "runtime.asmcgocall", "runtime.cgocallback", "runtime.gogo");
+
+    /** These are between Go and C or the vDSO. Their tables leave out a move of the stack pointer, or the frame pointer. */
+    private static final Set<String> GO_CALLERS_OF_C = Set.of(
+            "crosscall2",
+            "time.now",
+            "runtime.nanotime1",
+            "runtime.walltime",
+            "runtime.callCgoMmap",
+            "runtime.callCgoMunmap",
+            "runtime.callCgoSigaction");
+
+    private static final String SWITCHED = "Go has switched to another stack";
+
+    private final ObjectFile file;
+    private final Consumer<String> notices;
+    private final Disassembly code;
+    private final Map<Long, CodePoint> known = new HashMap<>();
+
+    private @Nullable DebugInfo debug;
+
+    CodeFile(ObjectFile file, Consumer<String> notices) {
+        this.file = file;
+        this.notices = notices;
+        this.code = new Disassembly(file);
+    }
+
+    long memory() {
+        return file.memory();
+    }
+
+    OptionalLong addressOf(long offset) {
+        return file.elf().codeAddress(offset);
+    }
+
+    /** Its frames have their addresses in the file. */
+    CodePoint at(long address, boolean afterCall) {
+        return known.computeIfAbsent(afterCall ? -address : address, key -> describe(address, afterCall));
+    }
+
+    private CodePoint describe(long address, boolean afterCall) {
+        boolean followsCall = !afterCall || Epilogue.followsCall(code, address);
+        // The call itself, which may be the last instruction of its function.
+        long inside = afterCall ? address - 1 : address;
+        if (!afterCall && Epilogue.isSignalReturn(code, address - Epilogue.SIGNAL_RETURN_SIZE)) {
+            return new CodePoint(() -> frames(address, address - 1), new Step(Epilogue.signalRule()), null, true);
+        }
+        Optional<FrameRule> tabled = UnwindTables.ruleAt(file, inside);
+        // Go sets the frame pointer before it calls.
+        Optional<FrameRule> rule = tabled.or(
+                () -> afterCall && followsCall && file.isGo() ? Optional.empty() : Epilogue.from(code, address));
+        boolean isSignal =
+                rule.filter(found -> found.kind() == FrameRule.Kind.SIGNAL).isPresent()
+                        || (!followsCall && Epilogue.isSignalReturn(code, address));
+        boolean isPlanted = !followsCall
+                && file.extentAt(address)
+                        .filter(extent -> extent.start() == address)
+                        .isPresent();
+        Supplier<List<Frame>> frames = () -> frames(address, isSignal || isPlanted ? address : inside);
+        String name = file.isGo() ? frames.get().getLast().function().orElse("") : "";
+        if (isSignal) {
+            FrameRule signal =
+                    rule.filter(found -> found.kind() == FrameRule.Kind.SIGNAL).orElseGet(Epilogue::signalRule);
+            return new CodePoint(frames, new Step(signal), null, true);
+        }
+        // makecontext puts a function's start where a fiber's first return address would be.
+        if (isPlanted
+                || GO_ROOTS.contains(name)
+                || rule.filter(FrameRule.OUTERMOST::equals).isPresent()) {
+            return new CodePoint(frames, null, null, true);
+        }
+        if (GO_SWITCHES.contains(name)) {
+            return GoSwitch.of(name)
+                    .filter(_ -> afterCall)
+                    .map(known -> CodePoint.switching(frames, known, SWITCHED))
+                    .orElseGet(() -> new CodePoint(frames, null, SWITCHED, true));
+        }
+        if (GO_CALLERS_OF_C.contains(name) && (afterCall || code.hasFramePointerAt(address))) {
+            return new CodePoint(frames, new Step(FrameRule.BY_FRAME_POINTER), null, true);
+        }
+        return new CodePoint(
+                frames, new Step(rule.orElse(FrameRule.BY_FRAME_POINTER)), null, followsCall || file.isGo());
+    }
+
+    private List<Frame> frames(long address, long inside) {
+        if (debug == null) {
+            debug = new DebugInfo(file);
+            file.notices().forEach(notices);
+        }
+        Optional<String> symbol = file.functions()
+                .covering(inside)
+                .map(found -> SymbolName.of(found, file).source().plain().replace(".abi0", ""));
+        long start = file.extentAt(inside).map(Extent::start).orElse(address);
+        List<SourceFrame> source = SourceFrame.at(debug, inside);
+        Frame bare = new Frame(
+                address,
+                symbol,
+                Optional.of(file.name()),
+                address,
+                start,
+                Optional.empty(),
+                OptionalInt.empty(),
+                false);
+        return source.isEmpty() ? List.of(bare) : withSource(bare, source);
+    }
+
+    /** The function with code of its own keeps its symbol's name, which is the one that its callers use. */
+    static List<Frame> withSource(Frame frame, List<SourceFrame> source) {
+        List<Frame> frames = new ArrayList<>();
+        for (SourceFrame each : source) {
+            boolean inlined = frames.size() < source.size() - 1;
+            frames.add(new Frame(
+                    frame.address(),
+                    frame.function()
+                            .filter(name -> !inlined)
+                            .or(() -> Optional.of(each.function()).filter(name -> !name.isEmpty())),
+                    frame.object(),
+                    frame.offset(),
+                    frame.functionOffset(),
+                    Optional.of(each.file()).filter(name -> !name.isEmpty()),
+                    each.line() > 0 ? OptionalInt.of(each.line()) : OptionalInt.empty(),
+                    inlined));
+        }
+        return frames;
+    }
+
+    @Override
+    public void close() {
+        file.close();
+    }
+}

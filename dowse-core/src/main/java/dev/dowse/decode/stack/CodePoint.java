@@ -1,0 +1,82 @@
+package dev.dowse.decode.stack;
+
+import dev.dowse.event.Frame;
+import java.util.List;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** All that is known of one address in a process. It is compared by identity, which is why it is not a record. */
+final class CodePoint {
+    /** How to reach its caller; null if the stack ends here. */
+    final @Nullable Step step;
+
+    /** The same, for the kernel side. */
+    final long lesson;
+
+    /** Why the stack is cut here, if it is. */
+    final @Nullable String cut;
+
+    /** False if no call can have returned to it. */
+    final boolean isPlausible;
+
+    /** Takes the place of the step, if that is known only from the copy. */
+    final @Nullable GoSwitch goSwitch;
+
+    private final boolean isCompiled;
+    private final Supplier<List<Frame>> naming;
+    private @Nullable List<Frame> frames;
+
+    /** Names take far longer than rules, so they wait until the kernel side has been taught the whole stack. */
+    CodePoint(Supplier<List<Frame>> naming, @Nullable Step step, @Nullable String cut, boolean isPlausible) {
+        this(naming, step, cut, isPlausible, false, true, null);
+    }
+
+    private CodePoint(
+            Supplier<List<Frame>> naming,
+            @Nullable Step step,
+            @Nullable String cut,
+            boolean isPlausible,
+            boolean isCompiled,
+            boolean isSettled,
+            @Nullable GoSwitch goSwitch) {
+        this.naming = naming;
+        this.step = step;
+        this.lesson = !isSettled ? UnwindRuleCache.NONE : step == null ? UnwindRuleCache.LAST : step.lesson;
+        this.cut = cut;
+        this.isPlausible = isPlausible;
+        this.isCompiled = isCompiled;
+        this.goSwitch = goSwitch;
+    }
+
+    /** {@code cut} holds if the switch cannot be undone. */
+    static CodePoint switching(Supplier<List<Frame>> naming, GoSwitch goSwitch, String cut) {
+        return new CodePoint(naming, null, cut, true, false, false, goSwitch);
+    }
+
+    /** The same place in a file, with its frames as a process has them. */
+    CodePoint named(Supplier<List<Frame>> inProcess) {
+        return new CodePoint(inProcess, step, cut, isPlausible, false, goSwitch == null, goSwitch);
+    }
+
+    /** In code that was made at run time. Unless it {@code isSettled}, its step may yet turn out to be another. */
+    static CodePoint compiled(Frame frame, @Nullable Step step, @Nullable String cut, boolean isSettled) {
+        return new CodePoint(() -> List.of(frame), step, cut, true, true, isSettled, null);
+    }
+
+    /** In a file that could not be read. Unless it {@code isSettled}, the kernel side is not taught to stop there. */
+    static CodePoint unread(Frame frame, String cut, boolean isSettled) {
+        return new CodePoint(() -> List.of(frame), null, cut, true, false, isSettled, null);
+    }
+
+    boolean isCompiled() {
+        return isCompiled;
+    }
+
+    /** Innermost first; there are several where functions are inlined. */
+    List<Frame> frames() {
+        if (frames == null) {
+            frames = naming.get();
+        }
+        return frames;
+    }
+}

@@ -1,0 +1,139 @@
+package dev.dowse.decode.stack;
+
+import dev.dowse.binary.elf.BinaryException;
+import dev.dowse.binary.elf.FileSnapshot;
+import dev.dowse.linux.sys.PrivateMounts;
+import dev.dowse.linux.sys.SystemException;
+import java.nio.file.InvalidPathException;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.SequencedMap;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
+
+/**
+ * Reads the files that processes map. None stays open, since that would keep its space in use and its mount busy. Any
+ * thread may use it.
+ */
+final class FileSnapshots implements AutoCloseable {
+    /** For files that no stack has needed yet, and again for those that no process maps any more. */
+    static final long SPARE_BYTES = Math.min(256 << 20, Runtime.getRuntime().maxMemory() / 4);
+
+    /** A path that may lead to a file, and the folder in /proc of a process that has it. */
+    private record Way(String name, Path process) {}
+
+    private final long began = TimeUnit.MILLISECONDS.toNanos(System.currentTimeMillis());
+
+    /** Of each file that has been read: the time of the last record that mapped it. */
+    private final Map<Mapping.File, Long> lastMapped = new HashMap<>();
+
+    private final SequencedMap<Mapping.File, FileSnapshot> ahead = new LinkedHashMap<>();
+    private long bytesAhead;
+    private boolean closed;
+
+    /** Holds the lock while it reads, so that whoever wants the file waits for it, and does not find it gone. */
+    synchronized void takeAhead(Mapping mapping, int pid, long time) {
+        Mapping.File file = mapping.file();
+        if (closed || lastMapped.computeIfPresent(file, (_, _) -> time) != null || isInstalled(mapping)) {
+            return;
+        }
+        try {
+            read(mapping, List.of(pid), SPARE_BYTES).ifPresent(snapshot -> {
+                ahead.put(file, snapshot);
+                bytesAhead += snapshot.size();
+                lastMapped.put(file, time);
+            });
+        } catch (BinaryException | SystemException e) {
+            // If a stack needs the file, that meets the trouble again.
+            lastMapped.put(file, time);
+        }
+        // The oldest is likeliest to be of a process that stays, from which it can be read when it is needed.
+        while (bytesAhead > SPARE_BYTES) {
+            forget(ahead.firstEntry().getKey(), Long.MAX_VALUE);
+        }
+    }
+
+    /** The files of this machine's packages are the largest, and can be found by name after their process has ended. */
+    private boolean isInstalled(Mapping mapping) {
+        try {
+            return (mapping.path().startsWith("/usr/") || mapping.path().startsWith("/lib"))
+                    && mapping.identity().modifiedNanos() < began
+                    && isMapped(mapping, Path.of(mapping.path()));
+        } catch (InvalidPathException e) {
+            return false;
+        }
+    }
+
+    synchronized boolean isAhead(Mapping.File file) {
+        return ahead.containsKey(file);
+    }
+
+    /** For the caller to close. {@code pids} are the process, then others that may share its root. */
+    Optional<FileSnapshot> take(Mapping mapping, List<Integer> pids) {
+        Optional<FileSnapshot> taken = removeAhead(mapping.file()).or(() -> read(mapping, pids, Long.MAX_VALUE));
+        if (taken.isPresent()) {
+            synchronized (this) {
+                lastMapped.putIfAbsent(mapping.file(), 0L);
+            }
+        }
+        return taken;
+    }
+
+    private synchronized Optional<FileSnapshot> removeAhead(Mapping.File file) {
+        Optional<FileSnapshot> found = Optional.ofNullable(ahead.remove(file));
+        bytesAhead -= found.map(FileSnapshot::size).orElse(0L);
+        return found;
+    }
+
+    /** False if a record after that time maps the file again: it was not read for that one, and may be gone by now. */
+    synchronized boolean forget(Mapping.File file, long time) {
+        if (lastMapped.getOrDefault(file, 0L) > time) {
+            return false;
+        }
+        lastMapped.remove(file);
+        removeAhead(file).ifPresent(FileSnapshot::close);
+        return true;
+    }
+
+    private static Optional<FileSnapshot> read(Mapping mapping, List<Integer> pids, long most) {
+        Path self = Path.of("/proc/self");
+        Path own = Path.of("/proc/" + pids.getFirst());
+        String area = "/map_files/" + Long.toHexString(mapping.start()) + "-" + Long.toHexString(mapping.end());
+        Stream<Way> byName = pids.stream()
+                .map(pid -> Path.of("/proc/" + pid))
+                .map(process -> new Way(process + "/root" + mapping.path(), process));
+        return Stream.of(Stream.of(new Way(own + area, own)), byName, Stream.of(new Way(mapping.path(), self)))
+                .flatMap(ways -> ways)
+                .flatMap(way -> open(way, mapping).stream())
+                .findFirst()
+                .flatMap(opened -> FileSnapshot.take(opened, mapping.path(), most, path -> isMapped(mapping, path)));
+    }
+
+    private static Optional<PrivateMounts.Opened> open(Way way, Mapping mapping) {
+        try {
+            Optional<PrivateMounts.Opened> opened = PrivateMounts.tryToOpen(Path.of(way.name()), way.process());
+            if (opened.isEmpty() || isMapped(mapping, opened.get().file().path())) {
+                return opened;
+            }
+            opened.get().file().close();
+        } catch (InvalidPathException e) {
+            // The next way may work.
+        }
+        return Optional.empty();
+    }
+
+    private static boolean isMapped(Mapping mapping, Path file) {
+        return Mapping.Identity.of(file).equals(mapping.identity());
+    }
+
+    @Override
+    public synchronized void close() {
+        closed = true;
+        ahead.values().forEach(FileSnapshot::close);
+        ahead.clear();
+    }
+}

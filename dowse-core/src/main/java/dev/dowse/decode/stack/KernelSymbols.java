@@ -1,0 +1,79 @@
+package dev.dowse.decode.stack;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Arrays;
+import java.util.Optional;
+import java.util.stream.LongStream;
+
+/** /proc/kallsyms, kept as its own text with an index: it has some 150,000 lines, of which a trace needs few. */
+final class KernelSymbols {
+    /** All code is in the top 2 GB. */
+    private static final byte[] CODE = "ffffffff".getBytes(ISO_8859_1);
+
+    private static final int TYPE = 17;
+    private static final int NAME = 19;
+    private static final long LOW_BITS = Integer.MAX_VALUE;
+
+    record Symbol(String name, long start) {}
+
+    private final byte[] text;
+
+    /** The low bits of each address, above the place of its line. */
+    private final long[] index;
+
+    KernelSymbols() {
+        text = read();
+        LongStream.Builder lines = LongStream.builder();
+        for (int at = 0; at + NAME < text.length; at = end(at, '\n') + 1) {
+            if (Arrays.equals(text, at, at + CODE.length, CODE, 0, CODE.length)) {
+                long low = 0;
+                for (int digit = at + CODE.length; digit < at + TYPE - 1; digit++) {
+                    low = low << 4 | Character.digit(text[digit], 16);
+                }
+                lines.add((low & LOW_BITS) << Integer.SIZE | at);
+            }
+        }
+        index = lines.build().sorted().toArray();
+    }
+
+    private static byte[] read() {
+        try {
+            return Files.readAllBytes(Path.of("/proc/kallsyms"));
+        } catch (IOException e) {
+            return new byte[0];
+        }
+    }
+
+    private int end(int from, char other) {
+        int at = from;
+        while (at < text.length && text[at] != '\n' && text[at] != other) {
+            at++;
+        }
+        return at;
+    }
+
+    /** True also if the addresses are hidden. */
+    boolean isEmpty() {
+        return index.length == 0;
+    }
+
+    /** A symbol that is not code ends the function before it. Of several names for one address, the first counts. */
+    Optional<Symbol> at(long address) {
+        int last = -Arrays.binarySearch(index, (address & LOW_BITS) << Integer.SIZE | 0xffffffffL) - 2;
+        Symbol found = null;
+        for (int i = last;
+                (address | LOW_BITS) == -1 && i >= 0 && index[i] >> Integer.SIZE == index[last] >> Integer.SIZE;
+                i--) {
+            int line = (int) index[i];
+            String name = new String(text, line + NAME, end(line + NAME, '\t') - line - NAME, ISO_8859_1);
+            if ("tTwW".indexOf(text[line + TYPE]) >= 0 && !name.equals("_etext")) {
+                found = new Symbol(name, ~LOW_BITS | index[i] >> Integer.SIZE);
+            }
+        }
+        return Optional.ofNullable(found);
+    }
+}

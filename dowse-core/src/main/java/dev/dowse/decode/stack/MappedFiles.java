@@ -1,0 +1,145 @@
+package dev.dowse.decode.stack;
+
+import dev.dowse.binary.elf.Extent;
+import dev.dowse.linux.proc.Task;
+import dev.dowse.linux.sys.Descriptor;
+import dev.dowse.linux.sys.FileStatus;
+import dev.dowse.linux.sys.TargetFiles;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.ArrayDeque;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Queue;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentLinkedQueue;
+
+/**
+ * Keeps what the stacks of a process will need from outside it, from as soon after it has mapped code as it can: it may
+ * end, and its files go, before its stacks are read. Any thread may use it.
+ */
+public final class MappedFiles implements AutoCloseable {
+    /** Each takes a descriptor. */
+    private static final int MOST_FOLDERS = 256;
+
+    private static final Path TEMPORARY = Path.of("/tmp");
+
+    final FileSnapshots snapshots = new FileSnapshots();
+
+    private final Map<Integer, List<Mapping>> initial = new ConcurrentHashMap<>();
+    private final Map<Integer, Queue<Extent>> coming = new ConcurrentHashMap<>();
+    private final Set<Integer> jvmsWithFramePointers = ConcurrentHashMap.newKeySet();
+    private final Map<Integer, Descriptor> temporaryFolders = new ConcurrentHashMap<>();
+    private boolean closed;
+
+    /** Notes what a running process maps. Its later changes come as records. */
+    public void learn(Task process) {
+        List<Mapping> mappings = Mapping.of(process);
+        mappings.forEach(mapping -> keep(mapping, process.id(), 0));
+        initial.put(process.id(), mappings);
+    }
+
+    /** A record is on its way to the decoder that changes these addresses. */
+    public void announce(int pid, long start, long end) {
+        coming.compute(pid, (_, changes) -> {
+            Queue<Extent> all = changes == null ? new ConcurrentLinkedQueue<>() : changes;
+            all.add(new Extent(start, end));
+            return all;
+        });
+    }
+
+    /** The decoder has come to the process's next such record. */
+    void reached(int pid) {
+        coming.computeIfPresent(pid, (_, changes) -> changes.poll() == null || changes.isEmpty() ? null : changes);
+    }
+
+    /** What was learned, the first time; otherwise what the process maps now, less what later records will bring. */
+    List<Mapping> mappingsOf(int pid) {
+        List<Mapping> known = initial.remove(pid);
+        if (known != null) {
+            return known;
+        }
+        List<Mapping> present = Mapping.of(new Task(pid));
+        List<Extent> later = List.copyOf(coming.getOrDefault(pid, new ArrayDeque<>()));
+        return present.stream()
+                .filter(mapping -> later.stream()
+                        .noneMatch(change -> change.start() < mapping.end() && mapping.start() < change.end()))
+                .toList();
+    }
+
+    void forgetLearned() {
+        initial.clear();
+    }
+
+    /** {@code time} is that of the mapping's record. */
+    public void keep(Mapping mapping, int pid, long time) {
+        if (mapping.isJvm()) {
+            jvmsWithFramePointers.remove(pid);
+            if (Jvm.preservesFramePointer(new Task(pid))) {
+                jvmsWithFramePointers.add(pid);
+            }
+        }
+        if (mapping.path().isEmpty()) {
+            keepTemporaryFolder(pid);
+        }
+        if (mapping.isFile()) {
+            snapshots.takeAhead(mapping, pid, time);
+        }
+    }
+
+    /** A process that compiles code may name it there, and a container's folder goes with its last process. */
+    private synchronized void keepTemporaryFolder(int pid) {
+        if (closed || temporaryFolders.containsKey(pid) || temporaryFolders.size() >= MOST_FOLDERS) {
+            return;
+        }
+        temporaryFolderOf(new Task(pid)).ifPresent(folder -> {
+            if (isOwnTemporaryFolder(folder)) {
+                folder.close();
+            } else {
+                temporaryFolders.put(pid, folder);
+            }
+        });
+    }
+
+    private static boolean isOwnTemporaryFolder(Descriptor folder) {
+        try {
+            return Files.isSameFile(folder.path(), TEMPORARY);
+        } catch (IOException e) {
+            return false;
+        }
+    }
+
+    static Optional<Descriptor> temporaryFolderOf(Task process) {
+        return TargetFiles.find(process.liveThread().orElse(process).file("root/tmp"), FileStatus::isFolder);
+    }
+
+    /** A process's /tmp, by the surest way that is left, for the caller to close. {@code pids} are its lineage. */
+    synchronized Optional<Descriptor> temporaryFolder(List<Integer> pids) {
+        return Optional.ofNullable(temporaryFolders.get(pids.getFirst()))
+                .flatMap(kept -> TargetFiles.find(kept.path(), FileStatus::isFolder))
+                .or(() -> pids.stream()
+                        .flatMap(pid -> temporaryFolderOf(new Task(pid)).stream())
+                        .findFirst())
+                .or(() -> TargetFiles.find(TEMPORARY, FileStatus::isFolder));
+    }
+
+    /** Once all of a process's stacks have been read. */
+    synchronized void ended(int pid) {
+        Optional.ofNullable(temporaryFolders.remove(pid)).ifPresent(Descriptor::close);
+        jvmsWithFramePointers.remove(pid);
+    }
+
+    boolean preservesFramePointer(int pid) {
+        return jvmsWithFramePointers.contains(pid) || Jvm.preservesFramePointer(new Task(pid));
+    }
+
+    @Override
+    public synchronized void close() {
+        closed = true;
+        snapshots.close();
+        List.copyOf(temporaryFolders.keySet()).forEach(this::ended);
+    }
+}

@@ -1,0 +1,256 @@
+package dev.dowse.decode.stack;
+
+import dev.dowse.abi.Abi;
+import dev.dowse.binary.dwarf.SourceFrame;
+import dev.dowse.event.Frame;
+import dev.dowse.event.Stack;
+import dev.dowse.linux.proc.Task;
+import java.nio.ByteBuffer;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.OptionalInt;
+import java.util.function.Consumer;
+import java.util.function.IntFunction;
+import java.util.function.LongSupplier;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** Turns the kernel side's records of mappings and stacks into named stacks. It belongs to one thread. */
+public final class Stacks implements AutoCloseable {
+    static final String TOO_DEEP = "more frames than --max-stack";
+
+    private static final int MOST_WALKED = 4096;
+    private static final int MOST_WALKED_FRAMES = 1024;
+
+    /** What the remembered stacks may hold together, in frames. */
+    private static final int MOST_FRAMES_KEPT = 1 << 20;
+
+    /** {@code probes} gives the source's own frames at each probe, by its index. {@code clock} is that of the records. */
+    public record Options(
+            int maxFrames,
+            boolean asksJvms,
+            List<Path> debugFolders,
+            boolean asksDebuginfod,
+            IntFunction<List<SourceFrame>> probes,
+            LongSupplier clock) {}
+
+    /** A stack that has been named, with what it was made from. */
+    static final class Known {
+        final CodePoint[] points;
+        final long[] kernel;
+        final int probe;
+        final @Nullable String cut;
+        final Stack stack;
+
+        Known(CodePoint[] points, long[] kernel, int probe, @Nullable String cut, Stack stack) {
+            this.points = points;
+            this.kernel = kernel;
+            this.probe = probe;
+            this.cut = cut;
+            this.stack = stack;
+        }
+    }
+
+    private final MappedFiles files;
+    private final Options options;
+    private final CodeFiles codeFiles;
+    private final CodePoints code;
+    private final Unwinder unwinder;
+    private final KernelNames kernelNames;
+    private final StackCopy copy = new StackCopy();
+    private final Map<Integer, AddressSpace> spaces = new HashMap<>();
+    private final Addresses<Known> knownInKernel = new Addresses<>();
+    private int framesKept;
+
+    /** {@code notices} may be told the same thing more than once. */
+    public Stacks(MappedFiles files, UnwindRuleCache lessons, Options options, Consumer<String> notices) {
+        this.files = files;
+        this.options = options;
+        this.codeFiles = new CodeFiles(files.snapshots, options, notices);
+        this.code = new CodePoints(files, codeFiles, options, notices);
+        this.unwinder = new Unwinder(code, lessons, options.maxFrames());
+        this.kernelNames = new KernelNames(notices);
+    }
+
+    /** Takes a {@code struct mapping}. */
+    public void change(ByteBuffer data, int at, int length) {
+        int pid = data.getInt(at + Abi.Header.PID);
+        int innerPid = data.getInt(at + Abi.Mapping.INNER_PID);
+        long born = System.currentTimeMillis()
+                - (options.clock().getAsLong() - data.getLong(at + Abi.Header.TIME)) / 1_000_000;
+        files.reached(pid);
+        switch (data.getInt(at + Abi.Mapping.CHANGE)) {
+            case Abi.MAPPING_EXECUTED -> {
+                AddressSpace fresh =
+                        new AddressSpace(pid, innerPid, born, spaces.get(pid), files, codeFiles, options.clock());
+                fresh.expectProgram();
+                end(spaces.put(pid, fresh));
+                code.forget(pid);
+            }
+            case Abi.MAPPING_FORKED -> {
+                AddressSpace parent = spaceOf(data.getInt(at + Abi.Mapping.PARENT));
+                AddressSpace child = new AddressSpace(pid, innerPid, born, parent, files, codeFiles, options.clock());
+                child.inherit(parent);
+                end(spaces.put(pid, child));
+            }
+            case Abi.MAPPING_ENDED -> {
+                end(spaces.remove(pid));
+                files.ended(pid);
+                code.forget(pid);
+            }
+            default -> {
+                Mapping mapping = Mapping.of(data, at, length);
+                if (data.getShort(at + Abi.Mapping.IS_AMID_FILE) == 0
+                        || !spaceOf(pid).hasFileAt(mapping.start())) {
+                    spaceOf(pid).add(mapping);
+                }
+            }
+        }
+        AddressSpace changed = spaces.get(pid);
+        if (changed != null) {
+            changed.jit.runsAs(OptionalInt.of((int) data.getLong(at + Abi.Mapping.USER)));
+        }
+        codeFiles.evict(data.getLong(at + Abi.Header.TIME));
+    }
+
+    private static void end(@Nullable AddressSpace space) {
+        if (space != null) {
+            space.end();
+        }
+    }
+
+    /** Some changes may have been missed, so each process is looked at again. */
+    public void forgetMappings() {
+        spaces.values().forEach(AddressSpace::end);
+        spaces.clear();
+        files.forgetLearned();
+    }
+
+    private AddressSpace spaceOf(int pid) {
+        return spaces.computeIfAbsent(pid, key -> {
+            Task process = new Task(pid);
+            AddressSpace space = new AddressSpace(
+                    pid, process.innerId(), process.startMillis(), null, files, codeFiles, options.clock());
+            space.jit.runsAs(process.user());
+            files.mappingsOf(pid).forEach(space::add);
+            return space;
+        });
+    }
+
+    /** The function at an address of a process, as of the record that is being read. */
+    public Optional<String> functionAt(int pid, long address) {
+        CodePoint point = code.at(spaceOf(pid), address, false);
+        return point == null ? Optional.empty() : point.frames().getLast().function();
+    }
+
+    public Optional<String> kernelFunctionAt(long address) {
+        return kernelNames.functionAt(address);
+    }
+
+    /** Takes a {@code struct stack}. A stack that comes again is the same instance. */
+    public Stack read(ByteBuffer data, int at) {
+        copy.point(data, at);
+        if (copy.has(Abi.STACK_KERNEL_ONLY | Abi.STACK_DOUBTED)) {
+            unwinder.clear();
+            unwinder.cut = copy.has(Abi.STACK_KERNEL_ONLY) ? null : "a change to the process's code was lost";
+            return find(knownInKernel);
+        }
+        AddressSpace space = spaceOf(data.getInt(at + Abi.Header.PID));
+        boolean isWalked = copy.has(Abi.STACK_WALKED);
+        long key = withKernel(copy.field(Abi.Stack.FINGERPRINT) + copy.probe());
+        Stack stack = isWalked ? space.walked.get(key) : null;
+        return stack != null ? stack : unwind(space, isWalked, key);
+    }
+
+    private Stack unwind(AddressSpace space, boolean isWalked, long key) {
+        code.refresh(space, copy.field(Abi.Header.TIME));
+        if (!isWalked) {
+            unwinder.unwind(copy, space);
+            return find(space.named);
+        }
+        unwinder.retrace(copy, space);
+        Stack stack = find(space.named);
+        // The names of compiled code change.
+        if (unwinder.count <= MOST_WALKED_FRAMES
+                && Arrays.stream(unwinder.points, 0, unwinder.count).noneMatch(CodePoint::isCompiled)) {
+            if (space.walked.size() >= MOST_WALKED) {
+                space.walked.clear();
+            }
+            space.walked.put(key, stack);
+        }
+        return stack;
+    }
+
+    private long withKernel(long hash) {
+        long mixed = hash;
+        for (int i = 0; i < copy.kernelDepth(); i++) {
+            mixed = UnwindRuleCache.mix(mixed ^ copy.kernelFrame(i));
+        }
+        return mixed;
+    }
+
+    /** The stack that has just been unwound. */
+    private Stack find(Addresses<Known> known) {
+        long hash = copy.probe();
+        for (int i = 0; i < unwinder.count; i++) {
+            hash = (hash + System.identityHashCode(unwinder.points[i])) * 0x9e3779b97f4a7c15L;
+        }
+        hash = withKernel(hash);
+        Known found = known.get(hash);
+        if (found == null || !isPresent(found)) {
+            found = name();
+            framesKept += unwinder.count + copy.kernelDepth() + 1;
+            if (framesKept > MOST_FRAMES_KEPT) {
+                knownInKernel.clear();
+                spaces.values().forEach(space -> space.named.clear());
+                framesKept = 0;
+            }
+            known.put(hash, found);
+        }
+        return found.stack;
+    }
+
+    private boolean isPresent(Known found) {
+        boolean same = found.probe == copy.probe()
+                && Objects.equals(found.cut, unwinder.cut)
+                && found.kernel.length == copy.kernelDepth()
+                && Arrays.equals(found.points, 0, found.points.length, unwinder.points, 0, unwinder.count);
+        for (int i = 0; i < found.kernel.length && same; i++) {
+            same = found.kernel[i] == copy.kernelFrame(i);
+        }
+        return same;
+    }
+
+    private Known name() {
+        CodePoint[] points = Arrays.copyOf(unwinder.points, unwinder.count);
+        long[] kernel = IntStream.range(0, copy.kernelDepth())
+                .mapToLong(copy::kernelFrame)
+                .toArray();
+        List<SourceFrame> atProbe =
+                copy.probe() < 0 ? List.of() : options.probes().apply(copy.probe());
+        List<Frame> frames = new ArrayList<>();
+        for (CodePoint point : points) {
+            frames.addAll(
+                    frames.isEmpty() && !atProbe.isEmpty()
+                            ? CodeFile.withSource(point.frames().getLast(), atProbe)
+                            : point.frames());
+        }
+        boolean isTooDeep = frames.size() > options.maxFrames();
+        Stack stack = new Stack(
+                isTooDeep ? frames.subList(0, options.maxFrames()) : frames,
+                Optional.ofNullable(isTooDeep ? TOO_DEEP : unwinder.cut),
+                kernel.length == 0 ? List.of() : kernelNames.frames(kernel));
+        return new Known(points, kernel, copy.probe(), unwinder.cut, stack);
+    }
+
+    @Override
+    public void close() {
+        codeFiles.close();
+    }
+}

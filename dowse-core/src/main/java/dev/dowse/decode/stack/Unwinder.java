@@ -1,0 +1,155 @@
+package dev.dowse.decode.stack;
+
+import dev.dowse.abi.Abi;
+import dev.dowse.arch.x86.FrameRule;
+import dev.dowse.language.expr.Registers;
+import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
+
+/** Follows one copy of a stack from frame to frame. It is used again for the next. */
+final class Unwinder {
+    private static final int IP = FrameRule.RETURN_ADDRESS;
+
+    private final CodePoints code;
+    private final UnwindRuleCache lessons;
+    private final int maxFrames;
+    private final Step.Machine machine = new Step.Machine();
+
+    /** The result: these, and why they stop if the stack goes on. */
+    CodePoint[] points = new CodePoint[64];
+
+    int count;
+
+    @Nullable
+    String cut;
+
+    Unwinder(CodePoints code, UnwindRuleCache lessons, int maxFrames) {
+        this.lessons = lessons;
+        this.code = code;
+        this.maxFrames = maxFrames;
+    }
+
+    void clear() {
+        count = 0;
+        cut = null;
+    }
+
+    void unwind(StackCopy copy, AddressSpace space) {
+        count = 0;
+        for (int number = 0; number <= IP; number++) {
+            machine.registers[number] = copy.field(Abi.Stack.REGISTERS + number * Long.BYTES);
+        }
+        machine.known = (1 << (IP + 1)) - 1;
+        machine.leftGoroutine = copy.leftGoroutineAt();
+        machine.leftForCallback = copy.field(Abi.Stack.CALLBACK);
+        long callee = copy.field(Abi.Stack.CALLEE);
+
+        CodePoint returned = callee == 0 ? null : code.at(space, callee, false);
+        if (returned != null) {
+            add(returned);
+        }
+        cut = copy.has(Abi.STACK_COMPAT) ? "32-bit code cannot be unwound" : follow(copy, space, callee != 0);
+    }
+
+    /** For a stack that the kernel side has walked, by what {@link #unwind} taught it. */
+    void retrace(StackCopy walked, AddressSpace space) {
+        clear();
+        Step last = null;
+        while (count < walked.addressCount()) {
+            CodePoint point = code.at(space, walked.address(count), count > 0);
+            if (point == null || (!point.isPlausible && isGuess(last))) {
+                cut = whyNoCode(last);
+                return;
+            }
+            if (count == maxFrames) {
+                cut = Stacks.TOO_DEEP;
+                return;
+            }
+            add(point);
+            cut = point.cut;
+            last = point.step;
+            if (last == null) {
+                return;
+            }
+        }
+    }
+
+    private void add(CodePoint point) {
+        if (count == points.length) {
+            points = Arrays.copyOf(points, 2 * count);
+        }
+        points[count++] = point;
+    }
+
+    private @Nullable String follow(StackCopy copy, AddressSpace space, boolean startsAfterCall) {
+        boolean afterCall = startsAfterCall;
+        Step last = null;
+        while (true) {
+            long sp = machine.registers[Registers.RSP];
+            if (copy.isOnProbePage(machine.registers[IP])) {
+                // The trampoline is either still in the slot, or has just been returned to from it.
+
+                machine.registers[IP] = copy.replacedAt(sp - Long.BYTES);
+                afterCall = true;
+                if (machine.registers[IP] == 0) {
+                    return "a return probe hides the caller";
+                }
+            }
+            CodePoint point = code.at(space, machine.registers[IP], afterCall);
+            if (point == null || (!point.isPlausible && isGuess(last))) {
+                boolean isAbsent = machine.registers[IP] == 0 && copy.has(Abi.STACK_HOLES);
+                return isAbsent ? "part of the stack is not in memory" : whyNoCode(last);
+            }
+            if (afterCall == (count > 0)) {
+                lessons.teach(copy.field(Abi.Stack.SALT), machine.registers[IP], afterCall, point.lesson);
+            }
+            if (count == maxFrames) {
+                return Stacks.TOO_DEEP;
+            }
+            add(point);
+            if (point.goSwitch != null && point.goSwitch.undo(machine, copy, word -> space.at(word) != null)) {
+                last = null;
+                continue;
+            }
+            // The loader's first instructions have no table that says so.
+            if (point.step == null || sp == copy.field(Abi.Stack.FIRST_FRAME)) {
+                return point.cut;
+            }
+            long least = afterCall ? Long.BYTES : 0;
+            last = point.step;
+            afterCall = last.kind != FrameRule.Kind.SIGNAL;
+            if (!last.apply(machine, copy)) {
+                return whyNoCaller(copy, last);
+            }
+            // Only vfork, which pops its return address, has a frame of no size.
+            long next = machine.registers[Registers.RSP];
+            if (afterCall && next < sp + least && !(copy.isOnLeftGoroutine(next) && !copy.isOnLeftGoroutine(sp))) {
+                return isGuess(last) ? "no unwind table, and no frame pointer" : "the stack is damaged";
+            }
+        }
+    }
+
+    private static boolean isGuess(@Nullable Step step) {
+        return step != null && (step.kind == FrameRule.Kind.INFERRED || step.kind == FrameRule.Kind.FRAME_POINTER);
+    }
+
+    private static String whyNoCode(@Nullable Step last) {
+        return isGuess(last)
+                ? "no unwind table, and no frame pointer"
+                : last == null ? "the thread is in no known code" : "the return address is in no known code";
+    }
+
+    private String whyNoCaller(StackCopy copy, Step last) {
+        if (machine.missedCopy
+                && copy.has(Abi.STACK_CUT)
+                && machine.lastRead - copy.field(Abi.Stack.START) < 1 << 24
+                && machine.lastRead > copy.field(Abi.Stack.START)) {
+            return "the stack is larger than what is copied";
+        }
+        return isGuess(last)
+                ? "no unwind table, and no frame pointer"
+                : machine.missedCopy
+                        ? "the caller is on another stack"
+                        : "the unwind table needs a register that is lost";
+    }
+}

@@ -1,0 +1,125 @@
+package dev.dowse.event.stream;
+
+import dev.dowse.event.SourceLine;
+import dev.dowse.event.Stack;
+import dev.dowse.event.Value;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** One of the frequent events, read in place. It is only valid while the sink that was given it runs. */
+public interface SpanView {
+    enum Kind {
+        SYSCALL,
+        CALL,
+        PROBE,
+        RETURN
+    }
+
+    /** Which part of a call's braces an event stands for, where calls are nested. */
+    enum Part {
+        WHOLE,
+        OPENING,
+        CLOSING,
+        /** It is pending, and has been opened already. */
+        NONE
+    }
+
+    /** The duration of a span whose start was not seen. */
+    long UNKNOWN = -1;
+
+    Kind kind();
+
+    /** The start, for a syscall or a call. */
+    long timeNanos();
+
+    /** When it ended; if it has not, when it was last seen to be open. */
+    default long endNanos() {
+        return timeNanos() + Math.max(0, durationNanos());
+    }
+
+    int pid();
+
+    int tid();
+
+    Label comm();
+
+    int cpu();
+
+    Label name();
+
+    /** The path of the program or library; null for a syscall. */
+    @Nullable
+    Label object();
+
+    default Optional<SourceLine> line() {
+        return Optional.empty();
+    }
+
+    /** Null unless stacks are taken. */
+    @Nullable
+    Stack stack();
+
+    /** Null unless a context was asked for. It is immutable. */
+    default Value.@Nullable Struct context() {
+        return null;
+    }
+
+    /** Whether its name is one that the user has given to a probe. */
+    default boolean isNamed() {
+        return false;
+    }
+
+    /** How many calls are open around it; negative unless calls are nested. */
+    default int depth() {
+        return -1;
+    }
+
+    /** The goroutine in which its depth is counted; zero if that is its thread. */
+    default long fiber() {
+        return 0;
+    }
+
+    default Part part() {
+        return Part.WHOLE;
+    }
+
+    /** Only a return can be without. */
+    default boolean hasArguments() {
+        return true;
+    }
+
+    /** False for a function that has none. */
+    default boolean hasResult() {
+        return true;
+    }
+
+    /** An estimate of how much of the duration is the probes' own cost. */
+    default long overheadNanos() {
+        return 0;
+    }
+
+    /** Gives each argument as a field. */
+    void arguments(ValueSink sink);
+
+    /** Whether it is still open, and will come again when it ends. */
+    boolean isPending();
+
+    /** Whether it came before, as pending. */
+    boolean wasPending();
+
+    /** Why it has no end, or null if it has one. */
+    @Nullable
+    String unfinished();
+
+    /** How a syscall failed, or null. */
+    @Nullable
+    Failure failure();
+
+    /** Only for a span that returned and did not fail. */
+    void result(ValueSink sink);
+
+    long durationNanos();
+
+    /** An errno by name, with what it means. */
+    record Failure(Label name, Label meaning) {}
+}

@@ -1,4 +1,0 @@
-package dev.dowse.expr;
-
-/** What an expression stands for: a typed value, or characters. */
-public sealed interface Meaning permits Operand, Characters {}

@@ -1,0 +1,117 @@
+package dev.dowse.language.script.compile;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.dowse.language.expr.CTypes;
+import dev.dowse.language.expr.Characters;
+import dev.dowse.language.expr.Operand;
+import dev.dowse.language.expr.Operator;
+import dev.dowse.language.expr.Term;
+import dev.dowse.language.expr.Type;
+import dev.dowse.language.script.model.ValueKind;
+import java.util.List;
+import java.util.stream.Stream;
+
+/** What a script's expression stands for. */
+sealed interface CompiledValue {
+    ValueKind kind();
+
+    /** The same, once a statement has run. */
+    CompiledValue after(Term statement);
+
+    record Whole(Type type, Term number) implements CompiledValue {
+        static Whole unsigned(Term number) {
+            return new Whole(CTypes.UNTYPED, number);
+        }
+
+        static Whole signed(Term number) {
+            return new Whole(CTypes.LONG, number);
+        }
+
+        Operand operand() {
+            return Operand.of(type, number);
+        }
+
+        /** Its sign is kept even if it is narrow, which C's promotion would not do. A truth is signed. */
+        Whole widened() {
+            return type instanceof Type.Pointer
+                    ? this
+                    : type.signed() || type.equals(CTypes.BOOL) ? signed(number) : unsigned(number);
+        }
+
+        @Override
+        public ValueKind kind() {
+            return new ValueKind.Whole(type);
+        }
+
+        @Override
+        public Whole after(Term statement) {
+            return new Whole(type, Steps.inTurn(statement, number));
+        }
+    }
+
+    /** No more than {@code limit} of its characters count. */
+    record Text(Characters characters, int limit, boolean isOwn) implements CompiledValue {
+        /** One that the target can choose. */
+        Text(Characters characters, int limit) {
+            this(characters, limit, false);
+        }
+
+        static Text of(String bytes) {
+            return new Text(new Characters.Literal(bytes), bytes.length(), true);
+        }
+
+        /** Of text from outside the script. */
+        static Text encoding(String text) {
+            return of(new String(text.getBytes(UTF_8), ISO_8859_1));
+        }
+
+        /** The same, where the target has chosen it, as it does the names of its functions. */
+        Text foreign() {
+            return new Text(characters, limit);
+        }
+
+        /** As they are compared. */
+        Characters limited() {
+            return characters instanceof Characters.InMemory(Term address, Term length, Characters.Form form)
+                    ? new Characters.InMemory(address, least(length, limit), form)
+                    : characters;
+        }
+
+        static Term least(Term length, int limit) {
+            return Term.choice(length.apply(Operator.LESS, limit), length, Term.of(limit));
+        }
+
+        @Override
+        public ValueKind kind() {
+            return new ValueKind.Text(
+                    limit,
+                    characters instanceof Characters.InMemory text && text.form() == Characters.Form.BUFFER,
+                    isOwn);
+        }
+
+        /** Only a text in memory can depend on a statement. */
+        @Override
+        public Text after(Term statement) {
+            return characters instanceof Characters.InMemory(Term address, Term length, Characters.Form form)
+                    ? new Text(new Characters.InMemory(Steps.inTurn(statement, address), length, form), limit, isOwn)
+                    : this;
+        }
+    }
+
+    /** Its parts are those of its kind. They can be computed once {@code before} has run. */
+    record Compound(@Override ValueKind kind, Term before, List<CompiledValue> parts) implements CompiledValue {
+        static Compound of(ValueKind kind, Term... words) {
+            return new Compound(
+                    kind,
+                    Steps.NOTHING,
+                    Stream.of(words).<CompiledValue>map(Whole::unsigned).toList());
+        }
+
+        @Override
+        public Compound after(Term statement) {
+            return new Compound(kind, Steps.inTurn(statement, before), parts);
+        }
+    }
+}

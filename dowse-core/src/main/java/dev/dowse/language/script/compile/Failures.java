@@ -1,0 +1,83 @@
+package dev.dowse.language.script.compile;
+
+import dev.dowse.abi.Abi;
+import dev.dowse.language.expr.Characters;
+import dev.dowse.language.expr.Term;
+import java.util.Set;
+import java.util.stream.Stream;
+
+/**
+ * Keeps a failed read or division from passing for a value. The kernel side sets one word of a script's memory at each, and
+ * changes no map while that is set. These terms carry it to variables, conditions and lines, and clear it.
+ */
+final class Failures {
+    /** The room that they take after the record. */
+    static final int SIZE = 2 * Long.BYTES;
+
+    static final Term ANY = Steps.fetch(Abi.SCRIPT_FAILED);
+    static final Term CLEAR = Steps.keep(Abi.SCRIPT_FAILED, Term.of(0));
+
+    private static final Term SET = Steps.keep(Abi.SCRIPT_FAILED, Term.of(1));
+    private static final int CONDITION = Abi.SCRIPT_FAILED + Long.BYTES;
+    private static final Set<Integer> AT_HAND = Set.of(Abi.INPUT_RECORD, Abi.INPUT_MEMORY, Abi.INPUT_COMM);
+
+    private Failures() {}
+
+    static boolean canComeFrom(Term term) {
+        return term.contains(part -> switch (part) {
+            case Term.Load load -> isForeign(load.address());
+            case Term.Calculation calculation ->
+                calculation.operator().divides() && !(calculation.right() instanceof Term.Constant);
+            case Term.TextOrder order ->
+                Stream.of(order.left(), order.right())
+                        .anyMatch(text -> text instanceof Characters.InMemory held && isForeign(held.address()));
+            case Term.Operation step ->
+                step.equals(SET)
+                        || (step.code() == Abi.STEP_KEEP_TEXT
+                                && isForeign(step.operands().getFirst()));
+            default -> false;
+        });
+    }
+
+    private static boolean isForeign(Term address) {
+        return switch (address) {
+            case Term.Input(int index) -> !AT_HAND.contains(index);
+            case Term.Calculation calculation
+            when calculation.right() instanceof Term.Constant -> isForeign(calculation.left());
+            case Term.OnEntry inner -> isForeign(inner.term());
+            case Term.Sequence sequence -> isForeign(sequence.terms().getLast());
+            default -> true;
+        };
+    }
+
+    /** A statement whose failure does not reach the next. */
+    static Term contained(Term statement) {
+        return canComeFrom(statement) ? Steps.inTurn(statement, CLEAR) : statement;
+    }
+
+    /** Runs a statement, and keeps at a place whether it has failed. */
+    static Term keptAt(int place, Term statement) {
+        return Steps.inTurn(statement, Steps.keep(place, ANY), CLEAR);
+    }
+
+    /** Fails again, if what was kept at a place has. */
+    static Term repeated(int place) {
+        return Term.choice(Steps.fetch(place), SET, Steps.NOTHING);
+    }
+
+    /** A condition that fails takes neither branch. */
+    static Term branch(Term condition, Term then, Term otherwise) {
+        return canComeFrom(condition)
+                ? Steps.inTurn(
+                        Steps.keep(CONDITION, condition),
+                        Term.choice(ANY, CLEAR, Term.choice(Steps.fetch(CONDITION), then, otherwise)))
+                : Term.choice(condition, then, otherwise);
+    }
+
+    /** One that fails does not hold. */
+    static Term predicate(Term condition) {
+        return canComeFrom(condition)
+                ? Steps.inTurn(Steps.keep(CONDITION, condition), Term.choice(ANY, Term.of(0), Steps.fetch(CONDITION)))
+                : condition;
+    }
+}

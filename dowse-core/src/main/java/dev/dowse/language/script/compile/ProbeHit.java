@@ -1,0 +1,45 @@
+package dev.dowse.language.script.compile;
+
+import dev.dowse.language.expr.Names;
+import dev.dowse.language.expr.Term;
+import dev.dowse.language.script.model.ValueKind;
+import dev.dowse.language.script.syntax.AttachPoint;
+import dev.dowse.language.script.syntax.Clause;
+import dev.dowse.request.EventSpec;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Predicate;
+
+/**
+ * A clause at one of its places.
+ *
+ * @param probe its full name
+ * @param function empty where the probe is on none
+ * @param names what the place has; empty for timers, BEGIN and END
+ * @param isTrue whether a term still has, at the breakpoint, the value that it has at the place
+ * @param variables their kinds, as far as they are known
+ */
+record ProbeHit(
+        Clause clause,
+        AttachPoint point,
+        String probe,
+        Optional<String> function,
+        Optional<Names> names,
+        Predicate<Term> isTrue,
+        Map<String, ValueKind> variables) {
+
+    /** Of a timer, BEGIN or END. */
+    static ProbeHit of(Clause clause, AttachPoint point) {
+        return new ProbeHit(
+                clause, point, point.name(), Optional.empty(), Optional.empty(), _ -> true, new LinkedHashMap<>());
+    }
+
+    boolean is(EventSpec.Probe.Kind kind) {
+        return point instanceof AttachPoint.Code code && code.kind() == kind;
+    }
+
+    boolean isReturn() {
+        return is(EventSpec.Probe.Kind.URETPROBE) || is(EventSpec.Probe.Kind.KRETPROBE);
+    }
+}

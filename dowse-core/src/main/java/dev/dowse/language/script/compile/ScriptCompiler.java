@@ -1,0 +1,163 @@
+package dev.dowse.language.script.compile;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.dowse.abi.Abi;
+import dev.dowse.language.expr.ExpressionException;
+import dev.dowse.language.expr.Routines;
+import dev.dowse.language.expr.Term;
+import dev.dowse.language.script.model.Listing;
+import dev.dowse.language.script.model.ScriptMap;
+import dev.dowse.language.script.model.ValueKind;
+import dev.dowse.language.script.syntax.AttachPoint;
+import dev.dowse.language.script.syntax.Clause;
+import dev.dowse.language.script.syntax.ScriptText;
+import dev.dowse.plan.Actions;
+import dev.dowse.plan.Clauses;
+import dev.dowse.plan.PlaceCompiler;
+import dev.dowse.request.Request;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.IdentityHashMap;
+import java.util.List;
+import java.util.OptionalInt;
+import java.util.function.ToIntFunction;
+import java.util.stream.Stream;
+
+/** Compiles a script for one plan. */
+public final class ScriptCompiler implements Clauses {
+    private static final int FEW_KEYS = 256;
+
+    /** A map that is assigned a tuple of itself would grow for ever. */
+    private static final int MAX_PASSES = 64;
+
+    private final List<Clause> clauses;
+    private final SymbolTable findings;
+    private final boolean pairsCalls;
+    private final int mapKeys;
+    private final List<ProbeHit> firings = new ArrayList<>();
+    private final IdentityHashMap<ProbeHit, Integer> promises = new IdentityHashMap<>();
+    private final IdentityHashMap<ProbeHit, Term> terms = new IdentityHashMap<>();
+    private final List<ExpressionException> mistakes = new ArrayList<>();
+
+    /** {@code command} is the pid of one that is launched, and {@code mapKeys} the room in each map. */
+    public ScriptCompiler(
+            ScriptText script, List<Clause> clauses, Request request, OptionalInt command, int textLimit, int mapKeys) {
+        this.clauses = clauses;
+        this.findings = new SymbolTable(script, command, textLimit);
+        this.pairsCalls = request.returns() != Request.Returns.TRAMPOLINE;
+        this.mapKeys = mapKeys;
+    }
+
+    @Override
+    public List<List<PlaceCompiler>> probes(Routines routines) {
+        ToIntFunction<ProbeHit> promiser = firing -> {
+            firings.add(firing);
+            return promises.computeIfAbsent(firing, _ -> routines.promise());
+        };
+        List<List<PlaceCompiler>> probes = new ArrayList<>();
+        List<List<PlaceCompiler>> returns = new ArrayList<>();
+        for (int i = 0; i < clauses.size(); i++) {
+            probes.add(new ArrayList<>());
+            returns.addFirst(new ArrayList<>());
+            for (AttachPoint point : clauses.get(i).points()) {
+                if (point instanceof AttachPoint.Code code) {
+                    // The calls that share a frame end in the reverse of the order in which they began.
+                    (pairsCalls && code.kind().returns() ? returns.getFirst() : probes.getLast())
+                            .add(new PointCompiler(findings.script, clauses.get(i), i, code, promiser));
+                } else {
+                    firings.add(ProbeHit.of(clauses.get(i), point));
+                }
+            }
+        }
+        return Stream.concat(probes.stream(), returns.stream()).toList();
+    }
+
+    @Override
+    public Actions compile(Routines routines) {
+        firings.sort(Comparator.comparingInt(firing -> firing.point().at()));
+        findTypes();
+        List<Integer> atBegin = new ArrayList<>();
+        List<Integer> atEnd = new ArrayList<>();
+        List<Actions.Timer> intervals = new ArrayList<>();
+        List<Actions.Timer> profiles = new ArrayList<>();
+        for (ProbeHit firing : firings) {
+            int routine = routineOf(firing, routines);
+            switch (firing.point()) {
+                case AttachPoint.Code _ -> routines.fulfil(requireNonNull(promises.get(firing)), routine);
+                case AttachPoint.Edge edge -> (edge.isEnd() ? atEnd : atBegin).add(routine);
+                case AttachPoint.Timer timer ->
+                    (timer.isOnEachCpu() ? profiles : intervals).add(new Actions.Timer(timer.periodNanos(), routine));
+            }
+        }
+        List<Actions.Table> tables =
+                findings.maps.values().stream().map(this::tableOf).toList();
+        return new Actions(tables, atBegin, atEnd, intervals, profiles, findings.namesCode, findings.namesUserCode);
+    }
+
+    private void findTypes() {
+        for (int passes = 0; passes < MAX_PASSES; passes++) {
+            if (!findings.learnsFrom(this::pass)) {
+                if (mistakes.isEmpty()) {
+                    return;
+                }
+                if (findings.presumes) {
+                    throw findings.script.refusal(mistakes.stream()
+                            .filter(e -> !findings.consequences.contains(e.position()))
+                            .findFirst()
+                            .orElse(mistakes.getFirst()));
+                }
+                findings.presumes = true;
+            }
+        }
+        throw findings.script.refusal(
+                0, "the types of the maps depend on each other without end; give each its value directly");
+    }
+
+    private void pass() {
+        mistakes.clear();
+        for (ProbeHit firing : firings) {
+            try {
+                terms.put(firing, new Statements(firing, findings, mistakes::add).whole());
+            } catch (ExpressionException e) {
+                mistakes.add(e);
+            }
+        }
+    }
+
+    private int routineOf(ProbeHit firing, Routines routines) {
+        try {
+            return routines.performing(requireNonNull(terms.get(firing)));
+        } catch (ExpressionException e) {
+            throw findings.script.refusal(
+                    e.position() == 0 ? firing.point().at() : e.position(), requireNonNull(e.getMessage()));
+        }
+    }
+
+    /** A map without keys still has an entry for each generation that the tracer has not yet removed. */
+    private Actions.Table tableOf(ScriptMap map) {
+        boolean hasKeys = map.keySize() > ScriptMap.FIRST_KEY;
+        boolean isVisited = findings.visited.contains(map.name());
+        boolean lingers = map.value() instanceof ValueKind.Whole
+                && !isVisited
+                && findings.byThread.contains(map.name())
+                && findings.deleted.contains(map.name())
+                && !findings.added.contains(map.name());
+        return new Actions.Table(
+                map.keySize(),
+                map.valueSize(),
+                (hasKeys ? mapKeys : FEW_KEYS) + (lingers ? Abi.MOST_LINGERING : 0),
+                !map.isPlain() && !findings.read.contains(map.name()) && !isVisited,
+                lingers,
+                isVisited);
+    }
+
+    /** Once it has been compiled. */
+    public Listing listing() {
+        long probes = firings.stream()
+                .map(firing -> List.of(firing.point().at(), firing.probe()))
+                .distinct()
+                .count();
+        return new Listing((int) probes, List.copyOf(findings.maps.values()), findings.actions(), findings.textLimit);
+    }
+}

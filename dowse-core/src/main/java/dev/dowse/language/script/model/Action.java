@@ -1,0 +1,33 @@
+package dev.dowse.language.script.model;
+
+import java.util.List;
+
+/** What a record asks of the tracer, and so what it holds. */
+public sealed interface Action {
+    /** With {@code namesFile}, the text is the path of a file to show. */
+    record Printf(Template template, List<ValueKind> values, boolean namesFile) implements Action {}
+
+    record Print(ValueKind value) implements Action {}
+
+    record Time(Timeform form) implements Action {}
+
+    /** It holds as many strings as there were. With {@code isPartial}, some of them could not be read. */
+    record Join(String separator, ValueKind.Text each, boolean isPartial) implements Action {}
+
+    /** Keys and values in turn, for the {@link PrintMap} that follows. */
+    record Entries(ScriptMap map) implements Action {}
+
+    /**
+     * This and the next two hold the map's generation. This may then hold whether all its {@link Entries} were sent.
+     *
+     * @param top 0 for all entries
+     */
+    record PrintMap(ScriptMap map, long top, long divisor) implements Action {}
+
+    record Clear(ScriptMap map) implements Action {}
+
+    record Zero(ScriptMap map) implements Action {}
+
+    /** A key, then a number to aggregate. The kernel side cannot tell which entry a stack that it has copied belongs to. */
+    record Update(ScriptMap map) implements Action {}
+}

@@ -1,0 +1,233 @@
+package dev.dowse.language.script.run;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.dowse.capture.ScriptState;
+import dev.dowse.decode.ScriptRecords;
+import dev.dowse.event.Event;
+import dev.dowse.event.Stack;
+import dev.dowse.event.Totals;
+import dev.dowse.event.stream.EventSink;
+import dev.dowse.event.stream.SpanView;
+import dev.dowse.language.script.model.Action;
+import dev.dowse.language.script.model.Aggregation;
+import dev.dowse.language.script.model.Listing;
+import dev.dowse.language.script.model.ScriptMap;
+import dev.dowse.language.script.model.Template;
+import dev.dowse.language.script.model.Timeform;
+import dev.dowse.language.script.model.ValueKind;
+import dev.dowse.linux.sys.Errno;
+import dev.dowse.linux.sys.SystemException;
+import dev.dowse.linux.sys.TargetFiles;
+import java.io.BufferedOutputStream;
+import java.io.IOException;
+import java.io.OutputStream;
+import java.nio.ByteBuffer;
+import java.nio.file.InvalidPathException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.function.LongFunction;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** Carries out a script's records, and prints its maps at the end. Of the trace's other events it takes only losses and notices. */
+public final class ScriptOutput implements ScriptRecords, EventSink {
+    private static final int MOST_OF_FILE = 10_240;
+
+    /** Without its end, which is LF or CR LF. */
+    private static final Pattern LINE = Pattern.compile("[^\\r\\n]+|\\r(?!\\n)");
+
+    private final Listing listing;
+    private final ScriptState state;
+    private final Printer printer;
+    private final boolean isQuiet;
+    private final OutputStream out;
+    private final Consumer<String> notices;
+    private final Data data;
+    private final MapContents maps;
+    private final Set<String> said = new HashSet<>();
+
+    public ScriptOutput(
+            Listing listing,
+            ScriptState state,
+            boolean isJson,
+            boolean isQuiet,
+            OutputStream out,
+            Consumer<String> notices) {
+        this.listing = listing;
+        this.state = state;
+        this.printer = isJson ? new JsonPrinter() : new TextPrinter();
+        this.data = new Data(printer::tamed);
+        this.isQuiet = isQuiet;
+        this.out = new BufferedOutputStream(out, 1 << 16);
+        this.notices = notices;
+        this.maps = new MapContents(state, data);
+    }
+
+    private void write(String bytes) throws IOException {
+        out.write(bytes.getBytes(ISO_8859_1));
+    }
+
+    private void say(String message) throws IOException {
+        if (said.add(message)) {
+            out.flush();
+            notices.accept(message);
+        }
+    }
+
+    @Override
+    public void start(Start start) throws IOException {
+        data.startedAt(start);
+        write(isQuiet ? "" : printer.attached(listing.probes()));
+    }
+
+    @Override
+    public void action(int id, long timeNanos, ByteBuffer record, int at, int length) throws IOException {
+        switch (listing.actions().get(id)) {
+            case Action.Printf(Template template, List<ValueKind> kinds, boolean namesFile) -> {
+                List<Datum> values = valuesOf(kinds, record, at, length);
+                write(namesFile ? file(filled(template, values)) : printer.text("printf", filled(template, values)));
+            }
+            case Action.Print(ValueKind kind) ->
+                write(printer.value(valuesOf(List.of(kind), record, at, length).getFirst()));
+            case Action.Time(Timeform form) -> write(printer.text("time", data.time(form, timeNanos)));
+            case Action.Join(String separator, ValueKind.Text each, boolean isPartial) ->
+                write(printer.joined(Stream.concat(
+                                data
+                                        .read(Collections.<ValueKind>nCopies(length / each.size(), each), record, at, 0)
+                                        .stream(),
+                                Stream.of(new Datum.Unavailable()).filter(_ -> isPartial))
+                        .map(Datum::text)
+                        .collect(Collectors.joining(separator))));
+            case Action.Entries(ScriptMap map) -> maps.addSent(map, timeNanos, record, at, length);
+            case Action.PrintMap(ScriptMap map, long top, long divisor) -> {
+                List<Row> rows = maps.rowsAt(
+                        map,
+                        record.getLong(at),
+                        timeNanos,
+                        length > Long.BYTES && record.getLong(at + Long.BYTES) != 0);
+                boolean showsAll = top == 0 || top >= rows.size() || map.aggregation() == Aggregation.Simple.STATS;
+                write(printer.map(map, showsAll ? rows : rows.subList(rows.size() - (int) top, rows.size()), divisor));
+            }
+            case Action.Clear(ScriptMap map) -> maps.clear(map, record.getLong(at));
+            case Action.Zero(ScriptMap map) -> maps.zero(map, record.getLong(at));
+            case Action.Update(ScriptMap map) -> maps.update(map, record, at);
+        }
+    }
+
+    /** What follows the values, if anything does, says of each whether it has failed. */
+    private List<Datum> valuesOf(List<ValueKind> kinds, ByteBuffer record, int at, int length) {
+        List<Datum> values = new ArrayList<>(data.read(kinds, record, at, Data.IN_VALUE));
+        for (int i = 0, word = ValueKind.sizeOf(kinds); i < values.size() && word < length; i++, word += Long.BYTES) {
+            if (record.getLong(at + word) != 0) {
+                values.set(i, new Datum.Unavailable());
+            }
+        }
+        return values;
+    }
+
+    private String filled(Template template, List<Datum> values) {
+        StringBuilder text = new StringBuilder(template.texts().getFirst());
+        for (int i = 0; i < values.size(); i++) {
+            Template.Conversion conversion = template.conversions().get(i);
+            String shown =
+                    switch (values.get(i)) {
+                        case Datum.Whole whole
+                        when conversion.letter().equals("c") -> printer.tamed(conversion.show(whole.value()));
+                        case Datum.Whole whole -> conversion.show(whole.value());
+                        case Datum.Bytes bytes -> conversion.show(bytes.as(conversion.letter()));
+                        case Datum.Unavailable missing -> conversion.padded(missing.text());
+                        case Datum other -> conversion.show(other.text());
+                    };
+            text.append(shown).append(template.texts().get(i + 1));
+        }
+        return text.toString();
+    }
+
+    private String file(String bytes) throws IOException {
+        String path = new String(bytes.getBytes(ISO_8859_1), UTF_8);
+        String problem = "not a regular file";
+        try {
+            Optional<byte[]> start = TargetFiles.startOfRegular(Path.of(path), MOST_OF_FILE);
+            if (start.isPresent()) {
+                return printer.text("cat", tamedLines(new String(start.get(), ISO_8859_1)));
+            }
+        } catch (SystemException e) {
+            problem = Errno.describe(e.errno());
+        } catch (InvalidPathException e) {
+            problem = e.getReason();
+        }
+        out.flush();
+        notices.accept("cat() cannot read " + path + " (" + problem + ")");
+        return "";
+    }
+
+    private String tamedLines(String bytes) {
+        return LINE.matcher(bytes).replaceAll(line -> Matcher.quoteReplacement(printer.tamed(line.group())));
+    }
+
+    @Override
+    public void stack(long id, Stack stack) {
+        data.names.add(id, stack);
+    }
+
+    @Override
+    public void symbol(long id, Optional<String> function) {
+        data.names.add(id, function);
+    }
+
+    @Override
+    public void nameKernelBy(LongFunction<Optional<String>> names) {
+        data.names.nameKernelBy(names);
+    }
+
+    @Override
+    public void span(SpanView span) {
+        throw new IllegalStateException("a script's probes send no spans");
+    }
+
+    @Override
+    public void event(Event event) throws IOException {
+        if (event instanceof Event.Notice(String message)) {
+            say(message);
+        } else if (event instanceof Event.Lost(String reason, OptionalLong count)) {
+            write(
+                    count.isPresent()
+                            ? printer.lost(count.getAsLong())
+                            : printer.gap(new String(reason.getBytes(UTF_8), ISO_8859_1)));
+            say((count.isPresent() ? "events were lost: " : "events may have been missed: ") + reason);
+        }
+    }
+
+    @Override
+    public void flush() throws IOException {
+        out.flush();
+    }
+
+    @Override
+    public void end(Totals totals) throws IOException {
+        write(printer.ended());
+        for (ScriptMap map : listing.maps().stream()
+                .sorted(Comparator.comparing(ScriptMap::name))
+                .toList()) {
+            write(printer.map(map, maps.lastRows(map), 1));
+        }
+        List<ScriptError> mishaps = ScriptError.all(state, listing);
+        for (ScriptError mishap : mishaps) {
+            write(printer.mishap(mishap));
+        }
+        out.flush();
+        mishaps.forEach(mishap -> notices.accept(mishap.message()));
+    }
+}

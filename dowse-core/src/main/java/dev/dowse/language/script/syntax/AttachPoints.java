@@ -1,0 +1,154 @@
+package dev.dowse.language.script.syntax;
+
+import dev.dowse.language.expr.ExpressionException;
+import dev.dowse.request.EventSpec;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.TimeUnit;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** The syntax of one probe, such as {@code u:libc:malloc}. */
+final class AttachPoints {
+    private static final Map<String, String> SHORT_KINDS = Map.of(
+            "u",
+            "uprobe",
+            "ur",
+            "uretprobe",
+            "U",
+            "usdt",
+            "t",
+            "tracepoint",
+            "k",
+            "kprobe",
+            "kr",
+            "kretprobe",
+            "p",
+            "profile",
+            "i",
+            "interval");
+    private static final Map<String, Long> UNITS = Map.of("s", 1_000_000_000L, "ms", 1_000_000L, "us", 1_000L);
+    private static final Pattern PARAMETER = Pattern.compile("\\$([1-9]\\d{0,5})");
+
+    /** The kernel takes no more samples than this. */
+    private static final long LEAST_PERIOD = 10_000;
+
+    private final int at;
+    private final String kind;
+    private final List<String> parts;
+
+    private AttachPoints(int at, List<String> all) {
+        this.at = at;
+        this.kind = SHORT_KINDS.getOrDefault(all.getFirst(), all.getFirst());
+        this.parts = all.subList(1, all.size());
+    }
+
+    static AttachPoint parse(ScriptText script, int from, int to) {
+        String typed = PARAMETER
+                .matcher(script.text().substring(from, to))
+                .replaceAll(match -> Matcher.quoteReplacement(script.parameter(Integer.parseInt(match.group(1)))
+                        .orElseThrow(() -> new ExpressionException(
+                                from + match.start(),
+                                "the probe needs the parameter " + match.group() + "; give it after the script"))));
+        return new AttachPoints(from, split(typed)).point();
+    }
+
+    /** At colons, except those in quotes and those of a "::". */
+    private static List<String> split(String typed) {
+        List<String> parts = new ArrayList<>();
+        StringBuilder part = new StringBuilder();
+        boolean quoted = false;
+        for (int i = 0; i < typed.length(); i++) {
+            char c = typed.charAt(i);
+            if (c == '"') {
+                quoted = !quoted;
+            } else if (c == ':'
+                    && !quoted
+                    && !(parts.size() > 1 && (typed.startsWith("::", i) || typed.startsWith("::", i - 1)))) {
+                parts.add(part.toString());
+                part.setLength(0);
+            } else {
+                part.append(c);
+            }
+        }
+        parts.add(part.toString());
+        return parts;
+    }
+
+    private String name() {
+        return kind + ":" + String.join(":", parts);
+    }
+
+    private AttachPoint point() {
+        return switch (kind) {
+            case "BEGIN", "END" -> {
+                require(parts.isEmpty(), kind);
+                yield new AttachPoint.Edge(at, kind, kind.equals("END"));
+            }
+            case "uprobe" ->
+                inFile(
+                        EventSpec.Probe.Kind.UPROBE,
+                        parts.size() == 3 && parts.getLast().matches("\\d+"),
+                        "libc:malloc");
+            case "uretprobe" -> inFile(EventSpec.Probe.Kind.URETPROBE, false, "libc:malloc");
+            case "usdt" -> inFile(EventSpec.Probe.Kind.USDT, parts.size() == 3, "./server:provider:name");
+            case "tracepoint" -> inFile(EventSpec.Probe.Kind.TRACEPOINT, false, "syscalls:sys_enter_openat");
+            case "kprobe" -> inKernel(EventSpec.Probe.Kind.KPROBE);
+            case "kretprobe" -> inKernel(EventSpec.Probe.Kind.KRETPROBE);
+            case "profile", "interval" -> timer();
+            case "kfunc", "f", "fentry", "kretfunc", "fr", "fexit" -> throw unsupported("use kprobe: or kretprobe:");
+            case "rawtracepoint", "rt" -> throw unsupported("use tracepoint:");
+            case "software", "s", "hardware", "h", "watchpoint", "w", "asyncwatchpoint", "aw", "iter", "it" ->
+                throw unsupported("use profile:, a tracepoint or a probe on a function");
+            default ->
+                throw new ExpressionException(
+                        at,
+                        "there is no kind of probe '" + kind
+                                + "'; use uprobe, uretprobe, usdt, tracepoint, kprobe, kretprobe,"
+                                + " profile, interval, BEGIN or END");
+        };
+    }
+
+    private ExpressionException unsupported(String advice) {
+        return new ExpressionException(at, kind + ": probes are not supported; " + advice);
+    }
+
+    private void require(boolean isWellFormed, String example) {
+        if (!isWellFormed || parts.contains("")) {
+            throw new ExpressionException(at, "this probe has the wrong parts; write it as in " + example);
+        }
+    }
+
+    private AttachPoint inFile(EventSpec.Probe.Kind as, boolean mayBeLonger, String example) {
+        require(parts.size() == 2 || mayBeLonger, kind + ":" + example);
+        if (!as.isInKernel() && parts.getFirst().contains("*")) {
+            throw new ExpressionException(
+                    at, "a file's name cannot have a wildcard; list the files, with commas between the probes");
+        }
+        return new AttachPoint.Code(at, name(), as, parts.getFirst(), String.join(":", parts.subList(1, parts.size())));
+    }
+
+    private AttachPoint inKernel(EventSpec.Probe.Kind as) {
+        require(parts.size() == 1, kind + ":vfs_read");
+        if (parts.getFirst().contains("+")) {
+            throw new ExpressionException(
+                    at, "an offset in a function of the kernel is not supported; probe its entry");
+        }
+        return new AttachPoint.Code(at, name(), as, "kernel", parts.getFirst());
+    }
+
+    private AttachPoint timer() {
+        boolean isWellFormed = parts.size() == 2
+                && (parts.getFirst().equals("hz") || UNITS.containsKey(parts.getFirst()))
+                && parts.getLast().replace("_", "").matches("0*[1-9]\\d{0,8}");
+        require(isWellFormed, kind + ":hz:99, or with s, ms or us");
+        long count = Long.parseLong(parts.getLast().replace("_", ""));
+        Long unit = UNITS.get(parts.getFirst());
+        long period = unit == null ? TimeUnit.SECONDS.toNanos(1) / count : unit * count;
+        if (period < LEAST_PERIOD) {
+            throw new ExpressionException(at, "this would fire too often; give a period of 10 us or more");
+        }
+        return new AttachPoint.Timer(at, name(), kind.equals("profile"), period);
+    }
+}

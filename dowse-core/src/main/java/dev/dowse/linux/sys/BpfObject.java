@@ -1,0 +1,95 @@
+package dev.dowse.linux.sys;
+
+import java.nio.ByteBuffer;
+
+/** A BPF object in libbpf: set up, then loaded once. Nothing is loaded that was not asked for. */
+public final class BpfObject implements AutoCloseable {
+    static final NativeLibrary LIBBPF = NativeLibrary.withElfutils("libbpf.so.1", "libbpf1");
+
+    /** Lets libbpf print its progress, and the verifier's log, to standard error. */
+    private static final boolean DEBUG = System.getenv("DOWSE_DEBUG") != null;
+
+    /** libbpf reads from this until the object is loaded. */
+    @SuppressWarnings("FieldCanBeLocal")
+    private final ByteBuffer image;
+
+    private long object;
+
+    public BpfObject(byte[] elf) {
+        if (!DEBUG) {
+            LIBBPF.call("libbpf_set_print", 0);
+        }
+        image = Memory.copyOf(elf);
+        object = LIBBPF.call("bpf_object__open_mem", image, elf.length, null);
+        if (object == 0) {
+            throw new SystemException("cannot open the BPF programs", NativeLibrary.errno());
+        }
+        for (long program = nextProgram(0); program != 0; program = nextProgram(program)) {
+            LIBBPF.call("bpf_program__set_autoload", program, false);
+        }
+    }
+
+    public static String libbpfVersion() {
+        return Memory.stringAt(LIBBPF.call("libbpf_version_string"));
+    }
+
+    public static int possibleCpus() {
+        return LIBBPF.check("count the CPUs", "libbpf_num_possible_cpus");
+    }
+
+    public void enable(String program) {
+        LIBBPF.call("bpf_program__set_autoload", find("program", program), true);
+    }
+
+    public void enableForUprobeLinks(String program) {
+        enable(program);
+        LIBBPF.call("bpf_program__set_expected_attach_type", find("program", program), BpfProgram.UPROBE_MULTI);
+    }
+
+    /** Uses another object's map in place of its own of that name. */
+    public void share(BpfMap map) {
+        LIBBPF.check("share map " + map.name(), "bpf_map__reuse_fd", find("map", map.name()), map.descriptor());
+    }
+
+    public void resize(String map, int entries) {
+        LIBBPF.check("size map " + map, "bpf_map__set_max_entries", find("map", map), entries);
+    }
+
+    public void resizeValue(String map, int bytes) {
+        LIBBPF.check("size the values of map " + map, "bpf_map__set_value_size", find("map", map), bytes);
+    }
+
+    public void initialise(String section, ByteBuffer value) {
+        LIBBPF.check("fill " + section, "bpf_map__set_initial_value", find("map", section), value, value.capacity());
+    }
+
+    public void load() {
+        LIBBPF.check("load the BPF programs", "bpf_object__load", object);
+    }
+
+    public BpfProgram program(String name) {
+        return new BpfProgram(name, LIBBPF.check("find program " + name, "bpf_program__fd", find("program", name)));
+    }
+
+    public BpfMap map(String name) {
+        return new BpfMap(name, LIBBPF.check("find map " + name, "bpf_map__fd", find("map", name)));
+    }
+
+    private long nextProgram(long previous) {
+        return LIBBPF.call("bpf_object__next_program", object, previous);
+    }
+
+    private long find(String kind, String name) {
+        long found = object == 0 ? 0 : LIBBPF.call("bpf_object__find_" + kind + "_by_name", object, name);
+        if (found == 0) {
+            throw new IllegalStateException("no BPF " + kind + " named " + name);
+        }
+        return found;
+    }
+
+    @Override
+    public void close() {
+        LIBBPF.call("bpf_object__close", object);
+        object = 0;
+    }
+}

@@ -1,0 +1,28 @@
+package dev.dowse.linux.sys;
+
+/** The error numbers that dowse itself acts on. */
+public final class Errno {
+    public static final int EPERM = 1;
+    public static final int ENOENT = 2;
+    public static final int ESRCH = 3;
+    public static final int EINTR = 4;
+    public static final int E2BIG = 7;
+    public static final int ENOEXEC = 8;
+    public static final int EBADF = 9;
+    public static final int EAGAIN = 11;
+    public static final int EACCES = 13;
+    public static final int ENODEV = 19;
+    public static final int ENOTDIR = 20;
+    public static final int EINVAL = 22;
+    public static final int EMFILE = 24;
+    public static final int EOPNOTSUPP = 95;
+    public static final int EADDRNOTAVAIL = 99;
+    /** The kernel's internal "not supported", which some calls let out. */
+    public static final int ENOTSUPP = 524;
+
+    private Errno() {}
+
+    public static String describe(int errno) {
+        return errno == ENOTSUPP ? describe(EOPNOTSUPP) : Memory.stringAt(Libc.C.call("strerror", errno));
+    }
+}

@@ -1,0 +1,65 @@
+package dev.dowse.linux.sys;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+
+/** Native memory, seen as byte buffers in the machine's byte order. */
+@SuppressWarnings("restricted")
+public final class Memory {
+    private Memory() {}
+
+    /** Zeroed, and freed by the garbage collector. */
+    public static ByteBuffer allocate(int size) {
+        return ByteBuffer.allocateDirect(size).order(ByteOrder.nativeOrder());
+    }
+
+    public static ByteBuffer ofInt(int value) {
+        return allocate(Integer.BYTES).putInt(0, value);
+    }
+
+    static ByteBuffer copyOf(byte[] bytes) {
+        return allocate(bytes.length).put(0, bytes);
+    }
+
+    static ByteBuffer cString(String text) {
+        return copyOf((text + '\0').getBytes(UTF_8));
+    }
+
+    public static long addressOf(ByteBuffer buffer) {
+        return MemorySegment.ofBuffer(buffer).address();
+    }
+
+    static ByteBuffer view(long address, long size, Arena lifetime) {
+        return MemorySegment.ofAddress(address)
+                .reinterpret(size, lifetime, null)
+                .asByteBuffer()
+                .order(ByteOrder.nativeOrder());
+    }
+
+    static String stringAt(long address) {
+        return MemorySegment.ofAddress(address).reinterpret(Integer.MAX_VALUE).getString(0);
+    }
+
+    /** The text from an offset to the next NUL, or to the buffer's end. */
+    public static String stringIn(ByteBuffer buffer, int offset) {
+        return stringIn(buffer, offset, Integer.MAX_VALUE);
+    }
+
+    /** The same, cut at a number of bytes. */
+    public static String stringIn(ByteBuffer buffer, int offset, int most) {
+        if (offset < 0 || offset >= buffer.limit()) {
+            return "";
+        }
+        int end = offset;
+        while (end < buffer.limit() && end - offset < most && buffer.get(end) != 0) {
+            end++;
+        }
+        byte[] bytes = new byte[end - offset];
+        buffer.get(offset, bytes);
+        return new String(bytes, UTF_8);
+    }
+}

@@ -1,0 +1,26 @@
+package dev.dowse.output.ctf;
+
+import java.util.Arrays;
+
+/** What a piece's last packet, which is empty, says of why there is no more. */
+enum Ending {
+    /** Every other packet has this. */
+    NONE(0),
+    STOPPED(1),
+    ROTATED(2),
+    SIZE_LIMIT(3);
+
+    final int code;
+
+    Ending(int code) {
+        this.code = code;
+    }
+
+    /** A reason that a later release has added is still an end in good order. */
+    static Ending of(int code) {
+        return Arrays.stream(values())
+                .filter(each -> each.code == code)
+                .findFirst()
+                .orElse(STOPPED);
+    }
+}

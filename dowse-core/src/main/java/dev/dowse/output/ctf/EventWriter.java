@@ -1,0 +1,127 @@
+package dev.dowse.output.ctf;
+
+import dev.dowse.decode.syscall.Signals;
+import dev.dowse.event.Event;
+import dev.dowse.event.Location;
+import dev.dowse.event.Origin;
+import dev.dowse.event.Value;
+import dev.dowse.event.Wait;
+import dev.dowse.event.stream.ValueBuilder;
+import java.io.IOException;
+import java.util.OptionalLong;
+
+/** Writes the events that are not spans. {@link EventReader} is its mirror. */
+final class EventWriter {
+    private final PieceWriter piece;
+    private final StackWriter stacks;
+
+    EventWriter(PieceWriter piece, StackWriter stacks) {
+        this.piece = piece;
+        this.stacks = stacks;
+    }
+
+    void write(Event event) throws IOException {
+        switch (event) {
+            case Event.Fork(Origin origin, int child) -> {
+                Encoder out = begin(ClassKind.FORK, origin);
+                out.field("parent_comm").text(origin.comm());
+                out.field("parent_tid").signed(origin.tid());
+                out.field("parent_pid").signed(origin.pid());
+                out.field("child_comm").text(origin.comm());
+                out.field("child_tid").signed(child);
+                out.field("child_pid").signed(child);
+            }
+            case Event.Exec(Origin origin, Value filename, Value argv) -> {
+                Encoder out = begin(ClassKind.EXEC, origin);
+                ValueBuilder.replay(filename, out.field("filename"));
+                out.field("tid").signed(origin.tid());
+                ValueBuilder.replay(argv, out.field("argv"));
+            }
+            case Event.Signal(Origin origin, String name, Value.Struct info) -> {
+                Encoder out = begin(ClassKind.SIGNAL, origin);
+                Signals.numberOf(name).ifPresent(number -> out.field("sig").signed(number));
+                out.field("name").symbol(name);
+                ValueBuilder.replay(info, out.field("info"));
+            }
+            case Event.Exit exit -> exit(exit);
+            case Event.Fault fault -> fault(fault);
+            case Event.OffCpu(Origin origin, Wait cause, long nanos, long runnable) ->
+                waits(ClassKind.OFF_CPU, origin, cause, nanos, runnable);
+            case Event.ShortWaits(Origin origin, Wait cause, long count, long nanos, long runnable) ->
+                waits(ClassKind.SHORT_WAITS, origin, cause, nanos, runnable)
+                        .field("count")
+                        .unsigned(count);
+            case Event.Sample(Origin origin, long nanos) ->
+                begin(ClassKind.SAMPLE, origin).field("cpu_ns").unsigned(nanos);
+            case Event.Unsampled(Origin origin, long nanos) ->
+                begin(ClassKind.UNSAMPLED, origin).field("cpu_ns").unsigned(nanos);
+            case Event.Lost(String reason, OptionalLong count) -> {
+                Encoder out = piece.begin(ClassKind.LOST);
+                out.field("reason").text(reason);
+                count.ifPresent(known -> out.field("count").unsigned(known));
+                piece.countLost(count.orElse(0));
+            }
+            case Event.Notice(String message) ->
+                piece.begin(ClassKind.NOTICE).field("message").text(message);
+            default -> throw new IllegalArgumentException("a recording has no place for " + event);
+        }
+        piece.add();
+    }
+
+    private Encoder begin(ClassKind kind, Origin origin) throws IOException {
+        int stack = stacks.numberOf(origin.stack().orElse(null));
+        // Sums come in no order, and would each take a stream.
+        boolean isSum = kind == ClassKind.SHORT_WAITS || kind == ClassKind.UNSAMPLED;
+        Encoder out = piece.begin(kind, origin, isSum ? piece.latest() : 0);
+        if (stack >= 0) {
+            out.extra(Extra.STACK).index(stack);
+        }
+        out.optional(Extra.INSIDE.field, origin.inside());
+        return out.context(origin.context().orElse(null), true).fields();
+    }
+
+    private void exit(Event.Exit exit) throws IOException {
+        Encoder out = begin(ClassKind.EXIT, exit.origin());
+        out.field("comm").text(exit.origin().comm());
+        out.field("tid").signed(exit.origin().tid());
+        exit.code().ifPresent(code -> out.field("code").signed(code));
+        exit.signal().ifPresent(signal -> out.field("signal").symbol(signal));
+        out.field("core_dumped").truth(exit.coreDumped());
+        out.field("cpu_ns").unsigned(exit.cpuNanos());
+    }
+
+    private void fault(Event.Fault fault) throws IOException {
+        Encoder out = begin(fault.inKernel() ? ClassKind.KERNEL_FAULT : ClassKind.USER_FAULT, fault.origin());
+        location("address", fault.address(), out);
+        location("ip", fault.instruction(), out);
+        out.field("major").truth(fault.major());
+    }
+
+    private static void location(String name, Location location, Encoder out) {
+        out.field(name).pointer(location.address());
+        out.optional(name + "_mapping", location.mapping());
+        location.offset().ifPresent(offset -> out.field(name + "_offset").register(offset));
+        out.optional(name + "_function", location.function());
+    }
+
+    private Encoder waits(ClassKind kind, Origin origin, Wait cause, long nanos, long runnable) throws IOException {
+        int wakerStack =
+                stacks.numberOf(cause.waker().flatMap(Wait.Waker::stack).orElse(null));
+        Encoder out = begin(kind, origin);
+        out.field("duration_ns").unsigned(nanos);
+        out.field("runnable_ns").unsigned(runnable);
+        out.field("state").symbol(cause.state().label());
+        out.optional("syscall", cause.syscall());
+        out.optional("awaited", cause.awaited());
+        cause.waker().ifPresent(waker -> {
+            out.field("waker_is_interrupt").truth(waker.isInterrupt());
+            out.field("waker_pid").signed(waker.pid());
+            out.field("waker_tid").signed(waker.tid());
+            out.field("waker_comm").text(waker.comm());
+        });
+        if (wakerStack >= 0) {
+            out.field("waker_stack").index(wakerStack);
+        }
+        return out;
+    }
+}

@@ -1,0 +1,54 @@
+package dev.dowse.output.ctf;
+
+import dev.dowse.event.stream.Label;
+import java.util.List;
+
+/** How a value is stored. Each takes at least a byte, so no count can make a reader work for longer than its bytes. */
+sealed interface Form {
+    /** The metadata has these names, in lower case. Strings end in a NUL. */
+    enum Simple implements Form {
+        S32(4),
+        S64(8),
+        U32(4),
+        U64(8),
+        HEX(8),
+        POINTER(8),
+        REAL(8),
+        TRUTH(1),
+        NOTHING(1),
+        FD(4),
+        /** The number, then a string. */
+        NAMED_FD,
+        SYMBOL,
+        UNAVAILABLE,
+        TEXT,
+        /** The string, then a byte that is 1. */
+        CUT_TEXT,
+        /** A count of 32 bits, then the bytes. */
+        BYTES,
+        /** The same, then a byte that is 1. */
+        CUT_BYTES;
+
+        /** Zero if it varies. */
+        final int size;
+
+        Simple(int size) {
+            this.size = size;
+        }
+
+        Simple() {
+            this(0);
+        }
+    }
+
+    /** Without members, it is a byte that is 0. */
+    record Struct(List<Member> members) implements Form {}
+
+    /**
+     * A count of 32 bits, the elements, and if it is cut a byte that is 1. Where the elements have several forms, each
+     * follows the index of its own, in 16 bits.
+     */
+    record Array(List<Form> elements, boolean cut) implements Form {}
+
+    record Member(Label name, Form form) {}
+}

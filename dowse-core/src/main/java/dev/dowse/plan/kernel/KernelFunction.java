@@ -1,0 +1,133 @@
+package dev.dowse.plan.kernel;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
+import dev.dowse.arch.x86.SystemV;
+import dev.dowse.language.expr.CTypes;
+import dev.dowse.language.expr.Meaning;
+import dev.dowse.language.expr.Operand;
+import dev.dowse.language.expr.Registers;
+import dev.dowse.language.expr.Storage;
+import dev.dowse.language.expr.Type;
+import dev.dowse.linux.sys.SystemException;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Optional;
+import java.util.SequencedMap;
+import java.util.SortedSet;
+import java.util.TreeSet;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** A function of the kernel, at its entry or as it {@code returns}. */
+public record KernelFunction(String name, boolean returns, KernelTypes types) implements KernelPlace {
+    public static final String OBJECT = "kernel";
+
+    private static final Path SYMBOLS = Path.of("/proc/kallsyms");
+
+    /** Padding, cold parts and static calls, which are not entered as functions are. */
+    private static final Pattern NO_FUNCTION =
+            Pattern.compile("__(pfx|cfi|SCT)_.*|.*\\.cold(\\.\\d+)?|bpf_prog_[0-9a-f]{16}.*");
+
+    /** Those of the kernel and its modules. Reading them needs no privileges. */
+    public static SortedSet<String> names() {
+        try (Stream<String> lines = Files.lines(SYMBOLS, ISO_8859_1)) {
+            return lines.map(line -> line.split("[ \t]", 4))
+                    .filter(words -> words.length > 2 && "tTwW".contains(words[1]))
+                    .map(words -> words[2])
+                    .filter(NO_FUNCTION.asMatchPredicate().negate())
+                    .collect(Collectors.toCollection(TreeSet::new));
+        } catch (IOException | UncheckedIOException e) {
+            throw new SystemException(
+                    "cannot read " + SYMBOLS + "; mount /proc, or use a kernel with CONFIG_KALLSYMS", e);
+        }
+    }
+
+    /** Of any of the kernel's symbols, a variable's too. Empty also if the addresses are hidden. */
+    public static Optional<Long> addressOf(String symbol) {
+        try (Stream<String> lines = Files.lines(SYMBOLS, ISO_8859_1)) {
+            return lines.filter(line -> line.contains(symbol))
+                    .map(line -> line.split("[ \t]", 4))
+                    .filter(words -> words.length > 2 && words[2].equals(symbol))
+                    .map(words -> Long.parseUnsignedLong(words[0], 16))
+                    .filter(address -> address != 0)
+                    .findFirst();
+        } catch (IOException | UncheckedIOException e) {
+            throw new SystemException("cannot read " + SYMBOLS + "; mount /proc", e);
+        }
+    }
+
+    @Override
+    public String object() {
+        return OBJECT;
+    }
+
+    private SequencedMap<String, Operand> parameters() {
+        SequencedMap<String, Operand> parameters = new LinkedHashMap<>();
+        types.prototype(name).filter(_ -> !returns).ifPresent(prototype -> {
+            Iterator<Storage> places = SystemV.parameters(
+                            List.copyOf(prototype.parameters().values()), prototype.result())
+                    .iterator();
+            prototype
+                    .parameters()
+                    .forEach((parameter, type) -> parameters.put(parameter, new Operand(type, places.next())));
+        });
+        return parameters;
+    }
+
+    @Override
+    public SequencedMap<String, Meaning> usual() {
+        return new LinkedHashMap<>(parameters());
+    }
+
+    @Override
+    public Optional<String> signature() {
+        return types.prototype(name)
+                .map(prototype -> prototype.parameters().entrySet().stream()
+                        .map(parameter -> declaration(parameter.getValue(), parameter.getKey()))
+                        .collect(Collectors.joining(", ", declaration(prototype.result(), name) + "(", ")")));
+    }
+
+    private static String declaration(Type type, String name) {
+        return type.name() + (type.name().endsWith("*") ? "" : " ") + name;
+    }
+
+    @Override
+    public Optional<Operand> local(String wanted) {
+        return Optional.ofNullable(parameters().get(wanted));
+    }
+
+    @Override
+    public Optional<Type> type(String wanted) {
+        return types.named(wanted);
+    }
+
+    @Override
+    public Optional<Operand> argument(int index) {
+        return returns || index >= SystemV.ARGUMENT_REGISTERS.size()
+                ? Optional.empty()
+                : Optional.of(Operand.of(CTypes.UNTYPED, Registers.numbered(SystemV.ARGUMENT_REGISTERS.get(index))));
+    }
+
+    @Override
+    public Optional<Operand> result() {
+        Type type = types.prototype(name).map(KernelTypes.Prototype::result).orElse(CTypes.UNTYPED);
+        return returns ? Optional.of(new Operand(type, SystemV.result(type))) : Optional.empty();
+    }
+
+    @Override
+    public String advice(String wanted) {
+        if (returns) {
+            return "a kretprobe has only ret; use kprobe: for the arguments";
+        }
+        return signature()
+                .map(text -> "it is " + text)
+                .orElse("use arg0 to arg5, since the kernel's BTF does not describe " + name);
+    }
+}

@@ -1,0 +1,31 @@
+package dev.dowse.plan.kernel;
+
+import dev.dowse.language.expr.Meaning;
+import dev.dowse.language.expr.Names;
+import dev.dowse.language.expr.Operand;
+import java.util.Optional;
+import java.util.SequencedMap;
+
+/** A tracepoint or a function of the kernel, and what expressions can name there. */
+public sealed interface KernelPlace extends Names permits Tracepoint, KernelFunction {
+    /** A tracepoint's subsystem, or {@link KernelFunction#OBJECT}. */
+    String object();
+
+    String name();
+
+    /** The values to show if none are asked for. */
+    SequencedMap<String, Meaning> usual();
+
+    /** Empty if its types are not known. */
+    Optional<String> signature();
+
+    @Override
+    default Optional<Operand> global(String name) {
+        return Optional.empty();
+    }
+
+    @Override
+    default boolean isTimed() {
+        return false;
+    }
+}

@@ -1,0 +1,100 @@
+package dev.dowse.plan.place;
+
+import dev.dowse.binary.demangle.SourceName;
+import java.util.Comparator;
+import java.util.List;
+import java.util.function.Predicate;
+import java.util.regex.MatchResult;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/** A function's name or a glob, as it was typed. It matches whole names better than their ends. */
+final class NamePattern {
+    /** Greater than any match. */
+    static final int NO_MATCH = 4;
+
+    private static final Pattern WORD = Pattern.compile("\\w+");
+    private static final Pattern TRAIT = Pattern.compile("^<(.*?) as .*>(?=::)");
+    private static final List<String> UNWRITTEN = List.of("(anonymous namespace)::", "__cxx11::", "__1::");
+
+    private final String text;
+    private final @Nullable Predicate<String> glob;
+
+    /** A word that each matching symbol holds, mangled or not. It saves demangling the others. */
+    private final String word;
+
+    NamePattern(String typed) {
+        this.text = typed.replace(" ", "");
+        this.glob = Glob.isPattern(text) ? Glob.matcher(text) : null;
+        String name = SourceName.lastComponent(SourceName.withoutTemplates(typed.replaceFirst("(?<=[^.])\\(.*", "")));
+        this.word = name.startsWith("operator") || typed.contains("[")
+                ? ""
+                : WORD.matcher(name)
+                        .results()
+                        .map(MatchResult::group)
+                        .max(Comparator.comparingInt(String::length))
+                        .orElse("");
+    }
+
+    boolean isGlob() {
+        return glob != null;
+    }
+
+    boolean mayMatch(String symbol) {
+        return symbol.contains(word) || text.startsWith("_Z") || text.startsWith("_R");
+    }
+
+    /** For a function's name without its qualifiers. */
+    boolean mayMatchSimple(String name) {
+        return isGlob() || name.contains(word);
+    }
+
+    /** The lower the better. */
+    int rank(SourceName name) {
+        int best = NO_MATCH;
+        for (String spelling : spellings(name)) {
+            String whole = spelling.indexOf(' ') < 0 ? spelling : spelling.replace(" ", "");
+            best = Math.min(best, rankWhole(whole));
+            for (int at = 1; at < whole.length() && best > 2; at++) {
+                char before = whole.charAt(at - 1);
+                if (before == '.' || before == '/' || (before == ':' && whole.charAt(at) != ':')) {
+                    best = Math.min(best, isInside(whole, at) ? NO_MATCH : 2 + rankWhole(whole.substring(at)));
+                }
+            }
+        }
+        return best;
+    }
+
+    /** As the linker has it. */
+    int rankSymbol(String symbol) {
+        return symbol.equals(text) ? 0 : text.startsWith("_Z") || text.startsWith("_R") ? rankWhole(symbol) : NO_MATCH;
+    }
+
+    private int rankWhole(String name) {
+        return name.equals(text) ? 0 : glob != null && glob.test(name) ? 1 : NO_MATCH;
+    }
+
+    /** Whether a place is within template arguments or parameters. */
+    private static boolean isInside(String name, int at) {
+        return name.chars()
+                        .limit(at)
+                        .map(c -> "<([".indexOf(c) >= 0 ? 1 : ">)]".indexOf(c) >= 0 ? -1 : 0)
+                        .sum()
+                > 0;
+    }
+
+    private List<String> spellings(SourceName name) {
+        String plain = name.plain();
+        if (plain.chars().allMatch(c -> Character.isLetterOrDigit(c) || c == '_') && !text.contains("(")) {
+            return List.of(plain);
+        }
+        String bare = SourceName.withoutTemplates(plain);
+        String written = TRAIT.matcher(bare).replaceFirst("$1");
+        for (String part : UNWRITTEN) {
+            written = written.replace(part, "");
+        }
+        return text.contains("(")
+                ? List.of(plain, bare, written, name.full(), name.full().replaceFirst("\\) const$", ")"))
+                : List.of(plain, bare, written);
+    }
+}

@@ -1,8 +1,0 @@
-package dev.dowse.script.syntax;
-
-import dev.dowse.expr.Syntax;
-import java.util.List;
-import java.util.Optional;
-
-/** Probes, and what to do when one of them fires and the predicate holds. */
-public record Clause(List<AttachPoint> points, Optional<Syntax> predicate, List<Statement> body) {}

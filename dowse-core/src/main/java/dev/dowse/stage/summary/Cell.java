@@ -1,0 +1,65 @@
+package dev.dowse.stage.summary;
+
+import dev.dowse.abi.Abi;
+import dev.dowse.event.Origin;
+import dev.dowse.event.stream.Label;
+import dev.dowse.event.stream.SpanView;
+import dev.dowse.request.Request;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Some events of one subject, with the same result and about the same duration.
+ *
+ * @param owner the process or thread, in a summary by those; otherwise 0
+ * @param seen when {@code comm} was its name
+ * @param cost an estimate of how much of the total is the probes' own
+ */
+public record Cell(
+        int owner,
+        Label comm,
+        long seen,
+        @Nullable String error,
+        int bucket,
+        long count,
+        long total,
+        long min,
+        long max,
+        long cost) {
+    /** The bucket of events without a duration. */
+    public static final int UNTIMED = -1;
+
+    public static Cell of(SpanView span, Request.Grouping grouping) {
+        long nanos = span.durationNanos();
+        SpanView.Failure failure = span.failure();
+        return new Cell(
+                ownerOf(span.pid(), span.tid(), grouping),
+                span.comm(),
+                span.endNanos(),
+                failure == null ? null : failure.name().text(),
+                nanos == SpanView.UNKNOWN ? UNTIMED : bucketOf(nanos),
+                1,
+                nanos,
+                nanos,
+                nanos,
+                span.overheadNanos());
+    }
+
+    public static Cell of(Origin origin, Request.Grouping grouping) {
+        int owner = ownerOf(origin.pid(), origin.tid(), grouping);
+        return new Cell(owner, new Label(origin.comm()), origin.timeNanos(), null, UNTIMED, 1, 0, 0, 0, 0);
+    }
+
+    private static int ownerOf(int pid, int tid, Request.Grouping grouping) {
+        return switch (grouping) {
+            case TOGETHER -> 0;
+            case BY_PROCESS -> pid;
+            case BY_THREAD -> tid;
+        };
+    }
+
+    /** As the kernel side's bucket_of. */
+    private static int bucketOf(long nanos) {
+        int shift = Math.max(0, Long.SIZE - 1 - Long.numberOfLeadingZeros(nanos) - Abi.BUCKET_BITS);
+        return (shift << Abi.BUCKET_BITS) + (int) (nanos >> shift);
+    }
+}
