@@ -96,7 +96,7 @@ static int find_program(const char *name, char path[PATH_MAX])
     }
 }
 
-static _Noreturn void hold_command(int socket, int argc, char **argv)
+static _Noreturn void await_command(int socket, int argc, char **argv)
 {
     // The words are out of one argument, which the kernel limits to 128 KB. A byte that is not UTF-8 has become three.
     static char request[512 << 10];
@@ -247,6 +247,6 @@ int main(int argc, char **argv)
         fail("fork");
     close(child ? theirs : ours);
     if (!child)
-        hold_command(theirs, argc, argv);
+        await_command(theirs, argc, argv);
     become_jvm(child, ours, argc, argv);
 }

@@ -1,4 +1,4 @@
-# Compiles the kernel side into the jar's classes, and abi.h into Java. Maven runs this.
+# Compiles the BPF programs into the jar's classes, and abi.h into Java. Maven runs this.
 CLANG ?= clang
 target := ../../../target
 object := $(target)/classes/dev/dowse/capture/dowse.bpf.o

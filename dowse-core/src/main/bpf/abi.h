@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
-// Everything that the kernel side and Java both read: records, settings and map entries.
+// Everything that the BPF programs and Java both read: records, settings and map entries.
 // abi.awk turns these files into dev.dowse.abi.Abi. It expects one field or constant on a line.
 #pragma once
 #include "abi/chunks.h"

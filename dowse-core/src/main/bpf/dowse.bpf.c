@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
-// The kernel side is one object, so that its programs share their maps and the kernel's BTF is parsed once.
+// The BPF programs are one object, so that its programs share their maps and the kernel's BTF is parsed once.
 // The tracer loads only the programs that a request needs. Later files use the earlier ones.
 
 // clang-format off

@@ -59,7 +59,7 @@ enum probe_flag {
     PROBE_ONCE = 1, // for each call, and not each time that a loop comes back to it
     PROBE_INLINED = 2,
     PROBE_QUIET = 4,
-    PROBE_GATE = 8,    // its calls are what the trace stays inside
+    PROBE_INSIDE = 8,  // its calls are what the trace stays inside
     PROBE_YIELDS = 16, // a return can show that its call is another probe's to report
 };
 

@@ -20,9 +20,9 @@ enum step_code {
     STEP_BEGIN_GROUP,
     STEP_END_GROUP,
     STEP_CLEAR_TEXTS,
-    STEP_HOLD_TEXT, // like STEP_EMIT_TEXT, into one of the two texts to compare
-    STEP_HOLD_COMM,
-    STEP_HOLD_WORD, // the operand, at the word that `size` counts
+    STEP_SET_TEXT, // like STEP_EMIT_TEXT, into one of the two texts to compare
+    STEP_SET_COMM,
+    STEP_SET_WORD, // the operand, at the word that `size` counts
     STEP_COMPARE_TEXTS,
     // These take two numbers.
     STEP_DIVIDE,

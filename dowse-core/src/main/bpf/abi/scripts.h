@@ -48,14 +48,14 @@ enum script_id {
     ID_SINGLE_USE = 1, // the stack was copied, so an equal one gets another id
 };
 
-enum mishap {
-    MISHAP_READ,
-    MISHAP_DIVISION,
-    MISHAP_CUT,
-    MISHAP_ABANDONED,
-    MISHAP_BUSY,
-    MISHAP_WAITING, // the entries of syscalls that still wait for their exits
-    MISHAPS,
+enum script_error {
+    SCRIPT_ERROR_READ,
+    SCRIPT_ERROR_DIVISION,
+    SCRIPT_ERROR_CUT,
+    SCRIPT_ERROR_ABANDONED,
+    SCRIPT_ERROR_BUSY,
+    SCRIPT_ERROR_WAITING, // the entries of syscalls that still wait for their exits
+    SCRIPT_ERRORS,
 };
 
 struct text_operand {
@@ -85,10 +85,10 @@ struct map_value {
 
 // Adding an entry and deleting it again costs five times what finding it does, and scripts do that for each call that
 // they time. So in some maps, a translated delete() leaves the entry with the number 0 and such a count.
-enum lingering {
-    ENTRY_LINGERS = 1,
+enum tombstone {
+    ENTRY_LIVE = 1,
     ENTRY_DELETED = 2,
-    MOST_LINGERING = 1024, // in each map, which has that much more room
+    MOST_TOMBSTONES = 1024, // in each map, which has that much more room
 };
 
 struct symbol {
@@ -104,7 +104,7 @@ struct script {
     __u32 has_exited;
     __u64 generations[SCRIPT_MAPS]; // clear() begins a new one, so no update can fall between it and a print()
     __u64 single_uses;
-    __u64 mishaps[MISHAPS];
+    __u64 errors[SCRIPT_ERRORS];
     __u64 overflows[SCRIPT_MAPS];
-    __u64 lingering[SCRIPT_MAPS];
+    __u64 tombstones[SCRIPT_MAPS];
 };

@@ -14,7 +14,7 @@ enum scope_kind {
 enum mark {
     MARK_PROCESS = 1,
     MARK_THREAD = 2,
-    MARK_HELD = 4, // a command that has not executed yet
+    MARK_WAITING = 4, // a command that has not executed yet
     MARK_EXCLUDED = 8,
     MARK_ENDED = 16,    // its exit has been reported
     MARK_OWNER = 32,    // of a thread that is marked, or about to be
@@ -30,7 +30,7 @@ struct settings {
     __u64 min_duration;
     __u64 sample_period;
     __u64 wake_threshold;
-    __u64 max_hold;
+    __u64 max_pause;
     __u64 long_wait;
     __u32 event_rings;
     __u32 sends_events;
@@ -60,7 +60,7 @@ struct settings {
     __u32 sums_waits; // that are not long
     __u32 sums_running;
     __u32 waker_stacks;
-    __u32 has_gates;
+    __u32 has_inside;
     __u32 binds_probes;
     __u32 contexts;
     __u32 counter_count;
@@ -104,7 +104,7 @@ struct shared {
     __u64 lost_notices;
     __u64 probe_costs[2]; // of one hit, emulated and stepped
     __u64 trial_time;
-    __u64 held_program;    // the self_exec_id of a command's process while it runs the launcher's code
+    __u64 waiting_program; // the self_exec_id of a command's process while it runs the launcher's code
     __u32 mappings_missed; // how often the tracer has found that it may have missed a change to some process's code
     __u32 moves;           // how many have been announced
     __u32 additions[ADDITION_SLOTS]; // the first probe of each that is on, at its remainder

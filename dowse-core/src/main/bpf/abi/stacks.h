@@ -7,8 +7,8 @@ enum stack_flag {
     STACK_CUT = 1, // there was more than fits
     STACK_HOLES = 2,
     STACK_COMPAT = 4,
-    STACK_HELD = 8,    // its event comes when a call ends, and others may come between
-    STACK_WALKED = 16, // in place of pieces it has the address of each frame
+    STACK_DEFERRED = 8, // its event comes when a call ends, and others may come between
+    STACK_WALKED = 16,  // in place of pieces it has the address of each frame
     STACK_KERNEL_ONLY = 32,
     STACK_IDENTIFIED = 64, // its key is the id by which a script knows it
     STACK_GOROUTINE = 128, // the second piece is that of a goroutine, from the red zone below where it was left
@@ -24,7 +24,7 @@ struct stack {
     __u64 callee;      // a function that has just returned to there, or 0
     __u64 first_frame; // the stack pointer with which the process began
     __u64 trampoline;
-    __u64 salt;        // of the keys of its process's lessons
+    __u64 salt;        // of the keys of its process's unwind rules
     __u64 fingerprint; // of the addresses, if it was walked
     __u64 callback;    // where the thread's own stack was left for Go, if C may have called back
     __u64 start[2];
@@ -43,26 +43,26 @@ struct pending_return {
     __u64 address;
 };
 
-enum lesson_constant {
-    LESSON_FROM_SP = 1,
-    LESSON_FROM_BP = 2,
-    LESSON_LAST = 3, // the stack ends here
-    LESSON_BUCKETS = 32768,
-    LESSON_WAYS = 4,
-    LESSON_SPREAD = 15, // a bucket is key ^ key >> this
+enum unwind_constant {
+    UNWIND_FROM_SP = 1,
+    UNWIND_FROM_BP = 2,
+    UNWIND_LAST = 3, // the stack ends here
+    UNWIND_BUCKETS = 32768,
+    UNWIND_WAYS = 4,
+    UNWIND_SPREAD = 15, // a bucket is key ^ key >> this
 };
 
 // How to reach the caller of the code at one address. The return address is just below the caller's stack pointer.
-struct lesson {
+struct unwind_rule {
     __u8 kind;
     __u8 saved_bp; // how many words below the caller's stack pointer, or 0 if it is unchanged
     __u32 frame;   // from a register to the caller's stack pointer
 };
 
 // A key is the salt ^ a return address, or ^ ~any other. Its check is key ^ mix(0, rule).
-struct lessons {
-    __u64 checks[LESSON_WAYS];
-    __u64 rules[LESSON_WAYS];
+struct unwind_bucket {
+    __u64 checks[UNWIND_WAYS];
+    __u64 rules[UNWIND_WAYS];
 };
 
 enum mapping_change {

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
-// The cells of the kernel side's summary.
+// The cells of the BPF programs' summary.
 #pragma once
 #include "limits.h"
 

@@ -40,8 +40,8 @@ struct subject {
 struct wait_place {
     struct header header;
     __u64 subject;
-    __u32 number; // of the syscall
-    __u32 gate;   // a probe plus one, or 0
+    __u32 number;      // of the syscall
+    __u32 inside_call; // a probe plus one, or 0
     __u8 state;
     __u8 subject_kind;
     __u8 in_syscall;
@@ -80,7 +80,7 @@ struct waits {
 struct running {
     struct header header;
     __u64 time;
-    __u32 gate;
+    __u32 inside_call;
 };
 
 enum park_step {
@@ -95,7 +95,7 @@ struct park {
     __u64 goroutine;
     __u64 start; // 0 while it has a thread
     __u64 woken;
-    __u32 gate;
+    __u32 inside_call;
     __u8 is_blocked;
     __u8 step;
 };

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
-// All that the kernel side knows of the processor: registers, calling conventions and syscall numbering.
+// All that the BPF programs know of the processor: registers, calling conventions and syscall numbering.
 #pragma once
 #include "abi.h"
 #include "common/kernel.h"

@@ -7,7 +7,7 @@ enum {
     MARK_BITS = 8,
     MARKS_IN_WORD = 64 / MARK_BITS,
     ALL_MARKS = (1 << MARK_BITS) - 1,
-    MEMBER_MARKS = MARK_PROCESS | MARK_THREAD | MARK_HELD,
+    MEMBER_MARKS = MARK_PROCESS | MARK_THREAD | MARK_WAITING,
     MAX_CGROUP_DEPTH = 32,
 };
 
@@ -63,8 +63,8 @@ static __always_inline __u32 marks_of_task(struct task_struct *task)
 {
     __u32 found = marks_of(task->tgid) & ~(MARK_THREAD | MARK_DOUBTED);
     // The kernel may have skipped the hook that lets a command in as it executes.
-    if (found & MARK_HELD && task->self_exec_id != shared.held_program && !is_executing(task))
-        found = (found & ~MARK_HELD) | MARK_PROCESS;
+    if (found & MARK_WAITING && task->self_exec_id != shared.waiting_program && !is_executing(task))
+        found = (found & ~MARK_WAITING) | MARK_PROCESS;
     return settings.marks_threads ? found | (marks_of(task->pid) & MARK_THREAD) : found;
 }
 
@@ -112,7 +112,7 @@ static __always_inline bool is_tracer(struct task_struct *task)
 enum standing {
     OUTSIDE,
     INSIDE,
-    HELD, // a command's process, still running the launcher's code
+    WAITING, // a command's process, still running the launcher's code
 };
 
 // Leaves out the CPU, which can change at any moment.
@@ -128,7 +128,7 @@ static __always_inline enum standing standing_of(struct task_struct *task)
         return OUTSIDE;
     if (settings.scope == SCOPE_CGROUP && !in_cgroup((__u64)READ(task, cgroups, dfl_cgrp)))
         return OUTSIDE;
-    return !has_wanted_name(task) ? OUTSIDE : found & MARK_HELD ? HELD : INSIDE;
+    return !has_wanted_name(task) ? OUTSIDE : found & MARK_WAITING ? WAITING : INSIDE;
 }
 
 static __always_inline bool in_scope(struct task_struct *task)

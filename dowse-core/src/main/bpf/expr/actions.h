@@ -37,9 +37,9 @@ static __always_inline int keep_text(struct workspace *work, __u32 flags, __u64 
     long size = read_text(to, address, at_most(wanted < limit ? wanted : limit, MAX_TEXT), counted, side);
     char next = counted;
     if (size < 0)
-        note_failure(work, MISHAP_READ);
+        note_failure(work, SCRIPT_ERROR_READ);
     else if (wanted > limit && size == (long)limit && (counted || read_bytes(&next, 1, address + limit, side)) && next)
-        count_mishap(MISHAP_CUT);
+        count_script_error(SCRIPT_ERROR_CUT);
     return ITEM_WHOLE;
 }
 
@@ -128,14 +128,14 @@ static __always_inline void recover(struct workspace *work, __u32 code, int fail
     if (failure == ITEM_UNREADABLE)
         pop(work);
     if (failure == ITEM_UNREADABLE || failure == ITEM_NULL) {
-        note_failure(work, MISHAP_READ);
+        note_failure(work, SCRIPT_ERROR_READ);
     } else if (failure == ITEM_DIVIDED_BY_ZERO) {
-        note_failure(work, MISHAP_DIVISION);
+        note_failure(work, SCRIPT_ERROR_DIVISION);
     } else {
-        count_mishap(MISHAP_ABANDONED);
+        count_script_error(SCRIPT_ERROR_ABANDONED);
         work->accepted = false;
     }
-    if (code != STEP_HOLD_TEXT)
+    if (code != STEP_SET_TEXT)
         push(work, 0);
 }
 

@@ -64,7 +64,7 @@ static __always_inline int take_text(struct workspace *work, __u32 code, __u32 f
         return ITEM_NULL;
     __u64 length = wanted < limit ? wanted : limit;
     long size;
-    if (code == STEP_HOLD_TEXT) {
+    if (code == STEP_SET_TEXT) {
         size =
             read_text(work->texts[flags & STEP_SECOND ? 1 : 0], address, at_most(length, COMPARED_TEXT), counted, side);
     } else {
@@ -190,7 +190,7 @@ static __always_inline int perform(struct workspace *work, const struct step *st
         emit_number(work, pop(work), ITEM_WHOLE);
         return ITEM_WHOLE;
     case STEP_EMIT_TEXT:
-    case STEP_HOLD_TEXT:
+    case STEP_SET_TEXT:
         return (side == IN_KERNEL ? take_kernel_text : take_user_text)(work, step->code, step->flags, step->operand);
     case STEP_EMIT_COMM:
         item = item_at(work, work->span.data_size);
@@ -204,10 +204,10 @@ static __always_inline int perform(struct workspace *work, const struct step *st
     case STEP_CLEAR_TEXTS:
         __builtin_memset(work->texts, 0, sizeof(work->texts));
         return ITEM_WHOLE;
-    case STEP_HOLD_COMM:
+    case STEP_SET_COMM:
         bpf_probe_read_kernel_str(text, COMM_SIZE, work->header.comm);
         return ITEM_WHOLE;
-    case STEP_HOLD_WORD:
+    case STEP_SET_WORD:
         text[step->size % (COMPARED_TEXT / 8)] = step->operand;
         return ITEM_WHOLE;
     case STEP_COMPARE_TEXTS:

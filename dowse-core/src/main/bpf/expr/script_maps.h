@@ -68,9 +68,9 @@ static __always_inline long delete_entry(__u64 map, const void *key)
     return result;
 }
 
-static __always_inline void count_mishap(enum mishap mishap)
+static __always_inline void count_script_error(enum script_error error)
 {
-    __sync_fetch_and_add(&script.mishaps[mishap], 1);
+    __sync_fetch_and_add(&script.errors[error], 1);
 }
 
 // Whether the statement has met a value that could not be had. It then changes no map.
@@ -79,9 +79,9 @@ static __always_inline __u64 *failure_of(struct workspace *work)
     return memory_at(work, SCRIPT_FAILED);
 }
 
-static __always_inline void note_failure(struct workspace *work, enum mishap mishap)
+static __always_inline void note_failure(struct workspace *work, enum script_error error)
 {
-    count_mishap(mishap);
+    count_script_error(error);
     *failure_of(work) = true;
 }
 
@@ -91,7 +91,7 @@ static __always_inline void count_refusal(int error, __u64 map)
     if (error == -E2BIG)
         __sync_fetch_and_add(&script.overflows[at_most(map, SCRIPT_MAPS - 1)], 1);
     else if (error && error != -ENOENT && error != -EEXIST)
-        count_mishap(MISHAP_BUSY);
+        count_script_error(SCRIPT_ERROR_BUSY);
 }
 
 // Only a thread that preempts another, or a map that is not a CPU's own, can make an attempt fail.
@@ -102,7 +102,7 @@ __noinline int raise_value(struct map_value *value, __u64 number)
         if (was >= number || __sync_val_compare_and_swap(&value->number, was, number) == was)
             return 0;
     }
-    count_mishap(MISHAP_BUSY);
+    count_script_error(SCRIPT_ERROR_BUSY);
     return 0;
 }
 

@@ -34,7 +34,7 @@ __noinline int describe_mapping(struct scratch *scratch, __u64 address)
 PROGRAM("perf_event", page_fault, struct bpf_perf_event_data)
 {
     struct task_struct *task = current;
-    struct thread *thread = in_scope(task) && !is_gated_out() ? need_thread(task) : NULL;
+    struct thread *thread = in_scope(task) && !is_not_inside() ? need_thread(task) : NULL;
     if (!thread)
         return 0;
     __u32 major = bpf_get_attach_cookie(context);

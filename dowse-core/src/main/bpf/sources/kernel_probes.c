@@ -12,7 +12,8 @@ static __always_inline bool counts_in_kernel(struct task_struct *task)
     enum standing standing = standing_of(task);
     if (task->flags & PF_KTHREAD && settings.scope != SCOPE_MACHINE && settings.scope != SCOPE_CPUS)
         return false;
-    return (standing == INSIDE || (standing == HELD && is_executing(task))) && on_wanted_cpu(task) && !is_gated_out();
+    return (standing == INSIDE || (standing == WAITING && is_executing(task))) && on_wanted_cpu(task) &&
+           !is_not_inside();
 }
 
 static __always_inline struct workspace *describe_kernel_hit(struct task_struct *task)
@@ -62,12 +63,12 @@ __noinline int evaluate_kernel_probe(struct workspace *work)
     return evaluate(work, probe->on_entry, IN_KERNEL) && evaluate(work, probe->on_return, IN_KERNEL);
 }
 
-// Held, so that it does not take the place of the stack of an event that this one has interrupted.
+// Deferred, so that it does not take the place of the stack of an event that this one has interrupted.
 __noinline int stack_kernel_probe(struct workspace *work, struct stack_buffer *buffer)
 {
     if (!work || !buffer)
         return false;
-    buffer->record.flags |= STACK_HELD;
+    buffer->record.flags |= STACK_DEFERRED;
     work->span.flags |= SPAN_STACKED;
     return send_stack(buffer);
 }

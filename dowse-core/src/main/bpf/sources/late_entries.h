@@ -29,7 +29,7 @@ __noinline int put_off_entry(struct workspace *work, __u32 site, __u32 texts)
     thread->late_site = is_absent ? site + 1 : 0;
     thread->syscall.start = work->header.time;
     if (is_absent)
-        count_mishap(MISHAP_WAITING);
+        count_script_error(SCRIPT_ERROR_WAITING);
     return is_absent;
 }
 
@@ -38,7 +38,7 @@ static __always_inline void resume_entry(struct workspace *work, struct thread *
 {
     work->header.time = thread->syscall.start;
     work->inputs[INPUT_RECORD] = plain((__u64)thread->data);
-    __sync_fetch_and_add(&script.mishaps[MISHAP_WAITING], -1);
+    __sync_fetch_and_add(&script.errors[SCRIPT_ERROR_WAITING], -1);
 }
 
 #else

@@ -22,7 +22,7 @@ static __always_inline bool is_watched(struct task_struct *task)
 
 static __always_inline void begin_mapping(struct mapping *record, struct task_struct *task, enum mapping_change change)
 {
-    forget_lessons(task);
+    invalidate_unwind_rules(task);
     struct pid *pid = READ(task, group_leader, thread_pid);
     *record = (struct mapping){.change = change, .inner_pid = READ(number_at(pid, READ(pid, level)), nr)};
     record->user = READ(task, real_cred, fsuid.val);
@@ -80,7 +80,7 @@ __noinline int report_code(struct scratch *scratch, __u64 address)
 
 static __always_inline void lose_mapping(void)
 {
-    forget_lessons(current);
+    invalidate_unwind_rules(current);
     doubt_mappings(current);
     count_lost_notice();
 }

@@ -83,8 +83,8 @@ PREEMPTIBLE_HOOK("sched_process_exec", process_exec)
     struct task_struct *task = current;
     move_thread_mark(task,
                      is_raw ? ((__u64 *)context)[1] : ((struct trace_event_raw_sched_process_exec *)context)->old_pid);
-    if (marks_of(task->tgid) & MARK_HELD)
-        change_marks(task->tgid, MARK_PROCESS, MARK_HELD);
+    if (marks_of(task->tgid) & MARK_WAITING)
+        change_marks(task->tgid, MARK_PROCESS, MARK_WAITING);
     end_timeline(task);
     if (settings.times)
         begin_timeline(task, bpf_ktime_get_ns());
@@ -151,7 +151,7 @@ PREEMPTIBLE_HOOK("sched_process_exit", process_exit)
     // Last, because the tracer stops when it sees no members.
     bool was_member = change_marks(task->pid, 0, MARK_THREAD) & MARK_THREAD;
     if (last)
-        was_member |= change_marks(task->tgid, 0, MARK_PROCESS | MARK_HELD) & (MARK_PROCESS | MARK_HELD);
+        was_member |= change_marks(task->tgid, 0, MARK_PROCESS | MARK_WAITING) & (MARK_PROCESS | MARK_WAITING);
     if (was_member && !ONCE(shared.members))
         wake_reader();
 }
@@ -164,8 +164,8 @@ PROGRAM("iter/task", mark_task, struct bpf_iter__task)
         return 0;
     __u32 mark = shared.wanted_mark;
     __u32 id = mark == MARK_THREAD ? task->pid : task->tgid;
-    if (mark == MARK_HELD)
-        shared.held_program = task->self_exec_id;
+    if (mark == MARK_WAITING)
+        shared.waiting_program = task->self_exec_id;
     change_marks(id, mark, mark == MARK_LEFT ? MARK_PROCESS : 0);
     if (mark == MARK_THREAD)
         change_marks(task->tgid, MARK_OWNER, 0);

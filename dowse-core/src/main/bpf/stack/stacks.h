@@ -330,7 +330,7 @@ __noinline long kernel_fingerprint(struct stack_buffer *buffer)
 // Stands for the current thread's user stack; 0 if that cannot be walked. It may leave the walk undone.
 static __always_inline __u64 recognise_stack(struct stack_buffer *buffer)
 {
-    return follow_trail(&buffer->walk, &buffer->record) ?: walk_stack(buffer) ? buffer->record.fingerprint : 0;
+    return find_cached_stack(&buffer->walk, &buffer->record) ?: walk_stack(buffer) ? buffer->record.fingerprint : 0;
 }
 
 // A thread has none while it ends, or while exec replaces its memory.

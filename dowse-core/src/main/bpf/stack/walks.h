@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 // Unwinds a stack in the kernel, by rules that the tracer has learned from copies of earlier ones. One address without
-// a rule, and the walk gives up: the stack is then copied, and teaches the next.
+// a rule, and the walk gives up: the stack is then copied, and its rules are cached for the next.
 #pragma once
 #include "arch/x86_64.h"
 #include "common/scratch.h"
@@ -10,8 +10,8 @@ enum {
     WINDOW = 1024,
     GENERATIONS = 16384,
     UNKNOWN_LAST = 0,
-    TRAILS = 32,
-    TRAIL_WORDS = 64,
+    STACK_CACHE_ENTRIES = 32,
+    CACHED_WORDS = 64,
 };
 
 enum progress {
@@ -21,7 +21,7 @@ enum progress {
 };
 
 // All that one walk depended on. Comparing it with a stack costs a fraction of walking again.
-struct trail {
+struct stack_cache_entry {
     __u64 key; // of the first registers, or 0
     __u64 bp;  // if it was used, or 0
     __u64 fingerprint;
@@ -30,7 +30,7 @@ struct trail {
     struct {
         __u64 address;
         __u64 value;
-    } words[TRAIL_WORDS];
+    } words[CACHED_WORDS];
 };
 
 // The state of a loop.
@@ -46,18 +46,18 @@ struct walk {
     __u32 count;
     __u32 progress;
     bool knows_bp;
-    __u32 trail; // the one that it is leaving
-    struct trail trails[TRAILS];
+    __u32 entry; // the one that it is leaving
+    struct stack_cache_entry cache[STACK_CACHE_ENTRIES];
     __u8 window[WINDOW + sizeof(__u64)] __attribute__((aligned(8)));
 };
 
 // Written by the tracer, through a mapping.
-MAP(lessons, ARRAY, __u32, struct lessons, 1, BPF_F_MMAPABLE);
+MAP(unwind_rules, ARRAY, __u32, struct unwind_bucket, 1, BPF_F_MMAPABLE);
 
 // Counts the changes to each process's code. Those that share a place only make each other learn again.
 __u32 generations[GENERATIONS];
 
-static __always_inline void forget_lessons(struct task_struct *task)
+static __always_inline void invalidate_unwind_rules(struct task_struct *task)
 {
     __sync_fetch_and_add(&generations[(__u32)task->tgid % GENERATIONS], 1);
 }
@@ -85,11 +85,11 @@ static __always_inline bool are_mappings_doubted(struct task_struct *task)
 }
 
 // 0 if there is none. An entry that is being written fails its check.
-static __always_inline __u64 find_lesson(__u64 key)
+static __always_inline __u64 find_unwind_rule(__u64 key)
 {
-    __u32 index = (key ^ key >> LESSON_SPREAD) % LESSON_BUCKETS;
-    struct lessons *bucket = bpf_map_lookup_elem(&lessons, &index);
-    for (int way = 0; bucket && way < LESSON_WAYS; way++) {
+    __u32 index = (key ^ key >> UNWIND_SPREAD) % UNWIND_BUCKETS;
+    struct unwind_bucket *bucket = bpf_map_lookup_elem(&unwind_rules, &index);
+    for (int way = 0; bucket && way < UNWIND_WAYS; way++) {
         __u64 rule = ONCE(bucket->rules[way]);
         if ((ONCE(bucket->checks[way]) ^ mix(0, rule)) == key)
             return rule;
@@ -115,42 +115,42 @@ static __always_inline bool read_word(struct walk *walk, __u64 address, __u64 la
     return true;
 }
 
-static __always_inline struct trail *trail_of(struct walk *walk)
+static __always_inline struct stack_cache_entry *cache_entry_of(struct walk *walk)
 {
-    return &walk->trails[walk->trail % TRAILS];
+    return &walk->cache[walk->entry % STACK_CACHE_ENTRIES];
 }
 
-static __always_inline void mark_trail(struct walk *walk, __u64 address, __u64 value)
+static __always_inline void note_dependency(struct walk *walk, __u64 address, __u64 value)
 {
-    struct trail *trail = trail_of(walk);
+    struct stack_cache_entry *entry = cache_entry_of(walk);
     if (!address) {
-        trail->bp = value;
+        entry->bp = value;
         return;
     }
-    __u64 at = trail->count++ % TRAIL_WORDS;
-    trail->words[at].address = address;
-    trail->words[at].value = value;
+    __u64 at = entry->count++ % CACHED_WORDS;
+    entry->words[at].address = address;
+    entry->words[at].value = value;
 }
 
-static __always_inline __u64 trail_key(const struct stack *record)
+static __always_inline __u64 cache_key(const struct stack *record)
 {
     return mix(mix(record->salt, record->registers[INPUT_IP]), record->registers[STACK_REGISTER]);
 }
 
 // Gives the fingerprint that a walk of the current thread's stack would, if an earlier one shows it; otherwise 0.
-__noinline long follow_trail(struct walk *walk, const struct stack *record)
+__noinline long find_cached_stack(struct walk *walk, const struct stack *record)
 {
     if (!walk || !record)
         return 0;
-    __u64 key = trail_key(record), word;
-    struct trail *trail = &walk->trails[key % TRAILS];
-    if (trail->key != key || (trail->bp && trail->bp != record->registers[FRAME_REGISTER]))
+    __u64 key = cache_key(record), word;
+    struct stack_cache_entry *entry = &walk->cache[key % STACK_CACHE_ENTRIES];
+    if (entry->key != key || (entry->bp && entry->bp != record->registers[FRAME_REGISTER]))
         return 0;
     walk->window_size = 0;
-    for (__u64 i = 0, count = trail->count; i < TRAIL_WORDS && i < count; i++)
-        if (!read_word(walk, trail->words[i].address, trail->last, &word) || word != trail->words[i].value)
+    for (__u64 i = 0, count = entry->count; i < CACHED_WORDS && i < count; i++)
+        if (!read_word(walk, entry->words[i].address, entry->last, &word) || word != entry->words[i].value)
             return 0;
-    return trail->fingerprint;
+    return entry->fingerprint;
 }
 
 static __always_inline void begin_walk(struct walk *walk, const struct stack *record)
@@ -161,19 +161,19 @@ static __always_inline void begin_walk(struct walk *walk, const struct stack *re
     walk->salt = walk->fingerprint = record->salt;
     walk->bp_address = walk->window_size = walk->count = 0;
     walk->knows_bp = true;
-    walk->trail = trail_key(record);
-    struct trail *trail = trail_of(walk);
-    trail->key = trail->bp = trail->count = 0;
+    walk->entry = cache_key(record);
+    struct stack_cache_entry *entry = cache_entry_of(walk);
+    entry->key = entry->bp = entry->count = 0;
 }
 
 // False if it failed.
 static __always_inline bool end_walk(struct walk *walk, const struct stack *record)
 {
-    struct trail *trail = trail_of(walk);
-    trail->fingerprint = walk->fingerprint;
-    trail->last = walk->sp - RETURN_ADDRESS_SIZE;
-    if (walk->progress == WALK_ENDED && trail->count <= TRAIL_WORDS)
-        trail->key = trail_key(record);
+    struct stack_cache_entry *entry = cache_entry_of(walk);
+    entry->fingerprint = walk->fingerprint;
+    entry->last = walk->sp - RETURN_ADDRESS_SIZE;
+    if (walk->progress == WALK_ENDED && entry->count <= CACHED_WORDS)
+        entry->key = cache_key(record);
     return walk->progress == WALK_ENDED;
 }
 
@@ -183,26 +183,26 @@ static __always_inline enum progress walk_on(struct walk *walk, __u64 first_fram
     bool after_call = walk->count++;
     union {
         __u64 word;
-        struct lesson lesson;
-    } rule = {find_lesson((after_call ? walk->ip : ~walk->ip) ^ walk->salt)};
-    __u8 kind = rule.lesson.kind;
+        struct unwind_rule fields;
+    } rule = {find_unwind_rule((after_call ? walk->ip : ~walk->ip) ^ walk->salt)};
+    __u8 kind = rule.fields.kind;
     walk->fingerprint = mix(walk->fingerprint, walk->ip);
-    if (!kind || (kind == LESSON_FROM_BP && !walk->knows_bp))
+    if (!kind || (kind == UNWIND_FROM_BP && !walk->knows_bp))
         return WALK_FAILED;
-    if (kind == LESSON_LAST || walk->sp == first_frame || walk->count > settings.max_frames)
+    if (kind == UNWIND_LAST || walk->sp == first_frame || walk->count > settings.max_frames)
         return WALK_ENDED;
 
-    __u64 frame = (kind == LESSON_FROM_BP ? walk->bp : walk->sp) + rule.lesson.frame;
+    __u64 frame = (kind == UNWIND_FROM_BP ? walk->bp : walk->sp) + rule.fields.frame;
     if (frame < walk->sp + RETURN_ADDRESS_SIZE)
         return WALK_FAILED;
-    if (kind == LESSON_FROM_BP)
-        mark_trail(walk, walk->bp_address, walk->bp);
-    if (rule.lesson.saved_bp) {
-        walk->bp_address = frame - rule.lesson.saved_bp * sizeof(__u64);
+    if (kind == UNWIND_FROM_BP)
+        note_dependency(walk, walk->bp_address, walk->bp);
+    if (rule.fields.saved_bp) {
+        walk->bp_address = frame - rule.fields.saved_bp * sizeof(__u64);
         walk->knows_bp = read_word(walk, walk->bp_address, UNKNOWN_LAST, &walk->bp);
     }
     walk->sp = frame;
     bool found = read_word(walk, frame - RETURN_ADDRESS_SIZE, UNKNOWN_LAST, &walk->ip);
-    mark_trail(walk, frame - RETURN_ADDRESS_SIZE, walk->ip);
+    note_dependency(walk, frame - RETURN_ADDRESS_SIZE, walk->ip);
     return found ? WALK_GOES_ON : WALK_FAILED;
 }

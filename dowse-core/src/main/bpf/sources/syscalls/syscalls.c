@@ -142,9 +142,9 @@ PREEMPTIBLE_HOOK("sys_enter", syscall_entry)
         return;
     const struct pt_regs *regs = syscall_registers(context, is_raw);
     struct plan *plan = plan_of(syscall_number(regs), in_compat_syscall(task));
-    if (!plan || !(plan->flags & PLAN_SELECTED) || (standing == HELD && !(plan->flags & PLAN_EXECUTES)))
+    if (!plan || !(plan->flags & PLAN_SELECTED) || (standing == WAITING && !(plan->flags & PLAN_EXECUTES)))
         return;
-    if (!on_wanted_cpu(task) || is_gated_out())
+    if (!on_wanted_cpu(task) || is_not_inside())
         return pass_over(task, regs);
     __u64 now = bpf_ktime_get_ns();
     bool reported = settings.sends_events && is_sampled(now);
@@ -183,7 +183,7 @@ static __always_inline struct thread *open_late(struct task_struct *task, const 
         return NULL;
     struct plan *plan = plan_of(syscall_number(regs), in_compat_syscall(task));
     // A child's first return belongs to its parent's call.
-    if (!plan || !(plan->flags & PLAN_SELECTED) || (plan->flags & PLAN_FORKS && !result) || is_gated_out())
+    if (!plan || !(plan->flags & PLAN_SELECTED) || (plan->flags & PLAN_FORKS && !result) || is_not_inside())
         return NULL;
     bool may_be_passed_over = settings.scope == SCOPE_CPUS || (settings.sample_period && !settings.summarises);
     if (may_be_passed_over && !task->seccomp.mode)

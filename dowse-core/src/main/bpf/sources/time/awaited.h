@@ -66,7 +66,7 @@ static __always_inline __u64 place_fingerprint(const struct wait_place *place, s
     struct file *file = awaited_file(place, task);
     __u64 subject = file ? mix((__u64)file, READ(file, f_inode, i_ino)) : place->subject;
     __u64 call = (__u64)place->number << 32 | place->in_syscall << 16 | place->compat << 8 | place->state;
-    return mix(mix(mix(0, subject), call), place->gate);
+    return mix(mix(mix(0, subject), call), place->inside_call);
 }
 
 __noinline int describe_awaited(struct scratch *scratch, __u64 address)

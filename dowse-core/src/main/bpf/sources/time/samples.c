@@ -11,8 +11,8 @@ PROGRAM("perf_event", cpu_sample, struct bpf_perf_event_data)
     struct task_struct *task = current;
     __u64 now = bpf_ktime_get_ns(), period = ONCE(context->sample_period);
     struct timeline *timeline = in_scope(task) ? need_timeline(task, now) : NULL;
-    __u32 gate = timeline ? current_gate() : 0;
-    if (!timeline || (settings.has_gates && !gate))
+    __u32 inside_call = timeline ? current_inside_call() : 0;
+    if (!timeline || (settings.has_inside && !inside_call))
         return 0;
     note_missed_arrival(timeline, task, now);
     update_header(timeline, task);
@@ -23,7 +23,7 @@ PROGRAM("perf_event", cpu_sample, struct bpf_perf_event_data)
 
     if (!send_stack(begin_timed_stack(context, &timeline->header, timeline->header.tid, SLOT_SAMPLE)))
         return 0;
-    struct running record = {.time = settings.sums_running ? timeline->unsampled : period, .gate = gate};
+    struct running record = {.time = settings.sums_running ? timeline->unsampled : period, .inside_call = inside_call};
     head_record(&record.header, timeline, RECORD_SAMPLE, SLOT_SAMPLE);
     if (send_event_of(own_task(), &record.header, sizeof(record)))
         timeline->unsampled = 0;

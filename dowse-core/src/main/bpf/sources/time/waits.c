@@ -29,14 +29,14 @@ __noinline int recall_place(struct timeline *timeline, __u64 fingerprint)
 
 // Leaves the current thread's place in the scratch. Stands for all of it but the kernel's stack; 0 if nothing can.
 __noinline long recognise_place(struct scratch *scratch, const struct timeline *timeline, struct stack_buffer *buffer,
-                                __u32 state, __u32 gate)
+                                __u32 state, __u32 inside_call)
 {
     if (!timeline || !buffer || !scratch)
         return 0;
     struct task_struct *task = current;
     struct wait_place *place = RECORD_IN(scratch, struct wait_place);
     find_place(place, task, state, BY_ITSELF);
-    place->gate = gate;
+    place->inside_call = inside_call;
     __u64 user = place->subject_kind == SUBJECT_PATH ? 0 : recognise_user_stack(buffer);
     return user
                ? mix(mix(mix(user, place_fingerprint(place, task)), timeline->header.comm[0]), timeline->header.comm[1])
@@ -67,7 +67,7 @@ __noinline int send_new_place(struct scratch *scratch, struct timeline *timeline
 
 // Finds a slot for the current thread's wait. False if there is none, which counts as one lost event.
 static __always_inline bool note_place(void *context, struct scratch *scratch, struct timeline *timeline, __u32 state,
-                                       __u32 gate)
+                                       __u32 inside_call)
 {
     struct task_struct *task = current;
     __u32 cpu = bpf_get_smp_processor_id();
@@ -77,11 +77,12 @@ static __always_inline bool note_place(void *context, struct scratch *scratch, s
     if (!buffer)
         return false;
 
-    __u64 place = recognise_place(scratch, timeline, buffer, state, gate);
+    __u64 place = recognise_place(scratch, timeline, buffer, state, inside_call);
     // The threads of a pool differ only in their stacks' pages.
     const __u64 *registers = buffer->record.registers;
     __u64 hint = mix(mix(registers[INPUT_IP], registers[STACK_REGISTER] % PAGE_SIZE), state);
-    __u64 kernel = place ? follow_kernel_trail(walk, plain((__u64)context), plain(bpf_task_pt_regs(task)), hint) : 0;
+    __u64 kernel =
+        place ? find_cached_kernel_stack(walk, plain((__u64)context), plain(bpf_task_pt_regs(task)), hint) : 0;
     if (!kernel || !recall_place(timeline, mix(place, kernel) | 1)) {
         // The kernel's frames come first in the record.
         buffer->record.flags &= ~STACK_WALKED;
@@ -89,7 +90,7 @@ static __always_inline bool note_place(void *context, struct scratch *scratch, s
         add_kernel_stack(buffer, bpf_get_stack(context, buffer->data, MAX_KERNEL_FRAMES * sizeof(__u64), 0));
         __u64 unwound = kernel_fingerprint(buffer);
         if (place && unwound != kernel)
-            mend_kernel_trail(walk, plain((__u64)buffer->data), buffer->record.kernel_depth, unwound);
+            cache_kernel_stack(walk, plain((__u64)buffer->data), buffer->record.kernel_depth, unwound);
         if (!place || !recall_place(timeline, mix(place, unwound) | 1))
             return send_new_place(scratch, timeline, buffer, place ? mix(place, unwound) | 1 : 0);
     }
@@ -101,8 +102,8 @@ static __always_inline bool note_place(void *context, struct scratch *scratch, s
 static __always_inline bool begin_wait(void *context, struct timeline *timeline, __u32 state, __u64 now)
 {
     struct task_struct *task = current;
-    __u32 gate = current_gate();
-    if (!in_scope(task) || (settings.has_gates && !gate))
+    __u32 inside_call = current_inside_call();
+    if (!in_scope(task) || (settings.has_inside && !inside_call))
         return false;
     update_header(timeline, task);
     if (now - timeline->flushed >= FLUSH_AFTER_NS) {
@@ -115,7 +116,7 @@ static __always_inline bool begin_wait(void *context, struct timeline *timeline,
         count_loss(LOSS_BUSY);
         return false;
     }
-    bool is_noted = note_place(context, scratch, timeline, state, gate);
+    bool is_noted = note_place(context, scratch, timeline, state, inside_call);
     GIVE_BACK(scratch);
     return is_noted;
 }
@@ -168,7 +169,7 @@ static __always_inline void time_child(struct task_struct *child)
     if (settings.times && ONCE(shared.active))
         bpf_map_delete_elem(&timelines, &key);
     struct timeline *timeline =
-        settings.times_waits && !settings.has_gates ? begin_timeline(child, bpf_ktime_get_ns()) : NULL;
+        settings.times_waits && !settings.has_inside ? begin_timeline(child, bpf_ktime_get_ns()) : NULL;
     if (!timeline)
         return;
     struct wait_place place = {.is_new = true};
@@ -195,7 +196,7 @@ static __always_inline void find_wait(struct scratch *scratch, struct task_struc
         buffer->record.owner = ids.tid;
         struct wait_place *place = RECORD_IN(scratch, struct wait_place);
         find_place(place, task, state, BY_ITERATOR);
-        place->gate = 0;
+        place->inside_call = 0;
         if (!deliver_stack(buffer) || !send_place(scratch, &header, SLOT_FIRST_WAIT, task, BY_ITERATOR))
             return;
     }

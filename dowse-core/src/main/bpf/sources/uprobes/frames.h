@@ -43,7 +43,7 @@ __noinline int stack_call(struct workspace *work, __u64 entry, __u32 flags)
         return false;
     buffer->record.flags |= flags;
     buffer->record.probe = span->id + 1;
-    span->flags |= flags & STACK_HELD ? SPAN_STACKED : 0;
+    span->flags |= flags & STACK_DEFERRED ? SPAN_STACKED : 0;
     if (entry && settings.uses_trampoline) {
         buffer->record.callee = entry;
     } else {

@@ -40,9 +40,10 @@ static __always_inline bool send_park(struct park *park, enum park_step step)
 
 static __always_inline void begin_park(struct park *park, __u64 g, bool is_blocked, __u64 now)
 {
-    __u32 gate = innermost_gate(g, user_word(g + GO_STACK_TOP), user_word(g + GO_SAVED_POINTER));
-    *park = (struct park){.goroutine = g, .gate = gate, .is_blocked = is_blocked, .woken = is_blocked ? 0 : now};
-    if (!gate)
+    __u32 inside_call = innermost_inside_call(g, user_word(g + GO_STACK_TOP), user_word(g + GO_SAVED_POINTER));
+    *park = (struct park){
+        .goroutine = g, .inside_call = inside_call, .is_blocked = is_blocked, .woken = is_blocked ? 0 : now};
+    if (!inside_call)
         return;
     fill_header(&park->header, RECORD_PARK, current, visible_ids(current));
     park->start = now;
@@ -56,8 +57,8 @@ static __always_inline void note_goroutine_status(const struct pt_regs *regs, __
     __u64 args[3];
     go_arguments(regs, args);
     __u32 before = args[1], after = args[2];
-    struct gate_key key = gate_key_of(args[0]);
-    struct gates *all = bpf_map_lookup_elem(&gates, &key);
+    struct inside_key key = inside_key_of(args[0]);
+    struct inside_calls *all = bpf_map_lookup_elem(&inside_calls, &key);
     if (!all)
         return;
     struct park *park = &all->park;

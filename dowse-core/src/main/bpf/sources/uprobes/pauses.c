@@ -3,10 +3,10 @@
 #include "common/programs.h"
 
 enum {
-    MAX_HOLD_ROUNDS = 1 << 23
+    MAX_PAUSE_ROUNDS = 1 << 23
 }; // the most that bpf_loop allows
 
-struct holding {
+struct pause {
     struct ids ids;
     __u64 deadline;
     bool wants_it; // to be the anchor, or not to be
@@ -14,63 +14,62 @@ struct holding {
 };
 
 // Looked up each time: the tracer's update replaces the entry.
-static __always_inline bool is_settled(const struct holding *holding)
+static __always_inline bool is_settled(const struct pause *pause)
 {
-    __u32 *anchor = anchor_of(holding->ids), file = holding->file;
+    __u32 *anchor = anchor_of(pause->ids), file = pause->file;
     if (file) {
         __u32 *waiting = bpf_map_lookup_elem(&bindings, &file);
-        return !waiting || *waiting != holding->ids.pid || !is_active();
+        return !waiting || *waiting != pause->ids.pid || !is_active();
     }
-    return !anchor || *anchor == ANCHOR_NOT_NEEDED || (*anchor == holding->ids.tid) == holding->wants_it ||
-           !is_active();
+    return !anchor || *anchor == ANCHOR_NOT_NEEDED || (*anchor == pause->ids.tid) == pause->wants_it || !is_active();
 }
 
-static __always_inline bool is_over(const struct holding *holding)
+static __always_inline bool is_over(const struct pause *pause)
 {
-    return is_settled(holding) || bpf_ktime_get_ns() > holding->deadline;
+    return is_settled(pause) || bpf_ktime_get_ns() > pause->deadline;
 }
 
-static long hold_once(__u32 index, struct holding *holding)
+static long pause_once(__u32 index, struct pause *pause)
 {
     char byte;
     // Reads nothing, but may sleep: on a kernel that does not preempt, this is where the tracer gets the CPU.
     bpf_copy_from_user_task(&byte, 1, NULL, current, 0);
-    return is_over(holding);
+    return is_over(pause);
 }
 
 // One loop can run out of rounds before the deadline.
-static long hold_long(__u32 index, struct holding *holding)
+static long pause_long(__u32 index, struct pause *pause)
 {
-    bpf_loop(MAX_HOLD_ROUNDS, hold_once, holding, 0);
-    return is_over(holding);
+    bpf_loop(MAX_PAUSE_ROUNDS, pause_once, pause, 0);
+    return is_over(pause);
 }
 
 // Runs in the target, as it enters its C library's execve or pthread_exit; the cookie says which. If that would end the
 // anchor, the thread waits here until the tracer has moved it, and so no call is missed. Unlike a stop signal, waiting
 // shows to nobody and needs nobody to end it. It waits in the same way for markers that can only be placed once their
 // file has been loaded.
-static __always_inline int hold(struct pt_regs *regs)
+static __always_inline int pause_thread(struct pt_regs *regs)
 {
     struct task_struct *task = current;
     struct ids ids = visible_ids(task);
     __u64 cookie = bpf_get_attach_cookie(regs);
     enum unbound_cause cause = (__u32)cookie;
-    struct holding holding = {ids, bpf_ktime_get_ns() + settings.max_hold, cause == UNBOUND_BEFORE_EXEC, cookie >> 32};
-    if (is_settled(&holding) || (cause == UNBOUND_BEFORE_EXIT && task->signal->live.counter == 1))
+    struct pause pause = {ids, bpf_ktime_get_ns() + settings.max_pause, cause == UNBOUND_BEFORE_EXEC, cookie >> 32};
+    if (is_settled(&pause) || (cause == UNBOUND_BEFORE_EXIT && task->signal->live.counter == 1))
         return 0;
-    report_unbound(task, ids, cause, holding.file);
-    bpf_loop(MAX_HOLD_ROUNDS, hold_long, &holding, 0);
-    if (holding.file && !is_settled(&holding))
-        report_unbound(task, ids, UNBOUND_AFTER_LOAD, holding.file);
+    report_unbound(task, ids, cause, pause.file);
+    bpf_loop(MAX_PAUSE_ROUNDS, pause_long, &pause, 0);
+    if (pause.file && !is_settled(&pause))
+        report_unbound(task, ids, UNBOUND_AFTER_LOAD, pause.file);
     return 0;
 }
 
-PROGRAM("uprobe.s", link_hold, struct pt_regs)
+PROGRAM("uprobe.s", link_pause, struct pt_regs)
 {
-    return hold(context);
+    return pause_thread(context);
 }
 
-PROGRAM("uprobe.s", perf_hold, struct pt_regs)
+PROGRAM("uprobe.s", perf_pause, struct pt_regs)
 {
-    return hold(context);
+    return pause_thread(context);
 }

@@ -71,17 +71,17 @@ __noinline int run_probe(struct workspace *work)
     call->return_address = work->return_address;
     call->cost = work->cost;
     work->next_probe = probe->next;
-    bool is_gate = settings.has_gates && probe->flags & PROBE_GATE;
-    if ((work->repeats && probe->flags & PROBE_ONCE) || (!is_gate && is_gated_out()) ||
+    bool opens_inside = settings.has_inside && probe->flags & PROBE_INSIDE;
+    if ((work->repeats && probe->flags & PROBE_ONCE) || (!opens_inside && is_not_inside()) ||
         !evaluate(work, probe->on_entry, IN_USER_CODE))
         return 0;
-    if (is_gate)
-        return enter_gate(work->goroutine, work->frame, work->return_address, id);
+    if (opens_inside)
+        return enter_inside_call(work->goroutine, work->frame, work->return_address, id);
 
     bool opens = probe->type != RECORD_HIT && !(probe->flags & PROBE_INLINED);
     if (events_have_stacks() && opens && is_stacked_late(span))
         span->result = work->instruction;
-    else if (events_have_stacks() && is_wanted(span, 0) && !stack_call(work, 0, opens ? STACK_HELD : 0))
+    else if (events_have_stacks() && is_wanted(span, 0) && !stack_call(work, 0, opens ? STACK_DEFERRED : 0))
         return 0;
 
     if (probe->type == RECORD_HIT)
@@ -199,7 +199,7 @@ static __always_inline void reach_site(struct workspace *work, struct site *site
 
     bool begins = site->flags & SITE_CALLS && !work->repeats;
     // With the trampoline, the return address only shows a tail call, which needs a pending return.
-    bool pairs_by_address = !settings.uses_trampoline || settings.has_gates;
+    bool pairs_by_address = !settings.uses_trampoline || settings.has_inside;
     bool has_pending = settings.traces_calls && current->utask->depth;
     if (settings.traces_calls && (begins || site->role == ROLE_EXIT || site->role == ROLE_LEAVE) &&
         (pairs_by_address || has_pending)) {
@@ -232,8 +232,8 @@ static __always_inline void reach_site(struct workspace *work, struct site *site
             work->header.time = bpf_ktime_get_ns();
         work->has_result = site->role == ROLE_EXIT;
         leave_frame(work, OUTCOME_RETURNED);
-        if (settings.has_gates && site->role == ROLE_EXIT)
-            leave_gate(work->goroutine, work->frame);
+        if (settings.has_inside && site->role == ROLE_EXIT)
+            leave_inside_call(work->goroutine, work->frame);
     }
 }
 
@@ -244,8 +244,8 @@ static __always_inline void follow_frames(struct workspace *work, struct pt_regs
     find_frame(work, address, site->flags & SITE_GO ? current_goroutine(regs) : 0, thread);
     if (returned) {
         leave_frame(work, OUTCOME_RETURNED);
-        if (settings.has_gates)
-            leave_gate(work->goroutine, work->frame);
+        if (settings.has_inside)
+            leave_inside_call(work->goroutine, work->frame);
     } else {
         work->inside = inside;
         reach_site(work, site, address, thread);
@@ -269,7 +269,7 @@ static __always_inline void trace_hit(struct pt_regs *regs, __u64 cookie, bool r
         return;
     work->at_trampoline = returned;
     describe_hit(work, regs, site, thread);
-    if (settings.has_gates && settings.times_waits && !returned && site->flags & SITE_SCHEDULES)
+    if (settings.has_inside && settings.times_waits && !returned && site->flags & SITE_SCHEDULES)
         note_goroutine_status(regs, work->header.time);
     if (IS_SCRIPT && !returned && inside && site->return_count && task->utask->depth >= MAX_URETPROBE_DEPTH)
         count_losses(LOSS_TOO_DEEP, site->return_count);

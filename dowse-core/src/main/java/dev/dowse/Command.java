@@ -7,10 +7,10 @@ import java.util.List;
 
 /** A child process that waits to execute a command until {@link Tracer#launch} has its probes in place. */
 public final class Command implements AutoCloseable {
-    private final WaitingCommand held;
+    private final WaitingCommand waiting;
 
-    Command(WaitingCommand held) {
-        this.held = held;
+    Command(WaitingCommand waiting) {
+        this.waiting = waiting;
     }
 
     /**
@@ -31,14 +31,14 @@ public final class Command implements AutoCloseable {
         return of(List.of(argv));
     }
 
-    WaitingCommand held() {
-        return held;
+    WaitingCommand waiting() {
+        return waiting;
     }
 
     /** Lets it run. If it cannot be executed, this ends what was started for it, and throws. */
     void release(Runnable ending) {
         try {
-            TraceException.run(held::release);
+            TraceException.run(waiting::release);
         } catch (RuntimeException e) {
             ending.run();
             throw e;
@@ -47,27 +47,28 @@ public final class Command implements AutoCloseable {
 
     /** Known before it runs. */
     public int pid() {
-        return held.child().pid();
+        return waiting.child().pid();
     }
 
     /** Waits for it to end; returns its exit code, or 128 plus the signal that killed it. */
     public int waitFor() {
-        return TraceException.guard(held::waitFor);
+        return TraceException.guard(waiting::waitFor);
     }
 
     /** Whether it has ended, after waiting this long at most. */
     public boolean endsWithin(Duration time) {
-        return TraceException.guard(() -> held.child().endsWithin(Math.clamp(time.toMillis(), 0, Integer.MAX_VALUE)));
+        return TraceException.guard(
+                () -> waiting.child().endsWithin(Math.clamp(time.toMillis(), 0, Integer.MAX_VALUE)));
     }
 
     /** Does nothing if it has ended. */
     public void signal(int number) {
-        TraceException.run(() -> held.child().signal(number));
+        TraceException.run(() -> waiting.child().signal(number));
     }
 
     /** A command that was never launched ends without running. One that is running goes on. */
     @Override
     public void close() {
-        held.close();
+        waiting.close();
     }
 }

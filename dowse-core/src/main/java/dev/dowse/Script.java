@@ -129,7 +129,7 @@ public final class Script {
 
     /** The same, and then lets a command run, as {@link Tracer#launch} does. */
     public Running launch(Request request, Command command) {
-        Running running = TraceException.guard(() -> start(request, command.held()));
+        Running running = TraceException.guard(() -> start(request, command.waiting()));
         command.release(running::close);
         return running;
     }

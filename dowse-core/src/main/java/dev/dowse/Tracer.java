@@ -94,8 +94,8 @@ public final class Tracer implements AutoCloseable {
     /** As {@link #launch}, but the command goes on waiting, so that another tracer can launch it. */
     public static Tracer attach(Request request, Command command) {
         return TraceException.guard(() -> start(
-                plan(request, Optional.of(command.held().launch())),
-                command.held().child()));
+                plan(request, Optional.of(command.waiting().launch())),
+                command.waiting().child()));
     }
 
     private static Tracer start(Plan plan, @Nullable Child command) {

@@ -60,7 +60,7 @@ final class Binding {
                 int key = numbers.incrementAndGet();
                 waiting.put(key, file);
                 kernel.map("bindings").put(key, pid);
-                breakpoints.holdAtLoad(file, key);
+                breakpoints.pauseAtLoad(file, key);
             }
         }
         this.isSmall = files.stream().mapToInt(file -> file.sites().size()).sum() <= MOST_PERF_EVENTS;
@@ -120,9 +120,9 @@ final class Binding {
         }
         kernel.map("anchors").put(pid, everywhere ? Abi.ANCHOR_NOT_NEEDED : tid);
 
-        // Last, because a thread that is being held has only now let go of its breakpoint.
-        if ((isFirst || !links) && isSmall && Features.holds()) {
-            files.forEach(file -> tieToAnchor(breakpoints.hold(file, links ? pid : tid)));
+        // Last, because a thread that is paused has only now let go of its breakpoint.
+        if ((isFirst || !links) && isSmall && Features.pauses()) {
+            files.forEach(file -> tieToAnchor(breakpoints.pause(file, links ? pid : tid)));
         }
     }
 

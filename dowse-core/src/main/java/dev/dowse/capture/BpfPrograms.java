@@ -21,14 +21,14 @@ import java.util.function.IntConsumer;
 import java.util.function.IntFunction;
 import org.jspecify.annotations.Nullable;
 
-/** The loaded kernel side, and all that holds it in place. Closing this, or dying, leaves nothing behind. */
+/** The BPF programs, and all that holds it in place. Closing this, or dying, leaves nothing behind. */
 final class BpfPrograms implements AutoCloseable {
     /** Removing a uprobe mostly waits for RCU, so several at once are quicker. */
     private static final int DETACHING_THREADS = 16;
 
     private final BpfObject object;
     private final Libc.Mappings mappings = new Libc.Mappings();
-    private final Set<AutoCloseable> held = new LinkedHashSet<>();
+    private final Set<AutoCloseable> owned = new LinkedHashSet<>();
     private final SkipWatch skips = new SkipWatch();
     private final Deliveries deliveries;
     private final Shared shared;
@@ -84,7 +84,7 @@ final class BpfPrograms implements AutoCloseable {
         return skips;
     }
 
-    /** It outlasts all that is held. */
+    /** The guard outlasts all that is owned. */
     synchronized Guard guard() {
         if (guard == null) {
             guard = new Guard(this, deliveries);
@@ -94,13 +94,13 @@ final class BpfPrograms implements AutoCloseable {
 
     /** Attaches a program to a perf event on each CPU that is online. */
     void hookEachCpu(String program, IntFunction<Descriptor> event, long cookie) {
-        onEachCpu(cpu -> hold(program(program).attach(event.apply(cpu), cookie)));
+        onEachCpu(cpu -> own(program(program).attach(event.apply(cpu), cookie)));
     }
 
     /** The same for other uses of a perf event. */
     void onEachCpu(IntConsumer opener) {
         if (cpus == null) {
-            cpus = new CpuWatch(this::hold);
+            cpus = new CpuWatch(this::own);
         }
         CpuWatch.onEachCpu(opener);
     }
@@ -115,14 +115,14 @@ final class BpfPrograms implements AutoCloseable {
     }
 
     /** Keeps a link or a descriptor until the end, or until it is released. */
-    synchronized <T extends AutoCloseable> T hold(T resource) {
-        held.add(resource);
+    synchronized <T extends AutoCloseable> T own(T resource) {
+        owned.add(resource);
         return resource;
     }
 
     void release(Collection<? extends AutoCloseable> resources) {
         synchronized (this) {
-            resources.forEach(held::remove);
+            resources.forEach(owned::remove);
         }
         Queue<AutoCloseable> waiting = new ConcurrentLinkedQueue<>(resources);
         Queue<Exception> failures = new ConcurrentLinkedQueue<>();
@@ -153,7 +153,7 @@ final class BpfPrograms implements AutoCloseable {
         try (object;
                 mappings;
                 Guard _ = guard) {
-            release(List.copyOf(held));
+            release(List.copyOf(owned));
         }
     }
 }

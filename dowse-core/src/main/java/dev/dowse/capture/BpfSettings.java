@@ -34,7 +34,7 @@ final class BpfSettings {
                 .putLong(Abi.Settings.MIN_DURATION, request.minDuration().toNanos())
                 .putLong(Abi.Settings.SAMPLE_PERIOD, request.syscallPeriod().toNanos())
                 .putLong(Abi.Settings.WAKE_THRESHOLD, rings.wakeThreshold())
-                .putLong(Abi.Settings.MAX_HOLD, maxHold().toNanos())
+                .putLong(Abi.Settings.MAX_PAUSE, maxPause().toNanos())
                 .putInt(Abi.Settings.EVENT_RINGS, rings.count())
                 .putInt(Abi.Settings.SENDS_EVENTS, flag(plan.sendsEvents()))
                 .putInt(Abi.Settings.SUMMARISES, flag(plan.summarisesInKernel()))
@@ -63,7 +63,7 @@ final class BpfSettings {
                         Abi.Settings.LONG_WAIT,
                         request.longWaits().map(Duration::toNanos).orElse(Long.MAX_VALUE))
                 .putInt(Abi.Settings.WAKER_STACKS, flag(request.wakerStacks()))
-                .putInt(Abi.Settings.HAS_GATES, flag(!request.inside().isEmpty()))
+                .putInt(Abi.Settings.HAS_INSIDE, flag(!request.inside().isEmpty()))
                 .putInt(Abi.Settings.NESTS, flag(request.nests()))
                 .putInt(Abi.Settings.KEPT_DATA, probes.keptData())
                 .putInt(Abi.Settings.WORKSPACES, ProbeTables.workspaces())
@@ -99,8 +99,8 @@ final class BpfSettings {
     }
 
     /** How long a thread may wait for its probes to be bound again. An emulated machine needs more than the usual. */
-    private static Duration maxHold() {
-        String seconds = System.getenv().getOrDefault("DOWSE_HOLD_SECONDS", "");
+    private static Duration maxPause() {
+        String seconds = System.getenv().getOrDefault("DOWSE_PAUSE_SECONDS", "");
         return Duration.ofSeconds(seconds.matches("\\d{1,3}") ? Integer.parseInt(seconds) : 1);
     }
 

@@ -30,7 +30,7 @@ final class Breakpoints {
 
     private static final String SITE = "site";
     private static final String RETURN = "return";
-    private static final String HOLD = "hold";
+    private static final String PAUSE = "pause";
 
     private record Instruction(FileId file, long offset) {}
 
@@ -53,7 +53,7 @@ final class Breakpoints {
             enable.accept(prefix(links) + RETURN);
         }
         if (plan.probes().areBound()) {
-            enable.accept(prefix(links) + HOLD);
+            enable.accept(prefix(links) + PAUSE);
         }
     }
 
@@ -82,18 +82,17 @@ final class Breakpoints {
 
     void inOwnProcess(Path file, List<Uprobe> uprobes) {
         (links ? Stream.of(uprobes) : uprobes.stream().map(List::of))
-                .forEach(
-                        some -> kernel.hold(attach(file, some, SITE, Task.self().id())));
+                .forEach(some -> kernel.own(attach(file, some, SITE, Task.self().id())));
     }
 
     /** Makes the process wait at the file's initialiser for as long as {@code number} is in the map of bindings. */
-    void holdAtLoad(ProbedFile file, int number) {
+    void pauseAtLoad(ProbedFile file, int number) {
         long cookie = (long) number << Integer.SIZE | Abi.UNBOUND_UNTIL_LOADED;
-        place(file, List.of(new Uprobe(file.initialiser().orElseThrow(), 0, cookie)), HOLD, file.pid());
+        place(file, List.of(new Uprobe(file.initialiser().orElseThrow(), 0, cookie)), PAUSE, file.pid());
     }
 
-    List<AutoCloseable> hold(ProbedFile file, int id) {
-        return place(file, holdSites(file), HOLD, id);
+    List<AutoCloseable> pause(ProbedFile file, int id) {
+        return place(file, pauseSites(file), PAUSE, id);
     }
 
     /** Links that report nothing, and make the kernel place the breakpoints in a process, or in all. */
@@ -114,18 +113,19 @@ final class Breakpoints {
                 .toList();
     }
 
-    private List<Uprobe> holdSites(ProbedFile file) {
-        // A link outlasts its thread. With perf events, a thread that is held at a breakpoint locks it against changes.
-        return file.holds().stream()
-                .filter(hold -> links
-                        ? hold.cause() == Abi.UNBOUND_BEFORE_EXEC
-                        : file.sites().stream().noneMatch(site -> site.offset() == hold.offset()))
-                .map(hold -> new Uprobe(hold.offset(), 0, hold.cause()))
+    private List<Uprobe> pauseSites(ProbedFile file) {
+        // A link outlasts its thread. With perf events, a thread that is paused at a breakpoint locks it against
+        // changes.
+        return file.pauses().stream()
+                .filter(pause -> links
+                        ? pause.cause() == Abi.UNBOUND_BEFORE_EXEC
+                        : file.sites().stream().noneMatch(site -> site.offset() == pause.offset()))
+                .map(pause -> new Uprobe(pause.offset(), 0, pause.cause()))
                 .toList();
     }
 
     private List<Uprobe> allSites(ProbedFile file) {
-        return Stream.concat(uprobes(file.sites().stream(), MUTE).stream(), holdSites(file).stream())
+        return Stream.concat(uprobes(file.sites().stream(), MUTE).stream(), pauseSites(file).stream())
                 .map(site -> new Uprobe(site.offset(), site.semaphore(), (long) MUTE << Integer.SIZE))
                 .distinct()
                 .toList();

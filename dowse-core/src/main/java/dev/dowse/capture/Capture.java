@@ -37,7 +37,7 @@ public final class Capture implements AutoCloseable {
     private final ProcessSource processes;
     private final Additions additions;
     private final MappedFiles mappedFiles = new MappedFiles();
-    private final UnwindRuleCache lessons = new UnwindRuleCache();
+    private final UnwindRuleCache unwindRules = new UnwindRuleCache();
     private final Optional<MappingSource> mappings;
     private final Optional<ScriptSource> script;
     private final Epoll epoll;
@@ -83,8 +83,9 @@ public final class Capture implements AutoCloseable {
         this.deliveries = new Deliveries(rings.total());
         this.events = new EventSources(plan);
         this.processes = new ProcessSource(plan);
-        this.mappings =
-                plan.followsMappings() ? Optional.of(new MappingSource(plan, mappedFiles, lessons)) : Optional.empty();
+        this.mappings = plan.followsMappings()
+                ? Optional.of(new MappingSource(plan, mappedFiles, unwindRules))
+                : Optional.empty();
         // The hook for mappings needs a process's marks as it ends.
         this.sources = events.around(
                 Stream.<Source>concat(mappings.stream(), Stream.of(processes)).toList());
@@ -108,8 +109,8 @@ public final class Capture implements AutoCloseable {
                     object.resize("stack_buffers", Math.max(1, BpfSettings.stackBuffers(plan)));
                 })
                 .load();
-        this.epoll = kernel.hold(new Epoll());
-        kernel.hold(mappedFiles);
+        this.epoll = kernel.own(new Epoll());
+        kernel.own(mappedFiles);
         this.additions = new Additions(
                 new Additions.Base(plan, kernel, rings, deliveries, events.syscalls, mappedFiles, this::afterRecords));
     }
@@ -167,8 +168,8 @@ public final class Capture implements AutoCloseable {
         return mappedFiles;
     }
 
-    public UnwindRuleCache lessons() {
-        return lessons;
+    public UnwindRuleCache unwindRules() {
+        return unwindRules;
     }
 
     /** Only of a plan that has a script, and until this is closed. */

@@ -18,7 +18,7 @@ final class CostTrial {
     private CostTrial() {}
 
     /**
-     * Its breakpoints stay to the end, since removing one would wait for any thread that is being held. Where such code is
+     * Its breakpoints stay to the end, since removing one would wait for any thread that is paused. Where such code is
      * forbidden, the cost stays unknown.
      */
     static void run(Breakpoints breakpoints) {

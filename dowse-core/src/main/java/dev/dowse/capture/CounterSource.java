@@ -49,7 +49,7 @@ public record CounterSource(ContextFields context) implements Source {
             int number = i;
             kernel.onEachCpu(cpu -> {
                 Descriptor event =
-                        kernel.hold(PerfEvents.counter(counts.get(number).counter(), cpu));
+                        kernel.own(PerfEvents.counter(counts.get(number).counter(), cpu));
                 kernel.map("counters").put(cpu * Abi.MAX_COUNTERS + number, event.number());
             });
         }

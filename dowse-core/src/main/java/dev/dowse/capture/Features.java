@@ -20,8 +20,8 @@ public final class Features {
         return !isDisabled("translation");
     }
 
-    static boolean holds() {
-        return !isDisabled("hold");
+    static boolean pauses() {
+        return !isDisabled("pause");
     }
 
     static boolean isDisabled(String feature) {

@@ -99,7 +99,7 @@ final class GuardedFile implements AutoCloseable {
             placement.putIn();
         }
         placements.add(placement);
-        return kernel.hold(placement);
+        return kernel.own(placement);
     }
 
     /** To be called often, since a writer waits for it. */

@@ -57,14 +57,14 @@ record Hook(String name, Skipped ifSkipped, @Nullable Point tracepoint) {
     void attach(BpfPrograms kernel) {
         BpfProgram loaded = kernel.program(program());
         kernel.skips().watch(loaded, ifSkipped);
-        throughPerf().ifPresentOrElse(place -> attach(kernel, loaded, place), () -> kernel.hold(loaded.attach()));
+        throughPerf().ifPresentOrElse(place -> attach(kernel, loaded, place), () -> kernel.own(loaded.attach()));
     }
 
     @SuppressWarnings("EnumOrdinal") // Any number will do that no other tracepoint has.
     private static void attach(BpfPrograms kernel, BpfProgram loaded, Point place) {
         try {
             Descriptor event = PerfHooks.open(place);
-            kernel.hold(loaded.attach(event, 0));
+            kernel.own(loaded.attach(event, 0));
             kernel.map("hook_events").put(place.ordinal(), event.number());
         } catch (SystemException e) {
             if (e.errno() != Errno.E2BIG) {

@@ -68,7 +68,7 @@ final class KernelProbeSource implements Source {
                 Descriptor event = site.kind() == EventSpec.Probe.Kind.TRACEPOINT
                         ? PerfEvents.tracepoint(site.tracepoint())
                         : PerfEvents.kprobe(site.name(), onReturn);
-                BpfLink link = kernel.hold(kernel.program(programOf(site)).attach(event, site.index()));
+                BpfLink link = kernel.own(kernel.program(programOf(site)).attach(event, site.index()));
                 if (onReturn) {
                     returns.put(site, link);
                 }

@@ -19,7 +19,7 @@ final class Layer implements AutoCloseable {
             ".bss",
             "notices",
             "marks",
-            "lessons",
+            "unwind_rules",
             "stack_buffers",
             "scratches",
             "counters",

@@ -18,13 +18,13 @@ final class MappingSource implements Source {
     private final List<Hook> hooks = new ArrayList<>(List.of(Hook.MAPPINGS_EXEC, Hook.MAPPINGS_FORK));
     private final Plan plan;
     private final MappedFiles files;
-    private final UnwindRuleCache lessons;
+    private final UnwindRuleCache unwindRules;
 
     /** Opening a file can take long, and the pump must not wait. */
     private final ExecutorService opener = Threads.single("opener");
 
-    MappingSource(Plan plan, MappedFiles files, UnwindRuleCache lessons) {
-        this.lessons = lessons;
+    MappingSource(Plan plan, MappedFiles files, UnwindRuleCache unwindRules) {
+        this.unwindRules = unwindRules;
         this.plan = plan;
         this.files = files;
         if (plan.syscalls().isEmpty()) {
@@ -35,12 +35,12 @@ final class MappingSource implements Source {
     @Override
     public void prepare(BpfObject object) {
         hooks.forEach(hook -> hook.enable(object));
-        object.resize("lessons", Abi.LESSON_BUCKETS);
+        object.resize("unwind_rules", Abi.UNWIND_BUCKETS);
     }
 
     @Override
     public void attach(BpfPrograms kernel) {
-        lessons.writeTo(kernel.mapped("lessons", Abi.LESSON_BUCKETS * Abi.Lessons.BYTES));
+        unwindRules.writeTo(kernel.mapped("unwind_rules", Abi.UNWIND_BUCKETS * Abi.UnwindBucket.BYTES));
         hooks.forEach(hook -> hook.attach(kernel));
     }
 
@@ -76,6 +76,6 @@ final class MappingSource implements Source {
     @Override
     public void finish(BpfPrograms kernel) {
         opener.close();
-        lessons.stop();
+        unwindRules.stop();
     }
 }

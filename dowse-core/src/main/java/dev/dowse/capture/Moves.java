@@ -34,7 +34,7 @@ final class Moves {
     /** A stop is sent from an interrupt, so it is not pending at once. */
     private static final int LEAST_WAITS = 50;
 
-    /** The kernel side finds no mapping while another thread is changing its neighbours. */
+    /** The BPF programs find no mapping while another thread is changing its neighbours. */
     private static final int LOOKUPS = 100;
 
     /** @param offsets of its breakpoints, in order */
@@ -71,7 +71,7 @@ final class Moves {
         List<Long> offsets = uses.stream()
                 .flatMap(use -> Stream.of(
                         use.sites().stream().map(Site::offset),
-                        use.holds().stream().map(PauseSite::offset),
+                        use.pauses().stream().map(PauseSite::offset),
                         use.initialiser().stream()))
                 .flatMap(some -> some)
                 .sorted()

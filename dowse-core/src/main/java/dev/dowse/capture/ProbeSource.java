@@ -78,7 +78,7 @@ final class ProbeSource implements Source {
         object.resizeValue("call_slots", Abi.CALL_SLOT_HEAD + callSize);
         object.resize("call_slots", callSlots(probes));
         object.resize(
-                "gates",
+                "inside_calls",
                 plan.request().inside().isEmpty()
                         ? 1
                         : Math.max(probes.areInGo() ? OPEN_GO_CALLS : OPEN_CALLS, ProcessSource.mostThreads()));

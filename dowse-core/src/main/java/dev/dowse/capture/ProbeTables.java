@@ -14,7 +14,7 @@ import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
-/** Lays out the plan's sites, probes and routines as the kernel side's arrays. */
+/** Lays out the plan's sites, probes and routines as the BPF programs' arrays. */
 record ProbeTables(Probes probes, boolean pairsCalls) implements Source {
     private static final Set<Integer> REGISTERS =
             IntStream.rangeClosed(0, Abi.INPUT_THREAD_POINTER).boxed().collect(Collectors.toSet());
@@ -124,7 +124,7 @@ record ProbeTables(Probes probes, boolean pairsCalls) implements Source {
                 | (probe.isInlined() ? Abi.PROBE_INLINED : 0)
                 | (probe.evaluation().yieldsOnReturn() ? Abi.PROBE_YIELDS : 0)
                 | (isQuiet ? Abi.PROBE_QUIET : 0)
-                | (probe.kind() == EventSpec.Probe.Kind.INSIDE ? Abi.PROBE_GATE : 0);
+                | (probe.kind() == EventSpec.Probe.Kind.INSIDE ? Abi.PROBE_INSIDE : 0);
         int at = probe.index() * Abi.Probe.BYTES;
         table.putInt(at + Abi.Probe.NEXT, next)
                 .putInt(

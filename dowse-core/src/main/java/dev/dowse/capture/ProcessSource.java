@@ -60,7 +60,7 @@ record ProcessSource(Plan plan) implements Source {
                 throw Scope.ended(tid, false);
             }
         }
-        scope.launch().ifPresent(launch -> mark(kernel, launch.pid(), Abi.MARK_HELD));
+        scope.launch().ifPresent(launch -> mark(kernel, launch.pid(), Abi.MARK_WAITING));
     }
 
     static boolean mark(BpfPrograms kernel, int id, int mark) {

@@ -157,7 +157,7 @@ final class Pump implements Runnable {
         }
     }
 
-    /** The decoder forgets first, so that what it teaches the kernel from now on comes from a fresh look. */
+    /** The decoder forgets first, so that the unwind rules that it caches from now on come from a fresh look. */
     private void forgetMappings() {
         deliveries.add(new Delivery.MissedMappings());
         shared.set(Abi.Shared.MAPPINGS_MISSED, shared.getInt(Abi.Shared.MAPPINGS_MISSED) + 1);

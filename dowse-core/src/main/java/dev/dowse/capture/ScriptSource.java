@@ -41,7 +41,7 @@ final class ScriptSource implements Source {
 
     @Override
     public void attach(BpfPrograms kernel) {
-        state = kernel.hold(new ScriptState(kernel, actions.tables()));
+        state = kernel.own(new ScriptState(kernel, actions.tables()));
         for (Actions.Timer profile : actions.profiles()) {
             kernel.hookEachCpu(
                     "script_sample", cpu -> PerfEvents.steadyClock(profile.periodNanos(), cpu), profile.routine());

@@ -12,7 +12,7 @@ import java.util.Map;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
-/** What the kernel side keeps for a script: {@code struct script}, and the maps. One thread uses the maps. */
+/** What the BPF programs keep for a script: {@code struct script}, and the maps. One thread uses the maps. */
 public final class ScriptState implements AutoCloseable {
     private final BpfPrograms kernel;
     private final List<Actions.Table> tables;
@@ -88,9 +88,9 @@ public final class ScriptState implements AutoCloseable {
         return memory().getInt(Abi.Script.HAS_EXITED) != 0;
     }
 
-    /** By one of the {@code MISHAP_} constants. */
-    public long mishaps(int kind) {
-        return memory().getLong(Abi.Script.MISHAPS + kind * Long.BYTES);
+    /** By one of the {@code SCRIPT_ERROR_} constants. */
+    public long errors(int kind) {
+        return memory().getLong(Abi.Script.ERRORS + kind * Long.BYTES);
     }
 
     /** How many new keys found a map full. */
@@ -109,7 +109,7 @@ public final class ScriptState implements AutoCloseable {
         }
         return read(map)
                 .filter(entry ->
-                        entry.generation() == generation && !(tables.get(map).lingers() && entry.isDeleted()))
+                        entry.generation() == generation && !(tables.get(map).hasTombstones() && entry.isDeleted()))
                 .toList();
     }
 
@@ -117,7 +117,7 @@ public final class ScriptState implements AutoCloseable {
     public synchronized void discard(int map, long generation) {
         BpfMap table = table(map);
         read(map).filter(entry -> entry.generation() <= generation).forEach(entry -> table.discard(entry.key()));
-        memory.set(Abi.Script.LINGERING + map * Long.BYTES, 0);
+        memory.set(Abi.Script.TOMBSTONES + map * Long.BYTES, 0);
     }
 
     private int copies(int map) {

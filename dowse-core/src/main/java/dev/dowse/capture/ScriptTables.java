@@ -48,7 +48,7 @@ final class ScriptTables implements AutoCloseable {
                 starts,
                 IntStream.range(0, tables.size())
                         .mapToObj(i -> new Translation.Table(
-                                tables.get(i).number(), actions.tables().get(i).lingers()))
+                                tables.get(i).number(), actions.tables().get(i).hasTombstones()))
                         .toList());
         return copy;
     }

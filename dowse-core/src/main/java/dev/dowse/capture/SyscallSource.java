@@ -22,7 +22,7 @@ import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import org.jspecify.annotations.Nullable;
 
-/** Hooks every syscall's entry and exit, and tells the kernel side what to copy for the chosen ones. */
+/** Hooks every syscall's entry and exit, and tells the BPF programs what to copy for the chosen ones. */
 final class SyscallSource implements Source {
     private static final List<Hook> HOOKS = List.of(Hook.SYSCALL_EXIT, Hook.SYSCALL_ENTRY);
 

@@ -80,7 +80,7 @@ public final class WaitingCommand implements AutoCloseable {
         return new WaitingCommand(child, socket, Path.of(Memory.stringIn(reply, Integer.BYTES)));
     }
 
-    /** Holds it in a shell, for a JVM that the launcher did not start. */
+    /** Makes the command wait in a shell, for a JVM that the launcher did not start. */
     public static WaitingCommand ofShell(List<String> argv) {
         String name = argv.getFirst();
         Stream<String> folders = Arrays.stream(

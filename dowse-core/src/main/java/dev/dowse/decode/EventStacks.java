@@ -20,14 +20,14 @@ import java.util.Set;
 /** Keeps each stack from its own record until that of its event. */
 final class EventStacks implements AutoCloseable {
     /** More than can be open at once. The rest belong to calls whose records were lost. */
-    private static final int MOST_HELD = 1 << 18;
+    private static final int MOST_DEFERRED = 1 << 18;
 
     static final Stack NOT_TAKEN = new Stack(List.of(), Optional.of("no stack was taken"), List.of());
 
     private record Call(int tid, long key) {}
 
     private final Stacks stacks;
-    private final SequencedMap<Call, Stack> held = new LinkedHashMap<>();
+    private final SequencedMap<Call, Stack> deferred = new LinkedHashMap<>();
     private final Set<String> said = new HashSet<>();
     private final List<Event.Notice> notices = new ArrayList<>();
 
@@ -40,7 +40,7 @@ final class EventStacks implements AutoCloseable {
                 request.debugFiles().asksDebuginfod(),
                 index -> probes.get(index).source(),
                 capture::now);
-        this.stacks = new Stacks(capture.mappedFiles(), capture.lessons(), options, message -> {
+        this.stacks = new Stacks(capture.mappedFiles(), capture.unwindRules(), options, message -> {
             if (said.add(message)) {
                 notices.add(new Event.Notice(message));
             }
@@ -55,12 +55,12 @@ final class EventStacks implements AutoCloseable {
     void accept(ByteBuffer data, int at, ThreadState thread) {
         Stack stack = stacks.read(data, at);
         long key = data.getLong(at + Abi.Stack.KEY);
-        if ((data.getChar(at + Abi.Stack.FLAGS) & Abi.STACK_HELD) == 0) {
+        if ((data.getChar(at + Abi.Stack.FLAGS) & Abi.STACK_DEFERRED) == 0) {
             thread.stack = stack;
             thread.stackKey = key;
             thread.rememberedStacks[data.get(at + Abi.Header.STACK)] = stack;
-        } else if (held.put(new Call(thread.tid, key), stack) == null && held.size() > MOST_HELD) {
-            held.pollFirstEntry();
+        } else if (deferred.put(new Call(thread.tid, key), stack) == null && deferred.size() > MOST_DEFERRED) {
+            deferred.pollFirstEntry();
         }
     }
 
@@ -93,7 +93,7 @@ final class EventStacks implements AutoCloseable {
         }
         Call call = new Call(probe.tid(), key);
         boolean isOpen = probe.isPending() || probe.outcome() == Abi.OUTCOME_ENTERED;
-        return Objects.requireNonNullElse(isOpen ? held.get(call) : held.remove(call), NOT_TAKEN);
+        return Objects.requireNonNullElse(isOpen ? deferred.get(call) : deferred.remove(call), NOT_TAKEN);
     }
 
     @Override

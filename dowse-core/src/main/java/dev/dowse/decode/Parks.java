@@ -42,7 +42,7 @@ final class Parks {
             Origin origin = new Origin(
                             data.getLong(at + Abi.Park.START), sent.pid(), sent.tid(), sent.comm(), sent.cpu())
                     .withStack(timelines.parkedStack(sent.tid()))
-                    .withInside(timelines.gate(data.getInt(at + Abi.Park.GATE)));
+                    .withInside(timelines.insideCall(data.getInt(at + Abi.Park.INSIDE_CALL)));
             open.put(
                     goroutine,
                     new Park(origin, data.get(at + Abi.Park.IS_BLOCKED) != 0, data.getInt(at + Abi.Header.LOST)));

@@ -51,7 +51,7 @@ final class Records implements AutoCloseable {
     /** Of the record that is being read. */
     private Value.@Nullable Struct context;
 
-    /** {@code summaries} gets the events that the kernel side has not counted. */
+    /** {@code summaries} gets the events that the BPF programs have not counted. */
     Records(
             Plan plan,
             Capture capture,
@@ -273,7 +273,7 @@ final class Records implements AutoCloseable {
                                                 data.getInt(at + Abi.Header.PID),
                                                 data.getLong(at + Abi.Symbol.ADDRESS)));
 
-            default -> throw new IllegalStateException("the kernel side sent a record of type " + type);
+            default -> throw new IllegalStateException("the BPF programs sent a record of type " + type);
         }
     }
 

@@ -17,7 +17,7 @@ final class ThreadState {
     private long commEnd;
     private Label comm = new Label("");
 
-    /** The mirror of the kernel side's fingerprints: what each slot was last said to be. */
+    /** The mirror of the BPF programs' fingerprints: what each slot was last said to be. */
     private final int[] numbers = new int[Abi.DESCRIPTOR_SLOTS];
 
     private final @Nullable Label[] descriptions = new Label[Abi.DESCRIPTOR_SLOTS];
@@ -35,7 +35,7 @@ final class ThreadState {
 
     long stackKey;
 
-    /** The mirror of the stacks that the kernel side refers to by number. */
+    /** The mirror of the stacks that the BPF programs refer to by number. */
     final @Nullable Stack[] rememberedStacks = new Stack[Abi.STACK_MEMORIES + 1];
 
     ThreadState(int tid) {

@@ -75,7 +75,7 @@ final class Timelines {
         slots.places[slot] = new Place(
                 ThreadState.commOf(data, at).text(),
                 data.get(at + Abi.WaitPlace.IS_NEW) != 0 ? NOT_STARTED : stackIn(slots, slot),
-                gate(data.getInt(at + Abi.WaitPlace.GATE)),
+                insideCall(data.getInt(at + Abi.WaitPlace.INSIDE_CALL)),
                 new Wait(
                         state(data.get(at + Abi.WaitPlace.STATE)),
                         syscall,
@@ -92,7 +92,7 @@ final class Timelines {
     }
 
     @Nullable
-    String gate(int number) {
+    String insideCall(int number) {
         return number == 0 ? null : probes.get(number - 1).name().text();
     }
 
@@ -130,7 +130,7 @@ final class Timelines {
     Event waits(ByteBuffer data, int at, Value.@Nullable Struct context) {
         int tid = data.getInt(at + Abi.Header.TID);
         Slots slots = slotsOf(tid);
-        // The kernel side times no wait whose place it could not send.
+        // The BPF programs time no wait whose place it could not send.
         Place place = requireNonNull(slots.places[data.get(at + Abi.Header.STACK)]);
         int sum = at + Abi.Waits.SUM;
         Origin origin = new Origin(
@@ -174,7 +174,7 @@ final class Timelines {
     Event.Sample sample(Origin origin, ByteBuffer data, int at) {
         return new Event.Sample(
                 origin.withStack(stackIn(slotsOf(origin.tid()), Abi.SLOT_SAMPLE))
-                        .withInside(gate(data.getInt(at + Abi.Running.GATE))),
+                        .withInside(insideCall(data.getInt(at + Abi.Running.INSIDE_CALL))),
                 data.getLong(at + Abi.Running.TIME));
     }
 

@@ -4,7 +4,7 @@ import java.util.List;
 import java.util.stream.IntStream;
 
 /**
- * What the kernel side needs for a script, beyond its probes. The numbers are routines.
+ * What the BPF programs need for a script, beyond its probes. The numbers are routines.
  *
  * @param namesCode whether it has stacks or symbols of either kind
  */
@@ -16,10 +16,14 @@ public record Actions(
         List<Timer> profiles,
         boolean namesCode,
         boolean namesUserCode) {
-    /** Where a map is kept. One that is only added to has a value for each CPU. One that {@code lingers} can hold deleted entries.
-     * @param isVisited whether the kernel side goes through all of it */
+    /**
+     * The BPF table of one of the script's maps.
+     *
+     * @param isPerCpu true for a map that is only added to
+     * @param hasTombstones whether deleted entries can stay in it, marked as such
+     * @param isVisited whether the BPF programs go through all of it */
     public record Table(
-            int keySize, int valueSize, int capacity, boolean isPerCpu, boolean lingers, boolean isVisited) {}
+            int keySize, int valueSize, int capacity, boolean isPerCpu, boolean hasTombstones, boolean isVisited) {}
 
     public record Timer(long periodNanos, int routine) {}
 

@@ -92,7 +92,7 @@ public record ContextFields(List<Field> all) {
         return all.isEmpty();
     }
 
-    /** In the order of the kernel side's numbers. */
+    /** In the order of the BPF programs' numbers. */
     public List<Count> counts() {
         return all.stream()
                 .filter(Count.class::isInstance)

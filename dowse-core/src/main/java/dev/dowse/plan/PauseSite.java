@@ -9,7 +9,7 @@ import java.util.Map;
 
 /**
  * A place where a thread may have to wait for the tracer, since what it is about to call takes a process's probes away;
- * see holds.c.
+ * see pauses.c.
  *
  * @param cause one of the {@code UNBOUND_} constants
  */

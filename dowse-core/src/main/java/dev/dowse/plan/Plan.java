@@ -139,7 +139,7 @@ public record Plan(
         return firstProbe != 0;
     }
 
-    /** Whether the kernel side keeps each call until it returns. */
+    /** Whether the BPF programs keep each call until it returns. */
     public boolean pairsCalls() {
         return probes.opensCalls() && (script.isEmpty() || !probes.usesTrampoline());
     }

@@ -79,9 +79,10 @@ final class ProbePlanner implements AutoCloseable {
             notices.addAll(file.notices());
         });
         Set<Binding> probed = Set.copyOf(bindings.keySet());
-        Map<Binding, List<PauseSite>> holds = new HashMap<>();
+        Map<Binding, List<PauseSite>> pauses = new HashMap<>();
         if (!fileWide && !sites.isEmpty()) {
-            subjects().forEach(subject -> subject.finder().cLibrary().forEach(file -> addHolds(subject, file, holds)));
+            subjects()
+                    .forEach(subject -> subject.finder().cLibrary().forEach(file -> addPauses(subject, file, pauses)));
         }
         List<ProbedFile> probedFiles = new ArrayList<>();
         bindings.forEach((binding, found) -> {
@@ -96,7 +97,7 @@ final class ProbePlanner implements AutoCloseable {
                     binding.file(),
                     binding.pid(),
                     requireNonNull(waiting.get(false)),
-                    holds.getOrDefault(binding, List.of()),
+                    pauses.getOrDefault(binding, List.of()),
                     Optional.empty()));
             if (initialiser.isPresent()) {
                 probedFiles.add(new ProbedFile(
@@ -153,14 +154,14 @@ final class ProbePlanner implements AutoCloseable {
         return offset;
     }
 
-    private void addHolds(Subject subject, ObjectFinder.Found file, Map<Binding, List<PauseSite>> holds) {
+    private void addPauses(Subject subject, ObjectFinder.Found file, Map<Binding, List<PauseSite>> pauses) {
         try (ElfFile elf = ElfFile.open(file.path(), file.name())) {
             Binding binding = new Binding(elf.id(), subject.pid());
             FileProbes known = files.get(binding.file());
-            holds.put(binding, PauseSite.inCLibrary(known == null ? elf : known.elf()));
+            pauses.put(binding, PauseSite.inCLibrary(known == null ? elf : known.elf()));
             bindings.putIfAbsent(binding, file);
         } catch (BinaryException e) {
-            // Without holds the probes still work, and any gap is reported.
+            // Without pauses the probes still work, and any gap is reported.
         }
     }
 

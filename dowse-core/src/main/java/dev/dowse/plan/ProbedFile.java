@@ -10,7 +10,7 @@ import java.util.Optional;
  *
  * @param path a way to open the file, which may lead through /proc
  * @param name what to call it in messages
- * @param initialiser the offset at which the process is held while the sites are placed, if they cannot be placed before
+ * @param initialiser the offset at which the process is paused while the sites are placed, if they cannot be placed before
  */
 public record ProbedFile(
         Path path,
@@ -18,7 +18,7 @@ public record ProbedFile(
         FileId id,
         int pid,
         List<Site> sites,
-        List<PauseSite> holds,
+        List<PauseSite> pauses,
         Optional<Long> initialiser) {
     public static final int EVERYONE = 0;
 }

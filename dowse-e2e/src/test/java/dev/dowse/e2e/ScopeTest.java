@@ -125,7 +125,7 @@ class ScopeTest extends EndToEnd {
     @Test
     @Tag(Runner.OLDEST_KERNEL)
     void orElseTheGapIsReportedAndNoCallComesTwice() throws Exception {
-        environment.put("DOWSE_HOLD_SECONDS", "1");
+        environment.put("DOWSE_PAUSE_SECONDS", "1");
         Trace trace = trace("-e", "uprobe:workers:work(i=arg0)", WORKERS, "main-ends-midway", 5 * CALLS);
         assertThat(trace.all("probe"))
                 .isNotEmpty()
@@ -168,7 +168,7 @@ class ScopeTest extends EndToEnd {
 
     @Test
     void anExecThatCannotBeHeldIsReportedAsAGap() throws Exception {
-        environment.put("DOWSE_DISABLE", "hold");
+        environment.put("DOWSE_DISABLE", "pause");
         Trace trace = trace("-e", WORK, WORKERS, "thread-execs", CALLS);
         assertThat(trace.all("lost")).singleElement().satisfies(gap -> {
             assertThat(gap.has("count")).isFalse();
@@ -178,7 +178,7 @@ class ScopeTest extends EndToEnd {
 
     @Test
     void soIsAMainThreadsEndWithPerfEvents() throws Exception {
-        environment.put("DOWSE_DISABLE", "hold,uprobe_multi");
+        environment.put("DOWSE_DISABLE", "pause,uprobe_multi");
         Trace trace = trace("-e", WORK, WORKERS, "main-ends-first", CALLS);
         assertThat(trace.all("lost"))
                 .singleElement()

@@ -6,7 +6,7 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
-/** The options that a trace and a script share, of how the kernel side works. */
+/** The options that a trace and a script share, of how the BPF programs work. */
 public final class EngineOptions {
     @Option(
             names = "--buffer-size",

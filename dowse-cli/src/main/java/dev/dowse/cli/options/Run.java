@@ -96,7 +96,7 @@ public final class Run {
             launcher.dismiss();
             return trace(request, second, null, destination, consumption) ? 0 : ExitStatus.OWN_FAILURE;
         }
-        // Never closed: a signal may have to be passed on until the JVM exits, which ends a command still held.
+        // Never closed: a signal may have to be passed on until the JVM exits, which ends a command that still waits.
         Command command = launcher.command(argv, Optional.ofNullable(user));
         if (request.target().isEmpty()) {
             named.add(command.pid());

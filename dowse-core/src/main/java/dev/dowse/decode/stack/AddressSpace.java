@@ -22,7 +22,7 @@ final class AddressSpace {
 
     final JitNames jit;
 
-    /** The stacks that the kernel side has walked, by their fingerprints. */
+    /** The stacks that the BPF programs have walked, by their fingerprints. */
     final Addresses<Stack> walked = new Addresses<>();
 
     /** Those that have been named, by their frames. They go with the process, whose addresses they hold. */

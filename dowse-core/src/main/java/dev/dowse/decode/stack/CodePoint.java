@@ -10,8 +10,8 @@ final class CodePoint {
     /** How to reach its caller; null if the stack ends here. */
     final @Nullable Step step;
 
-    /** The same, for the kernel side. */
-    final long lesson;
+    /** The same, for the BPF programs. */
+    final long cachedRule;
 
     /** Why the stack is cut here, if it is. */
     final @Nullable String cut;
@@ -26,7 +26,7 @@ final class CodePoint {
     private final Supplier<List<Frame>> naming;
     private @Nullable List<Frame> frames;
 
-    /** Names take far longer than rules, so they wait until the kernel side has been taught the whole stack. */
+    /** Names take far longer than rules, so they wait until the rules of the whole stack have been cached. */
     CodePoint(Supplier<List<Frame>> naming, @Nullable Step step, @Nullable String cut, boolean isPlausible) {
         this(naming, step, cut, isPlausible, false, true, null);
     }
@@ -41,7 +41,7 @@ final class CodePoint {
             @Nullable GoSwitch goSwitch) {
         this.naming = naming;
         this.step = step;
-        this.lesson = !isSettled ? UnwindRuleCache.NONE : step == null ? UnwindRuleCache.LAST : step.lesson;
+        this.cachedRule = !isSettled ? UnwindRuleCache.NONE : step == null ? UnwindRuleCache.LAST : step.cachedRule;
         this.cut = cut;
         this.isPlausible = isPlausible;
         this.isCompiled = isCompiled;
@@ -63,7 +63,7 @@ final class CodePoint {
         return new CodePoint(() -> List.of(frame), step, cut, true, true, isSettled, null);
     }
 
-    /** In a file that could not be read. Unless it {@code isSettled}, the kernel side is not taught to stop there. */
+    /** In a file that could not be read. Unless it {@code isSettled}, no rule is cached that would end a walk there. */
     static CodePoint unread(Frame frame, String cut, boolean isSettled) {
         return new CodePoint(() -> List.of(frame), null, cut, true, false, isSettled, null);
     }

@@ -21,7 +21,7 @@ import java.util.function.LongSupplier;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** Turns the kernel side's records of mappings and stacks into named stacks. It belongs to one thread. */
+/** Turns the BPF programs' records of mappings and stacks into named stacks. It belongs to one thread. */
 public final class Stacks implements AutoCloseable {
     static final String TOO_DEEP = "more frames than --max-stack";
 
@@ -69,12 +69,12 @@ public final class Stacks implements AutoCloseable {
     private int framesKept;
 
     /** {@code notices} may be told the same thing more than once. */
-    public Stacks(MappedFiles files, UnwindRuleCache lessons, Options options, Consumer<String> notices) {
+    public Stacks(MappedFiles files, UnwindRuleCache unwindRules, Options options, Consumer<String> notices) {
         this.files = files;
         this.options = options;
         this.codeFiles = new CodeFiles(files.snapshots, options, notices);
         this.code = new CodePoints(files, codeFiles, options, notices);
-        this.unwinder = new Unwinder(code, lessons, options.maxFrames());
+        this.unwinder = new Unwinder(code, unwindRules, options.maxFrames());
         this.kernelNames = new KernelNames(notices);
     }
 

@@ -50,8 +50,8 @@ final class Step {
 
     final FrameRule.Kind kind;
 
-    /** The same for the kernel side, if it is simple enough; otherwise {@link UnwindRuleCache#NONE}. */
-    final long lesson;
+    /** The same for the BPF programs, if it is simple enough; otherwise {@link UnwindRuleCache#NONE}. */
+    final long cachedRule;
 
     private final Quick frameAddress;
 
@@ -65,10 +65,10 @@ final class Step {
                 .entrySet().stream()
                         .map(entry -> Quick.of(entry.getKey(), entry.getValue()))
                         .toArray(Quick[]::new);
-        this.lesson = lessonOf(rule);
+        this.cachedRule = cachedRuleOf(rule);
     }
 
-    private long lessonOf(FrameRule rule) {
+    private long cachedRuleOf(FrameRule rule) {
         Term savedBp = rule.registers().get(Registers.RBP);
         long bpWords = savedBp == null ? 0 : wordsBelow(savedBp);
         boolean isSimple = kind != FrameRule.Kind.SIGNAL

@@ -11,7 +11,7 @@ final class Unwinder {
     private static final int IP = FrameRule.RETURN_ADDRESS;
 
     private final CodePoints code;
-    private final UnwindRuleCache lessons;
+    private final UnwindRuleCache unwindRules;
     private final int maxFrames;
     private final Step.Machine machine = new Step.Machine();
 
@@ -23,8 +23,8 @@ final class Unwinder {
     @Nullable
     String cut;
 
-    Unwinder(CodePoints code, UnwindRuleCache lessons, int maxFrames) {
-        this.lessons = lessons;
+    Unwinder(CodePoints code, UnwindRuleCache unwindRules, int maxFrames) {
+        this.unwindRules = unwindRules;
         this.code = code;
         this.maxFrames = maxFrames;
     }
@@ -51,7 +51,7 @@ final class Unwinder {
         cut = copy.has(Abi.STACK_COMPAT) ? "32-bit code cannot be unwound" : follow(copy, space, callee != 0);
     }
 
-    /** For a stack that the kernel side has walked, by what {@link #unwind} taught it. */
+    /** For a stack that the BPF programs have walked, by the rules that {@link #unwind} has cached. */
     void retrace(StackCopy walked, AddressSpace space) {
         clear();
         Step last = null;
@@ -101,7 +101,7 @@ final class Unwinder {
                 return isAbsent ? "part of the stack is not in memory" : whyNoCode(last);
             }
             if (afterCall == (count > 0)) {
-                lessons.teach(copy.field(Abi.Stack.SALT), machine.registers[IP], afterCall, point.lesson);
+                unwindRules.put(copy.field(Abi.Stack.SALT), machine.registers[IP], afterCall, point.cachedRule);
             }
             if (count == maxFrames) {
                 return Stacks.TOO_DEEP;

@@ -6,7 +6,7 @@ import dev.dowse.event.stream.ValueSink;
 interface ArgumentType {
     void write(long value, Invocation call, ValueSink out);
 
-    /** Asks the kernel side for what {@link #write} will read. {@code operand} says where the value is. */
+    /** Asks the BPF programs for what {@link #write} will read. {@code operand} says where the value is. */
     default void plan(int operand, CopyPlan plan) {}
 
     /** The type as a 32-bit syscall passes it. Structures are laid out differently there, and stay pointers. */

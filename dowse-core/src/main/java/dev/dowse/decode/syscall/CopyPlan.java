@@ -5,7 +5,7 @@ import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
 
-/** Collects what the kernel side must copy for one syscall, and lays it out as a {@code struct plan}. */
+/** Collects what the BPF programs must copy for one syscall, and lays it out as a {@code struct plan}. */
 public final class CopyPlan {
     record Rule(int operation, int subject, int count, int flags, int unit, int limit) {}
 

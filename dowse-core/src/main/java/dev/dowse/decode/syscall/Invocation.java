@@ -127,7 +127,7 @@ public final class Invocation {
         return surroundings.executed();
     }
 
-    /** A count, worked out as the kernel side does; -1 if it could not be read. */
+    /** A count, worked out as the BPF programs do; -1 if it could not be read. */
     long operand(int which, boolean onExit) {
         if (which < Abi.OPERAND_POINTEE) {
             return which == Abi.OPERAND_ONE

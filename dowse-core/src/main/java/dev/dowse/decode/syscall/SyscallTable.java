@@ -19,7 +19,7 @@ public final class SyscallTable {
 
     private static final SyscallTable INSTANCE = new SyscallTable();
 
-    /** A syscall's place in the kernel side's plans, and its name. */
+    /** A syscall's place in the BPF programs' plans, and its name. */
     public record Entry(int id, String name) {}
 
     private final List<Entry> entries = new ArrayList<>();

@@ -6,7 +6,7 @@ import java.nio.ByteBuffer;
 import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 
-/** Puts into words what the kernel side found a descriptor or a mapping to be, as /proc and strace name them. */
+/** Puts into words what the BPF programs found a descriptor or a mapping to be, as /proc and strace name them. */
 public final class Descriptions {
     private static final int PIPEFS = 0x50495045;
     private static final int ANON_INODE_FS = 0x09041934;

@@ -10,7 +10,7 @@ import java.util.Optional;
 import java.util.SequencedMap;
 import java.util.function.Predicate;
 
-/** A value taken apart into the numbers and texts that the kernel side is to send. */
+/** A value taken apart into the numbers and texts that the BPF programs are to send. */
 public final class Display {
     private static final int MAX_ITEMS = 32;
     private static final int USUAL_ELEMENTS = 8;

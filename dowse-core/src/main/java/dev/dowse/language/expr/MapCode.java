@@ -66,14 +66,14 @@ record MapCode(BpfAssembler code, Routine.Step step, List<Translation.Table> tab
     void write() {
         int value = field(Abi.MapOperand.VALUE_PLACE);
         Label done = new Label();
-        if (tables.get(map()).lingers() || step.has(Abi.STEP_IN_PLACE)) {
+        if (tables.get(map()).hasTombstones() || step.has(Abi.STEP_IN_PLACE)) {
             Label absent = new Label();
             find(absent);
             code.load(1, MEMORY_REGISTER, value);
             code.store(0, Abi.MapValue.NUMBER, 1);
             code.load(1, 0, Abi.MapValue.COUNT);
             code.jumpIfNumber(1, EQUAL, 0, done);
-            setInEntry(Abi.MapValue.COUNT, Abi.ENTRY_LINGERS);
+            setInEntry(Abi.MapValue.COUNT, Abi.ENTRY_LIVE);
             code.jump(done);
             code.place(absent);
         }
@@ -87,8 +87,8 @@ record MapCode(BpfAssembler code, Routine.Step step, List<Translation.Table> tab
 
     void delete() {
         Label done = new Label();
-        if (tables.get(map()).lingers()) {
-            letLinger(done);
+        if (tables.get(map()).hasTombstones()) {
+            leaveTombstone(done);
         }
         passMapAndKey();
         code.call(DELETE);
@@ -98,15 +98,15 @@ record MapCode(BpfAssembler code, Routine.Step step, List<Translation.Table> tab
     }
 
     /** Goes on to what follows if too many do. */
-    private void letLinger(Label done) {
-        int counter = Abi.Script.LINGERING + map() * Long.BYTES;
+    private void leaveTombstone(Label done) {
+        int counter = Abi.Script.TOMBSTONES + map() * Long.BYTES;
         Label counted = new Label();
         Label tooMany = new Label();
         find(done);
         code.load(1, 0, Abi.MapValue.COUNT);
         code.jumpIfNumber(1, UNEQUAL, 0, counted);
         code.load(1, SCRIPT_REGISTER, counter);
-        code.set(2, Abi.MOST_LINGERING - 1);
+        code.set(2, Abi.MOST_TOMBSTONES - 1);
         code.jumpIf(2, LESS, 1, tooMany);
         code.set(1, 1);
         code.addAtomically(SCRIPT_REGISTER, counter, 1, false);

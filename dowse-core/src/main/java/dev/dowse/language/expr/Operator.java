@@ -40,7 +40,7 @@ public enum Operator {
         };
     }
 
-    /** As the kernel side's calculate. */
+    /** As the BPF programs' calculate. */
     public long on(long a, long b) {
         boolean shiftsAll = Long.compareUnsigned(b, Long.SIZE) >= 0;
         return switch (this) {

@@ -221,22 +221,22 @@ final class Routine {
         // All operands first, since one of them may itself compare texts.
         pushAll(order.parts(), depth);
         add(Abi.STEP_CLEAR_TEXTS, depth + order.parts().size());
-        hold(order.right(), Abi.STEP_SECOND, order.length());
-        hold(order.left(), 0, order.length());
+        setComparand(order.right(), Abi.STEP_SECOND, order.length());
+        setComparand(order.left(), 0, order.length());
         add(Abi.STEP_COMPARE_TEXTS, depth, 0, 0, order.length());
     }
 
-    private void hold(Characters characters, int side, int length) {
+    private void setComparand(Characters characters, int side, int length) {
         switch (characters) {
-            case Characters.InMemory text -> add(Abi.STEP_HOLD_TEXT, UNKNOWN_HEIGHT, side | flagsOf(text), 0, length);
-            case Characters.ThreadName _ -> add(Abi.STEP_HOLD_COMM, UNKNOWN_HEIGHT, side, 0, 0);
+            case Characters.InMemory text -> add(Abi.STEP_SET_TEXT, UNKNOWN_HEIGHT, side | flagsOf(text), 0, length);
+            case Characters.ThreadName _ -> add(Abi.STEP_SET_COMM, UNKNOWN_HEIGHT, side, 0, 0);
             case Characters.Literal(String bytes) -> {
                 for (int at = 0; at < bytes.length(); at += Long.BYTES) {
                     long word = 0;
                     for (int i = at; i < Math.min(at + Long.BYTES, bytes.length()); i++) {
                         word |= (long) bytes.charAt(i) << ((i - at) * Byte.SIZE);
                     }
-                    add(Abi.STEP_HOLD_WORD, UNKNOWN_HEIGHT, side, at / Long.BYTES, word);
+                    add(Abi.STEP_SET_WORD, UNKNOWN_HEIGHT, side, at / Long.BYTES, word);
                 }
             }
         }

@@ -11,7 +11,7 @@ import java.util.Set;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
-/** All the routines of a plan, one after another, as the kernel side's map {@code steps} holds them. */
+/** All the routines of a plan, one after another, as the BPF programs' map {@code steps} holds them. */
 public final class Routines {
     public static final int NONE = 0;
 
@@ -97,7 +97,7 @@ public final class Routines {
     /** Whether a script's routine reads a tracepoint's field, and a text that this may point to. */
     public boolean readsTextAt(int routine, int offset) {
         List<Routine.Step> own = stepsOf(routine).toList();
-        return own.stream().anyMatch(step -> step.code() == Abi.STEP_KEEP_TEXT || step.code() == Abi.STEP_HOLD_TEXT)
+        return own.stream().anyMatch(step -> step.code() == Abi.STEP_KEEP_TEXT || step.code() == Abi.STEP_SET_TEXT)
                 && IntStream.range(1, own.size())
                         .anyMatch(i -> own.get(i - 1).code() == Abi.STEP_INPUT
                                 && own.get(i - 1).operand() == Abi.INPUT_RECORD

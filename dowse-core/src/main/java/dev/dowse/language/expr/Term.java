@@ -5,7 +5,7 @@ import java.util.Optional;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 
-/** A 64-bit number that the kernel side can compute at a probe. The static methods fold what is already known. */
+/** A 64-bit number that the BPF programs can compute at a probe. The static methods fold what is already known. */
 public sealed interface Term {
     record Constant(long value) implements Term {}
 

@@ -18,7 +18,7 @@ import java.util.stream.IntStream;
  */
 public final class Translation {
     /** One of the script's maps, whose descriptor must stay open until the programs have been loaded. */
-    public record Table(int descriptor, boolean lingers) {}
+    public record Table(int descriptor, boolean hasTombstones) {}
 
     private final Routines routines;
     private final List<Table> tables;

@@ -57,7 +57,7 @@ public record Cell(
         };
     }
 
-    /** As the kernel side's bucket_of. */
+    /** As the BPF programs' bucket_of. */
     private static int bucketOf(long nanos) {
         int shift = Math.max(0, Long.SIZE - 1 - Long.numberOfLeadingZeros(nanos) - Abi.BUCKET_BITS);
         return (shift << Abi.BUCKET_BITS) + (int) (nanos >> shift);

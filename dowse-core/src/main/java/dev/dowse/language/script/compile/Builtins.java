@@ -21,7 +21,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** The names that a script has without declaring them. */
-record Builtins(ProbeHit firing, SymbolTable findings) {
+record Builtins(ProbeHit hit, SymbolTable findings) {
     static final List<String> NAMES = List.of(
             "pid", "tid", "uid", "gid", "comm", "cpu", "cpid", "cgroup", "curtask", "nsecs", "elapsed", "rand", "arg0",
             "args", "retval", "func", "probe", "ustack", "kstack");
@@ -56,10 +56,10 @@ record Builtins(ProbeHit firing, SymbolTable findings) {
                                 Term.of(findings.command.orElseThrow(() -> absent(name, "start a command with -c"))));
                     case "retval" -> result(name);
                     case "func" ->
-                        CompiledValue.Text.encoding(firing.function()
+                        CompiledValue.Text.encoding(hit.function()
                                         .orElseThrow(() -> absent(name, "only probes on functions have it")))
                                 .foreign();
-                    case "probe" -> CompiledValue.Text.encoding(firing.probe()).foreign();
+                    case "probe" -> CompiledValue.Text.encoding(hit.probe()).foreign();
                     case "ustack", "kstack" ->
                         stack(
                                 name.at(),
@@ -92,16 +92,15 @@ record Builtins(ProbeHit firing, SymbolTable findings) {
     }
 
     private ExpressionException absent(Syntax.Name name, String advice) {
-        return new ExpressionException(
-                name.at(), "there is no " + name.name() + " in " + firing.probe() + "; " + advice);
+        return new ExpressionException(name.at(), "there is no " + name.name() + " in " + hit.probe() + "; " + advice);
     }
 
     /** The whole register, whatever the function's type. */
     private CompiledValue result(Syntax.Name name) {
-        if (!firing.isReturn()) {
+        if (!hit.isReturn()) {
             throw absent(
                     name,
-                    firing.is(EventSpec.Probe.Kind.TRACEPOINT)
+                    hit.is(EventSpec.Probe.Kind.TRACEPOINT)
                             ? "a syscall's exit has args.ret"
                             : "only uretprobe: and kretprobe: have it");
         }
@@ -109,10 +108,10 @@ record Builtins(ProbeHit firing, SymbolTable findings) {
     }
 
     private Names arguments(Syntax.Name name) {
-        if (firing.isReturn()) {
+        if (hit.isReturn()) {
             throw absent(name, "keep it in a map on entry, as in @first[tid] = arg0");
         }
-        return firing.names().orElseThrow(() -> absent(name, "only probes in code have arguments"));
+        return hit.names().orElseThrow(() -> absent(name, "only probes in code have arguments"));
     }
 
     private CompiledValue argument(Syntax.Name name, int index) {
@@ -127,16 +126,16 @@ record Builtins(ProbeHit firing, SymbolTable findings) {
         Operand field = names.local(member.name())
                 .orElseThrow(() -> new ExpressionException(
                         member.at(), "args has no '" + member.name() + "'; " + names.advice(member.name())));
-        boolean isRegister = firing.probe().startsWith("tracepoint:syscalls:sys_enter_")
+        boolean isRegister = hit.probe().startsWith("tracepoint:syscalls:sys_enter_")
                 && !member.name().equals("__syscall_nr")
                 && !(field.type() instanceof Type.Pointer);
         return isRegister ? new Operand(CTypes.UNTYPED, field.storage()) : field;
     }
 
     CompiledValue stack(int at, ValueKind.Frames kind) {
-        if (!firing.point().hasThread()) {
+        if (!hit.point().hasThread()) {
             throw new ExpressionException(
-                    at, firing.probe() + " runs in dowse, and has no stack to show; use profile: or a probe in code");
+                    at, hit.probe() + " runs in dowse, and has no stack to show; use profile: or a probe in code");
         }
         findings.namesCode = true;
         findings.namesUserCode |= kind.isInUserCode();

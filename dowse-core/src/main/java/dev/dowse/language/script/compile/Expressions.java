@@ -17,7 +17,7 @@ import dev.dowse.language.script.model.ValueKind;
 import java.util.List;
 import java.util.Optional;
 
-/** A firing's expressions. They are a filter's, with bpftrace's names and its rules for signs, and with the script's own values. */
+/** A probe hit's expressions. They are a filter's, with bpftrace's names and its rules for signs, and with the script's own values. */
 final class Expressions {
     final SymbolTable findings;
     final Builtins builtins;
@@ -28,12 +28,11 @@ final class Expressions {
     private final Compiler compiler;
     private final ValueFunctions functions;
 
-    Expressions(ProbeHit firing, SymbolTable findings) {
+    Expressions(ProbeHit hit, SymbolTable findings) {
         this.findings = findings;
-        this.builtins = new Builtins(firing, findings);
-        this.variables = new ScratchVariables(firing.variables(), findings, layout);
-        this.compiler =
-                new Compiler(new ProbeHitNames(firing, findings.kernel), syntax -> Optional.of(meaning(syntax)));
+        this.builtins = new Builtins(hit, findings);
+        this.variables = new ScratchVariables(hit.variables(), findings, layout);
+        this.compiler = new Compiler(new ProbeHitNames(hit, findings.kernel), syntax -> Optional.of(meaning(syntax)));
         this.maps = new MapAccess(this);
         this.functions = new ValueFunctions(this);
     }

@@ -111,7 +111,7 @@ final class MapAccess {
                 item.name() + " " + verb + " " + elsewhere + " elsewhere, and " + here + " here; use another map");
     }
 
-    /** An entry that the kernel side has to find by itself. */
+    /** An entry that the BPF programs have to find by itself. */
     private static Entry findable(Syntax.MapItem item, Entry entry) {
         if (entry.map().hasStackInKey()) {
             throw new ExpressionException(

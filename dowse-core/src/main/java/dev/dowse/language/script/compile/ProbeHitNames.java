@@ -11,8 +11,8 @@ import dev.dowse.request.EventSpec;
 import java.util.Locale;
 import java.util.Optional;
 
-/** What the expressions of a firing can name, apart from the script's own: what its place has, and then the kernel's types. */
-record ProbeHitNames(ProbeHit firing, KernelTypes kernel) implements Names {
+/** What the expressions of a probe hit can name, apart from the script's own: what its place has, and then the kernel's types. */
+record ProbeHitNames(ProbeHit hit, KernelTypes kernel) implements Names {
     /** As in bpftrace, a parameter or a field is named through {@code args}. */
     @Override
     public Optional<Operand> local(String name) {
@@ -22,15 +22,15 @@ record ProbeHitNames(ProbeHit firing, KernelTypes kernel) implements Names {
     /** A global of user code is found from the place of the function's entry, which a return does not have. */
     @Override
     public Optional<Operand> global(String name) {
-        return firing.names()
-                .filter(_ -> !firing.isReturn())
+        return hit.names()
+                .filter(_ -> !hit.isReturn())
                 .flatMap(names -> names.global(name))
                 .or(() -> kernel.enumerator(name).map(value -> Operand.of(CTypes.LONG, Term.of(value))));
     }
 
     @Override
     public Optional<Type> type(String name) {
-        return firing.names().flatMap(names -> names.type(name)).or(() -> kernel.named(name));
+        return hit.names().flatMap(names -> names.type(name)).or(() -> kernel.named(name));
     }
 
     @Override
@@ -45,13 +45,12 @@ record ProbeHitNames(ProbeHit firing, KernelTypes kernel) implements Names {
 
     @Override
     public boolean hasRegisters() {
-        return firing.point().hasThread() && !firing.is(EventSpec.Probe.Kind.TRACEPOINT);
+        return hit.point().hasThread() && !hit.is(EventSpec.Probe.Kind.TRACEPOINT);
     }
 
     @Override
     public String advice(String name) {
-        if (!firing.isReturn()
-                && firing.names().flatMap(names -> names.local(name)).isPresent()) {
+        if (!hit.isReturn() && hit.names().flatMap(names -> names.local(name)).isPresent()) {
             return "write args." + name;
         }
         return name.equals(name.toUpperCase(Locale.ROOT))

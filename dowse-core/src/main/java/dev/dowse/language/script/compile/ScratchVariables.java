@@ -14,7 +14,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.function.Supplier;
 
-/** A firing's {@code $variables}. Each keeps its kind, and is zero or empty until it is assigned to. */
+/** A probe hit's {@code $variables}. Each keeps its kind, and is zero or empty until it is assigned to. */
 final class ScratchVariables {
     private final Map<String, ValueKind> kinds;
     private final SymbolTable findings;

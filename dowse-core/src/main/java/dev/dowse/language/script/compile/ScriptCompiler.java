@@ -35,7 +35,7 @@ public final class ScriptCompiler implements Clauses {
     private final SymbolTable findings;
     private final boolean pairsCalls;
     private final int mapKeys;
-    private final List<ProbeHit> firings = new ArrayList<>();
+    private final List<ProbeHit> hits = new ArrayList<>();
     private final IdentityHashMap<ProbeHit, Integer> promises = new IdentityHashMap<>();
     private final IdentityHashMap<ProbeHit, Term> terms = new IdentityHashMap<>();
     private final List<ExpressionException> mistakes = new ArrayList<>();
@@ -51,9 +51,9 @@ public final class ScriptCompiler implements Clauses {
 
     @Override
     public List<List<PlaceCompiler>> probes(Routines routines) {
-        ToIntFunction<ProbeHit> promiser = firing -> {
-            firings.add(firing);
-            return promises.computeIfAbsent(firing, _ -> routines.promise());
+        ToIntFunction<ProbeHit> promiser = hit -> {
+            hits.add(hit);
+            return promises.computeIfAbsent(hit, _ -> routines.promise());
         };
         List<List<PlaceCompiler>> probes = new ArrayList<>();
         List<List<PlaceCompiler>> returns = new ArrayList<>();
@@ -66,7 +66,7 @@ public final class ScriptCompiler implements Clauses {
                     (pairsCalls && code.kind().returns() ? returns.getFirst() : probes.getLast())
                             .add(new PointCompiler(findings.script, clauses.get(i), i, code, promiser));
                 } else {
-                    firings.add(ProbeHit.of(clauses.get(i), point));
+                    hits.add(ProbeHit.of(clauses.get(i), point));
                 }
             }
         }
@@ -75,16 +75,16 @@ public final class ScriptCompiler implements Clauses {
 
     @Override
     public Actions compile(Routines routines) {
-        firings.sort(Comparator.comparingInt(firing -> firing.point().at()));
+        hits.sort(Comparator.comparingInt(hit -> hit.point().at()));
         findTypes();
         List<Integer> atBegin = new ArrayList<>();
         List<Integer> atEnd = new ArrayList<>();
         List<Actions.Timer> intervals = new ArrayList<>();
         List<Actions.Timer> profiles = new ArrayList<>();
-        for (ProbeHit firing : firings) {
-            int routine = routineOf(firing, routines);
-            switch (firing.point()) {
-                case AttachPoint.Code _ -> routines.fulfil(requireNonNull(promises.get(firing)), routine);
+        for (ProbeHit hit : hits) {
+            int routine = routineOf(hit, routines);
+            switch (hit.point()) {
+                case AttachPoint.Code _ -> routines.fulfil(requireNonNull(promises.get(hit)), routine);
                 case AttachPoint.Edge edge -> (edge.isEnd() ? atEnd : atBegin).add(routine);
                 case AttachPoint.Timer timer ->
                     (timer.isOnEachCpu() ? profiles : intervals).add(new Actions.Timer(timer.periodNanos(), routine));
@@ -116,21 +116,21 @@ public final class ScriptCompiler implements Clauses {
 
     private void pass() {
         mistakes.clear();
-        for (ProbeHit firing : firings) {
+        for (ProbeHit hit : hits) {
             try {
-                terms.put(firing, new Statements(firing, findings, mistakes::add).whole());
+                terms.put(hit, new Statements(hit, findings, mistakes::add).whole());
             } catch (ExpressionException e) {
                 mistakes.add(e);
             }
         }
     }
 
-    private int routineOf(ProbeHit firing, Routines routines) {
+    private int routineOf(ProbeHit hit, Routines routines) {
         try {
-            return routines.performing(requireNonNull(terms.get(firing)));
+            return routines.performing(requireNonNull(terms.get(hit)));
         } catch (ExpressionException e) {
             throw findings.script.refusal(
-                    e.position() == 0 ? firing.point().at() : e.position(), requireNonNull(e.getMessage()));
+                    e.position() == 0 ? hit.point().at() : e.position(), requireNonNull(e.getMessage()));
         }
     }
 
@@ -138,7 +138,7 @@ public final class ScriptCompiler implements Clauses {
     private Actions.Table tableOf(ScriptMap map) {
         boolean hasKeys = map.keySize() > ScriptMap.FIRST_KEY;
         boolean isVisited = findings.visited.contains(map.name());
-        boolean lingers = map.value() instanceof ValueKind.Whole
+        boolean hasTombstones = map.value() instanceof ValueKind.Whole
                 && !isVisited
                 && findings.byThread.contains(map.name())
                 && findings.deleted.contains(map.name())
@@ -146,16 +146,16 @@ public final class ScriptCompiler implements Clauses {
         return new Actions.Table(
                 map.keySize(),
                 map.valueSize(),
-                (hasKeys ? mapKeys : FEW_KEYS) + (lingers ? Abi.MOST_LINGERING : 0),
+                (hasKeys ? mapKeys : FEW_KEYS) + (hasTombstones ? Abi.MOST_TOMBSTONES : 0),
                 !map.isPlain() && !findings.read.contains(map.name()) && !isVisited,
-                lingers,
+                hasTombstones,
                 isVisited);
     }
 
     /** Once it has been compiled. */
     public Listing listing() {
-        long probes = firings.stream()
-                .map(firing -> List.of(firing.point().at(), firing.probe()))
+        long probes = hits.stream()
+                .map(hit -> List.of(hit.point().at(), hit.probe()))
                 .distinct()
                 .count();
         return new Listing((int) probes, List.copyOf(findings.maps.values()), findings.actions(), findings.textLimit);

@@ -12,26 +12,26 @@ import java.util.function.Consumer;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
 
-/** Lowers a firing's predicate and actions to one term. */
+/** Lowers a probe hit's predicate and actions to one term. */
 final class Statements {
-    private final ProbeHit firing;
+    private final ProbeHit hit;
     private final SymbolTable findings;
     private final Expressions expressions;
     private final Procedures procedures;
     private final Consumer<ExpressionException> mistakes;
 
     /** A statement with a mistake is left out, so that the others still show their maps' types. */
-    Statements(ProbeHit firing, SymbolTable findings, Consumer<ExpressionException> mistakes) {
-        this.firing = firing;
+    Statements(ProbeHit hit, SymbolTable findings, Consumer<ExpressionException> mistakes) {
+        this.hit = hit;
         this.findings = findings;
         this.mistakes = mistakes;
 
-        this.expressions = new Expressions(firing, findings);
+        this.expressions = new Expressions(hit, findings);
         this.procedures = new Procedures(expressions);
     }
 
     Term whole() {
-        Clause clause = firing.clause();
+        Clause clause = hit.clause();
         Term predicate = clause.predicate()
                 .map(syntax -> checked(
                         syntax.at(),
@@ -61,7 +61,7 @@ final class Statements {
         try {
             Term term = expressions.layout.briefly(part);
             requireAvailable(at, term);
-            if (!firing.isTrue().test(term)) {
+            if (!hit.isTrue().test(term)) {
                 throw unavailable(at, "changed by an instruction that the kernel cannot probe");
             }
             return term;
@@ -83,8 +83,7 @@ final class Statements {
     private ExpressionException unavailable(int at, String reason) {
         return new ExpressionException(
                 at,
-                "a value here is unavailable in " + firing.probe() + " (" + reason
-                        + "); use another, or another probe");
+                "a value here is unavailable in " + hit.probe() + " (" + reason + "); use another, or another probe");
     }
 
     private Term block(List<Statement> statements) {

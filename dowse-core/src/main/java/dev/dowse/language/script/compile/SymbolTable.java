@@ -22,7 +22,7 @@ final class SymbolTable {
     final KernelTypes kernel = new KernelTypes();
     final Map<String, ScriptMap> maps = new LinkedHashMap<>();
 
-    /** The maps whose values the kernel side reads. */
+    /** The maps whose values the BPF programs read. */
     final Set<String> read = new HashSet<>();
 
     /** Those that it sends or zeroes whole. */

@@ -236,7 +236,7 @@ final class ValueFunctions {
         if (!isInUserCode) {
             return CompiledValue.Compound.of(new ValueKind.Symbol(false), address);
         }
-        if (!expressions.builtins.firing().point().hasThread()) {
+        if (!expressions.builtins.hit().point().hasThread()) {
             throw new ExpressionException(
                     source.at(),
                     "this runs in dowse, and not in the address's process; call usym() in the probe that has it");

@@ -77,12 +77,12 @@ final class JsonPrinter implements Printer {
     }
 
     @Override
-    public String mishap(ScriptError mishap) {
+    public String error(ScriptError error) {
         return line(
                 "lost",
-                "{\"cause\": " + quoted(mishap.cause().name().toLowerCase(Locale.ROOT))
-                        + mishap.map().map(name -> ", \"map\": " + quoted(name)).orElse("")
-                        + ", \"count\": " + mishap.count() + "}");
+                "{\"cause\": " + quoted(error.cause().name().toLowerCase(Locale.ROOT))
+                        + error.map().map(name -> ", \"map\": " + quoted(name)).orElse("")
+                        + ", \"count\": " + error.count() + "}");
     }
 
     @Override

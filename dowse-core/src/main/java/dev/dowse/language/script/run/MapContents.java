@@ -17,7 +17,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.SequencedMap;
 
-/** A script's maps: what the kernel side holds, and the updates that it has left to the tracer. */
+/** A script's maps: what the BPF programs hold, and the updates that it has left to the tracer. */
 final class MapContents {
     /** More are left over only if the records that end them were lost. */
     private static final int MOST_PRINTINGS = 1024;
@@ -125,7 +125,7 @@ final class MapContents {
         state.discard(map.index(), generation);
     }
 
-    /** The kernel side has zeroed its own entries. */
+    /** The BPF programs have zeroed its own entries. */
     void zero(ScriptMap map, long generation) {
         Optional.ofNullable(updates.get(new Generation(map.index(), generation)))
                 .ifPresent(rows -> rows.replaceAll((key, _) -> new Row(map, key)));

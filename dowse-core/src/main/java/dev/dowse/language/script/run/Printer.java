@@ -26,7 +26,7 @@ interface Printer {
     String gap(String reason);
 
     /** It comes after the maps. */
-    String mishap(ScriptError mishap);
+    String error(ScriptError error);
 
     /** What comes before the maps at the end. */
     String ended();

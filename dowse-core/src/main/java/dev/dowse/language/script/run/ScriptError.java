@@ -42,34 +42,32 @@ record ScriptError(Cause cause, long count, String thing, Optional<String> map, 
         Stream<ScriptError> others = Stream.of(
                 new ScriptError(
                         Cause.MAP_BUSY,
-                        state.mishaps(Abi.MISHAP_BUSY),
+                        state.errors(Abi.SCRIPT_ERROR_BUSY),
                         "update",
                         "lost, since the kernel found a map busy; probe less"),
                 new ScriptError(
                         Cause.UNREADABLE,
-                        state.mishaps(Abi.MISHAP_READ),
+                        state.errors(Abi.SCRIPT_ERROR_READ),
                         "read",
                         "not possible, as behind a null pointer" + SPOILT),
                 new ScriptError(
                         Cause.UNAVAILABLE,
-                        state.mishaps(Abi.MISHAP_WAITING),
+                        state.errors(Abi.SCRIPT_ERROR_WAITING),
                         "hit",
                         "left waiting for a syscall to bring a string into memory"),
                 new ScriptError(
-                        Cause.DIVIDED_BY_ZERO, state.mishaps(Abi.MISHAP_DIVISION), "division", "by zero" + SPOILT),
+                        Cause.DIVIDED_BY_ZERO, state.errors(Abi.SCRIPT_ERROR_DIVISION), "division", "by zero" + SPOILT),
                 new ScriptError(
                         Cause.CUT,
-                        state.mishaps(Abi.MISHAP_CUT),
+                        state.errors(Abi.SCRIPT_ERROR_CUT),
                         "string or buffer",
                         "cut short; --string-limit raises the limit of str() and buf() from " + listing.textLimit()),
                 new ScriptError(
                         Cause.UNAVAILABLE,
-                        state.mishaps(Abi.MISHAP_ABANDONED),
+                        state.errors(Abi.SCRIPT_ERROR_ABANDONED),
                         "hit",
                         "given up at an unavailable value, such as retval after a tail call to another file; --returns trampoline follows those"));
-        return Stream.concat(overflows, others)
-                .filter(mishap -> mishap.count > 0)
-                .toList();
+        return Stream.concat(overflows, others).filter(error -> error.count > 0).toList();
     }
 
     /** Such as {@code 3 updates}. */

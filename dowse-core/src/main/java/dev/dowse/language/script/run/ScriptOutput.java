@@ -223,11 +223,11 @@ public final class ScriptOutput implements ScriptRecords, EventSink {
                 .toList()) {
             write(printer.map(map, maps.lastRows(map), 1));
         }
-        List<ScriptError> mishaps = ScriptError.all(state, listing);
-        for (ScriptError mishap : mishaps) {
-            write(printer.mishap(mishap));
+        List<ScriptError> errors = ScriptError.all(state, listing);
+        for (ScriptError error : errors) {
+            write(printer.error(error));
         }
         out.flush();
-        mishaps.forEach(mishap -> notices.accept(mishap.message()));
+        errors.forEach(error -> notices.accept(error.message()));
     }
 }

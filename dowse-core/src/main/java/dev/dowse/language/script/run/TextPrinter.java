@@ -74,10 +74,10 @@ final class TextPrinter implements Printer {
 
     /** A text that is cut is there as far as the script has asked for it. */
     @Override
-    public String mishap(ScriptError mishap) {
-        return mishap.cause() == ScriptError.Cause.CUT
+    public String error(ScriptError error) {
+        return error.cause() == ScriptError.Cause.CUT
                 ? ""
-                : "Lost " + mishap.things() + mishap.map().map(" of "::concat).orElse("") + "\n";
+                : "Lost " + error.things() + error.map().map(" of "::concat).orElse("") + "\n";
     }
 
     @Override
