@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 // The sizes that both sides depend on.
 #pragma once
+#include "arch/x86_64.h"
 #include <linux/types.h>
 
 enum limit {
@@ -29,7 +30,7 @@ enum limit {
     GROUP_DATA = 160,
     STACK_SLOTS = 32,
     STACK_DATA = 131072,
-    RED_ZONE = 128, // below the stack pointer; a register that has just been popped is still said to be there
+    RED_ZONE = ABI_RED_ZONE,
     MAX_KERNEL_FRAMES = 127,
     CALL_SLOT_HEAD = 40, // ahead of its span
     ADDITION_SLOTS = 4096,

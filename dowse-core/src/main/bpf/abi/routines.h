@@ -89,7 +89,7 @@ struct step {
 enum input {
     INPUT_SYSCALL_RESULT, // a syscall's filter has these in place of registers
     INPUT_SYSCALL_ARGUMENTS,
-    INPUT_IP = 16,
+    INPUT_IP = GENERAL_REGISTERS,
     INPUT_FLAGS,
     INPUT_THREAD_POINTER,
     INPUT_PID,

@@ -20,13 +20,13 @@ enum stack_flag {
 struct stack {
     struct header header;
     __u64 key; // a syscall's start, a fault's time, or what a probe's span has as its result
-    __u64 registers[18];
+    __u64 registers[GENERAL_REGISTERS + 2];
     __u64 callee;      // a function that has just returned to there, or 0
     __u64 first_frame; // the stack pointer with which the process began
     __u64 trampoline;
-    __u64 salt;        // of the keys of its process's unwind rules
-    __u64 fingerprint; // of the addresses, if it was walked
-    __u64 callback;    // where the thread's own stack was left for Go, if C may have called back
+    __u64 salt;     // of the keys of its process's unwind rules
+    __u64 id;       // of its user frames, if it was walked; see stack/identity.h
+    __u64 callback; // where the thread's own stack was left for Go, if C may have called back
     __u64 start[2];
     __u32 size[2];
 

@@ -1,8 +1,30 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
-// All that the BPF programs know of the processor: registers, calling conventions and syscall numbering.
+// All that the BPF programs know of the processor: registers, calling conventions and syscall numbering. abi/limits.h
+// includes it for everyone. The tracer has the same in dev.dowse.arch.
 #pragma once
-#include "abi.h"
+enum {
+    GENERAL_REGISTERS = 16,
+    ABI_RED_ZONE = 128, // below the stack pointer; a register that has just been popped is still said to be there
+};
+
+// The program that prints the shared layouts needs only the numbers above.
+#ifdef __bpf__
 #include "common/kernel.h"
+
+#pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
+struct thread_struct {
+    unsigned long fsbase;
+};
+
+struct thread_info___x86 {
+    __u32 status;
+};
+
+struct task_struct___x86 {
+    struct thread_struct thread;
+    struct thread_info___x86 thread_info;
+};
+#pragma clang attribute pop
 
 struct pt_regs {
     unsigned long r15, r14, r13, r12, bp, bx, r11, r10, r9, r8, ax, cx, dx, si, di, orig_ax, ip, cs, flags, sp, ss;
@@ -73,7 +95,7 @@ static __always_inline bool is_unmapping(const struct pt_regs *regs, struct unma
 // True also for "int 0x80" in a 64-bit process.
 static __always_inline bool in_compat_syscall(struct task_struct *task)
 {
-    return task->thread_info.status & TS_COMPAT;
+    return ((struct task_struct___x86 *)task)->thread_info.status & TS_COMPAT;
 }
 
 static __always_inline __u32 syscall_number(const struct pt_regs *regs)
@@ -145,12 +167,24 @@ static __always_inline void copy_registers(const struct pt_regs *regs, __u64 *in
     inputs[4] = regs->si, inputs[5] = regs->di, inputs[6] = regs->bp, inputs[7] = regs->sp;
     inputs[8] = regs->r8, inputs[9] = regs->r9, inputs[10] = regs->r10, inputs[11] = regs->r11;
     inputs[12] = regs->r12, inputs[13] = regs->r13, inputs[14] = regs->r14, inputs[15] = regs->r15;
-    inputs[INPUT_IP] = regs->ip, inputs[INPUT_FLAGS] = regs->flags;
+    inputs[GENERAL_REGISTERS] = regs->ip, inputs[GENERAL_REGISTERS + 1] = regs->flags;
 }
 
 static __always_inline __u64 thread_pointer(struct task_struct *task)
 {
-    return task->thread.fsbase;
+    return ((struct task_struct___x86 *)task)->thread.fsbase;
+}
+
+// For a task that the verifier knows only as a number.
+static __always_inline __u64 read_thread_pointer(struct task_struct *task)
+{
+    return READ((struct task_struct___x86 *)task, thread.fsbase);
+}
+
+// Where Go keeps the address of the g that a thread is running on.
+static __always_inline __u64 go_g_slot(struct task_struct *task)
+{
+    return thread_pointer(task) - sizeof(__u64);
 }
 
 static __always_inline __u64 current_goroutine(const struct pt_regs *regs)
@@ -174,7 +208,8 @@ static __always_inline void go_arguments(const struct pt_regs *regs, __u64 *args
     args[0] = regs->ax, args[1] = regs->bx, args[2] = regs->cx;
 }
 
-// Where a call's return address is, or was: the same on its first instruction and after its return.
+// A call is paired with its return by its frame, a number that is the same on its first instruction, on its last, and
+// after its return. Here that is the address of the slot into which the call has pushed its return address.
 static __always_inline __u64 frame_on_entry(const struct pt_regs *regs)
 {
     return regs->sp;
@@ -183,6 +218,48 @@ static __always_inline __u64 frame_on_entry(const struct pt_regs *regs)
 static __always_inline __u64 frame_on_return(const struct pt_regs *regs)
 {
     return regs->sp - RETURN_ADDRESS_SIZE;
+}
+
+// Where a call will return to, on its first instruction or on one that leaves it. It may sleep.
+static __always_inline __u64 return_address_at_boundary(const struct pt_regs *regs)
+{
+    // A hardened kernel takes longer to check a copy into a map than one onto the stack.
+    __u64 word;
+    read_user(&word, sizeof(word), regs->sp);
+    return word;
+}
+
+// Whether a frame further down the stack still has a call's return address, as it does while that is open. It may
+// sleep.
+static __always_inline bool frame_returns_to(__u64 frame, __u64 return_address)
+{
+    __u64 word;
+    return read_user(&word, sizeof(word), frame) && word == return_address;
+}
+
+// Reads the return address of an open call without sleeping. False if its page is not in memory.
+static __always_inline bool peek_return_address(__u64 frame, __u64 *return_address)
+{
+    return !bpf_probe_read_user(return_address, sizeof(*return_address), (void *)frame);
+}
+
+// Whether one of the kernel's pending uretprobes is that of the call with this frame.
+static __always_inline bool is_return_of_frame(struct return_instance *pending, __u64 frame)
+{
+    return READ(pending, stack) == frame;
+}
+
+// Changes the registers at a return instruction to those just after it.
+static __always_inline void simulate_return(__u64 *registers, __u64 return_address)
+{
+    registers[GENERAL_REGISTERS] = return_address;
+    registers[STACK_REGISTER] += RETURN_ADDRESS_SIZE;
+}
+
+// Where a function's return address is saved, given its caller's stack pointer.
+static __always_inline __u64 return_address_slot(__u64 callers_stack_pointer)
+{
+    return callers_stack_pointer - RETURN_ADDRESS_SIZE;
 }
 
 static __always_inline __u64 instruction_pointer(const struct pt_regs *regs)
@@ -200,3 +277,4 @@ static __always_inline bool was_interrupted(const struct pt_regs *regs)
 {
     return !has_syscall_number(regs) && !(regs->flags & RESUME_FLAG);
 }
+#endif

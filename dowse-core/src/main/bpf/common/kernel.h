@@ -307,7 +307,6 @@ struct sched_info {
 };
 
 struct thread_info {
-    __u32 status;
     __u32 cpu;
 };
 
@@ -325,12 +324,8 @@ struct uprobe_task {
     unsigned int depth;
 };
 
-struct thread_struct {
-    unsigned long fsbase;
-};
-
 struct task_struct {
-    struct thread_struct thread;
+
     struct thread_info thread_info;
     unsigned int __state;
     void *stack;
@@ -426,4 +421,14 @@ static __always_inline bool is_on_cpu(struct task_struct *task)
 static __always_inline bool is_executing(struct task_struct *task)
 {
     return BPF_CORE_READ_BITFIELD(task, in_execve);
+}
+
+// Pages that the target has not touched yet are faulted in, unless the program reads counters and so cannot sleep.
+static __always_inline bool read_user(void *to, __u64 size, __u64 address)
+{
+#ifdef READS_COUNTERS
+    return !bpf_probe_read_user(to, size, (void *)address);
+#else
+    return !bpf_copy_from_user(to, size, (void *)address);
+#endif
 }

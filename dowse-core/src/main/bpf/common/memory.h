@@ -85,7 +85,8 @@ static long next_iovec(__u32 index, struct scratch **context)
     if (bpf_probe_read_user(&iovec, sizeof(iovec), (void *)scratch->list.next))
         return true;
     __u64 length = at_most(iovec.length, scratch->list.left);
-    copy_bytes(scratch, iovec.base, at_most(length, scratch->list.limit));
+    // Inlined, since this callback is the deepest function of the syscall hooks, and the verifier allows only eight.
+    add_bytes(scratch, iovec.base, at_most(length, scratch->list.limit));
     scratch->list.left -= length;
     scratch->list.next += sizeof(iovec);
     return false;
@@ -105,23 +106,16 @@ __noinline int copy_iovecs(struct scratch *scratch, __u64 address, __u64 count, 
     return 0;
 }
 
-// What a message header points to; the header itself is copied by the caller.
-__noinline int copy_message_parts(struct scratch *scratch, __u64 address, __u64 total, __u32 limit)
+// What `count` message headers point to; the headers themselves are copied by the caller.
+__noinline int copy_message_parts(struct scratch *scratch, __u64 address, __u64 count, __u64 total, __u32 limit)
 {
-    struct user_message message;
-    if (bpf_probe_read_user(&message, sizeof(message), (void *)address))
-        return 0;
-    copy_bytes(scratch, message.name, at_most(message.name_length, MAX_SOCKET_ADDRESS));
-    copy_iovecs(scratch, message.iovecs, message.iovec_count, total, limit);
-    copy_bytes(scratch, message.control, at_most(message.control_length, MAX_CONTROL));
-    return 0;
-}
-
-__noinline int copy_messages(struct scratch *scratch, __u64 address, __u64 count, __u32 limit)
-{
-    count = at_most(count, MAX_MESSAGES);
-    copy_bytes(scratch, address, count * sizeof(struct user_counted_message));
-    for (__u64 i = 0; i < count; i++)
-        copy_message_parts(scratch, address + i * sizeof(struct user_counted_message), -1, limit);
+    for (__u64 i = 0; i < MAX_MESSAGES && i < count; i++) {
+        struct user_message message;
+        if (bpf_probe_read_user(&message, sizeof(message), (void *)address + i * sizeof(struct user_counted_message)))
+            continue;
+        copy_bytes(scratch, message.name, at_most(message.name_length, MAX_SOCKET_ADDRESS));
+        copy_iovecs(scratch, message.iovecs, message.iovec_count, total, limit);
+        copy_bytes(scratch, message.control, at_most(message.control_length, MAX_CONTROL));
+    }
     return 0;
 }

@@ -2,7 +2,6 @@
 // Runs the routines that the tracer compiles from users' expressions and DWARF locations. The verifier sees only this
 // one loop, whatever they hold. The tracer keeps them within the limits; the masks and bounds here only prove that.
 #pragma once
-#include "arch/x86_64.h"
 #include "common/spans.h"
 #include "expr/actions.h"
 #include "expr/excerpts.h"

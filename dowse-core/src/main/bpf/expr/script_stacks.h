@@ -47,13 +47,11 @@ __noinline int identify_user_stack(struct workspace *work, __u32 vantage)
         return false;
     if (vantage == FROM_SITE)
         buffer->record.registers[INPUT_IP] = work->instruction;
-    if (vantage == FROM_EXIT) {
-        buffer->record.registers[INPUT_IP] = work->return_address;
-        buffer->record.registers[STACK_REGISTER] += RETURN_ADDRESS_SIZE;
-    }
-    __u64 fingerprint = recognise_stack(buffer);
-    work->inputs[INPUT_USER_STACK] = fingerprint ? mix(buffer->record.salt, fingerprint) & ~ID_SINGLE_USE
-                                                 : __sync_fetch_and_add(&script.single_uses, 2) | ID_SINGLE_USE;
+    if (vantage == FROM_EXIT)
+        simulate_return(buffer->record.registers, work->return_address);
+    __u64 user = user_stack_id(buffer);
+    work->inputs[INPUT_USER_STACK] =
+        user ? user & ~ID_SINGLE_USE : __sync_fetch_and_add(&script.single_uses, 2) | ID_SINGLE_USE;
     return tell_stack(buffer, work->inputs[INPUT_USER_STACK]);
 }
 
@@ -61,7 +59,7 @@ __noinline int identify_kernel_stack(struct workspace *work, struct stack_buffer
 {
     if (!work || !buffer)
         return false;
-    work->inputs[INPUT_KERNEL_STACK] = kernel_fingerprint(buffer) & ~ID_SINGLE_USE;
+    work->inputs[INPUT_KERNEL_STACK] = kernel_stack_id(buffer) & ~ID_SINGLE_USE;
     return tell_stack(buffer, work->inputs[INPUT_KERNEL_STACK]);
 }
 

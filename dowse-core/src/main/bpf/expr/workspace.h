@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 // Where a probe's program keeps its state and builds its record.
 #pragma once
-#include "arch/x86_64.h"
 #include "common/scratch.h"
 
 struct call_key {
@@ -78,16 +77,6 @@ static __always_inline struct workspace *as_map_value(struct workspace *work)
         return NULL;
     __u32 index = work->index;
     return bpf_map_lookup_elem(&workspaces, &index);
-}
-
-// Pages that the target has not touched yet are faulted in, unless the program reads counters and so cannot sleep.
-static __always_inline bool read_user(void *to, __u64 size, __u64 address)
-{
-#ifdef READS_COUNTERS
-    return !bpf_probe_read_user(to, size, (void *)address);
-#else
-    return !bpf_copy_from_user(to, size, (void *)address);
-#endif
 }
 
 // A probe in user code can sleep, and reads only the target's memory. One in the kernel cannot, and reads both.

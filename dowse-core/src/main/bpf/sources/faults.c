@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 // Page faults, from the kernel's software perf events, with the mappings of the address and of the instruction.
-#include "arch/x86_64.h"
 #include "common/areas.h"
 #include "common/files.h"
 #include "common/programs.h"

@@ -2,7 +2,8 @@
 // Go runs the vDSO, C code and much of its runtime on the thread's own stack. This finds the goroutine that they run
 // for.
 #pragma once
-#include "arch/x86_64.h"
+
+#include "common/state.h"
 
 // Offsets in Go's runtime.g. Its runtime.m starts with the g of the thread's own stack.
 enum {
@@ -41,7 +42,7 @@ static __always_inline __u64 word_of(struct task_struct *task, bool is_other, __
 // 0 unless the thread is one of Go's, and has a goroutine.
 static __always_inline __u64 running_goroutine(struct task_struct *task, bool is_other)
 {
-    __u64 g = WORD(thread_pointer(task) - sizeof(__u64));
+    __u64 g = WORD(go_g_slot(task));
     __u64 thread = g ? WORD(g + GO_THREAD) : 0, own = thread ? WORD(thread) : 0;
     if (!own || WORD(own + GO_THREAD) != thread)
         return 0;
@@ -61,7 +62,7 @@ static __always_inline __u64 left_stack_at(struct task_struct *task, bool is_oth
     __u64 bottom = WORD(g + GO_STACK_BOTTOM), size = top - bottom;
     if (pointer - bottom < size)
         return 0;
-    if (WORD(thread_pointer(task) - sizeof(__u64)) != g)
+    if (WORD(go_g_slot(task)) != g)
         frame = WORD(g + GO_SAVED_POINTER);
 #pragma unroll
     for (int i = 0; i < VDSO_FRAMES; i++)

@@ -6,7 +6,6 @@
 // one, and loses those that turn out to be leftovers. Places count from the hook's context, which is just below the
 // frames that matter. The outermost frame is a random distance away, and is part of the key.
 #pragma once
-#include "arch/x86_64.h"
 #include "common/scratch.h"
 
 enum {
@@ -19,7 +18,7 @@ enum {
 
 struct kernel_cache_entry {
     __u64 key;
-    __u64 fingerprint;
+    __u64 id;
     __u32 count; // 0 until the stack has come twice
     bool is_sound;
     __u16 places[KERNEL_CACHED_WORDS]; // rising
@@ -42,12 +41,12 @@ static __always_inline struct kernel_cache_entry *kernel_entry_of(struct kernel_
     return &walk->cache[walk->entry % KERNEL_CACHE_ENTRIES];
 }
 
-// Gives the fingerprint of the current thread's kernel stack if the cache has it; otherwise 0. `hint` tends to be the
+// Gives the id of the current thread's kernel stack if the cache has it; otherwise 0. `hint` tends to be the
 // same for the same stack.
 __noinline long find_cached_kernel_stack(struct kernel_walk *walk, __u64 context, __u64 top, __u64 hint)
 {
     __u64 outermost;
-    if (!walk || bpf_probe_read_kernel(&outermost, sizeof(outermost), (void *)top - RETURN_ADDRESS_SIZE))
+    if (!walk || bpf_probe_read_kernel(&outermost, sizeof(outermost), (void *)return_address_slot(top)))
         return 0;
     __u64 key = mix(hint, outermost);
     walk->context = context;
@@ -56,7 +55,7 @@ __noinline long find_cached_kernel_stack(struct kernel_walk *walk, __u64 context
     struct kernel_cache_entry *entry = kernel_entry_of(walk);
     if (entry->key != key) {
         entry->key = key;
-        entry->fingerprint = entry->is_sound = 0;
+        entry->id = entry->is_sound = 0;
     }
     __u64 count = entry->count, words = entry->places[(count - 1) % KERNEL_CACHED_WORDS] % KERNEL_WINDOW_WORDS + 1;
     if (!entry->is_sound || words * sizeof(__u64) > top - context ||
@@ -65,7 +64,7 @@ __noinline long find_cached_kernel_stack(struct kernel_walk *walk, __u64 context
     for (__u64 i = 0; i < KERNEL_CACHED_WORDS && i < count; i++)
         if (walk->window[entry->places[i] % KERNEL_WINDOW_WORDS] != entry->values[i])
             return 0;
-    return entry->fingerprint;
+    return entry->id;
 }
 
 // Keeps a word of the window if it is one of the frames' addresses.
@@ -106,15 +105,15 @@ static long next_kernel_word(__u32 index, struct kernel_walk **context)
 }
 
 // After find_cached_kernel_stack has failed, and the stack has been unwound to `frames`.
-__noinline int cache_kernel_stack(struct kernel_walk *walk, __u64 frames, __u32 depth, __u64 fingerprint)
+__noinline int cache_kernel_stack(struct kernel_walk *walk, __u64 frames, __u32 depth, __u64 id)
 {
     if (!walk)
         return 0;
     struct kernel_cache_entry *entry = kernel_entry_of(walk);
     __u64 size = walk->top - walk->context;
     entry->is_sound = false;
-    if (entry->fingerprint != fingerprint || !depth || depth > KERNEL_CACHED_FRAMES || size > sizeof(walk->window)) {
-        entry->fingerprint = fingerprint;
+    if (entry->id != id || !depth || depth > KERNEL_CACHED_FRAMES || size > sizeof(walk->window)) {
+        entry->id = id;
         entry->count = 0;
         return 0;
     }

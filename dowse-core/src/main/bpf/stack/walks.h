@@ -2,7 +2,6 @@
 // Unwinds a stack in the kernel, by rules that the tracer has learned from copies of earlier ones. One address without
 // a rule, and the walk gives up: the stack is then copied, and its rules are cached for the next.
 #pragma once
-#include "arch/x86_64.h"
 #include "common/scratch.h"
 
 enum {
@@ -20,11 +19,12 @@ enum progress {
     WALK_FAILED,
 };
 
-// All that one walk depended on. Comparing it with a stack costs a fraction of walking again.
+// All that one walk depended on. Comparing it with a stack costs a fraction of walking again. It vouches only for the
+// return addresses, from which identity.h makes the stack's id.
 struct stack_cache_entry {
     __u64 key; // of the first registers, or 0
     __u64 bp;  // if it was used, or 0
-    __u64 fingerprint;
+    __u64 addresses_hash;
     __u64 last; // of the addresses
     __u64 count;
     struct {
@@ -40,7 +40,7 @@ struct walk {
     __u64 bp;
     __u64 bp_address; // 0 while it is the first
     __u64 salt;
-    __u64 fingerprint;
+    __u64 addresses_hash;
     __u64 window_start;
     __u32 window_size;
     __u32 count;
@@ -137,7 +137,8 @@ static __always_inline __u64 cache_key(const struct stack *record)
     return mix(mix(record->salt, record->registers[INPUT_IP]), record->registers[STACK_REGISTER]);
 }
 
-// Gives the fingerprint that a walk of the current thread's stack would, if an earlier one shows it; otherwise 0.
+// Gives the hash of return addresses that a walk of the current thread's stack would, if an earlier one shows it;
+// otherwise 0.
 __noinline long find_cached_stack(struct walk *walk, const struct stack *record)
 {
     if (!walk || !record)
@@ -150,7 +151,7 @@ __noinline long find_cached_stack(struct walk *walk, const struct stack *record)
     for (__u64 i = 0, count = entry->count; i < CACHED_WORDS && i < count; i++)
         if (!read_word(walk, entry->words[i].address, entry->last, &word) || word != entry->words[i].value)
             return 0;
-    return entry->fingerprint;
+    return entry->addresses_hash;
 }
 
 static __always_inline void begin_walk(struct walk *walk, const struct stack *record)
@@ -158,7 +159,7 @@ static __always_inline void begin_walk(struct walk *walk, const struct stack *re
     walk->ip = record->registers[INPUT_IP];
     walk->sp = record->registers[STACK_REGISTER];
     walk->bp = record->registers[FRAME_REGISTER];
-    walk->salt = walk->fingerprint = record->salt;
+    walk->salt = walk->addresses_hash = record->salt;
     walk->bp_address = walk->window_size = walk->count = 0;
     walk->knows_bp = true;
     walk->entry = cache_key(record);
@@ -170,8 +171,8 @@ static __always_inline void begin_walk(struct walk *walk, const struct stack *re
 static __always_inline bool end_walk(struct walk *walk, const struct stack *record)
 {
     struct stack_cache_entry *entry = cache_entry_of(walk);
-    entry->fingerprint = walk->fingerprint;
-    entry->last = walk->sp - RETURN_ADDRESS_SIZE;
+    entry->addresses_hash = walk->addresses_hash;
+    entry->last = return_address_slot(walk->sp);
     if (walk->progress == WALK_ENDED && entry->count <= CACHED_WORDS)
         entry->key = cache_key(record);
     return walk->progress == WALK_ENDED;
@@ -186,14 +187,14 @@ static __always_inline enum progress walk_on(struct walk *walk, __u64 first_fram
         struct unwind_rule fields;
     } rule = {find_unwind_rule((after_call ? walk->ip : ~walk->ip) ^ walk->salt)};
     __u8 kind = rule.fields.kind;
-    walk->fingerprint = mix(walk->fingerprint, walk->ip);
+    walk->addresses_hash = mix(walk->addresses_hash, walk->ip);
     if (!kind || (kind == UNWIND_FROM_BP && !walk->knows_bp))
         return WALK_FAILED;
     if (kind == UNWIND_LAST || walk->sp == first_frame || walk->count > settings.max_frames)
         return WALK_ENDED;
 
     __u64 frame = (kind == UNWIND_FROM_BP ? walk->bp : walk->sp) + rule.fields.frame;
-    if (frame < walk->sp + RETURN_ADDRESS_SIZE)
+    if (return_address_slot(frame) < walk->sp)
         return WALK_FAILED;
     if (kind == UNWIND_FROM_BP)
         note_dependency(walk, walk->bp_address, walk->bp);
@@ -202,7 +203,7 @@ static __always_inline enum progress walk_on(struct walk *walk, __u64 first_fram
         walk->knows_bp = read_word(walk, walk->bp_address, UNKNOWN_LAST, &walk->bp);
     }
     walk->sp = frame;
-    bool found = read_word(walk, frame - RETURN_ADDRESS_SIZE, UNKNOWN_LAST, &walk->ip);
-    note_dependency(walk, frame - RETURN_ADDRESS_SIZE, walk->ip);
+    bool found = read_word(walk, return_address_slot(frame), UNKNOWN_LAST, &walk->ip);
+    note_dependency(walk, return_address_slot(frame), walk->ip);
     return found ? WALK_GOES_ON : WALK_FAILED;
 }

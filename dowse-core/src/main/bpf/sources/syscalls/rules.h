@@ -64,6 +64,7 @@ __noinline int follow_rare_rule(struct scratch *scratch, struct thread *thread, 
     const struct span *span = &thread->syscall;
     __u64 subject = operand(span, rule->subject);
     __u64 total = scratch->kind == CHUNK_EXIT ? span->result : (__u64)-1;
+    __u64 count;
     __s32 pair[2];
 
     switch (rule->operation) {
@@ -77,9 +78,11 @@ __noinline int follow_rare_rule(struct scratch *scratch, struct thread *thread, 
         return copy_iovecs(scratch, subject, operand(span, rule->count), total, rule->limit);
     case COPY_MESSAGE:
         copy_bytes(scratch, subject, sizeof(struct user_message));
-        return copy_message_parts(scratch, subject, total, rule->limit);
+        return copy_message_parts(scratch, subject, 1, total, rule->limit);
     case COPY_MESSAGES:
-        return copy_messages(scratch, subject, (__u32)operand(span, rule->count), rule->limit);
+        count = at_most((__u32)operand(span, rule->count), MAX_MESSAGES);
+        copy_bytes(scratch, subject, count * sizeof(struct user_counted_message));
+        return copy_message_parts(scratch, subject, count, -1, rule->limit);
     case COPY_DIRECTORY:
         return describe_for_rule(scratch, thread, AT_FDCWD);
     case COPY_DESCRIPTOR_PAIR:

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 // System calls. The entry is kept with its thread, and one record is sent when the call ends.
-#include "arch/x86_64.h"
 #include "common/programs.h"
 #include "common/scope.h"
 #include "common/spans.h"

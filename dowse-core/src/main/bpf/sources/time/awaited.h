@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 // Says where a thread waits: its state, its syscall, and the file or address that the syscall is for.
 #pragma once
-#include "arch/x86_64.h"
 #include "common/files.h"
 #include "sources/syscalls/rules.h"
 #include "sources/time/timelines.h"

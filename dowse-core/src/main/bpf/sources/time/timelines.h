@@ -31,7 +31,7 @@ struct timeline {
     __u8 evictions;
     __u32 waker_task; // the kernel's id
     __u64 woken;
-    __u64 waker_stack; // the fingerprint of the one that the tracer has
+    __u64 waker_stack; // the id of the one that the tracer has
     struct waker waker;
     __u64 places[WAIT_PLACES]; // fingerprints
     struct wait_sum sums[WAIT_PLACES];

@@ -37,7 +37,7 @@ __noinline long recognise_place(struct scratch *scratch, const struct timeline *
     struct wait_place *place = RECORD_IN(scratch, struct wait_place);
     find_place(place, task, state, BY_ITSELF);
     place->inside_call = inside_call;
-    __u64 user = place->subject_kind == SUBJECT_PATH ? 0 : recognise_user_stack(buffer);
+    __u64 user = place->subject_kind == SUBJECT_PATH ? 0 : user_stack_id(buffer);
     return user
                ? mix(mix(mix(user, place_fingerprint(place, task)), timeline->header.comm[0]), timeline->header.comm[1])
                : 0;
@@ -83,16 +83,16 @@ static __always_inline bool note_place(void *context, struct scratch *scratch, s
     __u64 hint = mix(mix(registers[INPUT_IP], registers[STACK_REGISTER] % PAGE_SIZE), state);
     __u64 kernel =
         place ? find_cached_kernel_stack(walk, plain((__u64)context), plain(bpf_task_pt_regs(task)), hint) : 0;
-    if (!kernel || !recall_place(timeline, mix(place, kernel) | 1)) {
+    if (!kernel || !recall_place(timeline, stack_id(place, kernel))) {
         // The kernel's frames come first in the record.
         buffer->record.flags &= ~STACK_WALKED;
         buffer->record.size[0] = 0;
         add_kernel_stack(buffer, bpf_get_stack(context, buffer->data, MAX_KERNEL_FRAMES * sizeof(__u64), 0));
-        __u64 unwound = kernel_fingerprint(buffer);
+        __u64 unwound = kernel_stack_id(buffer);
         if (place && unwound != kernel)
             cache_kernel_stack(walk, plain((__u64)buffer->data), buffer->record.kernel_depth, unwound);
-        if (!place || !recall_place(timeline, mix(place, unwound) | 1))
-            return send_new_place(scratch, timeline, buffer, place ? mix(place, unwound) | 1 : 0);
+        if (!place || !recall_place(timeline, stack_id(place, unwound)))
+            return send_new_place(scratch, timeline, buffer, stack_id(place, unwound));
     }
     GIVE_BACK(buffer);
     return true;

@@ -65,14 +65,14 @@ static __always_inline bool send_waker_stack(void *context, struct timeline *tim
     if (!buffer)
         return false;
     buffer->record.flags |= has_user_frames ? 0 : STACK_KERNEL_ONLY;
-    __u64 user = recognise_user_stack(buffer), fingerprint = user ? mix(user, kernel_fingerprint(buffer)) | 1 : 0;
-    if (fingerprint && fingerprint == timeline->waker_stack) {
+    __u64 user = user_stack_id(buffer), id = stack_id(user, user ? kernel_stack_id(buffer) : 0);
+    if (id && id == timeline->waker_stack) {
         GIVE_BACK(buffer);
         return true;
     }
     fill_stack(buffer);
     bool sent = finish_stack(buffer);
-    timeline->waker_stack = sent ? fingerprint : 0;
+    timeline->waker_stack = sent ? id : 0;
     return sent;
 }
 

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 // Reports calls as they end, and ends those that will never return.
 #pragma once
-#include "arch/x86_64.h"
 #include "common/spans.h"
 #include "expr/workspace.h"
 #include "sources/uprobes/open_calls.h"

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
-// Pairs calls with their returns. A call is known by its frame: the place of its return address, which is the same at
+// Pairs calls with their returns. A call is known by its frame (see frame_on_entry), which is the same at
 // its entry and at each exit, its tail calls' included. Each thread or goroutine chains its frames, innermost first.
 #pragma once
 #include "expr/evaluator.h"
@@ -127,10 +127,9 @@ __noinline int unwind_frame(struct workspace *work)
     }
     // A deeper frame has been left by an exception or a longjmp, or else belongs to a fiber that may yet return.
     struct call *call = call_of(first);
-    __u64 address = call->return_address;
+
     bool is_dead = work->goroutine || work->frame - call->frame <= (__u64)call->reach * REACH_UNIT + NEAR ||
-                   (!settings.uses_trampoline &&
-                    (!read_user(&address, sizeof(address), call->frame) || address != call->return_address));
+                   (!settings.uses_trampoline && !frame_returns_to(call->frame, call->return_address));
     if (is_dead) {
         close_frame(work, first, OUTCOME_ABANDONED);
     } else {

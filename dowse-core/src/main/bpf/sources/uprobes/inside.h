@@ -2,7 +2,6 @@
 // The calls that a trace is to stay inside. Each is checked against the stack when it is asked for, so one that was
 // left by an exception, or by a tail call to code without probes, ends when its frame does.
 #pragma once
-#include "arch/x86_64.h"
 #include "expr/workspace.h"
 #include "stack/goroutines.h"
 
@@ -90,8 +89,8 @@ __noinline int innermost_inside_call(__u64 goroutine, __u64 top, __u64 pointer)
         if ((__u64)i >= all->depth || inside_call->frame + top - pointer > LARGEST_STACK)
             continue;
         // A page that cannot be read is swapped out.
-        if (bpf_probe_read_user(&word, sizeof(word), (void *)(inside_call->frame + top)) ||
-            word == inside_call->return_address || word == trampoline)
+        if (!peek_return_address(inside_call->frame + top, &word) || word == inside_call->return_address ||
+            word == trampoline)
             return inside_call->probe + 1;
     }
     return 0;

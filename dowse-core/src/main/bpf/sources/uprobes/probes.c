@@ -172,19 +172,20 @@ static __always_inline void keep_innermost(struct workspace *work, struct thread
 }
 
 // Another tracer's uretprobe replaces a return address between the call's entry and its exit.
-__noinline long original_return_address(__u64 slot, __u64 address)
+__noinline long original_return_address(__u64 frame, __u64 address)
 {
     struct task_struct *task = current;
     if (address != READ(task, mm, uprobes_state.xol_area, vaddr))
         return address;
     struct return_instance *pending = READ(task, utask, return_instances);
     for (int depth = 0; pending && depth < MAX_URETPROBE_DEPTH; depth++, pending = READ(pending, next))
-        if (READ(pending, stack) == slot)
+        if (is_return_of_frame(pending, frame))
             return READ(pending, orig_ret_vaddr);
     return address;
 }
 
-static __always_inline void reach_site(struct workspace *work, struct site *site, __u64 address, struct thread *thread)
+static __always_inline void reach_site(struct workspace *work, struct site *site, struct pt_regs *regs,
+                                       struct thread *thread)
 {
     __u32 arrival = (site->probe_count || site->flags & SITE_ARRIVAL) && thread->jump_frame == work->frame
                         ? thread->jump_role
@@ -203,12 +204,9 @@ static __always_inline void reach_site(struct workspace *work, struct site *site
     bool has_pending = settings.traces_calls && current->utask->depth;
     if (settings.traces_calls && (begins || site->role == ROLE_EXIT || site->role == ROLE_LEAVE) &&
         (pairs_by_address || has_pending)) {
-        // A hardened kernel takes longer to check a copy into a map than one onto the stack.
-        __u64 word;
-        read_user(&word, sizeof(word), address);
-        work->return_address = word;
+        work->return_address = return_address_at_boundary(regs);
         if (!settings.uses_trampoline && has_pending)
-            work->return_address = original_return_address(address, work->return_address);
+            work->return_address = original_return_address(frame_on_entry(regs), work->return_address);
     }
     if (settings.traces_calls && begins) {
         thread->has_called = true;
@@ -248,7 +246,7 @@ static __always_inline void follow_frames(struct workspace *work, struct pt_regs
             leave_inside_call(work->goroutine, work->frame);
     } else {
         work->inside = inside;
-        reach_site(work, site, address, thread);
+        reach_site(work, site, regs, thread);
     }
     keep_innermost(work, thread);
     thread->probe_cost += shared.probe_costs[!returned && site->flags & SITE_STEPPED ? 1 : 0];

@@ -21,7 +21,7 @@ import java.util.function.IntConsumer;
 import java.util.function.IntFunction;
 import org.jspecify.annotations.Nullable;
 
-/** The BPF programs, and all that holds it in place. Closing this, or dying, leaves nothing behind. */
+/** The BPF programs, and all that keeps them in place. Closing this, or dying, leaves nothing behind. */
 final class BpfPrograms implements AutoCloseable {
     /** Removing a uprobe mostly waits for RCU, so several at once are quicker. */
     private static final int DETACHING_THREADS = 16;

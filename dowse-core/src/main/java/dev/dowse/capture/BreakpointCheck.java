@@ -1,5 +1,6 @@
 package dev.dowse.capture;
 
+import dev.dowse.arch.Architecture;
 import dev.dowse.binary.elf.ElfFile;
 import dev.dowse.linux.proc.ProcessMemory;
 import dev.dowse.linux.proc.Task;
@@ -17,10 +18,6 @@ import java.util.stream.IntStream;
  */
 record BreakpointCheck(int pid, GuardedFile file, List<Long> offsets) {
     private static final int MOST_LOOKED_AT = 64;
-    private static final byte BREAKPOINT = (byte) 0xcc;
-
-    /** Newer kernels put a call in place of a breakpoint on a long nop. */
-    private static final byte CALL = (byte) 0xe8;
 
     /** Code is moved and replaced in whole pages, so some breakpoints stand for all. */
     static BreakpointCheck of(int pid, GuardedFile file, List<Long> offsets) {
@@ -64,7 +61,7 @@ record BreakpointCheck(int pid, GuardedFile file, List<Long> offsets) {
                 .filter(mapping ->
                         Task.isOwnMemory(mapping.path()) || mapping.path().equals(file.name()))
                 .filter(_ -> ProcessMemory.read(thread, address, 1)
-                        .filter(first -> first[0] != BREAKPOINT && first[0] != CALL)
+                        .filter(first -> !Architecture.HOST.startsProbe(first[0]))
                         .isPresent())
                 .findFirst()
                 .map(mapping -> Task.isOwnMemory(mapping.path())

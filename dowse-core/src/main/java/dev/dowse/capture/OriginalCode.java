@@ -1,5 +1,6 @@
 package dev.dowse.capture;
 
+import dev.dowse.arch.Architecture;
 import java.io.IOException;
 import java.io.RandomAccessFile;
 import java.nio.ByteBuffer;
@@ -11,7 +12,7 @@ import java.util.Optional;
 
 /** A range of a probed file's code. It knows a copy of itself by the bytes around a breakpoint. */
 final class OriginalCode {
-    private static final byte BREAKPOINT = (byte) 0xcc;
+    private static final byte BREAKPOINT = Architecture.HOST.breakpoint();
 
     /** How many bytes on one side of a breakpoint show that it is in a copy. That may end or begin on the other side. */
     private static final int COMPARED = 32;

@@ -130,7 +130,7 @@ final class Timelines {
     Event waits(ByteBuffer data, int at, Value.@Nullable Struct context) {
         int tid = data.getInt(at + Abi.Header.TID);
         Slots slots = slotsOf(tid);
-        // The BPF programs time no wait whose place it could not send.
+        // The BPF programs time no wait whose place they could not send.
         Place place = requireNonNull(slots.places[data.get(at + Abi.Header.STACK)]);
         int sum = at + Abi.Waits.SUM;
         Origin origin = new Origin(

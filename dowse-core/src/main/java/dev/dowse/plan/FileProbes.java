@@ -1,7 +1,7 @@
 package dev.dowse.plan;
 
-import dev.dowse.arch.x86.Disassembly;
-import dev.dowse.arch.x86.Placement;
+import dev.dowse.arch.MachineCode;
+import dev.dowse.arch.Placement;
 import dev.dowse.binary.dwarf.SourceFrame;
 import dev.dowse.binary.elf.ElfFile;
 import dev.dowse.event.SourceLine;
@@ -90,14 +90,13 @@ final class FileProbes implements AutoCloseable {
     /** Gives the reason if it cannot. */
     private Optional<String> add(PlaceCompiler compiler, Place place, Set<Overlaps.InFile> added) {
         EventSpec.Probe spec = compiler.spec();
-        Disassembly code = file.code();
+        MachineCode code = file.code();
         boolean isEntry = place.kind() == Place.Kind.ENTRY;
-        long wanted = isEntry && file.isGoCode(place.address())
-                ? Placement.afterStackCheck(code, place.address())
-                : place.address();
+        long wanted =
+                isEntry && file.isGoCode(place.address()) ? code.afterGoStackCheck(place.address()) : place.address();
         Placement placement = (place.kind() == Place.Kind.INSTRUCTION || place.kind() == Place.Kind.MARKER
-                        ? Placement.exactlyAt(code, wanted)
-                        : Placement.near(code, wanted))
+                        ? code.placeExactly(wanted)
+                        : code.placeNear(wanted))
                 .orElse(null);
         if (placement == null) {
             return Optional.of("the kernel cannot probe the instruction there; try a later one, with FUNCTION+OFFSET");

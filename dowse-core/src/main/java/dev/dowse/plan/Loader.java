@@ -2,6 +2,7 @@ package dev.dowse.plan;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.dowse.arch.Architecture;
 import dev.dowse.binary.elf.BinaryException;
 import dev.dowse.binary.elf.Dependencies;
 import dev.dowse.binary.elf.ElfFile;
@@ -30,10 +31,17 @@ import org.jspecify.annotations.Nullable;
  * a program names its own loader, and dowse would be running that as root.
  */
 final class Loader {
-    private static final List<String> DEFAULT_FOLDERS =
-            List.of("/lib/x86_64-linux-gnu", "/usr/lib/x86_64-linux-gnu", "/lib64", "/usr/lib64", "/lib", "/usr/lib");
-    private static final List<String> BUILDS =
-            List.of("glibc-hwcaps/x86-64-v4/", "glibc-hwcaps/x86-64-v3/", "glibc-hwcaps/x86-64-v2/", "");
+    private static final List<String> DEFAULT_FOLDERS = List.of(
+            "/lib/" + Architecture.HOST.multiarchTuple(),
+            "/usr/lib/" + Architecture.HOST.multiarchTuple(),
+            "/lib64",
+            "/usr/lib64",
+            "/lib",
+            "/usr/lib");
+    private static final List<String> BUILDS = Stream.concat(
+                    Architecture.HOST.hardwareLevels().stream().map(level -> "glibc-hwcaps/" + level + "/"),
+                    Stream.of(""))
+            .toList();
     private static final String PARTS_OF_MUSL = "lib(c|pthread|rt|m|dl|util|xnet)\\..*";
     private static final int MAX_SHEBANGS = 4;
 

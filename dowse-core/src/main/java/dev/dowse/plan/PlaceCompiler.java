@@ -1,6 +1,6 @@
 package dev.dowse.plan;
 
-import dev.dowse.arch.x86.Placement;
+import dev.dowse.arch.Placement;
 import dev.dowse.language.expr.Evaluation;
 import dev.dowse.plan.kernel.KernelPlace;
 import dev.dowse.plan.place.Inspection;

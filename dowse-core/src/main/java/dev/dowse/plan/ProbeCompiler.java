@@ -3,7 +3,7 @@ package dev.dowse.plan;
 import static java.util.Objects.requireNonNull;
 
 import dev.dowse.abi.Abi;
-import dev.dowse.arch.x86.Placement;
+import dev.dowse.arch.Placement;
 import dev.dowse.language.expr.Compiler;
 import dev.dowse.language.expr.Display;
 import dev.dowse.language.expr.Evaluation;

@@ -1,6 +1,5 @@
 package dev.dowse.plan;
 
-import dev.dowse.arch.x86.Exits;
 import dev.dowse.binary.elf.FunctionSymbol;
 import dev.dowse.plan.place.Inspection;
 import dev.dowse.plan.place.Place;
@@ -45,7 +44,7 @@ final class ReturnHazards {
                     "a return probe needs the first instruction of a function; use uprobe: to see it reached");
         }
         if (!usesTrampoline) {
-            return Exits.of(file.code(), place.address()).undecoded().stream()
+            return file.code().exitsOf(place.address()).undecoded().stream()
                     .findFirst()
                     .map(_ -> "dowse cannot decode one of its instructions, and so cannot find its returns;"
                             + " use uprobe:, or --returns trampoline");

@@ -1,12 +1,8 @@
 package dev.dowse.plan;
 
 import dev.dowse.abi.Abi;
-import dev.dowse.arch.x86.Exits;
-import dev.dowse.arch.x86.Jumps;
-import dev.dowse.arch.x86.Leaves;
-import dev.dowse.arch.x86.Placement;
-import dev.dowse.arch.x86.Shortcut;
-import dev.dowse.arch.x86.SideEntrances;
+import dev.dowse.arch.Exits;
+import dev.dowse.arch.Shortcut;
 import dev.dowse.binary.elf.ElfFile;
 import dev.dowse.language.expr.Routines;
 import dev.dowse.language.expr.Term;
@@ -73,7 +69,8 @@ final class Sites {
 
     /** Without it, the values that depend on it are unavailable. */
     void addArrival(long entry, String name) {
-        Placement.near(file.code(), entry)
+        file.code()
+                .placeNear(entry)
                 .filter(placement -> placement.changedRegisters().isEmpty())
                 .ifPresent(placement -> {
                     at(placement.address(), name).notesArrival = true;
@@ -88,8 +85,7 @@ final class Sites {
             file.file().functions().all().stream()
                     .filter(function -> function.name().equals("runtime.casgstatus"))
                     .flatMap(function ->
-                            Placement.near(file.code(), Placement.afterStackCheck(file.code(), function.address()))
-                                    .stream())
+                            file.code().placeNear(file.code().afterGoStackCheck(function.address())).stream())
                     .forEach(placement -> at(placement.address(), "runtime.casgstatus").schedules = true);
         }
     }
@@ -100,7 +96,7 @@ final class Sites {
 
     /** Whether all that return are leaves, each entered once by a call, and with one probe that waits for it. */
     boolean returnOnlyFromLeaves() {
-        return returning.keySet().stream().allMatch(entry -> Leaves.isLeaf(file.code(), entry))
+        return returning.keySet().stream().allMatch(entry -> file.code().isLeaf(entry))
                 && drafts.values().stream()
                         .allMatch(draft -> draft.role == Abi.ROLE_NONE
                                 && draft.probes.stream()
@@ -113,7 +109,7 @@ final class Sites {
     void addExits() {
         Map<Long, Long> tailCalls = new TreeMap<>();
         returning.forEach((entry, name) -> {
-            Exits exits = Exits.of(file.code(), entry);
+            Exits exits = file.code().exitsOf(entry);
             exits.returns().stream().filter(this::isProbeable).forEach(exit -> at(exit, name).role = Abi.ROLE_EXIT);
             exits.departures().forEach(jump -> addJump(jump, Abi.ROLE_LEAVE, name));
             tailCalls.putAll(exits.tailCalls());
@@ -124,11 +120,11 @@ final class Sites {
     }
 
     private boolean isProbeable(long address) {
-        return Placement.exactlyAt(file.code(), address).isPresent();
+        return file.code().placeExactly(address).isPresent();
     }
 
     private void addJump(long address, int role, String name) {
-        Term condition = Jumps.condition(file.code(), address);
+        Term condition = file.code().jumpCondition(address);
         if (isProbeable(address) && !(condition instanceof Term.Missing) && at(address, name).role == Abi.ROLE_NONE) {
             at(address, name).role = role;
             at(address, name).guard = routines.guard(List.of(condition));
@@ -143,14 +139,15 @@ final class Sites {
                     && !draft.probes.isEmpty()
                     && draft.role == Abi.ROLE_NONE
                     && !file.isGoCode(address)) {
-                Shortcut.from(file.code(), address)
+                file.code()
+                        .shortcutFrom(address)
                         .filter(shortcut -> drafts.subMap(address, false, shortcut.address(), true)
                                 .isEmpty())
                         .filter(shortcut -> !needs(draft, shortcut.changed()))
                         .ifPresent(found::add);
             }
         });
-        return SideEntrances.lacking(file.code(), found).stream()
+        return file.code().withoutSideEntrances(found).stream()
                 .collect(Collectors.toMap(Shortcut::entry, Shortcut::address));
     }
 
@@ -183,7 +180,7 @@ final class Sites {
                 draft.guard,
                 draft.notesArrival,
                 draft.schedules,
-                Placement.isStepped(file.code(), address),
+                file.code().isStepped(address),
                 file.isGoCode(address));
     }
 }

@@ -70,11 +70,6 @@ final class SyscallNames implements Names {
     }
 
     @Override
-    public boolean hasRegisters() {
-        return false;
-    }
-
-    @Override
     public String advice(String name) {
         return signature.name().text() + " has "
                 + Stream.concat(signature.arguments().stream().map(Argument::name), Stream.of("ret"))

@@ -80,7 +80,7 @@ class PlanTest {
     void probesAreBoundToTheCommandUnlessChildrenAreFollowed() {
         assertThat(plan("call:libc:malloc").probes().files()).singleElement().satisfies(file -> {
             assertThat(file.pid()).isEqualTo(Task.self().id());
-            assertThat(file.holds())
+            assertThat(file.pauses())
                     .extracting(PauseSite::cause)
                     .contains(Abi.UNBOUND_BEFORE_EXEC, Abi.UNBOUND_BEFORE_EXIT);
         });

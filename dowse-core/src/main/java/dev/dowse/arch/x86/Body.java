@@ -1,9 +1,13 @@
 package dev.dowse.arch.x86;
 
+import static java.util.Objects.requireNonNull;
+
 import com.github.icedland.iced.x86.FlowControl;
 import com.github.icedland.iced.x86.Instruction;
 import com.github.icedland.iced.x86.Mnemonic;
 import com.github.icedland.iced.x86.OpKind;
+import dev.dowse.arch.Flow;
+import dev.dowse.arch.FunctionBody;
 import dev.dowse.binary.elf.Extent;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -21,7 +25,7 @@ import org.jspecify.annotations.Nullable;
  * The instructions of one function. They are found by following its jumps, so that data among them is not taken for
  * code: a breakpoint there would change the data.
  */
-public final class Body {
+final class Body implements FunctionBody {
     private final Disassembly code;
     private final long start;
     private final List<Extent> extents;
@@ -154,7 +158,8 @@ public final class Body {
                 : List.of(instruction.getNearBranchTarget());
     }
 
-    long start() {
+    @Override
+    public long start() {
         return start;
     }
 
@@ -175,8 +180,8 @@ public final class Body {
         return instructions;
     }
 
-    /** Where the code starts that no direct jump leads to. */
-    List<Long> orphans() {
+    @Override
+    public List<Long> orphans() {
         return orphans;
     }
 
@@ -185,11 +190,12 @@ public final class Body {
         return undecoded;
     }
 
+    @Override
     public boolean has(long address) {
         return instructions.containsKey(address);
     }
 
-    /** Its jumps to the addresses from {@code first} to {@code last}. */
+    @Override
     public List<Long> jumpsInto(long first, long last) {
         if (jumpsByTarget == null) {
             jumpsByTarget = instructions.values().stream()
@@ -204,7 +210,7 @@ public final class Body {
                 .toList();
     }
 
-    /** What it calls or jumps to directly, outside itself. */
+    @Override
     public Set<Long> callees() {
         return instructions.values().stream()
                 .filter(instruction -> instruction.isCallNear() || jumpsDirectly(instruction))
@@ -213,10 +219,19 @@ public final class Body {
                 .collect(Collectors.toSet());
     }
 
+    @Override
     public Flow flow() {
         if (flow == null) {
             flow = new Flow(this);
         }
         return flow;
+    }
+
+    @Override
+    public List<Long> successorsOf(long address) {
+        Instruction instruction = requireNonNull(instructions.get(address));
+        return instruction.getFlowControl() == FlowControl.INDIRECT_BRANCH
+                ? orphans
+                : successors(instruction).stream().filter(this::has).toList();
     }
 }

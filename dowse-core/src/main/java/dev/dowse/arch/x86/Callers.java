@@ -4,8 +4,9 @@ import com.github.icedland.iced.x86.FlowControl;
 import com.github.icedland.iced.x86.Instruction;
 import com.github.icedland.iced.x86.Mnemonic;
 import com.github.icedland.iced.x86.OpKind;
+import dev.dowse.arch.Flow;
+import dev.dowse.arch.MachineCode;
 import dev.dowse.binary.elf.Extent;
-import dev.dowse.language.expr.Registers;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -20,29 +21,21 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** The direct calls in a file, and what they show of the functions that they call. */
-public final class Callers {
+final class Callers {
     private static final byte CALL = (byte) 0xe8;
     private static final byte JUMP = (byte) 0xe9;
     private static final int LENGTH = 5;
     private static final int MOST_FUNCTIONS = 64;
 
-    /** What a function's declaration says of its result. */
-    public enum Result {
-        NONE,
-        ALWAYS,
-        /** The compiler has seen all of its calls. */
-        IF_USED
-    }
-
     private final Disassembly code;
     private @Nullable Map<Long, List<Long>> byTarget;
 
-    public Callers(Disassembly code) {
+    Callers(Disassembly code) {
         this.code = code;
     }
 
     /** The calls and long jumps to a function, from other functions or itself. */
-    public List<Long> of(long function) {
+    List<Long> of(long function) {
         if (byTarget == null) {
             byTarget = scan();
         }
@@ -74,14 +67,9 @@ public final class Callers {
         return found;
     }
 
-    /**
-     * A compiler that sees all calls of a function may drop a result that none of them uses. This looks for a sign that
-     * it has not: a value that is only there to be returned, or a caller that takes one.
-     *
-     * @param reloadsFromFrame whether a load from the stack can be such a value, as it is in unoptimised code
-     * @param results that of the function around an address
-     */
-    public boolean keepsResult(long function, int register, boolean reloadsFromFrame, LongFunction<Result> results) {
+    /** See {@link MachineCode#keepsResult}. */
+    boolean keepsResult(
+            long function, int register, boolean reloadsFromFrame, LongFunction<MachineCode.ResultUse> results) {
         Body body = code.body(function);
         if (!canChange(body, register, new HashSet<>())) {
             // A caller that knows this can keep a value of its own there.
@@ -107,7 +95,7 @@ public final class Callers {
 
     private boolean makesResult(Body body, Instruction instruction, int register, boolean reloadsFromFrame) {
         boolean isLoad =
-                instruction.getOp1Kind() == OpKind.MEMORY && Prologue.COPIES.contains(instruction.getMnemonic());
+                instruction.getOp1Kind() == OpKind.MEMORY && PrologueCopies.COPIES.contains(instruction.getMnemonic());
         int base = Operands.number(instruction.getMemoryBase());
         boolean isReload = reloadsFromFrame && (base == Registers.RSP || base == Registers.RBP);
         boolean setsIt = instruction.getOpCount() > 0
@@ -133,7 +121,7 @@ public final class Callers {
     }
 
     /** A function with no direct call is called through a pointer, and so by the convention. */
-    private boolean isTaken(long function, int register, LongFunction<Result> results, Set<Long> seen) {
+    private boolean isTaken(long function, int register, LongFunction<MachineCode.ResultUse> results, Set<Long> seen) {
         if (!seen.add(function) || seen.size() > MOST_FUNCTIONS) {
             return false;
         }
@@ -141,7 +129,7 @@ public final class Callers {
         return calls.isEmpty() || calls.stream().anyMatch(call -> takesResult(call, register, results, seen));
     }
 
-    private boolean takesResult(long call, int register, LongFunction<Result> results, Set<Long> seen) {
+    private boolean takesResult(long call, int register, LongFunction<MachineCode.ResultUse> results, Set<Long> seen) {
         Body caller = bodyAround(call).orElseThrow();
         // The caller's own result may have been dropped too.
         BooleanSupplier passesItOn = () -> switch (results.apply(call)) {

@@ -6,21 +6,32 @@ import com.github.icedland.iced.x86.Mnemonic;
 import com.github.icedland.iced.x86.Register;
 import com.github.icedland.iced.x86.dec.CodeReader;
 import com.github.icedland.iced.x86.dec.Decoder;
+import dev.dowse.arch.Exits;
+import dev.dowse.arch.Flow;
+import dev.dowse.arch.FrameRule;
+import dev.dowse.arch.MachineCode;
+import dev.dowse.arch.Placement;
+import dev.dowse.arch.Prologue;
+import dev.dowse.arch.Shortcut;
 import dev.dowse.binary.elf.Extent;
 import dev.dowse.binary.elf.FunctionSymbol;
 import dev.dowse.binary.elf.ObjectFile;
-import dev.dowse.language.expr.Registers;
+import dev.dowse.language.expr.Term;
 import dev.dowse.linux.sys.DwarfLocation;
 import dev.dowse.linux.sys.Libc;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.LongFunction;
 import org.jspecify.annotations.Nullable;
 
 /** The code of one file, decoded as it is needed. */
-public final class Disassembly {
+final class Disassembly implements MachineCode {
 
     private static final int DW_OP_BREGX = 0x92;
 
@@ -28,6 +39,7 @@ public final class Disassembly {
 
     private final Map<Long, Body> bodies = new HashMap<>();
     private final List<Extent> stubs;
+    private final Callers callers = new Callers(this);
 
     /** Its tables take a while to build, and most stacks never need it. */
     private @Nullable Decoder decoder;
@@ -36,7 +48,7 @@ public final class Disassembly {
     private ByteBuffer window = ByteBuffer.allocate(0);
     private @Nullable Map<String, List<Extent>> coldParts;
 
-    public Disassembly(ObjectFile file) {
+    Disassembly(ObjectFile file) {
         this.file = file;
         this.stubs = file.elf().sections().stream()
                 .filter(section ->
@@ -80,7 +92,7 @@ public final class Disassembly {
         return first.limit() == 1 && (first.get(0) == (byte) 0xd5 || first.get(0) == 0x62);
     }
 
-    /** The function that holds an address, as it can be reached from there. */
+    @Override
     public Body body(long start) {
         Body known = bodies.get(start);
         if (known == null) {
@@ -125,7 +137,7 @@ public final class Disassembly {
                         || !file.functions().startingAt(address).isEmpty());
     }
 
-    /** Whether the unwind table says that the stack holds more than the return address there. */
+    @Override
     public boolean hasFrameAt(long address) {
         List<DwarfLocation.Operation> rule = file.frameAddress(address);
         if (rule.isEmpty()) {
@@ -135,7 +147,7 @@ public final class Disassembly {
         return first.code() != DW_OP_BREGX || first.first() != Registers.RSP || first.second() > Long.BYTES;
     }
 
-    /** For a function that sets its frame pointer once: whether it has, and has not yet restored it, by the way to an address. */
+    @Override
     public boolean hasFramePointerAt(long address) {
         return file.extentAt(address).map(extent -> body(extent.start()).flow()).stream()
                 .flatMap(flow ->
@@ -149,7 +161,7 @@ public final class Disassembly {
         return Operands.writes(at(address)).registers().contains(Registers.RBP);
     }
 
-    /** Whether a function reads, or takes the address of, any of these bytes. They count from the stack pointer on entry. */
+    @Override
     public boolean usesStack(long function, long from, long size) {
         return body(function).instructions().values().stream()
                 .filter(instruction ->
@@ -162,7 +174,7 @@ public final class Disassembly {
                         .anyMatch(offset -> offset >= from && offset < from + size));
     }
 
-    /** Whether decoding from {@code start}, where an instruction is known to begin, arrives exactly at an address. */
+    @Override
     public boolean startsInstruction(long start, long address) {
         long next = start;
         while (next < address) {
@@ -175,16 +187,102 @@ public final class Disassembly {
         return next == address;
     }
 
+    @Override
     public boolean isTestOrCall(long address) {
         int flow = at(address).getFlowControl();
         return flow == FlowControl.CONDITIONAL_BRANCH || flow == FlowControl.CALL || flow == FlowControl.INDIRECT_CALL;
     }
 
-    /** Whether two instructions do the same, though perhaps to other registers. */
+    @Override
     public boolean areAlike(long first, long second) {
         Instruction a = at(first);
         Instruction b = at(second);
         return a.getMnemonic() == b.getMnemonic()
                 && (!a.isCallNear() || a.getNearBranchTarget() == b.getNearBranchTarget());
+    }
+
+    @Override
+    public Optional<Placement> placeExactly(long address) {
+        return Placements.exactlyAt(this, address);
+    }
+
+    @Override
+    public Optional<Placement> placeNear(long address) {
+        return Placements.near(this, address);
+    }
+
+    @Override
+    public boolean isStepped(long address) {
+        return Placements.isStepped(this, address);
+    }
+
+    @Override
+    public long afterGoStackCheck(long entry) {
+        return Placements.afterStackCheck(this, entry);
+    }
+
+    @Override
+    public Optional<Shortcut> shortcutFrom(long entry) {
+        return Shortcuts.from(this, entry);
+    }
+
+    @Override
+    public List<Shortcut> withoutSideEntrances(Collection<Shortcut> shortcuts) {
+        return SideEntrances.lacking(this, shortcuts);
+    }
+
+    @Override
+    public Exits exitsOf(long entry) {
+        return ExitSearch.of(this, entry);
+    }
+
+    @Override
+    public Term jumpCondition(long address) {
+        return Jumps.condition(this, address);
+    }
+
+    @Override
+    public boolean isLeaf(long entry) {
+        return Leaves.isLeaf(this, entry);
+    }
+
+    @Override
+    public Set<Long> choicesOf(long resolver) {
+        return Resolvers.choices(this, resolver);
+    }
+
+    @Override
+    public Prologue prologue(long entry, long end) {
+        return new PrologueCopies(this, entry, end);
+    }
+
+    @Override
+    public boolean keepsResult(long function, int register, boolean reloadsFromFrame, LongFunction<ResultUse> results) {
+        return callers.keepsResult(function, register, reloadsFromFrame, results);
+    }
+
+    @Override
+    public Optional<FrameRule> inferFrameRule(long address) {
+        return Epilogue.from(this, address);
+    }
+
+    @Override
+    public boolean followsCall(long address) {
+        return Epilogue.followsCall(this, address);
+    }
+
+    @Override
+    public boolean startsSignalReturn(long address) {
+        return Epilogue.isSignalReturn(this, address);
+    }
+
+    @Override
+    public boolean followsSignalReturn(long address) {
+        return Epilogue.isSignalReturn(this, address - Epilogue.SIGNAL_RETURN_SIZE);
+    }
+
+    @Override
+    public List<Long> callsOf(long function) {
+        return callers.of(function);
     }
 }

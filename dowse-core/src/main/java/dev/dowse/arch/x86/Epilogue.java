@@ -7,8 +7,8 @@ import com.github.icedland.iced.x86.Instruction;
 import com.github.icedland.iced.x86.Mnemonic;
 import com.github.icedland.iced.x86.OpKind;
 import com.github.icedland.iced.x86.Register;
+import dev.dowse.arch.FrameRule;
 import dev.dowse.binary.elf.Extent;
-import dev.dowse.language.expr.Registers;
 import dev.dowse.language.expr.Term;
 import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
@@ -23,19 +23,19 @@ import java.util.Set;
 import java.util.stream.IntStream;
 
 /** Unwinds code that has no table, by following its instructions from an address to a return. */
-public final class Epilogue {
+final class Epilogue {
     private static final int MOST_INSTRUCTIONS = 4000;
 
     /** mov $15, %rax; syscall */
     private static final ByteBuffer SIGRETURN = ByteBuffer.wrap(HexFormat.of().parseHex("48c7c00f0000000f05"));
 
-    public static final int SIGNAL_RETURN_SIZE = SIGRETURN.limit();
+    static final int SIGNAL_RETURN_SIZE = SIGRETURN.limit();
 
     /** For each register by DWARF number, its place among those that the kernel saves for a signal. */
     private static final int[] SAVED_AT = {13, 12, 14, 11, 9, 8, 10, 15, 0, 1, 2, 3, 4, 5, 6, 7, 16};
 
     private static final int SAVED_FROM = 40;
-    private static final Set<Integer> PRESERVED = Set.of(3, Registers.RBP, Registers.RSP, 12, 13, 14, 15);
+
     private static final Term LOST = new Term.Missing("overwritten");
 
     /** The registers and the words pushed so far on one path, in terms of the registers at its start. */
@@ -52,7 +52,7 @@ public final class Epilogue {
     private Epilogue() {}
 
     /** Empty if no return can be reached. */
-    public static Optional<FrameRule> from(Disassembly code, long address) {
+    static Optional<FrameRule> from(Disassembly code, long address) {
         if (isSignalReturn(code, address)) {
             return Optional.of(signalRule());
         }
@@ -88,13 +88,13 @@ public final class Epilogue {
 
     private static FrameRule ruleAt(State state) {
         Map<Integer, Term> registers = new HashMap<>(state.registers());
-        registers.keySet().retainAll(PRESERVED);
+        registers.keySet().retainAll(Registers.PRESERVED);
         registers.remove(Registers.RSP);
         registers.put(FrameRule.RETURN_ADDRESS, state.load(state.get(Registers.RSP)));
         return new FrameRule(state.get(Registers.RSP).plus(Long.BYTES), registers, FrameRule.Kind.INFERRED);
     }
 
-    public static FrameRule signalRule() {
+    static FrameRule signalRule() {
         Map<Integer, Term> registers = new HashMap<>();
         for (int number = 0; number < SAVED_AT.length; number++) {
             registers.put(
@@ -114,7 +114,7 @@ public final class Epilogue {
             Operands.writes(instruction).registers().forEach(written -> registers.put(written, LOST));
         } else if (instruction.isCallNear() || instruction.isCallNearIndirect()) {
             IntStream.range(0, Registers.COUNT)
-                    .filter(number -> !PRESERVED.contains(number))
+                    .filter(number -> !Registers.PRESERVED.contains(number))
                     .forEach(number -> registers.put(number, LOST));
         }
         if (mnemonic == Mnemonic.PUSH) {
@@ -163,12 +163,12 @@ public final class Epilogue {
                 : LOST;
     }
 
-    public static boolean isSignalReturn(Disassembly code, long address) {
+    static boolean isSignalReturn(Disassembly code, long address) {
         return code.file().elf().loaded(address, SIGRETURN.limit()).equals(SIGRETURN);
     }
 
     /** Whether the bytes before an address can be a call. */
-    public static boolean followsCall(Disassembly code, long address) {
+    static boolean followsCall(Disassembly code, long address) {
         return IntStream.rangeClosed(2, 7).anyMatch(length -> {
             ByteBuffer bytes = code.file().elf().loaded(address - length, length);
             return bytes.limit() == length && lengthOfCall(bytes) == length;

@@ -1,6 +1,6 @@
 package dev.dowse.arch.x86;
 
-import dev.dowse.language.expr.Registers;
+import dev.dowse.arch.Architecture;
 import dev.dowse.language.expr.Storage;
 import dev.dowse.language.expr.Term;
 import dev.dowse.language.expr.Type;
@@ -9,29 +9,22 @@ import java.util.List;
 import java.util.function.IntFunction;
 
 /** Where Go puts arguments and results, since 1.17. */
-public final class GoConvention {
+final class GoConvention {
     /** rax, rbx, rcx, rdi, rsi and r8 to r11. */
-    public static final List<Integer> REGISTERS = List.of(0, 3, 2, 5, 4, 8, 9, 10, 11);
+    static final List<Integer> REGISTERS = List.of(0, 3, 2, 5, 4, 8, 9, 10, 11);
 
     private static final int SSE_REGISTERS = 15;
 
-    private final List<Storage> parameters;
-    private final List<Storage> results;
     private long stack = Long.BYTES;
     private int integers;
     private int reals;
 
-    public GoConvention(List<Type> parameterTypes, List<Type> resultTypes) {
-        parameters = assign(parameterTypes, Registers::numbered);
-        results = assign(resultTypes, Term.Result::new);
-    }
+    private GoConvention() {}
 
-    public List<Storage> parameters() {
-        return parameters;
-    }
-
-    public List<Storage> results() {
-        return results;
+    static Architecture.CallLayout of(List<Type> parameters, List<Type> results) {
+        GoConvention convention = new GoConvention();
+        return new Architecture.CallLayout(
+                convention.assign(parameters, Registers::numbered), convention.assign(results, Term.Result::new));
     }
 
     private List<Storage> assign(List<Type> types, IntFunction<Term> register) {
@@ -74,7 +67,7 @@ public final class GoConvention {
         // What is left is a real number, or a complex one.
         reals += type instanceof Type.Real ? 1 : 2;
         return reals <= SSE_REGISTERS
-                && pieces.add(new Storage.Piece(offset, type.size(), Storage.of(Registers.IN_SSE)));
+                && pieces.add(new Storage.Piece(offset, type.size(), Storage.of(Term.Missing.IN_FLOAT_REGISTER)));
     }
 
     private static long alignment(Type type) {

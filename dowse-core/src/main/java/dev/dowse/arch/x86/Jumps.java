@@ -6,11 +6,10 @@ import com.github.icedland.iced.x86.Instruction;
 import com.github.icedland.iced.x86.OpKind;
 import dev.dowse.binary.elf.Extent;
 import dev.dowse.language.expr.Operator;
-import dev.dowse.language.expr.Registers;
 import dev.dowse.language.expr.Term;
 
 /** Conditions that tell, at a jump's breakpoint, what the jump is about to do. */
-public final class Jumps {
+final class Jumps {
     private static final int CARRY = 0;
     private static final int PARITY = 2;
     private static final int ZERO = 6;
@@ -20,7 +19,7 @@ public final class Jumps {
     private Jumps() {}
 
     /** For a direct jump, whether it is taken; for an indirect one, whether it leaves its function. */
-    public static Term condition(Disassembly code, long address) {
+    static Term condition(Disassembly code, long address) {
         Instruction jump = code.at(address);
         if (jump.getFlowControl() == FlowControl.INDIRECT_BRANCH) {
             return leaves(code, jump);
@@ -49,7 +48,7 @@ public final class Jumps {
     }
 
     private static Term flag(int bit) {
-        return Registers.FLAGS.apply(Operator.SHIFT_RIGHT, bit).apply(Operator.AND, 1);
+        return Term.Input.FLAGS.apply(Operator.SHIFT_RIGHT, bit).apply(Operator.AND, 1);
     }
 
     private static Term leaves(Disassembly code, Instruction jump) {
@@ -59,7 +58,7 @@ public final class Jumps {
         Term target = jump.getOp0Kind() == OpKind.REGISTER
                 ? Operands.register(jump.getOp0Register())
                 : Term.load(Operands.address(jump), Long.BYTES);
-        Term inFile = target.apply(Operator.SUBTRACT, Registers.IP).plus(jump.getIP());
+        Term inFile = target.apply(Operator.SUBTRACT, Term.Input.IP).plus(jump.getIP());
         Term outside = Term.of(1);
         long start = code.file().extentAt(jump.getIP()).map(Extent::start).orElse(jump.getIP());
         for (Extent extent : code.body(start).extents()) {

@@ -6,15 +6,14 @@ import com.github.icedland.iced.x86.Instruction;
 import com.github.icedland.iced.x86.Mnemonic;
 import com.github.icedland.iced.x86.OpKind;
 import com.github.icedland.iced.x86.Register;
-import dev.dowse.language.expr.Registers;
 import java.util.Collection;
 import java.util.stream.IntStream;
 
 /** Tells the functions that run no code but their own, and use their return address only to return. */
-public final class Leaves {
+final class Leaves {
     private Leaves() {}
 
-    public static boolean isLeaf(Disassembly code, long entry) {
+    static boolean isLeaf(Disassembly code, long entry) {
         Body body = code.body(entry);
         Collection<Instruction> all = body.instructions().values();
         boolean hasFramePointer = all.stream().anyMatch(Leaves::setsFramePointer);

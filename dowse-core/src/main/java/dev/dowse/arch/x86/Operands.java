@@ -8,7 +8,6 @@ import com.github.icedland.iced.x86.info.OpAccess;
 import com.github.icedland.iced.x86.info.UsedMemory;
 import com.github.icedland.iced.x86.info.UsedRegister;
 import dev.dowse.language.expr.Operator;
-import dev.dowse.language.expr.Registers;
 import dev.dowse.language.expr.Term;
 import java.util.HashSet;
 import java.util.Set;
@@ -33,7 +32,7 @@ final class Operands {
     }
 
     static Term address(Instruction instruction) {
-        Term segment = instruction.getSegmentPrefix() == Register.FS ? Registers.THREAD_POINTER : Term.of(0);
+        Term segment = instruction.getSegmentPrefix() == Register.FS ? Term.Input.THREAD_POINTER : Term.of(0);
         return register(instruction.getMemoryIndex())
                 .apply(Operator.MULTIPLY, instruction.getMemoryIndexScale())
                 .apply(Operator.ADD, register(instruction.getMemoryBase()))

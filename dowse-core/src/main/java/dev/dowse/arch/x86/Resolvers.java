@@ -7,11 +7,11 @@ import java.util.Set;
 import java.util.TreeSet;
 
 /** Reads the resolver of an indirect function (IFUNC), which is never run: it is another user's code. */
-public final class Resolvers {
+final class Resolvers {
     private Resolvers() {}
 
     /** The functions whose addresses it takes, itself or in a function that it calls. */
-    public static Set<Long> choices(Disassembly code, long resolver) {
+    static Set<Long> choices(Disassembly code, long resolver) {
         Set<Long> found = taken(code, code.body(resolver));
         if (found.isEmpty()) {
             code.body(resolver).callees().stream()

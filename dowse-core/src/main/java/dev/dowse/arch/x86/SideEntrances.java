@@ -1,6 +1,7 @@
 package dev.dowse.arch.x86;
 
 import com.github.icedland.iced.x86.Instruction;
+import dev.dowse.arch.Shortcut;
 import dev.dowse.binary.elf.Extent;
 import java.nio.ByteBuffer;
 import java.util.Collection;
@@ -15,7 +16,7 @@ import java.util.TreeMap;
  * Finds the shortcuts that can be entered past their start, as glibc's mempcpy enters memmove. It reads the whole file's
  * code as bytes, so that it misses nothing, and at worst takes something else for a jump.
  */
-public final class SideEntrances {
+final class SideEntrances {
     private static final int SHORT_REACH = 130;
 
     private final Disassembly code;
@@ -27,7 +28,7 @@ public final class SideEntrances {
     }
 
     /** Those that have none. */
-    public static List<Shortcut> lacking(Disassembly code, Collection<Shortcut> shortcuts) {
+    static List<Shortcut> lacking(Disassembly code, Collection<Shortcut> shortcuts) {
         if (shortcuts.isEmpty()) {
             return List.of();
         }

@@ -1,7 +1,6 @@
 package dev.dowse.arch.x86;
 
 import dev.dowse.language.expr.CTypes;
-import dev.dowse.language.expr.Registers;
 import dev.dowse.language.expr.Storage;
 import dev.dowse.language.expr.Term;
 import dev.dowse.language.expr.Type;
@@ -13,9 +12,9 @@ import java.util.List;
 import java.util.function.IntFunction;
 
 /** Where C and C++ put arguments and results. */
-public final class SystemV {
+final class SystemV {
     /** rdi, rsi, rdx, rcx, r8 and r9. */
-    public static final List<Integer> ARGUMENT_REGISTERS = List.of(5, 4, 1, 2, 8, 9);
+    static final List<Integer> ARGUMENT_REGISTERS = List.of(5, 4, 1, 2, 8, 9);
 
     private static final int SSE_REGISTERS = 8;
     private static final Storage UNKNOWN = Storage.missing("dowse cannot tell where a value of its type is passed");
@@ -31,7 +30,7 @@ public final class SystemV {
     private SystemV() {}
 
     /** As the function is entered. */
-    public static List<Storage> parameters(List<Type> types, Type result) {
+    static List<Storage> parameters(List<Type> types, Type result) {
         List<Storage> places = new ArrayList<>();
         List<Kind> ofResult = kinds(result);
         boolean known = !ofResult.contains(Kind.UNKNOWN);
@@ -64,10 +63,10 @@ public final class SystemV {
     }
 
     /** As the function returns. */
-    public static Storage result(Type type) {
+    static Storage result(Type type) {
         List<Kind> kinds = kinds(type);
         if (type instanceof Type.Real) {
-            return Storage.of(Registers.IN_SSE);
+            return Storage.of(Term.Missing.IN_FLOAT_REGISTER);
         }
         if (kinds.contains(Kind.UNKNOWN)) {
             return UNKNOWN;
@@ -81,7 +80,7 @@ public final class SystemV {
         Iterator<Integer> next = numbers.iterator();
         List<Storage.Piece> pieces = new ArrayList<>();
         for (Kind kind : kinds) {
-            Term value = kind == Kind.INTEGER ? register.apply(next.next()) : Registers.IN_SSE;
+            Term value = kind == Kind.INTEGER ? register.apply(next.next()) : Term.Missing.IN_FLOAT_REGISTER;
             pieces.add(new Storage.Piece((long) pieces.size() * Long.BYTES, Long.BYTES, Storage.of(value)));
         }
         return new Storage.InPieces(pieces);

@@ -1,8 +1,7 @@
 package dev.dowse.binary.dwarf;
 
-import dev.dowse.arch.x86.Callers;
+import dev.dowse.arch.Architecture;
 import dev.dowse.language.expr.Operand;
-import dev.dowse.language.expr.Registers;
 import dev.dowse.language.expr.Storage;
 import dev.dowse.language.expr.Term;
 import dev.dowse.linux.sys.Die;
@@ -13,11 +12,12 @@ import java.util.List;
  * last. DWARF never says the second, and for unoptimised code describes only the copies that the prologue will make.
  */
 sealed interface Boundary permits GoBoundary, NativeBoundary {
+    Term SP = new Term.Input(Architecture.HOST.stackPointer());
     Storage NOT_YET = Storage.missing("not yet in its place on entry");
 
     Storage parameter(Die parameter);
 
-    Operand result(Callers callers);
+    Operand result();
 
     static boolean isInFrame(Storage storage) {
         return storage instanceof Storage.InPieces(List<Storage.Piece> pieces)
@@ -26,6 +26,6 @@ sealed interface Boundary permits GoBoundary, NativeBoundary {
     }
 
     static boolean isFrameRegister(Term term) {
-        return term.equals(Registers.SP) || term.equals(Registers.numbered(Registers.RBP));
+        return term.equals(SP) || term.equals(Architecture.HOST.register(Architecture.HOST.framePointer()));
     }
 }

@@ -1,7 +1,6 @@
 package dev.dowse.binary.dwarf;
 
-import dev.dowse.arch.x86.Callers;
-import dev.dowse.arch.x86.GoConvention;
+import dev.dowse.arch.Architecture;
 import dev.dowse.language.expr.Operand;
 import dev.dowse.language.expr.Storage;
 import dev.dowse.language.expr.Term;
@@ -55,7 +54,7 @@ final class GoBoundary implements Boundary {
     }
 
     /** The last parameter that DWARF puts where the convention does. */
-    private int lastConfirmed(GoConvention places) {
+    private int lastConfirmed(Architecture.CallLayout places) {
         return IntStream.range(0, inputs.size())
                 .filter(i -> locator.storage(inputs.get(i))
                         .read(0, 1)
@@ -65,8 +64,8 @@ final class GoBoundary implements Boundary {
     }
 
     /** Empty if what DWARF does say shows that it has not listed every parameter, as with generic functions. */
-    private Optional<GoConvention> convention() {
-        GoConvention convention = new GoConvention(
+    private Optional<Architecture.CallLayout> convention() {
+        Architecture.CallLayout convention = Architecture.HOST.goCall(
                 inputs.stream().map(types::typeOf).toList(),
                 outputs.stream().map(types::typeOf).toList());
         for (int i = 0; i < inputs.size(); i++) {
@@ -81,20 +80,18 @@ final class GoBoundary implements Boundary {
     }
 
     @Override
-    public Operand result(Callers callers) {
+    public Operand result() {
         if (!outputs.isEmpty() && !producer().contains("regabi")) {
             return Operand.missing("results can be read only since Go 1.17");
         }
         List<Type> results = outputs.stream().map(types::typeOf).toList();
         // Results start again at the first register, so only their place on the stack depends on the parameters.
         List<Storage> places = convention()
-                .map(GoConvention::results)
-                .orElseGet(() -> new GoConvention(List.of(), results)
-                        .results().stream()
-                                .map(place -> place instanceof Storage.InMemory
-                                        ? Storage.missing("its place is not known")
-                                        : place)
-                                .toList());
+                .map(Architecture.CallLayout::results)
+                .orElseGet(() -> Architecture.HOST.goCall(List.of(), results).results().stream()
+                        .map(place ->
+                                place instanceof Storage.InMemory ? Storage.missing("its place is not known") : place)
+                        .toList());
         if (results.size() <= 1) {
             return results.isEmpty()
                     ? Operand.of(new Type.Nothing(), Term.of(0))

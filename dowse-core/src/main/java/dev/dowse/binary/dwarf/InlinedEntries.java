@@ -2,8 +2,8 @@ package dev.dowse.binary.dwarf;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.dowse.arch.x86.Body;
-import dev.dowse.arch.x86.Disassembly;
+import dev.dowse.arch.FunctionBody;
+import dev.dowse.arch.MachineCode;
 import dev.dowse.linux.sys.Die;
 import dev.dowse.linux.sys.DwarfLines;
 import java.util.ArrayList;
@@ -20,10 +20,10 @@ import java.util.stream.Stream;
 /** Where the inlined copies of functions start to run. */
 public final class InlinedEntries {
     private final DebugInfo info;
-    private final Disassembly code;
+    private final MachineCode code;
     private final LineStarts statements;
 
-    public InlinedEntries(DebugInfo info, Disassembly code, LineStarts statements) {
+    public InlinedEntries(DebugInfo info, MachineCode code, LineStarts statements) {
         this.code = code;
         this.info = info;
         this.statements = statements;
@@ -87,7 +87,7 @@ public final class InlinedEntries {
     }
 
     private Spot spot(Instance copy, long address, int view) {
-        Body body = code.body(copy.outermost().entry());
+        FunctionBody body = code.body(copy.outermost().entry());
         Map<Long, Set<Long>> loops = body.jumpsInto(address, address).isEmpty()
                 ? new HashMap<>()
                 : body.flow().loopsAt(address);

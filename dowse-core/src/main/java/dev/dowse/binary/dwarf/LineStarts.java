@@ -1,7 +1,7 @@
 package dev.dowse.binary.dwarf;
 
-import dev.dowse.arch.x86.Disassembly;
-import dev.dowse.arch.x86.Flow;
+import dev.dowse.arch.Flow;
+import dev.dowse.arch.MachineCode;
 import dev.dowse.linux.sys.DwarfLines;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
@@ -23,9 +23,9 @@ public final class LineStarts {
     private static final int ROWS_COMPARED = 3;
 
     private final DebugInfo info;
-    private final Disassembly code;
+    private final MachineCode code;
 
-    public LineStarts(DebugInfo info, Disassembly code) {
+    public LineStarts(DebugInfo info, MachineCode code) {
         this.info = info;
         this.code = code;
     }

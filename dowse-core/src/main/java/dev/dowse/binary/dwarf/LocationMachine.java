@@ -1,7 +1,7 @@
 package dev.dowse.binary.dwarf;
 
+import dev.dowse.abi.Abi;
 import dev.dowse.language.expr.Operator;
-import dev.dowse.language.expr.Registers;
 import dev.dowse.language.expr.Storage;
 import dev.dowse.language.expr.Term;
 import dev.dowse.linux.sys.Die;
@@ -176,7 +176,7 @@ final class LocationMachine {
             case 0x9b, 0xe0 -> context.threadLocal(pop());
             case 0xa3, 0xf3 -> entryValue(op.inner());
             case 0xa0, 0xf2, 0xfa -> new Term.Missing(OPTIMISED_OUT); // a pointer to nothing, or a dropped parameter
-            case 0xa5, 0xf5 -> op.first() >= Registers.COUNT ? Registers.IN_SSE : UNSUPPORTED;
+            case 0xa5, 0xf5 -> op.first() >= Abi.INPUT_IP ? Term.Missing.IN_FLOAT_REGISTER : UNSUPPORTED;
             default -> binary(code);
         };
     }

@@ -1,8 +1,7 @@
 package dev.dowse.binary.dwarf;
 
+import dev.dowse.arch.Architecture;
 import dev.dowse.binary.elf.ObjectFile;
-import dev.dowse.language.expr.Operator;
-import dev.dowse.language.expr.Registers;
 import dev.dowse.language.expr.Storage;
 import dev.dowse.language.expr.Term;
 import dev.dowse.linux.sys.Die;
@@ -40,7 +39,7 @@ final class Locator implements LocationMachine.Context {
 
     @Override
     public Term register(long number) {
-        return Registers.numbered(number);
+        return Architecture.HOST.register(number);
     }
 
     @Override
@@ -55,7 +54,7 @@ final class Locator implements LocationMachine.Context {
     @Override
     public Term frameAddress() {
         if (spot.isEntry()) {
-            return Registers.SP.plus(Long.BYTES);
+            return Boundary.SP.plus(Architecture.HOST.bytesPushedByCall());
         }
         List<DwarfLocation.Operation> rule = file.frameAddress(spot.address());
         return rule.isEmpty() || rule.stream().anyMatch(op -> op.code() == 0x9c || op.code() == 0x91)
@@ -77,8 +76,7 @@ final class Locator implements LocationMachine.Context {
     public Term threadLocal(Term offset) {
         return file.elf()
                 .threadLocalSize()
-                .map(size ->
-                        Registers.THREAD_POINTER.apply(Operator.ADD, offset).plus(-size))
+                .map(size -> Architecture.HOST.threadLocal(offset, size))
                 .orElse(new Term.Missing("a library's thread-local variables cannot be found"));
     }
 
@@ -88,7 +86,7 @@ final class Locator implements LocationMachine.Context {
         if (spot.isEntry() || register instanceof Term.Missing) {
             return register;
         }
-        Term frame = frameAddress().plus(-Long.BYTES);
+        Term frame = frameAddress().plus(-Architecture.HOST.bytesPushedByCall());
         return frame instanceof Term.Missing || spot.instance().isEmpty()
                 ? new Term.Missing(LocationMachine.OPTIMISED_OUT)
                 : new Term.Arrived(frame, (int) number);

@@ -1,12 +1,11 @@
 package dev.dowse.binary.dwarf;
 
-import dev.dowse.arch.x86.Callers;
-import dev.dowse.arch.x86.Disassembly;
-import dev.dowse.arch.x86.Prologue;
-import dev.dowse.arch.x86.SystemV;
+import dev.dowse.abi.Abi;
+import dev.dowse.arch.Architecture;
+import dev.dowse.arch.MachineCode;
+import dev.dowse.arch.Prologue;
 import dev.dowse.language.expr.Operand;
 import dev.dowse.language.expr.Operator;
-import dev.dowse.language.expr.Registers;
 import dev.dowse.language.expr.Storage;
 import dev.dowse.language.expr.Term;
 import dev.dowse.language.expr.Type;
@@ -25,8 +24,9 @@ final class NativeBoundary implements Boundary {
     private static final Set<Operator> WIDTH_OPERATORS =
             Set.of(Operator.AND, Operator.SHIFT_LEFT, Operator.SHIFT_RIGHT, Operator.SHIFT_RIGHT_SIGNED);
     private static final int NORMAL_CALL = 1;
+    private static final List<Integer> ARGUMENT_REGISTERS = Architecture.HOST.argumentRegisters(false);
 
-    private final Disassembly code;
+    private final MachineCode code;
     private final DebugInfo info;
     private final Types types;
     private final Instance function;
@@ -37,7 +37,7 @@ final class NativeBoundary implements Boundary {
     private @Nullable Prologue prologue;
     private @Nullable List<Storage> convention;
 
-    NativeBoundary(DebugInfo info, Disassembly code, Instance function, Locator locator, List<Die> parameters) {
+    NativeBoundary(DebugInfo info, MachineCode code, Instance function, Locator locator, List<Die> parameters) {
         this.code = code;
         this.types = info.types();
         this.function = function;
@@ -82,7 +82,7 @@ final class NativeBoundary implements Boundary {
      */
     private boolean isPassed(Storage storage, Type type) {
         return !(storage.address() instanceof Term.Calculation(Operator _, Term base, Term.Constant(long offset)))
-                || !base.equals(Registers.SP)
+                || !base.equals(SP)
                 || ((function.unit().language() != Unit.Language.RUST || type.size() <= Long.BYTES)
                         && code.usesStack(function.entry(), offset, type.size()));
     }
@@ -94,12 +94,12 @@ final class NativeBoundary implements Boundary {
                         && !types.typeOf(parameter).isScalar())
                 .findFirst()
                 .flatMap(first -> {
-                    Prologue before = new Prologue(code, function.entry(), first.start());
+                    Prologue before = code.prologue(function.entry(), first.start());
                     Term address =
                             switch (LocationMachine.storage(first.operations(), locator)
                                     .address()) {
                                 case Term.Input(int register)
-                                when register != Registers.RSP && register < Registers.COUNT ->
+                                when register != Architecture.HOST.stackPointer() && register < Abi.INPUT_IP ->
                                     before.sourceOfRegister(register);
                                 case Term.Load(Term place, int size) ->
                                     slot(place, before)
@@ -170,9 +170,9 @@ final class NativeBoundary implements Boundary {
 
     /** By their places among the argument registers. */
     private static List<Integer> registersIn(Storage storage) {
-        return IntStream.range(0, SystemV.ARGUMENT_REGISTERS.size())
+        return IntStream.range(0, ARGUMENT_REGISTERS.size())
                 .filter(i -> terms(storage)
-                        .anyMatch(term -> term.contains(Registers.numbered(SystemV.ARGUMENT_REGISTERS.get(i))::equals)))
+                        .anyMatch(term -> term.contains(Architecture.HOST.register(ARGUMENT_REGISTERS.get(i))::equals)))
                 .boxed()
                 .toList();
     }
@@ -181,7 +181,8 @@ final class NativeBoundary implements Boundary {
     private Optional<List<Storage>> convention() {
         if (convention == null) {
             convention = followsConvention()
-                    ? SystemV.parameters(inputs.stream().map(types::typeOf).toList(), types.typeOf(function.die()))
+                    ? Architecture.HOST.parameters(
+                            inputs.stream().map(types::typeOf).toList(), types.typeOf(function.die()))
                     : List.of();
             for (int i = 0; i < convention.size() && function.unit().isFromGcc(); i++) {
                 Storage described = locator.storage(inputs.get(i));
@@ -234,20 +235,22 @@ final class NativeBoundary implements Boundary {
         if (!(address instanceof Term.Input(int register))) {
             return Optional.empty();
         }
-        return register == Registers.RSP && function.unit().isFromGcc() ? Optional.of(0L) : before.offsetIn(register);
+        return register == Architecture.HOST.stackPointer() && function.unit().isFromGcc()
+                ? Optional.of(0L)
+                : before.offsetIn(register);
     }
 
     private Prologue prologue() {
         if (prologue == null) {
-            prologue = new Prologue(code, function.entry(), function.prologueEnd());
+            prologue = code.prologue(function.entry(), function.prologueEnd());
         }
         return prologue;
     }
 
     @Override
-    public Operand result(Callers callers) {
+    public Operand result() {
         return new Operand(
                 types.typeOf(function.die()),
-                NativeResult.of(info, function, callers, convention().isPresent()));
+                NativeResult.of(info, function, code, convention().isPresent()));
     }
 }

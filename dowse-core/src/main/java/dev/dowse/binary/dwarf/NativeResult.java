@@ -1,8 +1,7 @@
 package dev.dowse.binary.dwarf;
 
-import dev.dowse.arch.x86.Callers;
-import dev.dowse.arch.x86.SystemV;
-import dev.dowse.language.expr.Registers;
+import dev.dowse.arch.Architecture;
+import dev.dowse.arch.MachineCode;
 import dev.dowse.language.expr.Storage;
 import dev.dowse.language.expr.Term;
 import dev.dowse.language.expr.Type;
@@ -18,10 +17,10 @@ final class NativeResult {
     private NativeResult() {}
 
     /** @param isUsual whether its parameters show that it follows the convention */
-    static Storage of(DebugInfo info, Instance function, Callers callers, boolean isUsual) {
-        boolean mayBeDropped = resultOf(function) == Callers.Result.IF_USED;
+    static Storage of(DebugInfo info, Instance function, MachineCode code, boolean isUsual) {
+        boolean mayBeDropped = resultOf(function) == MachineCode.ResultUse.IF_USED;
         Type type = info.types().typeOf(function.die());
-        Storage usual = SystemV.result(type);
+        Storage usual = Architecture.HOST.result(type);
         boolean isRust = function.unit().language() == Unit.Language.RUST;
         if (type instanceof Type.Nothing || type instanceof Type.Real) {
             return usual;
@@ -30,26 +29,26 @@ final class NativeResult {
             return ELSEWHERE;
         }
         // With one part dropped, another can move to its register.
-        List<Boolean> kept = Stream.of(Registers.RAX, Registers.RDX)
+        List<Boolean> kept = Architecture.HOST.resultRegisters().stream()
                 .filter(register -> mayBeDropped && uses(usual, register))
-                .map(register -> callers.keepsResult(
+                .map(register -> code.keepsResult(
                         function.entry(), register, isRust, call -> resultAround(info, call, register)))
                 .toList();
         return !kept.contains(false) ? usual : kept.contains(true) ? ELSEWHERE : DROPPED;
     }
 
     /** A caller passes a register on only if its own result goes there. */
-    private static Callers.Result resultAround(DebugInfo info, long call, int register) {
+    private static MachineCode.ResultUse resultAround(DebugInfo info, long call, int register) {
         return info.functionAt(call)
-                .filter(caller -> uses(SystemV.result(info.types().typeOf(caller.die())), register))
+                .filter(caller -> uses(Architecture.HOST.result(info.types().typeOf(caller.die())), register))
                 .map(NativeResult::resultOf)
-                .orElse(Callers.Result.NONE);
+                .orElse(MachineCode.ResultUse.NONE);
     }
 
-    private static Callers.Result resultOf(Instance function) {
+    private static MachineCode.ResultUse resultOf(Instance function) {
         boolean areCallsKnown =
                 function.isClone() || (!function.function().isExternal() && function.isOptimisedByLlvm());
-        return areCallsKnown ? Callers.Result.IF_USED : Callers.Result.ALWAYS;
+        return areCallsKnown ? MachineCode.ResultUse.IF_USED : MachineCode.ResultUse.ALWAYS;
     }
 
     private static boolean uses(Storage storage, int register) {

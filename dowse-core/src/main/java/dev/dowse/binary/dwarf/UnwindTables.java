@@ -1,8 +1,8 @@
 package dev.dowse.binary.dwarf;
 
-import dev.dowse.arch.x86.FrameRule;
+import dev.dowse.arch.Architecture;
+import dev.dowse.arch.FrameRule;
 import dev.dowse.binary.elf.ObjectFile;
-import dev.dowse.language.expr.Registers;
 import dev.dowse.language.expr.Term;
 import java.util.HashMap;
 import java.util.Map;
@@ -15,7 +15,7 @@ public final class UnwindTables {
     private static final LocationMachine.Context CONTEXT = new LocationMachine.Context() {
         @Override
         public Term register(long number) {
-            return Registers.numbered(number);
+            return Architecture.HOST.register(number);
         }
 
         @Override

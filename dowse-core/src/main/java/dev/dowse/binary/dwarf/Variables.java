@@ -2,8 +2,7 @@ package dev.dowse.binary.dwarf;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.dowse.arch.x86.Callers;
-import dev.dowse.arch.x86.Disassembly;
+import dev.dowse.arch.MachineCode;
 import dev.dowse.binary.elf.Symbols;
 import dev.dowse.language.expr.CTypes;
 import dev.dowse.language.expr.Operand;
@@ -26,7 +25,7 @@ import org.jspecify.annotations.Nullable;
 /** The variables and types that are in reach at one spot. */
 public final class Variables {
     private final DebugInfo info;
-    private final Disassembly code;
+    private final MachineCode code;
     private final Spot spot;
     private final Locator locator;
     private final @Nullable Instance instance;
@@ -34,7 +33,7 @@ public final class Variables {
     private @Nullable Boundary boundary;
 
     /** {@code bias} is what the loader has added to the file's addresses. */
-    public Variables(DebugInfo info, Disassembly code, Spot spot, Term bias) {
+    public Variables(DebugInfo info, MachineCode code, Spot spot, Term bias) {
         this.info = info;
         this.code = code;
         this.spot = spot;
@@ -184,11 +183,11 @@ public final class Variables {
     }
 
     /** Only if {@link #describesFunction}. */
-    public Operand result(Callers callers) {
+    public Operand result() {
         Instance function = requireNonNull(instance);
         return function.isInlined()
                 ? new Operand(info.types().typeOf(function.die()), Storage.missing("the function is inlined here"))
-                : boundary(function).result(callers);
+                : boundary(function).result();
     }
 
     private Stream<Declarations.Declared> declared(String name) {

@@ -22,7 +22,7 @@ import java.util.stream.LongStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** An open x86-64 program or library. It belongs to the thread that opened it. */
+/** An open program or library. It belongs to the thread that opened it. */
 public final class ElfFile implements AutoCloseable {
     private static final int ET_EXEC = 2;
     private static final int ET_DYN = 3;

@@ -1,10 +1,11 @@
 package dev.dowse.binary.elf;
 
+import dev.dowse.linux.sys.HostAbi;
 import java.nio.ByteBuffer;
 import java.util.function.LongFunction;
 
 /**
- * The start of an x86-64 ELF file. It is checked before libelf sees the file, since that makes room for as many sections
+ * The start of an ELF file for this processor. It is checked before libelf sees the file, since that makes room for as many sections
  * as the file claims, and reads their names whole.
  *
  * @param segmentTable in the file, as is {@code sectionTable}
@@ -15,7 +16,6 @@ record ElfHeader(int type, long entry, Extent segmentTable, Extent sectionTable)
 
     private static final int MAGIC = 0x464c457f;
     private static final int LITTLE_ENDIAN_64 = 0x0102;
-    private static final int X86_64 = 62;
     private static final int SEGMENT_SIZE = 56;
 
     /** This as a count or an index says that the real one is elsewhere. Only files that are not linked yet need that. */
@@ -30,8 +30,8 @@ record ElfHeader(int type, long entry, Extent segmentTable, Extent sectionTable)
             throw new BinaryException(
                     name + " is not an ELF file; name a program or a library (for a script, its interpreter)");
         }
-        if (header.getShort(4) != LITTLE_ENDIAN_64 || header.getShort(18) != X86_64) {
-            throw new BinaryException(name + " is not an x86-64 file, and only those can be probed");
+        if (header.getShort(4) != LITTLE_ENDIAN_64 || header.getShort(18) != HostAbi.ELF_MACHINE) {
+            throw new BinaryException(name + " is not an " + HostAbi.NAME + " file, and only those can be probed");
         }
         long segmentsAt = header.getLong(32);
         long sectionsAt = header.getLong(40);

@@ -2,6 +2,7 @@ package dev.dowse.binary.elf;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
+import dev.dowse.linux.sys.HostAbi;
 import dev.dowse.linux.sys.TargetFiles;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -18,7 +19,6 @@ public final class LibraryCache {
     private static final int COUNT = 20;
     private static final int ENTRIES = 48;
     private static final int ENTRY_SIZE = 24;
-    private static final int X86_64_LIBRARY = 0x0303;
 
     private LibraryCache() {}
 
@@ -37,7 +37,7 @@ public final class LibraryCache {
         StringTable names = new StringTable(cache, cache);
         for (int i = 0; i < count && !names.isSpent(); i++) {
             int at = ENTRIES + i * ENTRY_SIZE;
-            if (cache.getInt(at) == X86_64_LIBRARY) {
+            if (cache.getInt(at) == HostAbi.LIBRARY_CACHE_FLAGS) {
                 libraries
                         .computeIfAbsent(names.at(cache.getInt(at + 4)), name -> new ArrayList<>())
                         .add(names.at(cache.getInt(at + 8)));

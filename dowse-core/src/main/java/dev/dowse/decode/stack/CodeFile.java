@@ -1,8 +1,8 @@
 package dev.dowse.decode.stack;
 
-import dev.dowse.arch.x86.Disassembly;
-import dev.dowse.arch.x86.Epilogue;
-import dev.dowse.arch.x86.FrameRule;
+import dev.dowse.arch.Architecture;
+import dev.dowse.arch.FrameRule;
+import dev.dowse.arch.MachineCode;
 import dev.dowse.binary.dwarf.DebugInfo;
 import dev.dowse.binary.dwarf.SourceFrame;
 import dev.dowse.binary.dwarf.UnwindTables;
@@ -46,7 +46,7 @@ final class CodeFile implements AutoCloseable {
 
     private final ObjectFile file;
     private final Consumer<String> notices;
-    private final Disassembly code;
+    private final MachineCode code;
     private final Map<Long, CodePoint> known = new HashMap<>();
 
     private @Nullable DebugInfo debug;
@@ -54,7 +54,7 @@ final class CodeFile implements AutoCloseable {
     CodeFile(ObjectFile file, Consumer<String> notices) {
         this.file = file;
         this.notices = notices;
-        this.code = new Disassembly(file);
+        this.code = Architecture.HOST.codeOf(file);
     }
 
     long memory() {
@@ -71,19 +71,20 @@ final class CodeFile implements AutoCloseable {
     }
 
     private CodePoint describe(long address, boolean afterCall) {
-        boolean followsCall = !afterCall || Epilogue.followsCall(code, address);
+        boolean followsCall = !afterCall || code.followsCall(address);
         // The call itself, which may be the last instruction of its function.
         long inside = afterCall ? address - 1 : address;
-        if (!afterCall && Epilogue.isSignalReturn(code, address - Epilogue.SIGNAL_RETURN_SIZE)) {
-            return new CodePoint(() -> frames(address, address - 1), new Step(Epilogue.signalRule()), null, true);
+        if (!afterCall && code.followsSignalReturn(address)) {
+            return new CodePoint(
+                    () -> frames(address, address - 1), new Step(Architecture.HOST.signalFrame()), null, true);
         }
         Optional<FrameRule> tabled = UnwindTables.ruleAt(file, inside);
         // Go sets the frame pointer before it calls.
         Optional<FrameRule> rule = tabled.or(
-                () -> afterCall && followsCall && file.isGo() ? Optional.empty() : Epilogue.from(code, address));
+                () -> afterCall && followsCall && file.isGo() ? Optional.empty() : code.inferFrameRule(address));
         boolean isSignal =
                 rule.filter(found -> found.kind() == FrameRule.Kind.SIGNAL).isPresent()
-                        || (!followsCall && Epilogue.isSignalReturn(code, address));
+                        || (!followsCall && code.startsSignalReturn(address));
         boolean isPlanted = !followsCall
                 && file.extentAt(address)
                         .filter(extent -> extent.start() == address)
@@ -91,8 +92,8 @@ final class CodeFile implements AutoCloseable {
         Supplier<List<Frame>> frames = () -> frames(address, isSignal || isPlanted ? address : inside);
         String name = file.isGo() ? frames.get().getLast().function().orElse("") : "";
         if (isSignal) {
-            FrameRule signal =
-                    rule.filter(found -> found.kind() == FrameRule.Kind.SIGNAL).orElseGet(Epilogue::signalRule);
+            FrameRule signal = rule.filter(found -> found.kind() == FrameRule.Kind.SIGNAL)
+                    .orElseGet(Architecture.HOST::signalFrame);
             return new CodePoint(frames, new Step(signal), null, true);
         }
         // makecontext puts a function's start where a fiber's first return address would be.
@@ -102,16 +103,17 @@ final class CodeFile implements AutoCloseable {
             return new CodePoint(frames, null, null, true);
         }
         if (GO_SWITCHES.contains(name)) {
-            return GoSwitch.of(name)
+            return Architecture.HOST
+                    .goStackSwitch(name)
                     .filter(_ -> afterCall)
                     .map(known -> CodePoint.switching(frames, known, SWITCHED))
                     .orElseGet(() -> new CodePoint(frames, null, SWITCHED, true));
         }
         if (GO_CALLERS_OF_C.contains(name) && (afterCall || code.hasFramePointerAt(address))) {
-            return new CodePoint(frames, new Step(FrameRule.BY_FRAME_POINTER), null, true);
+            return new CodePoint(frames, new Step(Architecture.HOST.byFramePointer()), null, true);
         }
         return new CodePoint(
-                frames, new Step(rule.orElse(FrameRule.BY_FRAME_POINTER)), null, followsCall || file.isGo());
+                frames, new Step(rule.orElse(Architecture.HOST.byFramePointer())), null, followsCall || file.isGo());
     }
 
     private List<Frame> frames(long address, long inside) {

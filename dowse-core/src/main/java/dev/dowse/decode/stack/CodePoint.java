@@ -1,5 +1,6 @@
 package dev.dowse.decode.stack;
 
+import dev.dowse.arch.StackSwitch;
 import dev.dowse.event.Frame;
 import java.util.List;
 import java.util.function.Supplier;
@@ -20,7 +21,7 @@ final class CodePoint {
     final boolean isPlausible;
 
     /** Takes the place of the step, if that is known only from the copy. */
-    final @Nullable GoSwitch goSwitch;
+    final @Nullable StackSwitch goSwitch;
 
     private final boolean isCompiled;
     private final Supplier<List<Frame>> naming;
@@ -38,7 +39,7 @@ final class CodePoint {
             boolean isPlausible,
             boolean isCompiled,
             boolean isSettled,
-            @Nullable GoSwitch goSwitch) {
+            @Nullable StackSwitch goSwitch) {
         this.naming = naming;
         this.step = step;
         this.cachedRule = !isSettled ? UnwindRuleCache.NONE : step == null ? UnwindRuleCache.LAST : step.cachedRule;
@@ -49,7 +50,7 @@ final class CodePoint {
     }
 
     /** {@code cut} holds if the switch cannot be undone. */
-    static CodePoint switching(Supplier<List<Frame>> naming, GoSwitch goSwitch, String cut) {
+    static CodePoint switching(Supplier<List<Frame>> naming, StackSwitch goSwitch, String cut) {
         return new CodePoint(naming, null, cut, true, false, false, goSwitch);
     }
 

@@ -1,6 +1,6 @@
 package dev.dowse.decode.stack;
 
-import dev.dowse.arch.x86.FrameRule;
+import dev.dowse.arch.Architecture;
 import dev.dowse.event.Frame;
 import java.util.List;
 import java.util.Optional;
@@ -11,10 +11,10 @@ import org.jspecify.annotations.Nullable;
 
 /** Works out what is at an address of a process. It belongs to one thread. */
 final class CodePoints {
-    private static final Step BY_FRAME_POINTER = new Step(FrameRule.BY_FRAME_POINTER);
+    private static final Step BY_FRAME_POINTER = new Step(Architecture.HOST.byFramePointer());
 
     /** Python's trampolines keep one word, whether or not that is a frame pointer. */
-    private static final Step PYTHON = new Step(FrameRule.below(Long.BYTES));
+    private static final Step PYTHON = new Step(Architecture.HOST.frameOfSize(Long.BYTES));
 
     private final MappedFiles files;
     private final CodeFiles codeFiles;

@@ -108,4 +108,17 @@ final class StackCopy {
         }
         return 0;
     }
+
+    /** The identity of a stack that was walked: the id that stack/identity.h has given it, with its kernel frames. */
+    long id() {
+        return withKernelFrames(field(Abi.Stack.ID));
+    }
+
+    long withKernelFrames(long hash) {
+        long mixed = hash;
+        for (int i = 0; i < kernelDepth(); i++) {
+            mixed = UnwindRuleCache.mix(mixed ^ kernelFrame(i));
+        }
+        return mixed;
+    }
 }

@@ -163,12 +163,12 @@ public final class Stacks implements AutoCloseable {
         }
         AddressSpace space = spaceOf(data.getInt(at + Abi.Header.PID));
         boolean isWalked = copy.has(Abi.STACK_WALKED);
-        long key = withKernel(copy.field(Abi.Stack.FINGERPRINT) + copy.probe());
-        Stack stack = isWalked ? space.walked.get(key) : null;
-        return stack != null ? stack : unwind(space, isWalked, key);
+
+        Stack stack = isWalked ? space.walked.get(copy.id()) : null;
+        return stack != null ? stack : unwind(space, isWalked);
     }
 
-    private Stack unwind(AddressSpace space, boolean isWalked, long key) {
+    private Stack unwind(AddressSpace space, boolean isWalked) {
         code.refresh(space, copy.field(Abi.Header.TIME));
         if (!isWalked) {
             unwinder.unwind(copy, space);
@@ -182,17 +182,9 @@ public final class Stacks implements AutoCloseable {
             if (space.walked.size() >= MOST_WALKED) {
                 space.walked.clear();
             }
-            space.walked.put(key, stack);
+            space.walked.put(copy.id(), stack);
         }
         return stack;
-    }
-
-    private long withKernel(long hash) {
-        long mixed = hash;
-        for (int i = 0; i < copy.kernelDepth(); i++) {
-            mixed = UnwindRuleCache.mix(mixed ^ copy.kernelFrame(i));
-        }
-        return mixed;
     }
 
     /** The stack that has just been unwound. */
@@ -201,7 +193,7 @@ public final class Stacks implements AutoCloseable {
         for (int i = 0; i < unwinder.count; i++) {
             hash = (hash + System.identityHashCode(unwinder.points[i])) * 0x9e3779b97f4a7c15L;
         }
-        hash = withKernel(hash);
+        hash = copy.withKernelFrames(hash);
         Known found = known.get(hash);
         if (found == null || !isPresent(found)) {
             found = name();

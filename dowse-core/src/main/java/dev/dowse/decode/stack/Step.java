@@ -1,37 +1,28 @@
 package dev.dowse.decode.stack;
 
-import dev.dowse.arch.x86.FrameRule;
+import dev.dowse.arch.Architecture;
+import dev.dowse.arch.FrameRule;
+import dev.dowse.arch.FrameState;
 import dev.dowse.language.expr.Operator;
-import dev.dowse.language.expr.Registers;
 import dev.dowse.language.expr.Term;
 import java.util.TreeMap;
 
 /** A {@link FrameRule}, made quick to apply. Nearly all its terms are a register plus a number, or a word from there. */
 final class Step {
-    /** The registers by DWARF number, the instruction pointer, and the frame's address. */
-    static final int SLOTS = FrameRule.FRAME.index() + 1;
 
-    private static final int PRESERVED = 1 << 3 | 1 << Registers.RBP | 0xf << 12;
+    private static final int SLOTS = FrameState.SLOTS;
+    private static final int SP = Architecture.HOST.stackPointer();
+    private static final int FP = Architecture.HOST.framePointer();
+    private static final int PRESERVED = Architecture.HOST.calleeSavedRegisters();
 
-    /** A thread's registers at one frame. */
-    static final class Machine {
-        long[] registers = new long[SLOTS];
+    /** A frame's registers, and what applying a rule to them has met. */
+    static final class Machine extends FrameState {
         long[] spare = new long[SLOTS];
-
-        /** A bit for each register whose value is known. */
-        int known;
-
-        /** Where the next frames are on a goroutine's stack, and on its thread's own, once the other is left; or 0. */
-        long leftGoroutine;
-
-        long leftForCallback;
-
         /** Set when a term has needed what is not known. */
         boolean failed;
-
-        /** Where the last word was read, and whether that was outside the copy. */
+        /** Where the last word was read. */
         long lastRead;
-
+        /** Whether that word was outside the copy. */
         boolean missedCopy;
     }
 
@@ -69,15 +60,15 @@ final class Step {
     }
 
     private long cachedRuleOf(FrameRule rule) {
-        Term savedBp = rule.registers().get(Registers.RBP);
+        Term savedBp = rule.registers().get(FP);
         long bpWords = savedBp == null ? 0 : wordsBelow(savedBp);
         boolean isSimple = kind != FrameRule.Kind.SIGNAL
                 && !frameAddress.loads()
-                && (frameAddress.base() == Registers.RSP || frameAddress.base() == Registers.RBP)
-                && rule.registers().getOrDefault(Registers.RSP, FrameRule.FRAME).equals(FrameRule.FRAME)
+                && (frameAddress.base() == SP || frameAddress.base() == FP)
+                && rule.registers().getOrDefault(SP, FrameRule.FRAME).equals(FrameRule.FRAME)
                 && wordsBelow(rule.registers().getOrDefault(FrameRule.RETURN_ADDRESS, FrameRule.FRAME)) == 1;
         return isSimple
-                ? UnwindRuleCache.of(frameAddress.base() == Registers.RBP, frameAddress.offset(), bpWords)
+                ? UnwindRuleCache.of(frameAddress.base() == FP, frameAddress.offset(), bpWords)
                 : UnwindRuleCache.NONE;
     }
 
@@ -99,8 +90,8 @@ final class Step {
         machine.known |= 1 << frameAddress.target();
         long[] next = machine.spare;
         System.arraycopy(machine.registers, 0, next, 0, SLOTS);
-        next[Registers.RSP] = frame;
-        int known = (kind == FrameRule.Kind.FRAME_POINTER ? 0 : machine.known & PRESERVED) | 1 << Registers.RSP;
+        next[SP] = frame;
+        int known = (kind == FrameRule.Kind.FRAME_POINTER ? 0 : machine.known & PRESERVED) | 1 << SP;
         for (Quick register : registers) {
             machine.failed = false;
             next[register.target()] = value(register, machine, copy);

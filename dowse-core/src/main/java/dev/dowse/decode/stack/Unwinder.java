@@ -1,14 +1,16 @@
 package dev.dowse.decode.stack;
 
 import dev.dowse.abi.Abi;
-import dev.dowse.arch.x86.FrameRule;
-import dev.dowse.language.expr.Registers;
+import dev.dowse.arch.Architecture;
+import dev.dowse.arch.FrameRule;
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
 /** Follows one copy of a stack from frame to frame. It is used again for the next. */
 final class Unwinder {
     private static final int IP = FrameRule.RETURN_ADDRESS;
+    private static final int SP = Architecture.HOST.stackPointer();
+    private static final int PUSHED = Architecture.HOST.bytesPushedByCall();
 
     private final CodePoints code;
     private final UnwindRuleCache unwindRules;
@@ -85,11 +87,11 @@ final class Unwinder {
         boolean afterCall = startsAfterCall;
         Step last = null;
         while (true) {
-            long sp = machine.registers[Registers.RSP];
+            long sp = machine.registers[SP];
             if (copy.isOnProbePage(machine.registers[IP])) {
                 // The trampoline is either still in the slot, or has just been returned to from it.
 
-                machine.registers[IP] = copy.replacedAt(sp - Long.BYTES);
+                machine.registers[IP] = copy.replacedAt(sp - PUSHED);
                 afterCall = true;
                 if (machine.registers[IP] == 0) {
                     return "a return probe hides the caller";
@@ -107,7 +109,7 @@ final class Unwinder {
                 return Stacks.TOO_DEEP;
             }
             add(point);
-            if (point.goSwitch != null && point.goSwitch.undo(machine, copy, word -> space.at(word) != null)) {
+            if (point.goSwitch != null && point.goSwitch.undo(machine, copy::word, word -> space.at(word) != null)) {
                 last = null;
                 continue;
             }
@@ -115,14 +117,14 @@ final class Unwinder {
             if (point.step == null || sp == copy.field(Abi.Stack.FIRST_FRAME)) {
                 return point.cut;
             }
-            long least = afterCall ? Long.BYTES : 0;
+            long least = afterCall ? PUSHED : 0;
             last = point.step;
             afterCall = last.kind != FrameRule.Kind.SIGNAL;
             if (!last.apply(machine, copy)) {
                 return whyNoCaller(copy, last);
             }
             // Only vfork, which pops its return address, has a frame of no size.
-            long next = machine.registers[Registers.RSP];
+            long next = machine.registers[SP];
             if (afterCall && next < sp + least && !(copy.isOnLeftGoroutine(next) && !copy.isOnLeftGoroutine(sp))) {
                 return isGuess(last) ? "no unwind table, and no frame pointer" : "the stack is damaged";
             }

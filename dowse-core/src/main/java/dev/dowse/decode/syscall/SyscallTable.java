@@ -3,6 +3,7 @@ package dev.dowse.decode.syscall;
 import static java.util.Objects.requireNonNull;
 
 import dev.dowse.abi.Abi;
+import dev.dowse.arch.Architecture;
 import dev.dowse.event.stream.Label;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -12,7 +13,7 @@ import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** The x86-64 syscalls and the 32-bit ones. Signatures are built when they are first asked for. */
+/** The native syscalls and the 32-bit ones. Signatures are built when they are first asked for. */
 public final class SyscallTable {
     private static final List<String> FAMILIES =
             List.of("files", "descriptors", "memory", "processes", "signals", "time", "waiting", "sockets", "control");
@@ -32,12 +33,13 @@ public final class SyscallTable {
     private final @Nullable Signature[] signatures = new Signature[Abi.OTHER_SYSCALLS];
 
     private SyscallTable() {
-        TableFiles.byFirstWord("x86_64.txt").forEach((name, row) -> {
+        TableFiles.byFirstWord(Architecture.HOST.syscallTable(false)).forEach((name, row) -> {
             int space = (row + " ").indexOf(' ');
             add(Integer.parseInt(row, 0, space, 10), name);
             kernelRows.put(name, row.substring(space));
         });
-        TableFiles.byFirstWord("i386.txt").forEach((name, row) -> add(Abi.COMPAT_BASE + Integer.parseInt(row), name));
+        TableFiles.byFirstWord(Architecture.HOST.syscallTable(true))
+                .forEach((name, row) -> add(Abi.COMPAT_BASE + Integer.parseInt(row), name));
         for (String family : FAMILIES) {
             for (String line : TableFiles.lines("families/" + family + ".txt")) {
                 int end = (line + " ").indexOf(' ');

@@ -1,7 +1,9 @@
 package dev.dowse.language.expr;
 
 import dev.dowse.abi.Abi;
+import java.util.List;
 import java.util.Optional;
+import java.util.function.Function;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -120,7 +122,7 @@ public final class Compiler {
         return switch (name) {
             case "ret", "retval" -> names.result().map(result -> result);
             case "duration" ->
-                names.isTimed() ? Optional.of(Operand.of(CTypes.LONG, Registers.DURATION)) : Optional.empty();
+                names.isTimed() ? Optional.of(Operand.of(CTypes.LONG, Term.Input.DURATION)) : Optional.empty();
             case "pid" -> Optional.of(Operand.of(CTypes.LONG, new Term.Input(Abi.INPUT_PID)));
             case "tid" -> Optional.of(Operand.of(CTypes.LONG, new Term.Input(Abi.INPUT_TID)));
             case "cpu" -> Optional.of(Operand.of(CTypes.LONG, new Term.Input(Abi.INPUT_CPU)));
@@ -131,16 +133,23 @@ public final class Compiler {
 
     private Meaning builtin(Syntax.Builtin syntax) {
         return builtin(syntax.name())
-                .or(() -> register(syntax, syntax.name()))
-                .orElseThrow(() -> new ExpressionException(
-                        syntax.at(), "there is no register '" + syntax.name() + "'; use $rax, $rdi, $r8 and the like"));
+                .orElseGet(() -> register(
+                        syntax,
+                        List.of(syntax.name()),
+                        examples -> "there is no register '" + syntax.name() + "'; use $" + String.join(", $", examples)
+                                + " and the like"));
     }
 
-    Optional<Operand> register(Syntax syntax, String name) {
-        if (!names.hasRegisters()) {
-            throw new ExpressionException(syntax.at(), "there are no registers here; " + names.advice(name));
-        }
-        return Registers.named(name).map(register -> Operand.of(CTypes.UNTYPED, register));
+    /** The first of some spellings that is a register's. {@code advice} says how to write one, given examples. */
+    Operand register(Syntax syntax, List<String> spellings, Function<List<String>, String> advice) {
+        Names.RegisterNames registers = names.registers()
+                .orElseThrow(() -> new ExpressionException(
+                        syntax.at(), "there are no registers here; " + names.advice(spellings.getFirst())));
+        return spellings.stream()
+                .flatMap(name -> registers.registerNamed(name).stream())
+                .findFirst()
+                .map(register -> Operand.of(CTypes.UNTYPED, register))
+                .orElseThrow(() -> new ExpressionException(syntax.at(), advice.apply(registers.exampleRegisters())));
     }
 
     private ExpressionException unknown(Syntax.Name name) {

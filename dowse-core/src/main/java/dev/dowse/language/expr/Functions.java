@@ -2,7 +2,6 @@ package dev.dowse.language.expr;
 
 import dev.dowse.abi.Abi;
 import java.util.List;
-import java.util.Optional;
 import java.util.stream.Stream;
 
 /** The functions of the language, and comparing texts. */
@@ -48,13 +47,14 @@ public final class Functions {
         };
     }
 
-    /** As bpftrace names them. */
+    /** bpftrace leaves the "r" off a register's name. */
     private Operand register(Syntax name) {
-        return (name instanceof Syntax.Text(int _, String text)
-                        ? compiler.register(name, "r" + text).or(() -> compiler.register(name, text))
-                        : Optional.<Operand>empty())
-                .orElseThrow(
-                        () -> new ExpressionException(name.at(), "this is not a register; write reg(\"di\") or $rdi"));
+        String text = name instanceof Syntax.Text(int _, String given) ? given : "";
+        return compiler.register(
+                name,
+                List.of("r" + text, text),
+                examples -> "this is not a register; write reg(\"" + examples.getFirst() + "\") or $"
+                        + examples.getFirst());
     }
 
     private Characters text(Syntax syntax) {

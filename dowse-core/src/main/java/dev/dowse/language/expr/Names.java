@@ -1,5 +1,6 @@
 package dev.dowse.language.expr;
 
+import java.util.List;
 import java.util.Optional;
 
 /** What an expression can name at one place. */
@@ -23,8 +24,18 @@ public interface Names {
         return result().isPresent();
     }
 
-    default boolean hasRegisters() {
-        return true;
+    /** How an expression names a processor's registers. */
+    interface RegisterNames {
+        /** A register or a part of one, as the assembler names it, without a prefix such as "%". */
+        Optional<Term> registerNamed(String name);
+
+        /** Some names, for messages. The first is that of a function's first argument. */
+        List<String> exampleRegisters();
+    }
+
+    /** Empty where no registers can be read. */
+    default Optional<RegisterNames> registers() {
+        return Optional.empty();
     }
 
     /** What to say of a name that is not known. */

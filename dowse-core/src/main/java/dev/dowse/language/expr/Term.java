@@ -1,5 +1,6 @@
 package dev.dowse.language.expr;
 
+import dev.dowse.abi.Abi;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Predicate;
@@ -10,7 +11,12 @@ public sealed interface Term {
     record Constant(long value) implements Term {}
 
     /** A register by its DWARF number, or another of the evaluator's inputs. A register is read on entry. */
-    record Input(int index) implements Term {}
+    record Input(int index) implements Term {
+        public static final Term IP = new Input(Abi.INPUT_IP);
+        public static final Term FLAGS = new Input(Abi.INPUT_FLAGS);
+        public static final Term THREAD_POINTER = new Input(Abi.INPUT_THREAD_POINTER);
+        static final Term DURATION = new Input(Abi.INPUT_DURATION);
+    }
 
     /** A register as the function returns. */
     record Result(int register) implements Term {}
@@ -48,7 +54,10 @@ public sealed interface Term {
     record Once(int at, Term term) implements Term {}
 
     /** It cannot be known. */
-    record Missing(String reason) implements Term {}
+    record Missing(String reason) implements Term {
+        /** BPF programs get only the general registers. */
+        public static final Term IN_FLOAT_REGISTER = new Missing("in a floating-point register");
+    }
 
     static Term of(long value) {
         return new Constant(value);
@@ -151,7 +160,7 @@ public sealed interface Term {
     }
 
     default boolean needsReturn() {
-        return contains(term -> term instanceof Result || term.equals(Registers.DURATION));
+        return contains(term -> term instanceof Result || term.equals(Term.Input.DURATION));
     }
 
     /** Of a syscall's filter, whose inputs are always there. */

@@ -14,7 +14,6 @@ public record BpfProgram(String name, int descriptor) {
     private static final int PERF_EVENT = 41;
     static final int UPROBE_MULTI = 48;
 
-    private static final int SYS_BPF = 321;
     private static final int LINK_CREATE = 28;
     private static final int TYPE_KPROBE = 2;
     private static final int INFO_RECURSION_MISSES = 208;
@@ -59,7 +58,7 @@ public record BpfProgram(String name, int descriptor) {
                 .putInt(52, onReturn ? 1 : 0)
                 .putInt(56, pid);
         try {
-            int link = Libc.C.check("attach uprobes", "syscall", SYS_BPF, LINK_CREATE, attributes, 64);
+            int link = Libc.C.check("attach uprobes", "syscall", HostAbi.SYS_BPF, LINK_CREATE, attributes, 64);
             return new BpfLink(name, link, null);
         } finally {
             Reference.reachabilityFence(path);

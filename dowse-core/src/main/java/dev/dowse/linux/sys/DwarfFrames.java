@@ -11,7 +11,6 @@ import java.util.TreeMap;
 
 /** A file's unwind tables, in libdw. It belongs to the thread that opened it, and must be closed before that file. */
 public final class DwarfFrames implements AutoCloseable {
-    private static final int RETURN_ADDRESS = 16;
     private static final int OPERATIONS = 8;
     private static final int COUNT = 16;
     private static final int SPARE = 24;
@@ -49,7 +48,7 @@ public final class DwarfFrames implements AutoCloseable {
             }
             List<DwarfLocation.Operation> frameAddress = operationsFound(lifetime);
             Map<Integer, List<DwarfLocation.Operation>> registers = new TreeMap<>();
-            for (int number = 0; number <= RETURN_ADDRESS && withRegisters; number++) {
+            for (int number = 0; number <= HostAbi.RETURN_ADDRESS_COLUMN && withRegisters; number++) {
                 if ((int) LIBDW.call("dwarf_frame_register", frame, number, at + SPARE, at + OPERATIONS, at + COUNT)
                                 == 0
                         && results.getLong(COUNT) > 0) {
@@ -58,7 +57,10 @@ public final class DwarfFrames implements AutoCloseable {
             }
             LIBDW.call("dwarf_frame_info", frame, null, null, at);
             return Optional.of(new UnwindRow(
-                    frameAddress, registers, !registers.containsKey(RETURN_ADDRESS), results.get(0) != 0));
+                    frameAddress,
+                    registers,
+                    !registers.containsKey(HostAbi.RETURN_ADDRESS_COLUMN),
+                    results.get(0) != 0));
         } finally {
             Libc.C.call("free", frame);
         }

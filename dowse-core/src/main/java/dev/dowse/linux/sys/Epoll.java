@@ -5,12 +5,11 @@ import java.nio.ByteBuffer;
 /** Sleeps until one of some descriptors is woken. One thread waits; any may call {@link #wake}. */
 public final class Epoll implements AutoCloseable {
     private static final int READABLE_EDGE = 1 | 1 << 31;
-    private static final int EVENT_SIZE = 12;
     private static final int EVENTS = 16;
 
     private final Descriptor epoll = new Descriptor(Libc.C.check("create an epoll", "epoll_create1", Libc.CLOEXEC));
     private final Descriptor bell = new Descriptor(Libc.C.check("create an eventfd", "eventfd", 0, Libc.CLOEXEC));
-    private final ByteBuffer events = Memory.allocate(EVENTS * EVENT_SIZE);
+    private final ByteBuffer events = Memory.allocate(EVENTS * HostAbi.EPOLL_EVENT_SIZE);
 
     public Epoll() {
         watch(bell.number());
@@ -18,7 +17,7 @@ public final class Epoll implements AutoCloseable {
 
     /** Only a wake-up counts: data that is merely waiting does not end a sleep. */
     public void watch(int descriptor) {
-        ByteBuffer event = Memory.allocate(EVENT_SIZE).putInt(0, READABLE_EDGE);
+        ByteBuffer event = Memory.allocate(HostAbi.EPOLL_EVENT_SIZE).putInt(0, READABLE_EDGE);
         Libc.C.check("watch a descriptor", "epoll_ctl", epoll.number(), 1, descriptor, event);
     }
 

@@ -9,8 +9,6 @@ import java.util.Set;
  * @param stored the bytes that it takes in its file system, which are fewer than its size if it is sparse or compressed
  */
 public record FileStatus(int mode, int owner, long links, long size, long stored, long fileSystem) {
-    private static final int SYS_FSTAT = 5;
-    private static final int SYS_FSTATFS = 138;
     private static final int TYPE = 0xf000;
     private static final int FOLDER = 0x4000;
     private static final int REGULAR = 0x8000;
@@ -23,13 +21,13 @@ public record FileStatus(int mode, int owner, long links, long size, long stored
 
     public static FileStatus of(Descriptor file) {
         ByteBuffer status = Memory.allocate(144);
-        Libc.C.check("examine a file", "syscall", SYS_FSTAT, file.number(), status);
-        int mode = status.getInt(24);
-        int owner = status.getInt(28);
-        long links = status.getLong(16);
+        Libc.C.check("examine a file", "syscall", HostAbi.SYS_FSTAT, file.number(), status);
+        int mode = status.getInt(HostAbi.STAT_MODE);
+        int owner = status.getInt(HostAbi.STAT_OWNER);
+        long links = status.getLong(HostAbi.STAT_LINKS);
         long size = status.getLong(48);
         long stored = status.getLong(64) * 512;
-        boolean knowsSystem = Libc.C.call("syscall", SYS_FSTATFS, file.number(), status) == 0;
+        boolean knowsSystem = Libc.C.call("syscall", HostAbi.SYS_FSTATFS, file.number(), status) == 0;
         return new FileStatus(mode, owner, links, size, stored, knowsSystem ? status.getLong(0) : 0);
     }
 

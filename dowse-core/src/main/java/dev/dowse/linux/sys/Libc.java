@@ -19,12 +19,10 @@ public final class Libc {
     static final NativeLibrary C = new NativeLibrary("libc.so.6", "libc6");
     static final int CLOEXEC = 0x80000;
 
-    static final int O_NOFOLLOW = 0x20000;
     static final int O_PATH = 0x200000;
     static final int AT_FDCWD = -100;
     private static final int O_NONBLOCK = 0x800;
     private static final int O_NOCTTY = 0x100;
-    private static final int SYS_MEMBARRIER = 324;
     private static final int MEMBARRIER_CMD_GLOBAL = 1;
     private static final int SYS_FSOPEN = 430;
     private static final int SYS_FSCONFIG = 431;
@@ -84,7 +82,7 @@ public final class Libc {
     /** Waits until every BPF program that was running, other than those that may sleep, has ended. */
     public static void awaitRunningPrograms() {
         // This barrier is an RCU grace period. It is refused on kernels with tickless CPUs, and skipped with one CPU.
-        if ((int) C.call("syscall", SYS_MEMBARRIER, MEMBARRIER_CMD_GLOBAL, 0, 0) < 0) {
+        if ((int) C.call("syscall", HostAbi.SYS_MEMBARRIER, MEMBARRIER_CMD_GLOBAL, 0, 0) < 0) {
             LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(50));
         }
     }

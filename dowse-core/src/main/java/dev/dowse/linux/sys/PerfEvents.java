@@ -11,7 +11,6 @@ import java.util.Locale;
 public final class PerfEvents {
     private static final Path UPROBE_SOURCE = Path.of("/sys/bus/event_source/devices/uprobe");
     private static final Path KPROBE_SOURCE = UPROBE_SOURCE.resolveSibling("kprobe");
-    private static final int SYS_PERF_EVENT_OPEN = 298;
     private static final int FD_CLOEXEC = 8;
     private static final long IOC_QUERY_BPF = 0xc008240aL;
     private static final int TYPE_SOFTWARE = 1;
@@ -123,7 +122,7 @@ public final class PerfEvents {
     }
 
     private static Descriptor open(String what, ByteBuffer attributes, int pid, int cpu) {
-        return new Descriptor(
-                Libc.C.check("open " + what, "syscall", SYS_PERF_EVENT_OPEN, attributes, pid, cpu, -1, FD_CLOEXEC));
+        return new Descriptor(Libc.C.check(
+                "open " + what, "syscall", HostAbi.SYS_PERF_EVENT_OPEN, attributes, pid, cpu, -1, FD_CLOEXEC));
     }
 }

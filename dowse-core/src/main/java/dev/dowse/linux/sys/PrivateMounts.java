@@ -13,7 +13,6 @@ import java.util.function.LongPredicate;
  * takes CAP_SYS_ADMIN, without which the file is opened as it is.
  */
 public final class PrivateMounts {
-    private static final int SYS_STATX = 332;
     private static final int SYS_OPEN_TREE = 428;
     private static final int OPEN_TREE_CLONE = 1;
     private static final int AT_EMPTY_PATH = 0x1000;
@@ -43,7 +42,7 @@ public final class PrivateMounts {
 
     private static long mountOf(int descriptor, String name) {
         ByteBuffer status = Memory.allocate(256);
-        long result = Libc.C.call("syscall", SYS_STATX, descriptor, name, AT_EMPTY_PATH, STATX_MNT_ID, status);
+        long result = Libc.C.call("syscall", HostAbi.SYS_STATX, descriptor, name, AT_EMPTY_PATH, STATX_MNT_ID, status);
         return result < 0 ? -1 : status.getLong(144);
     }
 

@@ -86,7 +86,7 @@ public final class TargetFiles {
 
     /** The same for a name in a folder, which is not followed if it is a link. */
     public static Optional<Descriptor> find(Descriptor folder, String name, Predicate<FileStatus> isWanted) {
-        return find(folder.path().resolve(name), Libc.O_NOFOLLOW, isWanted);
+        return find(folder.path().resolve(name), HostAbi.O_NOFOLLOW, isWanted);
     }
 
     private static Optional<Descriptor> find(Path path, int flags, Predicate<FileStatus> isWanted) {

@@ -72,7 +72,7 @@ public final class TrustedLinks {
     private Descriptor step(Descriptor folder, byte[] name, boolean creates) throws IOException {
         Descriptor next;
         try {
-            next = Libc.openAt(folder, name, Libc.O_PATH | Libc.O_NOFOLLOW);
+            next = Libc.openAt(folder, name, Libc.O_PATH | HostAbi.O_NOFOLLOW);
         } catch (SystemException e) {
             if (!creates || e.errno() != Errno.ENOENT) {
                 throw e;

@@ -2,11 +2,10 @@ package dev.dowse.plan.kernel;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
-import dev.dowse.arch.x86.SystemV;
+import dev.dowse.arch.Architecture;
 import dev.dowse.language.expr.CTypes;
 import dev.dowse.language.expr.Meaning;
 import dev.dowse.language.expr.Operand;
-import dev.dowse.language.expr.Registers;
 import dev.dowse.language.expr.Storage;
 import dev.dowse.language.expr.Type;
 import dev.dowse.linux.sys.SystemException;
@@ -71,8 +70,8 @@ public record KernelFunction(String name, boolean returns, KernelTypes types) im
     private SequencedMap<String, Operand> parameters() {
         SequencedMap<String, Operand> parameters = new LinkedHashMap<>();
         types.prototype(name).filter(_ -> !returns).ifPresent(prototype -> {
-            Iterator<Storage> places = SystemV.parameters(
-                            List.copyOf(prototype.parameters().values()), prototype.result())
+            Iterator<Storage> places = Architecture.HOST
+                    .parameters(List.copyOf(prototype.parameters().values()), prototype.result())
                     .iterator();
             prototype
                     .parameters()
@@ -110,15 +109,18 @@ public record KernelFunction(String name, boolean returns, KernelTypes types) im
 
     @Override
     public Optional<Operand> argument(int index) {
-        return returns || index >= SystemV.ARGUMENT_REGISTERS.size()
+        return returns || index >= Architecture.HOST.argumentRegisters(false).size()
                 ? Optional.empty()
-                : Optional.of(Operand.of(CTypes.UNTYPED, Registers.numbered(SystemV.ARGUMENT_REGISTERS.get(index))));
+                : Optional.of(Operand.of(
+                        CTypes.UNTYPED,
+                        Architecture.HOST.register(
+                                Architecture.HOST.argumentRegisters(false).get(index))));
     }
 
     @Override
     public Optional<Operand> result() {
         Type type = types.prototype(name).map(KernelTypes.Prototype::result).orElse(CTypes.UNTYPED);
-        return returns ? Optional.of(new Operand(type, SystemV.result(type))) : Optional.empty();
+        return returns ? Optional.of(new Operand(type, Architecture.HOST.result(type))) : Optional.empty();
     }
 
     @Override
@@ -129,5 +131,10 @@ public record KernelFunction(String name, boolean returns, KernelTypes types) im
         return signature()
                 .map(text -> "it is " + text)
                 .orElse("use arg0 to arg5, since the kernel's BTF does not describe " + name);
+    }
+
+    @Override
+    public Optional<RegisterNames> registers() {
+        return Optional.of(Architecture.HOST);
     }
 }

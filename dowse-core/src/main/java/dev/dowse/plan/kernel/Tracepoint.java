@@ -163,11 +163,6 @@ public final class Tracepoint implements KernelPlace {
     }
 
     @Override
-    public boolean hasRegisters() {
-        return false;
-    }
-
-    @Override
     public String advice(String wanted) {
         return subsystem + ":" + name + " has " + (fields.isEmpty() ? "no fields" : String.join(", ", fields.keySet()));
     }

@@ -276,7 +276,7 @@ final class FunctionPlaces {
             places.add(Place.of(Place.Kind.ENTRY, name, Spot.entry(file.debug(), address)));
             return;
         }
-        for (long call : file.callers().of(address)) {
+        for (long call : file.code().callsOf(address)) {
             long caller = file.debug()
                     .functionAt(call)
                     .map(Instance::entry)

@@ -1,6 +1,5 @@
 package dev.dowse.plan.place;
 
-import dev.dowse.arch.x86.Resolvers;
 import dev.dowse.binary.elf.FunctionSymbol;
 import dev.dowse.linux.sys.OwnLibraries;
 import dev.dowse.request.RequestException;
@@ -20,7 +19,7 @@ final class IndirectFunctions {
     /** All that the resolver can choose, unless it is known which it does. With {@code isOptional} it may be empty. */
     Set<Long> implementations(FunctionSymbol symbol, boolean isOptional) {
         boolean inVdso = IN_VDSO.contains(symbol.name()) && file.isLibc();
-        Set<Long> choices = inVdso ? Set.of() : Resolvers.choices(file.code(), symbol.address());
+        Set<Long> choices = inVdso ? Set.of() : file.code().choicesOf(symbol.address());
         if (choices.isEmpty()) {
             String problem = symbol.name() + " in " + file.name() + ": it is an indirect function (IFUNC), "
                     + (inVdso

@@ -1,7 +1,7 @@
 package dev.dowse.plan.place;
 
-import dev.dowse.arch.x86.Callers;
-import dev.dowse.arch.x86.Disassembly;
+import dev.dowse.arch.Architecture;
+import dev.dowse.arch.MachineCode;
 import dev.dowse.binary.dwarf.DebugInfo;
 import dev.dowse.binary.dwarf.LineStarts;
 import dev.dowse.binary.elf.ObjectFile;
@@ -16,8 +16,8 @@ public final class Inspection implements AutoCloseable {
     private static final Pattern LIBC = Pattern.compile(".*/(libc|libpthread|libdl|librt|ld-musl-\\w+)[.-][^/]*");
 
     private final ObjectFile file;
-    private final Disassembly code;
-    private final Callers callers;
+    private final MachineCode code;
+
     private final boolean sharesLoader;
     private final boolean isLibc;
     private final boolean hasGoRegisters;
@@ -28,8 +28,8 @@ public final class Inspection implements AutoCloseable {
     /** {@code sharesLoader} says that the target's loader will choose among implementations as dowse's own does. */
     public Inspection(ObjectFile file, boolean sharesLoader) {
         this.file = file;
-        this.code = new Disassembly(file);
-        this.callers = new Callers(code);
+        this.code = Architecture.HOST.codeOf(file);
+
         this.sharesLoader = sharesLoader;
         this.isLibc = LIBC.matcher(file.name()).matches()
                 || file.variable("_IO_list_all").isPresent();
@@ -49,12 +49,8 @@ public final class Inspection implements AutoCloseable {
         return file.name();
     }
 
-    public Disassembly code() {
+    public MachineCode code() {
         return code;
-    }
-
-    Callers callers() {
-        return callers;
     }
 
     /** Whether it is the C library, under any name, or a program that holds it. */

@@ -1,13 +1,11 @@
 package dev.dowse.plan.place;
 
-import dev.dowse.arch.x86.GoConvention;
-import dev.dowse.arch.x86.SystemV;
+import dev.dowse.arch.Architecture;
 import dev.dowse.binary.dwarf.Variables;
 import dev.dowse.binary.elf.FunctionSymbol;
 import dev.dowse.language.expr.CTypes;
 import dev.dowse.language.expr.Names;
 import dev.dowse.language.expr.Operand;
-import dev.dowse.language.expr.Registers;
 import dev.dowse.language.expr.Storage;
 import dev.dowse.language.expr.Term;
 import dev.dowse.language.expr.Type;
@@ -34,7 +32,7 @@ public final class PlaceNames implements Names {
         this.file = file;
         this.place = place;
         this.returns = returns;
-        this.bias = Registers.IP.plus(-site);
+        this.bias = Term.Input.IP.plus(-site);
         this.variables = new Variables(file.debug(), file.code(), place.spot(), bias);
         this.signature = place.kind() == Place.Kind.ENTRY
                 ? Stream.concat(
@@ -89,7 +87,7 @@ public final class PlaceNames implements Names {
                 ? Optional.empty()
                 : Optional.of(new Operand(
                         types.get(index),
-                        SystemV.parameters(types, signature.result()).get(index)));
+                        Architecture.HOST.parameters(types, signature.result()).get(index)));
     }
 
     @Override
@@ -113,11 +111,12 @@ public final class PlaceNames implements Names {
         if (place.kind() == Place.Kind.INLINED) {
             return Optional.of(Operand.missing("an inlined copy has no argument registers"));
         }
-        List<Integer> registers = file.isGoCode(place.address()) ? GoConvention.REGISTERS : SystemV.ARGUMENT_REGISTERS;
+        List<Integer> registers = Architecture.HOST.argumentRegisters(file.isGoCode(place.address()));
         if (index < registers.size()) {
-            return Optional.of(Operand.of(CTypes.UNTYPED, Registers.numbered(registers.get(index))));
+            return Optional.of(Operand.of(CTypes.UNTYPED, Architecture.HOST.register(registers.get(index))));
         }
-        Term slot = Registers.SP.plus((long) (index - registers.size() + 1) * Long.BYTES);
+        Term slot = new Term.Input(Architecture.HOST.stackPointer())
+                .plus(Architecture.HOST.bytesPushedByCall() + (long) (index - registers.size()) * Long.BYTES);
         return Optional.of(new Operand(CTypes.UNTYPED, Storage.at(slot)).onEntry())
                 .filter(onStack -> place.kind() == Place.Kind.ENTRY);
     }
@@ -128,10 +127,10 @@ public final class PlaceNames implements Names {
             return Optional.empty();
         }
         if (variables.describesFunction()) {
-            return Optional.of(variables.result(file.callers()));
+            return Optional.of(variables.result());
         }
         Type type = signature.map(KnownSignatures.Signature::result).orElse(CTypes.UNTYPED);
-        return Optional.of(new Operand(type, SystemV.result(type)));
+        return Optional.of(new Operand(type, Architecture.HOST.result(type)));
     }
 
     @Override
@@ -157,5 +156,10 @@ public final class PlaceNames implements Names {
                                 : " has "
                                         + String.join(
                                                 ", ", known.stream().distinct().toList())));
+    }
+
+    @Override
+    public Optional<RegisterNames> registers() {
+        return Optional.of(Architecture.HOST);
     }
 }

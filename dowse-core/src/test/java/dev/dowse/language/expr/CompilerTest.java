@@ -3,6 +3,7 @@ package dev.dowse.language.expr;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.dowse.arch.Architecture;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Optional;
@@ -18,6 +19,11 @@ import org.junit.jupiter.params.provider.CsvSource;
 class CompilerTest {
     /** A place with registers, a result and no variables. */
     private static final Names NAMES = new Names() {
+        @Override
+        public Optional<RegisterNames> registers() {
+            return Optional.of(Architecture.HOST);
+        }
+
         @Override
         public Optional<Operand> local(String name) {
             return name.equals("gone") ? Optional.of(Operand.missing("optimised out")) : Optional.empty();
@@ -35,12 +41,14 @@ class CompilerTest {
 
         @Override
         public Optional<Operand> argument(int index) {
-            return Optional.of(Operand.of(CTypes.UNTYPED, Registers.numbered(index)));
+            return Optional.of(Operand.of(CTypes.UNTYPED, Architecture.HOST.register(index)));
         }
 
         @Override
         public Optional<Operand> result() {
-            return Optional.of(Operand.of(CTypes.LONG, new Term.Result(Registers.RAX)));
+            return Optional.of(Operand.of(
+                    CTypes.LONG,
+                    new Term.Result(Architecture.HOST.resultRegisters().getFirst())));
         }
 
         @Override

@@ -3,13 +3,13 @@ package dev.dowse.language.script.compile;
 import static java.util.Objects.requireNonNull;
 
 import dev.dowse.abi.Abi;
+import dev.dowse.arch.Architecture;
 import dev.dowse.language.expr.CTypes;
 import dev.dowse.language.expr.Characters;
 import dev.dowse.language.expr.Compiler;
 import dev.dowse.language.expr.ExpressionException;
 import dev.dowse.language.expr.Names;
 import dev.dowse.language.expr.Operand;
-import dev.dowse.language.expr.Registers;
 import dev.dowse.language.expr.Syntax;
 import dev.dowse.language.expr.Term;
 import dev.dowse.language.expr.Type;
@@ -104,7 +104,8 @@ record Builtins(ProbeHit hit, SymbolTable findings) {
                             ? "a syscall's exit has args.ret"
                             : "only uretprobe: and kretprobe: have it");
         }
-        return CompiledValue.Whole.unsigned(new Term.Result(Registers.RAX));
+        return CompiledValue.Whole.unsigned(
+                new Term.Result(Architecture.HOST.resultRegisters().getFirst()));
     }
 
     private Names arguments(Syntax.Name name) {

@@ -7,7 +7,7 @@ import java.util.Set;
 import java.util.stream.Stream;
 
 /**
- * Keeps a failed read or division from passing for a value. The BPF programs sets one word of a script's memory at each, and
+ * Keeps a failed read or division from passing for a value. The BPF programs set one word of a script's memory at each, and
  * changes no map while that is set. These terms carry it to variables, conditions and lines, and clear it.
  */
 final class Failures {

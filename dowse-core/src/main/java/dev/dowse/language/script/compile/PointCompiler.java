@@ -2,7 +2,7 @@ package dev.dowse.language.script.compile;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.dowse.arch.x86.Placement;
+import dev.dowse.arch.Placement;
 import dev.dowse.language.expr.Evaluation;
 import dev.dowse.language.expr.Names;
 import dev.dowse.language.expr.Routines;

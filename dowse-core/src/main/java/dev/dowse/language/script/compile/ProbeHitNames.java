@@ -1,5 +1,6 @@
 package dev.dowse.language.script.compile;
 
+import dev.dowse.arch.Architecture;
 import dev.dowse.language.expr.CTypes;
 import dev.dowse.language.expr.Names;
 import dev.dowse.language.expr.Operand;
@@ -44,8 +45,10 @@ record ProbeHitNames(ProbeHit hit, KernelTypes kernel) implements Names {
     }
 
     @Override
-    public boolean hasRegisters() {
-        return hit.point().hasThread() && !hit.is(EventSpec.Probe.Kind.TRACEPOINT);
+    public Optional<RegisterNames> registers() {
+        return hit.point().hasThread() && !hit.is(EventSpec.Probe.Kind.TRACEPOINT)
+                ? Optional.of(Architecture.HOST)
+                : Optional.empty();
     }
 
     @Override

@@ -28,7 +28,7 @@ public sealed interface Aggregation {
             return name().toLowerCase(Locale.ROOT) + "()";
         }
 
-        /** The BPF programs only raises unsigned numbers, from zero. A value is XORed with this to order it so. */
+        /** The BPF programs only raise unsigned numbers, from zero. A value is XORed with this to order it so. */
         public long bias(boolean signed) {
             return (this == MIN ? -1 : 0) ^ (signed ? Long.MIN_VALUE : 0);
         }

@@ -17,7 +17,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.SequencedMap;
 
-/** A script's maps: what the BPF programs hold, and the updates that it has left to the tracer. */
+/** A script's maps: what the BPF programs hold, and the updates that they have left to the tracer. */
 final class MapContents {
     /** More are left over only if the records that end them were lost. */
     private static final int MOST_PRINTINGS = 1024;

@@ -7,19 +7,15 @@ import com.github.icedland.iced.x86.Mnemonic;
 import com.github.icedland.iced.x86.OpKind;
 import com.github.icedland.iced.x86.Register;
 import dev.dowse.abi.Abi;
+import dev.dowse.arch.Shortcut;
 import dev.dowse.binary.elf.Extent;
 import java.util.HashSet;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.IntStream;
 
-/**
- * The way from a function's first instruction, which the kernel would have to step, to a later one that it emulates.
- * Nothing on it can fault or branch. {@link SideEntrances} says whether anything else leads into it.
- *
- * @param changed the inputs that are written on the way
- */
-public record Shortcut(long entry, long address, Set<Integer> changed) {
+/** Finds the way from a function's first instruction to one that the kernel emulates. */
+final class Shortcuts {
     private static final int MOST_PASSED = 12;
 
     /** No no-op is among them, since other tools patch those into jumps. */
@@ -49,13 +45,12 @@ public record Shortcut(long entry, long address, Set<Integer> changed) {
             Mnemonic.PXOR,
             Mnemonic.XORPS);
 
-    /** rbx, rbp, rsp and r12 to r15, from which stacks are unwound. */
-    private static final Set<Integer> KEPT_FOR_CALLER = Set.of(3, 6, 7, 12, 13, 14, 15);
+    private Shortcuts() {}
 
-    public static Optional<Shortcut> from(Disassembly code, long entry) {
+    static Optional<Shortcut> from(Disassembly code, long entry) {
         Set<Integer> changed = new HashSet<>();
         Instruction instruction = code.at(entry);
-        for (int passed = 0; Placement.isStepped(code, instruction.getIP()); passed++) {
+        for (int passed = 0; Placements.isStepped(code, instruction.getIP()); passed++) {
             if (passed == MOST_PASSED || !isHarmless(instruction)) {
                 return Optional.empty();
             }
@@ -68,10 +63,11 @@ public record Shortcut(long entry, long address, Set<Integer> changed) {
         // The kernel has emulated calls without regard to shadow stacks.
         boolean isFit = instruction.getIP() != entry
                 && !instruction.isCallNear()
-                && Placement.exactlyAt(code, instruction.getIP()).isPresent()
-                && changed.stream().noneMatch(KEPT_FOR_CALLER::contains);
+                && Placements.exactlyAt(code, instruction.getIP()).isPresent()
+                && changed.stream().noneMatch(Registers.PRESERVED::contains);
         return Optional.of(new Shortcut(entry, instruction.getIP(), changed))
-                .filter(shortcut -> isFit && shortcut.staysInFunction(code) && !maySwitchInto(code, entry));
+                .filter(shortcut ->
+                        isFit && staysInFunction(code, entry, shortcut.address()) && !maySwitchInto(code, entry));
     }
 
     private static boolean isHarmless(Instruction instruction) {
@@ -90,7 +86,7 @@ public record Shortcut(long entry, long address, Set<Integer> changed) {
         };
     }
 
-    private boolean staysInFunction(Disassembly code) {
+    private static boolean staysInFunction(Disassembly code, long entry, long address) {
         Optional<Extent> extent = code.file().extentAt(entry);
         return extent.filter(own -> own.contains(address)).isPresent()
                 && code.file().functions().next(entry).orElse(Long.MAX_VALUE) > address;

@@ -7,27 +7,24 @@ import com.github.icedland.iced.x86.Instruction;
 import com.github.icedland.iced.x86.Mnemonic;
 import com.github.icedland.iced.x86.OpKind;
 import com.github.icedland.iced.x86.Register;
-import dev.dowse.language.expr.Registers;
-import dev.dowse.language.expr.Term;
+import dev.dowse.arch.Placement;
 import java.util.HashSet;
 import java.util.Optional;
 import java.util.Set;
 
-/**
- * The instruction that gets the breakpoint for a place: the place's own, or one soon after that always follows it.
- *
- * @param changedRegisters those that the instructions in between write, by their DWARF numbers
- */
-public record Placement(long address, Set<Integer> changedRegisters, boolean changesMemory) {
+/** Finds the instructions that the kernel can probe, and what it costs there. */
+final class Placements {
     private static final int MOST_PASSED = 16;
     private static final Set<Integer> REFUSED_SEGMENTS = Set.of(Register.ES, Register.CS, Register.SS, Register.DS);
 
-    public static Optional<Placement> exactlyAt(Disassembly code, long address) {
+    private Placements() {}
+
+    static Optional<Placement> exactlyAt(Disassembly code, long address) {
         return isProbeable(code.at(address)) ? Optional.of(new Placement(address, Set.of(), false)) : Optional.empty();
     }
 
     /** Empty if there is none. */
-    public static Optional<Placement> near(Disassembly code, long address) {
+    static Optional<Placement> near(Disassembly code, long address) {
         Set<Integer> registers = new HashSet<>();
         boolean memory = false;
         Instruction instruction = code.at(address);
@@ -62,8 +59,7 @@ public record Placement(long address, Set<Integer> changedRegisters, boolean cha
                 && !(instruction.getMnemonic() == Mnemonic.NOP && instruction.getLength() == 5);
     }
 
-    /** Whether the kernel has to run a copy of the instruction, at several times the cost of emulating it. */
-    public static boolean isStepped(Disassembly code, long address) {
+    static boolean isStepped(Disassembly code, long address) {
         Instruction instruction = code.at(address);
         return !instruction.isCallNear()
                 && !instruction.isJmpShortOrNear()
@@ -72,11 +68,7 @@ public record Placement(long address, Set<Integer> changedRegisters, boolean cha
                 && !(instruction.getMnemonic() == Mnemonic.PUSH && instruction.getOp0Kind() == OpKind.REGISTER);
     }
 
-    /**
-     * A Go function first checks that its stack has room, and if not starts again once it has been moved. This is the
-     * instruction after the check, which each call reaches once.
-     */
-    public static long afterStackCheck(Disassembly code, long entry) {
+    static long afterStackCheck(Disassembly code, long entry) {
         Instruction instruction = code.at(entry);
         boolean comparedWithLimit = false;
         for (int i = 0; i < 6 && !instruction.isCallNear(); i++) {
@@ -90,11 +82,5 @@ public record Placement(long address, Set<Integer> changedRegisters, boolean cha
             instruction = code.at(instruction.getNextIP());
         }
         return entry;
-    }
-
-    /** Whether a term still has the value that it had at the place. */
-    public boolean preserves(Term term) {
-        return !term.contains(part -> (changesMemory && part instanceof Term.Load)
-                || (part instanceof Term.Input(int index) && changedRegisters.contains(index)));
     }
 }

@@ -1,9 +1,5 @@
-package dev.dowse.arch.x86;
+package dev.dowse.arch;
 
-import static java.util.Objects.requireNonNull;
-
-import com.github.icedland.iced.x86.FlowControl;
-import com.github.icedland.iced.x86.Instruction;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -22,7 +18,7 @@ import java.util.stream.Collectors;
 
 /** The order in which a function's instructions can run. A path here never goes round a loop, unless it says so. */
 public final class Flow {
-    private final Body body;
+    private final FunctionBody body;
     private final Map<Long, List<Long>> predecessors = new HashMap<>();
 
     /** In reverse postorder: only the jump that closes a loop goes to a lower rank. */
@@ -32,25 +28,18 @@ public final class Flow {
 
     private record Visit(long address, Iterator<Long> successors) {}
 
-    Flow(Body body) {
+    public Flow(FunctionBody body) {
         this.body = body;
         visit(body.start());
         firstOrdinaryRank = ranks.getOrDefault(body.start(), 0);
         body.orphans().forEach(this::visit);
     }
 
-    private List<Long> successors(long address) {
-        Instruction instruction = requireNonNull(body.instructions().get(address));
-        return instruction.getFlowControl() == FlowControl.INDIRECT_BRANCH
-                ? body.orphans()
-                : Body.successors(instruction).stream().filter(body::has).toList();
-    }
-
     private void visit(long root) {
         Set<Long> open = new HashSet<>(Set.of(root));
         Deque<Visit> path = new ArrayDeque<>();
         if (body.has(root) && !ranks.containsKey(root)) {
-            path.push(new Visit(root, successors(root).iterator()));
+            path.push(new Visit(root, body.successorsOf(root).iterator()));
         }
         while (!path.isEmpty()) {
             Visit visit = path.element();
@@ -61,7 +50,7 @@ public final class Flow {
             long next = visit.successors().next();
             predecessors.computeIfAbsent(next, key -> new ArrayList<>(1)).add(visit.address());
             if (!ranks.containsKey(next) && open.add(next)) {
-                path.push(new Visit(next, successors(next).iterator()));
+                path.push(new Visit(next, body.successorsOf(next).iterator()));
             }
         }
     }
@@ -123,11 +112,11 @@ public final class Flow {
     }
 
     private boolean alwaysLeadsTo(long from, long to) {
-        return search(from, this::successors, at -> rank(at) >= rank(to) || rank(at) < rank(from)).stream()
+        return search(from, body::successorsOf, at -> rank(at) >= rank(to) || rank(at) < rank(from)).stream()
                 .allMatch(at -> at == to
                         || (rank(at) < rank(to)
                                 && rank(at) >= rank(from)
-                                && !successors(at).isEmpty()));
+                                && !body.successorsOf(at).isEmpty()));
     }
 
     private List<Long> earlier(long address) {

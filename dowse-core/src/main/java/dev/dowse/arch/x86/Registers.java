@@ -1,37 +1,38 @@
-package dev.dowse.language.expr;
+package dev.dowse.arch.x86;
 
 import dev.dowse.abi.Abi;
+import dev.dowse.language.expr.Operator;
+import dev.dowse.language.expr.Term;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** The registers of x86-64, by their DWARF numbers, and the evaluator's other inputs. */
-public final class Registers {
-    public static final int RAX = 0;
-    public static final int RDX = 1;
-    public static final int RBP = 6;
-    public static final int RSP = 7;
-    public static final int COUNT = 16;
+/** The registers of x86-64, by their DWARF numbers. */
+final class Registers {
+    static final int RAX = 0;
+    static final int RDX = 1;
+    static final int RBP = 6;
+    static final int RSP = 7;
+    static final int COUNT = 16;
 
-    public static final Term SP = new Term.Input(RSP);
-    public static final Term IP = new Term.Input(Abi.INPUT_IP);
-    public static final Term FLAGS = new Term.Input(Abi.INPUT_FLAGS);
-    public static final Term THREAD_POINTER = new Term.Input(Abi.INPUT_THREAD_POINTER);
-    public static final Term IN_SSE = new Term.Missing("in a floating-point register");
-    static final Term DURATION = new Term.Input(Abi.INPUT_DURATION);
+    /** rbx, rbp, rsp and r12 to r15, which a function leaves as it has found them. */
+    static final Set<Integer> PRESERVED = Set.of(3, RBP, RSP, 12, 13, 14, 15);
+
+    static final Term SP = new Term.Input(RSP);
 
     private static final List<String> NAMED = List.of("ax", "dx", "cx", "bx", "si", "di", "bp", "sp");
     private static final Pattern NUMBERED = Pattern.compile("r([89]|1[0-5])([dwbl]?)");
 
     private Registers() {}
 
-    public static Term numbered(long number) {
-        return number >= 0 && number <= Abi.INPUT_IP ? new Term.Input((int) number) : IN_SSE;
+    static Term numbered(long number) {
+        return number >= 0 && number <= Abi.INPUT_IP ? new Term.Input((int) number) : Term.Missing.IN_FLOAT_REGISTER;
     }
 
     /** A register or a part of one, as the assembler names it, without its "%". */
-    public static Optional<Term> named(String name) {
+    static Optional<Term> named(String name) {
         Matcher numbered = NUMBERED.matcher(name);
         if (numbered.matches()) {
             int bits = numbered.group(2).isEmpty() ? 64 : name.endsWith("d") ? 32 : name.endsWith("w") ? 16 : 8;
@@ -50,9 +51,9 @@ public final class Registers {
         }
         return Optional.ofNullable(
                 switch (name) {
-                    case "rip" -> IP;
-                    case "rflags", "eflags" -> FLAGS;
-                    default -> name.matches("[xyz]mm\\d+") ? IN_SSE : null;
+                    case "rip" -> Term.Input.IP;
+                    case "rflags", "eflags" -> Term.Input.FLAGS;
+                    default -> name.matches("[xyz]mm\\d+") ? Term.Missing.IN_FLOAT_REGISTER : null;
                 });
     }
 }

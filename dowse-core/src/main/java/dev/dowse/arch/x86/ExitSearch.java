@@ -4,53 +4,48 @@ import com.github.icedland.iced.x86.FlowControl;
 import com.github.icedland.iced.x86.Instruction;
 import com.github.icedland.iced.x86.Mnemonic;
 import com.github.icedland.iced.x86.OpKind;
+import dev.dowse.arch.Exits;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.function.BooleanSupplier;
 
-/**
- * Where a call of a function can end, found by following its tail calls.
- *
- * @param returns return instructions
- * @param departures jumps to code whose returns are not known
- * @param tailCalls the jumps that were followed, with their targets
- * @param undecoded instructions behind which there may be more of all these
- */
-public record Exits(Set<Long> returns, Set<Long> departures, Map<Long, Long> tailCalls, Set<Long> undecoded) {
+/** Finds where a call of a function can end, by following its tail calls. */
+final class ExitSearch {
     /** Each function that is followed gets breakpoints, which slow all its callers. */
     private static final int MOST_FOLLOWED = 32;
 
-    public static Exits of(Disassembly code, long entry) {
+    private ExitSearch() {}
+
+    static Exits of(Disassembly code, long entry) {
         Exits exits = new Exits(new TreeSet<>(), new TreeSet<>(), new TreeMap<>(), new TreeSet<>());
         List<Body> bodies = new ArrayList<>(List.of(code.body(entry)));
         for (int i = 0; i < bodies.size(); i++) {
             Body body = bodies.get(i);
-            exits.undecoded.addAll(body.undecoded());
+            exits.undecoded().addAll(body.undecoded());
             for (Instruction instruction : body.instructions().values()) {
-                exits.add(code, body, instruction, bodies);
+                add(exits, code, body, instruction, bodies);
             }
         }
         return exits;
     }
 
-    private void add(Disassembly code, Body body, Instruction instruction, List<Body> bodies) {
+    private static void add(Exits exits, Disassembly code, Body body, Instruction instruction, List<Body> bodies) {
         long address = instruction.getIP();
         if (instruction.getFlowControl() == FlowControl.RETURN) {
-            returns.add(address);
+            exits.returns().add(address);
         } else if (instruction.getFlowControl() == FlowControl.INDIRECT_BRANCH) {
             if (!isSwitch(body, instruction) && !code.hasFrameAt(address)) {
-                departures.add(address);
+                exits.departures().add(address);
             }
         } else if (Body.jumpsDirectly(instruction) && !body.owns(instruction.getNearBranchTarget())) {
             long target = instruction.getNearBranchTarget();
             if (!isRetpoline(code, target) && follow(code, target, bodies, () -> code.hasFrameAt(address))) {
-                tailCalls.put(address, target);
+                exits.tailCalls().put(address, target);
             } else {
-                departures.add(address);
+                exits.departures().add(address);
             }
         }
         if (Body.fallsThrough(instruction) && !body.owns(instruction.getNextIP()) && !isCall(instruction)) {

@@ -6,8 +6,8 @@ import com.github.icedland.iced.x86.MemorySize;
 import com.github.icedland.iced.x86.Mnemonic;
 import com.github.icedland.iced.x86.OpKind;
 import com.github.icedland.iced.x86.Register;
+import dev.dowse.arch.Prologue;
 import dev.dowse.language.expr.Operator;
-import dev.dowse.language.expr.Registers;
 import dev.dowse.language.expr.Storage;
 import dev.dowse.language.expr.Term;
 import java.util.Arrays;
@@ -19,11 +19,8 @@ import java.util.function.LongFunction;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
 
-/**
- * What a function's first instructions copy to its frame. Unoptimised code describes its parameters by those copies,
- * which do not exist yet when the function is entered. Offsets count from the stack pointer on entry.
- */
-public final class Prologue {
+/** Runs a function's first instructions symbolically, and keeps track of where each byte has come from. */
+final class PrologueCopies implements Prologue {
     private static final int MOST_INSTRUCTIONS = 256;
     static final Set<Integer> COPIES = Set.of(Mnemonic.MOV, Mnemonic.MOVZX, Mnemonic.MOVSX, Mnemonic.MOVSXD);
     private static final Source UNKNOWN = new Source(Storage.missing("not yet in its place on entry"), 0);
@@ -38,7 +35,7 @@ public final class Prologue {
     private final Storage stack = Storage.at(Registers.SP);
 
     /** Follows the instructions up to {@code end}, or to the first jump. */
-    public Prologue(Disassembly code, long entry, long end) {
+    PrologueCopies(Disassembly code, long entry, long end) {
         for (int number = 0; number < Registers.COUNT; number++) {
             Storage register = Storage.of(Registers.numbered(number));
             Arrays.setAll(registers[number], offset -> new Source(register, offset));
@@ -54,22 +51,22 @@ public final class Prologue {
         this.isWhole = instruction.getIP() == end;
     }
 
-    /** Whether it has come to the end that it was given. */
+    @Override
     public boolean isWhole() {
         return isWhole;
     }
 
-    /** Where what a register holds afterwards comes from. */
+    @Override
     public Term sourceOfRegister(int number) {
         return joined(i -> registers[number][(int) i], Long.BYTES);
     }
 
-    /** What a register points to afterwards; empty if that is not a known place on the stack. */
+    @Override
     public Optional<Long> offsetIn(int register) {
         return Optional.ofNullable(frameAddresses.get(register));
     }
 
-    /** Where the bytes at an offset come from. */
+    @Override
     public Storage sourceOf(long start) {
         if (start >= Long.BYTES && !frame.containsKey(start)) {
             return Storage.at(Registers.SP.plus(start));
@@ -139,7 +136,7 @@ public final class Prologue {
         }
         int from = instruction.getOp1Register();
         if (instruction.getOp1Kind() == OpKind.REGISTER && Register.isVectorRegister(from)) {
-            return Stream.generate(() -> new Source(Storage.of(Registers.IN_SSE), 0))
+            return Stream.generate(() -> new Source(Storage.of(Term.Missing.IN_FLOAT_REGISTER), 0))
                     .limit(16)
                     .toArray(Source[]::new);
         }

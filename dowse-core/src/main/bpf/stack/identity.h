@@ -1,0 +1,69 @@
+// SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
+// What makes two stacks the same. Every cache of stacks keys on these ids: a thread's recent syscalls, the places of
+// its waits, its wakers, a script's maps, and the tracer's named stacks.
+#pragma once
+
+#include "stack/buffers.h"
+
+// The one place where a user stack gets its id, from the hash of its return addresses. Whatever else decides its frames
+// is mixed in here, as the probe is, which can add inlined frames. So must be the frames of an interpreter.
+static __always_inline __u64 identify_frames(struct stack_buffer *buffer, __u64 addresses_hash)
+{
+    return buffer->record.id = mix(addresses_hash, buffer->record.probe);
+}
+
+static long next_frame(__u32 index, struct stack_buffer **context)
+{
+    struct stack_buffer *buffer = *context;
+    struct walk *walk = walk_of(buffer);
+    *(__u64 *)(buffer->data + (at_most(buffer->size + walk->count * sizeof(__u64), STACK_DATA) & -sizeof(__u64))) =
+        walk->ip;
+    return (walk->progress = walk_on(walk, buffer->record.first_frame)) != WALK_GOES_ON;
+}
+
+// Puts the current thread's return addresses in the buffer. False if its stack has to be copied instead.
+__noinline int walk_stack(struct stack_buffer *buffer)
+{
+    if (!buffer || buffer->record.flags & STACK_COMPAT || buffer->record.callee)
+        return false;
+    if (buffer->record.flags & STACK_WALKED)
+        return true;
+    struct stack *record = &buffer->record;
+    struct walk *walk = walk_of(buffer);
+    begin_walk(walk, record);
+    struct stack_buffer *context = buffer;
+    bpf_loop(settings.stack_bytes / sizeof(__u64) - MAX_KERNEL_FRAMES, next_frame, &context, 0);
+    if (!end_walk(walk, record))
+        return false;
+    record->flags |= STACK_WALKED;
+    identify_frames(buffer, walk->addresses_hash);
+    record->size[0] = walk->count * sizeof(__u64);
+    buffer->size += record->size[0];
+    return true;
+}
+
+// The id of the current thread's user stack; 0 if that cannot be walked. It may leave the walk undone.
+static __always_inline __u64 user_stack_id(struct stack_buffer *buffer)
+{
+    if (buffer->record.flags & STACK_KERNEL_ONLY)
+        return 1;
+    __u64 cached = find_cached_stack(&buffer->walk, &buffer->record);
+    return cached ? identify_frames(buffer, cached) : walk_stack(buffer) ? buffer->record.id : 0;
+}
+
+// The id of the kernel's frames that are in the buffer.
+__noinline long kernel_stack_id(struct stack_buffer *buffer)
+{
+    if (!buffer || !(settings.kernel_stacks || settings.times || IS_SCRIPT))
+        return 0;
+    __u64 id = 0;
+    for (__u64 i = 0; i < MAX_KERNEL_FRAMES && i < buffer->record.kernel_depth; i++)
+        id = mix(id, ((__u64 *)buffer->data)[i]);
+    return id;
+}
+
+// The id of a whole stack, from those of its parts; 0 if its user part has none.
+static __always_inline __u64 stack_id(__u64 user, __u64 kernel)
+{
+    return user ? mix(user, kernel) | 1 : 0;
+}
