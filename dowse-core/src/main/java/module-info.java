@@ -1,5 +1,6 @@
 /** Traces a Linux program's function calls and system calls. Start at {@link dev.dowse.Tracer}. */
-@SuppressWarnings("requires-automatic") // iced-x86 and protobuf name their modules in their manifests only.
+// iced-x86 and protobuf name their modules in their manifests only, and the command is built after this.
+@SuppressWarnings({"requires-automatic", "module"})
 module dev.dowse {
     requires transitive org.jspecify;
     requires com.fasterxml.jackson.core;
@@ -13,4 +14,8 @@ module dev.dowse {
     exports dev.dowse.event;
     exports dev.dowse.jfr;
     exports dev.dowse.request;
+    exports dev.dowse.launcher to
+            dev.dowse.cli;
+    exports dev.dowse.wording to
+            dev.dowse.cli;
 }

@@ -4,26 +4,33 @@ import dev.dowse.capture.WaitingCommand;
 import dev.dowse.request.RequestException;
 import java.time.Duration;
 import java.util.List;
+import java.util.function.Supplier;
 
 /** A child process that waits to execute a command until {@link Tracer#launch} has its probes in place. */
 public final class Command implements AutoCloseable {
     private final WaitingCommand waiting;
 
-    Command(WaitingCommand waiting) {
-        this.waiting = waiting;
+    /**
+     * For the command's launcher, which has started the process already. Nobody else can name the parameter's type.
+     *
+     * @hidden
+     */
+    @SuppressWarnings("exports")
+    public Command(Supplier<WaitingCommand> start) {
+        this.waiting = TraceException.guard(start);
     }
 
     /**
      * A command with this JVM's standard streams.
      *
      * <p>It waits in {@code /bin/sh}, which can change variables such as {@code PWD}, and it inherits the JVM's limits,
-     * signal state and open descriptors. Only a JVM that the {@link Launcher} started can pass on its own untouched.
+     * signal state and open descriptors.
      */
     public static Command of(List<String> argv) {
         if (argv.isEmpty()) {
             throw new RequestException("the command is empty; name a program");
         }
-        return TraceException.guard(() -> new Command(WaitingCommand.ofShell(argv)));
+        return new Command(() -> WaitingCommand.ofShell(argv));
     }
 
     /** As {@link #of(List)}. */

@@ -17,6 +17,7 @@ import dev.dowse.linux.sys.Libdw;
 import dev.dowse.linux.sys.SystemException;
 import dev.dowse.request.Request;
 import dev.dowse.request.RequestException;
+import dev.dowse.wording.Setting;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -69,8 +70,8 @@ public final class Host {
                 true,
                 () -> Cgroups.mountPoint()
                         .map(folder -> "mounted on " + folder)
-                        .orElseThrow(
-                                () -> new SystemException("--cgroup needs it; run 'mount -t cgroup2 none FOLDER'")));
+                        .orElseThrow(() ->
+                                new SystemException(Setting.CGROUP + " needs it; run 'mount -t cgroup2 none FOLDER'")));
         return List.copyOf(host.checks);
     }
 
@@ -100,7 +101,8 @@ public final class Host {
                     ? new Check(name, required, State.WORKS, trial.get())
                     : new Check(name, required, State.UNTRIED, "needs what is missing above");
         } catch (SystemException | TraceException | RequestException | BinaryException e) {
-            String detail = String.valueOf(e.getMessage()).replace("'dowse doctor' checks this host", loadingAdvice());
+            String detail =
+                    String.valueOf(e.getMessage()).replace(Setting.HOST_CHECK + " checks this host", loadingAdvice());
             check = new Check(name, required, State.MISSING, detail);
         }
         checks.add(check);
@@ -127,7 +129,7 @@ public final class Host {
             }
         });
         if (whole.isEmpty()) {
-            throw new SystemException("no stack in /bin/sh was whole; 'dowse trace --stack sh -c :' shows why");
+            throw new SystemException("no stack in /bin/sh was whole; " + Setting.STACK_TRIAL + " shows why");
         }
         return "unwound " + whole.size() + " whole stacks in /bin/sh";
     }

@@ -8,6 +8,7 @@ import dev.dowse.linux.sys.FileStatus;
 import dev.dowse.linux.sys.TargetFiles;
 import dev.dowse.request.Request;
 import dev.dowse.request.Target;
+import dev.dowse.wording.Setting;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
@@ -78,7 +79,7 @@ final class Inputs {
 
     static Stream<Input> of(Request request) {
         return Stream.concat(
-                request.paths().stream().map(path -> new Input(path, "the file that -P watches")),
+                request.paths().stream().map(path -> new Input(path, "the file that " + Setting.PATHS + " watches")),
                 request.target().stream().flatMap(Inputs::processes).flatMap(Inputs::ofProcess));
     }
 

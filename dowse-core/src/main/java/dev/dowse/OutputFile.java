@@ -3,6 +3,7 @@ package dev.dowse;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
 import dev.dowse.binary.elf.FileId;
+import dev.dowse.launcher.OutputPath;
 import dev.dowse.linux.sys.Descriptor;
 import dev.dowse.linux.sys.FileStatus;
 import dev.dowse.linux.sys.TargetFiles;
@@ -10,6 +11,7 @@ import dev.dowse.linux.sys.TrustedLinks;
 import dev.dowse.linux.sys.Users;
 import dev.dowse.request.Request;
 import dev.dowse.request.RequestException;
+import dev.dowse.wording.Setting;
 import java.io.Closeable;
 import java.io.FileOutputStream;
 import java.io.IOException;
@@ -39,7 +41,7 @@ import java.util.stream.Stream;
  * }
  *
  * <p>A device, a FIFO, and a descriptor such as {@code /dev/stdout} are only written to: whoever set them up has chosen
- * their readers. Links are followed as for an {@link OutputPath}.
+ * their readers. No symbolic link is followed but those of root and of that user.
  */
 public final class OutputFile implements Closeable {
     private final Path name;
@@ -66,7 +68,7 @@ public final class OutputFile implements Closeable {
         // Its owner could read on through an open descriptor, whatever were done to its mode.
         if (isReplaced && !reached.isNew() && !status.canBeMadePrivate()) {
             throw new RequestException(name + " belongs to user " + Integer.toUnsignedString(status.owner())
-                    + ", who could read the output; give -o another path");
+                    + ", who could read the output; give " + Setting.ANOTHER_PATH);
         }
         stream = new FileOutputStream(place.path().toFile(), true);
     }
@@ -122,7 +124,8 @@ public final class OutputFile implements Closeable {
     }
 
     private RequestException refusal(String role) {
-        return new RequestException(name + " is " + role + ", and the output would destroy it; give -o another path");
+        return new RequestException(
+                name + " is " + role + ", and the output would destroy it; give " + Setting.ANOTHER_PATH);
     }
 
     /** Makes it private, and empties it. {@code notices} is told if its file system cannot keep a mode or an owner. */

@@ -10,6 +10,7 @@ import dev.dowse.output.ctf.RecordingSink;
 import dev.dowse.request.EventSpec;
 import dev.dowse.request.Request;
 import dev.dowse.request.RequestException;
+import dev.dowse.wording.Setting;
 import java.io.IOException;
 import java.nio.file.FileSystemException;
 import java.nio.file.Path;
@@ -146,7 +147,8 @@ public final class Recorder {
 
     void checkPlace() {
         if (bounds.pieces() != Bounds.NONE && !bounds.rotates()) {
-            throw new RequestException("--keep counts the pieces of a recording that rotates; add --rotate");
+            throw new RequestException(
+                    Setting.KEPT_PIECES + " counts the pieces of a recording that rotates; add " + Setting.ROTATION);
         }
         try {
             folder().check();

@@ -10,6 +10,7 @@ import dev.dowse.replay.Replay;
 import dev.dowse.replay.Window;
 import dev.dowse.request.Request;
 import dev.dowse.request.RequestException;
+import dev.dowse.wording.Setting;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Path;
@@ -102,7 +103,7 @@ public final class Recording {
 
     private Recording within(Window chosen) {
         if (chosen.toNanos() < chosen.fromNanos()) {
-            throw new RequestException("the time to select ends before it begins; swap --from and --to");
+            throw new RequestException("the time to select ends before it begins; swap " + Setting.FROM_AND_TO);
         }
         return new Recording(pieces, chosen, progress);
     }

@@ -1,6 +1,5 @@
 package dev.dowse.cli;
 
-import dev.dowse.Launcher;
 import dev.dowse.cli.console.ExitStatus;
 import dev.dowse.cli.console.Interruptions;
 import dev.dowse.cli.console.Messages;
@@ -18,7 +17,9 @@ import dev.dowse.cli.trace.ProfileCommand;
 import dev.dowse.cli.trace.RecordCommand;
 import dev.dowse.cli.trace.ReportCommand;
 import dev.dowse.cli.trace.TraceCommand;
+import dev.dowse.launcher.Launcher;
 import dev.dowse.request.RequestException;
+import dev.dowse.wording.Setting;
 import java.nio.file.Path;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -48,6 +49,7 @@ public final class Main {
 
     public static void main(String[] decoded) {
         String[] args = RawArguments.restore(decoded);
+        Setting.spellAs(new OptionNames(args.length > 0 && args[0].equals("script")));
         Launcher launcher = Launcher.take().orElse(null);
         if (launcher == null) {
             Messages.say("this JVM was not started by dowse's launcher; run ./dowse, or bin/dowse");

@@ -11,6 +11,7 @@ import dev.dowse.plan.Scope;
 import dev.dowse.request.EventSpec;
 import dev.dowse.request.Request;
 import dev.dowse.request.RequestException;
+import dev.dowse.wording.Setting;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.Collection;
@@ -81,8 +82,8 @@ public final class Additions {
                 || request.profiles()
                 || request.nests()
                 || !request.inside().isEmpty()) {
-            throw new RequestException(
-                    "events cannot be added to a summary, a profile, a call graph or --inside; start another trace");
+            throw new RequestException("events cannot be added to a summary, a profile, a call graph or "
+                    + Setting.INSIDE + "; start another trace");
         }
         List<EventSpec> syscalls =
                 events.stream().filter(EventSpec.Syscalls.class::isInstance).toList();

@@ -12,6 +12,7 @@ import dev.dowse.linux.sys.Epoll;
 import dev.dowse.linux.sys.SystemException;
 import dev.dowse.plan.Plan;
 import dev.dowse.request.Request;
+import dev.dowse.wording.Setting;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -277,7 +278,7 @@ public final class Capture implements AutoCloseable {
             long left = members();
             if (commandIsTarget && left > 0) {
                 kernel.notice("the command has ended, but " + left + " of its descendants " + (left == 1 ? "is" : "are")
-                        + " still running; " + plan.followOption() + " traces until all have ended");
+                        + " still running; " + Setting.FOLLOW + " traces until all have ended");
             }
             return true;
         }

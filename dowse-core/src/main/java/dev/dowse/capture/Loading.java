@@ -6,6 +6,7 @@ import dev.dowse.linux.sys.BpfObject;
 import dev.dowse.linux.sys.SystemException;
 import dev.dowse.plan.Actions;
 import dev.dowse.plan.Plan;
+import dev.dowse.wording.Setting;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
@@ -70,7 +71,7 @@ record Loading(Plan plan, RingSizes rings, List<Source> sources, Deliveries deli
             return new BpfPrograms(object, deliveries);
         } catch (SystemException e) {
             object.close();
-            throw new SystemException(e.getMessage() + "; 'dowse doctor' checks this host", e);
+            throw new SystemException(e.getMessage() + "; " + Setting.HOST_CHECK + " checks this host", e);
         }
     }
 

@@ -3,6 +3,7 @@ package dev.dowse.decode;
 import dev.dowse.event.Event;
 import dev.dowse.event.stream.SpanView;
 import dev.dowse.plan.Plan;
+import dev.dowse.wording.Setting;
 import java.util.BitSet;
 import java.util.List;
 import java.util.Optional;
@@ -31,7 +32,7 @@ final class Hints {
         }
         due = false;
         return Optional.of(new Event.Notice("process " + fork.origin().pid() + " started child " + fork.child()
-                + ", whose functions are not probed; " + plan.followOption() + " probes children too"));
+                + ", whose functions are not probed; " + Setting.FOLLOW + " probes children too"));
     }
 
     Optional<Event.Notice> afterCall(SpanView call) {

@@ -3,6 +3,7 @@ package dev.dowse.decode;
 import dev.dowse.abi.Abi;
 import dev.dowse.capture.Batch;
 import dev.dowse.event.Event;
+import dev.dowse.wording.Setting;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.OptionalLong;
@@ -34,14 +35,15 @@ final class LossCounter {
 
     private static String explain(int reason) {
         return switch (reason) {
-            case Abi.LOSS_RING_FULL -> "the buffer was full; raise --buffer-size, or trace less";
+            case Abi.LOSS_RING_FULL -> "the buffer was full; raise " + Setting.BUFFER_SIZE + ", or trace less";
             case Abi.LOSS_THREADS_FULL -> "there was no room for another thread; trace fewer processes";
             case Abi.LOSS_CALLS_FULL -> "too many calls were open at once; probe fewer functions";
             case Abi.LOSS_TOO_DEEP -> "the kernel does not report returns over 64 probed calls deep";
             case Abi.LOSS_BUSY -> "too many threads were in dowse's programs at once; trace less";
-            case Abi.LOSS_EXIT_SKIPPED -> "the kernel skipped the hook at a syscall's exit; 'dowse doctor' says why";
+            case Abi.LOSS_EXIT_SKIPPED ->
+                "the kernel skipped the hook at a syscall's exit; " + Setting.HOST_CHECK + " says why";
             case Abi.LOSS_SUMMARY_FULL ->
-                "the summary's table was full; give a shorter --interval, or group less finely";
+                "the summary's table was full; give a shorter " + Setting.SUMMARY_INTERVAL + ", or group less finely";
             default -> throw new IllegalArgumentException("no loss has the reason " + reason);
         };
     }

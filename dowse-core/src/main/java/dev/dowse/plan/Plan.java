@@ -130,11 +130,6 @@ public record Plan(
                 Stream.concat(notices.stream(), probes.notices().stream()).toList());
     }
 
-    /** For messages. A script's {@code -f} is its format. */
-    public String followOption() {
-        return script.isPresent() ? "--follow" : "-f";
-    }
-
     public boolean isAddition() {
         return firstProbe != 0;
     }

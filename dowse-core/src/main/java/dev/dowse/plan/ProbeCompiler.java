@@ -22,6 +22,7 @@ import dev.dowse.plan.place.PlaceNames;
 import dev.dowse.request.EventSpec;
 import dev.dowse.request.Request;
 import dev.dowse.request.RequestException;
+import dev.dowse.wording.Setting;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -161,7 +162,8 @@ final class ProbeCompiler implements PlaceCompiler {
         }
         if (spec.kind() == EventSpec.Probe.Kind.INSIDE
                 && condition.filter(Term::needsReturn).isPresent()) {
-            return new Result.Skipped("--inside decides as a call begins, so its filter cannot use ret or duration");
+            return new Result.Skipped(
+                    Setting.INSIDE + " decides as a call begins, so its filter cannot use ret or duration");
         }
         if (kind == Place.Kind.INLINED && condition.filter(Term::needsReturn).isPresent()) {
             return new Result.Skipped("the filter needs a return, which an inlined copy does not have");

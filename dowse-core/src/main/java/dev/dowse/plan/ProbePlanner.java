@@ -11,6 +11,7 @@ import dev.dowse.plan.place.Inspection;
 import dev.dowse.request.EventSpec;
 import dev.dowse.request.Request;
 import dev.dowse.request.RequestException;
+import dev.dowse.wording.Setting;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -149,7 +150,8 @@ final class ProbePlanner implements AutoCloseable {
         if (offset.isEmpty()) {
             notices.add(
                     "the kernel does not raise the semaphores of " + file.elf().name()
-                            + " in processes that load it from now on, so those markers can stay off there; attach with -p");
+                            + " in processes that load it from now on, so those markers can stay off there; attach with "
+                            + Setting.PROCESS);
         }
         return offset;
     }

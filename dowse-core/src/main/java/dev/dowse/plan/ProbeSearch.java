@@ -37,7 +37,7 @@ public final class ProbeSearch {
         Task process = new Task(pid).liveThread().orElseThrow(() -> Scope.ended(pid, true));
         if (process.text("maps").isEmpty()) {
             throw new RequestException(
-                    "cannot read the mappings of process " + pid + "; run as its user or as root, or leave -p out");
+                    "cannot read the mappings of process " + pid + "; run as its user or as root, or name no process");
         }
         return process;
     }

@@ -4,6 +4,7 @@ import dev.dowse.binary.elf.FunctionSymbol;
 import dev.dowse.plan.place.Inspection;
 import dev.dowse.plan.place.Place;
 import dev.dowse.request.EventSpec;
+import dev.dowse.wording.Setting;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -33,7 +34,7 @@ final class ReturnHazards {
     /** Why a probe of this kind cannot go on a place. */
     Optional<String> at(Place place, EventSpec.Probe.Kind kind) {
         if (place.kind() == Place.Kind.INLINED && kind == EventSpec.Probe.Kind.INSIDE) {
-            return Optional.of("an inlined copy has no return; give --inside a function that calls it");
+            return Optional.of("an inlined copy has no return; give " + Setting.INSIDE + " a function that calls it");
         }
         if (place.kind() == Place.Kind.INLINED) {
             return Optional.of("an inlined copy has no return; call: counts it")
@@ -47,10 +48,10 @@ final class ReturnHazards {
             return file.code().exitsOf(place.address()).undecoded().stream()
                     .findFirst()
                     .map(_ -> "dowse cannot decode one of its instructions, and so cannot find its returns;"
-                            + " use uprobe:, or --returns trampoline");
+                            + " use uprobe:, or " + Setting.TRAMPOLINE);
         }
         return inFile.or(() -> Optional.ofNullable(atFunction(place.address())))
-                .map(reason -> reason + ", which the trampoline does not survive; use --returns safe");
+                .map(reason -> reason + ", which the trampoline does not survive; use " + Setting.SAFE_RETURNS);
     }
 
     private static @Nullable String inFile(Inspection file) {

@@ -11,6 +11,7 @@ import dev.dowse.linux.sys.Users;
 import dev.dowse.request.Request;
 import dev.dowse.request.RequestException;
 import dev.dowse.request.Target;
+import dev.dowse.wording.Setting;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.HashSet;
@@ -51,8 +52,7 @@ public record Scope(
         Set<Integer> none = Set.of();
         if (request.target().isEmpty()) {
             if (launch.isEmpty()) {
-                throw new RequestException("there is nothing to trace; give a command after --, or one of"
-                        + " -p PID, -t TID, --cgroup PATH, -u USER, -C CPUS and -a");
+                throw new RequestException("there is nothing to trace; " + Setting.SOME_TARGET);
             }
             return new Scope(Abi.SCOPE_MARKED, 0, none, none, none, List.of(), launch, excluded);
         }
@@ -109,8 +109,9 @@ public record Scope(
         Task task = new Task(id);
         Task process = task.process().orElseThrow(() -> ended(id, isProcess));
         if (isProcess && process.id() != id) {
-            throw new RequestException(id + " is a thread of process " + process.id() + "; use -t " + id
-                    + " for that thread, or -p " + process.id() + " for them all");
+            throw new RequestException(
+                    id + " is a thread of process " + process.id() + "; use " + Setting.ONE_THREAD.with(id)
+                            + " for that thread, or " + Setting.ONE_PROCESS.with(process.id()) + " for them all");
         }
         if (isProcess ? process.liveThread().isEmpty() : !task.isAlive()) {
             throw ended(id, isProcess);

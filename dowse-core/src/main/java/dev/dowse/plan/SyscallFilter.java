@@ -8,6 +8,7 @@ import dev.dowse.language.expr.Term;
 import dev.dowse.plan.place.Suggestions;
 import dev.dowse.request.EventSpec;
 import dev.dowse.request.RequestException;
+import dev.dowse.wording.Setting;
 import java.util.BitSet;
 import java.util.HashMap;
 import java.util.List;
@@ -64,7 +65,8 @@ public record SyscallFilter(List<Term> conditions, boolean waitsForReturn) {
         expression.requireUsed();
         if (filters.isEmpty()) {
             throw new RequestException("'" + text + "' waits for a return, which " + item.pattern()
-                    + " has only in another program, or not at all; use --failure or --errno for the result");
+                    + " has only in another program, or not at all; use " + Setting.FAILURES_ONLY + " or "
+                    + Setting.ERRORS + " for the result");
         }
         List<String> senseless = table.entries().stream()
                 .filter(entry ->

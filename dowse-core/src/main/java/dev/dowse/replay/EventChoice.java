@@ -11,6 +11,7 @@ import dev.dowse.plan.place.Glob;
 import dev.dowse.request.EventSpec;
 import dev.dowse.request.RequestException;
 import dev.dowse.stage.summary.Subject;
+import dev.dowse.wording.Setting;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.HashSet;
@@ -39,7 +40,7 @@ final class EventChoice {
             if (event instanceof EventSpec.Syscalls pattern) {
                 if (pattern.filter().isPresent()) {
                     throw new RequestException("a filter runs as a syscall is made; give '" + pattern.pattern()
-                            + "' without one, or use --errno or --duration");
+                            + "' without one, or use " + Setting.ERRORS + " or " + Setting.MIN_DURATION);
                 }
                 patterns.add(pattern);
             } else if (event instanceof EventSpec.Probe probe) {

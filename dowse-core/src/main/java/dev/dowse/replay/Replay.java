@@ -12,6 +12,7 @@ import dev.dowse.output.ctf.RecordedSpan;
 import dev.dowse.request.Request;
 import dev.dowse.request.RequestException;
 import dev.dowse.stage.profile.Profiler;
+import dev.dowse.wording.Setting;
 import java.io.Closeable;
 import java.io.IOException;
 import java.time.Duration;
@@ -70,12 +71,14 @@ public final class Replay implements Playback.Receiver {
         String lack = null;
         if (request.profiles() && !hasTimes) {
             lack = request.offCpu() == request.onCpu()
-                    ? "no waits or samples for a profile; record with --off-cpu or --on-cpu"
-                    : request.offCpu() ? "no waits; record with --off-cpu" : "no samples; record with --on-cpu";
+                    ? "no waits or samples for a profile; record with " + Setting.OFF_CPU + " or " + Setting.ON_CPU
+                    : request.offCpu()
+                            ? "no waits; record with " + Setting.OFF_CPU
+                            : "no samples; record with " + Setting.ON_CPU;
         } else if (request.summary().isPresent()
                 && request.takesStacks()
                 && !recorded.has(Description.Content.STACKS)) {
-            lack = "no stacks to count events by; record with --stack";
+            lack = "no stacks to count events by; record with " + Setting.USER_STACKS;
         } else if (request.nests()
                 && recorded.has(Description.Content.CALLS)
                 && !recorded.has(Description.Content.NESTING)) {

@@ -13,6 +13,7 @@ import dev.dowse.plan.SyscallChoice;
 import dev.dowse.request.Request;
 import dev.dowse.request.RequestException;
 import dev.dowse.request.Target;
+import dev.dowse.wording.Setting;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -79,8 +80,8 @@ final class Selection {
     List<String> notices() {
         List<String> notices = new ArrayList<>();
         choice.unmatched()
-                .forEach(probe ->
-                        notices.add("no event that was selected is of '" + probe + "'; -s shows which there are"));
+                .forEach(probe -> notices.add("no event that was selected is of '" + probe + "'; " + Setting.SUMMARY
+                        + " shows which there are"));
         if (hasLeftOutSums && request.profiles()) {
             notices.add(
                     "this has only samples and long waits; the rest was recorded as sums, which belong to no part of the time");

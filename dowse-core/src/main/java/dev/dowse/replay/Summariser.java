@@ -11,6 +11,7 @@ import dev.dowse.request.Request;
 import dev.dowse.stage.summary.Cell;
 import dev.dowse.stage.summary.Subject;
 import dev.dowse.stage.summary.Tallies;
+import dev.dowse.wording.Setting;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.HashMap;
@@ -111,8 +112,8 @@ final class Summariser {
             String wanted = request.groupValues().stream()
                     .map(EventSpec.Probe.Argument::expression)
                     .collect(Collectors.joining("' and '"));
-            sink.event(new Event.Notice("no event has '" + wanted + "', so the summary is not divided; give --by the"
-                    + " name of a recorded value, as the events show it"));
+            sink.event(new Event.Notice("no event has '" + wanted + "', so the summary is not divided; give "
+                    + Setting.GROUP_VALUES + " the" + " name of a recorded value, as the events show it"));
         }
     }
 

@@ -2,6 +2,7 @@ package dev.dowse.request;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.dowse.wording.Setting;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -58,9 +59,9 @@ final class EventParser {
         if (STRACE_QUALIFIERS.contains(qualifier)) {
             throw error("strace's '" + qualifier + "=' is not an event; "
                     + switch (qualifier) {
-                        case "status" -> "use --failure or --errno";
-                        case "read", "write" -> "use --string-limit to see more of each buffer";
-                        default -> "-e takes syscalls, probes and faults";
+                        case "status" -> "use " + Setting.FAILURES_ONLY + " or " + Setting.ERRORS;
+                        case "read", "write" -> "use " + Setting.STRING_LIMIT + " to see more of each buffer";
+                        default -> Setting.EVENT + " takes syscalls, probes and faults";
                     });
         }
         return list;
@@ -91,7 +92,7 @@ final class EventParser {
                             : Optional.of(filter.group(1).strip())));
         }
         if (excluded) {
-            throw error("only syscalls can be left out with '!'; give other events their own -e");
+            throw error("only syscalls can be left out with '!'; give other events their own " + Setting.EVENT);
         }
         String kind = body.substring(0, colon);
         String rest = body.substring(colon + 1);
@@ -130,7 +131,7 @@ final class EventParser {
             EventSpec.Probe call =
                     probe(EventSpec.Probe.Kind.INSIDE, item.strip().replaceFirst("^call:", ""));
             if (!call.showsParameters()) {
-                throw error("--inside shows no values; leave out the list");
+                throw error(Setting.INSIDE + " shows no values; leave out the list");
             }
             calls.add(call);
         }

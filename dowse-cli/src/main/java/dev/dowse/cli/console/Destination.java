@@ -1,8 +1,8 @@
 package dev.dowse.cli.console;
 
-import dev.dowse.Launcher;
 import dev.dowse.OutputFile;
 import dev.dowse.Script;
+import dev.dowse.launcher.Launcher;
 import dev.dowse.request.Request;
 import dev.dowse.request.RequestException;
 import java.io.FileDescriptor;

@@ -2,8 +2,8 @@ package dev.dowse.cli.console;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.dowse.OutputPath;
 import dev.dowse.Recorder;
+import dev.dowse.launcher.OutputPath;
 import dev.dowse.request.RequestException;
 import java.io.IOException;
 import java.nio.file.AccessDeniedException;

@@ -1,7 +1,7 @@
 package dev.dowse.cli.console;
 
 import dev.dowse.Command;
-import dev.dowse.Launcher;
+import dev.dowse.launcher.Launcher;
 import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.TimeUnit;

@@ -1,6 +1,6 @@
 package dev.dowse.cli.console;
 
-import dev.dowse.Launcher;
+import dev.dowse.launcher.Launcher;
 import dev.dowse.request.Request;
 import java.time.Duration;
 import java.util.concurrent.Executors;

@@ -2,9 +2,9 @@ package dev.dowse.cli.documents;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.dowse.Launcher;
 import dev.dowse.cli.console.Interruptions;
 import dev.dowse.cli.session.SessionCommand;
+import dev.dowse.launcher.Launcher;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -1,12 +1,12 @@
 package dev.dowse.cli.options;
 
 import dev.dowse.Command;
-import dev.dowse.Launcher;
 import dev.dowse.Tracer;
 import dev.dowse.cli.console.ExitStatus;
 import dev.dowse.cli.console.Interruptions;
 import dev.dowse.cli.console.Messages;
 import dev.dowse.cli.console.StandardOutput;
+import dev.dowse.launcher.Launcher;
 import dev.dowse.request.Request;
 import dev.dowse.request.Target;
 import java.io.IOException;

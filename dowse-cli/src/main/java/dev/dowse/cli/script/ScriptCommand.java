@@ -3,7 +3,6 @@ package dev.dowse.cli.script;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.dowse.Command;
-import dev.dowse.Launcher;
 import dev.dowse.Script;
 import dev.dowse.cli.console.Destination;
 import dev.dowse.cli.console.ExitStatus;
@@ -17,6 +16,7 @@ import dev.dowse.cli.options.HelpOption;
 import dev.dowse.cli.options.Quantities;
 import dev.dowse.cli.options.Run;
 import dev.dowse.cli.options.TargetOptions;
+import dev.dowse.launcher.Launcher;
 import dev.dowse.request.Request;
 import dev.dowse.request.RequestException;
 import dev.dowse.request.Target;

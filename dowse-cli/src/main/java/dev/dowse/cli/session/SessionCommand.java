@@ -1,8 +1,8 @@
 package dev.dowse.cli.session;
 
-import dev.dowse.Launcher;
 import dev.dowse.cli.console.Interruptions;
 import dev.dowse.cli.options.Subcommands;
+import dev.dowse.launcher.Launcher;
 import dev.dowse.request.RequestException;
 import java.util.LinkedHashMap;
 import java.util.List;

@@ -1,6 +1,5 @@
 package dev.dowse.cli.session;
 
-import dev.dowse.Launcher;
 import dev.dowse.OutputFile;
 import dev.dowse.Tracer;
 import dev.dowse.cli.console.ExitStatus;
@@ -15,6 +14,7 @@ import dev.dowse.cli.session.definition.SessionScope;
 import dev.dowse.cli.session.definition.SessionText;
 import dev.dowse.cli.session.protocol.Registry;
 import dev.dowse.cli.session.protocol.Session;
+import dev.dowse.launcher.Launcher;
 import dev.dowse.request.Request;
 import dev.dowse.request.RequestException;
 import dev.dowse.request.Target;

@@ -1,6 +1,5 @@
 package dev.dowse.cli.trace;
 
-import dev.dowse.Launcher;
 import dev.dowse.cli.console.Destination;
 import dev.dowse.cli.console.Interruptions;
 import dev.dowse.cli.console.Messages;
@@ -9,6 +8,7 @@ import dev.dowse.cli.options.DebugOptions;
 import dev.dowse.cli.options.HelpOption;
 import dev.dowse.cli.options.Run;
 import dev.dowse.event.Totals;
+import dev.dowse.launcher.Launcher;
 import dev.dowse.request.Request;
 import dev.dowse.request.RequestException;
 import java.io.IOException;

@@ -3,6 +3,7 @@ package dev.dowse.binary.elf;
 import dev.dowse.linux.sys.Libdw;
 import dev.dowse.linux.sys.Libelf;
 import dev.dowse.linux.sys.Memory;
+import dev.dowse.wording.Setting;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -130,7 +131,8 @@ final class DebugSources implements AutoCloseable {
         if (common.isEmpty()) {
             // libdw would otherwise take whatever file has that name.
             notices.add("not using the debug information in " + debug.name() + ": the rest of it, in "
-                    + Memory.stringIn(debug.label(".gnu_debugaltlink"), 0) + ", was not found; try --debug-dir");
+                    + Memory.stringIn(debug.label(".gnu_debugaltlink"), 0) + ", was not found; try "
+                    + Setting.DEBUG_FOLDER);
             return Optional.empty();
         }
         Optional<Libdw> own = openDwarf(debug);

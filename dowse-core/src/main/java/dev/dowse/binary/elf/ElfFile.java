@@ -11,6 +11,7 @@ import dev.dowse.linux.sys.Libelf;
 import dev.dowse.linux.sys.Memory;
 import dev.dowse.linux.sys.SystemException;
 import dev.dowse.linux.sys.TargetFiles;
+import dev.dowse.wording.Setting;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
@@ -58,7 +59,8 @@ public final class ElfFile implements AutoCloseable {
                 .anyMatch(section -> section.name().equals(".text") && section.type() == SHT_NOBITS)) {
             file.close();
             throw new BinaryException(
-                    name + " is a debug file, and has no code; name its program, and give its folder with --debug-dir");
+                    name + " is a debug file, and has no code; name its program, and give its folder with "
+                            + Setting.DEBUG_FOLDER);
         }
         return file;
     }

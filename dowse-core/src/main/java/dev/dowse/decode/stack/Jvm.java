@@ -8,6 +8,7 @@ import dev.dowse.linux.sys.FileStatus;
 import dev.dowse.linux.sys.Libc;
 import dev.dowse.linux.sys.SystemException;
 import dev.dowse.linux.sys.TargetFiles;
+import dev.dowse.wording.Setting;
 import java.io.IOException;
 import java.net.StandardProtocolFamily;
 import java.net.UnixDomainSocketAddress;
@@ -59,10 +60,10 @@ final class Jvm {
     void prepareNames(AddressSpace space, long address, boolean hasFrames) {
         if (!hasFrames) {
             notices.accept("stacks in process " + space.pid() + " stop at its Java code; start that JVM with -XX:+"
-                    + FLAG + ", and give --jvm");
+                    + FLAG + ", and give " + Setting.ASK_JVMS);
         } else if (!asks && space.jit.at(address).isEmpty()) {
-            notices.accept(
-                    "the Java frames of process " + space.pid() + " have no names; give --jvm to ask it for them");
+            notices.accept("the Java frames of process " + space.pid() + " have no names; give " + Setting.ASK_JVMS
+                    + " to ask it for them");
         } else if (asks && space.jit.at(address).isEmpty()) {
             ask(space);
         }

@@ -5,6 +5,7 @@ import dev.dowse.binary.dwarf.SourceFrame;
 import dev.dowse.event.Frame;
 import dev.dowse.event.Stack;
 import dev.dowse.linux.proc.Task;
+import dev.dowse.wording.Setting;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -23,7 +24,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Turns the BPF programs' records of mappings and stacks into named stacks. It belongs to one thread. */
 public final class Stacks implements AutoCloseable {
-    static final String TOO_DEEP = "more frames than --max-stack";
+    static final String TOO_DEEP = "more frames than " + Setting.MAX_STACK;
 
     private static final int MOST_WALKED = 4096;
     private static final int MOST_WALKED_FRAMES = 1024;

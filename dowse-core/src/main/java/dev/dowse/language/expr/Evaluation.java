@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.dowse.abi.Abi;
 import dev.dowse.event.stream.Label;
+import dev.dowse.wording.Setting;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -90,7 +91,8 @@ public record Evaluation(
         late.forEach(place);
         IntStream.range(0, items.size()).forEach(i -> (i < early ? entry : exit).emit(items.get(i)));
         if (sizeOf(items) > Abi.VALUE_DATA - Abi.GROUP_DATA) {
-            throw new ExpressionException(0, "the values are too large together; show fewer, or lower --string-limit");
+            throw new ExpressionException(
+                    0, "the values are too large together; show fewer, or lower " + Setting.STRING_LIMIT);
         }
 
         List<Shape.Field> keys = group(groups, groupsLate ? exit : entry);
@@ -136,7 +138,8 @@ public record Evaluation(
         long texts = items.stream().filter(Display.Item.Text.class::isInstance).count();
         int spare = Abi.GROUP_DATA - items.size() * (Abi.Item.BYTES + Long.BYTES);
         if (spare < 0) {
-            throw new ExpressionException(0, "the values of --by are too large together; use fewer");
+            throw new ExpressionException(
+                    0, "the values of " + Setting.GROUP_VALUES + " are too large together; use fewer");
         }
         routine.add(Abi.STEP_BEGIN_GROUP, 0);
         for (Display.Item item : items) {

@@ -6,6 +6,7 @@ import static java.util.Objects.requireNonNull;
 import dev.dowse.event.Event;
 import dev.dowse.event.Totals;
 import dev.dowse.event.stream.Account;
+import dev.dowse.wording.Setting;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
@@ -80,7 +81,8 @@ public final class Flight {
         Optional<Event> loss = overwritten == 0
                 ? Optional.empty()
                 : Optional.of(new Event.Lost(
-                        "they were overwritten; raise --buffer-size, or rotate sooner", OptionalLong.of(overwritten)));
+                        "they were overwritten; raise " + Setting.FLIGHT_SIZE + ", or rotate sooner",
+                        OptionalLong.of(overwritten)));
         Totals totals = write(folder, loss, List.copyOf(kept));
         kept.clear();
         size = overwritten = 0;

@@ -2,6 +2,7 @@ package dev.dowse.output.ctf;
 
 import dev.dowse.linux.sys.Descriptor;
 import dev.dowse.linux.sys.TrustedLinks;
+import dev.dowse.wording.Setting;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.channels.FileChannel;
@@ -63,7 +64,7 @@ public final class Folder {
             try {
                 remove(makeFolder(path));
             } catch (IOException e) {
-                throw new IOException("cannot make " + path + ": " + explain(e) + "; give -o another path", e);
+                throw new IOException("cannot make " + path + ": " + explain(e) + "; give " + Setting.ANOTHER_PATH, e);
             }
             return;
         }
@@ -71,7 +72,7 @@ public final class Folder {
         try {
             objection = objection();
         } catch (IOException e) {
-            objection = Optional.of("cannot look into " + path + ": " + explain(e) + "; give -o another path");
+            objection = Optional.of("cannot look into " + path + ": " + explain(e) + "; give " + Setting.ANOTHER_PATH);
         }
         if (objection.isPresent()) {
             throw new IOException(objection.get());
@@ -96,7 +97,7 @@ public final class Folder {
     private Optional<String> objection() throws IOException {
         TrustedLinks.reach(path, false).close();
         if (!Files.readAttributes(path, BasicFileAttributes.class).isDirectory()) {
-            return Optional.of(path + " exists and is not a directory; give -o another path");
+            return Optional.of(path + " exists and is not a directory; give " + Setting.ANOTHER_PATH);
         }
         if (continues() && (!pieces(path).isEmpty() || list(path).isEmpty())) {
             return Optional.empty();
@@ -106,24 +107,27 @@ public final class Folder {
             files.addAll(isPiece(entry) ? list(entry) : List.of(entry));
         }
         if (!files.isEmpty() && files.stream().noneMatch(Metadata::isOurs)) {
-            return Optional.of(path + " exists and is not a dowse recording; give -o a new directory");
+            return Optional.of(path + " exists and is not a dowse recording; give " + Setting.NEW_DIRECTORY);
         }
         Optional<Path> stranger = files.stream().filter(file -> !isOurs(file)).findFirst();
         if (stranger.isPresent()) {
             return Optional.of(stranger.get() + " is no part of the recording around it, which therefore cannot be"
-                    + " replaced; move it, or give -o another path");
+                    + " replaced; move it, or give " + Setting.ANOTHER_PATH);
         }
         if (continues()) {
-            return Optional.of(path + " holds a recording that has no pieces, and cannot go on; give -o another path");
+            return Optional.of(
+                    path + " holds a recording that has no pieces, and cannot go on; give " + Setting.ANOTHER_PATH);
         }
         if (existing == Existing.REFUSE) {
             return Optional.of(path
-                    + (files.isEmpty() ? " exists; --force records into it" : " holds a recording; --force replaces it")
-                    + ", or give -o another path");
+                    + (files.isEmpty()
+                            ? " exists; " + Setting.REPLACING + " records into it"
+                            : " holds a recording; " + Setting.REPLACING + " replaces it")
+                    + ", or give " + Setting.ANOTHER_PATH);
         }
         return Files.isWritable(path)
                 ? Optional.empty()
-                : Optional.of("cannot write in " + path + "; give -o another path");
+                : Optional.of("cannot write in " + path + "; give " + Setting.ANOTHER_PATH);
     }
 
     private static boolean isOurs(Path file) {

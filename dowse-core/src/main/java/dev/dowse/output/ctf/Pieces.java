@@ -1,5 +1,6 @@
 package dev.dowse.output.ctf;
 
+import dev.dowse.wording.Setting;
 import java.io.IOException;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.Files;
@@ -39,14 +40,14 @@ public record Pieces(Path folder, List<Path> paths, Description description, Opt
         } catch (IOException e) {
             String advice = e instanceof AccessDeniedException
                     ? "a recording is private to the user who made it"
-                    : "give the directory that 'dowse record -o' made";
+                    : "give the directory that " + Setting.RECORDER + " made";
             throw new IOException("cannot read " + folder + ": " + Folder.explain(e) + "; " + advice, e);
         }
         String version = settings.getOrDefault(Description.FORMAT, "");
         if (!version.matches("[1-9]\\d{0,8}")) {
             throw new IOException(folder + " is not a dowse recording: "
                     + (paths.isEmpty()
-                            ? "it has no metadata; give the directory that 'dowse record -o' made"
+                            ? "it has no metadata; give the directory that " + Setting.RECORDER + " made"
                             : "its metadata is another program's, or is damaged; babeltrace2 reads other CTF traces"));
         }
         if (Integer.parseInt(version) > Layout.VERSION) {

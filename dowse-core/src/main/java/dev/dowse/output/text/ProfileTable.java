@@ -9,6 +9,7 @@ import dev.dowse.event.Stack;
 import dev.dowse.event.ThreadProfile;
 import dev.dowse.event.Wait;
 import dev.dowse.event.stream.IdleThreads;
+import dev.dowse.wording.Setting;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -140,8 +141,8 @@ final class ProfileTable {
                     .limit(IDLE_NAMES)
                     .map(NameGroup::name)
                     .collect(Collectors.joining(", ", " (", groups.size() > IDLE_NAMES ? ", ...)" : ")"));
-            out.text("  and " + count + (count == 1 ? " idle thread" : " idle threads") + names
-                    + ", which --idle shows");
+            out.text("  and " + count + (count == 1 ? " idle thread" : " idle threads") + names + ", which "
+                    + Setting.IDLE_THREADS + " shows");
             endLine();
         }
     }
@@ -172,7 +173,7 @@ final class ProfileTable {
         if (!rest.isEmpty()) {
             out.ascii("  and " + rest.size() + " more stacks, of "
                     + Durations.format(rest.stream().mapToLong(Hotspot::nanos).sum())
-                    + "; --top N gives N in full, and -o profile.html all");
+                    + "; " + Setting.TOP_STACKS + " gives N in full, and " + Setting.HTML + " all");
             endLine();
         }
     }

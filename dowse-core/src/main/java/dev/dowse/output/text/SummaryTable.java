@@ -5,6 +5,7 @@ import dev.dowse.event.SummaryRow;
 import dev.dowse.event.Value;
 import dev.dowse.event.stream.Label;
 import dev.dowse.event.stream.ValueBuilder;
+import dev.dowse.wording.Setting;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
@@ -108,7 +109,7 @@ final class SummaryTable {
                 .mapToLong(SummaryRow.Times::total)
                 .sum();
         out.ascii("  and " + rows.size() + " more rows: count " + count + ", errors " + errors + ", total "
-                + Durations.format(nanos) + " (-o FILE or a pipe gets them all)\n");
+                + Durations.format(nanos) + " (" + Setting.ALL_ROWS + " gets them all)\n");
     }
 
     private static List<String> cells(SummaryRow row) {

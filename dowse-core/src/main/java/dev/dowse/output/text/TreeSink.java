@@ -7,6 +7,7 @@ import dev.dowse.event.Value;
 import dev.dowse.event.stream.EventSink;
 import dev.dowse.event.stream.Label;
 import dev.dowse.event.stream.SpanView;
+import dev.dowse.wording.Setting;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.util.ArrayDeque;
@@ -150,7 +151,7 @@ public final class TreeSink implements EventSink {
             out.drainTo(stream);
         }
         if (count > MAX_PROCESSES) {
-            out.ascii("and " + (count - MAX_PROCESSES) + " later processes; --format json lists them all\n");
+            out.ascii("and " + (count - MAX_PROCESSES) + " later processes; " + Setting.JSON + " lists them all\n");
         }
         out.drainTo(stream);
         rest.end(totals);

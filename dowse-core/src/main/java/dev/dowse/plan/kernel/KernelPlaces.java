@@ -6,6 +6,7 @@ import dev.dowse.plan.place.Glob;
 import dev.dowse.plan.place.Suggestions;
 import dev.dowse.request.EventSpec;
 import dev.dowse.request.RequestException;
+import dev.dowse.wording.Setting;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.SortedSet;
@@ -59,7 +60,7 @@ public final class KernelPlaces {
             if (found.isEmpty()) {
                 throw new RequestException("no tracepoint matches '" + spec.object() + ":" + spec.where() + "'; "
                         + Suggestions.orElse(
-                                spec.where(), names, "'dowse list tracepoint:" + spec.object() + "' shows them"));
+                                spec.where(), names, Setting.LIST.with("tracepoint:" + spec.object()) + " shows them"));
             }
             return found;
         }
@@ -67,9 +68,8 @@ public final class KernelPlaces {
 
     private List<KernelPlace> functions(EventSpec.Probe spec) {
         if (!PerfEvents.hasKprobes()) {
-            throw new RequestException(
-                    "this kernel has no kprobes; use a tracepoint ('dowse list tracepoint:' shows them),"
-                            + " or a kernel with CONFIG_KPROBE_EVENTS");
+            throw new RequestException("this kernel has no kprobes; use a tracepoint ("
+                    + Setting.LIST.with("tracepoint:") + " shows them)," + " or a kernel with CONFIG_KPROBE_EVENTS");
         }
         if (functions == null) {
             functions = KernelFunction.names();

@@ -6,6 +6,7 @@ import dev.dowse.binary.dwarf.DebugInfo;
 import dev.dowse.binary.dwarf.LineStarts;
 import dev.dowse.binary.elf.ObjectFile;
 import dev.dowse.linux.sys.Libdw;
+import dev.dowse.wording.Setting;
 import java.util.LinkedHashSet;
 import java.util.Set;
 import java.util.regex.Pattern;
@@ -101,7 +102,7 @@ public final class Inspection implements AutoCloseable {
     /** What to do about the lack of debug information. */
     String withoutDebugInfo() {
         return notices.stream().findFirst().map(notice -> " (" + notice + ")").orElse("")
-                + "; build it with -g, install its debug package, or use --debug-dir or --debuginfod";
+                + "; build it with -g, install its debug package, or use " + Setting.DEBUG_FILES;
     }
 
     @Override

@@ -15,6 +15,7 @@ import dev.dowse.language.expr.Term;
 import dev.dowse.language.expr.Type;
 import dev.dowse.language.script.model.ValueKind;
 import dev.dowse.request.EventSpec;
+import dev.dowse.wording.Setting;
 import java.util.List;
 import java.util.Optional;
 import java.util.regex.Matcher;
@@ -52,8 +53,8 @@ record Builtins(ProbeHit hit, SymbolTable findings) {
                         new CompiledValue.Whole(task(), asked(Abi.ASK_TASK).number());
                     case "comm" -> new CompiledValue.Text(new Characters.ThreadName(), Abi.COMM_SIZE - 1);
                     case "cpid" ->
-                        CompiledValue.Whole.unsigned(
-                                Term.of(findings.command.orElseThrow(() -> absent(name, "start a command with -c"))));
+                        CompiledValue.Whole.unsigned(Term.of(findings.command.orElseThrow(
+                                () -> absent(name, "start a command with " + Setting.SCRIPT_COMMAND))));
                     case "retval" -> result(name);
                     case "func" ->
                         CompiledValue.Text.encoding(hit.function()

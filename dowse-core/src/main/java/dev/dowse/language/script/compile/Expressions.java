@@ -14,6 +14,7 @@ import dev.dowse.language.expr.Syntax;
 import dev.dowse.language.expr.Term;
 import dev.dowse.language.expr.Type;
 import dev.dowse.language.script.model.ValueKind;
+import dev.dowse.wording.Setting;
 import java.util.List;
 import java.util.Optional;
 
@@ -303,7 +304,7 @@ final class Expressions {
             throw new ExpressionException(
                     comparison.at(),
                     "a string that is kept has up to " + findings.textLimit + " bytes, so it can never equal one of "
-                            + bytes.length() + "; compare str() itself, or raise --string-limit");
+                            + bytes.length() + "; compare str() itself, or raise " + Setting.SCRIPT_STRING_LIMIT);
         }
         return new CompiledValue.Text(text.characters(), Math.max(text.limit(), bytes.length() + 1)).limited();
     }

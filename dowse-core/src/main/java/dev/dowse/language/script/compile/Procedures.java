@@ -12,6 +12,7 @@ import dev.dowse.language.script.model.Template;
 import dev.dowse.language.script.model.Timeform;
 import dev.dowse.language.script.model.ValueKind;
 import dev.dowse.language.script.syntax.Statement;
+import dev.dowse.wording.Setting;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -75,7 +76,9 @@ final class Procedures {
         }
         if (size > Abi.SCRIPT_RECORD) {
             throw new ExpressionException(
-                    at, "these values are too large together; print fewer at once, or lower --string-limit");
+                    at,
+                    "these values are too large together; print fewer at once, or lower "
+                            + Setting.SCRIPT_STRING_LIMIT);
         }
         return Steps.inTurn(storing, Steps.send(expressions.findings.idOf(action), size));
     }

@@ -8,6 +8,7 @@ import dev.dowse.language.expr.ExpressionException;
 import dev.dowse.language.expr.Term;
 import dev.dowse.language.expr.Type;
 import dev.dowse.language.script.model.ValueKind;
+import dev.dowse.wording.Setting;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.Arrays;
@@ -24,7 +25,9 @@ final class ScratchLayout {
     int reserve(int at, int size) {
         if (next + size > Abi.SCRIPT_MEMORY) {
             throw new ExpressionException(
-                    at, "the variables and strings here are too large together; use fewer, or lower --string-limit");
+                    at,
+                    "the variables and strings here are too large together; use fewer, or lower "
+                            + Setting.SCRIPT_STRING_LIMIT);
         }
         next += size;
         return next - size;

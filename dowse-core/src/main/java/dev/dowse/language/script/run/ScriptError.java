@@ -3,6 +3,7 @@ package dev.dowse.language.script.run;
 import dev.dowse.abi.Abi;
 import dev.dowse.capture.ScriptState;
 import dev.dowse.language.script.model.Listing;
+import dev.dowse.wording.Setting;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
@@ -38,7 +39,8 @@ record ScriptError(Cause cause, long count, String thing, Optional<String> map, 
                         state.overflows(map.index()),
                         "update",
                         Optional.of(map.name()),
-                        "lost, since " + map.name() + " was full; raise --map-keys, or delete what is done with"));
+                        "lost, since " + map.name() + " was full; raise " + Setting.MAP_KEYS
+                                + ", or delete what is done with"));
         Stream<ScriptError> others = Stream.of(
                 new ScriptError(
                         Cause.MAP_BUSY,
@@ -61,12 +63,14 @@ record ScriptError(Cause cause, long count, String thing, Optional<String> map, 
                         Cause.CUT,
                         state.errors(Abi.SCRIPT_ERROR_CUT),
                         "string or buffer",
-                        "cut short; --string-limit raises the limit of str() and buf() from " + listing.textLimit()),
+                        "cut short; " + Setting.SCRIPT_STRING_LIMIT + " raises the limit of str() and buf() from "
+                                + listing.textLimit()),
                 new ScriptError(
                         Cause.UNAVAILABLE,
                         state.errors(Abi.SCRIPT_ERROR_ABANDONED),
                         "hit",
-                        "given up at an unavailable value, such as retval after a tail call to another file; --returns trampoline follows those"));
+                        "given up at an unavailable value, such as retval after a tail call to another file; "
+                                + Setting.TRAMPOLINE + " follows those"));
         return Stream.concat(overflows, others).filter(error -> error.count > 0).toList();
     }
 

@@ -1,4 +1,4 @@
-package dev.dowse;
+package dev.dowse.launcher;
 
 import dev.dowse.linux.sys.Descriptor;
 import dev.dowse.linux.sys.TrustedLinks;
@@ -16,7 +16,7 @@ public final class OutputPath implements AutoCloseable {
         this.place = place;
     }
 
-    /** A file, which is made with mode 0600 if it is missing, and is not emptied. See also {@link OutputFile}. */
+    /** A file, which is made with mode 0600 if it is missing, and is not emptied. */
     public static OutputPath ofFile(Path file) throws IOException {
         return new OutputPath(TrustedLinks.reach(file, true));
     }

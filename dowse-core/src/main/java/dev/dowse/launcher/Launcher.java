@@ -1,5 +1,6 @@
-package dev.dowse;
+package dev.dowse.launcher;
 
+import dev.dowse.Command;
 import dev.dowse.capture.Capture;
 import dev.dowse.capture.WaitingCommand;
 import dev.dowse.linux.sys.Child;
@@ -77,14 +78,12 @@ public final class Launcher {
      * signal state. {@code argv} says how many arguments that is; the command gets their original bytes.
      */
     public Command command(List<String> argv, Optional<String> user) {
-        return TraceException.guard(
-                () -> new Command(WaitingCommand.ofLauncher(new Child(child), socket, argv, true, user)));
+        return new Command(() -> WaitingCommand.ofLauncher(new Child(child), socket, argv, true, user));
     }
 
     /** The same for a command that is not among the launcher's arguments. */
     public Command commandOf(List<String> argv, Optional<String> user) {
-        return TraceException.guard(
-                () -> new Command(WaitingCommand.ofLauncher(new Child(child), socket, argv, false, user)));
+        return new Command(() -> WaitingCommand.ofLauncher(new Child(child), socket, argv, false, user));
     }
 
     /** Ends the child, when there is no command for it. */
