@@ -1,12 +1,12 @@
 package dev.dowse.bench;
 
-import dev.dowse.binary.ElfFile;
-import dev.dowse.binary.FunctionSymbol;
-import dev.dowse.sys.BpfObject;
-import dev.dowse.sys.BpfProgram;
-import dev.dowse.sys.Libc;
-import dev.dowse.sys.Memory;
-import dev.dowse.sys.Uprobe;
+import dev.dowse.binary.elf.ElfFile;
+import dev.dowse.binary.elf.FunctionSymbol;
+import dev.dowse.linux.sys.BpfObject;
+import dev.dowse.linux.sys.BpfProgram;
+import dev.dowse.linux.sys.Libc;
+import dev.dowse.linux.sys.Memory;
+import dev.dowse.linux.sys.Uprobe;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
