@@ -32,17 +32,3 @@ PREEMPTIBLE_HOOK("sched_process_exit", addition_exit)
         send_notice(&record.header, sizeof(record), false);
     }
 }
-
-// Run by the tracer when all of the addition is attached.
-PROGRAM("raw_tp", addition_on, void)
-{
-    addition_began = bpf_ktime_get_ns();
-    shared.additions[settings.first_probe % ADDITION_SLOTS] = settings.first_probe;
-    return 0;
-}
-
-PROGRAM("raw_tp", addition_off, void)
-{
-    shared.additions[settings.first_probe % ADDITION_SLOTS] = 0;
-    return 0;
-}

@@ -189,9 +189,14 @@ PROGRAM("raw_tp", find_tracer, void)
     return 0;
 }
 
-// Run by the tracer when everything is attached.
+// Run by the tracer when all sources of the trace, or of an addition to it, are attached.
 PROGRAM("raw_tp", switch_on, void)
 {
+    if (is_addition()) {
+        addition_began = bpf_ktime_get_ns();
+        shared.additions[settings.first_probe % ADDITION_SLOTS] = settings.first_probe;
+        return 0;
+    }
     shared.began = bpf_ktime_get_ns();
     shared.active = !shared.stopped;
     return 0;
@@ -200,7 +205,9 @@ PROGRAM("raw_tp", switch_on, void)
 // Run by the tracer to stop. A hook that has found tracing on has taken its time before this one.
 PROGRAM("raw_tp", switch_off, void)
 {
-    if (__sync_lock_test_and_set(&shared.active, false))
+    if (is_addition())
+        shared.additions[settings.first_probe % ADDITION_SLOTS] = 0;
+    else if (__sync_lock_test_and_set(&shared.active, false))
         shared.stopped = bpf_ktime_get_ns();
     return 0;
 }

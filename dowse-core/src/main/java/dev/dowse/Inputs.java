@@ -79,8 +79,9 @@ final class Inputs {
 
     static Stream<Input> of(Request request) {
         return Stream.concat(
-                request.paths().stream().map(path -> new Input(path, "the file that " + Setting.PATHS + " watches")),
-                request.target().stream().flatMap(Inputs::processes).flatMap(Inputs::ofProcess));
+                request.selection().paths().stream()
+                        .map(path -> new Input(path, "the file that " + Setting.PATHS + " watches")),
+                request.targeting().target().stream().flatMap(Inputs::processes).flatMap(Inputs::ofProcess));
     }
 
     /** A wider target has none, since it would take in whoever is reading the last output. */

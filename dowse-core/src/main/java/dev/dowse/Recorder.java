@@ -8,6 +8,7 @@ import dev.dowse.output.ctf.Folder;
 import dev.dowse.output.ctf.PieceSink;
 import dev.dowse.output.ctf.RecordingSink;
 import dev.dowse.request.EventSpec;
+import dev.dowse.request.Mode;
 import dev.dowse.request.Request;
 import dev.dowse.request.RequestException;
 import dev.dowse.wording.Setting;
@@ -187,7 +188,7 @@ public final class Recorder {
     }
 
     static PieceSink.Trace describe(Request request, Consumer<String> notices, LongSupplier clock) {
-        if (request.summary().isPresent() || request.profiles()) {
+        if (!(request.mode() instanceof Mode.Events)) {
             throw new RequestException("a recording holds events; ask for the summary or the profile when it is read");
         }
         return new PieceSink.Trace(contentsOf(request), notices, clock);
@@ -195,19 +196,20 @@ public final class Recorder {
 
     private static Set<Description.Content> contentsOf(Request request) {
         // With nothing to record at first, events are to be added.
-        boolean hasEvents = request.events().isEmpty()
-                ? !request.offCpu() && !request.onCpu()
-                : !request.events().equals(EventSpec.parse("none")) || (!request.offCpu() && !request.onCpu());
+        boolean hasEvents = request.selection().events().isEmpty()
+                ? !request.time().isAccounted()
+                : !request.selection().events().equals(EventSpec.parse("none"))
+                        || (!request.time().isAccounted());
         Map<Description.Content, Boolean> has = Map.of(
                 Description.Content.EVENTS, hasEvents,
-                Description.Content.STACKS, hasEvents && request.takesStacks(),
+                Description.Content.STACKS, hasEvents && request.details().takesStacks(),
                 Description.Content.CALLS,
-                        request.events().stream()
+                        request.selection().events().stream()
                                 .anyMatch(event -> event instanceof EventSpec.Probe probe
                                         && probe.kind() == EventSpec.Probe.Kind.CALL),
-                Description.Content.NESTING, request.nests(),
-                Description.Content.OFF_CPU, request.offCpu(),
-                Description.Content.ON_CPU, request.onCpu());
+                Description.Content.NESTING, request.mode().nests(),
+                Description.Content.OFF_CPU, request.time().offCpu(),
+                Description.Content.ON_CPU, request.time().onCpu());
         return has.keySet().stream().filter(has::get).collect(Collectors.toSet());
     }
 }

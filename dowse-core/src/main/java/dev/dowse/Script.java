@@ -150,27 +150,14 @@ public final class Script {
     }
 
     private static void requireOnlyCapture(Request request) {
-        if (!request.events().isEmpty()
-                || !request.inside().isEmpty()
-                || !request.context().isEmpty()
-                || request.summary().isPresent()
-                || request.takesStacks()
-                || request.nests()
-                || request.offCpu()
-                || request.onCpu()
-                || request.longWaits().isPresent()) {
+        Request bare = Request.builder().build();
+        if (!request.selection().isEmpty()
+                || !request.details().equals(bare.details())
+                || !request.time().equals(bare.time())
+                || !request.mode().equals(bare.mode())) {
             throw new RequestException(
-                    "a script says itself what to take; leave events, stacks, summaries and profiles out of its request");
-        }
-        if (request.maxEvents() != Long.MAX_VALUE
-                || request.failuresOnly()
-                || !request.errors().isEmpty()
-                || !request.paths().isEmpty()
-                || !request.minDuration().isZero()
-                || !request.syscallPeriod().isZero()) {
-            throw new RequestException(
-                    "a script chooses its hits by its predicates, and ends by exit(); leave maxEvents,"
-                            + " failuresOnly, errors, paths, minDuration and syscallPeriod out of its request");
+                    "a script says itself what to take, chooses its hits by its predicates and ends by exit();"
+                            + " give its request only the target and the limits");
         }
     }
 
@@ -205,7 +192,7 @@ public final class Script {
                     chosen.contains(Option.JSON),
                     chosen.contains(Option.QUIET),
                     out,
-                    plan.request().warnings());
+                    plan.request().tuning().warnings());
             try {
                 new Decoder(plan, capture, output, false).run(output);
                 return state.hasEndedItself();

@@ -16,6 +16,7 @@ import dev.dowse.output.ctf.PieceSink;
 import dev.dowse.output.records.RecordSink;
 import dev.dowse.plan.Plan;
 import dev.dowse.request.EventSpec;
+import dev.dowse.request.Mode;
 import dev.dowse.request.Request;
 import dev.dowse.request.RequestException;
 import dev.dowse.request.Target;
@@ -78,7 +79,7 @@ public final class Tracer implements AutoCloseable {
     private Tracer(Plan plan, Capture capture) {
         this.plan = plan;
         this.capture = capture;
-        this.callbacks = new Callbacks(plan.request().warnings());
+        this.callbacks = new Callbacks(plan.request().tuning().warnings());
     }
 
     /**
@@ -128,11 +129,11 @@ public final class Tracer implements AutoCloseable {
 
     private static Plan plan(Request request, Optional<Plan.Launch> launch) {
         // Without privileges, other users' processes would only seem to map nothing.
-        if (request.target().isPresent()
-                && (!request.inside().isEmpty()
-                        || request.events().stream().anyMatch(EventSpec.Probe.class::isInstance))) {
+        if (request.targeting().target().isPresent()
+                && (!request.selection().inside().isEmpty()
+                        || request.selection().events().stream().anyMatch(EventSpec.Probe.class::isInstance))) {
             Capability.requireEssential();
-            if (request.target().get() instanceof Target.Running running) {
+            if (request.targeting().target().get() instanceof Target.Running running) {
                 running.pids().forEach(Capability::requireFilesOf);
                 running.tids().forEach(Capability::requireFilesOf);
             }
@@ -185,7 +186,7 @@ public final class Tracer implements AutoCloseable {
      * @throws RequestException unless the request has {@link Request.Builder#summary}
      */
     public Event.Summary summary() throws InterruptedException {
-        if (plan.request().summary().isEmpty()) {
+        if (plan.request().mode().summary().isEmpty()) {
             throw new RequestException("this trace makes no summary; add summary(...) to its request");
         }
         return last(Event.Summary.class);
@@ -197,14 +198,15 @@ public final class Tracer implements AutoCloseable {
      * @throws RequestException unless the request has {@link Request.Builder#profile}
      */
     public Event.Profile profile() throws InterruptedException {
-        if (!plan.request().profiles()) {
+        if (!(plan.request().mode() instanceof Mode.Profile)) {
             throw new RequestException("this trace makes no profile; add profile() to its request");
         }
         return last(Event.Profile.class);
     }
 
     private <T extends Event> T last(Class<T> kind) throws InterruptedException {
-        Conclusion<T> conclusion = new Conclusion<>(kind, plan.request().warnings());
+        Conclusion<T> conclusion =
+                new Conclusion<>(kind, plan.request().tuning().warnings());
         return conclusion.of(forEach(conclusion));
     }
 

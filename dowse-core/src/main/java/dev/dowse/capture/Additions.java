@@ -5,10 +5,12 @@ import static java.util.Objects.requireNonNull;
 import dev.dowse.abi.Abi;
 import dev.dowse.decode.stack.MappedFiles;
 import dev.dowse.linux.proc.Task;
+import dev.dowse.linux.sys.BpfObject;
 import dev.dowse.plan.Plan;
 import dev.dowse.plan.ProbedFile;
 import dev.dowse.plan.Scope;
 import dev.dowse.request.EventSpec;
+import dev.dowse.request.Mode;
 import dev.dowse.request.Request;
 import dev.dowse.request.RequestException;
 import dev.dowse.wording.Setting;
@@ -23,6 +25,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Consumer;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -32,6 +35,17 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Additions {
     private static final int EVERYONE = ProbedFile.EVERYONE;
+    private static final List<String> SHARED_MAPS = List.of(
+            ".data.shared",
+            ".bss",
+            "notices",
+            "marks",
+            "unwind_rules",
+            "stack_buffers",
+            "scratches",
+            "counters",
+            "turn_starts",
+            "thread_counts");
 
     /** What one call of {@link #add} has added. */
     public static final class Added {
@@ -47,17 +61,10 @@ public final class Additions {
         }
     }
 
-    /** What the additions need of their capture. */
-    record Base(
-            Plan plan,
-            BpfPrograms kernel,
-            RingSizes rings,
-            Deliveries deliveries,
-            Optional<SyscallSource> syscalls,
-            MappedFiles mappedFiles,
-            Consumer<Delivery> afterRecords) {}
-
-    private final Base base;
+    private final Layer first;
+    private final RingSizes rings;
+    private final MappedFiles mappedFiles;
+    private final Consumer<Delivery> afterRecords;
     private final List<Added> all = new ArrayList<>();
     private final Set<Task> processes = new LinkedHashSet<>();
 
@@ -68,27 +75,29 @@ public final class Additions {
     private int nextProbe;
     private volatile boolean hasEnded;
 
-    Additions(Base base) {
-        this.base = base;
-        this.nextProbe = base.plan().probes().all().size() + 1;
-        processes.addAll(base.plan().scope().processes());
-        base.plan().scope().launch().ifPresent(launch -> processes.add(new Task(launch.pid())));
+    Additions(Layer first, RingSizes rings, MappedFiles mappedFiles, Consumer<Delivery> afterRecords) {
+        this.first = first;
+        this.rings = rings;
+        this.mappedFiles = mappedFiles;
+        this.afterRecords = afterRecords;
+        this.nextProbe = first.plan.probes().all().size() + 1;
+        processes.addAll(first.plan.scope().processes());
+        first.plan.scope().launch().ifPresent(launch -> processes.add(new Task(launch.pid())));
     }
 
     /** Returns with the events live. If it throws, nothing has changed. */
     public synchronized Added add(List<EventSpec> events, Optional<String> name) {
-        Request request = base.plan().request();
-        if (request.summary().isPresent()
-                || request.profiles()
-                || request.nests()
-                || !request.inside().isEmpty()) {
+        Request request = first.plan.request();
+        if (!(request.mode() instanceof Mode.Events plain)
+                || plain.nests()
+                || !request.selection().inside().isEmpty()) {
             throw new RequestException("events cannot be added to a summary, a profile, a call graph or "
                     + Setting.INSIDE + "; start another trace");
         }
         List<EventSpec> syscalls =
                 events.stream().filter(EventSpec.Syscalls.class::isInstance).toList();
         List<EventSpec> bound = events.stream()
-                .filter(event -> base.plan().bindsProbes()
+                .filter(event -> first.plan.bindsProbes()
                         && event instanceof EventSpec.Probe probe
                         && !probe.kind().isInKernel())
                 .toList();
@@ -105,11 +114,11 @@ public final class Additions {
                 added.layers.put(EVERYONE, attach(plan(others, List.copyOf(processes), name), name));
             }
             bindToAll(added);
-            if (!added.ofSyscalls.syscalls().isEmpty() && base.syscalls().isEmpty() && ofSyscalls == null) {
+            if (!added.ofSyscalls.syscalls().isEmpty() && !first.hooksSyscalls() && ofSyscalls == null) {
                 ofSyscalls = attach(plan(syscalls, List.of(), name), Optional.empty());
                 ofSyscalls.switchOn();
             } else {
-                added.ofSyscalls.notices().forEach(base.kernel()::notice);
+                added.ofSyscalls.notices().forEach(first.kernel::notice);
             }
             all.add(added);
             selectSyscalls(true);
@@ -131,7 +140,7 @@ public final class Additions {
         if (!failures.isEmpty() && failures.size() == processes.size()) {
             throw failures.getFirst();
         }
-        failures.forEach(failure -> base.kernel().notice(requireNonNull(failure.getMessage())));
+        failures.forEach(failure -> first.kernel.notice(requireNonNull(failure.getMessage())));
     }
 
     private Optional<RequestException> bind(Added added, Task process) {
@@ -155,18 +164,30 @@ public final class Additions {
                 .filter(added -> added.name.equals(name))
                 .flatMap(added -> added.layers.values().stream())
                 .map(layer -> layer.plan);
-        Stream<Plan> own = name.isEmpty() ? Stream.of(base.plan()) : Stream.empty();
-        return base.plan()
-                .addition(events, subjects, nextProbe, Stream.concat(own, alike).toList());
+        Stream<Plan> own = name.isEmpty() ? Stream.of(first.plan) : Stream.empty();
+        return first.plan.addition(
+                events, subjects, nextProbe, Stream.concat(own, alike).toList());
     }
 
     private Layer attach(Plan plan, Optional<String> name) {
-        Layer layer = new Layer(plan, base.kernel(), base.rings(), base.deliveries());
+        Layer layer = new Layer(
+                plan, List.of(new AdditionSource()), List.of(), rings, first.kernel.deliveries(), this::shareMaps);
+        try {
+            layer.attach();
+        } catch (RuntimeException e) {
+            layer.close();
+            throw e;
+        }
         nextProbe += plan.probes().all().size() + 1;
-        plan.notices().forEach(base.kernel()::notice);
-        base.kernel().deliver(new Delivery.Added(plan, name));
+        plan.notices().forEach(first.kernel::notice);
+        first.kernel.deliver(new Delivery.Added(plan, name));
         layers.add(layer);
         return layer;
+    }
+
+    private void shareMaps(BpfObject object) {
+        Stream.concat(SHARED_MAPS.stream(), IntStream.range(0, rings.count()).mapToObj(i -> "events" + i))
+                .forEach(name -> object.share(first.kernel.map(name)));
     }
 
     /** Returns when none of its events can begin any more, and its probes are gone. */
@@ -192,28 +213,27 @@ public final class Additions {
     /** With {@code keepsRoom}, it throws unless every later removal is sure to succeed. */
     private BitSet selectSyscalls(boolean keepsRoom) {
         SyscallSelection selection = SyscallSelection.of(
-                Stream.concat(Stream.of(base.plan()), all.stream().map(added -> added.ofSyscalls))
+                Stream.concat(Stream.of(first.plan), all.stream().map(added -> added.ofSyscalls))
+                        .map(Plan::syscalls)
                         .toList());
+        List<Layer> hooked =
+                Stream.concat(Stream.of(first), Stream.ofNullable(ofSyscalls)).toList();
         if (keepsRoom) {
-            base.syscalls().ifPresent(source -> source.requireRoom(selection));
-            Optional.ofNullable(ofSyscalls).ifPresent(layer -> layer.requireRoom(selection));
+            hooked.forEach(layer -> layer.requireRoom(selection));
         }
-        base.syscalls().ifPresent(source -> source.select(base.kernel(), selection.wanted(), selection.filters()));
-        if (ofSyscalls != null) {
-            ofSyscalls.select(selection.wanted(), selection.filters());
-        }
+        hooked.forEach(layer -> layer.select(selection));
         return selection.wanted();
     }
 
     /** One that fails to close does not keep the others. */
     private void retire(Collection<Layer> unused) {
         unused.forEach(Layer::switchOff);
-        base.kernel().awaitPrograms();
+        first.kernel.awaitPrograms();
         layers.removeAll(unused);
         try {
-            base.kernel().release(unused);
+            first.kernel.release(unused);
         } finally {
-            unused.forEach(layer -> base.afterRecords().accept(new Delivery.Removed(layer.plan)));
+            unused.forEach(layer -> afterRecords.accept(new Delivery.Removed(layer.plan)));
         }
     }
 
@@ -229,15 +249,15 @@ public final class Additions {
         // What an earlier process with this id has left.
         unbind(pid);
         for (Added added : unbound) {
-            bind(added, process).ifPresent(failure -> base.kernel().notice(requireNonNull(failure.getMessage())));
+            bind(added, process).ifPresent(failure -> first.kernel.notice(requireNonNull(failure.getMessage())));
             Optional.ofNullable(added.layers.get(pid)).ifPresent(Layer::switchOn);
         }
         // Its mappings are followed from the first mark, and its events count from the second.
-        ProcessSource.mark(base.kernel(), pid, Abi.MARK_OWNER);
-        if (base.plan().followsMappings()) {
-            base.mappedFiles().learn(process);
+        ProcessSource.mark(first.kernel, pid, Abi.MARK_OWNER);
+        if (first.plan.followsMappings()) {
+            mappedFiles.learn(process);
         }
-        if (!ProcessSource.mark(base.kernel(), pid, Abi.MARK_PROCESS)) {
+        if (!ProcessSource.mark(first.kernel, pid, Abi.MARK_PROCESS)) {
             unbind(pid);
             throw Scope.ended(pid, true);
         }
@@ -248,7 +268,7 @@ public final class Additions {
     public synchronized void untrack(int pid) {
         requireList();
         if (!hasEnded) {
-            ProcessSource.mark(base.kernel(), pid, Abi.MARK_LEFT);
+            ProcessSource.mark(first.kernel, pid, Abi.MARK_LEFT);
             processes.remove(new Task(pid));
             unbind(pid);
         }
@@ -261,37 +281,17 @@ public final class Additions {
     }
 
     private void requireList() {
-        if (!base.plan().scope().isMarked() || base.plan().probes().areBound()) {
+        if (!first.plan.scope().isMarked() || first.plan.probes().areBound()) {
             throw new RequestException(
                     "processes can be tracked only by a trace of named processes, whose probes in user code were added while it ran");
         }
     }
 
-    // The pump calls the rest.
-
-    boolean areAttached() {
-        return !layers.isEmpty();
+    List<Layer> layers() {
+        return layers;
     }
 
-    void announce() {
-        layers.forEach(Layer::announce);
-    }
-
-    void addSkipsTo(Set<Skipped> skipped) {
-        layers.forEach(layer -> skipped.addAll(layer.lookForSkips()));
-    }
-
-    void rebind() {
-        layers.forEach(Layer::rebind);
-    }
-
-    void unbound(int firstProbe, int pid, int tid, int cause, int file) {
-        layers.stream()
-                .filter(layer -> layer.plan.firstProbe() == firstProbe)
-                .forEach(layer -> layer.unbound(pid, tid, cause, file));
-    }
-
-    /** The trace is off, and no program is running. */
+    /** The pump calls this once the trace is off and no program is running. */
     void end() {
         hasEnded = true;
         layers.forEach(Layer::end);
@@ -299,7 +299,7 @@ public final class Additions {
 
     synchronized void close() {
         hasEnded = true;
-        base.kernel().release(layers);
+        first.kernel.release(layers);
         layers.clear();
     }
 }

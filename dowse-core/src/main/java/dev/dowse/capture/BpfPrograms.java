@@ -13,7 +13,6 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.OptionalLong;
 import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.ConcurrentLinkedQueue;
@@ -23,6 +22,12 @@ import org.jspecify.annotations.Nullable;
 
 /** The BPF programs, and all that keeps them in place. Closing this, or dying, leaves nothing behind. */
 final class BpfPrograms implements AutoCloseable {
+    /** What has to work until every link is gone. */
+    interface Outlasting extends AutoCloseable {
+        @Override
+        void close();
+    }
+
     /** Removing a uprobe mostly waits for RCU, so several at once are quicker. */
     private static final int DETACHING_THREADS = 16;
 
@@ -33,7 +38,7 @@ final class BpfPrograms implements AutoCloseable {
     private final Deliveries deliveries;
     private final Shared shared;
     private volatile @Nullable CpuWatch cpus;
-    private @Nullable Guard guard;
+    private volatile @Nullable Outlasting longest;
 
     BpfPrograms(BpfObject object, Deliveries deliveries) {
         this.object = object;
@@ -68,6 +73,10 @@ final class BpfPrograms implements AutoCloseable {
         shared.awaitProbes(1);
     }
 
+    Deliveries deliveries() {
+        return deliveries;
+    }
+
     void deliver(Delivery delivery) {
         deliveries.add(delivery);
     }
@@ -77,19 +86,17 @@ final class BpfPrograms implements AutoCloseable {
     }
 
     void gap(String reason) {
-        deliver(new Delivery.Ready(new Event.Lost(reason, OptionalLong.empty())));
+        deliveries.gap(reason);
     }
 
     SkipWatch skips() {
         return skips;
     }
 
-    /** The guard outlasts all that is owned. */
-    synchronized Guard guard() {
-        if (guard == null) {
-            guard = new Guard(this, deliveries);
-        }
-        return guard;
+    /** Keeps one resource until all that is owned has been closed. */
+    <T extends Outlasting> T ownLongest(T resource) {
+        longest = resource;
+        return resource;
     }
 
     /** Attaches a program to a perf event on each CPU that is online. */
@@ -152,7 +159,7 @@ final class BpfPrograms implements AutoCloseable {
     public void close() {
         try (object;
                 mappings;
-                Guard _ = guard) {
+                Outlasting _ = longest) {
             release(List.copyOf(owned));
         }
     }

@@ -10,8 +10,8 @@ import dev.dowse.linux.sys.Errno;
 import dev.dowse.linux.sys.PerfEvents;
 import dev.dowse.linux.sys.SystemException;
 import dev.dowse.linux.sys.Uprobe;
-import dev.dowse.plan.Plan;
 import dev.dowse.plan.ProbedFile;
+import dev.dowse.plan.Probes;
 import dev.dowse.plan.Site;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -35,24 +35,26 @@ final class Breakpoints {
     private record Instruction(FileId file, long offset) {}
 
     private final BpfPrograms kernel;
+    private final Guard guard;
     private final boolean links;
     private final boolean usesTrampoline;
     private final Set<Instruction> refused = new HashSet<>();
 
-    Breakpoints(BpfPrograms kernel, boolean links, Plan plan) {
-        this.usesTrampoline = usesTrampoline(plan);
+    Breakpoints(BpfPrograms kernel, Guard guard, boolean links, Probes probes) {
+        this.guard = guard;
+        this.usesTrampoline = usesTrampoline(probes);
         this.kernel = kernel;
         this.links = links;
-        kernel.guard().cover(plan.probes().files());
+        guard.cover(probes.files());
     }
 
-    static void prepare(BpfObject object, boolean links, Plan plan) {
+    static void prepare(BpfObject object, boolean links, Probes probes) {
         Consumer<String> enable = links ? object::enableForUprobeLinks : object::enable;
         enable.accept(prefix(links) + SITE);
-        if (usesTrampoline(plan)) {
+        if (usesTrampoline(probes)) {
             enable.accept(prefix(links) + RETURN);
         }
-        if (plan.probes().areBound()) {
+        if (probes.areBound()) {
             enable.accept(prefix(links) + PAUSE);
         }
     }
@@ -61,8 +63,8 @@ final class Breakpoints {
         return links ? "link_" : "perf_";
     }
 
-    private static boolean usesTrampoline(Plan plan) {
-        return plan.probes().usesTrampoline() && plan.probes().opensCalls();
+    private static boolean usesTrampoline(Probes probes) {
+        return probes.usesTrampoline() && probes.opensCalls();
     }
 
     boolean wasRefused(ProbedFile file, Site site) {
@@ -103,7 +105,7 @@ final class Breakpoints {
     /** The same for the process of any thread, which only perf events can do. */
     List<AutoCloseable> keepInThread(ProbedFile file, int tid) {
         return usable(file, allSites(file)).stream()
-                .map(site -> kernel.guard().of(file).place(path -> PerfEvents.uprobe(path, site, false, tid)::close))
+                .map(site -> guard.of(file).place(path -> PerfEvents.uprobe(path, site, false, tid)::close))
                 .toList();
     }
 
@@ -142,7 +144,7 @@ final class Breakpoints {
         List<AutoCloseable> placed = new ArrayList<>();
         if (sites.size() == 1 || (links && !sites.isEmpty())) {
             try {
-                placed.add(kernel.guard().of(file).place(path -> attach(path, sites, program, id)::close));
+                placed.add(guard.of(file).place(path -> attach(path, sites, program, id)::close));
                 return placed;
             } catch (SystemException e) {
                 if (!BAD_INSTRUCTION.contains(e.errno())) {

@@ -16,11 +16,13 @@ import dev.dowse.wording.Setting;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.EnumSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import java.util.function.BooleanSupplier;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -33,8 +35,7 @@ public final class Capture implements AutoCloseable {
     private final @Nullable Child command;
     private final Deliveries deliveries;
     private final BpfPrograms kernel;
-    private final List<Source> sources;
-    private final EventSources events;
+    private final Layer first;
     private final ProcessSource processes;
     private final Additions additions;
     private final MappedFiles mappedFiles = new MappedFiles();
@@ -82,14 +83,31 @@ public final class Capture implements AutoCloseable {
         this.plan = plan;
         this.command = command;
         this.deliveries = new Deliveries(rings.total());
-        this.events = new EventSources(plan);
-        this.processes = new ProcessSource(plan);
+        this.processes = new ProcessSource(
+                plan.scope(),
+                plan.request().mode().deliversEvents() && plan.script().isEmpty());
         this.mappings = plan.followsMappings()
-                ? Optional.of(new MappingSource(plan, mappedFiles, unwindRules))
+                ? Optional.of(new MappingSource(plan.scope(), !plan.syscalls().isEmpty(), mappedFiles, unwindRules))
                 : Optional.empty();
-        // The hook for mappings needs a process's marks as it ends.
-        this.sources = events.around(
-                Stream.<Source>concat(mappings.stream(), Stream.of(processes)).toList());
+        this.script = plan.script().map(actions -> new ScriptSource(actions, deliveries));
+        // The hook for mappings needs a process's marks as it ends, so it comes first.
+        List<Source> ofProcesses =
+                Stream.<Source>concat(mappings.stream(), Stream.of(processes)).toList();
+        this.first = new Layer(plan, ofProcesses, otherSources(), rings, deliveries, object -> {
+            object.resize("notices", RingSizes.NOTICES);
+            IntStream.range(0, rings.count()).forEach(i -> object.resize("events" + i, rings.each()));
+            object.resize("stack_buffers", Math.max(1, MapSizes.stackBuffers(plan)));
+            object.resize("timelines", plan.timing().isOn() ? MapSizes.mostThreads() : 1);
+        });
+        this.kernel = first.kernel;
+        this.epoll = kernel.own(new Epoll());
+        kernel.own(mappedFiles);
+        this.additions = new Additions(first, rings, mappedFiles, this::afterRecords);
+    }
+
+    /** The sources that serve the whole trace, its additions too. */
+    private List<Source> otherSources() {
+        List<Source> sources = new ArrayList<>();
         if (!plan.context().counts().isEmpty()) {
             sources.add(new CounterSource(plan.context()));
         }
@@ -99,21 +117,13 @@ public final class Capture implements AutoCloseable {
         if (plan.timing().frequency() > 0) {
             sources.add(new SampleSource(plan.timing().frequency()));
         }
-        if (plan.request().summary().isPresent()) {
-            sources.add(new SummarySource(plan, deliveries));
-        }
-        this.script = plan.script().map(actions -> new ScriptSource(actions, deliveries));
+        plan.request()
+                .mode()
+                .summary()
+                .ifPresent(summary -> sources.add(
+                        new SummarySource(summary, plan.probes().all().size(), deliveries)));
         script.ifPresent(sources::add);
-        this.kernel = new Loading(plan, rings, sources, deliveries, object -> {
-                    object.resize("notices", RingSizes.NOTICES);
-                    IntStream.range(0, rings.count()).forEach(i -> object.resize("events" + i, rings.each()));
-                    object.resize("stack_buffers", Math.max(1, BpfSettings.stackBuffers(plan)));
-                })
-                .load();
-        this.epoll = kernel.own(new Epoll());
-        kernel.own(mappedFiles);
-        this.additions = new Additions(
-                new Additions.Base(plan, kernel, rings, deliveries, events.syscalls, mappedFiles, this::afterRecords));
+        return sources;
     }
 
     private void attach(RingSizes sizes) {
@@ -125,15 +135,10 @@ public final class Capture implements AutoCloseable {
             epoll.watch(command.descriptor());
         }
         plan.notices().forEach(kernel::notice);
-        sources.forEach(source -> source.attach(kernel));
-        mappings.ifPresent(MappingSource::learn);
-
-        sources.forEach(source -> source.starting(kernel));
-        kernel.program("switch_on").run();
-        began = System.nanoTime();
+        first.attach();
+        first.switchOn(() -> began = System.nanoTime());
         startNanos = kernel.shared().getLong(Abi.Shared.BEGAN);
-        sources.forEach(source -> source.started(kernel));
-        pump = new Pump(plan, kernel, deliveries, rings, epoll, new Control());
+        pump = new Pump(kernel.shared(), deliveries, rings, epoll, new Control());
         pumping = Threads.start("pump", pump);
         if (plan.timing().findsWaits()) {
             pump.awaitBeginning();
@@ -216,7 +221,7 @@ public final class Capture implements AutoCloseable {
     }
 
     private synchronized void switchOff() {
-        kernel.program("switch_off").run();
+        first.switchOff();
         stopNanos = kernel.shared().getLong(Abi.Shared.STOPPED);
     }
 
@@ -244,17 +249,22 @@ public final class Capture implements AutoCloseable {
         if (pumping != null) {
             Threads.join(pumping);
         }
-        try (kernel) {
+        try (first) {
             additions.close();
         }
     }
 
     private final class Control implements Pump.Owner {
         private final long limit =
-                plan.request().timeLimit().map(Duration::toNanos).orElse(Long.MAX_VALUE);
-        private final boolean commandIsTarget = plan.request().target().isEmpty();
+                plan.request().tuning().timeLimit().map(Duration::toNanos).orElse(Long.MAX_VALUE);
+        private final boolean commandIsTarget =
+                plan.request().targeting().target().isEmpty();
         private final boolean outlivesCommand =
-                commandIsTarget && plan.request().children() == Request.Children.EVERYTHING;
+                commandIsTarget && plan.request().targeting().children() == Request.Children.EVERYTHING;
+
+        private Stream<Layer> layers() {
+            return Stream.concat(Stream.of(first), additions.layers().stream());
+        }
 
         private long members() {
             return plan.scope().isMarked() ? kernel.shared().getLong(Abi.Shared.MEMBERS) : Long.MAX_VALUE;
@@ -287,43 +297,49 @@ public final class Capture implements AutoCloseable {
         public void quiesce() {
             switchOff();
             // The last thread of a process can be ahead of others that are still ending their timelines.
-            if (members() != 0 || plan.timing().isOn() || additions.areAttached()) {
+            if (members() != 0 || plan.timing().isOn() || !additions.layers().isEmpty()) {
                 kernel.awaitPrograms();
             }
         }
 
         @Override
         public void unbound(int firstProbe, int pid, int tid, int cause, int file) {
-            if (firstProbe == 0) {
-                events.probes.ifPresent(source -> source.unbound(kernel, pid, tid, cause, file));
-            } else {
-                additions.unbound(firstProbe, pid, tid, cause, file);
-            }
+            layers().filter(layer -> layer.plan.firstProbe() == firstProbe)
+                    .forEach(layer -> layer.unbound(pid, tid, cause, file));
         }
 
         @Override
         public Set<Skipped> lookForSkips() {
-            Set<Skipped> skipped = kernel.skips().look();
-            additions.addSkipsTo(skipped);
+            Set<Skipped> skipped = EnumSet.noneOf(Skipped.class);
+            layers().forEach(layer -> skipped.addAll(layer.lookForSkips()));
             return skipped;
         }
 
         @Override
         public void recoverProcesses() {
             processes.recover(kernel);
-            events.probes.ifPresent(source -> source.rebind(kernel));
-            additions.rebind();
+            layers().forEach(Layer::rebind);
         }
 
         @Override
-        public void announceAdditions() {
-            additions.announce();
+        public void sweepFirst(BooleanSupplier drain) {
+            first.sweeps.begin(drain);
+        }
+
+        @Override
+        public void announce() {
+            layers().forEach(Layer::announce);
+        }
+
+        @Override
+        public void sweepLast(BooleanSupplier drain) {
+            first.sweeps.end(drain);
         }
 
         @Override
         public void sendLast() {
             additions.end();
-            sources.forEach(source -> source.stopped(kernel));
+            first.sendLast();
         }
 
         @Override
@@ -333,7 +349,7 @@ public final class Capture implements AutoCloseable {
 
         @Override
         public void finishSources() {
-            kernel.finish(sources);
+            first.finish();
             long undecided = kernel.shared().getLong(Abi.Shared.UNDECIDED);
             if (undecided > 0) {
                 kernel.notice("a filter could not be evaluated " + undecided + (undecided == 1 ? " time" : " times")

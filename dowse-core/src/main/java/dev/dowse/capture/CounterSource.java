@@ -12,6 +12,8 @@ import java.util.List;
 
 /** The perf counters that contexts read: one event for each on each CPU. */
 public record CounterSource(ContextFields context) implements Source {
+    private static final Hook TURN = new Hook("count_turn", Skipped.COUNTERS);
+
     /** Throws {@link RequestException} for a counter that this machine lacks. */
     public static void check(ContextFields context) {
         for (ContextFields.Count count : context.counts()) {
@@ -34,15 +36,15 @@ public record CounterSource(ContextFields context) implements Source {
     public void prepare(BpfObject object) {
         object.resize("counters", BpfObject.possibleCpus() * Abi.MAX_COUNTERS);
         if (context.ofThreads() != 0) {
-            Hook.COUNT_TURN.enable(object);
-            object.resize("thread_counts", ProcessSource.mostThreads());
+            TURN.enable(object);
+            object.resize("thread_counts", MapSizes.mostThreads());
         }
     }
 
     @Override
     public void attach(BpfPrograms kernel) {
         if (context.ofThreads() != 0) {
-            Hook.COUNT_TURN.attach(kernel);
+            TURN.attach(kernel);
         }
         List<ContextFields.Count> counts = context.counts();
         for (int i = 0; i < counts.size(); i++) {

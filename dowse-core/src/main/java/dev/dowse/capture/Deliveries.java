@@ -1,5 +1,7 @@
 package dev.dowse.capture;
 
+import dev.dowse.event.Event;
+import java.util.OptionalLong;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.TimeUnit;
@@ -25,17 +27,26 @@ final class Deliveries {
 
     /** For the pump alone. Null if the decoder has them all and gives none back in time. */
     @Nullable
-    Batch emptyBatch(int waitMillis) throws InterruptedException {
+    Batch emptyBatch(int waitMillis) {
         Batch batch = spare.poll();
         if (batch == null && unmade > 0) {
             unmade--;
             return new Batch();
         }
-        return batch != null ? batch : spare.poll(waitMillis, TimeUnit.MILLISECONDS);
+        try {
+            return batch != null ? batch : spare.poll(waitMillis, TimeUnit.MILLISECONDS);
+        } catch (InterruptedException e) {
+            throw new IllegalStateException("the thread that reads the rings was interrupted", e);
+        }
     }
 
     void add(Delivery delivery) {
         queue.add(delivery);
+    }
+
+    /** Says that events may be missing at this point, and why. */
+    void gap(String reason) {
+        add(new Delivery.Ready(new Event.Lost(reason, OptionalLong.empty())));
     }
 
     boolean isEmpty() {

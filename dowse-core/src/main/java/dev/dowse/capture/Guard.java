@@ -13,20 +13,20 @@ import java.util.stream.Collectors;
  * Keeps breakpoints out of code that they were not meant for: a file's new content, and a process's copy of its code. It
  * has a thread of its own, which works from before the first breakpoint until after the last, whatever the output does.
  */
-final class Guard implements AutoCloseable {
+final class Guard implements BpfPrograms.Outlasting {
     private static final long TICK_NANOS = 20_000_000;
 
     private final BpfPrograms kernel;
     private final Map<FileId, GuardedFile> files = new ConcurrentHashMap<>();
     private final Ticker ticker;
     private final Moves moves;
-    final MissingProbes absences;
+    final MissingProbes missing;
 
-    Guard(BpfPrograms kernel, Deliveries deliveries) {
+    Guard(BpfPrograms kernel) {
         this.kernel = kernel;
-        this.absences = new MissingProbes(kernel);
-        this.moves = new Moves(kernel, absences);
-        this.ticker = new Ticker("guard", deliveries);
+        this.missing = new MissingProbes(kernel);
+        this.moves = new Moves(kernel, missing);
+        this.ticker = new Ticker("guard", kernel.deliveries());
         ticker.repeat(TICK_NANOS, this::look);
     }
 
@@ -42,7 +42,7 @@ final class Guard implements AutoCloseable {
     private void look() {
         moves.look(this::attempt);
         files.values().forEach(file -> attempt(file::look));
-        absences.look();
+        missing.look();
     }
 
     private void attempt(Runnable work) {

@@ -15,31 +15,13 @@ import org.jspecify.annotations.Nullable;
  * @param tracepoint only of a hook that has a form for perf events; see programs.h
  */
 record Hook(String name, Skipped ifSkipped, @Nullable Point tracepoint) {
-    static final Hook SYSCALL_ENTRY = new Hook("syscall_entry", Skipped.SYSCALLS, Point.SYS_ENTER);
-    static final Hook SYSCALL_EXIT = new Hook("syscall_exit", Skipped.SYSCALLS, Point.SYS_EXIT);
-    static final Hook PROCESS_FORK = new Hook("process_fork", Skipped.PROCESSES, null);
-    static final Hook PROCESS_EXEC = new Hook("process_exec", Skipped.PROCESSES, Point.SCHED_PROCESS_EXEC);
-    static final Hook PROCESS_EXIT = new Hook("process_exit", Skipped.PROCESSES, Point.SCHED_PROCESS_EXIT);
-    static final Hook ADDITION_EXEC = new Hook("addition_exec", Skipped.PROCESSES, Point.SCHED_PROCESS_EXEC);
-    static final Hook ADDITION_EXIT = new Hook("addition_exit", Skipped.PROCESSES, Point.SCHED_PROCESS_EXIT);
-    static final Hook MAPPINGS_SYSCALL = new Hook("mappings_syscall", Skipped.MAPPINGS, Point.SYS_EXIT);
-    static final Hook MAPPINGS_FORK = new Hook("mappings_fork", Skipped.MAPPINGS, null);
-    static final Hook MAPPINGS_EXEC = new Hook("mappings_exec", Skipped.MAPPINGS, Point.SCHED_PROCESS_EXEC);
-    static final Hook SIGNAL_SENT = new Hook("signal_sent", Skipped.SIGNALS, null);
-    static final Hook SIGNAL_DELIVERED = new Hook("signal_delivered", Skipped.SIGNALS, null);
-    static final Hook COUNT_TURN = new Hook("count_turn", Skipped.COUNTERS, null);
-    static final Hook THREAD_SWITCH = new Hook("thread_switch", Skipped.WAITS, null);
-    static final Hook THREAD_WOKEN = new Hook("thread_woken", Skipped.WAITS, null);
-    static final Hook PACKET_SENT = new Hook("packet_sent", Skipped.WAITS, null);
-    static final Hook PACKETS_RECEIVED = new Hook("packets_received", Skipped.WAITS, null);
-
-    // These two have no raw form.
-    static final Hook ENTRY_TRACEPOINTS = new Hook("entry_tracepoints", Skipped.KERNEL_PROBES, Point.SYS_ENTER);
-    static final Hook EXIT_TRACEPOINTS = new Hook("exit_tracepoints", Skipped.KERNEL_PROBES, Point.SYS_EXIT);
+    Hook(String name, Skipped ifSkipped) {
+        this(name, ifSkipped, null);
+    }
 
     /** For hooks that can be many, so that they leave other tracers room. */
     Hook rawIfCrowded() {
-        return throughPerf().filter(PerfHooks::isCrowded).isPresent() ? new Hook(name, ifSkipped, null) : this;
+        return throughPerf().filter(PerfHooks::isCrowded).isPresent() ? new Hook(name, ifSkipped) : this;
     }
 
     private Optional<Point> throughPerf() {

@@ -7,13 +7,14 @@ import dev.dowse.linux.sys.Errno;
 import dev.dowse.linux.sys.PerfEvents;
 import dev.dowse.linux.sys.SystemException;
 import dev.dowse.plan.KernelSite;
-import dev.dowse.plan.Plan;
+import dev.dowse.plan.Probes;
 import dev.dowse.request.EventSpec;
 import dev.dowse.request.RequestException;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
 
 /** Tracepoints and kprobes, each through a perf event of its own. */
@@ -23,22 +24,20 @@ final class KernelProbeSource implements Source {
 
     private static final int SLOW_SECONDS = 5;
 
-    private final Plan plan;
+    private final Probes probes;
     private final SyscallTracepoints ofSyscalls;
     private final List<KernelSite> sites;
     private final Map<KernelSite, BpfLink> returns = new LinkedHashMap<>();
 
-    KernelProbeSource(Plan plan) {
-        this.plan = plan;
-        this.ofSyscalls = new SyscallTracepoints(plan.probes().inKernel());
-        this.sites = plan.probes().inKernel().stream()
+    KernelProbeSource(Probes probes, Consumer<String> warnings) {
+        this.probes = probes;
+        this.ofSyscalls = new SyscallTracepoints(probes.inKernel());
+        this.sites = probes.inKernel().stream()
                 .filter(site -> !ofSyscalls.serves(site))
                 .toList();
         if (sites.size() >= SLOW_SECONDS * REMOVED_A_SECOND) {
-            plan.request()
-                    .warnings()
-                    .accept("warning: the kernel removes its probes one by one, so detaching " + sites.size()
-                            + " of them will take about " + sites.size() / REMOVED_A_SECOND + " s; name fewer");
+            warnings.accept("warning: the kernel removes its probes one by one, so detaching " + sites.size()
+                    + " of them will take about " + sites.size() / REMOVED_A_SECOND + " s; name fewer");
         }
     }
 
@@ -88,9 +87,7 @@ final class KernelProbeSource implements Source {
         if (!refused.isEmpty()) {
             String message = "the kernel refuses to probe " + refused.getLast()
                     + (refused.size() > 1 ? " and " + (refused.size() - 1) + " more" : "") + " (" + reason + ")";
-            if (refused.size() == sites.size()
-                    && ofSyscalls.isEmpty()
-                    && !plan.probes().areInUserCode()) {
+            if (refused.size() == sites.size() && ofSyscalls.isEmpty() && !probes.areInUserCode()) {
                 throw new RequestException(message + "; try a caller of it, or another tracepoint");
             }
             kernel.notice(message + "; going on without");

@@ -1,79 +1,105 @@
 package dev.dowse.capture;
 
+import dev.dowse.linux.sys.BpfObject;
 import dev.dowse.plan.Plan;
-import dev.dowse.plan.SyscallFilter;
-import java.util.BitSet;
+import dev.dowse.plan.Probes;
+import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
-import java.util.stream.IntStream;
-import java.util.stream.Stream;
+import java.util.function.Consumer;
 
 /**
- * Events that have been added to a running trace, in a copy of the programs that shares the trace's scope and rings. Any
- * thread may use it.
+ * One copy of the BPF programs, with the sources of one plan. A trace begins with one layer, and each addition to it is
+ * another, which shares the first one's scope and rings. Any thread may use a layer.
  */
 final class Layer implements AutoCloseable {
-    private static final List<String> SHARED = List.of(
-            ".data.shared",
-            ".bss",
-            "notices",
-            "marks",
-            "unwind_rules",
-            "stack_buffers",
-            "scratches",
-            "counters",
-            "turn_starts",
-            "thread_counts");
-
     final Plan plan;
-    private final EventSources events;
-    private final List<Source> sources;
-    private final BpfPrograms kernel;
-    private final Sweeps sweeps;
+    final BpfPrograms kernel;
+    final Sweeps sweeps;
+    private final List<Source> sources = new ArrayList<>();
+    private final Optional<ProbeSource> uprobes;
+    private final Optional<SyscallSource> syscalls;
     private boolean isOn;
     private boolean hasEnded;
 
-    /** Returns with everything attached, and off. */
-    Layer(Plan plan, BpfPrograms base, RingSizes rings, Deliveries deliveries) {
+    /**
+     * Loads the programs. Hooks run in the order in which they are attached, and the kernel's probes need a process's marks
+     * as it ends, so those come before {@code ofProcesses}.
+     *
+     * @param ofProcesses the sources that follow forks, execs and exits
+     * @param others the sources that a trace has only once
+     * @param maps sizes or shares the maps that all layers have in common
+     */
+    Layer(
+            Plan plan,
+            List<Source> ofProcesses,
+            List<Source> others,
+            RingSizes rings,
+            Deliveries deliveries,
+            Consumer<BpfObject> maps) {
         this.plan = plan;
-        this.events = new EventSources(plan);
-        this.sources = events.around(List.of());
-        List<Hook> hooks = List.of(Hook.ADDITION_EXEC.rawIfCrowded(), Hook.ADDITION_EXIT.rawIfCrowded());
-        this.kernel = new Loading(plan, rings, sources, deliveries, object -> {
-                    hooks.forEach(hook -> hook.enable(object));
-                    List.of("addition_on", "addition_off").forEach(object::enable);
-                    Stream.concat(
-                                    SHARED.stream(),
-                                    IntStream.range(0, rings.count()).mapToObj(i -> "events" + i))
-                            .forEach(name -> object.share(base.map(name)));
-                })
-                .load();
-        this.sweeps = new Sweeps(plan, kernel);
-        try {
-            hooks.forEach(hook -> hook.attach(kernel));
-            sources.forEach(source -> source.attach(kernel));
-        } catch (RuntimeException e) {
-            close();
-            throw e;
+        Probes probes = plan.probes();
+        Consumer<String> warnings = plan.request().tuning().warnings();
+        this.uprobes =
+                probes.areInUserCode() ? Optional.of(new ProbeSource(plan.uprobes(), warnings)) : Optional.empty();
+        this.syscalls = plan.syscalls().isEmpty() ? Optional.empty() : Optional.of(new SyscallSource(plan.syscalls()));
+        if (!probes.isEmpty() || plan.script().isPresent()) {
+            sources.add(new ProbeTables(probes, plan.pairsCalls()));
         }
+        if (!probes.inKernel().isEmpty()) {
+            sources.add(new KernelProbeSource(probes, warnings));
+        }
+        sources.addAll(ofProcesses);
+        uprobes.ifPresent(sources::add);
+        syscalls.ifPresent(sources::add);
+        if (!plan.faults().isEmpty()) {
+            sources.add(new FaultSource(plan.faults()));
+        }
+        sources.addAll(others);
+        this.kernel = new Loading(plan, rings, sources, deliveries, maps).load();
+        this.sweeps = new Sweeps(plan, kernel);
     }
 
-    synchronized void switchOn() {
+    /** Returns with every source attached, and still off. */
+    void attach() {
+        sources.forEach(source -> source.attach(kernel));
+    }
+
+    void switchOn() {
+        switchOn(() -> {});
+    }
+
+    /** {@code atOnce} is run before any source is told, so that it can read the clock. */
+    synchronized void switchOn(Runnable atOnce) {
         if (!hasEnded) {
-            kernel.program("addition_on").run();
+            sources.forEach(source -> source.starting(kernel));
+            kernel.program("switch_on").run();
+            atOnce.run();
             sources.forEach(source -> source.started(kernel));
             isOn = true;
         }
     }
 
-    synchronized void requireRoom(SyscallSelection selection) {
-        events.syscalls.orElseThrow().requireRoom(selection);
+    /** None of the layer's events begins after this. Switching the first layer off stops the whole trace. */
+    synchronized void switchOff() {
+        if (!hasEnded) {
+            isOn = false;
+            kernel.program("switch_off").run();
+        }
     }
 
-    synchronized void select(BitSet syscalls, Map<Integer, SyscallFilter> filters) {
+    boolean hooksSyscalls() {
+        return syscalls.isPresent();
+    }
+
+    synchronized void requireRoom(SyscallSelection selection) {
+        syscalls.ifPresent(source -> source.requireRoom(selection));
+    }
+
+    synchronized void select(SyscallSelection selection) {
         if (!hasEnded) {
-            events.syscalls.orElseThrow().select(kernel, syscalls, filters);
+            syscalls.ifPresent(source -> source.select(kernel, selection.wanted(), selection.filters()));
         }
     }
 
@@ -85,7 +111,7 @@ final class Layer implements AutoCloseable {
 
     synchronized void unbound(int pid, int tid, int cause, int file) {
         if (!hasEnded) {
-            events.probes.ifPresent(source -> source.unbound(kernel, pid, tid, cause, file));
+            uprobes.ifPresent(source -> source.unbound(kernel, pid, tid, cause, file));
         }
     }
 
@@ -95,32 +121,38 @@ final class Layer implements AutoCloseable {
 
     synchronized void rebind() {
         if (!hasEnded) {
-            events.probes.ifPresent(source -> source.rebind(kernel));
+            uprobes.ifPresent(source -> source.rebind(kernel));
         }
     }
 
-    /** No event of its begins after this. */
-    synchronized void switchOff() {
-        if (!hasEnded) {
-            isOn = false;
-            kernel.program("addition_off").run();
-        }
+    /** Lets the sources send their last records, once the trace is off and the rings are empty. */
+    void sendLast() {
+        sources.forEach(source -> source.stopped(kernel));
     }
 
-    /** Reports what is still open, once it is off and no program is running. */
-    synchronized void end() {
+    /** Ends the sources' threads and delivers what they have left, once the layer is off and no program is running. */
+    synchronized void finish() {
         if (!hasEnded) {
             hasEnded = true;
             isOn = false;
-            sweeps.endAtOnce();
             kernel.finish(sources);
+        }
+    }
+
+    /** Reports what is still open without waiting for the rings, as an addition must, and finishes. */
+    synchronized void end() {
+        if (!hasEnded) {
+            sweeps.end(() -> false);
+            finish();
         }
     }
 
     @Override
     public void close() {
         try (kernel) {
-            end();
+            if (plan.isAddition()) {
+                end();
+            }
         }
     }
 }

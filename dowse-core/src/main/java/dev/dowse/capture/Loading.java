@@ -59,11 +59,13 @@ record Loading(Plan plan, RingSizes rings, List<Source> sources, Deliveries deli
     private BpfPrograms load(byte[] image, boolean isTranslated, Consumer<BpfObject> allMaps) {
         BpfObject object = new BpfObject(image);
         try {
-            int threads = ProcessSource.mostThreads();
+            int threads = MapSizes.mostThreads();
             object.resize("threads", threads);
             object.resize("thread_slots", threads);
             object.resize("hook_events", PerfHooks.Point.values().length);
             object.initialise(".rodata.settings", BpfSettings.of(plan, rings, threads, isTranslated));
+            object.enable("switch_on");
+            object.enable("switch_off");
             Sweeps.programs(plan).forEach(object::enable);
             sources.forEach(source -> source.prepare(object));
             allMaps.accept(object);

@@ -6,29 +6,31 @@ import dev.dowse.decode.stack.Mapping;
 import dev.dowse.decode.stack.UnwindRuleCache;
 import dev.dowse.linux.proc.Task;
 import dev.dowse.linux.sys.BpfObject;
-import dev.dowse.plan.Plan;
+import dev.dowse.plan.Scope;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Set;
 import java.util.concurrent.ExecutorService;
 
 /** Reports where processes have code, and has those files read while they can be. */
 final class MappingSource implements Source {
-    private final List<Hook> hooks = new ArrayList<>(List.of(Hook.MAPPINGS_EXEC, Hook.MAPPINGS_FORK));
-    private final Plan plan;
+    private final List<Hook> hooks = new ArrayList<>(List.of(
+            new Hook("mappings_exec", Skipped.MAPPINGS, PerfHooks.Point.SCHED_PROCESS_EXEC),
+            new Hook("mappings_fork", Skipped.MAPPINGS)));
+    private final Scope scope;
     private final MappedFiles files;
     private final UnwindRuleCache unwindRules;
 
     /** Opening a file can take long, and the pump must not wait. */
     private final ExecutorService opener = Threads.single("opener");
 
-    MappingSource(Plan plan, MappedFiles files, UnwindRuleCache unwindRules) {
+    /** The hooks for syscalls report mappings too, so with {@code hasSyscallHooks} this needs none of its own. */
+    MappingSource(Scope scope, boolean hasSyscallHooks, MappedFiles files, UnwindRuleCache unwindRules) {
         this.unwindRules = unwindRules;
-        this.plan = plan;
+        this.scope = scope;
         this.files = files;
-        if (plan.syscalls().isEmpty()) {
-            hooks.add(Hook.MAPPINGS_SYSCALL);
+        if (!hasSyscallHooks) {
+            hooks.add(new Hook("mappings_syscall", Skipped.MAPPINGS, PerfHooks.Point.SYS_EXIT));
         }
     }
 
@@ -44,10 +46,11 @@ final class MappingSource implements Source {
         hooks.forEach(hook -> hook.attach(kernel));
     }
 
-    /** Once the processes have been marked, so that no change is missed. */
-    void learn() {
-        plan.scope().processes().forEach(files::learn);
-        plan.scope().launch().ifPresent(launch -> files.learn(new Task(launch.pid())));
+    /** The processes have been marked by now, so no later change to their mappings is missed. */
+    @Override
+    public void starting(BpfPrograms kernel) {
+        scope.processes().forEach(files::learn);
+        scope.launch().ifPresent(launch -> files.learn(new Task(launch.pid())));
     }
 
     /** Called by the pump. */
@@ -64,13 +67,6 @@ final class MappingSource implements Source {
             long time = data.getLong(at + Abi.Header.TIME);
             opener.execute(() -> files.keep(mapping, pid, time));
         }
-    }
-
-    /** Whether such a skip may have hidden a change. The hooks for syscalls and for exits report mappings too. */
-    static boolean isHiddenBy(Set<Skipped> skipped) {
-        return skipped.contains(Skipped.MAPPINGS)
-                || skipped.contains(Skipped.SYSCALLS)
-                || skipped.contains(Skipped.PROCESSES);
     }
 
     @Override

@@ -46,14 +46,14 @@ final class Moves {
     }
 
     private final BpfPrograms kernel;
-    private final MissingProbes absences;
+    private final MissingProbes missing;
     private final BpfLink hook;
     private final List<Watched> files = new CopyOnWriteArrayList<>();
     private int seen;
 
-    Moves(BpfPrograms kernel, MissingProbes absences) {
+    Moves(BpfPrograms kernel, MissingProbes missing) {
         this.kernel = kernel;
-        this.absences = absences;
+        this.missing = missing;
         this.hook = kernel.program(hookName()).attach();
     }
 
@@ -151,7 +151,7 @@ final class Moves {
             if (new MovedCode(thread, start, original).mend()
                     && move.getInt(Abi.Move.IS_TRACED) != 0
                     && watched.isProbedIn(pid.get())) {
-                absences.report(
+                missing.report(
                         MissingProbes.Cause.moved(pid.get(), watched.file().name()));
             }
         } catch (IOException e) {

@@ -6,10 +6,10 @@ import dev.dowse.abi.Abi;
 import dev.dowse.linux.proc.Task;
 import dev.dowse.linux.sys.BpfObject;
 import dev.dowse.linux.sys.SystemException;
-import dev.dowse.plan.Plan;
 import dev.dowse.plan.ProbedFile;
 import dev.dowse.plan.Probes;
 import dev.dowse.plan.Site;
+import dev.dowse.plan.UprobePlan;
 import dev.dowse.request.RequestException;
 import java.util.HashMap;
 import java.util.List;
@@ -19,13 +19,15 @@ import java.util.Set;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /** Probes in user code: in every process that maps a file, or bound to single processes. */
 final class ProbeSource implements Source {
     private static final int OPEN_CALLS = 1 << 14;
-    private static final int CALL_SLOTS = 512;
+
     private static final int OPEN_GO_CALLS = 1 << 17;
     private static final int MOST_BYTES_FOR_CALLS = 64 << 20;
 
@@ -38,36 +40,31 @@ final class ProbeSource implements Source {
     /** Of the processes that share a file's breakpoints, as those of a cgroup do. */
     private static final int MOST_CHECKED = 32;
 
-    private final Plan plan;
+    private final UprobePlan plan;
     private final boolean links = Features.uprobeLinks();
     private final Map<Integer, List<ProbedFile>> filesByProcess;
     private final Map<Integer, Binding> bindings = new HashMap<>();
 
     private final ExecutorService binder = Threads.single("binder");
     private final AtomicBoolean isRebindDue = new AtomicBoolean();
+    private volatile @Nullable Guard guard;
 
-    ProbeSource(Plan plan) {
+    ProbeSource(UprobePlan plan, Consumer<String> warnings) {
         this.plan = plan;
         this.filesByProcess = plan.probes().files().stream().collect(Collectors.groupingBy(ProbedFile::pid));
         int breakpoints = plan.probes().files().stream()
                 .mapToInt(file -> file.sites().size())
                 .sum();
         if (!links && breakpoints >= SLOW_SECONDS * PERF_EVENTS_A_SECOND) {
-            plan.request()
-                    .warnings()
-                    .accept("warning: this kernel removes breakpoints one by one, so detaching " + breakpoints
-                            + " of them will take about " + breakpoints / PERF_EVENTS_A_SECOND
-                            + " s; probe fewer places, or use Linux 6.10 or newer");
+            warnings.accept("warning: this kernel removes breakpoints one by one, so detaching " + breakpoints
+                    + " of them will take about " + breakpoints / PERF_EVENTS_A_SECOND
+                    + " s; probe fewer places, or use Linux 6.10 or newer");
         }
-    }
-
-    static int callSlots(Probes probes) {
-        return probes.reportsCalls() ? CALL_SLOTS : 1;
     }
 
     @Override
     public void prepare(BpfObject object) {
-        Breakpoints.prepare(object, links, plan);
+        Breakpoints.prepare(object, links, plan.probes());
         Probes probes = plan.probes();
         Moves.prepare(object, probes.files().size());
 
@@ -76,12 +73,12 @@ final class ProbeSource implements Source {
         object.resizeValue("calls", callSize);
         object.resize("calls", probes.reportsCalls() ? calls : 1);
         object.resizeValue("call_slots", Abi.CALL_SLOT_HEAD + callSize);
-        object.resize("call_slots", callSlots(probes));
+        object.resize("call_slots", MapSizes.callSlots(probes));
         object.resize(
                 "inside_calls",
-                plan.request().inside().isEmpty()
+                !plan.hasInside()
                         ? 1
-                        : Math.max(probes.areInGo() ? OPEN_GO_CALLS : OPEN_CALLS, ProcessSource.mostThreads()));
+                        : Math.max(probes.areInGo() ? OPEN_GO_CALLS : OPEN_CALLS, MapSizes.mostThreads()));
         object.resize("goroutines", probes.areInGo() ? calls : 1);
         object.resize("arrivals", probes.sites().stream().anyMatch(Site::notesArrival) ? OPEN_CALLS : 1);
 
@@ -91,8 +88,9 @@ final class ProbeSource implements Source {
 
     @Override
     public void attach(BpfPrograms kernel) {
-        Breakpoints breakpoints = new Breakpoints(kernel, links, plan);
-        if (plan.probes().reportsCalls() && plan.script().isEmpty()) {
+        Guard guard = this.guard = kernel.ownLongest(new Guard(kernel));
+        Breakpoints breakpoints = new Breakpoints(kernel, guard, links, plan.probes());
+        if (plan.timesCalls()) {
             CostTrial.run(breakpoints);
         }
         AtomicInteger numbers = new AtomicInteger(Abi.BINDING_EVERYONE);
@@ -117,7 +115,7 @@ final class ProbeSource implements Source {
             }
             kernel.notice(message + "; going on without");
         }
-        plan.probes().files().forEach(file -> watch(kernel.guard(), file, refused));
+        plan.probes().files().forEach(file -> watch(guard, file, refused));
     }
 
     private void watch(Guard guard, ProbedFile file, Set<Site> refused) {
@@ -129,16 +127,13 @@ final class ProbeSource implements Source {
             return;
         }
         boolean isFileWide = file.pid() == ProbedFile.EVERYONE;
-        Optional<Integer> command = plan.scope()
-                .launch()
-                .map(Plan.Launch::pid)
-                .filter(_ -> plan.request().target().isEmpty());
-        Stream<Integer> named = Stream.concat(plan.scope().processes().stream().map(Task::id), command.stream());
+        Optional<Integer> command = plan.command();
+        Stream<Integer> named = Stream.concat(plan.processes().stream().map(Task::id), command.stream());
         (isFileWide ? named.limit(MOST_CHECKED) : Stream.of(file.pid()))
-                .forEach(pid -> guard.absences.expect(BreakpointCheck.of(pid, guard.of(file), offsets)));
+                .forEach(pid -> guard.missing.expect(BreakpointCheck.of(pid, guard.of(file), offsets)));
         // A process that has the file goes on with it, whatever becomes of its name.
         if (isFileWide || command.isPresent()) {
-            guard.absences.followName(guard.of(file));
+            guard.missing.followName(guard.of(file));
         }
     }
 
@@ -188,6 +183,8 @@ final class ProbeSource implements Source {
     @Override
     public void finish(BpfPrograms kernel) {
         binder.close();
-        kernel.guard().absences.finish();
+        if (guard != null) {
+            guard.missing.finish();
+        }
     }
 }

@@ -19,18 +19,13 @@ record ProbeTables(Probes probes, boolean pairsCalls) implements Source {
     private static final Set<Integer> REGISTERS =
             IntStream.rangeClosed(0, Abi.INPUT_THREAD_POINTER).boxed().collect(Collectors.toSet());
 
-    /** Enough for each CPU, and for many threads that are preempted or wait for a page. */
-    static int workspaces() {
-        return 96 + 2 * BpfObject.possibleCpus();
-    }
-
     private int siteCount() {
         return probes.sites().size() + probes.inKernel().size();
     }
 
     @Override
     public void prepare(BpfObject object) {
-        object.resize("workspaces", workspaces());
+        object.resize("workspaces", MapSizes.workspaces());
         object.resize("sites", Math.max(1, siteCount()));
         object.resize("probes", Math.max(1, probes.all().size()));
         object.resize("steps", probes.routines().size());

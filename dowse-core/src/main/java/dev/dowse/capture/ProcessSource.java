@@ -1,46 +1,36 @@
 package dev.dowse.capture;
 
 import dev.dowse.abi.Abi;
-import dev.dowse.linux.proc.Task;
 import dev.dowse.linux.sys.BpfObject;
-import dev.dowse.plan.Plan;
 import dev.dowse.plan.Scope;
 import java.util.List;
 import java.util.stream.Stream;
 
 /** Keeps the scope as processes come and go, and reports forks, execs, exits and signals. */
-record ProcessSource(Plan plan) implements Source {
-    private static final int LEAST_THREADS = 8192;
-    private static final List<Hook> LIFE = List.of(Hook.PROCESS_FORK, Hook.PROCESS_EXEC, Hook.PROCESS_EXIT);
+record ProcessSource(Scope scope, boolean reportsSignals) implements Source {
 
-    static int mostThreads() {
-        return Math.max(LEAST_THREADS, 2 * Task.machineThreads());
-    }
-
-    /** One for each CPU and for an interrupt on it, and some for threads that are preempted. */
-    static int scratches() {
-        return 2 * BpfObject.possibleCpus() + 16;
-    }
+    private static final List<Hook> LIFE = List.of(
+            new Hook("process_fork", Skipped.PROCESSES),
+            new Hook("process_exec", Skipped.PROCESSES, PerfHooks.Point.SCHED_PROCESS_EXEC),
+            new Hook("process_exit", Skipped.PROCESSES, PerfHooks.Point.SCHED_PROCESS_EXIT));
+    private static final List<Hook> SIGNALS =
+            List.of(new Hook("signal_delivered", Skipped.SIGNALS), new Hook("signal_sent", Skipped.SIGNALS));
 
     private List<Hook> hooks() {
-        return plan.request().deliversEvents() && plan.script().isEmpty()
-                ? Stream.concat(LIFE.stream(), Stream.of(Hook.SIGNAL_DELIVERED, Hook.SIGNAL_SENT))
-                        .toList()
-                : LIFE;
+        return reportsSignals ? Stream.concat(LIFE.stream(), SIGNALS.stream()).toList() : LIFE;
     }
 
     @Override
     public void prepare(BpfObject object) {
         object.enable("find_tracer");
-        object.enable("switch_on");
-        object.enable("switch_off");
+
         object.enable("mark_task");
         if (recovers()) {
             List.of("doubt_members", "find_members", "drop_doubted").forEach(object::enable);
         }
         hooks().forEach(hook -> hook.enable(object));
-        object.resize("timelines", plan.timing().isOn() ? mostThreads() : 1);
-        object.resize("scratches", scratches());
+
+        object.resize("scratches", MapSizes.scratches());
     }
 
     /** The hooks come first, so that a marked process cannot fork or end unseen. */
@@ -48,7 +38,7 @@ record ProcessSource(Plan plan) implements Source {
     public void attach(BpfPrograms kernel) {
         kernel.program("find_tracer").run();
         hooks().forEach(hook -> hook.attach(kernel));
-        Scope scope = plan.scope();
+
         scope.excluded().forEach(pid -> mark(kernel, pid, Abi.MARK_EXCLUDED));
         for (int pid : scope.pids()) {
             if (!mark(kernel, pid, Abi.MARK_PROCESS)) {
@@ -74,7 +64,7 @@ record ProcessSource(Plan plan) implements Source {
     }
 
     private boolean recovers() {
-        return plan.scope().isMarked() && PerfHooks.maySkip();
+        return scope.isMarked() && PerfHooks.maySkip();
     }
 
     /** Puts the marks right after the kernel has skipped a hook; see recovery.c. */

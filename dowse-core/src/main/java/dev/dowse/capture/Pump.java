@@ -2,7 +2,6 @@ package dev.dowse.capture;
 
 import dev.dowse.abi.Abi;
 import dev.dowse.linux.sys.Epoll;
-import dev.dowse.plan.Plan;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.Queue;
@@ -39,10 +38,16 @@ final class Pump implements Runnable {
         /** Finds out again which processes are in scope, and binds their probes again. */
         void recoverProcesses();
 
-        /** Announces what is open among the events that have been added to the trace. */
-        void announceAdditions();
+        /** Finds the threads that are waiting already. {@code drain} empties the rings, and is false if nobody reads them any more. */
+        void sweepFirst(BooleanSupplier drain);
 
-        /** Ends those, and lets the sources send their last records. */
+        /** Announces what has been open for long. */
+        void announce();
+
+        /** Reports what is still open at the end. */
+        void sweepLast(BooleanSupplier drain);
+
+        /** Ends the additions, and lets the sources send their last records. */
         void sendLast();
 
         void mapped(ByteBuffer data, int at, int length);
@@ -50,27 +55,24 @@ final class Pump implements Runnable {
         void finishSources();
     }
 
-    private final BpfPrograms kernel;
     private final Shared shared;
     private final Deliveries deliveries;
     private final RingMerger rings;
     private final Epoll epoll;
     private final Owner owner;
-    private final Sweeps sweeps;
+
     private final Queue<Delivery> waiting = new ConcurrentLinkedQueue<>();
     private final CompletableFuture<Boolean> beginning = new CompletableFuture<>();
     private @Nullable Batch batch;
     private long lossesMarked;
     private long noticesLost;
 
-    Pump(Plan plan, BpfPrograms kernel, Deliveries deliveries, List<Ring> rings, Epoll epoll, Owner owner) {
-        this.kernel = kernel;
-        this.shared = kernel.shared();
+    Pump(Shared shared, Deliveries deliveries, List<Ring> rings, Epoll epoll, Owner owner) {
+        this.shared = shared;
         this.deliveries = deliveries;
         this.rings = new RingMerger(rings);
         this.epoll = epoll;
         this.owner = owner;
-        this.sweeps = new Sweeps(plan, kernel);
     }
 
     /** Delivers something after all that the rings hold now, unless the trace ends first. Any thread may call it. */
@@ -90,19 +92,19 @@ final class Pump implements Runnable {
     @Override
     public void run() {
         try {
-            sweeps.begin(this::drainUntilEmpty);
+            owner.sweepFirst(this::drainUntilEmpty);
             beginning.complete(true);
             follow();
             owner.quiesce();
             drainUntilEmpty();
             owner.sendLast();
             drainUntilEmpty();
-            sweeps.end(this::drainUntilEmpty);
+            owner.sweepLast(this::drainUntilEmpty);
             publish();
             if (deliveries.isAbandoned()) {
-                kernel.gap("the tracer was closed before its last events were taken");
+                deliveries.gap("the tracer was closed before its last events were taken");
             }
-        } catch (InterruptedException | RuntimeException | Error e) {
+        } catch (RuntimeException | Error e) {
             deliveries.fail(e);
             beginning.complete(false);
         }
@@ -116,7 +118,7 @@ final class Pump implements Runnable {
         }
     }
 
-    private void follow() throws InterruptedException {
+    private void follow() {
         long lastSweep = System.nanoTime() - TICK_NANOS;
         long lastSkipCheck = System.nanoTime();
         while (deliveries.failure() == null && !owner.shouldStop()) {
@@ -126,8 +128,7 @@ final class Pump implements Runnable {
             }
             if (System.nanoTime() - lastSweep >= TICK_NANOS) {
                 lastSweep = System.nanoTime();
-                sweeps.announce();
-                owner.announceAdditions();
+                owner.announce();
             }
             deliverWaiting();
             if (drain()) {
@@ -142,14 +143,14 @@ final class Pump implements Runnable {
         }
     }
 
-    private void reportSkips() throws InterruptedException {
+    private void reportSkips() {
         Set<Skipped> skipped = owner.lookForSkips();
         if (skipped.isEmpty()) {
             return;
         }
         publishPresent();
-        skipped.forEach(each -> kernel.gap(each.reason));
-        if (MappingSource.isHiddenBy(skipped)) {
+        skipped.forEach(each -> deliveries.gap(each.reason));
+        if (skipped.stream().anyMatch(Skipped::hidesMappings)) {
             forgetMappings();
         }
         if (skipped.contains(Skipped.PROCESSES)) {
@@ -163,7 +164,7 @@ final class Pump implements Runnable {
         shared.set(Abi.Shared.MAPPINGS_MISSED, shared.getInt(Abi.Shared.MAPPINGS_MISSED) + 1);
     }
 
-    private void deliverWaiting() throws InterruptedException {
+    private void deliverWaiting() {
         for (Delivery next; (next = waiting.poll()) != null; ) {
             publishPresent();
             deliveries.add(next);
@@ -171,7 +172,7 @@ final class Pump implements Runnable {
     }
 
     /** Delivers all that the rings hold now. */
-    private void publishPresent() throws InterruptedException {
+    private void publishPresent() {
         BooleanSupplier isMoved = rings.watchPresent();
         do {
             drain();
@@ -180,7 +181,7 @@ final class Pump implements Runnable {
     }
 
     /** False if the deliveries have been abandoned. */
-    private boolean drainUntilEmpty() throws InterruptedException {
+    private boolean drainUntilEmpty() {
         while (!deliveries.isAbandoned()) {
             if (drain()) {
                 return true;
@@ -190,7 +191,7 @@ final class Pump implements Runnable {
     }
 
     /** Takes one step; true if it left the rings empty. */
-    private boolean drain() throws InterruptedException {
+    private boolean drain() {
         if (batch == null) {
             batch = deliveries.emptyBatch(TICK_MILLIS);
         }
@@ -216,7 +217,7 @@ final class Pump implements Runnable {
         long notices = shared.getLong(Abi.Shared.LOST_NOTICES);
         if (notices != noticesLost) {
             publish();
-            kernel.gap(
+            deliveries.gap(
                     (notices - noticesLost) + " forks, execs, exits, signals or mappings did not fit in their buffer");
             noticesLost = notices;
             forgetMappings();

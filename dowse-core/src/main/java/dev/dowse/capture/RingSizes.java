@@ -21,7 +21,7 @@ record RingSizes(int count, int each) {
         String forced = System.getenv("DOWSE_RINGS");
         int wanted = forced != null && forced.matches("[1-8]") ? Integer.parseInt(forced) : cpus / CPUS_FOR_EACH;
         int count = Integer.highestOneBit(Math.clamp(wanted, 1, Abi.MAX_EVENT_RINGS));
-        long total = plan.request().bufferSize().orElse((long) USUAL * count);
+        long total = plan.request().tuning().bufferSize().orElse((long) USUAL * count);
         long rounded = Long.highestOneBit(2 * total - 1);
         count = Math.clamp(rounded / SMALLEST, 1, count);
         return new RingSizes(count, (int) Math.min(rounded / count, LARGEST));

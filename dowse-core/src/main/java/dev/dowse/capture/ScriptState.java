@@ -41,10 +41,6 @@ public final class ScriptState implements AutoCloseable {
         this.memory = new Shared(kernel.mapped(".data.script", Abi.Script.BYTES));
     }
 
-    static String tableName(int map) {
-        return "script_map" + map;
-    }
-
     private void requireOpen() {
         if (isClosed) {
             throw new IllegalStateException("the script was closed before its end; stop() ends it with its maps");
@@ -58,7 +54,7 @@ public final class ScriptState implements AutoCloseable {
 
     private BpfMap table(int map) {
         requireOpen();
-        return kernel.map(tableName(map));
+        return kernel.map(ScriptTables.tableName(map));
     }
 
     /** Waits for a thread that is using the maps, since they are freed next. */

@@ -22,7 +22,7 @@ final class ScriptTables implements AutoCloseable {
         this.actions = actions;
         try {
             for (Actions.Table table : actions.tables()) {
-                String name = ScriptState.tableName(tables.size());
+                String name = tableName(tables.size());
                 tables.add(BpfMap.createHash(
                         name, table.keySize(), table.valueSize(), table.capacity(), table.isPerCpu()));
             }
@@ -55,12 +55,16 @@ final class ScriptTables implements AutoCloseable {
 
     void shareWith(BpfObject object) {
         for (int i = 0; i < tables.size(); i++) {
-            object.share(new BpfMap(ScriptState.tableName(i), tables.get(i).number()));
+            object.share(new BpfMap(tableName(i), tables.get(i).number()));
         }
     }
 
     @Override
     public void close() {
         tables.forEach(Descriptor::close);
+    }
+
+    static String tableName(int map) {
+        return "script_map" + map;
     }
 }

@@ -15,4 +15,9 @@ enum Skipped {
     Skipped(String what) {
         this.reason = "the kernel skipped " + what + ", here or in another process";
     }
+
+    /** Whether a change to a process's mappings may have been missed. The hooks for syscalls and for exits report those too. */
+    boolean hidesMappings() {
+        return this == MAPPINGS || this == SYSCALLS || this == PROCESSES;
+    }
 }

@@ -6,7 +6,7 @@ import dev.dowse.linux.sys.BpfMap;
 import dev.dowse.linux.sys.BpfObject;
 import dev.dowse.linux.sys.Libc;
 import dev.dowse.linux.sys.Memory;
-import dev.dowse.plan.Plan;
+import dev.dowse.request.Mode;
 import dev.dowse.request.Request;
 import java.nio.ByteBuffer;
 import java.time.Duration;
@@ -34,12 +34,12 @@ final class SummarySource implements Source {
     private final ByteBuffer values;
     private int epoch;
 
-    SummarySource(Plan plan, Deliveries deliveries) {
-        boolean grouped = plan.request().summary().orElseThrow() != Request.Grouping.TOGETHER
-                || !plan.request().groupValues().isEmpty()
-                || plan.probes().all().size() > MANY_PROBES;
-        this.groups = plan.request().groupValues().isEmpty() ? 1 : MOST_GROUPS;
-        this.period = plan.request().summaryInterval().orElse(TO_KEEP_ROOM);
+    SummarySource(Mode.Summary summary, int probes, Deliveries deliveries) {
+        boolean grouped = summary.grouping() != Request.Grouping.TOGETHER
+                || !summary.values().isEmpty()
+                || probes > MANY_PROBES;
+        this.groups = summary.values().isEmpty() ? 1 : MOST_GROUPS;
+        this.period = summary.interval().orElse(TO_KEEP_ROOM);
         this.capacity = grouped ? 1 << 17 : Math.clamp(4096L * BpfObject.possibleCpus(), 1 << 14, 1 << 17);
         this.deliveries = deliveries;
         this.timer = new Ticker("summary", deliveries);

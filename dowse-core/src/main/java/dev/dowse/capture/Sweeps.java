@@ -6,14 +6,11 @@ import dev.dowse.plan.Plan;
 import dev.dowse.request.Request;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 
 /** The programs that the pump runs over all threads, or over all that is open. */
 final class Sweeps {
-    /** Returns once the rings are empty, or false if nobody will read them any more. */
-    interface Drain {
-        boolean run() throws InterruptedException;
-    }
 
     /** So that a recording that is cut short lacks less than a second. */
     private static final long COLLECTING_NANOS = 500_000_000;
@@ -39,10 +36,10 @@ final class Sweeps {
         if (plan.timing().sumsWaits()) {
             programs.add("collect_sums");
         }
-        if (hasSpans && request.deliversEvents()) {
+        if (hasSpans && request.mode().deliversEvents()) {
             programs.add("announce_pending");
         }
-        if (request.takesStacks() && !plan.syscalls().isEmpty()) {
+        if (request.details().takesStacks() && !plan.syscalls().isEmpty()) {
             programs.add("stack_blocked");
         }
         if (hasSpans || plan.timing().isOn()) {
@@ -51,8 +48,8 @@ final class Sweeps {
         return programs;
     }
 
-    /** Just after tracing has begun. */
-    void begin(Drain drain) throws InterruptedException {
+    /** Just after tracing has begun. {@code drain} returns once the rings are empty, or false if they are not to be waited for. */
+    void begin(BooleanSupplier drain) {
         repeat("find_waits", program -> program.iterate(0), drain);
     }
 
@@ -74,28 +71,20 @@ final class Sweeps {
     }
 
     /** Once no hook is running. */
-    void end(Drain drain) throws InterruptedException {
+    void end(BooleanSupplier drain) {
         repeat("stack_blocked", program -> program.iterate(0), drain);
         repeat("stop_open_spans", BpfProgram::run, drain);
     }
 
-    /** The same for an addition, whose sweeps do not stop short. */
-    void endAtOnce() {
-        if (programs.contains("stack_blocked")) {
-            kernel.program("stack_blocked").iterate(0);
-        }
-        if (programs.contains("stop_open_spans")) {
-            kernel.program("stop_open_spans").run();
-        }
-    }
-
-    /** A sweep stops short of filling a ring. */
-    private void repeat(String name, Consumer<BpfProgram> sweep, Drain drain) throws InterruptedException {
+    /** A sweep stops short of filling a ring, and is run again once that has been drained. An addition's never stops short. */
+    private void repeat(String name, Consumer<BpfProgram> sweep, BooleanSupplier drain) {
         boolean isUnfinished = programs.contains(name);
         while (isUnfinished) {
-            kernel.shared().set(Abi.Shared.SWEEP_UNFINISHED, 0);
             sweep.accept(kernel.program(name));
-            isUnfinished = drain.run() && kernel.shared().getInt(Abi.Shared.SWEEP_UNFINISHED) != 0;
+            isUnfinished = drain.getAsBoolean() && kernel.shared().getInt(Abi.Shared.SWEEP_UNFINISHED) != 0;
+            if (isUnfinished) {
+                kernel.shared().set(Abi.Shared.SWEEP_UNFINISHED, 0);
+            }
         }
     }
 }

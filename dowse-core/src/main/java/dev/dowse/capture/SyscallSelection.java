@@ -1,8 +1,8 @@
 package dev.dowse.capture;
 
 import dev.dowse.language.expr.Routines;
-import dev.dowse.plan.Plan;
 import dev.dowse.plan.SyscallFilter;
+import dev.dowse.plan.SyscallPlan;
 import java.util.BitSet;
 import java.util.HashMap;
 import java.util.List;
@@ -16,16 +16,14 @@ import java.util.stream.Collectors;
  * @param stepsInReserve the most that the routines can take which are needed as the plans are taken out, in any order
  */
 record SyscallSelection(BitSet wanted, Map<Integer, SyscallFilter> filters, long stepsInReserve) {
-    static SyscallSelection of(List<Plan> plans) {
+    static SyscallSelection of(List<SyscallPlan> plans) {
         BitSet wanted = new BitSet();
         BitSet unfiltered = new BitSet();
         Map<Integer, SyscallFilter> filters = new HashMap<>();
-        for (Plan plan : plans) {
-            wanted.or(plan.syscalls());
-            plan.syscalls().stream()
-                    .filter(id -> !plan.syscallFilters().containsKey(id))
-                    .forEach(unfiltered::set);
-            plan.syscallFilters().forEach((id, filter) -> filters.merge(id, filter, SyscallFilter::or));
+        for (SyscallPlan plan : plans) {
+            wanted.or(plan.ids());
+            plan.ids().stream().filter(id -> !plan.filters().containsKey(id)).forEach(unfiltered::set);
+            plan.filters().forEach((id, filter) -> filters.merge(id, filter, SyscallFilter::or));
         }
         // Each removal makes at most one routine for a syscall, which is no longer than that of all its filters.
         record Need(SyscallFilter longest, long routines) {}
@@ -33,7 +31,7 @@ record SyscallSelection(BitSet wanted, Map<Integer, SyscallFilter> filters, long
                 .map(each -> new Need(
                         each.getValue(),
                         plans.stream()
-                                .filter(plan -> plan.syscalls().get(each.getKey()))
+                                .filter(plan -> plan.ids().get(each.getKey()))
                                 .count()))
                 .collect(Collectors.toSet());
         long reserve = needs.stream()

@@ -9,9 +9,8 @@ import dev.dowse.decode.syscall.SyscallTable;
 import dev.dowse.language.expr.Routines;
 import dev.dowse.linux.sys.BpfObject;
 import dev.dowse.linux.sys.Memory;
-import dev.dowse.plan.Plan;
-import dev.dowse.plan.Scope;
 import dev.dowse.plan.SyscallFilter;
+import dev.dowse.plan.SyscallPlan;
 import dev.dowse.request.RequestException;
 import java.lang.invoke.VarHandle;
 import java.nio.ByteBuffer;
@@ -24,14 +23,16 @@ import org.jspecify.annotations.Nullable;
 
 /** Hooks every syscall's entry and exit, and tells the BPF programs what to copy for the chosen ones. */
 final class SyscallSource implements Source {
-    private static final List<Hook> HOOKS = List.of(Hook.SYSCALL_EXIT, Hook.SYSCALL_ENTRY);
+    private static final List<Hook> HOOKS = List.of(
+            new Hook("syscall_exit", Skipped.SYSCALLS, PerfHooks.Point.SYS_EXIT),
+            new Hook("syscall_entry", Skipped.SYSCALLS, PerfHooks.Point.SYS_ENTER));
 
     private static final int PLANS_SIZE = (Abi.OTHER_SYSCALLS + 1) * Abi.Plan.BYTES;
 
     /** For the filters that are added while it runs. */
     private static final int SPARE_STEPS = 1 << 17;
 
-    private final Plan plan;
+    private final SyscallPlan plan;
     private final int stepRoom;
     private int stepsWritten;
     private final BitSet installed = new BitSet();
@@ -41,34 +42,22 @@ final class SyscallSource implements Source {
 
     private record Layout(ByteBuffer plans, ByteBuffer variantKeys, ByteBuffer variants, int variantCount) {}
 
-    SyscallSource(Plan plan) {
+    SyscallSource(SyscallPlan plan) {
         this.plan = plan;
-        plan.syscallFilters().values().forEach(this::routineOf);
-        this.stepRoom = plan.probes().routines().size() + (plan.filtersSyscalls() ? SPARE_STEPS : 0);
-        this.layout =
-                CompletableFuture.supplyAsync(() -> layOut(plan.syscalls()), work -> Threads.start("plans", work));
-    }
-
-    /** Across a whole machine it would list every idle thread, and sampling has not admitted such calls. */
-    private boolean findsBlocked() {
-        Scope scope = plan.scope();
-        boolean isRunning = !scope.isMarked() || scope.launch().isEmpty();
-        boolean isWide = scope.kind() == Abi.SCOPE_MACHINE || scope.kind() == Abi.SCOPE_CPUS;
-        return isRunning
-                && !isWide
-                && plan.request().syscallPeriod().isZero()
-                && plan.request().inside().isEmpty();
+        plan.filters().values().forEach(this::routineOf);
+        this.stepRoom = plan.routines().size() + (plan.takesFilters() ? SPARE_STEPS : 0);
+        this.layout = CompletableFuture.supplyAsync(() -> layOut(plan.ids()), work -> Threads.start("plans", work));
     }
 
     @Override
     public void prepare(BpfObject object) {
         HOOKS.forEach(hook -> hook.enable(object));
-        if (findsBlocked()) {
+        if (plan.findsBlocked()) {
             object.enable("find_blocked");
         }
         object.resize("variants", Abi.MAX_VARIANTS);
-        if (plan.filtersSyscalls()) {
-            object.resize("workspaces", ProbeTables.workspaces());
+        if (plan.takesFilters()) {
+            object.resize("workspaces", MapSizes.workspaces());
             object.resize("steps", stepRoom);
         }
     }
@@ -76,18 +65,18 @@ final class SyscallSource implements Source {
     @Override
     public void attach(BpfPrograms kernel) {
         plans = kernel.mapped("plans", PLANS_SIZE);
-        install(kernel, layout.join(), plan.syscalls());
-        select(kernel, plan.syscalls(), plan.syscallFilters());
+        install(kernel, layout.join(), plan.ids());
+        select(kernel, plan.ids(), plan.filters());
         HOOKS.forEach(hook -> hook.attach(kernel));
     }
 
     /** Throws unless the selection can be made, and undone again. */
     void requireRoom(SyscallSelection selection) {
-        if (selection.stepsInReserve() > 0 && !plan.filtersSyscalls()) {
+        if (selection.stepsInReserve() > 0 && !plan.takesFilters()) {
             throw new RequestException(
                     "a filtered syscall cannot be added to a trace that began with only unfiltered ones; start another");
         }
-        if (plan.probes().routines().size() + selection.stepsInReserve() > stepRoom) {
+        if (plan.routines().size() + selection.stepsInReserve() > stepRoom) {
             throw new RequestException("this trace has had too many different filters on syscalls; stop and start it");
         }
     }
@@ -107,7 +96,7 @@ final class SyscallSource implements Source {
     }
 
     private int routineOf(SyscallFilter filter) {
-        return plan.probes().routines().guard(filter.conditions());
+        return plan.routines().guard(filter.conditions());
     }
 
     /** Routines are only ever added, since a syscall that is under way may still need its own. */
@@ -115,7 +104,7 @@ final class SyscallSource implements Source {
         Map<Integer, Integer> found = new HashMap<>();
         filters.forEach((id, filter) -> found.put(id, routineOf(filter)));
         if (found.values().stream().anyMatch(routine -> routine >= stepsWritten)) {
-            Routines routines = plan.probes().routines();
+            Routines routines = plan.routines();
             ByteBuffer steps = Memory.allocate(routines.size() * Abi.Step.BYTES);
             routines.writeTo(steps);
             kernel.map("steps").fill(steps, routines.size());
@@ -169,12 +158,12 @@ final class SyscallSource implements Source {
     }
 
     private CopyPlan copyPlan(Signature signature) {
-        return signature.plan(plan.request().stringLimit(), plan.paths().isPresent());
+        return signature.plan(plan.stringLimit(), plan.paths().isPresent());
     }
 
     @Override
     public void started(BpfPrograms kernel) {
-        if (findsBlocked()) {
+        if (plan.findsBlocked()) {
             kernel.program("find_blocked").iterate(0);
         }
     }

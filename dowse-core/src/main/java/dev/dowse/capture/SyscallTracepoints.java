@@ -16,6 +16,10 @@ import java.util.regex.Pattern;
  * raw hooks also preempts and skips the programs on syscalls:*, perf events though they are.
  */
 final class SyscallTracepoints {
+    // These two hooks have no raw form.
+    private static final Hook ENTRIES = new Hook("entry_tracepoints", Skipped.KERNEL_PROBES, PerfHooks.Point.SYS_ENTER);
+    private static final Hook EXITS = new Hook("exit_tracepoints", Skipped.KERNEL_PROBES, PerfHooks.Point.SYS_EXIT);
+
     private static final Pattern NAME = Pattern.compile("syscalls:sys_(enter|exit)_(\\w+)");
 
     /** Where a tracepoint has the name of the kernel's function, and that is not the call's. */
@@ -35,7 +39,7 @@ final class SyscallTracepoints {
         for (KernelSite site : sites) {
             Matcher name = NAME.matcher(site.label());
             if (site.kind() == EventSpec.Probe.Kind.TRACEPOINT && name.matches() && PerfHooks.areUsed()) {
-                Hook hook = name.group(1).equals("enter") ? Hook.ENTRY_TRACEPOINTS : Hook.EXIT_TRACEPOINTS;
+                Hook hook = name.group(1).equals("enter") ? ENTRIES : EXITS;
                 String call = CALLS.getOrDefault(name.group(2), name.group(2));
                 SyscallTable.get().entries().stream()
                         .filter(entry ->
@@ -64,7 +68,7 @@ final class SyscallTracepoints {
 
     void attach(BpfPrograms kernel) {
         bySite.forEach((site, served) -> kernel.map("syscall_sites")
-                .put(2 * served.number() + (served.hook().equals(Hook.EXIT_TRACEPOINTS) ? 1 : 0), site + 1));
+                .put(2 * served.number() + (served.hook().equals(EXITS) ? 1 : 0), site + 1));
         hooks().forEach(hook -> hook.attach(kernel));
     }
 }

@@ -8,11 +8,14 @@ import dev.dowse.linux.sys.Memory;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
 
 /** The time that threads spend off the CPU, and who ends it. */
 final class WaitSource implements Source {
-    private static final List<Hook> HOOKS =
-            List.of(Hook.PACKETS_RECEIVED, Hook.PACKET_SENT, Hook.THREAD_WOKEN, Hook.THREAD_SWITCH);
+    private static final List<Hook> HOOKS = Stream.of(
+                    "packets_received", "packet_sent", "thread_woken", "thread_switch")
+            .map(name -> new Hook(name, Skipped.WAITS))
+            .toList();
 
     /** Made while the programs are being loaded. */
     private final CompletableFuture<ByteBuffer> subjects =

@@ -1,33 +1,29 @@
 package dev.dowse.decode;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.dowse.abi.Abi;
 import dev.dowse.capture.Batch;
 import dev.dowse.capture.Capture;
 import dev.dowse.capture.Delivery;
 import dev.dowse.event.Event;
 import dev.dowse.event.Totals;
-import dev.dowse.event.stream.Account;
 import dev.dowse.event.stream.EventSink;
 import dev.dowse.linux.sys.SystemException;
 import dev.dowse.plan.Plan;
 import dev.dowse.request.Request;
-import dev.dowse.stage.profile.Profiler;
+import dev.dowse.stage.chain.Chain;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.time.Instant;
 import java.util.Optional;
-import org.jspecify.annotations.Nullable;
 
-/** Runs a capture to its end, on the calling thread, and gives its events to one sink. */
+/** Runs a capture to its end, on the calling thread, and feeds its events to the stages. */
 public final class Decoder {
     private final Request request;
     private final Capture capture;
     private final EventSink sink;
-    private final Account account = new Account();
+    private final Chain chain;
     private final LossCounter losses = new LossCounter();
-    private final @Nullable Summaries summaries;
+    private final Optional<SummaryCells> summaryCells;
     private final Records records;
     private final Reaper reaper;
 
@@ -35,12 +31,11 @@ public final class Decoder {
     public Decoder(Plan plan, Capture capture, EventSink output, boolean showsProcesses) {
         this.request = plan.request();
         this.capture = capture;
-        this.sink =
-                request.profiles() ? new Profiler(output, request.longWaits().isPresent()) : output;
-        this.summaries = request.summary()
-                .map(grouping -> new Summaries(plan, grouping, capture.startNanos()))
-                .orElse(null);
-        this.records = new Records(plan, capture, sink, account, summaries, showsProcesses);
+        this.chain = new Chain(request, new LiveFeed(capture, plan.summarisesInKernel()), output, showsProcesses);
+        this.sink = chain.head();
+        this.summaryCells = chain.summariser()
+                .map(summariser -> new SummaryCells(plan.probes().all(), summariser));
+        this.records = new Records(plan, capture, sink);
         this.reaper = new Reaper(records::giveUp);
     }
 
@@ -54,10 +49,10 @@ public final class Decoder {
         try (records) {
             long began = capture.startNanos();
             Instant wallTime = Instant.now().minusNanos(capture.now() - began);
-            sink.start(
-                    new EventSink.Start(began, wallTime, request.syscallPeriod().toNanos()));
+            sink.start(new EventSink.Start(
+                    began, wallTime, request.selection().syscallPeriod().toNanos()));
             while (accept(next())) {
-                if (hasAllWanted()) {
+                if (chain.hasAllWanted()) {
                     capture.stop();
                 }
             }
@@ -65,23 +60,14 @@ public final class Decoder {
         for (Event.Notice hint : records.hints.atEnd()) {
             sink.event(hint);
         }
-        if (sink instanceof Profiler profiler) {
-            profiler.stoppedAt(capture.stopNanos());
-        }
+
         sink.end(totals());
         return totals();
     }
 
-    private boolean hasAllWanted() {
-        return account.delivered() >= request.maxEvents();
-    }
-
-    /** So far. */
+    /** The totals so far. */
     public Totals totals() {
-        Totals shown = account.totals();
-        return summaries == null || request.deliversEvents()
-                ? shown
-                : new Totals(summaries.count(), shown.lost(), shown.gaps());
+        return chain.totals();
     }
 
     private Delivery next() throws IOException, InterruptedException {
@@ -95,7 +81,7 @@ public final class Decoder {
     private boolean accept(Delivery delivery) throws IOException {
         switch (delivery) {
             case Batch batch -> {
-                for (int frame = 0; frame < batch.size() && !hasAllWanted(); frame = batch.next(frame)) {
+                for (int frame = 0; frame < batch.size() && !chain.hasAllWanted(); frame = batch.next(frame)) {
                     accept(batch, frame);
                 }
                 capture.recycle(batch);
@@ -110,9 +96,7 @@ public final class Decoder {
                 cells.cells().stream()
                         .filter(cell -> cell.type() != Abi.RECORD_SYSCALL && cell.type() != Abi.RECORD_FAULT)
                         .forEach(cell -> records.hints.noteHit(cell.id()));
-                for (Event summary : requireNonNull(summaries).add(cells, cells.untilNanos() + capture.clockOffset())) {
-                    sink.event(summary);
-                }
+                summaryCells.orElseThrow().add(cells, cells.untilNanos() + capture.clockOffset());
             }
             case Delivery.Added(Plan added, Optional<String> name) -> records.add(added, name);
             case Delivery.Removed(Plan removed) -> records.remove(removed);
@@ -160,7 +144,7 @@ public final class Decoder {
 
     private void report(Event.Lost loss) throws IOException {
         reaper.noteLoss();
-        account.add(loss);
+
         sink.event(loss);
     }
 }

@@ -34,10 +34,10 @@ final class EventStacks implements AutoCloseable {
     EventStacks(Plan plan, Capture capture, KnownProbes probes) {
         Request request = plan.request();
         Stacks.Options options = new Stacks.Options(
-                request.maxStack(),
-                request.asksJvms(),
-                request.debugFiles().folders(),
-                request.debugFiles().asksDebuginfod(),
+                request.tuning().maxStack(),
+                request.tuning().asksJvms(),
+                request.tuning().debugFiles().folders(),
+                request.tuning().debugFiles().asksDebuginfod(),
                 index -> probes.get(index).source(),
                 capture::now);
         this.stacks = new Stacks(capture.mappedFiles(), capture.unwindRules(), options, message -> {

@@ -53,7 +53,7 @@ final class Hints {
 
     /** A script's hits send no records of their own, and neither do the calls that a trace is inside. */
     List<Event.Notice> atEnd() {
-        return plan.script().isPresent() || !plan.request().inside().isEmpty()
+        return plan.script().isPresent() || !plan.request().selection().inside().isEmpty()
                 ? List.of()
                 : plan.probes()
                         .silences()

@@ -15,22 +15,28 @@ import org.jspecify.annotations.Nullable;
 final class ProbeView extends RecordView {
     private final KnownProbes probes;
     private final Items items = new Items();
-    private int end;
+    private boolean isCopy;
 
     ProbeView(KnownProbes probes) {
         this.probes = probes;
     }
 
     void point(ByteBuffer data, int at, int length, ThreadState thread) {
-        point(data, at, thread);
+        pointAt(data, at, length, thread);
         end = at + Math.min(length, Abi.Span.BYTES + data.getChar(at + Abi.Span.DATA_SIZE));
         items.point(data, at + Abi.Span.BYTES, end);
     }
 
-    /** One that stays valid. */
-    ProbeView copy() {
+    @Override
+    public ProbeView opening() {
+        if (isCopy) {
+            return this;
+        }
         ProbeView copy = new ProbeView(probes);
         copy.point(ByteBuffer.wrap(Arrays.copyOfRange(data.array(), at, end)).order(data.order()), 0, end - at, thread);
+        copy.isCopy = true;
+        copy.fiber = fiber;
+        copy.placed(depth, Part.OPENING);
         return copy;
     }
 

@@ -13,6 +13,7 @@ import org.jspecify.annotations.Nullable;
 abstract class RecordView implements SpanView {
     ByteBuffer data = Chunks.NO_DATA;
     int at;
+    int end;
     ThreadState thread = new ThreadState(0);
 
     @Nullable
@@ -23,10 +24,33 @@ abstract class RecordView implements SpanView {
     long fiber;
     Part part = Part.WHOLE;
 
-    void point(ByteBuffer data, int at, ThreadState thread) {
+    void pointAt(ByteBuffer data, int at, int length, ThreadState thread) {
+        this.end = at + length;
         this.data = data;
         this.at = at;
         this.thread = thread;
+    }
+
+    @Override
+    public final SpanView placed(int newDepth, Part newPart) {
+        depth = newDepth;
+        part = newPart;
+        return this;
+    }
+
+    @Override
+    public SpanView opening() {
+        throw new IllegalStateException("only a call has braces");
+    }
+
+    @Override
+    public final void forgetPending() {
+        data.put(at + Abi.Span.FLAGS, (byte) (data.get(at + Abi.Span.FLAGS) & ~Abi.SPAN_ANNOUNCED));
+    }
+
+    @Override
+    public final int size() {
+        return end - at;
     }
 
     final int outcome() {

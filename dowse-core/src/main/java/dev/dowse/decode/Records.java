@@ -10,11 +10,9 @@ import dev.dowse.event.Event;
 import dev.dowse.event.Origin;
 import dev.dowse.event.Stack;
 import dev.dowse.event.Value;
-import dev.dowse.event.stream.Account;
 import dev.dowse.event.stream.EventSink;
 import dev.dowse.plan.Plan;
 import dev.dowse.request.Request;
-import dev.dowse.stage.profile.Profiler;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
@@ -28,9 +26,7 @@ final class Records implements AutoCloseable {
     private final Plan plan;
     private final Capture capture;
     private final EventSink sink;
-    private final Account account;
-    private final boolean showsProcesses;
-    private final boolean showsEvents;
+
     private final @Nullable PathFilter paths;
     private final KnownProbes known;
     private final Contexts contexts;
@@ -38,11 +34,11 @@ final class Records implements AutoCloseable {
     private final SyscallView syscall;
     private final ProbeView probe;
     private final Faults faults = new Faults();
-    private final @Nullable Summaries summaries;
+
     final Hints hints;
     private final @Nullable EventStacks stacks;
     private final boolean eventsHaveStacks;
-    private final @Nullable Nesting nesting;
+    private final @Nullable CallDepths depths;
     private final Timelines timelines;
     private final Parks parks;
     private @Nullable ScriptRecords script;
@@ -51,33 +47,22 @@ final class Records implements AutoCloseable {
     /** Of the record that is being read. */
     private Value.@Nullable Struct context;
 
-    /** {@code summaries} gets the events that the BPF programs have not counted. */
-    Records(
-            Plan plan,
-            Capture capture,
-            EventSink sink,
-            Account account,
-            @Nullable Summaries summaries,
-            boolean showsProcesses) {
+    Records(Plan plan, Capture capture, EventSink sink) {
         Request request = plan.request();
         this.plan = plan;
         this.capture = capture;
         this.sink = sink;
-        this.account = account;
-        this.summaries = plan.summarisesInKernel() ? null : summaries;
         this.timelines = new Timelines(plan);
         this.parks = new Parks(plan, timelines);
-        this.showsEvents = request.deliversEvents();
-        this.showsProcesses = showsProcesses || showsEvents;
-        this.paths = plan.paths().orElse(null);
-        this.syscall = new SyscallView(request.stringLimit());
+        this.paths = plan.syscalls().paths().orElse(null);
+        this.syscall = new SyscallView(request.tuning().stringLimit());
         this.known = new KnownProbes(plan);
         this.contexts = new Contexts(plan.context());
         this.probe = new ProbeView(known);
-        this.nesting = request.nests() ? new Nesting(sink) : null;
+        this.depths = request.mode().nests() ? new CallDepths(sink) : null;
         this.hints = new Hints(plan);
         this.stacks = plan.takesStacks() ? new EventStacks(plan, capture, known) : null;
-        this.eventsHaveStacks = request.takesStacks();
+        this.eventsHaveStacks = request.details().takesStacks();
         this.tracesExec = !plan.syscalls().isEmpty() && plan.sendsEvents();
     }
 
@@ -120,8 +105,8 @@ final class Records implements AutoCloseable {
             case Abi.RECORD_CALL, Abi.RECORD_HIT, Abi.RECORD_RETURN -> probe(data, at, length, tid);
             case Abi.RECORD_STACK -> stack(requireNonNull(stacks), data, at, tid);
             case Abi.RECORD_WAIT_PLACE -> timelines.place(data, at, length);
-            case Abi.RECORD_WAITS -> counted(timelines.waits(data, at, context));
-            case Abi.RECORD_SAMPLE -> counted(timelines.sample(origin(data, at), data, at));
+            case Abi.RECORD_WAITS -> sink.event(timelines.waits(data, at, context));
+            case Abi.RECORD_SAMPLE -> sink.event(timelines.sample(origin(data, at), data, at));
             case Abi.RECORD_ACTION ->
                 requireNonNull(script)
                         .action(
@@ -155,12 +140,10 @@ final class Records implements AutoCloseable {
     private void endTimeline(ByteBuffer data, int at) throws IOException {
         Event.Unsampled rest = timelines.end(data, at, capture.stopNanos());
         if (rest.origin().timeNanos() >= capture.stopNanos()) {
-            if (sink instanceof Profiler profiler) {
-                profiler.stoppedAt(capture.stopNanos());
-            }
-            counted(parks.cut(_ -> true, capture.stopNanos(), data.getInt(at + Abi.Header.LOST)));
+
+            showAll(parks.cut(_ -> true, capture.stopNanos(), data.getInt(at + Abi.Header.LOST)));
         }
-        if (plan.request().offCpu() || plan.request().onCpu()) {
+        if (plan.request().time().isAccounted()) {
             sink.event(rest);
         }
     }
@@ -178,8 +161,8 @@ final class Records implements AutoCloseable {
                         : threads.peek(tid));
         probe.stack = eventsHaveStacks ? requireNonNull(stacks).of(probe) : null;
         if (outcome == Abi.OUTCOME_ENTERED || outcome == Abi.OUTCOME_DROPPED) {
-            if (nesting != null) {
-                nesting.accept(probe);
+            if (depths != null) {
+                depths.accept(probe);
             }
             return;
         }
@@ -207,26 +190,17 @@ final class Records implements AutoCloseable {
 
     private void show(RecordView span) throws IOException {
         span.context = context;
-        if (nesting != null) {
-            nesting.accept(span);
-        } else if (showsEvents) {
+        if (depths != null) {
+            depths.accept(span);
+        } else {
             sink.span(span);
-        }
-        account.add(span);
-        if (summaries != null && !span.isPending()) {
-            summaries.add(span, span.data.getInt(span.at + Abi.Span.ID));
         }
     }
 
     private void fault(ByteBuffer data, int at, int length, int tid) throws IOException {
         Stack stack =
                 eventsHaveStacks ? EventStacks.latest(threads.get(tid), data.getLong(at + Abi.Header.TIME)) : null;
-        if (showsEvents) {
-            counted(faults.decode(data, at, length, origin(data, at).withStack(stack)));
-        }
-        if (summaries != null) {
-            summaries.addFault(data, at, stack);
-        }
+        sink.event(faults.decode(data, at, length, origin(data, at).withStack(stack)));
     }
 
     private void rare(int type, int tid, ByteBuffer data, int at, int length) throws IOException {
@@ -237,7 +211,7 @@ final class Records implements AutoCloseable {
             case Abi.RECORD_FAULT -> fault(data, at, length, tid);
             case Abi.RECORD_FORK -> {
                 Event.Fork fork = ProcessRecords.fork(origin(data, at), data, at);
-                showProcess(fork);
+                sink.event(fork);
                 hint(hints.afterFork(fork));
             }
             case Abi.RECORD_EXEC -> {
@@ -246,23 +220,23 @@ final class Records implements AutoCloseable {
                 if (tracesExec) {
                     threads.get(data.getInt(at + Abi.Life.OTHER)).executed = program;
                 }
-                showProcess(ProcessRecords.exec(origin(data, at), data, at, program));
+                sink.event(ProcessRecords.exec(origin(data, at), data, at, program));
             }
             case Abi.RECORD_EXIT -> {
                 cutParks(data, at);
                 forget(tid);
-                showProcess(ProcessRecords.exit(origin(data, at), data, at));
+                sink.event(ProcessRecords.exit(origin(data, at), data, at));
             }
             case Abi.RECORD_THREAD_EXIT -> forget(tid);
-            case Abi.RECORD_SIGNAL -> showProcess(ProcessRecords.signal(origin(data, at), data, at));
+            case Abi.RECORD_SIGNAL -> sink.event(ProcessRecords.signal(origin(data, at), data, at));
             case Abi.RECORD_UNBOUND -> {
                 if (capture.leavesGap(data.getInt(at + Abi.Life.STATUS))) {
-                    counted(ProcessRecords.gap(data, at));
+                    sink.event(ProcessRecords.gap(data, at));
                 }
             }
             case Abi.RECORD_MAPPING -> requireNonNull(stacks).stacks().change(data, at, length);
             case Abi.RECORD_UNSAMPLED -> endTimeline(data, at);
-            case Abi.RECORD_PARK -> counted(parks.accept(data, at).stream().toList());
+            case Abi.RECORD_PARK -> showAll(parks.accept(data, at).stream().toList());
             case Abi.RECORD_SYMBOL ->
                 requireNonNull(script)
                         .symbol(
@@ -280,13 +254,13 @@ final class Records implements AutoCloseable {
     /** Of the process that a record is about, which has ended or become another program. */
     private void cutParks(ByteBuffer data, int at) throws IOException {
         int ended = data.getInt(at + Abi.Header.PID);
-        counted(parks.cut(pid -> pid == ended, data.getLong(at + Abi.Header.TIME), data.getInt(at + Abi.Header.LOST)));
+        showAll(parks.cut(pid -> pid == ended, data.getLong(at + Abi.Header.TIME), data.getInt(at + Abi.Header.LOST)));
     }
 
     private void forget(int tid) {
         threads.remove(tid);
-        if (nesting != null) {
-            nesting.threadEnded(tid);
+        if (depths != null) {
+            depths.threadEnded(tid);
         }
     }
 
@@ -301,20 +275,9 @@ final class Records implements AutoCloseable {
         timelines.forget(tid);
     }
 
-    private void showProcess(Event event) throws IOException {
-        if (showsProcesses) {
-            sink.event(event);
-        }
-    }
-
-    private void counted(Event event) throws IOException {
-        account.add(event);
-        sink.event(event);
-    }
-
-    private void counted(List<Event> events) throws IOException {
+    private void showAll(List<Event> events) throws IOException {
         for (Event event : events) {
-            counted(event);
+            sink.event(event);
         }
     }
 

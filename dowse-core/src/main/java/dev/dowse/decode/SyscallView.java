@@ -22,7 +22,7 @@ final class SyscallView extends RecordView implements Invocation.Surroundings {
     }
 
     void point(ByteBuffer data, int at, int length, ThreadState thread) {
-        point(data, at, thread);
+        pointAt(data, at, length, thread);
         chunks.clear();
         ByteBuffer spill = thread.spill;
         spillLost = has(Abi.SPAN_SPILLED) && (spill.limit() == 0 || spill.getLong(Abi.Span.START) != timeNanos());

@@ -42,7 +42,7 @@ final class Timelines {
 
     Timelines(Plan plan) {
         this.probes = plan.probes().all();
-        this.hasWakerStacks = plan.request().wakerStacks();
+        this.hasWakerStacks = plan.request().time().wakerStacks();
     }
 
     Stream<Integer> ids() {

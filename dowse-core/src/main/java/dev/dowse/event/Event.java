@@ -16,42 +16,234 @@ public sealed interface Event {
         Origin origin();
     }
 
+    /** A syscall or a probe's event, whose arguments differ from one place to the next. */
+    sealed interface Span extends InThread {
+        String name();
+
+        Value.Struct args();
+    }
+
+    /** Any other event of a thread. Every output but text writes it from this description, so one's own output can too. */
+    sealed interface Described extends InThread {
+        EventType type();
+
+        Category category();
+
+        /** A few words that name it on a timeline. */
+        String title();
+
+        /** What it has beside its origin and the cause of a wait, under the names that JSON gives. */
+        Value.Struct fields();
+
+        /** How many events it counts as in {@link Totals#delivered}. */
+        default long count() {
+            return 1;
+        }
+
+        /** When it ended, on the clock of {@link Origin#timeNanos}. */
+        default long endNanos() {
+            return origin().timeNanos();
+        }
+
+        /** Whether it adds up time from all over the trace, and so has no place of its own on a timeline. */
+        default boolean isSum() {
+            return false;
+        }
+    }
+
+    /** A fork, an exec, an exit or a signal. These come with every trace, and are not counted as delivered. */
+    sealed interface Lifecycle extends Described {
+        @Override
+        default long count() {
+            return 0;
+        }
+    }
+
+    /** A part of a thread's time, on the CPU or off it. A profile is the sum of these. */
+    sealed interface Time extends Described {}
+
+    /** Time off the CPU. */
+    sealed interface Waiting extends Time {
+        Wait cause();
+
+        long durationNanos();
+
+        long runnableNanos();
+    }
+
     /** A system call, from entry to exit. */
-    record Syscall(Origin origin, String name, Value.Struct args, Outcome outcome) implements InThread {}
+    record Syscall(Origin origin, String name, Value.Struct args, Outcome outcome) implements Span {}
 
     /** A function call, from entry to return. {@code object} is the path of the program or library. */
-    record Call(Origin origin, String object, String name, Value.Struct args, Outcome outcome) implements InThread {}
+    record Call(Origin origin, String object, String name, Value.Struct args, Outcome outcome) implements Span {}
 
     /** A syscall, or with an {@code object} a call, that is still open. Its own event follows when it ends. */
-    record Pending(Origin origin, Optional<String> object, String name, Value.Struct args) implements InThread {}
+    record Pending(Origin origin, Optional<String> object, String name, Value.Struct args) implements Span {}
 
     /** A probed place was reached. */
     record Probe(Origin origin, String object, String name, Optional<SourceLine> line, Value.Struct args)
-            implements InThread {}
+            implements Span {}
 
     /** A probed function returned. */
-    record Return(Origin origin, String object, String name, Value.Struct args, Value result) implements InThread {}
+    record Return(Origin origin, String object, String name, Value.Struct args, Value result) implements Span {}
 
     /** A page fault: the address that was touched, and the instruction that touched it or made the syscall that did. */
     record Fault(Origin origin, boolean major, boolean inKernel, Location address, Location instruction)
-            implements InThread {}
+            implements Described {
+        @Override
+        public EventType type() {
+            return EventType.FAULT;
+        }
+
+        @Override
+        public Category category() {
+            return Category.FAULT;
+        }
+
+        @Override
+        public String title() {
+            return major ? "fault:major" : "fault:minor";
+        }
+
+        @Override
+        public Value.Struct fields() {
+            return new Fields()
+                    .with("name", new Value.Symbol(major ? "major" : "minor"))
+                    .with("in_kernel", inKernel)
+                    .with("address", new Value.Pointer(address.address()))
+                    .with("mapping", address.mapping())
+                    .with("offset", address.offset())
+                    .with("ip", new Value.Pointer(instruction.address()))
+                    .with("object", instruction.mapping())
+                    .with("object_offset", instruction.offset())
+                    .with("function", instruction.function())
+                    .struct();
+        }
+    }
 
     /**
      * A thread was off the CPU. The part of it before the trace, or after, is left out.
      *
      * @param runnableNanos the last part of the duration, in which it only lacked a CPU
      */
-    record OffCpu(Origin origin, Wait cause, long durationNanos, long runnableNanos) implements InThread {}
+    record OffCpu(Origin origin, Wait cause, long durationNanos, long runnableNanos) implements Waiting {
+        @Override
+        public EventType type() {
+            return EventType.OFF_CPU;
+        }
+
+        @Override
+        public Category category() {
+            return Category.of(cause.state());
+        }
+
+        @Override
+        public String title() {
+            return cause.state().label();
+        }
+
+        @Override
+        public Value.Struct fields() {
+            return new Fields()
+                    .with("duration_ns", durationNanos)
+                    .with("runnable_ns", runnableNanos)
+                    .struct();
+        }
+
+        @Override
+        public long endNanos() {
+            return origin.timeNanos() + durationNanos;
+        }
+    }
 
     /** The sum of some like waits that were too short to be events of their own. Its time is that of the last. */
     record ShortWaits(Origin origin, Wait cause, long count, long durationNanos, long runnableNanos)
-            implements InThread {}
+            implements Waiting {
+        @Override
+        public EventType type() {
+            return EventType.SHORT_WAITS;
+        }
+
+        @Override
+        public Category category() {
+            return Category.of(cause.state());
+        }
+
+        @Override
+        public String title() {
+            return "short waits";
+        }
+
+        @Override
+        public Value.Struct fields() {
+            return new Fields()
+                    .with("count", count)
+                    .with("duration_ns", durationNanos)
+                    .with("runnable_ns", runnableNanos)
+                    .struct();
+        }
+
+        @Override
+        public boolean isSum() {
+            return true;
+        }
+    }
 
     /** A thread was running. The sample stands for {@code cpuNanos} of its time. */
-    record Sample(Origin origin, long cpuNanos) implements InThread {}
+    record Sample(Origin origin, long cpuNanos) implements Time {
+        @Override
+        public EventType type() {
+            return EventType.SAMPLE;
+        }
+
+        @Override
+        public Category category() {
+            return Category.RUNNING;
+        }
+
+        @Override
+        public String title() {
+            return "sample";
+        }
+
+        @Override
+        public Value.Struct fields() {
+            return new Fields().with("cpu_ns", cpuNanos).struct();
+        }
+    }
 
     /** A thread's time on the CPU that no sample stands for. It comes last: as the thread ends or calls exec, or tracing stops. */
-    record Unsampled(Origin origin, long cpuNanos) implements InThread {}
+    record Unsampled(Origin origin, long cpuNanos) implements Time {
+        @Override
+        public EventType type() {
+            return EventType.UNSAMPLED;
+        }
+
+        @Override
+        public Category category() {
+            return Category.RUNNING;
+        }
+
+        @Override
+        public String title() {
+            return "running, not sampled";
+        }
+
+        @Override
+        public Value.Struct fields() {
+            return new Fields().with("cpu_ns", cpuNanos).struct();
+        }
+
+        @Override
+        public long count() {
+            return 0;
+        }
+
+        @Override
+        public boolean isSum() {
+            return true;
+        }
+    }
 
     /** Where the time went. It comes once, at the end, with the threads that ran longest first. */
     record Profile(long startNanos, long endNanos, List<ThreadProfile> threads) implements Event {
@@ -61,17 +253,103 @@ public sealed interface Event {
     }
 
     /** A signal reached a thread. {@code info} holds what applies of its siginfo. */
-    record Signal(Origin origin, String name, Value.Struct info) implements InThread {}
+    record Signal(Origin origin, String name, Value.Struct info) implements Lifecycle {
+        @Override
+        public EventType type() {
+            return EventType.SIGNAL;
+        }
+
+        @Override
+        public Category category() {
+            return Category.SIGNAL;
+        }
+
+        @Override
+        public String title() {
+            return name;
+        }
+
+        @Override
+        public Value.Struct fields() {
+            return new Fields()
+                    .with("name", new Value.Symbol(name))
+                    .with("info", info)
+                    .struct();
+        }
+    }
 
     /** A process made a new one. */
-    record Fork(Origin origin, int child) implements InThread {}
+    record Fork(Origin origin, int child) implements Lifecycle {
+        @Override
+        public EventType type() {
+            return EventType.FORK;
+        }
+
+        @Override
+        public Category category() {
+            return Category.PROCESS;
+        }
+
+        @Override
+        public String title() {
+            return "forked";
+        }
+
+        @Override
+        public Value.Struct fields() {
+            return new Fields().with("child", new Value.Signed(child)).struct();
+        }
+    }
 
     /** A process began to run another program. */
-    record Exec(Origin origin, Value filename, Value argv) implements InThread {}
+    record Exec(Origin origin, Value filename, Value argv) implements Lifecycle {
+        @Override
+        public EventType type() {
+            return EventType.EXEC;
+        }
+
+        @Override
+        public Category category() {
+            return Category.PROCESS;
+        }
+
+        @Override
+        public String title() {
+            return "executing";
+        }
+
+        @Override
+        public Value.Struct fields() {
+            return new Fields().with("filename", filename).with("argv", argv).struct();
+        }
+    }
 
     /** A process ended, with an exit code or by a signal. */
     record Exit(Origin origin, OptionalInt code, Optional<String> signal, boolean coreDumped, long cpuNanos)
-            implements InThread {}
+            implements Lifecycle {
+        @Override
+        public EventType type() {
+            return EventType.EXIT;
+        }
+
+        @Override
+        public Category category() {
+            return Category.PROCESS;
+        }
+
+        @Override
+        public String title() {
+            return "exited";
+        }
+
+        @Override
+        public Value.Struct fields() {
+            Fields fields = code.isPresent()
+                    ? new Fields().with("code", new Value.Signed(code.getAsInt()))
+                    : new Fields().with("signal", signal).with("core_dumped", coreDumped);
+            return fields.with("cpu_ns", cpuNanos).struct();
+        }
+    }
 
     /** Events are missing at this point. Without a count, it is not known how many, or whether any. */
     record Lost(String reason, OptionalLong count) implements Event {}

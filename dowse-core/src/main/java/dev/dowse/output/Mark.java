@@ -1,5 +1,6 @@
 package dev.dowse.output;
 
+import dev.dowse.event.Category;
 import dev.dowse.event.Event;
 import dev.dowse.event.Origin;
 import dev.dowse.event.Value;
@@ -28,56 +29,34 @@ public record Mark(
         Value.Struct details,
         Optional<Wait.Waker> wokenBy) {
 
-    /** A wait has up to two: until it was woken, and from then until it ran. What is not of one thread has none. */
-    public static List<Mark> of(Event event) {
-        return switch (event) {
-            case Event.OffCpu wait -> of(wait);
-            case Event.ShortWaits waits ->
-                point(
-                        waits.origin(),
-                        Category.of(waits.cause().state()),
-                        "short waits",
-                        details(waits.cause())
-                                .with("count", new Value.Signed(waits.count()))
-                                .with("total_ns", new Value.Signed(waits.durationNanos())));
-            case Event.Sample sample -> point(sample.origin(), Category.RUNNING, "sample", new Details());
-            case Event.Fault fault ->
-                point(
-                        fault.origin(),
-                        Category.FAULT,
-                        fault.major() ? "fault:major" : "fault:minor",
-                        new Details()
-                                .with(
-                                        "address",
-                                        new Value.Pointer(fault.address().address()))
-                                .with("mapping", fault.address().mapping())
-                                .with(
-                                        "ip",
-                                        new Value.Pointer(fault.instruction().address()))
-                                .with("function", fault.instruction().function()));
-            case Event.Signal signal ->
-                point(signal.origin(), Category.SIGNAL, signal.name(), new Details().with("info", signal.info()));
-            case Event.Fork fork ->
-                point(
-                        fork.origin(),
-                        Category.PROCESS,
-                        "forked",
-                        new Details().with("child", new Value.Signed(fork.child())));
-            case Event.Exec exec ->
-                point(
-                        exec.origin(),
-                        Category.PROCESS,
-                        "executing",
-                        new Details().with("filename", exec.filename()).with("argv", exec.argv()));
-            case Event.Exit exit -> point(exit.origin(), Category.PROCESS, "exited", details(exit));
-            default -> List.of();
-        };
+    /** A wait has up to two: until it was woken, and from then until it ran. Time that was not sampled has none. */
+    public static List<Mark> of(Event.Described event) {
+        if (event instanceof Event.OffCpu wait) {
+            return ofWait(wait);
+        }
+        if (event instanceof Event.Unsampled) {
+            return List.of();
+        }
+        SequencedMap<String, Value> details =
+                event instanceof Event.Waiting waits ? details(waits.cause()) : new LinkedHashMap<>();
+        details.putAll(event.fields().fields());
+        // The title has the name.
+        details.remove("name");
+        long start = event.origin().timeNanos();
+        return List.of(new Mark(
+                event.origin(),
+                event.category(),
+                event.title(),
+                start,
+                event.endNanos() - start,
+                new Value.Struct(details),
+                Optional.empty()));
     }
 
-    private static List<Mark> of(Event.OffCpu wait) {
+    private static List<Mark> ofWait(Event.OffCpu wait) {
         Wait cause = wait.cause();
         Origin origin = wait.origin();
-        Value.Struct details = details(cause).struct();
+        Value.Struct details = new Value.Struct(details(cause));
         long blocked = cause.state().isBlocked() ? wait.durationNanos() - wait.runnableNanos() : 0;
         List<Mark> marks = new ArrayList<>();
         if (blocked > 0) {
@@ -94,38 +73,12 @@ public record Mark(
         return marks;
     }
 
-    private static List<Mark> point(Origin origin, Category category, String name, Details details) {
-        return List.of(new Mark(origin, category, name, origin.timeNanos(), 0, details.struct(), Optional.empty()));
-    }
-
-    private static Details details(Wait cause) {
-        return new Details()
-                .with("syscall", cause.syscall())
-                .with("awaited", cause.awaited())
-                .with("waker", cause.waker().map(Wait.Waker::label));
-    }
-
-    private static Details details(Event.Exit exit) {
-        Details details = new Details().with("signal", exit.signal());
-        exit.code().ifPresent(code -> details.with("code", new Value.Signed(code)));
-        return exit.coreDumped() ? details.with("core_dumped", new Value.Truth(true)) : details;
-    }
-
-    private static final class Details {
-        private final SequencedMap<String, Value> fields = new LinkedHashMap<>();
-
-        Details with(String name, Value value) {
-            fields.put(name, value);
-            return this;
-        }
-
-        Details with(String name, Optional<String> text) {
-            return text.map(some -> with(name, new Value.Text(some))).orElse(this);
-        }
-
-        Value.Struct struct() {
-            return new Value.Struct(fields);
-        }
+    private static SequencedMap<String, Value> details(Wait cause) {
+        SequencedMap<String, Value> details = new LinkedHashMap<>();
+        cause.syscall().ifPresent(name -> details.put("syscall", new Value.Text(name)));
+        cause.awaited().ifPresent(object -> details.put("awaited", new Value.Text(object)));
+        cause.waker().ifPresent(waker -> details.put("waker", new Value.Text(waker.label())));
+        return details;
     }
 
     public long endNanos() {

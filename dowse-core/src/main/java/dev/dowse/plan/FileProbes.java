@@ -43,7 +43,7 @@ final class FileProbes implements AutoCloseable {
         this.object = new Label(file.name());
         this.all = all;
         this.sites = new Sites(file, routines);
-        this.usesTrampoline = request.returns() == Request.Returns.TRAMPOLINE;
+        this.usesTrampoline = request.tuning().returns() == Request.Returns.TRAMPOLINE;
     }
 
     void add(PlaceCompiler compiler) {
@@ -118,7 +118,7 @@ final class FileProbes implements AutoCloseable {
                 object,
                 new Label(place.name()),
                 place.source().map(source -> new SourceLine(source.file(), source.line(), source.function())),
-                request.userStacks()
+                request.details().userStacks()
                         ? SourceFrame.at(place.spot(), place.source().map(Place.Source::file))
                         : List.of(),
                 evaluation,
@@ -165,7 +165,7 @@ final class FileProbes implements AutoCloseable {
         if (needsExits) {
             sites.addExits();
         }
-        return sites.finish(first, request.exactSites());
+        return sites.finish(first, request.tuning().exactSites());
     }
 
     Set<String> notices() {

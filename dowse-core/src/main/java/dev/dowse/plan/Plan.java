@@ -1,18 +1,12 @@
 package dev.dowse.plan;
 
-import dev.dowse.decode.syscall.PathFilter;
-import dev.dowse.event.stream.Label;
 import dev.dowse.linux.proc.Task;
-import dev.dowse.linux.sys.PathBytes;
-import dev.dowse.linux.sys.TargetFiles;
 import dev.dowse.request.EventSpec;
 import dev.dowse.request.Request;
-import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.BitSet;
 import java.util.HashSet;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -20,11 +14,8 @@ import java.util.Set;
 import java.util.stream.Stream;
 
 /**
- * What to attach, and where.
+ * What to attach, and where. Each source of events is handed its own part.
  *
- * @param syscalls the ids of the chosen syscalls
- * @param syscallFilters those of them that are taken only under a condition
- * @param errors the errors to keep; empty to keep every call
  * @param faults which page faults: true for major ones, false for minor
  * @param firstProbe what records call its first probe; 0 unless it is an addition to a running trace
  * @param notices what the user should know of the choices made
@@ -32,10 +23,7 @@ import java.util.stream.Stream;
 public record Plan(
         Request request,
         Scope scope,
-        BitSet syscalls,
-        Map<Integer, SyscallFilter> syscallFilters,
-        BitSet errors,
-        Optional<PathFilter> paths,
+        SyscallPlan syscalls,
         Probes probes,
         Set<Boolean> faults,
         Timing timing,
@@ -70,13 +58,14 @@ public record Plan(
 
     private static Plan of(Request request, Scope scope, ProbePlanner probes) {
         // First, so that a probe at the entry of such a call is inside it.
-        request.inside().forEach(probes::add);
-        boolean takesAll = request.events().isEmpty() && !request.offCpu() && !request.onCpu();
+        request.selection().inside().forEach(probes::add);
+        boolean takesAll =
+                request.selection().events().isEmpty() && !request.time().isAccounted();
         return of(
                 request,
                 scope,
                 probes,
-                takesAll ? EventSpec.parse("all") : request.events(),
+                takesAll ? EventSpec.parse("all") : request.selection().events(),
                 Timing.of(request, scope),
                 Optional.empty(),
                 0);
@@ -111,23 +100,32 @@ public record Plan(
                 case EventSpec.Faults(boolean major) -> faults.add(major);
             }
         }
-        BitSet ids = SyscallChoice.of(syscalls, !request.paths().isEmpty());
+        BitSet ids = SyscallChoice.of(syscalls, !request.selection().paths().isEmpty());
         List<String> notices = new ArrayList<>();
         Map<Integer, SyscallFilter> filters = SyscallFilter.compile(syscalls, ids, notices);
+        SyscallPlan ofSyscalls = SyscallPlan.of(request, scope, ids, filters, first != 0, probes.routines());
         return new Plan(
                 request,
                 scope,
-                ids,
-                filters,
-                SyscallChoice.errors(request),
-                pathFilter(request.paths()),
+                ofSyscalls,
                 probes.finish(),
                 Set.copyOf(faults),
                 timing,
-                ContextFields.of(request.context()),
+                ContextFields.of(request.details().context()),
                 script,
                 first,
                 Stream.concat(notices.stream(), probes.notices().stream()).toList());
+    }
+
+    public UprobePlan uprobes() {
+        return new UprobePlan(
+                probes,
+                scope.processes(),
+                scope.launch()
+                        .map(Launch::pid)
+                        .filter(_ -> request.targeting().target().isEmpty()),
+                !request.selection().inside().isEmpty(),
+                probes.reportsCalls() && script.isEmpty());
     }
 
     public boolean isAddition() {
@@ -139,59 +137,32 @@ public record Plan(
         return probes.opensCalls() && (script.isEmpty() || !probes.usesTrampoline());
     }
 
-    /** The syscalls that are added to a trace share their hooks, so a filter may come later. */
-    public boolean filtersSyscalls() {
-        return !syscallFilters.isEmpty() || (isAddition() && !syscalls.isEmpty());
-    }
-
     /** Whether probes in user code go into single processes. */
     public boolean bindsProbes() {
         return ProbePlanner.binds(request, scope);
     }
 
-    /** A path is wanted as it was typed, and as descriptors will show it. */
-    private static Optional<PathFilter> pathFilter(List<Path> paths) {
-        Set<String> wanted = new LinkedHashSet<>();
-        for (Path path : paths) {
-            wanted.add(asShown(path.toAbsolutePath().normalize()));
-            wanted.add(asShown(TargetFiles.realPath(path)));
-        }
-        return wanted.isEmpty() ? Optional.empty() : Optional.of(new PathFilter(List.copyOf(wanted), Plan::realFolder));
-    }
-
-    private static String asShown(Path path) {
-        byte[] bytes = PathBytes.of(path);
-        return Label.ofBytes(bytes, 0, bytes.length).text();
-    }
-
-    /** The links in /proc and /dev lead elsewhere for dowse than for the target. */
-    private static String realFolder(String folder) {
-        try {
-            return folder.matches("(?s)/+(proc|dev)/.*") ? folder : asShown(TargetFiles.realPath(Path.of(folder)));
-        } catch (InvalidPathException e) {
-            return folder;
-        }
-    }
-
     /** A summary by path or by stack has to be made from events, since only they show those. */
     public boolean summarisesInKernel() {
-        return request.summary().isPresent() && paths.isEmpty() && !request.takesStacks();
+        return request.mode().summary().isPresent()
+                && syscalls.paths().isEmpty()
+                && !request.details().takesStacks();
     }
 
     /** Whether any stack has frames in user code. */
     public boolean followsMappings() {
-        return request.userStacks()
+        return request.details().userStacks()
                 || timing.isOn()
                 || script.filter(Actions::namesUserCode).isPresent();
     }
 
     public boolean takesStacks() {
-        return request.takesStacks()
+        return request.details().takesStacks()
                 || timing.isOn()
                 || script.filter(Actions::namesCode).isPresent();
     }
 
     public boolean sendsEvents() {
-        return request.deliversEvents() || !summarisesInKernel();
+        return request.mode().deliversEvents() || !summarisesInKernel();
     }
 }

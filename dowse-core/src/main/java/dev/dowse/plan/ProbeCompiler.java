@@ -98,8 +98,9 @@ final class ProbeCompiler implements PlaceCompiler {
         this.routines = routines;
         this.groups = spec.kind() == EventSpec.Probe.Kind.INSIDE ? new LinkedHashMap<>() : groups;
         this.limits = new Display.Limits(
-                Math.min(request.textLimit(), Abi.MAX_TEXT), Math.min(request.stringLimit(), Abi.MAX_TEXT));
-        this.showsValues = request.deliversEvents() && spec.kind() != EventSpec.Probe.Kind.INSIDE;
+                Math.min(request.tuning().textLimit(), Abi.MAX_TEXT),
+                Math.min(request.tuning().stringLimit(), Abi.MAX_TEXT));
+        this.showsValues = request.mode().deliversEvents() && spec.kind() != EventSpec.Probe.Kind.INSIDE;
         spec.arguments().forEach(argument -> values.put(argument.name(), new Expression(argument.expression())));
         this.filter = spec.filter().map(Expression::new);
     }

@@ -57,12 +57,13 @@ final class ProbePlanner implements AutoCloseable {
         this.request = request;
         this.scope = scope;
         this.fileWide = !binds(request, scope);
-        request.groupValues()
+        request.mode()
+                .groupValues()
                 .forEach(value -> groups.put(value.name(), new ProbeCompiler.Expression(value.expression())));
     }
 
     static boolean binds(Request request, Scope scope) {
-        return scope.isMarked() && request.children() != Request.Children.EVERYTHING;
+        return scope.isMarked() && request.targeting().children() != Request.Children.EVERYTHING;
     }
 
     /** Once all probes have been added. */
@@ -71,7 +72,7 @@ final class ProbePlanner implements AutoCloseable {
             throw new RequestException("only probes can be divided by a value; divide syscalls by pid or tid");
         }
         groups.values().forEach(ProbeCompiler.Expression::requireUsed);
-        boolean usesTrampoline = request.returns() == Request.Returns.TRAMPOLINE || isTrampolineHarmless();
+        boolean usesTrampoline = request.tuning().returns() == Request.Returns.TRAMPOLINE || isTrampolineHarmless();
         List<Site> sites = new ArrayList<>();
         Map<FileId, List<Site>> byFile = new HashMap<>();
         files.forEach((id, file) -> {
@@ -132,8 +133,8 @@ final class ProbePlanner implements AutoCloseable {
     /** While a leaf runs, only a signal's handler could meet the trampoline in place of its return address. */
     private boolean isTrampolineHarmless() {
         return !fileWide
-                && !request.exactSites()
-                && request.inside().isEmpty()
+                && !request.tuning().exactSites()
+                && request.selection().inside().isEmpty()
                 && probes.stream().anyMatch(Probe::opensCall)
                 && files.values().stream().allMatch(FileProbes::returnOnlyFromLeaves)
                 && subjects().stream()
@@ -286,7 +287,8 @@ final class ProbePlanner implements AutoCloseable {
             // Children and strangers may be started with other tunables.
             boolean sharesLoader = !fileWide
                     && subjects().stream().allMatch(each -> each.finder().sharesLoader());
-            Inspection inspection = subject.finder().inspect(elf, request.debugFiles(), sharesLoader);
+            Inspection inspection =
+                    subject.finder().inspect(elf, request.tuning().debugFiles(), sharesLoader);
             file = new FileProbes(inspection, probes, routines, request);
             files.put(id, file);
         } else {

@@ -44,19 +44,19 @@ public record Scope(
             throw new SystemException(
                     "/proc does not show this pid namespace; mount one that does (unshare --mount-proc)");
         }
-        if (request.comms().size() > Abi.MAX_COMMS) {
+        if (request.targeting().comms().size() > Abi.MAX_COMMS) {
             throw new RequestException(
-                    request.comms().size() + " thread names were given; give at most " + Abi.MAX_COMMS);
+                    request.targeting().comms().size() + " thread names were given; give at most " + Abi.MAX_COMMS);
         }
-        Set<Integer> excluded = new HashSet<>(request.excludedPids());
+        Set<Integer> excluded = new HashSet<>(request.targeting().excludedPids());
         Set<Integer> none = Set.of();
-        if (request.target().isEmpty()) {
+        if (request.targeting().target().isEmpty()) {
             if (launch.isEmpty()) {
                 throw new RequestException("there is nothing to trace; " + Setting.SOME_TARGET);
             }
             return new Scope(Abi.SCOPE_MARKED, 0, none, none, none, List.of(), launch, excluded);
         }
-        Target target = request.target().get();
+        Target target = request.targeting().target().get();
         if (!(target instanceof Target.Running)) {
             excluded.addAll(Viewers.ofThisProcess());
         }

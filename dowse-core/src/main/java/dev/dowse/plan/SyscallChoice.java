@@ -51,7 +51,7 @@ public final class SyscallChoice {
 
     public static BitSet errors(Request request) {
         BitSet errors = new BitSet();
-        for (String name : request.errors()) {
+        for (String name : request.selection().errors()) {
             Integer number = name.matches("[1-9]\\d{0,2}")
                     ? Integer.valueOf(name)
                     : Errors.numbers().get(name.toUpperCase(Locale.ROOT));
@@ -61,7 +61,7 @@ public final class SyscallChoice {
             }
             errors.set(number);
         }
-        if (request.failuresOnly() && errors.isEmpty()) {
+        if (request.selection().failuresOnly() && errors.isEmpty()) {
             errors.set(1, Abi.MAX_ERRNO + 1);
         }
         return errors;

@@ -22,18 +22,21 @@ public record Timing(boolean takesWaits, boolean sumsWaits, boolean sumsRunning,
 
     static Timing of(Request request, Scope scope) {
         boolean takesWaits = takesWaits(request);
-        boolean isWhole = takesWaits && request.inside().isEmpty();
+        boolean isWhole = takesWaits && request.selection().inside().isEmpty();
         boolean isWide = !scope.isMarked() && scope.kind() != Abi.SCOPE_CGROUP;
         return new Timing(
                 takesWaits,
-                request.offCpu(),
-                isWhole && (request.offCpu() || request.onCpu()),
-                request.onCpu() ? request.frequency().orElse(isWide ? WIDE_FREQUENCY : USUAL_FREQUENCY) : 0,
+                request.time().offCpu(),
+                isWhole && request.time().isAccounted(),
+                request.time()
+                        .samples()
+                        .map(samples -> samples.frequency().orElse(isWide ? WIDE_FREQUENCY : USUAL_FREQUENCY))
+                        .orElse(0),
                 isWhole && (!scope.isMarked() || scope.launch().isEmpty()));
     }
 
     static boolean takesWaits(Request request) {
-        return request.offCpu() || request.longWaits().isPresent();
+        return request.time().waits().isPresent();
     }
 
     public boolean isOn() {

@@ -2,84 +2,63 @@ package dev.dowse.replay;
 
 import dev.dowse.event.Event;
 import dev.dowse.event.Totals;
-import dev.dowse.event.stream.Account;
 import dev.dowse.event.stream.EventSink;
-import dev.dowse.event.stream.SpanView;
 import dev.dowse.output.ctf.Description;
 import dev.dowse.output.ctf.Pieces;
 import dev.dowse.output.ctf.Playback;
 import dev.dowse.output.ctf.RecordedSpan;
+import dev.dowse.request.Mode;
 import dev.dowse.request.Request;
 import dev.dowse.request.RequestException;
-import dev.dowse.stage.profile.Profiler;
+import dev.dowse.stage.Feed;
+import dev.dowse.stage.Window;
+import dev.dowse.stage.chain.Chain;
+import dev.dowse.stage.select.Selector;
 import dev.dowse.wording.Setting;
 import java.io.Closeable;
 import java.io.IOException;
 import java.time.Duration;
-import java.util.HashMap;
-import java.util.Map;
 import java.util.function.LongConsumer;
-import org.jspecify.annotations.Nullable;
 
-/** Reads a recording to its end, on the calling thread, and gives one sink what a request asks for. */
-public final class Replay implements Playback.Receiver {
-    private static final int MOST_PENDING = 1 << 18;
+/** Reads a recording to its end, on the calling thread, and feeds its events to the stages. */
+public final class Replay implements Playback.Receiver, Feed {
+
     private static final int STEPS_BETWEEN_REPORTS = 1 << 12;
 
-    /** A span's thread can change while it is open. */
-    private record Announced(int pid, long nanos, String name) {
-        Announced(SpanView span) {
-            this(span.pid(), span.timeNanos(), span.name().text());
-        }
-    }
-
     private final Pieces pieces;
-    private final Request request;
     private final Window window;
-    private final Selection selection;
+    private final Chain chain;
     private final EventSink sink;
-    private final boolean showsEvents;
-    private final boolean showsProcesses;
-    private final long began;
-    private final @Nullable Braces braces;
-    private final @Nullable Summariser summariser;
-    private final @Nullable Profiler profiler;
-    private final Account account = new Account();
-    private final Map<Announced, Integer> announced = new HashMap<>();
+    private final long stopNanos;
+    private long endNanos;
 
     /** {@code showsProcesses} asks for forks, execs and exits even with a summary alone. */
     public Replay(Pieces pieces, Window window, Request request, EventSink output, boolean showsProcesses) {
         this.pieces = pieces;
-        this.request = request;
         this.window = window;
-        this.selection = new Selection(request, window, window.holds(pieces));
-        this.profiler = request.profiles() ? new Profiler(output, false) : null;
-        this.sink = output;
-        this.showsEvents = request.deliversEvents();
-        this.showsProcesses = showsProcesses || showsEvents;
-        this.began = window.clamp(pieces.description().pieceNanos());
-        this.braces = request.nests() ? new Braces(output) : null;
-        this.summariser = request.summary().isPresent() ? new Summariser(request, window, began, output) : null;
+        this.stopNanos = pieces.endNanos().orElse(Long.MAX_VALUE);
+        this.chain = new Chain(request, this, output, showsProcesses);
+        this.sink = chain.head();
     }
 
     /** Throws {@link RequestException} if the request asks for what the recording cannot have. */
     public static void check(Pieces pieces, Request request) {
-        new Selection(request, Window.ALL, true);
+        Selector.check(request);
         Description recorded = pieces.description();
-        boolean hasTimes = (request.offCpu() && recorded.has(Description.Content.OFF_CPU))
-                || (request.onCpu() && recorded.has(Description.Content.ON_CPU));
+        boolean hasTimes = (request.time().offCpu() && recorded.has(Description.Content.OFF_CPU))
+                || (request.time().onCpu() && recorded.has(Description.Content.ON_CPU));
         String lack = null;
-        if (request.profiles() && !hasTimes) {
-            lack = request.offCpu() == request.onCpu()
+        if (request.mode() instanceof Mode.Profile && !hasTimes) {
+            lack = request.time().offCpu() == request.time().onCpu()
                     ? "no waits or samples for a profile; record with " + Setting.OFF_CPU + " or " + Setting.ON_CPU
-                    : request.offCpu()
+                    : request.time().offCpu()
                             ? "no waits; record with " + Setting.OFF_CPU
                             : "no samples; record with " + Setting.ON_CPU;
-        } else if (request.summary().isPresent()
-                && request.takesStacks()
+        } else if (request.mode().summary().isPresent()
+                && request.details().takesStacks()
                 && !recorded.has(Description.Content.STACKS)) {
             lack = "no stacks to count events by; record with " + Setting.USER_STACKS;
-        } else if (request.nests()
+        } else if (request.mode().nests()
                 && recorded.has(Description.Content.CALLS)
                 && !recorded.has(Description.Content.NESTING)) {
             lack = "no nesting of its calls; record them with it";
@@ -98,7 +77,7 @@ public final class Replay implements Playback.Receiver {
                 }
             }
         }
-        return account.totals();
+        return chain.totals();
     }
 
     /** The same, a step at a time. */
@@ -108,7 +87,7 @@ public final class Replay implements Playback.Receiver {
 
     /** The recording's open files, and the place in them. */
     public final class Reading implements Closeable {
-        private final EventSink first = profiler != null ? profiler : sink;
+
         private final Playback playback;
         private final LongConsumer bytesRead;
         private long steps;
@@ -125,9 +104,9 @@ public final class Replay implements Playback.Receiver {
         /** Gives the sink a few events, or none. False once it has had its end. */
         public boolean step() throws IOException {
             if (steps++ == 0) {
-                first.start(pieces.description().start());
+                sink.start(pieces.description().start());
             }
-            if (!hasAllWanted() && playback.step(Replay.this)) {
+            if (!chain.hasAllWanted() && playback.step(Replay.this)) {
                 if (isAtReport()) {
                     bytesRead.accept(playback.bytesRead());
                 }
@@ -135,8 +114,11 @@ public final class Replay implements Playback.Receiver {
             }
             bytesRead.accept(playback.bytesRead());
             // Stopping early, it has not seen the end.
-            finish(hasAllWanted() ? playback.latestNanos() : pieces.endNanos().orElse(playback.latestNanos()));
-            first.end(account.totals());
+            finish(
+                    chain.hasAllWanted()
+                            ? playback.latestNanos()
+                            : pieces.endNanos().orElse(playback.latestNanos()));
+            sink.end(chain.totals());
             if (playback.damage().isPresent()) {
                 throw new Damaged(playback.damage().get());
             }
@@ -158,23 +140,12 @@ public final class Replay implements Playback.Receiver {
         }
     }
 
-    private boolean hasAllWanted() {
-        return account.delivered() >= request.maxEvents();
-    }
-
     private void finish(long end) throws IOException {
-        long ended = Math.max(began, window.clamp(end));
-        if (summariser != null) {
-            summariser.finish(ended);
-        }
-        if (profiler != null) {
-            profiler.startedAt(began);
-            profiler.stoppedAt(ended);
-        }
-        if (hasAllWanted()) {
+        endNanos = Math.max(startNanos(), window.clamp(end));
+        if (chain.hasAllWanted()) {
             return;
         }
-        for (String notice : selection.notices()) {
+        for (String notice : chain.notices()) {
             sink.event(new Event.Notice(notice));
         }
         Description recorded = pieces.description();
@@ -188,92 +159,51 @@ public final class Replay implements Playback.Receiver {
 
     @Override
     public void span(RecordedSpan span) throws IOException {
-        boolean isSelected = selection.takes(span);
-        if (span.isPending() ? isSelected : span.wasPending()) {
-            matchPending(span);
-        }
-        if (isSelected) {
-            account.add(span);
-            if (summariser != null && !span.isPending()) {
-                summariser.add(span);
-            }
-        }
-        if (braces != null) {
-            braces.accept(span, isSelected);
-        } else if (isSelected && showsEvents) {
-            sink.span(span.placed(-1, SpanView.Part.WHOLE));
-        }
-    }
-
-    /** A span is continued only if it was shown as pending. */
-    private void matchPending(RecordedSpan span) {
-        Announced key = new Announced(span);
-        if (span.isPending()) {
-            if (announced.size() == MOST_PENDING) {
-                announced.clear();
-            }
-            announced.merge(key, 1, Integer::sum);
-        } else if (announced.containsKey(key)) {
-            announced.computeIfPresent(key, (_, count) -> count == 1 ? null : count - 1);
-        } else {
-            span.forgetPending();
-        }
+        sink.span(span);
     }
 
     @Override
     public void brace(RecordedSpan call) throws IOException {
-        if (braces != null) {
-            braces.accept(call, false);
-        }
+        sink.nesting(call);
     }
 
     @Override
     public void event(Event event) throws IOException {
-        if (!selection.takes(event)) {
-            return;
-        }
-        switch (event) {
-            case Event.Fault fault -> fault(fault);
-            case Event.OffCpu _, Event.ShortWaits _, Event.Sample _, Event.Unsampled _ -> time(event);
-            case Event.Fork _, Event.Exec _, Event.Exit _, Event.Signal _ -> {
-                if (showsProcesses) {
-                    sink.event(event);
-                }
-            }
-            default -> show(event);
-        }
-    }
-
-    private void fault(Event.Fault fault) throws IOException {
-        account.add(fault);
-        if (summariser != null) {
-            summariser.add(fault);
-        }
-        if (showsEvents) {
-            sink.event(fault);
-        }
-    }
-
-    private void time(Event event) throws IOException {
-        if (profiler == null) {
-            if (showsEvents) {
-                show(event);
-            }
-            return;
-        }
-        account.add(event);
-        if (event instanceof Event.Unsampled rest
-                && rest.origin().timeNanos() >= pieces.endNanos().orElse(Long.MAX_VALUE)) {
-            profiler.stoppedAt(rest.origin().timeNanos());
-        }
-        profiler.event(event instanceof Event.OffCpu wait ? window.clip(wait) : event);
-        if (event instanceof Event.OffCpu wait && request.longWaits().isPresent() && selection.isLong(wait)) {
-            sink.event(event);
-        }
-    }
-
-    private void show(Event event) throws IOException {
-        account.add(event);
         sink.event(event);
+    }
+
+    @Override
+    public long startNanos() {
+        return window.clamp(pieces.description().pieceNanos());
+    }
+
+    @Override
+    public long endNanos() {
+        return endNanos;
+    }
+
+    @Override
+    public long stopNanos() {
+        return stopNanos;
+    }
+
+    @Override
+    public Window window() {
+        return window;
+    }
+
+    @Override
+    public boolean isWhole() {
+        return window.holds(pieces.description().pieceNanos(), stopNanos);
+    }
+
+    @Override
+    public boolean isLive() {
+        return false;
+    }
+
+    @Override
+    public boolean isCounted() {
+        return false;
     }
 }

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.tuple;
 
 import dev.dowse.event.Activity;
+import dev.dowse.event.Category;
 import dev.dowse.event.Event;
 import dev.dowse.event.Origin;
 import dev.dowse.event.Wait;

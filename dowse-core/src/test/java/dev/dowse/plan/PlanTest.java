@@ -32,7 +32,7 @@ class PlanTest {
     }
 
     private static List<String> syscalls(String events) {
-        BitSet ids = plan(events).syscalls();
+        BitSet ids = plan(events).syscalls().ids();
         return SyscallTable.get().entries().stream()
                 .filter(entry -> entry.id() < Abi.COMPAT_BASE && ids.get(entry.id()))
                 .map(SyscallTable.Entry::name)
@@ -53,7 +53,7 @@ class PlanTest {
 
     @Test
     void aNameAlsoChoosesIts32BitCall() {
-        assertThat(plan("getpid").syscalls().stream()).containsExactly(39, Abi.COMPAT_BASE + 20);
+        assertThat(plan("getpid").syscalls().ids().stream()).containsExactly(39, Abi.COMPAT_BASE + 20);
     }
 
     @Test

@@ -245,7 +245,7 @@ class EmbeddingTest extends EndToEnd {
     void jfrGetsTheTrueTimeInATimeNamespace() throws Exception {
         Instant before = Instant.now();
         start(
-                        List.of("unshare", "--time", "--monotonic", "86400"),
+                        List.of("unshare", "--time", "--fork", "--monotonic", "86400"),
                         Path.of(System.getProperty("java.home"), "bin/java"),
                         List.of("--enable-native-access=ALL-UNNAMED", "-cp", System.getProperty("java.class.path")),
                         BridgedFixture.class.getName(),

@@ -194,11 +194,17 @@ class MisuseTest extends EndToEnd {
     @Test
     void theOrderOfABuildersCallsDoesNotMatter() {
         Request.Grouping together = Request.Grouping.TOGETHER;
-        assertThat(Request.builder().profile().summary(together, true).build().deliversEvents())
+        assertThat(Request.builder()
+                        .profile()
+                        .summary(together, true)
+                        .build()
+                        .mode()
+                        .deliversEvents())
                 .isEqualTo(Request.builder()
                         .summary(together, true)
                         .profile()
                         .build()
+                        .mode()
                         .deliversEvents());
     }
 }

@@ -29,7 +29,8 @@ public final class Progress implements AutoCloseable {
     /** Such as "recording for 3 s of 10 s". {@code otherwise} says how it ends if there is no time limit. */
     public static Supplier<String> elapsed(String activity, Request request, String otherwise) {
         long began = System.nanoTime();
-        String limit = request.timeLimit()
+        String limit = request.tuning()
+                .timeLimit()
                 .map(time -> " of " + Math.ceilDiv(time.toMillis(), 1000) + " s")
                 .orElse("; " + otherwise);
         return () ->

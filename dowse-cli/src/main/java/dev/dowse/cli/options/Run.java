@@ -89,7 +89,7 @@ public final class Run {
 
     public int execute(Request request, Optional<Request> second, String destination, Joint consumption)
             throws InterruptedException {
-        if (request.target().orElse(null) instanceof Target.Running running) {
+        if (request.targeting().target().orElse(null) instanceof Target.Running running) {
             named.addAll(running.pids());
         }
         if (argv.isEmpty()) {
@@ -98,7 +98,7 @@ public final class Run {
         }
         // Never closed: a signal may have to be passed on until the JVM exits, which ends a command that still waits.
         Command command = launcher.command(argv, Optional.ofNullable(user));
-        if (request.target().isEmpty()) {
+        if (request.targeting().target().isEmpty()) {
             named.add(command.pid());
         }
         boolean traced = trace(request, second, command, destination, consumption);
@@ -135,7 +135,7 @@ public final class Run {
                 command);
         try (Tracer tracer = started;
                 Tracer _ = beside.orElse(null)) {
-            request.target().ifPresent(target -> announce(target, tracer.probeCount(), command != null));
+            request.targeting().target().ifPresent(target -> announce(target, tracer.probeCount(), command != null));
             consumption.of(tracer, beside);
             return true;
         } catch (IOException e) {

@@ -19,11 +19,11 @@ record ProbeList(Request request, boolean isVerbose) {
             Pattern.compile("(uprobe|u|uretprobe|ur|usdt|U|tracepoint|t|kprobe|k|kretprobe|kr):.*");
 
     String of(String pattern) {
-        Catalog catalog = (request.target().orElse(null) instanceof Target.Running running
+        Catalog catalog = (request.targeting().target().orElse(null) instanceof Target.Running running
                                 && running.pids().size() == 1
                         ? Catalog.ofProcess(running.pids().iterator().next())
                         : Catalog.ofHost())
-                .withDebugFiles(request.debugFiles())
+                .withDebugFiles(request.tuning().debugFiles())
                 .withNotices(Messages::say);
         Stream<Catalog.Entry> entries =
                 KIND.matcher(pattern).matches() ? ofKind(catalog, pattern) : inKernel(catalog, pattern);

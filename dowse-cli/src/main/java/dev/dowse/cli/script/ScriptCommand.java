@@ -153,8 +153,10 @@ public final class ScriptCommand implements Callable<Integer> {
             System.out.print(new ProbeList(builder.build(), verbose).of(words.isEmpty() ? "*" : words.getFirst()));
             return 0;
         }
-        boolean isAimless = command == null && builder.build().target().isEmpty();
-        Script script = script(command == null && !(builder.build().target().orElse(null) instanceof Target.Running));
+        boolean isAimless =
+                command == null && builder.build().targeting().target().isEmpty();
+        Script script = script(
+                command == null && !(builder.build().targeting().target().orElse(null) instanceof Target.Running));
         if (isAimless) {
             builder.target(new Target.Machine());
         }
@@ -222,7 +224,7 @@ public final class ScriptCommand implements Callable<Integer> {
                 Script.Running::stop,
                 child);
         try (Script.Running running = started) {
-            request.target().filter(_ -> script.watchesProcesses()).ifPresent(this::announce);
+            request.targeting().target().filter(_ -> script.watchesProcesses()).ifPresent(this::announce);
             hasExited = running.writeTo(destination.begin(), options());
         } catch (IOException e) {
             failure = Run.isHarmless(e, destination.name()) ? 0 : ExitStatus.OWN_FAILURE;

@@ -52,8 +52,10 @@ final class FlightOptions {
                 .sendNoticesTo(Messages::say);
         Snapshots snapshots = new Snapshots(storage.directory());
         snapshots.add("", flight);
-        Request.Builder watched =
-                run.request().debugFiles(request.debugFiles()).event("none").bufferSize(1 << 20);
+        Request.Builder watched = run.request()
+                .debugFiles(request.tuning().debugFiles())
+                .event("none")
+                .bufferSize(1 << 20);
         triggers.forEach(watched::event);
         int status = run.execute(
                 request, Optional.of(watched.build()), storage.directory().toString(), (tracer, watcher) -> {
@@ -65,7 +67,7 @@ final class FlightOptions {
                     watching.start();
                     try (Progress _ = new Progress(
                             Progress.elapsed("watching", request, "Ctrl-C takes a snapshot and stops"),
-                            request.target().isPresent())) {
+                            request.targeting().target().isPresent())) {
                         tracer.recordTo(flight);
                     } finally {
                         watcher.orElseThrow().stop();

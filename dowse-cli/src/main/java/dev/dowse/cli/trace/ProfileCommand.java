@@ -86,7 +86,7 @@ public final class ProfileCommand implements Callable<Integer> {
                 // A command's own output would land in the middle of the line.
                 try (Progress _ = new Progress(
                         Progress.elapsed("profiling", request, "Ctrl-C shows the profile"),
-                        request.target().isPresent())) {
+                        request.targeting().target().isPresent())) {
                     totals = tracer.writeTo(layout.applyTo(formats.output(destination)));
                 }
                 if (formats.format() != FormatOptions.Format.TEXT || destination.isFile()) {
@@ -98,7 +98,7 @@ public final class ProfileCommand implements Callable<Integer> {
 
     /** A timeline has no place for sums, so it gets each wait, unless --off-cpu-thresh then says otherwise. */
     private static void askForWaits(Request.Builder builder) {
-        if (!builder.build().offCpu()) {
+        if (!builder.build().time().offCpu()) {
             throw new RequestException(
                     "a profile's perfetto format holds waits, which --on-cpu leaves out; use html or pprof");
         }

@@ -77,7 +77,7 @@ public final class RecordCommand implements Callable<Integer> {
             // A command's own output would land in the middle of the line.
             try (Progress _ = new Progress(
                     Progress.elapsed("recording", request, "Ctrl-C stops"),
-                    request.target().isPresent())) {
+                    request.targeting().target().isPresent())) {
                 totals = tracer.recordTo(recorder);
             }
             Messages.say(totals + "; 'dowse report " + storage.directory() + "' shows the recording");
@@ -94,11 +94,11 @@ public final class RecordCommand implements Callable<Integer> {
             builder.userStacks();
         }
         Request asked = builder.build();
-        if (asked.offCpu() && asked.longWaits().isEmpty()) {
+        if (asked.time().offCpu() && asked.time().longWaits().isEmpty()) {
             builder.longWaits(LONG_WAIT);
         }
         // For 'report --graph'.
-        if (asked.events().stream()
+        if (asked.selection().events().stream()
                 .anyMatch(
                         event -> event instanceof EventSpec.Probe probe && probe.kind() == EventSpec.Probe.Kind.CALL)) {
             builder.nesting();

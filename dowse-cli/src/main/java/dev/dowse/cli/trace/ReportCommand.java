@@ -100,7 +100,7 @@ public final class ReportCommand implements Callable<Integer> {
         try (Destination destination = formats.destination(false)) {
             keepOutOfRecording(destination);
             // Events that fill a terminal show the progress themselves, and a pager has the terminal to itself.
-            boolean streams = request.deliversEvents() && !destination.isFile();
+            boolean streams = request.mode().deliversEvents() && !destination.isFile();
             Totals totals;
             try (Progress _ = new Progress(() -> Progress.bar("reading", progress), !streams || isToFile())) {
                 totals = recording.writeTo(request, layout.applyTo(summaries.applyTo(formats.output(destination))));

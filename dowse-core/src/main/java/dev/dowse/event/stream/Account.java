@@ -17,13 +17,13 @@ public final class Account {
 
     public void add(Event event) {
         switch (event) {
-            case Event.Fault _, Event.OffCpu _, Event.Sample _ -> delivered++;
-            case Event.ShortWaits waits -> delivered += waits.count();
+            case Event.Described described -> delivered += described.count();
+            case Event.Span span -> delivered += span instanceof Event.Pending ? 0 : 1;
             case Event.Lost loss -> {
                 lost += loss.count().orElse(0);
                 gaps += loss.count().isEmpty() ? 1 : 0;
             }
-            default -> {}
+            case Event.Notice _, Event.Summary _, Event.Profile _ -> {}
         }
     }
 

@@ -1,5 +1,6 @@
 package dev.dowse.event.stream;
 
+import dev.dowse.event.Category;
 import dev.dowse.event.SourceLine;
 import dev.dowse.event.Stack;
 import dev.dowse.event.Value;
@@ -9,10 +10,17 @@ import org.jspecify.annotations.Nullable;
 /** One of the frequent events, read in place. It is only valid while the sink that was given it runs. */
 public interface SpanView {
     enum Kind {
-        SYSCALL,
-        CALL,
-        PROBE,
-        RETURN
+        SYSCALL(Category.SYSCALL),
+        CALL(Category.CALL),
+        PROBE(Category.PROBE),
+        RETURN(Category.RETURN);
+
+        /** Its label is also what JSON calls the span. */
+        public final Category category;
+
+        Kind(Category category) {
+            this.category = category;
+        }
     }
 
     /** Which part of a call's braces an event stands for, where calls are nested. */
@@ -83,7 +91,24 @@ public interface SpanView {
         return Part.WHOLE;
     }
 
-    /** Only a return can be without. */
+    /** Changes the span's depth and part, and returns it. */
+    SpanView placed(int depth, Part part);
+
+    /** A call's opening brace, as a copy that stays valid. */
+    SpanView opening();
+
+    /** Makes the span stand alone, because the event that announced it as pending was not shown. */
+    void forgetPending();
+
+    /** The bytes that the span is read from. */
+    int size();
+
+    /** An object that all spans of this kind, name and file share, so that it can key a cache. */
+    default Object subject() {
+        return name();
+    }
+
+    /** Only a return can be without arguments. */
     default boolean hasArguments() {
         return true;
     }

@@ -1,5 +1,6 @@
 package dev.dowse.output.ctf;
 
+import dev.dowse.event.EventType;
 import dev.dowse.event.stream.SpanView;
 import org.jspecify.annotations.Nullable;
 
@@ -23,10 +24,8 @@ enum ClassKind {
     EXEC("sched_process_exec"),
     EXIT("sched_process_exit"),
     SIGNAL("signal_deliver"),
-    OFF_CPU("dowse_off_cpu"),
-    SHORT_WAITS("dowse_short_waits"),
-    SAMPLE("dowse_sample"),
-    UNSAMPLED("dowse_unsampled"),
+    /** With the fields that the event describes. The metadata names its {@link EventType} in place of this kind. */
+    DESCRIBED("dowse_%s"),
     LOST("dowse_lost"),
     NOTICE("dowse_notice"),
     FRAME("dowse_frame"),

@@ -5,6 +5,7 @@ import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonGenerator;
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
+import dev.dowse.event.EventType;
 import dev.dowse.event.SourceLine;
 import dev.dowse.event.stream.Label;
 import dev.dowse.event.stream.SpanView;
@@ -28,7 +29,13 @@ final class ClassLine {
 
     private static final int DEEPEST = 100;
     private static final JsonFactory JSON = new JsonFactory();
-    private static final Map<String, ClassKind> KINDS = byName(ClassKind.values());
+    private static final Map<String, ClassKind> KINDS = byName(Arrays.stream(ClassKind.values())
+            .filter(kind -> kind != ClassKind.DESCRIBED)
+            .toArray(ClassKind[]::new));
+    static final Map<String, EventType> DESCRIBED = byName(Arrays.stream(EventType.values())
+            .filter(EventType::isStoredAsDescribed)
+            .toArray(EventType[]::new));
+
     private static final Map<String, Form.Simple> FORMS = byName(Form.Simple.values());
 
     private ClassLine() {}
@@ -47,7 +54,9 @@ final class ClassLine {
             EventClass.Subject subject = type.subject();
             json.writeStartObject();
             json.writeNumberField("id", type.id());
-            json.writeStringField("kind", nameOf(subject.kind()));
+            json.writeStringField(
+                    "kind",
+                    subject.kind() == ClassKind.DESCRIBED ? subject.name().text() : nameOf(subject.kind()));
             if (subject.kind().span != null) {
                 json.writeStringField("name", subject.name().text());
             }
@@ -124,6 +133,10 @@ final class ClassLine {
     }
 
     private static EventClass.Subject subject(Map<String, String> words) throws Damage {
+        EventType described = DESCRIBED.get(words.getOrDefault("kind", ""));
+        if (described != null) {
+            return EventClass.Subject.of(described);
+        }
         ClassKind kind = KINDS.getOrDefault(words.getOrDefault("kind", ""), ClassKind.UNKNOWN);
         String object = words.get("object");
         expect(kind.span == null || (object == null) == (kind.span == SpanView.Kind.SYSCALL));

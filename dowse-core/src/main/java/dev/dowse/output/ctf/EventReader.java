@@ -1,11 +1,15 @@
 package dev.dowse.output.ctf;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.dowse.event.Activity;
 import dev.dowse.event.Event;
+import dev.dowse.event.EventType;
 import dev.dowse.event.Location;
 import dev.dowse.event.Origin;
 import dev.dowse.event.Value;
 import dev.dowse.event.Wait;
+import java.io.IOException;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
@@ -16,8 +20,8 @@ final class EventReader {
 
     private EventReader() {}
 
-    static Event read(StoredEvent event, StackReader stacks) throws Damage {
-        Fields fields = Fields.of(event);
+    static Event read(StoredEvent event, StackReader stacks) throws IOException {
+        StoredFields fields = StoredFields.of(event);
         Origin origin = new Origin(
                         event.timeNanos(),
                         event.pid(),
@@ -45,17 +49,7 @@ final class EventReader {
                         event.kind() == ClassKind.KERNEL_FAULT,
                         location("address", fields),
                         location("ip", fields));
-            case OFF_CPU ->
-                new Event.OffCpu(origin, cause(fields, stacks), fields.amount("duration_ns"), runnable(fields));
-            case SHORT_WAITS ->
-                new Event.ShortWaits(
-                        origin,
-                        cause(fields, stacks),
-                        fields.amount("count"),
-                        fields.amount("duration_ns"),
-                        runnable(fields));
-            case SAMPLE -> new Event.Sample(origin, fields.amount("cpu_ns"));
-            case UNSAMPLED -> new Event.Unsampled(origin, fields.amount("cpu_ns"));
+            case DESCRIBED -> described(event, new Described(origin, fields, stacks));
             case LOST ->
                 new Event.Lost(
                         fields.text("reason"),
@@ -65,11 +59,25 @@ final class EventReader {
         };
     }
 
-    private static long runnable(Fields fields) throws Damage {
-        return Math.min(fields.amount("runnable_ns"), fields.amount("duration_ns"));
+    private static Event described(StoredEvent event, Described stored) throws IOException {
+        return requireNonNull(ClassLine.DESCRIBED.get(event.type.subject.name().text()))
+                .read(stored);
     }
 
-    private static Location location(String name, Fields fields) throws Damage {
+    private record Described(@Override Origin origin, StoredFields fields, StackReader stacks)
+            implements EventType.Stored {
+        @Override
+        public long amount(String field) throws Damage {
+            return fields.amount(field);
+        }
+
+        @Override
+        public Wait cause() throws Damage {
+            return EventReader.cause(fields, stacks);
+        }
+    }
+
+    private static Location location(String name, StoredFields fields) throws Damage {
         Optional<String> mapping = fields.optionalText(name + "_mapping");
         return new Location(
                 fields.number(name),
@@ -80,7 +88,7 @@ final class EventReader {
                 fields.optionalText(name + "_function"));
     }
 
-    private static Wait cause(Fields fields, StackReader stacks) throws Damage {
+    private static Wait cause(StoredFields fields, StackReader stacks) throws Damage {
         Wait.Waker waker = !fields.has("waker_tid")
                 ? null
                 : new Wait.Waker(
@@ -90,7 +98,7 @@ final class EventReader {
                         fields.text("waker_comm"),
                         Optional.ofNullable(stacks.get(fields.has("waker_stack") ? fields.number("waker_stack") : -1)));
         return new Wait(
-                Optional.ofNullable(STATES.get(fields.symbol("state"))).orElseThrow(() -> Fields.wrong("state")),
+                Optional.ofNullable(STATES.get(fields.symbol("state"))).orElseThrow(() -> StoredFields.wrong("state")),
                 fields.optionalText("syscall"),
                 fields.optionalText("awaited"),
                 Optional.ofNullable(waker));

@@ -8,9 +8,10 @@ import dev.dowse.event.Value;
 import dev.dowse.event.Wait;
 import dev.dowse.event.stream.ValueBuilder;
 import java.io.IOException;
+import java.util.Optional;
 import java.util.OptionalLong;
 
-/** Writes the events that are not spans. {@link EventReader} is its mirror. */
+/** Writes the events that are not spans: in LTTng's layout where it has one, and otherwise as they describe themselves. {@link EventReader} is its mirror. */
 final class EventWriter {
     private final PieceWriter piece;
     private final StackWriter stacks;
@@ -45,16 +46,7 @@ final class EventWriter {
             }
             case Event.Exit exit -> exit(exit);
             case Event.Fault fault -> fault(fault);
-            case Event.OffCpu(Origin origin, Wait cause, long nanos, long runnable) ->
-                waits(ClassKind.OFF_CPU, origin, cause, nanos, runnable);
-            case Event.ShortWaits(Origin origin, Wait cause, long count, long nanos, long runnable) ->
-                waits(ClassKind.SHORT_WAITS, origin, cause, nanos, runnable)
-                        .field("count")
-                        .unsigned(count);
-            case Event.Sample(Origin origin, long nanos) ->
-                begin(ClassKind.SAMPLE, origin).field("cpu_ns").unsigned(nanos);
-            case Event.Unsampled(Origin origin, long nanos) ->
-                begin(ClassKind.UNSAMPLED, origin).field("cpu_ns").unsigned(nanos);
+            case Event.Described described -> described(described);
             case Event.Lost(String reason, OptionalLong count) -> {
                 Encoder out = piece.begin(ClassKind.LOST);
                 out.field("reason").text(reason);
@@ -63,16 +55,21 @@ final class EventWriter {
             }
             case Event.Notice(String message) ->
                 piece.begin(ClassKind.NOTICE).field("message").text(message);
-            default -> throw new IllegalArgumentException("a recording has no place for " + event);
+            case Event.Span _, Event.Summary _, Event.Profile _ ->
+                throw new IllegalArgumentException("a recording has no place for " + event);
         }
         piece.add();
     }
 
     private Encoder begin(ClassKind kind, Origin origin) throws IOException {
+        return begin(EventClass.Subject.of(kind), origin, false);
+    }
+
+    private Encoder begin(EventClass.Subject subject, Origin origin, boolean isSum) throws IOException {
         int stack = stacks.numberOf(origin.stack().orElse(null));
         // Sums come in no order, and would each take a stream.
-        boolean isSum = kind == ClassKind.SHORT_WAITS || kind == ClassKind.UNSAMPLED;
-        Encoder out = piece.begin(kind, origin, isSum ? piece.latest() : 0);
+
+        Encoder out = piece.begin(subject, origin, isSum ? piece.latest() : 0);
         if (stack >= 0) {
             out.extra(Extra.STACK).index(stack);
         }
@@ -104,12 +101,17 @@ final class EventWriter {
         out.optional(name + "_function", location.function());
     }
 
-    private Encoder waits(ClassKind kind, Origin origin, Wait cause, long nanos, long runnable) throws IOException {
-        int wakerStack =
-                stacks.numberOf(cause.waker().flatMap(Wait.Waker::stack).orElse(null));
-        Encoder out = begin(kind, origin);
-        out.field("duration_ns").unsigned(nanos);
-        out.field("runnable_ns").unsigned(runnable);
+    private void described(Event.Described event) throws IOException {
+        Optional<Wait> cause = event instanceof Event.Waiting waits ? Optional.of(waits.cause()) : Optional.empty();
+        // A stack is an event of its own, so it is written before this one begins.
+        int wakerStack = stacks.numberOf(
+                cause.flatMap(Wait::waker).flatMap(Wait.Waker::stack).orElse(null));
+        Encoder out = begin(EventClass.Subject.of(event.type()), event.origin(), event.isSum());
+        event.fields().fields().forEach((name, value) -> ValueBuilder.replay(value, out.field(name)));
+        cause.ifPresent(wait -> cause(wait, wakerStack, out));
+    }
+
+    private static void cause(Wait cause, int wakerStack, Encoder out) {
         out.field("state").symbol(cause.state().label());
         out.optional("syscall", cause.syscall());
         out.optional("awaited", cause.awaited());
@@ -122,6 +124,5 @@ final class EventWriter {
         if (wakerStack >= 0) {
             out.field("waker_stack").index(wakerStack);
         }
-        return out;
     }
 }

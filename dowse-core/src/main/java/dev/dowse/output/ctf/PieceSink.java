@@ -6,7 +6,6 @@ import dev.dowse.event.Event;
 import dev.dowse.event.Totals;
 import dev.dowse.event.stream.Account;
 import dev.dowse.event.stream.EventSink;
-import dev.dowse.event.stream.Origins;
 import dev.dowse.event.stream.SpanView;
 import java.io.Closeable;
 import java.io.IOException;
@@ -133,7 +132,9 @@ public abstract class PieceSink implements EventSink, Closeable {
         if (event instanceof Event.Notice(String message)) {
             trace.notices().accept(message);
         }
-        pieceFor(Origins.endNanos(event).orElse(0)).events().write(event);
+        pieceFor(event instanceof Event.Described described ? described.endNanos() : 0)
+                .events()
+                .write(event);
         account.add(event);
     }
 

@@ -32,7 +32,7 @@ final class PieceWriter implements Closeable {
     private final Encoder encoder = new Encoder();
     private final StreamWriter first;
 
-    private Subjects.Classes current = subjects.of(ClassKind.NOTICE);
+    private Subjects.Classes current = subjects.of(EventClass.Subject.of(ClassKind.NOTICE));
     private long timestamp;
     private @Nullable StreamWriter previous;
     private int classCount;
@@ -90,15 +90,15 @@ final class PieceWriter implements Closeable {
         return placed(nanos, nanos);
     }
 
-    Encoder begin(ClassKind kind, Origin origin, long standsAt) {
-        current = subjects.of(kind);
+    Encoder begin(EventClass.Subject subject, Origin origin, long standsAt) {
+        current = subjects.of(subject);
         encoder.begin(current.root(), origin.pid(), origin.tid(), origin.cpu(), new Label(origin.comm()));
         return placed(origin.timeNanos(), standsAt);
     }
 
     /** For an event that has no thread, and no time of its own. */
     Encoder begin(ClassKind kind) {
-        current = subjects.of(kind);
+        current = subjects.of(EventClass.Subject.of(kind));
         encoder.begin(current.root(), 0, 0, 0, NO_THREAD);
         return placed(latest(), 0).fields();
     }

@@ -43,35 +43,36 @@ public final class RecordedSpan implements SpanView {
             Form.Member[] fields = ending.type.fields;
             Damage.unless(fields.length > 0 && ending.timeNanos() >= timeNanos(), "an exit does not fit its entry");
             if (fields.length > 1 && fields[1].name().text().equals("errno")) {
-                failure = Errors.ofResult(ending.firstNumber()).orElseThrow(() -> Fields.wrong("ret"));
+                failure = Errors.ofResult(ending.firstNumber()).orElseThrow(() -> StoredFields.wrong("ret"));
             }
         }
     }
 
-    /** What a class of the recording says of it. Spans of one class give the same object. */
+    @Override
     public Object subject() {
         return entry.type.subject;
     }
 
-    /** It comes with the depth and the part that it was recorded with. */
+    @Override
     public RecordedSpan placed(int newDepth, Part newPart) {
         depth = newDepth;
         part = newPart;
         return this;
     }
 
+    @Override
     public void forgetPending() {
         wasPending = false;
     }
 
-    /** The call's opening brace, which stays valid. */
+    @Override
     public RecordedSpan opening() {
         RecordedSpan copy = new RecordedSpan(entry.copy());
         copy.kind = kind;
         return copy.placed(depth, Part.OPENING);
     }
 
-    /** In bytes, as it is stored. */
+    @Override
     public int size() {
         return entry.size();
     }

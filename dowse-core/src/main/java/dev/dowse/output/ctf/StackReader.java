@@ -44,7 +44,7 @@ final class StackReader {
     }
 
     void defineFrame(StoredEvent event) throws Damage {
-        Fields fields = Fields.of(event);
+        StoredFields fields = StoredFields.of(event);
         Frame frame = new Frame(
                 fields.number("address"),
                 fields.optionalText("function"),
@@ -60,14 +60,14 @@ final class StackReader {
     }
 
     void defineStack(StoredEvent event) throws Damage {
-        Fields fields = Fields.of(event);
+        StoredFields fields = StoredFields.of(event);
         Stack stack =
                 new Stack(framesOf(fields, "frames"), fields.optionalText("cut"), framesOf(fields, "kernel_frames"));
         stacks.define(fields.number("id"), stack, event.size());
         framesInUse = stacks.all.size() == 1 ? 0 : framesInUse;
     }
 
-    private List<Frame> framesOf(Fields fields, String name) throws Damage {
+    private List<Frame> framesOf(StoredFields fields, String name) throws Damage {
         List<Frame> found = new ArrayList<>();
         long bytes = 0;
         for (Value element : fields.get(name, Value.Array.class).elements()) {

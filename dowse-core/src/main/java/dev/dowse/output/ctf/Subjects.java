@@ -4,8 +4,8 @@ import static java.util.Objects.requireNonNull;
 
 import dev.dowse.event.stream.Label;
 import dev.dowse.event.stream.SpanView;
-import java.util.EnumMap;
 import java.util.HashMap;
+import java.util.IdentityHashMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
@@ -22,11 +22,10 @@ final class Subjects {
             @Nullable Classes next) {}
 
     private final Map<String, Classes> ofSpans = new HashMap<>();
-    private final Map<ClassKind, Classes> ofOthers = new EnumMap<>(ClassKind.class);
+    private final IdentityHashMap<EventClass.Subject, Classes> ofOthers = new IdentityHashMap<>();
 
-    Classes of(ClassKind kind) {
-        return ofOthers.computeIfAbsent(
-                kind, _ -> new Classes(EventClass.Subject.of(kind), new ClassShape(), null, null));
+    Classes of(EventClass.Subject subject) {
+        return ofOthers.computeIfAbsent(subject, _ -> new Classes(subject, new ClassShape(), null, null));
     }
 
     Classes of(ClassKind kind, SpanView span) {

@@ -1,6 +1,7 @@
 package dev.dowse.output.html;
 
 import dev.dowse.event.Activity;
+import dev.dowse.event.Category;
 import dev.dowse.event.Event;
 import dev.dowse.event.Origin;
 import dev.dowse.event.Stack;
@@ -8,7 +9,6 @@ import dev.dowse.event.SummaryRow;
 import dev.dowse.event.ThreadProfile;
 import dev.dowse.event.Wait;
 import dev.dowse.event.stream.FlamePaths;
-import dev.dowse.output.Category;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -52,15 +52,12 @@ final class Flames {
     }
 
     /** Takes waits and samples, and passes over other events. */
-    void addTime(Event event) throws IOException {
-        switch (event) {
-            case Event.OffCpu(Origin origin, Wait cause, long nanos, long runnable) ->
-                addWaits(origin, cause, 1, nanos, runnable);
-            case Event.ShortWaits(Origin origin, Wait cause, long count, long nanos, long runnable) ->
-                addWaits(origin, cause, count, nanos, runnable);
+    void addTime(Event.Time time) throws IOException {
+        switch (time) {
+            case Event.Waiting waits ->
+                addWaits(waits.origin(), waits.cause(), waits.count(), waits.durationNanos(), waits.runnableNanos());
             case Event.Sample(Origin origin, long nanos) -> addTime(origin, Activity.RUNNING, Wait.NONE, 1, nanos);
             case Event.Unsampled(Origin origin, long nanos) -> addTime(origin, Activity.RUNNING, Wait.NONE, 0, nanos);
-            default -> {}
         }
     }
 

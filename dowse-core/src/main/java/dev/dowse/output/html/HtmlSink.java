@@ -2,6 +2,7 @@ package dev.dowse.output.html;
 
 import static dev.dowse.request.Request.Grouping.TOGETHER;
 
+import dev.dowse.event.Category;
 import dev.dowse.event.Event;
 import dev.dowse.event.Origin;
 import dev.dowse.event.SummaryRow;
@@ -12,7 +13,6 @@ import dev.dowse.event.stream.Label;
 import dev.dowse.event.stream.SpanView;
 import dev.dowse.event.stream.ValueBuilder;
 import dev.dowse.event.stream.ValueSink;
-import dev.dowse.output.Category;
 import dev.dowse.output.LossReport;
 import dev.dowse.output.Mark;
 import dev.dowse.stage.summary.Cell;
@@ -83,7 +83,7 @@ public final class HtmlSink implements EventSink {
             Label object = span.object();
             timeline.add(new Timeline.Item(
                     thread.number,
-                    Category.of(span),
+                    span.kind().category,
                     dictionary.name(span.name().text()),
                     object == null ? Dictionary.NONE : dictionary.name(object.text()),
                     span.timeNanos(),
@@ -131,12 +131,15 @@ public final class HtmlSink implements EventSink {
                 summary = whole.rows();
                 flames.add(whole);
             }
-            default -> {
+            case Event.Span _, Event.Summary _, Event.Notice _ -> {}
+            case Event.Described described -> {
                 if (event instanceof Event.Fault fault) {
                     counts.add(Subject.fault(fault.major()), Cell.of(fault.origin(), TOGETHER), null);
                 }
-                flames.addTime(event);
-                for (Mark mark : Mark.of(event)) {
+                if (event instanceof Event.Time time) {
+                    flames.addTime(time);
+                }
+                for (Mark mark : Mark.of(described)) {
                     add(mark);
                 }
             }

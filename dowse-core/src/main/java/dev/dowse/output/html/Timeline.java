@@ -1,6 +1,6 @@
 package dev.dowse.output.html;
 
-import dev.dowse.output.Category;
+import dev.dowse.event.Category;
 import dev.dowse.output.SpanEnds;
 import java.io.IOException;
 import java.util.Comparator;

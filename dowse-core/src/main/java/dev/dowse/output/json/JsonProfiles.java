@@ -10,9 +10,7 @@ import java.io.IOException;
 /** The fields of waits and of a profile's rows. */
 record JsonProfiles(JsonGenerator json, JsonValues values, JsonStacks stacks) {
 
-    void writeWaits(Wait cause, long nanos, long runnableNanos) throws IOException {
-        json.writeNumberField("duration_ns", nanos);
-        json.writeNumberField("runnable_ns", runnableNanos);
+    void writeWait(Wait cause) throws IOException {
         json.writeStringField("state", cause.state().label());
         writeCause(cause);
     }

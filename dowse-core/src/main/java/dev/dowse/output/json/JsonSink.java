@@ -16,6 +16,7 @@ import dev.dowse.event.stream.Label;
 import dev.dowse.event.stream.SpanView;
 import java.io.IOException;
 import java.io.OutputStream;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** One JSON object on each line, from "start" to "totals". */
@@ -58,15 +59,7 @@ public final class JsonSink implements EventSink {
 
     @Override
     public void span(SpanView span) throws IOException {
-        begin(
-                span.isPending()
-                        ? "pending"
-                        : switch (span.kind()) {
-                            case SYSCALL -> "syscall";
-                            case CALL -> "call";
-                            case PROBE -> "probe";
-                            case RETURN -> "return";
-                        });
+        begin(span.isPending() ? "pending" : span.kind().category.label());
         thread(span.timeNanos(), span.pid(), span.tid(), span.comm(), span.cpu());
         values.label("name", span.name());
         Label object = span.object();
@@ -127,43 +120,13 @@ public final class JsonSink implements EventSink {
     @Override
     public void event(Event event) throws IOException {
         switch (event) {
-            case Event.Fork fork -> {
-                begin("fork", fork.origin());
-                json.writeNumberField("child", fork.child());
-            }
-            case Event.Exec exec -> {
-                begin("exec", exec.origin());
-                values.write("filename", exec.filename());
-                values.write("argv", exec.argv());
-            }
-            case Event.Signal signal -> {
-                begin("signal", signal.origin());
-                json.writeStringField("name", signal.name());
-                values.write("info", signal.info());
-            }
-            case Event.Exit exit -> exit(exit);
-            case Event.Fault fault -> fault(fault);
-            case Event.OffCpu wait -> {
-                begin("offcpu", wait.origin());
-                profiles.writeWaits(wait.cause(), wait.durationNanos(), wait.runnableNanos());
-                place(wait.origin());
-            }
-            case Event.ShortWaits waits -> {
-                begin("short_waits", waits.origin());
-                json.writeNumberField("count", waits.count());
-                profiles.writeWaits(waits.cause(), waits.durationNanos(), waits.runnableNanos());
-                place(waits.origin());
-            }
-            case Event.Sample sample -> running("sample", sample.origin(), sample.cpuNanos());
-            case Event.Unsampled rest -> running("unsampled", rest.origin(), rest.cpuNanos());
-            case Event.Profile profile -> {
-                profile(profile);
-                return;
-            }
+            case Event.Described described -> write(described);
+            case Event.Profile profile -> profile(profile);
             case Event.Lost lost -> {
                 begin("lost");
                 json.writeStringField("reason", lost.reason());
                 values.optional("count", lost.count());
+                endLine();
             }
             case Event.Summary summary -> {
                 for (SummaryRow row : summary.rows()) {
@@ -172,22 +135,25 @@ public final class JsonSink implements EventSink {
                     summaries.writeRow(summary, row);
                     endLine();
                 }
-                return;
             }
-            default -> throw new IllegalArgumentException("no JSON for " + event);
+            case Event.Span _, Event.Notice _ -> throw new IllegalArgumentException("no JSON for " + event);
         }
-        endLine();
     }
 
-    private void running(String kind, Origin origin, long nanos) throws IOException {
-        begin(kind, origin);
-        json.writeNumberField("cpu_ns", nanos);
-        place(origin);
-    }
-
-    private void place(Origin origin) throws IOException {
+    private void write(Event.Described event) throws IOException {
+        Origin origin = event.origin();
+        begin(event.type().label());
+        thread(origin.timeNanos(), origin.pid(), origin.tid(), new Label(origin.comm()), origin.cpu());
+        context(origin.context().orElse(null));
+        for (Map.Entry<String, Value> field : event.fields().fields().entrySet()) {
+            values.write(field.getKey(), field.getValue());
+        }
+        if (event instanceof Event.Waiting waits) {
+            profiles.writeWait(waits.cause());
+        }
         values.optional("inside", origin.inside());
         stack(origin.stack().orElse(null));
+        endLine();
     }
 
     private void profile(Event.Profile profile) throws IOException {
@@ -203,31 +169,6 @@ public final class JsonSink implements EventSink {
                 endLine();
             }
         }
-    }
-
-    private void exit(Event.Exit exit) throws IOException {
-        begin("exit", exit.origin());
-        if (exit.code().isPresent()) {
-            json.writeNumberField("code", exit.code().getAsInt());
-        } else {
-            values.optional("signal", exit.signal());
-            json.writeBooleanField("core_dumped", exit.coreDumped());
-        }
-        json.writeNumberField("cpu_ns", exit.cpuNanos());
-    }
-
-    private void fault(Event.Fault fault) throws IOException {
-        begin("fault", fault.origin());
-        json.writeStringField("name", fault.major() ? "major" : "minor");
-        json.writeBooleanField("in_kernel", fault.inKernel());
-        values.write("address", new Value.Pointer(fault.address().address()));
-        values.optional("mapping", fault.address().mapping());
-        values.optional("offset", fault.address().offset());
-        values.write("ip", new Value.Pointer(fault.instruction().address()));
-        values.optional("object", fault.instruction().mapping());
-        values.optional("object_offset", fault.instruction().offset());
-        values.optional("function", fault.instruction().function());
-        stack(fault.origin().stack().orElse(null));
     }
 
     @Override
@@ -253,12 +194,6 @@ public final class JsonSink implements EventSink {
     private void begin(String kind) throws IOException {
         json.writeStartObject();
         json.writeStringField("kind", kind);
-    }
-
-    private void begin(String kind, Origin origin) throws IOException {
-        begin(kind);
-        thread(origin.timeNanos(), origin.pid(), origin.tid(), new Label(origin.comm()), origin.cpu());
-        context(origin.context().orElse(null));
     }
 
     private void context(Value.@Nullable Struct fields) throws IOException {

@@ -1,5 +1,6 @@
 package dev.dowse.output.perfetto;
 
+import dev.dowse.event.Category;
 import dev.dowse.event.Event;
 import dev.dowse.event.Origin;
 import dev.dowse.event.Totals;
@@ -7,7 +8,6 @@ import dev.dowse.event.Wait;
 import dev.dowse.event.stream.EventSink;
 import dev.dowse.event.stream.Label;
 import dev.dowse.event.stream.SpanView;
-import dev.dowse.output.Category;
 import dev.dowse.output.LossReport;
 import dev.dowse.output.Mark;
 import dev.dowse.output.ProtoMessage;
@@ -78,7 +78,7 @@ public final class PerfettoSink implements EventSink {
         long end = thread.ends.of(span);
         Tracks.Place place = end > start ? thread.place(start, end) : null;
         ProtoMessage event =
-                begin(thread, place, start, Category.of(span), span.name().text());
+                begin(thread, place, start, span.kind().category, span.name().text());
         annotate(span, annotations.of(event));
         if (place == null && span.durationNanos() > 0) {
             annotations.named("duration_ns").signed(span.durationNanos());
@@ -110,14 +110,18 @@ public final class PerfettoSink implements EventSink {
 
     @Override
     public void event(Event event) throws IOException {
-        if (event instanceof Event.Lost lost) {
-            losses.add(lost);
-            note((lost.count().isPresent() ? "LOST " + lost.count().getAsLong() : "GAP") + ": " + lost.reason());
-        } else if (event instanceof Event.Profile profile) {
-            latest = Math.max(latest, profile.endNanos());
-        }
-        for (Mark mark : Mark.of(event)) {
-            write(mark);
+        switch (event) {
+            case Event.Described described -> {
+                for (Mark mark : Mark.of(described)) {
+                    write(mark);
+                }
+            }
+            case Event.Lost lost -> {
+                losses.add(lost);
+                note((lost.count().isPresent() ? "LOST " + lost.count().getAsLong() : "GAP") + ": " + lost.reason());
+            }
+            case Event.Profile profile -> latest = Math.max(latest, profile.endNanos());
+            case Event.Span _, Event.Summary _, Event.Notice _ -> {}
         }
     }
 

@@ -1,5 +1,6 @@
 package dev.dowse.output.pprof;
 
+import dev.dowse.event.Category;
 import dev.dowse.event.Event;
 import dev.dowse.event.Stack;
 import dev.dowse.event.SummaryRow;
@@ -9,7 +10,6 @@ import dev.dowse.event.Wait;
 import dev.dowse.event.stream.EventSink;
 import dev.dowse.event.stream.FlamePaths;
 import dev.dowse.event.stream.SpanView;
-import dev.dowse.output.Category;
 import dev.dowse.output.LossReport;
 import dev.dowse.output.ProtoMessage;
 import java.io.BufferedOutputStream;
@@ -66,7 +66,7 @@ public final class PprofSink implements EventSink {
             case Event.Profile whole when !hasTypes -> write(whole);
             case Event.Summary summary when summary.whole() && !hasTypes -> write(summary);
             case Event.Lost lost -> losses.add(lost);
-            default -> {}
+            case Event.InThread _, Event.Profile _, Event.Summary _, Event.Notice _ -> {}
         }
     }
 

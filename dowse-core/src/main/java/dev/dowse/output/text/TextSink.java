@@ -172,7 +172,7 @@ public final class TextSink implements EventSink {
             case Event.Lost lost -> lost(lost);
             case Event.Summary summary ->
                 new SummaryTable(summary, began, options.rows(), options.histograms()).writeTo(out, stacks);
-            default -> throw new IllegalArgumentException("no text for " + event);
+            case Event.Span _, Event.Notice _ -> throw new IllegalArgumentException("no text for " + event);
         }
         endLine();
     }

@@ -90,7 +90,7 @@ public final class TreeSink implements EventSink {
                 running.remove(exit.origin().pid());
             }
             case Event.Signal _ -> {}
-            default -> rest.event(event);
+            case Event.InThread _, Event.Lost _, Event.Notice _, Event.Summary _, Event.Profile _ -> rest.event(event);
         }
     }
 

@@ -12,6 +12,8 @@ import dev.dowse.event.Wait;
 import dev.dowse.event.stream.DistinctStacks;
 import dev.dowse.event.stream.EventSink;
 import dev.dowse.event.stream.SpanView;
+import dev.dowse.stage.Feed;
+import dev.dowse.stage.Stage;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -25,10 +27,10 @@ import java.util.OptionalLong;
 import java.util.stream.Stream;
 
 /**
- * Takes the waits and samples out of a stream, and gives its sink their {@link Event.Profile} at the end. Its memory does
+ * Takes the waits and samples out of a stream, and gives their {@link Event.Profile} at the end. Its memory does
  * not grow with time, nor beyond a limit with the number of threads.
  */
-public final class Profiler implements EventSink {
+public final class Profiler extends Stage {
     private static final int MOST_STACKS = 1 << 17;
     private static final int MOST_ENDED_THREADS = 2000;
 
@@ -40,8 +42,8 @@ public final class Profiler implements EventSink {
     private static final Stack NOT_SAMPLED = new Stack(List.of(), Optional.of("not sampled"), List.of());
     private static final ThreadTally.Cause NO_CAUSE = new ThreadTally.Cause(Wait.NONE, ThreadTally.NO_STACK);
 
-    private final EventSink sink;
-    private final boolean passesLongWaits;
+    private final long longWait;
+    private final Feed feed;
     private final DistinctStacks stacks = new DistinctStacks(MOST_STACKS);
 
     /** By id, and then by each name that the thread has had. */
@@ -50,33 +52,17 @@ public final class Profiler implements EventSink {
     private final List<ThreadTally> ended = new ArrayList<>();
     private final Map<String, ThreadTally> endedByName = new HashMap<>();
     private int endedRows;
-    private long began;
-    private long latest;
-    private long stopped;
+
+    private boolean hasStopped;
 
     /** Losses that have had only waits and samples between them. */
     private final Map<String, Long> losses = new LinkedHashMap<>();
 
-    /** With {@code passesLongWaits}, each {@link Event.OffCpu} also goes on to the sink. */
-    public Profiler(EventSink sink, boolean passesLongWaits) {
-        this.sink = sink;
-        this.passesLongWaits = passesLongWaits;
-    }
-
-    /** For a part of a trace: after {@link #start}, it moves the profile's beginning. */
-    public void startedAt(long nanos) {
-        began = nanos;
-    }
-
-    /** Without this, the profile ends with its last event. */
-    public void stoppedAt(long nanos) {
-        stopped = nanos;
-    }
-
-    @Override
-    public void start(Start start) throws IOException {
-        began = latest = start.timeNanos();
-        sink.start(start);
+    /** A wait of at least {@code longWait} nanoseconds also goes on as an event. */
+    public Profiler(long longWait, Feed feed, EventSink next) {
+        super(next);
+        this.longWait = longWait;
+        this.feed = feed;
     }
 
     @Override
@@ -85,45 +71,46 @@ public final class Profiler implements EventSink {
     }
 
     @Override
-    public void nesting(SpanView call) throws IOException {
-        sink.nesting(call);
+    public void event(Event event) throws IOException {
+        if (event instanceof Event.Time time) {
+            add(time);
+        } else if (event instanceof Event.Lost(String reason, OptionalLong count) && count.isPresent()) {
+            losses.merge(reason, count.getAsLong(), Long::sum);
+        } else {
+            afterLosses().event(event);
+        }
     }
 
-    @Override
-    public void event(Event event) throws IOException {
-        switch (event) {
-            case Event.OffCpu(Origin origin, Wait cause, long nanos, long runnable) -> {
-                addWaits(origin, cause, 1, nanos, runnable);
-                latest = Math.max(latest, origin.timeNanos() + nanos);
-                if (passesLongWaits) {
-                    afterLosses().event(event);
+    private void add(Event.Time time) throws IOException {
+        switch (time) {
+            case Event.OffCpu whole -> {
+                addWaits(feed.window().clip(whole));
+                if (whole.durationNanos() >= longWait) {
+                    afterLosses().event(whole);
                 }
             }
-            case Event.ShortWaits(Origin origin, Wait cause, long count, long nanos, long runnable) ->
-                addWaits(origin, cause, count, nanos, runnable);
+            case Event.ShortWaits waits -> addWaits(waits);
             case Event.Sample(Origin origin, long nanos) -> addRunning(origin, 1, nanos);
             case Event.Unsampled(Origin origin, long nanos) -> {
+                hasStopped |= origin.timeNanos() >= feed.stopNanos();
                 addRunning(origin, 0, nanos);
                 byName(requireNonNull(live.remove(origin.tid()))).forEach(this::retire);
             }
-            case Event.Lost(String reason, OptionalLong count)
-            when count.isPresent() -> losses.merge(reason, count.getAsLong(), Long::sum);
-            default -> afterLosses().event(event);
         }
     }
 
     private EventSink afterLosses() throws IOException {
         if (!losses.isEmpty()) {
             for (Map.Entry<String, Long> loss : losses.entrySet()) {
-                sink.event(new Event.Lost(loss.getKey(), OptionalLong.of(loss.getValue())));
+                next.event(new Event.Lost(loss.getKey(), OptionalLong.of(loss.getValue())));
             }
             losses.clear();
         }
-        return sink;
+        return next;
     }
 
     private ThreadTally threadOf(Origin origin) {
-        latest = Math.max(latest, origin.timeNanos());
+
         Map<String, ThreadTally> names = live.computeIfAbsent(origin.tid(), _ -> new LinkedHashMap<>());
         String name =
                 names.size() < MOST_NAMES || names.containsKey(origin.comm()) ? origin.comm() : ThreadTally.OTHERS;
@@ -135,7 +122,9 @@ public final class Profiler implements EventSink {
         threadOf(origin).add(new ThreadTally.Key(Activity.RUNNING, stack, NO_CAUSE, origin.inside()), samples, nanos);
     }
 
-    private void addWaits(Origin origin, Wait wait, long count, long nanos, long runnable) {
+    private void addWaits(Event.Waiting waits) {
+        Origin origin = waits.origin();
+        Wait wait = waits.cause();
         int stack = stacks.numberOf(origin.stack().orElse(NOT_SAMPLED));
         Stack wakerStack = wait.waker().flatMap(Wait.Waker::stack).orElse(null);
         ThreadTally.Cause cause = wakerStack == null
@@ -143,8 +132,14 @@ public final class Profiler implements EventSink {
                 : new ThreadTally.Cause(
                         ThreadTally.withWakerStack(wait, Optional.empty()), stacks.numberOf(wakerStack));
         ThreadTally thread = threadOf(origin);
-        thread.add(new ThreadTally.Key(wait.state(), stack, cause, origin.inside()), count, nanos - runnable);
-        thread.add(new ThreadTally.Key(Activity.RUNNABLE, stack, cause, origin.inside()), count, runnable);
+        thread.add(
+                new ThreadTally.Key(wait.state(), stack, cause, origin.inside()),
+                waits.count(),
+                waits.durationNanos() - waits.runnableNanos());
+        thread.add(
+                new ThreadTally.Key(Activity.RUNNABLE, stack, cause, origin.inside()),
+                waits.count(),
+                waits.runnableNanos());
     }
 
     /** A new thread waits for a CPU under its maker's name. If it did nothing else under that, it is not listed for it. */
@@ -160,7 +155,7 @@ public final class Profiler implements EventSink {
 
     private void retire(ThreadTally thread) {
         // Those that end because tracing stops are no churn.
-        if (stopped != 0 || (ended.size() < MOST_ENDED_THREADS && endedRows < MOST_ENDED_ROWS)) {
+        if (hasStopped || (ended.size() < MOST_ENDED_THREADS && endedRows < MOST_ENDED_ROWS)) {
             endedRows += thread.size();
             ended.add(thread);
         } else {
@@ -168,11 +163,6 @@ public final class Profiler implements EventSink {
                     .computeIfAbsent(thread.comm, comm -> new ThreadTally(0, 0, comm))
                     .add(thread);
         }
-    }
-
-    @Override
-    public void flush() throws IOException {
-        sink.flush();
     }
 
     @Override
@@ -190,7 +180,7 @@ public final class Profiler implements EventSink {
                 .sorted(Comparator.<ThreadProfile>comparingLong(thread -> -thread.nanos(Activity.RUNNING))
                         .thenComparingInt(ThreadProfile::tid))
                 .toList();
-        afterLosses().event(new Event.Profile(began, stopped != 0 ? stopped : latest, threads));
-        sink.end(totals);
+        afterLosses().event(new Event.Profile(feed.startNanos(), feed.endNanos(), threads));
+        next.end(totals);
     }
 }

@@ -90,4 +90,22 @@ record MadeSpan(
     public long durationNanos() {
         return end < 0 || kind == Kind.PROBE || kind == Kind.RETURN ? UNKNOWN : end - timeNanos;
     }
+
+    @Override
+    public SpanView placed(int depth, Part part) {
+        throw new UnsupportedOperationException();
+    }
+
+    @Override
+    public SpanView opening() {
+        throw new UnsupportedOperationException();
+    }
+
+    @Override
+    public void forgetPending() {}
+
+    @Override
+    public int size() {
+        return 0;
+    }
 }

@@ -57,7 +57,7 @@ public final class Triggers implements Consumer<Event> {
             case Event.Notice(String message) -> messages.accept(message);
             case Event.Lost loss
             when count < MOST -> messages.accept("triggers may have been missed: " + loss.reason());
-            default -> {}
+            case Event.Pending _, Event.Lifecycle _, Event.Time _, Event.Lost _, Event.Summary _, Event.Profile _ -> {}
         }
     }
 

@@ -24,11 +24,11 @@ public record SessionScope(
 
     public static SessionScope of(Request request) {
         return new SessionScope(
-                request.target(),
+                request.targeting().target(),
                 false,
-                request.children() == Request.Children.EVERYTHING,
-                request.comms(),
-                request.excludedPids());
+                request.targeting().children() == Request.Children.EVERYTHING,
+                request.targeting().comms(),
+                request.targeting().excludedPids());
     }
 
     public Set<Integer> pids() {

@@ -45,7 +45,7 @@ public final class ScriptCompiler implements Clauses {
             ScriptText script, List<Clause> clauses, Request request, OptionalInt command, int textLimit, int mapKeys) {
         this.clauses = clauses;
         this.findings = new SymbolTable(script, command, textLimit);
-        this.pairsCalls = request.returns() != Request.Returns.TRAMPOLINE;
+        this.pairsCalls = request.tuning().returns() != Request.Returns.TRAMPOLINE;
         this.mapKeys = mapKeys;
     }
 

@@ -1,8 +1,8 @@
-package dev.dowse.replay;
+package dev.dowse.stage.nest;
 
 import dev.dowse.event.stream.EventSink;
 import dev.dowse.event.stream.SpanView;
-import dev.dowse.output.ctf.RecordedSpan;
+import dev.dowse.stage.Stage;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -10,36 +10,44 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * Nests the spans that are selected. A recording has the braces that were shown around all of its spans; a call's
- * opening is held back here until something inside it is selected, as it was held back when tracing.
+ * Holds back a call's opening brace until something inside the call is shown. So a call that is filtered out, or has
+ * nothing inside, leaves no empty pair of braces.
  */
-final class Braces {
+public final class Braces extends Stage {
     /** Openings are left over only where their closings were lost. */
-    private static final long MOST_BYTES_HELD = 32 << 20;
+    private static final long MOST_BYTES_HELD = 64 << 20;
 
     private static final int BYTES_OF_A_VIEW = 256;
 
     private record Owner(int pid, long id) {}
 
     private static final class Open {
-        final RecordedSpan brace;
+        final SpanView brace;
         boolean isShown;
 
-        Open(RecordedSpan brace) {
+        Open(SpanView brace) {
             this.brace = brace;
         }
     }
 
-    private final EventSink sink;
     private final Map<Owner, List<Open>> stacks = new HashMap<>();
     private long bytesHeld;
 
-    Braces(EventSink sink) {
-        this.sink = sink;
+    public Braces(EventSink next) {
+        super(next);
     }
 
-    /** A brace that is no event is never selected. */
-    void accept(RecordedSpan span, boolean isSelected) throws IOException {
+    @Override
+    public void span(SpanView span) throws IOException {
+        accept(span, true);
+    }
+
+    @Override
+    public void nesting(SpanView call) throws IOException {
+        accept(call, false);
+    }
+
+    private void accept(SpanView span, boolean isSelected) throws IOException {
         if (bytesHeld > MOST_BYTES_HELD) {
             stacks.clear();
             bytesHeld = 0;
@@ -67,12 +75,16 @@ final class Braces {
         }
     }
 
-    private void close(RecordedSpan call, boolean isSelected, List<Open> stack, int index) throws IOException {
+    private void close(SpanView call, boolean isSelected, List<Open> stack, int index) throws IOException {
         boolean isOpened = stack.get(index).isShown;
         if (isSelected) {
             show(call, isOpened ? SpanView.Part.CLOSING : SpanView.Part.WHOLE, stack);
         } else if (isOpened) {
-            sink.nesting(call);
+            next.nesting(call);
+        }
+        // A call that has returned has left all deeper ones, whether or not their ends were seen.
+        while (isSelected && call.unfinished() == null && stack.size() > index + 1) {
+            remove(stack, stack.size() - 1);
         }
         remove(stack, index);
     }
@@ -96,7 +108,7 @@ final class Braces {
         return index;
     }
 
-    private void show(RecordedSpan span, SpanView.Part part, List<Open> stack) throws IOException {
+    private void show(SpanView span, SpanView.Part part, List<Open> stack) throws IOException {
         int end = stack.size();
         while (end > 0 && stack.get(end - 1).brace.depth() >= span.depth()) {
             end--;
@@ -106,9 +118,9 @@ final class Braces {
             first--;
         }
         for (Open around : stack.subList(first, end)) {
-            sink.nesting(around.brace);
+            next.nesting(around.brace);
             around.isShown = true;
         }
-        sink.span(span.placed(span.depth(), part));
+        next.span(span.placed(span.depth(), part));
     }
 }

@@ -1,11 +1,10 @@
-package dev.dowse.replay;
+package dev.dowse.stage.select;
 
 import dev.dowse.abi.Abi;
 import dev.dowse.decode.syscall.SyscallTable;
 import dev.dowse.event.Event;
 import dev.dowse.event.stream.Label;
 import dev.dowse.event.stream.SpanView;
-import dev.dowse.output.ctf.RecordedSpan;
 import dev.dowse.plan.SyscallChoice;
 import dev.dowse.plan.place.Glob;
 import dev.dowse.request.EventSpec;
@@ -63,7 +62,7 @@ final class EventChoice {
         return events.isEmpty() || events.contains(new EventSpec.Faults(fault.major()));
     }
 
-    boolean takes(RecordedSpan span) {
+    boolean takes(SpanView span) {
         if (events.isEmpty()) {
             return true;
         }

@@ -1,10 +1,8 @@
-package dev.dowse.output;
+package dev.dowse.event;
 
-import dev.dowse.event.Activity;
-import dev.dowse.event.stream.SpanView;
 import java.util.Locale;
 
-/** What a timeline tells its events apart by. */
+/** What a timeline tells its events apart by. Later releases may add some. */
 public enum Category {
     SYSCALL,
     CALL,
@@ -19,19 +17,12 @@ public enum Category {
 
     private final String label = name().toLowerCase(Locale.ROOT);
 
-    public static Category of(SpanView span) {
-        return switch (span.kind()) {
-            case SYSCALL -> SYSCALL;
-            case CALL -> CALL;
-            case PROBE -> PROBE;
-            case RETURN -> RETURN;
-        };
-    }
-
+    /** That of a stretch of a thread's time. */
     public static Category of(Activity activity) {
         return activity.isBlocked() ? BLOCKED : activity == Activity.RUNNABLE ? RUNNABLE : RUNNING;
     }
 
+    /** The name in lower case, as outputs write it. */
     public String label() {
         return label;
     }

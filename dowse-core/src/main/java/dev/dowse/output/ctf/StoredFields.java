@@ -9,9 +9,9 @@ import java.util.Optional;
 import java.util.OptionalInt;
 
 /** The fields of an event that is no span, by name. One that is missing, or of the wrong type, is damage. */
-record Fields(Map<String, Value> values) {
-    static Fields of(StoredEvent event) {
-        return new Fields(ValueBuilder.fields(sink -> event.fields(event.type.fields.length, sink))
+record StoredFields(Map<String, Value> values) {
+    static StoredFields of(StoredEvent event) {
+        return new StoredFields(ValueBuilder.fields(sink -> event.fields(event.type.fields.length, sink))
                 .fields());
     }
 

@@ -1,0 +1,38 @@
+package dev.dowse.decode;
+
+import dev.dowse.capture.Capture;
+import dev.dowse.stage.Feed;
+import dev.dowse.stage.Window;
+
+/** A capture, as the stages see it. */
+record LiveFeed(Capture capture, @Override boolean isCounted) implements Feed {
+    @Override
+    public long startNanos() {
+        return capture.startNanos();
+    }
+
+    @Override
+    public long endNanos() {
+        return capture.stopNanos();
+    }
+
+    @Override
+    public long stopNanos() {
+        return capture.stopNanos();
+    }
+
+    @Override
+    public Window window() {
+        return Window.ALL;
+    }
+
+    @Override
+    public boolean isWhole() {
+        return true;
+    }
+
+    @Override
+    public boolean isLive() {
+        return true;
+    }
+}

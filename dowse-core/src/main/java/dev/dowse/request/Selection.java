@@ -1,0 +1,40 @@
+package dev.dowse.request;
+
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+
+/**
+ * Which of the target's syscalls, probes and faults a trace takes.
+ *
+ * @param inside the calls during which events are kept; empty to keep them at any time
+ * @param syscallPeriod zero unless syscalls are sampled
+ */
+public record Selection(
+        List<EventSpec> events,
+        List<EventSpec.Probe> inside,
+        Duration minDuration,
+        Duration syscallPeriod,
+        boolean failuresOnly,
+        List<String> errors,
+        List<Path> paths) {
+    /** Whether it names no event and leaves nothing out. */
+    public boolean isEmpty() {
+        return equals(new Draft().finish());
+    }
+
+    /** What the builder has been told so far. */
+    static final class Draft {
+        List<EventSpec> events = List.of();
+        List<EventSpec.Probe> inside = List.of();
+        Duration minDuration = Duration.ZERO;
+        Duration syscallPeriod = Duration.ZERO;
+        boolean failuresOnly;
+        List<String> errors = List.of();
+        List<Path> paths = List.of();
+
+        Selection finish() {
+            return new Selection(events, inside, minDuration, syscallPeriod, failuresOnly, errors, paths);
+        }
+    }
+}

@@ -1,0 +1,85 @@
+package dev.dowse.request;
+
+import dev.dowse.wording.Setting;
+import java.time.Duration;
+import java.util.Optional;
+import java.util.OptionalInt;
+import org.jspecify.annotations.Nullable;
+
+/** What a trace takes of the time that threads spend off the CPU and on it. */
+public record ThreadTime(Optional<Waits> waits, Optional<Samples> samples) {
+    /**
+     * The time off the CPU.
+     *
+     * @param areSummed whether the waits that are not long are accounted for too
+     * @param threshold from which a wait is long, and an event of its own
+     */
+    public record Waits(boolean areSummed, Optional<Duration> threshold, boolean haveWakerStacks) {}
+
+    /**
+     * The time on the CPU.
+     *
+     * @param frequency empty for the one that suits the target
+     */
+    public record Samples(OptionalInt frequency) {}
+
+    /** Whether all waits are accounted for. */
+    public boolean offCpu() {
+        return waits.isPresent() && waits.get().areSummed();
+    }
+
+    public boolean onCpu() {
+        return samples.isPresent();
+    }
+
+    /** Whether a thread's time is accounted for, on the CPU or off it. Long waits alone are no account. */
+    public boolean isAccounted() {
+        return offCpu() || onCpu();
+    }
+
+    public Optional<Duration> longWaits() {
+        return waits.flatMap(Waits::threshold);
+    }
+
+    public boolean wakerStacks() {
+        return waits.isPresent() && waits.get().haveWakerStacks();
+    }
+
+    /** What the builder has been told so far. */
+    static final class Draft {
+        boolean offCpu;
+        boolean onCpu;
+        OptionalInt frequency = OptionalInt.empty();
+
+        @Nullable
+        Duration longWaits;
+
+        boolean wakerStacks;
+
+        /** Throws {@link RequestException} for a setting of waits or of samples that are not taken. */
+        ThreadTime finish(Mode mode) {
+            boolean isProfile = mode instanceof Mode.Profile;
+            boolean takesBoth = isProfile && !offCpu && !onCpu;
+            boolean sumsWaits = offCpu || takesBoth;
+            boolean takesWaits = sumsWaits || longWaits != null;
+            boolean takesSamples = onCpu || takesBoth;
+            if (frequency.isPresent() && !takesSamples) {
+                throw new RequestException(
+                        Setting.FREQUENCY + " is that of samples, and none are taken; add " + Setting.ON_CPU);
+            }
+            if (wakerStacks && !takesWaits) {
+                throw new RequestException(Setting.WAKER_STACKS + " is for waits, and none are taken; add "
+                        + Setting.OFF_CPU + " or " + Setting.LONG_WAITS);
+            }
+            if (isProfile && takesWaits && !sumsWaits) {
+                throw new RequestException(Setting.LONG_WAITS + " is for waits, which " + Setting.ON_CPU
+                        + " leaves out; add " + Setting.OFF_CPU);
+            }
+            return new ThreadTime(
+                    takesWaits
+                            ? Optional.of(new Waits(sumsWaits, Optional.ofNullable(longWaits), wakerStacks))
+                            : Optional.empty(),
+                    takesSamples ? Optional.of(new Samples(frequency)) : Optional.empty());
+        }
+    }
+}

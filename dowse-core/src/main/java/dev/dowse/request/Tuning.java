@@ -1,0 +1,55 @@
+package dev.dowse.request;
+
+import java.time.Duration;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The limits and methods of a trace, which hold in every mode and for scripts.
+ *
+ * @param stringLimit how many bytes to take of a syscall's buffer
+ * @param textLimit how many bytes to take of a probe's string
+ */
+public record Tuning(
+        Optional<Duration> timeLimit,
+        OptionalLong bufferSize,
+        int stringLimit,
+        int textLimit,
+        Request.Returns returns,
+        boolean exactSites,
+        DebugFiles debugFiles,
+        int maxStack,
+        boolean asksJvms,
+        Consumer<String> warnings) {
+    /** What the builder has been told so far. */
+    static final class Draft {
+        @Nullable
+        Duration timeLimit;
+
+        OptionalLong bufferSize = OptionalLong.empty();
+        int stringLimit = 32;
+        int textLimit = 256;
+        Request.Returns returns = Request.Returns.SAFE;
+        boolean exactSites;
+        DebugFiles debugFiles = DebugFiles.USUAL;
+        int maxStack = 8192;
+        boolean asksJvms;
+        Consumer<String> warnings = message -> System.getLogger("dev.dowse").log(System.Logger.Level.WARNING, message);
+
+        Tuning finish() {
+            return new Tuning(
+                    Optional.ofNullable(timeLimit),
+                    bufferSize,
+                    stringLimit,
+                    textLimit,
+                    returns,
+                    exactSites,
+                    debugFiles,
+                    maxStack,
+                    asksJvms,
+                    warnings);
+        }
+    }
+}

@@ -1,0 +1,25 @@
+package dev.dowse.stage;
+
+/** What the stages know of where their events come from: a live trace, or a recording. */
+public interface Feed {
+    /** The beginning of the time that is fed. */
+    long startNanos();
+
+    /** The end of that time. It is asked for only after the last event. */
+    long endNanos();
+
+    /** When tracing stopped; the largest long while that is not known. */
+    long stopNanos();
+
+    /** The part of the trace that is wanted. */
+    Window window();
+
+    /** Whether the window holds the whole trace. */
+    boolean isWhole();
+
+    /** Whether the BPF programs have selected the events already, and the capture says when a summary's interval ends. */
+    boolean isLive();
+
+    /** Whether the BPF programs count the events for a summary. */
+    boolean isCounted();
+}

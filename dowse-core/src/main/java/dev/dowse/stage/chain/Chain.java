@@ -1,0 +1,115 @@
+package dev.dowse.stage.chain;
+
+import dev.dowse.event.Event;
+import dev.dowse.event.Totals;
+import dev.dowse.event.stream.Account;
+import dev.dowse.event.stream.EventSink;
+import dev.dowse.event.stream.SpanView;
+import dev.dowse.request.Mode;
+import dev.dowse.request.Request;
+import dev.dowse.stage.Feed;
+import dev.dowse.stage.Stage;
+import dev.dowse.stage.nest.Braces;
+import dev.dowse.stage.profile.Profiler;
+import dev.dowse.stage.select.Selector;
+import dev.dowse.stage.summary.Summariser;
+import java.io.IOException;
+import java.util.List;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The stages that a request needs, in a row: select, count, summarise, hide, profile, nest. A live trace and a recording
+ * differ only in their {@link Feed}.
+ */
+public final class Chain {
+    private final Account account = new Account();
+    private final long maxEvents;
+    private final boolean deliversEvents;
+    private final EventSink head;
+    private @Nullable Selector selector;
+    private @Nullable Summariser summariser;
+
+    /**
+     * Builds the row from the output backwards.
+     *
+     * @param showsProcesses asks for forks, execs, exits and signals even with a summary or a profile alone
+     */
+    public Chain(Request request, Feed feed, EventSink output, boolean showsProcesses) {
+        Mode mode = request.mode();
+        this.maxEvents = mode.maxEvents();
+        this.deliversEvents = mode.deliversEvents();
+        EventSink next = output;
+        if (mode.nests()) {
+            next = new Braces(next);
+        }
+        if (mode instanceof Mode.Profile) {
+            next = new Profiler(longWait(request, feed), feed, next);
+        }
+        if (!deliversEvents) {
+            next = new Hider(showsProcesses, next);
+        }
+        if (mode.summary().isPresent()) {
+            next = summariser =
+                    new Summariser(mode.summary().get(), request.details().takesStacks(), feed, next);
+        }
+        next = new Tallier(next);
+        if (!feed.isLive()) {
+            next = selector = new Selector(request, feed.window(), feed.isWhole(), next);
+        }
+        this.head = next;
+    }
+
+    /** The BPF programs send only long waits singly, whereas a recording can have shorter ones. */
+    private static long longWait(Request request, Feed feed) {
+        if (request.time().longWaits().isEmpty()) {
+            return Long.MAX_VALUE;
+        }
+        return feed.isLive() ? 0 : Selector.longWait(request);
+    }
+
+    /** The first stage, which the feed gives everything to. */
+    public EventSink head() {
+        return head;
+    }
+
+    public Optional<Summariser> summariser() {
+        return Optional.ofNullable(summariser);
+    }
+
+    /** What the selection has to say once every event has been fed. */
+    public List<String> notices() {
+        return selector == null ? List.of() : selector.notices();
+    }
+
+    public boolean hasAllWanted() {
+        return account.delivered() >= maxEvents;
+    }
+
+    /** The totals so far. With a summary alone, the events that it has counted stand for those delivered. */
+    public Totals totals() {
+        Totals shown = account.totals();
+        return summariser == null || deliversEvents
+                ? shown
+                : new Totals(summariser.count(), shown.lost(), shown.gaps());
+    }
+
+    /** Counts what has been selected. */
+    private final class Tallier extends Stage {
+        Tallier(EventSink next) {
+            super(next);
+        }
+
+        @Override
+        public void span(SpanView span) throws IOException {
+            account.add(span);
+            next.span(span);
+        }
+
+        @Override
+        public void event(Event event) throws IOException {
+            account.add(event);
+            next.event(event);
+        }
+    }
+}
