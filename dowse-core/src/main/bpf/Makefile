@@ -1,7 +1,7 @@
 # Compiles the BPF programs into the jar's classes, and abi.h into Java. Maven runs this.
 CLANG ?= clang
 target := ../../../target
-object := $(target)/classes/dev/dowse/capture/dowse.bpf.o
+object := $(target)/classes/dev/dowse/capture/load/dowse.bpf.o
 counting := $(object:dowse.bpf.o=counting.bpf.o)
 casting := $(object:dowse.bpf.o=casting.bpf.o)
 scripting := $(object:dowse.bpf.o=scripting.bpf.o)

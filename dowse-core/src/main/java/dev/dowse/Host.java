@@ -2,8 +2,8 @@ package dev.dowse;
 
 import dev.dowse.binary.elf.BinaryException;
 import dev.dowse.binary.elf.ElfFile;
-import dev.dowse.capture.Features;
-import dev.dowse.capture.PerfHooks;
+import dev.dowse.capture.load.Features;
+import dev.dowse.capture.load.PerfHooks;
 import dev.dowse.event.Event;
 import dev.dowse.event.Stack;
 import dev.dowse.linux.kernel.Preemption;

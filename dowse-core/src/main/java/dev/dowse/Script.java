@@ -5,8 +5,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.dowse.abi.Abi;
 import dev.dowse.capture.Capture;
-import dev.dowse.capture.ScriptState;
 import dev.dowse.capture.WaitingCommand;
+import dev.dowse.capture.sources.ScriptState;
 import dev.dowse.decode.Decoder;
 import dev.dowse.language.expr.Syntax;
 import dev.dowse.language.script.compile.ScriptCompiler;

@@ -4,8 +4,8 @@ import static java.util.Objects.requireNonNull;
 
 import dev.dowse.capture.Additions;
 import dev.dowse.capture.Capture;
-import dev.dowse.capture.CounterSource;
-import dev.dowse.capture.Delivery;
+import dev.dowse.capture.rings.Delivery;
+import dev.dowse.capture.sources.CounterSource;
 import dev.dowse.decode.Decoder;
 import dev.dowse.event.Event;
 import dev.dowse.event.Totals;

@@ -3,6 +3,11 @@ package dev.dowse.capture;
 import static java.util.Objects.requireNonNull;
 
 import dev.dowse.abi.Abi;
+import dev.dowse.capture.rings.Delivery;
+import dev.dowse.capture.rings.RingSizes;
+import dev.dowse.capture.sources.AdditionSource;
+import dev.dowse.capture.sources.ProcessSource;
+import dev.dowse.capture.sources.SyscallSelection;
 import dev.dowse.decode.stack.MappedFiles;
 import dev.dowse.linux.proc.Task;
 import dev.dowse.linux.sys.BpfObject;
@@ -118,7 +123,7 @@ public final class Additions {
                 ofSyscalls = attach(plan(syscalls, List.of(), name), Optional.empty());
                 ofSyscalls.switchOn();
             } else {
-                added.ofSyscalls.notices().forEach(first.kernel::notice);
+                added.ofSyscalls.notices().forEach(first.bpf::notice);
             }
             all.add(added);
             selectSyscalls(true);
@@ -140,7 +145,7 @@ public final class Additions {
         if (!failures.isEmpty() && failures.size() == processes.size()) {
             throw failures.getFirst();
         }
-        failures.forEach(failure -> first.kernel.notice(requireNonNull(failure.getMessage())));
+        failures.forEach(failure -> first.bpf.notice(requireNonNull(failure.getMessage())));
     }
 
     private Optional<RequestException> bind(Added added, Task process) {
@@ -171,7 +176,7 @@ public final class Additions {
 
     private Layer attach(Plan plan, Optional<String> name) {
         Layer layer = new Layer(
-                plan, List.of(new AdditionSource()), List.of(), rings, first.kernel.deliveries(), this::shareMaps);
+                plan, List.of(new AdditionSource()), List.of(), rings, first.bpf.deliveries(), this::shareMaps);
         try {
             layer.attach();
         } catch (RuntimeException e) {
@@ -179,15 +184,15 @@ public final class Additions {
             throw e;
         }
         nextProbe += plan.probes().all().size() + 1;
-        plan.notices().forEach(first.kernel::notice);
-        first.kernel.deliver(new Delivery.Added(plan, name));
+        plan.notices().forEach(first.bpf::notice);
+        first.bpf.deliver(new Delivery.Added(plan, name));
         layers.add(layer);
         return layer;
     }
 
     private void shareMaps(BpfObject object) {
         Stream.concat(SHARED_MAPS.stream(), IntStream.range(0, rings.count()).mapToObj(i -> "events" + i))
-                .forEach(name -> object.share(first.kernel.map(name)));
+                .forEach(name -> object.share(first.bpf.map(name)));
     }
 
     /** Returns when none of its events can begin any more, and its probes are gone. */
@@ -228,10 +233,10 @@ public final class Additions {
     /** One that fails to close does not keep the others. */
     private void retire(Collection<Layer> unused) {
         unused.forEach(Layer::switchOff);
-        first.kernel.awaitPrograms();
+        first.bpf.awaitPrograms();
         layers.removeAll(unused);
         try {
-            first.kernel.release(unused);
+            first.bpf.release(unused);
         } finally {
             unused.forEach(layer -> afterRecords.accept(new Delivery.Removed(layer.plan)));
         }
@@ -249,15 +254,15 @@ public final class Additions {
         // What an earlier process with this id has left.
         unbind(pid);
         for (Added added : unbound) {
-            bind(added, process).ifPresent(failure -> first.kernel.notice(requireNonNull(failure.getMessage())));
+            bind(added, process).ifPresent(failure -> first.bpf.notice(requireNonNull(failure.getMessage())));
             Optional.ofNullable(added.layers.get(pid)).ifPresent(Layer::switchOn);
         }
         // Its mappings are followed from the first mark, and its events count from the second.
-        ProcessSource.mark(first.kernel, pid, Abi.MARK_OWNER);
+        ProcessSource.mark(first.bpf, pid, Abi.MARK_OWNER);
         if (first.plan.followsMappings()) {
             mappedFiles.learn(process);
         }
-        if (!ProcessSource.mark(first.kernel, pid, Abi.MARK_PROCESS)) {
+        if (!ProcessSource.mark(first.bpf, pid, Abi.MARK_PROCESS)) {
             unbind(pid);
             throw Scope.ended(pid, true);
         }
@@ -268,7 +273,7 @@ public final class Additions {
     public synchronized void untrack(int pid) {
         requireList();
         if (!hasEnded) {
-            ProcessSource.mark(first.kernel, pid, Abi.MARK_LEFT);
+            ProcessSource.mark(first.bpf, pid, Abi.MARK_LEFT);
             processes.remove(new Task(pid));
             unbind(pid);
         }
@@ -299,7 +304,7 @@ public final class Additions {
 
     synchronized void close() {
         hasEnded = true;
-        first.kernel.release(layers);
+        first.bpf.release(layers);
         layers.clear();
     }
 }

@@ -3,6 +3,29 @@ package dev.dowse.capture;
 import static java.util.Objects.requireNonNull;
 
 import dev.dowse.abi.Abi;
+import dev.dowse.capture.load.BpfPrograms;
+import dev.dowse.capture.load.Features;
+import dev.dowse.capture.load.Loading;
+import dev.dowse.capture.load.MapSizes;
+import dev.dowse.capture.load.PerfHooks;
+import dev.dowse.capture.load.Source;
+import dev.dowse.capture.rings.Batch;
+import dev.dowse.capture.rings.Deliveries;
+import dev.dowse.capture.rings.Delivery;
+import dev.dowse.capture.rings.Pump;
+import dev.dowse.capture.rings.Ring;
+import dev.dowse.capture.rings.RingSizes;
+import dev.dowse.capture.rings.Skipped;
+import dev.dowse.capture.rings.Threads;
+import dev.dowse.capture.sources.CounterSource;
+import dev.dowse.capture.sources.MappingSource;
+import dev.dowse.capture.sources.ProcessSource;
+import dev.dowse.capture.sources.SampleSource;
+import dev.dowse.capture.sources.ScriptSource;
+import dev.dowse.capture.sources.ScriptState;
+import dev.dowse.capture.sources.SummarySource;
+import dev.dowse.capture.sources.WaitSource;
+import dev.dowse.capture.sources.uprobes.UprobeSource;
 import dev.dowse.decode.stack.MappedFiles;
 import dev.dowse.decode.stack.UnwindRuleCache;
 import dev.dowse.decode.syscall.SyscallTable;
@@ -34,7 +57,7 @@ public final class Capture implements AutoCloseable {
     private final Plan plan;
     private final @Nullable Child command;
     private final Deliveries deliveries;
-    private final BpfPrograms kernel;
+    private final BpfPrograms bpf;
     private final Layer first;
     private final ProcessSource processes;
     private final Additions additions;
@@ -99,9 +122,9 @@ public final class Capture implements AutoCloseable {
             object.resize("stack_buffers", Math.max(1, MapSizes.stackBuffers(plan)));
             object.resize("timelines", plan.timing().isOn() ? MapSizes.mostThreads() : 1);
         });
-        this.kernel = first.kernel;
-        this.epoll = kernel.own(new Epoll());
-        kernel.own(mappedFiles);
+        this.bpf = first.bpf;
+        this.epoll = bpf.own(new Epoll());
+        bpf.own(mappedFiles);
         this.additions = new Additions(first, rings, mappedFiles, this::afterRecords);
     }
 
@@ -128,17 +151,17 @@ public final class Capture implements AutoCloseable {
 
     private void attach(RingSizes sizes) {
         List<Ring> rings = new ArrayList<>();
-        IntStream.range(0, sizes.count()).forEach(i -> rings.add(kernel.ring("events" + i, sizes.each())));
-        rings.add(kernel.ring("notices", RingSizes.NOTICES));
+        IntStream.range(0, sizes.count()).forEach(i -> rings.add(bpf.ring("events" + i, sizes.each())));
+        rings.add(bpf.ring("notices", RingSizes.NOTICES));
         rings.forEach(ring -> epoll.watch(ring.descriptor()));
         if (command != null) {
             epoll.watch(command.descriptor());
         }
-        plan.notices().forEach(kernel::notice);
+        plan.notices().forEach(bpf::notice);
         first.attach();
         first.switchOn(() -> began = System.nanoTime());
-        startNanos = kernel.shared().getLong(Abi.Shared.BEGAN);
-        pump = new Pump(kernel.shared(), deliveries, rings, epoll, new Control());
+        startNanos = bpf.shared().getLong(Abi.Shared.BEGAN);
+        pump = new Pump(bpf.shared(), deliveries, rings, epoll, new Control());
         pumping = Threads.start("pump", pump);
         if (plan.timing().findsWaits()) {
             pump.awaitBeginning();
@@ -195,7 +218,7 @@ public final class Capture implements AutoCloseable {
     }
 
     public boolean leavesGap(int unboundCause) {
-        return ProbeSource.leavesGap(unboundCause);
+        return UprobeSource.leavesGap(unboundCause);
     }
 
     /** Waits for the next. A batch has to be given back with {@link #recycle}. */
@@ -222,7 +245,7 @@ public final class Capture implements AutoCloseable {
 
     private synchronized void switchOff() {
         first.switchOff();
-        stopNanos = kernel.shared().getLong(Abi.Shared.STOPPED);
+        stopNanos = bpf.shared().getLong(Abi.Shared.STOPPED);
     }
 
     /** Returns when the thread that takes the deliveries has ended, or has stalled. An interrupt is kept. */
@@ -267,7 +290,7 @@ public final class Capture implements AutoCloseable {
         }
 
         private long members() {
-            return plan.scope().isMarked() ? kernel.shared().getLong(Abi.Shared.MEMBERS) : Long.MAX_VALUE;
+            return plan.scope().isMarked() ? bpf.shared().getLong(Abi.Shared.MEMBERS) : Long.MAX_VALUE;
         }
 
         @Override
@@ -283,11 +306,11 @@ public final class Capture implements AutoCloseable {
             }
             if (commandIsTarget && members() > 0) {
                 // The kernel may have just skipped the hook at an exit.
-                processes.recover(kernel);
+                processes.recover(bpf);
             }
             long left = members();
             if (commandIsTarget && left > 0) {
-                kernel.notice("the command has ended, but " + left + " of its descendants " + (left == 1 ? "is" : "are")
+                bpf.notice("the command has ended, but " + left + " of its descendants " + (left == 1 ? "is" : "are")
                         + " still running; " + Setting.FOLLOW + " traces until all have ended");
             }
             return true;
@@ -298,7 +321,7 @@ public final class Capture implements AutoCloseable {
             switchOff();
             // The last thread of a process can be ahead of others that are still ending their timelines.
             if (members() != 0 || plan.timing().isOn() || !additions.layers().isEmpty()) {
-                kernel.awaitPrograms();
+                bpf.awaitPrograms();
             }
         }
 
@@ -317,7 +340,7 @@ public final class Capture implements AutoCloseable {
 
         @Override
         public void recoverProcesses() {
-            processes.recover(kernel);
+            processes.recover(bpf);
             layers().forEach(Layer::rebind);
         }
 
@@ -350,9 +373,9 @@ public final class Capture implements AutoCloseable {
         @Override
         public void finishSources() {
             first.finish();
-            long undecided = kernel.shared().getLong(Abi.Shared.UNDECIDED);
+            long undecided = bpf.shared().getLong(Abi.Shared.UNDECIDED);
             if (undecided > 0) {
-                kernel.notice("a filter could not be evaluated " + undecided + (undecided == 1 ? " time" : " times")
+                bpf.notice("a filter could not be evaluated " + undecided + (undecided == 1 ? " time" : " times")
                         + ", as when it follows a null pointer; those events were left out");
             }
         }

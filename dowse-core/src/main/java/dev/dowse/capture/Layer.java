@@ -1,5 +1,18 @@
 package dev.dowse.capture;
 
+import dev.dowse.capture.load.BpfPrograms;
+import dev.dowse.capture.load.Loading;
+import dev.dowse.capture.load.Source;
+import dev.dowse.capture.load.Sweeps;
+import dev.dowse.capture.rings.Deliveries;
+import dev.dowse.capture.rings.RingSizes;
+import dev.dowse.capture.rings.Skipped;
+import dev.dowse.capture.sources.FaultSource;
+import dev.dowse.capture.sources.KernelProbeSource;
+import dev.dowse.capture.sources.ProbeTables;
+import dev.dowse.capture.sources.SyscallSelection;
+import dev.dowse.capture.sources.SyscallSource;
+import dev.dowse.capture.sources.uprobes.UprobeSource;
 import dev.dowse.linux.sys.BpfObject;
 import dev.dowse.plan.Plan;
 import dev.dowse.plan.Probes;
@@ -15,10 +28,10 @@ import java.util.function.Consumer;
  */
 final class Layer implements AutoCloseable {
     final Plan plan;
-    final BpfPrograms kernel;
+    final BpfPrograms bpf;
     final Sweeps sweeps;
     private final List<Source> sources = new ArrayList<>();
-    private final Optional<ProbeSource> uprobes;
+    private final Optional<UprobeSource> uprobes;
     private final Optional<SyscallSource> syscalls;
     private boolean isOn;
     private boolean hasEnded;
@@ -42,7 +55,7 @@ final class Layer implements AutoCloseable {
         Probes probes = plan.probes();
         Consumer<String> warnings = plan.request().tuning().warnings();
         this.uprobes =
-                probes.areInUserCode() ? Optional.of(new ProbeSource(plan.uprobes(), warnings)) : Optional.empty();
+                probes.areInUserCode() ? Optional.of(new UprobeSource(plan.uprobes(), warnings)) : Optional.empty();
         this.syscalls = plan.syscalls().isEmpty() ? Optional.empty() : Optional.of(new SyscallSource(plan.syscalls()));
         if (!probes.isEmpty() || plan.script().isPresent()) {
             sources.add(new ProbeTables(probes, plan.pairsCalls()));
@@ -57,13 +70,13 @@ final class Layer implements AutoCloseable {
             sources.add(new FaultSource(plan.faults()));
         }
         sources.addAll(others);
-        this.kernel = new Loading(plan, rings, sources, deliveries, maps).load();
-        this.sweeps = new Sweeps(plan, kernel);
+        this.bpf = new Loading(plan, rings, sources, deliveries, maps).load();
+        this.sweeps = new Sweeps(plan, bpf);
     }
 
     /** Returns with every source attached, and still off. */
     void attach() {
-        sources.forEach(source -> source.attach(kernel));
+        sources.forEach(source -> source.attach(bpf));
     }
 
     void switchOn() {
@@ -73,10 +86,10 @@ final class Layer implements AutoCloseable {
     /** {@code atOnce} is run before any source is told, so that it can read the clock. */
     synchronized void switchOn(Runnable atOnce) {
         if (!hasEnded) {
-            sources.forEach(source -> source.starting(kernel));
-            kernel.program("switch_on").run();
+            sources.forEach(source -> source.starting(bpf));
+            bpf.program("switch_on").run();
             atOnce.run();
-            sources.forEach(source -> source.started(kernel));
+            sources.forEach(source -> source.started(bpf));
             isOn = true;
         }
     }
@@ -85,7 +98,7 @@ final class Layer implements AutoCloseable {
     synchronized void switchOff() {
         if (!hasEnded) {
             isOn = false;
-            kernel.program("switch_off").run();
+            bpf.program("switch_off").run();
         }
     }
 
@@ -99,7 +112,7 @@ final class Layer implements AutoCloseable {
 
     synchronized void select(SyscallSelection selection) {
         if (!hasEnded) {
-            syscalls.ifPresent(source -> source.select(kernel, selection.wanted(), selection.filters()));
+            syscalls.ifPresent(source -> source.select(bpf, selection.wanted(), selection.filters()));
         }
     }
 
@@ -111,23 +124,23 @@ final class Layer implements AutoCloseable {
 
     synchronized void unbound(int pid, int tid, int cause, int file) {
         if (!hasEnded) {
-            uprobes.ifPresent(source -> source.unbound(kernel, pid, tid, cause, file));
+            uprobes.ifPresent(source -> source.unbound(bpf, pid, tid, cause, file));
         }
     }
 
     synchronized Set<Skipped> lookForSkips() {
-        return isOn ? kernel.skips().look() : Set.of();
+        return isOn ? bpf.skips().look() : Set.of();
     }
 
     synchronized void rebind() {
         if (!hasEnded) {
-            uprobes.ifPresent(source -> source.rebind(kernel));
+            uprobes.ifPresent(source -> source.rebind(bpf));
         }
     }
 
     /** Lets the sources send their last records, once the trace is off and the rings are empty. */
     void sendLast() {
-        sources.forEach(source -> source.stopped(kernel));
+        sources.forEach(source -> source.stopped(bpf));
     }
 
     /** Ends the sources' threads and delivers what they have left, once the layer is off and no program is running. */
@@ -135,7 +148,7 @@ final class Layer implements AutoCloseable {
         if (!hasEnded) {
             hasEnded = true;
             isOn = false;
-            kernel.finish(sources);
+            bpf.finish(sources);
         }
     }
 
@@ -149,7 +162,7 @@ final class Layer implements AutoCloseable {
 
     @Override
     public void close() {
-        try (kernel) {
+        try (bpf) {
             if (plan.isAddition()) {
                 end();
             }

@@ -1,9 +1,9 @@
 package dev.dowse.decode;
 
 import dev.dowse.abi.Abi;
-import dev.dowse.capture.Batch;
 import dev.dowse.capture.Capture;
-import dev.dowse.capture.Delivery;
+import dev.dowse.capture.rings.Batch;
+import dev.dowse.capture.rings.Delivery;
 import dev.dowse.event.Event;
 import dev.dowse.event.Totals;
 import dev.dowse.event.stream.EventSink;

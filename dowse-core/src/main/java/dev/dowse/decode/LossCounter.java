@@ -1,7 +1,7 @@
 package dev.dowse.decode;
 
 import dev.dowse.abi.Abi;
-import dev.dowse.capture.Batch;
+import dev.dowse.capture.rings.Batch;
 import dev.dowse.event.Event;
 import dev.dowse.wording.Setting;
 import java.util.ArrayList;

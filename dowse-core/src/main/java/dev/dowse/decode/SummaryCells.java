@@ -1,7 +1,7 @@
 package dev.dowse.decode;
 
 import dev.dowse.abi.Abi;
-import dev.dowse.capture.Delivery;
+import dev.dowse.capture.rings.Delivery;
 import dev.dowse.decode.syscall.Errors;
 import dev.dowse.decode.syscall.SyscallTable;
 import dev.dowse.decode.wire.Chunks;

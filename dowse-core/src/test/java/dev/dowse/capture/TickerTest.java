@@ -3,6 +3,8 @@ package dev.dowse.capture;
 import static java.util.concurrent.TimeUnit.MINUTES;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.dowse.capture.rings.Deliveries;
+import dev.dowse.capture.rings.Ticker;
 import java.util.concurrent.CountDownLatch;
 import org.junit.jupiter.api.Test;
 

@@ -3,7 +3,7 @@ package dev.dowse.language.script.run;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.dowse.abi.Abi;
-import dev.dowse.capture.ScriptState;
+import dev.dowse.capture.sources.ScriptState;
 import dev.dowse.language.script.model.Aggregation;
 import dev.dowse.language.script.model.ScriptMap;
 import dev.dowse.language.script.model.ValueKind;

@@ -1,7 +1,7 @@
 package dev.dowse.language.script.run;
 
 import dev.dowse.abi.Abi;
-import dev.dowse.capture.ScriptState;
+import dev.dowse.capture.sources.ScriptState;
 import dev.dowse.language.script.model.Listing;
 import dev.dowse.wording.Setting;
 import java.util.List;

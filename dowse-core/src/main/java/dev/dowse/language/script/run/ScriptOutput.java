@@ -3,7 +3,7 @@ package dev.dowse.language.script.run;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import dev.dowse.capture.ScriptState;
+import dev.dowse.capture.sources.ScriptState;
 import dev.dowse.decode.ScriptRecords;
 import dev.dowse.event.Event;
 import dev.dowse.event.Stack;

@@ -1,0 +1,38 @@
+package dev.dowse.capture.load;
+
+import dev.dowse.linux.proc.Task;
+import dev.dowse.linux.sys.BpfObject;
+import dev.dowse.plan.Plan;
+import dev.dowse.plan.Probes;
+
+/** The sizes of the maps that the BPF programs are also told as settings. */
+public final class MapSizes {
+    private MapSizes() {}
+
+    private static final int LEAST_THREADS = 8192;
+
+    public static int mostThreads() {
+        return Math.max(LEAST_THREADS, 2 * Task.machineThreads());
+    }
+
+    /** One for each CPU and for an interrupt on it, and some for threads that are preempted. */
+    public static int scratches() {
+        return 2 * BpfObject.possibleCpus() + 16;
+    }
+
+    /** Enough for each CPU, and for many threads that are preempted or wait for a page. */
+    public static int workspaces() {
+        return 96 + 2 * BpfObject.possibleCpus();
+    }
+
+    private static final int CALL_SLOTS = 512;
+
+    public static int callSlots(Probes probes) {
+        return probes.reportsCalls() ? CALL_SLOTS : 1;
+    }
+
+    /** One for each CPU, and some for threads that are preempted. */
+    public static int stackBuffers(Plan plan) {
+        return plan.takesStacks() ? BpfObject.possibleCpus() + 16 : 0;
+    }
+}

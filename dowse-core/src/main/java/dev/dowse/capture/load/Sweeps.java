@@ -1,0 +1,90 @@
+package dev.dowse.capture.load;
+
+import dev.dowse.abi.Abi;
+import dev.dowse.linux.sys.BpfProgram;
+import dev.dowse.plan.Plan;
+import dev.dowse.request.Request;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
+
+/** The programs that the pump runs over all threads, or over all that is open. */
+public final class Sweeps {
+
+    /** So that a recording that is cut short lacks less than a second. */
+    private static final long COLLECTING_NANOS = 500_000_000;
+
+    private final BpfPrograms bpf;
+    private final List<String> programs;
+    private long collected = System.nanoTime();
+
+    public Sweeps(Plan plan, BpfPrograms bpf) {
+        this.bpf = bpf;
+        this.programs = programs(plan);
+    }
+
+    /** Those that a plan needs. */
+    static List<String> programs(Plan plan) {
+        Request request = plan.request();
+        boolean hasSpans = !plan.syscalls().isEmpty()
+                || (plan.probes().reportsCalls() && plan.script().isEmpty());
+        List<String> programs = new ArrayList<>();
+        if (plan.timing().findsWaits()) {
+            programs.add("find_waits");
+        }
+        if (plan.timing().sumsWaits()) {
+            programs.add("collect_sums");
+        }
+        if (hasSpans && request.mode().deliversEvents()) {
+            programs.add("announce_pending");
+        }
+        if (request.details().takesStacks() && !plan.syscalls().isEmpty()) {
+            programs.add("stack_blocked");
+        }
+        if (hasSpans || plan.timing().isOn()) {
+            programs.add("stop_open_spans");
+        }
+        return programs;
+    }
+
+    /** Just after tracing has begun. {@code drain} returns once the rings are empty, or false if they are not to be waited for. */
+    public void begin(BooleanSupplier drain) {
+        repeat("find_waits", program -> program.iterate(0), drain);
+    }
+
+    /** Announces what has been open for long, and takes the sums of waits that the BPF programs have held for a while. */
+    public void announce() {
+        if (programs.contains("collect_sums") && System.nanoTime() - collected >= COLLECTING_NANOS) {
+            collected = System.nanoTime();
+            bpf.program("collect_sums").run();
+        }
+        if (!programs.contains("announce_pending")) {
+            return;
+        }
+        bpf.program("announce_pending").run();
+        if (bpf.shared().getInt(Abi.Shared.WANTS_STACKS) != 0) {
+            bpf.shared().set(Abi.Shared.WANTS_STACKS, 0);
+            bpf.program("stack_blocked").iterate(0);
+            bpf.program("announce_pending").run();
+        }
+    }
+
+    /** Once no hook is running. */
+    public void end(BooleanSupplier drain) {
+        repeat("stack_blocked", program -> program.iterate(0), drain);
+        repeat("stop_open_spans", BpfProgram::run, drain);
+    }
+
+    /** A sweep stops short of filling a ring, and is run again once that has been drained. An addition's never stops short. */
+    private void repeat(String name, Consumer<BpfProgram> sweep, BooleanSupplier drain) {
+        boolean isUnfinished = programs.contains(name);
+        while (isUnfinished) {
+            sweep.accept(bpf.program(name));
+            isUnfinished = drain.getAsBoolean() && bpf.shared().getInt(Abi.Shared.SWEEP_UNFINISHED) != 0;
+            if (isUnfinished) {
+                bpf.shared().set(Abi.Shared.SWEEP_UNFINISHED, 0);
+            }
+        }
+    }
+}

@@ -1,0 +1,64 @@
+package dev.dowse.capture.rings;
+
+import dev.dowse.event.Event;
+import dev.dowse.event.stream.Label;
+import dev.dowse.plan.Plan;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.jspecify.annotations.Nullable;
+
+/** What a capture hands to the thread that decodes. */
+public sealed interface Delivery
+        permits Batch,
+                Delivery.Ready,
+                Delivery.Cells,
+                Delivery.Added,
+                Delivery.Removed,
+                Delivery.MissedMappings,
+                Delivery.Errand,
+                Delivery.End {
+    /** An event that did not come from the kernel. */
+    record Ready(Event event) implements Delivery {}
+
+    /** What the kernel has counted since the last of these, with the items of the groups that are new. */
+    record Cells(List<Cell> cells, Map<Integer, ByteBuffer> groups, long untilNanos, boolean last)
+            implements Delivery {}
+
+    /** Records of these events may follow. A name takes the place of their probes' own. */
+    record Added(Plan plan, Optional<String> name) implements Delivery {}
+
+    /** No more records of them follow. */
+    record Removed(Plan plan) implements Delivery {}
+
+    /** The records so far may lack a change to some process's code. */
+    record MissedMappings() implements Delivery {}
+
+    /** Work for the thread that decodes. */
+    record Errand(Work work) implements Delivery {}
+
+    interface Work {
+        void run() throws IOException;
+    }
+
+    /** The last delivery. */
+    record End(@Nullable Throwable failure) implements Delivery {}
+
+    /** A {@code struct cell} with its key. */
+    record Cell(
+            int type,
+            int id,
+            boolean compat,
+            int owner,
+            Label comm,
+            long seen,
+            int error,
+            int bucket,
+            long count,
+            long total,
+            long min,
+            long max,
+            long cost) {}
+}

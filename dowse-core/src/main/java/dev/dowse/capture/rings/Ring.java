@@ -1,0 +1,77 @@
+package dev.dowse.capture.rings;
+
+import dev.dowse.abi.Abi;
+import dev.dowse.linux.sys.BpfMap;
+import dev.dowse.linux.sys.Libc;
+import java.lang.invoke.VarHandle;
+import java.nio.ByteBuffer;
+
+/**
+ * One BPF ring buffer, read in place by one thread.
+ *
+ * <pre>
+ * page 0    the reader's position
+ * page 1    the writers' position
+ * then      the data, mapped twice in a row so that no record wraps
+ * a record  4 bytes of length and flags, 4 unused, the payload, padding to 8
+ * </pre>
+ */
+public final class Ring {
+    private static final int BUSY = 1 << 31;
+
+    private final int descriptor;
+    private final ByteBuffer reader;
+    private final ByteBuffer writers;
+    private final int mask;
+    private long position;
+
+    public Ring(BpfMap map, int size, Libc.Mappings mappings) {
+        this.descriptor = map.descriptor();
+        this.reader = mappings.map(descriptor, 0, Libc.PAGE_SIZE, true);
+        this.writers = mappings.map(descriptor, Libc.PAGE_SIZE, Libc.PAGE_SIZE + 2L * size, false);
+        this.mask = size - 1;
+    }
+
+    public int descriptor() {
+        return descriptor;
+    }
+
+    long position() {
+        return position;
+    }
+
+    /** Where the records that have been reserved so far end. */
+    long end() {
+        long end = writers.getLong(0);
+        VarHandle.acquireFence();
+        return end;
+    }
+
+    /** Whether the record at a position is still being written. Nothing else of it may be read until it is not. */
+    boolean isBusy(long at) {
+        int header = writers.getInt(offset(at));
+        VarHandle.acquireFence();
+        return (header & BUSY) != 0;
+    }
+
+    long timeAt(long at) {
+        return writers.getLong(offset(at) + Batch.FRAME + Abi.Header.TIME);
+    }
+
+    /** With its frame and padding. */
+    int sizeAt(long at) {
+        return Batch.framedSize(writers.getInt(offset(at)));
+    }
+
+    /** Moves the records before {@code until} into a batch, and gives their room back to the kernel. */
+    void moveTo(Batch batch, long until) {
+        batch.append(writers, offset(position), (int) (until - position));
+        position = until;
+        VarHandle.releaseFence();
+        reader.putLong(0, until);
+    }
+
+    private int offset(long at) {
+        return Libc.PAGE_SIZE + (int) (at & mask);
+    }
+}

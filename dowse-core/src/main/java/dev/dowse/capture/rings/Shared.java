@@ -1,0 +1,52 @@
+package dev.dowse.capture.rings;
+
+import dev.dowse.abi.Abi;
+import java.lang.invoke.VarHandle;
+import java.nio.ByteBuffer;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.LockSupport;
+
+/** {@code struct shared}, which the programs read and write at the same time. Any thread may use it. */
+public final class Shared {
+    private final ByteBuffer memory;
+
+    public Shared(ByteBuffer memory) {
+        this.memory = memory;
+    }
+
+    /** A field of 32 bits, by its offset. */
+    public void set(int field, int value) {
+        memory.putInt(field, value);
+        VarHandle.fullFence();
+    }
+
+    public int getInt(int field) {
+        VarHandle.fullFence();
+        return memory.getInt(field);
+    }
+
+    public long getLong(int field) {
+        VarHandle.fullFence();
+        return memory.getLong(field);
+    }
+
+    /** By reason. */
+    long[] losses() {
+        long[] counts = new long[Abi.LOSS_REASONS];
+        for (int reason = 0; reason < counts.length; reason++) {
+            counts[reason] = getLong(Abi.Shared.LOST + reason * Long.BYTES);
+        }
+        return counts;
+    }
+
+    /** Waits for the probes' programs that began in an epoch. One that sleeps on a page fault is given up on. */
+    public void awaitProbes(int epoch) {
+        long deadline = System.nanoTime() + TimeUnit.SECONDS.toNanos(1);
+        for (int lane = 0; lane < Abi.LANES; lane++) {
+            int at = Abi.Shared.RUNNING + (lane * Abi.LANE_WORDS + epoch) * Long.BYTES;
+            while (getLong(at) != 0 && System.nanoTime() - deadline < 0) {
+                LockSupport.parkNanos(TimeUnit.MICROSECONDS.toNanos(100));
+            }
+        }
+    }
+}

@@ -1,0 +1,147 @@
+package dev.dowse.capture.sources.uprobes;
+
+import dev.dowse.abi.Abi;
+import dev.dowse.capture.load.BpfPrograms;
+import dev.dowse.capture.load.Features;
+import dev.dowse.linux.proc.Task;
+import dev.dowse.linux.sys.Errno;
+import dev.dowse.linux.sys.SystemException;
+import dev.dowse.plan.ProbedFile;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Supplier;
+
+/**
+ * One process's probes, which the kernel ties to one of its threads: the anchor; see anchors.c.
+ *
+ * <p>Perf events can name any thread, and are replaced for each new anchor. A link can only name the main thread, but
+ * reports for the whole process even after that has ended; so it stays, and a new anchor only gets breakpoints that
+ * keep the link's in place. One thread uses this at a time.
+ */
+final class Binding {
+    /** Each perf event takes about 0.1 s to remove. */
+    private static final int MOST_PERF_EVENTS = 64;
+
+    private final BpfPrograms bpf;
+    private final Breakpoints breakpoints;
+    private final boolean links;
+    private final AtomicInteger numbers;
+    private final int pid;
+    private final List<ProbedFile> files;
+    private final Map<Integer, ProbedFile> waiting = new HashMap<>();
+    private final boolean isSmall;
+
+    /** What belongs to the present anchor. */
+    private final List<AutoCloseable> anchored = new ArrayList<>();
+
+    private final List<Integer> replacedNumbers = new ArrayList<>();
+    private int anchor;
+    private int number = Abi.BINDING_EVERYONE;
+
+    Binding(
+            BpfPrograms bpf,
+            Breakpoints breakpoints,
+            boolean links,
+            AtomicInteger numbers,
+            int pid,
+            List<ProbedFile> files) {
+        this.bpf = bpf;
+        this.breakpoints = breakpoints;
+        this.links = links;
+        this.numbers = numbers;
+        this.pid = pid;
+        this.files = new ArrayList<>();
+        for (ProbedFile file : files) {
+            if (file.initialiser().isEmpty()) {
+                this.files.add(file);
+            } else {
+                int key = numbers.incrementAndGet();
+                waiting.put(key, file);
+                bpf.map("bindings").put(key, pid);
+                breakpoints.pauseAtLoad(file, key);
+            }
+        }
+        this.isSmall = files.stream().mapToInt(file -> file.sites().size()).sum() <= MOST_PERF_EVENTS;
+    }
+
+    /** Places the sites of a file that the process has just loaded, and lets it go on. */
+    void loaded(int key) {
+        ProbedFile file = waiting.remove(key);
+        if (file != null) {
+            files.add(file);
+            tieToAnchor(breakpoints.report(file, links ? pid : anchor, number));
+            bpf.map("bindings").remove(key);
+        }
+    }
+
+    void bindToLiveThread() {
+        bind(new Task(pid)::liveThread);
+    }
+
+    void bind(Supplier<Optional<Task>> choice) {
+        List<AutoCloseable> obsolete = new ArrayList<>();
+        Task thread = choice.get().orElse(null);
+        while (thread != null) {
+            obsolete.addAll(anchored);
+            anchored.clear();
+            try {
+                anchorAt(thread.id());
+            } catch (SystemException e) {
+                if (e.errno() != Errno.ESRCH) {
+                    throw e;
+                }
+            }
+            // Checked afterwards: either this sees that the thread has ended, or its exit finds it to be the anchor.
+            // A thread that calls exec also seems to end, and is found again as the main thread.
+            thread = thread.isAlive() ? null : new Task(pid).liveThread().orElse(null);
+        }
+        bpf.release(obsolete);
+        replacedNumbers.forEach(bpf.map("bindings")::remove);
+        replacedNumbers.clear();
+    }
+
+    private void anchorAt(int tid) {
+        anchor = tid;
+        boolean isFirst = number == Abi.BINDING_EVERYONE;
+        if (isFirst || !links) {
+            report(links ? pid : tid);
+        }
+        boolean everywhere = links && tid != pid && !isSmall;
+        if (everywhere) {
+            files.forEach(file -> breakpoints.keepInProcess(file, ProbedFile.EVERYONE));
+            bpf.notice("the main thread of process " + pid + " has ended, so its breakpoints are now in every"
+                    + " process that maps the probed files; only its own calls are shown");
+        } else if (links && tid != pid) {
+            files.forEach(file -> anchored.addAll(breakpoints.keepInThread(file, tid)));
+        } else if (links && !isFirst) {
+            files.forEach(file -> anchored.addAll(breakpoints.keepInProcess(file, pid)));
+        }
+        bpf.map("anchors").put(pid, everywhere ? Abi.ANCHOR_NOT_NEEDED : tid);
+
+        // Last, because a thread that is paused has only now let go of its breakpoint.
+        if ((isFirst || !links) && isSmall && Features.pauses()) {
+            files.forEach(file -> tieToAnchor(breakpoints.pause(file, links ? pid : tid)));
+        }
+    }
+
+    private void report(int id) {
+        int next = numbers.incrementAndGet();
+        files.forEach(file -> tieToAnchor(breakpoints.report(file, id, next)));
+        bpf.map("bindings").put(next, pid);
+        if (number != Abi.BINDING_EVERYONE) {
+            replacedNumbers.add(number);
+        }
+        number = next;
+    }
+
+    /** Links stay to the end. */
+    private void tieToAnchor(List<AutoCloseable> placed) {
+        if (!links) {
+            anchored.addAll(placed);
+        }
+    }
+}

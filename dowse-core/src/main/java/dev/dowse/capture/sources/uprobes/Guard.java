@@ -1,0 +1,67 @@
+package dev.dowse.capture.sources.uprobes;
+
+import dev.dowse.binary.elf.BinaryException;
+import dev.dowse.binary.elf.FileId;
+import dev.dowse.capture.load.BpfPrograms;
+import dev.dowse.capture.rings.Ticker;
+import dev.dowse.linux.sys.SystemException;
+import dev.dowse.plan.ProbedFile;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Collectors;
+
+/**
+ * Keeps breakpoints out of code that they were not meant for: a file's new content, and a process's copy of its code. It
+ * has a thread of its own, which works from before the first breakpoint until after the last, whatever the output does.
+ */
+final class Guard implements BpfPrograms.Outlasting {
+    private static final long TICK_NANOS = 20_000_000;
+
+    private final BpfPrograms bpf;
+    private final Map<FileId, GuardedFile> files = new ConcurrentHashMap<>();
+    private final Ticker ticker;
+    private final Moves moves;
+    final MissingProbes missing;
+
+    Guard(BpfPrograms bpf) {
+        this.bpf = bpf;
+        this.missing = new MissingProbes(bpf);
+        this.moves = new Moves(bpf, missing);
+        this.ticker = new Ticker("guard", bpf.deliveries());
+        ticker.repeat(TICK_NANOS, this::look);
+    }
+
+    /** Before any of them gets a breakpoint. */
+    void cover(List<ProbedFile> probed) {
+        probed.stream().collect(Collectors.groupingBy(this::of)).forEach(moves::watch);
+    }
+
+    GuardedFile of(ProbedFile file) {
+        return files.computeIfAbsent(file.id(), _ -> new GuardedFile(bpf, file));
+    }
+
+    private void look() {
+        moves.look(this::attempt);
+        files.values().forEach(file -> attempt(file::look));
+        missing.look();
+    }
+
+    private void attempt(Runnable work) {
+        try {
+            work.run();
+        } catch (SystemException | BinaryException e) {
+            bpf.gap("breakpoints could not be taken out: " + e.getMessage());
+        }
+    }
+
+    @Override
+    public void close() {
+        ticker.close();
+        try {
+            moves.finish(this::attempt);
+        } finally {
+            files.values().forEach(GuardedFile::close);
+        }
+    }
+}

@@ -1,0 +1,167 @@
+package dev.dowse.capture.sources.uprobes;
+
+import dev.dowse.abi.Abi;
+import dev.dowse.capture.load.BpfPrograms;
+import dev.dowse.linux.kernel.Release;
+import dev.dowse.linux.proc.Task;
+import dev.dowse.linux.sys.BpfLink;
+import dev.dowse.linux.sys.BpfMap;
+import dev.dowse.linux.sys.BpfObject;
+import dev.dowse.linux.sys.Errno;
+import dev.dowse.linux.sys.Libc;
+import dev.dowse.linux.sys.Memory;
+import dev.dowse.linux.sys.SystemException;
+import dev.dowse.plan.PauseSite;
+import dev.dowse.plan.ProbedFile;
+import dev.dowse.plan.Site;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Optional;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.Consumer;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/** Takes the breakpoints out of the code that a process has moved, and lets the process go on; see moves.c. */
+final class Moves {
+    private static final int SIGCONT = 18;
+    private static final int SIGSTOP = 19;
+    private static final long WAIT_NANOS = 1_000_000;
+    private static final int MOST_WAITS = 10_000;
+
+    /** A stop is sent from an interrupt, so it is not pending at once. */
+    private static final int LEAST_WAITS = 50;
+
+    /** The BPF programs find no mapping while another thread is changing its neighbours. */
+    private static final int LOOKUPS = 100;
+
+    /** @param offsets of its breakpoints, in order */
+    private record Watched(GuardedFile file, List<ProbedFile> uses, List<Long> offsets) {
+        boolean isProbedIn(int pid) {
+            return uses.stream()
+                    .anyMatch(use -> !use.sites().isEmpty() && (use.pid() == pid || use.pid() == ProbedFile.EVERYONE));
+        }
+    }
+
+    private final BpfPrograms bpf;
+    private final MissingProbes missing;
+    private final BpfLink hook;
+    private final List<Watched> files = new CopyOnWriteArrayList<>();
+    private int seen;
+
+    Moves(BpfPrograms bpf, MissingProbes missing) {
+        this.bpf = bpf;
+        this.missing = missing;
+        this.hook = bpf.program(hookName()).attach();
+    }
+
+    private static String hookName() {
+        return Release.running().isAtLeast(6, 6) ? "move_at_lock" : "move_at_write";
+    }
+
+    static void prepare(BpfObject object, int files) {
+        object.enable(hookName());
+        object.enable("guard_file");
+        object.resize("probed_files", Math.max(files, 1));
+    }
+
+    void watch(GuardedFile file, List<ProbedFile> uses) {
+        List<Long> offsets = uses.stream()
+                .flatMap(use -> Stream.of(
+                        use.sites().stream().map(Site::offset),
+                        use.pauses().stream().map(PauseSite::offset),
+                        use.initialiser().stream()))
+                .flatMap(some -> some)
+                .sorted()
+                .toList();
+        if (offsets.isEmpty()) {
+            return;
+        }
+        int number = files.size();
+        files.add(new Watched(file, uses, offsets));
+        file.whileMapped(address -> {
+            if (IntStream.range(0, LOOKUPS)
+                    .allMatch(_ -> bpf.program("guard_file").run(address, offsets.getFirst(), offsets.getLast(), number)
+                            == 0)) {
+                throw new SystemException("cannot find " + file.name() + " in the kernel; try again");
+            }
+        });
+    }
+
+    /** To be called often, since processes wait for it. {@code attempt} runs the work for one of them. */
+    void look(Consumer<Runnable> attempt) {
+        int count = bpf.shared().getInt(Abi.Shared.MOVES);
+        if (count != seen) {
+            seen = count;
+            serveAll(attempt);
+        }
+    }
+
+    private void serveAll(Consumer<Runnable> attempt) {
+        BpfMap waiting = bpf.map("moves");
+        ByteBuffer tids = Memory.allocate(Abi.MAX_MOVES * Integer.BYTES);
+        ByteBuffer moves = Memory.allocate(Abi.MAX_MOVES * Abi.Move.BYTES);
+        int count = waiting.readAll(tids, moves, Abi.MAX_MOVES);
+        for (int i = 0; i < count; i++) {
+            Task thread = new Task(tids.getInt(i * Integer.BYTES));
+            ByteBuffer move = moves.slice(i * Abi.Move.BYTES, Abi.Move.BYTES).order(moves.order());
+            try {
+                awaitStop(thread);
+                attempt.accept(() -> mend(thread, move));
+            } finally {
+                waiting.remove(thread.id());
+                letGo(thread);
+            }
+        }
+    }
+
+    private void letGo(Task thread) {
+        try {
+            Libc.signal(thread.id(), SIGCONT);
+        } catch (SystemException e) {
+            if (e.errno() != Errno.ESRCH) {
+                bpf.gap("process " + thread.id()
+                        + " was stopped as it moved its code, and dowse needs CAP_KILL to let it go on; run 'kill -CONT "
+                        + thread.id() + "'");
+            }
+        }
+    }
+
+    /** It does not stop if another tracer has let it go on already. */
+    private static void awaitStop(Task thread) {
+        for (int i = 0; i < MOST_WAITS && !thread.isStopped() && (i < LEAST_WAITS || thread.hasPending(SIGSTOP)); i++) {
+            LockSupport.parkNanos(WAIT_NANOS);
+        }
+    }
+
+    private void mend(Task thread, ByteBuffer move) {
+        Watched watched = files.get(move.getInt(Abi.Move.FILE));
+        Optional<Path> path = watched.file().path();
+        Optional<Integer> pid = thread.process().map(Task::id);
+        if (path.isEmpty() || pid.isEmpty()) {
+            return;
+        }
+        long start = move.getLong(Abi.Move.START);
+        long size = move.getLong(Abi.Move.END) - start;
+        try {
+            OriginalCode original = OriginalCode.of(path.get(), move.getLong(Abi.Move.OFFSET), size, watched.offsets());
+            if (new MovedCode(thread, start, original).mend()
+                    && move.getInt(Abi.Move.IS_TRACED) != 0
+                    && watched.isProbedIn(pid.get())) {
+                missing.report(
+                        MissingProbes.Cause.moved(pid.get(), watched.file().name()));
+            }
+        } catch (IOException e) {
+            throw new SystemException("cannot write to the code that process " + pid.get() + " has moved", e);
+        }
+    }
+
+    /** After the last breakpoint is out. It leaves no process stopped. */
+    void finish(Consumer<Runnable> attempt) {
+        hook.close();
+        serveAll(attempt);
+    }
+}

@@ -1,0 +1,195 @@
+package dev.dowse.capture.sources.uprobes;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.dowse.abi.Abi;
+import dev.dowse.capture.load.BpfPrograms;
+import dev.dowse.capture.load.Features;
+import dev.dowse.capture.load.MapSizes;
+import dev.dowse.capture.load.Source;
+import dev.dowse.capture.rings.Threads;
+import dev.dowse.linux.proc.Task;
+import dev.dowse.linux.sys.BpfObject;
+import dev.dowse.linux.sys.SystemException;
+import dev.dowse.plan.ProbedFile;
+import dev.dowse.plan.Probes;
+import dev.dowse.plan.Site;
+import dev.dowse.plan.UprobePlan;
+import dev.dowse.request.RequestException;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Consumer;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** Probes in user code: in every process that maps a file, or bound to single processes. */
+public final class UprobeSource implements Source {
+    private static final int OPEN_CALLS = 1 << 14;
+
+    private static final int OPEN_GO_CALLS = 1 << 17;
+    private static final int MOST_BYTES_FOR_CALLS = 64 << 20;
+
+    /** Removing a perf event takes about 0.1 s. */
+    private static final int PERF_EVENTS_A_SECOND = 10;
+
+    private static final int SLOW_SECONDS = 5;
+    private static final int BINDINGS_FOR_EACH = 256;
+
+    /** Of the processes that share a file's breakpoints, as those of a cgroup do. */
+    private static final int MOST_CHECKED = 32;
+
+    private final UprobePlan plan;
+    private final boolean links = Features.uprobeLinks();
+    private final Map<Integer, List<ProbedFile>> filesByProcess;
+    private final Map<Integer, Binding> bindings = new HashMap<>();
+
+    private final ExecutorService binder = Threads.single("binder");
+    private final AtomicBoolean isRebindDue = new AtomicBoolean();
+    private volatile @Nullable Guard guard;
+
+    public UprobeSource(UprobePlan plan, Consumer<String> warnings) {
+        this.plan = plan;
+        this.filesByProcess = plan.probes().files().stream().collect(Collectors.groupingBy(ProbedFile::pid));
+        int breakpoints = plan.probes().files().stream()
+                .mapToInt(file -> file.sites().size())
+                .sum();
+        if (!links && breakpoints >= SLOW_SECONDS * PERF_EVENTS_A_SECOND) {
+            warnings.accept("warning: this kernel removes breakpoints one by one, so detaching " + breakpoints
+                    + " of them will take about " + breakpoints / PERF_EVENTS_A_SECOND
+                    + " s; probe fewer places, or use Linux 6.10 or newer");
+        }
+    }
+
+    @Override
+    public void prepare(BpfObject object) {
+        Breakpoints.prepare(object, links, plan.probes());
+        Probes probes = plan.probes();
+        Moves.prepare(object, probes.files().size());
+
+        int callSize = Abi.Span.BYTES + probes.keptData();
+        int calls = Math.min(probes.areInGo() ? OPEN_GO_CALLS : OPEN_CALLS, MOST_BYTES_FOR_CALLS / callSize);
+        object.resizeValue("calls", callSize);
+        object.resize("calls", probes.reportsCalls() ? calls : 1);
+        object.resizeValue("call_slots", Abi.CALL_SLOT_HEAD + callSize);
+        object.resize("call_slots", MapSizes.callSlots(probes));
+        object.resize(
+                "inside_calls",
+                !plan.hasInside()
+                        ? 1
+                        : Math.max(probes.areInGo() ? OPEN_GO_CALLS : OPEN_CALLS, MapSizes.mostThreads()));
+        object.resize("goroutines", probes.areInGo() ? calls : 1);
+        object.resize("arrivals", probes.sites().stream().anyMatch(Site::notesArrival) ? OPEN_CALLS : 1);
+
+        object.resize("bindings", BINDINGS_FOR_EACH * filesByProcess.size());
+        object.resize("anchors", filesByProcess.size());
+    }
+
+    @Override
+    public void attach(BpfPrograms bpf) {
+        Guard guard = this.guard = bpf.ownLongest(new Guard(bpf));
+        Breakpoints breakpoints = new Breakpoints(bpf, guard, links, plan.probes());
+        if (plan.timesCalls()) {
+            CostTrial.run(breakpoints);
+        }
+        AtomicInteger numbers = new AtomicInteger(Abi.BINDING_EVERYONE);
+        filesByProcess.forEach((pid, files) -> {
+            if (pid == ProbedFile.EVERYONE) {
+                files.forEach(file -> breakpoints.report(file, ProbedFile.EVERYONE, Abi.BINDING_EVERYONE));
+            } else {
+                bindings.put(pid, new Binding(bpf, breakpoints, links, numbers, pid, files));
+            }
+        });
+        bindings.values().forEach(Binding::bindToLiveThread);
+
+        Set<Site> refused = plan.probes().files().stream()
+                .flatMap(file -> file.sites().stream().filter(site -> breakpoints.wasRefused(file, site)))
+                .collect(Collectors.toSet());
+        if (!refused.isEmpty()) {
+            String message = "the kernel cannot probe an instruction of "
+                    + refused.stream().map(Site::name).distinct().sorted().collect(Collectors.joining(", "));
+            if (refused.stream().mapToInt(site -> site.probes().size()).sum()
+                    == plan.probes().all().size()) {
+                throw new RequestException(message + "; try a later one, with FUNCTION+OFFSET");
+            }
+            bpf.notice(message + "; going on without");
+        }
+        plan.probes().files().forEach(file -> watch(guard, file, refused));
+    }
+
+    private void watch(Guard guard, ProbedFile file, Set<Site> refused) {
+        List<Long> offsets = file.sites().stream()
+                .filter(site -> !refused.contains(site) && file.initialiser().isEmpty())
+                .map(Site::offset)
+                .toList();
+        if (offsets.isEmpty()) {
+            return;
+        }
+        boolean isFileWide = file.pid() == ProbedFile.EVERYONE;
+        Optional<Integer> command = plan.command();
+        Stream<Integer> named = Stream.concat(plan.processes().stream().map(Task::id), command.stream());
+        (isFileWide ? named.limit(MOST_CHECKED) : Stream.of(file.pid()))
+                .forEach(pid -> guard.missing.expect(BreakpointCheck.of(pid, guard.of(file), offsets)));
+        // A process that has the file goes on with it, whatever becomes of its name.
+        if (isFileWide || command.isPresent()) {
+            guard.missing.followName(guard.of(file));
+        }
+    }
+
+    /** Called by the pump, which must not wait for the work. */
+    public void unbound(BpfPrograms bpf, int pid, int tid, int cause, int file) {
+        Binding binding = requireNonNull(bindings.get(pid));
+        binder.execute(() -> whileActive(bpf, pid, () -> {
+            switch (cause) {
+                case Abi.UNBOUND_BEFORE_EXEC ->
+                    binding.bind(() -> Optional.of(new Task(tid)).filter(Task::isAlive));
+                case Abi.UNBOUND_BEFORE_EXIT -> binding.bind(() -> new Task(pid).oldestThreadBut(new Task(tid)));
+                case Abi.UNBOUND_UNTIL_LOADED -> binding.loaded(file);
+                case Abi.UNBOUND_AFTER_LOAD -> {} // only a gap: its markers have been asked for already
+                default -> binding.bindToLiveThread();
+            }
+        }));
+    }
+
+    /** The same for every process, when the end of an anchor may have gone unseen. */
+    public void rebind(BpfPrograms bpf) {
+        if (!isRebindDue.getAndSet(true)) {
+            binder.execute(() -> {
+                isRebindDue.set(false);
+                bindings.forEach((pid, binding) -> whileActive(bpf, pid, binding::bindToLiveThread));
+            });
+        }
+    }
+
+    private static void whileActive(BpfPrograms bpf, int pid, Runnable placing) {
+        try {
+            if (bpf.shared().getInt(Abi.Shared.ACTIVE) != 0) {
+                placing.run();
+            }
+        } catch (SystemException e) {
+            bpf.gap("the probes in process " + pid + " could not be placed again: " + e.getMessage());
+        }
+    }
+
+    /** Whether calls can go unseen between this cause and binding again. */
+    public static boolean leavesGap(int cause) {
+        // When a link's thread ends, the breakpoints that are in place stay, and the link goes on reporting.
+        return cause == Abi.UNBOUND_AFTER_EXEC
+                || cause == Abi.UNBOUND_AFTER_LOAD
+                || (cause == Abi.UNBOUND_AFTER_EXIT && !Features.uprobeLinks());
+    }
+
+    @Override
+    public void finish(BpfPrograms bpf) {
+        binder.close();
+        if (guard != null) {
+            guard.missing.finish();
+        }
+    }
+}
