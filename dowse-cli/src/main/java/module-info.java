@@ -3,6 +3,7 @@ module dev.dowse.cli {
     requires dev.dowse;
     requires info.picocli;
     requires jdk.net;
+    requires org.apache.commons.io;
 
     opens dev.dowse.cli to
             info.picocli;

@@ -4,7 +4,6 @@ import dev.dowse.event.Event;
 import dev.dowse.event.Totals;
 import dev.dowse.event.stream.EventSink;
 import dev.dowse.event.stream.IdleThreads;
-import dev.dowse.event.stream.SpanView;
 import dev.dowse.output.folded.FoldedSink;
 import dev.dowse.output.html.HtmlSink;
 import dev.dowse.output.html.TextForms;
@@ -15,12 +14,32 @@ import dev.dowse.output.text.TextOptions;
 import dev.dowse.output.text.TextSink;
 import dev.dowse.output.text.TreeSink;
 import dev.dowse.output.text.ValueText;
+import dev.dowse.stage.Stage;
 import java.io.IOException;
 import java.io.OutputStream;
+import java.time.Instant;
 import java.util.function.Consumer;
 
 /** Where and how {@link Tracer#writeTo} writes. It is immutable, and never closes its stream. For a file, take the stream of an {@link OutputFile}. */
 public final class Output {
+    /**
+     * Writes a format of your own; see {@link #of}. One thread calls it. An exception ends the trace, and comes out of
+     * {@code writeTo}. {@link Event.Described} lets it write the kinds of event that later releases add.
+     */
+    public interface Writer {
+        /** Comes first. {@code timeNanos} is the same moment as {@code wallTime}, on the clock of the events. */
+        default void start(long timeNanos, Instant wallTime) throws IOException {}
+
+        /** Takes every event but the notices, which go to {@link #withNotices}. */
+        void write(Event event) throws IOException;
+
+        /** No more events are at hand just now, so this is the time to write out what is buffered. */
+        default void flush() throws IOException {}
+
+        /** Comes last. */
+        default void end(Totals totals) throws IOException {}
+    }
+
     private interface Format {
         EventSink open(Settings settings) throws IOException;
     }
@@ -100,6 +119,11 @@ public final class Output {
         return new Output(_ -> new PerfettoSink(stream));
     }
 
+    /** A format of your own. */
+    public static Output of(Writer writer) {
+        return new Output(_ -> new WriterSink(writer));
+    }
+
     /** For text: with a terminal's colour codes. */
     public Output withColour() {
         return with(s -> s.colour = true);
@@ -148,40 +172,22 @@ public final class Output {
     }
 
     /** Notices are for the person at hand, and are no part of what is written. */
-    private record NoticesApart(EventSink sink, Consumer<String> notices) implements EventSink {
-        @Override
-        public void start(Start start) throws IOException {
-            sink.start(start);
-        }
+    private static final class NoticesApart extends Stage {
+        private final Consumer<String> notices;
 
-        @Override
-        public void span(SpanView span) throws IOException {
-            sink.span(span);
-        }
-
-        @Override
-        public void nesting(SpanView call) throws IOException {
-            sink.nesting(call);
+        NoticesApart(EventSink next, Consumer<String> notices) {
+            super(next);
+            this.notices = notices;
         }
 
         @Override
         public void event(Event event) throws IOException {
             if (event instanceof Event.Notice(String message)) {
-                sink.flush();
+                next.flush();
                 notices.accept(message);
             } else {
-                sink.event(event);
+                next.event(event);
             }
-        }
-
-        @Override
-        public void flush() throws IOException {
-            sink.flush();
-        }
-
-        @Override
-        public void end(Totals totals) throws IOException {
-            sink.end(totals);
         }
     }
 }

@@ -1,10 +1,9 @@
 package dev.dowse;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
-
 import dev.dowse.binary.elf.FileId;
 import dev.dowse.launcher.OutputPath;
 import dev.dowse.linux.sys.Descriptor;
+import dev.dowse.linux.sys.DescriptorStream;
 import dev.dowse.linux.sys.FileStatus;
 import dev.dowse.linux.sys.TargetFiles;
 import dev.dowse.linux.sys.TrustedLinks;
@@ -13,13 +12,13 @@ import dev.dowse.request.Request;
 import dev.dowse.request.RequestException;
 import dev.dowse.wording.Setting;
 import java.io.Closeable;
-import java.io.FileOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.file.FileSystemException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
@@ -44,12 +43,14 @@ import java.util.stream.Stream;
  * their readers. No symbolic link is followed but those of root and of that user.
  */
 public final class OutputFile implements Closeable {
+    private static final byte[] ELF_MAGIC = {0x7f, 'E', 'L', 'F'};
+
     private final Path name;
     private final Descriptor place;
     private final FileStatus status;
     private final FileId id;
     private final boolean isReplaced;
-    private final FileOutputStream stream;
+    private final DescriptorStream stream;
     private boolean removeIfUnused;
 
     private OutputFile(Path name, TrustedLinks.Reached reached) throws IOException {
@@ -60,9 +61,10 @@ public final class OutputFile implements Closeable {
         isReplaced = status.isPlain() && !reached.isDescriptor();
         removeIfUnused = reached.isNew();
         // No list of a target's programs, libraries and debug files is complete, since it can run or load any later.
-        String start = new String(TargetFiles.startOf(place.path(), 4), ISO_8859_1);
-        if (start.equals("\177ELF") || start.startsWith("#!")) {
-            throw refusal(start.startsWith("#!") ? "a script" : "a program, a library or a debug file");
+        byte[] start = TargetFiles.startOf(place.path(), ELF_MAGIC.length);
+        boolean isScript = start.length >= 2 && start[0] == '#' && start[1] == '!';
+        if (isScript || Arrays.equals(start, ELF_MAGIC)) {
+            throw refusal(isScript ? "a script" : "a program, a library or a debug file");
         }
         keepApartFrom(Inputs::ofThisProcess);
         // Its owner could read on through an open descriptor, whatever were done to its mode.
@@ -70,7 +72,7 @@ public final class OutputFile implements Closeable {
             throw new RequestException(name + " belongs to user " + Integer.toUnsignedString(status.owner())
                     + ", who could read the output; give " + Setting.ANOTHER_PATH);
         }
-        stream = new FileOutputStream(place.path().toFile(), true);
+        stream = DescriptorStream.appendingTo(place.path());
     }
 
     /**
@@ -137,7 +139,7 @@ public final class OutputFile implements Closeable {
             } catch (FileSystemException e) {
                 notices.accept("cannot set the mode or the owner of " + name + "; check who can read it");
             }
-            stream.getChannel().truncate(0);
+            stream.truncate();
         }
         return stream;
     }

@@ -1,13 +1,10 @@
 package dev.dowse;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.dowse.abi.Abi;
 import dev.dowse.capture.Capture;
 import dev.dowse.capture.WaitingCommand;
-import dev.dowse.capture.sources.ScriptState;
 import dev.dowse.decode.Decoder;
+import dev.dowse.event.MapSnapshot;
 import dev.dowse.language.expr.Syntax;
 import dev.dowse.language.script.compile.ScriptCompiler;
 import dev.dowse.language.script.model.Listing;
@@ -28,6 +25,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -111,7 +109,7 @@ public final class Script {
             when call.function().equals("cat") ->
                 call.arguments().stream()
                         .flatMap(argument -> argument instanceof Syntax.Text literal
-                                ? Stream.of(new String(literal.bytes().getBytes(ISO_8859_1), UTF_8))
+                                ? Stream.of(literal.bytes().toStringUtf8())
                                 : text.parameters().stream());
             default -> Stream.empty();
         });
@@ -181,21 +179,39 @@ public final class Script {
          * @return whether the script has ended itself, with an {@code exit()} outside END
          */
         public boolean writeTo(OutputStream out, Option... options) throws IOException, InterruptedException {
-            if (consumed.getAndSet(true)) {
-                throw new IllegalStateException("a script's output can be taken only once");
-            }
             List<Option> chosen = List.of(options);
-            ScriptState state = capture.scriptState();
-            ScriptOutput output = new ScriptOutput(
+            return run(ScriptOutput.printing(
                     listing,
-                    state,
+                    capture.scriptState(),
                     chosen.contains(Option.JSON),
                     chosen.contains(Option.QUIET),
                     out,
-                    plan.request().tuning().warnings());
+                    plan.request().tuning().warnings()));
+        }
+
+        /**
+         * Like {@link #writeTo}, but it gives the maps as values and prints nothing: a map at each {@code print()} of it, and
+         * then every map at the end.
+         */
+        public boolean forEachMap(Consumer<? super MapSnapshot> receiver) throws InterruptedException {
+            try {
+                return run(ScriptOutput.reading(
+                        listing,
+                        capture.scriptState(),
+                        receiver,
+                        plan.request().tuning().warnings()));
+            } catch (IOException e) {
+                throw new AssertionError("nothing is written", e);
+            }
+        }
+
+        private boolean run(ScriptOutput output) throws IOException, InterruptedException {
+            if (consumed.getAndSet(true)) {
+                throw new IllegalStateException("a script's output can be taken only once");
+            }
             try {
                 new Decoder(plan, capture, output, false).run(output);
-                return state.hasEndedItself();
+                return capture.scriptState().hasEndedItself();
             } catch (SystemException e) {
                 throw TraceException.of(e);
             } finally {

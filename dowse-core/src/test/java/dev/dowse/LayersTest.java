@@ -12,6 +12,10 @@ import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.domain.JavaClasses;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
+import dev.dowse.arch.Architecture;
+import dev.dowse.arch.x86.X86;
+import dev.dowse.plan.Plan;
+import dev.dowse.request.Request;
 import java.util.Arrays;
 import org.jspecify.annotations.NullMarked;
 import org.junit.jupiter.api.Test;
@@ -27,24 +31,30 @@ class LayersTest {
     /** A package is named without {@code dev.dowse}, and stands for itself alone unless it ends in two dots. */
     @ParameterizedTest
     @CsvSource({
-        "request,",
+        "request, wording",
+        "wording,",
         "event..,",
         "linux..,",
-        "binary.demangle binary.elf, linux.sys",
-        "language.expr, abi event.stream",
+        "binary.demangle binary.elf, linux.sys wording",
+        "language.expr, abi event.stream wording",
         "arch.., abi binary.elf language.expr linux.sys",
-        "binary.dwarf, arch.. binary.elf binary.demangle language.expr linux.sys",
-        "decode.wire decode.syscall, abi event.stream",
-        "decode.stack, abi arch.. binary.. decode.wire event.. language.expr linux..",
-        "plan.., abi arch.. binary.. decode.syscall event.. language.expr linux.. request",
-        "language.script.syntax language.script.model, abi language.expr request",
-        "language.script.compile, abi arch.. binary.elf language.. plan.. request",
-        "capture.., abi binary.elf decode.stack decode.syscall decode.wire event.. language.expr linux.. plan.. request",
-        "stage.., abi event.. request",
-        "output.., decode.syscall event.. linux.sys request stage.summary",
-        "decode, abi binary.elf capture.. decode.. event.. language.expr linux.. plan.. request stage..",
-        "replay, abi decode.syscall event.. output.ctf plan.. request stage..",
-        "language.script.run, abi capture.. decode.. event.. language.. linux.sys"
+        "binary.dwarf, abi arch binary.elf binary.demangle language.expr linux.sys",
+        "decode.wire decode.syscall, abi arch event.stream",
+        "decode.stack, abi arch binary.. decode.wire event.. language.expr linux.. wording",
+        "plan.., abi arch binary.. decode.syscall event.. language.expr linux.. request wording",
+        "language.script.syntax language.script.model, abi language.expr linux.sys request",
+        "language.script.compile, abi arch binary.elf language.. linux.sys plan.. request wording",
+        "capture.rings, abi event.. linux.sys plan request",
+        "capture.load, abi capture.rings event language.expr linux.. plan request wording",
+        "capture.sources.., abi arch binary.elf capture.load capture.rings decode.stack decode.syscall decode.wire event.. language.expr linux.. plan request",
+        "capture, abi capture.. decode.stack decode.syscall linux.. plan request wording",
+        "stage stage.nest stage.profile stage.summary, abi event.. request wording",
+        "stage.select, abi decode.syscall event.. plan plan.place request stage stage.summary wording",
+        "stage.chain, event.. request stage..",
+        "output.., decode.syscall event.. linux.sys request stage.summary wording",
+        "decode, abi binary.elf capture capture.rings decode.. event.. language.expr linux.. plan request stage stage.chain stage.summary wording",
+        "replay, event.. output.ctf request stage stage.chain stage.select wording",
+        "language.script.run, abi capture.sources decode.. event.. language.. linux.sys wording"
     })
     void aPackageUsesOnlyThoseBelowIt(String names, String allowed) {
         classes()
@@ -62,11 +72,52 @@ class LayersTest {
 
     @Test
     void thereAreNoCyclesAndFormatsDoNotUseEachOther() {
-        slices().matching("dev.dowse.(**)").should().beFreeOfCycles().check(LIBRARY);
+        slices().matching("dev.dowse.(**)")
+                .should()
+                .beFreeOfCycles()
+                // The interface picks the host's implementation.
+                .ignoreDependency(Architecture.class, X86.class)
+                .check(LIBRARY);
         slices().matching("dev.dowse.output.(*)")
                 .should()
                 .notDependOnEachOther()
                 .check(LIBRARY);
+    }
+
+    @Test
+    void x86IsReachedOnlyThroughItsInterface() {
+        noClasses()
+                .that()
+                .resideOutsideOfPackage("dev.dowse.arch.x86")
+                .and()
+                .areNotAssignableTo(Architecture.class)
+                .should()
+                .dependOnClassesThat()
+                .resideInAnyPackage("dev.dowse.arch.x86", "com.github.icedland..")
+                .check(LIBRARY);
+    }
+
+    @Test
+    void onlyTheAssemblersOfACaptureSeeTheWholePlan() {
+        noClasses()
+                .that()
+                .resideInAPackage("dev.dowse.capture.sources..")
+                .should()
+                .dependOnClassesThat()
+                .haveFullyQualifiedName(Request.class.getName())
+                .orShould()
+                .dependOnClassesThat()
+                .haveFullyQualifiedName(Plan.class.getName())
+                .check(LIBRARY);
+    }
+
+    @Test
+    void noTwoClassesHaveOneName() {
+        assertThat(LIBRARY.stream()
+                        .filter(JavaClass::isTopLevelClass)
+                        .map(JavaClass::getSimpleName)
+                        .filter(name -> !name.equals("package-info")))
+                .doesNotHaveDuplicates();
     }
 
     @Test

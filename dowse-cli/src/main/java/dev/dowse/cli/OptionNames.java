@@ -60,6 +60,7 @@ record OptionNames(boolean isScript) implements Function<Setting, String> {
             case HTML -> "-o profile.html";
             case JSON -> "--format json";
             case HOST_CHECK -> "'dowse doctor'";
+            case CATALOG -> "'dowse list'";
             case LIST -> "'dowse list %s'";
             case STACK_TRIAL -> "'dowse trace --stack sh -c :'";
         };

@@ -1,7 +1,6 @@
 package dev.dowse.decode;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
-
+import com.google.protobuf.ByteString;
 import dev.dowse.abi.Abi;
 import dev.dowse.decode.wire.Chunks;
 import dev.dowse.event.stream.ValueSink;
@@ -71,7 +70,7 @@ final class Items {
                 }
                 sink.endArray(array.cut());
             }
-            case Shape.Literal(String bytes) -> sink.bytes(bytes.getBytes(ISO_8859_1), 0, bytes.length(), false);
+            case Shape.Literal(ByteString bytes) -> sink.bytes(bytes.toByteArray(), 0, bytes.size(), false);
             case Shape.Missing(String reason) -> sink.unavailable(reason);
             case Shape.Nothing _ -> sink.nothing();
         }

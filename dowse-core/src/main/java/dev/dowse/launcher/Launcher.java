@@ -5,9 +5,13 @@ import dev.dowse.capture.Capture;
 import dev.dowse.capture.WaitingCommand;
 import dev.dowse.linux.sys.Child;
 import dev.dowse.linux.sys.Descriptor;
+import dev.dowse.linux.sys.DescriptorStream;
 import dev.dowse.linux.sys.Epoll;
+import dev.dowse.linux.sys.Errno;
 import dev.dowse.linux.sys.Memory;
 import dev.dowse.linux.sys.Terminals;
+import java.io.IOException;
+import java.io.OutputStream;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.List;
@@ -66,6 +70,16 @@ public final class Launcher {
     /** The launcher itself, by which dowse can be started again. */
     public Path path() {
         return path;
+    }
+
+    /** Writes to one of this process's descriptors, so that {@link #hasReaderLeft} can tell why a write has failed. */
+    public static OutputStream streamTo(int descriptor) {
+        return new DescriptorStream(new Descriptor(descriptor));
+    }
+
+    /** Whether a write to such a stream, or to an {@code OutputFile}, has failed because the reader of a pipe is gone. */
+    public static boolean hasReaderLeft(IOException e) {
+        return e instanceof DescriptorStream.WriteFailure failure && failure.errno() == Errno.EPIPE;
     }
 
     /** The height of the terminal on a descriptor, if it is one. */

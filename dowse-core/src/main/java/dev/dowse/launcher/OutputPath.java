@@ -16,11 +16,6 @@ public final class OutputPath implements AutoCloseable {
         this.place = place;
     }
 
-    /** A file, which is made with mode 0600 if it is missing, and is not emptied. */
-    public static OutputPath ofFile(Path file) throws IOException {
-        return new OutputPath(TrustedLinks.reach(file, true));
-    }
-
     /** The folder that holds a path, for making, renaming or removing that. */
     public static OutputPath above(Path path) throws IOException {
         return new OutputPath(TrustedLinks.above(path));

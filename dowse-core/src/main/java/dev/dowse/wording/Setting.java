@@ -58,6 +58,7 @@ public enum Setting {
     HTML("Output.html(...)"),
     JSON("Output.json(...)"),
     HOST_CHECK("Host.check()"),
+    CATALOG("Catalog.list(...)"),
     LIST("Catalog.list(\"%s\")"),
     STACK_TRIAL("a trace of it with userStacks()");
 

@@ -6,8 +6,10 @@ import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.dowse.Command;
+import dev.dowse.Output;
 import dev.dowse.Recorder;
 import dev.dowse.Recording;
+import dev.dowse.Script;
 import dev.dowse.TraceException;
 import dev.dowse.Tracer;
 import dev.dowse.e2e.support.EndToEnd;
@@ -16,6 +18,7 @@ import dev.dowse.e2e.support.OwnProcess;
 import dev.dowse.event.Activity;
 import dev.dowse.event.Event;
 import dev.dowse.event.Frame;
+import dev.dowse.event.MapSnapshot;
 import dev.dowse.event.Outcome;
 import dev.dowse.event.SummaryRow;
 import dev.dowse.event.Totals;
@@ -23,9 +26,12 @@ import dev.dowse.event.Value;
 import dev.dowse.request.Request;
 import dev.dowse.request.RequestException;
 import dev.dowse.request.Target;
+import java.math.BigInteger;
 import java.nio.file.Path;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Future;
 import java.util.stream.LongStream;
@@ -166,5 +172,64 @@ class ApiTest extends EndToEnd {
         assertThatThrownBy(() -> Tracer.attach(wrong))
                 .isInstanceOf(RequestException.class)
                 .hasMessageContaining("did you mean 'handle'");
+    }
+
+    @Test
+    void anOutputOfOnesOwnGetsTheStartEveryEventAndTheTotals() throws Exception {
+        List<String> lines = new ArrayList<>();
+        Output own = Output.of(new Output.Writer() {
+            @Override
+            public void start(long timeNanos, Instant wallTime) {
+                lines.add("start");
+            }
+
+            @Override
+            public void write(Event event) {
+                lines.add(
+                        switch (event) {
+                            case Event.Span span -> span.name();
+                            case Event.Described other ->
+                                other.type().label() + " " + other.fields().get("code");
+                            default -> event.toString();
+                        });
+            }
+
+            @Override
+            public void end(Totals totals) {
+                lines.add(totals.delivered() + " delivered");
+            }
+        });
+        try (Command loop = Command.of(fixture("loop"), "2");
+                Tracer tracer = Tracer.launch(Request.builder().event("getppid").build(), loop)) {
+            tracer.writeTo(own);
+        }
+        assertThat(lines).startsWith("start").endsWith("getppid", "getppid", "exit 0", "2 delivered");
+    }
+
+    @Test
+    void aScriptsMapsComeAsValues() throws Exception {
+        Script script = Script.parse("maps", """
+            BEGIN { @early = -1; print(@early); @early = -2; @names["a\\nb", "\\xff"] = count(); }
+            tracepoint:syscalls:sys_enter_getppid { @calls[comm] = count(); @sizes = hist(5); @all = stats(3); }
+            """, List.of());
+        List<MapSnapshot> maps = new ArrayList<>();
+        try (Command loop = Command.of(fixture("loop"), "7");
+                Script.Running running = script.launch(Request.builder().build(), loop)) {
+            running.forEachMap(maps::add);
+        }
+        assertThat(maps)
+                .map(MapSnapshot::name)
+                .containsExactly("@early", "@all", "@calls", "@early", "@names", "@sizes");
+        List<MapSnapshot.Entry> entries =
+                maps.stream().map(map -> map.entries().getFirst()).toList();
+        assertThat(entries.get(0).value()).isEqualTo(new Value.Signed(-1));
+        assertThat(entries.get(1).value()).hasToString("{count: 7, average: 3, total: 21}");
+        assertThat(entries.get(2))
+                .isEqualTo(new MapSnapshot.Entry(List.of(new Value.Text("loop")), new Value.Unsigned(7), List.of()));
+        assertThat(entries.get(3).value()).isEqualTo(new Value.Signed(-2));
+        assertThat(entries.get(4).key()).containsExactly(new Value.Text("a\nb"), new Value.Bytes("ff"));
+        assertThat(entries.get(5).buckets())
+                .containsExactly(new MapSnapshot.Bucket(
+                        Optional.of(BigInteger.valueOf(4)), Optional.of(BigInteger.valueOf(7)), 7));
     }
 }

@@ -5,8 +5,6 @@ import dev.dowse.Script;
 import dev.dowse.launcher.Launcher;
 import dev.dowse.request.Request;
 import dev.dowse.request.RequestException;
-import java.io.FileDescriptor;
-import java.io.FileOutputStream;
 import java.io.FilterOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -52,9 +50,7 @@ public final class Destination implements AutoCloseable {
             }
             return new Destination(name, NOT_STANDARD, OutputFile.open(RawArguments.path(name)));
         } catch (IOException | InvalidPathException e) {
-            String reason = e instanceof IOException failure
-                    ? Folders.explain(failure).replaceFirst("^/proc/self/fd/\\d+ \\((.*)\\)$", "$1")
-                    : e.getMessage();
+            String reason = e instanceof IOException failure ? Folders.explain(failure) : e.getMessage();
             throw new RequestException("cannot write to " + name + " (" + reason + "); give -o another path", e);
         }
     }
@@ -80,9 +76,7 @@ public final class Destination implements AutoCloseable {
     }
 
     public OutputStream begin() throws IOException {
-        return file != null
-                ? file.begin(Messages::say)
-                : new BelowStatus(new FileOutputStream(isStandardError() ? FileDescriptor.err : FileDescriptor.out));
+        return file != null ? file.begin(Messages::say) : new BelowStatus(Launcher.streamTo(descriptor));
     }
 
     /** Takes a progress line off the terminal before it writes there. */

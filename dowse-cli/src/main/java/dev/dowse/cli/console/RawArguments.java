@@ -1,6 +1,5 @@
 package dev.dowse.cli.console;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.dowse.request.RequestException;
@@ -9,6 +8,7 @@ import java.io.UncheckedIOException;
 import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.HexFormat;
 import java.util.List;
@@ -29,9 +29,8 @@ public final class RawArguments {
             return decoded;
         }
         try {
-            List<String> all = List.of(
-                    Files.readString(Path.of("/proc/self/cmdline"), ISO_8859_1).split("\0", -1));
-            int first = all.size() - 1 - decoded.length;
+            List<byte[]> all = arguments(Files.readAllBytes(Path.of("/proc/self/cmdline")));
+            int first = all.size() - decoded.length;
             return IntStream.range(0, decoded.length)
                     .mapToObj(i -> isDamaged(decoded[i]) ? carried(all.get(first + i)) : decoded[i])
                     .toArray(String[]::new);
@@ -44,12 +43,25 @@ public final class RawArguments {
         return argument.indexOf('\ufffd') >= 0;
     }
 
-    private static String carried(String bytes) {
-        String text = new String(bytes.getBytes(ISO_8859_1), UTF_8);
-        return Arrays.equals(text.getBytes(UTF_8), bytes.getBytes(ISO_8859_1))
+    /** Each argument ends with a NUL. */
+    private static List<byte[]> arguments(byte[] line) {
+        List<byte[]> all = new ArrayList<>();
+        for (int start = 0, at = 0; at < line.length; at++) {
+            if (line[at] == 0) {
+                all.add(Arrays.copyOfRange(line, start, at));
+                start = at + 1;
+            }
+        }
+        return all;
+    }
+
+    private static String carried(byte[] bytes) {
+        String text = new String(bytes, UTF_8);
+        return Arrays.equals(text.getBytes(UTF_8), bytes)
                 ? text
-                : bytes.chars()
-                        .mapToObj(each -> Character.toString(each < 0x80 ? each : FIRST_CARRIER + each))
+                : IntStream.range(0, bytes.length)
+                        .mapToObj(i -> Character.toString(
+                                bytes[i] >= 0 ? bytes[i] : FIRST_CARRIER + Byte.toUnsignedInt(bytes[i])))
                         .collect(Collectors.joining());
     }
 

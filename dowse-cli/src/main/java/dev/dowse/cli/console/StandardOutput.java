@@ -2,8 +2,7 @@ package dev.dowse.cli.console;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import java.io.FileDescriptor;
-import java.io.FileOutputStream;
+import dev.dowse.launcher.Launcher;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.io.PrintStream;
@@ -11,17 +10,13 @@ import org.jspecify.annotations.Nullable;
 
 /** Stands behind {@code System.out}, which would not tell a full disk from a reader that has seen enough. */
 public final class StandardOutput extends OutputStream {
-    private final OutputStream out = new FileOutputStream(FileDescriptor.out);
+    private final OutputStream out = Launcher.streamTo(1);
     private volatile @Nullable IOException failure;
 
     public static StandardOutput install() {
         StandardOutput stream = new StandardOutput();
         System.setOut(new PrintStream(stream, true, UTF_8));
         return stream;
-    }
-
-    public static boolean hasReaderLeft(IOException e) {
-        return "Broken pipe".equals(e.getMessage());
     }
 
     @Override
@@ -47,7 +42,7 @@ public final class StandardOutput extends OutputStream {
     /** False if there has been none. */
     public boolean reportFailure() {
         IOException last = failure;
-        if (last == null || hasReaderLeft(last)) {
+        if (last == null || Launcher.hasReaderLeft(last)) {
             return false;
         }
         Messages.say("cannot write to standard output: " + last.getMessage() + "; send it elsewhere");

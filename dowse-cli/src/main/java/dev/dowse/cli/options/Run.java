@@ -5,7 +5,6 @@ import dev.dowse.Tracer;
 import dev.dowse.cli.console.ExitStatus;
 import dev.dowse.cli.console.Interruptions;
 import dev.dowse.cli.console.Messages;
-import dev.dowse.cli.console.StandardOutput;
 import dev.dowse.launcher.Launcher;
 import dev.dowse.request.Request;
 import dev.dowse.request.Target;
@@ -116,7 +115,7 @@ public final class Run {
 
     /** A reader that has left is no failure. Anything else is one, and is said. */
     public static boolean isHarmless(IOException e, String destination) {
-        boolean readerLeft = StandardOutput.hasReaderLeft(e);
+        boolean readerLeft = Launcher.hasReaderLeft(e);
         if (!readerLeft) {
             Messages.say("cannot write to " + destination + ": " + e.getMessage() + "; tracing has stopped");
         }

@@ -7,10 +7,10 @@ import dev.dowse.cli.console.Folders;
 import dev.dowse.cli.console.Messages;
 import dev.dowse.cli.console.Progress;
 import dev.dowse.cli.console.RawArguments;
-import dev.dowse.cli.console.StandardOutput;
 import dev.dowse.cli.options.HelpOption;
 import dev.dowse.cli.options.Quantities;
 import dev.dowse.event.Totals;
+import dev.dowse.launcher.Launcher;
 import dev.dowse.request.Request;
 import dev.dowse.request.RequestException;
 import java.io.IOException;
@@ -107,7 +107,7 @@ public final class ReportCommand implements Callable<Integer> {
             } catch (Recording.DamagedException e) {
                 return ExitStatus.failed(e);
             } catch (IOException e) {
-                if (StandardOutput.hasReaderLeft(e)) {
+                if (Launcher.hasReaderLeft(e)) {
                     return 0;
                 }
                 throw new IOException("cannot write to " + destination.name() + ": " + e.getMessage(), e);

@@ -1,6 +1,6 @@
 package dev.dowse.binary.elf;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.US_ASCII;
 
 import dev.dowse.linux.sys.HostAbi;
 import dev.dowse.linux.sys.TargetFiles;
@@ -8,13 +8,15 @@ import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.IntStream;
 
 /** glibc's /etc/ld.so.cache: the libraries that the loader finds without being told where. */
 public final class LibraryCache {
-    private static final String MAGIC = "glibc-ld.so.cache1.1";
+    private static final byte[] MAGIC = "glibc-ld.so.cache1.1".getBytes(US_ASCII);
     private static final int LARGEST = 16 << 20;
     private static final int COUNT = 20;
     private static final int ENTRIES = 48;
@@ -27,8 +29,11 @@ public final class LibraryCache {
         Map<String, List<String>> libraries = new LinkedHashMap<>();
         byte[] bytes = TargetFiles.startOf(file, LARGEST);
         // Before glibc 2.32, a table in an older format comes first.
-        int start = new String(bytes, ISO_8859_1).indexOf(MAGIC);
-        if (start < 0 || bytes.length - start < ENTRIES) {
+        int start = IntStream.rangeClosed(0, bytes.length - ENTRIES)
+                .filter(at -> Arrays.equals(bytes, at, at + MAGIC.length, MAGIC, 0, MAGIC.length))
+                .findFirst()
+                .orElse(-1);
+        if (start < 0) {
             return libraries;
         }
         ByteBuffer cache =

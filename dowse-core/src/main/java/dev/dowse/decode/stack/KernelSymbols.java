@@ -1,6 +1,6 @@
 package dev.dowse.decode.stack;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.US_ASCII;
 
 import java.io.IOException;
 import java.nio.file.Files;
@@ -12,7 +12,7 @@ import java.util.stream.LongStream;
 /** /proc/kallsyms, kept as its own text with an index: it has some 150,000 lines, of which a trace needs few. */
 final class KernelSymbols {
     /** All code is in the top 2 GB. */
-    private static final byte[] CODE = "ffffffff".getBytes(ISO_8859_1);
+    private static final byte[] CODE = "ffffffff".getBytes(US_ASCII);
 
     private static final int TYPE = 17;
     private static final int NAME = 19;
@@ -69,7 +69,7 @@ final class KernelSymbols {
                 (address | LOW_BITS) == -1 && i >= 0 && index[i] >> Integer.SIZE == index[last] >> Integer.SIZE;
                 i--) {
             int line = (int) index[i];
-            String name = new String(text, line + NAME, end(line + NAME, '\t') - line - NAME, ISO_8859_1);
+            String name = new String(text, line + NAME, end(line + NAME, '\t') - line - NAME, US_ASCII);
             if ("tTwW".indexOf(text[line + TYPE]) >= 0 && !name.equals("_etext")) {
                 found = new Symbol(name, ~LOW_BITS | index[i] >> Integer.SIZE);
             }

@@ -1,6 +1,6 @@
 package dev.dowse.decode.syscall;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.util.Objects.requireNonNull;
 
 import java.io.IOException;
@@ -18,7 +18,7 @@ final class TableFiles {
     static List<String> lines(String resource) {
         String text;
         try (InputStream in = requireNonNull(TableFiles.class.getResourceAsStream(resource), resource)) {
-            text = new String(in.readAllBytes(), ISO_8859_1).replace("\n    ", " ");
+            text = new String(in.readAllBytes(), US_ASCII).replace("\n    ", " ");
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }

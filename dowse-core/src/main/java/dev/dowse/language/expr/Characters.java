@@ -1,5 +1,6 @@
 package dev.dowse.language.expr;
 
+import com.google.protobuf.ByteString;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
@@ -8,8 +9,7 @@ import java.util.stream.Stream;
 public sealed interface Characters extends Meaning {
     Term UNBOUNDED = Term.of(Long.MAX_VALUE);
 
-    /** Each character is one byte. */
-    record Literal(String bytes) implements Characters {}
+    record Literal(ByteString bytes) implements Characters {}
 
     record ThreadName() implements Characters {}
 

@@ -1,5 +1,6 @@
 package dev.dowse.language.expr;
 
+import com.google.protobuf.ByteString;
 import dev.dowse.abi.Abi;
 import dev.dowse.event.stream.Label;
 import java.util.ArrayList;
@@ -83,7 +84,7 @@ public final class Display {
 
     private Shape shapeOf(Characters characters) {
         return switch (characters) {
-            case Characters.Literal(String bytes) -> new Shape.Literal(bytes);
+            case Characters.Literal(ByteString bytes) -> new Shape.Literal(bytes);
             case Characters.ThreadName _ -> add(new Item.Text(characters, Abi.COMM_SIZE), new Shape.Text());
             case Characters.InMemory text -> {
                 boolean isBuffer = text.form() == Characters.Form.BUFFER;

@@ -1,5 +1,6 @@
 package dev.dowse.language.expr;
 
+import com.google.protobuf.ByteString;
 import dev.dowse.abi.Abi;
 import java.util.List;
 import java.util.stream.Stream;
@@ -24,7 +25,7 @@ public final class Functions {
                             arguments.get(1).at(), "a prefix has to be a string in quotes; give one");
                 }
                 Term order = order(
-                        call, text(arguments.getFirst()), prefix, prefix.bytes().length());
+                        call, text(arguments.getFirst()), prefix, prefix.bytes().size());
                 yield Operand.of(CTypes.BOOL, order.not());
             }
             case "strncmp/3" -> {
@@ -49,7 +50,7 @@ public final class Functions {
 
     /** bpftrace leaves the "r" off a register's name. */
     private Operand register(Syntax name) {
-        String text = name instanceof Syntax.Text(int _, String given) ? given : "";
+        String text = name instanceof Syntax.Text(int _, ByteString given) ? given.toStringUtf8() : "";
         return compiler.register(
                 name,
                 List.of("r" + text, text),
@@ -106,7 +107,8 @@ public final class Functions {
         Characters first = text(binary.left(), left);
         Characters second = text(binary.right(), right);
         int length = Stream.of(first, second)
-                .mapToInt(text -> text instanceof Characters.Literal(String bytes) ? bytes.length() : Abi.COMPARED_TEXT)
+                .mapToInt(
+                        text -> text instanceof Characters.Literal(ByteString bytes) ? bytes.size() : Abi.COMPARED_TEXT)
                 .min()
                 .orElseThrow();
         return order(binary, first, second, length + 1);
@@ -114,7 +116,7 @@ public final class Functions {
 
     public static Term order(Syntax syntax, Characters left, Characters right, int length) {
         for (Characters text : List.of(left, right)) {
-            if (text instanceof Characters.Literal(String bytes) && bytes.length() >= Abi.COMPARED_TEXT) {
+            if (text instanceof Characters.Literal(ByteString bytes) && bytes.size() >= Abi.COMPARED_TEXT) {
                 throw new ExpressionException(
                         syntax.at(),
                         "only strings of under " + Abi.COMPARED_TEXT + " bytes can be compared; use a prefix");

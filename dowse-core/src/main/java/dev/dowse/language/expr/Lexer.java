@@ -2,6 +2,8 @@ package dev.dowse.language.expr;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.google.protobuf.ByteString;
+import java.io.ByteArrayOutputStream;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.util.ArrayList;
@@ -47,7 +49,12 @@ public final class Lexer {
         END
     }
 
-    record Token(Kind kind, int at, String text, long number) {
+    /** Only a string has {@code bytes}, and it has no {@code text}. */
+    record Token(Kind kind, int at, String text, long number, ByteString bytes) {
+        Token(Kind kind, int at, String text, long number) {
+            this(kind, at, text, number, ByteString.EMPTY);
+        }
+
         boolean is(String operator) {
             return kind == Kind.OPERATOR && text.equals(operator);
         }
@@ -122,10 +129,10 @@ public final class Lexer {
             return number();
         }
         if (first == '"' || first == '\'') {
-            String bytes = quoted(first);
-            return first == '\'' && bytes.length() == 1
-                    ? new Token(Kind.NUMBER, start, text.substring(start, at), (byte) bytes.charAt(0))
-                    : new Token(Kind.TEXT, start, bytes, 0);
+            ByteString bytes = quoted(first);
+            return first == '\'' && bytes.size() == 1
+                    ? new Token(Kind.NUMBER, start, text.substring(start, at), bytes.byteAt(0))
+                    : new Token(Kind.TEXT, start, "", 0, bytes);
         }
         if (isNamePart()) {
             while (at < text.length() && isNamePart()) {
@@ -188,31 +195,29 @@ public final class Lexer {
         return new Token(Kind.NUMBER, start, match.group(), value.toBigInteger().longValue());
     }
 
-    private String quoted(char quote) {
+    private ByteString quoted(char quote) {
         int start = at++;
-        StringBuilder bytes = new StringBuilder();
+        ByteArrayOutputStream bytes = new ByteArrayOutputStream();
         while (at < text.length() && text.charAt(at) != quote && !(isScript && text.charAt(at) == '\n')) {
             int c = text.codePointAt(at);
             at += Character.charCount(c);
             if (c == '\\' && at < text.length()) {
-                bytes.append(escaped());
+                bytes.write(escaped());
             } else {
-                for (byte part : Character.toString(c).getBytes(UTF_8)) {
-                    bytes.append((char) (part & 0xff));
-                }
+                bytes.writeBytes(Character.toString(c).getBytes(UTF_8));
             }
         }
         if (at >= text.length() || text.charAt(at++) != quote) {
             throw new ExpressionException(start, "this quote is never closed; close it");
         }
-        return bytes.toString();
+        return ByteString.copyFrom(bytes.toByteArray());
     }
 
-    private char escaped() {
+    private int escaped() {
         Matcher octal = OCTAL.matcher(text).region(at, text.length());
         if (isScript && octal.lookingAt()) {
             at = octal.end();
-            return (char) Integer.parseInt(octal.group(), 8);
+            return Integer.parseInt(octal.group(), 8);
         }
         char letter = text.charAt(at++);
         int known = "nrt0\\\"'".indexOf(letter);
@@ -223,7 +228,7 @@ public final class Lexer {
                 && at + 2 <= text.length()
                 && text.substring(at, at + 2).matches("\\p{XDigit}+")) {
             at += 2;
-            return (char) HexFormat.fromHexDigits(text, at - 2, at);
+            return HexFormat.fromHexDigits(text, at - 2, at);
         }
         throw new ExpressionException(at - 2, "this is not an escape; use \\n, \\r, \\t, \\0, \\\\, \\\" or \\xNN");
     }

@@ -227,7 +227,7 @@ public final class Parser {
             next++;
             return token.kind() == Kind.NUMBER
                     ? new Syntax.Numeral(token.at(), token.number())
-                    : new Syntax.Text(token.at(), token.text());
+                    : new Syntax.Text(token.at(), token.bytes());
         }
         name("a value");
         if (!take("(")) {

@@ -2,6 +2,7 @@ package dev.dowse.language.expr;
 
 import static java.util.Objects.requireNonNull;
 
+import com.google.protobuf.ByteString;
 import dev.dowse.abi.Abi;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -230,11 +231,11 @@ final class Routine {
         switch (characters) {
             case Characters.InMemory text -> add(Abi.STEP_SET_TEXT, UNKNOWN_HEIGHT, side | flagsOf(text), 0, length);
             case Characters.ThreadName _ -> add(Abi.STEP_SET_COMM, UNKNOWN_HEIGHT, side, 0, 0);
-            case Characters.Literal(String bytes) -> {
-                for (int at = 0; at < bytes.length(); at += Long.BYTES) {
+            case Characters.Literal(ByteString bytes) -> {
+                for (int at = 0; at < bytes.size(); at += Long.BYTES) {
                     long word = 0;
-                    for (int i = at; i < Math.min(at + Long.BYTES, bytes.length()); i++) {
-                        word |= (long) bytes.charAt(i) << ((i - at) * Byte.SIZE);
+                    for (int i = at; i < Math.min(at + Long.BYTES, bytes.size()); i++) {
+                        word |= Byte.toUnsignedLong(bytes.byteAt(i)) << ((i - at) * Byte.SIZE);
                     }
                     add(Abi.STEP_SET_WORD, UNKNOWN_HEIGHT, side, at / Long.BYTES, word);
                 }

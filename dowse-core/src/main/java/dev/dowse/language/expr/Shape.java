@@ -1,5 +1,6 @@
 package dev.dowse.language.expr;
 
+import com.google.protobuf.ByteString;
 import dev.dowse.event.stream.Label;
 import java.util.List;
 
@@ -13,8 +14,7 @@ public sealed interface Shape {
 
     record Array(List<Shape> elements, boolean cut) implements Shape {}
 
-    /** Each character is one byte. */
-    record Literal(String bytes) implements Shape {}
+    record Literal(ByteString bytes) implements Shape {}
 
     record Missing(String reason) implements Shape {}
 

@@ -1,5 +1,6 @@
 package dev.dowse.language.expr;
 
+import com.google.protobuf.ByteString;
 import java.util.List;
 
 /** An expression as it was typed. {@code at} is the place in its text that a message about it should point to. */
@@ -13,8 +14,7 @@ public sealed interface Syntax {
 
     record Numeral(int at, long value) implements Syntax {}
 
-    /** Each character is one byte. */
-    record Text(int at, String bytes) implements Syntax {}
+    record Text(int at, ByteString bytes) implements Syntax {}
 
     record Name(int at, String name) implements Syntax {}
 

@@ -1,6 +1,5 @@
 package dev.dowse.linux.sys;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.lang.foreign.Arena;
@@ -72,7 +71,7 @@ public final class Libc {
         String operation = "read the kernel's log";
         ByteBuffer text = Memory.allocate(C.check(operation, "klogctl", SYSLOG_ACTION_SIZE_BUFFER, null, 0));
         int length = C.check(operation, "klogctl", SYSLOG_ACTION_READ_ALL, text, text.capacity());
-        return ISO_8859_1.decode(text.limit(length)).toString();
+        return UTF_8.decode(text.limit(length)).toString();
     }
 
     public static void signal(int pid, int number) {

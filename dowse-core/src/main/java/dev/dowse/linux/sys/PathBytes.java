@@ -1,10 +1,10 @@
 package dev.dowse.linux.sys;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import java.net.URLDecoder;
+import java.io.ByteArrayOutputStream;
 import java.nio.file.Path;
+import java.util.HexFormat;
 
 /** A path keeps the bytes of a name that is not UTF-8, but gives them out only in a URI. */
 public final class PathBytes {
@@ -14,13 +14,12 @@ public final class PathBytes {
         if (path.toString().indexOf('\ufffd') < 0) {
             return path.toString().getBytes(UTF_8);
         }
-        String escaped = Path.of("/")
-                .resolve(path)
-                .toUri()
-                .getRawPath()
-                .replaceFirst("/$", "")
-                .replace("+", "%2B");
-        return URLDecoder.decode(escaped.substring(path.isAbsolute() ? 0 : 1), ISO_8859_1)
-                .getBytes(ISO_8859_1);
+        String escaped = Path.of("/").resolve(path).toUri().getRawPath().replaceFirst("/$", "");
+        ByteArrayOutputStream bytes = new ByteArrayOutputStream();
+        for (int at = path.isAbsolute() ? 0 : 1; at < escaped.length(); at += escaped.charAt(at) == '%' ? 3 : 1) {
+            bytes.write(
+                    escaped.charAt(at) == '%' ? HexFormat.fromHexDigits(escaped, at + 1, at + 3) : escaped.charAt(at));
+        }
+        return bytes.toByteArray();
     }
 }

@@ -1,15 +1,14 @@
 package dev.dowse.linux.sys;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.google.protobuf.ByteString;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.FileSystemException;
 import java.nio.file.Path;
 import java.util.ArrayDeque;
 import java.util.Deque;
-import java.util.List;
 
 /**
  * Walks to an output one name at a time, and follows only the links that are {@linkplain FileStatus#isOurs ours}. The
@@ -32,9 +31,9 @@ public final class TrustedLinks {
         this.path = path;
     }
 
-    /** A descriptor that only names the place. With {@code creates}, an empty file is made if the last name is missing. */
-    public static Descriptor reach(Path path, boolean creates) throws IOException {
-        return new TrustedLinks(path).reach(creates);
+    /** A descriptor that only names the place.  */
+    public static Descriptor reach(Path path) throws IOException {
+        return new TrustedLinks(path).reach(false);
     }
 
     /** The same for a file, which is made if it is missing. */
@@ -54,7 +53,7 @@ public final class TrustedLinks {
 
     /** The folder that holds a path, for making, renaming or removing that. */
     public static Descriptor above(Path path) throws IOException {
-        return reach(path.resolveSibling("."), false);
+        return reach(path.resolveSibling("."));
     }
 
     private Descriptor walk(boolean creates) throws IOException {
@@ -107,9 +106,9 @@ public final class TrustedLinks {
     }
 
     private void push(byte[] text) {
-        List.of(new String(text, ISO_8859_1).split("/", -1)).reversed().stream()
+        ByteStrings.split(ByteString.copyFrom(text), '/').reversed().stream()
                 .filter(name -> !name.isEmpty())
-                .forEach(name -> names.push(name.getBytes(ISO_8859_1)));
+                .forEach(name -> names.push(name.toByteArray()));
     }
 
     private IOException refusal(String reason) {

@@ -16,7 +16,7 @@ final class Disk implements Closeable {
     private final long size;
 
     Disk(Path folder) throws IOException {
-        this.folder = TrustedLinks.reach(folder, false);
+        this.folder = TrustedLinks.reach(folder);
         // A FileStore would need its mount to be listed, which in a chroot it may not be.
         this.size = this.folder.path().toFile().getTotalSpace();
     }

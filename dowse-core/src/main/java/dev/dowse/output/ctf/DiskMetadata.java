@@ -38,7 +38,7 @@ final class DiskMetadata implements AppendedFile {
     /** A longer copy is made under a name that readers pass over, and then takes the file's place. */
     @Override
     public void appendWhole(ByteBuffer text) throws IOException {
-        try (Descriptor place = TrustedLinks.reach(piece, false)) {
+        try (Descriptor place = TrustedLinks.reach(piece)) {
             Path draft = place.path().resolve(Layout.METADATA_DRAFT);
             DiskFile copy = new DiskFile(folder.create(piece.resolve(Layout.METADATA_DRAFT)));
             try {

@@ -95,7 +95,7 @@ public final class Folder {
     }
 
     private Optional<String> objection() throws IOException {
-        TrustedLinks.reach(path, false).close();
+        TrustedLinks.reach(path).close();
         if (!Files.readAttributes(path, BasicFileAttributes.class).isDirectory()) {
             return Optional.of(path + " exists and is not a directory; give " + Setting.ANOTHER_PATH);
         }
@@ -168,7 +168,7 @@ public final class Folder {
                 removePiece(piece);
             }
             removeFiles(path);
-            try (Descriptor folder = TrustedLinks.reach(path, false)) {
+            try (Descriptor folder = TrustedLinks.reach(path)) {
                 give(Files.setPosixFilePermissions(folder.path().resolve("."), PRIVATE_FOLDER));
             }
         }

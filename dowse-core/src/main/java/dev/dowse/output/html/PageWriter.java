@@ -1,6 +1,6 @@
 package dev.dowse.output.html;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.core.JsonFactory;
@@ -79,7 +79,7 @@ final class PageWriter {
             chunk.writeTo(deflating);
         }
         String base64 = Base64.getEncoder().encodeToString(deflated.toByteArray());
-        stream.write(("<script type=\"text/plain\" class=\"chunk\">" + base64 + ".</script>\n").getBytes(ISO_8859_1));
+        stream.write(("<script type=\"text/plain\" class=\"chunk\">" + base64 + ".</script>\n").getBytes(US_ASCII));
         stream.flush();
         bytesSent += chunk.size();
         chunk.reset();

@@ -17,6 +17,10 @@ import java.util.function.Consumer;
 public record RecordSink(Consumer<? super Event> callback) implements EventSink {
     @Override
     public void span(SpanView span) {
+        callback.accept(eventOf(span));
+    }
+
+    public static Event eventOf(SpanView span) {
         Origin origin = new Origin(
                         span.timeNanos(), span.pid(), span.tid(), span.comm().text(), span.cpu())
                 .withStack(span.stack())
@@ -25,17 +29,14 @@ public record RecordSink(Consumer<? super Event> callback) implements EventSink 
         Optional<String> object = Optional.ofNullable(span.object()).map(Label::text);
         Value.Struct args = ValueBuilder.fields(span::arguments);
         if (span.isPending()) {
-            callback.accept(new Event.Pending(origin, object, name, args));
-            return;
+            return new Event.Pending(origin, object, name, args);
         }
-        callback.accept(
-                switch (span.kind()) {
-                    case SYSCALL -> new Event.Syscall(origin, name, args, outcome(span));
-                    case CALL -> new Event.Call(origin, object.orElseThrow(), name, args, outcome(span));
-                    case PROBE -> new Event.Probe(origin, object.orElseThrow(), name, span.line(), args);
-                    case RETURN ->
-                        new Event.Return(origin, object.orElseThrow(), name, args, ValueBuilder.value(span::result));
-                });
+        return switch (span.kind()) {
+            case SYSCALL -> new Event.Syscall(origin, name, args, outcome(span));
+            case CALL -> new Event.Call(origin, object.orElseThrow(), name, args, outcome(span));
+            case PROBE -> new Event.Probe(origin, object.orElseThrow(), name, span.line(), args);
+            case RETURN -> new Event.Return(origin, object.orElseThrow(), name, args, ValueBuilder.value(span::result));
+        };
     }
 
     private static Outcome outcome(SpanView span) {

@@ -1,7 +1,5 @@
 package dev.dowse.plan.kernel;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
-
 import dev.dowse.arch.Architecture;
 import dev.dowse.language.expr.CTypes;
 import dev.dowse.language.expr.Meaning;
@@ -36,7 +34,7 @@ public record KernelFunction(String name, boolean returns, KernelTypes types) im
 
     /** Those of the kernel and its modules. Reading them needs no privileges. */
     public static SortedSet<String> names() {
-        try (Stream<String> lines = Files.lines(SYMBOLS, ISO_8859_1)) {
+        try (Stream<String> lines = Files.lines(SYMBOLS)) {
             return lines.map(line -> line.split("[ \t]", 4))
                     .filter(words -> words.length > 2 && "tTwW".contains(words[1]))
                     .map(words -> words[2])
@@ -50,7 +48,7 @@ public record KernelFunction(String name, boolean returns, KernelTypes types) im
 
     /** Of any of the kernel's symbols, a variable's too. Empty also if the addresses are hidden. */
     public static Optional<Long> addressOf(String symbol) {
-        try (Stream<String> lines = Files.lines(SYMBOLS, ISO_8859_1)) {
+        try (Stream<String> lines = Files.lines(SYMBOLS)) {
             return lines.filter(line -> line.contains(symbol))
                     .map(line -> line.split("[ \t]", 4))
                     .filter(words -> words.length > 2 && words[2].equals(symbol))

@@ -3,6 +3,7 @@ package dev.dowse.plan.place;
 import dev.dowse.binary.dwarf.Spot;
 import dev.dowse.binary.elf.Marker;
 import dev.dowse.request.RequestException;
+import dev.dowse.wording.Setting;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
@@ -40,7 +41,7 @@ final class MarkerPlaces {
                                     + Suggestions.orElse(
                                             where,
                                             all.stream().map(nameOf).toList(),
-                                            "'dowse list usdt:OBJECT' shows them"));
+                                            Setting.LIST.with("usdt:OBJECT") + " shows them"));
         }
         return places;
     }

@@ -5,6 +5,7 @@ import dev.dowse.binary.dwarf.Subprogram;
 import dev.dowse.binary.elf.ObjectFile;
 import dev.dowse.binary.elf.SymbolName;
 import dev.dowse.request.RequestException;
+import dev.dowse.wording.Setting;
 import java.util.List;
 import java.util.stream.Stream;
 
@@ -35,8 +36,8 @@ final class UnknownFunction {
             advice = "the file is cut short or damaged, so copy or build it again";
         } else {
             String listing = object.hasAllSymbols()
-                    ? "'dowse list' shows the names that it has"
-                    : "it is stripped, and 'dowse list' shows the names that are left";
+                    ? Setting.CATALOG + " shows the names that it has"
+                    : "it is stripped, and " + Setting.CATALOG + " shows the names that are left";
             advice = Suggestions.orElse(
                     name,
                     allNames(name),

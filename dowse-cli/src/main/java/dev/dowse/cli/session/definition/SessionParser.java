@@ -10,9 +10,8 @@ import dev.dowse.request.RequestException;
 import dev.dowse.request.Target;
 import java.io.IOException;
 import java.io.InputStream;
-import java.nio.ByteBuffer;
+import java.io.InputStreamReader;
 import java.nio.charset.CharacterCodingException;
-import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
@@ -26,6 +25,9 @@ import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.apache.commons.io.ByteOrderMark;
+import org.apache.commons.io.Charsets;
+import org.apache.commons.io.input.BOMInputStream;
 
 /** Reads a session file: on each line a word, and perhaps a value. */
 public final class SessionParser {
@@ -79,11 +81,7 @@ public final class SessionParser {
                 throw new RequestException(
                         file + " is over 4 MB, so it is no session file; give one that 'dowse session save' wrote");
             }
-            boolean isWide = bytes.length > 1 && (bytes[0] ^ bytes[1]) == 1 && (bytes[0] | 1) == -1;
-            String text = (isWide ? StandardCharsets.UTF_16 : UTF_8)
-                    .newDecoder()
-                    .decode(ByteBuffer.wrap(bytes))
-                    .toString();
+            String text = decode(bytes);
             return new SessionParser(
                             file.toString(),
                             requireNonNull(file.toAbsolutePath().getParent()),
@@ -94,6 +92,16 @@ public final class SessionParser {
         } catch (IOException e) {
             throw new RequestException("cannot read " + file + ": " + Folders.explain(e) + "; give a session file", e);
         }
+    }
+
+    private static String decode(byte[] bytes) throws IOException {
+        BOMInputStream in = BOMInputStream.builder()
+                .setByteArray(bytes)
+                .setByteOrderMarks(ByteOrderMark.UTF_8, ByteOrderMark.UTF_16LE, ByteOrderMark.UTF_16BE)
+                .get();
+        return new InputStreamReader(
+                        in, Charsets.toCharset(in.getBOMCharsetName(), UTF_8).newDecoder())
+                .readAllAsString();
     }
 
     private Definition read(String text) {
@@ -117,7 +125,7 @@ public final class SessionParser {
 
     private List<Line> lines(String text) {
         List<Line> lines = new ArrayList<>();
-        for (String line : text.replaceFirst("^\\uFEFF", "").lines().toList()) {
+        for (String line : text.lines().toList()) {
             current++;
             if (line.indexOf(0) >= 0) {
                 throw new RequestException("it has a NUL character; save it as UTF-8 text");

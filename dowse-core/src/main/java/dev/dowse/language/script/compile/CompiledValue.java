@@ -1,8 +1,6 @@
 package dev.dowse.language.script.compile;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
-import static java.nio.charset.StandardCharsets.UTF_8;
-
+import com.google.protobuf.ByteString;
 import dev.dowse.language.expr.CTypes;
 import dev.dowse.language.expr.Characters;
 import dev.dowse.language.expr.Operand;
@@ -58,13 +56,13 @@ sealed interface CompiledValue {
             this(characters, limit, false);
         }
 
-        static Text of(String bytes) {
-            return new Text(new Characters.Literal(bytes), bytes.length(), true);
+        static Text of(ByteString bytes) {
+            return new Text(new Characters.Literal(bytes), bytes.size(), true);
         }
 
         /** Of text from outside the script. */
         static Text encoding(String text) {
-            return of(new String(text.getBytes(UTF_8), ISO_8859_1));
+            return of(ByteString.copyFromUtf8(text));
         }
 
         /** The same, where the target has chosen it, as it does the names of its functions. */

@@ -1,5 +1,6 @@
 package dev.dowse.language.script.compile;
 
+import com.google.protobuf.ByteString;
 import dev.dowse.abi.Abi;
 import dev.dowse.language.expr.Arithmetic;
 import dev.dowse.language.expr.CTypes;
@@ -14,6 +15,7 @@ import dev.dowse.language.expr.Syntax;
 import dev.dowse.language.expr.Term;
 import dev.dowse.language.expr.Type;
 import dev.dowse.language.script.model.ValueKind;
+import dev.dowse.linux.sys.ByteStrings;
 import dev.dowse.wording.Setting;
 import java.util.List;
 import java.util.Optional;
@@ -93,7 +95,7 @@ final class Expressions {
     CompiledValue value(Syntax syntax) {
         return switch (find(syntax)) {
             case Found.Own(CompiledValue value) -> value;
-            case Found.Foreign(Characters.Literal(String bytes)) -> literal(syntax, bytes);
+            case Found.Foreign(Characters.Literal(ByteString bytes)) -> literal(syntax, bytes);
             case Found.Foreign(Characters characters) -> new CompiledValue.Text(characters, findings.textLimit);
             case Found.Foreign(Operand operand)
             when operand.type().isScalar() -> new CompiledValue.Whole(operand.type(), operand.value());
@@ -111,11 +113,11 @@ final class Expressions {
         };
     }
 
-    static CompiledValue.Text literal(Syntax syntax, String bytes) {
-        if (bytes.length() > Abi.MAX_TEXT) {
+    static CompiledValue.Text literal(Syntax syntax, ByteString bytes) {
+        if (bytes.size() > Abi.MAX_TEXT) {
             throw new ExpressionException(syntax.at(), "this string is over " + Abi.MAX_TEXT + " bytes; shorten it");
         }
-        return CompiledValue.Text.of(bytes.indexOf(0) < 0 ? bytes : bytes.substring(0, bytes.indexOf(0)));
+        return CompiledValue.Text.of(ByteStrings.split(bytes, 0).getFirst());
     }
 
     List<CompiledValue> values(List<Syntax> all) {
@@ -140,8 +142,8 @@ final class Expressions {
                 syntax.at(), "this has to be known before the script runs; give a number or a parameter");
     }
 
-    String quoted(Syntax syntax) {
-        if (value(syntax) instanceof CompiledValue.Text(Characters.Literal(String bytes), int _, boolean _)) {
+    ByteString quoted(Syntax syntax) {
+        if (value(syntax) instanceof CompiledValue.Text(Characters.Literal(ByteString bytes), int _, boolean _)) {
             return bytes;
         }
         throw new ExpressionException(
@@ -151,7 +153,7 @@ final class Expressions {
     /** A string holds if it is not empty. */
     Term condition(Syntax syntax) {
         return switch (meaning(syntax)) {
-            case Characters text -> new Term.TextOrder(text, new Characters.Literal(""), 1);
+            case Characters text -> new Term.TextOrder(text, new Characters.Literal(ByteString.EMPTY), 1);
             case Operand operand -> Compiler.scalar(syntax, operand).value();
         };
     }
@@ -295,18 +297,18 @@ final class Expressions {
 
     /** Beside a string in quotes, one of the target's is read as far as that goes, up to {@code most} bytes. */
     Characters compared(Syntax comparison, CompiledValue.Text text, CompiledValue.Text other, int most) {
-        if (!(other.characters() instanceof Characters.Literal(String bytes)) || text.isOwn()) {
+        if (!(other.characters() instanceof Characters.Literal(ByteString bytes)) || text.isOwn()) {
             return text.limited();
         }
         if (text.characters() instanceof Characters.InMemory held
                 && held.length().equals(Term.of(findings.textLimit))
-                && Math.min(bytes.length(), most) > findings.textLimit) {
+                && Math.min(bytes.size(), most) > findings.textLimit) {
             throw new ExpressionException(
                     comparison.at(),
                     "a string that is kept has up to " + findings.textLimit + " bytes, so it can never equal one of "
-                            + bytes.length() + "; compare str() itself, or raise " + Setting.SCRIPT_STRING_LIMIT);
+                            + bytes.size() + "; compare str() itself, or raise " + Setting.SCRIPT_STRING_LIMIT);
         }
-        return new CompiledValue.Text(text.characters(), Math.max(text.limit(), bytes.length() + 1)).limited();
+        return new CompiledValue.Text(text.characters(), Math.max(text.limit(), bytes.size() + 1)).limited();
     }
 
     /** The result is signed only if both are, and a shift brings in zeros. */

@@ -38,7 +38,7 @@ record PointCompiler(
     @Override
     public Result at(Inspection file, Place place, Placement placement) {
         if (place.kind() == Place.Kind.INLINED) {
-            return new Result.Skipped("a script does not probe inlined calls; 'dowse trace' does");
+            return new Result.Skipped("a script does not probe inlined calls, as a trace does");
         }
         Names names = new PlaceNames(file, place, placement.address(), false);
         String object = point.object().contains("/") ? point.object() : file.name();

@@ -1,5 +1,6 @@
 package dev.dowse.language.script.compile;
 
+import com.google.protobuf.ByteString;
 import dev.dowse.abi.Abi;
 import dev.dowse.language.expr.Characters;
 import dev.dowse.language.expr.ExpressionException;
@@ -12,6 +13,7 @@ import dev.dowse.language.script.model.Template;
 import dev.dowse.language.script.model.Timeform;
 import dev.dowse.language.script.model.ValueKind;
 import dev.dowse.language.script.syntax.Statement;
+import dev.dowse.linux.sys.ByteStrings;
 import dev.dowse.wording.Setting;
 import java.util.ArrayList;
 import java.util.List;
@@ -107,7 +109,7 @@ final class Procedures {
             if (conversion.letter().equals("c")
                     && values.get(i) instanceof CompiledValue.Whole(Type _, Term.Constant(long code))
                     && (byte) code != 0) {
-                values.set(i, CompiledValue.Text.of(Character.toString((int) code & 0xff)));
+                values.set(i, CompiledValue.Text.of(ByteStrings.of((byte) code)));
                 conversions.set(i, new Template.Conversion(conversion.flags(), conversion.width(), -1, 0, "s"));
             }
         }
@@ -211,7 +213,12 @@ final class Procedures {
         return send(
                 at,
                 new Action.Time(Timeform.of(
-                        at, arguments.optional(0).map(expressions::quoted).orElse("%H:%M:%S\n"))),
+                        at,
+                        arguments
+                                .optional(0)
+                                .map(expressions::quoted)
+                                .map(ByteString::toStringUtf8)
+                                .orElse("%H:%M:%S\n"))),
                 List.of());
     }
 
@@ -231,7 +238,7 @@ final class Procedures {
 
     private Term join(Arguments arguments) {
         int at = arguments.call().at();
-        String separator = arguments.optional(1).map(expressions::quoted).orElse(" ");
+        ByteString separator = arguments.optional(1).map(expressions::quoted).orElse(ByteString.copyFromUtf8(" "));
         int whole = expressions.findings.idOf(new Action.Join(separator, JOINED, false));
         int partial = expressions.findings.idOf(new Action.Join(separator, JOINED, true));
         IntFunction<Term> send = size -> Term.choice(Failures.ANY, Steps.send(partial, size), Steps.send(whole, size));

@@ -1,7 +1,6 @@
 package dev.dowse.language.script.compile;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
-
+import com.google.protobuf.ByteString;
 import dev.dowse.abi.Abi;
 import dev.dowse.language.expr.Characters;
 import dev.dowse.language.expr.ExpressionException;
@@ -47,7 +46,7 @@ final class ScratchLayout {
     static Term store(CompiledValue value, ValueKind kind, int place) {
         return switch (value) {
             case CompiledValue.Whole whole -> Steps.keep(place, whole.number());
-            case CompiledValue.Text(Characters.Literal(String bytes), int _, boolean _) ->
+            case CompiledValue.Text(Characters.Literal(ByteString bytes), int _, boolean _) ->
                 storeLiteral(bytes, kind.size(), place);
             case CompiledValue.Text(Characters.InMemory text, int limit, boolean _) ->
                 Steps.keepText(place, text, limit, kind.size());
@@ -68,16 +67,16 @@ final class ScratchLayout {
                 new Term.Input(Abi.INPUT_COMM), Term.of(Abi.COMM_SIZE - 1), Characters.Form.TERMINATED);
     }
 
-    private static Term storeLiteral(String bytes, int room, int place) {
+    private static Term storeLiteral(ByteString bytes, int room, int place) {
         ByteBuffer words =
-                ByteBuffer.wrap(Arrays.copyOf(bytes.getBytes(ISO_8859_1), room)).order(ByteOrder.nativeOrder());
+                ByteBuffer.wrap(Arrays.copyOf(bytes.toByteArray(), room)).order(ByteOrder.nativeOrder());
         return Steps.inTurn(IntStream.range(0, room / Long.BYTES)
                 .mapToObj(i -> Steps.keep(place + i * Long.BYTES, Term.of(words.getLong(i * Long.BYTES))))
                 .toList());
     }
 
     static Term clear(ValueKind kind, int place) {
-        return storeLiteral("", kind.size(), place);
+        return storeLiteral(ByteString.EMPTY, kind.size(), place);
     }
 
     static CompiledValue load(ValueKind kind, int place) {

@@ -1,5 +1,6 @@
 package dev.dowse.language.script.compile;
 
+import com.google.protobuf.ByteString;
 import dev.dowse.abi.Abi;
 import dev.dowse.language.expr.CTypes;
 import dev.dowse.language.expr.Characters;
@@ -128,7 +129,7 @@ final class ValueFunctions {
         }
         Optional<Term> length =
                 arguments.optional(1).map(syntax -> expressions.whole(syntax).number());
-        if (given instanceof CompiledValue.Text(Characters.Literal(String bytes), int _, boolean isOwn)) {
+        if (given instanceof CompiledValue.Text(Characters.Literal(ByteString bytes), int _, boolean isOwn)) {
             CompiledValue.Text part = Expressions.literal(
                     source,
                     bytes.substring(
@@ -139,7 +140,7 @@ final class ValueFunctions {
                                             .map(expressions::constant)
                                             .orElse(Long.MAX_VALUE),
                                     0,
-                                    bytes.length())));
+                                    bytes.size())));
             return isOwn ? part : part.foreign();
         }
         if (given instanceof CompiledValue.Text && length.isEmpty()) {
@@ -224,7 +225,8 @@ final class ValueFunctions {
     }
 
     private CompiledValue moment(Arguments arguments) {
-        Timeform form = Timeform.of(arguments.get(0).at(), expressions.quoted(arguments.get(0)));
+        Timeform form = Timeform.of(
+                arguments.get(0).at(), expressions.quoted(arguments.get(0)).toStringUtf8());
         return CompiledValue.Compound.of(
                 new ValueKind.Moment(form), expressions.whole(arguments.get(1)).number());
     }
@@ -265,7 +267,7 @@ final class ValueFunctions {
     }
 
     private CompiledValue address(Syntax name) {
-        String symbol = expressions.quoted(name);
+        String symbol = expressions.quoted(name).toStringUtf8();
         return CompiledValue.Whole.unsigned(Term.of(findings.addressInKernel(symbol)
                 .orElseThrow(() -> new ExpressionException(
                         name.at(), "/proc/kallsyms has no address for '" + symbol + "'; check the name"))));

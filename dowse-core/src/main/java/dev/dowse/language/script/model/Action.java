@@ -1,5 +1,6 @@
 package dev.dowse.language.script.model;
 
+import com.google.protobuf.ByteString;
 import java.util.List;
 
 /** What a record asks of the tracer, and so what it holds. */
@@ -12,7 +13,7 @@ public sealed interface Action {
     record Time(Timeform form) implements Action {}
 
     /** It holds as many strings as there were. With {@code isPartial}, some of them could not be read. */
-    record Join(String separator, ValueKind.Text each, boolean isPartial) implements Action {}
+    record Join(ByteString separator, ValueKind.Text each, boolean isPartial) implements Action {}
 
     /** Keys and values in turn, for the {@link PrintMap} that follows. */
     record Entries(ScriptMap map) implements Action {}

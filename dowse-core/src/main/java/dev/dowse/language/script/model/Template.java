@@ -1,6 +1,10 @@
 package dev.dowse.language.script.model;
 
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
+import com.google.protobuf.ByteString;
 import dev.dowse.language.expr.ExpressionException;
+import dev.dowse.linux.sys.ByteStrings;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
@@ -9,8 +13,8 @@ import java.util.regex.MatchResult;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** A format of printf: the text around its conversions, and those. Each character is one byte. */
-public record Template(List<String> texts, List<Conversion> conversions) {
+/** A format of printf: the text around its conversions, and those. */
+public record Template(List<ByteString> texts, List<Conversion> conversions) {
     private static final Pattern CONVERSION =
             Pattern.compile("%([-+ #0]*)(\\d{0,4})(?:\\.(\\d{0,4}))?(hh|h|ll|l|z|j|t)?(r[xh]?|[diuxXocps%])?");
 
@@ -33,23 +37,27 @@ public record Template(List<String> texts, List<Conversion> conversions) {
             return flags.indexOf(flag) >= 0;
         }
 
-        public String show(String text) {
-            return padded(precision >= 0 && precision < text.length() ? text.substring(0, precision) : text);
+        public ByteString show(ByteString text) {
+            return padded(precision >= 0 && precision < text.size() ? text.substring(0, precision) : text);
         }
 
-        public String padded(String text) {
-            return text.length() >= width
-                    ? text
-                    : has('-') ? text + " ".repeat(width - text.length()) : " ".repeat(width - text.length()) + text;
+        /** The width counts bytes, as in C. */
+        public ByteString padded(ByteString text) {
+            if (text.size() >= width) {
+                return text;
+            }
+            String blanks = " ".repeat(width - text.size());
+            return has('-') ? ByteStrings.concat(text, blanks) : ByteStrings.concat(blanks, text);
         }
 
-        public String show(long whole) {
+        public ByteString show(long whole) {
             int spare = Long.SIZE - bits;
             long number = whole << spare >>> spare;
             long signed = whole << spare >> spare;
             return switch (letter) {
-                case "c" -> padded(String.valueOf((char) (whole & 0xff)));
-                case "p" -> whole == 0 ? padded("(nil)") : digits("0x", Long.toHexString(whole));
+                case "c" -> padded(ByteStrings.of((byte) whole));
+                case "p" ->
+                    whole == 0 ? padded(ByteString.copyFromUtf8("(nil)")) : digits("0x", Long.toHexString(whole));
                 case "u" -> digits("", Long.toUnsignedString(number));
                 case "o" -> digits("", (has('#') && number != 0 ? "0" : "") + Long.toOctalString(number));
                 case "x" -> digits(has('#') && number != 0 ? "0x" : "", Long.toHexString(number));
@@ -64,35 +72,38 @@ public record Template(List<String> texts, List<Conversion> conversions) {
             };
         }
 
-        private String digits(String prefix, String digits) {
+        private ByteString digits(String prefix, String digits) {
             int least = precision >= 0 ? precision : has('0') && !has('-') ? width - prefix.length() : 0;
             String shown = precision == 0 && digits.equals("0") ? "" : digits;
-            return padded(prefix + "0".repeat(Math.max(0, least - shown.length())) + shown);
+            return padded(ByteString.copyFromUtf8(prefix + "0".repeat(Math.max(0, least - shown.length())) + shown));
         }
     }
 
-    public static Template parse(int at, String format) {
-        List<String> texts = new ArrayList<>();
+    public static Template parse(int at, ByteString format) {
+        List<ByteString> texts = new ArrayList<>();
         List<Conversion> conversions = new ArrayList<>();
-        StringBuilder text = new StringBuilder();
+        ByteString text = ByteString.EMPTY;
         int done = 0;
-        for (Matcher match = CONVERSION.matcher(format); match.find(); done = match.end()) {
-            text.append(format, done, match.start());
+        // ASCII decodes each byte as one character, so the matches are at the offsets of the bytes.
+        for (Matcher match = CONVERSION.matcher(format.toString(US_ASCII)); match.find(); done = match.end()) {
+            text = text.concat(format.substring(done, match.start()));
             if (match.group(5) == null) {
                 throw new ExpressionException(
                         at,
-                        "'" + format.substring(match.start(), Math.min(match.end() + 1, format.length()))
+                        "'"
+                                + format.substring(match.start(), Math.min(match.end() + 1, format.size()))
+                                        .toStringUtf8()
                                 + "' is not a conversion; use %d, %u, %x, %o, %c, %p, %s, %r or %%");
             }
             if (match.group(5).equals("%")) {
-                text.append('%');
+                text = text.concat(format.substring(match.end() - 1, match.end()));
             } else {
-                texts.add(text.toString());
-                text.setLength(0);
+                texts.add(text);
+                text = ByteString.EMPTY;
                 conversions.add(conversion(match));
             }
         }
-        texts.add(text.append(format, done, format.length()).toString());
+        texts.add(text.concat(format.substring(done)));
         return new Template(List.copyOf(texts), List.copyOf(conversions));
     }
 

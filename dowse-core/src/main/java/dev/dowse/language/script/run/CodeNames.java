@@ -1,12 +1,11 @@
 package dev.dowse.language.script.run;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
-import static java.nio.charset.StandardCharsets.UTF_8;
-
+import com.google.protobuf.ByteString;
 import dev.dowse.abi.Abi;
 import dev.dowse.event.Frame;
 import dev.dowse.event.Stack;
 import dev.dowse.language.script.model.ValueKind;
+import dev.dowse.linux.sys.ByteStrings;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -15,7 +14,6 @@ import java.util.Optional;
 import java.util.SequencedMap;
 import java.util.function.LongFunction;
 import java.util.function.UnaryOperator;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** The stacks and the functions that a script's ids stand for. */
@@ -57,24 +55,20 @@ final class CodeNames {
     }
 
     private static String nameOr(Optional<String> name, long address) {
-        return name.map(CodeNames::bytesOf).orElseGet(() -> "0x" + Long.toHexString(address));
-    }
-
-    private static String bytesOf(String text) {
-        return new String(text.getBytes(UTF_8), ISO_8859_1);
+        return name.orElseGet(() -> "0x" + Long.toHexString(address));
     }
 
     /** A line for each frame. As in bpftrace, a function that is inlined has none. */
-    String stack(long id, ValueKind.Frames kind, int indent, UnaryOperator<String> taming) {
+    ByteString stack(long id, ValueKind.Frames kind, int indent, UnaryOperator<ByteString> taming) {
         if (id == 0) {
-            return "";
+            return ByteString.EMPTY;
         }
         String margin = kind.style() == ValueKind.Frames.Style.PERF
                 ? "\t"
                 : kind.style() == ValueKind.Frames.Style.RAW ? "" : " ".repeat(indent);
         Stack stack = stacks.getOrDefault(id, singleUses.get(id));
         if (stack == null) {
-            return "\n" + margin + "[unavailable: too many stacks have come since]\n";
+            return ByteString.copyFromUtf8("\n" + margin + "[unavailable: too many stacks have come since]\n");
         }
         List<Frame> frames = (kind.isInUserCode() ? stack.frames() : stack.kernelFrames())
                 .stream().filter(frame -> !frame.inlined()).toList();
@@ -83,9 +77,10 @@ final class CodeNames {
                 .filter(_ -> kind.isInUserCode() && frames.size() < kind.limit())
                 .map(why -> "[cut: " + why + "]")
                 .stream();
-        return Stream.concat(frames.stream().limit(kind.limit()).map(frame -> line(frame, kind)), cut)
-                .map(line -> margin + taming.apply(bytesOf(line)) + "\n")
-                .collect(Collectors.joining("", "\n", ""));
+        Stream<ByteString> lines = Stream.concat(
+                        frames.stream().limit(kind.limit()).map(frame -> line(frame, kind)), cut)
+                .map(line -> ByteStrings.concat(margin, taming.apply(ByteString.copyFromUtf8(line)), "\n"));
+        return ByteStrings.concat("\n", ByteStrings.join("", lines));
     }
 
     private static String line(Frame frame, ValueKind.Frames kind) {

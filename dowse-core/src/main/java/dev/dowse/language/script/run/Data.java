@@ -1,7 +1,6 @@
 package dev.dowse.language.script.run;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
-
+import com.google.protobuf.ByteString;
 import dev.dowse.decode.wire.IpAddresses;
 import dev.dowse.event.stream.EventSink;
 import dev.dowse.language.expr.Type;
@@ -25,10 +24,10 @@ final class Data {
 
     private EventSink.Start start = new EventSink.Start(0, Instant.EPOCH, 0);
 
-    private final UnaryOperator<String> taming;
+    private final UnaryOperator<ByteString> taming;
 
     /** {@code taming} is applied to the text that a target can choose. */
-    Data(UnaryOperator<String> taming) {
+    Data(UnaryOperator<ByteString> taming) {
         this.taming = taming;
     }
 
@@ -56,7 +55,7 @@ final class Data {
         return switch (kind) {
             case ValueKind.Whole(Type type) -> new Datum.Whole(word, type.signed(), type instanceof Type.Pointer);
             case ValueKind.Text text -> {
-                String bytes = bytes(data, at, lengthAt(data, at, text.limit()));
+                ByteString bytes = bytes(data, at, lengthAt(data, at, text.limit()));
                 yield text.isOwn() ? new Datum.Text(bytes, 0) : foreign(bytes, 0);
             }
             case ValueKind.Buffer(int limit) -> new Datum.Bytes(bytes(data, rest, Math.clamp(word, 0, limit)));
@@ -64,14 +63,14 @@ final class Data {
             case ValueKind.Frames frames -> new Datum.Text(names.stack(word, frames, indent, taming), 0);
             case ValueKind.Symbol(boolean isInUserCode) ->
                 isInUserCode
-                        ? foreign(names.function(data.getLong(rest), word), data.getLong(rest))
+                        ? foreign(ByteString.copyFromUtf8(names.function(data.getLong(rest), word)), data.getLong(rest))
                         : new Datum.Text(names.kernelFunction(word), word);
             case ValueKind.Moment(Timeform form) -> new Datum.Text(time(form, word), word);
             case ValueKind.IpAddress _ -> new Datum.Text(address(word, data, rest), word);
         };
     }
 
-    private Datum foreign(String text, long origin) {
+    private Datum foreign(ByteString text, long origin) {
         return new Datum.Text(taming.apply(text), origin);
     }
 
@@ -92,10 +91,8 @@ final class Data {
         return length;
     }
 
-    private static String bytes(ByteBuffer data, int at, int length) {
-        byte[] bytes = new byte[length];
-        data.get(at, bytes);
-        return new String(bytes, ISO_8859_1);
+    private static ByteString bytes(ByteBuffer data, int at, int length) {
+        return ByteString.copyFrom(data.slice(at, length));
     }
 
     /** False if one of them has an id whose record is still on its way. */

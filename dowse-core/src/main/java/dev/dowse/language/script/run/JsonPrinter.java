@@ -1,12 +1,13 @@
 package dev.dowse.language.script.run;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.fasterxml.jackson.core.io.JsonStringEncoder;
+import com.google.protobuf.ByteString;
 import dev.dowse.event.stream.JsonBuffer;
 import dev.dowse.language.script.model.Aggregation;
 import dev.dowse.language.script.model.ScriptMap;
+import dev.dowse.linux.sys.ByteStrings;
 import java.util.List;
 import java.util.Locale;
 import java.util.stream.Collectors;
@@ -17,22 +18,26 @@ final class JsonPrinter implements Printer {
         return "{\"type\": \"" + type + "\", \"data\": " + data + "}\n";
     }
 
+    private static String quoted(String plain) {
+        JsonBuffer text = new JsonBuffer(plain.length());
+        text.writeBytes(JsonStringEncoder.getInstance().quoteAsUTF8(plain));
+        return '"' + new String(text.toByteArray(), UTF_8) + '"';
+    }
+
     /** Bytes that are not UTF-8 become U+FFFD. */
-    private static String quoted(String bytes) {
-        JsonBuffer text = new JsonBuffer(bytes.length());
-        text.writeBytes(JsonStringEncoder.getInstance().quoteAsUTF8(new String(bytes.getBytes(ISO_8859_1), UTF_8)));
-        return '"' + new String(text.toByteArray(), ISO_8859_1) + '"';
+    private static String quoted(ByteString bytes) {
+        return quoted(bytes.toStringUtf8());
     }
 
     /** It is escaped as it is quoted. */
     @Override
-    public String tamed(String bytes) {
+    public ByteString tamed(ByteString bytes) {
         return bytes;
     }
 
     private static String json(Datum value) {
         return switch (value) {
-            case Datum.Whole whole -> whole.text();
+            case Datum.Whole whole -> whole.digits();
             case Datum.Unavailable _ -> "null";
             case Datum.Tuple(List<Datum> items) ->
                 items.stream().map(JsonPrinter::json).collect(Collectors.joining(",", "[", "]"));
@@ -46,18 +51,18 @@ final class JsonPrinter implements Printer {
     }
 
     @Override
-    public String text(String function, String text) {
-        return line(function, quoted(text));
+    public ByteString text(String function, ByteString text) {
+        return ByteString.copyFromUtf8(line(function, quoted(text)));
     }
 
     @Override
-    public String joined(String text) {
+    public ByteString joined(ByteString text) {
         return text("join", text);
     }
 
     @Override
-    public String value(Datum value) {
-        return line("value", json(value));
+    public ByteString value(Datum value) {
+        return ByteString.copyFromUtf8(line("value", json(value)));
     }
 
     /** Without bpftrace's blank lines, which are not JSON. */
@@ -86,15 +91,16 @@ final class JsonPrinter implements Printer {
     }
 
     @Override
-    public String map(ScriptMap map, List<Row> rows, long divisor) {
+    public ByteString map(ScriptMap map, List<Row> rows, long divisor) {
         if (rows.isEmpty()) {
-            return "";
+            return ByteString.EMPTY;
         }
         String contents = map.keys().isEmpty()
                 ? valueOf(map, rows.getFirst(), divisor)
                 : rows.stream()
-                        .map(row -> quoted(row.key.stream().map(Datum::asKey).collect(Collectors.joining(","))) + ": "
-                                + valueOf(map, row, divisor))
+                        .map(row ->
+                                quoted(ByteStrings.join(",", row.key.stream().map(Datum::asKey))) + ": "
+                                        + valueOf(map, row, divisor))
                         .collect(Collectors.joining(", ", "{", "}"));
         String type =
                 switch (map.aggregation()) {
@@ -102,7 +108,7 @@ final class JsonPrinter implements Printer {
                     case Aggregation.Simple.AVG, Aggregation.Simple.STATS -> "stats";
                     default -> "map";
                 };
-        return line(type, "{" + quoted(map.name()) + ": " + contents + "}");
+        return ByteString.copyFromUtf8(line(type, "{" + quoted(map.name()) + ": " + contents + "}"));
     }
 
     private static String valueOf(ScriptMap map, Row row, long divisor) {

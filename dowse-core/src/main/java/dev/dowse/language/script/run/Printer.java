@@ -1,24 +1,25 @@
 package dev.dowse.language.script.run;
 
+import com.google.protobuf.ByteString;
 import dev.dowse.language.script.model.ScriptMap;
 import java.util.List;
 import java.util.stream.IntStream;
 
-/** One of bpftrace's formats. It gives text in which each character is one byte. */
+/** The form of a script's output. Whatever can hold a target's text is given as bytes. */
 interface Printer {
     /** Text from a target, so that printing it cannot forge a line or command a terminal. */
-    String tamed(String bytes);
+    ByteString tamed(ByteString bytes);
 
     String attached(int probes);
 
     /** {@code function} is the one that has made it. */
-    String text(String function, String text);
+    ByteString text(String function, ByteString text);
 
-    String joined(String text);
+    ByteString joined(ByteString text);
 
-    String value(Datum value);
+    ByteString value(Datum value);
 
-    String map(ScriptMap map, List<Row> rows, long divisor);
+    ByteString map(ScriptMap map, List<Row> rows, long divisor);
 
     String lost(long events);
 

@@ -53,7 +53,7 @@ final class Row {
         return count;
     }
 
-    Datum total() {
+    Datum.Whole total() {
         return new Datum.Whole(number, map.isSigned(), false);
     }
 

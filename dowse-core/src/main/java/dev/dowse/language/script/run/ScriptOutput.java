@@ -1,11 +1,12 @@
 package dev.dowse.language.script.run;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.google.protobuf.ByteString;
 import dev.dowse.capture.sources.ScriptState;
 import dev.dowse.decode.ScriptRecords;
 import dev.dowse.event.Event;
+import dev.dowse.event.MapSnapshot;
 import dev.dowse.event.Stack;
 import dev.dowse.event.Totals;
 import dev.dowse.event.stream.EventSink;
@@ -17,6 +18,7 @@ import dev.dowse.language.script.model.ScriptMap;
 import dev.dowse.language.script.model.Template;
 import dev.dowse.language.script.model.Timeform;
 import dev.dowse.language.script.model.ValueKind;
+import dev.dowse.linux.sys.ByteStrings;
 import dev.dowse.linux.sys.Errno;
 import dev.dowse.linux.sys.SystemException;
 import dev.dowse.linux.sys.TargetFiles;
@@ -36,17 +38,12 @@ import java.util.OptionalLong;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.LongFunction;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
-import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** Carries out a script's records, and prints its maps at the end. Of the trace's other events it takes only losses and notices. */
 public final class ScriptOutput implements ScriptRecords, EventSink {
     private static final int MOST_OF_FILE = 10_240;
-
-    /** Without its end, which is LF or CR LF. */
-    private static final Pattern LINE = Pattern.compile("[^\\r\\n]+|\\r(?!\\n)");
 
     private final Listing listing;
     private final ScriptState state;
@@ -58,16 +55,34 @@ public final class ScriptOutput implements ScriptRecords, EventSink {
     private final MapContents maps;
     private final Set<String> said = new HashSet<>();
 
-    public ScriptOutput(
+    /** Prints as bpftrace does. */
+    public static ScriptOutput printing(
             Listing listing,
             ScriptState state,
             boolean isJson,
             boolean isQuiet,
             OutputStream out,
             Consumer<String> notices) {
+        return new ScriptOutput(listing, state, isJson ? new JsonPrinter() : new TextPrinter(), isQuiet, out, notices);
+    }
+
+    /** Prints nothing, and gives each map that it would print to {@code receiver}. */
+    public static ScriptOutput reading(
+            Listing listing, ScriptState state, Consumer<? super MapSnapshot> receiver, Consumer<String> notices) {
+        return new ScriptOutput(
+                listing, state, new MapReader(receiver), true, OutputStream.nullOutputStream(), notices);
+    }
+
+    private ScriptOutput(
+            Listing listing,
+            ScriptState state,
+            Printer printer,
+            boolean isQuiet,
+            OutputStream out,
+            Consumer<String> notices) {
         this.listing = listing;
         this.state = state;
-        this.printer = isJson ? new JsonPrinter() : new TextPrinter();
+        this.printer = printer;
         this.data = new Data(printer::tamed);
         this.isQuiet = isQuiet;
         this.out = new BufferedOutputStream(out, 1 << 16);
@@ -75,8 +90,12 @@ public final class ScriptOutput implements ScriptRecords, EventSink {
         this.maps = new MapContents(state, data);
     }
 
-    private void write(String bytes) throws IOException {
-        out.write(bytes.getBytes(ISO_8859_1));
+    private void write(String text) throws IOException {
+        out.write(text.getBytes(UTF_8));
+    }
+
+    private void write(ByteString bytes) throws IOException {
+        bytes.writeTo(out);
     }
 
     private void say(String message) throws IOException {
@@ -101,15 +120,21 @@ public final class ScriptOutput implements ScriptRecords, EventSink {
             }
             case Action.Print(ValueKind kind) ->
                 write(printer.value(valuesOf(List.of(kind), record, at, length).getFirst()));
-            case Action.Time(Timeform form) -> write(printer.text("time", data.time(form, timeNanos)));
-            case Action.Join(String separator, ValueKind.Text each, boolean isPartial) ->
-                write(printer.joined(Stream.concat(
-                                data
-                                        .read(Collections.<ValueKind>nCopies(length / each.size(), each), record, at, 0)
-                                        .stream(),
-                                Stream.of(new Datum.Unavailable()).filter(_ -> isPartial))
-                        .map(Datum::text)
-                        .collect(Collectors.joining(separator))));
+            case Action.Time(Timeform form) ->
+                write(printer.text("time", ByteString.copyFromUtf8(data.time(form, timeNanos))));
+            case Action.Join(ByteString separator, ValueKind.Text each, boolean isPartial) ->
+                write(printer.joined(ByteStrings.join(
+                        separator,
+                        Stream.concat(
+                                        data
+                                                .read(
+                                                        Collections.<ValueKind>nCopies(length / each.size(), each),
+                                                        record,
+                                                        at,
+                                                        0)
+                                                .stream(),
+                                        Stream.of(new Datum.Unavailable()).filter(_ -> isPartial))
+                                .map(Datum::text))));
             case Action.Entries(ScriptMap map) -> maps.addSent(map, timeNanos, record, at, length);
             case Action.PrintMap(ScriptMap map, long top, long divisor) -> {
                 List<Row> rows = maps.rowsAt(
@@ -137,11 +162,12 @@ public final class ScriptOutput implements ScriptRecords, EventSink {
         return values;
     }
 
-    private String filled(Template template, List<Datum> values) {
-        StringBuilder text = new StringBuilder(template.texts().getFirst());
+    private ByteString filled(Template template, List<Datum> values) {
+        List<ByteString> parts = new ArrayList<>();
+        parts.add(template.texts().getFirst());
         for (int i = 0; i < values.size(); i++) {
             Template.Conversion conversion = template.conversions().get(i);
-            String shown =
+            ByteString shown =
                     switch (values.get(i)) {
                         case Datum.Whole whole
                         when conversion.letter().equals("c") -> printer.tamed(conversion.show(whole.value()));
@@ -150,18 +176,19 @@ public final class ScriptOutput implements ScriptRecords, EventSink {
                         case Datum.Unavailable missing -> conversion.padded(missing.text());
                         case Datum other -> conversion.show(other.text());
                     };
-            text.append(shown).append(template.texts().get(i + 1));
+            parts.add(shown);
+            parts.add(template.texts().get(i + 1));
         }
-        return text.toString();
+        return ByteStrings.concat(parts.toArray());
     }
 
-    private String file(String bytes) throws IOException {
-        String path = new String(bytes.getBytes(ISO_8859_1), UTF_8);
+    private ByteString file(ByteString name) throws IOException {
+        String path = name.toStringUtf8();
         String problem = "not a regular file";
         try {
             Optional<byte[]> start = TargetFiles.startOfRegular(Path.of(path), MOST_OF_FILE);
             if (start.isPresent()) {
-                return printer.text("cat", tamedLines(new String(start.get(), ISO_8859_1)));
+                return printer.text("cat", tamedLines(ByteString.copyFrom(start.get())));
             }
         } catch (SystemException e) {
             problem = Errno.describe(e.errno());
@@ -170,11 +197,17 @@ public final class ScriptOutput implements ScriptRecords, EventSink {
         }
         out.flush();
         notices.accept("cat() cannot read " + path + " (" + problem + ")");
-        return "";
+        return ByteString.EMPTY;
     }
 
-    private String tamedLines(String bytes) {
-        return LINE.matcher(bytes).replaceAll(line -> Matcher.quoteReplacement(printer.tamed(line.group())));
+    /** The end of a line, which is LF or CR LF, stays as it is. */
+    private ByteString tamedLines(ByteString bytes) {
+        List<ByteString> lines = ByteStrings.split(bytes, '\n');
+        return ByteStrings.join("\n", IntStream.range(0, lines.size()).mapToObj(i -> {
+            ByteString line = lines.get(i);
+            int end = line.size() - (i < lines.size() - 1 && line.endsWith(ByteStrings.of((byte) '\r')) ? 1 : 0);
+            return printer.tamed(line.substring(0, end)).concat(line.substring(end));
+        }));
     }
 
     @Override
@@ -202,10 +235,7 @@ public final class ScriptOutput implements ScriptRecords, EventSink {
         if (event instanceof Event.Notice(String message)) {
             say(message);
         } else if (event instanceof Event.Lost(String reason, OptionalLong count)) {
-            write(
-                    count.isPresent()
-                            ? printer.lost(count.getAsLong())
-                            : printer.gap(new String(reason.getBytes(UTF_8), ISO_8859_1)));
+            write(count.isPresent() ? printer.lost(count.getAsLong()) : printer.gap(reason));
             say((count.isPresent() ? "events were lost: " : "events may have been missed: ") + reason);
         }
     }

@@ -1,15 +1,19 @@
 package dev.dowse.language.script.run;
 
-import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.nio.charset.StandardCharsets.UTF_8;
 
+import com.google.protobuf.ByteString;
 import dev.dowse.event.stream.Utf8;
 import dev.dowse.language.script.model.Aggregation;
 import dev.dowse.language.script.model.ScriptMap;
+import dev.dowse.linux.sys.ByteStrings;
+import java.io.ByteArrayOutputStream;
 import java.math.BigInteger;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Locale;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** bpftrace's text. */
 final class TextPrinter implements Printer {
@@ -18,18 +22,18 @@ final class TextPrinter implements Printer {
     private static final int UNIT_BITS = 10;
 
     @Override
-    public String tamed(String bytes) {
-        byte[] data = bytes.getBytes(ISO_8859_1);
-        StringBuilder text = new StringBuilder(data.length);
+    public ByteString tamed(ByteString bytes) {
+        byte[] data = bytes.toByteArray();
+        ByteArrayOutputStream text = new ByteArrayOutputStream(data.length);
         for (int at = 0, length; at < data.length; at += length) {
             length = Math.max(1, Utf8.characterLength(data, at, data.length));
             if (length > 1 ? Utf8.isVisible(data, at, length) : isHarmless(data[at])) {
-                text.append(bytes, at, at + length);
+                text.write(data, at, length);
             } else {
-                text.append(data[at] == '\n' ? "\\n" : ESCAPES.formatHex(data, at, at + length));
+                text.writeBytes((data[at] == '\n' ? "\\n" : ESCAPES.formatHex(data, at, at + length)).getBytes(UTF_8));
             }
         }
-        return text.toString();
+        return ByteString.copyFrom(text.toByteArray());
     }
 
     /** A byte that is no part of a character can still be a control of ISO 8859. */
@@ -43,18 +47,18 @@ final class TextPrinter implements Printer {
     }
 
     @Override
-    public String text(String function, String text) {
+    public ByteString text(String function, ByteString text) {
         return text;
     }
 
     @Override
-    public String joined(String text) {
-        return text + "\n";
+    public ByteString joined(ByteString text) {
+        return ByteStrings.concat(text, "\n");
     }
 
     @Override
-    public String value(Datum value) {
-        return value.text() + "\n";
+    public ByteString value(Datum value) {
+        return joined(value.text());
     }
 
     @Override
@@ -81,32 +85,33 @@ final class TextPrinter implements Printer {
     }
 
     @Override
-    public String map(ScriptMap map, List<Row> rows, long divisor) {
-        StringBuilder text = new StringBuilder();
-        for (Row row : rows) {
-            text.append(map.name())
-                    .append(
-                            row.key.isEmpty()
-                                    ? ""
-                                    : row.key.stream().map(Datum::asKey).collect(Collectors.joining(", ", "[", "]")))
-                    .append(": ")
-                    .append(valueOf(map, row, divisor))
-                    .append('\n');
-        }
+    public ByteString map(ScriptMap map, List<Row> rows, long divisor) {
+        Stream<ByteString> lines = rows.stream()
+                .map(row -> ByteStrings.concat(map.name(), keyOf(row), ": ", valueOf(map, row, divisor), "\n"));
         boolean isAverage =
                 map.aggregation() == Aggregation.Simple.AVG || map.aggregation() == Aggregation.Simple.STATS;
-        return text.append(rows.isEmpty() ? "\n" : "")
-                .append(isAverage ? "\n" : "")
-                .toString();
+        return ByteStrings.concat(ByteStrings.join("", lines), rows.isEmpty() ? "\n" : "", isAverage ? "\n" : "");
     }
 
-    private static String valueOf(ScriptMap map, Row row, long divisor) {
+    private static ByteString keyOf(Row row) {
+        return row.key.isEmpty()
+                ? ByteString.EMPTY
+                : ByteStrings.concat(
+                        "[", ByteStrings.join(", ", row.key.stream().map(Datum::asKey)), "]");
+    }
+
+    private static ByteString valueOf(ScriptMap map, Row row, long divisor) {
         if (map.aggregation() instanceof Aggregation.Histogram histogram) {
-            return bars(histogram, row, histogram instanceof Aggregation.Linear ? 1 : divisor);
+            return ByteString.copyFromUtf8(bars(histogram, row, histogram instanceof Aggregation.Linear ? 1 : divisor));
         }
         return map.aggregation() == Aggregation.Simple.STATS
-                ? "count " + row.count() + ", average " + row.value(1).text() + ", total "
-                        + row.total().text()
+                ? ByteStrings.concat(
+                        "count ",
+                        row.count(),
+                        ", average ",
+                        row.value(1).text(),
+                        ", total ",
+                        row.total().text())
                 : row.value(divisor).text();
     }
 
