@@ -39,7 +39,7 @@ public final class Instance {
         return function;
     }
 
-    public Unit unit() {
+    Unit unit() {
         return unit;
     }
 
@@ -67,7 +67,7 @@ public final class Instance {
         }
     }
 
-    public boolean isInlined() {
+    boolean isInlined() {
         return parent != null;
     }
 

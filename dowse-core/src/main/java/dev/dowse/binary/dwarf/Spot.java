@@ -14,7 +14,7 @@ import java.util.Set;
  * @param loops the jumps to its address that close a loop which starts after it
  */
 public record Spot(Optional<Instance> instance, long address, int view, int line, Set<Long> loops) {
-    public static final int LAST_VIEW = Integer.MAX_VALUE;
+    static final int LAST_VIEW = Integer.MAX_VALUE;
 
     public Spot(Optional<Instance> instance, long address, int view, int line) {
         this(instance, address, view, line, Set.of());

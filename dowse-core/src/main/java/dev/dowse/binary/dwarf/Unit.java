@@ -58,7 +58,7 @@ public final class Unit {
         return entries.skeleton().ranges();
     }
 
-    public Language language() {
+    Language language() {
         return language;
     }
 

@@ -281,7 +281,7 @@ public final class ElfFile implements AutoCloseable {
     }
 
     /** In hexadecimal; empty if it has none. */
-    public String buildId() {
+    String buildId() {
         Stream<ByteBuffer> holders = hasSection(".note.gnu.build-id")
                 ? Stream.of(label(".note.gnu.build-id"))
                 : segments.stream()

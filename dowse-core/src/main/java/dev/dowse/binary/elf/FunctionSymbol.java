@@ -24,7 +24,7 @@ public record FunctionSymbol(String name, long address, long size, boolean indir
         this(name, address, size, indirect, "");
     }
 
-    public boolean covers(long other) {
+    boolean covers(long other) {
         return other == address || (other > address && other - address < size);
     }
 

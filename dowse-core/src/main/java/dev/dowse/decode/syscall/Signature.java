@@ -40,7 +40,7 @@ public final class Signature {
     }
 
     /** False for sigreturn, whose result is whatever the interrupted code had in that register. */
-    public boolean canFail() {
+    boolean canFail() {
         return (flags & Abi.PLAN_RESTORES) == 0;
     }
 

@@ -69,7 +69,7 @@ public final class SyscallTable {
     }
 
     /** The names of the calls that have a decoder of their own. */
-    public Set<String> decodedInDepth() {
+    Set<String> decodedInDepth() {
         return Collections.unmodifiableSet(decoderRows.keySet());
     }
 

@@ -9,7 +9,7 @@ import java.util.List;
 /** The names that a flame graph piles up for a stack, from the bottom. dowse's own are in brackets. */
 public final class FlamePaths {
     /** Flame graphs know the kernel's frames by this ending. */
-    public static final String KERNEL = "_[k]";
+    static final String KERNEL = "_[k]";
 
     private FlamePaths() {}
 

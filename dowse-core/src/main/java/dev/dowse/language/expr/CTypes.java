@@ -11,7 +11,7 @@ import java.util.stream.Collectors;
 /** The types that need no debug information: C's, the commonest of its library, and bpftrace's. */
 public final class CTypes {
     public static final Type LONG = whole("long", 8, true);
-    public static final Type UNSIGNED_LONG = whole("unsigned long", 8, false);
+    static final Type UNSIGNED_LONG = whole("unsigned long", 8, false);
     public static final Type UNTYPED = new Type.Whole("unsigned long", 8, false, Type.Whole.Use.UNTYPED);
     public static final Type BOOL = new Type.Whole("bool", 1, false, Type.Whole.Use.TRUTH);
 

@@ -75,7 +75,7 @@ public final class Compiler {
                 syntax.at(), "this is text, and not a number; compare it with == or startswith()");
     }
 
-    public Operand scalar(Syntax syntax) {
+    Operand scalar(Syntax syntax) {
         return scalar(syntax, meaning(syntax));
     }
 

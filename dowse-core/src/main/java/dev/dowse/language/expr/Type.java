@@ -118,7 +118,7 @@ public sealed interface Type {
             UNKNOWN
         }
 
-        public Optional<Member> member(String wanted) {
+        Optional<Member> member(String wanted) {
             return members.reversed().stream()
                     .filter(member -> member.name().equals(wanted))
                     .findFirst();

@@ -51,7 +51,7 @@ public record Task(int id) {
     }
 
     /** Every process. */
-    public static List<Task> all() {
+    static List<Task> all() {
         return numbered(Path.of("/proc")).stream().map(Task::new).toList();
     }
 

@@ -44,7 +44,7 @@ public record BpfMap(String name, int descriptor, boolean resistsPreemption) {
     }
 
     /** Does nothing if the key has gone meanwhile. */
-    public void replace(ByteBuffer key, ByteBuffer value) {
+    void replace(ByteBuffer key, ByteBuffer value) {
         int onlyIfPresent = 2;
         requireUnlessGone("write to", call("bpf_map_update_elem", descriptor, key, value, onlyIfPresent));
     }

@@ -52,7 +52,7 @@ public final class Die {
     }
 
     /** Grows with the entry's place in its unit. */
-    public long id() {
+    long id() {
         return address;
     }
 

@@ -175,7 +175,7 @@ public final class Folder {
         return path;
     }
 
-    public Path path() {
+    Path path() {
         return path;
     }
 

@@ -24,7 +24,7 @@ import java.util.stream.Stream;
 
 /** A function of the kernel, at its entry or as it {@code returns}. */
 public record KernelFunction(String name, boolean returns, KernelTypes types) implements KernelPlace {
-    public static final String OBJECT = "kernel";
+    static final String OBJECT = "kernel";
 
     private static final Path SYMBOLS = Path.of("/proc/kallsyms");
 
@@ -33,7 +33,7 @@ public record KernelFunction(String name, boolean returns, KernelTypes types) im
             Pattern.compile("__(pfx|cfi|SCT)_.*|.*\\.cold(\\.\\d+)?|bpf_prog_[0-9a-f]{16}.*");
 
     /** Those of the kernel and its modules. Reading them needs no privileges. */
-    public static SortedSet<String> names() {
+    static SortedSet<String> names() {
         try (Stream<String> lines = Files.lines(SYMBOLS)) {
             return lines.map(line -> line.split("[ \t]", 4))
                     .filter(words -> words.length > 2 && "tTwW".contains(words[1]))

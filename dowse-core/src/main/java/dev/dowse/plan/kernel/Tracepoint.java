@@ -36,7 +36,7 @@ public final class Tracepoint implements KernelPlace {
     private final List<String> declarations = new ArrayList<>();
     private final List<Integer> texts = new ArrayList<>();
 
-    public Tracepoint(String subsystem, String name, String format, KernelTypes types) {
+    Tracepoint(String subsystem, String name, String format, KernelTypes types) {
         this.subsystem = subsystem;
         this.name = name;
         this.types = types;

@@ -6,7 +6,7 @@ import java.util.function.Predicate;
 public final class Glob {
     private Glob() {}
 
-    public static boolean isPattern(String text) {
+    static boolean isPattern(String text) {
         return text.contains("*") || text.contains("?") || text.matches(".*\\[.+].*");
     }
 

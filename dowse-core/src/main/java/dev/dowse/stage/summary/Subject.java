@@ -25,7 +25,7 @@ public record Subject(String name, SpanView.Kind kind, Optional<String> object, 
                 Optional.empty());
     }
 
-    public Subject in(Optional<Value.Struct> values) {
+    Subject in(Optional<Value.Struct> values) {
         return new Subject(name, kind, object, values);
     }
 

@@ -38,7 +38,7 @@ public final class Tallies {
     }
 
     /** One function can have probes of several kinds. Once that is known, their rows say which they are. */
-    public void expectProbe(String name, SpanView.Kind kind) {
+    void expectProbe(String name, SpanView.Kind kind) {
         if (firstKinds.computeIfAbsent(name, _ -> kind) != kind) {
             namesOfSeveralKinds.add(name);
         }
@@ -71,7 +71,7 @@ public final class Tallies {
         return due;
     }
 
-    public long count() {
+    long count() {
         return count;
     }
 }

@@ -11,7 +11,7 @@ import java.util.stream.Stream;
 
 /** Events that share a buffer, a context and a recording. */
 public record Channel(String name, boolean isEnabled, Buffer buffer, List<String> context, List<Rule> rules) {
-    public static final String USUAL_NAME = "channel0";
+    static final String USUAL_NAME = "channel0";
     private static final int MOST_RULES = 1000;
 
     /**
@@ -42,7 +42,7 @@ public record Channel(String name, boolean isEnabled, Buffer buffer, List<String
             }
         }
 
-        public static Buffer usual(boolean overwrites) {
+        static Buffer usual(boolean overwrites) {
             return new Buffer(0, overwrites, 0, 0);
         }
 
