@@ -4,9 +4,9 @@ import java.util.List;
 import java.util.stream.IntStream;
 
 /**
- * What the BPF programs need for a script, beyond its probes. The numbers are routines.
+ * What the BPF programs need for a script, beyond its probes. The integers are indexes of routines.
  *
- * @param namesCode whether it has stacks or symbols of either kind
+ * @param namesCode whether the script uses stacks or symbols, of user code or of the kernel
  */
 public record Actions(
         List<Table> tables,
@@ -27,7 +27,7 @@ public record Actions(
 
     public record Timer(long periodNanos, int routine) {}
 
-    /** A bit for each. */
+    /** A mask with a bit for each table that the BPF programs iterate over. */
     public int visitedTables() {
         return IntStream.range(0, tables.size())
                 .filter(i -> tables.get(i).isVisited())

@@ -8,6 +8,6 @@ public interface Clauses {
     /** For each clause, its probes in user code and in the kernel. */
     List<List<PlaceCompiler>> probes(Routines routines);
 
-    /** Called when they have all been placed, and their debug information is still open. */
+    /** Compiles the clauses, once all their probes are placed and while the debug information is still open. */
     Actions compile(Routines routines);
 }

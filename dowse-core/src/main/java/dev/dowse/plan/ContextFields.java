@@ -15,15 +15,15 @@ import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
-/** What is added to each event, in the order in which it was asked for. */
+/** The context fields that are added to each event, in the order in which they were asked for. */
 public record ContextFields(List<Field> all) {
-    /** Every event has these. */
+    /** The fields that every event has without being asked. */
     private static final Set<String> ALWAYS = Set.of("pid", "tid", "procname", "comm", "cpu_id", "cpu");
 
     private static final Pattern COUNTER = Pattern.compile("perf:(?:(cpu|thread):)?(.*)");
 
     public sealed interface Field {
-        /** What outputs call it, which is what LTTng does. */
+        /** The field's name in outputs, which is the name that LTTng gives it. */
         String label();
     }
 
@@ -43,7 +43,7 @@ public record ContextFields(List<Field> all) {
         }
     }
 
-    /** {@code typed} is its name as it was asked for. */
+    /** A field that reads a perf counter; {@code typed} is its name as the user wrote it. */
     public record Count(String typed, String label, Counter counter, boolean isOfThread) implements Field {}
 
     static ContextFields of(List<String> names) {
@@ -92,7 +92,7 @@ public record ContextFields(List<Field> all) {
         return all.isEmpty();
     }
 
-    /** In the order of the BPF programs' numbers. */
+    /** The counter fields, in the order in which the BPF programs number them. */
     public List<Count> counts() {
         return all.stream()
                 .filter(Count.class::isInstance)
@@ -100,7 +100,7 @@ public record ContextFields(List<Field> all) {
                 .toList();
     }
 
-    /** A bit for each count that is a thread's. */
+    /** A mask with a bit for each counter that is per thread, not per CPU. */
     public int ofThreads() {
         List<Count> counts = counts();
         return IntStream.range(0, counts.size())

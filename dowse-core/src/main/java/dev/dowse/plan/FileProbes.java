@@ -87,7 +87,7 @@ final class FileProbes implements AutoCloseable {
         }
     }
 
-    /** Gives the reason if it cannot. */
+    /** Adds a probe at one place, or returns the reason why that place cannot be probed. */
     private Optional<String> add(PlaceCompiler compiler, Place place, Set<Overlaps.InFile> added) {
         EventSpec.Probe spec = compiler.spec();
         MachineCode code = file.code();

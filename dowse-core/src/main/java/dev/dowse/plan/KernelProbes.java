@@ -83,8 +83,9 @@ final class KernelProbes {
     }
 
     /**
-     * Lets a script's probes on a syscall's entry wait for its exit, if they read a text that only the call brings into memory;
-     * see late_entries.h. Not if another probe could fire in between, and so miss what they do.
+     * Lets a script's probes on a syscall's entry wait for its exit, if they read a text that only the call brings into
+     * memory; see late_entries.h. Nothing waits if another probe could fire in between, and so miss the effects of the
+     * delayed ones.
      */
     void awaitTexts(Routines routines) {
         if (!hooks.keySet().stream().allMatch(hook -> hook.object().equals("syscalls"))) {
@@ -109,7 +110,7 @@ final class KernelProbes {
         });
     }
 
-    /** They are numbered from {@code first}. */
+    /** The sites of all the hooks, numbered from {@code first}. */
     List<KernelSite> sites(int first) {
         List<KernelSite> sites = new ArrayList<>();
         hooks.forEach((hook, probes) -> sites.add(new KernelSite(

@@ -7,7 +7,7 @@ import java.util.List;
  * One hook in the kernel, and the probes that it runs.
  *
  * @param index its place after the breakpoints in the BPF programs' list of sites
- * @param tracepoint its id, if it is one
+ * @param tracepoint the tracepoint's id, if the hook is a tracepoint
  * @param awaitedTexts a bit for each word of its record that points to a text for which its probes may wait
  * @param resumes whether the probes that have waited run here
  */

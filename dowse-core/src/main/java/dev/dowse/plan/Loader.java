@@ -48,7 +48,7 @@ final class Loader {
     /** The prefix that leads to the target's root. */
     private final String root;
 
-    /** The one that leads to its working directory. */
+    /** The prefix that leads to the target's working directory. */
     private final String workingFolder;
 
     private final Map<String, String> environment;
@@ -56,7 +56,7 @@ final class Loader {
 
     private record Waiting(String path, List<String> inheritedRpath) {}
 
-    /** For a program that starts where dowse did. */
+    /** A loader for a program that starts in dowse's own root and working directory. */
     Loader(Map<String, String> environment) {
         this.root = "";
         this.workingFolder = "";
@@ -77,7 +77,7 @@ final class Loader {
         return environment.getOrDefault("GLIBC_TUNABLES", "");
     }
 
-    /** How to open a path that the target would use. */
+    /** The path by which dowse can open a file that the target knows as {@code path}. */
     Path reach(String path) {
         return Path.of((path.startsWith("/") ? root : workingFolder) + path);
     }
@@ -101,7 +101,7 @@ final class Loader {
         return all;
     }
 
-    /** The files of the first library that a test takes, which is given its name and those files. */
+    /** The files of the first needed library that {@code isWanted} accepts, given its name and files. */
     private List<String> amongNeeded(String program, BiPredicate<String, List<String>> isWanted) {
         Deque<Waiting> waiting = new ArrayDeque<>(List.of(new Waiting(program, List.of())));
         List<String> preloaded =
@@ -175,7 +175,7 @@ final class Loader {
         return dependencies(program).flatMap(Dependencies::interpreter).filter(path -> isMusl(nameOf(path)));
     }
 
-    /** They are listed under the folder above its own. */
+    /** The folders that musl searches. They are listed in a file in etc/, beside the folder that holds musl. */
     private List<String> foldersOfMusl(String musl) {
         String list = musl.replaceFirst("/[^/]*/(ld-musl-[^/.]*)[^/]*$", "/etc/$1.path");
         return TargetFiles.exists(reach(list))
@@ -197,7 +197,7 @@ final class Loader {
         return cache().keySet();
     }
 
-    /** Where there are builds for several processors, all of them: a probe on a file that is not used does nothing. */
+    /** Finds a library, with all its builds for different processors: a probe on an unused file does nothing. */
     private List<String> search(String name, List<String> folders, Optional<String> musl) {
         if (musl.isPresent()) {
             return name.matches(PARTS_OF_MUSL)
@@ -250,7 +250,7 @@ final class Loader {
                 : List.of();
     }
 
-    /** Empty for a file that the loader would pass over. */
+    /** The dependencies of a file; empty for a file that the loader would skip. */
     private Optional<Dependencies> dependencies(String path) {
         try (ElfFile elf = ElfFile.open(reach(path), path)) {
             return Optional.of(elf.dependencies());

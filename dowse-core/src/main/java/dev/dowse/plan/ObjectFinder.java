@@ -71,7 +71,7 @@ final class ObjectFinder {
         return new ObjectFinder(new Loader(System.getenv()), null, null);
     }
 
-    /** Takes over the file. */
+    /** Starts an inspection of the file, which then owns {@code elf} and closes it. */
     Inspection inspect(ElfFile elf, DebugFiles debugFiles, boolean sharesLoader) {
         List<String> roots = Stream.of(loader.root(), "").distinct().toList();
         DebugSearch search = new DebugSearch(roots, debugFiles.folders(), debugFiles.asksDebuginfod());
@@ -87,7 +87,7 @@ final class ObjectFinder {
         return loader.tunables().equals(System.getenv().getOrDefault("GLIBC_TUNABLES", ""));
     }
 
-    /** Empty if there is none. */
+    /** The files that a name or path stands for; empty if there are none. */
     List<Found> find(String object) {
         try {
             return object.contains("/") ? byPath(Path.of(object)) : byName(object);
@@ -107,7 +107,7 @@ final class ObjectFinder {
         return shared.isEmpty() ? executable() : shared;
     }
 
-    /** All files whose code the target has, or will start with. One that cannot be found is there by its bare name. */
+    /** All files whose code the target has, or will start with. A file that is not found keeps its bare name. */
     List<Found> all() {
         return program == null ? mapped(_ -> true) : reached(loader.allOf(program.toString()));
     }

@@ -47,7 +47,9 @@ final class Overlaps {
     private final List<Task> processes;
     private final Map<Likeness, Set<Term>> filters = new HashMap<>();
 
-    /** {@code earlier} are the plans that are live in the trace already; this one's bound probes are for {@code processes}. */
+    /**
+     * {@code earlier} are the plans already live in the trace; the new plan's bound probes are for {@code processes}.
+     */
     Overlaps(List<Plan> earlier, List<Task> processes) {
         this.earlier = earlier;
         this.processes = processes;

@@ -23,10 +23,10 @@ public interface PlaceCompiler {
 
     Result at(KernelPlace place);
 
-    /** Throws the first mistake of an expression that has made sense nowhere. */
+    /** Throws the first error of any expression that compiled at none of the places. */
     default void requireSense() {}
 
-    /** The same refusal, with where the probe was typed. */
+    /** Adds to an error the position at which the probe was typed. */
     default RequestException located(RequestException refusal) {
         return refusal;
     }

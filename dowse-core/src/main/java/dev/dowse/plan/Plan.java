@@ -43,7 +43,7 @@ public record Plan(
         }
     }
 
-    /** A script's probes take the place of the request's events. */
+    /** Plans a script, whose probes take the place of the request's events. */
     public static Plan of(Request request, Optional<Launch> launch, Clauses script) {
         Scope scope = Scope.of(request, launch);
         try (ProbePlanner probes = new ProbePlanner(request, scope, List.of())) {
@@ -57,7 +57,7 @@ public record Plan(
     }
 
     private static Plan of(Request request, Scope scope, ProbePlanner probes) {
-        // First, so that a probe at the entry of such a call is inside it.
+        // The --inside probes are added first, so that a probe at the entry of such a call is inside it.
         request.selection().inside().forEach(probes::add);
         boolean takesAll =
                 request.selection().events().isEmpty() && !request.time().isAccounted();
@@ -72,9 +72,9 @@ public record Plan(
     }
 
     /**
-     * More events for the trace that this plan has begun. Short names and bound probes are for these processes.
+     * Plans more events for the trace that this plan has begun. Short names and bound probes are for these processes.
      *
-     * @param earlier those whose events these are not to repeat
+     * @param earlier the live plans, whose events the new one must not repeat
      */
     public Plan addition(List<EventSpec> events, List<Task> processes, int first, List<Plan> earlier) {
         Scope now = scope.withProcesses(processes);
@@ -142,7 +142,7 @@ public record Plan(
         return ProbePlanner.binds(request, scope);
     }
 
-    /** A summary by path or by stack has to be made from events, since only they show those. */
+    /** Whether the BPF programs make the summary. One by path or stack is made from events, as only they show those. */
     public boolean summarisesInKernel() {
         return request.mode().summary().isPresent()
                 && syscalls.paths().isEmpty()

@@ -14,7 +14,7 @@ import java.util.Optional;
  * @param index its place in the plan's list, by which records name it
  * @param object the file's path, as the target knows it
  * @param source the innermost frames of its stacks; empty if none are taken, or they are those of its instruction
- * @param isOnce whether it passes over the jumps back to its site that are marked
+ * @param isOnce whether it ignores hits that come from a marked jump back to its site, as in a loop
  */
 public record Probe(
         int index,
@@ -30,7 +30,7 @@ public record Probe(
         return new Probe(index, kind, object, other, line, source, evaluation, isInlined, isOnce);
     }
 
-    /** Whether it waits for a return. */
+    /** Whether the probe waits for a return. */
     public boolean opensCall() {
         return kind.returns() && !isInlined;
     }

@@ -68,7 +68,7 @@ final class ProbeCompiler implements PlaceCompiler {
             return new RequestException(requireNonNull(e.getMessage()), text, e.position());
         }
 
-        /** Empty where it makes no sense. */
+        /** Compiles the expression for one place; empty if it is not valid there. */
         <T> Optional<T> compile(Function<Syntax, T> compiler) {
             try {
                 T compiled = compiler.apply(syntax);
@@ -122,7 +122,7 @@ final class ProbeCompiler implements PlaceCompiler {
                 Overlaps.InFile.of(file.file().elf().id(), place));
     }
 
-    /** A tracepoint's arrays are addresses and the like, which mean nothing in part. */
+    /** Shows long arrays here: a tracepoint's arrays are addresses and the like, which mean nothing in part. */
     @Override
     public Result at(KernelPlace place) {
         return compile(place, place::usual, limits.withLongArrays(), _ -> true, Overlaps.InKernel.of(place));

@@ -45,7 +45,7 @@ final class ProbePlanner implements AutoCloseable {
     private final Map<Binding, ObjectFinder.Found> bindings = new LinkedHashMap<>();
     private final Set<Binding> loaded = new HashSet<>();
 
-    /** By the paths that an object has stood for, the probes there, if the target starts without any of those files. */
+    /** The probes in files that the target starts without, keyed by the paths that their OBJECT resolved to. */
     private final Map<String, List<Probe>> unloaded = new LinkedHashMap<>();
 
     private final Set<String> notices = new LinkedHashSet<>();
@@ -66,7 +66,7 @@ final class ProbePlanner implements AutoCloseable {
         return scope.isMarked() && request.targeting().children() != Request.Children.EVERYTHING;
     }
 
-    /** Once all probes have been added. */
+    /** Builds the sites and the probed files. Call it once all probes have been added. */
     Probes finish() {
         if (!groups.isEmpty() && probes.isEmpty()) {
             throw new RequestException("only probes can be divided by a value; divide syscalls by pid or tid");
@@ -141,7 +141,7 @@ final class ProbePlanner implements AutoCloseable {
                         .allMatch(subject -> SignalHandlers.areRuledOut(new Task(subject.pid()), subject.finder()));
     }
 
-    /** Empty if the file is loaded already, or its loading cannot be waited for. */
+    /** The offset of the file's initialiser; empty if the file is loaded already, or its loading cannot be awaited. */
     private Optional<Long> initialiser(Binding binding) {
         FileProbes file = requireNonNull(files.get(binding.file()));
         if (loaded.contains(binding) && !fileWide) {
@@ -192,7 +192,7 @@ final class ProbePlanner implements AutoCloseable {
         add(new ProbeCompiler(spec, request, groups, routines, overlaps));
     }
 
-    /** Of several probes that share their actions, as many as exist. */
+    /** Adds those of a clause's probes that exist, and throws only if none does. */
     void addAny(List<PlaceCompiler> alternatives) {
         List<RequestException> failures = new ArrayList<>();
         for (PlaceCompiler compiler : alternatives) {
@@ -208,7 +208,7 @@ final class ProbePlanner implements AutoCloseable {
         failures.forEach(failure -> notices.add("going on without " + failure.getMessage()));
     }
 
-    /** Once a script's routines have been made. */
+    /** Lets probes on a syscall's entry wait for their strings. Call it once the script's routines are compiled. */
     void awaitTexts() {
         inKernel.awaitTexts(routines);
     }
@@ -284,7 +284,7 @@ final class ProbePlanner implements AutoCloseable {
         FileId id = elf.id();
         FileProbes file = files.get(id);
         if (file == null) {
-            // Children and strangers may be started with other tunables.
+            // Children and unrelated processes may be started with other tunables.
             boolean sharesLoader = !fileWide
                     && subjects().stream().allMatch(each -> each.finder().sharesLoader());
             Inspection inspection =

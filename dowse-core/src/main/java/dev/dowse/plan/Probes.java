@@ -11,7 +11,7 @@ import java.util.Set;
  * All of a plan's probes. Probes and sites are in the order of their indexes.
  *
  * @param usesTrampoline whether returns are caught by the kernel's trampoline, and not at exit instructions
- * @param filters for the plans that are added later to avoid
+ * @param filters the probes' filters, by which plans that are added later avoid reporting the same hits
  */
 public record Probes(
         List<Probe> all,
@@ -34,7 +34,7 @@ public record Probes(
         return all.stream().anyMatch(Probe::opensCall);
     }
 
-    /** False if calls only say when the trace is inside them. */
+    /** Whether any calls are reported; false if they are followed only for {@code --inside}. */
     public boolean reportsCalls() {
         return all.stream().anyMatch(probe -> probe.opensCall() && probe.kind() != EventSpec.Probe.Kind.INSIDE);
     }

@@ -31,7 +31,7 @@ final class ReturnHazards {
         this.inFile = usesTrampoline ? Optional.ofNullable(inFile(file)) : Optional.empty();
     }
 
-    /** Why a probe of this kind cannot go on a place. */
+    /** The reason why a probe of this kind cannot go on a place; empty if it can. */
     Optional<String> at(Place place, EventSpec.Probe.Kind kind) {
         if (place.kind() == Place.Kind.INLINED && kind == EventSpec.Probe.Kind.INSIDE) {
             return Optional.of("an inlined copy has no return; give " + Setting.INSIDE + " a function that calls it");

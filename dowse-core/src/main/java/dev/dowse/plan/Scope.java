@@ -82,7 +82,7 @@ public record Scope(
         };
     }
 
-    /** As it is later on, when a command has been running for a while. */
+    /** This scope with the processes that it has now, when a command has been running for a while. */
     Scope withProcesses(List<Task> running) {
         List<Task> now = kind == Abi.SCOPE_CGROUP
                 ? Cgroups.withId(value).map(Cgroups::processes).orElse(List.of())
@@ -90,7 +90,7 @@ public record Scope(
         return new Scope(kind, value, cpus, pids, tids, now, Optional.empty(), excluded);
     }
 
-    /** Whether it is a list of processes and threads, which can all end. */
+    /** Whether the scope is a list of processes and threads, which can all end. */
     public boolean isMarked() {
         return kind == Abi.SCOPE_MARKED;
     }

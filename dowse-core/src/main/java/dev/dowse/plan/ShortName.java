@@ -18,7 +18,7 @@ final class ShortName implements Predicate<String> {
         this.isLibc = object.equals("libc");
     }
 
-    /** musl is one file, which is also the loader. */
+    /** Whether a file has this name. "libc" also matches musl, which is one file with its loader. */
     @Override
     public boolean test(String file) {
         return isSame.test(file)

@@ -7,8 +7,8 @@ import java.util.List;
 import java.util.regex.Pattern;
 
 /**
- * Shows that a process cannot run a handler for a signal. One that can might unwind the stack, or leave it for another,
- * in the middle of any function.
+ * Shows that a process cannot run a handler for a signal. A process that can might unwind the stack, or leave it for
+ * another, in the middle of any function.
  */
 final class SignalHandlers {
     /** The C library's ways to install a handler, to run other code, or to have the trampoline's syscall filtered. */
@@ -17,7 +17,7 @@ final class SignalHandlers {
 
     private static final Pattern C_LIBRARY = Pattern.compile("libc\\.so.*|ld-linux.*");
 
-    /** 32 and 33, by which glibc's threads talk to each other. */
+    /** The mask of signals 32 and 33, by which glibc's threads talk to each other. */
     private static final long OWN_SIGNALS = 3L << 31;
 
     private SignalHandlers() {}

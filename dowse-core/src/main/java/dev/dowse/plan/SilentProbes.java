@@ -23,7 +23,7 @@ public final class SilentProbes {
     /** Each message is due if none of its probes has been hit. */
     private final Map<String, List<Probe>> messages = new LinkedHashMap<>();
 
-    /** For a marker that needs to be switched on; any other probe is passed over. */
+    /** Adds advice for a marker that needs to be switched on; any other probe is ignored. */
     void addIfSwitched(Probe probe) {
         SWITCHES.stream()
                 .filter(known -> probe.kind() == EventSpec.Probe.Kind.USDT

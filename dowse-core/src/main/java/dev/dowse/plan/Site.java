@@ -7,7 +7,7 @@ import java.util.List;
  *
  * @param index its place in the plan's list, which its cookie gives
  * @param name the function that it was first wanted for
- * @param offset in the file, as is {@code semaphore}, which may be 0
+ * @param offset the breakpoint's offset in the file; {@code semaphore} is a file offset too, or 0 for none
  * @param moved how many bytes it lies past the entry that it is for
  * @param waitsForLoad whether the kernel would raise the wrong copy of its semaphore while the file is being loaded
  * @param role one of the {@code ROLE_} constants

@@ -62,12 +62,14 @@ final class Sites {
                 .ifPresent(marker -> draft.semaphore = marker.semaphore());
     }
 
-    /** These jumps come to a probe's site without beginning what it is for. */
+    /** Marks jumps that reach a probe's site without beginning a new call or a new pass of its place. */
     void addJumpsBack(Collection<Long> jumps, String name) {
         jumps.forEach(jump -> addJump(jump, Abi.ROLE_JUMP_BACK, name));
     }
 
-    /** Without it, the values that depend on it are unavailable. */
+    /**
+     * Adds a site that saves the registers at a function's entry; without one, values that need them are unavailable.
+     */
     void addArrival(long entry, String name) {
         file.code()
                 .placeNear(entry)
@@ -78,7 +80,7 @@ final class Sites {
                 });
     }
 
-    /** Does nothing unless the file has Go's runtime; see parks.h. */
+    /** Adds a site where Go changes a goroutine's status, if the file has Go's runtime; see parks.h. */
     void addScheduler() {
         if (!followsScheduler) {
             followsScheduler = true;
@@ -94,7 +96,9 @@ final class Sites {
         returning.putIfAbsent(entry.address(), entry.name());
     }
 
-    /** Whether all that return are leaves, each entered once by a call, and with one probe that waits for it. */
+    /**
+     * Whether every function whose return is wanted is a leaf, entered once by a call, with one probe waiting for it.
+     */
     boolean returnOnlyFromLeaves() {
         return returning.keySet().stream().allMatch(entry -> file.code().isLeaf(entry))
                 && drafts.values().stream()
@@ -105,7 +109,9 @@ final class Sites {
                                         <= 1);
     }
 
-    /** Once all probes have been added, unless returns are caught by the trampoline. */
+    /**
+     * Adds sites at the functions' exits. Call it after all probes are added, unless the trampoline catches returns.
+     */
     void addExits() {
         Map<Long, Long> tailCalls = new TreeMap<>();
         returning.forEach((entry, name) -> {
@@ -131,7 +137,7 @@ final class Sites {
         }
     }
 
-    /** For the entries whose breakpoint can go on a cheaper instruction with no change to what it sees. */
+    /** Maps each entry to a cheaper instruction for its breakpoint, where the move changes nothing that it sees. */
     private Map<Long, Long> shortcuts() {
         List<Shortcut> found = new ArrayList<>();
         drafts.forEach((address, draft) -> {
@@ -157,7 +163,7 @@ final class Sites {
                         .anyMatch(probe -> routines.reads(probe.evaluation().onEntry(), inputs));
     }
 
-    /** Once all probes have been added, and have their routines. They are numbered from {@code first}. */
+    /** Builds the sites, numbered from {@code first}. Call it once all probes are added and have their routines. */
     List<Site> finish(int first, boolean staysExact) {
         Map<Long, Long> shortcuts = staysExact ? Map.of() : shortcuts();
         List<Site> sites = new ArrayList<>();

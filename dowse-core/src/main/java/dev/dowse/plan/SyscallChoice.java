@@ -25,7 +25,7 @@ public final class SyscallChoice {
 
     private SyscallChoice() {}
 
-    /** With {@code byPath}, only calls that can touch a path are kept. */
+    /** The ids that the items choose. With {@code byPath}, only calls that can touch a path are kept. */
     public static BitSet of(List<EventSpec.Syscalls> items, boolean byPath) {
         BitSet chosen = new BitSet();
         if (items.isEmpty()) {
@@ -43,7 +43,7 @@ public final class SyscallChoice {
             touching.or(choice.matching("%desc"));
             chosen.and(touching);
         }
-        // The kernel's own trampolines make these on behalf of probes; they are not the target's doing.
+        // The kernel's own trampolines make these syscalls on behalf of probes; they are not the target's doing.
         chosen.andNot(choice.where(
                 entry -> entry.name().equals("uretprobe") || entry.name().equals("uprobe")));
         return chosen;

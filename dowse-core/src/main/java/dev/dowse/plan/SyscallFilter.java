@@ -25,7 +25,10 @@ public record SyscallFilter(List<Term> conditions, boolean waitsForReturn) {
                 waitsForReturn || other.waitsForReturn);
     }
 
-    /** By id. Those that no item takes, because its filter makes no sense there, are cleared in {@code chosen}. */
+    /**
+     * Compiles the items' filters, by syscall id. A syscall for which no item's filter is valid is cleared in {@code
+     * chosen}.
+     */
     static Map<Integer, SyscallFilter> compile(List<EventSpec.Syscalls> items, BitSet chosen, List<String> notices) {
         if (items.stream().allMatch(item -> item.filter().isEmpty())) {
             return Map.of();
@@ -79,7 +82,10 @@ public record SyscallFilter(List<Term> conditions, boolean waitsForReturn) {
         return filters;
     }
 
-    /** After a successful exec, the arguments point into another program. */
+    /**
+     * Whether the filter can be evaluated for a syscall. After a successful exec, the arguments point into another
+     * program.
+     */
     private boolean canDecide(Signature signature) {
         return !waitsForReturn || (signature.returns() && !(signature.executes() && readsMemory()));
     }

@@ -21,7 +21,7 @@ final class SyscallNames implements Names {
         this.signature = signature;
     }
 
-    /** Whether it has been asked for something that the kernel has yet to write on entry. */
+    /** Whether the filter has named an argument that the kernel has yet to write on entry. */
     boolean usesOutput() {
         return usesOutput;
     }

@@ -20,8 +20,8 @@ import java.util.Set;
 /**
  * The part of a plan that the source of syscalls needs.
  *
- * @param ids of the chosen syscalls
- * @param filters for those of them that are taken only under a condition
+ * @param ids the ids of the chosen syscalls
+ * @param filters the filters, by id, of the syscalls that are taken only under a condition
  * @param takesFilters whether there is room for filters. The syscalls that are added to a trace share their hooks, so theirs may come later.
  * @param errors the errors to keep; empty to keep every call
  * @param findsBlocked whether to look for the syscalls that are under way as tracing begins
@@ -68,7 +68,7 @@ public record SyscallPlan(
                 && selection.inside().isEmpty();
     }
 
-    /** A path is wanted as it was typed, and as descriptors will show it. */
+    /** Builds the filter, which matches each path both as it was typed and as descriptors will show it. */
     private static Optional<PathFilter> pathFilter(List<Path> paths) {
         Set<String> wanted = new LinkedHashSet<>();
         for (Path path : paths) {
@@ -85,7 +85,10 @@ public record SyscallPlan(
         return Label.ofBytes(bytes, 0, bytes.length).text();
     }
 
-    /** The links in /proc and /dev lead elsewhere for dowse than for the target. */
+    /**
+     * Resolves a folder's links. Those in /proc and /dev are left, as they lead elsewhere for dowse than for the
+     * target.
+     */
     private static String realFolder(String folder) {
         try {
             return folder.matches("(?s)/+(proc|dev)/.*") ? folder : asShown(TargetFiles.realPath(Path.of(folder)));

@@ -9,11 +9,11 @@ import dev.dowse.request.Request;
  * @param takesWaits whether the scheduler is hooked
  * @param sumsWaits whether the waits that are not long are reported too
  * @param sumsRunning whether a thread's time on the CPU is measured, and not only sampled
- * @param frequency of samples; 0 for none
+ * @param frequency the number of samples a second; 0 for none
  * @param findsWaits whether threads can already be waiting as tracing begins
  */
 public record Timing(boolean takesWaits, boolean sumsWaits, boolean sumsRunning, int frequency, boolean findsWaits) {
-    /** Primes, so that samples do not keep step with a program's timers. */
+    /** The default frequencies are primes, so that samples do not keep step with a program's timers. */
     private static final int USUAL_FREQUENCY = 499;
 
     private static final int WIDE_FREQUENCY = 99;

@@ -7,7 +7,7 @@ import java.util.Optional;
 /**
  * The part of a plan that the source of probes in user code needs.
  *
- * @param processes those that the target names
+ * @param processes the processes that the target names
  * @param command the id of the launched command, if it is the target
  * @param hasInside whether events are kept only during certain calls
  * @param timesCalls whether calls are reported with their durations, of which the probes' own cost is a part

@@ -28,11 +28,11 @@ public record KernelFunction(String name, boolean returns, KernelTypes types) im
 
     private static final Path SYMBOLS = Path.of("/proc/kallsyms");
 
-    /** Padding, cold parts and static calls, which are not entered as functions are. */
+    /** The symbols of padding, cold parts and static calls, which are not entered as functions are. */
     private static final Pattern NO_FUNCTION =
             Pattern.compile("__(pfx|cfi|SCT)_.*|.*\\.cold(\\.\\d+)?|bpf_prog_[0-9a-f]{16}.*");
 
-    /** Those of the kernel and its modules. Reading them needs no privileges. */
+    /** The function names of the kernel and its modules. Reading them needs no privileges. */
     static SortedSet<String> names() {
         try (Stream<String> lines = Files.lines(SYMBOLS)) {
             return lines.map(line -> line.split("[ \t]", 4))
@@ -46,7 +46,7 @@ public record KernelFunction(String name, boolean returns, KernelTypes types) im
         }
     }
 
-    /** Of any of the kernel's symbols, a variable's too. Empty also if the addresses are hidden. */
+    /** The address of any kernel symbol, a variable's too; empty if there is none or addresses are hidden. */
     public static Optional<Long> addressOf(String symbol) {
         try (Stream<String> lines = Files.lines(SYMBOLS)) {
             return lines.filter(line -> line.contains(symbol))

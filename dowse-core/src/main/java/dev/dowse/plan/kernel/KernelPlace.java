@@ -16,7 +16,7 @@ public sealed interface KernelPlace extends Names permits Tracepoint, KernelFunc
     /** The values to show if none are asked for. */
     SequencedMap<String, Meaning> usual();
 
-    /** Empty if its types are not known. */
+    /** The function's prototype or the tracepoint's fields, as text; empty if the types are not known. */
     Optional<String> signature();
 
     @Override

@@ -18,7 +18,7 @@ public final class KernelPlaces {
     private final KernelTypes types = new KernelTypes();
     private @Nullable SortedSet<String> functions;
 
-    /** Throws {@link RequestException} if there are none. */
+    /** The places that a probe names; throws {@link RequestException} if there are none. */
     public List<KernelPlace> find(EventSpec.Probe spec) {
         return spec.kind() == EventSpec.Probe.Kind.TRACEPOINT ? tracepoints(spec) : functions(spec);
     }

@@ -47,7 +47,7 @@ public final class KernelTypes {
         });
     }
 
-    /** As in {@code struct file} or {@code gfp_t}. */
+    /** The type of a name such as {@code struct file} or {@code gfp_t}. */
     public Optional<Type> named(String name) {
         read();
         return Optional.ofNullable(types.get(name)).map(id -> type(requireNonNull(entries), id));

@@ -58,7 +58,7 @@ public final class Tracepoint implements KernelPlace {
         Term address = RECORD.plus(Long.parseLong(field.group("offset")));
         String count = field.group("count");
         if (field.group("place") != null) {
-            // Its length, and its place: from the record's start, or from this field's end.
+            // The field holds the data's length and offset: from the record's start, or from this field's end.
             Term start = field.group("place").startsWith("__rel") ? address.plus(size) : RECORD;
             Term data = start.apply(Operator.ADD, Term.load(address, Short.BYTES));
             Type element = CTypes.named(spelling).filter(Type::isScalar).orElse(CTypes.whole("u8", 1, false));
@@ -103,7 +103,7 @@ public final class Tracepoint implements KernelPlace {
                         : new Type.Array(spelling, CTypes.whole("u8", 1, false), size));
     }
 
-    /** Older kernels give a count as it is written in their source. */
+    /** The type of an array field. Older kernels give the count as it is written in their source. */
     private Type array(String spelling, String count, int size, boolean signed) {
         int each = count.matches("[1-9]\\d{0,5}")
                 ? size / Integer.parseInt(count)
@@ -112,12 +112,12 @@ public final class Tracepoint implements KernelPlace {
         return new Type.Array(spelling + "[" + count + "]", element, size / Math.max(1, each));
     }
 
-    /** The offsets of its fields that point to text which is only read. */
+    /** The offsets of the fields that point to read-only strings ({@code const char *}). */
     public List<Integer> texts() {
         return List.copyOf(texts);
     }
 
-    /** What a perf event calls it; negative if it cannot be one. */
+    /** The id by which a perf event names the tracepoint; negative if it cannot be a perf event. */
     public long id() {
         return id;
     }

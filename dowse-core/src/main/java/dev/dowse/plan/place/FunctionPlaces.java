@@ -36,7 +36,7 @@ final class FunctionPlaces {
     private final Map<Subprogram, String> functions = new LinkedHashMap<>();
     private int bestRank = NamePattern.NO_MATCH - 1;
 
-    /** {@code isExact} if the symbol was named with its suffix. */
+    /** A symbol that matches; {@code isExact} if the symbol was named with its suffix. */
     private record Match(FunctionSymbol symbol, SymbolName name, SourceName source, boolean isExact) {}
 
     FunctionPlaces(Inspection file, String typed) {
@@ -111,7 +111,7 @@ final class FunctionPlaces {
         }
     }
 
-    /** Those with code of their own. */
+    /** The entries of the matching functions that have code of their own; throws if there are none. */
     List<Place> withCode() {
         List<Place> places = entries();
         if (places.isEmpty()) {
@@ -123,7 +123,10 @@ final class FunctionPlaces {
         return places;
     }
 
-    /** A glob takes the functions that exist only inlined if {@code takesAll}; they have no return to time. */
+    /**
+     * Finds all the places. A glob takes the functions that exist only inlined if {@code takesAll}; they have no return
+     * to time.
+     */
     List<Place> find(boolean takesAll) {
         List<Place> places = new ArrayList<>(entries());
         new MergedFunctions(file).warnOf(places);
@@ -227,7 +230,7 @@ final class FunctionPlaces {
         }
     }
 
-    /** Adds the functions that the entries are of, by whatever name, and gives their full names with the entries' own. */
+    /** Adds the DWARF functions that the entries belong to, and maps their full names to the entries' names. */
     private Map<String, String> addOrigins(List<Place> entries) {
         Map<String, String> names = new HashMap<>();
         Set<String> external = new HashSet<>();

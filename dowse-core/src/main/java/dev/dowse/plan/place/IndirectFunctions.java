@@ -5,9 +5,9 @@ import dev.dowse.linux.sys.OwnLibraries;
 import dev.dowse.request.RequestException;
 import java.util.Set;
 
-/** From an indirect function (IFUNC), whose symbol is only its resolver, to the code that calls really reach. */
+/** Resolves an indirect function (IFUNC), whose symbol is only its resolver, to the code that calls really reach. */
 final class IndirectFunctions {
-    /** glibc takes these from the kernel's own library, which is in no file. */
+    /** glibc takes these functions from the vDSO, which is in no file. */
     private static final Set<String> IN_VDSO = Set.of("time", "gettimeofday", "__gettimeofday");
 
     private final Inspection file;
@@ -16,7 +16,10 @@ final class IndirectFunctions {
         this.file = file;
     }
 
-    /** All that the resolver can choose, unless it is known which it does. With {@code isOptional} it may be empty. */
+    /**
+     * The implementation that the resolver chooses, if that is known, or else all that it can choose. The set can be
+     * empty only with {@code isOptional}.
+     */
     Set<Long> implementations(FunctionSymbol symbol, boolean isOptional) {
         boolean inVdso = IN_VDSO.contains(symbol.name()) && file.isLibc();
         Set<Long> choices = inVdso ? Set.of() : file.code().choicesOf(symbol.address());

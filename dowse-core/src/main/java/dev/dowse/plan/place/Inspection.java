@@ -34,7 +34,7 @@ public final class Inspection implements AutoCloseable {
         this.sharesLoader = sharesLoader;
         this.isLibc = LIBC.matcher(file.name()).matches()
                 || file.variable("_IO_list_all").isPresent();
-        // Since 1.17 assembly functions have this suffix. A stripped file has names only if it is newer still.
+        // Since Go 1.17 assembly functions have this suffix. A stripped file has names only if it is newer still.
         this.hasGoRegisters = file.isGo()
                 && (!file.elf().hasSection(".symtab")
                         || file.functions().all().stream()
@@ -54,7 +54,7 @@ public final class Inspection implements AutoCloseable {
         return code;
     }
 
-    /** Whether it is the C library, under any name, or a program that holds it. */
+    /** Whether the file is the C library, under any name, or a program that holds it. */
     boolean isLibc() {
         return isLibc;
     }
@@ -99,7 +99,7 @@ public final class Inspection implements AutoCloseable {
         return notices;
     }
 
-    /** What to do about the lack of debug information. */
+    /** The end of an error message that says what to do about the lack of debug information. */
     String withoutDebugInfo() {
         return notices.stream().findFirst().map(notice -> " (" + notice + ")").orElse("")
                 + "; build it with -g, install its debug package, or use " + Setting.DEBUG_FILES;

@@ -25,7 +25,7 @@ public final class Listings {
 
     private final Inspection file;
 
-    /** {@code where} is as a probe would give it. */
+    /** One item of a listing; {@code where} names its place as a probe would. */
     public record Entry(String where, Place place, Optional<String> signature, List<String> variables) {}
 
     public Listings(Inspection file) {
@@ -95,7 +95,7 @@ public final class Listings {
         return lines(name, from, to, Set.of());
     }
 
-    /** Of all functions, if none are given. */
+    /** The entries for a range of a file's lines, within the given functions, or within all if none are given. */
     private List<Entry> lines(String name, int from, int to, Set<Subprogram> functions) {
         LinePlaces lines = new LinePlaces(file);
         SortedMap<String, List<Unit>> sources = lines.sources(name);
@@ -118,7 +118,7 @@ public final class Listings {
         return entries;
     }
 
-    /** One for all the copies of a line. */
+    /** A single entry that stands for all the copies of a line. */
     private List<Entry> lineEntries(List<Place> places, String source) {
         List<String> variables = places.stream()
                 .flatMap(place -> names(place).localNames().stream())

@@ -25,7 +25,7 @@ final class MarkerArguments {
         if (!sized.group(3).isEmpty()) {
             return new Type.Real(size == Float.BYTES ? "float" : "double", size);
         }
-        // A pointer looks like this too.
+        // An unsigned 8-byte argument may be a pointer, so it gets no type.
         return size == Long.BYTES && !signed
                 ? CTypes.UNTYPED
                 : CTypes.whole((signed ? "int" : "uint") + size * Byte.SIZE + "_t", size, signed);

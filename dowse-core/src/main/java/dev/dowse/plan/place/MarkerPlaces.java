@@ -17,7 +17,7 @@ final class MarkerPlaces {
         this.file = file;
     }
 
-    /** {@code where} is PROVIDER:NAME, or NAME; either can be a glob. */
+    /** Finds the markers that match. {@code where} is PROVIDER:NAME, or NAME; either can be a glob. */
     List<Place> find(String where) {
         List<Marker> all = Marker.in(file.file().elf()).stream()
                 .filter(marker -> file.file().elf().codeOffset(marker.address()).isPresent())

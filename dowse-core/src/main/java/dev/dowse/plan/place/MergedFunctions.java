@@ -28,7 +28,10 @@ final class MergedFunctions {
         }
     }
 
-    /** An alias is only a symbol, while each function of a source has an entry in the debug information or a mangled name. */
+    /**
+     * The functions that share an entry's code, without aliases. An alias is only a symbol, while each function of a
+     * source has an entry in the debug information or a mangled name.
+     */
     private Set<String> sharers(Place entry) {
         List<FunctionSymbol> symbols = file.file().functions().startingAt(entry.address());
         if (symbols.size() < 2) {

@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
 
 /** A function's name or a glob, as it was typed. It matches whole names better than their ends. */
 final class NamePattern {
-    /** Greater than any match. */
+    /** The rank of a name that does not match, which is greater than that of any match. */
     static final int NO_MATCH = 4;
 
     private static final Pattern WORD = Pattern.compile("\\w+");
@@ -44,12 +44,12 @@ final class NamePattern {
         return symbol.contains(word) || text.startsWith("_Z") || text.startsWith("_R");
     }
 
-    /** For a function's name without its qualifiers. */
+    /** A quick test of whether a function may match, given its name without qualifiers. */
     boolean mayMatchSimple(String name) {
         return isGlob() || name.contains(word);
     }
 
-    /** The lower the better. */
+    /** How well a name matches: the lower the rank, the better. */
     int rank(SourceName name) {
         int best = NO_MATCH;
         for (String spelling : spellings(name)) {
@@ -65,7 +65,7 @@ final class NamePattern {
         return best;
     }
 
-    /** As the linker has it. */
+    /** The rank of a symbol's name as the linker has it, which may be mangled. */
     int rankSymbol(String symbol) {
         return symbol.equals(text) ? 0 : text.startsWith("_Z") || text.startsWith("_R") ? rankWhole(symbol) : NO_MATCH;
     }

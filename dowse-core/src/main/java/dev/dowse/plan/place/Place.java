@@ -16,7 +16,7 @@ public record Place(Kind kind, String name, Spot spot, Optional<Source> source, 
         ENTRY,
         INLINED,
         LINE,
-        /** Exactly this instruction, each time that it runs. */
+        /** One exact instruction, each time that it runs. */
         INSTRUCTION,
         MARKER
     }

@@ -65,7 +65,7 @@ public final class PlaceNames implements Names {
         return variables.localNames();
     }
 
-    /** Empty if its types are not known. */
+    /** The function's prototype as text; empty if its types are not known. */
     Optional<String> signature() {
         return variables.describesFunction()
                 ? place.spot().instance().map(instance -> instance.function().signature(place.name()))

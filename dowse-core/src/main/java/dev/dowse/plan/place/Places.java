@@ -24,7 +24,7 @@ public final class Places {
         this.file = file;
     }
 
-    /** Never empty: it throws {@link RequestException} instead. */
+    /** The places of a probe; throws {@link RequestException} if there are none. */
     public List<Place> find(EventSpec.Probe spec) {
         String where = spec.where();
         if (spec.kind() == EventSpec.Probe.Kind.USDT) {
@@ -66,7 +66,10 @@ public final class Places {
         return Place.of(place.kind(), function.name() + "+0x" + Long.toHexString(distance), place.spot());
     }
 
-    /** A breakpoint in the middle of an instruction would change that instruction. */
+    /**
+     * The place at an address, which must start an instruction: a breakpoint in the middle of one would change that
+     * instruction.
+     */
     private Place at(long address, String where) {
         ObjectFile object = file.file();
         if (object.elf().codeOffset(address).isEmpty()) {

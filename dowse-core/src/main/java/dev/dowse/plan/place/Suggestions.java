@@ -36,7 +36,7 @@ public final class Suggestions {
                         .collect(Collectors.joining("' or '", "did you mean '", "'?"));
     }
 
-    /** Edits, where swapping two neighbours is one. */
+    /** The edit distance, in which swapping two neighbouring characters is one edit. */
     private static int distance(String a, String b) {
         int[][] d = new int[a.length() + 1][b.length() + 1];
         for (int i = 0; i <= a.length(); i++) {
@@ -55,7 +55,7 @@ public final class Suggestions {
         return d[a.length()][b.length()];
     }
 
-    /** The first few, and how many more there are. */
+    /** Lists the first few names, and how many more there are. */
     public static String few(Collection<String> names) {
         String some = names.stream().limit(LISTED).collect(Collectors.joining(", "));
         return names.size() > LISTED ? some + " and " + (names.size() - LISTED) + " more" : some;

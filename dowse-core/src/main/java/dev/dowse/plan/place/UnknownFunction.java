@@ -51,7 +51,10 @@ final class UnknownFunction {
         return new RequestException(what + typed + "' in " + file.name() + "; " + advice);
     }
 
-    /** With as many qualifiers as were typed. Only those that share a piece of the name are worth demangling. */
+    /**
+     * The names to suggest, with and without qualifiers. Only symbols that share a piece of the typed name are worth
+     * demangling.
+     */
     private List<String> allNames(String like) {
         String last = SourceName.lastComponent(like);
         List<String> ends =
