@@ -57,6 +57,21 @@ class ExamplesTest extends EndToEnd {
     }
 
     @Test
+    void csv() throws Exception {
+        start(example("MissingFiles", "capture", "cat", "/dev/null")).succeeds();
+        assertThat(start(example("Csv", "capture")).succeeds().out().lines())
+                .anyMatch(line -> line.matches("\\d+,openat"))
+                .anyMatch(line -> line.matches("\\d+,exited"));
+    }
+
+    @Test
+    void bytesRead() throws Exception {
+        Job run = start(example("BytesRead", "dd", "if=/dev/zero", "of=/dev/null", "bs=1M", "count=5"));
+        // The loader reads a little too.
+        assertThat(run.succeeds().out()).containsPattern("\"dd\" read 52[4-9]\\d{4}\n");
+    }
+
+    @Test
     void ownFlight() throws Exception {
         Job run = start(example("OwnFlight", "own.jfr"));
         run.until("prompted", () -> run.out().contains("Enter"));

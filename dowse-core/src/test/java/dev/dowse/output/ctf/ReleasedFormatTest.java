@@ -27,4 +27,14 @@ class ReleasedFormatTest {
                     .containsExactlyElementsOf(Files.readAllLines(FOLDER.resolve("version-" + version + ".jsonl")));
         }
     }
+
+    /** The JSON is what that release has printed for its own recording. */
+    @Test
+    void aRecordingOfARelease() throws Exception {
+        ByteArrayOutputStream out = new ByteArrayOutputStream();
+        Recording.open(FOLDER.resolve("dowse-0.1.0"))
+                .writeTo(Request.builder().build(), Output.json(out).withNotices(_ -> {}));
+        assertThat(out.toString(UTF_8).lines())
+                .containsExactlyElementsOf(Files.readAllLines(FOLDER.resolve("dowse-0.1.0.jsonl")));
+    }
 }

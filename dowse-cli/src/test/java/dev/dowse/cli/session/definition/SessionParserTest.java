@@ -63,6 +63,16 @@ class SessionParserTest {
         assertThat(SessionText.of(session)).isEqualTo(FORMAT_1);
     }
 
+    /** A release has saved these files, and they are never changed. */
+    @Test
+    void theFilesOfAReleaseAreReadWhole() throws IOException {
+        for (String name : List.of("dowse-0.1.0-channels.session", "dowse-0.1.0-snapshot.session")) {
+            Path file = Path.of("src/test/resources/sessions", name);
+            assertThat(SessionText.of(SessionParser.load(file, false)))
+                    .isEqualTo(Files.readString(file).replaceFirst("#.*\n", ""));
+        }
+    }
+
     @Test
     void anEditorsHabitsChangeNothing() throws IOException {
         String edited = "\uFEFF# mine\r\n"
