@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
-// The BPF programs are one object, so that its programs share their maps and the kernel's BTF is parsed once.
-// The tracer loads only the programs that a request needs. Later files use the earlier ones.
+// The BPF programs are one object, so that they share their maps and the kernel's BTF is parsed once. The tracer loads
+// only the programs that a request needs. Later files use the earlier ones.
 
 // clang-format off
 #include "sources/mappings.c"

@@ -7,9 +7,9 @@ enum chunk_kind {
     CHUNK_ENTRY,      // memory, as it was on entry
     CHUNK_RETRY,      // an input that could only be read on exit
     CHUNK_EXIT,       // memory, as it was on exit
-    CHUNK_DESCRIPTOR, // description; the address is the descriptor
+    CHUNK_DESCRIPTOR, // a description; the chunk's address is the descriptor
     CHUNK_NEW_DESCRIPTOR,
-    CHUNK_MAPPING, // description; the address is one inside the mapping
+    CHUNK_MAPPING, // a description; the chunk's address lies inside the mapping
 };
 
 struct chunk {
@@ -21,9 +21,9 @@ struct chunk {
 
 enum description_kind {
     DESCRIBES_NOTHING,
-    DESCRIBES_PATH,   // then the path's components, last first, each ending in NUL
-    DESCRIBES_PSEUDO, // then the file's name
-    DESCRIBES_SOCKET, // then endpoints, then a Unix socket's name
+    DESCRIBES_PATH,   // followed by the path's components, last first, each ending in NUL
+    DESCRIBES_PSEUDO, // followed by the file's name
+    DESCRIBES_SOCKET, // followed by struct endpoints, then a Unix socket's name
     DESCRIBES_ANONYMOUS,
     DESCRIBES_HEAP,
     DESCRIBES_STACK,
@@ -33,9 +33,9 @@ struct description {
     __u8 kind;
     __u8 deleted;
     __u8 cut;
-    __u32 magic; // of the file system
+    __u32 magic; // the file system's magic number
     __u64 inode;
-    __u64 offset; // of a mapping's address, in its file
+    __u64 offset; // the offset in the file of a mapping's address
 } __attribute__((packed));
 
 struct endpoints {

@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
-// What can follow a record, to say more of its thread.
+// The thread context that can follow a record: counters, ids and priority.
 #pragma once
 
 #include "limits.h"
 
 enum context_limit {
     MAX_COUNTERS = 6,
-    WITH_CONTEXT = 0x40, // in the record's type
+    WITH_CONTEXT = 0x40, // a flag in a record's type: a context follows the record
 };
 
 struct context {

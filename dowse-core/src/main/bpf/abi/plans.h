@@ -21,11 +21,11 @@ enum operation {
 enum operand {
     OPERAND_RESULT = 6,
     OPERAND_ONE,
-    OPERAND_POINTEE, // plus an argument's index: the 32-bit number that it points to
+    OPERAND_POINTEE, // plus an argument's index: the 32-bit number that the argument points to
 };
 
 enum rule_flag {
-    RULE_ONCE = 1,        // the kernel overwrites it, so it cannot be read again on exit
+    RULE_ONCE = 1,        // the kernel overwrites the input, so it cannot be read again on exit
     RULE_INTERRUPTED = 2, // an output that is written when the call is interrupted, not when it succeeds
 };
 
@@ -35,7 +35,7 @@ struct rule {
     __u8 count;
     __u8 flags;
     __u16 unit;
-    __u16 limit; // in bytes
+    __u16 limit; // the most bytes to copy
 };
 
 enum plan_flag {
@@ -43,7 +43,7 @@ enum plan_flag {
     PLAN_NO_RETURN = 2,
     PLAN_EXECUTES = 4,
     PLAN_FORKS = 8,
-    PLAN_RESTORES = 16, // its result is a restored register, never an error
+    PLAN_RESTORES = 16, // the syscall's result is a restored register, never an error
 };
 
 enum {

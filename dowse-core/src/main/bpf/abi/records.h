@@ -30,7 +30,7 @@ enum record_type {
 
 struct header {
     __u8 type;
-    __u8 stack; // which of its thread's remembered stacks it has, or is, from 1
+    __u8 stack; // which of the thread's remembered stacks the record refers to or holds, from 1
     __u16 cpu;
     __u32 lost; // the low half of shared.lost_total, so that a loss shows where it happened
     __u64 time;
@@ -55,16 +55,16 @@ enum outcome {
 };
 
 enum span_flag {
-    SPAN_ANNOUNCED = 1, // it was reported as pending
-    SPAN_SPILLED = 2,   // its entry's chunks went ahead in a RECORD_SPILL
-    SPAN_EARLY = 4,     // it was blocked when tracing began
+    SPAN_ANNOUNCED = 1, // the span was reported as pending
+    SPAN_SPILLED = 2,   // the entry's chunks went ahead in a RECORD_SPILL
+    SPAN_EARLY = 4,     // the syscall was blocked when tracing began
     SPAN_UNSEEN = 8,    // the entry hook did not run
     SPAN_COMPAT = 16,   // a 32-bit syscall
     SPAN_YIELDS = 16,   // a call that is not announced, since another probe may report it
     SPAN_QUIET = 32,    // a call that is reported only if it returns
     SPAN_ASIDE = 64,    // a call that its thread has left, for another stack or for good
     SPAN_PASSING = 64,  // a hit in the kernel, by a thread whose end will not be reported
-    SPAN_STACKED = 128, // a stack has been sent for it while it was open
+    SPAN_STACKED = 128, // a stack has been sent for the span while it was open
 };
 
 struct span {
@@ -74,7 +74,7 @@ struct span {
     __u32 id; // a syscall's number or a probe's index
     __u8 outcome;
     __u8 flags;
-    __u16 data_size; // of a probe's items, or of the chunks in a pending syscall's record, which is padded
+    __u16 data_size; // the size of a probe's items, or of the chunks in a pending syscall's padded record
 
     __u64 args[ARGUMENTS];
 };
@@ -82,9 +82,9 @@ struct span {
 // What a probe's span has in place of args.
 struct call {
     __u64 frame;     // where the return address is; in Go, relative to the top of the goroutine's stack
-    __u64 goroutine; // or 0
+    __u64 goroutine; // the address of Go's g, or 0
     __u64 return_address;
-    __u64 outer; // the frame of the call around it, or 0
+    __u64 outer; // the frame of the enclosing call, or 0
     __u64 cost;  // on entry, the thread's probe_cost; at the end, what probes added to the duration
     __u32 group;
     __u16 sharers; // in a frame's first call: how many calls have that frame
@@ -96,8 +96,8 @@ enum unbound_cause {
     UNBOUND_BEFORE_EXIT,
     UNBOUND_AFTER_EXEC,
     UNBOUND_AFTER_EXIT,
-    UNBOUND_UNTIL_LOADED, // a file whose markers wait for it is about to run
-    UNBOUND_AFTER_LOAD,   // and has gone on without them
+    UNBOUND_UNTIL_LOADED, // a file whose markers wait for it to be loaded is about to run
+    UNBOUND_AFTER_LOAD,   // that file has gone on to run without its markers
 };
 
 struct life {

@@ -9,7 +9,7 @@ enum step_code {
     STEP_INPUT,
     STEP_SAVED,   // the item at an offset, which was made on entry
     STEP_ARRIVED, // a register as it was on entering a frame
-    STEP_IS_ON,   // the addition whose first probe is the operand
+    STEP_IS_ON,   // whether the addition whose first probe is the operand is switched on
     STEP_LOAD,
     STEP_JUMP,
     STEP_JUMP_IF_ZERO,
@@ -22,9 +22,9 @@ enum step_code {
     STEP_CLEAR_TEXTS,
     STEP_SET_TEXT, // like STEP_EMIT_TEXT, into one of the two texts to compare
     STEP_SET_COMM,
-    STEP_SET_WORD, // the operand, at the word that `size` counts
+    STEP_SET_WORD, // stores the operand in a text to compare, at the word that `size` counts
     STEP_COMPARE_TEXTS,
-    // These take two numbers.
+    // The steps from here to STEP_LESS_SIGNED take two numbers.
     STEP_DIVIDE,
     STEP_DIVIDE_SIGNED,
     STEP_REMAINDER,
@@ -41,40 +41,40 @@ enum step_code {
     STEP_EQUAL,
     STEP_LESS,
     STEP_LESS_SIGNED,
-    // Only scripts have these. Their `size` is a place in the script's memory.
+    // Only scripts have the steps from here on. Their `size` is a place in the script's memory.
     STEP_FETCH,
     STEP_KEEP,
     STEP_KEEP_TEXT, // takes an address and a length; the operand is a text_operand
     STEP_ASK,       // the operand is a question
     STEP_BIT_LENGTH,
-    STEP_IDENTIFY,    // an address in user code, whose name the tracer is to look up
+    STEP_IDENTIFY,    // takes an address in user code, whose name the tracer is to look up
     STEP_WANT_STACKS, // the routine's end follows, and the steps after that are run once the stacks have been taken
-    STEP_SEND,        // the memory up to the place; the operand tells the tracer what to do with it
+    STEP_SEND,        // sends the memory up to the place; the operand tells the tracer what to do with it
     STEP_EXIT,
-    STEP_GENERATION, // takes what to add to that of the map, and gives it as it was
-    STEP_MAP_SEND,   // every entry; the operand of this and the next is a visit_operand
+    STEP_GENERATION, // adds a number to the map's generation, and gives the old generation
+    STEP_MAP_SEND,   // sends every entry; the operand of this step and the next is a visit_operand
     STEP_MAP_ZERO,
-    // These have a key at the place. Their operand is a map_operand.
+    // The steps from here on have a key at the place. Their operand is a map_operand.
     STEP_MAP_NUMBER,
     STEP_MAP_READ,
     STEP_MAP_WRITE,
     STEP_MAP_DELETE,
     STEP_MAP_ADD,
-    STEP_MAP_RAISE, // to a number, if that is greater as an unsigned one
+    STEP_MAP_RAISE, // raises the entry to a number, if that is greater when compared as unsigned
 };
 
 enum routine_limit {
-    MAX_STEPS = 20000, // in one routine; none leads back, so the evaluator needs no more rounds than that
+    MAX_STEPS = 20000, // in one routine; no step leads back, so the evaluator needs no more rounds than that
 };
 
 enum step_flag {
     STEP_IMMEDIATE = 1, // the operand is the second number
     STEP_COUNTED = 2,   // a text does not end at a NUL
-    STEP_SECOND = 4,    // of the two texts
-    STEP_TALLIES = 8,   // it concerns an entry's count: in place of its number if it reads, and as well if it writes
-    STEP_GIVES = 16,    // the number that it has added to
-    STEP_LENIENT = 32,  // its failure only leads to its target, and makes no item
-    STEP_IN_PLACE = 64, // it writes into the entry that is there; a walk can miss one that is replaced
+    STEP_SECOND = 4,    // the step uses the second of the two texts to compare
+    STEP_TALLIES = 8,   // a read gives the entry's count in place of its number; a write updates both
+    STEP_GIVES = 16,    // the step gives the entry's number as it was before the addition
+    STEP_LENIENT = 32,  // a failure of the step only jumps to its target, and makes no item
+    STEP_IN_PLACE = 64, // the step writes into the existing entry; a walk can miss an entry that is replaced
 };
 
 struct step {
@@ -85,9 +85,9 @@ struct step {
     __u64 operand;
 };
 
-// The inputs below these are the registers, by their DWARF numbers.
+// An input below INPUT_IP is a register, by its DWARF number.
 enum input {
-    INPUT_SYSCALL_RESULT, // a syscall's filter has these in place of registers
+    INPUT_SYSCALL_RESULT, // a syscall's filter has the result and the arguments in place of registers
     INPUT_SYSCALL_ARGUMENTS,
     INPUT_IP = GENERAL_REGISTERS,
     INPUT_FLAGS,
@@ -97,7 +97,7 @@ enum input {
     INPUT_CPU,
     INPUT_DURATION,
     INPUT_RECORD, // the address of a tracepoint's fields
-    INPUT_TIME,   // these are for scripts
+    INPUT_TIME,   // the inputs from here on are for scripts
     INPUT_MEMORY,
     INPUT_COMM,
     INPUT_USER_STACK,
@@ -108,7 +108,7 @@ enum input {
 enum item_status {
     ITEM_WHOLE,
     ITEM_CUT,
-    ITEM_UNREADABLE, // its data is the address
+    ITEM_UNREADABLE, // the item's data is the address
     ITEM_NULL,
     ITEM_DIVIDED_BY_ZERO,
     ITEM_NEGATIVE_LENGTH,
@@ -117,7 +117,7 @@ enum item_status {
     ITEM_NO_ARRIVAL,
 };
 
-// One number or text, whose data follows.
+// The header of one number or text, whose data follows.
 struct item {
     __u16 size;
     __u16 status;

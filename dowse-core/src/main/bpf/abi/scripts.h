@@ -6,25 +6,25 @@
 enum script_limit {
     SCRIPT_MEMORY = 32768, // for one hit: its records, variables and keys
     SCRIPT_RECORD = 16384, // the part that a record is built in
-    SCRIPT_FAILED = 16384, // the word after it, which is set from a failed read or division until a step clears it
-    SCRIPT_MAPS = 24,      // with dowse's own, the 64 that one program can use
+    SCRIPT_FAILED = 16384, // the word after the record, set from a failed read or division until a step clears it
+    SCRIPT_MAPS = 24,      // with dowse's own maps, this makes the 64 that one program can use
     SCRIPT_KEY = 512,
 };
 
 // A routine that has been translated runs with these registers, and gives what `enum translation_result` says.
 enum translation {
-    TRANSLATION_ROOM = 4096,       // instructions
+    TRANSLATION_ROOM = 4096,       // the room for translated routines, in instructions
     TRANSLATION_MARK = 0x5ca1ab1e, // each instruction of the room moves this to r1
-    STEP_REGISTER = 1,             // where to begin
-    INPUTS_REGISTER = 6,           // the stack follows the inputs
-    TOP_REGISTER = 7,              // the stack's last number, which is not in its slot
+    STEP_REGISTER = 1,             // holds the step to begin at
+    INPUTS_REGISTER = 6,           // points to the inputs, which the stack follows
+    TOP_REGISTER = 7,              // holds the stack's last number, which is not in its slot
     SCRIPT_REGISTER = 8,
     MEMORY_REGISTER = 9,
 };
 
 enum translation_result {
     NOT_TRANSLATED = -1,
-    RESULT_DEPTH = 63, // a mask
+    RESULT_DEPTH = 63, // the mask of the result's bits that hold the stack's depth
     RESULT_ENDED = 64,
     RESULT_STEP_SHIFT = 8, // the next step is in the bits from here on
 };
@@ -60,7 +60,7 @@ enum script_error {
 
 struct text_operand {
     __u32 limit; // a text that is longer counts as cut
-    __u32 room;  // its rest is cleared
+    __u32 room;  // the bytes to fill; those after the text are cleared
 };
 
 struct map_operand {
@@ -74,7 +74,7 @@ struct visit_operand {
     __u16 map;
     __u16 key_size;
     __u16 value_size;
-    __u16 action; // of the records
+    __u16 action; // the action of the records that are sent
 };
 
 // How every value starts. A key starts with its map's generation, and a histogram's ends with a bucket.
@@ -84,7 +84,7 @@ struct map_value {
 };
 
 // Adding an entry and deleting it again costs five times what finding it does, and scripts do that for each call that
-// they time. So in some maps, a translated delete() leaves the entry with the number 0 and such a count.
+// they time. So in some maps, a translated delete() leaves the entry with the number 0 and the count ENTRY_DELETED.
 enum tombstone {
     ENTRY_LIVE = 1,
     ENTRY_DELETED = 2,
@@ -97,12 +97,12 @@ struct symbol {
     __u64 address;
 };
 
-// Mapped into the tracer.
+// A script's state, which is mapped into the tracer.
 struct script {
     __u64 began;
-    __u32 routine; // for script_tick
+    __u32 routine; // the routine that script_tick runs
     __u32 has_exited;
-    __u64 generations[SCRIPT_MAPS]; // clear() begins a new one, so no update can fall between it and a print()
+    __u64 generations[SCRIPT_MAPS]; // clear() begins a new generation, so no update can fall between it and a print()
     __u64 single_uses;
     __u64 errors[SCRIPT_ERRORS];
     __u64 overflows[SCRIPT_MAPS];

@@ -16,13 +16,13 @@ enum mark {
     MARK_THREAD = 2,
     MARK_WAITING = 4, // a command that has not executed yet
     MARK_EXCLUDED = 8,
-    MARK_ENDED = 16,    // its exit has been reported
-    MARK_OWNER = 32,    // of a thread that is marked, or about to be
-    MARK_LEFT = 64,     // it has been taken out of scope, perhaps in the middle of a call
-    MARK_DOUBTED = 128, // its end may have been missed, and the tracer is looking for it
+    MARK_ENDED = 16,    // the process's exit has been reported
+    MARK_OWNER = 32,    // the process has a thread that is marked, or about to be
+    MARK_LEFT = 64,     // the process has been taken out of scope, perhaps in the middle of a call
+    MARK_DOUBTED = 128, // the task's end may have been missed, and the tracer is looking for it
 };
 
-// Constant once loaded, so the verifier removes the code that a request does not need.
+// The settings are constant once loaded, so the verifier removes the code that a request does not need.
 struct settings {
     __u32 scope;
     __u32 follows;
@@ -53,21 +53,21 @@ struct settings {
     __u32 stack_bytes;
     __u32 follows_mappings;
     __u32 max_frames;
-    __u32 user_stacks; // of events: waits and samples have both kinds
+    __u32 user_stacks; // whether events have user stacks; waits and samples always have both kinds
     __u32 kernel_stacks;
-    __u32 times; // waits or samples
+    __u32 times; // whether waits or samples are taken
     __u32 times_waits;
-    __u32 sums_waits; // that are not long
+    __u32 sums_waits; // whether waits that are not long are summed
     __u32 sums_running;
     __u32 waker_stacks;
     __u32 has_inside;
     __u32 binds_probes;
     __u32 contexts;
     __u32 counter_count;
-    __u32 thread_counters; // a bit for each that is not a CPU's
+    __u32 thread_counters; // a bit for each counter that counts for a thread and not for a CPU
     __u32 first_probe;     // not 0 for events that are added to a running trace
     __u32 script_maps;
-    __u32 visited_maps; // a bit for each that is sent or zeroed whole
+    __u32 visited_maps; // a bit for each map that is sent or zeroed whole
     __u32 has_late_entries;
     __u32 marks_threads;
     __u32 traces_self;
@@ -90,7 +90,7 @@ enum loss {
     LOSS_REASONS,
 };
 
-// Mapped into the tracer.
+// The state of a trace, which is mapped into the tracer.
 struct shared {
     __u32 active;
     __u32 epoch;
@@ -102,20 +102,20 @@ struct shared {
     __u64 lost_total;
     __u64 lost[LOSS_REASONS];
     __u64 lost_notices;
-    __u64 probe_costs[2]; // of one hit, emulated and stepped
+    __u64 probe_costs[2]; // the cost of one hit: emulated, then stepped
     __u64 trial_time;
     __u64 waiting_program; // the self_exec_id of a command's process while it runs the launcher's code
     __u32 mappings_missed; // how often the tracer has found that it may have missed a change to some process's code
-    __u32 moves;           // how many have been announced
-    __u32 additions[ADDITION_SLOTS]; // the first probe of each that is on, at its remainder
+    __u32 moves;           // how many moves of code have been announced
+    __u32 additions[ADDITION_SLOTS]; // the first probe of each addition that is on, at that number's remainder
     __u64 apart[8];                  // the fields below change often, and get a cache line of their own
     __s64 members;
     __u32 reader_sleeps;
-    __u32 wanted_mark; // for mark_task
-    __u32 marked;      // by mark_task
+    __u32 wanted_mark; // the mark that mark_task is to set
+    __u32 marked;      // whether mark_task has set the mark
     __u32 sweep_unfinished;
     __u64 undecided; // events whose filter could not be evaluated
     __u32 groups;
-    __u32 wants_stacks;                // of threads that are blocked
-    __u64 running[LANES * LANE_WORDS]; // probe programs, for each lane by epoch; they can sleep, so RCU does not tell
+    __u32 wants_stacks;                // whether a sweep wants the stacks of blocked threads
+    __u64 running[LANES * LANE_WORDS]; // running probe programs by lane and epoch; they can sleep, so RCU cannot tell
 };

@@ -4,34 +4,34 @@
 #include "records.h"
 
 enum stack_flag {
-    STACK_CUT = 1, // there was more than fits
+    STACK_CUT = 1, // the stack was larger than the room for it
     STACK_HOLES = 2,
     STACK_COMPAT = 4,
-    STACK_DEFERRED = 8, // its event comes when a call ends, and others may come between
-    STACK_WALKED = 16,  // in place of pieces it has the address of each frame
+    STACK_DEFERRED = 8, // the stack's event comes when a call ends, and other events may come between
+    STACK_WALKED = 16,  // the record has the address of each frame in place of copied pieces
     STACK_KERNEL_ONLY = 32,
-    STACK_IDENTIFIED = 64, // its key is the id by which a script knows it
+    STACK_IDENTIFIED = 64, // the record's key is the id by which a script knows the stack
     STACK_GOROUTINE = 128, // the second piece is that of a goroutine, from the red zone below where it was left
-    STACK_DOUBTED = 256,   // a record of its process's mappings has been lost
+    STACK_DOUBTED = 256,   // a record of the process's mappings has been lost
 };
 
-// Then the kernel's frames, the pending returns, and the two pieces: a second is the stack that a signal, Go or a
-// callback has left.
+// The record of a stack. The kernel's frames, the pending returns and up to two copied pieces follow it. The second
+// piece is the stack that a signal, Go or a callback has left.
 struct stack {
     struct header header;
     __u64 key; // a syscall's start, a fault's time, or what a probe's span has as its result
     __u64 registers[GENERAL_REGISTERS + 2];
-    __u64 callee;      // a function that has just returned to there, or 0
+    __u64 callee;      // a function that has just returned to the instruction pointer, or 0
     __u64 first_frame; // the stack pointer with which the process began
     __u64 trampoline;
-    __u64 salt;     // of the keys of its process's unwind rules
-    __u64 id;       // of its user frames, if it was walked; see stack/identity.h
+    __u64 salt;     // the salt in the keys of the process's unwind rules
+    __u64 id;       // the id of the user frames, if they were walked; see stack/identity.h
     __u64 callback; // where the thread's own stack was left for Go, if C may have called back
     __u64 start[2];
     __u32 size[2];
 
-    __u32 owner; // the thread whose slot it fills, if it is for a wait or a sample
-    __u32 probe; // plus one, or 0
+    __u32 owner; // the thread whose slot the stack fills, if it is for a wait or a sample
+    __u32 probe; // the probe's index plus one, or 0
     __u8 kernel_depth;
 
     __u8 pending_returns;
@@ -55,18 +55,18 @@ enum unwind_constant {
 // How to reach the caller of the code at one address. The return address is just below the caller's stack pointer.
 struct unwind_rule {
     __u8 kind;
-    __u8 saved_bp; // how many words below the caller's stack pointer, or 0 if it is unchanged
-    __u32 frame;   // from a register to the caller's stack pointer
+    __u8 saved_bp; // how many words below the caller's stack pointer bp is saved, or 0 if it is unchanged
+    __u32 frame;   // the distance from sp or bp to the caller's stack pointer
 };
 
-// A key is the salt ^ a return address, or ^ ~any other. Its check is key ^ mix(0, rule).
+// A key is the salt ^ a return address, or ^ ~any other address. Its check is key ^ mix(0, rule).
 struct unwind_bucket {
     __u64 checks[UNWIND_WAYS];
     __u64 rules[UNWIND_WAYS];
 };
 
 enum mapping_change {
-    MAPPING_ADDED, // of code
+    MAPPING_ADDED, // code has been mapped
     MAPPING_FORKED,
     MAPPING_EXECUTED,
     MAPPING_ENDED,
@@ -78,7 +78,7 @@ struct mapping {
     __u64 end;
     __u64 file_size;
     __u64 modified;  // the file's time, in nanoseconds
-    __u32 inner_pid; // as the process itself sees it
+    __u32 inner_pid; // the pid as the process itself sees it
     __u32 parent;
     __u32 change;
     __u16 is_vdso;

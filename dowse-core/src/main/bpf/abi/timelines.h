@@ -5,12 +5,12 @@
 
 // The tracer keeps a stack in each of a thread's slots, and a record names one as its header's `stack`.
 enum slot {
-    SLOT_FIRST_WAIT, // one that the thread was found in, or born in
-    SLOT_ODD_WAIT,   // one whose place cannot be recognised
+    SLOT_FIRST_WAIT, // a wait that the thread was found in, or born in
+    SLOT_ODD_WAIT,   // a wait whose place cannot be recognised
     SLOT_SAMPLE,
     SLOT_WAKER,
-    SLOT_PARK,   // of the goroutine that it has last set aside
-    SLOT_PLACES, // and on: the places where it has lately waited
+    SLOT_PARK,   // the stack of the goroutine that the thread has last set aside
+    SLOT_PLACES, // the first slot of the places where the thread has lately waited
     WAIT_PLACES = 16,
     AWAITED_PATH = 256,
 };
@@ -36,11 +36,12 @@ struct subject {
     __u8 argument;
 };
 
-// Fills a slot, after the record of its stack. A chunk follows for a descriptor or a path.
+// Where a thread waits. This record fills a slot, after the record of its stack. A chunk follows for a descriptor or a
+// path.
 struct wait_place {
     struct header header;
     __u64 subject;
-    __u32 number;      // of the syscall
+    __u32 number;      // the syscall's number
     __u32 inside_call; // a probe plus one, or 0
     __u8 state;
     __u8 subject_kind;
@@ -67,14 +68,14 @@ struct wait_sum {
     __u64 count;
     __u64 duration;
     __u64 runnable;
-    __u64 start; // of the last
+    __u64 start; // the start of the last wait
     struct waker waker;
 };
 
 struct waits {
     struct header header;
     struct wait_sum sum;
-    __u64 is_long; // and then it is one wait
+    __u64 is_long; // if set, the sum is a single long wait
 };
 
 struct running {
@@ -84,7 +85,7 @@ struct running {
 };
 
 enum park_step {
-    PARK_BEGUN, // after the record of its stack
+    PARK_BEGUN, // comes after the record of the goroutine's stack
     PARK_ENDED,
     PARK_VOID,
 };
@@ -93,7 +94,7 @@ enum park_step {
 struct park {
     struct header header;
     __u64 goroutine;
-    __u64 start; // 0 while it has a thread
+    __u64 start; // 0 while the goroutine has a thread
     __u64 woken;
     __u32 inside_call;
     __u8 is_blocked;

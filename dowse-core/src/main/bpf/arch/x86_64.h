@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 // All that the BPF programs know of the processor: registers, calling conventions and syscall numbering. abi/limits.h
-// includes it for everyone. The tracer has the same in dev.dowse.arch.
+// includes it for everyone. The tracer has its counterpart in dev.dowse.arch.
 #pragma once
 enum {
     GENERAL_REGISTERS = 16,
@@ -92,7 +92,7 @@ static __always_inline bool is_unmapping(const struct pt_regs *regs, struct unma
     return number == 11 || maps || remaps;
 }
 
-// True also for "int 0x80" in a 64-bit process.
+// Whether the task is in a 32-bit syscall, which includes "int 0x80" in a 64-bit process.
 static __always_inline bool in_compat_syscall(struct task_struct *task)
 {
     return ((struct task_struct___x86 *)task)->thread_info.status & TS_COMPAT;
@@ -103,16 +103,16 @@ static __always_inline __u32 syscall_number(const struct pt_regs *regs)
     return regs->orig_ax;
 }
 
-// In a hook of sys_exit.
+// The syscall's result. Valid in a hook of sys_exit.
 static __always_inline long syscall_result(const struct pt_regs *regs)
 {
     return regs->ax;
 }
 
-// Stands for all the registers that a syscall leaves as they were, which exec and sigreturn do not.
+// A hash of all the registers that a syscall leaves as they were, which exec and sigreturn do not.
 static __always_inline __u64 caller_fingerprint(const struct pt_regs *regs)
 {
-    // Each has an odd factor of its own, which the compiler works out, so no product waits for another.
+    // Each register has an odd factor of its own, which the compiler works out, so no product waits for another.
     __u64 sum = regs->orig_ax, factor = 1;
 #define ADD(name) (factor = factor * 0x1e3779b1 % (1u << 31), sum += regs->name * factor)
     ADD(ip), ADD(sp), ADD(di), ADD(si), ADD(dx), ADD(r10), ADD(r8), ADD(r9);
@@ -121,13 +121,14 @@ static __always_inline __u64 caller_fingerprint(const struct pt_regs *regs)
     return sum;
 }
 
-// In a hook of sys_exit. Only an exec leaves the stack pointer where the kernel has put it, and the others zero.
+// Whether an exec has succeeded, in a hook of sys_exit. Only an exec leaves the stack pointer where the kernel has put
+// it, and the other registers zero.
 static __always_inline bool returns_to_new_program(struct task_struct *task, const struct pt_regs *regs)
 {
     return regs->sp == task->mm->start_stack && !(regs->di | regs->si | regs->cx);
 }
 
-// sigreturn erases its own number, and an interrupted thread never had one.
+// sigreturn erases its own number, and an interrupted thread never had a number.
 static __always_inline bool has_syscall_number(const struct pt_regs *regs)
 {
     return (long)regs->orig_ax != -1;
@@ -162,7 +163,7 @@ static __always_inline void syscall_arguments(const struct pt_regs *regs, bool c
 
 static __always_inline void copy_registers(const struct pt_regs *regs, __u64 *inputs)
 {
-    // In DWARF's order.
+    // The registers go in DWARF's order.
     inputs[0] = regs->ax, inputs[1] = regs->dx, inputs[2] = regs->cx, inputs[3] = regs->bx;
     inputs[4] = regs->si, inputs[5] = regs->di, inputs[6] = regs->bp, inputs[7] = regs->sp;
     inputs[8] = regs->r8, inputs[9] = regs->r9, inputs[10] = regs->r10, inputs[11] = regs->r11;
@@ -175,7 +176,7 @@ static __always_inline __u64 thread_pointer(struct task_struct *task)
     return ((struct task_struct___x86 *)task)->thread.fsbase;
 }
 
-// For a task that the verifier knows only as a number.
+// Reads the thread pointer of a task that the verifier knows only as a number.
 static __always_inline __u64 read_thread_pointer(struct task_struct *task)
 {
     return READ((struct task_struct___x86 *)task, thread.fsbase);
@@ -202,7 +203,7 @@ static __always_inline __u64 frame_pointer(const struct pt_regs *regs)
     return regs->bp;
 }
 
-// The first three, as a function of Go's is entered.
+// Copies the first three arguments of a Go function, at its entry.
 static __always_inline void go_arguments(const struct pt_regs *regs, __u64 *args)
 {
     args[0] = regs->ax, args[1] = regs->bx, args[2] = regs->cx;
@@ -229,7 +230,7 @@ static __always_inline __u64 return_address_at_boundary(const struct pt_regs *re
     return word;
 }
 
-// Whether a frame further down the stack still has a call's return address, as it does while that is open. It may
+// Whether a frame further down the stack still has a call's return address, as it does while the call is open. This may
 // sleep.
 static __always_inline bool frame_returns_to(__u64 frame, __u64 return_address)
 {

@@ -33,8 +33,8 @@ __noinline long child_covering(__u64 tagged, __u64 address)
     return child;
 }
 
-// bpf_find_vma works only once in a hook that has interrupts off, and a fault has two addresses. This takes no lock, so
-// it checks what it finds, and finds nothing if another thread is changing the mappings there just now.
+// bpf_find_vma works only once in a hook that has interrupts off, and a fault has two addresses. This search takes no
+// lock, so it checks what it finds, and finds nothing if another thread is changing the mappings there just now.
 static __always_inline struct vm_area_struct *area_at(struct mm_struct *memory, __u64 address)
 {
     __u64 entry = (__u64)READ(memory, mm_mt.ma_root);

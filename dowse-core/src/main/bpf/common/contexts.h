@@ -9,8 +9,9 @@ enum {
     DEFAULT_PRIO = 120,
 };
 
-// Each counter on each CPU. A program that can sleep may not even name such a map, and one that cannot may not even
-// hold a call that sleeps. So counters take a second build of everything, in which probes do not sleep.
+// The perf event of each counter on each CPU. A program that can sleep may not even name such a map, and one that
+// cannot may not even hold a call that sleeps. So counters take a second build of everything, in which probes do not
+// sleep.
 #ifdef READS_COUNTERS
 MAP(counters, PERF_EVENT_ARRAY, __u32, __u32, 1, 0);
 #define MAY_SLEEP ""
@@ -21,7 +22,7 @@ MAP(counters, ARRAY, __u32, __u32, 1, 0);
 
 struct counts {
     __u64 values[MAX_COUNTERS];
-    __u64 turns; // of a CPU
+    __u64 turns; // how often the CPU has changed threads
 };
 
 // What a CPU's counters read as its present thread came on, and what each thread has counted in its earlier turns.
@@ -30,7 +31,7 @@ MAP(thread_counts, HASH, __u64, struct counts, 1, 0);
 
 static const struct counts no_counts;
 
-// Negative if it cannot be read.
+// A counter's value on this CPU; negative if it cannot be read.
 static __always_inline __s64 read_counter(__u32 counter)
 {
     return bpf_perf_event_read(&counters, bpf_get_smp_processor_id() * MAX_COUNTERS + counter);
@@ -94,7 +95,7 @@ static __always_inline bool has_context(__u64 task, const struct header *record)
     return settings.contexts && visible_id(task) == record->tid;
 }
 
-// One reservation, so that neither can be lost without the other.
+// Sends a record and its context in one reservation, so that neither can be lost without the other.
 static __noinline bool send_with_context(void *ring, struct header *record, __u64 size, __u64 task, __u64 flags)
 {
     struct bpf_dynptr place;

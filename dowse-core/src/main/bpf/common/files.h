@@ -16,7 +16,7 @@ struct place {
     struct dentry *dentry;
 };
 
-// In one read, unless the kernel orders the two fields otherwise.
+// Reads a path's mount and dentry: in one read, unless the kernel orders the two fields otherwise.
 static __always_inline struct place place_at(const struct path *path)
 {
     struct place place;
@@ -33,7 +33,8 @@ struct lineage {
     __u64 name_hash;
 };
 
-// In one read where they are neighbours, as they are unless the kernel's structures were shuffled.
+// Reads a dentry's lineage: in one read where the fields are neighbours, as they are unless the kernel's structures
+// were shuffled.
 static __always_inline void read_lineage(struct lineage *lineage, struct dentry *dentry)
 {
     __u32 first = bpf_core_field_offset(dentry->d_hash.pprev);
@@ -147,7 +148,8 @@ static __always_inline bool is_news(struct scratch *scratch, struct thread *thre
     return true;
 }
 
-// Written in place, and with a thread kept only if it is news: binding and connecting change a socket's description.
+// Adds a chunk that describes a socket. It is written in place and, given a thread, kept only if it has changed, as it
+// does when the socket is bound or connected.
 __noinline int describe_socket(struct scratch *scratch, struct thread *thread, __u32 fd, __u64 address, __u64 inode)
 {
     if (!scratch)
@@ -245,7 +247,7 @@ __noinline int describe_descriptor(struct scratch *scratch, struct thread *threa
     return 0;
 }
 
-// For when a record with descriptions will never reach the tracer.
+// Forgets which descriptors the tracer knows, when a record with descriptions will never reach it.
 static __always_inline void forget_descriptors(struct thread *thread)
 {
     if (thread->described)

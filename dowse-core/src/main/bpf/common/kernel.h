@@ -80,7 +80,7 @@ struct timespec64 {
     long tv_nsec;
 };
 
-// The time has been kept in three ways.
+// An inode's modification time has been kept in three ways.
 struct inode___before_6_7 {
     struct timespec64 i_mtime;
 };
@@ -376,8 +376,8 @@ struct bpf_iter__task {
 #define current bpf_get_current_task_btf()
 
 #ifdef CASTS
-// A helper's read is three calls. Since 6.2 a load can do it, but libbpf cannot pass over this function where the
-// kernel lacks it without a privilege of its own. So it takes a build of its own.
+// A helper's read is three calls. Since 6.2 a load can do it, but libbpf cannot pass over bpf_rdonly_cast where the
+// kernel lacks it without a privilege of its own. So casts take a build of its own.
 void *bpf_rdonly_cast(void *address, __u32 type) __ksym;
 
 // Any structure that starts with a word will do. What cannot be read is zero.
@@ -385,7 +385,7 @@ void *bpf_rdonly_cast(void *address, __u32 type) __ksym;
     (*(const volatile type *)bpf_rdonly_cast((void *)(address), bpf_core_type_id_kernel(struct timespec64)))
 #endif
 
-// The size is a constant.
+// Reads kernel memory. The size must be a constant.
 static __always_inline void read_kernel(void *to, __u32 size, const void *from)
 {
 #ifdef CASTS
@@ -401,7 +401,7 @@ static __always_inline void read_kernel(void *to, __u32 size, const void *from)
         bpf_probe_read_kernel(to, size, from);
 }
 
-// BPF_CORE_READ is made of this.
+// BPF_CORE_READ is built on bpf_core_read, so this makes it use read_kernel.
 #undef bpf_core_read
 #define bpf_core_read(to, size, from) read_kernel(to, size, __builtin_preserve_access_index(from))
 
@@ -412,7 +412,7 @@ static __always_inline void read_kernel(void *to, __u32 size, const void *from)
         BPF_CORE_READ(source, __VA_ARGS__); \
     })
 
-// The field's size varies, and a kernel for one CPU has none.
+// The size of on_cpu varies, and a kernel for one CPU has no such field.
 static __always_inline bool is_on_cpu(struct task_struct *task)
 {
     return bpf_core_field_exists(task->on_cpu) && BPF_CORE_READ_BITFIELD_PROBED(task, on_cpu);

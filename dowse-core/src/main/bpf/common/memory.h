@@ -106,7 +106,7 @@ __noinline int copy_iovecs(struct scratch *scratch, __u64 address, __u64 count, 
     return 0;
 }
 
-// What `count` message headers point to; the headers themselves are copied by the caller.
+// Copies what `count` message headers point to; the headers themselves are copied by the caller.
 __noinline int copy_message_parts(struct scratch *scratch, __u64 address, __u64 count, __u64 total, __u32 limit)
 {
     for (__u64 i = 0; i < MAX_MESSAGES && i < count; i++) {

@@ -12,7 +12,7 @@ static __always_inline void keep_thread_stack(void *context)
         bpf_tail_call(context, NULL, 0);
 }
 
-// The body follows, and has `context`.
+// Declares a BPF program. Its body follows the macro, and has the parameter `context`.
 #define PROGRAM(section, name, context_type)                       \
     static __always_inline int name##_body(context_type *context); \
     SEC(section) int name(context_type *context)                   \
@@ -22,8 +22,9 @@ static __always_inline void keep_thread_stack(void *context)
     }                                                              \
     static __always_inline int name##_body(context_type *context)
 
-// For a tracepoint where Linux 7 can preempt a program. While one is preempted, the kernel skips it for all other
-// threads on that CPU. A perf event runs its program with preemption off, and costs more, so there is one of each.
+// Declares a hook on a tracepoint where Linux 7 can preempt a program. While one is preempted, the kernel skips it for
+// all other threads on that CPU. A perf event runs its program with preemption off, and costs more, so the hook comes
+// in both forms.
 //
 // The body follows. With `is_raw` its `context` holds the tracepoint's arguments, and otherwise the tracepoint's
 // record. A result of 0 would hide the event from every other user of perf.
@@ -41,11 +42,12 @@ static __always_inline void keep_thread_stack(void *context)
     }                                                                    \
     static __always_inline void name##_hook(void *context, bool is_raw)
 
-// Holds those perf events, and nothing reads it. The last holder of an event waits some 70 ms for RCU, one event after
-// another. When that is a map, the kernel waits in a thread of its own, and the tracer can exit meanwhile.
+// Holds the perf events of the preemptible hooks, and nothing reads it. The last holder of an event waits some 70 ms
+// for RCU, one event after another. When that is a map, the kernel waits in a thread of its own, and the tracer can
+// exit meanwhile.
 MAP(hook_events, PERF_EVENT_ARRAY, __u32, __u32, 1, 0);
 
-// In a hook of sys_enter or sys_exit.
+// The syscall's registers, in a hook of sys_enter or sys_exit.
 static __always_inline const struct pt_regs *syscall_registers(void *context, bool is_raw)
 {
     return (const struct pt_regs *)(is_raw ? ((__u64 *)context)[0] : (__u64)bpf_task_pt_regs(current));

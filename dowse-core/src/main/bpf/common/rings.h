@@ -9,7 +9,7 @@
         __uint(max_entries, 4096);          \
     } name SEC(".maps")
 
-// Separate maps, because each update of an array of maps waits for an RCU grace period.
+// The event rings are separate maps, because each update of an array of maps waits for an RCU grace period.
 RING(events0);
 RING(events1);
 RING(events2);
@@ -19,7 +19,7 @@ RING(events5);
 RING(events6);
 RING(events7);
 
-// Forks, execs, exits and signals have their own, so that a flood of events does not push them out.
+// Forks, execs, exits and signals have their own ring, so that a flood of events does not push them out.
 RING(notices);
 
 static __always_inline void *event_ring(void)
@@ -32,7 +32,7 @@ static __always_inline void *event_ring(void)
     return index < 6 ? (index < 5 ? (void *)&events4 : &events5) : (index < 7 ? (void *)&events6 : &events7);
 }
 
-// The reader also wakes on a timer, so it is only called when a ring is filling up.
+// The reader also wakes on a timer, so it is only woken when a ring is filling up.
 static __always_inline __u64 wake_flags(void *ring, __u64 threshold)
 {
     if (!shared.reader_sleeps || bpf_ringbuf_query(ring, BPF_RB_AVAIL_DATA) < threshold)
@@ -49,7 +49,7 @@ static __always_inline bool try_send(struct header *record, __u64 size)
 {
     void *ring = event_ring();
     record->lost = shared.lost_total;
-    // Of the small records, it is enough that one in eight looks at how full the ring is.
+    // It is enough that one small record in eight looks at how full the ring is.
     bool looks = size > SMALL_RECORD || !(mix(0, record->time) & 7);
     return !bpf_ringbuf_output(ring, record, size,
                                looks ? wake_flags(ring, settings.wake_threshold) : BPF_RB_NO_WAKEUP);
@@ -89,8 +89,8 @@ static __always_inline void wake_reader(void)
     send_notice(&record, sizeof(record), true);
 }
 
-// A sweep stops short of filling the ring; the tracer empties it and runs the sweep again. Not so an addition's, since
-// other events go on, and the ring may never be empty.
+// A sweep stops short of filling the ring; the tracer empties it and runs the sweep again. An addition's sweep does not
+// stop, since other events go on, and the ring may never be empty.
 static __always_inline bool ring_is_filling(void)
 {
     bool is_filling = !is_addition() && bpf_ringbuf_query(event_ring(), BPF_RB_AVAIL_DATA) >= settings.wake_threshold;

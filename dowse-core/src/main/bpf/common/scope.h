@@ -115,7 +115,7 @@ enum standing {
     WAITING, // a command's process, still running the launcher's code
 };
 
-// Leaves out the CPU, which can change at any moment.
+// Whether a task is in scope, leaving out its CPU, which can change at any moment.
 static __always_inline enum standing standing_of(struct task_struct *task)
 {
     __u32 found = marks_of_task(task);

@@ -7,8 +7,8 @@
 struct scratch {
     __u32 taken;
     __u32 index;
-    __u32 size; // of the chunks so far
-    __u8 kind;  // of the chunks being added
+    __u32 size; // the size of the chunks so far
+    __u8 kind;  // the kind of the chunks being added
     bool faulted;
     __u64 now;
     struct {
@@ -31,7 +31,7 @@ struct scratch {
 
 POOL(scratches, struct scratch)
 
-// Null if all are taken.
+// Takes an empty scratch buffer; null if all are taken.
 static __always_inline struct scratch *take_scratch(void)
 {
     struct scratch *scratch = take_from_scratches();
@@ -60,7 +60,7 @@ static __always_inline __u64 used(const struct scratch *scratch)
     return at_most(scratch->size, sizeof(scratch->data));
 }
 
-// Null when the record is full. The chunk counts once end_chunk has been called.
+// Starts a chunk; null when the record is full. The chunk counts once end_chunk has been called.
 static __always_inline struct chunk *begin_chunk(struct scratch *scratch, __u64 address)
 {
     __u64 at = scratch->size;

@@ -47,7 +47,7 @@ static __always_inline void widen_cell(struct cell *cell, __u64 duration)
         __sync_val_compare_and_swap(&cell->max, was, duration);
 }
 
-// A thread that comes between the two stores would leave a name that is half of each, so then they are made again.
+// A thread that comes between the two stores would leave a name that is half of each, so the stores are then repeated.
 static __always_inline void name_cell(struct cell *cell, const struct header *header)
 {
     for (int attempt = 0; attempt < CELL_ATTEMPTS; attempt++) {

@@ -4,7 +4,7 @@
 #include "abi.h"
 #include "common/kernel.h"
 
-// Sizes of 1 are set by the tracer before loading.
+// A map that is declared with 1 entry gets its real size from the tracer before loading.
 #define MAP(name, kind, key_type, value_type, entries, flags) \
     struct {                                                  \
         __uint(type, BPF_MAP_TYPE_##kind);                    \
@@ -45,9 +45,9 @@ static __always_inline bool is_active(void)
 
 enum syscall_state {
     SYSCALL_NONE,
-    SYSCALL_OPEN,    // it will be reported
-    SYSCALL_TIMED,   // it will only be counted in the summary
-    SYSCALL_SKIPPED, // it was passed over
+    SYSCALL_OPEN,    // the syscall will be reported
+    SYSCALL_TIMED,   // the syscall will only be counted in the summary
+    SYSCALL_SKIPPED, // the syscall was passed over
 };
 
 struct ids {
@@ -58,23 +58,23 @@ struct ids {
 struct thread {
     __u32 kernel_tid;
     struct ids ids;
-    __u32 binding;   // the newest through which a probe has fired
+    __u32 binding;   // the newest binding through which a probe has fired
     __u64 innermost; // the frame of an open call, or 0
     __u64 probe_cost;
     __u64 task;
-    __u64 jump_frame; // of the jump that it is about to make to a probed entry
+    __u64 jump_frame; // the frame of the jump that the thread is about to make to a probed entry
     __u8 jump_role;
     bool has_called;
-    bool wants_stack; // of its open syscall
+    bool wants_stack; // a sweep wants the stack of the open syscall
     __u8 syscall_state;
     bool faulted;   // an input could not be read on entry
     bool described; // the open syscall has changed `descriptors`
     __u32 filter;   // a routine that the open syscall has yet to pass
     __u32 data_size;
-    __u32 late_site;                     // plus one, whose probes wait for the exit of the open syscall
+    __u32 late_site;                     // the site, plus one, whose probes wait for the open syscall's exit
     __u64 caller;                        // the fingerprint of the registers with which the open syscall was made
     __u32 descriptors[DESCRIPTOR_SLOTS]; // fingerprints of the files that the tracer has been told of
-    __u64 stacks[STACK_MEMORIES];        // and of the stacks
+    __u64 stacks[STACK_MEMORIES];        // fingerprints of the stacks that the tracer has been told of
     struct span syscall;
     __u8 data[INLINE_DATA];
 };
@@ -96,7 +96,7 @@ static __always_inline __u64 mix(__u64 hash, __u64 value)
     return hash ^ hash >> 32;
 }
 
-// Without a branch, which would double the verifier's work at each step.
+// The number of significant bits. It uses no branch, which would double the verifier's work at each step.
 static __always_inline __u64 bit_length(__u64 number)
 {
     __u64 length = 0;

@@ -2,8 +2,8 @@
 // Finds what is kept for a thread, by its task's address, which stays the same when exec changes its id. Task storage
 // would be the usual home, but creating and finding it can fail, and these tables fail only when they are full.
 //
-// A lookup in a hash is several calls. So each address has a home among the slots, which takes none, and the hash is
-// only asked while some thread has had to go elsewhere.
+// A lookup in a hash is several calls. So each address has a home slot in an array, whose lookup takes no call, and the
+// hash is only asked while some thread has had to go elsewhere.
 #pragma once
 #include "common/state.h"
 
@@ -16,7 +16,7 @@ struct thread_slot {
 
 MAP(thread_slots, ARRAY, __u32, struct thread_slot, 1, 0);
 
-// From each thread's task to its slot.
+// Maps each thread's task to the index of its slot.
 MAP(threads, HASH, __u64, __u32, 1, 0);
 
 static const struct thread new_thread;
@@ -46,7 +46,7 @@ static __always_inline struct thread *find_thread(struct task_struct *task)
     struct thread_slot *home = thread_slot(home_of(key));
     if (!home)
         return NULL;
-    // In this order, since add_thread writes them in the other.
+    // The two fields are read in this order, since add_thread writes them in the opposite order.
     __u32 elsewhere = ONCE(home->guests_elsewhere);
     if (ONCE(home->task) == key)
         return &home->thread;
@@ -77,7 +77,7 @@ static long try_thread_slot(__u32 attempt, struct slot_search *search)
     return true;
 }
 
-// The index of a slot with a new thread that nobody can find yet; no index if there is no room.
+// The index of a slot with a new thread that nobody can find yet; -1 if there is no room.
 __noinline __u32 draft_thread(__u64 address, __u32 pid, __u32 tid)
 {
     struct slot_search search = {home_of(address), -1};
@@ -88,7 +88,7 @@ __noinline __u32 draft_thread(__u64 address, __u32 pid, __u32 tid)
     return search.found;
 }
 
-// Lets a draft be found, or drops it if its thread has been added meanwhile.
+// Makes a slot from draft_thread findable, or frees it if its thread has been added meanwhile.
 __noinline int add_thread(__u64 address, __u32 index)
 {
     struct thread_slot *slot = thread_slot(index), *home = thread_slot(home_of(address));
@@ -118,7 +118,7 @@ __noinline int remove_thread(__u64 address)
     return 0;
 }
 
-// Of the current thread. Gives its slot, or no index.
+// Creates the state of the current thread. Gives the index of its slot, or -1.
 __noinline __u32 begin_thread(void)
 {
     __u64 address = bpf_get_current_task();
@@ -127,7 +127,7 @@ __noinline __u32 begin_thread(void)
         return -1;
     __u32 *index = bpf_map_lookup_elem(&threads, &address);
     struct thread *earlier = index ? thread_at(*index) : NULL;
-    // It can be that of another task, which had this address.
+    // The entry can be that of an earlier task that had this address.
     if (earlier && earlier->kernel_tid != (__u32)current->pid)
         remove_thread(address);
     add_thread(address, draft_thread(address, ids.pid, ids.tid));
@@ -137,7 +137,8 @@ __noinline __u32 begin_thread(void)
     return index ? *index : -1;
 }
 
-// Of the current task. Null if the tracer cannot see it, or if there is no room, which counts as one lost event.
+// Finds or creates the current task's state. Null if the tracer cannot see the task, or if there is no room, which
+// counts as one lost event.
 static __always_inline struct thread *need_thread(struct task_struct *task)
 {
     struct thread *thread = find_thread(task);

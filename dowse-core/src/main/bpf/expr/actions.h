@@ -9,7 +9,7 @@
 #ifdef RUNS_SCRIPTS
 #include "expr/whole_maps.h"
 
-// The ids that the tracer has been told of. One that is forgotten is only told again.
+// The ids that the tracer has been told of. An id that is evicted is merely sent again.
 MAP(told_ids, LRU_HASH, __u64, bool, 1, 0);
 
 static __always_inline bool is_told(__u64 id)
@@ -17,7 +17,8 @@ static __always_inline bool is_told(__u64 id)
     return bpf_map_lookup_elem(&told_ids, &id);
 }
 
-// Only after its record has been sent, so that no use of it can be ahead of that.
+// Notes that the tracer knows an id. Call it only after the id's record has been sent, so that no use of the id can
+// come before that record.
 static __always_inline void note_told(__u64 id)
 {
     bool told = true;
@@ -104,7 +105,7 @@ static __always_inline int perform_action(struct workspace *work, const struct s
     case STEP_SEND:
         return send_action(work, step->size, step->operand);
     case STEP_EXIT:
-        // Also before tracing is switched on, which it then never is.
+        // exit() also works before tracing is switched on, which then never happens.
         script.has_exited = true;
         shared.stopped = shared.stopped ?: bpf_ktime_get_ns();
         shared.active = false;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 // Runs the routines that the tracer compiles from users' expressions and DWARF locations. The verifier sees only this
-// one loop, whatever they hold. The tracer keeps them within the limits; the masks and bounds here only prove that.
+// one loop, whatever they hold. The tracer keeps them within the limits; the masks and bounds here only prove that to
+// the verifier.
 #pragma once
 #include "common/spans.h"
 #include "expr/actions.h"
@@ -28,7 +29,7 @@ struct {
 } groups SEC(".maps");
 
 enum {
-    PLAIN_STEPS = 6, // in a row: the program holds their code as often
+    PLAIN_STEPS = 6, // how many plain steps run in a row; the program holds their code that many times
 };
 
 static __always_inline struct item *item_at(struct workspace *work, __u64 offset)
@@ -81,7 +82,8 @@ static __always_inline int take_text(struct workspace *work, __u32 code, __u32 f
     return ITEM_UNREADABLE;
 }
 
-// Whatever reads memory comes once for each side, since the verifier must find no way to sleep in the kernel's.
+// Whatever reads memory comes in two copies, for user probes and for kernel hooks, since the verifier must find no way
+// to sleep in a kernel hook.
 __noinline int take_user_text(struct workspace *work, __u32 code, __u32 flags, __u64 limit)
 {
     return take_text(work, code, flags, limit, IN_USER_CODE);
@@ -92,7 +94,7 @@ __noinline int take_kernel_text(struct workspace *work, __u32 code, __u32 flags,
     return take_text(work, code, flags, limit, IN_KERNEL);
 }
 
-// As strncmp, on texts that are padded with NULs.
+// Compares the two texts as strncmp does. Both are padded with NULs.
 __noinline int compare_texts(struct workspace *work, __u64 length)
 {
     if (!work)
@@ -165,7 +167,7 @@ static __always_inline int perform(struct workspace *work, const struct step *st
     struct item *item;
     __u64 number = 0, address;
     switch (step->code) {
-    case STEP_INPUT: // one that it has is a plain step
+    case STEP_INPUT: // an input that is available is handled as a plain step
         push(work, 0);
         return ITEM_NO_RESULT;
     case STEP_SAVED:
@@ -216,7 +218,7 @@ static __always_inline int perform(struct workspace *work, const struct step *st
     }
 }
 
-// Null at the routine's end.
+// Fetches the next step; null at the routine's end.
 static __always_inline const struct step *next_step(struct workspace *work)
 {
     __u32 at = work->at++;
@@ -224,7 +226,7 @@ static __always_inline const struct step *next_step(struct workspace *work)
     return step && step->code != STEP_END ? step : NULL;
 }
 
-// Takes some plain steps and one other. False after the last.
+// Runs a few plain steps and one other step. False once the routine has ended.
 static __always_inline bool take_steps(struct workspace *work, enum side side)
 {
     if (!work)

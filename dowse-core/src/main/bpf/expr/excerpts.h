@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 // The evaluator cannot read another process's memory. For a thread that is found blocked, a filter reads copies: each
-// run notes an address that it lacks, and the next has an excerpt from there. A filter makes no items, so the room is
-// free.
+// run notes an address that it lacks, and the next has an excerpt from there. A filter makes no items, so the excerpts
+// use their room.
 #pragma once
 #include "expr/workspace.h"
 
@@ -12,7 +12,7 @@ enum {
 
 struct excerpt {
     __u64 address;
-    __u64 copy; // where its data is, as a number
+    __u64 copy; // the address of `data`, as a number
     __u8 data[COMPARED_TEXT + 8];
 };
 

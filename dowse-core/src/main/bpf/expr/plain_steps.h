@@ -29,7 +29,7 @@ static __always_inline __u64 calculate(__u32 code, __u64 left, __u64 right)
     // clang-format on
 }
 
-// False if it is of another kind, and has not been taken.
+// Runs a step if it is a plain one. False if it is of another kind, and has not been run.
 static __always_inline bool perform_plain(struct workspace *work, const struct step *step)
 {
     __u32 code = step->code;

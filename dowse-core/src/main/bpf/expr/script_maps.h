@@ -73,7 +73,8 @@ static __always_inline void count_script_error(enum script_error error)
     __sync_fetch_and_add(&script.errors[error], 1);
 }
 
-// Whether the statement has met a value that could not be had. It then changes no map.
+// The flag that says the statement has met a value that could not be read or computed. The statement then changes no
+// map.
 static __always_inline __u64 *failure_of(struct workspace *work)
 {
     return memory_at(work, SCRIPT_FAILED);

@@ -8,7 +8,7 @@
 
 #ifdef RUNS_SCRIPTS
 
-// False if the stack did not fit, which counts as one lost event.
+// Sends a stack unless the tracer knows its id. False if the stack did not fit, which counts as one lost event.
 static __always_inline bool tell_stack(struct stack_buffer *buffer, __u64 id)
 {
     if (!id || (!(id & ID_SINGLE_USE) && is_told(id))) {
@@ -31,7 +31,7 @@ static __always_inline struct stack_buffer *begin_script_stack(struct workspace 
 
 enum vantage {
     FROM_KERNEL,
-    FROM_SITE, // which may have been moved
+    FROM_SITE, // the stack is taken at a breakpoint, which may have been moved
     FROM_EXIT, // the stack is as it will be after the return
 };
 
@@ -63,7 +63,7 @@ __noinline int identify_kernel_stack(struct workspace *work, struct stack_buffer
     return tell_stack(buffer, work->inputs[INPUT_KERNEL_STACK]);
 }
 
-// True if the routine has stopped for stacks.
+// Starts a script's routine. True if it has stopped for stacks.
 static __always_inline bool begin_acting(struct workspace *work, __u32 routine, enum side side)
 {
     work->inputs[INPUT_TIME] = work->header.time;

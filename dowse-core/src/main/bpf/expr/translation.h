@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
-// The room into which the tracer writes a script's routines as instructions, before it loads the programs. They do only
-// what is usual. At any other step, and at any failure, they give that step back to the evaluator.
+// The room into which the tracer writes a script's routines as instructions, before it loads the programs. Those handle
+// only the usual steps. At any other step, and at any failure, they give that step back to the evaluator.
 #pragma once
 #include "expr/actions.h"
 

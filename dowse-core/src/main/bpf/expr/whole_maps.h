@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
-// print() and zero(), on a map as it is at that moment. By the time that the tracer learns of them, it has changed.
+// Runs print() and zero() on a map as it is at that moment, since it has changed by the time that the tracer learns of
+// them.
 #pragma once
 #include "common/rings.h"
 #include "expr/script_maps.h"

@@ -6,8 +6,8 @@
 struct call_key {
     __u64 frame;
     __u64 goroutine;
-    __u32 tgid;    // and not the thread: a fiber can go on in another
-    __u32 ordinal; // among the calls that share a frame, through tail calls or several probes on one function
+    __u32 tgid;    // the process and not the thread: a fiber can go on in another thread
+    __u32 ordinal; // the index among calls that share a frame, through tail calls or several probes on one function
 };
 
 // Loops keep their state here and not on the stack, where the verifier would try to follow every value it takes.
@@ -25,9 +25,9 @@ struct workspace {
     __u64 cost;
     __u32 tgid;
     __u32 next_probe;
-    __u32 probes_left; // at a site in the kernel
+    __u32 probes_left; // the probes still to run at a site in the kernel
     bool is_passing;
-    bool inside; // the scope
+    bool inside; // the thread is in scope
     bool has_result;
     bool repeats; // the function has jumped back to its entry
     bool at_trampoline;
@@ -43,16 +43,16 @@ struct workspace {
     __u32 at;
     __u32 group_start;
     bool accepted;
-    bool is_tentative; // a routine that cannot decide will be run again; it clears this
+    bool is_tentative; // a routine that cannot decide will be run again, and clears this flag
     bool reads_excerpts;
-    __u64 lacked; // an address that has none
+    __u64 lacked; // an address that has no excerpt yet
     __u64 texts[2][COMPARED_TEXT / 8 + 1];
     __u8 group[GROUP_DATA];
 
     // A script.
     __u8 wanted_stacks;
     bool is_all_sent;
-    __u32 filled; // of a record of entries
+    __u32 filled; // the bytes used so far in a record of map entries
     struct visit_operand visit;
 
     struct span span;
@@ -61,7 +61,7 @@ struct workspace {
 
 POOL(workspaces, struct workspace)
 
-// Null if all are taken, which counts as one lost event.
+// Takes a workspace; null if all are taken, which counts as one lost event.
 static __always_inline struct workspace *take_workspace(void)
 {
     struct workspace *work = take_from_workspaces();
@@ -79,13 +79,14 @@ static __always_inline struct workspace *as_map_value(struct workspace *work)
     return bpf_map_lookup_elem(&workspaces, &index);
 }
 
-// A probe in user code can sleep, and reads only the target's memory. One in the kernel cannot, and reads both.
+// A probe in user code can sleep, and reads only the target's memory. A probe in the kernel cannot sleep, and reads
+// kernel memory too.
 enum side {
     IN_USER_CODE,
     IN_KERNEL,
 };
 
-// A script reads both anywhere: it has curtask, and its own memory.
+// A script reads kernel memory from any probe: it has curtask, and its own memory.
 static __always_inline bool reads_kernel_at(__u64 address, enum side side)
 {
     return (IS_SCRIPT || side == IN_KERNEL) && (long)address < 0;
@@ -98,7 +99,8 @@ static __always_inline bool read_bytes(void *to, __u64 size, __u64 address, enum
     return side == IN_USER_CODE ? read_user(to, size, address) : !bpf_probe_read_user(to, size, (void *)address);
 }
 
-// The length, or a negative number. The string helper does not fault pages in, and a text lies on at most two.
+// Reads a text, and gives its length or a negative number. The string helper does not fault pages in, and a text lies
+// on at most two pages.
 static __always_inline long read_text(void *to, __u64 address, __u64 length, bool counted, enum side side)
 {
     if (counted)
@@ -124,7 +126,7 @@ static __always_inline __u64 pop(struct workspace *work)
     return work->stack[--work->depth % STACK_SLOTS];
 }
 
-// In a script's memory.
+// The address of a place in a script's memory.
 static __always_inline void *memory_at(struct workspace *work, __u64 place)
 {
     return work->data + (place & (SCRIPT_MEMORY - sizeof(__u64)));

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
-// What an addition needs of its own. The trace that it is added to keeps the marks, and reports the processes.
+// The hooks that an addition (events added to a running trace) needs of its own. The trace that it is added to keeps
+// the marks, and reports the processes.
 #include "common/programs.h"
 #include "common/scope.h"
 #include "common/threads.h"

@@ -48,7 +48,7 @@ PROGRAM("perf_event", page_fault, struct bpf_perf_event_data)
         return 0;
     }
 
-    // For a fault taken inside a syscall, the instruction that made the syscall.
+    // For a fault taken inside a syscall, this is the instruction that made the syscall.
     __u64 ip = instruction_pointer((const struct pt_regs *)bpf_task_pt_regs(task));
     struct fault *record = RECORD_IN(scratch, struct fault);
     *record = (struct fault){counted.header, context->addr, ip, major, !in_user_mode(&context->regs)};

@@ -35,7 +35,7 @@ static __always_inline struct workspace *describe_kernel_hit(struct task_struct 
     return work;
 }
 
-// Null if the hit does not count.
+// Takes a workspace and describes the hit in it; null if the hit does not count.
 static __always_inline struct workspace *begin_kernel_hit(__u32 index)
 {
     struct task_struct *task = current;
@@ -63,7 +63,7 @@ __noinline int evaluate_kernel_probe(struct workspace *work)
     return evaluate(work, probe->on_entry, IN_KERNEL) && evaluate(work, probe->on_return, IN_KERNEL);
 }
 
-// Deferred, so that it does not take the place of the stack of an event that this one has interrupted.
+// Sends the hit's stack as deferred, so that it does not replace the stack of an event that the hit has interrupted.
 __noinline int stack_kernel_probe(struct workspace *work, struct stack_buffer *buffer)
 {
     if (!work || !buffer)

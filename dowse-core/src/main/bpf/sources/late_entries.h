@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 // A hook in the kernel cannot bring a page into memory, but the syscall that it is for will. So a script's probes on
-// the entry of one, whose text is on such a page, run at its exit. A script has no other use for the thread's open
-// syscall.
+// the entry of a syscall whose text is on an absent page run at its exit. A script has no other use for the thread's
+// open syscall.
 #pragma once
 #include "common/threads.h"
 #include "expr/actions.h"
 
 enum {
-    ENTRY_WORDS = 2 + ARGUMENTS, // of the tracepoint's record
+    ENTRY_WORDS = 2 + ARGUMENTS, // the words in the tracepoint's record
     TRIED_TEXT = 64,
 };
 
@@ -33,7 +33,7 @@ __noinline int put_off_entry(struct workspace *work, __u32 site, __u32 texts)
     return is_absent;
 }
 
-// Makes the workspace that of the entry that was put off.
+// Gives the workspace the time and the record of the entry that was put off.
 static __always_inline void resume_entry(struct workspace *work, struct thread *thread)
 {
     work->header.time = thread->syscall.start;

@@ -97,7 +97,8 @@ static __always_inline void note_mapped_code(const struct pt_regs *regs, __u64 r
     GIVE_BACK(scratch);
 }
 
-// Where syscalls are traced their own hook does this, since a second program on it would cost as much as the first.
+// Where syscalls are traced their own hook notes mapped code, since a second program on sys_exit would cost as much as
+// the first.
 PREEMPTIBLE_HOOK("sys_exit", mappings_syscall)
 {
     const struct pt_regs *regs = syscall_registers(context, is_raw);
@@ -128,13 +129,13 @@ PREEMPTIBLE_HOOK("sched_process_exec", mappings_exec)
         return lose_mapping();
     scratch->list.next = task->mm->start_code;
     bpf_loop(MAX_SEGMENT_STEPS, next_segment, &state, 0);
-    // Its loader, and the vDSO.
+    // Reports the program's loader, and the vDSO.
     report_code(scratch, instruction_pointer((const struct pt_regs *)bpf_task_pt_regs(task)));
     report_code(scratch, plain((__u64)READ(task, mm, context.vdso)));
     GIVE_BACK(scratch);
 }
 
-// process_fork says why it is this tracepoint.
+// The comment on process_fork says why this tracepoint is used.
 PROGRAM("tp_btf/sched_wakeup_new", mappings_fork, __u64)
 {
     struct task_struct *parent = current, *child = (struct task_struct *)context[0];
@@ -143,8 +144,8 @@ PROGRAM("tp_btf/sched_wakeup_new", mappings_fork, __u64)
     return 0;
 }
 
-// Called by the thread that then unmarks the process. A hook of its own could find the process unmarked already, since
-// threads that end together each run their hooks in turn.
+// Reports the end of a process's mappings. It is called by the thread that then unmarks the process. A hook of its own
+// could find the process unmarked already, since threads that end together each run their hooks in turn.
 __noinline int end_mappings(void)
 {
     struct task_struct *task = current;

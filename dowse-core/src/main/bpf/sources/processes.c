@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
-// Fork, exec and exit: they keep the marks right, and are reported.
+// The hooks on fork, exec and exit, which keep the marks right and report those events.
 #include "common/memory.h"
 #include "common/programs.h"
 #include "common/scope.h"
@@ -148,7 +148,7 @@ PREEMPTIBLE_HOOK("sched_process_exit", process_exit)
         send_notice_of(own_task(), &record.header, sizeof(record));
     }
 
-    // Last, because the tracer stops when it sees no members.
+    // The marks are cleared last, because the tracer stops when it sees no members.
     bool was_member = change_marks(task->pid, 0, MARK_THREAD) & MARK_THREAD;
     if (last)
         was_member |= change_marks(task->tgid, 0, MARK_PROCESS | MARK_WAITING) & (MARK_PROCESS | MARK_WAITING);
@@ -169,7 +169,7 @@ PROGRAM("iter/task", mark_task, struct bpf_iter__task)
     change_marks(id, mark, mark == MARK_LEFT ? MARK_PROCESS : 0);
     if (mark == MARK_THREAD)
         change_marks(task->tgid, MARK_OWNER, 0);
-    // Checked afterwards: either this sees that the task has ended, or its exit sees the mark.
+    // The check follows the marking: either it sees that the task has ended, or its exit sees the mark.
     if (mark == MARK_THREAD ? task->flags & PF_EXITING : !task->signal->live.counter)
         change_marks(id, 0, mark);
     else
@@ -202,7 +202,7 @@ PROGRAM("raw_tp", switch_on, void)
     return 0;
 }
 
-// Run by the tracer to stop. A hook that has found tracing on has taken its time before this one.
+// Run by the tracer to stop. A hook that has found tracing on has taken its time before the stop time.
 PROGRAM("raw_tp", switch_off, void)
 {
     if (is_addition())

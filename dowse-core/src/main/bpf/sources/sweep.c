@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
-// Run by the tracer, over everything that is open: to tell of what has been open for long, and to end it all.
+// Sweeps, which the tracer runs over all open syscalls and calls: to announce those that have been open for long, and
+// to end them all when tracing stops.
 #include "common/programs.h"
 #include "common/threads.h"
 #include "sources/time/timelines.h"
@@ -159,7 +160,7 @@ static long stop_timeline(void *map, __u64 *task, struct timeline *timeline, voi
     return false;
 }
 
-// Only when no hook is running any more.
+// Ends all open syscalls, calls and timelines. The tracer runs this only when no hook is running any more.
 PROGRAM("raw_tp", stop_open_spans, void)
 {
     bpf_for_each_map_elem(&threads, stop_syscall, NULL, 0);

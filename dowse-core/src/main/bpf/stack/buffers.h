@@ -8,7 +8,7 @@
 struct stack_buffer {
     __u32 taken;
     __u32 index;
-    __u32 size; // of the data
+    __u32 size; // the bytes of `data` in use
     __u64 next; // the state of a loop
     __u64 end;
 
@@ -17,7 +17,8 @@ struct stack_buffer {
     struct walk walk;
 };
 
-// The barrier keeps its fields' offsets small enough for an instruction, and so their addresses off the BPF stack.
+// The barrier keeps the offsets of the walk's fields small enough for an instruction, and so their addresses off the
+// BPF stack.
 static __always_inline struct walk *walk_of(struct stack_buffer *buffer)
 {
     struct walk *walk = &buffer->walk;
@@ -37,7 +38,8 @@ static __always_inline void *stack_data_end(struct stack_buffer *buffer)
     return buffer->data + at_most(buffer->size, STACK_DATA);
 }
 
-// Null if all buffers are taken, which counts as one lost event. `key` is how the event will name its stack.
+// Takes a buffer and starts a stack's record. Null if all buffers are taken, which counts as one lost event. `key` is
+// how the event will name its stack.
 static __always_inline struct stack_buffer *begin_stack(struct task_struct *task, struct ids ids, __u64 key,
                                                         bool has_user_frames)
 {
@@ -66,7 +68,7 @@ static __always_inline void add_kernel_stack(struct stack_buffer *buffer, long s
     buffer->record.kernel_depth = buffer->size / sizeof(__u64);
 }
 
-// A thread has none while it ends, or while exec replaces its memory.
+// A thread has no user stack while it ends, or while exec replaces its memory.
 static __always_inline bool has_user_stack(struct task_struct *task)
 {
     return task->mm->start_code && !(task->flags & (PF_IO_WORKER | PF_KTHREAD));

@@ -27,7 +27,7 @@ static long next_pending_return(__u32 index, struct stack_buffer **context)
     return false;
 }
 
-// The return addresses that anyone's uretprobes have replaced, and the instruction that a uprobe is stepping.
+// Notes the return addresses that anyone's uretprobes have replaced, and the instruction that a uprobe is stepping.
 __noinline int note_uprobes(struct stack_buffer *buffer, __u64 address)
 {
     struct task_struct *task = (struct task_struct *)address;
@@ -44,7 +44,7 @@ __noinline int note_uprobes(struct stack_buffer *buffer, __u64 address)
     return 0;
 }
 
-// For a stack that is neither the main thread's nor just below its thread's own block.
+// Finds the end of a stack that is neither the main thread's nor just below its thread's own block.
 __noinline long other_stack_end(__u64 address, __u64 pointer, __u64 goroutine)
 {
     struct task_struct *task = (struct task_struct *)address;
@@ -181,7 +181,7 @@ static __always_inline void copy_other_piece(struct stack_buffer *buffer, struct
     buffer->size += size;
 }
 
-// Of a thread that is off the CPU, from a program that can sleep.
+// Copies the stack of a thread that is off the CPU, from a program that can sleep.
 static __always_inline void copy_other_stack(struct stack_buffer *buffer, struct task_struct *task)
 {
     note_uprobes(buffer, plain((__u64)task));

@@ -19,7 +19,7 @@ enum {
     VDSO_FRAMES = 4,
 };
 
-// 0 if it cannot be read.
+// Reads a word of the current thread's memory; 0 if it cannot be read.
 __noinline long user_word(__u64 address)
 {
     __u64 word;
@@ -27,7 +27,7 @@ __noinline long user_word(__u64 address)
     return word;
 }
 
-// The same in any thread's memory. Another's takes a program that can sleep.
+// Reads a word of any thread's memory. Reading another thread's takes a program that can sleep.
 static __always_inline __u64 word_of(struct task_struct *task, bool is_other, __u64 address)
 {
     __u64 word;
@@ -39,7 +39,7 @@ static __always_inline __u64 word_of(struct task_struct *task, bool is_other, __
 
 #define WORD(address) word_of(task, is_other, address)
 
-// 0 unless the thread is one of Go's, and has a goroutine.
+// The goroutine that a thread runs for; 0 unless the thread is one of Go's, and has a goroutine.
 static __always_inline __u64 running_goroutine(struct task_struct *task, bool is_other)
 {
     __u64 g = WORD(go_g_slot(task));
@@ -70,7 +70,8 @@ static __always_inline __u64 left_stack_at(struct task_struct *task, bool is_oth
     return frame - bottom < size ? frame : 0;
 }
 
-// Where C has called back into Go, on the thread's own stack. The word there is the place before, which is not far up.
+// Where C has called back into Go, on the thread's own stack. The word there is the previous such place, which is not
+// far up.
 static __always_inline __u64 callback_of(struct task_struct *task, bool is_other, __u64 g)
 {
     __u64 pointer = WORD(WORD(WORD(g + GO_THREAD)) + GO_SAVED_POINTER);

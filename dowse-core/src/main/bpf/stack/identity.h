@@ -6,7 +6,7 @@
 #include "stack/buffers.h"
 
 // The one place where a user stack gets its id, from the hash of its return addresses. Whatever else decides its frames
-// is mixed in here, as the probe is, which can add inlined frames. So must be the frames of an interpreter.
+// is mixed in here, as the probe is, which can add inlined frames. An interpreter's frames must be mixed in here too.
 static __always_inline __u64 identify_frames(struct stack_buffer *buffer, __u64 addresses_hash)
 {
     return buffer->record.id = mix(addresses_hash, buffer->record.probe);

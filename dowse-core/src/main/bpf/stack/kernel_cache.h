@@ -21,7 +21,7 @@ struct kernel_cache_entry {
     __u64 id;
     __u32 count; // 0 until the stack has come twice
     bool is_sound;
-    __u16 places[KERNEL_CACHED_WORDS]; // rising
+    __u16 places[KERNEL_CACHED_WORDS]; // word offsets from the hook's context, in rising order
     __u64 values[KERNEL_CACHED_WORDS];
 };
 
@@ -77,7 +77,7 @@ __noinline int keep_kernel_word(struct kernel_walk *walk, __u32 place)
         return 0;
     __u32 frames = 0;
     for (int i = 0; i < KERNEL_CACHED_FRAMES; i++) {
-        // Without a branch, which would double the verifier's work at each step.
+        // The comparison has no branch, which would double the verifier's work at each step.
         __u64 difference = walk->frames[i] ^ word, differs = difference | -difference;
         barrier_var(differs);
         frames |= (~differs >> 63) << i;
@@ -104,7 +104,7 @@ static long next_kernel_word(__u32 index, struct kernel_walk **context)
     return false;
 }
 
-// After find_cached_kernel_stack has failed, and the stack has been unwound to `frames`.
+// Caches a kernel stack, after find_cached_kernel_stack has failed and the stack has been unwound to `frames`.
 __noinline int cache_kernel_stack(struct kernel_walk *walk, __u64 frames, __u32 depth, __u64 id)
 {
     if (!walk)

@@ -24,7 +24,7 @@ static __always_inline void fill_stack(struct stack_buffer *buffer)
         copy_stack(buffer);
 }
 
-// False if it did not fit, which counts as one lost event.
+// Sends a finished stack. False if it did not fit, which counts as one lost event.
 static __always_inline bool deliver_stack(struct stack_buffer *buffer)
 {
     bool sent = finish_stack(buffer);
@@ -49,7 +49,7 @@ static __always_inline struct stack_buffer *begin_own_stack(void *context, struc
     return buffer;
 }
 
-// The current thread's, which `thread` names, for a slot of the thread `owner`.
+// Starts the stack of the current thread, which `thread` names, for a slot of the thread `owner`.
 static __always_inline struct stack_buffer *begin_timed_stack(void *context, const struct header *thread, __u32 owner,
                                                               __u8 slot)
 {
@@ -63,14 +63,14 @@ static __always_inline struct stack_buffer *begin_timed_stack(void *context, con
     return buffer;
 }
 
-// For a hook that runs in the kernel on behalf of the current thread. False if its event is to be dropped.
+// Sends the current thread's stack from a kernel hook, if events have stacks. False if the event is to be dropped.
 static __always_inline bool take_stack(void *context, struct ids ids, __u64 key)
 {
     return !events_have_stacks() || send_stack(begin_own_stack(context, ids, key));
 }
 
-// The same for a syscall that ends, but a stack that its thread has lately sent is only referred to. Not for long,
-// because the names of compiled code change.
+// Sends the stack of a syscall that ends, or only refers to it if its thread has lately sent it. A stack is not
+// remembered for long, because the names of compiled code change.
 static __always_inline bool recall_stack(void *context, struct thread *thread)
 {
     if (!settings.user_stacks)

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
-// Unwinds a stack in the kernel, by rules that the tracer has learned from copies of earlier ones. One address without
-// a rule, and the walk gives up: the stack is then copied, and its rules are cached for the next.
+// Unwinds a stack in the kernel, by rules that the tracer has learned from copies of earlier ones. At an address
+// without a rule the walk gives up: the stack is then copied, and its rules are cached for the next walk.
 #pragma once
 #include "common/scratch.h"
 
@@ -22,10 +22,10 @@ enum progress {
 // All that one walk depended on. Comparing it with a stack costs a fraction of walking again. It vouches only for the
 // return addresses, from which identity.h makes the stack's id.
 struct stack_cache_entry {
-    __u64 key; // of the first registers, or 0
-    __u64 bp;  // if it was used, or 0
+    __u64 key; // a hash of the registers that the walk began with, or 0
+    __u64 bp;  // the first frame pointer if the walk used it, or 0
     __u64 addresses_hash;
-    __u64 last; // of the addresses
+    __u64 last; // the last of the stack addresses that were read
     __u64 count;
     struct {
         __u64 address;
@@ -33,12 +33,12 @@ struct stack_cache_entry {
     } words[CACHED_WORDS];
 };
 
-// The state of a loop.
+// The state of a walk, kept between the rounds of its loop.
 struct walk {
     __u64 ip;
     __u64 sp;
     __u64 bp;
-    __u64 bp_address; // 0 while it is the first
+    __u64 bp_address; // where bp was read from; 0 while bp is still the register's value
     __u64 salt;
     __u64 addresses_hash;
     __u64 window_start;
@@ -46,15 +46,16 @@ struct walk {
     __u32 count;
     __u32 progress;
     bool knows_bp;
-    __u32 entry; // the one that it is leaving
+    __u32 entry; // the cache entry that this walk fills
     struct stack_cache_entry cache[STACK_CACHE_ENTRIES];
     __u8 window[WINDOW + sizeof(__u64)] __attribute__((aligned(8)));
 };
 
-// Written by the tracer, through a mapping.
+// The unwind rules, which the tracer writes through a mapping.
 MAP(unwind_rules, ARRAY, __u32, struct unwind_bucket, 1, BPF_F_MMAPABLE);
 
-// Counts the changes to each process's code. Those that share a place only make each other learn again.
+// Counts the changes to each process's code. Processes that share an index only make each other's rules be learned
+// again.
 __u32 generations[GENERATIONS];
 
 static __always_inline void invalidate_unwind_rules(struct task_struct *task)
@@ -62,7 +63,7 @@ static __always_inline void invalidate_unwind_rules(struct task_struct *task)
     __sync_fetch_and_add(&generations[(__u32)task->tgid % GENERATIONS], 1);
 }
 
-// Stands for a process as long as its code stays the same.
+// A hash that stands for a process as long as its code stays the same.
 static __always_inline __u64 salt_of(struct task_struct *task)
 {
     __u32 tgid = task->tgid;
@@ -70,8 +71,8 @@ static __always_inline __u64 salt_of(struct task_struct *task)
     return mix(0, (__u64)tgid << 32 | generation);
 }
 
-// A record of a change to a process's code has been lost. Until the tracer looks at all processes again, it would give
-// that one's frames the names of what was there before.
+// Marks the processes for which a record of a change to their code has been lost. Until the tracer looks at all
+// processes again, it would give their frames the names of what was there before.
 __u32 doubts[GENERATIONS];
 
 static __always_inline void doubt_mappings(struct task_struct *task)
@@ -84,7 +85,7 @@ static __always_inline bool are_mappings_doubted(struct task_struct *task)
     return ONCE(doubts[(__u32)task->tgid % GENERATIONS]) == ONCE(shared.mappings_missed) + 1;
 }
 
-// 0 if there is none. An entry that is being written fails its check.
+// The unwind rule for a key, or 0 if there is none. An entry that is being written fails its check.
 static __always_inline __u64 find_unwind_rule(__u64 key)
 {
     __u32 index = (key ^ key >> UNWIND_SPREAD) % UNWIND_BUCKETS;
@@ -97,8 +98,8 @@ static __always_inline __u64 find_unwind_rule(__u64 key)
     return 0;
 }
 
-// A read of user memory costs the same as many bytes of it. A window ends with the `last` word that will be wanted, and
-// never crosses into a page that may be absent.
+// Reads a stack word through a window, since reading many bytes of user memory costs the same as reading one word. A
+// window ends with the `last` word that will be wanted, and never crosses into a page that may be absent.
 static __always_inline bool read_word(struct walk *walk, __u64 address, __u64 last, __u64 *word)
 {
     if (address % sizeof(*word))
@@ -167,7 +168,7 @@ static __always_inline void begin_walk(struct walk *walk, const struct stack *re
     entry->key = entry->bp = entry->count = 0;
 }
 
-// False if it failed.
+// Ends a walk, and caches it if it fits. False if the walk failed.
 static __always_inline bool end_walk(struct walk *walk, const struct stack *record)
 {
     struct stack_cache_entry *entry = cache_entry_of(walk);
@@ -178,7 +179,7 @@ static __always_inline bool end_walk(struct walk *walk, const struct stack *reco
     return walk->progress == WALK_ENDED;
 }
 
-// As Unwinder.java does it. `first_frame` is the stack pointer with which the process began.
+// Unwinds one frame, as Unwinder.java does. `first_frame` is the stack pointer with which the process began.
 static __always_inline enum progress walk_on(struct walk *walk, __u64 first_frame)
 {
     bool after_call = walk->count++;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
-// Users' filters on syscalls. One that meets a page that is absent on entry runs again on exit.
+// Users' filters on syscalls. A filter that meets a page that is absent on entry runs again on exit.
 #pragma once
 #include "expr/evaluator.h"
 
@@ -92,8 +92,8 @@ static __always_inline bool passes_blocked(struct thread *thread, struct task_st
     return passes;
 }
 
-// For another thread than the current one, from a program that can sleep. One that does not pass is judged again on
-// exit.
+// Filters the syscall of a blocked thread, from a program that can sleep. A syscall that does not pass is judged again
+// on exit.
 static __always_inline void filter_blocked(struct thread *thread, struct task_struct *task, const struct plan *plan)
 {
     if (!settings.filters_syscalls)

@@ -96,7 +96,7 @@ __noinline int follow_rare_rule(struct scratch *scratch, struct thread *thread, 
     }
 }
 
-// A call costs as much as the work of the commonest rules.
+// The commonest rules are inlined, since a call costs as much as their work.
 static __always_inline void follow_rule(struct scratch *scratch, struct thread *thread, const struct rule *rule)
 {
     const struct span *span = &thread->syscall;

@@ -73,7 +73,7 @@ static __always_inline void keep_inputs(struct thread *thread, const struct plan
     if (!plan->on_entry[0].operation)
         return;
     struct scratch *scratch = take_scratch();
-    // Without one they are read on exit, like those that could not be read.
+    // Without a scratch buffer the inputs are read on exit, like those that could not be read.
     thread->faulted = true;
     if (scratch) {
         copy_inputs(scratch, thread, plan);
@@ -113,7 +113,7 @@ static __always_inline void lose_syscall(struct thread *thread)
     if (state != SYSCALL_OPEN && state != SYSCALL_TIMED)
         return;
     forget_descriptors(thread);
-    // One that was found blocked may have returned just before that.
+    // A syscall that was found blocked may have returned just before it was found.
     bool is_certain = !(thread->syscall.flags & SPAN_EARLY) && !awaits_filter(thread) && !settings.min_duration &&
                       !settings.filters_errors;
     if (is_certain)
@@ -159,7 +159,8 @@ PREEMPTIBLE_HOOK("sys_enter", syscall_entry)
         thread->syscall_state = SYSCALL_SKIPPED;
         return;
     }
-    // Other stacks are taken on exit, once the filters have been passed. These will be gone by then.
+    // Other stacks are taken on exit, once the filters have been passed. The stack of such a syscall will be gone by
+    // then.
     if (events_have_stacks() && reported && plan->flags & (PLAN_NO_RETURN | PLAN_EXECUTES | PLAN_RESTORES)) {
         if (!take_stack(context, thread->ids, now)) {
             thread->syscall_state = SYSCALL_SKIPPED;
@@ -174,8 +175,8 @@ PREEMPTIBLE_HOOK("sys_enter", syscall_entry)
         abandon_syscall(thread, OUTCOME_NO_RETURN);
 }
 
-// An exit whose entry was not seen: seccomp denied the call, it was under way when tracing began, or the kernel skipped
-// the hook.
+// Opens a syscall at its exit, if its entry was not seen: seccomp denied the call, it was under way when tracing began,
+// or the kernel skipped the hook.
 static __always_inline struct thread *open_late(struct task_struct *task, const struct pt_regs *regs, long result)
 {
     if (!has_syscall_number(regs) || !in_scope(task))
@@ -324,7 +325,8 @@ PROGRAM("iter.s/task", find_blocked, struct bpf_iter__task)
     if (!plan || !(plan->flags & PLAN_SELECTED) || !waits_in_syscall(regs) || find_thread(task))
         return 0;
 
-    // Built aside and added whole, because the thread may wake at any moment and make its own entry.
+    // The thread's state is built aside and added whole, because the thread may wake at any moment and make its own
+    // entry.
     struct ids ids = visible_ids(task);
     __u32 index = ids.pid ? draft_thread(plain((__u64)task), ids.pid, ids.tid) : -1;
     struct thread *thread = thread_at(index);

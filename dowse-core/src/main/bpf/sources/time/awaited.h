@@ -28,7 +28,7 @@ static __always_inline enum wait_state wait_state_of(__u32 state)
     return state ? WAIT_SLEEPING : WAIT_RUNNABLE;
 }
 
-// `state` is the kernel's. A thread that only lacks a CPU awaits nothing.
+// `state` is the kernel's task state. A thread that only lacks a CPU awaits nothing.
 static __always_inline void find_place(struct wait_place *place, struct task_struct *task, __u32 state,
                                        enum reader reader)
 {

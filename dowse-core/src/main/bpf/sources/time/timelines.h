@@ -16,29 +16,29 @@ enum phase {
 };
 
 struct timeline {
-    struct header header; // with the name that it had last
+    struct header header; // with the name that the thread had last
     __u64 task;
     __u64 since;
     __u64 unsampled;
     __u64 flushed;
-    __u64 runtime; // by the scheduler's clock, as it last left the CPU
-    __u64 delay;   // and how long it had been queued in all by then
+    __u64 runtime; // the thread's run time by the scheduler's clock, as it last left the CPU
+    __u64 delay;   // how long the thread had been queued in all by then
     bool is_away;
     __u8 phase;
     bool blocked;
-    bool is_open; // not while it is begun or ended, which a sample or a switch can interrupt
-    __u8 slot;    // of the present wait
+    bool is_open; // false while the timeline is begun or ended, which a sample or a switch can interrupt
+    __u8 slot;    // the slot of the present wait
     __u8 evictions;
-    __u32 waker_task; // the kernel's id
+    __u32 waker_task; // the kernel's id of the waker
     __u64 woken;
-    __u64 waker_stack; // the id of the one that the tracer has
+    __u64 waker_stack; // the id of the waker's stack that the tracer has
     struct waker waker;
-    __u64 places[WAIT_PLACES]; // fingerprints
+    __u64 places[WAIT_PLACES]; // a fingerprint of each place where the thread has lately waited
     struct wait_sum sums[WAIT_PLACES];
     struct waits record; // too large for the BPF stack
 };
 
-// Apart from `threads`, so that tracing does not pay for its size.
+// Timelines are kept apart from `threads`, so that tracing does not pay for their size.
 MAP(timelines, HASH, __u64, struct timeline, 1, 0);
 static const struct timeline new_timeline;
 
@@ -54,7 +54,8 @@ static __always_inline struct timeline *find_timeline(struct task_struct *task)
     return bpf_map_lookup_elem(&timelines, &key);
 }
 
-// Null if the task is not to be timed, or if there is no room, which counts as one lost event.
+// Starts a task's timeline. Null if the task is not to be timed, or if there is no room, which counts as one lost
+// event.
 static __always_inline struct timeline *begin_timeline(struct task_struct *task, __u64 now)
 {
     if (task->flags & PF_EXITING || !in_scope(task))
@@ -222,8 +223,8 @@ static __always_inline void note_arrival(struct timeline *timeline, struct task_
     timeline->phase = settings.sums_running && in_scope(task) ? PHASE_RUNNING : PHASE_UNCOUNTED;
 }
 
-// For the current thread. Some hosts' kernels leave a switch unreported now and then; the thread's own clock then says
-// when it came back.
+// Notes that the current thread is back on a CPU, if that was missed. Some hosts' kernels leave a switch unreported now
+// and then; the thread's own clock then says when it came back.
 static __always_inline void note_missed_arrival(struct timeline *timeline, struct task_struct *task, __u64 now)
 {
     if (!timeline->is_away)
@@ -232,7 +233,7 @@ static __always_inline void note_missed_arrival(struct timeline *timeline, struc
     note_arrival(timeline, task, ran < now - timeline->since ? now - ran : timeline->since);
 }
 
-// Sends all that it still holds.
+// Sends all that a timeline still holds.
 __noinline int finish_timeline(struct timeline *timeline, __u64 now)
 {
     if (!timeline)
@@ -249,7 +250,8 @@ __noinline int finish_timeline(struct timeline *timeline, __u64 now)
     return 0;
 }
 
-// Of the current thread, as it ends or becomes another program. Once tracing has stopped, the last sweep does this.
+// Ends the current thread's timeline, as the thread ends or becomes another program. Once tracing has stopped, the last
+// sweep does this.
 static __always_inline void end_timeline(struct task_struct *task)
 {
     struct timeline *timeline = settings.times ? find_timeline(task) : NULL;

@@ -7,7 +7,8 @@
 #include "stack/kernel_cache.h"
 #include "stack/stacks.h"
 
-// One for each CPU, since a switch cannot be preempted. Not a per-CPU array, whose values cannot be this large.
+// Each CPU has one kernel_walk, since a switch cannot be preempted. The map is not a per-CPU array, whose values cannot
+// be this large.
 struct {
     __uint(type, BPF_MAP_TYPE_ARRAY);
     __uint(key_size, sizeof(__u32));
@@ -27,7 +28,8 @@ __noinline int recall_place(struct timeline *timeline, __u64 fingerprint)
     return false;
 }
 
-// Leaves the current thread's place in the scratch. Stands for all of it but the kernel's stack; 0 if nothing can.
+// Leaves the current thread's place in the scratch. Gives a fingerprint of all of it but the kernel's stack, or 0 if it
+// has none.
 __noinline long recognise_place(struct scratch *scratch, const struct timeline *timeline, struct stack_buffer *buffer,
                                 __u32 state, __u32 inside_call)
 {
@@ -98,7 +100,7 @@ static __always_inline bool note_place(void *context, struct scratch *scratch, s
     return true;
 }
 
-// False if the wait that begins does not count.
+// Begins the current thread's wait. False if the wait does not count.
 static __always_inline bool begin_wait(void *context, struct timeline *timeline, __u32 state, __u64 now)
 {
     struct task_struct *task = current;
@@ -121,7 +123,8 @@ static __always_inline bool begin_wait(void *context, struct timeline *timeline,
     return is_noted;
 }
 
-// Gives the time afterwards: this work is the thread's own, as its clocks see it.
+// Accounts for a thread that leaves the CPU. Gives the time afterwards, since the thread's clocks count this work as
+// its own.
 static __always_inline __u64 leave_cpu(void *context, struct task_struct *task, __u32 state, __u64 now)
 {
     struct timeline *timeline = need_timeline(task, now);
@@ -145,12 +148,12 @@ PROGRAM("tp_btf/sched_switch", thread_switch, __u64)
     bool is_preempted = context[0] & 1, leaves = may_be_timed(previous), arrives = may_be_timed(next);
     if (!leaves && !arrives)
         return 0;
-    // In this order, so that no time is later than the end of tracing.
+    // The time is read before the flag, so that no time is later than the end of tracing.
     __u64 now = bpf_ktime_get_ns();
     if (!ONCE(shared.active))
         return 0;
-    // A thread that has ended still has a timeline only if the kernel has skipped the hook at its exit.
-    // One that was about to sleep when a signal came is running again, whatever older kernels pass as its state.
+    // A thread that has ended still has a timeline only if the kernel has skipped the hook at its exit. A thread that
+    // was about to sleep when a signal came is running again, whatever older kernels pass as its state.
     if (leaves && context[3] & TASK_DEAD)
         end_timeline(previous);
     else if (leaves)
@@ -201,7 +204,8 @@ static __always_inline void find_wait(struct scratch *scratch, struct task_struc
             return;
     }
 
-    // Built aside and inserted whole, because the thread may be switched at any moment and make its own.
+    // The timeline is built aside and inserted whole, because the thread may be switched at any moment and make its
+    // own.
     struct timeline *timeline = (struct timeline *)scratch->data;
     bpf_probe_read_kernel(timeline, sizeof(*timeline), &new_timeline);
     timeline->header = header;
@@ -212,11 +216,11 @@ static __always_inline void find_wait(struct scratch *scratch, struct task_struc
     if (waits)
         note_departure(timeline, task);
     __u64 key = (__u64)task;
-    // Linux 6.1 gives only its low half.
+    // Linux 6.1 gives only the low half of the error.
     int error = bpf_map_update_elem(&timelines, &key, timeline, BPF_NOEXIST);
     if (error && error != -EEXIST)
         count_loss(LOSS_THREADS_FULL);
-    // It has ended meanwhile, and the address may become another task's.
+    // The task has ended meanwhile, and the address may become another task's.
     if (!error && ONCE(task->flags) & PF_EXITING)
         bpf_map_delete_elem(&timelines, &key);
 }

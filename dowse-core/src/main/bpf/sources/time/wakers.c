@@ -57,7 +57,7 @@ static __always_inline void name_waker(struct timeline *timeline, struct task_st
     copy_comm(waker->comm, task);
 }
 
-// Of a thread that is out of scope, only the kernel's frames are taken.
+// Sends the waker's stack. For a waker that is out of scope, only the kernel's frames are taken.
 static __always_inline bool send_waker_stack(void *context, struct timeline *timeline, bool has_user_frames)
 {
     struct header header = {.pid = timeline->waker.pid, .tid = timeline->waker.tid};

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 // The kernel binds a process's breakpoints to one of its threads, the anchor, and stops placing them when that thread
-// ends: by itself, or because another thread calls exec. This tells the tracer, which then binds them again.
+// ends: by itself, or because another thread calls exec. The code here tells the tracer, which then binds them again.
 #include "common/rings.h"
 
-// From a process to its anchor, or to 0 while it has none.
+// Maps a process to its anchor, or to 0 while it has none.
 MAP(anchors, HASH, __u32, __u32, 1, 0);
 
 static __always_inline void report_unbound(struct task_struct *task, struct ids ids, enum unbound_cause cause,

@@ -75,7 +75,7 @@ __noinline int close_call(struct workspace *work)
     if (!open)
         return 0;
     copy_call(span, open);
-    // Gone before its record is sent, so that it cannot be announced as pending afterwards.
+    // The call is removed before its record is sent, so that it cannot be announced as pending afterwards.
     if (!remove_call(&key))
         return 0;
 
@@ -107,7 +107,7 @@ __noinline int close_call(struct workspace *work)
     return 0;
 }
 
-// Has the calls of a frame ended, the latest first, by the steps that follow.
+// Arranges for the calls of a frame to be ended, the latest first, by the calls of close_call that follow.
 static __always_inline void close_frame(struct workspace *work, struct span *first, enum outcome outcome)
 {
     work->closing = key_of(work, call_of(first)->frame, call_of(first)->sharers);
@@ -115,7 +115,7 @@ static __always_inline void close_frame(struct workspace *work, struct span *fir
     work->innermost = call_of(first)->outer;
 }
 
-// False when no frame is left below the present one.
+// Ends or sets aside the innermost open frame. False when no frame is left below the present one.
 __noinline int unwind_frame(struct workspace *work)
 {
     if (!work || !work->innermost || work->innermost >= work->frame)
@@ -139,7 +139,7 @@ __noinline int unwind_frame(struct workspace *work)
     return true;
 }
 
-// One loop does both, since the verifier allows only eight nested functions.
+// One loop both closes calls and unwinds frames, since the verifier allows only eight nested functions.
 static long next_closing(__u32 index, struct workspace **context)
 {
     struct workspace *work = *context;
@@ -182,7 +182,7 @@ static __always_inline bool may_have_calls(const struct workspace *work)
     return (work->innermost && work->innermost < work->frame) || may_be_open(&key);
 }
 
-// Keeps the span that is in the workspace.
+// Keeps the span that is in the workspace as an open call.
 __noinline int open_call(struct workspace *work)
 {
     if (!(work = as_map_value(work)))

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
-// The calls that a trace is to stay inside. Each is checked against the stack when it is asked for, so one that was
-// left by an exception, or by a tail call to code without probes, ends when its frame does.
+// The open --inside calls, to which a trace is limited. Each is checked against the stack when it is asked for, so one
+// that was left by an exception, or by a tail call to code without probes, ends when its frame does.
 #pragma once
 #include "expr/workspace.h"
 #include "stack/goroutines.h"
@@ -19,7 +19,7 @@ struct inside_call {
 struct inside_calls {
     __u64 depth;
     struct inside_call open[INSIDE_DEPTH];
-    struct park park; // of a goroutine
+    struct park park; // used only for a goroutine
 };
 
 struct inside_key {
@@ -76,7 +76,7 @@ __noinline int enter_inside_call(__u64 goroutine, __u64 frame, __u64 return_addr
     return 0;
 }
 
-// `top` is what the frames are relative to.
+// The probe, plus one, of the innermost open --inside call, or 0. `top` is what the frames are relative to.
 __noinline int innermost_inside_call(__u64 goroutine, __u64 top, __u64 pointer)
 {
     struct inside_key key = inside_key_of(goroutine);
@@ -96,7 +96,7 @@ __noinline int innermost_inside_call(__u64 goroutine, __u64 top, __u64 pointer)
     return 0;
 }
 
-// For a thread that runs the runtime's code or C for its goroutine, on a stack of its own.
+// Finds the --inside call of a thread that runs the runtime's code or C for its goroutine, on a stack of its own.
 __noinline int inside_call_of_left_goroutine(__u64 pointer, __u64 frame)
 {
     struct task_struct *task = current;
@@ -104,7 +104,7 @@ __noinline int inside_call_of_left_goroutine(__u64 pointer, __u64 frame)
     return top ? innermost_inside_call(g, top, left_stack_at(task, false, g, top, pointer, frame) ?: pointer) : 0;
 }
 
-// The probe, plus one, of the innermost such call that the current thread is in; or 0.
+// The probe, plus one, of the innermost --inside call that the current thread is in; or 0.
 static __always_inline __u32 current_inside_call(void)
 {
     if (!settings.has_inside)

@@ -16,13 +16,15 @@ struct probed_file {
     __u64 number;
 };
 
-// By the address of the inode. No device and inode number that the tracer can ask for tell it on every file system.
+// The files that have breakpoints, by the address of the inode. No device and inode number that the tracer can ask for
+// identify a file on every file system.
 MAP(probed_files, HASH, __u64, struct probed_file, 1, 0);
 
-// By the thread that has been stopped, for the tracer to mend the copy.
+// The moves whose copies the tracer is to mend, by the id of the thread that has been stopped.
 MAP(moves, HASH, __u32, struct move, MAX_MOVES, 0);
 
-// Run by the tracer, with an address at which it has mapped a file, and a `struct probed_file`. 0 if that is not found.
+// Run by the tracer, with an address at which it has mapped a file, and a `struct probed_file`. Gives 0 if no file is
+// found there.
 PROGRAM("raw_tp", guard_file, __u64)
 {
     __u64 inode = (__u64)READ(file_at(context[0]), f_inode);
@@ -70,7 +72,7 @@ static __always_inline void stop_mover(struct move *move)
     __sync_fetch_and_add(&shared.moves, 1);
 }
 
-// While the old mappings are still there.
+// Stops a thread that unmaps code with breakpoints. This runs while the old mappings are still there.
 static __always_inline int look_for_move(void)
 {
     struct task_struct *task = current;
@@ -93,13 +95,13 @@ static __always_inline int look_for_move(void)
     return 0;
 }
 
-// A hook on syscalls would slow every one of them, on the whole machine.
+// This hooks the mmap lock, since a hook on syscalls would slow every one of them, on the whole machine.
 PROGRAM("tp_btf/mmap_lock_acquire_returned", move_at_lock, __u64)
 {
     return look_for_move();
 }
 
-// For kernels on which each page fault takes that lock.
+// The hook for kernels on which each page fault takes the mmap lock.
 PROGRAM("tp_btf/ma_write", move_at_write, __u64)
 {
     return look_for_move();

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 // Where the calls that are open are kept. Adding to a hash and removing again costs as much as half a breakpoint, so
-// each key has a home among some slots, and a call goes to the hash only if another is in its home.
+// each key has a home slot in an array, and a call goes to the hash only if another call is in that slot.
 #pragma once
 #include "expr/workspace.h"
 
@@ -33,7 +33,7 @@ struct {
     __uint(max_entries, 1);
 } calls SEC(".maps");
 
-// Has 63 bits, and stands for its key.
+// A 63-bit hash that stands for a call's key.
 static __always_inline __u64 tag_of(const struct call_key *key)
 {
     return mix(mix(mix(0, key->frame), key->goroutine), (__u64)key->tgid << 32 | key->ordinal) | 1;
@@ -45,7 +45,7 @@ static __always_inline struct call_slot *call_slot(__u64 tag)
     return bpf_map_lookup_elem(&call_slots, &index);
 }
 
-// False only if it is not open. It calls nothing.
+// False only if the call is not open. This test calls no helper.
 static __always_inline bool may_be_open(const struct call_key *key)
 {
     __u64 tag = tag_of(key);
@@ -69,7 +69,7 @@ static __always_inline void copy_call(struct span *to, const struct span *from)
         bpf_probe_read_kernel(to + 1, at_most(from->data_size, settings.kept_data), from + 1);
 }
 
-// False if there is no room.
+// Stores an open call. False if there is no room.
 static __always_inline bool add_call(const struct call_key *key, const struct span *span)
 {
     __u64 tag = tag_of(key);
@@ -90,7 +90,7 @@ static __always_inline bool add_call(const struct call_key *key, const struct sp
     return is_added;
 }
 
-// False if it was not there.
+// Removes an open call. False if it was not there.
 static __always_inline bool remove_call(const struct call_key *key)
 {
     __u64 tag = tag_of(key);

@@ -11,7 +11,8 @@ enum goroutine_status {
     GO_WAITING = 4,
 };
 
-// From the registers that the goroutine has saved, since its thread is on another stack by now.
+// Sends a parked goroutine's stack, from the registers that the goroutine has saved, since its thread is on another
+// stack by now.
 __noinline int send_parked_stack(struct park *park)
 {
     if (!park)
@@ -26,7 +27,7 @@ __noinline int send_parked_stack(struct park *park)
     record->registers[STACK_REGISTER] = user_word(park->goroutine + GO_SAVED_POINTER);
     __u64 frame = park->goroutine + GO_SAVED_FRAME;
     record->registers[FRAME_REGISTER] = user_word(frame) ?: user_word(frame + sizeof(__u64));
-    // It has saved a return address, and is still in the call before that.
+    // The goroutine has saved a return address, and is still in the call before that.
     record->registers[INPUT_IP] = user_word(park->goroutine + GO_SAVED_INSTRUCTION) - 1;
     return send_stack(buffer);
 }
@@ -51,7 +52,8 @@ static __always_inline void begin_park(struct park *park, __u64 g, bool is_block
         park->start = 0;
 }
 
-// As runtime.casgstatus is entered. Only the goroutine's present owner calls that, so no two change one park at once.
+// Notes a change of status as runtime.casgstatus is entered. Only the goroutine's present owner calls that, so no two
+// threads change one park at once.
 static __always_inline void note_goroutine_status(const struct pt_regs *regs, __u64 now)
 {
     __u64 args[3];
@@ -67,7 +69,7 @@ static __always_inline void note_goroutine_status(const struct pt_regs *regs, __
     } else if (park->start && after == GO_RUNNABLE) {
         park->woken = now;
     } else if (park->start && after == GO_RUNNING) {
-        // One that was never runnable has kept its thread, which worked for the garbage collector meanwhile.
+        // A goroutine that was never runnable has kept its thread, which worked for the garbage collector meanwhile.
         send_park(park, before == GO_RUNNABLE ? PARK_ENDED : PARK_VOID);
         park->start = 0;
     }

@@ -9,11 +9,12 @@ enum {
 struct pause {
     struct ids ids;
     __u64 deadline;
-    bool wants_it; // to be the anchor, or not to be
-    __u32 file;    // if it waits for a file's markers instead: their key in `bindings`
+    bool wants_it; // whether the thread waits to become the anchor, or to stop being it
+    __u32 file;    // if the thread waits for a file's markers instead: their key in `bindings`
 };
 
-// Looked up each time: the tracer's update replaces the entry.
+// Whether the tracer has done what the thread waits for. The entry is looked up each time, since the tracer's update
+// replaces it.
 static __always_inline bool is_settled(const struct pause *pause)
 {
     __u32 *anchor = anchor_of(pause->ids), file = pause->file;

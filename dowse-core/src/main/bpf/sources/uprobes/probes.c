@@ -13,7 +13,7 @@ MAP(bindings, HASH, __u32, __u32, 1, 0);
 
 MAP(sites, ARRAY, __u32, struct site, 1, 0);
 
-// A goroutine's innermost frame, under a key that has none.
+// A goroutine's innermost frame, under a key whose frame is 0.
 MAP(goroutines, LRU_HASH, struct call_key, __u64, 1, 0);
 
 // While one binding replaces another, a hit comes through both. The kernel calls the newer first, so a thread that
@@ -113,7 +113,8 @@ static __always_inline void run_probes(struct workspace *work, __u32 first, __u3
         bpf_loop(count, next_probe, &context, 0);
 }
 
-// For a script's site whose probes keep no call and know of no jump. Most have one, which then takes no further call.
+// Runs the probes of a script's site that keeps no call and knows of no jump. Most sites have one probe, which then
+// takes no further call.
 static __always_inline void run_plain_probes(struct workspace *work, __u32 first, __u32 count)
 {
     work->repeats = false;
