@@ -13,7 +13,7 @@ import java.util.Optional;
 
 /**
  * All that dowse knows of a processor and of its calling conventions. Registers go by their DWARF numbers. The BPF
- * programs have the same in {@code src/main/bpf/arch}.
+ * programs have their counterpart in {@code src/main/bpf/arch}.
  */
 public interface Architecture extends Names.RegisterNames {
     /** The processor that dowse runs on, and so that of every program which it can probe. */
@@ -33,8 +33,8 @@ public interface Architecture extends Names.RegisterNames {
     int calleeSavedRegisters();
 
     /**
-     * How far a call moves the stack pointer down. A call is paired with its return by the stack pointer on entry, which
-     * is this far below the frame's address.
+     * How far a call moves the stack pointer down. A call is paired with its return by the stack pointer on entry,
+     * which is this far below the frame's address.
      */
     int bytesPushedByCall();
 

@@ -9,6 +9,6 @@ import java.util.Set;
  * @param returns return instructions
  * @param departures jumps to code whose returns are not known
  * @param tailCalls the jumps that were followed, with their targets
- * @param undecoded instructions behind which there may be more of all these
+ * @param undecoded instructions that the decoder does not know, behind which there may be more exits
  */
 public record Exits(Set<Long> returns, Set<Long> departures, Map<Long, Long> tailCalls, Set<Long> undecoded) {}

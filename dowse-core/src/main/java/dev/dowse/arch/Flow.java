@@ -21,7 +21,7 @@ public final class Flow {
     private final FunctionBody body;
     private final Map<Long, List<Long>> predecessors = new HashMap<>();
 
-    /** In reverse postorder: only the jump that closes a loop goes to a lower rank. */
+    /** Each instruction's rank in reverse postorder: only the jump that closes a loop goes to a lower rank. */
     private final Map<Long, Integer> ranks = new HashMap<>();
 
     private final int firstOrdinaryRank;
@@ -59,7 +59,7 @@ public final class Flow {
         return ranks.getOrDefault(address, Integer.MIN_VALUE);
     }
 
-    /** Loops included. */
+    /** The instructions that can run directly before an address, including jumps that close a loop. */
     public List<Long> predecessors(long address) {
         return predecessors.getOrDefault(address, List.of());
     }
@@ -72,9 +72,10 @@ public final class Flow {
     }
 
     /**
-     * Of the places where pieces of one statement start, those to probe so that one fires each time that it runs.
+     * Chooses, among the places where pieces of one statement start, those to probe so that one probe fires each time
+     * that the statement runs.
      *
-     * @param isCopy whether the second repeats the first, as in an unrolled loop
+     * @param isCopy whether the second piece repeats the first, as in an unrolled loop
      */
     public List<Long> firstOf(Collection<Long> pieces, BiPredicate<Long, Long> isCopy) {
         List<Long> known = pieces.stream()
@@ -125,7 +126,7 @@ public final class Flow {
                 .toList();
     }
 
-    /** All that can be reached, up to and including where it stops. */
+    /** All addresses that can be reached from one, up to and including those at which {@code stops} holds. */
     public static Set<Long> search(long from, Function<Long, List<Long>> steps, Predicate<Long> stops) {
         Set<Long> seen = new HashSet<>(Set.of(from));
         for (Deque<Long> waiting = new ArrayDeque<>(seen); !waiting.isEmpty(); ) {

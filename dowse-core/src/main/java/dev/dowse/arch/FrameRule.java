@@ -8,7 +8,8 @@ import java.util.Map;
  * How to get from a frame to its caller's.
  *
  * @param frameAddress the caller's stack pointer, from this frame's registers
- * @param registers by DWARF number, the caller's value of each that differs; {@link #RETURN_ADDRESS} is its instruction pointer
+ * @param registers by DWARF number, the caller's value of each register that differs; {@link #RETURN_ADDRESS} is its
+ *     instruction pointer
  */
 public record FrameRule(Term frameAddress, Map<Integer, Term> registers, Kind kind) {
     /** What the terms of {@code registers} call the frame's address. */
@@ -23,9 +24,12 @@ public record FrameRule(Term frameAddress, Map<Integer, Term> registers, Kind ki
         /** The next frame was interrupted by a signal. */
         SIGNAL,
         OUTERMOST,
-        /** Worked out from the instructions. Like the next, it holds only if it gives a return address. */
+        /**
+         * The rule was worked out from the instructions. Like the next kind, it holds only if it gives a return
+         * address.
+         */
         INFERRED,
-        /** The registers that it does not give are lost. */
+        /** The rule follows the frame pointer. The registers that it does not give are lost. */
         FRAME_POINTER
     }
 

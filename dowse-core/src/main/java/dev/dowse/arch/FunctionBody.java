@@ -10,16 +10,16 @@ public interface FunctionBody {
     /** Whether one of its instructions starts at an address. */
     boolean has(long address);
 
-    /** The instructions of this function that can run directly after one. */
+    /** The instructions of this function that can run directly after the one at an address. */
     List<Long> successorsOf(long address);
 
     /** Where the code starts that no direct jump leads to: the cases of a switch, and the handlers of exceptions. */
     List<Long> orphans();
 
-    /** Its jumps to the addresses from {@code first} to {@code last}. */
+    /** The function's jumps to the addresses from {@code first} to {@code last}. */
     List<Long> jumpsInto(long first, long last);
 
-    /** What it calls or jumps to directly, outside itself. */
+    /** The addresses outside the function that it calls or jumps to directly. */
     Set<Long> callees();
 
     Flow flow();

@@ -26,7 +26,9 @@ public interface MachineCode {
     /** The breakpoint for an address; empty if the kernel cannot probe the instruction there. */
     Optional<Placement> placeExactly(long address);
 
-    /** The breakpoint at an address, or else soon after it; empty if the kernel can probe none of those instructions. */
+    /**
+     * The breakpoint at an address, or else soon after it; empty if the kernel can probe none of those instructions.
+     */
     Optional<Placement> placeNear(long address);
 
     /** Whether the kernel has to single-step the instruction, at several times the cost of emulating it. */
@@ -38,15 +40,21 @@ public interface MachineCode {
      */
     long afterGoStackCheck(long entry);
 
-    /** A cheaper place for the breakpoint of a function's entry, if there is one. Pass it to {@link #withoutSideEntrances}. */
+    /**
+     * A cheaper place for the breakpoint of a function's entry, if there is one. Pass it to
+     * {@link #withoutSideEntrances}.
+     */
     Optional<Shortcut> shortcutFrom(long entry);
 
-    /** Those of some shortcuts that no other code jumps into. */
+    /** The given shortcuts that no other code jumps into. */
     List<Shortcut> withoutSideEntrances(Collection<Shortcut> shortcuts);
 
     Exits exitsOf(long entry);
 
-    /** To be evaluated at a jump: for a direct one whether it is taken, and for an indirect one whether it leaves its function. */
+    /**
+     * A condition to evaluate at a jump: whether a direct jump is taken, or whether an indirect one leaves its
+     * function.
+     */
     Term jumpCondition(long address);
 
     /** Whether a function runs no code but its own, and uses its return address only to return. */
@@ -62,7 +70,7 @@ public interface MachineCode {
     enum ResultUse {
         NONE,
         ALWAYS,
-        /** The compiler has seen all of its calls. */
+        /** The compiler has seen all of the function's calls, so it keeps the result only if one uses it. */
         IF_USED
     }
 
@@ -71,11 +79,14 @@ public interface MachineCode {
      * it has not: a value that is only there to be returned, or a caller that takes one.
      *
      * @param reloadsFromFrame whether a load from the stack can be such a value, as it is in unoptimised code
-     * @param results tells of the function around an address
+     * @param results tells how the function around an address uses its result
      */
     boolean keepsResult(long function, int register, boolean reloadsFromFrame, LongFunction<ResultUse> results);
 
-    /** Whether a function reads, or takes the address of, any of these bytes. They count from the stack pointer on entry. */
+    /**
+     * Whether a function reads, or takes the address of, any of these bytes. They count from the stack pointer on
+     * entry.
+     */
     boolean usesStack(long function, long from, long size);
 
     /** Whether the unwind table says that the function has put something of its own on the stack by this address. */

@@ -9,7 +9,7 @@ import java.util.Optional;
  * which do not exist yet when the function is entered. Offsets count from the stack pointer on entry.
  */
 public interface Prologue {
-    /** Whether it has been followed to the end that was asked for. */
+    /** Whether the prologue has been followed to the end that was asked for. */
     boolean isWhole();
 
     /** Where a register's value after the prologue was on entry. */

@@ -57,7 +57,7 @@ final class Body implements FunctionBody {
         return instructions.values().stream().anyMatch(instruction -> instruction.getFlowControl() == kind);
     }
 
-    /** False if it met bytes that are no instruction. */
+    /** Adds the instructions that can be reached from an address. False if it met bytes that are no instruction. */
     private boolean follow(long from, Map<Long, Instruction> found) {
         boolean valid = true;
         for (Deque<Long> waiting = new ArrayDeque<>(List.of(from)); !waiting.isEmpty(); ) {
@@ -148,7 +148,7 @@ final class Body implements FunctionBody {
         };
     }
 
-    /** Also those outside the function. */
+    /** The addresses that can run directly after an instruction, including those outside the function. */
     static List<Long> successors(Instruction instruction) {
         if (!jumpsDirectly(instruction)) {
             return fallsThrough(instruction) ? List.of(instruction.getNextIP()) : List.of();

@@ -49,7 +49,7 @@ final class Callers {
         return code.file().extentAt(address).map(extent -> code.body(extent.start()));
     }
 
-    /** By bytes, so some of what it finds is not an instruction. */
+    /** Finds calls and long jumps by their bytes, so some of what it finds is not an instruction. */
     private Map<Long, List<Long>> scan() {
         Map<Long, List<Long>> found = new HashMap<>();
         code.file().functions().all().forEach(function -> found.put(function.address(), new ArrayList<>(0)));
@@ -72,7 +72,7 @@ final class Callers {
             long function, int register, boolean reloadsFromFrame, LongFunction<MachineCode.ResultUse> results) {
         Body body = code.body(function);
         if (!canChange(body, register, new HashSet<>())) {
-            // A caller that knows this can keep a value of its own there.
+            // A caller that knows that the register is never changed can keep a value of its own there.
             return false;
         }
         if (body.instructions().values().stream().anyMatch(i -> makesResult(body, i, register, reloadsFromFrame))) {

@@ -41,7 +41,7 @@ final class Disassembly implements MachineCode {
     private final List<Extent> stubs;
     private final Callers callers = new Callers(this);
 
-    /** Its tables take a while to build, and most stacks never need it. */
+    /** The decoder is made when first needed: its tables take a while to build, and most stacks never need it. */
     private @Nullable Decoder decoder;
 
     private Extent segment = new Extent(0, 0);
@@ -61,7 +61,7 @@ final class Disassembly implements MachineCode {
         return file;
     }
 
-    /** It is invalid where there is no code. */
+    /** The instruction at an address; an invalid one where there is no code. */
     Instruction at(long address) {
         if (!segment.contains(address)) {
             segment = file.elf().codeSegments().stream()

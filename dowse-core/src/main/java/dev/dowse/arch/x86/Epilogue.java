@@ -51,7 +51,7 @@ final class Epilogue {
 
     private Epilogue() {}
 
-    /** Empty if no return can be reached. */
+    /** The frame rule for an address; empty if no return can be reached. */
     static Optional<FrameRule> from(Disassembly code, long address) {
         if (isSignalReturn(code, address)) {
             return Optional.of(signalRule());
@@ -175,7 +175,7 @@ final class Epilogue {
         });
     }
 
-    /** Without its prefixes; 0 if the bytes are not a call. */
+    /** The length of a call without its prefixes; 0 if the bytes are not a call. */
     private static int lengthOfCall(ByteBuffer bytes) {
         int mode = (bytes.get(1) >> 6) & 3;
         int base = bytes.get(1) & 7;

@@ -60,7 +60,7 @@ final class ExitSearch {
         }
     }
 
-    /** It jumps through a register by calling ahead and overwriting the return address. */
+    /** A retpoline jumps through a register by calling ahead and overwriting the return address. */
     private static boolean isRetpoline(Disassembly code, long address) {
         Instruction call = code.at(address);
         return call.isCallNear()
@@ -82,7 +82,9 @@ final class ExitSearch {
                 && bodies.add(code.body(target));
     }
 
-    /** Position-independent code adds a table's entry to the table's address. Other jumps are told apart as they run. */
+    /**
+     * Position-independent code adds a table's entry to the table's address. Other jumps are told apart as they run.
+     */
     private static boolean isSwitch(Body body, Instruction jump) {
         Map.Entry<Long, Instruction> before = body.instructions().lowerEntry(jump.getIP());
         Instruction sum = before == null ? jump : before.getValue();

@@ -16,8 +16,8 @@ enum GoSwitch implements StackSwitch {
     CALLBACK;
 
     /**
-     * A frame of asmcgocall's, which is aligned by hand. It keeps the stack pointer, and in the next word the goroutine; none
-     * if it was on the thread's stack already.
+     * A frame of asmcgocall's, which is aligned by hand. It keeps the stack pointer, and in the next word the
+     * goroutine; none if it was on the thread's stack already.
      */
     private record CgoFrame(int size, int savedPointer) {
         /** Later versions of Go have the smaller one. */
@@ -56,7 +56,7 @@ enum GoSwitch implements StackSwitch {
                 .findFirst()
                 .orElse(state.leftGoroutine);
         long first = before == 0 ? 0 : words.applyAsLong(before);
-        // Since Go 1.21 they save the frame pointer.
+        // Since Go 1.21 these functions save the frame pointer.
         boolean hasFrame = !isCode.test(first);
         long slot = hasFrame ? before + Long.BYTES : before;
         registers[Registers.RBP] = hasFrame ? first : registers[Registers.RBP];

@@ -9,7 +9,7 @@ import com.github.icedland.iced.x86.Register;
 import java.util.Collection;
 import java.util.stream.IntStream;
 
-/** Tells the functions that run no code but their own, and use their return address only to return. */
+/** Recognises leaf functions, which run no code but their own, and use their return address only to return. */
 final class Leaves {
     private Leaves() {}
 
@@ -51,7 +51,7 @@ final class Leaves {
         };
     }
 
-    /** Whether it uses a register that points into the frame only to reach the variables below. */
+    /** Whether an instruction uses a register that points into the frame only to reach the variables below. */
     private static boolean looksOnlyBelow(Instruction instruction, int register) {
         int number = Operands.number(register);
         if (!Operands.reads(instruction, number)) {

@@ -60,7 +60,7 @@ final class MarkerOperands {
         return sum;
     }
 
-    /** As the assembler reads it: a leading zero makes it octal. */
+    /** Reads a number as the assembler does: a leading zero makes it octal. */
     private static Term number(String word) {
         Matcher number = NUMBER.matcher(word);
         if (!number.matches()) {

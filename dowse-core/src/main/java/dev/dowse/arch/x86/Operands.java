@@ -12,7 +12,7 @@ import dev.dowse.language.expr.Term;
 import java.util.HashSet;
 import java.util.Set;
 
-/** From the decoder's registers and operands to the evaluator's. */
+/** Converts the decoder's registers and operands to the evaluator's. */
 final class Operands {
     /** DWARF's number for each register, in the processor's order. */
     private static final int[] DWARF_NUMBERS = {0, 2, 1, 3, 7, 6, 4, 5, 8, 9, 10, 11, 12, 13, 14, 15};
@@ -22,7 +22,7 @@ final class Operands {
     /** What an instruction may change: registers by their DWARF numbers, and memory. */
     record Writes(Set<Integer> registers, boolean memory) {}
 
-    /** Negative unless it is a general register, or a part of one. */
+    /** A register's DWARF number; negative unless it is a general register, or a part of one. */
     static int number(int register) {
         return Register.isGPR(register) ? DWARF_NUMBERS[Register.getFullRegister(register) - Register.RAX] : -1;
     }

@@ -23,7 +23,7 @@ final class Placements {
         return isProbeable(code.at(address)) ? Optional.of(new Placement(address, Set.of(), false)) : Optional.empty();
     }
 
-    /** Empty if there is none. */
+    /** The first instruction at or soon after an address that the kernel can probe; empty if there is none. */
     static Optional<Placement> near(Disassembly code, long address) {
         Set<Integer> registers = new HashSet<>();
         boolean memory = false;
@@ -44,9 +44,9 @@ final class Placements {
     }
 
     /**
-     * The kernel refuses some instructions, and gets others wrong. It has taken the opcodes of VEX and EVEX instructions
-     * for those of jumps. A child that a stepped {@code syscall} makes starts on the kernel's page. Since 6.18 it turns
-     * a long no-op into a call, which overwrites what a leaf function keeps below the stack pointer.
+     * The kernel refuses some instructions, and gets others wrong. It has taken the opcodes of VEX and EVEX
+     * instructions for those of jumps. A child that a stepped {@code syscall} makes starts on the kernel's page. Since
+     * 6.18 it turns a long no-op into a call, which overwrites what a leaf function keeps below the stack pointer.
      */
     private static boolean isProbeable(Instruction instruction) {
         return !instruction.isInvalid()

@@ -74,7 +74,7 @@ final class PrologueCopies implements Prologue {
         return (offset, size) -> joined(i -> byteAt(start + offset + i), size);
     }
 
-    /** Bytes that all come from one place, in order. */
+    /** The entry value of some bytes, if they all come from one place, in order; otherwise a missing term. */
     private static Term joined(LongFunction<Source> bytes, int size) {
         Source first = bytes.apply(0);
         for (int i = 1; i < size; i++) {

@@ -10,7 +10,7 @@ import java.util.TreeSet;
 final class Resolvers {
     private Resolvers() {}
 
-    /** The functions whose addresses it takes, itself or in a function that it calls. */
+    /** The functions whose addresses a resolver takes, itself or in a function that it calls. */
     static Set<Long> choices(Disassembly code, long resolver) {
         Set<Long> found = taken(code, code.body(resolver));
         if (found.isEmpty()) {

@@ -18,7 +18,7 @@ import java.util.stream.IntStream;
 final class Shortcuts {
     private static final int MOST_PASSED = 12;
 
-    /** No no-op is among them, since other tools patch those into jumps. */
+    /** The instructions that a shortcut may pass. No no-op is among them, since other tools patch those into jumps. */
     private static final Set<Integer> HARMLESS = Set.of(
             Mnemonic.ENDBR64,
             Mnemonic.MOV,
@@ -92,7 +92,10 @@ final class Shortcuts {
                 && code.file().functions().next(entry).orElse(Long.MAX_VALUE) > address;
     }
 
-    /** A table's targets are not known, but none that is used within a frame lies ahead of that frame. */
+    /**
+     * A jump table's targets are not known, but no target of a table that is used within a frame lies ahead of that
+     * frame.
+     */
     private static boolean maySwitchInto(Disassembly code, long entry) {
         return code.body(entry).instructions().values().stream()
                 .anyMatch(jump -> jump.getFlowControl() == FlowControl.INDIRECT_BRANCH

@@ -13,8 +13,8 @@ import java.util.Set;
 import java.util.TreeMap;
 
 /**
- * Finds the shortcuts that can be entered past their start, as glibc's mempcpy enters memmove. It reads the whole file's
- * code as bytes, so that it misses nothing, and at worst takes something else for a jump.
+ * Finds the shortcuts that can be entered past their start, as glibc's mempcpy enters memmove. It reads the whole
+ * file's code as bytes, so that it misses nothing, and at worst takes something else for a jump.
  */
 final class SideEntrances {
     private static final int SHORT_REACH = 130;
@@ -27,7 +27,7 @@ final class SideEntrances {
         this.code = code;
     }
 
-    /** Those that have none. */
+    /** The shortcuts that have no side entrance. */
     static List<Shortcut> lacking(Disassembly code, Collection<Shortcut> shortcuts) {
         if (shortcuts.isEmpty()) {
             return List.of();
@@ -44,7 +44,7 @@ final class SideEntrances {
                 .toList();
     }
 
-    /** Calls, jumps and addresses that are relative to their instruction's end. */
+    /** Finds the calls, jumps and addresses that lead into a shortcut by a 32-bit relative offset. */
     private void findLong(ByteBuffer bytes, long start) {
         long first = byEntry.firstKey();
         long last = byEntry.lastEntry().getValue().address();

@@ -29,7 +29,7 @@ final class SystemV {
 
     private SystemV() {}
 
-    /** As the function is entered. */
+    /** Where a function's parameters are as it is entered. */
     static List<Storage> parameters(List<Type> types, Type result) {
         List<Storage> places = new ArrayList<>();
         List<Kind> ofResult = kinds(result);
@@ -47,7 +47,7 @@ final class SystemV {
             if (kinds.contains(Kind.MEMORY)
                     || integers + needed > ARGUMENT_REGISTERS.size()
                     || reals + kinds.size() - needed > SSE_REGISTERS) {
-                // A long double is aligned to 16 bytes. Structures that are count as unknown.
+                // A long double is aligned to 16 bytes. Structures with that alignment count as unknown.
                 stack += type instanceof Type.Real && type.size() > Long.BYTES && stack % 16 == 0 ? Long.BYTES : 0;
                 place = Storage.at(Registers.SP.plus(stack));
                 stack += byAddress ? Long.BYTES : Math.ceilDiv(type.size(), Long.BYTES) * Long.BYTES;
@@ -62,7 +62,7 @@ final class SystemV {
         return places;
     }
 
-    /** As the function returns. */
+    /** Where a function's result is as it returns. */
     static Storage result(Type type) {
         List<Kind> kinds = kinds(type);
         if (type instanceof Type.Real) {
