@@ -9,8 +9,8 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /**
- * Demangles C++ symbols within limits. A symbol can refer back to its own parts, so that ten more bytes double its text,
- * and the runtime's demangler cannot be stopped. So the length is bounded beforehand.
+ * Demangles C++ symbols within limits. A symbol can refer back to its own parts, so that ten more bytes double its
+ * text, and the runtime's demangler cannot be stopped. So the length is bounded beforehand.
  */
 final class CppNames {
     private static final Pattern REFERENCE = Pattern.compile("([ST])([0-9A-Z]{0,3})_|Z");
@@ -34,8 +34,8 @@ final class CppNames {
     }
 
     /**
-     * The symbol's length with its references written out, at most. Parts are numbered as they end, so none is longer than
-     * all that came before the first reference to it or to a later one.
+     * The symbol's length with its references written out, at most. Parts are numbered as they end, so none is longer
+     * than all that came before the first reference to it or to a later one.
      */
     static double bound(String symbol) {
         NavigableMap<Integer, Double> parts = new TreeMap<>();

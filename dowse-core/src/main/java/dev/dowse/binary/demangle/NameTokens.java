@@ -6,13 +6,16 @@ import java.util.List;
 final class NameTokens {
     private static final String OPERATOR = "operator";
 
-    /** Longest first. */
+    /** The symbols of operators, longest first. */
     private static final List<String> SYMBOLS = List.of(
             "\"\" ", "<=>", "<<=", ">>=", "->*", "()", "[]", "->", "<<", ">>", "<=", ">=", "==", "!=", "&&", "||", "++",
             "--", "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=", "<", ">", "+", "-", "*", "/", "%", "&", "|", "^", "~",
             "!", "=", ",");
 
-    /** A bracket with more levels inside it counts as never closed, or each of a row of them would be followed to the end. */
+    /**
+     * A bracket with more levels inside it counts as never closed, or each of a row of them would be followed to the
+     * end.
+     */
     private static final int MAX_DEPTH = 200;
 
     private NameTokens() {}
@@ -22,7 +25,7 @@ final class NameTokens {
         return text.charAt(at) == '<' ? angleEnd(text, at) : endIgnoringAngles(text, at);
     }
 
-    /** The end of an {@code operator<<} or the like that starts here, or else {@code at}. */
+    /** The end of an {@code operator<<} or the like that starts at {@code at}, or else {@code at}. */
     static int operatorEnd(String text, int at) {
         if (!isOperatorKeyword(text, at)) {
             return at;

@@ -82,7 +82,7 @@ final class RustLegacy {
         return text.toString();
     }
 
-    /** Negative for an unknown escape. */
+    /** The character that an escape stands for; negative for an unknown escape. */
     private static int codePointOf(String escape) {
         return switch (escape) {
             case "SP" -> '@';

@@ -33,7 +33,7 @@ final class RustV0 {
     private String symbol() {
         String name = path();
         if (!in.isDone()) {
-            path(); // the crate that instantiated it
+            path(); // the crate that instantiated the symbol
         }
         require(in.isDone() && !name.isEmpty());
         return name;

@@ -10,7 +10,7 @@ final class RustV0Reader {
     /** Back-references let a short symbol stand for an exponentially long name. */
     private static final int MAX_LENGTH = 1 << 16;
 
-    /** Bounds the time as well, since some of what is decoded is not shown. */
+    /** This limit bounds the time of decoding, since some of what is decoded is not shown. */
     private static final int MAX_WORK = 1 << 22;
 
     private final String text;
@@ -38,7 +38,7 @@ final class RustV0Reader {
         }
     }
 
-    /** Every production that can recur is enclosed by this and {@link #leave}. */
+    /** Counts one level of nesting. Every production that can recur is enclosed by this and {@link #leave}. */
     void enter() {
         require(++depth <= MAX_DEPTH);
     }
@@ -50,7 +50,7 @@ final class RustV0Reader {
         return decoded;
     }
 
-    /** At the end, or at a suffix that a tool has added. */
+    /** Whether the reader is at the end, or at a suffix that a tool has added. */
     boolean isDone() {
         return at == text.length() || peek() == '.' || peek() == '$';
     }
@@ -102,7 +102,7 @@ final class RustV0Reader {
         return decoded;
     }
 
-    /** Unsigned, since a crate's disambiguator fills all 64 bits. */
+    /** Reads a base-62 number. It is unsigned, since a crate's disambiguator fills all 64 bits. */
     long base62() {
         if (take('_')) {
             return 0;

@@ -46,7 +46,7 @@ public final class DebugInfo {
         List.copyOf(unscanned).forEach(this::scan);
     }
 
-    /** By an address, only its own unit is needed. */
+    /** Scans only the unit that holds an address, which is all that a look-up by address needs. */
     private void scanAround(long address) {
         if (unitsByAddress == null) {
             unitsByAddress = new TreeMap<>();
@@ -90,7 +90,10 @@ public final class DebugInfo {
         }
     }
 
-    /** Null if it has no code. One that the linker dropped is left at address 0, or at its twin's from another unit. */
+    /**
+     * Adds a function; null if it has no code. A function that the linker dropped is left at address 0, or at its
+     * twin's from another unit.
+     */
     private @Nullable Instance addFunction(Die die, Unit unit) {
         List<Die.Range> ranges = die.hasOwn(Dw.AT_LOW_PC) || die.hasOwn(Dw.AT_RANGES) ? die.ranges() : List.of();
         long start = ranges.isEmpty() ? 0 : ranges.getFirst().start();
@@ -129,7 +132,7 @@ public final class DebugInfo {
         return missingFiles;
     }
 
-    /** Of the C functions that were compiled, and then dropped or merged with another. */
+    /** The names of the C functions that were compiled, and then dropped or merged with another. */
     public Set<String> namesWithoutCode() {
         scanAll();
         return namesWithoutCode;
@@ -149,8 +152,9 @@ public final class DebugInfo {
     }
 
     /**
-     * At least those whose unqualified names are wanted, with all their copies. No index tells where a function is inlined,
-     * but most of the work is in the bodies of functions, and those matter only where such a name is defined.
+     * At least the functions whose unqualified names are wanted, with all their copies. No index tells where a function
+     * is inlined, but most of the work is in the bodies of functions, and those matter only where such a name is
+     * defined.
      */
     public Collection<Subprogram> functionsNamed(Predicate<String> isWanted) {
         if (units.stream().anyMatch(Unit::isShared)) {
@@ -191,7 +195,7 @@ public final class DebugInfo {
                 .filter(instance -> instance.contains(address));
     }
 
-    /** Those of one unit first. The others are only read as far as the stream is. */
+    /** The declarations of a name, those of {@code first} first. Other units are only read as far as the stream is. */
     Stream<Declarations.Declared> declared(String name, @Nullable Unit first) {
         return Stream.concat(Stream.ofNullable(first), units.stream().filter(unit -> unit != first))
                 .mapMulti((unit, found) -> unit.declarations().named(name).forEach(found));

@@ -75,7 +75,7 @@ final class Declarations {
         return qualifiers.getOrDefault(declaration == null ? die : declaration, "");
     }
 
-    /** Those of exactly that name come first, then those whose names end in it. */
+    /** The declarations of exactly a name, and then those whose qualified names end in it. */
     List<Declared> named(String name) {
         return byName.getOrDefault(lastPart(name), List.of()).stream()
                 .filter(declared -> Stream.of("::", ".", "/")

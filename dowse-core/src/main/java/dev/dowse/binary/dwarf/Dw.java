@@ -96,7 +96,7 @@ final class Dw {
         return (int) die.number(attribute).orElse(0);
     }
 
-    /** The entry that another is an instance of, or that one itself. */
+    /** The abstract entry that an entry is an instance of, or else the entry itself. */
     static Die origin(Die instance) {
         Die die = instance;
         Die origin = die.ownReference(AT_ABSTRACT_ORIGIN);

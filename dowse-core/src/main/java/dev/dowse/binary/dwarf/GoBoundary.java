@@ -12,7 +12,10 @@ import java.util.Optional;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 
-/** For Go, whose convention is fixed, and whose DWARF lists the results among the parameters. */
+/**
+ * The parameters and results of a function in Go, whose convention is fixed, and whose DWARF lists the results among
+ * the parameters.
+ */
 final class GoBoundary implements Boundary {
     private static final Pattern OLD_GO = Pattern.compile("\\bgo1\\.(1\\d|2[01])\\b");
 
@@ -44,7 +47,7 @@ final class GoBoundary implements Boundary {
                 .orElse(index < 0 || Boundary.isInFrame(described) ? NOT_YET : described);
     }
 
-    /** Older versions of Go leave out those called "_", which moves the rest. */
+    /** Older versions of Go leave out parameters called "_", which moves the rest. */
     private boolean listsBlankParameters() {
         return !OLD_GO.matcher(producer()).find();
     }
@@ -63,7 +66,10 @@ final class GoBoundary implements Boundary {
                 .orElse(-1);
     }
 
-    /** Empty if what DWARF does say shows that it has not listed every parameter, as with generic functions. */
+    /**
+     * The places by Go's convention; empty if DWARF shows that it has not listed every parameter, as with generic
+     * functions.
+     */
     private Optional<Architecture.CallLayout> convention() {
         Architecture.CallLayout convention = Architecture.HOST.goCall(
                 inputs.stream().map(types::typeOf).toList(),

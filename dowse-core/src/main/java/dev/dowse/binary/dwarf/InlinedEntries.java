@@ -29,7 +29,7 @@ public final class InlinedEntries {
         this.statements = statements;
     }
 
-    /** One of these is reached for each call that was inlined. */
+    /** The spots where a function's inlined copies start. One of them is reached for each call that was inlined. */
     public List<Spot> of(Subprogram function) {
         List<Spot> spots = new ArrayList<>();
         Map<Unit, List<Instance>> byUnit = function.inlinedCopies().stream()
@@ -47,7 +47,7 @@ public final class InlinedEntries {
         return spots;
     }
 
-    /** An entry has room for one address, but GCC's line table marks each copy that unrolling made of it. */
+    /** A DWARF entry has room for one address, but GCC's line table marks each copy that unrolling made of it. */
     private List<Spot> marked(Subprogram function, Unit unit, List<Instance> copies) {
         List<Spot> spots = new ArrayList<>();
         for (DwarfLines.Row row : unit.statementsOn(function.line())) {

@@ -43,7 +43,7 @@ public final class Instance {
         return unit;
     }
 
-    /** The one that it is inlined into. */
+    /** The instance that this one is inlined into; null if it has code of its own. */
     @Nullable
     Instance parent() {
         return parent;
@@ -71,7 +71,7 @@ public final class Instance {
         return parent != null;
     }
 
-    /** The function with code of its own that it is in, or is. */
+    /** The function with code of its own that this instance is inlined into, or else this instance. */
     public Instance outermost() {
         return parent == null ? this : parent.outermost();
     }
@@ -83,14 +83,17 @@ public final class Instance {
         return ranges;
     }
 
-    /** Negative if it has no code. */
+    /** The address where this instance starts to run; negative if it has no code. */
     public long entry() {
         long base = ranges().isEmpty() ? -1 : ranges().getFirst().start();
         return die.ownAddress(Dw.AT_ENTRY_PC)
                 .orElseGet(() -> base + (die.hasOwn(Dw.AT_ENTRY_PC) ? Dw.number(die, Dw.AT_ENTRY_PC) : 0));
     }
 
-    /** Of a function with code of its own. GCC does not mark it, but starts its second statement there. */
+    /**
+     * Where the prologue of a function with code of its own ends. GCC does not mark that, but starts its second
+     * statement there.
+     */
     long prologueEnd() {
         long entry = entry();
         List<DwarfLines.Row> rows =
@@ -125,13 +128,13 @@ public final class Instance {
                 || ranges().stream().anyMatch(range -> address >= range.start() && address <= range.end());
     }
 
-    /** Clang describes a function's calls only when it optimises. Rust does not tell, and is taken to. */
+    /** Clang describes a function's calls only when it optimises. Rust does not tell, and is taken to be optimised. */
     boolean isOptimisedByLlvm() {
         return unit.language() == Unit.Language.RUST
                 || (!unit.isFromGcc() && (die.has(Dw.AT_CALL_ALL_CALLS) || die.has(Dw.AT_GNU_ALL_CALL_SITES)));
     }
 
-    /** Whether it is a copy that GCC has made for the calls that it sees, with parameters of its own choosing. */
+    /** Whether this is a copy that GCC has made for the calls that it sees, with parameters of its own choosing. */
     boolean isClone() {
         return info.file().functions().startingAt(entry()).stream()
                 .anyMatch(symbol -> symbol.name().contains(".isra")
@@ -139,7 +142,7 @@ public final class Instance {
                         || symbol.name().contains(".part"));
     }
 
-    /** Empty if it is not known. */
+    /** The source file of the call that was inlined; empty if it is not known. */
     String callFile() {
         String file = die.declaringFile(Dw.AT_CALL_FILE);
         return file.isEmpty() ? "" : unit.path(file);
@@ -157,7 +160,10 @@ public final class Instance {
                         || (callLine() == function.line() && Dw.number(die, Dw.AT_CALL_COLUMN) == function.column()));
     }
 
-    /** Itself and those inlined into it that are wanted, outermost first. One that is not wanted hides its own. */
+    /**
+     * This instance and the wanted ones inlined into it, outermost first. One that is not wanted hides those inlined
+     * into it.
+     */
     Stream<Instance> within(Predicate<Instance> isWanted) {
         List<Instance> found = new ArrayList<>();
         for (Deque<Instance> waiting = new ArrayDeque<>(List.of(this)); !waiting.isEmpty(); ) {
@@ -167,7 +173,7 @@ public final class Instance {
         return found.stream();
     }
 
-    /** The copies of a function that are inlined into it, at any depth. */
+    /** The copies of a function that are inlined into this instance, at any depth. */
     List<Instance> copiesOf(Subprogram callee) {
         if (copies == null) {
             copies = within(any -> true).skip(1).collect(Collectors.groupingBy(Instance::function));

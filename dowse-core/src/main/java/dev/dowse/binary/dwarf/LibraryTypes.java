@@ -6,7 +6,10 @@ import dev.dowse.linux.sys.Die;
 import java.util.List;
 import java.util.Optional;
 
-/** Clang leaves it to libstdc++'s own debug information to describe std::string, or a part of it. Its ABI fixes the layout. */
+/**
+ * Clang leaves it to libstdc++'s own debug information to describe std::string, or a part of it. Its ABI fixes the
+ * layout.
+ */
 final class LibraryTypes {
     private static final String STRING = "basic_string<char, std::char_traits<char>, std::allocator<char> >";
     private static final int STRING_SIZE = 32;

@@ -71,7 +71,7 @@ public final class LineStarts {
                 .collect(Collectors.toCollection(TreeSet::new));
     }
 
-    /** One of these is reached each time that the line runs. */
+    /** The spots where a line starts. One of them is reached each time that the line runs. */
     public List<Spot> spots(String file, int line, List<Unit> units) {
         List<Spot> spots = new ArrayList<>();
         for (Unit unit : units) {
@@ -116,7 +116,10 @@ public final class LineStarts {
         return byCopy;
     }
 
-    /** Of the functions that LLVM has inlined with these spots, how many other copies there are. A line can run there unseen. */
+    /**
+     * Counts the copies without any of these spots, among the functions that LLVM has inlined. A line can run there
+     * unseen.
+     */
     public long copiesWithout(List<Spot> spots) {
         Set<Instance> probed =
                 spots.stream().flatMap(spot -> spot.instance().stream()).collect(Collectors.toSet());
@@ -129,7 +132,10 @@ public final class LineStarts {
                 .count();
     }
 
-    /** Each copy of the line's first statement. Those of a macro all have one column, and only its first counts. */
+    /**
+     * Each copy of the line's first statement. The statements of a macro all have one column, and only its first
+     * counts.
+     */
     private List<Spot> marked(Instance function, List<DwarfLines.Row> rows, int column) {
         List<Spot> spots = new ArrayList<>();
         for (DwarfLines.Row row : rows) {
@@ -160,7 +166,7 @@ public final class LineStarts {
                         .filter(only -> only.function().file().isEmpty()));
     }
 
-    /** Whether the statement before it is on the same line, by every way there. Inlined callees do not count. */
+    /** Whether the statement before a row's is on the same line, by every way there. Inlined callees do not count. */
     private boolean continuesLine(Instance function, DwarfLines.Row row, int firstLine) {
         Function<Long, Optional<DwarfLines.Row>> lastMark =
                 address -> function.unit().rowsByAddress().getOrDefault(address, List.of()).reversed().stream()
@@ -197,7 +203,10 @@ public final class LineStarts {
                 .toList();
     }
 
-    /** Other compilers mark every stretch of a line's instructions, so the flow has to tell which start a run of it. */
+    /**
+     * Unlike optimising GCC, other compilers mark every stretch of a line's instructions, so the flow has to tell which
+     * stretches start a run of the line.
+     */
     List<Long> first(Instance copy, List<Long> pieces) {
         if (pieces.size() == 1) {
             return pieces;
@@ -209,7 +218,9 @@ public final class LineStarts {
         return code.body(copy.outermost().entry()).flow().firstOf(pieces, isCopy);
     }
 
-    /** The lines and columns of a stretch of code. Pieces of one statement can share theirs, but not what follows them. */
+    /**
+     * The lines and columns of a stretch of code. Pieces of one statement can share theirs, but not what follows them.
+     */
     private static List<List<Integer>> positionsFrom(Unit unit, long address) {
         return unit.rowsByAddress().tailMap(address).values().stream()
                 .map(rows -> List.of(rows.getLast().line(), rows.getLast().column()))

@@ -17,7 +17,7 @@ final class LocationMachine {
     private static final Term UNSUPPORTED = new Term.Missing("its location is too complex to evaluate");
     private static final int MAX_OPERATIONS = 200;
 
-    /** Each doubles the size of a term. */
+    /** Each copy of a stack entry doubles the size of a term, so copies are limited. */
     private static final int MAX_COPIES = 4;
 
     private static final int OP_LITERAL = 0x30;
@@ -33,7 +33,7 @@ final class LocationMachine {
 
         Term frameAddress();
 
-        /** Of a variable, by its address in the file. */
+        /** The run-time address of a variable, from its address in the file. */
         Term address(long address);
 
         Term threadLocal(Term offset);
@@ -45,7 +45,7 @@ final class LocationMachine {
     private final List<Term> stack = new ArrayList<>();
     private final List<Storage.Piece> pieces = new ArrayList<>();
 
-    /** Set if the present piece is not in memory. */
+    /** Where the present piece is, if it is not in memory; otherwise null. */
     private @Nullable Storage place;
 
     private long bitsDone;

@@ -18,7 +18,10 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** For C, C++ and Rust, where the calling convention, the prologue and DWARF each tell a part. */
+/**
+ * The parameters and result of a function in C, C++ or Rust, where the calling convention, the prologue and DWARF each
+ * tell a part.
+ */
 final class NativeBoundary implements Boundary {
     private static final Storage CHANGED = Storage.missing("optimised out");
     private static final Set<Operator> WIDTH_OPERATORS =
@@ -87,7 +90,10 @@ final class NativeBoundary implements Boundary {
                         && code.usesStack(function.entry(), offset, type.size()));
     }
 
-    /** Unoptimised, such a parameter is described only from some way into the prologue. Its address never changes. */
+    /**
+     * In unoptimised Rust, a parameter that is passed by address is described only from some way into the prologue. Its
+     * address never changes.
+     */
     private Optional<Storage> byAddressInRust(Die parameter) {
         return parameter.locations(Dw.AT_LOCATION).stream()
                 .filter(_ -> function.unit().language() == Unit.Language.RUST
@@ -142,7 +148,7 @@ final class NativeBoundary implements Boundary {
                             .toList())
                     : usual.filter(isSet).orElse(CHANGED);
         }
-        // Whatever it drops or splits, it passes the rest in order.
+        // Whatever LLVM drops or splits, it passes the rest in order.
         List<Integer> own = mentioned.get(index);
         boolean isInOrder = IntStream.range(0, inputs.size())
                 .filter(other -> other != index)
@@ -154,7 +160,7 @@ final class NativeBoundary implements Boundary {
         return isInOrder && (!isComputed || described instanceof Storage.InMemory) ? described : CHANGED;
     }
 
-    /** Other than by making it narrower or wider. */
+    /** Whether a term changes a value, other than by making it narrower or wider. */
     private static boolean changesValue(Term term) {
         return term instanceof Term.Calculation calculation && !WIDTH_OPERATORS.contains(calculation.operator());
     }
@@ -168,7 +174,7 @@ final class NativeBoundary implements Boundary {
         };
     }
 
-    /** By their places among the argument registers. */
+    /** The argument registers that a storage uses, by their places in the calling convention's order. */
     private static List<Integer> registersIn(Storage storage) {
         return IntStream.range(0, ARGUMENT_REGISTERS.size())
                 .filter(i -> terms(storage)
@@ -177,7 +183,10 @@ final class NativeBoundary implements Boundary {
                 .toList();
     }
 
-    /** Empty if the function may follow another. GCC does not say that it has used Microsoft's, but its locations show it. */
+    /**
+     * The places by the usual calling convention; empty if the function may follow another. GCC does not say that it
+     * has used Microsoft's, but its locations show it.
+     */
     private Optional<List<Storage>> convention() {
         if (convention == null) {
             convention = followsConvention()
@@ -227,7 +236,10 @@ final class NativeBoundary implements Boundary {
         };
     }
 
-    /** From the stack pointer on entry. GCC counts from there itself, and LLVM from where the prologue leaves it. */
+    /**
+     * An address's offset from the stack pointer on entry. GCC counts from there itself, and LLVM from where the
+     * prologue leaves it.
+     */
     private Optional<Long> slot(Term address, Prologue before) {
         if (address instanceof Term.Calculation(Operator operator, Term base, Term.Constant(long offset))) {
             return slot(base, before).filter(at -> operator == Operator.ADD).map(at -> at + offset);

@@ -9,7 +9,9 @@ import java.util.List;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
 
-/** Where a function of C, C++ or Rust leaves its result. DWARF does not say, so the code has to bear the convention out. */
+/**
+ * Where a function of C, C++ or Rust leaves its result. DWARF does not say, so the code has to bear the convention out.
+ */
 final class NativeResult {
     private static final Storage ELSEWHERE = Storage.missing("the compiler chose where a value of its type goes");
     private static final Storage DROPPED = Storage.missing("optimised out, since no caller uses it");
@@ -57,8 +59,8 @@ final class NativeResult {
     }
 
     /**
-     * Rust's convention is not fixed, and DWARF does not tell it from C's. The two agree on what goes by address, on one
-     * number or two words, and on more numbers that fit a word. A pair of smaller ones takes two registers in Rust.
+     * Rust's convention is not fixed, and DWARF does not tell it from C's. The two agree on what goes by address, on
+     * one number or two words, and on more numbers that fit a word. A pair of smaller ones takes two registers in Rust.
      */
     private static boolean isAsInC(Type type) {
         if (!(type instanceof Type.Struct struct) || struct.passing() == Type.Struct.Passing.UNKNOWN) {

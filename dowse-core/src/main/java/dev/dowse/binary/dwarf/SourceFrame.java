@@ -12,7 +12,7 @@ import java.util.Optional;
  * @param line 0 if it is not known
  */
 public record SourceFrame(String function, String file, int line) {
-    /** Innermost first; empty without debug information. */
+    /** The frames at an address, innermost first; empty without debug information. */
     public static List<SourceFrame> at(DebugInfo info, long address) {
         return info.functionAt(address)
                 .map(function -> {
@@ -25,7 +25,10 @@ public record SourceFrame(String function, String file, int line) {
                 .orElse(List.of());
     }
 
-    /** At a spot, whose instruction can belong to another line or function. {@code file} is that of a line's spot. */
+    /**
+     * The frames at a spot, whose instruction can belong to another line or function. {@code file} is that of a line's
+     * spot.
+     */
     public static List<SourceFrame> at(Spot spot, Optional<String> file) {
         return spot.instance()
                 .map(copy -> {

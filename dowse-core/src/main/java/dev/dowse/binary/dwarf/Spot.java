@@ -49,7 +49,10 @@ public record Spot(Optional<Instance> instance, long address, int view, int line
         return locations.stream().filter(this::isWithin).findFirst();
     }
 
-    /** For a parameter as its function begins: the first expression at the address, even one that holds for no instruction. */
+    /**
+     * For a parameter as its function begins: the first expression at the address, even one that holds for no
+     * instruction.
+     */
     Optional<DwarfLocation> chooseFirst(List<DwarfLocation> locations) {
         return locations.stream()
                 .filter(location -> location.start() == address && isFunctionEntry())

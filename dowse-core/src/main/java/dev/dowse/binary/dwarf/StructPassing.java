@@ -19,7 +19,7 @@ final class StructPassing {
 
     private StructPassing() {}
 
-    /** By its own functions and alignment. */
+    /** How a structure is passed, judged by its own member functions and alignment. */
     static Passing of(Die type) {
         List<Die> children = type.children();
         if (Stream.concat(Stream.of(type), children.stream())
@@ -41,7 +41,8 @@ final class StructPassing {
                 || (!plain.isEmpty() && plain.stream().allMatch(method -> method.flag(Dw.AT_DELETED)))) {
             return Passing.BY_ADDRESS;
         }
-        // With defaults for its other parameters, which DWARF does not give, one of these would copy too.
+        // With defaults for its other parameters, which DWARF does not give, a constructor that takes more parameters
+        // would copy too.
         return requireNonNull(copiers.get(false)).isEmpty() || !plain.isEmpty() ? Passing.USUAL : Passing.UNKNOWN;
     }
 
@@ -58,7 +59,7 @@ final class StructPassing {
                 && type.equals(Types.unwrapped(first.reference(Dw.AT_TYPE)));
     }
 
-    /** What a member makes of the whole. */
+    /** How a structure is passed once one more member is taken into account. */
     static Passing with(Passing whole, Type member) {
         boolean isWide = member instanceof Type.Opaque || (member instanceof Type.Real && member.size() > Long.BYTES);
         Passing own =
@@ -68,7 +69,7 @@ final class StructPassing {
                 : own == Passing.UNKNOWN ? own : whole;
     }
 
-    /** What the compiler says, over what was inferred. */
+    /** How the compiler says that a structure is passed, which overrides what was inferred. */
     static Passing declared(Die type, Passing inferred) {
         return switch (Dw.number(type, Dw.AT_CALLING_CONVENTION)) {
             case BY_REFERENCE -> Passing.BY_ADDRESS;

@@ -33,7 +33,7 @@ public final class Subprogram {
         }
     }
 
-    /** Those with code of their own. */
+    /** The copies of this function that have code of their own. */
     public List<Instance> instances() {
         return holders.stream()
                 .filter(holder -> holder.function() == this)
@@ -48,7 +48,7 @@ public final class Subprogram {
                 .toList();
     }
 
-    /** Without qualifiers, and far cheaper than {@link #name}. */
+    /** The name without qualifiers, which is far cheaper than {@link #name}. */
     public String simpleName() {
         if (simpleName == null) {
             simpleName = die.text(Dw.AT_NAME);
@@ -70,17 +70,17 @@ public final class Subprogram {
         return name;
     }
 
-    /** Whether it is a later part of a coroutine, which goes by the coroutine's name. */
+    /** Whether this function is a later part of a coroutine, which goes by the coroutine's name. */
     public boolean isContinuation() {
         return SymbolName.of(die.text(Dw.AT_LINKAGE_NAME)).isContinuation();
     }
 
-    /** Whether other units can call it. */
+    /** Whether other units can call this function. */
     public boolean isExternal() {
         return die.flag(Dw.AT_EXTERNAL);
     }
 
-    /** Empty if it is not known. */
+    /** The source file that declares this function; empty if it is not known. */
     public String file() {
         if (file == null) {
             String given = declaration().declaringFile(Dw.AT_DECL_FILE);
@@ -93,7 +93,7 @@ public final class Subprogram {
         return Dw.number(declaration(), Dw.AT_DECL_LINE);
     }
 
-    /** GCC gives a lambda no place in the source, but does its variables. */
+    /** GCC gives a lambda no place in the source, but gives its variables one. */
     private Die declaration() {
         return die.has(Dw.AT_DECL_LINE)
                 ? die
@@ -107,7 +107,7 @@ public final class Subprogram {
         return Dw.number(die, Dw.AT_DECL_COLUMN);
     }
 
-    /** As declared, with Go's results. */
+    /** The parameters as declared, including Go's results. */
     List<Die> parameters() {
         return parametersOf(die);
     }
@@ -120,7 +120,7 @@ public final class Subprogram {
                 .toList();
     }
 
-    /** In the manner of its language. */
+    /** The function's signature, written as in its language. */
     public String signature(String called) {
         return Spelling.signature(this, called, unit.language());
     }

@@ -13,7 +13,7 @@ import java.util.OptionalLong;
 import java.util.SequencedMap;
 import org.jspecify.annotations.Nullable;
 
-/** From DWARF's types to the expression language's. */
+/** Converts DWARF's types to the expression language's. */
 final class Types {
     private static final int OP_PLUS_CONSTANT = 0x23;
 
@@ -36,7 +36,7 @@ final class Types {
         }
         Type type = known.get(die);
         if (type == null) {
-            // In case it holds itself.
+            // A placeholder ends the recursion if the type holds itself.
             known.put(die, Type.unknown("a damaged type"));
             type = ++depth < Dw.MAX_DEPTH ? convert(unwrapped(die), Spelling.of(die)) : Type.unknown("a nested type");
             depth--;
@@ -45,7 +45,7 @@ final class Types {
         return type;
     }
 
-    /** Without its typedefs and qualifiers. */
+    /** A type without its typedefs and qualifiers. */
     static @Nullable Die unwrapped(@Nullable Die outer) {
         Die die = outer;
         for (int i = 0; die != null && i < Dw.MAX_DEPTH; i++) {
@@ -93,7 +93,7 @@ final class Types {
                 : LibraryTypes.of(info, die, described.name()).orElse(described);
     }
 
-    /** Without converting a structure that it points to. */
+    /** Whether a pointer is to text, found without converting a structure that it points to. */
     private Type.Pointer.Role useOf(Die pointer) {
         Die target = unwrapped(pointer.reference(Dw.AT_TYPE));
         return target != null && target.tag() == Dw.TAG_BASE && of(target).isCharacter()
@@ -138,7 +138,7 @@ final class Types {
         return new Type.Enumeration(name, size, signed, values);
     }
 
-    /** Each is negative if it is not known. */
+    /** The lengths of an array's dimensions; each is negative if it is not known. */
     static List<Long> dimensions(Die array) {
         return array.children().stream()
                 .filter(child -> child.tag() == Dw.TAG_SUBRANGE)
@@ -203,7 +203,7 @@ final class Types {
         return new Type.Struct(name, size, List.copyOf(members), StructPassing.declared(die, passing));
     }
 
-    /** Empty for a virtual base, whose place depends on the object. */
+    /** A member's offset in bits; empty for a virtual base, whose place depends on the object. */
     private static OptionalLong bitOffset(Die member, Type type) {
         if (member.has(Dw.AT_DATA_BIT_OFFSET)) {
             return member.number(Dw.AT_DATA_BIT_OFFSET);

@@ -15,14 +15,14 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** What was compiled together: its language, its line table and the names at its top level. */
+/** A compilation unit: its language, its line table and the names at its top level. */
 public final class Unit {
     public enum Language {
         C,
         CPP,
         RUST,
         GO,
-        /** Its functions have no types. */
+        /** Functions in assembly have no types. */
         ASSEMBLY
     }
 
@@ -62,7 +62,7 @@ public final class Unit {
         return language;
     }
 
-    /** Not if it was compiled for line tables only. */
+    /** Whether the unit describes types, which it does not if it was compiled for line tables only. */
     boolean hasTypes() {
         if (hasTypes == null) {
             hasTypes = language == Language.GO
@@ -72,7 +72,9 @@ public final class Unit {
         return hasTypes;
     }
 
-    /** Whether dwz or GCC's link-time optimiser made it, and so one unit's code can be of another's functions. */
+    /**
+     * Whether dwz or GCC's link-time optimiser made this unit, and so one unit's code can be of another's functions.
+     */
     boolean isShared() {
         Die first = root().child();
         return root().text(Dw.AT_NAME).equals("<artificial>") || (first != null && first.tag() == Dw.TAG_IMPORTED_UNIT);
@@ -133,12 +135,12 @@ public final class Unit {
         return rowsByAddress;
     }
 
-    /** Of that number, in any file. */
+    /** The rows that start a statement on a line of this number, in any file. */
     List<DwarfLines.Row> statementsOn(int line) {
         return rowsOn(line).filter(DwarfLines.Row::isStatement).toList();
     }
 
-    /** The same for the rows that start no statement. */
+    /** The rows on a line of this number, in any file, that start no statement. */
     List<DwarfLines.Row> continuationsOn(int line) {
         return rowsOn(line).filter(row -> !row.isStatement()).toList();
     }

@@ -8,7 +8,7 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
 
-/** From the rows of unwind tables to rules. */
+/** Converts the rows of unwind tables to frame rules. */
 public final class UnwindTables {
     private static final Term NOT_IN_TABLES = new Term.Missing("an unwind table cannot refer to this");
 
@@ -46,7 +46,7 @@ public final class UnwindTables {
 
     private UnwindTables() {}
 
-    /** Empty if no table covers the address. */
+    /** The frame rule for an address; empty if no table covers it. */
     public static Optional<FrameRule> ruleAt(ObjectFile file, long address) {
         return file.unwindRow(address, true).map(row -> {
             Map<Integer, Term> registers = new HashMap<>();

@@ -51,7 +51,10 @@ public final class Variables {
                         || instance.unit().hasTypes());
     }
 
-    /** In the order declared; a Go function's results follow. The entry is the instance's own, if it has one. */
+    /**
+     * The parameters in the order declared; a Go function's results follow. Each entry is the instance's own, if it has
+     * one.
+     */
     private SequencedMap<String, Die> declaredParameters() {
         if (parameters == null) {
             parameters = new LinkedHashMap<>();
@@ -130,7 +133,7 @@ public final class Variables {
         }
     }
 
-    /** Those that can be named here. */
+    /** The parameters and locals that can be named at this spot. */
     public List<String> localNames() {
         return inReach().keySet().stream()
                 .map(name -> name.startsWith("&") ? name.substring(1) : name)
@@ -182,7 +185,7 @@ public final class Variables {
         return boundary;
     }
 
-    /** Only if {@link #describesFunction}. */
+    /** The function's result. Call this only if {@link #describesFunction} holds. */
     public Operand result() {
         Instance function = requireNonNull(instance);
         return function.isInlined()

@@ -21,12 +21,12 @@ import java.util.function.Predicate;
  * Where to look for debug files.
  *
  * @param roots the prefixes that lead to the target's files and to dowse's own
- * @param folders those that the user named
+ * @param folders the debug folders that the user named
  */
 public record DebugSearch(List<String> roots, List<Path> folders, boolean asksServers) {
     private static final String SYSTEM_FOLDER = "/usr/lib/debug";
 
-    /** All of it is read, which takes a second for each gigabyte. */
+    /** The largest file to checksum. All of it is read, which takes a second for each gigabyte. */
     private static final long LARGEST_TO_SUM = 8L << 30;
 
     /** The file with the debug information that was stripped from another. */

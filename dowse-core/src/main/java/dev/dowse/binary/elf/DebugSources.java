@@ -32,7 +32,7 @@ final class DebugSources implements AutoCloseable {
     private final List<ElfFile> others = new ArrayList<>();
     private final Deque<Runnable> closers = new ArrayDeque<>();
 
-    /** Of a file that could not be read. */
+    /** The empty sources of a file that could not be read. */
     DebugSources(ElfFile elf, BinaryException failure) {
         this.elf = elf;
         notices.add(String.valueOf(failure.getMessage()));
@@ -107,7 +107,7 @@ final class DebugSources implements AutoCloseable {
                                 : original(file).flatMap(this::openDwarf).orElse(handle));
     }
 
-    /** libdw looks for .dwo files beside a file only if it has that by a descriptor. */
+    /** libdw looks for .dwo files beside a file only if it has that file by a descriptor. */
     private Optional<ElfFile> original(ElfFile copy) {
         try {
             return Optional.of(kept(ElfFile.openDebugFile(Path.of(copy.realPath()), copy.name())))

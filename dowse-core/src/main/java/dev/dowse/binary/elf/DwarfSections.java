@@ -7,7 +7,10 @@ import java.nio.ByteOrder;
 import java.util.Optional;
 import java.util.stream.Stream;
 
-/** libdw reads all of these as it opens a file, and unpacks those that are compressed: a megabyte can become a gigabyte. */
+/**
+ * A file's DWARF sections. libdw reads all of them as it opens a file, and unpacks those that are compressed: a
+ * megabyte can become a gigabyte.
+ */
 final class DwarfSections {
     private static final int ELFCOMPRESS_ZSTD = 2;
 
@@ -23,7 +26,7 @@ final class DwarfSections {
         return file.sections().stream().filter(DwarfSections::isOne);
     }
 
-    /** Takes the memory for them from the file's allowance; or says why they are not to be read. */
+    /** Takes the memory for the DWARF sections from the file's allowance, or says why they are not to be read. */
     static Optional<String> objection(ElfFile file) {
         ElfBytes bytes = file.bytes();
         return Optional.ofNullable(bytes.snapshot)
@@ -43,7 +46,10 @@ final class DwarfSections {
         return header.limit() > 0 && header.getInt(0) == ELFCOMPRESS_ZSTD;
     }
 
-    /** The format's own header has it after two words; the older .zdebug sections after "ZLIB", and big-endian. */
+    /**
+     * A section's unpacked size. ELF's compression header has it after two words; the older .zdebug sections after
+     * "ZLIB", and big-endian.
+     */
     private static long unpackedSize(ElfBytes file, Libelf.Section section) {
         if (!section.isCompressed() && !section.name().startsWith(".zdebug")) {
             return 0;

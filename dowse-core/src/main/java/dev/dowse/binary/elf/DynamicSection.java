@@ -19,7 +19,7 @@ record DynamicSection(ElfFile elf, ByteBuffer entries, Optional<String> interpre
     private static final int DT_FLAGS_1 = 0x6ffffffb;
     private static final int DF_1_PIE = 0x8000000;
 
-    /** As against a library's. */
+    /** Whether this is the dynamic section of a program, and not of a library. */
     boolean isOfProgram() {
         return values(DT_FLAGS_1).anyMatch(flags -> (flags & DF_1_PIE) != 0)
                 || (interpreter.isPresent() && values(DT_SONAME).findAny().isEmpty());

@@ -14,7 +14,9 @@ import java.util.Map;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** Where an {@link ElfFile} reads from, within its allowance: a file, a snapshot of one, or bytes that are in no file. */
+/**
+ * Where an {@link ElfFile} reads from, within its allowance: a file, a snapshot of one, or bytes that are in no file.
+ */
 final class ElfBytes implements AutoCloseable {
     /** The file as it was when it was opened. */
     record Origin(FileId id, FileStatus status, String realPath) {}
@@ -95,7 +97,7 @@ final class ElfBytes implements AutoCloseable {
         return requireNonNull(file);
     }
 
-    /** Empty if the range is not inside the file. */
+    /** The bytes in a range; empty if the range is not inside the file. */
     ByteBuffer at(long offset, long size) {
         ByteBuffer bytes = read.computeIfAbsent(new Extent(offset, offset + size), _ -> {
             require(toRead(offset, size));

@@ -38,7 +38,7 @@ public final class ElfFile implements AutoCloseable {
     private static final int SHT_NOBITS = 8;
     private static final int NT_GNU_BUILD_ID = 3;
 
-    /** For what holds only a name or an id. */
+    /** The most bytes that are read of a section or segment that holds only a name or an id. */
     private static final int LONGEST_LABEL = 1 << 16;
 
     private final ElfBytes bytes;
@@ -93,7 +93,7 @@ public final class ElfFile implements AutoCloseable {
         this.segments = bytes.elf.segments();
     }
 
-    /** What to call it in messages. */
+    /** What to call the file in messages. */
     public String name() {
         return bytes.name;
     }
@@ -106,7 +106,7 @@ public final class ElfFile implements AutoCloseable {
         return segments;
     }
 
-    /** A way to open the very same file, unless this is of a snapshot. */
+    /** A way to open the very same file, unless this was opened from a snapshot. */
     public Path path() {
         return bytes.file().path();
     }
@@ -123,12 +123,12 @@ public final class ElfFile implements AutoCloseable {
         return requireNonNull(bytes.origin).id();
     }
 
-    /** What has been spent on it so far, in bytes. */
+    /** The memory that has been spent on this file so far, in bytes. */
     long memory() {
         return bytes.allowance.taken();
     }
 
-    /** Whether it ends before its table of sections does, which linkers put last. */
+    /** Whether the file ends before its table of sections does, which linkers put last. */
     public boolean isCutShort() {
         return !bytes.isInside(0, bytes.header.sectionTable().end());
     }
@@ -188,7 +188,9 @@ public final class ElfFile implements AutoCloseable {
         return ByteBuffer.allocate(0);
     }
 
-    /** What is added to the file's addresses in a process, if it has this mapping of it. A page can be of two segments. */
+    /**
+     * What is added to the file's addresses in a process, if it has this mapping of it. A page can be of two segments.
+     */
     public LongStream biases(long start, long offset) {
         return segments.stream()
                 .filter(segment -> isLoaded(segment, 0) && (segment.offset() & -Libc.PAGE_SIZE) == offset)
@@ -215,7 +217,7 @@ public final class ElfFile implements AutoCloseable {
                         && page < segment.offset() + segment.fileSize());
     }
 
-    /** The offset of the first of its code to run once it has been relocated. */
+    /** The offset of the first of the file's code to run once it has been relocated. */
     public Optional<Long> initialiser() {
         return sectionNamed(".init").map(Libelf.Section::offset);
     }
@@ -236,7 +238,7 @@ public final class ElfFile implements AutoCloseable {
         return symbols;
     }
 
-    /** Those in its own tables; {@link ObjectFile} has the rest. */
+    /** The functions in the file's own symbol tables; {@link ObjectFile} has the rest. */
     public FunctionTable functions() {
         if (functions == null) {
             functions = new FunctionTable(symbols().functions());
@@ -261,12 +263,14 @@ public final class ElfFile implements AutoCloseable {
         return sectionNamed(wanted).isPresent();
     }
 
-    /** Empty if there is none. */
+    /** The contents of the section with a name; empty if there is none. */
     ByteBuffer section(String wanted) {
         return section(sectionNamed(wanted).map(Libelf.Section::index).orElse(-1));
     }
 
-    /** The same, but empty too if it is far too large for a name or an id. */
+    /**
+     * The contents of a section that holds a name or an id; empty if there is none, or it is far too large for that.
+     */
     ByteBuffer label(String wanted) {
         return section(sectionNamed(wanted)
                 .filter(section -> section.size() <= LONGEST_LABEL)
@@ -280,7 +284,7 @@ public final class ElfFile implements AutoCloseable {
                 : bytes.at(sections().get(index).offset(), sections().get(index).size());
     }
 
-    /** In hexadecimal; empty if it has none. */
+    /** The build id in hexadecimal; empty if the file has none. */
     String buildId() {
         Stream<ByteBuffer> holders = hasSection(".note.gnu.build-id")
                 ? Stream.of(label(".note.gnu.build-id"))

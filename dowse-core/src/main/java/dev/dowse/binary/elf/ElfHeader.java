@@ -5,20 +5,23 @@ import java.nio.ByteBuffer;
 import java.util.function.LongFunction;
 
 /**
- * The start of an ELF file for this processor. It is checked before libelf sees the file, since that makes room for as many sections
- * as the file claims, and reads their names whole.
+ * The start of an ELF file for this processor. It is checked before libelf sees the file, since that makes room for as
+ * many sections as the file claims, and reads their names whole.
  *
- * @param segmentTable in the file, as is {@code sectionTable}
+ * @param segmentTable its place in the file, as is {@code sectionTable}
  */
 record ElfHeader(int type, long entry, Extent segmentTable, Extent sectionTable) {
-    /** Also that of a section's entry. */
+    /** The size of the ELF header, which is also that of a section's entry. */
     static final int SIZE = 64;
 
     private static final int MAGIC = 0x464c457f;
     private static final int LITTLE_ENDIAN_64 = 0x0102;
     private static final int SEGMENT_SIZE = 56;
 
-    /** This as a count or an index says that the real one is elsewhere. Only files that are not linked yet need that. */
+    /**
+     * This value as a count or an index says that the real one is elsewhere. Only files that are not linked yet need
+     * that.
+     */
     private static final int EXTENDED = 0xffff;
 
     private static final long MOST_BYTES_OF_NAMES = 16 << 20;

@@ -19,7 +19,7 @@ public record FileId(long device, long inode, long size, FileTime modified) {
                 (FileTime) requireNonNull(status.get("lastModifiedTime")));
     }
 
-    /** Whatever has been written to it in between. */
+    /** Whether two ids are of the same file, whatever has been written to it in between. */
     public boolean isSameFileAs(FileId other) {
         return device == other.device && inode == other.inode;
     }

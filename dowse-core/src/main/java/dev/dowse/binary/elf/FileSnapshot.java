@@ -33,11 +33,12 @@ public final class FileSnapshot implements AutoCloseable {
     final MemoryBudget allowance;
     final Image image;
 
-    /** Why the file's DWARF is not in it, if it is not. */
+    /** Why the file's DWARF is not in the snapshot, if it is not. */
     final Optional<String> withoutDwarf;
 
     /**
-     * Closes the file. Empty if that would take more than {@code most} bytes, or is no longer the wanted one afterwards.
+     * Takes a snapshot, and closes the file. Empty if that would take more than {@code most} bytes, or if the file is
+     * no longer the wanted one afterwards.
      *
      * @throws BinaryException if it is no program or library, or takes more than its allowance
      */
@@ -96,7 +97,7 @@ public final class FileSnapshot implements AutoCloseable {
         return new Extent(section.offset(), section.offset() + section.size());
     }
 
-    /** In whole pages, since that is the room that they take, and so that neighbours are read together. */
+    /** Merges parts in whole pages, since that is the room that they take, and so that neighbours are read together. */
     private static List<Extent> merged(ElfFile file, Stream<Extent> parts) {
         List<Extent> merged = new ArrayList<>();
         parts.filter(part -> file.bytes().isInside(part.start(), part.end() - part.start()))
@@ -119,7 +120,7 @@ public final class FileSnapshot implements AutoCloseable {
         return allowance.taken();
     }
 
-    /** Hands this over to the file, which belongs to the calling thread. */
+    /** Opens the snapshot as a file, which takes it over and belongs to the calling thread. */
     public ElfFile open() {
         return ElfFile.of(ElfBytes.of(this));
     }

@@ -32,7 +32,8 @@ final class GoFunctions {
     private GoFunctions() {}
 
     /**
-     * Empty if the table is damaged or of another format. A size includes the padding up to the next function.
+     * Reads the functions; empty if the table is damaged or of another format. A size includes the padding up to the
+     * next function.
      *
      * @param textStart the address of {@code runtime.text}, for a header that leaves it out
      */

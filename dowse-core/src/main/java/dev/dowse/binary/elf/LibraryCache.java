@@ -24,7 +24,9 @@ public final class LibraryCache {
 
     private LibraryCache() {}
 
-    /** From each name to its files: several if there are builds for newer processors. Empty without a cache. */
+    /**
+     * Maps each library's name to its files: several if there are builds for newer processors. Empty without a cache.
+     */
     public static Map<String, List<String>> read(Path file) {
         Map<String, List<String>> libraries = new LinkedHashMap<>();
         byte[] bytes = TargetFiles.startOf(file, LARGEST);

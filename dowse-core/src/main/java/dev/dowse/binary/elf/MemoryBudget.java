@@ -5,8 +5,8 @@ import java.util.Optional;
 import java.util.concurrent.atomic.AtomicLong;
 
 /**
- * The memory that has been spent on one file, whose sizes are the target's to choose. All open files together get as much
- * as the JVM's heap may have, which by default is a quarter of the machine's memory or of its cgroup's limit.
+ * The memory that has been spent on one file, whose sizes are the target's to choose. All open files together get as
+ * much as the JVM's heap may have, which by default is a quarter of the machine's memory or of its cgroup's limit.
  */
 final class MemoryBudget implements AutoCloseable {
     static final long TOTAL = Runtime.getRuntime().maxMemory();
@@ -34,7 +34,7 @@ final class MemoryBudget implements AutoCloseable {
         return bytes >= 0 && (bytes <= ALWAYS_PLAUSIBLE || bytes / MOST_GROWTH <= stored);
     }
 
-    /** Empty if they are granted; otherwise why not, and what to do. */
+    /** Asks for memory. Empty if it is granted; otherwise why not, and what to do. */
     Optional<String> take(long bytes) {
         if (!isPlausible(bytes, stored) || !isPlausible(taken + bytes, stored)) {
             return Optional.of(

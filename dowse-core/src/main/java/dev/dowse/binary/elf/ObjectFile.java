@@ -9,7 +9,9 @@ import java.util.Optional;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** A program or library, with the symbols and DWARF that were stripped from it. It belongs to the thread that opened it. */
+/**
+ * A program or library, with the symbols and DWARF that were stripped from it. It belongs to the thread that opened it.
+ */
 public final class ObjectFile implements AutoCloseable {
     private final ElfFile elf;
     private final DebugSearch search;
@@ -32,12 +34,15 @@ public final class ObjectFile implements AutoCloseable {
         }
     }
 
-    /** For one that is in no file. */
+    /** Opens an ELF image that is in no file. */
     public static ObjectFile of(byte[] image, String name) {
         return open(ElfFile.of(image, name), new DebugSearch(List.of(), List.of(), false));
     }
 
-    /** Its own unwind table is at hand at once. The rest is read when it is first needed, and can then be found empty. */
+    /**
+     * Opens a file with only its own unwind table at hand. The rest is read when it is first needed, and can then be
+     * found empty.
+     */
     public static ObjectFile openLazily(ElfFile elf, DebugSearch search) {
         return new ObjectFile(elf, search);
     }
@@ -67,7 +72,7 @@ public final class ObjectFile implements AutoCloseable {
         return elf.name();
     }
 
-    /** Roughly what it takes now, in bytes, with its debug files. */
+    /** Roughly the memory that the file takes now, in bytes, with its debug files. */
     public long memory() {
         return elf.memory() + (knowledge == null ? 0 : knowledge.memory());
     }
@@ -121,7 +126,7 @@ public final class ObjectFile implements AutoCloseable {
         return slots.stream();
     }
 
-    /** By its symbol, or else by the unwind table. */
+    /** The extent of the function at an address, by its symbol or else by the unwind table. */
     public Optional<Extent> extentAt(long address) {
         return functions()
                 .covering(address)

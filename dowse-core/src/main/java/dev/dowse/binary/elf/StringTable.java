@@ -3,7 +3,9 @@ package dev.dowse.binary.elf;
 import dev.dowse.linux.sys.Memory;
 import java.nio.ByteBuffer;
 
-/** Names by their offsets. They can overlap, so without a limit a file of a megabyte could stand for gigabytes of them. */
+/**
+ * Names by their offsets. They can overlap, so without a limit a file of a megabyte could stand for gigabytes of them.
+ */
 final class StringTable {
     private static final int LONGEST = 1 << 16;
 
@@ -13,13 +15,13 @@ final class StringTable {
     private final ByteBuffer bytes;
     private long room;
 
-    /** {@code users} holds the offsets. */
+    /** {@code users} is the table that holds the offsets of the names. */
     StringTable(ByteBuffer bytes, ByteBuffer users) {
         this.bytes = bytes;
         this.room = MOST_SHARING * bytes.limit() + MOST_SHARING * users.limit();
     }
 
-    /** From then on, every name is empty. */
+    /** Whether the limit has been reached. From then on, every name is empty. */
     boolean isSpent() {
         return room < 0;
     }

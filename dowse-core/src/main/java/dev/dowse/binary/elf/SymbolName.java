@@ -27,17 +27,23 @@ public record SymbolName(String base, String suffix) {
         return SourceName.of(base);
     }
 
-    /** Code that no call of the function begins with: what is seldom run, or the later parts of a coroutine. */
+    /**
+     * Whether this is code that no call of the function begins with: what is seldom run, or the later parts of a
+     * coroutine.
+     */
     public boolean isContinuation() {
         return Stream.of(".cold", ".resume", ".destroy", ".cleanup", ".actor").anyMatch(suffix::contains);
     }
 
-    /** All but the start of a function, which calls this. */
+    /** Whether this is all but the start of a function, which GCC has split off and the start calls. */
     public boolean isRest() {
         return suffix.contains(".part");
     }
 
-    /** C++'s thunks and guards, which lead to the function that they are named after, and mold's names for stubs. */
+    /**
+     * Whether this is a C++ thunk or guard, which leads to the function that it is named after, or a stub that mold has
+     * named.
+     */
     public boolean isStub() {
         return base.startsWith("_ZT") || base.startsWith("_ZG") || base.endsWith("$plt") || base.endsWith("$pltgot");
     }

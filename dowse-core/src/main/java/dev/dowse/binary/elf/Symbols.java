@@ -12,7 +12,7 @@ import java.util.Set;
 /**
  * What the symbol tables of a file say. It stays valid after the file is closed.
  *
- * @param functions one that is in both tables comes twice
+ * @param functions the defined functions; one that is in both tables comes twice
  * @param imports the functions that it takes from other files
  */
 public record Symbols(List<FunctionSymbol> functions, Map<String, Variable> variables, Set<String> imports) {
@@ -83,7 +83,7 @@ public record Symbols(List<FunctionSymbol> functions, Map<String, Variable> vari
         for (long at = 0; at <= definitions.limit() - 20; ) {
             long name = at + Integer.toUnsignedLong(definitions.getInt((int) at + 12));
             int index = definitions.getShort((int) at + 4);
-            // The first is the file's own name.
+            // The first definition is the file's own name.
             if (index > 1 && name <= definitions.limit() - 4) {
                 found.put(index, names.at(definitions.getInt((int) name)));
             }
