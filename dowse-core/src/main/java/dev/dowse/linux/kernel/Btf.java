@@ -16,7 +16,10 @@ public final class Btf {
     private static final Path FILE = Path.of("/sys/kernel/btf/vmlinux");
     private static final int HEAD = 12;
 
-    /** In the format's order, with the bytes that follow an entry's head: once, and for each of its parts. */
+    /**
+     * The kinds of entry in the format's order, with the bytes that follow an entry's head: once, and for each of its
+     * parts.
+     */
     public enum Kind {
         VOID(0, 0),
         INT(4, 0),
@@ -55,7 +58,10 @@ public final class Btf {
     private int[] positions = new int[1 << 17];
     private int count = 1;
 
-    /** Empty where the kernel has none. Entries from a kind that is newer than dowse on are taken for void. */
+    /**
+     * Reads the kernel's BTF; empty where it has none. From the first entry of a kind that is newer than dowse, all
+     * entries are taken for void.
+     */
     public static Optional<Btf> read() {
         try {
             return Optional.of(new Btf(ByteBuffer.wrap(Files.readAllBytes(FILE)).order(ByteOrder.nativeOrder())));
@@ -87,7 +93,10 @@ public final class Btf {
         return id <= 0 || id >= count ? Kind.VOID : Kind.ALL.get(data.get(positions[id] + 7) & 0x7f);
     }
 
-    /** A structure has bit fields; an enumeration is signed; a forward declaration is of a union. */
+    /**
+     * An entry's kind flag: a structure has bit fields, an enumeration is signed, or a forward declaration is of a
+     * union.
+     */
     public boolean isFlagged(int id) {
         return data.get(positions[id] + 7) < 0;
     }
@@ -96,7 +105,7 @@ public final class Btf {
         return text(data.getInt(positions[id]));
     }
 
-    /** By its kind, its size or the id that it refers to. */
+    /** An entry's size or the id that it refers to, depending on its kind. */
     public int sizeOrType(int id) {
         return data.getInt(positions[id] + 8);
     }
@@ -105,7 +114,7 @@ public final class Btf {
         return data.getChar(positions[id] + 4);
     }
 
-    /** A 32-bit word of one of its parts; or with {@code part} 0, of what follows its head. */
+    /** A 32-bit word of one of an entry's parts; or with {@code part} 0, of what follows its head. */
     public int word(int id, int part, int index) {
         return data.getInt(positions[id] + HEAD + part * kind(id).each + index * Integer.BYTES);
     }

@@ -14,7 +14,7 @@ public final class Preemption {
 
     private Preemption() {}
 
-    /** Whether it can happen on a tracepoint. If the kernel does not say, it is taken to. */
+    /** Whether a BPF program on a tracepoint can be preempted. If the kernel does not say, the answer is yes. */
     public static boolean reachesTracepoints() {
         try {
             return reachesTracepoints(

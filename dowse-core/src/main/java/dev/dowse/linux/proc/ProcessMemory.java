@@ -8,7 +8,7 @@ import java.util.Optional;
 public final class ProcessMemory {
     private ProcessMemory() {}
 
-    /** Empty if it has ended, has nothing there, or may not be read. */
+    /** The bytes at an address; empty if the thread has ended, has nothing there, or may not be read. */
     public static Optional<byte[]> read(Task thread, long address, int size) {
         try (RandomAccessFile memory = new RandomAccessFile(thread.file("mem").toFile(), "r")) {
             byte[] bytes = new byte[size];

@@ -21,7 +21,7 @@ import java.util.stream.Stream;
 /** A process or a thread in /proc. It can end at any moment, and then everything here comes back empty. */
 public record Task(int id) {
     private static final int PF_EXITING = 4;
-    /** Counted from the state, which follows the name. */
+    /** The indexes of fields in {@code stat}, counted from the state, which follows the name. */
     private static final int STAT_FLAGS = 6;
 
     private static final int STAT_START_TIME = 19;
@@ -79,7 +79,9 @@ public record Task(int id) {
         return link(file(name));
     }
 
-    /** The kernel escapes a line feed in a name or a path, but not a carriage return, at which String.lines also splits. */
+    /**
+     * The kernel escapes a line feed in a name or a path, but not a carriage return, at which String.lines also splits.
+     */
     Stream<String> lines(String name) {
         return Arrays.stream(text(name).split("\n", -1));
     }
@@ -96,7 +98,7 @@ public record Task(int id) {
         return field("status", "Tgid").map(pid -> new Task(Integer.parseInt(pid)));
     }
 
-    /** The user that owns the files that it makes. */
+    /** The user that owns the files that this task makes. */
     public OptionalInt user() {
         return field("status", "Uid").stream()
                 .mapToInt(ids -> Integer.parseUnsignedInt(ids.substring(ids.lastIndexOf('\t') + 1)))
@@ -118,19 +120,19 @@ public record Task(int id) {
         return variables;
     }
 
-    /** Of the thread itself. */
+    /** Whether this very thread is alive, whatever the rest of its process does. */
     public boolean isAlive() {
         return stat(STAT_FLAGS).stream().anyMatch(flags -> (flags & PF_EXITING) == 0);
     }
 
-    /** By a signal, or for a debugger. */
+    /** Whether the task is stopped, by a signal or for a debugger. */
     public boolean isStopped() {
         return field("status", "State")
                 .filter(state -> state.regionMatches(true, 0, "t", 0, 1))
                 .isPresent();
     }
 
-    /** Of the signals that were sent to this very thread. */
+    /** Whether a signal is pending among those that were sent to this very thread. */
     public boolean hasPending(int signal) {
         return field("status", "SigPnd")
                 .filter(set -> (Long.parseUnsignedLong(set, 16) >> (signal - 1) & 1) != 0)
@@ -158,12 +160,12 @@ public record Task(int id) {
         return mappings((access, _) -> access.charAt(2) == 'x');
     }
 
-    /** Those of data too. */
+    /** All mappings, of data as well as of code. */
     public List<Code> mappings() {
         return mappings((_, _) -> true);
     }
 
-    /** Those that the process can read, and has or may have written. */
+    /** The mappings that the process can read, and has or may have written. */
     public List<Code> data() {
         return mappings((access, path) -> access.startsWith("rw") || (access.startsWith("r") && isOwnMemory(path)));
     }
@@ -189,14 +191,14 @@ public record Task(int id) {
         return found;
     }
 
-    /** Its id in its own pid namespace. */
+    /** The task's id in its own pid namespace. */
     public int innerId() {
         return field("status", "NSpid")
                 .map(ids -> Integer.parseInt(ids.substring(ids.lastIndexOf('\t') + 1)))
                 .orElse(id);
     }
 
-    /** On the wall clock; 0 if it has ended. */
+    /** When the process started, on the wall clock; 0 if it has ended. */
     public long startMillis() {
         return ProcessHandle.of(id)
                 .flatMap(process -> process.info().startInstant())
