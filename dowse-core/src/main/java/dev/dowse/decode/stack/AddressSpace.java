@@ -25,7 +25,7 @@ final class AddressSpace {
     /** The stacks that the BPF programs have walked, by their fingerprints. */
     final Addresses<Stack> walked = new Addresses<>();
 
-    /** Those that have been named, by their frames. They go with the process, whose addresses they hold. */
+    /** The stacks that have been named, by their frames. They end with the process, whose addresses they hold. */
     final Addresses<Stacks.Known> named = new Addresses<>();
 
     private final CodeFiles codeFiles;
@@ -38,7 +38,7 @@ final class AddressSpace {
     /** When to try again for a file that was out of reach; the largest long if none was. */
     private long nextTry = Long.MAX_VALUE;
 
-    /** {@code born} is when it began to run its program, in milliseconds of the wall clock. */
+    /** {@code born} is when the process began to run its program, in milliseconds of the wall clock. */
     AddressSpace(
             int pid,
             int innerPid,
@@ -78,7 +78,10 @@ final class AddressSpace {
         return found != null && found.isFile();
     }
 
-    /** It takes the place of whatever it overlaps. A program cannot be unloaded, so memory in place of its code is a copy. */
+    /**
+     * Adds a mapping in place of whatever it overlaps. A program cannot be unloaded, so memory in place of its code is
+     * a copy.
+     */
     void add(Mapping added) {
         Mapping below = at(added.start());
         if (below != null && below.file().equals(program) && Task.isOwnMemory(added.path())) {
@@ -122,7 +125,7 @@ final class AddressSpace {
         nextTry = Math.min(nextTry, time);
     }
 
-    /** Before each stack, with its time. */
+    /** Call before each stack, with its time: drops the cached names when an unreadable file is due another try. */
     void moveTo(long time) {
         if (time >= nextTry) {
             nextTry = Long.MAX_VALUE;
@@ -135,7 +138,7 @@ final class AddressSpace {
         codeFiles.mapped(mapping);
     }
 
-    /** It is not to be used afterwards. */
+    /** Releases the mappings. The address space must not be used afterwards. */
     void end() {
         mappings.values().forEach(codeFiles::unmapped);
     }
@@ -146,7 +149,7 @@ final class AddressSpace {
         return entry != null && address < entry.getValue().end() ? entry.getValue() : null;
     }
 
-    /** What has been worked out for addresses in files. */
+    /** The cache of code points in files: the one for return addresses, or the one for other instructions. */
     Addresses<CodePoint> known(boolean afterCall) {
         return afterCall ? afterCalls : instructions;
     }

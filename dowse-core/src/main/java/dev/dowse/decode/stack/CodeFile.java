@@ -24,15 +24,21 @@ import org.jspecify.annotations.Nullable;
 
 /** One file of code: how to unwind it, and what to call its addresses. */
 final class CodeFile implements AutoCloseable {
-    /** Go's own tables do not say that these have no caller. What mcall calls is the scheduler, which is for no goroutine. */
+    /**
+     * Go functions that have no caller, though Go's tables do not say so. What mcall calls is the scheduler, which runs
+     * for no goroutine.
+     */
     private static final Set<String> GO_ROOTS =
             Set.of("runtime.goexit", "runtime.mstart", "runtime.rt0_go", "runtime.clone", "runtime.mcall");
 
-    /** These move to another stack. */
+    /** Go functions that move to another stack. */
     private static final Set<String> GO_SWITCHES = Set.of(
             "runtime.systemstack", "runtime.morestack", "runtime.asmcgocall", "runtime.cgocallback", "runtime.gogo");
 
-    /** These are between Go and C or the vDSO. Their tables leave out a move of the stack pointer, or the frame pointer. */
+    /**
+     * Go functions that lie between Go and C or the vDSO. Their tables leave out a move of the stack pointer, or the
+     * frame pointer.
+     */
     private static final Set<String> GO_CALLERS_OF_C = Set.of(
             "crosscall2",
             "time.now",
@@ -65,14 +71,14 @@ final class CodeFile implements AutoCloseable {
         return file.elf().codeAddress(offset);
     }
 
-    /** Its frames have their addresses in the file. */
+    /** The code point at an address. Its frames have addresses in the file, not in a process. */
     CodePoint at(long address, boolean afterCall) {
         return known.computeIfAbsent(afterCall ? -address : address, key -> describe(address, afterCall));
     }
 
     private CodePoint describe(long address, boolean afterCall) {
         boolean followsCall = !afterCall || code.followsCall(address);
-        // The call itself, which may be the last instruction of its function.
+        // For a return address, look at the call itself, which may be the last instruction of its function.
         long inside = afterCall ? address - 1 : address;
         if (!afterCall && code.followsSignalReturn(address)) {
             return new CodePoint(
@@ -138,7 +144,10 @@ final class CodeFile implements AutoCloseable {
         return source.isEmpty() ? List.of(bare) : withSource(bare, source);
     }
 
-    /** The function with code of its own keeps its symbol's name, which is the one that its callers use. */
+    /**
+     * Expands a frame into its source frames. The function with code of its own keeps its symbol's name, which is the
+     * one that its callers use.
+     */
     static List<Frame> withSource(Frame frame, List<SourceFrame> source) {
         List<Frame> frames = new ArrayList<>();
         for (SourceFrame each : source) {

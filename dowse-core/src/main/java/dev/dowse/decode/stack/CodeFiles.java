@@ -19,7 +19,7 @@ import java.util.stream.Stream;
 
 /** What is known of the files that processes map, as of the record that is being read. It belongs to one thread. */
 final class CodeFiles implements AutoCloseable {
-    /** Some stay when no process maps them, since a shell runs the same programs again and again. */
+    /** Some files stay cached when no process maps them, since a shell runs the same programs again and again. */
     private static final int MOST_UNMAPPED = 256;
 
     private static final long RETRY_NANOS = 1_000_000_000;
@@ -33,7 +33,7 @@ final class CodeFiles implements AutoCloseable {
     private final Map<Mapping.File, Failure> failures = new HashMap<>();
     private final Map<Mapping.File, Integer> mappings = new HashMap<>();
 
-    /** Oldest first. */
+    /** The cached files that no process maps, oldest first. */
     private final Set<Mapping.File> unmapped = new LinkedHashSet<>();
 
     private boolean hasNewlyUnmapped;
@@ -57,7 +57,7 @@ final class CodeFiles implements AutoCloseable {
         }
     }
 
-    /** Drops what is beyond the spare room. {@code time} is that of the record. */
+    /** Drops the oldest unmapped files while they exceed the limits. {@code time} is that of the record. */
     void evict(long time) {
         if (!hasNewlyUnmapped) {
             return;
@@ -81,7 +81,7 @@ final class CodeFiles implements AutoCloseable {
         return opened.getOrDefault(file, Optional.empty()).map(CodeFile::memory).orElse(0L);
     }
 
-    /** Of a file or the vDSO; empty if it cannot be read. */
+    /** The code of a mapping of a file or of the vDSO; empty if it cannot be read. */
     Optional<CodeFile> of(Mapping mapping, List<Integer> lineage) {
         Optional<CodeFile> file = opened.get(mapping.file());
         // A file that was out of reach may have been read for a later process, or be within reach of this one.
@@ -93,7 +93,7 @@ final class CodeFiles implements AutoCloseable {
         return file;
     }
 
-    /** Of a file that could not be read: when another try may succeed. Empty if the fault is in the file itself. */
+    /** When another try to read an unreadable file may succeed; empty if the fault is in the file itself. */
     Optional<Long> nextTry(Mapping mapping) {
         return Optional.ofNullable(failures.get(mapping.file())).map(Failure::nextTry);
     }
@@ -131,7 +131,7 @@ final class CodeFiles implements AutoCloseable {
         }
     }
 
-    /** Every 64-bit process has the same. */
+    /** The image of dowse's own vDSO, which is the same in every 64-bit process. */
     private static byte[] ownVdso() throws IOException {
         Task.Code vdso = Task.self().code().stream()
                 .filter(code -> code.path().equals(Mapping.VDSO))

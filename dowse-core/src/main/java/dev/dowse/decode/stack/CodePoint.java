@@ -11,16 +11,16 @@ final class CodePoint {
     /** How to reach its caller; null if the stack ends here. */
     final @Nullable Step step;
 
-    /** The same, for the BPF programs. */
+    /** The step as a rule for the BPF programs' {@link UnwindRuleCache}. */
     final long cachedRule;
 
     /** Why the stack is cut here, if it is. */
     final @Nullable String cut;
 
-    /** False if no call can have returned to it. */
+    /** False if no call can have returned to this address. */
     final boolean isPlausible;
 
-    /** Takes the place of the step, if that is known only from the copy. */
+    /** Go's switch of stacks, which takes the place of the step where that is known only from the stack's copy. */
     final @Nullable StackSwitch goSwitch;
 
     private final boolean isCompiled;
@@ -49,22 +49,27 @@ final class CodePoint {
         this.goSwitch = goSwitch;
     }
 
-    /** {@code cut} holds if the switch cannot be undone. */
+    /** A point where Go switches stacks; {@code cut} is why the stack ends if the switch cannot be undone. */
     static CodePoint switching(Supplier<List<Frame>> naming, StackSwitch goSwitch, String cut) {
         return new CodePoint(naming, null, cut, true, false, false, goSwitch);
     }
 
-    /** The same place in a file, with its frames as a process has them. */
+    /** A copy of this point in a file, with its frames as a process has them. */
     CodePoint named(Supplier<List<Frame>> inProcess) {
         return new CodePoint(inProcess, step, cut, isPlausible, false, goSwitch == null, goSwitch);
     }
 
-    /** In code that was made at run time. Unless it {@code isSettled}, its step may yet turn out to be another. */
+    /**
+     * A point in code that was made at run time. Unless it {@code isSettled}, its step may yet turn out to be another.
+     */
     static CodePoint compiled(Frame frame, @Nullable Step step, @Nullable String cut, boolean isSettled) {
         return new CodePoint(() -> List.of(frame), step, cut, true, true, isSettled, null);
     }
 
-    /** In a file that could not be read. Unless it {@code isSettled}, no rule is cached that would end a walk there. */
+    /**
+     * A point in a file that could not be read. Unless it {@code isSettled}, no rule is cached that would end a walk
+     * there.
+     */
     static CodePoint unread(Frame frame, String cut, boolean isSettled) {
         return new CodePoint(() -> List.of(frame), null, cut, true, false, isSettled, null);
     }
@@ -73,7 +78,7 @@ final class CodePoint {
         return isCompiled;
     }
 
-    /** Innermost first; there are several where functions are inlined. */
+    /** The frames at this address, innermost first; there are several where functions are inlined. */
     List<Frame> frames() {
         if (frames == null) {
             frames = naming.get();

@@ -26,7 +26,7 @@ final class CodePoints {
         this.jvm = new Jvm(options.asksJvms(), notices);
     }
 
-    /** Null if the process has no code there. */
+    /** The code point at an address of a process; null if the process has no code there. */
     @Nullable
     CodePoint at(AddressSpace space, long address, boolean afterCall) {
         CodePoint point = space.known(afterCall).get(address);
@@ -80,7 +80,7 @@ final class CodePoints {
                 address, function, Optional.of(object), offset, start, Optional.empty(), OptionalInt.empty(), false);
     }
 
-    /** In code that was made at run time. */
+    /** The code point at an address in code that was made at run time. */
     private CodePoint compiled(AddressSpace space, long address, boolean afterCall) {
         CodePoint known = space.jit.known(address);
         if (known != null) {
@@ -104,7 +104,7 @@ final class CodePoints {
                         : CodePoint.compiled(frame, null, "Java frames need -XX:+PreserveFramePointer", true));
     }
 
-    /** Called before each stack of a process, since its compiler can reuse an address. */
+    /** Updates a process's names before each of its stacks, since its compiler can reuse an address. */
     void refresh(AddressSpace space, long now) {
         space.moveTo(now);
         if (space.jit.movesTo(now)) {
@@ -113,7 +113,7 @@ final class CodePoints {
         }
     }
 
-    /** When a process has ended, or has called exec. */
+    /** Forgets what was asked of a process's JVM, when the process has ended or has called exec. */
     void forget(int pid) {
         jvm.forget(pid);
     }

@@ -20,7 +20,7 @@ import java.util.stream.Stream;
  * thread may use it.
  */
 final class FileSnapshots implements AutoCloseable {
-    /** For files that no stack has needed yet, and again for those that no process maps any more. */
+    /** The memory allowed for files that no stack has needed yet, and again for those that no process maps any more. */
     static final long SPARE_BYTES = Math.min(256 << 20, Runtime.getRuntime().maxMemory() / 4);
 
     /** A path that may lead to a file, and the folder in /proc of a process that has it. */
@@ -28,14 +28,17 @@ final class FileSnapshots implements AutoCloseable {
 
     private final long began = TimeUnit.MILLISECONDS.toNanos(System.currentTimeMillis());
 
-    /** Of each file that has been read: the time of the last record that mapped it. */
+    /** For each file that has been read, the time of the last record that mapped it. */
     private final Map<Mapping.File, Long> lastMapped = new HashMap<>();
 
     private final SequencedMap<Mapping.File, FileSnapshot> ahead = new LinkedHashMap<>();
     private long bytesAhead;
     private boolean closed;
 
-    /** Holds the lock while it reads, so that whoever wants the file waits for it, and does not find it gone. */
+    /**
+     * Reads a file before any stack needs it. Holds the lock meanwhile, so that whoever wants the file waits for it,
+     * and does not find it gone.
+     */
     synchronized void takeAhead(Mapping mapping, int pid, long time) {
         Mapping.File file = mapping.file();
         if (closed || lastMapped.computeIfPresent(file, (_, _) -> time) != null || isInstalled(mapping)) {
@@ -48,16 +51,19 @@ final class FileSnapshots implements AutoCloseable {
                 lastMapped.put(file, time);
             });
         } catch (BinaryException | SystemException e) {
-            // If a stack needs the file, that meets the trouble again.
+            // If a stack needs the file, the same error comes up again then.
             lastMapped.put(file, time);
         }
-        // The oldest is likeliest to be of a process that stays, from which it can be read when it is needed.
+        // The oldest file likely belongs to a process that stays, from which it can be read when it is needed.
         while (bytesAhead > SPARE_BYTES) {
             forget(ahead.firstEntry().getKey(), Long.MAX_VALUE);
         }
     }
 
-    /** The files of this machine's packages are the largest, and can be found by name after their process has ended. */
+    /**
+     * Whether a file is of this machine's packages. Such files are the largest, and can be found by name after their
+     * process has ended.
+     */
     private boolean isInstalled(Mapping mapping) {
         try {
             return (mapping.path().startsWith("/usr/") || mapping.path().startsWith("/lib"))
@@ -72,7 +78,10 @@ final class FileSnapshots implements AutoCloseable {
         return ahead.containsKey(file);
     }
 
-    /** For the caller to close. {@code pids} are the process, then others that may share its root. */
+    /**
+     * A snapshot of a mapping's file, which the caller must close. {@code pids} are the process, then others that may
+     * share its root.
+     */
     Optional<FileSnapshot> take(Mapping mapping, List<Integer> pids) {
         Optional<FileSnapshot> taken = removeAhead(mapping.file()).or(() -> read(mapping, pids, Long.MAX_VALUE));
         if (taken.isPresent()) {
@@ -89,7 +98,10 @@ final class FileSnapshots implements AutoCloseable {
         return found;
     }
 
-    /** False if a record after that time maps the file again: it was not read for that one, and may be gone by now. */
+    /**
+     * Forgets a file, unless a record after {@code time} maps it again: the file was not read anew for that record, and
+     * may be gone by now. Returns whether it was forgotten.
+     */
     synchronized boolean forget(Mapping.File file, long time) {
         if (lastMapped.getOrDefault(file, 0L) > time) {
             return false;

@@ -35,7 +35,7 @@ final class JitNames {
     private OptionalInt user = OptionalInt.empty();
     private Optional<Version> version = Optional.empty();
 
-    /** These are on the kernel's clock: that of the record that is being read, and of the last look at the file. */
+    /** The times, on the kernel's clock, of the record that is being read and of the last look at the file. */
     private long time = Long.MAX_VALUE;
 
     private long lastLook = Long.MIN_VALUE;
@@ -51,7 +51,10 @@ final class JitNames {
         this.born = born;
     }
 
-    /** Said with each change to its code, since a server often gives up root, and may have ended when its map is read. */
+    /**
+     * Notes the process's user. It is called with each change to the process's code, since a server often gives up
+     * root, and may have ended when its map is read.
+     */
     void runsAs(OptionalInt present) {
         user = present;
     }
@@ -73,13 +76,13 @@ final class JitNames {
         return point;
     }
 
-    /** Names are asked for as of this time from now on. True if the file may have changed before it, unseen. */
+    /** Sets the time as of which names are looked up. True if the file may have changed unseen before that time. */
     boolean movesTo(long recordTime) {
         time = recordTime;
         return isUsed && time > lastLook;
     }
 
-    /** Looks at the file again if it has no name for the address. */
+    /** The symbol at an address. Reads the file again if no name is known for the address. */
     Optional<PerfMap.Symbol> at(long address) {
         return map.find(address, time).or(() -> {
             reload();
@@ -104,7 +107,10 @@ final class JitNames {
         }
     }
 
-    /** Any user can put a file of that name in /tmp, or a second name for someone else's. */
+    /**
+     * Whether a map file can be trusted: any user can put a file of that name in /tmp, or a second name for someone
+     * else's.
+     */
     private boolean isItsOwn(FileStatus file) {
         return file.isPlain()
                 && file.links() == 1

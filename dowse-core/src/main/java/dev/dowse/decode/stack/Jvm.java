@@ -47,7 +47,7 @@ final class Jvm {
         this.notices = notices;
     }
 
-    /** As far as its arguments and environment say. */
+    /** Whether a JVM keeps frame pointers, as far as its arguments and environment say. */
     static boolean preservesFramePointer(Task process) {
         Map<String, String> environment = process.environment();
         String options = environment.getOrDefault("JAVA_TOOL_OPTIONS", "") + " "
@@ -56,7 +56,7 @@ final class Jvm {
         return options.lastIndexOf("-XX:+" + FLAG) > options.lastIndexOf("-XX:-" + FLAG);
     }
 
-    /** Before an address in a JVM is named. */
+    /** Before an address in a JVM is named, asks the JVM for its names, or tells the user what is missing. */
     void prepareNames(AddressSpace space, long address, boolean hasFrames) {
         if (!hasFrames) {
             notices.accept("stacks in process " + space.pid() + " stop at its Java code; start that JVM with -XX:+"
@@ -69,14 +69,14 @@ final class Jvm {
         }
     }
 
-    /** Its compilers reuse addresses, so names that were asked for are asked for again. */
+    /** Asks a JVM for its names again, if it was asked before, since its compilers reuse addresses. */
     void refreshNames(AddressSpace space) {
         if (lastAsked.containsKey(space.pid())) {
             ask(space);
         }
     }
 
-    /** Its id may come to be another's. */
+    /** Forgets a process, since its id may be reused. */
     void forget(int pid) {
         lastAsked.remove(pid);
         refused.remove(pid);
@@ -105,7 +105,7 @@ final class Jvm {
         lastAsked.put(process.id(), System.nanoTime());
     }
 
-    /** A JVM starts to listen when it gets SIGQUIT and finds a certain file. */
+    /** Finds the JVM's attach socket. A JVM starts to listen when it gets SIGQUIT and finds a certain file. */
     private static Descriptor listener(Task process, Descriptor folder, int innerPid) throws IOException {
         Supplier<Optional<Descriptor>> look =
                 () -> TargetFiles.find(folder, ".java_pid" + innerPid, FileStatus::isSocket);

@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Names the kernel's frames, from /proc/kallsyms. */
 final class KernelNames {
-    /** What lies between the place where an event happened and the program that took its stack. */
+    /** The functions that lie between the place of an event and the BPF program that took its stack. */
     private static final Pattern TRACER = Pattern.compile(
             "(__)?(bpf_(prog|trace|get_stack|dispatcher|overflow)|traceiter_|perf_trace_|perf_syscall_|trace_call_bpf|kprobe_(perf_func|dispatcher|ftrace_handler)|trace_sys|trace_syscall|perf_(swevent|event_overflow|sw_event|callchain)).*|___perf_sw_event");
 
@@ -27,7 +27,7 @@ final class KernelNames {
         this.notices = notices;
     }
 
-    /** Without the tracer's own. */
+    /** Names the frames of a kernel stack, leaving out the tracer's own. */
     List<Frame> frames(long[] addresses) {
         List<Frame> frames = Arrays.stream(addresses)
                 .mapToObj(address -> known.computeIfAbsent(address, this::name))

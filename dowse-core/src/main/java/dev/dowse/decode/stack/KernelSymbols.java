@@ -11,7 +11,7 @@ import java.util.stream.LongStream;
 
 /** /proc/kallsyms, kept as its own text with an index: it has some 150,000 lines, of which a trace needs few. */
 final class KernelSymbols {
-    /** All code is in the top 2 GB. */
+    /** How the address of code starts: all kernel code is in the top 2 GB. */
     private static final byte[] CODE = "ffffffff".getBytes(US_ASCII);
 
     private static final int TYPE = 17;
@@ -22,7 +22,7 @@ final class KernelSymbols {
 
     private final byte[] text;
 
-    /** The low bits of each address, above the place of its line. */
+    /** For each symbol, sorted: the low bits of its address in the high half, and its line's offset in the low half. */
     private final long[] index;
 
     KernelSymbols() {
@@ -56,12 +56,15 @@ final class KernelSymbols {
         return at;
     }
 
-    /** True also if the addresses are hidden. */
+    /** Whether there are no symbols, which is also the case if the addresses are hidden. */
     boolean isEmpty() {
         return index.length == 0;
     }
 
-    /** A symbol that is not code ends the function before it. Of several names for one address, the first counts. */
+    /**
+     * The function that covers an address. A symbol that is not code ends the function before it. Of several names for
+     * one address, the first counts.
+     */
     Optional<Symbol> at(long address) {
         int last = -Arrays.binarySearch(index, (address & LOW_BITS) << Integer.SIZE | 0xffffffffL) - 2;
         Symbol found = null;

@@ -22,7 +22,7 @@ import java.util.concurrent.ConcurrentLinkedQueue;
  * end, and its files go, before its stacks are read. Any thread may use it.
  */
 public final class MappedFiles implements AutoCloseable {
-    /** Each takes a descriptor. */
+    /** The most /tmp folders to keep open; each takes a descriptor. */
     private static final int MOST_FOLDERS = 256;
 
     private static final Path TEMPORARY = Path.of("/tmp");
@@ -42,7 +42,7 @@ public final class MappedFiles implements AutoCloseable {
         initial.put(process.id(), mappings);
     }
 
-    /** A record is on its way to the decoder that changes these addresses. */
+    /** Notes that a record that changes these addresses is on its way to the decoder. */
     public void announce(int pid, long start, long end) {
         coming.compute(pid, (_, changes) -> {
             Queue<Extent> all = changes == null ? new ConcurrentLinkedQueue<>() : changes;
@@ -51,12 +51,15 @@ public final class MappedFiles implements AutoCloseable {
         });
     }
 
-    /** The decoder has come to the process's next such record. */
+    /** Notes that the decoder has come to the process's next announced record. */
     void reached(int pid) {
         coming.computeIfPresent(pid, (_, changes) -> changes.poll() == null || changes.isEmpty() ? null : changes);
     }
 
-    /** What was learned, the first time; otherwise what the process maps now, less what later records will bring. */
+    /**
+     * A process's mappings: the first time, those that {@link #learn} noted; otherwise what the process maps now, less
+     * what later records will bring.
+     */
     List<Mapping> mappingsOf(int pid) {
         List<Mapping> known = initial.remove(pid);
         if (known != null) {
@@ -74,7 +77,7 @@ public final class MappedFiles implements AutoCloseable {
         initial.clear();
     }
 
-    /** {@code time} is that of the mapping's record. */
+    /** Keeps what stacks in a mapping will need. {@code time} is that of the mapping's record. */
     public void keep(Mapping mapping, int pid, long time) {
         if (mapping.isJvm()) {
             jvmsWithFramePointers.remove(pid);
@@ -90,7 +93,10 @@ public final class MappedFiles implements AutoCloseable {
         }
     }
 
-    /** A process that compiles code may name it there, and a container's folder goes with its last process. */
+    /**
+     * Holds a process's /tmp open: a JIT compiler may write its names there, and a container's folder goes with its
+     * last process.
+     */
     private synchronized void keepTemporaryFolder(int pid) {
         if (closed || temporaryFolders.containsKey(pid) || temporaryFolders.size() >= MOST_FOLDERS) {
             return;
@@ -126,7 +132,7 @@ public final class MappedFiles implements AutoCloseable {
                 .or(() -> TargetFiles.find(TEMPORARY, FileStatus::isFolder));
     }
 
-    /** Once all of a process's stacks have been read. */
+    /** Releases what was kept for a process, once all of its stacks have been read. */
     synchronized void ended(int pid) {
         Optional.ofNullable(temporaryFolders.remove(pid)).ifPresent(Descriptor::close);
         jvmsWithFramePointers.remove(pid);

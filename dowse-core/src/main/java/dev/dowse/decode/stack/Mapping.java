@@ -53,10 +53,10 @@ public record Mapping(long start, long end, long offset, String path, Identity i
         }
     }
 
-    /** One content under one name. */
+    /** One version of a file: its path and the identity of its contents. */
     record File(String path, Identity identity) {}
 
-    /** From a {@code struct mapping}. */
+    /** Reads a {@code struct mapping}. */
     public static Mapping of(ByteBuffer data, int at, int length) {
         long start = data.getLong(at + Abi.Mapping.START);
         long end = data.getLong(at + Abi.Mapping.END);
@@ -77,7 +77,7 @@ public record Mapping(long start, long end, long offset, String path, Identity i
                         data.getLong(at + Abi.Mapping.MODIFIED)));
     }
 
-    /** As they are now. */
+    /** The code mappings that a process has now. */
     static List<Mapping> of(Task process) {
         Task thread = process.liveThread().orElse(process);
         List<Task.Code> code = thread.code();

@@ -34,7 +34,7 @@ final class PerfMap {
     /** When a reading's new lines were written: after the reading before it, and by the file's time. */
     record Window(long after, long by) {}
 
-    /** A line, and those that it has taken the place of. */
+    /** A line of the map, and the earlier lines that it has taken the place of. */
     private record Entry(Symbol symbol, Window written, List<Entry> replaced, int generation) {
         boolean holds(long address) {
             return address >= symbol.start() && address < symbol.end();
@@ -50,12 +50,15 @@ final class PerfMap {
         return bytesRead;
     }
 
-    /** From this time on, what has been read gives one answer for each address. */
+    /** The time from which what has been read gives one answer for each address. */
     long settled() {
         return settled;
     }
 
-    /** What was at an address at a time. The lines have no times, so where that may be one of several, all are named. */
+    /**
+     * The symbol that was at an address at a time. The lines have no times, so where that may be one of several, all
+     * are named.
+     */
     Optional<Symbol> find(long address, long time) {
         List<Symbol> found = new ArrayList<>();
         Entry entry = latest(address);
@@ -97,7 +100,7 @@ final class PerfMap {
         return Channels.newInputStream(file.position(bytesRead - length)).readNBytes(length);
     }
 
-    /** Goes on from where it was, up to the last whole line in a file of this size. */
+    /** Reads on from where the last reading stopped, up to the last whole line in a file of this size. */
     void read(InputStream in, long size, Window written) throws IOException {
         byte[] block = new byte[LONGEST_LINE];
         int filled = 0;
@@ -116,7 +119,7 @@ final class PerfMap {
         }
     }
 
-    /** A later line takes the place of those that it overlaps. */
+    /** Adds a line. A later line takes the place of those that it overlaps. */
     private void add(String line, Window written) {
         Matcher parts = LINE.matcher(line);
         if (!parts.matches()) {

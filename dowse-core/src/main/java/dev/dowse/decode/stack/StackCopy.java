@@ -34,7 +34,7 @@ final class StackCopy {
         return data.getLong(at + offset);
     }
 
-    /** Only of one that was walked, as is the next. */
+    /** The number of addresses in a stack that the BPF programs walked. Like {@link #address}, it is only for those. */
     int addressCount() {
         return data.getInt(at + Abi.Stack.SIZE) / Long.BYTES;
     }
@@ -47,7 +47,7 @@ final class StackCopy {
         return (data.getChar(at + Abi.Stack.FLAGS) & flag) != 0;
     }
 
-    /** Negative unless a probe took it. */
+    /** The index of the probe that took the stack; negative if no probe did. */
     int probe() {
         return data.getInt(at + Abi.Stack.PROBE) - 1;
     }
@@ -60,7 +60,7 @@ final class StackCopy {
         return field(Abi.Stack.BYTES + index * Long.BYTES);
     }
 
-    /** Negative if the word was not copied. */
+    /** The position in the record of the word at an address; negative if the word was not copied. */
     int positionOf(long address) {
         for (int piece = 0; piece < starts.length; piece++) {
             long inside = address - starts[piece];
@@ -80,7 +80,7 @@ final class StackCopy {
         return has(Abi.STACK_GOROUTINE) && address >= starts[1] && address <= starts[1] + limits[1] + Long.BYTES;
     }
 
-    /** 0 if it was not copied. */
+    /** The word at an address; 0 if it was not copied. */
     long word(long address) {
         int position = positionOf(address);
         return position < 0 ? 0 : wordAt(position);

@@ -69,7 +69,7 @@ public final class Stacks implements AutoCloseable {
     private final Addresses<Known> knownInKernel = new Addresses<>();
     private int framesKept;
 
-    /** {@code notices} may be told the same thing more than once. */
+    /** {@code notices} may get the same message more than once. */
     public Stacks(MappedFiles files, UnwindRuleCache unwindRules, Options options, Consumer<String> notices) {
         this.files = files;
         this.options = options;
@@ -79,7 +79,7 @@ public final class Stacks implements AutoCloseable {
         this.kernelNames = new KernelNames(notices);
     }
 
-    /** Takes a {@code struct mapping}. */
+    /** Applies a {@code struct mapping} record to its process's address space. */
     public void change(ByteBuffer data, int at, int length) {
         int pid = data.getInt(at + Abi.Header.PID);
         int innerPid = data.getInt(at + Abi.Mapping.INNER_PID);
@@ -126,7 +126,7 @@ public final class Stacks implements AutoCloseable {
         }
     }
 
-    /** Some changes may have been missed, so each process is looked at again. */
+    /** Forgets all mappings, so that each process is looked at again, when changes may have been missed. */
     public void forgetMappings() {
         spaces.values().forEach(AddressSpace::end);
         spaces.clear();
@@ -154,7 +154,7 @@ public final class Stacks implements AutoCloseable {
         return kernelNames.functionAt(address);
     }
 
-    /** Takes a {@code struct stack}. A stack that comes again is the same instance. */
+    /** Unwinds and names a {@code struct stack}. A stack that comes again is the same instance. */
     public Stack read(ByteBuffer data, int at) {
         copy.point(data, at);
         if (copy.has(Abi.STACK_KERNEL_ONLY | Abi.STACK_DOUBTED)) {
@@ -177,7 +177,7 @@ public final class Stacks implements AutoCloseable {
         }
         unwinder.retrace(copy, space);
         Stack stack = find(space.named);
-        // The names of compiled code change.
+        // A stack with JIT-compiled code is not cached, since the names of such code change.
         if (unwinder.count <= MOST_WALKED_FRAMES
                 && Arrays.stream(unwinder.points, 0, unwinder.count).noneMatch(CodePoint::isCompiled)) {
             if (space.walked.size() >= MOST_WALKED) {
@@ -188,7 +188,7 @@ public final class Stacks implements AutoCloseable {
         return stack;
     }
 
-    /** The stack that has just been unwound. */
+    /** The named stack for the frames that have just been unwound, from the cache if it is there. */
     private Stack find(Addresses<Known> known) {
         long hash = copy.probe();
         for (int i = 0; i < unwinder.count; i++) {

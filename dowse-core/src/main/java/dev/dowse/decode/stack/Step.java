@@ -22,11 +22,11 @@ final class Step {
         boolean failed;
         /** Where the last word was read. */
         long lastRead;
-        /** Whether that word was outside the copy. */
+        /** Whether the last word read was outside the copy. */
         boolean missedCopy;
     }
 
-    /** {@code base} is negative if the term has another form. */
+    /** A term as a register plus an offset, or a load from there; {@code base} is negative if it has another form. */
     private record Quick(int target, int base, long offset, boolean loads, Term term) {
         static Quick of(int target, Term term) {
             boolean loads = term instanceof Term.Load load && load.size() == Long.BYTES;
@@ -41,12 +41,12 @@ final class Step {
 
     final FrameRule.Kind kind;
 
-    /** The same for the BPF programs, if it is simple enough; otherwise {@link UnwindRuleCache#NONE}. */
+    /** This step as a rule for the BPF programs, if it is simple enough; otherwise {@link UnwindRuleCache#NONE}. */
     final long cachedRule;
 
     private final Quick frameAddress;
 
-    /** The return address comes last. */
+    /** The rules for the caller's registers; that for the return address comes last. */
     private final Quick[] registers;
 
     Step(FrameRule rule) {

@@ -28,7 +28,7 @@ public final class UnwindRuleCache {
                 | frame << (Abi.UnwindRule.FRAME * Byte.SIZE);
     }
 
-    /** As the BPF programs'. */
+    /** Must equal the BPF programs' mix(), since both hash the same values. */
     static long mix(long value) {
         long product = value * 0x9e3779b97f4a7c15L;
         return product ^ product >>> Integer.SIZE;
@@ -38,7 +38,7 @@ public final class UnwindRuleCache {
         table = mapped;
     }
 
-    /** Before the table is unmapped. */
+    /** Stops all writes to the table. Call it before the table is unmapped. */
     public synchronized void stop() {
         table = null;
     }

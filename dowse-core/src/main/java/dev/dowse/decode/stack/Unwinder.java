@@ -17,7 +17,7 @@ final class Unwinder {
     private final int maxFrames;
     private final Step.Machine machine = new Step.Machine();
 
-    /** The result: these, and why they stop if the stack goes on. */
+    /** The result: the first {@code count} points, and in {@code cut} why they stop if the stack goes on. */
     CodePoint[] points = new CodePoint[64];
 
     int count;
@@ -53,7 +53,7 @@ final class Unwinder {
         cut = copy.has(Abi.STACK_COMPAT) ? "32-bit code cannot be unwound" : follow(copy, space, callee != 0);
     }
 
-    /** For a stack that the BPF programs have walked, by the rules that {@link #unwind} has cached. */
+    /** Finds the points of a stack that the BPF programs have walked, by the rules that {@link #unwind} has cached. */
     void retrace(StackCopy walked, AddressSpace space) {
         clear();
         Step last = null;
@@ -113,7 +113,7 @@ final class Unwinder {
                 last = null;
                 continue;
             }
-            // The loader's first instructions have no table that says so.
+            // The loader's first instructions have no unwind table that marks them as the outermost frame.
             if (point.step == null || sp == copy.field(Abi.Stack.FIRST_FRAME)) {
                 return point.cut;
             }

@@ -5,7 +5,7 @@ import java.util.Optional;
 /**
  * What a filter needs to know of a syscall's parameter.
  *
- * @param index that of its register
+ * @param index the index of its register
  * @param size in bytes
  */
 public record Argument(String name, int index, int size, Kind kind) {
@@ -32,7 +32,7 @@ public record Argument(String name, int index, int size, Kind kind) {
         return new Argument(parameter.name().text(), parameter.index(), size, kind);
     }
 
-    /** A flag, a command, a signal or an error. */
+    /** The value of a named constant: a flag, a command, a signal or an error. */
     public static Optional<Long> constant(String name) {
         return name.equals("AT_FDCWD")
                 ? Optional.of((long) Descriptors.AT_FDCWD)

@@ -44,7 +44,7 @@ final class Constants implements Scalar {
                 .map(set -> named(set.getKey()).valueOf(name));
     }
 
-    /** Most sets are never shown in a trace, so each is parsed when it first is. */
+    /** The set's entries, parsed on first use, since most sets are never shown in a trace. */
     private Entry[] entries() {
         Entry[] parsed = entries;
         if (parsed == null) {
@@ -78,7 +78,7 @@ final class Constants implements Scalar {
         throw new IllegalArgumentException("no constant " + name);
     }
 
-    /** Of an enumeration's value. */
+    /** The name of an enumeration's value; null if it has none. */
     @Nullable
     String nameOf(long value) {
         for (Entry entry : entries()) {

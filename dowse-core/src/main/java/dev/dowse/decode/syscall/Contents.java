@@ -16,7 +16,7 @@ interface Contents {
     /** The most bytes to capture. */
     int limit(int stringLimit);
 
-    /** {@code captured} bytes are at {@code offset}, of {@code total}. */
+    /** Shows the contents, of which {@code captured} bytes out of {@code total} are at {@code offset}. */
     void write(ByteBuffer data, int offset, int captured, long total, Invocation call, ValueSink out);
 
     record One(FixedLayout shape) implements Contents {
@@ -62,7 +62,7 @@ interface Contents {
         }
     }
 
-    /** The tables name these in lower case. */
+    /** Contents that have no structure. The tables name them in lower case. */
     enum Plain implements Contents {
         /** Data, up to the string limit. */
         BYTES,

@@ -8,11 +8,11 @@ import dev.dowse.event.stream.ValueSink;
 /** Arguments and results that are file descriptors. The tables name them in lower case. */
 enum Descriptors implements ArgumentType {
     FD,
-    /** What a relative path in the next argument starts from. */
+    /** The directory that a relative path in the next argument starts from. */
     DIRFD,
     /** A result that is a new descriptor. */
     NEWFD,
-    /** The same, described only where that adds to the path that was opened. */
+    /** A new descriptor as a result, described only where that adds to the path that was opened. */
     OPENED,
     /** A pointer to two new descriptors. */
     FDPAIR;

@@ -9,7 +9,7 @@ enum Direction {
     ONCE,
     /** Written if the call succeeds. */
     OUT,
-    /** The same, unless its flags have had the data thrown away. */
+    /** Written if the call succeeds, unless its flags have had the data thrown away. */
     RECEIVED,
     /** Written if waitid has found a child, which its siginfo tells. */
     REAPED,

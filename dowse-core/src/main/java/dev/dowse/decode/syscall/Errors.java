@@ -31,7 +31,7 @@ public final class Errors {
         return known != null ? known : new SpanView.Failure(new Label("E" + number), new Label("Unknown error"));
     }
 
-    /** Empty if a syscall that returns this has not failed. */
+    /** The error that a syscall's result stands for; empty if the syscall has not failed. */
     public static Optional<SpanView.Failure> ofResult(long result) {
         return result < 0 && result >= -Abi.MAX_ERRNO ? Optional.of(of((int) -result)) : Optional.empty();
     }

@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
 public record ExecutedProgram(
         @SuppressWarnings("ArrayRecordComponent") byte[] filename, List<byte[]> arguments, boolean cut) {
 
-    /** From an exec record's chunks; {@code size} is that of all the arguments. */
+    /** Reads an exec record's chunks; {@code size} is that of all the arguments. */
     public static ExecutedProgram read(Chunks chunks, long size) {
         chunks.select(0);
         byte[] filename = string(chunks, chunks.offset());
@@ -45,7 +45,10 @@ public record ExecutedProgram(
         out.endArray(cut);
     }
 
-    /** An interpreter's name and options take the place of the first argument, and the file's name follows them. */
+    /**
+     * Whether the program may be a script. An interpreter's name and options take the place of the first argument, and
+     * the file's name follows them.
+     */
     boolean mayBeInterpreted() {
         return arguments.stream().skip(1).anyMatch(argument -> Arrays.equals(argument, filename));
     }

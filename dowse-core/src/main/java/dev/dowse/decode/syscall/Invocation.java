@@ -77,7 +77,7 @@ public final class Invocation {
         signature.result().write(result, this, out);
     }
 
-    /** Zero unless it failed. */
+    /** The call's error number; zero unless it failed. */
     public int error() {
         return returned && result < 0 && result >= -Abi.MAX_ERRNO && signature.canFail() ? (int) -result : 0;
     }
@@ -94,7 +94,10 @@ public final class Invocation {
         return error() == EINTR || (error() >= ERESTARTSYS && error() <= ERESTART_RESTARTBLOCK);
     }
 
-    /** With MSG_TRUNC, TCP counts the data and copies none. Other sockets only give the whole length. */
+    /**
+     * Whether the call threw its data away. With MSG_TRUNC, TCP counts the data and copies none. Other sockets only
+     * give the whole length.
+     */
     boolean hasDiscarded() {
         for (Signature.Parameter parameter : signature.parameters()) {
             if (parameter.type() == Vectors.FLAGS
@@ -116,7 +119,7 @@ public final class Invocation {
         return stringLimit;
     }
 
-    /** Emptied for each use. */
+    /** A shared buffer for building text, emptied for each use. */
     StringBuilder text() {
         text.setLength(0);
         return text;

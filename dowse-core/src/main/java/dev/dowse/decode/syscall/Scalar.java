@@ -22,7 +22,7 @@ interface Scalar extends ArgumentType, FixedLayout {
         return this;
     }
 
-    /** The same values, in a field of another size. */
+    /** Another scalar's values, in a field of another size. */
     record Resized(Scalar scalar, int size) implements Scalar {
         @Override
         public void write(long value, Invocation call, ValueSink out) {

@@ -65,7 +65,10 @@ public final class Signals {
         }
     }
 
-    /** {@code SIGINT|SIGTERM}; a nearly full set is shown by what it lacks, as {@code ~(SIGKILL|SIGSTOP)}. */
+    /**
+     * A set of signals, as {@code SIGINT|SIGTERM}; a nearly full set is shown by what it lacks, as {@code
+     * ~(SIGKILL|SIGSTOP)}.
+     */
     record SignalSet(int size) implements Scalar {
         @Override
         public void write(long set, Invocation call, ValueSink out) {
@@ -99,7 +102,7 @@ public final class Signals {
         }
     }
 
-    /** As far as si_status. */
+    /** A {@code siginfo_t}, as far as its field si_status. */
     record Info(int size) implements FixedLayout {
         @Override
         public void write(ByteBuffer data, int offset, Invocation call, ValueSink out) {

@@ -9,7 +9,7 @@ import java.util.Map;
 
 /** One syscall's name, parameters and result. A syscall such as ioctl has a variant for each of its commands. */
 public final class Signature {
-    /** {@code index} is that of the register: a variant can leave parameters out. */
+    /** One parameter. {@code index} is that of its register, since a variant can leave parameters out. */
     record Parameter(int index, Label name, ArgumentType type) {}
 
     /** Which argument holds the command, and the variants by its value under a mask. */
@@ -80,7 +80,10 @@ public final class Signature {
         return result;
     }
 
-    /** With {@code directory}, a call that takes a path also describes the working directory. */
+    /**
+     * What to copy for this syscall. With {@code directory}, a call that takes a path also describes the working
+     * directory.
+     */
     public CopyPlan plan(int stringLimit, boolean directory) {
         CopyPlan plan = new CopyPlan(stringLimit, flags | Abi.PLAN_SELECTED);
         plan.hasVariants(commands.argument(), commands.mask());

@@ -82,7 +82,7 @@ public final class SyscallTable {
         return Collections.unmodifiableSet(groups.keySet());
     }
 
-    /** By the number in the register, which can be anything. */
+    /** The signature for the syscall number in a register, which can be anything. */
     public Signature signature(int number, boolean compat) {
         if (number < 0 || number >= Abi.COMPAT_BASE) {
             return raw("syscall_" + Integer.toUnsignedString(number));
@@ -149,7 +149,7 @@ public final class SyscallTable {
         return new Signature(new Label(name), refined, result, flagsOf(name), commands);
     }
 
-    /** {@code choice} is an argument's index, perhaps with {@code &MASK}. */
+    /** Parses a syscall's variants. {@code choice} is an argument's index, perhaps with {@code &MASK}. */
     private Signature.Commands commands(
             String name, String choice, List<Signature.Parameter> base, ArgumentType result) {
         int argument = choice.charAt(0) - '0';
@@ -170,7 +170,10 @@ public final class SyscallTable {
         return new Signature.Commands(argument, mask, variants);
     }
 
-    /** Each word keeps a parameter ({@code _}), drops it ({@code -}), or gives its {@code [NAME=]TYPE}. */
+    /**
+     * Applies a table's row to parameters. Each word keeps a parameter ({@code _}), drops it ({@code -}), or gives its
+     * {@code [NAME=]TYPE}.
+     */
     private List<Signature.Parameter> refine(List<Signature.Parameter> base, List<String> row) {
         int count = row.contains("=") ? row.indexOf("=") : row.size();
         if (count > base.size()) {

@@ -31,7 +31,7 @@ final class TableFiles {
         return lines;
     }
 
-    /** From each line's first word to the rest of it. */
+    /** A map from each line's first word to the rest of it. */
     static Map<String, String> byFirstWord(String resource) {
         Map<String, String> rows = new LinkedHashMap<>();
         for (String line : lines(resource)) {

@@ -32,7 +32,7 @@ final class TypeParser {
         known.put("fdset", new Contents.DescriptorSet());
     }
 
-    /** A plain name, or {@code DIRECTION:WHAT}, perhaps with a {@code [COUNT]}. */
+    /** Parses a type: a plain name, or {@code DIRECTION:WHAT}, perhaps with a {@code [COUNT]}. */
     ArgumentType type(String word) {
         int colon = word.indexOf(':');
         if (colon < 0) {
@@ -82,7 +82,7 @@ final class TypeParser {
         return found;
     }
 
-    /** Fields are {@code NAME:TYPE}, each at its natural place or {@code @OFFSET}. */
+    /** Parses a structure's row. Fields are {@code NAME:TYPE}, each at its natural place or {@code @OFFSET}. */
     private Struct struct(String row) {
         List<Struct.Field> fields = new ArrayList<>();
         int end = 0;

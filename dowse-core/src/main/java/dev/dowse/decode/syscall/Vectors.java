@@ -8,7 +8,7 @@ import java.nio.ByteBuffer;
 
 /** Scattered data: an array of iovecs, a message header, or an array of those. */
 record Vectors(Direction direction, Kind kind, int count) implements ArgumentType {
-    /** The tables name these in lower case. */
+    /** The forms of scattered data. The tables name them in lower case. */
     enum Kind {
         IOVEC,
         MSGHDR,
@@ -105,7 +105,7 @@ record Vectors(Direction direction, Kind kind, int count) implements ArgumentTyp
         out.endArray(shown < length);
     }
 
-    /** In the header at an offset, as it was on entry. */
+    /** The room for the sender's address (msg_namelen) in the header at an offset, as it was on entry. */
     private long roomForName(long address, int offset, Invocation call) {
         Chunks before = isOutput() ? call.peek(address, offset + MESSAGE_SIZE) : null;
         return before == null

@@ -6,7 +6,7 @@ import dev.dowse.abi.Abi;
  * What a syscall that blocks is waiting for.
  *
  * @param kind one of the {@code SUBJECT_} constants
- * @param argument the first or the second
+ * @param argument the index of the argument that names the subject, 0 or 1
  */
 public record WaitSubject(int kind, int argument) {
     private static final WaitSubject NONE = new WaitSubject(Abi.SUBJECT_NONE, 0);

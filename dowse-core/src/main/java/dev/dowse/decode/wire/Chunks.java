@@ -105,7 +105,7 @@ public final class Chunks {
         return data.get(position + Abi.Chunk.UNREADABLE) == 0;
     }
 
-    /** What comes before the first NUL. */
+    /** The text that comes before the first NUL. */
     public static Label label(ByteBuffer data, int offset, int limit) {
         return Label.ofBytes(data.array(), offset, stringLength(data, offset, limit));
     }

@@ -23,7 +23,7 @@ public final class Descriptions {
 
     private Descriptions() {}
 
-    /** Of the chunk that was just found; null for a descriptor that is not open. */
+    /** The name of what the selected chunk describes; null for a descriptor that is not open. */
     public static @Nullable Label name(Chunks chunk) {
         if (chunk.size() < Abi.Description.BYTES) {
             return null;

@@ -15,7 +15,7 @@ public final class IpAddresses {
         return text;
     }
 
-    /** In the short form of RFC 5952. */
+    /** Appends an IPv6 address in the short form of RFC 5952. */
     public static StringBuilder appendV6(ByteBuffer data, int at, StringBuilder text) {
         if (data.getLong(at) == 0 && group(data, at, 4) == 0 && group(data, at, 5) == 0xffff) {
             return appendV4(data, at + 12, text.append("::ffff:"));
