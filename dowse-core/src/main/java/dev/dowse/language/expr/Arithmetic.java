@@ -4,7 +4,7 @@ package dev.dowse.language.expr;
 public final class Arithmetic {
     private Arithmetic() {}
 
-    /** Only what already takes all 64 bits stays unsigned. */
+    /** An operand's type once widened to 64 bits. Only a type that already takes all 64 stays unsigned. */
     static Type widened(Operand operand) {
         Type type = operand.type();
         if (type.signed() || type.size() < Long.BYTES) {
@@ -18,8 +18,9 @@ public final class Arithmetic {
     }
 
     /**
-     * A register whose type is not known may hold an int or a long, and as an unsigned number is never negative. Where a
-     * filter asks for its sign, it is taken as an int unless its upper half says otherwise.
+     * Applies an operator in a filter. A register whose type is not known may hold an int or a long, and as an unsigned
+     * number is never negative. Where a filter asks for its sign, it is taken as an int unless its upper half says
+     * otherwise.
      */
     static Operand inFilter(Syntax.Binary binary, Operand left, Operand right) {
         String operator = binary.operator();
@@ -30,7 +31,10 @@ public final class Arithmetic {
                 asksForSign(right, mirrored, left) ? withSign(right) : right);
     }
 
-    /** An argument that is above zero is more often a size than an error's opposite. */
+    /**
+     * Whether a comparison tests the sign of an untyped register. {@code > 0} does so only for a result: on an argument
+     * it more often tests a size than rules out an error.
+     */
     private static boolean asksForSign(Operand subject, String operator, Operand other) {
         if (!subject.isUntyped() || !other.type().signed() || !(other.value() instanceof Term.Constant(long number))) {
             return false;

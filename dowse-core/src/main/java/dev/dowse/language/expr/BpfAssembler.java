@@ -104,7 +104,7 @@ final class BpfAssembler {
         add(STORE, base, source, offset, 0);
     }
 
-    /** If it {@code gives}, the source becomes the number as it was. */
+    /** Adds a register to memory atomically. With {@code gives}, the source register receives the old number. */
     void addAtomically(int base, int offset, int source, boolean gives) {
         add(ATOMIC, base, source, offset, gives ? ADD | FETCH : ADD);
     }
@@ -125,7 +125,10 @@ final class BpfAssembler {
         addJump(to, JUMP | condition, left, 0, number);
     }
 
-    /** Compares the low half of r0: older kernels leave the other half of a map's answer undefined. */
+    /**
+     * Jumps on a helper's result, by the low half of r0: older kernels leave the other half of a map helper's result
+     * undefined.
+     */
     void jumpIfAnswer(int condition, int number, Label to) {
         addJump(to, JUMP_32 | condition, 0, 0, number);
     }
@@ -135,7 +138,7 @@ final class BpfAssembler {
         add(operation, left, right, 0, number);
     }
 
-    /** After all jumps to it. */
+    /** Puts a label at the next instruction. All jumps to the label must have been added already. */
     void place(Label label) {
         label.jumps.forEach(at -> code.set(at, code.get(at) | encode(0, 0, 0, code.size() - at - 1, 0)));
     }

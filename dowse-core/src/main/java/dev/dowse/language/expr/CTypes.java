@@ -24,7 +24,7 @@ public final class CTypes {
         return new Type.Whole(name, size, signed, Type.Whole.Use.NUMBER);
     }
 
-    /** Without {@code const} and {@code volatile}. */
+    /** A type's name without {@code const} and {@code volatile}. */
     public static String unqualified(String name) {
         return Arrays.stream(name.split(" ", -1))
                 .filter(word -> !word.equals("const") && !word.equals("volatile"))

@@ -26,7 +26,7 @@ public sealed interface Characters extends Meaning {
         return this instanceof InMemory text ? List.of(text.address(), text.length()) : List.of();
     }
 
-    /** What a value holds, if its type is a kind of string. */
+    /** The characters that a value holds, if its type is a kind of string. */
     static Optional<Characters> in(Operand operand) {
         return switch (operand.type()) {
             case Type.Pointer pointer
@@ -43,7 +43,7 @@ public sealed interface Characters extends Meaning {
         };
     }
 
-    /** The strings of Go, Rust and libstdc++. */
+    /** The characters of the counted strings of Go, Rust and libstdc++. */
     private static Optional<Characters> counted(Operand text, Type.Struct struct) {
         boolean isRust = struct.name().equals("&str") || struct.name().equals("&mut str");
         boolean isGo = struct.members().stream().map(Type.Member::name).toList().equals(List.of("str", "len"))

@@ -19,7 +19,7 @@ public final class Compiler {
 
     /** What a script makes of an expression, where it differs or has more. */
     public interface Dialect {
-        /** Empty if it means what it means in a filter. */
+        /** The meaning of an expression in a script; empty if it is the same as in a filter. */
         Optional<Meaning> meaning(Syntax syntax);
     }
 
@@ -32,12 +32,12 @@ public final class Compiler {
         this.dialect = dialect;
     }
 
-    /** Throws {@link ExpressionException} if it makes no sense here. */
+    /** Compiles an expression; throws {@link ExpressionException} if it is not valid at this place. */
     public Meaning meaning(Syntax syntax) {
         return dialect.meaning(syntax).orElseGet(() -> usualMeaning(syntax));
     }
 
-    /** The same, without asking the dialect about the whole. It is still asked about the parts. */
+    /** Compiles an expression as a filter would, asking the dialect only about its parts. */
     public Meaning usualMeaning(Syntax syntax) {
         Meaning meaning =
                 switch (syntax) {
@@ -58,7 +58,7 @@ public final class Compiler {
         return meaning instanceof Operand operand ? operand.referent() : meaning;
     }
 
-    /** Not zero if it holds. */
+    /** Compiles a condition to a term that is not zero if the condition holds. */
     public Term condition(Syntax syntax) {
         return scalar(syntax).value();
     }
@@ -79,7 +79,7 @@ public final class Compiler {
         return scalar(syntax, meaning(syntax));
     }
 
-    /** An array stands for its address. */
+    /** An expression's value as a whole number or a pointer. An array stands for its address. */
     public static Operand scalar(Syntax syntax, Meaning meaning) {
         Operand operand = operand(syntax, meaning);
         Type type = operand.type();
@@ -177,7 +177,7 @@ public final class Compiler {
         };
     }
 
-    /** An untyped number points to another. */
+    /** The value that an operand points to. An untyped number points to another untyped number. */
     public static Operand pointee(Syntax syntax, Operand operand) {
         Operand target = operand.type() instanceof Type.Pointer
                 ? operand.pointee()
@@ -230,9 +230,9 @@ public final class Compiler {
         return Operand.of(type, Term.choice(condition, then.value(), otherwise.value()));
     }
 
-    /** Either of "." and "->" follows a pointer. */
+    /** Compiles the access to a field. Either of "." and "->" follows a pointer. */
     private Meaning member(Syntax.Member member) {
-        // Go qualifies its globals in this way.
+        // Go qualifies its globals with a dot, as in main.count.
         if (member.owner() instanceof Syntax.Name owner && named(owner).isEmpty()) {
             return names.global(owner.name() + "." + member.name()).orElseThrow(() -> unknown(owner));
         }

@@ -116,12 +116,14 @@ public final class Display {
         };
     }
 
-    /** An array of characters that is in registers is shown by its elements. */
+    /** Whether an array of characters can be shown as text. One that is in registers is shown by its elements. */
     private static boolean isWhole(Operand array, Characters text) {
         return Term.firstMissing(text.parts()).isEmpty() || array.storage().read(0, 1) instanceof Term.Missing;
     }
 
-    /** A plan must not keep the debug information in reach, which is closed by then. */
+    /**
+     * Drops a pointer's target type: a plan must not refer to the debug information, which is closed before it runs.
+     */
     private static Type withoutTarget(Type type) {
         return type instanceof Type.Pointer ? new Type.Nothing().pointer() : type;
     }

@@ -20,7 +20,7 @@ import java.util.stream.Stream;
 /**
  * All that is evaluated for one probe, and how to read the items that it makes.
  *
- * @param groups read from a summary's key, not from a record
+ * @param groups the values to group by, which are read from a summary's key, not from a record
  * @param filtersOnReturn whether only a return can show that an event is wanted
  * @param yieldsOnReturn whether a return can show that it is another probe's to report
  * @param needsArrival whether it reads the registers that its function was entered with
@@ -38,7 +38,7 @@ public record Evaluation(
         int entrySize) {
     private static final Label RESULT = new Label("ret");
 
-    /** One that makes no items. */
+    /** An evaluation that makes no items. */
     public static Evaluation of(int onEntry, int onReturn) {
         return new Evaluation(
                 onEntry,
@@ -53,7 +53,7 @@ public record Evaluation(
     }
 
     /**
-     * Each part goes on entry, or on return if it needs to.
+     * Compiles a probe's filter and values. Each is evaluated on entry, unless it needs the return.
      *
      * @param rivals conditions under which another probe reports the hit
      */

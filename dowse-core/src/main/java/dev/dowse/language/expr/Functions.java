@@ -48,7 +48,7 @@ public final class Functions {
         };
     }
 
-    /** bpftrace leaves the "r" off a register's name. */
+    /** The register that reg() names. bpftrace leaves the "r" off a register's name. */
     private Operand register(Syntax name) {
         String text = name instanceof Syntax.Text(int _, ByteString given) ? given.toStringUtf8() : "";
         return compiler.register(
@@ -89,14 +89,14 @@ public final class Functions {
         return new Characters.InMemory(text.address(), length, form == Characters.Form.BUFFER ? form : text.form());
     }
 
-    /** Pointers and arrays are not: they compare as addresses, except with a text. */
+    /** Whether a value is a text. Pointers and arrays are not: they compare as addresses, except with a text. */
     static boolean isText(Meaning meaning) {
         return !(meaning instanceof Operand operand)
                 || (operand.type() instanceof Type.Struct
                         && Characters.in(operand).isPresent());
     }
 
-    /** Zero if they are equal. */
+    /** Compares two texts, giving a term that is zero if they are equal. */
     public static Term difference(Syntax.Binary binary, Meaning left, Meaning right) {
         for (Syntax side : List.of(binary.left(), binary.right())) {
             if (side instanceof Syntax.Numeral) {

@@ -49,7 +49,7 @@ public final class Lexer {
         END
     }
 
-    /** Only a string has {@code bytes}, and it has no {@code text}. */
+    /** One token. Only a string has {@code bytes}, and it has no {@code text}. */
     record Token(Kind kind, int at, String text, long number, ByteString bytes) {
         Token(Kind kind, int at, String text, long number) {
             this(kind, at, text, number, ByteString.EMPTY);
@@ -70,7 +70,7 @@ public final class Lexer {
         this.isScript = isScript;
     }
 
-    /** Those of a script's predicate and actions, up to the brace that closes them. */
+    /** The tokens of a script's predicate and actions, up to the brace that closes them. */
     static List<Token> tokensOfClause(String text, int from) {
         Lexer lexer = new Lexer(text, from, true);
         List<Token> tokens = new ArrayList<>();

@@ -33,7 +33,7 @@ record MapCode(BpfAssembler code, Routine.Step step, List<Translation.Table> tab
         code.setToAddress(2, MEMORY_REGISTER, step.size());
     }
 
-    /** Leaves the entry in r0. */
+    /** Looks up the entry and leaves its address in r0, or jumps to {@code absent}. */
     private void find(Label absent) {
         passMapAndKey();
         code.call(LOOKUP);
@@ -53,7 +53,10 @@ record MapCode(BpfAssembler code, Routine.Step step, List<Translation.Table> tab
         code.place(absent);
     }
 
-    /** {@code amount} gives its register, which is left with the number as it was if the step gives that. */
+    /**
+     * Adds to the entry's number. {@code amount} gives the register to add, which receives the old number if the step
+     * has {@code STEP_GIVES}.
+     */
     void add(IntSupplier amount) {
         find(failed);
         code.addAtomically(0, Abi.MapValue.NUMBER, amount.getAsInt(), step.has(Abi.STEP_GIVES));
@@ -97,7 +100,7 @@ record MapCode(BpfAssembler code, Routine.Step step, List<Translation.Table> tab
         code.place(done);
     }
 
-    /** Goes on to what follows if too many do. */
+    /** Marks the entry as deleted, or falls through to the real deletion if the map has too many tombstones. */
     private void leaveTombstone(Label done) {
         int counter = Abi.Script.TOMBSTONES + map() * Long.BYTES;
         Label counted = new Label();

@@ -10,13 +10,13 @@ public interface Names {
 
     Optional<Operand> global(String name);
 
-    /** One of the program's, as in {@code struct request}. */
+    /** A type of the program's, by a name such as {@code struct request}. */
     Optional<Type> type(String name);
 
-    /** {@code argN}; empty past the last. */
+    /** The value of {@code argN}; empty past the last. */
     Optional<Operand> argument(int index);
 
-    /** Empty where there is no return. */
+    /** The value of {@code ret}; empty where there is no return. */
     Optional<Operand> result();
 
     /** Whether there is a {@code duration}. */
@@ -33,7 +33,7 @@ public interface Names {
         List<String> exampleRegisters();
     }
 
-    /** Empty where no registers can be read. */
+    /** The names of the registers; empty where no registers can be read. */
     default Optional<RegisterNames> registers() {
         return Optional.empty();
     }

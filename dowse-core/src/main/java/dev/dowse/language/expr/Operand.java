@@ -8,7 +8,7 @@ public record Operand(Type type, Storage storage) implements Meaning {
         return new Operand(type, Storage.of(value));
     }
 
-    /** One whose type is not known either. It stays missing, whatever is done with it. */
+    /** An unavailable value, whose type is not known either. It stays missing, whatever is done with it. */
     public static Operand missing(String reason) {
         return new Operand(CTypes.UNTYPED, Storage.missing(reason));
     }
@@ -21,7 +21,7 @@ public record Operand(Type type, Storage storage) implements Meaning {
         return type.equals(CTypes.UNTYPED);
     }
 
-    /** Of a scalar, or the bits of a real number. */
+    /** The value of a scalar, or the bits of a real number. */
     public Term value() {
         return storage.read(0, (int) type.size()).extended((int) type.size() * Byte.SIZE, type.signed());
     }
@@ -48,14 +48,14 @@ public record Operand(Type type, Storage storage) implements Meaning {
         return new Operand(element, storage.from(index * element.size()));
     }
 
-    /** What it points to, or itself if it is not a pointer. */
+    /** What the operand points to, or the operand itself if it is not a pointer. */
     public Operand pointee() {
         return type instanceof Type.Pointer pointer
                 ? new Operand(pointer.target().get(), Storage.at(value()))
                 : this;
     }
 
-    /** A C++ reference stands for what it refers to. */
+    /** What the operand refers to, if it is a C++ reference; otherwise the operand itself. */
     Operand referent() {
         return type instanceof Type.Pointer pointer && pointer.role() == Type.Pointer.Role.REFERENCE ? pointee() : this;
     }

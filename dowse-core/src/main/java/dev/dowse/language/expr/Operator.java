@@ -40,7 +40,7 @@ public enum Operator {
         };
     }
 
-    /** As the BPF programs' calculate. */
+    /** Applies the operator. Must agree with calculate() in the BPF programs, since constants are folded here. */
     public long on(long a, long b) {
         boolean shiftsAll = Long.compareUnsigned(b, Long.SIZE) >= 0;
         return switch (this) {

@@ -12,7 +12,7 @@ import java.util.stream.Stream;
 public final class Parser {
     private static final int MAX_TOKENS = 400;
 
-    /** The loosest first. */
+    /** The binary operators by precedence, the loosest first. */
     private static final List<Set<String>> PRECEDENCE = List.of(
             Set.of("||"),
             Set.of("&&"),
@@ -41,7 +41,7 @@ public final class Parser {
         this.isScript = isScript;
     }
 
-    /** For the predicate and the actions that start at a place in a script. */
+    /** A parser for the predicate and the actions that start at a place in a script. */
     public static Parser ofClause(String text, int from) {
         return new Parser(Lexer.tokensOfClause(text, from), true);
     }
@@ -158,7 +158,10 @@ public final class Parser {
         return cast().orElseGet(() -> postfix(primary()));
     }
 
-    /** The program's own type names are not known here, so {@code (name)} is a cast only before a value. */
+    /**
+     * Parses a cast, if one is next. The program's own type names are not known here, so {@code (name)} is a cast only
+     * before a value.
+     */
     private Optional<Syntax> cast() {
         if (!peek().is("(")) {
             return Optional.empty();

@@ -18,10 +18,10 @@ final class Routine {
     /** The target of a step whose failure rejects the event. */
     static final int NOWHERE = -1;
 
-    /** For the steps whose height a {@link Translation} never needs. */
+    /** The stack height of the steps whose height a {@link Translation} never needs. */
     private static final int UNKNOWN_HEIGHT = -1;
 
-    /** {@code height} is how many numbers the stack has before it. */
+    /** One step of the evaluator. {@code height} is how many numbers the stack has before it. */
     record Step(int code, int flags, int size, int target, long operand, int height) {
         boolean has(int flag) {
             return (flags & flag) != 0;
@@ -46,7 +46,7 @@ final class Routine {
         return steps;
     }
 
-    /** Whether a routine that runs on return takes it from the entry. */
+    /** Whether a routine that runs on return takes a term's value from what was saved on entry. */
     static boolean isSaved(Term term) {
         return term instanceof Term.OnEntry || (term instanceof Term.Input(int index) && index <= Abi.INPUT_FLAGS);
     }
@@ -75,7 +75,7 @@ final class Routine {
         add(Abi.STEP_REQUIRE, 1);
     }
 
-    /** A condition that cannot be evaluated does not hold. */
+    /** Rejects the hit if a condition holds. A condition that cannot be evaluated does not hold. */
     void rejectIf(Term condition) {
         ifHolds(condition, () -> require(Term.of(0)));
     }
@@ -120,7 +120,7 @@ final class Routine {
         }
     }
 
-    /** Any failure makes the item say so, and goes on after it. */
+    /** Adds the steps that emit an item. If one fails, the item records that, and the routine goes on after it. */
     void emit(Display.Item item) {
         int start = steps.size();
         switch (item) {

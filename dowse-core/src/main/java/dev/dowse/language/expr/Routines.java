@@ -79,7 +79,7 @@ public final class Routines {
         return steps.get(index);
     }
 
-    /** What follows the last step of the routine that starts there. */
+    /** The index after the last step of the routine that begins at {@code start}. */
     int end(int start) {
         return ends.getOrDefault(start, start);
     }

@@ -34,7 +34,7 @@ record StepCode(BpfAssembler code, Routine.Step step, List<Translation.Table> ta
             Abi.STEP_OR, BpfAssembler.OR,
             Abi.STEP_XOR, BpfAssembler.XOR);
 
-    /** These mean the same in BPF only for some second numbers. */
+    /** The shifts, which like the divisions below mean the same in BPF only for some right operands. */
     private static final Map<Integer, Integer> SHIFTS = Map.of(
             Abi.STEP_SHIFT_LEFT, SHIFT_LEFT,
             Abi.STEP_SHIFT_RIGHT, SHIFT_RIGHT,
@@ -131,7 +131,7 @@ record StepCode(BpfAssembler code, Routine.Step step, List<Translation.Table> ta
         code.place(holds);
     }
 
-    /** Without a branch, which would double the verifier's work at each round. */
+    /** Computes the top number's bit length without a branch, which would double the verifier's work at each round. */
     private void bitLength() {
         code.set(0, 0);
         for (int power = 5; power >= 0; power--) {
@@ -146,7 +146,7 @@ record StepCode(BpfAssembler code, Routine.Step step, List<Translation.Table> ta
         code.calculate(ADD, TOP_REGISTER, 0);
     }
 
-    /** A page that has to be faulted in is left to the evaluator. */
+    /** Reads memory at the top number's address. A page that has to be faulted in is left to the evaluator. */
     private void load() {
         int room = slot(step.height() - 1);
         Label inKernel = new Label();

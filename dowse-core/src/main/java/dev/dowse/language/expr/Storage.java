@@ -6,7 +6,7 @@ import java.util.stream.IntStream;
 
 /** Where the bytes of a value are. */
 public interface Storage {
-    /** Up to eight of them, as an unsigned number. */
+    /** Reads up to eight of the value's bytes, as an unsigned number. */
     Term read(long offset, int size);
 
     default Term address() {
@@ -57,7 +57,7 @@ public interface Storage {
         }
     }
 
-    /** What is read from it is read on entry. */
+    /** Storage that is read on entry, even for an expression that is computed on return. */
     record OnEntry(Storage storage) implements Storage {
         @Override
         public Term read(long offset, int size) {

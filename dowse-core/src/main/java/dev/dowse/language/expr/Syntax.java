@@ -38,13 +38,13 @@ public sealed interface Syntax {
     /** A form that only scripts have. */
     sealed interface OfScript extends Syntax {}
 
-    /** Its name has its "$". */
+    /** A script's variable; the name includes the "$". */
     record Variable(int at, String name) implements OfScript {}
 
-    /** {@code $1}, or with 0 {@code $#}. */
+    /** A positional parameter such as {@code $1}; the number 0 stands for {@code $#}. */
     record Parameter(int at, int number) implements OfScript {}
 
-    /** Its name has its "@". */
+    /** A script's map, or an entry of it; the name includes the "@". */
     record MapItem(int at, String name, List<Syntax> keys) implements OfScript {}
 
     record Tuple(int at, List<Syntax> items) implements OfScript {}

@@ -24,20 +24,20 @@ public sealed interface Term {
     /** A register as it was when the function whose return address is at {@code frame} was entered. */
     record Arrived(Term frame, int register) implements Term {}
 
-    /** Unsigned, from the target's memory. */
+    /** An unsigned number that is read from the target's memory. */
     record Load(Term address, int size) implements Term {}
 
     record Calculation(Operator operator, Term left, Term right) implements Term {}
 
     record Choice(Term condition, Term then, Term otherwise) implements Term {}
 
-    /** As strncmp. */
+    /** The order of two texts, as strncmp gives it. */
     record TextOrder(Characters left, Characters right, int length) implements Term {}
 
     /** Whether the events that were added to the trace, with this first probe, are still on. */
     record IsOn(int addition) implements Term {}
 
-    /** Computed on entry, even as part of something that is computed on return. */
+    /** A term that is computed on entry, even as part of something that is computed on return. */
     record OnEntry(Term term) implements Term {}
 
     /**
@@ -50,10 +50,13 @@ public sealed interface Term {
     /** Statements, of which the last may be a number. */
     record Sequence(List<Term> terms) implements Term {}
 
-    /** It changes something as it gives its number, so it must not be computed twice. {@code at} is its place in the text. */
+    /**
+     * A term that changes something as it gives its number, so it must not be computed twice. {@code at} is its place
+     * in the text.
+     */
     record Once(int at, Term term) implements Term {}
 
-    /** It cannot be known. */
+    /** A value that cannot be known, and why. */
     record Missing(String reason) implements Term {
         /** BPF programs get only the general registers. */
         public static final Term IN_FLOAT_REGISTER = new Missing("in a floating-point register");
@@ -110,12 +113,12 @@ public sealed interface Term {
         return apply(Operator.ADD, offset);
     }
 
-    /** 1 if it is zero, and otherwise 0. */
+    /** 1 if this term is zero, and otherwise 0. */
     default Term not() {
         return apply(Operator.EQUAL, 0);
     }
 
-    /** Its lowest bits, as a number of that width. */
+    /** This term's lowest bits, as a number of that width. */
     default Term extended(int bits, boolean signed) {
         if (bits >= Long.SIZE || (!signed && this instanceof Load load && load.size() * Byte.SIZE <= bits)) {
             return this;
@@ -163,7 +166,7 @@ public sealed interface Term {
         return contains(term -> term instanceof Result || term.equals(Term.Input.DURATION));
     }
 
-    /** Of a syscall's filter, whose inputs are always there. */
+    /** Whether evaluating this term can fail. It is meant for a syscall's filter, whose inputs are always there. */
     default boolean canFail() {
         return contains(term -> term instanceof Load
                 || term instanceof TextOrder

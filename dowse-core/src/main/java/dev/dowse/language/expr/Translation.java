@@ -127,7 +127,7 @@ public final class Translation {
         });
     }
 
-    /** Whether the next step's instructions follow. */
+    /** Translates one step, and returns whether its code falls through to the next step's. */
     private boolean translateStep(int at, Label failed) {
         Routine.Step step = routines.step(at);
         StepCode own = new StepCode(code, step, tables, failed);

@@ -12,10 +12,10 @@ import org.jspecify.annotations.Nullable;
 public sealed interface Type {
     String name();
 
-    /** In bytes. */
+    /** The size of a value in bytes. */
     long size();
 
-    /** {@code name} says what kind of value it is. */
+    /** A type of which only the name is known. */
     static Type unknown(String name) {
         return new Opaque(name, 0);
     }
@@ -27,7 +27,7 @@ public sealed interface Type {
                 isCharacter() ? Pointer.Role.TEXT : Pointer.Role.ADDRESS);
     }
 
-    /** Whether it is a number of at most 64 bits to the evaluator. */
+    /** Whether a value of this type is a number of at most 64 bits to the evaluator. */
     default boolean isScalar() {
         return this instanceof Whole || this instanceof Enumeration || this instanceof Pointer;
     }
@@ -83,7 +83,7 @@ public sealed interface Type {
         }
     }
 
-    /** The target is found only when it is needed, since types refer to themselves. */
+    /** A pointer. Its target type is found only when it is needed, since types refer to themselves. */
     record Pointer(String name, Supplier<Type> target, Role role) implements Type {
         public enum Role {
             ADDRESS,
@@ -97,7 +97,7 @@ public sealed interface Type {
         }
     }
 
-    /** {@code count} is negative if it is not known. */
+    /** An array; {@code count} is negative if it is not known. */
     record Array(String name, Type element, long count) implements Type {
         @Override
         public long size() {
@@ -113,7 +113,7 @@ public sealed interface Type {
 
         public enum Passing {
             USUAL,
-            /** C++ forbids copying it into registers. */
+            /** Passed by address, since C++ forbids copying the structure into registers. */
             BY_ADDRESS,
             UNKNOWN
         }
@@ -125,9 +125,9 @@ public sealed interface Type {
         }
     }
 
-    /** {@code bits} is 0 unless it is a bit field. */
+    /** A structure's field; {@code bits} is 0 unless it is a bit field. */
     record Member(String name, Type type, long bitOffset, int bits) {}
 
-    /** One that cannot be shown or taken apart. */
+    /** A type whose values cannot be shown or taken apart. */
     record Opaque(String name, long size) implements Type {}
 }

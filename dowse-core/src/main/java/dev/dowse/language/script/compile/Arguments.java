@@ -5,9 +5,9 @@ import dev.dowse.language.expr.Syntax;
 import java.util.List;
 import java.util.Optional;
 
-/** Those of a call. */
+/** The arguments of a call in a script. */
 record Arguments(Syntax.Call call) {
-    /** {@code form} shows how it is called. */
+    /** Throws unless the number of arguments is in range; {@code form} shows the user how to call the function. */
     Arguments require(int least, int most, String form) {
         if (count() < least || count() > most) {
             throw new ExpressionException(

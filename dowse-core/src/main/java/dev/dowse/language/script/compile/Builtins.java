@@ -96,7 +96,7 @@ record Builtins(ProbeHit hit, SymbolTable findings) {
         return new ExpressionException(name.at(), "there is no " + name.name() + " in " + hit.probe() + "; " + advice);
     }
 
-    /** The whole register, whatever the function's type. */
+    /** The value of retval: the whole result register, whatever the function's type. */
     private CompiledValue result(Syntax.Name name) {
         if (!hit.isReturn()) {
             throw absent(
@@ -145,7 +145,7 @@ record Builtins(ProbeHit hit, SymbolTable findings) {
                 kind, new Term.Input(kind.isInUserCode() ? Abi.INPUT_USER_STACK : Abi.INPUT_KERNEL_STACK));
     }
 
-    /** One that was not given is 0. */
+    /** A positional parameter as a number. One that was not given is 0. */
     CompiledValue parameter(Syntax.Parameter parameter) {
         if (parameter.number() == 0) {
             return CompiledValue.Whole.signed(

@@ -15,7 +15,7 @@ import java.util.stream.Stream;
 sealed interface CompiledValue {
     ValueKind kind();
 
-    /** The same, once a statement has run. */
+    /** This value, computed after a statement has run. */
     CompiledValue after(Term statement);
 
     record Whole(Type type, Term number) implements CompiledValue {
@@ -31,7 +31,9 @@ sealed interface CompiledValue {
             return Operand.of(type, number);
         }
 
-        /** Its sign is kept even if it is narrow, which C's promotion would not do. A truth is signed. */
+        /**
+         * This number in 64 bits. A narrow unsigned one stays unsigned, unlike in C's promotion; a boolean is signed.
+         */
         Whole widened() {
             return type instanceof Type.Pointer
                     ? this
@@ -49,9 +51,9 @@ sealed interface CompiledValue {
         }
     }
 
-    /** No more than {@code limit} of its characters count. */
+    /** A string. No more than {@code limit} of its characters count. */
     record Text(Characters characters, int limit, boolean isOwn) implements CompiledValue {
-        /** One that the target can choose. */
+        /** A string whose contents the target can choose. */
         Text(Characters characters, int limit) {
             this(characters, limit, false);
         }
@@ -60,17 +62,17 @@ sealed interface CompiledValue {
             return new Text(new Characters.Literal(bytes), bytes.size(), true);
         }
 
-        /** Of text from outside the script. */
+        /** A constant string with the UTF-8 bytes of a text from outside the script. */
         static Text encoding(String text) {
             return of(ByteString.copyFromUtf8(text));
         }
 
-        /** The same, where the target has chosen it, as it does the names of its functions. */
+        /** This string, marked as chosen by the target, as the names of its functions are. */
         Text foreign() {
             return new Text(characters, limit);
         }
 
-        /** As they are compared. */
+        /** The characters as they are compared: those in memory are cut to the limit. */
         Characters limited() {
             return characters instanceof Characters.InMemory(Term address, Term length, Characters.Form form)
                     ? new Characters.InMemory(address, least(length, limit), form)
@@ -98,7 +100,7 @@ sealed interface CompiledValue {
         }
     }
 
-    /** Its parts are those of its kind. They can be computed once {@code before} has run. */
+    /** A value made of the parts that its kind has. They can be computed once {@code before} has run. */
     record Compound(@Override ValueKind kind, Term before, List<CompiledValue> parts) implements CompiledValue {
         static Compound of(ValueKind kind, Term... words) {
             return new Compound(

@@ -75,7 +75,7 @@ final class Expressions {
         return own.<Found>map(Found.Own::new).orElseGet(() -> new Found.Foreign(compiler.usualMeaning(syntax)));
     }
 
-    /** As a filter's expressions see it. */
+    /** An expression's value, in the form that a filter's expressions use. */
     Meaning meaning(Syntax syntax) {
         return meaning(syntax, find(syntax));
     }
@@ -91,7 +91,7 @@ final class Expressions {
         };
     }
 
-    /** An array of characters is a string, and so is one of another language. */
+    /** Compiles an expression. An array of characters becomes a string, as does a string of Go, Rust or C++. */
     CompiledValue value(Syntax syntax) {
         return switch (find(syntax)) {
             case Found.Own(CompiledValue value) -> value;
@@ -124,7 +124,7 @@ final class Expressions {
         return all.stream().map(this::value).toList();
     }
 
-    /** An array stands for its address. */
+    /** Compiles an expression that must be a number. An array stands for its address. */
     CompiledValue.Whole whole(Syntax syntax) {
         Found found = find(syntax);
         if (found instanceof Found.Own(CompiledValue.Whole whole)) {
@@ -150,7 +150,7 @@ final class Expressions {
                 syntax.at(), "this has to be known before the script runs; give a string in quotes");
     }
 
-    /** A string holds if it is not empty. */
+    /** Compiles a condition. A string holds if it is not empty. */
     Term condition(Syntax syntax) {
         return switch (meaning(syntax)) {
             case Characters text -> new Term.TextOrder(text, new Characters.Literal(ByteString.EMPTY), 1);
@@ -232,7 +232,7 @@ final class Expressions {
                         ScratchLayout.store(otherwise, kind, place)));
     }
 
-    /** Any number can be the address of another. */
+    /** Compiles a dereference. Any number can be the address of another. */
     private Operand pointee(Syntax.Unary unary) {
         CompiledValue.Whole address = whole(unary.operand());
         return Compiler.pointee(
@@ -295,7 +295,10 @@ final class Expressions {
                         + "; compare two numbers or two strings, and read a pointer's string with str()");
     }
 
-    /** Beside a string in quotes, one of the target's is read as far as that goes, up to {@code most} bytes. */
+    /**
+     * The characters of {@code text} to compare. Against a string in quotes, a string of the target's is read as far as
+     * the quoted one goes, up to {@code most} bytes.
+     */
     Characters compared(Syntax comparison, CompiledValue.Text text, CompiledValue.Text other, int most) {
         if (!(other.characters() instanceof Characters.Literal(ByteString bytes)) || text.isOwn()) {
             return text.limited();
@@ -311,7 +314,7 @@ final class Expressions {
         return new CompiledValue.Text(text.characters(), Math.max(text.limit(), bytes.size() + 1)).limited();
     }
 
-    /** The result is signed only if both are, and a shift brings in zeros. */
+    /** Applies a binary operator. The result is signed only if both operands are, and a shift brings in zeros. */
     static CompiledValue.Whole arithmetic(Syntax.Binary binary, CompiledValue.Whole left, CompiledValue.Whole right) {
         CompiledValue.Whole first = left.widened();
         CompiledValue.Whole second = right.widened();

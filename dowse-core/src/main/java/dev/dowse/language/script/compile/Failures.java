@@ -7,11 +7,12 @@ import java.util.Set;
 import java.util.stream.Stream;
 
 /**
- * Keeps a failed read or division from passing for a value. The BPF programs set one word of a script's memory at each, and
- * changes no map while that is set. These terms carry it to variables, conditions and lines, and clear it.
+ * Keeps a failed read or division from passing for a value. The BPF programs set one word of a script's memory at each
+ * failure, and change no map while that is set. These terms carry the failure to variables, conditions and lines, and
+ * clear it.
  */
 final class Failures {
-    /** The room that they take after the record. */
+    /** The bytes that the failure flag and a saved condition take after the record. */
     static final int SIZE = 2 * Long.BYTES;
 
     static final Term ANY = Steps.fetch(Abi.SCRIPT_FAILED);
@@ -60,12 +61,12 @@ final class Failures {
         return Steps.inTurn(statement, Steps.keep(place, ANY), CLEAR);
     }
 
-    /** Fails again, if what was kept at a place has. */
+    /** Sets the failure flag again, if the word at a place records a failure. */
     static Term repeated(int place) {
         return Term.choice(Steps.fetch(place), SET, Steps.NOTHING);
     }
 
-    /** A condition that fails takes neither branch. */
+    /** An if statement, in which a condition that fails takes neither branch. */
     static Term branch(Term condition, Term then, Term otherwise) {
         return canComeFrom(condition)
                 ? Steps.inTurn(
@@ -74,7 +75,7 @@ final class Failures {
                 : Term.choice(condition, then, otherwise);
     }
 
-    /** One that fails does not hold. */
+    /** A clause's predicate; one that fails does not hold. */
     static Term predicate(Term condition) {
         return canComeFrom(condition)
                 ? Steps.inTurn(Steps.keep(CONDITION, condition), Term.choice(ANY, Term.of(0), Steps.fetch(CONDITION)))

@@ -111,7 +111,7 @@ final class MapAccess {
                 item.name() + " " + verb + " " + elsewhere + " elsewhere, and " + here + " here; use another map");
     }
 
-    /** An entry that the BPF programs have to find by itself. */
+    /** Returns the entry, or throws if it is of a kind that the BPF programs cannot look up singly. */
     private static Entry findable(Syntax.MapItem item, Entry entry) {
         if (entry.map().hasStackInKey()) {
             throw new ExpressionException(
@@ -149,7 +149,7 @@ final class MapAccess {
         return new CompiledValue.Whole(type, number).after(entry.keying());
     }
 
-    /** The value comes first, as in bpftrace. */
+    /** Assigns to an entry. The value is computed before the key, as in bpftrace. */
     Term assign(Syntax.MapItem item, CompiledValue value) {
         Entry entry = findable(
                 item,
@@ -184,14 +184,14 @@ final class MapAccess {
         return Steps.inTurn(entry.keying(), entry.step(Abi.STEP_MAP_DELETE, 0));
     }
 
-    /** In one step, so that no other CPU's is lost. A pointer moves by its target's size. */
+    /** Adds to an entry in one step, so that no other CPU's addition is lost. A pointer moves by its target's size. */
     Term add(Syntax.MapItem item, CompiledValue.Whole amount) {
         findings.added.add(item.name());
         Entry entry = entry(item, PLAIN, amount.widened().kind());
         return aggregate(item, entry, Steps.NOTHING, scaled(item, entry.map(), amount.number()));
     }
 
-    /** Gives the number as it was. */
+    /** Adds to an entry, and gives the number that it held before. */
     CompiledValue.Whole addAndGive(Syntax.MapItem item, int amount) {
         findings.assigned.add(item.name());
         findings.added.add(item.name());
@@ -209,7 +209,7 @@ final class MapAccess {
                 : amount;
     }
 
-    /** {@code @map = count()} and the like. */
+    /** Compiles an aggregation: {@code @map = count()} and the like. */
     Term aggregate(Syntax.MapItem item, Syntax.Call call) {
         Arguments arguments = new Arguments(call);
         if (call.function().equals("count")) {
@@ -245,7 +245,7 @@ final class MapAccess {
                         : value.number());
     }
 
-    /** Unsigned if one of the map's values is, and none can be negative, whichever comes first. */
+    /** The kind of an aggregate: unsigned if one of the map's values is and none can be negative, in any order. */
     private ValueKind kindOfAggregate(String map, CompiledValue.Whole value) {
         if (!value.type().signed()) {
             findings.note(findings.unsigned, map);
@@ -315,7 +315,7 @@ final class MapAccess {
                         entry.step(code, flags, Steps.fetch(place))));
     }
 
-    /** Not zero if one of the values at a place is a stack that had to be copied. */
+    /** A term that is not zero if one of the values at a place is a stack that had to be copied. */
     private static Term copiedStacks(List<ValueKind> kinds, int place) {
         Term any = Term.of(0);
         int at = place;

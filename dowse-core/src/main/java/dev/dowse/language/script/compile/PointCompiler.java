@@ -28,7 +28,9 @@ import java.util.function.ToIntFunction;
 record PointCompiler(
         ScriptText script, Clause clause, int number, AttachPoint.Code point, ToIntFunction<ProbeHit> promiser)
         implements PlaceCompiler {
-    /** The clause's number keeps the planner from taking two clauses' probes for one. */
+    /**
+     * The probe to plan. The clause's number, as its filter, keeps the planner from taking two clauses' probes for one.
+     */
     @Override
     public EventSpec.Probe spec() {
         return new EventSpec.Probe(

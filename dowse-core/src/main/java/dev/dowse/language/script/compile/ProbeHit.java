@@ -14,11 +14,11 @@ import java.util.function.Predicate;
 /**
  * A clause at one of its places.
  *
- * @param probe its full name
- * @param function empty where the probe is on none
+ * @param probe the probe's full name
+ * @param function the function that is probed; empty where the probe is not on a function
  * @param names what the place has; empty for timers, BEGIN and END
  * @param isTrue whether a term still has, at the breakpoint, the value that it has at the place
- * @param variables their kinds, as far as they are known
+ * @param variables the kinds of the clause's variables, as far as they are known
  */
 record ProbeHit(
         Clause clause,
@@ -29,7 +29,7 @@ record ProbeHit(
         Predicate<Term> isTrue,
         Map<String, ValueKind> variables) {
 
-    /** Of a timer, BEGIN or END. */
+    /** The hit of a timer, BEGIN or END. */
     static ProbeHit of(Clause clause, AttachPoint point) {
         return new ProbeHit(
                 clause, point, point.name(), Optional.empty(), Optional.empty(), _ -> true, new LinkedHashMap<>());

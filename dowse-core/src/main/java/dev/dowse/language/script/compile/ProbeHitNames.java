@@ -14,7 +14,7 @@ import java.util.Optional;
 
 /** What the expressions of a probe hit can name, apart from the script's own: what its place has, and then the kernel's types. */
 record ProbeHitNames(ProbeHit hit, KernelTypes kernel) implements Names {
-    /** As in bpftrace, a parameter or a field is named through {@code args}. */
+    /** Always empty: as in bpftrace, a parameter or a field is named through {@code args}. */
     @Override
     public Optional<Operand> local(String name) {
         return Optional.empty();

@@ -24,7 +24,7 @@ import java.util.function.IntFunction;
 final class Procedures {
     private static final int MOST_JOINED = 16;
 
-    /** With its NUL, so that as many as can be joined fill a record. */
+    /** The kind of each string of join(), sized with its NUL so that the most that can be joined fill a record. */
     private static final ValueKind.Text JOINED = new ValueKind.Text(Abi.SCRIPT_RECORD / MOST_JOINED - 1, false, false);
 
     private final Expressions expressions;
@@ -33,7 +33,9 @@ final class Procedures {
         this.expressions = expressions;
     }
 
-    /** Empty if it is none of them. {@code following} are the statements after it, in its block. */
+    /**
+     * Compiles a call; empty if it is not of a procedure. {@code following} are the statements after it, in its block.
+     */
     Optional<Term> call(Syntax.Call call, List<Statement> following) {
         Arguments arguments = new Arguments(call);
         String name = call.function();
@@ -61,7 +63,10 @@ final class Procedures {
                 });
     }
 
-    /** If one of the values can fail, they are followed by a word for each, which says whether it has. */
+    /**
+     * Sends an action's record. If one of the values can fail, they are followed by a word for each, which says whether
+     * it has.
+     */
     private Term send(int at, Action action, List<CompiledValue> values) {
         List<ValueKind> kinds = values.stream().map(CompiledValue::kind).toList();
         int size = ValueKind.sizeOf(kinds);
@@ -162,7 +167,10 @@ final class Procedures {
         return Steps.visit(code, map, action);
     }
 
-    /** clear() leaves a map's old entries as they are until the tracer has printed them, so they need not be sent. */
+    /**
+     * Whether a clear() of the map comes before any other use. clear() leaves a map's old entries as they are until the
+     * tracer has printed them, so they need not be sent.
+     */
     private static boolean isClearedNext(String map, List<Statement> following) {
         for (Statement statement : following) {
             if (statement instanceof Statement.Evaluation(int _, Syntax.Call call) && clears(call, map)) {
@@ -222,7 +230,7 @@ final class Procedures {
                 List.of());
     }
 
-    /** Later versions of bpftrace write the key apart from the map. */
+    /** Compiles delete(), in both forms: later versions of bpftrace write the key apart from the map. */
     private Term delete(Arguments arguments) {
         if (!(arguments.get(0) instanceof Syntax.MapItem item)
                 || (arguments.count() == 2 && !item.keys().isEmpty())) {
@@ -246,7 +254,7 @@ final class Procedures {
         int pointer = expressions.layout.reserve(at, Long.BYTES);
         Characters.InMemory text =
                 new Characters.InMemory(Steps.fetch(pointer), Characters.UNBOUNDED, Characters.Form.TERMINATED);
-        // One that is left out counts as a text that is cut.
+        // A string that is left out counts as a text that is cut.
         Term rest = Steps.inTurn(Steps.keepText(pointer, text, 0, 0), send.apply(MOST_JOINED * JOINED.size()));
         for (int i = MOST_JOINED; i >= 0; i--) {
             int place = ScratchLayout.RECORD + i * JOINED.size();

@@ -42,7 +42,7 @@ final class ScratchLayout {
         }
     }
 
-    /** {@code kind} can be larger than the value's own. */
+    /** Stores a value at a place, laid out as {@code kind}, which can be larger than the value's own. */
     static Term store(CompiledValue value, ValueKind kind, int place) {
         return switch (value) {
             case CompiledValue.Whole whole -> Steps.keep(place, whole.number());
@@ -102,7 +102,7 @@ final class ScratchLayout {
         };
     }
 
-    /** The same value, computed once and then read from room of its own. */
+    /** A copy of a value that is computed once and then read from room of its own. */
     CompiledValue settled(int at, CompiledValue value) {
         int place = reserve(at, value.kind().size());
         return load(value.kind(), place).after(store(value, value.kind(), place));

@@ -21,20 +21,20 @@ final class ScratchVariables {
     private final Map<String, Integer> places = new HashMap<>();
     private final Set<String> assigned = new HashSet<>();
 
-    /** Those whose value may have failed. The word after each says whether it has. */
+    /** The variables whose value may have failed. The word after each says whether it has. */
     private final Set<String> doubtful = new HashSet<>();
 
     private final List<Term> clearing = new ArrayList<>();
     private int branches;
 
-    /** Those that an earlier pass has found get their room now, since they outlast a statement. */
+    /** The variables that an earlier pass has found get their room now, since they outlast a statement. */
     ScratchVariables(Map<String, ValueKind> kinds, SymbolTable findings, ScratchLayout layout) {
         this.kinds = kinds;
         this.findings = findings;
         kinds.forEach((name, kind) -> places.put(name, layout.reserve(0, kind.size() + Long.BYTES)));
     }
 
-    /** A pass in which one has no room yet is followed by another. */
+    /** The place of a variable. If it has no room yet, any place will do, since another pass follows. */
     private int placeOf(Syntax.Variable variable) {
         return places.getOrDefault(variable.name(), ScratchLayout.RECORD);
     }
@@ -80,7 +80,7 @@ final class ScratchVariables {
         }
     }
 
-    /** What has to run first, since the memory is left over from other hits. */
+    /** The statements that zero variables at the start, since the memory is left over from other hits. */
     Term clearing() {
         return Steps.inTurn(clearing);
     }

@@ -28,7 +28,7 @@ import java.util.stream.Stream;
 public final class ScriptCompiler implements Clauses {
     private static final int FEW_KEYS = 256;
 
-    /** A map that is assigned a tuple of itself would grow for ever. */
+    /** The limit on passes to find types: a map that is assigned a tuple of itself would grow for ever. */
     private static final int MAX_PASSES = 64;
 
     private final List<Clause> clauses;
@@ -40,7 +40,7 @@ public final class ScriptCompiler implements Clauses {
     private final IdentityHashMap<ProbeHit, Term> terms = new IdentityHashMap<>();
     private final List<ExpressionException> mistakes = new ArrayList<>();
 
-    /** {@code command} is the pid of one that is launched, and {@code mapKeys} the room in each map. */
+    /** {@code command} is the pid of the launched command, if any, and {@code mapKeys} the room in each map. */
     public ScriptCompiler(
             ScriptText script, List<Clause> clauses, Request request, OptionalInt command, int textLimit, int mapKeys) {
         this.clauses = clauses;
@@ -134,7 +134,10 @@ public final class ScriptCompiler implements Clauses {
         }
     }
 
-    /** A map without keys still has an entry for each generation that the tracer has not yet removed. */
+    /**
+     * The BPF table for a map. A map without keys still has an entry for each generation that the tracer has not yet
+     * removed.
+     */
     private Actions.Table tableOf(ScriptMap map) {
         boolean hasKeys = map.keySize() > ScriptMap.FIRST_KEY;
         boolean isVisited = findings.visited.contains(map.name());
@@ -152,7 +155,7 @@ public final class ScriptCompiler implements Clauses {
                 isVisited);
     }
 
-    /** Once it has been compiled. */
+    /** The script's number of probes, its maps and its actions. Call it after {@link #compile}. */
     public Listing listing() {
         long probes = hits.stream()
                 .map(hit -> List.of(hit.point().at(), hit.probe()))

@@ -152,7 +152,10 @@ final class Statements {
                 : expressions.maps.assign(item, expressions.value(value));
     }
 
-    /** What is written piece by piece must not be read from the variable that it is written to. */
+    /**
+     * Copies a string or compound value aside: it is written piece by piece, and so must not be read from the variable
+     * that it is written to.
+     */
     private CompiledValue apart(Syntax syntax, CompiledValue value) {
         return value instanceof CompiledValue.Whole || syntax instanceof Syntax.Text
                 ? value

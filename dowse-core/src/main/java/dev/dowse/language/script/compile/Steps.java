@@ -50,7 +50,7 @@ final class Steps {
         return new Term.Operation(code, flags, key, field(map.index(), Abi.MapOperand.MAP), List.of(operands));
     }
 
-    /** The same, between the entry's value and another place. */
+    /** A step that copies between a place and the value of the entry whose key is at {@code key}. */
     static Term transfer(int code, int flags, ScriptMap map, int key, int value) {
         long operand = field(map.index(), Abi.MapOperand.MAP)
                 | field(value, Abi.MapOperand.VALUE_PLACE)
@@ -58,7 +58,7 @@ final class Steps {
         return new Term.Operation(code, flags, key, operand, List.of());
     }
 
-    /** A step on every entry. */
+    /** A step on every entry of a map. */
     static Term visit(int code, ScriptMap map, int action) {
         return step(
                 code,

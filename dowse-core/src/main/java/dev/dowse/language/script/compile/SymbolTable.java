@@ -25,24 +25,26 @@ final class SymbolTable {
     /** The maps whose values the BPF programs read. */
     final Set<String> read = new HashSet<>();
 
-    /** Those that it sends or zeroes whole. */
+    /** The maps that the BPF programs send or zero whole. */
     final Set<String> visited = new HashSet<>();
 
-    /** Those that aggregate an unsigned value, and those that aggregate one that can be negative. */
+    /** The maps that aggregate an unsigned value, and those that aggregate one that can be negative. */
     final Set<String> unsigned = new HashSet<>();
 
     final Set<String> negative = new HashSet<>();
 
-    /** Those that are assigned to under a thread's id, those that are added to, and those that lose single entries. */
+    /**
+     * The maps that are assigned to under a thread's id, those that are added to, and those that lose single entries.
+     */
     final Set<String> byThread = new HashSet<>();
 
     final Set<String> added = new HashSet<>();
     final Set<String> deleted = new HashSet<>();
 
-    /** Those that have been assigned to, or would have been had their value's type been known. */
+    /** The maps that have been assigned to, or would have been had their value's type been known. */
     final Set<String> assigned = new HashSet<>();
 
-    /** The places where such a map is used without a type, which is only the consequence of another mistake. */
+    /** The places where an assigned map is used without a type, which is only the consequence of another mistake. */
     final Set<Integer> consequences = new HashSet<>();
 
     boolean namesCode;

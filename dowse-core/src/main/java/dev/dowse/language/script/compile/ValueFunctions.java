@@ -63,7 +63,7 @@ final class ValueFunctions {
         this.findings = expressions.findings;
     }
 
-    /** Empty if it is as in a filter. */
+    /** Compiles a call; empty if the function is the same as in a filter. */
     Optional<CompiledValue> call(Syntax.Call call) {
         Arguments arguments = new Arguments(call);
         String name = call.function();
@@ -152,7 +152,7 @@ final class ValueFunctions {
         return held(source, given, length.orElse(Characters.UNBOUNDED), Characters.Form.TERMINATED, limit);
     }
 
-    /** Its length is computed once, ahead of its address. */
+    /** A string in memory, whose length is computed once, ahead of its address. */
     private CompiledValue.Text held(Syntax source, CompiledValue given, Term length, Characters.Form form, int limit) {
         Term address = addressOf(source, given);
         if (length instanceof Term.Constant) {
@@ -200,7 +200,7 @@ final class ValueFunctions {
                         new CompiledValue.Text(new Characters.InMemory(address, kept, Characters.Form.BUFFER), limit)));
     }
 
-    /** 1 or 0, where C's gives an order. */
+    /** Compiles strncmp(), which gives 1 or 0 where C's gives an order. */
     private CompiledValue differs(Arguments arguments) {
         List<CompiledValue.Text> texts = Stream.of(arguments.get(0), arguments.get(1))
                 .map(syntax -> {
@@ -273,7 +273,7 @@ final class ValueFunctions {
                         name.at(), "/proc/kallsyms has no address for '" + symbol + "'; check the name"))));
     }
 
-    /** A number is an IPv4 address, and an array is one of either kind. */
+    /** Compiles ntop(). A number is an IPv4 address, and an array is one of either kind. */
     private CompiledValue ipAddress(Arguments arguments) {
         Syntax source = arguments.get(arguments.count() - 1);
         Meaning meaning = expressions.meaning(source);

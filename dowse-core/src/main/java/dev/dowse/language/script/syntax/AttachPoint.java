@@ -13,7 +13,7 @@ public sealed interface AttachPoint {
         return this instanceof Code || (this instanceof Timer timer && timer.isOnEachCpu());
     }
 
-    /** In user code or in the kernel. Its object and its place are as an event's. */
+    /** A probe in user code or in the kernel. Its object and its place are as an event's. */
     record Code(int at, String name, EventSpec.Probe.Kind kind, String object, String where) implements AttachPoint {}
 
     record Timer(int at, String name, boolean isOnEachCpu, long periodNanos) implements AttachPoint {}

@@ -31,7 +31,7 @@ final class AttachPoints {
     private static final Map<String, Long> UNITS = Map.of("s", 1_000_000_000L, "ms", 1_000_000L, "us", 1_000L);
     private static final Pattern PARAMETER = Pattern.compile("\\$([1-9]\\d{0,5})");
 
-    /** The kernel takes no more samples than this. */
+    /** The shortest period of a timer, in nanoseconds; the kernel samples no faster. */
     private static final long LEAST_PERIOD = 10_000;
 
     private final int at;
@@ -54,7 +54,7 @@ final class AttachPoints {
         return new AttachPoints(from, split(typed)).point();
     }
 
-    /** At colons, except those in quotes and those of a "::". */
+    /** Splits a probe at its colons, except those in quotes and those of a "::". */
     private static List<String> split(String typed) {
         List<String> parts = new ArrayList<>();
         StringBuilder part = new StringBuilder();

@@ -21,7 +21,7 @@ final class Directives {
         this.text = text;
     }
 
-    /** Gives the place after one, and after any part that it leaves out. */
+    /** Reads the directive at a place. Returns the place after it, and after any part that it leaves out. */
     int take(int at) {
         Matcher line = DIRECTIVE.matcher(text).region(at, text.length());
         if (!line.lookingAt() || line.group().startsWith("#!")) {

@@ -27,7 +27,7 @@ public final class ScriptParser {
         this.text = script.text();
     }
 
-    /** Throws {@link RequestException} for whatever is not in the language. */
+    /** Parses a script; throws {@link RequestException} for whatever is not in the language. */
     public static List<Clause> parse(ScriptText script) {
         try {
             return new ScriptParser(script).clauses();
@@ -81,7 +81,7 @@ public final class ScriptParser {
         return new Clause(List.copyOf(points), predicate, body);
     }
 
-    /** A slash ends it only until it has a colon, since paths have slashes. */
+    /** Parses one probe. A slash ends it only before its first colon, since paths have slashes. */
     private AttachPoint point() {
         int start = at;
         boolean quoted = false;

@@ -16,7 +16,7 @@ public record ScriptText(String name, String text, List<String> parameters) {
         parameters = List.copyOf(parameters);
     }
 
-    /** Counted from 1; empty if there are fewer. */
+    /** A positional parameter, counted from 1; empty if there are fewer. */
     public Optional<String> parameter(int number) {
         return number <= parameters.size() ? Optional.of(parameters.get(number - 1)) : Optional.empty();
     }
@@ -25,7 +25,7 @@ public record ScriptText(String name, String text, List<String> parameters) {
         return refusal(mistake.position(), requireNonNull(mistake.getMessage()));
     }
 
-    /** With the line and the column of a place, and that line to point into. */
+    /** An error with the line and the column of a place, and that line to point into. */
     public RequestException refusal(int place, String problem) {
         int at = Math.min(place, text.stripTrailing().length());
         int start = text.lastIndexOf('\n', at - 1) + 1;

@@ -7,7 +7,7 @@ import java.util.List;
 public sealed interface Statement {
     int at();
 
-    /** {@code operator} is that of {@code +=} and the like, or empty. */
+    /** An assignment; {@code operator} is that of {@code +=} and the like, or empty. */
     record Assignment(int at, Syntax target, String operator, Syntax value) implements Statement {}
 
     record Branch(int at, Syntax condition, List<Statement> then, List<Statement> otherwise) implements Statement {}
