@@ -15,7 +15,7 @@ import java.util.List;
 import java.util.OptionalInt;
 import org.jspecify.annotations.Nullable;
 
-/** Where the output goes. A file is opened before anything starts, but only emptied once the trace has. */
+/** Where the output goes. A file is opened before anything starts, but only emptied once the trace has begun. */
 public final class Destination implements AutoCloseable {
     private static final int STANDARD_OUTPUT = 1;
     private static final int STANDARD_ERROR = 2;
@@ -55,7 +55,7 @@ public final class Destination implements AutoCloseable {
         }
     }
 
-    /** Throws if it is a file that the target or the command uses. */
+    /** Throws if the destination is a file that the target or the command uses. */
     public void keepApartFrom(Request request, List<String> command) {
         if (file != null) {
             file.keepApartFrom(request);

@@ -52,7 +52,7 @@ public final class Folders {
                 .orElse(recorder);
     }
 
-    /** With those above it, unless it exists. */
+    /** Makes a private folder and any missing folders above it, unless it exists. */
     public static Path make(Path folder) throws IOException {
         return make(folder, true);
     }
@@ -92,7 +92,7 @@ public final class Folders {
             Path draft = Files.createTempFile(above.path(), ".", null);
             try {
                 Files.writeString(draft, text, StandardOpenOption.WRITE, LinkOption.NOFOLLOW_LINKS);
-                // Elsewhere, as in /etc, it is root's configuration, and stays root's.
+                // Outside the sudo user's own folders, as in /etc, the file is root's configuration, and stays root's.
                 if (underSudo().map(Owner::uid).equals(Optional.of(Files.getAttribute(above.path(), "unix:uid")))) {
                     give(draft);
                 }
@@ -103,7 +103,7 @@ public final class Folders {
         }
     }
 
-    /** Throws unless it is a folder that can be written in, or could be made. It changes nothing. */
+    /** Throws unless the path is a folder that can be written in, or could be made. It changes nothing. */
     public static void requireUsable(Path folder) {
         Path existing = folder.toAbsolutePath();
         Path missing = null;
@@ -126,7 +126,7 @@ public final class Folders {
                 .toList();
     }
 
-    /** Java gives only the path for the commonest errors. */
+    /** The reason for a failed file operation, in words: Java gives only the path for the commonest errors. */
     public static String explain(IOException e) {
         if (e instanceof FileSystemException failure) {
             return Objects.requireNonNullElse(
@@ -138,7 +138,7 @@ public final class Folders {
         return String.valueOf(e.getMessage());
     }
 
-    /** Without ".", but with "..", which may follow a link. */
+    /** The absolute form of a path. It is normalised unless it has "..", which may follow a link. */
     public static Path absolute(Path path) {
         Path whole = path.toAbsolutePath();
         return whole.toString().contains("..") ? whole : whole.normalize();
@@ -148,7 +148,7 @@ public final class Folders {
         return Path.of(System.getenv().getOrDefault("HOME", System.getProperty("user.home")));
     }
 
-    /** A path that no shell has seen, in which ~ is the home folder. */
+    /** Resolves against a folder a path that no shell has seen, in which ~ is the home folder. */
     public static Path resolve(Path folder, String path) {
         return path.equals("~") || path.startsWith("~/")
                 ? home().resolve(path.replaceFirst("^~/*", ""))

@@ -17,7 +17,7 @@ import org.jspecify.annotations.Nullable;
  * if dowse were not between it and the sender.
  */
 public final class Interruptions {
-    /** Lets a command that the signal ends be seen to end. */
+    /** How long to wait after a signal, so that a command that the signal ends is seen to end. */
     private static final Duration GRACE = Duration.ofMillis(250);
 
     private static final Duration FOR_A_START = Duration.ofSeconds(2);
@@ -64,7 +64,7 @@ public final class Interruptions {
         }
     }
 
-    /** For a process that holds more than one trace: the first signal runs this, on a thread of its own. */
+    /** For a process that holds more than one trace: the first signal runs the action, on a thread of its own. */
     public synchronized void endWith(Runnable action) {
         ending = action;
     }

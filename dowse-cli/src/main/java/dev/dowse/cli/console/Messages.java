@@ -16,7 +16,7 @@ public final class Messages {
 
     private Messages() {}
 
-    /** For a terminal: a line that the next one replaces. */
+    /** Shows a status line on a terminal; the next line replaces it. */
     static synchronized void showStatus(String status) {
         hasStatus = true;
         System.err.print(ERASE_LINE + "dowse: " + escaped(status));
@@ -41,7 +41,7 @@ public final class Messages {
                 + " ".repeat(before.codePointCount(0, before.length())) + "^\n");
     }
 
-    /** A message can quote a name from the target, so what could end or reorder a line is escaped. */
+    /** Escapes the characters that could end or reorder a line, since a message can quote a name from the target. */
     public static String escaped(String text) {
         HexFormat escapes = HexFormat.of().withPrefix("\\\\x");
         return INVISIBLE

@@ -17,7 +17,7 @@ public final class Progress implements AutoCloseable {
     private final ScheduledExecutorService timer = Executors.newSingleThreadScheduledExecutor(
             Thread.ofPlatform().name("dowse-progress").daemon().factory());
 
-    /** The text is asked for on another thread. */
+    /** Starts to show the line, if it is wanted; {@code text} is called on another thread. */
     @SuppressWarnings("FutureReturnValueIgnored") // A line that cannot be shown is no loss.
     public Progress(Supplier<String> text, boolean isWanted) {
         if (isWanted && Launcher.terminalRows(STANDARD_ERROR).isPresent() && !"dumb".equals(System.getenv("TERM"))) {
@@ -26,7 +26,7 @@ public final class Progress implements AutoCloseable {
         }
     }
 
-    /** Such as "recording for 3 s of 10 s". {@code otherwise} says how it ends if there is no time limit. */
+    /** A text such as "recording for 3 s of 10 s". {@code otherwise} says how it ends if there is no time limit. */
     public static Supplier<String> elapsed(String activity, Request request, String otherwise) {
         long began = System.nanoTime();
         String limit = request.tuning()
@@ -37,7 +37,7 @@ public final class Progress implements AutoCloseable {
                 activity + " for " + Duration.ofNanos(System.nanoTime() - began).toSeconds() + " s" + limit;
     }
 
-    /** {@code part} is from 0 to 1. */
+    /** The text of a progress bar; {@code part} is from 0 to 1. */
     public static String bar(String activity, double part) {
         int filled = (int) (part * BAR_WIDTH);
         return activity + " [" + "#".repeat(filled) + " ".repeat(BAR_WIDTH - filled) + "] " + (int) (100 * part) + "%";

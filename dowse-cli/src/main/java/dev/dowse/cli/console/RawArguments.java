@@ -43,7 +43,7 @@ public final class RawArguments {
         return argument.indexOf('\ufffd') >= 0;
     }
 
-    /** Each argument ends with a NUL. */
+    /** Splits a command line in which each argument ends with a NUL. */
     private static List<byte[]> arguments(byte[] line) {
         List<byte[]> all = new ArrayList<>();
         for (int start = 0, at = 0; at < line.length; at++) {
@@ -83,7 +83,7 @@ public final class RawArguments {
         return argument.startsWith("/") ? whole : whole.subpath(0, whole.getNameCount());
     }
 
-    /** For a path that is to be kept as text. */
+    /** Converts an argument to a path that is to be kept as text; throws if it is not UTF-8. */
     public static Path textPath(String argument) {
         if (hasCarriers(argument)) {
             throw new RequestException(argument + " is not UTF-8, as a session's paths have to be; give a link to it");
@@ -91,7 +91,7 @@ public final class RawArguments {
         return Path.of(argument);
     }
 
-    /** The bytes that a message has from such an argument, as escapes. */
+    /** A message's text, with the bytes that it has from a non-UTF-8 argument shown as escapes. */
     static String shown(String text) {
         return text.codePoints()
                 .mapToObj(each -> each >= FIRST_CARRIER

@@ -39,7 +39,7 @@ public final class StandardOutput extends OutputStream {
         out.close();
     }
 
-    /** False if there has been none. */
+    /** Reports a failed write, and returns whether there was one. A reader that has left is no failure. */
     public boolean reportFailure() {
         IOException last = failure;
         if (last == null || Launcher.hasReaderLeft(last)) {

@@ -17,7 +17,10 @@ import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Parameters;
 import picocli.CommandLine.Spec;
 
-/** For scripts/package. They come from the same descriptions as --help, so a new command or option is in them all. */
+/**
+ * Writes the man pages and completion scripts for scripts/package. They come from the same descriptions as --help, so a
+ * new command or option is in them all.
+ */
 @CommandLine.Command(
         name = "write-documents",
         hidden = true,
@@ -40,7 +43,7 @@ public final class DocumentsCommand implements Callable<Integer> {
     @Override
     public Integer call() throws IOException {
         CommandSpec root = requireNonNull(self).root();
-        // Its own commands are described only when it is the one that runs.
+        // The session command has its subcommands only when it is the one that runs, so it is made again with them.
         root.removeSubcommand("session");
         root.addSubcommand("session", SessionCommand.of(launcher, interruptions, List.of("session")));
 

@@ -115,7 +115,7 @@ final class ManPage {
         macro((line.startsWith(".") ? "\\&" : "") + escaped(line));
     }
 
-    /** So that what is copied from the page has the characters that a shell needs. */
+    /** Escapes text for roff, so that what is copied from the page has the characters that a shell needs. */
     private static String escaped(String text) {
         return text.replace("\\", "\\e")
                 .replace("-", "\\-")

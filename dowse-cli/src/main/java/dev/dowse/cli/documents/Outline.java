@@ -33,7 +33,7 @@ final class Outline {
         return sentence(command.usageMessage().description());
     }
 
-    /** picocli's texts are formats, in which %% stands for %. */
+    /** Joins the lines of a description. picocli's texts are formats, in which %% stands for %. */
     static String sentence(String[] lines) {
         return String.join(" ", lines).replace("%%", "%");
     }

@@ -2,7 +2,7 @@ package dev.dowse.cli.options;
 
 import picocli.CommandLine.Option;
 
-/** picocli's own mixin for this brings --version with it. */
+/** The --help option alone; picocli's own mixin brings --version with it. */
 public final class HelpOption {
     @Option(
             names = {"-h", "--help"},

@@ -85,7 +85,7 @@ public final class Quantities {
         record Time(Duration length) implements Amount {}
     }
 
-    /** The unit decides, so it must be given: 5m is minutes, and 5M megabytes. */
+    /** Parses a size or a time. The unit decides, so it must be given: 5m is minutes, and 5M megabytes. */
     public static final class SizeOrTime implements ITypeConverter<Amount> {
         @Override
         public Amount convert(String text) {
@@ -109,7 +109,7 @@ public final class Quantities {
         }
     }
 
-    /** Such as {@code 0,2-3}. */
+    /** Parses a list of CPUs, such as {@code 0,2-3}. */
     public static final class Cpus implements ITypeConverter<Target.Cpus> {
         @Override
         public Target.Cpus convert(String text) {

@@ -30,7 +30,7 @@ public final class Run {
         void of(Tracer tracer) throws IOException, InterruptedException;
     }
 
-    /** The same, beside a second tracer of the same target. */
+    /** Takes a tracer's events, beside a second tracer of the same target. */
     public interface Joint {
         void of(Tracer tracer, Optional<Tracer> second) throws IOException, InterruptedException;
     }
@@ -64,7 +64,7 @@ public final class Run {
         return new OtherMeanings(Objects.requireNonNull(spec).commandLine().getParseResult(), argv);
     }
 
-    /** With the target set. */
+    /** A new request builder, with the target set. */
     public Request.Builder request() {
         targets.checkUsers(!argv.isEmpty(), user);
         Request.Builder builder = Request.builder().warnings(Messages::say);
@@ -72,7 +72,10 @@ public final class Run {
         return builder;
     }
 
-    /** Gives the exit status. {@code destination} is what to call the output if it cannot be written. */
+    /**
+     * Runs the trace, and gives the exit status. {@code destination} is what to call the output if it cannot be
+     * written.
+     */
     public int execute(Request request, String destination, Consumption consumption) throws InterruptedException {
         return execute(request, Optional.empty(), destination, (tracer, _) -> consumption.of(tracer));
     }
@@ -95,7 +98,8 @@ public final class Run {
             launcher.dismiss();
             return trace(request, second, null, destination, consumption) ? 0 : ExitStatus.OWN_FAILURE;
         }
-        // Never closed: a signal may have to be passed on until the JVM exits, which ends a command that still waits.
+        // The command is never closed: a signal may have to be passed on until the JVM exits, which ends a command that
+        // still waits.
         Command command = launcher.command(argv, Optional.ofNullable(user));
         if (request.targeting().target().isEmpty()) {
             named.add(command.pid());
@@ -105,7 +109,7 @@ public final class Run {
         return traced ? status : ExitStatus.OWN_FAILURE;
     }
 
-    /** A command outlasts its trace, and gives the exit status. */
+    /** Waits for a command, which can outlast its trace, and gives its exit status. */
     public static int awaitEnd(Command command, String name) {
         if (!command.endsWithin(Duration.ofMillis(200))) {
             Messages.say("detached; waiting for " + name + " (" + command.pid() + ") to end");
@@ -113,7 +117,7 @@ public final class Run {
         return command.waitFor();
     }
 
-    /** A reader that has left is no failure. Anything else is one, and is said. */
+    /** Whether a write failed only because its reader has left. Any other failure is reported to the user. */
     public static boolean isHarmless(IOException e, String destination) {
         boolean readerLeft = Launcher.hasReaderLeft(e);
         if (!readerLeft) {
@@ -122,7 +126,9 @@ public final class Run {
         return readerLeft;
     }
 
-    /** False if it failed after it had started; a command then goes on, and is still to be waited for. */
+    /**
+     * Runs the trace. False if it failed after it had started; a command then goes on, and is still to be waited for.
+     */
     private boolean trace(
             Request request, Optional<Request> second, @Nullable Command command, String destination, Joint consumption)
             throws InterruptedException {

@@ -5,7 +5,7 @@ import java.util.SequencedMap;
 import java.util.function.Supplier;
 import picocli.CommandLine;
 
-/** Describing a command to picocli takes time, so where one has been named the others are left out. */
+/** Adds subcommands to picocli. Describing one takes time, so where one is named the others are left out. */
 public final class Subcommands {
     private Subcommands() {}
 

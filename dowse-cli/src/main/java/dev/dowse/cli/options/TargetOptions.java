@@ -74,8 +74,8 @@ public final class TargetOptions {
     private List<Integer> excluded = new ArrayList<>();
 
     /**
-     * Beside a command, -u is in strace whom to run it as, and in perf whom to trace. The wrong guess would run it as
-     * root. {@code runsAs} is the value of --user.
+     * Checks -u and --user. Beside a command, -u is in strace whom to run it as, and in perf whom to trace. The wrong
+     * guess would run it as root. {@code runsAs} is the value of --user.
      */
     public void checkUsers(boolean hasCommand, @Nullable String runsAs) {
         if (runsAs != null && !hasCommand) {

@@ -38,7 +38,10 @@ record ProbeList(Request request, boolean isVerbose) {
         return list;
     }
 
-    /** One wildcard can stand for a tracepoint's subsystem and name together. */
+    /**
+     * The probes for a pattern that names its kind. One wildcard can stand for a tracepoint's subsystem and name
+     * together.
+     */
     private static Stream<Catalog.Entry> ofKind(Catalog catalog, String pattern) {
         return pattern.matches("(tracepoint|t):[^:]*\\*[^:]*")
                 ? inKernel(catalog, "tracepoint" + pattern.substring(pattern.indexOf(':')))

@@ -121,7 +121,7 @@ public final class ScriptCommand implements Callable<Integer> {
         this.interruptions = interruptions;
     }
 
-    /** Here {@code -f} is bpftrace's, and so not short for {@code --follow}. */
+    /** Makes the command. Its {@code -f} is the format, as in bpftrace, and so not short for {@code --follow}. */
     public static CommandLine of(Launcher launcher, Interruptions interruptions) {
         CommandLine line = new CommandLine(new ScriptCommand(launcher, interruptions));
         rename(line.getCommandSpec(), "--follow", "--follow", "--follow-forks");
@@ -212,7 +212,7 @@ public final class ScriptCommand implements Callable<Integer> {
 
     private int run(Script script, Request request, List<String> argv, Destination destination)
             throws InterruptedException {
-        // Never closed, like that of a trace.
+        // The command is never closed, since a signal may have to be passed on until the JVM exits.
         Command child = argv.isEmpty() ? null : launcher.commandOf(argv, Optional.ofNullable(user));
         if (child == null) {
             launcher.dismiss();
@@ -235,7 +235,7 @@ public final class ScriptCommand implements Callable<Integer> {
         return failure != 0 ? failure : status;
     }
 
-    /** As in bpftrace, {@code exit()} ends the command too. */
+    /** Ends the command after the script has called {@code exit()}, as bpftrace does. */
     private static int end(Command child, String name) {
         if (child.endsWithin(Duration.ZERO)) {
             return child.waitFor();
@@ -246,7 +246,7 @@ public final class ScriptCommand implements Callable<Integer> {
         return 0;
     }
 
-    /** That the whole machine is watched is said even with {@code -q}. */
+    /** Says what is being traced. If that is the whole machine, it is said even with {@code -q}. */
     private void announce(Target target) {
         if (!quiet || target instanceof Target.Machine) {
             Messages.say("tracing " + TargetOptions.describe(target)

@@ -22,7 +22,7 @@ final class LttngSyntax {
     private static final Pattern CONTEXT_FIELD = Pattern.compile("\\$ctx\\.(\\w+)");
     private static final Pattern COMPARISON = Pattern.compile("([$\\w.]+)\\s*([=!])=\\s*\"((?:[^\"\\\\]|\\\\.)*)\"");
 
-    /** Syscalls have their own events, and the last subsystem is only ftrace's own formats. */
+    /** The subsystems that globs skip: syscalls have their own events, and "ftrace" holds only ftrace's formats. */
     private static final Set<String> NOT_IN_GLOBS = Set.of("syscalls", "raw_syscalls", "ftrace");
 
     private LttngSyntax() {}
@@ -46,7 +46,7 @@ final class LttngSyntax {
                         + "'; 'dowse list tracepoint:' lists them, and a syscall needs --syscall"));
     }
 
-    /** LTTng puts a tracepoint's subsystem in front of its name, unless that begins so. */
+    /** The tracepoints that match a name. LTTng puts the subsystem in front of a name that does not begin with it. */
     static Optional<String> findTracepoints(String name) {
         if (name.contains(":")) {
             return Optional.of(name);
@@ -79,7 +79,7 @@ final class LttngSyntax {
             throw new RequestException("'" + events + "' has a filter of its own; join the two with &&");
         }
         String condition = " if " + condition(filter);
-        // A comma in a list of values, or in a name, parts no events.
+        // A comma in a list of values, or in a name, does not separate events.
         return all.size() == 1
                 ? events + condition
                 : events.replaceAll(",(?![^(]*\\))", Matcher.quoteReplacement(condition + ",")) + condition;
@@ -97,7 +97,10 @@ final class LttngSyntax {
         return COMPARISON.matcher(named).replaceAll(comparison -> Matcher.quoteReplacement(withoutStars(comparison)));
     }
 
-    /** In LTTng's strings a star stands for anything, unless it follows a backslash. */
+    /**
+     * Rewrites a comparison with a string. In LTTng's strings a star stands for anything, unless it follows a
+     * backslash.
+     */
     private static String withoutStars(MatchResult comparison) {
         String text = comparison.group(3);
         String marked = text.replaceAll("\\\\.", "--");

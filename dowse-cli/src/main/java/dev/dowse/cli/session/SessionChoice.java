@@ -19,7 +19,7 @@ final class SessionChoice {
             description = "The session; by default the one made last.")
     private @Nullable String name;
 
-    /** There is only the kernel's side, so this chooses nothing. */
+    /** LTTng's -k is accepted and chooses nothing, since dowse has only the kernel domain. */
     @Option(
             names = {"-k", "--kernel"},
             hidden = true)
@@ -40,7 +40,7 @@ final class SessionChoice {
         return find(null);
     }
 
-    /** Many of LTTng's commands take the name as an argument. */
+    /** Finds the session that -s or an argument names; many of LTTng's commands take the name as an argument. */
     Session find(@Nullable String argument) throws IOException {
         if (argument != null && name != null && !name.equals(argument)) {
             throw new RequestException("there are two sessions, " + name + " and " + argument + "; give one");
@@ -50,7 +50,7 @@ final class SessionChoice {
                 .sendMessagesTo(Messages::say);
     }
 
-    /** The same, with that argument. */
+    /** The option that names a session, with the argument that can name it instead. */
     static final class Named {
         @Mixin
         private final SessionChoice option = new SessionChoice();

@@ -36,7 +36,7 @@ public final class SessionCommand implements Callable<Integer> {
     @SuppressWarnings("unused")
     private boolean help;
 
-    /** It has its own commands only if it is the one that the arguments name. */
+    /** Makes the session command. It gets its subcommands only if it is the command that the arguments name. */
     public static CommandLine of(Launcher launcher, Interruptions interruptions, List<String> arguments) {
         SequencedMap<String, Supplier<Object>> commands = new LinkedHashMap<>();
         commands.put("create", () -> new SessionMaking.Create(launcher));

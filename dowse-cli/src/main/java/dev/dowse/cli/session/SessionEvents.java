@@ -215,7 +215,7 @@ final class SessionEvents {
             return 0;
         }
 
-        /** As in LTTng, a type narrows --all. */
+        /** Whether an event is of a type that the options name. As in LTTng, a type narrows --all. */
         private boolean isOfGivenType(EventSpec event) {
             if (!areSyscalls && !areTracepoints && !areKernelProbes && !areUserProbes) {
                 return true;

@@ -251,7 +251,7 @@ final class SessionMaking {
         }
     }
 
-    /** What {@link #create} starts. */
+    /** The hidden command that runs a session's process, which {@link #create} starts. */
     @CommandLine.Command(hidden = true)
     record Serve(Interruptions interruptions) implements Callable<Integer> {
         @Override

@@ -47,7 +47,7 @@ final class SessionViews {
         System.out.println(Messages.escaped(line));
     }
 
-    /** False if it has failed or died. */
+    /** Prints a session's state; false if the session has failed or died. */
     private static boolean show(Session session) throws IOException {
         // Bringing the accounts up to date can be what fails, so the state is asked for after that.
         Map<String, String> accounts = session.state().pid().isPresent() ? session.accounts() : Map.of();
@@ -115,7 +115,7 @@ final class SessionViews {
                             + (state.pid().isEmpty() ? "  (its process has died; the output can be read)" : "")
                             + (state.failures().isEmpty() ? "" : "  ('dowse session status " + name + "' says why)"));
                 } catch (RequestException e) {
-                    // It has just been destroyed.
+                    // The session has just been destroyed.
                 }
             }
             return 0;

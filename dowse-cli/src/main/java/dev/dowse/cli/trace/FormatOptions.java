@@ -19,7 +19,7 @@ import picocli.CommandLine.Option;
 
 /** The options that say where to write, and in which format. */
 final class FormatOptions {
-    /** What a summary or a profile needs around its rows, with the shell's prompt. */
+    /** The terminal lines that a summary or a profile needs around its rows, with the shell's prompt. */
     private static final int MARGIN = 8;
 
     enum Format {
@@ -40,17 +40,17 @@ final class FormatOptions {
             this.output = output;
         }
 
-        /** Whether it holds only what has been added up by stack. */
+        /** Whether the format holds only what has been added up by stack. */
         boolean isByStack() {
             return this == FOLDED || this == PPROF;
         }
 
-        /** Whether it is for a viewer, and is spoilt by anything else that is written to the same place. */
+        /** Whether the format is for a viewer, and is spoilt by anything else that is written to the same place. */
         boolean isForViewer() {
             return this == HTML || this == PPROF || this == PERFETTO;
         }
 
-        /** A name that would choose it. */
+        /** A file name that would choose this format. */
         String exampleFile() {
             return "out." + (this == PERFETTO ? "pftrace" : this);
         }
@@ -93,7 +93,7 @@ final class FormatOptions {
                                 + offered.stream().map(Format::toString).collect(Collectors.joining(", "))));
     }
 
-    /** {@code textIsApart} sends text to standard error, away from what a command prints. */
+    /** Opens the destination. {@code textIsApart} sends text to standard error, away from what a command prints. */
     Destination destination(boolean textIsApart) throws IOException {
         Format chosen = format();
         Destination destination = file != null && !file.equals("-")
@@ -109,7 +109,7 @@ final class FormatOptions {
         return destination;
     }
 
-    /** For when a command is run, which has the same standard output as dowse. */
+    /** Throws if a viewer's format would go to standard output, which a command that is run shares with dowse. */
     void keepApartFrom(List<String> command) {
         if (file == null && !command.isEmpty() && format().isForViewer()) {
             throw new RequestException("what " + command.getFirst() + " prints would spoil the " + format()

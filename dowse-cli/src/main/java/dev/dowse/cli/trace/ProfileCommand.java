@@ -57,7 +57,7 @@ public final class ProfileCommand implements Callable<Integer> {
     @SuppressWarnings("unused")
     private final HelpOption help = new HelpOption();
 
-    /** What a profile always has. */
+    /** Options that are accepted and ignored, since a profile always has stacks. */
     @Option(
             names = {"--stack", "--kernel-stack", "-g"},
             hidden = true)

@@ -17,7 +17,7 @@ final class ProfileLayout {
         return top != null || idle;
     }
 
-    /** Before anything starts. */
+    /** Checks the options. Call it before anything starts. */
     void check() {
         if (top != null && top < 1) {
             throw new RequestException("--top " + top + " would show no stack; give 1 or more");

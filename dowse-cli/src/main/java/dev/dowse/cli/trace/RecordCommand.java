@@ -32,7 +32,7 @@ import picocli.CommandLine.Mixin;
             "  dowse record -p 4711 --flight 10s --trigger 'call:app:handle if duration > 200ms' -o slow"
         })
 public final class RecordCommand implements Callable<Integer> {
-    /** So that a timeline shows the waits that matter. */
+    /** By default, waits this long are recorded as events, so that a timeline shows the waits that matter. */
     private static final Duration LONG_WAIT = Duration.ofMillis(1);
 
     @Mixin
@@ -97,7 +97,7 @@ public final class RecordCommand implements Callable<Integer> {
         if (asked.time().offCpu() && asked.time().longWaits().isEmpty()) {
             builder.longWaits(LONG_WAIT);
         }
-        // For 'report --graph'.
+        // The nesting of calls is recorded for 'report --graph'.
         if (asked.selection().events().stream()
                 .anyMatch(
                         event -> event instanceof EventSpec.Probe probe && probe.kind() == EventSpec.Probe.Kind.CALL)) {

@@ -119,7 +119,10 @@ public final class ReportCommand implements Callable<Integer> {
         }
     }
 
-    /** It could overwrite a stream, and other readers take any file there for one. */
+    /**
+     * Refuses an output inside the recording: it could overwrite a stream, and other readers take any file there for a
+     * stream.
+     */
     private void keepOutOfRecording(Destination destination) throws IOException {
         Path file = RawArguments.path(destination.name());
         if (!destination.isFile() || !Files.isRegularFile(file)) {

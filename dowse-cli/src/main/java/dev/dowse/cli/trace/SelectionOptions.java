@@ -68,7 +68,7 @@ final class SelectionOptions {
     @Option(names = "--max-events", paramLabel = "N", description = "Stop after this many events.")
     private @Nullable Long maxEvents;
 
-    /** Whether one was given that a profile has no use for. */
+    /** Whether an option was given that a profile has no use for. */
     boolean choosesEvents() {
         return !events.isEmpty() || !duration.isZero() || failure || !errors.isEmpty() || maxEvents != null;
     }

@@ -55,7 +55,7 @@ final class SummaryOptions {
         return summaryOnly;
     }
 
-    /** {@code byStack} is for a format that holds only stacks. */
+    /** Applies the options; {@code byStack} is true for a format that holds only stacks. */
     void applyTo(Request.Builder request, boolean byStack) {
         if (byStack) {
             request.userStacks().summary(grouping(), false);

@@ -39,14 +39,14 @@ final class LiveChannel {
     private @Nullable String unwritten;
     private Totals earlier = new Totals(0, 0, 0);
 
-    /** With {@code triggers}, its events go there, and are not recorded. */
+    /** With {@code triggers}, the channel's events go to those, and are not recorded. */
     LiveChannel(Channel channel, Surroundings session, Optional<Supplier<Triggers>> triggers) {
         this.channel = channel;
         this.session = session;
         this.triggers = triggers;
     }
 
-    /** Throws if that cannot be done without a gap, or without losing what it holds. */
+    /** Throws if the channel cannot become {@code wanted} without a gap, or without losing what it holds. */
     void requireChangeable(Channel wanted) {
         if (trace != null
                 && !(wanted.buffer().equals(channel.buffer())
@@ -62,7 +62,10 @@ final class LiveChannel {
         }
     }
 
-    /** Records in this scope, or with none stops. One that has failed stays off, unless it {@code retries}. */
+    /**
+     * Makes the channel as wanted, and records in the scope, or stops if there is none. A channel that has failed stays
+     * off, unless {@code retries} is set.
+     */
     void become(Channel wanted, Optional<SessionScope> scope, boolean retries)
             throws IOException, InterruptedException {
         if (trace != null
@@ -91,7 +94,7 @@ final class LiveChannel {
         catchUp();
     }
 
-    /** Afterwards all that has happened so far has been written, or {@link #failure} says why not. */
+    /** Writes all that has happened so far, and gives the totals; if it cannot, {@link #failure} says why. */
     private Totals catchUp() throws InterruptedException {
         if (trace != null) {
             Totals running = trace.tracer().flush();
@@ -104,7 +107,7 @@ final class LiveChannel {
         return earlier;
     }
 
-    /** Why it is off, or why the events that it holds in memory are not on disk. */
+    /** Why the channel is off, or why the events that it holds in memory are not on disk. */
     Optional<String> failure() {
         return Optional.ofNullable(failure != null ? failure : unwritten)
                 .map(why -> "channel " + channel.name() + " has failed: " + why);
@@ -136,7 +139,7 @@ final class LiveChannel {
             return tracer -> tracer.recordTo(recorder);
         }
         if (session.snapshots().isEmpty()) {
-            // So that a folder that cannot be used shows now, and not when the events are to be written.
+            // Checks the folder, so that one that cannot be used shows now, and not when the events are to be written.
             recorder();
         }
         FlightRecorder flight = memory != null
@@ -191,7 +194,7 @@ final class LiveChannel {
         }
     }
 
-    /** Gives the last piece that is now whole; empty if it is not recording, or fails. */
+    /** Ends the current piece, and gives its path; empty if the channel is not recording, or fails. */
     Optional<Path> rotate() throws InterruptedException {
         catchUp();
         if (memory != null) {
@@ -214,7 +217,7 @@ final class LiveChannel {
                 .map(folder()::resolve);
     }
 
-    /** What it has recorded up to this moment. Events that could not be written from memory are a gap. */
+    /** What the channel has recorded up to this moment. Events that could not be written from memory are a gap. */
     Totals account() throws InterruptedException {
         Totals all = catchUp();
         boolean lacksSome = unwritten != null

@@ -30,14 +30,17 @@ final class LiveSession {
     private final Deque<String> messages = new ArrayDeque<>();
     private final Consumer<String> log;
 
-    /** A handle knows when its process began, so a later one with the same id is not taken for it. */
+    /**
+     * The tracked processes, by id. A handle knows when its process began, so a later one with the same id is not taken
+     * for it.
+     */
     private final Map<Integer, Optional<ProcessHandle>> tracked = new ConcurrentHashMap<>();
 
     private Definition definition;
     private boolean isOnMachine;
     private boolean isIdle;
 
-    /** It begins stopped. */
+    /** Makes a session that is stopped, whatever its definition says. */
     LiveSession(Definition first, Consumer<String> log) {
         this.definition = first.started(false);
         this.log = log;
@@ -59,7 +62,7 @@ final class LiveSession {
 
     private void say(String message) {
         synchronized (messages) {
-            // One that comes all the time is not to fill the log's disk either.
+            // A message that comes all the time must not fill the log's disk either.
             if (messages.contains(message)) {
                 return;
             }
@@ -71,7 +74,7 @@ final class LiveSession {
         log.accept(message);
     }
 
-    /** What there has been to say since it was last asked. */
+    /** Removes and returns the messages that have gathered since the last call. */
     List<String> takeMessages() {
         synchronized (messages) {
             List<String> due = List.copyOf(messages);
@@ -84,7 +87,10 @@ final class LiveSession {
         return definition;
     }
 
-    /** False, with nothing done, if the session is no longer as expected. If it throws, the session is as it was. */
+    /**
+     * Applies a new definition. False, with nothing done, if the session is no longer as expected. If it throws, the
+     * session is as it was.
+     */
     synchronized boolean change(Definition expected, Definition wanted) throws IOException, InterruptedException {
         if (!expected.equals(definition)) {
             return false;
@@ -155,7 +161,10 @@ final class LiveSession {
         }
     }
 
-    /** Empty if there is nobody to trace. A session that has lost its processes never falls back to the machine. */
+    /**
+     * The scope without its ended processes; empty if there is nobody to trace. A session that has lost its processes
+     * never falls back to the machine.
+     */
     private Optional<SessionScope> living(SessionScope scope) {
         tracked.keySet().retainAll(scope.pids());
         Set<Integer> pids = scope.pids().stream()

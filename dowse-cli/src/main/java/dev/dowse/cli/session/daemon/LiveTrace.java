@@ -50,12 +50,15 @@ final class LiveTrace {
         return isOver || tracer.hasEnded();
     }
 
-    /** Why its events could not be taken. */
+    /** Why the trace's events could not be taken. */
     Optional<Exception> failure() {
         return Optional.ofNullable(failure);
     }
 
-    /** False if the trace has ended meanwhile, since its last process did. New ones come first for that reason. */
+    /**
+     * Tracks exactly these processes; false if the trace has ended meanwhile. It ends with its last process, so new
+     * ones are added first.
+     */
     boolean follow(Set<Integer> wanted) {
         for (int pid : wanted) {
             if (!pids.contains(pid) && !tracer.track(pid)) {
@@ -91,7 +94,7 @@ final class LiveTrace {
         return tracer;
     }
 
-    /** Returns when all of its events have been taken, and its probes are gone. */
+    /** Stops the trace, and returns when all of its events have been taken, and its probes are gone. */
     Totals end() throws InterruptedException {
         try (tracer) {
             tracer.stop();

@@ -48,7 +48,7 @@ public final class Server {
         this.socket = registry.alone(() -> claim(definition));
     }
 
-    /** Returns with the session as it is defined. If it throws, there is none. */
+    /** Starts a session, and returns once it is as defined. If this throws, no session is left. */
     public static Server start(Registry registry, Definition definition, Consumer<String> log)
             throws IOException, InterruptedException {
         Server server = new Server(registry, definition, log);
@@ -63,7 +63,10 @@ public final class Server {
         return server;
     }
 
-    /** The same for a process that {@code Session#create} has started, which these streams lead to. */
+    /**
+     * Starts a session in a process that {@code Session#create} has launched: reads the definition from {@code in}, and
+     * replies on {@code out}. Empty if the session could not start.
+     */
     public static Optional<Server> startFor(Registry registry, InputStream in, OutputStream out, Consumer<String> log)
             throws IOException {
         List<Server> started = new ArrayList<>();
@@ -116,7 +119,7 @@ public final class Server {
                 SocketChannel peer = socket.accept();
                 Thread.ofPlatform().name("dowse-command").daemon().start(() -> serve(peer));
             } catch (IOException e) {
-                // It has been closed, or descriptors have run out for now.
+                // The socket has been closed, or descriptors have run out for now.
                 LockSupport.parkNanos(TimeUnit.MILLISECONDS.toNanos(100));
             }
         }
@@ -146,7 +149,7 @@ public final class Server {
     }
 
     private interface Work {
-        /** Empty if it is outdated. */
+        /** The texts of the reply; empty if the request was for a definition that has changed since. */
         Optional<List<String>> run() throws IOException, InterruptedException;
     }
 

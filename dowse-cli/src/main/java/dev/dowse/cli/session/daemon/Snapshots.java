@@ -27,12 +27,12 @@ public final class Snapshots {
         this.output = output;
     }
 
-    /** It gets a folder of this name in each snapshot, or with an empty name the snapshot's own. */
+    /** Adds a recorder. It gets a folder of this name in each snapshot, or with an empty name the snapshot's own. */
     public synchronized void add(String name, FlightRecorder recorder) {
         recorders.put(name, recorder);
     }
 
-    /** The newest in a folder. */
+    /** The newest snapshot in a folder. */
     public static Optional<Path> latestIn(Path folder) {
         return Folders.names(folder).stream()
                 .filter(NAME.asMatchPredicate())
@@ -53,7 +53,10 @@ public final class Snapshots {
         missed = refused = Optional.empty();
     }
 
-    /** Of a moment that will not come again, so no later snapshot makes up for a failure. Gives what to tell the user. */
+    /**
+     * Takes a snapshot of a moment that will not come again, so no later snapshot makes up for a failure. Gives what to
+     * tell the user.
+     */
     public synchronized String take(String reason) throws InterruptedException {
         try {
             return take(reason, output, Optional.empty());
@@ -64,7 +67,7 @@ public final class Snapshots {
         }
     }
 
-    /** Gives what to tell the user. If it fails, nothing of it is left. */
+    /** Takes a snapshot, and gives what to tell the user. If it fails, nothing of it is left. */
     synchronized String take(String reason, Path folder, Optional<String> label)
             throws IOException, InterruptedException {
         if (recorders.isEmpty()) {

@@ -13,12 +13,12 @@ import java.util.function.IntPredicate;
 
 /** Takes a snapshot for each event of a trace that holds only triggers, and when a target dies of a signal. */
 public final class Triggers implements Consumer<Event> {
-    /** So that a trigger that fires all the time cannot fill the disk. */
+    /** The most snapshots to take, so that a trigger that fires all the time cannot fill the disk. */
     private static final int MOST = 100;
 
     private static final Duration APART = Duration.ofSeconds(1);
 
-    /** Others are the usual way to end a process, and count only for one that was named. */
+    /** The signals of a crash. Others are the usual way to end a process, and count only for one that was named. */
     private static final Set<String> CRASHES =
             Set.of("SIGSEGV", "SIGBUS", "SIGILL", "SIGFPE", "SIGABRT", "SIGSYS", "SIGTRAP");
 
@@ -40,7 +40,7 @@ public final class Triggers implements Consumer<Event> {
         return count;
     }
 
-    /** Of a process that was named. */
+    /** Whether a process that was named has died of a signal. */
     public boolean hasSeenDeath() {
         return hasSeenDeath;
     }
@@ -79,7 +79,10 @@ public final class Triggers implements Consumer<Event> {
         }
     }
 
-    /** What ended before the last snapshot is in it. What comes soon after waits for the next. */
+    /**
+     * Takes a snapshot, unless the event ended before the last one and so is in it. Soon after a snapshot, it first
+     * waits until the next is allowed.
+     */
     private void fire(Origin origin, long durationNanos, String what) {
         if (count < MOST && origin.timeNanos() + durationNanos - lastNanos > 0) {
             LockSupport.parkNanos(lastNanos + APART.toNanos() - System.nanoTime());

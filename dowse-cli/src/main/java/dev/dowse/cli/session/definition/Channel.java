@@ -83,7 +83,7 @@ public record Channel(String name, boolean isEnabled, Buffer buffer, List<String
                 name, isEnabled, buffer, context, rules.stream().map(change).toList());
     }
 
-    /** In place of the same rule, if that is there, enabled or not. */
+    /** This channel with a rule added, in place of the same rule if that is there, enabled or not. */
     public Channel with(Rule rule) {
         Predicate<Rule> isSame = other -> other.enabled(rule.isEnabled()).equals(rule);
         if (rules.stream().anyMatch(isSame)) {

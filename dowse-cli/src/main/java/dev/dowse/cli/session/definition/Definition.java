@@ -16,7 +16,7 @@ import java.util.SequencedMap;
  * All that a session is asked to be.
  *
  * @param takesSnapshots whether it is a flight recorder, which writes only snapshots
- * @param triggers events that make it take one
+ * @param triggers the events that make it take a snapshot
  */
 public record Definition(
         String name,
@@ -26,7 +26,7 @@ public record Definition(
         List<String> triggers,
         List<Channel> channels,
         boolean isStarted) {
-    /** Each is a tracer, with threads and buffers of its own. */
+    /** The most channels in a session; each is a tracer, with threads and buffers of its own. */
     private static final int MOST_CHANNELS = 64;
 
     public Definition {
@@ -48,7 +48,7 @@ public record Definition(
         }
     }
 
-    /** Names are those of files, and go into recordings as they are. */
+    /** Throws unless a name is plain: names become file names, and go into recordings as they are. */
     public static void requireName(String what, String name) {
         if (!name.matches("\\w[\\w.+-]{0,63}")) {
             throw new RequestException(
@@ -56,7 +56,7 @@ public record Definition(
         }
     }
 
-    /** Below the home folder, as with LTTng. */
+    /** A session's default output folder, below the home folder, as with LTTng. */
     public static Path usualOutput(String name) {
         return Folders.home().resolve("dowse-traces", name + "-" + timestamp()).toAbsolutePath();
     }
@@ -78,7 +78,7 @@ public record Definition(
         return new Definition(name, output, other, takesSnapshots, triggers, channels, isStarted);
     }
 
-    /** In place of the channel of that name, if there is one. */
+    /** This definition with a channel added, in place of the channel of that name, if there is one. */
     public Definition with(Channel channel) {
         SequencedMap<String, Channel> all = new LinkedHashMap<>();
         channels.forEach(each -> all.put(each.name(), each));
@@ -94,7 +94,10 @@ public record Definition(
         return new Channel(channel, true, Channel.Buffer.usual(takesSnapshots), List.of(), List.of());
     }
 
-    /** One that exists. With no name it is the only one, or else the usual one, which is made if need be. */
+    /**
+     * The channel of a name, which must exist. With no name it is the only channel, or else the usual one, which is
+     * made if need be.
+     */
     public Channel channel(Optional<String> named) {
         if (named.isEmpty()) {
             return channels.size() == 1

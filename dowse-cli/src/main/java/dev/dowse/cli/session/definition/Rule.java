@@ -20,7 +20,7 @@ public record Rule(String event, Optional<String> name, boolean isEnabled) {
         return new Rule(event, name, wanted);
     }
 
-    /** Whether they ask for the same places, whatever their values and filters. */
+    /** Whether this rule and another list of events ask for the same places, whatever their values and filters. */
     public boolean isAt(String other) {
         return places(event).equals(places(other));
     }
@@ -37,7 +37,10 @@ public record Rule(String event, Optional<String> name, boolean isEnabled) {
         return name.map(given -> given + " = ").orElse("") + event;
     }
 
-    /** A session's process has no working directory of the user's, and a saved session none at all. */
+    /**
+     * Makes the paths in a list of events absolute: a session's process has no working directory of the user's, and a
+     * saved session none at all.
+     */
     public static String withAbsolutePaths(String list, Path folder) {
         String absolute = list;
         for (EventSpec spec : EventSpec.parse(list)) {

@@ -68,12 +68,12 @@ public final class SessionParser {
         this.looksUp = looksUp;
     }
 
-    /** What {@link SessionText} has written. */
+    /** Parses what {@link SessionText} has written. */
     public static Definition parse(String text) {
         return new SessionParser("a session's state", Path.of("/"), false).read(text);
     }
 
-    /** A file that a user may have written. With {@code looksUp}, all that it names has to exist. */
+    /** Reads a file that a user may have written. With {@code looksUp}, all that it names has to exist. */
     public static Definition load(Path file, boolean looksUp) {
         try (InputStream in = Files.newInputStream(file)) {
             byte[] bytes = in.readNBytes(LARGEST + 1);
@@ -181,7 +181,7 @@ public final class SessionParser {
         return parts;
     }
 
-    /** Its value. What goes wrong from now on is blamed on it. */
+    /** Returns a line's value, and makes it the line that errors are blamed on from now on. */
     private String at(Line line) {
         current = line.number();
         return line.value();

@@ -39,7 +39,7 @@ public record SessionScope(
         return target.orElse(null) instanceof Target.Running running ? running.tids() : Set.of();
     }
 
-    /** Whether it is a cgroup, a user, some CPUs or the machine, by the user's own word. */
+    /** Whether the target is a cgroup, a user, some CPUs or the machine, by the user's own word. */
     public boolean isWide() {
         return target.isPresent() && !(target.get() instanceof Target.Running);
     }
@@ -50,7 +50,7 @@ public record SessionScope(
         return new SessionScope(listed, listed.isEmpty(), follows, comms, excluded);
     }
 
-    /** Without any target, as if it had never had one. */
+    /** This scope without any target, as if it had never had one. */
     public SessionScope forMachine() {
         return new SessionScope(Optional.empty(), false, follows, comms, excluded);
     }
@@ -59,7 +59,7 @@ public record SessionScope(
         return target.isEmpty() && !isNobody;
     }
 
-    /** Without the processes and threads that have ended. */
+    /** This scope without the processes and threads that have ended. */
     public SessionScope living() {
         return isWide()
                 ? this
@@ -76,7 +76,7 @@ public record SessionScope(
                         .build());
                 living.add(id);
             } catch (RequestException e) {
-                // It has ended.
+                // The process or thread has ended.
             }
         }
         return living;

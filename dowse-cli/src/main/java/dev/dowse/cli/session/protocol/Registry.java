@@ -85,7 +85,7 @@ public final class Registry {
                 .toList();
     }
 
-    /** The one that was made or chosen last; if that is gone and one is left, that one. */
+    /** The session that was made or chosen last; if that is gone and one is left, that one. */
     public Optional<String> current() {
         List<String> names = names();
         return read(folder.resolve("current"))
@@ -97,7 +97,7 @@ public final class Registry {
         Folders.replace(folder.resolve("current"), name);
     }
 
-    /** By name, or the current one. */
+    /** The session of a name, or with no name the current session. */
     public Session find(Optional<String> wanted) {
         String name = wanted.or(this::current)
                 .orElseThrow(() -> new RequestException(
@@ -142,7 +142,7 @@ public final class Registry {
         Folders.replace(folder.resolve(session.name() + STATE), SessionText.of(session));
     }
 
-    /** Only while {@link #alone}. */
+    /** Deletes a session's state, socket and log. Call it only within {@link #alone}. */
     public void forget(String name) throws IOException {
         for (Path file : List.of(folder.resolve(name + STATE), socket(name).getPath(), log(name))) {
             Files.deleteIfExists(file);

@@ -30,7 +30,7 @@ import java.util.stream.Stream;
 public final class Session {
     private static final Duration EXIT_WAIT = Duration.ofSeconds(10);
 
-    /** Its process's id is empty if that has died. Each failure is a message. */
+    /** A session's state. {@code pid} is empty if its process has died. Each failure is a message. */
     public record State(Definition definition, OptionalLong pid, List<String> failures) {}
 
     private final Registry registry;
@@ -47,7 +47,9 @@ public final class Session {
         return this;
     }
 
-    /** Starts its process, by a command that calls {@code Server#startFor}, and returns once it is as defined. */
+    /**
+     * Starts a session's process, by a command that calls {@code Server#startFor}, and returns once it is as defined.
+     */
     public static void create(Registry registry, Definition definition, List<String> command, Consumer<String> messages)
             throws IOException {
         Session session = new Session(registry, definition.name()).sendMessagesTo(messages);
@@ -103,7 +105,7 @@ public final class Session {
         ask(Wire.Verb.RETRY);
     }
 
-    /** By channel. All that has happened so far has then been written. */
+    /** Each channel's totals as text, by its name. On return, all that has happened so far has been written. */
     public Map<String, String> accounts() throws IOException {
         List<String> reply = ask(Wire.Verb.ACCOUNT).orElseThrow();
         Map<String, String> accounts = new LinkedHashMap<>();
@@ -113,12 +115,12 @@ public final class Session {
         return accounts;
     }
 
-    /** Gives the pieces that have been ended. */
+    /** Begins a new piece in each channel, and gives the pieces that have been ended. */
     public List<String> rotate() throws IOException {
         return ask(Wire.Verb.ROTATE).orElseThrow();
     }
 
-    /** Gives what to tell the user. */
+    /** Takes a snapshot, and gives what to tell the user. */
     public String snapshot(Optional<Path> folder, Optional<String> label) throws IOException {
         return ask(
                         Wire.Verb.SNAPSHOT,
@@ -128,7 +130,7 @@ public final class Session {
                 .getFirst();
     }
 
-    /** Returns when its process has ended. */
+    /** Destroys the session, and returns when its process has ended. */
     public void destroy() throws IOException {
         OptionalLong pid = state().pid();
         if (pid.isEmpty()) {

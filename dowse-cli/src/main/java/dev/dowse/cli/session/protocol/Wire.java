@@ -38,9 +38,9 @@ public final class Wire {
     /** The first text of a reply. The second holds the session's messages, one on each line. */
     public enum Result {
         DONE,
-        /** Another command came between. */
+        /** Another command has changed the definition since this one saw it. */
         OUTDATED,
-        /** A message follows, as for the next. */
+        /** The request was wrong. A message follows, as it does after {@link #FAILED}. */
         REFUSED,
         FAILED
     }
