@@ -28,7 +28,7 @@ public final class UnwindRuleCache {
                 | frame << (Abi.UnwindRule.FRAME * Byte.SIZE);
     }
 
-    /** Must equal the BPF programs' mix(), since both hash the same values. */
+    /** Must equal mix() in state.h, given the xor of its two arguments, since both sides hash the same keys. */
     static long mix(long value) {
         long product = value * 0x9e3779b97f4a7c15L;
         return product ^ product >>> Integer.SIZE;
