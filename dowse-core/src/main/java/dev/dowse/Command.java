@@ -10,11 +10,7 @@ import java.util.function.Supplier;
 public final class Command implements AutoCloseable {
     private final WaitingCommand waiting;
 
-    /**
-     * For the command's launcher, which has started the process already. Nobody else can name the parameter's type.
-     *
-     * @hidden
-     */
+    /** For the {@code dowse} command's launcher, which alone can supply the argument. Others use {@link #of}. */
     @SuppressWarnings("exports")
     public Command(Supplier<WaitingCommand> start) {
         this.waiting = TraceException.guard(start);

@@ -16,6 +16,7 @@ import java.io.IOException;
 import java.nio.file.FileSystemException;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -196,15 +197,14 @@ public final class Recorder {
 
     private static Set<Description.Content> contentsOf(Request request) {
         // With nothing to record at first, events are to be added.
-        boolean hasEvents = request.selection().events().isEmpty()
-                ? !request.time().isAccounted()
-                : !request.selection().events().equals(EventSpec.parse("none"))
-                        || (!request.time().isAccounted());
+        List<EventSpec> events = request.selection().events();
+        boolean hasEvents =
+                !request.time().isAccounted() || !(events.isEmpty() || events.equals(EventSpec.parse("none")));
         Map<Description.Content, Boolean> has = Map.of(
                 Description.Content.EVENTS, hasEvents,
                 Description.Content.STACKS, hasEvents && request.details().takesStacks(),
                 Description.Content.CALLS,
-                        request.selection().events().stream()
+                        events.stream()
                                 .anyMatch(event -> event instanceof EventSpec.Probe probe
                                         && probe.kind() == EventSpec.Probe.Kind.CALL),
                 Description.Content.NESTING, request.mode().nests(),

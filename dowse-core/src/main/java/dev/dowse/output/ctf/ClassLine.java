@@ -32,9 +32,7 @@ final class ClassLine {
     private static final Map<String, ClassKind> KINDS = byName(Arrays.stream(ClassKind.values())
             .filter(kind -> kind != ClassKind.DESCRIBED)
             .toArray(ClassKind[]::new));
-    static final Map<String, EventType> DESCRIBED = byName(Arrays.stream(EventType.values())
-            .filter(EventType::isStoredAsDescribed)
-            .toArray(EventType[]::new));
+    static final Map<String, EventType> DESCRIBED = byName(EventType.values());
 
     private static final Map<String, Form.Simple> FORMS = byName(Form.Simple.values());
 
@@ -133,11 +131,11 @@ final class ClassLine {
     }
 
     private static EventClass.Subject subject(Map<String, String> words) throws Damage {
-        EventType described = DESCRIBED.get(words.getOrDefault("kind", ""));
-        if (described != null) {
-            return EventClass.Subject.of(described);
+        String word = words.getOrDefault("kind", "");
+        ClassKind kind = KINDS.getOrDefault(word, ClassKind.UNKNOWN);
+        if (kind == ClassKind.UNKNOWN && DESCRIBED.containsKey(word)) {
+            return EventClass.Subject.of(DESCRIBED.get(word));
         }
-        ClassKind kind = KINDS.getOrDefault(words.getOrDefault("kind", ""), ClassKind.UNKNOWN);
         String object = words.get("object");
         expect(kind.span == null || (object == null) == (kind.span == SpanView.Kind.SYSCALL));
         return new EventClass.Subject(

@@ -9,7 +9,6 @@ import dev.dowse.event.Location;
 import dev.dowse.event.Origin;
 import dev.dowse.event.Value;
 import dev.dowse.event.Wait;
-import java.io.IOException;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
@@ -20,7 +19,7 @@ final class EventReader {
 
     private EventReader() {}
 
-    static Event read(StoredEvent event, StackReader stacks) throws IOException {
+    static Event read(StoredEvent event, StackReader stacks) throws Damage {
         StoredFields fields = StoredFields.of(event);
         Origin origin = new Origin(
                         event.timeNanos(),
@@ -49,7 +48,13 @@ final class EventReader {
                         event.kind() == ClassKind.KERNEL_FAULT,
                         location("address", fields),
                         location("ip", fields));
-            case DESCRIBED -> described(event, new Described(origin, fields, stacks));
+            case DESCRIBED ->
+                described(
+                        requireNonNull(ClassLine.DESCRIBED.get(
+                                event.type.subject.name().text())),
+                        origin,
+                        fields,
+                        stacks);
             case LOST ->
                 new Event.Lost(
                         fields.text("reason"),
@@ -59,22 +64,28 @@ final class EventReader {
         };
     }
 
-    private static Event described(StoredEvent event, Described stored) throws IOException {
-        return requireNonNull(ClassLine.DESCRIBED.get(event.type.subject.name().text()))
-                .read(stored);
+    /** Makes an event again from the fields that it has described. */
+    private static Event described(EventType type, Origin origin, StoredFields fields, StackReader stacks)
+            throws Damage {
+        return switch (type) {
+            case OFF_CPU ->
+                new Event.OffCpu(origin, cause(fields, stacks), fields.amount("duration_ns"), runnable(fields));
+            case SHORT_WAITS ->
+                new Event.ShortWaits(
+                        origin,
+                        cause(fields, stacks),
+                        fields.amount("count"),
+                        fields.amount("duration_ns"),
+                        runnable(fields));
+            case SAMPLE -> new Event.Sample(origin, fields.amount("cpu_ns"));
+            case UNSAMPLED -> new Event.Unsampled(origin, fields.amount("cpu_ns"));
+            case FAULT, SIGNAL, FORK, EXEC, EXIT ->
+                throw new Damage("an event of the kind '" + type.label() + "' lacks LTTng's layout");
+        };
     }
 
-    private record Described(@Override Origin origin, StoredFields fields, StackReader stacks)
-            implements EventType.Stored {
-        @Override
-        public long amount(String field) throws Damage {
-            return fields.amount(field);
-        }
-
-        @Override
-        public Wait cause() throws Damage {
-            return EventReader.cause(fields, stacks);
-        }
+    private static long runnable(StoredFields fields) throws Damage {
+        return Math.min(fields.amount("runnable_ns"), fields.amount("duration_ns"));
     }
 
     private static Location location(String name, StoredFields fields) throws Damage {

@@ -126,7 +126,7 @@ public final class Playback implements Closeable {
         return true;
     }
 
-    private void readOther(ClassKind kind) throws IOException {
+    private void readOther(ClassKind kind) throws Damage {
         switch (kind) {
             case FRAME -> stacks.defineFrame(entry);
             case STACK -> stacks.defineStack(entry);

@@ -93,7 +93,8 @@ public final class UprobeSource implements Source {
 
     @Override
     public void attach(BpfPrograms bpf) {
-        Guard guard = this.guard = bpf.ownLongest(new Guard(bpf));
+        Guard guard = bpf.ownLongest(new Guard(bpf));
+        this.guard = guard;
         Breakpoints breakpoints = new Breakpoints(bpf, guard, links, plan.probes());
         if (plan.timesCalls()) {
             CostTrial.run(breakpoints);
