@@ -91,7 +91,7 @@ class OutputTest {
                         "Summary of 1.00 s:",
                         "  name        count  errors    total   min     mean      p50     p99     max",
                         "  call999600      4       1  1.00 ms  7 ns  1.23 us  12.3 us  123 us  2.00 s  EIO 1",
-                        "  and 2 more rows: count 8, errors 2, total 1.52 us (-o FILE or a pipe gets them all)");
+                        "  and 2 more rows: count 8, errors 2, total 1.52 us (a larger withSummaryRows(...) gets them all)");
     }
 
     @Test

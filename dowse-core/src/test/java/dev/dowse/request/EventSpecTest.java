@@ -86,7 +86,7 @@ class EventSpecTest {
                 "!call:libc:f | only syscalls can be left out",
                 "probe:libc:f | not a kind of event",
                 "fault:huge | use major, minor or all",
-                "status=failed | use --failure"
+                "status=failed | use failuresOnly()"
             })
     void aMistakeIsExplained(String text, String explanation) {
         assertThatThrownBy(() -> EventSpec.parse(text))

@@ -99,7 +99,7 @@ class ScriptCompilerTest {
             BEGIN { print(‸$1); } => write str($1)
             BEGIN { print(‸arg0); } => only probes in code have arguments
             BEGIN { print(‸retval); } => only uretprobe: and kretprobe: have it
-            BEGIN { print(‸cpid); } => start a command with -c
+            BEGIN { print(‸cpid); } => start a command with launch(...)
             BEGIN { print(‸ustack); } => has no stack to show
             BEGIN { print(‸AF_INET); } => macros are not known
             BEGIN { @m[1] = 1; clear(‸@m[1]); } => remove an entry with delete()
