@@ -55,7 +55,7 @@ public final class Launcher {
         return epoll;
     }
 
-    /** Present once, and only in a JVM that the launcher started. */
+    /** Takes the launcher, which is present only once, and only in a JVM that it started. */
     public static Optional<Launcher> take() {
         return Optional.ofNullable(System.getProperty("dowse.launcher"))
                 .filter(numbers -> !TAKEN.getAndSet(true))
@@ -95,7 +95,7 @@ public final class Launcher {
         return new Command(() -> WaitingCommand.ofLauncher(new Child(child), socket, argv, true, user));
     }
 
-    /** The same for a command that is not among the launcher's arguments. */
+    /** Like {@link #command}, for a command that is not among the launcher's arguments. */
     public Command commandOf(List<String> argv, Optional<String> user) {
         return new Command(() -> WaitingCommand.ofLauncher(new Child(child), socket, argv, false, user));
     }

@@ -21,7 +21,7 @@ public final class OutputPath implements AutoCloseable {
         return new OutputPath(TrustedLinks.above(path));
     }
 
-    /** Leads there until this is closed. */
+    /** A path that leads to the place until this object is closed. */
     public Path path() {
         return place.path();
     }
