@@ -20,7 +20,9 @@ import javax.management.ObjectName;
  * one is taken only for a live thread that the last did not have, and at most once a second.
  */
 final class JavaThreads {
-    /** The id in Java, which the JVM's own threads lack, and that in the kernel. */
+    /**
+     * Matches a thread's heading in a dump: its id in Java, which the JVM's own threads lack, and its id in the kernel.
+     */
     private static final Pattern HEADING =
             Pattern.compile("(?m)^\"[^\n]*\"(?: #(\\d+) \\[\\d+\\])? [^\"\n]* nid=(\\d+) ");
 
@@ -30,7 +32,10 @@ final class JavaThreads {
     private long nextDump = System.nanoTime();
     private boolean canDump = true;
 
-    /** Empty for a thread that has ended, and for one that is not Java's, such as the garbage collector's. */
+    /**
+     * The Java thread with a kernel's id. Empty for a thread that has ended, and for one that is not Java's, such as
+     * the garbage collector's.
+     */
     Optional<Thread> withId(int tid) {
         boolean isKnown =
                 known.containsKey(tid) && known.get(tid).map(Thread::isAlive).orElse(true);

@@ -40,7 +40,10 @@ public final class JfrBridge implements AutoCloseable {
         return start(threshold, "all");
     }
 
-    /** The same for some syscalls, in the syntax of {@code -e}: {@code %file,%network} or {@code !futex}. */
+    /**
+     * Like {@link #start(Duration)}, for some syscalls, in the syntax of {@code -e}: {@code %file,%network} or
+     * {@code !futex}.
+     */
     public static JfrBridge start(Duration threshold, String syscalls) {
         if (!EventSpec.parse(syscalls).stream().allMatch(EventSpec.Syscalls.class::isInstance)) {
             throw new RequestException("the bridge takes only syscalls, not '" + syscalls + "'; probes need a Tracer");

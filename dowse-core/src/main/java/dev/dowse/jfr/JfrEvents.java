@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
 final class JfrEvents {
     private JfrEvents() {}
 
-    /** The stack that JFR would take is the bridge's own. */
+    /** An event of a traced thread. The stack that JFR would take is the bridge's own. */
     @Category({"Operating System", "dowse"})
     @StackTrace(false)
     abstract static class OfThread extends jdk.jfr.Event {

@@ -8,7 +8,7 @@ import java.time.Instant;
 import java.util.function.Consumer;
 import java.util.function.LongFunction;
 
-/** Commits a JFR event for each of a trace's. One thread uses it. */
+/** Commits a JFR event for each of a trace's events. One thread uses it. */
 final class Translator implements Consumer<Event> {
     /** What JFR shows as N/A. */
     private static final long MISSING = Long.MIN_VALUE;
