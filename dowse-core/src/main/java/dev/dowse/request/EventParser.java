@@ -124,7 +124,7 @@ final class EventParser {
                         : rest);
     }
 
-    /** Functions to stay inside, with or without {@code call:}. */
+    /** Parses the functions to stay inside, with or without {@code call:}. */
     List<EventSpec.Probe> calls() {
         List<EventSpec.Probe> calls = new ArrayList<>();
         for (String item : split(text, ',')) {
@@ -193,7 +193,7 @@ final class EventParser {
                 tail.isBlank() ? Optional.empty() : Optional.of(filter.group(1).strip()));
     }
 
-    /** At a space, or at the list of values. Go's {@code main.(*T).Get} needs no quotes. */
+    /** Finds where a place ends: at a space, or at the list of values. Go's {@code main.(*T).Get} needs no quotes. */
     private static int endOfPlace(String text) {
         boolean quoted = false;
         for (int i = 0; i < text.length(); i++) {

@@ -39,7 +39,7 @@ public sealed interface EventSpec {
             return new EventParser(text).pattern();
         }
 
-        /** What it asks for, apart from where. */
+        /** This probe without its object and its place. */
         public Probe anywhere() {
             return new Probe(kind, "", "", arguments, showsParameters, filter);
         }
@@ -49,15 +49,15 @@ public sealed interface EventSpec {
             URETPROBE,
             CALL,
             USDT,
-            /** Its object is its subsystem. */
+            /** A kernel tracepoint. The probe's object is the tracepoint's subsystem. */
             TRACEPOINT,
-            /** Its object is {@code kernel}, as is the next one's. */
+            /** A kernel function's entry. The probe's object is {@code kernel}, as it is for a kretprobe. */
             KPROBE,
             KRETPROBE,
-            /** A call that is no event, but during which others count. */
+            /** A call that is no event, but during which other events are kept. */
             INSIDE;
 
-            /** Whether it follows a call in user code to its return. */
+            /** Whether this kind follows a call in user code to its return. */
             public boolean returns() {
                 return this == URETPROBE || this == CALL || this == INSIDE;
             }

@@ -9,7 +9,7 @@ public sealed interface Mode {
     /** How syscalls, probes and faults are delivered one by one; empty if they are not. */
     Optional<Events> events();
 
-    /** How they are counted; empty if they are not. */
+    /** How syscalls, probes and faults are counted; empty if they are not. */
     Optional<Summary> summary();
 
     default boolean deliversEvents() {
@@ -47,8 +47,8 @@ public sealed interface Mode {
     /**
      * Events are counted and timed.
      *
-     * @param interval of the summaries that come before the one of the whole trace
-     * @param events present if they are also delivered
+     * @param interval the period of the summaries that come before the one of the whole trace
+     * @param events present if the events are also delivered
      */
     record Summary(
             Request.Grouping grouping,

@@ -58,7 +58,10 @@ final class ModeDraft {
                 .map(grouping -> new Mode.Summary(grouping, groupValues, Optional.ofNullable(summaryInterval), events));
     }
 
-    /** A summary by path or by stack is made from events, which lack the calls that sampling skips, and the values. */
+    /**
+     * Throws for a summary that cannot be made. A summary by path or by stack is made from events, which lack the calls
+     * that sampling skips, and the values.
+     */
     private void requireCountable(Selection selection, Details details) {
         boolean isByPath = !selection.paths().isEmpty();
         if (!isByPath && !details.takesStacks()) {

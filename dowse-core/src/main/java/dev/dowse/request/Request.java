@@ -33,9 +33,12 @@ public final class Request {
     /** What is traced in the target's new children. */
     public enum Children {
         NOTHING,
-        /** All but probes in user code. */
+        /** Everything is traced but probes in user code. */
         SYSCALLS,
-        /** This needs breakpoints in every process that maps a probed file, which slows those processes too. */
+        /**
+         * Everything is traced. This needs breakpoints in every process that maps a probed file, which slows those
+         * processes too.
+         */
         EVERYTHING
     }
 
@@ -48,9 +51,12 @@ public final class Request {
 
     /** How returns are caught. */
     public enum Returns {
-        /** By breakpoints on the instructions that leave the function. */
+        /** Returns are caught by breakpoints on the instructions that leave the function. */
         SAFE,
-        /** By the kernel, which replaces the return address. It costs less, and is refused where it is known to kill. */
+        /**
+         * Returns are caught by the kernel, which replaces the return address. It costs less, and is refused where it
+         * is known to kill.
+         */
         TRAMPOLINE
     }
 
@@ -99,7 +105,7 @@ public final class Request {
         return tuning;
     }
 
-    /** A setting that is out of range throws {@link RequestException} at once. */
+    /** Builds a request. A setting that is out of range throws {@link RequestException} at once. */
     public static final class Builder {
         private final Targeting.Draft targeting = new Targeting.Draft();
         private final Selection.Draft selection = new Selection.Draft();
@@ -110,7 +116,7 @@ public final class Request {
 
         private Builder() {}
 
-        /** Whose events to take. Without it, those of the command that is launched. */
+        /** Sets whose events to take. Without a target, they are those of the command that is launched. */
         public Builder target(Target target) {
             targeting.target = target;
             return this;
@@ -124,7 +130,9 @@ public final class Request {
             return this;
         }
 
-        /** By default, syscalls for a command and nothing for a running process. */
+        /**
+         * Sets what is traced in new children: by default, syscalls for a command and nothing for a running process.
+         */
         public Builder children(Children children) {
             targeting.children = children;
             return this;
@@ -143,7 +151,7 @@ public final class Request {
             return this;
         }
 
-        /** The size of the kernel's buffers, all together. It is rounded up to a power of two. */
+        /** Sets the size of the kernel's buffers, all together. It is rounded up to a power of two. */
         public Builder bufferSize(long bytes) {
             require(bytes > 0 && bytes <= MAX_BUFFER, "the buffer size is " + bytes + " bytes; give 64K to 4G");
             tuning.bufferSize = OptionalLong.of(Math.max(bytes, MIN_BUFFER));
@@ -151,7 +159,8 @@ public final class Request {
         }
 
         /**
-         * How many bytes to take of a buffer (32 by default) and of a probe's string (256; at most 4,096). A syscall's paths and exec's arguments are not cut by it.
+         * Sets how many bytes to take of a buffer (32 by default) and of a probe's string (256; at most 4,096). A
+         * syscall's paths and exec's arguments are not cut by it.
          */
         public Builder stringLimit(int bytes) {
             require(
@@ -167,7 +176,7 @@ public final class Request {
             return this;
         }
 
-        /** Samples: takes at most one syscall on each CPU in each period. A summary still counts them all. */
+        /** Samples syscalls: takes at most one syscall on each CPU in each period. A summary still counts them all. */
         public Builder syscallPeriod(Duration period) {
             selection.syscallPeriod = period.isZero() ? period : positive("the syscall period", period);
             return this;
@@ -219,7 +228,7 @@ public final class Request {
             return this;
         }
 
-        /** {@link Returns#SAFE} by default. */
+        /** Sets how returns are caught; {@link Returns#SAFE} by default. */
         public Builder returns(Returns how) {
             tuning.returns = how;
             return this;
@@ -231,7 +240,7 @@ public final class Request {
             return this;
         }
 
-        /** Where else to look for lines, variables and the names of frames. */
+        /** Sets where else to look for lines, variables and the names of frames. */
         public Builder debugFiles(DebugFiles where) {
             tuning.debugFiles = where;
             return this;
@@ -243,13 +252,13 @@ public final class Request {
             return this;
         }
 
-        /** The same for the kernel's part of a stack. */
+        /** Like {@link #userStacks}, for the kernel's part of a stack. */
         public Builder kernelStacks() {
             details.kernelStacks = true;
             return this;
         }
 
-        /** How many frames of a user stack to keep; 8,192 by default. */
+        /** Sets how many frames of a user stack to keep; 8,192 by default. */
         public Builder maxStack(int frames) {
             require(frames > 0, "the number of frames to keep is " + frames + "; give 1 or more");
             tuning.maxStack = frames;
@@ -274,7 +283,10 @@ public final class Request {
             return this;
         }
 
-        /** Samples a second on each CPU: by default 499, or 99 for a user, some CPUs or the machine. */
+        /**
+         * Sets how many samples to take a second on each CPU: by default 499, or 99 for a user, some CPUs or the
+         * machine.
+         */
         public Builder frequency(int hertz) {
             require(
                     hertz > 0 && hertz <= MAX_FREQUENCY,
@@ -330,7 +342,10 @@ public final class Request {
             return this;
         }
 
-        /** Who is warned of a slow attachment, of a stalled callback, and of what a summary or a profile lacks; by default the logger {@code dev.dowse}. */
+        /**
+         * Sets who is warned of a slow attachment, of a stalled callback, and of what a summary or a profile lacks; by
+         * default the logger {@code dev.dowse}.
+         */
         public Builder warnings(Consumer<String> receiver) {
             tuning.warnings = receiver;
             return this;
@@ -344,7 +359,7 @@ public final class Request {
         }
 
         /**
-         * The builder can be used again.
+         * Makes the request. The builder can be used again.
          *
          * @throws RequestException if two settings do not go together
          */

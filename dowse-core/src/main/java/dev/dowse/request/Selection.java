@@ -18,7 +18,7 @@ public record Selection(
         boolean failuresOnly,
         List<String> errors,
         List<Path> paths) {
-    /** Whether it names no event and leaves nothing out. */
+    /** Whether the selection names no event and leaves nothing out. */
     public boolean isEmpty() {
         return equals(new Draft().finish());
     }

@@ -6,7 +6,10 @@ import java.util.LinkedHashSet;
 import java.util.Set;
 import java.util.TreeSet;
 
-/** Whose events to take. Ids are those of this process's pid namespace. It is itself traced only as {@link #self}. */
+/**
+ * Whose events to take. Ids are those of this process's pid namespace. This process is itself traced only as
+ * {@link #self}.
+ */
 public sealed interface Target {
     /** A running process, with all its threads, present and future. */
     static Target process(int pid) {

@@ -7,7 +7,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * Whose events a trace takes.
  *
- * @param target empty if it is the command that is launched
+ * @param target empty if the target is the command that is launched
  * @param comms the thread names to keep; empty to keep every thread
  */
 public record Targeting(

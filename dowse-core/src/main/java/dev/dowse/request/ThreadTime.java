@@ -12,14 +12,14 @@ public record ThreadTime(Optional<Waits> waits, Optional<Samples> samples) {
      * The time off the CPU.
      *
      * @param areSummed whether the waits that are not long are accounted for too
-     * @param threshold from which a wait is long, and an event of its own
+     * @param threshold the duration from which a wait is long, and an event of its own
      */
     public record Waits(boolean areSummed, Optional<Duration> threshold, boolean haveWakerStacks) {}
 
     /**
      * The time on the CPU.
      *
-     * @param frequency empty for the one that suits the target
+     * @param frequency empty for the frequency that suits the target
      */
     public record Samples(OptionalInt frequency) {}
 
