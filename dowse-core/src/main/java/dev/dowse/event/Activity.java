@@ -11,10 +11,10 @@ public enum Activity {
     SLEEPING,
     /** Blocked where no signal can reach it: mostly for a disk, but also for a lock in the kernel. */
     DISK,
-    /** By a signal or a debugger. */
+    /** Stopped by a signal or a debugger. */
     STOPPED;
 
-    /** As the outputs write it. */
+    /** The activity's name, as the outputs write it. */
     public String label() {
         return name().toLowerCase(Locale.ROOT);
     }

@@ -17,7 +17,7 @@ public enum Category {
 
     private final String label = name().toLowerCase(Locale.ROOT);
 
-    /** That of a stretch of a thread's time. */
+    /** The category of a stretch of a thread's time. */
     public static Category of(Activity activity) {
         return activity.isBlocked() ? BLOCKED : activity == Activity.RUNNABLE ? RUNNABLE : RUNNING;
     }

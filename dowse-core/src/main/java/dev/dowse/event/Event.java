@@ -23,29 +23,32 @@ public sealed interface Event {
         Value.Struct args();
     }
 
-    /** Any other event of a thread. Every output but text writes it from this description, so one's own output can too. */
+    /**
+     * An event of a thread that is not a span. Every output but text writes it from this description, so one's own
+     * output can too.
+     */
     sealed interface Described extends InThread {
         EventType type();
 
         Category category();
 
-        /** A few words that name it on a timeline. */
+        /** A few words that name the event on a timeline. */
         String title();
 
-        /** What it has beside its origin and the cause of a wait, under the names that JSON gives. */
+        /** What the event has beside its origin and the cause of a wait, under the names that JSON gives. */
         Value.Struct fields();
 
-        /** How many events it counts as in {@link Totals#delivered}. */
+        /** How many events this one counts as in {@link Totals#delivered}. */
         default long count() {
             return 1;
         }
 
-        /** When it ended, on the clock of {@link Origin#timeNanos}. */
+        /** When the event ended, on the clock of {@link Origin#timeNanos}. */
         default long endNanos() {
             return origin().timeNanos();
         }
 
-        /** Whether it adds up time from all over the trace, and so has no place of its own on a timeline. */
+        /** Whether the event adds up time from all over the trace, and so has no place of its own on a timeline. */
         default boolean isSum() {
             return false;
         }
@@ -156,7 +159,7 @@ public sealed interface Event {
         }
     }
 
-    /** The sum of some like waits that were too short to be events of their own. Its time is that of the last. */
+    /** The sum of similar waits that were too short to be events of their own. Its time is that of the last. */
     record ShortWaits(Origin origin, Wait cause, long count, long durationNanos, long runnableNanos)
             implements Waiting {
         @Override
@@ -245,7 +248,7 @@ public sealed interface Event {
         }
     }
 
-    /** Where the time went. It comes once, at the end, with the threads that ran longest first. */
+    /** Where the threads' time went. It comes once, at the end, with the threads that ran longest first. */
     record Profile(long startNanos, long endNanos, List<ThreadProfile> threads) implements Event {
         public Profile {
             threads = List.copyOf(threads);

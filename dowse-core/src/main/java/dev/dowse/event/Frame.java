@@ -22,13 +22,16 @@ public record Frame(
         Optional<String> file,
         OptionalInt line,
         boolean inlined) {
-    /** Its function, or else {@code object+0xoffset}. */
+    /** The frame's function, or else {@code object+0xoffset}. */
     public String label() {
         return function.orElseGet(() -> object.map(path -> path.substring(path.lastIndexOf('/') + 1) + "+")
                         .orElse("") + "0x" + Long.toHexString(offset));
     }
 
-    /** What it shares with the same line in any process; without a line, with all of its function. */
+    /**
+     * This frame without its address, so that it equals the same line in any process; without a line, any frame of its
+     * function.
+     */
     public Frame generalised() {
         return new Frame(0, function, object, functionOffset, functionOffset, file, line, inlined);
     }

@@ -16,11 +16,13 @@ public record MapSnapshot(String name, List<Entry> entries) {
     }
 
     /**
-     * What a map has under one key. A stack or a function's name is the text that would be printed, and a tuple is an array.
+     * What a map has under one key. A stack or a function's name is the text that would be printed, and a tuple is an
+     * array.
      *
      * @param key empty in a map that has none
-     * @param value of {@code stats()}, a structure of {@code count}, {@code average} and {@code total}; of a histogram, how many values it has
-     * @param buckets of a histogram, from the lowest that has a count to the highest; otherwise empty
+     * @param value for {@code stats()}, a structure of {@code count}, {@code average} and {@code total}; for a
+     *     histogram, how many values it has
+     * @param buckets a histogram's buckets, from the lowest that has a count to the highest; otherwise empty
      */
     public record Entry(List<Value> key, Value value, List<Bucket> buckets) {
         public Entry {

@@ -38,7 +38,9 @@ public final class Origin {
         this.cpu = cpu;
     }
 
-    /** On CLOCK_MONOTONIC, like {@link System#nanoTime}. For a call or a syscall, its start. */
+    /**
+     * When the event happened, on CLOCK_MONOTONIC, like {@link System#nanoTime}. For a call or a syscall, its start.
+     */
     public long timeNanos() {
         return timeNanos;
     }
@@ -60,7 +62,10 @@ public final class Origin {
         return cpu;
     }
 
-    /** Present for waits and samples; for syscalls, probes and faults if stacks were asked for. */
+    /**
+     * The thread's stack. It is present for waits and samples; for syscalls, probes and faults if stacks were asked
+     * for.
+     */
     public Optional<Stack> stack() {
         return Optional.ofNullable(stack);
     }
@@ -69,7 +74,7 @@ public final class Origin {
         return new Origin(timeNanos, pid, tid, comm, cpu, calls, inside, context);
     }
 
-    /** For a wait or a sample: the innermost open call of those that the trace was to stay inside. */
+    /** The innermost open call of those that the trace was to stay inside. Only waits and samples have it. */
     public Optional<String> inside() {
         return Optional.ofNullable(inside);
     }

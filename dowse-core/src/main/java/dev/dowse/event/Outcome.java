@@ -4,10 +4,10 @@ import java.util.OptionalLong;
 
 /** How a call or a syscall ended. There is no duration if its start was not seen. */
 public sealed interface Outcome {
-    /** Empty unless both its start and its end were seen. */
+    /** The duration; empty unless both the start and the end were seen. */
     OptionalLong durationNanos();
 
-    /** It returned; a syscall, without an error. */
+    /** The call returned, or the syscall returned without an error. */
     record Returned(Value result, OptionalLong durationNanos) implements Outcome {
         @Override
         public String toString() {

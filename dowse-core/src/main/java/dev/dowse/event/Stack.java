@@ -16,7 +16,7 @@ public record Stack(List<Frame> frames, Optional<String> cut, List<Frame> kernel
         kernelFrames = List.copyOf(kernelFrames);
     }
 
-    /** On one line: {@code read < load < main}. */
+    /** The stack on one line: {@code read < load < main}. */
     @Override
     public String toString() {
         Stream<String> labels =

@@ -40,7 +40,7 @@ public record SummaryRow(
     public record Owner(int id, boolean isThread, String comm) {}
 
     /**
-     * In nanoseconds. The percentiles are within 12.5%.
+     * The durations of a row's events, in nanoseconds. The percentiles are within 12.5%.
      *
      * @param overhead an estimate of how much of the total is the probes' own cost
      * @param histogram by powers of two, from the shortest duration to the longest

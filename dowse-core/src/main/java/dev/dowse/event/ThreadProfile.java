@@ -22,8 +22,8 @@ public record ThreadProfile(int pid, int tid, String comm, int threads, List<Row
      *
      * @param stack with {@linkplain Frame#generalised generalised} frames
      * @param cause {@link Wait#NONE} for running time
-     * @param inside as {@link Origin#inside}
-     * @param count of samples or waits
+     * @param inside the open call, as in {@link Origin#inside}
+     * @param count the number of samples or waits
      */
     public record Row(Activity activity, Stack stack, Wait cause, Optional<String> inside, long count, long nanos) {}
 

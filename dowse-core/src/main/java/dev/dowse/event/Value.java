@@ -22,7 +22,7 @@ public sealed interface Value {
         };
     }
 
-    /** A text, as it is, or the names of constants. Empty for a text that was {@linkplain Cut cut}. */
+    /** The value's text, as it is, or the names of constants. Empty for a text that was {@linkplain Cut cut}. */
     default Optional<String> asText() {
         return switch (this) {
             case Text(String text) -> Optional.of(text);
@@ -39,7 +39,7 @@ public sealed interface Value {
         }
     }
 
-    /** All 64 bits count; see {@link Long#toUnsignedString(long)}. */
+    /** An integer without a sign. All 64 bits count; see {@link Long#toUnsignedString(long)}. */
     record Unsigned(long value) implements Value {
         @Override
         public String toString() {
@@ -155,7 +155,7 @@ public sealed interface Value {
         }
     }
 
-    /** It could not be known. */
+    /** A value that could not be known, and the reason. */
     record Unavailable(String reason) implements Value {
         @Override
         public String toString() {

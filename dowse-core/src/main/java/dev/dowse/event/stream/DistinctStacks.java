@@ -11,11 +11,11 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
-/** Numbers the stacks of a summary or a profile. Those that differ only in their addresses get one number. */
+/** Numbers the stacks of a summary or a profile. Stacks that differ only in their addresses get one number. */
 public final class DistinctStacks {
     private static final int MOST_FRAMES_REMEMBERED = 1 << 15;
 
-    /** By the numbers of its frames, since comparing the frames themselves is slow. */
+    /** Identifies a stack by the numbers of its frames, since comparing the frames themselves is slow. */
     private record Key(IntBuffer frames, Optional<String> cut, IntBuffer kernelFrames) {}
 
     private static final Key TOO_MANY =

@@ -16,16 +16,16 @@ public interface EventSink {
 
     void start(Start start) throws IOException;
 
-    /** Syscalls, calls, probes and returns come this way, pending ones too. */
+    /** Takes a syscall, a call, a probe's hit or a return, pending or not. */
     void span(SpanView span) throws IOException;
 
-    /** Where calls are nested: a brace of a call that is not itself an event. */
+    /** Takes a brace of a call that is not itself an event, where calls are nested. */
     default void nesting(SpanView call) throws IOException {}
 
-    /** All other events come this way. */
+    /** Takes any event that is not a span. */
     void event(Event event) throws IOException;
 
-    /** No more events are at hand just now. */
+    /** Says that no more events are at hand just now. */
     void flush() throws IOException;
 
     void end(Totals totals) throws IOException;

@@ -23,7 +23,10 @@ public final class FlamePaths {
         return names;
     }
 
-    /** A wait has its state and cause on top. Above those comes its waker's stack, if it has one, upside down. */
+    /**
+     * The path of a profile's row. A wait has its state and cause on top. Above those comes its waker's stack, if it
+     * has one, upside down.
+     */
     public static List<String> of(ThreadProfile.Row row) {
         List<String> names = of(row.stack());
         if (row.activity() == Activity.RUNNABLE) {

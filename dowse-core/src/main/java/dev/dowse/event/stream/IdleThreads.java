@@ -14,7 +14,10 @@ import java.util.regex.Pattern;
 public final class IdleThreads {
     private static final Set<String> FOR_CLIENTS_OR_SIGNALS = Set.of("accept", "accept4", "rt_sigtimedwait", "pause");
 
-    /** How a function waits by itself, as against through code that it has called, or for a lock. */
+    /**
+     * The functions through which a function waits by itself, as against through code that it has called, or for a
+     * lock.
+     */
     private static final Predicate<String> WAITING = anyOf(
             "_*(GI_)?_*(futex_abstimed_wait|pthread_cond_|new_sem_wait|do_futex_wait|sem_(timed)?wait).*",
             "_*(internal_)?syscall(_cancel.*)?",
@@ -42,7 +45,7 @@ public final class IdleThreads {
         return Pattern.compile(String.join("|", patterns)).asMatchPredicate();
     }
 
-    /** Whether it never ran, and is known to have waited only for work. */
+    /** Whether a thread never ran, and is known to have waited only for work. */
     public static boolean isIdle(ThreadProfile thread) {
         return thread.rows().stream()
                 .allMatch(row ->

@@ -20,7 +20,7 @@ public final class JsonBuffer extends ByteArrayOutputStream {
         super(size);
     }
 
-    /** In one write, so that lines do not tear. */
+    /** Writes the buffer in one write, so that lines do not tear. */
     @Override
     public synchronized void writeTo(OutputStream out) throws IOException {
         if (nextControl(0) == count) {

@@ -18,7 +18,7 @@ public final class Label {
         this.plain = printable;
     }
 
-    /** For names from the target: bytes that are not UTF-8 become {@code \xNN}. */
+    /** Makes a label of a name from the target. Bytes that are not UTF-8 become {@code \xNN}. */
     public static Label ofBytes(byte[] data, int offset, int length) {
         return new Label(Utf8.decode(data, offset, length));
     }
@@ -27,17 +27,17 @@ public final class Label {
         return text;
     }
 
-    /** As UTF-8; not to be changed. */
+    /** The label as UTF-8. The array must not be changed. */
     public byte[] bytes() {
         return bytes;
     }
 
-    /** Of a program or a library: "/usr/lib/libc.so.6" is "libc". */
+    /** The short name of a program or a library: "/usr/lib/libc.so.6" is "libc". */
     public Label shortName() {
         return new Label(text.substring(text.lastIndexOf('/') + 1).replaceFirst("(?<=.)\\.so(\\..*)?$", ""));
     }
 
-    /** Whether it is all printable ASCII, and so safe on a terminal as it is. */
+    /** Whether the label is all printable ASCII, and so safe on a terminal as it is. */
     public boolean isPlain() {
         return plain;
     }

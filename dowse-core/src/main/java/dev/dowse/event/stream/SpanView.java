@@ -15,7 +15,7 @@ public interface SpanView {
         PROBE(Category.PROBE),
         RETURN(Category.RETURN);
 
-        /** Its label is also what JSON calls the span. */
+        /** The kind's category, whose label is also what JSON calls the span. */
         public final Category category;
 
         Kind(Category category) {
@@ -28,7 +28,7 @@ public interface SpanView {
         WHOLE,
         OPENING,
         CLOSING,
-        /** It is pending, and has been opened already. */
+        /** No brace: the call is pending, and has been opened already. */
         NONE
     }
 
@@ -37,10 +37,10 @@ public interface SpanView {
 
     Kind kind();
 
-    /** The start, for a syscall or a call. */
+    /** When the event happened; for a syscall or a call, when it started. */
     long timeNanos();
 
-    /** When it ended; if it has not, when it was last seen to be open. */
+    /** When the span ended; if it has not, when it was last seen to be open. */
     default long endNanos() {
         return timeNanos() + Math.max(0, durationNanos());
     }
@@ -63,26 +63,26 @@ public interface SpanView {
         return Optional.empty();
     }
 
-    /** Null unless stacks are taken. */
+    /** The span's stack; null unless stacks are taken. */
     @Nullable
     Stack stack();
 
-    /** Null unless a context was asked for. It is immutable. */
+    /** The span's context, which is immutable; null unless a context was asked for. */
     default Value.@Nullable Struct context() {
         return null;
     }
 
-    /** Whether its name is one that the user has given to a probe. */
+    /** Whether the span's name is one that the user has given to a probe. */
     default boolean isNamed() {
         return false;
     }
 
-    /** How many calls are open around it; negative unless calls are nested. */
+    /** How many calls are open around the span; negative unless calls are nested. */
     default int depth() {
         return -1;
     }
 
-    /** The goroutine in which its depth is counted; zero if that is its thread. */
+    /** The goroutine in which the span's depth is counted; zero if that is its thread. */
     default long fiber() {
         return 0;
     }
@@ -100,7 +100,7 @@ public interface SpanView {
     /** Makes the span stand alone, because the event that announced it as pending was not shown. */
     void forgetPending();
 
-    /** The bytes that the span is read from. */
+    /** The number of bytes that the span is read from. */
     int size();
 
     /** An object that all spans of this kind, name and file share, so that it can key a cache. */
@@ -108,12 +108,12 @@ public interface SpanView {
         return name();
     }
 
-    /** Only a return can be without arguments. */
+    /** Whether the span has arguments. Only a return can be without them. */
     default boolean hasArguments() {
         return true;
     }
 
-    /** False for a function that has none. */
+    /** Whether the span has a result; false for a function that returns nothing. */
     default boolean hasResult() {
         return true;
     }
@@ -126,13 +126,13 @@ public interface SpanView {
     /** Gives each argument as a field. */
     void arguments(ValueSink sink);
 
-    /** Whether it is still open, and will come again when it ends. */
+    /** Whether the span is still open, and will come again when it ends. */
     boolean isPending();
 
-    /** Whether it came before, as pending. */
+    /** Whether the span came before, as pending. */
     boolean wasPending();
 
-    /** Why it has no end, or null if it has one. */
+    /** Why the span has no end, or null if it has one. */
     @Nullable
     String unfinished();
 
@@ -140,7 +140,7 @@ public interface SpanView {
     @Nullable
     Failure failure();
 
-    /** Only for a span that returned and did not fail. */
+    /** Gives the result to a sink. Call it only for a span that returned and did not fail. */
     void result(ValueSink sink);
 
     long durationNanos();

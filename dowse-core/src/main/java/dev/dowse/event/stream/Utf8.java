@@ -72,7 +72,7 @@ public final class Utf8 {
         };
     }
 
-    /** The same for a well-formed character of several bytes. */
+    /** Like {@link #isVisible(int)}, for a well-formed character of several bytes. */
     public static boolean isVisible(byte[] data, int at, int length) {
         int codePoint = data[at] & (0x7f >> length);
         for (int i = 1; i < length; i++) {

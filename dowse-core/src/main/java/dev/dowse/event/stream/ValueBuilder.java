@@ -40,7 +40,7 @@ public final class ValueBuilder implements ValueSink {
         return builder.levels.element().elements.getFirst();
     }
 
-    /** The other way: tells a sink of a value. */
+    /** Tells a sink of a value, which is the reverse of building one. */
     public static void replay(Value value, ValueSink sink) {
         replay(value, false, sink);
     }

@@ -11,22 +11,22 @@ public interface ValueSink {
 
     void unsigned(long value);
 
-    /** A number whose type is not known, or that reads best in hexadecimal when large. */
+    /** Takes a number whose type is not known, or that reads best in hexadecimal when large. */
     void register(long value);
 
     void real(double value);
 
     void truth(boolean value);
 
-    /** The result of a function that has none. */
+    /** Takes the result of a function that has none. */
     void nothing();
 
     void pointer(long address);
 
-    /** ASCII only. */
+    /** Takes the names of constants, which must be ASCII. */
     void symbol(CharSequence name);
 
-    /** Text or other bytes; {@code cut} if there were more. */
+    /** Takes text or other bytes; {@code cut} if there were more. */
     void bytes(byte[] data, int offset, int length, boolean cut);
 
     void descriptor(int number, @Nullable Label refersTo);
@@ -35,7 +35,7 @@ public interface ValueSink {
 
     void endStruct();
 
-    /** {@code cut} if there were more elements than will follow. */
+    /** Begins an array; {@code cut} if there were more elements than will follow. */
     void beginArray(boolean cut);
 
     void endArray(boolean cut);
