@@ -34,7 +34,7 @@ final class Callbacks {
         this.warnings = warnings;
     }
 
-    /** Close it when no more events can come. */
+    /** Wraps a callback so that its stalls are reported. Close the result when no more events can come. */
     synchronized Watched watch(Consumer<? super Event> callback) {
         isDecoding = true;
         return new Watched(callback);
@@ -49,7 +49,9 @@ final class Callbacks {
         awaitDecoder();
     }
 
-    /** Not cut short by an interrupt, which is kept. */
+    /**
+     * Waits until the decoder has ended or is in the callback. An interrupt does not cut the wait short, and is kept.
+     */
     private synchronized void awaitDecoder() {
         boolean interrupted = false;
         while (isDecoding && calling == null) {

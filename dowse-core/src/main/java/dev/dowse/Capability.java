@@ -36,12 +36,12 @@ enum Capability {
         return use;
     }
 
-    /** Whether nothing can be traced without it. */
+    /** Whether nothing can be traced without this capability. */
     boolean isRequired() {
         return this == BPF || this == PERFMON;
     }
 
-    /** Those that this process has neither itself, nor as a part of CAP_SYS_ADMIN. */
+    /** The capabilities that this process has neither itself, nor as a part of CAP_SYS_ADMIN. */
     static List<Capability> missing() {
         long held = Long.parseUnsignedLong(Task.self().field("status", "CapEff").orElse("0"), 16);
         return Arrays.stream(values())

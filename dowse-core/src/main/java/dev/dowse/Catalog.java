@@ -25,7 +25,7 @@ public final class Catalog {
      *
      * @param event what to give to {@link Request.Builder#event} to probe it
      * @param signature of a function or a marker, if its types are known
-     * @param variables those in reach on a line
+     * @param variables the variables in reach on a line
      */
     public record Entry(
             String event,
@@ -45,12 +45,12 @@ public final class Catalog {
         this.notices = notices;
     }
 
-    /** Short names mean the files that a program started here would use. */
+    /** A catalog in which short names mean the files that a program started here would use. */
     public static Catalog ofHost() {
         return new Catalog(OptionalInt.empty(), DebugFiles.USUAL, Output::log);
     }
 
-    /** Short names mean the files that this process uses. */
+    /** A catalog in which short names mean the files that this process uses. */
     public static Catalog ofProcess(int pid) {
         return new Catalog(OptionalInt.of(pid), DebugFiles.USUAL, Output::log);
     }
@@ -59,7 +59,7 @@ public final class Catalog {
         return new Catalog(pid, where, notices);
     }
 
-    /** Who is told of what could not be read; by default the logger {@code dev.dowse}. */
+    /** Sets who is told of what could not be read; by default the logger {@code dev.dowse}. */
     public Catalog withNotices(Consumer<String> receiver) {
         return new Catalog(pid, debugFiles, receiver);
     }
@@ -75,7 +75,7 @@ public final class Catalog {
         return list(pattern, false);
     }
 
-    /** As {@link #list}, but gives the lines of functions. */
+    /** Like {@link #list}, but gives the lines of functions. */
     public List<Entry> listLines(String pattern) {
         return list(pattern, true);
     }

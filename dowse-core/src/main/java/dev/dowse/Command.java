@@ -10,7 +10,10 @@ import java.util.function.Supplier;
 public final class Command implements AutoCloseable {
     private final WaitingCommand waiting;
 
-    /** For the {@code dowse} command's launcher, which alone can supply the argument. Others use {@link #of}. */
+    /**
+     * Makes a command for the {@code dowse} command's launcher, which alone can supply the argument. Others use
+     * {@link #of}.
+     */
     @SuppressWarnings("exports")
     public Command(Supplier<WaitingCommand> start) {
         this.waiting = TraceException.guard(start);
@@ -29,7 +32,7 @@ public final class Command implements AutoCloseable {
         return new Command(() -> WaitingCommand.ofShell(argv));
     }
 
-    /** As {@link #of(List)}. */
+    /** Like {@link #of(List)}, with the arguments given one by one. */
     public static Command of(String... argv) {
         return of(List.of(argv));
     }
@@ -38,7 +41,7 @@ public final class Command implements AutoCloseable {
         return waiting;
     }
 
-    /** Lets it run. If it cannot be executed, this ends what was started for it, and throws. */
+    /** Lets the command run. If it cannot be executed, this ends what was started for it, and throws. */
     void release(Runnable ending) {
         try {
             TraceException.run(waiting::release);
@@ -48,28 +51,28 @@ public final class Command implements AutoCloseable {
         }
     }
 
-    /** Known before it runs. */
+    /** The process's id, which is known before the command runs. */
     public int pid() {
         return waiting.child().pid();
     }
 
-    /** Waits for it to end; returns its exit code, or 128 plus the signal that killed it. */
+    /** Waits for the command to end; returns its exit code, or 128 plus the signal that killed it. */
     public int waitFor() {
         return TraceException.guard(waiting::waitFor);
     }
 
-    /** Whether it has ended, after waiting this long at most. */
+    /** Whether the command has ended, after waiting this long at most. */
     public boolean endsWithin(Duration time) {
         return TraceException.guard(
                 () -> waiting.child().endsWithin(Math.clamp(time.toMillis(), 0, Integer.MAX_VALUE)));
     }
 
-    /** Does nothing if it has ended. */
+    /** Sends the command a signal. Does nothing if the command has ended. */
     public void signal(int number) {
         TraceException.run(() -> waiting.child().signal(number));
     }
 
-    /** A command that was never launched ends without running. One that is running goes on. */
+    /** A command that was never launched ends without running. A command that is running goes on. */
     @Override
     public void close() {
         waiting.close();

@@ -32,12 +32,15 @@ public final class FlightRecorder {
         flight = new Flight(Recorder.checked("flight recorder's size", bytes), nanos);
     }
 
-    /** As many events as take this much room in a recording. While it writes a snapshot, it can need twice that. */
+    /**
+     * A flight recorder that keeps as many events as take this much room in a recording. While it writes a snapshot, it
+     * can need twice that.
+     */
     public static FlightRecorder keeping(long bytes) {
         return new FlightRecorder(bytes, Bounds.NONE);
     }
 
-    /** Of those, only the ones that have ended within this time. */
+    /** Like {@link #keeping(long)}, but it keeps only the events that have ended within this time. */
     public static FlightRecorder keeping(long bytes, Duration time) {
         if (time.toMillis() < 100 || time.toDays() >= 36_500) {
             throw new RequestException("a flight recorder's time must be at least 100ms, and under 100 years");
@@ -45,15 +48,17 @@ public final class FlightRecorder {
         return new FlightRecorder(bytes, time.toNanos());
     }
 
-    /** Who gets the text of each {@link Event.Notice}, which is also kept; by default the logger {@code dev.dowse}. */
+    /**
+     * Sets who gets the text of each {@link Event.Notice}, which is also kept; by default the logger {@code dev.dowse}.
+     */
     public FlightRecorder sendNoticesTo(Consumer<String> receiver) {
         notices = receiver;
         return this;
     }
 
     /**
-     * Writes all that it holds, up to this moment, as a recording that begins with the reason. It keeps the events.
-     * The recorder's limits do not apply.
+     * Writes all the events that are held, up to this moment, as a recording that begins with the reason. It keeps the
+     * events. The recorder's limits do not apply.
      *
      * @throws IOException if it would leave the disk nearly full, or cannot be written; then none of it is left there
      * @throws RequestException if the directory cannot be used, or no trace has been recorded to this yet
@@ -70,7 +75,10 @@ public final class FlightRecorder {
         }
     }
 
-    /** The same, but once they are written it gives the events up, and those that have been overwritten are recorded as lost. */
+    /**
+     * Like {@link #snapshot}, but it gives the events up once they are written, and records those that have been
+     * overwritten as lost.
+     */
     public Totals drainTo(Recorder to) throws IOException, InterruptedException {
         catchUp(to);
         try {

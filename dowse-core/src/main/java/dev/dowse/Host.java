@@ -30,7 +30,7 @@ public final class Host {
     public enum State {
         WORKS,
         MISSING,
-        /** It could not be tried, because something that it needs is missing. */
+        /** The feature could not be tried, because something that it needs is missing. */
         UNTRIED
     }
 
@@ -46,7 +46,10 @@ public final class Host {
 
     private Host() {}
 
-    /** Takes about a second. A capability that is not required has a check of its own only if it is missing. */
+    /**
+     * Runs every check, which takes about a second. A capability that is not required has a check of its own only if it
+     * is missing.
+     */
     public static List<Check> check() {
         Host host = new Host();
         boolean privileged = host.checkCapabilities();

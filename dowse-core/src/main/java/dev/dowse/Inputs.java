@@ -26,7 +26,7 @@ final class Inputs {
     /** What stands beside a file's name in {@code if=FILE}, {@code @FILE}, a class path or the text of {@code sh -c}. */
     private static final Pattern BETWEEN_NAMES = Pattern.compile("[\\s=@:,;<>|&()'\"]+");
 
-    /** It need not exist. {@code role} completes the words "The file is". */
+    /** A file that is in use, and that need not exist. {@code role} completes the words "The file is". */
     record Input(Path path, String role) {
         boolean is(FileId file) {
             try (Descriptor found = TargetFiles.find(path, FileStatus::isPlain).orElse(null)) {
@@ -39,7 +39,7 @@ final class Inputs {
 
     private Inputs() {}
 
-    /** Standard input and its like, which a command inherits, and the JVM's own files. */
+    /** The inputs of this process: standard input and its like, which a command inherits, and the JVM's own files. */
     static Stream<Input> ofThisProcess() {
         return filesIn(Task.self(), "fd")
                 .filter(Inputs::isOnlyForReading)
@@ -84,7 +84,10 @@ final class Inputs {
                 request.targeting().target().stream().flatMap(Inputs::processes).flatMap(Inputs::ofProcess));
     }
 
-    /** A wider target has none, since it would take in whoever is reading the last output. */
+    /**
+     * The processes of a target. A wider target than processes or a cgroup gives none, since it would take in whoever
+     * is reading the last output.
+     */
     private static Stream<Task> processes(Target target) {
         return switch (target) {
             case Target.Running(Set<Integer> pids, Set<Integer> tids) ->
@@ -95,7 +98,9 @@ final class Inputs {
         };
     }
 
-    /** An interpreter has long closed its script, which only its arguments still show. */
+    /**
+     * The files that a process uses. An interpreter has long closed its script, which only its arguments still show.
+     */
     private static Stream<Input> ofProcess(Task process) {
         if (process.equals(Task.self())) {
             return Stream.empty();

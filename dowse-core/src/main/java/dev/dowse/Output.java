@@ -27,7 +27,10 @@ public final class Output {
      * {@code writeTo}. {@link Event.Described} lets it write the kinds of event that later releases add.
      */
     public interface Writer {
-        /** Comes first. {@code timeNanos} is the same moment as {@code wallTime}, on the clock of the events. */
+        /**
+         * Called before any event. {@code timeNanos} is the same moment as {@code wallTime}, on the clock of the
+         * events.
+         */
         default void start(long timeNanos, Instant wallTime) throws IOException {}
 
         /** Takes every event but the notices, which go to {@link #withNotices}. */
@@ -36,7 +39,7 @@ public final class Output {
         /** No more events are at hand just now, so this is the time to write out what is buffered. */
         default void flush() throws IOException {}
 
-        /** Comes last. */
+        /** Called after the last event. */
         default void end(Totals totals) throws IOException {}
     }
 
@@ -44,7 +47,7 @@ public final class Output {
         EventSink open(Settings settings) throws IOException;
     }
 
-    /** Never changed once an output has it. */
+    /** An output's settings, which are never changed once an output has them. */
     private static final class Settings implements Cloneable {
         boolean colour;
         boolean tree;
@@ -81,7 +84,7 @@ public final class Output {
         return new Output(format, changed);
     }
 
-    /** Lines for people. */
+    /** Writes lines of text for people. */
     public static Output text(OutputStream stream) {
         return new Output(s -> {
             EventSink sink =
@@ -90,51 +93,54 @@ public final class Output {
         });
     }
 
-    /** JSON Lines. */
+    /** Writes JSON Lines. */
     public static Output json(OutputStream stream) {
         return new Output(s -> new JsonSink(stream, s.histograms));
     }
 
-    /** The stacks of the request's summary or profile, folded for flame graphs. */
+    /** Writes the stacks of the request's summary or profile, folded for flame graphs. */
     public static Output folded(OutputStream stream) {
         return new Output(_ -> new FoldedSink(stream));
     }
 
     /**
-     * One page for a browser, which needs no network: a timeline of the events, their summary, and a flame graph of their
-     * stacks or of the request's profile.
+     * Writes one page for a browser, which needs no network: a timeline of the events, their summary, and a flame graph
+     * of their stacks or of the request's profile.
      */
     public static Output html(OutputStream stream) {
         return new Output(s -> new HtmlSink(
                 stream, new TextForms(ValueText::of, thread -> !s.showsIdle && IdleThreads.isIdle(thread))));
     }
 
-    /** The stacks of the request's summary or profile, for {@code go tool pprof}. */
+    /** Writes the stacks of the request's summary or profile, for {@code go tool pprof}. */
     public static Output pprof(OutputStream stream) {
         return new Output(_ -> new PprofSink(stream));
     }
 
-    /** The events, as a timeline for the Perfetto UI. */
+    /** Writes the events, as a timeline for the Perfetto UI. */
     public static Output perfetto(OutputStream stream) {
         return new Output(_ -> new PerfettoSink(stream));
     }
 
-    /** A format of your own. */
+    /** Writes a format of your own. */
     public static Output of(Writer writer) {
         return new Output(_ -> new WriterSink(writer));
     }
 
-    /** For text: with a terminal's colour codes. */
+    /** Adds a terminal's colour codes to text output. */
     public Output withColour() {
         return with(s -> s.colour = true);
     }
 
-    /** For text: a tree of processes at the end, in place of lines for forks, execs, exits and signals. */
+    /** Has text output show a tree of processes at the end, in place of lines for forks, execs, exits and signals. */
     public Output withProcessTree() {
         return with(s -> s.tree = true);
     }
 
-    /** For text: a summary shows this many rows, and adds up the rest in one line. A profile takes about as many lines. */
+    /**
+     * Has text output show this many rows of a summary, and add up the rest in one line. A profile takes about as many
+     * lines.
+     */
     public Output withSummaryRows(int rows) {
         return with(s -> s.rows = rows);
     }
@@ -144,17 +150,22 @@ public final class Output {
         return with(s -> s.histograms = true);
     }
 
-    /** For text: a profile gives this many stacks, each in full, in place of those that fit a screen in short. */
+    /**
+     * Has text output give this many stacks of a profile, each in full, in place of those that fit a screen in short.
+     */
     public Output withTopStacks(int count) {
         return with(s -> s.wholeStacks = count);
     }
 
-    /** For text and HTML: a profile shows the threads that are known to wait only for work, which it otherwise sets aside. */
+    /**
+     * Has a profile in text or HTML show the threads that are known to wait only for work, which it otherwise sets
+     * aside.
+     */
     public Output withIdleThreads() {
         return with(s -> s.showsIdle = true);
     }
 
-    /** Who gets the text of each {@link Event.Notice}; by default the logger {@code dev.dowse}. */
+    /** Sets who gets the text of each {@link Event.Notice}; by default the logger {@code dev.dowse}. */
     public Output withNotices(Consumer<String> receiver) {
         return with(s -> s.notices = receiver);
     }

@@ -67,7 +67,7 @@ public final class OutputFile implements Closeable {
             throw refusal(isScript ? "a script" : "a program, a library or a debug file");
         }
         keepApartFrom(Inputs::ofThisProcess);
-        // Its owner could read on through an open descriptor, whatever were done to its mode.
+        // The file's owner could read on through an open descriptor, whatever were done to its mode.
         if (isReplaced && !reached.isNew() && !status.canBeMadePrivate()) {
             throw new RequestException(name + " belongs to user " + Integer.toUnsignedString(status.owner())
                     + ", who could read the output; give " + Setting.ANOTHER_PATH);
@@ -90,7 +90,10 @@ public final class OutputFile implements Closeable {
         }
     }
 
-    /** Throws {@link RequestException} if the request names it, or a process that it names has it open or was given it. */
+    /**
+     * Throws {@link RequestException} if the request names this file, or if a process that the request names has the
+     * file open or was given it.
+     */
     public void keepApartFrom(Request request) {
         // A target can well share the descriptor that this process was given for its output.
         if (isReplaced) {
@@ -98,19 +101,22 @@ public final class OutputFile implements Closeable {
         }
     }
 
-    /** The same if it is a command's program, or is named in its arguments. */
+    /** Throws {@link RequestException} if this file is a command's program, or is named in its arguments. */
     public void keepApartFrom(List<String> command) {
         if (isReplaced) {
             keepApartFrom(() -> Inputs.ofCommand(command));
         }
     }
 
-    /** The same if a script gives it to {@code cat()}, as a string or as a parameter. */
+    /** Throws {@link RequestException} if a script gives this file to {@code cat()}, as a string or as a parameter. */
     public void keepApartFrom(Script script) {
         keepApartFrom(() -> Inputs.of(script));
     }
 
-    /** The same if it is that file, by whatever name. {@code role} is what the message calls it, such as "the script". */
+    /**
+     * Throws {@link RequestException} if this file is {@code input}, by whatever name. {@code role} is what the message
+     * calls it, such as "the script".
+     */
     public void keepApartFrom(Path input, String role) {
         keepApartFrom(() -> Stream.of(new Inputs.Input(input, role)));
     }
@@ -130,7 +136,10 @@ public final class OutputFile implements Closeable {
                 name + " is " + role + ", and the output would destroy it; give " + Setting.ANOTHER_PATH);
     }
 
-    /** Makes it private, and empties it. {@code notices} is told if its file system cannot keep a mode or an owner. */
+    /**
+     * Makes the file private, and empties it. {@code notices} is told if its file system cannot keep a mode or an
+     * owner.
+     */
     public OutputStream begin(Consumer<String> notices) throws IOException {
         removeIfUnused = false;
         if (isReplaced) {

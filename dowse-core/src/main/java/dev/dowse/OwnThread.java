@@ -26,7 +26,7 @@ final class OwnThread {
         });
     }
 
-    /** A failure is also logged, since nobody may ever ask for the result. */
+    /** Starts the work on its own thread. A failure is also logged, since nobody may ever ask for the result. */
     static CompletableFuture<Totals> start(Work work) {
         return new OwnThread(
                         work,
@@ -38,7 +38,10 @@ final class OwnThread {
                 .result;
     }
 
-    /** As if the work ran on this thread: an interrupt is passed on to it, and what it throws is thrown here. */
+    /**
+     * Runs the work and waits, as if it ran on this thread: an interrupt is passed on to it, and what it throws is
+     * thrown here.
+     */
     static Totals call(Work work) throws IOException, InterruptedException {
         OwnThread own = new OwnThread(work, _ -> {});
         try {

@@ -60,22 +60,25 @@ public final class Recorder {
         this.notices = notices;
     }
 
-    /** A directory that does not exist yet. It and its files will be private to their owner. */
+    /** Records to a directory that does not exist yet. It and its files will be private to their owner. */
     public static Recorder to(Path directory) {
         return new Recorder(directory, Folder.Existing.REFUSE, Optional.empty(), Bounds.UNBOUNDED, Output::log);
     }
 
-    /** The directory may exist, if it is empty or holds nothing but a recording. That is removed when the new one starts. */
+    /**
+     * Lets the directory exist, if it is empty or holds nothing but a recording. The old recording is removed when the
+     * new one starts.
+     */
     public Recorder replacing() {
         return new Recorder(path, Folder.Existing.REPLACE, owner, bounds, notices);
     }
 
-    /** The recording is in pieces, and they follow any that the directory already holds. */
+    /** Writes the recording in pieces, which follow any that the directory already holds. */
     public Recorder continuing() {
         return new Recorder(path, Folder.Existing.CONTINUE, owner, bounds, notices);
     }
 
-    /** Whom the recording belongs to, if root makes it. */
+    /** Sets whom the recording belongs to, if root makes it. */
     public Recorder withOwner(int uid, int gid) {
         return new Recorder(path, existing, Optional.of(new Folder.Owner(uid, gid)), bounds, notices);
     }
@@ -108,7 +111,10 @@ public final class Recorder {
         return with(new Bounds(bounds.bytes(), bounds.pieceBytes(), bounds.pieceNanos(), count));
     }
 
-    /** Who gets the text of each {@link Event.Notice}, which is also recorded; by default the logger {@code dev.dowse}. */
+    /**
+     * Sets who gets the text of each {@link Event.Notice}, which is also recorded; by default the logger
+     * {@code dev.dowse}.
+     */
     public Recorder withNotices(Consumer<String> receiver) {
         return new Recorder(path, existing, owner, bounds, receiver);
     }

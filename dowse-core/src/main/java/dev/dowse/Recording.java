@@ -36,7 +36,7 @@ import java.util.stream.Stream;
  * <p>It is immutable and holds nothing open. Each reading streams the files from their start.
  */
 public final class Recording {
-    /** Some of a recording could not be read. All the rest has been delivered, with a gap in that place. */
+    /** Part of a recording could not be read. All the rest has been delivered, with a gap in that place. */
     public static final class DamagedException extends IOException {
         private static final long serialVersionUID = 1;
 
@@ -56,7 +56,7 @@ public final class Recording {
     }
 
     /**
-     * A whole recording, or one piece of it.
+     * Opens a whole recording, or one piece of it.
      *
      * @throws RequestException if it is no recording, cannot be read at all, or has a newer format
      */
@@ -73,7 +73,7 @@ public final class Recording {
         return pieces.description().has(Description.Content.EVENTS);
     }
 
-    /** Whether those have their stacks. */
+    /** Whether the syscalls, probes and faults have their stacks. */
     public boolean hasStacks() {
         return pieces.description().has(Description.Content.STACKS);
     }
@@ -84,12 +84,12 @@ public final class Recording {
                 || pieces.description().has(Description.Content.ON_CPU);
     }
 
-    /** Only what had not ended by this time, counted from the start of the trace. */
+    /** Keeps only what had not ended by this time, counted from the start of the trace. */
     public Recording from(Duration time) {
         return within(new Window(instantOf(time), window.toNanos()));
     }
 
-    /** Only what had begun by this time, counted from the start of the trace. */
+    /** Keeps only what had begun by this time, counted from the start of the trace. */
     public Recording to(Duration time) {
         return within(new Window(window.fromNanos(), instantOf(time)));
     }
@@ -108,7 +108,7 @@ public final class Recording {
         return new Recording(pieces, chosen, progress);
     }
 
-    /** Who is told, now and then and on the thread that reads, which part of it has been read: from 0 to 1. */
+    /** Sets who is told, now and then and on the thread that reads, which part of it has been read: from 0 to 1. */
     public Recording withProgress(DoubleConsumer receiver) {
         return new Recording(pieces, window, receiver);
     }
@@ -122,7 +122,7 @@ public final class Recording {
         Replay.check(pieces, request);
     }
 
-    /** Every event; see {@link #events(Request)}. */
+    /** Gives every event; see {@link #events(Request)}. */
     public Stream<Event> events() {
         return events(Request.builder().build());
     }

@@ -55,7 +55,7 @@ public final class Script {
     /** How a script's output is written. */
     public enum Option {
         JSON,
-        /** Without the line that counts the probes. */
+        /** Leaves out the line that counts the probes. */
         QUIET
     }
 
@@ -67,7 +67,7 @@ public final class Script {
     }
 
     /**
-     * {@code name} is what messages call it, and {@code parameters} are {@code $1} and on.
+     * Parses a script. {@code name} is what messages call it, and {@code parameters} are {@code $1} and on.
      *
      * @throws RequestException if its syntax is wrong
      */
@@ -76,7 +76,7 @@ public final class Script {
         return new Script(text, ScriptParser.parse(text), USUAL_TEXT_LIMIT, USUAL_MAP_KEYS);
     }
 
-    /** How many bytes {@code str()} takes; 63 by default. */
+    /** Sets how many bytes {@code str()} takes; 63 by default. */
     public Script withStringLimit(int bytes) {
         if (bytes < 1 || bytes > Abi.MAX_TEXT) {
             throw new RequestException("the string limit is " + bytes + "; give 1 to " + Abi.MAX_TEXT);
@@ -84,7 +84,7 @@ public final class Script {
         return new Script(text, clauses, bytes, mapKeys);
     }
 
-    /** How many keys each map has room for; 16,384 by default. Each bucket of a histogram takes one. */
+    /** Sets how many keys each map has room for; 16,384 by default. Each bucket of a histogram takes one. */
     public Script withMapKeys(int keys) {
         if (keys < 1 || keys > MOST_MAP_KEYS) {
             throw new RequestException("the number of keys is " + keys + "; give 1 to " + MOST_MAP_KEYS);
@@ -92,7 +92,7 @@ public final class Script {
         return new Script(text, clauses, textLimit, keys);
     }
 
-    /** False if it has only BEGIN, END and intervals, and so watches no process. */
+    /** Whether the script watches any process. It does not if it has only BEGIN, END and intervals. */
     public boolean watchesProcesses() {
         return clauses.stream().flatMap(clause -> clause.points().stream()).anyMatch(AttachPoint::hasThread);
     }
@@ -116,7 +116,7 @@ public final class Script {
     }
 
     /**
-     * Returns once BEGIN has run and every probe is live.
+     * Starts the script, and returns once BEGIN has run and every probe is live.
      *
      * @throws RequestException if the script has a mistake, or names something that does not exist
      * @throws TraceException if the host does not allow it
@@ -125,7 +125,7 @@ public final class Script {
         return TraceException.guard(() -> start(request, null));
     }
 
-    /** The same, and then lets a command run, as {@link Tracer#launch} does. */
+    /** Like {@link #attach}, and then lets a command run, as {@link Tracer#launch} does. */
     public Running launch(Request request, Command command) {
         Running running = TraceException.guard(() -> start(request, command.waiting()));
         command.release(running::close);

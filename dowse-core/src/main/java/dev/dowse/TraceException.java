@@ -22,7 +22,7 @@ public sealed class TraceException extends RuntimeException {
         this.errno = errno;
     }
 
-    /** Zero if the failure had none. */
+    /** The failure's errno; zero if it had none. */
     public int errno() {
         return errno;
     }
@@ -35,7 +35,7 @@ public sealed class TraceException extends RuntimeException {
             super(cause, cause.errno());
         }
 
-        /** Whether it does not exist, as opposed to not being runnable. */
+        /** Whether the command does not exist, as opposed to not being runnable. */
         public boolean notFound() {
             return errno() == Errno.ENOENT;
         }

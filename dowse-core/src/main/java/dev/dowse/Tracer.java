@@ -65,13 +65,16 @@ public final class Tracer implements AutoCloseable {
 
     private volatile boolean isWriting;
 
-    // Only that thread uses these.
+    // Only the decoding thread uses these two fields.
     private @Nullable Decoder decoder;
     private @Nullable PieceSink pieces;
 
     /** Events that have been added to a running trace. Closing it again does nothing. */
     public interface Addition extends AutoCloseable {
-        /** Returns when none of them can begin any more, and their probes are gone. Open calls end as unfinished. */
+        /**
+         * Removes the events, and returns when none of them can begin any more, and their probes are gone. Open calls
+         * end as unfinished.
+         */
         @Override
         void close();
     }
@@ -92,7 +95,7 @@ public final class Tracer implements AutoCloseable {
         return TraceException.guard(() -> start(plan(request, Optional.empty()), null));
     }
 
-    /** As {@link #launch}, but the command goes on waiting, so that another tracer can launch it. */
+    /** Like {@link #launch}, but the command goes on waiting, so that another tracer can launch it. */
     public static Tracer attach(Request request, Command command) {
         return TraceException.guard(() -> start(
                 plan(request, Optional.of(command.waiting().launch())),
@@ -161,8 +164,8 @@ public final class Tracer implements AutoCloseable {
     }
 
     /**
-     * As {@link #forEach}, but on a daemon thread of its own. What the callback throws is logged as well. To have every
-     * event, call {@link #stop} and wait for the result before {@link #close}.
+     * Like {@link #forEach}, but on a daemon thread of its own. What the callback throws is logged as well. To have
+     * every event, call {@link #stop} and wait for the result before {@link #close}.
      */
     public CompletableFuture<Totals> listen(Consumer<? super Event> callback) {
         claim();
@@ -245,7 +248,7 @@ public final class Tracer implements AutoCloseable {
         try {
             return writing.run();
         } finally {
-            // Decoding has done both, unless the output could not be opened.
+            // Decoding has already stopped the capture and completed the result, unless the output could not be opened.
             capture.stop();
             ended.complete(new Totals(0, 0, 1));
         }
@@ -298,7 +301,7 @@ public final class Tracer implements AutoCloseable {
         return afterEvents(() -> {});
     }
 
-    /** The same, and then a recording that is in pieces begins a new one. */
+    /** Like {@link #flush}, and then a recording that is in pieces begins a new piece. */
     public Totals rotate() throws InterruptedException {
         return afterEvents(() -> {
             if (pieces != null) {
@@ -307,7 +310,10 @@ public final class Tracer implements AutoCloseable {
         });
     }
 
-    /** Whether no more events will be taken. If writing fails during a {@link #flush} or {@link #rotate}, it then is so. */
+    /**
+     * Whether no more events will be taken. If writing fails during a {@link #flush} or {@link #rotate}, this is true
+     * afterwards.
+     */
     public boolean hasEnded() {
         return ended.isDone();
     }
@@ -347,7 +353,7 @@ public final class Tracer implements AutoCloseable {
         return add(events, Optional.empty());
     }
 
-    /** The same, with a name for the probes' events in place of their own. */
+    /** Like {@link #add(String)}, with a name for the probes' events in place of their own. */
     public Addition add(String events, String name) {
         return add(events, Optional.of(name));
     }
