@@ -2,10 +2,10 @@ package dev.dowse.stage;
 
 /** What the stages know of where their events come from: a live trace, or a recording. */
 public interface Feed {
-    /** The beginning of the time that is fed. */
+    /** When the stretch of time that the feed covers begins. */
     long startNanos();
 
-    /** The end of that time. It is asked for only after the last event. */
+    /** When that stretch of time ends. It is asked for only after the last event. */
     long endNanos();
 
     /** When tracing stopped; the largest long while that is not known. */

@@ -77,7 +77,7 @@ public final class Chain {
         return Optional.ofNullable(summariser);
     }
 
-    /** What the selection has to say once every event has been fed. */
+    /** The selector's notices, once every event has been fed. */
     public List<String> notices() {
         return selector == null ? List.of() : selector.notices();
     }
@@ -86,7 +86,7 @@ public final class Chain {
         return account.delivered() >= maxEvents;
     }
 
-    /** The totals so far. With a summary alone, the events that it has counted stand for those delivered. */
+    /** The totals so far. With a summary alone, the events that it has counted stand for the delivered events. */
     public Totals totals() {
         Totals shown = account.totals();
         return summariser == null || deliversEvents

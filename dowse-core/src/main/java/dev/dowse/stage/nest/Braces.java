@@ -93,7 +93,7 @@ public final class Braces extends Stage {
         bytesHeld -= stack.remove(index).brace.size() + BYTES_OF_A_VIEW;
     }
 
-    /** Negative if its opening was in a piece that is gone. */
+    /** The index of a call among the open ones; negative if its opening was in a piece that is gone. */
     private static int indexOf(SpanView call, List<Open> stack) {
         int index = stack.size() - 1;
         while (index >= 0

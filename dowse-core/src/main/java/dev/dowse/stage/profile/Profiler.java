@@ -34,7 +34,7 @@ public final class Profiler extends Stage {
     private static final int MOST_STACKS = 1 << 17;
     private static final int MOST_ENDED_THREADS = 2000;
 
-    /** A worker can take the name of each request. */
+    /** The most names that are kept apart for one thread. A worker can take the name of each request. */
     private static final int MOST_NAMES = 64;
 
     private static final int MOST_ENDED_ROWS = 1 << 17;
@@ -46,7 +46,7 @@ public final class Profiler extends Stage {
     private final Feed feed;
     private final DistinctStacks stacks = new DistinctStacks(MOST_STACKS);
 
-    /** By id, and then by each name that the thread has had. */
+    /** The tallies of the live threads: by id, and then by each name that the thread has had. */
     private final Map<Integer, Map<String, ThreadTally>> live = new HashMap<>();
 
     private final List<ThreadTally> ended = new ArrayList<>();
@@ -55,7 +55,7 @@ public final class Profiler extends Stage {
 
     private boolean hasStopped;
 
-    /** Losses that have had only waits and samples between them. */
+    /** The sums, by reason, of the losses that have had only waits and samples between them. */
     private final Map<String, Long> losses = new LinkedHashMap<>();
 
     /** A wait of at least {@code longWait} nanoseconds also goes on as an event. */
@@ -154,7 +154,7 @@ public final class Profiler extends Stage {
     }
 
     private void retire(ThreadTally thread) {
-        // Those that end because tracing stops are no churn.
+        // Threads that end only because tracing stops do not count against the limits.
         if (hasStopped || (ended.size() < MOST_ENDED_THREADS && endedRows < MOST_ENDED_ROWS)) {
             endedRows += thread.size();
             ended.add(thread);

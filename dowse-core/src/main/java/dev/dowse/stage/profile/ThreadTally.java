@@ -16,7 +16,10 @@ import java.util.function.IntFunction;
 
 /** The time of one thread, or of many that have ended. */
 final class ThreadTally {
-    /** A server can wait for any number of sockets, and be woken by any number of clients. */
+    /**
+     * The most causes that are kept apart. A server can wait for any number of sockets, and be woken by any number of
+     * clients.
+     */
     private static final int MOST_CAUSES = 256;
 
     static final String OTHERS = "...";

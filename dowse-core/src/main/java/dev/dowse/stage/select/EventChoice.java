@@ -21,7 +21,9 @@ import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
 
-/** Which of a recording's syscalls, probes and faults a request's events name. With none, it is all of them. */
+/**
+ * Which of a recording's syscalls, probes and faults a request's events name. A request with no events names them all.
+ */
 final class EventChoice {
     /** The spans of a recording have this many subjects only if it was rotated, and then the old ones are gone. */
     private static final int MOST_SUBJECTS = 1 << 18;
@@ -78,7 +80,7 @@ final class EventChoice {
         return verdict;
     }
 
-    /** One that the tables lack goes by its number. */
+    /** Whether a syscall is chosen. A syscall that the tables lack goes by its number. */
     private boolean takesSyscall(String name) {
         return syscalls.contains(name)
                 || (name.matches("syscall_\\d{1,10}")
@@ -111,7 +113,7 @@ final class EventChoice {
                 .anyMatch(prefix -> Glob.matcher(prefix + wanted).test(name));
     }
 
-    /** The probes that have matched nothing so far. */
+    /** The requested probes that have matched nothing so far. */
     List<String> unmatched() {
         return unmatched.stream()
                 .map(probe -> probe.object() + ":" + probe.where())

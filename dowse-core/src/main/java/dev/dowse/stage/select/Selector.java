@@ -29,7 +29,7 @@ import java.util.stream.Collectors;
 public final class Selector extends Stage {
     private static final int MOST_PENDING = 1 << 18;
 
-    /** A span's thread can change while it is open. */
+    /** Identifies a pending span. It has no tid, since a span's thread can change while it is open. */
     private record Announced(int pid, long nanos, String name) {
         Announced(SpanView span) {
             this(span.pid(), span.timeNanos(), span.name().text());
@@ -112,7 +112,7 @@ public final class Selector extends Stage {
         return Label.ofBytes(bytes, 0, Math.min(bytes.length, COMM_BYTES)).text();
     }
 
-    /** What there is to say once all has been read. */
+    /** The notices to give once the whole recording has been read. */
     public List<String> notices() {
         List<String> notices = new ArrayList<>();
         choice.unmatched()

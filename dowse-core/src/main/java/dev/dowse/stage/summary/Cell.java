@@ -57,7 +57,7 @@ public record Cell(
         };
     }
 
-    /** As the BPF programs' bucket_of. */
+    /** The bucket of a duration. It must agree with bucket_of in the BPF programs. */
     private static int bucketOf(long nanos) {
         int shift = Math.max(0, Long.SIZE - 1 - Long.numberOfLeadingZeros(nanos) - Abi.BUCKET_BITS);
         return (shift << Abi.BUCKET_BITS) + (int) (nanos >> shift);

@@ -34,7 +34,7 @@ public record Subject(String name, SpanView.Kind kind, Optional<String> object, 
                 major ? "fault:major" : "fault:minor", SpanView.Kind.PROBE, Optional.empty(), Optional.empty());
     }
 
-    /** Of the events that a probe gives. */
+    /** The kind of the events that a probe gives. */
     public static SpanView.Kind kindOf(EventSpec.Probe.Kind probe) {
         return switch (probe) {
             case CALL, INSIDE -> SpanView.Kind.CALL;

@@ -94,7 +94,7 @@ public final class Summariser extends Stage {
         tallies.add(subject, cell, isByStack ? stack : null);
     }
 
-    /** Empty if the span lacks one of the values. */
+    /** The values by which a span's row is divided; empty if the span lacks one of them. */
     private Optional<Value.Struct> groupOf(SpanView span) {
         Map<String, Value> values =
                 new HashMap<>(ValueBuilder.fields(span::arguments).fields());
@@ -116,7 +116,7 @@ public final class Summariser extends Stage {
         return Optional.of(groups.contains(group) ? group : OTHER_GROUPS);
     }
 
-    /** Intervals in which nothing happened are given as one. */
+    /** Ends the intervals up to a time. Intervals in which nothing happened are given as one. */
     private void passTo(long nanos) throws IOException {
         if (nanos > intervalEnd) {
             endInterval(intervalEnd, false);

@@ -44,7 +44,7 @@ public final class Tallies {
         }
     }
 
-    /** A stack divides the subject's row. */
+    /** Adds a cell to the subject's row, or with a stack to that stack's part of the row. */
     public void add(Subject subject, Cell cell, @Nullable Stack stack) {
         Optional<Tally.Source> source = stack == null
                 ? Optional.empty()

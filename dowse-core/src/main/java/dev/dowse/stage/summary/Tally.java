@@ -127,7 +127,7 @@ final class Tally {
                 histogram(buckets.values())));
     }
 
-    /** No bucket straddles a power of two. */
+    /** Merges buckets by powers of two. No bucket straddles a power of two. */
     private static List<SummaryRow.Bucket> histogram(Collection<Bucket> buckets) {
         NavigableMap<Integer, Long> byBits = new TreeMap<>();
         buckets.forEach(
@@ -137,7 +137,7 @@ final class Tally {
                 .toList();
     }
 
-    /** Exact at either end of a bucket, and its mean in between. */
+    /** The duration at a rank. It is exact at either end of a bucket, and the bucket's mean in between. */
     private static long atRank(Collection<Bucket> buckets, long rank) {
         long left = rank;
         for (Bucket bucket : buckets) {
