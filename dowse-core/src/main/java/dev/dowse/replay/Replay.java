@@ -68,7 +68,7 @@ public final class Replay implements Playback.Receiver, Feed {
         }
     }
 
-    /** Damage is thrown only once the sink has had all that could be read, and its end. */
+    /** Reads the whole recording. Damage is thrown only once the sink has had all that could be read, and its end. */
     public Totals run(LongConsumer bytesRead) throws IOException, InterruptedException {
         try (Reading reading = begin(bytesRead)) {
             while (reading.step()) {
@@ -80,7 +80,7 @@ public final class Replay implements Playback.Receiver, Feed {
         return chain.totals();
     }
 
-    /** The same, a step at a time. */
+    /** Begins to read the recording a step at a time, where {@link #run} reads it all. */
     public Reading begin(LongConsumer bytesRead) throws IOException {
         return new Reading(new Playback(pieces), bytesRead);
     }
@@ -101,7 +101,7 @@ public final class Replay implements Playback.Receiver, Feed {
             return steps % STEPS_BETWEEN_REPORTS == 0;
         }
 
-        /** Gives the sink a few events, or none. False once it has had its end. */
+        /** Gives the sink a few events, or none. False once the sink has had its end. */
         public boolean step() throws IOException {
             if (steps++ == 0) {
                 sink.start(pieces.description().start());
@@ -113,7 +113,7 @@ public final class Replay implements Playback.Receiver, Feed {
                 return true;
             }
             bytesRead.accept(playback.bytesRead());
-            // Stopping early, it has not seen the end.
+            // A reading that stops early has not seen the recording's end.
             finish(
                     chain.hasAllWanted()
                             ? playback.latestNanos()
