@@ -60,7 +60,7 @@ final class CallDepths {
         sink.nesting(stack.getLast());
     }
 
-    /** Takes a call that is announced as pending, or has ended. One that a filter has dropped is only a brace. */
+    /** Takes a call that is announced as pending, or has ended. A call that a filter has dropped is only a brace. */
     private void resume(ProbeView call, List<ProbeView> stack) throws IOException {
         boolean isDropped = call.outcome() == Abi.OUTCOME_DROPPED;
         int index = stack.size() - 1;

@@ -24,7 +24,7 @@ final class Contexts {
     private final byte[] lastBytes = new byte[Abi.Context.BYTES];
     private Value.@Nullable Struct last;
 
-    /** For an event whose record has none. Null if no context was asked for. */
+    /** The context of an event whose record has none; null if no context was asked for. */
     final Value.@Nullable Struct missing;
 
     Contexts(ContextFields asked) {

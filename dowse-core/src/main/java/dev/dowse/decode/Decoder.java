@@ -39,7 +39,7 @@ public final class Decoder {
         this.reaper = new Reaper(records::giveUp);
     }
 
-    /** For a plan that has a script. */
+    /** Runs the capture of a plan that has a script, and gives the script's records to {@code script}. */
     public Totals run(ScriptRecords script) throws IOException, InterruptedException {
         records.sendActionsTo(script);
         return run();
@@ -77,7 +77,7 @@ public final class Decoder {
         return capture.take();
     }
 
-    /** False after the last. */
+    /** Decodes one delivery. Returns false after the last. */
     private boolean accept(Delivery delivery) throws IOException {
         switch (delivery) {
             case Batch batch -> {
@@ -129,7 +129,7 @@ public final class Decoder {
                 report(loss);
             }
         }
-        // Such a record has only that count.
+        // A wake record has only the count of losses.
         if (data.get(at + Abi.Header.TYPE) != Abi.RECORD_WAKE) {
             reaper.pass(data.getInt(at + Abi.Header.TID), data.getLong(at + Abi.Header.TIME));
             records.accept(data, at, length);

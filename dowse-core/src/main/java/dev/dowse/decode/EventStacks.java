@@ -19,7 +19,10 @@ import java.util.Set;
 
 /** Keeps each stack from its own record until that of its event. */
 final class EventStacks implements AutoCloseable {
-    /** More than can be open at once. The rest belong to calls whose records were lost. */
+    /**
+     * The most stacks that are kept for open calls, which is more than can be open at once. Any others belong to calls
+     * whose records were lost.
+     */
     private static final int MOST_DEFERRED = 1 << 18;
 
     static final Stack NOT_TAKEN = new Stack(List.of(), Optional.of("no stack was taken"), List.of());
@@ -64,7 +67,7 @@ final class EventStacks implements AutoCloseable {
         }
     }
 
-    /** What there is to say of the stacks that have been read since it was last asked. */
+    /** The notices about the stacks that have been read since the last call. */
     List<Event.Notice> takeNotices() {
         if (notices.isEmpty()) {
             return List.of();
@@ -74,7 +77,7 @@ final class EventStacks implements AutoCloseable {
         return due;
     }
 
-    /** Of the event that comes next in a thread. */
+    /** The stack of the event that comes next in a thread, if that stack has this key. */
     static Stack latest(ThreadState thread, long key) {
         return thread.stack != null && thread.stackKey == key ? thread.stack : NOT_TAKEN;
     }

@@ -20,7 +20,7 @@ import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.SequencedMap;
 
-/** Events from the records of page faults, with the function named from its file's symbols. */
+/** Makes events from the records of page faults, with the function named from its file's symbols. */
 final class Faults {
     private static final int KNOWN_FILES = 64;
 
@@ -83,7 +83,7 @@ final class Faults {
         return file;
     }
 
-    /** Only the very file that was mapped: the path may by now be another's. */
+    /** Reads a file only if it is the very one that was mapped, since the path may by now lead to another. */
     private static Optional<ElfFile> read(String path, Key key, Optional<ElfFile> old) {
         try (ElfFile elf = ElfFile.open(Path.of(path), key.path())) {
             if (old.filter(known -> known.id().equals(elf.id())).isPresent()) {

@@ -51,7 +51,10 @@ final class Hints {
         hit.set(probe);
     }
 
-    /** A script's hits send no records of their own, and neither do the calls that a trace is inside. */
+    /**
+     * Notices about the probes that were never hit. There are none with a script or {@code --inside}, whose hits send
+     * no records of their own.
+     */
     List<Event.Notice> atEnd() {
         return plan.script().isPresent() || !plan.request().selection().inside().isEmpty()
                 ? List.of()

@@ -27,7 +27,7 @@ final class KnownProbes {
         own = plan.probes().all();
     }
 
-    /** With one name for a kprobe and a kretprobe, they are told apart as LTTng does. */
+    /** Adds a plan's probes. A kprobe and a kretprobe that get one name are told apart as LTTng does. */
     void add(Plan plan, Optional<String> name) {
         List<Probe> probes = plan.probes().all();
         boolean isPair = probes.stream()

@@ -13,7 +13,10 @@ final class LossCounter {
     private final long[] reported = new long[Abi.LOSS_REASONS];
     private long total;
 
-    /** Whether a record's count is ahead. Records from different CPUs can be a little behind each other. */
+    /**
+     * Whether a record counts more losses than have been reported. Records from different CPUs can be a little behind
+     * each other.
+     */
     boolean isBehind(int countInRecord) {
         return countInRecord - (int) total > 0;
     }

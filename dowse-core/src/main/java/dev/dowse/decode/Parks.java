@@ -19,7 +19,7 @@ import java.util.function.IntPredicate;
 final class Parks {
     private record Goroutine(int pid, long address) {}
 
-    /** {@code lost} is the count of losses as it began. */
+    /** {@code lost} is the count of losses when the park began. */
     private record Park(Origin origin, boolean isBlocked, int lost) {}
 
     private final Map<Goroutine, Park> open = new LinkedHashMap<>();

@@ -44,7 +44,7 @@ final class ProbeView extends RecordView {
         return probes.get(data.getInt(at + Abi.Span.ID));
     }
 
-    /** Whether nothing is to be kept of its thread. */
+    /** Whether the decoder is to keep no state for the thread of this kernel probe's hit. */
     boolean isPassing() {
         return probe().kind().isInKernel() && has(Abi.SPAN_PASSING);
     }

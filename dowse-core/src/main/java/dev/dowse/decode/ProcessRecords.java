@@ -12,7 +12,7 @@ import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.OptionalLong;
 
-/** Events from the records of forks, execs, exits and signals. */
+/** Makes events from the records of forks, execs, exits and signals. */
 final class ProcessRecords {
     private static final int SIGNAL_BITS = 0x7f;
     private static final int CORE_DUMPED = 0x80;

@@ -39,12 +39,12 @@ final class Reaper {
         hasLoss = false;
     }
 
-    /** Before each record. */
+    /** Forgets the threads that have ended, once the records have passed that moment. Call it before each record. */
     void pass(int tid, long time) {
         if (ended.isEmpty() || time <= looked) {
             return;
         }
-        // Its id is another thread's by now.
+        // If this id was an ended thread's, it is another thread's by now.
         ended.remove(tid);
         if (time > looked + MARGIN_NANOS) {
             ended.forEach(forget::accept);

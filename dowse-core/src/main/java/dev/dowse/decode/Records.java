@@ -44,7 +44,7 @@ final class Records implements AutoCloseable {
     private @Nullable ScriptRecords script;
     private boolean tracesExec;
 
-    /** Of the record that is being read. */
+    /** The context of the record that is being read. */
     private Value.@Nullable Struct context;
 
     Records(Plan plan, Capture capture, EventSink sink) {
@@ -251,7 +251,7 @@ final class Records implements AutoCloseable {
         }
     }
 
-    /** Of the process that a record is about, which has ended or become another program. */
+    /** Ends the parks of the process that a record is about, which has ended or become another program. */
     private void cutParks(ByteBuffer data, int at) throws IOException {
         int ended = data.getInt(at + Abi.Header.PID);
         showAll(parks.cut(pid -> pid == ended, data.getLong(at + Abi.Header.TIME), data.getInt(at + Abi.Header.LOST)));
@@ -264,12 +264,12 @@ final class Records implements AutoCloseable {
         }
     }
 
-    /** The threads of which something is kept. */
+    /** The ids of the threads whose state is kept. */
     Stream<Integer> threadIds() {
         return Stream.concat(threads.ids(), timelines.ids());
     }
 
-    /** For a thread whose last records were lost. */
+    /** Forgets a thread whose last records were lost. */
     void giveUp(int tid) {
         forget(tid);
         timelines.forget(tid);

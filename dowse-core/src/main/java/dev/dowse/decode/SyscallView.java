@@ -37,7 +37,7 @@ final class SyscallView extends RecordView implements Invocation.Surroundings {
                 : null;
     }
 
-    /** For every record that is not pending, shown or not. */
+    /** Updates the thread's state. Call it for every record that is not pending, shown or not. */
     void done() {
         thread.learnDescriptors(chunks);
         thread.spill = Chunks.NO_DATA;

@@ -25,7 +25,9 @@ final class ThreadState {
     /** The last spill record, whole. */
     ByteBuffer spill = Chunks.NO_DATA;
 
-    /** From an exec record until the record of the syscall that caused it. */
+    /**
+     * The program that the thread has executed, from the exec record until the record of the syscall that caused it.
+     */
     @Nullable
     ExecutedProgram executed;
 
@@ -62,7 +64,10 @@ final class ThreadState {
         return numbers[slot] == number ? descriptions[slot] : null;
     }
 
-    /** Only once the record has been shown: it may itself rely on what a slot held before. */
+    /**
+     * Remembers the descriptors that a record names. Call it only once the record has been shown, since that may itself
+     * rely on what a slot held before.
+     */
     void learnDescriptors(Chunks chunks) {
         for (int i = 0; i < chunks.count(); i++) {
             chunks.select(i);

@@ -10,7 +10,7 @@ final class ThreadStates {
     private static final int RECENT = 1024;
 
     private final Map<Integer, ThreadState> all = new HashMap<>();
-    /** Saves boxing a key for each event. */
+    /** A cache of the states that were used lately, which saves boxing a key for each event. */
     private final @Nullable ThreadState[] recent = new ThreadState[RECENT];
 
     ThreadState get(int tid) {
@@ -22,7 +22,7 @@ final class ThreadStates {
         return state;
     }
 
-    /** Does not begin to keep a thread, which may have ended. */
+    /** Gives a thread's state without beginning to keep one, since the thread may have ended. */
     ThreadState peek(int tid) {
         return all.containsKey(tid) ? get(tid) : new ThreadState(tid);
     }

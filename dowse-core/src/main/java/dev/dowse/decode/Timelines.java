@@ -170,7 +170,7 @@ final class Timelines {
                 hasWakerStacks ? Optional.of(stack) : Optional.empty()));
     }
 
-    /** Takes a {@code struct running}, as does the next. */
+    /** Takes a {@code struct running}, as {@link #end} does. */
     Event.Sample sample(Origin origin, ByteBuffer data, int at) {
         return new Event.Sample(
                 origin.withStack(stackIn(slotsOf(origin.tid()), Abi.SLOT_SAMPLE))
