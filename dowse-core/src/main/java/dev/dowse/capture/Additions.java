@@ -73,7 +73,7 @@ public final class Additions {
     private final List<Added> all = new ArrayList<>();
     private final Set<Task> processes = new LinkedHashSet<>();
 
-    /** The pump reads this without the lock, which is held for as long as a change takes. */
+    /** The pump reads this list without the lock, which is held for as long as a change takes. */
     private final List<Layer> layers = new CopyOnWriteArrayList<>();
 
     private @Nullable Layer ofSyscalls;
@@ -90,7 +90,7 @@ public final class Additions {
         first.plan.scope().launch().ifPresent(launch -> processes.add(new Task(launch.pid())));
     }
 
-    /** Returns with the events live. If it throws, nothing has changed. */
+    /** Adds events, and returns once they are live. If it throws, nothing has changed. */
     public synchronized Added add(List<EventSpec> events, Optional<String> name) {
         Request request = first.plan.request();
         if (!(request.mode() instanceof Mode.Events plain)
@@ -136,7 +136,7 @@ public final class Additions {
         return added;
     }
 
-    /** It is enough that one of the processes has the place. */
+    /** Binds an addition's probes to every process. It fails only if none of the processes has the place. */
     private void bindToAll(Added added) {
         List<RequestException> failures = new ArrayList<>();
         for (Task process : added.bound.isEmpty() ? List.<Task>of() : processes) {
@@ -195,7 +195,7 @@ public final class Additions {
                 .forEach(name -> object.share(first.bpf.map(name)));
     }
 
-    /** Returns when none of its events can begin any more, and its probes are gone. */
+    /** Removes an addition, and returns when none of its events can begin any more and its probes are gone. */
     public synchronized void remove(Added added) {
         if (all.remove(added) && !hasEnded) {
             retireWith(added);
@@ -215,7 +215,10 @@ public final class Additions {
         }
     }
 
-    /** With {@code keepsRoom}, it throws unless every later removal is sure to succeed. */
+    /**
+     * Selects the syscalls that any plan wants. With {@code keepsRoom}, it throws unless every later removal is sure to
+     * succeed.
+     */
     private BitSet selectSyscalls(boolean keepsRoom) {
         SyscallSelection selection = SyscallSelection.of(
                 Stream.concat(Stream.of(first.plan), all.stream().map(added -> added.ofSyscalls))
@@ -230,7 +233,7 @@ public final class Additions {
         return selection.wanted();
     }
 
-    /** One that fails to close does not keep the others. */
+    /** Closes layers. A layer that fails to close does not keep the others open. */
     private void retire(Collection<Layer> unused) {
         unused.forEach(Layer::switchOff);
         first.bpf.awaitPrograms();
@@ -242,7 +245,7 @@ public final class Additions {
         }
     }
 
-    /** False if the trace has ended. */
+    /** Adds a process to the trace. Returns false if the trace has ended. */
     public synchronized boolean track(int pid) {
         requireList();
         Task process = Scope.processOf(pid, true);
@@ -251,13 +254,13 @@ public final class Additions {
         }
         List<Added> unbound =
                 all.stream().filter(added -> !added.bound.isEmpty()).toList();
-        // What an earlier process with this id has left.
+        // Removes what an earlier process with this id has left.
         unbind(pid);
         for (Added added : unbound) {
             bind(added, process).ifPresent(failure -> first.bpf.notice(requireNonNull(failure.getMessage())));
             Optional.ofNullable(added.layers.get(pid)).ifPresent(Layer::switchOn);
         }
-        // Its mappings are followed from the first mark, and its events count from the second.
+        // The process's mappings are followed from the first mark, and its events count from the second.
         ProcessSource.mark(first.bpf, pid, Abi.MARK_OWNER);
         if (first.plan.followsMappings()) {
             mappedFiles.learn(process);

@@ -82,12 +82,15 @@ public final class Capture implements AutoCloseable {
                 Loading.readAhead();
                 PerfHooks.areUsed();
             } catch (SystemException e) {
-                // The start will meet it again, and say so.
+                // The start of the capture will meet this failure again, and report it.
             }
         });
     }
 
-    /** Returns with every probe live. Tracing ends by itself when the command does, or all the processes in scope. */
+    /**
+     * Starts a capture, and returns with every probe live. Tracing ends by itself when the command does, or all the
+     * processes in scope.
+     */
     public static Capture start(Plan plan, @Nullable Child command) {
         Features.requireKernelTypes();
         CounterSource.check(plan.context());
@@ -168,7 +171,7 @@ public final class Capture implements AutoCloseable {
         }
     }
 
-    /** On the kernel's clock, like every event's time. */
+    /** When tracing started, on the kernel's clock like every event's time. */
     public long startNanos() {
         return startNanos;
     }
@@ -183,7 +186,7 @@ public final class Capture implements AutoCloseable {
         return stopNanos != Long.MAX_VALUE ? stopNanos : now();
     }
 
-    /** The same, but it runs on. */
+    /** The time on the kernel's clock, which unlike {@link #clock} runs on after tracing has stopped. */
     public long now() {
         return System.nanoTime() + clockOffset();
     }
@@ -201,7 +204,7 @@ public final class Capture implements AutoCloseable {
         return unwindRules;
     }
 
-    /** Only of a plan that has a script, and until this is closed. */
+    /** The script's state. It exists only if the plan has a script, and until the capture is closed. */
     public ScriptState scriptState() {
         return script.orElseThrow().state();
     }
@@ -221,7 +224,7 @@ public final class Capture implements AutoCloseable {
         return UprobeSource.leavesGap(unboundCause);
     }
 
-    /** Waits for the next. A batch has to be given back with {@link #recycle}. */
+    /** Waits for the next delivery. A batch has to be given back with {@link #recycle}. */
     public Delivery take() throws InterruptedException {
         return deliveries.take();
     }
@@ -234,7 +237,7 @@ public final class Capture implements AutoCloseable {
         deliveries.recycle(batch);
     }
 
-    /** No event starts after this. Those in the rings are still delivered. */
+    /** Stops tracing: no event starts after this. The events in the rings are still delivered. */
     public synchronized void stop() {
         if (!stopped) {
             stopped = true;
@@ -258,7 +261,7 @@ public final class Capture implements AutoCloseable {
         }
     }
 
-    /** Throws if something could not be detached. */
+    /** Detaches and frees everything, and throws if something could not be detached. */
     @Override
     public void close() {
         synchronized (this) {

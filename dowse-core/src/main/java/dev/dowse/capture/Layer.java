@@ -74,7 +74,7 @@ final class Layer implements AutoCloseable {
         this.sweeps = new Sweeps(plan, bpf);
     }
 
-    /** Returns with every source attached, and still off. */
+    /** Attaches every source. The layer is still off afterwards. */
     void attach() {
         sources.forEach(source -> source.attach(bpf));
     }
@@ -83,7 +83,7 @@ final class Layer implements AutoCloseable {
         switchOn(() -> {});
     }
 
-    /** {@code atOnce} is run before any source is told, so that it can read the clock. */
+    /** Switches the layer on. {@code atOnce} is run before any source is told, so that it can read the clock. */
     synchronized void switchOn(Runnable atOnce) {
         if (!hasEnded) {
             sources.forEach(source -> source.starting(bpf));

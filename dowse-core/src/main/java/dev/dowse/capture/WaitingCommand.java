@@ -56,8 +56,8 @@ public final class WaitingCommand implements AutoCloseable {
     }
 
     /**
-     * Tells the native launcher's child its command; launcher.c has the protocol. One that {@code endsArguments} is taken
-     * from there, with the bytes that it was given in.
+     * Tells the native launcher's child its command; launcher.c has the protocol. A command that {@code endsArguments}
+     * is taken from there, with the bytes that it was given in.
      */
     public static WaitingCommand ofLauncher(
             Child child, Descriptor socket, List<String> argv, boolean endsArguments, Optional<String> user) {
@@ -104,7 +104,7 @@ public final class WaitingCommand implements AutoCloseable {
         return child;
     }
 
-    /** Returns once the command runs. */
+    /** Lets the command run, and returns once it does. */
     public void release() {
         if (released) {
             throw new IllegalStateException("a command can be launched only once");
@@ -129,7 +129,7 @@ public final class WaitingCommand implements AutoCloseable {
         return status;
     }
 
-    /** A command that is running goes on. */
+    /** Ends the process if it is still waiting. A command that is running goes on. */
     @Override
     public void close() {
         socket.close();

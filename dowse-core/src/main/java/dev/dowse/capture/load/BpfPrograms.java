@@ -27,7 +27,7 @@ import org.jspecify.annotations.Nullable;
 
 /** The BPF programs, and all that keeps them in place. Closing this, or dying, leaves nothing behind. */
 public final class BpfPrograms implements AutoCloseable {
-    /** What has to work until every link is gone. */
+    /** A resource that has to work until every link is gone. */
     public interface Outlasting extends AutoCloseable {
         @Override
         void close();
@@ -109,7 +109,7 @@ public final class BpfPrograms implements AutoCloseable {
         onEachCpu(cpu -> own(program(program).attach(event.apply(cpu), cookie)));
     }
 
-    /** The same for other uses of a perf event. */
+    /** Runs something that opens a perf event for any other use, for each CPU that is online. */
     public void onEachCpu(IntConsumer opener) {
         if (cpus == null) {
             cpus = new CpuWatch(this::own);
@@ -117,7 +117,7 @@ public final class BpfPrograms implements AutoCloseable {
         CpuWatch.onEachCpu(opener);
     }
 
-    /** Once tracing is off and no program is running. */
+    /** Finishes the sources and reports the last gaps. Call it once tracing is off and no program is running. */
     public void finish(List<Source> sources) {
         skips.look().forEach(skipped -> gap(skipped.reason));
         sources.forEach(source -> source.finish(this));
@@ -159,7 +159,7 @@ public final class BpfPrograms implements AutoCloseable {
         }
     }
 
-    /** Only once no other thread uses it. */
+    /** Frees everything. Call it only once no other thread uses the programs. */
     @Override
     public void close() {
         try (object;

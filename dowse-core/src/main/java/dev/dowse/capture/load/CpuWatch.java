@@ -44,7 +44,7 @@ final class CpuWatch {
         }
     }
 
-    /** A reason for each CPU that has gone or come. */
+    /** The reasons for gaps: one for each CPU that has gone offline or come online. */
     List<String> gaps() {
         List<String> gaps = new ArrayList<>();
         String missing = ", and its page faults, samples and counters are missing since";

@@ -13,14 +13,17 @@ import org.jspecify.annotations.Nullable;
 /**
  * One of dowse's own programs on a tracepoint.
  *
- * @param tracepoint only of a hook that has a form for perf events; see programs.h
+ * @param tracepoint null unless the hook has a form for perf events; see programs.h
  */
 public record Hook(String name, Skipped ifSkipped, @Nullable Point tracepoint) {
     public Hook(String name, Skipped ifSkipped) {
         this(name, ifSkipped, null);
     }
 
-    /** For hooks that can be many, so that they leave other tracers room. */
+    /**
+     * This hook, in its raw form if its tracepoint is crowded. Hooks that can be many use it to leave other tracers
+     * room.
+     */
     public Hook rawIfCrowded() {
         return throughPerf().filter(PerfHooks::isCrowded).isPresent() ? new Hook(name, ifSkipped) : this;
     }

@@ -26,7 +26,10 @@ public record Loading(
         Plan plan, RingSizes rings, List<Source> sources, Deliveries deliveries, Consumer<BpfObject> maps) {
     private static final Map<String, byte[]> READ_AHEAD = new ConcurrentHashMap<>();
 
-    /** The build that most traces need. Every kernel with those links has the function that the casts need. */
+    /**
+     * The name of the build that most traces need. Every kernel with uprobe_multi links has the function that the casts
+     * need.
+     */
     private static String usualName() {
         return Features.uprobeLinks() ? "casting.bpf.o" : "dowse.bpf.o";
     }

@@ -15,12 +15,15 @@ public final class MapSizes {
         return Math.max(LEAST_THREADS, 2 * Task.machineThreads());
     }
 
-    /** One for each CPU and for an interrupt on it, and some for threads that are preempted. */
+    /**
+     * The number of scratch areas: one for each CPU and for an interrupt on it, and some for threads that are
+     * preempted.
+     */
     public static int scratches() {
         return 2 * BpfObject.possibleCpus() + 16;
     }
 
-    /** Enough for each CPU, and for many threads that are preempted or wait for a page. */
+    /** The number of workspaces: enough for each CPU, and for many threads that are preempted or wait for a page. */
     public static int workspaces() {
         return 96 + 2 * BpfObject.possibleCpus();
     }
@@ -31,7 +34,7 @@ public final class MapSizes {
         return probes.reportsCalls() ? CALL_SLOTS : 1;
     }
 
-    /** One for each CPU, and some for threads that are preempted. */
+    /** The number of stack buffers: one for each CPU, and some for threads that are preempted. */
     public static int stackBuffers(Plan plan) {
         return plan.takesStacks() ? BpfObject.possibleCpus() + 16 : 0;
     }

@@ -16,7 +16,7 @@ import java.util.Map;
  * them, and so has no cause to skip them for other threads.
  */
 public final class PerfHooks {
-    /** Those of dowse's tracepoints that a thread reaches with preemption on. */
+    /** The tracepoints of dowse's hooks that a thread reaches with preemption on. */
     public enum Point {
         SYS_ENTER("raw_syscalls"),
         SYS_EXIT("raw_syscalls"),
@@ -30,7 +30,7 @@ public final class PerfHooks {
         }
     }
 
-    /** What the kernel allows on one tracepoint's perf events, for the whole machine. */
+    /** How many programs the kernel allows on one tracepoint's perf events, for the whole machine. */
     private static final int MOST_PROGRAMS = 64;
 
     private static final boolean IS_PREEMPTED = Preemption.reachesTracepoints();
@@ -42,7 +42,10 @@ public final class PerfHooks {
         return !IDS.isEmpty();
     }
 
-    /** A raw hook is skipped only while another thread is preempted in it, and a perf event's in a call on a map. */
+    /**
+     * Whether the kernel may skip a hook: a raw hook is skipped only while another thread is preempted in it, and a
+     * perf event's in a call on a map.
+     */
     public static boolean maySkip() {
         return IS_PREEMPTED || areUsed();
     }
@@ -62,7 +65,7 @@ public final class PerfHooks {
             return Map.of();
         }
         try (Tracefs tracefs = new Tracefs()) {
-            // This takes the same rights as a tracepoint's event, and is quicker to close.
+            // A stopwatch event takes the same rights as a tracepoint's event, and is quicker to close.
             PerfEvents.stopwatch(0).close();
             Map<Point, Long> ids = new EnumMap<>(Point.class);
             for (Point each : Point.values()) {

@@ -12,7 +12,7 @@ import java.util.function.Consumer;
 /** The programs that the pump runs over all threads, or over all that is open. */
 public final class Sweeps {
 
-    /** So that a recording that is cut short lacks less than a second. */
+    /** How often the sums of waits are collected, so that a recording that is cut short lacks less than a second. */
     private static final long COLLECTING_NANOS = 500_000_000;
 
     private final BpfPrograms bpf;
@@ -24,7 +24,7 @@ public final class Sweeps {
         this.programs = programs(plan);
     }
 
-    /** Those that a plan needs. */
+    /** The names of the sweep programs that a plan needs. */
     static List<String> programs(Plan plan) {
         Request request = plan.request();
         boolean hasSpans = !plan.syscalls().isEmpty()
@@ -48,7 +48,10 @@ public final class Sweeps {
         return programs;
     }
 
-    /** Just after tracing has begun. {@code drain} returns once the rings are empty, or false if they are not to be waited for. */
+    /**
+     * Runs the first sweep, just after tracing has begun. {@code drain} returns once the rings are empty, or false if
+     * they are not to be waited for.
+     */
     public void begin(BooleanSupplier drain) {
         repeat("find_waits", program -> program.iterate(0), drain);
     }
@@ -70,13 +73,16 @@ public final class Sweeps {
         }
     }
 
-    /** Once no hook is running. */
+    /** Runs the last sweeps, once no hook is running. */
     public void end(BooleanSupplier drain) {
         repeat("stack_blocked", program -> program.iterate(0), drain);
         repeat("stop_open_spans", BpfProgram::run, drain);
     }
 
-    /** A sweep stops short of filling a ring, and is run again once that has been drained. An addition's never stops short. */
+    /**
+     * A sweep stops short of filling a ring, and is run again once that has been drained. An addition's sweep never
+     * stops short.
+     */
     private void repeat(String name, Consumer<BpfProgram> sweep, BooleanSupplier drain) {
         boolean isUnfinished = programs.contains(name);
         while (isUnfinished) {

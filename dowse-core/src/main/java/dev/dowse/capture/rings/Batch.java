@@ -6,7 +6,7 @@ import java.nio.ByteOrder;
 
 /** Records copied out of the rings, in order, each still in the ring's frame. One thread owns it at a time. */
 public final class Batch implements Delivery {
-    /** The bytes before each record. */
+    /** The size of the frame before each record, in bytes. */
     public static final int FRAME = 8;
 
     static final int CAPACITY = 256 << 10;
@@ -29,7 +29,7 @@ public final class Batch implements Delivery {
         return size;
     }
 
-    /** The frame after the one at an offset. */
+    /** The offset of the frame that follows the given one. */
     public int next(int frame) {
         return frame + framedSize(data.getInt(frame));
     }

@@ -11,7 +11,10 @@ import org.jspecify.annotations.Nullable;
 
 /** The queue from the capture's threads to the one that decodes. It is bounded by the number of batches that exist. */
 public final class Deliveries {
-    /** With the ring, room for a million syscalls while the decoder warms up. Batches are made only as they are needed. */
+    /**
+     * The most bytes in all batches: with the ring, room for a million syscalls while the decoder warms up. Batches are
+     * made only as they are needed.
+     */
     private static final int MAX_BYTES = 112 << 20;
 
     private final BlockingQueue<Delivery> queue = new LinkedBlockingQueue<>();
@@ -25,7 +28,9 @@ public final class Deliveries {
         unmade = Math.clamp(7 * ringBytes, 2 * Batch.CAPACITY, MAX_BYTES) / Batch.CAPACITY;
     }
 
-    /** For the pump alone. Null if the decoder has them all and gives none back in time. */
+    /**
+     * An empty batch, which only the pump may ask for. Null if the decoder has them all and gives none back in time.
+     */
     @Nullable
     Batch emptyBatch(int waitMillis) {
         Batch batch = spare.poll();
@@ -81,7 +86,7 @@ public final class Deliveries {
         spare.add(batch);
     }
 
-    /** Nobody may take any more, so the pump must not wait for room. */
+    /** Says that no thread may be taking the deliveries any more, so the pump must not wait for room. */
     public void abandon() {
         abandoned = true;
     }

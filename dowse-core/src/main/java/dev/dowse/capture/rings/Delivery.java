@@ -23,14 +23,17 @@ public sealed interface Delivery
     /** An event that did not come from the kernel. */
     record Ready(Event event) implements Delivery {}
 
-    /** What the kernel has counted since the last of these, with the items of the groups that are new. */
+    /**
+     * What the kernel has counted for a summary since the last such delivery, with the items of the groups that are
+     * new.
+     */
     record Cells(List<Cell> cells, Map<Integer, ByteBuffer> groups, long untilNanos, boolean last)
             implements Delivery {}
 
-    /** Records of these events may follow. A name takes the place of their probes' own. */
+    /** Events have been added, so their records may follow. A name replaces their probes' own names. */
     record Added(Plan plan, Optional<String> name) implements Delivery {}
 
-    /** No more records of them follow. */
+    /** Added events have been removed, so no more of their records follow. */
     record Removed(Plan plan) implements Delivery {}
 
     /** The records so far may lack a change to some process's code. */

@@ -24,7 +24,7 @@ public final class Pump implements Runnable {
 
     /** What the pump asks of the capture that owns it. */
     public interface Owner {
-        /** May itself decide to stop. */
+        /** Whether the pump is to stop. The owner may decide so during this call. */
         boolean shouldStop();
 
         /** Returns when tracing is off and no program is running. */
@@ -32,7 +32,7 @@ public final class Pump implements Runnable {
 
         void unbound(int firstProbe, int pid, int tid, int cause, int file);
 
-        /** What the kernel has skipped since the last call. */
+        /** The programs that the kernel has skipped since the last call. */
         Set<Skipped> lookForSkips();
 
         /** Finds out again which processes are in scope, and binds their probes again. */
@@ -158,7 +158,10 @@ public final class Pump implements Runnable {
         }
     }
 
-    /** The decoder forgets first, so that the unwind rules that it caches from now on come from a fresh look. */
+    /**
+     * The decoder forgets the mappings first, so that the unwind rules that it caches from now on come from a fresh
+     * look.
+     */
     private void forgetMappings() {
         deliveries.add(new Delivery.MissedMappings());
         shared.set(Abi.Shared.MAPPINGS_MISSED, shared.getInt(Abi.Shared.MAPPINGS_MISSED) + 1);
@@ -180,7 +183,7 @@ public final class Pump implements Runnable {
         publish();
     }
 
-    /** False if the deliveries have been abandoned. */
+    /** Drains the rings until they are empty. Returns false if the deliveries have been abandoned. */
     private boolean drainUntilEmpty() {
         while (!deliveries.isAbandoned()) {
             if (drain()) {
@@ -190,7 +193,7 @@ public final class Pump implements Runnable {
         return false;
     }
 
-    /** Takes one step; true if it left the rings empty. */
+    /** Takes one step of draining the rings; true if it left the rings empty. */
     private boolean drain() {
         if (batch == null) {
             batch = deliveries.emptyBatch(TICK_MILLIS);
@@ -200,7 +203,7 @@ public final class Pump implements Runnable {
             beginning.complete(false);
             return false;
         }
-        // Read first: these losses happened before whatever the rings are found to hold, or among it.
+        // The count is read first: these losses happened before whatever the rings are found to hold, or among it.
         long lost = shared.getLong(Abi.Shared.LOST_TOTAL);
 
         RingMerger.Result result = rings.moveTo(

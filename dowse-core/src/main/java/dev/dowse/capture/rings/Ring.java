@@ -58,7 +58,7 @@ public final class Ring {
         return writers.getLong(offset(at) + Batch.FRAME + Abi.Header.TIME);
     }
 
-    /** With its frame and padding. */
+    /** The size of the record at a position, with its frame and padding. */
     int sizeAt(long at) {
         return Batch.framedSize(writers.getInt(offset(at)));
     }

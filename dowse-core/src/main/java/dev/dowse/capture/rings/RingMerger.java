@@ -71,7 +71,7 @@ final class RingMerger {
         return Result.DONE;
     }
 
-    /** Tells, from then on, whether all that the rings hold now has been moved. */
+    /** Gives a test that tells, from then on, whether all that the rings hold now has been moved. */
     BooleanSupplier watchPresent() {
         long[] ends = Arrays.stream(rings).mapToLong(Ring::end).toArray();
         return () -> IntStream.range(0, rings.length).allMatch(i -> rings[i].position() >= ends[i]);

@@ -14,7 +14,7 @@ public final class Shared {
         this.memory = memory;
     }
 
-    /** A field of 32 bits, by its offset. */
+    /** Sets a field of 32 bits, by its offset. */
     public void set(int field, int value) {
         memory.putInt(field, value);
         VarHandle.fullFence();
@@ -30,7 +30,7 @@ public final class Shared {
         return memory.getLong(field);
     }
 
-    /** By reason. */
+    /** The counts of lost events, indexed by reason. */
     long[] losses() {
         long[] counts = new long[Abi.LOSS_REASONS];
         for (int reason = 0; reason < counts.length; reason++) {
@@ -39,7 +39,7 @@ public final class Shared {
         return counts;
     }
 
-    /** Waits for the probes' programs that began in an epoch. One that sleeps on a page fault is given up on. */
+    /** Waits for the probes' programs that began in an epoch. A program that sleeps on a page fault is given up on. */
     public void awaitProbes(int epoch) {
         long deadline = System.nanoTime() + TimeUnit.SECONDS.toNanos(1);
         for (int lane = 0; lane < Abi.LANES; lane++) {

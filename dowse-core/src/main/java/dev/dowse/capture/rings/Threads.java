@@ -16,7 +16,10 @@ public final class Threads {
                 Thread.ofPlatform().name("dowse-" + name).daemon().factory());
     }
 
-    /** Not cut short by an interrupt, because native memory is freed next. The interrupt is kept. */
+    /**
+     * Waits for a thread to end. The wait is not cut short by an interrupt, because native memory is freed next. The
+     * interrupt is kept.
+     */
     public static void join(Thread thread) {
         boolean interrupted = false;
         while (thread.isAlive()) {

@@ -29,7 +29,7 @@ public final class Ticker implements AutoCloseable {
                 TimeUnit.NANOSECONDS);
     }
 
-    /** Waits for work that is under way. */
+    /** Ends the thread, and waits for work that is under way. */
     @Override
     public void close() {
         timer.close();

@@ -15,7 +15,7 @@ import dev.dowse.plan.ContextFields;
 import dev.dowse.request.RequestException;
 import java.util.List;
 
-/** The perf counters that contexts read: one event for each on each CPU. */
+/** The perf counters that contexts read: one event for each counter on each CPU. */
 public record CounterSource(ContextFields context) implements Source {
     private static final Hook TURN = new Hook("count_turn", Skipped.COUNTERS);
 

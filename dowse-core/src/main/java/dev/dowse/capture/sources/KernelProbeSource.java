@@ -22,7 +22,7 @@ import java.util.stream.Stream;
 
 /** Tracepoints and kprobes, each through a perf event of its own. */
 public final class KernelProbeSource implements Source {
-    /** The kernel removes them one at a time, and waits for RCU after each. */
+    /** The kernel removes these probes one at a time, and waits for RCU after each. */
     private static final int REMOVED_A_SECOND = 20;
 
     private static final int SLOW_SECONDS = 5;

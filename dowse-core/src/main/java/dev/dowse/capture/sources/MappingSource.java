@@ -30,7 +30,9 @@ public final class MappingSource implements Source {
     /** Opening a file can take long, and the pump must not wait. */
     private final ExecutorService opener = Threads.single("opener");
 
-    /** The hooks for syscalls report mappings too, so with {@code hasSyscallHooks} this needs none of its own. */
+    /**
+     * The hooks for syscalls report mappings too, so with {@code hasSyscallHooks} this source needs none of its own.
+     */
     public MappingSource(Scope scope, boolean hasSyscallHooks, MappedFiles files, UnwindRuleCache unwindRules) {
         this.unwindRules = unwindRules;
         this.scope = scope;
@@ -59,13 +61,13 @@ public final class MappingSource implements Source {
         scope.launch().ifPresent(launch -> files.learn(new Task(launch.pid())));
     }
 
-    /** Called by the pump. */
+    /** Takes the record of a change to a process's mappings. The pump calls this. */
     public void changed(ByteBuffer data, int at, int length) {
         int pid = data.getInt(at + Abi.Header.PID);
         int change = data.getInt(at + Abi.Mapping.CHANGE);
         if (change != Abi.MAPPING_ADDED) {
-            // An end changes nothing: until then the process has its mappings, and a successor is announced by its
-            // fork.
+            // A process's end changes nothing: until then the process has its mappings, and a successor is announced by
+            // its fork.
             files.announce(pid, 0, change == Abi.MAPPING_ENDED ? 0 : Long.MAX_VALUE);
         } else {
             Mapping mapping = Mapping.of(data, at, length);

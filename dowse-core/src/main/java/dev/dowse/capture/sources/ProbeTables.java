@@ -84,7 +84,7 @@ public record ProbeTables(Probes probes, boolean pairsCalls) implements Source {
                 || routinesAt(site).anyMatch(routine -> probes.routines().reads(routine, REGISTERS));
     }
 
-    /** It only counts in a script. */
+    /** Whether a site is plain and none of its routines needs the time, as when a script only counts hits. */
     private boolean isUntimed(Site site) {
         return isPlain(site) && routinesAt(site).noneMatch(probes.routines()::needsTime);
     }
@@ -100,7 +100,7 @@ public record ProbeTables(Probes probes, boolean pairsCalls) implements Source {
                 .putShort(site * Abi.Site.BYTES + Abi.Site.PROBE_COUNT, (short) chained.size());
     }
 
-    /** Gives the first. */
+    /** Writes probes into the table as a linked list, and gives the index of the first. */
     private int chain(List<Probe> chained, ByteBuffer table) {
         int next = 0;
         for (Probe probe : chained.reversed()) {

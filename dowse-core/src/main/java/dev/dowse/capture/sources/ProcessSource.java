@@ -39,7 +39,7 @@ public record ProcessSource(Scope scope, boolean reportsSignals) implements Sour
         object.resize("scratches", MapSizes.scratches());
     }
 
-    /** The hooks come first, so that a marked process cannot fork or end unseen. */
+    /** Attaches the hooks before it marks any process, so that a marked process cannot fork or end unseen. */
     @Override
     public void attach(BpfPrograms bpf) {
         bpf.program("find_tracer").run();

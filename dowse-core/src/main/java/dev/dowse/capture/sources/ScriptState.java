@@ -24,7 +24,9 @@ public final class ScriptState implements AutoCloseable {
     private volatile boolean isClosed;
     private volatile boolean hasEndedItself;
 
-    /** A key with its value, or with one for each CPU. They are views, which last until that map is next read. */
+    /**
+     * A key with its value, or with one for each CPU. The buffers are views, which last until that map is next read.
+     */
     public record Entry(ByteBuffer key, List<ByteBuffer> values) {
         long generation() {
             return key.getLong(0);
@@ -66,7 +68,7 @@ public final class ScriptState implements AutoCloseable {
         isClosed = true;
     }
 
-    /** One thread at a time. */
+    /** Runs one of the script's routines. Only one thread at a time may call this. */
     void run(int routine) {
         memory.set(Abi.Script.ROUTINE, routine);
         bpf.program("script_tick").run();
@@ -77,7 +79,10 @@ public final class ScriptState implements AutoCloseable {
         routines.forEach(this::run);
     }
 
-    /** Whether {@code exit()} has ended the script. One in END comes when something else already has. */
+    /**
+     * Whether {@code exit()} has ended the script. An {@code exit()} in END does not count, since the script has ended
+     * by then.
+     */
     public boolean hasEndedItself() {
         return hasEndedItself;
     }
@@ -87,7 +92,7 @@ public final class ScriptState implements AutoCloseable {
         return memory().getInt(Abi.Script.HAS_EXITED) != 0;
     }
 
-    /** By one of the {@code SCRIPT_ERROR_} constants. */
+    /** How many errors there have been of a kind, which is one of the {@code SCRIPT_ERROR_} constants. */
     public long errors(int kind) {
         return memory().getLong(Abi.Script.ERRORS + kind * Long.BYTES);
     }
@@ -103,7 +108,7 @@ public final class ScriptState implements AutoCloseable {
 
     public synchronized List<Entry> entries(int map, long generation) {
         if (generation != generation(map)) {
-            // A probe that was preempted may not have seen the new one yet.
+            // A probe that was preempted may not have seen the new generation yet.
             bpf.shared().awaitProbes(0);
         }
         return read(map)
@@ -112,7 +117,7 @@ public final class ScriptState implements AutoCloseable {
                 .toList();
     }
 
-    /** Frees the room of a generation, and of any before it. */
+    /** Frees the room of a map's generation, and of any before it. */
     public synchronized void discard(int map, long generation) {
         BpfMap table = table(map);
         read(map).filter(entry -> entry.generation() <= generation).forEach(entry -> table.discard(entry.key()));

@@ -36,7 +36,7 @@ public final class SyscallSource implements Source {
 
     private static final int PLANS_SIZE = (Abi.OTHER_SYSCALLS + 1) * Abi.Plan.BYTES;
 
-    /** For the filters that are added while it runs. */
+    /** Room for the steps of the filters that are added while the trace runs. */
     private static final int SPARE_STEPS = 1 << 17;
 
     private final SyscallPlan plan;
@@ -44,7 +44,7 @@ public final class SyscallSource implements Source {
     private int stepsWritten;
     private final BitSet installed = new BitSet();
     private @Nullable ByteBuffer plans;
-    /** Made while the programs are being loaded. */
+    /** The tables of what to copy for each syscall, which are made while the programs are being loaded. */
     private final CompletableFuture<Layout> layout;
 
     private record Layout(ByteBuffer plans, ByteBuffer variantKeys, ByteBuffer variants, int variantCount) {}
@@ -88,7 +88,7 @@ public final class SyscallSource implements Source {
         }
     }
 
-    /** Changes which syscalls are taken. One that has begun still gets its exit. */
+    /** Changes which syscalls are taken. A syscall that has begun still gets its exit. */
     public void select(BpfPrograms bpf, BitSet wanted, Map<Integer, SyscallFilter> filters) {
         Map<Integer, Integer> routines = store(bpf, filters);
         BitSet fresh = (BitSet) wanted.clone();

@@ -26,7 +26,9 @@ final class SyscallTracepoints {
 
     private static final Pattern NAME = Pattern.compile("syscalls:sys_(enter|exit)_(\\w+)");
 
-    /** Where a tracepoint has the name of the kernel's function, and that is not the call's. */
+    /**
+     * The syscalls' names, by the names that their tracepoints take from the kernel's functions, where the two differ.
+     */
     private static final Map<String, String> CALLS = Map.of(
             "newstat", "stat",
             "newfstat", "fstat",

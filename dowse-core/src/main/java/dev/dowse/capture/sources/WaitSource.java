@@ -22,7 +22,7 @@ public final class WaitSource implements Source {
             .map(name -> new Hook(name, Skipped.WAITS))
             .toList();
 
-    /** Made while the programs are being loaded. */
+    /** The table of what each syscall waits for, which is made while the programs are being loaded. */
     private final CompletableFuture<ByteBuffer> subjects =
             CompletableFuture.supplyAsync(WaitSource::subjects, work -> Threads.start("subjects", work));
 

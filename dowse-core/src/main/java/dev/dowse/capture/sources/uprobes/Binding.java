@@ -35,7 +35,7 @@ final class Binding {
     private final Map<Integer, ProbedFile> waiting = new HashMap<>();
     private final boolean isSmall;
 
-    /** What belongs to the present anchor. */
+    /** The breakpoints and links that belong to the present anchor. */
     private final List<AutoCloseable> anchored = new ArrayList<>();
 
     private final List<Integer> replacedNumbers = new ArrayList<>();
@@ -95,8 +95,8 @@ final class Binding {
                     throw e;
                 }
             }
-            // Checked afterwards: either this sees that the thread has ended, or its exit finds it to be the anchor.
-            // A thread that calls exec also seems to end, and is found again as the main thread.
+            // The thread is checked afterwards: either this sees that the thread has ended, or its exit finds it to be
+            // the anchor. A thread that calls exec also seems to end, and is found again as the main thread.
             thread = thread.isAlive() ? null : new Task(pid).liveThread().orElse(null);
         }
         bpf.release(obsolete);
@@ -122,7 +122,7 @@ final class Binding {
         }
         bpf.map("anchors").put(pid, everywhere ? Abi.ANCHOR_NOT_NEEDED : tid);
 
-        // Last, because a thread that is paused has only now let go of its breakpoint.
+        // This comes last, because a thread that is paused has only now let go of its breakpoint.
         if ((isFirst || !links) && isSmall && Features.pauses()) {
             files.forEach(file -> tieToAnchor(breakpoints.pause(file, links ? pid : tid)));
         }
@@ -138,7 +138,7 @@ final class Binding {
         number = next;
     }
 
-    /** Links stay to the end. */
+    /** Keeps perf events until the anchor changes. Links stay to the end of the trace. */
     private void tieToAnchor(List<AutoCloseable> placed) {
         if (!links) {
             anchored.addAll(placed);

@@ -36,7 +36,7 @@ record BreakpointCheck(int pid, GuardedFile file, List<Long> offsets) {
                         .toList());
     }
 
-    /** Empty if none is missing. */
+    /** Why breakpoints are missing from the process; empty if none is missing. */
     Optional<MissingProbes.Cause> absence() {
         Task thread = new Task(pid).liveThread().orElse(new Task(pid));
         List<Task.Code> starts = thread.mappings().stream()

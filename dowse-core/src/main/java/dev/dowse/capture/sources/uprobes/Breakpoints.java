@@ -24,7 +24,7 @@ import java.util.stream.Stream;
 
 /** Puts probes into files, by uprobe_multi links where the kernel has them and by one perf event each otherwise. */
 final class Breakpoints {
-    /** No binding has this number, so the programs ignore its hits. */
+    /** A number that no binding has, so the programs ignore its hits. */
     private static final int MUTE = -1;
 
     private static final Set<Integer> BAD_INSTRUCTION = Set.of(Errno.ENOTSUPP, Errno.EOPNOTSUPP, Errno.ENOEXEC);
@@ -72,7 +72,9 @@ final class Breakpoints {
         return refused.contains(new Instruction(file.id(), site.offset()));
     }
 
-    /** Probes whose hits count for a binding. {@code id} is a pid with links, a tid without, or 0 for everyone. */
+    /**
+     * Places probes whose hits count for a binding. {@code id} is a pid with links, a tid without, or 0 for everyone.
+     */
     List<AutoCloseable> report(ProbedFile file, int id, int binding) {
         List<AutoCloseable> placed = place(file, uprobes(file.sites().stream(), binding), SITE, id);
         placed.addAll(place(
@@ -98,12 +100,12 @@ final class Breakpoints {
         return place(file, pauseSites(file), PAUSE, id);
     }
 
-    /** Links that report nothing, and make the kernel place the breakpoints in a process, or in all. */
+    /** Makes links that report nothing, and make the kernel place the breakpoints in a process, or in all. */
     List<AutoCloseable> keepInProcess(ProbedFile file, int pid) {
         return place(file, allSites(file), SITE, pid);
     }
 
-    /** The same for the process of any thread, which only perf events can do. */
+    /** Like {@link #keepInProcess}, but for the process of any thread, which only perf events can name. */
     List<AutoCloseable> keepInThread(ProbedFile file, int tid) {
         return usable(file, allSites(file)).stream()
                 .map(site -> guard.of(file).place(path -> PerfEvents.uprobe(path, site, false, tid)::close))

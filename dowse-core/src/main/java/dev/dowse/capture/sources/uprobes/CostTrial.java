@@ -15,8 +15,8 @@ final class CostTrial {
     private CostTrial() {}
 
     /**
-     * Its breakpoints stay to the end, since removing one would wait for any thread that is paused. Where such code is
-     * forbidden, the cost stays unknown.
+     * Runs the trial. Its breakpoints stay to the end, since removing one would wait for any thread that is paused.
+     * Where such code is forbidden, the cost stays unknown.
      */
     static void run(Breakpoints breakpoints) {
         long binding = (long) Abi.BINDING_TRIAL << Integer.SIZE;

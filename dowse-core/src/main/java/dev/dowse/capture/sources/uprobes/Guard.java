@@ -32,7 +32,7 @@ final class Guard implements BpfPrograms.Outlasting {
         ticker.repeat(TICK_NANOS, this::look);
     }
 
-    /** Before any of them gets a breakpoint. */
+    /** Starts to guard files. Call it before any of them gets a breakpoint. */
     void cover(List<ProbedFile> probed) {
         probed.stream().collect(Collectors.groupingBy(this::of)).forEach(moves::watch);
     }

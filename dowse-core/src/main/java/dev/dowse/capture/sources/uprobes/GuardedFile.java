@@ -27,11 +27,11 @@ import org.jspecify.annotations.Nullable;
  * breakpoint. Any thread may use it.
  */
 final class GuardedFile implements AutoCloseable {
-    /** The writer waits while it is read. */
+    /** The largest file whose checksum is taken, since a writer waits while the file is read. */
     private static final long LARGEST_TO_SUM = 1 << 30;
 
     private enum State {
-        /** A writer has to wait for this. */
+        /** A lease is held, so a writer has to wait for dowse. */
         LEASED,
         /** No lease is to be had, so a change is seen only afterwards. */
         WATCHED,
@@ -64,17 +64,17 @@ final class GuardedFile implements AutoCloseable {
         return name;
     }
 
-    /** Empty once it has changed. */
+    /** A path to the open file; empty once the file has changed. */
     synchronized Optional<Path> path() {
         return state == State.CHANGED ? Optional.empty() : Optional.of(file.path());
     }
 
-    /** Empty too while its probes are out. */
+    /** Like {@link #path}, but also empty while the file's probes are out. */
     synchronized Optional<Path> probedPath() {
         return path().filter(_ -> state != State.BEING_WRITTEN);
     }
 
-    /** Whether its name now leads to it, in dowse's own root; empty if that leads to no file. */
+    /** Whether the file's name now leads to it, in dowse's own root; empty if that leads to no file. */
     synchronized Optional<Boolean> hasItsName() {
         try {
             return Optional.of(FileId.of(Path.of(name)).isSameFileAs(id));
@@ -103,7 +103,7 @@ final class GuardedFile implements AutoCloseable {
         return bpf.own(placement);
     }
 
-    /** To be called often, since a writer waits for it. */
+    /** Checks the file for writers and changes. Call it often, since a writer waits for it. */
     synchronized void look() {
         if (state == State.LEASED && Lease.isWanted(file)) {
             giveWay();
@@ -178,14 +178,14 @@ final class GuardedFile implements AutoCloseable {
         }
     }
 
-    /** Only after its placements, since it lets writers in. */
+    /** Closes the file. Close its placements first, since this lets writers in. */
     @Override
     public synchronized void close() {
         state = State.CHANGED;
         file.close();
     }
 
-    /** Each has a lock of its own, so that several can be taken out at once. */
+    /** One set of breakpoints in the file. Each has a lock of its own, so that several can be taken out at once. */
     private final class Placement implements AutoCloseable {
         private final Function<Path, Runnable> attachment;
         private @Nullable Runnable detachment;

@@ -53,14 +53,14 @@ final class MissingProbes {
         nextCheck = System.nanoTime();
     }
 
-    /** For a file that programs which have yet to start are to find by its name. */
+    /** Watches the name of a file that programs which have yet to start are to find by that name. */
     synchronized void followName(GuardedFile file) {
         if (file.hasItsName().orElse(false)) {
             followedByName.add(file);
         }
     }
 
-    /** To be called often. It never waits. */
+    /** Looks for missing probes. Call it often; it never waits. */
     synchronized void look() {
         for (GuardedFile file : Set.copyOf(followedByName)) {
             if (!file.hasItsName().orElse(true)) {
@@ -96,7 +96,7 @@ final class MissingProbes {
         }
     }
 
-    /** Before the trace's last delivery. */
+    /** Looks for the last time. Call it before the trace's last delivery. */
     synchronized void finish() {
         nextCheck = System.nanoTime();
         look();

@@ -25,7 +25,10 @@ import java.util.concurrent.locks.LockSupport;
  * elsewhere in memory, or in a file that the process has written.
  */
 final class MovedCode {
-    /** The process waits meanwhile. Programs move their code as they start, when they have far less. */
+    /**
+     * The most bytes that are searched for a copy, while the process waits. Programs move their code as they start,
+     * when they have far less.
+     */
     private static final long MOST_SEARCHED = Integer.MAX_VALUE;
 
     private static final int MOST_WAITS = 1000;
@@ -93,7 +96,10 @@ final class MovedCode {
         }
     }
 
-    /** Debian's 7.2 lets only a thread's ptracer write to read-only memory. A stopped one notices nothing of that. */
+    /**
+     * Debian's Linux 7.2 lets only a thread's ptracer write to read-only memory. A stopped thread notices nothing of
+     * that.
+     */
     private void writeEvenIfReadOnly(FileChannel memory, List<Patch> patches) throws IOException {
         try {
             write(memory, patches);

@@ -35,10 +35,13 @@ final class Moves {
     /** A stop is sent from an interrupt, so it is not pending at once. */
     private static final int LEAST_WAITS = 50;
 
-    /** The BPF programs find no mapping while another thread is changing its neighbours. */
+    /**
+     * How often a mapping is looked up. The BPF programs find no mapping while another thread is changing its
+     * neighbours.
+     */
     private static final int LOOKUPS = 100;
 
-    /** @param offsets of its breakpoints, in order */
+    /** @param offsets the offsets of the file's breakpoints, in order */
     private record Watched(GuardedFile file, List<ProbedFile> uses, List<Long> offsets) {
         boolean isProbedIn(int pid) {
             return uses.stream()
@@ -91,7 +94,10 @@ final class Moves {
         });
     }
 
-    /** To be called often, since processes wait for it. {@code attempt} runs the work for one of them. */
+    /**
+     * Mends the processes that have moved code. Call it often, since processes wait for it. {@code attempt} runs the
+     * work for one of them.
+     */
     void look(Consumer<Runnable> attempt) {
         int count = bpf.shared().getInt(Abi.Shared.MOVES);
         if (count != seen) {
@@ -130,7 +136,7 @@ final class Moves {
         }
     }
 
-    /** It does not stop if another tracer has let it go on already. */
+    /** Waits for a thread to stop. It does not stop if another tracer has let it go on already. */
     private static void awaitStop(Task thread) {
         for (int i = 0; i < MOST_WAITS && !thread.isStopped() && (i < LEAST_WAITS || thread.hasPending(SIGSTOP)); i++) {
             LockSupport.parkNanos(WAIT_NANOS);
@@ -159,7 +165,7 @@ final class Moves {
         }
     }
 
-    /** After the last breakpoint is out. It leaves no process stopped. */
+    /** Lets every stopped process go on. Call it after the last breakpoint is out. */
     void finish(Consumer<Runnable> attempt) {
         hook.close();
         serveAll(attempt);

@@ -14,7 +14,10 @@ import java.util.Optional;
 final class OriginalCode {
     private static final byte BREAKPOINT = Architecture.HOST.breakpoint();
 
-    /** How many bytes on one side of a breakpoint show that it is in a copy. That may end or begin on the other side. */
+    /**
+     * How many bytes on one side of a breakpoint show that it is in a copy. The copy may end or begin on the other
+     * side.
+     */
     private static final int COMPARED = 32;
 
     private static final int SURROUNDINGS = 256;
@@ -26,7 +29,7 @@ final class OriginalCode {
 
     private final byte[] code;
 
-    /** Where the bytes start that copies are looked for by. */
+    /** The offset of the sample: the bytes that a search for copies looks for. */
     private final int sample;
 
     private OriginalCode(byte[] code, int sample) {
@@ -47,8 +50,8 @@ final class OriginalCode {
     }
 
     /**
-     * What takes all breakpoints out of a copy that starts at a position; empty if there is none. Those of other tracers go
-     * too, since the first tracer to finish lets the process go on.
+     * The patches that take all breakpoints out of a copy that starts at a position; empty if there is none. Other
+     * tracers' breakpoints go too, since the first tracer to finish lets the process go on.
      */
     Optional<List<Patch>> patchesAt(FileChannel content, long start) {
         if (!isLike(read(content, start + sample, COMPARED), 0, sample)) {
@@ -70,7 +73,7 @@ final class OriginalCode {
         return Optional.of(patches);
     }
 
-    /** The same for every copy between two positions. */
+    /** Like {@link #patchesAt}, for every copy between two positions. */
     Optional<List<Patch>> patchesWithin(FileChannel content, long start, long end) {
         List<List<Patch>> copies = new ArrayList<>();
         for (long from = start; from < end; from += READ_AT_ONCE) {
@@ -116,7 +119,7 @@ final class OriginalCode {
         return telling >= LEAST_TELLING;
     }
 
-    /** What cannot be read is zero. */
+    /** Reads bytes at a position. Those that cannot be read are zero. */
     private static byte[] read(FileChannel content, long position, int size) {
         ByteBuffer bytes = ByteBuffer.allocate(size);
         try {

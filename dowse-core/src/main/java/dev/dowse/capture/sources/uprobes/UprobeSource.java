@@ -42,7 +42,7 @@ public final class UprobeSource implements Source {
     private static final int SLOW_SECONDS = 5;
     private static final int BINDINGS_FOR_EACH = 256;
 
-    /** Of the processes that share a file's breakpoints, as those of a cgroup do. */
+    /** How many processes are checked for missing breakpoints, where many share a file's, as those of a cgroup do. */
     private static final int MOST_CHECKED = 32;
 
     private final UprobePlan plan;
@@ -143,7 +143,7 @@ public final class UprobeSource implements Source {
         }
     }
 
-    /** Called by the pump, which must not wait for the work. */
+    /** Has a process's probes bound again. The pump calls this, and must not wait for the work. */
     public void unbound(BpfPrograms bpf, int pid, int tid, int cause, int file) {
         Binding binding = requireNonNull(bindings.get(pid));
         binder.execute(() -> whileActive(bpf, pid, () -> {
@@ -158,7 +158,7 @@ public final class UprobeSource implements Source {
         }));
     }
 
-    /** The same for every process, when the end of an anchor may have gone unseen. */
+    /** Has every process's probes bound again, when the end of an anchor may have gone unseen. */
     public void rebind(BpfPrograms bpf) {
         if (!isRebindDue.getAndSet(true)) {
             binder.execute(() -> {
