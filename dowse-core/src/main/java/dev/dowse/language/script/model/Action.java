@@ -5,21 +5,25 @@ import java.util.List;
 
 /** What a record asks of the tracer, and so what it holds. */
 public sealed interface Action {
-    /** With {@code namesFile}, the text is the path of a file to show. */
+    /** Prints formatted values. With {@code namesFile}, the text is the path of a file to show. */
     record Printf(Template template, List<ValueKind> values, boolean namesFile) implements Action {}
 
     record Print(ValueKind value) implements Action {}
 
     record Time(Timeform form) implements Action {}
 
-    /** It holds as many strings as there were. With {@code isPartial}, some of them could not be read. */
+    /**
+     * A join(), whose record holds as many strings as there were. With {@code isPartial}, some of them could not be
+     * read.
+     */
     record Join(ByteString separator, ValueKind.Text each, boolean isPartial) implements Action {}
 
     /** Keys and values in turn, for the {@link PrintMap} that follows. */
     record Entries(ScriptMap map) implements Action {}
 
     /**
-     * This and the next two hold the map's generation. This may then hold whether all its {@link Entries} were sent.
+     * Prints a map. Its record holds the map's generation, as those of the next two actions do, and may then hold
+     * whether all its {@link Entries} were sent.
      *
      * @param top 0 for all entries
      */

@@ -7,7 +7,7 @@ import java.util.Locale;
 public sealed interface Aggregation {
     String description();
 
-    /** It keeps the latest. */
+    /** No aggregation: the map keeps the latest value. */
     record None() implements Aggregation {
         @Override
         public String description() {
@@ -38,17 +38,17 @@ public sealed interface Aggregation {
         }
     }
 
-    /** Its keys end with a bucket, of which the first is for all that is too low. */
+    /** A histogram. Its keys end with a bucket, of which the first is for all that is too low. */
     sealed interface Histogram extends Aggregation {
         /** The least value in a bucket after the first. */
         long start(int bucket);
 
-        /** The same as a number, since 2^63 has the bits of a negative one. */
+        /** The least value in a bucket as an exact number, since 2^63 has the bits of a negative one. */
         default BigInteger least(int bucket) {
             return BigInteger.valueOf(start(bucket));
         }
 
-        /** The last bucket has no end. */
+        /** The index of the last bucket, which has no upper end. */
         int last();
     }
 

@@ -13,7 +13,7 @@ import java.util.regex.MatchResult;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** A format of printf: the text around its conversions, and those. */
+/** A format of printf: the text around its conversions, and the conversions. */
 public record Template(List<ByteString> texts, List<Conversion> conversions) {
     private static final Pattern CONVERSION =
             Pattern.compile("%([-+ #0]*)(\\d{0,4})(?:\\.(\\d{0,4}))?(hh|h|ll|l|z|j|t)?(r[xh]?|[diuxXocps%])?");
@@ -41,7 +41,7 @@ public record Template(List<ByteString> texts, List<Conversion> conversions) {
             return padded(precision >= 0 && precision < text.size() ? text.substring(0, precision) : text);
         }
 
-        /** The width counts bytes, as in C. */
+        /** Pads a text to the width, which counts bytes, as in C. */
         public ByteString padded(ByteString text) {
             if (text.size() >= width) {
                 return text;

@@ -12,7 +12,7 @@ import java.util.regex.Pattern;
 public record Timeform(String pattern) {
     private static final Pattern CONVERSION = Pattern.compile("%(.?)", Pattern.DOTALL);
 
-    /** Throws if it has a conversion that is not known. */
+    /** Parses a pattern, and throws if it has a conversion that is not known. */
     public static Timeform of(int at, String pattern) {
         Timeform form = new Timeform(pattern);
         try {

@@ -9,7 +9,7 @@ import java.util.stream.IntStream;
 
 /** What a script's value is, and so how it is laid out in memory: in whole words, with its parts one after another. */
 public sealed interface ValueKind {
-    /** For messages, as in "a string". */
+    /** What messages call this kind, as in "a string". */
     String description();
 
     default List<ValueKind> parts() {
@@ -28,7 +28,7 @@ public sealed interface ValueKind {
         return this instanceof Frames || parts().stream().anyMatch(ValueKind::hasStack);
     }
 
-    /** One that holds the values of both; empty if there is none. A number keeps this one's sign. */
+    /** A kind that holds the values of both kinds; empty if there is none. A number keeps this kind's sign. */
     default Optional<ValueKind> with(ValueKind other) {
         return equals(other) ? Optional.of(this) : Optional.empty();
     }
@@ -103,7 +103,7 @@ public sealed interface ValueKind {
         }
     }
 
-    /** A length, then the bytes. */
+    /** A buffer: a length, then the bytes. */
     record Buffer(int limit) implements ValueKind {
         @Override
         public String description() {
@@ -168,7 +168,7 @@ public sealed interface ValueKind {
         }
     }
 
-    /** A family, then 16 bytes. */
+    /** An IP address: a family, then 16 bytes. */
     record IpAddress() implements ValueKind {
         public static final int IPV4 = 2;
         public static final int IPV6 = 10;

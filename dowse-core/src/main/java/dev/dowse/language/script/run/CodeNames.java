@@ -41,7 +41,7 @@ final class CodeNames {
         functions.put(id, function);
     }
 
-    /** False if the record that tells of it has not been read yet. */
+    /** Whether an id is known; false if the record that tells of it has not been read yet. */
     boolean knows(long id) {
         return id == 0 || (id & Abi.ID_SINGLE_USE) != 0 || stacks.containsKey(id) || functions.containsKey(id);
     }
@@ -58,7 +58,7 @@ final class CodeNames {
         return name.orElseGet(() -> "0x" + Long.toHexString(address));
     }
 
-    /** A line for each frame. As in bpftrace, a function that is inlined has none. */
+    /** A stack's text, with a line for each frame. As in bpftrace, a function that is inlined has none. */
     ByteString stack(long id, ValueKind.Frames kind, int indent, UnaryOperator<ByteString> taming) {
         if (id == 0) {
             return ByteString.EMPTY;

@@ -95,7 +95,7 @@ final class Data {
         return ByteString.copyFrom(data.slice(at, length));
     }
 
-    /** False if one of them has an id whose record is still on its way. */
+    /** Whether the values can be read; false if one of them has an id whose record is still on its way. */
     boolean canRead(List<ValueKind> kinds, ByteBuffer data, int from) {
         int at = from;
         for (ValueKind kind : kinds) {

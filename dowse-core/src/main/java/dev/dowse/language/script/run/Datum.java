@@ -11,13 +11,13 @@ import java.util.stream.IntStream;
 
 /** A value that has been read from a record or a map. */
 sealed interface Datum extends Comparable<Datum> {
-    /** As it is printed. */
+    /** The value as it is printed. */
     ByteString text();
 
-    /** As the API gives it. */
+    /** The value as the API gives it. */
     Value toValue();
 
-    /** As bpftrace shows a key. */
+    /** The value as bpftrace shows a key. */
     default ByteString asKey() {
         return text();
     }
@@ -68,7 +68,7 @@ sealed interface Datum extends Comparable<Datum> {
         }
     }
 
-    /** In place of what could not be read or computed. */
+    /** Stands in place of a value that could not be read or computed. */
     record Unavailable() implements Datum {
         @Override
         public ByteString text() {
@@ -92,7 +92,7 @@ sealed interface Datum extends Comparable<Datum> {
             return valueOf(bytes);
         }
 
-        /** By a conversion of printf. */
+        /** Formats the value by a conversion of printf. */
         ByteString as(String letters) {
             return ByteString.copyFromUtf8(IntStream.range(0, bytes.size())
                     .map(bytes::byteAt)

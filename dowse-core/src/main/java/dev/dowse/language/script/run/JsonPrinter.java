@@ -24,12 +24,12 @@ final class JsonPrinter implements Printer {
         return '"' + new String(text.toByteArray(), UTF_8) + '"';
     }
 
-    /** Bytes that are not UTF-8 become U+FFFD. */
+    /** Quotes bytes as a JSON string. Bytes that are not UTF-8 become U+FFFD. */
     private static String quoted(ByteString bytes) {
         return quoted(bytes.toStringUtf8());
     }
 
-    /** It is escaped as it is quoted. */
+    /** Leaves the text as it is, since it is escaped when it is quoted. */
     @Override
     public ByteString tamed(ByteString bytes) {
         return bytes;
@@ -65,7 +65,7 @@ final class JsonPrinter implements Printer {
         return ByteString.copyFromUtf8(line("value", json(value)));
     }
 
-    /** Without bpftrace's blank lines, which are not JSON. */
+    /** Leaves out bpftrace's blank lines, which are not JSON. */
     @Override
     public String ended() {
         return "";

@@ -19,7 +19,9 @@ import java.util.SequencedMap;
 
 /** A script's maps: what the BPF programs hold, and the updates that they have left to the tracer. */
 final class MapContents {
-    /** More are left over only if the records that end them were lost. */
+    /**
+     * The most print()s whose entries are kept at once. More are left over only if the records that end them were lost.
+     */
     private static final int MOST_PRINTINGS = 1024;
 
     private record Generation(int map, long number) {}
@@ -69,7 +71,7 @@ final class MapContents {
         }
     }
 
-    /** Of a print(). Unless its entries have all been sent, they are read now. */
+    /** The rows of a print(). Unless its entries have all been sent, they are read now. */
     List<Row> rowsAt(ScriptMap map, long generation, long time, boolean areSent) {
         Map<ByteBuffer, ScriptState.Entry> entries =
                 requireNonNullElse(sent.remove(new Printing(map.index(), time)), Map.of());
@@ -80,13 +82,13 @@ final class MapContents {
                 false);
     }
 
-    /** Once every record has been read. */
+    /** A map's final rows, once every record has been read. */
     List<Row> lastRows(ScriptMap map) {
         long generation = state.generation(map.index());
         return rows(map, generation, state.entries(map.index(), generation), true);
     }
 
-    /** In the order in which they are printed. */
+    /** A map's rows, in the order in which they are printed. */
     private List<Row> rows(ScriptMap map, long generation, List<ScriptState.Entry> entries, boolean isLast) {
         Map<List<Datum>, Row> rows = new HashMap<>();
         updates.getOrDefault(new Generation(map.index(), generation), Map.of())
@@ -94,7 +96,7 @@ final class MapContents {
                         rows.computeIfAbsent(key, _ -> new Row(map, key)).add(row));
         for (ScriptState.Entry entry : entries) {
             ByteBuffer first = entry.values().getFirst();
-            // Otherwise it was made after the print() that is being carried out.
+            // Otherwise the row was made after the print() that is being carried out.
             if (isLast
                     || (data.canRead(map.keys(), entry.key(), ScriptMap.FIRST_KEY)
                             && data.canRead(List.of(map.value()), first, 0))) {
@@ -125,7 +127,7 @@ final class MapContents {
         state.discard(map.index(), generation);
     }
 
-    /** The BPF programs have zeroed its own entries. */
+    /** Zeroes the tracer's part of a map. The BPF programs have zeroed their own entries. */
     void zero(ScriptMap map, long generation) {
         Optional.ofNullable(updates.get(new Generation(map.index(), generation)))
                 .ifPresent(rows -> rows.replaceAll((key, _) -> new Row(map, key)));

@@ -7,12 +7,12 @@ import java.util.stream.IntStream;
 
 /** The form of a script's output. Whatever can hold a target's text is given as bytes. */
 interface Printer {
-    /** Text from a target, so that printing it cannot forge a line or command a terminal. */
+    /** Escapes text from a target, so that printing it cannot forge a line or command a terminal. */
     ByteString tamed(ByteString bytes);
 
     String attached(int probes);
 
-    /** {@code function} is the one that has made it. */
+    /** Formats a text that the script prints. {@code function} is the script's function that has made it. */
     ByteString text(String function, ByteString text);
 
     ByteString joined(ByteString text);
@@ -23,10 +23,10 @@ interface Printer {
 
     String lost(long events);
 
-    /** An unknown number of events may have been missed. */
+    /** Says that an unknown number of events may have been missed. */
     String gap(String reason);
 
-    /** It comes after the maps. */
+    /** Formats an error, which comes after the maps. */
     String error(ScriptError error);
 
     /** What comes before the maps at the end. */

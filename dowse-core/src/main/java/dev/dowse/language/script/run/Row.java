@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
 final class Row {
     final List<Datum> key;
 
-    /** Of a histogram: the count in each bucket that has one. */
+    /** The count in each of a histogram's buckets that has one. */
     final NavigableMap<Integer, Long> buckets = new TreeMap<>();
 
     private final ScriptMap map;
@@ -24,7 +24,7 @@ final class Row {
         this.key = key;
     }
 
-    /** The two halves of a {@code struct map_value}. */
+    /** Adds the two halves of a {@code struct map_value}. */
     void add(int bucket, long amount, long times) {
         if (map.aggregation() instanceof Aggregation.Simple simple && simple.isExtreme()) {
             number = Long.compareUnsigned(amount, number) > 0 ? amount : number;
@@ -44,7 +44,7 @@ final class Row {
         }
     }
 
-    /** For a value that is not a number. */
+    /** Sets a value that is not a number. */
     void set(Datum value) {
         other = value;
     }
@@ -57,7 +57,7 @@ final class Row {
         return new Datum.Whole(number, map.isSigned(), false);
     }
 
-    /** What it is sorted by: its value, its average, or how many values its histogram has. */
+    /** What the row is sorted by: its value, its average, or how many values its histogram has. */
     long rank() {
         if (!(map.aggregation() instanceof Aggregation.Simple simple)) {
             return number;

@@ -12,10 +12,10 @@ import java.util.stream.Stream;
  * Something that a script's actions could not do, and how often.
  *
  * @param thing what is counted
- * @param map the one that it concerns
+ * @param map the map that it concerns
  */
 record ScriptError(Cause cause, long count, String thing, Optional<String> map, String fate) {
-    /** JSON has these in lower case. */
+    /** The causes of errors. JSON has their names in lower case. */
     enum Cause {
         MAP_FULL,
         MAP_BUSY,
@@ -31,7 +31,7 @@ record ScriptError(Cause cause, long count, String thing, Optional<String> map, 
         this(cause, count, thing, Optional.empty(), fate);
     }
 
-    /** Those that have happened. */
+    /** The errors that have happened. */
     static List<ScriptError> all(ScriptState state, Listing listing) {
         Stream<ScriptError> overflows = listing.maps().stream()
                 .map(map -> new ScriptError(
@@ -74,7 +74,7 @@ record ScriptError(Cause cause, long count, String thing, Optional<String> map, 
         return Stream.concat(overflows, others).filter(error -> error.count > 0).toList();
     }
 
-    /** Such as {@code 3 updates}. */
+    /** The count with what is counted, such as {@code 3 updates}. */
     String things() {
         return count + " " + (count == 1 ? thing : thing.replace(" or", "s or") + "s");
     }

@@ -200,7 +200,7 @@ public final class ScriptOutput implements ScriptRecords, EventSink {
         return ByteString.EMPTY;
     }
 
-    /** The end of a line, which is LF or CR LF, stays as it is. */
+    /** Escapes a target's text line by line. The end of a line, which is LF or CR LF, stays as it is. */
     private ByteString tamedLines(ByteString bytes) {
         List<ByteString> lines = ByteStrings.split(bytes, '\n');
         return ByteStrings.join("\n", IntStream.range(0, lines.size()).mapToObj(i -> {

@@ -15,7 +15,7 @@ import java.util.Locale;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** bpftrace's text. */
+/** Prints in bpftrace's text format. */
 final class TextPrinter implements Printer {
     private static final HexFormat ESCAPES = HexFormat.of().withPrefix("\\x");
     private static final int BAR = 52;
