@@ -10,8 +10,9 @@ import org.jspecify.annotations.Nullable;
 /** An attached program. The kernel detaches it when the last descriptor of the link is closed. */
 public final class BpfLink implements AutoCloseable {
     /**
-     * Three seconds' worth. A child that another thread has just forked holds every descriptor until it calls exec, and
-     * a tool that lists links holds each in turn. On a busy machine either can take a while.
+     * How often to check that a link is gone: for three seconds in all. A child that another thread has just forked
+     * holds every descriptor until it calls exec, and a tool that lists links holds each in turn. On a busy machine
+     * either can take a while.
      */
     private static final int CHECKS = 600;
 
@@ -31,7 +32,7 @@ public final class BpfLink implements AutoCloseable {
         this.id = info.getInt(Integer.BYTES);
     }
 
-    /** Of a kprobe: how often the kernel had to pass it over. Linux says so from 6.7 on. */
+    /** How often the kernel had to pass this link's kprobe over. Linux says so from 6.7 on. */
     public long missedKprobes() {
         ByteBuffer info = Memory.allocate(INFO_MISSED + Long.BYTES);
         LIBBPF.check(
@@ -39,7 +40,7 @@ public final class BpfLink implements AutoCloseable {
         return info.getLong(INFO_MISSED);
     }
 
-    /** Throws if the program is still attached afterwards. */
+    /** Closes the link, and throws if the program is still attached afterwards. */
     @Override
     public void close() {
         try (perfEvent) {

@@ -43,13 +43,13 @@ public record BpfMap(String name, int descriptor, boolean resistsPreemption) {
         require("write to", call("bpf_map_update_elem", descriptor, Memory.ofInt(key), Memory.ofInt(value), 0));
     }
 
-    /** Does nothing if the key has gone meanwhile. */
+    /** Replaces a key's value. Does nothing if the key has gone meanwhile. */
     void replace(ByteBuffer key, ByteBuffer value) {
         int onlyIfPresent = 2;
         requireUnlessGone("write to", call("bpf_map_update_elem", descriptor, key, value, onlyIfPresent));
     }
 
-    /** Does nothing if the key has gone meanwhile. */
+    /** Deletes a key. Does nothing if the key has gone meanwhile. */
     public void discard(ByteBuffer key) {
         requireUnlessGone("remove from", call("bpf_map_delete_elem", descriptor, key));
     }
@@ -71,7 +71,7 @@ public record BpfMap(String name, int descriptor, boolean resistsPreemption) {
         return count.getInt(0);
     }
 
-    /** Gives an error as its negative number. */
+    /** Calls libbpf, which gives an error as its negative number. */
     private int call(String function, @Nullable Object... arguments) {
         Supplier<Integer> work = () -> (int) LIBBPF.call(function, arguments);
         return resistsPreemption ? RealTime.during(work) : work.get();

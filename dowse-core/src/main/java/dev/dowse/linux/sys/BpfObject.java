@@ -9,7 +9,7 @@ public final class BpfObject implements AutoCloseable {
     /** Lets libbpf print its progress, and the verifier's log, to standard error. */
     private static final boolean DEBUG = System.getenv("DOWSE_DEBUG") != null;
 
-    /** libbpf reads from this until the object is loaded. */
+    /** The object's bytes, which libbpf reads until the object is loaded. */
     @SuppressWarnings("FieldCanBeLocal")
     private final ByteBuffer image;
 

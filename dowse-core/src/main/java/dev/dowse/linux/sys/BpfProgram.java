@@ -23,7 +23,7 @@ public record BpfProgram(String name, int descriptor) {
         return new BpfLink(name, LIBBPF.check("attach " + name, "bpf_raw_tracepoint_open", null, descriptor), null);
     }
 
-    /** The link takes over the event, also when this fails. */
+    /** Attaches the program to a perf event. The link takes over the event, also when this fails. */
     public BpfLink attach(Descriptor perfEvent, long cookie) {
         try {
             ByteBuffer options = linkOptions().putLong(32, cookie);
@@ -34,9 +34,7 @@ public record BpfProgram(String name, int descriptor) {
         }
     }
 
-    /**
-     * One link for many places in a file, in one process or with {@code pid} 0 in all. libbpf 1.1 lacks this.
-     */
+    /** Makes one link for many places in a file, in one process or with {@code pid} 0 in all. libbpf 1.1 lacks this. */
     public BpfLink attachUprobes(Path file, List<Uprobe> uprobes, boolean onReturn, int pid) {
         ByteBuffer path = Memory.cString(file.toString());
         int size = uprobes.size() * Long.BYTES;

@@ -15,7 +15,7 @@ public final class ByteStrings {
         return ByteString.copyFrom(new byte[] {single});
     }
 
-    /** Each part is bytes, or else a text or a number, which is encoded as UTF-8. */
+    /** Joins parts. Each part is bytes, or else a text or a number, which is encoded as UTF-8. */
     public static ByteString concat(Object... parts) {
         ByteString.Output whole = ByteString.newOutput();
         for (Object part : parts) {
@@ -32,7 +32,7 @@ public final class ByteStrings {
         return concat(parts.flatMap(part -> Stream.of(separator, part)).skip(1).toArray());
     }
 
-    /** There is always one more part than there are separators. */
+    /** Splits bytes at a separator. There is always one more part than there are separators. */
     public static List<ByteString> split(ByteString bytes, int separator) {
         List<ByteString> parts = new ArrayList<>();
         int start = 0;

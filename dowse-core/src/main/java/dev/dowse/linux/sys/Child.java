@@ -59,7 +59,7 @@ public final class Child implements AutoCloseable {
         return new Spawned(new Child(pid.getInt(0)), ours);
     }
 
-    /** To each of the strings in a buffer, and then a null one. */
+    /** An array of pointers to each of the strings in a buffer, and then a null pointer. */
     private static ByteBuffer pointersInto(ByteBuffer strings) {
         int[] starts = IntStream.range(0, strings.capacity())
                 .filter(at -> at == 0 || strings.get(at - 1) == 0)
@@ -75,7 +75,7 @@ public final class Child implements AutoCloseable {
         return pid;
     }
 
-    /** Becomes readable when the child ends. */
+    /** The child's pidfd, which becomes readable when the child ends. */
     public int descriptor() {
         return pidfd.number();
     }
@@ -92,7 +92,7 @@ public final class Child implements AutoCloseable {
         return info.getInt(8) == CLD_EXITED ? status : 128 + status;
     }
 
-    /** Does nothing if the child has ended. */
+    /** Sends the child a signal. Does nothing if the child has ended. */
     public void signal(int number) {
         if ((int) Libc.C.call("syscall", SYS_PIDFD_SEND_SIGNAL, pidfd.number(), number, null, 0) < 0
                 && NativeLibrary.errno() != Errno.ESRCH) {

@@ -11,7 +11,7 @@ public record Counter(int type, long config) {
     private static final int SOFTWARE = 1;
     private static final int CACHE = 3;
 
-    /** By the names of {@code perf list}. */
+    /** All counters, by their names in {@code perf list}. */
     public static SequencedMap<String, Counter> all() {
         SequencedMap<String, Counter> all = new LinkedHashMap<>();
         number(

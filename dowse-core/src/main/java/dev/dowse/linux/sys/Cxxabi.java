@@ -11,7 +11,7 @@ public final class Cxxabi {
     private static final NativeLibrary RUNTIME = new NativeLibrary("libstdc++.so.6", "libstdc++6");
     private static final boolean INSTALLED = isInstalled();
 
-    /** Reused, since a direct buffer costs about as much as demangling does. */
+    /** The buffer for a symbol. It is reused, since a direct buffer costs about as much as demangling does. */
     private static final ByteBuffer SYMBOL = Memory.allocate(1 << 14);
 
     private Cxxabi() {}
@@ -25,7 +25,9 @@ public final class Cxxabi {
         }
     }
 
-    /** Empty if libstdc++ is missing or refuses the symbol, as it does any of more than 1024 bytes. */
+    /**
+     * Demangles a symbol. Empty if libstdc++ is missing or refuses the symbol, as it does any of more than 1024 bytes.
+     */
     public static synchronized Optional<String> demangle(String symbol) {
         // Without the prefix the input is read as a type, and a C function named f would become "float".
         if (!INSTALLED || !symbol.startsWith("_Z") || symbol.indexOf('\0') >= 0) {

@@ -9,7 +9,7 @@ public final class Debuginfod {
 
     private Debuginfod() {}
 
-    /** Throws {@link SystemException} if no server has it. */
+    /** Fetches the debug file with a build id. Throws {@link SystemException} if no server has it. */
     public static Path fetch(String buildId) {
         long client = CLIENT.call("debuginfod_begin");
         if (client == 0) {

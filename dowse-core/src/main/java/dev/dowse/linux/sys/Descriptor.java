@@ -35,7 +35,7 @@ public final class Descriptor implements AutoCloseable {
         return Libc.C.check("read descriptor " + number, "read", number(), into, into.capacity());
     }
 
-    /** A few bytes from anywhere in a file; those past its end are zero. */
+    /** Reads a few bytes from anywhere in a file; those past its end are zero. */
     public ByteBuffer readAt(long offset, int size) {
         ByteBuffer bytes = Memory.allocate(size);
         Libc.C.call("pread", number(), bytes, size, offset);

@@ -37,7 +37,7 @@ public final class Die {
         this.abbreviation = dw.memory.getLong(at + 16);
     }
 
-    /** Lays it out for libdw, in a place that the next call uses again. */
+    /** Lays the entry out for libdw, in a place that the next call uses again. */
     long lend() {
         dw.memory.putLong(Libdw.DIE, address).putLong(Libdw.DIE + 8, unit).putLong(Libdw.DIE + 16, abbreviation);
         return dw.base + Libdw.DIE;
@@ -51,7 +51,7 @@ public final class Die {
         return unit;
     }
 
-    /** Grows with the entry's place in its unit. */
+    /** The entry's id, which grows with the entry's place in its unit. */
     long id() {
         return address;
     }
@@ -82,13 +82,13 @@ public final class Die {
         return children;
     }
 
-    /** The entry of its unit. */
+    /** The root entry of this entry's unit. */
     public Die root() {
         long at = LIBDW.call("dwarf_diecu", lend(), dw.base + Libdw.OTHER_DIE, null, null);
         return at == 0 ? this : new Die(dw, Libdw.OTHER_DIE);
     }
 
-    /** Zero if there is none. */
+    /** The address of an attribute in the lent memory; zero if there is none. */
     long find(int attribute) {
         return dw.calls.inherited.call(lend(), attribute, dw.base + Libdw.ATTRIBUTE);
     }
@@ -113,7 +113,7 @@ public final class Die {
         return (int) LIBDW.call("dwarf_formflag", find(attribute), dw.word(0)) == 0 && (byte) dw.wordValue(0) != 0;
     }
 
-    /** Empty if there is none. */
+    /** An attribute's text; empty if there is none. */
     public String text(int attribute) {
         return textOf(find(attribute));
     }
@@ -127,7 +127,7 @@ public final class Die {
         return text == 0 ? "" : Memory.stringAt(text);
     }
 
-    /** Only the signed forms extend a sign. */
+    /** An attribute's number. Only the signed forms extend a sign. */
     public OptionalLong number(int attribute) {
         long found = find(attribute);
         if (found == 0) {
@@ -139,7 +139,7 @@ public final class Die {
         return (int) status == 0 ? OptionalLong.of(dw.wordValue(0)) : OptionalLong.empty();
     }
 
-    /** Empty also if the attribute is a constant. */
+    /** The address in one of the entry's own attributes; empty if that is missing, or is a constant. */
     public OptionalLong ownAddress(int attribute) {
         long found = findOwn(attribute);
         boolean isAddress = found != 0 && (formFound() == FORM_ADDRESS || formFound() >= 0x1b);
@@ -175,7 +175,7 @@ public final class Die {
                 : new Die(dw, Libdw.OTHER_DIE);
     }
 
-    /** The code that it covers, in the order given. */
+    /** The code that the entry covers, in the order given. */
     public List<Range> ranges() {
         List<Range> ranges = new ArrayList<>(2);
         long next = 0;
@@ -185,7 +185,7 @@ public final class Die {
         return ranges;
     }
 
-    /** The path of the file that declares it, as its line table has it; empty if it is not known. */
+    /** The path of the file that declares the entry, as its line table has it; empty if it is not known. */
     public String declaringFile(int attribute) {
         // dwarf_decl_file refuses file 0, which DWARF 5 allows.
         long found = find(attribute);

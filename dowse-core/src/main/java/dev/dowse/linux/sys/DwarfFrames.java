@@ -25,17 +25,20 @@ public final class DwarfFrames implements AutoCloseable {
         this.owned = owned;
     }
 
-    /** .eh_frame; it may be empty. */
+    /** The tables in .eh_frame, which may be empty. */
     public static DwarfFrames ofProgram(Libelf elf) {
         return new DwarfFrames(LIBDW.call("dwarf_getcfi_elf", elf.handle()), true);
     }
 
-    /** .debug_frame; it may be empty. */
+    /** The tables in .debug_frame, which may be empty. */
     public static DwarfFrames ofDebugFile(Libdw dwarf) {
         return new DwarfFrames(LIBDW.call("dwarf_getcfi", dwarf.handle()), false);
     }
 
-    /** Empty if no table covers the address. The registers are left out unless they are wanted. */
+    /**
+     * The unwind rule for an address; empty if no table covers the address. The registers are left out unless they are
+     * wanted.
+     */
     public Optional<UnwindRow> row(long address, boolean withRegisters) {
         if (table == 0 || (int) LIBDW.call("dwarf_cfi_addrframe", table, address, at) != 0) {
             return Optional.empty();

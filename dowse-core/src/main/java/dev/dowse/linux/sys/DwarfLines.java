@@ -29,7 +29,7 @@ public final class DwarfLines {
 
     private DwarfLines() {}
 
-    /** As the table has them: some are relative to the unit's folder. */
+    /** The paths of a unit's files, as the table has them: some are relative to the unit's folder. */
     public static List<String> files(Die unit) {
         Libdw dw = unit.owner();
         if ((int) LIBDW.call("dwarf_getsrcfiles", unit.lend(), dw.word(0), dw.word(1)) != 0) {
@@ -44,7 +44,7 @@ public final class DwarfLines {
         return files;
     }
 
-    /** By address. {@code paths} is applied once to each file's name. */
+    /** A unit's rows, sorted by address. {@code paths} is applied once to each file's name. */
     public static List<Row> rows(Die unit, UnaryOperator<String> paths) {
         Libdw dw = unit.owner();
         if ((int) LIBDW.call("dwarf_getsrclines", unit.lend(), dw.word(0), dw.word(1)) != 0) {

@@ -8,7 +8,7 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A location expression, and where it holds. One that is not in a list holds everywhere.
+ * A location expression, and where it holds. An expression that is not in a list holds everywhere.
  *
  * <p>A view counts the line table's rows at one address. By it GCC tells apart the statements that have no instruction
  * between them. Without views, both are {@link #NO_VIEW}.
@@ -53,7 +53,7 @@ public record DwarfLocation(long start, long startView, long end, long endView, 
         if (die.find(name) == 0) {
             return List.of();
         }
-        // A copy, since reading the operations uses the lent memory again.
+        // The attribute is copied, since reading the operations uses the lent memory again.
         long attribute = dw.base + Libdw.OTHER_ATTRIBUTE;
         dw.memory.put(Libdw.OTHER_ATTRIBUTE, dw.memory, Libdw.ATTRIBUTE, 24);
         // Go writes an expression as a short block, which libdw refuses in DWARF 4. Under 128 bytes the two are alike.
@@ -107,7 +107,7 @@ public record DwarfLocation(long start, long startView, long end, long endView, 
         return NO_VIEW;
     }
 
-    /** As they are, which is enough for an unwind rule. */
+    /** Reads operations as they are, with no index replaced, which is enough for an unwind rule. */
     static List<Operation> plain(ByteBuffer array) {
         List<Operation> operations = new ArrayList<>();
         for (int at = 0; at < array.limit(); at += OPERATION_SIZE) {

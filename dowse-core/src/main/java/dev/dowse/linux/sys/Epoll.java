@@ -15,7 +15,7 @@ public final class Epoll implements AutoCloseable {
         watch(bell.number());
     }
 
-    /** Only a wake-up counts: data that is merely waiting does not end a sleep. */
+    /** Watches a descriptor. Only a wake-up counts: data that is merely waiting does not end a sleep. */
     public void watch(int descriptor) {
         ByteBuffer event = Memory.allocate(HostAbi.EPOLL_EVENT_SIZE).putInt(0, READABLE_EDGE);
         Libc.C.check("watch a descriptor", "epoll_ctl", epoll.number(), 1, descriptor, event);

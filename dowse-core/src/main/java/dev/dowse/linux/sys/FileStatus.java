@@ -35,7 +35,7 @@ public record FileStatus(int mode, int owner, long links, long size, long stored
         return (mode & TYPE) == REGULAR;
     }
 
-    /** A regular file that holds its bytes. */
+    /** Whether the file is a regular file that holds its bytes. */
     public boolean isPlain() {
         return isRegular() && !KERNELS_OWN.contains(fileSystem);
     }
@@ -61,12 +61,12 @@ public record FileStatus(int mode, int owner, long links, long size, long stored
         return fileSystem == PROC;
     }
 
-    /** Whether it is ours, and this process can change its mode. */
+    /** Whether the file is ours, and this process can change its mode. */
     public boolean canBeMadePrivate() {
         return Users.effective() == 0 ? isOurs() : owner == Users.effective();
     }
 
-    /** Whether it belongs to root, or to the user who runs this process, through sudo or not. */
+    /** Whether the file belongs to root, or to the user who runs this process, through sudo or not. */
     public boolean isOurs() {
         return owner == 0
                 || owner == Users.effective()

@@ -16,7 +16,7 @@ public final class Image implements AutoCloseable {
         }
     }
 
-    /** Reads what lies inside both the file and this. */
+    /** Reads a range of a file, as far as it lies inside both the file and this image. */
     public void fill(Descriptor file, long start, long end) {
         long last = Math.min(end, size);
         for (long at = Math.max(start, 0), count = 1; at < last && count > 0; at += count) {

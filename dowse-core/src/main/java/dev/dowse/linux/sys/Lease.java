@@ -15,7 +15,10 @@ public final class Lease {
 
     private Lease() {}
 
-    /** False while the file is open for writing, for another user's without CAP_LEASE, and on most network file systems. */
+    /**
+     * Takes a lease. That fails while the file is open for writing, for another user's without CAP_LEASE, and on most
+     * network file systems.
+     */
     public static boolean take(Descriptor file) {
         // The kernel would announce a writer by SIGIO, which kills. Until it is told to send none, it sends a harmless
         // one.

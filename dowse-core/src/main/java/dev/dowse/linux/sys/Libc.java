@@ -32,12 +32,14 @@ public final class Libc {
 
     private Libc() {}
 
-    /** Never waits, not even if the path has become a FIFO. */
+    /** Opens a file, and never waits, not even if the path has become a FIFO. */
     public static Descriptor openForReading(Path path) {
         return openAt(null, PathBytes.of(path), O_NONBLOCK | O_NOCTTY);
     }
 
-    /** Without a folder, in the working directory. A new file is private from its first moment. */
+    /**
+     * Opens a name in a folder, or without one in the working directory. A new file is private from its first moment.
+     */
     static Descriptor openAt(@Nullable Descriptor folder, String name, int flags) {
         return openAt(folder, name.getBytes(UTF_8), flags);
     }

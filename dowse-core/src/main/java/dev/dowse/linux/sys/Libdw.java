@@ -67,7 +67,7 @@ public final class Libdw implements AutoCloseable {
         this.dwarf = dwarf;
     }
 
-    /** Such as 188, for elfutils 0.188. */
+    /** The release of elfutils, such as 188 for 0.188. */
     public static int release() {
         return Integer.parseInt(Memory.stringAt(LIBDW.call("dwfl_version", 0)).substring("0.".length()));
     }
@@ -80,7 +80,7 @@ public final class Libdw implements AutoCloseable {
                         + "; use dowse's archive, which has a newer one");
     }
 
-    /** Empty if the file has no DWARF that can be read. */
+    /** Opens a file's DWARF; empty if it has none that can be read. */
     public static Optional<Libdw> open(Libelf elf) {
         long dwarf = LIBDW.call("dwarf_begin_elf", elf.handle(), 0, null);
         return dwarf == 0 ? Optional.empty() : Optional.of(new Libdw(dwarf));
@@ -90,7 +90,7 @@ public final class Libdw implements AutoCloseable {
         return dwarf;
     }
 
-    /** The file that dwz moved shared entries to. It has to stay open for as long as this is. */
+    /** Uses the file that dwz moved shared entries to. It has to stay open for as long as this is. */
     public void useCommon(Libdw common) {
         LIBDW.call("dwarf_setalt", dwarf, common.dwarf);
     }
@@ -98,7 +98,9 @@ public final class Libdw implements AutoCloseable {
     /** A skeleton's names for its .dwo file, and for the folder in which that was made. */
     public record SplitPart(String name, String folder) {}
 
-    /** libdw opens these by itself, once {@link #units} is called. This opens none. */
+    /**
+     * The names of the .dwo files. libdw opens them by itself, once {@link #units} is called; this method opens none.
+     */
     public List<SplitPart> splitParts() {
         List<SplitPart> parts = new ArrayList<>();
         long unit = 0;

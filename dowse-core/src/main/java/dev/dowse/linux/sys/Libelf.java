@@ -21,7 +21,7 @@ public final class Libelf implements AutoCloseable {
     private static final int SHF_EXECINSTR = 4;
     private static final int SHF_COMPRESSED = 0x800;
 
-    /** Of a section, as far as it is read. Any number of them can share a long one. */
+    /** How much of a section's name is read. Any number of sections can share a long name. */
     private static final int LONGEST_NAME = 64;
 
     private final Arena lifetime = Arena.ofConfined();
@@ -53,7 +53,7 @@ public final class Libelf implements AutoCloseable {
         elf = LIBELF.call("elf_memory", image.address, image.size);
     }
 
-    /** For a file that is held in another. */
+    /** Opens an ELF file that is held inside another. */
     public Libelf(byte[] image) {
         LIBELF.call("elf_version", EV_CURRENT);
         MemorySegment copy = lifetime.allocateFrom(ValueLayout.JAVA_BYTE, image);
@@ -64,7 +64,7 @@ public final class Libelf implements AutoCloseable {
         return elf;
     }
 
-    /** The descriptor may be closed after this. What has not been read by then is empty. */
+    /** Stops reading the file, so that its descriptor may be closed. What has not been read by then is empty. */
     public void stopReading() {
         LIBELF.call("elf_cntl", elf, ELF_C_FDDONE);
     }
@@ -85,7 +85,7 @@ public final class Libelf implements AutoCloseable {
         return segments;
     }
 
-    /** In order of index, up to the first that is damaged. */
+    /** The sections in order of index, up to the first that is damaged. */
     public List<Section> sections() {
         return sections(elf);
     }
@@ -115,7 +115,7 @@ public final class Libelf implements AutoCloseable {
         return sections;
     }
 
-    /** Empty if the range is not inside the file. */
+    /** The bytes of a range; empty if it is not inside the file. */
     public ByteBuffer bytes(long offset, long size) {
         long data = size <= 0 || size > Integer.MAX_VALUE
                 ? 0

@@ -12,7 +12,7 @@ import java.nio.ByteOrder;
 public final class Memory {
     private Memory() {}
 
-    /** Zeroed, and freed by the garbage collector. */
+    /** Allocates memory that is zeroed, and is freed by the garbage collector. */
     public static ByteBuffer allocate(int size) {
         return ByteBuffer.allocateDirect(size).order(ByteOrder.nativeOrder());
     }
@@ -49,7 +49,7 @@ public final class Memory {
         return stringIn(buffer, offset, Integer.MAX_VALUE);
     }
 
-    /** The same, cut at a number of bytes. */
+    /** The text from an offset to the next NUL, cut at a number of bytes. */
     public static String stringIn(ByteBuffer buffer, int offset, int most) {
         if (offset < 0 || offset >= buffer.limit()) {
             return "";

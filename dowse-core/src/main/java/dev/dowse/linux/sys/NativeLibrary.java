@@ -37,7 +37,10 @@ final class NativeLibrary {
     private final Map<String, MemorySegment> functions = new HashMap<>();
     private @Nullable SymbolLookup symbols;
 
-    /** One that is part of elfutils, or needs it. The property names a folder with a build to use in place of the host's. */
+    /**
+     * A library that is part of elfutils, or needs it. The property names a folder with a build to use in place of the
+     * host's.
+     */
     static NativeLibrary withElfutils(String name, String debianPackage) {
         return new NativeLibrary(name, debianPackage, System.getProperty("dowse.elfutils"));
     }
@@ -145,7 +148,7 @@ final class NativeLibrary {
         }
     }
 
-    /** As this thread's last call left it. */
+    /** The errno that this thread's last call left. */
     static int errno() {
         return ERRNO.get().get(ValueLayout.JAVA_INT, 0);
     }

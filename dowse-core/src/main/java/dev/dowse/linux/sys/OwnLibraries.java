@@ -10,7 +10,10 @@ public final class OwnLibraries {
 
     private OwnLibraries() {}
 
-    /** Its address in its file. Empty unless this process has that very file loaded. Nothing is loaded by asking. */
+    /**
+     * The address of the chosen implementation in its file. Empty unless this process has that very file loaded.
+     * Nothing is loaded by asking.
+     */
     public static Optional<Long> choice(Path library, String function) {
         long handle = Libc.C.call("dlopen", library.toString(), LAZY_AND_ONLY_IF_LOADED);
         if (handle == 0) {

@@ -47,14 +47,14 @@ public final class PerfEvents {
         }
     }
 
-    /** Fires on every major or minor page fault on one CPU. */
+    /** An event that fires on every major or minor page fault on one CPU. */
     public static Descriptor faults(boolean major, int cpu) {
         ByteBuffer attributes =
                 attributes(TYPE_SOFTWARE, major ? MAJOR_FAULTS : MINOR_FAULTS).putLong(SAMPLE_PERIOD, 1);
         return open("the page fault event", attributes, -1, cpu);
     }
 
-    /** Fires at every period on one CPU, unless that is idle. */
+    /** An event that fires at every period on one CPU, unless that is idle. */
     public static Descriptor clock(long periodNanos, int cpu) {
         ByteBuffer attributes = attributes(TYPE_SOFTWARE, CPU_CLOCK)
                 .putLong(SAMPLE_PERIOD, periodNanos)
@@ -62,24 +62,30 @@ public final class PerfEvents {
         return open("the CPU's clock", attributes, -1, cpu);
     }
 
-    /** The same, also while it is idle. */
+    /** Like {@link #clock}, but it also fires while the CPU is idle. */
     public static Descriptor steadyClock(long periodNanos, int cpu) {
         return open(
                 "the CPU's clock", attributes(TYPE_SOFTWARE, CPU_CLOCK).putLong(SAMPLE_PERIOD, periodNanos), -1, cpu);
     }
 
-    /** Counts one CPU's nanoseconds, and never fires. */
+    /** An event that counts one CPU's nanoseconds, and never fires. */
     public static Descriptor stopwatch(int cpu) {
         return steadyClock(0, cpu);
     }
 
-    /** Counts all that happens on one CPU, or with {@code cpu} -1 in this thread. It never shares its register in turns. */
+    /**
+     * An event that counts all that happens on one CPU, or with {@code cpu} -1 in this thread. It never shares its
+     * register in turns.
+     */
     public static Descriptor counter(Counter counter, int cpu) {
         ByteBuffer attributes = attributes(counter.type(), counter.config()).putLong(FLAGS, PINNED);
         return open("a counter", attributes, cpu < 0 ? 0 : -1, cpu);
     }
 
-    /** On every CPU, as for the next: a BPF program runs wherever the hook is reached, even for a disabled event. */
+    /**
+     * An event for a tracepoint. Like a kprobe's, it serves every CPU: a BPF program runs wherever the hook is reached,
+     * even for a disabled event.
+     */
     public static Descriptor tracepoint(long id) {
         return open("a tracepoint", attributes(TYPE_TRACEPOINT, id).putLong(FLAGS, DISABLED), -1, 0);
     }

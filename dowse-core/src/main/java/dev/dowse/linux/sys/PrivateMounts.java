@@ -27,7 +27,10 @@ public final class PrivateMounts {
 
     private PrivateMounts() {}
 
-    /** As {@link TargetFiles#tryToOpen} does. {@code process} is the folder in /proc of one that sees the file. */
+    /**
+     * Opens a file as {@link TargetFiles#tryToOpen} does. {@code process} is the folder in /proc of a process that sees
+     * the file.
+     */
     public static Optional<Opened> tryToOpen(Path path, Path process) {
         // Nobody unmounts a root, and giving up a clone takes the kernel a while.
         long root = mountOf(Libc.AT_FDCWD, process + "/root");
@@ -94,7 +97,7 @@ public final class PrivateMounts {
                 .join();
     }
 
-    /** The thread keeps its root, so that paths mean what they did. */
+    /** Enters a process's mount namespace. The thread keeps its root, so that paths mean what they did. */
     private static boolean enter(Path process) {
         try (Descriptor root = Libc.openAt(null, "/", Libc.O_PATH);
                 Descriptor namespace = Libc.openForReading(process.resolve("ns/mnt"))) {

@@ -21,7 +21,7 @@ public final class SystemException extends RuntimeException {
         this.errno = cause instanceof SystemException system ? system.errno : 0;
     }
 
-    /** Zero if there was none. */
+    /** The failure's errno; zero if there was none. */
     public int errno() {
         return errno;
     }

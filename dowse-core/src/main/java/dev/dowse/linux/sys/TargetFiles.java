@@ -25,14 +25,17 @@ public final class TargetFiles {
 
     private TargetFiles() {}
 
-    /** For reading. Empty unless it is a plain file; throws {@link SystemException} if it cannot be reached. */
+    /**
+     * Opens a file for reading. Empty unless it is a plain file; throws {@link SystemException} if it cannot be
+     * reached.
+     */
     public static Optional<Descriptor> open(Path path) {
         try (Descriptor found = locate(path, 0)) {
             return FileStatus.of(found).isPlain() ? Optional.of(Libc.openForReading(found.path())) : Optional.empty();
         }
     }
 
-    /** The same, but empty whatever the trouble. */
+    /** Like {@link #open}, but empty whatever the trouble. */
     public static Optional<Descriptor> tryToOpen(Path path) {
         try {
             return open(path);
@@ -41,7 +44,7 @@ public final class TargetFiles {
         }
     }
 
-    /** Nothing, unless it is a plain file that can be read. */
+    /** The first bytes of a file; none unless it is a plain file that can be read. */
     public static byte[] startOf(Path path, int size) {
         try (Descriptor file = tryToOpen(path).orElse(null);
                 InputStream in = file == null ? InputStream.nullInputStream() : Files.newInputStream(file.path())) {
@@ -71,7 +74,7 @@ public final class TargetFiles {
         }
     }
 
-    /** None, unless it is a folder that can be read. */
+    /** The names in a folder; none unless it is a folder that can be read. */
     public static List<String> namesIn(Path path) {
         try (Descriptor folder = find(path, FileStatus::isFolder).orElse(null)) {
             String[] names = folder == null ? null : folder.path().toFile().list();
@@ -84,7 +87,7 @@ public final class TargetFiles {
         return find(path, 0, isWanted);
     }
 
-    /** The same for a name in a folder, which is not followed if it is a link. */
+    /** Like {@link #find(Path, Predicate)}, for a name in a folder. The name is not followed if it is a link. */
     public static Optional<Descriptor> find(Descriptor folder, String name, Predicate<FileStatus> isWanted) {
         return find(folder.path().resolve(name), HostAbi.O_NOFOLLOW, isWanted);
     }
@@ -97,7 +100,7 @@ public final class TargetFiles {
                 return Optional.of(found);
             }
         } catch (SystemException e) {
-            // It is not there, as far as this process can tell.
+            // The file is not there, as far as this process can tell.
         }
         Optional.ofNullable(found).ifPresent(Descriptor::close);
         return Optional.empty();
@@ -113,7 +116,7 @@ public final class TargetFiles {
         return is(path, _ -> true);
     }
 
-    /** With links resolved, as {@code /proc/PID/maps} would have it. */
+    /** A path with its links resolved, as {@code /proc/PID/maps} would have it. */
     public static Path realPath(Path path) {
         try (Descriptor found = locate(path, 0)) {
             return Files.readSymbolicLink(found.path());

@@ -10,7 +10,7 @@ public final class Terminals {
 
     private Terminals() {}
 
-    /** Empty if it is not a terminal. */
+    /** The height of a terminal; empty if the descriptor is not one. */
     public static OptionalInt rows(int descriptor) {
         ByteBuffer size = Memory.allocate(8);
         return (int) Libc.C.call("ioctl", descriptor, TIOCGWINSZ, size) < 0

@@ -24,19 +24,22 @@ public final class TrustedLinks {
     private boolean isNew;
     private boolean isDescriptor;
 
-    /** {@code isDescriptor} means that its name stands for a file that is open already, as /dev/stdout does. */
+    /**
+     * A place that has been reached. {@code isDescriptor} means that its name stands for a file that is open already,
+     * as /dev/stdout does.
+     */
     public record Reached(Descriptor place, boolean isNew, boolean isDescriptor) {}
 
     private TrustedLinks(Path path) {
         this.path = path;
     }
 
-    /** A descriptor that only names the place.  */
+    /** Walks to a place, and gives a descriptor that only names it. */
     public static Descriptor reach(Path path) throws IOException {
         return new TrustedLinks(path).reach(false);
     }
 
-    /** The same for a file, which is made if it is missing. */
+    /** Like {@link #reach}, for a file, which is made if it is missing. */
     public static Reached file(Path path) throws IOException {
         TrustedLinks way = new TrustedLinks(path);
         Descriptor place = way.reach(true);
@@ -84,7 +87,7 @@ public final class TrustedLinks {
             return next;
         }
         try (Descriptor link = next) {
-            // These are the kernel's, and some, such as those to pipes, cannot be followed by their text.
+            // Links in /proc are the kernel's, and some, such as those to pipes, cannot be followed by their text.
             if (status.isInProc()) {
                 isDescriptor = names.isEmpty();
                 return Libc.openAt(folder, name, Libc.O_PATH);

@@ -27,7 +27,7 @@ public final class Users {
         return (int) Libc.C.call("geteuid");
     }
 
-    /** Who became root through sudo to run this process. */
+    /** The user who became root through sudo to run this process. */
     public static Optional<Ids> behindSudo() {
         try {
             return Optional.of(new Ids(idIn("SUDO_UID"), idIn("SUDO_GID"))).filter(_ -> effective() == 0);
