@@ -31,7 +31,7 @@ public final class LossReport {
                 Long::sum);
     }
 
-    /** One for each reason. */
+    /** The report's lines: one for each reason. */
     public List<String> lines() {
         List<String> lines = new ArrayList<>();
         if (samplePeriodNanos > 0) {

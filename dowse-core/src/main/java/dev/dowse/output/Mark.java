@@ -29,7 +29,10 @@ public record Mark(
         Value.Struct details,
         Optional<Wait.Waker> wokenBy) {
 
-    /** A wait has up to two: until it was woken, and from then until it ran. Time that was not sampled has none. */
+    /**
+     * The marks of an event. A wait has up to two: until it was woken, and from then until it ran. Time that was not
+     * sampled has none.
+     */
     public static List<Mark> of(Event.Described event) {
         if (event instanceof Event.OffCpu wait) {
             return ofWait(wait);

@@ -44,7 +44,7 @@ public final class ProtoMessage {
         }
     }
 
-    /** Any integer that is a plain varint, an enum or a bool. */
+    /** Writes any integer that is a plain varint, an enum or a bool. */
     public ProtoMessage number(int field, long value) {
         return write(to -> to.writeUInt64(field, value));
     }
@@ -61,7 +61,7 @@ public final class ProtoMessage {
         return write(to -> to.writeByteArray(field, value.getBytes(UTF_8)));
     }
 
-    /** Gives a message inside this one, which is added when it {@linkplain #end ends}. */
+    /** Begins and gives a message inside this one, which is added when it {@linkplain #end ends}. */
     public ProtoMessage begin(int field) {
         if (child == null) {
             child = new ProtoMessage(this);
@@ -70,7 +70,7 @@ public final class ProtoMessage {
         return child;
     }
 
-    /** Gives the message around this one. */
+    /** Ends this message, and gives the message around it. */
     public ProtoMessage end() {
         write(CodedOutputStream::flush);
         ProtoMessage outer =

@@ -13,7 +13,10 @@ public final class SpanEnds {
     private @Nullable String lastReason;
     private long lastEnd;
 
-    /** Calls that are cut off together are noticed one by one, in any order. They only nest if they share an end. */
+    /**
+     * Gives the end to draw for a span. Calls that are cut off together are noticed one by one, in any order. They only
+     * nest if they share an end.
+     */
     public long of(SpanView span) {
         String reason = span.unfinished();
         if (reason == null || !reason.equals(lastReason) || span.timeNanos() >= lastEnd) {

@@ -10,7 +10,7 @@ import java.util.stream.Stream;
 /** A frame as a viewer lists it: a function, and its place such as {@code ae.c:428, redis-server}. */
 public record StackLine(String function, String place) {
 
-    /** Innermost first, and last the reason why there are no more, if there should be. */
+    /** The lines of a stack, innermost first. If the stack was cut, the last line says why. */
     public static List<StackLine> of(Stack stack) {
         return Stream.concat(
                         Stream.concat(stack.kernelFrames().stream(), stack.frames().stream())

@@ -17,9 +17,9 @@ interface AppendedFile extends Closeable {
 
     long size();
 
-    /** For a part that leaves the file readable if it stops at the end of any page. */
+    /** Appends a part that leaves the file readable if it stops at the end of any page. */
     void append(ByteBuffer part) throws IOException;
 
-    /** For any other part. It is slower, and readers find all of the part or none. */
+    /** Appends a part of any kind. This is slower, and readers find all of the part or none. */
     void appendWhole(ByteBuffer part) throws IOException;
 }

@@ -3,7 +3,7 @@ package dev.dowse.output.ctf;
 /**
  * How far a recording may grow. {@link #NONE} stands for a limit that is not set.
  *
- * @param bytes of all the pieces that are kept
+ * @param bytes the limit for all the pieces that are kept
  */
 public record Bounds(long bytes, long pieceBytes, long pieceNanos, long pieces) {
     public static final long NONE = Long.MAX_VALUE;

@@ -6,17 +6,17 @@ import org.jspecify.annotations.Nullable;
 
 /** What a class of events is. The metadata has these names, in lower case; a reader passes over any other. */
 enum ClassKind {
-    /** With the arguments. Unless it is unfinished, its exit is the next event. */
+    /** A syscall's entry, with the arguments. Unless the syscall is unfinished, its exit is the next event. */
     SYSCALL_ENTRY("syscall_entry_%s", SpanView.Kind.SYSCALL),
     SYSCALL_EXIT("syscall_exit_%s", SpanView.Kind.SYSCALL),
     SYSCALL_PENDING("dowse_pending_%s", SpanView.Kind.SYSCALL),
     CALL_ENTRY("%s_entry", SpanView.Kind.CALL),
     CALL_EXIT("%s_return", SpanView.Kind.CALL),
     CALL_PENDING("dowse_pending_%s", SpanView.Kind.CALL),
-    /** As {@link EventSink#nesting}. */
+    /** A brace of a call that is not itself an event; see {@link EventSink#nesting}. */
     CALL_BRACE("dowse_brace_%s", SpanView.Kind.CALL),
     PROBE("%s", SpanView.Kind.PROBE),
-    /** Its last field is the result. */
+    /** A function's return, whose last field is the result. */
     RETURN("%s_returned", SpanView.Kind.RETURN),
     USER_FAULT("x86_exceptions_page_fault_user"),
     KERNEL_FAULT("x86_exceptions_page_fault_kernel"),
@@ -24,13 +24,13 @@ enum ClassKind {
     EXEC("sched_process_exec"),
     EXIT("sched_process_exit"),
     SIGNAL("signal_deliver"),
-    /** With the fields that the event describes. The metadata names its {@link EventType} in place of this kind. */
+    /** An event with the fields that it describes. The metadata names its {@link EventType} in place of this kind. */
     DESCRIBED("dowse_%s"),
     LOST("dowse_lost"),
     NOTICE("dowse_notice"),
     FRAME("dowse_frame"),
     STACK("dowse_stack"),
-    /** Never written. */
+    /** A kind that this release does not know. It is never written. */
     UNKNOWN("");
 
     private final String pattern;
@@ -49,7 +49,7 @@ enum ClassKind {
         return this == SYSCALL_PENDING || this == CALL_PENDING;
     }
 
-    /** Null unless it is an entry. */
+    /** The kind of this entry's exit; null unless this kind is an entry. */
     @Nullable
     ClassKind exit() {
         return this == SYSCALL_ENTRY ? SYSCALL_EXIT : this == CALL_ENTRY ? CALL_EXIT : null;

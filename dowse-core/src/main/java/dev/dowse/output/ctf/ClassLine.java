@@ -76,7 +76,7 @@ final class ClassLine {
         return text + "\n";
     }
 
-    /** Names and forms in turn. It is no object, because a name can come twice. */
+    /** Writes names and forms in turn. They are not a JSON object, because a name can come twice. */
     private static void write(String key, List<Form.Member> members, JsonGenerator json) throws IOException {
         json.writeArrayFieldStart(key);
         for (Form.Member member : members) {

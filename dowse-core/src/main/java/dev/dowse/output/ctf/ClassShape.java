@@ -29,7 +29,7 @@ final class ClassShape {
     private @Nullable ClassShape firstChild;
     private @Nullable ClassShape sibling;
 
-    /** Of the events that end here; negative until one has. */
+    /** The class of the events that end at this node; negative until one has. */
     int classId = -1;
 
     ClassShape() {

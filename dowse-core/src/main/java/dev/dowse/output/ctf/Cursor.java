@@ -38,7 +38,7 @@ final class Cursor {
         return at;
     }
 
-    /** Gives where they were. */
+    /** Skips bytes, and gives the place where they start. */
     int skipBytes(int count) throws Damage {
         if (count < 0 || count > end - at) {
             throw overrun();
@@ -117,7 +117,7 @@ final class Cursor {
         return bytes[place];
     }
 
-    /** Reads a string. One that has lately been read is the same object. */
+    /** Reads a string. A string that has lately been read is the same object. */
     Label label() {
         int from = at;
         int hash = 0;

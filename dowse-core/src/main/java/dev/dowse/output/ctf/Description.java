@@ -27,14 +27,14 @@ import java.util.stream.Collectors;
 public record Description(EventSink.Start start, Set<Content> contents, int piece, long pieceNanos) {
     static final String FORMAT = "dowse_format";
 
-    /** No clock gets this far, and sums of times below it do not overflow. */
+    /** A bound on times: no clock gets this far, and sums of times below it do not overflow. */
     static final long END_OF_TIME = 1L << 61;
 
     /** What was asked for, whether or not any came. */
     public enum Content {
         /** Syscalls, probes or faults. */
         EVENTS,
-        /** Of those events. */
+        /** The stacks of those events. */
         STACKS,
         CALLS,
         NESTING,
@@ -50,7 +50,7 @@ public record Description(EventSink.Start start, Set<Content> contents, int piec
         return Duration.between(Instant.EPOCH, start.wallTime()).toNanos() - start.timeNanos();
     }
 
-    /** With LTTng's names for the host. */
+    /** The entries of the environment block, with LTTng's names for the host. */
     SequencedMap<String, Object> environment() throws IOException {
         SequencedMap<String, Object> values = new LinkedHashMap<>();
         values.put(FORMAT, Layout.VERSION);

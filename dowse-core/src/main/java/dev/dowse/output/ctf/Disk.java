@@ -10,7 +10,7 @@ import java.nio.file.Path;
 final class Disk implements Closeable {
     private static final long MOST_LEFT_FREE = 256 << 20;
 
-    /** It follows a folder that is renamed, as the open files in it do. */
+    /** The folder, as a descriptor, which follows it if it is renamed, as the open files in it do. */
     private final Descriptor folder;
 
     private final long size;

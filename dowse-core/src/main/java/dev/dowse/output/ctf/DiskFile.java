@@ -40,7 +40,7 @@ final class DiskFile {
         size += bytes;
     }
 
-    /** At an offset within what {@link #grow} is adding. */
+    /** Writes bytes at an offset within what {@link #grow} is adding. */
     void write(ByteBuffer bytes, int offset) throws IOException {
         for (long at = size + offset; bytes.hasRemaining(); ) {
             at += channel.write(bytes, at);

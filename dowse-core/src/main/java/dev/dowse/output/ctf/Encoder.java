@@ -18,7 +18,7 @@ import org.jspecify.annotations.Nullable;
 final class Encoder implements ValueSink {
     private static final int TAG = Character.BYTES;
 
-    /** An array or a structure that is open. Only an array uses the rest. */
+    /** An array or a structure that is open. Only an array uses the fields. */
     private static final class Level {
         boolean isArray;
         ClassShape outside = new ClassShape();
@@ -55,7 +55,10 @@ final class Encoder implements ValueSink {
         return field(extra.field);
     }
 
-    /** A count is of the moment at which its event ended, so an entry that has an exit leaves it out. */
+    /**
+     * Writes the context. A count is of the moment at which its event ended, so an entry that has an exit leaves it
+     * out.
+     */
     Encoder context(Value.@Nullable Struct context, boolean withCounts) {
         if (context != null) {
             context.fields().forEach((field, value) -> {
@@ -85,7 +88,7 @@ final class Encoder implements ValueSink {
         return size;
     }
 
-    /** Where the next {@code count} bytes go. It can replace {@code data}. */
+    /** Reserves the next {@code count} bytes, and gives where they go. It can replace {@code data}. */
     private int take(int count) {
         int at = size;
         size += count;
@@ -221,7 +224,7 @@ final class Encoder implements ValueSink {
         bytes(bytes, 0, bytes.length, false);
     }
 
-    /** Leaves out one that is empty. */
+    /** Writes a text as a field, unless the text is absent. */
     void optional(String field, Optional<String> text) {
         if (text.isPresent()) {
             field(field).text(text.get());

@@ -4,7 +4,7 @@ import java.util.Arrays;
 
 /** What a piece's last packet, which is empty, says of why there is no more. */
 enum Ending {
-    /** Every other packet has this. */
+    /** No ending, which is what every packet but the last has. */
     NONE(0),
     STOPPED(1),
     ROTATED(2),
@@ -16,7 +16,7 @@ enum Ending {
         this.code = code;
     }
 
-    /** A reason that a later release has added is still an end in good order. */
+    /** The ending with a code. A reason that a later release has added is still an end in good order. */
     static Ending of(int code) {
         return Arrays.stream(values())
                 .filter(each -> each.code == code)

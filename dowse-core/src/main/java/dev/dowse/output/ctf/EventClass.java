@@ -33,7 +33,7 @@ record EventClass(int id, Subject subject, List<Form.Member> context, List<Form.
             }
         }
 
-        /** It is always the same object for a kind, as is the next for a type. */
+        /** The subject of a kind, which is always the same object, as is the subject of a type. */
         static Subject of(ClassKind kind) {
             return requireNonNull(OF_KINDS.get(kind));
         }

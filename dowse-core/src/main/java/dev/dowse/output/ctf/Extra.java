@@ -18,14 +18,14 @@ enum Extra {
     OPEN_NS,
     /** The span began before its entry's time. */
     UNTIMED,
-    /** It came before, as pending. */
+    /** The span came before, as pending. */
     CONTINUED,
     OVERHEAD_NS,
     DEPTH,
     FIBER,
-    /** As {@link SpanView#part}, in lower case. */
+    /** The name of the span's {@link SpanView#part}, in lower case. */
     PART,
-    /** Never written. */
+    /** A field that is none of the others. This name is never written. */
     UNKNOWN;
 
     private static final Map<String, Extra> BY_NAME =

@@ -26,7 +26,10 @@ import org.jspecify.annotations.Nullable;
  * stacks, any run of them stands alone. Any thread may use it.
  */
 public final class Flight {
-    /** So a snapshot can hold an eighth more time than was asked for, or an eighth less than there is room for. */
+    /**
+     * How many pieces the events are divided into. A snapshot can therefore hold an eighth more time than was asked
+     * for, or an eighth less than there is room for.
+     */
     private static final int PIECES = 8;
 
     private static final long SMALLEST_PIECE = 16 << 10;
@@ -42,14 +45,14 @@ public final class Flight {
     private long size;
     private long overwritten;
 
-    /** The time can be {@link Bounds#NONE}. */
+    /** {@code nanos} can be {@link Bounds#NONE}. */
     public Flight(long bytes, long nanos) {
         this.bytes = bytes;
         this.pieceBytes = Math.max(SMALLEST_PIECE, bytes / PIECES);
         this.nanos = nanos;
     }
 
-    /** For one trace. Several can follow each other. */
+    /** A sink for one trace. Several traces can follow each other. */
     public PieceSink sink(PieceSink.Trace trace) {
         return new Sink(trace);
     }
@@ -76,7 +79,7 @@ public final class Flight {
         return write(folder, Optional.of(new Event.Notice(note)), pieces);
     }
 
-    /** Writes them, with the overwritten events as a loss, and forgets them. */
+    /** Writes the pieces that have ended, with the overwritten events as a loss, and forgets them. */
     public synchronized Totals moveTo(Folder folder) throws IOException {
         Optional<Event> loss = overwritten == 0
                 ? Optional.empty()
@@ -93,7 +96,7 @@ public final class Flight {
         return kept.isEmpty();
     }
 
-    /** If it fails, it takes away all that it has written. */
+    /** Writes pieces to a folder. If it fails, it takes away all that it has written. */
     private static Totals write(Folder folder, Optional<Event> preface, List<Kept> pieces) throws IOException {
         if (pieces.isEmpty()) {
             return new Totals(0, 0, 0);
@@ -183,7 +186,7 @@ public final class Flight {
 
         @Override
         void next(PieceWriter old, long ends, long now, boolean wasAsked) throws IOException {
-            // An empty one would only push events out.
+            // An empty piece would only push events out.
             if (!old.isEmpty() || isEmpty()) {
                 end(old, ends, now);
             }

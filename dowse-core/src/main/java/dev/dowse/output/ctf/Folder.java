@@ -34,18 +34,18 @@ public final class Folder {
     private static final Set<PosixFilePermission> PRIVATE_FOLDER = PosixFilePermissions.fromString("rwx------");
     private static final Set<PosixFilePermission> PRIVATE_FILE = PosixFilePermissions.fromString("rw-------");
 
-    /** For a piece's first files, and some events. */
+    /** The least free room: enough for a piece's first files and some events. */
     private static final long LEAST_ROOM = 32 << 10;
 
     /** What to do with a recording that is already there. */
     public enum Existing {
         REFUSE,
         REPLACE,
-        /** Add pieces to it. */
+        /** Add pieces to the recording. */
         CONTINUE
     }
 
-    /** Who gets what root makes. */
+    /** The user and the group that get the files that root makes. */
     public record Owner(int uid, int gid) {}
 
     private final Path path;
@@ -79,7 +79,7 @@ public final class Folder {
         }
     }
 
-    /** Throws if its disk is nearly full. What a recording that is to be replaced takes counts as free. */
+    /** Throws if the folder's disk is nearly full. What a recording that is to be replaced takes counts as free. */
     public void checkRoom() throws IOException {
         boolean isThere = Files.exists(path);
         long freed = 0;
@@ -148,7 +148,7 @@ public final class Folder {
         }
     }
 
-    /** The oldest first. */
+    /** The pieces in a folder, the oldest first. */
     static List<Path> pieces(Path folder) throws IOException {
         return list(folder).stream()
                 .filter(Folder::isPiece)
@@ -162,7 +162,7 @@ public final class Folder {
             return makeFolder(path);
         }
         check();
-        // An empty one keeps its owner and mode, since it may be a mount point, or shared.
+        // An empty directory keeps its owner and mode, since it may be a mount point, or shared.
         if (!continues() && !list(path).isEmpty()) {
             for (Path piece : pieces(path)) {
                 removePiece(piece);
@@ -190,7 +190,7 @@ public final class Folder {
         }
     }
 
-    /** The newest go first. */
+    /** Removes the pieces after a number, the newest first. */
     void removePiecesAfter(int number) throws IOException {
         for (Path piece : pieces(path).reversed()) {
             if (numberOf(piece) > number) {
@@ -203,7 +203,7 @@ public final class Folder {
         return existing == Existing.CONTINUE;
     }
 
-    /** Of the pieces that are there, which must have ended by this time; 0 if there are none. */
+    /** The number of the last piece that is there, which must have ended by this time; 0 if there is none. */
     int lastNumber(long nanos) throws IOException {
         List<Path> pieces = pieces(path);
         if (pieces.isEmpty()) {
@@ -287,7 +287,10 @@ public final class Folder {
         }
     }
 
-    /** At once, so that a recording that is cut short has its owner too. Only root can give a file away. */
+    /**
+     * Gives a new file to the owner at once, so that a recording that is cut short has its owner too. Only root can
+     * give a file away.
+     */
     private void give(Path made) throws IOException {
         if (owner.isPresent()
                 && Files.getAttribute(made, "unix:uid", LinkOption.NOFOLLOW_LINKS)

@@ -5,7 +5,7 @@ import java.util.List;
 
 /** How a value is stored. Each takes at least a byte, so no count can make a reader work for longer than its bytes. */
 sealed interface Form {
-    /** The metadata has these names, in lower case. Strings end in a NUL. */
+    /** The forms that have no parts. The metadata has these names, in lower case. Strings end in a NUL. */
     enum Simple implements Form {
         S32(4),
         S64(8),
@@ -17,19 +17,19 @@ sealed interface Form {
         TRUTH(1),
         NOTHING(1),
         FD(4),
-        /** The number, then a string. */
+        /** A descriptor's number, then a string. */
         NAMED_FD,
         SYMBOL,
         UNAVAILABLE,
         TEXT,
-        /** The string, then a byte that is 1. */
+        /** A string that was cut, then a byte that is 1. */
         CUT_TEXT,
         /** A count of 32 bits, then the bytes. */
         BYTES,
-        /** The same, then a byte that is 1. */
+        /** A count of 32 bits, the bytes, and then a byte that is 1. */
         CUT_BYTES;
 
-        /** Zero if it varies. */
+        /** The size in bytes; zero if it varies. */
         final int size;
 
         Simple(int size) {
@@ -41,7 +41,7 @@ sealed interface Form {
         }
     }
 
-    /** Without members, it is a byte that is 0. */
+    /** A structure. One without members is stored as a byte that is 0. */
     record Struct(List<Member> members) implements Form {}
 
     /**

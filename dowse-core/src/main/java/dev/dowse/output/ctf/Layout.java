@@ -37,10 +37,13 @@ final class Layout {
     static final int BITS_AT = 84;
     static final int PACKET_HEADER = 96;
 
-    /** In place of its first event's number: the packet only holds the place of others, which are yet to be written. */
+    /**
+     * Stands in place of a packet's first event's number: the packet only holds the place of others, which are yet to
+     * be written.
+     */
     static final long UNWRITTEN = -1;
 
-    /** The smallest that Linux has. */
+    /** The smallest page size that Linux has. */
     static final int PAGE = 4096;
 
     static final int AFTER_CLASS = 2;
@@ -49,14 +52,14 @@ final class Layout {
     static final int LONG_HEADER = 15;
     static final int LONG_FORM = 0xffff;
 
-    /** In place of a stream: the next event begins a packet, which has its number. */
+    /** Stands in place of a stream's number: the next event begins a packet, which has its number. */
     static final int NEXT_BY_NUMBER = 0xff;
 
     static final int TID_AT = 4;
     static final int CPU_AT = 8;
     static final int COMM_AT = 10;
 
-    /** Other readers keep a file open for each. */
+    /** The most streams in a piece. Other readers keep a file open for each. */
     static final int MOST_STREAMS = 128;
 
     static final int LARGEST_PACKET = 32 << 20;
@@ -71,7 +74,7 @@ final class Layout {
         return definitionBytes + 64L;
     }
 
-    /** From a place in a file to the end of its page: at least 1. */
+    /** The number of bytes from a place in a file to the end of its page: at least 1. */
     static int restOfPage(long place) {
         return PAGE - (int) (place % PAGE);
     }

@@ -34,7 +34,7 @@ final class MemoryFile implements AppendedFile {
         return all.array();
     }
 
-    /** Of a stream. If its last packet has an ending, the copy has the given one in its place. */
+    /** Copies a stream's file. If its last packet has an ending, the copy has the given one in its place. */
     void copyTo(AppendedFile other, Ending ending) throws IOException {
         for (int i = 0; i < parts.size(); i++) {
             byte[] part = parts.get(i);

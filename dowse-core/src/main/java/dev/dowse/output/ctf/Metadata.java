@@ -21,7 +21,7 @@ record Metadata(Description description, UUID uuid, List<StoredClass> classes) {
     private static final int LONGEST_LINE = 4 << 20;
     private static final Pattern SETTING = Pattern.compile("^\\s*+(\\w++) = \"?([^\"\n]*)\"?;$", Pattern.MULTILINE);
 
-    /** Of any version. One that is empty was cut short as it began. */
+    /** Whether a file is dowse's metadata, of any version. A file that is empty was cut short as it began. */
     static boolean isOurs(Path file) {
         try {
             return (file.endsWith(Layout.METADATA) || file.endsWith(Layout.METADATA_DRAFT))
@@ -32,7 +32,7 @@ record Metadata(Description description, UUID uuid, List<StoredClass> classes) {
         }
     }
 
-    /** Empty unless it is CTF 1.8, as text. */
+    /** The settings at the top of a file; empty unless the file is CTF 1.8, as text. */
     static Map<String, String> settings(Path file) throws IOException {
         Map<String, String> settings = new HashMap<>();
         try (InputStream in = Files.newInputStream(file)) {
@@ -60,7 +60,9 @@ record Metadata(Description description, UUID uuid, List<StoredClass> classes) {
         }
     }
 
-    /** Those before the first that is torn or malformed, so that the events that need no other can be read. */
+    /**
+     * Reads the classes before the first that is torn or malformed, so that the events that need no other can be read.
+     */
     private static List<StoredClass> classes(Path file) throws IOException {
         List<StoredClass> classes = new ArrayList<>();
         ByteArrayOutputStream line = new ByteArrayOutputStream();

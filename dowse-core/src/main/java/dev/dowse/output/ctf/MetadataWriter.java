@@ -16,7 +16,10 @@ final class MetadataWriter {
         this.file = file;
     }
 
-    /** Blanks go before it if they keep it within one page. Gives how many bytes the file will grow by. */
+    /**
+     * Adds a declaration. Blanks go before it if they keep it within one page. Gives how many bytes the file will grow
+     * by.
+     */
     int declare(String text) {
         byte[] bytes = text.getBytes(UTF_8);
         int rest = Layout.restOfPage(file.size() + unwritten.size());

@@ -31,7 +31,7 @@ final class PieceReader implements Closeable {
                     streams[i] = present.getLast();
                 }
             }
-            // Last, so that it has all that the streams need even if they are still growing.
+            // The metadata is read last, so that it has all that the streams need even if they are still growing.
             metadata = Metadata.read(folder.resolve(Layout.METADATA));
         } catch (IOException e) {
             close();
@@ -43,7 +43,7 @@ final class PieceReader implements Closeable {
         return metadata.description();
     }
 
-    /** Once there are no more events: {@link Ending#NONE} if it was cut short. */
+    /** Why the piece ended, once there are no more events; {@link Ending#NONE} if it was cut short. */
     Ending ending() {
         return ending;
     }
@@ -70,7 +70,7 @@ final class PieceReader implements Closeable {
         return advice;
     }
 
-    /** False after the last. */
+    /** Reads the next event. Returns false after the last. */
     boolean next(StoredEvent into) throws IOException {
         StreamReader stream = following < streams.length ? streams[following] : null;
         if (stream == null || stream.isUsedUp()) {
@@ -89,7 +89,7 @@ final class PieceReader implements Closeable {
         return true;
     }
 
-    /** The same, while the event before it stays valid. */
+    /** Like {@link #next}, but the event before stays valid. */
     boolean nextBeside(StoredEvent into) throws IOException {
         Damage.unless(following < streams.length, "an entry has no exit");
         return next(into);

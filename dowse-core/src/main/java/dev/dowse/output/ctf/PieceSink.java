@@ -51,15 +51,18 @@ public abstract class PieceSink implements EventSink, Closeable {
 
     abstract void finish(PieceWriter last, long ends) throws IOException;
 
-    /** Comes after each write. Gives how many bytes may gather before the next, or ends the recording and throws. */
+    /** Called after each write. Gives how many bytes may gather before the next, or ends the recording and throws. */
     abstract long allowance() throws IOException;
 
-    /** Of what has been recorded. */
+    /** The totals of what has been recorded. */
     public final Totals totals() {
         return account.totals();
     }
 
-    /** Once its trace has broken off: of what has reached the files, and a gap unless they were ended in good order. */
+    /**
+     * The totals once the trace has broken off: what has reached the files, and a gap unless they were ended in good
+     * order.
+     */
     public final Totals totalsWritten() {
         return new Totals(written.delivered(), written.lost(), written.gaps() + (isWhole ? 0 : 1));
     }

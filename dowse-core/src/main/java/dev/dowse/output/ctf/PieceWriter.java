@@ -59,7 +59,7 @@ final class PieceWriter implements Closeable {
         }
     }
 
-    /** With what has yet to be written. */
+    /** The piece's size in bytes, with what has yet to be written. */
     long size() {
         return size;
     }
@@ -96,7 +96,7 @@ final class PieceWriter implements Closeable {
         return placed(origin.timeNanos(), standsAt);
     }
 
-    /** For an event that has no thread, and no time of its own. */
+    /** Begins an event that has no thread, and no time of its own. */
     Encoder begin(ClassKind kind) {
         current = subjects.of(EventClass.Subject.of(kind));
         encoder.begin(current.root(), 0, 0, 0, NO_THREAD);
@@ -148,7 +148,7 @@ final class PieceWriter implements Closeable {
         return size - sizeWritten >= mostUnwritten || latest() - timeWritten > LONGEST_UNWRITTEN_NANOS;
     }
 
-    /** Never between an entry and its exit. */
+    /** Writes what is buffered. Never call it between an entry and its exit. */
     void flush() throws IOException {
         metadata.write();
         if (previous != null) {

@@ -14,11 +14,11 @@ import java.util.OptionalLong;
 import java.util.stream.Stream;
 
 /**
- * The pieces of a recording, the oldest first. One that did not rotate is one piece.
+ * The pieces of a recording, the oldest first. A recording that did not rotate is one piece.
  *
- * @param description of the first
- * @param endNanos empty if it was cut short
- * @param bytes of all their streams
+ * @param description the first piece's
+ * @param endNanos empty if the recording was cut short
+ * @param bytes the size of all their streams
  */
 public record Pieces(Path folder, List<Path> paths, Description description, OptionalLong endNanos, long bytes) {
     /** Throws, with the next step in its message, unless the folder is a recording that this release can read. */

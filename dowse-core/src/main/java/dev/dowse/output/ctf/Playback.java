@@ -17,11 +17,11 @@ import org.jspecify.annotations.Nullable;
  * gives a gap and goes on with the next.
  */
 public final class Playback implements Closeable {
-    /** Who gets what is read. A span is only valid during the call. */
+    /** Receives what is read. A span is only valid during the call. */
     public interface Receiver {
         void span(RecordedSpan span) throws IOException;
 
-        /** As {@link EventSink#nesting}. */
+        /** Takes a brace, as {@link EventSink#nesting} does. */
         void brace(RecordedSpan call) throws IOException;
 
         void event(Event event) throws IOException;
@@ -58,7 +58,7 @@ public final class Playback implements Closeable {
         return bytesBefore + (piece == null ? 0 : piece.bytesRead());
     }
 
-    /** The first that was met, with the next step. */
+    /** The first damage that was met, as a message with the next step. */
     public Optional<String> damage() {
         return Optional.ofNullable(damage);
     }
@@ -101,7 +101,7 @@ public final class Playback implements Closeable {
         return next;
     }
 
-    /** True if it has read a span. Any other event becomes due. */
+    /** Reads one event, and returns true if it is a span. Any other event becomes due. */
     private boolean read(PieceReader from) throws IOException {
         if (!due.isEmpty()) {
             return false;

@@ -28,7 +28,7 @@ public final class RecordedSpan implements SpanView {
         this.entry = entry;
     }
 
-    /** Once its entry has been read. */
+    /** Sets the span up, once its entry has been read. */
     void point(@Nullable StoredEvent ending, @Nullable Stack calls) throws Damage {
         kind = requireNonNull(entry.kind().span);
         isPending = entry.kind().isPending();

@@ -23,7 +23,7 @@ public final class RecordingSink extends PieceSink {
 
     private record Finished(Path path, long size) {}
 
-    /** So many recordings can share the last of a disk, though none knows what the others are about to write. */
+    /** This many recordings can share the last of a disk, though none knows what the others are about to write. */
     private static final int SHARES = 16;
 
     private final Folder folder;

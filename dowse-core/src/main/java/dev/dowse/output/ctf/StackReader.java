@@ -37,7 +37,7 @@ final class StackReader {
     /** The weight of the frames defined since the first stack was, since the stacks can keep all those in memory. */
     private long framesInUse;
 
-    /** Null for a negative number. */
+    /** The stack with a number; null for a negative number. */
     @Nullable
     Stack get(long number) throws Damage {
         return number < 0 ? null : stacks.get(number);

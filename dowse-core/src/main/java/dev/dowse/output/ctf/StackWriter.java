@@ -36,7 +36,10 @@ final class StackWriter {
         this.piece = piece;
     }
 
-    /** Between events, since it can make their numbers void. */
+    /**
+     * Starts the numbers again if they have grown too many. Call it only between events, since it can make their
+     * numbers void.
+     */
     void makeRoom() {
         if (weight > Layout.HEAVIEST_STACKS / 4) {
             stacks.clear();
@@ -50,7 +53,7 @@ final class StackWriter {
         framesSeen = 0;
     }
 
-    /** Negative for none. */
+    /** The number of a stack; negative for null. */
     int numberOf(@Nullable Stack stack) throws IOException {
         if (stack == null) {
             return -1;

@@ -33,7 +33,7 @@ final class StoredEvent implements Cloneable {
     long overheadNanos;
     long fiber;
 
-    /** Negative for none. */
+    /** The number of the event's stack; negative for none. */
     long stack;
 
     int depth;
@@ -51,7 +51,7 @@ final class StoredEvent implements Cloneable {
         this.cursor = cursor;
     }
 
-    /** Gives where the next event starts. */
+    /** Points this at an event in a packet, and gives where the next event starts. */
     int point(StoredClass of, long nanos, ByteBuffer packet, int from, int to) throws Damage {
         type = of;
         timestamp = nanos;
@@ -147,12 +147,12 @@ final class StoredEvent implements Cloneable {
         return new Value.Struct(fields);
     }
 
-    /** The first {@code count} of them, by name. */
+    /** Gives a sink the first {@code count} fields, by name. */
     void fields(int count, ValueSink sink) {
         cursor.point(data, fieldsAt, end).read(type.fields, count, sink);
     }
 
-    /** Without its name. */
+    /** Gives a sink the first field, without its name. */
     void firstField(ValueSink sink) {
         cursor.point(data, fieldsAt, end).read(type.fields[0].form(), sink);
     }
@@ -161,12 +161,12 @@ final class StoredEvent implements Cloneable {
         return cursor.point(data, fieldsAt, end).numberAt(fieldsAt, type.fields[0].form());
     }
 
-    /** Without its name. */
+    /** Gives a sink the last field, without its name. */
     void lastField(ValueSink sink) {
         cursor.point(data, lastFieldAt, end).read(type.fields[type.fields.length - 1].form(), sink);
     }
 
-    /** One that stays valid. */
+    /** A copy that stays valid when this object is reused. */
     StoredEvent copy() {
         try {
             StoredEvent copy = (StoredEvent) super.clone();

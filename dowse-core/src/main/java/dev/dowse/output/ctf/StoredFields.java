@@ -8,7 +8,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
 
-/** The fields of an event that is no span, by name. One that is missing, or of the wrong type, is damage. */
+/** The fields of an event that is no span, by name. A field that is missing, or of the wrong type, is damage. */
 record StoredFields(Map<String, Value> values) {
     static StoredFields of(StoredEvent event) {
         return new StoredFields(ValueBuilder.fields(sink -> event.fields(event.type.fields.length, sink))
@@ -40,7 +40,7 @@ record StoredFields(Map<String, Value> values) {
         };
     }
 
-    /** A count or a duration. */
+    /** Reads a count or a duration. */
     long amount(String name) throws Damage {
         long number = number(name);
         if (number < 0 || number >= Description.END_OF_TIME) {

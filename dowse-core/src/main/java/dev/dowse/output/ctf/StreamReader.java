@@ -32,7 +32,7 @@ final class StreamReader implements Closeable {
         this.size = file.size();
     }
 
-    /** Whether it has given all the events of its packet. */
+    /** Whether the reader has given all the events of its packet. */
     boolean isUsedUp() {
         return at == end;
     }
@@ -58,12 +58,12 @@ final class StreamReader implements Closeable {
         }
     }
 
-    /** Whether its next packet begins at the event with this number. */
+    /** Whether the stream's next packet begins at the event with this number. */
     boolean goesOnAt(long number) throws IOException {
         return isUsedUp() && readHeader(position) && header.getLong(Layout.FIRST_EVENT_AT) == number;
     }
 
-    /** When its piece ended, if the file ends as the first stream of a finished piece does. */
+    /** When the stream's piece ended, if the file ends as the first stream of a finished piece does. */
     OptionalLong endNanos() throws IOException {
         boolean hasEnding = readHeader(size - Layout.PACKET_HEADER)
                 && header.getInt(Layout.CHECKSUM_AT) == Layout.checksum(header, Layout.PACKET_HEADER)
@@ -73,7 +73,7 @@ final class StreamReader implements Closeable {
                 : OptionalLong.empty();
     }
 
-    /** The size of its whole packets, if the file ends within another. */
+    /** The size of the file's whole packets, if the file ends within another. */
     OptionalLong sizeBeforeTear() throws IOException {
         long whole = position;
         while (readHeader(whole) && length() >= Layout.PACKET_HEADER && whole + length() <= size) {
@@ -82,7 +82,7 @@ final class StreamReader implements Closeable {
         return whole < size ? OptionalLong.of(whole) : OptionalLong.empty();
     }
 
-    /** Of the packet whose header was read last. */
+    /** The length of the packet whose header was read last. */
     private int length() {
         return header.getInt(Layout.BITS_AT) / Byte.SIZE;
     }
@@ -142,7 +142,7 @@ final class StreamReader implements Closeable {
         return true;
     }
 
-    /** The next packet's header comes with it, which halves the calls for small packets. */
+    /** Reads a packet together with the next packet's header, which halves the calls for small packets. */
     private void read(int length) throws IOException {
         boolean hasNext = position + length + Layout.PACKET_HEADER <= size;
         int wanted = length + (hasNext ? Layout.PACKET_HEADER : 0);

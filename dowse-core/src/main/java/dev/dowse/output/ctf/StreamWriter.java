@@ -33,7 +33,7 @@ final class StreamWriter {
         this.time = time;
     }
 
-    /** No event that it takes can be earlier. */
+    /** The stream's time. No event that it takes can be earlier. */
     long time() {
         return time;
     }
@@ -62,7 +62,7 @@ final class StreamWriter {
         }
     }
 
-    /** The event before it must have been linked. Gives how many bytes the file will grow by. */
+    /** Adds an event. The event before it must have been linked. Gives how many bytes the file will grow by. */
     int add(long number, int classId, long nanos, byte[] body, int length) {
         int before = size;
         if (isEmpty()) {
@@ -98,12 +98,14 @@ final class StreamWriter {
         }
     }
 
-    /** Says where the event after its last one is. */
+    /** Says where the event after this stream's last one is. */
     void link(int stream) {
         packets.array()[linkAt] = (byte) stream;
     }
 
-    /** {@code ended} is 0 unless there is an ending. Gives how many bytes of padding that has added. */
+    /**
+     * Writes the packets. {@code ended} is 0 unless there is an ending. Gives how many bytes of padding that has added.
+     */
     int write(Ending ending, long ended) throws IOException {
         // Readers look for an ending in the file's last bytes, and nothing follows it.
         int padding = ending == Ending.NONE ? paddingAt(file.size() + size) : 0;

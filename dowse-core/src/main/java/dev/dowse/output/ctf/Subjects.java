@@ -12,8 +12,8 @@ import org.jspecify.annotations.Nullable;
 /** The subjects that a piece has had events of, each with the shapes that those came in. */
 final class Subjects {
     /**
-     * @param exit for an entry, those of its exit
-     * @param next another with the same name
+     * @param exit for an entry, the classes of its exit
+     * @param next the classes of another subject with the same name
      */
     record Classes(
             EventClass.Subject subject,

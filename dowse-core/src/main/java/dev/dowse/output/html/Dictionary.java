@@ -22,7 +22,7 @@ final class Dictionary {
     private static final int MOST_THREADS = 40_000;
     private static final int MOST_STACKS = 1 << 16;
 
-    /** The name is empty where it may change. */
+    /** Identifies a thread. The name is empty where it may change. */
     private record ThreadId(int pid, int tid, String fixedName) {}
 
     private static final ThreadId OTHER_THREADS = new ThreadId(0, 0, "other threads");
@@ -69,12 +69,12 @@ final class Dictionary {
         return numbers;
     }
 
-    /** For the timeline, where a thread keeps its track and has the name that it had last. */
+    /** Numbers a thread for the timeline, where a thread keeps its track and has the name that it had last. */
     Owner thread(int pid, int tid, String comm) throws IOException {
         return owner(new ThreadId(pid, tid, ""), comm);
     }
 
-    /** For the flame graph, where a thread is another once it has another name, as after exec. */
+    /** Numbers a thread for the flame graph, where a thread is another once it has another name, as after exec. */
     int threadNamed(int pid, int tid, String comm) throws IOException {
         return owner(new ThreadId(pid, tid, comm), comm).number;
     }

@@ -51,7 +51,7 @@ final class Flames {
         }
     }
 
-    /** Takes waits and samples, and passes over other events. */
+    /** Adds a wait or a sample to the flame graph. */
     void addTime(Event.Time time) throws IOException {
         switch (time) {
             case Event.Waiting waits ->
@@ -85,7 +85,7 @@ final class Flames {
         sum.nanos += nanos;
     }
 
-    /** Its stacks are used if no events came to be added up. */
+    /** Adds a summary's stacks, unless single events have been added up. */
     void add(Event.Summary summary) throws IOException {
         if (hasEvents) {
             return;
@@ -105,7 +105,7 @@ final class Flames {
         }
     }
 
-    /** It has the time of the waits and samples that came before it. */
+    /** Adds a profile, which replaces the waits and samples that came before it, since it includes their time. */
     void add(Event.Profile profile, Predicate<ThreadProfile> isIdle) throws IOException {
         sums.keySet().removeIf(route -> !route.kind().equals(EVENT));
         for (ThreadProfile thread : profile.threads()) {

@@ -38,7 +38,7 @@ public final class HtmlSink implements EventSink {
     private final Timeline timeline;
     private final Flames flames;
 
-    /** For a trace whose request asks for no summary. */
+    /** The page's own summary, for a trace whose request asks for none. */
     private final Tallies counts = new Tallies(TOGETHER, false, 0);
 
     private final LossReport losses = new LossReport();

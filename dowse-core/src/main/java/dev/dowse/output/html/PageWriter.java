@@ -40,7 +40,7 @@ final class PageWriter {
         }
     }
 
-    /** Each field is a number, a string, a boolean, null, or a list of such. */
+    /** Writes a record. Each field is a number, a string, a boolean, null, or a list of such. */
     void record(String tag, @Nullable Object... fields) throws IOException {
         json.writeStartArray();
         json.writeString(tag);

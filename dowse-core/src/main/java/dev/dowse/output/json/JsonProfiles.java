@@ -7,7 +7,7 @@ import dev.dowse.event.ThreadProfile;
 import dev.dowse.event.Wait;
 import java.io.IOException;
 
-/** The fields of waits and of a profile's rows. */
+/** Writes the fields of waits and of a profile's rows. */
 record JsonProfiles(JsonGenerator json, JsonValues values, JsonStacks stacks) {
 
     void writeWait(Wait cause) throws IOException {

@@ -7,7 +7,7 @@ import java.io.IOException;
 import java.util.List;
 import java.util.Map;
 
-/** The fields of a summary's rows. */
+/** Writes the fields of a summary's rows. */
 record JsonSummaries(JsonGenerator json, JsonValues values, JsonStacks stacks, boolean hasHistograms) {
     void writeRow(Event.Summary summary, SummaryRow row) throws IOException {
         json.writeStringField("name", row.name());

@@ -239,7 +239,10 @@ final class JsonValues implements ValueSink {
         void take(JsonGenerator json) throws IOException;
     }
 
-    /** For steps that are rare or capture nothing; the others would allocate a lambda each time. */
+    /**
+     * Runs a step of writing. It is for steps that are rare or capture nothing; the others would allocate a lambda each
+     * time.
+     */
     private void write(Step step) {
         try {
             step.take(json);

@@ -41,7 +41,7 @@ final class Annotations implements ValueSink {
         next().text(Schema.ANNOTATION_STRING, text).end();
     }
 
-    /** For text that is likely to come again. */
+    /** Adds a text that is likely to come again. */
     void common(String text) {
         next().number(Schema.ANNOTATION_STRING_IID, packets.intern(Schema.INTERNED_ANNOTATION_STRING, text))
                 .end();

@@ -17,7 +17,7 @@ final class Lane {
     private long[] ends = new long[2];
     private int size;
 
-    // Those with the latest end are kept apart, since they come in any order.
+    // The slices with the latest end are kept apart, since they come in any order.
     private long lastStart = Long.MIN_VALUE;
     private long lastEnd = Long.MIN_VALUE;
 

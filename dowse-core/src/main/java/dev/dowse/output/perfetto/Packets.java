@@ -15,7 +15,10 @@ import java.util.stream.Collectors;
 final class Packets {
     private static final int SEQUENCE = 1;
 
-    /** Past this, what has been defined is forgotten, and defined again under a new number if it comes again. */
+    /**
+     * Past this many characters, what has been defined is forgotten, and defined again under a new number if it comes
+     * again.
+     */
     private static final int MOST_CHARACTERS_REMEMBERED = 1 << 23;
 
     private static final int COST_OF_AN_ENTRY = 64;
@@ -75,7 +78,7 @@ final class Packets {
         return lastId;
     }
 
-    /** As the string of an annotation, with a frame on each line. */
+    /** Interns a stack as the string of an annotation, with a frame on each line. */
     long intern(Stack stack) {
         Long id = stacks.get(stack);
         if (id == null) {

@@ -144,7 +144,7 @@ public final class PerfettoSink implements EventSink {
         finish(waker == null ? event : event.fixed(Schema.EVENT_TERMINATING_FLOW, lastFlow), place, mark.endNanos());
     }
 
-    /** Without a place, it is an instant. */
+    /** Begins a slice, or without a place an instant. */
     private ProtoMessage begin(
             Tracks.OfThread thread, Tracks.@Nullable Place place, long start, Category category, String name) {
 

@@ -10,7 +10,7 @@ import org.jspecify.annotations.Nullable;
 
 /** A track for each thread, and further ones below it for slices that overlap its own. Each is described at its first use. */
 final class Tracks {
-    /** For what concerns the whole trace. */
+    /** The track for what concerns the whole trace. */
     static final long OWN = 1;
 
     /** A thread that was forgotten is described again if it comes again. */
@@ -39,7 +39,7 @@ final class Tracks {
             this.uuid = Tracks.uuid(pid, tid);
         }
 
-        /** As late as can be, since Perfetto keeps a process's first name, and exec changes it. */
+        /** Names the process, as late as can be, since Perfetto keeps a process's first name, and exec changes it. */
         private void nameProcess() {
             if (tid == pid && comm != null) {
                 describe(Tracks.uuid(pid, 0))
@@ -56,7 +56,7 @@ final class Tracks {
             return uuid;
         }
 
-        /** Null if it overlaps something on every track that a thread can have. */
+        /** Finds a track for a slice; null if the slice overlaps something on every track that a thread can have. */
         @Nullable
         Place place(long start, long end) {
             for (int lane = 0; lane < MOST_LANES; lane++) {

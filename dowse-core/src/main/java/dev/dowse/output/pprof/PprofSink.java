@@ -131,7 +131,7 @@ public final class PprofSink implements EventSink {
         type("time", NANOSECONDS);
     }
 
-    /** The first is the default. */
+    /** Adds a type of sample. The first one is the default. */
     private void type(String name, String unit) {
         if (!hasTypes) {
             profile.number(DEFAULT_SAMPLE_TYPE, tables.string(name));

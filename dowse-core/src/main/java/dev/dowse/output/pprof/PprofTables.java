@@ -46,7 +46,7 @@ final class PprofTables {
     private final Map<List<Frame>, Integer> locations = new HashMap<>();
 
     PprofTables() {
-        // The format has it at 0.
+        // The format has the empty string at index 0.
         string("");
     }
 
@@ -57,7 +57,7 @@ final class PprofTables {
         });
     }
 
-    /** Innermost first. A function and those inlined into it are one location. */
+    /** The locations of a stack, innermost first. A function and those inlined into it are one location. */
     List<Integer> locations(Stack stack) {
         List<Integer> ids = new ArrayList<>();
         for (List<Frame> frames : List.of(stack.kernelFrames(), stack.frames())) {
@@ -72,7 +72,7 @@ final class PprofTables {
         return ids;
     }
 
-    /** For a frame that is no function, such as the cause of a wait. */
+    /** The location of a frame that is no function, such as the cause of a wait. */
     int location(String name) {
         return location(List.of(
                 new Frame(0, Optional.of(name), Optional.empty(), 0, 0, Optional.empty(), OptionalInt.empty(), false)));

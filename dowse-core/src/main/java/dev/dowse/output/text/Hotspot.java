@@ -34,7 +34,7 @@ final class Hotspot {
         this.longest = row;
     }
 
-    /** The longest first. Time that has no stack at all is left out. */
+    /** The hotspots of some groups of threads, the longest first. Time that has no stack at all is left out. */
     static List<Hotspot> of(List<NameGroup> groups) {
         Map<Key, Hotspot> all = new LinkedHashMap<>();
         for (NameGroup group : groups) {
@@ -69,7 +69,7 @@ final class Hotspot {
         row.cause().waker().ifPresent(waker -> wakers.merge(waker.label(), row.nanos(), Long::sum));
     }
 
-    /** Whether its threads did nothing but this one wait. */
+    /** Whether the hotspot's threads did nothing but this one wait. */
     boolean isOfStillThreads() {
         return isOfStillThreads;
     }
@@ -82,7 +82,7 @@ final class Hotspot {
         return nanos;
     }
 
-    /** Of its rows, which can differ in their lines and in the kernel. */
+    /** The stack of the hotspot's longest row. Its rows can differ in their lines and in the kernel. */
     Stack stack() {
         return longest.stack();
     }

@@ -14,7 +14,7 @@ import java.util.stream.Stream;
 record NameGroup(String name, List<ThreadProfile> threads) {
     private static final Pattern NUMBER = Pattern.compile("\\d+");
 
-    /** Those that ran or waited for a CPU longest come first. */
+    /** Groups threads by name. The groups that ran or waited for a CPU longest come first. */
     static List<NameGroup> of(List<ThreadProfile> threads) {
         return threads.stream()
                 .collect(Collectors.groupingBy(

@@ -25,7 +25,7 @@ import java.util.stream.Stream;
 
 /** Lays out a profile on one screen: the time of each group of threads, then the stacks that took most of it. */
 final class ProfileTable {
-    /** Where no terminal says how many lines there are. */
+    /** The number of lines where no terminal says how many there are. */
     private static final int USUAL_ROWS = 40;
 
     private static final int WIDTH = 100;

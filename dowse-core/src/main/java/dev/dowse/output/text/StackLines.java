@@ -6,7 +6,7 @@ import dev.dowse.event.Frame;
 import dev.dowse.event.Stack;
 import java.util.IdentityHashMap;
 
-/** Writes a stack, a frame on each line. One that comes again is not laid out again. */
+/** Writes a stack, a frame on each line. A stack that comes again is not laid out again. */
 final class StackLines {
     private static final int MOST_BYTES_KEPT = 8 << 20;
     private static final String INDENT = " ".repeat(8);
@@ -19,7 +19,7 @@ final class StackLines {
         this.colour = colour;
     }
 
-    /** Each line starts with its line break. */
+    /** Writes a stack's lines. Each starts with its line break. */
     void write(Stack stack, TextBuffer out) {
         byte[] lines = known.get(stack);
         if (lines == null) {

@@ -80,7 +80,7 @@ final class SummaryTable {
         rest(summary.rows().subList(shown.size(), summary.rows().size()), out);
     }
 
-    /** At least one, however deep its stack is. */
+    /** How many rows fit: at least one, however deep its stack is. */
     private int rowsThatFit() {
         long lines = 0;
         int rows = 0;

@@ -110,7 +110,7 @@ final class TextBuffer {
         return this;
     }
 
-    /** In milliseconds with three decimals, right-aligned. */
+    /** Writes a time in milliseconds with three decimals, right-aligned. */
     TextBuffer millis(long nanos, int width) {
         long micros = (Math.max(nanos, 0) + 500) / 1000;
         long whole = micros / 1000;

@@ -78,7 +78,7 @@ public final class TextSink implements EventSink {
             ending(span, unfinished);
         }
         Stack stack = span.stack();
-        // It was shown when the call was announced.
+        // The stack of a call that was pending has been shown when the call was announced.
         if (stack != null && (span.isPending() || !span.wasPending() || span.depth() >= 0)) {
             stacks.write(stack, out);
         }
