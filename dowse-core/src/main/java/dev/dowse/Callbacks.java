@@ -7,7 +7,10 @@ import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** Stands between a tracer and its user's callback: reports one that stalls, and makes no call once the tracer is closed. */
+/**
+ * Stands between a tracer and its user's callback: reports one that stalls, and makes no call once the tracer is
+ * closed.
+ */
 final class Callbacks {
     private static final int STALL_SECONDS = 5;
     private static final int FRAMES_SHOWN = 10;

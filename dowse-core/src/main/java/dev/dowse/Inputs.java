@@ -23,7 +23,9 @@ import java.util.stream.Stream;
 
 /** The files that a trace and its target are known to use, and that an {@link OutputFile} must therefore not be. */
 final class Inputs {
-    /** What stands beside a file's name in {@code if=FILE}, {@code @FILE}, a class path or the text of {@code sh -c}. */
+    /**
+     * What stands beside a file's name in {@code if=FILE}, {@code @FILE}, a class path or the text of {@code sh -c}.
+     */
     private static final Pattern BETWEEN_NAMES = Pattern.compile("[\\s=@:,;<>|&()'\"]+");
 
     /** A file that is in use, and that need not exist. {@code role} completes the words "The file is". */

@@ -20,7 +20,10 @@ import java.io.OutputStream;
 import java.time.Instant;
 import java.util.function.Consumer;
 
-/** Where and how {@link Tracer#writeTo} writes. It is immutable, and never closes its stream. For a file, take the stream of an {@link OutputFile}. */
+/**
+ * Where and how {@link Tracer#writeTo} writes. It is immutable, and never closes its stream. For a file, take the
+ * stream of an {@link OutputFile}.
+ */
 public final class Output {
     /**
      * Writes a format of your own; see {@link #of}. One thread calls it. An exception ends the trace, and comes out of

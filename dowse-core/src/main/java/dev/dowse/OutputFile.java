@@ -26,9 +26,9 @@ import java.util.function.Supplier;
 import java.util.stream.Stream;
 
 /**
- * A file for an {@link Output} or a script. What is written there can hold the target's secrets, so it is private to the
- * user who runs this process, through sudo or not. Open it before the trace starts, and begin it afterwards: a trace
- * that is refused then leaves everything as it was.
+ * A file for an {@link Output} or a script. What is written there can hold the target's secrets, so it is private to
+ * the user who runs this process, through sudo or not. Open it before the trace starts, and begin it afterwards: a
+ * trace that is refused then leaves everything as it was.
  *
  * {@snippet :
  * try (OutputFile file = OutputFile.open(Path.of("trace.html"))) {

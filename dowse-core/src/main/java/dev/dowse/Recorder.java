@@ -25,9 +25,9 @@ import java.util.function.LongSupplier;
 import java.util.stream.Collectors;
 
 /**
- * Where {@link Tracer#recordTo} writes a recording, and how far that may grow. It is immutable. A setting that is out of
- * range throws {@link RequestException} at once. Whatever its limits, a recording leaves a tenth of its disk free, or
- * 256M if that is less: there it ends with a gap, and an {@link IOException}.
+ * Where {@link Tracer#recordTo} writes a recording, and how far that may grow. It is immutable. A setting that is out
+ * of range throws {@link RequestException} at once. Whatever its limits, a recording leaves a tenth of its disk free,
+ * or 256M if that is less: there it ends with a gap, and an {@link IOException}.
  *
  * {@snippet :
  * Recorder recorder = Recorder.to(Path.of("capture")).withRotation(Duration.ofMinutes(1)).withKeptPieces(10);

@@ -190,8 +190,8 @@ public final class Script {
         }
 
         /**
-         * Like {@link #writeTo}, but it gives the maps as values and prints nothing: a map at each {@code print()} of it, and
-         * then every map at the end.
+         * Like {@link #writeTo}, but it gives the maps as values and prints nothing: a map at each {@code print()} of
+         * it, and then every map at the end.
          */
         public boolean forEachMap(Consumer<? super MapSnapshot> receiver) throws InterruptedException {
             try {
@@ -224,7 +224,10 @@ public final class Script {
             capture.stop();
         }
 
-        /** Detaches everything. A {@link #writeTo} that has not ended throws {@link IllegalStateException}. Closing again does nothing. */
+        /**
+         * Detaches everything. A {@link #writeTo} that has not ended throws {@link IllegalStateException}. Closing
+         * again does nothing.
+         */
         @Override
         public void close() {
             TraceException.run(capture::close);

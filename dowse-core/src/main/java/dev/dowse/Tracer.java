@@ -48,7 +48,8 @@ import org.jspecify.annotations.Nullable;
  * <p>A slow consumer never holds up the target: events wait in bounded buffers, and those that do not fit are counted
  * and reported as {@link Event.Lost}.
  *
- * <p>If the target is {@link Target#self}, the caller's thread only waits, while a thread of the tracer's does its work.
+ * <p>If the target is {@link Target#self}, the caller's thread only waits, while a thread of the tracer's does its
+ * work.
  */
 public final class Tracer implements AutoCloseable {
     /** How long {@link #flush} waits for a thread that is only about to take the events. */
@@ -144,7 +145,10 @@ public final class Tracer implements AutoCloseable {
         return Plan.of(request, launch);
     }
 
-    /** When an event happened, by its time. That is on the kernel's clock, which in a time namespace is not {@link System#nanoTime}. */
+    /**
+     * When an event happened, by its time. That is on the kernel's clock, which in a time namespace is not
+     * {@link System#nanoTime}.
+     */
     public Instant instantOf(long timeNanos) {
         return Instant.now().minusNanos(capture.now() - timeNanos);
     }
@@ -155,8 +159,8 @@ public final class Tracer implements AutoCloseable {
     }
 
     /**
-     * Hands each event to a callback, on this thread, until the trace ends. What the callback throws ends the trace, and
-     * is thrown from here. If it takes seconds over one event, the request's warnings are told where.
+     * Hands each event to a callback, on this thread, until the trace ends. What the callback throws ends the trace,
+     * and is thrown from here. If it takes seconds over one event, the request's warnings are told where.
      */
     public Totals forEach(Consumer<? super Event> callback) throws InterruptedException {
         claim();
@@ -343,8 +347,8 @@ public final class Tracer implements AutoCloseable {
     }
 
     /**
-     * Adds events, in the syntax of {@code -e}, and returns once they are live. The others go on without a gap. To begin
-     * with none, ask for the event {@code none}.
+     * Adds events, in the syntax of {@code -e}, and returns once they are live. The others go on without a gap. To
+     * begin with none, ask for the event {@code none}.
      *
      * @throws RequestException if they do not exist, or the trace is a summary, a profile or a call graph, or has
      *     {@code inside}; then nothing has changed
@@ -385,8 +389,8 @@ public final class Tracer implements AutoCloseable {
 
     /**
      * Detaches and frees everything. It lets {@link #writeTo} and {@link #recordTo} finish, unless their output has
-     * stalled, but waits for no callback, and none begins afterwards. The events that are left are dropped, and count as
-     * a gap. Closing again does nothing.
+     * stalled, but waits for no callback, and none begins afterwards. The events that are left are dropped, and count
+     * as a gap. Closing again does nothing.
      *
      * @throws TraceException if a probe could not be detached
      */

@@ -37,8 +37,8 @@ final class Layer implements AutoCloseable {
     private boolean hasEnded;
 
     /**
-     * Loads the programs. Hooks run in the order in which they are attached, and the kernel's probes need a process's marks
-     * as it ends, so those come before {@code ofProcesses}.
+     * Loads the programs. Hooks run in the order in which they are attached, and the kernel's probes need a process's
+     * marks as it ends, so those come before {@code ofProcesses}.
      *
      * @param ofProcesses the sources that follow forks, execs and exits
      * @param others the sources that a trace has only once

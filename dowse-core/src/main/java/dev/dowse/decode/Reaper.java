@@ -8,8 +8,8 @@ import java.util.function.LongSupplier;
 import java.util.stream.Stream;
 
 /**
- * Finds the threads whose last records were lost, so that what is kept of them can go. The decoder can be far behind, so a
- * thread that is found to have ended is given up only once the records have passed that moment.
+ * Finds the threads whose last records were lost, so that what is kept of them can go. The decoder can be far behind,
+ * so a thread that is found to have ended is given up only once the records have passed that moment.
  */
 final class Reaper {
     /** Records of different rings are only nearly in order. */

@@ -215,7 +215,10 @@ public sealed interface Event {
         }
     }
 
-    /** A thread's time on the CPU that no sample stands for. It comes last: as the thread ends or calls exec, or tracing stops. */
+    /**
+     * A thread's time on the CPU that no sample stands for. It comes last: as the thread ends or calls exec, or tracing
+     * stops.
+     */
     record Unsampled(Origin origin, long cpuNanos) implements Time {
         @Override
         public EventType type() {

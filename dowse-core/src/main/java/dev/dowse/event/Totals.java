@@ -1,7 +1,8 @@
 package dev.dowse.event;
 
 /**
- * The account of a trace. It counts the events that were asked for: syscalls, calls, probes, returns, faults, waits and samples.
+ * The account of a trace. It counts the events that were asked for: syscalls, calls, probes, returns, faults, waits and
+ * samples.
  *
  * @param delivered events that reached the output, or with a summary alone were counted in it
  * @param lost events that happened and did not

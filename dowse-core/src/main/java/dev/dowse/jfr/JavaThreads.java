@@ -16,8 +16,8 @@ import javax.management.JMException;
 import javax.management.ObjectName;
 
 /**
- * Finds the Java thread that has a kernel's thread id. Only a thread dump tells, and that stops the JVM for a moment, so
- * one is taken only for a live thread that the last did not have, and at most once a second.
+ * Finds the Java thread that has a kernel's thread id. Only a thread dump tells, and that stops the JVM for a moment,
+ * so one is taken only for a live thread that the last did not have, and at most once a second.
  */
 final class JavaThreads {
     /**

@@ -77,7 +77,9 @@ public final class Launcher {
         return new DescriptorStream(new Descriptor(descriptor));
     }
 
-    /** Whether a write to such a stream, or to an {@code OutputFile}, has failed because the reader of a pipe is gone. */
+    /**
+     * Whether a write to such a stream, or to an {@code OutputFile}, has failed because the reader of a pipe is gone.
+     */
     public static boolean hasReaderLeft(IOException e) {
         return e instanceof DescriptorStream.WriteFailure failure && failure.errno() == Errno.EPIPE;
     }

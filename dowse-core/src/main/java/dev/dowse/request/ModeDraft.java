@@ -6,7 +6,10 @@ import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** What the builder has been told of the mode. Its methods can be called in any order, so some settings find no place in it. */
+/**
+ * What the builder has been told of the mode. Its methods can be called in any order, so some settings find no place in
+ * it.
+ */
 final class ModeDraft {
     long maxEvents = Long.MAX_VALUE;
     boolean nests;

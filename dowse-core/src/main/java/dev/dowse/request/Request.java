@@ -271,7 +271,10 @@ public final class Request {
             return this;
         }
 
-        /** Accounts for all of each thread's time: its waits, summed unless they are {@linkplain #longWaits long}, and the rest. */
+        /**
+         * Accounts for all of each thread's time: its waits, summed unless they are {@linkplain #longWaits long}, and
+         * the rest.
+         */
         public Builder offCpu() {
             time.offCpu = true;
             return this;
@@ -307,13 +310,19 @@ public final class Request {
             return this;
         }
 
-        /** Adds up waits and samples into a profile at the end, and delivers only the long waits. It takes both unless one is asked for. */
+        /**
+         * Adds up waits and samples into a profile at the end, and delivers only the long waits. It takes both unless
+         * one is asked for.
+         */
         public Builder profile() {
             mode.profiles = true;
             return this;
         }
 
-        /** Keeps only what happens during calls of {@code OBJECT:FUNCTION}, or of any other that is given so. It can be a glob, and have a filter. */
+        /**
+         * Keeps only what happens during calls of {@code OBJECT:FUNCTION}, or of any other that is given so. It can be
+         * a glob, and have a filter.
+         */
         public Builder inside(String function) {
             selection.inside = Stream.concat(selection.inside.stream(), new EventParser(function).calls().stream())
                     .distinct()

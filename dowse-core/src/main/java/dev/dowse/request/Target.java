@@ -17,8 +17,8 @@ public sealed interface Target {
     }
 
     /**
-     * This JVM. Threads whose names start with {@code dowse-} are left out, and the events are handled on such a thread,
-     * so that handling them makes no more.
+     * This JVM. Threads whose names start with {@code dowse-} are left out, and the events are handled on such a
+     * thread, so that handling them makes no more.
      */
     static Target self() {
         return process((int) ProcessHandle.current().pid());

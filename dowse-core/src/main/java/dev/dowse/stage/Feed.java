@@ -17,7 +17,9 @@ public interface Feed {
     /** Whether the window holds the whole trace. */
     boolean isWhole();
 
-    /** Whether the BPF programs have selected the events already, and the capture says when a summary's interval ends. */
+    /**
+     * Whether the BPF programs have selected the events already, and the capture says when a summary's interval ends.
+     */
     boolean isLive();
 
     /** Whether the BPF programs count the events for a summary. */

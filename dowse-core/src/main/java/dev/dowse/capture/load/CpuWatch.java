@@ -16,8 +16,8 @@ import java.util.function.IntConsumer;
 import java.util.function.UnaryOperator;
 
 /**
- * Finds the CPUs whose perf events have been silent. When a CPU goes offline the kernel switches its events off for good,
- * and tells nobody. A clock among them then stands still.
+ * Finds the CPUs whose perf events have been silent. When a CPU goes offline the kernel switches its events off for
+ * good, and tells nobody. A clock among them then stands still.
  */
 final class CpuWatch {
     /** The coarsest clocks count the scheduler's ticks. */

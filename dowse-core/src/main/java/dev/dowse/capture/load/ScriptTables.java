@@ -13,7 +13,9 @@ import java.util.SortedSet;
 import java.util.TreeSet;
 import java.util.stream.IntStream;
 
-/** A script's maps until its programs are loaded. They are made first, since its translation names their descriptors. */
+/**
+ * A script's maps until its programs are loaded. They are made first, since its translation names their descriptors.
+ */
 public final class ScriptTables implements AutoCloseable {
     private final Actions actions;
     private final List<Descriptor> tables = new ArrayList<>();

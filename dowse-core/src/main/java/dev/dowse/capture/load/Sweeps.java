@@ -56,7 +56,9 @@ public final class Sweeps {
         repeat("find_waits", program -> program.iterate(0), drain);
     }
 
-    /** Announces what has been open for long, and takes the sums of waits that the BPF programs have held for a while. */
+    /**
+     * Announces what has been open for long, and takes the sums of waits that the BPF programs have held for a while.
+     */
     public void announce() {
         if (programs.contains("collect_sums") && System.nanoTime() - collected >= COLLECTING_NANOS) {
             collected = System.nanoTime();

@@ -38,7 +38,10 @@ public final class Pump implements Runnable {
         /** Finds out again which processes are in scope, and binds their probes again. */
         void recoverProcesses();
 
-        /** Finds the threads that are waiting already. {@code drain} empties the rings, and is false if nobody reads them any more. */
+        /**
+         * Finds the threads that are waiting already. {@code drain} empties the rings, and is false if nobody reads
+         * them any more.
+         */
         void sweepFirst(BooleanSupplier drain);
 
         /** Announces what has been open for long. */

@@ -16,7 +16,10 @@ public enum Skipped {
         this.reason = "the kernel skipped " + what + ", here or in another process";
     }
 
-    /** Whether a change to a process's mappings may have been missed. The hooks for syscalls and for exits report those too. */
+    /**
+     * Whether a change to a process's mappings may have been missed. The hooks for syscalls and for exits report those
+     * too.
+     */
     boolean hidesMappings() {
         return this == MAPPINGS || this == SYSCALLS || this == PROCESSES;
     }

@@ -16,8 +16,8 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /**
- * Serves the tracepoints syscalls:* from those of raw_syscalls, whose records are laid out alike. A kernel that preempts
- * raw hooks also preempts and skips the programs on syscalls:*, perf events though they are.
+ * Serves the tracepoints syscalls:* from those of raw_syscalls, whose records are laid out alike. A kernel that
+ * preempts raw hooks also preempts and skips the programs on syscalls:*, perf events though they are.
  */
 final class SyscallTracepoints {
     // These two hooks have no raw form.

@@ -8,8 +8,8 @@ import java.io.OutputStream;
 import java.util.HexFormat;
 
 /**
- * JSON on its way out. The format lets DEL and the C1 controls stand in a string as they are, and Jackson cannot be made
- * to escape them in UTF-8 that it is given. Terminals act on them, so they are escaped here.
+ * JSON on its way out. The format lets DEL and the C1 controls stand in a string as they are, and Jackson cannot be
+ * made to escape them in UTF-8 that it is given. Terminals act on them, so they are escaped here.
  */
 public final class JsonBuffer extends ByteArrayOutputStream {
     private static final byte DEL = 0x7f;

@@ -64,7 +64,9 @@ public final class Utf8 {
         return text.toString();
     }
 
-    /** False for a character that could command a terminal, end a line, or change the order in which a line is shown. */
+    /**
+     * False for a character that could command a terminal, end a line, or change the order in which a line is shown.
+     */
     public static boolean isVisible(int codePoint) {
         return switch (Character.getType(codePoint)) {
             case Character.CONTROL, Character.FORMAT, Character.LINE_SEPARATOR, Character.PARAGRAPH_SEPARATOR -> false;

@@ -9,7 +9,9 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 
-/** The DWARF of one ELF file, in libdw. It belongs to the thread that opened it, and must be closed before that file. */
+/**
+ * The DWARF of one ELF file, in libdw. It belongs to the thread that opened it, and must be closed before that file.
+ */
 public final class Libdw implements AutoCloseable {
     /** The first releases that read sections which zstd has compressed, and .dwp files. */
     public static final int WITH_ZSTD = 189;

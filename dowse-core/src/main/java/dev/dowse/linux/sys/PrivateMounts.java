@@ -86,7 +86,10 @@ public final class PrivateMounts {
         }
     }
 
-    /** The kernel clones only the mounts of the caller's namespace. A thread is spent on that, since it cannot come back. */
+    /**
+     * The kernel clones only the mounts of the caller's namespace. A thread is spent on that, since it cannot come
+     * back.
+     */
     private static Optional<Opened> openInNamespace(Path path, Path process) {
         return CompletableFuture.supplyAsync(
                         () -> enter(process) ? tryToOpen(path, _ -> true) : Optional.<Opened>empty(),

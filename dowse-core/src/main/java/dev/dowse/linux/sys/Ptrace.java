@@ -12,7 +12,9 @@ public final class Ptrace {
 
     private Ptrace() {}
 
-    /** Makes the calling thread the tracer of another, which does not stop. That lasts until the calling thread ends. */
+    /**
+     * Makes the calling thread the tracer of another, which does not stop. That lasts until the calling thread ends.
+     */
     public static void seize(int tid) {
         Libc.C.check("attach to thread " + tid, "ptrace", PTRACE_SEIZE, tid, 0, 0);
     }

@@ -6,7 +6,9 @@ import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Path;
 
-/** The file system that holds a folder. Recordings leave some of it free, since the target and others write there too. */
+/**
+ * The file system that holds a folder. Recordings leave some of it free, since the target and others write there too.
+ */
 final class Disk implements Closeable {
     private static final long MOST_LEFT_FREE = 256 << 20;
 

@@ -11,7 +11,10 @@ import java.io.IOException;
 import java.util.Optional;
 import java.util.OptionalLong;
 
-/** Writes the events that are not spans: in LTTng's layout where it has one, and otherwise as they describe themselves. {@link EventReader} is its mirror. */
+/**
+ * Writes the events that are not spans: in LTTng's layout where it has one, and otherwise as they describe themselves.
+ * {@link EventReader} is its mirror.
+ */
 final class EventWriter {
     private final PieceWriter piece;
     private final StackWriter stacks;

@@ -15,7 +15,9 @@ import java.util.UUID;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
 
-/** What dowse reads of a piece's metadata: the settings at its top, and the line that stands before each event class. */
+/**
+ * What dowse reads of a piece's metadata: the settings at its top, and the line that stands before each event class.
+ */
 record Metadata(Description description, UUID uuid, List<StoredClass> classes) {
     private static final int PREAMBLE = 1 << 14;
     private static final int LONGEST_LINE = 4 << 20;

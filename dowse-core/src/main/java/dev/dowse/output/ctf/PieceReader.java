@@ -58,7 +58,9 @@ final class PieceReader implements Closeable {
         return bytesRead;
     }
 
-    /** What to do about torn packets, which other readers refuse. A copy can end in one, as can format 1 after a kill. */
+    /**
+     * What to do about torn packets, which other readers refuse. A copy can end in one, as can format 1 after a kill.
+     */
     List<String> tears() throws IOException {
         List<String> advice = new ArrayList<>();
         for (StreamReader stream : present) {

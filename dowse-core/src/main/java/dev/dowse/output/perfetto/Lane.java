@@ -3,9 +3,9 @@ package dev.dowse.output.perfetto;
 import java.util.Arrays;
 
 /**
- * Decides which slices can share a track. Perfetto sorts beginnings and ends by time and pairs them like brackets, so two
- * slices that overlap without nesting, as the calls of fibers do, would swap their ends. Slices are offered in the order
- * in which they ended.
+ * Decides which slices can share a track. Perfetto sorts beginnings and ends by time and pairs them like brackets, so
+ * two slices that overlap without nesting, as the calls of fibers do, would swap their ends. Slices are offered in the
+ * order in which they ended.
  */
 final class Lane {
     static final long REFUSED = Long.MIN_VALUE;
@@ -30,8 +30,8 @@ final class Lane {
     }
 
     /**
-     * Gives the start to write, or {@link #REFUSED}. Perfetto keeps the file's order within a nanosecond, so a slice that
-     * begins with one inside it is moved to the nanosecond before.
+     * Gives the start to write, or {@link #REFUSED}. Perfetto keeps the file's order within a nanosecond, so a slice
+     * that begins with one inside it is moved to the nanosecond before.
      */
     long take(long start, long end) {
         if (end > lastEnd) {

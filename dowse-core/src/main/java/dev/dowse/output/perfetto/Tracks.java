@@ -8,7 +8,10 @@ import java.util.List;
 import java.util.SequencedMap;
 import org.jspecify.annotations.Nullable;
 
-/** A track for each thread, and further ones below it for slices that overlap its own. Each is described at its first use. */
+/**
+ * A track for each thread, and further ones below it for slices that overlap its own. Each is described at its first
+ * use.
+ */
 final class Tracks {
     /** The track for what concerns the whole trace. */
     static final long OWN = 1;
@@ -76,7 +79,9 @@ final class Tracks {
             return null;
         }
 
-        /** Nothing of a thread begins or ends while it waits, so a wait fits even if it comes after the call around it. */
+        /**
+         * Nothing of a thread begins or ends while it waits, so a wait fits even if it comes after the call around it.
+         */
         @Nullable
         Place placeWait(long start, long end) {
             return lanes.getFirst().isPast(end) ? new Place(uuid, start) : place(start, end);

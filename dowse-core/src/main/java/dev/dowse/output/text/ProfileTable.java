@@ -178,7 +178,9 @@ final class ProfileTable {
         }
     }
 
-    /** Threads that never ran would outweigh all others, so they come last, and get half the room unless more is spare. */
+    /**
+     * Threads that never ran would outweigh all others, so they come last, and get half the room unless more is spare.
+     */
     private static List<Hotspot> foremost(List<Hotspot> all, int count) {
         List<Hotspot> still = all.stream().filter(Hotspot::isOfStillThreads).toList();
         Stream<Hotspot> active = all.stream().filter(spot -> !spot.isOfStillThreads());

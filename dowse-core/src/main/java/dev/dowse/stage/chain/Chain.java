@@ -19,8 +19,8 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The stages that a request needs, in a row: select, count, summarise, hide, profile, nest. A live trace and a recording
- * differ only in their {@link Feed}.
+ * The stages that a request needs, in a row: select, count, summarise, hide, profile, nest. A live trace and a
+ * recording differ only in their {@link Feed}.
  */
 public final class Chain {
     private final Account account = new Account();

@@ -142,7 +142,9 @@ public final class Profiler extends Stage {
                 waits.runnableNanos());
     }
 
-    /** A new thread waits for a CPU under its maker's name. If it did nothing else under that, it is not listed for it. */
+    /**
+     * A new thread waits for a CPU under its maker's name. If it did nothing else under that, it is not listed for it.
+     */
     private static Collection<ThreadTally> byName(Map<String, ThreadTally> names) {
         List<ThreadTally> active =
                 names.values().stream().filter(ThreadTally::hasRunOrBlocked).toList();

@@ -24,7 +24,10 @@ import java.util.Set;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** Makes a request's summaries, from its events or from what the BPF programs have counted. An interval counts the spans that ended in it. */
+/**
+ * Makes a request's summaries, from its events or from what the BPF programs have counted. An interval counts the spans
+ * that ended in it.
+ */
 public final class Summariser extends Stage {
     private static final int MOST_GROUPS = 1 << 15;
     private static final Value.Struct OTHER_GROUPS = new Value.Struct(new LinkedHashMap<>());

@@ -13,8 +13,8 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
 /**
- * Looks whether a file's breakpoints really are in a process. The kernel puts them only in that very file's pages, and says
- * nothing if the process runs a copy, or another file of the same name.
+ * Looks whether a file's breakpoints really are in a process. The kernel puts them only in that very file's pages, and
+ * says nothing if the process runs a copy, or another file of the same name.
  */
 record BreakpointCheck(int pid, GuardedFile file, List<Long> offsets) {
     private static final int MOST_LOOKED_AT = 64;

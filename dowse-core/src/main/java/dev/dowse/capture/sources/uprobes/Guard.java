@@ -12,8 +12,9 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Collectors;
 
 /**
- * Keeps breakpoints out of code that they were not meant for: a file's new content, and a process's copy of its code. It
- * has a thread of its own, which works from before the first breakpoint until after the last, whatever the output does.
+ * Keeps breakpoints out of code that they were not meant for: a file's new content, and a process's copy of its code.
+ * It has a thread of its own, which works from before the first breakpoint until after the last, whatever the output
+ * does.
  */
 final class Guard implements BpfPrograms.Outlasting {
     private static final long TICK_NANOS = 20_000_000;

@@ -103,7 +103,9 @@ final class OriginalCode {
         return true;
     }
 
-    /** Whether what is like the sample at a position is more than padding, which a program's data could have by chance. */
+    /**
+     * Whether what is like the sample at a position is more than padding, which a program's data could have by chance.
+     */
     private boolean isTelling(FileChannel content, long position) {
         int before = (int) Math.min(Math.min(sample, position), SURROUNDINGS);
         byte[] copy = read(content, position - before, before + Math.min(code.length - sample, SURROUNDINGS));

@@ -33,6 +33,9 @@ public sealed interface Action {
 
     record Zero(ScriptMap map) implements Action {}
 
-    /** A key, then a number to aggregate. The BPF programs cannot tell which entry a stack that they have copied belongs to. */
+    /**
+     * A key, then a number to aggregate. The BPF programs cannot tell which entry a stack that they have copied belongs
+     * to.
+     */
     record Update(ScriptMap map) implements Action {}
 }

@@ -41,7 +41,10 @@ import java.util.function.LongFunction;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
-/** Carries out a script's records, and prints its maps at the end. Of the trace's other events it takes only losses and notices. */
+/**
+ * Carries out a script's records, and prints its maps at the end. Of the trace's other events it takes only losses and
+ * notices.
+ */
 public final class ScriptOutput implements ScriptRecords, EventSink {
     private static final int MOST_OF_FILE = 10_240;
 
