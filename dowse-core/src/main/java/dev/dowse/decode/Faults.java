@@ -33,10 +33,18 @@ final class Faults {
 
     private final Chunks chunks = new Chunks();
     private final SequencedMap<Key, Known> files = new LinkedHashMap<>(KNOWN_FILES, 0.75f, true);
+    private final boolean locates;
+
+    /** Finding the mappings and functions of addresses reads files, so it is left out where faults are only counted. */
+    Faults(boolean locates) {
+        this.locates = locates;
+    }
 
     Event.Fault decode(ByteBuffer data, int at, int length, Origin origin) {
         chunks.clear();
-        chunks.add(data, at + Abi.Fault.BYTES, at + length);
+        if (locates) {
+            chunks.add(data, at + Abi.Fault.BYTES, at + length);
+        }
         return new Event.Fault(
                 origin,
                 data.getInt(at + Abi.Fault.MAJOR) != 0,

@@ -33,7 +33,7 @@ final class Records implements AutoCloseable {
     private final ThreadStates threads = new ThreadStates();
     private final SyscallView syscall;
     private final ProbeView probe;
-    private final Faults faults = new Faults();
+    private final Faults faults;
 
     final Hints hints;
     private final @Nullable EventStacks stacks;
@@ -52,6 +52,7 @@ final class Records implements AutoCloseable {
         this.plan = plan;
         this.capture = capture;
         this.sink = sink;
+        this.faults = new Faults(request.mode().deliversEvents());
         this.timelines = new Timelines(plan);
         this.parks = new Parks(plan, timelines);
         this.paths = plan.syscalls().paths().orElse(null);

@@ -6,7 +6,6 @@ import dev.dowse.event.stream.EventSink;
 import dev.dowse.output.ctf.Description;
 import dev.dowse.output.ctf.Pieces;
 import dev.dowse.output.ctf.Playback;
-import dev.dowse.output.ctf.RecordedSpan;
 import dev.dowse.request.Mode;
 import dev.dowse.request.Request;
 import dev.dowse.request.RequestException;
@@ -21,7 +20,7 @@ import java.time.Duration;
 import java.util.function.LongConsumer;
 
 /** Reads a recording to its end, on the calling thread, and feeds its events to the stages. */
-public final class Replay implements Playback.Receiver, Feed {
+public final class Replay implements Feed {
 
     private static final int STEPS_BETWEEN_REPORTS = 1 << 12;
 
@@ -106,7 +105,7 @@ public final class Replay implements Playback.Receiver, Feed {
             if (steps++ == 0) {
                 sink.start(pieces.description().start());
             }
-            if (!chain.hasAllWanted() && playback.step(Replay.this)) {
+            if (!chain.hasAllWanted() && playback.step(sink)) {
                 if (isAtReport()) {
                     bytesRead.accept(playback.bytesRead());
                 }
@@ -155,21 +154,6 @@ public final class Replay implements Playback.Receiver, Feed {
                     + Duration.ofNanos(recorded.pieceNanos() - start).toMillis() + " to "
                     + Duration.ofNanos(end - start).toMillis() + " ms; select a time within that"));
         }
-    }
-
-    @Override
-    public void span(RecordedSpan span) throws IOException {
-        sink.span(span);
-    }
-
-    @Override
-    public void brace(RecordedSpan call) throws IOException {
-        sink.nesting(call);
-    }
-
-    @Override
-    public void event(Event event) throws IOException {
-        sink.event(event);
     }
 
     @Override

@@ -107,7 +107,7 @@ class TranslationTest extends EndToEnd {
         assertSameBothWays(120);
     }
 
-    /** More than can linger, so that both ways of deleting are taken. */
+    /** It has more keys than a map keeps after their deletion, so that both ways of deleting are taken. */
     @Test
     void deletedEntriesAreGoneAndLeaveTheirRoom() throws IOException {
         String script = """

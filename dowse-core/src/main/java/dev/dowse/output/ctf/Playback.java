@@ -3,6 +3,7 @@ package dev.dowse.output.ctf;
 import static java.util.Objects.requireNonNull;
 
 import dev.dowse.event.Event;
+import dev.dowse.event.stream.EventSink;
 import java.io.Closeable;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -17,15 +18,6 @@ import org.jspecify.annotations.Nullable;
  * gives a gap and goes on with the next.
  */
 public final class Playback implements Closeable {
-    /** Receives what is read. A span is only valid during the call. */
-    public interface Receiver {
-        void span(RecordedSpan span) throws IOException;
-
-        /** Takes a brace, as {@link EventSink#nesting} does. */
-        void brace(RecordedSpan call) throws IOException;
-
-        void event(Event event) throws IOException;
-    }
 
     private final Pieces pieces;
     private final Deque<Event> due = new ArrayDeque<>();
@@ -63,10 +55,10 @@ public final class Playback implements Closeable {
         return Optional.ofNullable(damage);
     }
 
-    /** Gives the receiver one event at most. False after the last. It throws only what the receiver does. */
-    public boolean step(Receiver receiver) throws IOException {
+    /** Gives the sink one event at most. False after the last. It throws only what the sink does. */
+    public boolean step(EventSink sink) throws IOException {
         if (!due.isEmpty()) {
-            receiver.event(due.remove());
+            sink.event(due.remove());
             return true;
         }
         if (piece == null && opened == pieces.paths().size()) {
@@ -79,9 +71,9 @@ public final class Playback implements Closeable {
             fail(e);
         }
         if (isSpan && entry.kind() == ClassKind.CALL_BRACE) {
-            receiver.brace(span);
+            sink.nesting(span);
         } else if (isSpan) {
-            receiver.span(span);
+            sink.span(span);
         }
         return true;
     }

@@ -1,5 +1,7 @@
 package dev.dowse.plan.kernel;
 
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
 import dev.dowse.arch.Architecture;
 import dev.dowse.language.expr.CTypes;
 import dev.dowse.language.expr.Meaning;
@@ -7,9 +9,10 @@ import dev.dowse.language.expr.Operand;
 import dev.dowse.language.expr.Storage;
 import dev.dowse.language.expr.Type;
 import dev.dowse.linux.sys.SystemException;
+import java.io.BufferedReader;
+import java.io.FileReader;
 import java.io.IOException;
 import java.io.UncheckedIOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Iterator;
 import java.util.LinkedHashMap;
@@ -20,7 +23,6 @@ import java.util.SortedSet;
 import java.util.TreeSet;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
 
 /** A function of the kernel, at its entry or as it {@code returns}. */
 public record KernelFunction(String name, boolean returns, KernelTypes types) implements KernelPlace {
@@ -34,8 +36,9 @@ public record KernelFunction(String name, boolean returns, KernelTypes types) im
 
     /** The function names of the kernel and its modules. Reading them needs no privileges. */
     static SortedSet<String> names() {
-        try (Stream<String> lines = Files.lines(SYMBOLS)) {
-            return lines.map(line -> line.split("[ \t]", 4))
+        try (BufferedReader symbols = new BufferedReader(new FileReader(SYMBOLS.toFile(), US_ASCII))) {
+            return symbols.lines()
+                    .map(line -> line.split("[ \t]", 4))
                     .filter(words -> words.length > 2 && "tTwW".contains(words[1]))
                     .map(words -> words[2])
                     .filter(NO_FUNCTION.asMatchPredicate().negate())
@@ -48,8 +51,9 @@ public record KernelFunction(String name, boolean returns, KernelTypes types) im
 
     /** The address of any kernel symbol, a variable's too; empty if there is none or addresses are hidden. */
     public static Optional<Long> addressOf(String symbol) {
-        try (Stream<String> lines = Files.lines(SYMBOLS)) {
-            return lines.filter(line -> line.contains(symbol))
+        try (BufferedReader symbols = new BufferedReader(new FileReader(SYMBOLS.toFile(), US_ASCII))) {
+            return symbols.lines()
+                    .filter(line -> line.contains(symbol))
                     .map(line -> line.split("[ \t]", 4))
                     .filter(words -> words.length > 2 && words[2].equals(symbol))
                     .map(words -> Long.parseUnsignedLong(words[0], 16))

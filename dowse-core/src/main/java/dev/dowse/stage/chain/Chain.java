@@ -25,7 +25,7 @@ import org.jspecify.annotations.Nullable;
 public final class Chain {
     private final Account account = new Account();
     private final long maxEvents;
-    private final boolean deliversEvents;
+    private final boolean totalsAreCounts;
     private final EventSink head;
     private @Nullable Selector selector;
     private @Nullable Summariser summariser;
@@ -38,15 +38,15 @@ public final class Chain {
     public Chain(Request request, Feed feed, EventSink output, boolean showsProcesses) {
         Mode mode = request.mode();
         this.maxEvents = mode.maxEvents();
-        this.deliversEvents = mode.deliversEvents();
+        this.totalsAreCounts = !mode.deliversEvents() && (feed.isLive() || mode instanceof Mode.Summary);
         EventSink next = output;
         if (mode.nests()) {
-            next = new Braces(next);
+            next = new Braces(feed, next);
         }
         if (mode instanceof Mode.Profile) {
             next = new Profiler(longWait(request, feed), feed, next);
         }
-        if (!deliversEvents) {
+        if (!mode.deliversEvents()) {
             next = new Hider(showsProcesses, next);
         }
         if (mode.summary().isPresent()) {
@@ -89,7 +89,7 @@ public final class Chain {
     /** The totals so far. With a summary alone, the events that it has counted stand for the delivered events. */
     public Totals totals() {
         Totals shown = account.totals();
-        return summariser == null || deliversEvents
+        return summariser == null || !totalsAreCounts
                 ? shown
                 : new Totals(summariser.count(), shown.lost(), shown.gaps());
     }

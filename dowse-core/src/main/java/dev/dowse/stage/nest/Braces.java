@@ -2,6 +2,7 @@ package dev.dowse.stage.nest;
 
 import dev.dowse.event.stream.EventSink;
 import dev.dowse.event.stream.SpanView;
+import dev.dowse.stage.Feed;
 import dev.dowse.stage.Stage;
 import java.io.IOException;
 import java.util.ArrayList;
@@ -14,8 +15,8 @@ import java.util.Map;
  * nothing inside, leaves no empty pair of braces.
  */
 public final class Braces extends Stage {
-    /** Openings are left over only where their closings were lost. */
-    private static final long MOST_BYTES_HELD = 64 << 20;
+    /** A recording can have any number of openings without closings, whereas the BPF programs bound the open calls. */
+    private static final long MOST_BYTES_HELD = 32 << 20;
 
     private static final int BYTES_OF_A_VIEW = 256;
 
@@ -31,10 +32,12 @@ public final class Braces extends Stage {
     }
 
     private final Map<Owner, List<Open>> stacks = new HashMap<>();
+    private final long mostBytesHeld;
     private long bytesHeld;
 
-    public Braces(EventSink next) {
+    public Braces(Feed feed, EventSink next) {
         super(next);
+        this.mostBytesHeld = feed.isLive() ? Long.MAX_VALUE : MOST_BYTES_HELD;
     }
 
     @Override
@@ -48,7 +51,7 @@ public final class Braces extends Stage {
     }
 
     private void accept(SpanView span, boolean isSelected) throws IOException {
-        if (bytesHeld > MOST_BYTES_HELD) {
+        if (bytesHeld > mostBytesHeld) {
             stacks.clear();
             bytesHeld = 0;
         }

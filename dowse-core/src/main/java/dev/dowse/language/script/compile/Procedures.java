@@ -222,11 +222,7 @@ final class Procedures {
                 at,
                 new Action.Time(Timeform.of(
                         at,
-                        arguments
-                                .optional(0)
-                                .map(expressions::quoted)
-                                .map(ByteString::toStringUtf8)
-                                .orElse("%H:%M:%S\n"))),
+                        arguments.optional(0).map(expressions::quoted).orElse(ByteString.copyFromUtf8("%H:%M:%S\n")))),
                 List.of());
     }
 

@@ -225,8 +225,7 @@ final class ValueFunctions {
     }
 
     private CompiledValue moment(Arguments arguments) {
-        Timeform form = Timeform.of(
-                arguments.get(0).at(), expressions.quoted(arguments.get(0)).toStringUtf8());
+        Timeform form = Timeform.of(arguments.get(0).at(), expressions.quoted(arguments.get(0)));
         return CompiledValue.Compound.of(
                 new ValueKind.Moment(form), expressions.whole(arguments.get(1)).number());
     }

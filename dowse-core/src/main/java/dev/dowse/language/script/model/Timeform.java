@@ -1,19 +1,25 @@
 package dev.dowse.language.script.model;
 
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
+import com.google.protobuf.ByteString;
 import dev.dowse.language.expr.ExpressionException;
+import dev.dowse.linux.sys.ByteStrings;
 import java.time.Instant;
 import java.time.ZoneOffset;
 import java.time.ZonedDateTime;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Locale;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** A pattern of strftime(3) in the C locale, with {@code %f} for microseconds. */
-public record Timeform(String pattern) {
+public record Timeform(ByteString pattern) {
     private static final Pattern CONVERSION = Pattern.compile("%(.?)", Pattern.DOTALL);
 
     /** Parses a pattern, and throws if it has a conversion that is not known. */
-    public static Timeform of(int at, String pattern) {
+    public static Timeform of(int at, ByteString pattern) {
         Timeform form = new Timeform(pattern);
         try {
             form.show(ZonedDateTime.ofInstant(Instant.EPOCH, ZoneOffset.UTC));
@@ -24,8 +30,16 @@ public record Timeform(String pattern) {
         return form;
     }
 
-    public String show(ZonedDateTime time) {
-        return CONVERSION.matcher(pattern).replaceAll(match -> Matcher.quoteReplacement(convert(match.group(1), time)));
+    public ByteString show(ZonedDateTime time) {
+        List<Object> parts = new ArrayList<>();
+        int done = 0;
+        // ASCII decodes each byte as one character, so the matches are at the offsets of the bytes.
+        for (Matcher match = CONVERSION.matcher(pattern.toString(US_ASCII)); match.find(); done = match.end()) {
+            parts.add(pattern.substring(done, match.start()));
+            parts.add(convert(match.group(1), time));
+        }
+        parts.add(pattern.substring(done));
+        return ByteStrings.concat(parts.toArray());
     }
 
     private static String convert(String letter, ZonedDateTime time) {
@@ -42,7 +56,10 @@ public record Timeform(String pattern) {
             case "w" -> format("%d", time.getDayOfWeek().getValue() % 7);
             case "x" -> format("%tD", time);
             case "X" -> format("%tT", time);
-            case "c" -> new Timeform("%a %b %e %T %Y").show(time);
+            case "c" ->
+                new Timeform(ByteString.copyFromUtf8("%a %b %e %T %Y"))
+                        .show(time)
+                        .toStringUtf8();
             case "a",
                     "A",
                     "b",

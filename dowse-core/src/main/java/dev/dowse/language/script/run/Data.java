@@ -35,7 +35,7 @@ final class Data {
         start = time;
     }
 
-    String time(Timeform form, long nanos) {
+    ByteString time(Timeform form, long nanos) {
         return form.show(start.wallTime().plusNanos(nanos - start.timeNanos()).atZone(ZoneId.systemDefault()));
     }
 

@@ -123,8 +123,7 @@ public final class ScriptOutput implements ScriptRecords, EventSink {
             }
             case Action.Print(ValueKind kind) ->
                 write(printer.value(valuesOf(List.of(kind), record, at, length).getFirst()));
-            case Action.Time(Timeform form) ->
-                write(printer.text("time", ByteString.copyFromUtf8(data.time(form, timeNanos))));
+            case Action.Time(Timeform form) -> write(printer.text("time", data.time(form, timeNanos)));
             case Action.Join(ByteString separator, ValueKind.Text each, boolean isPartial) ->
                 write(printer.joined(ByteStrings.join(
                         separator,
