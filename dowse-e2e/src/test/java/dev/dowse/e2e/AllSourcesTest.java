@@ -11,7 +11,7 @@ import java.util.List;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
-/** As many of the kernel side's programs and branches as go together, so that each verifier has to take them. */
+/** As many BPF programs and branches as go together, so that each verifier has to take them. */
 @Tag(Runner.EVERY_KERNEL)
 @Tag(Runner.QUICK)
 class AllSourcesTest extends EndToEnd {

@@ -263,7 +263,7 @@ class RecordingTest extends EndToEnd {
         assertThat(count(babeltrace("r"), "work_return")).isEqualTo(400);
     }
 
-    /** The kernel side sums short waits, and this thread never runs again to send them. */
+    /** The BPF programs sum short waits, and this thread never runs again to send them. */
     @Test
     void soCanTheWaitsOfAThreadThatHasGoneToSleep() throws Exception {
         String program = "import sys, time; print('ready', flush=True); input()\n"

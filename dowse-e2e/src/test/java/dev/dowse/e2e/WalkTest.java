@@ -13,7 +13,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** Stacks that the kernel side walks, once dowse has unwound a copy of one like them. */
+/** Stacks that the BPF programs walk, once dowse has unwound a copy of one like them. */
 class WalkTest extends EndToEnd {
     private static final String PROGRAM = fixture("stacks/gcc-O2/prog");
 
