@@ -8,6 +8,7 @@ import dev.dowse.plan.place.Listings;
 import dev.dowse.request.DebugFiles;
 import dev.dowse.request.EventSpec;
 import dev.dowse.request.Request;
+import dev.dowse.request.RequestException;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;

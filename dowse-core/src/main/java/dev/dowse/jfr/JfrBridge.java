@@ -1,5 +1,6 @@
 package dev.dowse.jfr;
 
+import dev.dowse.TraceException;
 import dev.dowse.Tracer;
 import dev.dowse.event.Totals;
 import dev.dowse.request.EventSpec;
