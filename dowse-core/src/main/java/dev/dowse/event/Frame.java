@@ -1,14 +1,17 @@
 package dev.dowse.event;
 
+import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
 
 /**
  * One function in a stack.
  *
- * @param address in the process: where the thread is, or where a call will return to
+ * @param address in the process: where the thread is, or where a call will return to; 0 in a {@linkplain #runtime
+ *     runtime}'s frame
  * @param function empty unless a symbol or the debug information covers the address
- * @param object the file's path, or {@code [vdso]}, {@code [jit]} or {@code [kernel]}; empty if it is not known
+ * @param object the file's path, {@code [vdso]}, {@code [jit]}, {@code [kernel]}, or a runtime's name in brackets; empty
+ *     if it is not known
  * @param offset the address as the object's own tables have it
  * @param functionOffset where the function starts, by the unwind table if it has no name; otherwise {@code offset}
  * @param inlined whether it was inlined into the next frame, whose address it shares
@@ -22,10 +25,31 @@ public record Frame(
         Optional<String> file,
         OptionalInt line,
         boolean inlined) {
+    private static final Map<String, String> RUNTIMES =
+            Map.of("[java]", "java", "[python]", "python", "[node]", "node");
+
+    /** {@code java}, {@code python} or {@code node} for a function that such a runtime runs; empty for native code. */
+    public Optional<String> runtime() {
+        return object.map(RUNTIMES::get);
+    }
+
+    /**
+     * What a runtime was doing for the next frame, if this one stands for its hidden frames: {@code monitor}, {@code GIL}
+     * or {@code GC}, for example. The frame's function is that word in brackets.
+     */
+    public Optional<String> runtimeWork() {
+        return function.filter(name -> object.isEmpty() && name.startsWith("[") && name.endsWith("]"))
+                .map(name -> name.substring(1, name.length() - 1));
+    }
+
+    /** Where the function is, in short: its runtime, or the last part of its object's path. */
+    public Optional<String> module() {
+        return runtime().or(() -> object.map(path -> path.substring(path.lastIndexOf('/') + 1)));
+    }
+
     /** The frame's function, or else {@code object+0xoffset}. */
     public String label() {
-        return function.orElseGet(() -> object.map(path -> path.substring(path.lastIndexOf('/') + 1) + "+")
-                        .orElse("") + "0x" + Long.toHexString(offset));
+        return function.orElseGet(() -> module().map(name -> name + "+").orElse("") + "0x" + Long.toHexString(offset));
     }
 
     /**

@@ -27,9 +27,7 @@ public record StackLine(String function, String place) {
                                 frame.file().map(file -> lastPart(file) + line),
                                 frame.inlined()
                                         ? Optional.of("inlined")
-                                        : frame.function()
-                                                .flatMap(_ -> frame.object())
-                                                .map(StackLine::lastPart))
+                                        : frame.function().flatMap(_ -> frame.module()))
                         .flatMap(Optional::stream)
                         .collect(Collectors.joining(", ")));
     }

@@ -63,7 +63,9 @@ final class JsonStacks {
     private static void write(Frame frame, JsonGenerator json) throws IOException {
         json.writeStartObject();
         json.writeStringField("function", frame.label());
-        if (frame.object().isPresent()) {
+        if (frame.runtime().isPresent()) {
+            json.writeStringField("runtime", frame.runtime().get());
+        } else if (frame.object().isPresent()) {
             json.writeStringField("object", frame.object().get());
         }
         if (frame.address() != 0) {

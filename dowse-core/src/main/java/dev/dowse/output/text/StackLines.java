@@ -54,7 +54,7 @@ final class StackLines {
         if (frame.inlined()) {
             out.ascii(" (inlined)");
         } else if (frame.function().isPresent()) {
-            frame.object().ifPresent(object -> out.text(" (" + object.substring(object.lastIndexOf('/') + 1) + ")"));
+            frame.module().ifPresent(module -> out.text(" (" + module + ")"));
         }
         out.plain();
     }
