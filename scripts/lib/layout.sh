@@ -25,9 +25,11 @@ train() {
         >>"$lib/jvm.options"
     # Writing over a file takes checks that a new one does not.
     echo >"$training/output"
-    "$1/bin/dowse" trace -S -o "$training/output" -e all -e call:libc:malloc -e 'call:libc:f[or]*' \
+    # A JVM that lives for 50 ms has its frames only if dowse is quick to read its tables, so that is trained too.
+    "$1/bin/dowse" trace -S --stack -o "$training/output" -e all -e call:libc:malloc -e 'call:libc:f[or]*' \
         -e 'call:libc:getenv(name, n=(int)arg1 + 1) if str(name) != "x" && duration < 1s' -e "call:\"$1/bin/dowse\":*" -- \
-        /bin/sh -c 'ls -l /usr/bin; sleep 0.15; dd if=/dev/zero of=/dev/null bs=5 count=3000' \
+        /bin/sh -c 'ls -l /usr/bin; sleep 0.15; dd if=/dev/zero of=/dev/null bs=5 count=3000; "$0" -Xshare:off -version' \
+        "$1/runtime/bin/java" \
         >target/training.log 2>&1 || true
     cp dowse-cli/src/main/jvm.options "$lib/"
     "$1/runtime/bin/java" "@$lib/jvm.options" --class-path "$lib/dowse-cli.jar" -XX:AOTMode=create \

@@ -26,6 +26,7 @@ enum record_type {
     RECORD_ACTION,      // span, then the start of a script's memory
     RECORD_SYMBOL,      // symbol
     RECORD_PARK,        // park
+    RECORD_CODE,        // code, then chunks
 };
 
 struct header {

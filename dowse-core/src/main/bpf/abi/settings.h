@@ -106,6 +106,7 @@ struct shared {
     __u64 trial_time;
     __u64 waiting_program; // the self_exec_id of a command's process while it runs the launcher's code
     __u32 mappings_missed; // how often the tracer has found that it may have missed a change to some process's code
+    __u32 has_runtimes;    // whether any process has had a runtime
     __u32 moves;           // how many moves of code have been announced
     __u32 additions[ADDITION_SLOTS]; // the first probe of each addition that is on, at that number's remainder
     __u64 apart[8];                  // the fields below change often, and get a cache line of their own

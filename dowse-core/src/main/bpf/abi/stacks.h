@@ -8,15 +8,16 @@ enum stack_flag {
     STACK_HOLES = 2,
     STACK_COMPAT = 4,
     STACK_DEFERRED = 8, // the stack's event comes when a call ends, and other events may come between
-    STACK_WALKED = 16,  // the record has the address of each frame in place of copied pieces
+    STACK_WALKED = 16,  // the record has the address of each frame in place of copied pieces, or walked frames alone
     STACK_KERNEL_ONLY = 32,
     STACK_IDENTIFIED = 64, // the record's key is the id by which a script knows the stack
     STACK_GOROUTINE = 128, // the second piece is that of a goroutine, from the red zone below where it was left
     STACK_DOUBTED = 256,   // a record of the process's mappings has been lost
 };
 
-// The record of a stack. The kernel's frames, the pending returns and up to two copied pieces follow it. The second
-// piece is the stack that a signal, Go or a callback has left.
+// The record of a stack. The kernel's frames, a runtime's walked frames, the pending returns and up to two copied
+// pieces follow it. The second piece is the stack that a signal, Go or a callback has left, or what is beyond generated
+// frames.
 struct stack {
     struct header header;
     __u64 key; // a syscall's start, a fault's time, or what a probe's span has as its result
@@ -33,9 +34,10 @@ struct stack {
     __u32 owner; // the thread whose slot the stack fills, if it is for a wait or a sample
     __u32 probe; // the probe's index plus one, or 0
     __u8 kernel_depth;
-
     __u8 pending_returns;
     __u16 flags;
+    __u16 layout; // that of the process's runtime, or 0
+    __u16 walked_frames;
 };
 
 struct pending_return {

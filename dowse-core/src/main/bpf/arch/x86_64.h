@@ -188,6 +188,13 @@ static __always_inline __u64 go_g_slot(struct task_struct *task)
     return thread_pointer(task) - sizeof(__u64);
 }
 
+// Where the C libraries keep a thread's values of pthread keys, from its thread pointer. musl has a pointer to them.
+enum {
+    GLIBC_KEY_VALUES = 0x318,
+    GLIBC_KEY_SIZE = 16,
+    MUSL_KEY_VALUES = 0x80,
+};
+
 static __always_inline __u64 current_goroutine(const struct pt_regs *regs)
 {
     return regs->r14;

@@ -6,6 +6,7 @@
 #include "common/programs.h"
 #include "common/rings.h"
 #include "common/scope.h"
+#include "runtime/processes.h"
 #include "stack/walks.h"
 
 enum {
@@ -34,6 +35,7 @@ static __always_inline void report_change(struct task_struct *task, enum mapping
     struct mapping record;
     begin_mapping(&record, task, change);
     record.parent = parent;
+    move_runtime(&record);
     if (record.header.pid && !send_notice(&record.header, sizeof(record), false))
         doubt_mappings(task);
 }
@@ -70,6 +72,7 @@ __noinline int report_code(struct scratch *scratch, __u64 address)
         struct inode *inode = READ(file, f_inode);
         record->file_size = READ(inode, i_size);
         record->modified = modification_time(inode);
+        note_runtime((struct runtime_search *)scratch->data, record, file, READ(area, vm_pgoff) << PAGE_SHIFT);
         struct place place = place_at(&file->f_path);
         describe_file(scratch, 0, (__u64)place.mount, (__u64)place.dentry, READ(area, vm_pgoff) << PAGE_SHIFT);
     }

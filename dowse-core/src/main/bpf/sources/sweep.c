@@ -123,7 +123,7 @@ PROGRAM("iter.s/task", stack_blocked, struct bpf_iter__task)
         add_kernel_stack(buffer, bpf_get_task_stack(task, buffer->data, MAX_KERNEL_FRAMES * sizeof(__u64), 0));
 
     if (settings.user_stacks)
-        copy_other_stack(buffer, task);
+        fill_other_stack(buffer, task);
 
     // If the thread has woken meanwhile, the copy is of no one moment, and its exit takes another.
     if (ONCE(thread->syscall_state) != SYSCALL_OPEN || ONCE(thread->syscall.start) != start)

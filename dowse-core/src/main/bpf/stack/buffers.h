@@ -3,6 +3,8 @@
 #pragma once
 
 #include "common/pools.h"
+#include "runtime/processes.h"
+#include "runtime/state.h"
 #include "stack/walks.h"
 
 struct stack_buffer {
@@ -15,6 +17,7 @@ struct stack_buffer {
     struct stack record;
     __u8 data[2 * STACK_DATA + PAGE_SIZE];
     struct walk walk;
+    struct runtime_walk runtime;
 };
 
 // The barrier keeps the offsets of the walk's fields small enough for an instruction, and so their addresses off the
@@ -24,6 +27,13 @@ static __always_inline struct walk *walk_of(struct stack_buffer *buffer)
     struct walk *walk = &buffer->walk;
     barrier_var(walk);
     return walk;
+}
+
+static __always_inline struct runtime_walk *runtime_of(struct stack_buffer *buffer)
+{
+    struct runtime_walk *runtime = &buffer->runtime;
+    barrier_var(runtime);
+    return runtime;
 }
 
 POOL(stack_buffers, struct stack_buffer)
@@ -36,6 +46,29 @@ static __always_inline bool events_have_stacks(void)
 static __always_inline void *stack_data_end(struct stack_buffer *buffer)
 {
     return buffer->data + at_most(buffer->size, STACK_DATA);
+}
+
+// Prepares the buffer for the runtime of its process, if that has one.
+__noinline int find_runtime(struct stack_buffer *buffer)
+{
+    if (!buffer)
+        return 0;
+    struct runtime_walk *runtime = runtime_of(buffer);
+    __u32 key = buffer->record.header.pid;
+    struct runtime_use *use = bpf_map_lookup_elem(&runtime_processes, &key);
+    if (!use)
+        return 0;
+    runtime->use = *use;
+    key = runtime->use.layout;
+    if (runtime->layout_number != key) {
+        bpf_probe_read_kernel(&runtime->layout, sizeof(runtime->layout), bpf_map_lookup_elem(&runtime_layouts, &key));
+        runtime->layout_number = key;
+    }
+    buffer->record.layout = runtime->layout.kind ? key : 0;
+    runtime->kind = runtime->layout.kind;
+    runtime->has_interpreted = runtime->is_walked = false;
+    runtime->count = runtime->hash = runtime->last_begin = runtime->last_resume = 0;
+    return 0;
 }
 
 // Takes a buffer and starts a stack's record. Null if all buffers are taken, which counts as one lost event. `key` is
@@ -58,6 +91,8 @@ static __always_inline struct stack_buffer *begin_stack(struct task_struct *task
     copy_registers(regs, buffer->record.registers);
     buffer->record.flags = (runs_32_bit_code(regs) ? STACK_COMPAT : 0) | (has_user_frames ? 0 : STACK_KERNEL_ONLY) |
                            (are_mappings_doubted(task) ? STACK_DOUBTED : 0);
+    if (settings.follows_mappings && shared.has_runtimes && !buffer->record.flags)
+        find_runtime(buffer);
     return buffer;
 }
 

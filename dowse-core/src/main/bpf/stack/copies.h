@@ -87,11 +87,20 @@ static long next_page(__u32 index, struct stack_buffer **context)
     return size == left;
 }
 
+// Where the native frames go on beyond the last run of generated ones, which need not be copied; 0 if there is no run.
+static __always_inline __u64 beyond_generated_frames(struct stack_buffer *buffer)
+{
+    struct runtime_walk *runtime = runtime_of(buffer);
+    return buffer->record.layout && runtime->last_resume > runtime->last_begin ? runtime->last_resume : 0;
+}
+
 // Chooses what to copy of the stack above a pointer, within the room that is left.
 static __always_inline __u64 plan_piece(struct stack_buffer *buffer, struct task_struct *task, int piece, __u64 pointer)
 {
     struct stack *record = &buffer->record;
     __u64 end = record->flags & STACK_GOROUTINE ? buffer->end : stack_end(task, record, pointer);
+    if (!piece && beyond_generated_frames(buffer) && runtime_of(buffer)->last_begin < end)
+        end = runtime_of(buffer)->last_begin + sizeof(__u64);
     __u64 start = pointer - RED_ZONE, room = settings.stack_bytes - at_most(buffer->size, settings.stack_bytes);
     if (end - start > room)
         record->flags |= STACK_CUT;
@@ -164,6 +173,8 @@ __noinline int copy_stack(struct stack_buffer *buffer)
         buffer->end = task->sas_ss_size;
         struct stack_buffer *context = buffer;
         bpf_loop(MAX_SIGNAL_FRAME / sizeof(__u64), next_signal_word, &context, 0);
+    } else if (record->layout) {
+        record->start[1] = beyond_generated_frames(buffer);
     } else {
         find_left_goroutine(buffer);
     }
@@ -186,7 +197,10 @@ static __always_inline void copy_other_stack(struct stack_buffer *buffer, struct
 {
     note_uprobes(buffer, plain((__u64)task));
     copy_other_piece(buffer, task, 0, buffer->record.registers[STACK_REGISTER]);
-    find_goroutine_of(buffer, task, true);
+    if (buffer->record.layout)
+        buffer->record.start[1] = beyond_generated_frames(buffer);
+    else
+        find_goroutine_of(buffer, task, true);
     if (buffer->record.start[1])
         copy_other_piece(buffer, task, 1, buffer->record.start[1]);
 }

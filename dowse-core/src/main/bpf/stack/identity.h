@@ -3,13 +3,14 @@
 // its waits, its wakers, a script's maps, and the tracer's named stacks.
 #pragma once
 
-#include "stack/buffers.h"
+#include "runtime/walker.h"
 
 // The one place where a user stack gets its id, from the hash of its return addresses. Whatever else decides its frames
-// is mixed in here, as the probe is, which can add inlined frames. An interpreter's frames must be mixed in here too.
+// is mixed in here: the probe, which can add inlined frames, and the frames of a runtime.
 static __always_inline __u64 identify_frames(struct stack_buffer *buffer, __u64 addresses_hash)
 {
-    return buffer->record.id = mix(addresses_hash, buffer->record.probe);
+    __u64 others = buffer->record.probe ^ (buffer->record.layout ? runtime_of(buffer)->hash : 0);
+    return buffer->record.id = mix(addresses_hash, others);
 }
 
 static long next_frame(__u32 index, struct stack_buffer **context)
@@ -18,7 +19,27 @@ static long next_frame(__u32 index, struct stack_buffer **context)
     struct walk *walk = walk_of(buffer);
     *(__u64 *)(buffer->data + (at_most(buffer->size + walk->count * sizeof(__u64), STACK_DATA) & -sizeof(__u64))) =
         walk->ip;
-    return (walk->progress = walk_on(walk, buffer->record.first_frame)) != WALK_GOES_ON;
+    return (walk->progress = walk_on(walk, buffer->record.first_frame, settings.max_frames)) != WALK_GOES_ON;
+}
+
+// Gives the id of the current thread's stack, which has a runtime; 0 if its native frames have to be copied. Unless it
+// is asked for `all_frames`, it may leave the native ones unwalked.
+__noinline long walk_runtime_stack(struct stack_buffer *buffer, bool all_frames)
+{
+    if (!buffer)
+        return 0;
+    struct target t = {buffer, NULL, false};
+    struct runtime_walk *runtime = runtime_of(buffer);
+    walk_interpreter(t);
+    if (!runtime->is_walked) {
+        bool is_cacheable = runtime->kind == RUNTIME_PYTHON && !all_frames;
+        __u64 cached = is_cacheable ? find_cached_stack(walk_of(buffer), &buffer->record) : 0;
+        if (cached)
+            return identify_frames(buffer, cached);
+        walk_machine_frames(t);
+        runtime->is_walked = true;
+    }
+    return runtime->needs_copy ? 0 : identify_frames(buffer, walk_of(buffer)->addresses_hash);
 }
 
 // Puts the current thread's return addresses in the buffer. False if its stack has to be copied instead.
@@ -47,6 +68,8 @@ static __always_inline __u64 user_stack_id(struct stack_buffer *buffer)
 {
     if (buffer->record.flags & STACK_KERNEL_ONLY)
         return 1;
+    if (buffer->record.layout)
+        return walk_runtime_stack(buffer, false);
     __u64 cached = find_cached_stack(&buffer->walk, &buffer->record);
     return cached ? identify_frames(buffer, cached) : walk_stack(buffer) ? buffer->record.id : 0;
 }

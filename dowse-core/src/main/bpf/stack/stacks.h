@@ -17,10 +17,33 @@ static __always_inline bool finish_stack(struct stack_buffer *buffer)
     return sent;
 }
 
+static __always_inline bool fill_runtime_stack(struct stack_buffer *buffer)
+{
+    bool is_walked = walk_runtime_stack(buffer, true);
+    buffer->record.flags |= is_walked ? STACK_WALKED : 0;
+    add_walked_frames(buffer);
+    return is_walked;
+}
+
+// Adds the user stack of a thread that is off the CPU, from a program that can sleep.
+static __always_inline void fill_other_stack(struct stack_buffer *buffer, struct task_struct *task)
+{
+    if (buffer->record.layout) {
+        struct target t = {buffer, task, true};
+        walk_interpreter(t);
+        walk_machine_frames(t);
+        add_walked_frames(buffer);
+    }
+    copy_other_stack(buffer, task);
+}
+
 // Adds the current thread's user stack, if that is wanted.
 static __always_inline void fill_stack(struct stack_buffer *buffer)
 {
-    if (!(buffer->record.flags & STACK_KERNEL_ONLY) && !walk_stack(buffer))
+    if (buffer->record.flags & STACK_KERNEL_ONLY)
+        return;
+    bool is_walked = buffer->record.layout ? fill_runtime_stack(buffer) : walk_stack(buffer);
+    if (!is_walked)
         copy_stack(buffer);
 }
 
@@ -80,6 +103,8 @@ static __always_inline bool recall_stack(void *context, struct thread *thread)
         return false;
     __u64 user = user_stack_id(buffer);
     if (!user) {
+        if (buffer->record.layout)
+            add_walked_frames(buffer);
         copy_stack(buffer);
         return deliver_stack(buffer);
     }

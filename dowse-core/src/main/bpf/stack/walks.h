@@ -180,7 +180,7 @@ static __always_inline bool end_walk(struct walk *walk, const struct stack *reco
 }
 
 // Unwinds one frame, as Unwinder.java does. `first_frame` is the stack pointer with which the process began.
-static __always_inline enum progress walk_on(struct walk *walk, __u64 first_frame)
+static __always_inline enum progress walk_on(struct walk *walk, __u64 first_frame, __u32 most_frames)
 {
     bool after_call = walk->count++;
     union {
@@ -191,7 +191,7 @@ static __always_inline enum progress walk_on(struct walk *walk, __u64 first_fram
     walk->addresses_hash = mix(walk->addresses_hash, walk->ip);
     if (!kind || (kind == UNWIND_FROM_BP && !walk->knows_bp))
         return WALK_FAILED;
-    if (kind == UNWIND_LAST || walk->sp == first_frame || walk->count > settings.max_frames)
+    if (kind == UNWIND_LAST || walk->sp == first_frame || walk->count > most_frames)
         return WALK_ENDED;
 
     __u64 frame = (kind == UNWIND_FROM_BP ? walk->bp : walk->sp) + rule.fields.frame;

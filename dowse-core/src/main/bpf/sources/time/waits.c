@@ -194,7 +194,7 @@ static __always_inline void find_wait(struct scratch *scratch, struct task_struc
             return;
         add_kernel_stack(buffer, bpf_get_task_stack(task, buffer->data, MAX_KERNEL_FRAMES * sizeof(__u64), 0));
         if (!(buffer->record.flags & STACK_KERNEL_ONLY))
-            copy_other_stack(buffer, task);
+            fill_other_stack(buffer, task);
 
         buffer->record.owner = ids.tid;
         struct wait_place *place = RECORD_IN(scratch, struct wait_place);

@@ -26,7 +26,6 @@ record OptionNames(boolean isScript) implements Function<Setting, String> {
             case TIME_LIMIT -> "--time";
             case USER_STACKS -> "--stack";
             case MAX_STACK -> "--max-stack";
-            case ASK_JVMS -> "--jvm";
             case NESTING -> "--graph";
             case SUMMARY -> "-s";
             case SUMMARY_WITH_EVENTS -> "-S";

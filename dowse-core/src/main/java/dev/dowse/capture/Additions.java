@@ -46,6 +46,10 @@ public final class Additions {
             "notices",
             "marks",
             "unwind_rules",
+            "runtime_processes",
+            "runtime_files",
+            "runtime_layouts",
+            "told_code",
             "stack_buffers",
             "scratches",
             "counters",
@@ -263,7 +267,7 @@ public final class Additions {
         // The process's mappings are followed from the first mark, and its events count from the second.
         ProcessSource.mark(first.bpf, pid, Abi.MARK_OWNER);
         if (first.plan.followsMappings()) {
-            mappedFiles.learn(process);
+            mappedFiles.runtimes().look(process.id(), mappedFiles.learn(process));
         }
         if (!ProcessSource.mark(first.bpf, pid, Abi.MARK_PROCESS)) {
             unbind(pid);

@@ -38,7 +38,7 @@ final class EventStacks implements AutoCloseable {
         Request request = plan.request();
         Stacks.Options options = new Stacks.Options(
                 request.tuning().maxStack(),
-                request.tuning().asksJvms(),
+                request.tuning().keepsRuntimeFrames(),
                 request.tuning().debugFiles().folders(),
                 request.tuning().debugFiles().asksDebuginfod(),
                 index -> probes.get(index).source(),

@@ -28,6 +28,20 @@ public record Frame(
     private static final Map<String, String> RUNTIMES =
             Map.of("[java]", "java", "[python]", "python", "[node]", "node");
 
+    /** Stands for frames that are missing from the middle of a stack. Its function is {@code <gap: REASON>}. */
+    public static Frame gap(String reason) {
+        return named("<gap: " + reason + ">");
+    }
+
+    /** The frame that has this {@link #runtimeWork}. */
+    public static Frame ofRuntimeWork(String work) {
+        return named("[" + work + "]");
+    }
+
+    private static Frame named(String name) {
+        return new Frame(0, Optional.of(name), Optional.empty(), 0, 0, Optional.empty(), OptionalInt.empty(), false);
+    }
+
     /** {@code java}, {@code python} or {@code node} for a function that such a runtime runs; empty for native code. */
     public Optional<String> runtime() {
         return object.map(RUNTIMES::get);

@@ -265,9 +265,9 @@ public final class Request {
             return this;
         }
 
-        /** Asks the JVMs that stacks pass through to write the names of their compiled methods, about once a second. */
-        public Builder askJvms() {
-            tuning.asksJvms = true;
+        /** Keeps an interpreter's or a VM's own native frames in the stacks that have frames of its program. */
+        public Builder nativeFrames() {
+            tuning.keepsRuntimeFrames = true;
             return this;
         }
 

@@ -21,7 +21,7 @@ public record Tuning(
         boolean exactSites,
         DebugFiles debugFiles,
         int maxStack,
-        boolean asksJvms,
+        boolean keepsRuntimeFrames,
         Consumer<String> warnings) {
     /** What the builder has been told so far. */
     static final class Draft {
@@ -35,7 +35,7 @@ public record Tuning(
         boolean exactSites;
         DebugFiles debugFiles = DebugFiles.USUAL;
         int maxStack = 8192;
-        boolean asksJvms;
+        boolean keepsRuntimeFrames;
         Consumer<String> warnings = message -> System.getLogger("dev.dowse").log(System.Logger.Level.WARNING, message);
 
         Tuning finish() {
@@ -48,7 +48,7 @@ public record Tuning(
                     exactSites,
                     debugFiles,
                     maxStack,
-                    asksJvms,
+                    keepsRuntimeFrames,
                     warnings);
         }
     }

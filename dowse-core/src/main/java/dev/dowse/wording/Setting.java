@@ -24,7 +24,6 @@ public enum Setting {
     TIME_LIMIT("timeLimit(...)"),
     USER_STACKS("userStacks()"),
     MAX_STACK("maxStack(...)"),
-    ASK_JVMS("askJvms()"),
     NESTING("nesting()"),
     SUMMARY("summary(...)"),
     SUMMARY_WITH_EVENTS("summary(grouping, true)"),

@@ -9,17 +9,32 @@ import dev.dowse.capture.rings.Skipped;
 import dev.dowse.capture.rings.Threads;
 import dev.dowse.decode.stack.MappedFiles;
 import dev.dowse.decode.stack.Mapping;
+import dev.dowse.decode.stack.RuntimeTables;
+import dev.dowse.decode.stack.Runtimes;
 import dev.dowse.decode.stack.UnwindRuleCache;
 import dev.dowse.linux.proc.Task;
 import dev.dowse.linux.sys.BpfObject;
+import dev.dowse.linux.sys.Libc;
+import dev.dowse.linux.sys.RealTime;
 import dev.dowse.plan.Scope;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Future;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
 
 /** Reports where processes have code, and has those files read while they can be. */
 public final class MappingSource implements Source {
+    /** A runtime that is still being initialised is looked at again after this long, and ever more slowly. */
+    private static final long FIRST_RETRY_MICROS = 500;
+
+    private static final long LAST_RETRY_MICROS = 500_000;
+
     private final List<Hook> hooks = new ArrayList<>(List.of(
             new Hook("mappings_exec", Skipped.MAPPINGS, PerfHooks.Point.SCHED_PROCESS_EXEC),
             new Hook("mappings_fork", Skipped.MAPPINGS)));
@@ -29,6 +44,12 @@ public final class MappingSource implements Source {
 
     /** Opening a file can take long, and the pump must not wait. */
     private final ExecutorService opener = Threads.single("opener");
+
+    /** A process's first frames wait for its runtime to be read, so that does not queue behind the opener. */
+    private final ScheduledExecutorService examiner = Threads.single("runtimes");
+
+    /** The processes whose next file is their program. Only the pump uses it. */
+    private final Set<Integer> executed = new HashSet<>();
 
     /**
      * The hooks for syscalls report mappings too, so with {@code hasSyscallHooks} this source needs none of its own.
@@ -46,19 +67,36 @@ public final class MappingSource implements Source {
     public void prepare(BpfObject object) {
         hooks.forEach(hook -> hook.enable(object));
         object.resize("unwind_rules", Abi.UNWIND_BUCKETS);
+        object.resize("runtime_processes", Abi.RUNTIME_PROCESSES);
+        object.resize("runtime_files", Abi.RUNTIME_FILES);
+        object.resize("runtime_layouts", Abi.RUNTIME_LAYOUTS);
+        object.resize("told_code", Abi.CODE_SLOTS / 2);
     }
 
     @Override
     public void attach(BpfPrograms bpf) {
         unwindRules.writeTo(bpf.mapped("unwind_rules", Abi.UNWIND_BUCKETS * Abi.UnwindBucket.BYTES));
+        files.runtimes()
+                .writeTo(new RuntimeTables(
+                        bpf.map("runtime_layouts"),
+                        bpf.map("runtime_files"),
+                        bpf.map("runtime_processes"),
+                        () -> bpf.shared().set(Abi.Shared.HAS_RUNTIMES, 1)));
         hooks.forEach(hook -> hook.attach(bpf));
     }
 
     /** The processes have been marked by now, so no later change to their mappings is missed. */
     @Override
     public void starting(BpfPrograms bpf) {
-        scope.processes().forEach(files::learn);
-        scope.launch().ifPresent(launch -> files.learn(new Task(launch.pid())));
+        scope.processes().forEach(process -> files.runtimes().look(process.id(), files.learn(process)));
+        scope.launch().ifPresent(launch -> {
+            List<Mapping> mappings = files.learn(new Task(launch.pid()));
+            // No runtime is there yet, but the first look takes longest, and the command's own should be quick.
+            examiner.execute(() -> files.runtimes().look(launch.pid(), mappings));
+        });
+        if (!scope.isMarked() && scope.kind() != Abi.SCOPE_CGROUP) {
+            Task.all().stream().filter(process -> !process.equals(Task.self())).forEach(files::learnRuntime);
+        }
     }
 
     /** Takes the record of a change to a process's mappings. The pump calls this. */
@@ -69,17 +107,37 @@ public final class MappingSource implements Source {
             // A process's end changes nothing: until then the process has its mappings, and a successor is announced by
             // its fork.
             files.announce(pid, 0, change == Abi.MAPPING_ENDED ? 0 : Long.MAX_VALUE);
+            if (change == Abi.MAPPING_EXECUTED) {
+                executed.add(pid);
+            } else {
+                executed.remove(pid);
+            }
         } else {
             Mapping mapping = Mapping.of(data, at, length);
             files.announce(pid, mapping.start(), mapping.end());
             long time = data.getLong(at + Abi.Header.TIME);
             opener.execute(() -> files.keep(mapping, pid, time));
+            if (mapping.isFile() && (executed.remove(pid) || Runtimes.mayBeIn(mapping.path()))) {
+                examiner.execute(() -> examine(pid, mapping, FIRST_RETRY_MICROS));
+            }
+        }
+    }
+
+    private void examine(int pid, Mapping mapping, long retryMicros) {
+        Supplier<Boolean> look = () -> files.runtimes().look(pid, mapping);
+        // The process runs on meanwhile, so on a busy machine a likely runtime must not wait for a CPU.
+        boolean isDone = Runtimes.mayBeIn(mapping.path()) ? RealTime.during(look) : look.get();
+        if (!isDone && retryMicros <= LAST_RETRY_MICROS && !Libc.isGone(pid)) {
+            Future<?> _ = examiner.schedule(
+                    () -> examine(pid, mapping, retryMicros * 5 / 4), retryMicros, TimeUnit.MICROSECONDS);
         }
     }
 
     @Override
     public void finish(BpfPrograms bpf) {
         opener.close();
+        examiner.shutdown();
+        files.runtimes().stop();
         unwindRules.stop();
     }
 }

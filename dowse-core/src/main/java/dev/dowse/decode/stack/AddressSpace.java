@@ -2,6 +2,8 @@ package dev.dowse.decode.stack;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.dowse.abi.Abi;
+import dev.dowse.decode.runtime.RuntimeBuild;
 import dev.dowse.event.Stack;
 import dev.dowse.linux.proc.Task;
 import java.util.Collection;
@@ -16,6 +18,7 @@ import org.jspecify.annotations.Nullable;
 /** The code of one process, as of the record that is being read. */
 final class AddressSpace {
     private static final int ANCESTORS_KEPT = 8;
+    private static final long RUNTIME_RETRY_NANOS = 20_000_000;
 
     /** The process, then its ancestors, which may outlive it and share its root. */
     final List<Integer> lineage;
@@ -34,6 +37,9 @@ final class AddressSpace {
     private final Addresses<CodePoint> instructions = new Addresses<>();
     private Mapping.@Nullable File program;
     private boolean awaitsProgram;
+    private final Runtimes runtimes;
+    private Runtimes.@Nullable Hosted runtime;
+    private long nextLookForRuntime;
 
     /** When to try again for a file that was out of reach; the largest long if none was. */
     private long nextTry = Long.MAX_VALUE;
@@ -48,6 +54,7 @@ final class AddressSpace {
             CodeFiles codeFiles,
             LongSupplier clock) {
         this.codeFiles = codeFiles;
+        this.runtimes = files.runtimes();
         this.lineage = Stream.concat(Stream.of(pid), parent == null ? Stream.empty() : parent.lineage.stream())
                 .distinct()
                 .limit(ANCESTORS_KEPT)
@@ -94,6 +101,9 @@ final class AddressSpace {
             awaitsProgram = false;
             program = added.file();
         }
+        if (added.isFile() && (added.file().equals(program) || Runtimes.mayBeIn(added.path()))) {
+            runtime = null;
+        }
         boolean replaces = false;
         for (Map.Entry<Long, Mapping> entry;
                 (entry = mappings.lowerEntry(added.end())) != null
@@ -131,6 +141,29 @@ final class AddressSpace {
             nextTry = Long.MAX_VALUE;
             forgetNames();
         }
+    }
+
+    /** The process's runtime, for a stack that was taken at a time and with a layout. */
+    Runtimes.Hosted runtime(long time, int layout) {
+        // A runtime that could not be read has been since, if the BPF programs have its layout.
+        if (runtime == null
+                || (runtime.isUndecided() && (time >= nextLookForRuntime || layout >= Abi.PYTHON_LAYOUTS))) {
+            runtime = runtimes.find(lineage, mappings.values(), program);
+            nextLookForRuntime = time + RUNTIME_RETRY_NANOS;
+        }
+        return runtime;
+    }
+
+    /** Whether an address is in code whose frames the process's runtime walks. */
+    boolean isGenerated(long address) {
+        RuntimeBuild build = runtime == null ? null : runtime.build();
+        Mapping mapping = build != null && build.generatesCode() ? at(address) : null;
+        if (runtime == null || build == null || mapping == null) {
+            return false;
+        }
+        return mapping.path().equals(runtime.path())
+                ? build.isGeneratedAt(address - mapping.start() + mapping.offset())
+                : mapping.path().isEmpty();
     }
 
     private void put(Mapping mapping) {

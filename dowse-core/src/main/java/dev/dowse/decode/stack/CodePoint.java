@@ -1,6 +1,7 @@
 package dev.dowse.decode.stack;
 
 import dev.dowse.arch.StackSwitch;
+import dev.dowse.decode.runtime.RuntimeCode;
 import dev.dowse.event.Frame;
 import java.util.List;
 import java.util.function.Supplier;
@@ -26,6 +27,7 @@ final class CodePoint {
     private final boolean isCompiled;
     private final Supplier<List<Frame>> naming;
     private @Nullable List<Frame> frames;
+    private List<RuntimeCode.Call> calls = List.of();
 
     /** Names take far longer than rules, so they wait until the rules of the whole stack have been cached. */
     CodePoint(Supplier<List<Frame>> naming, @Nullable Step step, @Nullable String cut, boolean isPlausible) {
@@ -72,6 +74,19 @@ final class CodePoint {
      */
     static CodePoint unread(Frame frame, String cut, boolean isSettled) {
         return new CodePoint(() -> List.of(frame), null, cut, true, false, isSettled, null);
+    }
+
+    /** A position in a runtime's code, or a gap. The BPF programs have found its caller, so it has no step. */
+    static CodePoint ofRuntime(List<RuntimeCode.Call> calls) {
+        CodePoint point =
+                new CodePoint(() -> calls.stream().map(RuntimeCode.Call::frame).toList(), null, null, true);
+        point.calls = calls;
+        return point;
+    }
+
+    /** The frames of a runtime's point; none for native code. */
+    List<RuntimeCode.Call> calls() {
+        return calls;
     }
 
     boolean isCompiled() {

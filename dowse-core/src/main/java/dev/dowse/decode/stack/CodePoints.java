@@ -6,11 +6,12 @@ import java.util.List;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.OptionalLong;
-import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** Works out what is at an address of a process. It belongs to one thread. */
 final class CodePoints {
+    static final String PYTHON_TRAMPOLINE = "py::";
+
     private static final Step BY_FRAME_POINTER = new Step(Architecture.HOST.byFramePointer());
 
     /** Python's trampolines keep one word, whether or not that is a frame pointer. */
@@ -18,12 +19,10 @@ final class CodePoints {
 
     private final MappedFiles files;
     private final CodeFiles codeFiles;
-    private final Jvm jvm;
 
-    CodePoints(MappedFiles files, CodeFiles codeFiles, Stacks.Options options, Consumer<String> notices) {
+    CodePoints(MappedFiles files, CodeFiles codeFiles) {
         this.files = files;
         this.codeFiles = codeFiles;
-        this.jvm = new Jvm(options.asksJvms(), notices);
     }
 
     /** The code point at an address of a process; null if the process has no code there. */
@@ -38,11 +37,7 @@ final class CodePoints {
             return null;
         }
         Optional<CodeFile> file = mapping.path().isEmpty() ? Optional.empty() : codeFiles.of(mapping, space.lineage);
-        // Some compilers keep their code in a file in memory.
-        if (file.isEmpty()
-                && (!mapping.isFile()
-                        || mapping.path().startsWith("/memfd:")
-                        || mapping.path().equals("/dev/zero"))) {
+        if (file.isEmpty() && mapping.mayBeGenerated()) {
             return compiled(space, address, afterCall);
         }
         long offset = address - mapping.start() + mapping.offset();
@@ -88,13 +83,13 @@ final class CodePoints {
         }
         boolean isJvm = space.mappings().stream().anyMatch(Mapping::isJvm);
         boolean hasFrames = !isJvm || files.preservesFramePointer(space.pid());
-        if (isJvm) {
-            jvm.prepareNames(space, address, hasFrames);
-        }
         Optional<PerfMap.Symbol> symbol = space.jit.at(afterCall ? address - 1 : address);
         long start = symbol.map(PerfMap.Symbol::start).orElse(address);
         Frame frame = frame(address, symbol.map(PerfMap.Symbol::name), "[jit]", address, start);
-        Step step = symbol.filter(found -> found.name().startsWith("py::")).isPresent() ? PYTHON : BY_FRAME_POINTER;
+        Step step = symbol.filter(found -> found.name().startsWith(PYTHON_TRAMPOLINE))
+                        .isPresent()
+                ? PYTHON
+                : BY_FRAME_POINTER;
         // A name that comes later may show it to be one of Python's.
         boolean isSettled = isJvm || symbol.isPresent();
         return space.jit.remember(
@@ -108,13 +103,7 @@ final class CodePoints {
     void refresh(AddressSpace space, long now) {
         space.moveTo(now);
         if (space.jit.movesTo(now)) {
-            jvm.refreshNames(space);
             space.jit.reload();
         }
-    }
-
-    /** Forgets what was asked of a process's JVM, when the process has ended or has called exec. */
-    void forget(int pid) {
-        jvm.forget(pid);
     }
 }

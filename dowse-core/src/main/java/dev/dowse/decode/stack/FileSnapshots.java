@@ -112,6 +112,12 @@ final class FileSnapshots implements AutoCloseable {
     }
 
     private static Optional<FileSnapshot> read(Mapping mapping, List<Integer> pids, long most) {
+        return open(mapping, pids)
+                .flatMap(opened -> FileSnapshot.take(opened, mapping.path(), most, path -> isMapped(mapping, path)));
+    }
+
+    /** Opens the very file that a mapping is of, for the caller to close. {@code pids} are as for {@link #take}. */
+    static Optional<PrivateMounts.Opened> open(Mapping mapping, List<Integer> pids) {
         Path self = Path.of("/proc/self");
         Path own = Path.of("/proc/" + pids.getFirst());
         String area = "/map_files/" + Long.toHexString(mapping.start()) + "-" + Long.toHexString(mapping.end());
@@ -121,8 +127,7 @@ final class FileSnapshots implements AutoCloseable {
         return Stream.of(Stream.of(new Way(own + area, own)), byName, Stream.of(new Way(mapping.path(), self)))
                 .flatMap(ways -> ways)
                 .flatMap(way -> open(way, mapping).stream())
-                .findFirst()
-                .flatMap(opened -> FileSnapshot.take(opened, mapping.path(), most, path -> isMapped(mapping, path)));
+                .findFirst();
     }
 
     private static Optional<PrivateMounts.Opened> open(Way way, Mapping mapping) {

@@ -29,17 +29,31 @@ public final class MappedFiles implements AutoCloseable {
 
     final FileSnapshots snapshots = new FileSnapshots();
 
+    private final Runtimes runtimes = new Runtimes();
+
     private final Map<Integer, List<Mapping>> initial = new ConcurrentHashMap<>();
     private final Map<Integer, Queue<Extent>> coming = new ConcurrentHashMap<>();
     private final Set<Integer> jvmsWithFramePointers = ConcurrentHashMap.newKeySet();
     private final Map<Integer, Descriptor> temporaryFolders = new ConcurrentHashMap<>();
     private boolean closed;
 
-    /** Notes what a running process maps. Its later changes come as records. */
-    public void learn(Task process) {
+    /** Notes what a running process maps, and gives that. Its later changes come as records. */
+    public List<Mapping> learn(Task process) {
         List<Mapping> mappings = Mapping.of(process);
         mappings.forEach(mapping -> keep(mapping, process.id(), 0));
         initial.put(process.id(), mappings);
+        return mappings;
+    }
+
+    /** Looks for a runtime in a running process that may come into scope, if one of its files has a name of that kind. */
+    public void learnRuntime(Task process) {
+        if (process.code().stream().anyMatch(code -> Runtimes.mayBeIn(code.path()))) {
+            runtimes.look(process.id(), Mapping.of(process));
+        }
+    }
+
+    public Runtimes runtimes() {
+        return runtimes;
     }
 
     /** Notes that a record that changes these addresses is on its way to the decoder. */

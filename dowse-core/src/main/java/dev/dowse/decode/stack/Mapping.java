@@ -127,8 +127,13 @@ public record Mapping(long start, long end, long offset, String path, Identity i
         return new File(path, identity);
     }
 
-    boolean isFile() {
+    public boolean isFile() {
         return path.startsWith("/");
+    }
+
+    /** Some compilers keep their code in a file in memory. */
+    boolean mayBeGenerated() {
+        return path.isEmpty() || path.startsWith("/memfd:") || path.equals("/dev/zero");
     }
 
     boolean isJvm() {

@@ -9,6 +9,7 @@ import java.nio.ByteBuffer;
 final class StackCopy {
     private ByteBuffer data = Chunks.NO_DATA;
     private int at;
+    private int walkedAt;
     private int pendingAt;
     private final long[] starts = new long[2];
     private final int[] positions = new int[2];
@@ -19,7 +20,8 @@ final class StackCopy {
     void point(ByteBuffer buffer, int record) {
         data = buffer;
         at = record;
-        pendingAt = at + Abi.Stack.BYTES + kernelDepth() * Long.BYTES;
+        walkedAt = at + Abi.Stack.BYTES + kernelDepth() * Long.BYTES;
+        pendingAt = walkedAt + walkedFrames() * Abi.WalkedFrame.BYTES;
         int position = pendingAt + data.get(at + Abi.Stack.PENDING_RETURNS) * Abi.PendingReturn.BYTES;
         for (int piece = 0; piece < starts.length; piece++) {
             int size = data.getInt(at + Abi.Stack.SIZE + piece * Integer.BYTES);
@@ -41,6 +43,32 @@ final class StackCopy {
 
     long address(int index) {
         return data.getLong(positions[0] + index * Long.BYTES);
+    }
+
+    /** The layout by which a runtime's frames were walked; 0 if none were. */
+    int layout() {
+        return data.getChar(at + Abi.Stack.LAYOUT);
+    }
+
+    /** The number of {@code struct walked_frame}, whose fields the next four methods give. */
+    int walkedFrames() {
+        return data.getChar(at + Abi.Stack.WALKED_FRAMES);
+    }
+
+    int kindOf(int frame) {
+        return data.getInt(walkedAt + frame * Abi.WalkedFrame.BYTES + Abi.WalkedFrame.KIND);
+    }
+
+    long codeOf(int frame) {
+        return data.getLong(walkedAt + frame * Abi.WalkedFrame.BYTES + Abi.WalkedFrame.CODE);
+    }
+
+    long placeOf(int frame) {
+        return data.getLong(walkedAt + frame * Abi.WalkedFrame.BYTES + Abi.WalkedFrame.PLACE);
+    }
+
+    int detailOf(int frame) {
+        return data.getInt(walkedAt + frame * Abi.WalkedFrame.BYTES + Abi.WalkedFrame.POSITION);
     }
 
     boolean has(int flag) {

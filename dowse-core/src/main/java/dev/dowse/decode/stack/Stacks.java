@@ -2,6 +2,8 @@ package dev.dowse.decode.stack;
 
 import dev.dowse.abi.Abi;
 import dev.dowse.binary.dwarf.SourceFrame;
+import dev.dowse.decode.runtime.RuntimeBuild;
+import dev.dowse.decode.runtime.RuntimeReader;
 import dev.dowse.event.Frame;
 import dev.dowse.event.Stack;
 import dev.dowse.linux.proc.Task;
@@ -35,7 +37,7 @@ public final class Stacks implements AutoCloseable {
     /** {@code probes} gives the source's own frames at each probe, by its index. {@code clock} is that of the records. */
     public record Options(
             int maxFrames,
-            boolean asksJvms,
+            boolean keepsRuntimeFrames,
             List<Path> debugFolders,
             boolean asksDebuginfod,
             IntFunction<List<SourceFrame>> probes,
@@ -63,6 +65,9 @@ public final class Stacks implements AutoCloseable {
     private final CodeFiles codeFiles;
     private final CodePoints code;
     private final Unwinder unwinder;
+    private final CodeTable runtimeCode;
+    private final MixedUnwinder mixedUnwinder;
+    private final Consumer<String> notices;
     private final KernelNames kernelNames;
     private final StackCopy copy = new StackCopy();
     private final Map<Integer, AddressSpace> spaces = new HashMap<>();
@@ -74,8 +79,11 @@ public final class Stacks implements AutoCloseable {
         this.files = files;
         this.options = options;
         this.codeFiles = new CodeFiles(files.snapshots, options, notices);
-        this.code = new CodePoints(files, codeFiles, options, notices);
-        this.unwinder = new Unwinder(code, unwindRules, options.maxFrames());
+        this.code = new CodePoints(files, codeFiles);
+        this.unwinder = new Unwinder(code, unwindRules);
+        this.runtimeCode = new CodeTable(files.runtimes());
+        this.mixedUnwinder = new MixedUnwinder(unwinder, runtimeCode, copy);
+        this.notices = notices;
         this.kernelNames = new KernelNames(notices);
     }
 
@@ -92,7 +100,6 @@ public final class Stacks implements AutoCloseable {
                         new AddressSpace(pid, innerPid, born, spaces.get(pid), files, codeFiles, options.clock());
                 fresh.expectProgram();
                 end(spaces.put(pid, fresh));
-                code.forget(pid);
             }
             case Abi.MAPPING_FORKED -> {
                 AddressSpace parent = spaceOf(data.getInt(at + Abi.Mapping.PARENT));
@@ -103,7 +110,6 @@ public final class Stacks implements AutoCloseable {
             case Abi.MAPPING_ENDED -> {
                 end(spaces.remove(pid));
                 files.ended(pid);
-                code.forget(pid);
             }
             default -> {
                 Mapping mapping = Mapping.of(data, at, length);
@@ -118,6 +124,11 @@ public final class Stacks implements AutoCloseable {
             changed.jit.runsAs(OptionalInt.of((int) data.getLong(at + Abi.Mapping.USER)));
         }
         codeFiles.evict(data.getLong(at + Abi.Header.TIME));
+    }
+
+    /** Takes a {@code struct code}, which comes ahead of the first stack that has that code. */
+    public void describe(ByteBuffer data, int at, int length) {
+        runtimeCode.add(data, at, length);
     }
 
     private static void end(@Nullable AddressSpace space) {
@@ -160,7 +171,7 @@ public final class Stacks implements AutoCloseable {
         if (copy.has(Abi.STACK_KERNEL_ONLY | Abi.STACK_DOUBTED)) {
             unwinder.clear();
             unwinder.cut = copy.has(Abi.STACK_KERNEL_ONLY) ? null : "a change to the process's code was lost";
-            return find(knownInKernel);
+            return find(knownInKernel, Runtimes.Hosted.NONE);
         }
         AddressSpace space = spaceOf(data.getInt(at + Abi.Header.PID));
         boolean isWalked = copy.has(Abi.STACK_WALKED);
@@ -171,14 +182,25 @@ public final class Stacks implements AutoCloseable {
 
     private Stack unwind(AddressSpace space, boolean isWalked) {
         code.refresh(space, copy.field(Abi.Header.TIME));
-        if (!isWalked) {
-            unwinder.unwind(copy, space);
-            return find(space.named);
+        Runtimes.Hosted runtime = space.runtime(copy.field(Abi.Header.TIME), copy.layout());
+        if (runtime.finding() instanceof RuntimeReader.Unsupported(String language, String what, String known)) {
+            notices.accept(runtime.path() + " is " + what + ", so its stacks have no " + language
+                    + " frames; those are read from " + known);
         }
-        unwinder.retrace(copy, space);
-        Stack stack = find(space.named);
+        // Hidden frames do not count against the limit, so a runtime's stack is only cut to it when it is named.
+        boolean isMixed = runtime.build() != null || copy.layout() != 0;
+        unwinder.maxFrames = isMixed ? Math.max(options.maxFrames(), Abi.MAX_WALKED_FRAMES) : options.maxFrames();
+        if (isMixed) {
+            mixedUnwinder.unwind(space, runtime);
+        } else if (isWalked) {
+            unwinder.retrace(copy, space);
+        } else {
+            unwinder.unwind(copy, space);
+        }
+        Stack stack = find(space.named, runtime);
         // A stack with JIT-compiled code is not cached, since the names of such code change.
-        if (unwinder.count <= MOST_WALKED_FRAMES
+        if (isWalked
+                && unwinder.count <= MOST_WALKED_FRAMES
                 && Arrays.stream(unwinder.points, 0, unwinder.count).noneMatch(CodePoint::isCompiled)) {
             if (space.walked.size() >= MOST_WALKED) {
                 space.walked.clear();
@@ -189,7 +211,7 @@ public final class Stacks implements AutoCloseable {
     }
 
     /** The named stack for the frames that have just been unwound, from the cache if it is there. */
-    private Stack find(Addresses<Known> known) {
+    private Stack find(Addresses<Known> known, Runtimes.Hosted runtime) {
         long hash = copy.probe();
         for (int i = 0; i < unwinder.count; i++) {
             hash = (hash + System.identityHashCode(unwinder.points[i])) * 0x9e3779b97f4a7c15L;
@@ -197,7 +219,7 @@ public final class Stacks implements AutoCloseable {
         hash = copy.withKernelFrames(hash);
         Known found = known.get(hash);
         if (found == null || !isPresent(found)) {
-            found = name();
+            found = name(runtime);
             framesKept += unwinder.count + copy.kernelDepth() + 1;
             if (framesKept > MOST_FRAMES_KEPT) {
                 knownInKernel.clear();
@@ -220,7 +242,7 @@ public final class Stacks implements AutoCloseable {
         return same;
     }
 
-    private Known name() {
+    private Known name(Runtimes.Hosted runtime) {
         CodePoint[] points = Arrays.copyOf(unwinder.points, unwinder.count);
         long[] kernel = IntStream.range(0, copy.kernelDepth())
                 .mapToLong(copy::kernelFrame)
@@ -228,11 +250,20 @@ public final class Stacks implements AutoCloseable {
         List<SourceFrame> atProbe =
                 copy.probe() < 0 ? List.of() : options.probes().apply(copy.probe());
         List<Frame> frames = new ArrayList<>();
-        for (CodePoint point : points) {
+        List<CodePoint> rest = Arrays.asList(points);
+        // The probed function is shown even if it is a runtime's own.
+        if (copy.probe() >= 0 && !rest.isEmpty()) {
             frames.addAll(
-                    frames.isEmpty() && !atProbe.isEmpty()
-                            ? CodeFile.withSource(point.frames().getLast(), atProbe)
-                            : point.frames());
+                    atProbe.isEmpty()
+                            ? points[0].frames()
+                            : CodeFile.withSource(points[0].frames().getLast(), atProbe));
+            rest = rest.subList(1, rest.size());
+        }
+        RuntimeBuild build = runtime.build();
+        if (build == null || options.keepsRuntimeFrames()) {
+            rest.forEach(point -> frames.addAll(point.frames()));
+        } else {
+            frames.addAll(ProgramFrames.of(rest, build, runtime.path()));
         }
         boolean isTooDeep = frames.size() > options.maxFrames();
         Stack stack = new Stack(

@@ -4,6 +4,7 @@ import dev.dowse.abi.Abi;
 import dev.dowse.arch.Architecture;
 import dev.dowse.arch.FrameRule;
 import java.util.Arrays;
+import java.util.Collections;
 import org.jspecify.annotations.Nullable;
 
 /** Follows one copy of a stack from frame to frame. It is used again for the next. */
@@ -11,29 +12,40 @@ final class Unwinder {
     private static final int IP = FrameRule.RETURN_ADDRESS;
     private static final int SP = Architecture.HOST.stackPointer();
     private static final int PUSHED = Architecture.HOST.bytesPushedByCall();
+    private static final int FP = Architecture.HOST.framePointer();
+    private static final String GENERATED = "the frames of generated code are not known";
 
     private final CodePoints code;
     private final UnwindRuleCache unwindRules;
-    private final int maxFrames;
     private final Step.Machine machine = new Step.Machine();
+    private @Nullable Step lastRetraced;
+
+    /** Whether no frame has been unwound yet. */
+    private boolean isOnTop;
+
+    /** How many frames the next stack may have. */
+    int maxFrames;
 
     /** The result: the first {@code count} points, and in {@code cut} why they stop if the stack goes on. */
     CodePoint[] points = new CodePoint[64];
+
+    /** The stack pointer at each point, where it is known. */
+    long[] places = new long[points.length];
 
     int count;
 
     @Nullable
     String cut;
 
-    Unwinder(CodePoints code, UnwindRuleCache unwindRules, int maxFrames) {
+    Unwinder(CodePoints code, UnwindRuleCache unwindRules) {
         this.unwindRules = unwindRules;
         this.code = code;
-        this.maxFrames = maxFrames;
     }
 
     void clear() {
         count = 0;
         cut = null;
+        lastRetraced = null;
     }
 
     void unwind(StackCopy copy, AddressSpace space) {
@@ -48,39 +60,73 @@ final class Unwinder {
 
         CodePoint returned = callee == 0 ? null : code.at(space, callee, false);
         if (returned != null) {
-            add(returned);
+            add(returned, 0);
         }
+        isOnTop = returned == null;
         cut = copy.has(Abi.STACK_COMPAT) ? "32-bit code cannot be unwound" : follow(copy, space, callee != 0);
+    }
+
+    /** Whether {@link #unwind} or {@link #resume} has stopped because a runtime has to walk the next frame. */
+    boolean isAtGeneratedCode() {
+        return GENERATED.equals(cut);
+    }
+
+    long instructionPointer() {
+        return machine.registers[IP];
+    }
+
+    long stackPointer() {
+        return machine.registers[SP];
+    }
+
+    /** Goes on unwinding in a native frame that has called generated code. */
+    void resume(StackCopy copy, AddressSpace space, long ip, long sp, long fp) {
+        machine.registers[IP] = ip;
+        machine.registers[SP] = sp;
+        machine.registers[FP] = fp;
+        machine.known = 1 << IP | 1 << SP | 1 << FP;
+        isOnTop = false;
+        cut = follow(copy, space, true);
     }
 
     /** Finds the points of a stack that the BPF programs have walked, by the rules that {@link #unwind} has cached. */
     void retrace(StackCopy walked, AddressSpace space) {
         clear();
-        Step last = null;
-        while (count < walked.addressCount()) {
-            CodePoint point = code.at(space, walked.address(count), count > 0);
-            if (point == null || (!point.isPlausible && isGuess(last))) {
-                cut = whyNoCode(last);
-                return;
-            }
-            if (count == maxFrames) {
-                cut = Stacks.TOO_DEEP;
-                return;
-            }
-            add(point);
-            cut = point.cut;
-            last = point.step;
-            if (last == null) {
-                return;
-            }
+        boolean goesOn = true;
+        while (goesOn && count < walked.addressCount()) {
+            goesOn = retrace(space, walked.address(count), 0, count > 0);
         }
     }
 
-    private void add(CodePoint point) {
+    /** Adds the next frame of a stack that has been walked. False if the stack ends there. */
+    boolean retrace(AddressSpace space, long address, long place, boolean afterCall) {
+        CodePoint point = code.at(space, address, afterCall);
+        if (point == null || (!point.isPlausible && isGuess(lastRetraced))) {
+            cut = whyNoCode(lastRetraced);
+            return false;
+        }
+        if (count >= maxFrames) {
+            cut = Stacks.TOO_DEEP;
+            return false;
+        }
+        add(point, place);
+        cut = point.cut;
+        lastRetraced = point.step;
+        return lastRetraced != null;
+    }
+
+    void add(CodePoint point, long place) {
         if (count == points.length) {
             points = Arrays.copyOf(points, 2 * count);
+            places = Arrays.copyOf(places, 2 * count);
         }
+        places[count] = place;
         points[count++] = point;
+    }
+
+    /** Moves the last few points, so that the first of them has an index. Their places are of no use afterwards. */
+    void moveLast(int moved, int index) {
+        Collections.rotate(Arrays.asList(points).subList(index, count), moved);
     }
 
     private @Nullable String follow(StackCopy copy, AddressSpace space, boolean startsAfterCall) {
@@ -97,18 +143,22 @@ final class Unwinder {
                     return "a return probe hides the caller";
                 }
             }
+            if (space.isGenerated(machine.registers[IP])) {
+                return GENERATED;
+            }
             CodePoint point = code.at(space, machine.registers[IP], afterCall);
             if (point == null || (!point.isPlausible && isGuess(last))) {
                 boolean isAbsent = machine.registers[IP] == 0 && copy.has(Abi.STACK_HOLES);
                 return isAbsent ? "part of the stack is not in memory" : whyNoCode(last);
             }
-            if (afterCall == (count > 0)) {
+            if (afterCall != isOnTop) {
                 unwindRules.put(copy.field(Abi.Stack.SALT), machine.registers[IP], afterCall, point.cachedRule);
             }
-            if (count == maxFrames) {
+            if (count >= maxFrames) {
                 return Stacks.TOO_DEEP;
             }
-            add(point);
+            add(point, sp);
+            isOnTop = false;
             if (point.goSwitch != null && point.goSwitch.undo(machine, copy::word, word -> space.at(word) != null)) {
                 last = null;
                 continue;

@@ -51,7 +51,7 @@ public record Task(int id) {
     }
 
     /** Every process. */
-    static List<Task> all() {
+    public static List<Task> all() {
         return numbered(Path.of("/proc")).stream().map(Task::new).toList();
     }
 

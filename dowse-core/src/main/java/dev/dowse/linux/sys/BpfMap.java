@@ -43,6 +43,20 @@ public record BpfMap(String name, int descriptor, boolean resistsPreemption) {
         require("write to", call("bpf_map_update_elem", descriptor, Memory.ofInt(key), Memory.ofInt(value), 0));
     }
 
+    /** Sets a key's value. False if the map is full. */
+    public boolean putIfRoom(ByteBuffer key, ByteBuffer value) {
+        int result = call("bpf_map_update_elem", descriptor, key, value, 0);
+        require("write to", result == -Errno.E2BIG ? 0 : result);
+        return result == 0;
+    }
+
+    /** Reads a key's value. False if there is no such key. */
+    public boolean get(ByteBuffer key, ByteBuffer value) {
+        int result = call("bpf_map_lookup_elem", descriptor, key, value);
+        requireUnlessGone("read", result);
+        return result == 0;
+    }
+
     /** Replaces a key's value. Does nothing if the key has gone meanwhile. */
     void replace(ByteBuffer key, ByteBuffer value) {
         int onlyIfPresent = 2;

@@ -5,7 +5,7 @@ import static dev.dowse.linux.sys.Libc.C;
 import java.util.function.Supplier;
 
 /** The lowest real-time priority, at which no ordinary thread takes the CPU from this one. */
-final class RealTime {
+public final class RealTime {
     private static final int SCHED_FIFO = 1;
     private static final int SCHED_RR = 2;
     private static final int SCHED_DEADLINE = 6;
@@ -14,7 +14,7 @@ final class RealTime {
     private RealTime() {}
 
     /** Does short work at that priority, or without the right to it (CAP_SYS_NICE) at the thread's own. */
-    static <T> T during(Supplier<T> work) {
+    public static <T> T during(Supplier<T> work) {
         int former = (int) C.call("sched_getscheduler", 0);
         int policy = former & ~SCHED_RESET_ON_FORK;
         boolean isOrdinary = former >= 0 && policy != SCHED_FIFO && policy != SCHED_RR && policy != SCHED_DEADLINE;

@@ -1,0 +1,64 @@
+// SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
+// Where HotSpot has what is read of it. The tracer takes all of this from the JVM's own tables.
+#pragma once
+#include "limits.h"
+
+// A part of a blob of code. Its address is a pointer in the blob, or else the blob's own, plus an int in the blob. A
+// field that is 0 is left out.
+struct blob_part {
+    __u16 pointer;
+    __u16 offset;
+};
+
+struct hotspot_layout {
+    __u64 heaps; // the addresses in the file of static fields
+    __u64 interpreter;
+    __u64 call_stub_return;
+    __u16 list_length;
+    __u16 list_data;
+    __u16 heap_start;
+    __u16 heap_end;
+    __u16 heap_map;
+    __u16 heap_shift;
+    __u16 block_size;
+    __u16 stubs_start;
+    __u16 stubs_size;
+    __u16 stack_base; // in a thread, as are the next two
+    __u16 stack_size;
+    __u16 anchor;
+    __u16 call_anchor; // in a JavaCallWrapper
+    __u16 anchor_sp;
+    __u16 anchor_pc;
+    __u16 anchor_fp;
+    __u16 nmethod_size;
+    __u16 blob_name;
+    __u16 header_size;
+    __u16 frame_size;
+    __u16 method;
+    __u16 compile_id;
+    __u16 original_pc;
+    struct blob_part code;
+    struct blob_part deopt_handler;
+    struct blob_part handle_deopt_handler;
+    struct blob_part pcs;
+    struct blob_part pcs_end;
+    struct blob_part scopes;
+    struct blob_part metadata;
+    __u16 pc_size;
+    __u16 pc_offset;
+    __u16 pc_scope;
+    __u16 least_byte; // the smallest byte that packed numbers use
+    __u16 const_method;
+    __u16 bytecodes; // in a ConstMethod, as are the next five
+    __u16 bytecodes_size;
+    __u16 flags;
+    __u16 words;
+    __u16 pool;
+    __u16 name_index;
+    __u16 pool_entries; // in a ConstantPool, as are the next two
+    __u16 holder;
+    __u16 file_index;
+    __u16 class_name;
+    __u16 symbol_length;
+    __u16 symbol_text;
+};

@@ -1,0 +1,102 @@
+// SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
+// What a walk of a runtime's frames keeps between its steps. It is part of a stack's buffer, and means something
+// only if the stack's record has a layout.
+#pragma once
+#include "common/scratch.h"
+
+enum {
+    RECENT_CODES = 512,
+    OBJECT_BYTES = 512,
+    THREAD_KEYS = 32,
+    CODE_HEAPS = 4,
+};
+
+// A walk is one loop over these, since the verifier allows few nested calls. Each step gives the next.
+enum walk_step {
+    STEP_DONE,
+    STEP_TOO_DEEP,
+    STEP_NATIVE,
+    STEP_SEARCH,
+    STEP_CHAIN,
+    STEP_PYTHON,
+    STEP_JAVA,
+    STEP_JAVA_TOP,
+    STEP_JAVA_INTERPRETED,
+    STEP_JAVA_SITE,
+    STEP_JAVA_SCOPE,
+};
+
+// What a method or a return address has lately been found to be. Its key holds only for one epoch.
+struct recent_code {
+    __u64 key;
+    __u64 id;
+    __u64 start; // of a method's bytecode
+    __u64 size;  // of that bytecode, or of a compiled frame
+};
+
+struct python_walk {
+    __u64 frame;
+    __u64 c_frame;
+    __u64 file; // the last name of a file that this walk has hashed, and its hash
+    __u64 file_hash;
+};
+
+struct code_heap {
+    __u64 start;
+    __u64 size;
+    __u64 map;
+    __u64 shift;
+};
+
+struct hotspot_walk {
+    __u64 epoch; // when the fields up to `heaps` were read
+    __u64 interpreter;
+    __u64 interpreter_size;
+    __u64 call_stub_return;
+    struct code_heap heaps[CODE_HEAPS];
+
+    __u64 anchor; // where the JVM has noted the next run of frames, or 0
+    __u64 blob;
+    __u64 site;  // the id of the compiled frame that is being described
+    __u64 scope; // the offset of that frame's next scope
+    __u64 frame_size;
+    __u32 scope_count;
+    bool needs_scopes;
+    bool is_lasting; // the frame's return address alone decides what it is
+    __u8 callee;
+    struct recent_code method;
+    struct scope scopes[MAX_SCOPES];
+};
+
+struct runtime_walk {
+    __u8 kind;
+    __u8 step;
+    bool has_interpreted; // an interpreter's frames have been walked
+    bool is_walked;       // so have all others
+    bool needs_copy;      // a native frame had no unwind rule
+    bool is_top;          // the thread was interrupted in the frame that comes next
+    __u32 count;          // of the walked frames
+    __u64 hash;           // of what decides the runtime's frames
+    __u64 epoch;          // a hash of the process and of the present millisecond
+    __u64 last_begin;
+    __u64 last_resume;
+    __u64 link; // the search along frame pointers
+    __u32 scanned;
+    __u32 hops;
+    __u64 cursor; // where the next packed number is
+
+    struct runtime_use use;
+    __u64 key_instance; // the process whose threads have the runtime's state under `thread_key`
+    __u32 thread_key;
+    __u32 layout_number;
+    struct runtime_layout layout;
+    struct python_walk python;
+    struct hotspot_walk hotspot;
+    __u8 object[OBJECT_BYTES + sizeof(__u64)];
+    __u8 frame[OBJECT_BYTES + sizeof(__u64)];
+    struct recent_code recent[RECENT_CODES];
+
+    __u64 excerpts_size;
+    struct code code;
+    __u8 excerpts[3 * MAX_EXCERPT + 2 * sizeof(struct chunk)];
+};

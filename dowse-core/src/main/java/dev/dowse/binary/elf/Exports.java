@@ -1,0 +1,64 @@
+package dev.dowse.binary.elf;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.nio.ByteBuffer;
+import java.util.Optional;
+
+/** Looks up single symbols that a file exports, by its GNU hash table. That is far quicker than reading them all. */
+public final class Exports {
+    private static final int HEADER_SIZE = 16;
+    private static final int SYMBOL_SIZE = 24;
+
+    private final ByteBuffer table;
+    private final ByteBuffer symbols;
+    private final ByteBuffer strings;
+
+    public Exports(ElfFile elf) {
+        this.table = elf.section(".gnu.hash");
+        this.symbols = elf.section(".dynsym");
+        this.strings = elf.section(".dynstr");
+    }
+
+    public boolean has(String name) {
+        return find(name).isPresent();
+    }
+
+    /** The addresses in the file of the function or variable with a name. */
+    public Optional<Extent> find(String name) {
+        byte[] wanted = (name + '\0').getBytes(UTF_8);
+        int hash = 5381;
+        for (int i = 0; i < wanted.length - 1; i++) {
+            hash = 33 * hash + Byte.toUnsignedInt(wanted[i]);
+        }
+        long bucketCount = word(0);
+        if (bucketCount == 0) {
+            return Optional.empty();
+        }
+        long buckets = HEADER_SIZE + word(8) * Long.BYTES;
+        long chains = buckets + (bucketCount - word(4)) * Integer.BYTES;
+        long index = word(buckets + Integer.toUnsignedLong(hash) % bucketCount * Integer.BYTES);
+        for (; index > 0 && (index + 1) * SYMBOL_SIZE <= symbols.limit(); index++) {
+            int at = (int) index * SYMBOL_SIZE;
+            if (symbols.getShort(at + 6) != 0 && isNamed(symbols.getInt(at), wanted)) {
+                long address = symbols.getLong(at + 8);
+                return Optional.of(new Extent(address, address + symbols.getLong(at + 16)));
+            }
+            // The lowest bit marks the last symbol of a bucket.
+            if ((word(chains + index * Integer.BYTES) & 1) != 0) {
+                break;
+            }
+        }
+        return Optional.empty();
+    }
+
+    private long word(long at) {
+        return at >= 0 && at <= table.limit() - Integer.BYTES ? Integer.toUnsignedLong(table.getInt((int) at)) : 0;
+    }
+
+    private boolean isNamed(int offset, byte[] name) {
+        return offset >= 0
+                && offset <= strings.limit() - name.length
+                && strings.slice(offset, name.length).equals(ByteBuffer.wrap(name));
+    }
+}

@@ -1,0 +1,212 @@
+package dev.dowse.decode.stack;
+
+import dev.dowse.abi.Abi;
+import dev.dowse.binary.elf.BinaryException;
+import dev.dowse.binary.elf.ElfFile;
+import dev.dowse.binary.elf.Exports;
+import dev.dowse.binary.elf.Extent;
+import dev.dowse.decode.runtime.RuntimeBuild;
+import dev.dowse.decode.runtime.RuntimeReader;
+import dev.dowse.decode.runtime.TargetMemory;
+import dev.dowse.decode.runtime.hotspot.HotspotReader;
+import dev.dowse.decode.runtime.python.PythonBuild;
+import dev.dowse.decode.runtime.python.PythonReader;
+import dev.dowse.linux.proc.ProcessMemory;
+import dev.dowse.linux.proc.Task;
+import dev.dowse.linux.sys.Descriptor;
+import dev.dowse.linux.sys.PrivateMounts;
+import dev.dowse.linux.sys.SystemException;
+import java.util.Collection;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
+
+/** Finds out which files hold a runtime, and tells the BPF programs how to walk its frames. Any thread may use it. */
+public final class Runtimes {
+    private static final List<RuntimeReader> READERS = List.of(new HotspotReader(), new PythonReader());
+
+    /** The most files that are remembered to hold no runtime. */
+    private static final int MOST_FILES = 4096;
+
+    /**
+     * What a file has turned out to be.
+     *
+     * @param layout the number by which the BPF programs know a supported runtime
+     * @param bias what is added to the file's addresses if its offset 0 is mapped at address 0
+     */
+    private record Examined(RuntimeReader.Finding finding, int layout, long bias) {
+        static final Examined NOT_YET = new Examined(RuntimeReader.Nothing.NOT_YET, 0, 0);
+    }
+
+    /** The runtime of a process, or the lack of one. {@code path} is that of its file. */
+    record Hosted(RuntimeReader.Finding finding, int layout, String path, long bias) {
+        static final Hosted NONE = new Hosted(RuntimeReader.Nothing.OTHER, 0, "", 0);
+
+        @Nullable
+        RuntimeBuild build() {
+            return finding instanceof RuntimeReader.Supported(RuntimeBuild build) ? build : null;
+        }
+
+        boolean isUndecided() {
+            return finding == RuntimeReader.Nothing.NOT_YET;
+        }
+
+        /** A process has one runtime. One that generates code comes first, since native frames lie beyond its frames. */
+        private int rank() {
+            RuntimeBuild build = build();
+            return build != null
+                    ? (build.generatesCode() ? 4 : 2)
+                    : isUndecided() ? 3 : finding == NONE.finding ? 0 : 1;
+        }
+    }
+
+    private final Map<Mapping.File, Examined> files = new HashMap<>();
+    private final Map<Integer, RuntimeBuild> builds = new ConcurrentHashMap<>();
+    private int nextLayout = Abi.PYTHON_LAYOUTS;
+    private @Nullable RuntimeTables tables;
+
+    public Runtimes() {
+        PythonBuild.all().forEach(build -> builds.put(build.minor(), build));
+    }
+
+    public synchronized void writeTo(RuntimeTables loaded) {
+        tables = loaded;
+        builds.forEach(loaded::putLayout);
+    }
+
+    /** Stops all writes to the tables. Call it before they are closed. */
+    public synchronized void stop() {
+        tables = null;
+    }
+
+    /** Whether a library's name says that it may hold a runtime. */
+    public static boolean mayBeIn(String path) {
+        String name = path.substring(path.lastIndexOf('/') + 1);
+        return READERS.stream().anyMatch(reader -> reader.mayBeIn(name));
+    }
+
+    @Nullable
+    RuntimeBuild withLayout(int layout) {
+        return builds.get(layout);
+    }
+
+    /** Looks for a runtime in a process's program or library. False if that has to be tried again a little later. */
+    public boolean look(int pid, Mapping mapping) {
+        return !find(List.of(pid), List.of(mapping), mapping.file()).isUndecided();
+    }
+
+    /** Looks for a runtime among all that a process maps. */
+    public void look(int pid, List<Mapping> mappings) {
+        find(List.of(pid), mappings, null);
+    }
+
+    /**
+     * The runtime of a process, which the BPF programs are told of if they do not know it. {@code lineage} is as in
+     * {@link AddressSpace}. Where the {@code program} is not known, it is taken to be the first of the files.
+     */
+    Hosted find(List<Integer> lineage, Collection<Mapping> mappings, Mapping.@Nullable File program) {
+        List<Mapping> ofFiles = mappings.stream().filter(Mapping::isFile).toList();
+        Mapping.File main = program != null || ofFiles.isEmpty()
+                ? program
+                : ofFiles.getFirst().file();
+        // V8 maps a small part of its file a second time.
+        List<Mapping> candidates = ofFiles.stream()
+                .filter(mapping -> mapping.file().equals(main) || mayBeIn(mapping.path()))
+                .sorted(Comparator.comparingLong(mapping -> mapping.start() - mapping.end()))
+                .toList();
+        Hosted best = Hosted.NONE;
+        for (Mapping mapping : candidates) {
+            Examined file = examined(mapping, lineage);
+            Hosted found = new Hosted(
+                    file.finding(), file.layout(), mapping.path(), mapping.start() - mapping.offset() + file.bias());
+            if (found.rank() > best.rank()) {
+                best = found;
+                tell(lineage.getFirst(), mapping, found);
+            }
+        }
+        return best;
+    }
+
+    private synchronized void tell(int pid, Mapping mapping, Hosted hosted) {
+        if (tables == null || hosted.build() == null || !tables.putProcess(pid, hosted.layout(), hosted.bias())) {
+            return;
+        }
+        // The process may have ended or called exec since it mapped the file, and then no hook would remove its entry.
+        Task process = new Task(pid);
+        if (process.liveThread().orElse(process).code().stream().noneMatch(code -> code.contains(mapping.start()))) {
+            tables.removeProcess(pid);
+        }
+    }
+
+    private synchronized Examined examined(Mapping mapping, List<Integer> lineage) {
+        Examined file = files.get(mapping.file());
+        if (file == null) {
+            file = examine(mapping, lineage);
+            if (files.size() >= MOST_FILES) {
+                files.values().removeIf(other -> other.layout() == 0);
+            }
+            if (file.finding() != RuntimeReader.Nothing.NOT_YET) {
+                files.put(mapping.file(), file);
+            }
+        }
+        return file;
+    }
+
+    private Examined examine(Mapping mapping, List<Integer> lineage) {
+        Examined other = new Examined(RuntimeReader.Nothing.OTHER, 0, 0);
+        try (Descriptor file = FileSnapshots.open(mapping, lineage)
+                        .map(PrivateMounts.Opened::file)
+                        .orElse(null);
+                ElfFile elf = file == null ? null : ElfFile.open(file.path(), mapping.path());
+                ProcessMemory memory = new ProcessMemory(new Task(lineage.getFirst()))) {
+            if (elf == null) {
+                return Examined.NOT_YET;
+            }
+            long bias = elf.codeSegments().stream()
+                    .map(Extent::start)
+                    .findFirst()
+                    .map(start -> elf.codeOffset(start).orElse(start) - start)
+                    .orElse(0L);
+            RuntimeReader.Loaded loaded = new RuntimeReader.Loaded(
+                    elf, new Exports(elf), memory::read, mapping.start() - mapping.offset() + bias);
+            for (RuntimeReader reader : READERS) {
+                RuntimeReader.Finding finding = reader.examine(loaded);
+                if (finding != RuntimeReader.Nothing.OTHER) {
+                    return finding instanceof RuntimeReader.Supported(RuntimeBuild build)
+                            ? register(mapping, build, bias)
+                            : new Examined(finding, 0, bias);
+                }
+            }
+            return other;
+        } catch (BinaryException | TargetMemory.Unreadable e) {
+            return other;
+        } catch (SystemException e) {
+            return Examined.NOT_YET;
+        }
+    }
+
+    private Examined register(Mapping mapping, RuntimeBuild build, long bias) {
+        // Each container has a copy of the same build.
+        int layout = builds.entrySet().stream()
+                .filter(known -> known.getValue().equals(build))
+                .map(Map.Entry::getKey)
+                .findFirst()
+                .orElse(nextLayout);
+        if (layout == Abi.RUNTIME_LAYOUTS) {
+            String known = "at most " + (Abi.RUNTIME_LAYOUTS - Abi.PYTHON_LAYOUTS) + " builds in one trace";
+            return new Examined(new RuntimeReader.Unsupported(build.language(), "yet another build", known), 0, bias);
+        }
+        boolean isNew = builds.putIfAbsent(layout, build) == null;
+        nextLayout += isNew ? 1 : 0;
+        if (tables != null) {
+            if (isNew) {
+                tables.putLayout(layout, build);
+            }
+            tables.putFile(mapping.identity(), layout, bias);
+        }
+        return new Examined(new RuntimeReader.Supported(build), layout, bias);
+    }
+}
