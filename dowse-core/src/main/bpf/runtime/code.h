@@ -44,28 +44,28 @@ static __always_inline struct chunk *next_excerpt(struct runtime_walk *runtime)
 // read what is left out, or is on a page that the target has not touched.
 OUTLINED_2(excerpt, address, size)
 {
-    struct runtime_walk *runtime = runtime_of(t.buffer);
+    struct runtime_walk *runtime = runtime_of(buffer);
     struct chunk *chunk = next_excerpt(runtime);
     size = at_most(size, MAX_EXCERPT);
     *(__u64 *)(chunk + 1) = 0;
     if (runtime->excerpts_size > 2 * MAX_EXCERPT || runtime->excerpts_size + size > settings.stack_bytes ||
-        !peek(t, chunk + 1, size, address))
+        !peek(buffer, chunk + 1, size, address))
         return 0;
     *chunk = (struct chunk){.address = address, .size = size};
     runtime->excerpts_size += sizeof(*chunk) + size;
     return *(__u64 *)(chunk + 1);
 }
 
-static __always_inline __u64 excerpt_word(struct target t, __u64 address)
+static __always_inline __u64 excerpt_word(struct stack_buffer *buffer, __u64 address)
 {
-    return excerpt(t, address, sizeof(__u64));
+    return excerpt(buffer, address, sizeof(__u64));
 }
 
 // Sends the record of some code. Gives its id, or 0 if the record did not fit.
 __noinline long tell_code(struct stack_buffer *buffer, __u64 id, __u32 kind, __u64 subject)
 {
     struct told_pair *pair = told_pair_of(id);
-    if (!buffer || !pair)
+    if (!buffer || !pair || runtime_of(buffer)->wanted_size)
         return 0;
     struct runtime_walk *runtime = runtime_of(buffer);
     struct code *code = &runtime->code;

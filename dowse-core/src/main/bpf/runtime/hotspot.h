@@ -5,14 +5,6 @@
 #include "runtime/hotspot_code.h"
 #include "runtime/threads.h"
 
-// What the frame before the present one was, which says how far the present one's address can be trusted.
-enum callee {
-    CALLEE_NATIVE, // or a stub; such a call may have no record in compiled code
-    CALLEE_JAVA,
-    CALLEE_NONE,      // the thread was interrupted in the frame
-    CALLEE_FRAMELESS, // the same, before the frame was built or after it was taken down
-};
-
 enum {
     LARGEST_FRAME = 1 << 20,
     LARGEST_STUB_FRAME = 4096,
@@ -21,9 +13,9 @@ enum {
 // Whether an address can be one to which Java code is returned.
 OUTLINED_1(returns_to_java, address)
 {
-    struct runtime_walk *runtime = runtime_of(t.buffer);
-    return code_heap_of(t.buffer, address) &&
-           (is_in_interpreter(runtime, address) || ends_with_call(peek_word(t, address - sizeof(__u64))));
+    struct runtime_walk *runtime = runtime_of(buffer);
+    return code_heap_of(buffer, address) &&
+           (is_in_interpreter(runtime, address) || ends_with_call(peek_word(buffer, address - sizeof(__u64))));
 }
 
 static __always_inline enum walk_step go_to_caller(struct runtime_walk *runtime, enum callee callee)
@@ -33,97 +25,97 @@ static __always_inline enum walk_step go_to_caller(struct runtime_walk *runtime,
 }
 
 // Adds the present compiled frame, and moves to its caller.
-static __always_inline enum walk_step leave_compiled(struct target t, __u64 id, __u64 size)
+OUTLINED_2(leave_compiled, id, size)
 {
-    struct runtime_walk *runtime = runtime_of(t.buffer);
-    struct walk *walk = walk_of(t.buffer);
-    add_frame(t.buffer, FRAME_RUNTIME, id, 0, walk->sp);
+    struct runtime_walk *runtime = runtime_of(buffer);
+    struct walk *walk = walk_of(buffer);
+    add_frame(buffer, FRAME_RUNTIME, id, 0, walk->sp);
     walk->sp += size;
     if (size > RETURN_ADDRESS_SIZE)
-        walk->bp = stack_word(t, walk->sp - 2 * sizeof(__u64));
-    walk->ip = stack_word(t, return_address_slot(walk->sp));
+        walk->bp = stack_word(buffer, walk->sp - 2 * sizeof(__u64));
+    walk->ip = stack_word(buffer, return_address_slot(walk->sp));
     return go_to_caller(runtime, CALLEE_JAVA);
 }
 
 // Leaves a stub that has a frame pointer and no size: one that calls Java for native code, or the VM for Java.
-static __always_inline enum walk_step leave_stub(struct target t)
+STEP(leave_stub)
 {
-    struct runtime_walk *runtime = runtime_of(t.buffer);
-    struct walk *walk = walk_of(t.buffer);
+    struct runtime_walk *runtime = runtime_of(buffer);
+    struct walk *walk = walk_of(buffer);
     if (walk->bp - walk->sp > LARGEST_FRAME)
-        return give_up(t, GAP_UNREADABLE);
+        return give_up(buffer, GAP_UNREADABLE);
     runtime->hotspot.anchor = 0;
     if (walk->ip == runtime->hotspot.call_stub_return)
         runtime->hotspot.anchor =
-            stack_word(t, walk->bp + HOTSPOT_CALL_WRAPPER) + hotspot_layout_of(runtime)->call_anchor;
-    follow_frame_pointer(t, walk);
-    return code_heap_of(t.buffer, walk->ip) ? go_to_caller(runtime, CALLEE_NATIVE) : resume_native(t);
+            stack_word(buffer, walk->bp + HOTSPOT_CALL_WRAPPER) + hotspot_layout_of(runtime)->call_anchor;
+    follow_frame_pointer(buffer, walk);
+    return code_heap_of(buffer, walk->ip) ? go_to_caller(runtime, CALLEE_NATIVE) : resume_native(buffer);
 }
 
 // Moves past the frame at a return address.
 STEP(step_java)
 {
-    struct runtime_walk *runtime = runtime_of(t.buffer);
+    struct runtime_walk *runtime = runtime_of(buffer);
     const struct hotspot_layout *layout = hotspot_layout_of(runtime);
-    struct walk *walk = walk_of(t.buffer);
+    struct walk *walk = walk_of(buffer);
     if (is_in_interpreter(runtime, walk->ip))
         return STEP_JAVA_INTERPRETED;
     if (walk->ip == runtime->hotspot.call_stub_return)
-        return leave_stub(t);
+        return leave_stub(buffer);
     __u64 key;
     struct recent_code *recent = recent_entry(runtime, walk->ip, &key);
     if (recent->key == key)
-        return leave_compiled(t, recent->id, recent->size);
-    if (!find_blob(t, walk->ip))
-        return give_up(t, GAP_UNREADABLE);
+        return leave_compiled(buffer, recent->id, recent->size);
+    if (!find_blob(buffer, walk->ip))
+        return give_up(buffer, GAP_UNREADABLE);
     __s64 size = (__s32)field_of(runtime->frame, layout->frame_size) * (__s64)sizeof(__u64);
     if (size > LARGEST_FRAME)
-        return give_up(t, GAP_UNREADABLE);
+        return give_up(buffer, GAP_UNREADABLE);
     if (is_nmethod(runtime)) {
         runtime->hotspot.frame_size = size;
-        return size > 0 ? STEP_JAVA_SITE : give_up(t, GAP_UNREADABLE);
+        return size > 0 ? STEP_JAVA_SITE : give_up(buffer, GAP_UNREADABLE);
     }
     if (runtime->hotspot.callee == CALLEE_JAVA) {
         // Only two other stubs are returned to from Java: one for an upcall, and the barrier at which a virtual
         // thread's stack ends while its other frames are in the heap. The frame pointer then leads to the carrier's
         // frames.
-        __u64 name = peek_word(t, field_of(runtime->frame, layout->blob_name));
+        __u64 name = peek_word(buffer, field_of(runtime->frame, layout->blob_name));
         if ((__u32)name == 0x62757453) // "Stub"
-            add_frame(t.buffer, FRAME_GAP, 0, GAP_IN_HEAP, walk->sp);
+            add_frame(buffer, FRAME_GAP, 0, GAP_IN_HEAP, walk->sp);
         else if (size > 0 && (__u16)name != 0x7055) // "Up"
-            return give_up(t, GAP_BETWEEN_FRAMES);
-        return leave_stub(t);
+            return give_up(buffer, GAP_BETWEEN_FRAMES);
+        return leave_stub(buffer);
     }
     if (size <= 0)
-        return leave_stub(t);
+        return leave_stub(buffer);
     walk->sp += size;
-    walk->bp = stack_word(t, walk->sp - 2 * sizeof(__u64));
-    walk->ip = stack_word(t, return_address_slot(walk->sp));
+    walk->bp = stack_word(buffer, walk->sp - 2 * sizeof(__u64));
+    walk->ip = stack_word(buffer, return_address_slot(walk->sp));
     return go_to_caller(runtime, CALLEE_NATIVE);
 }
 
 // Gives a compiled frame its id, and begins to describe it if the tracer does not know that.
 STEP(step_java_site)
 {
-    struct runtime_walk *runtime = runtime_of(t.buffer);
+    struct runtime_walk *runtime = runtime_of(buffer);
     const struct hotspot_layout *layout = hotspot_layout_of(runtime);
     struct hotspot_walk *java = &runtime->hotspot;
-    struct walk *walk = walk_of(t.buffer);
+    struct walk *walk = walk_of(buffer);
     __u64 pc = walk->ip;
     java->is_lasting = java->callee <= CALLEE_JAVA;
     // The JVM has replaced the return address of a frame that is to be deoptimised.
-    if (pc == BLOB_PART(t, deopt_handler) || pc == BLOB_PART(t, handle_deopt_handler)) {
-        pc = peek_word(t, walk->sp + (__s32)field_of(runtime->frame, layout->original_pc));
+    if (pc == BLOB_PART(buffer, deopt_handler) || pc == BLOB_PART(buffer, handle_deopt_handler)) {
+        pc = peek_word(buffer, walk->sp + (__s32)field_of(runtime->frame, layout->original_pc));
         java->is_lasting = false;
     }
     java->scope = java->scope_count = 0;
     __u64 record = 0;
-    if (java->callee != CALLEE_FRAMELESS && BLOB_PART(t, pcs) != BLOB_PART(t, pcs_end)) {
-        __s64 offset = pc - BLOB_PART(t, code);
-        record = find_pc_record(t, offset);
-        if (java->callee == CALLEE_JAVA && (__s32)peek_word(t, record + layout->pc_offset) != offset)
-            return give_up(t, GAP_UNREADABLE);
-        java->scope = record < BLOB_PART(t, pcs_end) ? (__u32)peek_word(t, record + layout->pc_scope) : 0;
+    if (java->callee != CALLEE_FRAMELESS && BLOB_PART(buffer, pcs) != BLOB_PART(buffer, pcs_end)) {
+        __s64 offset = pc - BLOB_PART(buffer, code);
+        record = find_pc_record(buffer, offset);
+        if (java->callee == CALLEE_JAVA && (__s32)peek_word(buffer, record + layout->pc_offset) != offset)
+            return give_up(buffer, GAP_UNREADABLE);
+        java->scope = record < BLOB_PART(buffer, pcs_end) ? (__u32)peek_word(buffer, record + layout->pc_scope) : 0;
     }
     // The number of its compilation tells this code from any that has had its address.
     java->site =
@@ -135,53 +127,55 @@ STEP(step_java_site)
 // Describes the next of the methods that are inlined into each other at a compiled frame's address.
 STEP(step_java_scope)
 {
-    struct runtime_walk *runtime = runtime_of(t.buffer);
+    struct runtime_walk *runtime = runtime_of(buffer);
     const struct hotspot_layout *layout = hotspot_layout_of(runtime);
     struct hotspot_walk *java = &runtime->hotspot;
     if (java->needs_scopes) {
         __u64 method = field_of(runtime->frame, layout->method);
-        struct scope *scope = &java->scopes[java->scope_count++ % MAX_SCOPES];
+        struct scope *scope = &runtime->scopes[java->scope_count++ % MAX_SCOPES];
         scope->position = -1;
         if (java->scope) {
-            runtime->cursor = BLOB_PART(t, scopes) + java->scope;
-            java->scope = next_packed(t, layout->least_byte);
-            method = peek_word(t, BLOB_PART(t, metadata) + (next_packed(t, layout->least_byte) - 1) * sizeof(__u64));
+            runtime->cursor = BLOB_PART(buffer, scopes) + java->scope;
+            java->scope = next_packed(buffer, layout->least_byte);
+            method = peek_word(buffer, BLOB_PART(buffer, metadata) +
+                                           (next_packed(buffer, layout->least_byte) - 1) * sizeof(__u64));
             // The bytecode's index is one higher, and -1 stands for the method's entry.
-            __u64 index = next_packed(t, layout->least_byte);
+            __u64 index = next_packed(buffer, layout->least_byte);
             scope->position = index ? index - 1 : 0;
         }
-        if (!identify_method(t, method) || (java->scope && java->scope_count >= MAX_SCOPES))
-            return give_up(t, GAP_UNREADABLE);
+        if (!identify_method(buffer, method) || (java->scope && java->scope_count >= MAX_SCOPES))
+            return give_up(buffer, GAP_UNREADABLE);
         scope->code = java->method.id;
         if (java->scope && scope->code)
             return STEP_JAVA_SCOPE;
         struct chunk *chunk = (struct chunk *)runtime->excerpts;
         __u64 size = at_most(java->scope_count, MAX_SCOPES) * sizeof(struct scope);
         *chunk = (struct chunk){.size = size};
-        bpf_probe_read_kernel(chunk + 1, size, java->scopes);
+        bpf_probe_read_kernel(chunk + 1, size, runtime->scopes);
         runtime->excerpts_size = sizeof(*chunk) + size;
-        java->site = scope->code ? tell_code(t.buffer, java->site, CODE_SITE, 0) : 0;
+        java->site = scope->code ? tell_code(buffer, java->site, CODE_SITE, 0) : 0;
     }
-    if (java->site && java->is_lasting) {
+    if (java->site && java->is_lasting && !runtime->wanted_size) {
         __u64 key;
-        struct recent_code *recent = recent_entry(runtime, walk_of(t.buffer)->ip, &key);
+        struct recent_code *recent = recent_entry(runtime, walk_of(buffer)->ip, &key);
         *recent = (struct recent_code){.key = key, .id = java->site, .size = java->frame_size};
     }
-    return leave_compiled(t, java->site, java->frame_size);
+    return leave_compiled(buffer, java->site, java->frame_size);
 }
 
 // Finds the caller of a thread that the interpreter is taking into a method or out of one. False if it does neither.
-static __always_inline bool leave_unbuilt_frame(struct target t)
+OUTLINED(leave_unbuilt_frame, (), ())
 {
-    struct walk *walk = walk_of(t.buffer);
-    const __u64 *registers = t.buffer->record.registers;
-    __u64 carried = registers[HOTSPOT_BYTECODE_REGISTER], on_top = stack_word(t, walk->sp);
+    struct walk *walk = walk_of(buffer);
+    const __u64 *registers = buffer->record.registers;
+    __u64 carried = registers[HOTSPOT_BYTECODE_REGISTER], on_top = stack_word(buffer, walk->sp);
     // On the way in, that register has the caller's stack pointer. On the way out, it gets the return address.
-    bool enters = carried - walk->sp < LARGEST_STUB_FRAME, has_popped = code_heap_of(t.buffer, carried);
+    bool enters = carried - walk->sp < LARGEST_STUB_FRAME, has_popped = code_heap_of(buffer, carried);
     __u64 address = has_popped ? carried : on_top, pointer = enters ? carried : registers[HOTSPOT_SENDER_REGISTER];
-    if (enters && !returns_to_java(t, address))
-        address = on_top == walk->bp ? stack_word(t, walk->sp + sizeof(__u64)) : registers[HOTSPOT_RETURN_REGISTER];
-    if (pointer - walk->sp >= LARGEST_STUB_FRAME || !returns_to_java(t, address))
+    if (enters && !returns_to_java(buffer, address))
+        address =
+            on_top == walk->bp ? stack_word(buffer, walk->sp + sizeof(__u64)) : registers[HOTSPOT_RETURN_REGISTER];
+    if (pointer - walk->sp >= LARGEST_STUB_FRAME || !returns_to_java(buffer, address))
         return false;
     walk->ip = address;
     walk->sp = pointer;
@@ -190,32 +184,32 @@ static __always_inline bool leave_unbuilt_frame(struct target t)
 
 STEP(step_java_interpreted)
 {
-    struct runtime_walk *runtime = runtime_of(t.buffer);
+    struct runtime_walk *runtime = runtime_of(buffer);
     struct recent_code *method = &runtime->hotspot.method;
-    struct walk *walk = walk_of(t.buffer);
+    struct walk *walk = walk_of(buffer);
     bool is_top = runtime->hotspot.callee == CALLEE_NONE;
-    __u64 frame = walk->bp, size = frame - walk->sp, carried = t.buffer->record.registers[HOTSPOT_BYTECODE_REGISTER];
+    __u64 frame = walk->bp, size = frame - walk->sp, carried = buffer->record.registers[HOTSPOT_BYTECODE_REGISTER];
     if (is_top && size < -HOTSPOT_BYTECODE) {
-        follow_frame_pointer(t, walk);
-        walk->sp = size ? stack_word(t, frame + HOTSPOT_SENDER_SP) : carried;
+        follow_frame_pointer(buffer, walk);
+        walk->sp = size ? stack_word(buffer, frame + HOTSPOT_SENDER_SP) : carried;
         return go_to_caller(runtime, CALLEE_JAVA);
     }
-    __u64 bytecode = stack_word(t, frame + HOTSPOT_BYTECODE);
+    __u64 bytecode = stack_word(buffer, frame + HOTSPOT_BYTECODE);
     // A native method has no bytecode, and what its frame has in that place means nothing.
-    bool is_frame = size < LARGEST_FRAME && identify_method(t, stack_word(t, frame + HOTSPOT_METHOD)) &&
+    bool is_frame = size < LARGEST_FRAME && identify_method(buffer, stack_word(buffer, frame + HOTSPOT_METHOD)) &&
                     (bytecode - method->start <= method->size || !method->size);
     if (is_top && is_frame && carried - method->start < method->size)
         bytecode = carried;
     // A frame that has noted its stack pointer is in a call, so the thread may be beyond it.
-    else if (is_top && (!is_frame || stack_word(t, frame + HOTSPOT_LAST_SP)) && leave_unbuilt_frame(t))
+    else if (is_top && (!is_frame || stack_word(buffer, frame + HOTSPOT_LAST_SP)) && leave_unbuilt_frame(buffer))
         return go_to_caller(runtime, CALLEE_JAVA);
     if (!is_frame)
-        return give_up(t, is_top ? GAP_BETWEEN_FRAMES : GAP_UNREADABLE);
-    add_frame(t.buffer, FRAME_RUNTIME, method->id, method->size ? bytecode - method->start : 0, walk->sp);
-    __u64 sender = stack_word(t, frame + HOTSPOT_SENDER_SP);
-    follow_frame_pointer(t, walk);
+        return give_up(buffer, is_top ? GAP_BETWEEN_FRAMES : GAP_UNREADABLE);
+    add_frame(buffer, FRAME_RUNTIME, method->id, method->size ? bytecode - method->start : 0, walk->sp);
+    __u64 sender = stack_word(buffer, frame + HOTSPOT_SENDER_SP);
+    follow_frame_pointer(buffer, walk);
     if (sender - walk->sp > LARGEST_FRAME)
-        return give_up(t, GAP_UNREADABLE);
+        return give_up(buffer, GAP_UNREADABLE);
     walk->sp = sender;
     return go_to_caller(runtime, CALLEE_JAVA);
 }
@@ -223,78 +217,58 @@ STEP(step_java_interpreted)
 // Moves past the frame in which the thread was interrupted, which may be only partly there.
 STEP(step_java_top)
 {
-    struct runtime_walk *runtime = runtime_of(t.buffer);
+    struct runtime_walk *runtime = runtime_of(buffer);
     struct hotspot_walk *java = &runtime->hotspot;
-    struct walk *walk = walk_of(t.buffer);
+    struct walk *walk = walk_of(buffer);
     java->callee = CALLEE_NONE;
     if (is_in_interpreter(runtime, walk->ip))
         return STEP_JAVA_INTERPRETED;
-    if (!find_blob(t, walk->ip))
-        return give_up(t, GAP_UNREADABLE);
+    if (!find_blob(buffer, walk->ip))
+        return give_up(buffer, GAP_UNREADABLE);
     __s64 size = (__s32)field_of(runtime->frame, hotspot_layout_of(runtime)->frame_size) * (__s64)sizeof(__u64);
-    __u64 built = bytes_of_partial_frame(walk->sp, peek_word(t, walk->ip - sizeof(__u32)));
-    if (built && !returns_to_java(t, stack_word(t, return_address_slot(walk->sp + built))))
+    __u64 built = bytes_of_partial_frame(walk->sp, peek_word(buffer, walk->ip - sizeof(__u32)));
+    if (built && !returns_to_java(buffer, stack_word(buffer, return_address_slot(walk->sp + built))))
         built = 0;
     if (is_nmethod(runtime)) {
         java->callee = built ? CALLEE_FRAMELESS : CALLEE_NONE;
         java->frame_size = built ?: (__u64)size;
-        if (!built && (size <= 0 || !returns_to_java(t, stack_word(t, return_address_slot(walk->sp + size)))))
-            return give_up(t, GAP_BETWEEN_FRAMES);
+        if (!built && (size <= 0 || !returns_to_java(buffer, stack_word(buffer, return_address_slot(walk->sp + size)))))
+            return give_up(buffer, GAP_BETWEEN_FRAMES);
         return STEP_JAVA_SITE;
     }
     // A stub has no frame, or one with a frame pointer, or one of a known size.
     java->callee = CALLEE_NATIVE;
-    if (!built && returns_to_java(t, stack_word(t, walk->sp)))
+    if (!built && returns_to_java(buffer, stack_word(buffer, walk->sp)))
         built = RETURN_ADDRESS_SIZE;
     if (!built && walk->bp - walk->sp < (size > 0 ? (__u64)size : LARGEST_STUB_FRAME))
-        return leave_stub(t);
+        return leave_stub(buffer);
     if (!built && size <= 0)
-        return give_up(t, GAP_BETWEEN_FRAMES);
+        return give_up(buffer, GAP_BETWEEN_FRAMES);
     walk->sp += built ?: (__u64)size;
     if (built != RETURN_ADDRESS_SIZE)
-        walk->bp = stack_word(t, walk->sp - 2 * sizeof(__u64));
-    walk->ip = stack_word(t, return_address_slot(walk->sp));
-    return returns_to_java(t, walk->ip) ? STEP_JAVA : give_up(t, GAP_BETWEEN_FRAMES);
+        walk->bp = stack_word(buffer, walk->sp - 2 * sizeof(__u64));
+    walk->ip = stack_word(buffer, return_address_slot(walk->sp));
+    return returns_to_java(buffer, walk->ip) ? STEP_JAVA : give_up(buffer, GAP_BETWEEN_FRAMES);
 }
-
-static __always_inline void begin_hotspot(struct target t)
-{
-    runtime_of(t.buffer)->hotspot.anchor = 0;
-    survey_code_cache(t);
-}
-
-static __always_inline enum walk_step enter_hotspot(struct runtime_walk *runtime)
-{
-    runtime->hotspot.callee = CALLEE_NATIVE;
-    return runtime->is_top ? STEP_JAVA_TOP : STEP_JAVA;
-}
-
-enum anchorage {
-    ANCHOR_MISSING,
-    ANCHOR_FOUND, // the walk's registers are those of the next Java frame
-    ANCHOR_LAST,  // there are no more Java frames
-};
 
 // Looks for the next run of Java frames where the JVM notes it: in the thread as it leaves Java, and from there in the
 // wrapper of each call back into Java. A call of a leaf function is not noted.
-static __always_inline enum anchorage find_anchor(struct target t)
+STEP(step_java_anchor)
 {
-    struct runtime_walk *runtime = runtime_of(t.buffer);
+    struct runtime_walk *runtime = runtime_of(buffer);
     const struct hotspot_layout *layout = hotspot_layout_of(runtime);
-    struct walk *walk = walk_of(t.buffer);
+    struct walk *walk = walk_of(buffer);
     __u64 anchor = runtime->hotspot.anchor;
-    if (!runtime->last_resume) {
-        __u64 thread = thread_state(t);
-        anchor = thread ? thread + layout->anchor : 0;
-    }
+    if (!runtime->last_resume)
+        anchor = runtime->thread_state ? runtime->thread_state + layout->anchor : 0;
     if (!anchor)
-        return ANCHOR_MISSING;
-    __u64 sp = peek_word(t, anchor + layout->anchor_sp);
-    __u64 pc = peek_word(t, anchor + layout->anchor_pc) ?: peek_word(t, return_address_slot(sp));
-    if (sp < walk->sp || !code_heap_of(t.buffer, pc))
-        return runtime->last_resume && !sp ? ANCHOR_LAST : ANCHOR_MISSING;
+        return STEP_SEARCH;
+    __u64 sp = peek_word(buffer, anchor + layout->anchor_sp);
+    __u64 pc = peek_word(buffer, anchor + layout->anchor_pc) ?: peek_word(buffer, return_address_slot(sp));
+    if (sp < walk->sp || !code_heap_of(buffer, pc))
+        return runtime->last_resume && !sp ? STEP_DONE : STEP_SEARCH;
     walk->ip = pc;
     walk->sp = sp;
-    walk->bp = peek_word(t, anchor + layout->anchor_fp);
-    return ANCHOR_FOUND;
+    walk->bp = peek_word(buffer, anchor + layout->anchor_fp);
+    return begin_run(buffer, RUN_ANCHORED);
 }

@@ -22,38 +22,42 @@ static __always_inline __u64 string_size(const struct python_layout *layout, __u
     return (state & STRING_IS_ASCII ? layout->ascii_text : layout->wide_text) + length * (state >> 2 & 7);
 }
 
+static long hash_next_word(__u32 index, struct runtime_walk **context)
+{
+    struct runtime_walk *runtime = *context;
+    runtime->link = mix(runtime->link, field_of(runtime->object, runtime->cursor + index * sizeof(__u64)));
+    return false;
+}
+
 // Hashes the contents of a string, or of a bytes object. An object takes whole words, so its last one is its own.
 OUTLINED_2(hash_contents, object, is_string)
 {
-    struct runtime_walk *runtime = runtime_of(t.buffer);
+    struct runtime_walk *runtime = runtime_of(buffer), *context = runtime;
     const struct python_layout *layout = python_layout_of(runtime);
-    __u64 *words = (__u64 *)runtime->object, in_page = PAGE_SIZE - object % PAGE_SIZE;
     // The page may end before the longest object would.
-    if (!peek(t, words, HASHED_BYTES, object) && !peek_object(t, runtime->object, in_page, object))
+    if (!peek_object(buffer, HASHED_BYTES, object) && !peek_object(buffer, PAGE_SIZE - object % PAGE_SIZE, object))
         return 0;
-    __u64 hash = words[PYTHON_LENGTH / sizeof(__u64)], state = words[PYTHON_STRING_STATE / sizeof(__u64)];
-    __u64 end = is_string ? string_size(layout, hash, state) : PYTHON_BYTES + hash;
-    __u64 at = is_string ? string_size(layout, 0, state) : PYTHON_BYTES;
-    barrier_var(at);
-    for (int i = 0; i < (int)((HASHED_BYTES - PYTHON_BYTES) / sizeof(__u64)); i++, at += sizeof(__u64)) {
-        if (at >= at_most(end, HASHED_BYTES))
-            break;
-        hash = mix(hash, field_of(runtime->object, at));
-    }
-    return hash;
+    __u64 length = field_of(runtime->object, PYTHON_LENGTH), state = field_of(runtime->object, PYTHON_STRING_STATE);
+    __u64 end = is_string ? string_size(layout, length, state) : PYTHON_BYTES + length;
+    runtime->cursor = is_string ? string_size(layout, 0, state) : PYTHON_BYTES;
+    runtime->link = length;
+    __u64 size = at_most(at_most(end, HASHED_BYTES) - ONCE(runtime->cursor), HASHED_BYTES);
+    bpf_loop((size + sizeof(__u64) - 1) / sizeof(__u64), hash_next_word, &context, 0);
+    return runtime->link;
 }
 
-static __always_inline void excerpt_string(struct target t, const struct python_layout *layout, __u64 string)
+OUTLINED_1(excerpt_string, string)
 {
-    __u64 length = peek_word(t, string + PYTHON_LENGTH), state = peek_word(t, string + PYTHON_STRING_STATE);
-    excerpt(t, string, string_size(layout, at_most(length, LONGEST_NAME), state));
+    __u64 length = peek_word(buffer, string + PYTHON_LENGTH), state = peek_word(buffer, string + PYTHON_STRING_STATE);
+    return excerpt(buffer, string,
+                   string_size(python_layout_of(runtime_of(buffer)), at_most(length, LONGEST_NAME), state));
 }
 
 // Gives the id of the code object that is in `frame` of the walk. The next code object that is made usually gets the
 // address of the last that was freed, and so do its strings. So the id has its serial number, or else their contents.
-static __always_inline __u64 identify_python_code(struct target t, __u64 address)
+OUTLINED_1(identify_python_code, address)
 {
-    struct runtime_walk *runtime = runtime_of(t.buffer);
+    struct runtime_walk *runtime = runtime_of(buffer);
     const struct python_layout *layout = python_layout_of(runtime);
     const __u8 *code = runtime->frame;
     __u32 version = layout->version ? field_of(code, layout->version) : 0;
@@ -63,76 +67,76 @@ static __always_inline __u64 identify_python_code(struct target t, __u64 address
     } else {
         if (runtime->python.file != field_of(code, layout->file)) {
             runtime->python.file = field_of(code, layout->file);
-            runtime->python.file_hash = hash_contents(t, runtime->python.file, true);
+            runtime->python.file_hash = hash_contents(buffer, runtime->python.file, true);
         }
-        hash = mix(mix(hash, runtime->python.file_hash), hash_contents(t, field_of(code, layout->name), true));
-        hash = mix(hash, hash_contents(t, field_of(code, layout->lines), false));
+        hash = mix(mix(hash, runtime->python.file_hash), hash_contents(buffer, field_of(code, layout->name), true));
+        hash = mix(hash, hash_contents(buffer, field_of(code, layout->lines), false));
     }
     __u64 id = code_id(runtime, hash);
     if (is_code_told(id))
         return id;
     begin_code(runtime);
-    excerpt(t, address, layout->code_size);
-    excerpt(t, excerpt_word(t, field_of(code, PYTHON_TYPE) + PYTHON_TYPE_NAME), sizeof("code"));
-    excerpt_string(t, layout, field_of(code, layout->name));
-    excerpt_string(t, layout, field_of(code, layout->file));
+    excerpt(buffer, address, layout->code_size);
+    excerpt(buffer, excerpt_word(buffer, field_of(code, PYTHON_TYPE) + PYTHON_TYPE_NAME), sizeof("code"));
+    excerpt_string(buffer, field_of(code, layout->name));
+    excerpt_string(buffer, field_of(code, layout->file));
     __u64 lines = field_of(code, layout->lines);
-    excerpt(t, lines, PYTHON_BYTES + peek_word(t, lines + PYTHON_LENGTH));
-    return tell_code(t.buffer, id, CODE_FUNCTION, address);
+    excerpt(buffer, lines, PYTHON_BYTES + peek_word(buffer, lines + PYTHON_LENGTH));
+    return tell_code(buffer, id, CODE_FUNCTION, address);
 }
 
 STEP(step_python)
 {
-    struct runtime_walk *runtime = runtime_of(t.buffer);
+    struct runtime_walk *runtime = runtime_of(buffer);
     const struct python_layout *layout = python_layout_of(runtime);
     struct python_walk *python = &runtime->python;
     __u64 address = python->frame;
     if (!address)
         return STEP_DONE;
-    if (!peek_object(t, runtime->object, layout->frame_size, address))
-        return give_up(t, GAP_UNREADABLE);
+    if (!peek_object(buffer, layout->frame_size, address))
+        return give_up(buffer, GAP_UNREADABLE);
     python->frame = field_of(runtime->object, layout->previous);
     __u8 owner = layout->owner ? field_of(runtime->object, layout->owner) : 0;
     if (owner >= OWNED_BY_C) {
-        add_frame(t.buffer, FRAME_ENTRY, 0, 0, address);
+        add_frame(buffer, FRAME_ENTRY, 0, 0, address);
         return STEP_PYTHON;
     }
     bool is_entry = layout->is_entry ? (__u8)field_of(runtime->object, layout->is_entry) : !layout->owner;
     // From 3.14 the lowest bit of a reference says whether it is counted.
     __u64 code = field_of(runtime->object, layout->code) & ~1ul;
     __s64 position = field_of(runtime->object, layout->instruction);
-    if (!peek_object(t, runtime->frame, layout->code_size, code))
-        return give_up(t, GAP_UNREADABLE);
+    if (!peek_frame(buffer, layout->code_size, code))
+        return give_up(buffer, GAP_UNREADABLE);
 
     bool has_begun = true;
     if (layout->first_traceable) {
         // The instruction is a pointer into the code object, and each takes two bytes.
         position -= code + layout->code_size;
         if (position < -2 || position > 2 * (__s64)field_of(runtime->frame, PYTHON_LENGTH))
-            return give_up(t, GAP_BETWEEN_FRAMES);
+            return give_up(buffer, GAP_BETWEEN_FRAMES);
         has_begun =
             owner == OWNED_BY_GENERATOR || position >= 2 * (__s32)field_of(runtime->frame, layout->first_traceable);
     }
     if (has_begun)
-        add_frame(t.buffer, FRAME_RUNTIME, identify_python_code(t, code), position, 0);
+        add_frame(buffer, FRAME_RUNTIME, identify_python_code(buffer, code), position, 0);
     if (is_entry) {
-        add_frame(t.buffer, FRAME_ENTRY, 0, 0, python->c_frame);
-        python->c_frame = python->c_frame ? peek_word(t, python->c_frame + layout->c_frame_previous) : 0;
+        add_frame(buffer, FRAME_ENTRY, 0, 0, python->c_frame);
+        python->c_frame = python->c_frame ? peek_word(buffer, python->c_frame + layout->c_frame_previous) : 0;
     }
     return STEP_PYTHON;
 }
 
-static __always_inline enum walk_step begin_python(struct target t)
+STEP(step_python_thread)
 {
-    struct runtime_walk *runtime = runtime_of(t.buffer);
+    struct runtime_walk *runtime = runtime_of(buffer);
     const struct python_layout *layout = python_layout_of(runtime);
     struct python_walk *python = &runtime->python;
-    __u64 thread = thread_state(t);
+    __u64 thread = runtime->thread_state;
     if (!thread)
         return STEP_DONE;
     python->file = 0;
-    python->c_frame = layout->c_frame ? peek_word(t, thread + layout->c_frame) : 0;
+    python->c_frame = layout->c_frame ? peek_word(buffer, thread + layout->c_frame) : 0;
     python->frame =
-        peek_word(t, layout->top_frame ? thread + layout->top_frame : python->c_frame + layout->c_frame_top);
+        peek_word(buffer, layout->top_frame ? thread + layout->top_frame : python->c_frame + layout->c_frame_top);
     return STEP_PYTHON;
 }

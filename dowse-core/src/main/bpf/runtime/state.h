@@ -2,7 +2,7 @@
 // What a walk of a runtime's frames keeps between its steps. It is part of a stack's buffer, and means something
 // only if the stack's record has a layout.
 #pragma once
-#include "common/scratch.h"
+#include "stack/walks.h"
 
 enum {
     RECENT_CODES = 512,
@@ -18,7 +18,11 @@ enum walk_step {
     STEP_NATIVE,
     STEP_SEARCH,
     STEP_CHAIN,
+    STEP_KEY,
+    STEP_PYTHON_THREAD,
     STEP_PYTHON,
+    STEP_JAVA_SURVEY,
+    STEP_JAVA_ANCHOR,
     STEP_JAVA,
     STEP_JAVA_TOP,
     STEP_JAVA_INTERPRETED,
@@ -39,6 +43,14 @@ struct python_walk {
     __u64 c_frame;
     __u64 file; // the last name of a file that this walk has hashed, and its hash
     __u64 file_hash;
+};
+
+// What the frame before the present one was, which says how far the present one's address can be trusted.
+enum callee {
+    CALLEE_NATIVE, // or a stub; such a call may have no record in compiled code
+    CALLEE_JAVA,
+    CALLEE_NONE,      // the thread was interrupted in the frame
+    CALLEE_FRAMELESS, // the same, before the frame was built or after it was taken down
 };
 
 struct code_heap {
@@ -65,33 +77,51 @@ struct hotspot_walk {
     bool is_lasting; // the frame's return address alone decides what it is
     __u8 callee;
     struct recent_code method;
-    struct scope scopes[MAX_SCOPES];
+};
+
+enum {
+    UNDONE_BYTES = 512
 };
 
 struct runtime_walk {
     __u8 kind;
-    __u8 step;
+    bool is_other;        // the thread is not the current one; see replay.h
     bool has_interpreted; // an interpreter's frames have been walked
     bool is_walked;       // so have all others
-    bool needs_copy;      // a native frame had no unwind rule
-    bool is_top;          // the thread was interrupted in the frame that comes next
-    __u32 count;          // of the walked frames
-    __u64 hash;           // of what decides the runtime's frames
-    __u64 epoch;          // a hash of the process and of the present millisecond
-    __u64 last_begin;
-    __u64 last_resume;
-    __u64 link; // the search along frame pointers
-    __u32 scanned;
-    __u32 hops;
-    __u64 cursor; // where the next packed number is
-
-    struct runtime_use use;
-    __u64 key_instance; // the process whose threads have the runtime's state under `thread_key`
-    __u32 thread_key;
     __u32 layout_number;
+    struct runtime_use use;
+    __u64 epoch;  // a hash of the process and of the present millisecond
+    __u64 thread; // the thread's own block
+    __u64 wanted_address;
+    __u32 wanted_size;
+    __u32 logged;
+    __u32 replayed;
+
+    union {
+        struct {
+            __u8 step;
+            bool needs_copy; // a native frame had no unwind rule
+            __u32 count;     // of the walked frames
+            __u64 hash;      // of what decides the runtime's frames
+            __u64 last_begin;
+            __u64 last_resume;
+            __u64 link; // the search along frame pointers
+            __u32 scanned;
+            __u32 hops;
+            __u64 cursor;       // where the next packed number is
+            __u64 key_instance; // the process whose threads have the runtime's state under `thread_key`
+            __u64 thread_key;
+            __u64 thread_state;
+            struct python_walk python;
+            struct hotspot_walk hotspot;
+        };
+        __u8 undone[UNDONE_BYTES];
+    };
+    struct scope scopes[MAX_SCOPES];
+    __u8 saved[UNDONE_BYTES];
+    __u8 saved_walk[__builtin_offsetof(struct walk, cache)];
+
     struct runtime_layout layout;
-    struct python_walk python;
-    struct hotspot_walk hotspot;
     __u8 object[OBJECT_BYTES + sizeof(__u64)];
     __u8 frame[OBJECT_BYTES + sizeof(__u64)];
     struct recent_code recent[RECENT_CODES];
@@ -100,3 +130,7 @@ struct runtime_walk {
     struct code code;
     __u8 excerpts[3 * MAX_EXCERPT + 2 * sizeof(struct chunk)];
 };
+
+_Static_assert(__builtin_offsetof(struct runtime_walk, scopes) - __builtin_offsetof(struct runtime_walk, step) ==
+                   UNDONE_BYTES,
+               "all that a step changes has to be undone");

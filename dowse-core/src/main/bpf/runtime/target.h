@@ -2,63 +2,52 @@
 // Reads the memory of the thread whose frames are walked, and collects those frames. The target controls all that is
 // read, so every loop has a bound, and a read that fails gives zeros.
 #pragma once
-#include "stack/buffers.h"
-#include "stack/goroutines.h"
+#include "runtime/replay.h"
 
-// The current thread, or another that is off the CPU. `is_other` is always a constant.
-struct target {
-    struct stack_buffer *buffer;
-    struct task_struct *task;
-    bool is_other;
-};
+// Declares a function of a stack's buffer and some numbers. It is global, so that it is verified once.
+#define OUTLINED(name, parameters, arguments)                                                \
+    static __always_inline __u64 name##_body(struct stack_buffer *buffer LISTED parameters); \
+    __noinline long name(struct stack_buffer *buffer LISTED parameters)                      \
+    {                                                                                        \
+        return buffer ? name##_body(buffer LISTED arguments) : 0;                            \
+    }                                                                                        \
+    static __always_inline __u64 name##_body(struct stack_buffer *buffer LISTED parameters)
 
 #define LISTED(...) __VA_ARGS__
-
-// Declares a function of a target and some numbers, which is compiled twice. Only a program that can sleep may hold a
-// read of another thread, and only a static function can be handed its task. The form for the current thread is global,
-// so that it is verified once.
-#define OUTLINED(name, parameters, arguments)                                                                        \
-    static __always_inline __u64 name##_body(struct target t LISTED parameters);                                     \
-    __noinline long name##_own(struct stack_buffer *buffer LISTED parameters)                                        \
-    {                                                                                                                \
-        return buffer ? name##_body((struct target){buffer, NULL, false} LISTED arguments) : 0;                      \
-    }                                                                                                                \
-    static __noinline long name##_other(struct stack_buffer *buffer, struct task_struct *task LISTED parameters)     \
-    {                                                                                                                \
-        return name##_body((struct target){buffer, task, true} LISTED arguments);                                    \
-    }                                                                                                                \
-    static __always_inline __u64 name(struct target t LISTED parameters)                                             \
-    {                                                                                                                \
-        return t.is_other ? name##_other(t.buffer, t.task LISTED arguments) : name##_own(t.buffer LISTED arguments); \
-    }                                                                                                                \
-    static __always_inline __u64 name##_body(struct target t LISTED parameters)
-
 #define OUTLINED_1(name, only) OUTLINED(name, (, __u64 only), (, only))
 #define OUTLINED_2(name, first, second) OUTLINED(name, (, __u64 first, __u64 second), (, first, second))
 
-// Declares a step of the walk, which gives the next step.
+// Declares a step of the walk, which gives the next step. replay.h says what a step has to keep to.
 #define STEP(name) OUTLINED(name, (), ())
 
-static __always_inline bool peek(struct target t, void *into, __u64 size, __u64 address)
+static __always_inline bool peek(struct stack_buffer *buffer, void *into, __u64 size, __u64 address)
 {
-    return !(t.is_other ? bpf_copy_from_user_task(into, size, (void *)address, t.task, 0)
-                        : bpf_probe_read_user(into, size, (void *)address));
+    if (!runtime_of(buffer)->is_other)
+        return !bpf_probe_read_user(into, size, (void *)address);
+    return !bpf_probe_read_kernel(into, size, (void *)replayed_read(buffer, address, size));
 }
 
-static __noinline long other_word(struct task_struct *task, __u64 address)
+OUTLINED_1(read_target_word, address)
 {
-    return word_of(task, true, address);
+    __u64 word;
+    peek(buffer, &word, sizeof(word), address);
+    return word;
 }
 
-static __always_inline __u64 peek_word(struct target t, __u64 address)
+static __always_inline __u64 peek_word(struct stack_buffer *buffer, __u64 address)
 {
-    return t.is_other ? other_word(t.task, address) : user_word(address);
+    return read_target_word(buffer, address);
 }
 
-// Reads a structure into `object` or `frame` of the walk, for field_of to take apart.
-static __always_inline bool peek_object(struct target t, __u8 *into, __u64 size, __u64 address)
+// These two read a structure into the walk's field of that name, for field_of to take apart.
+OUTLINED_2(peek_object, size, address)
 {
-    return peek(t, into, at_most(size, OBJECT_BYTES), address);
+    return peek(buffer, runtime_of(buffer)->object, at_most(size, OBJECT_BYTES), address);
+}
+
+OUTLINED_2(peek_frame, size, address)
+{
+    return peek(buffer, runtime_of(buffer)->frame, at_most(size, OBJECT_BYTES), address);
 }
 
 static __always_inline __u64 field_of(const __u8 *object, __u64 offset)
@@ -67,14 +56,19 @@ static __always_inline __u64 field_of(const __u8 *object, __u64 offset)
     return *(__u64 *)(object + offset % OBJECT_BYTES);
 }
 
-// Reads a word of the stack, which is quickest at rising addresses.
-OUTLINED_1(stack_word, address)
+OUTLINED_1(read_stack_word, address)
 {
     __u64 word = 0;
-    if (t.is_other)
-        return peek_word(t, address);
-    read_word(walk_of(t.buffer), address, UNKNOWN_LAST, &word);
+    if (runtime_of(buffer)->is_other)
+        return peek_word(buffer, address);
+    read_word(walk_of(buffer), address, UNKNOWN_LAST, &word);
     return word;
+}
+
+// Reads a word of the stack, which is quickest at rising addresses.
+static __always_inline __u64 stack_word(struct stack_buffer *buffer, __u64 address)
+{
+    return read_stack_word(buffer, address);
 }
 
 // The walked frames are in the half of the buffer's data that is only there for the verifier.
@@ -106,31 +100,45 @@ __noinline int add_frame(struct stack_buffer *buffer, __u32 kind, __u64 code, __
     return 0;
 }
 
-static __always_inline enum walk_step give_up(struct target t, enum gap_reason reason)
+static __always_inline enum walk_step give_up(struct stack_buffer *buffer, enum gap_reason reason)
 {
-    add_frame(t.buffer, FRAME_GIVEN_UP, 0, reason, 0);
+    add_frame(buffer, FRAME_GIVEN_UP, 0, reason, 0);
     return STEP_DONE;
 }
 
-// Ends a run of generated frames: the walk's registers are those of the native frame that has called them.
-static __always_inline enum walk_step resume_native(struct target t)
+// Begins a run of generated frames at the walk's registers.
+OUTLINED_1(begin_run, origin)
 {
-    struct walk *walk = walk_of(t.buffer);
-    struct runtime_walk *runtime = runtime_of(t.buffer);
+    struct runtime_walk *runtime = runtime_of(buffer);
+    struct walk *walk = walk_of(buffer);
+    const struct stack *record = &buffer->record;
+    bool is_top =
+        walk->sp == record->registers[STACK_REGISTER] && walk->ip == record->registers[INPUT_IP] && !record->callee;
+    runtime->last_begin = walk->sp;
+    add_frame(buffer, FRAME_BEGIN, walk->ip, origin, walk->sp);
+    runtime->hotspot.callee = CALLEE_NATIVE;
+    return is_top ? STEP_JAVA_TOP : STEP_JAVA;
+}
+
+// Ends a run of generated frames: the walk's registers are those of the native frame that has called them.
+static __always_inline enum walk_step resume_native(struct stack_buffer *buffer)
+{
+    struct walk *walk = walk_of(buffer);
+    struct runtime_walk *runtime = runtime_of(buffer);
     __u64 distance = walk->bp - walk->sp;
-    add_frame(t.buffer, FRAME_RESUME, walk->ip, at_most(distance, (__u32)-1), walk->sp);
+    add_frame(buffer, FRAME_RESUME, walk->ip, at_most(distance, (__u32)-1), walk->sp);
     runtime->last_resume = walk->sp;
     walk->knows_bp = true;
     walk->count++;
-    return runtime->needs_copy ? STEP_SEARCH : STEP_NATIVE;
+    return STEP_NATIVE;
 }
 
 // Moves the walk's registers to the caller of a frame that keeps the frame pointer.
-static __always_inline void follow_frame_pointer(struct target t, struct walk *walk)
+static __always_inline void follow_frame_pointer(struct stack_buffer *buffer, struct walk *walk)
 {
     __u64 frame = walk->bp;
-    walk->bp = stack_word(t, frame);
-    walk->ip = stack_word(t, frame + sizeof(__u64));
+    walk->bp = stack_word(buffer, frame);
+    walk->ip = stack_word(buffer, frame + sizeof(__u64));
     walk->sp = frame + 2 * sizeof(__u64);
 }
 

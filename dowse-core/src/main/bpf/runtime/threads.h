@@ -4,46 +4,41 @@
 #pragma once
 #include "runtime/target.h"
 
-static __always_inline __u64 own_block(struct target t)
-{
-    return thread_pointer(t.is_other ? t.task : current);
-}
-
 // Gives the value of a key if it is the thread's state. glibc's keys are numbered first here, and then musl's.
-OUTLINED_1(state_under_key, key)
+static __always_inline __u64 state_under_key(struct stack_buffer *buffer, __u64 key)
 {
-    struct runtime_walk *runtime = runtime_of(t.buffer);
-    __u64 self = own_block(t);
+    struct runtime_walk *runtime = runtime_of(buffer);
+    __u64 self = runtime->thread;
     __u64 slot = key < THREAD_KEYS ? self + GLIBC_KEY_VALUES + key * GLIBC_KEY_SIZE
-                                   : peek_word(t, self + MUSL_KEY_VALUES) + (key - THREAD_KEYS) * sizeof(__u64);
-    __u64 state = peek_word(t, slot);
+                                   : peek_word(buffer, self + MUSL_KEY_VALUES) + (key - THREAD_KEYS) * sizeof(__u64);
+    __u64 state = peek_word(buffer, slot);
     if (!state)
         return 0;
     if (runtime->kind == RUNTIME_PYTHON) {
         const struct python_layout *python = (void *)runtime->layout.fields;
-        return peek_word(t, state + python->thread_id) == self ? state : 0;
+        return peek_word(buffer, state + python->thread_id) == self ? state : 0;
     }
     const struct hotspot_layout *java = (void *)runtime->layout.fields;
-    __u64 size = peek_word(t, state + java->stack_size);
-    __u64 depth = peek_word(t, state + java->stack_base) - t.buffer->record.registers[STACK_REGISTER];
+    __u64 size = peek_word(buffer, state + java->stack_size);
+    __u64 depth = peek_word(buffer, state + java->stack_base) - buffer->record.registers[STACK_REGISTER];
     return depth < size && size < 1ul << 32 && size % PAGE_SIZE == 0 ? state : 0;
 }
 
-// The runtime's state of the thread; 0 if it has none.
-static __always_inline __u64 thread_state(struct target t)
+// Begins the search for the runtime's state of the thread, which leaves that in `thread_state`, or else 0.
+static __always_inline enum walk_step find_thread_state(struct runtime_walk *runtime)
 {
-    struct runtime_walk *runtime = runtime_of(t.buffer);
-    bool is_known = runtime->key_instance == runtime->use.instance;
-    // The key stays in memory, where the verifier does not follow it, so that the loop's rounds are all alike.
-    if (!is_known)
-        ONCE(runtime->thread_key) = 0;
-    for (int tried = 0; tried < 2 * THREAD_KEYS; tried++) {
-        __u64 state = state_under_key(t, ONCE(runtime->thread_key));
-        if (state)
-            runtime->key_instance = runtime->use.instance;
-        if (state || is_known)
-            return state;
-        ONCE(runtime->thread_key) += 1;
-    }
-    return 0;
+    if (runtime->key_instance != runtime->use.instance)
+        runtime->thread_key = runtime->key_instance = 0;
+    return STEP_KEY;
+}
+
+STEP(step_key)
+{
+    struct runtime_walk *runtime = runtime_of(buffer);
+    runtime->thread_state = state_under_key(buffer, runtime->thread_key);
+    if (runtime->thread_state)
+        runtime->key_instance = runtime->use.instance;
+    if (!runtime->key_instance && ++runtime->thread_key < 2 * THREAD_KEYS)
+        return STEP_KEY;
+    return runtime->kind == RUNTIME_PYTHON ? STEP_PYTHON_THREAD : STEP_JAVA_ANCHOR;
 }

@@ -11,57 +11,45 @@ enum {
     // place.
     EPOCH_SHIFT = 20,
     MAX_WALK_STEPS = 1 << 16,
+    READS_IN_STEP = 16,
     MAX_SCANNED_WORDS = 128,
     MAX_LINKS = 512,
 };
 
-static __always_inline bool is_generated(struct target t, __u64 address)
+static __always_inline bool is_generated(struct stack_buffer *buffer, __u64 address)
 {
-    return runtime_of(t.buffer)->kind == RUNTIME_HOTSPOT && code_heap_of(t.buffer, address);
-}
-
-// Begins a run of generated frames at the walk's registers.
-static __always_inline enum walk_step begin_run(struct target t, enum run_origin origin)
-{
-    struct runtime_walk *runtime = runtime_of(t.buffer);
-    struct walk *walk = walk_of(t.buffer);
-    runtime->is_top = !walk->count && walk->sp == t.buffer->record.registers[STACK_REGISTER] &&
-                      walk->ip == t.buffer->record.registers[INPUT_IP] && !t.buffer->record.callee;
-    runtime->last_begin = walk->sp;
-    add_frame(t.buffer, FRAME_BEGIN, walk->ip, origin, walk->sp);
-    return enter_hotspot(runtime);
+    return runtime_of(buffer)->kind == RUNTIME_HOTSPOT && code_heap_of(buffer, address);
 }
 
 STEP(step_native)
 {
-    struct runtime_walk *runtime = runtime_of(t.buffer);
-    struct walk *walk = walk_of(t.buffer);
-    if (is_generated(t, walk->ip))
-        return begin_run(t, RUN_EXACT);
-    if (!runtime->needs_copy && !t.is_other) {
-        add_frame(t.buffer, FRAME_NATIVE, walk->ip, 0, walk->sp);
-        walk->progress = walk_on(walk, t.buffer->record.first_frame, MAX_WALKED_FRAMES);
+    struct runtime_walk *runtime = runtime_of(buffer);
+    struct walk *walk = walk_of(buffer);
+    if (is_generated(buffer, walk->ip))
+        return begin_run(buffer, RUN_EXACT);
+    if (!runtime->needs_copy) {
+        add_frame(buffer, FRAME_NATIVE, walk->ip, 0, walk->sp);
+        walk->progress = walk_on(walk, buffer->record.first_frame, MAX_WALKED_FRAMES);
         if (walk->progress != WALK_FAILED)
             return walk->progress == WALK_ENDED ? STEP_DONE : STEP_NATIVE;
     }
     runtime->needs_copy = true;
+    if (runtime->kind == RUNTIME_HOTSPOT)
+        return runtime->last_resume ? STEP_JAVA_ANCHOR : find_thread_state(runtime);
     return runtime->kind == RUNTIME_PYTHON ? STEP_DONE : STEP_SEARCH;
 }
 
 // Looks for the next run of generated frames above the walk's stack pointer.
 STEP(step_search)
 {
-    struct runtime_walk *runtime = runtime_of(t.buffer);
-    struct walk *walk = walk_of(t.buffer);
-    enum anchorage anchorage = runtime->kind == RUNTIME_HOTSPOT ? find_anchor(t) : ANCHOR_MISSING;
-    if (anchorage != ANCHOR_MISSING)
-        return anchorage == ANCHOR_FOUND ? begin_run(t, RUN_ANCHORED) : STEP_DONE;
+    struct runtime_walk *runtime = runtime_of(buffer);
+    struct walk *walk = walk_of(buffer);
     // A function that has pushed nothing has its return address on top.
-    __u64 on_top = stack_word(t, walk->sp);
-    if (!runtime->last_resume && is_generated(t, on_top)) {
+    __u64 on_top = stack_word(buffer, walk->sp);
+    if (!runtime->last_resume && is_generated(buffer, on_top)) {
         walk->ip = on_top;
         walk->sp += RETURN_ADDRESS_SIZE;
-        return begin_run(t, RUN_EXACT);
+        return begin_run(buffer, RUN_EXACT);
     }
     runtime->link = walk->bp;
     runtime->scanned = runtime->hops = 0;
@@ -72,113 +60,126 @@ STEP(step_search)
 // something else has saved it, so where the chain breaks off, the words at the top of the stack are tried in its place.
 STEP(step_chain)
 {
-    struct runtime_walk *runtime = runtime_of(t.buffer);
-    struct walk *walk = walk_of(t.buffer);
+    struct runtime_walk *runtime = runtime_of(buffer);
+    struct walk *walk = walk_of(buffer);
     __u64 link = runtime->link;
     if (link - walk->sp >= STACK_DATA * 64 || link % sizeof(__u64)) {
         if (runtime->scanned == MAX_SCANNED_WORDS)
             return STEP_DONE;
-        __u64 slot = walk->sp + runtime->scanned++ * sizeof(__u64), word = stack_word(t, slot);
+        __u64 slot = walk->sp + runtime->scanned++ * sizeof(__u64), word = stack_word(buffer, slot);
         runtime->link = word > slot ? word : 0;
         return STEP_CHAIN;
     }
-    if (is_generated(t, stack_word(t, link + sizeof(__u64)))) {
+    if (is_generated(buffer, stack_word(buffer, link + sizeof(__u64)))) {
         walk->bp = link;
-        follow_frame_pointer(t, walk);
-        return begin_run(t, RUN_EXACT);
+        follow_frame_pointer(buffer, walk);
+        return begin_run(buffer, RUN_EXACT);
     }
-    __u64 next = stack_word(t, link);
+    __u64 next = stack_word(buffer, link);
     runtime->link = next > link ? next : 0;
     return ++runtime->hops < MAX_LINKS ? STEP_CHAIN : STEP_DONE;
 }
 
-static __always_inline enum walk_step take_step(struct target t, enum walk_step step)
+static __always_inline enum walk_step take_step(struct stack_buffer *buffer, enum walk_step step)
 {
     switch (step) {
     case STEP_NATIVE:
-        return step_native(t);
+        return step_native(buffer);
     case STEP_SEARCH:
-        return step_search(t);
+        return step_search(buffer);
     case STEP_CHAIN:
-        return step_chain(t);
+        return step_chain(buffer);
+    case STEP_KEY:
+        return step_key(buffer);
+    case STEP_PYTHON_THREAD:
+        return step_python_thread(buffer);
     case STEP_PYTHON:
-        return step_python(t);
+        return step_python(buffer);
+    case STEP_JAVA_SURVEY:
+        return step_java_survey(buffer);
+    case STEP_JAVA_ANCHOR:
+        return step_java_anchor(buffer);
     case STEP_JAVA:
-        return step_java(t);
+        return step_java(buffer);
     case STEP_JAVA_TOP:
-        return step_java_top(t);
+        return step_java_top(buffer);
     case STEP_JAVA_INTERPRETED:
-        return step_java_interpreted(t);
+        return step_java_interpreted(buffer);
     case STEP_JAVA_SITE:
-        return step_java_site(t);
+        return step_java_site(buffer);
     case STEP_JAVA_SCOPE:
-        return step_java_scope(t);
+        return step_java_scope(buffer);
     default:
         return STEP_DONE;
     }
 }
 
-static __always_inline long advance_walk(struct target t)
+static __always_inline bool advance_walk(struct stack_buffer *buffer)
 {
-    struct runtime_walk *runtime = runtime_of(t.buffer);
-    runtime->step = has_room_for_frames(runtime) ? take_step(t, runtime->step) : STEP_TOO_DEEP;
-    return runtime->step == STEP_DONE || runtime->step == STEP_TOO_DEEP;
+    struct runtime_walk *runtime = runtime_of(buffer);
+    runtime->step = has_room_for_frames(runtime) ? take_step(buffer, runtime->step) : STEP_TOO_DEEP;
+    return ONCE(runtime->step) <= STEP_TOO_DEEP;
 }
 
-static long next_own_step(__u32 index, struct target *t)
+static long next_own_step(__u32 index, struct stack_buffer **context)
 {
-    return advance_walk((struct target){t->buffer, NULL, false});
+    return advance_walk(*context);
 }
 
-static long next_other_step(__u32 index, struct target *t)
+struct other_walk {
+    struct stack_buffer *buffer;
+    struct task_struct *task;
+};
+
+static long next_other_step(__u32 index, struct other_walk *other)
 {
-    return advance_walk((struct target){t->buffer, t->task, true});
+    settle_step(other->buffer, other->task);
+    return advance_walk(other->buffer) && !runtime_of(other->buffer)->wanted_size;
 }
 
-// Takes steps until the walk ends. False if it had to be broken off.
-static __always_inline bool run_steps(struct target t, enum walk_step first)
+static __always_inline bool has_steps_ended(struct stack_buffer *buffer)
 {
-    struct runtime_walk *runtime = runtime_of(t.buffer);
-    runtime->step = first;
-    if (t.is_other)
-        bpf_loop(MAX_WALK_STEPS, next_other_step, &t, 0);
-    else
-        bpf_loop(MAX_WALK_STEPS, next_own_step, &t, 0);
+    struct runtime_walk *runtime = runtime_of(buffer);
     if (runtime->step == STEP_DONE)
         return true;
     if (runtime->count < MAX_WALKED_FRAMES)
-        give_up(t, GAP_TOO_DEEP);
+        give_up(buffer, GAP_TOO_DEEP);
     return false;
 }
 
-// Walks the frames of an interpreter, once for each stack.
-static __always_inline void walk_interpreter(struct target t)
+// Takes steps until the walk ends. False if it had to be broken off.
+static __always_inline bool run_steps(struct stack_buffer *buffer, enum walk_step first)
 {
-    struct runtime_walk *runtime = runtime_of(t.buffer);
-    if (runtime->kind != RUNTIME_PYTHON || runtime->has_interpreted)
-        return;
-    runtime->has_interpreted = true;
-    run_steps(t, begin_python(t));
+    struct stack_buffer *context = buffer;
+    runtime_of(buffer)->step = first;
+    bpf_loop(MAX_WALK_STEPS, next_own_step, &context, 0);
+    return has_steps_ended(buffer);
 }
 
-// Walks the native frames, and those that the runtime has generated. `needs_copy` says afterwards whether the native
-// frames are left to the tracer.
-static __always_inline void walk_machine_frames(struct target t)
+// Readies the walk of the native frames, and of those that the runtime has generated. Gives its first step.
+static __always_inline enum walk_step begin_machine_frames(struct stack_buffer *buffer)
 {
-    struct runtime_walk *runtime = runtime_of(t.buffer);
-    struct stack *record = &t.buffer->record;
-    struct walk *walk = walk_of(t.buffer);
-    begin_walk(walk, record);
+    struct runtime_walk *runtime = runtime_of(buffer);
+    struct walk *walk = walk_of(buffer);
+    begin_walk(walk, &buffer->record);
     walk->progress = WALK_GOES_ON;
-    runtime->needs_copy = t.is_other || record->callee;
+    runtime->needs_copy = runtime->is_other || buffer->record.callee;
     if (runtime->kind != RUNTIME_PYTHON)
         runtime->epoch = mix(runtime->use.instance, bpf_ktime_get_ns() >> EPOCH_SHIFT);
-    if (runtime->kind == RUNTIME_HOTSPOT)
-        begin_hotspot(t);
-    bool has_ended = run_steps(t, STEP_NATIVE);
-    // No words of a stack vouch for generated frames, so only Python's native frames are cached.
-    if (runtime->kind == RUNTIME_PYTHON)
-        runtime->needs_copy |= !has_ended || !end_walk(walk, record);
+    return runtime->kind == RUNTIME_HOTSPOT ? STEP_JAVA_SURVEY : STEP_NATIVE;
+}
+
+// Walks the runtime's frames of a thread that is off the CPU, from a program that can sleep. Its native frames are left
+// to the tracer.
+static __always_inline void walk_other_thread(struct stack_buffer *buffer, struct task_struct *task)
+{
+    struct runtime_walk *runtime = runtime_of(buffer);
+    runtime->is_other = true;
+    runtime->thread = thread_pointer(task);
+    runtime->step = runtime->kind == RUNTIME_PYTHON ? find_thread_state(runtime) : begin_machine_frames(buffer);
+    struct other_walk other = {buffer, task};
+    bpf_loop(MAX_WALK_STEPS * READS_IN_STEP, next_other_step, &other, 0);
+    has_steps_ended(buffer);
 }
 
 // Puts the walked frames in the record.

@@ -66,7 +66,8 @@ __noinline int find_runtime(struct stack_buffer *buffer)
     }
     buffer->record.layout = runtime->layout.kind ? key : 0;
     runtime->kind = runtime->layout.kind;
-    runtime->has_interpreted = runtime->is_walked = false;
+    runtime->is_other = runtime->has_interpreted = runtime->is_walked = false;
+    runtime->wanted_size = 0;
     runtime->count = runtime->hash = runtime->last_begin = runtime->last_resume = 0;
     return 0;
 }

@@ -28,16 +28,23 @@ __noinline long walk_runtime_stack(struct stack_buffer *buffer, bool all_frames)
 {
     if (!buffer)
         return 0;
-    struct target t = {buffer, NULL, false};
     struct runtime_walk *runtime = runtime_of(buffer);
-    walk_interpreter(t);
+    struct walk *walk = walk_of(buffer);
+    bool is_python = runtime->kind == RUNTIME_PYTHON;
+    runtime->thread = thread_pointer(current);
+    if (is_python && !runtime->has_interpreted) {
+        runtime->has_interpreted = true;
+        run_steps(buffer, find_thread_state(runtime));
+    }
     if (!runtime->is_walked) {
-        bool is_cacheable = runtime->kind == RUNTIME_PYTHON && !all_frames;
-        __u64 cached = is_cacheable ? find_cached_stack(walk_of(buffer), &buffer->record) : 0;
+        // No words of a stack vouch for generated frames, so only Python's native frames are cached.
+        __u64 cached = is_python && !all_frames ? find_cached_stack(walk, &buffer->record) : 0;
         if (cached)
             return identify_frames(buffer, cached);
-        walk_machine_frames(t);
         runtime->is_walked = true;
+        bool has_ended = run_steps(buffer, begin_machine_frames(buffer));
+        if (is_python)
+            runtime->needs_copy |= !has_ended || !end_walk(walk, &buffer->record);
     }
     return runtime->needs_copy ? 0 : identify_frames(buffer, walk_of(buffer)->addresses_hash);
 }

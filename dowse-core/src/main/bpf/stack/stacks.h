@@ -29,9 +29,7 @@ static __always_inline bool fill_runtime_stack(struct stack_buffer *buffer)
 static __always_inline void fill_other_stack(struct stack_buffer *buffer, struct task_struct *task)
 {
     if (buffer->record.layout) {
-        struct target t = {buffer, task, true};
-        walk_interpreter(t);
-        walk_machine_frames(t);
+        walk_other_thread(buffer, task);
         add_walked_frames(buffer);
     }
     copy_other_stack(buffer, task);
