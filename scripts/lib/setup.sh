@@ -132,6 +132,20 @@ need_viewers() {
     perfetto_ui >/dev/null || from_conda_forge perfetto --no-deps viztracer=0.17.1
 }
 
+# Installs the versions of the runtimes that only the thorough tests take, each in a folder such as runtimes/python3.9.
+need_runtimes() {
+    local each name
+    for each in python={3.8,3.9,3.10,3.11,3.12,3.13,3.14} python-freethreading=3.14 openjdk={11,17,21} nodejs={20,22,24}; do
+        name=${each/=/}
+        [[ $name != *freethreading* ]] || name=${name/-freethreading/}t
+        [[ -f $cache/runtimes/$name/installed ]] || {
+            rm -rf "$cache/runtimes/$name"
+            from_conda_forge "runtimes/$name" "$each"
+            touch "$cache/runtimes/$name/installed"
+        }
+    done
+}
+
 maven() {
     # A JDK that did not come from the distribution does not know the certificates that this machine trusts.
     local store=/etc/ssl/certs/java/cacerts trust=()

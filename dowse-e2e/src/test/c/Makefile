@@ -1,7 +1,7 @@
 # Builds the programs that the end-to-end tests trace. scripts/e2e runs this.
 out := ../../../target/fixtures
 flags := -O2 -g -Wall -Wextra -Wno-unused-parameter -Werror -pthread
-plain := adopt churn crowd planter service waits workers loop mover inheritance faults returns markers plugin-host scripted shortcuts $(basename $(wildcard family-*.c))
+plain := adopt embedder churn crowd planter service waits workers loop mover inheritance faults returns markers plugin-host scripted shortcuts $(basename $(wildcard family-*.c))
 
 all: $(addprefix $(out)/,$(plain) workers-no-pie workers-static workers-stripped library-user compat32)
 all: $(addprefix $(out)/,symbols-user markers-O0 markers-clang many shortcuts-handling mover-static mover-in-library)
@@ -56,7 +56,7 @@ $(out)/many: many.c truth.h | $(out)
 	seq -f 'STEP(%g)' 2500 >$(out)/steps.inc
 	gcc $(flags) -O1 -I$(out) $< -o $@
 
-include places.mk languages.mk stacks.mk traps.mk
+include places.mk languages.mk runtimes.mk stacks.mk traps.mk
 
 $(out):
 	mkdir -p $@

@@ -44,12 +44,15 @@ STEP(leave_stub)
     struct walk *walk = walk_of(buffer);
     if (walk->bp - walk->sp > LARGEST_FRAME)
         return give_up(buffer, GAP_UNREADABLE);
+    bool calls_java = runtime->hotspot.callee == CALLEE_JAVA;
     runtime->hotspot.anchor = 0;
     if (walk->ip == runtime->hotspot.call_stub_return)
         runtime->hotspot.anchor =
             stack_word(buffer, walk->bp + HOTSPOT_CALL_WRAPPER) + hotspot_layout_of(runtime)->call_anchor;
     follow_frame_pointer(buffer, walk);
-    return code_heap_of(buffer, walk->ip) ? go_to_caller(runtime, CALLEE_NATIVE) : resume_native(buffer);
+    if (code_heap_of(buffer, walk->ip))
+        return go_to_caller(runtime, CALLEE_NATIVE);
+    return calls_java ? resume_native(buffer) : give_up(buffer, GAP_BETWEEN_FRAMES);
 }
 
 // Moves past the frame at a return address.
@@ -208,7 +211,8 @@ STEP(step_java_interpreted)
     add_frame(buffer, FRAME_RUNTIME, method->id, method->size ? bytecode - method->start : 0, walk->sp);
     __u64 sender = stack_word(buffer, frame + HOTSPOT_SENDER_SP);
     follow_frame_pointer(buffer, walk);
-    if (sender - walk->sp > LARGEST_FRAME)
+    // A method handle drops arguments, which leaves the caller's stack pointer a little below the callee's frame.
+    if (sender - frame + LARGEST_STUB_FRAME > LARGEST_FRAME)
         return give_up(buffer, GAP_UNREADABLE);
     walk->sp = sender;
     return go_to_caller(runtime, CALLEE_JAVA);

@@ -117,6 +117,9 @@ STEP(step_python)
         has_begun =
             owner == OWNED_BY_GENERATOR || position >= 2 * (__s32)field_of(runtime->frame, layout->first_traceable);
     }
+    // A generator that is being resumed or left is briefly the current frame without being in the list.
+    if (!python->frame && !is_entry)
+        return give_up(buffer, GAP_BETWEEN_FRAMES);
     if (has_begun)
         add_frame(buffer, FRAME_RUNTIME, identify_python_code(buffer, code), position, 0);
     if (is_entry) {

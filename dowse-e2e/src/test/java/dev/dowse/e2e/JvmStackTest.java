@@ -2,90 +2,176 @@ package dev.dowse.e2e;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.dowse.e2e.support.Builds;
 import dev.dowse.e2e.support.EndToEnd;
-import dev.dowse.e2e.support.JavaFixture;
 import dev.dowse.e2e.support.Job;
+import dev.dowse.e2e.support.Profile;
+import dev.dowse.e2e.support.Run;
+import dev.dowse.e2e.support.Runner;
+import dev.dowse.e2e.support.Said;
 import dev.dowse.e2e.support.Stack;
-import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
+import dev.dowse.e2e.support.Trace;
 import java.util.List;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
 
-/** Java frames are named, or one line says how to have them. */
+/** Java's frames in a JVM with no flags for them, beside what it says of them itself. */
 class JvmStackTest extends EndToEnd {
-    private record Result(Stack stack, List<String> advice) {}
+    private static final List<String> MKDIR = List.of("--stack", "-e", "mkdir");
 
-    private Job startJvm(String flag, String... arguments) throws IOException {
-        return start(
-                        System.getProperty("java.home") + "/bin/java",
-                        flag,
-                        "-Xbatch",
-                        "-XX:TieredStopAtLevel=1",
-                        "-XX:CompileCommand=quiet",
-                        "-XX:CompileCommand=dontinline,*JavaFixture::*",
-                        "-cp",
-                        System.getProperty("java.class.path"),
-                        JavaFixture.class.getName(),
-                        List.of(arguments))
-                .ready(1);
+    /** The command for a build: a version, and then any options. */
+    private static List<String> java(String build) {
+        String[] words = build.split(" ");
+        String home = words[0].equals("25")
+                ? System.getProperty("java.home")
+                : Said.RUNTIMES + "/openjdk" + words[0] + "/lib/jvm";
+        return Stream.concat(
+                        Stream.of(
+                                home + "/bin/java",
+                                "-XX:-UsePerfData",
+                                "-Djava.library.path=" + FIXTURES,
+                                "-cp",
+                                fixture("jvm")),
+                        Stream.of(words).skip(1))
+                .toList();
     }
 
-    private Result traceJvm(String flag, String... options) throws IOException {
-        Job jvm = startJvm(flag);
-        try {
-            Job tracer = attach("-p", jvm.pid(), "--stack", "-e", "mkdir", List.of(options));
-            jvm.go().ready(2);
-            tracer.until("wrote the stack", () -> tracer.out().contains("\"stack\""));
-            assertThat(jvm.go().succeeds().out()).isEqualTo("ready\nready\n");
-            return new Result(
-                    Stack.of(tracer.succeeds().trace().whole().all("syscall").getFirst()),
-                    tracer.err()
-                            .lines()
-                            .filter(line -> !line.matches("dowse: (tracing|1 event).*"))
-                            .toList());
-        } finally {
-            Files.deleteIfExists(Path.of("/tmp/perf-" + jvm.pid() + ".map"));
+    private List<Said> play(String build, String... scenes) throws Exception {
+        Run run = attached(start(java(build), "Says", "await", List.of(scenes)), MKDIR);
+        return Said.of(run.output(), run.trace());
+    }
+
+    @ParameterizedTest
+    @Builds(
+            usual = "25",
+            thorough = {
+                "17",
+                "21",
+                "17 -XX:+UseZGC",
+                "21 -XX:+UseZGC -XX:+ZGenerational",
+                "21 -XX:+UseParallelGC",
+                "25 -XX:+UseZGC",
+                "25 -XX:+UseShenandoahGC",
+                "25 -XX:+UseSerialGC -XX:+UseCompactObjectHeaders",
+                "25 -XX:-TieredCompilation -Xshare:off",
+                "25 -XX:+PreserveFramePointer"
+            })
+    void eachStackIsAsTheJvmSays(String build) throws Exception {
+        List<Said> all = play(build, "tiers", "libraries", "deep", "deoptimised", "unloaded", "jni");
+        all.forEach(Said::isRight);
+        assertThat(all.stream().flatMap(said -> said.taken().frames().stream()))
+                .noneMatch(frame -> frame.path("object").asText().endsWith("libjvm.so"))
+                .anyMatch(frame -> frame.get("function").asText().equals("Says.middle")
+                        && frame.get("inlined").asBoolean());
+        assertThat(all.getLast().taken().outline())
+                .matches(".*Says.say (Java_Says_callBack Says.callBack \\S+ ){2}.*JavaMain.*");
+    }
+
+    @Test
+    @Tag(Runner.EVERY_KERNEL)
+    void compiledFramesAndJni() throws Exception {
+        play("25", "deoptimised", "jni").forEach(Said::isRight);
+    }
+
+    @ParameterizedTest
+    @Builds(usual = "25", thorough = "21")
+    void aVirtualThreadsFramesInTheHeapAreAGap(String build) throws Exception {
+        List<Said> all = play(build, "virtual");
+        for (Said said : all) {
+            assertThat(said.taken().cut()).isEmpty();
+            assertThat(said.taken().outline()).contains("Continuation.run", "ForkJoinWorkerThread.run");
         }
+        Said mounted = all.getFirst();
+        assertThat(mounted.found()).startsWith(mounted.frames().subList(0, 203).toArray(String[]::new));
+        assertThat(mounted.taken().isWhole()).isTrue();
+        Said resumed = all.getLast();
+        assertThat(resumed.found().getFirst()).isEqualTo(resumed.frames().getFirst());
+        assertThat(resumed.taken().outline()).matches(".* Says\\S+ <gap: [^>]*in the heap> \\S*Continuation.*");
     }
 
-    @Test
-    void compiledMethodsAreNamed() throws Exception {
-        Result result = traceJvm("-XX:+PreserveFramePointer", "--jvm");
-        assertThat(result.stack().outline()).matches("Java_java_io_.*JavaFixture.inner.*JavaFixture.outer.*JavaMain.*");
-        assertThat(result.stack().cut()).isEmpty();
-        assertThat(result.advice()).isEmpty();
+    @ParameterizedTest
+    @Builds(usual = "25", thorough = "21 --enable-preview --source 21")
+    void upcallsHaveTheirNativeCallers(String build) throws Exception {
+        Job job = dowse(
+                "-o", "trace.json", MKDIR, "--", java(build), fixture("jvm/Upcalls.java"), fixture("libcaller.so"));
+        List<Said> all = Said.of(job.succeeds().out(), Trace.of(Job.read(folder.resolve("trace.json"))));
+        assertThat(all)
+                .hasSize(3)
+                .allMatch(said -> said.taken().isWhole())
+                .map(said -> said.taken().outline())
+                .allMatch(outline -> outline.matches(".*Upcalls.calledBack .*call_back .*Upcalls.main .*JavaMain.*"));
     }
 
-    @Test
-    void aProcessThatHasBecomeAnotherProgramIsNotSignalled() throws Exception {
-        Job jvm = startJvm(
-                "-XX:+PreserveFramePointer",
-                "env",
-                "--default-signal=QUIT",
-                "sh",
-                "-c",
-                "trap 'echo quit' QUIT; echo ready; read line; :");
-        Job tracer = attach("-p", jvm.pid(), "--stack", "-e", "mkdir", "--jvm").signal("STOP");
-        // Its other threads run on until the first has taken the signal, and could ask the JVM in time.
-        tracer.until("stopped", () -> tracer.proc("status").contains("State:\tT"));
+    @ParameterizedTest
+    @Tag(Runner.EVERY_KERNEL)
+    @Builds(
+            usual = "25",
+            thorough = {"17", "21"})
+    void aThreadThatWasAlreadyBlockedShowsItsMonitor(String build) throws Exception {
+        Job jvm = start(java(build), "Says", "stuck").ready(1);
+        Profile profile = Profile.of(
+                profile("-p", jvm.pid(), "--time", "200ms").succeeds().out());
+        assertThat(Stack.of(profile.blocked().rows()))
+                .allMatch(Stack::isWhole)
+                .map(Stack::outline)
+                .anyMatch(outline -> outline.matches("\\[monitor] Says.total .*java.lang.Thread.run.*"))
+                .anyMatch(outline -> outline.contains("Says.await Says.stuck"));
+    }
+
+    @ParameterizedTest
+    @Builds(
+            usual = "25",
+            thorough = {"17", "21", "25 -Xint", "17 -Xint", "25 -XX:TieredStopAtLevel=3", "25 -XX:+UseZGC"})
+    void samplesHaveOnlyCallsThatTheProgramMakes(String build) throws Exception {
+        Job jvm = start(java(build), "Says", "await", "spin", "await").ready(1);
+        Job tracer = profile("-p", jvm.pid(), "--on-cpu", "--frequency", 2000).tracing();
         jvm.go().ready(2);
-        tracer.signal("CONT").until("wrote the stack", () -> tracer.out().contains("\"stack\""));
-        assertThat(jvm.go().succeeds().out()).isEqualTo("ready\nready\n");
-        assertThat(tracer.succeeds().err()).contains("it is no JVM any more");
+        Profile samples = Profile.of(tracer.signal("INT").ended().out())
+                .where(row -> row.get("count").asInt() > 0);
+        Profile whole = samples.where(row -> Stack.of(row).isWhole());
+        assertThat(whole.count()).isGreaterThan(samples.count() * 97 / 100).isGreaterThan(500);
+        assertThat(Stack.of(whole.where(row -> !Stack.of(row).runtimeFunctions().isEmpty())
+                        .rows()))
+                .map(stack -> String.join(" ", stack.runtimeFunctions()).replaceAll("(java|jdk|sun)\\.\\S+ ?", ""))
+                .allMatch(calls -> calls.matches("((((Says.leaf )?Says.branch )?Says.spin |Says.await )?Says.main)?"))
+                .anyMatch(calls -> calls.contains("leaf"));
     }
 
     @Test
-    void withoutTheOption() throws Exception {
-        Result result = traceJvm("-XX:+PreserveFramePointer");
-        assertThat(result.stack().outline()).contains("[jit]+0x", "JavaMain");
-        assertThat(result.advice()).singleElement().asString().contains("--jvm");
+    void aJvmThatOnlyStartsAndEndsHasItsFrames() throws Exception {
+        Trace trace = trace(MKDIR, "--", java("25"), "Says", "once");
+        assertThat(Stack.of(trace.all("syscall")).getLast().runtimeFunctions())
+                .endsWith("java.io.File.mkdir", "Says.main");
     }
 
     @Test
-    void withoutFramePointers() throws Exception {
-        Result result = traceJvm("-XX:-PreserveFramePointer", "--jvm");
-        assertThat(result.stack().cut()).contains("-XX:+PreserveFramePointer");
-        assertThat(result.advice()).singleElement().asString().contains("-XX:+PreserveFramePointer");
+    void nativeKeepsTheVm() throws Exception {
+        Run run = attached(start(java("25"), "Says", "await", "jni"), List.of("--native", "-e", "mkdir"));
+        assertThat(Stack.of(run.trace().all("syscall")).getLast().outline())
+                .matches(".*Says.say Says\\$\\$Lambda.run JavaCalls::call_helper .*Java_Says_callBack.*");
+    }
+
+    @Test
+    void aLoopOfWritesLosesNone() throws Exception {
+        Trace trace = trace("-s", "--stack", "-e", "write", "--", java("25"), "Says", "writes");
+        assertThat(trace.whole().all("summary").stream()
+                        .filter(row -> Stack.of(row).isWhole()
+                                && Stack.of(row).functions().contains("Says.writes"))
+                        .mapToLong(row -> row.get("count").asLong())
+                        .sum())
+                .isEqualTo(30_000);
+    }
+
+    @Test
+    @Tag(Runner.THOROUGH)
+    void anUnknownVersionHasItsNativeStackAndOneLine() throws Exception {
+        Job job = dowse("--format", "json", "--stack", "-e", "openat", "--", java("11"), fixture("jvm/Upcalls.java"));
+        assertThat(Stack.of(job.ended().trace().all("syscall")))
+                .allMatch(stack -> stack.runtimeFunctions().isEmpty())
+                .anyMatch(stack -> stack.cut().contains("-XX:+PreserveFramePointer"));
+        assertThat(job.err().lines().filter(line -> line.contains("HotSpot 11")))
+                .hasSize(1);
     }
 }

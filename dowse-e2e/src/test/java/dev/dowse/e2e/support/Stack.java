@@ -25,6 +25,19 @@ public record Stack(List<JsonNode> frames, String cut) {
         return frames.stream().map(frame -> frame.path("function").asText()).toList();
     }
 
+    /** The functions in Java, Python or JavaScript. */
+    public List<String> runtimeFunctions() {
+        return frames.stream()
+                .filter(frame -> frame.has("runtime"))
+                .map(frame -> frame.get("function").asText())
+                .toList();
+    }
+
+    /** Whether no frame is missing, at the end or before it. */
+    public boolean isWhole() {
+        return cut.isEmpty() && functions().stream().noneMatch(function -> function.startsWith("<gap"));
+    }
+
     /** The functions outside the C library, with spaces between them, and then the marker if there is one. */
     public String outline() {
         List<String> names = frames.stream()

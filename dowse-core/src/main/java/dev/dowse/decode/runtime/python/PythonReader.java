@@ -23,7 +23,7 @@ public final class PythonReader implements RuntimeReader {
                 .map(symbol -> file.contents().int32(symbol.start()) >>> Short.SIZE)
                 .orElseGet(() -> exports.has("Py_NewRef") ? 0x30a : exports.has("PyFrame_GetBack") ? 0x309 : 0);
         String name = version == 0 ? "a Python before 3.9" : "Python " + (version >> 8) + "." + (version & 0xff);
-        if (exports.has("_Py_DecRefShared") || exports.has("_Py_ForgetReference")) {
+        if (exports.has("_Py_DecRefShared") || exports.has("PyModule_Create2TraceRefs")) {
             String variant = exports.has("_Py_DecRefShared") ? "free-threaded " : "a reference-tracing ";
             return new Unsupported("Python", variant + name, KNOWN);
         }

@@ -1,0 +1,13 @@
+# The fixtures for Java and Python. The scripts set JAVA_HOME.
+jdk := $(JAVA_HOME)
+
+all: $(addprefix $(out)/,embedder libcaller.so python/says.py jvm/Says.class jvm/Upcalls.java)
+
+$(out)/libcaller.so: caller.c | $(out)
+	gcc $(flags) -I$(jdk)/include -I$(jdk)/include/linux -shared -fPIC $< -o $@
+
+$(out)/jvm/Says.class: ../jvm/Says.java
+	$(jdk)/bin/javac --release 17 -encoding UTF-8 -Xlint:all -Werror -d $(@D) $<
+
+$(out)/python/says.py $(out)/jvm/Upcalls.java: $(out)/%: ../%
+	install -D -m 644 $< $@
