@@ -38,6 +38,17 @@ struct stack {
     __u16 flags;
     __u16 layout; // that of the process's runtime, or 0
     __u16 walked_frames;
+
+    // With a slot, counted from 1, only the lines of the data follow that differ from the last copy in that slot, and
+    // then a bit for each line that says which those are.
+    __u16 copy_slot;
+    __u16 changed_lines;
+};
+
+enum copy_constant {
+    COPY_SLOTS = 32,
+    COPY_LINES = 512,
+    COPY_LINE = 64,
 };
 
 struct pending_return {

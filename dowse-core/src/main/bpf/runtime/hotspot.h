@@ -45,10 +45,6 @@ STEP(leave_stub)
     if (walk->bp - walk->sp > LARGEST_FRAME)
         return give_up(buffer, GAP_UNREADABLE);
     bool calls_java = runtime->hotspot.callee == CALLEE_JAVA;
-    runtime->hotspot.anchor = 0;
-    if (walk->ip == runtime->hotspot.call_stub_return)
-        runtime->hotspot.anchor =
-            stack_word(buffer, walk->bp + HOTSPOT_CALL_WRAPPER) + hotspot_layout_of(runtime)->call_anchor;
     follow_frame_pointer(buffer, walk);
     if (code_heap_of(buffer, walk->ip))
         return go_to_caller(runtime, CALLEE_NATIVE);
@@ -63,8 +59,10 @@ STEP(step_java)
     struct walk *walk = walk_of(buffer);
     if (is_in_interpreter(runtime, walk->ip))
         return STEP_JAVA_INTERPRETED;
-    if (walk->ip == runtime->hotspot.call_stub_return)
+    if (walk->ip == runtime->hotspot.call_stub_return) {
+        runtime->hotspot.anchor = stack_word(buffer, walk->bp + HOTSPOT_CALL_WRAPPER) + layout->call_anchor;
         return leave_stub(buffer);
+    }
     __u64 key;
     struct recent_code *recent = recent_entry(runtime, walk->ip, &key);
     if (recent->key == key)
@@ -82,11 +80,16 @@ STEP(step_java)
         // Only two other stubs are returned to from Java: one for an upcall, and the barrier at which a virtual
         // thread's stack ends while its other frames are in the heap. The frame pointer then leads to the carrier's
         // frames.
-        __u64 name = peek_word(buffer, field_of(runtime->frame, layout->blob_name));
-        if ((__u32)name == 0x62757453) // "Stub"
+        __u32 name = peek_word(buffer, field_of(runtime->frame, layout->blob_name));
+        if (name == 0x62757453) { // "Stub"
             add_frame(buffer, FRAME_GAP, 0, GAP_IN_HEAP, walk->sp);
-        else if (size > 0 && (__u16)name != 0x7055) // "Up"
+        } else if ((name | 0x20) == 0x61637075) { // "upca" or "Upca"
+            // The last field of its blob says where its frame has the anchor. JDK 21's tables leave that out.
+            __u16 last_field = field_of(runtime->frame, layout->header_size) - sizeof(__u64);
+            runtime->hotspot.anchor = walk->sp + (__u32)field_of(runtime->frame, last_field);
+        } else {
             return give_up(buffer, GAP_BETWEEN_FRAMES);
+        }
         return leave_stub(buffer);
     }
     if (size <= 0)

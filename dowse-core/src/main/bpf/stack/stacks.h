@@ -4,6 +4,7 @@
 #include "common/rings.h"
 #include "stack/copies.h"
 #include "stack/identity.h"
+#include "stack/repeats.h"
 
 enum {
     RECALL_TIME_SHIFT = 27
@@ -11,8 +12,12 @@ enum {
 
 static __always_inline bool finish_stack(struct stack_buffer *buffer)
 {
+    if (!(buffer->record.flags & (STACK_WALKED | STACK_KERNEL_ONLY)))
+        leave_out_repeats(buffer);
     buffer->record.header.time = bpf_ktime_get_ns();
     bool sent = try_send(&buffer->record.header, sizeof(struct stack) + at_most(buffer->size, STACK_DATA));
+    if (buffer->record.copy_slot)
+        release_last_copy(buffer->record.copy_slot, sent);
     GIVE_BACK(buffer);
     return sent;
 }

@@ -50,6 +50,7 @@ public final class Additions {
             "runtime_files",
             "runtime_layouts",
             "told_code",
+            "last_copies",
             "stack_buffers",
             "scratches",
             "counters",

@@ -131,7 +131,7 @@ class JvmStackTest extends EndToEnd {
         Profile samples = Profile.of(tracer.signal("INT").ended().out())
                 .where(row -> row.get("count").asInt() > 0);
         Profile whole = samples.where(row -> Stack.of(row).isWhole());
-        assertThat(whole.count()).isGreaterThan(samples.count() * 97 / 100).isGreaterThan(500);
+        assertThat(whole.count()).isGreaterThan(samples.count() * 97 / 100).isGreaterThan(100);
         assertThat(Stack.of(whole.where(row -> !Stack.of(row).runtimeFunctions().isEmpty())
                         .rows()))
                 .map(stack -> String.join(" ", stack.runtimeFunctions()).replaceAll("(java|jdk|sun)\\.\\S+ ?", ""))

@@ -70,6 +70,7 @@ public final class MappingSource implements Source {
         object.resize("runtime_processes", Abi.RUNTIME_PROCESSES);
         object.resize("runtime_files", Abi.RUNTIME_FILES);
         object.resize("runtime_layouts", Abi.RUNTIME_LAYOUTS);
+        object.resize("last_copies", Abi.COPY_SLOTS);
         object.resize("told_code", Abi.CODE_SLOTS / 2);
     }
 

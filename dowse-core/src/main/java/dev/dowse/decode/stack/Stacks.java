@@ -70,6 +70,7 @@ public final class Stacks implements AutoCloseable {
     private final Consumer<String> notices;
     private final KernelNames kernelNames;
     private final StackCopy copy = new StackCopy();
+    private final LastCopies lastCopies = new LastCopies();
     private final Map<Integer, AddressSpace> spaces = new HashMap<>();
     private final Addresses<Known> knownInKernel = new Addresses<>();
     private int framesKept;
@@ -167,7 +168,11 @@ public final class Stacks implements AutoCloseable {
 
     /** Unwinds and names a {@code struct stack}. A stack that comes again is the same instance. */
     public Stack read(ByteBuffer data, int at) {
-        copy.point(data, at);
+        if (LastCopies.isPartial(data, at)) {
+            copy.point(lastCopies.complete(data, at), 0);
+        } else {
+            copy.point(data, at);
+        }
         if (copy.has(Abi.STACK_KERNEL_ONLY | Abi.STACK_DOUBTED)) {
             unwinder.clear();
             unwinder.cut = copy.has(Abi.STACK_KERNEL_ONLY) ? null : "a change to the process's code was lost";
