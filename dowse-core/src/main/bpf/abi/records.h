@@ -21,6 +21,7 @@ enum record_type {
     RECORD_WAIT_PLACE,  // wait_place, then a chunk
     RECORD_WAITS,       // waits
     RECORD_SAMPLE,      // running
+    RECORD_TITLE,       // title
     RECORD_UNSAMPLED,   // running; the last of its thread's timeline
     RECORD_WAKE,        // a header that only wakes the reader
     RECORD_ACTION,      // span, then the start of a script's memory

@@ -13,6 +13,7 @@ enum slot {
     SLOT_PLACES, // the first slot of the places where the thread has lately waited
     WAIT_PLACES = 16,
     AWAITED_PATH = 256,
+    TITLE_WORDS = 12,
 };
 
 enum wait_state {
@@ -82,6 +83,12 @@ struct running {
     struct header header;
     __u64 time;
     __u32 inside_call;
+};
+
+// The start of the arguments of a thread's process, as they are now.
+struct title {
+    struct header header;
+    __u64 text[TITLE_WORDS];
 };
 
 enum park_step {

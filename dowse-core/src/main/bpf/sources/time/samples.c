@@ -2,7 +2,7 @@
 // Samples of running threads, by each CPU's clock. Where switches are seen, a sample stands for all the time that its
 // thread has run since the last, so a thread's samples add up to its time on the CPU.
 #include "common/programs.h"
-#include "sources/time/timelines.h"
+#include "sources/time/titles.h"
 #include "sources/uprobes/inside.h"
 #include "stack/stacks.h"
 
@@ -16,6 +16,7 @@ PROGRAM("perf_event", cpu_sample, struct bpf_perf_event_data)
         return 0;
     note_missed_arrival(timeline, task, now);
     update_header(timeline, task);
+    note_title(timeline);
     if (settings.sums_running && timeline->phase == PHASE_RUNNING) {
         timeline->unsampled += now - timeline->since;
         timeline->since = now;

@@ -36,6 +36,8 @@ struct timeline {
     __u64 places[WAIT_PLACES]; // a fingerprint of each place where the thread has lately waited
     struct wait_sum sums[WAIT_PLACES];
     struct waits record; // too large for the BPF stack
+    struct title title;
+    __u64 told_title; // a fingerprint of the title that the tracer has
 };
 
 // Timelines are kept apart from `threads`, so that tracing does not pay for their size.

@@ -2,7 +2,7 @@
 // The time that threads spend off the CPU. A thread's place is taken as it leaves, when its memory is still at hand.
 // The tracer is told of each place once, and the waits there are summed.
 #include "common/programs.h"
-#include "sources/time/awaited.h"
+#include "sources/time/titles.h"
 #include "sources/uprobes/inside.h"
 #include "stack/kernel_cache.h"
 #include "stack/stacks.h"
@@ -60,6 +60,7 @@ __noinline int send_new_place(struct scratch *scratch, struct timeline *timeline
     buffer->record.header.stack = timeline->slot = fingerprint ? SLOT_PLACES + index : SLOT_ODD_WAIT;
     if (!send_stack(buffer) || !send_place(scratch, &timeline->header, timeline->slot, current, BY_ITSELF))
         return false;
+    note_title(timeline);
     if (fingerprint) {
         timeline->places[index] = fingerprint;
         timeline->evictions++;
@@ -213,6 +214,7 @@ static __always_inline void find_wait(struct scratch *scratch, struct task_struc
     timeline->since = timeline->flushed = shared.began;
     timeline->phase = waits ? PHASE_WAITING : PHASE_RUNNING;
     timeline->blocked = state;
+    note_title_of(timeline, task, BY_ITERATOR);
     if (waits)
         note_departure(timeline, task);
     __u64 key = (__u64)task;

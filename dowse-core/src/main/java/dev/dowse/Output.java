@@ -2,8 +2,8 @@ package dev.dowse;
 
 import dev.dowse.event.Event;
 import dev.dowse.event.Totals;
+import dev.dowse.event.profile.IdleThreads;
 import dev.dowse.event.stream.EventSink;
-import dev.dowse.event.stream.IdleThreads;
 import dev.dowse.output.folded.FoldedSink;
 import dev.dowse.output.html.HtmlSink;
 import dev.dowse.output.html.TextForms;
@@ -14,6 +14,7 @@ import dev.dowse.output.text.TextOptions;
 import dev.dowse.output.text.TextSink;
 import dev.dowse.output.text.TreeSink;
 import dev.dowse.output.text.ValueText;
+import dev.dowse.request.Request;
 import dev.dowse.stage.Stage;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -58,6 +59,7 @@ public final class Output {
         boolean histograms;
         int wholeStacks;
         boolean showsIdle;
+        Request.Grouping grouping = Request.Grouping.TOGETHER;
         Consumer<String> notices = Output::log;
 
         Settings copy() {
@@ -91,7 +93,7 @@ public final class Output {
     public static Output text(OutputStream stream) {
         return new Output(s -> {
             EventSink sink =
-                    new TextSink(stream, new TextOptions(s.colour, s.rows, s.histograms, s.wholeStacks, s.showsIdle));
+                    new TextSink(stream, new TextOptions(s.colour, s.rows, s.histograms, s.wholeStacks, s.showsIdle, s.grouping));
             return s.tree ? new TreeSink(sink, stream, s.colour) : sink;
         });
     }
@@ -103,7 +105,7 @@ public final class Output {
 
     /** Writes the stacks of the request's summary or profile, folded for flame graphs. */
     public static Output folded(OutputStream stream) {
-        return new Output(_ -> new FoldedSink(stream));
+        return new Output(s -> new FoldedSink(stream, s.grouping));
     }
 
     /**
@@ -166,6 +168,14 @@ public final class Output {
      */
     public Output withIdleThreads() {
         return with(s -> s.showsIdle = true);
+    }
+
+    /**
+     * Has a profile in text or folded stacks keep each process or each thread apart. The other formats always have the
+     * ids.
+     */
+    public Output withProfileGrouping(Request.Grouping grouping) {
+        return with(s -> s.grouping = grouping);
     }
 
     /** Sets who gets the text of each {@link Event.Notice}; by default the logger {@code dev.dowse}. */

@@ -31,6 +31,8 @@ record OptionNames(boolean isScript) implements Function<Setting, String> {
             case SUMMARY_WITH_EVENTS -> "-S";
             case GROUP_VALUES -> "--by";
             case SUMMARY_INTERVAL -> "--interval";
+            case PROFILE -> "--profile";
+            case FOCUS -> "--focus";
             case OFF_CPU -> "--off-cpu";
             case ON_CPU -> "--on-cpu";
             case FREQUENCY -> "--frequency";

@@ -237,6 +237,7 @@ final class Records implements AutoCloseable {
             }
             case Abi.RECORD_MAPPING -> requireNonNull(stacks).stacks().change(data, at, length);
             case Abi.RECORD_CODE -> requireNonNull(stacks).stacks().describe(data, at, length);
+            case Abi.RECORD_TITLE -> timelines.title(data, at);
             case Abi.RECORD_UNSAMPLED -> endTimeline(data, at);
             case Abi.RECORD_PARK -> showAll(parks.accept(data, at).stream().toList());
             case Abi.RECORD_SYMBOL ->

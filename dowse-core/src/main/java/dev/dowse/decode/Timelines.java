@@ -33,6 +33,9 @@ final class Timelines {
     private static final class Slots {
         final @Nullable Stack[] stacks = new Stack[Abi.SLOT_PLACES + Abi.WAIT_PLACES];
         final @Nullable Place[] places = new Place[stacks.length];
+
+        @Nullable
+        String title;
     }
 
     private final Map<Integer, Slots> threads = new HashMap<>();
@@ -81,6 +84,17 @@ final class Timelines {
                         syscall,
                         awaited(data, at, length),
                         Optional.empty()));
+    }
+
+    /**
+     * Takes a {@code struct title}. A title is a first argument of several words that is no path, which leaves out the
+     * programs that only join their arguments.
+     */
+    void title(ByteBuffer data, int at) {
+        int size = Chunks.stringLength(data, at + Abi.Title.TEXT, Abi.TITLE_WORDS * Long.BYTES);
+        String first = Label.ofBytes(data.array(), at + Abi.Title.TEXT, size).text().strip();
+        boolean isTitle = first.contains(" ") && !first.startsWith("/") && !first.startsWith(".");
+        slotsOf(data.getInt(at + Abi.Header.TID)).title = isTitle ? first : null;
     }
 
     private static Stack stackIn(Slots slots, int slot) {
@@ -141,6 +155,7 @@ final class Timelines {
                         data.getChar(at + Abi.Header.CPU))
                 .withStack(place.stack())
                 .withInside(place.inside())
+                .withProcessTitle(slots.title)
                 .withContext(context);
         Wait cause = new Wait(
                 place.cause().state(),
@@ -172,8 +187,10 @@ final class Timelines {
 
     /** Takes a {@code struct running}, as {@link #end} does. */
     Event.Sample sample(Origin origin, ByteBuffer data, int at) {
+        Slots slots = slotsOf(origin.tid());
         return new Event.Sample(
-                origin.withStack(stackIn(slotsOf(origin.tid()), Abi.SLOT_SAMPLE))
+                origin.withStack(stackIn(slots, Abi.SLOT_SAMPLE))
+                        .withProcessTitle(slots.title)
                         .withInside(insideCall(data.getInt(at + Abi.Running.INSIDE_CALL))),
                 data.getLong(at + Abi.Running.TIME));
     }

@@ -2,6 +2,7 @@ package dev.dowse.event;
 
 import java.util.Objects;
 import java.util.Optional;
+import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 
 /** When and where an event happened. Not a record, so that it can learn more without breaking its users. */
@@ -14,9 +15,11 @@ public final class Origin {
     private final @Nullable Stack stack;
     private final @Nullable String inside;
     private final Value.@Nullable Struct context;
+    private final @Nullable String processTitle;
+    private final long goroutine;
 
     public Origin(long timeNanos, int pid, int tid, String comm, int cpu) {
-        this(timeNanos, pid, tid, comm, cpu, null, null, null);
+        this(timeNanos, pid, tid, comm, cpu, null, null, null, null, 0);
     }
 
     private Origin(
@@ -27,7 +30,11 @@ public final class Origin {
             int cpu,
             @Nullable Stack stack,
             @Nullable String inside,
-            Value.@Nullable Struct context) {
+            Value.@Nullable Struct context,
+            @Nullable String processTitle,
+            long goroutine) {
+        this.processTitle = processTitle;
+        this.goroutine = goroutine;
         this.context = context;
         this.stack = stack;
         this.inside = inside;
@@ -71,7 +78,7 @@ public final class Origin {
     }
 
     public Origin withStack(@Nullable Stack calls) {
-        return new Origin(timeNanos, pid, tid, comm, cpu, calls, inside, context);
+        return new Origin(timeNanos, pid, tid, comm, cpu, calls, inside, context, processTitle, goroutine);
     }
 
     /** The innermost open call of those that the trace was to stay inside. Only waits and samples have it. */
@@ -80,7 +87,7 @@ public final class Origin {
     }
 
     public Origin withInside(@Nullable String function) {
-        return new Origin(timeNanos, pid, tid, comm, cpu, stack, function, context);
+        return new Origin(timeNanos, pid, tid, comm, cpu, stack, function, context, processTitle, goroutine);
     }
 
     /** The fields that the request added, as they were when the event ended. */
@@ -89,7 +96,33 @@ public final class Origin {
     }
 
     public Origin withContext(Value.@Nullable Struct fields) {
-        return new Origin(timeNanos, pid, tid, comm, cpu, stack, inside, fields);
+        return new Origin(timeNanos, pid, tid, comm, cpu, stack, inside, fields, processTitle, goroutine);
+    }
+
+    /**
+     * The title that the process has written over its arguments, such as {@code nginx: worker process}. Only waits and
+     * samples have it.
+     */
+    public Optional<String> processTitle() {
+        return Optional.ofNullable(processTitle);
+    }
+
+    public Origin withProcessTitle(@Nullable String title) {
+        return new Origin(timeNanos, pid, tid, comm, cpu, stack, inside, context, title, goroutine);
+    }
+
+    /** The id of the goroutine that the thread was running for, as Go's {@code runtime.Stack} prints it. */
+    public OptionalLong goroutine() {
+        return goroutine == 0 ? OptionalLong.empty() : OptionalLong.of(goroutine);
+    }
+
+    /** An id of 0 stands for none. */
+    public Origin withGoroutine(long id) {
+        return new Origin(timeNanos, pid, tid, comm, cpu, stack, inside, context, processTitle, id);
+    }
+
+    public Origin withTimeNanos(long nanos) {
+        return new Origin(nanos, pid, tid, comm, cpu, stack, inside, context, processTitle, goroutine);
     }
 
     @Override
@@ -99,7 +132,9 @@ public final class Origin {
                 && pid == that.pid
                 && tid == that.tid
                 && cpu == that.cpu
+                && goroutine == that.goroutine
                 && comm.equals(that.comm)
+                && Objects.equals(processTitle, that.processTitle)
                 && Objects.equals(context, that.context)
                 && Objects.equals(inside, that.inside)
                 && Objects.equals(stack, that.stack);

@@ -3,6 +3,7 @@ package dev.dowse.request;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
+import java.util.regex.Pattern;
 
 /** What a trace makes of its events. Each mode has only the settings that apply to it. */
 public sealed interface Mode {
@@ -66,8 +67,9 @@ public sealed interface Mode {
      * Waits and samples are added up, and only the long waits are delivered.
      *
      * @param summary present if other events are counted meanwhile
+     * @param focus present if only the stacks count in which it is found
      */
-    record Profile(@Override Optional<Summary> summary) implements Mode {
+    record Profile(@Override Optional<Summary> summary, Optional<Pattern> focus) implements Mode {
         @Override
         public Optional<Events> events() {
             return Optional.empty();

@@ -4,6 +4,7 @@ import dev.dowse.wording.Setting;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -21,6 +22,9 @@ final class ModeDraft {
     @Nullable
     Duration summaryInterval;
 
+    @Nullable
+    Pattern focus;
+
     /** Throws {@link RequestException} for a setting that the mode does not have. */
     Mode finish(Selection selection, Details details) {
         Optional<Mode.Events> events = events();
@@ -29,7 +33,10 @@ final class ModeDraft {
             requireCountable(selection, details);
         }
         if (profiles) {
-            return new Mode.Profile(counts);
+            return new Mode.Profile(counts, Optional.ofNullable(focus));
+        }
+        if (focus != null) {
+            throw new RequestException(Setting.FOCUS + " narrows a profile; ask for one with " + Setting.PROFILE);
         }
         return counts.isPresent() ? counts.get() : events.orElseThrow();
     }

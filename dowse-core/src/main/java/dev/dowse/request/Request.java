@@ -1,5 +1,6 @@
 package dev.dowse.request;
 
+import dev.dowse.wording.Setting;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Collection;
@@ -7,6 +8,8 @@ import java.util.List;
 import java.util.OptionalInt;
 import java.util.OptionalLong;
 import java.util.function.Consumer;
+import java.util.regex.Pattern;
+import java.util.regex.PatternSyntaxException;
 import java.util.stream.Stream;
 
 /**
@@ -42,7 +45,7 @@ public final class Request {
         EVERYTHING
     }
 
-    /** How a summary's rows are divided. */
+    /** How a summary's rows, or a profile's lines, are divided. */
     public enum Grouping {
         TOGETHER,
         BY_PROCESS,
@@ -316,6 +319,20 @@ public final class Request {
          */
         public Builder profile() {
             mode.profiles = true;
+            return this;
+        }
+
+        /**
+         * Keeps only a profile's stacks that pass through a function, or a source file, in whose name this regular
+         * expression is found.
+         */
+        public Builder focus(String regex) {
+            try {
+                mode.focus = Pattern.compile(regex);
+            } catch (PatternSyntaxException e) {
+                throw new RequestException(Setting.FOCUS + " '" + regex + "' is no regular expression ("
+                        + e.getDescription() + "); write .* for any text, and \\ before a character such as ( or *");
+            }
             return this;
         }
 

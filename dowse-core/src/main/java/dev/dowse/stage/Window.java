@@ -27,11 +27,7 @@ public record Window(long fromNanos, long toNanos) {
             return wait;
         }
         long start = clamp(whole.timeNanos());
-        Origin origin = new Origin(start, whole.pid(), whole.tid(), whole.comm(), whole.cpu())
-                .withStack(whole.stack().orElse(null))
-                .withInside(whole.inside().orElse(null))
-                .withContext(whole.context().orElse(null));
         return new Event.OffCpu(
-                origin, wait.cause(), clamp(end) - start, clamp(end) - clamp(end - wait.runnableNanos()));
+                whole.withTimeNanos(start), wait.cause(), clamp(end) - start, clamp(end) - clamp(end - wait.runnableNanos()));
     }
 }

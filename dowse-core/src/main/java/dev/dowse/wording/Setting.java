@@ -29,6 +29,8 @@ public enum Setting {
     SUMMARY_WITH_EVENTS("summary(grouping, true)"),
     GROUP_VALUES("groupValues(...)"),
     SUMMARY_INTERVAL("summaryInterval(...)"),
+    PROFILE("profile()"),
+    FOCUS("focus(...)"),
     OFF_CPU("offCpu()"),
     ON_CPU("onCpu()"),
     FREQUENCY("frequency(...)"),

@@ -12,6 +12,7 @@ import dev.dowse.output.json.JsonSink;
 import dev.dowse.output.records.RecordSink;
 import dev.dowse.output.text.TextOptions;
 import dev.dowse.output.text.TextSink;
+import dev.dowse.request.Request;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -78,7 +79,7 @@ public final class RecordFuzzer implements Fuzzer {
         SyscallView view = new SyscallView(32);
         for (EventSink sink : List.of(
                 new RecordSink(_ -> {}),
-                new TextSink(text, new TextOptions(false, 0, false, 0, false)),
+                new TextSink(text, new TextOptions(false, 0, false, 0, false, Request.Grouping.TOGETHER)),
                 new JsonSink(json, false))) {
             sink.start(new EventSink.Start(0, Instant.EPOCH, 0));
             view.point(record, 0, input.length, thread);

@@ -14,6 +14,7 @@ import dev.dowse.request.RequestException;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -32,6 +33,7 @@ import picocli.CommandLine.Option;
             "  dowse profile -p 4711 --time 10s",
             "  dowse profile -p 4711 --time 10s -o profile.html",
             "  dowse profile -p 4711 --off-cpu --wakers --top 5",
+            "  dowse profile -p 4711 --focus 'Cart\\.' --by tid",
             "  dowse profile -p 4711 --inside 'redis-server:*Command'"
         })
 public final class ProfileCommand implements Callable<Integer> {
@@ -49,6 +51,9 @@ public final class ProfileCommand implements Callable<Integer> {
 
     @Mixin
     private final ProfileLayout layout = new ProfileLayout();
+
+    @Option(names = "--by", paramLabel = "pid|tid", description = "A line for each process, or for each thread.")
+    private @Nullable String by;
 
     @Mixin
     private final DebugOptions debug = new DebugOptions();
@@ -76,7 +81,7 @@ public final class ProfileCommand implements Callable<Integer> {
             askForWaits(builder);
         }
         capture.applyTo(builder);
-        layout.check();
+        layout.applyTo(builder, by);
         formats.keepApartFrom(run.argv());
         Request request = builder.build();
         try (Destination destination = formats.destination(!run.argv().isEmpty())) {

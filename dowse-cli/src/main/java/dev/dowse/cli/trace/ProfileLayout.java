@@ -1,11 +1,12 @@
 package dev.dowse.cli.trace;
 
 import dev.dowse.Output;
+import dev.dowse.request.Request;
 import dev.dowse.request.RequestException;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
-/** The options that say how much of a profile its text shows. */
+/** The options that say how much of a profile is shown. */
 final class ProfileLayout {
     @Option(names = "--top", paramLabel = "N", description = "The N stacks that took longest, each in full.")
     private @Nullable Integer top;
@@ -13,19 +14,34 @@ final class ProfileLayout {
     @Option(names = "--idle", description = "Also show the threads that are known to wait only for work.")
     private boolean idle;
 
+    @Option(
+            names = "--focus",
+            paramLabel = "REGEX",
+            description = "Only the stacks through a function or a source file that matches.")
+    private @Nullable String focus;
+
+    private Request.Grouping grouping = Request.Grouping.TOGETHER;
+
     boolean isAny() {
-        return top != null || idle;
+        return top != null || idle || focus != null;
     }
 
-    /** Checks the options. Call it before anything starts. */
-    void check() {
+    /** Checks the options, and takes the value of --by, which a report also has for its summaries. */
+    void applyTo(Request.Builder request, @Nullable String by) {
+        grouping = SummaryOptions.grouping(by);
+        if (by != null && grouping == Request.Grouping.TOGETHER) {
+            throw new RequestException("--by " + by + " cannot divide a profile; give pid or tid");
+        }
+        if (focus != null) {
+            request.focus(focus);
+        }
         if (top != null && top < 1) {
             throw new RequestException("--top " + top + " would show no stack; give 1 or more");
         }
     }
 
     Output applyTo(Output plain) {
-        Output output = idle ? plain.withIdleThreads() : plain;
+        Output output = (idle ? plain.withIdleThreads() : plain).withProfileGrouping(grouping);
         return top == null ? output : output.withTopStacks(top);
     }
 }

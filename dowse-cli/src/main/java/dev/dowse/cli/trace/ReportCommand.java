@@ -96,7 +96,6 @@ public final class ReportCommand implements Callable<Integer> {
         Recording recording = selection.applyTo(Recording.open(directory)).withProgress(part -> progress = part);
         Request request = request(recording);
         recording.check(request);
-        layout.check();
         try (Destination destination = formats.destination(false)) {
             keepOutOfRecording(destination);
             // Events that fill a terminal show the progress themselves, and a pager has the terminal to itself.
@@ -185,6 +184,7 @@ public final class ReportCommand implements Callable<Integer> {
         if (onCpu) {
             builder.onCpu();
         }
+        layout.applyTo(builder, summaries.by());
         return builder.profile().build();
     }
 }

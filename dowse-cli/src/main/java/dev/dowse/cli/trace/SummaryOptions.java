@@ -43,8 +43,14 @@ final class SummaryOptions {
     @Option(names = "--tree", description = "The tree of processes, with arguments, times and status.")
     private boolean tree;
 
+    @Nullable
+    String by() {
+        return by;
+    }
+
+    /** Whether any option is given that a profile has no use for. */
     boolean isAny() {
-        return summaryOnly || withSummary || by != null || histogram || graph || interval != null || tree;
+        return summaryOnly || withSummary || histogram || graph || interval != null || tree;
     }
 
     boolean wantsTreeAlone() {
@@ -75,6 +81,10 @@ final class SummaryOptions {
     }
 
     private Request.Grouping grouping() {
+        return grouping(by);
+    }
+
+    static Request.Grouping grouping(@Nullable String by) {
         return switch (by) {
             case "pid", "process" -> Request.Grouping.BY_PROCESS;
             case "tid", "thread" -> Request.Grouping.BY_THREAD;

@@ -29,6 +29,7 @@ final class EventReader {
                         event.cpu())
                 .withStack(stacks.get(event.stack))
                 .withInside(event.inside)
+                .withProcessTitle(event.title)
                 .withContext(event.context());
         return switch (event.kind()) {
             case FORK -> new Event.Fork(origin, fields.id("child_pid"));

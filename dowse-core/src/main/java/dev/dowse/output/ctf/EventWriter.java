@@ -77,6 +77,7 @@ final class EventWriter {
             out.extra(Extra.STACK).index(stack);
         }
         out.optional(Extra.INSIDE.field, origin.inside());
+        out.optional(Extra.TITLE.field, origin.processTitle());
         return out.context(origin.context().orElse(null), true).fields();
     }
 

@@ -13,6 +13,7 @@ enum Extra {
     EARLY_NS,
     STACK,
     INSIDE,
+    TITLE,
     UNFINISHED,
     /** For how long an unfinished span was seen to be open. */
     OPEN_NS,

@@ -47,6 +47,9 @@ final class StoredEvent implements Cloneable {
     @Nullable
     String inside;
 
+    @Nullable
+    String title;
+
     StoredEvent(Cursor cursor) {
         this.cursor = cursor;
     }
@@ -64,7 +67,7 @@ final class StoredEvent implements Cloneable {
         stack = -1;
         isUntimed = isContinued = false;
         part = SpanView.Part.WHOLE;
-        unfinished = inside = null;
+        unfinished = inside = title = null;
         for (int i = 0; i < of.context.length; i++) {
             int at = cursor.position();
             cursor.skip(of.context[i]);
@@ -91,6 +94,7 @@ final class StoredEvent implements Cloneable {
             case CONTINUED -> isContinued = cursor.numberAt(at, form) != 0;
             case UNFINISHED -> unfinished = string(form, at, to).ascii().toString();
             case INSIDE -> inside = string(form, at, to).label().text();
+            case TITLE -> title = string(form, at, to).label().text();
             case PART -> part = PARTS.getOrDefault(string(form, at, to).label().text(), SpanView.Part.WHOLE);
             case UNKNOWN -> {}
         }

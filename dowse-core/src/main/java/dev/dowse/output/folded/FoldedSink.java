@@ -10,6 +10,8 @@ import dev.dowse.event.stream.EventSink;
 import dev.dowse.event.stream.FlamePaths;
 import dev.dowse.event.stream.SpanView;
 import dev.dowse.event.stream.Utf8;
+import dev.dowse.output.ThreadNames;
+import dev.dowse.request.Request;
 import java.io.BufferedOutputStream;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -24,8 +26,11 @@ public final class FoldedSink implements EventSink {
     private static final int NANOS_IN_MICRO = 1000;
 
     private final OutputStream stream;
+    private final Request.Grouping grouping;
 
-    public FoldedSink(OutputStream stream) {
+    /** {@code grouping} says whether a profile's stacks begin with a process or a thread, and its id. */
+    public FoldedSink(OutputStream stream, Request.Grouping grouping) {
+        this.grouping = grouping;
         this.stream = new BufferedOutputStream(stream);
     }
 
@@ -39,9 +44,11 @@ public final class FoldedSink implements EventSink {
                                 fold(caller.comm(), FlamePaths.of(caller.stack())), row.count(), Long::sum));
             }
         } else if (event instanceof Event.Profile profile) {
+            ThreadNames names = new ThreadNames(profile.threads(), grouping);
             for (ThreadProfile thread : profile.threads()) {
+                String name = names.of(thread);
                 thread.rows()
-                        .forEach(row -> weights.merge(fold(thread.comm(), FlamePaths.of(row)), row.nanos(), Long::sum));
+                        .forEach(row -> weights.merge(fold(name, FlamePaths.of(row)), row.nanos(), Long::sum));
             }
             weights.replaceAll((_, nanos) -> (nanos + NANOS_IN_MICRO / 2) / NANOS_IN_MICRO);
             weights.values().removeIf(micros -> micros == 0);

@@ -23,6 +23,7 @@ record JsonProfiles(JsonGenerator json, JsonValues values, JsonStacks stacks) {
             json.writeNumberField("threads", thread.threads());
         }
         json.writeStringField("comm", thread.comm());
+        values.optional("title", thread.title());
     }
 
     void writeTimes(ThreadProfile thread, Event.Profile profile) throws IOException {

@@ -152,6 +152,7 @@ public final class JsonSink implements EventSink {
             profiles.writeWait(waits.cause());
         }
         values.optional("inside", origin.inside());
+        values.optional("title", origin.processTitle());
         stack(origin.stack().orElse(null));
         endLine();
     }

@@ -86,6 +86,7 @@ public final class PprofSink implements EventSink {
                     sample.number(SAMPLE_VALUE, Category.of(row.activity()) == category ? row.nanos() : 0);
                 }
                 label(sample, "thread", thread.comm());
+                thread.title().ifPresent(title -> label(sample, "title", title));
                 if (thread.tid() != 0) {
                     label(sample, "pid", Integer.toString(thread.pid()));
                     label(sample, "tid", Integer.toString(thread.tid()));

@@ -5,112 +5,194 @@ import dev.dowse.event.Frame;
 import dev.dowse.event.Stack;
 import dev.dowse.event.ThreadProfile;
 import dev.dowse.event.Wait;
+import dev.dowse.event.profile.WaitKind;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.IdentityHashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
-/** The rows of a profile that read alike: threads of one name, doing one thing under the same functions. */
+/**
+ * The rows of a profile that read alike: one group of threads, doing one thing under the same functions. The time that
+ * they waited for a CPU there is a part of it.
+ */
 final class Hotspot {
     private static final Pattern SCHEDULER = Pattern.compile(
             "_*(io_|preempt_)?schedule.*|.*_cond_resched.*|_*(folio_)?wait_(on|for).*|_*(out_of_line_wait|bit_wait).*");
 
-    private record Key(
-            String group, Activity activity, Activity state, Optional<String> syscall, List<String> functions) {}
+    private static final int MOST_LINES = 3;
 
-    private final Key key;
-    private final Map<String, Long> awaited = new HashMap<>();
-    private final Map<String, Long> wakers = new HashMap<>();
-    private ThreadProfile.Row longest;
-    private long count;
-    private long nanos;
-    private boolean isOfStillThreads = true;
+    /** A wait for a CPU is not mentioned if it is less than this part of the time. */
+    private static final int SLIGHT_PART = 10;
 
-    private Hotspot(Key key, ThreadProfile.Row row) {
-        this.key = key;
-        this.longest = row;
+    /** What is shown of a stack: all its functions, or the program's own and some lines of its callers. */
+    private record Functions(List<FunctionName> named, List<String> callers) {
+        static Functions of(ThreadTimes.Part part, int callerLines) {
+            return callerLines == 0
+                    ? new Functions(part.frames().stream().map(FunctionName::of).toList(), List.of())
+                    : new Functions(
+                            part.ownFrame().map(FunctionName::of).stream().toList(),
+                            ShortStacks.callers(part.row().stack(), part.own().orElse(0), callerLines));
+        }
     }
 
-    /** The hotspots of some groups of threads, the longest first. Time that has no stack at all is left out. */
-    static List<Hotspot> of(List<NameGroup> groups) {
+    private record Key(String group, Activity state, String subject, Functions functions) {}
+
+    private final Key key;
+    private final long groupNanos;
+    private final Map<String, Long> awaited = new HashMap<>();
+    private final Map<String, Long> wakers = new HashMap<>();
+    private final Map<String, Long> callees = new HashMap<>();
+    private final Map<String, Long> lines = new HashMap<>();
+    private ThreadTimes.Part longest;
+    private long count;
+    private long nanos;
+    private long runnableNanos;
+    private boolean isBackground = true;
+
+    private Hotspot(Key key, long groupNanos, ThreadTimes.Part part) {
+        this.key = key;
+        this.groupNanos = groupNanos;
+        this.longest = part;
+    }
+
+    /**
+     * The hotspots of some groups of threads, the longest first. Idle waits, and time that has no stack at all, are
+     * left out.
+     *
+     * @param callerLines how many lines of callers are shown, and so tell stacks apart; 0 if whole stacks do
+     */
+    static List<Hotspot> of(List<ProfileGroup> groups, int callerLines) {
         Map<Key, Hotspot> all = new LinkedHashMap<>();
-        for (NameGroup group : groups) {
-            group.threads()
-                    .forEach(thread -> thread.rows().stream()
-                            .filter(row -> row.count() > 0)
-                            .forEach(row -> {
-                                List<String> functions = row.stack().frames().stream()
-                                        .map(Frame::label)
-                                        .toList();
-                                Key key = new Key(
-                                        group.name(),
-                                        row.activity(),
-                                        row.cause().state(),
-                                        row.cause().syscall(),
-                                        functions);
-                                all.computeIfAbsent(key, _ -> new Hotspot(key, row))
-                                        .add(row, thread.rows().size() == 1);
-                            }));
+        Map<Stack, Functions> known = new IdentityHashMap<>();
+        for (ProfileGroup group : groups) {
+            long total = group.parts().mapToLong(part -> part.row().nanos()).sum();
+            group.parts()
+                    .filter(part -> part.row().count() > 0 && !part.isIdle())
+                    .forEach(part -> {
+                        Functions functions =
+                                known.computeIfAbsent(part.row().stack(), _ -> Functions.of(part, callerLines));
+                        Key key = part.isOfBlocking()
+                                ? new Key(group.name(), part.row().cause().state(), part.subject(), functions)
+                                : new Key(group.name(), Activity.RUNNING, "", functions);
+                        all.computeIfAbsent(key, _ -> new Hotspot(key, total, part))
+                                .add(part);
+                    });
         }
         return all.values().stream()
                 .sorted(Comparator.comparingLong(spot -> -spot.nanos))
                 .toList();
     }
 
-    private void add(ThreadProfile.Row row, boolean isAllOfThread) {
-        isOfStillThreads &= isAllOfThread && row.activity().isBlocked();
-        count += row.count();
+    private void add(ThreadTimes.Part part) {
+        ThreadProfile.Row row = part.row();
+        isBackground &= part.isBackground();
         nanos += row.nanos();
-        longest = row.nanos() > longest.nanos() ? row : longest;
+        if (row.activity() == Activity.RUNNABLE) {
+            runnableNanos += row.nanos();
+        } else {
+            count += row.count();
+        }
+        longest = row.nanos() > longest.row().nanos() ? part : longest;
         row.cause().awaited().ifPresent(object -> awaited.merge(object, row.nanos(), Long::sum));
         row.cause().waker().ifPresent(waker -> wakers.merge(waker.label(), row.nanos(), Long::sum));
+        if (part.own().orElse(0) > 0) {
+            callees.merge(FunctionName.of(part.frames().getFirst()).name(), row.nanos(), Long::sum);
+        }
+        part.ownFrame()
+                .ifPresent(own -> own.line().ifPresent(line -> lines.merge(Integer.toString(line), row.nanos(), Long::sum)));
     }
 
-    /** Whether the hotspot's threads did nothing but this one wait. */
-    boolean isOfStillThreads() {
-        return isOfStillThreads;
+    /** Whether the hotspot is only of waits that seldom explain anything. */
+    boolean isBackground() {
+        return isBackground;
     }
 
     String group() {
         return key.group();
     }
 
+    /** All the time of the hotspot's group of threads. */
+    long groupNanos() {
+        return groupNanos;
+    }
+
     long nanos() {
         return nanos;
     }
 
-    /** The stack of the hotspot's longest row. Its rows can differ in their lines and in the kernel. */
+    /** The stack of the hotspot's longest row. Its rows can differ in their lines, in libraries and in the kernel. */
     Stack stack() {
-        return longest.stack();
+        return longest.row().stack();
     }
 
-    Optional<Wait.Waker> waker() {
-        return longest.cause().waker().filter(_ -> key.activity().isBlocked());
+    /** The lines that follow the description, unless whole stacks do. */
+    List<String> inShort() {
+        return Stream.concat(
+                        key.functions().callers().stream(),
+                        wakerStack().map(ShortStacks::waker).orElse(List.of()).stream())
+                .toList();
     }
 
+    Optional<Stack> wakerStack() {
+        return longest.row().cause().waker().flatMap(Wait.Waker::stack);
+    }
+
+    /** The program's own frame with its lines, and what it was doing: {@code Cart.total Cart.java:31, monitor}. */
     String describe() {
-        if (key.activity() == Activity.RUNNING) {
-            return "running";
+        String place = longest.ownFrame().map(own -> place(own) + ", ").orElse("");
+        if (runnableNanos == nanos) {
+            return place + "waiting for a CPU" + (longest.isOfBlocking() ? " after " + waitsFor() : "");
         }
-        String call = key.syscall()
-                .map(name -> name + (awaited.isEmpty() ? "" : "(" + foremost(awaited) + ")"))
-                .orElse("");
-        String times = count == 1 ? "" : ", " + count + " times";
-        if (key.activity() == Activity.RUNNABLE) {
-            return "runnable, "
-                    + (key.state().isBlocked() ? "once woken" + (call.isEmpty() ? "" : " from " + call) : "preempted")
-                    + times;
+        String runnable = runnableNanos > nanos / SLIGHT_PART
+                ? " (" + Durations.format(runnableNanos) + " waiting for a CPU)"
+                : "";
+        if (!longest.isOfBlocking()) {
+            return place + "running" + inCallees() + runnable;
         }
-        String place = call.isEmpty()
-                ? kernelFunction().map(name -> " in the kernel's " + name).orElse("")
-                : " in " + call;
-        return (key.activity() == Activity.DISK ? "disk sleep" : key.activity().label())
-                + place
-                + times
-                + (wakers.isEmpty() ? "" : ", woken by " + foremost(wakers));
+        return place
+                + waitsFor()
+                + (count == 1 ? "" : ", " + count + " times")
+                + (wakers.isEmpty() ? "" : ", woken by " + foremost(wakers))
+                + runnable;
+    }
+
+    private String place(Frame own) {
+        List<String> numbers = longestFirst(lines);
+        String where = numbers.stream().limit(MOST_LINES).collect(Collectors.joining(",", ":", ""))
+                + (numbers.size() > MOST_LINES ? ",..." : "");
+        return FunctionName.of(own).name()
+                + own.file()
+                        .map(file -> " " + FunctionName.lastPart(file) + (numbers.isEmpty() ? "" : where))
+                        .orElse("");
+    }
+
+    /** Names the library functions if most of the running time was in them. */
+    private String inCallees() {
+        long below = callees.values().stream().mapToLong(Long::longValue).sum();
+        return below <= nanos / 2 ? "" : (below < nanos ? " mostly in " : " in ") + foremost(callees);
+    }
+
+    private String waitsFor() {
+        Optional<WaitKind> kind = longest.kind();
+        String what;
+        if (kind.isPresent()) {
+            what = key.subject() + (kind.get().hasAddress() && !awaited.isEmpty() ? " " + foremost(awaited) : "");
+        } else if (longest.row().cause().syscall().isPresent()) {
+            what = key.subject() + (awaited.isEmpty() ? "" : "(" + foremost(awaited) + ")");
+        } else {
+            what = kernelFunction().map(name -> "the kernel's " + name).orElse("parked");
+        }
+        return switch (key.state()) {
+            case DISK -> "disk sleep in " + what;
+            case STOPPED -> "stopped in " + what;
+            case RUNNING, RUNNABLE, SLEEPING -> what;
+        };
     }
 
     private Optional<String> kernelFunction() {
@@ -120,11 +202,15 @@ final class Hotspot {
                 .findFirst();
     }
 
-    private static String foremost(Map<String, Long> times) {
-        List<String> names = times.entrySet().stream()
+    private static List<String> longestFirst(Map<String, Long> times) {
+        return times.entrySet().stream()
                 .sorted(Map.Entry.<String, Long>comparingByValue().reversed().thenComparing(Map.Entry.comparingByKey()))
                 .map(Map.Entry::getKey)
                 .toList();
+    }
+
+    private static String foremost(Map<String, Long> times) {
+        List<String> names = longestFirst(times);
         return names.size() <= 2
                 ? String.join(" and ", names)
                 : names.getFirst() + " and " + (names.size() - 1) + " more";

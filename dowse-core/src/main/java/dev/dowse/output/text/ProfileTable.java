@@ -4,43 +4,40 @@ import static java.util.Objects.requireNonNull;
 
 import dev.dowse.event.Activity;
 import dev.dowse.event.Event;
-import dev.dowse.event.Frame;
-import dev.dowse.event.Stack;
-import dev.dowse.event.ThreadProfile;
-import dev.dowse.event.Wait;
-import dev.dowse.event.stream.IdleThreads;
+import dev.dowse.event.profile.IdleThreads;
+import dev.dowse.output.ThreadNames;
+import dev.dowse.request.Request;
 import dev.dowse.wording.Setting;
-import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Comparator;
-import java.util.Deque;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.TreeMap;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** Lays out a profile on one screen: the time of each group of threads, then the stacks that took most of it. */
+/** Lays out a profile on one screen: the functions that take its time, the stacks that do, and its threads. */
 final class ProfileTable {
     /** The number of lines where no terminal says how many there are. */
     private static final int USUAL_ROWS = 40;
 
-    private static final int WIDTH = 100;
-    private static final int STACK_LINES = 2;
+    /** The lines that are in no table or stack: the title, two that begin with "and", the totals, and blank ones. */
+    private static final int OTHER_ROWS = 7;
+
     private static final int IDLE_NAMES = 3;
+    private static final int FUNCTION_WIDTH = 80;
     private static final String INDENT = " ".repeat(8);
 
     /** The share of the rows that each table may take. */
     private static final int TABLE_SHARE = 4;
 
-    private record Line(String name, int threads, List<ThreadProfile.Row> rows) {
-        long nanos(Predicate<Activity> wanted) {
-            return rows.stream()
-                    .filter(row -> wanted.test(row.activity()))
-                    .mapToLong(ThreadProfile.Row::nanos)
+    private record Line(String name, int threads, List<ThreadTimes.Part> parts) {
+        long nanos(Predicate<ThreadTimes.Part> wanted) {
+            return parts.stream()
+                    .filter(wanted)
+                    .mapToLong(part -> part.row().nanos())
                     .sum();
         }
     }
@@ -49,84 +46,146 @@ final class ProfileTable {
     private final TextBuffer out;
     private final StackLines stacks;
     private final int rows;
-    private int rowsUsed;
 
     ProfileTable(TextOptions options, TextBuffer out, StackLines stacks) {
         this.options = options;
         this.out = out;
         this.stacks = stacks;
-        this.rows = options.wholeStacks() > 0
-                ? Integer.MAX_VALUE
-                : options.rows() == Integer.MAX_VALUE ? USUAL_ROWS : options.rows();
+        this.rows = options.rows() == Integer.MAX_VALUE ? USUAL_ROWS : options.rows();
     }
 
     void write(Event.Profile profile) {
         out.ascii("\nProfile of " + Durations.format(profile.endNanos() - profile.startNanos()));
         out.ascii(profile.threads().isEmpty() ? ": no time was spent in what was asked for\n" : ":\n");
-        // Where nothing ran, why each thread sleeps is the whole answer.
+        // Where nothing but housekeeping ran, why each thread sleeps is the whole answer.
         boolean showsAll = options.showsIdle() || profile.threads().stream().allMatch(IdleThreads::isIdle);
-        Map<Boolean, List<ThreadProfile>> idle = profile.threads().stream()
-                .collect(Collectors.partitioningBy(thread -> !showsAll && IdleThreads.isIdle(thread)));
-        List<NameGroup> groups = NameGroup.of(requireNonNull(idle.get(false)));
-        table(
-                "name",
+        List<ThreadTimes> threads = ThreadTimes.of(profile.threads(), showsAll);
+        Map<Boolean, List<ThreadTimes>> idle = threads.stream()
+                .collect(Collectors.partitioningBy(times -> !showsAll && IdleThreads.isIdle(times.thread())));
+        List<ProfileGroup> groups = ProfileGroup.of(
+                requireNonNull(idle.get(false)),
+                new ThreadNames(profile.threads(), options.grouping()),
+                options.grouping());
+        boolean isFull = options.wholeStacks() > 0;
+        List<Line> calls = limited(calls(threads), isFull);
+        List<Line> names = limited(
                 groups.stream()
                         .map(group -> new Line(
-                                group.name(), group.count(), group.rows().toList()))
-                        .toList());
-        idle(NameGroup.of(requireNonNull(idle.get(true))));
-        table("inside", calls(profile));
-        hotspots(groups);
+                                group.name(), group.count(), group.parts().toList()))
+                        .toList(),
+                isFull || options.grouping() != Request.Grouping.TOGETHER);
+
+        // Many threads that are each nearly idle can add up to much running time, so the functions have theirs too.
+        int used = functions(new FunctionTimes(threads.stream().flatMap(times -> times.parts().stream())));
+        hotspots(
+                Hotspot.of(groups, isFull ? 0 : rows < USUAL_ROWS ? 1 : 2),
+                rows - OTHER_ROWS - used - heightOf(calls) - heightOf(names));
+        table("inside", calls);
+        table("name", names);
+        idle(ProfileGroup.byName(
+                requireNonNull(idle.get(true)), new ThreadNames(profile.threads(), Request.Grouping.TOGETHER)));
     }
 
-    private static List<Line> calls(Event.Profile profile) {
-        Map<String, List<ThreadProfile.Row>> rows = new TreeMap<>();
-        Map<String, Integer> threads = new HashMap<>();
-        for (ThreadProfile thread : profile.threads()) {
-            thread.rows()
-                    .forEach(row -> row.inside()
-                            .ifPresent(name -> rows.computeIfAbsent(name, _ -> new ArrayList<>())
-                                    .add(row)));
-            thread.rows().stream()
-                    .flatMap(row -> row.inside().stream())
-                    .distinct()
-                    .forEach(name -> threads.merge(name, thread.threads(), Integer::sum));
+    /** The rows that a table takes from the stacks. One that lists every thread goes on below the screen. */
+    private int heightOf(List<Line> table) {
+        return table.isEmpty() ? 0 : 2 + Math.min(table.size(), mostLines());
+    }
+
+    private int mostLines() {
+        return Math.max(2, rows / TABLE_SHARE - 1);
+    }
+
+    /** Writes the table of functions, and gives the number of its lines. */
+    private int functions(FunctionTimes times) {
+        List<FunctionTimes.Entry> entries = times.foremost(Math.max(mostLines(), options.wholeStacks()));
+        if (entries.isEmpty()) {
+            return 0;
         }
-        return rows.entrySet().stream()
+        boolean ran = times.runningNanos() > 0;
+        boolean waited = times.blockedNanos() > 0;
+        String columns = "  %12s  %12s";
+        heading((ran ? columns.formatted("running self", "total") : "")
+                + (waited ? columns.formatted("blocked self", "total") : "")
+                + "  function");
+        for (FunctionTimes.Entry entry : entries) {
+            if (ran) {
+                out.ascii(columns.formatted(
+                        share(entry.running.self, times.runningNanos()),
+                        share(entry.running.total, times.runningNanos())));
+            }
+            if (waited) {
+                out.ascii(columns.formatted(
+                        share(entry.blocked.self, times.blockedNanos()),
+                        share(entry.blocked.total, times.blockedNanos())));
+            }
+            String name = entry.function.name();
+            String place = entry.function.place();
+            out.text("  " + (name.length() > FUNCTION_WIDTH ? name.substring(0, FUNCTION_WIDTH) + "..." : name));
+            out.style(TextBuffer.Style.FAINT)
+                    .text(place.isEmpty() ? "" : " (" + FunctionName.lastPart(place) + ")")
+                    .plain()
+                    .put('\n');
+        }
+        return entries.size() + 1;
+    }
+
+    private void heading(String text) {
+        out.style(TextBuffer.Style.NAME).ascii(text).plain().put('\n');
+    }
+
+    private static List<Line> calls(List<ThreadTimes> all) {
+        Map<String, List<ThreadTimes.Part>> parts = new TreeMap<>();
+        Map<String, Integer> threads = new HashMap<>();
+        for (ThreadTimes times : all) {
+            times.parts().stream()
+                    .filter(part -> part.row().inside().isPresent())
+                    .collect(Collectors.groupingBy(part -> part.row().inside().orElseThrow()))
+                    .forEach((name, some) -> {
+                        parts.computeIfAbsent(name, _ -> new ArrayList<>()).addAll(some);
+                        threads.merge(name, times.thread().threads(), Integer::sum);
+                    });
+        }
+        return parts.entrySet().stream()
                 .map(call -> new Line(call.getKey(), threads.getOrDefault(call.getKey(), 0), call.getValue()))
                 .sorted(Comparator.comparingLong(line -> -line.nanos(_ -> true)))
                 .toList();
     }
 
-    private void table(String heading, List<Line> all) {
-        if (all.isEmpty()) {
+    /** The lines that fit a table, of which the last adds up the rest. */
+    private List<Line> limited(List<Line> all, boolean hasRoom) {
+        if (hasRoom || all.size() <= mostLines()) {
+            return all;
+        }
+        List<Line> lines = new ArrayList<>(all.subList(0, mostLines() - 1));
+        List<Line> rest = all.subList(lines.size(), all.size());
+        lines.add(new Line(
+                "(" + rest.size() + " more)",
+                rest.stream().mapToInt(Line::threads).sum(),
+                rest.stream().flatMap(line -> line.parts().stream()).toList()));
+        return lines;
+    }
+
+    private void table(String heading, List<Line> lines) {
+        if (lines.isEmpty()) {
             return;
         }
-        int most = Math.max(2, rows / TABLE_SHARE);
-        List<Line> lines = new ArrayList<>(all.subList(0, all.size() > most ? most - 1 : all.size()));
-        List<Line> rest = all.subList(lines.size(), all.size());
-        if (!rest.isEmpty()) {
-            lines.add(new Line(
-                    "(" + rest.size() + " more)",
-                    rest.stream().mapToInt(Line::threads).sum(),
-                    rest.stream().flatMap(line -> line.rows().stream()).toList()));
-        }
+        Predicate<ThreadTimes.Part> isBlocked = part -> part.row().activity().isBlocked();
+        Predicate<ThreadTimes.Part> isIdle = isBlocked.and(ThreadTimes.Part::isIdle);
+        boolean hasIdle = lines.stream().anyMatch(line -> line.nanos(isIdle) > 0);
         int width = lines.stream().mapToInt(line -> line.name().length()).reduce(heading.length(), Math::max);
-        String layout = "  %-" + width + "s  %7s  %12s  %12s  %12s";
-        out.ascii(rowsUsed++ > 0 ? "\n" : "");
-        out.style(TextBuffer.Style.NAME)
-                .text(layout.formatted(heading, "threads", "running", "runnable", "blocked"))
-                .plain();
-        endLine();
+        String layout = "  %-" + width + "s  %7s  %12s  %12s  %12s" + (hasIdle ? "  %12s" : "");
+        out.put('\n');
+        heading(layout.formatted(heading, "threads", "running", "runnable", "blocked", "idle"));
         for (Line line : lines) {
             long total = line.nanos(_ -> true);
             out.text(layout.formatted(
-                    line.name(),
-                    line.threads(),
-                    share(line.nanos(Activity.RUNNING::equals), total),
-                    share(line.nanos(Activity.RUNNABLE::equals), total),
-                    share(line.nanos(Activity::isBlocked), total)));
-            endLine();
+                            line.name(),
+                            line.threads(),
+                            share(line.nanos(part -> part.row().activity() == Activity.RUNNING), total),
+                            share(line.nanos(part -> part.row().activity() == Activity.RUNNABLE), total),
+                            share(line.nanos(isBlocked.and(isIdle.negate())), total),
+                            share(line.nanos(isIdle), total)))
+                    .put('\n');
         }
     }
 
@@ -134,84 +193,69 @@ final class ProfileTable {
         return nanos == 0 ? "-" : "%7s %3s%%".formatted(Durations.format(nanos), Math.round(100.0 * nanos / total));
     }
 
-    private void idle(List<NameGroup> groups) {
-        int count = groups.stream().mapToInt(NameGroup::count).sum();
+    private void idle(List<ProfileGroup> groups) {
+        int count = groups.stream().mapToInt(ProfileGroup::count).sum();
         if (count > 0) {
             String names = groups.stream()
+                    .sorted(Comparator.comparingInt(group -> -group.count()))
                     .limit(IDLE_NAMES)
-                    .map(NameGroup::name)
+                    .map(ProfileGroup::name)
                     .collect(Collectors.joining(", ", " (", groups.size() > IDLE_NAMES ? ", ...)" : ")"));
             out.text("  and " + count + (count == 1 ? " idle thread" : " idle threads") + names + ", which "
-                    + Setting.IDLE_THREADS + " shows");
-            endLine();
+                            + Setting.IDLE_THREADS + " shows")
+                    .put('\n');
         }
     }
 
-    private void hotspots(List<NameGroup> groups) {
-        List<Hotspot> all = Hotspot.of(groups);
-        Map<String, Long> totals =
-                groups.stream().collect(Collectors.toMap(NameGroup::name, group -> group.nanos(_ -> true), Long::sum));
-        int count = options.wholeStacks() > 0
-                ? options.wholeStacks()
-                : Math.max(1, (rows - rowsUsed - 2) / (1 + STACK_LINES));
-        List<Hotspot> shown = foremost(all, count);
+    private void hotspots(List<Hotspot> all, int room) {
+        List<Hotspot> shown = options.wholeStacks() > 0 ? foremost(all, options.wholeStacks()) : fitting(all, room);
         out.ascii(shown.isEmpty() ? "" : "\n");
         for (Hotspot spot : shown) {
-            out.ascii("  " + share(spot.nanos(), totals.getOrDefault(spot.group(), spot.nanos())) + "  ");
+            out.ascii("  " + share(spot.nanos(), spot.groupNanos()) + "  ");
             out.style(TextBuffer.Style.NAME).text(spot.group()).plain().text(": " + spot.describe());
-            Optional<Stack> wakerStack = spot.waker().flatMap(Wait.Waker::stack);
             if (options.wholeStacks() > 0) {
                 stacks.write(spot.stack(), out);
-                wakerStack.ifPresent(stack -> stacks.write(stack, out.ascii("\n      woken from:")));
+                spot.wakerStack().ifPresent(stack -> stacks.write(stack, out.ascii("\n      woken from:")));
             } else {
-                inShort("", spot.stack(), wakerStack.isPresent() ? 1 : STACK_LINES);
-                wakerStack.ifPresent(stack -> inShort("woken from ", stack, 1));
+                spot.inShort()
+                        .forEach(line -> out.ascii("\n" + INDENT)
+                                .style(TextBuffer.Style.FAINT)
+                                .text(line)
+                                .plain());
             }
-            endLine();
+            out.put('\n');
         }
-        List<Hotspot> rest = all.stream().filter(spot -> !shown.contains(spot)).toList();
-        if (!rest.isEmpty()) {
-            out.ascii("  and " + rest.size() + " more stacks, of "
-                    + Durations.format(rest.stream().mapToLong(Hotspot::nanos).sum())
-                    + "; " + Setting.TOP_STACKS + " gives N in full, and " + Setting.HTML + " all");
-            endLine();
+        int more = all.size() - shown.size();
+        if (more > 0) {
+            out.ascii("  and " + more + (more == 1 ? " more stack" : " more stacks") + ", of "
+                    + Durations.format(nanosOf(all) - nanosOf(shown))
+                    + "; " + Setting.TOP_STACKS + " gives N in full, and " + Setting.HTML + " all\n");
         }
     }
 
-    /**
-     * Threads that never ran would outweigh all others, so they come last, and get half the room unless more is spare.
-     */
+    /** As many hotspots as fit in some lines, and at least two. */
+    private static List<Hotspot> fitting(List<Hotspot> all, int room) {
+        int count = Math.min(2, all.size());
+        while (count < all.size() && linesOf(foremost(all, count + 1)) <= room) {
+            count++;
+        }
+        return foremost(all, count);
+    }
+
+    private static int linesOf(List<Hotspot> spots) {
+        return spots.stream().mapToInt(spot -> 1 + spot.inShort().size()).sum();
+    }
+
+    private static long nanosOf(List<Hotspot> spots) {
+        return spots.stream().mapToLong(Hotspot::nanos).sum();
+    }
+
+    /** Background waits would outweigh all others, so they come last, and get half the room unless more is spare. */
     private static List<Hotspot> foremost(List<Hotspot> all, int count) {
-        List<Hotspot> still = all.stream().filter(Hotspot::isOfStillThreads).toList();
-        Stream<Hotspot> active = all.stream().filter(spot -> !spot.isOfStillThreads());
-        return Stream.concat(active.limit(count - Math.min(still.size(), count / 2)), still.stream())
+        List<Hotspot> background = all.stream().filter(Hotspot::isBackground).toList();
+        Stream<Hotspot> active = all.stream().filter(spot -> !spot.isBackground());
+        return Stream.concat(active.limit(count - Math.min(background.size(), count / 2)), background.stream())
                 .limit(count)
                 .toList();
-    }
-
-    /** The innermost functions that fit on a few lines; the kernel's, if there are no others. */
-    private void inShort(String prefix, Stack stack, int lines) {
-        Deque<String> names = (stack.frames().isEmpty() ? stack.kernelFrames() : stack.frames())
-                .stream().map(Frame::label).collect(Collectors.toCollection(ArrayDeque::new));
-        stack.cut().ifPresent(reason -> names.add("<cut: " + reason + ">"));
-        for (int line = 0; line < lines && !names.isEmpty(); line++) {
-            StringBuilder text =
-                    new StringBuilder(INDENT).append(line == 0 ? prefix : "< ").append(names.pop());
-            while (!names.isEmpty() && text.length() + names.getFirst().length() + " <  < ...".length() <= WIDTH) {
-                text.append(" < ").append(names.pop());
-            }
-            if (text.length() > WIDTH) {
-                text.setLength(WIDTH - "...".length());
-                text.append("...");
-            } else if (line == lines - 1 && !names.isEmpty()) {
-                text.append(" < ...");
-            }
-            out.put('\n').style(TextBuffer.Style.FAINT).text(text.toString()).plain();
-        }
-    }
-
-    private void endLine() {
-        out.put('\n');
-        rowsUsed++;
     }
 }

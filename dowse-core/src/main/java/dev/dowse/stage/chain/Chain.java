@@ -43,8 +43,8 @@ public final class Chain {
         if (mode.nests()) {
             next = new Braces(feed, next);
         }
-        if (mode instanceof Mode.Profile) {
-            next = new Profiler(longWait(request, feed), feed, next);
+        if (mode instanceof Mode.Profile profile) {
+            next = new Profiler(longWait(request, feed), profile.focus(), feed, next);
         }
         if (!mode.deliversEvents()) {
             next = new Hider(showsProcesses, next);

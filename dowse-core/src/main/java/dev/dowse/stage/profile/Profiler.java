@@ -24,6 +24,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /**
@@ -43,6 +44,7 @@ public final class Profiler extends Stage {
     private static final ThreadTally.Cause NO_CAUSE = new ThreadTally.Cause(Wait.NONE, ThreadTally.NO_STACK);
 
     private final long longWait;
+    private final Optional<Focus> focus;
     private final Feed feed;
     private final DistinctStacks stacks = new DistinctStacks(MOST_STACKS);
 
@@ -58,10 +60,16 @@ public final class Profiler extends Stage {
     /** The sums, by reason, of the losses that have had only waits and samples between them. */
     private final Map<String, Long> losses = new LinkedHashMap<>();
 
-    /** A wait of at least {@code longWait} nanoseconds also goes on as an event. */
-    public Profiler(long longWait, Feed feed, EventSink next) {
+    /**
+     * Makes the stage.
+     *
+     * @param longWait the nanoseconds from which a wait also goes on as an event
+     * @param focus if present, only the time whose stacks it is found in counts
+     */
+    public Profiler(long longWait, Optional<Pattern> focus, Feed feed, EventSink next) {
         super(next);
         this.longWait = longWait;
+        this.focus = focus.map(Focus::new);
         this.feed = feed;
     }
 
@@ -82,6 +90,10 @@ public final class Profiler extends Stage {
     }
 
     private void add(Event.Time time) throws IOException {
+        boolean counts = focus.isEmpty() || time.origin().stack().filter(focus.get()::takes).isPresent();
+        if (!counts && !(time instanceof Event.Unsampled)) {
+            return;
+        }
         switch (time) {
             case Event.OffCpu whole -> {
                 addWaits(feed.window().clip(whole));
@@ -93,7 +105,7 @@ public final class Profiler extends Stage {
             case Event.Sample(Origin origin, long nanos) -> addRunning(origin, 1, nanos);
             case Event.Unsampled(Origin origin, long nanos) -> {
                 hasStopped |= origin.timeNanos() >= feed.stopNanos();
-                addRunning(origin, 0, nanos);
+                addRunning(origin, 0, counts ? nanos : 0);
                 byName(requireNonNull(live.remove(origin.tid()))).forEach(this::retire);
             }
         }
@@ -110,11 +122,12 @@ public final class Profiler extends Stage {
     }
 
     private ThreadTally threadOf(Origin origin) {
-
         Map<String, ThreadTally> names = live.computeIfAbsent(origin.tid(), _ -> new LinkedHashMap<>());
         String name =
                 names.size() < MOST_NAMES || names.containsKey(origin.comm()) ? origin.comm() : ThreadTally.OTHERS;
-        return names.computeIfAbsent(name, _ -> new ThreadTally(origin.pid(), origin.tid(), name));
+        ThreadTally thread = names.computeIfAbsent(name, _ -> new ThreadTally(origin.pid(), origin.tid(), name));
+        thread.title = origin.processTitle().or(() -> thread.title);
+        return thread;
     }
 
     private void addRunning(Origin origin, long samples, long nanos) {
@@ -156,6 +169,9 @@ public final class Profiler extends Stage {
     }
 
     private void retire(ThreadTally thread) {
+        if (thread.size() == 0) {
+            return;
+        }
         // Threads that end only because tracing stops do not count against the limits.
         if (hasStopped || (ended.size() < MOST_ENDED_THREADS && endedRows < MOST_ENDED_ROWS)) {
             endedRows += thread.size();

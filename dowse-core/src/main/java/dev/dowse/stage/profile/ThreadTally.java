@@ -41,6 +41,7 @@ final class ThreadTally {
     private final Set<Cause> causes = new HashSet<>();
     private int threads;
     final String comm;
+    Optional<String> title = Optional.empty();
 
     ThreadTally(int pid, int tid, String comm) {
         this.pid = pid;
@@ -97,7 +98,7 @@ final class ThreadTally {
                 sum.count,
                 sum.nanos)));
         rows.sort(Comparator.comparingLong(ThreadProfile.Row::nanos).reversed());
-        return new ThreadProfile(pid, tid, comm, threads, rows);
+        return new ThreadProfile(pid, tid, comm, title, threads, rows);
     }
 
     private static Wait whole(Cause cause, IntFunction<Stack> stacks) {

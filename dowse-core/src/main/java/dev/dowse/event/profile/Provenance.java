@@ -1,0 +1,104 @@
+package dev.dowse.event.profile;
+
+import dev.dowse.event.Frame;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Predicate;
+import java.util.regex.Pattern;
+import java.util.stream.IntStream;
+
+/** Whose code a frame is, as far as its names tell. */
+public enum Provenance {
+    /** The C library and its like, or a frame that only marks a gap or a runtime's work. */
+    SYSTEM,
+    /** The standard library of the frame's language. */
+    STANDARD_LIBRARY,
+    /** A package that pip or npm has installed. */
+    PACKAGE,
+    PROGRAM;
+
+    private static final Predicate<String> SYSTEM_OBJECT = Pattern.compile(
+                    "(libc|libm|libpthread|librt|libdl|libgcc_s|libstdc\\+\\+|libc\\+\\+)[.-].*|ld-.*|\\[vdso]")
+            .asMatchPredicate();
+
+    /** The C library's functions in a program that is linked statically. */
+    private static final Predicate<String> SYSTEM_FUNCTION = Pattern.compile(
+                    "(__|_IO_|pthread_|sem_|futex_wait|lll_|do_futex_wait).*|(clock_nano|nano|u)?sleep"
+                            + "|_start|syscall|read|write|p?poll|p?select|epoll_p?wait")
+            .asMatchPredicate();
+
+    private static final Predicate<String> NATIVE_LIBRARY = Pattern.compile("<?(std|core|alloc)::.*"
+                    + "|(runtime|internal|syscall|sync|os|net|io|time|bufio|context|crypto|database|fmt)[./].*")
+            .asMatchPredicate();
+
+    private static final Predicate<String> JAVA_LIBRARY =
+            Pattern.compile("^(java|javax|jdk|sun|com\\.sun)\\.").asPredicate();
+    private static final Predicate<String> PYTHON_LIBRARY =
+            Pattern.compile("/lib(64)?/python3\\.\\d+t?/|^<(frozen |shim>)").asPredicate();
+    private static final Predicate<String> INSTALLED =
+            Pattern.compile("/(site-packages|dist-packages|node_modules)/").asPredicate();
+
+    public static Provenance of(Frame frame) {
+        String function = frame.function().orElse("");
+        String file = frame.file().orElse("");
+        if (isMarker(frame)) {
+            return SYSTEM;
+        }
+        return switch (frame.runtime().orElse("")) {
+            case "java" -> JAVA_LIBRARY.test(function) ? STANDARD_LIBRARY : PROGRAM;
+            case "python" -> INSTALLED.test(file) ? PACKAGE : PYTHON_LIBRARY.test(file) ? STANDARD_LIBRARY : PROGRAM;
+            case "node" ->
+                INSTALLED.test(file) ? PACKAGE : file.isEmpty() || file.startsWith("node:") ? STANDARD_LIBRARY : PROGRAM;
+            default ->
+                frame.module().filter(SYSTEM_OBJECT).isPresent() || SYSTEM_FUNCTION.test(function)
+                        ? SYSTEM
+                        : NATIVE_LIBRARY.test(function) ? STANDARD_LIBRARY : PROGRAM;
+        };
+    }
+
+    private static boolean isMarker(Frame frame) {
+        return frame.runtimeWork().isPresent() || isGap(frame);
+    }
+
+    /** Whether a frame stands for frames that are missing. */
+    public static boolean isGap(Frame frame) {
+        return frame.function().filter(name -> name.startsWith("<gap: ")).isPresent();
+    }
+
+    /** Whether the code is the program's, or that of a package that it has brought along. */
+    public boolean isOwn() {
+        return this == PROGRAM || this == PACKAGE;
+    }
+
+    /**
+     * The index of the program's own frame, from which a profile shows a stack: the innermost that is not in a system's
+     * or a standard library, or failing that the innermost that is not in a system's. In a stack that has Java, Python
+     * or JavaScript, it is one of those. Empty if there are no frames.
+     */
+    public static Optional<Integer> ownFrameIn(List<Frame> frames) {
+        boolean hasRuntime = frames.stream().anyMatch(frame -> frame.runtime().isPresent());
+        Predicate<Frame> counts = frame -> frame.runtime().isPresent() == hasRuntime;
+        return first(frames, counts.and(frame -> of(frame).isOwn()))
+                .or(() -> first(frames, counts.and(frame -> of(frame) != SYSTEM)))
+                .or(() -> first(frames, _ -> true));
+    }
+
+    /**
+     * The innermost function of a script that is in no installed package. A module's top level does not count, since
+     * that may be only the launcher of a program that is itself installed.
+     */
+    public static Optional<Integer> applicationFrameIn(List<Frame> frames) {
+        return first(
+                frames,
+                frame -> frame.runtime().isPresent()
+                        && of(frame) == PROGRAM
+                        && !frame.label().equals("<module>"));
+    }
+
+    private static Optional<Integer> first(List<Frame> frames, Predicate<Frame> wanted) {
+        return IntStream.range(0, frames.size())
+                .filter(index -> wanted.test(frames.get(index)))
+                .boxed()
+                .findFirst();
+    }
+}

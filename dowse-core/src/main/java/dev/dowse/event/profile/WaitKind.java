@@ -1,0 +1,117 @@
+package dev.dowse.event.profile;
+
+import dev.dowse.event.Frame;
+import dev.dowse.event.ThreadProfile;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Predicate;
+import java.util.regex.Pattern;
+
+/**
+ * What a wait is for, where its syscall does not say: a futex serves locks, queues and timers alike. The library
+ * functions that the program has called tell them apart. Most kinds are built on others, so the first that matches
+ * counts.
+ */
+public enum WaitKind {
+    GIL("GIL", "\\[GIL]|take_gil"),
+    SAFEPOINT("safepoint", "\\[safepoint]|SafepointSynchronize::block"),
+    GC("GC", "\\[GC]"),
+    MONITOR("monitor", "\\[monitor]|ObjectMonitor::(enter.*|EnterI|ReenterI|reenter_internal)"),
+    JAVA_LOCK("lock", "java\\.util\\.concurrent\\.locks\\.(Reentrant|Stamped).*\\.\\w*[lL]ock\\w*"),
+    JOIN("join", "_*pthread_(clock|timed)?join.*|(java\\.lang\\.)?Thread\\.join|(Thread\\.)?_wait_for_tstate_lock|_shutdown"),
+    SLEEP("sleep", "java\\.lang\\.Thread\\.sleep.*|time\\.Sleep"),
+    FUTURE("future", "java\\.util\\.concurrent\\.\\w*(Future|Task)\\w*\\.(get|join)|Future\\.result"),
+    QUEUE("queue", "java\\.util\\.concurrent\\.\\w*(Queue|Deque)\\.(take|poll|put|offer).*|Queue\\.(get|put|join)"),
+    CHANNEL("channel", "runtime\\.(chanrecv|chansend|selectgo)"),
+    OBJECT_WAIT("Object.wait", "\\[Object\\.wait]|ObjectMonitor::wait"),
+    LATCH("latch", "java\\.util\\.concurrent\\.CountDownLatch\\.await"),
+    BARRIER("barrier", "_*pthread_barrier_wait|java\\.util\\.concurrent\\.CyclicBarrier\\.await|Barrier\\.wait"),
+    PERMIT("semaphore", "(java\\.util\\.concurrent\\.)?Semaphore\\.acquire.*"),
+    RUNTIME_CONDITION("condition", "java\\..*\\$ConditionObject\\.await.*|Condition\\.wait|sync\\.\\(\\*Cond\\)\\.Wait"),
+    PARK("park", "jdk\\.internal\\.misc\\.Unsafe\\.park|java\\.util\\.concurrent\\.locks\\.LockSupport\\.park.*"),
+    RWLOCK("rwlock", "_*(GI_)?_*pthread_rwlock_.*|std::sys::.*RwLock::\\w+_contended|sync\\.\\(\\*RWMutex\\)\\.R?Lock"),
+    MUTEX(
+            "mutex",
+            "_*(GI_)?_*(pthread_mutex_\\w*lock|lll_lock_wait).*|std::sys::.*Mutex::lock_contended"
+                    + "|sync\\.\\(\\*Mutex\\)\\.Lock"),
+    CONDITION("condition", "_*pthread_cond_\\w*wait.*|std::sys::.*Condvar::wait.*"),
+    SEMAPHORE("semaphore", "_*(new_)?sem_\\w*wait.*"),
+    /** Python's locks are semaphores to the C library. */
+    PYTHON_LOCK("lock", "PyThread_acquire_lock.*");
+
+    private static final Set<String> SLEEPS = Set.of("nanosleep", "clock_nanosleep");
+
+    /** The syscalls in which any kind can wait. A timed wait that a stop has interrupted goes on in the last. */
+    private static final Set<String> SILENT = Set.of("futex", "futex_wait", "futex_waitv", "restart_syscall");
+
+    private final String label;
+
+    @SuppressWarnings("ImmutableEnumChecker")
+    private final Predicate<String> functions;
+
+    WaitKind(String label, String functions) {
+        this.label = label;
+        this.functions = Pattern.compile(functions).asMatchPredicate();
+    }
+
+    /** The kind of a row's wait; empty if its syscall says more, as for a file, or if nothing is known. */
+    public static Optional<WaitKind> of(ThreadProfile.Row row) {
+        Optional<String> syscall = row.cause().syscall();
+        if (syscall.filter(SLEEPS::contains).isPresent()) {
+            return Optional.of(SLEEP);
+        }
+        // A parked goroutine is in no syscall, and neither is a page fault, which has the kernel's frames.
+        boolean isSilent = syscall.map(SILENT::contains)
+                .orElseGet(() -> row.stack().kernelFrames().isEmpty());
+        if (!row.cause().state().isBlocked() || !isSilent) {
+            return Optional.empty();
+        }
+        List<Frame> frames = row.stack().frames();
+        int own = Provenance.ownFrameIn(frames).orElse(0);
+        boolean hasOwnCode = own < frames.size() && Provenance.of(frames.get(own)).isOwn();
+        List<Frame> called = hasOwnCode ? frames.subList(0, own) : frames;
+        List<String> names = called.stream().map(Frame::label).toList();
+        return Arrays.stream(values())
+                .filter(kind -> names.stream().anyMatch(kind.functions))
+                .findFirst()
+                .map(kind -> kind == SEMAPHORE ? ofSemaphore(frames) : kind);
+    }
+
+    /** Before Python 3.11 a method has no class in its name, so there its file tells. */
+    private static WaitKind ofSemaphore(List<Frame> frames) {
+        return frames.stream()
+                .filter(frame -> Provenance.of(frame) != Provenance.SYSTEM)
+                .findFirst()
+                .filter(caller -> caller.runtime().equals(Optional.of("python")))
+                .map(caller -> caller.label().equals("wait") && isIn(caller, "/threading.py")
+                        ? RUNTIME_CONDITION
+                        : PYTHON_LOCK)
+                .orElse(SEMAPHORE);
+    }
+
+    static boolean isIn(Frame frame, String fileEnding) {
+        return frame.file().filter(file -> file.endsWith(fileEnding)).isPresent();
+    }
+
+    public String label() {
+        return label;
+    }
+
+    /** Whether another thread holds what is waited for. */
+    public boolean isLock() {
+        return switch (this) {
+            case GIL, MONITOR, JAVA_LOCK, RWLOCK, MUTEX, PYTHON_LOCK -> true;
+            default -> false;
+        };
+    }
+
+    /** Whether the futex's address is that of what is waited for. A runtime parks each thread on a futex of its own. */
+    public boolean hasAddress() {
+        return switch (this) {
+            case RWLOCK, MUTEX, CONDITION, SEMAPHORE -> true;
+            default -> false;
+        };
+    }
+}

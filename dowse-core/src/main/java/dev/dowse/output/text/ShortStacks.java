@@ -1,0 +1,99 @@
+package dev.dowse.output.text;
+
+import dev.dowse.event.Frame;
+import dev.dowse.event.Stack;
+import dev.dowse.event.profile.Provenance;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.List;
+
+/** Lays out as many of a stack's functions as fit on a few lines, from the program's own frame outwards. */
+final class ShortStacks {
+    private static final int WIDTH = 92;
+    private static final String MORE = "...";
+
+    private ShortStacks() {}
+
+    /** At most {@code lines} lines with the callers of the frame whose index is {@code own}. */
+    static List<String> callers(Stack stack, int own, int lines) {
+        Deque<String> names = names(stack, own);
+        if (stack.frames().isEmpty()) {
+            return layOut("", names, lines);
+        }
+        names.pop();
+        return layOut("< ", names, lines);
+    }
+
+    static List<String> waker(Stack stack) {
+        return layOut(
+                "woken from ",
+                names(stack, Provenance.ownFrameIn(stack.frames()).orElse(0)),
+                1);
+    }
+
+    /** The functions to show; the kernel's, if there are no others. */
+    private static Deque<String> names(Stack stack, int own) {
+        List<Frame> frames = stack.frames().subList(own, stack.frames().size());
+        Deque<String> names = new ArrayDeque<>();
+        if (frames.isEmpty()) {
+            stack.kernelFrames().forEach(frame -> names.add(frame.label()));
+        } else {
+            names.addAll(withoutLibraries(stack.cut().isEmpty() ? withoutStartUp(frames) : frames));
+        }
+        stack.cut().ifPresent(reason -> names.add("<cut: " + reason + ">"));
+        return names;
+    }
+
+    /** Leaves out the frames that lead from a thread's start to the program, which say nothing. */
+    private static List<Frame> withoutStartUp(List<Frame> frames) {
+        boolean hasRuntime = frames.getFirst().runtime().isPresent();
+        int end = frames.size();
+        // In a stripped program, _start has no name to tell it by.
+        if (end > 2 && frames.get(end - 2).label().startsWith("__libc_start_main")) {
+            end--;
+        }
+        while (end > 1 && isStartUp(frames.get(end - 1), hasRuntime)) {
+            end--;
+        }
+        return frames.subList(0, end);
+    }
+
+    private static boolean isStartUp(Frame frame, boolean hasRuntime) {
+        return !Provenance.isGap(frame)
+                && (hasRuntime ? frame.runtime().isEmpty() : Provenance.of(frame) == Provenance.SYSTEM);
+    }
+
+    /**
+     * Leaves out the frames between the first and the library function that an application has called, so that an ORM
+     * does not push the application off the lines.
+     */
+    private static List<String> withoutLibraries(List<Frame> frames) {
+        int application = Provenance.applicationFrameIn(frames).orElse(0);
+        List<String> names = new ArrayList<>(
+                frames.stream().map(frame -> FunctionName.of(frame).name()).toList());
+        if (application > 3) {
+            names.subList(1, application - 1).clear();
+            names.add(1, MORE);
+        }
+        return names;
+    }
+
+    private static List<String> layOut(String prefix, Deque<String> names, int most) {
+        List<String> lines = new ArrayList<>();
+        while (lines.size() < most && !names.isEmpty()) {
+            StringBuilder text = new StringBuilder(lines.isEmpty() ? prefix : "< ").append(names.pop());
+            while (!names.isEmpty() && text.length() + names.getFirst().length() + " <  < ...".length() <= WIDTH) {
+                text.append(" < ").append(names.pop());
+            }
+            if (text.length() > WIDTH) {
+                text.setLength(WIDTH - MORE.length());
+                text.append(MORE);
+            } else if (lines.size() == most - 1 && !names.isEmpty()) {
+                text.append(" < " + MORE);
+            }
+            lines.add(text.toString());
+        }
+        return lines;
+    }
+}
