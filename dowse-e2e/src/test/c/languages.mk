@@ -36,6 +36,14 @@ $(out)/switches $(out)/parking: $(out)/%: ../go/%.go | $(out)
 $(out)/switches-stripped: $(out)/switches
 	strip --strip-debug $< -o $@
 
+all: $(out)/identities $(out)/identities-stripped
+
+$(out)/identities: ../go/identities.go | $(out)
+	$(go) build -o $@ $<
+
+$(out)/identities-stripped: ../go/identities.go | $(out)
+	$(go) build -ldflags='-s -w' -o $@ $<
+
 all: $(out)/callbacks
 
 $(out)/callbacks: ../go/callbacks.go ../go/callbacks_c.go | $(out)

@@ -20,7 +20,7 @@ enum record_type {
     RECORD_MAPPING,     // mapping, then a chunk
     RECORD_WAIT_PLACE,  // wait_place, then a chunk
     RECORD_WAITS,       // waits
-    RECORD_SAMPLE,      // running
+    RECORD_SAMPLE,      // sample
     RECORD_TITLE,       // title
     RECORD_UNSAMPLED,   // running; the last of its thread's timeline
     RECORD_WAKE,        // a header that only wakes the reader
@@ -73,7 +73,8 @@ struct span {
     struct header header;
     __u64 start;
     __u64 result;
-    __u32 id; // a syscall's number or a probe's index
+    __u64 goroutine_id; // or 0
+    __u32 id;           // a syscall's number or a probe's index
     __u8 outcome;
     __u8 flags;
     __u16 data_size; // the size of a probe's items, or of the chunks in a pending syscall's padded record
@@ -120,6 +121,7 @@ struct fault {
     struct header header;
     __u64 address;
     __u64 ip;
+    __u64 goroutine_id; // or 0
     __u32 major;
     __u32 in_kernel;
 };

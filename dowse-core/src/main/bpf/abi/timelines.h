@@ -76,13 +76,19 @@ struct wait_sum {
 struct waits {
     struct header header;
     struct wait_sum sum;
-    __u64 is_long; // if set, the sum is a single long wait
+    __u64 is_long;      // if set, the sum is a single long wait
+    __u64 goroutine_id; // 0 unless the sum is a single long wait of a goroutine
 };
 
 struct running {
     struct header header;
     __u64 time;
     __u32 inside_call;
+};
+
+struct sample {
+    struct running running;
+    __u64 goroutine_id; // or 0
 };
 
 // The start of the arguments of a thread's process, as they are now.
@@ -101,6 +107,7 @@ enum park_step {
 struct park {
     struct header header;
     __u64 goroutine;
+    __u64 goroutine_id;
     __u64 start; // 0 while the goroutine has a thread
     __u64 woken;
     __u32 inside_call;

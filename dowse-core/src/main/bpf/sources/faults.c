@@ -2,6 +2,7 @@
 // Page faults, from the kernel's software perf events, with the mappings of the address and of the instruction.
 #include "common/areas.h"
 #include "common/files.h"
+#include "common/goroutine_ids.h"
 #include "common/programs.h"
 #include "common/scope.h"
 #include "common/spans.h"
@@ -51,7 +52,8 @@ PROGRAM("perf_event", page_fault, struct bpf_perf_event_data)
     // For a fault taken inside a syscall, this is the instruction that made the syscall.
     __u64 ip = instruction_pointer((const struct pt_regs *)bpf_task_pt_regs(task));
     struct fault *record = RECORD_IN(scratch, struct fault);
-    *record = (struct fault){counted.header, context->addr, ip, major, !in_user_mode(&context->regs)};
+    *record =
+        (struct fault){counted.header, context->addr, ip, own_goroutine_id(task), major, !in_user_mode(&context->regs)};
     scratch->kind = CHUNK_MAPPING;
     describe_mapping(scratch, record->address);
     describe_mapping(scratch, ip);

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 // System calls. The entry is kept with its thread, and one record is sent when the call ends.
+#include "common/goroutine_ids.h"
 #include "common/programs.h"
 #include "common/scope.h"
 #include "common/spans.h"
@@ -168,8 +169,10 @@ PREEMPTIBLE_HOOK("sys_enter", syscall_entry)
         }
         thread->syscall.flags |= SPAN_STACKED;
     }
-    if (reported)
+    if (reported) {
+        thread->syscall.goroutine_id = own_goroutine_id(task);
         keep_inputs(thread, variant_of(plan, &thread->syscall));
+    }
     thread->syscall_state = reported ? SYSCALL_OPEN : SYSCALL_TIMED;
     if (plan->flags & PLAN_NO_RETURN)
         abandon_syscall(thread, OUTCOME_NO_RETURN);
@@ -199,6 +202,7 @@ static __always_inline struct thread *open_late(struct task_struct *task, const 
     struct thread *thread = need_thread(task);
     if (thread) {
         open_syscall(thread, task, regs, now, SPAN_UNSEEN);
+        thread->syscall.goroutine_id = own_goroutine_id(task);
         defer_filter(thread, plan->filter);
         thread->syscall_state = reported ? SYSCALL_OPEN : SYSCALL_TIMED;
     }
@@ -334,6 +338,7 @@ PROGRAM("iter.s/task", find_blocked, struct bpf_iter__task)
         return 0;
     thread->syscall_state = settings.sends_events ? SYSCALL_OPEN : SYSCALL_TIMED;
     open_syscall(thread, task, regs, is_addition() ? addition_began : shared.began, SPAN_EARLY);
+    thread->syscall.goroutine_id = other_goroutine_id(task);
     filter_blocked(thread, task, plan);
     add_thread(thread->task, index);
     return 0;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 // Samples of running threads, by each CPU's clock. Where switches are seen, a sample stands for all the time that its
 // thread has run since the last, so a thread's samples add up to its time on the CPU.
+#include "common/goroutine_ids.h"
 #include "common/programs.h"
 #include "sources/time/titles.h"
 #include "sources/uprobes/inside.h"
@@ -24,9 +25,12 @@ PROGRAM("perf_event", cpu_sample, struct bpf_perf_event_data)
 
     if (!send_stack(begin_timed_stack(context, &timeline->header, timeline->header.tid, SLOT_SAMPLE)))
         return 0;
-    struct running record = {.time = settings.sums_running ? timeline->unsampled : period, .inside_call = inside_call};
-    head_record(&record.header, timeline, RECORD_SAMPLE, SLOT_SAMPLE);
-    if (send_event_of(own_task(), &record.header, sizeof(record)))
+    struct sample record = {
+        .running = {.time = settings.sums_running ? timeline->unsampled : period, .inside_call = inside_call},
+        .goroutine_id = own_goroutine_id(task),
+    };
+    head_record(&record.running.header, timeline, RECORD_SAMPLE, SLOT_SAMPLE);
+    if (send_event_of(own_task(), &record.running.header, sizeof(record)))
         timeline->unsampled = 0;
     return 0;
 }

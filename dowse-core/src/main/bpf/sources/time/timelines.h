@@ -29,7 +29,8 @@ struct timeline {
     bool is_open; // false while the timeline is begun or ended, which a sample or a switch can interrupt
     __u8 slot;    // the slot of the present wait
     __u8 evictions;
-    __u32 waker_task; // the kernel's id of the waker
+    __u32 waker_task;   // the kernel's id of the waker
+    __u64 goroutine_id; // that of the present wait, if long waits are events
     __u64 woken;
     __u64 waker_stack; // the id of the waker's stack that the tracer has
     struct waker waker;
@@ -111,6 +112,7 @@ static __always_inline void send_waits(struct timeline *timeline, const struct w
     record->sum = *sum;
     record->sum.start = start;
     record->is_long = is_long;
+    record->goroutine_id = is_long ? timeline->goroutine_id : 0;
     if (!try_send_of(timeline->task, &record->header, sizeof(*record)))
         count_losses(LOSS_RING_FULL, sum->count);
 }

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 // The time that threads spend off the CPU. A thread's place is taken as it leaves, when its memory is still at hand.
 // The tracer is told of each place once, and the waits there are summed.
+#include "common/goroutine_ids.h"
 #include "common/programs.h"
 #include "sources/time/titles.h"
 #include "sources/uprobes/inside.h"
@@ -114,6 +115,8 @@ static __always_inline bool begin_wait(void *context, struct timeline *timeline,
         flush_sums(timeline);
     }
     timeline->blocked = state;
+    if (settings.long_wait < __LONG_MAX__)
+        timeline->goroutine_id = own_goroutine_id(task);
     struct scratch *scratch = take_scratch();
     if (!scratch) {
         count_loss(LOSS_BUSY);
@@ -214,6 +217,7 @@ static __always_inline void find_wait(struct scratch *scratch, struct task_struc
     timeline->since = timeline->flushed = shared.began;
     timeline->phase = waits ? PHASE_WAITING : PHASE_RUNNING;
     timeline->blocked = state;
+    timeline->goroutine_id = waits ? other_goroutine_id(task) : 0;
     note_title_of(timeline, task, BY_ITERATOR);
     if (waits)
         note_departure(timeline, task);

@@ -2,6 +2,7 @@
 // The time that a goroutine spends without a thread, in the calls that a trace stays inside. The kernel sees nothing of
 // it, since the thread goes on with other work. Go's runtime.casgstatus is told of each change.
 #pragma once
+#include "common/goroutine_ids.h"
 #include "sources/uprobes/inside.h"
 #include "stack/stacks.h"
 
@@ -48,6 +49,7 @@ static __always_inline void begin_park(struct park *park, __u64 g, bool is_block
         return;
     fill_header(&park->header, RECORD_PARK, current, visible_ids(current));
     park->start = now;
+    park->goroutine_id = id_in_goroutine(current, false, g);
     if (!send_parked_stack(park) || !send_park(park, PARK_BEGUN))
         park->start = 0;
 }

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 // Probes in user code. All sites share one program, and each site's cookie says what it is for.
+#include "common/goroutine_ids.h"
 #include "common/programs.h"
 #include "common/scope.h"
 #include "common/threads.h"
@@ -78,6 +79,8 @@ __noinline int run_probe(struct workspace *work)
     if (opens_inside)
         return enter_inside_call(work->goroutine, work->frame, work->return_address, id);
 
+    if (settings.sends_events && !IS_SCRIPT)
+        span->goroutine_id = own_goroutine_id(current);
     bool opens = probe->type != RECORD_HIT && !(probe->flags & PROBE_INLINED);
     if (events_have_stacks() && opens && is_stacked_late(span))
         span->result = work->instruction;

@@ -92,8 +92,8 @@ public final class Output {
     /** Writes lines of text for people. */
     public static Output text(OutputStream stream) {
         return new Output(s -> {
-            EventSink sink =
-                    new TextSink(stream, new TextOptions(s.colour, s.rows, s.histograms, s.wholeStacks, s.showsIdle, s.grouping));
+            EventSink sink = new TextSink(
+                    stream, new TextOptions(s.colour, s.rows, s.histograms, s.wholeStacks, s.showsIdle, s.grouping));
             return s.tree ? new TreeSink(sink, stream, s.colour) : sink;
         });
     }

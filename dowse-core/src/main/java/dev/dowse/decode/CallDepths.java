@@ -27,7 +27,8 @@ final class CallDepths {
 
     void accept(RecordView span) throws IOException {
         if (span instanceof ProbeView probe) {
-            goroutines.compute(span.tid(), (tid, last) -> probe.goroutine() == 0 ? null : probe.goroutine());
+            goroutines.compute(
+                    span.tid(), (tid, last) -> probe.goroutineAddress() == 0 ? null : probe.goroutineAddress());
         }
         Owner owner = new Owner(span.pid(), goroutines.getOrDefault(span.tid(), (long) span.tid()));
         span.fiber = goroutines.getOrDefault(span.tid(), 0L);

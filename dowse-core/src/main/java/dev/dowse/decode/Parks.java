@@ -42,6 +42,7 @@ final class Parks {
             Origin origin = new Origin(
                             data.getLong(at + Abi.Park.START), sent.pid(), sent.tid(), sent.comm(), sent.cpu())
                     .withStack(timelines.parkedStack(sent.tid()))
+                    .withGoroutine(data.getLong(at + Abi.Park.GOROUTINE_ID))
                     .withInside(timelines.insideCall(data.getInt(at + Abi.Park.INSIDE_CALL)));
             open.put(
                     goroutine,

@@ -53,7 +53,7 @@ final class ProbeView extends RecordView {
         return data.getLong(at + Abi.Span.ARGS + Abi.Call.FRAME);
     }
 
-    long goroutine() {
+    long goroutineAddress() {
         return data.getLong(at + Abi.Span.ARGS + Abi.Call.GOROUTINE);
     }
 

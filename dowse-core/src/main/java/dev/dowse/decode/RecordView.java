@@ -78,6 +78,11 @@ abstract class RecordView implements SpanView {
     }
 
     @Override
+    public final long goroutine() {
+        return data.getLong(at + Abi.Span.GOROUTINE_ID);
+    }
+
+    @Override
     public final int depth() {
         return depth;
     }

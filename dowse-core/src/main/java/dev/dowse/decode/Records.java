@@ -201,7 +201,11 @@ final class Records implements AutoCloseable {
     private void fault(ByteBuffer data, int at, int length, int tid) throws IOException {
         Stack stack =
                 eventsHaveStacks ? EventStacks.latest(threads.get(tid), data.getLong(at + Abi.Header.TIME)) : null;
-        sink.event(faults.decode(data, at, length, origin(data, at).withStack(stack)));
+        sink.event(faults.decode(
+                data,
+                at,
+                length,
+                origin(data, at).withStack(stack).withGoroutine(data.getLong(at + Abi.Fault.GOROUTINE_ID))));
     }
 
     private void rare(int type, int tid, ByteBuffer data, int at, int length) throws IOException {

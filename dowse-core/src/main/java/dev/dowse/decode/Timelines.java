@@ -92,7 +92,8 @@ final class Timelines {
      */
     void title(ByteBuffer data, int at) {
         int size = Chunks.stringLength(data, at + Abi.Title.TEXT, Abi.TITLE_WORDS * Long.BYTES);
-        String first = Label.ofBytes(data.array(), at + Abi.Title.TEXT, size).text().strip();
+        String first =
+                Label.ofBytes(data.array(), at + Abi.Title.TEXT, size).text().strip();
         boolean isTitle = first.contains(" ") && !first.startsWith("/") && !first.startsWith(".");
         slotsOf(data.getInt(at + Abi.Header.TID)).title = isTitle ? first : null;
     }
@@ -156,6 +157,7 @@ final class Timelines {
                 .withStack(place.stack())
                 .withInside(place.inside())
                 .withProcessTitle(slots.title)
+                .withGoroutine(data.getLong(at + Abi.Waits.GOROUTINE_ID))
                 .withContext(context);
         Wait cause = new Wait(
                 place.cause().state(),
@@ -185,16 +187,18 @@ final class Timelines {
                 hasWakerStacks ? Optional.of(stack) : Optional.empty()));
     }
 
-    /** Takes a {@code struct running}, as {@link #end} does. */
+    /** Takes a {@code struct sample}. */
     Event.Sample sample(Origin origin, ByteBuffer data, int at) {
         Slots slots = slotsOf(origin.tid());
         return new Event.Sample(
                 origin.withStack(stackIn(slots, Abi.SLOT_SAMPLE))
                         .withProcessTitle(slots.title)
+                        .withGoroutine(data.getLong(at + Abi.Sample.GOROUTINE_ID))
                         .withInside(insideCall(data.getInt(at + Abi.Running.INSIDE_CALL))),
                 data.getLong(at + Abi.Running.TIME));
     }
 
+    /** Takes a {@code struct running}. */
     Event.Unsampled end(ByteBuffer data, int at, long stopNanos) {
         Origin sent = ProcessRecords.origin(data, at);
         forget(sent.tid());

@@ -28,6 +28,9 @@ public record Window(long fromNanos, long toNanos) {
         }
         long start = clamp(whole.timeNanos());
         return new Event.OffCpu(
-                whole.withTimeNanos(start), wait.cause(), clamp(end) - start, clamp(end) - clamp(end - wait.runnableNanos()));
+                whole.withTimeNanos(start),
+                wait.cause(),
+                clamp(end) - start,
+                clamp(end) - clamp(end - wait.runnableNanos()));
     }
 }

@@ -129,7 +129,7 @@ class CookbookTest extends EndToEnd {
     void whereDoesTheTimeGo() throws Exception {
         Job dowse = recipe(redis());
         ask("debug", "sleep", 0.5);
-        assertThat(interrupted(dowse)).containsPattern("sleeping in clock_nanosleep.*\n.* < debugCommand < ");
+        assertThat(interrupted(dowse)).containsPattern("debugCommand, sleep.*\n +< call < ");
     }
 
     @Test

@@ -164,8 +164,10 @@ class ProfileTest extends EndToEnd {
         String text = start(DOWSE, "profile", "-p", target.pid(), "--time", "100ms")
                 .succeeds()
                 .out();
-        target.out().lines().forEach(line -> assertThat(text).containsPattern("futex\\(.*" + line.split(" ", 2)[1]));
-        assertThat(text).contains("take_both");
+        target.out()
+                .lines()
+                .forEach(line ->
+                        assertThat(text).containsPattern("take_both waits.c:\\d+, mutex .*" + line.split(" ", 2)[1]));
     }
 
     @Test

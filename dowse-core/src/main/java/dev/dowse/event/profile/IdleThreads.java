@@ -115,9 +115,8 @@ public final class IdleThreads {
                 .filter(frame -> !hasRuntime || frame.runtime().isPresent())
                 .dropWhile(frame -> Provenance.of(frame) == Provenance.SYSTEM && !Provenance.isGap(frame))
                 .toList();
-        Optional<Frame> waiter = callers.stream()
-                .dropWhile(frame -> WAITING.test(frame.label()))
-                .findFirst();
+        Optional<Frame> waiter =
+                callers.stream().dropWhile(frame -> WAITING.test(frame.label())).findFirst();
         boolean isKnown = waiter.filter(frame -> FOR_WORK.test(frame.label()) || isPoolWorker(frame, callers))
                 .isPresent();
         if (!isKnown) {

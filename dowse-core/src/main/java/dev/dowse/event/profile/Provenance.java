@@ -48,7 +48,9 @@ public enum Provenance {
             case "java" -> JAVA_LIBRARY.test(function) ? STANDARD_LIBRARY : PROGRAM;
             case "python" -> INSTALLED.test(file) ? PACKAGE : PYTHON_LIBRARY.test(file) ? STANDARD_LIBRARY : PROGRAM;
             case "node" ->
-                INSTALLED.test(file) ? PACKAGE : file.isEmpty() || file.startsWith("node:") ? STANDARD_LIBRARY : PROGRAM;
+                INSTALLED.test(file)
+                        ? PACKAGE
+                        : file.isEmpty() || file.startsWith("node:") ? STANDARD_LIBRARY : PROGRAM;
             default ->
                 frame.module().filter(SYSTEM_OBJECT).isPresent() || SYSTEM_FUNCTION.test(function)
                         ? SYSTEM

@@ -20,7 +20,9 @@ public enum WaitKind {
     GC("GC", "\\[GC]"),
     MONITOR("monitor", "\\[monitor]|ObjectMonitor::(enter.*|EnterI|ReenterI|reenter_internal)"),
     JAVA_LOCK("lock", "java\\.util\\.concurrent\\.locks\\.(Reentrant|Stamped).*\\.\\w*[lL]ock\\w*"),
-    JOIN("join", "_*pthread_(clock|timed)?join.*|(java\\.lang\\.)?Thread\\.join|(Thread\\.)?_wait_for_tstate_lock|_shutdown"),
+    JOIN(
+            "join",
+            "_*pthread_(clock|timed)?join.*|(java\\.lang\\.)?Thread\\.join|(Thread\\.)?_wait_for_tstate_lock|_shutdown"),
     SLEEP("sleep", "java\\.lang\\.Thread\\.sleep.*|time\\.Sleep"),
     FUTURE("future", "java\\.util\\.concurrent\\.\\w*(Future|Task)\\w*\\.(get|join)|Future\\.result"),
     QUEUE("queue", "java\\.util\\.concurrent\\.\\w*(Queue|Deque)\\.(take|poll|put|offer).*|Queue\\.(get|put|join)"),
@@ -29,7 +31,8 @@ public enum WaitKind {
     LATCH("latch", "java\\.util\\.concurrent\\.CountDownLatch\\.await"),
     BARRIER("barrier", "_*pthread_barrier_wait|java\\.util\\.concurrent\\.CyclicBarrier\\.await|Barrier\\.wait"),
     PERMIT("semaphore", "(java\\.util\\.concurrent\\.)?Semaphore\\.acquire.*"),
-    RUNTIME_CONDITION("condition", "java\\..*\\$ConditionObject\\.await.*|Condition\\.wait|sync\\.\\(\\*Cond\\)\\.Wait"),
+    RUNTIME_CONDITION(
+            "condition", "java\\..*\\$ConditionObject\\.await.*|Condition\\.wait|sync\\.\\(\\*Cond\\)\\.Wait"),
     PARK("park", "jdk\\.internal\\.misc\\.Unsafe\\.park|java\\.util\\.concurrent\\.locks\\.LockSupport\\.park.*"),
     RWLOCK("rwlock", "_*(GI_)?_*pthread_rwlock_.*|std::sys::.*RwLock::\\w+_contended|sync\\.\\(\\*RWMutex\\)\\.R?Lock"),
     MUTEX(
@@ -70,7 +73,8 @@ public enum WaitKind {
         }
         List<Frame> frames = row.stack().frames();
         int own = Provenance.ownFrameIn(frames).orElse(0);
-        boolean hasOwnCode = own < frames.size() && Provenance.of(frames.get(own)).isOwn();
+        boolean hasOwnCode =
+                own < frames.size() && Provenance.of(frames.get(own)).isOwn();
         List<Frame> called = hasOwnCode ? frames.subList(0, own) : frames;
         List<String> names = called.stream().map(Frame::label).toList();
         return Arrays.stream(values())

@@ -72,6 +72,11 @@ public interface SpanView {
         return null;
     }
 
+    /** The id of the goroutine in which the span began; zero if it is of none. */
+    default long goroutine() {
+        return 0;
+    }
+
     /** Whether the span's name is one that the user has given to a probe. */
     default boolean isNamed() {
         return false;

@@ -30,6 +30,7 @@ final class EventReader {
                 .withStack(stacks.get(event.stack))
                 .withInside(event.inside)
                 .withProcessTitle(event.title)
+                .withGoroutine(event.goroutine)
                 .withContext(event.context());
         return switch (event.kind()) {
             case FORK -> new Event.Fork(origin, fields.id("child_pid"));

@@ -78,6 +78,7 @@ final class EventWriter {
         }
         out.optional(Extra.INSIDE.field, origin.inside());
         out.optional(Extra.TITLE.field, origin.processTitle());
+        origin.goroutine().ifPresent(id -> out.extra(Extra.GOROUTINE).unsigned(id));
         return out.context(origin.context().orElse(null), true).fields();
     }
 

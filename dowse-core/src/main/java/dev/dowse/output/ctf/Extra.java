@@ -14,6 +14,7 @@ enum Extra {
     STACK,
     INSIDE,
     TITLE,
+    GOROUTINE,
     UNFINISHED,
     /** For how long an unfinished span was seen to be open. */
     OPEN_NS,

@@ -148,6 +148,11 @@ public final class RecordedSpan implements SpanView {
     }
 
     @Override
+    public long goroutine() {
+        return entry.goroutine;
+    }
+
+    @Override
     public long fiber() {
         return entry.fiber;
     }

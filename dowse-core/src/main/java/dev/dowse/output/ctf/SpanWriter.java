@@ -29,6 +29,7 @@ final class SpanWriter {
         if (stack >= 0) {
             out.extra(Extra.STACK).index(stack);
         }
+        goroutine(span, out);
         if (unfinished != null) {
             out.extra(Extra.UNFINISHED).symbol(unfinished);
             out.extra(Extra.OPEN_NS).unsigned(end - start);
@@ -86,12 +87,19 @@ final class SpanWriter {
 
     void writeBrace(SpanView call) throws IOException {
         Encoder out = piece.begin(ClassKind.CALL_BRACE, call, call.timeNanos(), piece.latest());
+        goroutine(call, out);
         place(call, out);
         out.fields();
         if (call.part() == SpanView.Part.OPENING) {
             call.arguments(out);
         }
         piece.add();
+    }
+
+    private static void goroutine(SpanView span, Encoder out) {
+        if (span.goroutine() != 0) {
+            out.extra(Extra.GOROUTINE).unsigned(span.goroutine());
+        }
     }
 
     private static void place(SpanView span, Encoder out) {

@@ -32,6 +32,7 @@ final class StoredEvent implements Cloneable {
     long openNanos;
     long overheadNanos;
     long fiber;
+    long goroutine;
 
     /** The number of the event's stack; negative for none. */
     long stack;
@@ -63,7 +64,7 @@ final class StoredEvent implements Cloneable {
         cursor.point(packet, from, to).skipBytes(Layout.COMM_AT);
         cursor.skipString();
         contextAt = cursor.position();
-        earlyNanos = openNanos = overheadNanos = fiber = depth = 0;
+        earlyNanos = openNanos = overheadNanos = fiber = goroutine = depth = 0;
         stack = -1;
         isUntimed = isContinued = false;
         part = SpanView.Part.WHOLE;
@@ -90,6 +91,7 @@ final class StoredEvent implements Cloneable {
             case STACK -> stack = below(Integer.MAX_VALUE, form, at);
             case DEPTH -> depth = (int) below(Integer.MAX_VALUE, form, at);
             case FIBER -> fiber = cursor.numberAt(at, form);
+            case GOROUTINE -> goroutine = cursor.numberAt(at, form);
             case UNTIMED -> isUntimed = cursor.numberAt(at, form) != 0;
             case CONTINUED -> isContinued = cursor.numberAt(at, form) != 0;
             case UNFINISHED -> unfinished = string(form, at, to).ascii().toString();

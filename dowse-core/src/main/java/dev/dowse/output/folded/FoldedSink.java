@@ -47,8 +47,7 @@ public final class FoldedSink implements EventSink {
             ThreadNames names = new ThreadNames(profile.threads(), grouping);
             for (ThreadProfile thread : profile.threads()) {
                 String name = names.of(thread);
-                thread.rows()
-                        .forEach(row -> weights.merge(fold(name, FlamePaths.of(row)), row.nanos(), Long::sum));
+                thread.rows().forEach(row -> weights.merge(fold(name, FlamePaths.of(row)), row.nanos(), Long::sum));
             }
             weights.replaceAll((_, nanos) -> (nanos + NANOS_IN_MICRO / 2) / NANOS_IN_MICRO);
             weights.values().removeIf(micros -> micros == 0);

@@ -61,6 +61,7 @@ public final class JsonSink implements EventSink {
     public void span(SpanView span) throws IOException {
         begin(span.isPending() ? "pending" : span.kind().category.label());
         thread(span.timeNanos(), span.pid(), span.tid(), span.comm(), span.cpu());
+        goroutine(span.goroutine());
         values.label("name", span.name());
         Label object = span.object();
         if (object != null) {
@@ -144,6 +145,7 @@ public final class JsonSink implements EventSink {
         Origin origin = event.origin();
         begin(event.type().label());
         thread(origin.timeNanos(), origin.pid(), origin.tid(), new Label(origin.comm()), origin.cpu());
+        goroutine(origin.goroutine().orElse(0));
         context(origin.context().orElse(null));
         for (Map.Entry<String, Value> field : event.fields().fields().entrySet()) {
             values.write(field.getKey(), field.getValue());
@@ -209,6 +211,12 @@ public final class JsonSink implements EventSink {
         json.writeNumberField("tid", tid);
         values.label("comm", comm);
         json.writeNumberField("cpu", cpu);
+    }
+
+    private void goroutine(long id) throws IOException {
+        if (id != 0) {
+            json.writeNumberField("goroutine", id);
+        }
     }
 
     private void endLine() throws IOException {

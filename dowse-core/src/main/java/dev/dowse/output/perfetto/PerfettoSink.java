@@ -87,6 +87,9 @@ public final class PerfettoSink implements EventSink {
     }
 
     private static void annotate(SpanView span, Annotations values) {
+        if (span.goroutine() != 0) {
+            values.named("goroutine").unsigned(span.goroutine());
+        }
         if (span.hasArguments()) {
             values.named("args").beginStruct();
             span.arguments(values);

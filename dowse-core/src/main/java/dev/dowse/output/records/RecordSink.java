@@ -24,6 +24,7 @@ public record RecordSink(Consumer<? super Event> callback) implements EventSink 
         Origin origin = new Origin(
                         span.timeNanos(), span.pid(), span.tid(), span.comm().text(), span.cpu())
                 .withStack(span.stack())
+                .withGoroutine(span.goroutine())
                 .withContext(span.context());
         String name = span.name().text();
         Optional<String> object = Optional.ofNullable(span.object()).map(Label::text);

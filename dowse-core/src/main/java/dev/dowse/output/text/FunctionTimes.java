@@ -11,7 +11,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
 /** Adds up a profile's time by function, and chooses the functions that say most about it. */
 final class FunctionTimes {
@@ -40,7 +39,8 @@ final class FunctionTimes {
         /** The part of the weight that is of background waits. */
         private long background;
 
-        private ThreadTimes.@Nullable Part lastCounted;
+        /** The number of the last row that has been added to its total. */
+        private int lastRow;
 
         private Entry(FunctionName function, boolean isOwn) {
             this.function = function;
@@ -53,7 +53,8 @@ final class FunctionTimes {
     }
 
     private final Map<FunctionName, Entry> entries = new LinkedHashMap<>();
-    private final Map<Frame, Entry> byFrame = new IdentityHashMap<>();
+    private final IdentityHashMap<Frame, Entry> byFrame = new IdentityHashMap<>();
+    private int rows;
     private long runningNanos;
     private long blockedNanos;
 
@@ -71,11 +72,12 @@ final class FunctionTimes {
         if (frames.isEmpty()) {
             return;
         }
+        rows++;
         for (Frame frame : frames) {
             Entry entry = entryOf(frame);
             // A recursive function has its total once.
-            if (entry.lastCounted != part) {
-                entry.lastCounted = part;
+            if (entry.lastRow != rows) {
+                entry.lastRow = rows;
                 (isRunning ? entry.running : entry.blocked).total += nanos;
             }
         }

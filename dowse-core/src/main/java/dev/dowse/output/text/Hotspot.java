@@ -69,7 +69,7 @@ final class Hotspot {
      */
     static List<Hotspot> of(List<ProfileGroup> groups, int callerLines) {
         Map<Key, Hotspot> all = new LinkedHashMap<>();
-        Map<Stack, Functions> known = new IdentityHashMap<>();
+        IdentityHashMap<Stack, Functions> known = new IdentityHashMap<>();
         for (ProfileGroup group : groups) {
             long total = group.parts().mapToLong(part -> part.row().nanos()).sum();
             group.parts()
@@ -105,7 +105,8 @@ final class Hotspot {
             callees.merge(FunctionName.of(part.frames().getFirst()).name(), row.nanos(), Long::sum);
         }
         part.ownFrame()
-                .ifPresent(own -> own.line().ifPresent(line -> lines.merge(Integer.toString(line), row.nanos(), Long::sum)));
+                .ifPresent(own ->
+                        own.line().ifPresent(line -> lines.merge(Integer.toString(line), row.nanos(), Long::sum)));
     }
 
     /** Whether the hotspot is only of waits that seldom explain anything. */

@@ -47,7 +47,8 @@ record ProfileGroup(String name, List<ThreadTimes> threads) {
         double inCommon(Behaviour other) {
             return Math.min(busy, other.busy)
                     + waits.entrySet().stream()
-                            .mapToDouble(wait -> Math.min(wait.getValue(), other.waits.getOrDefault(wait.getKey(), 0.0)))
+                            .mapToDouble(
+                                    wait -> Math.min(wait.getValue(), other.waits.getOrDefault(wait.getKey(), 0.0)))
                             .sum();
         }
 
@@ -65,8 +66,9 @@ record ProfileGroup(String name, List<ThreadTimes> threads) {
         Stream<ProfileGroup> groups = grouping == Request.Grouping.TOGETHER
                 ? byName(threads, names).stream().flatMap(group -> group.byBehaviour(names))
                 : by(threads, names::of);
-        return groups.sorted(Comparator.comparingLong(group ->
-                        -group.threads.stream().mapToLong(ThreadTimes::busyNanos).sum()))
+        return groups.sorted(Comparator.comparingLong(group -> -group.threads.stream()
+                        .mapToLong(ThreadTimes::busyNanos)
+                        .sum()))
                 .toList();
     }
 

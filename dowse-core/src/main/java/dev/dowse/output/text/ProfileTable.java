@@ -29,6 +29,7 @@ final class ProfileTable {
     private static final int IDLE_NAMES = 3;
     private static final int FUNCTION_WIDTH = 80;
     private static final String INDENT = " ".repeat(8);
+    private static final String SELF_AND_TOTAL = "  %12s  %12s";
 
     /** The share of the rows that each table may take. */
     private static final int TABLE_SHARE = 4;
@@ -103,21 +104,12 @@ final class ProfileTable {
         }
         boolean ran = times.runningNanos() > 0;
         boolean waited = times.blockedNanos() > 0;
-        String columns = "  %12s  %12s";
-        heading((ran ? columns.formatted("running self", "total") : "")
-                + (waited ? columns.formatted("blocked self", "total") : "")
+        heading((ran ? SELF_AND_TOTAL.formatted("running self", "total") : "")
+                + (waited ? SELF_AND_TOTAL.formatted("blocked self", "total") : "")
                 + "  function");
         for (FunctionTimes.Entry entry : entries) {
-            if (ran) {
-                out.ascii(columns.formatted(
-                        share(entry.running.self, times.runningNanos()),
-                        share(entry.running.total, times.runningNanos())));
-            }
-            if (waited) {
-                out.ascii(columns.formatted(
-                        share(entry.blocked.self, times.blockedNanos()),
-                        share(entry.blocked.total, times.blockedNanos())));
-            }
+            out.ascii(ran ? shares(entry.running, times.runningNanos()) : "");
+            out.ascii(waited ? shares(entry.blocked, times.blockedNanos()) : "");
             String name = entry.function.name();
             String place = entry.function.place();
             out.text("  " + (name.length() > FUNCTION_WIDTH ? name.substring(0, FUNCTION_WIDTH) + "..." : name));
@@ -127,6 +119,10 @@ final class ProfileTable {
                     .put('\n');
         }
         return entries.size() + 1;
+    }
+
+    private static String shares(FunctionTimes.Time time, long whole) {
+        return SELF_AND_TOTAL.formatted(share(time.self, whole), share(time.total, whole));
     }
 
     private void heading(String text) {
@@ -189,8 +185,8 @@ final class ProfileTable {
         }
     }
 
-    private static String share(long nanos, long total) {
-        return nanos == 0 ? "-" : "%7s %3s%%".formatted(Durations.format(nanos), Math.round(100.0 * nanos / total));
+    private static String share(long part, long whole) {
+        return part == 0 ? "-" : "%7s %3s%%".formatted(Durations.format(part), Math.round(100.0 * part / whole));
     }
 
     private void idle(List<ProfileGroup> groups) {

@@ -10,4 +10,5 @@ import dev.dowse.request.Request;
  * @param showsIdle whether a profile has the idle threads among the others
  * @param grouping whether a profile has a line for each process or each thread
  */
-public record TextOptions(boolean colour, int rows, boolean histograms, int wholeStacks, boolean showsIdle, Request.Grouping grouping) {}
+public record TextOptions(
+        boolean colour, int rows, boolean histograms, int wholeStacks, boolean showsIdle, Request.Grouping grouping) {}

@@ -96,7 +96,7 @@ public final class TextSink implements EventSink {
     }
 
     private void begin(SpanView span, long duration) {
-        prefix(span.timeNanos(), duration, span.comm(), span.tid());
+        prefix(span.timeNanos(), duration, span.comm(), span.tid(), span.goroutine());
         context(span.context());
         for (int level = Math.min(span.depth(), MAX_INDENT); level > 0; level--) {
             out.put(' ').put(' ');
@@ -242,7 +242,12 @@ public final class TextSink implements EventSink {
     }
 
     private void prefix(Origin origin, long duration) {
-        prefix(origin.timeNanos(), duration, new Label(origin.comm()), origin.tid());
+        prefix(
+                origin.timeNanos(),
+                duration,
+                new Label(origin.comm()),
+                origin.tid(),
+                origin.goroutine().orElse(0));
         context(origin.context().orElse(null));
     }
 
@@ -253,7 +258,7 @@ public final class TextSink implements EventSink {
         }
     }
 
-    private void prefix(long time, long duration, Label comm, int tid) {
+    private void prefix(long time, long duration, Label comm, int tid, long goroutine) {
         out.style(Style.FAINT).millis(time - began, 10);
         if (duration == SpanView.UNKNOWN) {
             out.put(NO_DURATION);
@@ -261,6 +266,9 @@ public final class TextSink implements EventSink {
             out.put(' ').put('(').millis(duration, 6).put(AFTER_DURATION);
         }
         out.plain().label(comm).put('/').signed(tid).put(' ');
+        if (goroutine != 0) {
+            out.ascii("[G").unsigned(goroutine).ascii("] ");
+        }
     }
 
     /** Only whole lines are written, so that they do not tear when the target writes to the same place. */

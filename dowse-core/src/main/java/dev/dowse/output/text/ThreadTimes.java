@@ -9,7 +9,6 @@ import dev.dowse.event.profile.Provenance;
 import dev.dowse.event.profile.WaitKind;
 import java.util.IdentityHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 
 /** A thread of a profile, with what the text needs to know of each of its rows. */
@@ -51,7 +50,7 @@ record ThreadTimes(ThreadProfile thread, List<Part> parts) {
     }
 
     static List<ThreadTimes> of(List<ThreadProfile> threads, boolean showsIdle) {
-        Map<Stack, Optional<Integer>> ownFrames = new IdentityHashMap<>();
+        IdentityHashMap<Stack, Optional<Integer>> ownFrames = new IdentityHashMap<>();
         return threads.stream()
                 .map(thread -> new ThreadTimes(
                         thread,

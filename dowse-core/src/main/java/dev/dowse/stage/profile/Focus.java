@@ -3,7 +3,6 @@ package dev.dowse.stage.profile;
 import dev.dowse.event.Frame;
 import dev.dowse.event.Stack;
 import java.util.IdentityHashMap;
-import java.util.Map;
 import java.util.regex.Pattern;
 
 /** Tells the stacks that pass through a function, or a source file, in whose name a pattern is found. */
@@ -11,7 +10,7 @@ final class Focus {
     private static final int MOST_FRAMES_REMEMBERED = 1 << 15;
 
     private final Pattern pattern;
-    private final Map<Frame, Boolean> known = new IdentityHashMap<>();
+    private final IdentityHashMap<Frame, Boolean> known = new IdentityHashMap<>();
 
     Focus(Pattern pattern) {
         this.pattern = pattern;

@@ -90,7 +90,8 @@ public final class Profiler extends Stage {
     }
 
     private void add(Event.Time time) throws IOException {
-        boolean counts = focus.isEmpty() || time.origin().stack().filter(focus.get()::takes).isPresent();
+        boolean counts = focus.isEmpty()
+                || time.origin().stack().filter(focus.get()::takes).isPresent();
         if (!counts && !(time instanceof Event.Unsampled)) {
             return;
         }

@@ -92,6 +92,13 @@ class RoundTripTest {
     }
 
     @Test
+    void aTitleAndAGoroutine() throws Exception {
+        survives(List.of(
+                new Event.Sample(ORIGIN.withProcessTitle("nginx: é\n").withGoroutine(1L << 40), 1),
+                new Event.Sample(ORIGIN, 1)));
+    }
+
+    @Test
     void everyKindOfEvent() throws Exception {
         assertThat(Recording.open(survives(EVERY_KIND)).forEach(Recordings.ALL, _ -> {}))
                 .isEqualTo(new Totals(11, 5, 1));

@@ -18,6 +18,7 @@ import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /** A process that a test started, with its output in files. */
 public final class Job implements AutoCloseable {
@@ -122,6 +123,12 @@ public final class Job implements AutoCloseable {
     /** A file of its folder in /proc. */
     public String proc(String name) {
         return read(Path.of("/proc/" + pid() + "/" + name));
+    }
+
+    /** A file of each of its threads' folders in /proc. */
+    public Stream<String> threadFiles(String name) {
+        String[] tids = Path.of("/proc/" + pid() + "/task").toFile().list();
+        return tids == null ? Stream.empty() : Stream.of(tids).map(tid -> proc("task/" + tid + "/" + name));
     }
 
     /**
