@@ -4,13 +4,14 @@
 #pragma once
 #include "sources/time/awaited.h"
 
-// Sends the start of a task's arguments, if that has changed. The tracer decides whether it is a title.
+// Sends the start of a task's arguments, if that or the task's name has changed. The tracer decides whether it is a
+// title.
 static __always_inline void note_title_of(struct timeline *timeline, struct task_struct *task, enum reader reader)
 {
     struct title *record = &timeline->title;
     if (is_executing(task) || read_memory(record->text, sizeof(record->text), READ(task, mm, arg_start), task, reader))
         return;
-    __u64 fingerprint = 1;
+    __u64 fingerprint = mix(mix(1, timeline->header.comm[0]), timeline->header.comm[1]);
     for (int word = 0; word < TITLE_WORDS; word++)
         fingerprint = mix(fingerprint, record->text[word]);
     if (fingerprint == timeline->told_title)

@@ -36,6 +36,9 @@ final class Timelines {
 
         @Nullable
         String title;
+
+        /** The thread's name when its title came. Waits that are summed under an earlier name do not get the title. */
+        String titledComm = "";
     }
 
     private final Map<Integer, Slots> threads = new HashMap<>();
@@ -95,7 +98,9 @@ final class Timelines {
         String first =
                 Label.ofBytes(data.array(), at + Abi.Title.TEXT, size).text().strip();
         boolean isTitle = first.contains(" ") && !first.startsWith("/") && !first.startsWith(".");
-        slotsOf(data.getInt(at + Abi.Header.TID)).title = isTitle ? first : null;
+        Slots slots = slotsOf(data.getInt(at + Abi.Header.TID));
+        slots.title = isTitle ? first : null;
+        slots.titledComm = ThreadState.commOf(data, at).text();
     }
 
     private static Stack stackIn(Slots slots, int slot) {
@@ -156,7 +161,7 @@ final class Timelines {
                         data.getChar(at + Abi.Header.CPU))
                 .withStack(place.stack())
                 .withInside(place.inside())
-                .withProcessTitle(slots.title)
+                .withProcessTitle(place.comm().equals(slots.titledComm) ? slots.title : null)
                 .withGoroutine(data.getLong(at + Abi.Waits.GOROUTINE_ID))
                 .withContext(context);
         Wait cause = new Wait(

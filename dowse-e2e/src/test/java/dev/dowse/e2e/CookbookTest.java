@@ -8,6 +8,7 @@ import dev.dowse.e2e.support.Manual;
 import java.io.IOException;
 import java.lang.reflect.Method;
 import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
@@ -130,6 +131,49 @@ class CookbookTest extends EndToEnd {
         Job dowse = recipe(redis());
         ask("debug", "sleep", 0.5);
         assertThat(interrupted(dowse)).containsPattern("debugCommand, sleep.*\n +< call < ");
+    }
+
+    private static String incident(String name) {
+        return Path.of(System.getProperty("cases"))
+                .resolveSibling("incidents")
+                .resolve(name)
+                .toString();
+    }
+
+    /** The lines of the recipe's profile of a service, without their times. */
+    private List<String> profileOf(Object... service) throws Exception {
+        return recipe(start(service).ready(1))
+                .succeeds()
+                .out()
+                .lines()
+                .map(line -> line.replaceAll("[\\d.]+ [mun]?s +\\d+%| - ", "").strip())
+                .toList();
+    }
+
+    @Test
+    void whichLockIsContended() throws Exception {
+        List<String> lines = profileOf(
+                System.getProperty("java.home") + "/bin/java",
+                "-cp",
+                System.getProperty("java.class.path"),
+                "com.shop.Cart");
+        assertThat(lines.subList(3, 5))
+                .containsExactly("com.shop.Cart.total (Cart.java)", "com.shop.Cart.reprice (Cart.java)");
+        assertThat(lines)
+                .anyMatch(line -> line.matches(
+                        "pool-.*: com\\.shop\\.Cart\\.total Cart\\.java:[\\d,]+ monitor, .*woken by pool-1-.*"))
+                .anyMatch(line -> line.matches("and \\d\\d idle threads .*"))
+                .noneMatch(
+                        line -> line.matches("(Finalizer|Common-Cleaner|VM Periodic|G1 Service|pool-2).*|.*getTask.*"));
+    }
+
+    @Test
+    void whoMakesSoManyQueries() throws Exception {
+        redis();
+        assertThat(String.join("\n", profileOf("/usr/bin/python3", incident("shop.py"))))
+                .containsPattern("Store\\.query shop\\.py:14, recvfrom\\(.*redis\\.sock.*, \\d{3,} times.*\n"
+                        + "< Cart\\.price < Cart\\.total < checkout")
+                .contains("and 1 idle thread ");
     }
 
     @Test

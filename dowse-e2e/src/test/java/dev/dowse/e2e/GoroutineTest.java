@@ -8,10 +8,15 @@ import dev.dowse.e2e.support.Job;
 import dev.dowse.e2e.support.Runner;
 import dev.dowse.e2e.support.Stack;
 import dev.dowse.e2e.support.Trace;
+import java.io.File;
 import java.io.IOException;
 import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
 
 /** A Go program's events have the ids that its goroutines know themselves by. */
 class GoroutineTest extends EndToEnd {
@@ -53,10 +58,29 @@ class GoroutineTest extends EndToEnd {
         recordsIdsOf(fixture("identities-stripped"));
     }
 
+    /** Debian's Go, and each that is installed among the other runtimes. */
+    static Stream<String> compilers() {
+        File[] others = new File(System.getProperty("runtimes")).listFiles((_, name) -> name.startsWith("go"));
+        return Stream.concat(
+                Stream.of("/usr/bin/go"),
+                Stream.ofNullable(others).flatMap(Stream::of).map(root -> root + "/bin/go"));
+    }
+
+    @ParameterizedTest
+    @MethodSource("compilers")
+    @Tag(Runner.THOROUGH)
+    void inAPositionIndependentProgramOfEachVersion(String go) throws Exception {
+        environment.putAll(Map.of("GOCACHE", folder + "/cache", "GOENV", "off", "GOFLAGS", "", "CGO_ENABLED", "0"));
+        String source = System.getProperty("checkout") + "/dowse-e2e/src/test/go/identities.go";
+        start("env", "-u", "GOROOT", go, "build", "-buildmode=pie", "-ldflags=-s -w", "-o", "identities", source)
+                .succeeds();
+        recordsIdsOf(folder + "/identities");
+    }
+
     @Test
     void inTextAndOnFaults() throws Exception {
         String program = fixture("identities");
-        String text = dowse("-e", "getpgid,fault,uprobe:" + program + ":main.mark(id)", program)
+        String text = dowse("-e", "getpgid,fault:all,uprobe:" + program + ":main.mark(id)", program)
                 .succeeds()
                 .err();
         assertThat(text.lines()

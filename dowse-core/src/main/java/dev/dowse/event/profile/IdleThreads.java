@@ -69,6 +69,8 @@ public final class IdleThreads {
             // Redis and jemalloc
             "bioProcessBackgroundJobs|background_thread_(sleep|entry)");
 
+    private static final Predicate<String> WITH_OWN_THREADS = anyOf("lib(uv|jemalloc)\\.so.*");
+
     private IdleThreads() {}
 
     private static Predicate<String> anyOf(String... patterns) {
@@ -110,9 +112,8 @@ public final class IdleThreads {
             return true;
         }
         List<Frame> frames = row.stack().frames();
-        boolean hasRuntime = frames.stream().anyMatch(frame -> frame.runtime().isPresent());
         List<Frame> callers = frames.stream()
-                .filter(frame -> !hasRuntime || frame.runtime().isPresent())
+                .filter(Provenance.ofProgramsLanguage(frames))
                 .dropWhile(frame -> Provenance.of(frame) == Provenance.SYSTEM && !Provenance.isGap(frame))
                 .toList();
         Optional<Frame> waiter =
@@ -120,7 +121,7 @@ public final class IdleThreads {
         boolean isKnown = waiter.filter(frame -> FOR_WORK.test(frame.label()) || isPoolWorker(frame, callers))
                 .isPresent();
         if (!isKnown) {
-            return false;
+            return isLibrarysThread(row, callers);
         }
         // Python's queue waits for a lock that the next task releases.
         return WaitKind.of(row)
@@ -135,5 +136,16 @@ public final class IdleThreads {
             case "worker" -> callers.getFirst().label().equals("uv_cond_wait");
             default -> false;
         };
+    }
+
+    /** Distributions strip libuv and jemalloc, whose own threads wait on a condition only for work. */
+    private static boolean isLibrarysThread(ThreadProfile.Row row, List<Frame> callers) {
+        return row.stack().cut().isEmpty()
+                && !callers.isEmpty()
+                && callers.stream()
+                        .allMatch(
+                                frame -> frame.module().filter(WITH_OWN_THREADS).isPresent()
+                                        || Provenance.of(frame) == Provenance.SYSTEM)
+                && WaitKind.of(row).equals(Optional.of(WaitKind.CONDITION));
     }
 }

@@ -27,12 +27,13 @@ public enum Provenance {
                             + "|_start|syscall|read|write|p?poll|p?select|epoll_p?wait")
             .asMatchPredicate();
 
-    private static final Predicate<String> NATIVE_LIBRARY = Pattern.compile("<?(std|core|alloc)::.*"
-                    + "|(runtime|internal|syscall|sync|os|net|io|time|bufio|context|crypto|database|fmt)[./].*")
+    private static final Predicate<String> NATIVE_LIBRARY = Pattern.compile(
+                    "<?(std|core|alloc)::.*|_cgo_.*|.*\\._Cfunc_.*"
+                            + "|(runtime|internal|syscall|sync|os|net|io|time|bufio|context|crypto|database|fmt)[./].*")
             .asMatchPredicate();
 
     private static final Predicate<String> JAVA_LIBRARY =
-            Pattern.compile("^(java|javax|jdk|sun|com\\.sun)\\.").asPredicate();
+            Pattern.compile("^(java|javax|jdk|sun|com\\.sun)\\.(?!tools\\.)").asPredicate();
     private static final Predicate<String> PYTHON_LIBRARY =
             Pattern.compile("/lib(64)?/python3\\.\\d+t?/|^<(frozen |shim>)").asPredicate();
     private static final Predicate<String> INSTALLED =
@@ -73,28 +74,33 @@ public enum Provenance {
     }
 
     /**
-     * The index of the program's own frame, from which a profile shows a stack: the innermost that is not in a system's
-     * or a standard library, or failing that the innermost that is not in a system's. In a stack that has Java, Python
-     * or JavaScript, it is one of those. Empty if there are no frames.
+     * The index of the program's own frame, from which a profile shows a stack. It is the innermost that is the program's;
+     * failing that a package's, a standard library's, or any. In a stack that has Java, Python or JavaScript, it is one of
+     * those. Empty if there are no frames.
      */
     public static Optional<Integer> ownFrameIn(List<Frame> frames) {
-        boolean hasRuntime = frames.stream().anyMatch(frame -> frame.runtime().isPresent());
-        Predicate<Frame> counts = frame -> frame.runtime().isPresent() == hasRuntime;
-        return first(frames, counts.and(frame -> of(frame).isOwn()))
+        Predicate<Frame> counts = ofProgramsLanguage(frames);
+        // A module's top level may be only the launcher of a program that is itself installed as a package.
+        return first(
+                        frames,
+                        counts.and(
+                                frame -> of(frame) == PROGRAM && !frame.label().equals("<module>")))
+                .or(() -> first(frames, counts.and(frame -> of(frame).isOwn())))
                 .or(() -> first(frames, counts.and(frame -> of(frame) != SYSTEM)))
                 .or(() -> first(frames, _ -> true));
     }
 
-    /**
-     * The innermost function of a script that is in no installed package. A module's top level does not count, since
-     * that may be only the launcher of a program that is itself installed.
-     */
-    public static Optional<Integer> applicationFrameIn(List<Frame> frames) {
-        return first(
-                frames,
-                frame -> frame.runtime().isPresent()
-                        && of(frame) == PROGRAM
-                        && !frame.label().equals("<module>"));
+    /** The frames through which the innermost code of the program or a package has called its libraries. */
+    static List<Frame> librariesIn(List<Frame> frames) {
+        Predicate<Frame> isOwn =
+                ofProgramsLanguage(frames).and(frame -> of(frame).isOwn());
+        return frames.subList(0, first(frames, isOwn).orElse(frames.size()));
+    }
+
+    /** Takes the frames that a runtime runs if there are any, and otherwise all. */
+    static Predicate<Frame> ofProgramsLanguage(List<Frame> frames) {
+        boolean hasRuntime = frames.stream().anyMatch(frame -> frame.runtime().isPresent());
+        return frame -> frame.runtime().isPresent() == hasRuntime;
     }
 
     private static Optional<Integer> first(List<Frame> frames, Predicate<Frame> wanted) {

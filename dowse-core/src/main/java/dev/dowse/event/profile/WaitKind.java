@@ -72,27 +72,29 @@ public enum WaitKind {
             return Optional.empty();
         }
         List<Frame> frames = row.stack().frames();
-        int own = Provenance.ownFrameIn(frames).orElse(0);
-        boolean hasOwnCode =
-                own < frames.size() && Provenance.of(frames.get(own)).isOwn();
-        List<Frame> called = hasOwnCode ? frames.subList(0, own) : frames;
-        List<String> names = called.stream().map(Frame::label).toList();
+        List<String> names =
+                Provenance.librariesIn(frames).stream().map(Frame::label).toList();
+        Optional<Frame> python = frames.stream()
+                .filter(frame -> Provenance.of(frame) != Provenance.SYSTEM)
+                .findFirst()
+                .filter(caller -> caller.runtime().equals(Optional.of("python")));
         return Arrays.stream(values())
                 .filter(kind -> names.stream().anyMatch(kind.functions))
                 .findFirst()
-                .map(kind -> kind == SEMAPHORE ? ofSemaphore(frames) : kind);
+                .map(kind -> python.map(kind::inPython).orElse(kind));
     }
 
-    /** Before Python 3.11 a method has no class in its name, so there its file tells. */
-    private static WaitKind ofSemaphore(List<Frame> frames) {
-        return frames.stream()
-                .filter(frame -> Provenance.of(frame) != Provenance.SYSTEM)
-                .findFirst()
-                .filter(caller -> caller.runtime().equals(Optional.of("python")))
-                .map(caller -> caller.label().equals("wait") && isIn(caller, "/threading.py")
-                        ? RUNTIME_CONDITION
-                        : PYTHON_LOCK)
-                .orElse(SEMAPHORE);
+    /**
+     * What this is when the interpreter itself waits in it, whose functions may have no names. Its only conditions are the
+     * GIL's. Before Python 3.11 a method has no class in its name, so there its file tells.
+     */
+    private WaitKind inPython(Frame caller) {
+        return switch (this) {
+            case CONDITION -> GIL;
+            case SEMAPHORE, PYTHON_LOCK ->
+                caller.label().equals("wait") && isIn(caller, "/threading.py") ? RUNTIME_CONDITION : PYTHON_LOCK;
+            default -> this;
+        };
     }
 
     static boolean isIn(Frame frame, String fileEnding) {

@@ -9,14 +9,10 @@ import java.util.IdentityHashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 import java.util.stream.Stream;
 
 /** Adds up a profile's time by function, and chooses the functions that say most about it. */
 final class FunctionTimes {
-    /** A function is not worth a line if it has less than this part of the first one's time. */
-    private static final int SLIGHT_PART = 100;
-
     /** The part of the lines that is kept for functions whose time is in those that they call. */
     private static final int CALLERS_PART = 4;
 
@@ -24,6 +20,9 @@ final class FunctionTimes {
     static final class Time {
         long self;
         long total;
+
+        /** The time for which it was the innermost function, or the innermost of the program's. */
+        private long weight;
     }
 
     /** One function's times. A wait is the own time of the program's own frame, and not of the library below that. */
@@ -31,12 +30,13 @@ final class FunctionTimes {
         final FunctionName function;
         final Time running = new Time();
         final Time blocked = new Time();
+
         private final boolean isOwn;
 
-        /** The time for which it was the innermost function, or the innermost of the program's. */
-        private long weight;
+        /** Whether it is more than native code that a stack's own frame has called. */
+        private boolean isCaller;
 
-        /** The part of the weight that is of background waits. */
+        /** The time of its background waits, which is no part of their weight. */
         private long background;
 
         /** The number of the last row that has been added to its total. */
@@ -45,6 +45,14 @@ final class FunctionTimes {
         private Entry(FunctionName function, boolean isOwn) {
             this.function = function;
             this.isOwn = isOwn;
+        }
+
+        private long weight() {
+            return running.weight + blocked.weight;
+        }
+
+        private Time time(boolean isRunning) {
+            return isRunning ? running : blocked;
         }
 
         private long total() {
@@ -73,26 +81,23 @@ final class FunctionTimes {
             return;
         }
         rows++;
-        for (Frame frame : frames) {
-            Entry entry = entryOf(frame);
+        int ownIndex = part.own().orElse(0);
+        for (int index = 0; index < frames.size(); index++) {
+            Entry entry = entryOf(frames.get(index));
             // A recursive function has its total once.
             if (entry.lastRow != rows) {
                 entry.lastRow = rows;
-                (isRunning ? entry.running : entry.blocked).total += nanos;
+                entry.time(isRunning).total += nanos;
             }
+            entry.isCaller |= index >= ownIndex || frames.get(index).runtime().isPresent();
         }
-        Frame own = part.ownFrame().orElse(frames.getFirst());
+        Frame own = frames.get(ownIndex);
         Entry self = entryOf(isRunning ? frames.getFirst() : own);
-        (isRunning ? self.running : self.blocked).self += nanos;
-        Optional<Frame> application = Provenance.of(own) == Provenance.PACKAGE
-                ? Provenance.applicationFrameIn(frames).map(frames::get)
-                : Optional.empty();
-        Stream.of(entryOf(application.orElse(own)), entryOf(own), self)
-                .distinct()
-                .forEach(entry -> {
-                    entry.weight += nanos;
-                    entry.background += part.isBackground() ? nanos : 0;
-                });
+        self.time(isRunning).self += nanos;
+        for (Entry entry : self.equals(entryOf(own)) ? List.of(self) : List.of(self, entryOf(own))) {
+            entry.time(isRunning).weight += part.isBackground() ? 0 : nanos;
+            entry.background += part.isBackground() ? nanos : 0;
+        }
     }
 
     private Entry entryOf(Frame frame) {
@@ -116,34 +121,35 @@ final class FunctionTimes {
      * At most {@code count} functions: those that take the time themselves, then the program's functions under which
      * time adds up from several places, and last those that only wait in the background.
      */
-    List<Entry> foremost(int count) {
-        List<Entry> direct = entries.values().stream()
-                .filter(entry -> entry.weight > entry.background)
-                .sorted(Comparator.comparingLong(entry -> entry.background - entry.weight))
-                .toList();
-        long slight = direct.isEmpty() ? 0 : (direct.getFirst().weight - direct.getFirst().background) / SLIGHT_PART;
-        List<Entry> weighty = direct.stream()
-                .filter(entry -> entry.weight - entry.background > slight)
-                .toList();
-        List<Entry> chosen =
-                new ArrayList<>(weighty.subList(0, Math.min(weighty.size(), count - count / CALLERS_PART)));
-        List<Entry> still = entries.values().stream()
-                .filter(entry -> entry.background > slight)
-                .sorted(Comparator.comparingLong(entry -> -entry.background))
-                .toList();
+    List<Entry> foremost(int count, long profileNanos) {
+        long longest = entries.values().stream().mapToLong(Entry::weight).max().orElse(0);
+        long slight = Rankings.slightNanos(longest, profileNanos);
+        List<Entry> direct = Rankings.inTurn(
+                List.of(
+                        Rankings.of(entries.values().stream(), entry -> entry.running.weight, slight),
+                        Rankings.of(entries.values().stream(), entry -> entry.blocked.weight, slight)),
+                count);
+        List<Entry> still = Rankings.of(entries.values().stream(), entry -> entry.background, slight);
+        List<Entry> firstStill = still.subList(0, Math.min(still.size(), 1));
+        List<Entry> sure = direct.subList(0, Math.min(direct.size(), count - count / CALLERS_PART));
         List<Entry> callers = new ArrayList<>();
-        entries.values().stream()
-                .filter(entry -> entry.isOwn && entry.total() > slight)
-                .sorted(Comparator.comparingLong(entry -> -entry.total()))
-                .filter(entry -> Stream.of(chosen, still, callers)
-                        .flatMap(List::stream)
-                        .noneMatch(other -> isAbout(entry.total(), other.total())))
-                .limit(count / CALLERS_PART)
-                .forEachOrdered(callers::add);
-        return Stream.of(chosen, callers, still.subList(0, Math.min(still.size(), 1)), weighty, still)
+        for (Entry entry : Rankings.of(entries.values().stream(), Entry::total, slight)) {
+            if (entry.isOwn
+                    && entry.isCaller
+                    && callers.size() < count / CALLERS_PART
+                    && Stream.of(sure, still, callers)
+                            .flatMap(List::stream)
+                            .noneMatch(other -> isAbout(entry.total(), other.total()))) {
+                callers.add(entry);
+            }
+        }
+        return Stream.of(sure, firstStill, callers, direct, still)
                 .flatMap(List::stream)
                 .distinct()
                 .limit(count)
+                .sorted(Comparator.comparing((Entry entry) -> !direct.contains(entry))
+                        .thenComparingLong(entry -> direct.contains(entry) ? -entry.weight() : 0)
+                        .thenComparing(entry -> !callers.contains(entry)))
                 .toList();
     }
 

@@ -5,6 +5,7 @@ import dev.dowse.event.Frame;
 import dev.dowse.event.Stack;
 import dev.dowse.event.ThreadProfile;
 import dev.dowse.event.Wait;
+import dev.dowse.event.profile.Provenance;
 import dev.dowse.event.profile.WaitKind;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -22,12 +23,24 @@ import java.util.stream.Stream;
  * they waited for a CPU there is a part of it.
  */
 final class Hotspot {
+    /** The kinds of hotspots that are ranked apart. */
+    enum Rank {
+        RUNNING,
+        LOCK,
+        WAIT,
+        BACKGROUND
+    }
+
+    /** The longest first, and background waits last. */
+    static final Comparator<Hotspot> ORDER =
+            Comparator.comparing((Hotspot spot) -> spot.isBackground).thenComparingLong(spot -> -spot.nanos);
+
     private static final Pattern SCHEDULER = Pattern.compile(
             "_*(io_|preempt_)?schedule.*|.*_cond_resched.*|_*(folio_)?wait_(on|for).*|_*(out_of_line_wait|bit_wait).*");
 
     private static final int MOST_LINES = 3;
 
-    /** A wait for a CPU is not mentioned if it is less than this part of the time. */
+    /** Running, or a wait for a CPU, is not mentioned if it is less than this part of the time. */
     private static final int SLIGHT_PART = 10;
 
     /** What is shown of a stack: all its functions, or the program's own and some lines of its callers. */
@@ -62,7 +75,7 @@ final class Hotspot {
     }
 
     /**
-     * The hotspots of some groups of threads, the longest first. Idle waits, and time that has no stack at all, are
+     * The hotspots of some groups of threads. Idle waits, and time that has no stack at all, are
      * left out.
      *
      * @param callerLines how many lines of callers are shown, and so tell stacks apart; 0 if whole stacks do
@@ -84,9 +97,7 @@ final class Hotspot {
                                 .add(part);
                     });
         }
-        return all.values().stream()
-                .sorted(Comparator.comparingLong(spot -> -spot.nanos))
-                .toList();
+        return List.copyOf(all.values());
     }
 
     private void add(ThreadTimes.Part part) {
@@ -101,17 +112,28 @@ final class Hotspot {
         longest = row.nanos() > longest.row().nanos() ? part : longest;
         row.cause().awaited().ifPresent(object -> awaited.merge(object, row.nanos(), Long::sum));
         row.cause().waker().ifPresent(waker -> wakers.merge(waker.label(), row.nanos(), Long::sum));
-        if (part.own().orElse(0) > 0) {
-            callees.merge(FunctionName.of(part.frames().getFirst()).name(), row.nanos(), Long::sum);
-        }
+        callee(part).ifPresent(frame -> callees.merge(FunctionName.of(frame).name(), row.nanos(), Long::sum));
         part.ownFrame()
                 .ifPresent(own ->
                         own.line().ifPresent(line -> lines.merge(Integer.toString(line), row.nanos(), Long::sum)));
     }
 
-    /** Whether the hotspot is only of waits that seldom explain anything. */
-    boolean isBackground() {
-        return isBackground;
+    /** The function of a package that the own frame has called; without one, where a thread ran below the own frame. */
+    private static Optional<Frame> callee(ThreadTimes.Part part) {
+        List<Frame> called = part.frames().subList(0, part.own().orElse(0));
+        return called.reversed().stream()
+                .filter(frame -> frame.runtime().isPresent() && Provenance.of(frame) == Provenance.PACKAGE)
+                .findFirst()
+                .or(() -> called.stream().findFirst().filter(_ -> !part.isOfBlocking()));
+    }
+
+    Rank rank() {
+        if (isBackground) {
+            return Rank.BACKGROUND;
+        }
+        return !longest.isOfBlocking()
+                ? Rank.RUNNING
+                : longest.kind().filter(WaitKind::isLock).isPresent() ? Rank.LOCK : Rank.WAIT;
     }
 
     String group() {
@@ -147,7 +169,7 @@ final class Hotspot {
     /** The program's own frame with its lines, and what it was doing: {@code Cart.total Cart.java:31, monitor}. */
     String describe() {
         String place = longest.ownFrame().map(own -> place(own) + ", ").orElse("");
-        if (runnableNanos == nanos) {
+        if (nanos - runnableNanos <= (longest.isOfBlocking() ? 0 : nanos / SLIGHT_PART)) {
             return place + "waiting for a CPU" + (longest.isOfBlocking() ? " after " + waitsFor() : "");
         }
         String runnable = runnableNanos > nanos / SLIGHT_PART
@@ -158,6 +180,7 @@ final class Hotspot {
         }
         return place
                 + waitsFor()
+                + inCallees()
                 + (count == 1 ? "" : ", " + count + " times")
                 + (wakers.isEmpty() ? "" : ", woken by " + foremost(wakers))
                 + runnable;
@@ -173,7 +196,7 @@ final class Hotspot {
                         .orElse("");
     }
 
-    /** Names the library functions if most of the running time was in them. */
+    /** Names the library functions if most of the time was in them. */
     private String inCallees() {
         long below = callees.values().stream().mapToLong(Long::longValue).sum();
         return below <= nanos / 2 ? "" : (below < nanos ? " mostly in " : " in ") + foremost(callees);

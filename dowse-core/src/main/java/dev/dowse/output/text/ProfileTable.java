@@ -9,6 +9,7 @@ import dev.dowse.output.ThreadNames;
 import dev.dowse.request.Request;
 import dev.dowse.wording.Setting;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
@@ -16,7 +17,6 @@ import java.util.Map;
 import java.util.TreeMap;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
-import java.util.stream.Stream;
 
 /** Lays out a profile on one screen: the functions that take its time, the stacks that do, and its threads. */
 final class ProfileTable {
@@ -56,7 +56,8 @@ final class ProfileTable {
     }
 
     void write(Event.Profile profile) {
-        out.ascii("\nProfile of " + Durations.format(profile.endNanos() - profile.startNanos()));
+        long nanos = profile.endNanos() - profile.startNanos();
+        out.ascii("\nProfile of " + Durations.format(nanos));
         out.ascii(profile.threads().isEmpty() ? ": no time was spent in what was asked for\n" : ":\n");
         // Where nothing but housekeeping ran, why each thread sleeps is the whole answer.
         boolean showsAll = options.showsIdle() || profile.threads().stream().allMatch(IdleThreads::isIdle);
@@ -77,10 +78,11 @@ final class ProfileTable {
                 isFull || options.grouping() != Request.Grouping.TOGETHER);
 
         // Many threads that are each nearly idle can add up to much running time, so the functions have theirs too.
-        int used = functions(new FunctionTimes(threads.stream().flatMap(times -> times.parts().stream())));
+        int used = functions(new FunctionTimes(threads.stream().flatMap(times -> times.parts().stream())), nanos);
         hotspots(
                 Hotspot.of(groups, isFull ? 0 : rows < USUAL_ROWS ? 1 : 2),
-                rows - OTHER_ROWS - used - heightOf(calls) - heightOf(names));
+                rows - OTHER_ROWS - used - heightOf(calls) - heightOf(names),
+                nanos);
         table("inside", calls);
         table("name", names);
         idle(ProfileGroup.byName(
@@ -97,8 +99,8 @@ final class ProfileTable {
     }
 
     /** Writes the table of functions, and gives the number of its lines. */
-    private int functions(FunctionTimes times) {
-        List<FunctionTimes.Entry> entries = times.foremost(Math.max(mostLines(), options.wholeStacks()));
+    private int functions(FunctionTimes times, long profileNanos) {
+        List<FunctionTimes.Entry> entries = times.foremost(Math.max(mostLines(), options.wholeStacks()), profileNanos);
         if (entries.isEmpty()) {
             return 0;
         }
@@ -203,8 +205,11 @@ final class ProfileTable {
         }
     }
 
-    private void hotspots(List<Hotspot> all, int room) {
-        List<Hotspot> shown = options.wholeStacks() > 0 ? foremost(all, options.wholeStacks()) : fitting(all, room);
+    private void hotspots(List<Hotspot> all, int room, long profileNanos) {
+        List<List<Hotspot>> rankings = rankings(all, profileNanos);
+        List<Hotspot> shown = new ArrayList<>(
+                options.wholeStacks() > 0 ? Rankings.inTurn(rankings, options.wholeStacks()) : fitting(rankings, room));
+        shown.sort(Hotspot.ORDER);
         out.ascii(shown.isEmpty() ? "" : "\n");
         for (Hotspot spot : shown) {
             out.ascii("  " + share(spot.nanos(), spot.groupNanos()) + "  ");
@@ -230,12 +235,12 @@ final class ProfileTable {
     }
 
     /** As many hotspots as fit in some lines, and at least two. */
-    private static List<Hotspot> fitting(List<Hotspot> all, int room) {
-        int count = Math.min(2, all.size());
-        while (count < all.size() && linesOf(foremost(all, count + 1)) <= room) {
-            count++;
+    private static List<Hotspot> fitting(List<List<Hotspot>> rankings, int room) {
+        List<Hotspot> spots = Rankings.inTurn(rankings, Math.max(2, room));
+        while (spots.size() > 2 && linesOf(spots) > room) {
+            spots = spots.subList(0, spots.size() - 1);
         }
-        return foremost(all, count);
+        return spots;
     }
 
     private static int linesOf(List<Hotspot> spots) {
@@ -246,12 +251,18 @@ final class ProfileTable {
         return spots.stream().mapToLong(Hotspot::nanos).sum();
     }
 
-    /** Background waits would outweigh all others, so they come last, and get half the room unless more is spare. */
-    private static List<Hotspot> foremost(List<Hotspot> all, int count) {
-        List<Hotspot> background = all.stream().filter(Hotspot::isBackground).toList();
-        Stream<Hotspot> active = all.stream().filter(spot -> !spot.isBackground());
-        return Stream.concat(active.limit(count - Math.min(background.size(), count / 2)), background.stream())
-                .limit(count)
+    /** Ranks running time, waits for locks, other waits and background waits apart. The longest kind comes first. */
+    private List<List<Hotspot>> rankings(List<Hotspot> all, long profileNanos) {
+        long longest = all.stream()
+                .filter(spot -> spot.rank() != Hotspot.Rank.BACKGROUND)
+                .mapToLong(Hotspot::nanos)
+                .max()
+                .orElse(0);
+        long slight = options.wholeStacks() > 0 ? 0 : Rankings.slightNanos(longest, profileNanos);
+        return Arrays.stream(Hotspot.Rank.values())
+                .map(rank -> Rankings.of(all.stream().filter(spot -> spot.rank() == rank), Hotspot::nanos, slight))
+                .filter(spots -> !spots.isEmpty())
+                .sorted(Comparator.comparing(List::getFirst, Hotspot.ORDER))
                 .toList();
     }
 }

@@ -7,6 +7,7 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
+import java.util.function.Predicate;
 
 /** Lays out as many of a stack's functions as fit on a few lines, from the program's own frame outwards. */
 final class ShortStacks {
@@ -39,44 +40,33 @@ final class ShortStacks {
         if (frames.isEmpty()) {
             stack.kernelFrames().forEach(frame -> names.add(frame.label()));
         } else {
-            names.addAll(withoutLibraries(stack.cut().isEmpty() ? withoutStartUp(frames) : frames));
+            (stack.cut().isEmpty() ? withoutStartUp(frames) : frames)
+                    .forEach(frame -> names.add(FunctionName.of(frame).name()));
         }
         stack.cut().ifPresent(reason -> names.add("<cut: " + reason + ">"));
         return names;
     }
 
-    /** Leaves out the frames that lead from a thread's start to the program, which say nothing. */
+    /**
+     * Leaves out the frames that lead from a thread's start to the program, which say nothing. A standard library's
+     * function that has called the program stays, since it tells a timer from a request.
+     */
     private static List<Frame> withoutStartUp(List<Frame> frames) {
         boolean hasRuntime = frames.getFirst().runtime().isPresent();
+        boolean isOfProgram = Provenance.of(frames.getFirst()).isOwn();
+        Predicate<Frame> isForeign = frame -> !Provenance.isGap(frame)
+                && (hasRuntime ? frame.runtime().isEmpty() : Provenance.of(frame) == Provenance.SYSTEM);
+        Predicate<Frame> isStartUp =
+                isForeign.or(frame -> isOfProgram && Provenance.of(frame) == Provenance.STANDARD_LIBRARY);
         int end = frames.size();
         // In a stripped program, _start has no name to tell it by.
         if (end > 2 && frames.get(end - 2).label().startsWith("__libc_start_main")) {
             end--;
         }
-        while (end > 1 && isStartUp(frames.get(end - 1), hasRuntime)) {
+        while (end > 1 && isStartUp.test(frames.get(end - 1))) {
             end--;
         }
-        return frames.subList(0, end);
-    }
-
-    private static boolean isStartUp(Frame frame, boolean hasRuntime) {
-        return !Provenance.isGap(frame)
-                && (hasRuntime ? frame.runtime().isEmpty() : Provenance.of(frame) == Provenance.SYSTEM);
-    }
-
-    /**
-     * Leaves out the frames between the first and the library function that an application has called, so that an ORM
-     * does not push the application off the lines.
-     */
-    private static List<String> withoutLibraries(List<Frame> frames) {
-        int application = Provenance.applicationFrameIn(frames).orElse(0);
-        List<String> names = new ArrayList<>(
-                frames.stream().map(frame -> FunctionName.of(frame).name()).toList());
-        if (application > 3) {
-            names.subList(1, application - 1).clear();
-            names.add(1, MORE);
-        }
-        return names;
+        return frames.subList(0, end < frames.size() && !isForeign.test(frames.get(end)) ? end + 1 : end);
     }
 
     private static List<String> layOut(String prefix, Deque<String> names, int most) {

@@ -134,7 +134,9 @@ class ProfileTableTest {
             libc:pthread_cond_timedwait [GIL] python:work@/srv/a.py#2 | work a.py:2, GIL
             libc:sem_wait python:work@/srv/a.py#2 | work a.py:2, lock
             libc:sem_wait python:Queue.get@/usr/lib/python3.12/queue.py python:work@/srv/a.py#2 | work a.py:2, queue
-            libc:sem_wait python:get@/usr/lib/python3.12/site-packages/b.py#9 python:work@/srv/a.py#2 | get b.py:9, lock
+            libc:sem_wait python:get@/usr/lib/python3.12/site-packages/b.py#9 python:<module>@/bin/a#2 | get b.py:9, lock
+            libc:pthread_cond_timedwait python:work@/srv/a.py#2 | work a.py:2, GIL
+            libc:pthread_cond_wait ext:compute python:work@/srv/a.py#2 | work a.py:2, condition 0x10
             libc:pthread_cond_wait app:uv_cond_wait node:wait@node:internal/a node:tick@/srv/a.js#4 | tick a.js:4, condition 0x10
             """)
     void aWaitIsShownFromTheProgramsOwnFrame(String frames, String heading) throws IOException {
@@ -151,7 +153,7 @@ class ProfileTableTest {
                                 1000,
                                 "recvfrom",
                                 "libc:recv" + orm + " python:get@/env/site-packages/orm.py python:total@/srv/a.py"))))
-                .contains("1.00 s 100% total (a.py)\n", "\n< ... < get < total\n");
+                .contains("1.00 s 100% total (a.py)\n", "t: total a.py, recvfrom(0x10) in get\n");
     }
 
     @ParameterizedTest
@@ -161,7 +163,8 @@ class ProfileTableTest {
                 "libc:pthread_cond_wait [Object.wait] java:java.lang.Object.wait java:java.util.TimerThread.mainLoop",
                 "libc:sem_wait python:_worker@/usr/lib/python3.9/concurrent/futures/thread.py",
                 "libc:pthread_cond_timedwait libjvm:Monitor::wait_without_safepoint_check libjvm:WatcherThread::sleep",
-                "libc:pthread_cond_wait libuv:uv_cond_wait libuv:worker"
+                "libc:pthread_cond_wait app:uv_cond_wait app:worker",
+                "libc:pthread_cond_wait libuv:uv_cond_wait libuv:0x10 libc:start_thread"
             })
     void housekeepingAndIdleWorkersAreFolded(String frames) throws IOException {
         assertThat(text(busy(), thread(101, "other", waiting(995, "futex", frames), running(5, "libc:tidy"))))
@@ -178,7 +181,8 @@ class ProfileTableTest {
                 "libc:pthread_cond_wait [monitor] java:java.util.TimerThread.mainLoop",
                 "libc:sem_wait python:_worker@/srv/app.py",
                 "libc:pthread_mutex_lock libjvm:WatcherThread::sleep",
-                "libc:pthread_cond_wait app:worker"
+                "libc:pthread_cond_wait app:worker",
+                "libc:pthread_cond_wait libuv:uv_cond_wait app:task libuv:0x10 libc:start_thread"
             })
     void aThreadThatGetsStuckIsNeverFolded(String frames) throws IOException {
         assertThat(text(busy(), thread(101, "other", waiting(980, "futex", FOR_TASK), waiting(20, "futex", frames))))
@@ -188,7 +192,7 @@ class ProfileTableTest {
 
     @Test
     void aWorkerThatRanATaskIsShownWithoutItsWaitForWork() throws IOException {
-        assertThat(text(busy(), thread(101, "w", waiting(998, "futex", FOR_TASK), running(2, "java:a.Task.run"))))
+        assertThat(text(busy(), thread(101, "w", waiting(985, "futex", FOR_TASK), running(15, "java:a.Task.run"))))
                 .contains("w: a.Task.run, running")
                 .doesNotContain("Unsafe.park", "getTask");
     }
@@ -220,6 +224,16 @@ class ProfileTableTest {
                 .contains("\npostgres: a b [local]/200 1 ", "[2J/300 2 ")
                 .doesNotContain("log");
         assertThat(text(40, Grouping.BY_THREAD, threads)).contains("[2J/300 1 ", "\nlog/301 1 ");
+    }
+
+    @Test
+    void manyWaitsLeaveRoomForTheOneThreadThatRuns() throws IOException {
+        ThreadProfile[] threads = IntStream.range(0, 3000)
+                .mapToObj(n -> n == 0
+                        ? thread(100, "hot", running(500, "app:spin"))
+                        : thread(100 + n, "w", waiting(999, "read", "app:f" + n % 20), running(1, "app:g" + n)))
+                .toArray(ThreadProfile[]::new);
+        assertThat(text(threads)).contains(" spin (app.so)\n", "hot: spin, running");
     }
 
     @ParameterizedTest
