@@ -11,7 +11,7 @@ import java.util.stream.IntStream;
 public enum Provenance {
     /** The C library and its like, or a frame that only marks a gap or a runtime's work. */
     SYSTEM,
-    /** The standard library of the frame's language. */
+    /** The standard library of the frame's language, or the JVM. */
     STANDARD_LIBRARY,
     /** A package that pip or npm has installed. */
     PACKAGE,
@@ -55,8 +55,12 @@ public enum Provenance {
             default ->
                 frame.module().filter(SYSTEM_OBJECT).isPresent() || SYSTEM_FUNCTION.test(function)
                         ? SYSTEM
-                        : NATIVE_LIBRARY.test(function) ? STANDARD_LIBRARY : PROGRAM;
+                        : NATIVE_LIBRARY.test(function) || isOfJvm(frame) ? STANDARD_LIBRARY : PROGRAM;
         };
+    }
+
+    public static boolean isOfJvm(Frame frame) {
+        return frame.module().filter("libjvm.so"::equals).isPresent();
     }
 
     private static boolean isMarker(Frame frame) {

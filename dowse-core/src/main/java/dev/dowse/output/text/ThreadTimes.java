@@ -18,8 +18,8 @@ record ThreadTimes(ThreadProfile thread, List<Part> parts) {
      *
      * @param own the index of the program's own frame
      * @param isIdle whether the row is a wait for work that is not to be shown
-     * @param isBackground whether the row is a wait that seldom explains anything, however long: a join, or all that
-     *     its thread has done. A wait for a lock never is.
+     * @param isBackground whether the row is a wait that seldom explains anything, however long: a join, one of the
+     *     JVM's own, or all that its thread has done. The program's wait for a lock never is.
      */
     record Part(
             ThreadProfile.Row row,
@@ -69,12 +69,17 @@ record ThreadTimes(ThreadProfile thread, List<Part> parts) {
         Optional<WaitKind> kind = WaitKind.of(row);
         boolean isStill = thread.rows().size() == 1 && row.activity().isBlocked();
         boolean isForWork = IdleThreads.waitsForWork(row);
+        boolean isJvmsOwn = row.cause().state().isBlocked()
+                && own.map(row.stack().frames()::get)
+                        .filter(Provenance::isOfJvm)
+                        .isPresent();
         return new Part(
                 row,
                 own,
                 kind,
                 isForWork && !showsIdle,
                 isForWork
+                        || isJvmsOwn
                         || kind.equals(Optional.of(WaitKind.JOIN))
                         || (isStill && kind.filter(WaitKind::isLock).isEmpty()));
     }

@@ -227,6 +227,14 @@ class ProfileTableTest {
     }
 
     @Test
+    void theJvmsOwnWaitsComeAfterTheProgram() throws IOException {
+        assertThat(text(
+                        thread(100, "main", running(100, "java:a.B.c")),
+                        thread(101, "C1", waiting(900, "futex", "libc:pthread_mutex_lock libjvm:Mutex::lock"))))
+                .containsSubsequence(" a.B.c\n", " Mutex::lock (", "main: a.B.c, running", "C1: Mutex::lock, mutex");
+    }
+
+    @Test
     void manyWaitsLeaveRoomForTheOneThreadThatRuns() throws IOException {
         ThreadProfile[] threads = IntStream.range(0, 3000)
                 .mapToObj(n -> n == 0
