@@ -145,7 +145,7 @@ public final class Says {
 
     private static final class Loader extends ClassLoader {
         Runnable make(String original, int number) throws ReflectiveOperationException {
-            byte[] bytes = original.replace("0000", String.valueOf(number)).getBytes(StandardCharsets.ISO_8859_1);
+            byte[] bytes = original.replace("0000", Integer.toString(36 * 36 * 36 + number % 1_600_000, 36)).getBytes(StandardCharsets.ISO_8859_1);
             return (Runnable)
                     defineClass(null, bytes, 0, bytes.length).getConstructor().newInstance();
         }
@@ -155,7 +155,7 @@ public final class Says {
     static void unloaded() throws Exception {
         try (InputStream in = Says.class.getResourceAsStream("Says$Made0000.class")) {
             String original = new String(in.readAllBytes(), StandardCharsets.ISO_8859_1);
-            for (int number = 1000; number < 1000 + Integer.getInteger("classes", 25); number++) {
+            for (int number = 0; number < Integer.getInteger("classes", 25); number++) {
                 new Loader().make(original, number).run();
                 System.gc();
             }
@@ -201,6 +201,21 @@ public final class Says {
             }
             await();
         }
+    }
+
+    /** The kernel has the same 15 bytes of all these names. */
+    static void renamed() throws Exception {
+        Thread thread = new Thread(() -> {
+            for (String request : List.of("/cart", "/orders/4711", "/cart")) {
+                Thread.currentThread().setName("request-handler-1 GET " + request);
+                if (request.equals("/cart")) {
+                    System.gc();
+                }
+                say();
+            }
+        });
+        thread.start();
+        thread.join();
     }
 
     static void writes() throws Exception {

@@ -14,6 +14,8 @@ struct hotspot_layout {
     __u64 heaps; // the addresses in the file of static fields
     __u64 interpreter;
     __u64 call_stub_return;
+    __u64 narrow_base;
+    __u64 narrow_shift;
     __u16 list_length;
     __u16 list_data;
     __u16 heap_start;
@@ -23,8 +25,9 @@ struct hotspot_layout {
     __u16 block_size;
     __u16 stubs_start;
     __u16 stubs_size;
-    __u16 stack_base; // in a thread, as are the next two
+    __u16 stack_base; // in a thread, as are the next three
     __u16 stack_size;
+    __u16 thread_object;
     __u16 anchor;
     __u16 call_anchor; // in a JavaCallWrapper
     __u16 anchor_sp;

@@ -28,6 +28,7 @@ enum record_type {
     RECORD_SYMBOL,      // symbol
     RECORD_PARK,        // park
     RECORD_CODE,        // code, then chunks
+    RECORD_THREAD_NAME, // thread_name
 };
 
 struct header {

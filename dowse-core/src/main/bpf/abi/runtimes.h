@@ -20,6 +20,7 @@ enum runtime_limit {
     MAX_WALKED_FRAMES = 5120,
     MAX_EXCERPT = 16384,
     MAX_SCOPES = 128,
+    LONGEST_THREAD_NAME = 128,
     LONGEST_NAME = 1024, // in characters
 };
 
@@ -87,6 +88,13 @@ struct code {
     __u32 slot; // the entry of `told_code` that has the id from now on
     __u16 kind;
     __u16 layout;
+};
+
+// The whole name of a thread, in Latin-1, for as long as the kernel has the same start of it.
+struct thread_name {
+    struct header header;
+    __u64 length;
+    __u8 text[LONGEST_THREAD_NAME];
 };
 
 struct scope {

@@ -37,3 +37,9 @@ static __always_inline __u64 bytes_of_partial_frame(__u64 stack_pointer, __u64 c
     bool has_pushed = before >> 24 == 0x55 || before >> 8 == 0xec8b48;
     return (__u8)next == 0x5d || (has_pushed && (sets_bp || makes_room)) ? 2 * sizeof(__u64) : 0;
 }
+
+// The address in a reference. Generational ZGC keeps it above one of the bits from 12 to 15, of which one is set.
+static __always_inline __u64 without_colour(__u64 reference)
+{
+    return reference >> 47 ? reference / ((reference & 0xf000) * 2) : reference;
+}

@@ -3,6 +3,7 @@
 #pragma once
 #include "arch/x86_64_hotspot.h"
 #include "runtime/hotspot_code.h"
+#include "runtime/hotspot_names.h"
 #include "runtime/threads.h"
 
 enum {
@@ -256,6 +257,14 @@ STEP(step_java_top)
         walk->bp = stack_word(buffer, walk->sp - 2 * sizeof(__u64));
     walk->ip = stack_word(buffer, return_address_slot(walk->sp));
     return returns_to_java(buffer, walk->ip) ? STEP_JAVA : give_up(buffer, GAP_BETWEEN_FRAMES);
+}
+
+STEP(step_java_survey)
+{
+    struct runtime_walk *runtime = runtime_of(buffer);
+    runtime->hotspot.anchor = 0;
+    survey_code_cache(buffer);
+    return needs_name(buffer) ? find_thread_state(runtime, STEP_JAVA_NAME) : STEP_NATIVE;
 }
 
 // Looks for the next run of Java frames where the JVM notes it: in the thread as it leaves Java, and from there in the

@@ -18,14 +18,13 @@ static __always_inline const struct hotspot_layout *hotspot_layout_of(struct run
 }
 
 // Reads where the JVM has its code. That changes while it starts, so it is read again in each epoch.
-STEP(step_java_survey)
+static __always_inline void survey_code_cache(struct stack_buffer *buffer)
 {
     struct runtime_walk *runtime = runtime_of(buffer);
     const struct hotspot_layout *layout = hotspot_layout_of(runtime);
     struct hotspot_walk *java = &runtime->hotspot;
-    java->anchor = 0;
     if (java->epoch == runtime->epoch)
-        return STEP_NATIVE;
+        return;
     java->epoch = runtime->epoch;
     java->call_stub_return = peek_word(buffer, runtime->use.bias + layout->call_stub_return);
     __u64 stubs = peek_word(buffer, runtime->use.bias + layout->interpreter);
@@ -44,7 +43,6 @@ STEP(step_java_survey)
         java->heaps[i].map = field_of(runtime->object, layout->heap_map);
         java->heaps[i].shift = field_of(runtime->object, layout->heap_shift) % 64;
     }
-    return STEP_NATIVE;
 }
 
 // Which heap of the code cache holds an address, from 1; 0 if none does.

@@ -22,28 +22,18 @@ static __always_inline __u64 string_size(const struct python_layout *layout, __u
     return (state & STRING_IS_ASCII ? layout->ascii_text : layout->wide_text) + length * (state >> 2 & 7);
 }
 
-static long hash_next_word(__u32 index, struct runtime_walk **context)
-{
-    struct runtime_walk *runtime = *context;
-    runtime->link = mix(runtime->link, field_of(runtime->object, runtime->cursor + index * sizeof(__u64)));
-    return false;
-}
-
-// Hashes the contents of a string, or of a bytes object. An object takes whole words, so its last one is its own.
+// Hashes the contents of a string, or of a bytes object.
 OUTLINED_2(hash_contents, object, is_string)
 {
-    struct runtime_walk *runtime = runtime_of(buffer), *context = runtime;
+    struct runtime_walk *runtime = runtime_of(buffer);
     const struct python_layout *layout = python_layout_of(runtime);
     // The page may end before the longest object would.
     if (!peek_object(buffer, HASHED_BYTES, object) && !peek_object(buffer, PAGE_SIZE - object % PAGE_SIZE, object))
         return 0;
     __u64 length = field_of(runtime->object, PYTHON_LENGTH), state = field_of(runtime->object, PYTHON_STRING_STATE);
     __u64 end = is_string ? string_size(layout, length, state) : PYTHON_BYTES + length;
-    runtime->cursor = is_string ? string_size(layout, 0, state) : PYTHON_BYTES;
-    runtime->link = length;
-    __u64 size = at_most(at_most(end, HASHED_BYTES) - ONCE(runtime->cursor), HASHED_BYTES);
-    bpf_loop((size + sizeof(__u64) - 1) / sizeof(__u64), hash_next_word, &context, 0);
-    return runtime->link;
+    __u64 start = is_string ? string_size(layout, 0, state) : PYTHON_BYTES;
+    return mix(hash_bytes(buffer, start, at_most(end, HASHED_BYTES) - start), length);
 }
 
 OUTLINED_1(excerpt_string, string)

@@ -22,6 +22,7 @@ enum walk_step {
     STEP_PYTHON_THREAD,
     STEP_PYTHON,
     STEP_JAVA_SURVEY,
+    STEP_JAVA_NAME,
     STEP_JAVA_ANCHOR,
     STEP_JAVA,
     STEP_JAVA_TOP,
@@ -34,8 +35,8 @@ enum walk_step {
 struct recent_code {
     __u64 key;
     __u64 id;
-    __u64 start; // of a method's bytecode
-    __u64 size;  // of that bytecode, or of a compiled frame
+    __u64 start; // of a method's bytecode; for a thread, where it has its name
+    __u64 size;  // of that bytecode, or of a compiled frame; for a thread, what it had there
 };
 
 struct python_walk {
@@ -72,6 +73,8 @@ struct hotspot_walk {
     __u64 site;  // the id of the compiled frame that is being described
     __u64 scope; // the offset of that frame's next scope
     __u64 frame_size;
+    __u64 name_field;
+    __u32 name_way;
     __u32 scope_count;
     bool needs_scopes;
     bool is_lasting; // the frame's return address alone decides what it is
@@ -100,6 +103,7 @@ struct runtime_walk {
     union {
         struct {
             __u8 step;
+            __u8 after_key;
             bool needs_copy; // a native frame had no unwind rule
             __u32 count;     // of the walked frames
             __u64 hash;      // of what decides the runtime's frames

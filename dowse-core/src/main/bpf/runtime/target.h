@@ -56,6 +56,23 @@ static __always_inline __u64 field_of(const __u8 *object, __u64 offset)
     return *(__u64 *)(object + offset % OBJECT_BYTES);
 }
 
+static long hash_next_word(__u32 index, struct runtime_walk **context)
+{
+    struct runtime_walk *runtime = *context;
+    runtime->link = mix(runtime->link, field_of(runtime->object, runtime->cursor + index * sizeof(__u64)));
+    return false;
+}
+
+// Hashes bytes of the walk's `object`, and the few more that make whole words of them.
+OUTLINED_2(hash_bytes, start, size)
+{
+    struct runtime_walk *runtime = runtime_of(buffer), *context = runtime;
+    runtime->cursor = start;
+    runtime->link = size;
+    bpf_loop((at_most(size, OBJECT_BYTES) + sizeof(__u64) - 1) / sizeof(__u64), hash_next_word, &context, 0);
+    return runtime->link;
+}
+
 OUTLINED_1(read_stack_word, address)
 {
     __u64 word = 0;

@@ -25,8 +25,9 @@ static __always_inline __u64 state_under_key(struct stack_buffer *buffer, __u64 
 }
 
 // Begins the search for the runtime's state of the thread, which leaves that in `thread_state`, or else 0.
-static __always_inline enum walk_step find_thread_state(struct runtime_walk *runtime)
+static __always_inline enum walk_step find_thread_state(struct runtime_walk *runtime, enum walk_step then)
 {
+    runtime->after_key = then;
     if (runtime->key_instance != runtime->use.instance)
         runtime->thread_key = runtime->key_instance = 0;
     return STEP_KEY;
@@ -40,5 +41,5 @@ STEP(step_key)
         runtime->key_instance = runtime->use.instance;
     if (!runtime->key_instance && ++runtime->thread_key < 2 * THREAD_KEYS)
         return STEP_KEY;
-    return runtime->kind == RUNTIME_PYTHON ? STEP_PYTHON_THREAD : STEP_JAVA_ANCHOR;
+    return runtime->after_key;
 }

@@ -35,7 +35,7 @@ STEP(step_native)
     }
     runtime->needs_copy = true;
     if (runtime->kind == RUNTIME_HOTSPOT)
-        return runtime->last_resume ? STEP_JAVA_ANCHOR : find_thread_state(runtime);
+        return runtime->last_resume ? STEP_JAVA_ANCHOR : find_thread_state(runtime, STEP_JAVA_ANCHOR);
     return runtime->kind == RUNTIME_PYTHON ? STEP_DONE : STEP_SEARCH;
 }
 
@@ -97,6 +97,8 @@ static __always_inline enum walk_step take_step(struct stack_buffer *buffer, enu
         return step_python(buffer);
     case STEP_JAVA_SURVEY:
         return step_java_survey(buffer);
+    case STEP_JAVA_NAME:
+        return step_java_name(buffer);
     case STEP_JAVA_ANCHOR:
         return step_java_anchor(buffer);
     case STEP_JAVA:
@@ -176,7 +178,8 @@ static __always_inline void walk_other_thread(struct stack_buffer *buffer, struc
     struct runtime_walk *runtime = runtime_of(buffer);
     runtime->is_other = true;
     runtime->thread = thread_pointer(task);
-    runtime->step = runtime->kind == RUNTIME_PYTHON ? find_thread_state(runtime) : begin_machine_frames(buffer);
+    runtime->step =
+        runtime->kind == RUNTIME_PYTHON ? find_thread_state(runtime, STEP_PYTHON_THREAD) : begin_machine_frames(buffer);
     struct other_walk other = {buffer, task};
     bpf_loop(MAX_WALK_STEPS * READS_IN_STEP, next_other_step, &other, 0);
     has_steps_ended(buffer);

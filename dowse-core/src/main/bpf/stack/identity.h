@@ -34,7 +34,7 @@ __noinline long walk_runtime_stack(struct stack_buffer *buffer, bool all_frames)
     runtime->thread = thread_pointer(current);
     if (is_python && !runtime->has_interpreted) {
         runtime->has_interpreted = true;
-        run_steps(buffer, find_thread_state(runtime));
+        run_steps(buffer, find_thread_state(runtime, STEP_PYTHON_THREAD));
     }
     if (!runtime->is_walked) {
         // No words of a stack vouch for generated frames, so only Python's native frames are cached.

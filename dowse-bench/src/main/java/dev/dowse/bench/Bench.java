@@ -38,12 +38,21 @@ public final class Bench {
                             ProbeContests.ALL,
                             ScriptContests.ALL,
                             ProfileContests.ALL,
+                            RuntimeContests.ALL,
                             WorkContests.ALL)
                     .flatMap(List::stream)
                     .toList()) {
                 exact &= !wanted.matcher(contest.name()).find() || hold(contest, shell, rounds);
             }
             exact &= !wanted.matcher(Reading.NAME).find() || Reading.measure(shell, rounds);
+            for (Agreement agreement : Agreement.ALL) {
+                if (wanted.matcher(agreement.name()).find()) {
+                    agreement.measure(shell);
+                }
+            }
+            if (wanted.matcher(Footprint.NAME).find()) {
+                Footprint.measure(shell);
+            }
             if (wanted.matcher(RecordingContests.FILES).find()) {
                 RecordingContests.compareFiles(shell, rounds);
             }
@@ -63,9 +72,12 @@ public final class Bench {
         for (int round = 0; round < rounds; round++) {
             untraced.add(run(contest, UNTRACED, shell));
             for (Contender contender : contest.contenders()) {
+                Sample alone = contender.loop().isEmpty()
+                        ? untraced.getLast()
+                        : run(contest, UNTRACED.withLoop(contender.loop()), shell);
                 Sample sample = run(contest, contender, shell);
                 added.computeIfAbsent(contender, key -> new ArrayList<>())
-                        .add(new Sample(sample.micros() - untraced.getLast().micros(), sample.seen()));
+                        .add(new Sample(sample.micros() - alone.micros(), sample.seen()));
             }
         }
 
@@ -86,6 +98,11 @@ public final class Bench {
                             ? ""
                             : contender.goal() + (part.median() <= contender.goal() ? ", met" : ", missed"));
         });
+        System.out.printf(
+                "  dowse adds %s%% to the work%n",
+                Spread.of(IntStream.range(0, rounds)
+                        .mapToDouble(i ->
+                                100 * ours.get(i).micros() / untraced.get(i).micros())));
         return ours.stream().allMatch(sample -> sample.seen() == 1 || Double.isNaN(sample.seen()));
     }
 
@@ -97,7 +114,8 @@ public final class Bench {
             throws IOException, InterruptedException {
         long count = (long) (contest.count() * contender.share());
         Map<String, String> variables = Map.of("COUNT", Long.toString(count));
-        shell.run("rm -rf out* elapsed; export LOOP=\"" + contest.loop() + "\"; " + contender.command(), variables);
+        String loop = contender.loop().isEmpty() ? contest.loop() : contender.loop();
+        shell.run("rm -rf out* elapsed; export LOOP=\"" + loop + "\"; " + contender.command(), variables);
         double micros = Double.parseDouble(Files.readString(shell.folder().resolve("elapsed"))) / 1e3 / count;
         return new Sample(micros, Double.parseDouble(shell.run(contender.count(), variables)) / count);
     }

@@ -7,8 +7,9 @@ package dev.dowse.bench;
  * @param count a line for the shell that prints how many of the loop's events are in $OUT, or NaN
  * @param share how much of the loop it gets, so that a slow tracer does not take minutes
  * @param goal the most that dowse should cost as a part of what this one does, or NaN
+ * @param loop work of its own, in place of the contest's; empty if it has none
  */
-record Contender(String name, String command, String count, double share, double goal) {
+record Contender(String name, String command, String count, double share, double goal, String loop) {
     static final String UNCOUNTED = "echo NaN";
 
     /** Where the number of events is not known: the part of them that dowse's last line says was not lost. */
@@ -16,7 +17,7 @@ record Contender(String name, String command, String count, double share, double
             "awk '/ delivered, / { print $2 ? ENVIRON[\"COUNT\"] * $2 / ($2 + $5) : 0 }' $OUT.log";
 
     Contender(String name, String command, String count) {
-        this(name, command, count, 1, Double.NaN);
+        this(name, command, count, 1, Double.NaN, "");
     }
 
     /** A run of {@link Floor}. */
@@ -40,10 +41,14 @@ record Contender(String name, String command, String count, double share, double
     }
 
     Contender withShare(double part) {
-        return new Contender(name, command, count, part, goal);
+        return new Contender(name, command, count, part, goal, loop);
     }
 
     Contender withGoal(double most) {
-        return new Contender(name, command, count, share, most);
+        return new Contender(name, command, count, share, most, loop);
+    }
+
+    Contender withLoop(String own) {
+        return new Contender(name, command, count, share, goal, own);
     }
 }

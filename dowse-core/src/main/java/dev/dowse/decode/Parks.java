@@ -34,8 +34,7 @@ final class Parks {
     }
 
     /** Takes a {@code struct park}, and gives the wait that it ends. */
-    Optional<Event> accept(ByteBuffer data, int at) {
-        Origin sent = ProcessRecords.origin(data, at);
+    Optional<Event> accept(Origin sent, ByteBuffer data, int at) {
         Goroutine goroutine = new Goroutine(sent.pid(), data.getLong(at + Abi.Park.GOROUTINE));
         int step = data.get(at + Abi.Park.STEP);
         if (step == Abi.PARK_BEGUN) {

@@ -19,12 +19,12 @@ final class ProcessRecords {
 
     private ProcessRecords() {}
 
-    static Origin origin(ByteBuffer data, int at) {
+    static Origin origin(ByteBuffer data, int at, WholeNames names) {
         return new Origin(
                 data.getLong(at + Abi.Header.TIME),
                 data.getInt(at + Abi.Header.PID),
                 data.getInt(at + Abi.Header.TID),
-                ThreadState.commOf(data, at).text(),
+                names.of(data, at).text(),
                 data.getChar(at + Abi.Header.CPU));
     }
 

@@ -14,7 +14,7 @@ abstract class RecordView implements SpanView {
     ByteBuffer data = Chunks.NO_DATA;
     int at;
     int end;
-    ThreadState thread = new ThreadState(0);
+    ThreadState thread = new ThreadState(0, new WholeNames());
 
     @Nullable
     Stack stack;

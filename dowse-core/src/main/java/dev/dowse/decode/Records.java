@@ -53,7 +53,7 @@ final class Records implements AutoCloseable {
         this.capture = capture;
         this.sink = sink;
         this.faults = new Faults(request.mode().deliversEvents());
-        this.timelines = new Timelines(plan);
+        this.timelines = new Timelines(plan, threads.names);
         this.parks = new Parks(plan, timelines);
         this.paths = plan.syscalls().paths().orElse(null);
         this.syscall = new SyscallView(request.tuning().stringLimit());
@@ -121,7 +121,7 @@ final class Records implements AutoCloseable {
     }
 
     private Origin origin(ByteBuffer data, int at) {
-        return ProcessRecords.origin(data, at).withContext(context);
+        return ProcessRecords.origin(data, at, threads.names).withContext(context);
     }
 
     private void stack(EventStacks all, ByteBuffer data, int at, int tid) throws IOException {
@@ -241,9 +241,12 @@ final class Records implements AutoCloseable {
             }
             case Abi.RECORD_MAPPING -> requireNonNull(stacks).stacks().change(data, at, length);
             case Abi.RECORD_CODE -> requireNonNull(stacks).stacks().describe(data, at, length);
+            case Abi.RECORD_THREAD_NAME -> threads.rename(tid, data, at);
             case Abi.RECORD_TITLE -> timelines.title(data, at);
             case Abi.RECORD_UNSAMPLED -> endTimeline(data, at);
-            case Abi.RECORD_PARK -> showAll(parks.accept(data, at).stream().toList());
+            case Abi.RECORD_PARK ->
+                showAll(parks.accept(ProcessRecords.origin(data, at, threads.names), data, at).stream()
+                        .toList());
             case Abi.RECORD_SYMBOL ->
                 requireNonNull(script)
                         .symbol(

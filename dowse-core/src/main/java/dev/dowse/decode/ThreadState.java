@@ -13,6 +13,7 @@ import org.jspecify.annotations.Nullable;
 final class ThreadState {
     final int tid;
 
+    private final WholeNames names;
     private long commStart;
     private long commEnd;
     private Label comm = new Label("");
@@ -40,8 +41,9 @@ final class ThreadState {
     /** The mirror of the stacks that the BPF programs refer to by number. */
     final @Nullable Stack[] rememberedStacks = new Stack[Abi.STACK_MEMORIES + 1];
 
-    ThreadState(int tid) {
+    ThreadState(int tid, WholeNames names) {
         this.tid = tid;
+        this.names = names;
     }
 
     Label comm(ByteBuffer data, int record) {
@@ -49,13 +51,15 @@ final class ThreadState {
         if (data.getLong(at) != commStart || data.getLong(at + Long.BYTES) != commEnd) {
             commStart = data.getLong(at);
             commEnd = data.getLong(at + Long.BYTES);
-            comm = commOf(data, record);
+            comm = names.of(data, record);
         }
         return comm;
     }
 
-    static Label commOf(ByteBuffer data, int record) {
-        return Chunks.label(data, record + Abi.Header.COMM, Abi.COMM_SIZE);
+    /** Has the thread's name looked up again, although the kernel's part of it may be the same. */
+    void forgetName() {
+        commStart = commEnd = 0;
+        comm = new Label("");
     }
 
     @Nullable

@@ -1,5 +1,6 @@
 package dev.dowse.decode;
 
+import java.nio.ByteBuffer;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.stream.Stream;
@@ -9,6 +10,8 @@ import org.jspecify.annotations.Nullable;
 final class ThreadStates {
     private static final int RECENT = 1024;
 
+    final WholeNames names = new WholeNames();
+
     private final Map<Integer, ThreadState> all = new HashMap<>();
     /** A cache of the states that were used lately, which saves boxing a key for each event. */
     private final @Nullable ThreadState[] recent = new ThreadState[RECENT];
@@ -16,7 +19,7 @@ final class ThreadStates {
     ThreadState get(int tid) {
         ThreadState state = recent[tid & (RECENT - 1)];
         if (state == null || state.tid != tid) {
-            state = all.computeIfAbsent(tid, ThreadState::new);
+            state = all.computeIfAbsent(tid, _ -> new ThreadState(tid, names));
             recent[tid & (RECENT - 1)] = state;
         }
         return state;
@@ -24,7 +27,13 @@ final class ThreadStates {
 
     /** Gives a thread's state without beginning to keep one, since the thread may have ended. */
     ThreadState peek(int tid) {
-        return all.containsKey(tid) ? get(tid) : new ThreadState(tid);
+        return all.containsKey(tid) ? get(tid) : new ThreadState(tid, names);
+    }
+
+    /** Takes a {@code struct thread_name}. */
+    void rename(int tid, ByteBuffer data, int at) {
+        names.learn(data, at);
+        peek(tid).forgetName();
     }
 
     Stream<Integer> ids() {

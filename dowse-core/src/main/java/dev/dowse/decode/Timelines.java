@@ -43,10 +43,12 @@ final class Timelines {
 
     private final Map<Integer, Slots> threads = new HashMap<>();
     private final List<Probe> probes;
+    private final WholeNames names;
     private final boolean hasWakerStacks;
     private final Chunks chunks = new Chunks();
 
-    Timelines(Plan plan) {
+    Timelines(Plan plan, WholeNames names) {
+        this.names = names;
         this.probes = plan.probes().all();
         this.hasWakerStacks = plan.request().time().wakerStacks();
     }
@@ -79,7 +81,7 @@ final class Timelines {
                         .name()
                         .text());
         slots.places[slot] = new Place(
-                ThreadState.commOf(data, at).text(),
+                names.of(data, at).text(),
                 data.get(at + Abi.WaitPlace.IS_NEW) != 0 ? NOT_STARTED : stackIn(slots, slot),
                 insideCall(data.getInt(at + Abi.WaitPlace.INSIDE_CALL)),
                 new Wait(
@@ -100,7 +102,7 @@ final class Timelines {
         boolean isTitle = first.contains(" ") && !first.startsWith("/") && !first.startsWith(".");
         Slots slots = slotsOf(data.getInt(at + Abi.Header.TID));
         slots.title = isTitle ? first : null;
-        slots.titledComm = ThreadState.commOf(data, at).text();
+        slots.titledComm = names.of(data, at).text();
     }
 
     private static Stack stackIn(Slots slots, int slot) {
@@ -188,7 +190,8 @@ final class Timelines {
                 kind == Abi.WAKER_INTERRUPT,
                 data.getInt(at + Abi.Waker.PID),
                 data.getInt(at + Abi.Waker.TID),
-                Chunks.label(data, at + Abi.Waker.COMM, Abi.COMM_SIZE).text(),
+                names.of(data.getInt(at + Abi.Waker.TID), data, at + Abi.Waker.COMM)
+                        .text(),
                 hasWakerStacks ? Optional.of(stack) : Optional.empty()));
     }
 
@@ -205,7 +208,7 @@ final class Timelines {
 
     /** Takes a {@code struct running}. */
     Event.Unsampled end(ByteBuffer data, int at, long stopNanos) {
-        Origin sent = ProcessRecords.origin(data, at);
+        Origin sent = ProcessRecords.origin(data, at, names);
         forget(sent.tid());
         return new Event.Unsampled(
                 new Origin(Math.min(sent.timeNanos(), stopNanos), sent.pid(), sent.tid(), sent.comm(), sent.cpu()),

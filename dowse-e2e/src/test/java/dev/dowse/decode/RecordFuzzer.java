@@ -75,7 +75,7 @@ public final class RecordFuzzer implements Fuzzer {
                 Abi.OUTCOME_RETURNED);
         ByteArrayOutputStream text = new ByteArrayOutputStream();
         ByteArrayOutputStream json = new ByteArrayOutputStream();
-        ThreadState thread = new ThreadState(1);
+        ThreadState thread = new ThreadState(1, new WholeNames());
         SyscallView view = new SyscallView(32);
         for (EventSink sink : List.of(
                 new RecordSink(_ -> {}),

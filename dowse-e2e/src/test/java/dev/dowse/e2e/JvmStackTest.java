@@ -118,6 +118,26 @@ class JvmStackTest extends EndToEnd {
                 .map(Stack::outline)
                 .anyMatch(outline -> outline.matches("\\[monitor] Says.total .*java.lang.Thread.run.*"))
                 .anyMatch(outline -> outline.contains("Says.await Says.stuck"));
+        assertThat(profile.under("Says.total").top().get("comm").asText()).isEqualTo("checkout-worker-for-carts-1");
+
+        String dump = start(java(build).getFirst().replaceFirst("java$", "jcmd"), jvm.pid(), "Thread.print")
+                .succeeds()
+                .out();
+        for (String thread : List.of("main", "checkout-worker-for-carts-1", "Finalizer")) {
+            List<String> dumped = dump.lines()
+                    .dropWhile(line -> !line.startsWith("\"" + thread + "\""))
+                    .takeWhile(line -> !line.isEmpty())
+                    .filter(line -> line.startsWith("\tat ") && !line.contains("/0x") && !line.contains("$Holder"))
+                    .map(line -> line.replaceFirst("\tat (\\S+)\\(.*?(:\\d+)?\\)", "$1$2"))
+                    .toList();
+            assertThat(Stack.of(profile.blocked().rows()))
+                    .map(stack -> stack.frames().stream()
+                            .filter(frame -> frame.has("runtime"))
+                            .map(frame ->
+                                    frame.get("function").asText() + (frame.has("line") ? ":" + frame.get("line") : ""))
+                            .toList())
+                    .contains(dumped.isEmpty() ? List.of(thread + " is not in jcmd's dump") : dumped);
+        }
     }
 
     @ParameterizedTest
@@ -144,6 +164,29 @@ class JvmStackTest extends EndToEnd {
         Trace trace = trace(MKDIR, "--", java("25"), "Says", "once");
         assertThat(Stack.of(trace.all("syscall")).getLast().runtimeFunctions())
                 .endsWith("java.io.File.mkdir", "Says.main");
+    }
+
+    @ParameterizedTest
+    @Builds(
+            usual = {"25", "25 -XX:+UseZGC"},
+            thorough = {
+                "17",
+                "21",
+                "17 -XX:+UseZGC",
+                "21 -XX:+UseZGC -XX:+ZGenerational",
+                "25 -XX:+UseShenandoahGC",
+                "25 -XX:+UseCompactObjectHeaders",
+                "25 -XX:+UseCompactObjectHeaders -XX:+UseZGC",
+                "21 -Xmx40g",
+                "21 -Xmx31g",
+                "17 -XX:-UseCompressedClassPointers"
+            })
+    void threadsHaveTheirWholeNames(String build) throws Exception {
+        assertThat(attached(start(java(build), "Says", "await", "renamed"), MKDIR)
+                        .trace()
+                        .all("syscall"))
+                .map(event -> event.get("comm").asText().replace("request-handler-1 GET ", ""))
+                .containsExactly("/cart", "/orders/4711", "/cart");
     }
 
     @Test

@@ -17,6 +17,7 @@ final class HotspotLayout {
             "CodeCache",
             "CodeHeap",
             "CompiledMethod",
+            "CompressedOops",
             "ConstantPool",
             "ConstMethod",
             "GrowableArray<int>",
@@ -64,6 +65,13 @@ final class HotspotLayout {
     }
 
     private void putThreads(VmStructs vm) {
+        fields.putLong(
+                        Abi.HotspotLayout.NARROW_BASE,
+                        vm.field("CompressedOops::_base", "CompressedOops::_narrow_oop._base"))
+                .putLong(
+                        Abi.HotspotLayout.NARROW_SHIFT,
+                        vm.field("CompressedOops::_shift", "CompressedOops::_narrow_oop._shift"));
+        put(Abi.HotspotLayout.THREAD_OBJECT, vm.field("JavaThread::_threadObj"));
         put(Abi.HotspotLayout.STACK_BASE, vm.field("JavaThread::_stack_base"));
         put(Abi.HotspotLayout.STACK_SIZE, vm.field("JavaThread::_stack_size"));
         put(Abi.HotspotLayout.ANCHOR, vm.field("JavaThread::_anchor"));

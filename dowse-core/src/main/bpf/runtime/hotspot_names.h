@@ -1,0 +1,109 @@
+// SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
+// Tells the tracer a Java thread's whole name, of which the kernel has only the start. Where that is in the heap
+// depends on the version, the collector and the size of headers and references. So each way is tried in turn, from the
+// one that last worked, and counts if it leads to the kernel's name.
+#pragma once
+#include "arch/x86_64_hotspot.h"
+#include "runtime/hotspot_code.h"
+
+enum {
+    NAME_FIELDS = 40, // the places, four bytes apart, where a Thread may have its name
+    VALUE_FIELDS = 3, // and a String its bytes, from 16 on
+    NAME_WAYS = 2 * NAME_FIELDS * VALUE_FIELDS,
+    NAME_SLOTS = 4096,
+    GIVE_UP_SHIFT = 30, // a name that is not found is looked for again after about a second
+};
+
+// A hash of the name that the tracer has for each thread. Threads that share a slot only send theirs more often.
+__u64 told_names[NAME_SLOTS];
+
+static __always_inline __u64 *told_name_of(const struct header *thread)
+{
+    return &told_names[thread->tid % NAME_SLOTS];
+}
+
+static __always_inline __u64 name_not_found(const struct header *thread)
+{
+    return mix(mix(thread->tid, thread->comm[0]), thread->comm[1] ^ bpf_ktime_get_ns() >> GIVE_UP_SHIFT);
+}
+
+// The address of the object that a field refers to.
+OUTLINED_2(referent, field, is_narrow)
+{
+    struct runtime_walk *runtime = runtime_of(buffer);
+    const struct hotspot_layout *layout = hotspot_layout_of(runtime);
+    __u64 word = peek_word(buffer, field);
+    if (!is_narrow)
+        return without_colour(word);
+    __u64 shift = peek_word(buffer, runtime->use.bias + layout->narrow_shift) % 8;
+    return peek_word(buffer, runtime->use.bias + layout->narrow_base) + ((__u64)(__u32)word << shift);
+}
+
+// Whether the thread's name has to be read: it may be longer than the kernel has it, and is not the String that it was
+// earlier in this epoch. A whole name is part of the stack's identity, so that the waits under each are kept apart.
+static __always_inline bool needs_name(struct stack_buffer *buffer)
+{
+    struct runtime_walk *runtime = runtime_of(buffer);
+    if (!((char *)buffer->record.header.comm)[COMM_SIZE - 2])
+        return false;
+    __u64 key;
+    struct recent_code *recent = recent_entry(runtime, runtime->thread, &key);
+    bool is_known = recent->key == key && peek_word(buffer, recent->start) == recent->size;
+    runtime->scanned = 0;
+    runtime->hash = is_known ? recent->id : 0;
+    return !is_known && *told_name_of(&buffer->record.header) != name_not_found(&buffer->record.header);
+}
+
+// Sends the name whose bytes start at an offset in `object` of the walk, unless the tracer has it.
+OUTLINED_2(tell_name, start, length)
+{
+    struct runtime_walk *runtime = runtime_of(buffer);
+    struct thread_name *record = (struct thread_name *)runtime->excerpts;
+    record->header = buffer->record.header;
+    record->length = length = at_most(length, sizeof(record->text));
+    __u64 hash = mix(hash_bytes(buffer, start, length), record->header.tid);
+    if (*told_name_of(&record->header) != hash) {
+        record->header.type = RECORD_THREAD_NAME;
+        record->header.time = bpf_ktime_get_ns();
+        bpf_probe_read_kernel(record->text, sizeof(record->text), runtime->object + at_most(start, 32));
+        if (!try_send(&record->header, sizeof(*record)))
+            return 0;
+        *told_name_of(&record->header) = hash;
+    }
+    __u64 key;
+    struct recent_code *recent = recent_entry(runtime, runtime->thread, &key);
+    *recent =
+        (struct recent_code){key, hash, runtime->hotspot.name_field, peek_word(buffer, runtime->hotspot.name_field)};
+    runtime->hash = hash;
+    return 0;
+}
+
+// Tries the next way to the thread's name.
+STEP(step_java_name)
+{
+    struct runtime_walk *runtime = runtime_of(buffer);
+    const struct header *header = &buffer->record.header;
+    __u64 handle = peek_word(buffer, runtime->thread_state + hotspot_layout_of(runtime)->thread_object);
+    __u32 way = runtime->hotspot.name_way, is_narrow = way / (NAME_WAYS / 2);
+    runtime->hotspot.name_field = referent(buffer, handle, false) + way % NAME_FIELDS * sizeof(__u32);
+    __u64 string = referent(buffer, runtime->hotspot.name_field, is_narrow);
+    __u64 bytes = referent(buffer, string + 16 + way / NAME_FIELDS % VALUE_FIELDS * sizeof(__u32), is_narrow);
+    if (peek_object(buffer, 32 + LONGEST_THREAD_NAME, bytes)) {
+        // An array's length is just ahead of its elements, or of their padding.
+        for (__u32 start = 12; start <= 24; start += sizeof(__u32)) {
+            if (field_of(runtime->object, start) == header->comm[0]) {
+                tell_name(buffer, start, (__u32)field_of(runtime->object, at_most(start, 20) - sizeof(__u32)));
+                return STEP_NATIVE;
+            }
+        }
+    }
+    // A whole round ends where it began.
+    if (handle) {
+        runtime->hotspot.name_way = (way + 1) % NAME_WAYS;
+        if (++runtime->scanned < NAME_WAYS)
+            return STEP_JAVA_NAME;
+    }
+    if (!runtime->wanted_size)
+        *told_name_of(header) = name_not_found(header);
+    return STEP_NATIVE;
+}
