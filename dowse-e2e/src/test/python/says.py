@@ -165,6 +165,16 @@ def stuck():
         wait()
 
 
+def damaged():
+    """Points each word of its own frame at that frame in turn, for as long as one syscall takes."""
+    library = ctypes.CDLL(os.path.join(os.path.dirname(__file__), "..", "libcaller.so"))
+    frame = id(sys._getframe())
+    if sys.version_info >= (3, 11):
+        frame = ctypes.c_void_p.from_address(frame + 24).value
+    for offset in range(0, 112, 8):
+        library.mkdir_while_damaged(ctypes.c_void_p(frame + offset), ctypes.c_void_p(frame))
+
+
 def leaf(number):
     return len(str(number)) + sum(digit for digit in range(3))
 

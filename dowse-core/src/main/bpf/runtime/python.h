@@ -131,5 +131,8 @@ STEP(step_python_thread)
     python->c_frame = layout->c_frame ? peek_word(buffer, thread + layout->c_frame) : 0;
     python->frame =
         peek_word(buffer, layout->top_frame ? thread + layout->top_frame : python->c_frame + layout->c_frame_top);
+    // An evaluator that is being entered puts up its C frame before that has a Python frame.
+    if (!python->frame && python->c_frame && peek_word(buffer, python->c_frame + layout->c_frame_previous))
+        return give_up(buffer, GAP_BETWEEN_FRAMES);
     return STEP_PYTHON;
 }

@@ -119,6 +119,17 @@ class PythonStackTest extends EndToEnd {
         Said.of(shell.out(), tracer.signal("CONT").succeeds().trace()).forEach(Said::isRight);
     }
 
+    @ParameterizedTest
+    @Builds(
+            usual = "debian",
+            thorough = {"3.9", "3.14"})
+    void aDamagedFrameIsMarked(String build) throws Exception {
+        List<Stack> stacks = Stack.of(
+                trace(MKDIR, "--", python(build), SAYS, "damaged").whole().all("syscall"));
+        assertThat(stacks).hasSize(14).flatMap(Stack::runtimeFunctions).containsOnly("damaged", "<module>");
+        assertThat(stacks).anyMatch(stack -> stack.outline().contains("deeper than can be walked"));
+    }
+
     @Test
     void aCopyWithAnyNameIsKnownByWhatItExports() throws Exception {
         start("cp", DEBIAN, "service").succeeds();
@@ -133,7 +144,7 @@ class PythonStackTest extends EndToEnd {
         assertThat(start(DOWSE, "script", "-e", script, "-c", DEBIAN + " " + SAYS + " calls")
                         .succeeds()
                         .out())
-                .containsPattern("say.*\n.*first.*\n]: 50")
+                .containsPattern("say \\(says.py:\\d+\\)\n.*first.*\n]: 50")
                 .containsPattern("say.*\n.*second.*\n]: 50");
     }
 

@@ -26,7 +26,17 @@ public final class EngineOptions {
             description = "Do not move a function's breakpoint to a cheaper instruction just after its entry.")
     private boolean exactSites;
 
+    @Option(names = "--native", description = "Keep a VM's or an interpreter's own frames in stacks.")
+    private boolean nativeFrames;
+
+    public boolean keepsNativeFrames() {
+        return nativeFrames;
+    }
+
     public void applyTo(Request.Builder request) {
+        if (nativeFrames) {
+            request.nativeFrames();
+        }
         if (exactSites) {
             request.exactSites();
         }

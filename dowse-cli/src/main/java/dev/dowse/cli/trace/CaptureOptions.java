@@ -46,15 +46,12 @@ final class CaptureOptions {
     @Option(names = "--max-stack", paramLabel = "N", description = "Frames to keep of each stack.")
     private @Nullable Integer maxStack;
 
-    @Option(names = "--native", description = "Keep a VM's or an interpreter's own frames.")
-    private boolean nativeFrames;
-
     @Mixin
     private final EngineOptions engine = new EngineOptions();
 
     /** Whether an option was given that makes sense only with stacks. */
     boolean impliesStacks() {
-        return nativeFrames || maxStack != null;
+        return engine.keepsNativeFrames() || maxStack != null;
     }
 
     void applyTo(Request.Builder request) {
@@ -65,9 +62,6 @@ final class CaptureOptions {
             request.wakerStacks();
         }
         engine.applyTo(request);
-        if (nativeFrames) {
-            request.nativeFrames();
-        }
         Optional.ofNullable(maxStack).ifPresent(request::maxStack);
         Optional.ofNullable(time).ifPresent(request::timeLimit);
     }

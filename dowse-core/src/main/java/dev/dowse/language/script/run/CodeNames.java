@@ -58,7 +58,7 @@ final class CodeNames {
         return name.orElseGet(() -> "0x" + Long.toHexString(address));
     }
 
-    /** A stack's text, with a line for each frame. As in bpftrace, a function that is inlined has none. */
+    /** A stack's text, with a line for each frame. As in bpftrace, a native function that is inlined has none. */
     ByteString stack(long id, ValueKind.Frames kind, int indent, UnaryOperator<ByteString> taming) {
         if (id == 0) {
             return ByteString.EMPTY;
@@ -71,7 +71,9 @@ final class CodeNames {
             return ByteString.copyFromUtf8("\n" + margin + "[unavailable: too many stacks have come since]\n");
         }
         List<Frame> frames = (kind.isInUserCode() ? stack.frames() : stack.kernelFrames())
-                .stream().filter(frame -> !frame.inlined()).toList();
+                .stream()
+                        .filter(frame -> !frame.inlined() || frame.runtime().isPresent())
+                        .toList();
         Stream<String> cut = stack
                 .cut()
                 .filter(_ -> kind.isInUserCode() && frames.size() < kind.limit())
@@ -84,6 +86,14 @@ final class CodeNames {
     }
 
     private static String line(Frame frame, ValueKind.Frames kind) {
+        // A runtime's frame, or one that stands for others, has no address to show in any style.
+        if (frame.address() == 0) {
+            String line = frame.line().isPresent() ? ":" + frame.line().getAsInt() : "";
+            return frame.label()
+                    + frame.file()
+                            .map(file -> " (" + file.substring(file.lastIndexOf('/') + 1) + line + ")")
+                            .orElse("");
+        }
         String address = Long.toHexString(frame.address());
         String place = frame.function()
                 .map(name -> name + "+" + (frame.offset() - frame.functionOffset()))
