@@ -48,7 +48,7 @@ record Agreement(String name, String runtime, String work, String peer, String b
                     "python",
                     DJANGO,
                     "py-spy",
-                    "$PY_SPY record -r 499 --nonblocking -f raw -o out.raw -- " + DJANGO + " >/dev/null 2>&1;"
+                    "$PY_SPY record -r 499 -f raw -o out.raw -- " + DJANGO + " >/dev/null 2>&1;"
                             + " sed -E 's/ [(][^;]*[)]//g' out.raw",
                     "s/(^|;)[^;]*[.]/\\1/g"),
             new Agreement(

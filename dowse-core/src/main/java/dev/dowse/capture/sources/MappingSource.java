@@ -26,7 +26,6 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
-import java.util.function.Supplier;
 
 /** Reports where processes have code, and has those files read while they can be. */
 public final class MappingSource implements Source {
@@ -93,7 +92,7 @@ public final class MappingSource implements Source {
         scope.launch().ifPresent(launch -> {
             List<Mapping> mappings = files.learn(new Task(launch.pid()));
             // No runtime is there yet, but the first look takes longest, and the command's own should be quick.
-            examiner.execute(() -> files.runtimes().look(launch.pid(), mappings));
+            opener.execute(() -> files.runtimes().look(launch.pid(), mappings));
         });
         if (!scope.isMarked() && scope.kind() != Abi.SCOPE_CGROUP) {
             Task.all().stream().filter(process -> !process.equals(Task.self())).forEach(files::learnRuntime);
@@ -118,16 +117,18 @@ public final class MappingSource implements Source {
             files.announce(pid, mapping.start(), mapping.end());
             long time = data.getLong(at + Abi.Header.TIME);
             opener.execute(() -> files.keep(mapping, pid, time));
-            if (mapping.isFile() && (executed.remove(pid) || Runtimes.mayBeIn(mapping.path()))) {
+            boolean isProgram = mapping.isFile() && executed.remove(pid);
+            if (Runtimes.mayBeIn(mapping.path())) {
                 examiner.execute(() -> examine(pid, mapping, FIRST_RETRY_MICROS));
+            } else if (isProgram) {
+                opener.execute(() -> files.runtimes().look(pid, mapping));
             }
         }
     }
 
     private void examine(int pid, Mapping mapping, long retryMicros) {
-        Supplier<Boolean> look = () -> files.runtimes().look(pid, mapping);
-        // The process runs on meanwhile, so on a busy machine a likely runtime must not wait for a CPU.
-        boolean isDone = Runtimes.mayBeIn(mapping.path()) ? RealTime.during(look) : look.get();
+        // The process runs on meanwhile, so on a busy machine this must not wait for a CPU.
+        boolean isDone = RealTime.during(() -> files.runtimes().look(pid, mapping));
         if (!isDone && retryMicros <= LAST_RETRY_MICROS && !Libc.isGone(pid)) {
             Future<?> _ = examiner.schedule(
                     () -> examine(pid, mapping, retryMicros * 5 / 4), retryMicros, TimeUnit.MICROSECONDS);

@@ -18,7 +18,6 @@ import dev.dowse.linux.sys.PrivateMounts;
 import dev.dowse.linux.sys.SystemException;
 import java.util.Collection;
 import java.util.Comparator;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
@@ -63,7 +62,7 @@ public final class Runtimes {
         }
     }
 
-    private final Map<Mapping.File, Examined> files = new HashMap<>();
+    private final Map<Mapping.File, Examined> files = new ConcurrentHashMap<>();
     private final Map<Integer, RuntimeBuild> builds = new ConcurrentHashMap<>();
     private int nextLayout = Abi.PYTHON_LAYOUTS;
     private @Nullable RuntimeTables tables;
@@ -141,7 +140,8 @@ public final class Runtimes {
         }
     }
 
-    private synchronized Examined examined(Mapping mapping, List<Integer> lineage) {
+    /** Two threads may examine one file at once, and find the same. A lock would let a slow thread delay a quick one. */
+    private Examined examined(Mapping mapping, List<Integer> lineage) {
         Examined file = files.get(mapping.file());
         if (file == null) {
             file = examine(mapping, lineage);
@@ -188,7 +188,7 @@ public final class Runtimes {
         }
     }
 
-    private Examined register(Mapping mapping, RuntimeBuild build, long bias) {
+    private synchronized Examined register(Mapping mapping, RuntimeBuild build, long bias) {
         // Each container has a copy of the same build.
         int layout = builds.entrySet().stream()
                 .filter(known -> known.getValue().equals(build))
