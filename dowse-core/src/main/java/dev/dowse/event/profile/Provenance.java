@@ -32,6 +32,8 @@ public enum Provenance {
                             + "|(runtime|internal|syscall|sync|os|net|io|time|bufio|context|crypto|database|fmt)[./].*")
             .asMatchPredicate();
 
+    private static final Predicate<String> JVM_OBJECT =
+            Pattern.compile("lib(jvm|jli|java|jimage|nio)\\.so").asMatchPredicate();
     private static final Predicate<String> JAVA_LIBRARY =
             Pattern.compile("^(java|javax|jdk|sun|com\\.sun)\\.(?!tools\\.)").asPredicate();
     private static final Predicate<String> PYTHON_LIBRARY =
@@ -59,8 +61,9 @@ public enum Provenance {
         };
     }
 
+    /** Whether a frame is the JVM's native code, or its launcher's. */
     public static boolean isOfJvm(Frame frame) {
-        return frame.module().filter("libjvm.so"::equals).isPresent();
+        return frame.module().filter(JVM_OBJECT).isPresent();
     }
 
     private static boolean isMarker(Frame frame) {

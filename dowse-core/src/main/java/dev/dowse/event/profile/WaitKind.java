@@ -41,6 +41,8 @@ public enum WaitKind {
                     + "|sync\\.\\(\\*Mutex\\)\\.Lock"),
     CONDITION("condition", "_*pthread_cond_\\w*wait.*|std::sys::.*Condvar::wait.*"),
     SEMAPHORE("semaphore", "_*(new_)?sem_\\w*wait.*"),
+    /** A wait within the JVM that has no marker, as for a collection that an allocation has asked for. */
+    JVM("the JVM", "JVM_\\w+"),
     /** Python's locks are semaphores to the C library. */
     PYTHON_LOCK("lock", "PyThread_acquire_lock.*");
 
@@ -74,14 +76,22 @@ public enum WaitKind {
         List<Frame> frames = row.stack().frames();
         List<String> names =
                 Provenance.librariesIn(frames).stream().map(Frame::label).toList();
-        Optional<Frame> python = frames.stream()
+        Optional<Frame> caller = frames.stream()
                 .filter(frame -> Provenance.of(frame) != Provenance.SYSTEM)
-                .findFirst()
-                .filter(caller -> caller.runtime().equals(Optional.of("python")));
+                .findFirst();
         return Arrays.stream(values())
                 .filter(kind -> names.stream().anyMatch(kind.functions))
                 .findFirst()
-                .map(kind -> python.map(kind::inPython).orElse(kind));
+                .map(kind -> caller.map(kind::calledBy).orElse(kind));
+    }
+
+    /** What this is when no native code lies between the C library and a runtime's frame, but the runtime's hidden own. */
+    private WaitKind calledBy(Frame caller) {
+        return switch (caller.runtime().orElse("")) {
+            case "java" -> hasAddress() ? JVM : this;
+            case "python" -> inPython(caller);
+            default -> this;
+        };
     }
 
     /**

@@ -33,7 +33,7 @@ final class FunctionTimes {
 
         private final boolean isOwn;
 
-        /** Whether it is more than native code that a stack's own frame has called. */
+        /** Whether it has been a stack's own frame or a caller of that; in a runtime's stack, any of the runtime's. */
         private boolean isCaller;
 
         /** The time of its background waits, which is no part of their weight. */
@@ -82,6 +82,7 @@ final class FunctionTimes {
         }
         rows++;
         int ownIndex = part.own().orElse(0);
+        boolean hasRuntime = frames.get(ownIndex).runtime().isPresent();
         for (int index = 0; index < frames.size(); index++) {
             Entry entry = entryOf(frames.get(index));
             // A recursive function has its total once.
@@ -89,7 +90,7 @@ final class FunctionTimes {
                 entry.lastRow = rows;
                 entry.time(isRunning).total += nanos;
             }
-            entry.isCaller |= index >= ownIndex || frames.get(index).runtime().isPresent();
+            entry.isCaller |= hasRuntime ? frames.get(index).runtime().isPresent() : index >= ownIndex;
         }
         Frame own = frames.get(ownIndex);
         Entry self = entryOf(isRunning ? frames.getFirst() : own);
@@ -123,17 +124,19 @@ final class FunctionTimes {
      */
     List<Entry> foremost(int count, long profileNanos) {
         long longest = entries.values().stream().mapToLong(Entry::weight).max().orElse(0);
-        long slight = Rankings.slightNanos(longest, profileNanos);
-        List<Entry> direct = Rankings.inTurn(
+        long slight = Ranking.slightNanos(longest, profileNanos);
+        List<Entry> direct = Ranking.shared(
                 List.of(
-                        Rankings.of(entries.values().stream(), entry -> entry.running.weight, slight),
-                        Rankings.of(entries.values().stream(), entry -> entry.blocked.weight, slight)),
-                count);
-        List<Entry> still = Rankings.of(entries.values().stream(), entry -> entry.background, slight);
+                        Ranking.of(entries.values(), entry -> entry.running.weight, slight),
+                        Ranking.of(entries.values(), entry -> entry.blocked.weight, slight)),
+                count,
+                profileNanos);
+        List<Entry> still =
+                Ranking.of(entries.values(), entry -> entry.background, slight).items();
         List<Entry> firstStill = still.subList(0, Math.min(still.size(), 1));
         List<Entry> sure = direct.subList(0, Math.min(direct.size(), count - count / CALLERS_PART));
         List<Entry> callers = new ArrayList<>();
-        for (Entry entry : Rankings.of(entries.values().stream(), Entry::total, slight)) {
+        for (Entry entry : Ranking.of(entries.values(), Entry::total, slight).items()) {
             if (entry.isOwn
                     && entry.isCaller
                     && callers.size() < count / CALLERS_PART

@@ -26,6 +26,7 @@ final class ProfileTable {
     /** The lines that are in no table or stack: the title, two that begin with "and", the totals, and blank ones. */
     private static final int OTHER_ROWS = 7;
 
+    private static final int LEAST_STACKS = 2;
     private static final int IDLE_NAMES = 3;
     private static final int FUNCTION_WIDTH = 80;
     private static final String INDENT = " ".repeat(8);
@@ -206,9 +207,14 @@ final class ProfileTable {
     }
 
     private void hotspots(List<Hotspot> all, int room, long profileNanos) {
-        List<List<Hotspot>> rankings = rankings(all, profileNanos);
-        List<Hotspot> shown = new ArrayList<>(
-                options.wholeStacks() > 0 ? Rankings.inTurn(rankings, options.wholeStacks()) : fitting(rankings, room));
+        boolean isFull = options.wholeStacks() > 0;
+        List<Hotspot> shown = new ArrayList<>(Ranking.shared(
+                rankings(all, profileNanos),
+                isFull ? options.wholeStacks() : Math.max(LEAST_STACKS, room),
+                profileNanos));
+        while (!isFull && shown.size() > LEAST_STACKS && linesOf(shown) > room) {
+            shown.removeLast();
+        }
         shown.sort(Hotspot.ORDER);
         out.ascii(shown.isEmpty() ? "" : "\n");
         for (Hotspot spot : shown) {
@@ -234,15 +240,6 @@ final class ProfileTable {
         }
     }
 
-    /** As many hotspots as fit in some lines, and at least two. */
-    private static List<Hotspot> fitting(List<List<Hotspot>> rankings, int room) {
-        List<Hotspot> spots = Rankings.inTurn(rankings, Math.max(2, room));
-        while (spots.size() > 2 && linesOf(spots) > room) {
-            spots = spots.subList(0, spots.size() - 1);
-        }
-        return spots;
-    }
-
     private static int linesOf(List<Hotspot> spots) {
         return spots.stream().mapToInt(spot -> 1 + spot.inShort().size()).sum();
     }
@@ -252,17 +249,18 @@ final class ProfileTable {
     }
 
     /** Ranks running time, waits for locks, other waits and background waits apart. The longest kind comes first. */
-    private List<List<Hotspot>> rankings(List<Hotspot> all, long profileNanos) {
+    private List<Ranking<Hotspot>> rankings(List<Hotspot> all, long profileNanos) {
         long longest = all.stream()
                 .filter(spot -> spot.rank() != Hotspot.Rank.BACKGROUND)
                 .mapToLong(Hotspot::nanos)
                 .max()
                 .orElse(0);
-        long slight = options.wholeStacks() > 0 ? 0 : Rankings.slightNanos(longest, profileNanos);
+        long slight = options.wholeStacks() > 0 ? 0 : Ranking.slightNanos(longest, profileNanos);
         return Arrays.stream(Hotspot.Rank.values())
-                .map(rank -> Rankings.of(all.stream().filter(spot -> spot.rank() == rank), Hotspot::nanos, slight))
-                .filter(spots -> !spots.isEmpty())
-                .sorted(Comparator.comparing(List::getFirst, Hotspot.ORDER))
+                .map(rank -> Ranking.of(
+                        all.stream().filter(spot -> spot.rank() == rank).toList(), Hotspot::nanos, slight))
+                .filter(ranking -> !ranking.items().isEmpty())
+                .sorted(Comparator.comparing(ranking -> ranking.items().getFirst(), Hotspot.ORDER))
                 .toList();
     }
 }

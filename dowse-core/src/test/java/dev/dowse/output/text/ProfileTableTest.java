@@ -131,6 +131,7 @@ class ProfileTableTest {
             libc:pthread_cond_wait [Object.wait] java:java.lang.Thread.join java:a.Main.main | a.Main.main, join
             libc:pthread_cond_wait java:java.util.concurrent.locks.ReentrantLock.lock java:a.B.c | a.B.c, lock
             libc:pthread_cond_wait java:jdk.internal.misc.Unsafe.park java:a.B.c java:java.util.concurrent.FutureTask.get | a.B.c, park
+            libc:pthread_cond_wait java:a.B.c | a.B.c, the JVM
             libc:pthread_cond_timedwait [GIL] python:work@/srv/a.py#2 | work a.py:2, GIL
             libc:sem_wait python:work@/srv/a.py#2 | work a.py:2, lock
             libc:sem_wait python:Queue.get@/usr/lib/python3.12/queue.py python:work@/srv/a.py#2 | work a.py:2, queue
