@@ -118,13 +118,16 @@ final class Hotspot {
                         own.line().ifPresent(line -> lines.merge(Integer.toString(line), row.nanos(), Long::sum)));
     }
 
-    /** The function of a package that the own frame has called; without one, where a thread ran below the own frame. */
+    /**
+     * The library's function that the own frame has called, in a runtime; in native code, where a thread ran below the own
+     * frame. For a wait only a package's says more than the wait's kind does.
+     */
     private static Optional<Frame> callee(ThreadTimes.Part part) {
         List<Frame> called = part.frames().subList(0, part.own().orElse(0));
-        return called.reversed().stream()
-                .filter(frame -> frame.runtime().isPresent() && Provenance.of(frame) == Provenance.PACKAGE)
-                .findFirst()
-                .or(() -> called.stream().findFirst().filter(_ -> !part.isOfBlocking()));
+        Stream<Frame> outermostFirst = called.reversed().stream().filter(frame -> frame.runtime().isPresent());
+        return part.isOfBlocking()
+                ? outermostFirst.filter(frame -> Provenance.of(frame) == Provenance.PACKAGE).findFirst()
+                : outermostFirst.findFirst().or(() -> called.stream().findFirst());
     }
 
     Rank rank() {
