@@ -177,6 +177,15 @@ class CookbookTest extends EndToEnd {
     }
 
     @Test
+    void whatBlocksTheEventLoop() throws Exception {
+        List<String> lines = profileOf("node", incident("server.js"));
+        assertThat(lines.get(3)).isEqualTo("hashPassword (server.js)");
+        assertThat(String.join("\n", lines))
+                .containsPattern(": hashPassword server\\.js:6, running (mostly )?in pbkdf2Sync.*\n< login")
+                .containsPattern("blocked\n\\w+ +1\nand \\d+ idle threads");
+    }
+
+    @Test
     void whatDoesItWriteToThatFile() throws Exception {
         Job dowse = recipe(redis());
         ask("save");

@@ -124,9 +124,12 @@ final class Hotspot {
      */
     private static Optional<Frame> callee(ThreadTimes.Part part) {
         List<Frame> called = part.frames().subList(0, part.own().orElse(0));
-        Stream<Frame> outermostFirst = called.reversed().stream().filter(frame -> frame.runtime().isPresent());
+        Stream<Frame> outermostFirst =
+                called.reversed().stream().filter(frame -> frame.runtime().isPresent());
         return part.isOfBlocking()
-                ? outermostFirst.filter(frame -> Provenance.of(frame) == Provenance.PACKAGE).findFirst()
+                ? outermostFirst
+                        .filter(frame -> Provenance.of(frame) == Provenance.PACKAGE)
+                        .findFirst()
                 : outermostFirst.findFirst().or(() -> called.stream().findFirst());
     }
 
