@@ -135,7 +135,8 @@ need_viewers() {
 # Installs the versions of the runtimes that only the thorough tests take, each in a folder such as runtimes/python3.9.
 need_runtimes() {
     local each name
-    for each in python={3.8,3.9,3.10,3.11,3.12,3.13,3.14} python-freethreading=3.14 openjdk={11,17,21} nodejs={20,22,24}; do
+    for each in python={3.8,3.9,3.10,3.11,3.12,3.13,3.14} python-freethreading=3.14 openjdk={11,17,21} nodejs={20,22,24} \
+        go-nocgo={1.24,1.26}; do
         name=${each/=/}
         [[ $name != *freethreading* ]] || name=${name/-freethreading/}t
         [[ -f $cache/runtimes/$name/installed ]] || {

@@ -72,7 +72,7 @@ __noinline int report_code(struct scratch *scratch, __u64 address)
         struct inode *inode = READ(file, f_inode);
         record->file_size = READ(inode, i_size);
         record->modified = modification_time(inode);
-        note_runtime((struct runtime_search *)scratch->data, record, file, READ(area, vm_pgoff) << PAGE_SHIFT);
+        note_runtime(record, plain((__u64)file), record->start - (READ(area, vm_pgoff) << PAGE_SHIFT));
         struct place place = place_at(&file->f_path);
         describe_file(scratch, 0, (__u64)place.mount, (__u64)place.dentry, READ(area, vm_pgoff) << PAGE_SHIFT);
     }

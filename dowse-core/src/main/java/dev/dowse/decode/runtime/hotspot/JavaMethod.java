@@ -86,12 +86,12 @@ final class JavaMethod implements RuntimeCode {
         int number = 0;
         for (int i = 0; i < PACKED_BYTES && table.hasRemaining(); i++) {
             int next = Byte.toUnsignedInt(table.get());
-            number += (next - leastByte) << PACKED_BITS * i;
+            number += (next - leastByte) << (PACKED_BITS * i);
             if (next < PACKED_LAST_BELOW) {
                 break;
             }
         }
-        return number >>> 1 ^ -(number & 1);
+        return (number >>> 1) ^ -(number & 1);
     }
 
     @Override
