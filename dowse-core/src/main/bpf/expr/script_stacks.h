@@ -6,6 +6,12 @@
 #include "expr/evaluator.h"
 #include "stack/stacks.h"
 
+enum vantage {
+    FROM_KERNEL,
+    FROM_SITE, // the stack is taken at a breakpoint, which may have been moved
+    FROM_EXIT, // the stack is as it will be after the return
+};
+
 #ifdef RUNS_SCRIPTS
 
 // Sends a stack unless the tracer knows its id. False if the stack did not fit, which counts as one lost event.
@@ -28,12 +34,6 @@ static __always_inline struct stack_buffer *begin_script_stack(struct workspace 
 {
     return begin_stack(current, (struct ids){work->header.pid, work->header.tid}, 0, has_user_frames);
 }
-
-enum vantage {
-    FROM_KERNEL,
-    FROM_SITE, // the stack is taken at a breakpoint, which may have been moved
-    FROM_EXIT, // the stack is as it will be after the return
-};
 
 __noinline int identify_user_stack(struct workspace *work, __u32 vantage)
 {
@@ -75,10 +75,16 @@ static __always_inline bool begin_acting(struct workspace *work, __u32 routine, 
     return evaluate(work, routine, side) && settings.stack_buffers && work->wanted_stacks;
 }
 
-static __always_inline void act_in_user_code(struct workspace *work, __u32 routine, bool at_exit)
+static __always_inline void resume_with_user_stack(struct workspace *work, enum vantage vantage)
 {
-    if (begin_acting(work, routine, IN_USER_CODE) && identify_user_stack(work, at_exit ? FROM_EXIT : FROM_SITE))
+    if (identify_user_stack(work, vantage))
         evaluate(work, work->at, IN_USER_CODE);
+}
+
+static __always_inline void act_in_user_code(struct workspace *work, __u32 routine)
+{
+    if (begin_acting(work, routine, IN_USER_CODE))
+        resume_with_user_stack(work, FROM_SITE);
 }
 
 static __always_inline void act_in_kernel(struct workspace *work, __u32 routine, void *context)
@@ -99,7 +105,16 @@ static __always_inline void act_in_kernel(struct workspace *work, __u32 routine,
 
 #else
 
-static __always_inline void act_in_user_code(struct workspace *work, __u32 routine, bool at_exit)
+static __always_inline bool begin_acting(struct workspace *work, __u32 routine, enum side side)
+{
+    return false;
+}
+
+static __always_inline void resume_with_user_stack(struct workspace *work, enum vantage vantage)
+{
+}
+
+static __always_inline void act_in_user_code(struct workspace *work, __u32 routine)
 {
 }
 

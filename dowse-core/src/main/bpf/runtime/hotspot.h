@@ -171,7 +171,7 @@ STEP(step_java_scope)
 }
 
 // Finds the caller of a thread that the interpreter is taking into a method or out of one. False if it does neither.
-OUTLINED(leave_unbuilt_frame, (), ())
+static __always_inline bool leave_unbuilt_frame(struct stack_buffer *buffer)
 {
     struct walk *walk = walk_of(buffer);
     const __u64 *registers = buffer->record.registers;

@@ -65,8 +65,8 @@ static __always_inline bool is_in_interpreter(struct runtime_walk *runtime, __u6
 static long next_segment_hop(__u32 index, struct stack_buffer **context)
 {
     struct runtime_walk *runtime = runtime_of(*context);
-    // The word is aligned, since the page after the map's end may be absent.
-    __u8 back = peek_word(*context, runtime->cursor & -sizeof(__u64)) >> runtime->cursor % sizeof(__u64) * 8;
+    __u8 back;
+    peek(*context, &back, sizeof(back), runtime->cursor);
     runtime->cursor -= back;
     runtime->hops = back;
     return !back || back == FREE_SEGMENT;
@@ -107,14 +107,34 @@ __noinline long locate_part(struct stack_buffer *buffer, __u32 where)
 
 #define BLOB_PART(buffer, part) ((__u64)locate_part(buffer, *(__u32 *)&hotspot_layout_of(runtime_of(buffer))->part))
 
-// Adds a symbol to the record of a method, and gives a hash that another symbol at its address would not have.
-OUTLINED_1(excerpt_symbol, slot)
+// Adds the symbol that a slot points to to the record of a method, and mixes into the method's id what another symbol
+// at its address would not have.
+static __always_inline void excerpt_symbol(struct stack_buffer *buffer, __u64 slot)
 {
-    const struct hotspot_layout *layout = hotspot_layout_of(runtime_of(buffer));
+    struct runtime_walk *runtime = runtime_of(buffer);
+    const struct hotspot_layout *layout = hotspot_layout_of(runtime);
     __u64 symbol = excerpt_word(buffer, slot), header = excerpt_word(buffer, symbol);
-    excerpt(buffer, symbol, layout->symbol_text + (__u16)(header >> layout->symbol_length % sizeof(header) * 8));
     // A symbol starts with a count of references, which changes, and then has a random number.
-    return mix(symbol, header >> 16);
+    runtime->link = mix(runtime->link ^ symbol, header >> 16);
+    excerpt(buffer, symbol, layout->symbol_text + (__u16)(header >> layout->symbol_length % sizeof(header) * 8));
+}
+
+// These three take apart the ConstMethod that is in `object` of the walk.
+static __always_inline __u64 pool_of_method(struct runtime_walk *runtime)
+{
+    return field_of(runtime->object, hotspot_layout_of(runtime)->pool);
+}
+
+static __always_inline __u64 pool_entry(struct runtime_walk *runtime, __u16 index)
+{
+    return pool_of_method(runtime) + hotspot_layout_of(runtime)->pool_entries + index * sizeof(__u64);
+}
+
+static __always_inline __s64 bytes_after_bytecode(struct runtime_walk *runtime)
+{
+    const struct hotspot_layout *layout = hotspot_layout_of(runtime);
+    return (__u32)field_of(runtime->object, layout->words) * sizeof(__u64) - layout->bytecodes -
+           runtime->hotspot.method.size;
 }
 
 // Leaves a method's id and bytecode in `method` of the walk. The id has its class's name and its own, since the place
@@ -130,24 +150,21 @@ OUTLINED_1(identify_method, address)
         return true;
     }
     begin_code(runtime);
-    __u64 constant = excerpt_word(buffer, address + layout->const_method);
-    if (!peek_object(buffer, layout->bytecodes, constant))
+    method->start = excerpt_word(buffer, address + layout->const_method) + layout->bytecodes;
+    if (!peek_object(buffer, layout->bytecodes, method->start - layout->bytecodes))
         return false;
-    method->start = constant + layout->bytecodes;
     method->size = (__u16)field_of(runtime->object, layout->bytecodes_size);
-    __u64 pool = field_of(runtime->object, layout->pool), entries = pool + layout->pool_entries;
-    __u64 end = constant + (__u32)field_of(runtime->object, layout->words) * sizeof(__u64);
-    if (end < method->start + method->size)
+    if (bytes_after_bytecode(runtime) < 0)
         return false;
-    __u64 hash = mix(mix(address, end), method->size);
-    hash = mix(hash, excerpt_symbol(buffer, excerpt_word(buffer, pool + layout->holder) + layout->class_name));
-    __u16 name = field_of(runtime->object, layout->name_index);
-    method->id = code_id(runtime, mix(hash, excerpt_symbol(buffer, entries + name * sizeof(__u64))));
+    runtime->link = mix(mix(address, method->start), method->size << 32 ^ bytes_after_bytecode(runtime));
+    excerpt_symbol(buffer, excerpt_word(buffer, pool_of_method(runtime) + layout->holder) + layout->class_name);
+    excerpt_symbol(buffer, pool_entry(runtime, field_of(runtime->object, layout->name_index)));
+    method->id = code_id(runtime, runtime->link);
     if (!is_code_told(method->id)) {
-        excerpt(buffer, constant, layout->bytecodes);
-        excerpt_symbol(buffer, entries + (__u16)excerpt_word(buffer, pool + layout->file_index) * sizeof(__u64));
+        excerpt(buffer, method->start - layout->bytecodes, layout->bytecodes);
+        excerpt_symbol(buffer, pool_entry(runtime, excerpt_word(buffer, pool_of_method(runtime) + layout->file_index)));
         // The table of lines is the first of those that follow the bytecode.
-        excerpt(buffer, method->start + method->size, end - method->start - method->size);
+        excerpt(buffer, method->start + method->size, bytes_after_bytecode(runtime));
         method->id = tell_code(buffer, method->id, CODE_FUNCTION, address);
     }
     if (method->id && !runtime->wanted_size)

@@ -45,7 +45,7 @@ OUTLINED_1(excerpt_string, string)
 
 // Gives the id of the code object that is in `frame` of the walk. The next code object that is made usually gets the
 // address of the last that was freed, and so do its strings. So the id has its serial number, or else their contents.
-OUTLINED_1(identify_python_code, address)
+static __always_inline __u64 identify_python_code(struct stack_buffer *buffer, __u64 address)
 {
     struct runtime_walk *runtime = runtime_of(buffer);
     const struct python_layout *layout = python_layout_of(runtime);

@@ -24,21 +24,21 @@ static __always_inline struct logged_read *logged_at(struct stack_buffer *buffer
     return (struct logged_read *)(buffer->data + LOG_START + at_most(offset, LOG_BYTES));
 }
 
-// The address in the log of the bytes that a step's next read gives; 0 if that read fails.
-__noinline long replayed_read(struct stack_buffer *buffer, __u64 address, __u64 size)
+// The bytes that a step's next read gives; null if that read fails.
+static __always_inline void *replayed_read(struct stack_buffer *buffer, __u64 address, __u64 size)
 {
-    struct runtime_walk *runtime = buffer ? runtime_of(buffer) : NULL;
-    if (!runtime || runtime->wanted_size || !size || runtime->replayed > LOG_BYTES)
-        return 0;
+    struct runtime_walk *runtime = runtime_of(buffer);
+    if (runtime->wanted_size || !size || runtime->replayed > LOG_BYTES)
+        return NULL;
     struct logged_read *read = logged_at(buffer, runtime->replayed);
     if (runtime->replayed == runtime->logged || read->address != address || read->size != size) {
         runtime->logged = runtime->replayed;
         runtime->wanted_address = address;
         runtime->wanted_size = size;
-        return 0;
+        return NULL;
     }
     runtime->replayed += sizeof(*read) + size;
-    return read->has_failed ? 0 : plain((__u64)(read + 1));
+    return read->has_failed ? NULL : read + 1;
 }
 
 // Makes the read that the last step has wanted, and undoes that step. If it has wanted none, this readies the next.

@@ -18,13 +18,16 @@
 #define OUTLINED_2(name, first, second) OUTLINED(name, (, __u64 first, __u64 second), (, first, second))
 
 // Declares a step of the walk, which gives the next step. replay.h says what a step has to keep to.
+//
+// Older verifiers allow eight nested functions and 512 bytes of stack in all, half of which a probe has used by now. So
+// below a step there may be two more levels of functions or loops, and what a step works with is best kept in the walk.
 #define STEP(name) OUTLINED(name, (), ())
 
 static __always_inline bool peek(struct stack_buffer *buffer, void *into, __u64 size, __u64 address)
 {
     if (!runtime_of(buffer)->is_other)
         return !bpf_probe_read_user(into, size, (void *)address);
-    return !bpf_probe_read_kernel(into, size, (void *)replayed_read(buffer, address, size));
+    return !bpf_probe_read_kernel(into, size, replayed_read(buffer, address, size));
 }
 
 OUTLINED_1(read_target_word, address)
@@ -64,7 +67,7 @@ static long hash_next_word(__u32 index, struct runtime_walk **context)
 }
 
 // Hashes bytes of the walk's `object`, and the few more that make whole words of them.
-OUTLINED_2(hash_bytes, start, size)
+static __always_inline __u64 hash_bytes(struct stack_buffer *buffer, __u64 start, __u64 size)
 {
     struct runtime_walk *runtime = runtime_of(buffer), *context = runtime;
     runtime->cursor = start;
@@ -77,8 +80,9 @@ OUTLINED_1(read_stack_word, address)
 {
     __u64 word = 0;
     if (runtime_of(buffer)->is_other)
-        return peek_word(buffer, address);
-    read_word(walk_of(buffer), address, UNKNOWN_LAST, &word);
+        peek(buffer, &word, sizeof(word), address);
+    else
+        read_word(walk_of(buffer), address, UNKNOWN_LAST, &word);
     return word;
 }
 

@@ -65,19 +65,20 @@ __noinline int report_call(struct workspace *work, __u32 outcome)
     return 0;
 }
 
-__noinline int close_call(struct workspace *work)
+// Ends the next call that is being closed. True if that has stopped, because it needs the stack.
+__noinline int begin_closing(struct workspace *work)
 {
     if (!work)
-        return 0;
+        return false;
     work->closing.ordinal--;
     struct call_key key = work->closing;
     struct span *open = find_call(&key), *span = &work->span;
     if (!open)
-        return 0;
+        return false;
     copy_call(span, open);
     // The call is removed before its record is sent, so that it cannot be announced as pending afterwards.
     if (!remove_call(&key))
-        return 0;
+        return false;
 
     __u64 duration = work->header.time - span->start;
     // What other threads spent on probes within a fiber's call is not known.
@@ -91,20 +92,37 @@ __noinline int close_call(struct workspace *work)
     }
     __u32 id = span->id - settings.first_probe;
     struct probe *probe = bpf_map_lookup_elem(&probes, &id);
-    if (IS_SCRIPT) {
-        if (probe && work->outcome == OUTCOME_RETURNED)
-            act_in_user_code(work, probe->on_return, true);
-        return 0;
-    }
-    bool returned = work->outcome == OUTCOME_RETURNED,
-         wanted = !returned || (probe && evaluate(work, probe->on_return, IN_USER_CODE));
+    bool returned = work->outcome == OUTCOME_RETURNED;
+    if (IS_SCRIPT)
+        return probe && returned && begin_acting(work, probe->on_return, IN_USER_CODE);
+    bool wanted = !returned || (probe && evaluate(work, probe->on_return, IN_USER_CODE));
     if (events_have_stacks() && wanted && returned && is_stacked_late(span) && is_wanted(span, 0))
-        wanted = stack_call(work, span->result, 0);
+        return true;
     if (wanted)
         report_span(span, work->outcome, sizeof(work->data));
     else
         report_dropped(span);
+    return false;
+}
+
+__noinline int drop_call(struct workspace *work)
+{
+    if (work)
+        report_dropped(&work->span);
     return 0;
+}
+
+// The stack is taken from here, and not from further in, which leaves room for the nested functions of its walk.
+static __always_inline void close_call(struct workspace *work)
+{
+    if (!begin_closing(work) || !settings.stack_buffers)
+        return;
+    if (IS_SCRIPT)
+        resume_with_user_stack(work, FROM_EXIT);
+    else if (stack_call(work, work->span.result, 0))
+        report_call(work, OUTCOME_RETURNED);
+    else
+        drop_call(work);
 }
 
 // Arranges for the calls of a frame to be ended, the latest first, by the calls of close_call that follow.
@@ -143,7 +161,10 @@ __noinline int unwind_frame(struct workspace *work)
 static long next_closing(__u32 index, struct workspace **context)
 {
     struct workspace *work = *context;
-    return work->closing.ordinal ? close_call(work) : !unwind_frame(work);
+    if (!work->closing.ordinal)
+        return !unwind_frame(work);
+    close_call(work);
+    return false;
 }
 
 static __always_inline void unwind(struct workspace *work)

@@ -50,7 +50,7 @@ static __always_inline int run_unpaired(struct workspace *work, const struct pro
 {
     work->next_probe = probe->next;
     if (!(work->repeats && probe->flags & PROBE_ONCE))
-        act_in_user_code(work, work->at_trampoline ? probe->on_return : probe->on_entry, false);
+        act_in_user_code(work, work->at_trampoline ? probe->on_return : probe->on_entry);
     return 0;
 }
 
