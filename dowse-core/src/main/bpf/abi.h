@@ -17,3 +17,4 @@
 #include "abi/stacks.h"
 #include "abi/summaries.h"
 #include "abi/timelines.h"
+#include "abi/v8.h"

@@ -1,7 +1,7 @@
-# The fixtures for Java and Python. The scripts set JAVA_HOME.
+# The fixtures for Java, Python and Node. The scripts set JAVA_HOME.
 jdk := $(JAVA_HOME)
 
-all: $(addprefix $(out)/,embedder libcaller.so python/says.py jvm/Says.class jvm/Upcalls.java)
+all: $(addprefix $(out)/,embedder libcaller.so python/says.py node/says.js jvm/Says.class jvm/Upcalls.java)
 
 $(out)/libcaller.so: caller.c | $(out)
 	gcc $(flags) -I$(jdk)/include -I$(jdk)/include/linux -shared -fPIC $< -o $@
@@ -9,5 +9,5 @@ $(out)/libcaller.so: caller.c | $(out)
 $(out)/jvm/Says.class: ../jvm/Says.java
 	$(jdk)/bin/javac --release 17 -encoding UTF-8 -Xlint:all -Werror -d $(@D) $<
 
-$(out)/python/says.py $(out)/jvm/Upcalls.java: $(out)/%: ../%
+$(out)/python/says.py $(out)/node/says.js $(out)/jvm/Upcalls.java: $(out)/%: ../%
 	install -D -m 644 $< $@

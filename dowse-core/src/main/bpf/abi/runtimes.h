@@ -52,6 +52,7 @@ enum frame_kind {
     FRAME_RESUME,   // native frames go on at the address `code`; `position` is the frame pointer less `place`
     FRAME_GAP,      // frames are missing here; `position` is a gap_reason
     FRAME_GIVEN_UP, // the run's other frames cannot be read; `position` is a gap_reason
+    FRAME_BUILTIN,  // `code` is an address in the runtime's file, within a run; `position` is 1 after a call
 };
 
 enum run_origin {

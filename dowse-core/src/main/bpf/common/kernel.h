@@ -340,6 +340,7 @@ struct task_struct {
     __u64 self_exec_id;
     int pid;
     int tgid;
+    __u64 start_time;
     int prio;
     int static_prio;
     struct task_struct *real_parent;

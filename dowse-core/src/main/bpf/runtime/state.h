@@ -2,6 +2,7 @@
 // What a walk of a runtime's frames keeps between its steps. It is part of a stack's buffer, and means something
 // only if the stack's record has a layout.
 #pragma once
+#include "runtime/v8_state.h"
 #include "stack/walks.h"
 
 enum {
@@ -29,14 +30,27 @@ enum walk_step {
     STEP_JAVA_INTERPRETED,
     STEP_JAVA_SITE,
     STEP_JAVA_SCOPE,
+    STEP_V8_ISOLATE,
+    STEP_V8_ANCHOR,
+    STEP_V8,
+    STEP_V8_FRAME,
+    STEP_V8_GUESS,
+    STEP_V8_SCAN,
+    STEP_V8_COMPILED,
+    STEP_V8_FUNCTION,
+    STEP_V8_BASELINE,
+    STEP_V8_OPTIMISED,
+    STEP_V8_PART,
+    STEP_V8_STRING,
+    STEP_V8_NAMED,
 };
 
 // What a method or a return address has lately been found to be. Its key holds only for one epoch.
 struct recent_code {
     __u64 key;
     __u64 id;
-    __u64 start; // of a method's bytecode; for a thread, where it has its name
-    __u64 size;  // of that bytecode, or of a compiled frame; for a thread, what it had there
+    __u64 start; // of a method's bytecode; for a thread, where it has its name; for V8, a frame's position
+    __u64 size;  // of that bytecode, or of a compiled frame; for a thread, what it had there; for V8, a frame_kind
 };
 
 struct python_walk {
@@ -95,6 +109,7 @@ struct runtime_walk {
     struct runtime_use use;
     __u64 epoch;  // a hash of the process and of the present millisecond
     __u64 thread; // the thread's own block
+    __u64 thread_start;
     __u64 wanted_address;
     __u32 wanted_size;
     __u32 logged;
@@ -117,7 +132,10 @@ struct runtime_walk {
             __u64 thread_key;
             __u64 thread_state;
             struct python_walk python;
-            struct hotspot_walk hotspot;
+            union {
+                struct hotspot_walk hotspot;
+                struct v8_walk v8;
+            };
         };
         __u8 undone[UNDONE_BYTES];
     };
@@ -125,6 +143,7 @@ struct runtime_walk {
     __u8 saved[UNDONE_BYTES];
     __u8 saved_walk[__builtin_offsetof(struct walk, cache)];
 
+    struct v8_parts v8_parts;
     struct runtime_layout layout;
     __u8 object[OBJECT_BYTES + sizeof(__u64)];
     __u8 frame[OBJECT_BYTES + sizeof(__u64)];

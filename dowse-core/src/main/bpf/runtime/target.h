@@ -137,6 +137,11 @@ OUTLINED_1(begin_run, origin)
         walk->sp == record->registers[STACK_REGISTER] && walk->ip == record->registers[INPUT_IP] && !record->callee;
     runtime->last_begin = walk->sp;
     add_frame(buffer, FRAME_BEGIN, walk->ip, origin, walk->sp);
+    if (runtime->kind == RUNTIME_V8) {
+        runtime->v8.is_top = is_top;
+        runtime->v8.guess = walk->sp;
+        return STEP_V8;
+    }
     runtime->hotspot.callee = CALLEE_NATIVE;
     return is_top ? STEP_JAVA_TOP : STEP_JAVA;
 }

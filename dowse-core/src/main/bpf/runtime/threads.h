@@ -9,6 +9,14 @@ static __always_inline __u64 state_under_key(struct stack_buffer *buffer, __u64 
 {
     struct runtime_walk *runtime = runtime_of(buffer);
     __u64 self = runtime->thread;
+    if (runtime->kind == RUNTIME_V8) {
+        // An isolate is in a thread-local variable instead. It starts with a null word, and then points to itself.
+        __u64 isolate = peek_word(buffer, self - (key + 1) * sizeof(__u64));
+        return isolate >= PAGE_SIZE && peek_word(buffer, isolate + sizeof(__u64)) == isolate &&
+                       !peek_word(buffer, isolate)
+                   ? isolate
+                   : 0;
+    }
     __u64 slot = key < THREAD_KEYS ? self + GLIBC_KEY_VALUES + key * GLIBC_KEY_SIZE
                                    : peek_word(buffer, self + MUSL_KEY_VALUES) + (key - THREAD_KEYS) * sizeof(__u64);
     __u64 state = peek_word(buffer, slot);

@@ -5,6 +5,7 @@
 #pragma once
 #include "runtime/hotspot.h"
 #include "runtime/python.h"
+#include "runtime/v8.h"
 
 enum {
     // A key of `recent` holds for about a millisecond, in which no code is freed, made anew and called from the same
@@ -18,7 +19,8 @@ enum {
 
 static __always_inline bool is_generated(struct stack_buffer *buffer, __u64 address)
 {
-    return runtime_of(buffer)->kind == RUNTIME_HOTSPOT && code_heap_of(buffer, address);
+    __u8 kind = runtime_of(buffer)->kind;
+    return kind == RUNTIME_V8 ? is_v8_code(buffer, address) : kind == RUNTIME_HOTSPOT && code_heap_of(buffer, address);
 }
 
 STEP(step_native)
@@ -36,7 +38,7 @@ STEP(step_native)
     runtime->needs_copy = true;
     if (runtime->kind == RUNTIME_HOTSPOT)
         return runtime->last_resume ? STEP_JAVA_ANCHOR : find_thread_state(runtime, STEP_JAVA_ANCHOR);
-    return runtime->kind == RUNTIME_PYTHON ? STEP_DONE : STEP_SEARCH;
+    return runtime->kind == RUNTIME_PYTHON ? STEP_DONE : STEP_V8_ANCHOR;
 }
 
 // Looks for the next run of generated frames above the walk's stack pointer.
@@ -111,6 +113,32 @@ static __always_inline enum walk_step take_step(struct stack_buffer *buffer, enu
         return step_java_site(buffer);
     case STEP_JAVA_SCOPE:
         return step_java_scope(buffer);
+    case STEP_V8_ISOLATE:
+        return step_v8_isolate(buffer);
+    case STEP_V8_ANCHOR:
+        return step_v8_anchor(buffer);
+    case STEP_V8:
+        return step_v8(buffer);
+    case STEP_V8_FRAME:
+        return step_v8_frame(buffer);
+    case STEP_V8_GUESS:
+        return step_v8_guess(buffer);
+    case STEP_V8_SCAN:
+        return step_v8_scan(buffer);
+    case STEP_V8_COMPILED:
+        return step_v8_compiled(buffer);
+    case STEP_V8_FUNCTION:
+        return step_v8_function(buffer);
+    case STEP_V8_BASELINE:
+        return step_v8_baseline(buffer);
+    case STEP_V8_OPTIMISED:
+        return step_v8_optimised(buffer);
+    case STEP_V8_PART:
+        return step_v8_part(buffer);
+    case STEP_V8_STRING:
+        return step_v8_string(buffer);
+    case STEP_V8_NAMED:
+        return step_v8_named(buffer);
     default:
         return STEP_DONE;
     }
@@ -158,6 +186,11 @@ static __always_inline bool run_steps(struct stack_buffer *buffer, enum walk_ste
     return has_steps_ended(buffer);
 }
 
+static __always_inline void begin_epoch(struct runtime_walk *runtime)
+{
+    runtime->epoch = mix(runtime->use.instance, bpf_ktime_get_ns() >> EPOCH_SHIFT);
+}
+
 // Readies the walk of the native frames, and of those that the runtime has generated. Gives its first step.
 static __always_inline enum walk_step begin_machine_frames(struct stack_buffer *buffer)
 {
@@ -166,8 +199,8 @@ static __always_inline enum walk_step begin_machine_frames(struct stack_buffer *
     begin_walk(walk, &buffer->record);
     walk->progress = WALK_GOES_ON;
     runtime->needs_copy = runtime->is_other || buffer->record.callee;
-    if (runtime->kind != RUNTIME_PYTHON)
-        runtime->epoch = mix(runtime->use.instance, bpf_ktime_get_ns() >> EPOCH_SHIFT);
+    if (runtime->kind == RUNTIME_V8)
+        return find_thread_state(runtime, STEP_V8_ISOLATE);
     return runtime->kind == RUNTIME_HOTSPOT ? STEP_JAVA_SURVEY : STEP_NATIVE;
 }
 
@@ -177,7 +210,9 @@ static __always_inline void walk_other_thread(struct stack_buffer *buffer, struc
 {
     struct runtime_walk *runtime = runtime_of(buffer);
     runtime->is_other = true;
+    begin_epoch(runtime);
     runtime->thread = thread_pointer(task);
+    runtime->thread_start = task->start_time;
     runtime->step =
         runtime->kind == RUNTIME_PYTHON ? find_thread_state(runtime, STEP_PYTHON_THREAD) : begin_machine_frames(buffer);
     struct other_walk other = {buffer, task};

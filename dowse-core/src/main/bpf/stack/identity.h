@@ -32,19 +32,34 @@ __noinline long walk_runtime_stack(struct stack_buffer *buffer, bool all_frames)
     struct walk *walk = walk_of(buffer);
     bool is_python = runtime->kind == RUNTIME_PYTHON;
     runtime->thread = thread_pointer(current);
+    runtime->thread_start = current->start_time;
     if (is_python && !runtime->has_interpreted) {
         runtime->has_interpreted = true;
         run_steps(buffer, find_thread_state(runtime, STEP_PYTHON_THREAD));
     }
     if (!runtime->is_walked) {
-        // No words of a stack vouch for generated frames, so only Python's native frames are cached.
-        __u64 cached = is_python && !all_frames ? find_cached_stack(walk, &buffer->record) : 0;
+        // The words of a stack vouch for Python's native frames. For an epoch they vouch for all of V8's as well.
+        bool is_v8 = runtime->kind == RUNTIME_V8;
+        if (!is_python)
+            begin_epoch(runtime);
+        walk->entry = cache_key(&buffer->record);
+        bool may_be_cached = is_python || (is_v8 && cache_entry_of(walk)->epoch == runtime->epoch);
+        __u64 cached = may_be_cached && !all_frames ? find_cached_stack(walk, &buffer->record) : 0;
+        if (cached && is_v8)
+            runtime->hash = cache_entry_of(walk)->runtime_hash;
         if (cached)
             return identify_frames(buffer, cached);
         runtime->is_walked = true;
+        if (is_v8)
+            runtime->hash = 0;
         bool has_ended = run_steps(buffer, begin_machine_frames(buffer));
-        if (is_python)
+        if (is_python) {
             runtime->needs_copy |= !has_ended || !end_walk(walk, &buffer->record);
+        } else if (is_v8 && !runtime->needs_copy) {
+            cache_entry_of(walk)->epoch = runtime->epoch;
+            cache_entry_of(walk)->runtime_hash = runtime->hash;
+            end_walk(walk, &buffer->record);
+        }
     }
     return runtime->needs_copy ? 0 : identify_frames(buffer, walk_of(buffer)->addresses_hash);
 }

@@ -10,7 +10,7 @@ enum {
     GENERATIONS = 16384,
     UNKNOWN_LAST = 0,
     STACK_CACHE_ENTRIES = 32,
-    CACHED_WORDS = 64,
+    CACHED_WORDS = 128,
 };
 
 enum progress {
@@ -25,6 +25,8 @@ struct stack_cache_entry {
     __u64 key; // a hash of the registers that the walk began with, or 0
     __u64 bp;  // the first frame pointer if the walk used it, or 0
     __u64 addresses_hash;
+    __u64 epoch; // in which the words vouch for V8's frames too, and the hash of those
+    __u64 runtime_hash;
     __u64 last; // the last of the stack addresses that were read
     __u64 count;
     struct {
@@ -131,6 +133,12 @@ static __always_inline void note_dependency(struct walk *walk, __u64 address, __
     __u64 at = entry->count++ % CACHED_WORDS;
     entry->words[at].address = address;
     entry->words[at].value = value;
+}
+
+// Keeps a walk out of the cache, because more than the stack's words has decided it.
+static __always_inline void forgo_cache(struct walk *walk)
+{
+    cache_entry_of(walk)->count += CACHED_WORDS + 1;
 }
 
 static __always_inline __u64 cache_key(const struct stack *record)

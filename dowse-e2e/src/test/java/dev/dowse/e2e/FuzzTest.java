@@ -19,6 +19,7 @@ class FuzzTest extends EndToEnd {
         "protocol, 2000",
         "recordings, 500",
         "perf-maps, 1000",
+        "v8, 5000",
         "records, 5000",
         "stacks, 2000",
         "elf, 60"

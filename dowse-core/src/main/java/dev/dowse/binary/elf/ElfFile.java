@@ -188,6 +188,23 @@ public final class ElfFile implements AutoCloseable {
         return ByteBuffer.allocate(0);
     }
 
+    /** The bytes that are loaded at an address, if the file has them all. This does not read the rest of their segment. */
+    public Optional<byte[]> copyOf(long address, int size) {
+        OptionalLong offset = offset(address);
+        if (offset.isEmpty() || !offset(address + size - 1).equals(OptionalLong.of(offset.getAsLong() + size - 1))) {
+            return Optional.empty();
+        }
+        ByteBuffer found = bytes.at(offset.getAsLong(), size);
+        byte[] copy = new byte[found.limit()];
+        found.get(0, copy);
+        return Optional.of(copy).filter(_ -> copy.length == size);
+    }
+
+    /** The most addresses from the start of one function with an unwind table to that of the next. */
+    public Optional<Extent> largestUnwindGap() {
+        return segment(PT_GNU_EH_FRAME).flatMap(index -> UnwindIndex.largestGap(contentsOf(index), index.address()));
+    }
+
     /**
      * What is added to the file's addresses in a process, if it has this mapping of it. A page can be of two segments.
      */

@@ -19,9 +19,29 @@ final class UnwindIndex {
         this.elf = elf;
         this.base = address;
         this.table = elf.loaded(address, size);
-        this.count = table.limit() >= ENTRIES && table.getInt(0) == HEADER
+        this.count = countOf(table);
+    }
+
+    private static int countOf(ByteBuffer table) {
+        return table.limit() >= ENTRIES && table.getInt(0) == HEADER
                 ? Math.clamp(table.getInt(8), 0, (table.limit() - ENTRIES) / 8)
                 : 0;
+    }
+
+    /** The largest distance between the starts of two functions, by a table that is loaded at {@code base}. */
+    static Optional<Extent> largestGap(ByteBuffer table, long base) {
+        int[] entries = new int[2 * countOf(table)];
+        if (entries.length < 4) {
+            return Optional.empty();
+        }
+        table.asIntBuffer().get(ENTRIES / Integer.BYTES, entries);
+        int largest = 0;
+        for (int at = 2; at + 2 < entries.length; at += 2) {
+            if (entries[at + 2] - entries[at] > entries[largest + 2] - entries[largest]) {
+                largest = at;
+            }
+        }
+        return Optional.of(new Extent(base + entries[largest], base + entries[largest + 2]));
     }
 
     Optional<Extent> covering(long address) {

@@ -2,8 +2,6 @@ package dev.dowse.decode.runtime;
 
 import dev.dowse.binary.elf.ElfFile;
 import dev.dowse.binary.elf.Exports;
-import java.nio.ByteBuffer;
-import java.util.Optional;
 
 /** Recognises the builds of one runtime. It has to be quick, since a new process's frames wait for it. */
 public interface RuntimeReader {
@@ -11,12 +9,7 @@ public interface RuntimeReader {
     record Loaded(ElfFile elf, Exports exports, TargetMemory process, long bias) {
         /** What the file itself has at its addresses. */
         public TargetMemory contents() {
-            return (address, size) -> {
-                byte[] bytes = new byte[size];
-                ByteBuffer loaded = elf.loaded(address, size);
-                loaded.get(0, bytes, 0, loaded.limit());
-                return Optional.of(bytes).filter(_ -> loaded.limit() == size);
-            };
+            return elf::copyOf;
         }
     }
 

@@ -2,6 +2,7 @@ package dev.dowse.decode.stack;
 
 import dev.dowse.abi.Abi;
 import dev.dowse.decode.runtime.CodeRecord;
+import dev.dowse.decode.runtime.ProcessFiles;
 import dev.dowse.decode.runtime.RuntimeBuild;
 import dev.dowse.decode.runtime.RuntimeCode;
 import dev.dowse.decode.runtime.TargetMemory;
@@ -38,7 +39,7 @@ final class CodeTable {
     }
 
     /** Takes a {@code struct code}. */
-    void add(ByteBuffer data, int at, int length) {
+    void add(ByteBuffer data, int at, int length, ProcessFiles files) {
         if (slots.length == 0) {
             slots = new Entry[Abi.CODE_SLOTS];
         }
@@ -47,15 +48,15 @@ final class CodeTable {
         if (old != null && replaced.putLast(old.id(), old) == null && replaced.size() > MOST_REPLACED) {
             replaced.pollFirstEntry();
         }
-        slots[slot] = new Entry(data.getLong(at + Abi.Code.ID), read(data, at, length), HashMap.newHashMap(1));
+        slots[slot] = new Entry(data.getLong(at + Abi.Code.ID), read(data, at, length, files), HashMap.newHashMap(1));
     }
 
-    private RuntimeCode read(ByteBuffer data, int at, int length) {
+    private RuntimeCode read(ByteBuffer data, int at, int length, ProcessFiles files) {
         RuntimeBuild build = runtimes.withLayout(data.getChar(at + Abi.Code.LAYOUT));
         try (ProcessMemory process = new ProcessMemory(new Task(data.getInt(at + Abi.Header.PID)))) {
             return build == null
                     ? RuntimeCode.UNNAMED
-                    : build.read(CodeRecord.of(data, at, length, process::read, this::codeOf));
+                    : build.read(CodeRecord.of(data, at, length, process::read, files, this::codeOf));
         } catch (TargetMemory.Unreadable e) {
             return RuntimeCode.UNNAMED;
         }

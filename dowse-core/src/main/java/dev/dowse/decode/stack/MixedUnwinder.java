@@ -70,7 +70,7 @@ final class MixedUnwinder {
                 goesOn = unwinder.retrace(space, copy.codeOf(next), copy.placeOf(next), afterCall);
                 afterCall = true;
             } else if (isGenerated) {
-                addWalked();
+                addGenerated(space);
             }
         }
     }
@@ -96,7 +96,7 @@ final class MixedUnwinder {
             }
             unwinder.cut = missing;
             for (; next < count && copy.kindOf(next) != Abi.FRAME_RESUME; next++) {
-                addWalked();
+                addGenerated(space);
             }
             if (next == count) {
                 return;
@@ -111,6 +111,14 @@ final class MixedUnwinder {
         return copy.detailOf(next) == Abi.RUN_ANCHORED
                 ? distance <= ANCHOR_SLACK
                 : distance == 0 && copy.codeOf(next) == unwinder.instructionPointer();
+    }
+
+    private void addGenerated(AddressSpace space) {
+        if (copy.kindOf(next) == Abi.FRAME_BUILTIN) {
+            unwinder.addWalked(space, copy.codeOf(next), copy.detailOf(next) != 0);
+        } else {
+            addWalked();
+        }
     }
 
     private void addWalked() {

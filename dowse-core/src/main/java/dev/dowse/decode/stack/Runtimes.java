@@ -11,6 +11,7 @@ import dev.dowse.decode.runtime.TargetMemory;
 import dev.dowse.decode.runtime.hotspot.HotspotReader;
 import dev.dowse.decode.runtime.python.PythonBuild;
 import dev.dowse.decode.runtime.python.PythonReader;
+import dev.dowse.decode.runtime.v8.V8Reader;
 import dev.dowse.linux.proc.ProcessMemory;
 import dev.dowse.linux.proc.Task;
 import dev.dowse.linux.sys.Descriptor;
@@ -25,7 +26,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Finds out which files hold a runtime, and tells the BPF programs how to walk its frames. Any thread may use it. */
 public final class Runtimes {
-    private static final List<RuntimeReader> READERS = List.of(new HotspotReader(), new PythonReader());
+    private static final List<RuntimeReader> READERS = List.of(new HotspotReader(), new V8Reader(), new PythonReader());
 
     /** The most files that are remembered to hold no runtime. */
     private static final int MOST_FILES = 4096;

@@ -129,7 +129,11 @@ public final class Stacks implements AutoCloseable {
 
     /** Takes a {@code struct code}, which comes ahead of the first stack that has that code. */
     public void describe(ByteBuffer data, int at, int length) {
-        runtimeCode.add(data, at, length);
+        FilesOfProcess own = new FilesOfProcess(
+                spaceOf(data.getInt(at + Abi.Header.PID)),
+                data.getLong(at + Abi.Header.TIME),
+                data.getChar(at + Abi.Code.LAYOUT));
+        runtimeCode.add(data, at, length, own);
     }
 
     private static void end(@Nullable AddressSpace space) {

@@ -115,6 +115,14 @@ final class Unwinder {
         return lastRetraced != null;
     }
 
+    /** Adds a frame of native code whose caller a runtime's walk has found. */
+    void addWalked(AddressSpace space, long address, boolean afterCall) {
+        CodePoint point = code.at(space, address, afterCall);
+        if (point != null) {
+            add(point, 0);
+        }
+    }
+
     void add(CodePoint point, long place) {
         if (count == points.length) {
             points = Arrays.copyOf(points, 2 * count);

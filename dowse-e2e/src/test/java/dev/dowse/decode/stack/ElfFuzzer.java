@@ -69,6 +69,7 @@ public final class ElfFuzzer implements Fuzzer {
         } catch (BinaryException e) {
             return;
         }
+        elf.largestUnwindGap().ifPresent(gap -> elf.copyOf(gap.start(), Long.BYTES));
         DebugSearch search = new DebugSearch(List.of(""), List.of(), false);
         try (CodeFile file = new CodeFile(ObjectFile.openLazily(elf, search), _ -> {})) {
             for (int offset = 0; offset < size; offset += 13) {

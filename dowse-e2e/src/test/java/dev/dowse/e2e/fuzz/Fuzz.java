@@ -3,6 +3,7 @@ package dev.dowse.e2e.fuzz;
 import dev.dowse.cli.session.SessionFileFuzzer;
 import dev.dowse.cli.session.WireFuzzer;
 import dev.dowse.decode.RecordFuzzer;
+import dev.dowse.decode.runtime.v8.V8Fuzzer;
 import dev.dowse.decode.stack.ElfFuzzer;
 import dev.dowse.decode.stack.PerfMapFuzzer;
 import dev.dowse.decode.stack.StackFuzzer;
@@ -27,6 +28,7 @@ public final class Fuzz {
             case "protocol" -> new WireFuzzer();
             case "recordings" -> new RecordingFuzzer();
             case "perf-maps" -> new PerfMapFuzzer();
+            case "v8" -> new V8Fuzzer();
             case "records" -> new RecordFuzzer();
             case "stacks" -> new StackFuzzer();
             case "elf" -> new ElfFuzzer();
