@@ -69,7 +69,7 @@ __noinline long tell_code(struct stack_buffer *buffer, __u64 id, __u32 kind, __u
         return 0;
     struct runtime_walk *runtime = runtime_of(buffer);
     struct code *code = &runtime->code;
-    code->header = buffer->record.header;
+    bpf_probe_read_kernel(&code->header, sizeof(code->header), &buffer->record.header);
     code->header.type = RECORD_CODE;
     code->header.time = bpf_ktime_get_ns();
     bool is_second = pair->ids[0] && (!pair->ids[1] || mix(id, code->header.time) & 1);

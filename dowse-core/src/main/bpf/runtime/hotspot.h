@@ -170,9 +170,11 @@ STEP(step_java_scope)
     return leave_compiled(buffer, java->site, java->frame_size);
 }
 
-// Finds the caller of a thread that the interpreter is taking into a method or out of one. False if it does neither.
-static __always_inline bool leave_unbuilt_frame(struct stack_buffer *buffer)
+// Finds the caller of a thread that the interpreter is taking into a method or out of one. If it does neither, the
+// frame at the frame pointer is the thread's own after all.
+STEP(step_java_unbuilt)
 {
+    struct runtime_walk *runtime = runtime_of(buffer);
     struct walk *walk = walk_of(buffer);
     const __u64 *registers = buffer->record.registers;
     __u64 carried = registers[HOTSPOT_BYTECODE_REGISTER], on_top = stack_word(buffer, walk->sp);
@@ -182,11 +184,13 @@ static __always_inline bool leave_unbuilt_frame(struct stack_buffer *buffer)
     if (enters && !returns_to_java(buffer, address))
         address =
             on_top == walk->bp ? stack_word(buffer, walk->sp + sizeof(__u64)) : registers[HOTSPOT_RETURN_REGISTER];
-    if (pointer - walk->sp >= LARGEST_STUB_FRAME || !returns_to_java(buffer, address))
-        return false;
+    if (pointer - walk->sp >= LARGEST_STUB_FRAME || !returns_to_java(buffer, address)) {
+        runtime->hotspot.callee = CALLEE_NATIVE;
+        return STEP_JAVA_INTERPRETED;
+    }
     walk->ip = address;
     walk->sp = pointer;
-    return true;
+    return go_to_caller(runtime, CALLEE_JAVA);
 }
 
 STEP(step_java_interpreted)
@@ -208,10 +212,10 @@ STEP(step_java_interpreted)
     if (is_top && is_frame && carried - method->start < method->size)
         bytecode = carried;
     // A frame that has noted its stack pointer is in a call, so the thread may be beyond it.
-    else if (is_top && (!is_frame || stack_word(buffer, frame + HOTSPOT_LAST_SP)) && leave_unbuilt_frame(buffer))
-        return go_to_caller(runtime, CALLEE_JAVA);
+    else if (is_top && (!is_frame || stack_word(buffer, frame + HOTSPOT_LAST_SP)))
+        return STEP_JAVA_UNBUILT;
     if (!is_frame)
-        return give_up(buffer, is_top ? GAP_BETWEEN_FRAMES : GAP_UNREADABLE);
+        return give_up(buffer, runtime->hotspot.callee == CALLEE_JAVA ? GAP_UNREADABLE : GAP_BETWEEN_FRAMES);
     add_frame(buffer, FRAME_RUNTIME, method->id, method->size ? bytecode - method->start : 0, walk->sp);
     __u64 sender = stack_word(buffer, frame + HOTSPOT_SENDER_SP);
     follow_frame_pointer(buffer, walk);

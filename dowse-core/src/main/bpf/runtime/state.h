@@ -16,6 +16,7 @@ enum {
 enum walk_step {
     STEP_DONE,
     STEP_TOO_DEEP,
+    STEP_MACHINE,
     STEP_NATIVE,
     STEP_SEARCH,
     STEP_CHAIN,
@@ -28,6 +29,7 @@ enum walk_step {
     STEP_JAVA,
     STEP_JAVA_TOP,
     STEP_JAVA_INTERPRETED,
+    STEP_JAVA_UNBUILT,
     STEP_JAVA_SITE,
     STEP_JAVA_SCOPE,
     STEP_V8_ISOLATE,
@@ -105,7 +107,10 @@ struct runtime_walk {
     bool is_other;        // the thread is not the current one; see replay.h
     bool has_interpreted; // an interpreter's frames have been walked
     bool is_walked;       // so have all others
+    bool wants_all;       // the frames are to be sent, so an id from the cache does not do
+    __u8 then;            // the step that follows the last of an interpreter's
     __u32 layout_number;
+    __u64 cached_hash; // of the native frames, if the cache has spared their walk
     struct runtime_use use;
     __u64 epoch;  // a hash of the process and of the present millisecond
     __u64 thread; // the thread's own block

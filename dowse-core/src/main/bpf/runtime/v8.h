@@ -25,7 +25,7 @@ static __always_inline bool is_wasm_frame(struct runtime_walk *runtime, __u64 ma
 }
 
 // Whether an address is in code that V8 has generated. WebAssembly's is not in the heap, and is known by its frame.
-OUTLINED_1(is_v8_code, address)
+static __always_inline bool is_v8_code(struct stack_buffer *buffer, __u64 address)
 {
     struct runtime_walk *runtime = runtime_of(buffer);
     struct walk *walk = walk_of(buffer);

@@ -82,9 +82,51 @@ STEP(step_chain)
     return ++runtime->hops < MAX_LINKS ? STEP_CHAIN : STEP_DONE;
 }
 
+static __always_inline void begin_epoch(struct runtime_walk *runtime)
+{
+    runtime->epoch = mix(runtime->use.instance, bpf_ktime_get_ns() >> EPOCH_SHIFT);
+}
+
+// Readies the walk of the native frames, and of those that the runtime has generated. Gives its first step.
+static __always_inline enum walk_step begin_machine_frames(struct stack_buffer *buffer)
+{
+    struct runtime_walk *runtime = runtime_of(buffer);
+    struct walk *walk = walk_of(buffer);
+    begin_walk(walk, &buffer->record);
+    walk->progress = WALK_GOES_ON;
+    runtime->needs_copy = runtime->is_other || buffer->record.callee;
+    if (runtime->kind == RUNTIME_V8)
+        return find_thread_state(runtime, STEP_V8_ISOLATE);
+    return runtime->kind == RUNTIME_HOTSPOT ? STEP_JAVA_SURVEY : STEP_NATIVE;
+}
+
+// Begins the walk of the current thread's machine frames, unless the cache has them. The words of a stack vouch for
+// Python's native frames. For an epoch they vouch for all of V8's as well.
+STEP(step_machine)
+{
+    struct runtime_walk *runtime = runtime_of(buffer);
+    struct walk *walk = walk_of(buffer);
+    bool is_python = runtime->kind == RUNTIME_PYTHON, is_v8 = runtime->kind == RUNTIME_V8;
+    runtime->then = STEP_DONE;
+    if (!is_python) {
+        begin_epoch(runtime);
+        runtime->hash = 0;
+    }
+    walk->entry = cache_key(&buffer->record);
+    if (!runtime->wants_all && (is_python || (is_v8 && cache_entry_of(walk)->epoch == runtime->epoch)))
+        runtime->cached_hash = find_cached_stack(walk, &buffer->record);
+    if (!runtime->cached_hash)
+        return begin_machine_frames(buffer);
+    if (is_v8)
+        runtime->hash = cache_entry_of(walk)->runtime_hash;
+    return STEP_DONE;
+}
+
 static __always_inline enum walk_step take_step(struct stack_buffer *buffer, enum walk_step step)
 {
     switch (step) {
+    case STEP_MACHINE:
+        return step_machine(buffer);
     case STEP_NATIVE:
         return step_native(buffer);
     case STEP_SEARCH:
@@ -109,6 +151,8 @@ static __always_inline enum walk_step take_step(struct stack_buffer *buffer, enu
         return step_java_top(buffer);
     case STEP_JAVA_INTERPRETED:
         return step_java_interpreted(buffer);
+    case STEP_JAVA_UNBUILT:
+        return step_java_unbuilt(buffer);
     case STEP_JAVA_SITE:
         return step_java_site(buffer);
     case STEP_JAVA_SCOPE:
@@ -153,7 +197,12 @@ static __always_inline bool advance_walk(struct stack_buffer *buffer)
 
 static long next_own_step(__u32 index, struct stack_buffer **context)
 {
-    return advance_walk(*context);
+    struct runtime_walk *runtime = runtime_of(*context);
+    if (!advance_walk(*context))
+        return false;
+    if (runtime->step == STEP_DONE)
+        runtime->step = runtime->then;
+    return runtime->step <= STEP_TOO_DEEP;
 }
 
 struct other_walk {
@@ -177,31 +226,22 @@ static __always_inline bool has_steps_ended(struct stack_buffer *buffer)
     return false;
 }
 
-// Takes steps until the walk ends. False if it had to be broken off.
-static __always_inline bool run_steps(struct stack_buffer *buffer, enum walk_step first)
+// Readies what is left of the walk of the current thread, and gives the most steps that it may take. An interpreter's
+// frames come first, and are walked once for each stack.
+__noinline int begin_own_walk(struct stack_buffer *buffer, bool all_frames)
 {
-    struct stack_buffer *context = buffer;
-    runtime_of(buffer)->step = first;
-    bpf_loop(MAX_WALK_STEPS, next_own_step, &context, 0);
-    return has_steps_ended(buffer);
-}
-
-static __always_inline void begin_epoch(struct runtime_walk *runtime)
-{
-    runtime->epoch = mix(runtime->use.instance, bpf_ktime_get_ns() >> EPOCH_SHIFT);
-}
-
-// Readies the walk of the native frames, and of those that the runtime has generated. Gives its first step.
-static __always_inline enum walk_step begin_machine_frames(struct stack_buffer *buffer)
-{
+    if (!buffer)
+        return 0;
     struct runtime_walk *runtime = runtime_of(buffer);
-    struct walk *walk = walk_of(buffer);
-    begin_walk(walk, &buffer->record);
-    walk->progress = WALK_GOES_ON;
-    runtime->needs_copy = runtime->is_other || buffer->record.callee;
-    if (runtime->kind == RUNTIME_V8)
-        return find_thread_state(runtime, STEP_V8_ISOLATE);
-    return runtime->kind == RUNTIME_HOTSPOT ? STEP_JAVA_SURVEY : STEP_NATIVE;
+    runtime->thread = thread_pointer(current);
+    runtime->thread_start = current->start_time;
+    runtime->wants_all = all_frames;
+    runtime->cached_hash = 0;
+    runtime->then = STEP_MACHINE;
+    bool interprets = runtime->kind == RUNTIME_PYTHON && !runtime->has_interpreted;
+    runtime->has_interpreted = true;
+    runtime->step = interprets ? find_thread_state(runtime, STEP_PYTHON_THREAD) : STEP_MACHINE;
+    return runtime->is_walked ? 0 : MAX_WALK_STEPS;
 }
 
 // Walks the runtime's frames of a thread that is off the CPU, from a program that can sleep. Its native frames are left

@@ -22,46 +22,36 @@ static long next_frame(__u32 index, struct stack_buffer **context)
     return (walk->progress = walk_on(walk, buffer->record.first_frame, settings.max_frames)) != WALK_GOES_ON;
 }
 
-// Gives the id of the current thread's stack, which has a runtime; 0 if its native frames have to be copied. Unless it
-// is asked for `all_frames`, it may leave the native ones unwalked.
-__noinline long walk_runtime_stack(struct stack_buffer *buffer, bool all_frames)
+// Ends the walk of a stack that has a runtime, and caches it where that is sound. Gives what walk_runtime_stack does.
+__noinline long identify_runtime_stack(struct stack_buffer *buffer)
 {
     if (!buffer)
         return 0;
     struct runtime_walk *runtime = runtime_of(buffer);
     struct walk *walk = walk_of(buffer);
-    bool is_python = runtime->kind == RUNTIME_PYTHON;
-    runtime->thread = thread_pointer(current);
-    runtime->thread_start = current->start_time;
-    if (is_python && !runtime->has_interpreted) {
-        runtime->has_interpreted = true;
-        run_steps(buffer, find_thread_state(runtime, STEP_PYTHON_THREAD));
-    }
+    if (runtime->cached_hash)
+        return identify_frames(buffer, runtime->cached_hash);
     if (!runtime->is_walked) {
-        // The words of a stack vouch for Python's native frames. For an epoch they vouch for all of V8's as well.
-        bool is_v8 = runtime->kind == RUNTIME_V8;
-        if (!is_python)
-            begin_epoch(runtime);
-        walk->entry = cache_key(&buffer->record);
-        bool may_be_cached = is_python || (is_v8 && cache_entry_of(walk)->epoch == runtime->epoch);
-        __u64 cached = may_be_cached && !all_frames ? find_cached_stack(walk, &buffer->record) : 0;
-        if (cached && is_v8)
-            runtime->hash = cache_entry_of(walk)->runtime_hash;
-        if (cached)
-            return identify_frames(buffer, cached);
         runtime->is_walked = true;
-        if (is_v8)
-            runtime->hash = 0;
-        bool has_ended = run_steps(buffer, begin_machine_frames(buffer));
-        if (is_python) {
+        bool has_ended = has_steps_ended(buffer);
+        if (runtime->kind == RUNTIME_PYTHON) {
             runtime->needs_copy |= !has_ended || !end_walk(walk, &buffer->record);
-        } else if (is_v8 && !runtime->needs_copy) {
+        } else if (runtime->kind == RUNTIME_V8 && !runtime->needs_copy) {
             cache_entry_of(walk)->epoch = runtime->epoch;
             cache_entry_of(walk)->runtime_hash = runtime->hash;
             end_walk(walk, &buffer->record);
         }
     }
-    return runtime->needs_copy ? 0 : identify_frames(buffer, walk_of(buffer)->addresses_hash);
+    return runtime->needs_copy ? 0 : identify_frames(buffer, walk->addresses_hash);
+}
+
+// Gives the id of the current thread's stack, which has a runtime; 0 if its native frames have to be copied. Unless it
+// is asked for `all_frames`, it may leave the native ones unwalked.
+static __always_inline __u64 walk_runtime_stack(struct stack_buffer *buffer, bool all_frames)
+{
+    struct stack_buffer *context = buffer;
+    bpf_loop(begin_own_walk(buffer, all_frames), next_own_step, &context, 0);
+    return identify_runtime_stack(buffer);
 }
 
 // Puts the current thread's return addresses in the buffer. False if its stack has to be copied instead.
