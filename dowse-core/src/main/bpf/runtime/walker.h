@@ -122,6 +122,12 @@ STEP(step_machine)
     return STEP_DONE;
 }
 
+// In a trace without user stacks, the tracer puts this in the place of each function whose name starts with "step_".
+STEP(step_nowhere)
+{
+    return STEP_DONE;
+}
+
 static __always_inline enum walk_step take_step(struct stack_buffer *buffer, enum walk_step step)
 {
     switch (step) {

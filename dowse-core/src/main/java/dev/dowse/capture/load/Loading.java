@@ -14,6 +14,7 @@ import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 
@@ -83,9 +84,12 @@ public record Loading(
         }
     }
 
-    private static byte[] image(String name) {
-        byte[] image = READ_AHEAD.computeIfAbsent(name, Loading::read);
+    private byte[] image(String name) {
+        byte[] image = Objects.requireNonNullElseGet(READ_AHEAD.remove(name), () -> read(name));
         READ_AHEAD.clear();
+        if (!plan.followsMappings()) {
+            RuntimeSteps.leaveOut(image);
+        }
         return image;
     }
 
