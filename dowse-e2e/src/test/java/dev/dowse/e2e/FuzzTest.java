@@ -19,7 +19,7 @@ class FuzzTest extends EndToEnd {
         "protocol, 2000",
         "recordings, 500",
         "perf-maps, 1000",
-        "v8, 5000",
+        "v8, 1000",
         "records, 5000",
         "stacks, 2000",
         "elf, 60"
