@@ -19,6 +19,8 @@ class FuzzTest extends EndToEnd {
         "protocol, 2000",
         "recordings, 500",
         "perf-maps, 1000",
+        "hotspot, 500",
+        "python, 2000",
         "v8, 1000",
         "records, 5000",
         "stacks, 2000",

@@ -4,6 +4,7 @@ import dev.dowse.Catalog;
 import dev.dowse.binary.elf.BinaryException;
 import dev.dowse.binary.elf.DebugSearch;
 import dev.dowse.binary.elf.ElfFile;
+import dev.dowse.binary.elf.Exports;
 import dev.dowse.binary.elf.FileSnapshot;
 import dev.dowse.binary.elf.ObjectFile;
 import dev.dowse.e2e.fuzz.Fuzzer;
@@ -69,6 +70,7 @@ public final class ElfFuzzer implements Fuzzer {
         } catch (BinaryException e) {
             return;
         }
+        new Exports(elf).find("main");
         elf.largestUnwindGap().ifPresent(gap -> elf.copyOf(gap.start(), Long.BYTES));
         DebugSearch search = new DebugSearch(List.of(""), List.of(), false);
         try (CodeFile file = new CodeFile(ObjectFile.openLazily(elf, search), _ -> {})) {

@@ -3,6 +3,8 @@ package dev.dowse.e2e.fuzz;
 import dev.dowse.cli.session.SessionFileFuzzer;
 import dev.dowse.cli.session.WireFuzzer;
 import dev.dowse.decode.RecordFuzzer;
+import dev.dowse.decode.runtime.hotspot.HotspotFuzzer;
+import dev.dowse.decode.runtime.python.PythonFuzzer;
 import dev.dowse.decode.runtime.v8.V8Fuzzer;
 import dev.dowse.decode.stack.ElfFuzzer;
 import dev.dowse.decode.stack.PerfMapFuzzer;
@@ -28,6 +30,8 @@ public final class Fuzz {
             case "protocol" -> new WireFuzzer();
             case "recordings" -> new RecordingFuzzer();
             case "perf-maps" -> new PerfMapFuzzer();
+            case "hotspot" -> new HotspotFuzzer();
+            case "python" -> new PythonFuzzer();
             case "v8" -> new V8Fuzzer();
             case "records" -> new RecordFuzzer();
             case "stacks" -> new StackFuzzer();

@@ -102,7 +102,7 @@ public final class PythonBuild implements RuntimeBuild {
         Charset charset = width == 1 ? ISO_8859_1 : width == 2 ? UTF_16LE : UTF_32LE;
         int text = layout.get((state & IS_ASCII) != 0 ? Abi.PythonLayout.ASCII_TEXT : Abi.PythonLayout.WIDE_TEXT);
         long length = Math.min(memory.word(object + Abi.PYTHON_LENGTH), Abi.LONGEST_NAME);
-        return new String(memory.bytes(object + text, length * width), charset);
+        return new String(memory.bytes(object + text, Math.max(-1, length) * width), charset);
     }
 
     @Override
