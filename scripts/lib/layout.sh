@@ -26,6 +26,7 @@ train() {
     # Writing over a file takes checks that a new one does not.
     echo >"$training/output"
     # A JVM that lives for 50 ms has its frames only if dowse is quick to read its tables, so that is trained too.
+    # shellcheck disable=SC2016
     "$1/bin/dowse" trace -S --stack -o "$training/output" -e all -e call:libc:malloc -e 'call:libc:f[or]*' \
         -e 'call:libc:getenv(name, n=(int)arg1 + 1) if str(name) != "x" && duration < 1s' -e "call:\"$1/bin/dowse\":*" -- \
         /bin/sh -c 'ls -l /usr/bin; sleep 0.15; dd if=/dev/zero of=/dev/null bs=5 count=3000; "$0" -Xshare:off -version' \
