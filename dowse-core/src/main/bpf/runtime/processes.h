@@ -27,8 +27,8 @@ static __always_inline __u32 python_in_name(const __u64 *name)
     return words[0] == python3 && minor < PYTHON_LAYOUTS && (!end || end == '.') ? minor : 0;
 }
 
-// Gives a process the runtime that is in a file which it has just mapped, if any is. `base` is where the file's offset 0
-// would be.
+// Gives a process the runtime that is in a file which it has just mapped, if any is. `base` is where the file's offset
+// 0 would be.
 __noinline int note_runtime(struct mapping *mapping, __u64 address, __u64 base)
 {
     if (!mapping)
