@@ -42,7 +42,7 @@ class ExamplesTest extends EndToEnd {
         python.go().succeeds();
         assertThat(watch.succeeds().out())
                 .contains("\"/etc/passwd\" = 3")
-                .containsPattern("\\{size: 5000001\\} in malloc < .*PyByteArray_Resize < .* < _start");
+                .containsPattern("\\{size: 5000001\\} in malloc < <module> < .* < _start");
         assertThat(watch.err()).isEmpty();
     }
 

@@ -164,6 +164,9 @@ class JvmStackTest extends EndToEnd {
         Trace trace = trace(MKDIR, "--", java("25"), "Says", "once");
         assertThat(Stack.of(trace.all("syscall")).getLast().runtimeFunctions())
                 .endsWith("java.io.File.mkdir", "Says.main");
+        assertThat(Stack.of(trace.all("syscall")).getLast().frames())
+                .filteredOn(frame -> frame.has("runtime"))
+                .allMatch(frame -> frame.has("file"));
     }
 
     @ParameterizedTest

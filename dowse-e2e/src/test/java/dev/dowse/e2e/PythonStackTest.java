@@ -131,6 +131,29 @@ class PythonStackTest extends EndToEnd {
     }
 
     @Test
+    void namesOutliveTheInterpretersFile() throws Exception {
+        start("cp", Path.of(DEBIAN).toRealPath(), ".").succeeds();
+        environment.put("PYTHONHOME", "/usr");
+        Job shell = start("sh", "-c", "echo ready; read _; ./python3.* $0 generators; rm python3.*", SAYS)
+                .ready(1);
+        Job tracer = attach("-p", shell.pid(), "-f", MKDIR).signal("STOP");
+        tracer.until("stopped", () -> tracer.proc("status").contains("State:\tT"));
+        shell.go().succeeds();
+        assertThat(Said.of(shell.out(), tracer.signal("CONT").succeeds().trace()))
+                .allMatch(said -> said.found().equals(said.frames()));
+    }
+
+    @Test
+    @Tag(Runner.MACHINE_WIDE)
+    void aProfileOfTheMachineHasThemForThreadsThatNeverRun() throws Exception {
+        Job python = start(DEBIAN, SAYS, "stuck").ready(1);
+        Trace trace = profile("-a", "--off-cpu", "--time", "1s").succeeds().trace();
+        assertThat(trace.all("profile"))
+                .filteredOn(row -> row.get("pid").asInt() == python.pid())
+                .anyMatch(row -> Stack.of(row).outline().startsWith("wait stuck <module>"));
+    }
+
+    @Test
     void aCopyWithAnyNameIsKnownByWhatItExports() throws Exception {
         start("cp", DEBIAN, "service").succeeds();
         environment.put("PYTHONHOME", "/usr");

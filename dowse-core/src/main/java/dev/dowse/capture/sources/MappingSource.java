@@ -7,6 +7,7 @@ import dev.dowse.capture.load.PerfHooks;
 import dev.dowse.capture.load.Source;
 import dev.dowse.capture.rings.Skipped;
 import dev.dowse.capture.rings.Threads;
+import dev.dowse.decode.stack.ClassArchives;
 import dev.dowse.decode.stack.MappedFiles;
 import dev.dowse.decode.stack.Mapping;
 import dev.dowse.decode.stack.RuntimeTables;
@@ -26,6 +27,7 @@ import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
+import java.util.function.BooleanSupplier;
 
 /** Reports where processes have code, and has those files read while they can be. */
 public final class MappingSource implements Source {
@@ -33,6 +35,9 @@ public final class MappingSource implements Source {
     private static final long FIRST_RETRY_MICROS = 500;
 
     private static final long LAST_RETRY_MICROS = 500_000;
+
+    /** A JVM takes at least this long to map its classes. */
+    private static final long ARCHIVE_MICROS = 8000;
 
     private final List<Hook> hooks = new ArrayList<>(List.of(
             new Hook("mappings_exec", Skipped.MAPPINGS, PerfHooks.Point.SCHED_PROCESS_EXEC),
@@ -88,7 +93,13 @@ public final class MappingSource implements Source {
     /** The processes have been marked by now, so no later change to their mappings is missed. */
     @Override
     public void starting(BpfPrograms bpf) {
-        scope.processes().forEach(process -> files.runtimes().look(process.id(), files.learn(process)));
+        scope.processes().forEach(process -> {
+            List<Mapping> mappings = files.learn(process);
+            files.runtimes().look(process.id(), mappings);
+            if (mappings.stream().anyMatch(Mapping::isJvm)) {
+                examiner.execute(() -> ClassArchives.touch(process));
+            }
+        });
         scope.launch().ifPresent(launch -> {
             List<Mapping> mappings = files.learn(new Task(launch.pid()));
             // No runtime is there yet, but the first look takes longest, and the command's own should be quick.
@@ -119,26 +130,32 @@ public final class MappingSource implements Source {
             opener.execute(() -> files.keep(mapping, pid, time));
             boolean isProgram = mapping.isFile() && executed.remove(pid);
             if (Runtimes.mayBeIn(mapping.path())) {
-                examiner.execute(() -> examine(pid, mapping, FIRST_RETRY_MICROS));
+                // The process runs on meanwhile, so on a busy machine this must not wait for a CPU.
+                persist(pid, () -> RealTime.during(() -> files.runtimes().look(pid, mapping)), 0);
+                // With the other wide targets, mappings are also reported for processes that are not in scope.
+                if (mapping.isJvm() && (scope.isMarked() || scope.kind() == Abi.SCOPE_MACHINE)) {
+                    persist(pid, () -> ClassArchives.touch(new Task(pid)), ARCHIVE_MICROS);
+                }
             } else if (isProgram) {
                 opener.execute(() -> files.runtimes().look(pid, mapping));
             }
         }
     }
 
-    private void examine(int pid, Mapping mapping, long retryMicros) {
-        // The process runs on meanwhile, so on a busy machine this must not wait for a CPU.
-        boolean isDone = RealTime.during(() -> files.runtimes().look(pid, mapping));
-        if (!isDone && retryMicros <= LAST_RETRY_MICROS && !Libc.isGone(pid)) {
-            Future<?> _ = examiner.schedule(
-                    () -> examine(pid, mapping, retryMicros * 5 / 4), retryMicros, TimeUnit.MICROSECONDS);
-        }
+    /** Runs something on the examiner's thread, again and ever more slowly, until it is done or its process has ended. */
+    private void persist(int pid, BooleanSupplier isDone, long delayMicros) {
+        Runnable attempt = () -> {
+            if (!isDone.getAsBoolean() && delayMicros <= LAST_RETRY_MICROS && !Libc.isGone(pid)) {
+                persist(pid, isDone, Math.max(FIRST_RETRY_MICROS, delayMicros * 3 / 2));
+            }
+        };
+        Future<?> _ = examiner.schedule(attempt, delayMicros, TimeUnit.MICROSECONDS);
     }
 
     @Override
     public void finish(BpfPrograms bpf) {
         opener.close();
-        examiner.shutdown();
+        examiner.shutdownNow();
         files.runtimes().stop();
         unwindRules.stop();
     }

@@ -151,7 +151,7 @@ final class AddressSpace {
             runtime = runtimes.find(lineage, mappings.values(), program);
             nextLookForRuntime = time + RUNTIME_RETRY_NANOS;
         }
-        return runtime;
+        return runtime.isUndecided() ? runtimes.asWalked(runtime, layout) : runtime;
     }
 
     /** Whether an address is in code whose frames the process's runtime walks. */

@@ -136,7 +136,7 @@ public record Mapping(long start, long end, long offset, String path, Identity i
         return path.isEmpty() || path.startsWith("/memfd:") || path.equals("/dev/zero");
     }
 
-    boolean isJvm() {
+    public boolean isJvm() {
         return path.endsWith("/libjvm.so");
     }
 

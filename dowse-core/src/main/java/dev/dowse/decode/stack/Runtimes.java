@@ -93,6 +93,12 @@ public final class Runtimes {
         return builds.get(layout);
     }
 
+    /** A Python whose file is out of reach is taken for the version that its name has told the BPF programs. */
+    Hosted asWalked(Hosted undecided, int layout) {
+        RuntimeBuild build = layout < Abi.PYTHON_LAYOUTS ? withLayout(layout) : null;
+        return build == null ? undecided : new Hosted(new RuntimeReader.Supported(build), layout, undecided.path(), 0);
+    }
+
     /** Looks for a runtime in a process's program or library. False if that has to be tried again a little later. */
     public boolean look(int pid, Mapping mapping) {
         return !find(List.of(pid), List.of(mapping), mapping.file()).isUndecided();
