@@ -5,9 +5,15 @@ from time import monotonic_ns
 
 
 def descend(levels, file, count):
-    """Writes 100,000 times a second from under 20 frames, and gives the time that the writes took."""
-    if levels > 1:
-        return descend(levels - 1, file, count)
+    """Calls `writes` through as many different functions, since dowse reads each function of a Python stack only once."""
+    function = writes
+    for level in range(1, levels):
+        function = eval(f"lambda file, count, level{level}=0: inner(file, count)", {"inner": function})
+    return function(file, count)
+
+
+def writes(file, count):
+    """Writes 50,000 times a second, and gives the time that the writes took."""
     elapsed = 0
     due = monotonic_ns()
     for _ in range(count):
@@ -15,7 +21,7 @@ def descend(levels, file, count):
             pass
         os.write(file, b"hello")
         elapsed += monotonic_ns() - start
-        due += 10_000
+        due += 20_000
     return elapsed
 
 

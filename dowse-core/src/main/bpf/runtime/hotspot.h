@@ -33,7 +33,7 @@ OUTLINED_2(leave_compiled, id, size)
     add_frame(buffer, FRAME_RUNTIME, id, 0, walk->sp);
     walk->sp += size;
     if (size > RETURN_ADDRESS_SIZE)
-        walk->bp = stack_word(buffer, walk->sp - 2 * sizeof(__u64));
+        restore_frame_pointer(buffer, walk, walk->sp - 2 * sizeof(__u64));
     walk->ip = stack_word(buffer, return_address_slot(walk->sp));
     return go_to_caller(runtime, CALLEE_JAVA);
 }
@@ -45,6 +45,7 @@ STEP(leave_stub)
     struct walk *walk = walk_of(buffer);
     if (walk->bp - walk->sp > LARGEST_FRAME)
         return give_up(buffer, GAP_UNREADABLE);
+    note_dependency(walk, walk->bp_address, walk->bp);
     bool calls_java = runtime->hotspot.callee == CALLEE_JAVA;
     follow_frame_pointer(buffer, walk);
     if (code_heap_of(buffer, walk->ip))
@@ -96,7 +97,7 @@ STEP(step_java)
     if (size <= 0)
         return leave_stub(buffer);
     walk->sp += size;
-    walk->bp = stack_word(buffer, walk->sp - 2 * sizeof(__u64));
+    restore_frame_pointer(buffer, walk, walk->sp - 2 * sizeof(__u64));
     walk->ip = stack_word(buffer, return_address_slot(walk->sp));
     return go_to_caller(runtime, CALLEE_NATIVE);
 }
@@ -112,7 +113,7 @@ STEP(step_java_site)
     java->is_lasting = java->callee <= CALLEE_JAVA;
     // The JVM has replaced the return address of a frame that is to be deoptimised.
     if (pc == BLOB_PART(buffer, deopt_handler) || pc == BLOB_PART(buffer, handle_deopt_handler)) {
-        pc = peek_word(buffer, walk->sp + (__s32)field_of(runtime->frame, layout->original_pc));
+        pc = stack_word(buffer, walk->sp + (__s32)field_of(runtime->frame, layout->original_pc));
         java->is_lasting = false;
     }
     java->scope = java->scope_count = 0;
@@ -205,6 +206,7 @@ STEP(step_java_interpreted)
         walk->sp = size ? stack_word(buffer, frame + HOTSPOT_SENDER_SP) : carried;
         return go_to_caller(runtime, CALLEE_JAVA);
     }
+    note_dependency(walk, walk->bp_address, frame);
     __u64 bytecode = stack_word(buffer, frame + HOTSPOT_BYTECODE);
     // A native method has no bytecode, and what its frame has in that place means nothing.
     bool is_frame = size < LARGEST_FRAME && identify_method(buffer, stack_word(buffer, frame + HOTSPOT_METHOD)) &&
@@ -233,6 +235,7 @@ STEP(step_java_top)
     struct hotspot_walk *java = &runtime->hotspot;
     struct walk *walk = walk_of(buffer);
     java->callee = CALLEE_NONE;
+    forgo_cache(walk);
     if (is_in_interpreter(runtime, walk->ip))
         return STEP_JAVA_INTERPRETED;
     if (!find_blob(buffer, walk->ip))
@@ -258,7 +261,7 @@ STEP(step_java_top)
         return give_up(buffer, GAP_BETWEEN_FRAMES);
     walk->sp += built ?: (__u64)size;
     if (built != RETURN_ADDRESS_SIZE)
-        walk->bp = stack_word(buffer, walk->sp - 2 * sizeof(__u64));
+        restore_frame_pointer(buffer, walk, walk->sp - 2 * sizeof(__u64));
     walk->ip = stack_word(buffer, return_address_slot(walk->sp));
     return returns_to_java(buffer, walk->ip) ? STEP_JAVA : give_up(buffer, GAP_BETWEEN_FRAMES);
 }

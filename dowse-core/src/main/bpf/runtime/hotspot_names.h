@@ -49,6 +49,10 @@ static __always_inline bool needs_name(struct stack_buffer *buffer)
     __u64 key;
     struct recent_code *recent = recent_entry(runtime, runtime->thread, &key);
     bool is_known = recent->key == key && peek_word(buffer, recent->start) == recent->size;
+    if (is_known)
+        note_dependency(walk_of(buffer), recent->start, recent->size);
+    else
+        forgo_cache(walk_of(buffer));
     runtime->scanned = 0;
     runtime->hash = is_known ? recent->id : 0;
     return !is_known && *told_name_of(&buffer->record.header) != name_not_found(&buffer->record.header);
@@ -87,6 +91,7 @@ STEP(step_java_name)
     __u32 way = runtime->hotspot.name_way, is_narrow = way / (NAME_WAYS / 2);
     runtime->hotspot.name_field = referent(buffer, handle, false) + way % NAME_FIELDS * sizeof(__u32);
     __u64 string = referent(buffer, runtime->hotspot.name_field, is_narrow);
+    runtime->hotspot.name_field &= -sizeof(__u64);
     __u64 bytes = referent(buffer, string + 16 + way / NAME_FIELDS % VALUE_FIELDS * sizeof(__u32), is_narrow);
     if (peek_object(buffer, 32 + LONGEST_THREAD_NAME, bytes)) {
         // An array's length is just ahead of its elements, or of their padding.

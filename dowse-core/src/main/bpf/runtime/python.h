@@ -28,7 +28,8 @@ OUTLINED_2(hash_contents, object, is_string)
     struct runtime_walk *runtime = runtime_of(buffer);
     const struct python_layout *layout = python_layout_of(runtime);
     // The page may end before the longest object would.
-    if (!peek_object(buffer, HASHED_BYTES, object) && !peek_object(buffer, PAGE_SIZE - object % PAGE_SIZE, object))
+    if (!peek(buffer, runtime->object, HASHED_BYTES, object) &&
+        !peek_object(buffer, PAGE_SIZE - object % PAGE_SIZE, object))
         return 0;
     __u64 length = field_of(runtime->object, PYTHON_LENGTH), state = field_of(runtime->object, PYTHON_STRING_STATE);
     __u64 end = is_string ? string_size(layout, length, state) : PYTHON_BYTES + length;
@@ -43,36 +44,62 @@ OUTLINED_1(excerpt_string, string)
                    string_size(python_layout_of(runtime_of(buffer)), at_most(length, LONGEST_NAME), state));
 }
 
-// Gives the id of the code object that is in `frame` of the walk. The next code object that is made usually gets the
-// address of the last that was freed, and so do its strings. So the id has its serial number, or else their contents.
-static __always_inline __u64 identify_python_code(struct stack_buffer *buffer, __u64 address)
+// Leaves in `code` of the walk what a frame needs of its code object. The next code object that is made usually gets
+// the address of the last that was freed, and so do its strings. So the id has its serial number, or else their
+// contents.
+STEP(step_python_code)
 {
     struct runtime_walk *runtime = runtime_of(buffer);
     const struct python_layout *layout = python_layout_of(runtime);
-    const __u8 *code = runtime->frame;
+    struct python_walk *python = &runtime->python;
+    const __u8 *code = runtime->object;
+    if (!peek(buffer, runtime->object, layout->code_size, python->address))
+        return give_up(buffer, GAP_UNREADABLE);
+    python->code.start = 2 * (__s32)field_of(code, layout->first_traceable);
+    python->code.size = 2 * field_of(code, PYTHON_LENGTH);
+    python->type = field_of(code, PYTHON_TYPE);
+    python->name = field_of(code, layout->name);
+    python->lines = field_of(code, layout->lines);
+    bool is_other_file = python->file != field_of(code, layout->file);
+    python->file = field_of(code, layout->file);
     __u32 version = layout->version ? field_of(code, layout->version) : 0;
-    __u64 hash = mix(mix(address, field_of(code, layout->name)), (__u32)field_of(code, layout->first_line));
-    if (version) {
-        hash = mix(hash, version);
-    } else {
-        if (runtime->python.file != field_of(code, layout->file)) {
-            runtime->python.file = field_of(code, layout->file);
-            runtime->python.file_hash = hash_contents(buffer, runtime->python.file, true);
-        }
-        hash = mix(mix(hash, runtime->python.file_hash), hash_contents(buffer, field_of(code, layout->name), true));
-        hash = mix(hash, hash_contents(buffer, field_of(code, layout->lines), false));
+    __u64 hash =
+        mix(mix(python->address, python->name), (__u64)version << 32 | (__u32)field_of(code, layout->first_line));
+    if (!version) {
+        if (is_other_file || layout->version)
+            python->file_hash = hash_contents(buffer, python->file, true);
+        hash = mix(mix(hash, python->file_hash), hash_contents(buffer, python->name, true));
+        hash = mix(hash, hash_contents(buffer, python->lines, false));
     }
-    __u64 id = code_id(runtime, hash);
-    if (is_code_told(id))
-        return id;
-    begin_code(runtime);
-    excerpt(buffer, address, layout->code_size);
-    excerpt(buffer, excerpt_word(buffer, field_of(code, PYTHON_TYPE) + PYTHON_TYPE_NAME), sizeof("code"));
-    excerpt_string(buffer, field_of(code, layout->name));
-    excerpt_string(buffer, field_of(code, layout->file));
-    __u64 lines = field_of(code, layout->lines);
-    excerpt(buffer, lines, PYTHON_BYTES + peek_word(buffer, lines + PYTHON_LENGTH));
-    return tell_code(buffer, id, CODE_FUNCTION, address);
+    python->code.id = code_id(runtime, hash);
+    if (!is_code_told(python->code.id)) {
+        begin_code(runtime);
+        excerpt(buffer, python->address, layout->code_size);
+        excerpt(buffer, excerpt_word(buffer, python->type + PYTHON_TYPE_NAME), sizeof("code"));
+        excerpt_string(buffer, python->name);
+        excerpt_string(buffer, python->file);
+        excerpt(buffer, python->lines, PYTHON_BYTES + peek_word(buffer, python->lines + PYTHON_LENGTH));
+        python->code.id = tell_code(buffer, python->code.id, CODE_FUNCTION, python->address);
+    }
+    struct recent_code *recent = recent_entry(runtime, python->address, &python->code.key);
+    if (!runtime->wanted_size)
+        *recent = python->code;
+    return STEP_PYTHON;
+}
+
+// Where the next frame is in `frame` of the walk; negative if it cannot be read. From 3.11 a caller's frame is usually
+// just below its callee's, so each read takes in as much before it as it can.
+static __always_inline long read_python_frame(struct stack_buffer *buffer)
+{
+    struct runtime_walk *runtime = runtime_of(buffer);
+    struct python_walk *python = &runtime->python;
+    __u64 size = python_layout_of(runtime)->frame_size, before = python->frame - python->window;
+    if (before <= python->window_before && !runtime->is_other)
+        return before;
+    before = at_most(python->frame % PAGE_SIZE, OBJECT_BYTES - size);
+    python->window = python->frame - before;
+    python->window_before = before;
+    return peek(buffer, runtime->frame, at_most(before + size, OBJECT_BYTES), python->window) ? (long)before : -1;
 }
 
 STEP(step_python)
@@ -80,38 +107,40 @@ STEP(step_python)
     struct runtime_walk *runtime = runtime_of(buffer);
     const struct python_layout *layout = python_layout_of(runtime);
     struct python_walk *python = &runtime->python;
-    __u64 address = python->frame;
-    if (!address)
+    if (!python->frame)
         return STEP_DONE;
-    if (!peek_object(buffer, layout->frame_size, address))
+    long at = read_python_frame(buffer);
+    if (at < 0)
         return give_up(buffer, GAP_UNREADABLE);
-    python->frame = field_of(runtime->object, layout->previous);
-    __u8 owner = layout->owner ? field_of(runtime->object, layout->owner) : 0;
+    __u8 owner = layout->owner ? field_of(runtime->frame, at + layout->owner) : 0;
     if (owner >= OWNED_BY_C) {
-        add_frame(buffer, FRAME_ENTRY, 0, 0, address);
+        add_frame(buffer, FRAME_ENTRY, 0, 0, python->frame);
+        python->frame = field_of(runtime->frame, at + layout->previous);
         return STEP_PYTHON;
     }
-    bool is_entry = layout->is_entry ? (__u8)field_of(runtime->object, layout->is_entry) : !layout->owner;
     // From 3.14 the lowest bit of a reference says whether it is counted.
-    __u64 code = field_of(runtime->object, layout->code) & ~1ul;
-    __s64 position = field_of(runtime->object, layout->instruction);
-    if (!peek_frame(buffer, layout->code_size, code))
-        return give_up(buffer, GAP_UNREADABLE);
+    python->address = field_of(runtime->frame, at + layout->code) & ~1ul;
+    __u64 key;
+    struct recent_code *code = recent_entry(runtime, python->address, &key);
+    if (code->key != key)
+        return STEP_PYTHON_CODE;
 
+    python->frame = field_of(runtime->frame, at + layout->previous);
+    bool is_entry = layout->is_entry ? (__u8)field_of(runtime->frame, at + layout->is_entry) : !layout->owner;
+    __s64 position = field_of(runtime->frame, at + layout->instruction);
     bool has_begun = true;
     if (layout->first_traceable) {
         // The instruction is a pointer into the code object, and each takes two bytes.
-        position -= code + layout->code_size;
-        if (position < -2 || position > 2 * (__s64)field_of(runtime->frame, PYTHON_LENGTH))
+        position -= python->address + layout->code_size;
+        if (position < -2 || position > (__s64)code->size)
             return give_up(buffer, GAP_BETWEEN_FRAMES);
-        has_begun =
-            owner == OWNED_BY_GENERATOR || position >= 2 * (__s32)field_of(runtime->frame, layout->first_traceable);
+        has_begun = owner == OWNED_BY_GENERATOR || position >= (__s64)code->start;
     }
     // A generator that is being resumed or left is briefly the current frame without being in the list.
     if (!python->frame && !is_entry)
         return give_up(buffer, GAP_BETWEEN_FRAMES);
     if (has_begun)
-        add_frame(buffer, FRAME_RUNTIME, identify_python_code(buffer, code), position, 0);
+        add_frame(buffer, FRAME_RUNTIME, code->id, position, 0);
     if (is_entry) {
         add_frame(buffer, FRAME_ENTRY, 0, 0, python->c_frame);
         python->c_frame = python->c_frame ? peek_word(buffer, python->c_frame + layout->c_frame_previous) : 0;
@@ -127,7 +156,9 @@ STEP(step_python_thread)
     __u64 thread = runtime->thread_state;
     if (!thread)
         return STEP_DONE;
-    python->file = 0;
+    python->file = python->window = python->window_before = 0;
+    // Python reuses an address at once, so for it an epoch is one walk.
+    runtime->epoch = mix(runtime->epoch + 1, runtime->use.instance);
     python->c_frame = layout->c_frame ? peek_word(buffer, thread + layout->c_frame) : 0;
     python->frame =
         peek_word(buffer, layout->top_frame ? thread + layout->top_frame : python->c_frame + layout->c_frame_top);

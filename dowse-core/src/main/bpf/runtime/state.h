@@ -23,6 +23,7 @@ enum walk_step {
     STEP_KEY,
     STEP_PYTHON_THREAD,
     STEP_PYTHON,
+    STEP_PYTHON_CODE,
     STEP_JAVA_SURVEY,
     STEP_JAVA_NAME,
     STEP_JAVA_ANCHOR,
@@ -60,6 +61,13 @@ struct python_walk {
     __u64 c_frame;
     __u64 file; // the last name of a file that this walk has hashed, and its hash
     __u64 file_hash;
+    __u64 window; // the address of what `frame` of the walk has, and how far it begins before its last frame
+    __u64 window_before;
+    __u64 address; // of the present frame's code object, whose fields follow
+    __u64 type;
+    __u64 name;
+    __u64 lines;
+    struct recent_code code; // its `start` is that of the bytecode which runs once the frame is complete
 };
 
 // What the frame before the present one was, which says how far the present one's address can be trusted.
@@ -99,7 +107,7 @@ struct hotspot_walk {
 };
 
 enum {
-    UNDONE_BYTES = 512
+    UNDONE_BYTES = 576
 };
 
 struct runtime_walk {

@@ -59,11 +59,33 @@ static __always_inline __u64 field_of(const __u8 *object, __u64 offset)
     return *(__u64 *)(object + offset % OBJECT_BYTES);
 }
 
-static long hash_next_word(__u32 index, struct runtime_walk **context)
+enum {
+    HASHED_AT_ONCE = 64
+};
+
+// Hashes the next of the bytes between the walk's cursor and `hops`. Masks take the place of branches, which would
+// double the verifier's work at each word.
+static __always_inline bool hash_some_bytes(struct runtime_walk *runtime)
 {
-    struct runtime_walk *runtime = *context;
-    runtime->link = mix(runtime->link, field_of(runtime->object, runtime->cursor + index * sizeof(__u64)));
-    return false;
+    const __u64 *words = (__u64 *)(runtime->object + at_most(runtime->cursor, OBJECT_BYTES - HASHED_AT_ONCE));
+    __s64 left = runtime->hops - runtime->cursor;
+    __u64 hash = runtime->link;
+#pragma unroll
+    for (__u32 i = 0; i < HASHED_AT_ONCE / sizeof(__u64); i++) {
+        __s64 is_inside = i * sizeof(__u64) - left;
+        barrier_var(is_inside);
+        is_inside >>= 63;
+        barrier_var(is_inside);
+        hash = mix(hash, words[i] & is_inside);
+    }
+    runtime->link = hash;
+    runtime->cursor += HASHED_AT_ONCE;
+    return left <= HASHED_AT_ONCE;
+}
+
+static long hash_next_bytes(__u32 index, struct runtime_walk **context)
+{
+    return hash_some_bytes(*context);
 }
 
 // Hashes bytes of the walk's `object`, and the few more that make whole words of them.
@@ -71,25 +93,36 @@ static __always_inline __u64 hash_bytes(struct stack_buffer *buffer, __u64 start
 {
     struct runtime_walk *runtime = runtime_of(buffer), *context = runtime;
     runtime->cursor = start;
+    runtime->hops = start + size;
     runtime->link = size;
-    bpf_loop((at_most(size, OBJECT_BYTES) + sizeof(__u64) - 1) / sizeof(__u64), hash_next_word, &context, 0);
+    if (!hash_some_bytes(runtime))
+        bpf_loop(OBJECT_BYTES / HASHED_AT_ONCE, hash_next_bytes, &context, 0);
     return runtime->link;
 }
 
-OUTLINED_1(read_stack_word, address)
+OUTLINED_2(read_stack_word, address, is_depended_on)
 {
     __u64 word = 0;
     if (runtime_of(buffer)->is_other)
         peek(buffer, &word, sizeof(word), address);
     else
         read_word(walk_of(buffer), address, UNKNOWN_LAST, &word);
+    if (is_depended_on && runtime_of(buffer)->kind == RUNTIME_HOTSPOT)
+        note_dependency(walk_of(buffer), address, word);
     return word;
 }
 
-// Reads a word of the stack, which is quickest at rising addresses.
+// Reads a word of the stack, which is quickest at rising addresses. HotSpot's walk is cached by all such words.
 static __always_inline __u64 stack_word(struct stack_buffer *buffer, __u64 address)
 {
-    return read_stack_word(buffer, address);
+    return read_stack_word(buffer, address, true);
+}
+
+// Compiled code keeps anything in the frame pointer's register, so a walk depends on that only once it uses it.
+static __always_inline void restore_frame_pointer(struct stack_buffer *buffer, struct walk *walk, __u64 address)
+{
+    walk->bp_address = address;
+    walk->bp = read_stack_word(buffer, address, false);
 }
 
 // The walked frames are in the half of the buffer's data that is only there for the verifier.
@@ -163,7 +196,7 @@ static __always_inline enum walk_step resume_native(struct stack_buffer *buffer)
 static __always_inline void follow_frame_pointer(struct stack_buffer *buffer, struct walk *walk)
 {
     __u64 frame = walk->bp;
-    walk->bp = stack_word(buffer, frame);
+    restore_frame_pointer(buffer, walk, frame);
     walk->ip = stack_word(buffer, frame + sizeof(__u64));
     walk->sp = frame + 2 * sizeof(__u64);
 }

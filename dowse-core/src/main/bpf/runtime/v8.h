@@ -51,7 +51,6 @@ STEP(go_to_v8_caller)
     struct walk *walk = walk_of(buffer);
     runtime->v8.is_top = false;
     runtime->v8.guess = 0;
-    walk->bp_address = walk->bp;
     follow_frame_pointer(buffer, walk);
     note_dependency(walk, return_address_slot(walk->sp), walk->ip);
     return STEP_V8;

@@ -100,24 +100,30 @@ static __always_inline enum walk_step begin_machine_frames(struct stack_buffer *
     return runtime->kind == RUNTIME_HOTSPOT ? STEP_JAVA_SURVEY : STEP_NATIVE;
 }
 
+// When a cached walk vouches for generated frames. A Java thread's name is part of its stack's identity.
+static __always_inline __u64 cache_epoch(struct stack_buffer *buffer)
+{
+    return runtime_of(buffer)->epoch ^ mix(buffer->record.header.comm[0], buffer->record.header.comm[1]);
+}
+
 // Begins the walk of the current thread's machine frames, unless the cache has them. The words of a stack vouch for
-// Python's native frames. For an epoch they vouch for all of V8's as well.
+// native frames, and for an epoch they vouch for generated ones as well.
 STEP(step_machine)
 {
     struct runtime_walk *runtime = runtime_of(buffer);
     struct walk *walk = walk_of(buffer);
-    bool is_python = runtime->kind == RUNTIME_PYTHON, is_v8 = runtime->kind == RUNTIME_V8;
+    bool is_python = runtime->kind == RUNTIME_PYTHON;
     runtime->then = STEP_DONE;
     if (!is_python) {
         begin_epoch(runtime);
         runtime->hash = 0;
     }
     walk->entry = cache_key(&buffer->record);
-    if (!runtime->wants_all && (is_python || (is_v8 && cache_entry_of(walk)->epoch == runtime->epoch)))
+    if (!runtime->wants_all && (is_python || cache_entry_of(walk)->epoch == cache_epoch(buffer)))
         runtime->cached_hash = find_cached_stack(walk, &buffer->record);
     if (!runtime->cached_hash)
         return begin_machine_frames(buffer);
-    if (is_v8)
+    if (!is_python)
         runtime->hash = cache_entry_of(walk)->runtime_hash;
     return STEP_DONE;
 }
@@ -143,6 +149,8 @@ static __always_inline enum walk_step take_step(struct stack_buffer *buffer, enu
         return step_key(buffer);
     case STEP_PYTHON_THREAD:
         return step_python_thread(buffer);
+    case STEP_PYTHON_CODE:
+        return step_python_code(buffer);
     case STEP_PYTHON:
         return step_python(buffer);
     case STEP_JAVA_SURVEY:

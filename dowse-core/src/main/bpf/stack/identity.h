@@ -36,8 +36,8 @@ __noinline long identify_runtime_stack(struct stack_buffer *buffer)
         bool has_ended = has_steps_ended(buffer);
         if (runtime->kind == RUNTIME_PYTHON) {
             runtime->needs_copy |= !has_ended || !end_walk(walk, &buffer->record);
-        } else if (runtime->kind == RUNTIME_V8 && !runtime->needs_copy) {
-            cache_entry_of(walk)->epoch = runtime->epoch;
+        } else if (!runtime->needs_copy) {
+            cache_entry_of(walk)->epoch = cache_epoch(buffer);
             cache_entry_of(walk)->runtime_hash = runtime->hash;
             end_walk(walk, &buffer->record);
         }

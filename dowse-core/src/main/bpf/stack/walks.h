@@ -25,7 +25,7 @@ struct stack_cache_entry {
     __u64 key; // a hash of the registers that the walk began with, or 0
     __u64 bp;  // the first frame pointer if the walk used it, or 0
     __u64 addresses_hash;
-    __u64 epoch; // in which the words vouch for V8's frames too, and the hash of those
+    __u64 epoch; // in which the words vouch for generated frames too, and the hash of those
     __u64 runtime_hash;
     __u64 last; // the last of the stack addresses that were read
     __u64 count;
