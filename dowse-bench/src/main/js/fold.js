@@ -4,7 +4,7 @@ const nodes = new Map(profile.nodes.map((node) => [node.id, node]));
 
 function fold(node, callers) {
     const { functionName, url } = node.callFrame;
-    const stack = url ? [...callers, functionName || "<anonymous>"] : callers;
+    const stack = url ? [...callers, functionName || "(anonymous)"] : callers;
     if (node.hitCount && stack.length) console.log(stack.join(";"), node.hitCount);
     for (const child of node.children ?? []) fold(nodes.get(child), stack);
 }

@@ -27,8 +27,8 @@ record Agreement(String name, String runtime, String work, String peer, String b
 
     private static final String DJANGO = "/usr/bin/python3 " + SOURCES + "/python/shop.py 600";
     private static final String TSC = "$ROOT/dowse-bench/target/typescript/node_modules/typescript/lib/tsc.js"
-            + " --allowJs --noEmit --target esnext"
-            + " $ROOT/dowse-bench/target/typescript/node_modules/typescript/lib/typescript.js";
+            + " --allowJs --checkJs --noEmit --target esnext"
+            + " $ROOT/dowse-bench/target/typescript/node_modules/typescript/lib/_tsc.js";
     private static final int SHOWN = 10;
 
     static final List<Agreement> ALL = List.of(

@@ -39,7 +39,7 @@ final class RuntimeContests {
         return new Contest(
                 "runtimes: a stack of 20 frames on each syscall, in " + language,
                 loops + "stacks $COUNT elapsed",
-                400_000,
+                200_000,
                 new Contender("dowse", tracer, NOT_LOST),
                 new Contender("dowse on C", tracer, NOT_LOST)
                         .withLoop(Contest.loop("stacks"))
