@@ -98,7 +98,7 @@ final class Faults {
                 return old;
             }
             if (elf.id().inode() == key.inode()) {
-                elf.functions();
+                elf.functions().all();
                 return Optional.of(elf);
             }
         } catch (BinaryException | InvalidPathException e) {

@@ -20,7 +20,7 @@ public record PauseSite(long offset, int cause) {
             "pthread_exit", Abi.UNBOUND_BEFORE_EXIT);
 
     static List<PauseSite> inCLibrary(ElfFile elf) {
-        return elf.symbols().functions().stream()
+        return elf.functions().all().stream()
                 .filter(function -> CAUSES.containsKey(function.name()))
                 .flatMap(function -> elf.codeOffset(function.address()).stream()
                         .mapToObj(offset -> new PauseSite(offset, requireNonNull(CAUSES.get(function.name())))))

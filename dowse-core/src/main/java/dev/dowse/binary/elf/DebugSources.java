@@ -16,6 +16,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 import org.tukaani.xz.XZInputStream;
 
 /** A file's symbols and DWARF, from wherever they are kept. */
@@ -23,7 +24,6 @@ final class DebugSources implements AutoCloseable {
     private static final int MAX_MINI_DEBUG_INFO = (int) Math.min(256 << 20, MemoryBudget.TOTAL / 4);
 
     final List<String> notices = new ArrayList<>();
-    final Map<String, Symbols.Variable> variables = new HashMap<>();
     final Optional<Libdw> dwarf;
     final FunctionTable functions;
     final boolean hasAllSymbols;
@@ -31,47 +31,55 @@ final class DebugSources implements AutoCloseable {
     private final ElfFile elf;
     private final List<ElfFile> others = new ArrayList<>();
     private final Deque<Runnable> closers = new ArrayDeque<>();
+    private final List<Symbols> symbols = new ArrayList<>();
+    private @Nullable Map<String, Symbols.Variable> variables;
 
     /** The empty sources of a file that could not be read. */
     DebugSources(ElfFile elf, BinaryException failure) {
         this.elf = elf;
         notices.add(String.valueOf(failure.getMessage()));
         dwarf = Optional.empty();
-        functions = new FunctionTable(new ArrayList<>());
+        functions = new FunctionTable(List.of());
         hasAllSymbols = false;
     }
 
     DebugSources(ElfFile elf, DebugSearch search) {
         this.elf = elf;
-        List<Symbols> tables = new ArrayList<>(List.of(elf.symbols()));
+        symbols.add(elf.symbols());
         ElfFile debug = hasEntries(elf)
                 ? elf
                 : search.separateFile(elf, notices::add).map(this::kept).orElse(elf);
         if (!elf.hasSection(".symtab")) {
             try {
                 Optional<ElfFile> other = debug.hasSection(".symtab") ? Optional.of(debug) : miniDebugInfo();
-                other.ifPresent(file -> tables.add(file.symbols()));
+                other.ifPresent(file -> symbols.add(file.symbols()));
             } catch (BinaryException e) {
                 notices.add(String.valueOf(e.getMessage()));
             }
         }
-        List<FunctionSymbol> all = new ArrayList<>();
-        for (Symbols table : tables) {
-            all.addAll(table.functions());
-            variables.putAll(table.variables());
-        }
-        boolean isStripped = tables.size() == 1 && !elf.hasSection(".symtab");
+        List<FunctionTable.Source> all = new ArrayList<>();
+        symbols.forEach(ofFile -> all.addAll(ofFile.tables));
+        boolean isStripped = symbols.size() == 1 && !elf.hasSection(".symtab");
         if (isStripped) {
             long text = GoFunctions.textStartIn(elf.section(".go.module"))
                     .orElse(elf.sectionNamed(".text")
                             .map(Libelf.Section::address)
                             .orElse(0L));
-            all.addAll(GoFunctions.read(goTable(), text));
+            all.add(new FunctionTable.Listed(GoFunctions.read(goTable(), text)));
         }
         hasAllSymbols = !isStripped || isGo(elf);
         functions = new FunctionTable(all);
         dwarf = hasDwarf(debug) ? openDwarf(debug, search) : Optional.empty();
         others.forEach(file -> file.bytes().letGo());
+    }
+
+    Optional<Symbols.Variable> variable(String name) {
+        if (variables == null) {
+            Map<String, Symbols.Variable> found = new HashMap<>();
+            symbols.forEach(ofFile -> ofFile.tables.forEach(table -> table.addVariables(found)));
+            variables = found;
+        }
+        return Optional.ofNullable(variables.get(name));
     }
 
     long memory() {

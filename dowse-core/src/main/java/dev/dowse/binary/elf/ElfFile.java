@@ -250,7 +250,7 @@ public final class ElfFile implements AutoCloseable {
 
     public Symbols symbols() {
         if (symbols == null) {
-            symbols = Symbols.of(this);
+            symbols = new Symbols(this);
         }
         return symbols;
     }
@@ -258,7 +258,7 @@ public final class ElfFile implements AutoCloseable {
     /** The functions in the file's own symbol tables; {@link ObjectFile} has the rest. */
     public FunctionTable functions() {
         if (functions == null) {
-            functions = new FunctionTable(symbols().functions());
+            functions = new FunctionTable(symbols().tables);
         }
         return functions;
     }

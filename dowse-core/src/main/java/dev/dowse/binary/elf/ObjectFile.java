@@ -99,7 +99,7 @@ public final class ObjectFile implements AutoCloseable {
     }
 
     public Optional<Symbols.Variable> variable(String name) {
-        return Optional.ofNullable(knowledge().variables.get(name));
+        return knowledge().variable(name);
     }
 
     /**
