@@ -12,7 +12,7 @@ import java.nio.ByteBuffer;
  * <pre>
  * page 0    the reader's position
  * page 1    the writers' position
- * then      the data, mapped twice in a row so that no record wraps
+ * then      the data, and then its start again, so that no batch of records wraps
  * a record  4 bytes of length and flags, 4 unused, the payload, padding to 8
  * </pre>
  */
@@ -28,7 +28,8 @@ public final class Ring {
     public Ring(BpfMap map, int size, Libc.Mappings mappings) {
         this.descriptor = map.descriptor();
         this.reader = mappings.map(descriptor, 0, Libc.PAGE_SIZE, true);
-        this.writers = mappings.map(descriptor, Libc.PAGE_SIZE, Libc.PAGE_SIZE + 2L * size, false);
+        this.writers = mappings.map(
+                descriptor, Libc.PAGE_SIZE, (long) Libc.PAGE_SIZE + size + Math.min(size, Batch.CAPACITY), false);
         this.mask = size - 1;
     }
 

@@ -10,7 +10,7 @@ public record RingSizes(int count, int each) {
     private static final int CPUS_FOR_EACH = 4;
     private static final int USUAL = 16 << 20;
     private static final int SMALLEST = 64 << 10;
-    /** A ring is mapped twice over into one buffer, which holds under 2 GB. */
+    /** The kernel locks a ring into memory, so a mistyped size must not take it all. */
     private static final int LARGEST = 512 << 20;
 
     public static RingSizes of(Plan plan, int cpus) {
