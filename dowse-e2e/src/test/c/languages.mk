@@ -36,15 +36,18 @@ $(out)/switches $(out)/parking: $(out)/%: ../go/%.go | $(out)
 $(out)/switches-stripped: $(out)/switches
 	strip --strip-debug $< -o $@
 
-all: $(out)/identities $(out)/identities-stripped
+all: $(out)/clock $(out)/identities $(out)/identities-stripped
 
-$(out)/identities: ../go/identities.go | $(out)
+$(out)/clock $(out)/identities: $(out)/%: ../go/%.go | $(out)
 	$(go) build -o $@ $<
 
 $(out)/identities-stripped: ../go/identities.go | $(out)
 	$(go) build -ldflags='-s -w' -o $@ $<
 
-all: $(out)/callbacks
+all: $(out)/callbacks $(out)/libcallbacks.so
 
 $(out)/callbacks: ../go/callbacks.go ../go/callbacks_c.go | $(out)
 	$(subst CGO_ENABLED=0,CGO_ENABLED=1,$(go)) build -o $@ $^
+
+$(out)/libcallbacks.so: ../go/callbacks.go ../go/callbacks_c.go | $(out)
+	$(subst CGO_ENABLED=0,CGO_ENABLED=1,$(go)) build -buildmode=c-shared -o $@ $^

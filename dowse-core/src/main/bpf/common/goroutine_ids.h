@@ -5,8 +5,7 @@
 #include "stack/goroutines.h"
 
 enum {
-    GO_SIGNAL_STACK = 32768, // the size of the signal stack that Go gives each of its threads
-    GO_SAVED_SELF = 72,      // sched.g, which points back to its g
+    GO_SAVED_SELF = 72, // sched.g, which points back to its g
     // stktopsp is at this offset, or in Go 1.23 and 1.24 in the next word. It is followed by param, atomicstatus and
     // goid.
     GO_FIRST_POINTER = 128,
@@ -32,12 +31,6 @@ static __always_inline __u64 id_in_goroutine(struct task_struct *task, bool is_o
     }
     __u32 status = word_of(task, is_other, at + GO_STATUS_AFTER) & ~GO_BEING_SCANNED;
     return status < 32 && GO_LIVE_STATUSES >> status & 1 ? word_of(task, is_other, at + GO_ID_AFTER) : 0;
-}
-
-// This one comparison is all that the threads of other programs pay.
-static __always_inline bool may_run_go(struct task_struct *task)
-{
-    return task->sas_ss_size == GO_SIGNAL_STACK;
 }
 
 __noinline long find_goroutine_id(void)

@@ -13,6 +13,7 @@ struct stack_buffer {
     __u32 size; // the bytes of `data` in use
     __u64 next; // the state of a loop
     __u64 end;
+    __u64 tops[2]; // where Go has said that the stack of each piece of a copy ends; otherwise 0
 
     struct stack record;
     __u8 data[2 * STACK_DATA + PAGE_SIZE];
@@ -87,7 +88,7 @@ static __always_inline struct stack_buffer *begin_stack(struct task_struct *task
     buffer->record.key = key;
     buffer->record.first_frame = task->mm->start_stack;
     buffer->record.salt = salt_of(task);
-    buffer->size = 0;
+    buffer->size = buffer->tops[0] = buffer->tops[1] = 0;
     const struct pt_regs *regs = (const struct pt_regs *)bpf_task_pt_regs(task);
     copy_registers(regs, buffer->record.registers);
     buffer->record.flags = (runs_32_bit_code(regs) ? STACK_COMPAT : 0) | (has_user_frames ? 0 : STACK_KERNEL_ONLY) |

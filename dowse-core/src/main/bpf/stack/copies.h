@@ -48,13 +48,10 @@ __noinline int note_uprobes(struct stack_buffer *buffer, __u64 address)
 __noinline long other_stack_end(__u64 address, __u64 pointer, __u64 goroutine)
 {
     struct task_struct *task = (struct task_struct *)address;
-    __u64 thread = read_thread_pointer(task), bounds[2];
-    // A goroutine starts with the bounds of its stack, whose size is a power of two.
-    if (address == bpf_get_current_task() && !bpf_probe_read_user(bounds, sizeof(bounds), (void *)goroutine)) {
-        __u64 size = bounds[1] - bounds[0];
-        if (pointer - bounds[0] < size && !(size & (size - 1)))
-            return bounds[1];
-    }
+    __u64 thread = read_thread_pointer(task);
+    __u64 top = address == bpf_get_current_task() ? top_above(task, false, goroutine, pointer) : 0;
+    if (top)
+        return top;
     if (thread - pointer < STACK_DATA)
         return thread;
     struct vm_area_struct *area = area_at(READ(task, mm), pointer);
@@ -98,8 +95,8 @@ static __always_inline __u64 beyond_generated_frames(struct stack_buffer *buffer
 static __always_inline __u64 plan_piece(struct stack_buffer *buffer, struct task_struct *task, int piece, __u64 pointer)
 {
     struct stack *record = &buffer->record;
-    __u64 end = record->flags & STACK_GOROUTINE ? buffer->end : stack_end(task, record, pointer);
-    if (!piece && beyond_generated_frames(buffer) && runtime_of(buffer)->last_begin < end)
+    __u64 end = buffer->tops[piece] ?: stack_end(task, record, pointer);
+    if (!piece && beyond_generated_frames(buffer) && runtime_of(buffer)->last_begin - pointer < end - pointer)
         end = runtime_of(buffer)->last_begin + sizeof(__u64);
     __u64 start = pointer - RED_ZONE, room = settings.stack_bytes - at_most(buffer->size, settings.stack_bytes);
     if (end - start > room)
@@ -143,10 +140,13 @@ static __always_inline void find_goroutine_of(struct stack_buffer *buffer, struc
     if (!g)
         return;
     struct stack *record = &buffer->record;
-    buffer->end = word_of(task, is_other, g + GO_STACK_TOP);
-    record->start[1] = left_stack_at(task, is_other, g, buffer->end, record->registers[STACK_REGISTER],
-                                     record->registers[FRAME_REGISTER]);
-    record->flags |= record->start[1] ? STACK_GOROUTINE : 0;
+    __u64 pointer = record->registers[STACK_REGISTER], top = word_of(task, is_other, g + GO_STACK_TOP);
+    record->start[1] = left_stack_at(task, is_other, g, top, pointer, record->registers[FRAME_REGISTER]);
+    if (record->start[1]) {
+        record->flags |= STACK_GOROUTINE;
+        buffer->tops[1] = top;
+    }
+    buffer->tops[0] = top_above(task, is_other, record->start[1] ? system_g_of(task, is_other, g) : g, pointer);
     record->callback = callback_of(task, is_other, g);
     record->start[1] = record->start[1] ?: record->callback;
 }
@@ -167,16 +167,17 @@ __noinline int copy_stack(struct stack_buffer *buffer)
     __u64 pointer = record->registers[STACK_REGISTER];
     if (task->utask)
         note_uprobes(buffer, bpf_get_current_task());
+    bool is_in_handler = pointer - task->sas_ss_sp < task->sas_ss_size;
+    if (!is_in_handler)
+        find_left_goroutine(buffer);
     copy_piece(buffer, 0, pointer);
-    if (pointer - task->sas_ss_sp < task->sas_ss_size) {
+    if (is_in_handler) {
         buffer->next = task->sas_ss_sp;
         buffer->end = task->sas_ss_size;
         struct stack_buffer *context = buffer;
         bpf_loop(MAX_SIGNAL_FRAME / sizeof(__u64), next_signal_word, &context, 0);
-    } else if (record->layout) {
-        record->start[1] = beyond_generated_frames(buffer);
     } else {
-        find_left_goroutine(buffer);
+        record->start[1] = record->start[1] ?: beyond_generated_frames(buffer);
     }
     if (record->start[1])
         copy_piece(buffer, 1, record->start[1]);
@@ -196,11 +197,9 @@ static __always_inline void copy_other_piece(struct stack_buffer *buffer, struct
 static __always_inline void copy_other_stack(struct stack_buffer *buffer, struct task_struct *task)
 {
     note_uprobes(buffer, plain((__u64)task));
+    find_goroutine_of(buffer, task, true);
     copy_other_piece(buffer, task, 0, buffer->record.registers[STACK_REGISTER]);
-    if (buffer->record.layout)
-        buffer->record.start[1] = beyond_generated_frames(buffer);
-    else
-        find_goroutine_of(buffer, task, true);
+    buffer->record.start[1] = buffer->record.start[1] ?: beyond_generated_frames(buffer);
     if (buffer->record.start[1])
         copy_other_piece(buffer, task, 1, buffer->record.start[1]);
 }

@@ -2,10 +2,12 @@ package dev.dowse.e2e;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import dev.dowse.e2e.support.EndToEnd;
 import dev.dowse.e2e.support.Job;
 import dev.dowse.e2e.support.Profile;
 import dev.dowse.e2e.support.Runner;
+import dev.dowse.e2e.support.Stack;
 import java.util.Arrays;
 import java.util.List;
 import java.util.stream.Collectors;
@@ -41,12 +43,12 @@ class GoStackTest extends EndToEnd {
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"switches", "switches-stripped"})
+    @ValueSource(strings = {"switches", "switches-stripped", "clock"})
     void throughTheVdso(String program) throws Exception {
         List<String> stacks = folded(program, "profile", "--on-cpu");
         long inClock = weight(stacks, ".*;time.now[; ].*");
         // A signal's handler that interrupts the vDSO is on a third stack, and is cut.
-        assertThat(weight(stacks, ".*;main.main;main.clock;time.Now;time.now[; ].*"))
+        assertThat(weight(stacks, ".*;main.main(.func1)?;main.clock;time.Now;time.now[; ].*"))
                 .isGreaterThan(inClock * 9 / 10);
     }
 
@@ -60,6 +62,17 @@ class GoStackTest extends EndToEnd {
                         "runtime.main main.main in_c main.inGo",
                         "runtime.main main.main in_c main.inGo in_c main.inGo",
                         "runtime.main main.main in_c main.inGo in_c main.inGo in_c");
+    }
+
+    @Test
+    void inALibraryThatPythonCalls() throws Exception {
+        String script = "import ctypes, sys; ctypes.CDLL(sys.argv[1]).inGo(1)";
+        JsonNode inGo = trace("--stack", "-e", "getppid", "/usr/bin/python3", "-c", script, fixture("libcallbacks.so"))
+                .all("syscall")
+                .getFirst();
+        assertThat(inGo.path("goroutine").asLong()).isPositive();
+        assertThat(Stack.of(inGo).isWhole()).isTrue();
+        assertThat(Stack.of(inGo).outline()).matches(".*main.inGo .*crosscall2 inGo .*ffi_call .*<module> .*");
     }
 
     @Test
