@@ -38,7 +38,7 @@ public final class IdleThreads {
             "WaitEventSetWait(Block)?|WaitLatch",
             "java\\.lang\\.Object\\.wait0?|jdk\\.internal\\.misc\\.Unsafe\\.park",
             "java\\.util\\.concurrent\\.(locks\\..*|ForkJoinPool\\.(un)?managedBlock)",
-            "(java\\.util\\.concurrent|org\\.apache\\.tomcat|org\\.eclipse\\.jetty)\\..*(Queue|Deque|Transfer).*",
+            "(java\\.util\\.concurrent|org\\.apache\\.tomcat|org\\.eclipse\\.jetty)\\..*(Queue|Deque)[.$].*",
             "java\\.lang\\.ref\\.(Native)?ReferenceQueue\\..*");
 
     /** Where the service threads of runtimes and libraries, and the workers of pools, wait to be given work. */
@@ -48,7 +48,7 @@ public final class IdleThreads {
             "VMThread::wait_for_operation|WatcherThread::sleep|NMethodSweeper::sweeper_loop",
             "ServiceThread::service_thread_entry|MonitorDeflationThread::monitor_deflation_thread_entry",
             "NotificationThread::notification_thread_entry|os::signal_wait|check_pending_signals",
-            "JVM_WaitForReferencePendingList|StringDedup::Processor::wait_for_requests",
+            "JVM_WaitForReferencePendingList|StringDedup::Processor::wait_for_requests|wait_init_completed",
             "(G1|Shenandoah)\\w+Thread::(run_service|wait_for_\\w+|sleep_before_next_cycle)",
             "[XZ](Director|Driver|Stat|Uncommitter|Unmapper)::(run_service|run_thread|wait|dequeue)",
             "[XZ]Metronome::wait_for_tick|ZDriverPort::receive|Threads::destroy_vm|CallJavaMainInNewThread",
@@ -59,6 +59,7 @@ public final class IdleThreads {
             "java\\.util\\.concurrent\\.(ForkJoinPool\\.awaitWork|DelayScheduler\\.loop)",
             "(java\\.util\\.concurrent|org\\.apache\\.tomcat\\.util\\.threads)\\.ThreadPoolExecutor\\.getTask",
             "org\\.eclipse\\.jetty\\.util\\.thread\\.QueuedThreadPool\\$Runner\\.idleJobPoll",
+            "org\\.eclipse\\.jetty\\.util\\.thread\\.ReservedThreadExecutor\\$ReservedThread\\.reservedWait",
             // Go's threads that have no goroutine
             "runtime\\.(stopm|sysmon|templateThread)",
             // Node

@@ -12,6 +12,7 @@ import java.util.Map;
 import java.util.function.Function;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
@@ -75,7 +76,7 @@ record ProfileGroup(String name, List<ThreadTimes> threads) {
     /** Groups the threads whose names are the same, or differ only in a number. */
     static List<ProfileGroup> byName(List<ThreadTimes> threads, ThreadNames names) {
         return by(threads, thread -> NUMBER.matcher(names.of(thread)).replaceAll("*"))
-                .map(group -> new ProfileGroup(group.nameOf(group.threads, names), group.threads))
+                .map(group -> new ProfileGroup(nameOf(group.threads, names), group.threads))
                 .toList();
     }
 
@@ -88,10 +89,16 @@ record ProfileGroup(String name, List<ThreadTimes> threads) {
                 .map(group -> new ProfileGroup(group.getKey(), group.getValue()));
     }
 
-    /** The name that some of the group's threads share, or else the group's. */
-    private String nameOf(List<ThreadTimes> some, ThreadNames names) {
-        String first = names.of(some.getFirst().thread());
-        return some.stream().allMatch(times -> names.of(times.thread()).equals(first)) ? first : name;
+    /** The name of some of a group's threads, with a star for each number that differs between them. */
+    private static String nameOf(List<ThreadTimes> some, ThreadNames names) {
+        List<String[]> pieces = some.stream()
+                .map(times -> NUMBER.splitWithDelimiters(names.of(times.thread()), -1))
+                .toList();
+        String[] first = pieces.getFirst();
+        return IntStream.range(0, first.length)
+                .mapToObj(i ->
+                        pieces.stream().allMatch(each -> i < each.length && each[i].equals(first[i])) ? first[i] : "*")
+                .collect(Collectors.joining());
     }
 
     private Stream<ProfileGroup> byBehaviour(ThreadNames names) {

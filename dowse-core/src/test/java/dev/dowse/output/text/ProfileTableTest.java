@@ -161,6 +161,8 @@ class ProfileTableTest {
     @ValueSource(
             strings = {
                 FOR_TASK,
+                PARKED + "java:org.eclipse.jetty.util.BlockingArrayQueue.poll "
+                        + "java:org.eclipse.jetty.util.thread.QueuedThreadPool$Runner.idleJobPoll",
                 "libc:pthread_cond_wait [Object.wait] java:java.lang.Object.wait java:java.util.TimerThread.mainLoop",
                 "libc:sem_wait python:_worker@/usr/lib/python3.9/concurrent/futures/thread.py",
                 "libc:pthread_cond_timedwait libjvm:Monitor::wait_without_safepoint_check libjvm:WatcherThread::sleep",
@@ -207,6 +209,14 @@ class ProfileTableTest {
                         thread(102, "w-2", waiting(1000, "futex", forMore)),
                         thread(103, "w-3", waiting(1000, "futex", "libc:pthread_mutex_lock app:add"))))
                 .contains("\nw-*/100,... 2 500 ms 25% ", "\nw-2/102 1 - ", "\nw-3/103 1 - ");
+    }
+
+    @Test
+    void aGroupsNameKeepsTheNumbersThatItsThreadsShare() throws IOException {
+        assertThat(text(
+                        thread(100, "http-8080-exec-1", running(1000, "app:work")),
+                        thread(101, "http-8080-exec-12", running(1000, "app:work"))))
+                .contains("\nhttp-8080-exec-* 2 ");
     }
 
     @Test
