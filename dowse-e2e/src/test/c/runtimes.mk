@@ -1,9 +1,10 @@
 # The fixtures for Java, Python and Node. The scripts set JAVA_HOME.
 jdk := $(JAVA_HOME)
 
-all: $(addprefix $(out)/,embedder libcaller.so python/says.py node/says.js jvm/Says.class jvm/Upcalls.java)
+all: $(addprefix $(out)/,embedder libcaller.so libcaller-sysv.so python/says.py node/says.js jvm/Says.class jvm/Upcalls.java)
 
-$(out)/libcaller.so: caller.c | $(out)
+$(out)/libcaller-sysv.so: flags += -Wl,--hash-style=sysv
+$(out)/libcaller.so $(out)/libcaller-sysv.so: caller.c | $(out)
 	gcc $(flags) -I$(jdk)/include -I$(jdk)/include/linux -shared -fPIC $< -o $@
 
 $(out)/jvm/Says.class: ../jvm/Says.java

@@ -268,7 +268,7 @@ public final class Additions {
         // The process's mappings are followed from the first mark, and its events count from the second.
         ProcessSource.mark(first.bpf, pid, Abi.MARK_OWNER);
         if (first.plan.followsMappings()) {
-            mappedFiles.runtimes().look(process.id(), mappedFiles.learn(process));
+            mappedFiles.join(process);
         }
         if (!ProcessSource.mark(first.bpf, pid, Abi.MARK_PROCESS)) {
             unbind(pid);

@@ -160,6 +160,13 @@ class JvmStackTest extends EndToEnd {
     }
 
     @Test
+    void inAContainerWithItsOwnPidsAndPaths() throws Exception {
+        Job job = dowse("-f", "-o", "trace.json", MKDIR, "--", contained(java("25")), "Says", "libraries", "jni");
+        Said.of(job.succeeds().out(), Trace.of(Job.read(folder.resolve("trace.json"))))
+                .forEach(Said::isRight);
+    }
+
+    @Test
     void aJvmThatOnlyStartsAndEndsHasItsFrames() throws Exception {
         Trace trace = trace(MKDIR, "--", java("25"), "Says", "once");
         assertThat(Stack.of(trace.all("syscall")).getLast().runtimeFunctions())

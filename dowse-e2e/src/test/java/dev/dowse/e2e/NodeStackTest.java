@@ -91,6 +91,14 @@ class NodeStackTest extends EndToEnd {
         Said.of(node.out(), tracer.signal("INT").ended().trace()).forEach(Said::isRight);
     }
 
+    @Test
+    void inAContainerWithItsOwnPidsAndPaths() throws Exception {
+        Job node = start(contained(node("24")), SAYS, "wait", "tiers", "wait").ready(1);
+        Job tracer = attach("-p", node.proc("task/" + node.pid() + "/children").strip(), MKDIR);
+        node.go().ready(2);
+        Said.of(node.out(), tracer.signal("INT").ended().trace()).forEach(Said::isRight);
+    }
+
     /** Here dowse reads nothing until the process is long gone. */
     @ParameterizedTest
     @Builds(

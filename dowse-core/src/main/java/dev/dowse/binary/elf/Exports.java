@@ -4,8 +4,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.nio.ByteBuffer;
 import java.util.Optional;
+import java.util.stream.LongStream;
 
-/** Looks up single symbols that a file exports, by its GNU hash table. That is far quicker than reading them all. */
+/** Looks up single symbols that a file exports. With a GNU hash table, that is far quicker than reading them all. */
 public final class Exports {
     private static final int HEADER_SIZE = 16;
     private static final int SYMBOL_SIZE = 24;
@@ -27,29 +28,36 @@ public final class Exports {
     /** The addresses in the file of the function or variable with a name. */
     public Optional<Extent> find(String name) {
         byte[] wanted = (name + '\0').getBytes(UTF_8);
+        long bucketCount = word(0);
+        if (bucketCount == 0) {
+            return LongStream.range(0, symbols.limit() / SYMBOL_SIZE)
+                    .mapToObj(index -> ifNamed(index, wanted))
+                    .flatMap(Optional::stream)
+                    .findFirst();
+        }
         int hash = 5381;
         for (int i = 0; i < wanted.length - 1; i++) {
             hash = 33 * hash + Byte.toUnsignedInt(wanted[i]);
-        }
-        long bucketCount = word(0);
-        if (bucketCount == 0) {
-            return Optional.empty();
         }
         long buckets = HEADER_SIZE + word(8) * Long.BYTES;
         long chains = buckets + (bucketCount - word(4)) * Integer.BYTES;
         long index = word(buckets + Integer.toUnsignedLong(hash) % bucketCount * Integer.BYTES);
         for (; index > 0 && (index + 1) * SYMBOL_SIZE <= symbols.limit(); index++) {
-            int at = (int) index * SYMBOL_SIZE;
-            if (symbols.getShort(at + 6) != 0 && isNamed(symbols.getInt(at), wanted)) {
-                long address = symbols.getLong(at + 8);
-                return Optional.of(new Extent(address, address + symbols.getLong(at + 16)));
-            }
+            Optional<Extent> found = ifNamed(index, wanted);
             // The lowest bit marks the last symbol of a bucket.
-            if ((word(chains + index * Integer.BYTES) & 1) != 0) {
-                break;
+            if (found.isPresent() || (word(chains + index * Integer.BYTES) & 1) != 0) {
+                return found;
             }
         }
         return Optional.empty();
+    }
+
+    private Optional<Extent> ifNamed(long index, byte[] name) {
+        int at = (int) index * SYMBOL_SIZE;
+        long address = symbols.getLong(at + 8);
+        return symbols.getShort(at + 6) != 0 && isNamed(symbols.getInt(at), name)
+                ? Optional.of(new Extent(address, address + symbols.getLong(at + 16)))
+                : Optional.empty();
     }
 
     private long word(long at) {

@@ -93,13 +93,7 @@ public final class MappingSource implements Source {
     /** The processes have been marked by now, so no later change to their mappings is missed. */
     @Override
     public void starting(BpfPrograms bpf) {
-        scope.processes().forEach(process -> {
-            List<Mapping> mappings = files.learn(process);
-            files.runtimes().look(process.id(), mappings);
-            if (mappings.stream().anyMatch(Mapping::isJvm)) {
-                examiner.execute(() -> ClassArchives.touch(process));
-            }
-        });
+        scope.processes().forEach(files::join);
         scope.launch().ifPresent(launch -> {
             List<Mapping> mappings = files.learn(new Task(launch.pid()));
             // No runtime is there yet, but the first look takes longest, and the command's own should be quick.

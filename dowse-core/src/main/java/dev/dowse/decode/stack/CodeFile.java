@@ -55,6 +55,9 @@ final class CodeFile implements AutoCloseable {
     private final MachineCode code;
     private final Map<Long, CodePoint> known = new HashMap<>();
 
+    /** Most of a file's addresses share a few rules. */
+    private final Map<FrameRule, Step> steps = new HashMap<>();
+
     private @Nullable DebugInfo debug;
 
     CodeFile(ObjectFile file, Consumer<String> notices) {
@@ -82,7 +85,7 @@ final class CodeFile implements AutoCloseable {
         long inside = afterCall ? address - 1 : address;
         if (!afterCall && code.followsSignalReturn(address)) {
             return new CodePoint(
-                    () -> frames(address, address - 1), new Step(Architecture.HOST.signalFrame()), null, true);
+                    () -> frames(address, address - 1), stepOf(Architecture.HOST.signalFrame()), null, true);
         }
         Optional<FrameRule> tabled = UnwindTables.ruleAt(file, inside);
         // Go sets the frame pointer before it calls.
@@ -100,7 +103,7 @@ final class CodeFile implements AutoCloseable {
         if (isSignal) {
             FrameRule signal = rule.filter(found -> found.kind() == FrameRule.Kind.SIGNAL)
                     .orElseGet(Architecture.HOST::signalFrame);
-            return new CodePoint(frames, new Step(signal), null, true);
+            return new CodePoint(frames, stepOf(signal), null, true);
         }
         // makecontext puts a function's start where a fiber's first return address would be.
         if (isPlanted
@@ -116,10 +119,14 @@ final class CodeFile implements AutoCloseable {
                     .orElseGet(() -> new CodePoint(frames, null, SWITCHED, true));
         }
         if (GO_CALLERS_OF_C.contains(name) && (afterCall || code.hasFramePointerAt(address))) {
-            return new CodePoint(frames, new Step(Architecture.HOST.byFramePointer()), null, true);
+            return new CodePoint(frames, stepOf(Architecture.HOST.byFramePointer()), null, true);
         }
         return new CodePoint(
-                frames, new Step(rule.orElse(Architecture.HOST.byFramePointer())), null, followsCall || file.isGo());
+                frames, stepOf(rule.orElse(Architecture.HOST.byFramePointer())), null, followsCall || file.isGo());
+    }
+
+    private Step stepOf(FrameRule rule) {
+        return steps.computeIfAbsent(rule, Step::new);
     }
 
     private List<Frame> frames(long address, long inside) {

@@ -1,7 +1,9 @@
 package dev.dowse.decode.stack;
 
 import dev.dowse.binary.elf.BinaryException;
+import dev.dowse.binary.elf.ElfFile;
 import dev.dowse.binary.elf.FileSnapshot;
+import dev.dowse.linux.sys.Descriptor;
 import dev.dowse.linux.sys.PrivateMounts;
 import dev.dowse.linux.sys.SystemException;
 import java.nio.file.InvalidPathException;
@@ -116,8 +118,17 @@ final class FileSnapshots implements AutoCloseable {
                 .flatMap(opened -> FileSnapshot.take(opened, mapping.path(), most, path -> isMapped(mapping, path)));
     }
 
-    /** Opens the very file that a mapping is of, for the caller to close. {@code pids} are as for {@link #take}. */
-    static Optional<PrivateMounts.Opened> open(Mapping mapping, List<Integer> pids) {
+    /** Opens a mapping's file for a short read, and for the caller to close. {@code pids} are as for {@link #take}. */
+    static Optional<ElfFile> openElf(Mapping mapping, List<Integer> pids) {
+        return open(mapping, pids).map(opened -> {
+            try (Descriptor file = opened.file()) {
+                return ElfFile.open(file.path(), mapping.path());
+            }
+        });
+    }
+
+    /** Opens the very file that a mapping is of, for the caller to close. */
+    private static Optional<PrivateMounts.Opened> open(Mapping mapping, List<Integer> pids) {
         Path self = Path.of("/proc/self");
         Path own = Path.of("/proc/" + pids.getFirst());
         String area = "/map_files/" + Long.toHexString(mapping.start()) + "-" + Long.toHexString(mapping.end());

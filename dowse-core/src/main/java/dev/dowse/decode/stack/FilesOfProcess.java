@@ -3,8 +3,6 @@ package dev.dowse.decode.stack;
 import dev.dowse.binary.elf.BinaryException;
 import dev.dowse.binary.elf.ElfFile;
 import dev.dowse.decode.runtime.ProcessFiles;
-import dev.dowse.linux.sys.Descriptor;
-import dev.dowse.linux.sys.PrivateMounts;
 import dev.dowse.linux.sys.SystemException;
 import dev.dowse.linux.sys.TargetFiles;
 import java.nio.file.InvalidPathException;
@@ -17,13 +15,11 @@ record FilesOfProcess(AddressSpace space, long time, int layout) implements Proc
     @Override
     public Optional<byte[]> loadedAt(long address, int size) {
         Runtimes.Hosted runtime = space.runtime(time, layout);
-        try (Descriptor file = space.mappings().stream()
-                        .filter(mapping -> mapping.isFile() && mapping.path().equals(runtime.path()))
-                        .findFirst()
-                        .flatMap(mapping -> FileSnapshots.open(mapping, space.lineage))
-                        .map(PrivateMounts.Opened::file)
-                        .orElse(null);
-                ElfFile elf = file == null ? null : ElfFile.open(file.path(), runtime.path())) {
+        try (ElfFile elf = space.mappings().stream()
+                .filter(mapping -> mapping.isFile() && mapping.path().equals(runtime.path()))
+                .findFirst()
+                .flatMap(mapping -> FileSnapshots.openElf(mapping, space.lineage))
+                .orElse(null)) {
             return elf == null ? Optional.empty() : elf.copyOf(address - runtime.bias(), size);
         } catch (BinaryException | SystemException e) {
             return Optional.empty();

@@ -45,6 +45,15 @@ public final class MappedFiles implements AutoCloseable {
         return mappings;
     }
 
+    /** Readies the stacks of a process that has been running, which may have a runtime already. */
+    public void join(Task process) {
+        List<Mapping> mappings = learn(process);
+        runtimes.look(process.id(), mappings);
+        if (mappings.stream().anyMatch(Mapping::isJvm)) {
+            ClassArchives.touch(process);
+        }
+    }
+
     /** Looks for a runtime in a running process that may come into scope, if one of its files has a name of that kind. */
     public void learnRuntime(Task process) {
         if (process.code().stream().anyMatch(code -> Runtimes.mayBeIn(code.path()))) {

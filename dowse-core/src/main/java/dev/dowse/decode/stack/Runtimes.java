@@ -14,10 +14,9 @@ import dev.dowse.decode.runtime.python.PythonReader;
 import dev.dowse.decode.runtime.v8.V8Reader;
 import dev.dowse.linux.proc.ProcessMemory;
 import dev.dowse.linux.proc.Task;
-import dev.dowse.linux.sys.Descriptor;
-import dev.dowse.linux.sys.PrivateMounts;
 import dev.dowse.linux.sys.SystemException;
 import java.util.Collection;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
@@ -54,18 +53,30 @@ public final class Runtimes {
             return finding == RuntimeReader.Nothing.NOT_YET;
         }
 
-        /** A process has one runtime. One that generates code comes first, since native frames lie beyond its frames. */
-        private int rank() {
-            RuntimeBuild build = build();
-            return build != null
-                    ? (build.generatesCode() ? 4 : 2)
-                    : isUndecided() ? 3 : finding == NONE.finding ? 0 : 1;
+        private Claim claim() {
+            return switch (finding) {
+                case RuntimeReader.Supported(RuntimeBuild build) ->
+                    build.generatesCode() ? Claim.GENERATES_CODE : Claim.INTERPRETS;
+                case RuntimeReader.Unsupported _ -> Claim.UNSUPPORTED;
+                case RuntimeReader.Nothing _ -> isUndecided() ? Claim.UNDECIDED : Claim.NONE;
+            };
         }
+    }
+
+    /**
+     * A process has one runtime: that of its files whose claim is last here. Without one that generates code, not even
+     * the native frames beyond its frames could be found.
+     */
+    private enum Claim {
+        NONE,
+        UNSUPPORTED,
+        INTERPRETS,
+        UNDECIDED,
+        GENERATES_CODE
     }
 
     private final Map<Mapping.File, Examined> files = new ConcurrentHashMap<>();
     private final Map<Integer, RuntimeBuild> builds = new ConcurrentHashMap<>();
-    private int nextLayout = Abi.PYTHON_LAYOUTS;
     private @Nullable RuntimeTables tables;
 
     public Runtimes() {
@@ -93,9 +104,12 @@ public final class Runtimes {
         return builds.get(layout);
     }
 
-    /** A Python whose file is out of reach is taken for the version that its name has told the BPF programs. */
+    /**
+     * A runtime whose file is out of reach is taken for what the BPF programs have walked it as. They know that from
+     * another process with the same file, or from a Python's name.
+     */
     Hosted asWalked(Hosted undecided, int layout) {
-        RuntimeBuild build = layout < Abi.PYTHON_LAYOUTS ? withLayout(layout) : null;
+        RuntimeBuild build = withLayout(layout);
         return build == null ? undecided : new Hosted(new RuntimeReader.Supported(build), layout, undecided.path(), 0);
     }
 
@@ -128,7 +142,7 @@ public final class Runtimes {
             Examined file = examined(mapping, lineage);
             Hosted found = new Hosted(
                     file.finding(), file.layout(), mapping.path(), mapping.start() - mapping.offset() + file.bias());
-            if (found.rank() > best.rank()) {
+            if (found.claim().compareTo(best.claim()) > 0) {
                 best = found;
                 tell(lineage.getFirst(), mapping, found);
             }
@@ -164,10 +178,7 @@ public final class Runtimes {
 
     private Examined examine(Mapping mapping, List<Integer> lineage) {
         Examined other = new Examined(RuntimeReader.Nothing.OTHER, 0, 0);
-        try (Descriptor file = FileSnapshots.open(mapping, lineage)
-                        .map(PrivateMounts.Opened::file)
-                        .orElse(null);
-                ElfFile elf = file == null ? null : ElfFile.open(file.path(), mapping.path());
+        try (ElfFile elf = FileSnapshots.openElf(mapping, lineage).orElse(null);
                 ProcessMemory memory = new ProcessMemory(new Task(lineage.getFirst()))) {
             if (elf == null) {
                 return Examined.NOT_YET;
@@ -201,13 +212,12 @@ public final class Runtimes {
                 .filter(known -> known.getValue().equals(build))
                 .map(Map.Entry::getKey)
                 .findFirst()
-                .orElse(nextLayout);
+                .orElseGet(() -> Math.max(Abi.PYTHON_LAYOUTS, Collections.max(builds.keySet()) + 1));
         if (layout == Abi.RUNTIME_LAYOUTS) {
             String known = "at most " + (Abi.RUNTIME_LAYOUTS - Abi.PYTHON_LAYOUTS) + " builds in one trace";
             return new Examined(new RuntimeReader.Unsupported(build.language(), "yet another build", known), 0, bias);
         }
         boolean isNew = builds.putIfAbsent(layout, build) == null;
-        nextLayout += isNew ? 1 : 0;
         if (tables != null) {
             if (isNew) {
                 tables.putLayout(layout, build);

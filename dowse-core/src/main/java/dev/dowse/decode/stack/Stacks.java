@@ -66,7 +66,9 @@ public final class Stacks implements AutoCloseable {
     private final CodePoints code;
     private final Unwinder unwinder;
     private final CodeTable runtimeCode;
-    private final MixedUnwinder mixedUnwinder;
+    private final WalkedFrames walkedFrames;
+    private final GeneratedRuns generatedRuns;
+    private final InterpretedRuns interpretedRuns;
     private final Consumer<String> notices;
     private final KernelNames kernelNames;
     private final StackCopy copy = new StackCopy();
@@ -83,7 +85,9 @@ public final class Stacks implements AutoCloseable {
         this.code = new CodePoints(files, codeFiles);
         this.unwinder = new Unwinder(code, unwindRules);
         this.runtimeCode = new CodeTable(files.runtimes());
-        this.mixedUnwinder = new MixedUnwinder(unwinder, runtimeCode, copy);
+        this.walkedFrames = new WalkedFrames(runtimeCode, copy);
+        this.generatedRuns = new GeneratedRuns(unwinder, walkedFrames, copy);
+        this.interpretedRuns = new InterpretedRuns(unwinder, walkedFrames);
         this.notices = notices;
         this.kernelNames = new KernelNames(notices);
     }
@@ -200,7 +204,7 @@ public final class Stacks implements AutoCloseable {
         boolean isMixed = runtime.build() != null || copy.layout() != 0;
         unwinder.maxFrames = isMixed ? Math.max(options.maxFrames(), Abi.MAX_WALKED_FRAMES) : options.maxFrames();
         if (isMixed) {
-            mixedUnwinder.unwind(space, runtime);
+            unwindMixed(space, runtime);
         } else if (isWalked) {
             unwinder.retrace(copy, space);
         } else {
@@ -217,6 +221,19 @@ public final class Stacks implements AutoCloseable {
             space.walked.put(copy.id(), stack);
         }
         return stack;
+    }
+
+    private void unwindMixed(AddressSpace space, Runtimes.Hosted runtime) {
+        RuntimeBuild build = runtime.build();
+        // Python's layout is first guessed from a file's name.
+        boolean isRead = build != null && copy.layout() == runtime.layout();
+        boolean interprets = build != null && !build.generatesCode();
+        walkedFrames.begin(build);
+        generatedRuns.unwind(space, isRead && !interprets);
+        if (build != null && interprets) {
+            walkedFrames.begin(build);
+            interpretedRuns.interleave(build, isRead);
+        }
     }
 
     /** The named stack for the frames that have just been unwound, from the cache if it is there. */

@@ -151,4 +151,14 @@ public abstract class EndToEnd {
     void endJobs() {
         jobs.reversed().forEach(Job::close);
     }
+
+    /** Runs the command HOME/bin/PROGRAM with pids of its own, and with HOME at a path where only it has that. */
+    protected static List<String> contained(List<String> command) {
+        String script = """
+                home=${0%/bin/*} && mkdir inside && mount --bind "$home" inside && exec "inside${0#"$home"}" "$@"
+                """;
+        return Stream.concat(
+                        Stream.of("unshare", "--pid", "--fork", "--mount-proc", "sh", "-c", script), command.stream())
+                .toList();
+    }
 }
