@@ -10,6 +10,12 @@ import java.util.concurrent.locks.LockSupport;
 final class HeapKeeper {
     private static final Duration PERIOD = Duration.ofSeconds(1);
 
+    /** A smaller heap is not worth a collection. */
+    private static final long LEAST_BYTES = 48 << 20;
+
+    /** A heap that grows by more than this in a period is taking a burst of events, which a pause might lose. */
+    private static final long CALM_BYTES = 10 << 20;
+
     private HeapKeeper() {}
 
     static void start() {
@@ -17,13 +23,14 @@ final class HeapKeeper {
     }
 
     private static void keep() {
-        long least = Runtime.getRuntime().totalMemory();
-        long limit = least;
+        long initial = Runtime.getRuntime().totalMemory();
+        long limit = LEAST_BYTES;
         while (true) {
+            long before = used();
             LockSupport.parkNanos(PERIOD.toNanos());
-            if (used() > limit) {
+            if (used() > limit && (used() > initial || used() - before < CALM_BYTES)) {
                 System.gc();
-                limit = Math.max(least, used() * 3 / 2);
+                limit = Math.max(LEAST_BYTES, used() * 3 / 2);
             }
         }
     }

@@ -13,9 +13,17 @@ public final class Batch implements Delivery {
 
     private static final int DISCARDED = 1 << 30;
 
-    private final ByteBuffer data = ByteBuffer.allocate(CAPACITY).order(ByteOrder.LITTLE_ENDIAN);
+    private final ByteBuffer data;
     private int size;
     private long[] losses = new long[Abi.LOSS_REASONS];
+
+    Batch() {
+        this(new byte[CAPACITY]);
+    }
+
+    Batch(byte[] memory) {
+        data = ByteBuffer.wrap(memory).order(ByteOrder.LITTLE_ENDIAN);
+    }
 
     static int framedSize(int frame) {
         return FRAME + (((frame & (DISCARDED - 1)) + 7) & ~7);

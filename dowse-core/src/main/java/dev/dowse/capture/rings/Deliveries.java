@@ -1,7 +1,10 @@
 package dev.dowse.capture.rings;
 
 import dev.dowse.event.Event;
+import java.lang.ref.WeakReference;
+import java.util.ArrayDeque;
 import java.util.OptionalLong;
+import java.util.Queue;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.TimeUnit;
@@ -17,8 +20,14 @@ public final class Deliveries {
      */
     private static final int MAX_BYTES = 112 << 20;
 
+    private static final int MOST_SPARE = 8;
+
     private final BlockingQueue<Delivery> queue = new LinkedBlockingQueue<>();
     private final BlockingQueue<Batch> spare = new LinkedBlockingQueue<>();
+
+    /** The memory of the batches that a burst has left over. The next burst takes it, unless it has been collected. */
+    private final Queue<WeakReference<byte[]>> surplus = new ArrayDeque<>();
+
     private int unmade;
     private volatile boolean abandoned;
     private final AtomicLong taken = new AtomicLong();
@@ -33,10 +42,14 @@ public final class Deliveries {
      */
     @Nullable
     Batch emptyBatch(int waitMillis) {
+        for (; spare.size() > MOST_SPARE; unmade++) {
+            surplus.add(new WeakReference<>(spare.remove().data().array()));
+        }
         Batch batch = spare.poll();
         if (batch == null && unmade > 0) {
             unmade--;
-            return new Batch();
+            byte[] memory = surplus.isEmpty() ? null : surplus.remove().get();
+            return memory == null ? new Batch() : new Batch(memory);
         }
         try {
             return batch != null ? batch : spare.poll(waitMillis, TimeUnit.MILLISECONDS);
