@@ -85,7 +85,6 @@ struct code {
     struct header header;
     __u64 id;
     __u64 subject;
-    __u64 bias;
     __u32 slot; // the entry of `told_code` that has the id from now on
     __u16 kind;
     __u16 layout;

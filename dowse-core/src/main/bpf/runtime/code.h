@@ -75,7 +75,6 @@ __noinline long tell_code(struct stack_buffer *buffer, __u64 id, __u32 kind, __u
     bool is_second = pair->ids[0] && (!pair->ids[1] || mix(id, code->header.time) & 1);
     code->id = id;
     code->subject = subject;
-    code->bias = runtime->use.bias;
     code->slot = (id & (CODE_SLOTS - 2)) + is_second;
     code->kind = kind;
     code->layout = runtime->layout_number;

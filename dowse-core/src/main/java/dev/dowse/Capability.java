@@ -16,7 +16,7 @@ enum Capability {
     LEASE(28, "to take probes out of another user's file before it is overwritten, and not just after"),
     KILL(5, "to let another user's process go on, once it has been stopped for moving its code"),
     DAC_OVERRIDE(1, "to take the breakpoints out of that code"),
-    SYS_NICE(23, "on Linux 7, for fewer gaps in summaries and scripts"),
+    SYS_NICE(23, "for a profile to give way to its target, and on Linux 7 for fewer gaps in summaries and scripts"),
     SYSLOG(34, "for the names of the kernel's frames"),
     SYS_ADMIN(21, "to mount tracefs for tracepoints, and on some kernels for whatever uses a perf event");
 

@@ -34,6 +34,7 @@ import dev.dowse.linux.sys.Child;
 import dev.dowse.linux.sys.Epoll;
 import dev.dowse.linux.sys.SystemException;
 import dev.dowse.plan.Plan;
+import dev.dowse.request.Mode;
 import dev.dowse.request.Request;
 import dev.dowse.wording.Setting;
 import java.nio.ByteBuffer;
@@ -74,8 +75,9 @@ public final class Capture implements AutoCloseable {
     private volatile boolean stopped;
     private boolean closed;
 
-    /** Begins, on a thread of its own, the parts of a start that depend on no plan. */
+    /** Begins, on a thread of its own, the parts of a start that depend on no plan. The JVM has to be dowse's own. */
     public static void prepare() {
+        Yielding.allow();
         Threads.start("prepare", () -> {
             SyscallTable.get();
             try {
@@ -281,6 +283,9 @@ public final class Capture implements AutoCloseable {
     }
 
     private final class Control implements Pump.Owner {
+        private final Yielding yielding =
+                new Yielding(deliveries, plan.request().mode() instanceof Mode.Profile);
+
         private final long limit =
                 plan.request().tuning().timeLimit().map(Duration::toNanos).orElse(Long.MAX_VALUE);
         private final boolean commandIsTarget =
@@ -322,6 +327,7 @@ public final class Capture implements AutoCloseable {
         @Override
         public void quiesce() {
             switchOff();
+            yielding.end();
             // The last thread of a process can be ahead of others that are still ending their timelines.
             if (members() != 0 || plan.timing().isOn() || !additions.layers().isEmpty()) {
                 bpf.awaitPrograms();
@@ -353,8 +359,9 @@ public final class Capture implements AutoCloseable {
         }
 
         @Override
-        public void announce() {
+        public void tick() {
             layers().forEach(Layer::announce);
+            yielding.review();
         }
 
         @Override

@@ -28,13 +28,15 @@ public final class Deliveries {
     /** The memory of the batches that a burst has left over. The next burst takes it, unless it has been collected. */
     private final Queue<WeakReference<byte[]>> surplus = new ArrayDeque<>();
 
+    private final int most;
     private int unmade;
     private volatile boolean abandoned;
     private final AtomicLong taken = new AtomicLong();
     private final AtomicReference<@Nullable Throwable> failure = new AtomicReference<>();
 
     public Deliveries(long ringBytes) {
-        unmade = Math.clamp(7 * ringBytes, 2 * Batch.CAPACITY, MAX_BYTES) / Batch.CAPACITY;
+        most = Math.clamp(7 * ringBytes, 2 * Batch.CAPACITY, MAX_BYTES) / Batch.CAPACITY;
+        unmade = most;
     }
 
     /**
@@ -56,6 +58,11 @@ public final class Deliveries {
         } catch (InterruptedException e) {
             throw new IllegalStateException("the thread that reads the rings was interrupted", e);
         }
+    }
+
+    /** The part of all batches that the decoder has not given back. Only the pump may ask. */
+    public double partInUse() {
+        return (double) (most - unmade - spare.size()) / most;
     }
 
     public void add(Delivery delivery) {

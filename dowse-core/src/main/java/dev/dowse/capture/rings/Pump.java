@@ -44,8 +44,8 @@ public final class Pump implements Runnable {
          */
         void sweepFirst(BooleanSupplier drain);
 
-        /** Announces what has been open for long. */
-        void announce();
+        /** Does what is due every few milliseconds, such as announcing what has been open for long. */
+        void tick();
 
         /** Reports what is still open at the end. */
         void sweepLast(BooleanSupplier drain);
@@ -131,7 +131,7 @@ public final class Pump implements Runnable {
             }
             if (System.nanoTime() - lastSweep >= TICK_NANOS) {
                 lastSweep = System.nanoTime();
-                owner.announce();
+                owner.tick();
             }
             deliverWaiting();
             if (drain()) {

@@ -144,9 +144,12 @@ public record Task(int id) {
         return isAlive() ? Optional.of(this) : oldestThreadBut(this);
     }
 
+    public List<Task> threads() {
+        return numbered(file("task")).stream().map(Task::new).toList();
+    }
+
     public Optional<Task> oldestThreadBut(Task unwanted) {
-        return numbered(file("task")).stream()
-                .map(Task::new)
+        return threads().stream()
                 .filter(thread -> !thread.equals(unwanted) && thread.isAlive())
                 .min(Comparator.comparingLong(
                         thread -> thread.stat(STAT_START_TIME).orElse(Long.MAX_VALUE)));
