@@ -5,8 +5,8 @@
 #include "common/scratch.h"
 
 enum {
-
-    WINDOW = 1024,
+    WINDOW = 4096,
+    LOOK_BACK = 64, // a walk may want a frame's saved registers after its return address, which is above them
     GENERATIONS = 16384,
     UNKNOWN_LAST = 0,
     STACK_CACHE_ENTRIES = 32,
@@ -107,11 +107,11 @@ static __always_inline bool read_word(struct walk *walk, __u64 address, __u64 la
     if (address % sizeof(*word))
         return false;
     if (address - walk->window_start >= walk->window_size) {
-        __u64 size = PAGE_SIZE - address % PAGE_SIZE;
-        size = at_most(last - address < size ? last - address + sizeof(*word) : size, WINDOW);
-        if (bpf_probe_read_user(walk->window, size, (void *)address))
+        __u64 start = address - at_most(address % PAGE_SIZE, LOOK_BACK), size = PAGE_SIZE - start % PAGE_SIZE;
+        size = at_most(last >= address && last - start < size ? last - start + sizeof(*word) : size, WINDOW);
+        if (bpf_probe_read_user(walk->window, size, (void *)start))
             return false;
-        walk->window_start = address;
+        walk->window_start = start;
         walk->window_size = size;
     }
     *word = *(__u64 *)(walk->window + ((address - walk->window_start) & (WINDOW - sizeof(*word))));
