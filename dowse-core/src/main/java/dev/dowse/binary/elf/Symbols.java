@@ -1,7 +1,7 @@
 package dev.dowse.binary.elf;
 
-import static dev.dowse.binary.elf.SymbolTable.STT_OBJECT;
-import static dev.dowse.binary.elf.SymbolTable.SYMBOL_SIZE;
+import static dev.dowse.binary.elf.SymbolSection.STT_OBJECT;
+import static dev.dowse.binary.elf.SymbolSection.SYMBOL_SIZE;
 import static java.util.stream.Collectors.toSet;
 
 import dev.dowse.linux.sys.Libelf;
@@ -24,7 +24,7 @@ public final class Symbols {
     /** Where the loader puts the address of a symbol that the file itself defines. */
     record Slot(long address, long symbol, boolean isVariable) {}
 
-    final List<SymbolTable> tables = new ArrayList<>();
+    final List<SymbolSection> tables = new ArrayList<>();
 
     private @Nullable Set<String> imports;
 
@@ -33,7 +33,7 @@ public final class Symbols {
         Set<Integer> types = new HashSet<>(Set.of(SHT_SYMTAB, SHT_DYNSYM));
         for (Libelf.Section table : elf.sections()) {
             if (types.remove(table.type())) {
-                tables.add(new SymbolTable(elf, table, table.type() == SHT_DYNSYM));
+                tables.add(new SymbolSection(elf, table, table.type() == SHT_DYNSYM));
             }
         }
     }
@@ -41,7 +41,7 @@ public final class Symbols {
     /** What the file takes from other files. */
     public Set<String> imports() {
         if (imports == null) {
-            imports = tables.stream().flatMap(SymbolTable::imports).collect(toSet());
+            imports = tables.stream().flatMap(SymbolSection::imports).collect(toSet());
         }
         return imports;
     }

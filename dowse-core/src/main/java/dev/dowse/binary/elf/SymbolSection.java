@@ -9,7 +9,7 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** One of a file's symbol tables, read in place. A stack needs few of its names, so each is read when it is asked for. */
-final class SymbolTable implements FunctionTable.Source {
+final class SymbolSection implements FunctionTable.Source {
     static final int SYMBOL_SIZE = 24;
     static final int STT_OBJECT = 1;
 
@@ -25,7 +25,7 @@ final class SymbolTable implements FunctionTable.Source {
     /** The indices of the functions that the file defines. */
     private final int[] functions;
 
-    SymbolTable(ElfFile elf, Libelf.Section table, boolean isDynamic) {
+    SymbolSection(ElfFile elf, Libelf.Section table, boolean isDynamic) {
         symbols = elf.section(table.index());
         ByteBuffer strings = elf.section(table.link());
         elf.bytes().require(HEAP_FOR_SYMBOL * size() + strings.limit());
