@@ -140,7 +140,6 @@ class ScopeTest extends EndToEnd {
 
     @Test
     @Tag(Runner.EVERY_KERNEL)
-    @Tag(Runner.QUICK)
     void anotherThreadCallsExec() throws Exception {
         Job target = start(WORKERS, "thread-execs", CALLS, "wait").ready(1);
         Job tracer = attach("-p", target.pid(), "-e", WORK, "-e", "execve");
