@@ -67,6 +67,17 @@
             </configuration>
           </execution>
           <execution>
+            <id>agent</id>
+            <phase>generate-resources</phase>
+            <goals>
+              <goal>exec</goal>
+            </goals>
+            <configuration>
+              <executable>make</executable>
+              <commandlineArgs>--silent --directory=src/main/agent</commandlineArgs>
+            </configuration>
+          </execution>
+          <execution>
             <id>page</id>
             <phase>generate-resources</phase>
             <goals>

@@ -6,6 +6,7 @@
 #include "abi/contexts.h"
 #include "abi/hotspot.h"
 #include "abi/limits.h"
+#include "abi/patches.h"
 #include "abi/plans.h"
 #include "abi/probes.h"
 #include "abi/python.h"

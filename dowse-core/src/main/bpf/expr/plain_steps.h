@@ -2,31 +2,12 @@
 // The steps that cannot fail and call nothing. The evaluator takes several at a time, since on a processor whose
 // returns are guarded against speculation a call costs more than any of them.
 #pragma once
+#include "expr/arithmetic.h"
 #include "expr/workspace.h"
 
 static __always_inline __u64 second_number(struct workspace *work, const struct step *step)
 {
     return step->flags & STEP_IMMEDIATE ? step->operand : pop(work);
-}
-
-static __always_inline __u64 calculate(__u32 code, __u64 left, __u64 right)
-{
-    // clang-format off
-    switch (code) {
-    case STEP_ADD:                return left + right;
-    case STEP_SUBTRACT:           return left - right;
-    case STEP_MULTIPLY:           return left * right;
-    case STEP_AND:                return left & right;
-    case STEP_OR:                 return left | right;
-    case STEP_XOR:                return left ^ right;
-    case STEP_SHIFT_LEFT:         return right < 64 ? left << right : 0;
-    case STEP_SHIFT_RIGHT:        return right < 64 ? left >> right : 0;
-    case STEP_SHIFT_RIGHT_SIGNED: return (long)left >> (right < 64 ? right : 63);
-    case STEP_EQUAL:              return left == right;
-    case STEP_LESS:               return left < right;
-    default:                      return (long)left < (long)right;
-    }
-    // clang-format on
 }
 
 // Runs a step if it is a plain one. False if it is of another kind, and has not been run.

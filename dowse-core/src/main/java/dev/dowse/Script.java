@@ -143,6 +143,7 @@ public final class Script {
                 child == null ? OptionalInt.empty() : OptionalInt.of(child.pid()),
                 textLimit,
                 mapKeys);
+        Capture.removeOrphanedPatches(request);
         Plan plan = Plan.of(request, Optional.ofNullable(command).map(WaitingCommand::launch), compiler);
         return new Running(plan, compiler.listing(), Capture.start(plan, child));
     }

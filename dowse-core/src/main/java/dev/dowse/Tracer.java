@@ -6,6 +6,7 @@ import dev.dowse.capture.Additions;
 import dev.dowse.capture.Capture;
 import dev.dowse.capture.rings.Delivery;
 import dev.dowse.capture.sources.CounterSource;
+import dev.dowse.capture.sources.patch.PatchRefusal;
 import dev.dowse.decode.Decoder;
 import dev.dowse.event.Event;
 import dev.dowse.event.Totals;
@@ -93,19 +94,29 @@ public final class Tracer implements AutoCloseable {
      * @throws TraceException if the host does not allow it
      */
     public static Tracer attach(Request request) {
-        return TraceException.guard(() -> start(plan(request, Optional.empty()), null));
+        return TraceException.guard(() -> start(request, Optional.empty(), null));
     }
 
     /** Like {@link #launch}, but the command goes on waiting, so that another tracer can launch it. */
     public static Tracer attach(Request request, Command command) {
         return TraceException.guard(() -> start(
-                plan(request, Optional.of(command.waiting().launch())),
+                request,
+                Optional.of(command.waiting().launch()),
                 command.waiting().child()));
     }
 
-    private static Tracer start(Plan plan, @Nullable Child command) {
+    private static Tracer start(Request request, Optional<Plan.Launch> launch, @Nullable Child command) {
+        if (request.selection().hasProbes()) {
+            Capture.removeOrphanedPatches(request);
+        }
+        Plan plan = plan(request, launch);
         Capability.requireEssential();
-        return new Tracer(plan, Capture.start(plan, command));
+        try {
+            return new Tracer(plan, Capture.start(plan, command));
+        } catch (PatchRefusal e) {
+            Plan ordinary = plan.withoutPatches(requireNonNull(e.getMessage()));
+            return new Tracer(ordinary, Capture.start(ordinary, command));
+        }
     }
 
     /**
@@ -133,9 +144,7 @@ public final class Tracer implements AutoCloseable {
 
     private static Plan plan(Request request, Optional<Plan.Launch> launch) {
         // Without privileges, other users' processes would only seem to map nothing.
-        if (request.targeting().target().isPresent()
-                && (!request.selection().inside().isEmpty()
-                        || request.selection().events().stream().anyMatch(EventSpec.Probe.class::isInstance))) {
+        if (request.targeting().target().isPresent() && request.selection().hasProbes()) {
             Capability.requireEssential();
             if (request.targeting().target().get() instanceof Target.Running running) {
                 running.pids().forEach(Capability::requireFilesOf);

@@ -40,6 +40,7 @@ record OptionNames(boolean isScript) implements Function<Setting, String> {
             case WAKER_STACKS -> "--wakers";
             case BUFFER_SIZE -> "--buffer-size";
             case STRING_LIMIT -> "--string-limit";
+            case PATCH -> "--patch";
             case TRAMPOLINE -> "--returns trampoline";
             case SAFE_RETURNS -> "--returns safe";
             case DEBUG_FOLDER -> "--debug-dir";

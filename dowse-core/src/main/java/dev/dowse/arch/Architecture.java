@@ -22,6 +22,8 @@ public interface Architecture extends Names.RegisterNames {
     /** The instructions of a file, which are decoded as they are asked for. */
     MachineCode codeOf(ObjectFile file);
 
+    Patcher patcher();
+
     /** The value of a register; missing unless it is a general one, or the instruction pointer. */
     Term register(long number);
 

@@ -294,7 +294,9 @@ public final class Additions {
     }
 
     private void requireList() {
-        if (!first.plan.scope().isMarked() || first.plan.probes().areBound()) {
+        if (!first.plan.scope().isMarked()
+                || first.plan.probes().areBound()
+                || !first.plan.probes().patched().isEmpty()) {
             throw new RequestException(
                     "processes can be tracked only by a trace of named processes, whose probes in user code were added while it ran");
         }

@@ -16,6 +16,7 @@ import dev.dowse.capture.rings.Pump;
 import dev.dowse.capture.rings.Ring;
 import dev.dowse.capture.rings.RingSizes;
 import dev.dowse.capture.rings.Skipped;
+import dev.dowse.capture.rings.StagedRing;
 import dev.dowse.capture.rings.Threads;
 import dev.dowse.capture.sources.CounterSource;
 import dev.dowse.capture.sources.MappingSource;
@@ -25,10 +26,13 @@ import dev.dowse.capture.sources.ScriptSource;
 import dev.dowse.capture.sources.ScriptState;
 import dev.dowse.capture.sources.SummarySource;
 import dev.dowse.capture.sources.WaitSource;
+import dev.dowse.capture.sources.patch.PatchSource;
+import dev.dowse.capture.sources.patch.Removal;
 import dev.dowse.capture.sources.uprobes.UprobeSource;
 import dev.dowse.decode.stack.MappedFiles;
 import dev.dowse.decode.stack.UnwindRuleCache;
 import dev.dowse.decode.syscall.SyscallTable;
+import dev.dowse.linux.proc.Task;
 import dev.dowse.linux.sys.BpfObject;
 import dev.dowse.linux.sys.Child;
 import dev.dowse.linux.sys.Epoll;
@@ -36,6 +40,7 @@ import dev.dowse.linux.sys.SystemException;
 import dev.dowse.plan.Plan;
 import dev.dowse.request.Mode;
 import dev.dowse.request.Request;
+import dev.dowse.request.Target;
 import dev.dowse.wording.Setting;
 import java.nio.ByteBuffer;
 import java.time.Duration;
@@ -66,6 +71,7 @@ public final class Capture implements AutoCloseable {
     private final UnwindRuleCache unwindRules = new UnwindRuleCache();
     private final Optional<MappingSource> mappings;
     private final Optional<ScriptSource> script;
+    private final Optional<PatchSource> patches;
     private final Epoll epoll;
     private @Nullable Pump pump;
     private @Nullable Thread pumping;
@@ -107,6 +113,24 @@ public final class Capture implements AutoCloseable {
         }
     }
 
+    /**
+     * Takes out the patches that a killed dowse has left in a request's processes, since no breakpoint can go where
+     * they are. That changes their mappings, so it has to come before the plan.
+     */
+    public static void removeOrphanedPatches(Request request) {
+        if (request.targeting().target().orElse(null) instanceof Target.Running(Set<Integer> pids, Set<Integer> tids)) {
+            for (int id : Stream.concat(pids.stream(), tids.stream()).toList()) {
+                Task task = new Task(id);
+                if (task.liveThread().orElse(task).text("maps").contains(" rwxp ")
+                        || request.tuning().patches()) {
+                    task.process()
+                            .flatMap(Removal::ofOrphans)
+                            .ifPresent(request.tuning().warnings());
+                }
+            }
+        }
+    }
+
     private Capture(Plan plan, @Nullable Child command, RingSizes rings) {
         this.plan = plan;
         this.command = command;
@@ -118,6 +142,9 @@ public final class Capture implements AutoCloseable {
                 ? Optional.of(new MappingSource(plan.scope(), !plan.syscalls().isEmpty(), mappedFiles, unwindRules))
                 : Optional.empty();
         this.script = plan.script().map(actions -> new ScriptSource(actions, deliveries));
+        this.patches = plan.probes().patched().isEmpty()
+                ? Optional.empty()
+                : Optional.of(new PatchSource(plan.patches(), rings.total()));
         // The hook for mappings needs a process's marks as it ends, so it comes first.
         List<Source> ofProcesses =
                 Stream.<Source>concat(mappings.stream(), Stream.of(processes)).toList();
@@ -136,6 +163,8 @@ public final class Capture implements AutoCloseable {
     /** The sources that serve the whole trace, its additions too. */
     private List<Source> otherSources() {
         List<Source> sources = new ArrayList<>();
+        // Patches come after breakpoints, which the kernel does not put into a patched page.
+        patches.ifPresent(sources::add);
         if (!plan.context().counts().isEmpty()) {
             sources.add(new CounterSource(plan.context()));
         }
@@ -149,9 +178,13 @@ public final class Capture implements AutoCloseable {
                 .mode()
                 .summary()
                 .ifPresent(summary -> sources.add(
-                        new SummarySource(summary, plan.probes().all().size(), deliveries)));
+                        new SummarySource(summary, plan.probes().all().size(), deliveries, this::patchedCells)));
         script.ifPresent(sources::add);
         return sources;
+    }
+
+    private List<Delivery.Cell> patchedCells() {
+        return patches.isPresent() ? patches.get().takeCells() : List.of();
     }
 
     private void attach(RingSizes sizes) {
@@ -166,7 +199,8 @@ public final class Capture implements AutoCloseable {
         first.attach();
         first.switchOn(() -> began = System.nanoTime());
         startNanos = bpf.shared().getLong(Abi.Shared.BEGAN);
-        pump = new Pump(bpf.shared(), deliveries, rings, epoll, new Control());
+        List<StagedRing> staged = patches.isPresent() ? patches.get().rings() : List.of();
+        pump = new Pump(bpf.shared(), deliveries, staged, rings, epoll, new Control());
         pumping = Threads.start("pump", pump);
         if (plan.timing().findsWaits()) {
             pump.awaitBeginning();

@@ -12,6 +12,7 @@ import dev.dowse.capture.sources.KernelProbeSource;
 import dev.dowse.capture.sources.ProbeTables;
 import dev.dowse.capture.sources.SyscallSelection;
 import dev.dowse.capture.sources.SyscallSource;
+import dev.dowse.capture.sources.patch.PatchSource;
 import dev.dowse.capture.sources.uprobes.UprobeSource;
 import dev.dowse.linux.sys.BpfObject;
 import dev.dowse.plan.Plan;
@@ -33,6 +34,7 @@ final class Layer implements AutoCloseable {
     private final List<Source> sources = new ArrayList<>();
     private final Optional<UprobeSource> uprobes;
     private final Optional<SyscallSource> syscalls;
+    private final Optional<PatchSource> patches;
     private boolean isOn;
     private boolean hasEnded;
 
@@ -70,6 +72,10 @@ final class Layer implements AutoCloseable {
             sources.add(new FaultSource(plan.faults()));
         }
         sources.addAll(others);
+        this.patches = others.stream()
+                .filter(PatchSource.class::isInstance)
+                .map(PatchSource.class::cast)
+                .findFirst();
         this.bpf = new Loading(plan, rings, sources, deliveries, maps).load();
         this.sweeps = new Sweeps(plan, bpf);
     }
@@ -98,6 +104,7 @@ final class Layer implements AutoCloseable {
     synchronized void switchOff() {
         if (!hasEnded) {
             isOn = false;
+            patches.ifPresent(PatchSource::switchOff);
             bpf.program("switch_off").run();
         }
     }

@@ -19,7 +19,7 @@ final class Hints {
 
     Hints(Plan plan) {
         this.plan = plan;
-        due = plan.probes().areBound();
+        due = plan.probes().areBound() || !plan.probes().patched().isEmpty();
     }
 
     void added(Plan addition) {

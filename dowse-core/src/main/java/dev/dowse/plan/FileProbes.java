@@ -15,13 +15,16 @@ import dev.dowse.plan.place.Suggestions;
 import dev.dowse.request.EventSpec;
 import dev.dowse.request.Request;
 import dev.dowse.request.RequestException;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.NavigableMap;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.TreeSet;
 
 /** The probes of one file, as they are added. */
@@ -30,7 +33,10 @@ final class FileProbes implements AutoCloseable {
     private final Request request;
     private final Label object;
     private final List<Probe> all;
-    private final Sites sites;
+    private final Routines routines;
+    private final List<PlacedProbe> placed = new ArrayList<>();
+    private Sites sites;
+    private boolean hasPatches;
     private final boolean usesTrampoline;
 
     /** Two patterns that find one place make one probe, if they ask the same of it. */
@@ -42,6 +48,7 @@ final class FileProbes implements AutoCloseable {
         this.file = file;
         this.object = new Label(file.name());
         this.all = all;
+        this.routines = routines;
         this.sites = new Sites(file, routines);
         this.usesTrampoline = request.tuning().returns() == Request.Returns.TRAMPOLINE;
     }
@@ -125,20 +132,48 @@ final class FileProbes implements AutoCloseable {
                 isInlined,
                 !jumpsBack.isEmpty());
         all.add(probe);
-        sites.add(probe, place, placement.address());
-        sites.addJumpsBack(jumpsBack, place.name());
-        if (evaluation.needsArrival()) {
-            sites.addArrival(place.spot().instance().orElseThrow().outermost().entry(), place.name());
+        placed.add(new PlacedProbe(probe, place, placement.address(), jumpsBack));
+        addTo(sites, placed.getLast());
+        return Optional.empty();
+    }
+
+    private void addTo(Sites some, PlacedProbe placedProbe) {
+        Probe probe = placedProbe.probe();
+        Place place = placedProbe.place();
+        some.add(probe, place, placedProbe.address());
+        some.addJumpsBack(placedProbe.jumpsBack(), place.name());
+        if (probe.evaluation().needsArrival()) {
+            some.addArrival(place.spot().instance().orElseThrow().outermost().entry(), place.name());
         }
         if (probe.opensCall()) {
-            sites.catchReturns(place);
+            some.catchReturns(place);
         }
-        if (spec.kind() == EventSpec.Probe.Kind.INSIDE
+        if (probe.kind() == EventSpec.Probe.Kind.INSIDE
                 && Timing.takesWaits(request)
                 && file.isGoCode(place.address())) {
-            sites.addScheduler();
+            some.addScheduler();
         }
-        return Optional.empty();
+    }
+
+    /**
+     * Takes the probes that patches can serve away from the breakpoints. Call it once all probes are added.
+     *
+     * @param imports what any of the target's files imports
+     */
+    Optional<PatchedFile> patch(Set<String> imports) {
+        PatchChoice choice = new PatchChoice(file, routines, imports, placed);
+        hasPatches = !choice.detours().isEmpty();
+        if (!hasPatches) {
+            return Optional.empty();
+        }
+        Sites patched = new Sites(file, routines);
+        sites = new Sites(file, routines);
+        placed.forEach(probe -> addTo(choice.isPatched(probe) ? patched : sites, probe));
+        patched.addExits();
+        NavigableMap<Long, Site> byAddress = new TreeMap<>();
+        patched.finish(0, true)
+                .forEach(site -> byAddress.put(elf().codeAddress(site.offset()).orElseThrow(), site));
+        return Optional.of(new PatchedFile(file.name(), elf().id(), byAddress, choice.detours()));
     }
 
     /** The jumps to a site that are not a new arrival at its place: the function's loops, and those that pass the place by. */
@@ -165,7 +200,7 @@ final class FileProbes implements AutoCloseable {
         if (needsExits) {
             sites.addExits();
         }
-        return sites.finish(first, request.tuning().exactSites());
+        return sites.finish(first, hasPatches || request.tuning().exactSites());
     }
 
     Set<String> notices() {

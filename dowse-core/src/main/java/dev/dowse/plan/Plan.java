@@ -2,6 +2,7 @@ package dev.dowse.plan;
 
 import dev.dowse.linux.proc.Task;
 import dev.dowse.request.EventSpec;
+import dev.dowse.request.Mode;
 import dev.dowse.request.Request;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -43,10 +44,19 @@ public record Plan(
         }
     }
 
+    /** Plans the same again with breakpoints alone, when the target has turned out not to take patches. */
+    public Plan withoutPatches(String reason) {
+        try (ProbePlanner planner = new ProbePlanner(request, scope, List.of())) {
+            planner.refusePatches(reason);
+            return of(request, scope, planner);
+        }
+    }
+
     /** Plans a script, whose probes take the place of the request's events. */
     public static Plan of(Request request, Optional<Launch> launch, Clauses script) {
         Scope scope = Scope.of(request, launch);
         try (ProbePlanner probes = new ProbePlanner(request, scope, List.of())) {
+            probes.refusePatches("a script runs in the kernel");
             script.probes(probes.routines()).forEach(probes::addAny);
             Actions actions = script.compile(probes.routines());
             if (actions.profiles().isEmpty()) {
@@ -79,6 +89,7 @@ public record Plan(
     public Plan addition(List<EventSpec> events, List<Task> processes, int first, List<Plan> earlier) {
         Scope now = scope.withProcesses(processes);
         try (ProbePlanner planner = new ProbePlanner(request, now, earlier)) {
+            planner.refusePatches("patches are placed only as a trace begins");
             return of(request, now, planner, events, Timing.NONE, Optional.empty(), first);
         }
     }
@@ -126,6 +137,18 @@ public record Plan(
                         .filter(_ -> request.targeting().target().isEmpty()),
                 !request.selection().inside().isEmpty(),
                 probes.reportsCalls() && script.isEmpty());
+    }
+
+    public PatchPlan patches() {
+        return new PatchPlan(
+                probes,
+                scope.launch().map(launch -> List.of(new Task(launch.pid()))).orElse(scope.processes()),
+                scope.launch().isPresent(),
+                request.selection().minDuration().toNanos(),
+                sendsEvents(),
+                summarisesInKernel(),
+                request.mode().summary().map(Mode.Summary::grouping).orElse(Request.Grouping.TOGETHER),
+                request.mode().nests());
     }
 
     public boolean isAddition() {

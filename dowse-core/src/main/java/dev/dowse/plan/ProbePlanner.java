@@ -51,6 +51,7 @@ final class ProbePlanner implements AutoCloseable {
     private final Set<String> notices = new LinkedHashSet<>();
     private final KernelProbes inKernel = new KernelProbes(probes, notices);
     private @Nullable List<Subject> subjects;
+    private Optional<String> patchRefusal = Optional.empty();
 
     ProbePlanner(Request request, Scope scope, List<Plan> earlier) {
         this.overlaps = new Overlaps(earlier, scope.processes());
@@ -72,7 +73,9 @@ final class ProbePlanner implements AutoCloseable {
             throw new RequestException("only probes can be divided by a value; divide syscalls by pid or tid");
         }
         groups.values().forEach(ProbeCompiler.Expression::requireUsed);
-        boolean usesTrampoline = request.tuning().returns() == Request.Returns.TRAMPOLINE || isTrampolineHarmless();
+        List<PatchedFile> patched = request.tuning().patches() && !files.isEmpty() ? patch() : List.of();
+        boolean usesTrampoline = request.tuning().returns() == Request.Returns.TRAMPOLINE
+                || (patched.isEmpty() && isTrampolineHarmless());
         List<Site> sites = new ArrayList<>();
         Map<FileId, List<Site>> byFile = new HashMap<>();
         files.forEach((id, file) -> {
@@ -115,12 +118,49 @@ final class ProbePlanner implements AutoCloseable {
         return new Probes(
                 List.copyOf(probes),
                 List.copyOf(sites),
-                List.copyOf(probedFiles),
+                sites.isEmpty() && !patched.isEmpty() ? List.of() : List.copyOf(probedFiles),
+                patched,
                 inKernel.sites(sites.size()),
                 routines,
                 usesTrampoline,
                 silences(),
                 overlaps.filters());
+    }
+
+    /** Gives every probe a breakpoint, for this reason, even if the request asks for patches. */
+    void refusePatches(String reason) {
+        patchRefusal = Optional.of(reason);
+    }
+
+    private List<PatchedFile> patch() {
+        PatchObstacles obstacles = new PatchObstacles();
+        Optional<String> refusal = patchRefusal
+                .or(() -> PatchObstacles.in(request, scope))
+                .or(() -> subjects().stream()
+                        .flatMap(subject -> PatchObstacles.in(new Task(subject.pid()), subject.finder()).stream())
+                        .findFirst())
+                .or(() -> {
+                    subjects().forEach(subject -> obstacles.add(subject.finder()));
+                    return obstacles.inFiles();
+                });
+        if (refusal.isPresent()) {
+            notices.add(PatchChoice.notice("all probes", refusal.get()));
+            return List.of();
+        }
+        List<PatchedFile> patched = new ArrayList<>();
+        files.forEach((id, file) -> {
+            if (subjects().stream().allMatch(subject -> startsWith(subject, id))) {
+                file.patch(obstacles.imports()).ifPresent(patched::add);
+            } else {
+                notices.add(PatchChoice.notice(file.elf().name(), "the target does not have it as tracing begins"));
+            }
+        });
+        return patched;
+    }
+
+    private boolean startsWith(Subject subject, FileId file) {
+        ObjectFinder.Found found = bindings.get(new Binding(file, subject.pid()));
+        return found != null && !subject.finder().startsWithout(found);
     }
 
     private SilentProbes silences() {

@@ -3,13 +3,16 @@ package dev.dowse.plan;
 import dev.dowse.language.expr.Routines;
 import dev.dowse.language.expr.Term;
 import dev.dowse.request.EventSpec;
+import java.util.BitSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.Stream;
 
 /**
  * All of a plan's probes. Probes and sites are in the order of their indexes.
  *
+ * @param patched the files with probes that the BPF programs do not see, and that have none of the {@code sites}
  * @param usesTrampoline whether returns are caught by the kernel's trampoline, and not at exit instructions
  * @param filters the probes' filters, by which plans that are added later avoid reporting the same hits
  */
@@ -17,6 +20,7 @@ public record Probes(
         List<Probe> all,
         List<Site> sites,
         List<ProbedFile> files,
+        List<PatchedFile> patched,
         List<KernelSite> inKernel,
         Routines routines,
         boolean usesTrampoline,
@@ -30,13 +34,20 @@ public record Probes(
         return !sites.isEmpty();
     }
 
+    private Stream<Probe> unpatched() {
+        BitSet elsewhere = new BitSet();
+        patched.forEach(file -> file.probes().forEach(probe -> elsewhere.set(probe.index())));
+        return all.stream().filter(probe -> !elsewhere.get(probe.index()));
+    }
+
+    /** Whether the BPF programs wait for any return. */
     public boolean opensCalls() {
-        return all.stream().anyMatch(Probe::opensCall);
+        return unpatched().anyMatch(Probe::opensCall);
     }
 
     /** Whether any calls are reported; false if they are followed only for {@code --inside}. */
     public boolean reportsCalls() {
-        return all.stream().anyMatch(probe -> probe.opensCall() && probe.kind() != EventSpec.Probe.Kind.INSIDE);
+        return unpatched().anyMatch(probe -> probe.opensCall() && probe.kind() != EventSpec.Probe.Kind.INSIDE);
     }
 
     public boolean areBound() {
@@ -49,7 +60,7 @@ public record Probes(
 
     /** The room that an open call needs for its items, in whole words. */
     public int keptData() {
-        int most = all.stream()
+        int most = unpatched()
                 .filter(Probe::opensCall)
                 .mapToInt(probe -> probe.evaluation().entrySize())
                 .max()

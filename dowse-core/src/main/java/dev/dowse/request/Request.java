@@ -243,6 +243,16 @@ public final class Request {
             return this;
         }
 
+        /**
+         * Serves {@code call:} and {@code uprobe:} by jumps to code that is put into the target, which cost far less
+         * than breakpoints. The target is stopped briefly as tracing begins and ends. What patches cannot serve gets a
+         * breakpoint, and a notice says why.
+         */
+        public Builder patch() {
+            tuning.patches = true;
+            return this;
+        }
+
         /** Sets where else to look for lines, variables and the names of frames. */
         public Builder debugFiles(DebugFiles where) {
             tuning.debugFiles = where;

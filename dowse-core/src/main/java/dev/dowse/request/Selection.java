@@ -23,6 +23,11 @@ public record Selection(
         return equals(new Draft().finish());
     }
 
+    /** Whether any probe is named, as an event or as a call to be inside. */
+    public boolean hasProbes() {
+        return !inside.isEmpty() || events.stream().anyMatch(EventSpec.Probe.class::isInstance);
+    }
+
     /** What the builder has been told so far. */
     static final class Draft {
         List<EventSpec> events = List.of();

@@ -19,6 +19,7 @@ public record Tuning(
         int textLimit,
         Request.Returns returns,
         boolean exactSites,
+        boolean patches,
         DebugFiles debugFiles,
         int maxStack,
         boolean keepsRuntimeFrames,
@@ -33,6 +34,7 @@ public record Tuning(
         int textLimit = 256;
         Request.Returns returns = Request.Returns.SAFE;
         boolean exactSites;
+        boolean patches;
         DebugFiles debugFiles = DebugFiles.USUAL;
         int maxStack = 8192;
         boolean keepsRuntimeFrames;
@@ -46,6 +48,7 @@ public record Tuning(
                     textLimit,
                     returns,
                     exactSites,
+                    patches,
                     debugFiles,
                     maxStack,
                     keepsRuntimeFrames,

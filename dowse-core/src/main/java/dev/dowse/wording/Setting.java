@@ -40,6 +40,7 @@ public enum Setting {
     STRING_LIMIT("stringLimit(...)"),
     TRAMPOLINE("returns(TRAMPOLINE)"),
     SAFE_RETURNS("returns(SAFE)"),
+    PATCH("patch()"),
     DEBUG_FOLDER("debugFiles(...)"),
     DEBUG_FILES("debugFiles(...)"),
     SCRIPT_STRING_LIMIT("withStringLimit(...)"),

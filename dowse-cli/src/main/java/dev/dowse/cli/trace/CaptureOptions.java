@@ -46,6 +46,12 @@ final class CaptureOptions {
     @Option(names = "--max-stack", paramLabel = "N", description = "Frames to keep of each stack.")
     private @Nullable Integer maxStack;
 
+    @Option(
+            names = "--patch",
+            description =
+                    "Serve call: and uprobe: by jumps in the target's code, which cost far less than breakpoints.")
+    private boolean patches;
+
     @Mixin
     private final EngineOptions engine = new EngineOptions();
 
@@ -60,6 +66,9 @@ final class CaptureOptions {
         Optional.ofNullable(longWaits).ifPresent(request::longWaits);
         if (wakers) {
             request.wakerStacks();
+        }
+        if (patches) {
+            request.patch();
         }
         engine.applyTo(request);
         Optional.ofNullable(maxStack).ifPresent(request::maxStack);

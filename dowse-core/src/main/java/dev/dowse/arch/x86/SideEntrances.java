@@ -59,10 +59,14 @@ final class SideEntrances {
         }
     }
 
-    private static boolean leadsOffset(int first, int second) {
+    static boolean leadsOffset(int first, int second) {
         boolean isConditional = first == 0x0f && second >> 4 == 8;
         boolean isLea = first == 0x8d && (second & 0xc7) == 5;
         return second == 0xe8 || second == 0xe9 || isConditional || isLea;
+    }
+
+    static boolean isShortJump(int opcode) {
+        return opcode >> 4 == 7 || opcode == 0xeb || opcode >> 2 == 0xe0 >> 2;
     }
 
     private void findShort(ByteBuffer bytes, long start, Shortcut shortcut) {
@@ -71,8 +75,10 @@ final class SideEntrances {
         for (int at = from; at < to - 1; at++) {
             int opcode = bytes.get(at) & 0xff;
             long target = start + at + 2 + bytes.get(at + 1);
-            boolean isJump = opcode >> 4 == 7 || opcode == 0xeb || opcode >> 2 == 0xe0 >> 2;
-            if (isJump && target > shortcut.entry() && target <= shortcut.address() && mayJumpAt(start + at)) {
+            if (isShortJump(opcode)
+                    && target > shortcut.entry()
+                    && target <= shortcut.address()
+                    && mayJumpAt(start + at)) {
                 entered.add(shortcut.entry());
             }
         }

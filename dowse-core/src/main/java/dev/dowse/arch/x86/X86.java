@@ -3,6 +3,7 @@ package dev.dowse.arch.x86;
 import dev.dowse.arch.Architecture;
 import dev.dowse.arch.FrameRule;
 import dev.dowse.arch.MachineCode;
+import dev.dowse.arch.Patcher;
 import dev.dowse.arch.StackSwitch;
 import dev.dowse.binary.elf.ObjectFile;
 import dev.dowse.language.expr.Operand;
@@ -28,6 +29,11 @@ public final class X86 implements Architecture {
     @Override
     public MachineCode codeOf(ObjectFile file) {
         return new Disassembly(file);
+    }
+
+    @Override
+    public Patcher patcher() {
+        return new X86Patcher();
     }
 
     @Override

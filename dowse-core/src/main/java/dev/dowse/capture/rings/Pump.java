@@ -22,6 +22,9 @@ public final class Pump implements Runnable {
     private static final long SKIP_CHECK_NANOS = 100_000_000;
     private static final long WRITER_WAIT_NANOS = 50_000;
 
+    /** Nothing wakes the pump for a staged ring's records, so it looks more often. */
+    private static final int STAGED_MILLIS = 4;
+
     /** What the pump asks of the capture that owns it. */
     public interface Owner {
         /** Whether the pump is to stop. The owner may decide so during this call. */
@@ -63,6 +66,7 @@ public final class Pump implements Runnable {
     private final RingMerger rings;
     private final Epoll epoll;
     private final Owner owner;
+    private final int sleepMillis;
 
     private final Queue<Delivery> waiting = new ConcurrentLinkedQueue<>();
     private final CompletableFuture<Boolean> beginning = new CompletableFuture<>();
@@ -70,10 +74,12 @@ public final class Pump implements Runnable {
     private long lossesMarked;
     private long noticesLost;
 
-    public Pump(Shared shared, Deliveries deliveries, List<Ring> rings, Epoll epoll, Owner owner) {
+    public Pump(
+            Shared shared, Deliveries deliveries, List<StagedRing> staged, List<Ring> rings, Epoll epoll, Owner owner) {
         this.shared = shared;
         this.deliveries = deliveries;
-        this.rings = new RingMerger(rings);
+        this.rings = new RingMerger(staged, rings);
+        this.sleepMillis = staged.isEmpty() ? TICK_MILLIS : STAGED_MILLIS;
         this.epoll = epoll;
         this.owner = owner;
     }
@@ -140,7 +146,7 @@ public final class Pump implements Runnable {
                     publish();
                 }
                 shared.set(Abi.Shared.READER_SLEEPS, 1);
-                epoll.await(TICK_MILLIS);
+                epoll.await(sleepMillis);
                 shared.set(Abi.Shared.READER_SLEEPS, 0);
             }
         }

@@ -16,7 +16,7 @@ import java.nio.ByteBuffer;
  * a record  4 bytes of length and flags, 4 unused, the payload, padding to 8
  * </pre>
  */
-public final class Ring {
+public final class Ring extends RecordRing {
     private static final int BUSY = 1 << 31;
 
     private final int descriptor;
@@ -37,39 +37,49 @@ public final class Ring {
         return descriptor;
     }
 
+    @Override
     long position() {
         return position;
     }
 
-    /** Where the records that have been reserved so far end. */
+    @Override
     long end() {
         long end = writers.getLong(0);
         VarHandle.acquireFence();
         return end;
     }
 
-    /** Whether the record at a position is still being written. Nothing else of it may be read until it is not. */
+    @Override
     boolean isBusy(long at) {
         int header = writers.getInt(offset(at));
         VarHandle.acquireFence();
         return (header & BUSY) != 0;
     }
 
+    @Override
     long timeAt(long at) {
         return writers.getLong(offset(at) + Batch.FRAME + Abi.Header.TIME);
     }
 
-    /** The size of the record at a position, with its frame and padding. */
+    @Override
     int sizeAt(long at) {
         return Batch.framedSize(writers.getInt(offset(at)));
     }
 
-    /** Moves the records before {@code until} into a batch, and gives their room back to the kernel. */
+    @Override
     void moveTo(Batch batch, long until) {
         batch.append(writers, offset(position), (int) (until - position));
         position = until;
         VarHandle.releaseFence();
         reader.putLong(0, until);
+    }
+
+    int typeAt(long at) {
+        return writers.get(offset(at) + Batch.FRAME + Abi.Header.TYPE) & ~Abi.WITH_CONTEXT;
+    }
+
+    int pidAt(long at) {
+        return writers.getInt(offset(at) + Batch.FRAME + Abi.Header.PID);
     }
 
     private int offset(long at) {

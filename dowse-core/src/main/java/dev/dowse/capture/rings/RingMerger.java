@@ -1,10 +1,12 @@
 package dev.dowse.capture.rings;
 
+import dev.dowse.abi.Abi;
 import java.util.Arrays;
 import java.util.List;
 import java.util.function.BooleanSupplier;
 import java.util.function.IntConsumer;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /**
  * Merges rings into one stream in which a record never comes before one that it followed.
@@ -23,14 +25,18 @@ final class RingMerger {
         WRITER_BUSY
     }
 
-    private final Ring[] rings;
+    private final RecordRing[] rings;
+    private final List<StagedRing> staged;
+    private final Ring last;
     private final long[] due;
     private final long[] visible;
 
-    RingMerger(List<Ring> rings) {
-        this.rings = rings.toArray(new Ring[0]);
-        this.due = new long[rings.size()];
-        this.visible = new long[rings.size()];
+    RingMerger(List<StagedRing> staged, List<Ring> ofKernel) {
+        this.rings = Stream.concat(staged.stream(), ofKernel.stream()).toArray(RecordRing[]::new);
+        this.staged = staged;
+        this.last = ofKernel.getLast();
+        this.due = new long[rings.length];
+        this.visible = new long[rings.length];
     }
 
     /** Tells {@code onLastRing} the offset in the batch of each record that came from the last ring. */
@@ -60,6 +66,12 @@ final class RingMerger {
                     earliestTime = time;
                 }
             }
+            if (earliest == rings.length - 1 && !staged.isEmpty()) {
+                if (isPreceded()) {
+                    return Result.WRITER_BUSY;
+                }
+                nextTime = earliestTime;
+            }
             int start = batch.size();
             if (!moveRun(earliest, nextTime, batch)) {
                 return Result.BATCH_FULL;
@@ -71,9 +83,17 @@ final class RingMerger {
         return Result.DONE;
     }
 
+    /** The calls that a process leaves open are reported before its exec or exit, but only then known to be so. */
+    private boolean isPreceded() {
+        long head = last.position();
+        int type = last.typeAt(head);
+        return (type == Abi.RECORD_EXEC || type == Abi.RECORD_EXIT)
+                && staged.stream().anyMatch(ring -> ring.precedes(type, last.pidAt(head), last.timeAt(head)));
+    }
+
     /** Gives a test that tells, from then on, whether all that the rings hold now has been moved. */
     BooleanSupplier watchPresent() {
-        long[] ends = Arrays.stream(rings).mapToLong(Ring::end).toArray();
+        long[] ends = Arrays.stream(rings).mapToLong(RecordRing::end).toArray();
         return () -> IntStream.range(0, rings.length).allMatch(i -> rings[i].position() >= ends[i]);
     }
 
@@ -88,7 +108,7 @@ final class RingMerger {
 
     /** Moves, in one copy, the records that come before any other ring's; false if not even one fits. */
     private boolean moveRun(int index, long untilTime, Batch batch) {
-        Ring ring = rings[index];
+        RecordRing ring = rings[index];
         long start = ring.position();
         long end = start < due[index] ? due[index] : visible[index];
         long room = start + batch.room();

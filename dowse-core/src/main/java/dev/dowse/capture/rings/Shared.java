@@ -1,6 +1,7 @@
 package dev.dowse.capture.rings;
 
 import dev.dowse.abi.Abi;
+import dev.dowse.linux.sys.Atomics;
 import java.lang.invoke.VarHandle;
 import java.nio.ByteBuffer;
 import java.util.concurrent.TimeUnit;
@@ -28,6 +29,17 @@ public final class Shared {
     public long getLong(int field) {
         VarHandle.fullFence();
         return memory.getLong(field);
+    }
+
+    /** Adds to a field of 64 bits, atomically. */
+    public void add(int field, long amount) {
+        Atomics.add(memory, field, amount);
+    }
+
+    /** Counts lost events as the BPF programs do. */
+    public void countLosses(int reason, long count) {
+        add(Abi.Shared.LOST + reason * Long.BYTES, count);
+        add(Abi.Shared.LOST_TOTAL, count);
     }
 
     /** The counts of lost events, indexed by reason. */

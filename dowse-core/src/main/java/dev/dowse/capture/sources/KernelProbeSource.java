@@ -90,7 +90,10 @@ public final class KernelProbeSource implements Source {
         if (!refused.isEmpty()) {
             String message = "the kernel refuses to probe " + refused.getLast()
                     + (refused.size() > 1 ? " and " + (refused.size() - 1) + " more" : "") + " (" + reason + ")";
-            if (refused.size() == sites.size() && ofSyscalls.isEmpty() && !probes.areInUserCode()) {
+            if (refused.size() == sites.size()
+                    && ofSyscalls.isEmpty()
+                    && !probes.areInUserCode()
+                    && probes.patched().isEmpty()) {
                 throw new RequestException(message + "; try a caller of it, or another tracepoint");
             }
             bpf.notice(message + "; going on without");

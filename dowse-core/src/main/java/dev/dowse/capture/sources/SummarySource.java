@@ -21,6 +21,8 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Supplier;
+import java.util.stream.Stream;
 
 /** Collects the kernel's summary cells: at each interval, often enough to keep room for new threads, and at the end. */
 public final class SummarySource implements Source {
@@ -37,9 +39,13 @@ public final class SummarySource implements Source {
     private final Ticker timer;
     private final ByteBuffer keys;
     private final ByteBuffer values;
+    private final Supplier<List<Delivery.Cell>> elsewhere;
     private int epoch;
 
-    public SummarySource(Mode.Summary summary, int probes, Deliveries deliveries) {
+    /** {@code elsewhere} gives what has been counted outside the kernel since it was last asked. */
+    public SummarySource(
+            Mode.Summary summary, int probes, Deliveries deliveries, Supplier<List<Delivery.Cell>> elsewhere) {
+        this.elsewhere = elsewhere;
         boolean grouped = summary.grouping() != Request.Grouping.TOGETHER
                 || !summary.values().isEmpty()
                 || probes > MANY_PROBES;
@@ -72,19 +78,21 @@ public final class SummarySource implements Source {
             epoch ^= 1;
             bpf.shared().set(Abi.Shared.EPOCH, epoch);
             long now = System.nanoTime();
+            List<Delivery.Cell> others = elsewhere.get();
             Libc.awaitRunningPrograms();
             bpf.shared().awaitProbes(epoch ^ 1);
-            deliver(bpf, collect(bpf, epoch), now, false);
+            deliver(bpf, collect(bpf, epoch), others, now, false);
         }
     }
 
     @Override
     public void finish(BpfPrograms bpf) {
         timer.close();
-        deliver(bpf, collect(bpf, -1), System.nanoTime(), true);
+        deliver(bpf, collect(bpf, -1), elsewhere.get(), System.nanoTime(), true);
     }
 
-    private void deliver(BpfPrograms bpf, List<Delivery.Cell> cells, long until, boolean last) {
+    private void deliver(
+            BpfPrograms bpf, List<Delivery.Cell> cells, List<Delivery.Cell> others, long until, boolean last) {
         Map<Integer, ByteBuffer> news = new HashMap<>();
         if (groups > 1
                 && cells.stream().anyMatch(cell -> cell.owner() != 0 && !groupsDelivered.contains(cell.owner()))) {
@@ -101,7 +109,8 @@ public final class SummarySource implements Source {
                 }
             }
         }
-        bpf.deliver(new Delivery.Cells(cells, news, until, last));
+        bpf.deliver(new Delivery.Cells(
+                Stream.concat(cells.stream(), others.stream()).toList(), news, until, last));
     }
 
     private List<Delivery.Cell> collect(BpfPrograms bpf, int epochInUse) {

@@ -94,6 +94,11 @@ public final class Routines {
                 .anyMatch(step -> step.code() == Abi.STEP_INPUT && inputs.contains((int) step.operand()));
     }
 
+    /** The {@code STEP_} codes of a routine's steps. */
+    public IntStream codesOf(int routine) {
+        return stepsOf(routine).mapToInt(Routine.Step::code);
+    }
+
     /** Whether a script's routine reads a tracepoint's field, and a text that this may point to. */
     public boolean readsTextAt(int routine, int offset) {
         List<Routine.Step> own = stepsOf(routine).toList();

@@ -163,6 +163,11 @@ public record Task(int id) {
         return mappings((access, _) -> access.charAt(2) == 'x');
     }
 
+    /** The mappings that the process can both run and write. */
+    public List<Code> writableCode() {
+        return mappings((access, _) -> access.startsWith("rwx"));
+    }
+
     /** All mappings, of data as well as of code. */
     public List<Code> mappings() {
         return mappings((_, _) -> true);

@@ -86,6 +86,8 @@ public final class Child implements AutoCloseable {
 
     /** Waits for the child's end, once; returns its exit code, or 128 plus the signal that killed it. */
     public int reap() {
+        // While this process is the child's ptracer, waitid would also return at each stop.
+        endsWithin(-1);
         ByteBuffer info = Memory.allocate(SIGINFO_SIZE);
         Libc.C.check("wait for process " + pid, "waitid", P_PIDFD, pidfd.number(), info, WEXITED);
         int status = info.getInt(24);
