@@ -8,6 +8,7 @@ import com.google.protobuf.ByteString;
 import dev.dowse.arch.Detour;
 import dev.dowse.arch.Patcher;
 import dev.dowse.arch.x86.Entrances.Listing;
+import dev.dowse.binary.elf.Extent;
 import dev.dowse.linux.sys.Libc;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -50,7 +51,7 @@ final class DetourSearch {
     /**
      * Instructions that can be moved together.
      *
-     * @param end where the instructions end; {@code limit} is further on if the jump needs padding
+     * @param end where the instructions end; {@code limit} is further on if the jump needs padding, and at the start if the window needs no jump, since only moved jumps lead to it
      * @param entering the jumps from outside that lead past its start
      * @param island 0 if it has none
      */
@@ -68,10 +69,7 @@ final class DetourSearch {
         for (boolean mayHop : List.of(false, true)) {
             uncovered.removeIf(site -> {
                 undoing.clear();
-                return entrances
-                        .listingAt(site)
-                        .filter(listing -> cover(listing, site, true, mayHop))
-                        .isPresent();
+                return cover(site, true, mayHop);
             });
         }
         return new Patcher.Cover(windows.values().stream().map(this::detour).toList(), uncovered);
@@ -80,12 +78,13 @@ final class DetourSearch {
     private Detour detour(Window window) {
         return new Detour(
                 window.start,
-                bytes(window.start, window.limit),
+                bytes(window.start, Math.max(window.end, window.limit)),
                 (int) (window.end - window.start),
                 Optional.of(window.island)
                         .filter(island -> island != 0)
                         .map(island -> new Detour.Island(island, bytes(island, island + StubAssembler.JUMP_SIZE))),
-                !window.entering.isEmpty());
+                !window.entering.isEmpty(),
+                window.limit > window.start);
     }
 
     private ByteString bytes(long start, long end) {
@@ -97,16 +96,18 @@ final class DetourSearch {
         return before != null && address < before.getValue().end ? before.getValue() : null;
     }
 
-    private boolean cover(Listing listing, long site, boolean mayBeEntered, boolean mayHop) {
+    private boolean cover(long site, boolean mayBeEntered, boolean mayHop) {
+        Listing listing = entrances.wholeListingAt(site).orElse(null);
+        if (listing == null || !listing.instructions().containsKey(site)) {
+            return false;
+        }
         Window known = windowAt(site);
-        if (known != null || !listing.instructions().containsKey(site)) {
-            return known != null
-                    && listing.instructions().containsKey(site)
-                    && (mayBeEntered || known.entering.isEmpty());
+        if (known != null) {
+            return mayBeEntered || known.entering.isEmpty();
         }
         for (Window window : candidates(listing, site, mayHop)) {
             int mark = undoing.size();
-            if ((mayBeEntered || window.entering.isEmpty()) && take(listing, window, mayHop)) {
+            if ((mayBeEntered || window.entering.isEmpty()) && take(window, mayHop)) {
                 return true;
             }
             while (undoing.size() > mark) {
@@ -116,7 +117,7 @@ final class DetourSearch {
         return false;
     }
 
-    private boolean take(Listing listing, Window window, boolean mayHop) {
+    private boolean take(Window window, boolean mayHop) {
         for (Window absorbed :
                 List.copyOf(windows.subMap(window.start, window.end).values())) {
             remove(absorbed);
@@ -125,7 +126,7 @@ final class DetourSearch {
         add(window);
         undoing.push(() -> remove(window));
         for (long jump : window.entering) {
-            if (!cover(listing, jump, false, mayHop)) {
+            if (!cover(jump, false, mayHop)) {
                 return false;
             }
             if (redirected.add(jump)) {
@@ -189,21 +190,16 @@ final class DetourSearch {
             if (!canMove(instruction) || (!isLast && (!Body.fallsThrough(instruction) || isCall(instruction)))) {
                 return Optional.empty();
             }
-            for (long inner = Math.max(start + 1, instruction.getIP()); inner < instruction.getNextIP(); inner++) {
-                for (long source : entrances.of(inner)) {
-                    Instruction jump = listing.instructions().get(source);
-                    if (inner != instruction.getIP() || jump == null || !jumpsTo(jump, inner)) {
-                        return Optional.empty();
-                    }
-                    if (source < start || source >= end) {
-                        entering.add(source);
-                    }
+            for (long inner = instruction.getIP() + 1; inner < instruction.getNextIP(); inner++) {
+                if (entrances.of(inner).stream().anyMatch(source -> source != Entrances.IN_DATA)) {
+                    return Optional.empty();
                 }
             }
+            if (instruction.getIP() != start && !addJumpsTo(instruction.getIP(), start, end, entering)) {
+                return Optional.empty();
+            }
         }
-        if (moved.isEmpty()
-                || entering.size() > MOST_ENTERING
-                || (!entering.isEmpty() && !redirected.subSet(start, end).isEmpty())) {
+        if (moved.isEmpty() || !canRedirect(entering, start, end)) {
             return Optional.empty();
         }
         int cost = (int) (end - start) + (isCall(moved.getLast()) ? CALL_COST : 0) + entering.size() * ENTERING_COST;
@@ -212,10 +208,49 @@ final class DetourSearch {
             return Optional.of(
                     new Window(start, end, Math.max(end, start + StubAssembler.JUMP_SIZE), entering, 0, cost));
         }
+        List<Long> all = new ArrayList<>(entering);
+        if (!isRunInto(start)
+                && addJumpsTo(start, start, end, all)
+                && all.size() > entering.size()
+                && canRedirect(all, start, end)) {
+            return Optional.of(new Window(start, end, start, all, 0, cost + ENTERING_COST));
+        }
         long limit = Math.max(end, start + StubAssembler.SHORT_JUMP_SIZE);
         return mayHop && fits(start, StubAssembler.SHORT_JUMP_SIZE, room)
                 ? islandFor(start, limit).map(at -> new Window(start, end, limit, entering, at, cost + CALL_COST))
                 : Optional.empty();
+    }
+
+    /** Adds the jumps to an address from outside a window. False if anything but a direct jump may lead there. */
+    private boolean addJumpsTo(long target, long start, long end, List<Long> jumps) {
+        for (long source : entrances.of(target)) {
+            Listing listing =
+                    source < 0 ? null : entrances.wholeListingAt(source).orElse(null);
+            Instruction jump = listing == null ? null : listing.instructions().get(source);
+            if (listing == null || jump == null || !jumpsTo(jump, target) || !isReached(listing, source)) {
+                return false;
+            }
+            if (source < start || source >= end) {
+                jumps.add(source);
+            }
+        }
+        return true;
+    }
+
+    private boolean canRedirect(List<Long> jumps, long start, long end) {
+        return jumps.isEmpty()
+                || (jumps.size() <= MOST_ENTERING
+                        && redirected.subSet(start, end).isEmpty());
+    }
+
+    /** Whether a thread can come to an instruction from the one before it, or from padding. */
+    private boolean isRunInto(long address) {
+        return entrances.listingAt(address - 1).stream()
+                .flatMap(listing -> listing.instructions().headMap(address, false).descendingMap().values().stream())
+                .filter(before -> !Body.isPadding(before))
+                .findFirst()
+                .filter(before -> paddingEnd(before) == address && !Body.fallsThrough(before))
+                .isEmpty();
     }
 
     private static boolean jumpsTo(Instruction jump, long target) {
@@ -259,7 +294,9 @@ final class DetourSearch {
         long end = last.getNextIP();
         while (!Body.fallsThrough(last) && end - last.getNextIP() < Libc.PAGE_SIZE && !breakpoints.contains(end)) {
             Instruction next = code.at(end);
-            if (next.isInvalid() || !Body.isPadding(next) || windowAt(end) != null) {
+            boolean startsFunction =
+                    code.file().extentAt(end).map(Extent::start).equals(Optional.of(end));
+            if (next.isInvalid() || !Body.isPadding(next) || startsFunction || windowAt(end) != null) {
                 break;
             }
             for (; end < next.getNextIP(); end++) {

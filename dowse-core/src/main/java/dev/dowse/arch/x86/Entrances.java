@@ -30,6 +30,9 @@ final class Entrances {
     /** Stands for the source of an entrance that is no jump: a call, a table's entry, or an address that is taken. */
     private static final long UNKNOWN = -1;
 
+    /** Stands for data that may be an entrance's address. Compilers make none that leads into an instruction. */
+    static final long IN_DATA = -2;
+
     /** A short jump reaches an island half as far away, and another short jump may lead into that. */
     private static final int NEIGHBOURHOOD = 260;
 
@@ -39,6 +42,7 @@ final class Entrances {
     private final ElfFile elf;
     private final List<Extent> segments;
     private final Map<Long, Set<Long>> sources = new HashMap<>();
+    private final Set<Long> checked = new HashSet<>();
     private final Map<Extent, Optional<Listing>> listings = new HashMap<>();
 
     /** The ranges in which entrances are noted, as their ends by their starts. None overlaps another. */
@@ -73,11 +77,37 @@ final class Entrances {
                 : code.file().extentAt(address).flatMap(extent -> listings.getOrDefault(extent, Optional.empty()));
     }
 
+    /** Like {@link #listingAt}, but only if the entrances to all of it and to the padding around it are known. */
+    Optional<Listing> wholeListingAt(long address) {
+        Map.Entry<Long, Long> range = watched.floorEntry(address);
+        return listingAt(address)
+                .filter(listing -> range != null
+                        && range.getKey() <= listing.extent().start() - NEIGHBOURHOOD
+                        && range.getValue() >= listing.extent().end() + NEIGHBOURHOOD);
+    }
+
     /** The addresses of the jumps to an address. One that is not a jump's stands for any other way in. */
     Set<Long> of(long address) {
-        return code.file().functions().startingAt(address).isEmpty()
-                ? sources.getOrDefault(address, Set.of())
-                : Set.of(UNKNOWN);
+        if (!code.file().functions().startingAt(address).isEmpty()) {
+            return Set.of(UNKNOWN);
+        }
+        Set<Long> found = sources.get(address);
+        if (found != null && checked.add(address)) {
+            found.removeIf(source -> source >= 0 && !mayLeadTo(source, address));
+        }
+        return found == null ? Set.of() : found;
+    }
+
+    /** Other bytes can look like a relative offset, so the function around them is decoded. */
+    private boolean mayLeadTo(long source, long target) {
+        Instruction instruction =
+                code.at(code.file().extentAt(source).map(Extent::start).orElse(source));
+        while (!instruction.isInvalid() && instruction.getNextIP() <= source) {
+            instruction = code.at(instruction.getNextIP());
+        }
+        return instruction.isInvalid()
+                || instruction.getNearBranchTarget() == target
+                || instruction.getMemoryDisplacement64() == target;
     }
 
     private void watch(Extent extent) {
@@ -110,7 +140,6 @@ final class Entrances {
         for (long address = start; address < end; ) {
             Extent extent = code.file().extentAt(address).orElse(new Extent(address, address + 1));
             if (extent.end() - extent.start() > 1 || code.isFunctionCode(address)) {
-                note(extent.start(), UNKNOWN);
                 listings.computeIfAbsent(extent, this::list);
             }
             if (listings.getOrDefault(extent, Optional.empty()).isEmpty() && isCode(address)) {
@@ -187,7 +216,7 @@ final class Entrances {
         for (int at = 0;
                 at + Integer.BYTES <= entries.limit() && isCode(table + entries.getInt(at));
                 at += Integer.BYTES) {
-            note(table + entries.getInt(at), UNKNOWN);
+            note(table + entries.getInt(at), IN_DATA);
         }
     }
 
@@ -196,7 +225,7 @@ final class Entrances {
         ByteBuffer words = elf.loaded(section.address(), section.size());
         for (int at = (int) (-section.address() & 7); at + Long.BYTES <= words.limit(); at += Long.BYTES) {
             if (isCode(words.getLong(at))) {
-                note(words.getLong(at), UNKNOWN);
+                note(words.getLong(at), IN_DATA);
             }
         }
     }

@@ -63,7 +63,11 @@ final class StubAssembler {
     Patcher.Stubs assemble(List<Detour> detours) {
         List<Patcher.Write> writes = new ArrayList<>();
         detours.stream().sorted(Comparator.comparing(Detour::isEntered)).forEach(detour -> {
-            lead(detour, here(), writes);
+            if (detour.hasJump()) {
+                lead(detour, here(), writes);
+            } else {
+                copies.put(detour.address() + bias, here());
+            }
             copy(detour);
         });
         ByteBuffer whole = ByteBuffer.wrap(code.toByteArray()).order(ByteOrder.LITTLE_ENDIAN);

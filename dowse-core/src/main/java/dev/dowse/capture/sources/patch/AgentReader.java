@@ -71,9 +71,10 @@ final class AgentReader {
             readRing();
             return;
         }
-        reviewed = now;
         // A thread is seen to have ended before the ring is read, so that its last records come before that end.
         Set<Integer> ended = threads.review();
+        now = System.nanoTime();
+        reviewed = now;
         readRing();
         forEachCall((probe, call, keyAt, key) -> {
             threads.nameOf(span.tid());
