@@ -27,7 +27,7 @@
 
 // A return of one byte that jumps lead to, with code right behind it.
 FUNCTION(cramped, "mov %rdi, %rax; test $1, %dil; jz 1f; cmp $5, %rdi; jg 2f; add $1000, %rax; "
-                  "1: ret; 2: neg %rax; imul $1000, %rax; ret");
+                  "1: ret; 2: imul $1000, %rax; ret");
 
 // A call among the first five bytes, and an exit with two bytes between a return address and more code.
 FUNCTION(calls_at_once, "push %rbx; .cfi_def_cfa_offset 16; call caller_of; pop %rbx; .cfi_def_cfa_offset 8; ret");

@@ -39,6 +39,7 @@ final class PatchChoice {
             Abi.STEP_REQUIRE,
             Abi.STEP_EMIT);
 
+    private static final Set<String> SHARERS = Set.of("vfork", "clone");
     private static final Set<String> SPAWNERS = Set.of("posix_spawn", "posix_spawnp", "system", "popen", "wordexp");
 
     /** What the C library calls in the child of posix_spawn. */
@@ -53,7 +54,8 @@ final class PatchChoice {
     private final Inspection file;
     private final Routines routines;
     private final Set<String> imports;
-    private final Map<PlacedProbe, Set<Long>> patched = new IdentityHashMap<>();
+    private final boolean spawns;
+    private final IdentityHashMap<PlacedProbe, Set<Long>> patched = new IdentityHashMap<>();
     private final Set<Long> breakpoints = new HashSet<>();
     private final Map<String, Set<String>> refusals = new LinkedHashMap<>();
     private List<Detour> detours = List.of();
@@ -63,6 +65,7 @@ final class PatchChoice {
         this.file = file;
         this.routines = routines;
         this.imports = imports;
+        this.spawns = holdsAnyOf(SPAWNERS);
         Optional<String> inFile = obstacleInFile();
         for (PlacedProbe probe : probes) {
             patched.put(probe, instructionsOf(probe));
@@ -90,13 +93,9 @@ final class PatchChoice {
     /** A child of vfork has its parent's memory and thread pointer, so the agent would take its calls for the parent's. */
     private Optional<String> obstacleInFile() {
         ElfFile elf = file.file().elf();
-        boolean isProgram = !elf.hasSection(".dynsym") || elf.hasFixedAddress() || elf.entry() != 0;
-        boolean hasVfork = elf.symbols().imports().contains("vfork")
-                || ((imports.contains("vfork") || (isProgram && !isCLibrary()))
-                        && file.file().functions().all().stream()
-                                .anyMatch(function -> function.name().equals("vfork")));
-        if (hasVfork) {
-            return Optional.of("a child of vfork may run that file's code, and cannot be told from its parent");
+        if (SHARERS.stream().anyMatch(elf.symbols().imports()::contains) || holdsAnyOf(SHARERS)) {
+            return Optional.of(
+                    "a child of vfork or clone may run that file's code, and cannot be told from its parent");
         }
         if (Loader.nameOf(file.name()).startsWith("ld-")) {
             return Optional.of("the loader runs before threads have their ids");
@@ -106,8 +105,11 @@ final class PatchChoice {
                 : Optional.empty();
     }
 
-    private boolean isCLibrary() {
-        return Loader.nameOf(file.name()).matches("libc[.-].*");
+    /** Whether the file has one of the C library's functions, and the target may call it. */
+    private boolean holdsAnyOf(Set<String> functions) {
+        return Loader.nameOf(file.name()).matches("libc[.-].*")
+                ? functions.stream().anyMatch(imports::contains)
+                : file.file().functions().all().stream().anyMatch(function -> functions.contains(function.name()));
     }
 
     private Optional<String> obstacleAt(PlacedProbe placed) {
@@ -127,7 +129,6 @@ final class PatchChoice {
         if (IntStream.of(steps).filter(code -> code == Abi.STEP_EMIT).count() > Abi.PATCH_VALUES) {
             return Optional.of("patches take at most " + Abi.PATCH_VALUES + " values");
         }
-        boolean spawns = isCLibrary() && SPAWNERS.stream().anyMatch(imports::contains);
         long start = file.file()
                 .functions()
                 .covering(placed.address())

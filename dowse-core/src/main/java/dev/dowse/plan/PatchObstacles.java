@@ -22,6 +22,9 @@ final class PatchObstacles {
     /** The clock sources that the vDSO reads without a syscall. */
     private static final Set<String> FAST_CLOCKS = Set.of("tsc", "kvm-clock", "hyperv_clocksource_tsc_page");
 
+    private static final Set<String> SWITCHES = Set.of("swapcontext", "setcontext");
+    private static final Set<String> TIMERS = Set.of("setitimer", "timer_create", "ualarm");
+    private static final long PTRACE_AND_ADMIN = 1 << 19 | 1 << 21;
     private static final Path CLOCK = Path.of("/sys/devices/system/clocksource/clocksource0/current_clocksource");
     private static final Pattern OFFSET_CLOCK = Pattern.compile("(?m)^monotonic(?! +0 +0$)");
 
@@ -49,7 +52,13 @@ final class PatchObstacles {
     }
 
     Optional<String> inFiles() {
-        return hasGo ? Optional.of("the target has code in Go") : Optional.empty();
+        // A fiber that a signal's handler has switched away from keeps its place where dowse cannot find it.
+        boolean mayPreempt =
+                SWITCHES.stream().anyMatch(imports::contains) && TIMERS.stream().anyMatch(imports::contains);
+        return hasGo
+                ? Optional.of("the target has code in Go")
+                : Optional.of("the target may switch fibers on a timer's signal")
+                        .filter(_ -> mayPreempt);
     }
 
     static Optional<String> in(Request request, Scope scope) {
@@ -75,11 +84,18 @@ final class PatchObstacles {
         obstacles.put(
                 "patches do not go with " + Setting.TRAMPOLINE,
                 request.tuning().returns() == Request.Returns.TRAMPOLINE);
+        obstacles.put("patching needs CAP_SYS_PTRACE and CAP_SYS_ADMIN", !hasCapabilities());
         obstacles.put("this host's clock can be read only by a syscall", !hasFastClock());
         obstacles.put(
                 "dowse is in a time namespace",
                 OFFSET_CLOCK.matcher(Task.self().text("timens_offsets")).find());
         return first(obstacles);
+    }
+
+    private static boolean hasCapabilities() {
+        long effective =
+                Long.parseUnsignedLong(Task.self().field("status", "CapEff").orElse("0"), 16);
+        return (effective & PTRACE_AND_ADMIN) == PTRACE_AND_ADMIN;
     }
 
     private static boolean hasFastClock() {
@@ -107,6 +123,14 @@ final class PatchObstacles {
         obstacles.put(
                 "generates code as it runs",
                 finder.isRunning() && thread.writableCode().stream().anyMatch(code -> Task.isOwnMemory(code.path())));
+        // The loader turns a shadow stack on only after a command has been patched.
+        obstacles.put(
+                "may get a shadow stack",
+                !finder.isRunning()
+                        && (self.hasShadowStack()
+                                || thread.environment()
+                                        .getOrDefault("GLIBC_TUNABLES", "")
+                                        .matches("(?s).*[=,]SHSTK.*")));
         // Any other start-up runs the program's own code before its thread has an id, or has no syscall to stop at.
         obstacles.put("is not started by glibc's loader", !finder.isRunning() && !startsWithGlibc(finder.cLibrary()));
         return first(obstacles).map(reason -> "process " + process.id() + " " + reason);

@@ -136,13 +136,13 @@ final class ProbePlanner implements AutoCloseable {
         PatchObstacles obstacles = new PatchObstacles();
         Optional<String> refusal = patchRefusal
                 .or(() -> PatchObstacles.in(request, scope))
-                .or(() -> subjects().stream()
-                        .flatMap(subject -> PatchObstacles.in(new Task(subject.pid()), subject.finder()).stream())
-                        .findFirst())
                 .or(() -> {
                     subjects().forEach(subject -> obstacles.add(subject.finder()));
                     return obstacles.inFiles();
-                });
+                })
+                .or(() -> subjects().stream()
+                        .flatMap(subject -> PatchObstacles.in(new Task(subject.pid()), subject.finder()).stream())
+                        .findFirst());
         if (refusal.isPresent()) {
             notices.add(PatchChoice.notice("all probes", refusal.get()));
             return List.of();

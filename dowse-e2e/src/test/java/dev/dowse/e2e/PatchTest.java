@@ -138,11 +138,11 @@ class PatchTest extends EndToEnd {
     @CsvSource(
             delimiter = ';',
             value = {
-                "returns; longjmp; leap approach attempt",
-                "returns; fibers; suspend",
-                "returns; recursion; descend",
-                "returns; seccomp; confined",
-                "returns; tail; relay_twice relay finish",
+                "returns-forking; longjmp; leap approach attempt",
+                "returns-forking; fibers; suspend",
+                "returns-forking; recursion; descend",
+                "returns-forking; seccomp; confined",
+                "returns-forking; tail; relay_twice relay finish",
                 "exceptions-g++; ; thrower passer catcher tidy",
                 "exceptions-clang++; ; thrower passer catcher tidy",
                 "mycrate; ; mycrate::risky mycrate::passer mycrate::catcher"
@@ -296,12 +296,17 @@ class PatchTest extends EndToEnd {
 
     @ParameterizedTest
     @Tag(Runner.THOROUGH)
-    @CsvSource({"goroutines, main.work, --graph", "returns, leap, --stack"})
-    void whatPatchesCannotServeGetsBreakpoints(String program, String function, String option) throws Exception {
+    @CsvSource({
+        "goroutines, main.work, --graph, code in Go",
+        "returns-forking, leap, --stack, no stacks",
+        "returns, leap, --graph, vfork"
+    })
+    void whatPatchesCannotServeGetsBreakpoints(String program, String function, String option, String reason)
+            throws Exception {
         Run run = unharmed(
                 List.of("--patch", option, events(fixture(program), "call:P:" + function)),
                 fixture(program),
                 "longjmp");
-        assertThat(run.sawEveryCallOf(function).messages()).contains(FALLING_BACK + "all probes");
+        assertThat(run.sawEveryCallOf(function).messages()).contains(FALLING_BACK, reason);
     }
 }

@@ -132,6 +132,11 @@ public record Task(int id) {
                 .isPresent();
     }
 
+    /** Whether the processor checks this thread's returns against a second stack. */
+    public boolean hasShadowStack() {
+        return field("status", "x86_Thread_features").orElse("").contains("shstk");
+    }
+
     /** Whether a signal is pending among those that were sent to this very thread. */
     public boolean hasPending(int signal) {
         return field("status", "SigPnd")

@@ -103,11 +103,7 @@ final class Installation {
             throw new SystemException("it has just called exec");
         }
         // A moved call pushes its return address on the ordinary stack alone.
-        if (stopped.threads().stream()
-                .anyMatch(thread -> thread.task
-                        .field("status", "x86_Thread_features")
-                        .orElse("")
-                        .contains("shstk"))) {
+        if (stopped.threads().stream().anyMatch(thread -> thread.task.hasShadowStack())) {
             throw new SystemException("it has a shadow stack");
         }
         List<Task.Code> writable = stopped.thread().writableCode();

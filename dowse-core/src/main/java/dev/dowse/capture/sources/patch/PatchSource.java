@@ -11,8 +11,8 @@ import dev.dowse.linux.sys.SystemException;
 import dev.dowse.plan.PatchPlan;
 import dev.dowse.wording.Setting;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CopyOnWriteArrayList;
-import org.jspecify.annotations.Nullable;
 
 /** Probes that are jumps in the target's own code. They need no BPF program, but give the same records and cells. */
 public final class PatchSource implements Source {
@@ -24,7 +24,7 @@ public final class PatchSource implements Source {
     private final PatchPlan plan;
     private final AreaLayout layout;
     private final List<PatchedProcess> processes = new CopyOnWriteArrayList<>();
-    private volatile @Nullable LaunchWatch launch;
+    private volatile Optional<LaunchWatch> launch = Optional.empty();
     private boolean isOn;
 
     public PatchSource(PatchPlan plan, long ringBytes) {
@@ -44,10 +44,10 @@ public final class PatchSource implements Source {
             processes.add(patched);
             try {
                 if (plan.awaitsExec()) {
-                    launch = new LaunchWatch(
+                    launch = Optional.of(new LaunchWatch(
                             process,
                             stopped -> patchLoaded(bpf, patched, stopped),
-                            failure -> bpf.gap(refusal(process, failure) + "; run it without " + Setting.PATCH));
+                            failure -> bpf.gap(refusal(process, failure) + "; run it without " + Setting.PATCH)));
                 } else {
                     patchRunning(patched);
                 }
@@ -122,9 +122,7 @@ public final class PatchSource implements Source {
     }
 
     private void endLaunch() {
-        if (launch instanceof LaunchWatch watch) {
-            watch.close();
-        }
+        launch.ifPresent(LaunchWatch::close);
     }
 
     private void close() {

@@ -56,18 +56,21 @@ final class PatchedProcess implements StagedRing.Supply, AutoCloseable {
     }
 
     void setActive(boolean isActive) {
-        if (placed instanceof Placed present) {
+        Placed present = placed;
+        if (present != null) {
             present.reader.setActive(isActive);
         }
     }
 
     List<Delivery.Cell> takeCells() {
-        return placed instanceof Placed present ? present.reader.cells.take() : List.of();
+        Placed present = placed;
+        return present != null ? present.reader.cells.take() : List.of();
     }
 
     @Override
     public void refill() {
-        if (placed instanceof Placed present && !isFinished) {
+        Placed present = placed;
+        if (present != null && !isFinished) {
             present.reader.refill();
             if (System.nanoTime() - checked >= CHECK_NANOS) {
                 checked = System.nanoTime();
@@ -102,7 +105,8 @@ final class PatchedProcess implements StagedRing.Supply, AutoCloseable {
 
     @Override
     public void beforeEnd(int type, int pid, long time) {
-        if (placed instanceof Placed present && pid == process.id() && time > present.time && !isFinished) {
+        Placed present = placed;
+        if (present != null && pid == process.id() && time > present.time && !isFinished) {
             isFinished = true;
             isRemoved = true;
             present.reader.finish(type == Abi.RECORD_EXEC ? Abi.OUTCOME_EXECUTED : Abi.OUTCOME_THREAD_ENDED, time - 1);
@@ -115,7 +119,8 @@ final class PatchedProcess implements StagedRing.Supply, AutoCloseable {
 
     /** Takes the patches out and reports what is still open, once tracing is off. */
     void finish() {
-        if (placed instanceof Placed present && !isFinished) {
+        Placed present = placed;
+        if (present != null && !isFinished) {
             isFinished = true;
             check(present);
             try {
@@ -154,7 +159,8 @@ final class PatchedProcess implements StagedRing.Supply, AutoCloseable {
 
     @Override
     public void close() {
-        if (placed instanceof Placed present) {
+        Placed present = placed;
+        if (present != null) {
             try (SharedMapping _ = present.shared) {
                 present.reader.setActive(false);
                 remove(present);

@@ -19,6 +19,7 @@ final class Tracee {
     static final long PATIENCE_NANOS = TimeUnit.SECONDS.toNanos(3);
 
     private static final long POLL_NANOS = 20_000;
+    private static final int MOST_SIGNALS = 32;
 
     // Offsets in struct rseq, and in the struct rseq_cs that it points to.
     private static final int RSEQ_SECTION = 8;
@@ -100,11 +101,13 @@ final class Tracee {
 
     /** Has the thread make a syscall, and gives the result. {@code stub} is where the code for that is. */
     long call(RemoteMemory memory, long stub, ThreadRegisters.Syscall syscall, long... arguments) {
-        while (true) {
+        for (int signals = 0; signals < MOST_SIGNALS; ) {
             // The kernel sets up a handler's frame, and then stops the thread before the handler's first instruction.
-            while (stop().kind() == Stop.Kind.SIGNAL) {
+            if (stop().kind() == Stop.Kind.SIGNAL) {
                 Ptrace.interrupt(task.id());
                 next(false);
+                signals++;
+                continue;
             }
             leaveRestartableSequence(memory);
             ThreadRegisters own = registers();
@@ -122,6 +125,7 @@ final class Tracee {
                 return result;
             }
         }
+        throw new SystemException("its thread " + task.id() + " gets one signal after another");
     }
 
     /** The kernel would abort such a sequence as the thread goes on, but forgets it once the thread has run elsewhere. */
