@@ -30,6 +30,7 @@ final class PatchObstacles {
 
     private final Set<String> imports = new HashSet<>();
     private boolean hasGo;
+    private boolean mayPreempt;
 
     /** Reads the files of a process. */
     void add(ObjectFinder finder) {
@@ -37,7 +38,11 @@ final class PatchObstacles {
         for (ObjectFinder.Found file : finder.all()) {
             if (seen.add(file.name())) {
                 try (ElfFile elf = ElfFile.open(file.path(), file.name())) {
-                    imports.addAll(elf.symbols().imports());
+                    Set<String> own = elf.symbols().imports();
+                    imports.addAll(own);
+                    // A fiber that a handler has switched away from keeps its place where dowse cannot find it.
+                    mayPreempt |= SWITCHES.stream().anyMatch(own::contains)
+                            && TIMERS.stream().anyMatch(own::contains);
                     hasGo |= elf.hasSection(".go.buildinfo") || elf.hasSection(".gopclntab");
                 } catch (BinaryException e) {
                     // What is no ELF file imports nothing.
@@ -52,9 +57,6 @@ final class PatchObstacles {
     }
 
     Optional<String> inFiles() {
-        // A fiber that a signal's handler has switched away from keeps its place where dowse cannot find it.
-        boolean mayPreempt =
-                SWITCHES.stream().anyMatch(imports::contains) && TIMERS.stream().anyMatch(imports::contains);
         return hasGo
                 ? Optional.of("the target has code in Go")
                 : Optional.of("the target may switch fibers on a timer's signal")

@@ -14,8 +14,10 @@ import dev.dowse.e2e.support.Trace;
 import dev.dowse.event.Event;
 import dev.dowse.request.Request;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -107,6 +109,24 @@ class PatchTest extends EndToEnd {
         assertThat(next.trace().all("call")).hasSize(100);
         assertThat(Patches.in(target)).isEmpty();
         target.go().succeeds();
+    }
+
+    @Test
+    void aServerIsPatchedAndLeftAsItWas() throws Exception {
+        Job server = start("redis-server", "--port", 0, "--unixsocket", folder + "/redis.sock", "--save", "");
+        server.until("listening", () -> Files.exists(folder.resolve("redis.sock")));
+        Job tracer = attach("-p", server.pid(), "--patch", "-e", "call:redis-server:setCommand,write");
+        start("redis-benchmark", "-s", "redis.sock", "-t", "set", "-n", 2000, "-c", 1, "-q")
+                .succeeds();
+        Trace trace = tracer.signal("INT").succeeds().trace().whole();
+        assertThat(tracer.err()).doesNotContain(FALLING_BACK);
+        assertThat(trace.lines().stream()
+                        .filter(line -> line.path("name").asText().equals("setCommand")
+                                || line.at("/args/buf").asText().equals("+OK\r\n"))
+                        .map(line -> line.get("kind").asText())
+                        .collect(Collectors.joining(" ", "", " ")))
+                .isEqualTo("call syscall ".repeat(2000));
+        assertThat(Patches.in(server)).isEmpty();
     }
 
     @Test
