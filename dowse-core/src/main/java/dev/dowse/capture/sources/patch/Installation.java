@@ -38,6 +38,12 @@ final class Installation {
     private final Vdso vdso;
     private final long area;
 
+    /**
+     * @param shared the area, which is locked until this is closed
+     * @param time a moment at which the patched process was stopped
+     */
+    record Result(SharedMapping shared, ByteBuffer area, long time) {}
+
     /** Assembles the images, for which the process need not be stopped. */
     Installation(PatchPlan plan, AreaLayout layout, Task thread) {
         this.layout = layout;
@@ -70,8 +76,8 @@ final class Installation {
                 .findFirst();
     }
 
-    /** Patches the process, and gives the memory that it then shares, locked. On a failure, what was made is taken out. */
-    SharedMapping perform(StoppedProcess stopped) {
+    /** Patches the process. On a failure, what was made is taken out. */
+    Result perform(StoppedProcess stopped) {
         int tidOffset = check(stopped);
         SharedMapping shared = null;
         try {
@@ -79,9 +85,10 @@ final class Installation {
                 map(stopped, image, tidOffset);
             }
             shared = share(stopped);
+            ByteBuffer mapped = shared.map(layout.size());
             protect(stopped);
             divert(stopped);
-            return shared;
+            return new Result(shared, mapped, System.nanoTime());
         } catch (RuntimeException e) {
             if (shared != null) {
                 shared.close();
@@ -95,26 +102,37 @@ final class Installation {
         }
     }
 
+    /** Checks what shows while the process runs. That can spare it a stop, and loads the code that the stop needs. */
+    void checkRunning(Task thread) {
+        try (RemoteMemory memory = new RemoteMemory(thread)) {
+            checkCode(thread, memory);
+        }
+    }
+
     private int check(StoppedProcess stopped) {
-        if (PlacedImage.allIn(stopped.thread()).stream().anyMatch(PlacedImage::hasOwner)) {
-            throw new SystemException("another dowse has patched it");
-        }
-        if (!Vdso.in(stopped.thread()).equals(vdso)) {
-            throw new SystemException("it has just called exec");
-        }
+        checkCode(stopped.thread(), stopped.memory());
         // A moved call pushes its return address on the ordinary stack alone.
         if (stopped.threads().stream().anyMatch(thread -> thread.task.hasShadowStack())) {
             throw new SystemException("it has a shadow stack");
         }
-        List<Task.Code> writable = stopped.thread().writableCode();
+        return threadIdOffset(stopped.threads(), stopped.memory())
+                .orElseThrow(() -> new SystemException("not all of its threads are glibc's or musl's"));
+    }
+
+    private void checkCode(Task thread, RemoteMemory memory) {
+        if (PlacedImage.allIn(thread).stream().anyMatch(PlacedImage::hasOwner)) {
+            throw new SystemException("another dowse has patched it");
+        }
+        if (Vdso.in(thread).start() != vdso.start()) {
+            throw new SystemException("it has just called exec");
+        }
+        List<Task.Code> writable = thread.writableCode();
         if (pages().stream()
                 .anyMatch(run ->
                         writable.stream().anyMatch(code -> code.start() < run.end() && run.start() < code.end()))) {
             throw new SystemException("its code is writable, and may change");
         }
-        requireOriginalCode(stopped.memory());
-        return threadIdOffset(stopped.threads(), stopped.memory())
-                .orElseThrow(() -> new SystemException("not all of its threads are glibc's or musl's"));
+        requireOriginalCode(memory);
     }
 
     private void requireOriginalCode(RemoteMemory memory) {

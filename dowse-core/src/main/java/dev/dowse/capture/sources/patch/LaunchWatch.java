@@ -26,8 +26,8 @@ final class LaunchWatch implements AutoCloseable {
     /** Returns once the waiting command is seized. {@code onLoaded} runs while it is stopped. */
     LaunchWatch(Task process, Consumer<StoppedProcess> onLoaded, Consumer<RuntimeException> onFailure) {
         ptracer = Threads.start("patch", () -> {
-            try {
-                new StoppedProcess(process).run(stopped -> follow(stopped, onLoaded));
+            try (StoppedProcess stopped = new StoppedProcess(process)) {
+                follow(stopped, onLoaded);
             } catch (RuntimeException e) {
                 if (!seized.completeExceptionally(e)) {
                     onFailure.accept(e);

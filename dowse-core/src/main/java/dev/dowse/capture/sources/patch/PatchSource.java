@@ -63,12 +63,8 @@ public final class PatchSource implements Source {
 
     private static void patchRunning(PatchedProcess patched) {
         for (int attempt = 1; ; attempt++) {
-            Installation installation = patched.prepare();
             try {
-                StoppedProcess.during(patched.process, stopped -> {
-                    stopped.stop();
-                    patched.install(installation, stopped);
-                });
+                patched.patchRunning();
                 return;
             } catch (SystemException e) {
                 if (e.errno() != EEXIST || attempt == ATTEMPTS) {
@@ -81,10 +77,9 @@ public final class PatchSource implements Source {
     /** The syscalls that the command makes for dowse are not its own, so the hooks are off meanwhile. */
     private synchronized void patchLoaded(BpfPrograms bpf, PatchedProcess patched, StoppedProcess stopped) {
         if (isOn) {
-            Installation installation = patched.prepare();
             bpf.shared().set(Abi.Shared.ACTIVE, 0);
             try {
-                patched.install(installation, stopped);
+                patched.patchStopped(stopped);
                 patched.setActive(true);
             } finally {
                 bpf.shared().set(Abi.Shared.ACTIVE, 1);

@@ -44,15 +44,24 @@ final class PatchedProcess implements StagedRing.Supply, AutoCloseable {
         this.process = process;
     }
 
-    Installation prepare() {
-        return new Installation(plan, layout, process.liveThread().orElse(process));
+    /** Patches a process that runs. It is stopped for no more of the work than has to be. */
+    void patchRunning() {
+        Task thread = process.liveThread().orElse(process);
+        Installation installation = new Installation(plan, layout, thread);
+        installation.checkRunning(thread);
+        adopt(installation, StoppedProcess.during(process, installation::perform));
     }
 
-    void install(Installation installation, StoppedProcess stopped) {
-        SharedMapping shared = installation.perform(stopped);
-        AgentReader reader = new AgentReader(plan, bpf, process, shared.map(layout.size()), layout, ring);
+    void patchStopped(StoppedProcess stopped) {
+        Installation installation = new Installation(plan, layout, stopped.thread());
+        adopt(installation, installation.perform(stopped));
+    }
+
+    private void adopt(Installation installation, Installation.Result result) {
+        SharedMapping shared = result.shared();
+        AgentReader reader = new AgentReader(plan, bpf, process, result.area(), layout, ring);
         placed = new Placed(
-                shared, reader, installation.images(), new ArrayList<>(installation.images()), System.nanoTime());
+                shared, reader, installation.images(), new ArrayList<>(installation.images()), result.time());
     }
 
     void setActive(boolean isActive) {
@@ -138,15 +147,10 @@ final class PatchedProcess implements StagedRing.Supply, AutoCloseable {
         }
         isRemoved = true;
         try {
-            StoppedProcess.during(process, stopped -> {
-                stopped.stop();
-                new Removal(
-                                stopped,
-                                found -> present.images.stream()
-                                        .anyMatch(image ->
-                                                image.gate() == found.extent().start()))
-                        .perform();
-            });
+            Removal.of(
+                    process,
+                    found -> present.images.stream()
+                            .anyMatch(image -> image.gate() == found.extent().start()));
         } catch (SystemException e) {
             if (process.liveThread().isPresent()) {
                 throw new SystemException(

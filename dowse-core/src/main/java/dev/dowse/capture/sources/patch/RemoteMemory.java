@@ -44,11 +44,11 @@ final class RemoteMemory implements AutoCloseable {
 
     /** Writes even to read-only memory. Some kernels allow that only to the thread that is the process's ptracer. */
     void write(long address, ByteBuffer bytes) {
-        byte[] copy = new byte[bytes.limit()];
-        bytes.get(0, copy);
         try {
-            file.seek(address);
-            file.write(copy);
+            // Once the program is gone, each write succeeds with no bytes, and a stream would try for ever.
+            if (address < 0 || file.getChannel().write(bytes.slice(0, bytes.limit()), address) != bytes.limit()) {
+                throw new SystemException("its memory at 0x" + Long.toHexString(address) + " is gone");
+            }
         } catch (IOException e) {
             throw new SystemException("cannot write to its memory: " + e.getMessage(), e);
         }

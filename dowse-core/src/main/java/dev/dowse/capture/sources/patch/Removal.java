@@ -29,7 +29,7 @@ public final class Removal {
         this(stopped, image -> !image.hasOwner());
     }
 
-    Removal(StoppedProcess stopped, Predicate<PlacedImage> isUnwanted) {
+    private Removal(StoppedProcess stopped, Predicate<PlacedImage> isUnwanted) {
         this.stopped = stopped;
         this.images =
                 PlacedImage.allIn(stopped.thread()).stream().filter(isUnwanted).toList();
@@ -47,14 +47,18 @@ public final class Removal {
             return Optional.empty();
         }
         try {
-            StoppedProcess.during(process, stopped -> {
-                stopped.stop();
-                new Removal(stopped).perform();
-            });
+            of(process, image -> !image.hasOwner());
             return Optional.of("removed the patches that an earlier dowse had left in " + subject);
         } catch (SystemException e) {
             return Optional.of("warning: " + subject + " keeps some of an earlier dowse's patches: " + e.getMessage());
         }
+    }
+
+    static void of(Task process, Predicate<PlacedImage> isUnwanted) {
+        boolean _ = StoppedProcess.during(process, stopped -> {
+            new Removal(stopped, isUnwanted).perform();
+            return true;
+        });
     }
 
     void perform() {

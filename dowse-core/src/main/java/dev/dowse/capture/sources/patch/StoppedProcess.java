@@ -20,11 +20,11 @@ import java.util.concurrent.Future;
 import java.util.concurrent.FutureTask;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
-import java.util.function.Consumer;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** A process whose threads one thread of dowse's holds with ptrace. No signal is sent, so its parent sees nothing. */
-final class StoppedProcess {
+final class StoppedProcess implements AutoCloseable {
     private static final long POLL_NANOS = 20_000;
     private static final long WATCH_NANOS = 1_000_000;
     private static final int MOST_RETRIES = 40;
@@ -44,10 +44,15 @@ final class StoppedProcess {
         return syscall.name().toLowerCase(Locale.ROOT);
     }
 
-    /** Runs work on a thread of its own, whose end lets go of whatever is still held, and waits for it. */
-    static void during(Task process, Consumer<StoppedProcess> work) {
+    /** Stops a process and runs work, on a thread of its own whose end lets go of whatever is still held, and waits for it. */
+    static <T> T during(Task process, Function<StoppedProcess, T> work) {
         StoppedProcess stopped = new StoppedProcess(process);
-        FutureTask<Boolean> task = new FutureTask<>(() -> stopped.run(work), true);
+        FutureTask<T> task = new FutureTask<>(() -> {
+            try (stopped) {
+                stopped.stop();
+                return work.apply(stopped);
+            }
+        });
         Thread ptracer = Threads.start("patch", task);
         boolean isInterrupted = false;
         for (long since = System.nanoTime(); !task.isDone(); isInterrupted |= Thread.interrupted()) {
@@ -69,17 +74,15 @@ final class StoppedProcess {
                     ? e
                     : new IllegalStateException(task.exceptionNow());
         }
+        return task.resultNow();
     }
 
-    /** Runs work on this thread, which has to end afterwards. */
-    void run(Consumer<StoppedProcess> work) {
-        try {
-            work.accept(this);
-        } finally {
-            release();
-            if (memory != null) {
-                memory.close();
-            }
+    /** Lets the stopped threads go. The calling thread has to end afterwards, which lets go of any others. */
+    @Override
+    public void close() {
+        release();
+        if (memory != null) {
+            memory.close();
         }
     }
 
