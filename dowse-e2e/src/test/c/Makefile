@@ -4,7 +4,7 @@ flags := -O2 -g -Wall -Wextra -Wno-unused-parameter -Werror -pthread
 plain := adopt patched embedder churn crowd planter service waits workers loop mover inheritance faults returns markers plugin-host scripted shortcuts $(basename $(wildcard family-*.c))
 
 all: $(addprefix $(out)/,$(plain) workers-no-pie workers-static workers-stripped library-user compat32)
-all: $(addprefix $(out)/,symbols-user markers-O0 markers-clang many shortcuts-handling returns-forking mover-static mover-in-library)
+all: $(addprefix $(out)/,symbols-user markers-O0 markers-clang many shortcuts-handling returns-forking patched-no-pie mover-static mover-in-library)
 
 $(out)/%: %.c expect.h truth.h | $(out)
 	gcc $(flags) $< -o $@
@@ -42,6 +42,9 @@ $(out)/markers-clang: markers.c truth.h | $(out)
 
 $(out)/shortcuts-handling: shortcuts.c | $(out)
 	gcc $(flags) -DHANDLES_SIGNALS $< -o $@
+
+$(out)/patched-no-pie: patched.c truth.h | $(out)
+	gcc $(flags) -fno-pie -no-pie $< -o $@
 
 # A file that imports vfork is not patched.
 $(out)/returns-forking: returns.c truth.h | $(out)

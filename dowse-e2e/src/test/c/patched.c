@@ -41,6 +41,9 @@ FUNCTION(live, "mov %rdi, -8(%rsp); movq %rdi, %xmm3; cmp $3, %rdi; xchg %rdx, %
 // Short instructions, so that a stopped thread is often in the middle of the bytes that a jump replaces.
 FUNCTION(winding, "push %rbx; pause; push %rbp; pause; lea 1(%rdi), %rax; pop %rbp; pause; pop %rbx; pause; ret");
 
+// A loop into the first five bytes, from a jump that is beyond the first five of its own detour.
+FUNCTION(spins, "xor %eax, %eax; 1: inc %eax; pause; cmp $200, %rdi; cmp $3, %eax; jne 1b; add %rdi, %rax; ret");
+
 // A switch's table leads to the return, and nothing can be moved out of its way.
 FUNCTION(tabled, "mov %rdi, %rax; and $1, %edi; lea 3f(%rip), %rdx; movslq (%rdx,%rdi,4), %rcx; add %rdx, %rcx; "
                  "jmp *%rcx; 1: inc %rax; 2: ret; .section .rodata; .p2align 2; 3: .long 1b - 3b, 2b - 3b; .text");
@@ -75,7 +78,7 @@ static void run_shapes(void)
         RETURNED("winding", n, winding(n));
         RETURNED("tabled", n, tabled(n));
         RETURNED("looping", n, looping(n));
-        errno = n;
+        RETURNED("spins", n, spins(n));
         RETURNED("outer", n, outer(n));
         named("text");
     }
@@ -96,7 +99,7 @@ static void *work(void *rounds)
     for (; n != (long)rounds && !is_over; n++) {
         errno = (int)n;
         REQUIRE(outer(n) == n * 3 + 1 && winding(n) == n + 1 && calls_at_once(n) == n + 6 && cramped(n & 6) == (n & 6));
-        REQUIRE(errno == (int)n);
+        REQUIRE(spins(n) == n + 3 && errno == (int)n);
     }
     outers += n;
     return NULL;

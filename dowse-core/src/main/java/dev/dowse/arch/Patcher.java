@@ -24,7 +24,8 @@ public interface Patcher {
      * The code that a file's detours lead to.
      *
      * @param writes in an order in which each leaves valid code, as does undoing them from the last to the first
-     * @param resumptions where a thread goes on that was about to run an instruction whose start is overwritten
+     * @param resumptions where a thread has to go on that is in the middle of a detour. Even an instruction that is still
+     *     whole can jump to one that is not.
      */
     record Stubs(ByteString code, List<Write> writes, Map<Long, Long> resumptions) {}
 

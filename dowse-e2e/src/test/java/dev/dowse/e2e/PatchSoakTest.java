@@ -19,6 +19,9 @@ import org.junit.jupiter.api.Test;
 class PatchSoakTest extends EndToEnd {
     private static final int ROUNDS = 200;
 
+    /** The load never ends, and would take the processors from the tracers. */
+    private static final List<String> YIELDING = List.of("nice", "-n", "10");
+
     private final Random random = new Random();
 
     /**
@@ -28,7 +31,7 @@ class PatchSoakTest extends EndToEnd {
     private void kill(Job target, List<?> options, int longestStopMillis) throws Exception {
         Job tracer = dowse("--patch", "-p", target.pid(), "--time", "200ms", "-o", "/dev/null", options);
         boolean wasHeld = false;
-        for (int stops = 1 + random.nextInt(3); stops > 0 && tracer.isAlive(); LockSupport.parkNanos(200_000)) {
+        for (int stops = 1 + random.nextInt(3); stops > 0 && tracer.isAlive(); LockSupport.parkNanos(1_000_000)) {
             boolean isHeld = !target.proc("status").contains("TracerPid:\t0");
             stops -= isHeld && !wasHeld ? 1 : 0;
             wasHeld = isHeld;
@@ -41,9 +44,10 @@ class PatchSoakTest extends EndToEnd {
 
     @Test
     void allFunctionsOfRedis() throws Exception {
-        Job server = start("redis-server", "--port", 0, "--unixsocket", folder + "/redis.sock", "--save", "");
+        Job server = start(YIELDING, "redis-server", "--port", 0, "--unixsocket", folder + "/redis.sock", "--save", "");
         server.until("listening", () -> Files.exists(folder.resolve("redis.sock")));
         Job load = start(
+                YIELDING,
                 "redis-benchmark",
                 "-s",
                 "redis.sock",
@@ -73,7 +77,7 @@ class PatchSoakTest extends EndToEnd {
 
     @Test
     void threadsThatCheckTheirResultsUnderSignals() throws Exception {
-        Job target = start(fixture("patched"), "threads", 0).ready(1);
+        Job target = start(YIELDING, fixture("patched"), "threads", 0).ready(1);
         List<String> everything = List.of("-s", "-e", "call:patched:*");
         for (int round = 0; round < ROUNDS; round++) {
             kill(target, everything, 60);

@@ -29,7 +29,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 class PatchTest extends EndToEnd {
     private static final String PATCHED = fixture("patched");
     private static final String FALLING_BACK = "using breakpoints for ";
-    private static final String[] SHAPES = {"cramped", "calls_at_once", "live", "winding", "looping", "outer"};
+    private static final String[] SHAPES = {"cramped", "calls_at_once", "live", "winding", "looping", "spins", "outer"};
 
     private static List<String> calls(String object, String... functions) {
         return events(
@@ -208,7 +208,7 @@ class PatchTest extends EndToEnd {
         List<String> options = List.of("-s", "-e", "call:libc:malloc,call:libc:printf");
         Trace trace = patched(options, PATCHED, "shapes").trace();
         Trace ordinary = trace(options, "--", PATCHED, "shapes");
-        assertThat(count(trace, "printf")).isEqualTo(56);
+        assertThat(count(trace, "printf")).isEqualTo(64);
         assertThat(count(trace, "malloc")).isPositive().isEqualTo(count(ordinary, "malloc"));
     }
 
@@ -301,6 +301,27 @@ class PatchTest extends EndToEnd {
                 .contains("has unloaded");
         assertThat(Patches.in(target)).isEmpty();
         target.go().succeeds();
+    }
+
+    @Test
+    @Tag(Runner.THOROUGH)
+    void severalProcessesAreSummedByThreadInIntervals() throws Exception {
+        Job fixed = start(fixture("patched-no-pie"), "wait", "threads", 500_000).ready(1);
+        Job other = start(fixture("patched-no-pie"), "wait", "loop", 7).ready(1);
+        Job tracer = attach(
+                List.of("-p", fixed.pid() + "," + other.pid(), "--patch", "-s", "--by", "tid", "--interval", "100ms"),
+                calls(fixture("patched-no-pie"), "outer"));
+        fixed.go().succeeds();
+        other.go().succeeds();
+        Trace trace = tracer.succeeds().trace().whole();
+        assertThat(tracer.err()).doesNotContain(FALLING_BACK);
+        assertThat(trace.all("summary"))
+                .extracting(row -> row.get("comm").asText() + " " + row.get("count"))
+                .containsExactlyInAnyOrder("patched-no-pie 500000", "patched-no-pie 500000", "patched-no-pie 7");
+        assertThat(trace.all("interval").stream()
+                        .mapToLong(row -> row.get("count").asLong())
+                        .sum())
+                .isEqualTo(1_000_007);
     }
 
     @Test

@@ -1,5 +1,7 @@
 package dev.dowse.arch.x86;
 
+import static java.util.Objects.requireNonNull;
+
 import com.github.icedland.iced.x86.FlowControl;
 import com.github.icedland.iced.x86.Instruction;
 import com.github.icedland.iced.x86.Mnemonic;
@@ -61,10 +63,10 @@ final class Entrances {
                 .sorted(Comparator.comparingLong(Extent::start))
                 .forEach(this::watch);
         watched.forEach(this::listAll);
-        NavigableSet<Long> taken = new TreeSet<>();
-        segments.forEach(segment -> findOffsets(segment, taken));
-        taken.forEach(table ->
-                readTable(table, Optional.ofNullable(taken.higher(table)).orElse(Long.MAX_VALUE)));
+        Set<Long> taken = new HashSet<>();
+        NavigableSet<Long> tables = new TreeSet<>(Set.of(Long.MAX_VALUE));
+        segments.forEach(segment -> findOffsets(segment, taken, tables));
+        taken.forEach(table -> readTable(table, requireNonNull(tables.higher(table))));
         elf.sections().stream()
                 .filter(section -> (section.flags() & SHF_ALLOC) != 0 && !section.isCode())
                 .forEach(this::findPointers);
@@ -195,7 +197,7 @@ final class Entrances {
     }
 
     /** Finds the calls, jumps and addresses that have a 32-bit relative offset. */
-    private void findOffsets(Extent segment, Set<Long> taken) {
+    private void findOffsets(Extent segment, Set<Long> taken, Set<Long> tables) {
         ByteBuffer bytes = elf.loaded(segment.start(), segment.end() - segment.start());
         for (int at = 2, limit = bytes.limit() - Integer.BYTES; at <= limit; at++) {
             int first = bytes.get(at - 2) & 0xff;
@@ -205,12 +207,29 @@ final class Entrances {
                 note(target, segment.start() + at - (second >> 1 == 0xe8 >> 1 ? 1 : 2));
                 if (first == 0x8d && second >> 6 == 0) {
                     taken.add(target);
+                    if (isTableOf(segment.start() + at, target)) {
+                        tables.add(target);
+                    }
                 }
             }
         }
     }
 
-    /** Any address that code takes may be that of a switch's table, whose entries count from there. */
+    /** Whether an address that some code takes is surely that of a table: its first entry leads back into that code. */
+    private boolean isTableOf(long taker, long table) {
+        ByteBuffer first = elf.loaded(table, Integer.BYTES);
+        return first.limit() == Integer.BYTES
+                && isCode(table + first.getInt(0))
+                && code.file()
+                        .extentAt(taker)
+                        .filter(extent -> extent.contains(table + first.getInt(0)))
+                        .isPresent();
+    }
+
+    /**
+     * Any address that code takes may be that of a switch's table, whose entries count from there. Code also takes
+     * addresses that fall inside one, so only a sure table ends the one before it.
+     */
     private void readTable(long table, long next) {
         ByteBuffer entries = elf.loaded(table, next - table);
         for (int at = 0;

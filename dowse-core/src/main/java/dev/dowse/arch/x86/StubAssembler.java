@@ -45,10 +45,8 @@ final class StubAssembler {
     private final ByteArrayOutputStream code = new ByteArrayOutputStream();
     private final Encoder encoder = new Encoder(Long.SIZE, value -> code.write(value));
 
-    /** Where each instruction but the first of a detour has its copy, by its address in the process. */
+    /** Where each moved instruction that no jump replaces has its copy, by its address in the process. */
     private final Map<Long, Long> copies = new HashMap<>();
-
-    private final Map<Long, Long> resumptions = new HashMap<>();
 
     /** The targets of the jumps, by the offsets at which those end. */
     private final Map<Integer, Long> jumps = new HashMap<>();
@@ -73,7 +71,7 @@ final class StubAssembler {
         ByteBuffer whole = ByteBuffer.wrap(code.toByteArray()).order(ByteOrder.LITTLE_ENDIAN);
         jumps.forEach((end, target) -> whole.putInt(
                 end - Integer.BYTES, Math.toIntExact(copies.getOrDefault(target, target) - (start + end))));
-        return new Patcher.Stubs(ByteString.copyFrom(whole), writes, resumptions);
+        return new Patcher.Stubs(ByteString.copyFrom(whole), writes, copies);
     }
 
     private long here() {
@@ -113,9 +111,6 @@ final class StubAssembler {
             int offset = (int) (last.getIP() - first);
             if (offset > 0) {
                 copies.put(last.getIP(), here());
-            }
-            if (offset > 0 && offset < JUMP_SIZE) {
-                resumptions.put(last.getIP(), here());
             }
             Integer site = sites.get(last.getIP() - bias);
             if (site != null) {

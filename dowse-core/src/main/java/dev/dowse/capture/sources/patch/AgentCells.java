@@ -43,9 +43,9 @@ final class AgentCells {
         this.threads = threads;
     }
 
-    /** Counts a call that dowse has ended in the agent's place. */
-    synchronized void addUnfinished(Probe probe, int tid) {
-        unfinished.add(cell(probe, tid, Abi.BUCKET_UNTIMED, 1, 0, 0, 0));
+    /** Counts a call that dowse has ended in the agent's place. False if there is no room. */
+    synchronized boolean addUnfinished(Probe probe, int tid) {
+        return unfinished.size() < Abi.PATCH_CELLS && unfinished.add(cell(probe, tid, Abi.BUCKET_UNTIMED, 1, 0, 0, 0));
     }
 
     /** Gives what has been counted since the last call. */

@@ -36,6 +36,7 @@ final class AgentReader {
     private final ThreadRoster threads;
     private final SlotReader slots;
     private final AgentSpan span;
+    private final int mostWaiting;
     private final Set<AgentSpan.Identity> announced = new HashSet<>();
     private long now = System.nanoTime();
     private long reviewed = now;
@@ -57,6 +58,7 @@ final class AgentReader {
         this.threads = new ThreadRoster(process);
         this.cells = new AgentCells(plan, probes, pid, area, layout, threads);
         this.slots = new SlotReader(area, layout, this::accept);
+        this.mostWaiting = layout.slots() + Abi.PATCH_CALLS;
         this.span = new AgentSpan(layout);
     }
 
@@ -67,7 +69,8 @@ final class AgentReader {
 
     void refill() {
         now = System.nanoTime();
-        if (now - reviewed < REVIEW_NANOS) {
+        // A review adds records that take no room in the ring, so it waits while too many do.
+        if (now - reviewed < REVIEW_NANOS || ring.count() > mostWaiting) {
             readRing();
             return;
         }
@@ -190,8 +193,8 @@ final class AgentReader {
         }
         boolean isWanted =
                 !probe.evaluation().filtersOnReturn() && Math.max(0, time - span.start()) >= plan.minDuration();
-        if (isWanted && plan.summarises()) {
-            cells.addUnfinished(probe, span.tid());
+        if (isWanted && plan.summarises() && !cells.addUnfinished(probe, span.tid())) {
+            bpf.shared().countLosses(Abi.LOSS_SUMMARY_FULL, 1);
         }
         if (isWanted ? plan.sendsEvents() : plan.nests()) {
             span.end(!isWanted ? Abi.OUTCOME_DROPPED : isAside ? Abi.OUTCOME_ABANDONED : outcome, time);
