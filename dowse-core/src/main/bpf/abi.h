@@ -5,6 +5,7 @@
 #include "abi/chunks.h"
 #include "abi/contexts.h"
 #include "abi/hotspot.h"
+#include "abi/licence.h"
 #include "abi/limits.h"
 #include "abi/plans.h"
 #include "abi/probes.h"

@@ -1,10 +1,11 @@
 # Builds the programs that the end-to-end tests trace. scripts/e2e runs this.
 out := ../../../target/fixtures
 flags := -O2 -g -Wall -Wextra -Wno-unused-parameter -Werror -pthread
-plain := adopt embedder churn crowd planter service waits workers loop mover inheritance faults returns markers plugin-host scripted shortcuts $(basename $(wildcard family-*.c))
+plain := adopt licensed embedder churn crowd planter service waits workers loop mover inheritance faults returns markers plugin-host scripted shortcuts $(basename $(wildcard family-*.c))
 
 all: $(addprefix $(out)/,$(plain) workers-no-pie workers-static workers-stripped library-user compat32)
 all: $(addprefix $(out)/,symbols-user markers-O0 markers-clang many shortcuts-handling mover-static mover-in-library)
+all: $(addprefix $(out)/,libcatcher.so $(addprefix licensed-,catching switching walking))
 
 $(out)/%: %.c expect.h truth.h | $(out)
 	gcc $(flags) $< -o $@
@@ -42,6 +43,18 @@ $(out)/markers-clang: markers.c truth.h | $(out)
 
 $(out)/shortcuts-handling: shortcuts.c | $(out)
 	gcc $(flags) -DHANDLES_SIGNALS $< -o $@
+
+$(out)/libcatcher.so: catcher.cc | $(out)
+	g++ $(flags) -shared -fPIC $< -o $@
+
+$(out)/licensed-catching: licensed.c $(out)/libcatcher.so
+	gcc $(flags) $< -Wl,--no-as-needed,-rpath,'$$ORIGIN' -L$(out) -lcatcher -o $@
+
+$(out)/licensed-switching: licensed.c | $(out)
+	gcc $(flags) -DSWITCHES $< -o $@
+
+$(out)/licensed-walking: licensed.c | $(out)
+	gcc $(flags) -DWALKS -fno-omit-frame-pointer $< -o $@
 
 $(out)/mover-static: mover.c | $(out)
 	gcc $(flags) -static $< -o $@

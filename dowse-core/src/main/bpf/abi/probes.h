@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 // Breakpoints, and the probes at each.
 #pragma once
+#include "licence.h"
 #include "limits.h"
 
 // A cookie is binding << 32 | the site's index.
@@ -40,6 +41,8 @@ struct site {
     __u32 first_return; // the first of a script's probes on the trampoline, which are listed apart from the others
     __u32 return_count;
     __u32 awaited_texts; // at a script's syscall entry: a bit for each word of the record that points to a text
+    __u32 unused;
+    struct heat heat;
 };
 
 enum {

@@ -73,7 +73,9 @@ struct settings {
     __u32 traces_self;
     __u32 comm_count;
     __u32 may_skip; // whether the kernel can skip a hook for syscalls, execs or exits
-    __u32 never;    // always 0, which the compiler cannot know
+    __u32 may_license;
+    __u32 unused;
+    __u32 never; // always 0, which the compiler cannot know
     __u64 comms[MAX_COMMS * 2];
     __u8 errors[(MAX_ERRNO + 1) / 8];
     __u8 cpus[MAX_CPUS / 8];

@@ -251,10 +251,10 @@ static __always_inline bool peek_return_address(__u64 frame, __u64 *return_addre
     return !bpf_probe_read_user(return_address, sizeof(*return_address), (void *)frame);
 }
 
-// Whether one of the kernel's pending uretprobes is that of the call with this frame.
-static __always_inline bool is_return_of_frame(struct return_instance *pending, __u64 frame)
+// The frame of the call that one of the kernel's pending uretprobes is for.
+static __always_inline __u64 frame_of_return(struct return_instance *pending)
 {
-    return READ(pending, stack) == frame;
+    return READ(pending, stack);
 }
 
 // Changes the registers at a return instruction to those just after it.

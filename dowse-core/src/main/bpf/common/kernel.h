@@ -355,6 +355,7 @@ struct task_struct {
     struct seccomp seccomp;
     struct css_set *cgroups;
     struct uprobe_task *utask;
+    unsigned long jobctl;
     unsigned long sas_ss_sp;
     unsigned long sas_ss_size;
 };
@@ -368,7 +369,12 @@ struct trace_event_raw_sched_process_exec {
     int old_pid;
 };
 
+struct bpf_iter_meta {
+    struct seq_file *seq;
+};
+
 struct bpf_iter__task {
+    struct bpf_iter_meta *meta;
     struct task_struct *task;
 };
 

@@ -44,7 +44,7 @@ __noinline int stack_call(struct workspace *work, __u64 entry, __u32 flags)
     buffer->record.flags |= flags;
     buffer->record.probe = span->id + 1;
     span->flags |= flags & STACK_DEFERRED ? SPAN_STACKED : 0;
-    if (entry && settings.uses_trampoline) {
+    if (entry && work->at_trampoline) {
         buffer->record.callee = entry;
     } else {
         buffer->record.registers[INPUT_IP] = entry ?: work->instruction;

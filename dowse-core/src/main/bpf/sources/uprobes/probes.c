@@ -6,11 +6,8 @@
 #include "common/threads.h"
 #include "sources/uprobes/frames.h"
 #include "sources/uprobes/inside.h"
+#include "sources/uprobes/licence.h"
 #include "sources/uprobes/parks.h"
-
-// For each binding whose hits count, the process that it was made for. The kernel runs a return probe for every
-// process that has one pending at that site, whoever asked for it.
-MAP(bindings, HASH, __u32, __u32, 1, 0);
 
 MAP(sites, ARRAY, __u32, struct site, 1, 0);
 
@@ -54,6 +51,13 @@ static __always_inline int run_unpaired(struct workspace *work, const struct pro
     return 0;
 }
 
+// Whether the call's return may depend on the trampoline, which the kernel will not give it.
+static __always_inline bool is_too_deep(void)
+{
+    return (settings.uses_trampoline || (MAY_LICENSE && licence.lacks_exits)) &&
+           current->utask->depth >= MAX_URETPROBE_DEPTH;
+}
+
 __noinline int run_probe(struct workspace *work)
 {
     if (!work)
@@ -91,7 +95,7 @@ __noinline int run_probe(struct workspace *work)
         report_call(work, OUTCOME_RETURNED);
     else if (probe->flags & PROBE_INLINED)
         report_call(work, OUTCOME_INLINED);
-    else if (!settings.uses_trampoline || current->utask->depth < MAX_URETPROBE_DEPTH)
+    else if (!is_too_deep())
         open_call(work);
     else if (probe->flags & PROBE_QUIET)
         count_loss(LOSS_TOO_DEEP);
@@ -179,11 +183,11 @@ static __always_inline void keep_innermost(struct workspace *work, struct thread
 __noinline long original_return_address(__u64 frame, __u64 address)
 {
     struct task_struct *task = current;
-    if (address != READ(task, mm, uprobes_state.xol_area, vaddr))
+    if (address != trampoline_of(task))
         return address;
     struct return_instance *pending = READ(task, utask, return_instances);
     for (int depth = 0; pending && depth < MAX_URETPROBE_DEPTH; depth++, pending = READ(pending, next))
-        if (is_return_of_frame(pending, frame))
+        if (frame_of_return(pending) == frame)
             return READ(pending, orig_ret_vaddr);
     return address;
 }
@@ -215,9 +219,8 @@ static __always_inline void reach_site(struct workspace *work, struct site *site
     if (settings.traces_calls && begins) {
         thread->has_called = true;
         // After a tail call the kernel's trampoline is already in place.
-        bool continues = settings.uses_trampoline
-                             ? has_pending && work->return_address == READ(current, mm, uprobes_state.xol_area, vaddr)
-                             : arrival == ROLE_JUMP_ON;
+        bool continues = settings.uses_trampoline ? has_pending && work->return_address == trampoline_of(current)
+                                                  : arrival == ROLE_JUMP_ON;
         if (!continues && may_have_calls(work))
             leave_frame(work, OUTCOME_ABANDONED);
     }
@@ -245,6 +248,7 @@ static __always_inline void follow_frames(struct workspace *work, struct pt_regs
     __u64 address = returned ? frame_on_return(regs) : frame_on_entry(regs);
     find_frame(work, address, site->flags & SITE_GO ? current_goroutine(regs) : 0, thread);
     if (returned) {
+        work->return_address = instruction_pointer(regs);
         leave_frame(work, OUTCOME_RETURNED);
         if (settings.has_inside)
             leave_inside_call(work->goroutine, work->frame);
@@ -261,6 +265,8 @@ static __always_inline void trace_hit(struct pt_regs *regs, __u64 cookie, bool r
     struct task_struct *task = current;
     __u32 index = cookie;
     struct site *site = bpf_map_lookup_elem(&sites, &index);
+    if (MAY_LICENSE && !returned && site && site->heat.state != HEAT_IGNORED)
+        watch_site(regs, site, index);
     // A call that began in scope ends wherever it does.
     bool inside = in_scope(task);
     struct thread *thread = inside ? need_thread(task) : is_active() ? find_thread(task) : NULL;

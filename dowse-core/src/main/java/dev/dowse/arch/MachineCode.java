@@ -60,6 +60,18 @@ public interface MachineCode {
     /** Whether a function runs no code but its own, and uses its return address only to return. */
     boolean isLeaf(long entry);
 
+    /** Whether a function, or one that it jumps to, may look at its return address or let others find it. */
+    boolean exposesReturnAddress(long entry);
+
+    /** Whether a function, or one that it jumps to, links its frame into the chain of frame pointers. */
+    boolean keepsFramePointer(long entry);
+
+    /** Whether any code in the file may take a thread to another stack, as that of coroutines does. */
+    boolean switchesStacks();
+
+    /** Whether any code in the file may follow the chain of frame pointers to its callers' return addresses. */
+    boolean walksFramePointers();
+
     /** The functions among which the resolver of an indirect function (IFUNC) chooses. */
     Set<Long> choicesOf(long resolver);
 

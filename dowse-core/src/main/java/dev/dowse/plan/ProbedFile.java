@@ -21,4 +21,8 @@ public record ProbedFile(
         List<PauseSite> pauses,
         Optional<Long> initialiser) {
     public static final int EVERYONE = 0;
+
+    public ProbedFile withSites(List<Site> others) {
+        return new ProbedFile(path, name, id, pid, others, pauses, initialiser);
+    }
 }

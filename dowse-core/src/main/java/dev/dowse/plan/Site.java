@@ -1,6 +1,8 @@
 package dev.dowse.plan;
 
 import java.util.List;
+import java.util.Optional;
+import java.util.Set;
 
 /**
  * One breakpoint, and all that it is for.
@@ -14,6 +16,7 @@ import java.util.List;
  * @param guard the routine that says whether the role applies
  * @param notesArrival whether it keeps the registers, for a probe further on in its function
  * @param schedules whether Go changes the status of a goroutine there
+ * @param ownExits for the entry of a function that could change to the trampoline by itself, its exits
  */
 public record Site(
         int index,
@@ -28,7 +31,15 @@ public record Site(
         boolean notesArrival,
         boolean schedules,
         boolean isStepped,
-        boolean isGo) {
+        boolean isGo,
+        Optional<OwnExits> ownExits) {
+    /**
+     * The sites at which one function's calls end, by their indexes.
+     *
+     * @param returns sites that serve nothing else
+     */
+    public record OwnExits(Set<Integer> returns, Set<Integer> departures) {}
+
     public boolean opensCalls() {
         return probes.stream().anyMatch(Probe::opensCall);
     }

@@ -17,7 +17,9 @@ import java.util.NavigableMap;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /** Gathers the breakpoints of one file. Each instruction gets at most one. */
 final class Sites {
@@ -38,6 +40,14 @@ final class Sites {
         boolean isForEntryAlone = true;
         int role = Abi.ROLE_NONE;
         int guard = Routines.NONE;
+        int index;
+
+        /** How many functions' calls can end here. */
+        int endings;
+
+        /** For an entry, its function's exits, unless one of them is a tail call to an entry with a probe. */
+        @Nullable
+        Exits exits;
 
         Draft(String name) {
             this.name = name;
@@ -116,7 +126,13 @@ final class Sites {
         Map<Long, Long> tailCalls = new TreeMap<>();
         returning.forEach((entry, name) -> {
             Exits exits = file.code().exitsOf(entry);
-            exits.returns().stream().filter(this::isProbeable).forEach(exit -> at(exit, name).role = Abi.ROLE_EXIT);
+            exits.returns().stream().filter(this::isProbeable).forEach(exit -> {
+                at(exit, name).role = Abi.ROLE_EXIT;
+                at(exit, name).endings++;
+            });
+            if (drafts.containsKey(entry) && exits.tailCalls().values().stream().noneMatch(returning::containsKey)) {
+                at(entry, name).exits = exits;
+            }
             exits.departures().forEach(jump -> addJump(jump, Abi.ROLE_LEAVE, name));
             tailCalls.putAll(exits.tailCalls());
         });
@@ -166,16 +182,49 @@ final class Sites {
     /** Builds the sites, numbered from {@code first}. Call it once all probes are added and have their routines. */
     List<Site> finish(int first, boolean staysExact) {
         Map<Long, Long> shortcuts = staysExact ? Map.of() : shortcuts();
+        int index = first;
+        for (Draft draft : drafts.values()) {
+            draft.index = index++;
+        }
         List<Site> sites = new ArrayList<>();
-        drafts.forEach((address, draft) ->
-                sites.add(siteOf(draft, first + sites.size(), address, shortcuts.getOrDefault(address, address))));
+        drafts.forEach((address, draft) -> sites.add(siteOf(
+                draft,
+                address,
+                shortcuts.getOrDefault(address, address),
+                staysExact || file.isGoCode(address) ? Optional.empty() : ownExits(draft))));
         return sites;
     }
 
-    private Site siteOf(Draft draft, int index, long wanted, long address) {
+    /** The exits of a function that is entered only by calls, and that shares no return with another probe. */
+    private Optional<Site.OwnExits> ownExits(Draft entry) {
+        Exits exits = entry.exits;
+        if (exits == null
+                || exits.returns().isEmpty()
+                || entry.role != Abi.ROLE_NONE
+                || entry.probes.stream().anyMatch(Probe::isOnce)) {
+            return Optional.empty();
+        }
+        Set<Integer> returns =
+                indexesOf(exits.returns(), exit -> exit.endings == 1 && exit.probes.isEmpty() && !exit.notesArrival);
+        Set<Integer> departures = indexesOf(exits.departures(), exit -> exit.role == Abi.ROLE_LEAVE);
+        return returns.size() == exits.returns().size()
+                        && departures.size() == exits.departures().size()
+                ? Optional.of(new Site.OwnExits(returns, departures))
+                : Optional.empty();
+    }
+
+    private Set<Integer> indexesOf(Set<Long> addresses, Predicate<Draft> isWanted) {
+        return addresses.stream()
+                .map(drafts::get)
+                .filter(draft -> draft != null && isWanted.test(draft))
+                .map(draft -> draft.index)
+                .collect(Collectors.toSet());
+    }
+
+    private Site siteOf(Draft draft, long wanted, long address, Optional<Site.OwnExits> ownExits) {
         ElfFile elf = file.file().elf();
         return new Site(
-                index,
+                draft.index,
                 draft.name,
                 elf.codeOffset(address).orElseThrow(),
                 (int) (address - wanted),
@@ -187,6 +236,7 @@ final class Sites {
                 draft.notesArrival,
                 draft.schedules,
                 file.code().isStepped(address),
-                file.isGoCode(address));
+                file.isGoCode(address),
+                ownExits);
     }
 }

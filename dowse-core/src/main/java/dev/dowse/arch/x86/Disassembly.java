@@ -247,6 +247,33 @@ final class Disassembly implements MachineCode {
     }
 
     @Override
+    public boolean exposesReturnAddress(long entry) {
+        return ReturnSlots.isExposed(this, entry);
+    }
+
+    @Override
+    public boolean keepsFramePointer(long entry) {
+        return ReturnSlots.isInChain(this, entry);
+    }
+
+    @Override
+    public boolean switchesStacks() {
+        return StackTricks.switchesStacks(this);
+    }
+
+    @Override
+    public boolean walksFramePointers() {
+        return StackTricks.walksFramePointers(this);
+    }
+
+    /** The register that the unwind table finds the frame by; empty if there is no table, or it has an expression. */
+    Optional<DwarfLocation.Operation> frameRule(long address) {
+        return Optional.of(file.frameAddress(address))
+                .filter(rule -> rule.size() == 1 && rule.getFirst().code() == DW_OP_BREGX)
+                .map(List::getFirst);
+    }
+
+    @Override
     public Set<Long> choicesOf(long resolver) {
         return Resolvers.choices(this, resolver);
     }

@@ -20,8 +20,18 @@ final class ExitSearch {
     private ExitSearch() {}
 
     static Exits of(Disassembly code, long entry) {
-        Exits exits = new Exits(new TreeSet<>(), new TreeSet<>(), new TreeMap<>(), new TreeSet<>());
+        return search(code, new ArrayList<>(List.of(code.body(entry))));
+    }
+
+    /** A function's body, and those that are searched with it. */
+    static List<Body> bodiesOf(Disassembly code, long entry) {
         List<Body> bodies = new ArrayList<>(List.of(code.body(entry)));
+        search(code, bodies);
+        return bodies;
+    }
+
+    private static Exits search(Disassembly code, List<Body> bodies) {
+        Exits exits = new Exits(new TreeSet<>(), new TreeSet<>(), new TreeMap<>(), new TreeSet<>());
         for (int i = 0; i < bodies.size(); i++) {
             Body body = bodies.get(i);
             exits.undecoded().addAll(body.undecoded());

@@ -33,7 +33,7 @@ final class Leaves {
                         && Body.successors(instruction).stream().allMatch(body::has));
     }
 
-    private static boolean setsFramePointer(Instruction instruction) {
+    static boolean setsFramePointer(Instruction instruction) {
         return instruction.getMnemonic() == Mnemonic.MOV
                 && instruction.getOp0Register() == Register.RBP
                 && instruction.getOp1Register() == Register.RSP;

@@ -18,17 +18,19 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Optional;
 import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.function.IntConsumer;
 import java.util.function.IntFunction;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** The BPF programs, and all that keeps them in place. Closing this, or dying, leaves nothing behind. */
 public final class BpfPrograms implements AutoCloseable {
-    /** A resource that has to work until every link is gone. */
-    public interface Outlasting extends AutoCloseable {
+    /** A resource that has to be closed before all links, or after them. */
+    public interface Ordered extends AutoCloseable {
         @Override
         void close();
     }
@@ -42,10 +44,15 @@ public final class BpfPrograms implements AutoCloseable {
     private final SkipWatch skips = new SkipWatch();
     private final Deliveries deliveries;
     private final Shared shared;
+    private final Supplier<byte[]> usualImage;
+    private final boolean mayLicense;
     private volatile @Nullable CpuWatch cpus;
-    private volatile @Nullable Outlasting longest;
+    private volatile @Nullable Ordered longest;
+    private volatile @Nullable Ordered first;
 
-    BpfPrograms(BpfObject object, Deliveries deliveries) {
+    BpfPrograms(BpfObject object, Deliveries deliveries, Supplier<byte[]> usualImage, boolean mayLicense) {
+        this.usualImage = usualImage;
+        this.mayLicense = mayLicense;
         this.object = object;
         this.deliveries = deliveries;
         this.shared = new Shared(mapped(".data.shared", Abi.Shared.BYTES));
@@ -53,6 +60,20 @@ public final class BpfPrograms implements AutoCloseable {
 
     public BpfProgram program(String name) {
         return object.program(name);
+    }
+
+    /** Whether the programs watch for functions that would gain by the trampoline. */
+    public boolean mayLicense() {
+        return mayLicense;
+    }
+
+    /** Loads programs of the usual build that few traces come to need. They have the same maps and settings. */
+    public BpfObject loadMore(String... programs) {
+        BpfObject more = own(new BpfObject(usualImage.get()));
+        more.shareAll(object);
+        List.of(programs).forEach(more::enable);
+        more.load();
+        return more;
     }
 
     public BpfMap map(String name) {
@@ -99,8 +120,14 @@ public final class BpfPrograms implements AutoCloseable {
     }
 
     /** Keeps one resource until all that is owned has been closed. */
-    public <T extends Outlasting> T ownLongest(T resource) {
+    public <T extends Ordered> T ownLongest(T resource) {
         longest = resource;
+        return resource;
+    }
+
+    /** Keeps one resource that needs all the others as it is closed. */
+    public <T extends Ordered> T ownFirst(T resource) {
+        first = resource;
         return resource;
     }
 
@@ -164,8 +191,9 @@ public final class BpfPrograms implements AutoCloseable {
     public void close() {
         try (object;
                 mappings;
-                Outlasting _ = longest) {
-            release(List.copyOf(owned));
+                Ordered _ = longest;
+                Ordered _ = () -> release(List.copyOf(owned))) {
+            Optional.ofNullable(first).ifPresent(Ordered::close);
         }
     }
 }

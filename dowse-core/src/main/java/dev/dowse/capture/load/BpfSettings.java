@@ -94,6 +94,7 @@ final class BpfSettings {
                 .putInt(
                         Abi.Settings.VISITED_MAPS,
                         plan.script().map(Actions::visitedTables).orElse(0))
+                .putInt(Abi.Settings.MAY_LICENSE, flag(Features.mayLicense(plan)))
                 .putInt(Abi.Settings.MAY_SKIP, flag(PerfHooks.maySkip()))
                 .putInt(Abi.Settings.FIRST_PROBE, plan.firstProbe())
                 .putInt(Abi.Settings.COMM_COUNT, request.targeting().comms().size());

@@ -1,7 +1,11 @@
 package dev.dowse.capture.load;
 
+import dev.dowse.linux.kernel.Release;
 import dev.dowse.linux.sys.BpfProgram;
 import dev.dowse.linux.sys.SystemException;
+import dev.dowse.plan.Plan;
+import dev.dowse.plan.ProbedFile;
+import dev.dowse.plan.Probes;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -22,6 +26,23 @@ public final class Features {
 
     public static boolean pauses() {
         return !isDisabled("pause");
+    }
+
+    /**
+     * Whether a plan's busy functions may change to the trampoline. Before Linux 6.14 a process's uretprobe also
+     * replaces return addresses in its children, or needs a syscall that a seccomp filter can forbid.
+     */
+    static boolean mayLicense(Plan plan) {
+        Probes probes = plan.probes();
+        return plan.script().isEmpty()
+                && plan.context().counts().isEmpty()
+                && plan.request().selection().inside().isEmpty()
+                && probes.areBound()
+                && probes.files().stream().map(ProbedFile::pid).distinct().count() == 1
+                && probes.sites().stream().anyMatch(site -> site.ownExits().isPresent())
+                && Release.running().isAtLeast(6, 14)
+                && uprobeLinks()
+                && pauses();
     }
 
     static boolean isDisabled(String feature) {

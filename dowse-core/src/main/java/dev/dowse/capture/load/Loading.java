@@ -77,7 +77,7 @@ public record Loading(
             sources.forEach(source -> source.prepare(object));
             allMaps.accept(object);
             object.load();
-            return new BpfPrograms(object, deliveries);
+            return new BpfPrograms(object, deliveries, () -> image(usualName()), Features.mayLicense(plan));
         } catch (SystemException e) {
             object.close();
             throw new SystemException(e.getMessage() + "; " + Setting.HOST_CHECK + " checks this host", e);

@@ -93,7 +93,7 @@ public final class Deliveries {
     }
 
     /** One of the capture's threads cannot go on, so the trace is to end with the first such failure. */
-    void fail(Throwable cause) {
+    public void fail(Throwable cause) {
         failure.compareAndSet(null, cause);
     }
 

@@ -5,6 +5,7 @@ import dev.dowse.linux.sys.BpfMap;
 import dev.dowse.linux.sys.Libc;
 import java.lang.invoke.VarHandle;
 import java.nio.ByteBuffer;
+import java.util.Optional;
 
 /**
  * One BPF ring buffer, read in place by one thread.
@@ -70,6 +71,19 @@ public final class Ring {
         position = until;
         VarHandle.releaseFence();
         reader.putLong(0, until);
+    }
+
+    /** Takes the next record out of a ring whose records are few; empty if none is complete. */
+    public Optional<ByteBuffer> next() {
+        if (position == end() || isBusy(position)) {
+            return Optional.empty();
+        }
+        byte[] record = new byte[writers.getInt(offset(position))];
+        writers.get(offset(position) + Batch.FRAME, record);
+        position += sizeAt(position);
+        VarHandle.releaseFence();
+        reader.putLong(0, position);
+        return Optional.of(ByteBuffer.wrap(record).order(writers.order()));
     }
 
     private int offset(long at) {

@@ -6,7 +6,7 @@ import java.nio.ByteBuffer;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 
-/** {@code struct shared}, which the programs read and write at the same time. Any thread may use it. */
+/** {@code struct shared}, or other state that the programs read and write at the same time. Any thread may use it. */
 public final class Shared {
     private final ByteBuffer memory;
 
@@ -17,6 +17,11 @@ public final class Shared {
     /** Sets a field of 32 bits, by its offset. */
     public void set(int field, int value) {
         memory.putInt(field, value);
+        VarHandle.fullFence();
+    }
+
+    public void setLong(int field, long value) {
+        memory.putLong(field, value);
         VarHandle.fullFence();
     }
 

@@ -64,12 +64,20 @@ public record ProbeTables(Probes probes, boolean pairsCalls) implements Source {
                     .putInt(at + Abi.Site.MOVED, site.moved())
                     .put(at + Abi.Site.ROLE, (byte) site.role())
                     .put(at + Abi.Site.FLAGS, (byte) flags);
+            site.ownExits().ifPresent(exits -> {
+                watch(site.index(), sites);
+                exits.departures().forEach(departure -> watch(departure, sites));
+            });
         }
         ByteBuffer steps = Memory.allocate(probes.routines().size() * Abi.Step.BYTES);
         probes.routines().writeTo(steps);
         bpf.map("sites").fill(sites, siteCount());
         bpf.map("probes").fill(table, probes.all().size());
         bpf.map("steps").fill(steps, probes.routines().size());
+    }
+
+    private static void watch(int site, ByteBuffer sites) {
+        sites.putInt(site * Abi.Site.BYTES + Abi.Site.HEAT + Abi.Heat.STATE, Abi.HEAT_WATCHED);
     }
 
     private boolean isPlain(Site site) {

@@ -51,6 +51,15 @@ public final class BpfObject implements AutoCloseable {
         LIBBPF.check("share map " + map.name(), "bpf_map__reuse_fd", find("map", map.name()), map.descriptor());
     }
 
+    /** Uses all maps of a loaded object with the same image. */
+    public void shareAll(BpfObject other) {
+        for (long own = nextMap(0), theirs = other.nextMap(0);
+                own != 0;
+                own = nextMap(own), theirs = other.nextMap(theirs)) {
+            LIBBPF.check("share a map", "bpf_map__reuse_fd", own, (int) LIBBPF.call("bpf_map__fd", theirs));
+        }
+    }
+
     public void resize(String map, int entries) {
         LIBBPF.check("size map " + map, "bpf_map__set_max_entries", find("map", map), entries);
     }
@@ -77,6 +86,10 @@ public final class BpfObject implements AutoCloseable {
 
     private long nextProgram(long previous) {
         return LIBBPF.call("bpf_object__next_program", object, previous);
+    }
+
+    private long nextMap(long previous) {
+        return LIBBPF.call("bpf_object__next_map", object, previous);
     }
 
     private long find(String kind, String name) {

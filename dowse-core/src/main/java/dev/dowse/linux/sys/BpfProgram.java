@@ -109,11 +109,16 @@ public record BpfProgram(String name, int descriptor) {
 
     /** Runs a task iterator on one thread, or with {@code tid} 0 on all. */
     public void iterate(int tid) {
+        iterate(tid, Memory.allocate(Long.BYTES));
+    }
+
+    /** The same for an iterator that writes less than a page. Returns the count of bytes. */
+    public int iterate(int tid, ByteBuffer output) {
         ByteBuffer task = Memory.allocate(16).putInt(0, tid);
         ByteBuffer options = linkOptions().putLong(16, Memory.addressOf(task)).putInt(24, task.capacity());
         try (Descriptor link = new Descriptor(createLink(0, TRACE_ITER, options));
                 Descriptor run = new Descriptor(LIBBPF.check("run " + name, "bpf_iter_create", link.number()))) {
-            run.read(Memory.allocate(Long.BYTES));
+            return run.read(output);
         } finally {
             Reference.reachabilityFence(task);
         }

@@ -9,18 +9,21 @@ import dev.dowse.linux.sys.SystemException;
 import dev.dowse.plan.ProbedFile;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.IntPredicate;
 import java.util.function.Supplier;
 
 /**
- * One process's probes, which the kernel ties to one of its threads: the anchor; see anchors.c.
+ * One process's probes, which the kernel ties to one of its threads: the anchor; see anchors.h.
  *
  * <p>Perf events can name any thread, and are replaced for each new anchor. A link can only name the main thread, but
  * reports for the whole process even after that has ended; so it stays, and a new anchor only gets breakpoints that
- * keep the link's in place. One thread uses this at a time.
+ * keep the link's in place. Any thread may use it.
  */
 final class Binding {
     /** Each perf event takes about 0.1 s to remove. */
@@ -39,6 +42,11 @@ final class Binding {
     private final List<AutoCloseable> anchored = new ArrayList<>();
 
     private final List<Integer> replacedNumbers = new ArrayList<>();
+    /** The links that report, and the sites that they leave out for now. */
+    private final List<AutoCloseable> reporting = new ArrayList<>();
+
+    private final Set<Integer> leftOut = new HashSet<>();
+
     private int anchor;
     private int number = Abi.BINDING_EVERYONE;
 
@@ -69,11 +77,11 @@ final class Binding {
     }
 
     /** Places the sites of a file that the process has just loaded, and lets it go on. */
-    void loaded(int key) {
+    synchronized void loaded(int key) {
         ProbedFile file = waiting.remove(key);
         if (file != null) {
             files.add(file);
-            tieToAnchor(breakpoints.report(file, links ? pid : anchor, number));
+            keep(breakpoints.report(file, links ? pid : anchor, number));
             bpf.map("bindings").remove(key);
         }
     }
@@ -83,6 +91,53 @@ final class Binding {
     }
 
     void bind(Supplier<Optional<Task>> choice) {
+        retire(rebind(choice));
+    }
+
+    /**
+     * Binds again with links that lack some sites, by their indexes. Pass the result to {@link #retire}, which makes
+     * their breakpoints go.
+     */
+    synchronized Obsolete leaveOut(Set<Integer> sites) {
+        leftOut.addAll(sites);
+        List<AutoCloseable> links = List.copyOf(reporting);
+        report(pid);
+        return obsolete(links);
+    }
+
+    synchronized void putBack() {
+        try {
+            files.forEach(file -> breakpoints.report(only(file, leftOut::contains), pid, number));
+        } catch (SystemException e) {
+            if (e.errno() != Errno.ESRCH) {
+                throw e;
+            }
+        }
+        leftOut.clear();
+    }
+
+    private static ProbedFile only(ProbedFile file, IntPredicate isWanted) {
+        return file.withSites(file.sites().stream()
+                .filter(site -> isWanted.test(site.index()))
+                .toList());
+    }
+
+    /** What a new binding has replaced. */
+    record Obsolete(List<AutoCloseable> placed, List<Integer> numbers) {}
+
+    private Obsolete obsolete(List<AutoCloseable> placed) {
+        Obsolete obsolete = new Obsolete(placed, List.copyOf(replacedNumbers));
+        replacedNumbers.clear();
+        return obsolete;
+    }
+
+    /** Takes no lock, since the kernel waits here for threads that may be waiting for another change. */
+    void retire(Obsolete obsolete) {
+        bpf.release(obsolete.placed());
+        obsolete.numbers().forEach(bpf.map("bindings")::remove);
+    }
+
+    private synchronized Obsolete rebind(Supplier<Optional<Task>> choice) {
         List<AutoCloseable> obsolete = new ArrayList<>();
         Task thread = choice.get().orElse(null);
         while (thread != null) {
@@ -99,9 +154,7 @@ final class Binding {
             // the anchor. A thread that calls exec also seems to end, and is found again as the main thread.
             thread = thread.isAlive() ? null : new Task(pid).liveThread().orElse(null);
         }
-        bpf.release(obsolete);
-        replacedNumbers.forEach(bpf.map("bindings")::remove);
-        replacedNumbers.clear();
+        return obsolete(obsolete);
     }
 
     private void anchorAt(int tid) {
@@ -130,12 +183,17 @@ final class Binding {
 
     private void report(int id) {
         int next = numbers.incrementAndGet();
-        files.forEach(file -> tieToAnchor(breakpoints.report(file, id, next)));
+        reporting.clear();
+        files.forEach(file -> keep(breakpoints.report(only(file, site -> !leftOut.contains(site)), id, next)));
         bpf.map("bindings").put(next, pid);
         if (number != Abi.BINDING_EVERYONE) {
             replacedNumbers.add(number);
         }
         number = next;
+    }
+
+    private void keep(List<AutoCloseable> placed) {
+        (links ? reporting : anchored).addAll(placed);
     }
 
     /** Keeps perf events until the anchor changes. Links stay to the end of the trace. */

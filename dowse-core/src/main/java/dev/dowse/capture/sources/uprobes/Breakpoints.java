@@ -16,9 +16,9 @@ import dev.dowse.plan.Probes;
 import dev.dowse.plan.Site;
 import java.nio.file.Path;
 import java.util.ArrayList;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 import java.util.stream.Stream;
 
@@ -39,7 +39,7 @@ final class Breakpoints {
     private final Guard guard;
     private final boolean links;
     private final boolean usesTrampoline;
-    private final Set<Instruction> refused = new HashSet<>();
+    private final Set<Instruction> refused = ConcurrentHashMap.newKeySet();
 
     Breakpoints(BpfPrograms bpf, Guard guard, boolean links, Probes probes) {
         this.guard = guard;
@@ -98,6 +98,29 @@ final class Breakpoints {
 
     List<AutoCloseable> pause(ProbedFile file, int id) {
         return place(file, pauseSites(file), PAUSE, id);
+    }
+
+    /** Places a licence's guards, which are the file's pauses. */
+    List<AutoCloseable> guard(ProbedFile file) {
+        List<Uprobe> guards = file.pauses().stream()
+                .map(pause -> new Uprobe(pause.offset(), 0, pause.cause()))
+                .toList();
+        return place(file, guards, PAUSE, file.pid());
+    }
+
+    boolean hasAllGuards(ProbedFile file) {
+        return file.pauses().stream().noneMatch(pause -> refused.contains(new Instruction(file.id(), pause.offset())));
+    }
+
+    /**
+     * Has the kernel replace the return address at an entry. It takes a perf event, because a link would do so in every
+     * process that has a breakpoint there, as a child does.
+     */
+    AutoCloseable catchReturns(ProbedFile file, Site entry, BpfProgram program) {
+        Uprobe uprobe = new Uprobe(entry.offset(), 0, (long) Abi.BINDING_EVERYONE << Integer.SIZE | entry.index());
+        return guard.of(file)
+                .place(path ->
+                        program.attach(PerfEvents.uprobe(path, uprobe, true, file.pid()), uprobe.cookie())::close);
     }
 
     /** Makes links that report nothing, and make the kernel place the breakpoints in a process, or in all. */

@@ -16,7 +16,7 @@ import java.util.stream.Collectors;
  * It has a thread of its own, which works from before the first breakpoint until after the last, whatever the output
  * does.
  */
-final class Guard implements BpfPrograms.Outlasting {
+final class Guard implements BpfPrograms.Ordered {
     private static final long TICK_NANOS = 20_000_000;
 
     private final BpfPrograms bpf;

@@ -53,6 +53,7 @@ public final class UprobeSource implements Source {
     private final ExecutorService binder = Threads.single("binder");
     private final AtomicBoolean isRebindDue = new AtomicBoolean();
     private volatile @Nullable Guard guard;
+    private volatile @Nullable Licence licence;
 
     public UprobeSource(UprobePlan plan, Consumer<String> warnings) {
         this.plan = plan;
@@ -88,6 +89,7 @@ public final class UprobeSource implements Source {
         object.resize("arrivals", probes.sites().stream().anyMatch(Site::notesArrival) ? OPEN_CALLS : 1);
 
         object.resize("bindings", BINDINGS_FOR_EACH * filesByProcess.size());
+        object.resize("licence_requests", Licence.RING_SIZE);
         object.resize("anchors", filesByProcess.size());
     }
 
@@ -122,10 +124,20 @@ public final class UprobeSource implements Source {
             bpf.notice(message + "; going on without");
         }
         plan.probes().files().forEach(file -> watch(guard, file, refused));
+        if (bpf.mayLicense() && refused.isEmpty()) {
+            bindings.forEach((pid, binding) ->
+                    licence = bpf.ownFirst(new Licence(bpf, breakpoints, binding, plan.probes(), new Task(pid))));
+        }
     }
 
     private void watch(Guard guard, ProbedFile file, Set<Site> refused) {
+        // A licence may take a function's own returns away.
+        Set<Integer> optional = file.sites().stream()
+                .flatMap(site -> site.ownExits().stream())
+                .flatMap(exits -> exits.returns().stream())
+                .collect(Collectors.toSet());
         List<Long> offsets = file.sites().stream()
+                .filter(site -> !optional.contains(site.index()))
                 .filter(site -> !refused.contains(site) && file.initialiser().isEmpty())
                 .map(Site::offset)
                 .toList();
@@ -147,6 +159,7 @@ public final class UprobeSource implements Source {
     public void unbound(BpfPrograms bpf, int pid, int tid, int cause, int file) {
         Binding binding = requireNonNull(bindings.get(pid));
         binder.execute(() -> whileActive(bpf, pid, () -> {
+            endLicence(cause != Abi.UNBOUND_AFTER_EXIT);
             switch (cause) {
                 case Abi.UNBOUND_BEFORE_EXEC ->
                     binding.bind(() -> Optional.of(new Task(tid)).filter(Task::isAlive));
@@ -163,9 +176,15 @@ public final class UprobeSource implements Source {
         if (!isRebindDue.getAndSet(true)) {
             binder.execute(() -> {
                 isRebindDue.set(false);
+                endLicence(true);
                 bindings.forEach((pid, binding) -> whileActive(bpf, pid, binding::bindToLiveThread));
             });
         }
+    }
+
+    /** The trampoline's perf events are tied to the main thread, and are not bound again. */
+    private void endLicence(boolean isInTime) {
+        Optional.ofNullable(licence).ifPresent(present -> present.end(isInTime));
     }
 
     private static void whileActive(BpfPrograms bpf, int pid, Runnable placing) {

@@ -1,7 +1,12 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 // The kernel binds a process's breakpoints to one of its threads, the anchor, and stops placing them when that thread
 // ends: by itself, or because another thread calls exec. The code here tells the tracer, which then binds them again.
+#pragma once
 #include "common/rings.h"
+
+// For each binding whose hits count, the process that it was made for. The kernel runs a return probe for every
+// process that has one pending at that site, whoever asked for it.
+MAP(bindings, HASH, __u32, __u32, 1, 0);
 
 // Maps a process to its anchor, or to 0 while it has none.
 MAP(anchors, HASH, __u32, __u32, 1, 0);
