@@ -2,12 +2,14 @@ import java.io.IOException;
 import java.lang.classfile.ClassFile;
 import java.lang.classfile.ClassFileVersion;
 import java.lang.classfile.ClassHierarchyResolver;
+import java.lang.classfile.ClassModel;
 import java.lang.classfile.ClassTransform;
 import java.lang.classfile.CodeTransform;
 import java.nio.file.FileSystem;
 import java.nio.file.FileSystems;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.function.Function;
 import java.util.stream.Stream;
 
 /** Changes the jars in a folder, in place, so that the AOT cache can hold their classes. */
@@ -15,7 +17,9 @@ final class FitForCache {
     private FitForCache() {}
 
     public static void main(String[] args) throws IOException {
-        upgrade(Path.of(args[0], "picocli.jar"));
+        rewrite(Path.of(args[0], "picocli.jar"), _ -> upgrade());
+        rewrite(Path.of(args[0], "dowse-core.jar"), Unlinking::new);
+        rewrite(Path.of(args[0], "dowse-cli.jar"), Unlinking::new);
         unseal(Path.of(args[0], "xz.jar"));
     }
 
@@ -31,19 +35,24 @@ final class FitForCache {
      * Rewrites classes as Java 8 class files with stack maps. picocli is compiled for Java 5. The cache leaves out such
      * classes and all that are linked to them, which doubles the time that dowse takes to start.
      */
-    private static void upgrade(Path picocli) throws IOException {
-        try (FileSystem jar = FileSystems.newFileSystem(picocli);
-                Stream<Path> files = Files.walk(jar.getPath("/picocli"))) {
+    private static ClassTransform upgrade() {
+        ClassTransform newVersion = (builder, element) -> builder.with(
+                element instanceof ClassFileVersion ? ClassFileVersion.of(ClassFile.JAVA_8_VERSION, 0) : element);
+        return newVersion.andThen(ClassTransform.transformingMethodBodies(CodeTransform.ACCEPT_ALL));
+    }
+
+    /** The jar's classes, and all that they use, have to be on the class path. */
+    private static void rewrite(Path file, Function<ClassModel, ClassTransform> transform) throws IOException {
+        try (FileSystem jar = FileSystems.newFileSystem(file);
+                Stream<Path> files = Files.walk(jar.getPath("/"))) {
             ClassFile classes = ClassFile.of(
                     ClassFile.StackMapsOption.GENERATE_STACK_MAPS,
                     ClassFile.ClassHierarchyResolverOption.of(ClassHierarchyResolver.defaultResolver()
-                            .orElse(ClassHierarchyResolver.ofResourceParsing(FitForCache.class.getClassLoader()))));
-            ClassTransform newVersion = (builder, element) -> builder.with(
-                    element instanceof ClassFileVersion ? ClassFileVersion.of(ClassFile.JAVA_8_VERSION, 0) : element);
-            ClassTransform upgrade =
-                    newVersion.andThen(ClassTransform.transformingMethodBodies(CodeTransform.ACCEPT_ALL));
-            for (Path file : files.filter(path -> path.toString().endsWith(".class")).toList()) {
-                Files.write(file, classes.transformClass(classes.parse(file), upgrade));
+                            .orElse(ClassHierarchyResolver.ofResourceParsing(FitForCache.class.getClassLoader()))
+                            .cached()));
+            for (Path each : files.filter(path -> path.toString().matches("[^-]*\\.class")).toList()) {
+                ClassModel model = classes.parse(each);
+                Files.write(each, classes.transformClass(model, transform.apply(model)));
             }
         }
     }

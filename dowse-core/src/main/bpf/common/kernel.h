@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 // The fields of the kernel's structures that dowse reads. libbpf finds their real offsets when it loads the programs.
 #pragma once
+#include "abi/casts.h"
 #include <linux/bpf.h>
 #include <stdbool.h>
 
@@ -387,9 +388,9 @@ struct bpf_iter__task {
 // kernel lacks it without a privilege of its own. So casts take a build of its own.
 void *bpf_rdonly_cast(void *address, __u32 type) __ksym;
 
-// Any structure that starts with a word will do. What cannot be read is zero.
-#define PEEK(type, address) \
-    (*(const volatile type *)bpf_rdonly_cast((void *)(address), bpf_core_type_id_kernel(struct timespec64)))
+// Any structure that starts with a word will do, and the tracer puts the id of one in place of CAST_TYPE.
+// What cannot be read is zero.
+#define PEEK(type, address) (*(const volatile type *)bpf_rdonly_cast((void *)(address), CAST_TYPE))
 #endif
 
 // Reads kernel memory. The size must be a constant.

@@ -11,6 +11,7 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Optional;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
@@ -33,7 +34,7 @@ public final class Floor {
                                 Stream.of(args).skip(2))
                         .toList())
                 .start();
-        try (BpfObject object = new BpfObject(Files.readAllBytes(Path.of(args[0])));
+        try (BpfObject object = new BpfObject(Files.readAllBytes(Path.of(args[0])), Optional.empty());
                 Libc.Mappings mappings = new Libc.Mappings()) {
             object.initialise(".rodata.target", Memory.ofInt((int) loop.pid()));
             object.resize("ring", RING);

@@ -32,6 +32,7 @@ import picocli.CommandLine;
         name = "dowse",
         description = "Shows a running program's function calls and system calls on one timeline.",
         mixinStandardHelpOptions = true,
+        addMethodSubcommands = false,
         versionProvider = Version.class,
         footer = {
             "",
@@ -44,6 +45,16 @@ import picocli.CommandLine;
             "'dowse trace --help' has more."
         })
 public final class Main {
+
+    private static final List<Class<?>> COMMANDS = List.of(
+            TraceCommand.class,
+            ProfileCommand.class,
+            RecordCommand.class,
+            ReportCommand.class,
+            ScriptCommand.class,
+            SessionCommand.class,
+            ListCommand.class,
+            DoctorCommand.class);
 
     private Main() {}
 
@@ -101,8 +112,15 @@ public final class Main {
         commands.put("session", () -> SessionCommand.of(launcher, interruptions, arguments));
         commands.put("list", ListCommand::new);
         commands.put("doctor", DoctorCommand::new);
-        return Subcommands.of(new Main(), commands, arguments.stream().findFirst())
-                .addSubcommand(new DocumentsCommand(launcher, interruptions));
+        if (arguments.contains(DocumentsCommand.NAME)) {
+            commands.put(DocumentsCommand.NAME, () -> new DocumentsCommand(launcher, interruptions));
+        } else if (arguments.stream().noneMatch(commands::containsKey)) {
+            return Subcommands.listed(new Main(), COMMANDS);
+        }
+        return Subcommands.of(
+                new Main(),
+                commands,
+                arguments.stream().findFirst().filter(name -> !name.equals(DocumentsCommand.NAME)));
     }
 
     private static int wrongUsage(CommandLine.ParameterException e) {

@@ -79,13 +79,13 @@ public final class Capture implements AutoCloseable {
     public static void prepare() {
         Yielding.allow();
         Threads.start("prepare", () -> {
-            SyscallTable.get();
             try {
                 Loading.readAhead();
                 PerfHooks.areUsed();
             } catch (SystemException e) {
                 // The start of the capture will meet this failure again, and report it.
             }
+            SyscallTable.get();
         });
     }
 

@@ -15,6 +15,7 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Deque;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -52,6 +53,7 @@ final class Loader {
     private final String workingFolder;
 
     private final Map<String, String> environment;
+    private final Map<String, Optional<Dependencies>> known = new HashMap<>();
     private @Nullable Map<String, List<String>> cache;
 
     private record Waiting(String path, List<String> inheritedRpath) {}
@@ -252,6 +254,10 @@ final class Loader {
 
     /** The dependencies of a file; empty for a file that the loader would skip. */
     private Optional<Dependencies> dependencies(String path) {
+        return known.computeIfAbsent(path, this::read);
+    }
+
+    private Optional<Dependencies> read(String path) {
         try (ElfFile elf = ElfFile.open(reach(path), path)) {
             return Optional.of(elf.dependencies());
         } catch (BinaryException e) {

@@ -20,7 +20,9 @@ public record PauseSite(long offset, int cause) {
             "pthread_exit", Abi.UNBOUND_BEFORE_EXIT);
 
     static List<PauseSite> inCLibrary(ElfFile elf) {
-        return elf.functions().all().stream()
+        return CAUSES.keySet().stream()
+                .sorted()
+                .flatMap(name -> elf.functions().holding(name).stream())
                 .filter(function -> CAUSES.containsKey(function.name()))
                 .flatMap(function -> elf.codeOffset(function.address()).stream()
                         .mapToObj(offset -> new PauseSite(offset, requireNonNull(CAUSES.get(function.name())))))

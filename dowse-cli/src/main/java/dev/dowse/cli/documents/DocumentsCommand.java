@@ -22,10 +22,12 @@ import picocli.CommandLine.Spec;
  * new command or option is in them all.
  */
 @CommandLine.Command(
-        name = "write-documents",
+        name = DocumentsCommand.NAME,
         hidden = true,
         description = "Write the man pages and completion scripts.")
 public final class DocumentsCommand implements Callable<Integer> {
+    public static final String NAME = "write-documents";
+
     @Parameters(paramLabel = "FOLDER", description = "Laid out as /usr/share is.")
     private Path share = Path.of("");
 

@@ -1,5 +1,6 @@
 package dev.dowse.cli.options;
 
+import java.util.List;
 import java.util.Optional;
 import java.util.SequencedMap;
 import java.util.function.Supplier;
@@ -17,6 +18,18 @@ public final class Subcommands {
                 line.addSubcommand(name, command.get());
             }
         });
+        return line;
+    }
+
+    /** Adds only the commands' names and descriptions, which is enough where none of them is to run. */
+    public static CommandLine listed(Object parent, List<Class<?>> commands) {
+        CommandLine line = new CommandLine(parent);
+        for (Class<?> type : commands) {
+            CommandLine.Command command = type.getAnnotation(CommandLine.Command.class);
+            CommandLine.Model.CommandSpec outline = CommandLine.Model.CommandSpec.create();
+            outline.usageMessage().description(command.description());
+            line.addSubcommand(command.name(), outline);
+        }
         return line;
     }
 }

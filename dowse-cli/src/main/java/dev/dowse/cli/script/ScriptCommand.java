@@ -40,6 +40,7 @@ import picocli.CommandLine.Parameters;
 
 @CommandLine.Command(
         name = "script",
+        addMethodSubcommands = false,
         description = "Run a program in bpftrace's language.",
         customSynopsis = "dowse script [TARGET] [OPTION]... (-e PROGRAM | FILE) [PARAMETER]...",
         sortOptions = false,

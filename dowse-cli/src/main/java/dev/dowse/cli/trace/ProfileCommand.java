@@ -21,6 +21,7 @@ import picocli.CommandLine.Option;
 
 @CommandLine.Command(
         name = "profile",
+        addMethodSubcommands = false,
         description = "Show where a program's time goes: running, waiting for a CPU, or blocked.",
         customSynopsis = "dowse profile [TARGET] [--off-cpu | --on-cpu] [OPTION]... [-- COMMAND...]",
         sortOptions = false,

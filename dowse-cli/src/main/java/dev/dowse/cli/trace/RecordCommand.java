@@ -18,6 +18,7 @@ import picocli.CommandLine.Mixin;
 
 @CommandLine.Command(
         name = "record",
+        addMethodSubcommands = false,
         description = "Record events, waits and samples in a CTF directory, for 'dowse report' and babeltrace2.",
         customSynopsis = "dowse record [TARGET] [-e EVENT]... -o DIR [OPTION]... [-- COMMAND...]",
         sortOptions = false,

@@ -28,6 +28,7 @@ import picocli.CommandLine.Parameters;
 
 @CommandLine.Command(
         name = "report",
+        addMethodSubcommands = false,
         description = "Show a recording as events, a summary or a profile. It needs no root.",
         customSynopsis = "dowse report DIR [--format FORMAT] [-o FILE] [OPTION]...",
         sortOptions = false,

@@ -18,6 +18,7 @@ import picocli.CommandLine.Option;
 
 @CommandLine.Command(
         name = "trace",
+        addMethodSubcommands = false,
         description = "Show function calls and system calls as they happen.",
         customSynopsis = "dowse trace [TARGET] [-e EVENT]... [OPTION]... [-- COMMAND...]",
         sortOptions = false,

@@ -6,29 +6,19 @@ import com.github.icedland.iced.x86.Mnemonic;
 import com.github.icedland.iced.x86.OpKind;
 import dev.dowse.arch.Flow;
 import dev.dowse.arch.MachineCode;
-import dev.dowse.binary.elf.Extent;
-import java.nio.ByteBuffer;
-import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.BooleanSupplier;
 import java.util.function.LongFunction;
 import java.util.function.Predicate;
-import org.jspecify.annotations.Nullable;
 
 /** The direct calls in a file, and what they show of the functions that they call. */
 final class Callers {
-    private static final byte CALL = (byte) 0xe8;
-    private static final byte JUMP = (byte) 0xe9;
-    private static final int LENGTH = 5;
     private static final int MOST_FUNCTIONS = 64;
 
     private final Disassembly code;
-    private @Nullable Map<Long, List<Long>> byTarget;
 
     Callers(Disassembly code) {
         this.code = code;
@@ -36,10 +26,10 @@ final class Callers {
 
     /** The calls and long jumps to a function, from other functions or itself. */
     List<Long> of(long function) {
-        if (byTarget == null) {
-            byTarget = scan();
-        }
-        return byTarget.getOrDefault(function, List.of()).stream()
+        return code.references().to(function).stream()
+                .map(offset -> offset - 1)
+                .filter(address ->
+                        code.at(address).isCallNear() || code.at(address).isJmpNear())
                 .filter(address ->
                         bodyAround(address).filter(body -> body.has(address)).isPresent())
                 .toList();
@@ -47,24 +37,6 @@ final class Callers {
 
     private Optional<Body> bodyAround(long address) {
         return code.file().extentAt(address).map(extent -> code.body(extent.start()));
-    }
-
-    /** Finds calls and long jumps by their bytes, so some of what it finds is not an instruction. */
-    private Map<Long, List<Long>> scan() {
-        Map<Long, List<Long>> found = new HashMap<>();
-        code.file().functions().all().forEach(function -> found.put(function.address(), new ArrayList<>(0)));
-        for (Extent segment : code.file().elf().codeSegments()) {
-            ByteBuffer bytes = code.file().elf().loaded(segment.start(), segment.end() - segment.start());
-            for (int at = 0; at <= bytes.limit() - LENGTH; at++) {
-                if (bytes.get(at) == CALL || bytes.get(at) == JUMP) {
-                    List<Long> callers = found.get(segment.start() + at + LENGTH + bytes.getInt(at + 1));
-                    if (callers != null) {
-                        callers.add(segment.start() + at);
-                    }
-                }
-            }
-        }
-        return found;
     }
 
     /** See {@link MachineCode#keepsResult}. */

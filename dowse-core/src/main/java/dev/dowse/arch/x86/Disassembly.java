@@ -47,6 +47,7 @@ final class Disassembly implements MachineCode {
     private Extent segment = new Extent(0, 0);
     private ByteBuffer window = ByteBuffer.allocate(0);
     private @Nullable Map<String, List<Extent>> coldParts;
+    private @Nullable References references;
 
     Disassembly(ObjectFile file) {
         this.file = file;
@@ -55,6 +56,13 @@ final class Disassembly implements MachineCode {
                         section.name().startsWith(".plt") || section.name().equals(".iplt"))
                 .map(section -> new Extent(section.address(), section.address() + section.size()))
                 .toList();
+    }
+
+    References references() {
+        if (references == null) {
+            references = new References(file.elf());
+        }
+        return references;
     }
 
     ObjectFile file() {
@@ -118,7 +126,7 @@ final class Disassembly implements MachineCode {
     private Map<String, List<Extent>> coldParts() {
         if (coldParts == null) {
             coldParts = new HashMap<>();
-            for (FunctionSymbol symbol : file.functions().all()) {
+            for (FunctionSymbol symbol : file.functions().holding(".cold")) {
                 int suffix = symbol.name().indexOf(".cold");
                 if (suffix > 0 && !file.isGo()) {
                     coldParts

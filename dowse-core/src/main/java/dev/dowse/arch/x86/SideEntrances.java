@@ -7,10 +7,7 @@ import java.nio.ByteBuffer;
 import java.util.Collection;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Map;
-import java.util.NavigableMap;
 import java.util.Set;
-import java.util.TreeMap;
 
 /**
  * Finds the shortcuts that can be entered past their start, as glibc's mempcpy enters memmove. It reads the whole
@@ -20,7 +17,6 @@ final class SideEntrances {
     private static final int SHORT_REACH = 130;
 
     private final Disassembly code;
-    private final NavigableMap<Long, Shortcut> byEntry = new TreeMap<>();
     private final Set<Long> entered = new HashSet<>();
 
     private SideEntrances(Disassembly code) {
@@ -33,10 +29,9 @@ final class SideEntrances {
             return List.of();
         }
         SideEntrances search = new SideEntrances(code);
-        shortcuts.forEach(shortcut -> search.byEntry.put(shortcut.entry(), shortcut));
+        shortcuts.forEach(search::findLong);
         for (Extent segment : code.file().elf().codeSegments()) {
             ByteBuffer bytes = code.file().elf().loaded(segment.start(), segment.end() - segment.start());
-            search.findLong(bytes, segment.start());
             shortcuts.forEach(shortcut -> search.findShort(bytes, segment.start(), shortcut));
         }
         return shortcuts.stream()
@@ -44,25 +39,12 @@ final class SideEntrances {
                 .toList();
     }
 
-    /** Finds the calls, jumps and addresses that lead into a shortcut by a 32-bit relative offset. */
-    private void findLong(ByteBuffer bytes, long start) {
-        long first = byEntry.firstKey();
-        long last = byEntry.lastEntry().getValue().address();
-        for (int at = 2, limit = bytes.limit() - Integer.BYTES; at <= limit; at++) {
-            long target = start + at + Integer.BYTES + bytes.getInt(at);
-            if (target > first && target <= last && leadsOffset(bytes.get(at - 2) & 0xff, bytes.get(at - 1) & 0xff)) {
-                Map.Entry<Long, Shortcut> before = byEntry.lowerEntry(target);
-                if (before != null && target <= before.getValue().address()) {
-                    entered.add(before.getKey());
-                }
+    private void findLong(Shortcut shortcut) {
+        for (long address = shortcut.entry() + 1; address <= shortcut.address(); address++) {
+            if (!code.references().to(address).isEmpty()) {
+                entered.add(shortcut.entry());
             }
         }
-    }
-
-    private static boolean leadsOffset(int first, int second) {
-        boolean isConditional = first == 0x0f && second >> 4 == 8;
-        boolean isLea = first == 0x8d && (second & 0xc7) == 5;
-        return second == 0xe8 || second == 0xe9 || isConditional || isLea;
     }
 
     private void findShort(ByteBuffer bytes, long start, Shortcut shortcut) {

@@ -5,6 +5,7 @@ import dev.dowse.linux.sys.Die;
 import dev.dowse.linux.sys.Libdw;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
@@ -15,6 +16,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Predicate;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -27,8 +29,12 @@ public final class DebugInfo {
     private final NavigableMap<Long, Instance> byAddress = new TreeMap<>();
     private final Set<Unit> unscanned = new LinkedHashSet<>();
     private @Nullable NavigableMap<Long, Unit> unitsByAddress;
+    private @Nullable Map<String, List<Definition>> definitions;
+    private @Nullable Boolean hasSharedUnits;
     private final Set<String> namesWithoutCode = new HashSet<>();
     private final Types types = new Types(this);
+
+    private record Definition(Die die, Unit unit) {}
 
     public DebugInfo(ObjectFile file) {
         this.file = file;
@@ -132,10 +138,12 @@ public final class DebugInfo {
         return missingFiles;
     }
 
-    /** The names of the C functions that were compiled, and then dropped or merged with another. */
-    public Set<String> namesWithoutCode() {
-        scanAll();
-        return namesWithoutCode;
+    /** Whether a C function of this name was compiled, and then dropped or merged with another. */
+    public boolean hasFunctionWithoutCode(String name) {
+        if (hasSharedUnits() || definitions().containsKey(name)) {
+            functionsNamed(name::equals);
+        }
+        return namesWithoutCode.contains(name);
     }
 
     List<Unit> units() {
@@ -157,30 +165,48 @@ public final class DebugInfo {
      * defined.
      */
     public Collection<Subprogram> functionsNamed(Predicate<String> isWanted) {
-        if (units.stream().anyMatch(Unit::isShared)) {
+        if (hasSharedUnits()) {
             return functions();
         }
-        for (Unit unit : List.copyOf(unscanned)) {
-            List<Die> found = new ArrayList<>();
-            findDefinitions(unit.root(), isWanted, unit.language() == Unit.Language.RUST, found, 0);
-            if (found.stream().anyMatch(die -> die.has(Dw.AT_INLINE)) && !unit.isFromGcc()) {
-                return functions();
-            }
-            if (!found.isEmpty()) {
-                scan(unit);
-            }
+        List<Definition> found = definitions().entrySet().stream()
+                .filter(named -> isWanted.test(named.getKey()))
+                .flatMap(named -> named.getValue().stream())
+                .toList();
+        if (found.stream()
+                .anyMatch(each -> each.die().has(Dw.AT_INLINE) && !each.unit().isFromGcc())) {
+            return functions();
         }
+        Set<Unit> definers = found.stream().map(Definition::unit).collect(Collectors.toSet());
+        units.stream().filter(definers::contains).forEach(this::scan);
         return List.copyOf(functions.values());
     }
 
-    private static void findDefinitions(
-            Die parent, Predicate<String> isWanted, boolean entersTypes, List<Die> found, int depth) {
+    private boolean hasSharedUnits() {
+        if (hasSharedUnits == null) {
+            hasSharedUnits = units.stream().anyMatch(Unit::isShared);
+        }
+        return hasSharedUnits;
+    }
+
+    /** The functions outside other functions, by their unqualified names, in the units that had not been scanned. */
+    private Map<String, List<Definition>> definitions() {
+        if (definitions == null) {
+            definitions = new HashMap<>();
+            for (Unit unit : unscanned) {
+                findDefinitions(unit.root(), unit, definitions, 0);
+            }
+        }
+        return definitions;
+    }
+
+    private static void findDefinitions(Die parent, Unit unit, Map<String, List<Definition>> found, int depth) {
         for (Die die = depth < Dw.MAX_DEPTH ? parent.child() : null; die != null; die = die.sibling()) {
             int tag = die.tag();
-            if (tag == Dw.TAG_SUBPROGRAM && !die.hasOwn(Dw.AT_DECLARATION) && isWanted.test(die.text(Dw.AT_NAME))) {
-                found.add(die);
-            } else if (tag == Dw.TAG_NAMESPACE || (entersTypes && Dw.isAggregate(tag))) {
-                findDefinitions(die, isWanted, entersTypes, found, depth + 1);
+            if (tag == Dw.TAG_SUBPROGRAM && !die.hasOwn(Dw.AT_DECLARATION)) {
+                found.computeIfAbsent(die.text(Dw.AT_NAME), _ -> new ArrayList<>(1))
+                        .add(new Definition(die, unit));
+            } else if (tag == Dw.TAG_NAMESPACE || (unit.language() == Unit.Language.RUST && Dw.isAggregate(tag))) {
+                findDefinitions(die, unit, found, depth + 1);
             }
         }
     }

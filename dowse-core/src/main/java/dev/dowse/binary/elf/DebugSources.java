@@ -75,6 +75,9 @@ final class DebugSources implements AutoCloseable {
 
     Optional<Symbols.Variable> variable(String name) {
         if (variables == null) {
+            if (symbols.stream().flatMap(ofFile -> ofFile.tables.stream()).noneMatch(table -> table.mayHave(name))) {
+                return Optional.empty();
+            }
             Map<String, Symbols.Variable> found = new HashMap<>();
             symbols.forEach(ofFile -> ofFile.tables.forEach(table -> table.addVariables(found)));
             variables = found;

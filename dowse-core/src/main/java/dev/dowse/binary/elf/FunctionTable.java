@@ -16,6 +16,11 @@ public final class FunctionTable {
         long addressOf(int function);
 
         FunctionSymbol read(int function);
+
+        /** At least the functions whose names hold a word. */
+        default IntStream mayHold(String word) {
+            return IntStream.range(0, count());
+        }
     }
 
     /** Functions that have been read already. */
@@ -84,6 +89,21 @@ public final class FunctionTable {
             all = IntStream.range(0, symbols.length).mapToObj(this::symbol).toList();
         }
         return all;
+    }
+
+    /** The functions whose names hold a word, in the order of {@link #all}. It reads few of the others. */
+    public List<FunctionSymbol> holding(String word) {
+        List<FunctionSymbol> found = new ArrayList<>();
+        int first = 0;
+        for (Source source : sources) {
+            for (int function : source.mayHold(word).toArray()) {
+                if (symbol(first + function).name().contains(word)) {
+                    found.add(symbol(first + function));
+                }
+            }
+            first += source.count();
+        }
+        return found;
     }
 
     private FunctionSymbol symbol(int number) {

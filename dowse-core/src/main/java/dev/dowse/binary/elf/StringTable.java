@@ -1,7 +1,9 @@
 package dev.dowse.binary.elf;
 
+import dev.dowse.linux.sys.ByteSearch;
 import dev.dowse.linux.sys.Memory;
 import java.nio.ByteBuffer;
+import java.util.BitSet;
 
 /**
  * Names by their offsets. They can overlap, so without a limit a file of a megabyte could stand for gigabytes of them.
@@ -24,6 +26,20 @@ final class StringTable {
     /** Whether the limit has been reached. From then on, every name is empty. */
     boolean isSpent() {
         return room < 0;
+    }
+
+    /** The offsets at which a name that holds a word can start. One name can be the end of another. */
+    BitSet startsOfThoseHolding(String word) {
+        BitSet starts = new BitSet();
+        ByteSearch search = new ByteSearch(bytes, word);
+        for (int at = search.from(0); at >= 0; at = search.from(at + 1)) {
+            int start = at;
+            while (start > 0 && bytes.get(start - 1) != 0 && !starts.get(start - 1)) {
+                start--;
+            }
+            starts.set(start, at + 1);
+        }
+        return starts;
     }
 
     String at(int offset) {

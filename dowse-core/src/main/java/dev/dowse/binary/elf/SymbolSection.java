@@ -3,6 +3,7 @@ package dev.dowse.binary.elf;
 import dev.dowse.linux.sys.Libelf;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
+import java.util.BitSet;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.stream.IntStream;
@@ -16,6 +17,9 @@ final class SymbolSection implements FunctionTable.Source {
     private static final int STT_FUNC = 2;
     private static final int STT_GNU_IFUNC = 10;
     private static final long HEAP_FOR_SYMBOL = 120;
+
+    /** A shorter word is in too many names for a search to pay. */
+    private static final int LEAST_WORD = 3;
 
     private final ByteBuffer symbols;
     private final StringTable names;
@@ -76,6 +80,25 @@ final class SymbolSection implements FunctionTable.Source {
                 ? name.substring(name.lastIndexOf('@') + 1)
                 : 2 * i + 2 <= versions.limit() ? versionNames.getOrDefault(versions.getShort(2 * i) & 0x7fff, "") : "";
         return new FunctionSymbol(withoutVersion(name), address(i), length(i), type(i) == STT_GNU_IFUNC, version);
+    }
+
+    @Override
+    public IntStream mayHold(String word) {
+        if (word.length() < LEAST_WORD) {
+            return IntStream.range(0, count());
+        }
+        BitSet starts = names.startsOfThoseHolding(word);
+        IntStream.Builder found = IntStream.builder();
+        for (int i = 0; i < functions.length && !starts.isEmpty(); i++) {
+            if (starts.get(Math.max(symbols.getInt(functions[i] * SYMBOL_SIZE), 0))) {
+                found.add(i);
+            }
+        }
+        return found.build();
+    }
+
+    boolean mayHave(String name) {
+        return !names.startsOfThoseHolding(name).isEmpty();
     }
 
     /** Adds the variables that the file defines to a map. */

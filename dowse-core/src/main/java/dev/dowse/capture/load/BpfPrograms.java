@@ -44,14 +44,14 @@ public final class BpfPrograms implements AutoCloseable {
     private final SkipWatch skips = new SkipWatch();
     private final Deliveries deliveries;
     private final Shared shared;
-    private final Supplier<byte[]> usualImage;
+    private final Supplier<BpfObject> usualBuild;
     private final boolean mayLicense;
     private volatile @Nullable CpuWatch cpus;
     private volatile @Nullable Ordered longest;
     private volatile @Nullable Ordered first;
 
-    BpfPrograms(BpfObject object, Deliveries deliveries, Supplier<byte[]> usualImage, boolean mayLicense) {
-        this.usualImage = usualImage;
+    BpfPrograms(BpfObject object, Deliveries deliveries, Supplier<BpfObject> usualBuild, boolean mayLicense) {
+        this.usualBuild = usualBuild;
         this.mayLicense = mayLicense;
         this.object = object;
         this.deliveries = deliveries;
@@ -69,7 +69,7 @@ public final class BpfPrograms implements AutoCloseable {
 
     /** Loads programs of the usual build that few traces come to need. They have the same maps and settings. */
     public BpfObject loadMore(String... programs) {
-        BpfObject more = own(new BpfObject(usualImage.get()));
+        BpfObject more = own(usualBuild.get());
         more.shareAll(object);
         List.of(programs).forEach(more::enable);
         more.load();

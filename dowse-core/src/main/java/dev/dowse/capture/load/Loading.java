@@ -1,7 +1,5 @@
 package dev.dowse.capture.load;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.dowse.capture.rings.Deliveries;
 import dev.dowse.capture.rings.RingSizes;
 import dev.dowse.linux.sys.BpfObject;
@@ -9,9 +7,6 @@ import dev.dowse.linux.sys.SystemException;
 import dev.dowse.plan.Actions;
 import dev.dowse.plan.Plan;
 import dev.dowse.wording.Setting;
-import java.io.IOException;
-import java.io.InputStream;
-import java.io.UncheckedIOException;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -25,7 +20,7 @@ import java.util.function.Consumer;
  */
 public record Loading(
         Plan plan, RingSizes rings, List<Source> sources, Deliveries deliveries, Consumer<BpfObject> maps) {
-    private static final Map<String, byte[]> READ_AHEAD = new ConcurrentHashMap<>();
+    private static final Map<String, ProgramImage> READ_AHEAD = new ConcurrentHashMap<>();
 
     /**
      * The name of the build that most traces need. Every kernel with uprobe_multi links has the function that the casts
@@ -36,35 +31,34 @@ public record Loading(
     }
 
     public static void readAhead() {
-        READ_AHEAD.computeIfAbsent(usualName(), Loading::read);
+        READ_AHEAD.computeIfAbsent(usualName(), ProgramImage::new);
     }
 
     public BpfPrograms load() {
         return plan.script().map(this::loadScript).orElseGet(() -> {
             String name = plan.context().counts().isEmpty() ? usualName() : "counting.bpf.o";
-            return load(image(name), false, maps);
+            return load(image(name).open(), false, maps);
         });
     }
 
     private BpfPrograms loadScript(Actions actions) {
-        byte[] image = image("scripting.bpf.o");
+        ProgramImage image = image("scripting.bpf.o");
         try (ScriptTables tables = new ScriptTables(actions)) {
             Consumer<BpfObject> allMaps = maps.andThen(tables::shareWith);
             if (!Features.translates()) {
-                return load(image, false, allMaps);
+                return load(image.open(), false, allMaps);
             }
             try {
-                return load(tables.translate(image, plan.probes()), true, allMaps);
+                return load(image.open(tables.translate(image.bytes, plan.probes())), true, allMaps);
             } catch (SystemException e) {
-                BpfPrograms bpf = load(image, false, allMaps);
+                BpfPrograms bpf = load(image.open(), false, allMaps);
                 bpf.notice("the kernel refused this script's fast form, so each hit will cost more");
                 return bpf;
             }
         }
     }
 
-    private BpfPrograms load(byte[] image, boolean isTranslated, Consumer<BpfObject> allMaps) {
-        BpfObject object = new BpfObject(image);
+    private BpfPrograms load(BpfObject object, boolean isTranslated, Consumer<BpfObject> allMaps) {
         try {
             int threads = MapSizes.mostThreads();
             object.resize("threads", threads);
@@ -77,27 +71,19 @@ public record Loading(
             sources.forEach(source -> source.prepare(object));
             allMaps.accept(object);
             object.load();
-            return new BpfPrograms(object, deliveries, () -> image(usualName()), Features.mayLicense(plan));
+            return new BpfPrograms(object, deliveries, () -> image(usualName()).open(), Features.mayLicense(plan));
         } catch (SystemException e) {
             object.close();
             throw new SystemException(e.getMessage() + "; " + Setting.HOST_CHECK + " checks this host", e);
         }
     }
 
-    private byte[] image(String name) {
-        byte[] image = Objects.requireNonNullElseGet(READ_AHEAD.remove(name), () -> read(name));
+    private ProgramImage image(String name) {
+        ProgramImage image = Objects.requireNonNullElseGet(READ_AHEAD.remove(name), () -> new ProgramImage(name));
         READ_AHEAD.clear();
         if (!plan.followsMappings()) {
-            RuntimeSteps.leaveOut(image);
+            image.leaveOutRuntimeSteps();
         }
         return image;
-    }
-
-    private static byte[] read(String name) {
-        try (InputStream in = requireNonNull(Loading.class.getResourceAsStream(name), name)) {
-            return in.readAllBytes();
-        } catch (IOException e) {
-            throw new UncheckedIOException(e);
-        }
     }
 }

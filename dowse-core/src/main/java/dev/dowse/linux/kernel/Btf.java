@@ -6,15 +6,18 @@ import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.BitSet;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.stream.IntStream;
 
-/** The entries of the kernel's own BTF, read in place. Id 0 is void. */
+/** The entries of BTF, read in place. Id 0 is void. */
 public final class Btf {
     private static final Path FILE = Path.of("/sys/kernel/btf/vmlinux");
-    private static final int HEAD = 12;
+    static final int HEAD = 12;
 
     /**
      * The kinds of entry in the format's order, with the bytes that follow an entry's head: once, and for each of its
@@ -42,10 +45,10 @@ public final class Btf {
         TYPE_TAG(0, 0),
         ENUM64(0, 12);
 
-        private static final List<Kind> ALL = List.of(values());
+        private static final Kind[] ALL = values();
 
         private final int once;
-        private final int each;
+        final int each;
 
         Kind(int once, int each) {
             this.once = once;
@@ -56,6 +59,7 @@ public final class Btf {
     private final ByteBuffer data;
     private final int strings;
     private int[] positions = new int[1 << 17];
+    private final BitSet structures = new BitSet();
     private int count = 1;
 
     /**
@@ -70,19 +74,48 @@ public final class Btf {
         }
     }
 
-    private Btf(ByteBuffer data) {
+    /** Reads any BTF, such as that of a BPF object. */
+    public Btf(ByteBuffer data) {
         this.data = data;
         int header = data.getInt(4);
         int first = header + data.getInt(8);
         this.strings = header + data.getInt(16);
-        for (int at = first; at < first + data.getInt(12) && (data.get(at + 7) & 0x7f) < Kind.ALL.size(); count++) {
+        int end = first + data.getInt(12);
+        int[] words = new int[(end - first) / Integer.BYTES];
+        data.slice(first, end - first).order(data.order()).asIntBuffer().get(words);
+        for (int at = 0; at < words.length && (words[at + 1] >> 24 & 0x7f) < Kind.ALL.length; count++) {
             if (count == positions.length) {
                 positions = Arrays.copyOf(positions, 2 * count);
             }
-            positions[count] = at;
-            Kind kind = Kind.ALL.get(data.get(at + 7) & 0x7f);
-            at += HEAD + kind.once + kind.each * data.getChar(at + 4);
+            positions[count] = first + at * Integer.BYTES;
+            Kind kind = Kind.ALL[words[at + 1] >> 24 & 0x7f];
+            if (kind == Kind.STRUCT && words[at] != 0) {
+                structures.set(count);
+            }
+            at += (HEAD + kind.once + kind.each * (char) words[at + 1]) / Integer.BYTES;
         }
+    }
+
+    /** The ids of the structures that have one of some names. */
+    public List<Integer> structures(Set<String> names) {
+        // Few of the others begin alike, and so need to be read.
+        BitSet beginnings = new BitSet();
+        names.forEach(name -> beginnings.set(name.charAt(0) << Byte.SIZE | name.charAt(1)));
+        List<Integer> found = new ArrayList<>();
+        for (int id = structures.nextSetBit(0); id >= 0; id = structures.nextSetBit(id + 1)) {
+            int at = strings + data.getInt(positions[id]);
+            if (beginnings.get((data.get(at) << Byte.SIZE | data.get(at + 1)) & 0xffff) && names.contains(name(id))) {
+                found.add(id);
+            }
+        }
+        return found;
+    }
+
+    /** An entry with all its parts. */
+    ByteBuffer copyOf(int id) {
+        byte[] entry = new byte[HEAD + kind(id).once + kind(id).each * parts(id)];
+        data.get(positions[id], entry);
+        return ByteBuffer.wrap(entry).order(data.order());
     }
 
     public IntStream ids() {
@@ -90,7 +123,7 @@ public final class Btf {
     }
 
     public Kind kind(int id) {
-        return id <= 0 || id >= count ? Kind.VOID : Kind.ALL.get(data.get(positions[id] + 7) & 0x7f);
+        return id <= 0 || id >= count ? Kind.VOID : Kind.ALL[data.get(positions[id] + 7) & 0x7f];
     }
 
     /**

@@ -1,6 +1,8 @@
 package dev.dowse.linux.sys;
 
+import java.lang.ref.Reference;
 import java.nio.ByteBuffer;
+import java.util.Optional;
 
 /** A BPF object in libbpf: set up, then loaded once. Nothing is loaded that was not asked for. */
 public final class BpfObject implements AutoCloseable {
@@ -9,20 +11,34 @@ public final class BpfObject implements AutoCloseable {
     /** Lets libbpf print its progress, and the verifier's log, to standard error. */
     private static final boolean DEBUG = System.getenv("DOWSE_DEBUG") != null;
 
+    // A struct bpf_object_open_opts.
+    private static final int OPTIONS_SIZE = 56;
+    private static final int BTF_CUSTOM_PATH = 48;
+
     /** The object's bytes, which libbpf reads until the object is loaded. */
     @SuppressWarnings("FieldCanBeLocal")
     private final ByteBuffer image;
 
+    private final Optional<Descriptor> types;
     private long object;
 
-    public BpfObject(byte[] elf) {
+    /** {@code kernelTypes} is BTF to relocate against, in place of all of the kernel's. */
+    public BpfObject(byte[] elf, Optional<byte[]> kernelTypes) {
         if (!DEBUG) {
             LIBBPF.call("libbpf_set_print", 0);
         }
         image = Memory.copyOf(elf);
-        object = LIBBPF.call("bpf_object__open_mem", image, elf.length, null);
+        types = kernelTypes.map(Libc::fileInMemory);
+        Optional<ByteBuffer> path = types.map(file -> Memory.cString(file.path().toString()));
+        ByteBuffer options = Memory.allocate(OPTIONS_SIZE)
+                .putLong(0, OPTIONS_SIZE)
+                .putLong(BTF_CUSTOM_PATH, path.map(Memory::addressOf).orElse(0L));
+        object = LIBBPF.call("bpf_object__open_mem", image, elf.length, options);
+        Reference.reachabilityFence(path);
         if (object == 0) {
-            throw new SystemException("cannot open the BPF programs", NativeLibrary.errno());
+            int errno = NativeLibrary.errno();
+            types.ifPresent(Descriptor::close);
+            throw new SystemException("cannot open the BPF programs", errno);
         }
         for (long program = nextProgram(0); program != 0; program = nextProgram(program)) {
             LIBBPF.call("bpf_program__set_autoload", program, false);
@@ -74,6 +90,7 @@ public final class BpfObject implements AutoCloseable {
 
     public void load() {
         LIBBPF.check("load the BPF programs", "bpf_object__load", object);
+        types.ifPresent(Descriptor::close);
     }
 
     public BpfProgram program(String name) {
@@ -104,5 +121,6 @@ public final class BpfObject implements AutoCloseable {
     public void close() {
         LIBBPF.call("bpf_object__close", object);
         object = 0;
+        types.ifPresent(Descriptor::close);
     }
 }

@@ -32,6 +32,12 @@ public final class Libc {
 
     private Libc() {}
 
+    static Descriptor fileInMemory(byte[] content) {
+        Descriptor file = new Descriptor(C.check("make a file in memory", "memfd_create", "dowse", 1));
+        C.call("write", file.number(), Memory.copyOf(content), content.length);
+        return file;
+    }
+
     /** Opens a file, and never waits, not even if the path has become a FIFO. */
     public static Descriptor openForReading(Path path) {
         return openAt(null, PathBytes.of(path), O_NONBLOCK | O_NOCTTY);

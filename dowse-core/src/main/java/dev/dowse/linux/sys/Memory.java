@@ -10,6 +10,8 @@ import java.nio.ByteOrder;
 /** Native memory, seen as byte buffers in the machine's byte order. */
 @SuppressWarnings("restricted")
 public final class Memory {
+    private static final MemorySegment EVERYTHING = MemorySegment.NULL.reinterpret(Long.MAX_VALUE);
+
     private Memory() {}
 
     /** Allocates memory that is zeroed, and is freed by the garbage collector. */
@@ -41,7 +43,7 @@ public final class Memory {
     }
 
     static String stringAt(long address) {
-        return MemorySegment.ofAddress(address).reinterpret(Integer.MAX_VALUE).getString(0);
+        return EVERYTHING.getString(address);
     }
 
     /** The text from an offset to the next NUL, or to the buffer's end. */

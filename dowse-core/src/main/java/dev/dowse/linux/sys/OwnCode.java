@@ -11,8 +11,7 @@ public final class OwnCode implements AutoCloseable {
     private final long address;
 
     public OwnCode(byte[] code) {
-        file = new Descriptor(Libc.C.check("make a file in memory", "memfd_create", "dowse", 1));
-        Libc.C.call("write", file.number(), Memory.copyOf(code), code.length);
+        file = Libc.fileInMemory(code);
         address = Libc.C.call("mmap", 0, Libc.PAGE_SIZE, READ_AND_EXECUTE, PRIVATE, file.number(), 0);
         if (address == -1) {
             int errno = NativeLibrary.errno();

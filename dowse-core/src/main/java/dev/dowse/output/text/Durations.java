@@ -1,7 +1,5 @@
 package dev.dowse.output.text;
 
-import java.math.BigDecimal;
-
 /** Times for people: three figures and a unit. */
 final class Durations {
     private static final String[] UNITS = {"us", "ms", "s"};
@@ -18,6 +16,8 @@ final class Durations {
             value /= 1000;
         }
         int decimals = value >= 99.95 ? 0 : value >= 9.995 ? 1 : 2;
-        return BigDecimal.valueOf(Math.round(value * Math.pow(10, decimals)), decimals) + " " + UNITS[unit];
+        // BigDecimal would do this too, but takes 30 ms to initialise.
+        StringBuilder digits = new StringBuilder(Long.toString(Math.round(value * Math.pow(10, decimals))));
+        return (decimals == 0 ? digits : digits.insert(digits.length() - decimals, '.')) + " " + UNITS[unit];
     }
 }

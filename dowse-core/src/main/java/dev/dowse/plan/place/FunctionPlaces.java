@@ -45,7 +45,7 @@ final class FunctionPlaces {
         this.typed = typed;
         this.version = typed.contains("@") ? typed.substring(typed.lastIndexOf('@') + 1) : "";
         this.pattern = new NamePattern(typed.replaceFirst("@.*", ""));
-        object.functions().all().forEach(this::consider);
+        object.functions().holding(pattern.wordOfSymbols()).forEach(this::consider);
         if (version.isEmpty()) {
             // Lambdas are defined within other functions.
             (pattern.isGlob() || typed.contains("operator")
@@ -65,8 +65,7 @@ final class FunctionPlaces {
     }
 
     private void consider(FunctionSymbol symbol) {
-        if (!pattern.mayMatch(symbol.name())
-                || !(version.isEmpty() || version.equals(symbol.version()))
+        if (!(version.isEmpty() || version.equals(symbol.version()))
                 || object.elf().codeOffset(symbol.address()).isEmpty()) {
             return;
         }

@@ -46,7 +46,7 @@ final class MergedFunctions {
                 .filter(name -> !name.isStub())
                 .filter(name -> !name.source().plain().equals(name.base())
                         || name.base().equals(own)
-                        || file.debug().namesWithoutCode().contains(name.base()))
+                        || file.debug().hasFunctionWithoutCode(name.base()))
                 .map(name -> name.source().plain())
                 .collect(Collectors.toCollection(TreeSet::new));
     }

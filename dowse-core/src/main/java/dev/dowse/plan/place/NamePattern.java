@@ -40,8 +40,9 @@ final class NamePattern {
         return glob != null;
     }
 
-    boolean mayMatch(String symbol) {
-        return symbol.contains(word) || text.startsWith("_Z") || text.startsWith("_R");
+    /** A word that the symbol of each match holds; it may be empty. */
+    String wordOfSymbols() {
+        return text.startsWith("_Z") || text.startsWith("_R") ? "" : word;
     }
 
     /** A quick test of whether a function may match, given its name without qualifiers. */
