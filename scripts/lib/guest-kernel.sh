@@ -10,19 +10,10 @@ download_from_bookworm() {
     apt-get download -qq -o APT::Sandbox::User="$(id -un)" "$package" >&2
 }
 
-# download_from_backports VERSION: the same for Debian 13's backports, through an index that the machine's apt never sees.
+# download_from_backports VERSION: the same for Debian 13's backports.
 download_from_backports() {
-    local mirror release
-    ! can_install || update_package_lists
-    # shellcheck disable=SC2016 # The fields are apt's own.
-    mirror=$(apt-get indextargets --format '$(REPO_URI) $(CODENAME) $(LABEL)' |
-        awk '$2 == "bookworm" && $3 == "Debian" && !found++ { print $1 }')
-    [[ -n $mirror ]] || fail "apt knows no Debian mirror here; the guests need Debian 12"
-    mkdir -p lists/partial
-    echo "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $mirror trixie-backports main" >sources.list
-    local apt=(-o "Dir::Etc::SourceList=$PWD/sources.list" -o Dir::Etc::SourceParts=- -o "Dir::State::Lists=$PWD/lists"
-        -o "Dir::Cache=$PWD" -o Dir::State::status=/dev/null -o "APT::Sandbox::User=$(id -un)")
-    apt-get "${apt[@]}" update -qq >&2
+    local apt release
+    private_index trixie-backports
     release=$(apt-cache "${apt[@]}" pkgnames "linux-binary-$1." | sed -n 's/^linux-binary-\(.*+deb13-amd64\)$/\1/p' |
         sort --version-sort | tail -n 1)
     [[ -n $release ]] || fail "trixie-backports no longer offers Linux $1; give scripts/guest its successor"

@@ -79,6 +79,23 @@ from_conda_forge() {
         --override-channels --channel conda-forge "$@" >&2 </dev/null
 }
 
+# private_index SUITE: fetches into this folder an index of Debian that the machine's apt never sees. The array $apt
+# gets the options that use it.
+private_index() {
+    local mirror
+    ! can_install || update_package_lists
+    # shellcheck disable=SC2016 # The fields are apt's own.
+    mirror=$(apt-get indextargets --format '$(REPO_URI) $(CODENAME) $(LABEL)' |
+        awk '$2 == "bookworm" && $3 == "Debian" && !found++ { print $1 }')
+    [[ -n $mirror ]] || fail "apt knows no Debian mirror here, which $1 has to come from; run this on Debian 12"
+    mkdir -p lists/partial archives/partial
+    echo "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $mirror $1 main" >sources.list
+    apt=(-o "Dir::Etc::SourceList=$PWD/sources.list" -o Dir::Etc::SourceParts=- -o "Dir::State::Lists=$PWD/lists"
+        -o "Dir::Cache=$PWD" -o "Dir::Cache::Archives=$PWD/archives" -o Dir::State::status=/dev/null
+        -o "APT::Sandbox::User=$(id -un)")
+    apt-get "${apt[@]}" update -qq >&2
+}
+
 # Leaves JAVA_HOME at a JDK 25.
 need_jdk() {
     ! find_jdk || return 0

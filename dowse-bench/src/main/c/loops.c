@@ -1,5 +1,5 @@
 // usage: loops writes|stacks|pipes|FUNCTION COUNT FILE, or loops runs COUNT FILE COMMAND...
-// Does a thing COUNT times, and writes to FILE how long that took.
+// Does a thing COUNT times, and writes to FILE how long that took. It first waits $DELAY seconds for a tracer.
 #define _GNU_SOURCE
 #include <fcntl.h>
 #include <pthread.h>
@@ -111,6 +111,7 @@ int main(int argc, char **argv)
 {
     if (argc < 4)
         return 2;
+    sleep(atoi(getenv("DELAY") ?: "0"));
     long count = atol(argv[2]);
     int null = open("/dev/null", O_WRONLY | O_CLOEXEC);
     long elapsed = !strcmp(argv[1], "writes")   ? writes(null, count)

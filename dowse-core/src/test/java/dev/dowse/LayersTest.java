@@ -47,7 +47,7 @@ class LayersTest {
         "language.script.compile, abi arch binary.elf language.. linux.sys plan.. request wording",
         "capture.rings, abi event.. linux.sys plan request",
         "capture.load, abi capture.rings event language.expr linux.. plan request wording",
-        "capture.sources.., abi arch binary.elf capture.load capture.rings decode.stack decode.syscall decode.wire event.. language.expr linux.. plan request",
+        "capture.sources.., abi arch binary.elf capture.load capture.rings decode.stack decode.syscall decode.wire event.. language.expr linux.. plan request wording",
         "capture, abi capture.. decode.stack decode.syscall linux.. plan request wording",
         "stage stage.nest stage.profile stage.summary, abi event.. request wording",
         "stage.select, abi decode.syscall event.. plan plan.place request stage stage.summary wording",

@@ -4,9 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import java.io.IOException;
 import java.nio.file.Files;
-import java.util.ArrayDeque;
 import java.util.ArrayList;
-import java.util.Deque;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
@@ -26,9 +24,16 @@ public final class Bench {
     private Bench() {}
 
     public static void main(String[] args) throws IOException, InterruptedException {
-        Deque<String> options = new ArrayDeque<>(List.of(args));
-        int rounds = options.remove("--rounds") ? Integer.parseInt(options.pop()) : 5;
-        Pattern wanted = Pattern.compile(options.isEmpty() ? "" : options.pop());
+        List<String> words = new ArrayList<>(List.of(args));
+        int option = words.indexOf("--rounds");
+        String count = option < 0 ? "5" : option + 1 < words.size() ? words.remove(option + 1) : "";
+        words.remove("--rounds");
+        if (!count.matches("[1-9]\\d{0,3}") || words.size() > 1) {
+            System.err.println("usage: scripts/bench [PATTERN] [--rounds N]");
+            System.exit(2);
+        }
+        int rounds = Integer.parseInt(count);
+        Pattern wanted = Pattern.compile(String.join("", words));
         Shell shell = new Shell(Files.createTempDirectory("dowse-bench"));
         boolean exact = true;
         try {
@@ -39,12 +44,18 @@ public final class Bench {
                             ScriptContests.ALL,
                             ProfileContests.ALL,
                             RuntimeContests.ALL,
+                            StartContests.ALL,
                             WorkContests.ALL)
                     .flatMap(List::stream)
                     .toList()) {
                 exact &= !wanted.matcher(contest.name()).find() || hold(contest, shell, rounds);
             }
             exact &= !wanted.matcher(Reading.NAME).find() || Reading.measure(shell, rounds);
+            for (OwnCosts costs : OwnCosts.ALL) {
+                if (wanted.matcher(costs.name()).find()) {
+                    costs.measure(shell, rounds);
+                }
+            }
             for (Agreement agreement : Agreement.ALL) {
                 if (wanted.matcher(agreement.name()).find()) {
                     agreement.measure(shell);

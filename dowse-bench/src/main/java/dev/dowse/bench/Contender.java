@@ -1,5 +1,9 @@
 package dev.dowse.bench;
 
+import java.util.List;
+import java.util.Locale;
+import java.util.stream.Stream;
+
 /**
  * One way to trace a loop.
  *
@@ -38,6 +42,15 @@ record Contender(String name, String command, String count, double share, double
     /** The count is the second word of the line with this first word. */
     static String after(String firstWord) {
         return "awk '$1 == \"" + firstWord + "\" { print $2 }' $OUT";
+    }
+
+    /** This contender, and for one of Debian 12's bpftrace or strace also the present release of that. */
+    Stream<Contender> withNewer() {
+        if (!List.of("bpftrace", "strace").contains(name)) {
+            return Stream.of(this);
+        }
+        String newer = command.replaceFirst("\\b" + name + " ", "\\$NEW_" + name.toUpperCase(Locale.ROOT) + " ");
+        return Stream.of(this, new Contender(name + ", newer", newer, count, share, goal, loop));
     }
 
     Contender withShare(double part) {

@@ -10,6 +10,10 @@ import java.util.List;
 record Contest(String name, String loop, long count, List<Contender> contenders) {
     static final String REDIS = "$ROOT/scripts/lib/bench-redis $COUNT elapsed";
 
+    Contest {
+        contenders = contenders.stream().flatMap(Contender::withNewer).toList();
+    }
+
     Contest(String name, String loop, long count, Contender... contenders) {
         this(name, loop, count, List.of(contenders));
     }

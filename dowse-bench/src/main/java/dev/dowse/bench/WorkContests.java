@@ -6,7 +6,7 @@ import static dev.dowse.bench.Contender.attached;
 
 import java.util.List;
 
-/** What tracers cost real programs, and how long they take to start. */
+/** What tracers cost real programs. */
 final class WorkContests {
     private static final String RUNS = Contest.loop("runs");
 
@@ -17,19 +17,6 @@ final class WorkContests {
     private static final String COUNTING = "tracepoint:raw_syscalls:sys_enter /pid == $PID/ { @[args->id] = count(); }";
 
     static final List<Contest> ALL = List.of(
-            new Contest(
-                    "start to exit",
-                    RUNS + " true",
-                    3,
-                    starting("dowse", "$ROOT/target/dowse/bin/dowse trace -o $OUT true"),
-                    starting("in the checkout", "$DOWSE trace -o $OUT true"),
-                    starting(
-                                    "bpftrace",
-                                    "bpftrace -o $OUT -c /bin/true"
-                                            + " -e 'tracepoint:raw_syscalls:sys_enter /pid == cpid/ { @[args->id] = count(); }'")
-                            .withGoal(1),
-                    starting("perf trace", "perf trace -o $OUT true"),
-                    starting("strace", "strace -o $OUT true")),
             following("real work: a parallel C build", BUILD, 2),
             following("real work: Python's start-up", RUNS + " /usr/bin/python3 -c pass", 50),
             new Contest(
@@ -50,10 +37,6 @@ final class WorkContests {
                     attached("syscount", "syscount -L -p $PID >$OUT", UNCOUNTED)));
 
     private WorkContests() {}
-
-    private static Contender starting(String name, String command) {
-        return new Contender(name, RUNS + " " + command, UNCOUNTED);
-    }
 
     /** All syscalls of a command and its children, to a text file. bpftrace and libbpf-tools cannot follow children. */
     private static Contest following(String name, String loop, int count) {

@@ -37,6 +37,7 @@ import dev.dowse.plan.Plan;
 import dev.dowse.request.Mode;
 import dev.dowse.request.Request;
 import dev.dowse.wording.Setting;
+import dev.dowse.wording.StartSteps;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -100,6 +101,7 @@ public final class Capture implements AutoCloseable {
         Capture capture = new Capture(plan, command, rings);
         try {
             capture.attach(rings);
+            StartSteps.end();
             return capture;
         } catch (RuntimeException e) {
             capture.close();

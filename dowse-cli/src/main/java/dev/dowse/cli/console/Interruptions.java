@@ -46,7 +46,7 @@ public final class Interruptions {
         beginning.lock();
         try {
             command = launched;
-            T started = start.get();
+            T started = Progress.ofStart(start);
             stopping = () -> stop.accept(started);
             return started;
         } finally {

@@ -1,7 +1,6 @@
 package dev.dowse.cli.options;
 
 import dev.dowse.request.Target;
-import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.time.Duration;
 import java.util.HashSet;
@@ -39,9 +38,12 @@ public final class Quantities {
         if (unit == null) {
             throw new TypeConversionException("'" + text + "' is not " + example);
         }
-        BigInteger value = new BigDecimal(matcher.group(1))
-                .multiply(BigDecimal.valueOf(unit))
-                .toBigInteger();
+        // BigDecimal takes 30 ms to initialise, so the point is moved by hand.
+        String number = matcher.group(1);
+        int decimals = number.contains(".") ? number.length() - 1 - number.indexOf('.') : 0;
+        BigInteger value = new BigInteger(number.replace(".", ""))
+                .multiply(BigInteger.valueOf(unit))
+                .divide(BigInteger.TEN.pow(decimals));
         if (value.bitLength() >= Long.SIZE) {
             throw new TypeConversionException("'" + text + "' is too large; give " + example);
         }

@@ -23,9 +23,11 @@ import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.SequencedMap;
 import java.util.Set;
 import java.util.function.LongFunction;
 import org.jspecify.annotations.Nullable;
@@ -35,15 +37,19 @@ final class Disassembly implements MachineCode {
 
     private static final int DW_OP_BREGX = 0x92;
 
+    /** A decoded instruction takes over 100 bytes, and a large glob decodes millions. */
+    private static final int MOST_INSTRUCTIONS = 200_000;
+
     private final ObjectFile file;
 
-    private final Map<Long, Body> bodies = new HashMap<>();
+    private final SequencedMap<Long, Body> bodies = new LinkedHashMap<>();
     private final List<Extent> stubs;
     private final Callers callers = new Callers(this);
 
     /** The decoder is made when first needed: its tables take a while to build, and most stacks never need it. */
     private @Nullable Decoder decoder;
 
+    private int instructionsKept;
     private Extent segment = new Extent(0, 0);
     private ByteBuffer window = ByteBuffer.allocate(0);
     private @Nullable Map<String, List<Extent>> coldParts;
@@ -106,6 +112,11 @@ final class Disassembly implements MachineCode {
         if (known == null) {
             known = new Body(this, start, extentsOf(start));
             bodies.put(start, known);
+            instructionsKept += known.instructions().size();
+            while (instructionsKept > MOST_INSTRUCTIONS && bodies.size() > 1) {
+                instructionsKept -=
+                        bodies.pollFirstEntry().getValue().instructions().size();
+            }
         }
         return known;
     }

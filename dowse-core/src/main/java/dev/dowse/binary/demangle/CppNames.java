@@ -22,7 +22,8 @@ final class CppNames {
     private CppNames() {}
 
     static Optional<String> demangle(String symbol) {
-        if (!symbol.startsWith("_Z") || bound(symbol) > LARGEST_BOUND.get()) {
+        if (!symbol.startsWith("_Z")
+                || (roughBound(symbol) > LARGEST_BOUND.get() && bound(symbol) > LARGEST_BOUND.get())) {
             return Optional.empty();
         }
         Optional<String> text = Cxxabi.demangle(symbol);
@@ -31,6 +32,15 @@ final class CppNames {
             return Optional.empty();
         }
         return text;
+    }
+
+    /** Each reference ends in an underscore, and at most doubles the length. That settles most symbols quickly. */
+    private static double roughBound(String symbol) {
+        double bound = symbol.length();
+        for (int at = symbol.indexOf('_', 1); at > 0; at = symbol.indexOf('_', at + 1)) {
+            bound *= 2;
+        }
+        return bound;
     }
 
     /**

@@ -7,6 +7,7 @@ import dev.dowse.linux.sys.SystemException;
 import dev.dowse.plan.Actions;
 import dev.dowse.plan.Plan;
 import dev.dowse.wording.Setting;
+import dev.dowse.wording.StartSteps;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -35,6 +36,7 @@ public record Loading(
     }
 
     public BpfPrograms load() {
+        StartSteps.begin(() -> "loading the BPF programs");
         return plan.script().map(this::loadScript).orElseGet(() -> {
             String name = plan.context().counts().isEmpty() ? usualName() : "counting.bpf.o";
             return load(image(name).open(), false, maps);

@@ -19,12 +19,17 @@ import java.util.Optional;
  */
 public final class Ring {
     private static final int BUSY = 1 << 31;
+    private static final int CACHE_LINE = 64;
 
     private final int descriptor;
     private final ByteBuffer reader;
     private final ByteBuffer writers;
     private final int mask;
     private long position;
+
+    /** This keeps the compiler from dropping the loads. */
+    @SuppressWarnings("UnusedVariable")
+    private int fetched;
 
     public Ring(BpfMap map, int size, Libc.Mappings mappings) {
         this.descriptor = map.descriptor();
@@ -54,6 +59,18 @@ public final class Ring {
         int header = writers.getInt(offset(at));
         VarHandle.acquireFence();
         return (header & BUSY) != 0;
+    }
+
+    /**
+     * Loads each cache line of a stretch. Another CPU has written them, and a walk from record to record would wait for
+     * each in turn, while these loads all wait at once.
+     */
+    void fetch(long from, long until) {
+        int sum = 0;
+        for (int at = offset(from), end = at + (int) (until - from); at < end; at += CACHE_LINE) {
+            sum += writers.get(at);
+        }
+        fetched = sum;
     }
 
     long timeAt(long at) {

@@ -41,6 +41,9 @@ final class RingMerger {
         for (int i = 0; i < rings.length; i++) {
             visible[i] = rings[i].end();
         }
+        for (int i = 0; i < rings.length; i++) {
+            rings[i].fetch(rings[i].position(), Math.min(due[i], rings[i].position() + batch.room()));
+        }
         while (anyDue()) {
             int earliest = -1;
             long earliestTime = Long.MAX_VALUE;

@@ -6,13 +6,13 @@ import dev.dowse.abi.Abi;
 import dev.dowse.decode.runtime.RuntimeBuild;
 import dev.dowse.event.Stack;
 import dev.dowse.linux.proc.Task;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.TreeMap;
 import java.util.function.LongSupplier;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The code of one process, as of the record that is being read. */
@@ -55,10 +55,12 @@ final class AddressSpace {
             LongSupplier clock) {
         this.codeFiles = codeFiles;
         this.runtimes = files.runtimes();
-        this.lineage = Stream.concat(Stream.of(pid), parent == null ? Stream.empty() : parent.lineage.stream())
-                .distinct()
-                .limit(ANCESTORS_KEPT)
-                .toList();
+        this.lineage = new ArrayList<>(List.of(pid));
+        for (int ancestor : parent == null ? List.<Integer>of() : parent.lineage) {
+            if (ancestor != pid && lineage.size() < ANCESTORS_KEPT) {
+                lineage.add(ancestor);
+            }
+        }
         this.jit = new JitNames(files, lineage, innerPid, born, clock);
     }
 

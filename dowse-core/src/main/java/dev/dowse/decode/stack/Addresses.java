@@ -7,7 +7,10 @@ import org.jspecify.annotations.Nullable;
 
 /** A map from addresses that does not box its keys. */
 final class Addresses<T> {
-    private long[] keys = new long[64];
+    /** Most of a process's tables stay empty, and the others soon need this many slots. */
+    private static final int GROWN = 256;
+
+    private long[] keys = new long[8];
     private List<@Nullable T> values = empty(keys.length);
     private int size;
 
@@ -33,7 +36,7 @@ final class Addresses<T> {
         if (2 * size > keys.length) {
             long[] oldKeys = keys;
             List<@Nullable T> oldValues = values;
-            keys = new long[2 * keys.length];
+            keys = new long[Math.max(2 * keys.length, GROWN)];
             values = empty(keys.length);
             for (int i = 0; i < oldKeys.length; i++) {
                 if (oldValues.get(i) != null) {

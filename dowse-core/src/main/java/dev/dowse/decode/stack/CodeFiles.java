@@ -24,6 +24,9 @@ final class CodeFiles implements AutoCloseable {
 
     private static final long RETRY_NANOS = 1_000_000_000;
 
+    /** How often the unmapped files' memory is added up, at most. */
+    private static final long SUM_NANOS = 20_000_000;
+
     private record Failure(int pid, long nextTry) {}
 
     private final FileSnapshots snapshots;
@@ -37,6 +40,7 @@ final class CodeFiles implements AutoCloseable {
     private final Set<Mapping.File> unmapped = new LinkedHashSet<>();
 
     private boolean hasNewlyUnmapped;
+    private long nextSum = Long.MIN_VALUE;
 
     CodeFiles(FileSnapshots snapshots, Stacks.Options options, Consumer<String> notices) {
         this.snapshots = snapshots;
@@ -59,9 +63,10 @@ final class CodeFiles implements AutoCloseable {
 
     /** Drops the oldest unmapped files while they exceed the limits. {@code time} is that of the record. */
     void evict(long time) {
-        if (!hasNewlyUnmapped) {
+        if (!hasNewlyUnmapped || (unmapped.size() <= MOST_UNMAPPED && time < nextSum)) {
             return;
         }
+        nextSum = time + SUM_NANOS;
         hasNewlyUnmapped = false;
         long bytes = unmapped.stream().mapToLong(this::memoryOf).sum();
         for (Iterator<Mapping.File> files = unmapped.iterator();

@@ -2,6 +2,7 @@ package dev.dowse.decode.stack;
 
 import dev.dowse.arch.Architecture;
 import dev.dowse.event.Frame;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalInt;
@@ -57,17 +58,19 @@ final class CodePoints {
     }
 
     private static List<Frame> named(CodePoint point, long address) {
-        return point.frames().stream()
-                .map(f -> new Frame(
-                        address,
-                        f.function(),
-                        f.object(),
-                        f.offset(),
-                        f.functionOffset(),
-                        f.file(),
-                        f.line(),
-                        f.inlined()))
-                .toList();
+        List<Frame> frames = new ArrayList<>(point.frames().size());
+        for (Frame f : point.frames()) {
+            frames.add(new Frame(
+                    address,
+                    f.function(),
+                    f.object(),
+                    f.offset(),
+                    f.functionOffset(),
+                    f.file(),
+                    f.line(),
+                    f.inlined()));
+        }
+        return frames;
     }
 
     static Frame frame(long address, Optional<String> function, String object, long offset, long start) {

@@ -9,11 +9,13 @@ import dev.dowse.linux.sys.SystemException;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.SequencedMap;
+import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 
@@ -25,6 +27,8 @@ final class FileSnapshots implements AutoCloseable {
     /** The memory allowed for files that no stack has needed yet, and again for those that no process maps any more. */
     static final long SPARE_BYTES = Math.min(256 << 20, Runtime.getRuntime().maxMemory() / 4);
 
+    private static final int MOST_INSTALLED = 1024;
+
     /** A path that may lead to a file, and the folder in /proc of a process that has it. */
     private record Way(String name, Path process) {}
 
@@ -34,6 +38,7 @@ final class FileSnapshots implements AutoCloseable {
     private final Map<Mapping.File, Long> lastMapped = new HashMap<>();
 
     private final SequencedMap<Mapping.File, FileSnapshot> ahead = new LinkedHashMap<>();
+    private final Set<Mapping.File> installed = new HashSet<>();
     private long bytesAhead;
     private boolean closed;
 
@@ -67,6 +72,13 @@ final class FileSnapshots implements AutoCloseable {
      * process has ended.
      */
     private boolean isInstalled(Mapping mapping) {
+        if (installed.size() >= MOST_INSTALLED) {
+            installed.clear();
+        }
+        return installed.contains(mapping.file()) || (isInPlace(mapping) && installed.add(mapping.file()));
+    }
+
+    private boolean isInPlace(Mapping mapping) {
         try {
             return (mapping.path().startsWith("/usr/") || mapping.path().startsWith("/lib"))
                     && mapping.identity().modifiedNanos() < began

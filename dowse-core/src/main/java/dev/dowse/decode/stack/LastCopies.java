@@ -25,10 +25,14 @@ final class LastCopies {
         int next = at + Abi.Stack.BYTES;
         int changed = next + data.getChar(at + Abi.Stack.CHANGED_LINES) * Abi.COPY_LINE;
         for (int first = 0; first < Abi.COPY_LINES; first += Long.SIZE) {
-            for (long bits = data.getLong(changed + first / Byte.SIZE); bits != 0; bits &= bits - 1) {
-                int line = first + Long.numberOfTrailingZeros(bits);
-                whole.put(Abi.Stack.BYTES + line * Abi.COPY_LINE, data, next, Abi.COPY_LINE);
-                next += Abi.COPY_LINE;
+            // Each run of changed lines is one copy.
+            for (long bits = data.getLong(changed + first / Byte.SIZE);
+                    bits != 0;
+                    bits &= bits + Long.lowestOneBit(bits)) {
+                int start = Long.numberOfTrailingZeros(bits);
+                int size = Long.numberOfTrailingZeros(~(bits >>> start)) * Abi.COPY_LINE;
+                whole.put(Abi.Stack.BYTES + (first + start) * Abi.COPY_LINE, data, next, size);
+                next += size;
             }
         }
         return whole;

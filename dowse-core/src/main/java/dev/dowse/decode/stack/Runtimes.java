@@ -15,6 +15,7 @@ import dev.dowse.decode.runtime.v8.V8Reader;
 import dev.dowse.linux.proc.ProcessMemory;
 import dev.dowse.linux.proc.Task;
 import dev.dowse.linux.sys.SystemException;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.Comparator;
@@ -96,7 +97,12 @@ public final class Runtimes {
     /** Whether a library's name says that it may hold a runtime. */
     public static boolean mayBeIn(String path) {
         String name = path.substring(path.lastIndexOf('/') + 1);
-        return READERS.stream().anyMatch(reader -> reader.mayBeIn(name));
+        for (RuntimeReader reader : READERS) {
+            if (reader.mayBeIn(name)) {
+                return true;
+            }
+        }
+        return false;
     }
 
     @Nullable
@@ -128,15 +134,16 @@ public final class Runtimes {
      * {@link AddressSpace}. Where the {@code program} is not known, it is taken to be the first of the files.
      */
     Hosted find(List<Integer> lineage, Collection<Mapping> mappings, Mapping.@Nullable File program) {
-        List<Mapping> ofFiles = mappings.stream().filter(Mapping::isFile).toList();
-        Mapping.File main = program != null || ofFiles.isEmpty()
-                ? program
-                : ofFiles.getFirst().file();
+        Mapping.File main = program;
+        List<Mapping> candidates = new ArrayList<>();
+        for (Mapping mapping : mappings) {
+            main = main == null && mapping.isFile() ? mapping.file() : main;
+            if (mapping.isFile() && (mapping.file().equals(main) || mayBeIn(mapping.path()))) {
+                candidates.add(mapping);
+            }
+        }
         // V8 maps a small part of its file a second time.
-        List<Mapping> candidates = ofFiles.stream()
-                .filter(mapping -> mapping.file().equals(main) || mayBeIn(mapping.path()))
-                .sorted(Comparator.comparingLong(mapping -> mapping.start() - mapping.end()))
-                .toList();
+        candidates.sort(Comparator.comparingLong(mapping -> mapping.start() - mapping.end()));
         Hosted best = Hosted.NONE;
         for (Mapping mapping : candidates) {
             Examined file = examined(mapping, lineage);

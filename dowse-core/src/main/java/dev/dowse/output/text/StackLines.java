@@ -1,19 +1,33 @@
 package dev.dowse.output.text;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
 import dev.dowse.event.Frame;
 import dev.dowse.event.Stack;
+import java.util.HashMap;
 import java.util.IdentityHashMap;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalInt;
 
 /** Writes a stack, a frame on each line. A stack that comes again is not laid out again. */
 final class StackLines {
     private static final int MOST_BYTES_KEPT = 8 << 20;
+    private static final int BYTES_FOR_LINE = 100;
+    private static final int BYTES_FOR_FRAME = 60;
     private static final String INDENT = " ".repeat(8);
 
     private final boolean colour;
     private final IdentityHashMap<Stack, byte[]> known = new IdentityHashMap<>();
+    private final Map<Line, byte[]> lines = new HashMap<>();
     private int bytesKept;
+
+    /** All of a frame but its address, which differs from one process to the next. */
+    private record Line(
+            Optional<String> function,
+            Optional<String> object,
+            long offset,
+            Optional<String> file,
+            OptionalInt line,
+            boolean inlined) {}
 
     StackLines(boolean colour) {
         this.colour = colour;
@@ -21,17 +35,18 @@ final class StackLines {
 
     /** Writes a stack's lines. Each starts with its line break. */
     void write(Stack stack, TextBuffer out) {
-        byte[] lines = known.get(stack);
-        if (lines == null) {
-            lines = layOut(stack);
-            bytesKept += lines.length;
+        byte[] whole = known.get(stack);
+        if (whole == null) {
+            whole = layOut(stack);
+            bytesKept += whole.length + BYTES_FOR_FRAME * stack.frames().size();
             if (bytesKept > MOST_BYTES_KEPT) {
                 known.clear();
+                lines.clear();
                 bytesKept = 0;
             }
-            known.put(stack, lines);
+            known.put(stack, whole);
         }
-        out.put(lines);
+        out.put(whole);
     }
 
     private byte[] layOut(Stack stack) {
@@ -43,10 +58,24 @@ final class StackLines {
                         .style(TextBuffer.Style.NOTE)
                         .text("<cut: " + reason + ">")
                         .plain());
-        return out.toString().getBytes(UTF_8);
+        return out.toBytes();
     }
 
-    private static void write(Frame frame, TextBuffer out) {
+    private void write(Frame frame, TextBuffer out) {
+        Line line =
+                new Line(frame.function(), frame.object(), frame.offset(), frame.file(), frame.line(), frame.inlined());
+        byte[] bytes = lines.get(line);
+        if (bytes == null) {
+            TextBuffer fresh = new TextBuffer(colour);
+            layOut(frame, fresh);
+            bytes = fresh.toBytes();
+            bytesKept += bytes.length + BYTES_FOR_LINE;
+            lines.put(line, bytes);
+        }
+        out.put(bytes);
+    }
+
+    private static void layOut(Frame frame, TextBuffer out) {
         out.ascii("\n" + INDENT).text(frame.label()).style(TextBuffer.Style.FAINT);
         frame.file()
                 .ifPresent(file -> out.text(" at " + file.substring(file.lastIndexOf('/') + 1)

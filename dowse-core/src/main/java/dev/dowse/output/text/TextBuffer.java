@@ -185,6 +185,10 @@ final class TextBuffer {
         }
     }
 
+    byte[] toBytes() {
+        return Arrays.copyOf(bytes, size);
+    }
+
     @Override
     public String toString() {
         return new String(bytes, 0, size, UTF_8);

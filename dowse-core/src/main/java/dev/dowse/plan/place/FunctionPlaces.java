@@ -10,6 +10,7 @@ import dev.dowse.binary.elf.FunctionSymbol;
 import dev.dowse.binary.elf.ObjectFile;
 import dev.dowse.binary.elf.SymbolName;
 import dev.dowse.request.RequestException;
+import dev.dowse.wording.StartSteps;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -26,6 +27,9 @@ import java.util.stream.Collectors;
 
 /** The places where the functions of a name begin: their symbols, their clones and their inlined copies. */
 final class FunctionPlaces {
+    /** More would take minutes and gigabytes to plan and to place. */
+    private static final int MOST_FUNCTIONS = 20_000;
+
     private final Inspection file;
     private final ObjectFile object;
     private final String typed;
@@ -34,6 +38,8 @@ final class FunctionPlaces {
 
     private final List<Match> symbols = new ArrayList<>();
     private final Map<Subprogram, String> functions = new LinkedHashMap<>();
+    private final Set<Long> addresses = new HashSet<>();
+    private final Set<String> splitUnseen = new TreeSet<>();
     private int bestRank = NamePattern.NO_MATCH - 1;
 
     /** A symbol that matches; {@code isExact} if the symbol was named with its suffix. */
@@ -44,8 +50,10 @@ final class FunctionPlaces {
         this.object = file.file();
         this.typed = typed;
         this.version = typed.contains("@") ? typed.substring(typed.lastIndexOf('@') + 1) : "";
+        StartSteps.begin(() -> "looking for " + typed + " in " + file.name());
         this.pattern = new NamePattern(typed.replaceFirst("@.*", ""));
-        object.functions().holding(pattern.wordOfSymbols()).forEach(this::consider);
+        object.functions().holding(pattern.wordOfSymbols()).stream().distinct().forEach(this::consider);
+        requireFew();
         if (version.isEmpty()) {
             // Lambdas are defined within other functions.
             (pattern.isGlob() || typed.contains("operator")
@@ -59,6 +67,7 @@ final class FunctionPlaces {
         if (rank < bestRank) {
             bestRank = rank;
             symbols.clear();
+            addresses.clear();
             functions.clear();
         }
         return rank == bestRank;
@@ -82,6 +91,18 @@ final class FunctionPlaces {
         if (admits(rank)) {
             symbols.add(
                     new Match(symbol, name, source, isExact && !name.suffix().isEmpty()));
+            addresses.add(symbol.address());
+            // A match of a whole name is not displaced by a later one.
+            if (rank <= NamePattern.WHOLE_BY_GLOB) {
+                requireFew();
+            }
+        }
+    }
+
+    private void requireFew() {
+        if (addresses.size() > MOST_FUNCTIONS) {
+            throw new RequestException(typed + " matches more than " + MOST_FUNCTIONS + " functions in " + file.name()
+                    + "; narrow it, or give several events that each match fewer");
         }
     }
 
@@ -156,6 +177,12 @@ final class FunctionPlaces {
                 .filter(match -> match.name().isRest() && !match.isExact())
                 .distinct()
                 .forEach(rest -> coverRest(rest, places));
+        if (!splitUnseen.isEmpty()) {
+            file.notices()
+                    .add("the compiler split " + Suggestions.few(splitUnseen) + " in " + file.name()
+                            + " and may have inlined " + (splitUnseen.size() == 1 ? "its start" : "their starts")
+                            + "; without debug information, calls that end there are not seen");
+        }
         if (places.isEmpty()) {
             throw functions.isEmpty()
                     ? new UnknownFunction(file).error(typed, pattern.isGlob())
@@ -265,9 +292,7 @@ final class FunctionPlaces {
         long address = rest.symbol().address();
         Optional<Subprogram> function = file.debug().functionAt(address).map(Instance::function);
         if (function.isEmpty()) {
-            file.notices()
-                    .add("the compiler split " + name + " in " + file.name() + " and may have inlined its start;"
-                            + " without debug information, calls that end there are not seen");
+            splitUnseen.add(name);
         }
         Set<Long> probed = places.stream()
                 .filter(place -> place.name().equals(name))

@@ -13,6 +13,8 @@ final class NamePattern {
     /** The rank of a name that does not match, which is greater than that of any match. */
     static final int NO_MATCH = 4;
 
+    static final int WHOLE_BY_GLOB = 1;
+
     private static final Pattern WORD = Pattern.compile("\\w+");
     private static final Pattern TRAIT = Pattern.compile("^<(.*?) as .*>(?=::)");
     private static final List<String> UNWRITTEN = List.of("(anonymous namespace)::", "__cxx11::", "__1::");
@@ -56,10 +58,16 @@ final class NamePattern {
         for (String spelling : spellings(name)) {
             String whole = spelling.indexOf(' ') < 0 ? spelling : spelling.replace(" ", "");
             best = Math.min(best, rankWhole(whole));
-            for (int at = 1; at < whole.length() && best > 2; at++) {
+            // The end of a name starts after a separator that is outside template arguments and parameters.
+            for (int at = 1, depth = 0; at < whole.length() && best > 2; at++) {
                 char before = whole.charAt(at - 1);
-                if (before == '.' || before == '/' || (before == ':' && whole.charAt(at) != ':')) {
-                    best = Math.min(best, isInside(whole, at) ? NO_MATCH : 2 + rankWhole(whole.substring(at)));
+                depth += switch (before) {
+                    case '<', '(', '[' -> 1;
+                    case '>', ')', ']' -> -1;
+                    default -> 0;
+                };
+                if (depth <= 0 && (before == '.' || before == '/' || (before == ':' && whole.charAt(at) != ':'))) {
+                    best = Math.min(best, 2 + rankWhole(whole.substring(at)));
                 }
             }
         }
@@ -72,16 +80,7 @@ final class NamePattern {
     }
 
     private int rankWhole(String name) {
-        return name.equals(text) ? 0 : glob != null && glob.test(name) ? 1 : NO_MATCH;
-    }
-
-    /** Whether a place is within template arguments or parameters. */
-    private static boolean isInside(String name, int at) {
-        return name.chars()
-                        .limit(at)
-                        .map(c -> "<([".indexOf(c) >= 0 ? 1 : ">)]".indexOf(c) >= 0 ? -1 : 0)
-                        .sum()
-                > 0;
+        return name.equals(text) ? 0 : glob != null && glob.test(name) ? WHOLE_BY_GLOB : NO_MATCH;
     }
 
     private List<String> spellings(SourceName name) {

@@ -16,6 +16,7 @@ import dev.dowse.plan.Probes;
 import dev.dowse.plan.Site;
 import dev.dowse.plan.UprobePlan;
 import dev.dowse.request.RequestException;
+import dev.dowse.wording.StartSteps;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -95,6 +96,7 @@ public final class UprobeSource implements Source {
 
     @Override
     public void attach(BpfPrograms bpf) {
+        StartSteps.begin(() -> "placing " + plan.probes().sites().size() + " breakpoints");
         Guard guard = bpf.ownLongest(new Guard(bpf));
         this.guard = guard;
         Breakpoints breakpoints = new Breakpoints(bpf, guard, links, plan.probes());
