@@ -67,15 +67,27 @@ public final class Main {
             System.exit(ExitStatus.OWN_FAILURE);
             return;
         }
-        if (Boolean.getBoolean("dowse.training")) {
-            Training.run();
-        }
         StandardOutput out = StandardOutput.install();
         Interruptions interruptions = Interruptions.watch(launcher);
         HeapKeeper.start();
-        if (args.length > 0 && List.of("trace", "record", "profile").contains(args[0])) {
+        if (Boolean.getBoolean("dowse.training")) {
+            Training.run(words -> execute(launcher, interruptions, words));
+        }
+        if (args.length > 0
+                && List.of("trace", "record", "profile").contains(args[0])
+                && !args[args.length - 1].equals("--help")) {
             launcher.expectTrace();
         }
+        int status = execute(launcher, interruptions, args);
+        if (status == 0 && out.reportFailure()) {
+            status = ExitStatus.OWN_FAILURE;
+        }
+        launcher.stopWaiting();
+        // There is no shutdown hook, and an exit would first look for a logger.
+        Runtime.getRuntime().halt(status);
+    }
+
+    private static int execute(Launcher launcher, Interruptions interruptions, String... args) {
         CommandLine line = withCommands(launcher, interruptions, List.of(args))
                 .registerConverter(
                         Path.class,
@@ -89,17 +101,11 @@ public final class Main {
         line.getSubcommands().values().stream()
                 .filter(command -> command.getMixins().values().stream().anyMatch(Run.class::isInstance))
                 .forEach(command -> command.setStopAtPositional(true));
-        int status = ExitStatus.WRONG_REQUEST;
         if (args.length == 0) {
             line.usage(System.err);
-        } else {
-            status = line.execute(args);
+            return ExitStatus.WRONG_REQUEST;
         }
-        if (status == 0 && out.reportFailure()) {
-            status = ExitStatus.OWN_FAILURE;
-        }
-        launcher.stopWaiting();
-        System.exit(status);
+        return line.execute(args);
     }
 
     private static CommandLine withCommands(Launcher launcher, Interruptions interruptions, List<String> arguments) {

@@ -15,6 +15,7 @@ import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.function.Consumer;
 import java.util.stream.Stream;
 
 /** Uses the features that the build's own command line cannot, to get their classes into the AOT cache. */
@@ -23,7 +24,23 @@ final class Training {
 
     private Training() {}
 
-    static void run() {
+    /** {@code command} runs dowse with some arguments, in this JVM. */
+    static void run(Consumer<String[]> command) {
+        Stream.of(
+                        "--help",
+                        "--version",
+                        "trace --help",
+                        "profile --time 1.5s --help",
+                        "record --help",
+                        "report --help",
+                        "script --help",
+                        "trace --no-such-option",
+                        "no-such-command",
+                        "trace -o /no/such/file true")
+                .forEach(line -> command.accept(line.split(" ", -1)));
+        trace(
+                Request.builder().event("call:libc:malloc").summary(Request.Grouping.TOGETHER, false),
+                Output.text(OutputStream.nullOutputStream()));
         Host.check();
         trace(Request.builder().userStacks().kernelStacks(), Output.text(OutputStream.nullOutputStream()));
         trace(Request.builder().profile(), Output.text(OutputStream.nullOutputStream()));

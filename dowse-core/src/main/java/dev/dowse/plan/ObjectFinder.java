@@ -13,6 +13,7 @@ import dev.dowse.plan.place.Inspection;
 import dev.dowse.plan.place.Suggestions;
 import dev.dowse.request.DebugFiles;
 import dev.dowse.request.RequestException;
+import dev.dowse.wording.StartSteps;
 import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
@@ -73,6 +74,7 @@ final class ObjectFinder {
 
     /** Starts an inspection of the file, which then owns {@code elf} and closes it. */
     Inspection inspect(ElfFile elf, DebugFiles debugFiles, boolean sharesLoader) {
+        StartSteps.begin(() -> "reading the symbols of " + elf.name());
         List<String> roots = Stream.of(loader.root(), "").distinct().toList();
         DebugSearch search = new DebugSearch(roots, debugFiles.folders(), debugFiles.asksDebuginfod());
         return new Inspection(ObjectFile.open(elf, search), sharesLoader);

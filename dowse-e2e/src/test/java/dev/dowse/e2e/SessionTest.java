@@ -273,8 +273,9 @@ class SessionTest extends Sessions {
     @Test
     @Tag(Runner.SOAK)
     void twoHundredCyclesLeakNothing() throws Exception {
-        // Otherwise the heap's pages would become resident one by one.
-        environment.put("DOWSE_JVM_OPTION", "-XX:+AlwaysPreTouch");
+        // Otherwise the heap's pages would become resident one by one, and jcmd could not look at them.
+        Path options = Files.writeString(folder.resolve("jvm"), "-XX:+AlwaysPreTouch -XX:-DisableAttachMechanism");
+        environment.put("DOWSE_JVM_OPTION", "@" + options);
         Job target = underLoad();
         long process = processOf("s");
         switchEvents(target, 50);
