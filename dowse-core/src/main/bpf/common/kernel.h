@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 // The fields of the kernel's structures that dowse reads. libbpf finds their real offsets when it loads the programs.
 #pragma once
+#include "abi/casts.h"
 #include <linux/bpf.h>
 #include <stdbool.h>
 
@@ -355,6 +356,7 @@ struct task_struct {
     struct seccomp seccomp;
     struct css_set *cgroups;
     struct uprobe_task *utask;
+    unsigned long jobctl;
     unsigned long sas_ss_sp;
     unsigned long sas_ss_size;
 };
@@ -368,7 +370,12 @@ struct trace_event_raw_sched_process_exec {
     int old_pid;
 };
 
+struct bpf_iter_meta {
+    struct seq_file *seq;
+};
+
 struct bpf_iter__task {
+    struct bpf_iter_meta *meta;
     struct task_struct *task;
 };
 
@@ -381,9 +388,9 @@ struct bpf_iter__task {
 // kernel lacks it without a privilege of its own. So casts take a build of its own.
 void *bpf_rdonly_cast(void *address, __u32 type) __ksym;
 
-// Any structure that starts with a word will do. What cannot be read is zero.
-#define PEEK(type, address) \
-    (*(const volatile type *)bpf_rdonly_cast((void *)(address), bpf_core_type_id_kernel(struct timespec64)))
+// Any structure that starts with a word will do, and the tracer puts the id of one in place of CAST_TYPE.
+// What cannot be read is zero.
+#define PEEK(type, address) (*(const volatile type *)bpf_rdonly_cast((void *)(address), CAST_TYPE))
 #endif
 
 // Reads kernel memory. The size must be a constant.

@@ -32,6 +32,7 @@ import picocli.CommandLine;
         name = "dowse",
         description = "Shows a running program's function calls and system calls on one timeline.",
         mixinStandardHelpOptions = true,
+        addMethodSubcommands = false,
         versionProvider = Version.class,
         footer = {
             "",
@@ -45,6 +46,16 @@ import picocli.CommandLine;
         })
 public final class Main {
 
+    private static final List<Class<?>> COMMANDS = List.of(
+            TraceCommand.class,
+            ProfileCommand.class,
+            RecordCommand.class,
+            ReportCommand.class,
+            ScriptCommand.class,
+            SessionCommand.class,
+            ListCommand.class,
+            DoctorCommand.class);
+
     private Main() {}
 
     public static void main(String[] decoded) {
@@ -56,15 +67,27 @@ public final class Main {
             System.exit(ExitStatus.OWN_FAILURE);
             return;
         }
-        if (Boolean.getBoolean("dowse.training")) {
-            Training.run();
-        }
         StandardOutput out = StandardOutput.install();
         Interruptions interruptions = Interruptions.watch(launcher);
         HeapKeeper.start();
-        if (args.length > 0 && List.of("trace", "record", "profile").contains(args[0])) {
+        if (Boolean.getBoolean("dowse.training")) {
+            Training.run(words -> execute(launcher, interruptions, words));
+        }
+        if (args.length > 0
+                && List.of("trace", "record", "profile").contains(args[0])
+                && !args[args.length - 1].equals("--help")) {
             launcher.expectTrace();
         }
+        int status = execute(launcher, interruptions, args);
+        if (status == 0 && out.reportFailure()) {
+            status = ExitStatus.OWN_FAILURE;
+        }
+        launcher.stopWaiting();
+        // There is no shutdown hook, and an exit would first look for a logger.
+        Runtime.getRuntime().halt(status);
+    }
+
+    private static int execute(Launcher launcher, Interruptions interruptions, String... args) {
         CommandLine line = withCommands(launcher, interruptions, List.of(args))
                 .registerConverter(
                         Path.class,
@@ -78,17 +101,11 @@ public final class Main {
         line.getSubcommands().values().stream()
                 .filter(command -> command.getMixins().values().stream().anyMatch(Run.class::isInstance))
                 .forEach(command -> command.setStopAtPositional(true));
-        int status = ExitStatus.WRONG_REQUEST;
         if (args.length == 0) {
             line.usage(System.err);
-        } else {
-            status = line.execute(args);
+            return ExitStatus.WRONG_REQUEST;
         }
-        if (status == 0 && out.reportFailure()) {
-            status = ExitStatus.OWN_FAILURE;
-        }
-        launcher.stopWaiting();
-        System.exit(status);
+        return line.execute(args);
     }
 
     private static CommandLine withCommands(Launcher launcher, Interruptions interruptions, List<String> arguments) {
@@ -101,8 +118,15 @@ public final class Main {
         commands.put("session", () -> SessionCommand.of(launcher, interruptions, arguments));
         commands.put("list", ListCommand::new);
         commands.put("doctor", DoctorCommand::new);
-        return Subcommands.of(new Main(), commands, arguments.stream().findFirst())
-                .addSubcommand(new DocumentsCommand(launcher, interruptions));
+        if (arguments.contains(DocumentsCommand.NAME)) {
+            commands.put(DocumentsCommand.NAME, () -> new DocumentsCommand(launcher, interruptions));
+        } else if (arguments.stream().noneMatch(commands::containsKey)) {
+            return Subcommands.listed(new Main(), COMMANDS);
+        }
+        return Subcommands.of(
+                new Main(),
+                commands,
+                arguments.stream().findFirst().filter(name -> !name.equals(DocumentsCommand.NAME)));
     }
 
     private static int wrongUsage(CommandLine.ParameterException e) {

@@ -42,6 +42,7 @@ import dev.dowse.request.Mode;
 import dev.dowse.request.Request;
 import dev.dowse.request.Target;
 import dev.dowse.wording.Setting;
+import dev.dowse.wording.StartSteps;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -85,13 +86,13 @@ public final class Capture implements AutoCloseable {
     public static void prepare() {
         Yielding.allow();
         Threads.start("prepare", () -> {
-            SyscallTable.get();
             try {
                 Loading.readAhead();
                 PerfHooks.areUsed();
             } catch (SystemException e) {
                 // The start of the capture will meet this failure again, and report it.
             }
+            SyscallTable.get();
         });
     }
 
@@ -106,6 +107,7 @@ public final class Capture implements AutoCloseable {
         Capture capture = new Capture(plan, command, rings);
         try {
             capture.attach(rings);
+            StartSteps.end();
             return capture;
         } catch (RuntimeException e) {
             capture.close();

@@ -23,9 +23,11 @@ import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.SequencedMap;
 import java.util.Set;
 import java.util.function.LongFunction;
 import org.jspecify.annotations.Nullable;
@@ -35,18 +37,23 @@ final class Disassembly implements MachineCode {
 
     private static final int DW_OP_BREGX = 0x92;
 
+    /** A decoded instruction takes over 100 bytes, and a large glob decodes millions. */
+    private static final int MOST_INSTRUCTIONS = 200_000;
+
     private final ObjectFile file;
 
-    private final Map<Long, Body> bodies = new HashMap<>();
+    private final SequencedMap<Long, Body> bodies = new LinkedHashMap<>();
     private final List<Extent> stubs;
     private final Callers callers = new Callers(this);
 
     /** The decoder is made when first needed: its tables take a while to build, and most stacks never need it. */
     private @Nullable Decoder decoder;
 
+    private int instructionsKept;
     private Extent segment = new Extent(0, 0);
     private ByteBuffer window = ByteBuffer.allocate(0);
     private @Nullable Map<String, List<Extent>> coldParts;
+    private @Nullable References references;
 
     Disassembly(ObjectFile file) {
         this.file = file;
@@ -55,6 +62,13 @@ final class Disassembly implements MachineCode {
                         section.name().startsWith(".plt") || section.name().equals(".iplt"))
                 .map(section -> new Extent(section.address(), section.address() + section.size()))
                 .toList();
+    }
+
+    References references() {
+        if (references == null) {
+            references = new References(file.elf());
+        }
+        return references;
     }
 
     ObjectFile file() {
@@ -98,6 +112,11 @@ final class Disassembly implements MachineCode {
         if (known == null) {
             known = new Body(this, start, extentsOf(start));
             bodies.put(start, known);
+            instructionsKept += known.instructions().size();
+            while (instructionsKept > MOST_INSTRUCTIONS && bodies.size() > 1) {
+                instructionsKept -=
+                        bodies.pollFirstEntry().getValue().instructions().size();
+            }
         }
         return known;
     }
@@ -118,7 +137,7 @@ final class Disassembly implements MachineCode {
     private Map<String, List<Extent>> coldParts() {
         if (coldParts == null) {
             coldParts = new HashMap<>();
-            for (FunctionSymbol symbol : file.functions().all()) {
+            for (FunctionSymbol symbol : file.functions().holding(".cold")) {
                 int suffix = symbol.name().indexOf(".cold");
                 if (suffix > 0 && !file.isGo()) {
                     coldParts
@@ -244,6 +263,33 @@ final class Disassembly implements MachineCode {
     @Override
     public boolean isLeaf(long entry) {
         return Leaves.isLeaf(this, entry);
+    }
+
+    @Override
+    public boolean exposesReturnAddress(long entry) {
+        return ReturnSlots.isExposed(this, entry);
+    }
+
+    @Override
+    public boolean keepsFramePointer(long entry) {
+        return ReturnSlots.isInChain(this, entry);
+    }
+
+    @Override
+    public boolean switchesStacks() {
+        return StackTricks.switchesStacks(this);
+    }
+
+    @Override
+    public boolean walksFramePointers() {
+        return StackTricks.walksFramePointers(this);
+    }
+
+    /** The register that the unwind table finds the frame by; empty if there is no table, or it has an expression. */
+    Optional<DwarfLocation.Operation> frameRule(long address) {
+        return Optional.of(file.frameAddress(address))
+                .filter(rule -> rule.size() == 1 && rule.getFirst().code() == DW_OP_BREGX)
+                .map(List::getFirst);
     }
 
     @Override

@@ -202,7 +202,7 @@ final class Entrances {
         for (int at = 2, limit = bytes.limit() - Integer.BYTES; at <= limit; at++) {
             int first = bytes.get(at - 2) & 0xff;
             int second = bytes.get(at - 1) & 0xff;
-            if (SideEntrances.leadsOffset(first, second)) {
+            if (leadsOffset(first, second)) {
                 long target = segment.start() + at + Integer.BYTES + bytes.getInt(at);
                 note(target, segment.start() + at - (second >> 1 == 0xe8 >> 1 ? 1 : 2));
                 if (first == 0x8d && second >> 6 == 0) {
@@ -213,6 +213,12 @@ final class Entrances {
                 }
             }
         }
+    }
+
+    private static boolean leadsOffset(int first, int second) {
+        boolean isConditional = first == 0x0f && second >> 4 == 8;
+        boolean isLea = first == 0x8d && (second & 0xc7) == 5;
+        return second == 0xe8 || second == 0xe9 || isConditional || isLea;
     }
 
     /** Whether an address that some code takes is surely that of a table: its first entry leads back into that code. */

@@ -10,6 +10,9 @@ public abstract sealed class RecordRing permits Ring, StagedRing {
     /** Whether the record at a position is still being written. Nothing else of it may be read until it is not. */
     abstract boolean isBusy(long at);
 
+    /** Prepares for a walk over a stretch of records. */
+    void fetch(long from, long until) {}
+
     abstract long timeAt(long at);
 
     /** The size of the record at a position, with its frame and padding. */

@@ -5,6 +5,7 @@ import dev.dowse.linux.sys.BpfMap;
 import dev.dowse.linux.sys.Libc;
 import java.lang.invoke.VarHandle;
 import java.nio.ByteBuffer;
+import java.util.Optional;
 
 /**
  * One BPF ring buffer, read in place by one thread.
@@ -18,12 +19,17 @@ import java.nio.ByteBuffer;
  */
 public final class Ring extends RecordRing {
     private static final int BUSY = 1 << 31;
+    private static final int CACHE_LINE = 64;
 
     private final int descriptor;
     private final ByteBuffer reader;
     private final ByteBuffer writers;
     private final int mask;
     private long position;
+
+    /** This keeps the compiler from dropping the loads. */
+    @SuppressWarnings("UnusedVariable")
+    private int fetched;
 
     public Ring(BpfMap map, int size, Libc.Mappings mappings) {
         this.descriptor = map.descriptor();
@@ -56,6 +62,19 @@ public final class Ring extends RecordRing {
         return (header & BUSY) != 0;
     }
 
+    /**
+     * Loads each cache line of a stretch. Another CPU has written them, and a walk from record to record would wait for
+     * each in turn, while these loads all wait at once.
+     */
+    @Override
+    void fetch(long from, long until) {
+        int sum = 0;
+        for (int at = offset(from), end = at + (int) (until - from); at < end; at += CACHE_LINE) {
+            sum += writers.get(at);
+        }
+        fetched = sum;
+    }
+
     @Override
     long timeAt(long at) {
         return writers.getLong(offset(at) + Batch.FRAME + Abi.Header.TIME);
@@ -80,6 +99,19 @@ public final class Ring extends RecordRing {
 
     int pidAt(long at) {
         return writers.getInt(offset(at) + Batch.FRAME + Abi.Header.PID);
+    }
+
+    /** Takes the next record out of a ring whose records are few; empty if none is complete. */
+    public Optional<ByteBuffer> next() {
+        if (position == end() || isBusy(position)) {
+            return Optional.empty();
+        }
+        byte[] record = new byte[writers.getInt(offset(position))];
+        writers.get(offset(position) + Batch.FRAME, record);
+        position += sizeAt(position);
+        VarHandle.releaseFence();
+        reader.putLong(0, position);
+        return Optional.of(ByteBuffer.wrap(record).order(writers.order()));
     }
 
     private int offset(long at) {

@@ -9,6 +9,7 @@ import java.util.Optional;
 /** The little of ptrace that writing to another process's code can need. */
 public final class Ptrace {
     private static final int PTRACE_SEIZE = 0x4206;
+    private static final int PTRACE_INTERRUPT = 0x4207;
     private static final int SYS_PIDFD_GETFD = 438;
     private static final int F_GETFL = 3;
     private static final int O_ACCMODE = 3;
@@ -19,7 +20,6 @@ public final class Ptrace {
     private static final int PTRACE_SYSCALL = 24;
     private static final int PTRACE_GETREGSET = 0x4204;
     private static final int PTRACE_SETREGSET = 0x4205;
-    private static final int PTRACE_INTERRUPT = 0x4207;
     private static final int PTRACE_LISTEN = 0x4208;
     private static final int PTRACE_SECCOMP_GET_FILTER = 0x420c;
     private static final int PTRACE_GET_RSEQ_CONFIGURATION = 0x420f;
@@ -55,10 +55,6 @@ public final class Ptrace {
     /** Like {@link #seize}, and the thread stops after an exec. No stop of its becomes a signal if the tracer dies. */
     public static void seizeToStop(int tid) {
         request("attach to", PTRACE_SEIZE, tid, 0, TRACESYSGOOD_AND_TRACEEXEC);
-    }
-
-    public static void interrupt(int tid) {
-        request("stop", PTRACE_INTERRUPT, tid, 0, 0);
     }
 
     public static void resume(int tid, int signal, boolean untilSyscall) {
@@ -164,6 +160,11 @@ public final class Ptrace {
      */
     public static void seize(int tid) {
         Libc.C.check("attach to thread " + tid, "ptrace", PTRACE_SEIZE, tid, 0, 0);
+    }
+
+    /** Has a seized thread stop before it next runs an instruction of its own. */
+    public static void interrupt(int tid) {
+        Libc.C.check("stop thread " + tid, "ptrace", PTRACE_INTERRUPT, tid, 0, 0);
     }
 
     /** A process's own open file, if it may read and write that. A name under /proc could lead to any other by now. */
