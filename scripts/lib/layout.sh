@@ -17,7 +17,8 @@ lay_out() {
 }
 
 # train FOLDER: makes the AOT cache, which holds the classes that a run has used, loaded and linked. Without root the
-# run ends early, with an error, and the cache is less complete. dowse also works with none.
+# run ends early, with an error, and the cache is less complete. dowse also works with none. This also writes the texts
+# that the launcher prints without a JVM.
 train() {
     local lib=$1/lib status=0 training
     training=$(mktemp -d)
@@ -36,5 +37,6 @@ train() {
     "$1/runtime/bin/java" "@$lib/jvm.options" --class-path "$lib/dowse-cli.jar" -XX:AOTMode=create \
         "-XX:AOTConfiguration=$training/run" "-XX:AOTCache=$lib/dowse.aot" >>target/training.log 2>&1 || status=$?
     rm -r "$training"
+    "$1/bin/dowse" write-documents --help-texts "$lib/help" || status=$?
     return "$status"
 }

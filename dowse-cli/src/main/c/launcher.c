@@ -15,6 +15,7 @@
 #include <linux/capability.h>
 #include <pwd.h>
 #include <signal.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -173,6 +174,43 @@ static void refuse_open_folders(const char *home)
     }
 }
 
+// The folder above bin/; null if it cannot be found.
+static char *find_home(void)
+{
+    char *home = realpath("/proc/self/exe", NULL);
+    for (int level = 0; home && level < 2; level++)
+        *strrchr(home, '/') = '\0';
+    return home;
+}
+
+// The build has written what --help and --version print, in files that are named by the arguments. On any failure the
+// JVM answers instead, and reports what is wrong.
+static void print_prepared_text(int argc, char **argv)
+{
+    static char text[1 << 16];
+    const char *last = argv[argc - 1], *terminal = getenv("TERM") ?: "dumb";
+    if (argc > 4 || (strcmp(last, "--help") && strcmp(last, "--version")))
+        return;
+    bool is_styled = isatty(STDOUT_FILENO) && strcmp(terminal, "dumb") && !getenv("NO_COLOR");
+    char *path, *home = find_home();
+    if (!home || asprintf(&path, "%s/lib/help/%s/dowse", home, is_styled ? "styled" : "plain") < 0)
+        return;
+    refuse_open_folders(home);
+    for (int i = 1; i < argc; i++)
+        if (strpbrk(argv[i], "/_") || asprintf(&path, "%s_%s", path, argv[i]) < 0)
+            return;
+    FILE *file = fopen(path, "re");
+    size_t size = file ? fread(text, 1, sizeof(text), file) : 0;
+    if (file)
+        fclose(file);
+    if (!size || size == sizeof(text))
+        return;
+    void (*on_broken_pipe)(int) = signal(SIGPIPE, SIG_IGN);
+    if (write(STDOUT_FILENO, text, size) == (ssize_t)size)
+        _exit(0);
+    signal(SIGPIPE, on_broken_pipe);
+}
+
 static _Noreturn void become_jvm(pid_t child, int socket, int argc, char **argv)
 {
     // These are meant for the command.
@@ -185,12 +223,9 @@ static _Noreturn void become_jvm(pid_t child, int socket, int argc, char **argv)
         if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDWR) < 0)
             fail("open /dev/null");
 
-    char *self = realpath("/proc/self/exe", NULL), *home = self ? strdup(self) : NULL,
-         **jvm = calloc(argc + 9, sizeof(*jvm));
-    if (!home || !jvm)
+    char *self = realpath("/proc/self/exe", NULL), *home = find_home(), **jvm = calloc(argc + 9, sizeof(*jvm));
+    if (!self || !home || !jvm)
         fail("find its own files; is /proc mounted");
-    for (int level = 0; level < 2; level++)
-        *strrchr(home, '/') = '\0';
     if (strchr(home, ':')) {
         fprintf(stderr, "dowse: a JVM cannot start from %s, whose path has a ':'; move or rename it\n", home);
         _exit(OWN_FAILURE);
@@ -235,6 +270,7 @@ static int moved_up(int fd)
 int main(int argc, char **argv)
 {
     environ = original_environment();
+    print_prepared_text(argc, argv);
     // A session's process outlives the terminal of the command that starts it.
     if (getenv("DOWSE_DETACH") && (unsetenv("DOWSE_DETACH") || setsid() < 0))
         fail("leave the terminal");

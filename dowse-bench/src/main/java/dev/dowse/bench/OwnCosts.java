@@ -22,8 +22,8 @@ record OwnCosts(String name, String target, int count, double goal, List<Contend
 
     private static final String RUN = """
             rm -rf out*; [ -e node ] || cp "$(command -v node)" .
-            %s & PID=$!
-            sleep 0.5; /usr/bin/time -f '%%U %%S %%e %%M' -o out.time %s >/dev/null 2>&1
+            eval "exec $TARGET" & PID=$!
+            sleep 0.5; eval "/usr/bin/time -f '%U %S %e %M' -o out.time $TRACER" >/dev/null 2>&1
             kill $PID 2>/dev/null; wait; tail -n 1 out.time""";
 
     private static final String ROW = "  %-16s %-26s %-26s %-26s %s%n";
@@ -91,7 +91,7 @@ record OwnCosts(String name, String target, int count, double goal, List<Contend
 
     private Run run(Contender tracer, Shell shell) throws IOException, InterruptedException {
         int times = (int) (count * tracer.share());
-        String line = shell.run(RUN.formatted(target, tracer.command()), Map.of("COUNT", Integer.toString(times)));
+        String line = shell.run(RUN, Map.of("TARGET", target, "TRACER", tracer.command(), "COUNT", Integer.toString(times)));
         double[] figures = Stream.of(line.strip().lines().toList().getLast().split(" ", -1))
                 .mapToDouble(Double::parseDouble)
                 .toArray();

@@ -73,9 +73,7 @@ public final class Main {
         if (Boolean.getBoolean("dowse.training")) {
             Training.run(words -> execute(launcher, interruptions, words));
         }
-        if (args.length > 0
-                && List.of("trace", "record", "profile").contains(args[0])
-                && !args[args.length - 1].equals("--help")) {
+        if (args.length > 0 && List.of("trace", "record", "profile").contains(args[0])) {
             launcher.expectTrace();
         }
         int status = execute(launcher, interruptions, args);

@@ -8,12 +8,16 @@ import dev.dowse.launcher.Launcher;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.Callable;
 import org.jspecify.annotations.Nullable;
 import picocli.AutoComplete;
 import picocli.CommandLine;
+import picocli.CommandLine.Help.Ansi;
 import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 import picocli.CommandLine.Spec;
 
@@ -31,6 +35,9 @@ public final class DocumentsCommand implements Callable<Integer> {
     @Parameters(paramLabel = "FOLDER", description = "Laid out as /usr/share is.")
     private Path share = Path.of("");
 
+    @Option(names = "--help-texts", description = "Write only the texts that the launcher prints by itself.")
+    private boolean helpTexts;
+
     @Spec
     private @Nullable CommandSpec self;
 
@@ -46,15 +53,36 @@ public final class DocumentsCommand implements Callable<Integer> {
     public Integer call() throws IOException {
         CommandSpec root = requireNonNull(self).root();
         // The session command has its subcommands only when it is the one that runs, so it is made again with them.
-        root.removeSubcommand("session");
-        root.addSubcommand("session", SessionCommand.of(launcher, interruptions, List.of("session")));
+        Map<String, CommandLine> commands = new LinkedHashMap<>(root.subcommands());
+        commands.put("session", SessionCommand.of(launcher, interruptions, List.of("session")));
+        commands.forEach((name, command) -> {
+            root.removeSubcommand(name);
+            root.addSubcommand(name, command);
+        });
 
+        if (helpTexts) {
+            writeHelp(root);
+            return 0;
+        }
         for (CommandSpec command : Outline.withDescendants(root)) {
             write("man/man1/" + command.qualifiedName("-") + ".1", ManPage.of(command));
         }
         write("bash-completion/completions/dowse", AutoComplete.bash(root.name(), root.commandLine()));
         write("zsh/vendor-completions/_dowse", ZshCompletion.of(root));
         return 0;
+    }
+
+    /** A text's name is the words that ask for it. */
+    private void writeHelp(CommandSpec root) throws IOException {
+        root.commandLine().setUsageHelpWidth(root.usageMessage().width());
+        for (CommandSpec command : Outline.withDescendants(root)) {
+            String name = command.qualifiedName("_") + "_--help";
+            write("plain/" + name, command.commandLine().getUsageMessage(Ansi.OFF));
+            write("styled/" + name, command.commandLine().getUsageMessage(Ansi.ON));
+        }
+        for (String style : List.of("plain", "styled")) {
+            write(style + "/" + root.name() + "_--version", String.join("\n", root.version()) + "\n");
+        }
     }
 
     private void write(String name, String text) throws IOException {

@@ -33,8 +33,11 @@ public final class BpfObject implements AutoCloseable {
         ByteBuffer options = Memory.allocate(OPTIONS_SIZE)
                 .putLong(0, OPTIONS_SIZE)
                 .putLong(BTF_CUSTOM_PATH, path.map(Memory::addressOf).orElse(0L));
-        object = LIBBPF.call("bpf_object__open_mem", image, elf.length, options);
-        Reference.reachabilityFence(path);
+        try {
+            object = LIBBPF.call("bpf_object__open_mem", image, elf.length, options);
+        } finally {
+            Reference.reachabilityFence(path);
+        }
         if (object == 0) {
             int errno = NativeLibrary.errno();
             types.ifPresent(Descriptor::close);

@@ -18,6 +18,7 @@ final class StackLines {
     private final boolean colour;
     private final IdentityHashMap<Stack, byte[]> known = new IdentityHashMap<>();
     private final Map<Line, byte[]> lines = new HashMap<>();
+    private final int[] seen = new int[1 << 12];
     private int bytesKept;
 
     /** All of a frame but its address, which differs from one process to the next. */
@@ -37,20 +38,28 @@ final class StackLines {
     void write(Stack stack, TextBuffer out) {
         byte[] whole = known.get(stack);
         if (whole == null) {
-            whole = layOut(stack);
-            bytesKept += whole.length + BYTES_FOR_FRAME * stack.frames().size();
             if (bytesKept > MOST_BYTES_KEPT) {
                 known.clear();
                 lines.clear();
                 bytesKept = 0;
             }
+            // Most stacks of a short-lived process come once, and keeping them would only burden the collector.
+            int identity = System.identityHashCode(stack);
+            if (seen[identity & (seen.length - 1)] != identity) {
+                seen[identity & (seen.length - 1)] = identity;
+                layOut(stack, out);
+                return;
+            }
+            TextBuffer fresh = new TextBuffer(colour);
+            layOut(stack, fresh);
+            whole = fresh.toBytes();
+            bytesKept += whole.length + BYTES_FOR_FRAME * stack.frames().size();
             known.put(stack, whole);
         }
         out.put(whole);
     }
 
-    private byte[] layOut(Stack stack) {
-        TextBuffer out = new TextBuffer(colour);
+    private void layOut(Stack stack, TextBuffer out) {
         stack.kernelFrames().forEach(frame -> write(frame, out));
         stack.frames().forEach(frame -> write(frame, out));
         stack.cut()
@@ -58,7 +67,6 @@ final class StackLines {
                         .style(TextBuffer.Style.NOTE)
                         .text("<cut: " + reason + ">")
                         .plain());
-        return out.toBytes();
     }
 
     private void write(Frame frame, TextBuffer out) {

@@ -26,6 +26,9 @@ final class SummaryTable {
     /** The probes' cost is named if it is at least one part in this many. */
     private static final int NOTABLE_SHARE = 5;
 
+    /** From this many calls that breakpoints have timed, the table names the cheaper way. */
+    private static final int MANY_CALLS = 1000;
+
     private final Event.Summary summary;
     private final long began;
     private final int maxRows;
@@ -78,6 +81,14 @@ final class SummaryTable {
             }
         });
         rest(summary.rows().subList(shown.size(), summary.rows().size()), out);
+        long trapped = summary.rows().stream()
+                .filter(row -> row.times().filter(times -> times.overhead() > 0).isPresent())
+                .mapToLong(SummaryRow::count)
+                .sum();
+        if (summary.whole() && trapped >= MANY_CALLS) {
+            out.ascii("  each of these calls trapped into the kernel; in C, C++ and Rust, " + Setting.PATCH
+                    + " costs far less\n");
+        }
     }
 
     /** How many rows fit: at least one, however deep its stack is. */

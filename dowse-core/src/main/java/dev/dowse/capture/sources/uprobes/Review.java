@@ -91,10 +91,14 @@ final class Review {
         return guards;
     }
 
-    /** Whether the process is fit. A debugger would keep dowse from holding a thread, and a shadow stack is not mended. */
+    /**
+     * Whether the process is fit. A debugger would keep dowse from holding a thread, a shadow stack is not mended, and
+     * the kernel puts no guard into writable code.
+     */
     static boolean passes(Task process) {
         return process.field("status", "TracerPid").equals(Optional.of("0"))
-                && !process.field("status", "x86_Thread_features").orElse("").contains("shstk")
+                && !process.hasShadowStack()
+                && process.writableCode().isEmpty()
                 && process.code().stream()
                         .allMatch(code ->
                                 KERNEL_CODE.contains(code.path()) || code.path().startsWith("/"))
