@@ -4,6 +4,7 @@ import java.lang.classfile.ClassFileVersion;
 import java.lang.classfile.ClassHierarchyResolver;
 import java.lang.classfile.ClassModel;
 import java.lang.classfile.ClassTransform;
+import java.lang.classfile.CodeModel;
 import java.lang.classfile.CodeTransform;
 import java.nio.file.FileSystem;
 import java.nio.file.FileSystems;
@@ -18,6 +19,7 @@ final class FitForCache {
 
     public static void main(String[] args) throws IOException {
         rewrite(Path.of(args[0], "picocli.jar"), _ -> upgrade());
+        rewrite(Path.of(args[0], "protobuf-javalite.jar"), FitForCache::withoutAndroid);
         rewrite(Path.of(args[0], "dowse-core.jar"), Unlinking::new);
         rewrite(Path.of(args[0], "dowse-cli.jar"), Unlinking::new);
         unseal(Path.of(args[0], "xz.jar"));
@@ -39,6 +41,20 @@ final class FitForCache {
         ClassTransform newVersion = (builder, element) -> builder.with(
                 element instanceof ClassFileVersion ? ClassFileVersion.of(ClassFile.JAVA_8_VERSION, 0) : element);
         return newVersion.andThen(ClassTransform.transformingMethodBodies(CodeTransform.ACCEPT_ALL));
+    }
+
+    /** protobuf looks for Android's classes as it starts, and a class that is not found opens every jar. */
+    private static ClassTransform withoutAndroid(ClassModel model) {
+        return ClassTransform.transformingMethods(
+                method -> model.thisClass().name().equalsString("com/google/protobuf/Android")
+                        && method.methodName().equalsString("getClassForName"),
+                (method, element) -> {
+                    if (element instanceof CodeModel) {
+                        method.withCode(code -> code.aconst_null().areturn());
+                    } else {
+                        method.with(element);
+                    }
+                });
     }
 
     /** The jar's classes, and all that they use, have to be on the class path. */
