@@ -91,7 +91,8 @@ record OwnCosts(String name, String target, int count, double goal, List<Contend
 
     private Run run(Contender tracer, Shell shell) throws IOException, InterruptedException {
         int times = (int) (count * tracer.share());
-        String line = shell.run(RUN, Map.of("TARGET", target, "TRACER", tracer.command(), "COUNT", Integer.toString(times)));
+        String line =
+                shell.run(RUN, Map.of("TARGET", target, "TRACER", tracer.command(), "COUNT", Integer.toString(times)));
         double[] figures = Stream.of(line.strip().lines().toList().getLast().split(" ", -1))
                 .mapToDouble(Double::parseDouble)
                 .toArray();
