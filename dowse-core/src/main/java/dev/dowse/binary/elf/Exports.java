@@ -1,5 +1,6 @@
 package dev.dowse.binary.elf;
 
+import static dev.dowse.binary.elf.SymbolSection.SYMBOL_SIZE;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.nio.ByteBuffer;
@@ -9,7 +10,6 @@ import java.util.stream.LongStream;
 /** Looks up single symbols that a file exports. With a GNU hash table, that is far quicker than reading them all. */
 public final class Exports {
     private static final int HEADER_SIZE = 16;
-    private static final int SYMBOL_SIZE = 24;
 
     private final ByteBuffer table;
     private final ByteBuffer symbols;

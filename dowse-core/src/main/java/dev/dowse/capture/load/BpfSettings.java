@@ -21,7 +21,7 @@ import java.util.BitSet;
 final class BpfSettings {
     private BpfSettings() {}
 
-    static ByteBuffer of(Plan plan, RingSizes rings, int threads, boolean isTranslated) {
+    static ByteBuffer of(Plan plan, RingSizes rings, int threads, boolean isTranslated, boolean mayLicense) {
         Request request = plan.request();
         Scope scope = plan.scope();
         Probes probes = plan.probes();
@@ -94,7 +94,7 @@ final class BpfSettings {
                 .putInt(
                         Abi.Settings.VISITED_MAPS,
                         plan.script().map(Actions::visitedTables).orElse(0))
-                .putInt(Abi.Settings.MAY_LICENSE, flag(Features.mayLicense(plan)))
+                .putInt(Abi.Settings.MAY_LICENSE, flag(mayLicense))
                 .putInt(Abi.Settings.MAY_SKIP, flag(PerfHooks.maySkip()))
                 .putInt(Abi.Settings.FIRST_PROBE, plan.firstProbe())
                 .putInt(Abi.Settings.COMM_COUNT, request.targeting().comms().size());

@@ -63,17 +63,18 @@ public record Loading(
     private BpfPrograms load(BpfObject object, boolean isTranslated, Consumer<BpfObject> allMaps) {
         try {
             int threads = MapSizes.mostThreads();
+            boolean mayLicense = Features.mayLicense(plan);
             object.resize("threads", threads);
             object.resize("thread_slots", threads);
             object.resize("hook_events", PerfHooks.Point.values().length);
-            object.initialise(".rodata.settings", BpfSettings.of(plan, rings, threads, isTranslated));
+            object.initialise(".rodata.settings", BpfSettings.of(plan, rings, threads, isTranslated, mayLicense));
             object.enable("switch_on");
             object.enable("switch_off");
             Sweeps.programs(plan).forEach(object::enable);
             sources.forEach(source -> source.prepare(object));
             allMaps.accept(object);
             object.load();
-            return new BpfPrograms(object, deliveries, () -> image(usualName()).open(), Features.mayLicense(plan));
+            return new BpfPrograms(object, deliveries, () -> image(usualName()).open(), mayLicense);
         } catch (SystemException e) {
             object.close();
             throw new SystemException(e.getMessage() + "; " + Setting.HOST_CHECK + " checks this host", e);

@@ -88,6 +88,10 @@ public final class Ring extends RecordRing {
     @Override
     void moveTo(Batch batch, long until) {
         batch.append(writers, offset(position), (int) (until - position));
+        freeUpTo(until);
+    }
+
+    private void freeUpTo(long until) {
         position = until;
         VarHandle.releaseFence();
         reader.putLong(0, until);
@@ -108,9 +112,7 @@ public final class Ring extends RecordRing {
         }
         byte[] record = new byte[writers.getInt(offset(position))];
         writers.get(offset(position) + Batch.FRAME, record);
-        position += sizeAt(position);
-        VarHandle.releaseFence();
-        reader.putLong(0, position);
+        freeUpTo(position + sizeAt(position));
         return Optional.of(ByteBuffer.wrap(record).order(writers.order()));
     }
 

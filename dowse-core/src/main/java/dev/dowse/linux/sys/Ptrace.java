@@ -159,12 +159,12 @@ public final class Ptrace {
      * Makes the calling thread the tracer of another, which does not stop. That lasts until the calling thread ends.
      */
     public static void seize(int tid) {
-        Libc.C.check("attach to thread " + tid, "ptrace", PTRACE_SEIZE, tid, 0, 0);
+        request("attach to", PTRACE_SEIZE, tid, 0, 0);
     }
 
     /** Has a seized thread stop before it next runs an instruction of its own. */
     public static void interrupt(int tid) {
-        Libc.C.check("stop thread " + tid, "ptrace", PTRACE_INTERRUPT, tid, 0, 0);
+        request("stop", PTRACE_INTERRUPT, tid, 0, 0);
     }
 
     /** A process's own open file, if it may read and write that. A name under /proc could lead to any other by now. */
