@@ -1,5 +1,7 @@
 package dev.dowse.e2e;
 
+import static java.util.stream.Collectors.groupingBy;
+import static java.util.stream.Collectors.summarizingLong;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.dowse.e2e.support.EndToEnd;
@@ -9,6 +11,7 @@ import dev.dowse.e2e.support.Stack;
 import dev.dowse.e2e.support.Trace;
 import java.nio.file.Files;
 import java.util.List;
+import java.util.LongSummaryStatistics;
 import java.util.Map;
 import java.util.TreeMap;
 import org.junit.jupiter.api.Tag;
@@ -39,11 +42,18 @@ class DistributionStackTest extends EndToEnd {
                 "%s: %d of %d stacks are whole, %d lost; they end in %s%n", program, whole, all, trace.lost(), ends);
         assertThat(all).isGreaterThan(5000);
         assertThat(whole * 1000).as("%s", ends).isGreaterThanOrEqualTo(all * 999);
-        // A program and its loader have an entry point each, and its threads have one more.
-        assertThat(ends.keySet())
-                .filteredOn(end -> !end.contains("<cut: "))
-                .allMatch(end -> end.matches("_start|_dl_start_user|\\w*clone3?|(bash|ld-linux.*)\\+0x.*"))
-                .hasSizeLessThan(6);
+        List<String> outermost =
+                ends.keySet().stream().filter(end -> !end.contains("<cut: ")).toList();
+        assertThat(outermost)
+                .allMatch(end -> end.matches("_start|_dl_start_user|\\w*clone3?|(bash|ld-linux.*)\\+0x.*"));
+        // An entry point without a name is a few instructions long. Which of them fault depends on where the stack is.
+        Map<String, LongSummaryStatistics> unnamed = outermost.stream()
+                .filter(end -> end.contains("+0x"))
+                .map(end -> end.split("\\+0x"))
+                .collect(groupingBy(place -> place[0], summarizingLong(place -> Long.parseLong(place[1], 16))));
+        assertThat(unnamed)
+                .allSatisfy((file, offsets) ->
+                        assertThat(offsets.getMax() - offsets.getMin()).isLessThan(64));
     }
 
     @Test
