@@ -39,10 +39,12 @@ struct stack {
     __u16 layout; // that of the process's runtime, or 0
     __u16 walked_frames;
 
-    // With a slot, counted from 1, only the lines of the data follow that differ from the last copy in that slot, and
-    // then a bit for each line that says which those are.
+    // With a slot, counted from 1, the data is divided into lines from its end. What is left over at its start follows,
+    // then the lines that differ from the last copy in that slot, and then a bit for each line that says which those
+    // are.
     __u16 copy_slot;
     __u16 changed_lines;
+    __u32 whole_size; // of the data, before any lines were left out
 };
 
 enum copy_constant {

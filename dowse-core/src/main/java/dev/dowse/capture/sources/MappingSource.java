@@ -121,7 +121,9 @@ public final class MappingSource implements Source {
             Mapping mapping = Mapping.of(data, at, length);
             files.announce(pid, mapping.start(), mapping.end());
             long time = data.getLong(at + Abi.Header.TIME);
-            opener.execute(() -> files.keep(mapping, pid, time));
+            if (files.needsKeeping(mapping)) {
+                opener.execute(() -> files.keep(mapping, pid, time));
+            }
             boolean isProgram = mapping.isFile() && executed.remove(pid);
             if (Runtimes.mayBeIn(mapping.path())) {
                 // The process runs on meanwhile, so on a busy machine this must not wait for a CPU.
@@ -130,7 +132,7 @@ public final class MappingSource implements Source {
                 if (mapping.isJvm() && (scope.isMarked() || scope.kind() == Abi.SCOPE_MACHINE)) {
                     persist(pid, () -> ClassArchives.touch(new Task(pid)), ARCHIVE_MICROS);
                 }
-            } else if (isProgram) {
+            } else if (isProgram && !files.runtimes().isRuledOut(mapping)) {
                 opener.execute(() -> files.runtimes().look(pid, mapping));
             }
         }

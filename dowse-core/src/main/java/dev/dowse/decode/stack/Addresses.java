@@ -1,8 +1,6 @@
 package dev.dowse.decode.stack;
 
-import java.util.ArrayList;
-import java.util.Collections;
-import java.util.List;
+import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
 
 /** A map from addresses that does not box its keys. */
@@ -11,46 +9,44 @@ final class Addresses<T> {
     private static final int GROWN = 256;
 
     private long[] keys = new long[8];
-    private List<@Nullable T> values = empty(keys.length);
+    private @Nullable Object[] values = new Object[keys.length];
     private int size;
-
-    private static <T> List<@Nullable T> empty(int length) {
-        return new ArrayList<>(Collections.nCopies(length, null));
-    }
 
     private int slotOf(long key) {
         int slot = (int) ((key * 0x9e3779b97f4a7c15L) >>> 40) & (keys.length - 1);
-        while (keys[slot] != key && values.get(slot) != null) {
+        while (keys[slot] != key && values[slot] != null) {
             slot = (slot + 1) & (keys.length - 1);
         }
         return slot;
     }
 
+    @SuppressWarnings("unchecked") // Only put() fills the array.
     @Nullable
     T get(long key) {
-        return values.get(slotOf(key));
+        return (T) values[slotOf(key)];
     }
 
     void put(long key, T value) {
-        size += get(key) == null ? 1 : 0;
-        if (2 * size > keys.length) {
+        if (2 * size >= keys.length) {
             long[] oldKeys = keys;
-            List<@Nullable T> oldValues = values;
+            @Nullable Object[] oldValues = values;
             keys = new long[Math.max(2 * keys.length, GROWN)];
-            values = empty(keys.length);
+            values = new Object[keys.length];
+            size = 0;
             for (int i = 0; i < oldKeys.length; i++) {
-                if (oldValues.get(i) != null) {
-                    set(oldKeys[i], oldValues.get(i));
+                if (oldValues[i] != null) {
+                    set(oldKeys[i], oldValues[i]);
                 }
             }
         }
         set(key, value);
     }
 
-    private void set(long key, @Nullable T value) {
+    private void set(long key, @Nullable Object value) {
         int slot = slotOf(key);
+        size += values[slot] == null ? 1 : 0;
         keys[slot] = key;
-        values.set(slot, value);
+        values[slot] = value;
     }
 
     int size() {
@@ -58,7 +54,7 @@ final class Addresses<T> {
     }
 
     void clear() {
-        Collections.fill(values, null);
+        Arrays.fill(values, null);
         size = 0;
     }
 }

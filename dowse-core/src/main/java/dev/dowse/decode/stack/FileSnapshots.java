@@ -9,13 +9,13 @@ import dev.dowse.linux.sys.SystemException;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.SequencedMap;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 
@@ -38,7 +38,7 @@ final class FileSnapshots implements AutoCloseable {
     private final Map<Mapping.File, Long> lastMapped = new HashMap<>();
 
     private final SequencedMap<Mapping.File, FileSnapshot> ahead = new LinkedHashMap<>();
-    private final Set<Mapping.File> installed = new HashSet<>();
+    private final Set<Mapping.File> installed = ConcurrentHashMap.newKeySet();
     private long bytesAhead;
     private boolean closed;
 
@@ -86,6 +86,11 @@ final class FileSnapshots implements AutoCloseable {
         } catch (InvalidPathException e) {
             return false;
         }
+    }
+
+    /** Whether a file is known to need no snapshot. This never waits for another thread. */
+    boolean staysInPlace(Mapping.File file) {
+        return installed.contains(file);
     }
 
     synchronized boolean isAhead(Mapping.File file) {

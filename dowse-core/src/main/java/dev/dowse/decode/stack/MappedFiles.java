@@ -100,6 +100,13 @@ public final class MappedFiles implements AutoCloseable {
         initial.clear();
     }
 
+    /** Whether {@link #keep} may have anything to do for a mapping. This never waits for another thread. */
+    public boolean needsKeeping(Mapping mapping) {
+        return mapping.path().isEmpty()
+                || mapping.isJvm()
+                || (mapping.isFile() && !snapshots.staysInPlace(mapping.file()));
+    }
+
     /** Keeps what stacks in a mapping will need. {@code time} is that of the mapping's record. */
     public void keep(Mapping mapping, int pid, long time) {
         if (mapping.isJvm()) {

@@ -119,6 +119,11 @@ public final class Runtimes {
         return build == null ? undecided : new Hosted(new RuntimeReader.Supported(build), layout, undecided.path(), 0);
     }
 
+    /** Whether a mapping's file has been examined already, and is no runtime. */
+    public boolean isRuledOut(Mapping mapping) {
+        return files.getOrDefault(mapping.file(), Examined.NOT_YET).finding() == RuntimeReader.Nothing.OTHER;
+    }
+
     /** Looks for a runtime in a process's program or library. False if that has to be tried again a little later. */
     public boolean look(int pid, Mapping mapping) {
         return !find(List.of(pid), List.of(mapping), mapping.file()).isUndecided();

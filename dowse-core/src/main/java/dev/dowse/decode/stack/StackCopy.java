@@ -11,6 +11,7 @@ final class StackCopy {
     private int at;
     private int walkedAt;
     private int pendingAt;
+    private long probePage;
     private final long[] starts = new long[2];
     private final int[] positions = new int[2];
 
@@ -20,6 +21,7 @@ final class StackCopy {
     void point(ByteBuffer buffer, int record) {
         data = buffer;
         at = record;
+        probePage = field(Abi.Stack.TRAMPOLINE);
         walkedAt = at + Abi.Stack.BYTES + kernelDepth() * Long.BYTES;
         pendingAt = walkedAt + walkedFrames() * Abi.WalkedFrame.BYTES;
         int position = pendingAt + data.get(at + Abi.Stack.PENDING_RETURNS) * Abi.PendingReturn.BYTES;
@@ -120,8 +122,7 @@ final class StackCopy {
 
     /** Whether an address is on the page that the kernel adds for uprobes. */
     boolean isOnProbePage(long address) {
-        long page = field(Abi.Stack.TRAMPOLINE);
-        return page != 0 && (address & -Libc.PAGE_SIZE) == page;
+        return probePage != 0 && (address & -Libc.PAGE_SIZE) == probePage;
     }
 
     /**

@@ -21,7 +21,6 @@ import java.util.OptionalInt;
 import java.util.function.Consumer;
 import java.util.function.IntFunction;
 import java.util.function.LongSupplier;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /** Turns the BPF programs' records of mappings and stacks into named stacks. It belongs to one thread. */
@@ -176,11 +175,7 @@ public final class Stacks implements AutoCloseable {
 
     /** Unwinds and names a {@code struct stack}. A stack that comes again is the same instance. */
     public Stack read(ByteBuffer data, int at) {
-        if (LastCopies.isPartial(data, at)) {
-            copy.point(lastCopies.complete(data, at), 0);
-        } else {
-            copy.point(data, at);
-        }
+        lastCopies.point(copy, data, at);
         if (copy.has(Abi.STACK_KERNEL_ONLY | Abi.STACK_DOUBTED)) {
             unwinder.clear();
             unwinder.cut = copy.has(Abi.STACK_KERNEL_ONLY) ? null : "a change to the process's code was lost";
@@ -240,7 +235,7 @@ public final class Stacks implements AutoCloseable {
     private Stack find(Addresses<Known> known, Runtimes.Hosted runtime) {
         long hash = copy.probe();
         for (int i = 0; i < unwinder.count; i++) {
-            hash = (hash + System.identityHashCode(unwinder.points[i])) * 0x9e3779b97f4a7c15L;
+            hash = (hash + unwinder.points[i].serial) * 0x9e3779b97f4a7c15L;
         }
         hash = copy.withKernelFrames(hash);
         Known found = known.get(hash);
@@ -270,12 +265,11 @@ public final class Stacks implements AutoCloseable {
 
     private Known name(Runtimes.Hosted runtime) {
         CodePoint[] points = Arrays.copyOf(unwinder.points, unwinder.count);
-        long[] kernel = IntStream.range(0, copy.kernelDepth())
-                .mapToLong(copy::kernelFrame)
-                .toArray();
+        long[] kernel = new long[copy.kernelDepth()];
+        Arrays.setAll(kernel, copy::kernelFrame);
         List<SourceFrame> atProbe =
                 copy.probe() < 0 ? List.of() : options.probes().apply(copy.probe());
-        List<Frame> frames = new ArrayList<>();
+        List<Frame> frames = new ArrayList<>(2 * points.length);
         List<CodePoint> rest = Arrays.asList(points);
         // The probed function is shown even if it is a runtime's own.
         if (copy.probe() >= 0 && !rest.isEmpty()) {

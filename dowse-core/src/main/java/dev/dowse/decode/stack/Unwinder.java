@@ -139,6 +139,9 @@ final class Unwinder {
 
     private @Nullable String follow(StackCopy copy, AddressSpace space, boolean startsAfterCall) {
         boolean afterCall = startsAfterCall;
+        long salt = copy.field(Abi.Stack.SALT);
+        long time = copy.field(Abi.Header.TIME);
+        long firstFrame = copy.field(Abi.Stack.FIRST_FRAME);
         Step last = null;
         while (true) {
             long sp = machine.registers[SP];
@@ -159,8 +162,8 @@ final class Unwinder {
                 boolean isAbsent = machine.registers[IP] == 0 && copy.has(Abi.STACK_HOLES);
                 return isAbsent ? "part of the stack is not in memory" : whyNoCode(last);
             }
-            if (afterCall != isOnTop) {
-                unwindRules.put(copy.field(Abi.Stack.SALT), machine.registers[IP], afterCall, point.cachedRule);
+            if (afterCall != isOnTop && point.renewsRule(salt, time)) {
+                unwindRules.put(salt, machine.registers[IP], afterCall, point.cachedRule);
             }
             if (count >= maxFrames) {
                 return Stacks.TOO_DEEP;
@@ -172,7 +175,7 @@ final class Unwinder {
                 continue;
             }
             // The loader's first instructions have no unwind table that marks them as the outermost frame.
-            if (point.step == null || sp == copy.field(Abi.Stack.FIRST_FRAME)) {
+            if (point.step == null || sp == firstFrame) {
                 return point.cut;
             }
             long least = afterCall ? PUSHED : 0;

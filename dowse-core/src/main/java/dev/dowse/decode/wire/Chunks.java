@@ -13,12 +13,18 @@ import java.util.Arrays;
 public final class Chunks {
     public static final ByteBuffer NO_DATA = ByteBuffer.allocate(0);
 
-    private ByteBuffer[] buffers = new ByteBuffer[16];
-    private int[] positions = new int[16];
-    private int count;
+    /** Where a chunk is, with its header, which is searched more often than it is read. */
+    private static final class Entry {
+        ByteBuffer data = NO_DATA;
+        int position;
+        long address;
+        int kind;
+        int size;
+    }
 
-    private ByteBuffer data = NO_DATA;
-    private int position;
+    private Entry[] entries = {};
+    private int count;
+    private Entry selected = new Entry();
 
     public void clear() {
         count = 0;
@@ -27,17 +33,21 @@ public final class Chunks {
     /** Adds the chunks in a range, up to any that does not fit in it. */
     public void add(ByteBuffer buffer, int from, int to) {
         for (int at = from; at + Abi.Chunk.BYTES <= to; ) {
-            int next = at + Abi.Chunk.BYTES + buffer.getChar(at + Abi.Chunk.SIZE);
-            if (next > to) {
+            int size = buffer.getChar(at + Abi.Chunk.SIZE);
+            if (at + Abi.Chunk.BYTES + size > to) {
                 return;
             }
-            if (count == positions.length) {
-                positions = Arrays.copyOf(positions, 2 * count);
-                buffers = Arrays.copyOf(buffers, 2 * count);
+            if (count == entries.length) {
+                entries = Arrays.copyOf(entries, 2 * count + 1);
+                Arrays.setAll(entries, i -> i < count ? entries[i] : new Entry());
             }
-            buffers[count] = buffer;
-            positions[count++] = at;
-            at = next;
+            Entry entry = entries[count++];
+            entry.data = buffer;
+            entry.position = at;
+            entry.address = buffer.getLong(at + Abi.Chunk.ADDRESS);
+            entry.kind = buffer.get(at + Abi.Chunk.KIND);
+            entry.size = size;
+            at += Abi.Chunk.BYTES + size;
         }
     }
 
@@ -54,22 +64,15 @@ public final class Chunks {
 
     /** Finds the largest chunk of a kind that starts at an address. It may be one that could not be read. */
     public boolean find(long address, int kind) {
-        int best = -1;
         int bestSize = -1;
         for (int i = 0; i < count; i++) {
-            ByteBuffer buffer = buffers[i];
-            int at = positions[i];
-            if (buffer.get(at + Abi.Chunk.KIND) == kind
-                    && buffer.getLong(at + Abi.Chunk.ADDRESS) == address
-                    && buffer.getChar(at + Abi.Chunk.SIZE) > bestSize) {
-                best = i;
-                bestSize = buffer.getChar(at + Abi.Chunk.SIZE);
+            Entry entry = entries[i];
+            if (entry.kind == kind && entry.address == address && entry.size > bestSize) {
+                selected = entry;
+                bestSize = entry.size;
             }
         }
-        if (best >= 0) {
-            select(best);
-        }
-        return best >= 0;
+        return bestSize >= 0;
     }
 
     public int count() {
@@ -77,32 +80,31 @@ public final class Chunks {
     }
 
     public void select(int index) {
-        data = buffers[index];
-        position = positions[index];
+        selected = entries[index];
     }
 
     public ByteBuffer data() {
-        return data;
+        return selected.data;
     }
 
     public int offset() {
-        return position + Abi.Chunk.BYTES;
+        return selected.position + Abi.Chunk.BYTES;
     }
 
     public int size() {
-        return data.getChar(position + Abi.Chunk.SIZE);
+        return selected.size;
     }
 
     public long address() {
-        return data.getLong(position + Abi.Chunk.ADDRESS);
+        return selected.address;
     }
 
     public int kind() {
-        return data.get(position + Abi.Chunk.KIND);
+        return selected.kind;
     }
 
     public boolean isReadable() {
-        return data.get(position + Abi.Chunk.UNREADABLE) == 0;
+        return selected.data.get(selected.position + Abi.Chunk.UNREADABLE) == 0;
     }
 
     /** The text that comes before the first NUL. */

@@ -2,7 +2,9 @@ package dev.dowse.linux.sys;
 
 import java.lang.ref.Reference;
 import java.nio.ByteBuffer;
+import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
 
 /** A BPF object in libbpf: set up, then loaded once. Nothing is loaded that was not asked for. */
 public final class BpfObject implements AutoCloseable {
@@ -20,6 +22,7 @@ public final class BpfObject implements AutoCloseable {
     private final ByteBuffer image;
 
     private final Optional<Descriptor> types;
+    private final Map<String, BpfProgram> programs = new ConcurrentHashMap<>();
     private long object;
 
     /** {@code kernelTypes} is BTF to relocate against, in place of all of the kernel's. */
@@ -97,7 +100,10 @@ public final class BpfObject implements AutoCloseable {
     }
 
     public BpfProgram program(String name) {
-        return new BpfProgram(name, LIBBPF.check("find program " + name, "bpf_program__fd", find("program", name)));
+        return programs.computeIfAbsent(
+                name,
+                _ -> new BpfProgram(
+                        name, LIBBPF.check("find program " + name, "bpf_program__fd", find("program", name))));
     }
 
     public BpfMap map(String name) {

@@ -199,7 +199,7 @@ public final class Flight {
         }
 
         @Override
-        long allowance() {
+        long allowance(long size) {
             return MOST_UNWRITTEN;
         }
 

@@ -51,8 +51,11 @@ public abstract class PieceSink implements EventSink, Closeable {
 
     abstract void finish(PieceWriter last, long ends) throws IOException;
 
-    /** Called after each write. Gives how many bytes may gather before the next, or ends the recording and throws. */
-    abstract long allowance() throws IOException;
+    /**
+     * Called after each write, with the piece's size. Gives how many bytes may gather before the next, or ends the
+     * recording and throws.
+     */
+    abstract long allowance(long size) throws IOException;
 
     /** The totals of what has been recorded. */
     public final Totals totals() {
@@ -145,7 +148,7 @@ public abstract class PieceSink implements EventSink, Closeable {
     public final void flush() throws IOException {
         requireNonNull(piece).file().flush();
         written = totals();
-        mostUnwritten = allowance();
+        mostUnwritten = allowance(piece.file().size());
     }
 
     @Override

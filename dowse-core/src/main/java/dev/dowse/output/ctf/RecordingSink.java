@@ -26,6 +26,9 @@ public final class RecordingSink extends PieceSink {
     /** This many recordings can share the last of a disk, though none knows what the others are about to write. */
     private static final int SHARES = 16;
 
+    /** While its share is far from used up, a busy recording looks at the disk only this often. */
+    private static final long LOOK_NANOS = 20_000_000;
+
     private final Folder folder;
     private final Bounds bounds;
     private final Deque<Finished> finished = new ArrayDeque<>();
@@ -33,6 +36,11 @@ public final class RecordingSink extends PieceSink {
     private @Nullable Disk disk;
     private int number;
     private long finishedSize;
+    private long sizeLooked;
+    private long timeLooked;
+
+    /** How much the piece may grow before the disk is looked at again. */
+    private long unlooked;
 
     public RecordingSink(Folder folder, Bounds bounds, Trace trace) {
         super(trace, bounds.pieceNanos());
@@ -103,8 +111,15 @@ public final class RecordingSink extends PieceSink {
     }
 
     @Override
-    long allowance() throws IOException {
+    long allowance(long size) throws IOException {
+        long now = System.nanoTime();
+        if (size > sizeLooked && size < sizeLooked + unlooked && now - timeLooked < LOOK_NANOS) {
+            return MOST_UNWRITTEN;
+        }
         long room = requireNonNull(disk).room();
+        sizeLooked = size;
+        timeLooked = now;
+        unlooked = room / SHARES - MOST_UNWRITTEN;
         if (room < Layout.PAGE) {
             Event.Lost gap =
                     new Event.Lost("the disk was nearly full, so the recording ends here", OptionalLong.empty());

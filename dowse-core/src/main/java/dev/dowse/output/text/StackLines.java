@@ -5,8 +5,7 @@ import dev.dowse.event.Stack;
 import java.util.HashMap;
 import java.util.IdentityHashMap;
 import java.util.Map;
-import java.util.Optional;
-import java.util.OptionalInt;
+import org.jspecify.annotations.Nullable;
 
 /** Writes a stack, a frame on each line. A stack that comes again is not laid out again. */
 final class StackLines {
@@ -22,13 +21,25 @@ final class StackLines {
     private int bytesKept;
 
     /** All of a frame but its address, which differs from one process to the next. */
-    private record Line(
-            Optional<String> function,
-            Optional<String> object,
-            long offset,
-            Optional<String> file,
-            OptionalInt line,
-            boolean inlined) {}
+    private record Line(Frame frame) {
+        @Override
+        public boolean equals(@Nullable Object other) {
+            return other instanceof Line(Frame that)
+                    && frame.offset() == that.offset()
+                    && frame.inlined() == that.inlined()
+                    && frame.line().equals(that.line())
+                    && frame.function().equals(that.function())
+                    && frame.object().equals(that.object())
+                    && frame.file().equals(that.file());
+        }
+
+        /** A native frame's offset nearly tells it apart, and saves reading its names. */
+        @Override
+        public int hashCode() {
+            int place = frame.offset() == 0 ? frame.function().hashCode() : (int) frame.offset();
+            return 31 * place + frame.line().orElse(0);
+        }
+    }
 
     StackLines(boolean colour) {
         this.colour = colour;
@@ -70,8 +81,7 @@ final class StackLines {
     }
 
     private void write(Frame frame, TextBuffer out) {
-        Line line =
-                new Line(frame.function(), frame.object(), frame.offset(), frame.file(), frame.line(), frame.inlined());
+        Line line = new Line(frame);
         byte[] bytes = lines.get(line);
         if (bytes == null) {
             TextBuffer fresh = new TextBuffer(colour);

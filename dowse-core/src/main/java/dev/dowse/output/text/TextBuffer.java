@@ -29,6 +29,17 @@ final class TextBuffer {
     private static final byte[] HEX = "0123456789abcdef".getBytes(US_ASCII);
     private static final int LONGEST_NUMBER = 32;
 
+    /** The three digits of each number below a thousand. */
+    private static final byte[] TRIPLES = new byte[3 * 1000];
+
+    static {
+        for (int number = 0; number < 1000; number++) {
+            TRIPLES[3 * number] = HEX[number / 100];
+            TRIPLES[3 * number + 1] = HEX[number / 10 % 10];
+            TRIPLES[3 * number + 2] = HEX[number % 10];
+        }
+    }
+
     private final boolean colour;
     private byte[] bytes = new byte[1 << 8];
     private int size;
@@ -112,38 +123,43 @@ final class TextBuffer {
 
     /** Writes a time in milliseconds with three decimals, right-aligned. */
     TextBuffer millis(long nanos, int width) {
-        long micros = (Math.max(nanos, 0) + 500) / 1000;
-        long whole = micros / 1000;
-        int fraction = (int) (micros - whole * 1000);
+        long micros = thousandth(Math.max(nanos, 0) + 500);
+        long whole = thousandth(micros);
         padded(whole, width - 4);
         bytes[size++] = '.';
-        size += 3;
-        digits(fraction, size - 3, size);
+        triple((int) (micros - whole * 1000), 0);
         return this;
     }
 
     private TextBuffer padded(long value, int width) {
-        reserve(LONGEST_NUMBER);
-        int count = 1;
-        for (long bound = 10; count < 19 && value >= bound; bound *= 10) {
-            count++;
+        if (value >= 1000) {
+            long thousands = thousandth(value);
+            padded(thousands, width - 3);
+            triple((int) (value - thousands * 1000), 0);
+            return this;
         }
-        for (int i = count; i < width; i++) {
+        reserve(LONGEST_NUMBER);
+        int zeros = value < 10 ? 2 : value < 100 ? 1 : 0;
+        for (int i = 3 - zeros; i < width; i++) {
             bytes[size++] = ' ';
         }
-        digits(value, size, size + count);
-        size += count;
+        triple((int) value, zeros);
         return this;
     }
 
-    private void digits(long value, int from, int to) {
-        long rest = value;
-        for (int i = to - 1; i >= from; i--) {
-            // Until the optimising compiler has run, a division is a call, and a burst of events does not wait for it.
-            long tenth = rest <= Integer.MAX_VALUE ? (rest * 0xcccccccdL) >>> 35 : rest / 10;
-            bytes[i] = (byte) ('0' + rest - 10 * tenth);
-            rest = tenth;
-        }
+    /** Writes a number's three digits, without the first few. */
+    private void triple(int value, int skipped) {
+        // All three are stored, which takes no loop. The next write covers those that are too many.
+        int from = 3 * value;
+        bytes[size] = TRIPLES[from + skipped];
+        bytes[size + 1] = TRIPLES[from + Math.min(skipped + 1, 2)];
+        bytes[size + 2] = TRIPLES[from + 2];
+        size += 3 - skipped;
+    }
+
+    /** Until the optimising compiler has run, a division is a call, and a burst of events does not wait for it. */
+    private static long thousandth(long value) {
+        return Math.multiplyHigh(value, 0x20c49ba5e353f7cfL) >> 7;
     }
 
     /** Keeps printable text. Control characters, invisible ones and bytes that are not UTF-8 become escapes. */
