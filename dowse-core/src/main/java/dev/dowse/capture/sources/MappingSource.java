@@ -108,10 +108,11 @@ public final class MappingSource implements Source {
     public void changed(ByteBuffer data, int at, int length) {
         int pid = data.getInt(at + Abi.Header.PID);
         int change = data.getInt(at + Abi.Mapping.CHANGE);
-        if (change != Abi.MAPPING_ADDED) {
-            // A process's end changes nothing: until then the process has its mappings, and a successor is announced by
-            // its fork.
-            files.announce(pid, 0, change == Abi.MAPPING_ENDED ? 0 : Long.MAX_VALUE);
+        if (change == Abi.MAPPING_ENDED) {
+            files.announceEnd(pid);
+            executed.remove(pid);
+        } else if (change != Abi.MAPPING_ADDED) {
+            files.announce(pid, 0, Long.MAX_VALUE);
             if (change == Abi.MAPPING_EXECUTED) {
                 executed.add(pid);
             } else {

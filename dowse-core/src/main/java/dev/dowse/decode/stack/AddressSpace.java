@@ -31,6 +31,7 @@ final class AddressSpace {
     /** The stacks that have been named, by their frames. They end with the process, whose addresses they hold. */
     final Addresses<Stacks.Known> named = new Addresses<>();
 
+    private final MappedFiles files;
     private final CodeFiles codeFiles;
     private final NavigableMap<Long, Mapping> mappings = new TreeMap<>();
     private final Addresses<CodePoint> afterCalls = new Addresses<>();
@@ -53,6 +54,7 @@ final class AddressSpace {
             MappedFiles files,
             CodeFiles codeFiles,
             LongSupplier clock) {
+        this.files = files;
         this.codeFiles = codeFiles;
         this.runtimes = files.runtimes();
         this.lineage = new ArrayList<>(List.of(pid));
@@ -66,6 +68,11 @@ final class AddressSpace {
 
     int pid() {
         return lineage.getFirst();
+    }
+
+    /** Whether the process has ended since the record that is being read, as a short-lived one usually has. */
+    boolean hasEnded() {
+        return files.isEnding(lineage.getFirst());
     }
 
     Collection<Mapping> mappings() {

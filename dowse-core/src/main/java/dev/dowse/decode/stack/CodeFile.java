@@ -53,7 +53,7 @@ final class CodeFile implements AutoCloseable {
     private final ObjectFile file;
     private final Consumer<String> notices;
     private final MachineCode code;
-    private final Map<Long, CodePoint> known = new HashMap<>();
+    private final Addresses<CodePoint> known = new Addresses<>();
 
     /** Most of a file's addresses share a few rules. */
     private final Map<FrameRule, Step> steps = new HashMap<>();
@@ -76,7 +76,13 @@ final class CodeFile implements AutoCloseable {
 
     /** The code point at an address. Its frames have addresses in the file, not in a process. */
     CodePoint at(long address, boolean afterCall) {
-        return known.computeIfAbsent(afterCall ? -address : address, key -> describe(address, afterCall));
+        long key = afterCall ? -address : address;
+        CodePoint point = known.get(key);
+        if (point == null) {
+            point = describe(address, afterCall);
+            known.put(key, point);
+        }
+        return point;
     }
 
     private CodePoint describe(long address, boolean afterCall) {

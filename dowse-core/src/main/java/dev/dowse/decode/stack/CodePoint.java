@@ -10,9 +10,6 @@ import org.jspecify.annotations.Nullable;
 
 /** All that is known of one address in a process. It is compared by identity, which is why it is not a record. */
 final class CodePoint {
-    /** A process's rule is written again after this long, since another can have taken its place. */
-    private static final long RULE_NANOS = 10_000_000;
-
     /** Stands in for its identity in hashes, since the JVM is slow to give an object's first. */
     final int serial = ThreadLocalRandom.current().nextInt();
 
@@ -35,8 +32,6 @@ final class CodePoint {
     private final Supplier<List<Frame>> naming;
     private @Nullable List<Frame> frames;
     private List<RuntimeCode.Call> calls = List.of();
-    private long ruleSalt;
-    private long ruleDue;
 
     /** Names take far longer than rules, so they wait until the rules of the whole stack have been cached. */
     CodePoint(Supplier<List<Frame>> naming, @Nullable Step step, @Nullable String cut, boolean isPlausible) {
@@ -96,16 +91,6 @@ final class CodePoint {
     /** The frames of a runtime's point; none for native code. */
     List<RuntimeCode.Call> calls() {
         return calls;
-    }
-
-    /** Whether its rule is to be cached for a stack of this salt and time. If so, that is taken as done. */
-    boolean renewsRule(long salt, long time) {
-        if (salt == ruleSalt && time < ruleDue) {
-            return false;
-        }
-        ruleSalt = salt;
-        ruleDue = time + RULE_NANOS;
-        return true;
     }
 
     boolean isCompiled() {

@@ -33,6 +33,7 @@ public final class MappedFiles implements AutoCloseable {
 
     private final Map<Integer, List<Mapping>> initial = new ConcurrentHashMap<>();
     private final Map<Integer, Queue<Extent>> coming = new ConcurrentHashMap<>();
+    private final Set<Integer> ending = ConcurrentHashMap.newKeySet();
     private final Set<Integer> jvmsWithFramePointers = ConcurrentHashMap.newKeySet();
     private final Map<Integer, Descriptor> temporaryFolders = new ConcurrentHashMap<>();
     private boolean closed;
@@ -72,6 +73,16 @@ public final class MappedFiles implements AutoCloseable {
             all.add(new Extent(start, end));
             return all;
         });
+    }
+
+    /** Notes that the record of a process's end is on its way. Until that is read, the process has its mappings. */
+    public void announceEnd(int pid) {
+        announce(pid, 0, 0);
+        ending.add(pid);
+    }
+
+    boolean isEnding(Integer pid) {
+        return ending.contains(pid);
     }
 
     /** Notes that the decoder has come to the process's next announced record. */
@@ -166,6 +177,7 @@ public final class MappedFiles implements AutoCloseable {
     synchronized void ended(int pid) {
         Optional.ofNullable(temporaryFolders.remove(pid)).ifPresent(Descriptor::close);
         jvmsWithFramePointers.remove(pid);
+        ending.remove(pid);
     }
 
     boolean preservesFramePointer(int pid) {

@@ -140,7 +140,7 @@ final class Unwinder {
     private @Nullable String follow(StackCopy copy, AddressSpace space, boolean startsAfterCall) {
         boolean afterCall = startsAfterCall;
         long salt = copy.field(Abi.Stack.SALT);
-        long time = copy.field(Abi.Header.TIME);
+        boolean cachesRules = !space.hasEnded();
         long firstFrame = copy.field(Abi.Stack.FIRST_FRAME);
         Step last = null;
         while (true) {
@@ -162,7 +162,7 @@ final class Unwinder {
                 boolean isAbsent = machine.registers[IP] == 0 && copy.has(Abi.STACK_HOLES);
                 return isAbsent ? "part of the stack is not in memory" : whyNoCode(last);
             }
-            if (afterCall != isOnTop && point.renewsRule(salt, time)) {
+            if (afterCall != isOnTop && cachesRules) {
                 unwindRules.put(salt, machine.registers[IP], afterCall, point.cachedRule);
             }
             if (count >= maxFrames) {
