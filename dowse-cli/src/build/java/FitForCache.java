@@ -6,22 +6,32 @@ import java.lang.classfile.ClassModel;
 import java.lang.classfile.ClassTransform;
 import java.lang.classfile.CodeModel;
 import java.lang.classfile.CodeTransform;
+import java.lang.constant.ClassDesc;
 import java.nio.file.FileSystem;
 import java.nio.file.FileSystems;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Map;
 import java.util.function.Function;
 import java.util.stream.Stream;
 
 /** Changes the jars in a folder, in place, so that the AOT cache can hold their classes. */
 final class FitForCache {
+    private static final ClassFile FORMAT = ClassFile.of(
+            ClassFile.StackMapsOption.GENERATE_STACK_MAPS,
+            ClassFile.ClassHierarchyResolverOption.of(ClassHierarchyResolver.defaultResolver()
+                    .orElse(ClassHierarchyResolver.ofResourceParsing(FitForCache.class.getClassLoader()))
+                    .cached()));
+
     private FitForCache() {}
 
     public static void main(String[] args) throws IOException {
-        rewrite(Path.of(args[0], "picocli.jar"), _ -> upgrade());
+        ReflectionTables tables = new ReflectionTables();
+        rewrite(Path.of(args[0], "picocli.jar"), model -> upgrade().andThen(tables.take(model)));
         rewrite(Path.of(args[0], "protobuf-javalite.jar"), FitForCache::withoutAndroid);
         rewrite(Path.of(args[0], "dowse-core.jar"), Unlinking::new);
-        rewrite(Path.of(args[0], "dowse-cli.jar"), Unlinking::new);
+        rewrite(Path.of(args[0], "dowse-cli.jar"), model -> new Unlinking(model).andThen(tables.take(model)));
+        add(Path.of(args[0], "dowse-cli.jar"), tables.classes(FORMAT));
         unseal(Path.of(args[0], "xz.jar"));
     }
 
@@ -57,18 +67,22 @@ final class FitForCache {
                 });
     }
 
+    /** Adds classes of the unnamed package. */
+    private static void add(Path file, Map<ClassDesc, byte[]> classes) throws IOException {
+        try (FileSystem jar = FileSystems.newFileSystem(file)) {
+            for (Map.Entry<ClassDesc, byte[]> each : classes.entrySet()) {
+                Files.write(jar.getPath("/", each.getKey().displayName() + ".class"), each.getValue());
+            }
+        }
+    }
+
     /** The jar's classes, and all that they use, have to be on the class path. */
     private static void rewrite(Path file, Function<ClassModel, ClassTransform> transform) throws IOException {
         try (FileSystem jar = FileSystems.newFileSystem(file);
                 Stream<Path> files = Files.walk(jar.getPath("/"))) {
-            ClassFile classes = ClassFile.of(
-                    ClassFile.StackMapsOption.GENERATE_STACK_MAPS,
-                    ClassFile.ClassHierarchyResolverOption.of(ClassHierarchyResolver.defaultResolver()
-                            .orElse(ClassHierarchyResolver.ofResourceParsing(FitForCache.class.getClassLoader()))
-                            .cached()));
             for (Path each : files.filter(path -> path.toString().matches("[^-]*\\.class")).toList()) {
-                ClassModel model = classes.parse(each);
-                Files.write(each, classes.transformClass(model, transform.apply(model)));
+                ClassModel model = FORMAT.parse(each);
+                Files.write(each, FORMAT.transformClass(model, transform.apply(model)));
             }
         }
     }
