@@ -379,6 +379,11 @@ struct bpf_iter__task {
     struct task_struct *task;
 };
 
+// Since Linux 6.8 the verifier notes which global functions live code calls, and checks no others.
+struct bpf_func_info_aux {
+    bool called : 1;
+};
+
 #pragma clang attribute pop
 
 #define current bpf_get_current_task_btf()

@@ -4,12 +4,24 @@
 #pragma once
 #include "common/state.h"
 
+enum {
+    NO_HELPER = 0xdead
+};
+
 // Since Linux 6.13 a program's stack is one for each CPU, which two threads overwrite for each other, unless the
 // program holds a tail call. The kernel looks for one before it removes dead code, so this one costs nothing.
 static __always_inline void keep_thread_stack(void *context)
 {
     if (settings.never)
         bpf_tail_call(context, NULL, 0);
+}
+
+// The tracer puts this in the place of functions that a trace's settings keep from being called. Should the verifier
+// reach it after all, a kernel that can tell refuses the program, so nothing is left out in silence.
+__noinline int left_out(void)
+{
+    struct bpf_func_info_aux *function = NULL;
+    return bpf_core_field_exists(function->called) ? ((int (*)(void))NO_HELPER)() : 0;
 }
 
 // Declares a BPF program. Its body follows the macro, and has the parameter `context`.

@@ -185,6 +185,11 @@ public record Plan(
                 || script.filter(Actions::namesCode).isPresent();
     }
 
+    /** Whether a probe or a syscall has a filter, or values to compute. */
+    public boolean evaluates() {
+        return probes.routines().size() > 1 || syscalls.takesFilters();
+    }
+
     public boolean sendsEvents() {
         return request.mode().deliversEvents() || !summarisesInKernel();
     }

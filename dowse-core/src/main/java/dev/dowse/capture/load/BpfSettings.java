@@ -53,9 +53,7 @@ final class BpfSettings {
                 .put(Abi.Settings.ERRORS, plan.syscalls().errors().toByteArray())
                 .putInt(Abi.Settings.TRACES_CALLS, flag(plan.pairsCalls()))
                 .putInt(Abi.Settings.USES_TRAMPOLINE, flag(probes.usesTrampoline()))
-                .putInt(
-                        Abi.Settings.EVALUATES,
-                        flag(probes.routines().size() > 1 || plan.syscalls().takesFilters()))
+                .putInt(Abi.Settings.EVALUATES, flag(plan.evaluates()))
                 .putInt(
                         Abi.Settings.HAS_LATE_ENTRIES,
                         flag(probes.inKernel().stream().anyMatch(KernelSite::resumes)))

@@ -84,9 +84,7 @@ public record Loading(
     private ProgramImage image(String name) {
         ProgramImage image = Objects.requireNonNullElseGet(READ_AHEAD.remove(name), () -> new ProgramImage(name));
         READ_AHEAD.clear();
-        if (!plan.followsMappings()) {
-            image.leaveOutRuntimeSteps();
-        }
+        image.deadCode.leaveOutFor(plan);
         return image;
     }
 }

@@ -1,6 +1,5 @@
 package dev.dowse.capture.load;
 
-import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.util.Objects.requireNonNull;
 
 import dev.dowse.abi.Abi;
@@ -13,23 +12,20 @@ import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
-import java.util.Arrays;
-import java.util.BitSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 
 /** One build of the BPF programs, fitted to this kernel before libbpf sees it. That needs no plan. */
 final class ProgramImage {
-    private static final byte[] STEP = "step_".getBytes(US_ASCII);
-    private static final byte[] NO_STEP = "step_nowhere\0".getBytes(US_ASCII);
-    private static final int SYMBOL_SIZE = 24;
-    private static final int RELOCATION_SIZE = 16;
-    private static final int RELOCATION_SYMBOL = 12;
     private static final int INSTRUCTION_SIZE = 8;
     private static final int IMMEDIATE = 4;
 
+    /** Where the header of .BTF.ext has the size of the source lines. */
+    private static final int LINES_SIZE = 20;
+
     final byte[] bytes;
+    final DeadCode deadCode;
     private final ByteBuffer view;
     private final List<Libelf.Section> sections;
     private final Optional<byte[]> kernelTypes;
@@ -43,6 +39,11 @@ final class ProgramImage {
         view = ByteBuffer.wrap(bytes).order(ByteOrder.LITTLE_ENDIAN);
         try (Libelf elf = new Libelf(bytes)) {
             sections = elf.sections();
+        }
+        deadCode = new DeadCode(view, sections);
+        if (!BpfObject.DEBUG) {
+            // Only the verifier's log shows them, and the kernel moves them all for each piece of dead code.
+            section(".BTF.ext").putInt(LINES_SIZE, 0);
         }
         Btf kernel = Btf.read().orElseThrow(() -> new SystemException("cannot read the kernel's BTF; mount /sys"));
         kernelTypes = KernelTypesInUse.of(this, kernel);
@@ -84,37 +85,5 @@ final class ProgramImage {
                 }
             }
         }
-    }
-
-    /**
-     * Points each call of a step that walks runtimes' frames at one that does nothing, so that libbpf links no other.
-     * They are as large as all the rest of a program, and before Linux 6.8 the verifier checks a global function even
-     * if only dead code calls it.
-     */
-    void leaveOutRuntimeSteps() {
-        Libelf.Section calls = sectionNamed(".rel.text");
-        Libelf.Section symbols = sections.get(calls.link());
-        int names = (int) sections.get(symbols.link()).offset();
-        BitSet steps = new BitSet();
-        int nowhere = 0;
-        // The global symbols come last.
-        for (int index = (int) symbols.size() / SYMBOL_SIZE - 1; index > 0; index--) {
-            int at = (int) symbols.offset() + index * SYMBOL_SIZE;
-            if (bytes[at + 4] >> 4 == 0) {
-                break;
-            }
-            int name = names + view.getInt(at);
-            steps.set(index, startsWith(name, STEP));
-            nowhere = startsWith(name, NO_STEP) ? index : nowhere;
-        }
-        for (long at = calls.offset(); at < calls.offset() + calls.size(); at += RELOCATION_SIZE) {
-            if (steps.get(view.getInt((int) at + RELOCATION_SYMBOL))) {
-                view.putInt((int) at + RELOCATION_SYMBOL, nowhere);
-            }
-        }
-    }
-
-    private boolean startsWith(int at, byte[] prefix) {
-        return Arrays.equals(bytes, at, at + prefix.length, prefix, 0, prefix.length);
     }
 }

@@ -11,7 +11,7 @@ public final class BpfObject implements AutoCloseable {
     static final NativeLibrary LIBBPF = NativeLibrary.withElfutils("libbpf.so.1", "libbpf1");
 
     /** Lets libbpf print its progress, and the verifier's log, to standard error. */
-    private static final boolean DEBUG = System.getenv("DOWSE_DEBUG") != null;
+    public static final boolean DEBUG = System.getenv("DOWSE_DEBUG") != null;
 
     // A struct bpf_object_open_opts.
     private static final int OPTIONS_SIZE = 56;
