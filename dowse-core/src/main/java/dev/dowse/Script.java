@@ -3,6 +3,7 @@ package dev.dowse;
 import dev.dowse.abi.Abi;
 import dev.dowse.capture.Capture;
 import dev.dowse.capture.WaitingCommand;
+import dev.dowse.capture.sources.patch.Removal;
 import dev.dowse.decode.Decoder;
 import dev.dowse.event.MapSnapshot;
 import dev.dowse.language.expr.Syntax;
@@ -143,7 +144,7 @@ public final class Script {
                 child == null ? OptionalInt.empty() : OptionalInt.of(child.pid()),
                 textLimit,
                 mapKeys);
-        Capture.removeOrphanedPatches(request);
+        Removal.ofOrphans(request);
         Plan plan = Plan.of(request, Optional.ofNullable(command).map(WaitingCommand::launch), compiler);
         return new Running(plan, compiler.listing(), Capture.start(plan, child));
     }

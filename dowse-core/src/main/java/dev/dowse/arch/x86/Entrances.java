@@ -65,7 +65,15 @@ final class Entrances {
         watched.forEach(this::listAll);
         Set<Long> taken = new HashSet<>();
         NavigableSet<Long> tables = new TreeSet<>(Set.of(Long.MAX_VALUE));
-        segments.forEach(segment -> findOffsets(segment, taken, tables));
+        RelativeOffsets.forEach(elf, (kind, offset, target) -> {
+            note(target, offset - kind.lead);
+            if (kind == RelativeOffsets.Kind.ADDRESS) {
+                taken.add(target);
+                if (isTableOf(offset, target)) {
+                    tables.add(target);
+                }
+            }
+        });
         taken.forEach(table -> readTable(table, requireNonNull(tables.higher(table))));
         elf.sections().stream()
                 .filter(section -> (section.flags() & SHF_ALLOC) != 0 && !section.isCode())
@@ -194,31 +202,6 @@ final class Entrances {
                 note(extent.start() + at + StubAssembler.SHORT_JUMP_SIZE + bytes.get(at + 1), UNKNOWN);
             }
         }
-    }
-
-    /** Finds the calls, jumps and addresses that have a 32-bit relative offset. */
-    private void findOffsets(Extent segment, Set<Long> taken, Set<Long> tables) {
-        ByteBuffer bytes = elf.loaded(segment.start(), segment.end() - segment.start());
-        for (int at = 2, limit = bytes.limit() - Integer.BYTES; at <= limit; at++) {
-            int first = bytes.get(at - 2) & 0xff;
-            int second = bytes.get(at - 1) & 0xff;
-            if (leadsOffset(first, second)) {
-                long target = segment.start() + at + Integer.BYTES + bytes.getInt(at);
-                note(target, segment.start() + at - (second >> 1 == 0xe8 >> 1 ? 1 : 2));
-                if (first == 0x8d && second >> 6 == 0) {
-                    taken.add(target);
-                    if (isTableOf(segment.start() + at, target)) {
-                        tables.add(target);
-                    }
-                }
-            }
-        }
-    }
-
-    private static boolean leadsOffset(int first, int second) {
-        boolean isConditional = first == 0x0f && second >> 4 == 8;
-        boolean isLea = first == 0x8d && (second & 0xc7) == 5;
-        return second == 0xe8 || second == 0xe9 || isConditional || isLea;
     }
 
     /** Whether an address that some code takes is surely that of a table: its first entry leads back into that code. */

@@ -2,20 +2,12 @@ package dev.dowse.arch.x86;
 
 import dev.dowse.binary.elf.ElfFile;
 import dev.dowse.binary.elf.Extent;
-import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 
-/**
- * The calls, jumps and addresses in a file that lead into its code by a 32-bit relative offset. They are found by their
- * bytes, so that none is missed, and some are no instructions.
- */
+/** An index of the {@link RelativeOffsets} that lead into a file's code, by where they lead. */
 final class References {
-    /** Code is copied to an array, which code that the JVM has not optimised reads many times faster. */
-    private static final int CHUNK = 1 << 12;
-
-    private static final int LEAD = 2;
     private static final int BYTES_FOR_EACH = 32;
 
     /** The addresses of the code's start and end, from which the others count. */
@@ -32,39 +24,19 @@ final class References {
 
     References(ElfFile elf) {
         List<Extent> segments = elf.codeSegments();
-        List<ByteBuffer> contents = segments.stream()
-                .map(segment -> elf.loaded(segment.start(), segment.end() - segment.start()))
-                .toList();
         base = segments.stream().mapToLong(Extent::start).min().orElse(0);
         size = Math.min(segments.stream().mapToLong(Extent::end).max().orElse(0) - base, Integer.MAX_VALUE);
-        int expected = (int) (contents.stream().mapToLong(ByteBuffer::limit).sum() / BYTES_FOR_EACH) + 2;
+        int expected = (int) (segments.stream()
+                                .mapToLong(segment -> elf.loaded(segment.start(), segment.end() - segment.start())
+                                        .limit())
+                                .sum()
+                        / BYTES_FOR_EACH)
+                + 2;
         firsts = new int[Integer.highestOneBit(expected)];
         nexts = new int[expected];
         targets = new int[expected];
         offsets = new int[expected];
-        byte[] chunk = new byte[LEAD + CHUNK + Integer.BYTES - 1];
-        for (int i = 0; i < segments.size(); i++) {
-            ByteBuffer bytes = contents.get(i);
-            for (int from = 0; from < bytes.limit(); from += CHUNK) {
-                int before = Math.min(from, LEAD);
-                int length = Math.min(chunk.length - LEAD, bytes.limit() - from);
-                Arrays.fill(chunk, 0, LEAD, (byte) 0);
-                bytes.get(from - before, chunk, LEAD - before, before + length);
-                scan(chunk, LEAD + length, segments.get(i).start() - base + from - LEAD);
-            }
-        }
-    }
-
-    private void scan(byte[] bytes, int length, long start) {
-        for (int at = LEAD; at <= length - Integer.BYTES; at++) {
-            int last = bytes[at - 1] & 0xff;
-            if ((last | 1) == 0xe9
-                    || (last >> 4 == 8 && bytes[at - 2] == 0x0f)
-                    || ((last & 0xc7) == 5 && bytes[at - 2] == (byte) 0x8d)) {
-                int low = (bytes[at] & 0xff) | (bytes[at + 1] & 0xff) << 8 | (bytes[at + 2] & 0xff) << 16;
-                add(start + at, start + at + Integer.BYTES + (low | bytes[at + 3] << 24));
-            }
-        }
+        RelativeOffsets.forEach(elf, (_, offset, target) -> add(offset - base, target - base));
     }
 
     private void add(long offset, long target) {

@@ -1,17 +1,33 @@
 package dev.dowse.linux.proc;
 
+import static java.util.Objects.requireNonNull;
+
+import dev.dowse.linux.sys.SystemException;
 import java.io.IOException;
 import java.io.RandomAccessFile;
+import java.nio.ByteBuffer;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
-/** Reads another process's memory. It opens nothing before the first read. */
+/** Another process's memory. Once that is open and the process calls exec, nothing more can be read or written. */
 public final class ProcessMemory implements AutoCloseable {
     private final Task process;
     private @Nullable RandomAccessFile file;
 
+    /** This only reads, and opens nothing before the first read. */
     public ProcessMemory(Task process) {
         this.process = process;
+    }
+
+    /** Opens the memory at once, which takes the same rights as tracing the thread. */
+    public static ProcessMemory forWriting(Task thread) {
+        ProcessMemory memory = new ProcessMemory(thread);
+        try {
+            memory.file = new RandomAccessFile(thread.file("mem").toFile(), "rw");
+        } catch (IOException e) {
+            throw new SystemException("cannot open " + e.getMessage(), e);
+        }
+        return memory;
     }
 
     /** Reads one piece of a process's memory. */
@@ -38,6 +54,20 @@ public final class ProcessMemory implements AutoCloseable {
         }
     }
 
+    /** Writes even to read-only memory. Some kernels allow that only to the thread that is the process's ptracer. */
+    public void write(long address, ByteBuffer bytes) {
+        try {
+            // Once the program is gone, each write succeeds with no bytes, and a stream would try for ever.
+            if (address < 0
+                    || requireNonNull(file).getChannel().write(bytes.slice(0, bytes.limit()), address)
+                            != bytes.limit()) {
+                throw new SystemException("its memory at 0x" + Long.toHexString(address) + " is gone");
+            }
+        } catch (IOException e) {
+            throw new SystemException("cannot write to its memory: " + e.getMessage(), e);
+        }
+    }
+
     @Override
     public void close() {
         try {
@@ -45,7 +75,7 @@ public final class ProcessMemory implements AutoCloseable {
                 file.close();
             }
         } catch (IOException e) {
-            // Nothing was written, so nothing is lost.
+            // Each write has reached the memory at once.
         }
     }
 }

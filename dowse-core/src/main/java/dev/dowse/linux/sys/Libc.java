@@ -14,6 +14,8 @@ import org.jspecify.annotations.Nullable;
 /** Files and memory. Every descriptor that it opens is closed on exec. */
 public final class Libc {
     public static final int PAGE_SIZE = 4096;
+    public static final int SIGCONT = 18;
+    public static final int SIGSTOP = 19;
 
     static final NativeLibrary C = new NativeLibrary("libc.so.6", "libc6");
     static final int CLOEXEC = 0x80000;

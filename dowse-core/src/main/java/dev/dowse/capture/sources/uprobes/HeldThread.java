@@ -1,17 +1,15 @@
 package dev.dowse.capture.sources.uprobes;
 
-import static java.nio.file.StandardOpenOption.READ;
-import static java.nio.file.StandardOpenOption.WRITE;
-
 import dev.dowse.abi.Abi;
+import dev.dowse.linux.proc.ProcessMemory;
 import dev.dowse.linux.proc.Task;
 import dev.dowse.linux.sys.BpfProgram;
 import dev.dowse.linux.sys.Libc;
 import dev.dowse.linux.sys.Memory;
 import dev.dowse.linux.sys.Ptrace;
-import java.io.IOException;
+import dev.dowse.linux.sys.SystemException;
 import java.nio.ByteBuffer;
-import java.nio.channels.FileChannel;
+import java.util.Optional;
 import java.util.concurrent.locks.LockSupport;
 
 /**
@@ -30,9 +28,9 @@ record HeldThread(Task thread) {
 
     /** Whether dowse may trace a process, which is also what opening its memory takes. */
     static boolean isPossibleIn(Task process) {
-        try (FileChannel memory = FileChannel.open(process.file("mem"), READ, WRITE)) {
-            return memory.isOpen();
-        } catch (IOException e) {
+        try (ProcessMemory _ = ProcessMemory.forWriting(process)) {
+            return true;
+        } catch (SystemException e) {
             return false;
         }
     }
@@ -41,7 +39,7 @@ record HeldThread(Task thread) {
      * Puts back every return address that has been replaced. The kernel keeps its notes of them, and drops them later
      * as it does after a longjmp.
      */
-    void restoreReturns(BpfProgram lister) throws IOException {
+    void restoreReturns(BpfProgram lister) {
         for (int i = 0; i < MOST_WAITS && thread.isAlive() && !thread.isStopped(); i++) {
             LockSupport.parkNanos(WAIT_NANOS);
         }
@@ -50,13 +48,13 @@ record HeldThread(Task thread) {
         }
         ByteBuffer list = Memory.allocate(Libc.PAGE_SIZE);
         int end = lister.iterate(thread.id(), list);
-        ByteBuffer word = Memory.allocate(Long.BYTES);
-        try (FileChannel memory = FileChannel.open(thread.file("mem"), READ, WRITE)) {
+        try (ProcessMemory memory = ProcessMemory.forWriting(thread)) {
             for (int at = Long.BYTES; at < end; at += Abi.PendingReturn.BYTES) {
                 long slot = list.getLong(at + Abi.PendingReturn.SLOT);
-                memory.read(word.clear(), slot);
-                if (word.getLong(0) == list.getLong(0)) {
-                    memory.write(list.slice(at + Abi.PendingReturn.ADDRESS, Long.BYTES), slot);
+                if (memory.read(slot, Long.BYTES)
+                        .map(ByteBuffer::wrap)
+                        .equals(Optional.of(list.slice(0, Long.BYTES)))) {
+                    memory.write(slot, list.slice(at + Abi.PendingReturn.ADDRESS, Long.BYTES));
                 }
             }
         }

@@ -18,7 +18,6 @@ import dev.dowse.plan.Probe;
 import dev.dowse.plan.ProbedFile;
 import dev.dowse.plan.Probes;
 import dev.dowse.plan.Site;
-import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
@@ -46,7 +45,6 @@ final class Licence implements BpfPrograms.Ordered {
 
     private static final long LONGEST_CALL_NANOS = TimeUnit.MILLISECONDS.toNanos(500);
     private static final long LOOK_NANOS = TimeUnit.MILLISECONDS.toNanos(5);
-    private static final int SIGCONT = 18;
 
     /** Room for a request from each of some thousands of threads at once. */
     static final int RING_SIZE = 1 << 17;
@@ -206,13 +204,13 @@ final class Licence implements BpfPrograms.Ordered {
             if (cause != Abi.LICENCE_HAZARD) {
                 withdrawn.join();
             }
-        } catch (SystemException | IOException e) {
+        } catch (SystemException e) {
             // The thread has ended, or another tracer has hold of it.
             end(true);
             state.set(Abi.Licence.REFUSALS, refusals.incrementAndGet());
         }
         if (cause == Abi.LICENCE_STOPPED) {
-            Libc.signal(tid, SIGCONT);
+            Libc.signal(tid, Libc.SIGCONT);
         }
     }
 

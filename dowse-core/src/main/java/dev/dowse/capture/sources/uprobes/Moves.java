@@ -27,8 +27,6 @@ import java.util.stream.Stream;
 
 /** Takes the breakpoints out of the code that a process has moved, and lets the process go on; see moves.c. */
 final class Moves {
-    private static final int SIGCONT = 18;
-    private static final int SIGSTOP = 19;
     private static final long WAIT_NANOS = 1_000_000;
     private static final int MOST_WAITS = 10_000;
 
@@ -126,7 +124,7 @@ final class Moves {
 
     private void letGo(Task thread) {
         try {
-            Libc.signal(thread.id(), SIGCONT);
+            Libc.signal(thread.id(), Libc.SIGCONT);
         } catch (SystemException e) {
             if (e.errno() != Errno.ESRCH) {
                 bpf.gap("process " + thread.id()
@@ -138,7 +136,9 @@ final class Moves {
 
     /** Waits for a thread to stop. It does not stop if another tracer has let it go on already. */
     private static void awaitStop(Task thread) {
-        for (int i = 0; i < MOST_WAITS && !thread.isStopped() && (i < LEAST_WAITS || thread.hasPending(SIGSTOP)); i++) {
+        for (int i = 0;
+                i < MOST_WAITS && !thread.isStopped() && (i < LEAST_WAITS || thread.hasPending(Libc.SIGSTOP));
+                i++) {
             LockSupport.parkNanos(WAIT_NANOS);
         }
     }
