@@ -12,6 +12,12 @@
   <description>The tracing engine and its Java API</description>
 
   <dependencies>
+    <!-- This comes first because it reads resources, and the JVM opens each jar that is ahead of it to look for them. -->
+    <dependency>
+      <groupId>io.github.icedland.iced</groupId>
+      <artifactId>iced-x86</artifactId>
+      <version>1.21.0</version>
+    </dependency>
     <dependency>
       <groupId>com.fasterxml.jackson.core</groupId>
       <artifactId>jackson-core</artifactId>
@@ -20,11 +26,6 @@
       <groupId>com.google.protobuf</groupId>
       <artifactId>protobuf-javalite</artifactId>
       <version>4.36.2</version>
-    </dependency>
-    <dependency>
-      <groupId>io.github.icedland.iced</groupId>
-      <artifactId>iced-x86</artifactId>
-      <version>1.21.0</version>
     </dependency>
     <dependency>
       <groupId>org.tukaani</groupId>

@@ -6,7 +6,7 @@ plain := adopt licensed embedder churn crowd planter service waits workers loop 
 all: $(addprefix $(out)/,$(plain) workers-no-pie workers-static workers-stripped library-user compat32)
 all: $(addprefix $(out)/,symbols-user markers-O0 markers-clang many shortcuts-handling mover-static mover-in-library)
 all: $(addprefix $(out)/,libcatcher.so $(addprefix licensed-,catching switching walking))
-all: $(addprefix $(out)/,patched patched-no-pie returns-forking)
+all: $(addprefix $(out)/,patched patched-no-pie patched-musl returns-forking)
 
 $(out)/%: %.c expect.h truth.h | $(out)
 	gcc $(flags) $< -o $@
@@ -47,6 +47,10 @@ $(out)/shortcuts-handling: shortcuts.c | $(out)
 
 $(out)/patched-no-pie: patched.c truth.h | $(out)
 	gcc $(flags) -fno-pie -no-pie $< -o $@
+
+# Debian's musl has no headers of the kernel.
+$(out)/patched-musl: patched.c truth.h | $(out)
+	musl-gcc $(flags) -static -idirafter /usr/include -idirafter /usr/include/x86_64-linux-gnu $< -o $@
 
 # A file that imports vfork is not patched.
 $(out)/returns-forking: returns.c truth.h | $(out)

@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.summarizingLong;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import dev.dowse.e2e.support.EndToEnd;
 import dev.dowse.e2e.support.Job;
 import dev.dowse.e2e.support.Runner;
@@ -79,6 +80,29 @@ class DistributionStackTest extends EndToEnd {
         start("redis-cli", "-s", "redis.sock", "shutdown", "nosave").succeeds();
         tracer.succeeds();
         nearlyAllAreWhole("redis-server", Trace.of(Job.read(folder.resolve("trace.json"))));
+    }
+
+    /** A copy is sent as its changes from an earlier one, and the tracer has missed some of those. */
+    @Test
+    void newProcessesStacksAreWholeAfterALoss() throws Exception {
+        String script = "for round in 1 2; do echo ready; read _; for i in $(seq 40); do /bin/true; done; done";
+        Job target = start("sh", "-c", script).ready(1);
+        Job tracer = attach("-f", "-p", target.pid(), "--stack", "--buffer-size", "128K")
+                .signal("STOP");
+        target.go().ready(2);
+        tracer.signal("CONT").until("reported the loss", () -> tracer.out().contains("\"lost\""));
+        target.go().succeeds();
+        Trace trace = tracer.succeeds().trace();
+
+        List<JsonNode> later = trace.lines().stream()
+                .dropWhile(line -> !line.path("kind").asText().equals("lost"))
+                .filter(line -> line.path("comm").asText().equals("true")
+                        && line.path("name").asText().equals("openat"))
+                .toList();
+        assertThat(Stack.of(later)).isNotEmpty().allSatisfy(stack -> {
+            assertThat(stack.cut()).isEmpty();
+            assertThat(stack.functions()).contains("_dl_map_object", "dl_main", "_dl_start");
+        });
     }
 
     @Test

@@ -86,8 +86,17 @@ class PatchTest extends EndToEnd {
     @Test
     @Tag(Runner.EVERY_KERNEL)
     void busyThreadsAndHandlersAreCountedExactly() throws Exception {
-        Job target = start(PATCHED, "blocked", "wait", "threads", 200_000);
-        Run run = attached(target, List.of("--patch", "-s", calls(PATCHED, "outer", "handled", "leaf", "winding")));
+        countsBusyThreadsOf(PATCHED);
+    }
+
+    @Test
+    void soAreThoseOfAStaticProgramWithMusl() throws Exception {
+        countsBusyThreadsOf(fixture("patched-musl"));
+    }
+
+    private void countsBusyThreadsOf(String program) throws Exception {
+        Job target = start(program, "blocked", "wait", "threads", 200_000);
+        Run run = attached(target, List.of("--patch", "-s", calls(program, "outer", "handled", "leaf", "winding")));
         long[] made = Stream.of(run.printed("calls").getFirst().split(" ", -1))
                 .mapToLong(Long::parseLong)
                 .toArray();

@@ -86,8 +86,8 @@ final class SummaryTable {
                 .mapToLong(SummaryRow::count)
                 .sum();
         if (summary.whole() && trapped >= MANY_CALLS) {
-            out.ascii("  each of these calls trapped into the kernel; in C, C++ and Rust, " + Setting.PATCH
-                    + " costs far less\n");
+            out.ascii("  each of these calls trapped into the kernel; in C, C++ and Rust, what " + Setting.PATCH
+                    + " can serve costs far less\n");
         }
     }
 
