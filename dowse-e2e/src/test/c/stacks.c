@@ -277,17 +277,20 @@ WHOLE long exec(void)
     exit(1);
 }
 
-// Makes three functions that call one another, and names the outer two in a perf map, in both notations.
-WHOLE long jit(void)
+static void write_caller(char *place, long callee)
 {
     // push %rbp; mov %rsp, %rbp; movabs $CALLEE, %rax; call *%rax; pop %rbp; ret
     static const char code[] = "\x55\x48\x89\xe5\x48\xb8_CALLEE_\xff\xd0\x5d\xc3";
+    memcpy(place, code, sizeof(code));
+    memcpy(place + 6, &callee, sizeof(callee));
+}
+
+// Makes three functions that call one another, and names the outer two in a perf map, in both notations.
+WHOLE long jit(void)
+{
     char *page = mmap(NULL, PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    for (int i = 0; i < 3; i++) {
-        long callee = i < 2 ? (long)(page + 32 * (i + 1)) : (long)leaf;
-        memcpy(page + 32 * i, code, sizeof(code));
-        memcpy(page + 32 * i + 6, &callee, sizeof(callee));
-    }
+    for (int i = 0; i < 3; i++)
+        write_caller(page + 32 * i, i < 2 ? (long)(page + 32 * (i + 1)) : (long)leaf);
     mprotect(page, PAGE, PROT_READ | PROT_EXEC);
     char path[64];
     snprintf(path, sizeof(path), "/tmp/perf-%d.map", getpid());
@@ -297,6 +300,24 @@ WHOLE long jit(void)
     fclose(map);
     printf("map %s\n", path);
     return opaque(((long (*)(void))page)());
+}
+
+// Calls through code that has come to a new address in each way: mapped anywhere, mapped at a fixed place, made
+// executable, and moved out of the middle of an area.
+WHOLE long wander(void)
+{
+    const int all = PROT_READ | PROT_WRITE | PROT_EXEC, private = MAP_PRIVATE | MAP_ANONYMOUS;
+    char *room = mmap(NULL, 8 * PAGE, PROT_READ | PROT_WRITE, private, -1, 0);
+    char *places[] = {
+        mmap(NULL, 3 * PAGE, all, private, -1, 0) + PAGE,
+        mmap(room + PAGE, PAGE, all, private | MAP_FIXED, -1, 0),
+        mprotect(room + 3 * PAGE, PAGE, all) ? NULL : room + 3 * PAGE,
+    };
+    for (int i = 0; i < 3; i++) {
+        write_caller(places[i], (long)leaf);
+        ((long (*)(void))places[i])();
+    }
+    return opaque(((long (*)(void))mremap(places[0], PAGE, PAGE, MREMAP_MAYMOVE | MREMAP_FIXED, room + 5 * PAGE))());
 }
 
 // clang-format off
@@ -313,6 +334,7 @@ static const struct {
     SCENE(deep),   SCENE(huge),       SCENE(unknowable),
     SCENE(paths),  SCENE(allocate),   SCENE(plugin),
     SCENE(exec),   SCENE(jit),        SCENE(dive),
+    SCENE(wander),
 };
 
 int main(int argc, char **argv)

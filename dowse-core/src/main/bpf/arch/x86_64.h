@@ -65,13 +65,24 @@ static __always_inline bool runs_32_bit_code(const struct pt_regs *regs)
     return (regs->cs & 0xffff) == USER32_CS;
 }
 
-// Where a syscall that has just succeeded has put code, or 0: mmap, mprotect, pkey_mprotect and mremap can.
-static __always_inline __u64 code_mapped_by(const struct pt_regs *regs, __u64 result)
+// Whether a syscall is mmap or mremap, whose result is the address of a mapping.
+static __always_inline bool is_mapping(const struct pt_regs *regs)
+{
+    return regs->orig_ax == 9 || regs->orig_ax == 25;
+}
+
+// The address that mprotect or pkey_mprotect makes executable, or 0.
+static __always_inline __u64 code_protected_by(const struct pt_regs *regs)
 {
     __u64 number = regs->orig_ax, protection = regs->dx, first = regs->di;
-    if (number == 25 || (number == 9 && protection & PROT_EXEC))
-        return result;
     return (number == 10 || number == 329) && protection & PROT_EXEC ? first : 0;
+}
+
+// Where a syscall that has just succeeded may have put code, or 0.
+static __always_inline __u64 code_mapped_by(const struct pt_regs *regs, __u64 result)
+{
+    __u64 number = regs->orig_ax, protection = regs->dx;
+    return number == 25 || (number == 9 && protection & PROT_EXEC) ? result : code_protected_by(regs);
 }
 
 struct unmapping {

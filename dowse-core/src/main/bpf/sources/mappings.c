@@ -10,7 +10,10 @@
 #include "stack/walks.h"
 
 enum {
-    MAX_SEGMENT_STEPS = 4096
+    MAX_SEGMENT_STEPS = 4096,
+    MAX_STORED = 8, // mremap can split an area at each end of its old place and of its new one
+    MAX_STORERS = 256,
+    RECORD_WORD_OF_VALUE = 7, // in the record of ma_write
 };
 
 // With a wide target a process can come into scope at any time.
@@ -88,11 +91,8 @@ static __always_inline void lose_mapping(void)
     count_lost_notice();
 }
 
-static __always_inline void note_mapped_code(const struct pt_regs *regs, __u64 result)
+static __always_inline void report_code_at(__u64 address)
 {
-    __u64 address = code_mapped_by(regs, result);
-    if (!address || result >= (__u64)-MAX_ERRNO || !is_watched(current) || in_compat_syscall(current))
-        return;
     struct scratch *scratch = take_scratch();
     if (!scratch)
         return lose_mapping();
@@ -100,12 +100,70 @@ static __always_inline void note_mapped_code(const struct pt_regs *regs, __u64 r
     GIVE_BACK(scratch);
 }
 
-// Where syscalls are traced their own hook notes mapped code, since a second program on sys_exit would cost as much as
-// the first.
+static __always_inline bool is_watched_syscall(void)
+{
+    return is_watched(current) && !in_compat_syscall(current);
+}
+
+// Where syscalls are traced their own hook calls this.
+static __always_inline void note_mapped_code(const struct pt_regs *regs, __u64 result)
+{
+    __u64 address = code_mapped_by(regs, result);
+    if (address && result < (__u64)-MAX_ERRNO && is_watched_syscall())
+        report_code_at(address);
+}
+
+// The hook for kernels on which each page fault takes the mmap lock.
 PREEMPTIBLE_HOOK("sys_exit", mappings_syscall)
 {
     const struct pt_regs *regs = syscall_registers(context, is_raw);
     note_mapped_code(regs, syscall_result(regs));
+}
+
+// A hook on syscalls slows every one of them, on the whole machine. The next two run only when mappings change. The
+// first notes where mmap or mremap stores code in the process's tree of areas, since neither has a result yet. The
+// second reports what is there once the change is complete.
+struct stored_code {
+    __u64 count;
+    __u64 addresses[MAX_STORED];
+};
+
+MAP(stored_code, HASH, __u64, struct stored_code, MAX_STORERS, 0);
+static const struct stored_code no_stored_code;
+
+PREEMPTIBLE_HOOK("ma_write", mappings_store)
+{
+    struct task_struct *task = current;
+    __u64 value = is_raw ? ((__u64 *)context)[3] : ((__u64 *)context)[RECORD_WORD_OF_VALUE];
+    struct vm_area_struct *area = (struct vm_area_struct *)plain(value);
+    if (!is_watched_syscall() || !is_mapping((const struct pt_regs *)bpf_task_pt_regs(task)))
+        return;
+    if (!area || !(READ(area, vm_flags) & VM_EXEC) || READ(area, vm_mm) != READ(task, mm))
+        return;
+    __u64 key = bpf_get_current_task(), address = READ(area, vm_start);
+    bpf_map_update_elem(&stored_code, &key, &no_stored_code, BPF_NOEXIST);
+    struct stored_code *stored = bpf_map_lookup_elem(&stored_code, &key);
+    if (!stored || stored->count == MAX_STORED)
+        return lose_mapping();
+    // The tracepoint comes several times for one store.
+    if (!stored->count || stored->addresses[at_most(stored->count - 1, MAX_STORED - 1)] != address)
+        stored->addresses[at_most(stored->count++, MAX_STORED - 1)] = address;
+}
+
+PREEMPTIBLE_HOOK("mmap_lock_released", mappings_unlock)
+{
+    if (!is_watched_syscall())
+        return;
+    const struct pt_regs *regs = (const struct pt_regs *)bpf_task_pt_regs(current);
+    __u64 key = bpf_get_current_task(), protected = code_protected_by(regs);
+    if (protected)
+        return report_code_at(protected);
+    struct stored_code *stored = is_mapping(regs) ? bpf_map_lookup_elem(&stored_code, &key) : NULL;
+    if (!stored)
+        return;
+    for (__u32 i = 0; i < MAX_STORED && i < stored->count; i++)
+        report_code_at(stored->addresses[i]);
+    bpf_map_delete_elem(&stored_code, &key);
 }
 
 // A program can have several segments of code, with gaps between them.

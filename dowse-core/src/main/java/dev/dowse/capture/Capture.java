@@ -298,8 +298,10 @@ public final class Capture implements AutoCloseable {
     }
 
     private final class Control implements Pump.Owner {
-        private final Yielding yielding =
-                new Yielding(deliveries, plan.request().mode() instanceof Mode.Profile);
+        private static final int PROFILE_IDLE_MILLIS = 200;
+
+        private final boolean isProfile = plan.request().mode() instanceof Mode.Profile;
+        private final Yielding yielding = new Yielding(deliveries, isProfile);
 
         private final long limit =
                 plan.request().tuning().timeLimit().map(Duration::toNanos).orElse(Long.MAX_VALUE);
@@ -314,6 +316,13 @@ public final class Capture implements AutoCloseable {
 
         private long members() {
             return plan.scope().isMarked() ? bpf.shared().getLong(Abi.Shared.MEMBERS) : Long.MAX_VALUE;
+        }
+
+        /** A profile shows nothing before its end, and each wake-up takes a CPU from the target. */
+        @Override
+        public int idleMillis(int usual) {
+            long left = TimeUnit.NANOSECONDS.toMillis(limit - (System.nanoTime() - began));
+            return isProfile ? Math.clamp(left, usual, PROFILE_IDLE_MILLIS) : usual;
         }
 
         @Override

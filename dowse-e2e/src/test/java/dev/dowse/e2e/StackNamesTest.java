@@ -4,12 +4,14 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.dowse.e2e.support.EndToEnd;
 import dev.dowse.e2e.support.Job;
+import dev.dowse.e2e.support.Runner;
 import dev.dowse.e2e.support.Stack;
 import dev.dowse.e2e.support.Trace;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Collections;
 import java.util.List;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** Frames are named by the code that was at their addresses when the event happened. */
@@ -60,6 +62,35 @@ class StackNamesTest extends EndToEnd {
                         "first enter plugin main _start",
                         "second enter plugin main _start",
                         "first enter plugin main _start");
+    }
+
+    /** Where no syscall is traced, other hooks report the code. */
+    @Test
+    @Tag(Runner.EVERY_KERNEL)
+    void codeIsFoundHoweverItIsMapped() throws Exception {
+        findsCodeFor("call:libc:getppid", "call");
+    }
+
+    @Test
+    void alsoByTheHooksForSyscalls() throws Exception {
+        findsCodeFor("getppid", "syscall");
+    }
+
+    private void findsCodeFor(String event, String kind) throws Exception {
+        List<String> scenes =
+                List.of("plugin", fixture("stacks/libfirst.so"), "plugin", fixture("stacks/libsecond.so"), "wander");
+        String generated = "leaf [jit] wander main _start";
+        assertThat(Stack.of(trace("--stack", "-e", event, "--", PROGRAM, scenes)
+                        .whole()
+                        .all(kind)))
+                .map(stack -> stack.outline().replaceAll("\\+0x\\w+", ""))
+                .containsExactly(
+                        "first enter plugin main _start",
+                        "second enter plugin main _start",
+                        generated,
+                        generated,
+                        generated,
+                        generated);
     }
 
     /** There are more loads than the buffer for mappings takes, so that of the second library is never told. */

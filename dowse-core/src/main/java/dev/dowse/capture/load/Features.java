@@ -24,6 +24,11 @@ public final class Features {
         return !isDisabled("translation");
     }
 
+    /** Whether a hook on the mmap lock is cheap: before Linux 6.6, most page faults take that lock. */
+    public static boolean faultsWithoutMmapLock() {
+        return Release.running().isAtLeast(6, 6);
+    }
+
     public static boolean pauses() {
         return !isDisabled("pause");
     }

@@ -21,7 +21,9 @@ public final class PerfHooks {
         SYS_ENTER("raw_syscalls"),
         SYS_EXIT("raw_syscalls"),
         SCHED_PROCESS_EXEC("sched"),
-        SCHED_PROCESS_EXIT("sched");
+        SCHED_PROCESS_EXIT("sched"),
+        MA_WRITE("maple_tree"),
+        MMAP_LOCK_RELEASED("mmap_lock");
 
         private final String subsystem;
 

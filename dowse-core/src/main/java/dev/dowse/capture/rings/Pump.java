@@ -30,6 +30,9 @@ public final class Pump implements Runnable {
         /** Whether the pump is to stop. The owner may decide so during this call. */
         boolean shouldStop();
 
+        /** How long the pump may sleep now, unless the BPF programs wake it. */
+        int idleMillis(int usual);
+
         /** Returns when tracing is off and no program is running. */
         void quiesce();
 
@@ -146,7 +149,7 @@ public final class Pump implements Runnable {
                     publish();
                 }
                 shared.set(Abi.Shared.READER_SLEEPS, 1);
-                epoll.await(sleepMillis);
+                epoll.await(owner.idleMillis(sleepMillis));
                 shared.set(Abi.Shared.READER_SLEEPS, 0);
             }
         }

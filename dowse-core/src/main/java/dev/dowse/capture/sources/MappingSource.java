@@ -2,6 +2,7 @@ package dev.dowse.capture.sources;
 
 import dev.dowse.abi.Abi;
 import dev.dowse.capture.load.BpfPrograms;
+import dev.dowse.capture.load.Features;
 import dev.dowse.capture.load.Hook;
 import dev.dowse.capture.load.PerfHooks;
 import dev.dowse.capture.load.Source;
@@ -62,7 +63,10 @@ public final class MappingSource implements Source {
         this.unwindRules = unwindRules;
         this.scope = scope;
         this.files = files;
-        if (!hasSyscallHooks) {
+        if (!hasSyscallHooks && Features.faultsWithoutMmapLock()) {
+            hooks.add(new Hook("mappings_unlock", Skipped.MAPPINGS, PerfHooks.Point.MMAP_LOCK_RELEASED));
+            hooks.add(new Hook("mappings_store", Skipped.MAPPINGS, PerfHooks.Point.MA_WRITE));
+        } else if (!hasSyscallHooks) {
             hooks.add(new Hook("mappings_syscall", Skipped.MAPPINGS, PerfHooks.Point.SYS_EXIT));
         }
     }

@@ -2,7 +2,7 @@ package dev.dowse.capture.sources.uprobes;
 
 import dev.dowse.abi.Abi;
 import dev.dowse.capture.load.BpfPrograms;
-import dev.dowse.linux.kernel.Release;
+import dev.dowse.capture.load.Features;
 import dev.dowse.linux.proc.Task;
 import dev.dowse.linux.sys.BpfLink;
 import dev.dowse.linux.sys.BpfMap;
@@ -60,7 +60,7 @@ final class Moves {
     }
 
     private static String hookName() {
-        return Release.running().isAtLeast(6, 6) ? "move_at_lock" : "move_at_write";
+        return Features.faultsWithoutMmapLock() ? "move_at_lock" : "move_at_write";
     }
 
     static void prepare(BpfObject object, int files) {
