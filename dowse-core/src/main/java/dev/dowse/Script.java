@@ -3,7 +3,6 @@ package dev.dowse;
 import dev.dowse.abi.Abi;
 import dev.dowse.capture.Capture;
 import dev.dowse.capture.WaitingCommand;
-import dev.dowse.capture.sources.patch.Removal;
 import dev.dowse.decode.Decoder;
 import dev.dowse.event.MapSnapshot;
 import dev.dowse.language.expr.Syntax;
@@ -144,7 +143,7 @@ public final class Script {
                 child == null ? OptionalInt.empty() : OptionalInt.of(child.pid()),
                 textLimit,
                 mapKeys);
-        Removal.ofOrphans(request);
+        Capture.removeOrphanedPatches(request);
         Plan plan = Plan.of(request, Optional.ofNullable(command).map(WaitingCommand::launch), compiler);
         return new Running(plan, compiler.listing(), Capture.start(plan, child));
     }

@@ -7,7 +7,6 @@ import dev.dowse.capture.Capture;
 import dev.dowse.capture.rings.Delivery;
 import dev.dowse.capture.sources.CounterSource;
 import dev.dowse.capture.sources.patch.PatchRefusal;
-import dev.dowse.capture.sources.patch.Removal;
 import dev.dowse.decode.Decoder;
 import dev.dowse.event.Event;
 import dev.dowse.event.Totals;
@@ -108,7 +107,7 @@ public final class Tracer implements AutoCloseable {
 
     private static Tracer start(Request request, Optional<Plan.Launch> launch, @Nullable Child command) {
         if (request.selection().hasProbes()) {
-            Removal.ofOrphans(request);
+            Capture.removeOrphanedPatches(request);
         }
         Plan plan = plan(request, launch);
         Capability.requireEssential();

@@ -123,7 +123,7 @@ final class TextBuffer {
 
     /** Writes a time in milliseconds with three decimals, right-aligned. */
     TextBuffer millis(long nanos, int width) {
-        long micros = thousandth(Math.max(nanos, 0) + 500);
+        long micros = thousandth(Math.clamp(nanos, 0, Long.MAX_VALUE - 500) + 500);
         long whole = thousandth(micros);
         padded(whole, width - 4);
         bytes[size++] = '.';

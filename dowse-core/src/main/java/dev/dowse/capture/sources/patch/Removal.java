@@ -6,15 +6,12 @@ import dev.dowse.arch.ThreadRegisters.Syscall;
 import dev.dowse.binary.elf.Extent;
 import dev.dowse.linux.proc.Task;
 import dev.dowse.linux.sys.SystemException;
-import dev.dowse.request.Request;
-import dev.dowse.request.Target;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 
 /**
  * Takes images out of a process, with their jumps. It goes by what it finds there, so it serves alike for this trace's
@@ -38,26 +35,8 @@ public final class Removal {
                 PlacedImage.allIn(stopped.thread()).stream().filter(isUnwanted).toList();
     }
 
-    /**
-     * Takes out the patches that a killed dowse has left in a request's processes, since no breakpoint can go where
-     * they are. That changes their mappings, so it has to come before the plan.
-     */
-    public static void ofOrphans(Request request) {
-        if (request.targeting().target().orElse(null) instanceof Target.Running(Set<Integer> pids, Set<Integer> tids)) {
-            for (int id : Stream.concat(pids.stream(), tids.stream()).toList()) {
-                Task task = new Task(id);
-                if (!task.liveThread().orElse(task).writableCode().isEmpty()
-                        || request.tuning().patches()) {
-                    task.process()
-                            .flatMap(Removal::ofOrphans)
-                            .ifPresent(request.tuning().warnings());
-                }
-            }
-        }
-    }
-
     /** Removes what a dead dowse has left in a process, and gives what the user should know of its patches. */
-    private static Optional<String> ofOrphans(Task process) {
+    public static Optional<String> ofOrphans(Task process) {
         List<PlacedImage> found = PlacedImage.allIn(process.liveThread().orElse(process));
         String subject = "process " + process.id();
         if (found.stream().anyMatch(PlacedImage::hasOwner)) {
