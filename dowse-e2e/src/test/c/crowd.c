@@ -1,7 +1,8 @@
 // Threads that share one CPU, and a real-time one that keeps taking it from them at whatever point they have reached.
 // Traced, this has corrupted kernels, so the tests run it only in a guest.
 //
-// crowd calls|syscalls|exits|mappings ROUNDS: the intruder comes ROUNDS times. The last line is "made" and a count.
+// crowd calls|syscalls|exits|zombies|mappings ROUNDS: the intruder comes ROUNDS times. The last line is "made" and a
+// count.
 #include "expect.h"
 #include "truth.h"
 #include <pthread.h>
@@ -58,6 +59,21 @@ static void end_a_process(void)
     if (!child)
         _exit(0);
     must(waitpid(child, NULL, 0));
+    made++;
+}
+
+static void ask_and_end_a_thread(void)
+{
+    for (int i = 0; i < 10; i++)
+        ask();
+    end_a_thread();
+}
+
+// Nobody waits for the child, so its task is not given to another.
+static void leave_a_zombie(void)
+{
+    if (!vfork())
+        _exit(!getppid());
     made++;
 }
 
@@ -119,6 +135,8 @@ int main(int count, char **words)
         crowd(ask, ask, rounds);
     if (!strcmp(words[1], "exits"))
         crowd(end_a_thread, end_a_process, rounds);
+    if (!strcmp(words[1], "zombies"))
+        crowd(ask_and_end_a_thread, leave_a_zombie, rounds);
     if (!strcmp(words[1], "mappings")) {
         crowd(ask, map_a_copy, rounds);
         sleep(3);

@@ -65,6 +65,7 @@ struct thread {
     __u64 jump_frame; // the frame of the jump that the thread is about to make to a probed entry
     __u8 jump_role;
     bool has_called;
+    bool is_late;     // the open syscall has returned after tracing had stopped
     bool wants_stack; // a sweep wants the stack of the open syscall
     __u8 syscall_state;
     bool faulted;   // an input could not be read on entry

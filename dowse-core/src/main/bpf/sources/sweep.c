@@ -45,10 +45,20 @@ static __always_inline void announce(struct span *open, const __u32 size, struct
     }
 }
 
+// Whether the thread has ended with its syscall open, since the kernel skipped the hooks. Its task may have been freed
+// by now, or given to another.
+static __always_inline bool has_ended_unseen(const struct thread *thread)
+{
+    struct task_struct *task = (struct task_struct *)thread->task;
+    bool has_ended = READ(task, flags) & PF_EXITING || (__u32)READ(task, pid) != thread->kernel_tid;
+    // This is read last, since it is set before the thread ends.
+    return has_ended && !ONCE(thread->is_late);
+}
+
 static long announce_syscall(void *map, __u64 *task, __u32 *slot, void *context)
 {
     struct thread *thread = thread_at(*slot);
-    if (thread && thread->syscall_state == SYSCALL_OPEN)
+    if (thread && thread->syscall_state == SYSCALL_OPEN && !(settings.may_skip && has_ended_unseen(thread)))
         announce(&thread->syscall, sizeof(struct span) + INLINE_DATA, thread, NULL);
     return 0;
 }
@@ -137,7 +147,10 @@ static long stop_syscall(void *map, __u64 *task, __u32 *slot, void *context)
 {
     if (ring_is_filling())
         return true;
-    abandon_syscall(thread_at(*slot), OUTCOME_STOPPED);
+    struct thread *thread = thread_at(*slot);
+    if (thread && settings.may_skip && has_ended_unseen(thread))
+        lose_syscall(thread);
+    abandon_syscall(thread, OUTCOME_STOPPED);
     return false;
 }
 

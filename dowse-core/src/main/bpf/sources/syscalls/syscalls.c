@@ -105,8 +105,8 @@ __noinline int abandon_syscall(struct thread *thread, __u32 outcome)
     return 0;
 }
 
-// The thread has gone on to another syscall, so the kernel has skipped the hook at the open one's exit. The call is
-// counted unless a filter might have left it out; the tracer reports the skip itself.
+// The thread has ended or gone on to another syscall, so the kernel has skipped the hook at the open one's exit. The
+// call is counted unless a filter might have left it out; the tracer reports the skip itself.
 static __always_inline void lose_syscall(struct thread *thread)
 {
     __u8 state = thread->syscall_state;
@@ -289,10 +289,15 @@ PREEMPTIBLE_HOOK("sys_exit", syscall_exit)
     struct task_struct *task = current;
     if (settings.follows_mappings && !is_addition())
         note_mapped_code(regs, result);
-    if ((settings.scope == SCOPE_MARKED && !(marks_of_task(task) & (MEMBER_MARKS | MARK_LEFT))) || !is_active())
+    if (settings.scope == SCOPE_MARKED && !(marks_of_task(task) & (MEMBER_MARKS | MARK_LEFT)))
         return;
     // A call that was admitted gets its exit, even if it has changed the thread's user, name or CPU.
     struct thread *thread = find_thread(task);
+    if (!is_active()) {
+        if (thread)
+            thread->is_late = true;
+        return;
+    }
     if (thread && thread->syscall_state != SYSCALL_NONE && !ends_open_syscall(thread, task, regs))
         lose_syscall(thread);
     if (!thread || thread->syscall_state == SYSCALL_NONE)

@@ -125,6 +125,14 @@ class PreemptionTest extends EndToEnd {
     }
 
     @Test
+    void aThreadThatEndedUnseenIsNotShownInItsLastSyscall() throws Exception {
+        useRawHooks();
+        Crowded run = crowded(List.of("-f", "-e", "getppid"), "zombies", 3000);
+        assertThat(reasons(run.trace())).anyMatch(why -> why.contains("forks, execs or exits"));
+        assertThat(run.trace().all("syscall")).isNotEmpty().noneMatch(call -> call.has("unfinished"));
+    }
+
+    @Test
     void codeThatWasMappedDuringASkipHasItsNames() throws Exception {
         useRawHooks();
         Job tracer = dowse("-o", "trace.json", "--stack", "-e", "getpgrp", "--", CROWD, "mappings", 200)
