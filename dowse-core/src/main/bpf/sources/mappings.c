@@ -11,8 +11,7 @@
 
 enum {
     MAX_SEGMENT_STEPS = 4096,
-    MAX_STORED = 8, // mremap can split an area at each end of its old place and of its new one
-    MAX_STORERS = 256,
+    MAX_STORED = 8,           // mremap can split an area at each end of its old place and of its new one
     RECORD_WORD_OF_VALUE = 7, // in the record of ma_write
 };
 
@@ -128,7 +127,7 @@ struct stored_code {
     __u64 addresses[MAX_STORED];
 };
 
-MAP(stored_code, HASH, __u64, struct stored_code, MAX_STORERS, 0);
+MAP(stored_code, HASH, __u64, struct stored_code, 1, 0);
 static const struct stored_code no_stored_code;
 
 PREEMPTIBLE_HOOK("ma_write", mappings_store)

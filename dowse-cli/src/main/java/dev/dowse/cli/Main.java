@@ -46,15 +46,7 @@ import picocli.CommandLine;
         })
 public final class Main {
 
-    private static final List<Class<?>> COMMANDS = List.of(
-            TraceCommand.class,
-            ProfileCommand.class,
-            RecordCommand.class,
-            ReportCommand.class,
-            ScriptCommand.class,
-            SessionCommand.class,
-            ListCommand.class,
-            DoctorCommand.class);
+    private record Subcommand(String name, Class<?> type, Supplier<Object> maker) {}
 
     private Main() {}
 
@@ -107,19 +99,23 @@ public final class Main {
     }
 
     private static CommandLine withCommands(Launcher launcher, Interruptions interruptions, List<String> arguments) {
+        List<Subcommand> all = List.of(
+                new Subcommand("trace", TraceCommand.class, () -> new TraceCommand(launcher, interruptions)),
+                new Subcommand("profile", ProfileCommand.class, () -> new ProfileCommand(launcher, interruptions)),
+                new Subcommand("record", RecordCommand.class, () -> new RecordCommand(launcher, interruptions)),
+                new Subcommand("report", ReportCommand.class, ReportCommand::new),
+                new Subcommand("script", ScriptCommand.class, () -> ScriptCommand.of(launcher, interruptions)),
+                new Subcommand(
+                        "session", SessionCommand.class, () -> SessionCommand.of(launcher, interruptions, arguments)),
+                new Subcommand("list", ListCommand.class, ListCommand::new),
+                new Subcommand("doctor", DoctorCommand.class, DoctorCommand::new));
         SequencedMap<String, Supplier<Object>> commands = new LinkedHashMap<>();
-        commands.put("trace", () -> new TraceCommand(launcher, interruptions));
-        commands.put("profile", () -> new ProfileCommand(launcher, interruptions));
-        commands.put("record", () -> new RecordCommand(launcher, interruptions));
-        commands.put("report", ReportCommand::new);
-        commands.put("script", () -> ScriptCommand.of(launcher, interruptions));
-        commands.put("session", () -> SessionCommand.of(launcher, interruptions, arguments));
-        commands.put("list", ListCommand::new);
-        commands.put("doctor", DoctorCommand::new);
+        all.forEach(each -> commands.put(each.name(), each.maker()));
         if (arguments.contains(DocumentsCommand.NAME)) {
             commands.put(DocumentsCommand.NAME, () -> new DocumentsCommand(launcher, interruptions));
         } else if (arguments.stream().noneMatch(commands::containsKey)) {
-            return Subcommands.listed(new Main(), COMMANDS);
+            return Subcommands.listed(
+                    new Main(), all.stream().<Class<?>>map(Subcommand::type).toList());
         }
         return Subcommands.of(
                 new Main(),

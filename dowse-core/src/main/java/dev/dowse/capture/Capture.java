@@ -15,7 +15,6 @@ import dev.dowse.capture.rings.Delivery;
 import dev.dowse.capture.rings.Pump;
 import dev.dowse.capture.rings.Ring;
 import dev.dowse.capture.rings.RingSizes;
-import dev.dowse.capture.rings.Skipped;
 import dev.dowse.capture.rings.StagedRing;
 import dev.dowse.capture.rings.Threads;
 import dev.dowse.capture.sources.CounterSource;
@@ -38,21 +37,15 @@ import dev.dowse.linux.sys.Child;
 import dev.dowse.linux.sys.Epoll;
 import dev.dowse.linux.sys.SystemException;
 import dev.dowse.plan.Plan;
-import dev.dowse.request.Mode;
 import dev.dowse.request.Request;
 import dev.dowse.request.Target;
-import dev.dowse.wording.Setting;
 import dev.dowse.wording.StartSteps;
-import java.nio.ByteBuffer;
-import java.time.Duration;
 import java.util.ArrayList;
-import java.util.EnumSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
-import java.util.function.BooleanSupplier;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -202,7 +195,18 @@ public final class Capture implements AutoCloseable {
         first.switchOn(() -> began = System.nanoTime());
         startNanos = bpf.shared().getLong(Abi.Shared.BEGAN);
         List<StagedRing> staged = patches.isPresent() ? patches.get().rings() : List.of();
-        pump = new Pump(bpf.shared(), deliveries, staged, rings, epoll, new Control());
+        pump = new Pump(
+                bpf.shared(),
+                deliveries,
+                staged,
+                rings,
+                epoll,
+                new Control(
+                        this,
+                        first,
+                        new Control.Sources(processes, mappings, script, patches.isPresent()),
+                        command,
+                        deliveries));
         pumping = Threads.start("pump", pump);
         if (plan.timing().findsWaits()) {
             pump.awaitBeginning();
@@ -284,7 +288,11 @@ public final class Capture implements AutoCloseable {
         }
     }
 
-    private synchronized void switchOff() {
+    boolean isStopped() {
+        return stopped;
+    }
+
+    synchronized void switchOff() {
         first.switchOff();
         stopNanos = bpf.shared().getLong(Abi.Shared.STOPPED);
     }
@@ -315,124 +323,6 @@ public final class Capture implements AutoCloseable {
         }
         try (first) {
             additions.close();
-        }
-    }
-
-    private final class Control implements Pump.Owner {
-        private static final int PROFILE_IDLE_MILLIS = 200;
-
-        private final boolean isProfile = plan.request().mode() instanceof Mode.Profile;
-        private final Yielding yielding = new Yielding(deliveries, isProfile);
-
-        private final long limit =
-                plan.request().tuning().timeLimit().map(Duration::toNanos).orElse(Long.MAX_VALUE);
-        private final boolean commandIsTarget =
-                plan.request().targeting().target().isEmpty();
-        private final boolean outlivesCommand =
-                commandIsTarget && plan.request().targeting().children() == Request.Children.EVERYTHING;
-
-        private Stream<Layer> layers() {
-            return Stream.concat(Stream.of(first), additions.layers().stream());
-        }
-
-        private long members() {
-            return plan.scope().isMarked() ? bpf.shared().getLong(Abi.Shared.MEMBERS) : Long.MAX_VALUE;
-        }
-
-        /** A profile shows nothing before its end, and each wake-up takes a CPU from the target. */
-        @Override
-        public int idleMillis(int usual) {
-            long left = TimeUnit.NANOSECONDS.toMillis(limit - (System.nanoTime() - began));
-            return isProfile ? Math.clamp(left, usual, PROFILE_IDLE_MILLIS) : usual;
-        }
-
-        @Override
-        public boolean shouldStop() {
-            if (stopped
-                    || members() == 0
-                    || System.nanoTime() - began >= limit
-                    || (script.isPresent() && scriptState().hasExited())) {
-                return true;
-            }
-            if (command == null || outlivesCommand || !command.endsWithin(0)) {
-                return false;
-            }
-            if (commandIsTarget && members() > 0) {
-                // The kernel may have just skipped the hook at an exit.
-                processes.recover(bpf);
-            }
-            long left = members();
-            if (commandIsTarget && left > 0) {
-                bpf.notice("the command has ended, but " + left + " of its descendants " + (left == 1 ? "is" : "are")
-                        + " still running; " + Setting.FOLLOW + " traces until all have ended");
-            }
-            return true;
-        }
-
-        @Override
-        public void quiesce() {
-            switchOff();
-            yielding.end();
-            // The last thread of a process can be ahead of others that are still ending their timelines.
-            if (members() != 0 || plan.timing().isOn() || !additions.layers().isEmpty()) {
-                bpf.awaitPrograms();
-            }
-        }
-
-        @Override
-        public void unbound(int firstProbe, int pid, int tid, int cause, int file) {
-            layers().filter(layer -> layer.plan.firstProbe() == firstProbe)
-                    .forEach(layer -> layer.unbound(pid, tid, cause, file));
-        }
-
-        @Override
-        public Set<Skipped> lookForSkips() {
-            Set<Skipped> skipped = EnumSet.noneOf(Skipped.class);
-            layers().forEach(layer -> skipped.addAll(layer.lookForSkips()));
-            return skipped;
-        }
-
-        @Override
-        public void recoverProcesses() {
-            processes.recover(bpf);
-            layers().forEach(Layer::rebind);
-        }
-
-        @Override
-        public void sweepFirst(BooleanSupplier drain) {
-            first.sweeps.begin(drain);
-        }
-
-        @Override
-        public void tick() {
-            layers().forEach(Layer::announce);
-            yielding.review();
-        }
-
-        @Override
-        public void sweepLast(BooleanSupplier drain) {
-            first.sweeps.end(drain);
-        }
-
-        @Override
-        public void sendLast() {
-            additions.end();
-            first.sendLast();
-        }
-
-        @Override
-        public void mapped(ByteBuffer data, int at, int length) {
-            mappings.ifPresent(source -> source.changed(data, at, length));
-        }
-
-        @Override
-        public void finishSources() {
-            first.finish();
-            long undecided = bpf.shared().getLong(Abi.Shared.UNDECIDED);
-            if (undecided > 0) {
-                bpf.notice("a filter could not be evaluated " + undecided + (undecided == 1 ? " time" : " times")
-                        + ", as when it follows a null pointer; those events were left out");
-            }
         }
     }
 }

@@ -1,9 +1,9 @@
 package dev.dowse.capture.load;
 
-import static java.nio.charset.StandardCharsets.US_ASCII;
 import static java.util.Objects.requireNonNull;
 
 import dev.dowse.linux.sys.Libelf;
+import dev.dowse.linux.sys.Memory;
 import dev.dowse.plan.Plan;
 import java.nio.ByteBuffer;
 import java.nio.IntBuffer;
@@ -57,7 +57,7 @@ final class DeadCode {
         for (int index = 0; index < isFunction.length; index++) {
             isFunction[index] = (entries[index * SYMBOL_WORDS + 1] & 0xff) == GLOBAL_FUNCTION;
             if (isFunction[index]) {
-                symbols.put(nameAt(bytes.array(), names + entries[index * SYMBOL_WORDS]), index);
+                symbols.put(Memory.stringIn(bytes, names + entries[index * SYMBOL_WORDS]), index);
             }
         }
         for (Libelf.Section section : relocations) {
@@ -75,14 +75,6 @@ final class DeadCode {
         int[] words = new int[(int) section.size() / Integer.BYTES];
         image.get((int) section.offset() / Integer.BYTES, words);
         return words;
-    }
-
-    private static String nameAt(byte[] bytes, int start) {
-        int end = start;
-        while (bytes[end] != 0) {
-            end++;
-        }
-        return new String(bytes, start, end - start, US_ASCII);
     }
 
     void leaveOutFor(Plan plan) {

@@ -17,13 +17,10 @@ import org.jspecify.annotations.Nullable;
  * leaves the rings to fill, and the kernel counts what does not fit.
  */
 public final class Pump implements Runnable {
-    private static final int TICK_MILLIS = 20;
+    public static final int TICK_MILLIS = 20;
     private static final long TICK_NANOS = TICK_MILLIS * 1_000_000L;
     private static final long SKIP_CHECK_NANOS = 100_000_000;
     private static final long WRITER_WAIT_NANOS = 50_000;
-
-    /** Nothing wakes the pump for a staged ring's records, so it looks more often. */
-    private static final int STAGED_MILLIS = 4;
 
     /** What the pump asks of the capture that owns it. */
     public interface Owner {
@@ -31,7 +28,7 @@ public final class Pump implements Runnable {
         boolean shouldStop();
 
         /** How long the pump may sleep now, unless the BPF programs wake it. */
-        int idleMillis(int usual);
+        int idleMillis();
 
         /** Returns when tracing is off and no program is running. */
         void quiesce();
@@ -69,7 +66,6 @@ public final class Pump implements Runnable {
     private final RingMerger rings;
     private final Epoll epoll;
     private final Owner owner;
-    private final int sleepMillis;
 
     private final Queue<Delivery> waiting = new ConcurrentLinkedQueue<>();
     private final CompletableFuture<Boolean> beginning = new CompletableFuture<>();
@@ -82,7 +78,6 @@ public final class Pump implements Runnable {
         this.shared = shared;
         this.deliveries = deliveries;
         this.rings = new RingMerger(staged, rings);
-        this.sleepMillis = staged.isEmpty() ? TICK_MILLIS : STAGED_MILLIS;
         this.epoll = epoll;
         this.owner = owner;
     }
@@ -149,7 +144,7 @@ public final class Pump implements Runnable {
                     publish();
                 }
                 shared.set(Abi.Shared.READER_SLEEPS, 1);
-                epoll.await(owner.idleMillis(sleepMillis));
+                epoll.await(owner.idleMillis());
                 shared.set(Abi.Shared.READER_SLEEPS, 0);
             }
         }

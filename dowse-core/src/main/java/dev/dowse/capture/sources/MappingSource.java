@@ -40,9 +40,13 @@ public final class MappingSource implements Source {
     /** A JVM takes at least this long to map its classes. */
     private static final long ARCHIVE_MICROS = 8000;
 
+    /** How many threads can be mapping code at one moment. */
+    private static final int MOST_STORERS = 256;
+
     private final List<Hook> hooks = new ArrayList<>(List.of(
             new Hook("mappings_exec", Skipped.MAPPINGS, PerfHooks.Point.SCHED_PROCESS_EXEC),
             new Hook("mappings_fork", Skipped.MAPPINGS)));
+    private final boolean watchesStores;
     private final Scope scope;
     private final MappedFiles files;
     private final UnwindRuleCache unwindRules;
@@ -63,7 +67,8 @@ public final class MappingSource implements Source {
         this.unwindRules = unwindRules;
         this.scope = scope;
         this.files = files;
-        if (!hasSyscallHooks && Features.faultsWithoutMmapLock()) {
+        this.watchesStores = !hasSyscallHooks && Features.faultsWithoutMmapLock();
+        if (watchesStores) {
             hooks.add(new Hook("mappings_unlock", Skipped.MAPPINGS, PerfHooks.Point.MMAP_LOCK_RELEASED));
             hooks.add(new Hook("mappings_store", Skipped.MAPPINGS, PerfHooks.Point.MA_WRITE));
         } else if (!hasSyscallHooks) {
@@ -79,6 +84,7 @@ public final class MappingSource implements Source {
         object.resize("runtime_files", Abi.RUNTIME_FILES);
         object.resize("runtime_layouts", Abi.RUNTIME_LAYOUTS);
         object.resize("last_copies", Abi.COPY_SLOTS);
+        object.resize("stored_code", watchesStores ? MOST_STORERS : 1);
         object.resize("told_code", Abi.CODE_SLOTS / 2);
     }
 
@@ -111,35 +117,36 @@ public final class MappingSource implements Source {
     /** Takes the record of a change to a process's mappings. The pump calls this. */
     public void changed(ByteBuffer data, int at, int length) {
         int pid = data.getInt(at + Abi.Header.PID);
-        int change = data.getInt(at + Abi.Mapping.CHANGE);
-        if (change == Abi.MAPPING_ENDED) {
-            files.announceEnd(pid);
-            executed.remove(pid);
-        } else if (change != Abi.MAPPING_ADDED) {
-            files.announce(pid, 0, Long.MAX_VALUE);
-            if (change == Abi.MAPPING_EXECUTED) {
-                executed.add(pid);
-            } else {
+        switch (data.getInt(at + Abi.Mapping.CHANGE)) {
+            case Abi.MAPPING_ADDED -> added(pid, Mapping.of(data, at, length), data.getLong(at + Abi.Header.TIME));
+            case Abi.MAPPING_ENDED -> {
+                files.announceEnd(pid);
                 executed.remove(pid);
             }
-        } else {
-            Mapping mapping = Mapping.of(data, at, length);
-            files.announce(pid, mapping.start(), mapping.end());
-            long time = data.getLong(at + Abi.Header.TIME);
-            if (files.needsKeeping(mapping)) {
-                opener.execute(() -> files.keep(mapping, pid, time));
+            case Abi.MAPPING_EXECUTED -> {
+                files.announce(pid, 0, Long.MAX_VALUE);
+                executed.add(pid);
             }
-            boolean isProgram = mapping.isFile() && executed.remove(pid);
-            if (Runtimes.mayBeIn(mapping.path())) {
-                // The process runs on meanwhile, so on a busy machine this must not wait for a CPU.
-                persist(pid, () -> RealTime.during(() -> files.runtimes().look(pid, mapping)), 0);
-                // With the other wide targets, mappings are also reported for processes that are not in scope.
-                if (mapping.isJvm() && (scope.isMarked() || scope.kind() == Abi.SCOPE_MACHINE)) {
-                    persist(pid, () -> ClassArchives.touch(new Task(pid)), ARCHIVE_MICROS);
-                }
-            } else if (isProgram && !files.runtimes().isRuledOut(mapping)) {
-                opener.execute(() -> files.runtimes().look(pid, mapping));
+            default -> {
+                files.announce(pid, 0, Long.MAX_VALUE);
+                executed.remove(pid);
             }
+        }
+    }
+
+    private void added(int pid, Mapping mapping, long time) {
+        files.announce(pid, mapping.start(), mapping.end());
+        files.keep(mapping, pid, time, opener);
+        boolean isProgram = mapping.isFile() && executed.remove(pid);
+        if (Runtimes.mayBeIn(mapping.path())) {
+            // The process runs on meanwhile, so on a busy machine this must not wait for a CPU.
+            persist(pid, () -> RealTime.during(() -> files.runtimes().look(pid, mapping)), 0);
+            // With the other wide targets, mappings are also reported for processes that are not in scope.
+            if (mapping.isJvm() && (scope.isMarked() || scope.kind() == Abi.SCOPE_MACHINE)) {
+                persist(pid, () -> ClassArchives.touch(new Task(pid)), ARCHIVE_MICROS);
+            }
+        } else if (isProgram && !files.runtimes().isRuledOut(mapping)) {
+            opener.execute(() -> files.runtimes().look(pid, mapping));
         }
     }
 

@@ -16,6 +16,7 @@ import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.Executor;
 
 /**
  * Keeps what the stacks of a process will need from outside it, from as soon after it has mapped code as it can: it may
@@ -41,7 +42,7 @@ public final class MappedFiles implements AutoCloseable {
     /** Notes what a running process maps, and gives that. Its later changes come as records. */
     public List<Mapping> learn(Task process) {
         List<Mapping> mappings = Mapping.of(process);
-        mappings.forEach(mapping -> keep(mapping, process.id(), 0));
+        mappings.forEach(mapping -> keep(mapping, process.id(), 0, Runnable::run));
         initial.put(process.id(), mappings);
         return mappings;
     }
@@ -111,26 +112,26 @@ public final class MappedFiles implements AutoCloseable {
         initial.clear();
     }
 
-    /** Whether {@link #keep} may have anything to do for a mapping. This never waits for another thread. */
-    public boolean needsKeeping(Mapping mapping) {
-        return mapping.path().isEmpty()
-                || mapping.isJvm()
-                || (mapping.isFile() && !snapshots.staysInPlace(mapping.file()));
-    }
-
-    /** Keeps what stacks in a mapping will need. {@code time} is that of the mapping's record. */
-    public void keep(Mapping mapping, int pid, long time) {
+    /**
+     * Keeps what stacks in a mapping will need. All that can take long runs on {@code opener}, so this waits for no other
+     * thread. {@code time} is that of the mapping's record.
+     */
+    public void keep(Mapping mapping, int pid, long time, Executor opener) {
         if (mapping.isJvm()) {
-            jvmsWithFramePointers.remove(pid);
-            if (Jvm.preservesFramePointer(new Task(pid))) {
-                jvmsWithFramePointers.add(pid);
-            }
+            opener.execute(() -> noteFramePointers(pid));
         }
         if (mapping.path().isEmpty()) {
-            keepTemporaryFolder(pid);
+            opener.execute(() -> keepTemporaryFolder(pid));
         }
-        if (mapping.isFile()) {
-            snapshots.takeAhead(mapping, pid, time);
+        if (mapping.isFile() && !snapshots.staysInPlace(mapping.file())) {
+            opener.execute(() -> snapshots.takeAhead(mapping, pid, time));
+        }
+    }
+
+    private void noteFramePointers(int pid) {
+        jvmsWithFramePointers.remove(pid);
+        if (Jvm.preservesFramePointer(new Task(pid))) {
+            jvmsWithFramePointers.add(pid);
         }
     }
 

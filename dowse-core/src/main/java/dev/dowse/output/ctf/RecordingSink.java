@@ -23,12 +23,6 @@ public final class RecordingSink extends PieceSink {
 
     private record Finished(Path path, long size) {}
 
-    /** This many recordings can share the last of a disk, though none knows what the others are about to write. */
-    private static final int SHARES = 16;
-
-    /** While its share is far from used up, a busy recording looks at the disk only this often. */
-    private static final long LOOK_NANOS = 20_000_000;
-
     private final Folder folder;
     private final Bounds bounds;
     private final Deque<Finished> finished = new ArrayDeque<>();
@@ -36,11 +30,6 @@ public final class RecordingSink extends PieceSink {
     private @Nullable Disk disk;
     private int number;
     private long finishedSize;
-    private long sizeLooked;
-    private long timeLooked;
-
-    /** How much the piece may grow before the disk is looked at again. */
-    private long unlooked;
 
     public RecordingSink(Folder folder, Bounds bounds, Trace trace) {
         super(trace, bounds.pieceNanos());
@@ -112,21 +101,14 @@ public final class RecordingSink extends PieceSink {
 
     @Override
     long allowance(long size) throws IOException {
-        long now = System.nanoTime();
-        if (size > sizeLooked && size < sizeLooked + unlooked && now - timeLooked < LOOK_NANOS) {
-            return MOST_UNWRITTEN;
-        }
-        long room = requireNonNull(disk).room();
-        sizeLooked = size;
-        timeLooked = now;
-        unlooked = room / SHARES - MOST_UNWRITTEN;
-        if (room < Layout.PAGE) {
+        long share = requireNonNull(disk).share(size, MOST_UNWRITTEN);
+        if (share == 0) {
             Event.Lost gap =
                     new Event.Lost("the disk was nearly full, so the recording ends here", OptionalLong.empty());
             breakOff(Ending.STOPPED, Optional.of(gap), 0);
             throw disk.nearlyFull();
         }
-        return Math.clamp(room / SHARES, Layout.PAGE, MOST_UNWRITTEN);
+        return share;
     }
 
     @Override
