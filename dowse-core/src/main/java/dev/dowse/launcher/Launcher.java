@@ -33,7 +33,7 @@ public final class Launcher {
     private final int child;
     private final Descriptor socket;
     private final Descriptor signals;
-    private @Nullable Epoll epoll;
+    private volatile @Nullable Epoll epoll;
     private volatile boolean waiting = true;
 
     /** {@code fromTerminal} means that the terminal sent it to the whole foreground job, and so to a command too. */
@@ -47,12 +47,14 @@ public final class Launcher {
     }
 
     /** The first foreign call takes 70 ms to link. Left to the thread that waits for signals, it holds up nothing. */
-    private synchronized Epoll epoll() {
-        if (epoll == null) {
-            epoll = new Epoll();
-            epoll.watch(signals.number());
+    private Epoll epoll() {
+        Epoll made = epoll;
+        if (made == null) {
+            made = new Epoll();
+            made.watch(signals.number());
+            epoll = made;
         }
-        return epoll;
+        return made;
     }
 
     /** Takes the launcher, which is present only once, and only in a JVM that it started. */
@@ -110,15 +112,17 @@ public final class Launcher {
         }
     }
 
-    /** Waits for SIGINT, SIGTERM, SIGHUP or SIGQUIT; empty once {@link #stopWaiting} has been called. */
+    /** Waits for SIGINT, SIGTERM, SIGHUP or SIGQUIT; empty once {@link #stopWaiting} has been called. One thread calls it. */
     public Optional<Signal> awaitSignal() {
+        // It is made before the flag is read, so that stopWaiting either finds it or is seen.
+        Epoll waits = epoll();
         while (waiting) {
             if (signals.isReadableWithin(0)) {
                 ByteBuffer info = Memory.allocate(SIGNAL_INFO_SIZE);
                 signals.read(info);
                 return Optional.of(new Signal(info.getInt(0), info.getInt(8) == SI_KERNEL));
             }
-            epoll().await(-1);
+            waits.await(-1);
         }
         return Optional.empty();
     }
@@ -126,6 +130,6 @@ public final class Launcher {
     /** Call this before exiting: the JVM waits 0.3 s for a thread that is blocked in native code. */
     public void stopWaiting() {
         waiting = false;
-        epoll().wake();
+        Optional.ofNullable(epoll).ifPresent(Epoll::wake);
     }
 }

@@ -81,7 +81,9 @@ public final class Libc {
         String operation = "read the kernel's log";
         ByteBuffer text = Memory.allocate(C.check(operation, "klogctl", SYSLOG_ACTION_SIZE_BUFFER, null, 0));
         int length = C.check(operation, "klogctl", SYSLOG_ACTION_READ_ALL, text, text.capacity());
-        return UTF_8.decode(text.limit(length)).toString();
+        byte[] bytes = new byte[length];
+        text.get(bytes);
+        return new String(bytes, UTF_8);
     }
 
     public static void signal(int pid, int number) {

@@ -11,6 +11,7 @@ import java.nio.ByteOrder;
 @SuppressWarnings("restricted")
 public final class Memory {
     private static final MemorySegment EVERYTHING = MemorySegment.NULL.reinterpret(Long.MAX_VALUE);
+    private static final int USUAL_STRING = 64;
 
     private Memory() {}
 
@@ -56,12 +57,18 @@ public final class Memory {
         if (offset < 0 || offset >= buffer.limit()) {
             return "";
         }
-        int end = offset;
-        while (end < buffer.limit() && end - offset < most && buffer.get(end) != 0) {
-            end++;
+        // Code that the JVM has not compiled yet searches an array many times faster than a buffer.
+        int left = Math.min(most, buffer.limit() - offset);
+        for (long size = USUAL_STRING; ; size *= 4) {
+            byte[] bytes = new byte[(int) Math.min(size, left)];
+            buffer.get(offset, bytes);
+            int end = 0;
+            while (end < bytes.length && bytes[end] != 0) {
+                end++;
+            }
+            if (end < bytes.length || end == left) {
+                return new String(bytes, 0, end, UTF_8);
+            }
         }
-        byte[] bytes = new byte[end - offset];
-        buffer.get(offset, bytes);
-        return new String(bytes, UTF_8);
     }
 }
