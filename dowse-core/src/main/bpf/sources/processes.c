@@ -205,9 +205,11 @@ PROGRAM("raw_tp", switch_on, void)
 // Run by the tracer to stop. A hook that has found tracing on has taken its time before the stop time.
 PROGRAM("raw_tp", switch_off, void)
 {
-    if (is_addition())
+    if (is_addition()) {
         shared.additions[settings.first_probe % ADDITION_SLOTS] = 0;
-    else if (__sync_lock_test_and_set(&shared.active, false))
-        shared.stopped = bpf_ktime_get_ns();
+        return 0;
+    }
+    __sync_lock_test_and_set(&shared.active, false);
+    shared.stopped = shared.stopped ?: bpf_ktime_get_ns();
     return 0;
 }

@@ -96,7 +96,9 @@ public final class Decoder {
                 cells.cells().stream()
                         .filter(cell -> cell.type() != Abi.RECORD_SYSCALL && cell.type() != Abi.RECORD_FAULT)
                         .forEach(cell -> records.hints.noteHit(cell.id()));
-                summaryCells.orElseThrow().add(cells, cells.untilNanos() + capture.clockOffset());
+                // The last cells are collected a while after tracing has stopped.
+                long until = Math.min(cells.untilNanos() + capture.clockOffset(), capture.stopNanos());
+                summaryCells.orElseThrow().add(cells, until);
             }
             case Delivery.Added(Plan added, Optional<String> name) -> records.add(added, name);
             case Delivery.Removed(Plan removed) -> records.remove(removed);

@@ -109,6 +109,21 @@ class ApiTest extends EndToEnd {
     }
 
     @Test
+    void aSummaryEndsWhenTracingStops() throws Exception {
+        Job service = start(fixture("service")).ready(1);
+        Request request = of(service)
+                .event(HANDLE)
+                .summary(Request.Grouping.TOGETHER, false)
+                .build();
+        try (Tracer tracer = Tracer.attach(request)) {
+            long before = System.nanoTime();
+            tracer.stop();
+            long after = System.nanoTime();
+            assertThat(tracer.summary().endNanos()).isBetween(before, after);
+        }
+    }
+
+    @Test
     void aSummaryOfACommand() throws Exception {
         Request request = Request.builder()
                 .event("getppid")
