@@ -34,7 +34,7 @@ class DeathTest extends EndToEnd {
     void useOwnProgram() throws IOException {
         program = ownCopy(fixture("churn"));
         // A thread that is waiting for its probes goes on after this, as it does for users.
-        environment.put("DOWSE_HOLD_SECONDS", "1");
+        environment.put("DOWSE_PAUSE_SECONDS", "1");
     }
 
     /** Probes are bound to the process or to the file, and returns are caught in either way. */

@@ -60,7 +60,7 @@ class UsdtTest extends EndToEnd {
     @Test
     @Tag(Runner.OLDEST_KERNEL)
     void markersThatArePlacedTooLateLeaveAGap() throws Exception {
-        environment.put("DOWSE_HOLD_SECONDS", "1");
+        environment.put("DOWSE_PAUSE_SECONDS", "1");
         String program = fixture("markers-clang");
         Job target = start("sh", "-c", "echo ready; read _; exec " + program + " wait")
                 .ready(1);

@@ -92,19 +92,12 @@ public final class Libelf implements AutoCloseable {
 
     private static List<Section> sections(long elf) {
         List<Section> sections = new ArrayList<>();
-        ByteBuffer names = Memory.allocate(Long.BYTES);
-        LIBELF.call("elf_getshdrstrndx", elf, names);
+        ByteBuffer names = namesOfSections(elf);
         ByteBuffer entry = Memory.allocate(64);
-        // No linker compresses the names, and libelf would unpack them, however large.
-        LIBELF.call("gelf_getshdr", LIBELF.call("elf_getscn", elf, names.getLong(0)), entry);
-        boolean hasNames = (entry.getLong(8) & SHF_COMPRESSED) == 0;
         for (int i = 0; LIBELF.call("gelf_getshdr", LIBELF.call("elf_getscn", elf, i), entry) != 0; i++) {
-            long name = hasNames
-                    ? LIBELF.call("elf_strptr", elf, names.getLong(0), Integer.toUnsignedLong(entry.getInt(0)))
-                    : 0;
             sections.add(new Section(
                     i,
-                    name == 0 ? "" : Memory.stringIn(Memory.view(name, LONGEST_NAME, Arena.global()), 0),
+                    Memory.stringIn(names, entry.getInt(0), LONGEST_NAME),
                     entry.getInt(4),
                     entry.getLong(8),
                     entry.getInt(40),
@@ -113,6 +106,19 @@ public final class Libelf implements AutoCloseable {
                     entry.getLong(32)));
         }
         return sections;
+    }
+
+    /** The table of the sections' names, which lasts as long as the file is open. It is empty if it is damaged. */
+    private static ByteBuffer namesOfSections(long elf) {
+        ByteBuffer index = Memory.allocate(Long.BYTES);
+        LIBELF.call("elf_getshdrstrndx", elf, index);
+        ByteBuffer entry = Memory.allocate(64);
+        LIBELF.call("gelf_getshdr", LIBELF.call("elf_getscn", elf, index.getLong(0)), entry);
+        // No linker compresses the names, and libelf would unpack them, however large.
+        long start = (entry.getLong(8) & SHF_COMPRESSED) == 0 ? LIBELF.call("elf_strptr", elf, index.getLong(0), 0) : 0;
+        return start == 0
+                ? ByteBuffer.allocate(0)
+                : Memory.view(start, Math.min(entry.getLong(32), Integer.MAX_VALUE - Long.BYTES), Arena.global());
     }
 
     /** The bytes of a range; empty if it is not inside the file. */
