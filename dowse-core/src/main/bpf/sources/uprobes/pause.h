@@ -42,8 +42,10 @@ static __always_inline bool is_over(const struct pause *pause)
 static long pause_once(__u32 index, struct pause *pause)
 {
     char byte;
-    // Reads nothing, but may sleep: on a kernel that does not preempt, this is where the tracer gets the CPU.
-    bpf_copy_from_user_task(&byte, 1, NULL, current, 0);
+    // On a kernel that does not preempt, this is where the tracer gets the CPU. The kernel offers it only on its way to
+    // a page that is mapped, so the byte is one of the thread's stack.
+    __u64 address = stack_pointer((const struct pt_regs *)bpf_task_pt_regs(current));
+    bpf_copy_from_user_task(&byte, 1, (void *)address, current, 0);
     return is_over(pause);
 }
 

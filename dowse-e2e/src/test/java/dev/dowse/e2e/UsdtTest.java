@@ -74,6 +74,27 @@ class UsdtTest extends EndToEnd {
     }
 
     @Test
+    void aThreadThatWaitsForItsMarkersLeavesTheOnlyCpuToDowse() throws Exception {
+        environment.put("DOWSE_PAUSE_SECONDS", "10");
+        String program = fixture("markers-clang");
+        start(
+                        "taskset",
+                        "-c",
+                        0,
+                        DOWSE,
+                        "trace",
+                        "-o",
+                        "trace.json",
+                        events(program, AUDIT),
+                        "sh",
+                        "-c",
+                        "exec " + program)
+                .succeeds();
+        assertThat(asPrinted(Trace.of(Job.read(folder.resolve("trace.json"))).whole()))
+                .hasSize(4);
+    }
+
+    @Test
     void pythonsFunctionEntries() throws Exception {
         // Python 3.11.2 passes this marker in an ordinary call only while it has a profile or trace function.
         String script = """
