@@ -9,7 +9,7 @@ lay_out() {
     mkdir -p "$1/bin" "$1/lib"
     cp dowse-cli/target/launcher "$1/bin/dowse"
     cp dowse-cli/target/dowse-cli-*.jar "$1/lib/dowse-cli.jar"
-    cp dowse-cli/target/dependency/*.jar dowse-cli/src/main/jvm.options "$1/lib/"
+    cp dowse-cli/target/dependency/*.jar dowse-cli/src/main/*.options "$1/lib/"
     "$JAVA_HOME/bin/java" -XX:TieredStopAtLevel=1 -cp "dowse-cli/target/classes:dowse-cli/target/dependency/*" \
         dowse-cli/src/build/java/FitForCache.java "$1/lib"
     elfutils=$(newer_elfutils)

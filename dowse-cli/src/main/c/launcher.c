@@ -211,6 +211,28 @@ static void print_prepared_text(int argc, char **argv)
     signal(SIGPIPE, on_broken_pipe);
 }
 
+// Whether the words plainly ask for a profile or a summary of a few processes, of which the kernel does the adding up.
+// A JVM has to be told of its compilers before it can read them. A wrong "no" only costs some CPU time.
+static bool decodes_little(char **words)
+{
+    static const char *harmless[] = {"-e",       "-p",        "-t",       "-f",      "-o",          "--format",
+                                     "--time",   "--inside",  "--by",     "--patch", "--histogram", "--interval",
+                                     "--on-cpu", "--off-cpu", "--wakers", "--top",   "--focus",     "--duration"};
+    bool is_summed = words[0] && !strcmp(words[0], "profile");
+    if (!is_summed && (!words[0] || strcmp(words[0], "trace")))
+        return false;
+    for (char **word = words + 1; *word && strcmp(*word, "--"); word++) {
+        bool is_summary = !strcmp(*word, "-s") || !strcmp(*word, "--summary"), is_known = is_summary || **word != '-';
+        size_t length = strcspn(*word, "=");
+        for (size_t i = 0; i < sizeof(harmless) / sizeof(*harmless); i++)
+            is_known |= length == strlen(harmless[i]) && !strncmp(*word, harmless[i], length);
+        if (!is_known)
+            return false;
+        is_summed |= is_summary;
+    }
+    return is_summed;
+}
+
 static _Noreturn void become_jvm(pid_t child, int socket, int argc, char **argv)
 {
     // These are meant for the command.
@@ -223,7 +245,7 @@ static _Noreturn void become_jvm(pid_t child, int socket, int argc, char **argv)
         if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDWR) < 0)
             fail("open /dev/null");
 
-    char *self = realpath("/proc/self/exe", NULL), *home = find_home(), **jvm = calloc(argc + 9, sizeof(*jvm));
+    char *self = realpath("/proc/self/exe", NULL), *home = find_home(), **jvm = calloc(argc + 10, sizeof(*jvm));
     if (!self || !home || !jvm)
         fail("find its own files; is /proc mounted");
     if (strchr(home, ':')) {
@@ -249,6 +271,8 @@ static _Noreturn void become_jvm(pid_t child, int socket, int argc, char **argv)
     if (access(strchr(jvm[1], '=') + 1, R_OK))
         jvm[1] = "-Ddowse.cache=none";
     char **next = jvm + 6, *option = secure_getenv("DOWSE_JVM_OPTION");
+    if (decodes_little(argv + 1) && asprintf(next++, "@%s/lib/light.options", home) < 0)
+        fail("prepare the JVM");
     if (option && (*option == '-' || *option == '@'))
         *next++ = option;
     *next++ = "dev.dowse.cli.Main";

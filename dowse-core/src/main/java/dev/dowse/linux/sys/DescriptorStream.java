@@ -14,6 +14,8 @@ public final class DescriptorStream extends OutputStream {
 
     private final Descriptor descriptor;
     private @Nullable ByteBuffer buffer;
+    private volatile @Nullable WriteBehind behind;
+    private long written;
 
     /** A write has failed. The message is that of the errno. */
     public static final class WriteFailure extends IOException {
@@ -45,9 +47,13 @@ public final class DescriptorStream extends OutputStream {
         }
     }
 
-    public void truncate() throws IOException {
+    /** Empties a plain file, which from then on is this stream's alone, and is {@linkplain WriteBehind written behind}. */
+    public synchronized void truncate() throws IOException {
         try {
             Libc.C.check("empty a file", "ftruncate", descriptor.number(), 0);
+            if (behind == null) {
+                behind = new WriteBehind(descriptor.path());
+            }
         } catch (SystemException e) {
             throw new WriteFailure(e);
         }
@@ -69,6 +75,10 @@ public final class DescriptorStream extends OutputStream {
                 done += Libc.C.check(
                         "write", "write", descriptor.number(), buffer.put(0, bytes, offset + done, count), count);
             }
+            written += length;
+            if (behind != null) {
+                behind.grewTo(written);
+            }
         } catch (SystemException e) {
             throw new WriteFailure(e);
         } catch (IllegalStateException e) {
@@ -78,8 +88,10 @@ public final class DescriptorStream extends OutputStream {
 
     @Override
     public void close() throws IOException {
-        try {
-            descriptor.close();
+        try (descriptor) {
+            if (behind != null) {
+                behind.close();
+            }
         } catch (SystemException e) {
             throw new WriteFailure(e);
         }

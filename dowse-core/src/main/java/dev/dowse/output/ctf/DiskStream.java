@@ -1,16 +1,28 @@
 package dev.dowse.output.ctf;
 
+import dev.dowse.linux.sys.Descriptor;
+import dev.dowse.linux.sys.TrustedLinks;
+import dev.dowse.linux.sys.WriteBehind;
 import java.io.IOException;
 import java.nio.ByteBuffer;
-import java.nio.channels.FileChannel;
+import java.nio.file.Path;
 
 /** A stream's file on disk. */
 final class DiskStream implements AppendedFile {
     private final DiskFile file;
+    private final Descriptor place;
+    private final WriteBehind behind;
     private ByteBuffer empties = Layout.allocate(0);
 
-    DiskStream(FileChannel channel) {
-        this.file = new DiskFile(channel);
+    DiskStream(Folder folder, Path path) throws IOException {
+        this.file = new DiskFile(folder.create(path));
+        try {
+            this.place = TrustedLinks.reach(path);
+        } catch (IOException e) {
+            file.channel.close();
+            throw e;
+        }
+        this.behind = new WriteBehind(place.path());
     }
 
     @Override
@@ -21,6 +33,7 @@ final class DiskStream implements AppendedFile {
     @Override
     public void append(ByteBuffer packets) throws IOException {
         file.append(packets);
+        behind.grewTo(size());
     }
 
     /**
@@ -48,10 +61,14 @@ final class DiskStream implements AppendedFile {
             file.write(packets.slice(Layout.PACKET_HEADER, length - Layout.PACKET_HEADER), Layout.PACKET_HEADER);
             file.write(packets.slice(0, Layout.PACKET_HEADER), 0);
         });
+        behind.grewTo(size());
     }
 
     @Override
     public void close() throws IOException {
-        file.channel.close();
+        try (place;
+                behind) {
+            file.channel.close();
+        }
     }
 }

@@ -223,7 +223,7 @@ public final class Folder {
     AppendedFile.Maker filesIn(Path piece) {
         return name -> name.equals(Layout.METADATA)
                 ? new DiskMetadata(this, piece)
-                : new DiskStream(create(piece.resolve(name)));
+                : new DiskStream(this, piece.resolve(name));
     }
 
     Path makePiece(int number) throws IOException {
