@@ -211,24 +211,33 @@ static void print_prepared_text(int argc, char **argv)
     signal(SIGPIPE, on_broken_pipe);
 }
 
-// Whether the words plainly ask for a profile or a summary of a few processes, of which the kernel does the adding up.
-// A JVM has to be told of its compilers before it can read them. A wrong "no" only costs some CPU time.
-static bool decodes_little(char **words)
+// Whether a word is one of some options, which are written between spaces. Its value may follow a '='.
+static bool is_among(const char *word, const char *options)
 {
-    static const char *harmless[] = {"-e",       "-p",        "-t",       "-f",      "-o",          "--format",
-                                     "--time",   "--inside",  "--by",     "--patch", "--histogram", "--interval",
-                                     "--on-cpu", "--off-cpu", "--wakers", "--top",   "--focus",     "--duration"};
-    bool is_summed = words[0] && !strcmp(words[0], "profile");
-    if (!is_summed && (!words[0] || strcmp(words[0], "trace")))
+    char spaced[32];
+    snprintf(spaced, sizeof(spaced), " %.*s ", (int)strcspn(word, "= "), word);
+    return strstr(options, spaced);
+}
+
+// Whether the words plainly ask for no trace, or for a profile or a summary of a few processes, which the kernel adds
+// up. A JVM's compilers are chosen before it can read the words itself. A wrong "no" only costs some CPU time.
+static bool decodes_little(char **word)
+{
+    if (!*word || is_among(*word, " list doctor "))
+        return true;
+    if (!is_among(*word, " trace profile "))
         return false;
-    for (char **word = words + 1; *word && strcmp(*word, "--"); word++) {
-        bool is_summary = !strcmp(*word, "-s") || !strcmp(*word, "--summary"), is_known = is_summary || **word != '-';
-        size_t length = strcspn(*word, "=");
-        for (size_t i = 0; i < sizeof(harmless) / sizeof(*harmless); i++)
-            is_known |= length == strlen(harmless[i]) && !strncmp(*word, harmless[i], length);
-        if (!is_known)
+    bool is_summed = is_among(*word, " profile ");
+    while (*++word && **word == '-' && strcmp(*word, "--")) {
+        if (is_among(*word, " -e -p -t -o --format --time --inside --by --interval --duration --top --focus ")) {
+            // A timeline has an event for each wait.
+            if ((!strchr(*word, '=') && !*++word) || strcasestr(*word, "pftrace") || strcasestr(*word, "perfetto"))
+                return false;
+        } else if (is_among(*word, " -s --summary ")) {
+            is_summed = true;
+        } else if (!is_among(*word, " -f --patch --histogram --on-cpu --off-cpu --idle --native ")) {
             return false;
-        is_summed |= is_summary;
+        }
     }
     return is_summed;
 }

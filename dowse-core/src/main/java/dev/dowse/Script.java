@@ -2,6 +2,7 @@ package dev.dowse;
 
 import dev.dowse.abi.Abi;
 import dev.dowse.capture.Capture;
+import dev.dowse.capture.OrphanedPatches;
 import dev.dowse.capture.WaitingCommand;
 import dev.dowse.decode.Decoder;
 import dev.dowse.event.MapSnapshot;
@@ -143,7 +144,7 @@ public final class Script {
                 child == null ? OptionalInt.empty() : OptionalInt.of(child.pid()),
                 textLimit,
                 mapKeys);
-        Capture.removeOrphanedPatches(request);
+        OrphanedPatches.remove(request);
         Plan plan = Plan.of(request, Optional.ofNullable(command).map(WaitingCommand::launch), compiler);
         return new Running(plan, compiler.listing(), Capture.start(plan, child));
     }

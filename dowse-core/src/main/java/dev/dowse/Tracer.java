@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.dowse.capture.Additions;
 import dev.dowse.capture.Capture;
+import dev.dowse.capture.OrphanedPatches;
 import dev.dowse.capture.rings.Delivery;
 import dev.dowse.capture.sources.CounterSource;
 import dev.dowse.capture.sources.patch.PatchRefusal;
@@ -107,7 +108,7 @@ public final class Tracer implements AutoCloseable {
 
     private static Tracer start(Request request, Optional<Plan.Launch> launch, @Nullable Child command) {
         if (request.selection().hasProbes()) {
-            Capture.removeOrphanedPatches(request);
+            OrphanedPatches.remove(request);
         }
         Plan plan = plan(request, launch);
         Capability.requireEssential();

@@ -26,24 +26,19 @@ import dev.dowse.capture.sources.ScriptState;
 import dev.dowse.capture.sources.SummarySource;
 import dev.dowse.capture.sources.WaitSource;
 import dev.dowse.capture.sources.patch.PatchSource;
-import dev.dowse.capture.sources.patch.Removal;
 import dev.dowse.capture.sources.uprobes.UprobeSource;
 import dev.dowse.decode.stack.MappedFiles;
 import dev.dowse.decode.stack.UnwindRuleCache;
 import dev.dowse.decode.syscall.SyscallTable;
-import dev.dowse.linux.proc.Task;
 import dev.dowse.linux.sys.BpfObject;
 import dev.dowse.linux.sys.Child;
 import dev.dowse.linux.sys.Epoll;
 import dev.dowse.linux.sys.SystemException;
 import dev.dowse.plan.Plan;
-import dev.dowse.request.Request;
-import dev.dowse.request.Target;
 import dev.dowse.wording.StartSteps;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.IntStream;
@@ -105,24 +100,6 @@ public final class Capture implements AutoCloseable {
         } catch (RuntimeException e) {
             capture.close();
             throw e;
-        }
-    }
-
-    /**
-     * Takes out the patches that a killed dowse has left in a request's processes, since no breakpoint can go where
-     * they are. That changes their mappings, so it has to come before the plan.
-     */
-    public static void removeOrphanedPatches(Request request) {
-        if (request.targeting().target().orElse(null) instanceof Target.Running(Set<Integer> pids, Set<Integer> tids)) {
-            for (int id : Stream.concat(pids.stream(), tids.stream()).toList()) {
-                Task task = new Task(id);
-                if (!task.liveThread().orElse(task).writableCode().isEmpty()
-                        || request.tuning().patches()) {
-                    task.process()
-                            .flatMap(Removal::ofOrphans)
-                            .ifPresent(request.tuning().warnings());
-                }
-            }
         }
     }
 

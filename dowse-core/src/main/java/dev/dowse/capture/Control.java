@@ -88,7 +88,7 @@ final class Control implements Pump.Owner {
         if (capture.isStopped()
                 || members() == 0
                 || nanosLeft() <= 0
-                || (sources.script().isPresent() && capture.scriptState().hasExited())) {
+                || sources.script().filter(script -> script.state().hasExited()).isPresent()) {
             return true;
         }
         if (command == null || outlivesCommand || !command.endsWithin(0)) {

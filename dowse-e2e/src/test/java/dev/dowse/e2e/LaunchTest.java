@@ -17,6 +17,8 @@ import java.nio.file.Files;
 import java.util.ArrayList;
 import java.util.List;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** A command runs as it would untraced. */
 class LaunchTest extends EndToEnd {
@@ -141,5 +143,26 @@ class LaunchTest extends EndToEnd {
             assertThatThrownBy(() -> Tracer.launch(request, never)).isInstanceOf(RequestException.class);
         }
         assertThat(folder.resolve("started")).doesNotExist();
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "trace -s -e write --time=1m, false",
+        "profile --on-cpu, false",
+        "trace -e write, true",
+        "trace -s --stack -e write, true",
+        "trace -sk -e write, true",
+        "profile --wakers, true",
+        "profile --format perfetto, true"
+    })
+    void onlyWhatCanDecodeManyRecordsHasTheOptimisingCompiler(String words, boolean hasIt) throws Exception {
+        // The command's own -s is no option of dowse's.
+        String threads = start(
+                        List.of(("env -u DOWSE_JVM_OPTION " + DOWSE + " " + words).split(" ", -1)),
+                        List.of("-o", "/dev/null", "sh", "-c", "cat /proc/$PPID/task/*/comm; true", "-s"))
+                .succeeds()
+                .out();
+        assertThat(threads).contains("C1 Compiler");
+        assertThat(threads.contains("C2 Compiler")).isEqualTo(hasIt);
     }
 }
