@@ -1,6 +1,7 @@
 package dev.dowse.linux.sys;
 
 import java.nio.file.Path;
+import java.util.Optional;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import org.jspecify.annotations.Nullable;
@@ -20,7 +21,7 @@ public final class WriteBehind implements AutoCloseable {
     private final Path file;
     private long advised;
     private @Nullable ExecutorService adviser;
-    private volatile boolean isClosed;
+    private boolean isClosed;
 
     /** {@code file} is a descriptor's path, which must stay open for as long as this does. */
     public WriteBehind(Path file) {
@@ -41,21 +42,23 @@ public final class WriteBehind implements AutoCloseable {
 
     /** The advice starts to write dirty pages and drops only clean ones, so each step also covers those before it. */
     private void dropUpTo(long end) {
-        if (!isClosed) {
-            TargetFiles.tryToOpen(file).ifPresent(opened -> {
-                try (opened) {
-                    Libc.C.call("posix_fadvise", opened.number(), 0, end, POSIX_FADV_DONTNEED);
-                }
-            });
-        }
+        reopen().ifPresent(opened -> {
+            try (opened) {
+                Libc.C.call("posix_fadvise", opened.number(), 0, end, POSIX_FADV_DONTNEED);
+            }
+        });
     }
 
-    /** Waits for the step that is under way, and for no other. */
+    private synchronized Optional<Descriptor> reopen() {
+        return isClosed ? Optional.empty() : TargetFiles.tryToOpen(file);
+    }
+
+    /** A step that is under way ends by itself. Waiting for it would hold up a recording as it rotates. */
     @Override
     public synchronized void close() {
         isClosed = true;
         if (adviser != null) {
-            adviser.close();
+            adviser.shutdown();
         }
     }
 }
