@@ -4,7 +4,6 @@ import java.nio.file.Path;
 import java.util.Optional;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Keeps all but the end of a large output out of the page cache. Gigabytes of trace would push the target's own files
@@ -19,9 +18,12 @@ public final class WriteBehind implements AutoCloseable {
     private static final int POSIX_FADV_DONTNEED = 4;
 
     private final Path file;
+
+    /** Its thread starts with the first step, so a small output has none. */
+    private final ExecutorService adviser = Executors.newSingleThreadExecutor(
+            Thread.ofPlatform().name("dowse-writeback").daemon().factory());
+
     private long advised;
-    private @Nullable ExecutorService adviser;
-    private boolean isClosed;
 
     /** {@code file} is a descriptor's path, which must stay open for as long as this does. */
     public WriteBehind(Path file) {
@@ -29,11 +31,7 @@ public final class WriteBehind implements AutoCloseable {
     }
 
     public synchronized void grewTo(long size) {
-        while (size >= advised + STEP + KEPT && !isClosed) {
-            if (adviser == null) {
-                adviser = Executors.newSingleThreadExecutor(
-                        Thread.ofPlatform().name("dowse-writeback").daemon().factory());
-            }
+        while (size >= advised + STEP + KEPT && !adviser.isShutdown()) {
             advised += STEP;
             long end = advised;
             adviser.execute(() -> dropUpTo(end));
@@ -50,15 +48,12 @@ public final class WriteBehind implements AutoCloseable {
     }
 
     private synchronized Optional<Descriptor> reopen() {
-        return isClosed ? Optional.empty() : TargetFiles.tryToOpen(file);
+        return adviser.isShutdown() ? Optional.empty() : TargetFiles.tryToOpen(file);
     }
 
     /** A step that is under way ends by itself. Waiting for it would hold up a recording as it rotates. */
     @Override
     public synchronized void close() {
-        isClosed = true;
-        if (adviser != null) {
-            adviser.shutdown();
-        }
+        adviser.shutdown();
     }
 }
