@@ -219,19 +219,23 @@ static bool is_among(const char *word, const char *options)
     return strstr(options, spaced);
 }
 
-// Whether the words plainly ask for no trace, or for a profile or a summary of a few processes, which the kernel adds
-// up. A JVM's compilers are chosen before it can read the words itself. A wrong "no" only costs some CPU time.
+// Whether the words plainly ask for no trace, or for stacks, a profile or a summary of a few processes, which the
+// kernel adds up. A JVM's compilers are chosen before it can read the words itself. A wrong "no" only costs some CPU
+// time.
 static bool decodes_little(char **word)
 {
-    if (!*word || is_among(*word, " list doctor "))
+    if (!*word || is_among(*word, " list doctor stacks "))
         return true;
     if (!is_among(*word, " trace profile "))
         return false;
     bool is_summed = is_among(*word, " profile ");
     while (*++word && **word == '-' && strcmp(*word, "--")) {
         if (is_among(*word, " -e -p -t -o --format --time --inside --by --interval --duration --top --focus ")) {
-            // A timeline has an event for each wait.
-            if ((!strchr(*word, '=') && !*++word) || strcasestr(*word, "pftrace") || strcasestr(*word, "perfetto"))
+            bool divides = is_among(*word, " --by ");
+            const char *value = strchr(*word, '=') ? strchr(*word, '=') + 1 : *++word;
+            // A timeline has an event for each wait. A summary by value or of spans may be made from events.
+            if (!value || strcasestr(value, "pftrace") || strcasestr(value, "perfetto") || strstr(value, "..") ||
+                (divides && !is_among(value, " pid tid ")))
                 return false;
         } else if (is_among(*word, " -s --summary ")) {
             is_summed = true;

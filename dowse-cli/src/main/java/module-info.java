@@ -4,6 +4,7 @@ module dev.dowse.cli {
     requires info.picocli;
     requires jdk.net;
     requires org.apache.commons.io;
+    requires org.jline.terminal;
 
     opens dev.dowse.cli to
             info.picocli;

@@ -25,6 +25,12 @@ export function colourOf(kind: Kind): string {
   return `hsl(${hue} ${saturation}% ${lightness}%)`;
 }
 
+/** Red for what has grown and blue for what has shrunk, the deeper the more of it has changed. */
+export function shadeOfChange(before: number, after: number): string {
+  const change = (after - before) / Math.max(before, after, 1);
+  return `hsl(${change > 0 ? 8 : 211} 85% ${94 - 30 * Math.abs(change)}%)`;
+}
+
 /** Near its kind's colour, and the same wherever the name comes. The kernel's frames are paler. */
 export function shadeOf(kind: Kind, name: string, isKernel = false): string {
   let hash = 0;

@@ -11,6 +11,8 @@ export interface Frame {
   /** What most of its value is. Undefined for the root and for threads. */
   kind: Kind | undefined;
   value: number;
+  /** The paths that pass through it. */
+  paths: Path[];
   children: Frame[];
 }
 
@@ -22,7 +24,6 @@ export interface Tree {
 
 interface Bundle {
   frame: Frame;
-  paths: Path[];
   depth: number;
 }
 
@@ -37,7 +38,7 @@ function nameAt(path: Path, depth: number, inverted: boolean): string | undefine
   return index === -1 ? path.thread.comm : path.names[index];
 }
 
-function divide({ paths, depth }: Bundle, weigh: (path: Path) => number, inverted: boolean): Bundle[] {
+function divide({ frame: { paths }, depth }: Bundle, weigh: (path: Path) => number, inverted: boolean): Bundle[] {
   const isThread = (path: Path) => depth === (inverted ? path.names.length : 0);
   const groups = group(
     paths,
@@ -49,9 +50,10 @@ function divide({ paths, depth }: Bundle, weigh: (path: Path) => number, inverte
     for (const [name, some] of named) {
       if (name === undefined) continue;
       const value = sum(some, weigh);
+      if (value === 0) continue;
       const runnable = side === "blocked" ? sum(some, (path) => (path.kind === "runnable" ? weigh(path) : 0)) : 0;
       const kind = runnable > value / 2 ? "runnable" : side;
-      bundles.push({ frame: { name, kind, value, children: [] }, paths: some, depth: depth + 1 });
+      bundles.push({ frame: { name, kind, value, paths: some, children: [] }, depth: depth + 1 });
     }
   }
   return bundles;
@@ -64,9 +66,9 @@ function order(a: Frame, b: Frame): number {
 
 /** It grows in rounds, each of which admits frames half as wide, so the narrowest are the ones left out. */
 export function treeOf(paths: Path[], weigh: (path: Path) => number, inverted: boolean): Tree {
-  const root: Frame = { name: "all", kind: undefined, value: sum(paths, weigh), children: [] };
+  const root: Frame = { name: "all", kind: undefined, value: sum(paths, weigh), paths, children: [] };
   const below = (bundle: Bundle) => divide(bundle, weigh, inverted).map((child) => ({ parent: bundle.frame, child }));
-  let waiting = below({ frame: root, paths, depth: 0 });
+  let waiting = below({ frame: root, depth: 0 });
   const frames = [root];
   for (let least = root.value / 2; waiting.length > 0 && frames.length < MOST_FRAMES; least /= 2) {
     const later: typeof waiting = [];

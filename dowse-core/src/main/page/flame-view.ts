@@ -1,34 +1,13 @@
 import { sum } from "d3-array";
 import flamegraph, { type Chart } from "d3-flame-graph";
 import { select } from "d3-selection";
-import { colourOf, FOUND, NEUTRAL, shadeOf } from "./colours";
+import { colourOf, FOUND } from "./colours";
 import { byId, chip, element, say } from "./dom";
 import { type Frame, treeOf } from "./flame-tree";
-import { counted, duration, finder, percent } from "./text";
+import { KERNEL, type Measure, measuresOf } from "./measures";
+import { duration, finder, percent } from "./text";
 import { ThreadFilter } from "./thread-filter";
 import { type Kind, type Path, TIME_KINDS, type Trace } from "./trace";
-
-const KERNEL = "_[k]";
-
-interface Measure {
-  label: string;
-  weigh(path: Path): number;
-  format(value: number): string;
-}
-
-const MEASURES: Measure[] = [
-  {
-    label: "Number of events",
-    weigh: (path) => (path.kind === "event" ? path.count : 0),
-    format: (value) => counted(value, "event"),
-  },
-  { label: "Time in events", weigh: (path) => (path.kind === "event" ? path.nanos : 0), format: duration },
-  { label: "Threads' time", weigh: (path) => (path.kind === "event" ? 0 : path.nanos), format: duration },
-];
-
-function colour(frame: Frame): string {
-  return frame.kind ? shadeOf(frame.kind, frame.name, frame.name.endsWith(KERNEL)) : NEUTRAL;
-}
 
 /** The flame graph and its controls. */
 export class FlameView {
@@ -48,9 +27,9 @@ export class FlameView {
     const draw = () => this.draw();
     const threads = [...new Set(trace.paths.map((path) => path.thread))];
     this.filter = new ThreadFilter(byId("flame-threads", HTMLSelectElement), threads, draw);
-    this.measures = MEASURES.filter((measure) => trace.paths.some((path) => measure.weigh(path) > 0));
+    this.measures = measuresOf(trace);
     for (const measure of this.measures) this.menu.add(new Option(measure.label));
-    this.menu.hidden = this.measures.length < 2;
+    this.menu.hidden = this.measures.length < 2 && !trace.report;
     for (const control of [this.menu, this.invert, this.icicle]) control.addEventListener("change", draw);
     this.search.addEventListener("input", () => this.find());
     byId("flame-reset", HTMLElement).addEventListener("click", () => this.chart?.resetZoom());
@@ -73,7 +52,9 @@ export class FlameView {
     const measure = this.measure;
     if (!measure) return;
     const threads = new Set(this.filter.threads);
-    const chosen = this.trace.paths.filter((path) => threads.has(path.thread) && measure.weigh(path) > 0);
+    const chosen = this.trace.paths.filter(
+      (path) => threads.has(path.thread) && (measure.weigh(path) > 0 || measure.remark),
+    );
     this.drawLegend(chosen);
     this.shown = chosen.filter((path) => !this.hiddenKinds.has(path.kind));
     const { root, leftOut } = treeOf(this.shown, measure.weigh, this.invert.checked);
@@ -94,8 +75,11 @@ export class FlameView {
       .resetHeightOnZoom(true)
       .inverted(this.icicle.checked)
       .getName(({ data }) => (data.name.endsWith(KERNEL) ? data.name.slice(0, -KERNEL.length) : data.name))
-      .setColorMapper((frame) => (frame.highlight ? FOUND : colour(frame.data)))
-      .setLabelHandler(({ data }) => `${data.name}: ${measure.format(data.value)}, ${percent(data.value, root.value)}`)
+      .setColorMapper((frame) => (frame.highlight ? FOUND : measure.colour(frame.data)))
+      .setLabelHandler(
+        ({ data }) =>
+          `${data.name}: ${measure.format(data.value)}, ${percent(data.value, root.value)}${measure.remark?.(data) ?? ""}`,
+      )
       .setDetailsHandler((label) => say("flame-hover", label ?? hint))
       .setSearchMatch((frame) => frame.parent !== null && this.finds(frame.data.name));
     select(this.holder).datum(root).call(this.chart);

@@ -21,7 +21,7 @@ function describe(trace: Trace): void {
   document.title = `dowse: ${subject}`;
   say("subject", subject);
   const began = `${trace.began.toISOString().slice(0, 19).replace("T", " ")} UTC`;
-  say("facts", trace.totals && `${duration(trace.nanos)} from ${began} · ${trace.totals}`);
+  say("facts", trace.totals && `${trace.nanos > 0 ? `${duration(trace.nanos)} from ` : ""}${began} · ${trace.totals}`);
   trace.warnings.forEach(warn);
 }
 
@@ -52,7 +52,8 @@ function present(trace: Trace): void {
   const timeline = trace.threads.some((thread) => thread.events.length > 0) ? new TimelineView(trace) : undefined;
   // A profile's timeline may have nothing but the comings and goings of its processes.
   const drawn: View[] = isProfile ? ["flame", "timeline"] : ["timeline", "flame"];
-  const show = offer([...drawn.filter((view) => (view === "flame" ? flames : timeline)), "summary", "about"]);
+  const tables: View[] = trace.report && flames && trace.rows.length === 0 ? [] : ["summary"];
+  const show = offer([...drawn.filter((view) => (view === "flame" ? flames : timeline)), ...tables, "about"]);
 
   const summary = byId("summary-view", HTMLElement);
   if (isProfile) {

@@ -1,7 +1,7 @@
 // Reads the chunks that PageWriter.java adds to the page. Names, threads and stacks are referred to by number, or -1.
 
 import { count, duration, visible } from "./text";
-import type { Kind, Stack, SummaryRow, Thread, Times, Trace } from "./trace";
+import type { Kind, Stack, SummaryRow, Thread, Times, Trace, Unit } from "./trace";
 
 type EventFields = [
   thread: number,
@@ -28,6 +28,7 @@ type PageRecord =
   | [tag: "event", ...EventFields]
   | [tag: "loss", at: number]
   | [tag: "profiled", thread: number, threads: number, isIdle: boolean]
+  | [tag: "report", measure: string, unit: Unit, compares: boolean]
   | [tag: "path", thread: number, kind: Kind, count: number, nanos: number, names: number[]]
   | [
       tag: "row",
@@ -51,6 +52,7 @@ class Reader {
     rows: [],
     losses: [],
     thinnedFrom: undefined,
+    report: undefined,
     totals: "",
     warnings: [],
   };
@@ -98,6 +100,9 @@ class Reader {
         thread.profiled = { threads: threads + record[2], isIdle: isIdle && record[3] };
         break;
       }
+      case "report":
+        trace.report = { measure: record[1], unit: record[2], compares: record[3] };
+        break;
       case "path": {
         const [, thread, kind, count, nanos, names] = record;
         trace.paths.push({ thread: this.thread(thread), kind, count, nanos, names: names.map((n) => this.name(n)) });

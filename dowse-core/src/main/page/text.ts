@@ -31,6 +31,11 @@ export function count(number: number): string {
   return number.toLocaleString("en-US");
 }
 
+export function bytes(number: number): string {
+  const power = Math.min(4, Math.floor(Math.log2(Math.max(1, number)) / 10));
+  return power === 0 ? `${number} B` : `${(number / 1024 ** power).toFixed(1)} ${"KMGT"[power - 1]}B`;
+}
+
 export function counted(number: number, noun: string): string {
   return `${count(number)} ${noun}${number === 1 ? "" : "s"}`;
 }

@@ -56,6 +56,15 @@ export interface SummaryRow {
   times: Times | null;
 }
 
+export type Unit = "count" | "nanoseconds" | "bytes";
+
+/** Says that the paths are a report's. Their `nanos` are its weights, and if it compares, their `count` the old ones. */
+export interface Report {
+  measure: string;
+  unit: Unit;
+  compares: boolean;
+}
+
 export interface Trace {
   began: Date;
   nanos: number;
@@ -65,6 +74,7 @@ export interface Trace {
   losses: number[];
   /** From when the timeline has only the longest events. */
   thinnedFrom: number | undefined;
+  report: Report | undefined;
   totals: string;
   warnings: string[];
 }

@@ -7,8 +7,8 @@ $(out)/libcaller-sysv.so: flags += -Wl,--hash-style=sysv
 $(out)/libcaller.so $(out)/libcaller-sysv.so: caller.c | $(out)
 	gcc $(flags) -I$(jdk)/include -I$(jdk)/include/linux -shared -fPIC $< -o $@
 
-$(out)/jvm/Says.class: ../jvm/Says.java
+$(out)/jvm/%.class: ../jvm/%.java
 	$(jdk)/bin/javac --release 17 -encoding UTF-8 -Xlint:all -Werror -d $(@D) $<
 
-$(out)/python/says.py $(out)/node/says.js $(out)/jvm/Upcalls.java: $(out)/%: ../%
+$(out)/python/says.py $(out)/python/locking.py $(out)/node/says.js $(out)/jvm/Upcalls.java: $(out)/%: ../%
 	install -D -m 644 $< $@

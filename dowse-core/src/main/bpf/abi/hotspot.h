@@ -10,7 +10,22 @@ struct blob_part {
     __u16 offset;
 };
 
+// What leads to the lock that a thread waits for. Some of it takes the JVM's symbols; without those all of it is 0.
+struct hotspot_locks {
+    __u64 narrow_references; // the addresses in the file of static fields
+    __u64 narrow_classes;
+    __u64 compact_headers; // 0 before JDK 24
+    __u64 class_base;
+    __u64 class_shift;
+    __u64 blocker_offset;  // that of parkBlocker in a Thread
+    __u64 mirrored_offset; // where a Class has the JVM's structure for it
+    __u16 pending_monitor; // in a thread, as is the next
+    __u16 waiting_monitor;
+    __u16 monitor_object;
+};
+
 struct hotspot_layout {
+    struct hotspot_locks locks;
     __u64 heaps; // the addresses in the file of static fields
     __u64 interpreter;
     __u64 call_stub_return;

@@ -32,6 +32,7 @@ struct settings {
     __u64 wake_threshold;
     __u64 max_pause;
     __u64 long_wait;
+    __u64 reports_open_waits; // whether a sweep reports each long wait that goes on, from its start
     __u32 event_rings;
     __u32 sends_events;
     __u32 summarises;
@@ -74,8 +75,8 @@ struct settings {
     __u32 comm_count;
     __u32 may_skip; // whether the kernel can skip a hook for syscalls, execs or exits
     __u32 may_license;
-    __u32 unused;
-    __u32 never; // always 0, which the compiler cannot know
+    __u32 times_locks; // whether each wait for a lock is long, and only those have wakers' stacks
+    __u32 never;       // always 0, which the compiler cannot know
     __u64 comms[MAX_COMMS * 2];
     __u8 errors[(MAX_ERRNO + 1) / 8];
     __u8 cpus[MAX_CPUS / 8];

@@ -29,12 +29,16 @@ enum subject_kind {
     SUBJECT_ADDRESS,
     SUBJECT_PATH,
     SUBJECT_POLL, // an array of pollfd, then its length
+    // What a futex turns out to stand for. A chunk follows with the name of the class.
+    SUBJECT_JAVA_OBJECT,
+    SUBJECT_JAVA_CLASS,
 };
 
 // What a syscall waits for.
 struct subject {
     __u8 kind;
     __u8 argument;
+    __u8 may_lock; // the syscall is one of those that wait for locks
 };
 
 // Where a thread waits. This record fills a slot, after the record of its stack. A chunk follows for a descriptor or a
@@ -42,6 +46,8 @@ struct subject {
 struct wait_place {
     struct header header;
     __u64 subject;
+    __u64 name;        // where the name of a Java class is
+    __u64 earlier;     // how long the wait had lasted at least when tracing began
     __u32 number;      // the syscall's number
     __u32 inside_call; // a probe plus one, or 0
     __u8 state;
@@ -49,6 +55,9 @@ struct wait_place {
     __u8 in_syscall;
     __u8 compat;
     __u8 is_new; // the thread has not run yet
+    __u8 may_lock;
+    __u8 is_on_stack; // the subject is an address in the thread's innermost frames
+    __u8 name_size;
 };
 
 enum waker_kind {
@@ -76,7 +85,8 @@ struct wait_sum {
 struct waits {
     struct header header;
     struct wait_sum sum;
-    __u64 is_long;      // if set, the sum is a single long wait
+    __u32 is_long;      // if set, the sum is a single long wait
+    __u32 switches;     // how often the thread had blocked before that
     __u64 goroutine_id; // 0 unless the sum is a single long wait of a goroutine
 };
 

@@ -291,6 +291,7 @@ struct seccomp {
 
 struct rq {
     __u64 clock;
+    __u64 clock_task;
 };
 
 struct cfs_rq {
@@ -298,6 +299,7 @@ struct cfs_rq {
 };
 
 struct sched_entity {
+    __u64 exec_start;
     __u64 sum_exec_runtime;
     struct cfs_rq *cfs_rq;
 };
@@ -342,6 +344,7 @@ struct task_struct {
     int pid;
     int tgid;
     __u64 start_time;
+    unsigned long nvcsw;
     int prio;
     int static_prio;
     struct task_struct *real_parent;

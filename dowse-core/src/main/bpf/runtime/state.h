@@ -26,6 +26,7 @@ enum walk_step {
     STEP_PYTHON_CODE,
     STEP_JAVA_SURVEY,
     STEP_JAVA_NAME,
+    STEP_JAVA_LOCK,
     STEP_JAVA_ANCHOR,
     STEP_JAVA,
     STEP_JAVA_TOP,
@@ -106,6 +107,14 @@ struct hotspot_walk {
     struct recent_code method;
 };
 
+// What a Java thread is parked for: a monitor, or a blocker in the heap.
+struct java_lock {
+    __u64 address;
+    __u64 name; // where the name of the object's class is
+    __u16 name_size;
+    bool is_class; // the object is a Class, and the name is that of the class that it stands for
+};
+
 enum {
     UNDONE_BYTES = 576
 };
@@ -156,6 +165,7 @@ struct runtime_walk {
     __u8 saved[UNDONE_BYTES];
     __u8 saved_walk[__builtin_offsetof(struct walk, cache)];
 
+    struct java_lock lock;
     struct v8_parts v8_parts;
     struct runtime_layout layout;
     __u8 object[OBJECT_BYTES + sizeof(__u64)];

@@ -4,6 +4,7 @@
 // Where a native frame has no unwind rule yet, the runs are searched for, and the tracer checks them against its copy.
 #pragma once
 #include "runtime/hotspot.h"
+#include "runtime/hotspot_locks.h"
 #include "runtime/python.h"
 #include "runtime/v8.h"
 
@@ -157,6 +158,8 @@ static __always_inline enum walk_step take_step(struct stack_buffer *buffer, enu
         return step_java_survey(buffer);
     case STEP_JAVA_NAME:
         return step_java_name(buffer);
+    case STEP_JAVA_LOCK:
+        return step_java_lock(buffer);
     case STEP_JAVA_ANCHOR:
         return step_java_anchor(buffer);
     case STEP_JAVA:
@@ -272,6 +275,24 @@ static __always_inline void walk_other_thread(struct stack_buffer *buffer, struc
     struct other_walk other = {buffer, task};
     bpf_loop(MAX_WALK_STEPS * READS_IN_STEP, next_other_step, &other, 0);
     has_steps_ended(buffer);
+}
+
+// Looks for the lock that a Java thread waits for, before its frames are walked.
+static __always_inline const struct java_lock *find_java_lock(struct stack_buffer *buffer, struct task_struct *task,
+                                                              bool is_other)
+{
+    struct runtime_walk *runtime = runtime_of(buffer);
+    runtime->is_other = is_other;
+    runtime->thread = thread_pointer(task);
+    runtime->then = STEP_DONE;
+    runtime->lock.address = 0;
+    runtime->step = find_thread_state(runtime, STEP_JAVA_LOCK);
+    struct other_walk other = {buffer, task};
+    if (is_other)
+        bpf_loop(MAX_WALK_STEPS, next_other_step, &other, 0);
+    else
+        bpf_loop(MAX_WALK_STEPS, next_own_step, &other.buffer, 0);
+    return &runtime->lock;
 }
 
 // Puts the walked frames in the record.

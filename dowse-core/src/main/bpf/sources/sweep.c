@@ -102,10 +102,33 @@ __noinline int collect_sum(struct timeline *timeline, __u32 place)
     return 0;
 }
 
+// The record is sent only if the wait still goes on once the record has its place in the ring.
+static __always_inline void report_open_wait(struct timeline *timeline)
+{
+    __u64 since = ONCE(timeline->since), now = bpf_ktime_get_ns();
+    bool is_due = timeline->phase == PHASE_WAITING && now - since >= settings.long_wait;
+    struct waits *record = is_due ? bpf_ringbuf_reserve(event_ring(), sizeof(*record), 0) : NULL;
+    if (!record)
+        return;
+    *record = (struct waits){.header = timeline->header, .is_long = true};
+    record->sum = (struct wait_sum){.count = 1, .duration = now - since, .start = since};
+    record->sum.runnable = timeline->blocked ? 0 : now - since;
+    record->header.type = RECORD_WAITS;
+    record->header.stack = ONCE(timeline->slot);
+    record->header.time = now;
+    record->header.lost = shared.lost_total;
+    if (ONCE(timeline->phase) == PHASE_WAITING && ONCE(timeline->since) == since)
+        bpf_ringbuf_submit(record, BPF_RB_NO_WAKEUP);
+    else
+        bpf_ringbuf_discard(record, BPF_RB_NO_WAKEUP);
+}
+
 static long collect_thread_sums(void *map, __u64 *task, struct timeline *timeline, void *context)
 {
     for (__u32 place = 0; place < WAIT_PLACES; place++)
         collect_sum(timeline, place);
+    if (settings.reports_open_waits)
+        report_open_wait(timeline);
     return 0;
 }
 

@@ -2,6 +2,7 @@
 // Says where a thread waits: its state, its syscall, and the file or address that the syscall is for.
 #pragma once
 #include "common/files.h"
+#include "runtime/walker.h"
 #include "sources/syscalls/rules.h"
 #include "sources/time/timelines.h"
 
@@ -37,7 +38,8 @@ static __always_inline void find_place(struct wait_place *place, struct task_str
     place->in_syscall = waits_in_syscall(regs) && !(task->flags & PF_IO_WORKER);
     place->compat = in_compat_syscall(task);
     place->number = place->in_syscall ? syscall_number(regs) : 0;
-    place->subject = place->subject_kind = place->is_new = 0;
+    place->subject = place->name = place->earlier = 0;
+    place->subject_kind = place->is_new = place->may_lock = place->is_on_stack = 0;
     __u32 id = id_of(place->number, place->compat);
     struct subject *subject = bpf_map_lookup_elem(&subjects, &id);
     if (!place->in_syscall || !state || !subject || !subject->kind)
@@ -47,12 +49,29 @@ static __always_inline void find_place(struct wait_place *place, struct task_str
     syscall_arguments(regs, place->compat, args);
     place->subject = subject->argument ? args[1] : args[0];
     place->subject_kind = subject->kind;
+    place->may_lock = subject->may_lock;
+    place->is_on_stack = place->subject - stack_pointer(regs) < PAGE_SIZE;
     if (subject->kind == SUBJECT_POLL) {
         __u32 fd = 0;
         bool is_single = (__u32)args[1] == 1 && !read_memory(&fd, sizeof(fd), args[0], task, reader);
         place->subject = fd;
         place->subject_kind = is_single ? SUBJECT_DESCRIPTOR : SUBJECT_NONE;
     }
+}
+
+// Puts a Java thread's lock in the place of its futex.
+static __always_inline void note_java_lock(struct wait_place *place, struct stack_buffer *buffer,
+                                           struct task_struct *task, enum reader reader)
+{
+    if (place->subject_kind != SUBJECT_ADDRESS || !buffer->record.layout || runtime_of(buffer)->kind != RUNTIME_HOTSPOT)
+        return;
+    const struct java_lock *lock = find_java_lock(buffer, task, reader == BY_ITERATOR);
+    if (!lock->address || !lock->name_size)
+        return;
+    place->subject = lock->address;
+    place->subject_kind = lock->is_class ? SUBJECT_JAVA_CLASS : SUBJECT_JAVA_OBJECT;
+    place->name = lock->name;
+    place->name_size = at_most(lock->name_size, AWAITED_PATH - 1);
 }
 
 static __always_inline struct file *awaited_file(const struct wait_place *place, struct task_struct *task)
@@ -63,7 +82,7 @@ static __always_inline struct file *awaited_file(const struct wait_place *place,
 static __always_inline __u64 place_fingerprint(const struct wait_place *place, struct task_struct *task)
 {
     struct file *file = awaited_file(place, task);
-    __u64 subject = file ? mix((__u64)file, READ(file, f_inode, i_ino)) : place->subject;
+    __u64 subject = file ? mix((__u64)file, READ(file, f_inode, i_ino)) : mix(place->name, place->subject);
     __u64 call = (__u64)place->number << 32 | place->in_syscall << 16 | place->compat << 8 | place->state;
     return mix(mix(mix(0, subject), call), place->inside_call);
 }
@@ -84,9 +103,13 @@ static __always_inline bool send_place(struct scratch *scratch, const struct hea
 {
     struct wait_place *place = RECORD_IN(scratch, struct wait_place);
     struct file *file = awaited_file(place, task);
-    struct chunk *chunk = place->subject_kind == SUBJECT_PATH ? begin_chunk(scratch, place->subject) : NULL;
+    struct chunk *chunk =
+        place->subject_kind == SUBJECT_PATH || place->name ? begin_chunk(scratch, place->subject) : NULL;
     if (file) {
         describe_awaited(scratch, (__u64)file);
+    } else if (chunk && place->name) {
+        long size = place->name_size;
+        end_chunk(scratch, chunk, read_memory(chunk + 1, size, place->name, task, reader) ? 0 : size);
     } else if (chunk) {
         // The next page may be absent.
         long size = AWAITED_PATH, rest = at_most(PAGE_SIZE - place->subject % PAGE_SIZE, AWAITED_PATH);

@@ -26,9 +26,11 @@ struct timeline {
     bool is_away;
     __u8 phase;
     bool blocked;
-    bool is_open; // false while the timeline is begun or ended, which a sample or a switch can interrupt
-    __u8 slot;    // the slot of the present wait
+    bool may_lock; // the present wait may be for a lock
+    bool is_open;  // false while the timeline is begun or ended, which a sample or a switch can interrupt
+    __u8 slot;     // the slot of the present wait
     __u8 evictions;
+    __u32 switches;     // how often the thread had blocked when it last left the CPU
     __u32 waker_task;   // the kernel's id of the waker
     __u64 goroutine_id; // that of the present wait, if long waits are events
     __u64 woken;
@@ -112,6 +114,7 @@ static __always_inline void send_waits(struct timeline *timeline, const struct w
     record->sum = *sum;
     record->sum.start = start;
     record->is_long = is_long;
+    record->switches = timeline->switches;
     record->goroutine_id = is_long ? timeline->goroutine_id : 0;
     if (!try_send_of(timeline->task, &record->header, sizeof(*record)))
         count_losses(LOSS_RING_FULL, sum->count);
@@ -170,7 +173,7 @@ __noinline int end_wait(struct timeline *timeline, __u64 now, __u32 is_cut)
     timeline->woken = 0;
 
     __u32 slot = timeline->slot, place = (slot - SLOT_PLACES) % WAIT_PLACES;
-    bool is_long = wait.duration >= settings.long_wait;
+    bool is_long = wait.duration >= settings.long_wait || (settings.times_locks && timeline->may_lock);
     if (!is_long && !settings.sums_waits)
         return 0;
     // The tracer has only the last of the wakers' stacks.
@@ -200,6 +203,7 @@ static __always_inline void note_departure(struct timeline *timeline, struct tas
 {
     timeline->runtime = task->se.sum_exec_runtime;
     timeline->delay = has_delays(task) ? task->sched_info.run_delay : 0;
+    timeline->switches = task->nvcsw;
     timeline->is_away = true;
 }
 

@@ -39,6 +39,7 @@ __noinline long recognise_place(struct scratch *scratch, const struct timeline *
     struct task_struct *task = current;
     struct wait_place *place = RECORD_IN(scratch, struct wait_place);
     find_place(place, task, state, BY_ITSELF);
+    note_java_lock(place, buffer, task, BY_ITSELF);
     place->inside_call = inside_call;
     __u64 user = place->subject_kind == SUBJECT_PATH ? 0 : user_stack_id(buffer);
     return user
@@ -82,6 +83,7 @@ static __always_inline bool note_place(void *context, struct scratch *scratch, s
         return false;
 
     __u64 place = recognise_place(scratch, timeline, buffer, state, inside_call);
+    timeline->may_lock = RECORD_IN(scratch, struct wait_place)->may_lock;
     // The threads of a pool differ only in their stacks' pages.
     const __u64 *registers = buffer->record.registers;
     __u64 hint = mix(mix(registers[INPUT_IP], registers[STACK_REGISTER] % PAGE_SIZE), state);
@@ -185,25 +187,41 @@ static __always_inline void time_child(struct task_struct *child)
     note_departure(timeline, child);
 }
 
+// How long a blocked thread had been off the CPU when tracing began. The scheduler notes its departure by a clock that
+// leaves out interrupts and stolen time, so this is less than the truth by those since. An idle CPU's clocks stand
+// still, so the present is read from this one's.
+static __always_inline __u64 waited_before(struct task_struct *task)
+{
+    if (!has_delays(task) || !task->se.exec_start)
+        return 0;
+    struct rq *queue = task->se.cfs_rq->rq;
+    __u64 now = current->se.cfs_rq->rq->clock - (queue->clock - queue->clock_task);
+    __s64 waited = now - task->se.exec_start - (bpf_ktime_get_ns() - shared.began);
+    return waited > 0 ? waited : 0;
+}
+
 static __always_inline void find_wait(struct scratch *scratch, struct task_struct *task, struct ids ids)
 {
     struct header header = {};
     fill_header(&header, RECORD_WAITS, task, ids);
 
     __u32 state = task->__state;
-    bool waits = !is_on_cpu(task);
+    bool waits = !is_on_cpu(task), may_lock = false;
     if (waits) {
         struct stack_buffer *buffer = begin_stack(task, ids, 0, has_user_stack(task));
         if (!buffer)
             return;
         add_kernel_stack(buffer, bpf_get_task_stack(task, buffer->data, MAX_KERNEL_FRAMES * sizeof(__u64), 0));
+        struct wait_place *place = RECORD_IN(scratch, struct wait_place);
+        find_place(place, task, state, BY_ITERATOR);
+        note_java_lock(place, buffer, task, BY_ITERATOR);
+        place->inside_call = 0;
+        place->earlier = state ? waited_before(task) : 0;
+        may_lock = place->may_lock;
         if (!(buffer->record.flags & STACK_KERNEL_ONLY))
             fill_other_stack(buffer, task);
 
         buffer->record.owner = ids.tid;
-        struct wait_place *place = RECORD_IN(scratch, struct wait_place);
-        find_place(place, task, state, BY_ITERATOR);
-        place->inside_call = 0;
         if (!deliver_stack(buffer) || !send_place(scratch, &header, SLOT_FIRST_WAIT, task, BY_ITERATOR))
             return;
     }
@@ -217,6 +235,7 @@ static __always_inline void find_wait(struct scratch *scratch, struct task_struc
     timeline->since = timeline->flushed = shared.began;
     timeline->phase = waits ? PHASE_WAITING : PHASE_RUNNING;
     timeline->blocked = state;
+    timeline->may_lock = may_lock;
     timeline->goroutine_id = waits ? other_goroutine_id(task) : 0;
     note_title_of(timeline, task, BY_ITERATOR);
     if (waits)

@@ -86,7 +86,10 @@ PROGRAM("tp_btf/sched_waking", thread_woken, __u64)
     bool is_thread = !in_interrupt(context) || (sender && *sender == bpf_get_current_task());
     timeline->woken = bpf_ktime_get_ns();
     name_waker(timeline, task, is_thread);
-    if (settings.waker_stacks && (!settings.has_inside || timeline->phase == PHASE_WAITING))
+    // A thread that is still on its CPU has not said yet what it is about to wait for.
+    if (settings.times_locks && timeline->is_away && !timeline->may_lock)
+        timeline->waker.has_stack = false;
+    else if (settings.waker_stacks && (!settings.has_inside || timeline->phase == PHASE_WAITING))
         timeline->waker.has_stack =
             send_waker_stack(context, timeline, is_thread && timeline->waker.pid && in_scope(task));
     return 0;

@@ -1,5 +1,6 @@
 package dev.dowse;
 
+import dev.dowse.event.Diff;
 import dev.dowse.event.Event;
 import dev.dowse.event.Totals;
 import dev.dowse.event.stream.EventSink;
@@ -150,6 +151,18 @@ public final class Recording {
     }
 
     /**
+     * Reads the recording, and gives what the request's analysis finds in it. Losses and notices go to the request's
+     * warnings.
+     *
+     * @throws RequestException unless the request asks for that analysis, and the recording has what it needs
+     */
+    public <T extends Event.Report> T report(Request request, Class<T> kind) throws IOException, InterruptedException {
+        Conclusion.require(kind, request);
+        Conclusion<T> conclusion = new Conclusion<>(kind, request.tuning().warnings());
+        return conclusion.of(forEach(request, conclusion));
+    }
+
+    /**
      * Writes the events, on this thread.
      *
      * @throws DamagedException once the output is complete
@@ -159,8 +172,30 @@ public final class Recording {
         return run(request, output.open(), output.showsProcesses());
     }
 
-    private Totals run(Request request, EventSink sink, boolean showsProcesses)
-            throws IOException, InterruptedException {
+    /**
+     * Finds out, before an output is opened for it, whether a newer recording can be compared with this one.
+     *
+     * @throws RequestException if neither events, waits nor samples are in both
+     */
+    public void checkDiff(Recording newer) {
+        var _ = new RecordingDiff(this, newer);
+    }
+
+    /** What has changed from this recording to a newer one, in what both have. It throws as {@link #checkDiff} does. */
+    public Diff diff(Recording newer) throws IOException, InterruptedException {
+        return new RecordingDiff(this, newer).diff();
+    }
+
+    /** Writes the {@link #diff}, after any losses of either recording, and gives the totals of both. */
+    public Totals writeDiff(Recording newer, Output output) throws IOException, InterruptedException {
+        return new RecordingDiff(this, newer).writeTo(output);
+    }
+
+    Pieces pieces() {
+        return pieces;
+    }
+
+    Totals run(Request request, EventSink sink, boolean showsProcesses) throws IOException, InterruptedException {
         try {
             return new Replay(pieces, window, request, sink, showsProcesses).run(this::report);
         } catch (Replay.Damaged e) {

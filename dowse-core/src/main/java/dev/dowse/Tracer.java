@@ -44,7 +44,7 @@ import org.jspecify.annotations.Nullable;
  * }
  *
  * <p>The events are taken once, in order and by one thread: with {@link #forEach}, {@link #listen}, {@link #summary},
- * {@link #profile}, {@link #writeTo} or {@link #recordTo}. A trace ends with its target, at a limit in its request, or
+ * {@link #profile}, {@link #report}, {@link #writeTo} or {@link #recordTo}. A trace ends with its target, at a limit in its request, or
  * with {@link #stop}. Any thread may call the other methods, and a JVM can have any number of tracers.
  *
  * <p>A slow consumer never holds up the target: events wait in bounded buffers, and those that do not fit are counted
@@ -219,6 +219,17 @@ public final class Tracer implements AutoCloseable {
             throw new RequestException("this trace makes no profile; add profile() to its request");
         }
         return last(Event.Profile.class);
+    }
+
+    /**
+     * Waits until the trace ends, and gives what its analysis has found, such as a {@link ThreadDump} or a
+     * {@link LockReport}. Losses and notices go to the request's warnings.
+     *
+     * @throws RequestException unless the request asks for that analysis
+     */
+    public <T extends Event.Report> T report(Class<T> kind) throws InterruptedException {
+        Conclusion.require(kind, plan.request());
+        return last(kind);
     }
 
     private <T extends Event> T last(Class<T> kind) throws InterruptedException {

@@ -83,8 +83,8 @@ class OutputTest {
                         Optional.empty(),
                         4,
                         new LinkedHashMap<>(Map.of("EIO", 1L)),
-                        Optional.of(
-                                new SummaryRow.Times(nanos, 7, 1234, 12_345, 123_456, 2_000_000_000, 0, List.of()))))
+                        Optional.of(new SummaryRow.Times(nanos, 7, 1234, 12_345, 123_456, 2_000_000_000, 0, List.of())),
+                        OptionalLong.empty()))
                 .toList();
         assertThat(write(out -> Output.text(out).withSummaryRows(1), new Event.Summary(0, 1_000_000_000, true, rows)))
                 .containsSubsequence(

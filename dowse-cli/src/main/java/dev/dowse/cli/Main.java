@@ -13,9 +13,13 @@ import dev.dowse.cli.options.Subcommands;
 import dev.dowse.cli.options.Version;
 import dev.dowse.cli.script.ScriptCommand;
 import dev.dowse.cli.session.SessionCommand;
+import dev.dowse.cli.trace.DiffCommand;
+import dev.dowse.cli.trace.LocksCommand;
 import dev.dowse.cli.trace.ProfileCommand;
 import dev.dowse.cli.trace.RecordCommand;
 import dev.dowse.cli.trace.ReportCommand;
+import dev.dowse.cli.trace.StacksCommand;
+import dev.dowse.cli.trace.TopCommand;
 import dev.dowse.cli.trace.TraceCommand;
 import dev.dowse.launcher.Launcher;
 import dev.dowse.request.RequestException;
@@ -65,7 +69,9 @@ public final class Main {
         if (Boolean.getBoolean("dowse.training")) {
             Training.run(words -> execute(launcher, interruptions, words));
         }
-        if (args.length > 0 && List.of("trace", "record", "profile").contains(args[0])) {
+        if (args.length > 0
+                && List.of("trace", "record", "profile", "stacks", "locks", "top")
+                        .contains(args[0])) {
             launcher.expectTrace();
         }
         int status = execute(launcher, interruptions, args);
@@ -89,7 +95,7 @@ public final class Main {
                 .setParameterExceptionHandler((e, ignored) -> wrongUsage(e))
                 .setExecutionExceptionHandler((e, ignored, result) -> ExitStatus.failed(e));
         line.getSubcommands().values().stream()
-                .filter(command -> command.getMixins().values().stream().anyMatch(Run.class::isInstance))
+                .filter(command -> Run.isIn(command.getCommandSpec()))
                 .forEach(command -> command.setStopAtPositional(true));
         if (args.length == 0) {
             line.usage(System.err);
@@ -102,8 +108,12 @@ public final class Main {
         List<Subcommand> all = List.of(
                 new Subcommand("trace", TraceCommand.class, () -> new TraceCommand(launcher, interruptions)),
                 new Subcommand("profile", ProfileCommand.class, () -> new ProfileCommand(launcher, interruptions)),
+                new Subcommand("stacks", StacksCommand.class, () -> new StacksCommand(launcher, interruptions)),
+                new Subcommand("locks", LocksCommand.class, () -> new LocksCommand(launcher, interruptions)),
+                new Subcommand("top", TopCommand.class, () -> new TopCommand(launcher, interruptions)),
                 new Subcommand("record", RecordCommand.class, () -> new RecordCommand(launcher, interruptions)),
                 new Subcommand("report", ReportCommand.class, ReportCommand::new),
+                new Subcommand("diff", DiffCommand.class, DiffCommand::new),
                 new Subcommand("script", ScriptCommand.class, () -> ScriptCommand.of(launcher, interruptions)),
                 new Subcommand(
                         "session", SessionCommand.class, () -> SessionCommand.of(launcher, interruptions, arguments)),

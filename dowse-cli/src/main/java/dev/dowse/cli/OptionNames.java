@@ -30,6 +30,8 @@ record OptionNames(boolean isScript) implements Function<Setting, String> {
             case SUMMARY -> "-s";
             case SUMMARY_WITH_EVENTS -> "-S";
             case GROUP_VALUES -> "--by";
+            case SUM -> "--sum";
+            case STALLS -> "--stalls";
             case SUMMARY_INTERVAL -> "--interval";
             case PROFILE -> "--profile";
             case FOCUS -> "--focus";

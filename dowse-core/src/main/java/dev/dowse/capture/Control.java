@@ -30,6 +30,9 @@ final class Control implements Pump.Owner {
     /** A profile shows nothing before its end, and each wake-up takes a CPU from the target. */
     private static final int PROFILE_IDLE_MILLIS = 200;
 
+    /** A dump of the threads lasts until each that runs has had some samples. */
+    private static final long DUMP_NANOS = 15_000_000;
+
     /** The sources that take part in the pump's work. */
     record Sources(
             ProcessSource processes,
@@ -55,9 +58,12 @@ final class Control implements Pump.Owner {
         this.bpf = first.bpf;
         this.sources = sources;
         this.command = command;
-        this.isProfile = request.mode() instanceof Mode.Profile;
+        this.isProfile = (request.mode() instanceof Mode.Profile
+                        && request.mode().stalls().isEmpty())
+                || request.mode() instanceof Mode.Locks;
         this.yielding = new Yielding(deliveries, isProfile);
-        this.limit = request.tuning().timeLimit().map(Duration::toNanos).orElse(Long.MAX_VALUE);
+        boolean isBrief = request.mode() instanceof Mode.Threads && command == null;
+        this.limit = request.tuning().timeLimit().map(Duration::toNanos).orElse(isBrief ? DUMP_NANOS : Long.MAX_VALUE);
         this.commandIsTarget = request.targeting().target().isEmpty();
         this.outlivesCommand = commandIsTarget && request.targeting().children() == Request.Children.EVERYTHING;
     }

@@ -10,6 +10,7 @@ import dev.dowse.event.stream.EventSink;
 import dev.dowse.linux.sys.SystemException;
 import dev.dowse.plan.Plan;
 import dev.dowse.request.Request;
+import dev.dowse.stage.Inspector;
 import dev.dowse.stage.chain.Chain;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -31,7 +32,8 @@ public final class Decoder {
     public Decoder(Plan plan, Capture capture, EventSink output, boolean showsProcesses) {
         this.request = plan.request();
         this.capture = capture;
-        this.chain = new Chain(request, new LiveFeed(capture, plan.summarisesInKernel()), output, showsProcesses);
+        this.chain = new Chain(
+                request, new LiveFeed(capture, plan.summarisesInKernel(), this::inspector), output, showsProcesses);
         this.sink = chain.head();
         this.summaryCells = chain.summariser()
                 .map(summariser -> new SummaryCells(plan.probes().all(), summariser));
@@ -56,13 +58,17 @@ public final class Decoder {
                     capture.stop();
                 }
             }
+            chain.stop(capture.stopNanos());
+            for (Event.Notice hint : records.hints.atEnd()) {
+                sink.event(hint);
+            }
+            sink.end(totals());
         }
-        for (Event.Notice hint : records.hints.atEnd()) {
-            sink.event(hint);
-        }
-
-        sink.end(totals());
         return totals();
+    }
+
+    private Inspector inspector() {
+        return records.inspector();
     }
 
     /** The totals so far. */
@@ -98,6 +104,9 @@ public final class Decoder {
                         .forEach(cell -> records.hints.noteHit(cell.id()));
                 // The last cells are collected a while after tracing has stopped.
                 long until = Math.min(cells.untilNanos() + capture.clockOffset(), capture.stopNanos());
+                if (cells.last()) {
+                    chain.stop(capture.stopNanos());
+                }
                 summaryCells.orElseThrow().add(cells, until);
             }
             case Delivery.Added(Plan added, Optional<String> name) -> records.add(added, name);

@@ -2,10 +2,17 @@ package dev.dowse.decode;
 
 import dev.dowse.capture.Capture;
 import dev.dowse.stage.Feed;
+import dev.dowse.stage.Inspector;
 import dev.dowse.stage.Window;
+import java.util.function.Supplier;
 
 /** A capture, as the stages see it. */
-record LiveFeed(Capture capture, @Override boolean isCounted) implements Feed {
+record LiveFeed(Capture capture, @Override boolean isCounted, Supplier<Inspector> inspectors) implements Feed {
+    @Override
+    public Inspector inspector() {
+        return inspectors.get();
+    }
+
     @Override
     public long startNanos() {
         return capture.startNanos();

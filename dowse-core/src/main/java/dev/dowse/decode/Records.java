@@ -13,6 +13,7 @@ import dev.dowse.event.Value;
 import dev.dowse.event.stream.EventSink;
 import dev.dowse.plan.Plan;
 import dev.dowse.request.Request;
+import dev.dowse.stage.Inspector;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
@@ -53,17 +54,18 @@ final class Records implements AutoCloseable {
         this.capture = capture;
         this.sink = sink;
         this.faults = new Faults(request.mode().deliversEvents());
-        this.timelines = new Timelines(plan, threads.names);
+        this.known = new KnownProbes(plan);
+        this.stacks = plan.takesStacks() ? new EventStacks(plan, capture, known) : null;
+        this.timelines = new Timelines(
+                plan, threads.names, pid -> requireNonNull(stacks).stacks().dataOf(pid));
         this.parks = new Parks(plan, timelines);
         this.paths = plan.syscalls().paths().orElse(null);
         this.syscall = new SyscallView(request.tuning().stringLimit());
-        this.known = new KnownProbes(plan);
         this.contexts = new Contexts(plan.context());
         this.probe = new ProbeView(known);
         this.depths = request.mode().nests() ? new CallDepths(sink) : null;
         this.hints = new Hints(plan);
-        this.stacks = plan.takesStacks() ? new EventStacks(plan, capture, known) : null;
-        this.eventsHaveStacks = request.details().takesStacks();
+        this.eventsHaveStacks = request.details().takesStacks() || plan.eventsHaveUserStacks();
         this.tracesExec = !plan.syscalls().isEmpty() && plan.sendsEvents();
     }
 
@@ -82,6 +84,10 @@ final class Records implements AutoCloseable {
 
     void remove(Plan addition) {
         known.remove(addition);
+    }
+
+    Inspector inspector() {
+        return stacks == null ? Inspector.NONE : new LiveInspector(stacks.stacks(), timelines.lastWaits);
     }
 
     void forgetMappings() {
@@ -106,7 +112,7 @@ final class Records implements AutoCloseable {
             case Abi.RECORD_CALL, Abi.RECORD_HIT, Abi.RECORD_RETURN -> probe(data, at, length, tid);
             case Abi.RECORD_STACK -> stack(requireNonNull(stacks), data, at, tid);
             case Abi.RECORD_WAIT_PLACE -> timelines.place(data, at, length);
-            case Abi.RECORD_WAITS -> sink.event(timelines.waits(data, at, context));
+            case Abi.RECORD_WAITS -> sink.event(timelines.waits(data, at, context, capture.stopNanos()));
             case Abi.RECORD_SAMPLE -> sink.event(timelines.sample(origin(data, at), data, at));
             case Abi.RECORD_ACTION ->
                 requireNonNull(script)

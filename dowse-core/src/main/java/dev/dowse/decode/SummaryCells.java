@@ -19,6 +19,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalLong;
 
 /** Names what the BPF programs have counted, for the stage that summarises. */
 final class SummaryCells {
@@ -68,7 +69,8 @@ final class SummaryCells {
                         cell.total(),
                         cell.min(),
                         cell.max(),
-                        cell.cost()));
+                        cell.cost(),
+                        OptionalLong.empty()));
     }
 
     private Subject subjectOf(Probe probe, int group) {

@@ -3,6 +3,7 @@ package dev.dowse.decode;
 import static java.util.Objects.requireNonNull;
 
 import dev.dowse.abi.Abi;
+import dev.dowse.decode.stack.ProcessData;
 import dev.dowse.decode.syscall.SyscallTable;
 import dev.dowse.decode.wire.Chunks;
 import dev.dowse.decode.wire.Descriptions;
@@ -21,6 +22,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.function.IntFunction;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -28,7 +30,18 @@ import org.jspecify.annotations.Nullable;
 final class Timelines {
     private static final Stack NOT_STARTED = new Stack(List.of(), Optional.of("not started yet"), List.of());
 
-    private record Place(String comm, Stack stack, @Nullable String inside, Wait cause) {}
+    private record Place(String comm, Stack stack, @Nullable String inside, Wait cause, long earlierNanos) {}
+
+    /**
+     * What the kernel has said of a wait that the end of tracing has cut.
+     *
+     * @param earlierNanos how long it had lasted when tracing began
+     * @param switches the low half of the number of times that its thread had blocked
+     */
+    record LastWait(long earlierNanos, int switches) {}
+
+    /** By thread. */
+    final Map<Integer, LastWait> lastWaits = new HashMap<>();
 
     private static final class Slots {
         final @Nullable Stack[] stacks = new Stack[Abi.SLOT_PLACES + Abi.WAIT_PLACES];
@@ -44,10 +57,12 @@ final class Timelines {
     private final Map<Integer, Slots> threads = new HashMap<>();
     private final List<Probe> probes;
     private final WholeNames names;
+    private final IntFunction<ProcessData> processes;
     private final boolean hasWakerStacks;
     private final Chunks chunks = new Chunks();
 
-    Timelines(Plan plan, WholeNames names) {
+    Timelines(Plan plan, WholeNames names, IntFunction<ProcessData> processes) {
+        this.processes = processes;
         this.names = names;
         this.probes = plan.probes().all();
         this.hasWakerStacks = plan.request().time().wakerStacks();
@@ -80,6 +95,8 @@ final class Timelines {
                         .signature(data.getInt(at + Abi.WaitPlace.NUMBER), data.get(at + Abi.WaitPlace.COMPAT) != 0)
                         .name()
                         .text());
+        chunks.clear();
+        chunks.add(data, at + Abi.WaitPlace.BYTES, at + length);
         slots.places[slot] = new Place(
                 names.of(data, at).text(),
                 data.get(at + Abi.WaitPlace.IS_NEW) != 0 ? NOT_STARTED : stackIn(slots, slot),
@@ -87,8 +104,10 @@ final class Timelines {
                 new Wait(
                         state(data.get(at + Abi.WaitPlace.STATE)),
                         syscall,
-                        awaited(data, at, length),
-                        Optional.empty()));
+                        awaited(data, at),
+                        variable(data, at),
+                        Optional.empty()),
+                data.getLong(at + Abi.WaitPlace.EARLIER));
     }
 
     /**
@@ -127,13 +146,34 @@ final class Timelines {
         };
     }
 
-    private Optional<String> awaited(ByteBuffer data, int at, int length) {
+    private Optional<Wait.Variable> variable(ByteBuffer data, int at) {
         int kind = data.get(at + Abi.WaitPlace.SUBJECT_KIND);
         if (kind == Abi.SUBJECT_ADDRESS) {
+            return data.get(at + Abi.WaitPlace.IS_ON_STACK) != 0
+                    ? Optional.of(new Wait.Variable(Wait.Variable.STACK, 0))
+                    : processes
+                            .apply(data.getInt(at + Abi.Header.PID))
+                            .variableAt(data.getLong(at + Abi.WaitPlace.SUBJECT));
+        }
+        if (!isOfJava(kind) || chunks.count() == 0) {
+            return Optional.empty();
+        }
+        chunks.select(0);
+        String name = Label.ofBytes(data.array(), chunks.offset(), chunks.size())
+                .text()
+                .replace('/', '.');
+        return Optional.of(new Wait.Variable(kind == Abi.SUBJECT_JAVA_CLASS ? name + ".class" : name, 0));
+    }
+
+    private static boolean isOfJava(int kind) {
+        return kind == Abi.SUBJECT_JAVA_OBJECT || kind == Abi.SUBJECT_JAVA_CLASS;
+    }
+
+    private Optional<String> awaited(ByteBuffer data, int at) {
+        int kind = data.get(at + Abi.WaitPlace.SUBJECT_KIND);
+        if (kind == Abi.SUBJECT_ADDRESS || isOfJava(kind)) {
             return Optional.of("0x" + Long.toHexString(data.getLong(at + Abi.WaitPlace.SUBJECT)));
         }
-        chunks.clear();
-        chunks.add(data, at + Abi.WaitPlace.BYTES, at + length);
         if (chunks.count() == 0) {
             return Optional.empty();
         }
@@ -149,7 +189,7 @@ final class Timelines {
     }
 
     /** Takes a {@code struct waits}. */
-    Event waits(ByteBuffer data, int at, Value.@Nullable Struct context) {
+    Event waits(ByteBuffer data, int at, Value.@Nullable Struct context, long stopNanos) {
         int tid = data.getInt(at + Abi.Header.TID);
         Slots slots = slotsOf(tid);
         // The BPF programs time no wait whose place they could not send.
@@ -166,14 +206,13 @@ final class Timelines {
                 .withProcessTitle(place.comm().equals(slots.titledComm) ? slots.title : null)
                 .withGoroutine(data.getLong(at + Abi.Waits.GOROUTINE_ID))
                 .withContext(context);
-        Wait cause = new Wait(
-                place.cause().state(),
-                place.cause().syscall(),
-                place.cause().awaited(),
-                waker(data, sum + Abi.WaitSum.WAKER, slots));
+        Wait cause = place.cause().withWaker(waker(data, sum + Abi.WaitSum.WAKER, slots));
         long duration = data.getLong(sum + Abi.WaitSum.DURATION);
         long runnable = data.getLong(sum + Abi.WaitSum.RUNNABLE);
-        return data.getLong(at + Abi.Waits.IS_LONG) != 0
+        if (origin.timeNanos() + duration >= stopNanos) {
+            lastWaits.put(tid, new LastWait(place.earlierNanos(), data.getInt(at + Abi.Waits.SWITCHES)));
+        }
+        return data.getInt(at + Abi.Waits.IS_LONG) != 0
                 ? new Event.OffCpu(origin, cause, duration, runnable)
                 : new Event.ShortWaits(origin, cause, data.getLong(sum + Abi.WaitSum.COUNT), duration, runnable);
     }

@@ -11,7 +11,7 @@ import java.util.OptionalLong;
  * <p>Later releases add kinds of events, so give a switch over them a default.
  */
 public sealed interface Event {
-    /** What happened in one thread at one time: all but losses, notices, summaries and profiles. */
+    /** What happened in one thread at one time: all but losses, notices, summaries, profiles and reports. */
     sealed interface InThread extends Event {
         Origin origin();
     }
@@ -251,11 +251,60 @@ public sealed interface Event {
         }
     }
 
+    /**
+     * An event loop stayed away from its poll. The origin has the stack that took longest.
+     *
+     * @param isOver false if the loop had not come back when its thread or the trace ended
+     * @param time where the thread's time went meanwhile
+     */
+    record Stall(Origin origin, long durationNanos, boolean isOver, ThreadProfile time) implements Described {
+        @Override
+        public EventType type() {
+            return EventType.STALL;
+        }
+
+        @Override
+        public Category category() {
+            return Category.CALL;
+        }
+
+        @Override
+        public String title() {
+            return "stall";
+        }
+
+        @Override
+        public Value.Struct fields() {
+            return new Fields()
+                    .with("duration_ns", durationNanos)
+                    .with(
+                            "unfinished",
+                            Optional.of("the loop has not come back").filter(_ -> !isOver))
+                    .struct();
+        }
+
+        @Override
+        public long endNanos() {
+            return origin.timeNanos() + durationNanos;
+        }
+    }
+
     /** Where the threads' time went. It comes once, at the end, with the threads that ran longest first. */
     record Profile(long startNanos, long endNanos, List<ThreadProfile> threads) implements Event {
         public Profile {
             threads = List.copyOf(threads);
         }
+    }
+
+    /**
+     * What an analysis has found. Every output but text writes it from this description, so one's own output can too.
+     */
+    sealed interface Report extends Event permits ThreadDump, LockReport, Overview, Diff {
+        /** The report's lines in JSON, the most important first. */
+        List<Finding> findings();
+
+        /** The report as a flame graph. */
+        FlameGraph flameGraph();
     }
 
     /** A signal reached a thread. {@code info} holds what applies of its siginfo. */
@@ -360,10 +409,26 @@ public sealed interface Event {
     /** Events are missing at this point. Without a count, it is not known how many, or whether any. */
     record Lost(String reason, OptionalLong count) implements Event {}
 
-    /** Counts and times: of one interval, or if {@code whole} of the whole trace. The longest total comes first. */
+    /** Counts and times: of one interval, or if {@code whole} of the whole trace. The largest sum comes first, and then the longest total. */
     record Summary(long startNanos, long endNanos, boolean whole, List<SummaryRow> rows) implements Event {
         public Summary {
             rows = List.copyOf(rows);
+        }
+
+        /** The rows' stacks, weighted by their sums; empty if nothing has been added up. */
+        public Optional<FlameGraph> sums() {
+            Stack none = new Stack(List.of(), Optional.empty(), List.of());
+            List<FlameGraph.Tower> towers = rows.stream()
+                    .filter(row -> row.sum().orElse(0) > 0)
+                    .map(row -> new FlameGraph.Tower(
+                            row.caller().map(SummaryRow.Caller::comm).orElse(row.name()),
+                            row.caller().map(SummaryRow.Caller::stack).orElse(none),
+                            row.group().map(Value::toString).stream().toList(),
+                            row.sum().orElseThrow()))
+                    .toList();
+            return towers.isEmpty()
+                    ? Optional.empty()
+                    : Optional.of(new FlameGraph("sum", FlameGraph.Unit.COUNT, towers));
         }
     }
 

@@ -10,7 +10,8 @@ public enum EventType {
     OFF_CPU("offcpu"),
     SHORT_WAITS("short_waits"),
     SAMPLE("sample"),
-    UNSAMPLED("unsampled");
+    UNSAMPLED("unsampled"),
+    STALL("stall");
 
     private final String label;
 

@@ -4,6 +4,7 @@ import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.SequencedMap;
 
 /**
@@ -15,6 +16,7 @@ import java.util.SequencedMap;
  * @param caller present if stacks were taken
  * @param errors how often each error came, the commonest first
  * @param times empty if none of the events was seen from start to end
+ * @param sum of the value that the summary adds up; empty if none of the events had it
  */
 public record SummaryRow(
         String name,
@@ -24,7 +26,8 @@ public record SummaryRow(
         Optional<Caller> caller,
         long count,
         SequencedMap<String, Long> errors,
-        Optional<Times> times) {
+        Optional<Times> times,
+        OptionalLong sum) {
     public SummaryRow {
         errors = Collections.unmodifiableSequencedMap(new LinkedHashMap<>(errors));
     }

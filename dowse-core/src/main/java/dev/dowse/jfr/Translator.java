@@ -28,7 +28,7 @@ final class Translator implements Consumer<Event> {
             case Event.OffCpu wait -> offCpu(wait);
             case Event.Lost loss -> lost(loss);
             case Event.Notice(String message) -> System.getLogger("dev.dowse").log(System.Logger.Level.DEBUG, message);
-            case Event.InThread _, Event.Summary _, Event.Profile _ -> {}
+            case Event.InThread _, Event.Summary _, Event.Profile _, Event.Report _ -> {}
         }
     }
 

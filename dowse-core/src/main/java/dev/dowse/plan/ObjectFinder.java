@@ -33,6 +33,15 @@ final class ObjectFinder {
      * @param inUse whether the target maps it or is about to
      */
     record Found(Path path, String name, boolean inUse) {
+        boolean isGo() {
+            try (ElfFile elf = ElfFile.open(path, name)) {
+                return elf.isGo();
+            } catch (BinaryException e) {
+                // A command can be a script.
+                return false;
+            }
+        }
+
         ElfFile open() {
             try {
                 return ElfFile.open(path, name);
@@ -131,6 +140,11 @@ final class ObjectFinder {
     private static Found underLinkName(Found file, String name) {
         Path link = Path.of(file.name()).resolveSibling(name);
         return realPath(link).toString().equals(file.name()) ? new Found(file.path(), link.toString(), true) : file;
+    }
+
+    /** The target's own program; empty for the machine. */
+    List<Found> program() {
+        return program == null ? executable() : reached(List.of(program.toString()));
     }
 
     private List<Found> executable() {

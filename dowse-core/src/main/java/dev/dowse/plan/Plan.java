@@ -4,6 +4,7 @@ import dev.dowse.linux.proc.Task;
 import dev.dowse.request.EventSpec;
 import dev.dowse.request.Mode;
 import dev.dowse.request.Request;
+import dev.dowse.request.RequestException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.BitSet;
@@ -32,6 +33,9 @@ public record Plan(
         Optional<Actions> script,
         int firstProbe,
         List<String> notices) {
+
+    /** The syscalls in which an event loop waits. A blocking call with a time limit uses poll or select instead. */
+    private static final String POLLS = "epoll_wait,epoll_pwait*";
 
     /** A command that is about to be executed, in a process that already exists. */
     public record Launch(int pid, Path program) {}
@@ -69,16 +73,15 @@ public record Plan(
     private static Plan of(Request request, Scope scope, ProbePlanner probes) {
         // The --inside probes are added first, so that a probe at the entry of such a call is inside it.
         request.selection().inside().forEach(probes::add);
-        boolean takesAll =
-                request.selection().events().isEmpty() && !request.time().isAccounted();
-        return of(
-                request,
-                scope,
-                probes,
-                takesAll ? EventSpec.parse("all") : request.selection().events(),
-                Timing.of(request, scope),
-                Optional.empty(),
-                0);
+        if (request.mode() instanceof Mode.Locks) {
+            GoLockProbes.addTo(probes);
+        }
+        boolean takesAll = request.mode() instanceof Mode.Top
+                || (request.selection().events().isEmpty() && !request.time().isAccounted());
+        List<EventSpec> events = request.mode().stalls().isPresent()
+                ? EventSpec.parse(POLLS)
+                : takesAll ? EventSpec.parse("all") : request.selection().events();
+        return of(request, scope, probes, events, Timing.of(request, scope), Optional.empty(), 0);
     }
 
     /**
@@ -108,10 +111,19 @@ public record Plan(
             switch (event) {
                 case EventSpec.Syscalls some -> syscalls.add(some);
                 case EventSpec.Probe probe -> probes.add(probe);
+                case EventSpec.Between between -> {
+                    if (first != 0) {
+                        throw new RequestException(
+                                "a span between two probes cannot be added to a running trace; give it as the trace starts");
+                    }
+                    markedProbes(between, request.selection().betweens().indexOf(between) + 1)
+                            .forEach(probes::add);
+                }
                 case EventSpec.Faults(boolean major) -> faults.add(major);
             }
         }
         BitSet ids = SyscallChoice.of(syscalls, !request.selection().paths().isEmpty());
+        probes.values.requireSense(ids);
         List<String> notices = new ArrayList<>();
         Map<Integer, SyscallFilter> filters = SyscallFilter.compile(syscalls, ids, notices);
         SyscallPlan ofSyscalls = SyscallPlan.of(request, scope, ids, filters, first != 0, probes.routines());
@@ -126,6 +138,32 @@ public record Plan(
                 script,
                 first,
                 Stream.concat(notices.stream(), probes.notices().stream()).toList());
+    }
+
+    /**
+     * The probes of a span, with a value that gives its number: negative at its end, and doubled at its start. A start
+     * that the filter rejects adds one, and is reported too, so that its end is not taken for that of another.
+     */
+    private static List<EventSpec.Probe> markedProbes(EventSpec.Between between, int number) {
+        EventSpec.Probe start = between.start();
+        EventSpec.Probe end = between.end();
+        String mark = start.filter()
+                .map(filter -> "(" + filter + ") ? " + 2 * number + " : " + (2 * number + 1))
+                .orElse(Integer.toString(2 * number));
+        List<EventSpec.Probe.Argument> values = new ArrayList<>(start.arguments());
+        values.addFirst(new EventSpec.Probe.Argument(EventSpec.Between.MARK, mark));
+        List<EventSpec.Probe.Argument> ending =
+                List.of(new EventSpec.Probe.Argument(EventSpec.Between.MARK, "-" + number));
+        // At one place, a span ends before the next begins.
+        return List.of(
+                new EventSpec.Probe(end.kind(), end.object(), end.where(), ending, false, Optional.empty()),
+                new EventSpec.Probe(
+                        start.kind(),
+                        start.object(),
+                        start.where(),
+                        values,
+                        start.showsParameters(),
+                        Optional.empty()));
     }
 
     public UprobePlan uprobes() {
@@ -165,11 +203,14 @@ public record Plan(
         return ProbePlanner.binds(request, scope);
     }
 
-    /** Whether the BPF programs make the summary. One by path or stack is made from events, as only they show those. */
+    /** Whether the BPF programs make the summary. */
     public boolean summarisesInKernel() {
-        return request.mode().summary().isPresent()
-                && syscalls.paths().isEmpty()
-                && !request.details().takesStacks();
+        return request.mode().summary().isPresent() && !SummaryValues.needEvents(request);
+    }
+
+    /** Whether syscalls and probes have their user stacks, as those of Go's locks do. */
+    public boolean eventsHaveUserStacks() {
+        return request.details().userStacks() || (timing.timesLocks() && !probes.isEmpty());
     }
 
     /** Whether any stack has frames in user code. */

@@ -24,7 +24,6 @@ import dev.dowse.request.Request;
 import dev.dowse.request.RequestException;
 import dev.dowse.wording.Setting;
 import java.util.LinkedHashMap;
-import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.SequencedMap;
@@ -46,6 +45,7 @@ final class ProbeCompiler implements PlaceCompiler {
     private final boolean showsValues;
     private final SequencedMap<String, Expression> values = new LinkedHashMap<>();
     private final SequencedMap<String, Expression> groups;
+    private final SequencedMap<String, Expression> carried;
     private final Optional<Expression> filter;
 
     /** One expression, which need only make sense at some of the places that it is used at. */
@@ -80,6 +80,10 @@ final class ProbeCompiler implements PlaceCompiler {
             }
         }
 
+        boolean isUsed() {
+            return isUsed;
+        }
+
         void requireUsed() {
             if (!isUsed && failure != null) {
                 throw failure;
@@ -87,16 +91,12 @@ final class ProbeCompiler implements PlaceCompiler {
         }
     }
 
-    ProbeCompiler(
-            EventSpec.Probe spec,
-            Request request,
-            SequencedMap<String, Expression> groups,
-            Routines routines,
-            Overlaps overlaps) {
+    ProbeCompiler(EventSpec.Probe spec, Request request, SummaryValues summary, Routines routines, Overlaps overlaps) {
         this.overlaps = overlaps;
         this.spec = spec;
         this.routines = routines;
-        this.groups = spec.kind() == EventSpec.Probe.Kind.INSIDE ? new LinkedHashMap<>() : groups;
+        this.groups = spec.kind() == EventSpec.Probe.Kind.INSIDE ? new LinkedHashMap<>() : summary.keys;
+        this.carried = spec.kind() == EventSpec.Probe.Kind.INSIDE ? new LinkedHashMap<>() : summary.carried;
         this.limits = new Display.Limits(
                 Math.min(request.tuning().textLimit(), Abi.MAX_TEXT),
                 Math.min(request.tuning().stringLimit(), Abi.MAX_TEXT));
@@ -143,9 +143,17 @@ final class ProbeCompiler implements PlaceCompiler {
         SequencedMap<String, Display> displays = new LinkedHashMap<>();
         values.forEach((name, expression) -> displays.put(name, shown.apply(expression)));
         if (!showsValues) {
-            displays.clear();
-        } else if (values.isEmpty() && spec.showsParameters() && spec.kind() != EventSpec.Probe.Kind.URETPROBE) {
+            // The values whose names start so are those that a stage has asked for.
+            displays.keySet().removeIf(name -> !name.startsWith("@"));
+        } else if (spec.showsParameters() && spec.kind() != EventSpec.Probe.Kind.URETPROBE) {
             usual.get().forEach((name, operand) -> displays.put(name, display.apply(operand)));
+        }
+        // The end of a span between two probes needs no values.
+        if (!displays.containsKey(EventSpec.Between.MARK)
+                || !spec.arguments().getFirst().expression().startsWith("-")) {
+            carried.forEach((text, expression) -> expression
+                    .compile(compiler::meaning)
+                    .ifPresent(meaning -> displays.putIfAbsent(text, display.apply(meaning))));
         }
         SequencedMap<String, Display> keys = new LinkedHashMap<>();
         groups.forEach((name, expression) -> keys.put(name, shown.apply(expression)));
@@ -170,7 +178,12 @@ final class ProbeCompiler implements PlaceCompiler {
             return new Result.Skipped("the filter needs a return, which an inlined copy does not have");
         }
         Overlaps.Likeness likeness = new Overlaps.Likeness(
-                where, spec.kind(), showsValues ? spec.arguments() : List.of(), showsValues && spec.showsParameters());
+                where,
+                spec.kind(),
+                spec.arguments().stream()
+                        .filter(value -> displays.containsKey(value.name()))
+                        .toList(),
+                showsValues && spec.showsParameters());
         try {
             Evaluation evaluation =
                     Evaluation.of(routines, condition, overlaps.rivalsOf(likeness), displays, result, keys);

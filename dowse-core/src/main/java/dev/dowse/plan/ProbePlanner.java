@@ -20,7 +20,6 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.SequencedMap;
 import java.util.Set;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -34,13 +33,14 @@ final class ProbePlanner implements AutoCloseable {
 
     private record Binding(FileId file, int pid) {}
 
+    final SummaryValues values;
+
     private final Request request;
     private final Scope scope;
     private final boolean fileWide;
     private final Overlaps overlaps;
     private final List<Probe> probes = new ArrayList<>();
     private final Routines routines = new Routines();
-    private final SequencedMap<String, ProbeCompiler.Expression> groups = new LinkedHashMap<>();
     private final Map<FileId, FileProbes> files = new LinkedHashMap<>();
     private final Map<Binding, ObjectFinder.Found> bindings = new LinkedHashMap<>();
     private final Set<Binding> loaded = new HashSet<>();
@@ -58,9 +58,7 @@ final class ProbePlanner implements AutoCloseable {
         this.request = request;
         this.scope = scope;
         this.fileWide = !binds(request, scope);
-        request.mode()
-                .groupValues()
-                .forEach(value -> groups.put(value.name(), new ProbeCompiler.Expression(value.expression())));
+        this.values = new SummaryValues(request);
     }
 
     static boolean binds(Request request, Scope scope) {
@@ -69,10 +67,6 @@ final class ProbePlanner implements AutoCloseable {
 
     /** Builds the sites and the probed files. Call it once all probes have been added. */
     Probes finish() {
-        if (!groups.isEmpty() && probes.isEmpty()) {
-            throw new RequestException("only probes can be divided by a value; divide syscalls by pid or tid");
-        }
-        groups.values().forEach(ProbeCompiler.Expression::requireUsed);
         List<PatchedFile> patched = request.tuning().patches() && !files.isEmpty() ? patch() : List.of();
         boolean usesTrampoline = request.tuning().returns() == Request.Returns.TRAMPOLINE
                 || (patched.isEmpty() && isTrampolineHarmless());
@@ -228,8 +222,18 @@ final class ProbePlanner implements AutoCloseable {
         return subjects;
     }
 
+    /** The paths of the target's programs that are written in Go. */
+    List<String> goPrograms() {
+        return subjects().stream()
+                .flatMap(subject -> subject.finder().program().stream())
+                .filter(ObjectFinder.Found::isGo)
+                .map(ObjectFinder.Found::name)
+                .distinct()
+                .toList();
+    }
+
     void add(EventSpec.Probe spec) {
-        add(new ProbeCompiler(spec, request, groups, routines, overlaps));
+        add(new ProbeCompiler(spec, request, values, routines, overlaps));
     }
 
     /** Adds those of a clause's probes that exist, and throws only if none does. */

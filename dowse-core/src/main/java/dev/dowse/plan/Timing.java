@@ -1,6 +1,7 @@
 package dev.dowse.plan;
 
 import dev.dowse.abi.Abi;
+import dev.dowse.request.Mode;
 import dev.dowse.request.Request;
 
 /**
@@ -11,14 +12,21 @@ import dev.dowse.request.Request;
  * @param sumsRunning whether a thread's time on the CPU is measured, and not only sampled
  * @param frequency the number of samples a second; 0 for none
  * @param findsWaits whether threads can already be waiting as tracing begins
+ * @param timesLocks whether each wait that may be for a lock is an event, and only those have their wakers' stacks
  */
-public record Timing(boolean takesWaits, boolean sumsWaits, boolean sumsRunning, int frequency, boolean findsWaits) {
+public record Timing(
+        boolean takesWaits,
+        boolean sumsWaits,
+        boolean sumsRunning,
+        int frequency,
+        boolean findsWaits,
+        boolean timesLocks) {
     /** The default frequencies are primes, so that samples do not keep step with a program's timers. */
     private static final int USUAL_FREQUENCY = 499;
 
     private static final int WIDE_FREQUENCY = 99;
 
-    static final Timing NONE = new Timing(false, false, false, 0, false);
+    static final Timing NONE = new Timing(false, false, false, 0, false, false);
 
     static Timing of(Request request, Scope scope) {
         boolean takesWaits = takesWaits(request);
@@ -32,7 +40,8 @@ public record Timing(boolean takesWaits, boolean sumsWaits, boolean sumsRunning,
                         .samples()
                         .map(samples -> samples.frequency().orElse(isWide ? WIDE_FREQUENCY : USUAL_FREQUENCY))
                         .orElse(0),
-                isWhole && (!scope.isMarked() || scope.launch().isEmpty()));
+                isWhole && (!scope.isMarked() || scope.launch().isEmpty()),
+                request.mode() instanceof Mode.Locks);
     }
 
     static boolean takesWaits(Request request) {

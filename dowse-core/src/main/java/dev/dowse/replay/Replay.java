@@ -53,6 +53,18 @@ public final class Replay implements Feed {
                     : request.time().offCpu()
                             ? "no waits; record with " + Setting.OFF_CPU
                             : "no samples; record with " + Setting.ON_CPU;
+        } else if (request.mode().stalls().isPresent() && !recorded.has(Description.Content.EVENTS)) {
+            lack = "no syscalls, which show an event loop's polls; record with " + Setting.EVENT
+                    + " 'epoll_*wait*' too";
+        } else if (request.mode() instanceof Mode.Top) {
+            lack = "no intervals to show live; " + Setting.SUMMARY + " with " + Setting.SUMMARY_INTERVAL
+                    + " gives those of its events";
+        } else if (request.mode() instanceof Mode.Threads && !recorded.has(Description.Content.OFF_CPU)) {
+            lack = "no waits, which the stacks of blocked threads come from; record with " + Setting.OFF_CPU + " and "
+                    + Setting.ON_CPU;
+        } else if (request.mode() instanceof Mode.Locks && !recorded.has(Description.Content.OFF_CPU)) {
+            lack = "no waits; record with " + Setting.OFF_CPU + ", " + Setting.WAKER_STACKS + ", and "
+                    + Setting.LONG_WAITS + " at zero";
         } else if (request.mode().summary().isPresent()
                 && request.details().takesStacks()
                 && !recorded.has(Description.Content.STACKS)) {

@@ -34,6 +34,9 @@ final class EventParser {
     private static final Pattern NAMED = Pattern.compile("\\s*([^\\s=!<>\"'()]+)\\s*=(?!=)(.*)", Pattern.DOTALL);
     private static final Pattern FILTER = Pattern.compile("\\s+if\\b(.*)", Pattern.DOTALL);
 
+    /** Two dots that are no part of a path, nor of an ellipsis. */
+    private static final Pattern BETWEEN = Pattern.compile("(?<![/:.])\\.\\.(?![/.])");
+
     private final String text;
 
     EventParser(String text) {
@@ -46,7 +49,7 @@ final class EventParser {
         boolean allExcluded = list.startsWith("!");
         List<EventSpec> events = new ArrayList<>();
         for (String item : split(list, ',')) {
-            events.addAll(parseItem(item.strip(), allExcluded));
+            events.addAll(between(item.strip()).map(List::of).orElseGet(() -> parseItem(item.strip(), allExcluded)));
         }
         return List.copyOf(events);
     }
@@ -65,6 +68,41 @@ final class EventParser {
                     });
         }
         return list;
+    }
+
+    /** Parses {@code START..END}. An end that names no kind of probe has the start's kind and object. */
+    private Optional<EventSpec> between(String item) {
+        Matcher dots = BETWEEN.matcher(item);
+        int colon = item.indexOf(':');
+        int at = colon < 0 || item.startsWith("/") ? -1 : indexOutsideQuotes(item, ':', colon + 1);
+        do {
+            at = at < 0 ? at : indexOutsideQuotes(item, '.', at + 1);
+        } while (at >= 0 && !(dots.find(at) && dots.start() == at));
+        if (at < 0) {
+            return Optional.empty();
+        }
+        EventSpec.Probe start = hit(parseItem(item.substring(0, at).strip(), false));
+        String rest = item.substring(dots.end()).strip();
+        EventSpec.Probe end = hit(
+                PROBE_KINDS.containsKey(split(rest, ':').getFirst()) && rest.contains(":")
+                        ? parseItem(rest, false)
+                        : List.of(probe(
+                                start.kind(),
+                                start.kind().isInKernel() && start.kind() != EventSpec.Probe.Kind.TRACEPOINT
+                                        ? rest
+                                        : '"' + start.object() + "\":" + rest)));
+        if (!end.showsParameters() || end.filter().isPresent()) {
+            throw error("the probe after '..' only ends the span; give the values and the filter before '..'");
+        }
+        return Optional.of(new EventSpec.Between(start, end));
+    }
+
+    private EventSpec.Probe hit(List<EventSpec> parsed) {
+        if (parsed.getFirst() instanceof EventSpec.Probe probe && probe.kind() != EventSpec.Probe.Kind.CALL) {
+            return probe;
+        }
+        throw error(
+                "'..' joins two points, as in usdt:postgres:query__start..query__done; use uprobe: or uretprobe: for a function");
     }
 
     private List<EventSpec> parseItem(String item, boolean allExcluded) {

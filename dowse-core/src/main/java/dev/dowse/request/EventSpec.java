@@ -71,6 +71,23 @@ public sealed interface EventSpec {
         public record Argument(String name, String expression) {}
     }
 
+    /** The time from one probe's hit to another's in the same thread or goroutine. It is reported as a call. */
+    record Between(Probe start, Probe end) implements EventSpec {
+        /** The name of a value that tells the hits of such probes, which no name that users give can be. */
+        public static final String MARK = "@between";
+
+        /** The call that a recording has for this event. */
+        public Probe asCall() {
+            return new Probe(
+                    Probe.Kind.CALL,
+                    start.object(),
+                    start.where() + "..*" + end.where().substring(end.where().indexOf(':') + 1),
+                    List.of(),
+                    start.showsParameters(),
+                    start.filter());
+        }
+    }
+
     /** Major or minor page faults. */
     record Faults(boolean major) implements EventSpec {}
 }

@@ -4,6 +4,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 
 /** What a trace makes of its events. Each mode has only the settings that apply to it. */
 public sealed interface Mode {
@@ -27,9 +28,42 @@ public sealed interface Mode {
         return events().map(Events::maxEvents).orElse(Long.MAX_VALUE);
     }
 
-    /** The values by which a summary's rows of probes are divided. */
+    /** The values by which a summary's rows are divided. */
     default List<EventSpec.Probe.Argument> groupValues() {
         return summary().map(Summary::values).orElse(List.of());
+    }
+
+    /** The least length of the stalls of event loops that are looked for. */
+    default Optional<Duration> stalls() {
+        return Optional.empty();
+    }
+
+    /** An analysis that gives its result in place of the events. */
+    sealed interface Analysis extends Mode {
+        @Override
+        default Optional<Events> events() {
+            return Optional.empty();
+        }
+
+        @Override
+        default Optional<Summary> summary() {
+            return Optional.empty();
+        }
+    }
+
+    /** Every thread's stack is given, as it is when the trace ends. */
+    record Threads() implements Analysis {}
+
+    /** The waits for locks are added up, and blamed on their holders. */
+    record Locks() implements Analysis {}
+
+    /** An overview is given of each interval. Its syscalls are counted as for a summary. */
+    record Top(Duration interval) implements Analysis {
+        @Override
+        public Optional<Summary> summary() {
+            return Optional.of(new Summary(
+                    Request.Grouping.TOGETHER, List.of(), Optional.empty(), Optional.of(interval), Optional.empty()));
+        }
     }
 
     /** Each event is delivered. */
@@ -48,18 +82,27 @@ public sealed interface Mode {
     /**
      * Events are counted and timed.
      *
+     * @param sum the expression that is added up in each row
      * @param interval the period of the summaries that come before the one of the whole trace
      * @param events present if the events are also delivered
      */
     record Summary(
             Request.Grouping grouping,
             List<EventSpec.Probe.Argument> values,
+            Optional<String> sum,
             Optional<Duration> interval,
             @Override Optional<Events> events)
             implements Mode {
         @Override
         public Optional<Summary> summary() {
             return Optional.of(this);
+        }
+
+        /** The expressions that the summary needs of each event. */
+        public List<String> expressions() {
+            return Stream.concat(values.stream().map(EventSpec.Probe.Argument::expression), sum.stream())
+                    .distinct()
+                    .toList();
         }
     }
 
@@ -68,8 +111,12 @@ public sealed interface Mode {
      *
      * @param summary present if other events are counted meanwhile
      * @param focus present if only the stacks count in which it is found
+     * @param stalls present if only the time counts in which an event loop stays away from its poll for this long
      */
-    record Profile(@Override Optional<Summary> summary, Optional<Pattern> focus) implements Mode {
+    record Profile(
+            @Override Optional<Summary> summary,
+            Optional<Pattern> focus,
+            @Override Optional<Duration> stalls) implements Mode {
         @Override
         public Optional<Events> events() {
             return Optional.empty();

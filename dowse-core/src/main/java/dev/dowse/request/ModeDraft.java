@@ -15,6 +15,7 @@ final class ModeDraft {
     long maxEvents = Long.MAX_VALUE;
     boolean nests;
     boolean profiles;
+    Mode.@Nullable Analysis analysis;
     Request.@Nullable Grouping summary;
     boolean eventsBesideSummary;
     List<EventSpec.Probe.Argument> groupValues = List.of();
@@ -23,22 +24,51 @@ final class ModeDraft {
     Duration summaryInterval;
 
     @Nullable
+    String sum;
+
+    @Nullable
+    Duration stalls;
+
+    @Nullable
     Pattern focus;
 
     /** Throws {@link RequestException} for a setting that the mode does not have. */
     Mode finish(Selection selection, Details details) {
+        if (analysis != null) {
+            return alone(analysis, selection);
+        }
         Optional<Mode.Events> events = events();
         Optional<Mode.Summary> counts = summary(events);
         if (counts.isPresent()) {
             requireCountable(selection, details);
         }
+        if (stalls != null && (counts.isPresent() || !selection.isEmpty())) {
+            throw new RequestException(Setting.STALLS + " follows an event loop through all that it does; drop "
+                    + Setting.INSIDE + " and any other choice of events");
+        }
         if (profiles) {
-            return new Mode.Profile(counts, Optional.ofNullable(focus));
+            return new Mode.Profile(counts, Optional.ofNullable(focus), Optional.ofNullable(stalls));
         }
         if (focus != null) {
             throw new RequestException(Setting.FOCUS + " narrows a profile; ask for one with " + Setting.PROFILE);
         }
         return counts.isPresent() ? counts.get() : events.orElseThrow();
+    }
+
+    void analyse(Mode.Analysis wanted) {
+        if (analysis != null && analysis.getClass() != wanted.getClass()) {
+            throw new RequestException("a trace makes one analysis; make a request for each");
+        }
+        analysis = wanted;
+    }
+
+    private Mode alone(Mode.Analysis wanted, Selection selection) {
+        boolean hasOthers = profiles || summary != null || nests || maxEvents != Long.MAX_VALUE || focus != null;
+        if (hasOthers || summaryInterval != null || !groupValues.isEmpty() || sum != null || !selection.isEmpty()) {
+            throw new RequestException("an analysis chooses its own events, and has no summary or profile beside it;"
+                    + " give those a request of their own");
+        }
+        return wanted;
     }
 
     private Optional<Mode.Events> events() {
@@ -64,31 +94,30 @@ final class ModeDraft {
             throw new RequestException(
                     "values divide a summary that is not by process or thread; ask for one with " + Setting.SUMMARY);
         }
+        if (summary == null && sum != null) {
+            throw new RequestException(Setting.SUM + " is a column of a summary; ask for one with " + Setting.SUMMARY);
+        }
         return Optional.ofNullable(summary)
-                .map(grouping -> new Mode.Summary(grouping, groupValues, Optional.ofNullable(summaryInterval), events));
+                .map(grouping -> new Mode.Summary(
+                        grouping, groupValues, Optional.ofNullable(sum), Optional.ofNullable(summaryInterval), events));
     }
 
-    /**
-     * Throws for a summary that cannot be made. A summary by path or by stack is made from events, which lack the calls
-     * that sampling skips, and the values.
-     */
+    /** Throws for a summary that is made from events, if those lack the calls that sampling skips. */
     private void requireCountable(Selection selection, Details details) {
-        boolean isByPath = !selection.paths().isEmpty();
-        if (!isByPath && !details.takesStacks()) {
+        if (selection.syscallPeriod().isZero()) {
             return;
         }
-        if (!selection.syscallPeriod().isZero()) {
-            throw new RequestException("a summary by " + (isByPath ? "path" : "stack")
-                    + " cannot count the calls that sampling skips; drop "
-                    + (isByPath ? Setting.PATHS : Setting.USER_STACKS) + " or " + Setting.SYSCALL_PERIOD);
+        if (!selection.paths().isEmpty()) {
+            throw uncountable("by path", Setting.PATHS);
+        } else if (details.takesStacks()) {
+            throw uncountable("by stack", Setting.USER_STACKS);
+        } else if (sum != null || (!groupValues.isEmpty() && selection.mayHaveSyscalls())) {
+            throw uncountable("of values", sum != null ? Setting.SUM : Setting.GROUP_VALUES);
         }
-        if (!groupValues.isEmpty()) {
-            throw new RequestException(
-                    isByPath
-                            ? "a summary by path cannot be divided by a value; drop " + Setting.PATHS + " or "
-                                    + Setting.GROUP_VALUES
-                            : "a summary by stack cannot also be divided by a value; use a filter in place of "
-                                    + Setting.GROUP_VALUES);
-        }
+    }
+
+    private static RequestException uncountable(String kind, Setting setting) {
+        return new RequestException("a summary " + kind + " cannot count the calls that sampling skips; drop " + setting
+                + " or " + Setting.SYSCALL_PERIOD);
     }
 }

@@ -222,12 +222,22 @@ public final class Request {
             return this;
         }
 
-        /** Divides the summary's rows of probes by values, given as in a probe's list: {@code size, name=str(arg1)}. */
+        /**
+         * Divides the summary's rows by values, given as in a probe's list: {@code size, name=str(arg1)}. A syscall has its
+         * arguments, {@code ret}, {@code fd}, {@code path} and {@code peer}.
+         */
         public Builder groupValues(String list) {
             mode.groupValues = new EventParser(list).arguments(list);
             require(
                     !mode.groupValues.isEmpty(),
                     "there is no value to divide the summary by; give pid, tid or an expression");
+            return this;
+        }
+
+        /** Adds up a value in each of the summary's rows, such as {@code ret} or {@code size}, and orders them by it. */
+        public Builder sum(String expression) {
+            require(!expression.isBlank(), "there is no value to add up; give an expression, such as ret or size");
+            mode.sum = expression.strip();
             return this;
         }
 
@@ -333,6 +343,36 @@ public final class Request {
         }
 
         /**
+         * Makes a {@linkplain #profile profile} of only the stalls of event loops, and an event of each: the times that a
+         * loop stays away from its poll for at least this long.
+         */
+        public Builder stalls(Duration least) {
+            mode.stalls = positive("the length of a stall", least);
+            return profile();
+        }
+
+        /**
+         * Gives every thread's stack as the trace ends, with what it waits for and any deadlock. A trace of a running
+         * target then ends at once, unless it has a {@linkplain #timeLimit time limit} or a command.
+         */
+        public Builder threadDump() {
+            mode.analyse(new Mode.Threads());
+            return this;
+        }
+
+        /** Gives an overview of each interval as it ends: its threads, functions, syscalls and waits. */
+        public Builder overview(Duration interval) {
+            mode.analyse(new Mode.Top(interval(interval)));
+            return this;
+        }
+
+        /** Adds up the waits for locks, and gives at the end who waited for each and who held it. */
+        public Builder locks() {
+            mode.analyse(new Mode.Locks());
+            return this;
+        }
+
+        /**
          * Keeps only a profile's stacks that pass through a function, or a source file, in whose name this regular
          * expression is found.
          */
@@ -389,8 +429,7 @@ public final class Request {
 
         /** Also gives a summary of each interval as it ends. */
         public Builder summaryInterval(Duration interval) {
-            require(interval.toMillis() >= 100, "the interval is " + interval.toMillis() + " ms; give 100ms or more");
-            mode.summaryInterval = positive("the interval", interval);
+            mode.summaryInterval = interval(interval);
             return this;
         }
 
@@ -410,6 +449,11 @@ public final class Request {
             if (!condition) {
                 throw new RequestException(problem);
             }
+        }
+
+        private static Duration interval(Duration interval) {
+            require(interval.toMillis() >= 100, "the interval is " + interval.toMillis() + " ms; give 100ms or more");
+            return positive("the interval", interval);
         }
 
         private static Duration positive(String what, Duration value) {

@@ -25,7 +25,22 @@ public record Selection(
 
     /** Whether any probe is named, as an event or as a call to be inside. */
     public boolean hasProbes() {
-        return !inside.isEmpty() || events.stream().anyMatch(EventSpec.Probe.class::isInstance);
+        return !inside.isEmpty()
+                || events.stream().anyMatch(EventSpec.Probe.class::isInstance)
+                || !betweens().isEmpty();
+    }
+
+    /** The events that last from one probe to another. */
+    public List<EventSpec.Between> betweens() {
+        return events.stream()
+                .filter(EventSpec.Between.class::isInstance)
+                .map(EventSpec.Between.class::cast)
+                .toList();
+    }
+
+    /** Whether any syscall is named, or else nothing is. */
+    public boolean mayHaveSyscalls() {
+        return events.isEmpty() || events.stream().anyMatch(EventSpec.Syscalls.class::isInstance);
     }
 
     /** What the builder has been told so far. */

@@ -47,6 +47,18 @@ public record ThreadTime(Optional<Waits> waits, Optional<Samples> samples) {
 
     /** What the builder has been told so far. */
     static final class Draft {
+        /** An analysis sees each wait of this length singly. */
+        private static final Duration TIMED_WAIT = Duration.ofMillis(1);
+
+        /** A running thread's stack in a dump is at most one period old. */
+        private static final int DUMP_FREQUENCY = 997;
+
+        /** An overview is told of a wait of this length while it goes on. */
+        private static final Duration LASTING_WAIT = Duration.ofMillis(50);
+
+        /** The frequency of the analyses that are left running for long. */
+        private static final int MODEST_FREQUENCY = 99;
+
         boolean offCpu;
         boolean onCpu;
         OptionalInt frequency = OptionalInt.empty();
@@ -56,8 +68,28 @@ public record ThreadTime(Optional<Waits> waits, Optional<Samples> samples) {
 
         boolean wakerStacks;
 
+        private ThreadTime neededBy(Mode.Analysis analysis) {
+            if (offCpu || onCpu || longWaits != null || wakerStacks) {
+                throw new RequestException("an analysis chooses its own waits and samples; drop " + Setting.OFF_CPU
+                        + ", " + Setting.ON_CPU + ", " + Setting.LONG_WAITS + " and " + Setting.WAKER_STACKS);
+            }
+            return switch (analysis) {
+                case Mode.Threads _ -> of(new Waits(true, Optional.of(TIMED_WAIT), false), DUMP_FREQUENCY);
+                case Mode.Top _ -> of(new Waits(true, Optional.of(LASTING_WAIT), false), MODEST_FREQUENCY);
+                case Mode.Locks _ -> of(new Waits(false, Optional.of(TIMED_WAIT), true), MODEST_FREQUENCY);
+            };
+        }
+
+        private ThreadTime of(Waits waits, int usualFrequency) {
+            return new ThreadTime(
+                    Optional.of(waits), Optional.of(new Samples(OptionalInt.of(frequency.orElse(usualFrequency)))));
+        }
+
         /** Throws {@link RequestException} for a setting of waits or of samples that are not taken. */
         ThreadTime finish(Mode mode) {
+            if (mode instanceof Mode.Analysis analysis) {
+                return neededBy(analysis);
+            }
             boolean isProfile = mode instanceof Mode.Profile;
             boolean takesBoth = isProfile && !offCpu && !onCpu;
             boolean sumsWaits = offCpu || takesBoth;

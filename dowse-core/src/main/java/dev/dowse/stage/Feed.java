@@ -24,4 +24,8 @@ public interface Feed {
 
     /** Whether the BPF programs count the events for a summary. */
     boolean isCounted();
+
+    default Inspector inspector() {
+        return Inspector.NONE;
+    }
 }

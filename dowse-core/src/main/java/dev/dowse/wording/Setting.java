@@ -28,6 +28,8 @@ public enum Setting {
     SUMMARY("summary(...)"),
     SUMMARY_WITH_EVENTS("summary(grouping, true)"),
     GROUP_VALUES("groupValues(...)"),
+    SUM("sum(...)"),
+    STALLS("stalls(...)"),
     SUMMARY_INTERVAL("summaryInterval(...)"),
     PROFILE("profile()"),
     FOCUS("focus(...)"),

@@ -6,6 +6,7 @@ import dev.dowse.cli.console.ExitStatus;
 import dev.dowse.cli.console.Interruptions;
 import dev.dowse.cli.console.Messages;
 import dev.dowse.launcher.Launcher;
+import dev.dowse.request.Mode;
 import dev.dowse.request.Request;
 import dev.dowse.request.Target;
 import java.io.IOException;
@@ -56,8 +57,23 @@ public final class Run {
         this.interruptions = interruptions;
     }
 
+    /** Whether a command can run another. */
+    public static boolean isIn(CommandSpec command) {
+        return command.userObject() instanceof Run
+                || command.mixins().values().stream().anyMatch(Run::isIn);
+    }
+
     public List<String> argv() {
         return argv;
+    }
+
+    /** Whether -- has come before the command. */
+    public boolean hasDelimiter() {
+        return Objects.requireNonNull(spec)
+                .commandLine()
+                .getParseResult()
+                .originalArgs()
+                .contains("--");
     }
 
     public OtherMeanings otherMeanings() {
@@ -140,7 +156,14 @@ public final class Run {
                 command);
         try (Tracer tracer = started;
                 Tracer _ = beside.orElse(null)) {
-            request.targeting().target().ifPresent(target -> announce(target, tracer.probeCount(), command != null));
+            // A dump that is taken at once is over by now.
+            boolean lasts = !(request.mode() instanceof Mode.Threads)
+                    || command != null
+                    || request.tuning().timeLimit().isPresent();
+            request.targeting()
+                    .target()
+                    .filter(_ -> lasts)
+                    .ifPresent(target -> announce(target, tracer.probeCount(), command != null));
             consumption.of(tracer, beside);
             return true;
         } catch (IOException e) {

@@ -3,6 +3,10 @@ package dev.dowse.cli.trace;
 import dev.dowse.Output;
 import dev.dowse.cli.console.Destination;
 import dev.dowse.cli.console.Messages;
+import dev.dowse.cli.console.Progress;
+import dev.dowse.cli.options.Run;
+import dev.dowse.event.Totals;
+import dev.dowse.request.Request;
 import dev.dowse.request.RequestException;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -13,6 +17,7 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.OptionalInt;
 import java.util.function.Function;
+import java.util.function.UnaryOperator;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
@@ -72,8 +77,18 @@ final class FormatOptions {
 
     private final List<Format> offered;
 
+    /** The formats of a report, which has no timeline. */
+    static FormatOptions ofReport() {
+        return new FormatOptions(Format.TEXT, Format.JSON, Format.FOLDED, Format.HTML, Format.PPROF);
+    }
+
     FormatOptions(Format... offered) {
         this.offered = List.of(offered);
+    }
+
+    /** Whether a file or a format has been asked for. */
+    boolean isGiven() {
+        return file != null || format != null;
     }
 
     Format format() {
@@ -114,6 +129,35 @@ final class FormatOptions {
         if (file == null && !command.isEmpty() && format().isForViewer()) {
             throw new RequestException("what " + command.getFirst() + " prints would spoil the " + format()
                     + " format on standard output; give a file, as in -o " + format().exampleFile());
+        }
+    }
+
+    /** Says how many events there were, unless the text on the screen has said so. */
+    void sayTotals(Totals totals, Destination destination) {
+        if (format() != Format.TEXT || destination.isFile()) {
+            Messages.say(totals.toString());
+        }
+    }
+
+    /**
+     * Runs a trace whose result comes at its end, and gives the exit status. {@code activity} and {@code result} are
+     * for the line that shows its progress.
+     */
+    int writeResult(Run run, Request request, String activity, String result, UnaryOperator<Output> layout)
+            throws IOException, InterruptedException {
+        keepApartFrom(run.argv());
+        try (Destination destination = destination(!run.argv().isEmpty())) {
+            destination.keepApartFrom(request, run.argv());
+            return run.execute(request, destination.name(), tracer -> {
+                Totals totals;
+                // A command's own output would land in the middle of the line.
+                try (Progress _ = new Progress(
+                        Progress.elapsed(activity, request, "Ctrl-C shows " + result),
+                        request.targeting().target().isPresent())) {
+                    totals = tracer.writeTo(layout.apply(output(destination)));
+                }
+                sayTotals(totals, destination);
+            });
         }
     }
 

@@ -1,13 +1,9 @@
 package dev.dowse.cli.trace;
 
-import dev.dowse.cli.console.Destination;
 import dev.dowse.cli.console.Interruptions;
-import dev.dowse.cli.console.Messages;
-import dev.dowse.cli.console.Progress;
 import dev.dowse.cli.options.DebugOptions;
 import dev.dowse.cli.options.HelpOption;
 import dev.dowse.cli.options.Run;
-import dev.dowse.event.Totals;
 import dev.dowse.launcher.Launcher;
 import dev.dowse.request.Request;
 import dev.dowse.request.RequestException;
@@ -34,6 +30,7 @@ import picocli.CommandLine.Option;
             "  dowse profile -p 4711 --time 10s",
             "  dowse profile -p 4711 --time 10s -o profile.html",
             "  dowse profile -p 4711 --off-cpu --wakers --top 5",
+            "  dowse profile -p 4711 --stalls 50ms",
             "  dowse profile -p 4711 --focus 'Cart\\.' --by tid",
             "  dowse profile -p 4711 --inside 'redis-server:*Command'"
         })
@@ -83,23 +80,7 @@ public final class ProfileCommand implements Callable<Integer> {
         }
         capture.applyTo(builder);
         layout.applyTo(builder, by);
-        formats.keepApartFrom(run.argv());
-        Request request = builder.build();
-        try (Destination destination = formats.destination(!run.argv().isEmpty())) {
-            destination.keepApartFrom(request, run.argv());
-            return run.execute(request, destination.name(), tracer -> {
-                Totals totals;
-                // A command's own output would land in the middle of the line.
-                try (Progress _ = new Progress(
-                        Progress.elapsed("profiling", request, "Ctrl-C shows the profile"),
-                        request.targeting().target().isPresent())) {
-                    totals = tracer.writeTo(layout.applyTo(formats.output(destination)));
-                }
-                if (formats.format() != FormatOptions.Format.TEXT || destination.isFile()) {
-                    Messages.say(totals.toString());
-                }
-            });
-        }
+        return formats.writeResult(run, builder.build(), "profiling", "the profile", layout::applyTo);
     }
 
     /** A timeline has no place for sums, so it gets each wait, unless --off-cpu-thresh then says otherwise. */

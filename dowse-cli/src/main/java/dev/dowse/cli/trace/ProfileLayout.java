@@ -1,8 +1,11 @@
 package dev.dowse.cli.trace;
 
 import dev.dowse.Output;
+import dev.dowse.cli.options.Quantities;
 import dev.dowse.request.Request;
 import dev.dowse.request.RequestException;
+import java.time.Duration;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
@@ -20,10 +23,18 @@ final class ProfileLayout {
             description = "Only the stacks through a function or a source file that matches.")
     private @Nullable String focus;
 
+    @Option(
+            names = "--stalls",
+            paramLabel = "MS",
+            converter = Quantities.Millis.class,
+            description =
+                    "Only the times that an event loop stays away from its poll for this long, each with its stacks.")
+    private @Nullable Duration stalls;
+
     private Request.Grouping grouping = Request.Grouping.TOGETHER;
 
     boolean isAny() {
-        return top != null || idle || focus != null;
+        return top != null || idle || focus != null || stalls != null;
     }
 
     /** Checks the options, and takes the value of --by, which a report also has for its summaries. */
@@ -35,6 +46,7 @@ final class ProfileLayout {
         if (focus != null) {
             request.focus(focus);
         }
+        Optional.ofNullable(stalls).ifPresent(request::stalls);
         if (top != null && top < 1) {
             throw new RequestException("--top " + top + " would show no stack; give 1 or more");
         }

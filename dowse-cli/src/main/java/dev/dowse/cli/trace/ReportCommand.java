@@ -1,25 +1,16 @@
 package dev.dowse.cli.trace;
 
 import dev.dowse.Recording;
-import dev.dowse.cli.console.Destination;
-import dev.dowse.cli.console.ExitStatus;
-import dev.dowse.cli.console.Folders;
-import dev.dowse.cli.console.Messages;
-import dev.dowse.cli.console.Progress;
-import dev.dowse.cli.console.RawArguments;
 import dev.dowse.cli.options.HelpOption;
 import dev.dowse.cli.options.Quantities;
-import dev.dowse.event.Totals;
-import dev.dowse.launcher.Launcher;
 import dev.dowse.request.Request;
 import dev.dowse.request.RequestException;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.Callable;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import picocli.CommandLine.Mixin;
@@ -90,59 +81,11 @@ public final class ReportCommand implements Callable<Integer> {
     @SuppressWarnings("unused")
     private final HelpOption help = new HelpOption();
 
-    private volatile double progress;
-
     @Override
     public Integer call() throws IOException, InterruptedException {
-        Recording recording = selection.applyTo(Recording.open(directory)).withProgress(part -> progress = part);
-        Request request = request(recording);
-        recording.check(request);
-        try (Destination destination = formats.destination(false)) {
-            keepOutOfRecording(destination);
-            // Events that fill a terminal show the progress themselves, and a pager has the terminal to itself.
-            boolean streams = request.mode().deliversEvents() && !destination.isFile();
-            Totals totals;
-            try (Progress _ = new Progress(() -> Progress.bar("reading", progress), !streams || isToFile())) {
-                totals = recording.writeTo(request, layout.applyTo(summaries.applyTo(formats.output(destination))));
-            } catch (Recording.DamagedException e) {
-                return ExitStatus.failed(e);
-            } catch (IOException e) {
-                if (Launcher.hasReaderLeft(e)) {
-                    return 0;
-                }
-                throw new IOException("cannot write to " + destination.name() + ": " + e.getMessage(), e);
-            }
-            if (formats.format() != FormatOptions.Format.TEXT || destination.isFile()) {
-                Messages.say(totals.toString());
-            }
-            return 0;
-        }
-    }
-
-    /**
-     * Refuses an output inside the recording: it could overwrite a stream, and other readers take any file there for a
-     * stream.
-     */
-    private void keepOutOfRecording(Destination destination) throws IOException {
-        Path file = RawArguments.path(destination.name());
-        if (!destination.isFile() || !Files.isRegularFile(file)) {
-            return;
-        }
-        if (file.toRealPath().startsWith(directory.toRealPath())) {
-            throw new RequestException(file + " is inside the recording; give -o a path outside " + directory);
-        }
-        // A file of the recording, or of one of its pieces, can have another name outside it.
-        entriesOf(directory)
-                .flatMap(entry -> Stream.concat(Stream.of(entry), entriesOf(entry)))
-                .forEach(part -> destination.keepApartFrom(part, "a part of the recording"));
-    }
-
-    private static Stream<Path> entriesOf(Path folder) {
-        return Folders.names(folder).stream().map(folder::resolve);
-    }
-
-    private static boolean isToFile() {
-        return Files.isRegularFile(Path.of("/proc/self/fd/1"));
+        Recording recording = selection.applyTo(Recording.open(directory));
+        return new Reading(List.of(directory), formats)
+                .write(recording, request(recording), output -> layout.applyTo(summaries.applyTo(output)));
     }
 
     private Request request(Recording recording) {

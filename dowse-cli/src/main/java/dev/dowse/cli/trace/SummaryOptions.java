@@ -24,8 +24,15 @@ final class SummaryOptions {
     @Option(
             names = "--by",
             paramLabel = "pid|tid|EXPR",
-            description = "Divide the summary by process, by thread, or by values of the probes.")
+            description =
+                    "Divide the summary by process, by thread, or by values, such as a syscall's fd, path or peer.")
     private @Nullable String by;
+
+    @Option(
+            names = "--sum",
+            paramLabel = "EXPR",
+            description = "Add up a value in each row of the summary, such as ret or size.")
+    private @Nullable String sum;
 
     @Option(names = "--histogram", description = "Show how the summary's durations are spread.")
     private boolean histogram;
@@ -50,7 +57,7 @@ final class SummaryOptions {
 
     /** Whether any option is given that a profile has no use for. */
     boolean isAny() {
-        return summaryOnly || withSummary || histogram || graph || interval != null || tree;
+        return summaryOnly || withSummary || sum != null || histogram || graph || interval != null || tree;
     }
 
     boolean wantsTreeAlone() {
@@ -74,6 +81,7 @@ final class SummaryOptions {
             throw new RequestException(
                     (histogram ? "--histogram is part of" : "--by divides") + " a summary; ask for one with -s");
         }
+        Optional.ofNullable(sum).ifPresent(request::sum);
         if (graph) {
             request.nesting();
         }

@@ -30,6 +30,7 @@ import picocli.CommandLine.Option;
             "  uprobe:OBJECT:WHERE                    reaching FUNCTION, FILE:LINE, FUNCTION+OFFSET, 0xADDRESS",
             "  uretprobe:OBJECT:FUNCTION              each return",
             "  usdt:OBJECT:PROVIDER:NAME              a USDT marker",
+            "  usdt:OBJECT:START..END                 the time between two probes of a thread",
             "  sched:sched_switch  tracepoint:block:* tracepoints",
             "  kprobe:FUNCTION  kretprobe:FUNCTION    the kernel's functions",
             "  fault:major  fault:minor  fault:all    page faults",

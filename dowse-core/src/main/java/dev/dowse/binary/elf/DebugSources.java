@@ -67,7 +67,7 @@ final class DebugSources implements AutoCloseable {
                             .orElse(0L));
             all.add(new FunctionTable.Listed(GoFunctions.read(goTable(), text)));
         }
-        hasAllSymbols = !isStripped || isGo(elf);
+        hasAllSymbols = !isStripped || elf.isGo();
         functions = new FunctionTable(all);
         dwarf = hasDwarf(debug) ? openDwarf(debug, search) : Optional.empty();
         others.forEach(file -> file.bytes().letGo());
@@ -83,6 +83,13 @@ final class DebugSources implements AutoCloseable {
             variables = found;
         }
         return Optional.ofNullable(variables.get(name));
+    }
+
+    Optional<Symbols.Named> variableAt(long address) {
+        return symbols.stream()
+                .flatMap(ofFile -> ofFile.tables.stream())
+                .flatMap(table -> table.variableAt(address).stream())
+                .findFirst();
     }
 
     long memory() {
@@ -168,10 +175,6 @@ final class DebugSources implements AutoCloseable {
 
     private ByteBuffer goTable() {
         return elf.section(elf.hasSection(".gopclntab") ? ".gopclntab" : ".data.rel.ro.gopclntab");
-    }
-
-    static boolean isGo(ElfFile elf) {
-        return elf.hasSection(".gopclntab") || elf.hasSection(".go.buildinfo");
     }
 
     @Override

@@ -276,6 +276,19 @@ public final class ElfFile implements AutoCloseable {
                 .findFirst();
     }
 
+    public boolean isGo() {
+        return hasSection(".gopclntab") || hasSection(".go.buildinfo");
+    }
+
+    /** What is added to the file's addresses in a process that has its code as if offset 0 were at address 0. */
+    public long codeBias() {
+        return codeSegments().stream()
+                .map(Extent::start)
+                .findFirst()
+                .map(start -> codeOffset(start).orElse(start) - start)
+                .orElse(0L);
+    }
+
     public boolean hasSection(String wanted) {
         return sectionNamed(wanted).isPresent();
     }

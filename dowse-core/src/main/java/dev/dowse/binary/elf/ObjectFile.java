@@ -50,7 +50,7 @@ public final class ObjectFile implements AutoCloseable {
     private ObjectFile(ElfFile elf, DebugSearch search) {
         this.elf = elf;
         this.search = search;
-        this.isGo = DebugSources.isGo(elf);
+        this.isGo = elf.isGo();
     }
 
     private DebugSources knowledge() {
@@ -100,6 +100,13 @@ public final class ObjectFile implements AutoCloseable {
 
     public Optional<Symbols.Variable> variable(String name) {
         return knowledge().variable(name);
+    }
+
+    /** The variable that covers an address. The symbols are read only for an address in the file's data. */
+    public Optional<Symbols.Named> variableAt(long address) {
+        boolean isData = elf.segments().stream()
+                .anyMatch(segment -> Long.compareUnsigned(address - segment.address(), segment.memorySize()) < 0);
+        return isData ? knowledge().variableAt(address) : Optional.empty();
     }
 
     /**

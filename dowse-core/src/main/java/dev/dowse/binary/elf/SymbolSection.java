@@ -6,6 +6,8 @@ import java.util.Arrays;
 import java.util.BitSet;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
@@ -106,6 +108,29 @@ final class SymbolSection implements FunctionTable.Source {
         IntStream.range(0, size())
                 .filter(i -> type(i) == STT_OBJECT && isDefined(i))
                 .forEach(i -> variables.put(withoutVersion(wholeName(i)), new Symbols.Variable(address(i), length(i))));
+    }
+
+    /** The variable that covers an address. */
+    Optional<Symbols.Named> variableAt(long address) {
+        for (int i = 0; i < size(); i++) {
+            if (Long.compareUnsigned(address - address(i), length(i)) < 0 && type(i) == STT_OBJECT && isDefined(i)) {
+                return Optional.of(new Symbols.Named(withoutVersion(wholeName(i)), address(i)));
+            }
+        }
+        return Optional.empty();
+    }
+
+    /** Adds the addresses of those of some variables that the file defines to a map. It reads few other names. */
+    void findVariables(Set<String> wanted, Map<String, Long> found) {
+        BitSet starts = new BitSet();
+        wanted.forEach(name -> starts.or(names.startsOfThoseHolding(name)));
+        for (int i = starts.isEmpty() ? 0 : size(); i-- > 0; ) {
+            if (starts.get(Math.max(symbols.getInt(i * SYMBOL_SIZE), 0))
+                    && isDefined(i)
+                    && wanted.contains(wholeName(i))) {
+                found.put(wholeName(i), address(i));
+            }
+        }
     }
 
     /** The functions and variables that the file takes from others. */

@@ -7,8 +7,10 @@ import static java.util.stream.Collectors.toSet;
 import dev.dowse.linux.sys.Libelf;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -20,6 +22,9 @@ public final class Symbols {
     private static final int R_GLOB_DAT = 6;
 
     public record Variable(long address, long size) {}
+
+    /** A variable's symbol, and where it starts. */
+    public record Named(String name, long address) {}
 
     /** Where the loader puts the address of a symbol that the file itself defines. */
     record Slot(long address, long symbol, boolean isVariable) {}
@@ -36,6 +41,13 @@ public final class Symbols {
                 tables.add(new SymbolSection(elf, table, table.type() == SHT_DYNSYM));
             }
         }
+    }
+
+    /** The addresses of those of some variables that the file defines. */
+    public Map<String, Long> variables(Set<String> names) {
+        Map<String, Long> found = new HashMap<>();
+        tables.forEach(table -> table.findVariables(names, found));
+        return found;
     }
 
     /** What the file takes from other files. */

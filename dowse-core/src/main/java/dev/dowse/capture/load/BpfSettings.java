@@ -62,15 +62,22 @@ final class BpfSettings {
                 .putInt(Abi.Settings.STACK_BYTES, Math.min(Abi.STACK_DATA, rings.each() / 4))
                 .putInt(Abi.Settings.FOLLOWS_MAPPINGS, flag(plan.followsMappings()))
                 .putInt(Abi.Settings.MAX_FRAMES, request.tuning().maxStack())
-                .putInt(Abi.Settings.USER_STACKS, flag(request.details().userStacks()))
+                .putInt(Abi.Settings.USER_STACKS, flag(plan.eventsHaveUserStacks()))
                 .putInt(Abi.Settings.KERNEL_STACKS, flag(request.details().kernelStacks()))
                 .putInt(Abi.Settings.TIMES, flag(timing.isOn()))
                 .putInt(Abi.Settings.TIMES_WAITS, flag(timing.takesWaits()))
+                .putInt(Abi.Settings.TIMES_LOCKS, flag(timing.timesLocks()))
+                .putLong(Abi.Settings.REPORTS_OPEN_WAITS, flag(request.mode() instanceof Mode.Top))
                 .putInt(Abi.Settings.SUMS_WAITS, flag(timing.sumsWaits()))
                 .putInt(Abi.Settings.SUMS_RUNNING, flag(timing.sumsRunning()))
                 .putLong(
                         Abi.Settings.LONG_WAIT,
-                        request.time().longWaits().map(Duration::toNanos).orElse(Long.MAX_VALUE))
+                        request.mode().stalls().isPresent()
+                                ? 0
+                                : request.time()
+                                        .longWaits()
+                                        .map(Duration::toNanos)
+                                        .orElse(Long.MAX_VALUE))
                 .putInt(Abi.Settings.WAKER_STACKS, flag(request.time().wakerStacks()))
                 .putInt(
                         Abi.Settings.HAS_INSIDE,

@@ -3,7 +3,9 @@ package dev.dowse.capture.load;
 import dev.dowse.abi.Abi;
 import dev.dowse.linux.sys.BpfProgram;
 import dev.dowse.plan.Plan;
+import dev.dowse.request.Mode;
 import dev.dowse.request.Request;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.BooleanSupplier;
@@ -15,13 +17,20 @@ public final class Sweeps {
     /** How often the sums of waits are collected, so that a recording that is cut short lacks less than a second. */
     private static final long COLLECTING_NANOS = 500_000_000;
 
+    /** An overview's waits are off by the time between two collections. */
+    private static final int COLLECTIONS_IN_INTERVAL = 10;
+
     private final BpfPrograms bpf;
     private final List<String> programs;
+    private final long collectingNanos;
     private long collected = System.nanoTime();
 
     public Sweeps(Plan plan, BpfPrograms bpf) {
         this.bpf = bpf;
         this.programs = programs(plan);
+        this.collectingNanos = plan.request().mode() instanceof Mode.Top(Duration interval)
+                ? Math.min(COLLECTING_NANOS, interval.toNanos() / COLLECTIONS_IN_INTERVAL)
+                : COLLECTING_NANOS;
     }
 
     /** The names of the sweep programs that a plan needs. */
@@ -36,7 +45,8 @@ public final class Sweeps {
         if (plan.timing().sumsWaits()) {
             programs.add("collect_sums");
         }
-        if (hasSpans && request.mode().deliversEvents()) {
+        if (hasSpans
+                && (request.mode().deliversEvents() || request.mode().stalls().isPresent())) {
             programs.add("announce_pending");
         }
         if (request.details().takesStacks() && !plan.syscalls().isEmpty()) {
@@ -60,7 +70,7 @@ public final class Sweeps {
      * Announces what has been open for long, and takes the sums of waits that the BPF programs have held for a while.
      */
     public void announce() {
-        if (programs.contains("collect_sums") && System.nanoTime() - collected >= COLLECTING_NANOS) {
+        if (programs.contains("collect_sums") && System.nanoTime() - collected >= collectingNanos) {
             collected = System.nanoTime();
             bpf.program("collect_sums").run();
         }

@@ -32,7 +32,8 @@ public final class WaitSource implements Source {
         for (SyscallTable.Entry entry : table.entries()) {
             WaitSubject subject = WaitSubject.of(table.signature(entry.id()));
             all.put(entry.id() * Abi.Subject.BYTES + Abi.Subject.KIND, (byte) subject.kind())
-                    .put(entry.id() * Abi.Subject.BYTES + Abi.Subject.ARGUMENT, (byte) subject.argument());
+                    .put(entry.id() * Abi.Subject.BYTES + Abi.Subject.ARGUMENT, (byte) subject.argument())
+                    .put(entry.id() * Abi.Subject.BYTES + Abi.Subject.MAY_LOCK, (byte) (subject.mayLock() ? 1 : 0));
         }
         return all;
     }

@@ -26,6 +26,11 @@ public interface RuntimeBuild {
     /** What the runtime does in one of its own native functions, if users know that by a word such as {@code GC}. */
     Optional<String> workIn(String function);
 
+    /** The reader of the runtime's own locks, in a process that adds {@code bias} to the addresses of its file. */
+    default Optional<RuntimeLocks> locks(TargetMemory process, long bias) {
+        return Optional.empty();
+    }
+
     /** Whether the runtime's frames are on the native stack, in code that it generates. */
     boolean generatesCode();
 

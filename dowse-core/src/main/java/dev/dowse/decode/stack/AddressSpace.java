@@ -5,12 +5,14 @@ import static java.util.Objects.requireNonNull;
 import dev.dowse.abi.Abi;
 import dev.dowse.decode.runtime.RuntimeBuild;
 import dev.dowse.event.Stack;
+import dev.dowse.event.Wait;
 import dev.dowse.linux.proc.Task;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
+import java.util.Optional;
 import java.util.TreeMap;
 import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
@@ -30,6 +32,9 @@ final class AddressSpace {
 
     /** The stacks that have been named, by their frames. They end with the process, whose addresses they hold. */
     final Addresses<Stacks.Known> named = new Addresses<>();
+
+    /** What the addresses that threads have waited for are in. */
+    final Addresses<Wait.Variable> variables = new Addresses<>();
 
     private final MappedFiles files;
     private final CodeFiles codeFiles;
@@ -138,6 +143,7 @@ final class AddressSpace {
         instructions.clear();
         walked.clear();
         named.clear();
+        variables.clear();
     }
 
     void tryAgainAt(long time) {
@@ -189,6 +195,13 @@ final class AddressSpace {
     Mapping at(long address) {
         Map.Entry<Long, Mapping> entry = mappings.floorEntry(address);
         return entry != null && address < entry.getValue().end() ? entry.getValue() : null;
+    }
+
+    /** The nearest code of a file below an address. A file's data follows its code. */
+    Optional<Mapping> fileBelow(long address) {
+        return mappings.headMap(address, false).descendingMap().values().stream()
+                .filter(Mapping::isFile)
+                .findFirst();
     }
 
     /** The cache of code points in files: the one for return addresses, or the one for other instructions. */

@@ -10,6 +10,7 @@ import dev.dowse.binary.elf.Extent;
 import dev.dowse.binary.elf.ObjectFile;
 import dev.dowse.binary.elf.SymbolName;
 import dev.dowse.event.Frame;
+import dev.dowse.event.Wait;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -72,6 +73,28 @@ final class CodeFile implements AutoCloseable {
 
     OptionalLong addressOf(long offset) {
         return file.elf().codeAddress(offset);
+    }
+
+    /** What a process adds to the file's addresses, if it has this mapping of its code. */
+    long biasOf(Mapping mapping) {
+        return mapping.start() - mapping.offset() + file.elf().codeBias();
+    }
+
+    Optional<Wait.Variable> variableAt(long address) {
+        return file.variableAt(address)
+                .map(found -> new Wait.Variable(
+                        (file.isGo() ? new SymbolName(found.name(), "") : SymbolName.of(found.name()))
+                                .source()
+                                .plain(),
+                        address - found.address()));
+    }
+
+    /** Where a Go program has the variables that start as zero and hold pointers; empty for any other file. */
+    Optional<Extent> goPointers() {
+        return file.elf().sections().stream()
+                .filter(section -> file.isGo() && section.name().equals(".bss"))
+                .map(section -> new Extent(section.address(), section.address() + section.size()))
+                .findFirst();
     }
 
     /** The code point at an address. Its frames have addresses in the file, not in a process. */

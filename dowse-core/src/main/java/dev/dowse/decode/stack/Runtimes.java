@@ -4,7 +4,6 @@ import dev.dowse.abi.Abi;
 import dev.dowse.binary.elf.BinaryException;
 import dev.dowse.binary.elf.ElfFile;
 import dev.dowse.binary.elf.Exports;
-import dev.dowse.binary.elf.Extent;
 import dev.dowse.decode.runtime.RuntimeBuild;
 import dev.dowse.decode.runtime.RuntimeReader;
 import dev.dowse.decode.runtime.TargetMemory;
@@ -195,11 +194,7 @@ public final class Runtimes {
             if (elf == null) {
                 return Examined.NOT_YET;
             }
-            long bias = elf.codeSegments().stream()
-                    .map(Extent::start)
-                    .findFirst()
-                    .map(start -> elf.codeOffset(start).orElse(start) - start)
-                    .orElse(0L);
+            long bias = elf.codeBias();
             RuntimeReader.Loaded loaded = new RuntimeReader.Loaded(
                     elf, new Exports(elf), memory::read, mapping.start() - mapping.offset() + bias);
             for (RuntimeReader reader : READERS) {

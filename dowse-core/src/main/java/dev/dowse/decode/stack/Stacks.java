@@ -169,6 +169,10 @@ public final class Stacks implements AutoCloseable {
         return point == null ? Optional.empty() : point.frames().getLast().function();
     }
 
+    public ProcessData dataOf(int pid) {
+        return new ProcessData(spaceOf(pid), codeFiles);
+    }
+
     public Optional<String> kernelFunctionAt(long address) {
         return kernelNames.functionAt(address);
     }

@@ -9,10 +9,10 @@ import org.jspecify.annotations.Nullable;
 
 /** Follows one copy of a stack from frame to frame. It is used again for the next. */
 final class Unwinder {
-    private static final int IP = FrameRule.RETURN_ADDRESS;
-    private static final int SP = Architecture.HOST.stackPointer();
+    static final int IP = FrameRule.RETURN_ADDRESS;
+    static final int SP = Architecture.HOST.stackPointer();
     private static final int PUSHED = Architecture.HOST.bytesPushedByCall();
-    private static final int FP = Architecture.HOST.framePointer();
+    static final int FP = Architecture.HOST.framePointer();
     private static final String GENERATED = "the frames of generated code are not known";
 
     private final CodePoints code;

@@ -6,6 +6,7 @@ import java.util.Arrays;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 
 /** One syscall's name, parameters and result. A syscall such as ioctl has a variant for each of its commands. */
 public final class Signature {
@@ -54,7 +55,15 @@ public final class Signature {
     }
 
     public boolean takesPath() {
-        return Arrays.stream(parameters).anyMatch(p -> p.type() instanceof Strings text && text.isPath());
+        return firstPath().isPresent();
+    }
+
+    /** The name of the first parameter that is a path. */
+    public Optional<String> firstPath() {
+        return Arrays.stream(parameters)
+                .filter(p -> p.type() instanceof Strings text && text.isPath())
+                .map(p -> p.name().text())
+                .findFirst();
     }
 
     public boolean involvesDescriptor() {

@@ -2,7 +2,9 @@ package dev.dowse.event.profile;
 
 import dev.dowse.event.Activity;
 import dev.dowse.event.Frame;
+import dev.dowse.event.Stack;
 import dev.dowse.event.ThreadProfile;
+import dev.dowse.event.Wait;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -102,6 +104,10 @@ public final class IdleThreads {
                 || row.stack().frames().stream()
                         .anyMatch(frame -> frame.runtime().isPresent()
                                 && Provenance.of(frame).isOwn());
+    }
+
+    public static boolean waitsForWork(Wait cause, Stack stack) {
+        return waitsForWork(new ThreadProfile.Row(cause.state(), stack, cause, Optional.empty(), 0, 0));
     }
 
     /** Whether a row is a wait for work, or the wait for a CPU that ends one. */

@@ -24,7 +24,7 @@ public enum Provenance {
     /** The C library's functions in a program that is linked statically. */
     private static final Predicate<String> SYSTEM_FUNCTION = Pattern.compile(
                     "(__|_IO_|pthread_|sem_|futex_wait|lll_|do_futex_wait).*|(clock_nano|nano|u)?sleep"
-                            + "|_start|syscall|read|write|p?poll|p?select|epoll_p?wait")
+                            + "|_start|syscall|sccp|read|write|p?poll|p?select|epoll_p?wait")
             .asMatchPredicate();
 
     private static final Predicate<String> NATIVE_LIBRARY = Pattern.compile(

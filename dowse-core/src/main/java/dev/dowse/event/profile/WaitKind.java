@@ -1,7 +1,9 @@
 package dev.dowse.event.profile;
 
 import dev.dowse.event.Frame;
+import dev.dowse.event.Stack;
 import dev.dowse.event.ThreadProfile;
+import dev.dowse.event.Wait;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
@@ -34,11 +36,14 @@ public enum WaitKind {
     RUNTIME_CONDITION(
             "condition", "java\\..*\\$ConditionObject\\.await.*|Condition\\.wait|sync\\.\\(\\*Cond\\)\\.Wait"),
     PARK("park", "jdk\\.internal\\.misc\\.Unsafe\\.park|java\\.util\\.concurrent\\.locks\\.LockSupport\\.park.*"),
-    RWLOCK("rwlock", "_*(GI_)?_*pthread_rwlock_.*|std::sys::.*RwLock::\\w+_contended|sync\\.\\(\\*RWMutex\\)\\.R?Lock"),
+    RWLOCK(
+            "rwlock",
+            "_*(GI_)?_*pthread_rwlock_.*|std::sys::.*RwLock::\\w+_contended|sync\\.\\(\\*RWMutex\\)\\.R?Lock"
+                    + "|sync\\.runtime_SemacquireRWMutexR?"),
     MUTEX(
             "mutex",
             "_*(GI_)?_*(pthread_mutex_\\w*lock|lll_lock_wait).*|std::sys::.*Mutex::lock_contended"
-                    + "|sync\\.\\(\\*Mutex\\)\\.Lock"),
+                    + "|(internal/)?sync\\.\\(\\*Mutex\\)\\.(Lock|lockSlow)"),
     CONDITION("condition", "_*pthread_cond_\\w*wait.*|std::sys::.*Condvar::wait.*"),
     SEMAPHORE("semaphore", "_*(new_)?sem_\\w*wait.*"),
     /** A wait within the JVM that has no marker, as for a collection that an allocation has asked for. */
@@ -63,17 +68,21 @@ public enum WaitKind {
 
     /** The kind of a row's wait; empty if its syscall says more, as for a file, or if nothing is known. */
     public static Optional<WaitKind> of(ThreadProfile.Row row) {
-        Optional<String> syscall = row.cause().syscall();
+        return of(row.cause(), row.stack());
+    }
+
+    public static Optional<WaitKind> of(Wait cause, Stack stack) {
+        Optional<String> syscall = cause.syscall();
         if (syscall.filter(SLEEPS::contains).isPresent()) {
             return Optional.of(SLEEP);
         }
         // A parked goroutine is in no syscall, and neither is a page fault, which has the kernel's frames.
         boolean isSilent = syscall.map(SILENT::contains)
-                .orElseGet(() -> row.stack().kernelFrames().isEmpty());
-        if (!row.cause().state().isBlocked() || !isSilent) {
+                .orElseGet(() -> stack.kernelFrames().isEmpty());
+        if (!cause.state().isBlocked() || !isSilent) {
             return Optional.empty();
         }
-        List<Frame> frames = row.stack().frames();
+        List<Frame> frames = stack.frames();
         List<String> names =
                 Provenance.librariesIn(frames).stream().map(Frame::label).toList();
         Optional<Frame> caller = frames.stream()
@@ -105,6 +114,11 @@ public enum WaitKind {
                 caller.label().equals("wait") && isIn(caller, "/threading.py") ? RUNTIME_CONDITION : PYTHON_LOCK;
             default -> this;
         };
+    }
+
+    /** Whether a wait is in one of the syscalls that can serve any kind. */
+    public static boolean isOnFutex(Wait cause) {
+        return cause.syscall().filter(SILENT::contains).isPresent();
     }
 
     static boolean isIn(Frame frame, String fileEnding) {

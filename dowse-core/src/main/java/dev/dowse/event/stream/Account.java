@@ -23,7 +23,7 @@ public final class Account {
                 lost += loss.count().orElse(0);
                 gaps += loss.count().isEmpty() ? 1 : 0;
             }
-            case Event.Notice _, Event.Summary _, Event.Profile _ -> {}
+            case Event.Notice _, Event.Summary _, Event.Profile _, Event.Report _ -> {}
         }
     }
 

@@ -1,6 +1,7 @@
 package dev.dowse.event.stream;
 
 import dev.dowse.event.Activity;
+import dev.dowse.event.FlameGraph;
 import dev.dowse.event.Stack;
 import dev.dowse.event.ThreadProfile;
 import java.util.ArrayList;
@@ -20,6 +21,12 @@ public final class FlamePaths {
                         reason -> names.add(stack.frames().isEmpty() ? "[" + reason + "]" : "[cut: " + reason + "]"));
         stack.frames().reversed().forEach(frame -> names.add(frame.label()));
         stack.kernelFrames().reversed().forEach(frame -> names.add(frame.label() + KERNEL));
+        return names;
+    }
+
+    public static List<String> of(FlameGraph.Tower tower) {
+        List<String> names = of(tower.stack());
+        names.addAll(tower.top());
         return names;
     }
 

@@ -132,6 +132,16 @@ public record Task(int id) {
                 .isPresent();
     }
 
+    /** How often this thread has blocked; empty unless it is blocked now. */
+    public OptionalLong switchesWhileBlocked() {
+        String status = text("status");
+        String label = "\nvoluntary_ctxt_switches:\t";
+        int start = status.indexOf(label) + label.length();
+        return start < label.length() || status.contains("\nState:\tR")
+                ? OptionalLong.empty()
+                : OptionalLong.of(Long.parseLong(status, start, status.indexOf('\n', start), 10));
+    }
+
     /** Whether the processor checks this thread's returns against a second stack. */
     public boolean hasShadowStack() {
         return field("status", "x86_Thread_features").orElse("").contains("shstk");

@@ -81,6 +81,7 @@ final class EventReader {
                         runnable(fields));
             case SAMPLE -> new Event.Sample(origin, fields.amount("cpu_ns"));
             case UNSAMPLED -> new Event.Unsampled(origin, fields.amount("cpu_ns"));
+            case STALL -> throw new Damage("a stall is made from other events, and is never recorded");
             case FAULT, SIGNAL, FORK, EXEC, EXIT ->
                 throw new Damage("an event of the kind '" + type.label() + "' lacks LTTng's layout");
         };
@@ -114,6 +115,9 @@ final class EventReader {
                 Optional.ofNullable(STATES.get(fields.symbol("state"))).orElseThrow(() -> StoredFields.wrong("state")),
                 fields.optionalText("syscall"),
                 fields.optionalText("awaited"),
+                fields.has("variable")
+                        ? Optional.of(new Wait.Variable(fields.text("variable"), fields.amount("variable_offset")))
+                        : Optional.empty(),
                 Optional.ofNullable(waker));
     }
 }

@@ -58,7 +58,7 @@ final class EventWriter {
             }
             case Event.Notice(String message) ->
                 piece.begin(ClassKind.NOTICE).field("message").text(message);
-            case Event.Span _, Event.Summary _, Event.Profile _ ->
+            case Event.Span _, Event.Summary _, Event.Profile _, Event.Report _ ->
                 throw new IllegalArgumentException("a recording has no place for " + event);
         }
         piece.add();
@@ -120,6 +120,10 @@ final class EventWriter {
         out.field("state").symbol(cause.state().label());
         out.optional("syscall", cause.syscall());
         out.optional("awaited", cause.awaited());
+        cause.variable().ifPresent(variable -> {
+            out.field("variable").text(variable.name());
+            out.field("variable_offset").unsigned(variable.offset());
+        });
         cause.waker().ifPresent(waker -> {
             out.field("waker_is_interrupt").truth(waker.isInterrupt());
             out.field("waker_pid").signed(waker.pid());

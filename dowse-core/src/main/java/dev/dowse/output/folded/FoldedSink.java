@@ -3,6 +3,7 @@ package dev.dowse.output.folded;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.dowse.event.Event;
+import dev.dowse.event.FlameGraph;
 import dev.dowse.event.SummaryRow;
 import dev.dowse.event.ThreadProfile;
 import dev.dowse.event.Totals;
@@ -17,11 +18,13 @@ import java.io.IOException;
 import java.io.OutputStream;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalLong;
 import java.util.TreeMap;
+import java.util.function.LongUnaryOperator;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
-/** Writes the stacks of a summary or a profile at the end: {@code comm;outermost;...;innermost WEIGHT}. */
+/** Writes the stacks of a summary, a profile or a report at the end: {@code comm;outermost;...;innermost WEIGHT}. */
 public final class FoldedSink implements EventSink {
     private static final int NANOS_IN_MICRO = 1000;
 
@@ -37,7 +40,11 @@ public final class FoldedSink implements EventSink {
     @Override
     public void event(Event event) throws IOException {
         Map<String, Long> weights = new TreeMap<>();
-        if (event instanceof Event.Summary summary && summary.whole()) {
+        if (event instanceof Event.Summary summary
+                && summary.whole()
+                && summary.sums().isPresent()) {
+            write(summary.sums().orElseThrow());
+        } else if (event instanceof Event.Summary summary && summary.whole()) {
             for (SummaryRow row : summary.rows()) {
                 row.caller()
                         .ifPresent(caller -> weights.merge(
@@ -49,12 +56,35 @@ public final class FoldedSink implements EventSink {
                 String name = names.of(thread);
                 thread.rows().forEach(row -> weights.merge(fold(name, FlamePaths.of(row)), row.nanos(), Long::sum));
             }
-            weights.replaceAll((_, nanos) -> (nanos + NANOS_IN_MICRO / 2) / NANOS_IN_MICRO);
+            weights.replaceAll((_, nanos) -> micros(nanos));
             weights.values().removeIf(micros -> micros == 0);
+        } else if (event instanceof Event.Report report) {
+            write(report.flameGraph());
         }
         for (Map.Entry<String, Long> line : weights.entrySet()) {
             stream.write((line.getKey() + " " + line.getValue() + "\n").getBytes(UTF_8));
         }
+    }
+
+    /** A differential graph has two weights on each line, the earlier first, as flamegraph.pl takes them. */
+    private void write(FlameGraph graph) throws IOException {
+        Map<String, List<FlameGraph.Tower>> lines = graph.towers().stream()
+                .collect(Collectors.groupingBy(
+                        tower -> fold(tower.base(), FlamePaths.of(tower)), TreeMap::new, Collectors.toList()));
+        LongUnaryOperator scale = graph.unit() == FlameGraph.Unit.NANOSECONDS ? FoldedSink::micros : weight -> weight;
+        for (Map.Entry<String, List<FlameGraph.Tower>> line : lines.entrySet()) {
+            OptionalLong before = line.getValue().stream()
+                    .flatMapToLong(tower -> tower.before().stream())
+                    .reduce(Long::sum);
+            long weight =
+                    line.getValue().stream().mapToLong(FlameGraph.Tower::weight).sum();
+            String earlier = before.isPresent() ? " " + scale.applyAsLong(before.getAsLong()) : "";
+            stream.write((line.getKey() + earlier + " " + scale.applyAsLong(weight) + "\n").getBytes(UTF_8));
+        }
+    }
+
+    private static long micros(long nanos) {
+        return (nanos + NANOS_IN_MICRO / 2) / NANOS_IN_MICRO;
     }
 
     private static String fold(String comm, List<String> names) {

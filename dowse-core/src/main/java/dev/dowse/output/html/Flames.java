@@ -3,6 +3,7 @@ package dev.dowse.output.html;
 import dev.dowse.event.Activity;
 import dev.dowse.event.Category;
 import dev.dowse.event.Event;
+import dev.dowse.event.FlameGraph;
 import dev.dowse.event.Origin;
 import dev.dowse.event.Stack;
 import dev.dowse.event.SummaryRow;
@@ -87,7 +88,11 @@ final class Flames {
 
     /** Adds a summary's stacks, unless single events have been added up. */
     void add(Event.Summary summary) throws IOException {
-        if (hasEvents) {
+        Optional<FlameGraph> graph = summary.sums();
+        if (graph.isPresent()) {
+            add(graph.get());
+        }
+        if (hasEvents || graph.isPresent()) {
             return;
         }
         for (SummaryRow row : summary.rows()) {
@@ -114,6 +119,18 @@ final class Flames {
             for (ThreadProfile.Row row : thread.rows()) {
                 write(number, Category.of(row.activity()).label(), row.count(), row.nanos(), FlamePaths.of(row));
             }
+        }
+    }
+
+    /** Adds a report's graph, which is then the only one. A path's count is the weight that it is compared with. */
+    void add(FlameGraph graph) throws IOException {
+        boolean compares =
+                graph.towers().stream().anyMatch(tower -> tower.before().isPresent());
+        sums.clear();
+        page.record("report", graph.measure(), graph.unit().label(), compares);
+        for (FlameGraph.Tower tower : graph.towers()) {
+            int base = dictionary.threadNamed(0, 0, tower.base());
+            write(base, EVENT, tower.before().orElse(0), tower.weight(), FlamePaths.of(tower));
         }
     }
 

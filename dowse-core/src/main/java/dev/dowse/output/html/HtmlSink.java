@@ -131,6 +131,7 @@ public final class HtmlSink implements EventSink {
                 summary = whole.rows();
                 flames.add(whole);
             }
+            case Event.Report report -> flames.add(report.flameGraph());
             case Event.Span _, Event.Summary _, Event.Notice _ -> {}
             case Event.Described described -> {
                 if (event instanceof Event.Fault fault) {
@@ -183,7 +184,8 @@ public final class HtmlSink implements EventSink {
                 row.object().orElse(""),
                 Stream.of(
                                 row.owner().map(owner -> owner.comm() + "/" + owner.id()),
-                                row.group().map(group -> text(sink -> ValueBuilder.replay(group, sink))))
+                                row.group().map(group -> text(sink -> ValueBuilder.replay(group, sink))),
+                                row.sum().stream().mapToObj(sum -> "sum " + sum).findFirst())
                         .flatMap(Optional::stream)
                         .collect(Collectors.joining(" ")),
                 dictionary.listed(dictionary.stack(

@@ -46,6 +46,7 @@ record JsonProfiles(JsonGenerator json, JsonValues values, JsonStacks stacks) {
     private void writeCause(Wait cause) throws IOException {
         values.optional("syscall", cause.syscall());
         values.optional("awaited", cause.awaited());
+        values.optional("variable", cause.variable().map(Wait.Variable::label));
         Wait.Waker waker = cause.waker().orElse(null);
         if (waker == null) {
             return;

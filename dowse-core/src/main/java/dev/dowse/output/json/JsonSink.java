@@ -3,6 +3,7 @@ package dev.dowse.output.json;
 import com.fasterxml.jackson.core.JsonFactory;
 import com.fasterxml.jackson.core.JsonGenerator;
 import dev.dowse.event.Event;
+import dev.dowse.event.Finding;
 import dev.dowse.event.Origin;
 import dev.dowse.event.SourceLine;
 import dev.dowse.event.Stack;
@@ -121,8 +122,23 @@ public final class JsonSink implements EventSink {
     @Override
     public void event(Event event) throws IOException {
         switch (event) {
+            case Event.Stall stall -> {
+                write(stall);
+                for (ThreadProfile.Row row : stall.time().rows()) {
+                    begin("stall_part");
+                    json.writeNumberField("time_ns", stall.origin().timeNanos());
+                    profiles.writeThread(stall.time());
+                    profiles.writeRow(row);
+                    endLine();
+                }
+            }
             case Event.Described described -> write(described);
             case Event.Profile profile -> profile(profile);
+            case Event.Report report -> {
+                for (Finding finding : report.findings()) {
+                    write(finding);
+                }
+            }
             case Event.Lost lost -> {
                 begin("lost");
                 json.writeStringField("reason", lost.reason());
@@ -144,19 +160,47 @@ public final class JsonSink implements EventSink {
     private void write(Event.Described event) throws IOException {
         Origin origin = event.origin();
         begin(event.type().label());
-        thread(origin.timeNanos(), origin.pid(), origin.tid(), new Label(origin.comm()), origin.cpu());
-        goroutine(origin.goroutine().orElse(0));
-        context(origin.context().orElse(null));
-        for (Map.Entry<String, Value> field : event.fields().fields().entrySet()) {
-            values.write(field.getKey(), field.getValue());
-        }
+        thread(origin);
+        fields(event.fields());
         if (event instanceof Event.Waiting waits) {
             profiles.writeWait(waits.cause());
         }
+        place(origin);
+        endLine();
+    }
+
+    private void write(Finding finding) throws IOException {
+        Origin origin = finding.origin().orElse(null);
+        begin(finding.kind());
+        if (origin != null) {
+            thread(origin);
+        }
+        fields(finding.fields());
+        if (origin != null) {
+            place(origin);
+        }
+        for (Map.Entry<String, Stack> stack : finding.stacks().entrySet()) {
+            stacks.write(stack.getKey(), stack.getValue(), json);
+        }
+        endLine();
+    }
+
+    private void thread(Origin origin) throws IOException {
+        thread(origin.timeNanos(), origin.pid(), origin.tid(), new Label(origin.comm()), origin.cpu());
+        goroutine(origin.goroutine().orElse(0));
+        context(origin.context().orElse(null));
+    }
+
+    private void fields(Value.Struct all) throws IOException {
+        for (Map.Entry<String, Value> field : all.fields().entrySet()) {
+            values.write(field.getKey(), field.getValue());
+        }
+    }
+
+    private void place(Origin origin) throws IOException {
         values.optional("inside", origin.inside());
         values.optional("title", origin.processTitle());
         stack(origin.stack().orElse(null));
-        endLine();
     }
 
     private void profile(Event.Profile profile) throws IOException {

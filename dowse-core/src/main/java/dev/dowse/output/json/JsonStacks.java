@@ -23,6 +23,11 @@ final class JsonStacks {
     private int kept;
 
     void write(Stack stack, JsonGenerator json) throws IOException {
+        write("stack", stack, json);
+    }
+
+    /** Writes the user frames under a name, and the kernel's under that name with {@code kernel_} before it. */
+    void write(String name, Stack stack, JsonGenerator json) throws IOException {
         Encoded encoded = known.get(stack);
         if (encoded == null) {
             encoded = new Encoded(encode(stack.frames(), stack.cut()), encode(stack.kernelFrames(), Optional.empty()));
@@ -34,11 +39,11 @@ final class JsonStacks {
             known.put(stack, encoded);
         }
         if (!stack.frames().isEmpty() || stack.cut().isPresent()) {
-            json.writeFieldName("stack");
+            json.writeFieldName(name);
             json.writeRawValue(encoded.user());
         }
         if (!stack.kernelFrames().isEmpty()) {
-            json.writeFieldName("kernel_stack");
+            json.writeFieldName("kernel_".concat(name));
             json.writeRawValue(encoded.kernel());
         }
     }

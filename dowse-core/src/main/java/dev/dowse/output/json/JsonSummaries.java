@@ -23,6 +23,7 @@ record JsonSummaries(JsonGenerator json, JsonValues values, JsonStacks stacks, b
             values.write("by", row.group().get());
         }
         json.writeNumberField("count", row.count());
+        values.optional("sum", row.sum());
         json.writeNumberField("errors", row.errorCount());
         json.writeObjectFieldStart("errnos");
         for (Map.Entry<String, Long> error : row.errors().entrySet()) {

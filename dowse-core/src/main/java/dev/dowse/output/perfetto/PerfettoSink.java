@@ -124,7 +124,7 @@ public final class PerfettoSink implements EventSink {
                 note((lost.count().isPresent() ? "LOST " + lost.count().getAsLong() : "GAP") + ": " + lost.reason());
             }
             case Event.Profile profile -> latest = Math.max(latest, profile.endNanos());
-            case Event.Span _, Event.Summary _, Event.Notice _ -> {}
+            case Event.Span _, Event.Summary _, Event.Report _, Event.Notice _ -> {}
         }
     }
 

@@ -2,6 +2,7 @@ package dev.dowse.output.pprof;
 
 import dev.dowse.event.Category;
 import dev.dowse.event.Event;
+import dev.dowse.event.FlameGraph;
 import dev.dowse.event.Stack;
 import dev.dowse.event.SummaryRow;
 import dev.dowse.event.ThreadProfile;
@@ -21,7 +22,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.zip.GZIPOutputStream;
 
-/** Writes the stacks of a summary or a profile as a gzipped {@code perftools.profiles.Profile}. */
+/** Writes the stacks of a summary, a profile or a report as a gzipped {@code perftools.profiles.Profile}. */
 public final class PprofSink implements EventSink {
     private static final int SAMPLE_TYPE = 1;
     private static final int SAMPLE = 2;
@@ -65,8 +66,9 @@ public final class PprofSink implements EventSink {
         switch (event) {
             case Event.Profile whole when !hasTypes -> write(whole);
             case Event.Summary summary when summary.whole() && !hasTypes -> write(summary);
+            case Event.Report report when !hasTypes -> write(report.flameGraph());
             case Event.Lost lost -> losses.add(lost);
-            case Event.InThread _, Event.Profile _, Event.Summary _, Event.Notice _ -> {}
+            case Event.InThread _, Event.Profile _, Event.Summary _, Event.Report _, Event.Notice _ -> {}
         }
     }
 
@@ -104,6 +106,11 @@ public final class PprofSink implements EventSink {
 
     private void write(Event.Summary summary) throws IOException {
         profile.number(DURATION_NANOS, summary.endNanos() - summary.startNanos());
+        Optional<FlameGraph> sums = summary.sums();
+        if (sums.isPresent()) {
+            write(sums.get());
+            return;
+        }
         eventTypes();
         for (SummaryRow row : summary.rows()) {
             ProtoMessage sample = profile.begin(SAMPLE);
@@ -122,6 +129,20 @@ public final class PprofSink implements EventSink {
             row.owner()
                     .ifPresent(owner -> label(sample, owner.isThread() ? "tid" : "pid", Integer.toString(owner.id())));
             sample.end();
+            drain();
+        }
+    }
+
+    /** In a differential graph a sample's value is the change, as in a profile that pprof has subtracted itself. */
+    private void write(FlameGraph graph) throws IOException {
+        type(graph.measure().replace(' ', '_'), graph.unit().label());
+        for (FlameGraph.Tower tower : graph.towers()) {
+            ProtoMessage sample = profile.begin(SAMPLE);
+            tower.top().reversed().forEach(name -> sample.number(SAMPLE_LOCATION, tables.location(name)));
+            tables.locations(tower.stack()).forEach(id -> sample.number(SAMPLE_LOCATION, id));
+            sample.number(SAMPLE_LOCATION, tables.location(tower.base()));
+            sample.number(SAMPLE_VALUE, tower.weight() - tower.before().orElse(0))
+                    .end();
             drain();
         }
     }

@@ -1,6 +1,7 @@
 package dev.dowse.output.text;
 
 import dev.dowse.event.SummaryRow;
+import dev.dowse.wording.Durations;
 import java.util.List;
 import java.util.Locale;
 

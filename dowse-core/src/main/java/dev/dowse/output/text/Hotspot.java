@@ -7,6 +7,7 @@ import dev.dowse.event.ThreadProfile;
 import dev.dowse.event.Wait;
 import dev.dowse.event.profile.Provenance;
 import dev.dowse.event.profile.WaitKind;
+import dev.dowse.wording.Durations;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.IdentityHashMap;

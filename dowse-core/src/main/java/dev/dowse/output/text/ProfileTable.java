@@ -4,9 +4,11 @@ import static java.util.Objects.requireNonNull;
 
 import dev.dowse.event.Activity;
 import dev.dowse.event.Event;
+import dev.dowse.event.ThreadProfile;
 import dev.dowse.event.profile.IdleThreads;
 import dev.dowse.output.ThreadNames;
 import dev.dowse.request.Request;
+import dev.dowse.wording.Durations;
 import dev.dowse.wording.Setting;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -27,6 +29,11 @@ final class ProfileTable {
     private static final int OTHER_ROWS = 7;
 
     private static final int LEAST_STACKS = 2;
+    private static final int STALL_STACKS = 3;
+
+    /** A stack that took less than this part of a stall is left out of it. */
+    private static final int SLIGHT_PART = 20;
+
     private static final int IDLE_NAMES = 3;
     private static final int FUNCTION_WIDTH = 80;
     private static final String INDENT = " ".repeat(8);
@@ -88,6 +95,31 @@ final class ProfileTable {
         table("name", names);
         idle(ProfileGroup.byName(
                 requireNonNull(idle.get(true)), new ThreadNames(profile.threads(), Request.Grouping.TOGETHER)));
+    }
+
+    /** Writes the few stacks that took most of one thread's time. Each line starts with its line break. */
+    void writeStacks(ThreadProfile thread) {
+        boolean isFull = options.wholeStacks() > 0;
+        ProfileGroup group = new ProfileGroup(thread.comm(), ThreadTimes.of(List.of(thread), true));
+        Hotspot.of(List.of(group), isFull ? 0 : 1).stream()
+                .sorted(Comparator.comparingLong(spot -> -spot.nanos()))
+                .limit(isFull ? options.wholeStacks() : STALL_STACKS)
+                .filter(spot -> isFull
+                        || spot.nanos() >= spot.groupNanos() / SLIGHT_PART
+                        || spot.nanos() >= thread.rows().getFirst().nanos())
+                .forEach(spot -> {
+                    out.ascii("\n  " + share(spot.nanos(), spot.groupNanos()) + "  ")
+                            .text(spot.describe());
+                    if (isFull) {
+                        stacks.write(spot.stack(), out);
+                    } else {
+                        spot.inShort()
+                                .forEach(line -> out.ascii("\n" + INDENT)
+                                        .style(TextBuffer.Style.FAINT)
+                                        .text(line)
+                                        .plain());
+                    }
+                });
     }
 
     /** The rows that a table takes from the stacks. One that lists every thread goes on below the screen. */

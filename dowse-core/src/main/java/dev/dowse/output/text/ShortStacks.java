@@ -7,6 +7,7 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
 import java.util.List;
+import java.util.Optional;
 import java.util.function.Predicate;
 
 /** Lays out as many of a stack's functions as fit on a few lines, from the program's own frame outwards. */
@@ -24,6 +25,33 @@ final class ShortStacks {
         }
         names.pop();
         return layOut("< ", names, lines);
+    }
+
+    /** A stack's own frame with its line, as in {@code transfer, bank.c:6}; empty if it has no frames. */
+    static Optional<String> ownPlace(Stack stack, String between) {
+        return Provenance.ownFrameIn(stack.frames())
+                .map(stack.frames()::get)
+                .map(own -> FunctionName.of(own).name()
+                        + own.file()
+                                .map(file -> between
+                                        + FunctionName.lastPart(file)
+                                        + (own.line().isPresent()
+                                                ? ":" + own.line().getAsInt()
+                                                : ""))
+                                .orElse(""));
+    }
+
+    /** Writes the callers of a stack's own frame on a few lines, or with {@code whole} all its frames. */
+    static void writeCallers(Stack stack, boolean whole, TextBuffer out, StackLines stacks) {
+        if (whole) {
+            stacks.write(stack, out);
+        } else if (!stack.frames().isEmpty()) {
+            callers(stack, Provenance.ownFrameIn(stack.frames()).orElse(0), 2)
+                    .forEach(line -> out.ascii("\n          ")
+                            .style(TextBuffer.Style.FAINT)
+                            .text(line)
+                            .plain());
+        }
     }
 
     static List<String> waker(Stack stack) {

@@ -5,6 +5,7 @@ import dev.dowse.event.SummaryRow;
 import dev.dowse.event.Value;
 import dev.dowse.event.stream.Label;
 import dev.dowse.event.stream.ValueBuilder;
+import dev.dowse.wording.Durations;
 import dev.dowse.wording.Setting;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -21,6 +22,7 @@ import java.util.stream.LongStream;
 final class SummaryTable {
     private static final List<String> HEADINGS =
             List.of("name", "count", "errors", "total", "min", "mean", "p50", "p99", "max");
+    private static final int SUM_COLUMN = 1;
     private static final int ERRORS_NAMED = 3;
 
     /** The probes' cost is named if it is at least one part in this many. */
@@ -33,9 +35,11 @@ final class SummaryTable {
     private final long began;
     private final int maxRows;
     private final boolean hasHistograms;
+    private final boolean hasSums;
 
     SummaryTable(Event.Summary summary, long began, int maxRows, boolean hasHistograms) {
         this.hasHistograms = hasHistograms;
+        this.hasSums = summary.rows().stream().anyMatch(row -> row.sum().isPresent());
         this.summary = summary;
         this.began = began;
         this.maxRows = maxRows;
@@ -57,14 +61,18 @@ final class SummaryTable {
         shown.forEach(row ->
                 groups.computeIfAbsent(row.owner(), owner -> new ArrayList<>()).add(row));
 
-        int[] widths = HEADINGS.stream().mapToInt(String::length).toArray();
+        List<String> headings = new ArrayList<>(HEADINGS);
+        if (hasSums) {
+            headings.add(SUM_COLUMN, "sum");
+        }
+        int[] widths = headings.stream().mapToInt(String::length).toArray();
         for (SummaryRow row : shown) {
             List<String> cells = cells(row);
             Arrays.setAll(widths, i -> Math.max(widths[i], cells.get(i).length()));
         }
         if (!shown.isEmpty()) {
             out.style(TextBuffer.Style.NAME)
-                    .text(line(HEADINGS, widths))
+                    .text(line(headings, widths))
                     .plain()
                     .put('\n');
         }
@@ -123,7 +131,7 @@ final class SummaryTable {
                 + Durations.format(nanos) + " (" + Setting.ALL_ROWS + " gets them all)\n");
     }
 
-    private static List<String> cells(SummaryRow row) {
+    private List<String> cells(SummaryRow row) {
         String object =
                 row.object().map(path -> new Label(path).shortName() + ":").orElse("");
         List<String> cells = new ArrayList<>(List.of(
@@ -135,6 +143,10 @@ final class SummaryTable {
                         t -> LongStream.of(t.total(), t.min(), t.mean(), t.p50(), t.p99(), t.max())
                                 .forEach(nanos -> cells.add(Durations.format(nanos))),
                         () -> cells.addAll(Collections.nCopies(HEADINGS.size() - cells.size(), "-")));
+        if (hasSums) {
+            cells.add(
+                    SUM_COLUMN, row.sum().isPresent() ? Long.toString(row.sum().getAsLong()) : "-");
+        }
         return cells;
     }
 

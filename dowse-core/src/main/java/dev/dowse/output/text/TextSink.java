@@ -2,10 +2,14 @@ package dev.dowse.output.text;
 
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
+import dev.dowse.event.Diff;
 import dev.dowse.event.Event;
 import dev.dowse.event.Location;
+import dev.dowse.event.LockReport;
 import dev.dowse.event.Origin;
+import dev.dowse.event.Overview;
 import dev.dowse.event.Stack;
+import dev.dowse.event.ThreadDump;
 import dev.dowse.event.Totals;
 import dev.dowse.event.Value;
 import dev.dowse.event.Wait;
@@ -14,6 +18,7 @@ import dev.dowse.event.stream.Label;
 import dev.dowse.event.stream.SpanView;
 import dev.dowse.event.stream.ValueBuilder;
 import dev.dowse.output.text.TextBuffer.Style;
+import dev.dowse.wording.Durations;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.util.HashMap;
@@ -169,6 +174,17 @@ public final class TextSink implements EventSink {
             case Event.Sample sample -> running(sample.origin(), "sample", sample.cpuNanos());
             case Event.Unsampled rest -> running(rest.origin(), "running, not sampled", rest.cpuNanos());
             case Event.Profile profile -> new ProfileTable(options, out, stacks).write(profile);
+            case Event.Stall stall -> {
+                prefix(stall.origin(), stall.durationNanos());
+                out.style(Style.FAILURE)
+                        .ascii(stall.isOver() ? "stall" : "stall, not over")
+                        .plain();
+                new ProfileTable(options, out, stacks).writeStacks(stall.time());
+            }
+            case Overview overview -> new OverviewText(options, out).write(overview, began);
+            case Diff diff -> new DiffText(options, out).write(diff);
+            case ThreadDump dump -> new DumpText(out, stacks).write(dump);
+            case LockReport locks -> new LockText(options, out, stacks).write(locks);
             case Event.Lost lost -> lost(lost);
             case Event.Summary summary ->
                 new SummaryTable(summary, began, options.rows(), options.histograms()).writeTo(out, stacks);

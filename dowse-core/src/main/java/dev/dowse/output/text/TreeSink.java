@@ -7,6 +7,7 @@ import dev.dowse.event.Value;
 import dev.dowse.event.stream.EventSink;
 import dev.dowse.event.stream.Label;
 import dev.dowse.event.stream.SpanView;
+import dev.dowse.wording.Durations;
 import dev.dowse.wording.Setting;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -90,7 +91,8 @@ public final class TreeSink implements EventSink {
                 running.remove(exit.origin().pid());
             }
             case Event.Signal _ -> {}
-            case Event.InThread _, Event.Lost _, Event.Notice _, Event.Summary _, Event.Profile _ -> rest.event(event);
+            case Event.InThread _, Event.Lost _, Event.Notice _, Event.Summary _, Event.Profile _, Event.Report _ ->
+                rest.event(event);
         }
     }
 

@@ -9,17 +9,22 @@ import dev.dowse.request.Mode;
 import dev.dowse.request.Request;
 import dev.dowse.stage.Feed;
 import dev.dowse.stage.Stage;
+import dev.dowse.stage.between.Joiner;
+import dev.dowse.stage.locks.Contention;
 import dev.dowse.stage.nest.Braces;
 import dev.dowse.stage.profile.Profiler;
+import dev.dowse.stage.profile.Stalls;
 import dev.dowse.stage.select.Selector;
 import dev.dowse.stage.summary.Summariser;
+import dev.dowse.stage.threads.Dumper;
+import dev.dowse.stage.top.Overviewer;
 import java.io.IOException;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The stages that a request needs, in a row: select, count, summarise, hide, profile, nest. A live trace and a
+ * The stages that a request needs, in a row: select or join, count, summarise, hide, analyse, profile, nest. A live trace and a
  * recording differ only in their {@link Feed}.
  */
 public final class Chain {
@@ -28,6 +33,7 @@ public final class Chain {
     private final boolean totalsAreCounts;
     private final EventSink head;
     private @Nullable Selector selector;
+    private @Nullable Joiner joiner;
     private @Nullable Summariser summariser;
 
     /**
@@ -40,14 +46,24 @@ public final class Chain {
         this.maxEvents = mode.maxEvents();
         this.totalsAreCounts = !mode.deliversEvents() && (feed.isLive() || mode instanceof Mode.Summary);
         EventSink next = output;
+        Profiler profiler = null;
         if (mode.nests()) {
             next = new Braces(feed, next);
         }
         if (mode instanceof Mode.Profile profile) {
-            next = new Profiler(longWait(request, feed), profile.focus(), feed, next);
+            next = profiler = new Profiler(longWait(request, feed), profile.focus(), feed, next);
         }
-        if (!mode.deliversEvents()) {
+        if (mode instanceof Mode.Analysis analysis) {
+            next = switch (analysis) {
+                case Mode.Threads _ -> new Dumper(feed, next);
+                case Mode.Top _ -> new Overviewer(feed, next);
+                case Mode.Locks _ -> new Contention(feed, next);
+            };
+        } else if (!mode.deliversEvents()) {
             next = new Hider(showsProcesses, next);
+        }
+        if (profiler != null && mode.stalls().isPresent()) {
+            next = new Stalls(mode.stalls().get(), profiler, feed, next);
         }
         if (mode.summary().isPresent()) {
             next = summariser =
@@ -56,16 +72,25 @@ public final class Chain {
         next = new Tallier(next);
         if (!feed.isLive()) {
             next = selector = new Selector(request, feed.window(), feed.isWhole(), next);
+        } else if (!request.selection().betweens().isEmpty()) {
+            next = joiner = new Joiner(request.selection(), next);
         }
         this.head = next;
     }
 
-    /** The BPF programs send only long waits singly, whereas a recording can have shorter ones. */
+    /** The duration from which a wait is shown beside a profile. */
     private static long longWait(Request request, Feed feed) {
-        if (request.time().longWaits().isEmpty()) {
-            return Long.MAX_VALUE;
+        return request.time()
+                .longWaits()
+                .map(least -> feed.isLive() ? least.toNanos() : Selector.longWait(request))
+                .orElse(Long.MAX_VALUE);
+    }
+
+    /** Ends what the stages hold open, once the last span has been fed. Call it ahead of the last summary. */
+    public void stop(long nanos) throws IOException {
+        if (joiner != null) {
+            joiner.stop(nanos);
         }
-        return feed.isLive() ? 0 : Selector.longWait(request);
     }
 
     /** The first stage, which the feed gives everything to. */

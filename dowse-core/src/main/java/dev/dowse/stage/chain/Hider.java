@@ -23,7 +23,13 @@ final class Hider extends Stage {
         boolean isShown =
                 switch (event) {
                     case Event.Lifecycle _ -> showsProcesses;
-                    case Event.Time _, Event.Lost _, Event.Notice _, Event.Summary _, Event.Profile _ -> true;
+                    case Event.Time _,
+                            Event.Stall _,
+                            Event.Lost _,
+                            Event.Notice _,
+                            Event.Summary _,
+                            Event.Profile _,
+                            Event.Report _ -> true;
                     case Event.InThread _ -> false;
                 };
         if (isShown) {

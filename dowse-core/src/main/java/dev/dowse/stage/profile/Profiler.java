@@ -90,26 +90,44 @@ public final class Profiler extends Stage {
     }
 
     private void add(Event.Time time) throws IOException {
-        boolean counts = focus.isEmpty()
+        if (time instanceof Event.Unsampled(Origin origin, long _)) {
+            hasStopped |= origin.timeNanos() >= feed.stopNanos();
+            addTo(threadOf(origin), time);
+            byName(requireNonNull(live.remove(origin.tid()))).forEach(this::retire);
+        } else if (counts(time)) {
+            addTo(threadOf(time.origin()), time);
+            if (time instanceof Event.OffCpu wait && wait.durationNanos() >= longWait) {
+                afterLosses().event(wait);
+            }
+        }
+    }
+
+    private boolean counts(Event.Time time) {
+        return focus.isEmpty()
                 || time.origin().stack().filter(focus.get()::takes).isPresent();
-        if (!counts && !(time instanceof Event.Unsampled)) {
+    }
+
+    /** Adds time to a tally, if it is in the focus. */
+    void addTo(ThreadTally thread, Event.Time time) {
+        if (!counts(time)) {
             return;
         }
         switch (time) {
-            case Event.OffCpu whole -> {
-                addWaits(feed.window().clip(whole));
-                if (whole.durationNanos() >= longWait) {
-                    afterLosses().event(whole);
-                }
-            }
-            case Event.ShortWaits waits -> addWaits(waits);
-            case Event.Sample(Origin origin, long nanos) -> addRunning(origin, 1, nanos);
-            case Event.Unsampled(Origin origin, long nanos) -> {
-                hasStopped |= origin.timeNanos() >= feed.stopNanos();
-                addRunning(origin, 0, counts ? nanos : 0);
-                byName(requireNonNull(live.remove(origin.tid()))).forEach(this::retire);
-            }
+            case Event.OffCpu whole -> addWaits(thread, feed.window().clip(whole));
+            case Event.ShortWaits waits -> addWaits(thread, waits);
+            case Event.Sample(Origin origin, long nanos) -> addRunning(thread, origin, 1, nanos);
+            case Event.Unsampled(Origin origin, long nanos) -> addRunning(thread, origin, 0, nanos);
         }
+    }
+
+    /** Adds a tally that was kept apart to its thread's, and gives what it holds. */
+    ThreadProfile take(Origin thread, ThreadTally tally) {
+        threadOf(thread).addTimeOf(tally);
+        return peek(tally);
+    }
+
+    ThreadProfile peek(ThreadTally tally) {
+        return tally.finish(stacks::get);
     }
 
     private EventSink afterLosses() throws IOException {
@@ -131,12 +149,12 @@ public final class Profiler extends Stage {
         return thread;
     }
 
-    private void addRunning(Origin origin, long samples, long nanos) {
+    private void addRunning(ThreadTally thread, Origin origin, long samples, long nanos) {
         int stack = stacks.numberOf(origin.stack().orElse(NOT_SAMPLED));
-        threadOf(origin).add(new ThreadTally.Key(Activity.RUNNING, stack, NO_CAUSE, origin.inside()), samples, nanos);
+        thread.add(new ThreadTally.Key(Activity.RUNNING, stack, NO_CAUSE, origin.inside()), samples, nanos);
     }
 
-    private void addWaits(Event.Waiting waits) {
+    private void addWaits(ThreadTally thread, Event.Waiting waits) {
         Origin origin = waits.origin();
         Wait wait = waits.cause();
         int stack = stacks.numberOf(origin.stack().orElse(NOT_SAMPLED));
@@ -145,7 +163,6 @@ public final class Profiler extends Stage {
                 ? new ThreadTally.Cause(wait, ThreadTally.NO_STACK)
                 : new ThreadTally.Cause(
                         ThreadTally.withWakerStack(wait, Optional.empty()), stacks.numberOf(wakerStack));
-        ThreadTally thread = threadOf(origin);
         thread.add(
                 new ThreadTally.Key(wait.state(), stack, cause, origin.inside()),
                 waits.count(),
@@ -184,10 +201,10 @@ public final class Profiler extends Stage {
         }
     }
 
-    @Override
-    public void end(Totals totals) throws IOException {
+    /** The time that has been added up, with the threads that ran longest first. Call it once, at the end. */
+    public List<ThreadProfile> threads() {
         Map<Integer, Stack> made = new HashMap<>();
-        List<ThreadProfile> threads = Stream.of(
+        return Stream.of(
                         live.values().stream()
                                 .flatMap(names -> byName(names).stream())
                                 .toList(),
@@ -199,7 +216,11 @@ public final class Profiler extends Stage {
                 .sorted(Comparator.<ThreadProfile>comparingLong(thread -> -thread.nanos(Activity.RUNNING))
                         .thenComparingInt(ThreadProfile::tid))
                 .toList();
-        afterLosses().event(new Event.Profile(feed.startNanos(), feed.endNanos(), threads));
+    }
+
+    @Override
+    public void end(Totals totals) throws IOException {
+        afterLosses().event(new Event.Profile(feed.startNanos(), feed.endNanos(), threads()));
         next.end(totals);
     }
 }

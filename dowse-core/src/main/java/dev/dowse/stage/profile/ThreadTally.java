@@ -108,12 +108,7 @@ final class ThreadTally {
     }
 
     static Wait withWakerStack(Wait wait, Optional<Stack> stack) {
-        return new Wait(
-                wait.state(),
-                wait.syscall(),
-                wait.awaited(),
-                wait.waker()
-                        .map(waker ->
-                                new Wait.Waker(waker.isInterrupt(), waker.pid(), waker.tid(), waker.comm(), stack)));
+        return wait.withWaker(wait.waker()
+                .map(waker -> new Wait.Waker(waker.isInterrupt(), waker.pid(), waker.tid(), waker.comm(), stack)));
     }
 }

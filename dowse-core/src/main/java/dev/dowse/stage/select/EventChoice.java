@@ -35,9 +35,11 @@ final class EventChoice {
     private final Set<EventSpec.Probe> unmatched = new LinkedHashSet<>();
 
     EventChoice(List<EventSpec> events) {
-        this.events = events;
+        this.events = events.stream()
+                .map(event -> event instanceof EventSpec.Between between ? between.asCall() : event)
+                .toList();
         List<EventSpec.Syscalls> patterns = new ArrayList<>();
-        for (EventSpec event : events) {
+        for (EventSpec event : this.events) {
             if (event instanceof EventSpec.Syscalls pattern) {
                 if (pattern.filter().isPresent()) {
                     throw new RequestException("a filter runs as a syscall is made; give '" + pattern.pattern()

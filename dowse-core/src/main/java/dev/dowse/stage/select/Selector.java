@@ -51,7 +51,10 @@ public final class Selector extends Stage {
     private final boolean takesShortWaits;
     private final boolean takesSamples;
     private final boolean takesSums;
+
+    /** Whether the threads' time is added up or analysed, and no other event is wanted. */
     private final boolean isProfile;
+
     private final boolean nests;
     private boolean hasLeftOutSums;
 
@@ -61,7 +64,7 @@ public final class Selector extends Stage {
         requireRecorded(request);
         this.request = request;
         this.window = window;
-        this.isProfile = request.mode() instanceof Mode.Profile;
+        this.isProfile = request.mode() instanceof Mode.Profile || request.mode() instanceof Mode.Analysis;
         this.nests = request.mode().nests();
         this.choice = new EventChoice(request.selection().events());
         this.comms = request.targeting().comms().stream().map(Selector::asKept).collect(Collectors.toSet());
@@ -168,7 +171,7 @@ public final class Selector extends Stage {
     }
 
     private boolean takes(SpanView span) {
-        if (isProfile
+        if ((isProfile && request.mode().stalls().isEmpty())
                 || !window.overlaps(span.timeNanos(), span.endNanos())
                 || !(takesAllThreads
                         || takesThread(
@@ -222,7 +225,7 @@ public final class Selector extends Stage {
             case Event.ShortWaits _ -> takesShortWaits;
             case Event.Sample _ -> takesSamples;
             case Event.Unsampled _ -> takesShortWaits || takesSamples;
-            case Event.Lifecycle _ -> true;
+            case Event.Lifecycle _, Event.Stall _ -> true;
         };
     }
 

@@ -5,6 +5,7 @@ import dev.dowse.event.Origin;
 import dev.dowse.event.stream.Label;
 import dev.dowse.event.stream.SpanView;
 import dev.dowse.request.Request;
+import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -13,6 +14,7 @@ import org.jspecify.annotations.Nullable;
  * @param owner the process or thread, in a summary by those; otherwise 0
  * @param seen when {@code comm} was its name
  * @param cost an estimate of how much of the total is the probes' own
+ * @param amount what the events add to the summary's sum
  */
 public record Cell(
         int owner,
@@ -24,7 +26,8 @@ public record Cell(
         long total,
         long min,
         long max,
-        long cost) {
+        long cost,
+        OptionalLong amount) {
     /** The bucket of events without a duration. */
     public static final int UNTIMED = -1;
 
@@ -41,12 +44,28 @@ public record Cell(
                 nanos,
                 nanos,
                 nanos,
-                span.overheadNanos());
+                span.overheadNanos(),
+                OptionalLong.empty());
     }
 
     public static Cell of(Origin origin, Request.Grouping grouping) {
         int owner = ownerOf(origin.pid(), origin.tid(), grouping);
-        return new Cell(owner, new Label(origin.comm()), origin.timeNanos(), null, UNTIMED, 1, 0, 0, 0, 0);
+        return new Cell(
+                owner,
+                new Label(origin.comm()),
+                origin.timeNanos(),
+                null,
+                UNTIMED,
+                1,
+                0,
+                0,
+                0,
+                0,
+                OptionalLong.empty());
+    }
+
+    Cell withAmount(OptionalLong added) {
+        return new Cell(owner, comm, seen, error, bucket, count, total, min, max, cost, added);
     }
 
     private static int ownerOf(int pid, int tid, Request.Grouping grouping) {

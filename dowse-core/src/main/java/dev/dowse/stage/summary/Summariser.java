@@ -3,25 +3,14 @@ package dev.dowse.stage.summary;
 import dev.dowse.event.Event;
 import dev.dowse.event.Stack;
 import dev.dowse.event.Totals;
-import dev.dowse.event.Value;
 import dev.dowse.event.stream.EventSink;
 import dev.dowse.event.stream.SpanView;
-import dev.dowse.event.stream.ValueBuilder;
-import dev.dowse.request.EventSpec;
 import dev.dowse.request.Mode;
 import dev.dowse.stage.Feed;
 import dev.dowse.stage.Stage;
-import dev.dowse.wording.Setting;
 import java.io.IOException;
 import java.time.Duration;
-import java.util.HashMap;
-import java.util.HashSet;
-import java.util.LinkedHashMap;
-import java.util.Map;
-import java.util.Optional;
-import java.util.SequencedMap;
-import java.util.Set;
-import java.util.stream.Collectors;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -29,15 +18,12 @@ import org.jspecify.annotations.Nullable;
  * that ended in it.
  */
 public final class Summariser extends Stage {
-    private static final int MOST_GROUPS = 1 << 15;
-    private static final Value.Struct OTHER_GROUPS = new Value.Struct(new LinkedHashMap<>());
-
     private final Mode.Summary summary;
     private final boolean isByStack;
     private final Feed feed;
     private final Tallies tallies;
     private final long period;
-    private final Set<Value.Struct> groups = new HashSet<>();
+    private final Grouper grouper;
     private long intervalEnd;
 
     public Summariser(Mode.Summary summary, boolean isByStack, Feed feed, EventSink next) {
@@ -45,6 +31,7 @@ public final class Summariser extends Stage {
         this.summary = summary;
         this.isByStack = isByStack;
         this.feed = feed;
+        this.grouper = new Grouper(summary);
         this.tallies = new Tallies(summary.grouping(), summary.interval().isPresent(), feed.startNanos());
         this.period =
                 feed.isLive() ? 0 : summary.interval().map(Duration::toNanos).orElse(0L);
@@ -73,10 +60,13 @@ public final class Summariser extends Stage {
                 expect(span.name().text(), span.kind());
             }
             Subject subject = Subject.of(span);
-            add(
-                    summary.values().isEmpty() ? subject : subject.in(groupOf(span)),
-                    Cell.of(span, summary.grouping()),
-                    span.stack());
+            Cell cell = Cell.of(span, summary.grouping());
+            if (summary.values().isEmpty() && summary.sum().isEmpty()) {
+                add(subject, cell, span.stack());
+            } else {
+                SpanValues values = new SpanValues(span);
+                add(subject.in(grouper.groupOf(values)), cell.withAmount(grouper.amountOf(values)), span.stack());
+            }
         }
         next.span(span);
     }
@@ -97,28 +87,6 @@ public final class Summariser extends Stage {
         tallies.add(subject, cell, isByStack ? stack : null);
     }
 
-    /** The values by which a span's row is divided; empty if the span lacks one of them. */
-    private Optional<Value.Struct> groupOf(SpanView span) {
-        Map<String, Value> values =
-                new HashMap<>(ValueBuilder.fields(span::arguments).fields());
-        if (span.kind() != SpanView.Kind.PROBE && span.unfinished() == null) {
-            values.putIfAbsent("ret", span.failure() == null ? ValueBuilder.value(span::result) : new Value.Signed(-1));
-        }
-        SequencedMap<String, Value> chosen = new LinkedHashMap<>();
-        for (EventSpec.Probe.Argument wanted : summary.values()) {
-            Value value = values.get(wanted.expression());
-            if (value == null) {
-                return Optional.empty();
-            }
-            chosen.put(wanted.name(), value);
-        }
-        Value.Struct group = new Value.Struct(chosen);
-        if (groups.size() < MOST_GROUPS) {
-            groups.add(group);
-        }
-        return Optional.of(groups.contains(group) ? group : OTHER_GROUPS);
-    }
-
     /** Ends the intervals up to a time. Intervals in which nothing happened are given as one. */
     private void passTo(long nanos) throws IOException {
         if (nanos > intervalEnd) {
@@ -136,19 +104,15 @@ public final class Summariser extends Stage {
         if (!feed.isLive()) {
             finish(feed.endNanos());
         }
+        for (Event.Notice notice : feed.isCounted() || count() == 0 ? List.<Event.Notice>of() : grouper.notices()) {
+            next.event(notice);
+        }
         next.end(totals);
     }
 
     private void finish(long nanos) throws IOException {
         passTo(nanos);
         endInterval(nanos, true);
-        if (!summary.values().isEmpty() && groups.isEmpty()) {
-            String wanted = summary.values().stream()
-                    .map(EventSpec.Probe.Argument::expression)
-                    .collect(Collectors.joining("' and '"));
-            next.event(new Event.Notice("no event has '" + wanted + "', so the summary is not divided; give "
-                    + Setting.GROUP_VALUES + " the name of a recorded value, as the events show it"));
-        }
     }
 
     /** Gives the summaries that are due when an interval ends. */

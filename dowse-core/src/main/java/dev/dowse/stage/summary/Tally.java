@@ -14,6 +14,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.SequencedMap;
 import java.util.Set;
 import java.util.TreeMap;
@@ -39,6 +40,7 @@ final class Tally {
         final NavigableMap<Integer, Bucket> buckets = new TreeMap<>();
         long count;
         long cost;
+        OptionalLong sum = OptionalLong.empty();
     }
 
     private final DistinctStacks stacks;
@@ -58,6 +60,9 @@ final class Tally {
         latestByOwner.merge(cell.owner(), cell, (a, b) -> a.seen() > b.seen() ? a : b);
         row.count += cell.count();
         row.cost += cell.cost();
+        if (cell.amount().isPresent()) {
+            row.sum = OptionalLong.of(row.sum.orElse(0) + cell.amount().getAsLong());
+        }
         if (cell.error() != null) {
             row.errors.merge(cell.error(), cell.count(), Long::sum);
         }
@@ -80,7 +85,8 @@ final class Tally {
     List<SummaryRow> rows() {
         return rows.entrySet().stream()
                 .map(entry -> finish(entry.getKey(), entry.getValue()))
-                .sorted(Comparator.<SummaryRow>comparingLong(
+                .sorted(Comparator.<SummaryRow>comparingLong(row -> ~row.sum().orElse(Long.MIN_VALUE))
+                        .thenComparingLong(
                                 row -> -row.times().map(SummaryRow.Times::total).orElse(0L))
                         .thenComparingLong(row -> -row.count())
                         .thenComparing(SummaryRow::name))
@@ -107,7 +113,8 @@ final class Tally {
                 key.source().map(source -> new SummaryRow.Caller(source.comm(), stacks.get(source.stack()))),
                 row.count,
                 errors,
-                times(row.buckets, row.cost));
+                times(row.buckets, row.cost),
+                row.sum);
     }
 
     private static Optional<SummaryRow.Times> times(NavigableMap<Integer, Bucket> buckets, long cost) {

@@ -57,7 +57,14 @@ public final class Triggers implements Consumer<Event> {
             case Event.Notice(String message) -> messages.accept(message);
             case Event.Lost loss
             when count < MOST -> messages.accept("triggers may have been missed: " + loss.reason());
-            case Event.Pending _, Event.Lifecycle _, Event.Time _, Event.Lost _, Event.Summary _, Event.Profile _ -> {}
+            case Event.Pending _,
+                    Event.Lifecycle _,
+                    Event.Time _,
+                    Event.Stall _,
+                    Event.Lost _,
+                    Event.Summary _,
+                    Event.Profile _,
+                    Event.Report _ -> {}
         }
     }
 

@@ -4,6 +4,8 @@ import dev.dowse.abi.Abi;
 import dev.dowse.decode.runtime.CodeRecord;
 import dev.dowse.decode.runtime.RuntimeBuild;
 import dev.dowse.decode.runtime.RuntimeCode;
+import dev.dowse.decode.runtime.RuntimeLocks;
+import dev.dowse.decode.runtime.TargetMemory;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
@@ -11,7 +13,7 @@ import java.util.Map;
 import java.util.Optional;
 
 /** One build of HotSpot. */
-record HotspotBuild(HotspotLayout layout) implements RuntimeBuild {
+record HotspotBuild(HotspotLayout layout, LockFields lockFields) implements RuntimeBuild {
     /** A thread that asks for a collection, or finds no room, waits in VMThread::execute until that has been done. */
     private static final Map<String, String> WORK = Map.ofEntries(
             Map.entry("ObjectMonitor::enter", "monitor"),
@@ -43,6 +45,13 @@ record HotspotBuild(HotspotLayout layout) implements RuntimeBuild {
     @Override
     public void writeLayout(ByteBuffer fields) {
         layout.writeTo(fields);
+        lockFields.writeTo(
+                fields.slice(Abi.HotspotLayout.LOCKS, Abi.HotspotLocks.BYTES).order(fields.order()));
+    }
+
+    @Override
+    public Optional<RuntimeLocks> locks(TargetMemory process, long bias) {
+        return Optional.of(new JavaLocks(lockFields, process, bias));
     }
 
     @Override

@@ -2,6 +2,9 @@ package dev.dowse.decode.runtime.hotspot;
 
 import dev.dowse.decode.runtime.RuntimeReader;
 import dev.dowse.decode.runtime.TargetMemory;
+import dev.dowse.event.Finding;
+import java.util.HashSet;
+import java.util.Set;
 
 /** Recognises HotSpot, and reads its layout from its own tables. */
 public final class HotspotReader implements RuntimeReader {
@@ -27,7 +30,9 @@ public final class HotspotReader implements RuntimeReader {
             if (!vm.isReady()) {
                 return Nothing.NOT_YET;
             }
-            vm.read(HotspotLayout.TYPES);
+            Set<String> types = new HashSet<>(HotspotLayout.TYPES);
+            types.addAll(LockFields.TYPES);
+            vm.read(types);
         } catch (TargetMemory.Unreadable e) {
             return Nothing.NOT_YET;
         }
@@ -36,7 +41,9 @@ public final class HotspotReader implements RuntimeReader {
             int version = file.process().int32(file.bias() + vm.field("Abstract_VM_Version::_vm_major_version"));
             name = "HotSpot " + version;
             return version >= OLDEST && version <= NEWEST
-                    ? new Supported(new HotspotBuild(new HotspotLayout(vm, version)))
+                    ? new Supported(new HotspotBuild(
+                            new HotspotLayout(vm, version),
+                            LockFields.of(vm, file.elf().symbols())))
                     : new Unsupported("Java", name, KNOWN);
         } catch (TargetMemory.Unreadable e) {
             return new Unsupported("Java", name, KNOWN);

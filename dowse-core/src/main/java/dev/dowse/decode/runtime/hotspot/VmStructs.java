@@ -85,6 +85,14 @@ final class VmStructs {
 
     /** The first of some fields that this JVM has, since they move from class to class. */
     long field(String... alternatives) {
+        return firstOf(fields, alternatives);
+    }
+
+    Map<String, Long> fields() {
+        return fields;
+    }
+
+    static long firstOf(Map<String, Long> fields, String... alternatives) {
         for (String name : alternatives) {
             Long found = fields.get(name);
             if (found != null) {

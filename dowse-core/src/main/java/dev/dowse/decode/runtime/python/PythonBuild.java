@@ -8,6 +8,7 @@ import dev.dowse.abi.Abi;
 import dev.dowse.decode.runtime.CodeRecord;
 import dev.dowse.decode.runtime.RuntimeBuild;
 import dev.dowse.decode.runtime.RuntimeCode;
+import dev.dowse.decode.runtime.RuntimeLocks;
 import dev.dowse.decode.runtime.TargetMemory;
 import dev.dowse.event.Frame;
 import java.nio.ByteBuffer;
@@ -103,6 +104,11 @@ public final class PythonBuild implements RuntimeBuild {
         int text = layout.get((state & IS_ASCII) != 0 ? Abi.PythonLayout.ASCII_TEXT : Abi.PythonLayout.WIDE_TEXT);
         long length = Math.min(memory.word(object + Abi.PYTHON_LENGTH), Abi.LONGEST_NAME);
         return new String(memory.bytes(object + text, Math.max(-1, length) * width), charset);
+    }
+
+    @Override
+    public Optional<RuntimeLocks> locks(TargetMemory process, long bias) {
+        return Optional.of(new Gil(layout, process));
     }
 
     @Override

@@ -1,12 +1,17 @@
-package dev.dowse.output.text;
+package dev.dowse.wording;
 
 /** Times for people: three figures and a unit. */
-final class Durations {
+public final class Durations {
     private static final String[] UNITS = {"us", "ms", "s"};
 
     private Durations() {}
 
-    static String format(long nanos) {
+    /** Like {@link #format}, with a dash for no time at all. */
+    public static String orDash(long nanos) {
+        return nanos == 0 ? "-" : format(nanos);
+    }
+
+    public static String format(long nanos) {
         if (nanos < 1000) {
             return nanos + " ns";
         }

@@ -1,0 +1,96 @@
+package dev.dowse.stage.summary;
+
+import dev.dowse.event.Event;
+import dev.dowse.event.Value;
+import dev.dowse.language.expr.ExpressionException;
+import dev.dowse.language.expr.ValueExpression;
+import dev.dowse.request.EventSpec;
+import dev.dowse.request.Mode;
+import dev.dowse.wording.Setting;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.SequencedMap;
+import java.util.Set;
+import java.util.stream.Collectors;
+
+/** Finds the values by which a span's row is divided, and the value that is added up in it. */
+final class Grouper {
+    private static final int MOST_GROUPS = 1 << 15;
+    private static final Value.Struct OTHER_GROUPS = new Value.Struct(new LinkedHashMap<>());
+
+    private final Mode.Summary summary;
+    private final Set<Value.Struct> groups = new HashSet<>();
+
+    /** Those that can be computed from decoded values. The others have a meaning only where a probe carries them. */
+    private final Map<String, ValueExpression> expressions = new HashMap<>();
+
+    private boolean hasSummed;
+
+    Grouper(Mode.Summary summary) {
+        this.summary = summary;
+        for (String text : summary.expressions()) {
+            try {
+                expressions.put(text, ValueExpression.parse(text));
+            } catch (ExpressionException e) {
+                // A live trace has checked it at its probes, and of a recording a notice tells at the end.
+            }
+        }
+    }
+
+    private Optional<Value> valueOf(String text, SpanValues values, boolean countsFailure) {
+        return values.carried(text)
+                .or(() -> Optional.ofNullable(expressions.get(text))
+                        .flatMap(known -> known.of(name -> values.named(name, countsFailure))));
+    }
+
+    /** Empty if the span lacks one of the values. */
+    Optional<Value.Struct> groupOf(SpanValues values) {
+        SequencedMap<String, Value> chosen = new LinkedHashMap<>();
+        for (EventSpec.Probe.Argument wanted : summary.values()) {
+            valueOf(wanted.expression(), values, true).ifPresent(value -> chosen.put(wanted.name(), value));
+        }
+        if (chosen.isEmpty() || chosen.size() < summary.values().size()) {
+            return Optional.empty();
+        }
+        Value.Struct group = new Value.Struct(chosen);
+        if (groups.size() < MOST_GROUPS) {
+            groups.add(group);
+        }
+        return Optional.of(groups.contains(group) ? group : OTHER_GROUPS);
+    }
+
+    /** Empty if the span lacks the value, or that is no number. A failed syscall has no result to add. */
+    OptionalLong amountOf(SpanValues values) {
+        OptionalLong amount = summary.sum()
+                .flatMap(text -> valueOf(text, values, false))
+                .map(value ->
+                        value instanceof Value.Truth(boolean holds) ? OptionalLong.of(holds ? 1 : 0) : value.asLong())
+                .orElse(OptionalLong.empty());
+        hasSummed |= amount.isPresent();
+        return amount;
+    }
+
+    /** Says what no event has had. */
+    List<Event.Notice> notices() {
+        List<Event.Notice> notices = new ArrayList<>();
+        if (!summary.values().isEmpty() && groups.isEmpty()) {
+            String wanted = summary.values().stream()
+                    .map(EventSpec.Probe.Argument::expression)
+                    .collect(Collectors.joining("' and '"));
+            notices.add(new Event.Notice("no event has '" + wanted + "', so the summary is not divided; give "
+                    + Setting.GROUP_VALUES + " the name of a value, as the events show it"));
+        }
+        summary.sum()
+                .filter(_ -> !hasSummed)
+                .ifPresent(text -> notices.add(
+                        new Event.Notice("no event has a number for '" + text + "', so nothing is added up; give "
+                                + Setting.SUM + " the name of a value, as the events show it")));
+        return notices;
+    }
+}

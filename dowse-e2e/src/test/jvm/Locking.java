@@ -1,0 +1,119 @@
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.locks.ReentrantLock;
+
+/** Plants a deadlock, or a convoy on a monitor or on a ReentrantLock, as incidents.c does. */
+public final class Locking {
+    private static final int ROUNDS = 5;
+    private static final int WAITERS = 3;
+    private static final Ledger LEDGER = new Ledger();
+    private static final ReentrantLock ACCOUNTS = new ReentrantLock();
+
+    private Locking() {}
+
+    private static final class Ledger {}
+
+    public static void main(String[] args) throws Exception {
+        if (args[0].equals("deadlock")) {
+            CountDownLatch all = new CountDownLatch(3);
+            Thread[] threads = {start("transfer", () -> transfer(all)), start("audit", () -> audit(all)), start("close", () -> close(all))};
+            all.await();
+            while (!ACCOUNTS.hasQueuedThreads() || !isBlocked(threads[1]) || !isBlocked(threads[2])) {
+                Thread.sleep(1);
+            }
+            awaitLine();
+            return;
+        }
+        boolean isMonitor = args[0].equals("monitor");
+        round(isMonitor);
+        awaitLine();
+        for (int round = 0; round < ROUNDS; round++) {
+            round(isMonitor);
+            System.gc();
+        }
+    }
+
+    private static void awaitLine() throws IOException {
+        System.out.println("ready");
+        System.in.read();
+    }
+
+    private static Thread start(String name, Runnable work) {
+        Thread thread = new Thread(work, name);
+        thread.setDaemon(true);
+        thread.start();
+        return thread;
+    }
+
+    private static boolean isBlocked(Thread thread) {
+        return thread.getState() == Thread.State.BLOCKED || ACCOUNTS.hasQueuedThread(thread);
+    }
+
+    private static void meet(CountDownLatch all) {
+        all.countDown();
+        while (all.getCount() > 0) {
+            Thread.yield();
+        }
+    }
+
+    private static void transfer(CountDownLatch all) {
+        synchronized (LEDGER) {
+            meet(all);
+            ACCOUNTS.lock();
+        }
+    }
+
+    private static void audit(CountDownLatch all) {
+        ACCOUNTS.lock();
+        meet(all);
+        synchronized (Locking.class) {
+            ACCOUNTS.unlock();
+        }
+    }
+
+    private static synchronized void close(CountDownLatch all) {
+        meet(all);
+        synchronized (LEDGER) {
+            all.countDown();
+        }
+    }
+
+    private static void round(boolean isMonitor) throws InterruptedException {
+        List<Thread> waiters = new ArrayList<>();
+        if (isMonitor) {
+            synchronized (LEDGER) {
+                slowHolder(true, waiters);
+            }
+        } else {
+            ACCOUNTS.lock();
+            slowHolder(false, waiters);
+            ACCOUNTS.unlock();
+        }
+        for (Thread waiter : waiters) {
+            waiter.join();
+        }
+    }
+
+    private static void slowHolder(boolean isMonitor, List<Thread> waiters) throws InterruptedException {
+        for (int i = 0; i < WAITERS; i++) {
+            waiters.add(start("customer", () -> quickCustomer(isMonitor)));
+            while (!isBlocked(waiters.get(i))) {
+                Thread.sleep(1);
+            }
+        }
+        Thread.sleep(60);
+    }
+
+    private static void quickCustomer(boolean isMonitor) {
+        if (isMonitor) {
+            synchronized (LEDGER) {
+                Thread.onSpinWait();
+            }
+        } else {
+            ACCOUNTS.lock();
+            ACCOUNTS.unlock();
+        }
+    }
+}
