@@ -13,3 +13,14 @@ $(out)/locking-go-stripped: ../go/locking.go | $(out)
 
 $(out)/locking-rust: ../rust/locking.rs | $(out)
 	/usr/bin/rustc --edition 2021 -D warnings -g -O $< -o $@
+
+all: $(addprefix $(out)/,leaky leaky-musl leaky-jemalloc leaky-new-g++ leaky-new-jemalloc)
+
+$(out)/leaky-musl: leaky.c | $(out)
+	musl-gcc $(flags) $< -o $@
+
+$(out)/leaky-jemalloc: leaky.c | $(out)
+	gcc $(flags) $< -l:libjemalloc.so.2 -o $@
+
+$(out)/leaky-new-jemalloc: ../cxx/leaky-new.cc | $(out)
+	g++ $(flags) $< -l:libjemalloc.so.2 -o $@

@@ -72,4 +72,5 @@ struct probe {
     __u32 on_return;
     __u8 type; // the type of the probe's records
     __u8 flags;
+    __u8 block_role;
 };

@@ -33,6 +33,8 @@ struct settings {
     __u64 max_pause;
     __u64 long_wait;
     __u64 reports_open_waits; // whether a sweep reports each long wait that goes on, from its start
+    __u32 pairs_blocks;
+    __u32 block_period; // the bytes for each block that is sampled, on average; 0 if all are taken
     __u32 event_rings;
     __u32 sends_events;
     __u32 summarises;
@@ -90,6 +92,8 @@ enum loss {
     LOSS_SUMMARY_FULL,
     LOSS_BUSY,
     LOSS_EXIT_SKIPPED,
+    LOSS_BLOCKS_FULL,
+    LOSS_NO_BLOCK,
     LOSS_REASONS,
 };
 

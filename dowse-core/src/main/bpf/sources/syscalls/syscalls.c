@@ -156,7 +156,8 @@ PREEMPTIBLE_HOOK("sys_enter", syscall_entry)
         return;
     lose_syscall(thread);
     open_syscall(thread, task, regs, now, 0);
-    if (!may_pass_filter(thread, plan)) {
+    // What an allocator maps for itself is counted as the blocks that it makes of that.
+    if ((settings.pairs_blocks && thread->innermost) || !may_pass_filter(thread, plan)) {
         thread->syscall_state = SYSCALL_SKIPPED;
         return;
     }

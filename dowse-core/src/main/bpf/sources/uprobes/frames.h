@@ -4,6 +4,7 @@
 #pragma once
 #include "expr/evaluator.h"
 #include "expr/script_stacks.h"
+#include "sources/uprobes/blocks.h"
 #include "sources/uprobes/calls.h"
 #include "stack/stacks.h"
 
@@ -96,6 +97,11 @@ __noinline int begin_closing(struct workspace *work)
     if (IS_SCRIPT)
         return probe && returned && begin_acting(work, probe->on_return, IN_USER_CODE);
     bool wanted = !returned || (probe && evaluate(work, probe->on_return, IN_USER_CODE));
+    if (!IS_SCRIPT && settings.pairs_blocks) {
+        if (returned && probe)
+            end_allocation(work, probe->block_role);
+        return false;
+    }
     if (events_have_stacks() && wanted && returned && is_stacked_late(span) && is_wanted(span, 0))
         return true;
     if (wanted)

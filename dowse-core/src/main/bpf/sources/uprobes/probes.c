@@ -83,6 +83,16 @@ __noinline int run_probe(struct workspace *work)
     if (opens_inside)
         return enter_inside_call(work->goroutine, work->frame, work->return_address, id);
 
+    if (!IS_SCRIPT && settings.pairs_blocks) {
+        if (!begin_allocation(work, probe->block_role))
+            return 0;
+        if (is_too_deep())
+            count_loss(LOSS_TOO_DEEP);
+        else
+            open_call(work);
+        return 0;
+    }
+
     if (settings.sends_events && !IS_SCRIPT)
         span->goroutine_id = own_goroutine_id(current);
     bool opens = probe->type != RECORD_HIT && !(probe->flags & PROBE_INLINED);

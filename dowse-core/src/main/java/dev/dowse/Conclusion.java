@@ -1,6 +1,7 @@
 package dev.dowse;
 
 import dev.dowse.event.Event;
+import dev.dowse.event.LeakReport;
 import dev.dowse.event.LockReport;
 import dev.dowse.event.Overview;
 import dev.dowse.event.ThreadDump;
@@ -30,6 +31,7 @@ final class Conclusion<T extends Event> implements Consumer<Event> {
                 : switch (analysis) {
                     case Mode.Threads _ -> ThreadDump.class;
                     case Mode.Top _ -> Overview.class;
+                    case Mode.Leaks _ -> LeakReport.class;
                     case Mode.Locks _ -> LockReport.class;
                 };
         if (!kind.isAssignableFrom(given)) {

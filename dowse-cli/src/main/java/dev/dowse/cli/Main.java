@@ -14,6 +14,7 @@ import dev.dowse.cli.options.Version;
 import dev.dowse.cli.script.ScriptCommand;
 import dev.dowse.cli.session.SessionCommand;
 import dev.dowse.cli.trace.DiffCommand;
+import dev.dowse.cli.trace.LeaksCommand;
 import dev.dowse.cli.trace.LocksCommand;
 import dev.dowse.cli.trace.ProfileCommand;
 import dev.dowse.cli.trace.RecordCommand;
@@ -70,7 +71,7 @@ public final class Main {
             Training.run(words -> execute(launcher, interruptions, words));
         }
         if (args.length > 0
-                && List.of("trace", "record", "profile", "stacks", "locks", "top")
+                && List.of("trace", "record", "profile", "stacks", "locks", "leaks", "top")
                         .contains(args[0])) {
             launcher.expectTrace();
         }
@@ -110,6 +111,7 @@ public final class Main {
                 new Subcommand("profile", ProfileCommand.class, () -> new ProfileCommand(launcher, interruptions)),
                 new Subcommand("stacks", StacksCommand.class, () -> new StacksCommand(launcher, interruptions)),
                 new Subcommand("locks", LocksCommand.class, () -> new LocksCommand(launcher, interruptions)),
+                new Subcommand("leaks", LeaksCommand.class, () -> new LeaksCommand(launcher, interruptions)),
                 new Subcommand("top", TopCommand.class, () -> new TopCommand(launcher, interruptions)),
                 new Subcommand("record", RecordCommand.class, () -> new RecordCommand(launcher, interruptions)),
                 new Subcommand("report", ReportCommand.class, ReportCommand::new),

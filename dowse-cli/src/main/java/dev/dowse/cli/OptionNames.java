@@ -30,6 +30,7 @@ record OptionNames(boolean isScript) implements Function<Setting, String> {
             case SUMMARY -> "-s";
             case SUMMARY_WITH_EVENTS -> "-S";
             case GROUP_VALUES -> "--by";
+            case SAMPLED_BYTES -> "--sample";
             case SUM -> "--sum";
             case STALLS -> "--stalls";
             case SUMMARY_INTERVAL -> "--interval";

@@ -17,6 +17,7 @@ import dev.dowse.capture.rings.Ring;
 import dev.dowse.capture.rings.RingSizes;
 import dev.dowse.capture.rings.StagedRing;
 import dev.dowse.capture.rings.Threads;
+import dev.dowse.capture.sources.BlockSource;
 import dev.dowse.capture.sources.CounterSource;
 import dev.dowse.capture.sources.MappingSource;
 import dev.dowse.capture.sources.ProcessSource;
@@ -35,6 +36,7 @@ import dev.dowse.linux.sys.Child;
 import dev.dowse.linux.sys.Epoll;
 import dev.dowse.linux.sys.SystemException;
 import dev.dowse.plan.Plan;
+import dev.dowse.request.Mode;
 import dev.dowse.wording.StartSteps;
 import java.util.ArrayList;
 import java.util.List;
@@ -151,6 +153,9 @@ public final class Capture implements AutoCloseable {
                 .summary()
                 .ifPresent(summary -> sources.add(
                         new SummarySource(summary, plan.probes().all().size(), deliveries, this::patchedCells)));
+        if (plan.request().mode() instanceof Mode.Leaks leaks) {
+            sources.add(new BlockSource(leaks.interval(), deliveries, this::afterRecords));
+        }
         script.ifPresent(sources::add);
         return sources;
     }

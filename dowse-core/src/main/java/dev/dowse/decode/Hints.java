@@ -3,6 +3,7 @@ package dev.dowse.decode;
 import dev.dowse.event.Event;
 import dev.dowse.event.stream.SpanView;
 import dev.dowse.plan.Plan;
+import dev.dowse.request.Mode;
 import dev.dowse.wording.Setting;
 import java.util.BitSet;
 import java.util.List;
@@ -38,6 +39,7 @@ final class Hints {
     Optional<Event.Notice> afterCall(SpanView call) {
         long cost = call.overheadNanos();
         if (costlyCalls >= CALLS_TO_JUDGE
+                || plan.request().mode() instanceof Mode.Analysis
                 || cost == 0
                 || cost < call.durationNanos() / 2
                 || ++costlyCalls < CALLS_TO_JUDGE) {

@@ -9,6 +9,7 @@ import dev.dowse.linux.proc.Task;
 import dev.dowse.stage.Inspector;
 import java.util.Collection;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -45,6 +46,15 @@ record LiveInspector(Stacks stacks, Map<Integer, Timelines.LastWait> lastWaits) 
                 .goPointers(code)
                 .map(variables -> Goroutines.of(pid, variables, stacks))
                 .orElse(List.of());
+    }
+
+    @Override
+    public Optional<Map<Integer, String>> descriptors(int pid) {
+        Map<Integer, String> open = new HashMap<>();
+        Optional<Task> thread = new Task(pid).liveThread();
+        thread.ifPresent(live -> live.descriptors()
+                .forEach(number -> live.link("fd/" + number).ifPresent(name -> open.put(number, name))));
+        return thread.filter(Task::isAlive).map(_ -> open);
     }
 
     @Override

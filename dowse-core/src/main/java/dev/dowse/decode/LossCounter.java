@@ -36,6 +36,12 @@ final class LossCounter {
         return events;
     }
 
+    /** Whether a loss can have hidden that a block was given back. That takes no record, and no room. */
+    static boolean mayHideRelease(Event.Lost loss) {
+        return !loss.reason().equals(explain(Abi.LOSS_RING_FULL))
+                && !loss.reason().equals(explain(Abi.LOSS_BLOCKS_FULL));
+    }
+
     private static String explain(int reason) {
         return switch (reason) {
             case Abi.LOSS_RING_FULL -> "the buffer was full; raise " + Setting.BUFFER_SIZE + ", or trace less";
@@ -47,6 +53,10 @@ final class LossCounter {
                 "the kernel skipped the hook at a syscall's exit; " + Setting.HOST_CHECK + " says why";
             case Abi.LOSS_SUMMARY_FULL ->
                 "the summary's table was full; give a shorter " + Setting.SUMMARY_INTERVAL + ", or group less finely";
+            case Abi.LOSS_BLOCKS_FULL ->
+                "over a million blocks were held, so the newest are not followed; " + Setting.SAMPLED_BYTES
+                        + " follows fewer";
+            case Abi.LOSS_NO_BLOCK -> "an allocator left by a jump to another file, so its result was not seen";
             default -> throw new IllegalArgumentException("no loss has the reason " + reason);
         };
     }

@@ -19,6 +19,7 @@ import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.BiConsumer;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -27,6 +28,7 @@ final class Records implements AutoCloseable {
     private final Plan plan;
     private final Capture capture;
     private final EventSink sink;
+    private final Gaps gaps;
 
     private final @Nullable PathFilter paths;
     private final KnownProbes known;
@@ -45,10 +47,20 @@ final class Records implements AutoCloseable {
     private @Nullable ScriptRecords script;
     private boolean tracesExec;
 
+    /** Who is given the stacks that are sent once and then named by an id. */
+    @Nullable
+    BiConsumer<Long, Stack> identified;
+
     /** The context of the record that is being read. */
     private Value.@Nullable Struct context;
 
-    Records(Plan plan, Capture capture, EventSink sink) {
+    /** Takes a loss that only a record's contents show. */
+    interface Gaps {
+        void report(Event.Lost gap) throws IOException;
+    }
+
+    Records(Plan plan, Capture capture, EventSink sink, Gaps gaps) {
+        this.gaps = gaps;
         Request request = plan.request();
         this.plan = plan;
         this.capture = capture;
@@ -71,6 +83,7 @@ final class Records implements AutoCloseable {
 
     void sendActionsTo(ScriptRecords receiver) {
         script = receiver;
+        identified = receiver::stack;
         if (stacks != null) {
             receiver.nameKernelBy(stacks.stacks()::kernelFunctionAt);
         }
@@ -132,8 +145,8 @@ final class Records implements AutoCloseable {
 
     private void stack(EventStacks all, ByteBuffer data, int at, int tid) throws IOException {
         if ((data.getChar(at + Abi.Stack.FLAGS) & Abi.STACK_IDENTIFIED) != 0) {
-            requireNonNull(script)
-                    .stack(data.getLong(at + Abi.Stack.KEY), all.stacks().read(data, at));
+            requireNonNull(identified)
+                    .accept(data.getLong(at + Abi.Stack.KEY), all.stacks().read(data, at));
         } else if (data.getInt(at + Abi.Stack.OWNER) == 0) {
             all.accept(data, at, threads.get(tid));
         } else {
@@ -242,7 +255,7 @@ final class Records implements AutoCloseable {
             case Abi.RECORD_SIGNAL -> sink.event(ProcessRecords.signal(origin(data, at), data, at));
             case Abi.RECORD_UNBOUND -> {
                 if (capture.leavesGap(data.getInt(at + Abi.Life.STATUS))) {
-                    sink.event(ProcessRecords.gap(data, at));
+                    gaps.report(ProcessRecords.gap(data, at));
                 }
             }
             case Abi.RECORD_MAPPING -> requireNonNull(stacks).stacks().change(data, at, length);

@@ -299,7 +299,7 @@ public sealed interface Event {
     /**
      * What an analysis has found. Every output but text writes it from this description, so one's own output can too.
      */
-    sealed interface Report extends Event permits ThreadDump, LockReport, Overview, Diff {
+    sealed interface Report extends Event permits ThreadDump, LockReport, LeakReport, Overview, Diff {
         /** The report's lines in JSON, the most important first. */
         List<Finding> findings();
 

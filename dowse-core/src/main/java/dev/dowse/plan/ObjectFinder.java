@@ -123,6 +123,14 @@ final class ObjectFinder {
         return program == null ? mapped(_ -> true) : reached(loader.allOf(program.toString()));
     }
 
+    /** Like {@link #all}, but for a command that is a script, those of its interpreter. */
+    List<Found> allOfInterpreter() {
+        return program == null
+                ? all()
+                : reached(
+                        loader.allOf(loader.withInterpreters(program.toString()).getLast()));
+    }
+
     /** Whether the target is known to be without a file that has been found, as the trace begins. */
     boolean startsWithout(Found file) {
         if (program == null) {

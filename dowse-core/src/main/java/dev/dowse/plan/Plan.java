@@ -34,9 +34,6 @@ public record Plan(
         int firstProbe,
         List<String> notices) {
 
-    /** The syscalls in which an event loop waits. A blocking call with a time limit uses poll or select instead. */
-    private static final String POLLS = "epoll_wait,epoll_pwait*";
-
     /** A command that is about to be executed, in a process that already exists. */
     public record Launch(int pid, Path program) {}
 
@@ -73,14 +70,9 @@ public record Plan(
     private static Plan of(Request request, Scope scope, ProbePlanner probes) {
         // The --inside probes are added first, so that a probe at the entry of such a call is inside it.
         request.selection().inside().forEach(probes::add);
-        if (request.mode() instanceof Mode.Locks) {
-            GoLockProbes.addTo(probes);
-        }
-        boolean takesAll = request.mode() instanceof Mode.Top
-                || (request.selection().events().isEmpty() && !request.time().isAccounted());
-        List<EventSpec> events = request.mode().stalls().isPresent()
-                ? EventSpec.parse(POLLS)
-                : takesAll ? EventSpec.parse("all") : request.selection().events();
+        List<EventSpec> events = request.mode() instanceof Mode.Analysis analysis
+                ? AnalysisEvents.of(analysis, probes)
+                : AnalysisEvents.asked(request);
         return of(request, scope, probes, events, Timing.of(request, scope), Optional.empty(), 0);
     }
 
@@ -116,7 +108,8 @@ public record Plan(
                         throw new RequestException(
                                 "a span between two probes cannot be added to a running trace; give it as the trace starts");
                     }
-                    markedProbes(between, request.selection().betweens().indexOf(between) + 1)
+                    AnalysisEvents.markedProbes(
+                                    between, request.selection().betweens().indexOf(between) + 1)
                             .forEach(probes::add);
                 }
                 case EventSpec.Faults(boolean major) -> faults.add(major);
@@ -138,32 +131,6 @@ public record Plan(
                 script,
                 first,
                 Stream.concat(notices.stream(), probes.notices().stream()).toList());
-    }
-
-    /**
-     * The probes of a span, with a value that gives its number: negative at its end, and doubled at its start. A start
-     * that the filter rejects adds one, and is reported too, so that its end is not taken for that of another.
-     */
-    private static List<EventSpec.Probe> markedProbes(EventSpec.Between between, int number) {
-        EventSpec.Probe start = between.start();
-        EventSpec.Probe end = between.end();
-        String mark = start.filter()
-                .map(filter -> "(" + filter + ") ? " + 2 * number + " : " + (2 * number + 1))
-                .orElse(Integer.toString(2 * number));
-        List<EventSpec.Probe.Argument> values = new ArrayList<>(start.arguments());
-        values.addFirst(new EventSpec.Probe.Argument(EventSpec.Between.MARK, mark));
-        List<EventSpec.Probe.Argument> ending =
-                List.of(new EventSpec.Probe.Argument(EventSpec.Between.MARK, "-" + number));
-        // At one place, a span ends before the next begins.
-        return List.of(
-                new EventSpec.Probe(end.kind(), end.object(), end.where(), ending, false, Optional.empty()),
-                new EventSpec.Probe(
-                        start.kind(),
-                        start.object(),
-                        start.where(),
-                        values,
-                        start.showsParameters(),
-                        Optional.empty()));
     }
 
     public UprobePlan uprobes() {
@@ -210,18 +177,23 @@ public record Plan(
 
     /** Whether syscalls and probes have their user stacks, as those of Go's locks do. */
     public boolean eventsHaveUserStacks() {
-        return request.details().userStacks() || (timing.timesLocks() && !probes.isEmpty());
+        return request.details().userStacks() || (timing.timesLocks() && !probes.isEmpty()) || pairsBlocks();
+    }
+
+    public boolean pairsBlocks() {
+        return request.mode() instanceof Mode.Leaks;
     }
 
     /** Whether any stack has frames in user code. */
     public boolean followsMappings() {
-        return request.details().userStacks()
+        return eventsHaveUserStacks()
                 || timing.isOn()
                 || script.filter(Actions::namesUserCode).isPresent();
     }
 
     public boolean takesStacks() {
         return request.details().takesStacks()
+                || pairsBlocks()
                 || timing.isOn()
                 || script.filter(Actions::namesCode).isPresent();
     }

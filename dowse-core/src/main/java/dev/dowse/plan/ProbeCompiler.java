@@ -174,6 +174,9 @@ final class ProbeCompiler implements PlaceCompiler {
             return new Result.Skipped(
                     Setting.INSIDE + " decides as a call begins, so its filter cannot use ret or duration");
         }
+        if (kind == Place.Kind.INLINED && values.containsKey(LeakEvents.OLD)) {
+            return new Result.Skipped("an inlined copy has no arguments to tell its block by");
+        }
         if (kind == Place.Kind.INLINED && condition.filter(Term::needsReturn).isPresent()) {
             return new Result.Skipped("the filter needs a return, which an inlined copy does not have");
         }

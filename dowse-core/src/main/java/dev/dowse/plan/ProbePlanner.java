@@ -20,6 +20,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.SequencedMap;
 import java.util.Set;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -220,6 +221,21 @@ final class ProbePlanner implements AutoCloseable {
             }
         }
         return subjects;
+    }
+
+    /** The files that the target has, or will start with; for the machine, its C library. */
+    List<ObjectFinder.Found> startingFiles() {
+        SequencedMap<String, ObjectFinder.Found> found = new LinkedHashMap<>();
+        for (Subject subject : subjects()) {
+            ObjectFinder finder = subject.finder();
+            (subject.pid() == ProbedFile.EVERYONE ? finder.find("libc") : finder.allOfInterpreter())
+                    .forEach(file -> found.putIfAbsent(file.name(), file));
+        }
+        return List.copyOf(found.values());
+    }
+
+    void notice(String message) {
+        notices.add(message);
     }
 
     /** The paths of the target's programs that are written in Go. */

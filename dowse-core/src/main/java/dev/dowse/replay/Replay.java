@@ -56,6 +56,8 @@ public final class Replay implements Feed {
         } else if (request.mode().stalls().isPresent() && !recorded.has(Description.Content.EVENTS)) {
             lack = "no syscalls, which show an event loop's polls; record with " + Setting.EVENT
                     + " 'epoll_*wait*' too";
+        } else if (request.mode() instanceof Mode.Leaks) {
+            lack = "no blocks, which are paired in the kernel; look for leaks in the running program";
         } else if (request.mode() instanceof Mode.Top) {
             lack = "no intervals to show live; " + Setting.SUMMARY + " with " + Setting.SUMMARY_INTERVAL
                     + " gives those of its events";

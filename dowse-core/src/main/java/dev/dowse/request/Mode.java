@@ -57,6 +57,14 @@ public sealed interface Mode {
     /** The waits for locks are added up, and blamed on their holders. */
     record Locks() implements Analysis {}
 
+    /**
+     * What is taken and not given back is added up by stack.
+     *
+     * @param interval the period of the reports that come before the last
+     * @param sampledBytes for how many bytes of blocks one is followed, on average; 0 if all are
+     */
+    record Leaks(Optional<Duration> interval, int sampledBytes) implements Analysis {}
+
     /** An overview is given of each interval. Its syscalls are counted as for a summary. */
     record Top(Duration interval) implements Analysis {
         @Override

@@ -15,6 +15,7 @@ final class ModeDraft {
     long maxEvents = Long.MAX_VALUE;
     boolean nests;
     boolean profiles;
+    int sampledBytes;
     Mode.@Nullable Analysis analysis;
     Request.@Nullable Grouping summary;
     boolean eventsBesideSummary;
@@ -34,6 +35,9 @@ final class ModeDraft {
 
     /** Throws {@link RequestException} for a setting that the mode does not have. */
     Mode finish(Selection selection, Details details) {
+        if (sampledBytes > 0 && !(analysis instanceof Mode.Leaks)) {
+            throw new RequestException("only a search for leaks samples blocks; add leaks() to the request");
+        }
         if (analysis != null) {
             return alone(analysis, selection);
         }
@@ -64,11 +68,16 @@ final class ModeDraft {
 
     private Mode alone(Mode.Analysis wanted, Selection selection) {
         boolean hasOthers = profiles || summary != null || nests || maxEvents != Long.MAX_VALUE || focus != null;
-        if (hasOthers || summaryInterval != null || !groupValues.isEmpty() || sum != null || !selection.isEmpty()) {
+        boolean isLeaks = wanted instanceof Mode.Leaks;
+        if (hasOthers
+                || (summaryInterval != null && !isLeaks)
+                || !groupValues.isEmpty()
+                || sum != null
+                || !selection.isEmpty()) {
             throw new RequestException("an analysis chooses its own events, and has no summary or profile beside it;"
                     + " give those a request of their own");
         }
-        return wanted;
+        return isLeaks ? new Mode.Leaks(Optional.ofNullable(summaryInterval), sampledBytes) : wanted;
     }
 
     private Optional<Mode.Events> events() {

@@ -5,6 +5,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.List;
+import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.OptionalLong;
 import java.util.function.Consumer;
@@ -30,6 +31,7 @@ public final class Request {
     public static final int MAX_STRING_LIMIT = 16_000;
 
     private static final int MAX_FREQUENCY = 10_000;
+    private static final int MAX_SAMPLED = 1 << 30;
     private static final long MIN_BUFFER = 64 << 10;
     private static final long MAX_BUFFER = 4L << 30;
 
@@ -360,6 +362,22 @@ public final class Request {
             return this;
         }
 
+        /**
+         * Follows blocks of memory, mappings and descriptors, and gives at the end those that have not been given back. An
+         * {@linkplain #summaryInterval interval} also gives them so far. Children are left out unless they are asked for.
+         */
+        public Builder leaks() {
+            mode.analyse(new Mode.Leaks(Optional.empty(), 0));
+            return this;
+        }
+
+        /** Has {@link #leaks} follow one block for about each so many bytes, and estimate the rest. */
+        public Builder sampledBytes(long bytes) {
+            require(bytes > 0 && bytes <= MAX_SAMPLED, "the bytes between samples are " + bytes + "; give 1 to 1G");
+            mode.sampledBytes = (int) bytes;
+            return this;
+        }
+
         /** Gives an overview of each interval as it ends: its threads, functions, syscalls and waits. */
         public Builder overview(Duration interval) {
             mode.analyse(new Mode.Top(interval(interval)));
@@ -442,7 +460,8 @@ public final class Request {
             Selection selected = selection.finish();
             Details detailed = details.finish();
             Mode chosen = mode.finish(selected, detailed);
-            return new Request(targeting.finish(), selected, detailed, time.finish(chosen), chosen, tuning.finish());
+            return new Request(
+                    targeting.finish(chosen), selected, detailed, time.finish(chosen), chosen, tuning.finish());
         }
 
         private static void require(boolean condition, String problem) {

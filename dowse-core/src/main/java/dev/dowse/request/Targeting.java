@@ -21,8 +21,11 @@ public record Targeting(
         List<String> comms = List.of();
         List<Integer> excludedPids = List.of();
 
-        Targeting finish() {
-            Request.Children usual = target == null ? Request.Children.SYSCALLS : Request.Children.NOTHING;
+        /** A child's allocator has no probes unless that is asked for, and then all that it maps would seem to leak. */
+        Targeting finish(Mode mode) {
+            Request.Children usual = target == null && !(mode instanceof Mode.Leaks)
+                    ? Request.Children.SYSCALLS
+                    : Request.Children.NOTHING;
             return new Targeting(Optional.ofNullable(target), children == null ? usual : children, comms, excludedPids);
         }
     }

@@ -76,6 +76,7 @@ public record ThreadTime(Optional<Waits> waits, Optional<Samples> samples) {
             return switch (analysis) {
                 case Mode.Threads _ -> of(new Waits(true, Optional.of(TIMED_WAIT), false), DUMP_FREQUENCY);
                 case Mode.Top _ -> of(new Waits(true, Optional.of(LASTING_WAIT), false), MODEST_FREQUENCY);
+                case Mode.Leaks _ -> new ThreadTime(Optional.empty(), Optional.empty());
                 case Mode.Locks _ -> of(new Waits(false, Optional.of(TIMED_WAIT), true), MODEST_FREQUENCY);
             };
         }

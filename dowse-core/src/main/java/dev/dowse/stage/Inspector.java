@@ -32,6 +32,11 @@ public interface Inspector {
         return List.of();
     }
 
+    /** What each descriptor of a process refers to now; empty if the process has ended, or is ending. */
+    default Optional<Map<Integer, String>> descriptors(int pid) {
+        return Optional.empty();
+    }
+
     default Optional<Wait.Variable> variableAt(int pid, long address) {
         return Optional.empty();
     }

@@ -28,6 +28,7 @@ public enum Setting {
     SUMMARY("summary(...)"),
     SUMMARY_WITH_EVENTS("summary(grouping, true)"),
     GROUP_VALUES("groupValues(...)"),
+    SAMPLED_BYTES("sampledBytes(...)"),
     SUM("sum(...)"),
     STALLS("stalls(...)"),
     SUMMARY_INTERVAL("summaryInterval(...)"),

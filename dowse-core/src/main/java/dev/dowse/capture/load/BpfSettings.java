@@ -68,6 +68,10 @@ final class BpfSettings {
                 .putInt(Abi.Settings.TIMES_WAITS, flag(timing.takesWaits()))
                 .putInt(Abi.Settings.TIMES_LOCKS, flag(timing.timesLocks()))
                 .putLong(Abi.Settings.REPORTS_OPEN_WAITS, flag(request.mode() instanceof Mode.Top))
+                .putInt(Abi.Settings.PAIRS_BLOCKS, flag(plan.pairsBlocks()))
+                .putInt(
+                        Abi.Settings.BLOCK_PERIOD,
+                        request.mode() instanceof Mode.Leaks leaks ? leaks.sampledBytes() : 0)
                 .putInt(Abi.Settings.SUMS_WAITS, flag(timing.sumsWaits()))
                 .putInt(Abi.Settings.SUMS_RUNNING, flag(timing.sumsRunning()))
                 .putLong(

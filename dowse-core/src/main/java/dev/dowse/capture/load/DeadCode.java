@@ -29,6 +29,7 @@ final class DeadCode {
             "identify_runtime_stack",
             "begin_own_walk",
             "leave_out_repeats");
+    private static final List<String> FOR_BLOCKS = List.of("identify_allocation", "end_allocation", "give_block");
     private static final List<String> FOR_TIME = List.of("finish_timeline", "end_wait");
     private static final List<String> FOR_EXPRESSIONS = List.of("take_user_steps", "take_kernel_steps");
 
@@ -88,6 +89,9 @@ final class DeadCode {
         }
         if (!plan.takesStacks() && !plan.followsMappings()) {
             replace(FOR_STACKS, "left_out");
+        }
+        if (!plan.pairsBlocks() && plan.script().isEmpty()) {
+            replace(FOR_BLOCKS, "left_out");
         }
         if (!plan.timing().isOn()) {
             replace(FOR_TIME, "left_out");

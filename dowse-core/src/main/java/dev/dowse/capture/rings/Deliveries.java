@@ -78,8 +78,9 @@ public final class Deliveries {
         return queue.isEmpty();
     }
 
-    public boolean holdsCells() {
-        return queue.stream().anyMatch(Delivery.Cells.class::isInstance);
+    /** Whether a delivery of one kind has yet to be taken. */
+    public boolean holds(Class<? extends Delivery> kind) {
+        return queue.stream().anyMatch(kind::isInstance);
     }
 
     public Delivery take() throws InterruptedException {

@@ -15,6 +15,7 @@ public sealed interface Delivery
         permits Batch,
                 Delivery.Ready,
                 Delivery.Cells,
+                Delivery.Blocks,
                 Delivery.Added,
                 Delivery.Removed,
                 Delivery.MissedMappings,
@@ -28,6 +29,15 @@ public sealed interface Delivery
      * new.
      */
     record Cells(List<Cell> cells, Map<Integer, ByteBuffer> groups, long untilNanos, boolean last)
+            implements Delivery {}
+
+    /**
+     * The blocks that were held at one time.
+     *
+     * @param keys a {@code struct block_key} for each, and {@code values} a {@code struct block}
+     * @param isDue whether a report is wanted; otherwise they only say which stacks are still needed
+     */
+    record Blocks(ByteBuffer keys, ByteBuffer values, long untilNanos, boolean isDue, boolean last)
             implements Delivery {}
 
     /** Events have been added, so their records may follow. A name replaces their probes' own names. */

@@ -7,6 +7,7 @@ import dev.dowse.capture.load.Source;
 import dev.dowse.linux.sys.BpfObject;
 import dev.dowse.linux.sys.Memory;
 import dev.dowse.plan.KernelSite;
+import dev.dowse.plan.LeakEvents;
 import dev.dowse.plan.Probe;
 import dev.dowse.plan.Probes;
 import dev.dowse.plan.Site;
@@ -140,6 +141,7 @@ public record ProbeTables(Probes probes, boolean pairsCalls) implements Source {
                         at + Abi.Probe.ON_RETURN,
                         probes.routines().start(probe.evaluation().onReturn()))
                 .put(at + Abi.Probe.TYPE, (byte) type)
-                .put(at + Abi.Probe.FLAGS, (byte) flags);
+                .put(at + Abi.Probe.FLAGS, (byte) flags)
+                .put(at + Abi.Probe.BLOCK_ROLE, (byte) LeakEvents.roleOf(probe));
     }
 }

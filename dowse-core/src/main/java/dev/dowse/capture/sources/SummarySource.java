@@ -74,7 +74,7 @@ public final class SummarySource implements Source {
 
     private void nextEpoch(BpfPrograms bpf) {
         // Behind a stalled output the interval grows, and the queue does not.
-        if (!deliveries.holdsCells()) {
+        if (!deliveries.holds(Delivery.Cells.class)) {
             epoch ^= 1;
             bpf.shared().set(Abi.Shared.EPOCH, epoch);
             long now = System.nanoTime();

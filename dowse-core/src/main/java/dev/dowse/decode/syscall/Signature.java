@@ -71,6 +71,19 @@ public final class Signature {
                 || Arrays.stream(parameters).anyMatch(p -> p.type() instanceof Descriptors);
     }
 
+    /** Whether the result is a new descriptor, or an argument is where two are put. */
+    public boolean givesDescriptor() {
+        return result instanceof Descriptors || Arrays.stream(parameters).anyMatch(p -> p.type() == Descriptors.FDPAIR);
+    }
+
+    /** A filter for the commands that give a new descriptor; empty if none does. */
+    public Optional<String> whenGivesDescriptor() {
+        return variants().entrySet().stream()
+                .filter(variant -> variant.getValue().givesDescriptor())
+                .map(variant -> "(int)arg" + commands.argument() + " == " + variant.getKey())
+                .reduce((one, other) -> one + " || " + other);
+    }
+
     public Map<Integer, Signature> variants() {
         return commands.variants();
     }

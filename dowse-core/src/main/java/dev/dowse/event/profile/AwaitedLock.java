@@ -76,7 +76,8 @@ public record AwaitedLock(Type type, int pid, long address, Optional<String> sym
 
         private static boolean isMusls(Stack stack) {
             return calls(stack, "__timedwait_cp")
-                    || stack.frames().stream().anyMatch(frame -> frame.module().orElse("").contains("musl-"));
+                    || stack.frames().stream()
+                            .anyMatch(frame -> frame.module().orElse("").contains("musl-"));
         }
 
         private static boolean isOfWriter(Stack stack) {

@@ -3,6 +3,7 @@ package dev.dowse.output.pprof;
 import dev.dowse.event.Category;
 import dev.dowse.event.Event;
 import dev.dowse.event.FlameGraph;
+import dev.dowse.event.LeakReport;
 import dev.dowse.event.Stack;
 import dev.dowse.event.SummaryRow;
 import dev.dowse.event.ThreadProfile;
@@ -66,6 +67,7 @@ public final class PprofSink implements EventSink {
         switch (event) {
             case Event.Profile whole when !hasTypes -> write(whole);
             case Event.Summary summary when summary.whole() && !hasTypes -> write(summary);
+            case LeakReport interval when !interval.isLast() -> {}
             case Event.Report report when !hasTypes -> write(report.flameGraph());
             case Event.Lost lost -> losses.add(lost);
             case Event.InThread _, Event.Profile _, Event.Summary _, Event.Report _, Event.Notice _ -> {}

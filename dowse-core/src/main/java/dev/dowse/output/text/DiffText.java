@@ -35,7 +35,8 @@ record DiffText(TextOptions options, TextBuffer out) {
                     .text(change.name());
         }
         if (shown < diff.changes().size()) {
-            out.text("\n  and " + (diff.changes().size() - shown) + " smaller, which " + Setting.TOP_STACKS + " shows");
+            out.ascii(
+                    "\n  and " + (diff.changes().size() - shown) + " smaller, which " + Setting.TOP_STACKS + " shows");
         }
     }
 }

@@ -47,7 +47,7 @@ final class ShortStacks {
             stacks.write(stack, out);
         } else if (!stack.frames().isEmpty()) {
             callers(stack, Provenance.ownFrameIn(stack.frames()).orElse(0), 2)
-                    .forEach(line -> out.ascii("\n          ")
+                    .forEach(line -> out.ascii("\n" + " ".repeat(12))
                             .style(TextBuffer.Style.FAINT)
                             .text(line)
                             .plain());

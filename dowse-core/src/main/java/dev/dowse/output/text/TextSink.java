@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.US_ASCII;
 
 import dev.dowse.event.Diff;
 import dev.dowse.event.Event;
+import dev.dowse.event.LeakReport;
 import dev.dowse.event.Location;
 import dev.dowse.event.LockReport;
 import dev.dowse.event.Origin;
@@ -183,6 +184,7 @@ public final class TextSink implements EventSink {
             }
             case Overview overview -> new OverviewText(options, out).write(overview, began);
             case Diff diff -> new DiffText(options, out).write(diff);
+            case LeakReport leaks -> new LeakText(options, out, stacks).write(leaks);
             case ThreadDump dump -> new DumpText(out, stacks).write(dump);
             case LockReport locks -> new LockText(options, out, stacks).write(locks);
             case Event.Lost lost -> lost(lost);

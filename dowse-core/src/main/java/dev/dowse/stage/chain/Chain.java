@@ -7,9 +7,11 @@ import dev.dowse.event.stream.EventSink;
 import dev.dowse.event.stream.SpanView;
 import dev.dowse.request.Mode;
 import dev.dowse.request.Request;
+import dev.dowse.request.Target;
 import dev.dowse.stage.Feed;
 import dev.dowse.stage.Stage;
 import dev.dowse.stage.between.Joiner;
+import dev.dowse.stage.leaks.LeakFinder;
 import dev.dowse.stage.locks.Contention;
 import dev.dowse.stage.nest.Braces;
 import dev.dowse.stage.profile.Profiler;
@@ -21,6 +23,7 @@ import dev.dowse.stage.top.Overviewer;
 import java.io.IOException;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -34,6 +37,7 @@ public final class Chain {
     private final EventSink head;
     private @Nullable Selector selector;
     private @Nullable Joiner joiner;
+    private @Nullable LeakFinder leakFinder;
     private @Nullable Summariser summariser;
 
     /**
@@ -57,6 +61,14 @@ public final class Chain {
             next = switch (analysis) {
                 case Mode.Threads _ -> new Dumper(feed, next);
                 case Mode.Top _ -> new Overviewer(feed, next);
+                case Mode.Leaks leaks ->
+                    leakFinder = new LeakFinder(
+                            leaks,
+                            request.targeting().target().orElse(null) instanceof Target.Running running
+                                    ? running.pids()
+                                    : Set.of(),
+                            feed,
+                            next);
                 case Mode.Locks _ -> new Contention(feed, next);
             };
         } else if (!mode.deliversEvents()) {
@@ -96,6 +108,10 @@ public final class Chain {
     /** The first stage, which the feed gives everything to. */
     public EventSink head() {
         return head;
+    }
+
+    public Optional<LeakFinder> leakFinder() {
+        return Optional.ofNullable(leakFinder);
     }
 
     public Optional<Summariser> summariser() {

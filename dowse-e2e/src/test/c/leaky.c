@@ -1,0 +1,132 @@
+// Leaks memory and descriptors in each way that there is, beside functions that give all of theirs back. Each function
+// that leaks does so ROUNDS times. With an argument, it leaks only many small blocks, among that many more that it
+// frees.
+#define _GNU_SOURCE
+#include <fcntl.h>
+#include <malloc.h>
+#include <netinet/in.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/eventfd.h>
+#include <sys/mman.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#define FRAME __attribute__((noipa))
+#define NO_TAIL_CALL asm volatile("")
+#define PIPE2 293
+#define CLOSE_RANGE 436
+
+enum {
+    ROUNDS = 20,
+    PAGE = 4096,
+};
+
+static void *volatile kept;
+static int channel[2];
+static struct sockaddr_in server = {.sin_family = AF_INET};
+
+#define LEAKS(name, work) \
+    FRAME void name(void) \
+    {                     \
+        work;             \
+        NO_TAIL_CALL;     \
+    }
+
+static void *map(size_t size)
+{
+    return mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+}
+
+LEAKS(by_malloc, kept = malloc(100))
+LEAKS(by_large_malloc, kept = malloc(1 << 20))
+LEAKS(by_calloc, kept = calloc(7, 30))
+LEAKS(by_realloc, kept = malloc(10); kept = realloc(kept, 3000))
+LEAKS(by_failed_realloc, kept = malloc(11); kept = realloc(kept, -1ul / 2))
+LEAKS(by_aligned_alloc, kept = aligned_alloc(64, 128))
+LEAKS(by_posix_memalign, void *block; kept = posix_memalign(&block, 256, 300) ? NULL : block)
+LEAKS(by_strdup, kept = strdup("twelve bytes"))
+LEAKS(by_mmap, kept = map(5 * PAGE); munmap(kept, 2 * PAGE))
+LEAKS(by_mremap, kept = mremap(map(PAGE), PAGE, 2 * PAGE, MREMAP_MAYMOVE))
+LEAKS(by_open, open("/etc/passwd", O_RDONLY))
+LEAKS(by_dup, kept = (void *)(long)dup(channel[0]))
+LEAKS(by_fcntl, fcntl(channel[0], F_DUPFD, 10))
+LEAKS(by_eventfd, eventfd(0, 0))
+LEAKS(by_pipe, int ends[2]; syscall(PIPE2, ends, 0); close(ends[0]))
+LEAKS(by_socket, kept = (void *)(long)connect(socket(AF_INET, SOCK_STREAM, 0), (void *)&server, sizeof(server)))
+
+FRAME void by_message(void)
+{
+    union {
+        struct cmsghdr header;
+        char bytes[CMSG_SPACE(sizeof(int))];
+    } control = {.header = {.cmsg_len = CMSG_LEN(sizeof(int)), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS}};
+    struct iovec byte = {&(char){0}, 1};
+    struct msghdr message = {.msg_iov = &byte, .msg_iovlen = 1, .msg_control = &control};
+    message.msg_controllen = sizeof(control);
+    memcpy(CMSG_DATA(&control.header), &channel[1], sizeof(int));
+    sendmsg(channel[0], &message, 0);
+    recvmsg(channel[1], &message, 0);
+    NO_TAIL_CALL;
+}
+
+static void *frees(void *block)
+{
+    free(block);
+    return NULL;
+}
+
+// It takes more than any other function, and gives it back in each way that there is.
+FRAME void innocent(void)
+{
+    for (int i = 0; i < 10; i++)
+        free(kept = malloc(4 << 20));
+    kept = malloc(5000);
+    free(kept = realloc(kept, 50000));
+    pthread_t other;
+    pthread_create(&other, NULL, frees, malloc(9000));
+    pthread_join(other, NULL);
+    munmap(map(64 * PAGE), 64 * PAGE);
+    close(open("/etc/passwd", O_RDONLY));
+    int first = open("/etc/passwd", O_RDONLY), high = fcntl(first, F_DUPFD, 900);
+    dup2(first, high + 1);
+    syscall(CLOSE_RANGE, high, high + 1, 0);
+    dup2(channel[0], first);
+    close(first);
+    NO_TAIL_CALL;
+}
+
+static void await_line(void)
+{
+    puts("ready");
+    fflush(stdout);
+    getchar();
+}
+
+int main(int argc, char **argv)
+{
+    int listener = socket(AF_INET, SOCK_STREAM, 0);
+    server.sin_addr.s_addr = htonl(INADDR_LOOPBACK);
+    if (bind(listener, (void *)&server, sizeof(server)) || listen(listener, ROUNDS) ||
+        getsockname(listener, (void *)&server, &(socklen_t){sizeof(server)}) ||
+        socketpair(AF_UNIX, SOCK_STREAM, 0, channel))
+        abort();
+    printf("port %d\n", ntohs(server.sin_port));
+    innocent();
+    await_line();
+    void (*all[])(void) = {
+        by_malloc,         by_large_malloc, by_calloc, by_realloc, by_failed_realloc, by_aligned_alloc,
+        by_posix_memalign, by_strdup,       by_mmap,   by_mremap,  by_open,           by_dup,
+        by_fcntl,          by_eventfd,      by_pipe,   by_socket,  by_message,        innocent};
+    for (int round = 0; argc == 1 && round < ROUNDS; round++)
+        for (size_t i = 0; i < sizeof(all) / sizeof(*all); i++)
+            all[i]();
+    for (int i = argc > 1 ? atoi(argv[1]) : 0; i > 0; i--) {
+        by_malloc();
+        free(kept = malloc(1000));
+    }
+    await_line();
+}
