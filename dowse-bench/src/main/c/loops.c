@@ -1,4 +1,4 @@
-// usage: loops writes|stacks|pipes|FUNCTION COUNT FILE, or loops runs COUNT FILE COMMAND...
+// usage: loops writes|stacks|pipes|blocks|locks|FUNCTION COUNT FILE, or loops runs COUNT FILE COMMAND...
 // Does a thing COUNT times, and writes to FILE how long that took. It first waits $DELAY seconds for a tracer.
 #define _GNU_SOURCE
 #include <fcntl.h>
@@ -107,6 +107,49 @@ static long calls(const char *name, long count)
     return now() - start;
 }
 
+// Takes and frees blocks from under 20 frames, and keeps one in a hundred.
+static __attribute__((noinline, noclone)) long allocations(int levels, long count)
+{
+    static void *volatile kept;
+    volatile long start = now();
+    if (levels > 1)
+        allocations(levels - 1, count);
+    for (long i = 0; levels == 1 && i < count; i++) {
+        kept = malloc(64 + i % 512);
+        if (i % 100)
+            free(kept);
+    }
+    return now() - start;
+}
+
+static pthread_mutex_t shared_lock = PTHREAD_MUTEX_INITIALIZER;
+
+static void *contend(void *count)
+{
+    for (long i = 0; i < (long)count; i++) {
+        pthread_mutex_lock(&shared_lock);
+        for (long end = now() + 20000; now() < end;) {
+        }
+        pthread_mutex_unlock(&shared_lock);
+        for (long end = now() + 20000; now() < end;) {
+        }
+    }
+    return NULL;
+}
+
+// Eight threads spend half of their work under one mutex.
+static long contention(long count)
+{
+    pthread_t threads[8];
+    long start = now();
+    for (int i = 0; i < 8; i++)
+        if (pthread_create(&threads[i], NULL, contend, (void *)(count / 8)))
+            exit(1);
+    for (int i = 0; i < 8; i++)
+        pthread_join(threads[i], NULL);
+    return now() - start;
+}
+
 int main(int argc, char **argv)
 {
     if (argc < 4)
@@ -117,6 +160,8 @@ int main(int argc, char **argv)
     long elapsed = !strcmp(argv[1], "writes")   ? writes(null, count)
                    : !strcmp(argv[1], "stacks") ? descend(15, null, count)
                    : !strcmp(argv[1], "pipes")  ? round_trips(count)
+                   : !strcmp(argv[1], "blocks") ? allocations(15, count)
+                   : !strcmp(argv[1], "locks")  ? contention(count)
                    : !strcmp(argv[1], "runs")   ? runs(count, argv + 4)
                                                 : calls(argv[1], count);
     // By pwrite, so that it is not counted among the writes.

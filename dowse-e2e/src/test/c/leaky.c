@@ -51,7 +51,7 @@ LEAKS(by_posix_memalign, void *block; kept = posix_memalign(&block, 256, 300) ? 
 LEAKS(by_strdup, kept = strdup("twelve bytes"))
 LEAKS(by_mmap, kept = map(5 * PAGE); munmap(kept, 2 * PAGE))
 LEAKS(by_mremap, kept = mremap(map(PAGE), PAGE, 2 * PAGE, MREMAP_MAYMOVE))
-LEAKS(by_open, open("/etc/passwd", O_RDONLY))
+LEAKS(by_open, open("/etc/passwd", O_RDONLY | O_CLOEXEC))
 LEAKS(by_dup, kept = (void *)(long)dup(channel[0]))
 LEAKS(by_fcntl, fcntl(channel[0], F_DUPFD, 10))
 LEAKS(by_eventfd, eventfd(0, 0))

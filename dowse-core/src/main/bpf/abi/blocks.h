@@ -12,7 +12,8 @@ enum block_limit {
 enum block_role {
     BLOCK_NONE,
     BLOCK_TAKE,
-    BLOCK_MOVE, // as realloc: it gives the old block back, unless it fails
+    BLOCK_CLEAR, // as calloc, which may end by jumping to memset
+    BLOCK_MOVE,  // as realloc: it gives the old block back, unless it fails
     BLOCK_GIVE,
 };
 

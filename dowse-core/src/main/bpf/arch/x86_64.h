@@ -216,6 +216,16 @@ static __always_inline __u64 stack_pointer(const struct pt_regs *regs)
     return regs->sp;
 }
 
+static __always_inline __u64 first_argument(const struct pt_regs *regs)
+{
+    return regs->di;
+}
+
+static __always_inline __u64 second_argument(const struct pt_regs *regs)
+{
+    return regs->si;
+}
+
 static __always_inline __u64 frame_pointer(const struct pt_regs *regs)
 {
     return regs->bp;

@@ -77,14 +77,16 @@ __noinline int end_allocation(struct workspace *work, __u32 role)
 {
     if (!work)
         return 0;
-    if (!work->has_result) {
-        count_loss(LOSS_NO_BLOCK);
-        return 0;
-    }
-    struct block_key key = {last_number(work, 0), work->header.pid};
+    struct block_key key = {work->has_result ? last_number(work, 0) : 0, work->header.pid};
     struct block block = {last_number(work, 2), work->span.result, work->header.time};
-    if (role == BLOCK_MOVE && (key.address || !block.size))
+    if (role == BLOCK_MOVE && (key.address || !block.size || !work->has_result))
         give_block(last_number(work, 1), key.pid, work->span.start);
+    if (!work->has_result) {
+        const struct pt_regs *regs = (const struct pt_regs *)bpf_task_pt_regs(current);
+        key.address = role == BLOCK_CLEAR && !second_argument(regs) ? first_argument(regs) : 0;
+        if (!key.address)
+            count_loss(LOSS_NO_BLOCK);
+    }
     if (key.address && block.stack && bpf_map_update_elem(&blocks, &key, &block, BPF_ANY))
         count_loss(LOSS_BLOCKS_FULL);
     return 0;

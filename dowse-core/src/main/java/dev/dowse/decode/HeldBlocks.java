@@ -52,6 +52,9 @@ final class HeldBlocks {
 
     /** {@code nanos} is no earlier than the loss. */
     void noteLoss(Event.Lost loss, long nanos) {
+        if (LossCounter.mayHideSyscall(loss)) {
+            finder.doubtSyscalls();
+        }
         if (LossCounter.mayHideRelease(loss)) {
             doubtedUntil = Math.max(doubtedUntil, nanos);
         }

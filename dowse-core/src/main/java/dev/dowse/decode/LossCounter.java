@@ -7,6 +7,7 @@ import dev.dowse.wording.Setting;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.OptionalLong;
+import java.util.stream.IntStream;
 
 /** Turns the running count of losses in each record into events, each with its reason. */
 final class LossCounter {
@@ -36,10 +37,16 @@ final class LossCounter {
         return events;
     }
 
+    /** Whether a loss can have been of a syscall. */
+    static boolean mayHideSyscall(Event.Lost loss) {
+        return IntStream.of(Abi.LOSS_BLOCKS_FULL, Abi.LOSS_NO_BLOCK)
+                .noneMatch(reason -> loss.reason().equals(explain(reason)));
+    }
+
     /** Whether a loss can have hidden that a block was given back. That takes no record, and no room. */
     static boolean mayHideRelease(Event.Lost loss) {
-        return !loss.reason().equals(explain(Abi.LOSS_RING_FULL))
-                && !loss.reason().equals(explain(Abi.LOSS_BLOCKS_FULL));
+        return IntStream.of(Abi.LOSS_RING_FULL, Abi.LOSS_BLOCKS_FULL, Abi.LOSS_NO_BLOCK)
+                .noneMatch(reason -> loss.reason().equals(explain(reason)));
     }
 
     private static String explain(int reason) {

@@ -28,10 +28,10 @@ public final class LeakEvents {
 
     private static final List<String> DELETE = List.of("_ZdlPv", "_ZdaPv");
 
-    // The name of a probe's first value says what its function does.
-    private static final String SIZE = "@size";
-    private static final String NEW_SIZE = "@new size";
-    static final String OLD = "@old";
+    /** By {@code block_role}: the name of a probe's first value, which says what its function does. */
+    private static final List<String> FIRST_VALUES = List.of("", "@size", "@cleared size", "@new size", "@old");
+
+    static final String OLD = FIRST_VALUES.get(Abi.BLOCK_GIVE);
 
     /** A function, with the expressions of its block's size and address. */
     private record Use(int role, String size, String address) {
@@ -49,7 +49,7 @@ public final class LeakEvents {
             boolean gives = role == Abi.BLOCK_GIVE;
             List<EventSpec.Probe.Argument> values = new ArrayList<>();
             if (!gives) {
-                values.add(new EventSpec.Probe.Argument(role == Abi.BLOCK_MOVE ? NEW_SIZE : SIZE, size));
+                values.add(new EventSpec.Probe.Argument(FIRST_VALUES.get(role), size));
             }
             values.add(new EventSpec.Probe.Argument(OLD, "arg0"));
             if (!gives) {
@@ -73,7 +73,7 @@ public final class LeakEvents {
         Stream.of("realloc", "rallocx").forEach(name -> FUNCTIONS.put(name, Use.moves("arg1")));
         Stream.of("free", "dallocx", "sdallocx", "free_sized", "free_aligned_sized")
                 .forEach(name -> FUNCTIONS.put(name, Use.GIVES));
-        FUNCTIONS.put("calloc", Use.takes("arg0 * arg1"));
+        FUNCTIONS.put("calloc", new Use(Abi.BLOCK_CLEAR, "arg0 * arg1", "(uint64)ret"));
         FUNCTIONS.put("posix_memalign", new Use(Abi.BLOCK_TAKE, "arg2", "(int)ret == 0 ? *(uint64 *)arg0 : 0"));
     }
 
@@ -86,15 +86,11 @@ public final class LeakEvents {
 
     /** What one of these probes' functions does, as a {@code block_role}; 0 for any other probe. */
     public static int roleOf(Probe probe) {
-        return switch (probe.evaluation().values().stream()
+        return probe.evaluation().values().stream()
                 .findFirst()
-                .map(first -> first.name().text())
-                .orElse("")) {
-            case SIZE -> Abi.BLOCK_TAKE;
-            case NEW_SIZE -> Abi.BLOCK_MOVE;
-            case OLD -> Abi.BLOCK_GIVE;
-            default -> Abi.BLOCK_NONE;
-        };
+                .map(first -> Math.max(
+                        Abi.BLOCK_NONE, FIRST_VALUES.indexOf(first.name().text())))
+                .orElse(Abi.BLOCK_NONE);
     }
 
     /** Adds the probes of each file that has an allocator. False if none has. */
@@ -148,10 +144,12 @@ public final class LeakEvents {
     static List<EventSpec> syscalls() {
         SyscallTable table = SyscallTable.get();
         List<EventSpec> events = new ArrayList<>(EventSpec.parse(OTHER_SYSCALLS));
-        for (SyscallTable.Entry entry : table.entries()) {
-            Signature signature = entry.id() < Abi.COMPAT_BASE ? table.signature(entry.id()) : null;
-            Optional<String> commands = signature == null ? Optional.empty() : signature.whenGivesDescriptor();
-            if (signature != null && (signature.givesDescriptor() || commands.isPresent())) {
+        for (SyscallTable.Entry entry : table.entries().stream()
+                .filter(each -> each.id() < Abi.COMPAT_BASE)
+                .toList()) {
+            Signature signature = table.signature(entry.id());
+            Optional<String> commands = signature.whenGivesDescriptor().filter(_ -> !signature.givesDescriptor());
+            if (signature.givesDescriptor() || commands.isPresent()) {
                 events.add(new EventSpec.Syscalls(entry.name(), false, commands));
             }
         }

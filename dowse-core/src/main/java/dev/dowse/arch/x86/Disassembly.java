@@ -151,9 +151,13 @@ final class Disassembly implements MachineCode {
 
     /** Whether the code there is a function's, and not a linker's stub that goes on to some other file. */
     boolean isFunctionCode(long address) {
-        return stubs.stream().noneMatch(stub -> stub.contains(address))
+        return !isStub(address)
                 && (file.extentAt(address).isPresent()
                         || !file.functions().startingAt(address).isEmpty());
+    }
+
+    boolean isStub(long address) {
+        return stubs.stream().anyMatch(stub -> stub.contains(address));
     }
 
     @Override

@@ -52,7 +52,8 @@ final class ExitSearch {
             }
         } else if (Body.jumpsDirectly(instruction) && !body.owns(instruction.getNearBranchTarget())) {
             long target = instruction.getNearBranchTarget();
-            if (!isRetpoline(code, target) && follow(code, target, bodies, () -> code.hasFrameAt(address))) {
+            if (!isRetpoline(code, target)
+                    && follow(code, target, isAlias(code, body, target), bodies, () -> code.hasFrameAt(address))) {
                 exits.tailCalls().put(address, target);
             } else {
                 exits.departures().add(address);
@@ -65,7 +66,7 @@ final class ExitSearch {
                 next = code.at(next).getNextIP();
             }
             if (!code.hasFrameAt(address)) {
-                follow(code, next, bodies, () -> false);
+                follow(code, next, false, bodies, () -> false);
             }
         }
     }
@@ -78,16 +79,22 @@ final class ExitSearch {
                 && code.at(call.getNearBranchTarget()).getMnemonic() == Mnemonic.MOV;
     }
 
+    /** A function that is one jump stands for another, which in a stripped musl has neither symbol nor unwind table. */
+    private static boolean isAlias(Disassembly code, Body body, long target) {
+        return body.instructions().size() == 1 && !code.isStub(target);
+    }
+
     private static boolean isCall(Instruction instruction) {
         return instruction.isCallNear() || instruction.isCallNearIndirect();
     }
 
     /** A jump out of a frame goes to another part of the same function, and is always followed. */
-    private static boolean follow(Disassembly code, long target, List<Body> bodies, BooleanSupplier isPart) {
+    private static boolean follow(
+            Disassembly code, long target, boolean isKnownCode, List<Body> bodies, BooleanSupplier isPart) {
         if (bodies.stream().anyMatch(body -> body.has(target))) {
             return true;
         }
-        return code.isFunctionCode(target)
+        return (isKnownCode || code.isFunctionCode(target))
                 && (bodies.size() < MOST_FOLLOWED || isPart.getAsBoolean())
                 && bodies.add(code.body(target));
     }

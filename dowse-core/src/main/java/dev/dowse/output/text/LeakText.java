@@ -2,11 +2,14 @@ package dev.dowse.output.text;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.dowse.event.Frame;
 import dev.dowse.event.LeakReport;
 import dev.dowse.event.Stack;
 import dev.dowse.event.profile.Provenance;
 import dev.dowse.wording.Durations;
 import dev.dowse.wording.Setting;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
@@ -15,6 +18,7 @@ import java.util.stream.Collectors;
 /** Lays out the largest leaks of memory, and then those of descriptors. */
 record LeakText(TextOptions options, TextBuffer out, StackLines stacks) {
     private static final int USUAL_ROWS = 8;
+    private static final int INDENT = 14;
     private static final int INTERVAL_ROWS = 3;
 
     void write(LeakReport report) {
@@ -51,16 +55,45 @@ record LeakText(TextOptions options, TextBuffer out, StackLines stacks) {
         return leaks.stream().mapToLong(LeakReport.Leak::size).sum();
     }
 
-    private void write(LeakReport report, List<LeakReport.Leak> leaks) {
+    /** Merges the leaks whose stacks differ only within a library, or in their callers' lines. */
+    private static List<LeakReport.Leak> merged(List<LeakReport.Leak> leaks) {
+        Map<Object, LeakReport.Leak> alike = new LinkedHashMap<>();
+        for (LeakReport.Leak leak : leaks) {
+            List<Frame> frames = withoutAllocator(leak).frames();
+            List<String> callers = frames.stream()
+                    .skip(Provenance.ownFrameIn(frames).orElse(0))
+                    .map(Frame::label)
+                    .toList();
+            alike.merge(List.of(leak.resource(), placeOf(leak), calleeOf(leak), callers), leak, LeakText::sum);
+        }
+        return alike.values().stream()
+                .sorted(Comparator.comparingLong(leak -> -leak.size()))
+                .toList();
+    }
+
+    private static LeakReport.Leak sum(LeakReport.Leak one, LeakReport.Leak other) {
+        return new LeakReport.Leak(
+                one.resource(),
+                one.stack(),
+                one.count() + other.count(),
+                one.bytes() + other.bytes(),
+                Math.max(one.oldestNanos(), other.oldestNanos()),
+                Math.min(one.newestNanos(), other.newestNanos()),
+                one.growth() + other.growth(),
+                one.names());
+    }
+
+    private void write(LeakReport report, List<LeakReport.Leak> all) {
         boolean isWhole = options.wholeStacks() > 0;
+        List<LeakReport.Leak> leaks = isWhole ? all : merged(all);
         int shown =
                 Math.min(leaks.size(), isWhole ? options.wholeStacks() : report.isLast() ? USUAL_ROWS : INTERVAL_ROWS);
         for (LeakReport.Leak leak : leaks.subList(0, shown)) {
             out.ascii("\n  " + Counts.padded(amount(leak, leak.size()), 8) + "  ")
                     .text(describe(leak));
-            ShortStacks.writeCallers(leak.stack(), isWhole, out, stacks);
+            ShortStacks.writeCallers(isWhole ? leak.stack() : withoutAllocator(leak), isWhole, INDENT, out, stacks);
             if (!leak.names().isEmpty()) {
-                out.ascii("\n            ").text(names(leak));
+                out.ascii("\n" + " ".repeat(INDENT)).text(names(leak));
             }
         }
         if (shown < leaks.size()) {
@@ -74,20 +107,34 @@ record LeakText(TextOptions options, TextBuffer out, StackLines stacks) {
         return leak.resource().isMemory() ? Counts.bytes(size) : Long.toString(size);
     }
 
-    private static String describe(LeakReport.Leak leak) {
+    /** A block's stack starts in its allocator, which would pass for the program's own code unless it is the C library's. */
+    private static Stack withoutAllocator(LeakReport.Leak leak) {
         Stack stack = leak.stack();
-        String place = ShortStacks.ownPlace(stack, " ")
-                .orElseGet(() -> "<" + stack.cut().orElse("") + ">");
-        String through = Provenance.ownFrameIn(stack.frames())
-                .filter(own -> own > 0)
-                .map(own -> " by " + stack.frames().get(own - 1).label())
-                .orElse("");
+        int skipped =
+                leak.resource() == LeakReport.Resource.BLOCK && stack.frames().size() > 1 ? 1 : 0;
+        return new Stack(stack.frames().subList(skipped, stack.frames().size()), stack.cut(), List.of());
+    }
+
+    private static String placeOf(LeakReport.Leak leak) {
+        return ShortStacks.ownPlace(withoutAllocator(leak), " ")
+                .orElseGet(() -> "<" + leak.stack().cut().orElse("") + ">");
+    }
+
+    /** Names the function that the own frame has called. */
+    private static String calleeOf(LeakReport.Leak leak) {
+        List<Frame> all = leak.stack().frames();
+        List<Frame> outer = withoutAllocator(leak).frames();
+        int own = all.size() - outer.size() + Provenance.ownFrameIn(outer).orElse(0);
+        return own > 0 && own < all.size() ? " by " + all.get(own - 1).label() : "";
+    }
+
+    private static String describe(LeakReport.Leak leak) {
         String ages = Durations.format(leak.oldestNanos());
         double growth = Math.abs(leak.growth());
         String rate = leak.resource().isMemory()
                 ? Counts.bytes(Math.round(growth))
                 : String.format(Locale.ROOT, growth < 10 ? "%.1f" : "%.0f", growth);
-        return place + ": " + Counts.of(leak.count(), leak.resource().label()) + through + ", "
+        return placeOf(leak) + ": " + Counts.of(leak.count(), leak.resource().label()) + calleeOf(leak) + ", "
                 + (leak.count() == 1 ? ages : Durations.format(leak.newestNanos()) + " to " + ages) + " old"
                 + (leak.count() == 1
                         ? ""

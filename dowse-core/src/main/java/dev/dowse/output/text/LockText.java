@@ -16,6 +16,7 @@ import org.jspecify.annotations.Nullable;
 /** Lays out the contended locks: for each, who held it and who waited. */
 record LockText(TextOptions options, TextBuffer out, StackLines stacks) {
     private static final int USUAL_LOCKS = 5;
+    private static final int INDENT = 10;
     private static final int USUAL_STACKS = 3;
 
     /** Unless whole stacks are wanted, what has less than this part of its lock's time, or of the first's, is left out. */
@@ -111,7 +112,7 @@ record LockText(TextOptions options, TextBuffer out, StackLines stacks) {
     private void write(LockReport.Lock lock, long nanos, String text, @Nullable Stack stack) {
         out.ascii("\n  " + Counts.percent(nanos, lock.totalNanos()) + "  ").text(text);
         if (stack != null) {
-            ShortStacks.writeCallers(stack, isWhole(), out, stacks);
+            ShortStacks.writeCallers(stack, isWhole(), INDENT, out, stacks);
         }
     }
 }

@@ -42,12 +42,12 @@ final class ShortStacks {
     }
 
     /** Writes the callers of a stack's own frame on a few lines, or with {@code whole} all its frames. */
-    static void writeCallers(Stack stack, boolean whole, TextBuffer out, StackLines stacks) {
+    static void writeCallers(Stack stack, boolean whole, int indent, TextBuffer out, StackLines stacks) {
         if (whole) {
             stacks.write(stack, out);
         } else if (!stack.frames().isEmpty()) {
             callers(stack, Provenance.ownFrameIn(stack.frames()).orElse(0), 2)
-                    .forEach(line -> out.ascii("\n" + " ".repeat(12))
+                    .forEach(line -> out.ascii("\n" + " ".repeat(indent))
                             .style(TextBuffer.Style.FAINT)
                             .text(line)
                             .plain());

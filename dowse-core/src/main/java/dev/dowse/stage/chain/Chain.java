@@ -54,6 +54,9 @@ public final class Chain {
         if (mode.nests()) {
             next = new Braces(feed, next);
         }
+        if (mode instanceof Mode.Profile || mode instanceof Mode.Analysis) {
+            next = new LossSums(next);
+        }
         if (mode instanceof Mode.Profile profile) {
             next = profiler = new Profiler(longWait(request, feed), profile.focus(), feed, next);
         }

@@ -104,9 +104,13 @@ public final class LeakFinder extends Stage {
         } else if (event instanceof Event.Exit exit) {
             Optional.ofNullable(processes.remove(exit.origin().pid())).ifPresent(ended -> add(ended, ofEnded));
         } else if (!(event instanceof Event.InThread)) {
-            losses += event instanceof Event.Lost ? 1 : 0;
             next.event(event);
         }
+    }
+
+    /** Says that a syscall may have been lost, which may have given back any mapping or descriptor so far. */
+    public void doubtSyscalls() {
+        losses++;
     }
 
     private void add(Holdings process, LeakTally tally) {

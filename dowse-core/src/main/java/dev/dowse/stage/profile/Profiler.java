@@ -11,7 +11,6 @@ import dev.dowse.event.Totals;
 import dev.dowse.event.Wait;
 import dev.dowse.event.stream.DistinctStacks;
 import dev.dowse.event.stream.EventSink;
-import dev.dowse.event.stream.SpanView;
 import dev.dowse.stage.Feed;
 import dev.dowse.stage.Stage;
 import java.io.IOException;
@@ -23,7 +22,6 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.OptionalLong;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
@@ -57,9 +55,6 @@ public final class Profiler extends Stage {
 
     private boolean hasStopped;
 
-    /** The sums, by reason, of the losses that have had only waits and samples between them. */
-    private final Map<String, Long> losses = new LinkedHashMap<>();
-
     /**
      * Makes the stage.
      *
@@ -74,18 +69,11 @@ public final class Profiler extends Stage {
     }
 
     @Override
-    public void span(SpanView span) throws IOException {
-        afterLosses().span(span);
-    }
-
-    @Override
     public void event(Event event) throws IOException {
         if (event instanceof Event.Time time) {
             add(time);
-        } else if (event instanceof Event.Lost(String reason, OptionalLong count) && count.isPresent()) {
-            losses.merge(reason, count.getAsLong(), Long::sum);
         } else {
-            afterLosses().event(event);
+            next.event(event);
         }
     }
 
@@ -97,7 +85,7 @@ public final class Profiler extends Stage {
         } else if (counts(time)) {
             addTo(threadOf(time.origin()), time);
             if (time instanceof Event.OffCpu wait && wait.durationNanos() >= longWait) {
-                afterLosses().event(wait);
+                next.event(wait);
             }
         }
     }
@@ -128,16 +116,6 @@ public final class Profiler extends Stage {
 
     ThreadProfile peek(ThreadTally tally) {
         return tally.finish(stacks::get);
-    }
-
-    private EventSink afterLosses() throws IOException {
-        if (!losses.isEmpty()) {
-            for (Map.Entry<String, Long> loss : losses.entrySet()) {
-                next.event(new Event.Lost(loss.getKey(), OptionalLong.of(loss.getValue())));
-            }
-            losses.clear();
-        }
-        return next;
     }
 
     private ThreadTally threadOf(Origin origin) {
@@ -220,7 +198,7 @@ public final class Profiler extends Stage {
 
     @Override
     public void end(Totals totals) throws IOException {
-        afterLosses().event(new Event.Profile(feed.startNanos(), feed.endNanos(), threads()));
+        next.event(new Event.Profile(feed.startNanos(), feed.endNanos(), threads()));
         next.end(totals);
     }
 }
