@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.dowse.e2e.support.Builds;
 import dev.dowse.e2e.support.EndToEnd;
 import dev.dowse.e2e.support.Job;
+import dev.dowse.e2e.support.Jvm;
 import dev.dowse.e2e.support.Profile;
 import dev.dowse.e2e.support.Run;
 import dev.dowse.e2e.support.Runner;
@@ -12,7 +13,6 @@ import dev.dowse.e2e.support.Said;
 import dev.dowse.e2e.support.Stack;
 import dev.dowse.e2e.support.Trace;
 import java.util.List;
-import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -21,25 +21,8 @@ import org.junit.jupiter.params.ParameterizedTest;
 class JvmStackTest extends EndToEnd {
     private static final List<String> MKDIR = List.of("--stack", "-e", "mkdir");
 
-    /** The command for a build: a version, and then any options. */
-    private static List<String> java(String build) {
-        String[] words = build.split(" ");
-        String home = words[0].equals("25")
-                ? System.getProperty("java.home")
-                : Said.RUNTIMES + "/openjdk" + words[0] + "/lib/jvm";
-        return Stream.concat(
-                        Stream.of(
-                                home + "/bin/java",
-                                "-XX:-UsePerfData",
-                                "-Djava.library.path=" + FIXTURES,
-                                "-cp",
-                                fixture("jvm")),
-                        Stream.of(words).skip(1))
-                .toList();
-    }
-
     private List<Said> play(String build, String... scenes) throws Exception {
-        Run run = attached(start(java(build), "Says", "await", List.of(scenes)), MKDIR);
+        Run run = attached(start(Jvm.command(build), "Says", "await", List.of(scenes)), MKDIR);
         return Said.of(run.output(), run.trace());
     }
 
@@ -95,7 +78,13 @@ class JvmStackTest extends EndToEnd {
     @Builds(usual = "25", thorough = "21 --enable-preview --source 21")
     void upcallsHaveTheirNativeCallers(String build) throws Exception {
         Job job = dowse(
-                "-o", "trace.json", MKDIR, "--", java(build), fixture("jvm/Upcalls.java"), fixture("libcaller.so"));
+                "-o",
+                "trace.json",
+                MKDIR,
+                "--",
+                Jvm.command(build),
+                fixture("jvm/Upcalls.java"),
+                fixture("libcaller.so"));
         List<Said> all = Said.of(job.succeeds().out(), Trace.of(Job.read(folder.resolve("trace.json"))));
         assertThat(all)
                 .hasSize(3)
@@ -110,7 +99,7 @@ class JvmStackTest extends EndToEnd {
             usual = "25",
             thorough = {"17", "21"})
     void aThreadThatWasAlreadyBlockedShowsItsMonitor(String build) throws Exception {
-        Job jvm = start(java(build), "Says", "stuck").ready(1);
+        Job jvm = start(Jvm.command(build), "Says", "stuck").ready(1);
         Profile profile = Profile.of(
                 profile("-p", jvm.pid(), "--time", "200ms").succeeds().out());
         assertThat(Stack.of(profile.blocked().rows()))
@@ -120,7 +109,7 @@ class JvmStackTest extends EndToEnd {
                 .anyMatch(outline -> outline.contains("Says.await Says.stuck"));
         assertThat(profile.under("Says.total").top().get("comm").asText()).isEqualTo("checkout-worker-for-carts-1");
 
-        String dump = start(java(build).getFirst().replaceFirst("java$", "jcmd"), jvm.pid(), "Thread.print")
+        String dump = start(Jvm.command(build).getFirst().replaceFirst("java$", "jcmd"), jvm.pid(), "Thread.print")
                 .succeeds()
                 .out();
         for (String thread : List.of("main", "checkout-worker-for-carts-1", "Finalizer")) {
@@ -145,7 +134,7 @@ class JvmStackTest extends EndToEnd {
             usual = "25",
             thorough = {"17", "21", "25 -Xint", "17 -Xint", "25 -XX:TieredStopAtLevel=3", "25 -XX:+UseZGC"})
     void samplesHaveOnlyCallsThatTheProgramMakes(String build) throws Exception {
-        Job jvm = start(java(build), "Says", "await", "spin", "await").ready(1);
+        Job jvm = start(Jvm.command(build), "Says", "await", "spin", "await").ready(1);
         Job tracer = profile("-p", jvm.pid(), "--on-cpu", "--frequency", 2000).tracing();
         jvm.go().ready(2);
         Profile samples = Profile.of(tracer.signal("INT").ended().out())
@@ -161,14 +150,15 @@ class JvmStackTest extends EndToEnd {
 
     @Test
     void inAContainerWithItsOwnPidsAndPaths() throws Exception {
-        Job job = dowse("-f", "-o", "trace.json", MKDIR, "--", contained(java("25")), "Says", "libraries", "jni");
+        Job job =
+                dowse("-f", "-o", "trace.json", MKDIR, "--", contained(Jvm.command("25")), "Says", "libraries", "jni");
         Said.of(job.succeeds().out(), Trace.of(Job.read(folder.resolve("trace.json"))))
                 .forEach(Said::isRight);
     }
 
     @Test
     void aJvmThatOnlyStartsAndEndsHasItsFrames() throws Exception {
-        Trace trace = trace(MKDIR, "--", java("25"), "Says", "once");
+        Trace trace = trace(MKDIR, "--", Jvm.command("25"), "Says", "once");
         assertThat(Stack.of(trace.all("syscall")).getLast().runtimeFunctions())
                 .endsWith("java.io.File.mkdir", "Says.main");
         assertThat(Stack.of(trace.all("syscall")).getLast().frames())
@@ -192,7 +182,7 @@ class JvmStackTest extends EndToEnd {
                 "17 -XX:-UseCompressedClassPointers"
             })
     void threadsHaveTheirWholeNames(String build) throws Exception {
-        assertThat(attached(start(java(build), "Says", "await", "renamed"), MKDIR)
+        assertThat(attached(start(Jvm.command(build), "Says", "await", "renamed"), MKDIR)
                         .trace()
                         .all("syscall"))
                 .map(event -> event.get("comm").asText().replace("request-handler-1 GET ", ""))
@@ -201,14 +191,14 @@ class JvmStackTest extends EndToEnd {
 
     @Test
     void nativeKeepsTheVm() throws Exception {
-        Run run = attached(start(java("25"), "Says", "await", "jni"), List.of("--native", "-e", "mkdir"));
+        Run run = attached(start(Jvm.command("25"), "Says", "await", "jni"), List.of("--native", "-e", "mkdir"));
         assertThat(Stack.of(run.trace().all("syscall")).getLast().outline())
                 .matches(".*Says.say Says\\$\\$Lambda.run JavaCalls::call_helper .*Java_Says_callBack.*");
     }
 
     @Test
     void aLoopOfWritesLosesNone() throws Exception {
-        Trace trace = trace("-s", "--stack", "-e", "write", "--", java("25"), "Says", "writes");
+        Trace trace = trace("-s", "--stack", "-e", "write", "--", Jvm.command("25"), "Says", "writes");
         assertThat(trace.whole().all("summary").stream()
                         .filter(row -> Stack.of(row).isWhole()
                                 && Stack.of(row).functions().contains("Says.writes"))
@@ -220,7 +210,8 @@ class JvmStackTest extends EndToEnd {
     @Test
     @Tag(Runner.THOROUGH)
     void anUnknownVersionHasItsNativeStackAndOneLine() throws Exception {
-        Job job = dowse("--format", "json", "--stack", "-e", "openat", "--", java("11"), fixture("jvm/Upcalls.java"));
+        Job job = dowse(
+                "--format", "json", "--stack", "-e", "openat", "--", Jvm.command("11"), fixture("jvm/Upcalls.java"));
         assertThat(Stack.of(job.ended().trace().all("syscall")))
                 .allMatch(stack -> stack.runtimeFunctions().isEmpty())
                 .anyMatch(stack -> stack.cut().contains("-XX:+PreserveFramePointer"));

@@ -18,6 +18,9 @@ public record Trace(List<JsonNode> lines) {
             .enable(JsonParser.Feature.STRICT_DUPLICATE_DETECTION)
             .enable(DeserializationFeature.FAIL_ON_TRAILING_TOKENS);
     private static final Set<String> COUNTED = Set.of("syscall", "call", "probe", "return", "fault", "offcpu");
+    /** The lines that stand for events which the trace does not show. */
+    private static final Set<String> DIGESTS =
+            Set.of("summary", "thread", "lock", "leak", "leak_doubt", "top_thread", "comparison");
 
     public static Trace of(String text) {
         Trace trace = new Trace(text.lines().map(Trace::parse).toList());
@@ -28,7 +31,8 @@ public record Trace(List<JsonNode> lines) {
                         .mapToLong(lost -> lost.path("count").asLong())
                         .sum())
                 .isEqualTo(trace.lost());
-        if (trace.all("summary").isEmpty() && trace.all("thread").isEmpty()) {
+        if (trace.lines.stream()
+                .noneMatch(line -> DIGESTS.contains(line.get("kind").asText()))) {
             assertThat(trace.lines.stream()
                                     .filter(line ->
                                             COUNTED.contains(line.get("kind").asText()))
