@@ -2,74 +2,30 @@ package dev.dowse.e2e;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.dowse.e2e.support.EndToEnd;
 import dev.dowse.e2e.support.Job;
 import dev.dowse.e2e.support.Manual;
-import java.io.IOException;
+import dev.dowse.e2e.support.Runner;
 import java.lang.reflect.Method;
+import java.net.InetAddress;
+import java.net.ServerSocket;
 import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
-import java.util.Locale;
-import org.junit.jupiter.api.BeforeEach;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.TestInfo;
 
-/** Runs each command of docs/cookbook.md as it stands there. A test has the name of its heading. */
-class CookbookTest extends EndToEnd {
-    private static final String PAGE = "docs/cookbook.md";
-
-    private String question = "";
-
-    @BeforeEach
-    void learnQuestion(TestInfo test) {
-        question = test.getTestMethod().orElseThrow().getName().toLowerCase(Locale.ROOT);
-    }
-
-    private static String nameOf(String heading) {
-        return heading.replaceAll("\\W", "").toLowerCase(Locale.ROOT);
-    }
-
-    private Job recipe() throws IOException {
-        String section = Manual.find(PAGE, "(?ms)^## (.*?)(?=^## |\\z)").stream()
-                .filter(text -> nameOf(text.substring(0, text.indexOf('\n'))).equals(question))
-                .findFirst()
-                .orElseThrow();
-        String arguments =
-                section.split("\n    \\$ dowse ", -1)[1].lines().findFirst().orElseThrow();
-        environment.put("DOWSE", DOWSE);
-        environment.put("HOME", folder.toString());
-        return start("bash", "-c", "PATH=/usr/bin:$PATH; exec \"$DOWSE\" " + arguments);
-    }
-
-    private Job recipe(Job target) throws IOException {
-        environment.put("PID", Integer.toString(target.pid()));
-        return recipe().tracing();
-    }
-
-    private static String interrupted(Job dowse) throws Exception {
-        return dowse.signal("INT").succeeds().err() + dowse.out();
-    }
-
-    private Job redis() throws IOException {
-        String options = "--port 0 --unixsocket redis.sock --logfile redis.log --enable-debug-command yes";
-        return start("redis-server", List.of(options.split(" ", -1)), "--save", "")
-                .until("listening", () -> Files.exists(folder.resolve("redis.sock")));
-    }
-
-    private void ask(Object... command) throws IOException {
-        start("redis-cli", "-s", "redis.sock", List.of(command)).succeeds();
-    }
-
+/** The cookbook's recipes for traces and profiles. */
+class CookbookTest extends Cookbook {
     @Test
     void everyRecipeHasATest() {
         assertThat(Manual.find(PAGE, "(?m)^## (.*)"))
                 .hasSameSizeAs(Manual.find(PAGE, "(?m)^    \\$ (.*)"))
-                .map(CookbookTest::nameOf)
-                .isSubsetOf(Arrays.stream(getClass().getDeclaredMethods())
+                .map(Cookbook::nameOf)
+                .isSubsetOf(Stream.of(CookbookTest.class, CookbookIncidentTest.class, CookbookRequestTest.class)
+                        .flatMap(tests -> Arrays.stream(tests.getDeclaredMethods()))
                         .map(Method::getName)
-                        .map(CookbookTest::nameOf)
+                        .map(Cookbook::nameOf)
                         .toList());
     }
 
@@ -133,13 +89,6 @@ class CookbookTest extends EndToEnd {
         assertThat(interrupted(dowse)).containsPattern("debugCommand, sleep.*\n +< call < ");
     }
 
-    private static String incident(String name) {
-        return Path.of(System.getProperty("cases"))
-                .resolveSibling("incidents")
-                .resolve(name)
-                .toString();
-    }
-
     /** The lines of the recipe's profile of a service, without their times. */
     private List<String> profileOf(Object... service) throws Exception {
         return recipe(start(service).ready(1))
@@ -192,6 +141,32 @@ class CookbookTest extends EndToEnd {
         assertThat(interrupted(dowse))
                 .containsPattern("write\\(fd: \\d+<.*/redis\\.log>, .* DB saved on disk\\\\n\"")
                 .doesNotContain(".rdb>");
+    }
+
+    @Test
+    void whichFilesDoesItReadMost() throws Exception {
+        Files.createDirectory(folder.resolve("site"));
+        Files.write(folder.resolve("site/video.mp4"), new byte[3_000_000]);
+        Files.write(folder.resolve("site/index.html"), new byte[30_000]);
+        assertThat(recipe().succeeds().err())
+                .containsPattern(" max\n.*/site/video\\.mp4\"\\) +3000000 .*\n.*/site/index\\.html\"\\) +30000 ");
+    }
+
+    @Test
+    @Tag(Runner.THOROUGH)
+    void whichClientGetsTheMostBytes() throws Exception {
+        int port;
+        try (ServerSocket free = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
+            port = free.getLocalPort();
+        }
+        Job redis = redis("--bind", "127.0.0.1", "--port", port);
+        ask("mset", "large", "x".repeat(100_000), "small", "x");
+        Job dowse = recipe(redis);
+        start("redis-cli", "-p", port, "-r", 1000, "get", "small").succeeds();
+        start("redis-cli", "-p", port, "-r", 10, "get", "large").succeeds();
+        // The protocol adds 11 bytes to the large value, and 6 to the small one.
+        String peer = " +writev?\\(peer: \"127\\.0\\.0\\.1:\\d+\"\\) +";
+        assertThat(interrupted(dowse)).containsPattern(" max\n" + peer + "1000110 .*\n" + peer + "7000 +1000 +0 ");
     }
 
     @Test

@@ -1,0 +1,114 @@
+package dev.dowse.e2e;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.dowse.e2e.support.Job;
+import dev.dowse.e2e.support.Runner;
+import java.io.IOException;
+import java.io.InputStream;
+import java.net.Proxy;
+import java.net.URI;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+
+/** The cookbook's recipes that name a server's requests: PostgreSQL's queries and Go's paths. */
+@Tag(Runner.THOROUGH)
+class CookbookRequestTest extends Cookbook {
+    private static final List<String> AS_NOBODY =
+            List.of("setpriv", "--reuid", "nobody", "--regid", "nogroup", "--clear-groups");
+
+    private final List<Job> servers = new ArrayList<>();
+
+    /** A PostgreSQL that is killed leaves its shared memory behind. */
+    @AfterEach
+    void shutDown() throws Exception {
+        for (Job server : servers) {
+            server.signal("INT").ended();
+        }
+    }
+
+    /** A psql that is connected to a new server, and has printed its backend's pid. */
+    private Job psql() throws IOException {
+        Files.setPosixFilePermissions(folder, PosixFilePermissions.fromString("rwxr-xr-x"));
+        start("install", "-d", "-o", "nobody", "data").succeeds();
+        Path bin = Path.of(start("sh", "-c", "ls -dv /usr/lib/postgresql/*/bin/initdb | tail -1")
+                        .succeeds()
+                        .out()
+                        .strip())
+                .resolveSibling("");
+        Path data = folder.resolve("data");
+        start(AS_NOBODY, bin.resolve("initdb"), "-D", data, "-U", "postgres", "--no-sync")
+                .succeeds();
+        Job server = start(AS_NOBODY, bin.resolve("postgres"), "-D", data, "-k", data, "-h", "");
+        servers.add(server.until("ready", () -> server.err().contains("ready to accept connections")));
+        Job psql = start(bin.resolve("psql"), "-h", data, "-U", "postgres", "-AtX");
+        query(psql, "select pg_backend_pid();");
+        return psql;
+    }
+
+    private static void query(Job psql, String text) throws IOException {
+        long answers = psql.out().lines().count();
+        for (int i = 0; i < text.length(); i++) {
+            psql.type(text.charAt(i));
+        }
+        psql.go().until("answered", () -> psql.out().lines().count() > answers);
+    }
+
+    /** What the recipe shows of two slow queries among twenty quick ones. */
+    private String queries() throws Exception {
+        Job psql = psql();
+        Job dowse = recipe(Integer.parseInt(psql.out().strip()));
+        for (int round = 0; round < 2; round++) {
+            for (int i = 0; i < 10; i++) {
+                query(psql, "select 1;");
+            }
+            query(psql, "select pg_sleep(0.2);");
+        }
+        return interrupted(dowse);
+    }
+
+    @Test
+    void whichQueryIsSlow() throws Exception {
+        assertThat(Job.asIfQuick(queries()).lines().filter(line -> line.contains("PortalRun")))
+                .hasSize(2)
+                .allMatch(line -> line.endsWith("PortalRun(query: \"select pg_sleep(0.2);\") = 1"));
+    }
+
+    @Test
+    void whichQueriesTakeItsTime() throws Exception {
+        String slow = ".*query__done.*\"select pg_sleep\\(0\\.2\\);\"\\) +2 +0 .*\n";
+        assertThat(queries()).containsPattern(" max\n" + slow + ".*\"select 1;\"\\) +20 +0 .*\n\n");
+    }
+
+    @Test
+    void whichUrlsTakeItsTime() throws Exception {
+        // The server is Go's own pprof, built anew because the packaged one has no debug information.
+        environment.putAll(Map.of("GOCACHE", folder + "/cache", "GOENV", "off", "GOFLAGS", "", "HOME", folder + ""));
+        start("/usr/bin/go", "build", "-o", "pprof", "cmd/pprof").succeeds();
+        start(DOWSE, "profile", "-o", "sleep.pprof", "--", "sleep", 0.1).succeeds();
+        Job server = start("./pprof", "-no_browser", "-http=127.0.0.1:", "sleep.pprof");
+        server.until("listening", () -> server.err().matches("(?s).*http://\\S+\n"));
+        String site = server.err().substring(server.err().indexOf("http://")).strip();
+        Job dowse = recipe(server);
+        get(site + "/ui/download", 3);
+        get(site + "/ui/top", 200);
+        assertThat(interrupted(dowse))
+                .containsPattern(" max\n.*ServeHTTP.*\"/ui/top\"\\) +200 +0 .*\n.*\"/ui/download\"\\) +3 +0 .*\n\n");
+    }
+
+    private static void get(String url, int times) throws IOException {
+        for (int i = 0; i < times; i++) {
+            try (InputStream page =
+                    URI.create(url).toURL().openConnection(Proxy.NO_PROXY).getInputStream()) {
+                assertThat(page.readAllBytes()).isNotEmpty();
+            }
+        }
+    }
+}
