@@ -44,7 +44,13 @@ def polite():
         time.sleep(0.001)
 
 
+def waits_for_gil():
+    while True:
+        time.sleep(0.001)
+
+
 def keeps_gil():
+    time.sleep(0.1)
     print("ready", flush=True)
     ctypes.PyDLL(None).pause()
 
@@ -59,5 +65,4 @@ elif sys.argv[1] == "gil":
     polite()
 else:
     start(keeps_gil)
-    while True:
-        polite()
+    waits_for_gil()

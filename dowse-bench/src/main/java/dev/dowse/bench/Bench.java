@@ -43,6 +43,7 @@ public final class Bench {
                             ProbeContests.ALL,
                             ScriptContests.ALL,
                             ProfileContests.ALL,
+                            IncidentContests.ALL,
                             RuntimeContests.ALL,
                             StartContests.ALL,
                             WorkContests.ALL)
@@ -63,6 +64,9 @@ public final class Bench {
             }
             if (wanted.matcher(Footprint.NAME).find()) {
                 Footprint.measure(shell);
+            }
+            if (wanted.matcher(Footprint.ANALYSES).find()) {
+                Footprint.measureAnalyses(shell);
             }
             if (wanted.matcher(RecordingContests.FILES).find()) {
                 RecordingContests.compareFiles(shell, rounds);

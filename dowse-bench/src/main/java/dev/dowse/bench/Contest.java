@@ -8,7 +8,8 @@ import java.util.List;
  * @param loop a command that does the work $COUNT times, and writes to the file "elapsed" how long that took
  */
 record Contest(String name, String loop, long count, List<Contender> contenders) {
-    static final String REDIS = "$ROOT/scripts/lib/bench-redis $COUNT elapsed";
+    static final String REDIS = "$ROOT/scripts/lib/bench-server redis $COUNT elapsed";
+    static final String MEMCACHED = "$ROOT/scripts/lib/bench-server memcached $COUNT elapsed";
 
     Contest {
         contenders = contenders.stream().flatMap(Contender::withNewer).toList();

@@ -3,9 +3,10 @@ package dev.dowse.bench;
 import java.io.IOException;
 import java.util.Map;
 
-/** The memory that dowse's own process takes for Java's frames. */
+/** The memory that dowse's own process takes for Java's frames, and for an analysis that is left running. */
 final class Footprint {
     static final String NAME = "memory for Java's frames";
+    static final String ANALYSES = "memory of analyses";
 
     /** Runs dowse with its arguments, and prints its most megabytes resident so far, every $STEP seconds and at its end. */
     private static final String WATCH = """
@@ -26,6 +27,17 @@ final class Footprint {
             "timeout 600 $JAVA_HOME/bin/java -cp $ROOT/dowse-bench/target/jvm" + " -Dclasses=1000000000 Says unloaded";
 
     private Footprint() {}
+
+    /** They run at the same time, each on a loop of its own. */
+    static void measureAnalyses(Shell shell) throws IOException, InterruptedException {
+        System.out.printf("%n%s: the most MB resident after each minute, with the rings%n", ANALYSES);
+        System.out.print(shell.run(WATCH + """
+                for run in 'leaks blocks' 'locks locks' 'top locks'; do
+                    set -- $run
+                    echo "  $1: $(watch $1 -o /dev/null -- timeout 600 $PROGRAM $2 1000000000000 /dev/null)" &
+                done; wait
+                """, Map.of("STEP", "60")));
+    }
 
     static void measure(Shell shell) throws IOException, InterruptedException {
         System.out.printf("%n%s: the most MB resident, with the rings%n", NAME);

@@ -73,6 +73,8 @@ public record LockReport(long startNanos, long endNanos, List<Lock> locks) imple
         RELEASED,
         /** It was the last of the readers to leave. Other readers may have held the lock for part of the time. */
         LAST_READER,
+        /** It was sampled in Python code, which only the GIL's holder runs, during a wait that timed out. */
+        SAMPLED,
         /** It still held the lock as the trace ended. */
         STILL_HELD,
         /** A waiter had been woken, and had not run yet. The lock was free, or held by a thread that never waited. */

@@ -83,7 +83,7 @@ final class SummaryValues {
                                     + Suggestions.orElse(
                                             name.name(),
                                             List.copyOf(arguments),
-                                            "give fd, path, peer, ret, or one of "
+                                            "give path, peer, ret, or one of "
                                                     + Suggestions.few(List.copyOf(arguments))));
                 }
             }

@@ -42,7 +42,7 @@ final class ModeDraft {
             return alone(analysis, selection);
         }
         Optional<Mode.Events> events = events();
-        Optional<Mode.Summary> counts = summary(events);
+        Optional<Mode.Summary> counts = summary(events, selection);
         if (counts.isPresent()) {
             requireCountable(selection, details);
         }
@@ -95,7 +95,7 @@ final class ModeDraft {
         return Optional.empty();
     }
 
-    private Optional<Mode.Summary> summary(Optional<Mode.Events> events) {
+    private Optional<Mode.Summary> summary(Optional<Mode.Events> events, Selection selection) {
         if (summary == null && summaryInterval != null) {
             throw new RequestException("an interval repeats a summary; ask for one with " + Setting.SUMMARY);
         }
@@ -106,9 +106,16 @@ final class ModeDraft {
         if (summary == null && sum != null) {
             throw new RequestException(Setting.SUM + " is a column of a summary; ask for one with " + Setting.SUMMARY);
         }
+        List<EventSpec.Probe.Argument> values = groupValues.stream()
+                .map(value -> new EventSpec.Probe.Argument(value.name(), selection.expand(value.expression())))
+                .toList();
         return Optional.ofNullable(summary)
                 .map(grouping -> new Mode.Summary(
-                        grouping, groupValues, Optional.ofNullable(sum), Optional.ofNullable(summaryInterval), events));
+                        grouping,
+                        values,
+                        Optional.ofNullable(sum).map(selection::expand),
+                        Optional.ofNullable(summaryInterval),
+                        events));
     }
 
     /** Throws for a summary that is made from events, if those lack the calls that sampling skips. */
@@ -120,6 +127,8 @@ final class ModeDraft {
             throw uncountable("by path", Setting.PATHS);
         } else if (details.takesStacks()) {
             throw uncountable("by stack", Setting.USER_STACKS);
+        } else if (!selection.betweens().isEmpty()) {
+            throw uncountable("with a span between probes", Setting.EVENT);
         } else if (sum != null || (!groupValues.isEmpty() && selection.mayHaveSyscalls())) {
             throw uncountable("of values", sum != null ? Setting.SUM : Setting.GROUP_VALUES);
         }

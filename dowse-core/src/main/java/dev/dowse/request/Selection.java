@@ -3,6 +3,7 @@ package dev.dowse.request;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.stream.Stream;
 
 /**
  * Which of the target's syscalls, probes and faults a trace takes.
@@ -36,6 +37,18 @@ public record Selection(
                 .filter(EventSpec.Between.class::isInstance)
                 .map(EventSpec.Between.class::cast)
                 .toList();
+    }
+
+    /** Gives the expression that a name stands for, if the probes show only one under it. Any other text stays. */
+    String expand(String name) {
+        List<String> expressions = events.stream()
+                .map(event -> event instanceof EventSpec.Between between ? between.start() : event)
+                .flatMap(event -> event instanceof EventSpec.Probe probe ? probe.arguments().stream() : Stream.empty())
+                .filter(argument -> argument.name().equals(name))
+                .map(EventSpec.Probe.Argument::expression)
+                .distinct()
+                .toList();
+        return expressions.size() == 1 && !mayHaveSyscalls() ? expressions.getFirst() : name;
     }
 
     /** Whether any syscall is named, or else nothing is. */

@@ -56,8 +56,10 @@ public record ThreadTime(Optional<Waits> waits, Optional<Samples> samples) {
         /** An overview is told of a wait of this length while it goes on. */
         private static final Duration LASTING_WAIT = Duration.ofMillis(50);
 
-        /** The frequency of the analyses that are left running for long. */
-        private static final int MODEST_FREQUENCY = 99;
+        private static final int TOP_FREQUENCY = 99;
+
+        /** A wait for the GIL times out after 5 ms, and needs a sample of its holder within that time. */
+        private static final int LOCKS_FREQUENCY = 211;
 
         boolean offCpu;
         boolean onCpu;
@@ -75,9 +77,9 @@ public record ThreadTime(Optional<Waits> waits, Optional<Samples> samples) {
             }
             return switch (analysis) {
                 case Mode.Threads _ -> of(new Waits(true, Optional.of(TIMED_WAIT), false), DUMP_FREQUENCY);
-                case Mode.Top _ -> of(new Waits(true, Optional.of(LASTING_WAIT), false), MODEST_FREQUENCY);
+                case Mode.Top _ -> of(new Waits(true, Optional.of(LASTING_WAIT), false), TOP_FREQUENCY);
                 case Mode.Leaks _ -> new ThreadTime(Optional.empty(), Optional.empty());
-                case Mode.Locks _ -> of(new Waits(false, Optional.of(TIMED_WAIT), true), MODEST_FREQUENCY);
+                case Mode.Locks _ -> of(new Waits(false, Optional.of(TIMED_WAIT), true), LOCKS_FREQUENCY);
             };
         }
 

@@ -37,6 +37,7 @@ class CookbookIncidentTest extends Cookbook {
         String report = recipe(python).succeeds().out();
         assertThat(report).containsPattern("\\AGIL: .*\n +\\d+%  held by python3/\\d+ in render_report reports\\.py");
         assertThat(all(report, "waited for in (\\w+)")).first().isEqualTo("heartbeat");
+        assertThat(report).doesNotContainPattern("held by .* in heartbeat .*, GIL");
     }
 
     @Test
@@ -72,9 +73,8 @@ class CookbookIncidentTest extends Cookbook {
         ask("del", "cache");
         storeSessions(1000);
         assertThat(interrupted(dowse))
-                .containsPattern(
-                        "Not freed in .*\n +982 KB  zmalloc_usable: 1000 blocks .*\n +< _sdsnewlen < createStringObject ")
-                .containsPattern("zmalloc: 1000 blocks .*\n +< dictAddRaw < dbAdd < setKey ");
+                .containsPattern("Not freed in .*\n +982 KB  _sdsnewlen: 1000 blocks .*\n +< createStringObject ")
+                .containsPattern("dictAddRaw: 1000 blocks .*\n +< dbAdd < setKey ");
     }
 
     @Test
@@ -83,7 +83,7 @@ class CookbookIncidentTest extends Cookbook {
         Job dowse = recipe(redis());
         storeSessions(20_000);
         dowse.until("showed an interval", () -> dowse.out().contains("Not freed so far"));
-        String first = "Not freed in .*: about .*\n.* MB  zmalloc_usable: (\\d+) blocks .*\n +< _sdsnewlen < createStr";
+        String first = "Not freed in .*: about .*\n.* MB  _sdsnewlen: (\\d+) blocks .*\n +< createStr";
         // About 300 blocks are sampled, so these bounds are six standard deviations away.
         assertThat(all(interrupted(dowse), first))
                 .map(Integer::parseInt)

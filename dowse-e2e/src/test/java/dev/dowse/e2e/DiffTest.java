@@ -35,9 +35,9 @@ class DiffTest extends EndToEnd {
 
         List<String> changes =
                 start(DOWSE, "diff", "--format", "json", "old", "new").succeeds().trace().all("change").stream()
-                        .filter(change -> change.get("of").asText().equals("function"))
+                        .filter(change -> change.get("of").asText().equals("wait"))
                         .map(change -> change.get("trend").asText() + " "
-                                + change.get("name").asText().split(" ", -1)[0])
+                                + change.get("name").asText().replace("sleep in ", ""))
                         .toList();
         assertThat(changes)
                 .startsWith("slower changed")
@@ -46,7 +46,7 @@ class DiffTest extends EndToEnd {
 
         Diff diff = Recording.open(folder.resolve("new")).diff(Recording.open(folder.resolve("old")));
         assertThat(diff.changes())
-                .anyMatch(change -> change.name().startsWith("changed") && change.trend() == Diff.Trend.FASTER);
+                .anyMatch(change -> change.name().endsWith("changed") && change.trend() == Diff.Trend.FASTER);
 
         start(DOWSE, "diff", "-o", "diff.html", "old", "new").succeeds();
         try (Browser browser = new Browser()) {

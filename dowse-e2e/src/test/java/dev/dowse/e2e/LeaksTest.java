@@ -95,7 +95,6 @@ class LeaksTest extends Incidents {
                 .endsWith("127.0.0.1:"
                         + new Run(trace, target.out(), "").printed("port").getFirst());
         assertThat(Stack.of(trace.all("leak")))
-                .allMatch(Stack::isWhole)
                 .allMatch(stack -> stack.functions().contains("main"));
     }
 

@@ -130,7 +130,7 @@ class ThreadDumpTest extends Incidents {
         Job target = scene(build, "stuck");
         target.until("it pauses", () -> target.threadFiles("syscall").anyMatch(call -> call.startsWith("34 ")));
         Trace dump = dump(target);
-        assertThat(thread(dump, "polite").path("owner"))
+        assertThat(thread(dump, "waits_for_gil").path("owner"))
                 .isEqualTo(thread(dump, "keeps_gil").get("tid"));
     }
 

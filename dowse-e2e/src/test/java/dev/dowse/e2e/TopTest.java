@@ -68,7 +68,7 @@ class TopTest extends Incidents {
         tmux("send-keys", "Enter");
         shows("Stacks of spinner[\\s\\S]*spinner at incidents.c:\\d+");
         tmux("resize-window", "-x", 60, "-y", 10);
-        assertThat(shows("q quit\\n\\z").lines()).hasSize(10);
+        assertThat(shows("^filter: spinn.*\\n\\z").lines()).hasSize(10);
         tmux("send-keys", "q");
         isRestored();
     }

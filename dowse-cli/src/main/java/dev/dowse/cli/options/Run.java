@@ -5,11 +5,14 @@ import dev.dowse.Tracer;
 import dev.dowse.cli.console.ExitStatus;
 import dev.dowse.cli.console.Interruptions;
 import dev.dowse.cli.console.Messages;
+import dev.dowse.cli.console.RawArguments;
 import dev.dowse.launcher.Launcher;
 import dev.dowse.request.Mode;
 import dev.dowse.request.Request;
 import dev.dowse.request.Target;
 import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -67,13 +70,15 @@ public final class Run {
         return argv;
     }
 
-    /** Whether -- has come before the command. */
-    public boolean hasDelimiter() {
-        return Objects.requireNonNull(spec)
-                .commandLine()
-                .getParseResult()
-                .originalArgs()
-                .contains("--");
+    /** A folder cannot be a command, so in the place of one it is a recording. After "--" it is taken as given. */
+    public Optional<Path> folder() {
+        return (Objects.requireNonNull(spec)
+                        .commandLine()
+                        .getParseResult()
+                        .originalArgs()
+                        .contains("--"))
+                ? Optional.empty()
+                : argv().stream().findFirst().map(RawArguments::path).filter(Files::isDirectory);
     }
 
     public OtherMeanings otherMeanings() {

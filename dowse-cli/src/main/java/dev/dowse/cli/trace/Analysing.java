@@ -3,13 +3,11 @@ package dev.dowse.cli.trace;
 import dev.dowse.Output;
 import dev.dowse.Recording;
 import dev.dowse.cli.console.Interruptions;
-import dev.dowse.cli.console.RawArguments;
 import dev.dowse.cli.options.Run;
 import dev.dowse.launcher.Launcher;
 import dev.dowse.request.Request;
 import dev.dowse.request.RequestException;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
@@ -35,12 +33,11 @@ final class Analysing {
         return options.request(run);
     }
 
-    /** Makes the analysis, and gives the exit status. A folder cannot be a command, so it is a recording. */
+    /** Makes the analysis, and gives the exit status. */
     int execute(Request request, String activity, String result, UnaryOperator<Output> layout)
             throws IOException, InterruptedException {
-        Optional<Path> folder =
-                run.argv().stream().findFirst().map(RawArguments::path).filter(Files::isDirectory);
-        if (folder.isEmpty() || run.hasDelimiter()) {
+        Optional<Path> folder = run.folder();
+        if (folder.isEmpty()) {
             return formats.writeResult(run, request, activity, result, layout);
         }
         if (run.argv().size() > 1) {

@@ -10,6 +10,7 @@ import dev.dowse.cli.options.TargetOptions;
 import dev.dowse.cli.top.LiveView;
 import dev.dowse.launcher.Launcher;
 import dev.dowse.request.Request;
+import dev.dowse.request.RequestException;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.concurrent.Callable;
@@ -65,6 +66,10 @@ public final class TopCommand implements Callable<Integer> {
 
     @Override
     public Integer call() throws IOException, InterruptedException {
+        if (run.folder().isPresent()) {
+            throw new RequestException("top shows a running program, and "
+                    + run.folder().get() + " is a folder; read a recording with 'dowse report'");
+        }
         Request request = options.request(run).overview(interval).build();
         UnaryOperator<Output> layout = top.layout();
         if (!formats.isGiven() && LiveView.hasTerminal()) {

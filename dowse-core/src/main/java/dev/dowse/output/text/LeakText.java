@@ -13,6 +13,8 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.function.Predicate;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 
 /** Lays out the largest leaks of memory, and then those of descriptors. */
@@ -20,6 +22,11 @@ record LeakText(TextOptions options, TextBuffer out, StackLines stacks) {
     private static final int USUAL_ROWS = 8;
     private static final int INDENT = 14;
     private static final int INTERVAL_ROWS = 3;
+
+    /** Programs give their own wrappers such names as xmalloc, ztrycalloc_usable, g_malloc0 and PyMem_Realloc. */
+    private static final Predicate<String> WRAPS_ALLOCATOR = Pattern.compile(
+                    "([a-z]*|g_|_?Py\\w+_(Raw)?)(?i:malloc|calloc|realloc)(0|_\\w+)?")
+            .asMatchPredicate();
 
     void write(LeakReport report) {
         String when = (report.isLast() ? " in " : " so far, after ")
@@ -37,7 +44,7 @@ record LeakText(TextOptions options, TextBuffer out, StackLines stacks) {
         out.put('\n');
         heading(
                 descriptors.isEmpty()
-                        ? "No descriptor was got and not closed"
+                        ? "No descriptor was left open"
                         : "Not closed: " + Counts.of(sizeOf(descriptors), "descriptor"));
         write(report, descriptors);
         if (report.doubted() > 0) {
@@ -110,8 +117,13 @@ record LeakText(TextOptions options, TextBuffer out, StackLines stacks) {
     /** A block's stack starts in its allocator, which would pass for the program's own code unless it is the C library's. */
     private static Stack withoutAllocator(LeakReport.Leak leak) {
         Stack stack = leak.stack();
-        int skipped =
-                leak.resource() == LeakReport.Resource.BLOCK && stack.frames().size() > 1 ? 1 : 0;
+        int skipped = 0;
+        while (leak.resource() == LeakReport.Resource.BLOCK
+                && skipped < stack.frames().size() - 1
+                && (skipped == 0
+                        || WRAPS_ALLOCATOR.test(stack.frames().get(skipped).label()))) {
+            skipped++;
+        }
         return new Stack(stack.frames().subList(skipped, stack.frames().size()), stack.cut(), List.of());
     }
 

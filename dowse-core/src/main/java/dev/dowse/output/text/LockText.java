@@ -101,7 +101,7 @@ record LockText(TextOptions options, TextBuffer out, StackLines stacks) {
                         ? ", whose stack was not taken"
                         : ", released" + in(holder.stack()));
         return switch (holder.evidence()) {
-            case RELEASED -> "held by " + who + where;
+            case RELEASED, SAMPLED -> "held by " + who + where;
             case STILL_HELD -> "still held by " + who + where;
             case LAST_READER -> "held by readers or a writer, last by " + who + where;
             case HANDING_OVER -> "being handed over to a waiter that had been woken";

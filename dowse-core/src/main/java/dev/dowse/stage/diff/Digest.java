@@ -8,6 +8,7 @@ import dev.dowse.event.Stack;
 import dev.dowse.event.SummaryRow;
 import dev.dowse.event.ThreadProfile;
 import dev.dowse.event.profile.RowNames;
+import dev.dowse.stage.profile.Stalls;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -66,9 +67,16 @@ public final class Digest implements Consumer<Event> {
         }
     }
 
+    /** A server's loop spends in its poll whatever time is left, so a slower server would seem to have a faster poll. */
+    private boolean isIdling(String syscall) {
+        return !hasCommandEnded && Stalls.isPoll(syscall);
+    }
+
     /** An event is named without its file, since two builds are seldom at one path. */
     private void add(SummaryRow row) {
-        long nanos = row.times().map(SummaryRow.Times::total).orElse(0L);
+        long nanos = isIdling(row.name())
+                ? 0
+                : row.times().map(SummaryRow.Times::total).orElse(0L);
         amounts.merge(new Item(Diff.Of.EVENT, row.name()), new Amount(row.count(), nanos), Amount::plus);
         Stack stack =
                 row.caller().map(SummaryRow.Caller::stack).orElse(new Stack(List.of(), Optional.empty(), List.of()));
@@ -78,7 +86,11 @@ public final class Digest implements Consumer<Event> {
 
     /** Time spent waiting for a CPU, or for work, says more of the machine and the load than of the program. */
     private void add(ThreadProfile.Row row, RowNames names) {
-        if (row.activity() == Activity.RUNNABLE || row.count() == 0 || names.waitsForWork(row)) {
+        if (row.activity() == Activity.RUNNABLE
+                || row.count() == 0
+                || names.waitsForWork(row)
+                || (row.activity().isBlocked()
+                        && row.cause().syscall().filter(this::isIdling).isPresent())) {
             return;
         }
         boolean runs = row.activity() == Activity.RUNNING;

@@ -1,6 +1,7 @@
 package dev.dowse.stage.locks;
 
 import dev.dowse.event.LockReport;
+import dev.dowse.event.Origin;
 import dev.dowse.event.profile.AwaitedLock;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
@@ -35,6 +36,7 @@ final class Blame {
         final AwaitedLock lock;
         final long time;
         final long handedOver;
+        final Blocked.Actor holder;
         final Blocked.Actor woken;
         final LockTally.Section section;
 
@@ -42,11 +44,12 @@ final class Blame {
         @Nullable
         Release previous;
 
-        Release(AwaitedLock lock, long time, long handedOver, Blocked.Actor woken, LockTally.Section section) {
-            this.lock = lock;
-            this.time = time;
-            this.handedOver = handedOver;
-            this.woken = woken;
+        Release(Blocked blocked, Blocked.Wake wake, LockTally.Section section) {
+            this.lock = blocked.lock();
+            this.time = wake.time();
+            this.handedOver = blocked.end();
+            this.holder = wake.holder();
+            this.woken = blocked.waiter();
             this.section = section;
         }
     }
@@ -129,6 +132,13 @@ final class Blame {
         note(blocked, tallies.of(blocked.lock(), blocked.stack()), wake, LockReport.Evidence.STILL_HELD);
     }
 
+    /** Notes who held the GIL throughout a wait that timed out. A release meanwhile would have woken a waiter. */
+    void addSampledHolder(Blocked blocked, Origin sample) {
+        Blocked.Wake wake = new Blocked.Wake(
+                blocked.end(), Blocked.Actor.of(sample), sample.comm() + "/" + sample.tid(), sample.stack());
+        note(blocked, tallies.of(blocked.lock(), blocked.stack()), wake, LockReport.Evidence.SAMPLED);
+    }
+
     private Release note(Blocked blocked, LockTally tally, Blocked.Wake wake, LockReport.Evidence evidence) {
         NavigableMap<Long, Release> ofLock = releases.computeIfAbsent(blocked.lock(), _ -> new TreeMap<>());
         Release given = lastWakes.get(new Grant(blocked.lock(), wake.holder()));
@@ -140,7 +150,7 @@ final class Blame {
                         previous == null ? 0 : previous.handedOver, before == null ? 0 : before.getValue().handedOver));
         LockTally.Section section =
                 tally.section(evidence, wake, histories.between(wake.holder(), from, wake.time()), from);
-        Release release = new Release(blocked.lock(), wake.time(), blocked.end(), blocked.waiter(), section);
+        Release release = new Release(blocked, wake, section);
         release.previous = previous;
         ofLock.put(wake.time(), release);
         lastWakes.put(new Grant(blocked.lock(), blocked.waiter()), release);
@@ -181,6 +191,11 @@ final class Blame {
             List<Release> during = releasesDuring(wait);
             long cursor = Math.max(blocked.start(), forgottenUntil);
             for (Release release : during) {
+                // The waiter got the lock between two waits that were taken for one, from a holder that woke nobody.
+                if (release.holder.equals(blocked.waiter())) {
+                    cursor = Math.max(cursor, release.time);
+                    continue;
+                }
                 long held = Math.clamp(release.time - cursor, 0, left);
                 cursor = Math.max(cursor, release.time);
                 long handing = Math.clamp(Math.min(release.handedOver, blocked.end()) - cursor, 0, left - held);

@@ -26,6 +26,9 @@ public final class Contention extends Stage {
     /** A thread whose wait has timed out looks at the lock, and within this time waits again. */
     private static final long RETRY_NANOS = 10_000_000;
 
+    /** A thread can take the GIL after a timeout, use it, and soon wait for it anew. Only a retry is this quick. */
+    private static final long GIL_RETRY_NANOS = 100_000;
+
     private static final Stack NO_STACK = new Stack(List.of(), Optional.of("no stack was taken"), List.of());
 
     private final Feed feed;
@@ -39,6 +42,9 @@ public final class Contention extends Stage {
 
     /** The waits that have timed out, which their threads may go on with. */
     private final Map<Integer, Blocked> timedOut = new HashMap<>();
+
+    /** By process, the last sample of a thread in Python code. */
+    private final Map<Integer, Origin> interpreting = new HashMap<>();
 
     private final List<Event.OffCpu> cut = new ArrayList<>();
     private boolean hasSums;
@@ -59,15 +65,28 @@ public final class Contention extends Stage {
         switch (event) {
             case Event.OffCpu wait -> add(feed.window().clip(wait));
             case Event.ShortWaits waits -> addSum(waits);
-            case Event.Sample sample -> histories.add(sample);
-            case Event.Unsampled last ->
-                Optional.ofNullable(timedOut.remove(last.origin().tid())).ifPresent(this::giveUp);
+            case Event.Sample sample -> add(sample);
+            case Event.Unsampled(Origin last, long _) -> {
+                interpreting.remove(last.tid());
+                Optional.ofNullable(timedOut.remove(last.tid())).ifPresent(this::giveUp);
+            }
             case Event.InThread _ -> {}
             case Event.Lost _ -> {
                 blame.noteLoss();
                 next.event(event);
             }
             case Event.Notice _, Event.Summary _, Event.Profile _, Event.Report _ -> next.event(event);
+        }
+    }
+
+    private void add(Event.Sample sample) {
+        histories.add(sample);
+        Origin origin = sample.origin();
+        Stack stack = origin.stack().orElse(NO_STACK);
+        if (stack.kernelFrames().isEmpty()
+                && !stack.frames().isEmpty()
+                && stack.frames().getFirst().runtime().equals(Optional.of("python"))) {
+            interpreting.put(origin.pid(), origin);
         }
     }
 
@@ -99,8 +118,14 @@ public final class Contention extends Stage {
                                 new Blocked.Actor(waker.tid(), 0),
                                 waker.label(),
                                 waker.stack())));
+        boolean isGil = shape.type() == AwaitedLock.Type.GIL;
+        Origin sample = isGil && blocked.release().isEmpty() ? interpreting.get(origin.pid()) : null;
+        if (sample != null && sample.timeNanos() > blocked.start() && sample.timeNanos() < blocked.end()) {
+            blame.addSampledHolder(blocked, sample);
+        }
+        long retry = isGil ? GIL_RETRY_NANOS : RETRY_NANOS;
         Blocked earlier = timedOut.remove(origin.tid());
-        if (earlier != null && earlier.lock().equals(blocked.lock()) && blocked.start() - earlier.end() < RETRY_NANOS) {
+        if (earlier != null && earlier.lock().equals(blocked.lock()) && blocked.start() - earlier.end() < retry) {
             blocked = blocked.after(earlier);
         } else if (earlier != null) {
             blame.add(earlier);

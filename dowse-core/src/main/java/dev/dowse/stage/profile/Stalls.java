@@ -107,7 +107,8 @@ public final class Stalls extends Stage {
         loop.earlier = null;
     }
 
-    private static boolean isPoll(String syscall) {
+    /** Whether this is a syscall in which an event loop waits for work. */
+    public static boolean isPoll(String syscall) {
         return syscall.startsWith("epoll_") && syscall.contains("wait");
     }
 

@@ -20,6 +20,8 @@ import java.util.Optional;
  * is kept from one interval to the next, but how far each thread's long wait has been counted.
  */
 public final class Overviewer extends Stage {
+    private static final long SLIVER_NANOS = 50_000_000;
+
     private final Feed feed;
 
     /** A wait that goes on is reported again and again, each time from its start. */
@@ -73,7 +75,9 @@ public final class Overviewer extends Stage {
 
     /** The last interval has no summary of its own if it had no syscall. That of the whole trace then ends it. */
     private void endInterval(Event.Summary summary) throws IOException {
-        if (summary.endNanos() > intervalStart) {
+        // What is left between the last whole interval and the end of the trace can be too short to say anything.
+        long least = intervalStart == feed.startNanos() ? 0 : SLIVER_NANOS;
+        if (summary.endNanos() - intervalStart > least) {
             List<SummaryRow> syscalls = summary.whole() ? List.of() : summary.rows();
             next.event(
                     new Overview(intervalStart, summary.endNanos(), OverviewTables.of(profiler.threads(), syscalls)));
