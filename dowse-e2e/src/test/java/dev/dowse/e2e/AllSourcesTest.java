@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.dowse.e2e.support.EndToEnd;
+import dev.dowse.e2e.support.Job;
 import dev.dowse.e2e.support.Runner;
 import dev.dowse.e2e.support.Stack;
 import dev.dowse.e2e.support.Trace;
@@ -37,6 +38,15 @@ class AllSourcesTest extends EndToEnd {
         for (List<JsonNode> events : List.of(trace.all("syscall", "getppid"), trace.all("probe", "sys_enter"))) {
             assertThat(Stack.of(events)).map(Stack::outline).hasSize(5).containsOnly("main _start");
         }
+    }
+
+    @Test
+    void inASearchForLeaks() throws Exception {
+        Job search = start(DOWSE, "leaks", "-o", "leaks.json", fixture("leaky-new-g++"));
+        search.go().succeeds();
+        assertThat(Trace.of(Job.read(folder.resolve("leaks.json"))).all("leak"))
+                .map(leak -> leak.get("bytes").asInt())
+                .contains(20 * 500, 20 * 192);
     }
 
     @Test

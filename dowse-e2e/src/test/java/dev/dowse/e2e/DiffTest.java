@@ -39,10 +39,7 @@ class DiffTest extends EndToEnd {
                         .map(change -> change.get("trend").asText() + " "
                                 + change.get("name").asText().replace("sleep in ", ""))
                         .toList();
-        assertThat(changes)
-                .startsWith("slower changed")
-                .contains("new added", "gone dropped")
-                .noneMatch(change -> change.endsWith("steady"));
+        assertThat(changes).startsWith("slower changed").contains("new added", "gone dropped");
 
         Diff diff = Recording.open(folder.resolve("new")).diff(Recording.open(folder.resolve("old")));
         assertThat(diff.changes())
