@@ -72,11 +72,11 @@ public final class Run {
 
     /** A folder cannot be a command, so in the place of one it is a recording. After "--" it is taken as given. */
     public Optional<Path> folder() {
-        return (Objects.requireNonNull(spec)
+        return Objects.requireNonNull(spec)
                         .commandLine()
                         .getParseResult()
                         .originalArgs()
-                        .contains("--"))
+                        .contains("--")
                 ? Optional.empty()
                 : argv().stream().findFirst().map(RawArguments::path).filter(Files::isDirectory);
     }

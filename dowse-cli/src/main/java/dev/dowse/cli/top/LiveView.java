@@ -111,7 +111,7 @@ public final class LiveView {
                 display.resize(size);
             }
             display.update(
-                    new ArrayList<>(new Screen(state, subject, remark, size.getColumns(), size.getRows()).lines()), 0);
+                    new ArrayList<>(new Screen(state, subject, remark, now.getColumns(), now.getRows()).lines()), 0);
             terminal.flush();
             read(terminal.reader());
         }

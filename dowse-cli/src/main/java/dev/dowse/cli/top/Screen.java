@@ -59,7 +59,7 @@ record Screen(ViewState state, String subject, String remark, int width, int hei
     private AttributedString tabs() {
         AttributedStringBuilder line = new AttributedStringBuilder();
         for (Overview.Table table : Overview.Table.values()) {
-            String name = (table.ordinal() + 1) + " " + table.label() + "s";
+            String name = (List.of(Overview.Table.values()).indexOf(table) + 1) + " " + table.label() + "s";
             line.append(
                     table == state.table
                             ? styled("[" + name + "]", AttributedStyle.INVERSE)

@@ -73,8 +73,8 @@ final class ViewState {
             case DOWN -> move(1);
             case PAGE_UP -> move(-PAGE);
             case PAGE_DOWN -> move(PAGE);
-            case NEXT_TABLE -> choose(table.ordinal() + 1);
-            case PREVIOUS_TABLE -> choose(table.ordinal() - 1);
+            case NEXT_TABLE -> choose(List.of(Overview.Table.values()).indexOf(table) + 1);
+            case PREVIOUS_TABLE -> choose(List.of(Overview.Table.values()).indexOf(table) - 1);
             case ENTER -> enter();
             case ESCAPE -> {
                 filter = opened == null ? "" : filter;

@@ -109,7 +109,7 @@ public record AwaitedLock(Type type, int pid, long address, Optional<String> sym
             } else if (type == Type.GIL || isOwn || futex == 0) {
                 return new AwaitedLock(type, pid, 0, Optional.empty());
             }
-            long inside = futexOffset + (isInWritersQueue(futex) ? Integer.BYTES : 0);
+            long inside = futexOffset + (isInWritersQueue(futex) ? Integer.BYTES : 0L);
             return new AwaitedLock(
                     type,
                     pid,

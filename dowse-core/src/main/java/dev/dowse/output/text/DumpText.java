@@ -141,7 +141,7 @@ final class DumpText {
         group.names.add(origin.comm() + "/" + origin.tid()
                 + (origin.goroutine().isPresent() ? " [G" + origin.goroutine().getAsLong() + "]" : ""));
         thread.awaited().filter(_ -> !waitsForLock(thread)).ifPresent(group.awaited::add);
-        thread.waitedNanos().ifPresent(group.waited::accept);
+        thread.waitedNanos().ifPresent(group.waited);
     }
 
     private String doing(ThreadDump.Entry thread) {

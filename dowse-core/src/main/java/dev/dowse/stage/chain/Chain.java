@@ -64,7 +64,7 @@ public final class Chain {
             next = switch (analysis) {
                 case Mode.Threads _ -> new Dumper(feed, next);
                 case Mode.Top _ -> new Overviewer(feed, next);
-                case Mode.Leaks leaks ->
+                case Mode.Leaks leaks -> {
                     leakFinder = new LeakFinder(
                             leaks,
                             request.targeting().target().orElse(null) instanceof Target.Running running
@@ -72,6 +72,8 @@ public final class Chain {
                                     : Set.of(),
                             feed,
                             next);
+                    yield leakFinder;
+                }
                 case Mode.Locks _ -> new Contention(feed, next);
             };
         } else if (!mode.deliversEvents()) {
