@@ -222,8 +222,8 @@ public final class Tracer implements AutoCloseable {
     }
 
     /**
-     * Waits until the trace ends, and gives what its analysis has found, such as a {@link ThreadDump} or a
-     * {@link LockReport}. Losses and notices go to the request's warnings.
+     * Waits until the trace ends, and gives what its analysis has found, such as a {@link dev.dowse.event.ThreadDump} or a
+     * {@link dev.dowse.event.LockReport}. Losses and notices go to the request's warnings.
      *
      * @throws RequestException unless the request asks for that analysis
      */
