@@ -1,6 +1,6 @@
 // Leaks memory and descriptors in each way that there is, beside functions that give all of theirs back. Each function
 // that leaks does so ROUNDS times. With an argument, it leaks only many small blocks, among that many more that it
-// frees.
+// frees. With a second, it does so for each line of its input, and also by a realloc that is a tail call to malloc.
 #define _GNU_SOURCE
 #include <fcntl.h>
 #include <malloc.h>
@@ -45,6 +45,7 @@ LEAKS(by_malloc, kept = malloc(100))
 LEAKS(by_large_malloc, kept = malloc(1 << 20))
 LEAKS(by_calloc, kept = calloc(7, 30))
 LEAKS(by_realloc, kept = malloc(10); kept = realloc(kept, 3000))
+LEAKS(by_first_realloc, kept = NULL; kept = realloc(kept, 70))
 LEAKS(by_failed_realloc, kept = malloc(11); kept = realloc(kept, -1ul / 2))
 LEAKS(by_aligned_alloc, kept = aligned_alloc(64, 128))
 LEAKS(by_posix_memalign, void *block; kept = posix_memalign(&block, 256, 300) ? NULL : block)
@@ -99,11 +100,11 @@ FRAME void innocent(void)
     NO_TAIL_CALL;
 }
 
-static void await_line(void)
+static int await_line(void)
 {
     puts("ready");
     fflush(stdout);
-    getchar();
+    return getchar() != EOF;
 }
 
 int main(int argc, char **argv)
@@ -124,9 +125,12 @@ int main(int argc, char **argv)
     for (int round = 0; argc == 1 && round < ROUNDS; round++)
         for (size_t i = 0; i < sizeof(all) / sizeof(*all); i++)
             all[i]();
-    for (int i = argc > 1 ? atoi(argv[1]) : 0; i > 0; i--) {
-        by_malloc();
-        free(kept = malloc(1000));
-    }
-    await_line();
+    do {
+        for (int i = argc > 1 ? atoi(argv[1]) : 0; i > 0; i--) {
+            by_malloc();
+            free(kept = malloc(1000));
+            if (argc > 2)
+                by_first_realloc();
+        }
+    } while (await_line() && argc > 2);
 }

@@ -43,6 +43,13 @@ __asm__(".text; .type enter, @function; enter: .cfi_startproc; push %rbx; .cfi_d
         "mov %rax, slot(%rip); call *chosen(%rip); entered: pop %rbx; .cfi_def_cfa_offset 8; ret; .cfi_endproc;"
         ".size enter, . - enter");
 
+// Two functions that end at busy's return: one through its entry, and one past it.
+#define JUMPS(name, target)                                                                   \
+    __asm__(".text; .type " #name ", @function; " #name ": .cfi_startproc; nop; jmp " #target \
+            "; .cfi_endproc; .size " #name ", . - " #name)
+JUMPS(entrant, busy);
+JUMPS(intruder, busy_return);
+
 #ifdef SWITCHES
 __asm__(".text; switch_stacks: mov %rsp, (%rdi); mov %rsi, %rsp; ret");
 #endif

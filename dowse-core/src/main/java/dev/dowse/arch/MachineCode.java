@@ -51,6 +51,9 @@ public interface MachineCode {
 
     Exits exitsOf(long entry);
 
+    /** The returns that a call of a function can reach without coming through the entry of another. */
+    Set<Long> returnsAvoiding(long entry, long avoided);
+
     /**
      * A condition to evaluate at a jump: whether a direct jump is taken, or whether an indirect one leaves its
      * function.

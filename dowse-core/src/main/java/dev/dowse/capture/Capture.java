@@ -37,10 +37,12 @@ import dev.dowse.linux.sys.Epoll;
 import dev.dowse.linux.sys.SystemException;
 import dev.dowse.plan.Plan;
 import dev.dowse.request.Mode;
+import dev.dowse.request.Target;
 import dev.dowse.wording.StartSteps;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.IntStream;
@@ -154,7 +156,13 @@ public final class Capture implements AutoCloseable {
                 .ifPresent(summary -> sources.add(
                         new SummarySource(summary, plan.probes().all().size(), deliveries, this::patchedCells)));
         if (plan.request().mode() instanceof Mode.Leaks leaks) {
-            sources.add(new BlockSource(leaks.interval(), deliveries, this::afterRecords));
+            sources.add(new BlockSource(
+                    leaks.interval(),
+                    plan.request().targeting().target().orElse(null) instanceof Target.Running running
+                            ? running.pids()
+                            : Set.of(),
+                    deliveries,
+                    this::afterRecords));
         }
         script.ifPresent(sources::add);
         return sources;

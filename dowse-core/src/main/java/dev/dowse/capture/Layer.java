@@ -102,6 +102,9 @@ final class Layer implements AutoCloseable {
 
     /** None of the layer's events begins after this. Switching the first layer off stops the whole trace. */
     synchronized void switchOff() {
+        if (isOn) {
+            sources.forEach(Source::stopping);
+        }
         if (!hasEnded) {
             isOn = false;
             patches.ifPresent(PatchSource::switchOff);

@@ -86,6 +86,7 @@ final class HeldBlocks {
             }
             return readings - known.getValue().needed > 1;
         });
+        blocks.descriptors().forEach(finder::endWith);
         if (blocks.isDue()) {
             finder.report(untilNanos, blocks.last());
         }

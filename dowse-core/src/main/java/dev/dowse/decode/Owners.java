@@ -117,11 +117,8 @@ final class Owners {
         return waiters;
     }
 
-    /** Whether a lock's waiters wake up now and then to look at it, though it has not been released. */
     private static boolean isPolled(Awaited awaited) {
-        return awaited.lock()
-                .filter(lock -> lock.type() == AwaitedLock.Type.GIL || lock.type() == AwaitedLock.Type.MONITOR)
-                .isPresent();
+        return awaited.lock().filter(lock -> lock.type().isPolled()).isPresent();
     }
 
     /** Whether a lock whose waiters have run has not changed hands: its owner is none of them, and is the same again. */

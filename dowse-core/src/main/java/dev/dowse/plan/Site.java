@@ -37,8 +37,9 @@ public record Site(
      * The sites at which one function's calls end, by their indexes.
      *
      * @param returns sites that serve nothing else
+     * @param entrants the entries of the other functions whose calls can end there, after a tail call to this one
      */
-    public record OwnExits(Set<Integer> returns, Set<Integer> departures) {}
+    public record OwnExits(Set<Integer> returns, Set<Integer> departures, Set<Integer> entrants) {}
 
     public boolean opensCalls() {
         return probes.stream().anyMatch(Probe::opensCall);

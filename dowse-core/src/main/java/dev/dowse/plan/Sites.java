@@ -1,5 +1,7 @@
 package dev.dowse.plan;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.dowse.abi.Abi;
 import dev.dowse.arch.Exits;
 import dev.dowse.arch.Shortcut;
@@ -10,6 +12,7 @@ import dev.dowse.plan.place.Inspection;
 import dev.dowse.plan.place.Place;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -23,6 +26,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Gathers the breakpoints of one file. Each instruction gets at most one. */
 final class Sites {
+    /** Each function that can end in another's returns takes a search of its own, should that one get the trampoline. */
+    private static final int MOST_ENTRANTS = 8;
+
     private final Inspection file;
     private final Routines routines;
     private final NavigableMap<Long, Draft> drafts = new TreeMap<>();
@@ -42,8 +48,8 @@ final class Sites {
         int guard = Routines.NONE;
         int index;
 
-        /** How many functions' calls can end here. */
-        int endings;
+        /** The entries of the functions whose calls can end here. */
+        final List<Long> endings = new ArrayList<>(0);
 
         /** For an entry, its function's exits, unless one of them is a tail call to an entry with a probe. */
         @Nullable
@@ -128,7 +134,7 @@ final class Sites {
             Exits exits = file.code().exitsOf(entry);
             exits.returns().stream().filter(this::isProbeable).forEach(exit -> {
                 at(exit, name).role = Abi.ROLE_EXIT;
-                at(exit, name).endings++;
+                at(exit, name).endings.add(entry);
             });
             if (drafts.containsKey(entry) && exits.tailCalls().values().stream().noneMatch(returning::containsKey)) {
                 at(entry, name).exits = exits;
@@ -191,12 +197,15 @@ final class Sites {
                 draft,
                 address,
                 shortcuts.getOrDefault(address, address),
-                staysExact || file.isGoCode(address) ? Optional.empty() : ownExits(draft))));
+                staysExact || file.isGoCode(address) ? Optional.empty() : ownExits(address, draft))));
         return sites;
     }
 
-    /** The exits of a function that is entered only by calls, and that shares no return with another probe. */
-    private Optional<Site.OwnExits> ownExits(Draft entry) {
+    /**
+     * The exits of a function whose returns the trampoline could stand in for. That is placed at the entry, so any other
+     * call that ends at one of them has to come through there, as realloc's does through malloc's.
+     */
+    private Optional<Site.OwnExits> ownExits(long address, Draft entry) {
         Exits exits = entry.exits;
         if (exits == null
                 || exits.returns().isEmpty()
@@ -204,12 +213,23 @@ final class Sites {
                 || entry.probes.stream().anyMatch(Probe::isOnce)) {
             return Optional.empty();
         }
-        Set<Integer> returns =
-                indexesOf(exits.returns(), exit -> exit.endings == 1 && exit.probes.isEmpty() && !exit.notesArrival);
+        Set<Integer> returns = indexesOf(exits.returns(), exit -> exit.probes.isEmpty() && !exit.notesArrival);
         Set<Integer> departures = indexesOf(exits.departures(), exit -> exit.role == Abi.ROLE_LEAVE);
-        return returns.size() == exits.returns().size()
-                        && departures.size() == exits.departures().size()
-                ? Optional.of(new Site.OwnExits(returns, departures))
+        if (returns.size() != exits.returns().size()
+                || departures.size() != exits.departures().size()) {
+            return Optional.empty();
+        }
+        Set<Long> others = exits.returns().stream()
+                .flatMap(exit -> requireNonNull(drafts.get(exit)).endings.stream())
+                .filter(other -> other != address)
+                .collect(Collectors.toSet());
+        Set<Integer> entrants = indexesOf(others, _ -> true);
+        return others.size() <= MOST_ENTRANTS
+                        && entrants.size() == others.size()
+                        && others.stream()
+                                .allMatch(other -> Collections.disjoint(
+                                        file.code().returnsAvoiding(other, address), exits.returns()))
+                ? Optional.of(new Site.OwnExits(returns, departures, entrants))
                 : Optional.empty();
     }
 

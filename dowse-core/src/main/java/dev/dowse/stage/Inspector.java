@@ -21,7 +21,7 @@ public interface Inspector {
      * Whom the threads were waiting for as tracing stopped, by their ids: the holder of a lock, or a thread that is being
      * joined. Those are left out for which that is not certain.
      *
-     * @param waits those that the end of tracing has cut
+     * @param waits those that the end of tracing has cut, or that had only timed out by then
      */
     default Map<Integer, Integer> owners(Collection<Event.OffCpu> waits) {
         return Map.of();

@@ -122,6 +122,46 @@ class LeaksTest extends Incidents {
     }
 
     @Test
+    void noBlockIsMissedAsMallocChangesToTheTrampoline() throws Exception {
+        long blocks = 5000;
+        Job target = scene("leaky", blocks, "again");
+        Job tracer = watch(target, "leaks", "--format", "json");
+        int rounds = 1;
+        for (int after = 0; after < 10 && rounds < 150; after += tracer.hasReturnProbe() ? 1 : 0) {
+            target.ready(++rounds).go();
+        }
+        target.ready(rounds + 1);
+        assertThat(tracer.hasReturnProbe()).isTrue();
+        assertThat(sums(tracer.signal("INT").ended().trace().whole(), "memory", "bytes"))
+                .containsOnly(
+                        Map.entry("by_malloc", rounds * blocks * 100),
+                        Map.entry("by_first_realloc", rounds * blocks * 70));
+    }
+
+    /** The ioctl gives a descriptor of a namespace. The rest are opened until well after the trace has ended. */
+    @Test
+    void onlyADescriptorThatNoSyscallGaveLacksItsStack() throws Exception {
+        Job target = start("/usr/bin/python3", "-c", """
+                        import fcntl, os, resource, time
+                        resource.setrlimit(resource.RLIMIT_NOFILE, [resource.getrlimit(resource.RLIMIT_NOFILE)[1]] * 2)
+                        namespace = os.open("/proc/self/ns/uts", os.O_RDONLY)
+                        input("ready\\n")
+                        fcntl.ioctl(namespace, 0xb701)
+                        print("ready", flush=True)
+                        while True:
+                            os.dup(0)
+                            time.sleep(0.01)
+                        """).ready(1);
+        assertThat(leaks(target).whole().all("leak"))
+                .filteredOn(leak -> functions(leak).isEmpty())
+                .singleElement()
+                .satisfies(leak -> {
+                    assertThat(leak.get("count").asInt()).isOne();
+                    assertThat(leak.at("/names/0").asText()).startsWith("user:[");
+                });
+    }
+
+    @Test
     void intervalsShowWhatIsHeldSoFar() throws Exception {
         Job tracer = watch(scene("leaky", 1000), "leaks", "--format", "json", "--interval", "200ms");
         tracer.until("an interval has all", () -> tracer.out().contains("\"count\":1000,"));

@@ -9,10 +9,7 @@ import dev.dowse.e2e.support.Run;
 import dev.dowse.e2e.support.Runner;
 import dev.dowse.e2e.support.Trace;
 import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.List;
-import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -97,6 +94,16 @@ class LicenceTest extends EndToEnd {
                 .containsExactly("never came");
     }
 
+    @ParameterizedTest
+    @Tag(Runner.THOROUGH)
+    @CsvSource({"entrant, 60, came", "intruder, 4, never came"})
+    void anotherProbedFunctionMayShareItsReturnOnlyThroughItsEntry(String other, int patience, String outcome)
+            throws Exception {
+        assertThat(play(LICENSED, "busy", "none", patience, events(LICENSED, "call:P:" + other))
+                        .printed("trampoline"))
+                .containsExactly(outcome);
+    }
+
     @Test
     @Tag(Runner.THOROUGH)
     void aCallThatIsOpenWhenTheTracerIsKilledReturns() throws Exception {
@@ -128,10 +135,10 @@ class LicenceTest extends EndToEnd {
         Job tracer = attach("-s", "-p", server.pid(), "-e", "call:redis-server:call");
         List<String> client = List.of("redis-cli", "-s", "redis.sock");
         int sent = 0;
-        for (; sent < 100 && !hasReturnProbe(tracer); sent++) {
+        for (; sent < 100 && !tracer.hasReturnProbe(); sent++) {
             start(client, "-r", 10_000, "ping").succeeds();
         }
-        assertThat(hasReturnProbe(tracer)).isTrue();
+        assertThat(tracer.hasReturnProbe()).isTrue();
         start(client, "config", "set", "watchdog-period", 200).succeeds();
         start(client, "debug", "sleep", 1).succeeds();
 
@@ -141,11 +148,5 @@ class LicenceTest extends EndToEnd {
                 .satisfies(row -> assertThat(row.has("unfinished")).isFalse())
                 .extracting(row -> row.get("count").asInt())
                 .isEqualTo(10_000 * sent + 2);
-    }
-
-    private static boolean hasReturnProbe(Job tracer) throws IOException {
-        try (Stream<Path> descriptors = Files.list(Path.of("/proc/" + tracer.pid() + "/fdinfo"))) {
-            return descriptors.anyMatch(file -> Job.read(file).contains("uretprobe"));
-        }
     }
 }

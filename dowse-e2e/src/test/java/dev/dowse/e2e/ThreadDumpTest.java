@@ -129,9 +129,12 @@ class ThreadDumpTest extends Incidents {
     void theGilsHolderIsKnown(String build) throws Exception {
         Job target = scene(build, "stuck");
         target.until("it pauses", () -> target.threadFiles("syscall").anyMatch(call -> call.startsWith("34 ")));
-        // The waiter wakes every 5 ms, and a dump that finds it awake names no owner.
+        // The waiter wakes every 5 ms, and on a busy machine can then lack a CPU for the whole of a dump.
         Trace dump = dump(target);
-        for (int tries = 0; tries < 10 && !thread(dump, "waits_for_gil").has("owner"); tries++) {
+        for (int tries = 0;
+                tries < 10
+                        && thread(dump, "waits_for_gil").get("state").asText().startsWith("runn");
+                tries++) {
             dump = dump(target);
         }
         assertThat(thread(dump, "waits_for_gil").path("owner"))

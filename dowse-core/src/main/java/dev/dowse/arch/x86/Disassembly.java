@@ -260,6 +260,11 @@ final class Disassembly implements MachineCode {
     }
 
     @Override
+    public Set<Long> returnsAvoiding(long entry, long avoided) {
+        return ExitSearch.returnsAvoiding(this, entry, avoided);
+    }
+
+    @Override
     public Term jumpCondition(long address) {
         return Jumps.condition(this, address);
     }

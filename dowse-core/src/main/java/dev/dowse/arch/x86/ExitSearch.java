@@ -8,6 +8,7 @@ import dev.dowse.arch.Exits;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.TreeSet;
 import java.util.function.BooleanSupplier;
@@ -17,32 +18,40 @@ final class ExitSearch {
     /** Each function that is followed gets breakpoints, which slow all its callers. */
     private static final int MOST_FOLLOWED = 32;
 
-    private ExitSearch() {}
+    private static final long NOWHERE = -1;
 
-    static Exits of(Disassembly code, long entry) {
-        return search(code, new ArrayList<>(List.of(code.body(entry))));
-    }
+    private final Disassembly code;
+    private final long avoided;
+    private final List<Body> bodies = new ArrayList<>();
+    private final Exits exits = new Exits(new TreeSet<>(), new TreeSet<>(), new TreeMap<>(), new TreeSet<>());
 
-    /** A function's body, and those that are searched with it. */
-    static List<Body> bodiesOf(Disassembly code, long entry) {
-        List<Body> bodies = new ArrayList<>(List.of(code.body(entry)));
-        search(code, bodies);
-        return bodies;
-    }
-
-    private static Exits search(Disassembly code, List<Body> bodies) {
-        Exits exits = new Exits(new TreeSet<>(), new TreeSet<>(), new TreeMap<>(), new TreeSet<>());
+    private ExitSearch(Disassembly code, long entry, long avoided) {
+        this.code = code;
+        this.avoided = avoided;
+        bodies.add(code.body(entry));
         for (int i = 0; i < bodies.size(); i++) {
             Body body = bodies.get(i);
             exits.undecoded().addAll(body.undecoded());
             for (Instruction instruction : body.instructions().values()) {
-                add(exits, code, body, instruction, bodies);
+                add(body, instruction);
             }
         }
-        return exits;
     }
 
-    private static void add(Exits exits, Disassembly code, Body body, Instruction instruction, List<Body> bodies) {
+    static Exits of(Disassembly code, long entry) {
+        return new ExitSearch(code, entry, NOWHERE).exits;
+    }
+
+    static Set<Long> returnsAvoiding(Disassembly code, long entry, long avoided) {
+        return new ExitSearch(code, entry, avoided).exits.returns();
+    }
+
+    /** A function's body, and those that are searched with it. */
+    static List<Body> bodiesOf(Disassembly code, long entry) {
+        return new ExitSearch(code, entry, NOWHERE).bodies;
+    }
+
+    private void add(Body body, Instruction instruction) {
         long address = instruction.getIP();
         if (instruction.getFlowControl() == FlowControl.RETURN) {
             exits.returns().add(address);
@@ -53,7 +62,7 @@ final class ExitSearch {
         } else if (Body.jumpsDirectly(instruction) && !body.owns(instruction.getNearBranchTarget())) {
             long target = instruction.getNearBranchTarget();
             if (!isRetpoline(code, target)
-                    && follow(code, target, isAlias(code, body, target), bodies, () -> code.hasFrameAt(address))) {
+                    && follow(target, isAlias(code, body, target), () -> code.hasFrameAt(address))) {
                 exits.tailCalls().put(address, target);
             } else {
                 exits.departures().add(address);
@@ -66,7 +75,7 @@ final class ExitSearch {
                 next = code.at(next).getNextIP();
             }
             if (!code.hasFrameAt(address)) {
-                follow(code, next, false, bodies, () -> false);
+                follow(next, false, () -> false);
             }
         }
     }
@@ -89,9 +98,8 @@ final class ExitSearch {
     }
 
     /** A jump out of a frame goes to another part of the same function, and is always followed. */
-    private static boolean follow(
-            Disassembly code, long target, boolean isKnownCode, List<Body> bodies, BooleanSupplier isPart) {
-        if (bodies.stream().anyMatch(body -> body.has(target))) {
+    private boolean follow(long target, boolean isKnownCode, BooleanSupplier isPart) {
+        if (target == avoided || bodies.stream().anyMatch(body -> body.has(target))) {
             return true;
         }
         return (isKnownCode || code.isFunctionCode(target))

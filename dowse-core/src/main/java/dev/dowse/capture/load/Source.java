@@ -16,6 +16,9 @@ public interface Source {
     /** Called just after tracing has been switched on. */
     default void started(BpfPrograms bpf) {}
 
+    /** Called just before tracing is switched off. */
+    default void stopping() {}
+
     /** Called when tracing is off and the rings are empty, but what is sent now will still be read. */
     default void stopped(BpfPrograms bpf) {}
 

@@ -35,9 +35,16 @@ public sealed interface Delivery
      * The blocks that were held at one time.
      *
      * @param keys a {@code struct block_key} for each, and {@code values} a {@code struct block}
+     * @param descriptors in the last, those that each named process had open as tracing stopped, and not as it began
      * @param isDue whether a report is wanted; otherwise they only say which stacks are still needed
      */
-    record Blocks(ByteBuffer keys, ByteBuffer values, long untilNanos, boolean isDue, boolean last)
+    record Blocks(
+            ByteBuffer keys,
+            ByteBuffer values,
+            Map<Integer, List<Integer>> descriptors,
+            long untilNanos,
+            boolean isDue,
+            boolean last)
             implements Delivery {}
 
     /** Events have been added, so their records may follow. A name replaces their probes' own names. */

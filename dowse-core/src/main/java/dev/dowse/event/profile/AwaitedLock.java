@@ -39,6 +39,11 @@ public record AwaitedLock(Type type, int pid, long address, Optional<String> sym
             return label;
         }
 
+        /** Whether the waiters wake up now and then to look at the lock, though it has not been released. */
+        public boolean isPolled() {
+            return this == GIL || this == MONITOR;
+        }
+
         public boolean isOfFile() {
             return this == WHOLE_FILE || this == FILE_RANGE;
         }

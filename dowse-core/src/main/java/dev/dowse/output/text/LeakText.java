@@ -97,7 +97,7 @@ record LeakText(TextOptions options, TextBuffer out, StackLines stacks) {
                 Math.min(leaks.size(), isWhole ? options.wholeStacks() : report.isLast() ? USUAL_ROWS : INTERVAL_ROWS);
         for (LeakReport.Leak leak : leaks.subList(0, shown)) {
             out.ascii("\n  " + Counts.padded(amount(leak, leak.size()), 8) + "  ")
-                    .text(describe(leak));
+                    .text(describe(leak, report.isEstimate()));
             ShortStacks.writeCallers(isWhole ? leak.stack() : withoutAllocator(leak), isWhole, INDENT, out, stacks);
             if (!leak.names().isEmpty()) {
                 out.ascii("\n" + " ".repeat(INDENT)).text(names(leak));
@@ -140,13 +140,14 @@ record LeakText(TextOptions options, TextBuffer out, StackLines stacks) {
         return own > 0 && own < all.size() ? " by " + all.get(own - 1).label() : "";
     }
 
-    private static String describe(LeakReport.Leak leak) {
+    private static String describe(LeakReport.Leak leak, boolean isSampled) {
         String ages = Durations.format(leak.oldestNanos());
         double growth = Math.abs(leak.growth());
         String rate = leak.resource().isMemory()
                 ? Counts.bytes(Math.round(growth))
                 : String.format(Locale.ROOT, growth < 10 ? "%.1f" : "%.0f", growth);
-        return placeOf(leak) + ": " + Counts.of(leak.count(), leak.resource().label()) + calleeOf(leak) + ", "
+        return placeOf(leak) + (isSampled && leak.resource() == LeakReport.Resource.BLOCK ? ": about " : ": ")
+                + Counts.of(leak.count(), leak.resource().label()) + calleeOf(leak) + ", "
                 + (leak.count() == 1 ? ages : Durations.format(leak.newestNanos()) + " to " + ages) + " old"
                 + (leak.count() == 1
                         ? ""

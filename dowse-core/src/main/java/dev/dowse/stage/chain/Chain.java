@@ -7,7 +7,6 @@ import dev.dowse.event.stream.EventSink;
 import dev.dowse.event.stream.SpanView;
 import dev.dowse.request.Mode;
 import dev.dowse.request.Request;
-import dev.dowse.request.Target;
 import dev.dowse.stage.Feed;
 import dev.dowse.stage.Stage;
 import dev.dowse.stage.between.Joiner;
@@ -23,7 +22,6 @@ import dev.dowse.stage.top.Overviewer;
 import java.io.IOException;
 import java.util.List;
 import java.util.Optional;
-import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -65,13 +63,7 @@ public final class Chain {
                 case Mode.Threads _ -> new Dumper(feed, next);
                 case Mode.Top _ -> new Overviewer(feed, next);
                 case Mode.Leaks leaks -> {
-                    leakFinder = new LeakFinder(
-                            leaks,
-                            request.targeting().target().orElse(null) instanceof Target.Running running
-                                    ? running.pids()
-                                    : Set.of(),
-                            feed,
-                            next);
+                    leakFinder = new LeakFinder(leaks, feed, next);
                     yield leakFinder;
                 }
                 case Mode.Locks _ -> new Contention(feed, next);

@@ -10,7 +10,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Optional;
-import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.Stream;
 
@@ -24,13 +23,13 @@ final class HeldDescriptors {
 
     final NavigableMap<Integer, Held> all = new TreeMap<>();
 
-    /** The numbers that were open at first, or that a syscall has given since; empty if that is not known. */
-    private Optional<BitSet> explained = Optional.empty();
+    /** The numbers that a syscall has given. */
+    private final BitSet explained = new BitSet();
 
-    void startWith(Set<Integer> open) {
-        BitSet numbers = new BitSet();
-        open.forEach(numbers::set);
-        explained = Optional.of(numbers);
+    private List<Integer> newAtEnd = List.of();
+
+    void endWith(List<Integer> numbers) {
+        newAtEnd = numbers;
     }
 
     /** Takes a syscall. {@code result} is empty if it has failed, and {@code taken} is what it would have given. */
@@ -101,7 +100,7 @@ final class HeldDescriptors {
         if (given.number() < 0) {
             return;
         }
-        explained.ifPresent(numbers -> numbers.set(given.number()));
+        explained.set(given.number());
         all.remove(given.number());
         if (given.number() > STANDARD_ERROR || !syscall.startsWith("dup")) {
             Optional<String> path = arguments.fields().values().stream()
@@ -126,12 +125,11 @@ final class HeldDescriptors {
     void reconcile(Map<Integer, String> open, long time, int losses) {
         all.keySet().retainAll(open.keySet());
         all.replaceAll((number, held) -> held.name().isEmpty() ? held.named(requireNonNull(open.get(number))) : held);
-        explained
-                .filter(_ -> losses == 0)
-                .ifPresent(numbers -> open.forEach((number, name) -> {
-                    if (!numbers.get(number)) {
-                        all.put(number, new Held(NOT_SEEN, time, 0, name, losses));
-                    }
-                }));
+        for (int number : newAtEnd) {
+            String name = open.get(number);
+            if (losses == 0 && name != null && !explained.get(number)) {
+                all.put(number, new Held(NOT_SEEN, time, 0, name, losses));
+            }
+        }
     }
 }

@@ -17,7 +17,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -33,7 +32,6 @@ public final class LeakFinder extends Stage {
     }
 
     private final int sampledBytes;
-    private final Set<Integer> targets;
     private final Feed feed;
     private final DistinctStacks stacks = new DistinctStacks(MOST_STACKS);
     private final Map<Integer, Holdings> processes = new HashMap<>();
@@ -49,23 +47,11 @@ public final class LeakFinder extends Stage {
     private long previousNanos;
     private int losses;
 
-    /** {@code targets} are the running processes that have been named. */
-    public LeakFinder(Mode.Leaks mode, Set<Integer> targets, Feed feed, EventSink next) {
+    public LeakFinder(Mode.Leaks mode, Feed feed, EventSink next) {
         super(next);
         this.sampledBytes = mode.sampledBytes();
-        this.targets = targets;
         this.feed = feed;
         this.previousNanos = feed.startNanos();
-    }
-
-    @Override
-    public void start(Start start) throws IOException {
-        for (int pid : targets) {
-            feed.inspector()
-                    .descriptors(pid)
-                    .ifPresent(open -> of(pid).descriptors.startWith(open.keySet()));
-        }
-        next.start(start);
     }
 
     private Holdings of(int pid) {
@@ -105,6 +91,13 @@ public final class LeakFinder extends Stage {
             Optional.ofNullable(processes.remove(exit.origin().pid())).ifPresent(ended -> add(ended, ofEnded));
         } else if (!(event instanceof Event.InThread)) {
             next.event(event);
+        }
+    }
+
+    /** Takes the descriptors that a process had open as tracing stopped, and not as it began. */
+    public void endWith(int pid, List<Integer> descriptors) {
+        if (!execs.containsKey(pid)) {
+            of(pid).descriptors.endWith(descriptors);
         }
     }
 

@@ -79,8 +79,9 @@ public final class Dumper extends Stage {
                         && !outlivedTrace.contains(seen.origin().tid()));
         Inspector inspector = feed.inspector();
         Map<Integer, Integer> owners = inspector.owners(latest.values().stream()
-                .flatMap(seen ->
-                        seen instanceof Event.OffCpu wait && isStillBlocked(wait) ? Stream.of(wait) : Stream.empty())
+                .flatMap(seen -> seen instanceof Event.OffCpu wait && (isStillBlocked(wait) || isPolling(wait))
+                        ? Stream.of(wait)
+                        : Stream.empty())
                 .toList());
         List<ThreadDump.Entry> threads = latest.values().stream()
                 .map(seen -> entry(seen, owners, inspector))
@@ -101,9 +102,23 @@ public final class Dumper extends Stage {
         return wait.cause().state().isBlocked() && wait.endNanos() - wait.runnableNanos() >= feed.endNanos();
     }
 
+    /** Whether a wait for a lock has only just timed out, so that its thread is about to wait again. */
+    private boolean isPolling(Event.OffCpu wait) {
+        return !isOver(wait)
+                && wait.cause().waker().filter(waker -> !waker.isInterrupt()).isEmpty()
+                && kinds.of(wait.cause(), wait.origin().stack().orElse(NOT_SAMPLED))
+                        .lock()
+                        .filter(shape -> shape.type().isPolled())
+                        .isPresent();
+    }
+
+    private boolean isOver(Event.Time seen) {
+        return seen instanceof Event.OffCpu && feed.endNanos() - seen.endNanos() > FRESH_NANOS;
+    }
+
     private ThreadDump.Entry entry(Event.Time seen, Map<Integer, Integer> owners, Inspector inspector) {
         Origin origin = seen.origin().withTimeNanos(feed.endNanos());
-        boolean isOver = seen instanceof Event.OffCpu && feed.endNanos() - seen.endNanos() > FRESH_NANOS;
+        boolean isOver = isOver(seen);
         Stack stack = origin.stack().filter(_ -> !isOver).orElse(NOT_SAMPLED);
         Wait cause =
                 seen instanceof Event.Waiting waits && !isOver ? waits.cause().withWaker(Optional.empty()) : Wait.NONE;

@@ -125,6 +125,14 @@ public final class Job implements AutoCloseable {
         return read(Path.of("/proc/" + pid() + "/" + name));
     }
 
+    /** Whether a tracer has a perf event that catches returns by the trampoline. */
+    public boolean hasReturnProbe() throws IOException, InterruptedException {
+        return new ProcessBuilder("grep", "-rqs", "uretprobe", "/proc/" + pid() + "/fdinfo")
+                        .start()
+                        .waitFor()
+                == 0;
+    }
+
     /** A file of each of its threads' folders in /proc. */
     public Stream<String> threadFiles(String name) {
         String[] tids = Path.of("/proc/" + pid() + "/task").toFile().list();

@@ -28,6 +28,7 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -179,11 +180,16 @@ final class Licence implements BpfPrograms.Ordered {
         return Optional.of(binding.leaveOut(entry.ownExits().orElseThrow().returns()));
     }
 
-    /** Waits for the end of the functions' calls that are open now. False if it has given up. */
+    /** Waits for the end of the calls that are open now and may end in these functions. False if it has given up. */
     private boolean outwaits(List<Site> entries, BooleanSupplier givesUp) {
         long began = System.nanoTime();
-        for (Probe probe :
-                entries.stream().flatMap(entry -> entry.probes().stream()).toList()) {
+        List<Probe> opening = entries.stream()
+                .flatMap(entry -> Stream.concat(
+                        Stream.of(entry),
+                        entry.ownExits().orElseThrow().entrants().stream().map(probes.sites()::get)))
+                .flatMap(entry -> entry.probes().stream())
+                .toList();
+        for (Probe probe : opening) {
             while (requireNonNull(programs).program("has_older_call").run(probe.index(), System.nanoTime() - began)
                     != 0) {
                 if (givesUp.getAsBoolean()) {
