@@ -78,6 +78,7 @@ struct settings {
     __u32 may_skip; // whether the kernel can skip a hook for syscalls, execs or exits
     __u32 may_license;
     __u32 times_locks; // whether each wait for a lock is long, and only those have wakers' stacks
+    __u32 times_last;  // whether each wait that the end of tracing cuts is long
     __u32 never;       // always 0, which the compiler cannot know
     __u64 comms[MAX_COMMS * 2];
     __u8 errors[(MAX_ERRNO + 1) / 8];

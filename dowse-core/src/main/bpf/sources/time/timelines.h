@@ -173,7 +173,8 @@ __noinline int end_wait(struct timeline *timeline, __u64 now, __u32 is_cut)
     timeline->woken = 0;
 
     __u32 slot = timeline->slot, place = (slot - SLOT_PLACES) % WAIT_PLACES;
-    bool is_long = wait.duration >= settings.long_wait || (settings.times_locks && timeline->may_lock);
+    bool is_long = wait.duration >= settings.long_wait || (settings.times_locks && timeline->may_lock) ||
+                   (settings.times_last && is_cut);
     if (!is_long && !settings.sums_waits)
         return 0;
     // The tracer has only the last of the wakers' stacks.

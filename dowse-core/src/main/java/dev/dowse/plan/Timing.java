@@ -13,6 +13,7 @@ import dev.dowse.request.Request;
  * @param frequency the number of samples a second; 0 for none
  * @param findsWaits whether threads can already be waiting as tracing begins
  * @param timesLocks whether each wait that may be for a lock is an event, and only those have their wakers' stacks
+ * @param timesLast whether each wait that the end of tracing cuts is an event, however short
  */
 public record Timing(
         boolean takesWaits,
@@ -20,13 +21,14 @@ public record Timing(
         boolean sumsRunning,
         int frequency,
         boolean findsWaits,
-        boolean timesLocks) {
+        boolean timesLocks,
+        boolean timesLast) {
     /** The default frequencies are primes, so that samples do not keep step with a program's timers. */
     private static final int USUAL_FREQUENCY = 499;
 
     private static final int WIDE_FREQUENCY = 99;
 
-    static final Timing NONE = new Timing(false, false, false, 0, false, false);
+    static final Timing NONE = new Timing(false, false, false, 0, false, false, false);
 
     static Timing of(Request request, Scope scope) {
         boolean takesWaits = takesWaits(request);
@@ -41,7 +43,8 @@ public record Timing(
                         .map(samples -> samples.frequency().orElse(isWide ? WIDE_FREQUENCY : USUAL_FREQUENCY))
                         .orElse(0),
                 isWhole && (!scope.isMarked() || scope.launch().isEmpty()),
-                request.mode() instanceof Mode.Locks);
+                request.mode() instanceof Mode.Locks,
+                request.mode() instanceof Mode.Threads);
     }
 
     static boolean takesWaits(Request request) {

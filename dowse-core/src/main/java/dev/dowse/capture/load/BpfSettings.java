@@ -67,6 +67,7 @@ final class BpfSettings {
                 .putInt(Abi.Settings.TIMES, flag(timing.isOn()))
                 .putInt(Abi.Settings.TIMES_WAITS, flag(timing.takesWaits()))
                 .putInt(Abi.Settings.TIMES_LOCKS, flag(timing.timesLocks()))
+                .putInt(Abi.Settings.TIMES_LAST, flag(timing.timesLast()))
                 .putLong(Abi.Settings.REPORTS_OPEN_WAITS, flag(request.mode() instanceof Mode.Top))
                 .putInt(Abi.Settings.PAIRS_BLOCKS, flag(plan.pairsBlocks()))
                 .putInt(
