@@ -61,7 +61,7 @@ export class FlameView {
     const hint =
       root.value === 0
         ? "Nothing is left to show with these filters."
-        : `${measure.format(root.value)} in all. Click a frame to zoom.` +
+        : `${measure.format(root.value)} in all. ${measure.key ?? ""}Click a frame to zoom.` +
           (leftOut > 0 ? ` Frames of up to ${measure.format(leftOut)} are left out; filter to see them.` : "");
     say("flame-hover", hint);
     if (root.value === 0) return;

@@ -13,6 +13,8 @@ export interface Measure {
   weigh(path: Path): number;
   format(value: number): string;
   colour(frame: Frame): string;
+  /** What the colours mean, if they are not those of the legend. */
+  key?: string;
   /** What a frame's label says beside its value. */
   remark?(frame: Frame): string;
 }
@@ -40,12 +42,13 @@ function ofReport({ measure, unit, compares }: Report): Measure[] {
   if (!compares) return [{ label: measure, weigh: after, format, colour }];
   const change = {
     format,
+    key: "Red has grown, and blue has shrunk. ",
     colour: ({ paths }: Frame) => shadeOfChange(sum(paths, before), sum(paths, after)),
     remark: ({ paths }: Frame) => ` (old ${format(sum(paths, before))}, new ${format(sum(paths, after))})`,
   };
   return [
-    { label: `New ${measure}: red has grown, blue has shrunk`, weigh: after, ...change },
-    { label: `Old ${measure}: red has grown, blue has shrunk`, weigh: before, ...change },
+    { label: `New ${measure}`, weigh: after, ...change },
+    { label: `Old ${measure}`, weigh: before, ...change },
   ];
 }
 

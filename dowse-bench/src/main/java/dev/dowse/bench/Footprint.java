@@ -34,7 +34,8 @@ final class Footprint {
         System.out.print(shell.run(WATCH + """
                 for run in 'leaks blocks' 'locks locks' 'top locks'; do
                     set -- $run
-                    echo "  $1: $(watch $1 -o /dev/null -- timeout 600 $PROGRAM $2 1000000000000 /dev/null)" &
+                    $PROGRAM $2 1000000000000 /dev/null &
+                    (echo "  $1: $(watch $1 -o /dev/null --time 10m -p $!)"; kill $!) &
                 done; wait
                 """, Map.of("STEP", "60")));
     }

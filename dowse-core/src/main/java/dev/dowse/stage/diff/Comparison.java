@@ -75,7 +75,9 @@ public record Comparison(Digest before, Digest after) {
         before.amounts.forEach((item, old) -> {
             long now = after.amounts.getOrDefault(item, Digest.Amount.NONE).count();
             if ((item.of() == Diff.Of.FUNCTION) == ofFunctions && Math.min(old.count(), now) >= LEAST_COUNT) {
-                ratios.add(new Ratio((double) now / old.count(), Math.min(old.count(), now)));
+                // Two counts of one random process differ by about the root of their sum.
+                boolean isChance = Math.abs(now - old.count()) <= Math.sqrt((double) now + old.count());
+                ratios.add(new Ratio(isChance ? 1 : (double) now / old.count(), Math.min(old.count(), now)));
             }
         });
         ratios.sort(Comparator.comparingDouble(ratio -> lengthRatio() < 1 ? -ratio.value() : ratio.value()));
