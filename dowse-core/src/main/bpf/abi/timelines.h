@@ -34,11 +34,17 @@ enum subject_kind {
     SUBJECT_JAVA_CLASS,
 };
 
+enum wait_purpose {
+    WAITS_FOR_ANYTHING,
+    WAITS_FOR_LOCKS, // the syscall is one of those that wait for locks
+    WAITS_FOR_WORK,  // it is an event loop's poll
+};
+
 // What a syscall waits for.
 struct subject {
     __u8 kind;
     __u8 argument;
-    __u8 may_lock; // the syscall is one of those that wait for locks
+    __u8 purpose;
 };
 
 // Where a thread waits. This record fills a slot, after the record of its stack. A chunk follows for a descriptor or a

@@ -29,6 +29,14 @@ static __always_inline enum wait_state wait_state_of(__u32 state)
     return state ? WAIT_SLEEPING : WAIT_RUNNABLE;
 }
 
+static __always_inline bool waits_for_work(struct task_struct *task)
+{
+    const struct pt_regs *regs = (const struct pt_regs *)bpf_task_pt_regs(task);
+    __u32 id = id_of(syscall_number(regs), in_compat_syscall(task));
+    struct subject *subject = waits_in_syscall(regs) ? bpf_map_lookup_elem(&subjects, &id) : NULL;
+    return subject && subject->purpose == WAITS_FOR_WORK;
+}
+
 // `state` is the kernel's task state. A thread that only lacks a CPU awaits nothing.
 static __always_inline void find_place(struct wait_place *place, struct task_struct *task, __u32 state,
                                        enum reader reader)
@@ -49,7 +57,7 @@ static __always_inline void find_place(struct wait_place *place, struct task_str
     syscall_arguments(regs, place->compat, args);
     place->subject = subject->argument ? args[1] : args[0];
     place->subject_kind = subject->kind;
-    place->may_lock = subject->may_lock;
+    place->may_lock = subject->purpose == WAITS_FOR_LOCKS;
     place->is_on_stack = place->subject - stack_pointer(regs) < PAGE_SIZE;
     if (subject->kind == SUBJECT_POLL) {
         __u32 fd = 0;

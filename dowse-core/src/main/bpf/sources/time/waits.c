@@ -111,6 +111,9 @@ static __always_inline bool begin_wait(void *context, struct timeline *timeline,
     __u32 inside_call = current_inside_call();
     if (!in_scope(task) || (settings.has_inside && !inside_call))
         return false;
+    // Nearly all of a busy server's switches are in its polls, which say nothing about its locks.
+    if (settings.times_locks && state && waits_for_work(task))
+        return false;
     update_header(timeline, task);
     if (now - timeline->flushed >= FLUSH_AFTER_NS) {
         timeline->flushed = now;

@@ -80,7 +80,7 @@ PROGRAM("tp_btf/sched_waking", thread_woken, __u64)
 {
     struct task_struct *sleeper = (struct task_struct *)context[0], *task = current;
     struct timeline *timeline = may_be_timed(sleeper) ? find_timeline(sleeper) : NULL;
-    if (!timeline || !shared.active)
+    if (!timeline || !shared.active || (settings.times_locks && timeline->is_away && timeline->phase != PHASE_WAITING))
         return 0;
     __u64 *sender = sender_here();
     bool is_thread = !in_interrupt(context) || (sender && *sender == bpf_get_current_task());

@@ -145,7 +145,7 @@ public final class Capture implements AutoCloseable {
             sources.add(new CounterSource(plan.context()));
         }
         if (plan.timing().takesWaits()) {
-            sources.add(new WaitSource());
+            sources.add(new WaitSource(!plan.timing().timesLocks()));
         }
         if (plan.timing().frequency() > 0) {
             sources.add(new SampleSource(plan.timing().frequency()));

@@ -17,14 +17,20 @@ import java.util.stream.Stream;
 
 /** The time that threads spend off the CPU, and who ends it. */
 public final class WaitSource implements Source {
-    private static final List<Hook> HOOKS = Stream.of(
-                    "packets_received", "packet_sent", "thread_woken", "thread_switch")
-            .map(name -> new Hook(name, Skipped.WAITS))
-            .toList();
+    private final List<Hook> hooks;
 
     /** The table of what each syscall waits for, which is made while the programs are being loaded. */
     private final CompletableFuture<ByteBuffer> subjects =
             CompletableFuture.supplyAsync(WaitSource::subjects, work -> Threads.start("subjects", work));
+
+    /** Only for {@code findsSenders} is the waker of a packet's reader its sender, which costs each packet two hooks. */
+    public WaitSource(boolean findsSenders) {
+        this.hooks = Stream.concat(
+                        findsSenders ? Stream.of("packets_received", "packet_sent") : Stream.empty(),
+                        Stream.of("thread_woken", "thread_switch"))
+                .map(name -> new Hook(name, Skipped.WAITS))
+                .toList();
+    }
 
     private static ByteBuffer subjects() {
         SyscallTable table = SyscallTable.get();
@@ -33,20 +39,20 @@ public final class WaitSource implements Source {
             WaitSubject subject = WaitSubject.of(table.signature(entry.id()));
             all.put(entry.id() * Abi.Subject.BYTES + Abi.Subject.KIND, (byte) subject.kind())
                     .put(entry.id() * Abi.Subject.BYTES + Abi.Subject.ARGUMENT, (byte) subject.argument())
-                    .put(entry.id() * Abi.Subject.BYTES + Abi.Subject.MAY_LOCK, (byte) (subject.mayLock() ? 1 : 0));
+                    .put(entry.id() * Abi.Subject.BYTES + Abi.Subject.PURPOSE, (byte) subject.purpose());
         }
         return all;
     }
 
     @Override
     public void prepare(BpfObject object) {
-        HOOKS.forEach(hook -> hook.enable(object));
+        hooks.forEach(hook -> hook.enable(object));
         object.resize("kernel_walks", BpfObject.possibleCpus());
     }
 
     @Override
     public void attach(BpfPrograms bpf) {
         bpf.map("subjects").fill(subjects.join(), Abi.OTHER_SYSCALLS + 1);
-        HOOKS.forEach(hook -> hook.attach(bpf));
+        hooks.forEach(hook -> hook.attach(bpf));
     }
 }
