@@ -126,11 +126,13 @@ public record AwaitedLock(Type type, int pid, long address, Optional<String> sym
 
     /** The address that a wait is for; 0 if it has none. */
     public static long addressIn(Wait cause) {
-        return cause.awaited()
-                .filter(text -> text.startsWith("0x") && text.length() <= "0x".length() + 2 * Long.BYTES)
-                .filter(text -> text.chars().skip("0x".length()).allMatch(HexFormat::isHexDigit))
-                .map(text -> HexFormat.fromHexDigitsToLong(text.substring("0x".length())))
-                .orElse(0L);
+        String text = cause.awaited().orElse("");
+        try {
+            return text.startsWith("0x") ? HexFormat.fromHexDigitsToLong(text, "0x".length(), text.length()) : 0;
+        } catch (IllegalArgumentException e) {
+            // A file's name can start in that way too.
+            return 0;
+        }
     }
 
     /** Whether a stack waits for an rwlock of glibc, and not for one of musl, whose functions have the same names. */
