@@ -21,6 +21,12 @@ final class IncidentContests {
                     beforeLoop("dowse, sampling", SAMPLED),
                     beforeLoop("memleak", MEMLEAK).withGoal(1)),
             new Contest(
+                    "leaks in Redis, for each request",
+                    Contest.REDIS,
+                    50_000,
+                    attached("dowse", LEAKS, UNCOUNTED),
+                    attached("dowse, sampling", SAMPLED, UNCOUNTED)),
+            new Contest(
                     "locks, for each turn of eight threads under one mutex",
                     Contest.loop("locks"),
                     100_000,
@@ -29,6 +35,11 @@ final class IncidentContests {
                     "locks in memcached, for each request",
                     Contest.MEMCACHED,
                     1_000_000,
+                    attached("dowse", LOCKS, UNCOUNTED)),
+            new Contest(
+                    "locks in memcached for four times as long, for each request",
+                    Contest.MEMCACHED,
+                    4_000_000,
                     attached("dowse", LOCKS, UNCOUNTED)),
             new Contest(
                     "stacks, start to exit",
