@@ -83,7 +83,7 @@ class CookbookIncidentTest extends Cookbook {
         Job dowse = recipe(redis());
         storeSessions(20_000);
         dowse.until("showed an interval", () -> dowse.out().contains("Not freed so far"));
-        String first = "Not freed in .*: about .*\n.* MB  _sdsnewlen: (\\d+) blocks .*\n +< createStr";
+        String first = "Not freed in .*: about .*\n.* MB  _sdsnewlen: about (\\d+) blocks .*\n +< createStr";
         // About 300 blocks are sampled, so these bounds are six standard deviations away.
         assertThat(all(interrupted(dowse), first))
                 .map(Integer::parseInt)
