@@ -208,13 +208,24 @@ static void *customer(void *is_shared)
     return NULL;
 }
 
+static long microseconds(clockid_t clock)
+{
+    struct timespec now;
+    clock_gettime(clock, &now);
+    return now.tv_sec * 1000000 + now.tv_nsec / 1000;
+}
+
+// Its work takes most of the time, also on a machine so slow that the waiters take long to queue.
 FRAME void slow_holder(int is_shared)
 {
+    long began = microseconds(CLOCK_MONOTONIC);
     is_shared ? pthread_rwlock_wrlock(&table_lock) : pthread_mutex_lock(&ledger_lock);
     for (int i = 0; i < WAITERS; i++)
         sem_post(&turn);
     await_blocked(WAITERS);
-    slow_work();
+    for (long queued = microseconds(CLOCK_MONOTONIC), now = queued; now - queued <= 2 * (queued - began);
+         now = microseconds(CLOCK_MONOTONIC))
+        slow_work();
     is_shared ? pthread_rwlock_unlock(&table_lock) : pthread_mutex_unlock(&ledger_lock);
     NO_TAIL_CALL;
 }
@@ -272,16 +283,9 @@ FRAME void holds_file(int byte, int stays)
     NO_TAIL_CALL;
 }
 
-static long microseconds(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-    return now.tv_sec * 1000000 + now.tv_nsec / 1000;
-}
-
 FRAME void slow_handler(void)
 {
-    for (long end = microseconds() + 10 * HOLD_US; microseconds() < end;)
+    for (long end = microseconds(CLOCK_THREAD_CPUTIME_ID) + 10 * HOLD_US; microseconds(CLOCK_THREAD_CPUTIME_ID) < end;)
         for (volatile int i = 0; i < 100000; i++)
             continue;
 }
