@@ -107,17 +107,21 @@ static long calls(const char *name, long count)
     return now() - start;
 }
 
-// Takes and frees blocks from under 20 frames, and keeps one in a hundred.
+// Takes and frees blocks from under 20 frames. It keeps one in a hundred, until it has kept 10,000 newer ones.
 static __attribute__((noinline, noclone)) long allocations(int levels, long count)
 {
-    static void *volatile kept;
+    static void *volatile taken, *kept[10000];
     volatile long start = now();
     if (levels > 1)
         allocations(levels - 1, count);
     for (long i = 0; levels == 1 && i < count; i++) {
-        kept = malloc(64 + i % 512);
-        if (i % 100)
-            free(kept);
+        void *given = taken = malloc(64 + i % 512);
+        if (i % 100 == 0) {
+            given = kept[i / 100 % 10000];
+            kept[i / 100 % 10000] = taken;
+        }
+        if (given)
+            free(given);
     }
     return now() - start;
 }
