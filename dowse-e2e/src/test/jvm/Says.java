@@ -206,10 +206,12 @@ public final class Says {
     /** The kernel has the same 15 bytes of all these names. */
     static void renamed() throws Exception {
         Thread thread = new Thread(() -> {
-            for (String request : List.of("/cart", "/orders/4711", "/cart")) {
+            for (String request : List.of("/cart", "/orders/4711", "/cart", "/\u043a\u043e\u0440\u0431")) {
                 Thread.currentThread().setName("request-handler-1 GET " + request);
                 if (request.equals("/cart")) {
                     System.gc();
+                    // ZGC corrects a reference to an object that it has moved only when the reference is next used.
+                    Thread.currentThread().getName().getBytes();
                 }
                 say();
             }

@@ -58,14 +58,15 @@ static __always_inline bool needs_name(struct stack_buffer *buffer)
     return !is_known && *told_name_of(&buffer->record.header) != name_not_found(&buffer->record.header);
 }
 
-// Sends the name whose bytes start at an offset in `object` of the walk, unless the tracer has it.
+// Sends the name whose bytes start at an offset in `object` of the walk, unless the tracer has it. An empty one
+// withdraws the name that the thread had before.
 OUTLINED_2(tell_name, start, length)
 {
     struct runtime_walk *runtime = runtime_of(buffer);
     struct thread_name *record = (struct thread_name *)runtime->excerpts;
     record->header = buffer->record.header;
     record->length = length = at_most(length, sizeof(record->text));
-    __u64 hash = mix(hash_bytes(buffer, start, length), record->header.tid);
+    __u64 hash = length ? mix(hash_bytes(buffer, start, length), record->header.tid) : name_not_found(&record->header);
     if (*told_name_of(&record->header) != hash) {
         record->header.type = RECORD_THREAD_NAME;
         record->header.time = bpf_ktime_get_ns();
@@ -74,6 +75,8 @@ OUTLINED_2(tell_name, start, length)
             return 0;
         *told_name_of(&record->header) = hash;
     }
+    if (!length)
+        return 0;
     __u64 key;
     struct recent_code *recent = recent_entry(runtime, runtime->thread, &key);
     *recent =
@@ -108,7 +111,12 @@ STEP(step_java_name)
         if (++runtime->scanned < NAME_WAYS)
             return STEP_JAVA_NAME;
     }
-    if (!runtime->wanted_size)
+    if (runtime->wanted_size)
+        return STEP_NATIVE;
+    // Only a thread that has an object can have been renamed. One that is ending keeps its last name.
+    if (handle)
+        tell_name(buffer, 0, 0);
+    else
         *told_name_of(header) = name_not_found(header);
     return STEP_NATIVE;
 }

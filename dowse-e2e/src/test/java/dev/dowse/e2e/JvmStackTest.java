@@ -186,7 +186,8 @@ class JvmStackTest extends EndToEnd {
                         .trace()
                         .all("syscall"))
                 .map(event -> event.get("comm").asText().replace("request-handler-1 GET ", ""))
-                .containsExactly("/cart", "/orders/4711", "/cart");
+                // The last name is not in Latin-1, so it is the kernel's, and not the one before.
+                .containsExactly("/cart", "/orders/4711", "/cart", "request-handler");
     }
 
     @Test
