@@ -258,7 +258,7 @@ class SessionTest extends Sessions {
     @Test
     @Tag(Runner.OLDEST_KERNEL)
     void eventsComeAndGoWithNoGapInTheOthers() throws Exception {
-        Job target = underLoad();
+        Job target = underLoad("-XX:TieredStopAtLevel=1");
         long process = processOf("s");
         switchEvents(target, 1);
         int descriptors = descriptorsOf(process);
@@ -273,10 +273,7 @@ class SessionTest extends Sessions {
     @Test
     @Tag(Runner.SOAK)
     void twoHundredCyclesLeakNothing() throws Exception {
-        // Otherwise the heap's pages would become resident one by one, and jcmd could not look at them.
-        Path options = Files.writeString(folder.resolve("jvm"), "-XX:+AlwaysPreTouch -XX:-DisableAttachMechanism");
-        environment.put("DOWSE_JVM_OPTION", "@" + options);
-        Job target = underLoad();
+        Job target = underLoad("-XX:-DisableAttachMechanism");
         long process = processOf("s");
         switchEvents(target, 50);
         Footprint before = footprintOf(process);
@@ -291,7 +288,10 @@ class SessionTest extends Sessions {
         assertSwitchedExactly(250);
     }
 
-    private Job underLoad() throws Exception {
+    /** The session's heap is resident from the start. Otherwise garbage would count as growth until it filled the heap. */
+    private Job underLoad(String jvmOption) throws Exception {
+        Path options = Files.writeString(folder.resolve("jvm"), "-XX:+AlwaysPreTouch " + jvmOption);
+        environment.put("DOWSE_JVM_OPTION", "@" + options);
         Job target = service();
         load("s", target, "started", "channel c", "event uprobe:" + SERVICE + ":beat(beat=n)");
         press(target, "b");
