@@ -288,10 +288,14 @@ class SessionTest extends Sessions {
         assertSwitchedExactly(250);
     }
 
-    /** The session's heap is resident from the start. Otherwise garbage would count as growth until it filled the heap. */
+    /**
+     * The session's heap is resident from the start, or garbage would count as growth until it filled the heap. It has
+     * one malloc arena, since glibc keeps free megabytes at the top of whichever others the commands' threads used.
+     */
     private Job underLoad(String jvmOption) throws Exception {
         Path options = Files.writeString(folder.resolve("jvm"), "-XX:+AlwaysPreTouch " + jvmOption);
         environment.put("DOWSE_JVM_OPTION", "@" + options);
+        environment.put("MALLOC_ARENA_MAX", "1");
         Job target = service();
         load("s", target, "started", "channel c", "event uprobe:" + SERVICE + ":beat(beat=n)");
         press(target, "b");
