@@ -60,6 +60,8 @@ public final class Locking {
 
     private static void transfer(CountDownLatch all) {
         synchronized (LEDGER) {
+            // The thread's own object is moved before it gets its blocker.
+            System.gc();
             meet(all);
             ACCOUNTS.lock();
         }

@@ -220,6 +220,23 @@ public final class Says {
         thread.join();
     }
 
+    /** Each thread gets the stack of the one before. The first few are moved by the collector, and then renamed. */
+    static void shortLived() throws Exception {
+        for (int number = 0; number < 300; number++) {
+            String id = Integer.toString(number);
+            boolean isMoved = number < 20;
+            Thread thread = new Thread(() -> {
+                if (isMoved) {
+                    System.gc();
+                }
+                Thread.currentThread().setName("request-handler-" + id);
+                sink = new File("/nonexistent/" + id).mkdir() ? 1 : 0;
+            }, "request-handler-idle");
+            thread.start();
+            thread.join();
+        }
+    }
+
     static void writes() throws Exception {
         try (FileOutputStream out = new FileOutputStream("/dev/null")) {
             for (int i = 0; i < 30_000; i++) {

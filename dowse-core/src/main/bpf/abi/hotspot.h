@@ -40,9 +40,10 @@ struct hotspot_layout {
     __u16 block_size;
     __u16 stubs_start;
     __u16 stubs_size;
-    __u16 stack_base; // in a thread, as are the next three
+    __u16 stack_base; // in a thread, as are the next four
     __u16 stack_size;
-    __u16 thread_object;
+    __u16 thread_object;  // the handle of what Thread.currentThread() gives
+    __u16 carrier_object; // that of the platform thread, which differs while a virtual one is mounted
     __u16 anchor;
     __u16 call_anchor; // in a JavaCallWrapper
     __u16 anchor_sp;

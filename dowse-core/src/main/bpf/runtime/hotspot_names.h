@@ -39,6 +39,13 @@ OUTLINED_2(referent, field, is_narrow)
     return peek_word(buffer, runtime->use.bias + layout->narrow_base) + ((__u64)(__u32)word << shift);
 }
 
+// A new thread can have the address of one that has just ended, so the id is part of the key.
+static __always_inline struct recent_code *recent_name(struct stack_buffer *buffer, __u64 *key)
+{
+    struct runtime_walk *runtime = runtime_of(buffer);
+    return recent_entry(runtime, mix(mix(0, runtime->thread), buffer->record.header.tid), key);
+}
+
 // Whether the thread's name has to be read: it may be longer than the kernel has it, and is not the String that it was
 // earlier in this epoch. A whole name is part of the stack's identity, so that the waits under each are kept apart.
 static __always_inline bool needs_name(struct stack_buffer *buffer)
@@ -47,7 +54,7 @@ static __always_inline bool needs_name(struct stack_buffer *buffer)
     if (!((char *)buffer->record.header.comm)[COMM_SIZE - 2])
         return false;
     __u64 key;
-    struct recent_code *recent = recent_entry(runtime, runtime->thread, &key);
+    struct recent_code *recent = recent_name(buffer, &key);
     bool is_known = recent->key == key && peek_word(buffer, recent->start) == recent->size;
     if (is_known)
         note_dependency(walk_of(buffer), recent->start, recent->size);
@@ -78,37 +85,43 @@ OUTLINED_2(tell_name, start, length)
     if (!length)
         return 0;
     __u64 key;
-    struct recent_code *recent = recent_entry(runtime, runtime->thread, &key);
+    struct recent_code *recent = recent_name(buffer, &key);
     *recent =
         (struct recent_code){key, hash, runtime->hotspot.name_field, peek_word(buffer, runtime->hotspot.name_field)};
     runtime->hash = hash;
     return 0;
 }
 
-// Tries the next way to the thread's name.
+// Tries the next way to the thread's name: from the current Thread, and in another step from its carrier.
 STEP(step_java_name)
 {
     struct runtime_walk *runtime = runtime_of(buffer);
     const struct header *header = &buffer->record.header;
-    __u64 handle = peek_word(buffer, runtime->thread_state + hotspot_layout_of(runtime)->thread_object);
+    const struct hotspot_layout *layout = hotspot_layout_of(runtime);
+    __u64 handle = runtime->scanned % 2 ? layout->carrier_object : layout->thread_object;
+    handle = peek_word(buffer, runtime->thread_state + handle);
     __u32 way = runtime->hotspot.name_way, is_narrow = way / (NAME_WAYS / 2);
     runtime->hotspot.name_field = referent(buffer, handle, false) + way % NAME_FIELDS * sizeof(__u32);
     __u64 string = referent(buffer, runtime->hotspot.name_field, is_narrow);
     runtime->hotspot.name_field &= -sizeof(__u64);
     __u64 bytes = referent(buffer, string + 16 + way / NAME_FIELDS % VALUE_FIELDS * sizeof(__u32), is_narrow);
-    if (peek_object(buffer, 32 + LONGEST_THREAD_NAME, bytes)) {
+    // A new name can be the last object before a page that the JVM has not touched yet.
+    __u64 size = 32 + LONGEST_THREAD_NAME, in_page = PAGE_SIZE - bytes % PAGE_SIZE;
+    if (peek_object(buffer, size, bytes) || (in_page < size && peek_object(buffer, size = in_page, bytes))) {
         // An array's length is just ahead of its elements, or of their padding.
         for (__u32 start = 12; start <= 24; start += sizeof(__u32)) {
-            if (field_of(runtime->object, start) == header->comm[0]) {
-                tell_name(buffer, start, (__u32)field_of(runtime->object, at_most(start, 20) - sizeof(__u32)));
+            __u32 length = field_of(runtime->object, at_most(start, 20) - sizeof(__u32));
+            if (field_of(runtime->object, start) == header->comm[0] &&
+                start + at_most(length, LONGEST_THREAD_NAME) <= size) {
+                tell_name(buffer, start, length);
                 return STEP_NATIVE;
             }
         }
     }
     // A whole round ends where it began.
     if (handle) {
-        runtime->hotspot.name_way = (way + 1) % NAME_WAYS;
-        if (++runtime->scanned < NAME_WAYS)
+        runtime->hotspot.name_way = (way + runtime->scanned % 2) % NAME_WAYS;
+        if (++runtime->scanned < 2 * NAME_WAYS)
             return STEP_JAVA_NAME;
     }
     if (runtime->wanted_size)

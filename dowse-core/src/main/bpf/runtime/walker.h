@@ -101,10 +101,12 @@ static __always_inline enum walk_step begin_machine_frames(struct stack_buffer *
     return runtime->kind == RUNTIME_HOTSPOT ? STEP_JAVA_SURVEY : STEP_NATIVE;
 }
 
-// When a cached walk vouches for generated frames. A Java thread's name is part of its stack's identity.
+// When a cached walk vouches for generated frames. A Java thread's name is part of its stack's identity, and a new
+// thread can have the stack of one that has just ended.
 static __always_inline __u64 cache_epoch(struct stack_buffer *buffer)
 {
-    return runtime_of(buffer)->epoch ^ mix(buffer->record.header.comm[0], buffer->record.header.comm[1]);
+    const struct header *thread = &buffer->record.header;
+    return runtime_of(buffer)->epoch ^ mix(mix(mix(0, thread->tid), thread->comm[0]), thread->comm[1]);
 }
 
 // Begins the walk of the current thread's machine frames, unless the cache has them. The words of a stack vouch for

@@ -191,6 +191,29 @@ class JvmStackTest extends EndToEnd {
     }
 
     @Test
+    void aVirtualThreadHasItsCarriersName() throws Exception {
+        assertThat(attached(start(Jvm.command("25"), "Says", "await", "virtual"), MKDIR)
+                        .trace()
+                        .all("syscall"))
+                .hasSize(2)
+                .allMatch(event -> event.get("comm").asText().matches("ForkJoinPool-1-worker-\\d+"));
+    }
+
+    @ParameterizedTest
+    @Builds(
+            usual = {"25", "25 -XX:+UseZGC"},
+            thorough = {"17", "17 -XX:+UseZGC", "21 -XX:+UseZGC", "21 -XX:+UseZGC -XX:+ZGenerational"})
+    void eachOfManyShortLivedThreadsHasItsOwnName(String build) throws Exception {
+        assertThat(attached(start(Jvm.command(build), "Says", "await", "shortLived"), MKDIR)
+                        .trace()
+                        .all("syscall"))
+                .hasSize(300)
+                .map(event -> event.get("comm").asText() + " "
+                        + event.at("/args/pathname").asText())
+                .allMatch(pair -> pair.matches("request-handler-(\\d+) /nonexistent/\\1"));
+    }
+
+    @Test
     void nativeKeepsTheVm() throws Exception {
         Run run = attached(start(Jvm.command("25"), "Says", "await", "jni"), List.of("--native", "-e", "mkdir"));
         assertThat(Stack.of(run.trace().all("syscall")).getLast().outline())

@@ -71,7 +71,9 @@ final class HotspotLayout {
                 .putLong(
                         Abi.HotspotLayout.NARROW_SHIFT,
                         vm.field("CompressedOops::_shift", "CompressedOops::_narrow_oop._shift"));
-        put(Abi.HotspotLayout.THREAD_OBJECT, vm.field("JavaThread::_threadObj"));
+        // Once ZGC has moved a Thread, a handle leads to the old copy until it is used, and the first is used far more.
+        put(Abi.HotspotLayout.THREAD_OBJECT, vm.field("JavaThread::_vthread", "JavaThread::_threadObj"));
+        put(Abi.HotspotLayout.CARRIER_OBJECT, vm.field("JavaThread::_threadObj"));
         put(Abi.HotspotLayout.STACK_BASE, vm.field("JavaThread::_stack_base"));
         put(Abi.HotspotLayout.STACK_SIZE, vm.field("JavaThread::_stack_size"));
         put(Abi.HotspotLayout.ANCHOR, vm.field("JavaThread::_anchor"));

@@ -95,7 +95,7 @@ final class JavaLocks implements RuntimeLocks {
 
     /** The blocker is looked up again, since the collector may have moved it. */
     private LongPredicate holdsBlocker(long waiter) {
-        long object = withoutColour(process.word(field(waiter, "JavaThread::_threadObj")));
+        long object = withoutColour(process.word(field(waiter, "JavaThread::_vthread", "JavaThread::_threadObj")));
         long owner = referent(referent(object, LockFields.BLOCKER), LockFields.EXCLUSIVE_OWNER);
         long holder = process.word(owner + offsetIn(LockFields.JAVA_THREAD));
         return thread -> thread == holder;
