@@ -39,11 +39,36 @@ OUTLINED_2(referent, field, is_narrow)
     return peek_word(buffer, runtime->use.bias + layout->narrow_base) + ((__u64)(__u32)word << shift);
 }
 
+// The words that vouch for a name during an epoch. The field alone would not do, since it stays as it was in the old
+// copy of a Thread that has been moved.
+enum name_word {
+    NAME_FIELD,
+    THREAD_HANDLE,
+};
+
 // A new thread can have the address of one that has just ended, so the id is part of the key.
-static __always_inline struct recent_code *recent_name(struct stack_buffer *buffer, __u64 *key)
+static __always_inline struct recent_code *recent_word(struct stack_buffer *buffer, enum name_word word, __u64 *key)
 {
     struct runtime_walk *runtime = runtime_of(buffer);
-    return recent_entry(runtime, mix(mix(0, runtime->thread), buffer->record.header.tid), key);
+    return recent_entry(runtime, mix(mix(word, runtime->thread), buffer->record.header.tid), key);
+}
+
+static __always_inline void remember_word(struct stack_buffer *buffer, enum name_word word, __u64 address)
+{
+    __u64 key;
+    struct recent_code *recent = recent_word(buffer, word, &key);
+    *recent = (struct recent_code){key, runtime_of(buffer)->hash, address, peek_word(buffer, address)};
+}
+
+// The hash of the name that was read while the word was as it is now, or 0.
+static __always_inline __u64 name_vouched_by(struct stack_buffer *buffer, enum name_word word)
+{
+    __u64 key;
+    struct recent_code *recent = recent_word(buffer, word, &key);
+    if (recent->key != key || peek_word(buffer, recent->start) != recent->size)
+        return 0;
+    note_dependency(walk_of(buffer), recent->start, recent->size);
+    return recent->id;
 }
 
 // Whether the thread's name has to be read: it may be longer than the kernel has it, and is not the String that it was
@@ -53,16 +78,12 @@ static __always_inline bool needs_name(struct stack_buffer *buffer)
     struct runtime_walk *runtime = runtime_of(buffer);
     if (!((char *)buffer->record.header.comm)[COMM_SIZE - 2])
         return false;
-    __u64 key;
-    struct recent_code *recent = recent_name(buffer, &key);
-    bool is_known = recent->key == key && peek_word(buffer, recent->start) == recent->size;
-    if (is_known)
-        note_dependency(walk_of(buffer), recent->start, recent->size);
-    else
-        forgo_cache(walk_of(buffer));
+    runtime->hash = name_vouched_by(buffer, THREAD_HANDLE) ? name_vouched_by(buffer, NAME_FIELD) : 0;
+    if (runtime->hash)
+        return false;
+    forgo_cache(walk_of(buffer));
     runtime->scanned = 0;
-    runtime->hash = is_known ? recent->id : 0;
-    return !is_known && *told_name_of(&buffer->record.header) != name_not_found(&buffer->record.header);
+    return *told_name_of(&buffer->record.header) != name_not_found(&buffer->record.header);
 }
 
 // Sends the name whose bytes start at an offset in `object` of the walk, unless the tracer has it. An empty one
@@ -84,11 +105,10 @@ OUTLINED_2(tell_name, start, length)
     }
     if (!length)
         return 0;
-    __u64 key;
-    struct recent_code *recent = recent_name(buffer, &key);
-    *recent =
-        (struct recent_code){key, hash, runtime->hotspot.name_field, peek_word(buffer, runtime->hotspot.name_field)};
     runtime->hash = hash;
+    remember_word(buffer, NAME_FIELD, runtime->hotspot.name_field);
+    remember_word(buffer, THREAD_HANDLE,
+                  peek_word(buffer, runtime->thread_state + hotspot_layout_of(runtime)->thread_object));
     return 0;
 }
 
