@@ -2,6 +2,7 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.locks.LockSupport;
 import java.util.concurrent.locks.ReentrantLock;
 
 /** Plants a deadlock, or a convoy on a monitor or on a ReentrantLock, as incidents.c does. */
@@ -10,6 +11,7 @@ public final class Locking {
     private static final int WAITERS = 3;
     private static final Ledger LEDGER = new Ledger();
     private static final ReentrantLock ACCOUNTS = new ReentrantLock();
+    private static final Object[] KEPT = new Object[4000];
 
     private Locking() {}
 
@@ -26,6 +28,10 @@ public final class Locking {
             awaitLine();
             return;
         }
+        if (args[0].equals("moved")) {
+            passOnOnceMoved();
+            return;
+        }
         boolean isMonitor = args[0].equals("monitor");
         round(isMonitor);
         awaitLine();
@@ -33,6 +39,46 @@ public final class Locking {
             round(isMonitor);
             System.gc();
         }
+    }
+
+    /** The lock changes hands after the collector has moved it, while its second waiter stays parked. */
+    private static void passOnOnceMoved() throws Exception {
+        scatter();
+        ReentrantLock lock = new ReentrantLock();
+        CountDownLatch taken = new CountDownLatch(1);
+        lock.lock();
+        for (Runnable work : List.<Runnable>of(() -> heir(lock, taken), () -> bystander(lock))) {
+            Thread waiter = start("waiter", work);
+            while (waiter.getState() != Thread.State.WAITING) {
+                Thread.sleep(1);
+            }
+        }
+        for (int i = 0; i < Integer.getInteger("collections"); i++) {
+            scatter();
+            System.gc();
+        }
+        lock.unlock();
+        taken.await();
+        awaitLine();
+    }
+
+    /** Leaves pages that are mostly garbage, which are the ones that a collector empties. */
+    private static void scatter() {
+        for (int i = 0; i < 200_000; i++) {
+            KEPT[i % 50 == 0 ? i / 50 : 1] = new byte[200];
+        }
+    }
+
+    private static void heir(ReentrantLock lock, CountDownLatch taken) {
+        lock.lock();
+        taken.countDown();
+        while (true) {
+            LockSupport.park();
+        }
+    }
+
+    private static void bystander(ReentrantLock lock) {
+        lock.lock();
     }
 
     private static void awaitLine() throws IOException {

@@ -124,6 +124,20 @@ class ThreadDumpTest extends Incidents {
 
     @ParameterizedTest
     @Builds(
+            usual = "java 25 -XX:+UseZGC -Dcollections=2",
+            thorough = {
+                "java 17 -XX:+UseZGC -Dcollections=1",
+                "java 21 -XX:+UseZGC -Dcollections=1",
+                "java 21 -XX:+UseZGC -XX:+ZGenerational -Dcollections=2"
+            })
+    void aLockThatHasBeenMovedIsNotBlamedOnItsFormerOwner(String build) throws Exception {
+        Trace dump = dump(scene(build, "moved"));
+        assertThat(thread(dump, "Locking.bystander").get("owner"))
+                .isIn(null, thread(dump, "Locking.heir").get("tid"));
+    }
+
+    @ParameterizedTest
+    @Builds(
             usual = "python debian",
             thorough = {"python 3.9", "python 3.10", "python 3.12", "python 3.13", "python 3.14"})
     void theGilsHolderIsKnown(String build) throws Exception {

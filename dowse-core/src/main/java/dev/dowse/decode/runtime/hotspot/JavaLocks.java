@@ -95,10 +95,20 @@ final class JavaLocks implements RuntimeLocks {
 
     /** The blocker is looked up again, since the collector may have moved it. */
     private LongPredicate holdsBlocker(long waiter) {
-        long object = withoutColour(process.word(field(waiter, "JavaThread::_vthread", "JavaThread::_threadObj")));
+        long handle = field(waiter, "JavaThread::_vthread", "JavaThread::_threadObj");
+        long object = withoutColour(process.word(handle));
+        if (mayBeStale(handle) || mayBeStale(object + offsetIn(LockFields.BLOCKER))) {
+            return _ -> false;
+        }
         long owner = referent(referent(object, LockFields.BLOCKER), LockFields.EXCLUSIVE_OWNER);
         long holder = process.word(owner + offsetIn(LockFields.JAVA_THREAD));
         return thread -> thread == holder;
+    }
+
+    /** Whether ZGC has yet to correct the reference at an address. An old copy of a lock has its former owner. */
+    private boolean mayBeStale(long address) {
+        long reference = process.word(address);
+        return LockFields.BAD_COLOURS.stream().anyMatch(mask -> vm.has(mask) && (reference & field(bias, mask)) != 0);
     }
 
     private long referent(long object, String offset) {

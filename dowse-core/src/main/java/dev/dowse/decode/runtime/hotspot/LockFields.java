@@ -30,6 +30,9 @@ record LockFields(Map<String, Long> fields) {
     static final String JAVA_THREAD = "_ZN16java_lang_Thread13_eetop_offsetE";
     static final String EXCLUSIVE_OWNER = "_ZN54java_util_concurrent_locks_AbstractOwnableSynchronizer13_owner_offsetE";
 
+    /** The bits that ZGC's load barrier rejects, by version. Those of a collector that is not in use are 0. */
+    static final Set<String> BAD_COLOURS = Set.of("ZAddressBadMask", "XAddressBadMask", "ZPointerLoadBadMask");
+
     private static final String NARROW_CLASSES = "UseCompressedClassPointers";
     private static final String COMPACT_HEADERS = "UseCompactObjectHeaders";
 
@@ -37,6 +40,7 @@ record LockFields(Map<String, Long> fields) {
         Map<String, Long> all = new HashMap<>(vm.fields());
         all.putAll(symbols.variables(
                 Set.of(NARROW_REFERENCES, BLOCKER, JAVA_THREAD, EXCLUSIVE_OWNER, NARROW_CLASSES, COMPACT_HEADERS)));
+        all.putAll(symbols.variables(BAD_COLOURS));
         return new LockFields(all);
     }
 
