@@ -131,9 +131,10 @@ class DeathTest extends EndToEnd {
                 .succeeds();
         assertThat(Job.read(folder.resolve("calls")).lines())
                 .anyMatch(line -> line.contains("BPF_PROG_LOAD"))
-                .noneMatch(
+                .filteredOn(
                         Pattern.compile("O_CREAT|BPF_OBJ_PIN|^\\d+ +(mkdir|mknod|link|symlink|creat|mount|move_mount)")
                                 .asPredicate()
-                                .and(line -> !line.contains("/proc/self/fd/")));
+                                .and(line -> !line.contains("/proc/self/fd/")))
+                .isEmpty();
     }
 }

@@ -6,6 +6,8 @@ import dev.dowse.linux.sys.SystemException;
 import java.io.IOException;
 import java.io.RandomAccessFile;
 import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
+import java.nio.file.StandardOpenOption;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -13,6 +15,7 @@ import org.jspecify.annotations.Nullable;
 public final class ProcessMemory implements AutoCloseable {
     private final Task process;
     private @Nullable RandomAccessFile file;
+    private @Nullable FileChannel writer;
 
     /** This only reads, and opens nothing before the first read. */
     public ProcessMemory(Task process) {
@@ -23,8 +26,11 @@ public final class ProcessMemory implements AutoCloseable {
     public static ProcessMemory forWriting(Task thread) {
         ProcessMemory memory = new ProcessMemory(thread);
         try {
-            memory.file = new RandomAccessFile(thread.file("mem").toFile(), "rw");
+            memory.file = new RandomAccessFile(thread.file("mem").toFile(), "r");
+            // The mode "rw" would ask for the file to be created, and dowse creates none.
+            memory.writer = FileChannel.open(thread.file("mem"), StandardOpenOption.WRITE);
         } catch (IOException e) {
+            memory.close();
             throw new SystemException("cannot open " + e.getMessage(), e);
         }
         return memory;
@@ -58,9 +64,7 @@ public final class ProcessMemory implements AutoCloseable {
     public void write(long address, ByteBuffer bytes) {
         try {
             // Once the program is gone, each write succeeds with no bytes, and a stream would try for ever.
-            if (address < 0
-                    || requireNonNull(file).getChannel().write(bytes.slice(0, bytes.limit()), address)
-                            != bytes.limit()) {
+            if (address < 0 || requireNonNull(writer).write(bytes.slice(0, bytes.limit()), address) != bytes.limit()) {
                 throw new SystemException("its memory at 0x" + Long.toHexString(address) + " is gone");
             }
         } catch (IOException e) {
@@ -73,6 +77,9 @@ public final class ProcessMemory implements AutoCloseable {
         try {
             if (file != null) {
                 file.close();
+            }
+            if (writer != null) {
+                writer.close();
             }
         } catch (IOException e) {
             // Each write has reached the memory at once.

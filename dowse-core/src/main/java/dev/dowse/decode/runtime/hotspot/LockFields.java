@@ -4,7 +4,9 @@ import dev.dowse.abi.Abi;
 import dev.dowse.binary.elf.Symbols;
 import dev.dowse.decode.runtime.TargetMemory;
 import java.nio.ByteBuffer;
+import java.util.Collections;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.Map;
 import java.util.Set;
 
@@ -38,9 +40,10 @@ record LockFields(Map<String, Long> fields) {
 
     static LockFields of(VmStructs vm, Symbols symbols) {
         Map<String, Long> all = new HashMap<>(vm.fields());
-        all.putAll(symbols.variables(
-                Set.of(NARROW_REFERENCES, BLOCKER, JAVA_THREAD, EXCLUSIVE_OWNER, NARROW_CLASSES, COMPACT_HEADERS)));
-        all.putAll(symbols.variables(BAD_COLOURS));
+        Set<String> names = new HashSet<>(BAD_COLOURS);
+        Collections.addAll(
+                names, NARROW_REFERENCES, BLOCKER, JAVA_THREAD, EXCLUSIVE_OWNER, NARROW_CLASSES, COMPACT_HEADERS);
+        all.putAll(symbols.variables(names));
         return new LockFields(all);
     }
 
