@@ -2,6 +2,7 @@ package dev.dowse.binary.elf;
 
 import dev.dowse.linux.sys.Libelf;
 import java.nio.ByteBuffer;
+import java.nio.IntBuffer;
 import java.util.Arrays;
 import java.util.BitSet;
 import java.util.HashMap;
@@ -14,6 +15,7 @@ import java.util.stream.Stream;
 /** One of a file's symbol tables, read in place. A stack needs few of its names, so each is read when it is asked for. */
 final class SymbolSection implements FunctionTable.Source {
     static final int SYMBOL_SIZE = 24;
+    private static final int BATCH = 1024;
     static final int STT_OBJECT = 1;
 
     private static final int STT_FUNC = 2;
@@ -124,11 +126,18 @@ final class SymbolSection implements FunctionTable.Source {
     void findVariables(Set<String> wanted, Map<String, Long> found) {
         BitSet starts = new BitSet();
         wanted.forEach(name -> starts.or(names.startsOfThoseHolding(name)));
-        for (int i = starts.isEmpty() ? 0 : size(); i-- > 0; ) {
-            if (starts.get(Math.max(symbols.getInt(i * SYMBOL_SIZE), 0))
-                    && isDefined(i)
-                    && wanted.contains(wholeName(i))) {
-                found.put(wholeName(i), address(i));
+        // A starting JVM's stacks wait for this loop, which is still interpreted, and then a buffer is slow to index.
+        IntBuffer all = symbols.asIntBuffer();
+        int stride = SYMBOL_SIZE / Integer.BYTES;
+        int[] batch = new int[BATCH * stride];
+        for (int first = 0; first < size() && !starts.isEmpty(); first += BATCH) {
+            int count = Math.min(BATCH, size() - first);
+            all.get(first * stride, batch, 0, count * stride);
+            for (int i = 0; i < count; i++) {
+                int name = batch[i * stride];
+                if (name > 0 && starts.get(name) && isDefined(first + i) && wanted.contains(wholeName(first + i))) {
+                    found.put(wholeName(first + i), address(first + i));
+                }
             }
         }
     }
