@@ -205,13 +205,16 @@ class NodeStackTest extends EndToEnd {
             usual = "24",
             thorough = {"machine", "22", "24 --jitless"})
     void aLoopOfWritesLosesNone(String build) throws Exception {
-        Map<String, Long> counts =
-                trace("-s", "--stack", "-e", "write", "--", node(build), SAYS, "writes").whole().all("summary").stream()
-                        .filter(row -> Stack.of(row).isWhole()
-                                && Stack.of(row).functions().contains("uv_fs_write"))
-                        .collect(Collectors.groupingBy(
-                                NodeStackTest::callersOf,
-                                Collectors.summingLong(row -> row.get("count").asLong())));
+        Map<String, Long> counts = attached(
+                        start(node(build), SAYS, "wait", "writes"), List.of("-s", "--stack", "-e", "write"))
+                .trace()
+                .all("summary")
+                .stream()
+                .filter(row ->
+                        Stack.of(row).isWhole() && Stack.of(row).functions().contains("uv_fs_write"))
+                .collect(Collectors.groupingBy(
+                        NodeStackTest::callersOf,
+                        Collectors.summingLong(row -> row.get("count").asLong())));
         assertThat(counts.values()).containsExactly(10_000L, 10_000L, 10_000L);
         assertThat(counts.keySet())
                 .map(callers -> callers.split(" ", 2)[0])
