@@ -15,9 +15,9 @@ import java.util.stream.Stream;
 /** One of a file's symbol tables, read in place. A stack needs few of its names, so each is read when it is asked for. */
 final class SymbolSection implements FunctionTable.Source {
     static final int SYMBOL_SIZE = 24;
-    private static final int BATCH = 1024;
     static final int STT_OBJECT = 1;
 
+    private static final int SYMBOLS_AT_ONCE = 1024;
     private static final int STT_FUNC = 2;
     private static final int STT_GNU_IFUNC = 10;
     private static final long HEAP_FOR_SYMBOL = 120;
@@ -129,11 +129,13 @@ final class SymbolSection implements FunctionTable.Source {
         // A starting JVM's stacks wait for this loop, which is still interpreted, and then a buffer is slow to index.
         IntBuffer all = symbols.asIntBuffer();
         int stride = SYMBOL_SIZE / Integer.BYTES;
-        int[] batch = new int[BATCH * stride];
-        for (int first = 0; first < size() && !starts.isEmpty(); first += BATCH) {
-            int count = Math.min(BATCH, size() - first);
+        int[] batch = new int[SYMBOLS_AT_ONCE * stride];
+        // It runs backwards, so that the first of several with one name is the one that stays.
+        for (int end = starts.isEmpty() ? 0 : size(); end > 0; end -= SYMBOLS_AT_ONCE) {
+            int count = Math.min(SYMBOLS_AT_ONCE, end);
+            int first = end - count;
             all.get(first * stride, batch, 0, count * stride);
-            for (int i = 0; i < count; i++) {
+            for (int i = count; i-- > 0; ) {
                 int name = batch[i * stride];
                 if (name > 0 && starts.get(name) && isDefined(first + i) && wanted.contains(wholeName(first + i))) {
                     found.put(wholeName(first + i), address(first + i));
