@@ -24,7 +24,7 @@ static __always_inline __u64 *told_name_of(const struct header *thread)
 
 static __always_inline __u64 name_not_found(const struct header *thread)
 {
-    return mix(mix(thread->tid, thread->comm[0]), thread->comm[1] ^ bpf_ktime_get_ns() >> GIVE_UP_SHIFT);
+    return mix(hash_thread(thread), bpf_ktime_get_ns() >> GIVE_UP_SHIFT);
 }
 
 // The address of the object that a field refers to.

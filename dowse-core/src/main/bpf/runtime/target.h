@@ -201,6 +201,12 @@ static __always_inline void follow_frame_pointer(struct stack_buffer *buffer, st
     walk->sp = frame + 2 * sizeof(__u64);
 }
 
+// A hash of a thread's id and of the name that the kernel has for it.
+static __always_inline __u64 hash_thread(const struct header *thread)
+{
+    return mix(mix(mix(0, thread->tid), thread->comm[0]), thread->comm[1]);
+}
+
 // The entry in which something is remembered for the present epoch, if the entry's key is `*key`.
 static __always_inline struct recent_code *recent_entry(struct runtime_walk *runtime, __u64 address, __u64 *key)
 {

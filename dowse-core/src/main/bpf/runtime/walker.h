@@ -105,8 +105,7 @@ static __always_inline enum walk_step begin_machine_frames(struct stack_buffer *
 // thread can have the stack of one that has just ended.
 static __always_inline __u64 cache_epoch(struct stack_buffer *buffer)
 {
-    const struct header *thread = &buffer->record.header;
-    return runtime_of(buffer)->epoch ^ mix(mix(mix(0, thread->tid), thread->comm[0]), thread->comm[1]);
+    return runtime_of(buffer)->epoch ^ hash_thread(&buffer->record.header);
 }
 
 // Begins the walk of the current thread's machine frames, unless the cache has them. The words of a stack vouch for

@@ -95,9 +95,9 @@ final class JavaLocks implements RuntimeLocks {
 
     /** The blocker is looked up again, since the collector may have moved it. */
     private LongPredicate holdsBlocker(long waiter) {
-        long handle = field(waiter, "JavaThread::_vthread", "JavaThread::_threadObj");
-        long object = withoutColour(process.word(handle));
-        if (mayBeStale(handle) || mayBeStale(object + offsetIn(LockFields.BLOCKER))) {
+        long reference = process.word(field(waiter, "JavaThread::_vthread", "JavaThread::_threadObj"));
+        long object = withoutColour(reference);
+        if (mayBeStale(reference) || mayBeStale(process.word(object + offsetIn(LockFields.BLOCKER)))) {
             return _ -> false;
         }
         long owner = referent(referent(object, LockFields.BLOCKER), LockFields.EXCLUSIVE_OWNER);
@@ -105,9 +105,8 @@ final class JavaLocks implements RuntimeLocks {
         return thread -> thread == holder;
     }
 
-    /** Whether ZGC has yet to correct the reference at an address. An old copy of a lock has its former owner. */
-    private boolean mayBeStale(long address) {
-        long reference = process.word(address);
+    /** Whether ZGC has yet to correct a reference. An old copy of a lock has its former owner. */
+    private boolean mayBeStale(long reference) {
         return LockFields.BAD_COLOURS.stream().anyMatch(mask -> vm.has(mask) && (reference & field(bias, mask)) != 0);
     }
 
