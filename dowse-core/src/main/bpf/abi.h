@@ -2,10 +2,10 @@
 // Everything that the BPF programs and Java both read: records, settings and map entries.
 // abi.awk turns these files into dev.dowse.abi.Abi. It expects one field or constant on a line.
 #pragma once
-#include "abi/blocks.h"
 #include "abi/casts.h"
 #include "abi/chunks.h"
 #include "abi/contexts.h"
+#include "abi/holdings.h"
 #include "abi/hotspot.h"
 #include "abi/licence.h"
 #include "abi/limits.h"

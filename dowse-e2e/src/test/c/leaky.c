@@ -13,12 +13,14 @@
 #include <sys/mman.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #define FRAME __attribute__((noipa))
 #define NO_TAIL_CALL asm volatile("")
 #define PIPE2 293
 #define CLOSE_RANGE 436
+#define WITH_PIDFD 0x1000
 
 enum {
     ROUNDS = 20,
@@ -59,19 +61,64 @@ LEAKS(by_eventfd, eventfd(0, 0))
 LEAKS(by_pipe, int ends[2]; syscall(PIPE2, ends, 0); close(ends[0]))
 LEAKS(by_socket, kept = (void *)(long)connect(socket(AF_INET, SOCK_STREAM, 0), (void *)&server, sizeof(server)))
 
+struct parcel {
+    _Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof(struct ucred)) + CMSG_SPACE(2 * sizeof(int))];
+    struct iovec byte;
+};
+
+// Sends a descriptor twice. The receiver gets the sender's credentials ahead of them.
+static struct msghdr send_two(struct parcel *parcel)
+{
+    static char byte;
+    *parcel = (struct parcel){.byte = {&byte, 1}};
+    struct msghdr message = {.msg_iov = &parcel->byte, .msg_iovlen = 1, .msg_control = parcel->control};
+    struct cmsghdr *header = message.msg_control;
+    *header =
+        (struct cmsghdr){.cmsg_len = CMSG_LEN(2 * sizeof(int)), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS};
+    memcpy(CMSG_DATA(header), channel, sizeof(channel));
+    message.msg_controllen = header->cmsg_len;
+    sendmsg(channel[0], &message, 0);
+    message.msg_controllen = sizeof(parcel->control);
+    return message;
+}
+
+static void close_received(struct msghdr *message, int index)
+{
+    close(((int *)CMSG_DATA(CMSG_NXTHDR(message, CMSG_FIRSTHDR(message))))[index]);
+}
+
 FRAME void by_message(void)
 {
-    union {
-        struct cmsghdr header;
-        char bytes[CMSG_SPACE(sizeof(int))];
-    } control = {.header = {.cmsg_len = CMSG_LEN(sizeof(int)), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS}};
-    struct iovec byte = {&(char){0}, 1};
-    struct msghdr message = {.msg_iov = &byte, .msg_iovlen = 1, .msg_control = &control};
-    message.msg_controllen = sizeof(control);
-    memcpy(CMSG_DATA(&control.header), &channel[1], sizeof(int));
-    sendmsg(channel[0], &message, 0);
+    struct parcel parcel;
+    struct msghdr message = send_two(&parcel);
     recvmsg(channel[1], &message, 0);
-    NO_TAIL_CALL;
+    close_received(&message, 0);
+}
+
+FRAME void by_messages(void)
+{
+    struct parcel parcels[2];
+    struct mmsghdr messages[] = {{.msg_hdr = send_two(&parcels[0])}, {.msg_hdr = send_two(&parcels[1])}};
+    recvmmsg(channel[1], messages, 2, 0, NULL);
+    for (int i = 0; i < 3; i++)
+        close_received(&messages[i / 2].msg_hdr, i % 2);
+}
+
+FRAME void by_clone(void)
+{
+    int pidfd;
+    if (!syscall(SYS_clone, WITH_PIDFD | SIGCHLD, NULL, &pidfd, NULL, 0))
+        _exit(0);
+    wait(NULL);
+}
+
+FRAME void by_clone3(void)
+{
+    int pidfd;
+    unsigned long arguments[8] = {WITH_PIDFD, (unsigned long)&pidfd, 0, 0, SIGCHLD};
+    if (!syscall(SYS_clone3, arguments, sizeof(arguments)))
+        _exit(0);
+    wait(NULL);
 }
 
 static void *frees(void *block)
@@ -113,7 +160,8 @@ int main(int argc, char **argv)
     server.sin_addr.s_addr = htonl(INADDR_LOOPBACK);
     if (bind(listener, (void *)&server, sizeof(server)) || listen(listener, ROUNDS) ||
         getsockname(listener, (void *)&server, &(socklen_t){sizeof(server)}) ||
-        socketpair(AF_UNIX, SOCK_STREAM, 0, channel))
+        socketpair(AF_UNIX, SOCK_STREAM, 0, channel) ||
+        setsockopt(channel[1], SOL_SOCKET, SO_PASSCRED, &(int){1}, sizeof(int)))
         abort();
     printf("port %d\n", ntohs(server.sin_port));
     innocent();
@@ -121,7 +169,8 @@ int main(int argc, char **argv)
     void (*all[])(void) = {
         by_malloc,         by_large_malloc, by_calloc, by_realloc, by_failed_realloc, by_aligned_alloc,
         by_posix_memalign, by_strdup,       by_mmap,   by_mremap,  by_open,           by_dup,
-        by_fcntl,          by_eventfd,      by_pipe,   by_socket,  by_message,        innocent};
+        by_fcntl,          by_eventfd,      by_pipe,   by_socket,  by_message,        by_messages,
+        by_clone,          by_clone3,       innocent};
     for (int round = 0; argc == 1 && round < ROUNDS; round++)
         for (size_t i = 0; i < sizeof(all) / sizeof(*all); i++)
             all[i]();

@@ -55,7 +55,7 @@ struct plan {
     __u16 command;      // the argument that chooses a variant
     __u32 command_mask; // 0 if there are no variants
     __u32 filter;       // a routine, or 0
-    __u32 unused;       // a map pads its values to whole words
+    __u32 pairing;      // an enum pairing, if leaks are looked for
     struct rule on_entry[PLAN_RULES];
     struct rule on_exit[PLAN_RULES];
 };

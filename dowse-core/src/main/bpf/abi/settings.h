@@ -33,7 +33,7 @@ struct settings {
     __u64 max_pause;
     __u64 long_wait;
     __u64 reports_open_waits; // whether a sweep reports each long wait that goes on, from its start
-    __u32 pairs_blocks;
+    __u32 finds_leaks;
     __u32 block_period; // the bytes for each block that is sampled, on average; 0 if all are taken
     __u32 event_rings;
     __u32 sends_events;
@@ -95,6 +95,8 @@ enum loss {
     LOSS_EXIT_SKIPPED,
     LOSS_BLOCKS_FULL,
     LOSS_NO_BLOCK,
+    LOSS_HOLDINGS_FULL,
+    LOSS_NO_RELEASE,
     LOSS_REASONS,
 };
 

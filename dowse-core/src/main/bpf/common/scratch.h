@@ -3,6 +3,28 @@
 #pragma once
 #include "common/pools.h"
 
+// A range that is being taken out of the held mappings.
+struct cut {
+    struct holding_key cell; // the one that is looked at next
+    __u64 region_end;        // the cell at which to ask again whether any are in use
+    __u64 from;
+    __u64 to;
+    __u64 taken_before;
+    struct held_mapping rest;
+    __u32 waits;
+    bool is_done;
+};
+
+// The descriptors that a syscall has left in memory: in a row, then in control data, then in that of more messages.
+struct given {
+    __u64 next;
+    __u64 count;
+    __u64 control;
+    __u64 control_end;
+    __u64 message;
+    __u64 messages;
+};
+
 // Loops keep their state here and not on the stack, where the verifier would try to follow every value it takes.
 struct scratch {
     __u32 taken;
@@ -25,6 +47,10 @@ struct scratch {
         __u32 end;
         bool done;
     } walk;
+    union {
+        struct cut cut;
+        struct given given;
+    };
     struct span span; // the other records are smaller, and end where this one does
     __u8 data[RECORD_DATA + sizeof(struct chunk) + CHUNK_DATA + 1];
 };

@@ -4,6 +4,7 @@
 #include "common/programs.h"
 #include "common/scope.h"
 #include "common/threads.h"
+#include "sources/syscalls/held_mappings.h"
 #include "sources/time/timelines.h"
 #include "sources/uprobes/calls.h"
 
@@ -97,6 +98,8 @@ PREEMPTIBLE_HOOK("sched_process_exec", process_exec)
     if (thread)
         renew_thread(task, thread, ids);
     anchor_on_exec(task, ids);
+    if (settings.finds_leaks)
+        note_exec_of_holder(ids.pid);
     if (ids.pid && in_scope(task))
         report_exec(task, executed_file(context, is_raw), ids, former_tid);
 }

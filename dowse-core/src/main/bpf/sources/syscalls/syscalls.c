@@ -6,6 +6,7 @@
 #include "common/spans.h"
 #include "common/threads.h"
 #include "sources/syscalls/filters.h"
+#include "sources/syscalls/holdings.h"
 #include "sources/syscalls/rules.h"
 #include "sources/uprobes/inside.h"
 #include "stack/stacks.h"
@@ -157,8 +158,13 @@ PREEMPTIBLE_HOOK("sys_enter", syscall_entry)
     lose_syscall(thread);
     open_syscall(thread, task, regs, now, 0);
     // What an allocator maps for itself is counted as the blocks that it makes of that.
-    if ((settings.pairs_blocks && thread->innermost) || !may_pass_filter(thread, plan)) {
+    if ((settings.finds_leaks && thread->innermost && plan->pairing != PAIRING_CLOSE) ||
+        !may_pass_filter(thread, plan)) {
         thread->syscall_state = SYSCALL_SKIPPED;
+        return;
+    }
+    if (settings.finds_leaks) {
+        thread->syscall_state = begin_pairing(thread, plan) ? SYSCALL_OPEN : SYSCALL_SKIPPED;
         return;
     }
     // Other stacks are taken on exit, once the filters have been passed. The stack of such a syscall will be gone by
@@ -318,6 +324,11 @@ PREEMPTIBLE_HOOK("sys_exit", syscall_exit)
     span->outcome = outcome_of(task, span, error);
     if (span->outcome != OUTCOME_RETURNED)
         error = 0;
+    if (settings.finds_leaks) {
+        if (span->outcome == OUTCOME_RETURNED && passes_filter(thread))
+            end_pairing(thread, plan, error);
+        return;
+    }
     if (!passes_filter(thread) || !account(span, error) || state != SYSCALL_OPEN ||
         !(span->flags & SPAN_STACKED || recall_stack(context, thread)) ||
         !send_syscall(thread, variant_of(plan, span), error))

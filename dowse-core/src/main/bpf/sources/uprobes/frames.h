@@ -97,7 +97,7 @@ __noinline int begin_closing(struct workspace *work)
     if (IS_SCRIPT)
         return probe && returned && begin_acting(work, probe->on_return, IN_USER_CODE);
     bool wanted = !returned || (probe && evaluate(work, probe->on_return, IN_USER_CODE));
-    if (!IS_SCRIPT && settings.pairs_blocks) {
+    if (!IS_SCRIPT && settings.finds_leaks) {
         if (returned && probe)
             end_allocation(work, probe->block_role);
         return false;

@@ -83,7 +83,7 @@ __noinline int run_probe(struct workspace *work)
     if (opens_inside)
         return enter_inside_call(work->goroutine, work->frame, work->return_address, id);
 
-    if (!IS_SCRIPT && settings.pairs_blocks) {
+    if (!IS_SCRIPT && settings.finds_leaks) {
         if (!begin_allocation(work, probe->block_role))
             return 0;
         if (is_too_deep())

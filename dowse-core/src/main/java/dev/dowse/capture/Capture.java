@@ -17,8 +17,8 @@ import dev.dowse.capture.rings.Ring;
 import dev.dowse.capture.rings.RingSizes;
 import dev.dowse.capture.rings.StagedRing;
 import dev.dowse.capture.rings.Threads;
-import dev.dowse.capture.sources.BlockSource;
 import dev.dowse.capture.sources.CounterSource;
+import dev.dowse.capture.sources.HoldingSource;
 import dev.dowse.capture.sources.MappingSource;
 import dev.dowse.capture.sources.ProcessSource;
 import dev.dowse.capture.sources.SampleSource;
@@ -156,7 +156,7 @@ public final class Capture implements AutoCloseable {
                 .ifPresent(summary -> sources.add(
                         new SummarySource(summary, plan.probes().all().size(), deliveries, this::patchedCells)));
         if (plan.request().mode() instanceof Mode.Leaks leaks) {
-            sources.add(new BlockSource(
+            sources.add(new HoldingSource(
                     leaks.interval(),
                     plan.request().targeting().target().orElse(null) instanceof Target.Running running
                             ? running.pids()

@@ -25,7 +25,7 @@ public final class Decoder {
     private final Chain chain;
     private final LossCounter losses = new LossCounter();
     private final Optional<SummaryCells> summaryCells;
-    private final Optional<HeldBlocks> blocks;
+    private final Optional<Holdings> holdings;
     private final Records records;
     private final Reaper reaper;
 
@@ -39,8 +39,8 @@ public final class Decoder {
         this.summaryCells = chain.summariser()
                 .map(summariser -> new SummaryCells(plan.probes().all(), summariser));
         this.records = new Records(plan, capture, sink, this::report);
-        this.blocks = chain.leakFinder().map(HeldBlocks::new);
-        blocks.ifPresent(held -> records.identified = held::stack);
+        this.holdings = chain.leakFinder().map(Holdings::new);
+        holdings.ifPresent(held -> records.identified = held::stack);
         this.reaper = new Reaper(records::giveUp);
     }
 
@@ -112,8 +112,8 @@ public final class Decoder {
                 }
                 summaryCells.orElseThrow().add(cells, until);
             }
-            case Delivery.Blocks held ->
-                blocks.orElseThrow()
+            case Delivery.Holdings held ->
+                holdings.orElseThrow()
                         .add(held, Math.min(held.untilNanos() + capture.clockOffset(), capture.stopNanos()));
             case Delivery.Added(Plan added, Optional<String> name) -> records.add(added, name);
             case Delivery.Removed(Plan removed) -> records.remove(removed);
@@ -161,7 +161,7 @@ public final class Decoder {
 
     private void report(Event.Lost loss) throws IOException {
         reaper.noteLoss();
-        blocks.ifPresent(held -> held.noteLoss(loss, capture.clock()));
+        holdings.ifPresent(held -> held.noteLoss(loss, capture.clock()));
         sink.event(loss);
     }
 }

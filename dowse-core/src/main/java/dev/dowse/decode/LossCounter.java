@@ -37,15 +37,9 @@ final class LossCounter {
         return events;
     }
 
-    /** Whether a loss can have been of a syscall. */
-    static boolean mayHideSyscall(Event.Lost loss) {
-        return IntStream.of(Abi.LOSS_BLOCKS_FULL, Abi.LOSS_NO_BLOCK)
-                .noneMatch(reason -> loss.reason().equals(explain(reason)));
-    }
-
-    /** Whether a loss can have hidden that a block was given back. That takes no record, and no room. */
+    /** Whether a loss can have hidden that something was given back. That takes no record, and no room. */
     static boolean mayHideRelease(Event.Lost loss) {
-        return IntStream.of(Abi.LOSS_RING_FULL, Abi.LOSS_BLOCKS_FULL, Abi.LOSS_NO_BLOCK)
+        return IntStream.of(Abi.LOSS_RING_FULL, Abi.LOSS_BLOCKS_FULL, Abi.LOSS_NO_BLOCK, Abi.LOSS_HOLDINGS_FULL)
                 .noneMatch(reason -> loss.reason().equals(explain(reason)));
     }
 
@@ -64,6 +58,9 @@ final class LossCounter {
                 "over a million blocks were held, so the newest are not followed; " + Setting.SAMPLED_BYTES
                         + " follows fewer";
             case Abi.LOSS_NO_BLOCK -> "an allocator left by a jump to another file, so its result was not seen";
+            case Abi.LOSS_HOLDINGS_FULL ->
+                "over a quarter of a million mappings or descriptors were held, so the newest are not followed";
+            case Abi.LOSS_NO_RELEASE -> "what a syscall gave back could not be looked up";
             default -> throw new IllegalArgumentException("no loss has the reason " + reason);
         };
     }

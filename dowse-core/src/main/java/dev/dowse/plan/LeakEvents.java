@@ -80,7 +80,8 @@ public final class LeakEvents {
     /** A mapping without access is only a reservation, and one at a fixed address is a part of an earlier one. */
     private static final String OTHER_SYSCALLS =
             "mmap if prot != 0 && !(flags & MAP_FIXED), munmap, mremap, close, close_range, connect,"
-                    + " recvmmsg, recvmsg if *(unsigned long *)(arg1 + 40) != 0";
+                    + " recvmmsg, recvmsg if *(unsigned long *)(arg1 + 40) != 0,"
+                    + " clone if arg0 & CLONE_PIDFD, clone3 if *(unsigned long *)arg0 & CLONE_PIDFD";
 
     private LeakEvents() {}
 
@@ -91,6 +92,26 @@ public final class LeakEvents {
                 .map(first -> Math.max(
                         Abi.BLOCK_NONE, FIRST_VALUES.indexOf(first.name().text())))
                 .orElse(Abi.BLOCK_NONE);
+    }
+
+    /** What one of these syscalls does, as a {@code pairing}. The 32-bit ones with other layouts have none. */
+    public static int pairingOf(SyscallTable.Entry syscall) {
+        boolean isNative = syscall.id() < Abi.COMPAT_BASE;
+        return switch (syscall.name()) {
+            case "mmap" -> isNative ? Abi.PAIRING_MAP : Abi.PAIRING_NONE;
+            case "munmap" -> Abi.PAIRING_UNMAP;
+            case "mremap" -> Abi.PAIRING_REMAP;
+            case "dup", "dup2", "dup3", "signalfd", "signalfd4" -> Abi.PAIRING_DUPLICATE;
+            case "pipe", "pipe2", "socketpair" -> Abi.PAIRING_OPEN_TWO;
+            case "clone" -> Abi.PAIRING_CLONE;
+            case "clone3" -> Abi.PAIRING_CLONE3;
+            case "recvmsg" -> isNative ? Abi.PAIRING_RECEIVE : Abi.PAIRING_NONE;
+            case "recvmmsg" -> isNative ? Abi.PAIRING_RECEIVE_MANY : Abi.PAIRING_NONE;
+            case "connect" -> Abi.PAIRING_CONNECT;
+            case "close" -> Abi.PAIRING_CLOSE;
+            case "close_range" -> Abi.PAIRING_CLOSE_RANGE;
+            default -> Abi.PAIRING_OPEN;
+        };
     }
 
     /** Adds the probes of each file that has an allocator. False if none has. */

@@ -177,10 +177,10 @@ public record Plan(
 
     /** Whether syscalls and probes have their user stacks, as those of Go's locks do. */
     public boolean eventsHaveUserStacks() {
-        return request.details().userStacks() || (timing.timesLocks() && !probes.isEmpty()) || pairsBlocks();
+        return request.details().userStacks() || (timing.timesLocks() && !probes.isEmpty()) || findsLeaks();
     }
 
-    public boolean pairsBlocks() {
+    public boolean findsLeaks() {
         return request.mode() instanceof Mode.Leaks;
     }
 
@@ -193,7 +193,7 @@ public record Plan(
 
     public boolean takesStacks() {
         return request.details().takesStacks()
-                || pairsBlocks()
+                || findsLeaks()
                 || timing.isOn()
                 || script.filter(Actions::namesCode).isPresent();
     }

@@ -6,6 +6,7 @@ import dev.dowse.event.stream.Label;
 import dev.dowse.language.expr.Routines;
 import dev.dowse.linux.sys.PathBytes;
 import dev.dowse.linux.sys.TargetFiles;
+import dev.dowse.request.Mode;
 import dev.dowse.request.Request;
 import dev.dowse.request.Selection;
 import java.nio.file.InvalidPathException;
@@ -25,6 +26,7 @@ import java.util.Set;
  * @param takesFilters whether there is room for filters. The syscalls that are added to a trace share their hooks, so theirs may come later.
  * @param errors the errors to keep; empty to keep every call
  * @param findsBlocked whether to look for the syscalls that are under way as tracing begins
+ * @param findsLeaks whether the syscalls are paired in the kernel, and not sent
  * @param routines where the filters are stored, after those of the probes
  */
 public record SyscallPlan(
@@ -35,6 +37,7 @@ public record SyscallPlan(
         Optional<PathFilter> paths,
         int stringLimit,
         boolean findsBlocked,
+        boolean findsLeaks,
         Routines routines) {
     static SyscallPlan of(
             Request request,
@@ -51,6 +54,7 @@ public record SyscallPlan(
                 pathFilter(request.selection().paths()),
                 request.tuning().stringLimit(),
                 findsBlocked(request.selection(), scope),
+                request.mode() instanceof Mode.Leaks,
                 routines);
     }
 

@@ -27,6 +27,17 @@ import org.junit.jupiter.params.provider.ValueSource;
 class LeaksTest extends Incidents {
     private static final int ROUNDS = 20;
     private static final int PAGE = 4096;
+    private static final List<String> WAYS_TO_A_DESCRIPTOR = List.of(
+            "by_open",
+            "by_dup",
+            "by_fcntl",
+            "by_eventfd",
+            "by_pipe",
+            "by_socket",
+            "by_message",
+            "by_messages",
+            "by_clone",
+            "by_clone3");
 
     /** Ends the trace while the target is still there. */
     private Trace leaks(Job target, Object... options) throws Exception {
@@ -84,7 +95,7 @@ class LeaksTest extends Incidents {
                         each("by_mmap", 3 * PAGE),
                         each("by_mremap", 2 * PAGE));
         assertThat(sums(trace, "descriptor", "count"))
-                .containsOnlyKeys("by_open", "by_dup", "by_fcntl", "by_eventfd", "by_pipe", "by_socket", "by_message")
+                .containsOnlyKeys(WAYS_TO_A_DESCRIPTOR)
                 .allSatisfy((_, count) -> assertThat(count).isEqualTo(ROUNDS));
         Map<String, String> names = trace.all("leak").stream()
                 .filter(leak -> leak.has("names"))
@@ -173,7 +184,7 @@ class LeaksTest extends Incidents {
     }
 
     @Test
-    void afterALossNothingThatWasGivenBackIsALeak() throws Exception {
+    void aFullBufferCostsStacksAndNoCount() throws Exception {
         Job target = scene("leaky");
         Job tracer = start(DOWSE, "leaks", "--format", "json", "--buffer-size", "64K", "-p", target.pid())
                 .tracing();
@@ -182,7 +193,52 @@ class LeaksTest extends Incidents {
         Trace trace = tracer.signal("CONT").signal("INT").ended().trace();
         assertThat(trace.lost()).isPositive();
         assertThat(trace.all("leak")).noneMatch(leak -> functions(leak).contains("innocent"));
-        assertThat(sums(trace, "descriptor", "count").values()).allMatch(count -> count <= ROUNDS);
+        assertThat(sums(trace, "descriptor", "count").values().stream()
+                        .mapToLong(count -> count)
+                        .sum())
+                .isEqualTo((long) ROUNDS * WAYS_TO_A_DESCRIPTOR.size());
+    }
+
+    /** The second round's 400,000 syscalls would fill the buffer many times, if they were sent. */
+    @Test
+    @Tag(Runner.EVERY_KERNEL)
+    void mappingsAndDescriptorsArePairedWithoutTheTracer() throws Exception {
+        Job target = scene("churn");
+        Job tracer = watch(target, "leaks", "--format", "json");
+        target.ready(2);
+        tracer.signal("STOP").until("stopped", () -> tracer.proc("status").contains("State:\tT"));
+        target.go().ready(3);
+        Trace trace = tracer.signal("CONT").signal("INT").ended().trace().whole();
+        Run run = new Run(trace, target.out(), "");
+        assertThat(sums(trace, "descriptor", "count")).isEmpty();
+        assertThat(sums(trace, "memory", "bytes"))
+                .containsEntry(
+                        "by_random_ranges", Long.parseLong(run.printed("random").getLast()))
+                .containsEntry(
+                        "by_shared_trimming",
+                        Long.parseLong(run.printed("shared").getLast()))
+                .noneSatisfy((function, _) -> assertThat(function).contains("innocent"));
+    }
+
+    @Test
+    void afterALossNothingThatMayHaveBeenGivenBackIsALeak() throws Exception {
+        Trace trace = leaks(scene("churn", "vast"));
+        assertThat(trace.lost()).isPositive();
+        assertThat(trace.all("leak")).isEmpty();
+    }
+
+    /** The shell holds a descriptor as it calls exec, and the loader maps the new program. */
+    @Test
+    void whatWasHeldBeforeAnExecIsNoLeak() throws Exception {
+        Job target = start(
+                        "/bin/sh",
+                        "-c",
+                        "echo ready; read line; exec 7</etc/passwd; exec /bin/sh -c 'exec 8</etc/group; echo ready; read line'")
+                .ready(1);
+        assertThat(leaks(target).whole().all("leak"))
+                .filteredOn(leak -> leak.has("names"))
+                .map(leak -> leak.at("/names/0").asText())
+                .containsExactly("/etc/group");
     }
 
     @Test

@@ -69,7 +69,7 @@ final class BpfSettings {
                 .putInt(Abi.Settings.TIMES_LOCKS, flag(timing.timesLocks()))
                 .putInt(Abi.Settings.TIMES_LAST, flag(timing.timesLast()))
                 .putLong(Abi.Settings.REPORTS_OPEN_WAITS, flag(request.mode() instanceof Mode.Top))
-                .putInt(Abi.Settings.PAIRS_BLOCKS, flag(plan.pairsBlocks()))
+                .putInt(Abi.Settings.FINDS_LEAKS, flag(plan.findsLeaks()))
                 .putInt(
                         Abi.Settings.BLOCK_PERIOD,
                         request.mode() instanceof Mode.Leaks leaks ? leaks.sampledBytes() : 0)

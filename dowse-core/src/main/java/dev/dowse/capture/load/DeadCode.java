@@ -29,7 +29,13 @@ final class DeadCode {
             "identify_runtime_stack",
             "begin_own_walk",
             "leave_out_repeats");
-    private static final List<String> FOR_BLOCKS = List.of("identify_allocation", "end_allocation", "give_block");
+    private static final List<String> FOR_LEAKS = List.of(
+            "identify_taker",
+            "end_allocation",
+            "give_block",
+            "end_pairing",
+            "close_descriptors",
+            "note_exec_of_holder");
     private static final List<String> FOR_TIME = List.of("finish_timeline", "end_wait");
     private static final List<String> FOR_EXPRESSIONS = List.of("take_user_steps", "take_kernel_steps");
 
@@ -90,8 +96,8 @@ final class DeadCode {
         if (!plan.takesStacks() && !plan.followsMappings()) {
             replace(FOR_STACKS, "left_out");
         }
-        if (!plan.pairsBlocks() && plan.script().isEmpty()) {
-            replace(FOR_BLOCKS, "left_out");
+        if (!plan.findsLeaks() && plan.script().isEmpty()) {
+            replace(FOR_LEAKS, "left_out");
         }
         if (!plan.timing().isOn()) {
             replace(FOR_TIME, "left_out");

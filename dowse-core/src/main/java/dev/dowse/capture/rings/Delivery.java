@@ -15,7 +15,7 @@ public sealed interface Delivery
         permits Batch,
                 Delivery.Ready,
                 Delivery.Cells,
-                Delivery.Blocks,
+                Delivery.Holdings,
                 Delivery.Added,
                 Delivery.Removed,
                 Delivery.MissedMappings,
@@ -32,20 +32,23 @@ public sealed interface Delivery
             implements Delivery {}
 
     /**
-     * The blocks that were held at one time.
+     * The blocks, mappings and descriptors that were held at one time.
      *
-     * @param keys a {@code struct block_key} for each, and {@code values} a {@code struct block}
-     * @param descriptors in the last, those that each named process had open as tracing stopped, and not as it began
+     * @param newDescriptors in the last, those that each named process had open as tracing stopped, and not as it began
      * @param isDue whether a report is wanted; otherwise they only say which stacks are still needed
      */
-    record Blocks(
-            ByteBuffer keys,
-            ByteBuffer values,
-            Map<Integer, List<Integer>> descriptors,
+    record Holdings(
+            Table blocks,
+            Table mappings,
+            Table descriptors,
+            Map<Integer, List<Integer>> newDescriptors,
             long untilNanos,
             boolean isDue,
             boolean last)
             implements Delivery {}
+
+    /** The entries of a map, one after another. */
+    record Table(int count, ByteBuffer keys, ByteBuffer values) {}
 
     /** Events have been added, so their records may follow. A name replaces their probes' own names. */
     record Added(Plan plan, Optional<String> name) implements Delivery {}

@@ -16,6 +16,7 @@ import dev.dowse.decode.syscall.SyscallTable;
 import dev.dowse.language.expr.Routines;
 import dev.dowse.linux.sys.BpfObject;
 import dev.dowse.linux.sys.Memory;
+import dev.dowse.plan.LeakEvents;
 import dev.dowse.plan.SyscallFilter;
 import dev.dowse.plan.SyscallPlan;
 import dev.dowse.request.RequestException;
@@ -155,6 +156,9 @@ public final class SyscallSource implements Source {
             }
             Signature signature = table.signature(entry.id());
             copyPlan(signature).writeTo(laidOut, entry.id() * Abi.Plan.BYTES);
+            if (plan.findsLeaks()) {
+                laidOut.putInt(entry.id() * Abi.Plan.BYTES + Abi.Plan.PAIRING, LeakEvents.pairingOf(entry));
+            }
             for (Map.Entry<Integer, Signature> variant : signature.variants().entrySet()) {
                 keys.putInt(count * Abi.VariantKey.BYTES + Abi.VariantKey.ID, entry.id());
                 keys.putInt(count * Abi.VariantKey.BYTES + Abi.VariantKey.COMMAND, variant.getKey());

@@ -3,6 +3,7 @@ package dev.dowse.decode.wire;
 import dev.dowse.abi.Abi;
 import dev.dowse.event.stream.Label;
 import java.nio.ByteBuffer;
+import java.util.Optional;
 import java.util.OptionalLong;
 import org.jspecify.annotations.Nullable;
 
@@ -116,6 +117,22 @@ public final class Descriptions {
             endpoint(data, at + Abi.Endpoints.REMOTE, v6, remotePort, text.append("->"));
         }
         return text.append(']').toString();
+    }
+
+    /** A {@code struct sockaddr} as {@code host:port} or a path; empty if its family has neither. */
+    public static Optional<String> address(ByteBuffer data, int at, int size) {
+        int family = size > Character.BYTES ? data.getChar(at) : 0;
+        int rest = at + Character.BYTES;
+        if (family == AF_UNIX) {
+            return Optional.of(
+                    data.get(rest) == 0 ? "@" + text(data, rest + 1, at + size) : text(data, rest, at + size));
+        } else if (family != AF_INET && family != AF_INET6) {
+            return Optional.empty();
+        }
+        StringBuilder text = new StringBuilder();
+        boolean v6 = family == AF_INET6;
+        endpoint(data, at + (v6 ? 8 : 4), v6, Character.reverseBytes(data.getChar(rest)), text);
+        return Optional.of(text.toString());
     }
 
     private static void endpoint(ByteBuffer data, int at, boolean v6, int port, StringBuilder text) {

@@ -35,8 +35,8 @@ final class LeakTally {
     }
 
     /** {@code count} is how many this one stands for, and {@code bytes} their size together. */
-    void add(LeakReport.Resource resource, Held held, double count, long bytes, boolean isDoubted) {
-        if (isDoubted) {
+    void add(LeakReport.Resource resource, Held held, double count, long bytes) {
+        if (held.isDoubted()) {
             doubted += count;
             return;
         }
@@ -48,22 +48,6 @@ final class LeakTally {
         if ((!held.name().isEmpty() && sum.names.size() < MOST_NAMES_COUNTED) || sum.names.containsKey(held.name())) {
             sum.names.merge(held.name(), 1L, Long::sum);
         }
-    }
-
-    /** A tally that starts with what this one has. */
-    LeakTally copy() {
-        LeakTally copy = new LeakTally(stacks);
-        copy.doubted = doubted;
-        sums.forEach((key, sum) -> {
-            Sum same = new Sum();
-            same.names.putAll(sum.names);
-            same.count = sum.count;
-            same.bytes = sum.bytes;
-            same.earliest = sum.earliest;
-            same.latest = sum.latest;
-            copy.sums.put(key, same);
-        });
-        return copy;
     }
 
     long doubted() {

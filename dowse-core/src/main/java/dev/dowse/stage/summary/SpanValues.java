@@ -4,7 +4,6 @@ import dev.dowse.decode.syscall.SyscallTable;
 import dev.dowse.event.Value;
 import dev.dowse.event.stream.SpanView;
 import dev.dowse.event.stream.ValueBuilder;
-import dev.dowse.stage.SocketPeers;
 import java.util.Map;
 import java.util.Optional;
 import java.util.SequencedMap;
@@ -112,7 +111,7 @@ final class SpanValues {
                 .findFirst()
                 .or(() -> arguments.values().stream()
                         .filter(_ -> !isOwnAddress)
-                        .flatMap(SocketPeers::addressesIn)
+                        .flatMap(SpanValues::addressesIn)
                         .findFirst())
                 .or(() -> descriptors()
                         .flatMap(file -> file.refersTo().map(UNIX::matcher).filter(Matcher::matches).stream())
@@ -121,5 +120,21 @@ final class SpanValues {
                                 ? socket.group(2) + socket.group(3)
                                 : "UNIX:[" + socket.group(1) + "]")
                         .findFirst());
+    }
+
+    /** The addresses of sockets in a value, however deep in structures, each as {@code host:port} or a path. */
+    private static Stream<String> addressesIn(Value value) {
+        if (!(value instanceof Value.Struct struct)) {
+            return Stream.empty();
+        } else if (!struct.fields().containsKey("family")) {
+            return struct.fields().values().stream().flatMap(SpanValues::addressesIn);
+        }
+        return struct
+                .get("addr")
+                .asText()
+                .map(host -> (host.contains(":") ? "[" + host + "]" : host) + ":" + struct.get("port"))
+                .or(() -> struct.get("path").asText())
+                .or(() -> struct.get("abstract").asText().map("@"::concat))
+                .stream();
     }
 }

@@ -19,15 +19,56 @@ import java.util.Set;
 import java.util.function.Consumer;
 
 /**
- * Reads the blocks that the BPF programs hold: at each interval, now and then in between, and at the end. The last
+ * Reads the blocks, mappings and descriptors that the BPF programs have found held: at each interval, now and then in between, and at the end. The last
  * reading comes with the targets' new descriptors.
  */
-public final class BlockSource implements Source {
-    /** The decoder forgets the stacks of blocks that have been freed only when it sees those that have not. */
+public final class HoldingSource implements Source {
+    /** The decoder forgets the stacks of what has been given back only when it sees what has not. */
     private static final Duration TO_FORGET = Duration.ofSeconds(10);
 
     private static final int FIRST_CAPACITY = 1 << 12;
 
+    /** One of the maps, with the buffers that it is read into. */
+    private static final class HeldMap {
+        private final String name;
+        private final int valueBytes;
+        private final int mostEntries;
+        private int capacity;
+        private ByteBuffer keys = ByteBuffer.allocate(0);
+        private ByteBuffer values = keys;
+
+        HeldMap(String name, int valueBytes, int mostEntries) {
+            this.name = name;
+            this.valueBytes = valueBytes;
+            this.mostEntries = mostEntries;
+            makeRoom(FIRST_CAPACITY);
+        }
+
+        private void makeRoom(int entries) {
+            capacity = entries;
+            keys = Memory.allocate(capacity * Abi.HoldingKey.BYTES);
+            values = Memory.allocate(capacity * valueBytes);
+        }
+
+        /** The kernel stops at a bucket that does not fit, so only buffers with room to spare are known to have all. */
+        Delivery.Table read(BpfPrograms bpf) {
+            int count;
+            while ((count = bpf.map(name).readAll(keys, values, capacity)) > capacity - FIRST_CAPACITY / 2) {
+                makeRoom(Math.min(4 * capacity, mostEntries + FIRST_CAPACITY));
+            }
+            return new Delivery.Table(
+                    count, copy(keys, count * Abi.HoldingKey.BYTES), copy(values, count * valueBytes));
+        }
+
+        private static ByteBuffer copy(ByteBuffer from, int size) {
+            return ByteBuffer.allocate(size).order(from.order()).put(0, from, 0, size);
+        }
+    }
+
+    private final HeldMap blocks = new HeldMap("blocks", Abi.Block.BYTES, Abi.MAX_BLOCKS);
+    private final HeldMap mappings = new HeldMap("held_mappings", Abi.HeldMapping.BYTES, Abi.MAX_HELD_MAPPINGS);
+    private final HeldMap descriptors =
+            new HeldMap("held_descriptors", Abi.HeldDescriptor.BYTES, Abi.MAX_HELD_DESCRIPTORS);
     private final Optional<Duration> interval;
     private final Set<Integer> targets;
     private final Map<Integer, Set<Integer>> firstDescriptors = new HashMap<>();
@@ -35,24 +76,21 @@ public final class BlockSource implements Source {
     private final Deliveries deliveries;
     private final Consumer<Delivery> afterRecords;
     private final Ticker timer;
-    private int capacity = FIRST_CAPACITY;
-    private ByteBuffer keys = Memory.allocate(capacity * Abi.BlockKey.BYTES);
-    private ByteBuffer values = Memory.allocate(capacity * Abi.Block.BYTES);
 
     /** {@code afterRecords} delivers something after the records of all that has happened. */
-    public BlockSource(
+    public HoldingSource(
             Optional<Duration> interval, Set<Integer> targets, Deliveries deliveries, Consumer<Delivery> afterRecords) {
         this.interval = interval;
         this.targets = targets;
         this.deliveries = deliveries;
         this.afterRecords = afterRecords;
-        this.timer = new Ticker("blocks", deliveries);
+        this.timer = new Ticker("holdings", deliveries);
     }
 
     @Override
     public void prepare(BpfObject object) {
-        object.resize("blocks", Abi.MAX_BLOCKS);
-        object.resize("block_stacks", Abi.BLOCK_STACK_SLOTS);
+        List.of(blocks, mappings, descriptors).forEach(map -> object.resize(map.name, map.mostEntries));
+        object.resize("takers", Abi.TAKER_SLOTS);
     }
 
     @Override
@@ -69,12 +107,12 @@ public final class BlockSource implements Source {
 
     /** Behind a stalled output the interval grows, and the queue does not. */
     private void deliver(BpfPrograms bpf, boolean isDue) {
-        if (!deliveries.holds(Delivery.Blocks.class)) {
+        if (!deliveries.holds(Delivery.Holdings.class)) {
             afterRecords.accept(read(bpf, isDue, false));
         }
     }
 
-    /** A descriptor that is opened later has no event, though a syscall gave it. */
+    /** A descriptor that is opened later has no entry, though a syscall gave it. */
     @Override
     public void stopping() {
         firstDescriptors.forEach((pid, first) -> newDescriptors.put(
@@ -94,24 +132,14 @@ public final class BlockSource implements Source {
         deliveries.add(read(bpf, true, true));
     }
 
-    /** The kernel stops at a bucket that does not fit, so only buffers with room to spare are known to have all. */
-    private Delivery.Blocks read(BpfPrograms bpf, boolean isDue, boolean last) {
-        int count;
-        while ((count = bpf.map("blocks").readAll(keys, values, capacity)) > capacity - FIRST_CAPACITY / 2) {
-            capacity = Math.min(4 * capacity, Abi.MAX_BLOCKS + FIRST_CAPACITY);
-            keys = Memory.allocate(capacity * Abi.BlockKey.BYTES);
-            values = Memory.allocate(capacity * Abi.Block.BYTES);
-        }
-        return new Delivery.Blocks(
-                copy(keys, count * Abi.BlockKey.BYTES),
-                copy(values, count * Abi.Block.BYTES),
+    private Delivery.Holdings read(BpfPrograms bpf, boolean isDue, boolean last) {
+        return new Delivery.Holdings(
+                blocks.read(bpf),
+                mappings.read(bpf),
+                descriptors.read(bpf),
                 last ? Map.copyOf(newDescriptors) : Map.of(),
                 System.nanoTime(),
                 isDue,
                 last);
-    }
-
-    private static ByteBuffer copy(ByteBuffer from, int size) {
-        return ByteBuffer.allocate(size).order(from.order()).put(0, from, 0, size);
     }
 }
