@@ -11,12 +11,13 @@ struct cut {
     __u64 to;
     __u64 taken_before;
     struct held_mapping rest;
-    __u32 waits;
+    __u32 regions;
     bool is_done;
 };
 
 // The descriptors that a syscall has left in memory: in a row, then in control data, then in that of more messages.
 struct given {
+    struct taking taking;
     __u64 next;
     __u64 count;
     __u64 control;

@@ -17,17 +17,23 @@ struct user_control_header {
 
 MAP(held_descriptors, HASH, struct holding_key, struct held_descriptor, 1, BPF_F_NO_PREALLOC);
 
-// The entry is built around the chunk that describes it.
-static __always_inline struct held_descriptor *descriptor_in(struct scratch *scratch)
-{
-    return (struct held_descriptor *)(scratch->data - __builtin_offsetof(struct held_descriptor, data));
-}
+struct held_descriptor no_descriptor;
 
-// Keeps a descriptor, as taken by the stack that the scratch buffer has for it.
+// Keeps a descriptor, as taken by what `given` of the scratch buffer says.
 __noinline int hold_descriptor(struct scratch *scratch, struct thread *thread, __u32 fd)
 {
     if (!scratch || !thread)
         return 0;
+    struct holding_key key = {fd, thread->ids.pid, 0};
+    struct held_descriptor *held = bpf_map_lookup_elem(&held_descriptors, &key);
+    if (!held) {
+        bpf_map_update_elem(&held_descriptors, &key, &no_descriptor, BPF_NOEXIST);
+        held = bpf_map_lookup_elem(&held_descriptors, &key);
+    }
+    if (!held) {
+        count_loss(LOSS_HOLDINGS_FULL);
+        return 0;
+    }
     scratch->size = 0;
     scratch->kind = CHUNK_NEW_DESCRIPTOR;
     describe_descriptor(scratch, thread, fd);
@@ -36,10 +42,9 @@ __noinline int hold_descriptor(struct scratch *scratch, struct thread *thread, _
         chunk->size = HELD_DESCRIPTION - sizeof(*chunk);
         ((struct description *)(chunk + 1))->cut = true;
     }
-    struct holding_key key = {fd, thread->ids.pid, 0};
-    descriptor_in(scratch)->peer_size = 0;
-    if (bpf_map_update_elem(&held_descriptors, &key, descriptor_in(scratch), BPF_ANY))
-        count_loss(LOSS_HOLDINGS_FULL);
+    bpf_probe_read_kernel(held->data, at_most(scratch->size, HELD_DESCRIPTION), scratch->data);
+    held->peer_size = 0;
+    held->taking = scratch->given.taking;
     return 0;
 }
 
@@ -60,7 +65,7 @@ static long next_given(__u32 index, struct receiver *receiver)
         struct user_message message;
     } read;
     if (given->count) {
-        if (!descriptor_in(scratch)->taking.stack)
+        if (!given->taking.stack)
             return true;
         if (!bpf_probe_read_user(&read.fd, sizeof(read.fd), (void *)given->next))
             hold_descriptor(scratch, receiver->thread, read.fd);

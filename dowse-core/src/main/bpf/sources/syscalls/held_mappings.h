@@ -6,9 +6,9 @@
 #include "common/scratch.h"
 
 enum {
-    REGION_SHIFT = 12,        // a search leaps over this many bits of cells where no mapping has been
-    MOST_CUT_STEPS = 1 << 20, // enough for a range of 8 TB
-    MOST_CUT_WAITS = 4096,
+    REGION_SHIFT = 12,      // a search leaps over this many bits of cells where no mapping has been
+    MOST_REGIONS = 1 << 20, // enough for a range of 8 TB
+    MOST_CUT_STEPS = 1 << 23,
 };
 
 MAP(held_mappings, HASH, struct holding_key, struct held_mapping, 1, BPF_F_NO_PREALLOC);
@@ -28,16 +28,17 @@ static __always_inline struct holding_key region_of(const struct holding_key *ce
 }
 
 // Keeps a mapping, unless it is empty. True if it has taken the cell of `former`.
-__noinline int hold_mapping(const struct held_mapping *mapping, const struct holding_key *former)
+__noinline int hold_mapping(const struct held_mapping *given, const struct holding_key *former)
 {
-    if (!mapping || !former || mapping->start >= mapping->end)
+    if (!given || !former || given->start >= given->end)
         return false;
-    struct holding_key key = key_of_mapping(mapping, former->pid), region = region_of(&key);
+    struct held_mapping mapping = *given;
+    struct holding_key key = key_of_mapping(&mapping, former->pid), region = region_of(&key);
     if (!(mapping_levels >> key.level & 1))
         __sync_fetch_and_or(&mapping_levels, 1ul << key.level);
     if ((!bpf_map_lookup_elem(&held_mappings, &region) &&
-         bpf_map_update_elem(&held_mappings, &region, mapping, BPF_ANY)) ||
-        bpf_map_update_elem(&held_mappings, &key, mapping, BPF_ANY)) {
+         bpf_map_update_elem(&held_mappings, &region, &mapping, BPF_ANY)) ||
+        bpf_map_update_elem(&held_mappings, &key, &mapping, BPF_ANY)) {
         count_loss(LOSS_HOLDINGS_FULL);
         return false;
     }
@@ -57,7 +58,8 @@ static __always_inline bool descend(struct cut *cut)
 }
 
 // Takes the range out of the mapping in one cell. A thread claims the mapping by clearing its time, and stores what
-// remains before it removes it. That goes to later cells or lower levels, so another thread's search cannot pass it.
+// remains before it removes it; others spin. That goes to later cells or lower levels, so another thread's search
+// cannot pass it.
 static long next_cell(__u32 index, struct scratch **context)
 {
     struct cut *cut = &(*context)->cut;
@@ -68,9 +70,10 @@ static long next_cell(__u32 index, struct scratch **context)
         cut->region_end = (region.number + 1) << REGION_SHIFT;
         if (!bpf_map_lookup_elem(&held_mappings, &region))
             cut->cell.number = cut->region_end;
-        return false;
+        return ++cut->regions > MOST_REGIONS;
     }
-    struct held_mapping *held = bpf_map_lookup_elem(&held_mappings, &cut->cell);
+    struct holding_key cell = cut->cell;
+    struct held_mapping *held = bpf_map_lookup_elem(&held_mappings, &cell);
     if (!held) {
         cut->cell.number++;
         return false;
@@ -82,14 +85,14 @@ static long next_cell(__u32 index, struct scratch **context)
     }
     cut->rest.taking = (struct taking){ONCE(held->taking.stack), time};
     if (!time || __sync_val_compare_and_swap(&held->taking.time, time, 0) != time)
-        return ++cut->waits > MOST_CUT_WAITS;
+        return false;
     cut->rest.start = cut->to;
     cut->rest.end = end;
     int is_replaced = hold_mapping(&cut->rest, &cut->cell);
     cut->rest.start = start;
     cut->rest.end = cut->from;
     if (!(hold_mapping(&cut->rest, &cut->cell) | is_replaced))
-        bpf_map_delete_elem(&held_mappings, &cut->cell);
+        bpf_map_delete_elem(&held_mappings, &cell);
     cut->cell.number++;
     return cut->is_done = start <= cut->from && end >= cut->to;
 }

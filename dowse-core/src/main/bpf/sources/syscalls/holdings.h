@@ -44,7 +44,6 @@ static __always_inline void pair_mapping(struct scratch *scratch, const struct s
 // Says where a syscall has left descriptors in the target's memory.
 static __always_inline void locate_given(struct given *given, const struct span *span, const struct plan *plan)
 {
-    *given = (struct given){.message = span->args[1]};
     switch (plan->pairing) {
     case PAIRING_OPEN_TWO:
         given->next = argument(span, plan->on_exit[0].subject);
@@ -59,6 +58,7 @@ static __always_inline void locate_given(struct given *given, const struct span 
         break;
     case PAIRING_RECEIVE:
     case PAIRING_RECEIVE_MANY:
+        given->message = span->args[1];
         given->messages = plan->pairing == PAIRING_RECEIVE ? 1 : span->result;
         break;
     }
@@ -67,8 +67,8 @@ static __always_inline void locate_given(struct given *given, const struct span 
 static __always_inline void pair_descriptors(struct scratch *scratch, struct thread *thread, const struct plan *plan)
 {
     const struct span *span = &thread->syscall;
-    struct taking *taking = &descriptor_in(scratch)->taking;
-    *taking = (struct taking){0, span->header.time};
+    struct taking *taking = &scratch->given.taking;
+    scratch->given = (struct given){.taking.time = span->header.time};
     if (plan->pairing != PAIRING_OPEN && plan->pairing != PAIRING_DUPLICATE) {
         locate_given(&scratch->given, span, plan);
         if (hold_given(scratch, thread)) {
