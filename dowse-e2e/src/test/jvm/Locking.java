@@ -48,7 +48,7 @@ public final class Locking {
         CountDownLatch taken = new CountDownLatch(1);
         lock.lock();
         for (Runnable work : List.<Runnable>of(() -> heir(lock, taken), () -> bystander(lock))) {
-            Thread waiter = start("waiter", work);
+            Thread waiter = start("a waiter with a long name", work);
             while (waiter.getState() != Thread.State.WAITING) {
                 Thread.sleep(1);
             }

@@ -24,8 +24,32 @@ struct hotspot_locks {
     __u16 monitor_object;
 };
 
+enum zgc_format {
+    ZGC_GRANULE_SHIFT = 21,
+    ZGC_REMEMBERED = 0x30, // the bits of a generational reference that say that it is remembered
+    ZGC_INDEX_SHIFT = 46,  // an entry has an object's index in its old page above its new offset, and that above a 1
+    ZGC_MOST_PROBES = 32,  // a table is at most half full
+};
+
+// What leads from a stale reference to its object's new place. It takes the JVM's symbols too.
+struct zgc_layout {
+    __u64 bad_colours; // the addresses in the file of static fields
+    __u64 offset_mask;
+    __u64 good_in_young;
+    __u64 good_in_old;
+    __u64 young; // the whole heap, if it has no generations
+    __u64 old;
+    __u64 pages; // in a generation: the forwarding table of each granule
+    __u64 start; // in such a table, as are the rest
+    __u64 shift;
+    __u64 length;
+    __u64 entries;
+};
+
 struct hotspot_layout {
     struct hotspot_locks locks;
+    struct zgc_layout single_zgc;
+    struct zgc_layout generational_zgc;
     __u64 heaps; // the addresses in the file of static fields
     __u64 interpreter;
     __u64 call_stub_return;

@@ -8,12 +8,6 @@ enum {
     COMPACT_CLASS_SHIFT = 42, // a compact header has the class in its highest bits
 };
 
-// A static field of the JVM, by its address in the file; 0 if the JVM has none.
-static __always_inline __u64 static_word(struct stack_buffer *buffer, __u64 address)
-{
-    return address ? peek_word(buffer, runtime_of(buffer)->use.bias + address) : 0;
-}
-
 // The JVM's structure for the class of an object.
 OUTLINED_1(class_of, object)
 {

@@ -3,8 +3,7 @@
 // depends on the version, the collector and the size of headers and references. So each way is tried in turn, from the
 // one that last worked, and counts if it leads to the kernel's name.
 #pragma once
-#include "arch/x86_64_hotspot.h"
-#include "runtime/hotspot_code.h"
+#include "runtime/hotspot_heap.h"
 
 enum {
     NAME_FIELDS = 40, // the places, four bytes apart, where a Thread may have its name
@@ -25,18 +24,6 @@ static __always_inline __u64 *told_name_of(const struct header *thread)
 static __always_inline __u64 name_not_found(const struct header *thread)
 {
     return mix(hash_thread(thread), bpf_ktime_get_ns() >> GIVE_UP_SHIFT);
-}
-
-// The address of the object that a field refers to.
-OUTLINED_2(referent, field, is_narrow)
-{
-    struct runtime_walk *runtime = runtime_of(buffer);
-    const struct hotspot_layout *layout = hotspot_layout_of(runtime);
-    __u64 word = peek_word(buffer, field);
-    if (!is_narrow)
-        return without_colour(word);
-    __u64 shift = peek_word(buffer, runtime->use.bias + layout->narrow_shift) % 8;
-    return peek_word(buffer, runtime->use.bias + layout->narrow_base) + ((__u64)(__u32)word << shift);
 }
 
 // The words that vouch for a name during an epoch. The field alone would not do, since it stays as it was in the old

@@ -124,16 +124,22 @@ class ThreadDumpTest extends Incidents {
 
     @ParameterizedTest
     @Builds(
-            usual = "java 25 -XX:+UseZGC -Dcollections=2",
+            usual = "java 25 -XX:+UseZGC -Dcollections=3",
             thorough = {
                 "java 17 -XX:+UseZGC -Dcollections=1",
+                "java 17 -XX:+UseZGC -Dcollections=3",
                 "java 21 -XX:+UseZGC -Dcollections=1",
-                "java 21 -XX:+UseZGC -XX:+ZGenerational -Dcollections=2"
+                "java 21 -XX:+UseZGC -XX:+ZGenerational -Dcollections=2",
+                "java 25 -XX:+UseZGC -Dcollections=1",
+                "java 25 -XX:+UseZGC -Dcollections=2"
             })
-    void aLockThatHasBeenMovedIsNotBlamedOnItsFormerOwner(String build) throws Exception {
+    void aLockAndItsWaiterAreFoundWhereTheCollectorHasMovedThem(String build) throws Exception {
         Trace dump = dump(scene(build, "moved"));
-        assertThat(thread(dump, "Locking.bystander").get("owner"))
-                .isIn(null, thread(dump, "Locking.heir").get("tid"));
+        JsonNode bystander = thread(dump, "Locking.bystander");
+        assertThat(bystander.get("owner"))
+                .isEqualTo(thread(dump, "Locking.heir").get("tid"));
+        assertThat(bystander.get("awaited").asText()).contains("ReentrantLock");
+        assertThat(bystander.get("comm").asText()).isEqualTo("a waiter with a long name");
     }
 
     @ParameterizedTest

@@ -45,8 +45,7 @@ record HotspotBuild(HotspotLayout layout, LockFields lockFields) implements Runt
     @Override
     public void writeLayout(ByteBuffer fields) {
         layout.writeTo(fields);
-        lockFields.writeTo(
-                fields.slice(Abi.HotspotLayout.LOCKS, Abi.HotspotLocks.BYTES).order(fields.order()));
+        lockFields.writeTo(fields);
     }
 
     @Override

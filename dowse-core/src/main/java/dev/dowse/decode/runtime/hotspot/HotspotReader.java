@@ -32,6 +32,7 @@ public final class HotspotReader implements RuntimeReader {
             }
             Set<String> types = new HashSet<>(HotspotLayout.TYPES);
             types.addAll(LockFields.TYPES);
+            types.addAll(ZgcLayout.TYPES);
             vm.read(types);
         } catch (TargetMemory.Unreadable e) {
             return Nothing.NOT_YET;

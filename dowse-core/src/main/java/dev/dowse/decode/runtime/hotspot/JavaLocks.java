@@ -18,11 +18,6 @@ final class JavaLocks implements RuntimeLocks {
 
     private static final int LOCK_STACK_SIZE = 8;
 
-    /** Generational ZGC keeps an address above one of these bits, of which one is set. */
-    private static final long COLOURS = 0xf000;
-
-    private static final int ADDRESS_BITS = 47;
-
     private final LockFields vm;
     private final TargetMemory process;
     private final long bias;
@@ -49,10 +44,11 @@ final class JavaLocks implements RuntimeLocks {
         monitor = monitor != 0 ? monitor : field(thread, "JavaThread::_current_waiting_monitor");
         LongPredicate holds =
                 monitor == 0 ? holdsBlocker(thread) : monitor == address ? holdsMonitor(monitor) : _ -> false;
-        return threads.entrySet().stream()
+        int[] holders = threads.entrySet().stream()
                 .filter(each -> holds.test(each.getValue()))
                 .mapToInt(Map.Entry::getKey)
-                .findFirst();
+                .toArray();
+        return holders.length == 1 ? OptionalInt.of(holders[0]) : OptionalInt.empty();
     }
 
     private void listThreads() {
@@ -71,8 +67,11 @@ final class JavaLocks implements RuntimeLocks {
         long owner = field(monitor, "ObjectMonitor::_owner");
         long locker = vm.has("ObjectMonitor::_stack_locker") ? field(monitor, "ObjectMonitor::_stack_locker") : 0;
         if (owner == ANONYMOUS && locker == 0) {
-            long object = withoutColour(process.word(field(monitor, "ObjectMonitor::_object")));
-            return thread -> hasLocked(thread, object);
+            // ZGC corrects the monitor's reference and those of a parked thread at different times.
+            long reference = process.word(field(monitor, "ObjectMonitor::_object"));
+            long now = follow(reference);
+            long then = ZgcLayout.withoutColour(reference);
+            return thread -> lockedBy(thread).anyMatch(object -> object == now || object == then);
         } else if (owner != ANONYMOUS && vm.has("JavaThread::_monitor_owner_id")) {
             return thread -> owner != 0 && field(thread, "JavaThread::_monitor_owner_id") == owner;
         }
@@ -84,36 +83,27 @@ final class JavaLocks implements RuntimeLocks {
                         < 0;
     }
 
-    /** Whether an object is on a thread's stack of those that it has locked without a monitor. */
-    private boolean hasLocked(long thread, long object) {
+    /** The objects that a thread has locked without a monitor. */
+    private LongStream lockedBy(long thread) {
         long stack = thread + vm.get("JavaThread::_lock_stack");
         long bottom = stack + vm.get("LockStack::_base[0]");
         long count = (thread + process.int32(stack + vm.get("LockStack::_top")) - bottom) / Long.BYTES;
         return LongStream.range(0, Math.min(count, LOCK_STACK_SIZE))
-                .anyMatch(index -> withoutColour(process.word(bottom + index * Long.BYTES)) == object);
+                .map(index -> process.word(bottom + index * Long.BYTES));
     }
 
     /** The blocker is looked up again, since the collector may have moved it. */
     private LongPredicate holdsBlocker(long waiter) {
-        long reference = process.word(field(waiter, "JavaThread::_vthread", "JavaThread::_threadObj"));
-        long object = withoutColour(reference);
-        if (mayBeStale(reference) || mayBeStale(process.word(object + offsetIn(LockFields.BLOCKER)))) {
-            return _ -> false;
-        }
+        long object = follow(process.word(field(waiter, "JavaThread::_vthread", "JavaThread::_threadObj")));
         long owner = referent(referent(object, LockFields.BLOCKER), LockFields.EXCLUSIVE_OWNER);
         long holder = process.word(owner + offsetIn(LockFields.JAVA_THREAD));
         return thread -> thread == holder;
     }
 
-    /** Whether ZGC has yet to correct a reference. An old copy of a lock has its former owner. */
-    private boolean mayBeStale(long reference) {
-        return LockFields.BAD_COLOURS.stream().anyMatch(mask -> vm.has(mask) && (reference & field(bias, mask)) != 0);
-    }
-
     private long referent(long object, String offset) {
         long field = object + offsetIn(offset);
         if ((byte) field(bias, LockFields.NARROW_REFERENCES) == 0) {
-            return withoutColour(process.word(field));
+            return follow(process.word(field));
         }
         long narrow = Integer.toUnsignedLong(process.int32(field));
         long shift = field(bias, "CompressedOops::_shift", "CompressedOops::_narrow_oop._shift");
@@ -122,11 +112,9 @@ final class JavaLocks implements RuntimeLocks {
                 : field(bias, "CompressedOops::_base", "CompressedOops::_narrow_oop._base") + (narrow << (int) shift);
     }
 
-    /** It must agree with without_colour in the BPF programs. */
-    private static long withoutColour(long reference) {
-        return reference >>> ADDRESS_BITS == 0
-                ? reference
-                : reference >>> (Long.numberOfTrailingZeros(reference & COLOURS) + 1);
+    private long follow(long reference) {
+        return (ZgcLayout.isGenerational(reference) ? vm.generationalZgc() : vm.singleZgc())
+                .follow(reference, process, bias);
     }
 
     private int offsetIn(String staticField) {

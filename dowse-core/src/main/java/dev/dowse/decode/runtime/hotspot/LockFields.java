@@ -16,7 +16,7 @@ import java.util.Set;
  *
  * @param fields by name: an offset, or a static field's address in the file. Those that the JVM lacks are left out.
  */
-record LockFields(Map<String, Long> fields) {
+record LockFields(Map<String, Long> fields, ZgcLayout singleZgc, ZgcLayout generationalZgc) {
     static final Set<String> TYPES = Set.of(
             "CompressedKlassPointers",
             "java_lang_Class",
@@ -32,19 +32,16 @@ record LockFields(Map<String, Long> fields) {
     static final String JAVA_THREAD = "_ZN16java_lang_Thread13_eetop_offsetE";
     static final String EXCLUSIVE_OWNER = "_ZN54java_util_concurrent_locks_AbstractOwnableSynchronizer13_owner_offsetE";
 
-    /** The bits that ZGC's load barrier rejects, by version. Those of a collector that is not in use are 0. */
-    static final Set<String> BAD_COLOURS = Set.of("ZAddressBadMask", "XAddressBadMask", "ZPointerLoadBadMask");
-
     private static final String NARROW_CLASSES = "UseCompressedClassPointers";
     private static final String COMPACT_HEADERS = "UseCompactObjectHeaders";
 
     static LockFields of(VmStructs vm, Symbols symbols) {
         Map<String, Long> all = new HashMap<>(vm.fields());
-        Set<String> names = new HashSet<>(BAD_COLOURS);
+        Set<String> names = new HashSet<>(ZgcLayout.SYMBOLS);
         Collections.addAll(
                 names, NARROW_REFERENCES, BLOCKER, JAVA_THREAD, EXCLUSIVE_OWNER, NARROW_CLASSES, COMPACT_HEADERS);
         all.putAll(symbols.variables(names));
-        return new LockFields(all);
+        return new LockFields(all, new ZgcLayout(vm, all, false), new ZgcLayout(vm, all, true));
     }
 
     boolean has(String name) {
@@ -56,8 +53,12 @@ record LockFields(Map<String, Long> fields) {
         return VmStructs.firstOf(fields, alternatives);
     }
 
-    /** Writes the {@code struct hotspot_locks}, unless the JVM lacks some of it. */
-    void writeTo(ByteBuffer to) {
+    /** Writes its parts of the {@code struct hotspot_layout}. */
+    void writeTo(ByteBuffer layout) {
+        singleZgc.writeTo(layout, Abi.HotspotLayout.SINGLE_ZGC);
+        generationalZgc.writeTo(layout, Abi.HotspotLayout.GENERATIONAL_ZGC);
+        ByteBuffer to =
+                layout.slice(Abi.HotspotLayout.LOCKS, Abi.HotspotLocks.BYTES).order(layout.order());
         try {
             to.putLong(Abi.HotspotLocks.NARROW_REFERENCES, get(NARROW_REFERENCES))
                     .putLong(Abi.HotspotLocks.NARROW_CLASSES, get(NARROW_CLASSES))
