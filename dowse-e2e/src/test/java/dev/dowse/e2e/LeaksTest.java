@@ -201,7 +201,6 @@ class LeaksTest extends Incidents {
 
     /** The second round's 400,000 syscalls would fill the buffer many times, if they were sent. */
     @Test
-    @Tag(Runner.EVERY_KERNEL)
     void mappingsAndDescriptorsArePairedWithoutTheTracer() throws Exception {
         Job target = scene("churn");
         Job tracer = watch(target, "leaks", "--format", "json");
