@@ -8,6 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -126,6 +127,18 @@ static __attribute__((noinline, noclone)) long allocations(int levels, long coun
     return now() - start;
 }
 
+// Opens a file and maps it, and gives both back.
+static long mapped_files(long count)
+{
+    long start = now();
+    for (long i = 0; i < count; i++) {
+        int file = open("/etc/passwd", O_RDONLY | O_CLOEXEC);
+        munmap(mmap(NULL, 1, PROT_READ, MAP_PRIVATE, file, 0), 1);
+        close(file);
+    }
+    return now() - start;
+}
+
 static pthread_mutex_t shared_lock = PTHREAD_MUTEX_INITIALIZER;
 
 static void *contend(void *count)
@@ -165,6 +178,7 @@ int main(int argc, char **argv)
                    : !strcmp(argv[1], "stacks") ? descend(15, null, count)
                    : !strcmp(argv[1], "pipes")  ? round_trips(count)
                    : !strcmp(argv[1], "blocks") ? allocations(15, count)
+                   : !strcmp(argv[1], "mapped") ? mapped_files(count)
                    : !strcmp(argv[1], "locks")  ? contention(count)
                    : !strcmp(argv[1], "runs")   ? runs(count, argv + 4)
                                                 : calls(argv[1], count);

@@ -29,7 +29,8 @@
 enum {
     OWN_FAILURE = 125,
     NOT_RUNNABLE = 126,
-    NOT_FOUND = 127
+    NOT_FOUND = 127,
+    FEW_CPUS = 4,
 };
 
 static _Noreturn void fail(const char *what)
@@ -226,6 +227,9 @@ static bool decodes_little(char **word)
 {
     if (!*word || is_among(*word, " list doctor stacks "))
         return true;
+    // A few CPUs cannot contend faster than plain code decodes, and have the least time to spare for a compiler.
+    if (is_among(*word, " locks "))
+        return word[1] && !strncmp(word[1], "-p", 2) && sysconf(_SC_NPROCESSORS_ONLN) <= FEW_CPUS;
     if (!is_among(*word, " trace profile "))
         return false;
     bool is_summed = is_among(*word, " profile ");

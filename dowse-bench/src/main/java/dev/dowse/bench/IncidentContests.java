@@ -21,6 +21,11 @@ final class IncidentContests {
                     beforeLoop("dowse, sampling", SAMPLED),
                     beforeLoop("memleak", MEMLEAK).withGoal(1)),
             new Contest(
+                    "leaks, for each descriptor and mapping",
+                    Contest.loop("mapped"),
+                    200_000,
+                    beforeLoop("dowse", LEAKS)),
+            new Contest(
                     "leaks in Redis, for each request",
                     Contest.REDIS,
                     50_000,
