@@ -1,98 +1,141 @@
-// Takes and gives back mappings and descriptors in great numbers, for each line of its input. It then prints how many
-// bytes each way of mapping has kept so far, by its own account. With an argument, each round ends by unmapping
-// a range that is too vast to search.
+// Processes, threads, programs and libraries that come and go. Each calls turn() once, which calls getppid.
+// usage: churn MODE COUNT [ARGUMENT]. It prints "ready" and reads a line before it begins, except to stand in for a
+// pid.
 #define _GNU_SOURCE
-#include <fcntl.h>
+#define _SDT_HAS_SEMAPHORES 1
+#include "truth.h"
+#include <dlfcn.h>
+#include <linux/sched.h>
+#include <poll.h>
 #include <pthread.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
+#include <sys/sdt.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
-#define FRAME __attribute__((noipa))
+volatile unsigned short churn_turned_semaphore __attribute__((section(".probes")));
+static char **arguments;
+static pthread_barrier_t barrier;
 
-enum {
-    PAGE = 4096,
-    AREA_PAGES = 1 << 16,
-    SHARED_PAGES = 1 << 14,
-    CHANGES = 20000,
-    PAIRS = 100000,
-};
-
-// Nothing else is mapped near it, so a hint that is free is followed.
-static char *const area = (char *)(1ul << 45);
-static char is_mapped[AREA_PAGES];
-
-static char *shared;
-static size_t next_page;
-
-static char *map(char *hint, size_t pages)
+WHOLE long turn(long n)
 {
-    return mmap(hint, pages * PAGE, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (churn_turned_semaphore)
+        STAP_PROBE1(churn, turned, n);
+    getppid();
+    return opaque(n) + 1;
 }
 
-// An unmapping can hit any part of any number of mappings. The last is of a terabyte, and takes half of the area.
-FRAME void by_random_ranges(void)
+static void check(int holds)
 {
-    for (int i = 0; i < CHANGES; i++) {
-        size_t pages = 1 + random() % (1 << random() % 12), first = random() % (AREA_PAGES - pages);
-        int unmaps = i % 4 == 0 || memchr(is_mapped + first, 1, pages);
-        if (unmaps && i % 4)
-            continue;
-        if (unmaps ? munmap(area + first * PAGE, pages * PAGE) : map(area + first * PAGE, pages) != area + first * PAGE)
-            abort();
-        memset(is_mapped + first, !unmaps, pages);
-    }
-    munmap(area + AREA_PAGES / 2 * PAGE, 1ul << 40);
-    memset(is_mapped + AREA_PAGES / 2, 0, AREA_PAGES / 2);
+    if (!holds)
+        abort();
 }
 
-static void *trim(void *unused)
+static void become(long left)
 {
-    for (size_t page; (page = __sync_fetch_and_add(&next_page, 4)) < SHARED_PAGES;)
-        munmap(shared + page * PAGE, 3 * PAGE);
-    return unused;
+    char count[24];
+    snprintf(count, sizeof count, "%ld", left);
+    execl(arguments[0], arguments[0], "execs", count, "again", NULL);
+    abort();
 }
 
-FRAME void by_shared_trimming(void)
+// With a pid, the child gets that very one, which has to be free.
+static void in_child(long n, pid_t pid, int executes)
 {
-    shared = map(NULL, SHARED_PAGES);
+    struct clone_args wanted = {.exit_signal = SIGCHLD, .set_tid = (long)&pid, .set_tid_size = 1};
+    pid_t child = pid ? syscall(SYS_clone3, &wanted, sizeof wanted) : fork();
+    if (!child && executes)
+        become(1);
+    if (!child)
+        _exit(turn(n) != n + 1);
+    int status;
+    check(child > 0 && waitpid(child, &status, 0) == child && !status);
 }
 
-// Two threads cut one mapping at once, and leave every fourth page.
-FRAME void trim_together(void)
+static void *in_thread(void *n)
 {
-    next_page = 0;
-    pthread_t other;
-    pthread_create(&other, NULL, trim, NULL);
-    trim(NULL);
-    pthread_join(other, NULL);
+    pthread_barrier_wait(&barrier);
+    check(turn((long)n) == (long)n + 1);
+    return NULL;
 }
 
-FRAME void innocent(void)
+// All are alive at once.
+static void in_threads(long count)
 {
-    for (int i = 0; i < PAIRS; i++) {
-        close(open("/etc/passwd", O_RDONLY));
-        munmap(map(NULL, 2), 2 * PAGE);
+    pthread_t threads[count];
+    pthread_attr_t small;
+    pthread_attr_init(&small);
+    pthread_attr_setstacksize(&small, 1 << 16);
+    pthread_barrier_init(&barrier, NULL, count);
+    for (long n = 0; n < count; n++)
+        check(!pthread_create(&threads[n], &small, in_thread, (void *)n));
+    for (long n = 0; n < count; n++)
+        pthread_join(threads[n], NULL);
+}
+
+static void in_library(long n)
+{
+    void *library = dlopen(arguments[3], RTLD_NOW);
+    check(library != NULL);
+    long (*twice)(long) = dlsym(library, "twice");
+    check(twice(n) == 2 * n && !dlclose(library));
+}
+
+static void everything(long n)
+{
+    check(turn(n) == n + 1);
+    in_child(n, 0, n % 2);
+    in_threads(2);
+    in_library(n);
+}
+
+// Until the end of its input. It answers each line with its semaphore.
+static void steadily(void)
+{
+    struct pollfd input = {.fd = 0, .events = POLLIN};
+    for (long n = 0;; n++) {
+        everything(n);
+        char key;
+        if (poll(&input, 1, 2) > 0) {
+            if (read(0, &key, 1) != 1 || key == 'q')
+                return;
+            printf("semaphore %d\nready\n", churn_turned_semaphore);
+            fflush(stdout);
+        }
     }
 }
 
 int main(int argc, char **argv)
 {
-    for (long rounds = 0;; rounds++) {
-        long pages = 0;
-        for (int page = 0; page < AREA_PAGES; page++)
-            pages += is_mapped[page];
-        printf("random %ld\nshared %ld\nready\n", pages * PAGE, rounds * SHARED_PAGES / 4 * PAGE);
-        fflush(stdout);
-        if (getchar() == EOF)
-            return 0;
-        by_random_ranges();
-        by_shared_trimming();
-        trim_together();
-        innocent();
-        if (argc > 1)
-            munmap(area - (1ul << 44), 1ul << 45);
+    arguments = argv;
+    const char *mode = argv[1];
+    long count = atol(argv[2]);
+    if (!strcmp(mode, "stand-in")) {
+        in_child(0, count, 0);
+        return 0;
     }
+    if (!strcmp(mode, "execs")) {
+        if (argc == 3)
+            WAIT_FOR_TEST();
+        check(turn(count) == count + 1);
+        if (count > 1)
+            become(count - 1);
+        return 0;
+    }
+    WAIT_FOR_TEST();
+    if (!strcmp(mode, "threads"))
+        in_threads(count);
+    if (!strcmp(mode, "steady"))
+        steadily();
+    for (long n = 0; n < count; n++) {
+        if (!strcmp(mode, "processes"))
+            in_child(n, 0, n % 10 == 0);
+        if (!strcmp(mode, "libraries"))
+            in_library(n);
+        if (!strcmp(mode, "everything"))
+            everything(n);
+    }
+    puts("done");
+    return 0;
 }

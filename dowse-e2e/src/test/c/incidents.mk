@@ -1,5 +1,5 @@
 # The programs with planted causes.
-all: $(addprefix $(out)/,incidents incidents-musl locking-go locking-go-stripped locking-rust)
+all: $(addprefix $(out)/,incidents incidents-musl paired locking-go locking-go-stripped locking-rust)
 all: $(addprefix $(out)/,python/locking.py jvm/Locking.class)
 
 $(out)/incidents-musl: incidents.c | $(out)

@@ -202,7 +202,7 @@ class LeaksTest extends Incidents {
     /** The second round's 400,000 syscalls would fill the buffer many times, if they were sent. */
     @Test
     void mappingsAndDescriptorsArePairedWithoutTheTracer() throws Exception {
-        Job target = scene("churn");
+        Job target = scene("paired");
         Job tracer = watch(target, "leaks", "--format", "json");
         target.ready(2);
         tracer.signal("STOP").until("stopped", () -> tracer.proc("status").contains("State:\tT"));
@@ -221,7 +221,7 @@ class LeaksTest extends Incidents {
 
     @Test
     void afterALossNothingThatMayHaveBeenGivenBackIsALeak() throws Exception {
-        Trace trace = leaks(scene("churn", "vast"));
+        Trace trace = leaks(scene("paired", "vast"));
         assertThat(trace.lost()).isPositive();
         assertThat(trace.all("leak")).isEmpty();
     }
