@@ -85,6 +85,11 @@ static __always_inline __u64 code_mapped_by(const struct pt_regs *regs, __u64 re
     return number == 25 || (number == 9 && protection & PROT_EXEC) ? result : code_protected_by(regs);
 }
 
+static __always_inline __u64 end_of_pages(__u64 start, __u64 size)
+{
+    return (start + size + PAGE_SIZE - 1) & -(__u64)PAGE_SIZE;
+}
+
 struct unmapping {
     __u64 start;
     __u64 end;
@@ -98,7 +103,7 @@ static __always_inline bool is_unmapping(const struct pt_regs *regs, struct unma
     barrier();
     bool maps = number == 9 && args[3] & MAP_FIXED, remaps = number == 25 && args[3] & MREMAP_FIXED;
     call->start = remaps ? args[4] : args[0];
-    call->end = (call->start + (remaps ? args[2] : args[1]) + PAGE_SIZE - 1) & -(__u64)PAGE_SIZE;
+    call->end = end_of_pages(call->start, remaps ? args[2] : args[1]);
     call->descriptor = maps && !(args[3] & MAP_ANONYMOUS) ? args[4] : -1;
     return number == 11 || maps || remaps;
 }

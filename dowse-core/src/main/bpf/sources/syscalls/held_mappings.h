@@ -57,9 +57,8 @@ static __always_inline bool descend(struct cut *cut)
     return cut->is_done = !lower;
 }
 
-// Takes the range out of the mapping in one cell. A thread claims the mapping by clearing its time, and stores what
-// remains before it removes it; others spin. That goes to later cells or lower levels, so another thread's search
-// cannot pass it.
+// Takes the range out of the mapping in one cell. A thread claims the mapping by clearing its time, and others spin. It
+// stores what remains before it removes the mapping, in later cells or lower levels, so no other search can pass both.
 static long next_cell(__u32 index, struct scratch **context)
 {
     struct cut *cut = &(*context)->cut;

@@ -10,11 +10,6 @@ enum {
     STANDARD_ERROR = 2
 };
 
-static __always_inline __u64 end_of_pages(__u64 start, __u64 size)
-{
-    return (start + size + PAGE_SIZE - 1) & -(__u64)PAGE_SIZE;
-}
-
 // Takes a syscall's entry, and says whether its exit matters. Linux closes a descriptor even if it reports an error.
 static __always_inline bool begin_pairing(const struct thread *thread, const struct plan *plan)
 {

@@ -75,6 +75,7 @@ final class Holdings {
 
     void add(Delivery.Holdings reading, long untilNanos) throws IOException {
         readings++;
+        noteExecs(reading.mappings());
         addMappings(reading);
         addBlocks(reading);
         addDescriptors(reading, untilNanos);
@@ -108,16 +109,19 @@ final class Holdings {
         return Optional.of(new Held(stack, time, bytes, "", time <= doubtedUntil));
     }
 
+    private void noteExecs(Delivery.Table mappings) {
+        for (int index = 0; index < mappings.count(); index++) {
+            if (keyField(mappings, index, Abi.HoldingKey.LEVEL) == Abi.LEVEL_OF_EXEC) {
+                execs.put(
+                        keyField(mappings, index, Abi.HoldingKey.PID),
+                        mappings.values().getLong(index * Abi.HeldMapping.BYTES + Abi.Taking.TIME));
+            }
+        }
+    }
+
     private void addMappings(Delivery.Holdings reading) {
         Delivery.Table table = reading.mappings();
         ByteBuffer values = table.values();
-        for (int index = 0; index < table.count(); index++) {
-            if (keyField(table, index, Abi.HoldingKey.LEVEL) == Abi.LEVEL_OF_EXEC) {
-                execs.put(
-                        keyField(table, index, Abi.HoldingKey.PID),
-                        values.getLong(index * Abi.HeldMapping.BYTES + Abi.Taking.TIME));
-            }
-        }
         for (int index = 0; index < table.count(); index++) {
             int at = index * Abi.HeldMapping.BYTES;
             if (keyField(table, index, Abi.HoldingKey.LEVEL) < Abi.LEVEL_OF_REGIONS) {

@@ -19,8 +19,8 @@ import java.util.Set;
 import java.util.function.Consumer;
 
 /**
- * Reads the blocks, mappings and descriptors that the BPF programs have found held: at each interval, now and then in between, and at the end. The last
- * reading comes with the targets' new descriptors.
+ * Reads the blocks, mappings and descriptors that the BPF programs have found held: at each interval, now and then in
+ * between, and at the end. The last reading comes with the targets' new descriptors.
  */
 public final class HoldingSource implements Source {
     /** The decoder forgets the stacks of what has been given back only when it sees what has not. */

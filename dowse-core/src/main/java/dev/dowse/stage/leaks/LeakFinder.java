@@ -87,17 +87,20 @@ public final class LeakFinder extends Stage {
      * @param unexplained the numbers that have come into use, though no syscall gave them
      */
     public void reconcile(int pid, Map<Integer, Held> descriptors, Set<Integer> unexplained, long nanos) {
-        if (!ended.contains(pid)) {
-            feed.inspector().descriptors(pid).ifPresent(open -> {
-                descriptors.keySet().retainAll(open.keySet());
-                open.forEach((number, name) -> descriptors.computeIfPresent(
-                        number, (_, held) -> held.name().matches("(?s)|\\.{3}/.*") ? held.named(name) : held));
-                for (int number : unexplained) {
-                    Optional.ofNullable(open.get(number))
-                            .ifPresent(name -> descriptors.put(number, new Held(NOT_SEEN, nanos, 0, name, false)));
-                }
-            });
+        Map<Integer, String> open =
+                ended.contains(pid) ? null : feed.inspector().descriptors(pid).orElse(null);
+        if (open == null) {
+            return;
         }
+        descriptors.keySet().retainAll(open.keySet());
+        open.forEach((number, name) -> {
+            Held held = descriptors.get(number);
+            if (unexplained.contains(number)) {
+                descriptors.put(number, new Held(NOT_SEEN, nanos, 0, name, false));
+            } else if (held != null && (held.name().isEmpty() || held.name().startsWith(".../"))) {
+                descriptors.put(number, held.named(name));
+            }
+        });
     }
 
     /** Gives the report of what has been added since the last. */

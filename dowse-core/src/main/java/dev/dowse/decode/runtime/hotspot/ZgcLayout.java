@@ -7,25 +7,28 @@ import java.nio.ByteOrder;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.IntToLongFunction;
-import java.util.function.ToLongFunction;
-import java.util.stream.Collectors;
-import java.util.stream.Stream;
 
 /**
  * The {@code struct zgc_layout} of one kind of ZGC: where it notes the new places of the objects that it has moved. JDK 21
  * to 23 have both kinds, and spell the one without generations with an X.
  */
 final class ZgcLayout {
-    static final Set<String> TYPES = Stream.of(
-                    "Heap",
-                    "ForwardingTable",
-                    "GranuleMapForForwarding",
-                    "Forwarding",
-                    "VirtualMemory",
-                    "AttachedArrayForForwarding")
-            .flatMap(name -> Stream.of("Z".concat(name), "X".concat(name)))
-            .collect(Collectors.toUnmodifiableSet());
+    static final Set<String> TYPES = Set.of(
+            "XAttachedArrayForForwarding",
+            "XForwarding",
+            "XForwardingTable",
+            "XGranuleMapForForwarding",
+            "XHeap",
+            "XVirtualMemory",
+            "ZAttachedArrayForForwarding",
+            "ZForwarding",
+            "ZForwardingTable",
+            "ZGranuleMapForForwarding",
+            "ZHeap",
+            "ZVirtualMemory");
 
+    private static final String X_HEAP = "_ZN5XHeap5_heapE";
+    private static final String Z_HEAP = "_ZN5ZHeap5_heapE";
     private static final String YOUNG = "_ZN11ZGeneration6_youngE";
     private static final String OLD = "_ZN11ZGeneration4_oldE";
 
@@ -37,8 +40,8 @@ final class ZgcLayout {
             "XAddressOffsetMask",
             "ZPointerRemappedYoungMask",
             "ZPointerRemappedOldMask",
-            "_ZN5ZHeap5_heapE",
-            "_ZN5XHeap5_heapE",
+            X_HEAP,
+            Z_HEAP,
             YOUNG,
             OLD);
 
@@ -58,40 +61,38 @@ final class ZgcLayout {
         fields.putLong(
                 Abi.ZgcLayout.BAD_COLOURS,
                 known.getOrDefault(isGenerational ? "ZPointerLoadBadMask" : kind.concat("AddressBadMask"), 0L));
-        ToLongFunction<String> field = name -> VmStructs.firstOf(known, kind.concat(name));
         try {
-            long table = isGenerational ? TABLE_IN_GENERATION : field.applyAsLong("Heap::_forwarding_table");
-            put(
-                    Abi.ZgcLayout.PAGES,
-                    table
-                            + field.applyAsLong("ForwardingTable::_map")
-                            + field.applyAsLong("GranuleMapForForwarding::_map"));
-            put(
-                    Abi.ZgcLayout.START,
-                    field.applyAsLong("Forwarding::_virtual") + field.applyAsLong("VirtualMemory::_start"));
-            put(Abi.ZgcLayout.SHIFT, field.applyAsLong("Forwarding::_object_alignment_shift"));
-            put(
-                    Abi.ZgcLayout.LENGTH,
-                    field.applyAsLong("Forwarding::_entries")
-                            + field.applyAsLong("AttachedArrayForForwarding::_length"));
-            put(Abi.ZgcLayout.ENTRIES, vm.sizeOf(kind.concat("Forwarding")));
-            put(Abi.ZgcLayout.OFFSET_MASK, field.applyAsLong("AddressOffsetMask"));
+            long table = isGenerational ? TABLE_IN_GENERATION : sum(known, kind, "Heap::_forwarding_table");
+            fields.putLong(
+                            Abi.ZgcLayout.PAGES,
+                            table + sum(known, kind, "ForwardingTable::_map", "GranuleMapForForwarding::_map"))
+                    .putLong(Abi.ZgcLayout.START, sum(known, kind, "Forwarding::_virtual", "VirtualMemory::_start"))
+                    .putLong(Abi.ZgcLayout.SHIFT, sum(known, kind, "Forwarding::_object_alignment_shift"))
+                    .putLong(
+                            Abi.ZgcLayout.LENGTH,
+                            sum(known, kind, "Forwarding::_entries", "AttachedArrayForForwarding::_length"))
+                    .putLong(Abi.ZgcLayout.ENTRIES, vm.sizeOf(kind.concat("Forwarding")))
+                    .putLong(Abi.ZgcLayout.OFFSET_MASK, sum(known, kind, "AddressOffsetMask"));
             if (isGenerational) {
-                put(Abi.ZgcLayout.GOOD_IN_YOUNG, field.applyAsLong("PointerRemappedYoungMask"));
-                put(Abi.ZgcLayout.GOOD_IN_OLD, field.applyAsLong("PointerRemappedOldMask"));
-                put(Abi.ZgcLayout.OLD, VmStructs.firstOf(known, OLD));
+                fields.putLong(Abi.ZgcLayout.GOOD_IN_YOUNG, sum(known, kind, "PointerRemappedYoungMask"))
+                        .putLong(Abi.ZgcLayout.GOOD_IN_OLD, sum(known, kind, "PointerRemappedOldMask"))
+                        .putLong(Abi.ZgcLayout.OLD, VmStructs.firstOf(known, OLD))
+                        .putLong(Abi.ZgcLayout.YOUNG, VmStructs.firstOf(known, YOUNG));
+            } else {
+                fields.putLong(Abi.ZgcLayout.YOUNG, VmStructs.firstOf(known, kind.equals("X") ? X_HEAP : Z_HEAP));
             }
-            put(
-                    Abi.ZgcLayout.YOUNG,
-                    VmStructs.firstOf(
-                            known, isGenerational ? YOUNG : "_ZN5ZHeap5_heapE".replace("5Z", "5".concat(kind))));
         } catch (TargetMemory.Unreadable e) {
             // Without the last field, a stale reference leads nowhere.
         }
     }
 
-    private void put(int field, long value) {
-        fields.putLong(field, value);
+    /** Adds up a field and those within it. Each name lacks the letter of its kind of ZGC. */
+    private static long sum(Map<String, Long> known, String kind, String... names) {
+        long sum = 0;
+        for (String name : names) {
+            sum += VmStructs.firstOf(known, kind.concat(name));
+        }
+        return sum;
     }
 
     void writeTo(ByteBuffer to, int at) {
