@@ -172,6 +172,24 @@ class LeaksTest extends Incidents {
                 });
     }
 
+    /** The filter allows every syscall. Only the second is installed with a listener, and so gives a descriptor. */
+    @Test
+    void aSyscallMayGiveADescriptorOnlyWithAFlag() throws Exception {
+        Job target = start("/usr/bin/python3", "-c", """
+                        import ctypes, struct
+                        allow = ctypes.create_string_buffer(struct.pack("HBBI", 6, 0, 0, 0x7fff0000))
+                        def install(flags):
+                            ctypes.CDLL(None).syscall(317, 1, flags, struct.pack("HP", 1, ctypes.addressof(allow)))
+                        def by_listener():
+                            install(8 | 2)
+                        input("ready\\n")
+                        install(2)
+                        by_listener()
+                        input("ready\\n")
+                        """).ready(1);
+        assertThat(sums(leaks(target).whole(), "descriptor", "count")).containsOnly(Map.entry("by_listener", 1L));
+    }
+
     @Test
     void intervalsShowWhatIsHeldSoFar() throws Exception {
         Job tracer = watch(scene("leaky", 1000), "leaks", "--format", "json", "--interval", "200ms");

@@ -80,7 +80,8 @@ public final class Signature {
     public Optional<String> whenGivesDescriptor() {
         return variants().entrySet().stream()
                 .filter(variant -> variant.getValue().givesDescriptor())
-                .map(variant -> "(int)arg" + commands.argument() + " == " + variant.getKey())
+                .map(variant ->
+                        "((int)arg" + commands.argument() + " & " + commands.mask() + ") == " + variant.getKey())
                 .reduce((one, other) -> one + " || " + other);
     }
 

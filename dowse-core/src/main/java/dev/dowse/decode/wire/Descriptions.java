@@ -126,7 +126,7 @@ public final class Descriptions {
         if (family == AF_UNIX) {
             return Optional.of(
                     data.get(rest) == 0 ? "@" + text(data, rest + 1, at + size) : text(data, rest, at + size));
-        } else if (family != AF_INET && family != AF_INET6) {
+        } else if (!(family == AF_INET && size >= 8) && !(family == AF_INET6 && size >= 24)) {
             return Optional.empty();
         }
         StringBuilder text = new StringBuilder();
