@@ -5,6 +5,7 @@ import dev.dowse.request.EventSpec;
 import dev.dowse.request.Mode;
 import dev.dowse.request.Request;
 import dev.dowse.request.RequestException;
+import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.BitSet;
@@ -35,7 +36,19 @@ public record Plan(
         List<String> notices) {
 
     /** A command that is about to be executed, in a process that already exists. */
-    public record Launch(int pid, Path program) {}
+    public record Launch(int pid, Path program) {
+        /** The files of code that it will start with: its program, or a script's interpreter, and then the libraries. */
+        public List<String> files() {
+            try {
+                return ObjectFinder.forCommand(this).allOfInterpreter().stream()
+                        .map(ObjectFinder.Found::name)
+                        .toList();
+            } catch (InvalidPathException e) {
+                // A file can name a library by bytes that this JVM cannot make a path of.
+                return List.of();
+            }
+        }
+    }
 
     /** Throws {@link RequestException} for whatever cannot be found. */
     public static Plan of(Request request, Optional<Launch> launch) {

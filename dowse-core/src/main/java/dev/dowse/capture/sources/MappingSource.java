@@ -23,7 +23,9 @@ import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledExecutorService;
@@ -60,6 +62,9 @@ public final class MappingSource implements Source {
     /** The processes whose next file is their program. Only the pump uses it. */
     private final Set<Integer> executed = new HashSet<>();
 
+    /** The search for a command's runtime, which runs while the programs load. The command is held until it ends. */
+    private Optional<CompletableFuture<Void>> lookAhead = Optional.empty();
+
     /**
      * The hooks for syscalls report mappings too, so with {@code hasSyscallHooks} this source needs none of its own.
      */
@@ -78,6 +83,9 @@ public final class MappingSource implements Source {
 
     @Override
     public void prepare(BpfObject object) {
+        lookAhead = scope.launch()
+                .map(launch -> CompletableFuture.runAsync(
+                        () -> files.runtimes().lookAhead(launch.pid(), launch.files()), opener));
         hooks.forEach(hook -> hook.enable(object));
         object.resize("unwind_rules", Abi.UNWIND_BUCKETS);
         object.resize("runtime_processes", Abi.RUNTIME_PROCESSES);
@@ -91,6 +99,7 @@ public final class MappingSource implements Source {
     @Override
     public void attach(BpfPrograms bpf) {
         unwindRules.writeTo(bpf.mapped("unwind_rules", Abi.UNWIND_BUCKETS * Abi.UnwindBucket.BYTES));
+        lookAhead.ifPresent(CompletableFuture::join);
         files.runtimes()
                 .writeTo(new RuntimeTables(
                         bpf.map("runtime_layouts"),
@@ -104,11 +113,7 @@ public final class MappingSource implements Source {
     @Override
     public void starting(BpfPrograms bpf) {
         scope.processes().forEach(files::join);
-        scope.launch().ifPresent(launch -> {
-            List<Mapping> mappings = files.learn(new Task(launch.pid()));
-            // No runtime is there yet, but the first look takes longest, and the command's own should be quick.
-            opener.execute(() -> files.runtimes().look(launch.pid(), mappings));
-        });
+        scope.launch().ifPresent(launch -> files.learn(new Task(launch.pid())));
         if (!scope.isMarked() && scope.kind() != Abi.SCOPE_CGROUP) {
             Task.all().stream().filter(process -> !process.equals(Task.self())).forEach(files::learnRuntime);
         }

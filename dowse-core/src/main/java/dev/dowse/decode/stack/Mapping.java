@@ -77,6 +77,15 @@ public record Mapping(long start, long end, long offset, String path, Identity i
                         data.getLong(at + Abi.Mapping.MODIFIED)));
     }
 
+    /** A file that its process has yet to map. */
+    static Mapping ahead(String path) {
+        return new Mapping(0, 0, 0, path, Identity.of(Path.of(path)));
+    }
+
+    boolean isAhead() {
+        return end == 0;
+    }
+
     /** The code mappings that a process has now. */
     static List<Mapping> of(Task process) {
         Task thread = process.liveThread().orElse(process);

@@ -20,6 +20,7 @@ import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
@@ -86,6 +87,11 @@ public final class Runtimes {
     public synchronized void writeTo(RuntimeTables loaded) {
         tables = loaded;
         builds.forEach(loaded::putLayout);
+        files.forEach((file, examined) -> {
+            if (examined.layout() != 0) {
+                loaded.putFile(file.identity(), examined.layout(), examined.bias());
+            }
+        });
     }
 
     /** Stops all writes to the tables. Call it before they are closed. */
@@ -126,6 +132,18 @@ public final class Runtimes {
     /** Looks for a runtime in a process's program or library. False if that has to be tried again a little later. */
     public boolean look(int pid, Mapping mapping) {
         return !find(List.of(pid), List.of(mapping), mapping.file()).isUndecided();
+    }
+
+    /**
+     * Looks for a runtime in the files that a process is about to execute, the program first. One whose layout is in its
+     * file is then known from the process's first instruction.
+     */
+    public void lookAhead(int pid, List<String> paths) {
+        for (String path : paths) {
+            if (path.equals(paths.getFirst()) || mayBeIn(path)) {
+                examined(Mapping.ahead(path), List.of(pid));
+            }
+        }
     }
 
     /** Looks for a runtime among all that a process maps. */
@@ -195,8 +213,9 @@ public final class Runtimes {
                 return Examined.NOT_YET;
             }
             long bias = elf.codeBias();
-            RuntimeReader.Loaded loaded = new RuntimeReader.Loaded(
-                    elf, new Exports(elf), memory::read, mapping.start() - mapping.offset() + bias);
+            TargetMemory process = mapping.isAhead() ? (_, _) -> Optional.empty() : memory::read;
+            RuntimeReader.Loaded loaded =
+                    new RuntimeReader.Loaded(elf, new Exports(elf), process, mapping.start() - mapping.offset() + bias);
             for (RuntimeReader reader : READERS) {
                 RuntimeReader.Finding finding = reader.examine(loaded);
                 if (finding != RuntimeReader.Nothing.OTHER) {
