@@ -34,3 +34,14 @@ static __always_inline bool is_outside_v8_frame(__u64 code, __u64 offset)
     return !offset || next == pushes_and_sets_frame_pointer || next << 8 == (pushes_and_sets_frame_pointer & ~0xff) ||
            (__u32)code == restores_and_pops || returns;
 }
+
+// Code that was passed more arguments than it declares drops them as it returns: it pops its return address, moves the
+// stack pointer and pushes the address again. Gives the register that has the address meanwhile, and otherwise 0.
+static __always_inline __u32 v8_popped_register(__u64 code)
+{
+    const __u32 pops = 0x5841, moves_stack_pointer = 0x248d48, pushes_and_returns = 0xc35041;
+    __u32 before = (__u32)code >> 16, next = code >> 32;
+    if ((before & 0xf8ff) == pops && (next & 0x3ffffd) == moves_stack_pointer)
+        return 8 + (before >> 8 & 7);
+    return (next & 0xfff8ff) == pushes_and_returns ? 8 + (next >> 8 & 7) : 0;
+}

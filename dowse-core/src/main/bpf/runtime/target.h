@@ -173,6 +173,7 @@ OUTLINED_1(begin_run, origin)
     if (runtime->kind == RUNTIME_V8) {
         runtime->v8.is_top = is_top;
         runtime->v8.guess = walk->sp;
+        runtime->v8.popped = 0;
         return STEP_V8;
     }
     runtime->hotspot.callee = CALLEE_NATIVE;

@@ -187,7 +187,9 @@ STEP(step_v8_guess)
     walk->ip = v8->start = 0;
     if (slot > walk->bp + V8_FRAME_BYTECODE || slot - walk->sp > MOST_PUSHED_BY_BUILTIN * sizeof(__u64))
         return identify_function(v8, v8->shared, STEP_V8_NAMED);
-    __u64 word = stack_word(buffer, slot);
+    __u64 word = v8->popped ?: stack_word(buffer, slot);
+    if (v8->popped)
+        v8->guess = walk->bp;
     if (!is_heap_code(buffer, word))
         return STEP_V8_GUESS;
     runtime->v8.is_top = false;
@@ -207,9 +209,12 @@ STEP(step_v8_compiled)
     if (tier == V8_CODE_MAGLEV || tier == V8_CODE_TURBOFAN) {
         __u64 shared = v8_field(buffer, data, layout->data_shared);
         shared = layout->wraps_shared ? v8_field(buffer, shared, V8_WRAPPED_SHARED) : shared;
-        v8->is_frameless =
-            runtime->v8.is_top &&
-            (shared != v8->shared || is_outside_v8_frame(peek_word(buffer, walk->ip - 4), walk->ip - v8->start));
+        if (v8->is_top) {
+            __u64 code = peek_word(buffer, walk->ip - 4);
+            __u32 holder = v8_popped_register(code);
+            v8->popped = holder ? buffer->record.registers[holder % 16] : 0;
+            v8->is_frameless = shared != v8->shared || holder || is_outside_v8_frame(code, walk->ip - v8->start);
+        }
         if (!v8->guess || runtime->v8.is_top || shared == v8->shared) {
             v8->id = v8_id(buffer, V8_CODE_TURBOFAN, v8_field(buffer, data, layout->data_id));
             v8->function_count = v8->is_builtin = 0;

@@ -28,6 +28,7 @@ struct v8_walk {
     __u64 last_id;     // that of the frame before the present one
 
     __u64 guess;       // in a run's first frame, the next word of the stack that may have its address; otherwise 0
+    __u64 popped;      // that address, if its callee has taken it off the stack; otherwise 0
     __u64 shared;      // the SharedFunctionInfo of the present frame, or 0
     __u64 offset;      // the word that has an interpreted frame's position
     __u64 scan;        // where the header of the frame's compiled code, or a leaf's return address, is looked for next

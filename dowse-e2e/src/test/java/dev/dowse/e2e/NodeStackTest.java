@@ -173,7 +173,8 @@ class NodeStackTest extends EndToEnd {
         assertThat(right.count()).isGreaterThan(inBranch.count() * 97 / 100);
         assertThat(Stack.of(inBranch.rows()))
                 .map(stack -> String.join(" ", stack.runtimeFunctions()))
-                .allMatch(calls -> calls.matches("(leaf )?branch spin \\(anonymous\\) Module._compile .*"));
+                .filteredOn(calls -> !calls.matches("(leaf )?branch spin \\(anonymous\\) Module._compile .*"))
+                .isEmpty();
         assertThat(Stack.of(whole.rows()))
                 .map(Stack::outline)
                 .anyMatch(outline -> outline.matches(".*\\[GC] .*spin .*"));
