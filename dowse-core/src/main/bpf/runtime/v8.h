@@ -188,6 +188,7 @@ STEP(step_v8_guess)
     if (slot > walk->bp + V8_FRAME_BYTECODE || slot - walk->sp > MOST_PUSHED_BY_BUILTIN * sizeof(__u64))
         return identify_function(v8, v8->shared, STEP_V8_NAMED);
     __u64 word = v8->popped ?: stack_word(buffer, slot);
+    // A popped address is the only candidate, since any on the stack would be left from an earlier call.
     if (v8->popped)
         v8->guess = walk->bp;
     if (!is_heap_code(buffer, word))
