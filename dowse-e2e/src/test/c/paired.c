@@ -18,6 +18,7 @@ enum {
     SHARED_PAGES = 1 << 14,
     CHANGES = 20000,
     PAIRS = 100000,
+    TRIMMINGS = 40,
 };
 
 // Nothing else is mapped near it, so a hint that is free is followed.
@@ -75,6 +76,12 @@ FRAME void innocent(void)
     for (int i = 0; i < PAIRS; i++) {
         close(open("/etc/passwd", O_RDONLY));
         munmap(map(NULL, 2), 2 * PAGE);
+    }
+    for (int i = 0; i < TRIMMINGS; i++) {
+        shared = map(NULL, SHARED_PAGES);
+        trim_together();
+        for (int page = 3; page < SHARED_PAGES; page += 4)
+            munmap(shared + page * PAGE, PAGE);
     }
 }
 

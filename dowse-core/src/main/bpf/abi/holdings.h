@@ -51,7 +51,7 @@ struct holding_key {
     __u32 level; // 0 but for a mapping
 };
 
-// The time is 0 for a mapping that is being cut, and for a descriptor that has been closed.
+// The time is 0 for a descriptor that has been closed.
 struct taking {
     __u64 stack; // the key of a stack's record, or 0
     __u64 time;

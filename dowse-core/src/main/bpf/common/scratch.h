@@ -12,6 +12,7 @@ struct cut {
     __u64 taken_before;
     struct held_mapping rest;
     __u32 regions;
+    bool has_lock;
     bool is_done;
 };
 

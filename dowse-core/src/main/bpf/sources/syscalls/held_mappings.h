@@ -9,12 +9,17 @@ enum {
     REGION_SHIFT = 12,      // a search leaps over this many bits of cells where no mapping has been
     MOST_REGIONS = 1 << 20, // enough for a range of 8 TB
     MOST_CUT_STEPS = 1 << 23,
+    CUT_LOCKS = 256,
 };
 
 MAP(held_mappings, HASH, struct holding_key, struct held_mapping, 1, BPF_F_NO_PREALLOC);
 
 // A bit for each level that has had a mapping.
 __u64 mapping_levels;
+
+// One thread of a process cuts its mappings at a time. A lock in each entry would not do, since the kernel reuses the
+// memory of a removed entry at once, while another thread may still be reading it.
+__u64 cut_locks[CUT_LOCKS];
 
 static __always_inline struct holding_key key_of_mapping(const struct held_mapping *mapping, __u32 pid)
 {
@@ -27,22 +32,20 @@ static __always_inline struct holding_key region_of(const struct holding_key *ce
     return (struct holding_key){cell->number >> REGION_SHIFT, cell->pid, cell->level + LEVEL_OF_REGIONS};
 }
 
-// Keeps a mapping, unless it is empty. True if it has taken the cell of `former`.
-__noinline int hold_mapping(const struct held_mapping *given, const struct holding_key *former)
+// Keeps a mapping, unless it is empty.
+__noinline int hold_mapping(const struct held_mapping *given, __u32 pid)
 {
-    if (!given || !former || given->start >= given->end)
-        return false;
+    if (!given || given->start >= given->end)
+        return 0;
     struct held_mapping mapping = *given;
-    struct holding_key key = key_of_mapping(&mapping, former->pid), region = region_of(&key);
+    struct holding_key key = key_of_mapping(&mapping, pid), region = region_of(&key);
     if (!(mapping_levels >> key.level & 1))
         __sync_fetch_and_or(&mapping_levels, 1ul << key.level);
     if ((!bpf_map_lookup_elem(&held_mappings, &region) &&
          bpf_map_update_elem(&held_mappings, &region, &mapping, BPF_ANY)) ||
-        bpf_map_update_elem(&held_mappings, &key, &mapping, BPF_ANY)) {
+        bpf_map_update_elem(&held_mappings, &key, &mapping, BPF_ANY))
         count_loss(LOSS_HOLDINGS_FULL);
-        return false;
-    }
-    return key.number == former->number && key.level == former->level;
+    return 0;
 }
 
 // Goes on to the next lower level that is in use. True if there is none.
@@ -57,11 +60,14 @@ static __always_inline bool descend(struct cut *cut)
     return cut->is_done = !lower;
 }
 
-// Takes the range out of the mapping in one cell. A thread claims the mapping by clearing its time, and others spin. It
-// stores what remains before it removes the mapping, in later cells or lower levels, so no other search can pass both.
+// Takes the range out of the mapping in one cell. The first steps spin for the lock.
 static long next_cell(__u32 index, struct scratch **context)
 {
     struct cut *cut = &(*context)->cut;
+    if (!cut->has_lock) {
+        cut->has_lock = !__sync_val_compare_and_swap(&cut_locks[cut->cell.pid % CUT_LOCKS], 0, 1);
+        return cut->has_lock && descend(cut);
+    }
     if (cut->cell.number > (cut->to - 1) >> cut->cell.level % LEVEL_OF_REGIONS)
         return descend(cut);
     if (cut->cell.number >= cut->region_end) {
@@ -73,26 +79,16 @@ static long next_cell(__u32 index, struct scratch **context)
     }
     struct holding_key cell = cut->cell;
     struct held_mapping *held = bpf_map_lookup_elem(&held_mappings, &cell);
-    if (!held) {
-        cut->cell.number++;
+    cut->cell.number++;
+    if (!held || held->start >= cut->to || held->end <= cut->from || held->taking.time > cut->taken_before)
         return false;
-    }
-    __u64 time = ONCE(held->taking.time), start = ONCE(held->start), end = ONCE(held->end);
-    if (time && (start >= cut->to || end <= cut->from || time > cut->taken_before)) {
-        cut->cell.number++;
-        return false;
-    }
-    cut->rest.taking = (struct taking){ONCE(held->taking.stack), time};
-    if (!time || __sync_val_compare_and_swap(&held->taking.time, time, 0) != time)
-        return false;
-    cut->rest.start = cut->to;
-    cut->rest.end = end;
-    int is_replaced = hold_mapping(&cut->rest, &cut->cell);
+    __u64 start = held->start, end = held->end;
+    cut->rest = (struct held_mapping){held->taking, cut->to, end};
+    bpf_map_delete_elem(&held_mappings, &cell);
+    hold_mapping(&cut->rest, cell.pid);
     cut->rest.start = start;
     cut->rest.end = cut->from;
-    if (!(hold_mapping(&cut->rest, &cut->cell) | is_replaced))
-        bpf_map_delete_elem(&held_mappings, &cell);
-    cut->cell.number++;
+    hold_mapping(&cut->rest, cell.pid);
     return cut->is_done = start <= cut->from && end >= cut->to;
 }
 
@@ -105,8 +101,9 @@ __noinline int cut_mappings(struct scratch *scratch, __u32 pid, __u64 from, __u6
     scratch->cut = (struct cut){
         .cell = {.pid = pid, .level = LEVEL_OF_REGIONS - 1}, .from = from, .to = to, .taken_before = taken_before};
     struct scratch *context = scratch;
-    if (!descend(&scratch->cut))
-        bpf_loop(MOST_CUT_STEPS, next_cell, &context, 0);
+    bpf_loop(MOST_CUT_STEPS, next_cell, &context, 0);
+    if (scratch->cut.has_lock)
+        __sync_lock_test_and_set(&cut_locks[pid % CUT_LOCKS], 0);
     if (!scratch->cut.is_done)
         count_loss(LOSS_NO_RELEASE);
     return 0;

@@ -32,8 +32,7 @@ static __always_inline void pair_mapping(struct scratch *scratch, const struct s
     __u64 end = end_of_pages(span->result, pairing == PAIRING_MAP ? args[1] : args[2]);
     cut_mappings(scratch, pid, span->result, end, -1);
     scratch->cut.rest = (struct held_mapping){{identify_taker(&span->header, 0), span->header.time}, span->result, end};
-    scratch->cut.cell.pid = pid;
-    hold_mapping(&scratch->cut.rest, &scratch->cut.cell);
+    hold_mapping(&scratch->cut.rest, pid);
 }
 
 // Says where a syscall has left descriptors in the target's memory.

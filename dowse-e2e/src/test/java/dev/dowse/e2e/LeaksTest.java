@@ -217,7 +217,7 @@ class LeaksTest extends Incidents {
                 .isEqualTo((long) ROUNDS * WAYS_TO_A_DESCRIPTOR.size());
     }
 
-    /** The second round's 400,000 syscalls would fill the buffer many times, if they were sent. */
+    /** The second round's 700,000 syscalls would fill the buffer many times, if they were sent. */
     @Test
     void mappingsAndDescriptorsArePairedWithoutTheTracer() throws Exception {
         Job target = scene("paired");
