@@ -32,6 +32,12 @@
       <artifactId>xz</artifactId>
       <version>1.12</version>
     </dependency>
+    <!-- Only its decoder of HPACK is used. -->
+    <dependency>
+      <groupId>org.apache.httpcomponents.core5</groupId>
+      <artifactId>httpcore5-h2</artifactId>
+      <version>5.4.2</version>
+    </dependency>
     <dependency>
       <groupId>com.tngtech.archunit</groupId>
       <artifactId>archunit</artifactId>

@@ -220,6 +220,17 @@ static bool is_among(const char *word, const char *options)
     return strstr(options, spaced);
 }
 
+// Whether a value may name requests, whose bytes are all parsed in the JVM.
+static bool names_requests(const char *value)
+{
+    const char *names[] = {"requests", "http", "postgres", "mysql", "redis", "dns"};
+    for (size_t i = 0; i < sizeof(names) / sizeof(*names); i++)
+        for (const char *at = value; (at = strstr(at, names[i])); at++)
+            if ((at == value || strchr(", ", at[-1])) && strchr(", ", at[strlen(names[i])]))
+                return true;
+    return false;
+}
+
 // Whether the words plainly ask for no trace, or for stacks, a profile or a summary of a few processes, which the
 // kernel adds up. A JVM's compilers are chosen before it can read the words itself. A wrong "no" only costs some CPU
 // time.
@@ -239,7 +250,7 @@ static bool decodes_little(char **word)
             const char *value = strchr(*word, '=') ? strchr(*word, '=') + 1 : *++word;
             // A timeline has an event for each wait. A summary by value or of spans may be made from events.
             if (!value || strcasestr(value, "pftrace") || strcasestr(value, "perfetto") || strstr(value, "..") ||
-                (divides && !is_among(value, " pid tid ")))
+                names_requests(value) || (divides && !is_among(value, " pid tid ")))
                 return false;
         } else if (is_among(*word, " -s --summary ")) {
             is_summed = true;

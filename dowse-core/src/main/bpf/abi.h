@@ -18,6 +18,7 @@
 #include "abi/runtimes.h"
 #include "abi/scripts.h"
 #include "abi/settings.h"
+#include "abi/sockets.h"
 #include "abi/stacks.h"
 #include "abi/summaries.h"
 #include "abi/timelines.h"

@@ -5,6 +5,7 @@
 // clang-format off
 #include "sources/mappings.c"
 #include "sources/syscalls/syscalls.c"
+#include "sources/sockets/sockets.c"
 #include "sources/uprobes/probes.c"
 #include "sources/kernel_probes.c"
 #include "sources/uprobes/pauses.c"

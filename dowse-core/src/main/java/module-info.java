@@ -1,5 +1,5 @@
 /** Traces a Linux program's function calls and system calls. Start at {@link dev.dowse.Tracer}. */
-// iced-x86 and protobuf name their modules in their manifests only, and the command is built after this.
+// iced-x86, protobuf and HttpCore name their modules in their manifests only, and the command is built after this.
 @SuppressWarnings({"requires-automatic", "module"})
 module dev.dowse {
     requires transitive org.jspecify;
@@ -8,6 +8,8 @@ module dev.dowse {
     requires com.google.protobuf;
     requires java.management;
     requires jdk.jfr;
+    requires org.apache.httpcomponents.core5.httpcore5;
+    requires org.apache.httpcomponents.core5.httpcore5.h2;
     requires org.tukaani.xz;
 
     exports dev.dowse;

@@ -1,7 +1,8 @@
 // What the page shows. Times are nanoseconds since the trace began.
 
 export type TimeKind = "running" | "runnable" | "blocked";
-export type Kind = TimeKind | "event" | "syscall" | "call" | "probe" | "return" | "fault" | "signal" | "process";
+export type Kind =
+  TimeKind | "event" | "syscall" | "call" | "probe" | "return" | "fault" | "signal" | "process" | "request";
 
 export const TIME_KINDS: TimeKind[] = ["running", "runnable", "blocked"];
 

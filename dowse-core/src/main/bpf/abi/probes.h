@@ -73,4 +73,5 @@ struct probe {
     __u8 type; // the type of the probe's records
     __u8 flags;
     __u8 block_role;
+    __u8 tls_role;
 };

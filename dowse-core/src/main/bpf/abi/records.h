@@ -29,6 +29,7 @@ enum record_type {
     RECORD_PARK,        // park
     RECORD_CODE,        // code, then chunks
     RECORD_THREAD_NAME, // thread_name
+    RECORD_TRANSFER,    // transfer, then chunks
 };
 
 struct header {

@@ -2,6 +2,7 @@
 // The settings, and the state that is shared with the tracer.
 #pragma once
 #include "limits.h"
+#include "sockets.h"
 
 enum scope_kind {
     SCOPE_MARKED,
@@ -64,6 +65,8 @@ struct settings {
     __u32 sums_running;
     __u32 waker_stacks;
     __u32 has_inside;
+    __u32 inside_requests; // whether the tracer keeps only what happens during some requests
+    __u32 reads_tls;
     __u32 binds_probes;
     __u32 contexts;
     __u32 counter_count;
@@ -83,6 +86,7 @@ struct settings {
     __u64 comms[MAX_COMMS * 2];
     __u8 errors[(MAX_ERRNO + 1) / 8];
     __u8 cpus[MAX_CPUS / 8];
+    __u8 socket_calls[SOCKET_SYSCALLS]; // an enum socket_call for each syscall
 };
 
 enum loss {
@@ -119,8 +123,10 @@ struct shared {
     __u32 has_runtimes;    // whether any process has had a runtime
     __u32 moves;           // how many moves of code have been announced
     __u32 additions[ADDITION_SLOTS]; // the first probe of each addition that is on, at that number's remainder
+    __u64 dismissed[DISMISSALS];     // see enum dismissal
     __u64 apart[8];                  // the fields below change often, and get a cache line of their own
     __s64 members;
+    __u64 connections; // how many have had an id
     __u32 reader_sleeps;
     __u32 wanted_mark; // the mark that mark_task is to set
     __u32 marked;      // whether mark_task has set the mark

@@ -242,6 +242,19 @@ static __always_inline void go_arguments(const struct pt_regs *regs, __u64 *args
     args[0] = regs->ax, args[1] = regs->bx, args[2] = regs->cx;
 }
 
+// Where a Go function saves an argument that came in a register, if it is needed after a call. Valid at its return
+// instruction.
+static __always_inline __u64 go_saved_argument(const struct pt_regs *regs, __u64 index)
+{
+    return regs->sp + RETURN_ADDRESS_SIZE + index * sizeof(__u64);
+}
+
+// The first result of a Go function, at its return instruction.
+static __always_inline __u64 go_result(const struct pt_regs *regs)
+{
+    return regs->ax;
+}
+
 // A call is paired with its return by its frame, a number that is the same on its first instruction, on its last, and
 // after its return. Here that is the address of the slot into which the call has pushed its return address.
 static __always_inline __u64 frame_on_entry(const struct pt_regs *regs)

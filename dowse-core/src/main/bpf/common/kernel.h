@@ -19,8 +19,11 @@ enum {
     E2BIG = 7,
     EEXIST = 17,
     ENOSYS = 38,
+    ECONNRESET = 104,
     ERESTARTSYS = 512,
     ERESTART_RESTARTBLOCK = 516,
+    IPPROTO_TCP = 6,
+    IPPROTO_UDP = 17,
     MAP_ANONYMOUS = 0x20,
     MAP_FIXED = 0x10,
     MAX_URETPROBE_DEPTH = 64,
@@ -30,12 +33,15 @@ enum {
     PF_EXITING = 0x4,
     PF_IO_WORKER = 0x10,
     PF_KTHREAD = 0x200000,
+    S_IFMT = 0170000,
+    S_IFSOCK = 0140000,
     SCM_PIDFD = 4,
     SCM_RIGHTS = 1,
     SIGKILL = 9,
     SIGSTOP = 19,
     SIGSYS = 31,
     SIGNAL_GROUP_EXIT = 0x4,
+    SOCK_STREAM = 1,
     SOCKFS_MAGIC = 0x534f434b,
     SOL_SOCKET = 1,
     TASK_UNINTERRUPTIBLE = 0x2,
@@ -99,6 +105,7 @@ struct inode {
     __s64 i_mtime_sec;
     __u32 i_mtime_nsec;
     __s64 i_size;
+    unsigned short i_mode;
     unsigned long i_ino;
     struct super_block *i_sb;
 };
@@ -125,7 +132,20 @@ struct path {
     struct dentry *dentry;
 };
 
+typedef struct {
+    __s64 counter;
+} atomic64_t;
+
+typedef struct {
+    atomic64_t refcnt;
+} file_ref_t;
+
+struct file___before_6_13 {
+    atomic64_t f_count;
+};
+
 struct file {
+    file_ref_t f_ref;
     struct path f_path;
     struct inode *f_inode;
     void *private_data;
@@ -165,6 +185,16 @@ struct sock {
     __u16 sk_type;
     __u16 sk_protocol;
     struct socket *sk_socket;
+};
+
+struct tcp_sock {
+    __u32 copied_seq;
+    __u32 write_seq;
+};
+
+struct io_kiocb {
+    struct file *file;
+    __u8 opcode;
 };
 
 struct socket {
@@ -350,6 +380,7 @@ struct task_struct {
     int tgid;
     __u64 start_time;
     unsigned long nvcsw;
+    unsigned long nivcsw;
     int prio;
     int static_prio;
     struct task_struct *real_parent;

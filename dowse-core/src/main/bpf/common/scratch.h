@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 // Room to build a record that is followed by chunks.
 #pragma once
+#include "common/flows.h"
 #include "common/pools.h"
 
 // A range that is being taken out of the held mappings.
@@ -52,6 +53,7 @@ struct scratch {
     union {
         struct cut cut;
         struct given given;
+        struct copying copying;
     };
     struct span span; // the other records are smaller, and end where this one does
     __u8 data[RECORD_DATA + sizeof(struct chunk) + CHUNK_DATA + 1];

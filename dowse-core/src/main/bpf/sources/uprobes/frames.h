@@ -6,6 +6,7 @@
 #include "expr/script_stacks.h"
 #include "sources/uprobes/blocks.h"
 #include "sources/uprobes/calls.h"
+#include "sources/uprobes/tls.h"
 #include "stack/stacks.h"
 
 MAP(probes, ARRAY, __u32, struct probe, 1, 0);
@@ -100,6 +101,13 @@ __noinline int begin_closing(struct workspace *work)
     if (!IS_SCRIPT && settings.finds_leaks) {
         if (returned && probe)
             end_allocation(work, probe->block_role);
+        return false;
+    }
+    if (READS_TLS && probe && probe->tls_role) {
+        if (returned)
+            end_tls_call(work, probe->tls_role);
+        else
+            report_dropped(span);
         return false;
     }
     if (events_have_stacks() && wanted && returned && is_stacked_late(span) && is_wanted(span, 0))

@@ -56,11 +56,19 @@ __noinline int leave_inside_call(__u64 goroutine, __u64 frame)
     return 0;
 }
 
-__noinline int enter_inside_call(__u64 goroutine, __u64 frame, __u64 return_address, __u32 probe)
+// Gives a thread or a goroutine its entry, without which a goroutine's parks are not seen.
+__noinline int follow_parks(__u64 goroutine)
 {
     struct inside_key key = inside_key_of(goroutine);
     if (!bpf_map_lookup_elem(&inside_calls, &key))
         bpf_map_update_elem(&inside_calls, &key, &no_inside_calls, BPF_NOEXIST);
+    return 0;
+}
+
+__noinline int enter_inside_call(__u64 goroutine, __u64 frame, __u64 return_address, __u32 probe)
+{
+    follow_parks(goroutine);
+    struct inside_key key = inside_key_of(goroutine);
     struct inside_calls *all = bpf_map_lookup_elem(&inside_calls, &key);
     if (!all) {
         count_loss(LOSS_CALLS_FULL);

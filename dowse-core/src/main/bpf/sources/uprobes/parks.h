@@ -45,7 +45,7 @@ static __always_inline void begin_park(struct park *park, __u64 g, bool is_block
     __u32 inside_call = innermost_inside_call(g, user_word(g + GO_STACK_TOP), user_word(g + GO_SAVED_POINTER));
     *park = (struct park){
         .goroutine = g, .inside_call = inside_call, .is_blocked = is_blocked, .woken = is_blocked ? 0 : now};
-    if (!inside_call)
+    if (!inside_call && !settings.inside_requests)
         return;
     fill_header(&park->header, RECORD_PARK, current, visible_ids(current));
     park->start = now;

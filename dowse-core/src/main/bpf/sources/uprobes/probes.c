@@ -77,15 +77,20 @@ __noinline int run_probe(struct workspace *work)
     call->cost = work->cost;
     work->next_probe = probe->next;
     bool opens_inside = settings.has_inside && probe->flags & PROBE_INSIDE;
-    if ((work->repeats && probe->flags & PROBE_ONCE) || (!opens_inside && is_not_inside()) ||
+    __u32 tls_role = READS_TLS ? probe->tls_role : TLS_NONE;
+    if ((work->repeats && probe->flags & PROBE_ONCE) || (!opens_inside && !tls_role && is_not_inside()) ||
         !evaluate(work, probe->on_entry, IN_USER_CODE))
         return 0;
     if (opens_inside)
         return enter_inside_call(work->goroutine, work->frame, work->return_address, id);
 
-    if (!IS_SCRIPT && settings.finds_leaks) {
-        if (!begin_allocation(work, probe->block_role))
+    if (tls_role == TLS_GO_READ)
+        return end_tls_call(work, tls_role);
+    if (tls_role || (!IS_SCRIPT && settings.finds_leaks)) {
+        if (!(tls_role ? begin_tls_call(work, tls_role) : begin_allocation(work, probe->block_role)))
             return 0;
+        if (tls_role == TLS_WRITE && events_have_stacks() && !stack_call(work, 0, STACK_DEFERRED))
+            span->flags &= ~SPAN_STACKED;
         if (is_too_deep())
             count_loss(LOSS_TOO_DEEP);
         else
@@ -287,7 +292,8 @@ static __always_inline void trace_hit(struct pt_regs *regs, __u64 cookie, bool r
         return;
     work->at_trampoline = returned;
     describe_hit(work, regs, site, thread);
-    if (settings.has_inside && settings.times_waits && !returned && site->flags & SITE_SCHEDULES)
+    if ((settings.has_inside || settings.inside_requests) && settings.times_waits && !returned &&
+        site->flags & SITE_SCHEDULES)
         note_goroutine_status(regs, work->header.time);
     if (IS_SCRIPT && !returned && inside && site->return_count && task->utask->depth >= MAX_URETPROBE_DEPTH)
         count_losses(LOSS_TOO_DEEP, site->return_count);

@@ -107,7 +107,7 @@ public final class Tracer implements AutoCloseable {
     }
 
     private static Tracer start(Request request, Optional<Plan.Launch> launch, @Nullable Child command) {
-        if (request.selection().hasProbes()) {
+        if (request.selection().readsFiles()) {
             OrphanedPatches.remove(request);
         }
         Plan plan = plan(request, launch);
@@ -145,7 +145,7 @@ public final class Tracer implements AutoCloseable {
 
     private static Plan plan(Request request, Optional<Plan.Launch> launch) {
         // Without privileges, other users' processes would only seem to map nothing.
-        if (request.targeting().target().isPresent() && request.selection().hasProbes()) {
+        if (request.targeting().target().isPresent() && request.selection().readsFiles()) {
             Capability.requireEssential();
             if (request.targeting().target().get() instanceof Target.Running running) {
                 running.pids().forEach(Capability::requireFilesOf);

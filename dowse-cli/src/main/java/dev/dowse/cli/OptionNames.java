@@ -25,6 +25,7 @@ record OptionNames(boolean isScript) implements Function<Setting, String> {
             case MAX_EVENTS -> "--max-events";
             case TIME_LIMIT -> "--time";
             case USER_STACKS -> "--stack";
+            case PAYLOADS -> "--payloads";
             case MAX_STACK -> "--max-stack";
             case NESTING -> "--graph";
             case SUMMARY -> "-s";

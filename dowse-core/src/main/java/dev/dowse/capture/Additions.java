@@ -13,6 +13,7 @@ import dev.dowse.linux.proc.Task;
 import dev.dowse.linux.sys.BpfObject;
 import dev.dowse.plan.Plan;
 import dev.dowse.plan.ProbedFile;
+import dev.dowse.plan.RequestChoice;
 import dev.dowse.plan.Scope;
 import dev.dowse.request.EventSpec;
 import dev.dowse.request.Mode;
@@ -36,7 +37,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The events and processes that are added to a running trace. All added syscalls share one pair of hooks, so none is
- * reported twice. Other events get a layer of their own, and one for each process if they are bound to processes.
+ * reported twice, and all added requests one more pair. Other events get a layer of their own, and one for each process if they are bound to processes.
  */
 public final class Additions {
     private static final int EVERYONE = ProbedFile.EVERYONE;
@@ -62,6 +63,7 @@ public final class Additions {
         private final Plan ofSyscalls;
         private final List<EventSpec> bound;
         private final Optional<String> name;
+        private List<EventSpec.Requests> requests = List.of();
         private final Map<Integer, Layer> layers = new HashMap<>();
 
         private Added(Plan ofSyscalls, List<EventSpec> bound, Optional<String> name) {
@@ -82,6 +84,10 @@ public final class Additions {
     private final List<Layer> layers = new CopyOnWriteArrayList<>();
 
     private @Nullable Layer ofSyscalls;
+
+    /** The hooks and the probes that all added requests share. */
+    private @Nullable Added ofRequests;
+
     private int nextProbe;
     private volatile boolean hasEnded;
 
@@ -100,7 +106,7 @@ public final class Additions {
         Request request = first.plan.request();
         if (!(request.mode() instanceof Mode.Events plain)
                 || plain.nests()
-                || !request.selection().inside().isEmpty()) {
+                || request.selection().staysInside()) {
             throw new RequestException("events cannot be added to a summary, a profile, a call graph or "
                     + Setting.INSIDE + "; start another trace");
         }
@@ -111,10 +117,16 @@ public final class Additions {
                         && event instanceof EventSpec.Probe probe
                         && !probe.kind().isInKernel())
                 .toList();
+        List<EventSpec.Requests> requests = events.stream()
+                .filter(EventSpec.Requests.class::isInstance)
+                .map(EventSpec.Requests.class::cast)
+                .toList();
+        new RequestChoice(requests, request.details().payloads());
         List<EventSpec> others = events.stream()
-                .filter(event -> !syscalls.contains(event) && !bound.contains(event))
+                .filter(event -> !syscalls.contains(event) && !bound.contains(event) && !requests.contains(event))
                 .toList();
         Added added = new Added(plan(syscalls, List.of(), name), bound, name);
+        added.requests = requests;
         if (hasEnded) {
             return added;
         }
@@ -132,6 +144,10 @@ public final class Additions {
             }
             all.add(added);
             selectSyscalls(true);
+            if (!requests.isEmpty()) {
+                first.bpf.deliver(new Delivery.Requests(wantedRequests()));
+                readRequests();
+            }
         } catch (RuntimeException e) {
             all.remove(added);
             retireWith(added);
@@ -139,6 +155,27 @@ public final class Additions {
         }
         added.layers.values().forEach(Layer::switchOn);
         return added;
+    }
+
+    private List<EventSpec.Requests> wantedRequests() {
+        return Stream.concat(first.plan.requests().stream(), all.stream().flatMap(added -> added.requests.stream()))
+                .toList();
+    }
+
+    /** Attaches what requests are read with, unless the trace has that already. */
+    private void readRequests() {
+        if (first.plan.readsSockets() || ofRequests != null) {
+            return;
+        }
+        List<EventSpec> events = List.of(EventSpec.Requests.ALL);
+        boolean binds = first.plan.bindsProbes();
+        Optional<String> name = Optional.empty();
+        Added shared = new Added(plan(List.of(), List.of(), name), binds ? events : List.of(), name);
+        ofRequests = shared;
+        all.add(shared);
+        shared.layers.put(EVERYONE, attach(plan(events, binds ? List.of() : List.copyOf(processes), name), name));
+        bindToAll(shared);
+        shared.layers.values().forEach(Layer::switchOn);
     }
 
     /** Binds an addition's probes to every process. It fails only if none of the processes has the place. */
@@ -155,7 +192,11 @@ public final class Additions {
 
     private Optional<RequestException> bind(Added added, Task process) {
         try {
-            added.layers.put(process.id(), attach(plan(added.bound, List.of(process), added.name), added.name));
+            Plan plan = plan(added.bound, List.of(process), added.name);
+            // A process without TLS needs no probes for its requests.
+            if (!plan.probes().isEmpty()) {
+                added.layers.put(process.id(), attach(plan, added.name));
+            }
             return Optional.empty();
         } catch (RequestException e) {
             return Optional.of(e);
@@ -210,6 +251,11 @@ public final class Additions {
     /** Takes out what only this addition has needed. */
     private void retireWith(Added gone) {
         List<Layer> unused = new ArrayList<>(gone.layers.values());
+        if (ofRequests != null && wantedRequests().isEmpty()) {
+            all.remove(ofRequests);
+            unused.addAll(ofRequests.layers.values());
+            ofRequests = null;
+        }
         try {
             if (selectSyscalls(false).isEmpty() && ofSyscalls != null) {
                 unused.add(ofSyscalls);
@@ -217,6 +263,9 @@ public final class Additions {
             }
         } finally {
             retire(unused);
+            if (!gone.requests.isEmpty()) {
+                afterRecords.accept(new Delivery.Requests(wantedRequests()));
+            }
         }
     }
 

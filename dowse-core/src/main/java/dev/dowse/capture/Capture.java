@@ -252,6 +252,14 @@ public final class Capture implements AutoCloseable {
         }
     }
 
+    /** Tells the BPF programs what they need not copy of a connection; see {@code enum dismissal}. */
+    public synchronized void dismiss(long word) {
+        if (!stopped) {
+            int slot = (int) ((word >>> Abi.TURN_BITS) % Abi.DISMISSALS);
+            bpf.shared().setLong(Abi.Shared.DISMISSED + slot * Long.BYTES, word);
+        }
+    }
+
     public boolean leavesGap(int unboundCause) {
         return UprobeSource.leavesGap(unboundCause);
     }

@@ -58,8 +58,7 @@ final class Control implements Pump.Owner {
         this.bpf = first.bpf;
         this.sources = sources;
         this.command = command;
-        this.isProfile = (request.mode() instanceof Mode.Profile
-                        && request.mode().stalls().isEmpty())
+        this.isProfile = (request.mode() instanceof Mode.Profile && !first.plan.takesEachWait())
                 || request.mode() instanceof Mode.Locks;
         this.yielding = new Yielding(deliveries, isProfile);
         boolean isBrief = request.mode() instanceof Mode.Threads && command == null;

@@ -10,6 +10,7 @@ import dev.dowse.capture.rings.Skipped;
 import dev.dowse.capture.sources.FaultSource;
 import dev.dowse.capture.sources.KernelProbeSource;
 import dev.dowse.capture.sources.ProbeTables;
+import dev.dowse.capture.sources.SocketSource;
 import dev.dowse.capture.sources.SyscallSelection;
 import dev.dowse.capture.sources.SyscallSource;
 import dev.dowse.capture.sources.patch.PatchSource;
@@ -68,6 +69,10 @@ final class Layer implements AutoCloseable {
         sources.addAll(ofProcesses);
         uprobes.ifPresent(sources::add);
         syscalls.ifPresent(sources::add);
+        // The write that ends a request is a syscall inside that request, so its hook has to run first.
+        if (plan.readsSockets()) {
+            sources.add(new SocketSource());
+        }
         if (!plan.faults().isEmpty()) {
             sources.add(new FaultSource(plan.faults()));
         }

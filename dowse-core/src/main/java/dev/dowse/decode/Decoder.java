@@ -4,17 +4,20 @@ import dev.dowse.abi.Abi;
 import dev.dowse.capture.Capture;
 import dev.dowse.capture.rings.Batch;
 import dev.dowse.capture.rings.Delivery;
+import dev.dowse.decode.connection.Connections;
 import dev.dowse.event.Event;
 import dev.dowse.event.Totals;
 import dev.dowse.event.stream.EventSink;
 import dev.dowse.linux.sys.SystemException;
 import dev.dowse.plan.Plan;
+import dev.dowse.request.EventSpec;
 import dev.dowse.request.Request;
 import dev.dowse.stage.Inspector;
 import dev.dowse.stage.chain.Chain;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.time.Instant;
+import java.util.List;
 import java.util.Optional;
 
 /** Runs a capture to its end, on the calling thread, and feeds its events to the stages. */
@@ -28,17 +31,26 @@ public final class Decoder {
     private final Optional<Holdings> holdings;
     private final Records records;
     private final Reaper reaper;
+    private final Connections connections;
+    private boolean readsRequests;
 
     /** {@code showsProcesses} asks for forks, execs and exits even with a summary alone. */
     public Decoder(Plan plan, Capture capture, EventSink output, boolean showsProcesses) {
         this.request = plan.request();
         this.capture = capture;
-        this.chain = new Chain(
-                request, new LiveFeed(capture, plan.summarisesInKernel(), this::inspector), output, showsProcesses);
+        this.connections = new Connections(request.details().payloads(), capture::dismiss);
+        this.readsRequests = plan.readsSockets();
+        if (request.targeting().target().isPresent()) {
+            connections.joinedAt(capture.startNanos());
+        }
+        LiveFeed feed =
+                new LiveFeed(capture, plan.summarisesInKernel(), this::inspector, Optional.of(connections.open()));
+        this.chain = new Chain(request, feed, output, showsProcesses);
+        chain.selectRequests(plan.requests());
         this.sink = chain.head();
         this.summaryCells = chain.summariser()
                 .map(summariser -> new SummaryCells(plan.probes().all(), summariser));
-        this.records = new Records(plan, capture, sink, this::report);
+        this.records = new Records(plan, capture, sink, this::report, connections);
         this.holdings = chain.leakFinder().map(Holdings::new);
         holdings.ifPresent(held -> records.identified = held::stack);
         this.reaper = new Reaper(records::giveUp);
@@ -61,13 +73,31 @@ public final class Decoder {
                     capture.stop();
                 }
             }
-            chain.stop(capture.stopNanos());
+            stop();
             for (Event.Notice hint : records.hints.atEnd()) {
                 sink.event(hint);
             }
             sink.end(totals());
         }
         return totals();
+    }
+
+    /** Ends what is still open. It comes ahead of the last summary, and does nothing the second time. */
+    private void stop() throws IOException {
+        if (!chain.hasAllWanted()) {
+            records.showAll(connections.stop(capture.stopNanos()));
+        }
+        chain.stop(capture.stopNanos());
+    }
+
+    private void select(List<EventSpec.Requests> wanted) throws IOException {
+        if (wanted.isEmpty()) {
+            records.showAll(connections.stop(capture.clock()));
+        } else if (!readsRequests) {
+            connections.joinedAt(capture.clock());
+        }
+        readsRequests = !wanted.isEmpty();
+        chain.selectRequests(wanted);
     }
 
     private Inspector inspector() {
@@ -108,7 +138,7 @@ public final class Decoder {
                 // The last cells are collected a while after tracing has stopped.
                 long until = Math.min(cells.untilNanos() + capture.clockOffset(), capture.stopNanos());
                 if (cells.last()) {
-                    chain.stop(capture.stopNanos());
+                    stop();
                 }
                 summaryCells.orElseThrow().add(cells, until);
             }
@@ -117,6 +147,7 @@ public final class Decoder {
                         .add(held, Math.min(held.untilNanos() + capture.clockOffset(), capture.stopNanos()));
             case Delivery.Added(Plan added, Optional<String> name) -> records.add(added, name);
             case Delivery.Removed(Plan removed) -> records.remove(removed);
+            case Delivery.Requests(List<EventSpec.Requests> wanted) -> select(wanted);
             case Delivery.Errand(Delivery.Work work) -> {
                 sink.flush();
                 work.run();
@@ -163,5 +194,8 @@ public final class Decoder {
         reaper.noteLoss();
         holdings.ifPresent(held -> held.noteLoss(loss, capture.clock()));
         sink.event(loss);
+        if (loss.count().isEmpty()) {
+            records.showAll(connections.mayHaveMissed(capture.clock()));
+        }
     }
 }

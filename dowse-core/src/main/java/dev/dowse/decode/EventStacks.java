@@ -89,6 +89,11 @@ final class EventStacks implements AutoCloseable {
                 : Objects.requireNonNullElse(call.thread.rememberedStacks[memory], NOT_TAKEN);
     }
 
+    /** The stack that a call has begun with, which is then forgotten. */
+    Stack take(int tid, long key) {
+        return Objects.requireNonNullElse(deferred.remove(new Call(tid, key)), NOT_TAKEN);
+    }
+
     Stack of(ProbeView probe) {
         long key = probe.data.getLong(probe.at + Abi.Span.RESULT);
         if (!probe.has(Abi.SPAN_STACKED)) {

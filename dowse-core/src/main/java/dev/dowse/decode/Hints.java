@@ -1,8 +1,10 @@
 package dev.dowse.decode;
 
+import dev.dowse.abi.Abi;
 import dev.dowse.event.Event;
 import dev.dowse.event.stream.SpanView;
 import dev.dowse.plan.Plan;
+import dev.dowse.plan.TlsProbes;
 import dev.dowse.request.Mode;
 import dev.dowse.wording.Setting;
 import java.util.BitSet;
@@ -20,11 +22,18 @@ final class Hints {
 
     Hints(Plan plan) {
         this.plan = plan;
-        due = plan.probes().areBound() || !plan.probes().patched().isEmpty();
+        due = hasBoundEvents(plan) || !plan.probes().patched().isEmpty();
     }
 
     void added(Plan addition) {
-        due |= addition.probes().areBound();
+        due |= hasBoundEvents(addition);
+    }
+
+    /** A child's TLS has a message of its own, once there is some. */
+    private static boolean hasBoundEvents(Plan plan) {
+        return plan.probes().areBound()
+                && plan.request().selection().insideRequests().isEmpty()
+                && plan.probes().all().stream().anyMatch(probe -> TlsProbes.roleOf(probe) == Abi.TLS_NONE);
     }
 
     Optional<Event.Notice> afterFork(Event.Fork fork) {

@@ -3,11 +3,18 @@ package dev.dowse.decode;
 import dev.dowse.capture.Capture;
 import dev.dowse.stage.Feed;
 import dev.dowse.stage.Inspector;
+import dev.dowse.stage.OpenRequests;
 import dev.dowse.stage.Window;
+import java.util.Optional;
 import java.util.function.Supplier;
 
 /** A capture, as the stages see it. */
-record LiveFeed(Capture capture, @Override boolean isCounted, Supplier<Inspector> inspectors) implements Feed {
+record LiveFeed(
+        Capture capture,
+        @Override boolean isCounted,
+        Supplier<Inspector> inspectors,
+        @Override Optional<OpenRequests> openRequests)
+        implements Feed {
     @Override
     public Inspector inspector() {
         return inspectors.get();

@@ -29,7 +29,9 @@ final class Parks {
 
     Parks(Plan plan, Timelines timelines) {
         this.timelines = timelines;
-        this.longWait = plan.request().time().longWaits().map(Duration::toNanos).orElse(Long.MAX_VALUE);
+        this.longWait = plan.takesEachWait()
+                ? 0
+                : plan.request().time().longWaits().map(Duration::toNanos).orElse(Long.MAX_VALUE);
         this.wantsShortWaits = plan.timing().sumsWaits();
     }
 

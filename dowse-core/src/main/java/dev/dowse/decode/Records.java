@@ -4,6 +4,8 @@ import static java.util.Objects.requireNonNull;
 
 import dev.dowse.abi.Abi;
 import dev.dowse.capture.Capture;
+import dev.dowse.decode.connection.Connections;
+import dev.dowse.decode.connection.Transfer;
 import dev.dowse.decode.syscall.ExecutedProgram;
 import dev.dowse.decode.syscall.PathFilter;
 import dev.dowse.event.Event;
@@ -44,6 +46,7 @@ final class Records implements AutoCloseable {
     private final @Nullable CallDepths depths;
     private final Timelines timelines;
     private final Parks parks;
+    private final Connections connections;
     private @Nullable ScriptRecords script;
     private boolean tracesExec;
 
@@ -59,7 +62,8 @@ final class Records implements AutoCloseable {
         void report(Event.Lost gap) throws IOException;
     }
 
-    Records(Plan plan, Capture capture, EventSink sink, Gaps gaps) {
+    Records(Plan plan, Capture capture, EventSink sink, Gaps gaps, Connections connections) {
+        this.connections = connections;
         this.gaps = gaps;
         Request request = plan.request();
         this.plan = plan;
@@ -124,6 +128,7 @@ final class Records implements AutoCloseable {
             case Abi.RECORD_SYSCALL -> syscall(data, at, length, threads.get(tid));
             case Abi.RECORD_CALL, Abi.RECORD_HIT, Abi.RECORD_RETURN -> probe(data, at, length, tid);
             case Abi.RECORD_STACK -> stack(requireNonNull(stacks), data, at, tid);
+            case Abi.RECORD_TRANSFER -> transfer(data, at, length, tid);
             case Abi.RECORD_WAIT_PLACE -> timelines.place(data, at, length);
             case Abi.RECORD_WAITS -> sink.event(timelines.waits(data, at, context, capture.stopNanos()));
             case Abi.RECORD_SAMPLE -> sink.event(timelines.sample(origin(data, at), data, at));
@@ -217,6 +222,18 @@ final class Records implements AutoCloseable {
         }
     }
 
+    private void transfer(ByteBuffer data, int at, int length, int tid) throws IOException {
+        long key = data.getLong(at + Abi.Transfer.STACK_KEY);
+        int began = data.getInt(at + Abi.Transfer.STACK_THREAD);
+        Stack stack = key == 0
+                ? null
+                : began == 0
+                        ? EventStacks.latest(threads.get(tid), key)
+                        : requireNonNull(stacks).take(began, key);
+        showAll(connections.accept(
+                Transfer.of(data, at, length, origin(data, at).withStack(stack))));
+    }
+
     private void fault(ByteBuffer data, int at, int length, int tid) throws IOException {
         Stack stack =
                 eventsHaveStacks ? EventStacks.latest(threads.get(tid), data.getLong(at + Abi.Header.TIME)) : null;
@@ -239,7 +256,7 @@ final class Records implements AutoCloseable {
                 hint(hints.afterFork(fork));
             }
             case Abi.RECORD_EXEC -> {
-                cutParks(data, at);
+                endProcess(data, at);
                 ExecutedProgram program = ProcessRecords.program(data, at, length);
                 if (tracesExec) {
                     threads.get(data.getInt(at + Abi.Life.OTHER)).executed = program;
@@ -247,7 +264,7 @@ final class Records implements AutoCloseable {
                 sink.event(ProcessRecords.exec(origin(data, at), data, at, program));
             }
             case Abi.RECORD_EXIT -> {
-                cutParks(data, at);
+                endProcess(data, at);
                 forget(tid);
                 sink.event(ProcessRecords.exit(origin(data, at), data, at));
             }
@@ -280,10 +297,11 @@ final class Records implements AutoCloseable {
         }
     }
 
-    /** Ends the parks of the process that a record is about, which has ended or become another program. */
-    private void cutParks(ByteBuffer data, int at) throws IOException {
+    /** Ends the parks and the requests of the process that a record is about, which has ended or become another program. */
+    private void endProcess(ByteBuffer data, int at) throws IOException {
         int ended = data.getInt(at + Abi.Header.PID);
         showAll(parks.cut(pid -> pid == ended, data.getLong(at + Abi.Header.TIME), data.getInt(at + Abi.Header.LOST)));
+        showAll(connections.processEnded(ended, data.getLong(at + Abi.Header.TIME)));
     }
 
     private void forget(int tid) {
@@ -304,7 +322,7 @@ final class Records implements AutoCloseable {
         timelines.forget(tid);
     }
 
-    private void showAll(List<Event> events) throws IOException {
+    void showAll(List<Event> events) throws IOException {
         for (Event event : events) {
             sink.event(event);
         }

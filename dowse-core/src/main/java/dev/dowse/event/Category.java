@@ -13,7 +13,8 @@ public enum Category {
     PROCESS,
     RUNNING,
     RUNNABLE,
-    BLOCKED;
+    BLOCKED,
+    REQUEST;
 
     private final String label = name().toLowerCase(Locale.ROOT);
 

@@ -289,6 +289,121 @@ public sealed interface Event {
         }
     }
 
+    /**
+     * A request of HTTP, Postgres, MySQL, Redis or DNS, from its first byte to the last of its response. Its origin is
+     * whoever read or wrote the request.
+     *
+     * @param id tells it from the other requests of its trace
+     * @param parent the id of the served request for which it was made
+     * @param protocol {@code http}, {@code postgres}, {@code mysql}, {@code redis} or {@code dns}
+     * @param name such as {@code GET /cart}, {@code SET}, or a statement with {@code ?} for its literals
+     * @param status a number for HTTP and for MySQL's errors; otherwise a word such as {@code OK} or {@code NXDOMAIN}
+     * @param elapsedNanos its duration; if it is unfinished, for how long it was seen to be open
+     * @param unfinished why its response was not seen to end
+     * @param details what only some requests have, such as {@code grpc_status}, and any payloads
+     * @param isFolded whether its parent follows in the same trace, and counts it among its children
+     */
+    record Request(
+            Origin origin,
+            long id,
+            OptionalLong parent,
+            String protocol,
+            Role role,
+            String name,
+            Optional<Value> status,
+            String peer,
+            long elapsedNanos,
+            Optional<String> unfinished,
+            Value.Struct details,
+            List<Children> children,
+            boolean isFolded)
+            implements Described {
+        /** Why a request is unfinished if nothing but the end of the trace has cut it short. */
+        public static final String TRACING_STOPPED = "tracing stopped";
+
+        public Request {
+            children = List.copyOf(children);
+        }
+
+        /** Whether the target has served a request or made it. */
+        public enum Role {
+            SERVER,
+            CLIENT;
+
+            public String label() {
+                return this == SERVER ? "server" : "client";
+            }
+        }
+
+        /** The requests of one {@linkplain #route route} that were made for another; with stacks, from one line. */
+        public record Children(String protocol, String name, long count, long totalNanos, Optional<String> caller) {}
+
+        /** The duration; empty if the request is unfinished. */
+        public OptionalLong durationNanos() {
+            return unfinished.isEmpty() ? OptionalLong.of(elapsedNanos) : OptionalLong.empty();
+        }
+
+        /** The name with the ids of a path folded, as in {@code GET /orders/{id}}, or the lists of a statement. */
+        public String route() {
+            return protocol.equals("http") ? Routes.ofPath(name) : Routes.ofStatement(name);
+        }
+
+        /** How the request has failed: by a status such as {@code 404} or {@code WRONGTYPE}, or as {@code unfinished}. */
+        public Optional<String> error() {
+            return RequestValues.error(this);
+        }
+
+        /** A value by the name that a filter has for it, such as {@code path}. */
+        public Optional<Value> value(String key) {
+            return RequestValues.named(key, this);
+        }
+
+        /** This request as one that stands alone. */
+        public Request unfolded() {
+            return !isFolded
+                    ? this
+                    : new Request(
+                            origin,
+                            id,
+                            parent,
+                            protocol,
+                            role,
+                            name,
+                            status,
+                            peer,
+                            elapsedNanos,
+                            unfinished,
+                            details,
+                            children,
+                            false);
+        }
+
+        @Override
+        public EventType type() {
+            return EventType.REQUEST;
+        }
+
+        @Override
+        public Category category() {
+            return Category.REQUEST;
+        }
+
+        @Override
+        public String title() {
+            return name;
+        }
+
+        @Override
+        public Value.Struct fields() {
+            return RequestValues.fields(this);
+        }
+
+        @Override
+        public long endNanos() {
+            return origin.timeNanos() + elapsedNanos;
+        }
+    }
+
     /** Where the threads' time went. It comes once, at the end, with the threads that ran longest first. */
     record Profile(long startNanos, long endNanos, List<ThreadProfile> threads) implements Event {
         public Profile {
@@ -421,7 +536,7 @@ public sealed interface Event {
             List<FlameGraph.Tower> towers = rows.stream()
                     .filter(row -> row.sum().orElse(0) > 0)
                     .map(row -> new FlameGraph.Tower(
-                            row.caller().map(SummaryRow.Caller::comm).orElse(row.name()),
+                            row.caller().map(SummaryRow.Caller::comm).orElse(row.label()),
                             row.caller().map(SummaryRow.Caller::stack).orElse(none),
                             row.group().map(Value::toString).stream().toList(),
                             row.sum().orElseThrow()))

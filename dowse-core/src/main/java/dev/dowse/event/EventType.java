@@ -11,7 +11,8 @@ public enum EventType {
     SHORT_WAITS("short_waits"),
     SAMPLE("sample"),
     UNSAMPLED("unsampled"),
-    STALL("stall");
+    STALL("stall"),
+    REQUEST("request");
 
     private final String label;
 

@@ -7,7 +7,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
-/** What the target did in one interval: its threads, functions, syscalls and waits, each the heaviest first. */
+/** What the target did in one interval: its threads, functions, syscalls, waits and requests, each the heaviest first. */
 public record Overview(long startNanos, long endNanos, Map<Table, List<Row>> tables) implements Event.Report {
     public Overview {
         tables = Collections.unmodifiableMap(new EnumMap<>(tables));
@@ -18,7 +18,8 @@ public record Overview(long startNanos, long endNanos, Map<Table, List<Row>> tab
         THREADS("thread", "waits", "running", "runnable"),
         FUNCTIONS("function", "samples", "self", "total"),
         SYSCALLS("syscall", "count", "total", "max"),
-        WAITS("wait", "count", "blocked", "runnable");
+        WAITS("wait", "count", "blocked", "runnable"),
+        REQUESTS("request", "count", "total", "max");
 
         private final String label;
         private final String count;
@@ -44,7 +45,7 @@ public record Overview(long startNanos, long endNanos, Map<Table, List<Row>> tab
     }
 
     /**
-     * One thread, function, syscall or wait.
+     * One thread, function, syscall, wait or route.
      *
      * @param nanos the first of its {@linkplain Table#columns times}
      * @param stacks the heaviest first. A syscall has those at which it waited or was sampled.

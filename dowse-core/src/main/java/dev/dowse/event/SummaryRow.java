@@ -11,6 +11,7 @@ import java.util.SequencedMap;
  * How often one syscall, probe or kind of fault was seen, and how long it took.
  *
  * @param object the program or library, for a probe
+ * @param requests present for a row of requests, whose name is their route or statement
  * @param owner present if the summary is by process or thread
  * @param group the values that the summary is divided by; none of them for the events that came after too many others
  * @param caller present if stacks were taken
@@ -21,6 +22,7 @@ import java.util.SequencedMap;
 public record SummaryRow(
         String name,
         Optional<String> object,
+        Optional<Requests> requests,
         Optional<Owner> owner,
         Optional<Value.Struct> group,
         Optional<Caller> caller,
@@ -32,9 +34,20 @@ public record SummaryRow(
         errors = Collections.unmodifiableSequencedMap(new LinkedHashMap<>(errors));
     }
 
+    /** The name, which for requests also says their protocol, unless that is HTTP, and whether they were made. */
+    public String label() {
+        return requests.map(some -> (some.protocol.equals("http") ? "" : some.protocol + " ")
+                        + name
+                        + (some.role == Event.Request.Role.CLIENT ? " (client)" : ""))
+                .orElse(name);
+    }
+
     public long errorCount() {
         return errors.values().stream().mapToLong(Long::longValue).sum();
     }
+
+    /** Which requests a row counts. */
+    public record Requests(String protocol, Event.Request.Role role) {}
 
     /** A thread's name, and a stack whose frames are {@linkplain Frame#generalised generalised}. */
     public record Caller(String comm, Stack stack) {}

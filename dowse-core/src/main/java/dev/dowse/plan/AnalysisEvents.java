@@ -24,10 +24,17 @@ final class AnalysisEvents {
     }
 
     /** Adds an analysis's probes to the planner, and gives its syscalls. */
-    static List<EventSpec> of(Mode.Analysis analysis, ProbePlanner planner) {
+    static List<EventSpec> of(Mode.Analysis analysis, Request request, ProbePlanner planner) {
         return switch (analysis) {
             case Mode.Threads _ -> List.of();
-            case Mode.Top _ -> EventSpec.parse("all");
+            case Mode.Top _ -> {
+                List<EventSpec> events = new ArrayList<>(EventSpec.parse("all"));
+                events.addAll(
+                        request.selection().events().isEmpty()
+                                ? List.of(EventSpec.Requests.ALL)
+                                : request.selection().requests());
+                yield events;
+            }
             case Mode.Locks _ -> {
                 GoLockProbes.addTo(planner);
                 yield List.of();

@@ -1,5 +1,6 @@
 package dev.dowse.plan;
 
+import dev.dowse.abi.Abi;
 import dev.dowse.arch.MachineCode;
 import dev.dowse.arch.Placement;
 import dev.dowse.binary.dwarf.SourceFrame;
@@ -55,7 +56,12 @@ final class FileProbes implements AutoCloseable {
 
     void add(PlaceCompiler compiler) {
         EventSpec.Probe spec = compiler.spec();
-        List<Place> places = new Places(file).find(spec);
+        List<Place> places =
+                switch (TlsProbes.roleOf(spec)) {
+                    case Abi.TLS_NONE -> new Places(file).find(spec);
+                    case Abi.TLS_GO_READ -> new Places(file).returnsOf(spec.where());
+                    default -> new Places(file).entriesOf(spec.where());
+                };
         ReturnHazards hazards = new ReturnHazards(file, usesTrampoline);
         Map<String, Set<String>> skipped = new LinkedHashMap<>();
         Set<String> inlined = new TreeSet<>();

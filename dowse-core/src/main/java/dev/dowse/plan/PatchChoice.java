@@ -115,7 +115,8 @@ final class PatchChoice {
     private Optional<String> obstacleAt(PlacedProbe placed) {
         Probe probe = placed.probe();
         Evaluation evaluation = probe.evaluation();
-        if (probe.kind() != EventSpec.Probe.Kind.CALL && probe.kind() != EventSpec.Probe.Kind.UPROBE) {
+        if ((probe.kind() != EventSpec.Probe.Kind.CALL && probe.kind() != EventSpec.Probe.Kind.UPROBE)
+                || TlsProbes.roleOf(probe) != Abi.TLS_NONE) {
             return Optional.of("patches serve only call: and uprobe:");
         }
         int[] steps = IntStream.concat(routines.codesOf(evaluation.onEntry()), routines.codesOf(evaluation.onReturn()))

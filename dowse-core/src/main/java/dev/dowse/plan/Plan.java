@@ -1,5 +1,6 @@
 package dev.dowse.plan;
 
+import dev.dowse.abi.Abi;
 import dev.dowse.linux.proc.Task;
 import dev.dowse.request.EventSpec;
 import dev.dowse.request.Mode;
@@ -20,6 +21,8 @@ import java.util.stream.Stream;
  * What to attach, and where. Each source of events is handed its own part.
  *
  * @param faults which page faults: true for major ones, false for minor
+ * @param requests the requests that are events
+ * @param readsSockets whether the bytes of sockets are taken, from which requests are read
  * @param firstProbe what records call its first probe; 0 unless it is an addition to a running trace
  * @param notices what the user should know of the choices made
  */
@@ -29,6 +32,8 @@ public record Plan(
         SyscallPlan syscalls,
         Probes probes,
         Set<Boolean> faults,
+        List<EventSpec.Requests> requests,
+        boolean readsSockets,
         Timing timing,
         ContextFields context,
         Optional<Actions> script,
@@ -84,7 +89,7 @@ public record Plan(
         // The --inside probes are added first, so that a probe at the entry of such a call is inside it.
         request.selection().inside().forEach(probes::add);
         List<EventSpec> events = request.mode() instanceof Mode.Analysis analysis
-                ? AnalysisEvents.of(analysis, probes)
+                ? AnalysisEvents.of(analysis, request, probes)
                 : AnalysisEvents.asked(request);
         return of(request, scope, probes, events, Timing.of(request, scope), Optional.empty(), 0);
     }
@@ -112,6 +117,7 @@ public record Plan(
             int first) {
         List<EventSpec.Syscalls> syscalls = new ArrayList<>();
         Set<Boolean> faults = new HashSet<>();
+        List<EventSpec.Requests> requests = new ArrayList<>();
         for (EventSpec event : events) {
             switch (event) {
                 case EventSpec.Syscalls some -> syscalls.add(some);
@@ -126,10 +132,16 @@ public record Plan(
                             .forEach(probes::add);
                 }
                 case EventSpec.Faults(boolean major) -> faults.add(major);
+                case EventSpec.Requests some -> requests.add(some);
             }
         }
         BitSet ids = SyscallChoice.of(syscalls, !request.selection().paths().isEmpty());
         probes.values.requireSense(ids);
+        boolean readsRequests = RequestEvents.plan(request, requests, !ids.isEmpty(), probes);
+        // The hooks serve all of a trace's processes, so an addition that is bound to some has only their probes.
+        boolean isForSome = first != 0
+                && ProbePlanner.binds(request, scope)
+                && !scope.processes().isEmpty();
         List<String> notices = new ArrayList<>();
         Map<Integer, SyscallFilter> filters = SyscallFilter.compile(syscalls, ids, notices);
         SyscallPlan ofSyscalls = SyscallPlan.of(request, scope, ids, filters, first != 0, probes.routines());
@@ -139,6 +151,8 @@ public record Plan(
                 ofSyscalls,
                 probes.finish(),
                 Set.copyOf(faults),
+                List.copyOf(requests),
+                readsRequests && !isForSome,
                 timing,
                 ContextFields.of(request.details().context()),
                 script,
@@ -153,7 +167,7 @@ public record Plan(
                 scope.launch()
                         .map(Launch::pid)
                         .filter(_ -> request.targeting().target().isEmpty()),
-                !request.selection().inside().isEmpty(),
+                request.selection().staysInside(),
                 probes.reportsCalls() && script.isEmpty());
     }
 
@@ -167,6 +181,17 @@ public record Plan(
                 summarisesInKernel(),
                 request.mode().summary().map(Mode.Summary::grouping).orElse(Request.Grouping.TOGETHER),
                 request.mode().nests());
+    }
+
+    /** Whether any probe is one of those that see the plaintext of TLS. */
+    public boolean readsTls() {
+        return probes.all().stream().anyMatch(probe -> TlsProbes.roleOf(probe) != Abi.TLS_NONE);
+    }
+
+    /** Whether every wait is an event of its own, since a stage has to place each in time. */
+    public boolean takesEachWait() {
+        return request.mode().stalls().isPresent()
+                || !request.selection().insideRequests().isEmpty();
     }
 
     public boolean isAddition() {

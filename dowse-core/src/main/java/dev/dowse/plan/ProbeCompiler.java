@@ -95,12 +95,13 @@ final class ProbeCompiler implements PlaceCompiler {
         this.overlaps = overlaps;
         this.spec = spec;
         this.routines = routines;
-        this.groups = spec.kind() == EventSpec.Probe.Kind.INSIDE ? new LinkedHashMap<>() : summary.keys;
-        this.carried = spec.kind() == EventSpec.Probe.Kind.INSIDE ? new LinkedHashMap<>() : summary.carried;
+        boolean isEvent = spec.kind() != EventSpec.Probe.Kind.INSIDE && TlsProbes.roleOf(spec) == Abi.TLS_NONE;
+        this.groups = isEvent ? summary.keys : new LinkedHashMap<>();
+        this.carried = isEvent ? summary.carried : new LinkedHashMap<>();
         this.limits = new Display.Limits(
                 Math.min(request.tuning().textLimit(), Abi.MAX_TEXT),
                 Math.min(request.tuning().stringLimit(), Abi.MAX_TEXT));
-        this.showsValues = request.mode().deliversEvents() && spec.kind() != EventSpec.Probe.Kind.INSIDE;
+        this.showsValues = request.mode().deliversEvents() && isEvent;
         spec.arguments().forEach(argument -> values.put(argument.name(), new Expression(argument.expression())));
         this.filter = spec.filter().map(Expression::new);
     }

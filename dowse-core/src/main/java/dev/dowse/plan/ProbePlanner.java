@@ -22,6 +22,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.SequencedMap;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -232,6 +233,34 @@ final class ProbePlanner implements AutoCloseable {
                     .forEach(file -> found.putIfAbsent(file.name(), file));
         }
         return List.copyOf(found.values());
+    }
+
+    boolean bindsProbes() {
+        return !fileWide;
+    }
+
+    /** The files of a library that the machine has, or that some programs would load if they asked for it. */
+    List<ObjectFinder.Found> loadedOnDemand(String library, Predicate<String> isSuchProgram) {
+        return subjects().stream()
+                .filter(subject -> subject.pid() == ProbedFile.EVERYONE
+                        ? scope.processes().isEmpty()
+                        : subject.finder().allOfInterpreter().stream()
+                                .anyMatch(file -> isSuchProgram.test(Loader.nameOf(file.name()))))
+                .flatMap(subject -> subject.finder().find(library).stream())
+                .toList();
+    }
+
+    /** Adds a probe that the user has not named, and so says nothing of where it is missing. */
+    void addIfPossible(EventSpec.Probe spec) {
+        List<String> earlier = List.copyOf(notices);
+        int first = probes.size();
+        try {
+            add(spec);
+        } catch (RequestException e) {
+            // Whoever needs the probe tells of what is missed without it.
+        }
+        notices.retainAll(earlier);
+        unloaded.values().forEach(some -> some.removeIf(probe -> probe.index() >= first));
     }
 
     void notice(String message) {

@@ -33,7 +33,10 @@ final class SummaryValues {
     /** By their texts: those that the events have to carry. */
     final SequencedMap<String, ProbeCompiler.Expression> carried = new LinkedHashMap<>();
 
+    private final Request request;
+
     SummaryValues(Request request) {
+        this.request = request;
         request.mode().summary().ifPresent(summary -> {
             if (needEvents(request)) {
                 summary.expressions().forEach(text -> carried.put(text, new ProbeCompiler.Expression(text)));
@@ -50,20 +53,41 @@ final class SummaryValues {
         return !selection.paths().isEmpty()
                 || request.details().takesStacks()
                 || !selection.betweens().isEmpty()
+                || !selection.insideRequests().isEmpty()
                 || request.mode().summary().flatMap(Mode.Summary::sum).isPresent()
-                || (!request.mode().groupValues().isEmpty() && selection.mayHaveSyscalls());
+                || (!request.mode().groupValues().isEmpty()
+                        && (selection.mayHaveSyscalls() || !selection.requests().isEmpty()));
     }
 
     /** Throws for an expression that has no meaning at any probe, nor in any of these syscalls. Add the probes first. */
     void requireSense(BitSet syscalls) {
         keys.values().forEach(ProbeCompiler.Expression::requireUsed);
         carried.forEach((text, expression) -> {
+            if (isOfRequests(text, syscalls.isEmpty() && !expression.isUsed())) {
+                return;
+            }
             if (syscalls.isEmpty()) {
                 expression.requireUsed();
             } else if (!expression.isUsed()) {
                 requireSense(text, syscalls);
             }
         });
+    }
+
+    /** Whether requests are counted and have a value for an expression. If they are its last chance, that is required. */
+    private boolean isOfRequests(String text, boolean isLastChance) {
+        if (request.selection().requests().isEmpty()) {
+            return false;
+        }
+        try {
+            RequestChoice.compile(text, request.details().payloads());
+            return true;
+        } catch (RequestException e) {
+            if (isLastChance) {
+                throw e;
+            }
+            return false;
+        }
     }
 
     private static void requireSense(String text, BitSet syscalls) {

@@ -16,6 +16,7 @@ import java.util.function.Predicate;
 import java.util.regex.Pattern;
 import java.util.regex.PatternSyntaxException;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** Turns names, globs, classes and their negations into syscall ids. */
 public final class SyscallChoice {
@@ -129,7 +130,10 @@ public final class SyscallChoice {
                 .filter(entry -> entry.id() < Abi.COMPAT_BASE)
                 .map(SyscallTable.Entry::name)
                 .toList();
+        List<String> known = Stream.of(names, EventSpec.Requests.PROTOCOLS, List.of("requests"))
+                .flatMap(List::stream)
+                .toList();
         return new RequestException("no syscall matches '" + name + "'; "
-                + Suggestions.orElse(name, names, "if it is a function, write call:OBJECT:" + name));
+                + Suggestions.orElse(name, known, "if it is a function, write call:OBJECT:" + name));
     }
 }

@@ -66,10 +66,7 @@ public record SyscallPlan(
     private static boolean findsBlocked(Selection selection, Scope scope) {
         boolean isRunning = !scope.isMarked() || scope.launch().isEmpty();
         boolean isWide = scope.kind() == Abi.SCOPE_MACHINE || scope.kind() == Abi.SCOPE_CPUS;
-        return isRunning
-                && !isWide
-                && selection.syscallPeriod().isZero()
-                && selection.inside().isEmpty();
+        return isRunning && !isWide && selection.syscallPeriod().isZero() && !selection.staysInside();
     }
 
     /** Builds the filter, which matches each path both as it was typed and as descriptors will show it. */

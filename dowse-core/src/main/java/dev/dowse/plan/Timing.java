@@ -32,7 +32,7 @@ public record Timing(
 
     static Timing of(Request request, Scope scope) {
         boolean takesWaits = takesWaits(request);
-        boolean isWhole = takesWaits && request.selection().inside().isEmpty();
+        boolean isWhole = takesWaits && !request.selection().staysInside();
         boolean isWide = !scope.isMarked() && scope.kind() != Abi.SCOPE_CGROUP;
         return new Timing(
                 takesWaits,

@@ -64,7 +64,7 @@ final class EventParser {
                     + switch (qualifier) {
                         case "status" -> "use " + Setting.FAILURES_ONLY + " or " + Setting.ERRORS;
                         case "read", "write" -> "use " + Setting.STRING_LIMIT + " to see more of each buffer";
-                        default -> Setting.EVENT + " takes syscalls, probes and faults";
+                        default -> Setting.EVENT + " takes syscalls, probes, faults and requests";
                     });
         }
         return list;
@@ -113,8 +113,12 @@ final class EventParser {
         }
         Matcher filter = FILTER.matcher(body);
         String head = filter.find() ? body.substring(0, filter.start()) : body;
+        Optional<EventSpec> requests = requests(body);
+        if (requests.isPresent() && !excluded) {
+            return List.of(requests.get());
+        }
         int colon = head.indexOf(':');
-        if (colon < 0 || body.startsWith("/")) {
+        if ((colon < 0 && requests.isEmpty()) || body.startsWith("/")) {
             if (head.contains("(") && !body.startsWith("/")) {
                 throw error("a syscall shows all its arguments, and takes no list; a filter starts with 'if'");
             }
@@ -146,6 +150,18 @@ final class EventParser {
         return List.of(probe(EventSpec.Probe.Kind.TRACEPOINT, body));
     }
 
+    private static Optional<EventSpec> requests(String item) {
+        Matcher filter = FILTER.matcher(item);
+        String name = filter.find() ? item.substring(0, filter.start()) : item;
+        return !name.equals("requests") && !EventSpec.Requests.PROTOCOLS.contains(name)
+                ? Optional.empty()
+                : Optional.of(new EventSpec.Requests(
+                        Optional.of(name).filter(EventSpec.Requests.PROTOCOLS::contains),
+                        name.equals(item)
+                                ? Optional.empty()
+                                : Optional.of(filter.group(1).strip())));
+    }
+
     EventSpec.Probe pattern() {
         String first = split(text, ':').getFirst();
         boolean hasKind = PROBE_KINDS.containsKey(first) && text.length() > first.length();
@@ -162,18 +178,19 @@ final class EventParser {
                         : rest);
     }
 
-    /** Parses the functions to stay inside, with or without {@code call:}. */
-    List<EventSpec.Probe> calls() {
-        List<EventSpec.Probe> calls = new ArrayList<>();
-        for (String item : split(text, ',')) {
-            EventSpec.Probe call =
-                    probe(EventSpec.Probe.Kind.INSIDE, item.strip().replaceFirst("^call:", ""));
-            if (!call.showsParameters()) {
-                throw error(Setting.INSIDE + " shows no values; leave out the list");
-            }
-            calls.add(call);
+    /** Parses the requests to stay inside, or the functions, with or without {@code call:}. */
+    List<EventSpec> inside() {
+        return split(text, ',').stream()
+                .map(item -> requests(item.strip()).orElseGet(() -> call(item.strip())))
+                .toList();
+    }
+
+    private EventSpec call(String item) {
+        EventSpec.Probe call = probe(EventSpec.Probe.Kind.INSIDE, item.replaceFirst("^call:", ""));
+        if (!call.showsParameters()) {
+            throw error(Setting.INSIDE + " shows no values; leave out the list");
         }
-        return calls;
+        return call;
     }
 
     private List<EventSpec> faults(String which) {

@@ -88,6 +88,16 @@ public sealed interface EventSpec {
         }
     }
 
+    /** Requests that are served or made: of one protocol, or else of all. */
+    record Requests(Optional<String> protocol, Optional<String> filter) implements EventSpec {
+        public static final List<String> PROTOCOLS = List.of("http", "postgres", "mysql", "redis", "dns");
+        public static final Requests ALL = new Requests(Optional.empty(), Optional.empty());
+
+        public boolean has(String name) {
+            return protocol.isEmpty() || protocol.get().equals(name);
+        }
+    }
+
     /** Major or minor page faults. */
     record Faults(boolean major) implements EventSpec {}
 }

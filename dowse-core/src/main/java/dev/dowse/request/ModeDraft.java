@@ -73,11 +73,19 @@ final class ModeDraft {
                 || (summaryInterval != null && !isLeaks)
                 || !groupValues.isEmpty()
                 || sum != null
-                || !selection.isEmpty()) {
+                || !(selection.isEmpty() || (wanted instanceof Mode.Top && namesOnlyRequests(selection)))) {
             throw new RequestException("an analysis chooses its own events, and has no summary or profile beside it;"
                     + " give those a request of their own");
         }
         return isLeaks ? new Mode.Leaks(Optional.ofNullable(summaryInterval), sampledBytes) : wanted;
+    }
+
+    private static boolean namesOnlyRequests(Selection selection) {
+        Selection.Draft alone = new Selection.Draft();
+        alone.events = selection.events().equals(EventSpec.parse("none"))
+                ? selection.events()
+                : List.copyOf(selection.requests());
+        return alone.finish().equals(selection);
     }
 
     private Optional<Mode.Events> events() {
@@ -125,6 +133,8 @@ final class ModeDraft {
         }
         if (!selection.paths().isEmpty()) {
             throw uncountable("by path", Setting.PATHS);
+        } else if (!selection.insideRequests().isEmpty()) {
+            throw uncountable("inside requests", Setting.INSIDE);
         } else if (details.takesStacks()) {
             throw uncountable("by stack", Setting.USER_STACKS);
         } else if (!selection.betweens().isEmpty()) {

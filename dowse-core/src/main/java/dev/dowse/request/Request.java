@@ -175,7 +175,7 @@ public final class Request {
             return this;
         }
 
-        /** Keeps only the syscalls and calls that took at least this long. */
+        /** Keeps only the syscalls, calls and requests that took at least this long. */
         public Builder minDuration(Duration least) {
             selection.minDuration = least.isZero() ? least : positive("the least duration", least);
             return this;
@@ -187,7 +187,7 @@ public final class Request {
             return this;
         }
 
-        /** Keeps only the syscalls that failed. */
+        /** Keeps only the syscalls and requests that failed. */
         public Builder failuresOnly() {
             selection.failuresOnly = true;
             return this;
@@ -280,6 +280,12 @@ public final class Request {
         /** Like {@link #userStacks}, for the kernel's part of a stack. */
         public Builder kernelStacks() {
             details.kernelStacks = true;
+            return this;
+        }
+
+        /** Gives requests their query strings, headers, SQL literals and Redis values, any of which can be secret. */
+        public Builder payloads() {
+            details.payloads = true;
             return this;
         }
 
@@ -378,7 +384,7 @@ public final class Request {
             return this;
         }
 
-        /** Gives an overview of each interval as it ends: its threads, functions, syscalls and waits. */
+        /** Gives an overview of each interval as it ends: its threads, functions, syscalls, waits and requests. */
         public Builder overview(Duration interval) {
             mode.analyse(new Mode.Top(interval(interval)));
             return this;
@@ -406,10 +412,10 @@ public final class Request {
 
         /**
          * Keeps only what happens during calls of {@code OBJECT:FUNCTION}, or of any other that is given so. It can be
-         * a glob, and have a filter.
+         * a glob, and have a filter. It can also name requests, as {@code http if path == "/orders"} does.
          */
         public Builder inside(String function) {
-            selection.inside = Stream.concat(selection.inside.stream(), new EventParser(function).calls().stream())
+            selection.inside = Stream.concat(selection.inside.stream(), new EventParser(function).inside().stream())
                     .distinct()
                     .toList();
             return this;

@@ -1,19 +1,22 @@
 package dev.dowse.request;
 
+import dev.dowse.wording.Setting;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.stream.Stream;
 
 /**
- * Which of the target's syscalls, probes and faults a trace takes.
+ * Which of the target's syscalls, probes, faults and requests a trace takes.
  *
  * @param inside the calls during which events are kept; empty to keep them at any time
+ * @param insideRequests the same for requests; at most one of the two has any
  * @param syscallPeriod zero unless syscalls are sampled
  */
 public record Selection(
         List<EventSpec> events,
         List<EventSpec.Probe> inside,
+        List<EventSpec.Requests> insideRequests,
         Duration minDuration,
         Duration syscallPeriod,
         boolean failuresOnly,
@@ -31,12 +34,28 @@ public record Selection(
                 || !betweens().isEmpty();
     }
 
+    /** The events that name requests. */
+    public List<EventSpec.Requests> requests() {
+        return only(EventSpec.Requests.class, events);
+    }
+
+    /** Whether the target's files are read for probes: for those that are named, or for TLS. */
+    public boolean readsFiles() {
+        return hasProbes() || !requests().isEmpty() || !insideRequests.isEmpty();
+    }
+
+    /** Whether only what happens during some calls or requests is kept. */
+    public boolean staysInside() {
+        return !inside.isEmpty() || !insideRequests.isEmpty();
+    }
+
+    private static <T extends EventSpec> List<T> only(Class<T> kind, List<EventSpec> some) {
+        return some.stream().filter(kind::isInstance).map(kind::cast).toList();
+    }
+
     /** The events that last from one probe to another. */
     public List<EventSpec.Between> betweens() {
-        return events.stream()
-                .filter(EventSpec.Between.class::isInstance)
-                .map(EventSpec.Between.class::cast)
-                .toList();
+        return only(EventSpec.Between.class, events);
     }
 
     /** Gives the expression that a name stands for, if the probes show only one under it. Any other text stays. */
@@ -59,7 +78,7 @@ public record Selection(
     /** What the builder has been told so far. */
     static final class Draft {
         List<EventSpec> events = List.of();
-        List<EventSpec.Probe> inside = List.of();
+        List<EventSpec> inside = List.of();
         Duration minDuration = Duration.ZERO;
         Duration syscallPeriod = Duration.ZERO;
         boolean failuresOnly;
@@ -67,7 +86,13 @@ public record Selection(
         List<Path> paths = List.of();
 
         Selection finish() {
-            return new Selection(events, inside, minDuration, syscallPeriod, failuresOnly, errors, paths);
+            List<EventSpec.Probe> calls = only(EventSpec.Probe.class, inside);
+            List<EventSpec.Requests> requests = only(EventSpec.Requests.class, inside);
+            if (!calls.isEmpty() && !requests.isEmpty()) {
+                throw new RequestException(
+                        Setting.INSIDE + " takes functions or requests, and not both; drop one kind");
+            }
+            return new Selection(events, calls, requests, minDuration, syscallPeriod, failuresOnly, errors, paths);
         }
     }
 }

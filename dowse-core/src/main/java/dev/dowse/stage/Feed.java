@@ -1,5 +1,7 @@
 package dev.dowse.stage;
 
+import java.util.Optional;
+
 /** What the stages know of where their events come from: a live trace, or a recording. */
 public interface Feed {
     /** When the stretch of time that the feed covers begins. */
@@ -24,6 +26,11 @@ public interface Feed {
 
     /** Whether the BPF programs count the events for a summary. */
     boolean isCounted();
+
+    /** Empty for a recording, which has a request only from its end. */
+    default Optional<OpenRequests> openRequests() {
+        return Optional.empty();
+    }
 
     default Inspector inspector() {
         return Inspector.NONE;

@@ -23,6 +23,7 @@ public enum Setting {
     MAX_EVENTS("maxEvents(...)"),
     TIME_LIMIT("timeLimit(...)"),
     USER_STACKS("userStacks()"),
+    PAYLOADS("payloads()"),
     MAX_STACK("maxStack(...)"),
     NESTING("nesting()"),
     SUMMARY("summary(...)"),

@@ -224,7 +224,7 @@ final class SessionEvents {
                 case EventSpec.Syscalls _ -> areSyscalls;
                 case EventSpec.Probe probe when probe.kind() == EventSpec.Probe.Kind.TRACEPOINT -> areTracepoints;
                 case EventSpec.Probe probe -> probe.kind().isInKernel() ? areKernelProbes : areUserProbes;
-                case EventSpec.Faults _, EventSpec.Between _ -> false;
+                case EventSpec.Faults _, EventSpec.Between _, EventSpec.Requests _ -> false;
             };
         }
 

@@ -100,7 +100,7 @@ final class ViewState {
             case " ", "p" -> isPaused = !isPaused;
             case "k" -> move(-1);
             case "j" -> move(1);
-            case "1", "2", "3", "4" -> choose(Integer.parseInt(character) - 1);
+            case "1", "2", "3", "4", "5" -> choose(Integer.parseInt(character) - 1);
             default -> {}
         }
     }

@@ -15,8 +15,9 @@ import picocli.CommandLine.Option;
 final class CaptureOptions {
     @Option(
             names = "--inside",
-            paramLabel = "OBJECT:FUNCTION",
-            description = "Only what happens during calls of this function, or glob.")
+            paramLabel = "OBJECT:FUNCTION|REQUEST",
+            description =
+                    "Only what happens during calls of this function or glob, or during requests such as 'http if path == \"/cart\"'.")
     private List<String> inside = new ArrayList<>();
 
     @Option(

@@ -29,7 +29,7 @@ final class EventOptions {
 
     @Option(
             names = {"--failure", "-Z"},
-            description = "Only syscalls that failed.")
+            description = "Only syscalls and requests that failed.")
     private boolean failure;
 
     @Option(names = "--errno", paramLabel = "NAME", split = ",", description = "Only those that failed like this.")
@@ -45,7 +45,7 @@ final class EventOptions {
             names = "--duration",
             paramLabel = "MS",
             converter = Quantities.Millis.class,
-            description = "Only syscalls and calls that took at least this long.")
+            description = "Only syscalls, calls and requests that took at least this long.")
     private Duration duration = Duration.ZERO;
 
     @Option(
@@ -62,6 +62,12 @@ final class EventOptions {
 
     @Option(names = "--kernel-stack", description = "The kernel's frames as well.")
     private boolean kernelStack;
+
+    @Option(
+            names = "--payloads",
+            description =
+                    "Give requests their query strings, headers, SQL literals and Redis values, which can be secret.")
+    private boolean payloads;
 
     @Option(names = "--call-graph", hidden = true)
     private @Nullable String callGraph;
@@ -92,6 +98,9 @@ final class EventOptions {
             request.kernelStacks();
         }
 
+        if (payloads) {
+            request.payloads();
+        }
         if (failure) {
             request.failuresOnly();
         }

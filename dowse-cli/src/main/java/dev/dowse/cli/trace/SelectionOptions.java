@@ -54,12 +54,12 @@ final class SelectionOptions {
             names = "--duration",
             paramLabel = "MS",
             converter = Quantities.Millis.class,
-            description = "Only syscalls, calls and waits that took at least this long.")
+            description = "Only syscalls, calls, requests and waits that took at least this long.")
     private Duration duration = Duration.ZERO;
 
     @Option(
             names = {"--failure", "-Z"},
-            description = "Only syscalls that failed.")
+            description = "Only syscalls and requests that failed.")
     private boolean failure;
 
     @Option(names = "--errno", paramLabel = "NAME", split = ",", description = "Only those that failed like this.")

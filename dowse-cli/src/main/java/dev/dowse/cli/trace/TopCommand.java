@@ -13,6 +13,8 @@ import dev.dowse.request.Request;
 import dev.dowse.request.RequestException;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.function.UnaryOperator;
 import picocli.CommandLine;
@@ -22,12 +24,12 @@ import picocli.CommandLine.Option;
 @CommandLine.Command(
         name = "top",
         addMethodSubcommands = false,
-        description = "Show a program's threads, functions, syscalls and waits live.",
+        description = "Show a program's threads, functions, syscalls, waits and requests live.",
         customSynopsis = "dowse top [TARGET] [OPTION]... [-- COMMAND...]",
         sortOptions = false,
         footer = {
             "",
-            "Keys: Tab or 1 to 4 choose the table, the arrows a row, and Enter opens its stacks;",
+            "Keys: Tab or 1 to 5 choose the table, the arrows a row, and Enter opens its stacks;",
             "  s sorts, / filters, Space pauses, Esc goes back, and q ends.",
             "",
             "Without a terminal, or with -o or --format, each interval is printed, as text or json.",
@@ -46,6 +48,12 @@ public final class TopCommand implements Callable<Integer> {
             converter = Quantities.Seconds.class,
             description = "How often to show anew (1s).")
     private Duration interval = Duration.ofSeconds(1);
+
+    @Option(
+            names = {"-e", "--event"},
+            paramLabel = "REQUEST",
+            description = "Only these requests, such as http; with none, no connection is read.")
+    private List<String> events = new ArrayList<>();
 
     @Mixin
     private final AnalysisOptions options = new AnalysisOptions();
@@ -70,7 +78,9 @@ public final class TopCommand implements Callable<Integer> {
             throw new RequestException("top shows a running program, and "
                     + run.folder().get() + " is a folder; read a recording with 'dowse report'");
         }
-        Request request = options.request(run).overview(interval).build();
+        Request.Builder builder = options.request(run).overview(interval);
+        events.forEach(builder::event);
+        Request request = builder.build();
         UnaryOperator<Output> layout = top.layout();
         if (!formats.isGiven() && LiveView.hasTerminal()) {
             String subject =

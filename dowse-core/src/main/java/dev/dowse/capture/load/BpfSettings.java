@@ -9,6 +9,7 @@ import dev.dowse.plan.Actions;
 import dev.dowse.plan.KernelSite;
 import dev.dowse.plan.Plan;
 import dev.dowse.plan.Probes;
+import dev.dowse.plan.RequestEvents;
 import dev.dowse.plan.Scope;
 import dev.dowse.plan.Timing;
 import dev.dowse.request.Mode;
@@ -77,7 +78,7 @@ final class BpfSettings {
                 .putInt(Abi.Settings.SUMS_RUNNING, flag(timing.sumsRunning()))
                 .putLong(
                         Abi.Settings.LONG_WAIT,
-                        request.mode().stalls().isPresent()
+                        plan.takesEachWait()
                                 ? 0
                                 : request.time()
                                         .longWaits()
@@ -87,6 +88,11 @@ final class BpfSettings {
                 .putInt(
                         Abi.Settings.HAS_INSIDE,
                         flag(!request.selection().inside().isEmpty()))
+                .putInt(
+                        Abi.Settings.INSIDE_REQUESTS,
+                        flag(!request.selection().insideRequests().isEmpty()))
+                .putInt(Abi.Settings.READS_TLS, flag(plan.readsTls()))
+                .put(Abi.Settings.SOCKET_CALLS, plan.readsSockets() ? RequestEvents.socketCalls() : new byte[0])
                 .putInt(Abi.Settings.NESTS, flag(request.mode().nests()))
                 .putInt(Abi.Settings.KEPT_DATA, probes.keptData())
                 .putInt(Abi.Settings.WORKSPACES, MapSizes.workspaces())

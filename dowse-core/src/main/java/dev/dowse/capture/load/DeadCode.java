@@ -36,6 +36,7 @@ final class DeadCode {
             "end_pairing",
             "close_descriptors",
             "note_exec_of_holder");
+    private static final List<String> FOR_TLS = List.of("begin_tls_call", "end_tls_call");
     private static final List<String> FOR_TIME = List.of("finish_timeline", "end_wait");
     private static final List<String> FOR_EXPRESSIONS = List.of("take_user_steps", "take_kernel_steps");
 
@@ -98,6 +99,9 @@ final class DeadCode {
         }
         if (!plan.findsLeaks() && plan.script().isEmpty()) {
             replace(FOR_LEAKS, "left_out");
+        }
+        if (!plan.readsTls() && plan.script().isEmpty()) {
+            replace(FOR_TLS, "left_out");
         }
         if (!plan.timing().isOn()) {
             replace(FOR_TIME, "left_out");

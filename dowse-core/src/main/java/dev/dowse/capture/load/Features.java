@@ -42,6 +42,7 @@ public final class Features {
         return plan.script().isEmpty()
                 && plan.context().counts().isEmpty()
                 && plan.request().selection().inside().isEmpty()
+                && !plan.readsTls()
                 && probes.areBound()
                 // No guard can go into a patched page.
                 && probes.patched().isEmpty()

@@ -1,5 +1,6 @@
 package dev.dowse.capture.load;
 
+import dev.dowse.abi.Abi;
 import dev.dowse.capture.rings.Deliveries;
 import dev.dowse.capture.rings.RingSizes;
 import dev.dowse.linux.sys.BpfObject;
@@ -66,6 +67,7 @@ public record Loading(
             boolean mayLicense = Features.mayLicense(plan);
             object.resize("threads", threads);
             object.resize("thread_slots", threads);
+            object.resize("connections", plan.readsSockets() || plan.readsTls() ? Abi.MAX_CONNECTIONS : 1);
             object.resize("hook_events", PerfHooks.Point.values().length);
             object.initialise(".rodata.settings", BpfSettings.of(plan, rings, threads, isTranslated, mayLicense));
             object.enable("switch_on");

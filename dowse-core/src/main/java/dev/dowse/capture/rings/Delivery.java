@@ -3,6 +3,7 @@ package dev.dowse.capture.rings;
 import dev.dowse.event.Event;
 import dev.dowse.event.stream.Label;
 import dev.dowse.plan.Plan;
+import dev.dowse.request.EventSpec;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.util.List;
@@ -18,6 +19,7 @@ public sealed interface Delivery
                 Delivery.Holdings,
                 Delivery.Added,
                 Delivery.Removed,
+                Delivery.Requests,
                 Delivery.MissedMappings,
                 Delivery.Errand,
                 Delivery.End {
@@ -55,6 +57,9 @@ public sealed interface Delivery
 
     /** Added events have been removed, so no more of their records follow. */
     record Removed(Plan plan) implements Delivery {}
+
+    /** From here on these are the requests that are events. */
+    record Requests(List<EventSpec.Requests> wanted) implements Delivery {}
 
     /** The records so far may lack a change to some process's code. */
     record MissedMappings() implements Delivery {}

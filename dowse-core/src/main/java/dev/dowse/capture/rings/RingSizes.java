@@ -14,7 +14,7 @@ public record RingSizes(int count, int each) {
     private static final int LARGEST = 512 << 20;
 
     public static RingSizes of(Plan plan, int cpus) {
-        if (!plan.sendsEvents() && !plan.timing().isOn()) {
+        if (!plan.sendsEvents() && !plan.timing().isOn() && !plan.readsSockets()) {
             return new RingSizes(1, SMALLEST);
         }
         // DOWSE_RINGS lets a small machine test the merging.

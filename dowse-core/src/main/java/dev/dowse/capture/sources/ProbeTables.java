@@ -11,6 +11,7 @@ import dev.dowse.plan.LeakEvents;
 import dev.dowse.plan.Probe;
 import dev.dowse.plan.Probes;
 import dev.dowse.plan.Site;
+import dev.dowse.plan.TlsProbes;
 import dev.dowse.request.EventSpec;
 import java.nio.ByteBuffer;
 import java.util.List;
@@ -142,6 +143,7 @@ public record ProbeTables(Probes probes, boolean pairsCalls) implements Source {
                         probes.routines().start(probe.evaluation().onReturn()))
                 .put(at + Abi.Probe.TYPE, (byte) type)
                 .put(at + Abi.Probe.FLAGS, (byte) flags)
-                .put(at + Abi.Probe.BLOCK_ROLE, (byte) LeakEvents.roleOf(probe));
+                .put(at + Abi.Probe.BLOCK_ROLE, (byte) LeakEvents.roleOf(probe))
+                .put(at + Abi.Probe.TLS_ROLE, (byte) TlsProbes.roleOf(probe));
     }
 }

@@ -45,6 +45,37 @@ public final class Descriptions {
         };
     }
 
+    /** A socket's other end: {@code host:port}, or a Unix socket's path. */
+    public record Peer(String name, boolean isTcp) {}
+
+    /** The other end of the socket that the selected chunk describes. */
+    public static Peer peer(Chunks chunk) {
+        ByteBuffer data = chunk.data();
+        int at = chunk.offset() + Abi.Description.BYTES;
+        int name = at + Abi.Endpoints.BYTES;
+        int end = chunk.offset() + chunk.size();
+        int family = data.getChar(at + Abi.Endpoints.FAMILY);
+        if (family == AF_UNIX) {
+            return new Peer(
+                    name < end
+                            ? pathOfSocket(data, name, end)
+                            : "UNIX:[" + data.getLong(at + Abi.Endpoints.REMOTE) + "]",
+                    false);
+        }
+        StringBuilder text = new StringBuilder();
+        int port = Character.reverseBytes(data.getChar(at + Abi.Endpoints.REMOTE_PORT));
+        endpoint(data, at + Abi.Endpoints.REMOTE, family == AF_INET6, port, text);
+        // A socket that listens for both versions sees a peer of version 4 at a mapped address.
+        String peer = text.indexOf(".") < 0
+                ? text.toString()
+                : text.toString().replace("[::ffff:", "").replace("]", "");
+        return new Peer(peer, data.getChar(at + Abi.Endpoints.PROTOCOL) == TCP);
+    }
+
+    private static String pathOfSocket(ByteBuffer data, int at, int end) {
+        return data.get(at) == 0 ? "@" + text(data, at + 1, end) : text(data, at, end);
+    }
+
     public static long inode(Chunks chunk) {
         return chunk.data().getLong(chunk.offset() + Abi.Description.INODE);
     }
@@ -124,8 +155,7 @@ public final class Descriptions {
         int family = size > Character.BYTES ? data.getChar(at) : 0;
         int rest = at + Character.BYTES;
         if (family == AF_UNIX) {
-            return Optional.of(
-                    data.get(rest) == 0 ? "@" + text(data, rest + 1, at + size) : text(data, rest, at + size));
+            return Optional.of(pathOfSocket(data, rest, at + size));
         } else if (!(family == AF_INET && size >= 8) && !(family == AF_INET6 && size >= 24)) {
             return Optional.empty();
         }

@@ -41,6 +41,14 @@ public enum Provenance {
     private static final Predicate<String> INSTALLED =
             Pattern.compile("/(site-packages|dist-packages|node_modules)/").asPredicate();
 
+    /** The usual clients and mappers, in the languages whose frames do not say what is a package. */
+    private static final Predicate<String> CLIENT_LIBRARY = Pattern.compile(
+                    "^(lib(ssl|crypto|pq|mariadb|mysqlclient|hiredis|curl|resolv)[.-]"
+                            + "|github\\.com/(lib/pq|jackc|go-sql-driver|redis|go-redis|gomodule|jmoiron)|gorm\\.io/"
+                            + "|org\\.(postgresql|mariadb|hibernate|springframework|apache|jooq)\\.|com\\.(mysql|zaxxer)\\."
+                            + "|redis\\.clients\\.|io\\.(lettuce|netty)\\.|ok(http3|io)\\.)")
+            .asPredicate();
+
     public static Provenance of(Frame frame) {
         String function = frame.function().orElse("");
         String file = frame.file().orElse("");
@@ -95,6 +103,17 @@ public enum Provenance {
                 .or(() -> first(frames, counts.and(frame -> of(frame).isOwn())))
                 .or(() -> first(frames, counts.and(frame -> of(frame) != SYSTEM)))
                 .or(() -> first(frames, _ -> true));
+    }
+
+    /** The innermost frame that is the program's own, and not that of a client library or of TLS. */
+    public static Optional<Frame> callerIn(List<Frame> frames) {
+        List<Frame> outside = frames.stream()
+                .dropWhile(frame -> of(frame) != PROGRAM
+                        || CLIENT_LIBRARY.test(frame.label())
+                        || frame.module().filter(CLIENT_LIBRARY).isPresent())
+                .toList();
+        List<Frame> wanted = outside.isEmpty() ? frames : outside;
+        return ownFrameIn(wanted).map(wanted::get);
     }
 
     /** The frames through which the innermost code of the program or a package has called its libraries. */

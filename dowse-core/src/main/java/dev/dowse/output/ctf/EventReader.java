@@ -81,6 +81,7 @@ final class EventReader {
                         runnable(fields));
             case SAMPLE -> new Event.Sample(origin, fields.amount("cpu_ns"));
             case UNSAMPLED -> new Event.Unsampled(origin, fields.amount("cpu_ns"));
+            case REQUEST -> StoredRequest.read(origin, fields);
             case STALL -> throw new Damage("a stall is made from other events, and is never recorded");
             case FAULT, SIGNAL, FORK, EXEC, EXIT ->
                 throw new Damage("an event of the kind '" + type.label() + "' lacks LTTng's layout");

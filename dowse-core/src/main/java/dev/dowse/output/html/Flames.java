@@ -103,7 +103,7 @@ final class Flames {
                         0,
                         caller.comm(),
                         dictionary.stack(caller.stack()),
-                        row.name(),
+                        row.label(),
                         row.count(),
                         row.times().map(SummaryRow.Times::total).orElse(0L));
             }

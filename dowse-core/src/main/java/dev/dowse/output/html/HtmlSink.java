@@ -137,17 +137,23 @@ public final class HtmlSink implements EventSink {
                 if (event instanceof Event.Fault fault) {
                     counts.add(Subject.fault(fault.major()), Cell.of(fault.origin(), TOGETHER), null);
                 }
+                if (event instanceof Event.Request request) {
+                    counts.add(counts.subjectOf(request), Cell.of(request, TOGETHER), null);
+                }
                 if (event instanceof Event.Time time) {
                     flames.addTime(time);
                 }
                 for (Mark mark : Mark.of(described)) {
-                    add(mark);
+                    add(
+                            mark,
+                            event instanceof Event.Request request
+                                    && request.error().isPresent());
                 }
             }
         }
     }
 
-    private void add(Mark mark) throws IOException {
+    private void add(Mark mark, boolean hasFailed) throws IOException {
         Origin origin = mark.origin();
         Dictionary.Owner thread = dictionary.thread(origin.pid(), origin.tid(), origin.comm());
         int stack = dictionary.stack(origin.stack().orElse(null));
@@ -166,7 +172,7 @@ public final class HtmlSink implements EventSink {
                     mark.startNanos(),
                     mark.endNanos(),
                     mark.nanos() > 0,
-                    false,
+                    hasFailed,
                     text(mark::details),
                     "",
                     stack,
@@ -180,7 +186,7 @@ public final class HtmlSink implements EventSink {
     private void write(SummaryRow row) throws IOException {
         page.record(
                 "row",
-                row.name(),
+                row.label(),
                 row.object().orElse(""),
                 Stream.of(
                                 row.owner().map(owner -> owner.comm() + "/" + owner.id()),

@@ -12,6 +12,8 @@ record JsonSummaries(JsonGenerator json, JsonValues values, JsonStacks stacks, b
     void writeRow(Event.Summary summary, SummaryRow row) throws IOException {
         json.writeStringField("name", row.name());
         values.optional("object", row.object());
+        values.optional("protocol", row.requests().map(SummaryRow.Requests::protocol));
+        values.optional("role", row.requests().map(some -> some.role().label()));
         if (row.owner().isPresent()) {
             SummaryRow.Owner owner = row.owner().get();
             json.writeNumberField(owner.isThread() ? "tid" : "pid", owner.id());

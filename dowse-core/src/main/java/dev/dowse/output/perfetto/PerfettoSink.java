@@ -140,7 +140,11 @@ public final class PerfettoSink implements EventSink {
             annotations.stack(waker.stack().orElse(null));
             packets.send(wakes.fixed(Schema.EVENT_FLOW, ++lastFlow));
         }
-        Tracks.Place place = mark.nanos() > 0 ? thread.placeWait(mark.startNanos(), mark.endNanos()) : null;
+        Tracks.Place place = mark.nanos() <= 0
+                ? null
+                : mark.category() == Category.REQUEST
+                        ? thread.place(mark.startNanos(), mark.endNanos())
+                        : thread.placeWait(mark.startNanos(), mark.endNanos());
         ProtoMessage event = begin(thread, place, mark.startNanos(), mark.category(), mark.name());
         mark.details(annotations.of(event));
         annotations.stack(origin.stack().orElse(null));

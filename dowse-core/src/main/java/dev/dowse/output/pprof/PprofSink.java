@@ -118,7 +118,7 @@ public final class PprofSink implements EventSink {
             ProtoMessage sample = profile.begin(SAMPLE);
             Stack stack = row.caller().map(SummaryRow.Caller::stack).orElse(NO_STACK);
             if (stack.equals(NO_STACK)) {
-                sample.number(SAMPLE_LOCATION, tables.location(row.name()));
+                sample.number(SAMPLE_LOCATION, tables.location(row.label()));
             }
             tables.locations(stack).forEach(id -> sample.number(SAMPLE_LOCATION, id));
             sample.number(SAMPLE_VALUE, row.count())
@@ -126,7 +126,7 @@ public final class PprofSink implements EventSink {
                     .number(
                             SAMPLE_VALUE,
                             row.times().map(SummaryRow.Times::total).orElse(0L));
-            label(sample, "event", row.name());
+            label(sample, "event", row.label());
             row.caller().ifPresent(caller -> label(sample, "thread", caller.comm()));
             row.owner()
                     .ifPresent(owner -> label(sample, owner.isThread() ? "tid" : "pid", Integer.toString(owner.id())));

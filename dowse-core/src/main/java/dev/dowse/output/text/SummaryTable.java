@@ -24,6 +24,7 @@ final class SummaryTable {
             List.of("name", "count", "errors", "total", "min", "mean", "p50", "p99", "max");
     private static final int SUM_COLUMN = 1;
     private static final int ERRORS_NAMED = 3;
+    private static final int WIDEST_REQUEST = 120;
 
     /** The probes' cost is named if it is at least one part in this many. */
     private static final int NOTABLE_SHARE = 5;
@@ -135,7 +136,7 @@ final class SummaryTable {
         String object =
                 row.object().map(path -> new Label(path).shortName() + ":").orElse("");
         List<String> cells = new ArrayList<>(List.of(
-                object + row.name() + row.group().map(SummaryTable::group).orElse(""),
+                object + nameOf(row) + row.group().map(SummaryTable::group).orElse(""),
                 Long.toString(row.count()),
                 Long.toString(row.errorCount())));
         row.times()
@@ -148,6 +149,15 @@ final class SummaryTable {
                     SUM_COLUMN, row.sum().isPresent() ? Long.toString(row.sum().getAsLong()) : "-");
         }
         return cells;
+    }
+
+    /** A long statement loses its middle, where its columns are, so that it does not push every row's numbers away. */
+    private static String nameOf(SummaryRow row) {
+        String name = row.label();
+        return row.requests().isEmpty() || name.codePointCount(0, name.length()) <= WIDEST_REQUEST
+                ? name
+                : name.substring(0, name.offsetByCodePoints(0, WIDEST_REQUEST / 3)) + " ... "
+                        + name.substring(name.offsetByCodePoints(name.length(), -WIDEST_REQUEST / 2));
     }
 
     private static String group(Value.Struct values) {

@@ -182,6 +182,13 @@ public final class TextSink implements EventSink {
                         .plain();
                 new ProfileTable(options, out, stacks).writeStacks(stall.time());
             }
+            case Event.Request request -> {
+                if (request.isFolded()) {
+                    return;
+                }
+                prefix(request.origin(), request.durationNanos().orElse(SpanView.UNKNOWN));
+                new RequestText(out, values, stacks).write(request);
+            }
             case Overview overview -> new OverviewText(options, out).write(overview, began);
             case Diff diff -> new DiffText(options, out).write(diff);
             case LeakReport leaks -> new LeakText(options, out, stacks).write(leaks);

@@ -53,6 +53,19 @@ public final class Places {
                         .toList();
     }
 
+    /** The first instructions of a function, without its inlined copies. */
+    public List<Place> entriesOf(String function) {
+        return new FunctionPlaces(file, function).withCode();
+    }
+
+    /** The instructions by which a function returns. */
+    public List<Place> returnsOf(String function) {
+        return entriesOf(function).stream()
+                .flatMap(entry -> file.code().exitsOf(entry.address()).returns().stream())
+                .map(address -> at(address, function))
+                .toList();
+    }
+
     private Place inside(Place function, long distance, String where) {
         long address = function.address() + distance;
         if (file.file()

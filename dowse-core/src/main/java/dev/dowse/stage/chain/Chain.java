@@ -5,8 +5,10 @@ import dev.dowse.event.Totals;
 import dev.dowse.event.stream.Account;
 import dev.dowse.event.stream.EventSink;
 import dev.dowse.event.stream.SpanView;
+import dev.dowse.request.EventSpec;
 import dev.dowse.request.Mode;
 import dev.dowse.request.Request;
+import dev.dowse.request.Selection;
 import dev.dowse.stage.Feed;
 import dev.dowse.stage.Stage;
 import dev.dowse.stage.between.Joiner;
@@ -15,6 +17,8 @@ import dev.dowse.stage.locks.Contention;
 import dev.dowse.stage.nest.Braces;
 import dev.dowse.stage.profile.Profiler;
 import dev.dowse.stage.profile.Stalls;
+import dev.dowse.stage.requests.InsideRequests;
+import dev.dowse.stage.requests.RequestFilter;
 import dev.dowse.stage.select.Selector;
 import dev.dowse.stage.summary.Summariser;
 import dev.dowse.stage.threads.Dumper;
@@ -25,7 +29,7 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The stages that a request needs, in a row: select or join, count, summarise, hide, analyse, profile, nest. A live trace and a
+ * The stages that a request needs, in a row: select or join, choose requests, count, summarise, hide, analyse, profile, nest. A live trace and a
  * recording differ only in their {@link Feed}.
  */
 public final class Chain {
@@ -34,6 +38,8 @@ public final class Chain {
     private final boolean totalsAreCounts;
     private final EventSink head;
     private @Nullable Selector selector;
+    private final RequestFilter requests;
+    private @Nullable InsideRequests inside;
     private @Nullable Joiner joiner;
     private @Nullable LeakFinder leakFinder;
     private @Nullable Summariser summariser;
@@ -78,7 +84,15 @@ public final class Chain {
             next = summariser =
                     new Summariser(mode.summary().get(), request.details().takesStacks(), feed, next);
         }
-        next = new Tallier(next);
+        Selection selection = request.selection();
+        next = requests = new RequestFilter(
+                request,
+                selection.events().isEmpty() ? List.of(EventSpec.Requests.ALL) : selection.requests(),
+                feed.isLive(),
+                new Tallier(next));
+        if (!selection.insideRequests().isEmpty() && feed.openRequests().isPresent()) {
+            next = inside = new InsideRequests(request, feed.openRequests().get(), next);
+        }
         if (!feed.isLive()) {
             next = selector = new Selector(request, feed.window(), feed.isWhole(), next);
         } else if (!request.selection().betweens().isEmpty()) {
@@ -100,6 +114,14 @@ public final class Chain {
         if (joiner != null) {
             joiner.stop(nanos);
         }
+        if (inside != null) {
+            inside.stop();
+        }
+    }
+
+    /** Changes which requests are events. */
+    public void selectRequests(List<EventSpec.Requests> wanted) {
+        requests.select(wanted);
     }
 
     /** The first stage, which the feed gives everything to. */

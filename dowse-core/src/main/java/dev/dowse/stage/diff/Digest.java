@@ -77,11 +77,11 @@ public final class Digest implements Consumer<Event> {
         long nanos = isIdling(row.name())
                 ? 0
                 : row.times().map(SummaryRow.Times::total).orElse(0L);
-        amounts.merge(new Item(Diff.Of.EVENT, row.name()), new Amount(row.count(), nanos), Amount::plus);
+        amounts.merge(new Item(Diff.Of.EVENT, row.label()), new Amount(row.count(), nanos), Amount::plus);
         Stack stack =
                 row.caller().map(SummaryRow.Caller::stack).orElse(new Stack(List.of(), Optional.empty(), List.of()));
         eventTowers.add(
-                new FlameGraph.Tower("events", stack, List.of("[" + row.name() + "]"), nanos, OptionalLong.empty()));
+                new FlameGraph.Tower("events", stack, List.of("[" + row.label() + "]"), nanos, OptionalLong.empty()));
     }
 
     /** Time spent waiting for a CPU, or for work, says more of the machine and the load than of the program. */

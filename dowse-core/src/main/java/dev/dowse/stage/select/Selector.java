@@ -8,6 +8,7 @@ import dev.dowse.event.Origin;
 import dev.dowse.event.stream.EventSink;
 import dev.dowse.event.stream.Label;
 import dev.dowse.event.stream.SpanView;
+import dev.dowse.plan.RequestChoice;
 import dev.dowse.plan.SyscallChoice;
 import dev.dowse.request.Mode;
 import dev.dowse.request.Request;
@@ -92,6 +93,7 @@ public final class Selector extends Stage {
     public static void check(Request request) {
         requireRecorded(request);
         new EventChoice(request.selection().events());
+        new RequestChoice(request.selection().requests(), true);
         SyscallChoice.errors(request);
     }
 
@@ -103,10 +105,9 @@ public final class Selector extends Stage {
             throw new RequestException(
                     "a recording knows processes, threads and CPUs, and no other target; give one of those");
         }
-        if (!request.selection().paths().isEmpty()
-                || !request.selection().inside().isEmpty()) {
+        if (!request.selection().paths().isEmpty() || request.selection().staysInside()) {
             throw new RequestException(
-                    "a path, or a function to stay inside, can only be chosen while recording; give it there");
+                    "a path, or what to stay inside, can only be chosen while recording; give it there");
         }
     }
 
@@ -225,6 +226,7 @@ public final class Selector extends Stage {
             case Event.ShortWaits _ -> takesShortWaits;
             case Event.Sample _ -> takesSamples;
             case Event.Unsampled _ -> takesShortWaits || takesSamples;
+            case Event.Request _ -> !isProfile && request.selection().errors().isEmpty();
             case Event.Lifecycle _, Event.Stall _ -> true;
         };
     }

@@ -1,6 +1,7 @@
 package dev.dowse.stage.summary;
 
 import dev.dowse.abi.Abi;
+import dev.dowse.event.Event;
 import dev.dowse.event.Origin;
 import dev.dowse.event.stream.Label;
 import dev.dowse.event.stream.SpanView;
@@ -60,6 +61,23 @@ public record Cell(
                 0,
                 0,
                 0,
+                0,
+                OptionalLong.empty());
+    }
+
+    public static Cell of(Event.Request request, Request.Grouping grouping) {
+        Origin origin = request.origin();
+        long nanos = request.elapsedNanos();
+        return new Cell(
+                ownerOf(origin.pid(), origin.tid(), grouping),
+                new Label(origin.comm()),
+                request.endNanos(),
+                request.error().orElse(null),
+                request.unfinished().isPresent() ? UNTIMED : bucketOf(nanos),
+                1,
+                nanos,
+                nanos,
+                nanos,
                 0,
                 OptionalLong.empty());
     }

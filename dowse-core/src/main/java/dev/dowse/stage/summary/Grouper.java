@@ -19,7 +19,7 @@ import java.util.SequencedMap;
 import java.util.Set;
 import java.util.stream.Collectors;
 
-/** Finds the values by which a span's row is divided, and the value that is added up in it. */
+/** Finds the values by which an event's row is divided, and the value that is added up in it. */
 final class Grouper {
     private static final int MOST_GROUPS = 1 << 15;
     private static final Value.Struct OTHER_GROUPS = new Value.Struct(new LinkedHashMap<>());
@@ -43,14 +43,25 @@ final class Grouper {
         }
     }
 
-    private Optional<Value> valueOf(String text, SpanValues values, boolean countsFailure) {
+    /** The values of one event. */
+    interface Values {
+        /** A value that the event has under an expression's text, as a probe computes them. */
+        default Optional<Value> carried(String text) {
+            return Optional.empty();
+        }
+
+        /** A failed syscall's result is -1 only if {@code countsFailure}, and otherwise it has none. */
+        Optional<Value> named(String name, boolean countsFailure);
+    }
+
+    private Optional<Value> valueOf(String text, Values values, boolean countsFailure) {
         return values.carried(text)
                 .or(() -> Optional.ofNullable(expressions.get(text))
                         .flatMap(known -> known.of(name -> values.named(name, countsFailure))));
     }
 
     /** Empty if the span lacks one of the values. */
-    Optional<Value.Struct> groupOf(SpanValues values) {
+    Optional<Value.Struct> groupOf(Values values) {
         SequencedMap<String, Value> chosen = new LinkedHashMap<>();
         for (EventSpec.Probe.Argument wanted : summary.values()) {
             valueOf(wanted.expression(), values, true).ifPresent(value -> chosen.put(wanted.name(), value));
@@ -66,7 +77,7 @@ final class Grouper {
     }
 
     /** Empty if the span lacks the value, or that is no number. A failed syscall has no result to add. */
-    OptionalLong amountOf(SpanValues values) {
+    OptionalLong amountOf(Values values) {
         OptionalLong amount = summary.sum()
                 .flatMap(text -> valueOf(text, values, false))
                 .map(value ->

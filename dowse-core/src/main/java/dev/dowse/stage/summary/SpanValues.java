@@ -14,7 +14,7 @@ import java.util.regex.Pattern;
 import java.util.stream.Stream;
 
 /** The values of one span that a summary can name: its arguments, its result, and for a syscall what it was about. */
-final class SpanValues {
+final class SpanValues implements Grouper.Values {
     private static final Pattern POSITIONAL = Pattern.compile("arg\\d");
     private static final Pattern INTERNET = Pattern.compile("(?:MPTCP|TCP|UDP|IP)(?:v6)?:\\[.*->(.*)]");
     private static final Pattern UNIX = Pattern.compile("(?s)UNIX-\\w+:\\[\\d+(?:->(\\d+))?(?:,(@?)\"(.*)\")?]");
@@ -30,13 +30,13 @@ final class SpanValues {
         this.arguments = ValueBuilder.fields(span::arguments).fields();
     }
 
-    /** A value that the span has under an expression's text, as a probe computes them. */
-    Optional<Value> carried(String text) {
+    @Override
+    public Optional<Value> carried(String text) {
         return Optional.ofNullable(arguments.get(text));
     }
 
-    /** A failed syscall's result is -1 only if {@code countsFailure}, and otherwise it has none. */
-    Optional<Value> named(String name, boolean countsFailure) {
+    @Override
+    public Optional<Value> named(String name, boolean countsFailure) {
         boolean isSyscall = span.kind() == SpanView.Kind.SYSCALL;
         SpanView.Failure failure = span.failure();
         return carried(name).or(() -> switch (name) {

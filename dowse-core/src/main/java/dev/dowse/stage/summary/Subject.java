@@ -1,5 +1,7 @@
 package dev.dowse.stage.summary;
 
+import dev.dowse.event.Event;
+import dev.dowse.event.SummaryRow;
 import dev.dowse.event.Value;
 import dev.dowse.event.stream.Label;
 import dev.dowse.event.stream.SpanView;
@@ -12,7 +14,25 @@ import java.util.Optional;
  * @param kind tells the probes of one function apart
  * @param group the values that the summary is divided by
  */
-public record Subject(String name, SpanView.Kind kind, Optional<String> object, Optional<Value.Struct> group) {
+public record Subject(
+        String name,
+        SpanView.Kind kind,
+        Optional<String> object,
+        Optional<SummaryRow.Requests> requests,
+        Optional<Value.Struct> group) {
+    public Subject(String name, SpanView.Kind kind, Optional<String> object, Optional<Value.Struct> group) {
+        this(name, kind, object, Optional.empty(), group);
+    }
+
+    static Subject of(Event.Request request, String route) {
+        return new Subject(
+                route,
+                SpanView.Kind.CALL,
+                Optional.empty(),
+                Optional.of(new SummaryRow.Requests(request.protocol(), request.role())),
+                Optional.empty());
+    }
+
     public static Subject syscall(String name) {
         return new Subject(name, SpanView.Kind.SYSCALL, Optional.empty(), Optional.empty());
     }
@@ -26,7 +46,7 @@ public record Subject(String name, SpanView.Kind kind, Optional<String> object, 
     }
 
     Subject in(Optional<Value.Struct> values) {
-        return new Subject(name, kind, object, values);
+        return new Subject(name, kind, object, requests, values);
     }
 
     public static Subject fault(boolean major) {

@@ -79,7 +79,18 @@ public final class Summariser extends Stage {
                     Cell.of(fault.origin(), summary.grouping()),
                     fault.origin().stack().orElse(null));
         }
+        if (event instanceof Event.Request request) {
+            add(request);
+        }
         next.event(event);
+    }
+
+    private void add(Event.Request request) throws IOException {
+        Grouper.Values values = (name, _) -> request.value(name);
+        add(
+                tallies.subjectOf(request).in(grouper.groupOf(values)),
+                Cell.of(request, summary.grouping()).withAmount(grouper.amountOf(values)),
+                request.origin().stack().orElse(null));
     }
 
     private void add(Subject subject, Cell cell, @Nullable Stack stack) throws IOException {

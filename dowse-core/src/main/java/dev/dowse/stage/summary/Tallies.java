@@ -17,6 +17,10 @@ import org.jspecify.annotations.Nullable;
 
 /** Keeps the summary of a whole trace, and that of the present interval. */
 public final class Tallies {
+    private static final int MOST_ROUTES = 2000;
+    private static final String OTHER_ROUTES = "(other requests)";
+
+    private final Set<String> routes = new HashSet<>();
     private final Request.Grouping grouping;
     private final boolean hasIntervals;
     private final DistinctStacks stacks = new DistinctStacks(Integer.MAX_VALUE);
@@ -42,6 +46,15 @@ public final class Tallies {
         if (firstKinds.computeIfAbsent(name, _ -> kind) != kind) {
             namesOfSeveralKinds.add(name);
         }
+    }
+
+    /** What a request is counted as. The peer chooses the names, so those beyond a limit share one row. */
+    public Subject subjectOf(Event.Request request) {
+        String route = request.route();
+        if (routes.size() < MOST_ROUTES) {
+            routes.add(route);
+        }
+        return Subject.of(request, routes.contains(route) ? route : OTHER_ROUTES);
     }
 
     /** Adds a cell to the subject's row, or with a stack to that stack's part of the row. */

@@ -108,6 +108,7 @@ final class Tally {
         return new SummaryRow(
                 nameOf(key.subject()),
                 key.subject().object(),
+                key.subject().requests(),
                 owner,
                 key.subject().group(),
                 key.source().map(source -> new SummaryRow.Caller(source.comm(), stacks.get(source.stack()))),

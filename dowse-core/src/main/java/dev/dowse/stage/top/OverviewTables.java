@@ -18,7 +18,7 @@ import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
-/** Adds up one interval's profile in the four ways of an overview. */
+/** Adds up one interval's profile and summary as the tables of an overview. */
 final class OverviewTables {
     private static final int MOST_STACKS = 20;
 
@@ -50,10 +50,11 @@ final class OverviewTables {
 
     private OverviewTables() {}
 
-    static Map<Overview.Table, List<Overview.Row>> of(List<ThreadProfile> threads, List<SummaryRow> syscalls) {
+    static Map<Overview.Table, List<Overview.Row>> of(List<ThreadProfile> threads, List<SummaryRow> counted) {
         OverviewTables all = new OverviewTables();
-        for (SummaryRow row : syscalls) {
-            Sum sum = all.sum(Overview.Table.SYSCALLS, row.name());
+        for (SummaryRow row : counted) {
+            Sum sum = all.sum(
+                    row.requests().isPresent() ? Overview.Table.REQUESTS : Overview.Table.SYSCALLS, row.label());
             sum.count += row.count();
             sum.nanos += row.times().map(SummaryRow.Times::total).orElse(0L);
             sum.otherNanos = row.times().map(SummaryRow.Times::max).orElse(0L);

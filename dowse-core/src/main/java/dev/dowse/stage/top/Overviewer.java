@@ -16,7 +16,7 @@ import java.util.Map;
 import java.util.Optional;
 
 /**
- * Gives an {@link Overview} at the end of each interval, from its summary of syscalls and a profile of its own. Nothing
+ * Gives an {@link Overview} at the end of each interval, from its summary of syscalls and requests, and a profile of its own. Nothing
  * is kept from one interval to the next, but how far each thread's long wait has been counted.
  */
 public final class Overviewer extends Stage {
@@ -78,9 +78,8 @@ public final class Overviewer extends Stage {
         // What is left between the last whole interval and the end of the trace can be too short to say anything.
         long least = intervalStart == feed.startNanos() ? 0 : SLIVER_NANOS;
         if (summary.endNanos() - intervalStart > least) {
-            List<SummaryRow> syscalls = summary.whole() ? List.of() : summary.rows();
-            next.event(
-                    new Overview(intervalStart, summary.endNanos(), OverviewTables.of(profiler.threads(), syscalls)));
+            List<SummaryRow> counted = summary.whole() ? List.of() : summary.rows();
+            next.event(new Overview(intervalStart, summary.endNanos(), OverviewTables.of(profiler.threads(), counted)));
             intervalStart = summary.endNanos();
             profiler = newProfiler();
         }

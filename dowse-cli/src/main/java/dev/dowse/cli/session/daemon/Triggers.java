@@ -3,8 +3,10 @@ package dev.dowse.cli.session.daemon;
 import dev.dowse.event.Event;
 import dev.dowse.event.Origin;
 import dev.dowse.event.Outcome;
+import dev.dowse.event.Printable;
 import java.time.Duration;
 import java.util.Locale;
+import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.Set;
 import java.util.concurrent.locks.LockSupport;
@@ -53,6 +55,15 @@ public final class Triggers implements Consumer<Event> {
             case Event.Probe probe -> fire(probe.origin(), 0, "reached " + probe.name());
             case Event.Return done -> fire(done.origin(), 0, "returned from " + done.name());
             case Event.Fault fault -> fire(fault.origin(), 0, "took a page fault");
+            case Event.Request request -> {
+                if (!request.unfinished().equals(Optional.of(Event.Request.TRACING_STOPPED))) {
+                    String verb = request.role() == Event.Request.Role.SERVER ? "served " : "made ";
+                    fire(
+                            request.origin(),
+                            request.elapsedNanos(),
+                            verb + Printable.of(request.name()) + took(request.durationNanos()));
+                }
+            }
             case Event.Exit exit -> exit.signal().ifPresent(signal -> died(exit.origin(), signal));
             case Event.Notice(String message) -> messages.accept(message);
             case Event.Lost loss
@@ -71,10 +82,12 @@ public final class Triggers implements Consumer<Event> {
     private void ended(Origin origin, String name, Outcome outcome) {
         OptionalLong nanos = outcome.durationNanos();
         if (!outcome.equals(new Outcome.Unfinished("tracing stopped"))) {
-            String took =
-                    nanos.isEmpty() ? "" : String.format(Locale.ROOT, ", which took %.3f ms", nanos.getAsLong() / 1e6);
-            fire(origin, nanos.orElse(0), "called " + name + took);
+            fire(origin, nanos.orElse(0), "called " + name + took(nanos));
         }
+    }
+
+    private static String took(OptionalLong nanos) {
+        return nanos.isEmpty() ? "" : String.format(Locale.ROOT, ", which took %.3f ms", nanos.getAsLong() / 1e6);
     }
 
     private void died(Origin origin, String signal) {

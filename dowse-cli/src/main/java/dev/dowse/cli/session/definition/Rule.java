@@ -29,7 +29,9 @@ public record Rule(String event, Optional<String> name, boolean isEnabled) {
         return EventSpec.parse(list).stream()
                 .map(spec -> spec instanceof EventSpec.Probe probe
                         ? List.of(probe.kind(), probe.object(), probe.where())
-                        : spec instanceof EventSpec.Syscalls some ? List.of(some.pattern(), some.excluded()) : spec)
+                        : spec instanceof EventSpec.Syscalls some
+                                ? List.of(some.pattern(), some.excluded())
+                                : spec instanceof EventSpec.Requests requests ? requests.protocol() : spec)
                 .toList();
     }
 

@@ -1,0 +1,65 @@
+package dev.dowse.decode.protocol;
+
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+import static java.util.Objects.requireNonNull;
+
+import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
+
+/** Puts lines together from any pieces. A line has a character for each byte, and only its start if it is long. */
+final class Lines {
+    static final int MOST_KEPT = 8192;
+    private static final int LONGEST = 1 << 20;
+    private static final byte[] EMPTY = {};
+
+    private byte[] kept = EMPTY;
+    private int length;
+    private @Nullable Moment first;
+
+    /** The next line without its ending; null if the input runs out before that. */
+    @Nullable
+    String next(Input input) {
+        int size = input.lineLength();
+        boolean ends = input.peek(size - 1) == '\n';
+        first = length == 0 ? input.moment : first;
+        length += size;
+        ParseStop.require(length <= LONGEST);
+        int before = kept.length;
+        if (before < MOST_KEPT) {
+            kept = Arrays.copyOf(kept, Math.min(length, MOST_KEPT));
+            size -= input.read(kept, before, kept.length - before);
+        }
+        input.skip(size);
+        if (!ends) {
+            return null;
+        }
+        int end = kept.length;
+        end -= kept[end - 1] == '\n' ? 1 : 0;
+        end -= end > 0 && kept[end - 1] == '\r' ? 1 : 0;
+        String line = new String(kept, 0, end, ISO_8859_1);
+        kept = EMPTY;
+        length = 0;
+        return line;
+    }
+
+    /** When the last line began. */
+    Moment began() {
+        return requireNonNull(first);
+    }
+
+    int footprint() {
+        return kept.length;
+    }
+
+    /** The number in a part of a line, which must have only digits. */
+    static long number(String line, int from, int to, int radix) {
+        ParseStop.require(to > from && to - from <= 15);
+        long number = 0;
+        for (int i = from; i < to; i++) {
+            int digit = Character.digit(line.charAt(i), radix);
+            ParseStop.require(digit >= 0);
+            number = number * radix + digit;
+        }
+        return number;
+    }
+}
