@@ -166,6 +166,17 @@ need_runtimes() {
     done
 }
 
+# Debian's package of nginx starts a service on port 80, so only its program is taken, into $cache/nginx.
+need_nginx() {
+    [[ ! -x $cache/nginx/nginx ]] || return 0
+    need libpcre2-8-0='/usr/lib/*/libpcre2-8.so.0' openssl=openssl
+    say "unpacking Debian's nginx into $cache/nginx"
+    ! can_install || update_package_lists
+    mkdir -p "$cache/nginx"
+    (cd "$cache/nginx" && apt-get download -qq -o "APT::Sandbox::User=$(id -un)" nginx >&2 &&
+        dpkg-deb --extract nginx_*.deb package && mv package/usr/sbin/nginx . && rm -r package nginx_*.deb)
+}
+
 maven() {
     # A JDK that did not come from the distribution does not know the certificates that this machine trusts.
     local store=/etc/ssl/certs/java/cacerts trust=()

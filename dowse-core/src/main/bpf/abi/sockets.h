@@ -30,7 +30,8 @@ enum tls_role {
     TLS_READ,
     TLS_WRITE,
     TLS_FREE,
-    TLS_GO_READ, // the probe is on a return instruction, and has no items
+    TLS_GO_READ,  // the probe is on a return instruction, and has no items
+    TLS_GO_WRITE, // it has no item on return, since the debug information makes a structure of its results
 };
 
 // The tracer dismisses a connection by writing a word at its id's remainder in shared.dismissed. That has the id, and

@@ -89,7 +89,7 @@ __noinline int run_probe(struct workspace *work)
     if (tls_role || (!IS_SCRIPT && settings.finds_leaks)) {
         if (!(tls_role ? begin_tls_call(work, tls_role) : begin_allocation(work, probe->block_role)))
             return 0;
-        if (tls_role == TLS_WRITE && events_have_stacks() && !stack_call(work, 0, STACK_DEFERRED))
+        if (writes_plaintext(tls_role) && events_have_stacks() && !stack_call(work, 0, STACK_DEFERRED))
             span->flags &= ~SPAN_STACKED;
         if (is_too_deep())
             count_loss(LOSS_TOO_DEEP);

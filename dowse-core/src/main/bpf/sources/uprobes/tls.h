@@ -7,6 +7,11 @@
 
 #define READS_TLS (!IS_SCRIPT && settings.reads_tls)
 
+static __always_inline bool writes_plaintext(enum tls_role role)
+{
+    return role == TLS_WRITE || role == TLS_GO_WRITE;
+}
+
 static __always_inline struct connection *need_session(__u64 session, __u32 tgid)
 {
     if (!find_connection(session, tgid))
@@ -19,17 +24,16 @@ __noinline int end_tls_call(struct workspace *work, __u32 role)
 {
     if (!work)
         return 0;
-    __u64 session = last_number(work, 2), buffer = last_number(work, 1);
-    __s64 size = work->has_result ? last_number(work, 0) : 0;
+    const struct pt_regs *regs = (const struct pt_regs *)bpf_task_pt_regs(current);
+    bool is_go = role == TLS_GO_READ || role == TLS_GO_WRITE, writes = writes_plaintext(role);
+    __u64 session = last_number(work, is_go ? 1 : 2), buffer = last_number(work, is_go ? 0 : 1);
+    __s64 size = !work->has_result ? 0 : is_go ? go_result(regs) : last_number(work, 0);
+    // A goroutine that was waiting in Read before the trace began has no entry, so its arguments are read where the
+    // function has saved them.
     if (role == TLS_GO_READ) {
-        // A goroutine that was waiting in Read before the trace began has no entry, so Go's arguments are read where
-        // the function has saved them.
-        const struct pt_regs *regs = (const struct pt_regs *)bpf_task_pt_regs(current);
         session = user_word(go_saved_argument(regs, 0));
         buffer = user_word(go_saved_argument(regs, 1));
-        size = go_result(regs);
     }
-    bool writes = role == TLS_WRITE;
     size = size < 0 ? 0 : size;
     struct connection *connection = size || writes ? need_session(session, work->tgid) : NULL;
     if (!connection)
@@ -58,10 +62,10 @@ __noinline int begin_tls_call(struct workspace *work, __u32 role)
         return false;
     if (role == TLS_FREE)
         close_connection(last_number(work, 0), work->tgid);
-    struct connection *connection = role == TLS_WRITE ? need_session(last_number(work, 1), work->tgid) : NULL;
+    struct connection *connection = writes_plaintext(role) ? need_session(last_number(work, 1), work->tgid) : NULL;
     if (connection)
         begin_write(connection, work->header.time);
     // A goroutine can return on another thread than the one that its stack was sent for.
     call_of(&work->span)->group = work->header.tid;
-    return role == TLS_READ || role == TLS_WRITE;
+    return role != TLS_FREE;
 }

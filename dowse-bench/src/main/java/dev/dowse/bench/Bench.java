@@ -44,6 +44,7 @@ public final class Bench {
                             ScriptContests.ALL,
                             ProfileContests.ALL,
                             IncidentContests.ALL,
+                            RequestContests.ALL,
                             RuntimeContests.ALL,
                             StartContests.ALL,
                             WorkContests.ALL)
@@ -67,6 +68,9 @@ public final class Bench {
             }
             if (wanted.matcher(Footprint.ANALYSES).find()) {
                 Footprint.measureAnalyses(shell);
+            }
+            if (wanted.matcher(RequestContests.MEMORY).find()) {
+                RequestContests.measureMemory(shell);
             }
             if (wanted.matcher(RecordingContests.FILES).find()) {
                 RecordingContests.compareFiles(shell, rounds);

@@ -16,23 +16,26 @@ import java.util.stream.Collectors;
 /** The probes that see the plaintext of TLS: in OpenSSL and BoringSSL, which have one interface, and in Go. */
 public final class TlsProbes {
     /** By {@code tls_role}: the name of a probe's first value, which says what its function does. */
-    private static final List<String> FIRST_VALUES = List.of("", "@reader", "@writer", "@freed", "@go reader");
+    private static final List<String> FIRST_VALUES =
+            List.of("", "@reader", "@writer", "@freed", "@go reader", "@go writer");
 
     /** These load OpenSSL only when a module asks for it. */
     private static final Pattern INTERPRETER = Pattern.compile("(python|ruby|php|perl)[^/]*");
 
-    private static final String COUNT = "(int)ret";
-    private static final String STORED_COUNT = "(int)ret == 1 ? *(uint64 *)arg3 : 0";
+    private static final String COUNT = "(int)$ret";
+    private static final String STORED_COUNT = "(int)$ret == 1 ? *(uint64 *)arg3 : 0";
 
     private record Use(String function, int role, String buffer, String count) {
         EventSpec.Probe in(String object) {
             List<EventSpec.Probe.Argument> values = new ArrayList<>();
             values.add(new EventSpec.Probe.Argument(FIRST_VALUES.get(role), role == Abi.TLS_GO_READ ? "0" : "arg0"));
-            if (!count.isEmpty()) {
+            if (!buffer.isEmpty()) {
                 values.add(new EventSpec.Probe.Argument("@buffer", buffer));
+            }
+            if (!count.isEmpty()) {
                 values.add(new EventSpec.Probe.Argument("@count", count));
             }
-            EventSpec.Probe.Kind kind = count.isEmpty() ? EventSpec.Probe.Kind.UPROBE : EventSpec.Probe.Kind.URETPROBE;
+            EventSpec.Probe.Kind kind = buffer.isEmpty() ? EventSpec.Probe.Kind.UPROBE : EventSpec.Probe.Kind.URETPROBE;
             return new EventSpec.Probe(kind, object, function, values, false, Optional.empty());
         }
     }
@@ -47,7 +50,7 @@ public final class TlsProbes {
 
     private static final List<Use> OF_GO = List.of(
             new Use("crypto/tls.(*Conn).Read", Abi.TLS_GO_READ, "", ""),
-            new Use("crypto/tls.(*Conn).Write", Abi.TLS_WRITE, "arg1", "$ret"),
+            new Use("crypto/tls.(*Conn).Write", Abi.TLS_GO_WRITE, "arg1", ""),
             new Use("crypto/tls.(*Conn).Close", Abi.TLS_FREE, "", ""));
 
     private TlsProbes() {}

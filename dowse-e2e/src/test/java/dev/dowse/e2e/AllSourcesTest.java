@@ -3,9 +3,9 @@ package dev.dowse.e2e;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.dowse.e2e.support.EndToEnd;
 import dev.dowse.e2e.support.Job;
 import dev.dowse.e2e.support.Runner;
+import dev.dowse.e2e.support.Servers;
 import dev.dowse.e2e.support.Stack;
 import dev.dowse.e2e.support.Trace;
 import java.util.List;
@@ -15,7 +15,7 @@ import org.junit.jupiter.api.Test;
 /** As many BPF programs and branches as go together, so that each verifier has to take them. */
 @Tag(Runner.EVERY_KERNEL)
 @Tag(Runner.QUICK)
-class AllSourcesTest extends EndToEnd {
+class AllSourcesTest extends Servers {
     private static final String LOOP = fixture("loop");
 
     @Test
@@ -38,6 +38,31 @@ class AllSourcesTest extends EndToEnd {
         for (List<JsonNode> events : List.of(trace.all("syscall", "getppid"), trace.all("probe", "sys_enter"))) {
             assertThat(Stack.of(events)).map(Stack::outline).hasSize(5).containsOnly("main _start");
         }
+    }
+
+    /** Go's TLS takes the probes' deepest code, and its client reads a response in another thread than it writes in. */
+    @Test
+    void inRequestsThroughTls() throws Exception {
+        Site site = shop("shop-go-stripped");
+        Job tracer = attach(
+                "-p",
+                site.job().pid(),
+                "-e",
+                "requests",
+                "--stack",
+                "--context",
+                "ppid",
+                "--off-cpu-thresh",
+                "10s",
+                "--inside",
+                "http");
+        get(List.of(), site.plain() + "/relay");
+
+        Trace trace = stopped(tracer, 5).whole();
+        assertThat(outcomes(served(trace))).containsExactlyInAnyOrderElementsOf(site.log());
+        assertThat(Stack.of(made(trace)))
+                .hasSize(2)
+                .allMatch(stack -> stack.functions().contains("crypto/tls.(*Conn).Write"));
     }
 
     @Test

@@ -1,10 +1,9 @@
 package dev.dowse.e2e;
 
-import dev.dowse.e2e.support.EndToEnd;
 import dev.dowse.e2e.support.Job;
 import dev.dowse.e2e.support.Manual;
+import dev.dowse.e2e.support.Servers;
 import java.io.IOException;
-import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Locale;
@@ -12,7 +11,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.TestInfo;
 
 /** Runs a command of docs/cookbook.md as it stands there. A test has the name of its heading. */
-abstract class Cookbook extends EndToEnd {
+abstract class Cookbook extends Servers {
     static final String PAGE = "docs/cookbook.md";
 
     private String question = "";
@@ -49,12 +48,6 @@ abstract class Cookbook extends EndToEnd {
 
     static String interrupted(Job dowse) throws Exception {
         return dowse.signal("INT").succeeds().err() + dowse.out();
-    }
-
-    Job redis(Object... more) throws IOException {
-        String options = "--port 0 --unixsocket redis.sock --logfile redis.log --enable-debug-command yes";
-        return start("redis-server", List.of(options.split(" ", -1)), "--save", "", List.of(more))
-                .until("listening", () -> Files.exists(folder.resolve("redis.sock")));
     }
 
     void ask(Object... command) throws IOException {

@@ -8,47 +8,17 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.net.Proxy;
 import java.net.URI;
-import java.nio.file.Files;
-import java.nio.file.Path;
-import java.nio.file.attribute.PosixFilePermissions;
-import java.util.ArrayList;
-import java.util.List;
 import java.util.Map;
-import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** The cookbook's recipes that name a server's requests: PostgreSQL's queries and Go's paths. */
 @Tag(Runner.THOROUGH)
 class CookbookRequestTest extends Cookbook {
-    private static final List<String> AS_NOBODY =
-            List.of("setpriv", "--reuid", "nobody", "--regid", "nogroup", "--clear-groups");
-
-    private final List<Job> servers = new ArrayList<>();
-
-    /** A PostgreSQL that is killed leaves its shared memory behind. */
-    @AfterEach
-    void shutDown() throws Exception {
-        for (Job server : servers) {
-            server.signal("INT").ended();
-        }
-    }
-
     /** A psql that is connected to a new server, and has printed its backend's pid. */
     private Job psql() throws IOException {
-        Files.setPosixFilePermissions(folder, PosixFilePermissions.fromString("rwxr-xr-x"));
-        start("install", "-d", "-o", "nobody", "data").succeeds();
-        Path bin = Path.of(start("sh", "-c", "ls -dv /usr/lib/postgresql/*/bin/initdb | tail -1")
-                        .succeeds()
-                        .out()
-                        .strip())
-                .resolveSibling("");
-        Path data = folder.resolve("data");
-        start(AS_NOBODY, bin.resolve("initdb"), "-D", data, "-U", "postgres", "--no-sync")
-                .succeeds();
-        Job server = start(AS_NOBODY, bin.resolve("postgres"), "-D", data, "-k", data, "-h", "");
-        servers.add(server.until("ready", () -> server.err().contains("ready to accept connections")));
-        Job psql = start(bin.resolve("psql"), "-h", data, "-U", "postgres", "-AtX");
+        postgres();
+        Job psql = start(ofPostgres("psql"), "-h", folder.resolve("data"), "-U", "postgres", "-AtX");
         query(psql, "select pg_backend_pid();");
         return psql;
     }

@@ -23,6 +23,7 @@ class FuzzTest extends EndToEnd {
         "python, 2000",
         "v8, 1000",
         "records, 5000",
+        "requests, 20000",
         "stacks, 2000",
         "elf, 60"
     })

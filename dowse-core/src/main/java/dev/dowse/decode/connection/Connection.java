@@ -47,6 +47,7 @@ final class Connection {
     private int misses;
     private boolean mayBeAmidOthers;
     private boolean wasRecognised;
+    private boolean wasUpgraded;
     private boolean isCounted;
     private boolean isDismissed;
 
@@ -193,12 +194,11 @@ final class Connection {
             Conversation talk = new Conversation(ledger, found.protocol(), transfer, () -> peer, mayBeAmidOthers);
             conversation = talk;
             wasRecognised = true;
-            turns = 0;
             talk.parser.fromClient(found.earlier());
         } else if (Http2.isMidway(transfer.start(LONGEST_LOOK, ledger.chunks))) {
             dismiss(Unread.Reason.HTTP2_MIDWAY);
         } else if (turns >= MOST_TURNS) {
-            isCounted |= wasRecognised;
+            isCounted |= wasUpgraded;
             dismiss(Unread.Reason.UNKNOWN);
         } else if (!recogniser.isUndecided() && ++misses == MOST_MISSES) {
             dismissals.accept(id << Abi.TURN_BITS | turn);
@@ -242,7 +242,8 @@ final class Connection {
             case HOLE -> count(Unread.Reason.HOLE);
             case NO_ROOM -> dismiss(Unread.Reason.TOO_MUCH);
             case STREAM -> dismiss(Unread.Reason.STREAM);
-            case SURPLUS, UPGRADE -> {}
+            case UPGRADE -> wasUpgraded = true;
+            case SURPLUS -> {}
         }
     }
 
@@ -260,6 +261,7 @@ final class Connection {
             conversation.end(reason, nanos);
             conversation = null;
             mayBeAmidOthers = true;
+            turns = 0;
         }
     }
 

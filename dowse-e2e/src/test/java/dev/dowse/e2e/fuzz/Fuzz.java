@@ -3,6 +3,7 @@ package dev.dowse.e2e.fuzz;
 import dev.dowse.cli.session.SessionFileFuzzer;
 import dev.dowse.cli.session.WireFuzzer;
 import dev.dowse.decode.RecordFuzzer;
+import dev.dowse.decode.connection.ConnectionFuzzer;
 import dev.dowse.decode.runtime.hotspot.HotspotFuzzer;
 import dev.dowse.decode.runtime.python.PythonFuzzer;
 import dev.dowse.decode.runtime.v8.V8Fuzzer;
@@ -34,6 +35,7 @@ public final class Fuzz {
             case "python" -> new PythonFuzzer();
             case "v8" -> new V8Fuzzer();
             case "records" -> new RecordFuzzer();
+            case "requests" -> new ConnectionFuzzer();
             case "stacks" -> new StackFuzzer();
             case "elf" -> new ElfFuzzer();
             default -> throw new IllegalArgumentException("there is no fuzzer " + name);

@@ -17,7 +17,8 @@ public record Trace(List<JsonNode> lines) {
     private static final ObjectMapper JSON = new ObjectMapper()
             .enable(JsonParser.Feature.STRICT_DUPLICATE_DETECTION)
             .enable(DeserializationFeature.FAIL_ON_TRAILING_TOKENS);
-    private static final Set<String> COUNTED = Set.of("syscall", "call", "probe", "return", "fault", "offcpu");
+    private static final Set<String> COUNTED =
+            Set.of("syscall", "call", "probe", "return", "fault", "offcpu", "request");
     /** The lines that stand for events which the trace does not show. */
     private static final Set<String> DIGESTS =
             Set.of("summary", "thread", "lock", "leak", "leak_doubt", "top_thread", "comparison");
