@@ -67,7 +67,13 @@ __noinline int report_call(struct workspace *work, __u32 outcome)
     return 0;
 }
 
-// Ends the next call that is being closed. True if that has stopped, because it needs the stack.
+// What is left to do for a call, once begin_closing has returned.
+enum {
+    NEEDS_STACK = 1,
+    HAS_PLAINTEXT = 2, // times the role of its probe
+};
+
+// Ends the next call that is being closed, or says what is left to do for it.
 __noinline int begin_closing(struct workspace *work)
 {
     if (!work)
@@ -104,14 +110,12 @@ __noinline int begin_closing(struct workspace *work)
         return false;
     }
     if (READS_TLS && probe && probe->tls_role) {
-        if (returned)
-            end_tls_call(work, probe->tls_role);
-        else
+        if (!returned)
             report_dropped(span);
-        return false;
+        return returned ? probe->tls_role * HAS_PLAINTEXT : 0;
     }
     if (events_have_stacks() && wanted && returned && is_stacked_late(span) && is_wanted(span, 0))
-        return true;
+        return NEEDS_STACK;
     if (wanted)
         report_span(span, work->outcome, sizeof(work->data));
     else
@@ -126,10 +130,13 @@ __noinline int drop_call(struct workspace *work)
     return 0;
 }
 
-// The stack is taken from here, and not from further in, which leaves room for the nested functions of its walk.
+// Stacks and plaintext are taken from here, and not from further in, which leaves room for their nested functions.
 static __always_inline void close_call(struct workspace *work)
 {
-    if (!begin_closing(work) || !settings.stack_buffers)
+    __u32 rest = begin_closing(work);
+    if (READS_TLS && rest >= HAS_PLAINTEXT)
+        end_tls_call(work, rest / HAS_PLAINTEXT);
+    if (rest != NEEDS_STACK || !settings.stack_buffers)
         return;
     if (IS_SCRIPT)
         resume_with_user_stack(work, FROM_EXIT);

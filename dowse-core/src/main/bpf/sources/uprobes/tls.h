@@ -27,7 +27,10 @@ __noinline int end_tls_call(struct workspace *work, __u32 role)
     const struct pt_regs *regs = (const struct pt_regs *)bpf_task_pt_regs(current);
     bool is_go = role == TLS_GO_READ || role == TLS_GO_WRITE, writes = writes_plaintext(role);
     __u64 session = last_number(work, is_go ? 1 : 2), buffer = last_number(work, is_go ? 0 : 1);
-    __s64 size = !work->has_result ? 0 : is_go ? go_result(regs) : last_number(work, 0);
+    __s64 of_go = go_result(regs);
+    // Older verifiers refuse one load that can be from the registers or from the workspace.
+    barrier_var(of_go);
+    __s64 size = !work->has_result ? 0 : is_go ? of_go : last_number(work, 0);
     // A goroutine that was waiting in Read before the trace began has no entry, so its arguments are read where the
     // function has saved them.
     if (role == TLS_GO_READ) {

@@ -14,6 +14,7 @@ import dev.dowse.request.EventSpec;
 import dev.dowse.request.Request;
 import dev.dowse.stage.Inspector;
 import dev.dowse.stage.chain.Chain;
+import dev.dowse.wording.Setting;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.time.Instant;
@@ -76,6 +77,12 @@ public final class Decoder {
             stop();
             for (Event.Notice hint : records.hints.atEnd()) {
                 sink.event(hint);
+            }
+            if (!request.selection().requests().isEmpty()
+                    && !connections.hasSeenBytes()
+                    && request.targeting().target().isPresent()) {
+                sink.event(new Event.Notice("the target has read and written no socket, so it had no requests; if its"
+                        + " children do the work, as nginx's do, give their ids to " + Setting.PROCESS));
             }
             sink.end(totals());
         }

@@ -168,7 +168,7 @@ public record Plan(
                         .map(Launch::pid)
                         .filter(_ -> request.targeting().target().isEmpty()),
                 request.selection().staysInside(),
-                probes.reportsCalls() && script.isEmpty());
+                probes.showsCalls() && script.isEmpty());
     }
 
     public PatchPlan patches() {

@@ -239,13 +239,14 @@ final class ProbePlanner implements AutoCloseable {
         return !fileWide;
     }
 
-    /** The files of a library that the machine has, or that some programs would load if they asked for it. */
+    /** The files of a library that the machine has, or that a command or one of some programs would load if it asked. */
     List<ObjectFinder.Found> loadedOnDemand(String library, Predicate<String> isSuchProgram) {
         return subjects().stream()
                 .filter(subject -> subject.pid() == ProbedFile.EVERYONE
                         ? scope.processes().isEmpty()
-                        : subject.finder().allOfInterpreter().stream()
-                                .anyMatch(file -> isSuchProgram.test(Loader.nameOf(file.name()))))
+                        : !subject.finder().isRunning()
+                                || subject.finder().allOfInterpreter().stream()
+                                        .anyMatch(file -> isSuchProgram.test(Loader.nameOf(file.name()))))
                 .flatMap(subject -> subject.finder().find(library).stream())
                 .toList();
     }

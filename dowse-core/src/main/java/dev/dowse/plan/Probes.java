@@ -1,5 +1,6 @@
 package dev.dowse.plan;
 
+import dev.dowse.abi.Abi;
 import dev.dowse.language.expr.Routines;
 import dev.dowse.language.expr.Term;
 import dev.dowse.request.EventSpec;
@@ -48,6 +49,14 @@ public record Probes(
     /** Whether any calls are reported; false if they are followed only for {@code --inside}. */
     public boolean reportsCalls() {
         return unpatched().anyMatch(probe -> probe.opensCall() && probe.kind() != EventSpec.Probe.Kind.INSIDE);
+    }
+
+    /** Whether any of those calls is an event, and not only read for its plaintext. */
+    public boolean showsCalls() {
+        return unpatched()
+                .anyMatch(probe -> probe.opensCall()
+                        && probe.kind() != EventSpec.Probe.Kind.INSIDE
+                        && TlsProbes.roleOf(probe) == Abi.TLS_NONE);
     }
 
     public boolean areBound() {

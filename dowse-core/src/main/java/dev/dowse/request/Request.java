@@ -426,6 +426,7 @@ public final class Request {
             for (String item : list.split(",", -1)) {
                 switch (item.strip()) {
                     case "ustack", "callstack-user" -> userStacks();
+                    case "payloads" -> payloads();
                     case "kstack", "callstack-kernel" -> kernelStacks();
                     case String name ->
                         details.context = Stream.concat(details.context.stream(), Stream.of(name))

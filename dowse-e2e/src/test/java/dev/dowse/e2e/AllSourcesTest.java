@@ -79,7 +79,7 @@ class AllSourcesTest extends Servers {
         Trace trace = trace(
                         List.of("-S", "--by", "tid", "--returns", "trampoline", "--inside", LOOP + ":main"),
                         List.of("--context", "perf:thread:page-faults"),
-                        events(LOOP, "all", "call:P:main"),
+                        events(LOOP, "all", "call:P:main", "requests"),
                         LOOP,
                         5)
                 .whole();

@@ -7,6 +7,7 @@ import dev.dowse.cli.session.definition.Definition;
 import dev.dowse.cli.session.definition.Rule;
 import dev.dowse.cli.session.definition.SessionScope;
 import dev.dowse.request.EventSpec;
+import dev.dowse.request.Request;
 import dev.dowse.request.RequestException;
 import java.io.IOException;
 import java.nio.file.Path;
@@ -122,7 +123,9 @@ final class SessionEvents {
                 rules.addAll(rules(into));
                 SessionScope living = session.scope().living();
                 for (Rule rule : rules) {
-                    Tracer.check(living.request().event(rule.event()).build());
+                    Request.Builder request = living.request().event(rule.event());
+                    into.context().forEach(request::context);
+                    Tracer.check(request.build());
                     into = into.with(rule);
                 }
                 return session.with(into);

@@ -44,6 +44,12 @@ final class CaptureOptions {
                     + " counter such as perf:thread:page-faults or perf:cpu:cycles.")
     private List<String> context = new ArrayList<>();
 
+    @Option(
+            names = "--payloads",
+            description =
+                    "Give requests their query strings, headers, SQL literals and Redis values, which can be secret.")
+    private boolean payloads;
+
     @Option(names = "--max-stack", paramLabel = "N", description = "Frames to keep of each stack.")
     private @Nullable Integer maxStack;
 
@@ -67,6 +73,9 @@ final class CaptureOptions {
         Optional.ofNullable(longWaits).ifPresent(request::longWaits);
         if (wakers) {
             request.wakerStacks();
+        }
+        if (payloads) {
+            request.payloads();
         }
         if (patches) {
             request.patch();

@@ -63,12 +63,6 @@ final class EventOptions {
     @Option(names = "--kernel-stack", description = "The kernel's frames as well.")
     private boolean kernelStack;
 
-    @Option(
-            names = "--payloads",
-            description =
-                    "Give requests their query strings, headers, SQL literals and Redis values, which can be secret.")
-    private boolean payloads;
-
     @Option(names = "--call-graph", hidden = true)
     private @Nullable String callGraph;
 
@@ -98,9 +92,6 @@ final class EventOptions {
             request.kernelStacks();
         }
 
-        if (payloads) {
-            request.payloads();
-        }
         if (failure) {
             request.failuresOnly();
         }

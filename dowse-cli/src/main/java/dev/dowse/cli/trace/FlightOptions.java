@@ -57,6 +57,9 @@ final class FlightOptions {
                 .event("none")
                 .bufferSize(1 << 20);
         triggers.forEach(watched::event);
+        if (request.details().payloads()) {
+            watched.payloads();
+        }
         int status = run.execute(
                 request, Optional.of(watched.build()), storage.directory().toString(), (tracer, watcher) -> {
                     Triggers taker = new Triggers(snapshots, run::isNamed, Messages::say);

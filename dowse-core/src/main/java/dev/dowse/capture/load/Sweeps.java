@@ -37,7 +37,7 @@ public final class Sweeps {
     static List<String> programs(Plan plan) {
         Request request = plan.request();
         boolean hasSpans = !plan.syscalls().isEmpty()
-                || (plan.probes().reportsCalls() && plan.script().isEmpty());
+                || (plan.probes().showsCalls() && plan.script().isEmpty());
         List<String> programs = new ArrayList<>();
         if (plan.timing().findsWaits()) {
             programs.add("find_waits");

@@ -281,6 +281,11 @@ final class Connection {
         }
     }
 
+    /** Whether a session has begun with a write that is no request, after one read of its socket and no handshake. */
+    boolean hasAnsweredUnseenRead() {
+        return conversation == null && !isCounted && twin != null && twin.turns == 1 && !recogniser.isUndecided();
+    }
+
     boolean isServer() {
         return conversation != null && conversation.role == Event.Request.Role.SERVER;
     }

@@ -4,9 +4,12 @@ import dev.dowse.abi.Abi;
 import dev.dowse.event.Event;
 import dev.dowse.stage.OpenRequests;
 import java.util.Comparator;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.OptionalLong;
 import java.util.SequencedMap;
+import java.util.Set;
 import java.util.function.LongConsumer;
 import java.util.function.Predicate;
 
@@ -24,6 +27,10 @@ public final class Connections {
     /** The BPF programs forget those least lately used, and so does this. */
     private final SequencedMap<Long, Connection> all = new LinkedHashMap<>(16, 0.75f, true);
 
+    /** The processes that have had any, so that the end of another takes no search. */
+    private final Set<Integer> users = new HashSet<>();
+
+    private boolean hasSeenBytes;
     private long settledNanos = Long.MIN_VALUE;
 
     /** {@code dismissals} takes the words of {@code shared.dismissed}. */
@@ -35,6 +42,11 @@ public final class Connections {
     /** Says that reading has begun at a time when the target may have had requests under way. */
     public void joinedAt(long nanos) {
         settledNanos = nanos + SETTLING_NANOS;
+    }
+
+    /** Whether any socket has been read or written. */
+    public boolean hasSeenBytes() {
+        return hasSeenBytes;
     }
 
     public OpenRequests open() {
@@ -52,12 +64,15 @@ public final class Connections {
         }
         Connection connection = all.computeIfAbsent(
                 transfer.connection(), _ -> new Connection(transfer, ledger, dismissals, nanos < settledNanos));
-        if (transfer.has(Abi.TRANSFER_PLAINTEXT)) {
-            tls.note(connection, transfer);
-            connection.accept(transfer);
-        } else {
-            connection.accept(transfer);
-            tls.note(connection, transfer);
+        hasSeenBytes = true;
+        users.add(transfer.moment().origin().pid());
+        boolean isFirst = transfer.has(Abi.TRANSFER_PLAINTEXT) && tls.link(connection, transfer);
+        connection.accept(transfer);
+        tls.note(connection, transfer);
+        if (isFirst && transfer.isWritten() && connection.hasAnsweredUnseenRead()) {
+            ledger.due.add(new Event.Lost(
+                    "a request was read by a call of SSL_read that was already waiting as the trace began",
+                    OptionalLong.of(1)));
         }
         if (all.size() > Abi.MAX_CONNECTIONS) {
             end(all.pollFirstEntry().getValue(), "too many connections were open", nanos);
@@ -72,6 +87,9 @@ public final class Connections {
     }
 
     public List<Event> processEnded(int pid, long nanos) {
+        if (!users.remove(pid)) {
+            return List.of();
+        }
         endAll(connection -> connection.user.pid() == pid, "its process ended", nanos);
         ledger.parents.processEnded(pid);
         tls.processEnded(pid);

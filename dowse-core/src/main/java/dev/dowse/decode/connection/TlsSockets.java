@@ -32,12 +32,14 @@ final class TlsSockets {
             if (connection.twin == null && connection.turns >= TURNS_WITH_DATA) {
                 connection.count(Unread.Reason.TLS);
             }
-        } else if (transfer.has(Abi.TRANSFER_PLAINTEXT) && connection.twin == null && transfer.size() > 0) {
-            link(connection, transfer);
         }
     }
 
-    private void link(Connection session, Transfer transfer) {
+    /** Looks for the socket of a session that has none yet. True if that has now been found. */
+    boolean link(Connection session, Transfer transfer) {
+        if (session.twin != null || transfer.size() == 0) {
+            return false;
+        }
         probedProcesses.add(transfer.moment().origin().pid());
         Use use = lastUses.get(Actor.of(transfer.moment().origin()));
         if (use != null
@@ -48,6 +50,7 @@ final class TlsSockets {
             session.peer = use.socket.peer;
             use.socket.twin = session;
         }
+        return session.twin != null;
     }
 
     /** In a process whose plaintext is seen, a short connection without any has only shaken hands. */

@@ -63,7 +63,7 @@ final class Mysql implements Parser {
     private final Commands commands = new Commands();
     private final Results results = new Results();
     private SqlText.Dialect dialect = SqlText.Dialect.MYSQL;
-    private Statement lastPrepared = Statement.UNKNOWN;
+    private Statement lastPrepared = Statement.unknown("");
     private boolean isUploading;
 
     Mysql(Exchanges exchanges) {

@@ -129,6 +129,8 @@ final class Redis implements Parser {
         boolean begin(String line) {
             began = lines.began();
             if (!line.startsWith("*") && !line.isBlank()) {
+                // Should a reply have been taken for a command, the next one ends that.
+                require(Character.isLetter(line.strip().charAt(0)));
                 for (String word : line.strip().split(" +", MOST_ARGUMENTS)) {
                     string(word);
                 }

@@ -10,7 +10,10 @@ final class Statements {
 
     /** A statement, whose text as it was sent is empty unless payloads are wanted. */
     record Statement(String name, String text) {
-        static final Statement UNKNOWN = new Statement("(a statement that was prepared earlier)", "");
+        /** One that was prepared before the trace began, of which only the client's name for it is known. */
+        static Statement unknown(String key) {
+            return new Statement("(prepared earlier" + (key.isEmpty() ? "" : " as " + key) + ")", "");
+        }
 
         static Statement of(String sql, SqlText.Dialect dialect, Exchanges exchanges) {
             return new Statement(SqlText.withoutLiterals(sql, dialect), exchanges.wantsPayloads() ? sql : "");
@@ -38,7 +41,8 @@ final class Statements {
     }
 
     Statement get(String key) {
-        return byKey.getOrDefault(key, Statement.UNKNOWN);
+        Statement known = byKey.get(key);
+        return known == null ? Statement.unknown(key) : known;
     }
 
     void remove(String key) {
