@@ -10,7 +10,7 @@ const BASES: Record<Kind, [number, number, number]> = {
   call: [265, 65, 80],
   probe: [300, 50, 70],
   return: [180, 45, 60],
-  request: [165, 60, 62],
+  request: [66, 62, 60],
   fault: [15, 55, 62],
   signal: [335, 75, 68],
   process: [215, 12, 66],

@@ -60,7 +60,8 @@ struct transfer {
     __u64 connection; // an id that is never used again
     __u64 began;
     __u64 ended;
-    __u64 offset; // how many bytes have gone that way before, sent or not
+    __u64 offset;       // how many bytes have gone that way before, sent or not
+    __u64 other_offset; // the same for the other way
     __u64 size;
     __u64 goroutine_id;
     __u64 stack_key;    // 0 if no stack was sent

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
-// Finds HTTP's bodies, which are most of the bytes on a connection and which no parser reads. Where it is unsure, all
-// is copied. If it should leave out too much, the parser sees the hole and counts the connection as unread.
+// Finds HTTP's bodies and Redis's large values, which are most of a connection's bytes and which no parser reads. Where
+// it is unsure, all is copied. If it should leave out too much, the parser sees the hole and counts the connection as
+// unread.
 #pragma once
 #include "common/scratch.h"
 
@@ -9,6 +10,9 @@ enum {
     MOST_DIGITS = 15,
     FRAME_HEADER = 9,
     HTTP2_PREFACE = 24,
+    SHOWN_OF_VALUE = 256, // as much as the parser of Redis can want
+    LARGE_VALUE = 4096,
+    FIRST_VALUES = 8,
 };
 
 #define TEXT4(a, b, c, d) ((__u32)(a) | (b) << 8 | (c) << 16 | (__u32)(d) << 24)
@@ -55,13 +59,54 @@ static long next_word_of_head(__u32 index, struct scratch **context)
     if ((__u16)line[0] == TEXT4('\r', '\n', 0, 0))
         return copying->has_end = true;
     __u64 first = line[0] | EACH_BYTE(' '), second = line[1] | EACH_BYTE(' ');
-    if (first == TEXT8('t', 'r', 'a', 'n', 's', 'f', 'e', 'r') && second == TEXT8('-', 'e', 'n', 'c', 'o', 'd', 'i', 'n'))
+    if (first == TEXT8('t', 'r', 'a', 'n', 's', 'f', 'e', 'r') &&
+        second == TEXT8('-', 'e', 'n', 'c', 'o', 'd', 'i', 'n'))
         copying->is_chunked = true;
-    if (first == TEXT8('c', 'o', 'n', 't', 'e', 'n', 't', '-') && second == TEXT8('l', 'e', 'n', 'g', 't', 'h', ':', ' ')) {
+    if (first == TEXT8('c', 'o', 'n', 't', 'e', 'n', 't', '-') &&
+        second == TEXT8('l', 'e', 'n', 'g', 't', 'h', ':', ' ')) {
         long length = number_in_text(scratch, copying->scanned + 2 * sizeof(__u64), 10);
         copying->body = length < 0 ? 0 : (__u64)length / 32;
     }
     return false;
+}
+
+// Copies the start of the buffer as the text. False if it cannot be read.
+static __always_inline bool begin_scan(struct scratch *scratch)
+{
+    struct copying *copying = &scratch->copying;
+    __u64 size = at_most(copying->left, LONGEST_HEAD);
+    copying->head_size = size;
+    copying->scanned = copying->body = copying->is_chunked = copying->has_end = 0;
+    return !bpf_probe_read_user(text_at(scratch, 0), size, (void *)copying->address);
+}
+
+// Passes over the header of an array of Redis, or over a string, unless that is large.
+static long next_value(__u32 index, struct scratch **context)
+{
+    struct scratch *scratch = *context;
+    struct copying *copying = &scratch->copying;
+    __u8 type = *text_at(scratch, copying->scanned);
+    long found = type == '$' || type == '*' ? number_in_text(scratch, copying->scanned + 1, 10) : -1;
+    __u64 length = type == '$' ? (__u64)found / 32 + 2 : 0;
+    copying->scanned += (__u64)found % 32 + 3;
+    if (found < 0 || copying->scanned > copying->head_size)
+        return true;
+    if (length < LARGE_VALUE) {
+        copying->scanned += length;
+        return false;
+    }
+    copying->flow.wanted = copying->scanned + SHOWN_OF_VALUE;
+    copying->flow.unwanted = length - SHOWN_OF_VALUE;
+    return true;
+}
+
+// Looks for a large value among the first of a command or a reply of Redis, if the buffer begins with one.
+static __always_inline void look_at_values(struct scratch *scratch, __u8 first)
+{
+    struct copying *copying = &scratch->copying;
+    bool is_between_messages = !copying->flow.wanted && !copying->flow.unwanted && !copying->flow.framing;
+    if (is_between_messages && (first == '$' || first == '*') && !copying->is_small && begin_scan(scratch))
+        bpf_loop(FIRST_VALUES, next_value, &scratch, 0);
 }
 
 // Starts a flow anew if the buffer begins with the head of a message that can have a body.
@@ -74,10 +119,7 @@ static __always_inline void look_at_head(struct scratch *scratch, __u32 word)
                                              word == TEXT4('P', 'U', 'T', ' ') || word == TEXT4('P', 'A', 'T', 'C')))
         return;
     *flow = (struct flow){.offset = flow->offset, .sequence = flow->sequence, .is_response = is_response};
-    __u64 size = at_most(copying->left, LONGEST_HEAD);
-    copying->head_size = size;
-    copying->scanned = copying->body = copying->is_chunked = copying->has_end = 0;
-    if (bpf_probe_read_user(text_at(scratch, 0), size, (void *)copying->address))
+    if (!begin_scan(scratch))
         return;
     bpf_loop(LONGEST_HEAD, next_word_of_head, &scratch, 0);
     __u32 end = copying->scanned + 2;
@@ -94,7 +136,8 @@ static __always_inline void look_at_chunk(struct scratch *scratch)
     struct copying *copying = &scratch->copying;
     struct flow *flow = &copying->flow;
     __u64 size = at_most(copying->left, MOST_DIGITS);
-    long found = bpf_probe_read_user(text_at(scratch, 0), size, (void *)copying->address) ?: number_in_text(scratch, 0, 16);
+    long found =
+        bpf_probe_read_user(text_at(scratch, 0), size, (void *)copying->address) ?: number_in_text(scratch, 0, 16);
     if (found < 32 || (__u64)found % 32 >= size) {
         flow->framing = FRAMING_NONE;
         return;

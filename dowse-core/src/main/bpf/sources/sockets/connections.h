@@ -46,7 +46,8 @@ __noinline int add_connection(__u64 address, __u64 owner, __u32 kind, __u32 is_t
     bpf_map_update_elem(&connections, &key, &new_connection, BPF_NOEXIST);
     struct connection *connection = bpf_map_lookup_elem(&connections, &key);
     // Two threads can add one connection at once, and each has to find its id afterwards.
-    if (connection && !__sync_val_compare_and_swap(&connection->id, 0, __sync_fetch_and_add(&shared.connections, 1) + 1)) {
+    if (connection &&
+        !__sync_val_compare_and_swap(&connection->id, 0, __sync_fetch_and_add(&shared.connections, 1) + 1)) {
         connection->kind = kind;
         connection->is_tcp = is_tcp;
     }
@@ -91,6 +92,7 @@ static __always_inline void begin_write(struct connection *connection, __u64 now
 static __always_inline __u64 end_of_write(const struct connection *connection, __u64 now)
 {
     struct task_struct *task = current;
-    bool was_only_preempted = connection->sleeps == (__u32)task->nvcsw && connection->preemptions != (__u32)task->nivcsw;
+    bool was_only_preempted =
+        connection->sleeps == (__u32)task->nvcsw && connection->preemptions != (__u32)task->nivcsw;
     return was_only_preempted ? connection->write_began : now;
 }

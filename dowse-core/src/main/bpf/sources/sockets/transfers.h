@@ -128,6 +128,7 @@ __noinline int look_at_start(struct scratch *scratch, struct connection *connect
             other->framing = FRAMING_FRAMES, other->is_response = false;
     } else {
         look_at_head(scratch, start);
+        look_at_values(scratch, start);
     }
     return true;
 }
@@ -177,6 +178,7 @@ __noinline int prepare_transfer(struct scratch *scratch, struct connection *conn
     record->flags |= (connection->kind == CONNECTION_CIPHER ? TRANSFER_CIPHER : 0) |
                      (connection->kind == CONNECTION_DATAGRAMS ? TRANSFER_DATAGRAM : 0);
     record->connection = connection->id;
+    record->other_offset = writes ? connection->flows[0].offset : connection->flows[1].offset;
     record->write = writes || is_under_way ? connection->writes : 0;
     record->began = writes && is_under_way ? connection->write_began : record->header.time;
     record->ended = writes && is_under_way ? end_of_write(connection, record->header.time) : record->header.time;

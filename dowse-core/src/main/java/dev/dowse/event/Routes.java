@@ -6,15 +6,20 @@ import java.util.regex.Pattern;
 final class Routes {
     private static final int SHORTEST_HASH = 8;
     private static final int SHORTEST_TOKEN = 20;
-    private static final Pattern LIST = Pattern.compile("(\\?|\\$\\d++)(?: ?, ?(?:\\?|\\$\\d++))++");
+    private static final String VALUE = "(?:\\?|\\$\\d++)";
+
+    /** Two values or more in brackets, or just one after IN. */
+    private static final Pattern LIST =
+            Pattern.compile("(?i)(?:(?<=\\bin ?)|(?=\\(" + VALUE + " ?,))\\(" + VALUE + "(?: ?, ?" + VALUE + ")*+\\)");
+
     private static final Pattern ROWS = Pattern.compile("(\\([^()]{1,200}+\\))(?: ?, ?\\1)++");
 
     private Routes() {}
 
     static String ofStatement(String name) {
-        return name.indexOf(',') < 0
+        return name.indexOf('(') < 0
                 ? name
-                : ROWS.matcher(LIST.matcher(name).replaceAll("?, ...")).replaceAll("$1, ...");
+                : ROWS.matcher(LIST.matcher(name).replaceAll("(?, ...)")).replaceAll("$1, ...");
     }
 
     static String ofPath(String name) {

@@ -8,11 +8,12 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.net.Proxy;
 import java.net.URI;
+import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
-/** The cookbook's recipes that name a server's requests: PostgreSQL's queries and Go's paths. */
+/** The cookbook's recipes that name a server's requests: from the wire, and from PostgreSQL's and Go's own code. */
 @Tag(Runner.THOROUGH)
 class CookbookRequestTest extends Cookbook {
     /** A psql that is connected to a new server, and has printed its backend's pid. */
@@ -42,6 +43,25 @@ class CookbookRequestTest extends Cookbook {
             query(psql, "select pg_sleep(0.2);");
         }
         return interrupted(dowse);
+    }
+
+    @Test
+    void whichRequestIsSlowAndWhy() throws Exception {
+        Site site = shop("python");
+        Job dowse = recipe(site.job());
+        get(List.of(), site.plain() + "/other", site.plain() + "/slow", site.plain() + "/end");
+        assertThat(interrupted(dowse)).contains("GET /slow", "wait_for_stock shop.py:");
+    }
+
+    @Test
+    void isThisN1() throws Exception {
+        postgres();
+        Site site = shop("python", folder.resolve("data"));
+        Job dowse = recipe(site.job());
+        get(List.of(), site.plain() + "/other", site.plain() + "/orders", site.plain() + "/end");
+        assertThat(interrupted(dowse))
+                .containsPattern("GET /orders 200 .*\n +100 x  postgres  select .* load_customer \\(shop.py:\\d+\\)\n")
+                .doesNotContain("/other");
     }
 
     @Test

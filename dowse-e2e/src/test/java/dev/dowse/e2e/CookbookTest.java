@@ -53,7 +53,7 @@ class CookbookTest extends Cookbook {
     }
 
     @Test
-    void whichRequestIsSlow() throws Exception {
+    void whichCallIsSlow() throws Exception {
         Job dowse = recipe(redis());
         ask("debug", "sleep", 0.06);
         assertThat(interrupted(dowse)).contains(":debugCommand(");

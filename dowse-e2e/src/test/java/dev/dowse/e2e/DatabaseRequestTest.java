@@ -1,12 +1,17 @@
 package dev.dowse.e2e;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.dowse.e2e.support.Job;
 import dev.dowse.e2e.support.Servers;
 import dev.dowse.e2e.support.Trace;
+import java.io.BufferedReader;
 import java.io.IOException;
+import java.net.UnixDomainSocketAddress;
+import java.nio.channels.Channels;
+import java.nio.channels.SocketChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Collections;
@@ -175,15 +180,40 @@ class DatabaseRequestTest extends Servers {
                         100,
                         "-q")
                 .succeeds();
+        // These bytes would overflow the buffers if they were copied.
+        start("redis-benchmark", "-s", "redis.sock", "-t", "set,get", "-n", 500, "-c", 2, "-d", 1_000_000, "-q")
+                .succeeds();
         String statistics = start("redis-cli", "-s", "redis.sock", "info", "commandstats")
                 .succeeds()
                 .out();
 
         Trace trace = stopped(tracer).whole();
-        for (String command : List.of("SET", "LPUSH", "LRANGE")) {
+        for (String command : List.of("SET", "GET", "LPUSH", "LRANGE")) {
             JsonNode row = trace.all("summary", command).getFirst();
             assertThat(row.get("errors").asInt()).isZero();
             assertThat(statistics).containsIgnoringCase("cmdstat_" + command + ":calls=" + row.get("count") + ",");
+        }
+    }
+
+    @Test
+    void aReplyToACommandFromBeforeTheTraceGoesToNoOther() throws Exception {
+        Job server = redis();
+        try (SocketChannel client = SocketChannel.open(UnixDomainSocketAddress.of(folder.resolve("redis.sock")))) {
+            BufferedReader replies = new BufferedReader(Channels.newReader(client, UTF_8));
+            client.write(UTF_8.encode("PING\r\nBLPOP queue 0\r\n"));
+            assertThat(replies.readLine()).isEqualTo("+PONG");
+            Job tracer = attach("-p", server.pid(), "-e", "redis");
+            client.write(UTF_8.encode("*1\r\n$3\r\nGET\r\n"));
+            start("redis-cli", "-s", "redis.sock", "lpush", "queue", "a").succeeds();
+            assertThat(replies.lines().anyMatch(line -> line.startsWith("-ERR")))
+                    .isTrue();
+            client.write(UTF_8.encode("PING\r\n"));
+
+            assertThat(outcomes(served(stopped(tracer, 3).whole())))
+                    .containsExactlyInAnyOrder(
+                            "LPUSH OK",
+                            "GET <its response could not be told from those of earlier requests>",
+                            "PING OK");
         }
     }
 

@@ -8,8 +8,13 @@ import dev.dowse.e2e.support.Job;
 import dev.dowse.e2e.support.Servers;
 import dev.dowse.e2e.support.Trace;
 import java.io.IOException;
+import java.io.InputStream;
+import java.net.InetAddress;
 import java.net.Socket;
 import java.net.URI;
+import java.net.UnixDomainSocketAddress;
+import java.nio.channels.Channels;
+import java.nio.channels.SocketChannel;
 import java.nio.file.Files;
 import java.util.List;
 import java.util.Random;
@@ -24,7 +29,8 @@ class HttpRequestTest extends Servers {
     }
 
     private static Socket connect(Site site) throws IOException {
-        return new Socket("127.0.0.1", URI.create(site.plain()).getPort());
+        return new Socket(
+                InetAddress.getLoopbackAddress(), URI.create(site.plain()).getPort());
     }
 
     /** Sends some text, and reads until the last of the responses that it expects has ended with a known text. */
@@ -151,6 +157,26 @@ class HttpRequestTest extends Servers {
         }
     }
 
+    /** The download's bytes are dismissed, which must not look like a loss. */
+    @Test
+    void theRequestAfterADownloadThatWasUnderWayIsRead() throws Exception {
+        Site site = nginx();
+        try (SocketChannel client = SocketChannel.open(UnixDomainSocketAddress.of(folder.resolve("nginx.sock")))) {
+            InputStream in = Channels.newInputStream(client);
+            client.write(ISO_8859_1.encode("GET /large HTTP/1.1\r\nHost: a\r\n\r\n"));
+            in.readNBytes(1000);
+            Job tracer = attach("-p", site.job().pid(), "-e", "http");
+            in.readNBytes(3 << 20);
+            get(List.of(), site.plain() + "/small");
+            tracer.until("caught up", () -> tracer.out().contains("/small"));
+            in.readNBytes((3 << 20) - 1000);
+            tracer.until("sent it all", () -> accessLog().size() == 2);
+            client.write(ISO_8859_1.encode("GET /fail HTTP/1.1\r\nHost: a\r\n\r\n"));
+
+            assertThat(outcomes(served(stopped(tracer, 2).whole()))).containsExactly("GET /small 200", "GET /fail 503");
+        }
+    }
+
     @Test
     void afterALossNoRequestHasAnothersStatus() throws Exception {
         Site site = nginx();
@@ -223,6 +249,21 @@ class HttpRequestTest extends Servers {
             assertThat(seconds(side.get(3))).isGreaterThan(0.19);
         }
         assertThat(trace.lines().toString()).doesNotContain("hunter2");
+    }
+
+    @Test
+    void whatFollowsAnUpgradeIsNoGarbage() throws Exception {
+        String program = """
+                import socket
+                client, server = socket.socketpair()
+                for sender, data in ((client, b"GET /chat HTTP/1.1\\r\\nUpgrade: websocket\\r\\n\\r\\n"),
+                                     (server, b"HTTP/1.1 101 Go\\r\\nUpgrade: websocket\\r\\n\\r\\n\\x81\\x01a"),
+                                     *[(client, b"\\x81\\x02a\\n"), (server, b"\\x81\\x02b\\n")] * 100):
+                    sender.send(data)
+                    (server if sender is client else client).recv(100)
+                """;
+        Trace trace = trace("-e", "http", PYTHON, "-c", program).whole();
+        assertThat(outcomes(trace.all("request"))).containsExactly("GET /chat 101", "GET /chat 101");
     }
 
     @Test

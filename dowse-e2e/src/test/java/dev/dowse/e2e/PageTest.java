@@ -64,6 +64,14 @@ class PageTest extends EndToEnd {
     }
 
     @Test
+    void requestsHaveRowsThatLeadToTheTimeline() throws Exception {
+        open("trace", "-e", "http if role == \"server\"", "/usr/bin/python3", fixture("python/greeter.py"));
+        browser.follow("Summary");
+        browser.follow("POST /shop.Greeter/Count");
+        assertThat(browser.text("#details")).contains("grpc_status: 0");
+    }
+
+    @Test
     void aClickOnTheTimelineShowsArgumentsAndStack() throws Exception {
         String pause = "select.select([], [], [], 0.3)";
         String program = "import ctypes, select; " + pause + "; ctypes.CDLL(None).usleep(250000); " + pause;

@@ -39,6 +39,16 @@ class PerfettoTest extends EndToEnd {
     }
 
     @Test
+    void aRequestIsASlice() throws Exception {
+        dowse("-o", "out.pftrace", "-e", "http if role == \"client\"", "/usr/bin/python3", fixture("python/greeter.py"))
+                .succeeds();
+        assertThat(query(
+                                "select name || ' ' || extract_arg(arg_set_id, 'debug.status') from slice where category = 'request' and dur > 190e6")
+                        .getFirst())
+                .contains("POST /shop.Greeter/Count 200");
+    }
+
+    @Test
     void syscallsAreInsideTheirCallsWithArgumentsAndStacks() throws Exception {
         dowse("-o", "out.pftrace", "--stack", "-e", "openat,call:libc:opendir", "env", "ls", "/usr", "/etc")
                 .succeeds();

@@ -1,7 +1,6 @@
 package dev.dowse.decode.connection;
 
 import dev.dowse.abi.Abi;
-import dev.dowse.decode.protocol.Dns;
 import dev.dowse.decode.protocol.Http2;
 import dev.dowse.decode.protocol.Input;
 import dev.dowse.decode.protocol.Moment;
@@ -38,10 +37,10 @@ final class Connection {
     private final List<Transfer> waiting = new ArrayList<>(0);
 
     private @Nullable Conversation conversation;
-    private @Nullable Conversation ofOtherRole;
+    private @Nullable Datagrams datagrams;
     private @Nullable Moment lastAnswer;
-    private long readUntil = -1;
-    private long writtenUntil = -1;
+    private long readUntil;
+    private long writtenUntil;
     private int lastWrite;
     private int turn = -1;
     private int misses;
@@ -51,7 +50,7 @@ final class Connection {
     private boolean isCounted;
     private boolean isDismissed;
 
-    /** After a loss, the direction in which a response has to be seen before a request is believed. */
+    /** After a loss, whether it is a write or a read that has to bring a response before a request is believed. */
     private @Nullable Boolean awaitedDirection;
 
     String peer = NO_PEER;
@@ -131,7 +130,7 @@ final class Connection {
         long expected = transfer.isWritten() ? writtenUntil : readUntil;
         writtenUntil = transfer.isWritten() ? transfer.offset() + transfer.size() : writtenUntil;
         readUntil = transfer.isWritten() ? readUntil : transfer.offset() + transfer.size();
-        if (conversation != null && expected >= 0 && transfer.offset() != expected) {
+        if (conversation != null && transfer.offset() != expected) {
             bridge(conversation, transfer, transfer.offset() - expected);
         }
         if (awaitedDirection != null && awaitedDirection == transfer.isWritten()) {
@@ -146,11 +145,13 @@ final class Connection {
                 talk.now = transfer.moment();
                 lastAnswer = talk.isFromClient(transfer) ? lastAnswer : transfer.moment();
                 transfer.feed(sideOf(talk, transfer), ledger.chunks);
-                if (!transfer.has(Abi.TRANSFER_CONTINUES)) {
-                    talk.settle();
-                }
+                talk.settle();
             }
         } catch (ParseStop e) {
+            // What could not be read may yet be answered.
+            if (conversation != null && conversation.isFromClient(transfer)) {
+                awaitedDirection = !transfer.isWritten();
+            }
             stopFor(e.why(), transfer.moment().endNanos());
         }
     }
@@ -178,11 +179,12 @@ final class Connection {
 
     /** Some bytes were not seen, or may not have been. */
     void loseStep(long nanos) {
-        if (conversation != null && conversation.protocol == Protocol.HTTP2) {
+        if (conversation == null) {
+            return;
+        } else if (conversation.protocol == Protocol.HTTP2) {
             dismiss(Unread.Reason.HTTP2_MIDWAY);
-        } else if (conversation != null) {
-            awaitedDirection = conversation.role == Event.Request.Role.SERVER;
         }
+        awaitedDirection = isServer();
         stop(Conversation.LOST, nanos);
     }
 
@@ -194,6 +196,7 @@ final class Connection {
             Conversation talk = new Conversation(ledger, found.protocol(), transfer, () -> peer, mayBeAmidOthers);
             conversation = talk;
             wasRecognised = true;
+            expectResponse(transfer);
             talk.parser.fromClient(found.earlier());
         } else if (Http2.isMidway(transfer.start(LONGEST_LOOK, ledger.chunks))) {
             dismiss(Unread.Reason.HTTP2_MIDWAY);
@@ -205,35 +208,30 @@ final class Connection {
         }
     }
 
-    /** One socket can both ask and answer, as a forwarding server's can. */
+    /** The response is next in the other direction, whatever was lost or dismissed there before its request. */
+    private void expectResponse(Transfer request) {
+        if (request.isWritten()) {
+            readUntil = waiting.isEmpty()
+                    ? Math.max(readUntil, request.otherOffset())
+                    : waiting.getFirst().offset();
+        } else {
+            writtenUntil = Math.max(writtenUntil, request.otherOffset());
+        }
+    }
+
     private void takeDatagram(Transfer transfer) {
-        Dns.Message message =
-                Dns.Message.of(transfer.start(LONGEST_LOOK, ledger.chunks)).orElse(null);
-        if (message == null) {
-            return;
-        }
-        if (conversation != null && conversation.isFromClient(transfer) == message.isAnswer()) {
-            Conversation other = ofOtherRole;
-            ofOtherRole = conversation;
-            conversation = other;
-        }
-        if (conversation == null && !message.isAnswer()) {
-            conversation = new Conversation(ledger, Protocol.DNS, transfer, () -> peer, false);
-        }
-        wasRecognised = true;
-        if (conversation != null) {
-            String address = transfer.address(ledger.chunks).orElse(peer);
-            conversation.now = transfer.moment();
-            conversation.peer = () -> address;
-            try {
-                ((Dns) conversation.parser).take(message, address, transfer.moment());
-            } catch (ParseStop e) {
-                stopFor(e.why(), transfer.moment().endNanos());
-            }
+        datagrams = datagrams == null ? new Datagrams(ledger) : datagrams;
+        try {
+            datagrams.take(transfer, peer);
+        } catch (ParseStop e) {
+            stopFor(e.why(), transfer.moment().endNanos());
         }
     }
 
     private void stopFor(ParseStop.Cause cause, long nanos) {
+        if (conversation != null && cause != ParseStop.Cause.SURPLUS) {
+            conversation.confirm();
+        }
         stop(
                 cause == ParseStop.Cause.SURPLUS ? Conversation.UNPAIRED : "its connection could not be read further",
                 nanos);
@@ -257,6 +255,9 @@ final class Connection {
     }
 
     private void stop(String reason, long nanos) {
+        if (datagrams != null) {
+            datagrams.end(reason, nanos);
+        }
         if (conversation != null) {
             conversation.end(reason, nanos);
             conversation = null;
@@ -273,10 +274,7 @@ final class Connection {
             serverEnded(conversation);
         }
         stop(reason, nanos);
-        conversation = ofOtherRole;
-        ofOtherRole = null;
-        stop(reason, nanos);
-        if (!wasRecognised && !isCipher && turns > 0) {
+        if (!wasRecognised && !isCipher && datagrams == null && turns > 0) {
             count(Unread.Reason.UNKNOWN);
         }
     }

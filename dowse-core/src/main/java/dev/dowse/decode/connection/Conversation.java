@@ -7,8 +7,8 @@ import dev.dowse.decode.protocol.Exchange;
 import dev.dowse.decode.protocol.Exchanges;
 import dev.dowse.decode.protocol.Moment;
 import dev.dowse.decode.protocol.ParseStop;
-import dev.dowse.decode.protocol.Parser;
 import dev.dowse.decode.protocol.Protocol;
+import dev.dowse.decode.protocol.ProtocolParser;
 import dev.dowse.event.Event;
 import dev.dowse.event.Origin;
 import dev.dowse.event.Value;
@@ -23,8 +23,8 @@ import java.util.function.Supplier;
  * The requests that one parser finds, from when its protocol was recognised until it stops.
  *
  * <p>Where responses only come in order, one that answers a request from before that time would be taken for the next
- * one's. That can happen only with pipelining. So a conversation that may have begun amid others holds back what
- * overlaps, until every request has had a response and none is left over.
+ * one's. That can happen only with pipelining, and leaves a response over. So the first responses are held back to the end
+ * of their transfer, and in a conversation that may have begun amid others, until every request has had one.
  */
 final class Conversation implements Exchanges {
     static final String LOST = "some of its connection's bytes were not seen";
@@ -34,13 +34,14 @@ final class Conversation implements Exchanges {
 
     private record Answered(OpenRequest request, long endNanos) {}
 
-    final Parser parser;
+    final ProtocolParser parser;
     final Protocol protocol;
     final Event.Request.Role role;
     private final Ledger ledger;
     private final boolean isTls;
     private final Map<Exchange, OpenRequest> open = new LinkedHashMap<>(2);
     private final List<Answered> held = new ArrayList<>(0);
+    private final boolean mayBeAmidOthers;
     private boolean isInDoubt;
     private long ofRequests;
     private long footprint;
@@ -61,7 +62,8 @@ final class Conversation implements Exchanges {
         this.isTls = first.has(Abi.TRANSFER_PLAINTEXT);
         this.peer = peer;
         this.now = first.moment();
-        this.isInDoubt = mayBeAmidOthers && !protocol.namesRequests();
+        this.mayBeAmidOthers = mayBeAmidOthers;
+        this.isInDoubt = !protocol.namesRequests();
         this.parser = protocol.parser(this);
     }
 
@@ -98,12 +100,12 @@ final class Conversation implements Exchanges {
         }
         OpenRequest request = take(exchange);
         ledger.parents.answered(request, Actor.of(now.origin()));
-        if (isInDoubt && (!open.isEmpty() || !held.isEmpty())) {
+        if (isInDoubt) {
             held.add(new Answered(request, now.endNanos()));
         } else {
             ledger.report(request, now.endNanos(), Optional.empty());
         }
-        if (held.size() > MOST_HELD) {
+        if (held.size() > MOST_HELD && mayBeAmidOthers) {
             disown();
         }
     }
@@ -125,8 +127,9 @@ final class Conversation implements Exchanges {
         requireRoom();
     }
 
+    /** Reports what has been held back, if no more can be learnt by waiting. */
     void confirm() {
-        if (open.isEmpty() && !held.isEmpty()) {
+        if (!held.isEmpty() && (open.isEmpty() || !mayBeAmidOthers)) {
             held.forEach(answered -> ledger.report(answered.request, answered.endNanos, Optional.empty()));
             held.clear();
             isInDoubt = false;

@@ -37,7 +37,8 @@ final class Recogniser {
     }
 
     private Optional<Found> judge(String before, String start, Moment now) {
-        Moment first = began = before.isEmpty() || began == null ? now : began;
+        Moment first = before.isEmpty() || began == null ? now : began;
+        began = first;
         String bytes = before + start;
         earlier = "";
         for (Protocol protocol : Protocol.values()) {

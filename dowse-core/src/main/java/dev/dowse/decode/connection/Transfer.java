@@ -47,6 +47,10 @@ public record Transfer(ByteBuffer data, int at, int length, Moment moment) {
         return data.getLong(at + Abi.Transfer.OFFSET);
     }
 
+    long otherOffset() {
+        return data.getLong(at + Abi.Transfer.OTHER_OFFSET);
+    }
+
     long size() {
         return data.getLong(at + Abi.Transfer.SIZE);
     }

@@ -13,7 +13,7 @@ import java.util.SequencedMap;
 import java.util.regex.Pattern;
 
 /** DNS, as in RFC 1035, in datagrams and on a stream. An answer has its query's id and question. */
-public final class Dns implements Parser {
+public final class Dns implements ProtocolParser {
     private static final Pattern START = Pattern.compile("(?s)[\0-\2]...[\0\1][\0\\x10 0]\0\1\0\0\0[\0\1]\0[\0-\2]");
     private static final int HEADER_SIZE = 12;
     private static final int LONGEST_QUESTION = 272;

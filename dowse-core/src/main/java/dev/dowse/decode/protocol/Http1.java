@@ -10,7 +10,7 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** HTTP/1.0 and 1.1, as in RFC 9112. */
-final class Http1 implements Parser {
+final class Http1 implements ProtocolParser {
     private static final Pattern START = Pattern.compile(
             "(GET|HEAD|POST|PUT|DELETE|PATCH|OPTIONS|TRACE|QUERY|PURGE|PROPFIND|PROPPATCH|MKCOL|COPY|MOVE|LOCK|UNLOCK"
                     + "|REPORT|SEARCH) ([/*]|http)|CONNECT [\\w\\[]");

@@ -16,7 +16,7 @@ import org.apache.hc.core5.http2.hpack.HPackException;
 import org.jspecify.annotations.Nullable;
 
 /** HTTP/2, as in RFC 9113, and gRPC over it. It has to be read from its start, since headers refer to earlier ones. */
-public final class Http2 implements Parser {
+public final class Http2 implements ProtocolParser {
     private static final String PREFACE = "PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n";
     private static final int HEADER_SIZE = 9;
     private static final int LARGEST_BLOCK = 1 << 17;

@@ -3,7 +3,7 @@ package dev.dowse.decode.protocol;
 import static dev.dowse.decode.protocol.ParseStop.require;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
-import dev.dowse.decode.protocol.Statements.Statement;
+import dev.dowse.decode.protocol.PreparedStatements.Statement;
 import dev.dowse.event.Value;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
  * The protocol of MySQL and MariaDB. A connection is read from its first command on, so its login is never looked at,
  * and what the two sides agreed there is told from the packets' sizes.
  */
-final class Mysql implements Parser {
+final class Mysql implements ProtocolParser {
     private static final Pattern START = Pattern.compile(
             "(?s)...\0((\3(\0\1)?|\\x16)[a-zA-Z\\s(/#-][ -~\\s]{2}|\\x17....[\0-\\x0f]\1\0\0\0)|\1\0\0\0\\x0e");
     private static final int LONGEST_PACKET = 0xffffff;
@@ -58,7 +58,7 @@ final class Mysql implements Parser {
             int code, Exchange request, @Nullable Statement prepared) {}
 
     private final Exchanges exchanges;
-    private final Statements statements = new Statements();
+    private final PreparedStatements statements = new PreparedStatements();
     private final Queue<Command> unanswered = new ArrayDeque<>(1);
     private final Commands commands = new Commands();
     private final Results results = new Results();

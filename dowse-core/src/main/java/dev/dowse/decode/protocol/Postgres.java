@@ -3,7 +3,7 @@ package dev.dowse.decode.protocol;
 import static dev.dowse.decode.protocol.ParseStop.require;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
-import dev.dowse.decode.protocol.Statements.Statement;
+import dev.dowse.decode.protocol.PreparedStatements.Statement;
 import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
 import java.util.Deque;
@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
  * Version 3 of Postgres's protocol. A request is a Query, an Execute with the messages that lead up to it, or a Parse
  * that has a Sync of its own. A connection is read from its first request on, so its login is never looked at.
  */
-final class Postgres implements Parser {
+final class Postgres implements ProtocolParser {
     private static final Pattern START = Pattern.compile(
             "(?s)(Q\0...|P\0...[!-~]*\0)([\\w\\s(/;-]|\0\0)|B\0...[!-~]*\0[!-~]*\0\0|[PB]\0...[!-~\0][!-~]{40}");
     private static final int HEADER_SIZE = 5;
@@ -30,8 +30,8 @@ final class Postgres implements Parser {
     private static final Awaited SYNC = new Awaited(null, true);
 
     private final Exchanges exchanges;
-    private final Statements statements = new Statements();
-    private final Statements portals = new Statements();
+    private final PreparedStatements statements = new PreparedStatements();
+    private final PreparedStatements portals = new PreparedStatements();
     private final Deque<Awaited> awaited = new ArrayDeque<>(2);
     private final Frontend frontend = new Frontend();
     private final Backend backend = new Backend();

@@ -34,11 +34,11 @@ public enum Protocol {
     private final Function<String, Verdict> recogniser;
 
     @SuppressWarnings("ImmutableEnumChecker")
-    private final Function<Exchanges, Parser> maker;
+    private final Function<Exchanges, ProtocolParser> maker;
 
     private final String label = name().toLowerCase(Locale.ROOT).replace("2", "");
 
-    Protocol(Function<String, Verdict> recogniser, Function<Exchanges, Parser> maker) {
+    Protocol(Function<String, Verdict> recogniser, Function<Exchanges, ProtocolParser> maker) {
         this.recogniser = recogniser;
         this.maker = maker;
     }
@@ -53,7 +53,7 @@ public enum Protocol {
         return recogniser.apply(bytes);
     }
 
-    public Parser parser(Exchanges exchanges) {
+    public ProtocolParser parser(Exchanges exchanges) {
         return maker.apply(exchanges);
     }
 

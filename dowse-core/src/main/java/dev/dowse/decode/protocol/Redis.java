@@ -14,7 +14,7 @@ import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /** Redis's protocol, RESP2 and RESP3. */
-final class Redis implements Parser {
+final class Redis implements ProtocolParser {
     /** A reply can look just like a command, so a connection is recognised only by a word that Redis knows. */
     private static final Pattern START = Pattern.compile(
             "(?i)PING\r\n|\\*\\d{1,7}\r\n\\$\\d{1,2}\r\n(AUTH|HELLO|PING|ECHO|SELECT|CLIENT|COMMAND|CONFIG|CLUSTER|INFO"

@@ -121,7 +121,7 @@ public final class ConnectionFuzzer implements Fuzzer {
                 throw new AssertionError("request " + (i + 1) + " was not reported once");
             }
         }
-        return !requests.isEmpty() && requests.size() == events.size();
+        return !requests.isEmpty() && events.stream().noneMatch(Event.Lost.class::isInstance);
     }
 
     private static Transfer transfer(int flags, long offset, byte[] bytes, long nanos) {

@@ -1,7 +1,7 @@
 package dev.dowse.decode.protocol;
 
 /** Reads one connection in one protocol, from the first byte of a request on. It throws {@link ParseStop} to give up. */
-public interface Parser {
+public interface ProtocolParser {
     /** Takes all of the input. */
     void fromClient(Input input);
 

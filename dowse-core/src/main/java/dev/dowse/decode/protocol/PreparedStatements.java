@@ -4,7 +4,7 @@ import java.util.LinkedHashMap;
 import java.util.SequencedMap;
 
 /** The statements that a connection has prepared, by their names or ids. Those least lately used make room. */
-final class Statements {
+final class PreparedStatements {
     private static final int MOST = 2048;
     private static final int BYTES_FOR_ENTRY = 100;
 
