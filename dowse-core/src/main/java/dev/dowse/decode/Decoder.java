@@ -10,6 +10,7 @@ import dev.dowse.event.Totals;
 import dev.dowse.event.stream.EventSink;
 import dev.dowse.linux.sys.SystemException;
 import dev.dowse.plan.Plan;
+import dev.dowse.plan.RequestEvents;
 import dev.dowse.request.EventSpec;
 import dev.dowse.request.Request;
 import dev.dowse.stage.Inspector;
@@ -39,7 +40,8 @@ public final class Decoder {
     public Decoder(Plan plan, Capture capture, EventSink output, boolean showsProcesses) {
         this.request = plan.request();
         this.capture = capture;
-        this.connections = new Connections(request.details().payloads(), capture::dismiss);
+        this.connections =
+                new Connections(request.details().payloads(), RequestEvents.probesTls(request), capture::dismiss);
         this.readsRequests = plan.readsSockets();
         if (request.targeting().target().isPresent()) {
             connections.joinedAt(capture.startNanos());

@@ -235,10 +235,6 @@ final class ProbePlanner implements AutoCloseable {
         return List.copyOf(found.values());
     }
 
-    boolean bindsProbes() {
-        return !fileWide;
-    }
-
     /** The files of a library that the machine has, or that a command or one of some programs would load if it asked. */
     List<ObjectFinder.Found> loadedOnDemand(String library, Predicate<String> isSuchProgram) {
         return subjects().stream()

@@ -28,16 +28,19 @@ public final class RequestEvents {
         if (events.isEmpty() && selection.insideRequests().isEmpty()) {
             return false;
         }
-        // An overview that was not asked for requests must not put breakpoints into processes that it does not trace.
-        if (!(request.mode() instanceof Mode.Top)
-                || planner.bindsProbes()
-                || !selection.requests().isEmpty()) {
+        if (probesTls(request)) {
             TlsProbes.addTo(planner);
         }
         if (!selection.insideRequests().isEmpty() && Timing.takesWaits(request)) {
             planner.goPrograms().forEach(program -> planner.addIfPossible(parksIn(program)));
         }
         return true;
+    }
+
+    /** The probes cost a busy server much more than the hooks do, so an overview has them only if it names requests. */
+    public static boolean probesTls(Request request) {
+        return !(request.mode() instanceof Mode.Top)
+                || !request.selection().requests().isEmpty();
     }
 
     /** A probe that is never reported, and only brings along the site that sees goroutines park. */

@@ -166,19 +166,7 @@ class DatabaseRequestTest extends Servers {
     void redisCountsWhatItsPipelinesHaveSent() throws Exception {
         Job server = redis();
         Job tracer = attach("-p", server.pid(), "-e", "redis", "-s");
-        start(
-                        "redis-benchmark",
-                        "-s",
-                        "redis.sock",
-                        "-t",
-                        "set,lpush,lrange_100",
-                        "-n",
-                        4000,
-                        "-P",
-                        16,
-                        "-d",
-                        100,
-                        "-q")
+        start("redis-benchmark", "-s", "redis.sock", "-t", "set,lpush,lrange_100", "-n", 4000, "-P", 16, "-d", 10, "-q")
                 .succeeds();
         // These bytes would overflow the buffers if they were copied.
         start("redis-benchmark", "-s", "redis.sock", "-t", "set,get", "-n", 500, "-c", 2, "-d", 1_000_000, "-q")

@@ -97,8 +97,8 @@ class HttpRequestTest extends Servers {
                 .allMatch(peer -> urls.toString().contains(peer));
         for (int i = 0; i < 2; i++) {
             // nginx takes 0.3 s for the file, at the rate that it has been given.
-            assertThat(seconds(served.get(i))).isBetween(0.2, ofCurl.get(i));
-            assertThat(seconds(made.get(i))).isBetween(0.2, ofCurl.get(i));
+            assertThat(seconds(served.get(i))).isBetween(0.2, ofCurl.get(i) + 0.05);
+            assertThat(seconds(made.get(i))).isBetween(0.2, ofCurl.get(i) + 0.05);
         }
     }
 

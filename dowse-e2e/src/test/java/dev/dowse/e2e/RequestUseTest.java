@@ -116,6 +116,8 @@ class RequestUseTest extends Servers {
                         "json",
                         "--interval",
                         "200ms",
+                        "-e",
+                        "http",
                         "-p",
                         site.job().pid())
                 .tracing();
@@ -130,6 +132,25 @@ class RequestUseTest extends Servers {
                                 .sum()
                         == 2);
         assertThat(stopped(top).whole().all("top_syscall")).isNotEmpty();
+    }
+
+    @Test
+    void topPlacesNoProbesUnasked() throws Exception {
+        Site site = nginx();
+        Job top = start(
+                        DOWSE,
+                        "top",
+                        "--format",
+                        "json",
+                        "--interval",
+                        "200ms",
+                        "-p",
+                        site.job().pid())
+                .tracing();
+        get(List.of(), site.secure() + "/items/1", site.plain() + "/small");
+        top.until("shown the plain one", () -> top.out().contains("GET /small"));
+        assertThat(stopped(top).all("lost")).singleElement().asString().contains("reads TLS only if -e names requests");
+        assertThat(site.job().proc("maps")).doesNotContain("[uprobes]");
     }
 
     @Test

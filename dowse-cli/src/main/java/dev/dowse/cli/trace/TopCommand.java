@@ -52,7 +52,8 @@ public final class TopCommand implements Callable<Integer> {
     @Option(
             names = {"-e", "--event"},
             paramLabel = "REQUEST",
-            description = "Only these requests, such as http; with none, no connection is read.")
+            description =
+                    "These requests, also through TLS, such as http or requests. By default all that are plain; none reads none.")
     private List<String> events = new ArrayList<>();
 
     @Mixin

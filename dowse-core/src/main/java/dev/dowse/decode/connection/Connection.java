@@ -38,7 +38,7 @@ final class Connection {
 
     private @Nullable Conversation conversation;
     private @Nullable Datagrams datagrams;
-    private @Nullable Moment lastAnswer;
+    private long lastAnswerNanos;
     private long readUntil;
     private long writtenUntil;
     private int lastWrite;
@@ -54,7 +54,10 @@ final class Connection {
     private @Nullable Boolean awaitedDirection;
 
     String peer = NO_PEER;
+
+    /** Of the first transfer of the process that has used it last. */
     Origin user;
+
     int turns;
     boolean isTcp;
     boolean isCipher;
@@ -72,7 +75,9 @@ final class Connection {
     }
 
     void accept(Transfer transfer) {
-        user = transfer.moment().origin();
+        user = user.pid() == transfer.moment().origin().pid()
+                ? user
+                : transfer.moment().origin();
         if (peer.equals(NO_PEER)) {
             transfer.peer(ledger.chunks).ifPresent(found -> {
                 peer = found.name();
@@ -103,6 +108,7 @@ final class Connection {
     }
 
     private void take(Transfer transfer) {
+        ledger.now = transfer.moment();
         if (transfer.size() > 0 && transfer.turn() != turn) {
             turns += turn < 0 ? 0 : 1;
             turn = transfer.turn();
@@ -142,8 +148,9 @@ final class Connection {
             }
             Conversation talk = conversation;
             if (talk != null) {
-                talk.now = transfer.moment();
-                lastAnswer = talk.isFromClient(transfer) ? lastAnswer : transfer.moment();
+                lastAnswerNanos = talk.isFromClient(transfer)
+                        ? lastAnswerNanos
+                        : transfer.moment().endNanos();
                 transfer.feed(sideOf(talk, transfer), ledger.chunks);
                 talk.settle();
             }
@@ -162,7 +169,6 @@ final class Connection {
 
     /** Goes on across bytes that were not seen, which is possible only if they lie inside a body. */
     private void bridge(Conversation talk, Transfer next, long size) {
-        talk.now = next.moment();
         talk.isBlind = true;
         try {
             if (size > 0) {
@@ -247,11 +253,9 @@ final class Connection {
 
     /** A response without a length has ended with the last bytes that came. */
     private void serverEnded(Conversation talk) {
-        if (lastAnswer != null) {
-            talk.now = lastAnswer;
-            talk.parser.serverEnded();
-            talk.confirm();
-        }
+        ledger.now = new Moment(ledger.now.origin(), lastAnswerNanos, false);
+        talk.parser.serverEnded();
+        talk.confirm();
     }
 
     private void stop(String reason, long nanos) {

@@ -22,7 +22,7 @@ public final class Connections {
 
     private final Ledger ledger;
     private final LongConsumer dismissals;
-    private final TlsSockets tls = new TlsSockets();
+    private final TlsSockets tls;
 
     /** The BPF programs forget those least lately used, and so does this. */
     private final SequencedMap<Long, Connection> all = new LinkedHashMap<>(16, 0.75f, true);
@@ -34,7 +34,8 @@ public final class Connections {
     private long settledNanos = Long.MIN_VALUE;
 
     /** {@code dismissals} takes the words of {@code shared.dismissed}. */
-    public Connections(boolean wantsPayloads, LongConsumer dismissals) {
+    public Connections(boolean wantsPayloads, boolean probesTls, LongConsumer dismissals) {
+        this.tls = new TlsSockets(probesTls);
         this.ledger = new Ledger(wantsPayloads);
         this.dismissals = dismissals;
     }
@@ -55,6 +56,7 @@ public final class Connections {
 
     public List<Event> accept(Transfer transfer) {
         long nanos = transfer.moment().endNanos();
+        ledger.now = transfer.moment();
         if (transfer.has(Abi.TRANSFER_CLOSED)) {
             Connection closed = all.remove(transfer.connection());
             if (closed != null) {

@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNull;
 import dev.dowse.abi.Abi;
 import dev.dowse.decode.protocol.Exchange;
 import dev.dowse.decode.protocol.Exchanges;
-import dev.dowse.decode.protocol.Moment;
 import dev.dowse.decode.protocol.ParseStop;
 import dev.dowse.decode.protocol.Protocol;
 import dev.dowse.decode.protocol.ProtocolParser;
@@ -49,10 +48,7 @@ final class Conversation implements Exchanges {
     /** The other end, which a TLS session may learn only later. */
     Supplier<String> peer;
 
-    /** Of the bytes that the parser is being given. */
-    Moment now;
-
-    /** Whether those bytes stand for some that were lost, so that their time is not known. */
+    /** Whether the bytes that the parser is being given stand for some that were lost, so that their time is not known. */
     boolean isBlind;
 
     Conversation(Ledger ledger, Protocol protocol, Transfer first, Supplier<String> peer, boolean mayBeAmidOthers) {
@@ -61,7 +57,6 @@ final class Conversation implements Exchanges {
         this.role = first.isWritten() ? Event.Request.Role.CLIENT : Event.Request.Role.SERVER;
         this.isTls = first.has(Abi.TRANSFER_PLAINTEXT);
         this.peer = peer;
-        this.now = first.moment();
         this.mayBeAmidOthers = mayBeAmidOthers;
         this.isInDoubt = !protocol.namesRequests();
         this.parser = protocol.parser(this);
@@ -80,7 +75,8 @@ final class Conversation implements Exchanges {
     @Override
     public void begin(Exchange exchange) {
         Origin first = exchange.began().origin();
-        Origin origin = role == Event.Request.Role.CLIENT ? first : now.origin().withTimeNanos(first.timeNanos());
+        Origin origin =
+                role == Event.Request.Role.CLIENT ? first : ledger.now.origin().withTimeNanos(first.timeNanos());
         if (isTls) {
             exchange.details().put("tls", new Value.Truth(true));
         }
@@ -99,11 +95,11 @@ final class Conversation implements Exchanges {
             return;
         }
         OpenRequest request = take(exchange);
-        ledger.parents.answered(request, Actor.of(now.origin()));
+        ledger.parents.answered(request, Actor.of(ledger.now.origin()));
         if (isInDoubt) {
-            held.add(new Answered(request, now.endNanos()));
+            held.add(new Answered(request, ledger.now.endNanos()));
         } else {
-            ledger.report(request, now.endNanos(), Optional.empty());
+            ledger.report(request, ledger.now.endNanos(), Optional.empty());
         }
         if (held.size() > MOST_HELD && mayBeAmidOthers) {
             disown();
@@ -112,7 +108,7 @@ final class Conversation implements Exchanges {
 
     @Override
     public void abandon(Exchange exchange, String reason) {
-        ledger.report(take(exchange), now.endNanos(), Optional.of(reason));
+        ledger.report(take(exchange), ledger.now.endNanos(), Optional.of(reason));
     }
 
     private OpenRequest take(Exchange exchange) {

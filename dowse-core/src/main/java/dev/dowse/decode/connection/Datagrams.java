@@ -32,7 +32,6 @@ final class Datagrams {
                 : byRole.computeIfAbsent(
                         role, _ -> new Conversation(ledger, Protocol.DNS, transfer, () -> peer, false));
         if (talk != null) {
-            talk.now = transfer.moment();
             talk.peer = () -> peer;
             ((Dns) talk.parser).take(message, peer, transfer.moment());
         }

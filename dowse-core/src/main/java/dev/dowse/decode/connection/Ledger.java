@@ -1,7 +1,9 @@
 package dev.dowse.decode.connection;
 
+import dev.dowse.decode.protocol.Moment;
 import dev.dowse.decode.wire.Chunks;
 import dev.dowse.event.Event;
+import dev.dowse.event.Origin;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -15,6 +17,10 @@ final class Ledger {
     final Unread unread = new Unread(due::add);
     final Chunks chunks = new Chunks();
     final boolean wantsPayloads;
+
+    /** Of the bytes that a parser is being given. */
+    Moment now = new Moment(new Origin(0, 0, 0, "", 0), 0, false);
+
     private long lastId;
     private long bytes;
     private int holders;

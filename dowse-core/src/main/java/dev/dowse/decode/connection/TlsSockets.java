@@ -21,6 +21,12 @@ final class TlsSockets {
     private final SequencedMap<Actor, Use> lastUses = new LinkedHashMap<>();
     private final Set<Integer> probedProcesses = new HashSet<>();
 
+    private final Unread.Reason unread;
+
+    TlsSockets(boolean areProbed) {
+        unread = areProbed ? Unread.Reason.TLS : Unread.Reason.UNPROBED_TLS;
+    }
+
     void note(Connection connection, Transfer transfer) {
         if (transfer.has(Abi.TRANSFER_CIPHER)) {
             lastUses.putLast(
@@ -30,7 +36,7 @@ final class TlsSockets {
                 lastUses.pollFirstEntry();
             }
             if (connection.twin == null && connection.turns >= TURNS_WITH_DATA) {
-                connection.count(Unread.Reason.TLS);
+                connection.count(unread);
             }
         }
     }
@@ -59,7 +65,7 @@ final class TlsSockets {
                 && connection.twin == null
                 && connection.turns > 0
                 && !probedProcesses.contains(connection.user.pid())) {
-            connection.count(Unread.Reason.TLS);
+            connection.count(unread);
         }
     }
 

@@ -15,6 +15,7 @@ final class Unread {
 
     enum Reason {
         TLS,
+        UNPROBED_TLS,
         IO_URING,
         HTTP2_MIDWAY,
         GARBAGE,
@@ -28,6 +29,7 @@ final class Unread {
                 case TLS ->
                     "TLS that no probe saw: only OpenSSL, BoringSSL and Go's are read, where they have symbols, and in"
                             + " children only with " + Setting.FOLLOW;
+                case UNPROBED_TLS -> "an overview reads TLS only if " + Setting.EVENT + " names requests";
                 case IO_URING -> "io_uring moves the bytes";
                 case HTTP2_MIDWAY -> "HTTP/2 was joined midway, and its headers refer to earlier ones";
                 case GARBAGE -> "bytes that break the protocol";

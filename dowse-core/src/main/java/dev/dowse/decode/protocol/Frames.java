@@ -44,6 +44,7 @@ abstract class Frames {
                 } catch (BufferUnderflowException e) {
                     throw new ParseStop(ParseStop.Cause.GARBAGE);
                 }
+                first = null;
             }
         }
     }

@@ -80,7 +80,7 @@ final class Http1 implements ProtocolParser {
         @Nullable
         HttpHead head;
 
-        abstract void start(String line);
+        abstract void start(String line, Moment first);
 
         /** Takes a head that has ended, and says whether a body can follow. */
         abstract boolean endHead(HttpHead whole);
@@ -99,7 +99,7 @@ final class Http1 implements ProtocolParser {
                     default -> {
                         String line = lines.next(input);
                         if (line != null) {
-                            take(line);
+                            take(line, lines.began(input));
                         }
                     }
                 }
@@ -115,7 +115,7 @@ final class Http1 implements ProtocolParser {
             }
         }
 
-        private void take(String line) {
+        private void take(String line, Moment began) {
             if (place == Place.CHUNK_SIZE) {
                 long size = Lines.number(line, 0, HttpHead.indexOfAny(line, "; \t", 0), 16);
                 length = size + "\r\n".length();
@@ -127,7 +127,7 @@ final class Http1 implements ProtocolParser {
             } else if (place == Place.HEADERS) {
                 header(line);
             } else if (place == Place.START_LINE && !line.isEmpty()) {
-                start(line);
+                start(line, began);
                 head = new HttpHead(exchanges);
                 place = Place.HEADERS;
                 length = NO_LENGTH;
@@ -168,13 +168,13 @@ final class Http1 implements ProtocolParser {
         private @Nullable Moment began;
 
         @Override
-        void start(String line) {
+        void start(String line, Moment first) {
             int version = line.length() - VERSION_LENGTH;
             boolean isCut = line.length() >= Lines.MOST_KEPT - 1;
             require(line.indexOf(' ') < version - 1 && (isCut || line.startsWith(" HTTP/1.", version - 1)));
             require(line.indexOf(' ') > 0);
             startLine = line;
-            began = lines.began();
+            began = first;
         }
 
         @Override
@@ -186,6 +186,7 @@ final class Http1 implements ProtocolParser {
                     startLine.substring(space + 1, startLine.length() - VERSION_LENGTH - 1),
                     startLine.endsWith(" HTTP/1.0") ? "1.0" : "1.1");
             startLine = "";
+            began = null;
             unanswered.add(exchange);
             exchanges.begin(exchange);
             return true;
@@ -201,7 +202,7 @@ final class Http1 implements ProtocolParser {
         private long status;
 
         @Override
-        void start(String line) {
+        void start(String line, Moment first) {
             // A server refuses a head that is too large, or too slow, before its end.
             if (unanswered.isEmpty() && requests.place == Place.HEADERS) {
                 requests.beginBody();

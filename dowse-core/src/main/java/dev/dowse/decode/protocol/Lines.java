@@ -1,7 +1,6 @@
 package dev.dowse.decode.protocol;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
-import static java.util.Objects.requireNonNull;
 
 import java.util.Arrays;
 import org.jspecify.annotations.Nullable;
@@ -14,6 +13,8 @@ final class Lines {
 
     private byte[] kept = EMPTY;
     private int length;
+
+    /** Null for a line in one piece. What an idle connection kept of its last request would fill the old generation. */
     private @Nullable Moment first;
 
     /** The next line without its ending; null if the input runs out before that. */
@@ -21,7 +22,7 @@ final class Lines {
     String next(Input input) {
         int size = input.lineLength();
         boolean ends = input.peek(size - 1) == '\n';
-        first = length == 0 ? input.moment : first;
+        first = length > 0 ? first : ends ? null : input.moment;
         length += size;
         ParseStop.require(length <= LONGEST);
         int before = kept.length;
@@ -42,9 +43,9 @@ final class Lines {
         return line;
     }
 
-    /** When the last line began. */
-    Moment began() {
-        return requireNonNull(first);
+    /** When the line began that this input has just ended. */
+    Moment began(Input input) {
+        return first == null ? input.moment : first;
     }
 
     int footprint() {

@@ -71,7 +71,7 @@ final class Redis implements ProtocolParser {
         long missing;
 
         /** Takes the first line of a message. False if that is all of it. */
-        abstract boolean begin(String line);
+        abstract boolean begin(String line, Moment first);
 
         /** How many bytes are wanted of the next string. */
         abstract int wanted();
@@ -84,7 +84,7 @@ final class Redis implements ProtocolParser {
             while (!input.isEmpty()) {
                 if (bulkLength < 0) {
                     String line = lines.next(input);
-                    if (line == null || (missing == 0 && !begin(line))) {
+                    if (line == null || (missing == 0 && !begin(line, lines.began(input)))) {
                         continue;
                     }
                     missing = Math.max(missing, 1);
@@ -126,8 +126,8 @@ final class Redis implements ProtocolParser {
         private @Nullable Moment began;
 
         @Override
-        boolean begin(String line) {
-            began = lines.began();
+        boolean begin(String line, Moment first) {
+            began = first;
             if (!line.startsWith("*") && !line.isBlank()) {
                 // Should a reply have been taken for a command, the next one ends that.
                 require(Character.isLetter(line.strip().charAt(0)));
@@ -163,6 +163,7 @@ final class Redis implements ProtocolParser {
                 exchange.put("arguments", words.subList(1, words.size()));
             }
             words.clear();
+            began = null;
             unanswered.add(exchange);
             exchanges.begin(exchange);
         }
@@ -173,7 +174,7 @@ final class Redis implements ProtocolParser {
         private String text = "";
 
         @Override
-        boolean begin(String line) {
+        boolean begin(String line, Moment first) {
             type = line.isEmpty() ? 0 : line.charAt(0);
             text = "+-:,#(".indexOf(type) >= 0 ? line.substring(1, Math.min(line.length(), LONGEST_VALUE)) : "";
             // A server that is saving for a replica keeps the connection alive with empty lines.

@@ -88,7 +88,7 @@ public final class ConnectionFuzzer implements Fuzzer {
 
     @Override
     public boolean accepts(byte[] input) {
-        Connections connections = new Connections(input.length % 2 == 0, _ -> {});
+        Connections connections = new Connections(input.length % 2 == 0, true, _ -> {});
         connections.joinedAt(input.length % 3 == 0 ? 0 : Long.MIN_VALUE);
         List<Event> events = new ArrayList<>();
         long[] offsets = new long[2];
