@@ -87,7 +87,10 @@ class TopTest extends Incidents {
     void withoutATerminalItPrintsIntervals() throws Exception {
         Job target = scene("incidents", "deadlock");
         Job top = start(DOWSE, "top", "--interval", "200ms", "--format", "json", "-p", target.pid());
-        top.until("it has sampled", () -> top.out().contains("top_function"));
+        // On a busy machine the first waits can come an interval after the first samples.
+        top.until(
+                "it has samples and waits",
+                () -> top.out().contains("top_function") && top.out().contains("top_wait\",\"name\":\"mutex"));
         Trace trace = top.signal("INT").ended().trace();
         assertThat(trace.all("top_function").getFirst().get("name").asText()).startsWith("spinner");
         assertThat(trace.all("top_thread").stream()
