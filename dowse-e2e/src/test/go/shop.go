@@ -1,5 +1,6 @@
 // A service with a goroutine for each connection: shop CERTIFICATE KEY [POSTGRES_FOLDER]. It prints its plain port and
-// its port for TLS, and then a line for each request. /relay makes two requests of it, by TLS, from other goroutines.
+// its port for TLS, and then a line for each request. /relay makes two requests by TLS from other goroutines, of
+// itself or of the site in its query.
 package main
 
 import (
@@ -37,9 +38,13 @@ func waitForNothing() {
 	time.Sleep(50 * time.Millisecond)
 }
 
-func relay(trace string) {
-	request, _ := http.NewRequest("GET", site+"/other", nil)
-	request.Header.Set("traceparent", trace)
+func relay(served *http.Request) {
+	upstream := served.URL.RawQuery
+	if upstream == "" {
+		upstream = site
+	}
+	request, _ := http.NewRequest("GET", upstream+"/other", nil)
+	request.Header.Set("traceparent", served.Header.Get("traceparent"))
 	response, err := client.Do(request)
 	if err != nil {
 		panic(err)
@@ -56,8 +61,8 @@ func serve(out http.ResponseWriter, request *http.Request) {
 			loadCustomer(number)
 		}
 	case "/relay":
-		relay(request.Header.Get("traceparent"))
-		relay(request.Header.Get("traceparent"))
+		relay(request)
+		relay(request)
 	case "/slow":
 		waitForStock()
 	case "/other":

@@ -1,15 +1,15 @@
 // A service on one event loop: shop.js CERTIFICATE KEY. It prints its plain port and its port for TLS, and then a line
-// for each request. /relay makes two requests of it, by TLS.
+// for each request. /relay makes two requests by TLS, of itself or of the site in its query.
 const fs = require("node:fs");
 const http = require("node:http");
 const http2 = require("node:http2");
 const https = require("node:https");
 const { setTimeout: sleep } = require("node:timers/promises");
 
-function relay(traceparent) {
-  const headers = traceparent ? { traceparent } : {};
-  const options = { host: "127.0.0.1", port: secure.address().port, path: "/other", headers, rejectUnauthorized: false };
-  return new Promise((resolve) => https.get(options, (response) => response.resume().on("end", resolve)));
+function relay({ url, headers: { traceparent } }) {
+  const upstream = url.split("?")[1] ?? `https://127.0.0.1:${secure.address().port}`;
+  const options = { headers: traceparent ? { traceparent } : {}, rejectUnauthorized: false };
+  return new Promise((resolve) => https.get(`${upstream}/other`, options, (response) => response.resume().on("end", resolve)));
 }
 
 async function serve(request, response) {
@@ -17,8 +17,8 @@ async function serve(request, response) {
   if (path === "/slow" || path === "/other") await sleep(path === "/slow" ? 200 : 50);
   if (path === "/relay") {
     await sleep(200);
-    await relay(request.headers.traceparent);
-    await relay(request.headers.traceparent);
+    await relay(request);
+    await relay(request);
   }
   response.statusCode = path === "/fail" ? 500 : 200;
   console.log("GET", path, String(response.statusCode));

@@ -22,6 +22,7 @@ struct connection {
     __u32 writes;
     __u32 sleeps;      // how often the writing thread had blocked as its write began
     __u32 preemptions; // how often it had been preempted by then
+    __u32 is_freed;    // a session has been freed while a write was under way
     __u16 turn;
     __u8 kind;
     bool is_tcp;

@@ -55,7 +55,20 @@ __noinline int end_tls_call(struct workspace *work, __u32 role)
     scratch->copying.left = buffer ? size : 0;
     scratch->copying.total = size;
     send_transfer(scratch, connection);
+    if (writes && __sync_lock_test_and_set(&connection->is_freed, false))
+        close_connection(session, work->tgid);
     return 0;
+}
+
+// In Go a session can be closed between the last bytes of a write and its return. That write then ends the session.
+static __always_inline void free_session(__u64 session, __u32 tgid)
+{
+    struct connection *connection = find_connection(session, tgid);
+    if (!connection)
+        return;
+    __sync_lock_test_and_set(&connection->is_freed, true);
+    if (!ONCE(connection->is_writing))
+        close_connection(session, tgid);
 }
 
 // Takes a hit on one of the functions, and says whether its call is to be kept.
@@ -64,7 +77,7 @@ __noinline int begin_tls_call(struct workspace *work, __u32 role)
     if (!work)
         return false;
     if (role == TLS_FREE)
-        close_connection(last_number(work, 0), work->tgid);
+        free_session(last_number(work, 0), work->tgid);
     struct connection *connection = writes_plaintext(role) ? need_session(last_number(work, 1), work->tgid) : NULL;
     if (connection)
         begin_write(connection, work->header.time);

@@ -83,22 +83,24 @@ class ServiceRequestTest extends Servers {
         });
     }
 
-    /** Go's connections to itself are open before the trace, with a goroutine waiting in a read on either side. */
+    /** Go's connection to its upstream is open before the trace, with a goroutine waiting in a read on either side. */
     @ParameterizedTest
     @ValueSource(strings = {"node24", "shop-go"})
     void aTraceparentShowsWhatNoThreadDoes(String build) throws Exception {
         Site site = shop(build);
-        get(traced(9), site.plain() + "/relay");
-        Job tracer = attach("-p", site.job().pid(), "-e", "http");
-        Job first = start(CURL, "-o", "/dev/null", traced(1), site.plain() + "/relay");
-        get(traced(2), site.plain() + "/relay");
+        Site upstream = shop(build);
+        String relay = site.plain() + "/relay?" + upstream.secure();
+        get(traced(9), relay);
+        Job tracer = attach("-p", site.job().pid() + "," + upstream.job().pid(), "-e", "http");
+        Job first = start(CURL, "-o", "/dev/null", traced(1), relay);
+        get(traced(2), relay);
         first.succeeds();
 
         Trace trace = stopped(tracer, 10).whole();
         assertEachRelayHasTwoChildren(trace);
         assertThat(outcomes(made(trace))).containsOnly("GET /other 200").hasSize(4);
         assertThat(made(trace))
-                .allMatch(child -> site.secure().endsWith(child.get("peer").asText()));
+                .allMatch(child -> upstream.secure().endsWith(child.get("peer").asText()));
     }
 
     @Test

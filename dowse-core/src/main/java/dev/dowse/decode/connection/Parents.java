@@ -9,6 +9,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.SequencedSet;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Knows who has which requests open, and so for which served request another is made. It never guesses. */
@@ -39,7 +40,7 @@ final class Parents implements OpenRequests {
             traceOf(request).ifPresent(trace -> add(byTrace, trace, request));
         } else {
             request.parent = traceOf(request)
-                    .flatMap(trace -> only(byTrace.get(trace)))
+                    .flatMap(trace -> only(byTrace.get(trace), request))
                     .or(() -> servedBy(request))
                     .map(parent -> parent.id)
                     .orElse(0L);
@@ -50,8 +51,8 @@ final class Parents implements OpenRequests {
 
     /** The only request that the maker of another is serving, unless the maker may be working for somebody else's. */
     private Optional<OpenRequest> servedBy(OpenRequest child) {
-        return only(byHolder.get(new Holder(child.actor, Event.Request.Role.SERVER)))
-                .filter(parent -> parent.origin.timeNanos() <= child.origin.timeNanos() && isKept(parent));
+        return only(byHolder.get(new Holder(child.actor, Event.Request.Role.SERVER)), child)
+                .filter(this::isKept);
     }
 
     /** Whether a served request can be taken to stay with the thread that has read it. */
@@ -110,8 +111,14 @@ final class Parents implements OpenRequests {
         return request.exchange.traceId().map(id -> new Trace(request.actor.pid(), id));
     }
 
-    private static Optional<OpenRequest> only(@Nullable SequencedSet<OpenRequest> some) {
-        return some != null && some.size() == 1 ? Optional.of(some.getFirst()) : Optional.empty();
+    /** A child is known only when its write has returned, so requests that have begun since it did are no candidates. */
+    private static Optional<OpenRequest> only(@Nullable SequencedSet<OpenRequest> some, OpenRequest child) {
+        List<OpenRequest> earlier = Stream.ofNullable(some)
+                .flatMap(Set::stream)
+                .filter(request -> request.origin.timeNanos() <= child.origin.timeNanos())
+                .limit(2)
+                .toList();
+        return earlier.size() == 1 ? Optional.of(earlier.getFirst()) : Optional.empty();
     }
 
     private static <K> void add(Map<K, SequencedSet<OpenRequest>> index, K key, OpenRequest request) {
