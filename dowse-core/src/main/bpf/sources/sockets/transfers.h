@@ -243,18 +243,30 @@ static __always_inline void lose_transfer(struct connection *connection, bool wr
         ONCE(connection->is_writing) = false;
 }
 
-// Tells the tracer that a connection has ended, and forgets it.
+// Tells the tracer that a connection has ended, and forgets it. The record is built in a scratch buffer because the
+// return of a TLS write gets here five calls deep, with too little stack left on older kernels.
 __noinline int close_connection(__u64 address, __u64 owner)
 {
     struct connection *connection = find_connection(address, owner);
     if (!connection)
         return 0;
-    struct transfer record = {.connection = connection->id, .flags = TRANSFER_CLOSED};
+    __u64 id = connection->id;
     bool is_known = connection->is_described;
     remove_connection(address, owner);
-    fill_header(&record.header, RECORD_TRANSFER, current, visible_ids(current));
-    record.header.time = record.began = record.ended = bpf_ktime_get_ns();
-    if (is_known)
-        send_event(&record.header, sizeof(record));
+    if (!is_known)
+        return 0;
+    struct scratch *scratch = take_scratch();
+    if (!scratch) {
+        count_loss(LOSS_BUSY);
+        return 0;
+    }
+    struct transfer *record = transfer_in(scratch);
+    __builtin_memset(record, 0, sizeof(*record));
+    fill_header(&record->header, RECORD_TRANSFER, current, visible_ids(current));
+    record->header.time = record->began = record->ended = bpf_ktime_get_ns();
+    record->connection = id;
+    record->flags = TRANSFER_CLOSED;
+    send_event(&record->header, sizeof(*record));
+    GIVE_BACK(scratch);
     return 0;
 }
