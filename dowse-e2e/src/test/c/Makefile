@@ -3,7 +3,7 @@ out := ../../../target/fixtures
 flags := -O2 -g -Wall -Wextra -Wno-unused-parameter -Werror -pthread
 plain := adopt licensed embedder churn crowd planter service waits workers loop mover inheritance faults returns markers plugin-host scripted shortcuts $(basename $(wildcard family-*.c))
 
-all: $(addprefix $(out)/,$(plain) workers-no-pie workers-static workers-stripped library-user compat32)
+all: $(addprefix $(out)/,$(plain) workers-no-pie workers-static workers-stripped library-user compat32 requests32)
 all: $(addprefix $(out)/,symbols-user markers-O0 markers-clang many shortcuts-handling mover-static mover-in-library)
 all: $(addprefix $(out)/,libcatcher.so $(addprefix licensed-,catching switching walking))
 all: $(addprefix $(out)/,patched patched-no-pie patched-musl returns-forking)
@@ -27,7 +27,7 @@ $(out)/times%/libtwice.so.1: library.c
 $(out)/library-user: library-user.c $(out)/times2/libtwice.so.1 $(out)/times3/libtwice.so.1
 	gcc $(flags) $< $(out)/times2/libtwice.so.1 -Wl,--enable-new-dtags,-rpath,'$$ORIGIN/times2' -o $@
 
-$(out)/compat32: compat32.c | $(out)
+$(out)/compat32 $(out)/requests32: $(out)/%: %.c | $(out)
 	gcc $(filter-out -pthread,$(flags)) -m32 -static -nostdlib -fno-pie -no-pie -fno-stack-protector $< -o $@
 
 $(out)/libsymbols.so: symbols.c symbols.map truth.h | $(out)

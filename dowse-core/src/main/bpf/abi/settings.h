@@ -86,7 +86,7 @@ struct settings {
     __u64 comms[MAX_COMMS * 2];
     __u8 errors[(MAX_ERRNO + 1) / 8];
     __u8 cpus[MAX_CPUS / 8];
-    __u8 socket_calls[SOCKET_SYSCALLS]; // an enum socket_call for each syscall
+    __u8 socket_calls[SOCKET_CALL_TABLE]; // an enum socket_call for each syscall
 };
 
 enum loss {

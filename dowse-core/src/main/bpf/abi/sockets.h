@@ -5,7 +5,8 @@
 
 enum socket_limit {
     MAX_CONNECTIONS = 65536,
-    SOCKET_SYSCALLS = 512, // no syscall with a higher number moves a socket's bytes
+    SOCKET_SYSCALLS = 512,                   // no syscall with a higher number moves a socket's bytes
+    SOCKET_CALL_TABLE = 2 * SOCKET_SYSCALLS, // the 32-bit syscalls follow the others
     DISMISSALS = 8192,
 };
 
@@ -21,6 +22,7 @@ enum socket_call {
     SOCKET_SPLICE,
     SOCKET_SHUTDOWN,
     SOCKET_CLOSE,
+    SOCKET_MULTIPLEXED,  // socketcall
     SOCKET_WRITES = 128, // is added to one of the others
 };
 

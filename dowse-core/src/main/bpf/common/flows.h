@@ -39,6 +39,7 @@ struct copying {
     __u64 body; // the length that a head has announced
     __u32 scanned;
     __u32 head_size;
+    bool is_compat; // whether `vector` is a 32-bit program's
     bool is_small;
     bool is_chunked;
     bool has_end;

@@ -3,6 +3,7 @@
 #include "common/programs.h"
 #include "common/scope.h"
 #include "common/threads.h"
+#include "sources/sockets/calls.h"
 #include "sources/sockets/transfers.h"
 #include "stack/stacks.h"
 
@@ -46,13 +47,6 @@ static __always_inline struct connection *connection_of(const struct open_socket
     return find_connection(found->sock, found->inode);
 }
 
-static __always_inline __u32 socket_call_of(const struct pt_regs *regs, struct task_struct *task)
-{
-    __u64 number = syscall_number(regs);
-    barrier_var(number);
-    return number < SOCKET_SYSCALLS && !in_compat_syscall(task) ? settings.socket_calls[number] : SOCKET_NONE;
-}
-
 static __always_inline bool is_last_reference(struct file *file)
 {
     struct file___before_6_13 *old = (void *)file;
@@ -64,10 +58,13 @@ PREEMPTIBLE_HOOK("sys_enter", socket_entry)
 {
     struct task_struct *task = current;
     const struct pt_regs *regs = syscall_registers(context, is_raw);
-    __u32 call = socket_call_of(regs, task);
-    if ((call != SOCKET_CLOSE && !(call & SOCKET_WRITES)) || !in_scope(task))
+    bool compat = in_compat_syscall(task);
+    __u32 call = socket_call_of(regs, compat);
+    if ((call != SOCKET_CLOSE && call != SOCKET_MULTIPLEXED && !(call & SOCKET_WRITES)) || !in_scope(task))
         return;
-    struct file *file = file_of(task, first_argument(regs));
+    __u64 args[ARGUMENTS];
+    call = take_arguments(regs, compat, call, args);
+    struct file *file = call == SOCKET_CLOSE || call & SOCKET_WRITES ? file_of(task, args[0]) : NULL;
     struct open_socket found;
     if (!is_socket(file, &found))
         return;
@@ -89,30 +86,9 @@ struct socket_use {
     __u64 size;
     __u64 stack_key;
     __u32 call;
-    __u32 flags;
+    __u16 flags;
+    bool is_compat;
 };
-
-static __always_inline void locate_bytes(struct copying *copying, const struct socket_use *use, __u64 index)
-{
-    __u32 call = use->call;
-    copying->socket = (__u64)use->found.socket;
-    copying->total = use->size;
-    if (call == SOCKET_BUFFER || call == SOCKET_ADDRESSED) {
-        copying->address = use->args[1];
-        copying->left = use->size;
-        copying->peer = call == SOCKET_ADDRESSED ? use->args[4] : 0;
-    } else if (call == SOCKET_VECTOR) {
-        copying->vector = use->args[1];
-        copying->vectors = use->args[2];
-    } else if (call == SOCKET_MESSAGE || call == SOCKET_MESSAGES) {
-        const struct user_counted_message *each = (void *)use->args[1] + index * sizeof(*each);
-        copying->peer = user_word((__u64)&each->message.name);
-        copying->vector = user_word((__u64)&each->message.iovecs);
-        copying->vectors = user_word((__u64)&each->message.iovec_count);
-        if (call == SOCKET_MESSAGES && use->size)
-            copying->total = (__u32)user_word((__u64)&each->length);
-    }
-}
 
 __noinline int send_use(const struct socket_use *use, __u64 index)
 {
@@ -125,7 +101,10 @@ __noinline int send_use(const struct socket_use *use, __u64 index)
         return 0;
     }
     transfer_in(scratch)->stack_key = use->stack_key;
-    locate_bytes(&scratch->copying, use, index);
+    scratch->copying.socket = (__u64)use->found.socket;
+    scratch->copying.total = use->size;
+    scratch->copying.is_compat = use->is_compat;
+    locate_bytes(&scratch->copying, use->call, use->args, index);
     send_transfer(scratch, connection);
     return 0;
 }
@@ -170,11 +149,16 @@ PREEMPTIBLE_HOOK("sys_exit", socket_exit)
 {
     struct task_struct *task = current;
     const struct pt_regs *regs = syscall_registers(context, is_raw);
-    __u32 call = socket_call_of(regs, task);
+    bool compat = in_compat_syscall(task);
+    __u32 call = socket_call_of(regs, compat);
     if (call == SOCKET_NONE || call == SOCKET_CLOSE || !in_scope(task))
         return;
-    struct socket_use use = {.call = call & ~SOCKET_WRITES, .flags = call & SOCKET_WRITES ? TRANSFER_WRITTEN : 0};
-    syscall_arguments(regs, false, use.args);
+    struct socket_use use = {.is_compat = compat};
+    call = take_arguments(regs, compat, call, use.args);
+    if (call == SOCKET_NONE)
+        return;
+    use.call = call & ~SOCKET_WRITES;
+    use.flags = call & SOCKET_WRITES ? TRANSFER_WRITTEN : 0;
     if (!is_socket(file_of(task, use.args[0]), &use.found)) {
         // One end of a splice is a pipe, and its third argument is where the bytes go.
         if (call != SOCKET_SPLICE || !is_socket(file_of(task, use.args[2]), &use.found))

@@ -42,13 +42,16 @@ static __always_inline struct scratch *begin_transfer(__u64 address, __u64 owner
 // Goes on to the next of a vector's buffers. False if there is none.
 static __always_inline bool next_buffer(struct copying *copying)
 {
-    struct user_iovec iovec;
-    if (!copying->vectors || bpf_probe_read_user(&iovec, sizeof(iovec), (void *)copying->vector))
+    struct user_iovec iovec = {};
+    bool compat = copying->is_compat;
+    // A 32-bit program's address and length together take the room of the first field.
+    __u32 size = compat ? sizeof(iovec.base) : sizeof(iovec);
+    if (!copying->vectors || bpf_probe_read_user(&iovec, size, (void *)copying->vector))
         return false;
-    copying->vector += sizeof(iovec);
+    copying->vector += size;
     copying->vectors--;
-    copying->address = iovec.base;
-    copying->left = at_most(iovec.length, copying->total);
+    copying->address = compat ? (__u32)iovec.base : iovec.base;
+    copying->left = at_most(compat ? iovec.base >> 32 : iovec.length, copying->total);
     return true;
 }
 

@@ -51,10 +51,13 @@ public final class RequestEvents {
 
     /** For each syscall's number, how it moves a socket's bytes, as a {@code socket_call}. */
     public static byte[] socketCalls() {
-        byte[] calls = new byte[Abi.SOCKET_SYSCALLS];
-        SyscallTable.get().entries().stream()
-                .filter(entry -> entry.id() < calls.length)
-                .forEach(entry -> calls[entry.id()] = (byte) callOf(entry.name()));
+        byte[] calls = new byte[Abi.SOCKET_CALL_TABLE];
+        for (SyscallTable.Entry entry : SyscallTable.get().entries()) {
+            int number = entry.id() % Abi.COMPAT_BASE;
+            if (number < Abi.SOCKET_SYSCALLS) {
+                calls[entry.id() / Abi.COMPAT_BASE * Abi.SOCKET_SYSCALLS + number] = (byte) callOf(entry.name());
+            }
+        }
         return calls;
     }
 
@@ -65,11 +68,12 @@ public final class RequestEvents {
             case "recvfrom", "sendto" -> Abi.SOCKET_ADDRESSED | writes;
             case "readv", "writev", "preadv2", "pwritev2" -> Abi.SOCKET_VECTOR | writes;
             case "recvmsg", "sendmsg" -> Abi.SOCKET_MESSAGE | writes;
-            case "recvmmsg", "sendmmsg" -> Abi.SOCKET_MESSAGES | writes;
-            case "sendfile" -> Abi.SOCKET_FILE | writes;
+            case "recvmmsg", "recvmmsg_time64", "sendmmsg" -> Abi.SOCKET_MESSAGES | writes;
+            case "sendfile", "sendfile64" -> Abi.SOCKET_FILE | writes;
             case "splice" -> Abi.SOCKET_SPLICE;
             case "shutdown" -> Abi.SOCKET_SHUTDOWN;
             case "close" -> Abi.SOCKET_CLOSE;
+            case "socketcall" -> Abi.SOCKET_MULTIPLEXED;
             default -> Abi.SOCKET_NONE;
         };
     }
