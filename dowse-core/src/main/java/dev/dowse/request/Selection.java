@@ -39,6 +39,11 @@ public record Selection(
         return only(EventSpec.Requests.class, events);
     }
 
+    /** Whether requests are named, and no other event. */
+    public boolean isOfRequestsAlone() {
+        return !events.isEmpty() && requests().size() == events.size();
+    }
+
     /** Whether the target's files are read for probes: for those that are named, or for TLS. */
     public boolean readsFiles() {
         return hasProbes() || !requests().isEmpty() || !insideRequests.isEmpty();

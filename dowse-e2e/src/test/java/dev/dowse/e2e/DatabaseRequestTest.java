@@ -243,6 +243,7 @@ class DatabaseRequestTest extends Servers {
                 dnsmasq.pid(),
                 "--net",
                 "--mount",
+                "--root",
                 "sh",
                 "-c",
                 "ip addr add 10.9.9.9 dev lo; ip addr add fd00::9 dev lo; " + client);

@@ -45,6 +45,21 @@ class WideTargetTest extends EndToEnd {
     }
 
     @Test
+    void requestsOfACgroupAndOfTheMachine() throws Exception {
+        Path group = Files.createDirectories(Path.of("/sys/fs/cgroup/serving"));
+        Job ofGroup = attach("--cgroup", "/serving", "-e", "http");
+        Job ofMachine = attach("-a", "-e", "http");
+        String program = fixture("requests32");
+        start(program).succeeds();
+        start("sh", "-c", "echo $$ > " + group + "/cgroup.procs; exec " + program)
+                .succeeds();
+        assertThat(ofGroup.signal("TERM").succeeds().trace().whole().all("request"))
+                .hasSize(10);
+        assertThat(ofMachine.signal("TERM").succeeds().trace().whole().all("request"))
+                .hasSize(20);
+    }
+
+    @Test
     void stacksOfProcessesThatComeAndGo() throws Exception {
         String program = fixture("stacks/gcc-O2/prog");
         Job early = start(program, "waiting", "nest", "waiting").ready(1);

@@ -135,8 +135,10 @@ final class SummaryTable {
     private List<String> cells(SummaryRow row) {
         String object =
                 row.object().map(path -> new Label(path).shortName() + ":").orElse("");
+        // The name is escaped here so that its width is that of what is shown.
+        TextBuffer name = new TextBuffer(false).text(object + nameOf(row));
         List<String> cells = new ArrayList<>(List.of(
-                object + nameOf(row) + row.group().map(SummaryTable::group).orElse(""),
+                name + row.group().map(SummaryTable::group).orElse(""),
                 Long.toString(row.count()),
                 Long.toString(row.errorCount())));
         row.times()

@@ -21,6 +21,9 @@ public final class RequestFilter extends Stage {
     /** Whether a child is sure to be followed by its parent. Payloads are shown for each child, so then it is not folded. */
     private final boolean mayFold;
 
+    /** Go preempts its goroutines by hundreds of SIGURG a second, among which a slow request would not be found. */
+    private final boolean hidesPreemption;
+
     private RequestChoice choice;
     private boolean folds;
 
@@ -31,6 +34,7 @@ public final class RequestFilter extends Stage {
         this.failuresOnly = request.selection().failuresOnly();
         this.hasPayloads = request.details().payloads() || !isLive;
         this.mayFold = !request.details().payloads() && !failuresOnly;
+        this.hidesPreemption = request.selection().isOfRequestsAlone();
         this.choice = new RequestChoice(wanted, hasPayloads);
         this.folds = mayFold && choice.takesAll();
     }
@@ -42,6 +46,11 @@ public final class RequestFilter extends Stage {
 
     @Override
     public void event(Event event) throws IOException {
+        if (hidesPreemption
+                && event instanceof Event.Signal signal
+                && signal.name().equals("SIGURG")) {
+            return;
+        }
         if (!(event instanceof Event.Request request)) {
             next.event(event);
         } else if (request.elapsedNanos() >= leastNanos
