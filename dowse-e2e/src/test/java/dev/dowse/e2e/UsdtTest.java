@@ -15,10 +15,15 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.parallel.Isolated;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** Markers that a program's authors put there. */
+/**
+ * Markers that a program's authors put there. These run alone: while another test removes a perf event, the kernel
+ * opens none for a thread that is paused at its file's load.
+ */
+@Isolated
 class UsdtTest extends EndToEnd {
     private static final String AUDIT = "usdt:P:shop:audit(arg0, str(arg1))";
 
