@@ -22,12 +22,14 @@ struct flow {
     __u8 header[21]; // what has come of a frame's header; it is this long only for the verifier
 };
 
+struct connection_key {
+    __u64 address; // that of a struct sock, or of a TLS library's session
+    __u64 owner;   // the socket's inode, or the session's process
+};
+
 // The buffers of one transfer, while they are copied.
 struct copying {
-    struct connection_name {
-        __u64 address;
-        __u64 owner;
-    } of;
+    struct connection_key of;
     __u64 socket; // a struct socket, or 0 for a session
     __u64 peer;   // where a datagram's address is, or 0
     __u64 address;

@@ -3,17 +3,13 @@
 // reuse of a descriptor has to be seen.
 #pragma once
 #include "common/files.h"
+#include "common/flows.h"
 
 enum connection_kind {
     CONNECTION_STREAM,
     CONNECTION_DATAGRAMS,
     CONNECTION_CIPHER,
     CONNECTION_DISMISSED,
-};
-
-struct connection_key {
-    __u64 address; // that of a struct sock, or of a TLS library's session
-    __u64 owner;   // the socket's inode, or the session's process
 };
 
 struct connection {

@@ -30,7 +30,7 @@ static __always_inline struct scratch *begin_transfer(__u64 address, __u64 owner
         return NULL;
     struct copying *copying = &scratch->copying;
     struct transfer *record = transfer_in(scratch);
-    copying->of = (struct connection_name){address, owner};
+    copying->of = (struct connection_key){address, owner};
     copying->socket = copying->peer = copying->address = copying->left = copying->vectors = copying->total = 0;
     fill_header(&record->header, RECORD_TRANSFER, current, ids);
     record->header.time = bpf_ktime_get_ns();

@@ -37,7 +37,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The events and processes that are added to a running trace. All added syscalls share one pair of hooks, so none is
- * reported twice, and all added requests one more pair. Other events get a layer of their own, and one for each process if they are bound to processes.
+ * reported twice, and all added requests one more pair. Other events get a layer of their own, and one for each
+ * process if they are bound to processes.
  */
 public final class Additions {
     private static final int EVERYONE = ProbedFile.EVERYONE;
@@ -63,12 +64,14 @@ public final class Additions {
         private final Plan ofSyscalls;
         private final List<EventSpec> bound;
         private final Optional<String> name;
-        private List<EventSpec.Requests> requests = List.of();
+        private final List<EventSpec.Requests> requests;
         private final Map<Integer, Layer> layers = new HashMap<>();
 
-        private Added(Plan ofSyscalls, List<EventSpec> bound, Optional<String> name) {
+        private Added(
+                Plan ofSyscalls, List<EventSpec> bound, List<EventSpec.Requests> requests, Optional<String> name) {
             this.ofSyscalls = ofSyscalls;
             this.bound = bound;
+            this.requests = requests;
             this.name = name;
         }
     }
@@ -125,8 +128,7 @@ public final class Additions {
         List<EventSpec> others = events.stream()
                 .filter(event -> !syscalls.contains(event) && !bound.contains(event) && !requests.contains(event))
                 .toList();
-        Added added = new Added(plan(syscalls, List.of(), name), bound, name);
-        added.requests = requests;
+        Added added = new Added(plan(syscalls, List.of(), name), bound, requests, name);
         if (hasEnded) {
             return added;
         }
@@ -170,7 +172,7 @@ public final class Additions {
         List<EventSpec> events = List.of(EventSpec.Requests.ALL);
         boolean binds = first.plan.bindsProbes();
         Optional<String> name = Optional.empty();
-        Added shared = new Added(plan(List.of(), List.of(), name), binds ? events : List.of(), name);
+        Added shared = new Added(plan(List.of(), List.of(), name), binds ? events : List.of(), List.of(), name);
         ofRequests = shared;
         all.add(shared);
         shared.layers.put(EVERYONE, attach(plan(events, binds ? List.of() : List.copyOf(processes), name), name));

@@ -2,6 +2,7 @@ package dev.dowse.decode;
 
 import dev.dowse.abi.Abi;
 import dev.dowse.decode.wire.Chunks;
+import dev.dowse.event.Outcome;
 import dev.dowse.event.Stack;
 import dev.dowse.event.Value;
 import dev.dowse.event.stream.Label;
@@ -138,7 +139,7 @@ abstract class RecordView implements SpanView {
             case Abi.OUTCOME_NO_RETURN -> "does not return";
             case Abi.OUTCOME_THREAD_ENDED -> "the thread ended";
             case Abi.OUTCOME_EXECUTED -> "the process called exec";
-            case Abi.OUTCOME_STOPPED -> "tracing stopped";
+            case Abi.OUTCOME_STOPPED -> Outcome.Unfinished.TRACING_STOPPED;
             case Abi.OUTCOME_ABANDONED -> "left without returning";
             case Abi.OUTCOME_TOO_DEEP -> "over 64 probed calls deep";
             case Abi.OUTCOME_INLINED -> "inlined";

@@ -318,9 +318,6 @@ public sealed interface Event {
             List<Children> children,
             boolean isFolded)
             implements Described {
-        /** Why a request is unfinished if nothing but the end of the trace has cut it short. */
-        public static final String TRACING_STOPPED = "tracing stopped";
-
         public Request {
             children = List.copyOf(children);
         }

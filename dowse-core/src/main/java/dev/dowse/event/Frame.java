@@ -61,6 +61,12 @@ public record Frame(
         return runtime().or(() -> object.map(path -> path.substring(path.lastIndexOf('/') + 1)));
     }
 
+    /** The last part of the source file's path, with the line if that is known, as in {@code ae.c:428}. */
+    public Optional<String> source() {
+        String ending = line.isPresent() ? ":" + line.getAsInt() : "";
+        return file.map(path -> path.substring(path.lastIndexOf('/') + 1) + ending);
+    }
+
     /** The frame's function, or else {@code object+0xoffset}. */
     public String label() {
         return function.orElseGet(() -> module().map(name -> name + "+").orElse("") + "0x" + Long.toHexString(offset));

@@ -25,6 +25,9 @@ public sealed interface Outcome {
 
     /** No end was seen. */
     record Unfinished(String reason) implements Outcome {
+        /** The reason of a call, a syscall or a request that nothing but the end of the trace has cut short. */
+        public static final String TRACING_STOPPED = "tracing stopped";
+
         @Override
         public OptionalLong durationNanos() {
             return OptionalLong.empty();

@@ -81,7 +81,7 @@ final class RequestValues {
                         : !status.toString().equals("OK") && !status.toString().equals("NOERROR"))
                 .map(Value::toString)
                 .or(() -> request.unfinished()
-                        .filter(reason -> !reason.equals(Event.Request.TRACING_STOPPED))
+                        .filter(reason -> !reason.equals(Outcome.Unfinished.TRACING_STOPPED))
                         .map(_ -> "unfinished"));
     }
 }

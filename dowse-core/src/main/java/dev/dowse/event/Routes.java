@@ -25,7 +25,8 @@ final class Routes {
     static String ofPath(String name) {
         StringBuilder route = new StringBuilder(name.length());
         for (int start = 0, end; start < name.length(); start = end) {
-            end = name.indexOf('/', start + 1) < 0 ? name.length() : name.indexOf('/', start + 1);
+            int slash = name.indexOf('/', start + 1);
+            end = slash < 0 ? name.length() : slash;
             // A file's ending stays, as in /images/{id}.png.
             int dot = name.lastIndexOf('.', end - 1);
             int stem = dot > start && dot + 1 < end && Character.isLetter(name.charAt(dot + 1)) ? dot : end;

@@ -1,5 +1,6 @@
 package dev.dowse.output;
 
+import dev.dowse.event.Outcome;
 import dev.dowse.event.stream.SpanView;
 import org.jspecify.annotations.Nullable;
 
@@ -7,8 +8,6 @@ import org.jspecify.annotations.Nullable;
 public final class SpanEnds {
     /** The end of a span that outlasted the trace. */
     public static final long NEVER = Long.MAX_VALUE;
-
-    private static final String OUTLASTED = "tracing stopped";
 
     private @Nullable String lastReason;
     private long lastEnd;
@@ -20,7 +19,7 @@ public final class SpanEnds {
     public long of(SpanView span) {
         String reason = span.unfinished();
         if (reason == null || !reason.equals(lastReason) || span.timeNanos() >= lastEnd) {
-            lastEnd = OUTLASTED.equals(reason) ? NEVER : span.endNanos();
+            lastEnd = Outcome.Unfinished.TRACING_STOPPED.equals(reason) ? NEVER : span.endNanos();
         }
         lastReason = reason;
         return lastEnd;

@@ -20,19 +20,14 @@ public record StackLine(String function, String place) {
     }
 
     private static StackLine of(Frame frame) {
-        String line = frame.line().isPresent() ? ":" + frame.line().getAsInt() : "";
         return new StackLine(
                 frame.label(),
                 Stream.of(
-                                frame.file().map(file -> lastPart(file) + line),
+                                frame.source(),
                                 frame.inlined()
                                         ? Optional.of("inlined")
                                         : frame.function().flatMap(_ -> frame.module()))
                         .flatMap(Optional::stream)
                         .collect(Collectors.joining(", ")));
-    }
-
-    private static String lastPart(String path) {
-        return path.substring(path.lastIndexOf('/') + 1);
     }
 }

@@ -48,15 +48,16 @@ public record Probes(
 
     /** Whether any calls are reported; false if they are followed only for {@code --inside}. */
     public boolean reportsCalls() {
-        return unpatched().anyMatch(probe -> probe.opensCall() && probe.kind() != EventSpec.Probe.Kind.INSIDE);
+        return reportedCalls().findAny().isPresent();
     }
 
     /** Whether any of those calls is an event, and not only read for its plaintext. */
     public boolean showsCalls() {
-        return unpatched()
-                .anyMatch(probe -> probe.opensCall()
-                        && probe.kind() != EventSpec.Probe.Kind.INSIDE
-                        && TlsProbes.roleOf(probe) == Abi.TLS_NONE);
+        return reportedCalls().anyMatch(probe -> TlsProbes.roleOf(probe) == Abi.TLS_NONE);
+    }
+
+    private Stream<Probe> reportedCalls() {
+        return unpatched().filter(probe -> probe.opensCall() && probe.kind() != EventSpec.Probe.Kind.INSIDE);
     }
 
     public boolean areBound() {

@@ -25,6 +25,20 @@ class RequestUseTest extends Servers {
                 .trace();
     }
 
+    private Job top(Site site, Object... options) throws IOException {
+        return start(
+                        DOWSE,
+                        "top",
+                        "--format",
+                        "json",
+                        "--interval",
+                        "200ms",
+                        List.of(options),
+                        "-p",
+                        site.job().pid())
+                .tracing();
+    }
+
     private void record(String name, Site site, String... paths) throws Exception {
         Job recorder = start(DOWSE, "record", "-o", name, "-p", site.job().pid(), "-e", "requests")
                 .tracing();
@@ -109,18 +123,7 @@ class RequestUseTest extends Servers {
     @Test
     void topHasATableOfThem() throws Exception {
         Site site = nginx();
-        Job top = start(
-                        DOWSE,
-                        "top",
-                        "--format",
-                        "json",
-                        "--interval",
-                        "200ms",
-                        "-e",
-                        "http",
-                        "-p",
-                        site.job().pid())
-                .tracing();
+        Job top = top(site, "-e", "http");
         get(List.of(), site.secure() + "/items/1", site.plain() + "/items/2");
         top.until(
                 "shown both",
@@ -137,16 +140,7 @@ class RequestUseTest extends Servers {
     @Test
     void topPlacesNoProbesUnasked() throws Exception {
         Site site = nginx();
-        Job top = start(
-                        DOWSE,
-                        "top",
-                        "--format",
-                        "json",
-                        "--interval",
-                        "200ms",
-                        "-p",
-                        site.job().pid())
-                .tracing();
+        Job top = top(site);
         get(List.of(), site.secure() + "/items/1", site.plain() + "/small");
         top.until("shown the plain one", () -> top.out().contains("GET /small"));
         assertThat(stopped(top).all("lost")).singleElement().asString().contains("reads TLS only if -e names requests");

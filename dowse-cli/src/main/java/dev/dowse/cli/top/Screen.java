@@ -107,11 +107,7 @@ record Screen(ViewState state, String subject, String remark, int width, int hei
     }
 
     private static String describe(Frame frame) {
-        return frame.label()
-                + frame.file()
-                        .map(file -> " at " + file.substring(file.lastIndexOf('/') + 1)
-                                + (frame.line().isPresent() ? ":" + frame.line().getAsInt() : ""))
-                        .orElse("");
+        return frame.label() + frame.source().map(source -> " at " + source).orElse("");
     }
 
     private AttributedString footer() {

@@ -8,6 +8,7 @@ import dev.dowse.decode.protocol.ParseStop;
 import dev.dowse.decode.protocol.Protocol;
 import dev.dowse.event.Event;
 import dev.dowse.event.Origin;
+import dev.dowse.event.Outcome;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
@@ -274,7 +275,9 @@ final class Connection {
     void end(String reason, long nanos) {
         takeWaiting();
         // A client that closes a socket may not have had all of its response, but a session shows no other end.
-        if (conversation != null && !reason.equals(Connections.STOPPED) && (isServer() || twin != null)) {
+        if (conversation != null
+                && !reason.equals(Outcome.Unfinished.TRACING_STOPPED)
+                && (isServer() || twin != null)) {
             serverEnded(conversation);
         }
         stop(reason, nanos);

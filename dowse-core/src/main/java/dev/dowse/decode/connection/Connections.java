@@ -2,6 +2,7 @@ package dev.dowse.decode.connection;
 
 import dev.dowse.abi.Abi;
 import dev.dowse.event.Event;
+import dev.dowse.event.Outcome;
 import dev.dowse.stage.OpenRequests;
 import java.util.Comparator;
 import java.util.HashSet;
@@ -15,8 +16,6 @@ import java.util.function.Predicate;
 
 /** All of a trace's connections. Each method gives the events that have become due. */
 public final class Connections {
-    static final String STOPPED = Event.Request.TRACING_STOPPED;
-
     /** A connection that has been silent for this long since reading began had no requests under way. */
     private static final long SETTLING_NANOS = 1_000_000_000;
 
@@ -99,7 +98,7 @@ public final class Connections {
     }
 
     public List<Event> stop(long nanos) {
-        endAll(_ -> true, STOPPED, nanos);
+        endAll(_ -> true, Outcome.Unfinished.TRACING_STOPPED, nanos);
         ledger.unread.end();
         return due();
     }

@@ -76,12 +76,7 @@ final class OpenRequest {
     private static Optional<String> callerIn(List<Frame> frames) {
         return Provenance.callerIn(frames)
                 .map(frame -> frame.label()
-                        + frame.file()
-                                .map(file -> " (" + file.substring(file.lastIndexOf('/') + 1)
-                                        + (frame.line().isPresent()
-                                                ? ":" + frame.line().getAsInt()
-                                                : "") + ")")
-                                .orElse(""));
+                        + frame.source().map(source -> " (" + source + ")").orElse(""));
     }
 
     /** The request as it was known when it began. */

@@ -76,7 +76,8 @@ public record Transfer(ByteBuffer data, int at, int length, Moment moment) {
 
     /** The address that a datagram was sent to or came from, unless its socket is connected. */
     Optional<String> address(Chunks chunks) {
-        for (int i = 0; i < index(chunks).count(); i++) {
+        index(chunks);
+        for (int i = 0; i < chunks.count(); i++) {
             chunks.select(i);
             if (chunks.kind() == Abi.CHUNK_EXIT) {
                 return Descriptions.address(data, chunks.offset(), chunks.size());

@@ -70,6 +70,13 @@ public final class Exchange {
         status = new Value.Symbol(word);
     }
 
+    /** A database's request has succeeded if no error has come by the end of its response. */
+    void succeedUnlessFailed() {
+        if (status == null) {
+            setStatus("OK");
+        }
+    }
+
     void setTraceId(String id) {
         traceId = id;
     }

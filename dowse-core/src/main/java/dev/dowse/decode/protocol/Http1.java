@@ -117,7 +117,7 @@ final class Http1 implements ProtocolParser {
 
         private void take(String line, Moment began) {
             if (place == Place.CHUNK_SIZE) {
-                long size = Lines.number(line, 0, HttpHead.indexOfAny(line, "; \t", 0), 16);
+                long size = Lines.number(line, 0, Lines.indexOfAny(line, "; \t", 0), 16);
                 length = size + "\r\n".length();
                 place = size == 0 ? Place.TRAILERS : Place.CHUNK;
             } else if (line.isEmpty() && place == Place.HEADERS) {
@@ -140,7 +140,7 @@ final class Http1 implements ProtocolParser {
             String name = line.substring(0, Math.max(0, colon));
             String value = line.substring(colon + 1).strip();
             if (name.equalsIgnoreCase("content-length")) {
-                length = Lines.number(value, 0, HttpHead.indexOfAny(value, ", ", 0), 10);
+                length = Lines.number(value, 0, Lines.indexOfAny(value, ", ", 0), 10);
             } else if (name.equalsIgnoreCase("transfer-encoding")) {
                 isChunked = value.toLowerCase(Locale.ROOT).endsWith("chunked");
             } else if (name.equalsIgnoreCase("upgrade")) {

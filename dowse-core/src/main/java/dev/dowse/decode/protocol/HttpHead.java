@@ -33,7 +33,7 @@ final class HttpHead {
 
     Exchange request(Moment began, String method, String target, String version) {
         ParseStop.require(!method.isEmpty() && method.chars().allMatch(c -> (c >= 'A' && c <= 'Z') || c == '-'));
-        int query = indexOfAny(target, "?#;", 0);
+        int query = Lines.indexOfAny(target, "?#;", 0);
         Exchange exchange = new Exchange(began, method + " " + pathOf(target.substring(0, query)));
         exchange.put("version", new Value.Symbol(version));
         if (traceId != null) {
@@ -64,16 +64,8 @@ final class HttpHead {
         if (scheme < 0) {
             return target.substring(target.lastIndexOf('@') + 1);
         }
-        int path = indexOfAny(target, "/", scheme + "://".length());
+        int path = Lines.indexOfAny(target, "/", scheme + "://".length());
         return path == target.length() ? "/" : target.substring(path);
-    }
-
-    static int indexOfAny(String text, String characters, int from) {
-        int at = from;
-        while (at < text.length() && characters.indexOf(text.charAt(at)) < 0) {
-            at++;
-        }
-        return at;
     }
 
     int footprint() {

@@ -52,6 +52,15 @@ final class Lines {
         return kept.length;
     }
 
+    /** Where the first of some characters is; the length of the text if it has none. */
+    static int indexOfAny(String text, String characters, int from) {
+        int at = from;
+        while (at < text.length() && characters.indexOf(text.charAt(at)) < 0) {
+            at++;
+        }
+        return at;
+    }
+
     /** The number in a part of a line, which must have only digits. */
     static long number(String line, int from, int to, int radix) {
         ParseStop.require(to > from && to - from <= 15);

@@ -262,9 +262,7 @@ final class Mysql implements ProtocolParser {
         private void finishIf(boolean isOver) {
             if (isOver) {
                 Exchange request = unanswered.remove().request;
-                if (request.status().isEmpty()) {
-                    request.setStatus("OK");
-                }
+                request.succeedUnlessFailed();
                 place = Place.FIRST;
                 exchanges.finish(request);
             }

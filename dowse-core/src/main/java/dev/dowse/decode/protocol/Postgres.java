@@ -235,9 +235,7 @@ final class Postgres implements ProtocolParser {
         }
 
         private void finish(Exchange request) {
-            if (request.status().isEmpty()) {
-                request.setStatus("OK");
-            }
+            request.succeedUnlessFailed();
             exchanges.finish(request);
         }
     }

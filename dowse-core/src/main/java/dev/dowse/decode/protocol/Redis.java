@@ -201,7 +201,7 @@ final class Redis implements ProtocolParser {
                 throw new ParseStop(ParseStop.Cause.SURPLUS);
             }
             boolean isError = type == '-' || type == '!';
-            String code = isError ? text.substring(0, HttpHead.indexOfAny(text, " ", 0)) : "OK";
+            String code = isError ? text.substring(0, Lines.indexOfAny(text, " ", 0)) : "OK";
             exchange.setStatus(!isError || ERROR_CODE.matcher(code).matches() ? code : "ERR");
             if (exchanges.wantsPayloads() && !text.isEmpty()) {
                 exchange.put(isError ? "message" : "reply", text);

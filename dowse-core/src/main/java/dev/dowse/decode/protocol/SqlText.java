@@ -47,7 +47,7 @@ final class SqlText {
         if (c <= ' ') {
             space(at + 1);
         } else if ((c == '-' && peek(1) == '-' && (isPostgres || peek(2) <= ' ')) || (c == '#' && !isPostgres)) {
-            space(HttpHead.indexOfAny(sql, isPostgres ? "\n\r" : "\n", at));
+            space(Lines.indexOfAny(sql, isPostgres ? "\n\r" : "\n", at));
         } else if (c == '/' && peek(1) == '*') {
             space(endOfComment());
         } else if (c == '\'' || (c == '"' && !isPostgres)) {

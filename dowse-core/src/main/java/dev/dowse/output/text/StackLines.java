@@ -95,9 +95,7 @@ final class StackLines {
 
     private static void layOut(Frame frame, TextBuffer out) {
         out.ascii("\n" + INDENT).text(frame.label()).style(TextBuffer.Style.FAINT);
-        frame.file()
-                .ifPresent(file -> out.text(" at " + file.substring(file.lastIndexOf('/') + 1)
-                        + (frame.line().isPresent() ? ":" + frame.line().getAsInt() : "")));
+        frame.source().ifPresent(source -> out.text(" at " + source));
         if (frame.inlined()) {
             out.ascii(" (inlined)");
         } else if (frame.function().isPresent()) {

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.dowse.event.Event;
 import dev.dowse.event.Origin;
+import dev.dowse.event.Outcome;
 import dev.dowse.event.Value;
 import dev.dowse.event.stream.EventSink;
 import dev.dowse.event.stream.Label;
@@ -131,6 +132,6 @@ public final class Joiner extends Stage {
 
     /** Ends the spans that are still open, once the last hit has come. */
     public void stop(long nanos) throws IOException {
-        cut(_ -> true, nanos, "tracing stopped");
+        cut(_ -> true, nanos, Outcome.Unfinished.TRACING_STOPPED);
     }
 }

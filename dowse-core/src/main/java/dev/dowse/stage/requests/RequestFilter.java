@@ -35,8 +35,7 @@ public final class RequestFilter extends Stage {
         this.hasPayloads = request.details().payloads() || !isLive;
         this.mayFold = !request.details().payloads() && !failuresOnly;
         this.hidesPreemption = request.selection().isOfRequestsAlone();
-        this.choice = new RequestChoice(wanted, hasPayloads);
-        this.folds = mayFold && choice.takesAll();
+        select(wanted);
     }
 
     public void select(List<EventSpec.Requests> wanted) {

@@ -56,7 +56,7 @@ public final class Triggers implements Consumer<Event> {
             case Event.Return done -> fire(done.origin(), 0, "returned from " + done.name());
             case Event.Fault fault -> fire(fault.origin(), 0, "took a page fault");
             case Event.Request request -> {
-                if (!request.unfinished().equals(Optional.of(Event.Request.TRACING_STOPPED))) {
+                if (!request.unfinished().equals(Optional.of(Outcome.Unfinished.TRACING_STOPPED))) {
                     String verb = request.role() == Event.Request.Role.SERVER ? "served " : "made ";
                     fire(
                             request.origin(),
@@ -81,7 +81,7 @@ public final class Triggers implements Consumer<Event> {
 
     private void ended(Origin origin, String name, Outcome outcome) {
         OptionalLong nanos = outcome.durationNanos();
-        if (!outcome.equals(new Outcome.Unfinished("tracing stopped"))) {
+        if (!outcome.equals(new Outcome.Unfinished(Outcome.Unfinished.TRACING_STOPPED))) {
             fire(origin, nanos.orElse(0), "called " + name + took(nanos));
         }
     }

@@ -88,11 +88,8 @@ final class CodeNames {
     private static String line(Frame frame, ValueKind.Frames kind) {
         // A runtime's frame, or one that stands for others, has no address to show in any style.
         if (frame.address() == 0) {
-            String line = frame.line().isPresent() ? ":" + frame.line().getAsInt() : "";
             return frame.label()
-                    + frame.file()
-                            .map(file -> " (" + file.substring(file.lastIndexOf('/') + 1) + line + ")")
-                            .orElse("");
+                    + frame.source().map(source -> " (" + source + ")").orElse("");
         }
         String address = Long.toHexString(frame.address());
         String place = frame.function()
