@@ -210,8 +210,9 @@ public final class Pump implements Runnable {
             beginning.complete(false);
             return false;
         }
-        // The count is read first: these losses happened before whatever the rings are found to hold, or among it.
+        // The counts are read first: these losses happened before whatever the rings are found to hold, or among it.
         long lost = shared.getLong(Abi.Shared.LOST_TOTAL);
+        long notices = shared.getLong(Abi.Shared.LOST_NOTICES);
 
         RingMerger.Result result = rings.moveTo(
                 current, frame -> inspectNotice(current.data(), frame + Batch.FRAME, current.length(frame)));
@@ -224,7 +225,6 @@ public final class Pump implements Runnable {
             return false;
         }
         lossesMarked = lost;
-        long notices = shared.getLong(Abi.Shared.LOST_NOTICES);
         if (notices != noticesLost) {
             publish();
             deliveries.gap(
