@@ -224,14 +224,46 @@ class DatabaseRequestTest extends Servers {
                         "GET /zipped/small 200"));
     }
 
-    /** The C library asks for both kinds of address in one sendmmsg. Only a namespace of its own has port 53 free. */
     @Test
-    void dnsInDatagramsAndOnAStream() throws Exception {
+    void soIsHttp2() throws Exception {
+        nginx();
+        Job tracer = tracedRelay("relay.sock", "http2.sock");
+        List<String> options = List.of("--unix-socket", "relay.sock", "--http2-prior-knowledge");
+        get(options, "http://any/small?hunter2");
+        get(options, "http://any/fail");
+        get(List.of(options, "-d", "hunter2"), "http://any/proxied/small");
+
+        assertBothSides(tracer, List.of("GET /small 200", "GET /fail 503", "POST /proxied/small 405"));
+    }
+
+    /** Only a namespace of its own has port 53 free. */
+    private Job dnsmasq() throws IOException {
         Files.writeString(folder.resolve("resolv.conf"), "nameserver 127.0.0.1\n");
         String server = "ip link set lo up && mount --bind resolv.conf /etc/resolv.conf && exec dnsmasq --no-daemon"
                 + " --conf-file=/dev/null --no-resolv --log-queries --local=/test/ --host-record=shop.test,10.0.0.1,::2";
         Job dnsmasq = start("unshare", "--net", "--mount", "sh", "-c", server);
-        dnsmasq.until("ready", () -> dnsmasq.err().contains("started"));
+        return dnsmasq.until("ready", () -> dnsmasq.err().contains("started"));
+    }
+
+    @Test
+    void dnsOnAStreamCanComeByteByByte() throws Exception {
+        String client = """
+                import socket
+                server = socket.create_connection(("127.0.0.1", 53))
+                for name in b"shop", b"none":
+                    for byte in bytes.fromhex("001b00070100000100000000000004") + name + b"\\4test\\0\\0\\1\\0\\1":
+                        server.send(bytes([byte]))
+                    for _ in range(server.recv(1)[0] * 256 + server.recv(1)[0]):
+                        server.recv(1)
+                """;
+        Trace trace = trace("-e", "dns", "nsenter", "-t", dnsmasq().pid(), "--net", PYTHON, "-c", client);
+        assertThat(outcomes(made(trace.whole()))).containsExactly("A shop.test NOERROR", "A none.test NXDOMAIN");
+    }
+
+    /** The C library asks for both kinds of address in one sendmmsg. */
+    @Test
+    void dnsInDatagramsAndOnAStream() throws Exception {
+        Job dnsmasq = dnsmasq();
         Job tracer = attach("-p", dnsmasq.pid(), "-e", "dns");
         String client =
                 "getent ahosts shop.test; getent ahostsv4 missing.test.; RES_OPTIONS=use-vc getent ahostsv4 shop.test";

@@ -21,6 +21,8 @@ import java.util.Random;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** Requests of HTTP, on nginx and with curl and wrk. */
 class HttpRequestTest extends Servers {
@@ -124,6 +126,20 @@ class HttpRequestTest extends Servers {
                         .filter(line -> line.contains("/items/7"))
                         .count())
                 .isEqualTo(items.get("errors").asLong());
+    }
+
+    @Test
+    void routesBeyondTheLimitShareARow() throws Exception {
+        Site site = nginx();
+        Trace trace = trace("-e", "http", "-s", CURL, "-o", "/dev/null", site.plain() + "/page[1-2100]")
+                .whole();
+
+        assertThat(trace.all("summary")).hasSize(2001);
+        assertThat(trace.all("summary", "(other requests)")
+                        .getFirst()
+                        .get("count")
+                        .asInt())
+                .isEqualTo(100);
     }
 
     @Test
@@ -264,6 +280,25 @@ class HttpRequestTest extends Servers {
                 """;
         Trace trace = trace("-e", "http", PYTHON, "-c", program).whole();
         assertThat(outcomes(trace.all("request"))).containsExactly("GET /chat 101", "GET /chat 101");
+    }
+
+    /** A server sends its settings unasked, so they can come between any two bytes of the client's preface. */
+    @ParameterizedTest
+    @ValueSource(ints = {0, 1, 12})
+    void http2sServerMaySpeakAmidThePreface(int before) throws Exception {
+        String program = """
+                import socket, sys
+                client, server = socket.socketpair()
+                at = int(sys.argv[1])
+                asked = b"PRI * HTTP/2.0\\r\\n\\r\\nSM\\r\\n\\r\\n" + bytes.fromhex("000000040000000000 000002010500000001 8284")
+                told = bytes.fromhex("000012040000000000" + "000300000064" * 3 + "000001010500000001 88")
+                for sender, data in (client, asked[:at]), (server, told[:22]), (client, asked[at:]), (server, told[22:]):
+                    for byte in data:
+                        sender.send(bytes([byte]))
+                        (server if sender is client else client).recv(1)
+                """;
+        Trace trace = trace("-e", "http", PYTHON, "-c", program, before).whole();
+        assertThat(outcomes(trace.all("request"))).containsExactly("GET / 200", "GET / 200");
     }
 
     @Test

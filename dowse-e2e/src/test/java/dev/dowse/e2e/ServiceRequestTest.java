@@ -48,6 +48,18 @@ class ServiceRequestTest extends Servers {
         assertIsAsLogged(shop(build));
     }
 
+    /** curl resets some streams that it has read to the end, and Go can read that before its last write has returned. */
+    @Test
+    void aResetAfterTheResponseLeavesItFinished() throws Exception {
+        Site site = shop("shop-go");
+        Job tracer = attach("-p", site.job().pid(), "-e", "http");
+        start(CURL, "--http2", "-o", "/dev/null", site.secure() + "/a?[1-1000]").succeeds();
+
+        assertThat(outcomes(served(stopped(tracer, 1000).whole())))
+                .hasSize(1000)
+                .containsOnly("GET /a 200");
+    }
+
     @Tag(Runner.THOROUGH)
     @ParameterizedTest
     @ValueSource(strings = {"1.24", "1.26"})

@@ -1,5 +1,7 @@
 package dev.dowse.decode.connection;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.dowse.abi.Abi;
 import dev.dowse.decode.protocol.Http2;
 import dev.dowse.decode.protocol.Input;
@@ -33,6 +35,7 @@ final class Connection {
     private final Ledger ledger;
     private final LongConsumer dismissals;
     private final Recogniser recogniser = new Recogniser();
+    private final Greeting greeting = new Greeting();
 
     /** The reads that have overtaken a write. */
     private final List<Transfer> waiting = new ArrayList<>(0);
@@ -100,7 +103,18 @@ final class Connection {
     }
 
     private boolean hasOvertaken(Transfer read) {
-        return read.write() != 0 && read.write() - lastWrite > 0 && !isServer() && !read.has(Abi.TRANSFER_CIPHER);
+        return read.write() != 0 && read.write() - lastWrite > 0 && !read.has(Abi.TRANSFER_CIPHER) && mayAnswer(read);
+    }
+
+    /**
+     * What a server reads is not held back, since its requests have to be known before their children. But a client of
+     * HTTP/2 can answer the end of a response with a reset, and what follows that keeps its order.
+     */
+    private boolean mayAnswer(Transfer read) {
+        return !isServer()
+                || !waiting.isEmpty()
+                || (requireNonNull(conversation).protocol == Protocol.HTTP2
+                        && Http2.mayReset(read.start(LONGEST_LOOK, ledger.chunks)));
     }
 
     private void takeWaiting() {
@@ -196,6 +210,10 @@ final class Connection {
     }
 
     private void recognise(Transfer transfer) {
+        boolean greets = greeting.add(transfer, ledger.chunks);
+        if (greets && recogniser.isInterruptedBy(transfer)) {
+            return;
+        }
         Recogniser.Found found = awaitedDirection == null
                 ? recogniser.offer(transfer, ledger.chunks).orElse(null)
                 : null;
@@ -204,13 +222,16 @@ final class Connection {
             conversation = talk;
             wasRecognised = true;
             expectResponse(transfer);
+            if (found.protocol() == Protocol.HTTP2) {
+                talk.parser.fromServer(greeting.before(transfer, transfer.isWritten() ? readUntil : writtenUntil));
+            }
             talk.parser.fromClient(found.earlier());
         } else if (Http2.isMidway(transfer.start(LONGEST_LOOK, ledger.chunks))) {
             dismiss(Unread.Reason.HTTP2_MIDWAY);
         } else if (turns >= MOST_TURNS) {
             isCounted |= wasUpgraded;
             dismiss(Unread.Reason.UNKNOWN);
-        } else if (!recogniser.isUndecided() && ++misses == MOST_MISSES) {
+        } else if (!greets && !recogniser.isUndecided() && ++misses == MOST_MISSES) {
             dismissals.accept(id << Abi.TURN_BITS | turn);
         }
     }

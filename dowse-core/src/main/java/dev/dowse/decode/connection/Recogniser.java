@@ -36,6 +36,11 @@ final class Recogniser {
         return !earlier.isEmpty();
     }
 
+    /** Whether bytes that go the other way than a transfer may yet turn out to begin a request. */
+    boolean isInterruptedBy(Transfer transfer) {
+        return isUndecided() && transfer.isWritten() != wasWritten;
+    }
+
     private Optional<Found> judge(String before, String start, Moment now) {
         Moment first = before.isEmpty() || began == null ? now : began;
         began = first;

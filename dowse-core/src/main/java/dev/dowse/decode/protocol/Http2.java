@@ -10,6 +10,7 @@ import java.nio.ByteBuffer;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.regex.Pattern;
 import org.apache.hc.core5.http.Header;
 import org.apache.hc.core5.http2.hpack.HPackDecoder;
 import org.apache.hc.core5.http2.hpack.HPackException;
@@ -18,6 +19,7 @@ import org.jspecify.annotations.Nullable;
 /** HTTP/2, as in RFC 9113, and gRPC over it. It has to be read from its start, since headers refer to earlier ones. */
 public final class Http2 implements ProtocolParser {
     private static final String PREFACE = "PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n";
+    private static final Pattern SETTINGS = Pattern.compile("(?s)\0\0.\4\0{5}");
     private static final int HEADER_SIZE = 9;
     private static final int LARGEST_BLOCK = 1 << 17;
     private static final int USUAL_TABLE = 4096;
@@ -57,6 +59,16 @@ public final class Http2 implements ProtocolParser {
         return bytes.startsWith(PREFACE)
                 ? Protocol.Verdict.YES
                 : PREFACE.startsWith(bytes) ? Protocol.Verdict.TOO_FEW : Protocol.Verdict.NO;
+    }
+
+    /** Whether a side's first bytes can be the settings that a server sends unasked. */
+    public static boolean mayBeGreeting(String bytes) {
+        return Protocol.Verdict.of(SETTINGS, bytes) != Protocol.Verdict.NO;
+    }
+
+    /** Whether some bytes have what looks like the header of a frame that resets a stream. */
+    public static boolean mayReset(ByteBuffer bytes) {
+        return ISO_8859_1.decode(bytes).toString().contains("\0\0\4\3\0");
     }
 
     /** Whether some bytes look like frames from the middle of a connection, up to one with a message's headers. */

@@ -44,7 +44,10 @@ public abstract class Servers extends EndToEnd {
         }
     }
 
-    /** An nginx of one process, which logs "METHOD path status" in access.log. It also listens at nginx.sock. */
+    /**
+     * An nginx of one process, which logs "METHOD path status" in access.log. It also listens at nginx.sock, and for
+     * HTTP/2 without TLS at http2.sock.
+     */
     protected Site nginx() throws IOException {
         int plain = freePort();
         int secure = freePort();
@@ -60,6 +63,7 @@ public abstract class Servers extends EndToEnd {
                   client_max_body_size 0; keepalive_requests 10000000;
                   server {
                     listen 127.0.0.1:%1$d; listen 127.0.0.1:%2$d ssl http2; listen unix:%3$s/nginx.sock;
+                    listen unix:%3$s/http2.sock http2;
                     ssl_certificate %4$s.crt; ssl_certificate_key %4$s.key;
                     root %3$s;
                     location /sent/ { alias %3$s/; sendfile on; sendfile_max_chunk 256k; limit_rate 20m; }
