@@ -177,6 +177,26 @@ need_nginx() {
         dpkg-deb --extract nginx_*.deb package && mv package/usr/sbin/nginx . && rm -r package nginx_*.deb)
 }
 
+# Debian's packages of the container runtimes start services and configure networks, so they are only unpacked.
+need_container_runtimes() {
+    local package folder=$cache/containers
+    need libgpgme11='/usr/lib/*/libgpgme.so.11' libsubid4='/usr/lib/*/libsubid.so.4' libseccomp2='/usr/lib/*/libseccomp.so.2' \
+        libdevmapper1.02.1='/usr/lib/*/libdevmapper.so.1.02.1' libglib2.0-0='/usr/lib/*/libglib-2.0.so.0' \
+        python3-grpcio=/usr/lib/python3/dist-packages/grpc
+    [[ ! -d $folder/bin ]] || return 0
+    say "unpacking Debian's Podman, containerd and Docker into $folder"
+    ! can_install || update_package_lists
+    mkdir -p "$folder/unpacked"
+    (
+        cd "$folder/unpacked" || exit
+        apt-get download -qq -o "APT::Sandbox::User=$(id -un)" podman conmon containerd runc docker.io >&2
+        for package in ./*.deb; do dpkg-deb --extract "$package" .; done
+        mv usr/sbin/{runc,dockerd} usr/bin/
+        mv usr/bin ..
+    )
+    rm -r "$folder/unpacked"
+}
+
 maven() {
     # A JDK that did not come from the distribution does not know the certificates that this machine trusts.
     local store=/etc/ssl/certs/java/cacerts trust=()

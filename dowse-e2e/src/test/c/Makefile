@@ -81,7 +81,7 @@ $(out)/many: many.c truth.h | $(out)
 	seq -f 'STEP(%g)' 2500 >$(out)/steps.inc
 	gcc $(flags) -O1 -I$(out) $< -o $@
 
-include places.mk languages.mk incidents.mk requests.mk runtimes.mk stacks.mk traps.mk
+include places.mk containers.mk languages.mk incidents.mk requests.mk runtimes.mk stacks.mk traps.mk
 
 $(out):
 	mkdir -p $@
