@@ -102,7 +102,7 @@ __noinline int collect_sum(struct timeline *timeline, __u32 place)
     return 0;
 }
 
-// The record is sent only if the wait still goes on once the record has its place in the ring.
+// Reports a wait so far, as a sum of no waits. The record is sent only if the wait still goes on once the record has its place in the ring.
 static __always_inline void report_open_wait(struct timeline *timeline)
 {
     __u64 since = ONCE(timeline->since), now = bpf_ktime_get_ns();
@@ -110,8 +110,8 @@ static __always_inline void report_open_wait(struct timeline *timeline)
     struct waits *record = is_due ? bpf_ringbuf_reserve(event_ring(), sizeof(*record), 0) : NULL;
     if (!record)
         return;
-    *record = (struct waits){.header = timeline->header, .is_long = true};
-    record->sum = (struct wait_sum){.count = 1, .duration = now - since, .start = since};
+    *record = (struct waits){.header = timeline->header};
+    record->sum = (struct wait_sum){.duration = now - since, .start = since};
     record->sum.runnable = timeline->blocked ? 0 : now - since;
     record->header.type = RECORD_WAITS;
     record->header.stack = ONCE(timeline->slot);

@@ -22,6 +22,7 @@ import dev.dowse.request.Mode;
 import dev.dowse.request.Request;
 import dev.dowse.request.RequestException;
 import dev.dowse.request.Target;
+import dev.dowse.stage.profile.ProfileSum;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.time.Instant;
@@ -31,6 +32,7 @@ import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.function.Consumer;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -174,7 +176,7 @@ public final class Tracer implements AutoCloseable {
      */
     public Totals forEach(Consumer<? super Event> callback) throws InterruptedException {
         claim();
-        return deliver(callback);
+        return deliver(callback, sink -> sink);
     }
 
     /**
@@ -183,12 +185,13 @@ public final class Tracer implements AutoCloseable {
      */
     public CompletableFuture<Totals> listen(Consumer<? super Event> callback) {
         claim();
-        return OwnThread.start(() -> deliver(callback));
+        return OwnThread.start(() -> deliver(callback, sink -> sink));
     }
 
-    private Totals deliver(Consumer<? super Event> callback) throws InterruptedException {
+    private Totals deliver(Consumer<? super Event> callback, UnaryOperator<EventSink> stages)
+            throws InterruptedException {
         try (Callbacks.Watched watched = callbacks.watch(callback)) {
-            return decode(new RecordSink(watched), false);
+            return decode(stages.apply(new RecordSink(watched)), false);
         } catch (Callbacks.Dismissed e) {
             Totals sofar = ended.join();
             return new Totals(sofar.delivered(), sofar.lost(), sofar.gaps() + 1);
@@ -235,12 +238,18 @@ public final class Tracer implements AutoCloseable {
     private <T extends Event> T last(Class<T> kind) throws InterruptedException {
         Conclusion<T> conclusion =
                 new Conclusion<>(kind, plan.request().tuning().warnings());
-        return conclusion.of(forEach(conclusion));
+        claim();
+        return conclusion.of(deliver(conclusion, this::whole));
+    }
+
+    /** A sink that gets one profile of the whole trace, also where the request has intervals. */
+    private EventSink whole(EventSink sink) {
+        return plan.request().mode().profileInterval().isPresent() ? new ProfileSum(sink) : sink;
     }
 
     /** Writes the events, on this thread, until the trace ends. */
     public Totals writeTo(Output output) throws IOException, InterruptedException {
-        return write(() -> decode(output.open(), output.showsProcesses()));
+        return write(() -> decode(whole(output.open()), output.showsProcesses()));
     }
 
     /**

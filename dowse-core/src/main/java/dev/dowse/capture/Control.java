@@ -3,11 +3,13 @@ package dev.dowse.capture;
 import dev.dowse.abi.Abi;
 import dev.dowse.capture.load.BpfPrograms;
 import dev.dowse.capture.rings.Deliveries;
+import dev.dowse.capture.rings.Delivery;
 import dev.dowse.capture.rings.Pump;
 import dev.dowse.capture.rings.Skipped;
 import dev.dowse.capture.sources.MappingSource;
 import dev.dowse.capture.sources.ProcessSource;
 import dev.dowse.capture.sources.ScriptSource;
+import dev.dowse.event.Event;
 import dev.dowse.linux.sys.Child;
 import dev.dowse.request.Mode;
 import dev.dowse.request.Request;
@@ -15,6 +17,7 @@ import dev.dowse.wording.Setting;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.EnumSet;
+import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
@@ -50,6 +53,12 @@ final class Control implements Pump.Owner {
     private final long limit;
     private final boolean commandIsTarget;
     private final boolean outlivesCommand;
+    private final Deliveries deliveries;
+
+    /** The length of a profile's intervals, and when the present one is to end, counted from the start. */
+    private final long interval;
+
+    private long intervalEnd;
 
     Control(Capture capture, Layer first, Sources sources, @Nullable Child command, Deliveries deliveries) {
         Request request = first.plan.request();
@@ -63,12 +72,19 @@ final class Control implements Pump.Owner {
         this.yielding = new Yielding(deliveries, isProfile);
         boolean isBrief = request.mode() instanceof Mode.Threads && command == null;
         this.limit = request.tuning().timeLimit().map(Duration::toNanos).orElse(isBrief ? DUMP_NANOS : Long.MAX_VALUE);
+        this.deliveries = deliveries;
+        this.interval = request.mode().profileInterval().map(Duration::toNanos).orElse(Long.MAX_VALUE);
+        this.intervalEnd = interval;
         this.commandIsTarget = request.targeting().target().isEmpty();
         this.outlivesCommand = commandIsTarget && request.targeting().children() == Request.Children.EVERYTHING;
     }
 
+    private long elapsed() {
+        return capture.now() - capture.startNanos();
+    }
+
     private long nanosLeft() {
-        return limit - (capture.now() - capture.startNanos());
+        return limit - elapsed();
     }
 
     private Stream<Layer> layers() {
@@ -82,7 +98,7 @@ final class Control implements Pump.Owner {
     @Override
     public int idleMillis() {
         if (isProfile) {
-            long left = TimeUnit.NANOSECONDS.toMillis(nanosLeft());
+            long left = TimeUnit.NANOSECONDS.toMillis(Math.min(limit, intervalEnd) - elapsed()) + 1;
             return Math.clamp(left, Pump.TICK_MILLIS, PROFILE_IDLE_MILLIS);
         }
         return sources.hasPatches() ? PATCH_IDLE_MILLIS : Pump.TICK_MILLIS;
@@ -151,6 +167,17 @@ final class Control implements Pump.Owner {
     public void tick() {
         layers().forEach(Layer::announce);
         yielding.review();
+        // Behind a stalled output the interval grows, and the queue does not.
+        if (elapsed() >= intervalEnd && !deliveries.holds(Delivery.Ready.class)) {
+            endInterval();
+        }
+    }
+
+    private void endInterval() {
+        first.sweeps.collect();
+        long now = capture.now();
+        capture.afterRecords(new Delivery.Ready(new Event.Profile(now, now, List.of())));
+        intervalEnd = (elapsed() / interval + 1) * interval;
     }
 
     @Override

@@ -56,6 +56,10 @@ public final class Replay implements Feed {
         } else if (request.mode().stalls().isPresent() && !recorded.has(Description.Content.EVENTS)) {
             lack = "no syscalls, which show an event loop's polls; record with " + Setting.EVENT
                     + " 'epoll_*wait*' too";
+        } else if (request.mode().profileInterval().isPresent()
+                && request.mode().summary().isEmpty()) {
+            lack = "each wait only from its end, so its profile has no intervals; select one with "
+                    + Setting.FROM_AND_TO;
         } else if (request.mode() instanceof Mode.Leaks) {
             lack = "no blocks, which are paired in the kernel; look for leaks in the running program";
         } else if (request.mode() instanceof Mode.Top) {

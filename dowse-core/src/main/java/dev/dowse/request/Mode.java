@@ -38,6 +38,11 @@ public sealed interface Mode {
         return Optional.empty();
     }
 
+    /** The length of a profile's intervals; empty unless a profile is given of each. */
+    default Optional<Duration> profileInterval() {
+        return Optional.empty();
+    }
+
     /** An analysis that gives its result in place of the events. */
     sealed interface Analysis extends Mode {
         @Override
@@ -124,7 +129,9 @@ public sealed interface Mode {
     record Profile(
             @Override Optional<Summary> summary,
             Optional<Pattern> focus,
-            @Override Optional<Duration> stalls) implements Mode {
+            @Override Optional<Duration> stalls,
+            @Override Optional<Duration> profileInterval)
+            implements Mode {
         @Override
         public Optional<Events> events() {
             return Optional.empty();

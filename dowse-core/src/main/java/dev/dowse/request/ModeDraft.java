@@ -51,7 +51,11 @@ final class ModeDraft {
                     + Setting.INSIDE + " and any other choice of events");
         }
         if (profiles) {
-            return new Mode.Profile(counts, Optional.ofNullable(focus), Optional.ofNullable(stalls));
+            return new Mode.Profile(
+                    counts,
+                    Optional.ofNullable(focus),
+                    Optional.ofNullable(stalls),
+                    Optional.ofNullable(summaryInterval));
         }
         if (focus != null) {
             throw new RequestException(Setting.FOCUS + " narrows a profile; ask for one with " + Setting.PROFILE);
@@ -104,7 +108,7 @@ final class ModeDraft {
     }
 
     private Optional<Mode.Summary> summary(Optional<Mode.Events> events, Selection selection) {
-        if (summary == null && summaryInterval != null) {
+        if (summary == null && summaryInterval != null && !profiles) {
             throw new RequestException("an interval repeats a summary; ask for one with " + Setting.SUMMARY);
         }
         if (summary != Request.Grouping.TOGETHER && !groupValues.isEmpty()) {

@@ -452,7 +452,10 @@ public final class Request {
             return this;
         }
 
-        /** Also gives a summary of each interval as it ends. */
+        /**
+         * Also gives a summary of each interval as it ends. A {@linkplain #profile profile} is given for each interval in
+         * place of the whole, so that a callback's trace keeps nothing from one to the next.
+         */
         public Builder summaryInterval(Duration interval) {
             mode.summaryInterval = interval(interval);
             return this;

@@ -2,6 +2,8 @@ package dev.dowse.request;
 
 import dev.dowse.wording.Setting;
 import java.time.Duration;
+import java.util.Collections;
+import java.util.List;
 import java.util.Optional;
 import java.util.OptionalInt;
 import org.jspecify.annotations.Nullable;
@@ -13,8 +15,10 @@ public record ThreadTime(Optional<Waits> waits, Optional<Samples> samples) {
      *
      * @param areSummed whether the waits that are not long are accounted for too
      * @param threshold the duration from which a wait is long, and an event of its own
+     * @param lasting the duration from which a wait is reported while it goes on
      */
-    public record Waits(boolean areSummed, Optional<Duration> threshold, boolean haveWakerStacks) {}
+    public record Waits(
+            boolean areSummed, Optional<Duration> threshold, Optional<Duration> lasting, boolean haveWakerStacks) {}
 
     /**
      * The time on the CPU.
@@ -39,6 +43,10 @@ public record ThreadTime(Optional<Waits> waits, Optional<Samples> samples) {
 
     public Optional<Duration> longWaits() {
         return waits.flatMap(Waits::threshold);
+    }
+
+    public Optional<Duration> lastingWaits() {
+        return waits.flatMap(Waits::lasting);
     }
 
     public boolean wakerStacks() {
@@ -76,16 +84,24 @@ public record ThreadTime(Optional<Waits> waits, Optional<Samples> samples) {
                         + ", " + Setting.ON_CPU + ", " + Setting.LONG_WAITS + " and " + Setting.WAKER_STACKS);
             }
             return switch (analysis) {
-                case Mode.Threads _ -> of(new Waits(true, Optional.of(TIMED_WAIT), false), DUMP_FREQUENCY);
-                case Mode.Top _ -> of(new Waits(true, Optional.of(LASTING_WAIT), false), TOP_FREQUENCY);
+                case Mode.Threads _ ->
+                    of(new Waits(true, Optional.of(TIMED_WAIT), Optional.empty(), false), DUMP_FREQUENCY);
+                case Mode.Top _ ->
+                    of(new Waits(true, Optional.empty(), Optional.of(LASTING_WAIT), false), TOP_FREQUENCY);
                 case Mode.Leaks _ -> new ThreadTime(Optional.empty(), Optional.empty());
-                case Mode.Locks _ -> of(new Waits(false, Optional.of(TIMED_WAIT), true), LOCKS_FREQUENCY);
+                case Mode.Locks _ ->
+                    of(new Waits(false, Optional.of(TIMED_WAIT), Optional.empty(), true), LOCKS_FREQUENCY);
             };
         }
 
         private ThreadTime of(Waits waits, int usualFrequency) {
             return new ThreadTime(
                     Optional.of(waits), Optional.of(new Samples(OptionalInt.of(frequency.orElse(usualFrequency)))));
+        }
+
+        /** A shorter wait counts in the interval in which it ends. Each longer one costs a record of its own. */
+        private static Duration lastingIn(Duration interval) {
+            return Collections.min(List.of(interval.dividedBy(10), Duration.ofSeconds(1)));
         }
 
         /** Throws {@link RequestException} for a setting of waits or of samples that are not taken. */
@@ -112,7 +128,11 @@ public record ThreadTime(Optional<Waits> waits, Optional<Samples> samples) {
             }
             return new ThreadTime(
                     takesWaits
-                            ? Optional.of(new Waits(sumsWaits, Optional.ofNullable(longWaits), wakerStacks))
+                            ? Optional.of(new Waits(
+                                    sumsWaits,
+                                    Optional.ofNullable(longWaits),
+                                    mode.profileInterval().map(Draft::lastingIn),
+                                    wakerStacks))
                             : Optional.empty(),
                     takesSamples ? Optional.of(new Samples(frequency)) : Optional.empty());
         }

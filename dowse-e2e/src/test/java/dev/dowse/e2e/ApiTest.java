@@ -4,6 +4,7 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.withinPercentage;
 
 import dev.dowse.Command;
 import dev.dowse.Output;
@@ -15,12 +16,14 @@ import dev.dowse.Tracer;
 import dev.dowse.e2e.support.EndToEnd;
 import dev.dowse.e2e.support.Job;
 import dev.dowse.e2e.support.OwnProcess;
+import dev.dowse.e2e.support.Runner;
 import dev.dowse.event.Activity;
 import dev.dowse.event.Event;
 import dev.dowse.event.Frame;
 import dev.dowse.event.MapSnapshot;
 import dev.dowse.event.Outcome;
 import dev.dowse.event.SummaryRow;
+import dev.dowse.event.ThreadProfile;
 import dev.dowse.event.Totals;
 import dev.dowse.event.Value;
 import dev.dowse.request.Request;
@@ -28,14 +31,18 @@ import dev.dowse.request.RequestException;
 import dev.dowse.request.Target;
 import java.math.BigInteger;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Future;
+import java.util.concurrent.LinkedBlockingQueue;
 import java.util.stream.LongStream;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** What a Java program can do with the library, in this JVM. */
@@ -143,12 +150,64 @@ class ApiTest extends EndToEnd {
     @Test
     void aProfileOfAProcess() throws Exception {
         Job service = start(fixture("service")).ready(1);
-        try (Tracer tracer = Tracer.attach(of(service).profile().build())) {
+        try (Tracer tracer = Tracer.attach(
+                of(service).profile().summaryInterval(Duration.ofMillis(100)).build())) {
             service.type('s').type('q');
             assertThat(tracer.profile().threads().getFirst().rows())
                     .filteredOn(row -> row.activity() == Activity.SLEEPING)
                     .anyMatch(row -> row.stack().toString().contains("usleep < handle < main"));
         }
+    }
+
+    @Test
+    @Tag(Runner.EVERY_KERNEL)
+    void aWaitIsSharedAmongTheIntervalsThatItLastsFor() throws Exception {
+        Job service = start(fixture("service")).ready(1);
+        Request request = of(service)
+                .profile()
+                .summaryInterval(Duration.ofMillis(100))
+                .longWaits(Duration.ofMillis(200))
+                .build();
+        BlockingQueue<Event.Profile> coming = new LinkedBlockingQueue<>();
+        List<Event.Profile> intervals = new ArrayList<>();
+        try (Tracer tracer = Tracer.attach(request)) {
+            Future<Totals> end = tracer.listen(event -> {
+                var _ = event instanceof Event.Profile interval ? coming.add(interval) : events.add(event);
+            });
+            while (intervals.size() < 4) {
+                intervals.add(coming.take());
+            }
+            // The one wait so far has not ended.
+            assertThat(intervals)
+                    .allMatch(interval -> interval.threads().getFirst().nanos(Activity.SLEEPING) > 0);
+            assertThat(events).noneMatch(Event.OffCpu.class::isInstance);
+            service.type('s').ready(2);
+            tracer.stop();
+            end.get();
+        }
+        coming.drainTo(intervals);
+        assertThat(intervals.stream().skip(1).map(Event.Profile::startNanos))
+                .isEqualTo(intervals.stream()
+                        .map(Event.Profile::endNanos)
+                        .limit(intervals.size() - 1)
+                        .toList());
+        long whole = intervals.getLast().endNanos() - intervals.getFirst().startNanos();
+        List<ThreadProfile> threads = intervals.stream()
+                .flatMap(interval -> interval.threads().stream())
+                .toList();
+        assertThat(threads.stream().mapToLong(ThreadProfile::nanos).sum()).isCloseTo(whole, withinPercentage(1));
+        assertThat(threads.stream()
+                        .flatMap(thread -> thread.rows().stream())
+                        .filter(row -> row.activity() == Activity.SLEEPING
+                                && row.stack().toString().contains("usleep"))
+                        .mapToLong(ThreadProfile.Row::count)
+                        .sum())
+                .isOne();
+        assertThat(events)
+                .filteredOn(event -> event instanceof Event.OffCpu wait
+                        && wait.origin().stack().toString().contains("usleep")
+                        && wait.durationNanos() >= 250_000_000)
+                .hasSize(1);
     }
 
     @Test

@@ -17,6 +17,7 @@ import dev.dowse.request.Request;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.BitSet;
+import java.util.stream.Stream;
 
 /** Lays out a plan as {@code struct settings}. */
 final class BpfSettings {
@@ -69,7 +70,9 @@ final class BpfSettings {
                 .putInt(Abi.Settings.TIMES_WAITS, flag(timing.takesWaits()))
                 .putInt(Abi.Settings.TIMES_LOCKS, flag(timing.timesLocks()))
                 .putInt(Abi.Settings.TIMES_LAST, flag(timing.timesLast()))
-                .putLong(Abi.Settings.REPORTS_OPEN_WAITS, flag(request.mode() instanceof Mode.Top))
+                .putLong(
+                        Abi.Settings.REPORTS_OPEN_WAITS,
+                        flag(request.time().lastingWaits().isPresent() && !plan.takesEachWait()))
                 .putInt(Abi.Settings.FINDS_LEAKS, flag(plan.findsLeaks()))
                 .putInt(
                         Abi.Settings.BLOCK_PERIOD,
@@ -80,9 +83,11 @@ final class BpfSettings {
                         Abi.Settings.LONG_WAIT,
                         plan.takesEachWait()
                                 ? 0
-                                : request.time()
-                                        .longWaits()
-                                        .map(Duration::toNanos)
+                                : Stream.concat(
+                                                request.time().longWaits().stream(),
+                                                request.time().lastingWaits().stream())
+                                        .mapToLong(Duration::toNanos)
+                                        .min()
                                         .orElse(Long.MAX_VALUE))
                 .putInt(Abi.Settings.WAKER_STACKS, flag(request.time().wakerStacks()))
                 .putInt(

@@ -30,7 +30,7 @@ public final class Sweeps {
         this.programs = programs(plan);
         this.collectingNanos = plan.request().mode() instanceof Mode.Top(Duration interval)
                 ? Math.min(COLLECTING_NANOS, interval.toNanos() / COLLECTIONS_IN_INTERVAL)
-                : COLLECTING_NANOS;
+                : plan.request().mode().profileInterval().isPresent() ? Long.MAX_VALUE : COLLECTING_NANOS;
     }
 
     /** The names of the sweep programs that a plan needs. */
@@ -70,9 +70,8 @@ public final class Sweeps {
      * Announces what has been open for long, and takes the sums of waits that the BPF programs have held for a while.
      */
     public void announce() {
-        if (programs.contains("collect_sums") && System.nanoTime() - collected >= collectingNanos) {
-            collected = System.nanoTime();
-            bpf.program("collect_sums").run();
+        if (System.nanoTime() - collected >= collectingNanos) {
+            collect();
         }
         if (!programs.contains("announce_pending")) {
             return;
@@ -82,6 +81,14 @@ public final class Sweeps {
             bpf.shared().set(Abi.Shared.WANTS_STACKS, 0);
             bpf.program("stack_blocked").iterate(0);
             bpf.program("announce_pending").run();
+        }
+    }
+
+    /** Takes the sums of waits now. A profile by intervals needs them only as each of those ends. */
+    public void collect() {
+        collected = System.nanoTime();
+        if (programs.contains("collect_sums")) {
+            bpf.program("collect_sums").run();
         }
     }
 

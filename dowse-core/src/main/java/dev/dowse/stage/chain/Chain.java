@@ -62,7 +62,7 @@ public final class Chain {
             next = new LossSums(next);
         }
         if (mode instanceof Mode.Profile profile) {
-            next = profiler = new Profiler(longWait(request, feed), profile.focus(), feed, next);
+            next = profiler = new Profiler(longWait(request, feed), profile, feed, next);
         }
         if (mode instanceof Mode.Analysis analysis) {
             next = switch (analysis) {

@@ -5,6 +5,7 @@ import dev.dowse.event.Frame;
 import dev.dowse.event.Origin;
 import dev.dowse.event.ThreadProfile;
 import dev.dowse.event.Totals;
+import dev.dowse.event.stream.DistinctStacks;
 import dev.dowse.event.stream.EventSink;
 import dev.dowse.event.stream.SpanView;
 import dev.dowse.event.stream.ValueBuilder;
@@ -61,6 +62,7 @@ public final class Stalls extends Stage {
     private final Feed feed;
     private final Map<Integer, Loop> loops = new HashMap<>();
     private final Map<Poller, Loop> pollers = new HashMap<>();
+    private final DistinctStacks stacks = new DistinctStacks(ProfileTally.MOST_STACKS);
     private boolean hasLoop;
     private boolean hasStall;
 
@@ -137,13 +139,13 @@ public final class Stalls extends Stage {
         loop.thread = origin;
         loop.recent.add(time);
         if (loop.recent.size() > HELD_BACK) {
-            profiler.addTo(tallyOf(loop, origin), loop.recent.removeFirst());
+            profiler.counted(loop.recent.removeFirst()).ifPresent(tallyOf(loop, origin)::add);
         }
     }
 
-    private static ThreadTally tallyOf(Loop loop, Origin thread) {
+    private ThreadTally tallyOf(Loop loop, Origin thread) {
         if (loop.earlier == null) {
-            loop.earlier = new ThreadTally(thread.pid(), thread.tid(), thread.comm());
+            loop.earlier = new ThreadTally(thread.pid(), thread.tid(), thread.comm(), stacks);
         }
         return loop.earlier;
     }
@@ -168,12 +170,14 @@ public final class Stalls extends Stage {
         }
         ThreadTally tally = tallyOf(loop, thread);
         loop.recent.stream()
-                .filter(time -> time.origin().timeNanos() < end)
-                .forEach(time -> profiler.addTo(tally, time));
-        if (tally.size() == 0 || !(isCertain || nanosInCallbacks(profiler.peek(tally)) >= leastNanos)) {
+                .filter(each -> each.origin().timeNanos() < end)
+                .forEach(each -> profiler.counted(each).ifPresent(tally::add));
+        tally.describe(thread.processTitle());
+        ThreadProfile time = tally.finish();
+        if (tally.size() == 0 || !(isCertain || nanosInCallbacks(time) >= leastNanos)) {
             return;
         }
-        ThreadProfile time = profiler.take(thread, tally);
+        profiler.add(time);
         Origin origin = new Origin(loop.awaySince, thread.pid(), thread.tid(), thread.comm(), thread.cpu())
                 .withProcessTitle(thread.processTitle().orElse(null))
                 .withStack(time.rows().getFirst().stack());

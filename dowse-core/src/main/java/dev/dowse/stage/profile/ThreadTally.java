@@ -1,9 +1,12 @@
 package dev.dowse.stage.profile;
 
 import dev.dowse.event.Activity;
+import dev.dowse.event.Event;
+import dev.dowse.event.Origin;
 import dev.dowse.event.Stack;
 import dev.dowse.event.ThreadProfile;
 import dev.dowse.event.Wait;
+import dev.dowse.event.stream.DistinctStacks;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -12,6 +15,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Function;
 import java.util.function.IntFunction;
 
 /** The time of one thread, or of many that have ended. */
@@ -23,12 +27,13 @@ final class ThreadTally {
     private static final int MOST_CAUSES = 256;
 
     static final String OTHERS = "...";
-    static final int NO_STACK = -1;
+    private static final int NO_STACK = -1;
+    private static final Stack NOT_SAMPLED = new Stack(List.of(), Optional.of("not sampled"), List.of());
 
     /** A wait whose waker has no stack, and that stack's number. */
-    record Cause(Wait plain, int wakerStack) {}
+    private record Cause(Wait plain, int wakerStack) {}
 
-    record Key(Activity activity, int stack, Cause cause, Optional<String> inside) {}
+    private record Key(Activity activity, int stack, Cause cause, Optional<String> inside) {}
 
     private static final class Sum {
         long count;
@@ -39,14 +44,17 @@ final class ThreadTally {
     private final int tid;
     private final Map<Key, Sum> sums = new HashMap<>();
     private final Set<Cause> causes = new HashSet<>();
-    private int threads;
+    private final DistinctStacks stacks;
+    private Optional<String> title = Optional.empty();
     final String comm;
-    Optional<String> title = Optional.empty();
+    int threads;
 
-    ThreadTally(int pid, int tid, String comm) {
+    /** Tallies that are to be added to each other share their {@code stacks}. */
+    ThreadTally(int pid, int tid, String comm, DistinctStacks stacks) {
         this.pid = pid;
         this.tid = tid;
         this.comm = comm;
+        this.stacks = stacks;
         this.threads = tid == 0 ? 0 : 1;
     }
 
@@ -54,7 +62,41 @@ final class ThreadTally {
         return sums.size();
     }
 
-    void add(Key key, long count, long nanos) {
+    /** Keeps the last title that is known. */
+    void describe(Optional<String> newTitle) {
+        title = newTitle.isPresent() ? newTitle : title;
+    }
+
+    void add(Event.Time time) {
+        Origin origin = time.origin();
+        int stack = stacks.numberOf(origin.stack().orElse(NOT_SAMPLED));
+        Cause cause = causeOf(time instanceof Event.Waiting waits ? waits.cause() : Wait.NONE);
+        Function<Activity, Key> key = activity -> new Key(activity, stack, cause, origin.inside());
+        switch (time) {
+            case Event.Sample sample -> add(key.apply(Activity.RUNNING), 1, sample.cpuNanos());
+            case Event.Unsampled rest -> add(key.apply(Activity.RUNNING), 0, rest.cpuNanos());
+            case Event.Waiting waits -> {
+                add(key.apply(waits.cause().state()), waits.count(), waits.durationNanos() - waits.runnableNanos());
+                add(key.apply(Activity.RUNNABLE), waits.count(), waits.runnableNanos());
+            }
+        }
+    }
+
+    void add(ThreadProfile.Row row) {
+        add(
+                new Key(row.activity(), stacks.numberOf(row.stack()), causeOf(row.cause()), row.inside()),
+                row.count(),
+                row.nanos());
+    }
+
+    private Cause causeOf(Wait wait) {
+        Stack wakerStack = wait.waker().flatMap(Wait.Waker::stack).orElse(null);
+        return wakerStack == null
+                ? new Cause(wait, NO_STACK)
+                : new Cause(withWakerStack(wait, Optional.empty()), stacks.numberOf(wakerStack));
+    }
+
+    private void add(Key key, long count, long nanos) {
         if (nanos > 0) {
             Sum sum = sums.get(key);
             sum = sum != null ? sum : sums.computeIfAbsent(bounded(key), _ -> new Sum());
@@ -75,11 +117,6 @@ final class ThreadTally {
         return new Key(key.activity(), key.stack(), new Cause(vague, NO_STACK), key.inside());
     }
 
-    void add(ThreadTally other) {
-        threads += other.threads;
-        addTimeOf(other);
-    }
-
     boolean hasRunOrBlocked() {
         return sums.keySet().stream().anyMatch(key -> key.activity() != Activity.RUNNABLE);
     }
@@ -88,12 +125,17 @@ final class ThreadTally {
         other.sums.forEach((key, sum) -> add(key, sum.count, sum.nanos));
     }
 
-    ThreadProfile finish(IntFunction<Stack> stacks) {
+    ThreadProfile finish() {
+        return finish(stacks::get);
+    }
+
+    /** {@code made} gives the stack of a number. */
+    ThreadProfile finish(IntFunction<Stack> made) {
         List<ThreadProfile.Row> rows = new ArrayList<>();
         sums.forEach((key, sum) -> rows.add(new ThreadProfile.Row(
                 key.activity(),
-                stacks.apply(key.stack()),
-                whole(key.cause(), stacks),
+                made.apply(key.stack()),
+                whole(key.cause(), made),
                 key.inside(),
                 sum.count,
                 sum.nanos)));
@@ -107,7 +149,7 @@ final class ThreadTally {
                 : withWakerStack(cause.plain(), Optional.of(stacks.apply(cause.wakerStack())));
     }
 
-    static Wait withWakerStack(Wait wait, Optional<Stack> stack) {
+    private static Wait withWakerStack(Wait wait, Optional<Stack> stack) {
         return wait.withWaker(wait.waker()
                 .map(waker -> new Wait.Waker(waker.isInterrupt(), waker.pid(), waker.tid(), waker.comm(), stack)));
     }

@@ -7,13 +7,10 @@ import dev.dowse.event.stream.EventSink;
 import dev.dowse.event.stream.SpanView;
 import dev.dowse.stage.Feed;
 import dev.dowse.stage.Stage;
-import dev.dowse.stage.Window;
-import dev.dowse.stage.profile.Profiler;
+import dev.dowse.stage.profile.OpenWaits;
+import dev.dowse.stage.profile.ProfileTally;
 import java.io.IOException;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
-import java.util.Optional;
 
 /**
  * Gives an {@link Overview} at the end of each interval, from its summary of syscalls and requests, and a profile of its own. Nothing
@@ -23,22 +20,14 @@ public final class Overviewer extends Stage {
     private static final long SLIVER_NANOS = 50_000_000;
 
     private final Feed feed;
-
-    /** A wait that goes on is reported again and again, each time from its start. */
-    private final Map<Integer, Long> countedUntil = new HashMap<>();
-
-    private Profiler profiler;
+    private final OpenWaits openWaits = new OpenWaits();
+    private ProfileTally tally = new ProfileTally();
     private long intervalStart;
 
     public Overviewer(Feed feed, EventSink next) {
         super(next);
         this.feed = feed;
-        this.profiler = newProfiler();
         this.intervalStart = feed.startNanos();
-    }
-
-    private Profiler newProfiler() {
-        return new Profiler(Long.MAX_VALUE, Optional.empty(), feed, next);
     }
 
     @Override
@@ -47,29 +36,10 @@ public final class Overviewer extends Stage {
     @Override
     public void event(Event event) throws IOException {
         switch (event) {
-            case Event.OffCpu wait -> add(wait);
-            case Event.Unsampled last -> {
-                countedUntil.remove(last.origin().tid());
-                profiler.event(last);
-            }
-            case Event.Time time -> profiler.event(time);
+            case Event.Time time -> tally.add(openWaits.rest(time), feed.stopNanos());
             case Event.Summary summary -> endInterval(summary);
             case Event.InThread _, Event.Profile _, Event.Report _ -> {}
             case Event.Lost _, Event.Notice _ -> next.event(event);
-        }
-    }
-
-    private void add(Event.OffCpu wait) throws IOException {
-        long counted = countedUntil.getOrDefault(wait.origin().tid(), 0L);
-        if (wait.endNanos() > counted) {
-            countedUntil.put(wait.origin().tid(), wait.endNanos());
-            Event.OffCpu rest = new Window(counted, Long.MAX_VALUE).clip(wait);
-            profiler.event(new Event.ShortWaits(
-                    rest.origin(),
-                    rest.cause(),
-                    counted > wait.origin().timeNanos() ? 0 : 1,
-                    rest.durationNanos(),
-                    rest.runnableNanos()));
         }
     }
 
@@ -79,9 +49,9 @@ public final class Overviewer extends Stage {
         long least = intervalStart == feed.startNanos() ? 0 : SLIVER_NANOS;
         if (summary.endNanos() - intervalStart > least) {
             List<SummaryRow> counted = summary.whole() ? List.of() : summary.rows();
-            next.event(new Overview(intervalStart, summary.endNanos(), OverviewTables.of(profiler.threads(), counted)));
+            next.event(new Overview(intervalStart, summary.endNanos(), OverviewTables.of(tally.threads(), counted)));
             intervalStart = summary.endNanos();
-            profiler = newProfiler();
+            tally = new ProfileTally();
         }
     }
 }
