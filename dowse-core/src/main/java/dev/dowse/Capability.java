@@ -18,7 +18,8 @@ enum Capability {
     DAC_OVERRIDE(1, "to take the breakpoints out of that code"),
     SYS_NICE(23, "for a profile to give way to its target, and on Linux 7 for fewer gaps in summaries and scripts"),
     SYSLOG(34, "for the names of the kernel's frames"),
-    SYS_ADMIN(21, "to mount tracefs for tracepoints, and on some kernels for whatever uses a perf event");
+    SYS_ADMIN(21, "to mount tracefs for tracepoints, and on some kernels for whatever uses a perf event"),
+    SYS_CHROOT(18, "beside CAP_SYS_ADMIN, to read a container's files without keeping its mounts busy");
 
     private final int number;
     private final String use;
@@ -41,11 +42,11 @@ enum Capability {
         return this == BPF || this == PERFMON;
     }
 
-    /** The capabilities that this process has neither itself, nor as a part of CAP_SYS_ADMIN. */
+    /** The capabilities that this process has neither itself, nor as a part of a wider one. */
     static List<Capability> missing() {
         long held = Long.parseUnsignedLong(Task.self().field("status", "CapEff").orElse("0"), 16);
         return Arrays.stream(values())
-                .filter(each -> !each.isIn(held) && !(each.isPartOfAdmin() && SYS_ADMIN.isIn(held)))
+                .filter(each -> !each.isIn(held) && !each.widest().isIn(held))
                 .toList();
     }
 
@@ -53,8 +54,12 @@ enum Capability {
         return (set >> number & 1) != 0;
     }
 
-    private boolean isPartOfAdmin() {
-        return isRequired() || this == CHECKPOINT_RESTORE;
+    private Capability widest() {
+        return switch (this) {
+            case BPF, PERFMON, CHECKPOINT_RESTORE -> SYS_ADMIN;
+            case DAC_READ_SEARCH -> DAC_OVERRIDE;
+            default -> this;
+        };
     }
 
     static void requireEssential() {

@@ -6,7 +6,10 @@ import java.nio.file.Path;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Supplier;
 
-/** One run of a container: the runtime's id for it, its first process as this machine numbers it, and what it has printed. */
+/**
+ * One run of a container or of a systemd service: the id that it was given, its first process as this machine numbers it,
+ * and what it has printed.
+ */
 public record Container(String name, String id, int pid, Supplier<String> log) {
     public String out() {
         return log.get();
@@ -24,7 +27,7 @@ public record Container(String name, String id, int pid, Supplier<String> log) {
         return this;
     }
 
-    /** Each runtime gives a container a pipe as its input, which /proc lets anyone with the right to trace it open. */
+    /** Its input is a pipe, which /proc lets anyone with the right to trace it open. */
     public Container type(String keys) throws IOException {
         Files.writeString(Path.of("/proc/" + pid + "/fd/0"), keys);
         return this;

@@ -41,6 +41,12 @@ public final class Runner implements TestExecutionListener {
     /** Tests of the packages and the examples, which scripts/test-packages builds first. */
     public static final String PACKAGED = "packaged";
 
+    /** Of the tests of the packages, those that start a kubelet, which CI has no time for. */
+    public static final String KUBELET = "kubelet";
+
+    /** Tests that run only in a guest that has booted systemd. */
+    public static final String SYSTEMD = "systemd";
+
     private int passed;
     private int failed;
     private int skipped;
