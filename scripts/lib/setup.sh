@@ -189,12 +189,20 @@ need_container_runtimes() {
     mkdir -p "$folder/unpacked"
     (
         cd "$folder/unpacked" || exit
-        apt-get download -qq -o "APT::Sandbox::User=$(id -un)" podman conmon containerd runc docker.io >&2
+        apt-get download -qq -o "APT::Sandbox::User=$(id -un)" podman conmon containerd runc docker.io \
+            containernetworking-plugins >&2
         for package in ./*.deb; do dpkg-deb --extract "$package" .; done
-        mv usr/sbin/{runc,dockerd} usr/bin/
+        mv usr/sbin/{runc,dockerd} usr/lib/cni/{ptp,host-local,loopback} usr/bin/
         mv usr/bin ..
     )
     rm -r "$folder/unpacked"
+}
+
+# Helm, kubectl, etcd, the control plane and a kubelet, in $cache/kubernetes/bin.
+need_kubernetes() {
+    need iproute2=/usr/sbin/ip openssl=openssl
+    [[ ! -x $cache/kubernetes/bin/kubelet ]] || return 0
+    from_conda_forge kubernetes etcd kubernetes-helm kubernetes-{client,node,server}=1.34
 }
 
 maven() {

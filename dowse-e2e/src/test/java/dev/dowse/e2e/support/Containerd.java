@@ -39,7 +39,7 @@ public final class Containerd implements Containers {
     private final Map<String, Job> clients = new HashMap<>();
 
     public Containerd(EndToEnd test) throws IOException {
-        pause = Image.of(test, "pause", EndToEnd.fixture("pause"));
+        pause = Image.ofPause(test);
         enclosure = new Enclosure(test, "containerd");
         socket = enclosure.folder.resolve("containerd.sock");
         Path settings = enclosure.write("config.toml", SETTINGS.formatted(enclosure.folder, pause.name()));

@@ -31,4 +31,16 @@ public record Image(String name, Path archive) {
     public static Image of(EndToEnd test, String name, String program) throws IOException {
         return of(test, name, Map.of("/" + name, program));
     }
+
+    /** What the process of a pod's sandbox runs. */
+    static Image ofPause(EndToEnd test) throws IOException {
+        return of(test, "pause", EndToEnd.fixture("pause"));
+    }
+
+    /** The image that scripts/package has made. */
+    public static Image ofDowse() throws IOException {
+        Path archive = Manual.built("target/packages", "dowse-*-linux-x86_64.oci.tar");
+        return new Image(
+                archive.getFileName().toString().replaceFirst("dowse-(.*)-linux.*", "localhost/dowse:$1"), archive);
+    }
 }
