@@ -96,7 +96,7 @@ final class Inputs {
                 Stream.concat(pids.stream(), tids.stream()).map(Task::new);
             case Target.Cgroup(Path path) ->
                 Cgroups.find(path).stream().flatMap(folder -> Cgroups.processes(folder).stream());
-            case Target.User _, Target.Cpus _, Target.Machine _ -> Stream.empty();
+            case Target.Named _, Target.Service _, Target.User _, Target.Cpus _, Target.Machine _ -> Stream.empty();
         };
     }
 

@@ -82,6 +82,7 @@ class OutputTest {
                         Optional.empty(),
                         Optional.empty(),
                         Optional.empty(),
+                        Optional.empty(),
                         4,
                         new LinkedHashMap<>(Map.of("EIO", 1L)),
                         Optional.of(new SummaryRow.Times(nanos, 7, 1234, 12_345, 123_456, 2_000_000_000, 0, List.of())),

@@ -62,6 +62,7 @@ final class Contexts {
             case VTID -> new Value.Signed(data.getInt(at + Abi.Context.INNER_TID));
             case PRIO -> new Value.Signed(data.getInt(at + Abi.Context.PRIORITY));
             case NICE -> new Value.Signed(data.getInt(at + Abi.Context.NICE));
+            case UNIT, CONTAINER, POD -> new Value.Text("");
             case CGROUP -> cgroup(data.getLong(at + Abi.Context.CGROUP));
         };
     }

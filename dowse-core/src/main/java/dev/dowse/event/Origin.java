@@ -17,9 +17,10 @@ public final class Origin {
     private final Value.@Nullable Struct context;
     private final @Nullable String processTitle;
     private final long goroutine;
+    private final @Nullable Workload workload;
 
     public Origin(long timeNanos, int pid, int tid, String comm, int cpu) {
-        this(timeNanos, pid, tid, comm, cpu, null, null, null, null, 0);
+        this(timeNanos, pid, tid, comm, cpu, null, null, null, null, 0, null);
     }
 
     private Origin(
@@ -32,7 +33,9 @@ public final class Origin {
             @Nullable String inside,
             Value.@Nullable Struct context,
             @Nullable String processTitle,
-            long goroutine) {
+            long goroutine,
+            @Nullable Workload workload) {
+        this.workload = workload;
         this.processTitle = processTitle;
         this.goroutine = goroutine;
         this.context = context;
@@ -78,7 +81,7 @@ public final class Origin {
     }
 
     public Origin withStack(@Nullable Stack calls) {
-        return new Origin(timeNanos, pid, tid, comm, cpu, calls, inside, context, processTitle, goroutine);
+        return new Origin(timeNanos, pid, tid, comm, cpu, calls, inside, context, processTitle, goroutine, workload);
     }
 
     /** The innermost open call of those that the trace was to stay inside. Only waits and samples have it. */
@@ -87,7 +90,7 @@ public final class Origin {
     }
 
     public Origin withInside(@Nullable String function) {
-        return new Origin(timeNanos, pid, tid, comm, cpu, stack, function, context, processTitle, goroutine);
+        return new Origin(timeNanos, pid, tid, comm, cpu, stack, function, context, processTitle, goroutine, workload);
     }
 
     /** The fields that the request added, as they were when the event ended. */
@@ -96,7 +99,16 @@ public final class Origin {
     }
 
     public Origin withContext(Value.@Nullable Struct fields) {
-        return new Origin(timeNanos, pid, tid, comm, cpu, stack, inside, fields, processTitle, goroutine);
+        return new Origin(timeNanos, pid, tid, comm, cpu, stack, inside, fields, processTitle, goroutine, workload);
+    }
+
+    /** What the thread was running in. It is present in a live trace whose context has a unit, container or pod. */
+    public Optional<Workload> workload() {
+        return Optional.ofNullable(workload);
+    }
+
+    public Origin withWorkload(@Nullable Workload around) {
+        return new Origin(timeNanos, pid, tid, comm, cpu, stack, inside, context, processTitle, goroutine, around);
     }
 
     /**
@@ -108,7 +120,7 @@ public final class Origin {
     }
 
     public Origin withProcessTitle(@Nullable String title) {
-        return new Origin(timeNanos, pid, tid, comm, cpu, stack, inside, context, title, goroutine);
+        return new Origin(timeNanos, pid, tid, comm, cpu, stack, inside, context, title, goroutine, workload);
     }
 
     /** The id of the goroutine that the thread was running for, as Go's {@code runtime.Stack} prints it. */
@@ -118,11 +130,11 @@ public final class Origin {
 
     /** An id of 0 stands for none. */
     public Origin withGoroutine(long id) {
-        return new Origin(timeNanos, pid, tid, comm, cpu, stack, inside, context, processTitle, id);
+        return new Origin(timeNanos, pid, tid, comm, cpu, stack, inside, context, processTitle, id, workload);
     }
 
     public Origin withTimeNanos(long nanos) {
-        return new Origin(nanos, pid, tid, comm, cpu, stack, inside, context, processTitle, goroutine);
+        return new Origin(nanos, pid, tid, comm, cpu, stack, inside, context, processTitle, goroutine, workload);
     }
 
     @Override
@@ -136,6 +148,7 @@ public final class Origin {
                 && comm.equals(that.comm)
                 && Objects.equals(processTitle, that.processTitle)
                 && Objects.equals(context, that.context)
+                && Objects.equals(workload, that.workload)
                 && Objects.equals(inside, that.inside)
                 && Objects.equals(stack, that.stack);
     }

@@ -14,6 +14,7 @@ import java.util.SequencedMap;
  * @param requests present for a row of requests, whose name is their route or statement
  * @param owner present if the summary is by process or thread
  * @param group the values that the summary is divided by; none of them for the events that came after too many others
+ * @param workload present if a live summary is divided by unit, container and pod: that of the latest event
  * @param caller present if stacks were taken
  * @param errors how often each error came, the commonest first
  * @param times empty if none of the events was seen from start to end
@@ -25,6 +26,7 @@ public record SummaryRow(
         Optional<Requests> requests,
         Optional<Owner> owner,
         Optional<Value.Struct> group,
+        Optional<Workload> workload,
         Optional<Caller> caller,
         long count,
         SequencedMap<String, Long> errors,

@@ -9,9 +9,17 @@ import java.util.Optional;
  * @param tid 0 where many threads that have ended are added up, as is then {@code pid}
  * @param comm {@code ...} for all that come after a thread's first 64
  * @param title the last {@linkplain Origin#processTitle title} that its process was seen to have
+ * @param workload the last {@linkplain Origin#workload workload} that it was seen in
  * @param threads how many it stands for
  */
-public record ThreadProfile(int pid, int tid, String comm, Optional<String> title, int threads, List<Row> rows) {
+public record ThreadProfile(
+        int pid,
+        int tid,
+        String comm,
+        Optional<String> title,
+        Optional<Workload> workload,
+        int threads,
+        List<Row> rows) {
 
     public ThreadProfile {
         rows = List.copyOf(rows);

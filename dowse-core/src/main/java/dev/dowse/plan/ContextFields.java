@@ -35,7 +35,10 @@ public record ContextFields(List<Field> all) {
         VPID,
         VTID,
         PRIO,
-        NICE;
+        NICE,
+        UNIT,
+        CONTAINER,
+        POD;
 
         @Override
         public String label() {

@@ -74,6 +74,7 @@ public record Scope(
                 List<Task> members = Cgroups.processes(folder);
                 yield new Scope(Abi.SCOPE_CGROUP, idOf(folder), none, none, none, members, launch, excluded);
             }
+            case Target.Named _, Target.Service _ -> throw new RequestException("this target cannot be found yet");
             case Target.User(String name) ->
                 new Scope(Abi.SCOPE_USER, uid(name), none, none, none, List.of(), launch, excluded);
             case Target.Cpus(Set<Integer> cpus) ->

@@ -1,5 +1,6 @@
 package dev.dowse.cli.options;
 
+import dev.dowse.request.LabelSelector;
 import dev.dowse.request.Request;
 import dev.dowse.request.RequestException;
 import dev.dowse.request.Target;
@@ -8,22 +9,22 @@ import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
+import picocli.CommandLine.TypeConversionException;
 
 /** The options that say whom to trace. */
 public final class TargetOptions {
     @Option(
             names = {"-p", "--pid"},
-            paramLabel = "PID",
-            split = "[,\\s]+",
-            splitSynopsisLabel = ",",
-            converter = Quantities.Id.class,
+            paramLabel = "PID|NAME",
+            split = ",",
             description = "Running processes, with all their threads.")
-    private List<Integer> pids = new ArrayList<>();
+    private List<String> processes = new ArrayList<>();
 
     @Option(
             names = {"-t", "--tid"},
@@ -32,6 +33,15 @@ public final class TargetOptions {
             converter = Quantities.Id.class,
             description = "Single threads.")
     private List<Integer> tids = new ArrayList<>();
+
+    @Option(names = "--unit", paramLabel = "NAME", description = "A systemd unit, also after it restarts.")
+    private @Nullable String unit;
+
+    @Option(names = "--container", paramLabel = "NAME|ID", description = "A container, also after it restarts.")
+    private @Nullable String container;
+
+    @Option(names = "--pod", paramLabel = "[NAMESPACE/]NAME", description = "A Kubernetes pod on this node.")
+    private @Nullable String pod;
 
     @Option(names = "--cgroup", paramLabel = "PATH", description = "Everything in a cgroup, or below it.")
     private @Nullable Path cgroup;
@@ -90,14 +100,11 @@ public final class TargetOptions {
     }
 
     public void applyTo(Request.Builder request) {
-        int own = (int) ProcessHandle.current().pid();
-        if (pids.contains(own)) {
-            throw new RequestException(own + " is the tracer itself; name another process");
-        }
         List<Target> targets = new ArrayList<>();
-        if (!pids.isEmpty() || !tids.isEmpty()) {
-            targets.add(new Target.Running(new LinkedHashSet<>(pids), new LinkedHashSet<>(tids)));
-        }
+        listed().ifPresent(targets::add);
+        Optional.ofNullable(unit).map(Target::unit).ifPresent(targets::add);
+        Optional.ofNullable(container).map(Target::container).ifPresent(targets::add);
+        Optional.ofNullable(pod).map(Target::pod).ifPresent(targets::add);
         if (cgroup != null) {
             targets.add(new Target.Cgroup(cgroup));
         }
@@ -123,12 +130,50 @@ public final class TargetOptions {
         request.comms(comms).excludedPids(excluded);
     }
 
+    /** The processes and threads that are given one by one. Spaces separate ids, as pidof prints them, but not names. */
+    private Optional<Target> listed() {
+        Set<Integer> pids = new LinkedHashSet<>();
+        Set<String> names = new LinkedHashSet<>();
+        for (String item : processes) {
+            if (item.matches("[-\\d\\s]*")) {
+                Stream.of(item.strip().split("\\s+")).map(TargetOptions::pid).forEach(pids::add);
+            } else {
+                names.add(item.strip());
+            }
+        }
+        Optional<Target.Running> ids = pids.isEmpty() && tids.isEmpty()
+                ? Optional.empty()
+                : Optional.of(new Target.Running(pids, new LinkedHashSet<>(tids)));
+        return names.isEmpty() ? ids.map(Target.class::cast) : Optional.of(new Target.Named(names, ids));
+    }
+
+    private static int pid(String text) {
+        try {
+            int pid = new Quantities.Id().convert(text);
+            if (pid == ProcessHandle.current().pid()) {
+                throw new RequestException(pid + " is the tracer itself; name another process");
+            }
+            return pid;
+        } catch (TypeConversionException e) {
+            throw new RequestException("--pid: " + e.getMessage(), e);
+        }
+    }
+
     public static String describe(Target target) {
         return switch (target) {
             case Target.Running(Set<Integer> pids, Set<Integer> tids) ->
                 Stream.of(list("process", "processes", pids), list("thread", "threads", tids))
                         .filter(part -> !part.isEmpty())
                         .collect(Collectors.joining(" and "));
+            case Target.Named(Set<String> names, Optional<Target.Running> others) ->
+                "the processes named " + String.join(", ", names)
+                        + others.map(more -> " and " + describe(more)).orElse("");
+            case Target.Unit(String name) -> "the unit " + name;
+            case Target.Container(String name) -> "the container " + name;
+            case Target.Pod pod -> "the pod " + pod;
+            case Target.Pods(Set<String> namespaces, LabelSelector labels) ->
+                "the pods" + (namespaces.isEmpty() ? "" : " in " + String.join(", ", namespaces))
+                        + (labels.requirements().isEmpty() ? "" : " with " + labels);
             case Target.Cgroup(Path path) -> "the cgroup " + path;
             case Target.User(String name) -> "the user " + name;
             case Target.Cpus(Set<Integer> numbers) -> list("CPU", "CPUs", numbers);

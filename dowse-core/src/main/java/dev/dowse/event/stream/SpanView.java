@@ -4,6 +4,7 @@ import dev.dowse.event.Category;
 import dev.dowse.event.SourceLine;
 import dev.dowse.event.Stack;
 import dev.dowse.event.Value;
+import dev.dowse.event.Workload;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
@@ -69,6 +70,11 @@ public interface SpanView {
 
     /** The span's context, which is immutable; null unless a context was asked for. */
     default Value.@Nullable Struct context() {
+        return null;
+    }
+
+    /** What the span's thread was running in, as in {@link dev.dowse.event.Origin#workload}. */
+    default @Nullable Workload workload() {
         return null;
     }
 

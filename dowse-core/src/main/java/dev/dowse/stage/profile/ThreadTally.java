@@ -7,6 +7,7 @@ import dev.dowse.event.Stack;
 import dev.dowse.event.ThreadProfile;
 import dev.dowse.event.Wait;
 import dev.dowse.event.stream.DistinctStacks;
+import dev.dowse.event.Workload;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -48,6 +49,7 @@ final class ThreadTally {
     private Optional<String> title = Optional.empty();
     final String comm;
     int threads;
+    private Optional<Workload> workload = Optional.empty();
 
     /** Tallies that are to be added to each other share their {@code stacks}. */
     ThreadTally(int pid, int tid, String comm, DistinctStacks stacks) {
@@ -140,7 +142,7 @@ final class ThreadTally {
                 sum.count,
                 sum.nanos)));
         rows.sort(Comparator.comparingLong(ThreadProfile.Row::nanos).reversed());
-        return new ThreadProfile(pid, tid, comm, title, threads, rows);
+        return new ThreadProfile(pid, tid, comm, title, workload, threads, rows);
     }
 
     private static Wait whole(Cause cause, IntFunction<Stack> stacks) {

@@ -111,6 +111,7 @@ final class Tally {
                 key.subject().requests(),
                 owner,
                 key.subject().group(),
+                Optional.empty(),
                 key.source().map(source -> new SummaryRow.Caller(source.comm(), stacks.get(source.stack()))),
                 row.count,
                 errors,

@@ -81,8 +81,8 @@ class HtmlSinkTest {
     void aWaitThatIsAlsoInTheProfileCountsOnce() throws IOException {
         Stack stack = new Stack(List.of(), Optional.empty(), List.of());
         ThreadProfile.Row row = new ThreadProfile.Row(Activity.SLEEPING, stack, Wait.NONE, Optional.empty(), 2, 130);
-        Event profile =
-                new Event.Profile(0, 200, List.of(new ThreadProfile(1, 1, "t", Optional.empty(), 1, List.of(row))));
+        Event profile = new Event.Profile(
+                0, 200, List.of(new ThreadProfile(1, 1, "t", Optional.empty(), Optional.empty(), 1, List.of(row))));
         assertThat(nanosInPaths(records(Stream.of(wait(1, "pipe"), profile)))).isEqualTo(130);
     }
 

@@ -70,7 +70,7 @@ class ProfileTableTest {
     }
 
     private static ThreadProfile thread(int tid, String name, Row... rows) {
-        return new ThreadProfile(tid / 100 * 100, tid, name, Optional.empty(), 1, List.of(rows));
+        return new ThreadProfile(tid / 100 * 100, tid, name, Optional.empty(), Optional.empty(), 1, List.of(rows));
     }
 
     private static ThreadProfile busy() {
@@ -223,10 +223,12 @@ class ProfileTableTest {
     void linesAreByTitleByProcessOrByThread() throws IOException {
         List<Row> rows = List.of(running(1000, "app:work"));
         ThreadProfile[] threads = {
-            new ThreadProfile(100, 100, "postgres", Optional.of("postgres: a b [local] SELECT"), 1, rows),
-            new ThreadProfile(200, 200, "postgres", Optional.of("postgres: a b [local] idle"), 1, rows),
-            new ThreadProfile(300, 300, "app", Optional.of("app: \033[2J"), 1, rows),
-            new ThreadProfile(300, 301, "log", Optional.of("app: \033[2J"), 1, rows)
+            new ThreadProfile(
+                    100, 100, "postgres", Optional.of("postgres: a b [local] SELECT"), Optional.empty(), 1, rows),
+            new ThreadProfile(
+                    200, 200, "postgres", Optional.of("postgres: a b [local] idle"), Optional.empty(), 1, rows),
+            new ThreadProfile(300, 300, "app", Optional.of("app: \033[2J"), Optional.empty(), 1, rows),
+            new ThreadProfile(300, 301, "log", Optional.of("app: \033[2J"), Optional.empty(), 1, rows)
         };
         assertThat(text(threads))
                 .contains("\npostgres: a b [local] 2 ", "\nlog 1 ")

@@ -1,7 +1,9 @@
 package dev.dowse.cli.session.definition;
 
+import dev.dowse.request.LabelSelector;
 import dev.dowse.request.Target;
 import java.nio.file.Path;
+import java.util.Optional;
 import java.util.Set;
 
 /** Writes a definition in the form that docs/sessions.md gives, and {@link SessionParser} reads. */
@@ -30,11 +32,20 @@ public final class SessionText {
     private void scope(SessionScope scope) {
         switch (scope.target().orElse(null)) {
             case null -> {}
-            case Target.Running(Set<Integer> pids, Set<Integer> tids) -> {
-                pids.forEach(pid -> line("pid", pid));
-                tids.forEach(tid -> line("tid", tid));
-            }
+            case Target.Running running -> ids(running);
             case Target.Cgroup(Path path) -> line("cgroup", quoted(path.toString()));
+            case Target.Named(Set<String> names, Optional<Target.Running> others) -> {
+                names.forEach(name -> line("process", quoted(name)));
+                others.ifPresent(this::ids);
+            }
+            case Target.Unit(String name) -> line("unit", quoted(name));
+            case Target.Container(String name) -> line("container", quoted(name));
+            case Target.Pod pod -> line("pod", quoted(pod.toString()));
+            case Target.Pods(Set<String> namespaces, LabelSelector labels) -> {
+                flag("pods", true);
+                namespaces.forEach(name -> line("namespace", quoted(name)));
+                labels.requirements().forEach(each -> line("label", each));
+            }
             case Target.User(String name) -> line("user", quoted(name));
             case Target.Cpus(Set<Integer> numbers) -> numbers.forEach(cpu -> line("cpu", cpu));
             case Target.Machine _ -> flag("machine", true);
@@ -43,6 +54,11 @@ public final class SessionText {
         flag("follow", scope.follows());
         scope.comms().forEach(name -> line("comm", quoted(name)));
         scope.excluded().forEach(pid -> line("exclude-pid", pid));
+    }
+
+    private void ids(Target.Running running) {
+        running.pids().forEach(pid -> line("pid", pid));
+        running.tids().forEach(tid -> line("tid", tid));
     }
 
     private void channel(Channel channel) {
