@@ -39,6 +39,7 @@ import java.util.stream.Collectors;
  */
 public final class Recorder {
     private static final long LEAST_BYTES = 64 << 10;
+    private static final int KEPT_PARTS = 16;
     private static final Duration LEAST_TIME = Duration.ofMillis(100);
 
     private final Path path;
@@ -85,14 +86,12 @@ public final class Recorder {
 
     /** Stops the trace before the recording, with all the pieces that are kept, is larger than this. */
     public Recorder withMaxSize(long bytes) {
-        return with(
-                new Bounds(checked("size limit", bytes), bounds.pieceBytes(), bounds.pieceNanos(), bounds.pieces()));
+        return with(new Bounds(checked("size limit", bytes), bounds.pieceBytes(), bounds.pieceNanos(), bounds.kept()));
     }
 
     /** Begins a new piece before one is larger than this. Each piece is a recording of its own. */
     public Recorder withRotation(long bytes) {
-        return with(
-                new Bounds(bounds.bytes(), checked("size of a piece", bytes), bounds.pieceNanos(), bounds.pieces()));
+        return with(new Bounds(bounds.bytes(), checked("size of a piece", bytes), bounds.pieceNanos(), bounds.kept()));
     }
 
     /** Begins a new piece at the first event after each multiple of this time. */
@@ -100,7 +99,7 @@ public final class Recorder {
         if (period.compareTo(LEAST_TIME) < 0 || period.toDays() >= 36_500) {
             throw new RequestException("the time of a piece must be at least 100ms, and under 100 years");
         }
-        return with(new Bounds(bounds.bytes(), bounds.pieceBytes(), period.toNanos(), bounds.pieces()));
+        return with(new Bounds(bounds.bytes(), bounds.pieceBytes(), period.toNanos(), bounds.kept()));
     }
 
     /** Removes the oldest pieces, so that there are never more than this, with the one that is being written. */
@@ -108,7 +107,27 @@ public final class Recorder {
         if (count < 1) {
             throw new RequestException("the number of pieces to keep is " + count + "; give 1 or more");
         }
-        return with(new Bounds(bounds.bytes(), bounds.pieceBytes(), bounds.pieceNanos(), count));
+        return with(new Bounds.Kept(count, bounds.kept().bytes(), bounds.kept().nanos()));
+    }
+
+    /** Removes the oldest pieces, so that all of them stay below this size. No piece is more than a sixteenth of it. */
+    public Recorder withKeptSize(long bytes) {
+        if (bytes < KEPT_PARTS * LEAST_BYTES) {
+            throw new RequestException("the size to keep is " + bytes + " bytes; give 1M or more");
+        }
+        return with(new Bounds.Kept(bounds.kept().pieces(), bytes, bounds.kept().nanos()));
+    }
+
+    /** As each piece begins, removes those that ended longer ago than this. */
+    public Recorder withKeptTime(Duration age) {
+        if (!age.isPositive() || age.toDays() >= 36_500) {
+            throw new RequestException("the time to keep must be above zero and under 100 years");
+        }
+        return with(new Bounds.Kept(bounds.kept().pieces(), bounds.kept().bytes(), age.toNanos()));
+    }
+
+    private Recorder with(Bounds.Kept kept) {
+        return with(new Bounds(bounds.bytes(), bounds.pieceBytes(), bounds.pieceNanos(), kept));
     }
 
     /**
@@ -120,7 +139,15 @@ public final class Recorder {
     }
 
     private Recorder with(Bounds changed) {
-        return new Recorder(path, existing, owner, changed, notices);
+        long keptBytes = changed.kept().bytes();
+        long pieceBytes =
+                Math.min(changed.pieceBytes(), keptBytes == Bounds.NONE ? Bounds.NONE : keptBytes / KEPT_PARTS);
+        return new Recorder(
+                path,
+                existing,
+                owner,
+                new Bounds(changed.bytes(), pieceBytes, changed.pieceNanos(), changed.kept()),
+                notices);
     }
 
     static long checked(String what, long bytes) {
@@ -154,7 +181,7 @@ public final class Recorder {
     }
 
     void checkPlace() {
-        if (bounds.pieces() != Bounds.NONE && !bounds.rotates()) {
+        if (!bounds.kept().equals(Bounds.Kept.ALL) && !bounds.rotates()) {
             throw new RequestException(
                     Setting.KEPT_PIECES + " counts the pieces of a recording that rotates; add " + Setting.ROTATION);
         }
@@ -195,8 +222,14 @@ public final class Recorder {
     }
 
     static PieceSink.Trace describe(Request request, Consumer<String> notices, LongSupplier clock) {
-        if (!(request.mode() instanceof Mode.Events)) {
-            throw new RequestException("a recording holds events; ask for the summary or the profile when it is read");
+        Mode mode = request.mode();
+        boolean hasOnlyProfiles = mode.profileInterval().isPresent()
+                && mode.summary().isEmpty()
+                && mode.stalls().isEmpty()
+                && request.time().longWaits().isEmpty();
+        if (!(mode instanceof Mode.Events || hasOnlyProfiles)) {
+            throw new RequestException(
+                    "a recording holds events, or only a profile of each interval; ask for the summary or the profile when it is read");
         }
         return new PieceSink.Trace(contentsOf(request), notices, clock);
     }
@@ -204,8 +237,8 @@ public final class Recorder {
     private static Set<Description.Content> contentsOf(Request request) {
         // With nothing to record at first, events are to be added.
         List<EventSpec> events = request.selection().events();
-        boolean hasEvents =
-                !request.time().isAccounted() || !(events.isEmpty() || events.equals(EventSpec.parse("none")));
+        boolean hasEvents = request.mode().deliversEvents()
+                && (!request.time().isAccounted() || !(events.isEmpty() || events.equals(EventSpec.parse("none"))));
         Map<Description.Content, Boolean> has = Map.of(
                 Description.Content.EVENTS, hasEvents,
                 Description.Content.STACKS, hasEvents && request.details().takesStacks(),
@@ -213,6 +246,7 @@ public final class Recorder {
                         events.stream()
                                 .anyMatch(event -> event instanceof EventSpec.Probe probe
                                         && probe.kind() == EventSpec.Probe.Kind.CALL),
+                Description.Content.PROFILES, request.mode() instanceof Mode.Profile,
                 Description.Content.NESTING, request.mode().nests(),
                 Description.Content.OFF_CPU, request.time().offCpu(),
                 Description.Content.ON_CPU, request.time().onCpu());

@@ -11,11 +11,13 @@ import dev.dowse.replay.Replay;
 import dev.dowse.request.Request;
 import dev.dowse.request.RequestException;
 import dev.dowse.stage.Window;
+import dev.dowse.stage.profile.ProfileSum;
 import dev.dowse.wording.Setting;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.function.Consumer;
 import java.util.function.DoubleConsumer;
 import java.util.stream.Stream;
@@ -34,7 +36,7 @@ import java.util.stream.Stream;
  * with no events and no target selects everything. Events keep the stacks that they were recorded with, so asking for
  * stacks only divides a summary. The settings that say how to capture do nothing.
  *
- * <p>It is immutable and holds nothing open. Each reading streams the files from their start.
+ * <p>It is immutable and holds nothing open. Each reading streams the files.
  */
 public final class Recording {
     /** Part of a recording could not be read. All the rest has been delivered, with a gap in that place. */
@@ -83,6 +85,43 @@ public final class Recording {
     public boolean hasProfile() {
         return pieces.description().has(Description.Content.OFF_CPU)
                 || pieces.description().has(Description.Content.ON_CPU);
+    }
+
+    /**
+     * Whether it holds only a profile of each interval, as a session's continuous profile does. A time is then selected by
+     * whole intervals, and only their pieces are read. Its events are those profiles.
+     */
+    public boolean hasIntervals() {
+        return pieces.description().has(Description.Content.PROFILES);
+    }
+
+    /** When the oldest piece began. */
+    public Instant start() {
+        return pieces.description().instantOf(pieces.description().pieceNanos());
+    }
+
+    /** When the newest piece ended. If that was cut short, or is still being written, this reads it. */
+    public Instant end() throws IOException {
+        return pieces.description().instantOf(pieces.findEnd());
+    }
+
+    /** Keeps only what had not ended by this time of day. */
+    public Recording from(Instant time) {
+        return within(new Window(nanosOf(time), window.toNanos()));
+    }
+
+    /** Keeps only what had begun by this time of day. */
+    public Recording to(Instant time) {
+        return within(new Window(window.fromNanos(), nanosOf(time)));
+    }
+
+    private long nanosOf(Instant time) {
+        EventSink.Start start = pieces.description().start();
+        Duration since = Duration.between(start.wallTime(), time);
+        if (since.abs().toDays() >= 36_500) {
+            throw new RequestException(time + " is over 100 years from the recording; give a time within it");
+        }
+        return start.timeNanos() + since.toNanos();
     }
 
     /** Keeps only what had not ended by this time, counted from the start of the trace. */
@@ -169,7 +208,7 @@ public final class Recording {
      */
     public Totals writeTo(Request request, Output output) throws IOException, InterruptedException {
         check(request);
-        return run(request, output.open(), output.showsProcesses());
+        return run(request, hasIntervals() ? new ProfileSum(output.open()) : output.open(), output.showsProcesses());
     }
 
     /**

@@ -255,8 +255,9 @@ public final class Tracer implements AutoCloseable {
     /**
      * Writes a recording, on this thread, until the trace ends or the recording is full. If writing fails, the trace
      * stops, and what has been written can be read. A call graph can be made of it if the request asks for nesting.
+     * A profile with an interval is recorded as the sums of each interval, which take far less room than their events.
      *
-     * @throws RequestException if the directory cannot be used, or the request is for a summary or a profile
+     * @throws RequestException if the directory cannot be used, or the request is for a summary or one whole profile
      */
     public Totals recordTo(Recorder recorder) throws IOException, InterruptedException {
         requireUnclaimed();

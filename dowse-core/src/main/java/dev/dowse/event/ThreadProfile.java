@@ -2,6 +2,7 @@ package dev.dowse.event;
 
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Predicate;
 
 /**
  * Where one thread's time went, while it had one name. The longest row comes first.
@@ -35,6 +36,15 @@ public record ThreadProfile(
      * @param count the number of samples or waits
      */
     public record Row(Activity activity, Stack stack, Wait cause, Optional<String> inside, long count, long nanos) {}
+
+    public ThreadProfile withRows(List<Row> others) {
+        return new ThreadProfile(pid, tid, comm, title, workload, threads, others);
+    }
+
+    /** This thread with only some of its rows. */
+    public ThreadProfile where(Predicate<Row> isKept) {
+        return withRows(rows.stream().filter(isKept).toList());
+    }
 
     public long nanos(Activity activity) {
         return rows.stream()

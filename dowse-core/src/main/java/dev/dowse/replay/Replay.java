@@ -18,6 +18,7 @@ import java.io.Closeable;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.function.LongConsumer;
+import org.jspecify.annotations.Nullable;
 
 /** Reads a recording to its end, on the calling thread, and feeds its events to the stages. */
 public final class Replay implements Feed {
@@ -28,6 +29,7 @@ public final class Replay implements Feed {
     private final Window window;
     private final Chain chain;
     private final EventSink sink;
+    private final @Nullable Intervals intervals;
     private final long stopNanos;
     private long endNanos;
 
@@ -37,7 +39,9 @@ public final class Replay implements Feed {
         this.window = window;
         this.stopNanos = pieces.endNanos().orElse(Long.MAX_VALUE);
         this.chain = new Chain(request, this, output, showsProcesses);
-        this.sink = chain.head();
+        this.intervals =
+                givesProfiles() ? new Intervals(window, pieces.description().pieceNanos(), chain.head()) : null;
+        this.sink = intervals != null ? intervals : chain.head();
     }
 
     /** Throws {@link RequestException} if the request asks for what the recording cannot have. */
@@ -47,7 +51,14 @@ public final class Replay implements Feed {
         boolean hasTimes = (request.time().offCpu() && recorded.has(Description.Content.OFF_CPU))
                 || (request.time().onCpu() && recorded.has(Description.Content.ON_CPU));
         String lack = null;
-        if (request.mode() instanceof Mode.Profile && !hasTimes) {
+        boolean needsEvents = request.mode() instanceof Mode.Analysis
+                || request.mode().summary().isPresent()
+                || request.mode().stalls().isPresent()
+                || request.time().longWaits().isPresent();
+        if (recorded.has(Description.Content.PROFILES) && needsEvents) {
+            lack = "only a profile of each interval, and no single events or waits; ask for " + Setting.PROFILE
+                    + " alone";
+        } else if (request.mode() instanceof Mode.Profile && !hasTimes) {
             lack = request.time().offCpu() == request.time().onCpu()
                     ? "no waits or samples for a profile; record with " + Setting.OFF_CPU + " or " + Setting.ON_CPU
                     : request.time().offCpu()
@@ -58,8 +69,7 @@ public final class Replay implements Feed {
                     + " 'epoll_*wait*' too";
         } else if (request.mode().profileInterval().isPresent()
                 && request.mode().summary().isEmpty()) {
-            lack = "each wait only from its end, so its profile has no intervals; select one with "
-                    + Setting.FROM_AND_TO;
+            lack = "one profile for any time, and none by intervals; select a time with " + Setting.FROM_AND_TO;
         } else if (request.mode() instanceof Mode.Leaks) {
             lack = "no blocks, which are paired in the kernel; look for leaks in the running program";
         } else if (request.mode() instanceof Mode.Top) {
@@ -99,7 +109,7 @@ public final class Replay implements Feed {
 
     /** Begins to read the recording a step at a time, where {@link #run} reads it all. */
     public Reading begin(LongConsumer bytesRead) throws IOException {
-        return new Reading(new Playback(pieces), bytesRead);
+        return new Reading(new Playback(pieces, givesProfiles() ? pieces.indexAt(window.fromNanos()) : 0), bytesRead);
     }
 
     /** The recording's open files, and the place in them. */
@@ -123,7 +133,7 @@ public final class Replay implements Feed {
             if (steps++ == 0) {
                 sink.start(pieces.description().start());
             }
-            if (!chain.hasAllWanted() && playback.step(sink)) {
+            if (!chain.hasAllWanted() && (intervals == null || !intervals.isPast()) && playback.step(sink)) {
                 if (isAtReport()) {
                     bytesRead.accept(playback.bytesRead());
                 }
@@ -163,10 +173,12 @@ public final class Replay implements Feed {
             return;
         }
         for (String notice : chain.notices()) {
-            sink.event(new Event.Notice(notice));
+            chain.head().event(new Event.Notice(notice));
         }
         Description recorded = pieces.description();
-        if (!window.overlaps(recorded.pieceNanos(), end)) {
+        if (intervals != null) {
+            intervals.finish(recorded);
+        } else if (!window.overlaps(recorded.pieceNanos(), end)) {
             long start = recorded.start().timeNanos();
             sink.event(new Event.Notice("the recording goes from "
                     + Duration.ofNanos(recorded.pieceNanos() - start).toMillis() + " to "
@@ -202,6 +214,11 @@ public final class Replay implements Feed {
     @Override
     public boolean isLive() {
         return false;
+    }
+
+    @Override
+    public boolean givesProfiles() {
+        return pieces.description().has(Description.Content.PROFILES);
     }
 
     @Override

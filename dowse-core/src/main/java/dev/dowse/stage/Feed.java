@@ -27,6 +27,11 @@ public interface Feed {
     /** Whether the BPF programs count the events for a summary. */
     boolean isCounted();
 
+    /** Whether the threads' time comes as a profile of each interval, and not as waits and samples. */
+    default boolean givesProfiles() {
+        return false;
+    }
+
     /** Empty for a recording, which has a request only from its end. */
     default Optional<OpenRequests> openRequests() {
         return Optional.empty();

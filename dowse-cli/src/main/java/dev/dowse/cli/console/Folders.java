@@ -30,6 +30,9 @@ public final class Folders {
     public static final FileAttribute<Set<PosixFilePermission>> PRIVATE =
             PosixFilePermissions.asFileAttribute(PosixFilePermissions.fromString("rwx------"));
 
+    /** The name of the continuous profile in a session's output. */
+    public static final String CONTINUOUS_PROFILE = "profile";
+
     private record Owner(int uid, int gid) {}
 
     private Folders() {}

@@ -1,5 +1,6 @@
 package dev.dowse.cli.trace;
 
+import dev.dowse.cli.console.Folders;
 import dev.dowse.Recording;
 import dev.dowse.cli.options.HelpOption;
 import dev.dowse.cli.options.Quantities;
@@ -35,11 +36,15 @@ import picocli.CommandLine.Parameters;
             "  dowse report build -e %%file --errno ENOENT",
             "  dowse report slow --from 2.5s --to 3s -t 4712 --graph",
             "  dowse report slow --profile",
+            "  dowse report /var/lib/dowse/agent --at 03:12",
             "  dowse report slow -o slow.html"
         })
 public final class ReportCommand implements Callable<Integer> {
-    @Parameters(paramLabel = "DIR", description = "A recording, or one of its pieces.")
+    @Parameters(paramLabel = "DIR", description = "A recording, one of its pieces, or the output of a session.")
     private Path directory = Path.of("");
+
+    @Mixin
+    private final PeriodOptions period = new PeriodOptions();
 
     @Mixin
     private final SelectionOptions selection = new SelectionOptions();
@@ -83,9 +88,25 @@ public final class ReportCommand implements Callable<Integer> {
 
     @Override
     public Integer call() throws IOException, InterruptedException {
-        Recording recording = selection.applyTo(Recording.open(directory));
+        Recording recording = period.applyTo(open());
         return new Reading(List.of(directory), formats)
                 .write(recording, request(recording), output -> layout.applyTo(summaries.applyTo(output)));
+    }
+
+    /** Of a session's recordings, its continuous profile is the one that is meant unless events are. */
+    private Recording open() {
+        Path ofSession = directory.resolve(Folders.CONTINUOUS_PROFILE);
+        if (!wantsEvents() && Folders.names(ofSession).stream().anyMatch(name -> name.startsWith("piece-"))) {
+            Recording recording = Recording.open(ofSession);
+            if (recording.hasIntervals()) {
+                return recording;
+            }
+        }
+        return Recording.open(directory);
+    }
+
+    private boolean wantsEvents() {
+        return events || stack || selection.choosesEvents() || summaries.isAny();
     }
 
     private Request request(Recording recording) {
@@ -98,7 +119,11 @@ public final class ReportCommand implements Callable<Integer> {
             throw new RequestException(
                     (onCpu ? "--on-cpu" : "-s") + " leaves no events for the perfetto format; drop it, or use html");
         }
-        boolean wantsEvents = events || stack || selection.choosesEvents() || summaries.isAny();
+        boolean wantsEvents = wantsEvents();
+        if (recording.hasIntervals() && (wantsEvents || isTimeline)) {
+            throw new RequestException(directory + " holds a continuous profile, which has no single events; drop the options for"
+                    + " events, summaries and perfetto");
+        }
         boolean wantsProfile = profile || offCpu || onCpu || layout.isAny();
         if (wantsEvents && wantsProfile) {
             throw new RequestException("a profile is selected only by time, process and thread, and stands alone; drop"
@@ -106,7 +131,7 @@ public final class ReportCommand implements Callable<Integer> {
         }
         boolean suitsProfile = recording.hasProfile() && (format.isByStack() || !(recording.hasEvents() || isTimeline));
         if (wantsProfile || (!wantsEvents && suitsProfile)) {
-            return profileOf(builder, isTimeline || format == FormatOptions.Format.HTML);
+            return profileOf(builder, isTimeline || (format == FormatOptions.Format.HTML && !recording.hasIntervals()));
         }
         if (summaries.wantsTreeAlone() && !selection.namesEvents()) {
             builder.event("none");

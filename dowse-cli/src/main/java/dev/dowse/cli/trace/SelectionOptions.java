@@ -1,5 +1,7 @@
 package dev.dowse.cli.trace;
 
+import dev.dowse.cli.options.TargetOptions;
+import dev.dowse.request.RequestException;
 import dev.dowse.Recording;
 import dev.dowse.cli.options.Quantities;
 import dev.dowse.request.Request;
@@ -12,18 +14,8 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Option;
 
-/** The options that say which part of a recording to take. */
+/** The options that say which threads and events of a recording to take. */
 final class SelectionOptions {
-    @Option(
-            names = "--from",
-            paramLabel = "TIME",
-            converter = Quantities.Millis.class,
-            description = "From this time since the start: milliseconds, as in the text, or such as 2.5s.")
-    private @Nullable Duration from;
-
-    @Option(names = "--to", paramLabel = "TIME", converter = Quantities.Millis.class, description = "Until this time.")
-    private @Nullable Duration to;
-
     @Option(
             names = {"-p", "--pid"},
             paramLabel = "PID",
@@ -40,6 +32,15 @@ final class SelectionOptions {
             converter = Quantities.Id.class,
             description = "Only these threads.")
     private List<Integer> tids = new ArrayList<>();
+
+    @Option(names = "--unit", paramLabel = "NAME", description = "Only this systemd unit, where that was recorded.")
+    private @Nullable String unit;
+
+    @Option(names = "--container", paramLabel = "NAME", description = "Only this container.")
+    private @Nullable String container;
+
+    @Option(names = "--pod", paramLabel = "[NAMESPACE/]NAME", description = "Only this pod.")
+    private @Nullable String pod;
 
     @Option(names = "--comm", paramLabel = "NAME", split = ",", description = "Only threads with these names.")
     private List<String> comms = new ArrayList<>();
@@ -77,15 +78,19 @@ final class SelectionOptions {
         return !events.isEmpty();
     }
 
-    Recording applyTo(Recording whole) {
-        Recording recording = from == null ? whole : whole.from(from);
-        return to == null ? recording : recording.to(to);
-    }
-
     void applyTo(Request.Builder request) {
+        List<Target> targets = new ArrayList<>();
         if (!pids.isEmpty() || !tids.isEmpty()) {
-            request.target(new Target.Running(Set.copyOf(pids), Set.copyOf(tids)));
+            targets.add(new Target.Running(Set.copyOf(pids), Set.copyOf(tids)));
         }
+        Optional.ofNullable(unit).map(Target::unit).ifPresent(targets::add);
+        Optional.ofNullable(container).map(Target::container).ifPresent(targets::add);
+        Optional.ofNullable(pod).map(Target::pod).ifPresent(targets::add);
+        if (targets.size() > 1) {
+            throw new RequestException("there are two targets, " + TargetOptions.describe(targets.get(0)) + " and "
+                    + TargetOptions.describe(targets.get(1)) + "; give one");
+        }
+        targets.forEach(request::target);
         events.forEach(request::event);
         request.comms(comms).minDuration(duration).errors(errors);
         if (failure) {

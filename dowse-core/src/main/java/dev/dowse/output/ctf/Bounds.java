@@ -5,9 +5,14 @@ package dev.dowse.output.ctf;
  *
  * @param bytes the limit for all the pieces that are kept
  */
-public record Bounds(long bytes, long pieceBytes, long pieceNanos, long pieces) {
+public record Bounds(long bytes, long pieceBytes, long pieceNanos, Kept kept) {
     public static final long NONE = Long.MAX_VALUE;
-    public static final Bounds UNBOUNDED = new Bounds(NONE, NONE, NONE, NONE);
+    public static final Bounds UNBOUNDED = new Bounds(NONE, NONE, NONE, Kept.ALL);
+
+    /** The limits beyond which the oldest pieces are removed: their number, their size, and the time since each ended. */
+    public record Kept(long pieces, long bytes, long nanos) {
+        public static final Kept ALL = new Kept(NONE, NONE, NONE);
+    }
 
     public boolean rotates() {
         return pieceBytes != NONE || pieceNanos != NONE;

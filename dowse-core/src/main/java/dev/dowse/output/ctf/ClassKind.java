@@ -30,6 +30,11 @@ enum ClassKind {
     NOTICE("dowse_notice"),
     FRAME("dowse_frame"),
     STACK("dowse_stack"),
+    /** A part of the next {@link #PROFILE}. A thread's rows follow each other, and its first says what it is. */
+    PROFILE_ROW("dowse_profile_row"),
+    /** The end of an interval, after its rows. */
+    PROFILE("dowse_profile"),
+    WORKLOAD("dowse_workload"),
     /** A kind that this release does not know. It is never written. */
     UNKNOWN("");
 

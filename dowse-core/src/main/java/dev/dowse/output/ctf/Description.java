@@ -39,7 +39,12 @@ public record Description(EventSink.Start start, Set<Content> contents, int piec
         CALLS,
         NESTING,
         OFF_CPU,
-        ON_CPU
+        ON_CPU,
+        /**
+         * A profile of each interval, in place of waits and samples. Such a recording lasts for weeks, so each of its
+         * pieces has its own idea of the time of day, and they need not share a clock.
+         */
+        PROFILES
     }
 
     public boolean has(Content content) {
@@ -48,6 +53,18 @@ public record Description(EventSink.Start start, Set<Content> contents, int piec
 
     long clockOffsetNanos() {
         return Duration.between(Instant.EPOCH, start.wallTime()).toNanos() - start.timeNanos();
+    }
+
+    /** A time of another piece of the recording, on this piece's clock. */
+    long translate(long nanos, Description other) {
+        return has(Content.PROFILES)
+                ? Math.clamp(nanos + other.clockOffsetNanos() - clockOffsetNanos(), 0, END_OF_TIME)
+                : nanos;
+    }
+
+    /** The time of day of a time on this piece's clock. */
+    public Instant instantOf(long nanos) {
+        return start.wallTime().plusNanos(nanos - start.timeNanos());
     }
 
     /** The entries of the environment block, with LTTng's names for the host. */

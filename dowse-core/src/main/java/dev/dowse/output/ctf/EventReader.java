@@ -103,7 +103,11 @@ final class EventReader {
                 fields.optionalText(name + "_function"));
     }
 
-    private static Wait cause(StoredFields fields, StackReader stacks) throws Damage {
+    static Activity activity(StoredFields fields, String name) throws Damage {
+        return Optional.ofNullable(STATES.get(fields.symbol(name))).orElseThrow(() -> StoredFields.wrong(name));
+    }
+
+    static Wait cause(StoredFields fields, StackReader stacks) throws Damage {
         Wait.Waker waker = !fields.has("waker_tid")
                 ? null
                 : new Wait.Waker(
@@ -113,7 +117,7 @@ final class EventReader {
                         fields.text("waker_comm"),
                         Optional.ofNullable(stacks.get(fields.has("waker_stack") ? fields.number("waker_stack") : -1)));
         return new Wait(
-                Optional.ofNullable(STATES.get(fields.symbol("state"))).orElseThrow(() -> StoredFields.wrong("state")),
+                activity(fields, "state"),
                 fields.optionalText("syscall"),
                 fields.optionalText("awaited"),
                 fields.has("variable")

@@ -4,12 +4,14 @@ import dev.dowse.decode.syscall.Signals;
 import dev.dowse.event.Event;
 import dev.dowse.event.Location;
 import dev.dowse.event.Origin;
+import dev.dowse.event.Stack;
 import dev.dowse.event.Value;
 import dev.dowse.event.Wait;
 import dev.dowse.event.stream.ValueBuilder;
 import java.io.IOException;
 import java.util.Optional;
 import java.util.OptionalLong;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Writes the events that are not spans: in LTTng's layout where it has one, and otherwise as they describe themselves.
@@ -109,14 +111,17 @@ final class EventWriter {
     private void described(Event.Described event) throws IOException {
         Optional<Wait> cause = event instanceof Event.Waiting waits ? Optional.of(waits.cause()) : Optional.empty();
         // A stack is an event of its own, so it is written before this one begins.
-        int wakerStack = stacks.numberOf(
-                cause.flatMap(Wait::waker).flatMap(Wait.Waker::stack).orElse(null));
+        int wakerStack = stacks.numberOf(wakerStack(cause.orElse(Wait.NONE)));
         Encoder out = begin(EventClass.Subject.of(event.type()), event.origin(), event.isSum());
         event.fields().fields().forEach((name, value) -> ValueBuilder.replay(value, out.field(name)));
         cause.ifPresent(wait -> cause(wait, wakerStack, out));
     }
 
-    private static void cause(Wait cause, int wakerStack, Encoder out) {
+    static @Nullable Stack wakerStack(Wait cause) {
+        return cause.waker().flatMap(Wait.Waker::stack).orElse(null);
+    }
+
+    static void cause(Wait cause, int wakerStack, Encoder out) {
         out.field("state").symbol(cause.state().label());
         out.optional("syscall", cause.syscall());
         out.optional("awaited", cause.awaited());

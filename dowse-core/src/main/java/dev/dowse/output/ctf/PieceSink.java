@@ -9,6 +9,7 @@ import dev.dowse.event.stream.EventSink;
 import dev.dowse.event.stream.SpanView;
 import java.io.Closeable;
 import java.io.IOException;
+import java.time.Instant;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
@@ -89,7 +90,16 @@ public abstract class PieceSink implements EventSink, Closeable {
     }
 
     final Description describe(int number, long nanos) {
-        return new Description(requireNonNull(start), trace.contents(), number, nanos);
+        Start began = requireNonNull(start);
+        Instant wallTime = hasProfiles()
+                ? Instant.now().minusNanos(trace.clock().getAsLong() - began.timeNanos())
+                : began.wallTime();
+        return new Description(
+                new Start(began.timeNanos(), wallTime, began.samplePeriodNanos()), trace.contents(), number, nanos);
+    }
+
+    final boolean hasProfiles() {
+        return trace.contents().contains(Description.Content.PROFILES);
     }
 
     final void begin(AppendedFile.Maker files, Description description, long now, long room) throws IOException {
@@ -138,9 +148,15 @@ public abstract class PieceSink implements EventSink, Closeable {
         if (event instanceof Event.Notice(String message)) {
             trace.notices().accept(message);
         }
-        pieceFor(event instanceof Event.Described described ? described.endNanos() : 0)
-                .events()
-                .write(event);
+        if (event instanceof Event.Profile interval) {
+            // A piece ends just after an interval, since the losses that come next belong to the next.
+            requireNonNull(piece).profiles().write(interval);
+            pieceFor(interval.endNanos());
+        } else {
+            pieceFor(event instanceof Event.Described described ? described.endNanos() : 0)
+                    .events()
+                    .write(event);
+        }
         account.add(event);
     }
 

@@ -7,9 +7,11 @@ import java.nio.file.Files;
 import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.nio.file.attribute.BasicFileAttributes;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.stream.Stream;
 
@@ -35,8 +37,8 @@ public record Pieces(Path folder, List<Path> paths, Description description, Opt
                     : Metadata.settings(paths.getFirst().resolve(Layout.METADATA));
             for (Path piece : paths) {
                 bytes += sizeOf(piece);
-                end = endOf(piece);
             }
+            end = paths.isEmpty() ? end : endOf(paths.getLast());
         } catch (IOException e) {
             String advice = e instanceof AccessDeniedException
                     ? "a recording is private to the user who made it"
@@ -55,10 +57,58 @@ public record Pieces(Path folder, List<Path> paths, Description description, Opt
                     + Layout.VERSION + "; use a newer dowse");
         }
         try {
-            return new Pieces(folder, paths, Description.of(settings), end, bytes);
+            Description first = Description.of(settings);
+            if (end.isPresent() && first.has(Description.Content.PROFILES)) {
+                end = OptionalLong.of(first.translate(
+                        end.getAsLong(), describe(paths.getLast()).orElse(first)));
+            }
+            return new Pieces(folder, paths, first, end, bytes);
         } catch (Damage e) {
             throw new IOException(
                     folder + " is damaged: " + e.getMessage() + "; copy it again from where it was made", e);
+        }
+    }
+
+    /** Empty for a piece that is damaged, which reading it then reports. */
+    private static Optional<Description> describe(Path piece) {
+        try {
+            return Optional.of(Description.of(Metadata.settings(piece.resolve(Layout.METADATA))));
+        } catch (IOException e) {
+            return Optional.empty();
+        }
+    }
+
+    /** The index of the last piece that had begun by a time, or of an earlier one. It looks at only a few. */
+    public int indexAt(long nanos) {
+        int low = 0;
+        for (int high = paths.size() - 1; low < high; ) {
+            int middle = (low + high + 1) >>> 1;
+            if (describe(paths.get(middle))
+                    .filter(piece -> description.translate(piece.pieceNanos(), piece) <= nanos)
+                    .isPresent()) {
+                low = middle;
+            } else {
+                high = middle - 1;
+            }
+        }
+        return low;
+    }
+
+    /** When the recording ends. For one that was cut short, or goes on, that takes reading its last piece. */
+    public long findEnd() throws IOException {
+        if (endNanos.isPresent()) {
+            return endNanos.getAsLong();
+        }
+        try (PieceReader last = new PieceReader(paths.getLast())) {
+            StoredEvent event = new StoredEvent(new Cursor());
+            try {
+                while (last.next(event)) {
+                    // Only its time is wanted.
+                }
+            } catch (Damage e) {
+                // A reading ends here too, and reports it.
+            }
+            return description.translate(last.time(), last.description());
         }
     }
 
@@ -115,6 +165,11 @@ public record Pieces(Path folder, List<Path> paths, Description description, Opt
         try (StreamReader stream = new StreamReader(first)) {
             return stream.endNanos();
         }
+    }
+
+    static Instant lastWritten(Path piece) throws IOException {
+        Path first = piece.resolve(Layout.STREAM + 0);
+        return Files.getLastModifiedTime(Files.exists(first) ? first : piece).toInstant();
     }
 
     static long sizeOf(Path piece) throws IOException {

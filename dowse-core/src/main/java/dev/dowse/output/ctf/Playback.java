@@ -28,22 +28,31 @@ public final class Playback implements Closeable {
 
     private @Nullable PieceReader piece;
     private StackReader stacks = new StackReader();
+    private ProfileReader profiles = new ProfileReader();
     private int opened;
+    /** The number of the piece before the next; negative while that is not known. */
     private int lastNumber;
+
     private long latest;
     private long bytesBefore;
     private long unknown;
     private @Nullable String damage;
 
-    public Playback(Pieces pieces) {
+    /** {@code first} is the index of the piece to begin with. */
+    public Playback(Pieces pieces, int first) {
         this.pieces = pieces;
+        this.opened = first;
         this.latest = pieces.description().pieceNanos();
-        this.lastNumber = pieces.description().piece() - 1;
+        this.lastNumber = first == 0 ? pieces.description().piece() - 1 : Integer.MIN_VALUE;
     }
 
     /** The latest time that has been read. */
     public long latestNanos() {
-        return Math.max(latest, piece == null ? 0 : piece.time());
+        return Math.max(latest, piece == null ? 0 : translate(piece.time()));
+    }
+
+    private long translate(long nanos) {
+        return pieces.description().translate(nanos, requireNonNull(piece).description());
     }
 
     public long bytesRead() {
@@ -82,8 +91,9 @@ public final class Playback implements Closeable {
         PieceReader next = new PieceReader(pieces.paths().get(opened++));
         piece = next;
         stacks = new StackReader();
+        profiles = new ProfileReader();
         int number = next.description().piece();
-        if (number > lastNumber + 1) {
+        if (lastNumber >= 0 && number > lastNumber + 1) {
             gap(
                     number == lastNumber + 2
                             ? "piece " + (number - 1) + " of the recording is missing"
@@ -122,6 +132,9 @@ public final class Playback implements Closeable {
         switch (kind) {
             case FRAME -> stacks.defineFrame(entry);
             case STACK -> stacks.defineStack(entry);
+            case WORKLOAD -> profiles.defineWorkload(entry);
+            case PROFILE_ROW -> profiles.addRow(entry, stacks);
+            case PROFILE -> due.add(profiles.finish(entry, translate(entry.timeNanos())));
             case UNKNOWN -> unknown++;
             default -> due.add(EventReader.read(entry, stacks));
         }

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.dowse.event.Event;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.time.Instant;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.Optional;
@@ -21,7 +22,7 @@ public final class RecordingSink extends PieceSink {
         private static final long serialVersionUID = 1;
     }
 
-    private record Finished(Path path, long size) {}
+    private record Finished(Path path, long size, Instant ended) {}
 
     private final Folder folder;
     private final Bounds bounds;
@@ -45,33 +46,42 @@ public final class RecordingSink extends PieceSink {
     void open(long nanos) throws IOException {
         path = folder.open();
         disk = new Disk(path);
-        number = folder.lastNumber(nanos);
+        number = folder.lastNumber(hasProfiles() ? Long.MAX_VALUE : nanos);
         for (Path piece : Folder.pieces(path)) {
-            keep(piece, Pieces.sizeOf(piece));
+            keep(piece, Pieces.sizeOf(piece), Pieces.lastWritten(piece));
         }
         beginNext(nanos, nanos);
     }
 
     private void beginNext(long begins, long now) throws IOException {
         // The last piece stays until there is another, so that the directory is a recording at every moment.
-        dropBeyond(Math.max(1, bounds.pieces() - 1));
+        dropOldest(1);
         number++;
         path = hasPieces() ? folder.makePiece(number) : path;
-        long staying = bounds.pieces() == 1 ? 0 : finishedSize;
+        long staying = bounds.kept().pieces() == 1 ? 0 : finishedSize;
         long room = Math.min(Bounds.nearly(bounds.pieceBytes()), Bounds.nearly(bounds.bytes()) - staying);
         begin(folder.filesIn(path), describe(number, begins), now, room);
-        dropBeyond(bounds.pieces() - 1);
+        dropOldest(0);
     }
 
-    private void keep(Path piece, long size) {
+    private void keep(Path piece, long size, Instant ended) {
         finishedSize += size;
-        if (bounds.pieces() != Bounds.NONE) {
-            finished.add(new Finished(piece, size));
+        if (!bounds.kept().equals(Bounds.Kept.ALL)) {
+            finished.add(new Finished(piece, size, ended));
         }
     }
 
-    private void dropBeyond(long count) throws IOException {
-        while (finished.size() > count) {
+    /** Whether the oldest piece has to go, for the sake of one that is about to be filled. */
+    private boolean hasTooMany() {
+        Bounds.Kept kept = bounds.kept();
+        return !finished.isEmpty()
+                && (finished.size() >= kept.pieces()
+                        || (kept.bytes() != Bounds.NONE && finishedSize > kept.bytes() - bounds.pieceBytes())
+                        || finished.getFirst().ended().plusNanos(kept.nanos()).isBefore(Instant.now()));
+    }
+
+    private void dropOldest(int leaving) throws IOException {
+        while (finished.size() > leaving && hasTooMany()) {
             finishedSize -= finished.getFirst().size();
             folder.removePiece(finished.removeFirst().path());
         }
@@ -83,9 +93,8 @@ public final class RecordingSink extends PieceSink {
             return;
         }
         flush();
-        keep(path, old.size() + Layout.PACKET_HEADER);
-        boolean drops = finished.size() >= bounds.pieces();
-        long staying = finishedSize - (drops ? finished.getFirst().size() : 0);
+        keep(path, old.size() + Layout.PACKET_HEADER, Instant.now());
+        long staying = finishedSize - (hasTooMany() ? finished.getFirst().size() : 0);
         if (!hasPieces() || staying >= Bounds.nearly(bounds.bytes())) {
             breakOff(Ending.SIZE_LIMIT, Optional.empty(), ends);
             throw new Full();

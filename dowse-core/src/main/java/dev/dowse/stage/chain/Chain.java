@@ -15,6 +15,7 @@ import dev.dowse.stage.between.Joiner;
 import dev.dowse.stage.leaks.LeakFinder;
 import dev.dowse.stage.locks.Contention;
 import dev.dowse.stage.nest.Braces;
+import dev.dowse.stage.profile.ProfileSum;
 import dev.dowse.stage.profile.Profiler;
 import dev.dowse.stage.profile.Stalls;
 import dev.dowse.stage.requests.InsideRequests;
@@ -61,7 +62,9 @@ public final class Chain {
         if (mode instanceof Mode.Profile || mode instanceof Mode.Analysis) {
             next = new LossSums(next);
         }
-        if (mode instanceof Mode.Profile profile) {
+        if (mode instanceof Mode.Profile profile && feed.givesProfiles()) {
+            next = new ProfileSum(profile.focus(), next);
+        } else if (mode instanceof Mode.Profile profile) {
             next = profiler = new Profiler(longWait(request, feed), profile, feed, next);
         }
         if (mode instanceof Mode.Analysis analysis) {

@@ -7,6 +7,7 @@ import dev.dowse.event.Event;
 import dev.dowse.event.Origin;
 import dev.dowse.event.Stack;
 import dev.dowse.event.ThreadProfile;
+import dev.dowse.event.Workload;
 import dev.dowse.event.stream.DistinctStacks;
 import java.util.ArrayList;
 import java.util.Collection;
@@ -15,6 +16,7 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -32,7 +34,7 @@ public final class ProfileTally {
     private record Id(int pid, int tid) {}
 
     /** The threads that share a tally once too many have ended. */
-    private record Namesakes(String comm) {}
+    private record Namesakes(String comm, Optional<Workload> workload) {}
 
     private final DistinctStacks stacks = new DistinctStacks(MOST_STACKS);
 
@@ -48,18 +50,18 @@ public final class ProfileTally {
         Origin origin = time.origin();
         Id id = new Id(origin.pid(), origin.tid());
         ThreadTally thread = threadOf(id, origin.comm());
-        thread.describe(origin.processTitle());
+        thread.describe(origin.processTitle(), origin.workload());
         thread.add(time);
         if (time instanceof Event.Unsampled && origin.timeNanos() < stopNanos) {
             retire(id);
         }
     }
 
-    /** Adds a profile of an interval. That does not say who has ended, so among many threads those that it lacks have. */
-    void add(Event.Profile interval) {
-        interval.threads().forEach(this::add);
+    /** Adds the threads of an interval. They do not say who has ended, so among many threads those that they lack have. */
+    void add(List<ThreadProfile> interval) {
+        interval.forEach(this::add);
         if (live.size() > MOST_ENDED_THREADS) {
-            Set<Id> present = interval.threads().stream()
+            Set<Id> present = interval.stream()
                     .map(thread -> new Id(thread.pid(), thread.tid()))
                     .collect(Collectors.toSet());
             live.keySet().stream().filter(id -> !present.contains(id)).toList().forEach(this::retire);
@@ -67,10 +69,11 @@ public final class ProfileTally {
     }
 
     void add(ThreadProfile time) {
-        ThreadTally thread =
-                time.tid() == 0 ? namesakes(time.comm()) : threadOf(new Id(time.pid(), time.tid()), time.comm());
+        ThreadTally thread = time.tid() == 0
+                ? namesakes(time.comm(), time.workload())
+                : threadOf(new Id(time.pid(), time.tid()), time.comm());
         thread.threads += time.tid() == 0 ? time.threads() : 0;
-        thread.describe(time.title());
+        thread.describe(time.title(), time.workload());
         time.rows().forEach(thread::add);
     }
 
@@ -80,12 +83,13 @@ public final class ProfileTally {
         return names.computeIfAbsent(name, _ -> new ThreadTally(id.pid(), id.tid(), name, stacks));
     }
 
-    private ThreadTally namesakes(String comm) {
-        Namesakes own = new Namesakes(comm);
+    private ThreadTally namesakes(String comm, Optional<Workload> workload) {
+        Namesakes own = new Namesakes(comm, workload);
         Namesakes kept = endedByName.size() < MOST_ENDED_THREADS || endedByName.containsKey(own)
                 ? own
-                : new Namesakes(ThreadTally.OTHERS);
+                : new Namesakes(ThreadTally.OTHERS, workload);
         ThreadTally all = endedByName.computeIfAbsent(kept, _ -> new ThreadTally(0, 0, kept.comm(), stacks));
+        all.describe(Optional.empty(), workload);
         return all;
     }
 
@@ -95,7 +99,7 @@ public final class ProfileTally {
                 endedRows += thread.size();
                 ended.add(thread);
             } else {
-                ThreadTally all = namesakes(thread.comm);
+                ThreadTally all = namesakes(thread.comm, thread.workload());
                 all.threads++;
                 all.addTimeOf(thread);
             }

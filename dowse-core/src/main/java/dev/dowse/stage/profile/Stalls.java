@@ -172,7 +172,7 @@ public final class Stalls extends Stage {
         loop.recent.stream()
                 .filter(each -> each.origin().timeNanos() < end)
                 .forEach(each -> profiler.counted(each).ifPresent(tally::add));
-        tally.describe(thread.processTitle());
+        tally.describe(thread.processTitle(), thread.workload());
         ThreadProfile time = tally.finish();
         if (tally.size() == 0 || !(isCertain || nanosInCallbacks(time) >= leastNanos)) {
             return;

@@ -47,9 +47,9 @@ final class ThreadTally {
     private final Set<Cause> causes = new HashSet<>();
     private final DistinctStacks stacks;
     private Optional<String> title = Optional.empty();
+    private Optional<Workload> workload = Optional.empty();
     final String comm;
     int threads;
-    private Optional<Workload> workload = Optional.empty();
 
     /** Tallies that are to be added to each other share their {@code stacks}. */
     ThreadTally(int pid, int tid, String comm, DistinctStacks stacks) {
@@ -64,9 +64,14 @@ final class ThreadTally {
         return sums.size();
     }
 
-    /** Keeps the last title that is known. */
-    void describe(Optional<String> newTitle) {
+    Optional<Workload> workload() {
+        return workload;
+    }
+
+    /** Keeps the last title and the last workload that are known. */
+    void describe(Optional<String> newTitle, Optional<Workload> newWorkload) {
         title = newTitle.isPresent() ? newTitle : title;
+        workload = newWorkload.isPresent() ? newWorkload : workload;
     }
 
     void add(Event.Time time) {

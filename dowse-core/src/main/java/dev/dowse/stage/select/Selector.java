@@ -3,6 +3,7 @@ package dev.dowse.stage.select;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.dowse.decode.syscall.Errors;
+import dev.dowse.event.Activity;
 import dev.dowse.event.Event;
 import dev.dowse.event.Origin;
 import dev.dowse.event.stream.EventSink;
@@ -23,6 +24,7 @@ import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Collectors;
 
@@ -44,6 +46,7 @@ public final class Selector extends Stage {
     private final Request request;
     private final Window window;
     private final EventChoice choice;
+    private final Optional<WorkloadChoice> workload;
     private final Set<String> comms;
     private final Set<String> errors;
     private final long leastNanos;
@@ -68,6 +71,7 @@ public final class Selector extends Stage {
         this.isProfile = request.mode() instanceof Mode.Profile || request.mode() instanceof Mode.Analysis;
         this.nests = request.mode().nests();
         this.choice = new EventChoice(request.selection().events());
+        this.workload = request.targeting().target().flatMap(WorkloadChoice::of);
         this.comms = request.targeting().comms().stream().map(Selector::asKept).collect(Collectors.toSet());
         this.errors = SyscallChoice.errors(request).stream()
                 .mapToObj(number -> Errors.of(number).name().text())
@@ -100,10 +104,12 @@ public final class Selector extends Stage {
     private static void requireRecorded(Request request) {
         if (request.targeting()
                 .target()
-                .filter(target -> !(target instanceof Target.Running || target instanceof Target.Cpus))
+                .filter(target -> !(target instanceof Target.Running
+                        || target instanceof Target.Cpus
+                        || WorkloadChoice.of(target).isPresent()))
                 .isPresent()) {
             throw new RequestException(
-                    "a recording knows processes, threads and CPUs, and no other target; give one of those");
+                    "a recording knows processes and threads by their ids, CPUs, units, containers and pods, and no other target; give one of those");
         }
         if (!request.selection().paths().isEmpty() || request.selection().staysInside()) {
             throw new RequestException(
@@ -122,6 +128,7 @@ public final class Selector extends Stage {
         choice.unmatched()
                 .forEach(probe -> notices.add("no event that was selected is of '" + probe + "'; " + Setting.SUMMARY
                         + " shows which there are"));
+        workload.flatMap(WorkloadChoice::notice).ifPresent(notices::add);
         if (hasLeftOutSums && isProfile) {
             notices.add(
                     "this has only samples and long waits; the rest was recorded as sums, which belong to no part of the time");
@@ -151,9 +158,24 @@ public final class Selector extends Stage {
 
     @Override
     public void event(Event event) throws IOException {
-        if (takes(event)) {
+        if (event instanceof Event.Profile interval) {
+            next.event(narrowed(interval));
+        } else if (takes(event)) {
             next.event(event);
         }
+    }
+
+    private Event.Profile narrowed(Event.Profile interval) {
+        return new Event.Profile(
+                interval.startNanos(),
+                interval.endNanos(),
+                interval.threads().stream()
+                        .filter(thread -> takesThread(thread.pid(), thread.tid(), -1, thread.comm()))
+                        .filter(thread -> workload.isEmpty() || workload.get().takes(thread.workload()))
+                        .map(thread ->
+                                thread.where(row -> row.activity() == Activity.RUNNING ? takesSamples : takesWaits))
+                        .filter(thread -> !thread.rows().isEmpty())
+                        .toList());
     }
 
     /** A span is continued only if it was shown as pending. */
@@ -177,6 +199,7 @@ public final class Selector extends Stage {
                 || !(takesAllThreads
                         || takesThread(
                                 span.pid(), span.tid(), span.cpu(), span.comm().text()))
+                || (workload.isPresent() && !workload.get().takes(span.context()))
                 || !choice.takes(span)) {
             return false;
         }
@@ -209,7 +232,10 @@ public final class Selector extends Stage {
             return true;
         }
         Origin origin = described.origin();
-        if (!takesThread(origin.pid(), origin.tid(), origin.cpu(), origin.comm()) || !takesKind(described)) {
+        if (!takesThread(origin.pid(), origin.tid(), origin.cpu(), origin.comm())
+                || (workload.isPresent()
+                        && !workload.get().takes(origin.context().orElse(null)))
+                || !takesKind(described)) {
             return false;
         }
         if (described.isSum()) {

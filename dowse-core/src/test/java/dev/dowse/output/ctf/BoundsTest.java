@@ -29,7 +29,7 @@ class BoundsTest {
 
     @Test
     void piecesStandAloneAndTogetherAreTheWhole() throws Exception {
-        Path folder = write(new Bounds(NONE, LIMIT, NONE, NONE));
+        Path folder = write(new Bounds(NONE, LIMIT, NONE, Bounds.Kept.ALL));
         List<Event> joined = new ArrayList<>();
         assertThat(Folder.pieces(folder)).hasSizeGreaterThan(5);
         for (Path piece : Folder.pieces(folder)) {
@@ -41,14 +41,22 @@ class BoundsTest {
 
     @Test
     void theLastPiecesAreKept() throws Exception {
-        Path folder = write(new Bounds(NONE, NONE, 1_000_000_000, 3));
+        Path folder = write(new Bounds(NONE, NONE, 1_000_000_000, new Bounds.Kept(3, NONE, NONE)));
         assertThat(folder.toFile().list()).containsExactlyInAnyOrder("piece-000009", "piece-000010", "piece-000011");
         assertThat(Recordings.read(folder)).isEqualTo(Recordings.live(WRITES.subList(7999, 10_000)));
     }
 
     @Test
     void piecesThatAreRemovedMakeRoom() throws Exception {
-        Path folder = write(new Bounds(4 * LIMIT, LIMIT, NONE, 2));
+        Path folder = write(new Bounds(4 * LIMIT, LIMIT, NONE, new Bounds.Kept(2, NONE, NONE)));
+        assertThat(Recordings.read(folder).getLast())
+                .isEqualTo(Recordings.live(WRITES).getLast());
+    }
+
+    @Test
+    void theOldestPiecesGoBeforeAllAreTooLarge() throws Exception {
+        Path folder = write(new Bounds(NONE, LIMIT, NONE, new Bounds.Kept(NONE, 4 * LIMIT, NONE)));
+        assertThat(Recordings.size(folder)).isBetween(2L * LIMIT, 4L * LIMIT);
         assertThat(Recordings.read(folder).getLast())
                 .isEqualTo(Recordings.live(WRITES).getLast());
     }
@@ -56,7 +64,7 @@ class BoundsTest {
     @ParameterizedTest
     @ValueSource(longs = {NONE, LIMIT})
     void aRecordingStopsAtItsLimit(long pieceBytes) throws Exception {
-        assertThatThrownBy(() -> write(new Bounds(3 * LIMIT, pieceBytes, NONE, NONE)))
+        assertThatThrownBy(() -> write(new Bounds(3 * LIMIT, pieceBytes, NONE, Bounds.Kept.ALL)))
                 .isInstanceOf(RecordingSink.Full.class);
         assertThat(Recordings.size(parent)).isBetween(2L * LIMIT, 3L * LIMIT);
         List<Event> events = Recordings.read(parent.resolve("r"));
@@ -67,7 +75,7 @@ class BoundsTest {
 
     @Test
     void aPieceThatIsMissingIsAGap() throws Exception {
-        Path folder = write(new Bounds(NONE, LIMIT, NONE, NONE));
+        Path folder = write(new Bounds(NONE, LIMIT, NONE, Bounds.Kept.ALL));
         new Folder(folder, Folder.Existing.REFUSE, Optional.empty()).removePiece(folder.resolve("piece-000002"));
         assertThat(Recordings.read(folder))
                 .filteredOn(Event.Lost.class::isInstance)

@@ -34,7 +34,8 @@ final class Recordings {
         RecordingSink sink = new RecordingSink(
                 new Folder(folder, Folder.Existing.REFUSE, Optional.empty()),
                 bounds,
-                new PieceSink.Trace(EnumSet.allOf(Description.Content.class), _ -> {}, () -> Long.MAX_VALUE));
+                new PieceSink.Trace(
+                        EnumSet.complementOf(EnumSet.of(Description.Content.PROFILES)), _ -> {}, () -> Long.MAX_VALUE));
         sink.start(new EventSink.Start(START, Instant.parse("2026-01-02T03:04:05Z"), 0));
         return sink;
     }
