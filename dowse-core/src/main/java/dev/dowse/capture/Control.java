@@ -9,7 +9,6 @@ import dev.dowse.capture.rings.Skipped;
 import dev.dowse.capture.sources.MappingSource;
 import dev.dowse.capture.sources.ProcessSource;
 import dev.dowse.capture.sources.ScriptSource;
-import dev.dowse.event.Event;
 import dev.dowse.linux.sys.Child;
 import dev.dowse.request.Mode;
 import dev.dowse.request.Request;
@@ -17,7 +16,6 @@ import dev.dowse.wording.Setting;
 import java.nio.ByteBuffer;
 import java.time.Duration;
 import java.util.EnumSet;
-import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
@@ -49,7 +47,7 @@ final class Control implements Pump.Owner {
     private final Sources sources;
     private final @Nullable Child command;
     private final Yielding yielding;
-    private final boolean isProfile;
+    private final int mostIdleMillis;
     private final long limit;
     private final boolean commandIsTarget;
     private final boolean outlivesCommand;
@@ -67,9 +65,13 @@ final class Control implements Pump.Owner {
         this.bpf = first.bpf;
         this.sources = sources;
         this.command = command;
-        this.isProfile = (request.mode() instanceof Mode.Profile && !first.plan.takesEachWait())
+        boolean isProfile = (request.mode() instanceof Mode.Profile && !first.plan.takesEachWait())
                 || request.mode() instanceof Mode.Locks;
         this.yielding = new Yielding(deliveries, isProfile);
+        this.mostIdleMillis = request.tuning()
+                .latency()
+                .map(most -> (int) most.toMillis())
+                .orElse(isProfile ? PROFILE_IDLE_MILLIS : Pump.TICK_MILLIS);
         boolean isBrief = request.mode() instanceof Mode.Threads && command == null;
         this.limit = request.tuning().timeLimit().map(Duration::toNanos).orElse(isBrief ? DUMP_NANOS : Long.MAX_VALUE);
         this.deliveries = deliveries;
@@ -97,11 +99,11 @@ final class Control implements Pump.Owner {
 
     @Override
     public int idleMillis() {
-        if (isProfile) {
-            long left = TimeUnit.NANOSECONDS.toMillis(Math.min(limit, intervalEnd) - elapsed()) + 1;
-            return Math.clamp(left, Pump.TICK_MILLIS, PROFILE_IDLE_MILLIS);
+        if (sources.hasPatches()) {
+            return PATCH_IDLE_MILLIS;
         }
-        return sources.hasPatches() ? PATCH_IDLE_MILLIS : Pump.TICK_MILLIS;
+        long left = TimeUnit.NANOSECONDS.toMillis(Math.min(limit, intervalEnd) - elapsed()) + 1;
+        return Math.clamp(left, Pump.TICK_MILLIS, mostIdleMillis);
     }
 
     @Override
@@ -175,8 +177,7 @@ final class Control implements Pump.Owner {
 
     private void endInterval() {
         first.sweeps.collect();
-        long now = capture.now();
-        capture.afterRecords(new Delivery.Ready(new Event.Profile(now, now, List.of())));
+        capture.afterRecords(Delivery.Ready.endOfInterval(capture.now()));
         intervalEnd = (elapsed() / interval + 1) * interval;
     }
 

@@ -57,8 +57,9 @@ final class Layer implements AutoCloseable {
         this.plan = plan;
         Probes probes = plan.probes();
         Consumer<String> warnings = plan.request().tuning().warnings();
-        this.uprobes =
-                probes.areInUserCode() ? Optional.of(new UprobeSource(plan.uprobes(), warnings)) : Optional.empty();
+        this.uprobes = probes.areInUserCode()
+                ? Optional.of(new UprobeSource(plan.uprobes(), plan.request().tuning()))
+                : Optional.empty();
         this.syscalls = plan.syscalls().isEmpty() ? Optional.empty() : Optional.of(new SyscallSource(plan.syscalls()));
         if (!probes.isEmpty() || plan.script().isPresent()) {
             sources.add(new ProbeTables(probes, plan.pairsCalls()));

@@ -164,6 +164,18 @@ public final class Request {
         }
 
         /**
+         * Lets events wait in the kernel for this long, in place of 20 ms, so that a trace of few events takes less CPU
+         * time. Buffers that fill, and a flush, are still served at once.
+         */
+        public Builder latency(Duration most) {
+            require(
+                    most.toMillis() >= 20 && most.toSeconds() < 10,
+                    "the latency is " + most.toMillis() + " ms; give from 20ms to under 10s");
+            tuning.latency = Optional.of(most);
+            return this;
+        }
+
+        /**
          * Sets how many bytes to take of a buffer (32 by default) and of a probe's string (256; at most 4,096). A
          * syscall's paths and exec's arguments are not cut by it.
          */

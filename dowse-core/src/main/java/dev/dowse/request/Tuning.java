@@ -9,12 +9,14 @@ import org.jspecify.annotations.Nullable;
 /**
  * The limits and methods of a trace, which hold in every mode and for scripts.
  *
+ * @param latency for how long events may wait in the kernel; empty for as long as suits the mode
  * @param stringLimit how many bytes to take of a syscall's buffer
  * @param textLimit how many bytes to take of a probe's string
  */
 public record Tuning(
         Optional<Duration> timeLimit,
         OptionalLong bufferSize,
+        Optional<Duration> latency,
         int stringLimit,
         int textLimit,
         Request.Returns returns,
@@ -30,6 +32,7 @@ public record Tuning(
         Duration timeLimit;
 
         OptionalLong bufferSize = OptionalLong.empty();
+        Optional<Duration> latency = Optional.empty();
         int stringLimit = 32;
         int textLimit = 256;
         Request.Returns returns = Request.Returns.SAFE;
@@ -44,6 +47,7 @@ public record Tuning(
             return new Tuning(
                     Optional.ofNullable(timeLimit),
                     bufferSize,
+                    latency,
                     stringLimit,
                     textLimit,
                     returns,

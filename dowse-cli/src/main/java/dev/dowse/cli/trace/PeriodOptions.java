@@ -59,7 +59,8 @@ final class PeriodOptions {
         }
         Instant end = whole.end();
         Instant begins = first == null ? whole.start() : first.notAfter(end);
-        Instant ends = at != null ? begins.plus(at.length()) : last == null ? end : endOf(last, first != null, begins, end);
+        Instant ends =
+                at != null ? begins.plus(at.length()) : last == null ? end : endOf(last, first != null, begins, end);
         if (begins.isAfter(end) || ends.isBefore(whole.start())) {
             throw new RequestException(
                     "the recording goes " + ClockTimes.between(whole.start(), end) + "; give a time within that");

@@ -1,7 +1,7 @@
 package dev.dowse.cli.trace;
 
-import dev.dowse.cli.console.Folders;
 import dev.dowse.Recording;
+import dev.dowse.cli.console.Folders;
 import dev.dowse.cli.options.HelpOption;
 import dev.dowse.cli.options.Quantities;
 import dev.dowse.request.Request;
@@ -121,8 +121,9 @@ public final class ReportCommand implements Callable<Integer> {
         }
         boolean wantsEvents = wantsEvents();
         if (recording.hasIntervals() && (wantsEvents || isTimeline)) {
-            throw new RequestException(directory + " holds a continuous profile, which has no single events; drop the options for"
-                    + " events, summaries and perfetto");
+            throw new RequestException(
+                    directory + " holds a continuous profile, which has no single events; drop the options for"
+                            + " events, summaries and perfetto");
         }
         boolean wantsProfile = profile || offCpu || onCpu || layout.isAny();
         if (wantsEvents && wantsProfile) {

@@ -1,10 +1,9 @@
 package dev.dowse.cli.trace;
 
-import dev.dowse.cli.options.TargetOptions;
-import dev.dowse.request.RequestException;
-import dev.dowse.Recording;
 import dev.dowse.cli.options.Quantities;
+import dev.dowse.cli.options.TargetOptions;
 import dev.dowse.request.Request;
+import dev.dowse.request.RequestException;
 import dev.dowse.request.Target;
 import java.time.Duration;
 import java.util.ArrayList;

@@ -24,7 +24,12 @@ public sealed interface Delivery
                 Delivery.Errand,
                 Delivery.End {
     /** An event that did not come from the kernel. */
-    record Ready(Event event) implements Delivery {}
+    record Ready(Event event) implements Delivery {
+        /** Tells a profile's stage that an interval has ended. */
+        public static Ready endOfInterval(long nanos) {
+            return new Ready(new Event.Profile(nanos, nanos, List.of()));
+        }
+    }
 
     /**
      * What the kernel has counted for a summary since the last such delivery, with the items of the groups that are

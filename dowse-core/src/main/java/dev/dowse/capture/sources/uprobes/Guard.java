@@ -6,8 +6,10 @@ import dev.dowse.capture.load.BpfPrograms;
 import dev.dowse.capture.rings.Ticker;
 import dev.dowse.linux.sys.SystemException;
 import dev.dowse.plan.ProbedFile;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Collectors;
 
@@ -19,18 +21,22 @@ import java.util.stream.Collectors;
 final class Guard implements BpfPrograms.Ordered {
     private static final long TICK_NANOS = 20_000_000;
 
+    /** A writer of a probed file, and a process that has moved its code, wait for the next look. */
+    private static final long LONGEST_TICK_NANOS = 200_000_000;
+
     private final BpfPrograms bpf;
     private final Map<FileId, GuardedFile> files = new ConcurrentHashMap<>();
     private final Ticker ticker;
     private final Moves moves;
     final MissingProbes missing;
 
-    Guard(BpfPrograms bpf) {
+    /** A trace that lets its events wait for some {@code latency} is guarded at longer steps too. */
+    Guard(BpfPrograms bpf, Optional<Duration> latency) {
         this.bpf = bpf;
         this.missing = new MissingProbes(bpf);
         this.moves = new Moves(bpf, missing);
         this.ticker = new Ticker("guard", bpf.deliveries());
-        ticker.repeat(TICK_NANOS, this::look);
+        ticker.repeat(Math.min(latency.map(Duration::toNanos).orElse(TICK_NANOS), LONGEST_TICK_NANOS), this::look);
     }
 
     /** Starts to guard files. Call it before any of them gets a breakpoint. */

@@ -16,6 +16,7 @@ import dev.dowse.plan.Probes;
 import dev.dowse.plan.Site;
 import dev.dowse.plan.UprobePlan;
 import dev.dowse.request.RequestException;
+import dev.dowse.request.Tuning;
 import dev.dowse.wording.StartSteps;
 import java.util.HashMap;
 import java.util.List;
@@ -25,7 +26,6 @@ import java.util.Set;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
-import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -47,6 +47,7 @@ public final class UprobeSource implements Source {
     private static final int MOST_CHECKED = 32;
 
     private final UprobePlan plan;
+    private final Tuning tuning;
     private final boolean links = Features.uprobeLinks();
     private final Map<Integer, List<ProbedFile>> filesByProcess;
     private final Map<Integer, Binding> bindings = new HashMap<>();
@@ -56,16 +57,18 @@ public final class UprobeSource implements Source {
     private volatile @Nullable Guard guard;
     private volatile @Nullable Licence licence;
 
-    public UprobeSource(UprobePlan plan, Consumer<String> warnings) {
+    public UprobeSource(UprobePlan plan, Tuning tuning) {
         this.plan = plan;
+        this.tuning = tuning;
         this.filesByProcess = plan.probes().files().stream().collect(Collectors.groupingBy(ProbedFile::pid));
         int breakpoints = plan.probes().files().stream()
                 .mapToInt(file -> file.sites().size())
                 .sum();
         if (!links && breakpoints >= SLOW_SECONDS * PERF_EVENTS_A_SECOND) {
-            warnings.accept("warning: this kernel removes breakpoints one by one, so detaching " + breakpoints
-                    + " of them will take about " + breakpoints / PERF_EVENTS_A_SECOND
-                    + " s; probe fewer places, or use Linux 6.10 or newer");
+            tuning.warnings()
+                    .accept("warning: this kernel removes breakpoints one by one, so detaching " + breakpoints
+                            + " of them will take about " + breakpoints / PERF_EVENTS_A_SECOND
+                            + " s; probe fewer places, or use Linux 6.10 or newer");
         }
     }
 
@@ -97,7 +100,7 @@ public final class UprobeSource implements Source {
     @Override
     public void attach(BpfPrograms bpf) {
         StartSteps.begin(() -> "placing " + plan.probes().sites().size() + " breakpoints");
-        Guard guard = bpf.ownLongest(new Guard(bpf));
+        Guard guard = bpf.ownLongest(new Guard(bpf, tuning.latency()));
         this.guard = guard;
         Breakpoints breakpoints = new Breakpoints(bpf, guard, links, plan.probes());
         if (plan.timesCalls()) {
