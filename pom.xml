@@ -28,6 +28,7 @@
     <maven.compiler.release>25</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <jackson.version>2.21.4</jackson.version>
+    <protobuf.version>4.36.2</protobuf.version>
   </properties>
 
   <dependencyManagement>

@@ -25,14 +25,14 @@
     <dependency>
       <groupId>com.google.protobuf</groupId>
       <artifactId>protobuf-javalite</artifactId>
-      <version>4.36.2</version>
+      <version>${protobuf.version}</version>
     </dependency>
     <dependency>
       <groupId>org.tukaani</groupId>
       <artifactId>xz</artifactId>
       <version>1.12</version>
     </dependency>
-    <!-- Only its decoder of HPACK is used. -->
+    <!-- For its decoder of HPACK, and for the blocking HTTP/1.1 of httpcore5, which the export uses. -->
     <dependency>
       <groupId>org.apache.httpcomponents.core5</groupId>
       <artifactId>httpcore5-h2</artifactId>

@@ -21,11 +21,36 @@
       <groupId>dev.dowse</groupId>
       <artifactId>dowse-core</artifactId>
       <scope>test</scope>
+      <exclusions>
+        <exclusion>
+          <groupId>com.google.protobuf</groupId>
+          <artifactId>protobuf-javalite</artifactId>
+        </exclusion>
+      </exclusions>
     </dependency>
     <dependency>
       <groupId>dev.dowse</groupId>
       <artifactId>dowse-cli</artifactId>
       <version>${project.version}</version>
+      <scope>test</scope>
+      <exclusions>
+        <exclusion>
+          <groupId>com.google.protobuf</groupId>
+          <artifactId>protobuf-javalite</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>io.opentelemetry.proto</groupId>
+      <artifactId>opentelemetry-proto</artifactId>
+      <version>1.11.0-alpha</version>
+      <scope>test</scope>
+    </dependency>
+    <!-- OpenTelemetry's classes need the whole of protobuf, which has every class of the light one that dowse ships. -->
+    <dependency>
+      <groupId>com.google.protobuf</groupId>
+      <artifactId>protobuf-java</artifactId>
+      <version>${protobuf.version}</version>
       <scope>test</scope>
     </dependency>
     <dependency>

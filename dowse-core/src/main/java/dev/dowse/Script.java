@@ -6,6 +6,8 @@ import dev.dowse.capture.OrphanedPatches;
 import dev.dowse.capture.WaitingCommand;
 import dev.dowse.decode.Decoder;
 import dev.dowse.event.MapSnapshot;
+import dev.dowse.export.ExportedTrace;
+import dev.dowse.export.Outlets;
 import dev.dowse.language.expr.Syntax;
 import dev.dowse.language.script.compile.ScriptCompiler;
 import dev.dowse.language.script.model.Listing;
@@ -167,11 +169,21 @@ public final class Script {
         private final Listing listing;
         private final Capture capture;
         private final AtomicBoolean consumed = new AtomicBoolean();
+        private volatile @Nullable Outlets outlets;
 
         private Running(Plan plan, Listing listing, Capture capture) {
             this.plan = plan;
             this.listing = listing;
             this.capture = capture;
+        }
+
+        /** Has the maps of numbers exported as metrics, while the output is taken. Call it before that. */
+        public Running alsoExportTo(Exporter exporter) {
+            if (consumed.get() || outlets != null) {
+                throw new IllegalStateException("a script gets one exporter, before its output is taken");
+            }
+            outlets = exporter.outlets();
+            return this;
         }
 
         /**
@@ -211,14 +223,19 @@ public final class Script {
             if (consumed.getAndSet(true)) {
                 throw new IllegalStateException("a script's output can be taken only once");
             }
-            try {
-                new Decoder(plan, capture, output, false).run(output);
+            try (Outlets.Feeder tap = outlets == null ? null : feederOf(outlets, output)) {
+                new Decoder(plan, capture, output, false, Optional.ofNullable(tap)).run(output);
                 return capture.scriptState().hasEndedItself();
             } catch (SystemException e) {
                 throw TraceException.of(e);
             } finally {
                 capture.stop();
             }
+        }
+
+        private Outlets.Feeder feederOf(Outlets to, ScriptOutput output) {
+            ExportedTrace trace = Exporter.describe(plan, capture);
+            return to.feeder(trace, output.exportTo(to.store(), to.resourceOf(trace)));
         }
 
         /** Ends the script as {@code exit()} does: END runs, and the maps are printed. */

@@ -12,6 +12,7 @@ import dev.dowse.decode.Decoder;
 import dev.dowse.event.Event;
 import dev.dowse.event.Totals;
 import dev.dowse.event.stream.EventSink;
+import dev.dowse.export.Outlets;
 import dev.dowse.linux.sys.Child;
 import dev.dowse.linux.sys.SystemException;
 import dev.dowse.output.ctf.PieceSink;
@@ -46,7 +47,7 @@ import org.jspecify.annotations.Nullable;
  * }
  *
  * <p>The events are taken once, in order and by one thread: with {@link #forEach}, {@link #listen}, {@link #summary},
- * {@link #profile}, {@link #report}, {@link #writeTo} or {@link #recordTo}. A trace ends with its target, at a limit in its request, or
+ * {@link #profile}, {@link #report}, {@link #writeTo}, {@link #recordTo} or {@link #exportTo}. A trace ends with its target, at a limit in its request, or
  * with {@link #stop}. Any thread may call the other methods, and a JVM can have any number of tracers.
  *
  * <p>A slow consumer never holds up the target: events wait in bounded buffers, and those that do not fit are counted
@@ -69,6 +70,7 @@ public final class Tracer implements AutoCloseable {
     private volatile @Nullable Thread decoding;
 
     private volatile boolean isWriting;
+    private volatile Outlets.@Nullable Feeder feeder;
 
     // Only the decoding thread uses these two fields.
     private @Nullable Decoder decoder;
@@ -271,6 +273,32 @@ public final class Tracer implements AutoCloseable {
         return write(() -> recorder.record(this, trace, this::record));
     }
 
+    /**
+     * Has the events exported as well, however they are then taken. Call it before they are.
+     *
+     * @throws RequestException if the request is for an analysis
+     */
+    public Tracer alsoExportTo(Exporter exporter) {
+        requireUnclaimed();
+        if (plan.request().mode() instanceof Mode.Analysis) {
+            throw new RequestException("an analysis cannot be exported; export events, a summary or a profile");
+        } else if (feeder != null) {
+            throw new IllegalStateException("a tracer has one exporter; give that one both destinations");
+        }
+        feeder = exporter.outlets().feeder(Exporter.describe(plan, capture), () -> {});
+        return this;
+    }
+
+    /** Takes the events for an exporter alone, on this thread, until the trace ends. Notices and losses go to the request's warnings. */
+    public Totals exportTo(Exporter exporter) throws InterruptedException {
+        alsoExportTo(exporter);
+        try {
+            return write(() -> decode(new WarningSink(plan.request().tuning().warnings()), false));
+        } catch (IOException e) {
+            throw new AssertionError("nothing is written", e);
+        }
+    }
+
     private void record(PieceSink sink) throws IOException, InterruptedException {
         pieces = sink;
         decode(sink, true);
@@ -310,8 +338,8 @@ public final class Tracer implements AutoCloseable {
     private Totals decodeHere(EventSink sink, boolean showsProcesses) throws IOException, InterruptedException {
         decoding = Thread.currentThread();
         Totals whole = null;
-        try {
-            decoder = new Decoder(plan, capture, sink, showsProcesses);
+        try (Outlets.Feeder tap = feeder) {
+            decoder = new Decoder(plan, capture, sink, showsProcesses, Optional.ofNullable(tap));
             whole = decoder.run();
             return whole;
         } catch (SystemException e) {

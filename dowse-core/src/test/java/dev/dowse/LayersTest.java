@@ -50,7 +50,7 @@ class LayersTest {
         "capture.rings, abi event.. linux.sys plan request",
         "capture.load, abi capture.rings event language.expr linux.. plan request wording",
         "capture.sources.., abi arch binary.elf capture.load capture.rings decode.stack decode.syscall decode.wire event.. language.expr linux.. plan request wording",
-        "capture, abi capture.. decode.stack decode.syscall linux.. plan request wording",
+        "capture, abi capture.. decode.stack decode.syscall event linux.. plan request wording",
         "stage stage.between stage.diff stage.leaks stage.locks stage.nest stage.profile stage.threads stage.top, abi event.. request wording",
         "stage.summary, abi decode.syscall event.. language.expr request stage wording",
         "stage.select, abi decode.syscall event.. plan plan.place request stage stage.summary wording",
@@ -59,7 +59,10 @@ class LayersTest {
         "output.., decode.syscall event.. linux.sys request stage.summary wording",
         "decode, abi binary.elf capture capture.rings decode.. event.. language.expr linux.. plan request stage stage.chain stage.leaks stage.summary wording",
         "replay, event.. output.ctf request stage stage.chain stage.select wording",
-        "language.script.run, abi capture.sources decode.. event.. language.. linux.sys wording"
+        "export.model, event",
+        "export.prometheus export.otlp, event export.model output request",
+        "export, event.. export.. linux.proc request stage stage.summary",
+        "language.script.run, abi capture.sources decode.. event.. export.model language.. linux.sys wording"
     })
     void aPackageUsesOnlyThoseBelowIt(String names, String allowed) {
         classes()

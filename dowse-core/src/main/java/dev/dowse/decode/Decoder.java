@@ -14,6 +14,7 @@ import dev.dowse.plan.RequestEvents;
 import dev.dowse.request.EventSpec;
 import dev.dowse.request.Request;
 import dev.dowse.stage.Inspector;
+import dev.dowse.stage.Tap;
 import dev.dowse.stage.chain.Chain;
 import dev.dowse.wording.Setting;
 import java.io.IOException;
@@ -37,7 +38,7 @@ public final class Decoder {
     private boolean readsRequests;
 
     /** {@code showsProcesses} asks for forks, execs and exits even with a summary alone. */
-    public Decoder(Plan plan, Capture capture, EventSink output, boolean showsProcesses) {
+    public Decoder(Plan plan, Capture capture, EventSink output, boolean showsProcesses, Optional<Tap> tap) {
         this.request = plan.request();
         this.capture = capture;
         this.connections =
@@ -48,7 +49,7 @@ public final class Decoder {
         }
         LiveFeed feed =
                 new LiveFeed(capture, plan.summarisesInKernel(), this::inspector, Optional.of(connections.open()));
-        this.chain = new Chain(request, feed, output, showsProcesses);
+        this.chain = new Chain(request, feed, output, showsProcesses, tap);
         chain.selectRequests(plan.requests());
         this.sink = chain.head();
         this.summaryCells = chain.summariser()

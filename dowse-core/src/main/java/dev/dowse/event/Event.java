@@ -350,6 +350,11 @@ public sealed interface Event {
             return RequestValues.error(this);
         }
 
+        /** The distributed trace that the request is part of, if it or its parent has a {@code traceparent} header. */
+        public Optional<TraceContext> trace() {
+            return TraceContext.in(details);
+        }
+
         /** A value by the name that a filter has for it, such as {@code path}. */
         public Optional<Value> value(String key) {
             return RequestValues.named(key, this);

@@ -3,6 +3,7 @@ package dev.dowse.output;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import com.google.protobuf.ByteString;
 import com.google.protobuf.CodedOutputStream;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -53,12 +54,25 @@ public final class ProtoMessage {
         return write(to -> to.writeFixed64(field, value));
     }
 
+    public ProtoMessage fixed32(int field, int value) {
+        return write(to -> to.writeFixed32(field, value));
+    }
+
     public ProtoMessage real(int field, double value) {
         return write(to -> to.writeDouble(field, value));
     }
 
     public ProtoMessage text(int field, String value) {
-        return write(to -> to.writeByteArray(field, value.getBytes(UTF_8)));
+        return bytes(field, value.getBytes(UTF_8));
+    }
+
+    /** Writes a message that has been encoded already. */
+    public ProtoMessage message(int field, ByteString encoded) {
+        return write(to -> to.writeBytes(field, encoded));
+    }
+
+    public ProtoMessage bytes(int field, byte[] value) {
+        return write(to -> to.writeByteArray(field, value));
     }
 
     /** Begins and gives a message inside this one, which is added when it {@linkplain #end ends}. */
@@ -77,6 +91,14 @@ public final class ProtoMessage {
                 requireNonNull(parent).write(to -> to.writeByteArray(fieldInParent, bytes.array(), 0, bytes.size()));
         bytes.reset();
         return outer;
+    }
+
+    /** Takes out the fields so far. */
+    public ByteString drain() {
+        write(CodedOutputStream::flush);
+        ByteString fields = ByteString.copyFrom(bytes.array(), 0, bytes.size());
+        bytes.reset();
+        return fields;
     }
 
     /** Moves out the fields so far. A message can be written in any number of such pieces. */

@@ -1,6 +1,7 @@
 package dev.dowse.stage;
 
 import dev.dowse.event.Event;
+import dev.dowse.event.TraceContext;
 import java.util.List;
 import java.util.Optional;
 
@@ -10,6 +11,12 @@ public interface OpenRequests {
     Held of(int pid, int tid, long goroutine, Event.Request.Role role);
 
     Optional<Event.Request> withId(long id);
+
+    /** The request that a goroutine or a thread was serving at a recent time, if that is certain. */
+    Optional<Served> servedAt(int pid, int tid, long goroutine, long nanos);
+
+    /** A served request's id, and its distributed trace. */
+    record Served(long id, Optional<TraceContext> trace) {}
 
     /** Some requests, and whether their holder is certain to be working for those and no others. */
     record Held(List<Event.Request> requests, boolean isCertain) {

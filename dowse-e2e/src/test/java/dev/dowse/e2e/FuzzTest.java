@@ -24,6 +24,7 @@ class FuzzTest extends EndToEnd {
         "v8, 1000",
         "records, 5000",
         "requests, 20000",
+        "replies, 2000",
         "stacks, 2000",
         "elf, 60"
     })

@@ -57,7 +57,8 @@ class ImageTest extends EndToEnd {
             assertThat(seen.all("syscall")).hasSize(100);
             assertThat(Stack.of(seen.all("call")))
                     .hasSize(100)
-                    .map(Stack::outline).containsOnly("handle main _start");
+                    .map(Stack::outline)
+                    .containsOnly("handle main _start");
         }
     }
 
@@ -65,7 +66,8 @@ class ImageTest extends EndToEnd {
     void underDockerItUsesItsCacheAndHasWhatItNeeds() throws Exception {
         try (Engine docker = Engine.docker(this)) {
             // With this option, the JVM refuses to start if it cannot use the cache.
-            List<String> options = List.of("--cap-add=SYS_ADMIN", "--pid=host", "--env=DOWSE_JVM_OPTION=-XX:AOTMode=on");
+            List<String> options =
+                    List.of("--cap-add=SYS_ADMIN", "--pid=host", "--env=DOWSE_JVM_OPTION=-XX:AOTMode=on");
             assertThat(docker.attached(options, Image.ofDowse(), "doctor")
                             .succeeds()
                             .out())

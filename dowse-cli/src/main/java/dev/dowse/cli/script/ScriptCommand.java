@@ -3,6 +3,7 @@ package dev.dowse.cli.script;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.dowse.Command;
+import dev.dowse.Exporter;
 import dev.dowse.Script;
 import dev.dowse.cli.console.Destination;
 import dev.dowse.cli.console.ExitStatus;
@@ -12,6 +13,7 @@ import dev.dowse.cli.console.Messages;
 import dev.dowse.cli.console.RawArguments;
 import dev.dowse.cli.options.DebugOptions;
 import dev.dowse.cli.options.EngineOptions;
+import dev.dowse.cli.options.ExportOptions;
 import dev.dowse.cli.options.HelpOption;
 import dev.dowse.cli.options.Quantities;
 import dev.dowse.cli.options.Run;
@@ -105,6 +107,9 @@ public final class ScriptCommand implements Callable<Integer> {
     private final EngineOptions engine = new EngineOptions();
 
     @Mixin
+    private final ExportOptions export = new ExportOptions();
+
+    @Mixin
     private final DebugOptions debug = new DebugOptions();
 
     @Mixin
@@ -169,7 +174,7 @@ public final class ScriptCommand implements Callable<Integer> {
             }
             destination.keepApartFrom(script);
             destination.keepApartFrom(request, argv);
-            return run(script, request, argv, destination);
+            return export.run(exporter -> run(script, request, argv, destination, exporter));
         }
     }
 
@@ -211,7 +216,8 @@ public final class ScriptCommand implements Callable<Integer> {
         }
     }
 
-    private int run(Script script, Request request, List<String> argv, Destination destination)
+    private int run(
+            Script script, Request request, List<String> argv, Destination destination, Optional<Exporter> exporter)
             throws InterruptedException {
         // The command is never closed, since a signal may have to be passed on until the JVM exits.
         Command child = argv.isEmpty() ? null : launcher.commandOf(argv, Optional.ofNullable(user));
@@ -226,6 +232,8 @@ public final class ScriptCommand implements Callable<Integer> {
                 child);
         try (Script.Running running = started) {
             request.targeting().target().filter(_ -> script.watchesProcesses()).ifPresent(this::announce);
+            exporter.ifPresent(ExportOptions::announce);
+            exporter.ifPresent(running::alsoExportTo);
             hasExited = running.writeTo(destination.begin(), options());
         } catch (IOException e) {
             failure = Run.isHarmless(e, destination.name()) ? 0 : ExitStatus.OWN_FAILURE;

@@ -38,7 +38,7 @@ final class Analysing {
             throws IOException, InterruptedException {
         Optional<Path> folder = run.folder();
         if (folder.isEmpty()) {
-            return formats.writeResult(run, request, activity, result, layout);
+            return formats.writeResult(run, request, Optional.empty(), activity, result, layout);
         }
         if (run.argv().size() > 1) {
             throw new RequestException("'" + run.argv().get(1) + "' follows the recording " + folder.get()

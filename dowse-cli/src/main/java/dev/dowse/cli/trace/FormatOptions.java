@@ -1,9 +1,11 @@
 package dev.dowse.cli.trace;
 
+import dev.dowse.Exporter;
 import dev.dowse.Output;
 import dev.dowse.cli.console.Destination;
 import dev.dowse.cli.console.Messages;
 import dev.dowse.cli.console.Progress;
+import dev.dowse.cli.options.ExportOptions;
 import dev.dowse.cli.options.Run;
 import dev.dowse.event.Totals;
 import dev.dowse.request.Request;
@@ -15,6 +17,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
@@ -143,12 +146,20 @@ final class FormatOptions {
      * Runs a trace whose result comes at its end, and gives the exit status. {@code activity} and {@code result} are
      * for the line that shows its progress.
      */
-    int writeResult(Run run, Request request, String activity, String result, UnaryOperator<Output> layout)
+    int writeResult(
+            Run run,
+            Request request,
+            Optional<Exporter> exporter,
+            String activity,
+            String result,
+            UnaryOperator<Output> layout)
             throws IOException, InterruptedException {
         keepApartFrom(run.argv());
         try (Destination destination = destination(!run.argv().isEmpty())) {
             destination.keepApartFrom(request, run.argv());
             return run.execute(request, destination.name(), tracer -> {
+                exporter.ifPresent(ExportOptions::announce);
+                exporter.ifPresent(tracer::alsoExportTo);
                 Totals totals;
                 // A command's own output would land in the middle of the line.
                 try (Progress _ = new Progress(

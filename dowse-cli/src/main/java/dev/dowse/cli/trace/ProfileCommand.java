@@ -2,6 +2,7 @@ package dev.dowse.cli.trace;
 
 import dev.dowse.cli.console.Interruptions;
 import dev.dowse.cli.options.DebugOptions;
+import dev.dowse.cli.options.ExportOptions;
 import dev.dowse.cli.options.HelpOption;
 import dev.dowse.cli.options.Run;
 import dev.dowse.launcher.Launcher;
@@ -54,6 +55,9 @@ public final class ProfileCommand implements Callable<Integer> {
     private @Nullable String by;
 
     @Mixin
+    private final ExportOptions export = new ExportOptions();
+
+    @Mixin
     private final DebugOptions debug = new DebugOptions();
 
     @Mixin
@@ -80,7 +84,12 @@ public final class ProfileCommand implements Callable<Integer> {
         }
         capture.applyTo(builder);
         layout.applyTo(builder, by);
-        return formats.writeResult(run, builder.build(), "profiling", "the profile", layout::applyTo);
+        if (export.isAny()) {
+            builder.summaryInterval(export.profileInterval());
+        }
+        Request request = builder.build();
+        return export.run(
+                exporter -> formats.writeResult(run, request, exporter, "profiling", "the profile", layout::applyTo));
     }
 
     /** A timeline has no place for sums, so it gets each wait, unless --off-cpu-thresh then says otherwise. */

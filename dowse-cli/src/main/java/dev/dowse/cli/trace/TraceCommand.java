@@ -1,16 +1,20 @@
 package dev.dowse.cli.trace;
 
+import dev.dowse.Exporter;
 import dev.dowse.cli.console.Destination;
 import dev.dowse.cli.console.Interruptions;
 import dev.dowse.cli.console.Messages;
 import dev.dowse.cli.options.DebugOptions;
+import dev.dowse.cli.options.ExportOptions;
 import dev.dowse.cli.options.HelpOption;
 import dev.dowse.cli.options.Run;
 import dev.dowse.event.Totals;
 import dev.dowse.launcher.Launcher;
 import dev.dowse.request.Request;
 import dev.dowse.request.RequestException;
+import dev.dowse.request.Selection;
 import java.io.IOException;
+import java.util.Optional;
 import java.util.concurrent.Callable;
 import picocli.CommandLine;
 import picocli.CommandLine.Mixin;
@@ -49,7 +53,8 @@ import picocli.CommandLine.Option;
             "  dowse trace --errno ENOENT -- app      which file is missing?",
             "  dowse trace -p 4711 -s --time 10s      which syscalls, how often, how long?",
             "  dowse trace -p 4711 -s --stack -e 'call:libc:malloc if size > 1M'",
-            "  dowse trace --tree -- make             what ran in this build?"
+            "  dowse trace --tree -- make             what ran in this build?",
+            "  dowse trace -p 4711 -e requests --prometheus :9464 --otlp http://localhost:4318"
         })
 public final class TraceCommand implements Callable<Integer> {
     @Mixin
@@ -66,6 +71,9 @@ public final class TraceCommand implements Callable<Integer> {
 
     @Mixin
     private final SummaryOptions summaries = new SummaryOptions();
+
+    @Mixin
+    private final ExportOptions export = new ExportOptions();
 
     @Mixin
     private final DebugOptions debug = new DebugOptions();
@@ -92,10 +100,33 @@ public final class TraceCommand implements Callable<Integer> {
 
     @Override
     public Integer call() throws IOException, InterruptedException {
-        Request request = request();
+        Request.Builder builder = request();
+        return export.run(exporter -> exporter.isPresent() && !formats.isGiven() && !summaries.isAny()
+                ? exportAlone(builder, exporter.get())
+                : write(builder.build(), exporter));
+    }
+
+    /** Events that nobody wants singly are counted in the kernel. */
+    private int exportAlone(Request.Builder builder, Exporter exporter) throws InterruptedException {
+        Request asGiven = builder.build();
+        Selection selection = asGiven.selection();
+        boolean makesSpans = exporter.sendsSpans()
+                && (selection.hasProbes() || !selection.requests().isEmpty());
+        if (!makesSpans && asGiven.mode().maxEvents() == Long.MAX_VALUE) {
+            builder.summary(Request.Grouping.TOGETHER, false);
+        }
+        return run.execute(builder.build(), "the exporter", tracer -> {
+            ExportOptions.announce(exporter);
+            Messages.say(tracer.exportTo(exporter).toString());
+        });
+    }
+
+    private int write(Request request, Optional<Exporter> exporter) throws IOException, InterruptedException {
         try (Destination destination = formats.destination(true)) {
             destination.keepApartFrom(request, run.argv());
             return run.execute(request, destination.name(), tracer -> {
+                exporter.ifPresent(ExportOptions::announce);
+                exporter.ifPresent(tracer::alsoExportTo);
                 Totals totals = tracer.writeTo(summaries.applyTo(formats.output(destination)));
                 if (!destination.isStandardError()) {
                     Messages.say(totals.toString());
@@ -104,7 +135,7 @@ public final class TraceCommand implements Callable<Integer> {
         }
     }
 
-    private Request request() {
+    private Request.Builder request() {
         run.otherMeanings().refuseThoseOfStrace();
         if (summaries.isSummaryOnly() && formats.format() == FormatOptions.Format.PERFETTO) {
             throw new RequestException("-s leaves no events for the perfetto format; drop -s, or use html");
@@ -117,6 +148,6 @@ public final class TraceCommand implements Callable<Integer> {
             builder.userStacks();
         }
         summaries.applyTo(builder, formats.format().isByStack());
-        return builder.build();
+        return builder;
     }
 }

@@ -41,7 +41,7 @@ final class Ledger {
     }
 
     void report(OpenRequest request, long endNanos, Optional<String> unfinished) {
-        OpenRequest parent = parents.remove(request);
+        OpenRequest parent = parents.remove(request, endNanos);
         Event.Request event = request.event(endNanos, unfinished, parent != null);
         if (parent != null) {
             parent.fold(event);

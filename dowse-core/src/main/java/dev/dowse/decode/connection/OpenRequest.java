@@ -4,6 +4,7 @@ import dev.dowse.decode.protocol.Exchange;
 import dev.dowse.event.Event;
 import dev.dowse.event.Frame;
 import dev.dowse.event.Origin;
+import dev.dowse.event.TraceContext;
 import dev.dowse.event.Value;
 import dev.dowse.event.profile.Provenance;
 import java.util.LinkedHashMap;
@@ -34,6 +35,9 @@ final class OpenRequest {
     /** The id of the request that this one was made for, or 0. */
     long parent;
 
+    /** The distributed trace that it is in: its parent's if it has a parent, and otherwise its own. */
+    Optional<TraceContext> trace;
+
     /** How many bytes it is counted as. */
     int footprint;
 
@@ -51,10 +55,16 @@ final class OpenRequest {
         this.protocol = protocol;
         this.role = role;
         this.peer = peer;
+        this.trace = exchange.trace();
     }
 
     boolean isServed() {
         return role == Event.Request.Role.SERVER;
+    }
+
+    void setParent(OpenRequest served) {
+        parent = served.id;
+        trace = served.trace.map(TraceContext::ofChild);
     }
 
     void fold(Event.Request child) {
@@ -88,6 +98,7 @@ final class OpenRequest {
     }
 
     Event.Request event(long endNanos, Optional<String> unfinished, boolean isFolded) {
+        trace.ifPresent(context -> exchange.details().putAll(context.fields().fields()));
         return new Event.Request(
                 origin,
                 id,

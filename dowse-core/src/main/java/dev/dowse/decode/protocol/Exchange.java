@@ -1,5 +1,6 @@
 package dev.dowse.decode.protocol;
 
+import dev.dowse.event.TraceContext;
 import dev.dowse.event.Value;
 import dev.dowse.event.stream.Label;
 import java.nio.charset.StandardCharsets;
@@ -18,7 +19,7 @@ public final class Exchange {
     private final SequencedMap<String, Value> details = new LinkedHashMap<>(4);
     private int footprint;
     private @Nullable Value status;
-    private @Nullable String traceId;
+    private @Nullable TraceContext trace;
 
     Exchange(Moment began, String name) {
         this.began = began;
@@ -47,9 +48,9 @@ public final class Exchange {
         return details;
     }
 
-    /** The id of the distributed trace that the request says it is part of. */
-    public Optional<String> traceId() {
-        return Optional.ofNullable(traceId);
+    /** The distributed trace that the request says it is part of. */
+    public Optional<TraceContext> trace() {
+        return Optional.ofNullable(trace);
     }
 
     public int footprint() {
@@ -77,8 +78,8 @@ public final class Exchange {
         }
     }
 
-    void setTraceId(String id) {
-        traceId = id;
+    void setTrace(TraceContext context) {
+        trace = context;
     }
 
     void put(String field, Value value) {

@@ -1,8 +1,11 @@
 package dev.dowse.decode.protocol;
 
+import dev.dowse.event.TraceContext;
 import dev.dowse.event.Value;
 import java.util.ArrayList;
+import java.util.HexFormat;
 import java.util.List;
+import java.util.Optional;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
@@ -10,10 +13,14 @@ import org.jspecify.annotations.Nullable;
 /** What is kept of the head of a request or of a response, in any version of HTTP. */
 final class HttpHead {
     private static final int MOST_KEPT = 32768;
-    private static final Pattern TRACEPARENT = Pattern.compile("\\p{XDigit}{2}-(?!0{32})(\\p{XDigit}{32})-.*");
+
+    /** The header as W3C's Trace Context has it. Only a version after 00 may have more fields. */
+    private static final Pattern TRACEPARENT = Pattern.compile(
+            "(?!ff)(?!00.{54})[0-9a-f]{2}-(?!0{32})([0-9a-f]{32})-(?!0{16})([0-9a-f]{16})-([0-9a-f]{2})(-.*)?");
 
     private final @Nullable List<String> headers;
-    private @Nullable String traceId;
+    private @Nullable TraceContext trace;
+    private boolean hasTraceparent;
     private int size;
 
     HttpHead(Exchanges exchanges) {
@@ -23,7 +30,14 @@ final class HttpHead {
     void add(String name, String value) {
         if (name.equalsIgnoreCase("traceparent")) {
             Matcher parts = TRACEPARENT.matcher(value);
-            traceId = parts.matches() ? parts.group(1) : null;
+            // Two such headers are as good as none.
+            trace = parts.matches() && !hasTraceparent
+                    ? new TraceContext(
+                            parts.group(1),
+                            Optional.of(parts.group(2)),
+                            HexFormat.fromHexDigits(parts.group(3)) % 2 == 1)
+                    : null;
+            hasTraceparent = true;
         }
         if (headers != null && size < MOST_KEPT) {
             headers.add(name + ": " + value);
@@ -36,8 +50,8 @@ final class HttpHead {
         int query = Lines.indexOfAny(target, "?#;", 0);
         Exchange exchange = new Exchange(began, method + " " + pathOf(target.substring(0, query)));
         exchange.put("version", new Value.Symbol(version));
-        if (traceId != null) {
-            exchange.setTraceId(traceId);
+        if (trace != null) {
+            exchange.setTrace(trace);
         }
         if (headers != null && query < target.length()) {
             exchange.put("query", target.substring(query + 1));

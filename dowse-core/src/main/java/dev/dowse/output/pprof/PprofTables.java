@@ -2,18 +2,15 @@ package dev.dowse.output.pprof;
 
 import dev.dowse.event.Frame;
 import dev.dowse.event.Stack;
-import dev.dowse.event.stream.FlamePaths;
+import dev.dowse.output.Locations;
 import dev.dowse.output.ProtoMessage;
 import java.io.IOException;
 import java.io.OutputStream;
-import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
-import java.util.OptionalInt;
 import java.util.regex.Pattern;
 
 /** The strings, mappings, functions and locations that samples refer to by number.  */
@@ -57,25 +54,13 @@ final class PprofTables {
         });
     }
 
-    /** The locations of a stack, innermost first. A function and those inlined into it are one location. */
+    /** The locations of a stack, innermost first. */
     List<Integer> locations(Stack stack) {
-        List<Integer> ids = new ArrayList<>();
-        for (List<Frame> frames : List.of(stack.kernelFrames(), stack.frames())) {
-            for (int from = 0, to = 1; to <= frames.size(); to++) {
-                if (to == frames.size() || !frames.get(to - 1).inlined()) {
-                    ids.add(location(frames.subList(from, to)));
-                    from = to;
-                }
-            }
-        }
-        stack.cut().ifPresent(_ -> ids.add(location(FlamePaths.of(stack).getFirst())));
-        return ids;
+        return Locations.of(stack).stream().map(this::location).toList();
     }
 
-    /** The location of a frame that is no function, such as the cause of a wait. */
     int location(String name) {
-        return location(List.of(
-                new Frame(0, Optional.of(name), Optional.empty(), 0, 0, Optional.empty(), OptionalInt.empty(), false)));
+        return location(Locations.named(name));
     }
 
     private int location(List<Frame> frames) {

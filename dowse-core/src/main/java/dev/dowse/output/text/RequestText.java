@@ -11,8 +11,8 @@ import java.util.Set;
 
 /** Lays out a request, with a line below it for each kind of request that was made for it. */
 record RequestText(TextBuffer out, TextValues values, StackLines stacks) {
-    /** The details that every request of a connection has, which would only lengthen each line. */
-    private static final Set<String> UNSHOWN = Set.of("version", "tls");
+    /** The details that would only lengthen each line. */
+    private static final Set<String> UNSHOWN = Set.of("version", "tls", "parent_span_id", "sampled");
 
     void write(Event.Request request) {
         if (!request.protocol().equals("http")) {

@@ -11,6 +11,7 @@ import dev.dowse.request.Request;
 import dev.dowse.request.Selection;
 import dev.dowse.stage.Feed;
 import dev.dowse.stage.Stage;
+import dev.dowse.stage.Tap;
 import dev.dowse.stage.between.Joiner;
 import dev.dowse.stage.leaks.LeakFinder;
 import dev.dowse.stage.locks.Contention;
@@ -30,7 +31,7 @@ import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The stages that a request needs, in a row: select or join, choose requests, count, summarise, hide, analyse, profile, nest. A live trace and a
+ * The stages that a request needs, in a row: select or join, choose requests, count, summarise, analyse, profile, tap, hide, nest. A live trace and a
  * recording differ only in their {@link Feed}.
  */
 public final class Chain {
@@ -51,6 +52,10 @@ public final class Chain {
      * @param showsProcesses asks for forks, execs, exits and signals even with a summary or a profile alone
      */
     public Chain(Request request, Feed feed, EventSink output, boolean showsProcesses) {
+        this(request, feed, output, showsProcesses, Optional.empty());
+    }
+
+    public Chain(Request request, Feed feed, EventSink output, boolean showsProcesses, Optional<Tap> tap) {
         Mode mode = request.mode();
         this.maxEvents = mode.maxEvents();
         this.totalsAreCounts = !mode.deliversEvents() && (feed.isLive() || mode instanceof Mode.Summary);
@@ -61,6 +66,12 @@ public final class Chain {
         }
         if (mode instanceof Mode.Profile || mode instanceof Mode.Analysis) {
             next = new LossSums(next);
+        }
+        if (!mode.deliversEvents() && !(mode instanceof Mode.Analysis)) {
+            next = new Hider(showsProcesses, next);
+        }
+        if (tap.isPresent()) {
+            next = tap.get().open(feed, this::totals, next);
         }
         if (mode instanceof Mode.Profile profile && feed.givesProfiles()) {
             next = new ProfileSum(profile.focus(), next);
@@ -77,15 +88,13 @@ public final class Chain {
                 }
                 case Mode.Locks _ -> new Contention(feed, next);
             };
-        } else if (!mode.deliversEvents()) {
-            next = new Hider(showsProcesses, next);
         }
         if (profiler != null && mode.stalls().isPresent()) {
             next = new Stalls(mode.stalls().get(), profiler, feed, next);
         }
         if (mode.summary().isPresent()) {
             next = summariser =
-                    new Summariser(mode.summary().get(), request.details().takesStacks(), feed, next);
+                    new Summariser(mode.summary().get(), request.details().takesStacks(), tap.isPresent(), feed, next);
         }
         Selection selection = request.selection();
         next = requests = new RequestFilter(

@@ -20,7 +20,7 @@ import java.util.Set;
 import java.util.stream.Collectors;
 
 /** Finds the values by which an event's row is divided, and the value that is added up in it. */
-final class Grouper {
+public final class Grouper {
     private static final int MOST_GROUPS = 1 << 15;
     private static final Value.Struct OTHER_GROUPS = new Value.Struct(new LinkedHashMap<>());
 
@@ -32,7 +32,7 @@ final class Grouper {
 
     private boolean hasSummed;
 
-    Grouper(Mode.Summary summary) {
+    public Grouper(Mode.Summary summary) {
         this.summary = summary;
         for (String text : summary.expressions()) {
             try {
@@ -44,7 +44,7 @@ final class Grouper {
     }
 
     /** The values of one event. */
-    interface Values {
+    public interface Values {
         /** A value that the event has under an expression's text, as a probe computes them. */
         default Optional<Value> carried(String text) {
             return Optional.empty();
@@ -61,7 +61,7 @@ final class Grouper {
     }
 
     /** Empty if the span lacks one of the values. */
-    Optional<Value.Struct> groupOf(Values values) {
+    public Optional<Value.Struct> groupOf(Values values) {
         SequencedMap<String, Value> chosen = new LinkedHashMap<>();
         for (EventSpec.Probe.Argument wanted : summary.values()) {
             valueOf(wanted.expression(), values, true).ifPresent(value -> chosen.put(wanted.name(), value));
@@ -77,7 +77,7 @@ final class Grouper {
     }
 
     /** Empty if the span lacks the value, or that is no number. A failed syscall has no result to add. */
-    OptionalLong amountOf(Values values) {
+    public OptionalLong amountOf(Values values) {
         OptionalLong amount = summary.sum()
                 .flatMap(text -> valueOf(text, values, false))
                 .map(value ->

@@ -26,13 +26,14 @@ public final class Summariser extends Stage {
     private final Grouper grouper;
     private long intervalEnd;
 
-    public Summariser(Mode.Summary summary, boolean isByStack, Feed feed, EventSink next) {
+    /** With {@code isTapped}, a live trace gives each interval that the capture ends, though the request has none. */
+    public Summariser(Mode.Summary summary, boolean isByStack, boolean isTapped, Feed feed, EventSink next) {
         super(next);
         this.summary = summary;
         this.isByStack = isByStack;
         this.feed = feed;
         this.grouper = new Grouper(summary);
-        this.tallies = new Tallies(summary.grouping(), summary.interval().isPresent(), feed.startNanos());
+        this.tallies = new Tallies(summary.grouping(), summary.interval().isPresent() || isTapped, feed.startNanos());
         this.period =
                 feed.isLive() ? 0 : summary.interval().map(Duration::toNanos).orElse(0L);
         this.intervalEnd = period == 0 ? Long.MAX_VALUE : feed.startNanos() + period;

@@ -10,6 +10,7 @@ import dev.dowse.decode.runtime.v8.V8Fuzzer;
 import dev.dowse.decode.stack.ElfFuzzer;
 import dev.dowse.decode.stack.PerfMapFuzzer;
 import dev.dowse.decode.stack.StackFuzzer;
+import dev.dowse.export.otlp.ReplyFuzzer;
 import dev.dowse.output.ctf.RecordingFuzzer;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -36,6 +37,7 @@ public final class Fuzz {
             case "v8" -> new V8Fuzzer();
             case "records" -> new RecordFuzzer();
             case "requests" -> new ConnectionFuzzer();
+            case "replies" -> new ReplyFuzzer();
             case "stacks" -> new StackFuzzer();
             case "elf" -> new ElfFuzzer();
             default -> throw new IllegalArgumentException("there is no fuzzer " + name);

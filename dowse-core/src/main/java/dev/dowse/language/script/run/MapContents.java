@@ -75,11 +75,12 @@ final class MapContents {
     List<Row> rowsAt(ScriptMap map, long generation, long time, boolean areSent) {
         Map<ByteBuffer, ScriptState.Entry> entries =
                 requireNonNullElse(sent.remove(new Printing(map.index(), time)), Map.of());
-        return rows(
-                map,
-                generation,
-                areSent ? List.copyOf(entries.values()) : state.entries(map.index(), generation),
-                false);
+        return areSent ? rows(map, generation, List.copyOf(entries.values()), false) : rowsOf(map, generation);
+    }
+
+    /** The rows that a generation of a map has now. */
+    List<Row> rowsOf(ScriptMap map, long generation) {
+        return rows(map, generation, state.entries(map.index(), generation), false);
     }
 
     /** A map's final rows, once every record has been read. */

@@ -11,6 +11,8 @@ import dev.dowse.event.Stack;
 import dev.dowse.event.Totals;
 import dev.dowse.event.stream.EventSink;
 import dev.dowse.event.stream.SpanView;
+import dev.dowse.export.model.MetricStore;
+import dev.dowse.export.model.Resource;
 import dev.dowse.language.script.model.Action;
 import dev.dowse.language.script.model.Aggregation;
 import dev.dowse.language.script.model.Listing;
@@ -57,6 +59,7 @@ public final class ScriptOutput implements ScriptRecords, EventSink {
     private final Data data;
     private final MapContents maps;
     private final Set<String> said = new HashSet<>();
+    private Optional<MapMetrics> metrics = Optional.empty();
 
     /** Prints as bpftrace does. */
     public static ScriptOutput printing(
@@ -91,6 +94,16 @@ public final class ScriptOutput implements ScriptRecords, EventSink {
         this.out = new BufferedOutputStream(out, 1 << 16);
         this.notices = notices;
         this.maps = new MapContents(state, data);
+    }
+
+    /** Has the maps exported. What it gives reads them, on the thread that takes the records. */
+    public Runnable exportTo(MetricStore store, Resource resource) {
+        MapMetrics exported = new MapMetrics(store, resource, listing);
+        metrics = Optional.of(exported);
+        return () -> listing.maps().forEach(map -> {
+            long generation = state.generation(map.index());
+            exported.read(map, generation, () -> maps.rowsOf(map, generation));
+        });
     }
 
     private void write(String text) throws IOException {
@@ -147,7 +160,11 @@ public final class ScriptOutput implements ScriptRecords, EventSink {
                 boolean showsAll = top == 0 || top >= rows.size() || map.aggregation() == Aggregation.Simple.STATS;
                 write(printer.map(map, showsAll ? rows : rows.subList(rows.size() - (int) top, rows.size()), divisor));
             }
-            case Action.Clear(ScriptMap map) -> maps.clear(map, record.getLong(at));
+            case Action.Clear(ScriptMap map) -> {
+                long generation = record.getLong(at);
+                metrics.ifPresent(exported -> exported.clear(map, generation, () -> maps.rowsOf(map, generation)));
+                maps.clear(map, generation);
+            }
             case Action.Zero(ScriptMap map) -> maps.zero(map, record.getLong(at));
             case Action.Update(ScriptMap map) -> maps.update(map, record, at);
         }
