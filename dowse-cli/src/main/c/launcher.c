@@ -245,7 +245,8 @@ static bool decodes_little(char **word)
         return false;
     bool is_summed = is_among(*word, " profile ");
     while (*++word && **word == '-' && strcmp(*word, "--")) {
-        if (is_among(*word, " -e -p -t -o --format --time --inside --by --interval --duration --top --focus ")) {
+        if (is_among(*word, " -e -p -t -o --format --time --inside --by --interval --duration --top --focus ") ||
+            is_among(*word, " --prometheus --otlp ")) {
             bool divides = is_among(*word, " --by ");
             const char *value = strchr(*word, '=') ? strchr(*word, '=') + 1 : *++word;
             // A timeline has an event for each wait. A summary by value or of spans may be made from events.

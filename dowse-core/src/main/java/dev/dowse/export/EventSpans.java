@@ -2,6 +2,7 @@ package dev.dowse.export;
 
 import dev.dowse.event.Event;
 import dev.dowse.event.Origin;
+import dev.dowse.event.Stack;
 import dev.dowse.event.TraceContext;
 import dev.dowse.event.stream.Label;
 import dev.dowse.event.stream.SpanView;
@@ -49,7 +50,7 @@ final class EventSpans {
                 origin.timeNanos(),
                 request.endNanos(),
                 resource,
-                withThread(convention.spanAttributes(), origin.pid(), origin.tid(), origin.comm()),
+                withThread(convention.spanAttributes(), origin.pid(), origin.tid(), origin.comm(), origin.stack()),
                 convention.failure());
         Optional<TraceSpan.Place> place = request.parent().isPresent()
                 ? Optional.of(inside(request.parent().getAsLong(), request.trace()))
@@ -103,7 +104,7 @@ final class EventSpans {
         Attributes attributes = object == null
                 ? new Attributes().with("syscall", name)
                 : new Attributes().with("code.function.name", name).with("dowse.object", object.text());
-        withThread(attributes, span.pid(), span.tid(), span.comm().text())
+        withThread(attributes, span.pid(), span.tid(), span.comm().text(), Optional.ofNullable(span.stack()))
                 .with("error.type", failure.map(errno -> errno.name().text()))
                 .with("dowse.unfinished", unfinished);
         // Even a number can be a secret, so no value leaves unless payloads are wanted.
@@ -126,8 +127,12 @@ final class EventSpans {
                 failure.map(errno -> errno.meaning().text()));
     }
 
-    private static Attributes withThread(Attributes attributes, int pid, int tid, String comm) {
-        return attributes.with("process.pid", pid).with("thread.id", tid).with("thread.name", comm);
+    private static Attributes withThread(Attributes attributes, int pid, int tid, String comm, Optional<Stack> stack) {
+        return attributes
+                .with("process.pid", pid)
+                .with("thread.id", tid)
+                .with("thread.name", comm)
+                .with("code.stacktrace", stack.map(Stack::toString));
     }
 
     private void send(TraceSpan span, TraceSpan.Place place) {

@@ -29,6 +29,7 @@ public final class RequestChoice {
             "tls",
             "version",
             "grpc_status",
+            "trace_id",
             "children",
             "parent",
             "pid",

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.dowse.e2e.support.Job;
+import dev.dowse.e2e.support.Prometheus;
 import dev.dowse.e2e.support.Servers;
 import dev.dowse.e2e.support.Trace;
 import java.io.BufferedReader;
@@ -264,7 +265,7 @@ class DatabaseRequestTest extends Servers {
     @Test
     void dnsInDatagramsAndOnAStream() throws Exception {
         Job dnsmasq = dnsmasq();
-        Job tracer = attach("-p", dnsmasq.pid(), "-e", "dns");
+        Job tracer = attach("-p", dnsmasq.pid(), "-e", "dns", "--prometheus", ":0");
         String client =
                 "getent ahosts shop.test; getent ahostsv4 missing.test.; RES_OPTIONS=use-vc getent ahostsv4 shop.test";
         Trace ofClient = trace(
@@ -282,6 +283,15 @@ class DatabaseRequestTest extends Servers {
 
         List<String> expected = List.of(
                 "A shop.test NOERROR", "AAAA shop.test NOERROR", "A missing.test NXDOMAIN", "A shop.test NOERROR");
+        String target = Prometheus.targetOf(tracer);
+        tracer.until(
+                "counting the failure",
+                () -> Prometheus.scrape(target)
+                                .sum(
+                                        "dns_server_lookup_duration_seconds_count",
+                                        "dns_question_type=\"A\"",
+                                        "error_type=\"NXDOMAIN\"")
+                        == 1);
         Trace ofServer = stopped(tracer, expected.size()).whole();
         assertThat(outcomes(made(ofClient.whole()))).containsExactlyInAnyOrderElementsOf(expected);
         assertThat(outcomes(served(ofServer))).containsExactlyInAnyOrderElementsOf(expected);

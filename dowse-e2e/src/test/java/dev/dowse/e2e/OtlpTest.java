@@ -146,6 +146,43 @@ class OtlpTest extends Servers {
     }
 
     @Test
+    void grpcAndRedisHaveTheNamesAndErrorsOfTheirConventions() throws Exception {
+        exporting("-e", "http", PYTHON, fixture("python/greeter.py")).succeeds();
+        Job tracer = exporting("-p", redis().pid(), "-e", "redis", "-e", "call:redis-server:setCommand")
+                .tracing();
+        exporting(
+                        "-e",
+                        "redis",
+                        "--stack",
+                        "sh",
+                        "-c",
+                        "redis-cli -s redis.sock set key hunter2; redis-cli -s redis.sock incr key")
+                .succeeds();
+        tracer.until("both sides", () -> receiver.spans("INCR").size() == 2)
+                .signal("INT")
+                .succeeds();
+
+        assertThat(receiver.spans("shop.Greeter/Refuse"))
+                .map(span -> span.span().getKind() + " " + span.attributes().get("rpc.response.status_code") + " "
+                        + span.span().getStatus().getCode())
+                .containsExactlyInAnyOrder(
+                        "SPAN_KIND_SERVER NOT_FOUND STATUS_CODE_UNSET", "SPAN_KIND_CLIENT NOT_FOUND STATUS_CODE_ERROR");
+        assertThat(receiver.spans("INCR"))
+                .allSatisfy(span -> assertThat(span.attributes())
+                        .contains(
+                                entry("db.system.name", "redis"),
+                                entry("db.response.status_code", "ERR"),
+                                entry("error.type", "ERR")));
+        assertThat(receiver.spans("SET"))
+                .map(span -> span.resource().get("service.name") + " " + treeOf(span) + " "
+                        + span.attributes().containsKey("code.stacktrace"))
+                .containsExactlyInAnyOrder("redis-server SET(setCommand) false", "redis-cli SET true");
+        assertThat(receiver.everything())
+                .contains("rpc.server.call.duration", "rpc.client.call.duration", "db.server.operation.duration")
+                .doesNotContain("hunter2", "http.server");
+    }
+
+    @Test
     void payloadsLeaveOnlyWhenTheyAreAskedForAndHeadersNever() throws Exception {
         Site site = nginx();
         exporting("-e", "http", "--payloads", CURL, "-H", "X-Key: hunter2", site.plain() + "/small?page=7")

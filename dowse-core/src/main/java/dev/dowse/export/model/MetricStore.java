@@ -52,6 +52,7 @@ public final class MetricStore {
         final int limit;
         final Map<Key, Series> series = new LinkedHashMap<>();
         long swept;
+        boolean hasOverflowed;
 
         Family(Metric metric, long now) {
             this.metric = metric;
@@ -116,7 +117,8 @@ public final class MetricStore {
             family.series.values().removeIf(series -> now - series.changed >= STALE_NANOS);
         }
         boolean hasRoom = family.series.size() < family.limit;
-        if (!hasRoom && !family.series.containsKey(OVERFLOW) && family.metric.kind() != Metric.Kind.GAUGE) {
+        if (!hasRoom && !family.hasOverflowed) {
+            family.hasOverflowed = true;
             warnings.accept(
                     "the metric " + family.metric.name() + " has " + family.limit
                             + " series, so further ones are added up under otel.metric.overflow; choose fewer events or values");

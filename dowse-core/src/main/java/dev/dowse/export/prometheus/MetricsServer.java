@@ -1,6 +1,7 @@
 package dev.dowse.export.prometheus;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
 
 import dev.dowse.export.model.Attributes;
 import dev.dowse.export.model.MetricStore;
@@ -9,9 +10,13 @@ import java.io.BufferedWriter;
 import java.io.IOException;
 import java.io.OutputStreamWriter;
 import java.io.Writer;
+import java.net.Inet4Address;
 import java.net.InetSocketAddress;
 import java.net.ServerSocket;
 import java.net.Socket;
+import java.net.StandardProtocolFamily;
+import java.nio.channels.ServerSocketChannel;
+import java.nio.channels.UnsupportedAddressTypeException;
 import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -43,6 +48,7 @@ import org.apache.hc.core5.io.Closer;
  */
 public final class MetricsServer implements AutoCloseable {
     private static final int MOST_CLIENTS = 16;
+    private static final int BACKLOG = 128;
     private static final int SILENCE_MILLIS = 10_000;
     private static final Http1Config LIMITS =
             Http1Config.custom().setMaxLineLength(8192).setMaxHeaderCount(64).build();
@@ -69,11 +75,16 @@ public final class MetricsServer implements AutoCloseable {
             throw new RequestException("cannot serve metrics at " + wanted
                     + ", since that host is not known; give one of this machine's addresses");
         }
+        // Java would put an address of IPv4 on a socket of IPv6, where tools that list ports do not look for it.
+        boolean isVersion4 = resolved.getAddress() instanceof Inet4Address address && !address.isAnyLocalAddress();
+        ServerSocketChannel channel = null;
         try {
-            return new ServerSocket(resolved.getPort(), 128, resolved.getAddress());
-        } catch (IOException e) {
+            channel = isVersion4 ? ServerSocketChannel.open(StandardProtocolFamily.INET) : ServerSocketChannel.open();
+            return channel.bind(resolved, BACKLOG).socket();
+        } catch (IOException | UnsupportedAddressTypeException e) {
+            Closer.closeQuietly(channel);
             throw new RequestException(
-                    "cannot serve metrics at " + wanted + " (" + e.getMessage()
+                    "cannot serve metrics at " + wanted + " (" + requireNonNullElse(e.getMessage(), "no IPv6")
                             + "); give a free port, on one of this machine's addresses",
                     e);
         }
