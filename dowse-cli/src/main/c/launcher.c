@@ -262,6 +262,30 @@ static bool decodes_little(char **word)
     return is_summed;
 }
 
+// Whether a path names a session file that exports or profiles. A pipe is left for the JVM to read.
+static bool defines_agent(const char *path)
+{
+    struct stat status;
+    FILE *file = !stat(path, &status) && S_ISREG(status.st_mode) ? fopen(path, "re") : NULL;
+    bool found = false;
+    for (char word[16]; file && !found && fscanf(file, "%15s%*[^\n]", word) == 1;)
+        found = is_among(word, " prometheus otlp profile ");
+    if (file)
+        fclose(file);
+    return found;
+}
+
+// Whether the words plainly ask for the process of a session that is a node's agent.
+static bool runs_agent(char **word)
+{
+    if (!word[0] || strcmp(word[0], "session") || !word[1] || !is_among(word[1], " serve load "))
+        return false;
+    for (word += 2; *word; word++)
+        if (!strcmp(*word, "--agent") || defines_agent(*word))
+            return true;
+    return false;
+}
+
 static _Noreturn void become_jvm(pid_t child, int socket, int argc, char **argv)
 {
     // These are meant for the command.
@@ -274,7 +298,7 @@ static _Noreturn void become_jvm(pid_t child, int socket, int argc, char **argv)
         if (fcntl(fd, F_GETFD) < 0 && open("/dev/null", O_RDWR) < 0)
             fail("open /dev/null");
 
-    char *self = realpath("/proc/self/exe", NULL), *home = find_home(), **jvm = calloc(argc + 10, sizeof(*jvm));
+    char *self = realpath("/proc/self/exe", NULL), *home = find_home(), **jvm = calloc(argc + 11, sizeof(*jvm));
     if (!self || !home || !jvm)
         fail("find its own files; is /proc mounted");
     if (strchr(home, ':')) {
@@ -300,7 +324,9 @@ static _Noreturn void become_jvm(pid_t child, int socket, int argc, char **argv)
     if (access(strchr(jvm[1], '=') + 1, R_OK))
         jvm[1] = "-Ddowse.cache=none";
     char **next = jvm + 6, *option = secure_getenv("DOWSE_JVM_OPTION");
-    if (decodes_little(argv + 1) && asprintf(next++, "@%s/lib/light.options", home) < 0)
+    bool is_agent = runs_agent(argv + 1);
+    if (((is_agent || decodes_little(argv + 1)) && asprintf(next++, "@%s/lib/light.options", home) < 0) ||
+        (is_agent && asprintf(next++, "@%s/lib/agent.options", home) < 0))
         fail("prepare the JVM");
     if (option && (*option == '-' || *option == '@'))
         *next++ = option;

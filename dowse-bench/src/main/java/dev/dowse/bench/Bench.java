@@ -25,14 +25,12 @@ public final class Bench {
 
     public static void main(String[] args) throws IOException, InterruptedException {
         List<String> words = new ArrayList<>(List.of(args));
-        int option = words.indexOf("--rounds");
-        String count = option < 0 ? "5" : option + 1 < words.size() ? words.remove(option + 1) : "";
-        words.remove("--rounds");
-        if (!count.matches("[1-9]\\d{0,3}") || words.size() > 1) {
-            System.err.println("usage: scripts/bench [PATTERN] [--rounds N]");
+        int rounds = take(words, "--rounds", 5);
+        int minutes = take(words, "--minutes", AgentCost.USUAL_MINUTES);
+        if (rounds == 0 || minutes == 0 || words.size() > 1) {
+            System.err.println("usage: scripts/bench [PATTERN] [--rounds N] [--minutes N]");
             System.exit(2);
         }
-        int rounds = Integer.parseInt(count);
         Pattern wanted = Pattern.compile(String.join("", words));
         Shell shell = new Shell(Files.createTempDirectory("dowse-bench"));
         boolean exact = true;
@@ -53,6 +51,7 @@ public final class Bench {
                 exact &= !wanted.matcher(contest.name()).find() || hold(contest, shell, rounds);
             }
             exact &= !wanted.matcher(Reading.NAME).find() || Reading.measure(shell, rounds);
+            exact &= !wanted.matcher(AgentCost.NAME).find() || AgentCost.measure(shell, minutes);
             for (OwnCosts costs : OwnCosts.ALL) {
                 if (wanted.matcher(costs.name()).find()) {
                     costs.measure(shell, rounds);
@@ -82,6 +81,17 @@ public final class Bench {
             System.out.println("\ndowse did not give every event exactly once.");
             System.exit(1);
         }
+    }
+
+    /** Takes an option and its count out of the words; 0 if that is no count. */
+    private static int take(List<String> words, String option, int usual) {
+        int at = words.indexOf(option);
+        if (at < 0) {
+            return usual;
+        }
+        String count = at + 1 < words.size() ? words.remove(at + 1) : "";
+        words.remove(at);
+        return count.matches("[1-9]\\d{0,3}") ? Integer.parseInt(count) : 0;
     }
 
     /** Each round runs everyone once, so that a ratio compares runs that were close in time. */

@@ -8,10 +8,20 @@ import java.util.Map;
 
 /** Runs lines in a scratch folder. They have the variables that scripts/bench exports. */
 record Shell(Path folder) {
+    private ProcessBuilder builder(String line) {
+        return new ProcessBuilder("sh", "-c", line).directory(folder.toFile()).redirectErrorStream(true);
+    }
+
+    /** Starts a command, whose process this then is. */
+    Process start(String command) throws IOException {
+        return builder("exec " + command)
+                .redirectOutput(ProcessBuilder.Redirect.INHERIT)
+                .start();
+    }
+
     /** Gives its output. */
     String run(String line, Map<String, String> variables) throws IOException, InterruptedException {
-        ProcessBuilder builder =
-                new ProcessBuilder("sh", "-c", line).directory(folder.toFile()).redirectErrorStream(true);
+        ProcessBuilder builder = builder(line);
         builder.environment().put("OUT", "out");
         builder.environment().putAll(variables);
         Process process = builder.start();

@@ -1,5 +1,7 @@
 package dev.dowse.cli.options;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.dowse.request.Target;
 import java.math.BigInteger;
 import java.time.Duration;
@@ -12,6 +14,7 @@ import java.util.function.Function;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.ITypeConverter;
 import picocli.CommandLine.TypeConversionException;
@@ -27,7 +30,8 @@ public final class Quantities {
             "s", 1_000_000_000L,
             "m", 60_000_000_000L,
             "min", 60_000_000_000L,
-            "h", 3_600_000_000_000L);
+            "h", 3_600_000_000_000L,
+            "d", 86_400_000_000_000L);
     private static final int MOST_CPUS = 8192;
 
     private Quantities() {}
@@ -52,6 +56,15 @@ public final class Quantities {
 
     private static Duration time(String text, String bareUnit, String example) {
         return Duration.ofNanos(scale(text, unit -> NANOS.get(unit.isEmpty() ? bareUnit : unit), example));
+    }
+
+    /** A time in the largest unit of which it is a whole number. */
+    public static String spell(Duration time) {
+        String unit = Stream.of("d", "h", "m", "s", "ms", "us")
+                .filter(each -> time.toNanos() % requireNonNull(NANOS.get(each)) == 0)
+                .findFirst()
+                .orElse("ns");
+        return time.toNanos() / requireNonNull(NANOS.get(unit)) + unit;
     }
 
     public static final class Seconds implements ITypeConverter<Duration> {

@@ -6,9 +6,11 @@ import dev.dowse.cli.console.ExitStatus;
 import dev.dowse.cli.console.Folders;
 import dev.dowse.cli.console.Interruptions;
 import dev.dowse.cli.console.Messages;
+import dev.dowse.cli.options.ExportOptions;
 import dev.dowse.cli.options.TargetOptions;
 import dev.dowse.cli.session.daemon.Server;
 import dev.dowse.cli.session.definition.Definition;
+import dev.dowse.cli.session.definition.Exports;
 import dev.dowse.cli.session.definition.SessionParser;
 import dev.dowse.cli.session.definition.SessionScope;
 import dev.dowse.cli.session.definition.SessionText;
@@ -36,21 +38,34 @@ import picocli.CommandLine.Parameters;
 /** The commands that make sessions, and keep their definitions. */
 final class SessionMaking {
     static final String SERVE = "serve";
+    private static final String AGENT = "--agent";
     private static final String SUFFIX = ".session";
 
     private SessionMaking() {}
 
     private static void create(Definition session, Launcher launcher) throws IOException {
-        Session.create(
-                Registry.ofThisUser(), session, List.of(launcher.path().toString(), "session", SERVE), Messages::say);
+        List<String> command = new ArrayList<>(List.of(launcher.path().toString(), "session", SERVE));
+        if (session.isAgent()) {
+            command.add(AGENT);
+        }
+        Session.create(Registry.ofThisUser(), session, command, Messages::say);
         announce(session);
     }
 
     private static void announce(Definition session) {
-        Messages.say("created session " + session.name() + ", whose "
-                + (session.takesSnapshots() ? "snapshots go" : "recording goes") + " to " + session.output());
+        Messages.say("created session " + session.name()
+                + (session.writes()
+                        ? ", whose " + (session.takesSnapshots() ? "snapshots go" : "recording goes") + " to "
+                                + session.output()
+                        : ", which only exports"));
         if (session.isStarted()) {
             SessionSwitches.announceStart(session);
+        }
+    }
+
+    private static void requireOutput(Definition session) {
+        if (session.writes()) {
+            Folders.requireUsable(session.output());
         }
     }
 
@@ -67,7 +82,8 @@ final class SessionMaking {
                 "",
                 "Examples:",
                 "  dowse session create web -o ./web-trace -p 4711",
-                "  dowse session create box --snapshot -p 4711 --trigger 'call:app:handle if duration > 200ms'"
+                "  dowse session create box --snapshot -p 4711 --trigger 'call:app:handle if duration > 200ms'",
+                "  dowse session create agent --unit nginx --profile --prometheus :9464"
             })
     static final class Create implements Callable<Integer> {
         @Parameters(paramLabel = "NAME", arity = "0..1", description = "By default, auto and the time.")
@@ -90,6 +106,12 @@ final class SessionMaking {
         @Mixin
         private final TargetOptions targets = new TargetOptions();
 
+        @Mixin
+        private final AgentOptions agent = new AgentOptions();
+
+        @Mixin
+        private final ExportOptions export = new ExportOptions();
+
         private final Launcher launcher;
 
         Create(Launcher launcher) {
@@ -100,28 +122,26 @@ final class SessionMaking {
         public Integer call() throws IOException {
             Request.Builder request = Request.builder();
             targets.applyTo(request);
-            SessionScope scope = SessionScope.of(request.build());
+            SessionScope scope = agent.applyTo(SessionScope.of(request.build()));
             if (scope.target().orElse(null) instanceof Target.Cgroup(Path path) && Files.exists(path)) {
-                scope = new SessionScope(
-                        Optional.of(new Target.Cgroup(path.toAbsolutePath())),
-                        false,
-                        scope.follows(),
-                        scope.comms(),
-                        scope.excluded());
+                scope = scope.with(new Target.Cgroup(path.toAbsolutePath()));
             }
             String given = name != null ? name : "auto-" + Definition.timestamp();
+            Exports exports = new Exports(export.prometheus(), export.otlp());
             Definition session = new Definition(
                     given,
                     output == null ? Definition.usualOutput(given) : Folders.absolute(output),
                     scope,
                     takesSnapshots,
                     triggers.stream().map(SessionEvents::absolute).toList(),
+                    exports,
+                    agent.profile(exports),
                     List.of(),
                     false);
             Request.Builder all = scope.request();
             session.triggers().forEach(all::event);
             Tracer.check(all.build());
-            Folders.requireUsable(session.output());
+            requireOutput(session);
             if (!takesSnapshots && !Folders.names(session.output()).isEmpty()) {
                 throw new RequestException(session.output() + " is not empty; give -o a new folder");
             }
@@ -224,7 +244,7 @@ final class SessionMaking {
             Definition read = SessionParser.load(file(), true);
             Definition session = read.renamed(
                     name != null ? name : read.name(), output != null ? Folders.absolute(output) : read.output());
-            Folders.requireUsable(session.output());
+            requireOutput(session);
             if (!staysInForeground) {
                 create(session, launcher);
                 return SessionSwitches.verdict(Registry.ofThisUser().find(Optional.of(session.name())));
@@ -253,7 +273,18 @@ final class SessionMaking {
 
     /** The hidden command that runs a session's process, which {@link #create} starts. */
     @CommandLine.Command(hidden = true)
-    record Serve(Interruptions interruptions) implements Callable<Integer> {
+    static final class Serve implements Callable<Integer> {
+        /** The launcher reads this option, and chooses the JVM's settings by it. */
+        @Option(names = AGENT)
+        @SuppressWarnings("unused")
+        private boolean isAgent;
+
+        private final Interruptions interruptions;
+
+        Serve(Interruptions interruptions) {
+            this.interruptions = interruptions;
+        }
+
         @Override
         public Integer call() throws IOException, InterruptedException {
             Server server = Server.startFor(Registry.ofThisUser(), System.in, System.out, Messages::say)

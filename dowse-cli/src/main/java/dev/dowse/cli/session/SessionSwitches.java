@@ -28,10 +28,11 @@ final class SessionSwitches {
     static void announceStart(Definition session) {
         Messages.say("session " + session.name() + " is tracing " + SessionViews.describe(session.scope())
                 + (session.scope().isForMachineByDefault() ? ", since it has no target and tracks nothing" : ""));
-        if (session.channels().stream()
-                .filter(Channel::isEnabled)
-                .flatMap(channel -> channel.rules().stream())
-                .noneMatch(Rule::isEnabled)) {
+        if (session.profile().isEmpty()
+                && session.channels().stream()
+                        .filter(Channel::isEnabled)
+                        .flatMap(channel -> channel.rules().stream())
+                        .noneMatch(Rule::isEnabled)) {
             Messages.say("no event is enabled yet; 'dowse session enable-event' adds some");
         }
     }

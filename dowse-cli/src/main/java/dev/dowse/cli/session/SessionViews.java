@@ -1,10 +1,13 @@
 package dev.dowse.cli.session;
 
 import dev.dowse.cli.console.ExitStatus;
+import dev.dowse.cli.console.Folders;
 import dev.dowse.cli.console.Messages;
+import dev.dowse.cli.options.Quantities;
 import dev.dowse.cli.options.TargetOptions;
 import dev.dowse.cli.session.daemon.Snapshots;
 import dev.dowse.cli.session.definition.Channel;
+import dev.dowse.cli.session.definition.ContinuousProfile;
 import dev.dowse.cli.session.definition.Definition;
 import dev.dowse.cli.session.definition.SessionScope;
 import dev.dowse.cli.session.definition.SessionText;
@@ -21,6 +24,8 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.Callable;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import picocli.CommandLine;
 import picocli.CommandLine.Mixin;
 
@@ -34,6 +39,34 @@ final class SessionViews {
         }
         return TargetOptions.describe(scope.target().orElseGet(Target.Machine::new))
                 + (scope.follows() ? ", with new children" : "");
+    }
+
+    private static String describe(ContinuousProfile profile) {
+        return profile.frequency() + " Hz, "
+                + profile.storage()
+                        .map(storage -> "in pieces of " + Quantities.spell(storage.piece()) + ", kept for "
+                                + Quantities.spell(storage.keptTime()) + " and up to "
+                                + SessionText.size(storage.keptBytes()))
+                        .orElse("only exported");
+    }
+
+    private static String outputOf(Definition session) {
+        return session.writes() ? session.output().toString() : "none";
+    }
+
+    /** What a session does beside recording its channels, for its line in a list. */
+    private static String extrasOf(Definition session) {
+        String extras = Stream.of(
+                        session.profile().map(_ -> "profile"),
+                        session.exports().prometheus().map(address -> "prometheus " + address),
+                        session.exports().otlp().map(_ -> "otlp"))
+                .flatMap(Optional::stream)
+                .collect(Collectors.joining(", "));
+        return extras.isEmpty() ? "" : "  (" + extras + ")";
+    }
+
+    private static String accountOf(String channel, Map<String, String> accounts) {
+        return accounts.containsKey(channel) ? "; " + accounts.get(channel) : "";
     }
 
     private static String stateOf(Session.State state) {
@@ -60,18 +93,26 @@ final class SessionViews {
                 + (state.pid().isPresent()
                         ? state.pid().getAsLong()
                         : "has died; the probes are gone, and the output can be read"));
-        print("  output   " + definition.output());
+        print("  output   " + outputOf(definition));
         print("  target   "
                 + (!definition.scope().isForMachineByDefault()
                         ? describe(definition.scope())
                         : "none, so a start is for the whole machine"));
         definition.triggers().forEach(event -> print("  trigger  " + event));
+        if (definition.exports().isAny() && state.pid().isPresent()) {
+            session.exports().forEach(line -> print("  export   " + line));
+        }
+        definition
+                .profile()
+                .ifPresent(profile ->
+                        print("  profile  " + describe(profile) + accountOf(Folders.CONTINUOUS_PROFILE, accounts)));
         for (Channel channel : definition.channels()) {
             Channel.Buffer buffer = channel.buffer();
             print("  channel " + channel.name() + ": " + (channel.isEnabled() ? "enabled" : "disabled")
                     + (buffer.overwrites() ? ", overwrite" : ", discard")
                     + (buffer.bytes() == 0 ? "" : ", " + SessionText.size(buffer.bytes()))
-                    + (accounts.containsKey(channel.name()) ? "; " + accounts.get(channel.name()) : ""));
+                    + (definition.records(channel) ? "" : ", only exported")
+                    + accountOf(channel.name(), accounts));
             if (!channel.context().isEmpty()) {
                 print("    context   " + String.join(", ", channel.context()));
             }
@@ -111,7 +152,8 @@ final class SessionViews {
                             + name
                             + " ".repeat(width - name.length() + 2)
                             + String.format(Locale.ROOT, "%-9s", stateOf(state))
-                            + state.definition().output()
+                            + outputOf(state.definition())
+                            + extrasOf(state.definition())
                             + (state.pid().isEmpty() ? "  (its process has died; the output can be read)" : "")
                             + (state.failures().isEmpty() ? "" : "  ('dowse session status " + name + "' says why)"));
                 } catch (RequestException e) {
@@ -154,15 +196,21 @@ final class SessionViews {
             Path folder = definition.takesSnapshots()
                     ? Snapshots.latestIn(definition.output()).orElse(definition.output())
                     : definition.output();
-            List<Path> recordings = definition.channels().stream()
-                    .map(channel -> folder.resolve(channel.name()))
+            List<Path> recordings = Stream.concat(
+                            definition.channels().stream().map(channel -> folder.resolve(channel.name())),
+                            definition
+                                    .profile()
+                                    .map(_ -> definition.output().resolve(Folders.CONTINUOUS_PROFILE))
+                                    .stream())
                     .filter(Files::isDirectory)
                     .toList();
             if (recordings.isEmpty()) {
                 throw new RequestException("session " + session.name() + " has written nothing yet; "
                         + (definition.takesSnapshots()
                                 ? "take a snapshot first"
-                                : "enable an event, then start and stop it"));
+                                : definition.writes()
+                                        ? "enable an event, then start and stop it"
+                                        : "it only exports, unless a channel has --tracefile-size or --overwrite"));
             }
             int status = 0;
             for (Path recording : recordings) {

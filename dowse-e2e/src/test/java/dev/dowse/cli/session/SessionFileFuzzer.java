@@ -16,7 +16,8 @@ import java.util.List;
 public final class SessionFileFuzzer implements Fuzzer {
     @Override
     public List<byte[]> seeds() {
-        return Fuzzer.texts("""
+        return Fuzzer.texts(
+                """
                 format 1
                 session web # a comment
                 output "/var/log/caf\u00e9 #1/\\"web\\""
@@ -37,6 +38,20 @@ public final class SessionFileFuzzer implements Fuzzer {
                 channel last
                     overwrite
                     event sched:sched_switch
+                """, """
+                format 2
+                session agent
+                output /var/lib/dowse
+                pods
+                namespace shop
+                label app=web,zone in (a,b)
+                prometheus [::1]:9464
+                otlp "https://collector:4318/base"
+                profile
+                profile-frequency 19
+                profile-rotate 90s
+                profile-keep 36h
+                profile-keep 512M
                 """, "session a\r\noutput b\r\nsnapshot\r\ncgroup /c\r\nchannel d\r\n\tevent openat\r\n");
     }
 

@@ -14,7 +14,7 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 
 /** For tests of sessions, each of which has its own folder of them, and of the fixture {@code service}. */
-public abstract class Sessions extends EndToEnd {
+public abstract class Sessions extends Servers {
     protected static final String SERVICE = fixture("service");
     protected static final String HANDLE = "call:" + SERVICE + ":handle";
 

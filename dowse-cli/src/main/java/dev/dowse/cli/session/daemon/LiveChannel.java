@@ -2,19 +2,24 @@ package dev.dowse.cli.session.daemon;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.dowse.Exporter;
 import dev.dowse.FlightRecorder;
 import dev.dowse.Recorder;
 import dev.dowse.cli.console.Folders;
 import dev.dowse.cli.session.definition.Channel;
+import dev.dowse.cli.session.definition.ContinuousProfile;
 import dev.dowse.cli.session.definition.Rule;
 import dev.dowse.cli.session.definition.SessionScope;
 import dev.dowse.event.Totals;
+import dev.dowse.event.Workload;
 import dev.dowse.request.Request;
 import dev.dowse.request.RequestException;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.Optional;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -24,14 +29,20 @@ final class LiveChannel {
     record Surroundings(
             Path output,
             Optional<Snapshots> snapshots,
+            Optional<Exporter> exporter,
             Consumer<String> messages,
             Consumer<String> log,
             Runnable ended) {}
 
     private static final Totals GAP = new Totals(0, 0, 1);
 
+    /** What is exported or profiled runs for weeks on every node, so it wakes seldom, and has one size of buffer on all. */
+    private static final Duration AGENT_LATENCY = Duration.ofMillis(500);
+
+    private static final long AGENT_BUFFER = 8 << 20;
+
     private final Surroundings session;
-    private final Optional<Supplier<Triggers>> triggers;
+    private final Purpose purpose;
     private Channel channel;
     private @Nullable FlightRecorder memory;
     private @Nullable LiveTrace trace;
@@ -39,11 +50,14 @@ final class LiveChannel {
     private @Nullable String unwritten;
     private Totals earlier = new Totals(0, 0, 0);
 
-    /** With {@code triggers}, the channel's events go to those, and are not recorded. */
-    LiveChannel(Channel channel, Surroundings session, Optional<Supplier<Triggers>> triggers) {
+    LiveChannel(Channel channel, Surroundings session, Purpose purpose) {
         this.channel = channel;
         this.session = session;
-        this.triggers = triggers;
+        this.purpose = purpose;
+    }
+
+    String name() {
+        return channel.name();
     }
 
     /** Throws if the channel cannot become {@code wanted} without a gap, or without losing what it holds. */
@@ -71,6 +85,7 @@ final class LiveChannel {
         if (trace != null
                 && (scope.isEmpty()
                         || trace.isOver()
+                        || needsFirstLook(trace, scope.get())
                         || !trace.follow(scope.get().pids()))) {
             stop();
         }
@@ -92,6 +107,11 @@ final class LiveChannel {
             trace.enable(wanted.rules().stream().filter(Rule::isEnabled).toList());
         }
         catchUp();
+    }
+
+    /** A profile finds the threads that are waiting already only as it starts, so it starts again for a new process. */
+    private boolean needsFirstLook(LiveTrace running, SessionScope scope) {
+        return purpose instanceof Purpose.Profile && !running.pids().containsAll(scope.pids());
     }
 
     /** Writes all that has happened so far, and gives the totals; if it cannot, {@link #failure} says why. */
@@ -117,8 +137,14 @@ final class LiveChannel {
         Request.Builder request = scope.request().warnings(session.messages());
         channel.context().forEach(request::context);
         Channel.Buffer buffer = channel.buffer();
+        if (purpose instanceof Purpose.Profile || exporter().isPresent()) {
+            request.latency(AGENT_LATENCY).bufferSize(AGENT_BUFFER).context(String.join(",", Workload.PARTS));
+        }
         if (!buffer.overwrites() && buffer.bytes() != 0) {
             request.bufferSize(buffer.bytes());
+        }
+        if (purpose instanceof Purpose.Profile(ContinuousProfile wanted)) {
+            wanted.applyTo(request);
         }
         LiveTrace started = new LiveTrace(request.build(), consumption(), session.ended());
         started.tracer().flush();
@@ -129,11 +155,31 @@ final class LiveChannel {
         return started;
     }
 
+    private Optional<Exporter> exporter() {
+        return session.exporter().filter(_ -> !(purpose instanceof Purpose.Triggering));
+    }
+
+    private boolean isRecorded() {
+        return switch (purpose) {
+            case Purpose.Events(Predicate<Channel> areRecorded) -> areRecorded.test(channel);
+            case Purpose.Profile(ContinuousProfile wanted) -> wanted.storage().isPresent();
+            case Purpose.Triggering _ -> false;
+        };
+    }
+
     private LiveTrace.Consumption consumption() throws IOException {
-        if (triggers.isPresent()) {
-            Triggers fresh = triggers.get().get();
+        if (purpose instanceof Purpose.Triggering(Supplier<Triggers> triggers)) {
+            Triggers fresh = triggers.get();
             return tracer -> tracer.forEach(fresh);
         }
+        if (!isRecorded()) {
+            return tracer -> tracer.exportTo(exporter().orElseThrow());
+        }
+        LiveTrace.Consumption recording = recording();
+        return tracer -> recording.of(exporter().map(tracer::alsoExportTo).orElse(tracer));
+    }
+
+    private LiveTrace.Consumption recording() throws IOException {
         if (!channel.buffer().overwrites()) {
             Recorder recorder = recorder();
             return tracer -> tracer.recordTo(recorder);
@@ -159,6 +205,9 @@ final class LiveChannel {
         Recorder recorder = Folders.recorder(folder()).continuing().withNotices(session.messages());
         recorder = buffer.pieceBytes() == 0 ? recorder : recorder.withRotation(buffer.pieceBytes());
         recorder = buffer.pieces() == 0 ? recorder : recorder.withKeptPieces(buffer.pieces());
+        if (purpose instanceof Purpose.Profile(ContinuousProfile wanted)) {
+            recorder = wanted.storage().orElseThrow().applyTo(recorder);
+        }
         recorder.check();
         return recorder;
     }
@@ -201,7 +250,7 @@ final class LiveChannel {
             drain();
             return unwritten == null ? lastPiece() : Optional.empty();
         }
-        if (trace == null) {
+        if (trace == null || !isRecorded()) {
             return Optional.empty();
         }
         Optional<Path> open = lastPiece();

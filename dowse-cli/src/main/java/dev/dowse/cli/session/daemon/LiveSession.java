@@ -1,12 +1,16 @@
 package dev.dowse.cli.session.daemon;
 
+import dev.dowse.Exporter;
+import dev.dowse.cli.console.Folders;
 import dev.dowse.cli.session.definition.Channel;
 import dev.dowse.cli.session.definition.Definition;
 import dev.dowse.cli.session.definition.Rule;
 import dev.dowse.cli.session.definition.SessionScope;
 import dev.dowse.request.RequestException;
+import dev.dowse.request.Target;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
@@ -24,9 +28,16 @@ import java.util.stream.Stream;
 final class LiveSession {
     private static final int MOST_MESSAGES = 50;
 
+    /** How often a session looks for processes by their name, while there are none. */
+    private static final Duration BETWEEN_LOOKS = Duration.ofSeconds(2);
+
+    private static final Channel PROFILE =
+            new Channel(Folders.CONTINUOUS_PROFILE, true, new Channel.Buffer(0, false, 0, 0), List.of(), List.of());
+
     private final Map<String, LiveChannel> channels = new LinkedHashMap<>();
     private final LiveChannel.Surroundings surroundings;
     private final Optional<LiveChannel> triggers;
+    private final Optional<LiveChannel> profile;
     private final Deque<String> messages = new ArrayDeque<>();
     private final Consumer<String> log;
 
@@ -39,18 +50,24 @@ final class LiveSession {
     private Definition definition;
     private boolean isOnMachine;
     private boolean isIdle;
+    private boolean isWaiting;
 
-    /** Makes a session that is stopped, whatever its definition says. */
+    /** Makes a session that is stopped, whatever its definition says. Its export lasts through all its starts and stops. */
     LiveSession(Definition first, Consumer<String> log) {
         this.definition = first.started(false);
         this.log = log;
         Optional<Snapshots> snapshots =
                 first.takesSnapshots() ? Optional.of(new Snapshots(first.output())) : Optional.empty();
-        this.surroundings = new LiveChannel.Surroundings(first.output(), snapshots, this::say, log, this::traceEnded);
+        Optional<Exporter> exporter = first.exports().start(this::say);
+        exporter.ifPresent(started -> started.destinations().forEach(this::say));
+        this.surroundings =
+                new LiveChannel.Surroundings(first.output(), snapshots, exporter, this::say, log, this::traceEnded);
+        this.profile =
+                first.profile().map(wanted -> new LiveChannel(PROFILE, surroundings, new Purpose.Profile(wanted)));
         this.triggers = snapshots.map(taker -> new LiveChannel(
                 triggersOf(first),
                 surroundings,
-                Optional.of(() -> new Triggers(taker, tracked::containsKey, this::say))));
+                new Purpose.Triggering(() -> new Triggers(taker, tracked::containsKey, this::say))));
     }
 
     private static Channel triggersOf(Definition session) {
@@ -125,11 +142,15 @@ final class LiveSession {
         become(definition, definition.isStarted());
     }
 
+    /** The channels, and the continuous profile. */
+    private List<LiveChannel> counted() {
+        return Stream.concat(channels.values().stream(), profile.stream()).toList();
+    }
+
     /** A message for each channel that has failed, and for a snapshot. */
     synchronized List<String> failures() {
         return Stream.concat(
-                        Stream.concat(channels.values().stream(), triggers.stream())
-                                .map(LiveChannel::failure),
+                        Stream.concat(counted().stream(), triggers.stream()).map(LiveChannel::failure),
                         Stream.of(surroundings.snapshots().flatMap(Snapshots::failure)))
                 .flatMap(Optional::stream)
                 .toList();
@@ -150,8 +171,13 @@ final class LiveSession {
             }
         }
         for (Channel channel : wanted.channels()) {
-            channels.computeIfAbsent(channel.name(), _ -> new LiveChannel(channel, surroundings, Optional.empty()))
+            channels.computeIfAbsent(
+                            channel.name(),
+                            _ -> new LiveChannel(channel, surroundings, new Purpose.Events(wanted::records)))
                     .become(channel, scope.filter(_ -> channel.isEnabled()), retries);
+        }
+        if (profile.isPresent()) {
+            profile.get().become(PROFILE, scope, retries);
         }
         if (triggers.isPresent()) {
             triggers.get().become(triggersOf(wanted), scope, retries);
@@ -179,20 +205,61 @@ final class LiveSession {
                 : Optional.empty();
     }
 
+    /** A name stands for the next processes that have it, once those of its trace have all ended. */
     private synchronized void traceEnded() {
+        if (isWaiting) {
+            return;
+        }
         try {
-            become(definition, false);
+            while (!resume()) {
+                isWaiting = true;
+                wait(BETWEEN_LOOKS.toMillis());
+            }
         } catch (IOException | InterruptedException | RuntimeException e) {
             say("after a trace ended: " + e.getMessage());
+        } finally {
+            isWaiting = false;
+        }
+    }
+
+    /** Starts again what has ended; false if that has to wait for a process. */
+    private boolean resume() throws IOException, InterruptedException {
+        try {
+            become(definition, false);
+            return true;
+        } catch (RequestException e) {
+            if (!(definition.scope().target().orElse(null) instanceof Target.Named)) {
+                throw e;
+            }
+            if (!isWaiting) {
+                say("the processes of session " + definition.name() + " have ended; it waits for others of their name");
+            }
+            return false;
         }
     }
 
     synchronized Map<String, String> accounts() throws InterruptedException {
         Map<String, String> accounts = new LinkedHashMap<>();
-        for (Map.Entry<String, LiveChannel> channel : channels.entrySet()) {
-            accounts.put(channel.getKey(), channel.getValue().account().toString());
+        for (LiveChannel channel : counted()) {
+            accounts.put(channel.name(), channel.account().toString());
         }
         return accounts;
+    }
+
+    /** Lines that say where the session exports to, and how much it has sent and dropped. */
+    List<String> exports() {
+        return surroundings.exporter().stream()
+                .flatMap(exporter -> Stream.concat(exporter.destinations().stream(), exporter.accounts().stream()))
+                .map(Object::toString)
+                .toList();
+    }
+
+    /** Sends what is left, and stops listening. Call it once the session is stopped. */
+    void endExport() {
+        surroundings.exporter().ifPresent(exporter -> {
+            exporter.close();
+            exporter.accounts().forEach(account -> say(account.toString()));
+        });
     }
 
     synchronized List<Path> rotate() throws InterruptedException {
@@ -201,7 +268,7 @@ final class LiveSession {
                     + " is a flight recorder, and has no files to rotate; use 'dowse session snapshot'");
         }
         List<Path> pieces = new ArrayList<>();
-        for (LiveChannel channel : channels.values()) {
+        for (LiveChannel channel : counted()) {
             channel.rotate().ifPresent(pieces::add);
         }
         if (pieces.isEmpty() && failures().isEmpty()) {

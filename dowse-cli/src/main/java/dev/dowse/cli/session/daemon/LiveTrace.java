@@ -90,6 +90,10 @@ final class LiveTrace {
         }
     }
 
+    Set<Integer> pids() {
+        return Set.copyOf(pids);
+    }
+
     Tracer tracer() {
         return tracer;
     }

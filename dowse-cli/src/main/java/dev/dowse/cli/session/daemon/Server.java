@@ -40,27 +40,28 @@ public final class Server {
     private final CountDownLatch ended = new CountDownLatch(1);
     private boolean isDestroyed;
 
-    private Server(Registry registry, Definition definition, Consumer<String> log) throws IOException {
+    private Server(Registry registry, LiveSession session, ServerSocketChannel socket, Consumer<String> log) {
         this.registry = registry;
-        this.name = definition.name();
+        this.name = session.definition().name();
         this.log = log;
-        this.session = new LiveSession(definition, log);
-        this.socket = registry.alone(() -> claim(definition));
+        this.session = session;
+        this.socket = socket;
     }
 
     /** Starts a session, and returns once it is as defined. If this throws, no session is left. */
     public static Server start(Registry registry, Definition definition, Consumer<String> log)
             throws IOException, InterruptedException {
-        Server server = new Server(registry, definition, log);
+        ServerSocketChannel socket = registry.alone(() -> claim(registry, definition));
         try {
+            Server server = new Server(registry, new LiveSession(definition, log), socket, log);
             server.change(definition.started(false), definition);
             registry.choose(definition.name());
+            Thread.ofPlatform().name("dowse-socket").daemon().start(server::accept);
+            return server;
         } catch (IOException | RuntimeException e) {
-            server.leave();
+            leave(registry, definition.name(), socket);
             throw e;
         }
-        Thread.ofPlatform().name("dowse-socket").daemon().start(server::accept);
-        return server;
     }
 
     /**
@@ -87,7 +88,8 @@ public final class Server {
         return started.stream().findFirst();
     }
 
-    private ServerSocketChannel claim(Definition definition) throws IOException {
+    private static ServerSocketChannel claim(Registry registry, Definition definition) throws IOException {
+        String name = definition.name();
         if (registry.answers(name)) {
             throw new RequestException("there is a session '" + name + "' already; give another name, or destroy it");
         }
@@ -185,6 +187,7 @@ public final class Server {
                 Optional.of(session.accounts().entrySet().stream()
                         .flatMap(each -> Stream.of(each.getKey(), each.getValue()))
                         .toList());
+            case EXPORTS -> Optional.of(session.exports());
             case CHANGE ->
                 change(SessionParser.parse(request.get(1)), SessionParser.parse(request.get(2)))
                         ? Optional.of(List.of())
@@ -225,12 +228,13 @@ public final class Server {
     private synchronized void destroy() throws IOException, InterruptedException {
         if (!isDestroyed) {
             change(session.definition(), session.definition().started(false));
-            leave();
+            session.endExport();
+            isDestroyed = true;
+            leave(registry, name, socket);
         }
     }
 
-    private synchronized void leave() throws IOException {
-        isDestroyed = true;
+    private static void leave(Registry registry, String name, ServerSocketChannel socket) throws IOException {
         registry.alone(() -> {
             registry.forget(name);
             socket.close();

@@ -24,6 +24,8 @@ public record Definition(
         SessionScope scope,
         boolean takesSnapshots,
         List<String> triggers,
+        Exports exports,
+        Optional<ContinuousProfile> profile,
         List<Channel> channels,
         boolean isStarted) {
     /** The most channels in a session; each is a tracer, with threads and buffers of its own. */
@@ -46,6 +48,30 @@ public record Definition(
             throw new RequestException(
                     "a flight recorder keeps the newest events, so its channels overwrite; drop --discard");
         }
+        if (profile.isPresent()
+                && channels.stream().anyMatch(channel -> channel.name().equals(Folders.CONTINUOUS_PROFILE))) {
+            throw new RequestException("the continuous profile has the name '" + Folders.CONTINUOUS_PROFILE
+                    + "'; give the channel another");
+        }
+    }
+
+    public boolean isAgent() {
+        return exports.isAny() || profile.isPresent();
+    }
+
+    /** Whether a channel's events are kept. One that is exported would fill the disk unasked, so it has to say how. */
+    public boolean records(Channel channel) {
+        return !exports.isAny()
+                || channel.buffer().overwrites()
+                || channel.buffer().pieceBytes() != 0;
+    }
+
+    /** Whether anything goes to the output. */
+    public boolean writes() {
+        return !exports.isAny()
+                || takesSnapshots
+                || profile.flatMap(ContinuousProfile::storage).isPresent()
+                || channels.stream().anyMatch(this::records);
     }
 
     /** Throws unless a name is plain: names become file names, and go into recordings as they are. */
@@ -67,15 +93,16 @@ public record Definition(
     }
 
     public Definition renamed(String other, Path otherOutput) {
-        return new Definition(other, otherOutput, scope, takesSnapshots, triggers, channels, isStarted);
+        return new Definition(
+                other, otherOutput, scope, takesSnapshots, triggers, exports, profile, channels, isStarted);
     }
 
     public Definition started(boolean wanted) {
-        return new Definition(name, output, scope, takesSnapshots, triggers, channels, wanted);
+        return new Definition(name, output, scope, takesSnapshots, triggers, exports, profile, channels, wanted);
     }
 
     public Definition with(SessionScope other) {
-        return new Definition(name, output, other, takesSnapshots, triggers, channels, isStarted);
+        return new Definition(name, output, other, takesSnapshots, triggers, exports, profile, channels, isStarted);
     }
 
     /** This definition with a channel added, in place of the channel of that name, if there is one. */
@@ -83,7 +110,8 @@ public record Definition(
         SequencedMap<String, Channel> all = new LinkedHashMap<>();
         channels.forEach(each -> all.put(each.name(), each));
         all.put(channel.name(), channel);
-        return new Definition(name, output, scope, takesSnapshots, triggers, List.copyOf(all.values()), isStarted);
+        return new Definition(
+                name, output, scope, takesSnapshots, triggers, exports, profile, List.copyOf(all.values()), isStarted);
     }
 
     public Optional<Channel> find(String channel) {

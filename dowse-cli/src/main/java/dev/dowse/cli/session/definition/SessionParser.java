@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.dowse.Tracer;
 import dev.dowse.cli.console.Folders;
+import dev.dowse.request.LabelSelector;
 import dev.dowse.request.Request;
 import dev.dowse.request.RequestException;
 import dev.dowse.request.Target;
@@ -34,33 +35,19 @@ public final class SessionParser {
     private static final int LARGEST = 4 << 20;
     private static final Pattern SIZE = Pattern.compile("(\\d{1,10}) ?([KMG]?)(I?B)?");
     private static final Set<String> FLAGS =
-            Set.of("machine", "nobody", "follow", "snapshot", "started", "disabled", "overwrite");
-    private static final List<String> OF_SESSIONS = List.of(
-            "format",
-            "session",
-            "output",
-            "pid",
-            "tid",
-            "cgroup",
-            "user",
-            "cpu",
-            "machine",
-            "nobody",
-            "follow",
-            "comm",
-            "exclude-pid",
-            "snapshot",
-            "trigger",
-            "started");
+            Set.of("machine", "nobody", "pods", "follow", "snapshot", "profile", "started", "disabled", "overwrite");
+    private static final List<String> OF_SESSIONS =
+            List.of(("format session output pid tid process unit container pod pods"
+                            + " namespace label cgroup user cpu machine nobody follow comm exclude-pid snapshot trigger prometheus"
+                            + " otlp profile profile-frequency profile-rotate profile-keep started")
+                    .split(" ", -1));
     private static final List<String> OF_CHANNELS =
             List.of("channel", "disabled", "overwrite", "buffer-size", "rotate", "keep", "context", "event", "name");
-
-    private record Line(int number, String word, String value) {}
 
     private final String source;
     private final Path folder;
     private final boolean looksUp;
-    private int current;
+    private final Lines.Blame blame = new Lines.Blame();
 
     private SessionParser(String source, Path folder, boolean looksUp) {
         this.source = source;
@@ -106,163 +93,135 @@ public final class SessionParser {
 
     private Definition read(String text) {
         try {
-            List<List<Line>> parts = split(lines(text), "channel");
+            List<Lines> parts = Lines.of(text, blame, SessionParser::check).split("channel");
             Definition session = session(parts.getFirst());
-            for (List<Line> part : parts.subList(1, parts.size())) {
-                if (session.find(at(part.getFirst())).isPresent()) {
+            for (Lines part : parts.subList(1, parts.size())) {
+                if (session.find(part.head()).isPresent()) {
                     throw new RequestException("there is a channel of this name already; give it another");
                 }
-                session = session.with(channel(part, session));
+                Channel channel = channel(part, session);
+                part.head();
+                session = session.with(channel);
             }
             return session;
         } catch (RequestException e) {
-            String message = source + (current == 0 ? "" : ":" + current) + ": " + e.getMessage();
+            String message = source + (blame.number == 0 ? "" : ":" + blame.number) + ": " + e.getMessage();
             throw e.excerpt()
                     .map(at -> new RequestException(message, at.text(), at.position()))
                     .orElseGet(() -> new RequestException(message, e));
         }
     }
 
-    private List<Line> lines(String text) {
-        List<Line> lines = new ArrayList<>();
-        for (String line : text.lines().toList()) {
-            current++;
-            if (line.indexOf(0) >= 0) {
-                throw new RequestException("it has a NUL character; save it as UTF-8 text");
-            }
-            String[] parts = withoutComment(line).strip().split("\\h+", 2);
-            String word = parts[0].toLowerCase(Locale.ROOT);
-            if (word.isEmpty()) {
-                continue;
-            }
-            if (word.equals("format") && parts.length == 2 && number(parts[1]) > SessionText.FORMAT) {
-                throw new RequestException("it has format " + parts[1] + ", and this dowse reads up to "
-                        + SessionText.FORMAT + "; use a newer dowse");
-            }
-            if (!OF_SESSIONS.contains(word) && !OF_CHANNELS.contains(word)) {
-                throw new RequestException("no line begins with '" + word.substring(0, Math.min(40, word.length()))
-                        + "'; use " + String.join(", ", OF_SESSIONS) + "; or for a channel "
-                        + String.join(", ", OF_CHANNELS));
-            }
-            if (FLAGS.contains(word) != (parts.length == 1)) {
-                throw new RequestException("'" + word
-                        + (parts.length == 1
-                                ? "' needs a value; give one"
-                                : "' takes no value; write it alone, or leave it out"));
-            }
-            lines.add(new Line(current, word, parts.length == 1 ? "" : parts[1]));
+    private static void check(Lines.Line line) {
+        String word = line.word();
+        boolean isAlone = line.value().isEmpty();
+        if (word.equals("format") && !isAlone && Lines.number(line.value()) > SessionText.FORMAT) {
+            throw new RequestException("it has format " + line.value() + ", and this dowse reads up to "
+                    + SessionText.FORMAT + "; use a newer dowse");
         }
-        return lines;
-    }
-
-    /** A comment begins with a # that follows a space, or nothing, and is not in double quotes. */
-    private static String withoutComment(String line) {
-        boolean isQuoted = false;
-        for (int i = 0; i < line.length(); i++) {
-            char c = line.charAt(i);
-            if (c == '#' && !isQuoted && (i == 0 || Character.isWhitespace(line.charAt(i - 1)))) {
-                return line.substring(0, i);
-            }
-            isQuoted ^= c == '"' && !line.startsWith("'\"'", i - 1);
-            i += c == '\\' && isQuoted ? 1 : 0;
+        if (!OF_SESSIONS.contains(word) && !OF_CHANNELS.contains(word)) {
+            throw new RequestException("no line begins with '" + word.substring(0, Math.min(40, word.length()))
+                    + "'; use " + String.join(", ", OF_SESSIONS) + "; or for a channel "
+                    + String.join(", ", OF_CHANNELS));
         }
-        return line;
-    }
-
-    /** What comes before the first line with this word, and then a part for each such line. */
-    private static List<List<Line>> split(List<Line> lines, String word) {
-        List<List<Line>> parts = new ArrayList<>(List.of(new ArrayList<>()));
-        for (Line line : lines) {
-            if (line.word().equals(word)) {
-                parts.add(new ArrayList<>());
-            }
-            parts.getLast().add(line);
-        }
-        return parts;
-    }
-
-    /** Returns a line's value, and makes it the line that errors are blamed on from now on. */
-    private String at(Line line) {
-        current = line.number();
-        return line.value();
-    }
-
-    private <T> List<T> all(List<Line> lines, String word, Function<String, T> reader) {
-        return lines.stream()
-                .filter(line -> line.word().equals(word))
-                .map(line -> reader.apply(at(line)))
-                .toList();
-    }
-
-    private <T> Optional<T> one(List<Line> lines, String word, Function<String, T> reader) {
-        List<T> all = all(lines, word, reader);
-        if (all.size() > 1) {
-            throw new RequestException("'" + word + "' is given twice; keep one");
-        }
-        return all.stream().findFirst();
-    }
-
-    private boolean has(List<Line> lines, String word) {
-        return !all(lines, word, value -> value).isEmpty();
-    }
-
-    private void requireOnly(List<Line> lines, Predicate<String> isRight) {
-        for (Line line : lines) {
-            if (!isRight.test(line.word())) {
-                at(line);
-                String place = OF_SESSIONS.contains(line.word())
-                        ? "before the first 'channel'"
-                        : line.word().equals("name") ? "below an 'event'" : "below a 'channel'";
-                throw new RequestException("'" + line.word() + "' is out of place; put it " + place);
-            }
+        if (FLAGS.contains(word) != isAlone) {
+            throw new RequestException("'" + word
+                    + (isAlone ? "' needs a value; give one" : "' takes no value; write it alone, or leave it out"));
         }
     }
 
-    private Definition session(List<Line> lines) {
+    private static void requireOnly(Lines lines, Predicate<String> isRight) {
+        lines.refuse(word -> {
+            String place = OF_SESSIONS.contains(word)
+                    ? "before the first 'channel'"
+                    : word.equals("name") ? "below an 'event'" : "below a 'channel'";
+            return isRight.test(word) ? Optional.empty() : Optional.of("is out of place; put it " + place);
+        });
+    }
+
+    private Definition session(Lines lines) {
         requireOnly(lines, OF_SESSIONS::contains);
-        current = 0;
-        String name = one(lines, "session", given -> {
+        blame.number = 0;
+        String name = lines.one("session", given -> {
                     Definition.requireName("a session", given);
                     return given;
                 })
                 .orElseThrow(
                         () -> new RequestException("it names no session; begin it with a line such as 'session web'"));
-        Path output = one(lines, "output", this::path).orElseGet(() -> Definition.usualOutput(name));
+        Path output = lines.one("output", this::path).orElseGet(() -> Definition.usualOutput(name));
         SessionScope scope = scope(lines);
-        boolean takesSnapshots = has(lines, "snapshot");
-        boolean isStarted = has(lines, "started");
-        List<String> triggers = all(lines, "trigger", event -> event(event, scope));
-        return new Definition(name, output, scope, takesSnapshots, triggers, List.of(), isStarted);
+        Exports exports = new Exports(
+                lines.one("prometheus", address -> Exports.checkedAddress(Lines.unquoted(address))),
+                lines.one("otlp", url -> Exports.checkedUrl(Lines.unquoted(url))));
+        Optional<ContinuousProfile> profile = profile(lines, exports);
+        boolean takesSnapshots = lines.has("snapshot");
+        boolean isStarted = lines.has("started");
+        List<String> triggers = lines.all("trigger", event -> event(event, scope));
+        return new Definition(name, output, scope, takesSnapshots, triggers, exports, profile, List.of(), isStarted);
     }
 
-    private SessionScope scope(List<Line> lines) {
+    private SessionScope scope(Lines lines) {
         List<Target> targets = new ArrayList<>();
-        Set<Integer> pids = new LinkedHashSet<>(all(lines, "pid", id -> running(id, true)));
-        Set<Integer> tids = new LinkedHashSet<>(all(lines, "tid", id -> running(id, false)));
-        if (!pids.isEmpty() || !tids.isEmpty()) {
-            targets.add(new Target.Running(pids, tids));
-        }
-        Set<Integer> cpus = Set.copyOf(all(lines, "cpu", SessionParser::number));
+        listed(lines).ifPresent(targets::add);
+        Set<Integer> cpus = Set.copyOf(lines.all("cpu", Lines::number));
         if (!cpus.isEmpty()) {
             targets.add(lookUp(new Target.Cpus(cpus)));
         }
-        targets.addAll(all(lines, "cgroup", path -> lookUp(new Target.Cgroup(path(path)))));
-        targets.addAll(all(lines, "user", name -> lookUp(new Target.User(unquoted(name)))));
-        targets.addAll(all(lines, "machine", _ -> new Target.Machine()));
-        if (targets.size() + (has(lines, "nobody") ? 1 : 0) > 1) {
-            throw new RequestException(
-                    "this is a second target; keep one of pid and tid, cpu, cgroup, user, machine and nobody");
+        targets.addAll(named(lines, "unit", Target::unit));
+        targets.addAll(named(lines, "container", Target::container));
+        targets.addAll(named(lines, "pod", Target::pod));
+        pods(lines).ifPresent(targets::add);
+        targets.addAll(lines.all("cgroup", path -> lookUp(new Target.Cgroup(path(path)))));
+        targets.addAll(named(lines, "user", Target.User::new));
+        targets.addAll(lines.all("machine", _ -> new Target.Machine()));
+        if (targets.size() + (lines.has("nobody") ? 1 : 0) > 1) {
+            throw new RequestException("this is a second target; keep one of pid, tid and process together, unit,"
+                    + " container, pod, pods, cpu, cgroup, user, machine and nobody");
         }
         return new SessionScope(
                 targets.stream().findFirst(),
-                has(lines, "nobody"),
-                has(lines, "follow"),
-                all(lines, "comm", SessionParser::unquoted),
-                all(lines, "exclude-pid", SessionParser::number));
+                lines.has("nobody"),
+                lines.has("follow"),
+                lines.all("comm", Lines::unquoted),
+                lines.all("exclude-pid", Lines::number));
+    }
+
+    private List<Target> named(Lines lines, String word, Function<String, Target> targetOf) {
+        return lines.all(word, name -> lookUp(targetOf.apply(Lines.unquoted(name))));
+    }
+
+    /** The processes and threads that are given one by one. */
+    private Optional<Target> listed(Lines lines) {
+        Set<Integer> pids = new LinkedHashSet<>(lines.all("pid", id -> running(id, true)));
+        Set<Integer> tids = new LinkedHashSet<>(lines.all("tid", id -> running(id, false)));
+        named(lines, "process", Target::named);
+        Set<String> names = new LinkedHashSet<>(lines.all("process", Lines::unquoted));
+        Optional<Target.Running> ids =
+                pids.isEmpty() && tids.isEmpty() ? Optional.empty() : Optional.of(new Target.Running(pids, tids));
+        return names.isEmpty() ? ids.map(Target.class::cast) : Optional.of(new Target.Named(names, ids));
+    }
+
+    private Optional<Target> pods(Lines lines) {
+        lines.requireFlag("pods", List.of("namespace", "label"));
+        LabelSelector labels =
+                new LabelSelector(lines.all("label", selector -> LabelSelector.parse(Lines.unquoted(selector))).stream()
+                        .flatMap(selector -> selector.requirements().stream())
+                        .toList());
+        Target pods = new Target.Pods(new LinkedHashSet<>(lines.all("namespace", Lines::unquoted)), labels);
+        return lines.one("pods", _ -> lookUp(pods));
+    }
+
+    private static Optional<ContinuousProfile> profile(Lines lines, Exports exports) {
+        lines.requireFlag("profile", List.of("profile-frequency", "profile-rotate", "profile-keep"));
+        ContinuousProfile.Draft draft = new ContinuousProfile.Draft();
+        lines.one("profile-frequency", hertz -> draft.frequency(Lines.number(Lines.unquoted(hertz))));
+        lines.one("profile-rotate", time -> draft.rotate(Lines.unquoted(time)));
+        lines.all("profile-keep", amount -> draft.keep(Lines.unquoted(amount)));
+        return lines.has("profile") ? Optional.of(draft.finish(exports)) : Optional.empty();
     }
 
     private int running(String text, boolean isProcess) {
-        int id = number(text);
+        int id = Lines.number(text);
         lookUp(isProcess ? Target.process(id) : new Target.Running(Set.of(), Set.of(id)));
         return id;
     }
@@ -284,54 +243,35 @@ public final class SessionParser {
         return event;
     }
 
-    private Channel channel(List<Line> lines, Definition session) {
+    private Channel channel(Lines lines, Definition session) {
         requireOnly(lines, OF_CHANNELS::contains);
-        List<List<Line>> parts = split(lines, "event");
+        List<Lines> parts = lines.split("event");
         requireOnly(parts.getFirst(), word -> !word.equals("name"));
-        Channel channel = session.newChannel(at(lines.getFirst())).enabled(!has(parts.getFirst(), "disabled"));
+        Channel channel =
+                session.newChannel(lines.head()).enabled(!parts.getFirst().has("disabled"));
         channel = channel.withBuffer(new Channel.Buffer(
-                one(lines, "buffer-size", SessionParser::size).orElse(0L),
-                has(lines, "overwrite") || session.takesSnapshots(),
-                one(lines, "rotate", SessionParser::size).orElse(0L),
-                one(lines, "keep", SessionParser::number).orElse(0)));
-        channel = channel.withContext(all(lines, "context", name -> {
+                lines.one("buffer-size", SessionParser::size).orElse(0L),
+                lines.has("overwrite") || session.takesSnapshots(),
+                lines.one("rotate", SessionParser::size).orElse(0L),
+                lines.one("keep", Lines::number).orElse(0)));
+        channel = channel.withContext(lines.all("context", name -> {
             lookUp(session.scope().request().context(name));
             return name;
         }));
-        for (List<Line> part : parts.subList(1, parts.size())) {
-            String event = event(at(part.getFirst()), session.scope());
-            boolean isEnabled = !has(part, "disabled");
-            channel = channel.with(new Rule(event, one(part, "name", name -> name), isEnabled));
+        for (Lines part : parts.subList(1, parts.size())) {
+            String event = event(part.head(), session.scope());
+            boolean isEnabled = !part.has("disabled");
+            channel = channel.with(new Rule(event, part.one("name", name -> name), isEnabled));
         }
         return channel;
     }
 
     private Path path(String text) {
         try {
-            return Folders.resolve(folder, unquoted(text));
+            return Folders.resolve(folder, Lines.unquoted(text));
         } catch (InvalidPathException e) {
             throw new RequestException("this is no path: " + e.getReason() + "; give another", e);
         }
-    }
-
-    private static String unquoted(String text) {
-        if (!text.startsWith("\"")) {
-            return text;
-        }
-        if (text.length() < 2 || !text.endsWith("\"")) {
-            throw new RequestException("a double quote is never closed; close it at the end of the value");
-        }
-        return Pattern.compile("\\\\(.)")
-                .matcher(text.substring(1, text.length() - 1))
-                .replaceAll(escape -> Matcher.quoteReplacement(
-                        escape.group(1).replace('n', '\n').replace('r', '\r')));
-    }
-
-    private static int number(String text) {
-        if (!text.matches("\\d{1,9}")) {
-            throw new RequestException("'" + text + "' is not a number; give one, alone on its line");
-        }
-        return Integer.parseInt(text);
     }
 
     private static long size(String text) {

@@ -39,7 +39,7 @@ public record SessionScope(
         return target.orElse(null) instanceof Target.Running running ? running.tids() : Set.of();
     }
 
-    /** Whether the target is a cgroup, a user, some CPUs or the machine, by the user's own word. */
+    /** Whether the user has given a target other than a list of ids. */
     public boolean isWide() {
         return target.isPresent() && !(target.get() instanceof Target.Running);
     }
@@ -48,6 +48,10 @@ public record SessionScope(
         Optional<Target> listed =
                 pids.isEmpty() && tids.isEmpty() ? Optional.empty() : Optional.of(new Target.Running(pids, tids));
         return new SessionScope(listed, listed.isEmpty(), follows, comms, excluded);
+    }
+
+    public SessionScope with(Target other) {
+        return new SessionScope(Optional.of(other), false, follows, comms, excluded);
     }
 
     /** This scope without any target, as if it had never had one. */

@@ -1,5 +1,6 @@
 package dev.dowse.cli.session.definition;
 
+import dev.dowse.cli.options.Quantities;
 import dev.dowse.request.LabelSelector;
 import dev.dowse.request.Target;
 import java.nio.file.Path;
@@ -8,7 +9,9 @@ import java.util.Set;
 
 /** Writes a definition in the form that docs/sessions.md gives, and {@link SessionParser} reads. */
 public final class SessionText {
-    static final int FORMAT = 1;
+    /** The newest format. */
+    static final int FORMAT = 2;
+
     static final String UNITS = "KMG";
 
     private final StringBuilder text = new StringBuilder();
@@ -18,15 +21,42 @@ public final class SessionText {
 
     public static String of(Definition session) {
         SessionText out = new SessionText();
-        out.line("format", FORMAT);
+        out.line("format", formatOf(session));
         out.line("session", session.name());
         out.line("output", quoted(session.output().toString()));
         out.scope(session.scope());
         out.flag("snapshot", session.takesSnapshots());
         session.triggers().forEach(event -> out.line("trigger", event));
+        session.exports().prometheus().ifPresent(address -> out.line("prometheus", quoted(address)));
+        session.exports().otlp().ifPresent(url -> out.line("otlp", quoted(url)));
+        session.profile().ifPresent(out::profile);
         out.flag("started", session.isStarted());
         session.channels().forEach(out::channel);
         return out.text.toString();
+    }
+
+    /** The oldest format that can hold a definition, so that an older dowse reads all that it can, and names the rest. */
+    private static int formatOf(Definition session) {
+        boolean isByName = session.scope()
+                .target()
+                .filter(target -> target instanceof Target.Named || target instanceof Target.Service)
+                .isPresent();
+        return isByName || session.isAgent() ? FORMAT : 1;
+    }
+
+    private void profile(ContinuousProfile profile) {
+        flag("profile", true);
+        line("profile-frequency", profile.frequency());
+        profile.storage()
+                .ifPresentOrElse(
+                        storage -> {
+                            line("profile-rotate", Quantities.spell(storage.piece()));
+                            line("profile-keep", Quantities.spell(storage.keptTime()));
+                            line(
+                                    "profile-keep",
+                                    size(storage.keptBytes()) + (storage.keptBytes() % 1024 == 0 ? "" : "B"));
+                        },
+                        () -> line("profile-keep", ContinuousProfile.NONE));
     }
 
     private void scope(SessionScope scope) {

@@ -115,6 +115,11 @@ public final class Session {
         return accounts;
     }
 
+    /** Lines that say where the session exports to, and how much it has sent and dropped. */
+    public List<String> exports() throws IOException {
+        return ask(Wire.Verb.EXPORTS).orElseThrow();
+    }
+
     /** Begins a new piece in each channel, and gives the pieces that have been ended. */
     public List<String> rotate() throws IOException {
         return ask(Wire.Verb.ROTATE).orElseThrow();

@@ -24,6 +24,7 @@ public final class Wire {
         DESCRIBE,
         /** Gives each channel's name and account. */
         ACCOUNT,
+        EXPORTS,
         /** Takes the definition that was seen, and the one that is wanted. */
         CHANGE,
         /** Starts what has failed again. */

@@ -6,11 +6,14 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.dowse.cli.console.Folders;
 import dev.dowse.request.RequestException;
+import dev.dowse.request.Target;
 import java.io.IOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
+import java.util.Set;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -45,6 +48,29 @@ class SessionParserTest {
                 event sched:sched_switch
             """;
 
+    /** Every later release has to read this too. */
+    private static final String FORMAT_2 = """
+            format 2
+            session agent
+            output /var/lib/dowse/agent
+            pods
+            namespace shop
+            namespace bank
+            label app=web
+            label zone in (a,b)
+            prometheus 0.0.0.0:9464
+            otlp https://collector:4318/base
+            profile
+            profile-frequency 19
+            profile-rotate 90s
+            profile-keep 36h
+            profile-keep 512M
+            started
+
+            channel requests
+                event requests
+            """;
+
     @TempDir
     Path folder;
 
@@ -61,6 +87,31 @@ class SessionParserTest {
                 .extracting(Rule::isEnabled)
                 .containsExactly(true, false);
         assertThat(SessionText.of(session)).isEqualTo(FORMAT_1);
+    }
+
+    @Test
+    void anAgentIsWrittenAgainAlike() {
+        Definition session = SessionParser.parse(FORMAT_2);
+        assertThat(session.scope().target()).contains(new Target.Pods(Set.of("shop", "bank"), "app=web,zone in (a,b)"));
+        assertThat(session.profile().flatMap(ContinuousProfile::storage))
+                .contains(new ContinuousProfile.Storage(Duration.ofSeconds(90), Duration.ofHours(36), 512 << 20));
+        assertThat(SessionText.of(session)).isEqualTo(FORMAT_2);
+    }
+
+    @ParameterizedTest
+    @CsvSource({
+        "2, process \"a b\";process c;pid 7",
+        "2, unit web.service",
+        "2, container web",
+        "2, pod shop/cart-0",
+        "2, pods",
+        "2, machine;prometheus :9464;profile;profile-frequency 49;profile-keep none",
+        "2, machine;profile;profile-frequency 49;profile-rotate 10m;profile-keep 7d;profile-keep 1572865B",
+        "1, cgroup /web"
+    })
+    void aFileGetsTheOldestFormatThatHoldsIt(int format, String lines) {
+        String text = ("session a;output /o;" + lines + ";").replace(';', '\n');
+        assertThat(SessionText.of(SessionParser.parse(text))).isEqualTo("format " + format + "\n" + text);
     }
 
     /** A release has saved these files, and they are never changed. */
@@ -91,7 +142,7 @@ class SessionParserTest {
 
     @ParameterizedTest
     @CsvSource(delimiter = '|', quoteCharacter = '`', textBlock = """
-            format 2;whatever                              | f:1: it has format 2
+            format 3;whatever                              | f:1: it has format 3
             output x                                       | f: it names no session
             session a;;evnt x                              | f:3: no line begins with 'evnt'
             session a;session b                            | f:2: 'session' is given twice
@@ -99,6 +150,19 @@ class SessionParserTest {
             session a;channel c;event u:a/\0:f             | f:3: it has a NUL character
             session a;pid 1 2                              | f:2: '1 2' is not a number
             session a;pid 1;machine                        | f:3: this is a second target
+            session a;process a;unit b                     | f:3: this is a second target
+            session a;unit a;label app=web                 | f:3: 'label' is a setting of 'pods'
+            session a;pods;label app=web;label a b         | f:4: this is no selector
+            session a;prometheus localhost;started         | f:2:
+            session a;otlp ftp://collector;started         | f:2:
+            session a;profile-keep 1G                      | f:2: 'profile-keep' is a setting of 'profile'
+            session a;profile;profile-frequency 0          | f:3: the frequency is 0
+            session a;profile;profile-rotate 5M            | f:3: '5M' is not a time
+            session a;profile;profile-keep 10              | f:3: '10' is not a size
+            session a;profile;profile-keep 1K              | f:3: the size to keep is 1024 bytes
+            session a;profile;profile-keep 1d;profile-keep 512m | f:4: how much of the profile to keep is given twice
+            session a;profile;profile-keep none            | f:2: a profile of which none is kept can only be exported
+            session a;profile;channel profile              | f:3: the continuous profile has the name
             session a;started yes                          | f:2: 'started' takes no value
             session a;output "x                            | f:2: a double quote is never closed
             session a;event read                           | f:2: 'event' is out of place

@@ -1,0 +1,216 @@
+package dev.dowse.bench;
+
+import static java.nio.charset.StandardCharsets.US_ASCII;
+
+import com.sun.net.httpserver.HttpServer;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.ServerSocket;
+import java.net.Socket;
+import java.net.URI;
+import java.nio.file.Files;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentSkipListMap;
+import java.util.concurrent.locks.LockSupport;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/**
+ * What a session costs as a node's agent. It reads the requests of an nginx that gets 100 a second, keeps a continuous
+ * profile, is scraped every 15 s, and sends spans, metrics and profiles to a collector.
+ */
+final class AgentCost {
+    static final String NAME = "a node's agent";
+    static final int USUAL_MINUTES = 2;
+
+    private static final int RATE = 100;
+    private static final int SCRAPE_SECONDS = 15;
+    private static final int ROUTES = 20;
+    private static final int REQUESTS_ON_CONNECTION = 10;
+    private static final int MOST_CPU = 1;
+    private static final int MOST_MEGABYTES = 200;
+    private static final String ROW = "  %-10s %-22s %-14s %-26s %s%n";
+
+    private static final String NGINX = """
+            daemon off; pid nginx.pid; worker_processes 2; events {}
+            http {
+                client_body_temp_path .; proxy_temp_path .; fastcgi_temp_path .; uwsgi_temp_path .; scgi_temp_path .;
+                access_log off;
+                server { listen 127.0.0.1:%d; location / { return 200 "fine"; } }
+            }
+            """;
+
+    private static final String SESSION = """
+            session agent
+            output out
+            %s
+            prometheus :%d
+            otlp http://127.0.0.1:%d
+            profile
+            started
+            channel requests
+                event requests
+            """;
+
+    private final Shell shell;
+    private final int servicePort = freePort();
+    private final int metricsPort = freePort();
+    private final Map<String, Long> bytesByPath = new ConcurrentSkipListMap<>();
+    private long sent;
+
+    private AgentCost(Shell shell) throws IOException {
+        this.shell = shell;
+    }
+
+    private static int freePort() throws IOException {
+        try (ServerSocket socket = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
+            return socket.getLocalPort();
+        }
+    }
+
+    /** False unless the agent has counted each request once. */
+    static boolean measure(Shell shell, int minutes) throws IOException, InterruptedException {
+        return new AgentCost(shell).run(minutes);
+    }
+
+    private boolean run(int minutes) throws IOException, InterruptedException {
+        HttpServer collector = collector();
+        Files.writeString(shell.folder().resolve("nginx.conf"), NGINX.formatted(servicePort));
+        List<Process> started = new ArrayList<>();
+        try (BpfStatistics _ = new BpfStatistics()) {
+            Process nginx = shell.start("$NGINX_PROGRAM -p . -e nginx.log -c nginx.conf");
+            started.add(nginx);
+            shell.run(
+                    "rm -rf out*; timeout 60 sh -c 'until [ $(pgrep -cP " + nginx.pid()
+                            + ") = 2 ]; do sleep 0.1; done'",
+                    Map.of());
+            String pids = Stream.concat(Stream.of(nginx.toHandle()), nginx.children())
+                    .map(process -> "pid " + process.pid())
+                    .collect(Collectors.joining("\n"));
+            Files.writeString(
+                    shell.folder().resolve("agent.session"),
+                    SESSION.formatted(pids, metricsPort, collector.getAddress().getPort()));
+            started.add(shell.start(
+                    "env DOWSE_SESSIONS=sessions $DOWSE session load --foreground agent.session 2>out.log"));
+            shell.run(
+                    "timeout 60 sh -c 'until grep -qs \"is tracing\" out.log; do sleep 0.1; done' || ! cat out.log",
+                    Map.of());
+            return watch(started.getLast().pid(), minutes);
+        } finally {
+            for (Process process : started.reversed()) {
+                process.destroy();
+                process.waitFor();
+            }
+            collector.stop(0);
+        }
+    }
+
+    private HttpServer collector() throws IOException {
+        HttpServer server = HttpServer.create(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0), 0);
+        server.createContext("/", exchange -> {
+            try (exchange) {
+                long bytes = exchange.getRequestBody().transferTo(OutputStream.nullOutputStream());
+                bytesByPath.merge(exchange.getRequestURI().getPath(), bytes, Long::sum);
+                exchange.sendResponseHeaders(200, -1);
+            }
+        });
+        server.start();
+        return server;
+    }
+
+    /** The first minute, in which the JVM compiles its code, is shown and not counted. */
+    private boolean watch(long pid, int counted) throws IOException, InterruptedException {
+        List<Usage> usages = new ArrayList<>(List.of(Usage.of(pid)));
+        System.out.printf(
+                "%n%s: nginx at %d requests a second; the start took %.1f s of CPU%n",
+                NAME, RATE, usages.getFirst().cpuSeconds());
+        System.out.printf(
+                ROW, "minute", "process, % of a core", "MB resident", "BPF programs, % of a core", "MB of BPF maps");
+        int minutes = counted + 1;
+        for (int minute = 0; minute < minutes; minute++) {
+            for (int seconds = 0; seconds < 60; seconds += SCRAPE_SECONDS) {
+                load(SCRAPE_SECONDS * RATE);
+                scrape();
+            }
+            Usage now = Usage.of(pid);
+            print(minute == 0 ? "warm-up" : Integer.toString(minute), usages.getLast(), now, now.residentMegabytes());
+            usages.add(now);
+        }
+        Usage warm = usages.get(1);
+        double most =
+                usages.stream().mapToDouble(Usage::residentMegabytes).max().orElseThrow();
+        print("1 to " + counted, warm, usages.getLast(), most);
+        System.out.printf(
+                "  the goals are %d%% of a core, %s, and %d MB, %s%n",
+                MOST_CPU,
+                usages.getLast().cpuSince(warm) <= MOST_CPU ? "met" : "missed",
+                MOST_MEGABYTES,
+                most <= MOST_MEGABYTES ? "met" : "missed");
+        String metrics = scrape();
+        bytesByPath.forEach(
+                (path, bytes) -> System.out.printf("  %.1f KB a minute to %s%n", bytes / 1024.0 / minutes, path));
+        System.out.printf(
+                "  %.1f KB a minute of profile on disk; %d series%n",
+                Long.parseLong(shell.run("du -sb out | cut -f 1", Map.of()).strip()) / 1024.0 / minutes,
+                metrics.lines().filter(line -> !line.startsWith("#")).count());
+        double seen = metrics.lines()
+                .filter(line -> line.startsWith("http_server_request_duration_seconds_count"))
+                .mapToDouble(line -> Double.parseDouble(line.substring(line.lastIndexOf(' '))))
+                .sum();
+        System.out.printf("  %.0f of %d requests were counted%n", seen, sent);
+        return seen == sent;
+    }
+
+    private static void print(String label, Usage earlier, Usage now, double megabytes) {
+        System.out.printf(
+                ROW,
+                label,
+                "%.2f".formatted(now.cpuSince(earlier)),
+                "%.0f".formatted(megabytes),
+                "%.2f".formatted(now.bpfSince(earlier)),
+                "%.0f".formatted(now.mapMegabytes()));
+    }
+
+    /** Sends requests at the rate, a few on each connection. */
+    private void load(int count) throws IOException {
+        long due = System.nanoTime();
+        for (int left = count; left > 0; left -= REQUESTS_ON_CONNECTION) {
+            try (Socket socket = new Socket(InetAddress.getLoopbackAddress(), servicePort)) {
+                for (int i = 0; i < REQUESTS_ON_CONNECTION; i++) {
+                    due += Duration.ofSeconds(1).toNanos() / RATE;
+                    LockSupport.parkNanos(due - System.nanoTime());
+                    request(socket);
+                }
+            }
+        }
+    }
+
+    private void request(Socket socket) throws IOException {
+        String path = "/shelf-%c/%d".formatted('a' + (int) (sent % ROUTES), sent++);
+        socket.getOutputStream()
+                .write(("GET " + path + " HTTP/1.1\r\nHost: shop\r\nUser-Agent: bench\r\nAccept: */*\r\n\r\n")
+                        .getBytes(US_ASCII));
+        byte[] part = new byte[1024];
+        for (String response = ""; !response.endsWith("fine"); ) {
+            int count = socket.getInputStream().read(part);
+            if (count < 0) {
+                throw new IOException("nginx has closed its connection: " + response);
+            }
+            response += new String(part, 0, count, US_ASCII);
+        }
+    }
+
+    private String scrape() throws IOException {
+        try (InputStream page = URI.create("http://127.0.0.1:" + metricsPort + "/metrics")
+                .toURL()
+                .openStream()) {
+            return new String(page.readAllBytes(), US_ASCII);
+        }
+    }
+}
