@@ -29,7 +29,7 @@ final class Resources {
 
     Resources(OtelVariables variables) {
         Map<String, String> given = variables.pairs("OTEL_RESOURCE_ATTRIBUTES");
-        Optional<String> listed = Optional.ofNullable(given.remove(SERVICE));
+        Optional<String> listed = Optional.ofNullable(given.get(SERVICE));
         this.givenService = variables.text("OTEL_SERVICE_NAME").or(() -> listed);
         host.with("host.name", hostName()).with("os.type", "linux").with("telemetry.distro.name", "dowse");
         given.forEach(host::with);
