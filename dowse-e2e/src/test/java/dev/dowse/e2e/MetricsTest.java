@@ -99,7 +99,7 @@ class MetricsTest extends Servers {
             assertThat(scrape.sum(name + "_sum"))
                     .isCloseTo(durations.stream().mapToDouble(each -> each).sum(), within(1e-9));
         }
-        assertThat(trace.all("summary")).allMatch(row -> !row.has("interval"));
+        assertThat(trace.all("interval")).isEmpty();
     }
 
     @Test
@@ -181,9 +181,8 @@ class MetricsTest extends Servers {
                 interval:ms:20 { clear(@calls); clear(@sizes); }
                 """)
                 .tracing();
-        String target = Prometheus.targetOf(script);
         service.type('f').ready(2);
-        assertThat(Prometheus.scrape(target).sum("dowse_script_most")).isEqualTo(99);
+        scrapeAt(script, 99, "dowse_script_most");
         service.type('f').ready(3);
 
         scrapeAt(script, 200, "dowse_script_sizes_count");

@@ -98,7 +98,8 @@ public final class Collector {
         return Optional.ofNullable(senders.get(signal)).map(sender -> sender.outbox);
     }
 
-    private void sendMetrics() {
+    /** Readings have to be queued in the order in which they were taken. */
+    private synchronized void sendMetrics() {
         metrics.ifPresent(out -> out.send(readings.get()));
     }
 

@@ -58,7 +58,7 @@ final class OtlpMetrics {
         variables.choice("OTEL_EXPORTER_OTLP_METRICS_DEFAULT_HISTOGRAM_AGGREGATION", "explicit_bucket_histogram");
     }
 
-    synchronized void send(List<MetricStore.Snapshot> metrics) {
+    void send(List<MetricStore.Snapshot> metrics) {
         Instant now = Instant.now();
         Map<SeriesId, Measure> measures = new HashMap<>();
         for (MetricStore.Snapshot snapshot : metrics) {
