@@ -132,7 +132,7 @@ final class EventMetrics {
                         isThread ? request.origin().tid() : request.origin().pid()));
         store.add(
                 resource,
-                new Attributes().withAll(convention.labels).withAll(divisions),
+                divisions.size() == 0 ? convention.labels : new Attributes().withAll(convention.labels).withAll(divisions),
                 new Measure(convention.metric).observe((double) request.elapsedNanos()));
         grouper.ifPresent(some ->
                 some.amountOf(values).ifPresent(sum -> addSum(resource, convention.spanName(), divisions, sum)));

@@ -35,31 +35,32 @@ public final class Attributes {
         return this;
     }
 
-    public boolean has(String key) {
-        return values.containsKey(key);
-    }
-
     /** Gives each value as a {@link Value.Text} or a {@link Value.Signed}. */
     public void forEach(BiConsumer<String, Value> receiver) {
         values.forEach(receiver);
     }
 
-    /** A copy with at most so many attributes, whose texts have at most so many characters. */
+    /** The first so many attributes, with their texts cut at so many characters. */
     public Attributes limited(int count, int length) {
+        boolean fits = size() <= count;
+        for (Value value : values.values()) {
+            fits &= !isLonger(value, length);
+        }
+        if (fits) {
+            return this;
+        }
         Attributes copy = new Attributes();
-        values.forEach((key, value) -> {
-            if (copy.size() < count) {
-                boolean isLong = value instanceof Value.Text(String text)
-                        && text.length() > length
-                        && text.codePointCount(0, text.length()) > length;
-                copy.values.put(key, isLong ? startOf(textOf(value), length) : value);
-            }
-        });
+        values.entrySet().stream().limit(count).forEach(pair -> copy.values.put(pair.getKey(), cut(pair.getValue(), length)));
         return copy;
     }
 
-    private static Value startOf(String text, int length) {
-        return new Value.Text(text.substring(0, text.offsetByCodePoints(0, length)));
+    private static boolean isLonger(Value value, int length) {
+        return value instanceof Value.Text(String text) && text.length() > length && text.codePointCount(0, text.length()) > length;
+    }
+
+    private static Value cut(Value value, int length) {
+        String text = textOf(value);
+        return isLonger(value, length) ? new Value.Text(text.substring(0, text.offsetByCodePoints(0, length))) : value;
     }
 
     public int size() {
