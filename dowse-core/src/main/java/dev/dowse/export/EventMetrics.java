@@ -132,8 +132,11 @@ final class EventMetrics {
                         isThread ? request.origin().tid() : request.origin().pid()));
         store.add(
                 resource,
-                divisions.size() == 0 ? convention.labels : new Attributes().withAll(convention.labels).withAll(divisions),
-                new Measure(convention.metric).observe((double) request.elapsedNanos()));
+                divisions.size() == 0
+                        ? convention.labels
+                        : new Attributes().withAll(convention.labels).withAll(divisions),
+                new Measure(convention.metric).observe((double) request.elapsedNanos()),
+                convention.mayBeNoise());
         grouper.ifPresent(some ->
                 some.amountOf(values).ifPresent(sum -> addSum(resource, convention.spanName(), divisions, sum)));
     }

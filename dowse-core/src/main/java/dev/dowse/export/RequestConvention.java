@@ -91,6 +91,13 @@ final class RequestConvention {
         return request.unfinished().equals(Optional.of(Outcome.Unfinished.TRACING_STOPPED));
     }
 
+    /** Whether the request was served with a 404, and so may be one of the thousands that scanners try. */
+    boolean mayBeNoise() {
+        return isServed
+                && request.protocol().equals("http")
+                && request.status().equals(Optional.of(new Value.Signed(404)));
+    }
+
     private String text(String name) {
         return request.value(name).map(Attributes::textOf).orElse("");
     }
@@ -99,8 +106,7 @@ final class RequestConvention {
         String method = text("method");
         long status = request.status().orElse(new Value.Nothing()).asLong().orElse(0);
         String scheme = details.containsKey("tls") ? "https" : "http";
-        // A path that was not found is no route of the server's, and scanners try thousands of them.
-        Optional<String> route = Optional.of(text("route")).filter(_ -> !isServed || status != 404);
+        String route = text("route");
         labels.with("http.request.method", METHODS.contains(method) ? method : OTHER)
                 .with(isServed ? "http.route" : "url.template", route)
                 .with("url.scheme", scheme)
@@ -109,8 +115,7 @@ final class RequestConvention {
             labels.with("http.response.status_code", status);
         }
         error = Optional.of(Long.toString(status)).filter(_ -> status >= (isServed ? 500 : 400));
-        spanName = (METHODS.contains(method) ? method : "HTTP")
-                + route.map(" "::concat).orElse("");
+        spanName = (METHODS.contains(method) ? method : "HTTP") + " " + route;
         ofSpan.with("http.request.method_original", Optional.of(method).filter(name -> !METHODS.contains(name)))
                 .with("url.path", text("path"))
                 .with("url.query", request.value("query").map(Attributes::textOf));

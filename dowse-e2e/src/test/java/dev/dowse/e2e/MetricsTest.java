@@ -58,7 +58,7 @@ class MetricsTest extends Servers {
                     .await("sum(" + count + "})", 40 + 7 + 3)
                     .await(count + ",http_route='/small',network_protocol_version='1.1'}", 40)
                     .await(count + ",http_route='/fail/{id}',url_scheme='https',error_type='503'}", 7)
-                    .await(count + ",http_route='',http_response_status_code='404',error_type=''}", 1)
+                    .await(count + ",http_route='/wp-admin',http_response_status_code='404',error_type=''}", 1)
                     .await("sum(" + SERVED + "_bucket" + service + ",le='10'})", 50)
                     .await("http_client_request_duration_seconds_count" + service + ",url_template='/small'}", 1);
         }
@@ -132,15 +132,17 @@ class MetricsTest extends Servers {
                 .tracing();
         start(CURL, "--globoff", "--request-target", "/fail/\"}\\", site.plain())
                 .succeeds();
-        start(CURL, site.plain() + "/fail/[a-z][a-z][a-d]").succeeds();
+        start(CURL, site.plain() + "/missing/[a-z][a-z][a-b]", site.plain() + "/fail/[a-z][a-z][a-b]")
+                .succeeds();
         int requests = 1 + 26 * 26 * 4;
         Scrape scrape = scrapeAt(tracer, requests, SERVED + "_count").checkedBy(this);
-        assertThat(scrape.series(SERVED + "_count")).hasSize(2001);
+        assertThat(scrape.series(SERVED + "_count")).hasSize(2000);
         assertThat(scrape.sum(SERVED + "_count", "otel_metric_overflow=\"true\""))
-                .isEqualTo(requests - 2000);
+                .isEqualTo(requests - 1999);
         assertThat(scrape.sum(SERVED + "_count", "http_route=\"/fail/\\\"}\\\\\""))
                 .isOne();
-        assertThat(tracer.err()).containsOnlyOnce("has 2000 series");
+        assertThat(scrape.series(SERVED + "_count", "/missing/")).hasSize(999);
+        assertThat(tracer.err()).containsOnlyOnce("otel.metric.overflow");
 
         String target = Prometheus.targetOf(tracer);
         int port = Integer.parseInt(target.substring(target.indexOf(':') + 1));

@@ -50,12 +50,16 @@ public final class Attributes {
             return this;
         }
         Attributes copy = new Attributes();
-        values.entrySet().stream().limit(count).forEach(pair -> copy.values.put(pair.getKey(), cut(pair.getValue(), length)));
+        values.entrySet().stream()
+                .limit(count)
+                .forEach(pair -> copy.values.put(pair.getKey(), cut(pair.getValue(), length)));
         return copy;
     }
 
     private static boolean isLonger(Value value, int length) {
-        return value instanceof Value.Text(String text) && text.length() > length && text.codePointCount(0, text.length()) > length;
+        return value instanceof Value.Text(String text)
+                && text.length() > length
+                && text.codePointCount(0, text.length()) > length;
     }
 
     private static Value cut(Value value, int length) {

@@ -78,12 +78,17 @@ public final class MetricStore {
         add(own, attributes, new Measure(metric).add(amount));
     }
 
-    public synchronized void add(Resource resource, Attributes attributes, Measure measure) {
+    public void add(Resource resource, Attributes attributes, Measure measure) {
+        add(resource, attributes, measure, false);
+    }
+
+    /** What may be noise gets a new series only while half of the metric's room is free, so that it crowds out nothing. */
+    public synchronized void add(Resource resource, Attributes attributes, Measure measure, boolean mayBeNoise) {
         long now = clock.getAsLong();
         Family family = familyOf(measure.metric(), now);
         Key wanted = new Key(resource.labels(), attributes.limited(Integer.MAX_VALUE, LONGEST_TEXT));
         Series series = family.series.get(wanted);
-        boolean fits = series != null || hasRoom(family, now);
+        boolean fits = series != null || hasRoom(family, mayBeNoise ? family.limit / 2 : family.limit, now);
         if (series == null) {
             series = family.series.computeIfAbsent(fits ? wanted : OVERFLOW, _ -> new Series(family.metric, own));
         }
@@ -111,16 +116,16 @@ public final class MetricStore {
         return family;
     }
 
-    private boolean hasRoom(Family family, long now) {
-        if (family.series.size() >= family.limit && now - family.swept >= SWEEP_NANOS) {
+    private boolean hasRoom(Family family, int limit, long now) {
+        if (family.series.size() >= limit && now - family.swept >= SWEEP_NANOS) {
             family.swept = now;
             family.series.values().removeIf(series -> now - series.changed >= STALE_NANOS);
         }
-        boolean hasRoom = family.series.size() < family.limit;
+        boolean hasRoom = family.series.size() < limit;
         if (!hasRoom && !family.hasOverflowed) {
             family.hasOverflowed = true;
             warnings.accept(
-                    "the metric " + family.metric.name() + " has " + family.limit
+                    "the metric " + family.metric.name() + " has " + limit
                             + " series, so further ones are added up under otel.metric.overflow; choose fewer events or values");
         }
         return hasRoom;
