@@ -9,6 +9,7 @@ import dev.dowse.wording.ClockTimes;
 import java.io.IOException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.TimeUnit;
 
 /**
  * Passes on those of a recording's profiles whose intervals belong to a window. A loss or a notice goes with the interval
@@ -21,6 +22,7 @@ final class Intervals extends Stage {
     private final List<Event> held = new ArrayList<>();
     private long lastEnd;
     private long takenFrom = Long.MAX_VALUE;
+    private long takenNanos;
     private long takenTo = Long.MIN_VALUE;
 
     Intervals(Window window, long startNanos, EventSink next) {
@@ -48,6 +50,7 @@ final class Intervals extends Stage {
         if (isTaken) {
             takenFrom = Math.min(takenFrom, interval.startNanos());
             takenTo = Math.max(takenTo, interval.endNanos());
+            takenNanos += interval.endNanos() - interval.startNanos();
             next.event(interval);
         }
     }
@@ -77,14 +80,21 @@ final class Intervals extends Stage {
         return lastEnd >= window.toNanos();
     }
 
-    /** Says which time has been taken, since that is of whole intervals. Call it after the last event. */
-    void finish(Description recorded) throws IOException {
-        if (!isPast()) {
+    /**
+     * Says which time has been taken, since that is of whole intervals. Nothing is then missing from it for the recording's
+     * having been cut short, so what follows the last interval matters only if it {@code isDamaged}.
+     */
+    void finish(Description recorded, boolean isDamaged) throws IOException {
+        if (isDamaged) {
             release();
         }
-        next.event(new Event.Notice(
-                takenFrom > takenTo
-                        ? "the recording has no profile of that time"
-                        : "this is " + ClockTimes.between(recorded.instantOf(takenFrom), recorded.instantOf(takenTo))));
+        if (takenFrom > takenTo) {
+            next.event(new Event.Notice("the recording has no profile of that time"));
+            return;
+        }
+        long missing = TimeUnit.NANOSECONDS.toSeconds(takenTo - takenFrom - takenNanos);
+        next.event(new Event.Notice("this is "
+                + ClockTimes.between(recorded.instantOf(takenFrom), recorded.instantOf(takenTo))
+                + (missing > 0 ? ", of which " + missing + " s were not recorded" : "")));
     }
 }

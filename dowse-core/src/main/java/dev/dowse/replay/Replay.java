@@ -144,7 +144,8 @@ public final class Replay implements Feed {
             finish(
                     chain.hasAllWanted()
                             ? playback.latestNanos()
-                            : pieces.endNanos().orElse(playback.latestNanos()));
+                            : pieces.endNanos().orElse(playback.latestNanos()),
+                    playback.damage().isPresent());
             sink.end(chain.totals());
             if (playback.damage().isPresent()) {
                 throw new Damaged(playback.damage().get());
@@ -167,7 +168,7 @@ public final class Replay implements Feed {
         }
     }
 
-    private void finish(long end) throws IOException {
+    private void finish(long end, boolean isDamaged) throws IOException {
         endNanos = Math.max(startNanos(), window.clamp(end));
         if (chain.hasAllWanted()) {
             return;
@@ -177,7 +178,7 @@ public final class Replay implements Feed {
         }
         Description recorded = pieces.description();
         if (intervals != null) {
-            intervals.finish(recorded);
+            intervals.finish(recorded, isDamaged);
         } else if (!window.overlaps(recorded.pieceNanos(), end)) {
             long start = recorded.start().timeNanos();
             sink.event(new Event.Notice("the recording goes from "

@@ -1,6 +1,8 @@
 package dev.dowse.event.stream;
 
+import dev.dowse.event.Activity;
 import dev.dowse.event.Event;
+import dev.dowse.event.ThreadProfile;
 import dev.dowse.event.Totals;
 
 /** Counts events as {@link Totals} does. */
@@ -23,8 +25,19 @@ public final class Account {
                 lost += loss.count().orElse(0);
                 gaps += loss.count().isEmpty() ? 1 : 0;
             }
-            case Event.Notice _, Event.Summary _, Event.Profile _, Event.Report _ -> {}
+            case Event.Profile profile -> delivered += waitsAndSamples(profile);
+            case Event.Notice _, Event.Summary _, Event.Report _ -> {}
         }
+    }
+
+    /** A wait that blocked has a second row, for its wait for a CPU, which is not counted again. */
+    private static long waitsAndSamples(Event.Profile profile) {
+        return profile.threads().stream()
+                .flatMap(thread -> thread.rows().stream())
+                .filter(row -> row.activity() == Activity.RUNNING
+                        || row.activity() == row.cause().state())
+                .mapToLong(ThreadProfile.Row::count)
+                .sum();
     }
 
     public void add(Totals more) {

@@ -8,6 +8,7 @@ import dev.dowse.Recording;
 import dev.dowse.event.Activity;
 import dev.dowse.event.Event;
 import dev.dowse.event.ThreadProfile;
+import dev.dowse.event.Totals;
 import dev.dowse.event.Wait;
 import dev.dowse.event.Workload;
 import dev.dowse.event.stream.EventSink;
@@ -107,6 +108,13 @@ class IntervalsTest {
     }
 
     @Test
+    void theTotalsAreOfWaitsAndSamples() throws Exception {
+        record(NIGHT, SECOND, 0, BY_MINUTE);
+        assertThat(Recording.open(folder).forEach(Request.builder().profile().build(), _ -> {}))
+                .isEqualTo(new Totals(30 * 2 * 7, 3, 0));
+    }
+
+    @Test
     void aMinuteIsReadFromItsOwnPiecesWithItsOwnLosses() throws Exception {
         record(NIGHT, SECOND, 0, BY_MINUTE);
         for (String unread : List.of("piece-000001", "piece-000006")) {
@@ -130,6 +138,8 @@ class IntervalsTest {
                 .containsExactlyInAnyOrderElementsOf(numbered(6, 12));
         assertThat(functions(minute(11, Request.builder().onCpu())))
                 .containsExactlyInAnyOrderElementsOf(numbered(106, 112));
+        assertThat(Recordings.read(folder).getLast().toString())
+                .containsPattern("of which (299|300) s were not recorded");
         assertThat(minute(7, Request.builder()))
                 .containsExactly(new Event.Notice("the recording has no profile of that time"));
     }
