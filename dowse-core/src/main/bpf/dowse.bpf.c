@@ -15,6 +15,7 @@
 #include "sources/time/wakers.c"
 #include "sources/time/samples.c"
 #include "sources/processes.c"
+#include "sources/cgroups.c"
 #include "sources/recovery.c"
 #include "sources/signals.c"
 #include "sources/faults.c"

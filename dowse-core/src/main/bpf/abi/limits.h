@@ -8,6 +8,8 @@ enum limit {
     ARGUMENTS = 6,
     COMM_SIZE = 16,
     MAX_COMMS = 8,
+    CGROUP_PATH_WORDS = 32,
+    MAX_CGROUPS = 8192,
     MAX_CPUS = 8192,
     MAX_EVENT_RINGS = 8,
     PID_LIMIT = 4194304,

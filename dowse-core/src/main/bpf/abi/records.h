@@ -30,6 +30,7 @@ enum record_type {
     RECORD_CODE,        // code, then chunks
     RECORD_THREAD_NAME, // thread_name
     RECORD_TRANSFER,    // transfer, then chunks
+    RECORD_CGROUP, // cgroup_record
 };
 
 struct header {
@@ -110,6 +111,14 @@ struct life {
     __u32 other;  // fork: the child; exec: the thread's id before; unbound: a waiting file's number
     __u32 status; // exit: the wait status; unbound: the cause
     __u64 amount; // exit: CPU time; exec: the size of the arguments; unbound: settings.first_probe
+};
+
+// A cgroup that has just been made.
+struct cgroup_record {
+    struct header header;
+    __u64 id;
+    __u64 is_in_scope;
+    __u64 path[CGROUP_PATH_WORDS]; // a text, which may have been cut
 };
 
 struct signal_record {

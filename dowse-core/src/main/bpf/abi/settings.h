@@ -27,7 +27,7 @@ enum mark {
 struct settings {
     __u32 scope;
     __u32 follows;
-    __u64 scope_value; // a cgroup's id or a uid
+    __u64 scope_user;
     __u64 min_duration;
     __u64 sample_period;
     __u64 wake_threshold;
@@ -40,6 +40,8 @@ struct settings {
     __u32 sends_events;
     __u32 summarises;
     __u32 grouping;
+    __u32 groups_by_cgroup;
+    __u32 starts_in_scope; // whether a process comes into its cgroup before it executes its program
     __u32 filters_syscalls;
     __u32 filters_errors;
     __u32 traces_calls;
@@ -124,12 +126,13 @@ struct shared {
     __u32 moves;           // how many moves of code have been announced
     __u32 additions[ADDITION_SLOTS]; // the first probe of each addition that is on, at that number's remainder
     __u64 dismissed[DISMISSALS];     // see enum dismissal
+    __u64 lasting_cgroup[CGROUP_PATH_WORDS]; // the path at which a new cgroup is in scope
     __u64 apart[8];                  // the fields below change often, and get a cache line of their own
     __s64 members;
     __u64 connections; // how many have had an id
     __u32 reader_sleeps;
     __u32 wanted_mark; // the mark that mark_task is to set
-    __u32 marked;      // whether mark_task has set the mark
+    __u32 marked;      // whether mark_task or mark_children has set a mark
     __u32 sweep_unfinished;
     __u64 undecided; // events whose filter could not be evaluated
     __u32 groups;

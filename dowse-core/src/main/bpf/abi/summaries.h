@@ -13,6 +13,7 @@ enum summary_constant {
 };
 
 struct cell_key {
+    __u64 cgroup; // or 0, unless the summary is divided by unit, container or pod
     __u32 id;
     __u32 owner;
     __u16 bucket;

@@ -79,7 +79,7 @@ static __always_inline void fill_context(struct context *context, __u64 address)
         if (turns_here() != ONCE(context->cgroup))
             context->counted = 0;
     }
-    context->cgroup = READ(task, cgroups, dfl_cgrp, kn, id);
+    context->cgroup = cgroup_of(address);
     context->ppid = visible_id((__u64)READ(task, real_parent, group_leader));
     context->uid = READ(task, real_cred, uid.val);
     context->gid = READ(task, real_cred, gid.val);

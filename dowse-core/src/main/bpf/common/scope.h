@@ -8,7 +8,6 @@ enum {
     MARKS_IN_WORD = 64 / MARK_BITS,
     ALL_MARKS = (1 << MARK_BITS) - 1,
     MEMBER_MARKS = MARK_PROCESS | MARK_THREAD | MARK_WAITING,
-    MAX_CGROUP_DEPTH = 32,
 };
 
 // Marks for every id that the kernel can give out. Unlike a hash it cannot fill up, and a bystander pays one load.
@@ -68,16 +67,18 @@ static __always_inline __u32 marks_of_task(struct task_struct *task)
     return settings.marks_threads ? found | (marks_of(task->pid) & MARK_THREAD) : found;
 }
 
-__noinline int in_cgroup(__u64 address)
+// The ids of the cgroups in scope, with all those below them; see cgroups.c.
+MAP(cgroups, HASH, __u64, bool, 1, 0);
+
+__noinline int is_chosen_cgroup(__u64 group)
 {
-    struct cgroup *group = (struct cgroup *)address;
-    // A cgroup starts with its own subsystem state, so the parent's state is the parent.
-    for (int depth = 0; group && depth < MAX_CGROUP_DEPTH; depth++) {
-        if (READ(group, kn, id) == settings.scope_value)
-            return true;
-        group = (struct cgroup *)READ(group, self.parent);
-    }
-    return false;
+    __u64 id = READ((struct cgroup *)group, kn, id);
+    return !!bpf_map_lookup_elem(&cgroups, &id);
+}
+
+static __always_inline bool is_in_chosen_cgroup(struct task_struct *task)
+{
+    return is_chosen_cgroup((__u64)READ(task, cgroups, dfl_cgrp));
 }
 
 static __always_inline bool has_wanted_name(struct task_struct *task)
@@ -124,9 +125,9 @@ static __always_inline enum standing standing_of(struct task_struct *task)
         return OUTSIDE;
     if (found & MARK_EXCLUDED || !is_active() || is_tracer(task))
         return OUTSIDE;
-    if (settings.scope == SCOPE_USER && task->real_cred->uid.val != settings.scope_value)
+    if (settings.scope == SCOPE_USER && task->real_cred->uid.val != settings.scope_user)
         return OUTSIDE;
-    if (settings.scope == SCOPE_CGROUP && !in_cgroup((__u64)READ(task, cgroups, dfl_cgrp)))
+    if (settings.scope == SCOPE_CGROUP && !is_in_chosen_cgroup(task))
         return OUTSIDE;
     return !has_wanted_name(task) ? OUTSIDE : found & MARK_WAITING ? WAITING : INSIDE;
 }

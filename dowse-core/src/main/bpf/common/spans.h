@@ -59,7 +59,7 @@ static __always_inline void name_cell(struct cell *cell, const struct header *he
     cell->seen = header->time;
 }
 
-__noinline int summarise(struct span *span, __u32 error)
+__noinline int summarise(struct span *span, __u32 error, __u64 task)
 {
     if (!span)
         return 0;
@@ -74,6 +74,9 @@ __noinline int summarise(struct span *span, __u32 error)
         .epoch = shared.epoch,
         .compat = span->header.type == RECORD_SYSCALL ? span->flags & SPAN_COMPAT : 0,
     };
+    // The end of tracing can report a call of a thread that is not at hand.
+    if (settings.groups_by_cgroup && visible_id(task) == span->header.tid)
+        key.cgroup = cgroup_of(task);
     if (settings.grouping == GROUP_PROCESS)
         key.owner = span->header.pid;
     if (settings.grouping == GROUP_VALUE && span->header.type >= RECORD_CALL && span->header.type <= RECORD_RETURN)
@@ -104,12 +107,12 @@ __noinline int summarise(struct span *span, __u32 error)
     return 0;
 }
 
-// Filters and counts a span that has ended, and says whether its record is to be sent.
-static __always_inline bool account(struct span *span, __u32 error)
+// Filters and counts a span that has ended, and says whether its record is to be sent. `task` is its thread.
+static __always_inline bool account(struct span *span, __u32 error, __u64 task)
 {
     if (!is_wanted(span, error))
         return false;
     if (settings.summarises)
-        summarise(span, error);
+        summarise(span, error, task);
     return settings.sends_events;
 }

@@ -140,6 +140,11 @@ static __always_inline struct ids visible_ids(struct task_struct *task)
     return (struct ids){visible_id((__u64)READ(task, group_leader)), visible_id(plain((__u64)task))};
 }
 
+static __always_inline __u64 cgroup_of(__u64 task)
+{
+    return READ((struct task_struct *)task, cgroups, dfl_cgrp, kn, id);
+}
+
 static __always_inline void copy_comm(__u64 *comm, struct task_struct *task)
 {
     const __u64 *words = (const __u64 *)task->comm;

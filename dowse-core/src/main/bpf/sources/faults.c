@@ -41,7 +41,7 @@ PROGRAM("perf_event", page_fault, struct bpf_perf_event_data)
     struct span counted = {.id = major};
     fill_header(&counted.header, RECORD_FAULT, task, thread->ids);
     counted.header.time = bpf_ktime_get_ns();
-    if (!account(&counted, 0) || !take_stack(context, thread->ids, counted.header.time))
+    if (!account(&counted, 0, own_task()) || !take_stack(context, thread->ids, counted.header.time))
         return 0;
     struct scratch *scratch = take_scratch();
     if (!scratch) {

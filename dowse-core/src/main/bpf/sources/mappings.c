@@ -15,11 +15,13 @@ enum {
     RECORD_WORD_OF_VALUE = 7, // in the record of ma_write
 };
 
-// With a wide target a process can come into scope at any time.
+// With a wide target a process can come into scope at any time, unless it is a service's.
 static __always_inline bool is_watched(struct task_struct *task)
 {
     if (settings.scope == SCOPE_MARKED)
         return marks_of(task->tgid) & (MEMBER_MARKS | MARK_OWNER | MARK_LEFT);
+    if (settings.starts_in_scope && !is_in_chosen_cgroup(task))
+        return false;
     return (__u32)task->tgid != shared.own_tgid && !(task->flags & PF_KTHREAD);
 }
 

@@ -102,6 +102,9 @@ PREEMPTIBLE_HOOK("sched_process_exec", process_exec)
         note_exec_of_holder(ids.pid);
     if (ids.pid && in_scope(task))
         report_exec(task, executed_file(context, is_raw), ids, former_tid);
+    // The new program's files may need probes, which the tracer is to place at once.
+    if (settings.scope == SCOPE_CGROUP && in_scope(task))
+        wake_reader();
 }
 
 // Once tracing has stopped, what is still open is left for the last sweep.
@@ -177,6 +180,23 @@ PROGRAM("iter/task", mark_task, struct bpf_iter__task)
         change_marks(id, 0, mark);
     else
         shared.marked = true;
+    return 0;
+}
+
+// Run by the tracer over all tasks, again and again until it marks none. A process that is born meanwhile is marked by
+// process_fork if its parent is marked by then, and otherwise by a later run, since its parent has yet to be marked.
+PROGRAM("iter/task", mark_children, struct bpf_iter__task)
+{
+    struct task_struct *task = context->task;
+    if (!task || task->pid != task->tgid || (__u32)task->tgid == shared.own_tgid || !task->signal->live.counter)
+        return 0;
+    if (!(marks_of_task(task->real_parent) & (MARK_PROCESS | MARK_THREAD)) || marks_of(task->tgid) & MEMBER_MARKS)
+        return 0;
+    change_marks(task->tgid, MARK_PROCESS, 0);
+    shared.marked = true;
+    // As in mark_task, either this sees that the process has ended, or its exit sees the mark.
+    if (!ONCE(task->signal->live.counter))
+        change_marks(task->tgid, 0, MARK_PROCESS);
     return 0;
 }
 

@@ -100,7 +100,7 @@ __noinline int abandon_syscall(struct thread *thread, __u32 outcome)
     struct span *span = &thread->syscall;
     span->outcome = outcome;
     span->header.time = bpf_ktime_get_ns();
-    if (awaits_filter(thread) || !account(span, 0) || state != SYSCALL_OPEN ||
+    if (awaits_filter(thread) || !account(span, 0, thread->task) || state != SYSCALL_OPEN ||
         !send_event_of(thread->task, &span->header, kept_size(thread)))
         forget_descriptors(thread);
     return 0;
@@ -329,7 +329,7 @@ PREEMPTIBLE_HOOK("sys_exit", syscall_exit)
             end_pairing(thread, plan, error);
         return;
     }
-    if (!passes_filter(thread) || !account(span, error) || state != SYSCALL_OPEN ||
+    if (!passes_filter(thread) || !account(span, error, thread->task) || state != SYSCALL_OPEN ||
         !(span->flags & SPAN_STACKED || recall_stack(context, thread)) ||
         !send_syscall(thread, variant_of(plan, span), error))
         forget_descriptors(thread);

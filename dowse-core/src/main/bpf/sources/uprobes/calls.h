@@ -21,7 +21,7 @@ static __always_inline void report_dropped(struct span *span)
 static __always_inline void report_span(struct span *span, enum outcome outcome, __u64 room)
 {
     span->outcome = outcome;
-    if ((outcome == OUTCOME_RETURNED || !(span->flags & SPAN_QUIET)) && account(span, 0))
+    if ((outcome == OUTCOME_RETURNED || !(span->flags & SPAN_QUIET)) && account(span, 0, own_task()))
         send_event_of(own_task(), &span->header, sizeof(*span) + at_most(span->data_size, room));
     else
         report_dropped(span);

@@ -32,6 +32,14 @@ PROGRAM("raw_tp", guard_file, __u64)
     return inode && !bpf_map_update_elem(&probed_files, &inode, &file, BPF_ANY);
 }
 
+// Run by the tracer before it closes such a file, whose inode's address can then become another's.
+PROGRAM("raw_tp", unguard_file, __u64)
+{
+    __u64 inode = (__u64)READ(file_at(context[0]), f_inode);
+    bpf_map_delete_elem(&probed_files, &inode);
+    return !!inode;
+}
+
 // Narrows a range to its part in one mapping. False unless that part may have breakpoints.
 static __always_inline bool find_breakpoints(struct vm_area_struct *area, struct move *move)
 {

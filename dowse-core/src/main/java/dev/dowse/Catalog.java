@@ -1,7 +1,9 @@
 package dev.dowse;
 
 import dev.dowse.event.SourceLine;
+import dev.dowse.linux.proc.Task;
 import dev.dowse.plan.ProbeSearch;
+import dev.dowse.plan.Scope;
 import dev.dowse.plan.kernel.KernelPlace;
 import dev.dowse.plan.kernel.KernelPlaces;
 import dev.dowse.plan.place.Listings;
@@ -9,15 +11,15 @@ import dev.dowse.request.DebugFiles;
 import dev.dowse.request.EventSpec;
 import dev.dowse.request.Request;
 import dev.dowse.request.RequestException;
+import dev.dowse.request.Target;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
-import java.util.OptionalInt;
 import java.util.function.Consumer;
 
 /** What can be probed in a program or library. Looking needs no privileges and touches no process. It is immutable. */
 public final class Catalog {
-    private final OptionalInt pid;
+    private final Optional<Target> target;
     private final DebugFiles debugFiles;
     private final Consumer<String> notices;
 
@@ -40,29 +42,34 @@ public final class Catalog {
         }
     }
 
-    private Catalog(OptionalInt pid, DebugFiles debugFiles, Consumer<String> notices) {
-        this.pid = pid;
+    private Catalog(Optional<Target> target, DebugFiles debugFiles, Consumer<String> notices) {
+        this.target = target;
         this.debugFiles = debugFiles;
         this.notices = notices;
     }
 
     /** A catalog in which short names mean the files that a program started here would use. */
     public static Catalog ofHost() {
-        return new Catalog(OptionalInt.empty(), DebugFiles.USUAL, Output::log);
+        return new Catalog(Optional.empty(), DebugFiles.USUAL, Output::log);
     }
 
     /** A catalog in which short names mean the files that this process uses. */
     public static Catalog ofProcess(int pid) {
-        return new Catalog(OptionalInt.of(pid), DebugFiles.USUAL, Output::log);
+        return of(Target.process(pid));
+    }
+
+    /** A catalog in which short names mean the files that a target's processes use. */
+    public static Catalog of(Target target) {
+        return new Catalog(Optional.of(target), DebugFiles.USUAL, Output::log);
     }
 
     public Catalog withDebugFiles(DebugFiles where) {
-        return new Catalog(pid, where, notices);
+        return new Catalog(target, where, notices);
     }
 
     /** Sets who is told of what could not be read; by default the logger {@code dev.dowse}. */
     public Catalog withNotices(Consumer<String> receiver) {
-        return new Catalog(pid, debugFiles, receiver);
+        return new Catalog(target, debugFiles, receiver);
     }
 
     /**
@@ -88,9 +95,19 @@ public final class Catalog {
                     .map(place -> entry(probe, place))
                     .toList();
         }
-        return TraceException.guard(() -> ProbeSearch.of(probe, byLine, pid, debugFiles, notices)).stream()
+        return TraceException.guard(() -> ProbeSearch.of(probe, byLine, processes(), debugFiles, notices)).stream()
                 .map(item -> entry(probe, item))
                 .toList();
+    }
+
+    private List<Task> processes() {
+        List<Task> found = target.map(
+                        some -> Scope.processesOf(Request.builder().target(some).build()))
+                .orElse(List.of());
+        if (found.isEmpty() && target.filter(Target.Service.class::isInstance).isPresent()) {
+            throw new RequestException("the target has no process whose files could be listed; start it first");
+        }
+        return found;
     }
 
     private static Entry entry(EventSpec.Probe pattern, ProbeSearch.Item item) {

@@ -1,13 +1,12 @@
 package dev.dowse;
 
 import dev.dowse.binary.elf.FileId;
-import dev.dowse.linux.proc.Cgroups;
 import dev.dowse.linux.proc.Task;
 import dev.dowse.linux.sys.Descriptor;
 import dev.dowse.linux.sys.FileStatus;
 import dev.dowse.linux.sys.TargetFiles;
+import dev.dowse.plan.Scope;
 import dev.dowse.request.Request;
-import dev.dowse.request.Target;
 import dev.dowse.wording.Setting;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -79,25 +78,12 @@ final class Inputs {
         return script.namesToCat().flatMap(name -> named(name, "read by the script's cat()"));
     }
 
+    /** A user, some CPUs or the machine give no processes, since those would take in whoever reads the last output. */
     static Stream<Input> of(Request request) {
         return Stream.concat(
                 request.selection().paths().stream()
                         .map(path -> new Input(path, "the file that " + Setting.PATHS + " watches")),
-                request.targeting().target().stream().flatMap(Inputs::processes).flatMap(Inputs::ofProcess));
-    }
-
-    /**
-     * The processes of a target. A wider target than processes or a cgroup gives none, since it would take in whoever
-     * is reading the last output.
-     */
-    private static Stream<Task> processes(Target target) {
-        return switch (target) {
-            case Target.Running(Set<Integer> pids, Set<Integer> tids) ->
-                Stream.concat(pids.stream(), tids.stream()).map(Task::new);
-            case Target.Cgroup(Path path) ->
-                Cgroups.find(path).stream().flatMap(folder -> Cgroups.processes(folder).stream());
-            case Target.Named _, Target.Service _, Target.User _, Target.Cpus _, Target.Machine _ -> Stream.empty();
-        };
+                Scope.processesOf(request).stream().flatMap(Inputs::ofProcess));
     }
 
     /**

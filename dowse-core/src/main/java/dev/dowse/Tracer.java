@@ -18,6 +18,7 @@ import dev.dowse.linux.sys.SystemException;
 import dev.dowse.output.ctf.PieceSink;
 import dev.dowse.output.records.RecordSink;
 import dev.dowse.plan.Plan;
+import dev.dowse.plan.target.ListedTasks;
 import dev.dowse.request.EventSpec;
 import dev.dowse.request.Mode;
 import dev.dowse.request.Request;
@@ -27,7 +28,9 @@ import dev.dowse.stage.profile.ProfileSum;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.time.Instant;
+import java.util.Collections;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
@@ -151,10 +154,10 @@ public final class Tracer implements AutoCloseable {
         // Without privileges, other users' processes would only seem to map nothing.
         if (request.targeting().target().isPresent() && request.selection().readsFiles()) {
             Capability.requireEssential();
-            if (request.targeting().target().get() instanceof Target.Running running) {
+            ListedTasks.idsOf(request.targeting(), _ -> {}).ifPresent(running -> {
                 running.pids().forEach(Capability::requireFilesOf);
                 running.tids().forEach(Capability::requireFilesOf);
-            }
+            });
         }
         return Plan.of(request, launch);
     }
@@ -165,6 +168,11 @@ public final class Tracer implements AutoCloseable {
      */
     public Instant instantOf(long timeNanos) {
         return Instant.now().minusNanos(capture.now() - timeNanos);
+    }
+
+    /** The ids of the processes that the target lists, and of those that its names have been found to be. */
+    public Set<Integer> pids() {
+        return Collections.unmodifiableSet(plan.scope().pids());
     }
 
     /** How many places are probed, in user code and in the kernel. */

@@ -14,7 +14,7 @@ record OptionNames(boolean isScript) implements Function<Setting, String> {
             case ONE_THREAD -> "-t %s";
             case CGROUP -> "--cgroup";
             case SOME_TARGET ->
-                "give a command after --, or one of -p PID, -t TID, --cgroup PATH, -u USER, -C CPUS and -a";
+                "give a command after --, or one of -p PID|NAME, -t TID, --unit, --container, --pod, --cgroup PATH, -u USER, -C CPUS and -a";
             case FOLLOW -> isScript ? "--follow" : "-f";
             case INSIDE -> "--inside";
             case PATHS -> "-P";

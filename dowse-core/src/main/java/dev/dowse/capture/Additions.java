@@ -14,7 +14,7 @@ import dev.dowse.linux.sys.BpfObject;
 import dev.dowse.plan.Plan;
 import dev.dowse.plan.ProbedFile;
 import dev.dowse.plan.RequestChoice;
-import dev.dowse.plan.Scope;
+import dev.dowse.plan.target.ListedTasks;
 import dev.dowse.request.EventSpec;
 import dev.dowse.request.Mode;
 import dev.dowse.request.Request;
@@ -47,6 +47,7 @@ public final class Additions {
             ".bss",
             "notices",
             "marks",
+            "cgroups",
             "unwind_rules",
             "runtime_processes",
             "runtime_files",
@@ -99,7 +100,7 @@ public final class Additions {
         this.rings = rings;
         this.mappedFiles = mappedFiles;
         this.afterRecords = afterRecords;
-        this.nextProbe = first.plan.probes().all().size() + 1;
+        this.nextProbe = first.plan.probes().idCount() + 1;
         processes.addAll(first.plan.scope().processes());
         first.plan.scope().launch().ifPresent(launch -> processes.add(new Task(launch.pid())));
     }
@@ -231,7 +232,7 @@ public final class Additions {
             layer.close();
             throw e;
         }
-        nextProbe += plan.probes().all().size() + 1;
+        nextProbe += plan.probes().idCount() + 1;
         plan.notices().forEach(first.bpf::notice);
         first.bpf.deliver(new Delivery.Added(plan, name));
         layers.add(layer);
@@ -304,7 +305,7 @@ public final class Additions {
     /** Adds a process to the trace. Returns false if the trace has ended. */
     public synchronized boolean track(int pid) {
         requireList();
-        Task process = Scope.processOf(pid, true);
+        Task process = ListedTasks.processOf(pid, true).orElseThrow(() -> ListedTasks.ended(Set.of(pid), true));
         if (hasEnded) {
             return false;
         }
@@ -323,7 +324,7 @@ public final class Additions {
         }
         if (!ProcessSource.mark(first.bpf, pid, Abi.MARK_PROCESS)) {
             unbind(pid);
-            throw Scope.ended(pid, true);
+            throw ListedTasks.ended(Set.of(pid), true);
         }
         processes.add(process);
         return !hasEnded;

@@ -17,6 +17,8 @@ import dev.dowse.capture.rings.Ring;
 import dev.dowse.capture.rings.RingSizes;
 import dev.dowse.capture.rings.StagedRing;
 import dev.dowse.capture.rings.Threads;
+import dev.dowse.capture.rings.Ticker;
+import dev.dowse.capture.sources.CgroupSource;
 import dev.dowse.capture.sources.CounterSource;
 import dev.dowse.capture.sources.HoldingSource;
 import dev.dowse.capture.sources.MappingSource;
@@ -31,18 +33,17 @@ import dev.dowse.capture.sources.uprobes.UprobeSource;
 import dev.dowse.decode.stack.MappedFiles;
 import dev.dowse.decode.stack.UnwindRuleCache;
 import dev.dowse.decode.syscall.SyscallTable;
+import dev.dowse.linux.proc.Task;
 import dev.dowse.linux.sys.BpfObject;
 import dev.dowse.linux.sys.Child;
 import dev.dowse.linux.sys.Epoll;
 import dev.dowse.linux.sys.SystemException;
 import dev.dowse.plan.Plan;
 import dev.dowse.request.Mode;
-import dev.dowse.request.Target;
 import dev.dowse.wording.StartSteps;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.IntStream;
@@ -59,6 +60,7 @@ public final class Capture implements AutoCloseable {
     private final BpfPrograms bpf;
     private final Layer first;
     private final ProcessSource processes;
+    private final Optional<CgroupSource> cgroups;
     private final Additions additions;
     private final MappedFiles mappedFiles = new MappedFiles();
     private final UnwindRuleCache unwindRules = new UnwindRuleCache();
@@ -100,6 +102,7 @@ public final class Capture implements AutoCloseable {
         try {
             capture.attach(rings);
             StartSteps.end();
+            plan.scope().remarks().forEach(plan.request().tuning().warnings());
             return capture;
         } catch (RuntimeException e) {
             capture.close();
@@ -114,6 +117,11 @@ public final class Capture implements AutoCloseable {
         this.processes = new ProcessSource(
                 plan.scope(),
                 plan.request().mode().deliversEvents() && plan.script().isEmpty());
+        boolean namesWorkloads = plan.context().namesWorkloads();
+        this.cgroups = plan.scope().cgroups().isPresent() || namesWorkloads
+                ? Optional.of(
+                        new CgroupSource(plan.scope(), namesWorkloads, new Ticker("cgroups", deliveries), this::join))
+                : Optional.empty();
         this.mappings = plan.followsMappings()
                 ? Optional.of(new MappingSource(plan.scope(), !plan.syscalls().isEmpty(), mappedFiles, unwindRules))
                 : Optional.empty();
@@ -122,8 +130,9 @@ public final class Capture implements AutoCloseable {
                 ? Optional.empty()
                 : Optional.of(new PatchSource(plan.patches(), rings.total()));
         // The hook for mappings needs a process's marks as it ends, so it comes first.
-        List<Source> ofProcesses =
-                Stream.<Source>concat(mappings.stream(), Stream.of(processes)).toList();
+        List<Source> ofProcesses = Stream.of(mappings, Optional.of(processes), cgroups)
+                .<Source>flatMap(Optional::stream)
+                .toList();
         this.first = new Layer(plan, ofProcesses, otherSources(), rings, deliveries, object -> {
             object.resize("notices", RingSizes.NOTICES);
             IntStream.range(0, rings.count()).forEach(i -> object.resize("events" + i, rings.each()));
@@ -156,16 +165,16 @@ public final class Capture implements AutoCloseable {
                 .ifPresent(summary -> sources.add(
                         new SummarySource(summary, plan.probes().all().size(), deliveries, this::patchedCells)));
         if (plan.request().mode() instanceof Mode.Leaks leaks) {
-            sources.add(new HoldingSource(
-                    leaks.interval(),
-                    plan.request().targeting().target().orElse(null) instanceof Target.Running running
-                            ? running.pids()
-                            : Set.of(),
-                    deliveries,
-                    this::afterRecords));
+            sources.add(new HoldingSource(leaks.interval(), plan.scope().pids(), deliveries, this::afterRecords));
         }
         script.ifPresent(sources::add);
         return sources;
+    }
+
+    /** Readies the stacks and the probes of a process that has come into scope while it runs. */
+    private void join(Task process) {
+        mappings.ifPresent(_ -> mappedFiles.join(process));
+        Stream.concat(Stream.of(first), additions.layers().stream()).forEach(layer -> layer.examine(process));
     }
 
     private List<Delivery.Cell> patchedCells() {
@@ -194,7 +203,7 @@ public final class Capture implements AutoCloseable {
                 new Control(
                         this,
                         first,
-                        new Control.Sources(processes, mappings, script, patches.isPresent()),
+                        new Control.Sources(processes, cgroups, mappings, script, patches.isPresent()),
                         command,
                         deliveries));
         pumping = Threads.start("pump", pump);

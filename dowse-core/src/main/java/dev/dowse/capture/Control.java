@@ -6,9 +6,12 @@ import dev.dowse.capture.rings.Deliveries;
 import dev.dowse.capture.rings.Delivery;
 import dev.dowse.capture.rings.Pump;
 import dev.dowse.capture.rings.Skipped;
+import dev.dowse.capture.sources.CgroupSource;
 import dev.dowse.capture.sources.MappingSource;
 import dev.dowse.capture.sources.ProcessSource;
 import dev.dowse.capture.sources.ScriptSource;
+import dev.dowse.decode.wire.NewCgroup;
+import dev.dowse.linux.proc.Task;
 import dev.dowse.linux.sys.Child;
 import dev.dowse.request.Mode;
 import dev.dowse.request.Request;
@@ -37,6 +40,7 @@ final class Control implements Pump.Owner {
     /** The sources that take part in the pump's work. */
     record Sources(
             ProcessSource processes,
+            Optional<CgroupSource> cgroups,
             Optional<MappingSource> mappings,
             Optional<ScriptSource> script,
             boolean hasPatches) {}
@@ -168,6 +172,7 @@ final class Control implements Pump.Owner {
     @Override
     public void tick() {
         layers().forEach(Layer::announce);
+        sources.cgroups().ifPresent(cgroups -> cgroups.review(bpf));
         yielding.review();
         // Behind a stalled output the interval grows, and the queue does not.
         if (elapsed() >= intervalEnd && !deliveries.holds(Delivery.Ready.class)) {
@@ -195,6 +200,16 @@ final class Control implements Pump.Owner {
     @Override
     public void mapped(ByteBuffer data, int at, int length) {
         sources.mappings().ifPresent(source -> source.changed(data, at, length));
+    }
+
+    @Override
+    public void executed(int pid) {
+        layers().forEach(layer -> layer.examine(new Task(pid)));
+    }
+
+    @Override
+    public void madeCgroup(ByteBuffer data, int at) {
+        sources.cgroups().ifPresent(cgroups -> cgroups.made(bpf, NewCgroup.of(data, at)));
     }
 
     @Override

@@ -15,6 +15,7 @@ import dev.dowse.capture.sources.SyscallSelection;
 import dev.dowse.capture.sources.SyscallSource;
 import dev.dowse.capture.sources.patch.PatchSource;
 import dev.dowse.capture.sources.uprobes.UprobeSource;
+import dev.dowse.linux.proc.Task;
 import dev.dowse.linux.sys.BpfObject;
 import dev.dowse.plan.Plan;
 import dev.dowse.plan.Probes;
@@ -36,6 +37,7 @@ final class Layer implements AutoCloseable {
     private final Optional<UprobeSource> uprobes;
     private final Optional<SyscallSource> syscalls;
     private final Optional<PatchSource> patches;
+    private volatile Optional<LateProbes> late = Optional.empty();
     private boolean isOn;
     private boolean hasEnded;
 
@@ -58,11 +60,16 @@ final class Layer implements AutoCloseable {
         Probes probes = plan.probes();
         Consumer<String> warnings = plan.request().tuning().warnings();
         this.uprobes = probes.areInUserCode()
-                ? Optional.of(new UprobeSource(plan.uprobes(), plan.request().tuning()))
+                ? Optional.of(new UprobeSource(
+                        plan.uprobes(),
+                        plan.request().tuning(),
+                        probes.expected().isAny()
+                                ? Optional.of(name -> late.ifPresent(more -> more.renew(name)))
+                                : Optional.empty()))
                 : Optional.empty();
         this.syscalls = plan.syscalls().isEmpty() ? Optional.empty() : Optional.of(new SyscallSource(plan.syscalls()));
         if (!probes.isEmpty() || plan.script().isPresent()) {
-            sources.add(new ProbeTables(probes, plan.pairsCalls()));
+            sources.add(new ProbeTables(probes, plan.pairsCalls(), ProbeTables.Extents.ZERO));
         }
         if (!probes.inKernel().isEmpty()) {
             sources.add(new KernelProbeSource(probes, warnings));
@@ -89,6 +96,12 @@ final class Layer implements AutoCloseable {
     /** Attaches every source. The layer is still off afterwards. */
     void attach() {
         sources.forEach(source -> source.attach(bpf));
+        late = uprobes.filter(_ -> plan.probes().expected().isAny()).map(source -> new LateProbes(plan, bpf, source));
+    }
+
+    /** Has the probes placed in the new files of a process that has started in the target's cgroups. */
+    void examine(Task process) {
+        late.ifPresent(more -> more.examine(process));
     }
 
     void switchOn() {
@@ -102,6 +115,7 @@ final class Layer implements AutoCloseable {
             bpf.program("switch_on").run();
             atOnce.run();
             sources.forEach(source -> source.started(bpf));
+            late.ifPresent(LateProbes::begin);
             isOn = true;
         }
     }
@@ -164,6 +178,7 @@ final class Layer implements AutoCloseable {
         if (!hasEnded) {
             hasEnded = true;
             isOn = false;
+            late.ifPresent(LateProbes::close);
             bpf.finish(sources);
         }
     }
@@ -179,6 +194,7 @@ final class Layer implements AutoCloseable {
     @Override
     public void close() {
         try (bpf) {
+            late.ifPresent(LateProbes::close);
             if (plan.isAddition()) {
                 end();
             }

@@ -2,6 +2,7 @@ package dev.dowse.capture;
 
 import dev.dowse.capture.sources.patch.Removal;
 import dev.dowse.linux.proc.Task;
+import dev.dowse.plan.target.ListedTasks;
 import dev.dowse.request.Request;
 import dev.dowse.request.Target;
 import java.util.Set;
@@ -13,7 +14,8 @@ public final class OrphanedPatches {
 
     /** Takes them out of a request's processes. That changes their mappings, so it has to come before the plan. */
     public static void remove(Request request) {
-        if (request.targeting().target().orElse(null) instanceof Target.Running(Set<Integer> pids, Set<Integer> tids)) {
+        if (ListedTasks.idsOf(request.targeting(), _ -> {}).orElse(null)
+                instanceof Target.Running(Set<Integer> pids, Set<Integer> tids)) {
             for (int id : Stream.concat(pids.stream(), tids.stream()).toList()) {
                 Task task = new Task(id);
                 if (!task.liveThread().orElse(task).writableCode().isEmpty()

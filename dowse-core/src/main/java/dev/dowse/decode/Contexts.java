@@ -1,48 +1,58 @@
 package dev.dowse.decode;
 
 import dev.dowse.abi.Abi;
+import dev.dowse.event.Origin;
 import dev.dowse.event.Value;
-import dev.dowse.linux.proc.Cgroups;
+import dev.dowse.event.Workload;
 import dev.dowse.plan.ContextFields;
+import dev.dowse.service.Workloads;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
-import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.SequencedMap;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** Makes values of the {@code struct context} behind a record. */
 final class Contexts {
-    private static final int MOST_CGROUPS = 1024;
-
     private final List<ContextFields.Field> fields;
     private final List<ContextFields.Count> counts;
-    private final Map<Long, Value> cgroups = new HashMap<>();
+    private final Workloads workloads;
+    private final boolean namesWorkloads;
     private final byte[] lastBytes = new byte[Abi.Context.BYTES];
-    private Value.@Nullable Struct last;
+    private @Nullable Context last;
 
-    /** The context of an event whose record has none; null if no context was asked for. */
-    final Value.@Nullable Struct missing;
+    /** The context of an event whose record has none. */
+    final Context missing;
 
-    Contexts(ContextFields asked) {
-        fields = asked.all();
-        counts = asked.counts();
-        missing = fields.isEmpty() ? null : struct(_ -> new Value.Unavailable("the thread was not at hand"));
+    /** A context's fields, and the workload that some of them name. Each is null unless it was asked for and is known. */
+    record Context(Value.@Nullable Struct fields, @Nullable Workload workload) {
+        Origin addTo(Origin origin) {
+            return origin.withContext(fields).withWorkload(workload);
+        }
     }
 
-    Value.Struct read(ByteBuffer data, int at) {
+    Contexts(ContextFields asked, Workloads workloads) {
+        this.workloads = workloads;
+        namesWorkloads = asked.namesWorkloads();
+        fields = asked.all();
+        counts = asked.counts();
+        missing = new Context(
+                fields.isEmpty() ? null : struct(_ -> new Value.Unavailable("the thread was not at hand")), null);
+    }
+
+    Context read(ByteBuffer data, int at) {
         // Without counts, the room for them holds whatever was in the ring.
         int from = counts.isEmpty() ? Abi.Context.CGROUP : 0;
         if (last == null
                 || !Arrays.equals(data.array(), at + from, at + lastBytes.length, lastBytes, from, lastBytes.length)) {
             data.get(at, lastBytes);
-            last = struct(field -> switch (field) {
+            Value.Struct values = struct(field -> switch (field) {
                 case ContextFields.Attribute attribute -> attribute(attribute, data, at);
                 case ContextFields.Count count -> count(counts.indexOf(count), data, at);
             });
+            last = new Context(values, namesWorkloads ? workloads.of(data.getLong(at + Abi.Context.CGROUP)) : null);
         }
         return last;
     }
@@ -62,7 +72,8 @@ final class Contexts {
             case VTID -> new Value.Signed(data.getInt(at + Abi.Context.INNER_TID));
             case PRIO -> new Value.Signed(data.getInt(at + Abi.Context.PRIORITY));
             case NICE -> new Value.Signed(data.getInt(at + Abi.Context.NICE));
-            case UNIT, CONTAINER, POD -> new Value.Text("");
+            case UNIT, CONTAINER, POD ->
+                workloads.of(data.getLong(at + Abi.Context.CGROUP)).valueOf(attribute.label());
             case CGROUP -> cgroup(data.getLong(at + Abi.Context.CGROUP));
         };
     }
@@ -74,14 +85,9 @@ final class Contexts {
     }
 
     private Value cgroup(long id) {
-        if (cgroups.size() > MOST_CGROUPS) {
-            cgroups.clear();
-        }
-        return cgroups.computeIfAbsent(
-                id,
-                _ -> Cgroups.withId(id)
-                        .<Value>map(folder -> new Value.Text(
-                                "/" + Cgroups.mountPoint().orElseThrow().relativize(folder)))
-                        .orElseGet(() -> new Value.Unavailable("cgroup " + id + " is gone, or is not mounted here")));
+        return workloads
+                .pathOf(id)
+                .<Value>map(Value.Text::new)
+                .orElseGet(() -> new Value.Unavailable("cgroup " + id + " is gone, or is not mounted here"));
     }
 }

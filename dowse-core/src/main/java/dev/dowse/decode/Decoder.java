@@ -10,6 +10,7 @@ import dev.dowse.event.Totals;
 import dev.dowse.event.stream.EventSink;
 import dev.dowse.linux.sys.SystemException;
 import dev.dowse.plan.Plan;
+import dev.dowse.plan.Probe;
 import dev.dowse.plan.RequestEvents;
 import dev.dowse.request.EventSpec;
 import dev.dowse.request.Request;
@@ -35,6 +36,7 @@ public final class Decoder {
     private final Records records;
     private final Reaper reaper;
     private final Connections connections;
+    private final boolean leavesChildrenOut;
     private boolean readsRequests;
 
     /** {@code showsProcesses} asks for forks, execs and exits even with a summary alone. */
@@ -43,6 +45,8 @@ public final class Decoder {
         this.capture = capture;
         this.connections =
                 new Connections(request.details().payloads(), RequestEvents.probesTls(request), capture::dismiss);
+        this.leavesChildrenOut =
+                plan.scope().isMarked() && !plan.scope().listed().takesDescendants();
         this.readsRequests = plan.readsSockets();
         if (request.targeting().target().isPresent()) {
             connections.joinedAt(capture.startNanos());
@@ -52,9 +56,8 @@ public final class Decoder {
         this.chain = new Chain(request, feed, output, showsProcesses, tap);
         chain.selectRequests(plan.requests());
         this.sink = chain.head();
-        this.summaryCells = chain.summariser()
-                .map(summariser -> new SummaryCells(plan.probes().all(), summariser));
         this.records = new Records(plan, capture, sink, this::report, connections);
+        this.summaryCells = chain.summariser().map(summariser -> new SummaryCells(plan, records.known, summariser));
         this.holdings = chain.leakFinder().map(Holdings::new);
         holdings.ifPresent(held -> records.identified = held::stack);
         this.reaper = new Reaper(records::giveUp);
@@ -84,8 +87,10 @@ public final class Decoder {
             if (!request.selection().requests().isEmpty()
                     && !connections.hasSeenBytes()
                     && request.targeting().target().isPresent()) {
-                sink.event(new Event.Notice("the target has read and written no socket, so it had no requests; if its"
-                        + " children do the work, as nginx's do, give their ids to " + Setting.PROCESS));
+                sink.event(new Event.Notice("the target has read and written no socket, so it had no requests"
+                        + (leavesChildrenOut
+                                ? "; if its children do the work, as nginx's do, add " + Setting.FOLLOW
+                                : "")));
             }
             sink.end(totals());
         }
@@ -156,6 +161,8 @@ public final class Decoder {
                 holdings.orElseThrow()
                         .add(held, Math.min(held.untilNanos() + capture.clockOffset(), capture.stopNanos()));
             case Delivery.Added(Plan added, Optional<String> name) -> records.add(added, name);
+            case Delivery.Extended(int layer, int first, List<Probe> probes) ->
+                records.known.extend(layer, first, probes);
             case Delivery.Removed(Plan removed) -> records.remove(removed);
             case Delivery.Requests(List<EventSpec.Requests> wanted) -> select(wanted);
             case Delivery.Errand(Delivery.Work work) -> {

@@ -16,20 +16,32 @@ import java.util.stream.Collectors;
 
 /** The probes that records can name: the plan's own, and those that have been added since. */
 final class KnownProbes {
-    private record Group(List<Probe> probes, boolean isNamed) {}
+    private record Group(List<Probe> probes, Optional<String> name) {}
+
+    private static final Group NONE = new Group(List.of(), Optional.empty());
 
     private final List<Probe> own;
     private final NavigableMap<Integer, Group> added = new TreeMap<>();
-    private Group last = new Group(List.of(), false);
+    private Group last = NONE;
     private int lastFirst;
 
     KnownProbes(Plan plan) {
         own = plan.probes().all();
     }
 
-    /** Adds a plan's probes. A kprobe and a kretprobe that get one name are told apart as LTTng does. */
     void add(Plan plan, Optional<String> name) {
-        List<Probe> probes = plan.probes().all();
+        add(plan.firstProbe(), plan.probes().all(), name);
+    }
+
+    /** Adds the probes that a layer has in new files. They can take the ids of some that are long gone. */
+    void extend(int layer, int first, List<Probe> probes) {
+        added.subMap(first, first + probes.size()).clear();
+        last = NONE;
+        add(first, probes, added.getOrDefault(layer, NONE).name());
+    }
+
+    /** A kprobe and a kretprobe that get one name are told apart as LTTng does. */
+    private void add(int first, List<Probe> probes, Optional<String> name) {
         boolean isPair = probes.stream()
                 .map(Probe::kind)
                 .collect(Collectors.toSet())
@@ -44,11 +56,12 @@ final class KnownProbes {
                                                         : "_return"))))
                         .orElse(probe))
                 .toList();
-        added.put(plan.firstProbe(), new Group(named, name.isPresent()));
+        added.put(first, new Group(named, name));
     }
 
     void remove(Plan plan) {
-        added.remove(plan.firstProbe());
+        added.subMap(plan.firstProbe(), true, plan.firstProbe() + plan.probes().idCount(), true)
+                .clear();
     }
 
     Probe get(int id) {
@@ -56,7 +69,7 @@ final class KnownProbes {
     }
 
     boolean isNamed(int id) {
-        return id >= own.size() && groupOf(id).isNamed();
+        return id >= own.size() && groupOf(id).name().isPresent();
     }
 
     private Group groupOf(int id) {

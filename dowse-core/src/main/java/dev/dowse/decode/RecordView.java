@@ -5,6 +5,7 @@ import dev.dowse.decode.wire.Chunks;
 import dev.dowse.event.Outcome;
 import dev.dowse.event.Stack;
 import dev.dowse.event.Value;
+import dev.dowse.event.Workload;
 import dev.dowse.event.stream.Label;
 import dev.dowse.event.stream.SpanView;
 import java.nio.ByteBuffer;
@@ -21,6 +22,10 @@ abstract class RecordView implements SpanView {
     Stack stack;
 
     Value.@Nullable Struct context;
+
+    @Nullable
+    Workload workload;
+
     int depth = -1;
     long fiber;
     Part part = Part.WHOLE;
@@ -76,6 +81,11 @@ abstract class RecordView implements SpanView {
     @Override
     public final Value.@Nullable Struct context() {
         return context;
+    }
+
+    @Override
+    public final @Nullable Workload workload() {
+        return workload;
     }
 
     @Override

@@ -8,10 +8,10 @@ import dev.dowse.decode.connection.Connections;
 import dev.dowse.decode.connection.Transfer;
 import dev.dowse.decode.syscall.ExecutedProgram;
 import dev.dowse.decode.syscall.PathFilter;
+import dev.dowse.decode.wire.NewCgroup;
 import dev.dowse.event.Event;
 import dev.dowse.event.Origin;
 import dev.dowse.event.Stack;
-import dev.dowse.event.Value;
 import dev.dowse.event.stream.EventSink;
 import dev.dowse.plan.Plan;
 import dev.dowse.request.Request;
@@ -33,7 +33,7 @@ final class Records implements AutoCloseable {
     private final Gaps gaps;
 
     private final @Nullable PathFilter paths;
-    private final KnownProbes known;
+    final KnownProbes known;
     private final Contexts contexts;
     private final ThreadStates threads = new ThreadStates();
     private final SyscallView syscall;
@@ -55,7 +55,7 @@ final class Records implements AutoCloseable {
     BiConsumer<Long, Stack> identified;
 
     /** The context of the record that is being read. */
-    private Value.@Nullable Struct context;
+    private Contexts.Context context;
 
     /** Takes a loss that only a record's contents show. */
     interface Gaps {
@@ -73,11 +73,15 @@ final class Records implements AutoCloseable {
         this.known = new KnownProbes(plan);
         this.stacks = plan.takesStacks() ? new EventStacks(plan, capture, known) : null;
         this.timelines = new Timelines(
-                plan, threads.names, pid -> requireNonNull(stacks).stacks().dataOf(pid));
+                plan,
+                known,
+                threads.names,
+                pid -> requireNonNull(stacks).stacks().dataOf(pid));
         this.parks = new Parks(plan, timelines);
         this.paths = plan.syscalls().paths().orElse(null);
         this.syscall = new SyscallView(request.tuning().stringLimit());
-        this.contexts = new Contexts(plan.context());
+        this.contexts = new Contexts(plan.context(), plan.scope().workloads());
+        this.context = contexts.missing;
         this.probe = new ProbeView(known);
         this.depths = request.mode().nests() ? new CallDepths(sink) : null;
         this.hints = new Hints(plan);
@@ -145,7 +149,7 @@ final class Records implements AutoCloseable {
     }
 
     private Origin origin(ByteBuffer data, int at) {
-        return ProcessRecords.origin(data, at, threads.names).withContext(context);
+        return context.addTo(ProcessRecords.origin(data, at, threads.names));
     }
 
     private void stack(EventStacks all, ByteBuffer data, int at, int tid) throws IOException {
@@ -214,7 +218,8 @@ final class Records implements AutoCloseable {
     }
 
     private void show(RecordView span) throws IOException {
-        span.context = context;
+        span.context = context.fields();
+        span.workload = context.workload();
         if (depths != null) {
             depths.accept(span);
         } else {
@@ -277,6 +282,10 @@ final class Records implements AutoCloseable {
             }
             case Abi.RECORD_MAPPING -> requireNonNull(stacks).stacks().change(data, at, length);
             case Abi.RECORD_CODE -> requireNonNull(stacks).stacks().describe(data, at, length);
+            case Abi.RECORD_CGROUP -> {
+                NewCgroup made = NewCgroup.of(data, at);
+                made.path().ifPresent(path -> plan.scope().workloads().add(made.id(), path));
+            }
             case Abi.RECORD_THREAD_NAME -> threads.rename(tid, data, at);
             case Abi.RECORD_TITLE -> timelines.title(data, at);
             case Abi.RECORD_UNSAMPLED -> endTimeline(data, at);

@@ -11,11 +11,9 @@ import dev.dowse.event.Activity;
 import dev.dowse.event.Event;
 import dev.dowse.event.Origin;
 import dev.dowse.event.Stack;
-import dev.dowse.event.Value;
 import dev.dowse.event.Wait;
 import dev.dowse.event.stream.Label;
 import dev.dowse.plan.Plan;
-import dev.dowse.plan.Probe;
 import java.nio.ByteBuffer;
 import java.util.HashMap;
 import java.util.List;
@@ -55,16 +53,16 @@ final class Timelines {
     }
 
     private final Map<Integer, Slots> threads = new HashMap<>();
-    private final List<Probe> probes;
+    private final KnownProbes probes;
     private final WholeNames names;
     private final IntFunction<ProcessData> processes;
     private final boolean hasWakerStacks;
     private final Chunks chunks = new Chunks();
 
-    Timelines(Plan plan, WholeNames names, IntFunction<ProcessData> processes) {
+    Timelines(Plan plan, KnownProbes probes, WholeNames names, IntFunction<ProcessData> processes) {
         this.processes = processes;
         this.names = names;
-        this.probes = plan.probes().all();
+        this.probes = probes;
         this.hasWakerStacks = plan.request().time().wakerStacks();
     }
 
@@ -189,13 +187,13 @@ final class Timelines {
     }
 
     /** Takes a {@code struct waits}. */
-    Event waits(ByteBuffer data, int at, Value.@Nullable Struct context, long stopNanos) {
+    Event waits(ByteBuffer data, int at, Contexts.Context context, long stopNanos) {
         int tid = data.getInt(at + Abi.Header.TID);
         Slots slots = slotsOf(tid);
         // The BPF programs time no wait whose place they could not send.
         Place place = requireNonNull(slots.places[data.get(at + Abi.Header.STACK)]);
         int sum = at + Abi.Waits.SUM;
-        Origin origin = new Origin(
+        Origin origin = context.addTo(new Origin(
                         data.getLong(sum + Abi.WaitSum.START),
                         data.getInt(at + Abi.Header.PID),
                         tid,
@@ -204,8 +202,7 @@ final class Timelines {
                 .withStack(place.stack())
                 .withInside(place.inside())
                 .withProcessTitle(place.comm().equals(slots.titledComm) ? slots.title : null)
-                .withGoroutine(data.getLong(at + Abi.Waits.GOROUTINE_ID))
-                .withContext(context);
+                .withGoroutine(data.getLong(at + Abi.Waits.GOROUTINE_ID)));
         Wait cause = place.cause().withWaker(waker(data, sum + Abi.WaitSum.WAKER, slots));
         long duration = data.getLong(sum + Abi.WaitSum.DURATION);
         long runnable = data.getLong(sum + Abi.WaitSum.RUNNABLE);

@@ -38,6 +38,11 @@ public record Workload(Optional<String> unit, Optional<Container> container, Opt
         };
     }
 
+    /** One of the {@link #PARTS} as events and summaries show it, which is an empty text where there is none. */
+    public Value valueOf(String name) {
+        return new Value.Text(part(name).orElse(""));
+    }
+
     /** What people call the service: the name of its container, or else of its unit without {@code .service}. */
     public Optional<String> service() {
         return container

@@ -121,7 +121,7 @@ final class EventMetrics {
         if (convention.isCutByEnd()) {
             return;
         }
-        Grouper.Values values = (name, _) -> request.value(name);
+        Grouper.Values values = Grouper.valuesOf(request.origin(), request::value);
         Attributes divisions = divisions(grouper.flatMap(some -> some.groupOf(values)));
         summary.map(Mode.Summary::grouping)
                 .filter(grouping -> grouping != Request.Grouping.TOGETHER)

@@ -25,12 +25,16 @@ public final class ThreadNames {
         threads.forEach(thread -> mainThreads.putIfAbsent(thread.pid(), thread));
     }
 
-    /** The name of a thread, or of its process, with the id by which the profile is divided. */
+    /** The name of a thread, or of its process, with the id by which the profile is divided; or that of its workload. */
     public String of(ThreadProfile thread) {
         return switch (grouping) {
             case TOGETHER -> plain(thread);
             case BY_THREAD -> ofThread(thread);
             case BY_PROCESS -> ofProcess(thread);
+            case BY_UNIT, BY_CONTAINER, BY_POD -> {
+                String part = grouping.part().orElseThrow();
+                yield thread.workload().flatMap(workload -> workload.part(part)).orElse("(no " + part + ")");
+            }
         };
     }
 

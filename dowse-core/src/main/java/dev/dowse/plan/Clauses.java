@@ -10,4 +10,7 @@ public interface Clauses {
 
     /** Compiles the clauses, once all their probes are placed and while the debug information is still open. */
     Actions compile(Routines routines);
+
+    /** The same script for other files. Compiling it throws unless it comes to have the maps and the output that this has. */
+    Clauses again();
 }

@@ -1,6 +1,7 @@
 package dev.dowse.plan;
 
 import dev.dowse.abi.Abi;
+import dev.dowse.event.Workload;
 import dev.dowse.linux.sys.Counter;
 import dev.dowse.plan.place.Suggestions;
 import dev.dowse.request.RequestException;
@@ -93,6 +94,11 @@ public record ContextFields(List<Field> all) {
 
     public boolean isEmpty() {
         return all.isEmpty();
+    }
+
+    /** Whether events say which unit, container or pod they are of. */
+    public boolean namesWorkloads() {
+        return all.stream().map(Field::label).anyMatch(Workload.PARTS::contains);
     }
 
     /** The counter fields, in the order in which the BPF programs number them. */

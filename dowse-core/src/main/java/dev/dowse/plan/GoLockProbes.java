@@ -17,7 +17,7 @@ final class GoLockProbes {
     private GoLockProbes() {}
 
     static void addTo(ProbePlanner planner) {
-        for (String program : planner.goPrograms()) {
+        for (String program : planner.subjects.goPrograms()) {
             planner.add(probe(EventSpec.Probe.Kind.CALL, program, WAITS));
             planner.add(probe(EventSpec.Probe.Kind.UPROBE, program, RELEASES));
         }

@@ -117,7 +117,7 @@ public final class LeakEvents {
     /** Adds the probes of each file that has an allocator. False if none has. */
     static boolean addProbesTo(ProbePlanner planner) {
         boolean hasAny = false;
-        for (ObjectFinder.Found file : planner.startingFiles()) {
+        for (ObjectFinder.Found file : planner.subjects.startingFiles()) {
             for (EventSpec.Probe probe : probesOf(file)) {
                 planner.add(probe);
                 hasAny = true;

@@ -14,6 +14,7 @@ import dev.dowse.plan.place.Suggestions;
 import dev.dowse.request.DebugFiles;
 import dev.dowse.request.RequestException;
 import dev.dowse.wording.StartSteps;
+import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
@@ -91,6 +92,20 @@ final class ObjectFinder {
 
     boolean isRunning() {
         return process != null;
+    }
+
+    /** Whether a file has been found below the process's root, and not among the machine's. */
+    boolean isInRoot(Found file) {
+        return file.path().startsWith(loader.root());
+    }
+
+    /** Whether the process has another root than the tracer, as in a container. */
+    boolean hasOwnRoot() {
+        try {
+            return !Files.isSameFile(Path.of(loader.root() + "/"), Path.of("/"));
+        } catch (IOException e) {
+            return false;
+        }
     }
 
     /** Whether the target's loader chooses among a function's implementations as dowse's own does. */

@@ -1,5 +1,7 @@
 package dev.dowse.plan;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.dowse.abi.Abi;
 import dev.dowse.linux.proc.Task;
 import dev.dowse.request.EventSpec;
@@ -38,7 +40,21 @@ public record Plan(
         ContextFields context,
         Optional<Actions> script,
         int firstProbe,
-        List<String> notices) {
+        List<String> notices,
+        Recipe recipe) {
+
+    /** What a plan has been made from, so that it can be made again for other files. */
+    public sealed interface Recipe {
+        /** The events of the request. */
+        record Asked() implements Recipe {}
+
+        record Added(List<EventSpec> events, int firstProbe) implements Recipe {}
+
+        record Scripted(Clauses script) implements Recipe {}
+    }
+
+    /** The probes for the files that newcomers have, and why others are missing there. */
+    public record Extension(Optional<Probes> probes, Set<String> failures) {}
 
     /** A command that is about to be executed, in a process that already exists. */
     public record Launch(int pid, Path program) {
@@ -57,41 +73,22 @@ public record Plan(
 
     /** Throws {@link RequestException} for whatever cannot be found. */
     public static Plan of(Request request, Optional<Launch> launch) {
-        Scope scope = Scope.of(request, launch);
-        try (ProbePlanner probes = new ProbePlanner(request, scope, List.of())) {
-            return of(request, scope, probes);
-        }
+        return of(request, Scope.of(request, launch), new Recipe.Asked(), List.of(), Optional.empty());
     }
 
     /** Plans the same again with breakpoints alone, when the target has turned out not to take patches. */
     public Plan withoutPatches(String reason) {
-        try (ProbePlanner planner = new ProbePlanner(request, scope, List.of())) {
-            planner.refusePatches(reason);
-            return of(request, scope, planner);
-        }
+        return of(request, scope, recipe, List.of(), Optional.of(reason));
     }
 
     /** Plans a script, whose probes take the place of the request's events. */
     public static Plan of(Request request, Optional<Launch> launch, Clauses script) {
-        Scope scope = Scope.of(request, launch);
-        try (ProbePlanner probes = new ProbePlanner(request, scope, List.of())) {
-            probes.refusePatches("a script runs in the kernel");
-            script.probes(probes.routines()).forEach(probes::addAny);
-            Actions actions = script.compile(probes.routines());
-            if (actions.profiles().isEmpty()) {
-                probes.awaitTexts();
-            }
-            return of(request, scope, probes, List.of(), Timing.NONE, Optional.of(actions), 0);
-        }
-    }
-
-    private static Plan of(Request request, Scope scope, ProbePlanner probes) {
-        // The --inside probes are added first, so that a probe at the entry of such a call is inside it.
-        request.selection().inside().forEach(probes::add);
-        List<EventSpec> events = request.mode() instanceof Mode.Analysis analysis
-                ? AnalysisEvents.of(analysis, request, probes)
-                : AnalysisEvents.asked(request);
-        return of(request, scope, probes, events, Timing.of(request, scope), Optional.empty(), 0);
+        return of(
+                request,
+                Scope.of(request, launch),
+                new Recipe.Scripted(script),
+                List.of(),
+                Optional.of("a script runs in the kernel"));
     }
 
     /**
@@ -100,11 +97,66 @@ public record Plan(
      * @param earlier the live plans, whose events the new one must not repeat
      */
     public Plan addition(List<EventSpec> events, List<Task> processes, int first, List<Plan> earlier) {
-        Scope now = scope.withProcesses(processes);
-        try (ProbePlanner planner = new ProbePlanner(request, now, earlier)) {
+        Scope now = scope.withProcesses(scope.cgroups().isPresent() ? scope.presentProcesses() : processes);
+        return of(
+                request,
+                now,
+                new Recipe.Added(events, first),
+                earlier,
+                Optional.of("patches are placed only as a trace begins"));
+    }
+
+    /** Plans this plan's probes again, for the files that have come since. */
+    public Extension extension(Newcomers newcomers) {
+        // A script's clauses are compiled together, so each needs its file, though that may be another process's.
+        Scope now = scope.withProcesses(script.isPresent() ? scope.presentProcesses() : newcomers.processes());
+        try (ProbePlanner planner = new ProbePlanner(request, now, List.of(), Optional.of(newcomers))) {
             planner.refusePatches("patches are placed only as a trace begins");
-            return of(request, now, planner, events, Timing.NONE, Optional.empty(), first);
+            try {
+                Plan again = of(
+                        request,
+                        now,
+                        planner,
+                        recipe instanceof Recipe.Scripted(Clauses clauses)
+                                ? new Recipe.Scripted(clauses.again())
+                                : recipe);
+                return new Extension(Optional.of(again.probes).filter(_ -> planner.hasNewFiles()), planner.failures());
+            } catch (RequestException e) {
+                return new Extension(
+                        Optional.empty(),
+                        planner.hasNewFiles() ? Set.of(requireNonNull(e.getMessage())) : planner.failures());
+            }
         }
+    }
+
+    private static Plan of(
+            Request request, Scope scope, Recipe recipe, List<Plan> earlier, Optional<String> whyNoPatches) {
+        try (ProbePlanner planner = new ProbePlanner(request, scope, earlier)) {
+            whyNoPatches.ifPresent(planner::refusePatches);
+            return of(request, scope, planner, recipe);
+        }
+    }
+
+    private static Plan of(Request request, Scope scope, ProbePlanner probes, Recipe recipe) {
+        return switch (recipe) {
+            case Recipe.Asked _ -> {
+                // The --inside probes are added first, so that a probe at the entry of such a call is inside it.
+                request.selection().inside().forEach(probes::add);
+                List<EventSpec> events = request.mode() instanceof Mode.Analysis analysis
+                        ? AnalysisEvents.of(analysis, request, probes)
+                        : AnalysisEvents.asked(request);
+                yield of(request, scope, probes, events, Optional.empty(), recipe);
+            }
+            case Recipe.Added added -> of(request, scope, probes, added.events(), Optional.empty(), recipe);
+            case Recipe.Scripted(Clauses script) -> {
+                script.probes(probes.routines()).forEach(probes::addAny);
+                Actions actions = script.compile(probes.routines());
+                if (actions.profiles().isEmpty()) {
+                    probes.awaitTexts();
+                }
+                yield of(request, scope, probes, List.of(), Optional.of(actions), recipe);
+            }
+        };
     }
 
     private static Plan of(
@@ -112,9 +164,10 @@ public record Plan(
             Scope scope,
             ProbePlanner probes,
             List<EventSpec> events,
-            Timing timing,
             Optional<Actions> script,
-            int first) {
+            Recipe recipe) {
+        int first = recipe instanceof Recipe.Added added ? added.firstProbe() : 0;
+        Timing timing = recipe instanceof Recipe.Asked ? Timing.of(request, scope) : Timing.NONE;
         List<EventSpec.Syscalls> syscalls = new ArrayList<>();
         Set<Boolean> faults = new HashSet<>();
         List<EventSpec.Requests> requests = new ArrayList<>();
@@ -157,7 +210,8 @@ public record Plan(
                 ContextFields.of(request.details().context()),
                 script,
                 first,
-                Stream.concat(notices.stream(), probes.notices().stream()).toList());
+                Stream.concat(notices.stream(), probes.notices().stream()).toList(),
+                recipe);
     }
 
     public UprobePlan uprobes() {
@@ -185,7 +239,8 @@ public record Plan(
 
     /** Whether any probe is one of those that see the plaintext of TLS. */
     public boolean readsTls() {
-        return probes.all().stream().anyMatch(probe -> TlsProbes.roleOf(probe) != Abi.TLS_NONE);
+        return probes.expected().tls()
+                || probes.all().stream().anyMatch(probe -> TlsProbes.roleOf(probe) != Abi.TLS_NONE);
     }
 
     /** Whether every wait is an event of its own, since a stage has to place each in time. */
@@ -238,7 +293,7 @@ public record Plan(
 
     /** Whether a probe or a syscall has a filter, or values to compute. */
     public boolean evaluates() {
-        return probes.routines().size() > 1 || syscalls.takesFilters();
+        return probes.routines().size() > 1 || probes.expected().isAny() || syscalls.takesFilters();
     }
 
     public boolean sendsEvents() {

@@ -7,6 +7,7 @@ import dev.dowse.binary.elf.ElfFile;
 import dev.dowse.binary.elf.FileId;
 import dev.dowse.language.expr.Routines;
 import dev.dowse.linux.proc.Task;
+import dev.dowse.plan.Subjects.Subject;
 import dev.dowse.plan.place.Inspection;
 import dev.dowse.request.EventSpec;
 import dev.dowse.request.Request;
@@ -20,22 +21,18 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.SequencedMap;
 import java.util.Set;
-import java.util.function.Predicate;
 import java.util.stream.Collectors;
-import org.jspecify.annotations.Nullable;
 
 /** Resolves probes one by one, and gathers them by file and process. */
 final class ProbePlanner implements AutoCloseable {
     /** Since glibc 2.34 these libraries are empty. */
     private static final Set<String> MOVED_TO_LIBC = Set.of("libpthread", "libdl", "librt", "libutil");
 
-    private record Subject(int pid, ObjectFinder finder) {}
-
     private record Binding(FileId file, int pid) {}
 
     final SummaryValues values;
+    final Subjects subjects;
 
     private final Request request;
     private final Scope scope;
@@ -52,10 +49,28 @@ final class ProbePlanner implements AutoCloseable {
 
     private final Set<String> notices = new LinkedHashSet<>();
     private final KernelProbes inKernel = new KernelProbes(probes, notices);
-    private @Nullable List<Subject> subjects;
+    private final Optional<Newcomers> newcomers;
+
+    /** The first way that was found to each file, by its {@link LastingPaths#identity}. */
+    private final Map<FileId, ObjectFinder.Found> ways = new HashMap<>();
+
+    /** Why probes are missing from files that newcomers have. */
+    private final Set<String> failures = new LinkedHashSet<>();
+
+    /** A script's types depend on its probes' files, so it cannot wait for them. */
+    private boolean isScript;
+
+    private Expected expected = Expected.NOTHING;
     private Optional<String> patchRefusal = Optional.empty();
 
     ProbePlanner(Request request, Scope scope, List<Plan> earlier) {
+        this(request, scope, earlier, Optional.empty());
+    }
+
+    /** With {@code newcomers}, a probe whose file they lack is no error. */
+    ProbePlanner(Request request, Scope scope, List<Plan> earlier, Optional<Newcomers> newcomers) {
+        this.newcomers = newcomers;
+        this.subjects = new Subjects(scope, newcomers);
         this.overlaps = new Overlaps(earlier, scope.processes());
         this.request = request;
         this.scope = scope;
@@ -82,7 +97,7 @@ final class ProbePlanner implements AutoCloseable {
         Set<Binding> probed = Set.copyOf(bindings.keySet());
         Map<Binding, List<PauseSite>> pauses = new HashMap<>();
         if (!fileWide && !sites.isEmpty()) {
-            subjects()
+            subjects.all()
                     .forEach(subject -> subject.finder().cLibrary().forEach(file -> addPauses(subject, file, pauses)));
         }
         List<ProbedFile> probedFiles = new ArrayList<>();
@@ -120,7 +135,8 @@ final class ProbePlanner implements AutoCloseable {
                 routines,
                 usesTrampoline,
                 silences(),
-                overlaps.filters());
+                overlaps.filters(),
+                expected);
     }
 
     /** Gives every probe a breakpoint, for this reason, even if the request asks for patches. */
@@ -133,10 +149,10 @@ final class ProbePlanner implements AutoCloseable {
         Optional<String> refusal = patchRefusal
                 .or(() -> PatchObstacles.in(request, scope))
                 .or(() -> {
-                    subjects().forEach(subject -> obstacles.add(subject.finder()));
+                    subjects.all().forEach(subject -> obstacles.add(subject.finder()));
                     return obstacles.inFiles();
                 })
-                .or(() -> subjects().stream()
+                .or(() -> subjects.all().stream()
                         .flatMap(subject -> PatchObstacles.in(new Task(subject.pid()), subject.finder()).stream())
                         .findFirst());
         if (refusal.isPresent()) {
@@ -145,7 +161,7 @@ final class ProbePlanner implements AutoCloseable {
         }
         List<PatchedFile> patched = new ArrayList<>();
         files.forEach((id, file) -> {
-            if (subjects().stream().allMatch(subject -> startsWith(subject, id))) {
+            if (subjects.all().stream().allMatch(subject -> startsWith(subject, id))) {
                 file.patch(obstacles.imports()).ifPresent(patched::add);
             } else {
                 notices.add(PatchChoice.notice(file.elf().name(), "the target does not have it as tracing begins"));
@@ -173,7 +189,7 @@ final class ProbePlanner implements AutoCloseable {
                 && request.selection().inside().isEmpty()
                 && probes.stream().anyMatch(Probe::opensCall)
                 && files.values().stream().allMatch(FileProbes::returnOnlyFromLeaves)
-                && subjects().stream()
+                && subjects.all().stream()
                         .allMatch(subject -> SignalHandlers.areRuledOut(new Task(subject.pid()), subject.finder()));
     }
 
@@ -208,48 +224,27 @@ final class ProbePlanner implements AutoCloseable {
         return List.copyOf(notices);
     }
 
-    private List<Subject> subjects() {
-        if (subjects == null) {
-            subjects = new ArrayList<>();
-            for (Task process : scope.processes()) {
-                subjects.add(new Subject(process.id(), ObjectFinder.forProcess(process)));
-            }
-            Plan.Launch launch = scope.launch().orElse(null);
-            if (launch != null && scope.isMarked()) {
-                subjects.add(new Subject(launch.pid(), ObjectFinder.forCommand(launch)));
-            } else if (!scope.isMarked()) {
-                subjects.add(new Subject(ProbedFile.EVERYONE, ObjectFinder.forMachine()));
-            }
-        }
-        return subjects;
+    Set<String> failures() {
+        return failures;
     }
 
-    /** The files that the target has, or will start with; for the machine, its C library. */
-    List<ObjectFinder.Found> startingFiles() {
-        SequencedMap<String, ObjectFinder.Found> found = new LinkedHashMap<>();
-        for (Subject subject : subjects()) {
-            ObjectFinder finder = subject.finder();
-            (subject.pid() == ProbedFile.EVERYONE ? finder.find("libc") : finder.allOfInterpreter())
-                    .forEach(file -> found.putIfAbsent(file.name(), file));
-        }
-        return List.copyOf(found.values());
+    /** Whether any file has been found that has no probes yet. */
+    boolean hasNewFiles() {
+        return ways.keySet().stream()
+                .anyMatch(newcomers.orElseThrow().isProbed().negate());
     }
 
-    /** The files of a library that the machine has, or that a command or one of some programs would load if it asked. */
-    List<ObjectFinder.Found> loadedOnDemand(String library, Predicate<String> isSuchProgram) {
-        return subjects().stream()
-                .filter(subject -> subject.pid() == ProbedFile.EVERYONE
-                        ? scope.processes().isEmpty()
-                        : !subject.finder().isRunning()
-                                || subject.finder().allOfInterpreter().stream()
-                                        .anyMatch(file -> isSuchProgram.test(Loader.nameOf(file.name()))))
-                .flatMap(subject -> subject.finder().find(library).stream())
-                .toList();
+    /** Has the trace make room for probes like this one, in the files that a cgroup's later processes bring. */
+    void expect(EventSpec.Probe spec) {
+        if (scope.cgroups().isPresent()) {
+            expected = expected.and(spec, scope.processes().isEmpty());
+        }
     }
 
     /** Adds a probe that the user has not named, and so says nothing of where it is missing. */
     void addIfPossible(EventSpec.Probe spec) {
         List<String> earlier = List.copyOf(notices);
+        List<String> failed = List.copyOf(failures);
         int first = probes.size();
         try {
             add(spec);
@@ -257,21 +252,12 @@ final class ProbePlanner implements AutoCloseable {
             // Whoever needs the probe tells of what is missed without it.
         }
         notices.retainAll(earlier);
+        failures.retainAll(failed);
         unloaded.values().forEach(some -> some.removeIf(probe -> probe.index() >= first));
     }
 
     void notice(String message) {
         notices.add(message);
-    }
-
-    /** The paths of the target's programs that are written in Go. */
-    List<String> goPrograms() {
-        return subjects().stream()
-                .flatMap(subject -> subject.finder().program().stream())
-                .filter(ObjectFinder.Found::isGo)
-                .map(ObjectFinder.Found::name)
-                .distinct()
-                .toList();
     }
 
     void add(EventSpec.Probe spec) {
@@ -280,18 +266,19 @@ final class ProbePlanner implements AutoCloseable {
 
     /** Adds those of a clause's probes that exist, and throws only if none does. */
     void addAny(List<PlaceCompiler> alternatives) {
-        List<RequestException> failures = new ArrayList<>();
+        isScript = true;
+        List<RequestException> refusals = new ArrayList<>();
         for (PlaceCompiler compiler : alternatives) {
             try {
                 add(compiler);
             } catch (RequestException e) {
-                failures.add(compiler.located(e));
+                refusals.add(compiler.located(e));
             }
         }
-        if (!failures.isEmpty() && failures.size() == alternatives.size()) {
-            throw failures.getFirst();
+        if (!refusals.isEmpty() && refusals.size() == alternatives.size()) {
+            throw refusals.getFirst();
         }
-        failures.forEach(failure -> notices.add("going on without " + failure.getMessage()));
+        refusals.forEach(failure -> notices.add("going on without " + failure.getMessage()));
     }
 
     /** Lets probes on a syscall's entry wait for their strings. Call it once the script's routines are compiled. */
@@ -309,13 +296,17 @@ final class ProbePlanner implements AutoCloseable {
             inKernel.add(compiler);
             return;
         }
+        expect(spec);
         List<String> earlier = List.copyOf(notices);
+        int before = probes.size();
         try {
             add(compiler, spec.object());
         } catch (RequestException e) {
             if (!MOVED_TO_LIBC.contains(spec.object())) {
                 throw e;
             }
+        }
+        if (MOVED_TO_LIBC.contains(spec.object()) && probes.size() == before) {
             notices.retainAll(earlier);
             add(compiler, "libc");
         }
@@ -327,12 +318,9 @@ final class ProbePlanner implements AutoCloseable {
         int first = probes.size();
         Set<String> names = new LinkedHashSet<>();
         boolean isUnloaded = !fileWide;
-        for (Subject subject : subjects()) {
-            List<ObjectFinder.Found> found = subject.finder().find(object);
-            // In a cgroup, what the processes use now counts; the machine's own file is the last resort.
-            if (!scope.isMarked() && (subject.pid() == ProbedFile.EVERYONE ? !added.isEmpty() : !anyInUse(found))) {
-                continue;
-            }
+        for (Subjects.Finding finding : subjects.find(object)) {
+            Subject subject = finding.subject();
+            List<ObjectFinder.Found> found = finding.files();
             for (ObjectFinder.Found file : found) {
                 names.add(file.name());
                 isUnloaded = isUnloaded && subject.finder().startsWithout(file);
@@ -340,6 +328,12 @@ final class ProbePlanner implements AutoCloseable {
                     add(compiler, subject, file, added);
                 } catch (RequestException e) {
                     failure = failure == null ? e : failure;
+                    if (newcomers.isPresent()
+                            && LastingPaths.identity(file.path())
+                                    .filter(newcomers.get().isProbed())
+                                    .isEmpty()) {
+                        failures.add(e.getMessage());
+                    }
                 }
             }
             if (!fileWide && !anyInUse(found)) {
@@ -349,8 +343,17 @@ final class ProbePlanner implements AutoCloseable {
                                 : "; its probes fire once it loads that file"));
             }
         }
-        if (added.isEmpty()) {
-            throw failure != null ? failure : subjects().getLast().finder().notFound(object);
+        if (newcomers.isPresent()) {
+            return;
+        }
+        if (added.isEmpty()
+                && failure == null
+                && scope.isService()
+                && scope.processes().isEmpty()
+                && !isScript) {
+            notices.add("the probes in " + object + " are placed once the target runs that");
+        } else if (added.isEmpty()) {
+            throw failure != null ? failure : subjects.last().notFound(object);
         }
         if (isUnloaded) {
             unloaded.computeIfAbsent(String.join(" or ", names), _ -> new ArrayList<>())
@@ -365,14 +368,19 @@ final class ProbePlanner implements AutoCloseable {
         return files.stream().anyMatch(ObjectFinder.Found::inUse);
     }
 
-    private void add(PlaceCompiler compiler, Subject subject, ObjectFinder.Found found, Set<FileId> added) {
+    private void add(PlaceCompiler compiler, Subject subject, ObjectFinder.Found given, Set<FileId> added) {
+        ObjectFinder.Found found = scope.cgroups().isEmpty()
+                ? given
+                : LastingPaths.identity(given.path())
+                        .map(same -> ways.computeIfAbsent(same, _ -> given))
+                        .orElse(given);
         ElfFile elf = found.open();
         FileId id = elf.id();
         FileProbes file = files.get(id);
         if (file == null) {
             // Children and unrelated processes may be started with other tunables.
             boolean sharesLoader = !fileWide
-                    && subjects().stream().allMatch(each -> each.finder().sharesLoader());
+                    && subjects.all().stream().allMatch(each -> each.finder().sharesLoader());
             Inspection inspection =
                     subject.finder().inspect(elf, request.tuning().debugFiles(), sharesLoader);
             file = new FileProbes(inspection, probes, routines, request);

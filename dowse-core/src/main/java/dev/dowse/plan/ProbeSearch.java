@@ -7,7 +7,6 @@ import dev.dowse.request.DebugFiles;
 import dev.dowse.request.EventSpec;
 import dev.dowse.request.RequestException;
 import java.util.List;
-import java.util.OptionalInt;
 import java.util.function.Consumer;
 
 /** Finds what a pattern of {@code dowse list} means, without touching any process. */
@@ -17,10 +16,23 @@ public final class ProbeSearch {
     /** {@code object} is the file's path. */
     public record Item(String object, Listings.Entry entry) {}
 
+    /** Short names mean the files that {@code processes} use, or with none of those the machine's. */
     public static List<Item> of(
-            EventSpec.Probe pattern, boolean byLine, OptionalInt pid, DebugFiles debugFiles, Consumer<String> notices) {
-        ObjectFinder finder =
-                pid.isEmpty() ? ObjectFinder.forMachine() : ObjectFinder.forProcess(readable(pid.getAsInt()));
+            EventSpec.Probe pattern,
+            boolean byLine,
+            List<Task> processes,
+            DebugFiles debugFiles,
+            Consumer<String> notices) {
+        List<ObjectFinder> finders = processes.isEmpty()
+                ? List.of(ObjectFinder.forMachine())
+                : processes.stream()
+                        .map(ProbeSearch::readable)
+                        .map(ObjectFinder::forProcess)
+                        .toList();
+        ObjectFinder finder = finders.stream()
+                .filter(each -> each.find(pattern.object()).stream().anyMatch(ObjectFinder.Found::inUse))
+                .findFirst()
+                .orElse(finders.getFirst());
         ObjectFinder.Found found =
                 finder.find(pattern.object()).stream().findFirst().orElseThrow(() -> finder.notFound(pattern.object()));
         try (Inspection file = finder.inspect(found.open(), debugFiles, true)) {
@@ -33,11 +45,10 @@ public final class ProbeSearch {
         }
     }
 
-    private static Task readable(int pid) {
-        Task process = new Task(pid).liveThread().orElseThrow(() -> Scope.ended(pid, true));
-        if (process.text("maps").isEmpty()) {
-            throw new RequestException(
-                    "cannot read the mappings of process " + pid + "; run as its user or as root, or name no process");
+    private static Task readable(Task process) {
+        if (process.liveThread().orElse(process).text("maps").isEmpty()) {
+            throw new RequestException("cannot read the mappings of process " + process.id()
+                    + "; run as its user or as root, or name no process");
         }
         return process;
     }

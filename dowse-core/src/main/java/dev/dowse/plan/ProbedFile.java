@@ -22,6 +22,11 @@ public record ProbedFile(
         Optional<Long> initialiser) {
     public static final int EVERYONE = 0;
 
+    /** This file with its sites numbered from {@code first} on. */
+    public ProbedFile withSitesFrom(int first) {
+        return withSites(sites.stream().map(site -> site.after(first)).toList());
+    }
+
     public ProbedFile withSites(List<Site> others) {
         return new ProbedFile(path, name, id, pid, others, pauses, initialiser);
     }

@@ -32,7 +32,7 @@ public final class RequestEvents {
             TlsProbes.addTo(planner);
         }
         if (!selection.insideRequests().isEmpty() && Timing.takesWaits(request)) {
-            planner.goPrograms().forEach(program -> planner.addIfPossible(parksIn(program)));
+            planner.subjects.goPrograms().forEach(program -> planner.addIfPossible(parksIn(program)));
         }
         return true;
     }

@@ -1,43 +1,47 @@
 package dev.dowse.plan;
 
 import dev.dowse.abi.Abi;
-import dev.dowse.binary.elf.FileId;
-import dev.dowse.linux.proc.Cgroups;
 import dev.dowse.linux.proc.Task;
 import dev.dowse.linux.proc.Viewers;
 import dev.dowse.linux.sys.BpfObject;
 import dev.dowse.linux.sys.SystemException;
 import dev.dowse.linux.sys.Users;
+import dev.dowse.plan.target.CgroupChoice;
+import dev.dowse.plan.target.ListedTasks;
 import dev.dowse.request.Request;
 import dev.dowse.request.RequestException;
 import dev.dowse.request.Target;
+import dev.dowse.service.Workloads;
 import dev.dowse.wording.Setting;
-import java.io.IOException;
-import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
-import java.util.stream.Stream;
 
 /**
  * Whose events count, with every name resolved.
  *
  * @param kind one of the {@code SCOPE_} constants
- * @param value a cgroup's id or a uid
+ * @param user the uid of {@code SCOPE_USER}
+ * @param listed the processes and threads of {@code SCOPE_MARKED}
+ * @param cgroups those of {@code SCOPE_CGROUP}
  * @param processes the processes whose files short names refer to, and to which probes can be bound
  * @param launch the command, if its own events can be in scope
  * @param excluded processes that are left out
+ * @param remarks what the user is told as tracing begins: what a name has been found to be, and who is left out
  */
 public record Scope(
         int kind,
-        long value,
+        long user,
         Set<Integer> cpus,
-        Set<Integer> pids,
-        Set<Integer> tids,
+        ListedTasks listed,
+        Optional<CgroupChoice> cgroups,
+        Workloads workloads,
         List<Task> processes,
         Optional<Plan.Launch> launch,
-        Set<Integer> excluded) {
+        Set<Integer> excluded,
+        List<String> remarks) {
 
     static Scope of(Request request, Optional<Plan.Launch> launch) {
         if (!Task.isProcOurs()) {
@@ -48,47 +52,66 @@ public record Scope(
             throw new RequestException(
                     request.targeting().comms().size() + " thread names were given; give at most " + Abi.MAX_COMMS);
         }
-        Set<Integer> excluded = new HashSet<>(request.targeting().excludedPids());
-        Set<Integer> none = Set.of();
-        if (request.targeting().target().isEmpty()) {
-            if (launch.isEmpty()) {
-                throw new RequestException("there is nothing to trace; " + Setting.SOME_TARGET);
-            }
-            return new Scope(Abi.SCOPE_MARKED, 0, none, none, none, List.of(), launch, excluded);
+        Target target = request.targeting().target().orElse(null);
+        if (target == null && launch.isEmpty()) {
+            throw new RequestException("there is nothing to trace; " + Setting.SOME_TARGET);
         }
-        Target target = request.targeting().target().get();
-        if (!(target instanceof Target.Running)) {
+        List<String> remarks = new ArrayList<>();
+        Workloads workloads = new Workloads(request.tuning().warnings());
+        ListedTasks listed = ListedTasks.of(request.targeting(), remarks::add);
+        Optional<CgroupChoice> cgroups =
+                Optional.ofNullable(target).flatMap(some -> CgroupChoice.of(some, workloads, remarks::add));
+        int kind =
+                switch (target) {
+                    case null -> Abi.SCOPE_MARKED;
+                    case Target.Running _, Target.Named _ -> Abi.SCOPE_MARKED;
+                    case Target.Cgroup _, Target.Service _ -> Abi.SCOPE_CGROUP;
+                    case Target.User _ -> Abi.SCOPE_USER;
+                    case Target.Cpus _ -> Abi.SCOPE_CPUS;
+                    case Target.Machine _ -> Abi.SCOPE_MACHINE;
+                };
+        Set<Integer> excluded = new HashSet<>(request.targeting().excludedPids());
+        if (kind != Abi.SCOPE_MARKED) {
             excluded.addAll(Viewers.ofThisProcess());
         }
-        return switch (target) {
-            case Target.Running(Set<Integer> pids, Set<Integer> tids) -> {
-                List<Task> processes = Stream.concat(
-                                pids.stream().map(pid -> pid == Task.self().id() ? Task.self() : processOf(pid, true)),
-                                tids.stream().map(tid -> processOf(tid, false)))
-                        .distinct()
-                        .toList();
-                yield new Scope(Abi.SCOPE_MARKED, 0, none, pids, tids, processes, Optional.empty(), excluded);
-            }
-            case Target.Cgroup(Path path) -> {
-                Path folder = cgroup(path);
-                List<Task> members = Cgroups.processes(folder);
-                yield new Scope(Abi.SCOPE_CGROUP, idOf(folder), none, none, none, members, launch, excluded);
-            }
-            case Target.Named _, Target.Service _ -> throw new RequestException("this target cannot be found yet");
-            case Target.User(String name) ->
-                new Scope(Abi.SCOPE_USER, uid(name), none, none, none, List.of(), launch, excluded);
-            case Target.Cpus(Set<Integer> cpus) ->
-                new Scope(Abi.SCOPE_CPUS, 0, existing(cpus), none, none, List.of(), launch, excluded);
-            case Target.Machine _ -> new Scope(Abi.SCOPE_MACHINE, 0, none, none, none, List.of(), launch, excluded);
-        };
+        return new Scope(
+                kind,
+                target instanceof Target.User(String name) ? uid(name) : 0,
+                target instanceof Target.Cpus(Set<Integer> numbers) ? existing(numbers) : Set.of(),
+                listed,
+                cgroups,
+                workloads,
+                cgroups.map(CgroupChoice::processes).orElseGet(listed::processes),
+                launch.filter(_ -> listed.isEmpty()),
+                excluded,
+                remarks);
     }
 
-    /** This scope with the processes that it has now, when a command has been running for a while. */
+    /** The processes that a request's target has now, as {@link #presentProcesses} gives them. */
+    public static List<Task> processesOf(Request request) {
+        return request.targeting()
+                .target()
+                .flatMap(target -> CgroupChoice.of(target, new Workloads(_ -> {}), _ -> {}))
+                .map(CgroupChoice::processes)
+                .orElseGet(() -> ListedTasks.of(request.targeting(), _ -> {}).processes());
+    }
+
+    /** This scope for a plan that is made while the trace runs, whose short names refer to these processes. */
     Scope withProcesses(List<Task> running) {
-        List<Task> now = kind == Abi.SCOPE_CGROUP
-                ? Cgroups.withId(value).map(Cgroups::processes).orElse(List.of())
-                : running;
-        return new Scope(kind, value, cpus, pids, tids, now, Optional.empty(), excluded);
+        return new Scope(kind, user, cpus, listed, cgroups, workloads, running, Optional.empty(), excluded, List.of());
+    }
+
+    /** The target's processes as they are now; none for a command, a user, some CPUs or the machine. */
+    public List<Task> presentProcesses() {
+        return cgroups.map(CgroupChoice::processes).orElseGet(listed::processes);
+    }
+
+    public Set<Integer> pids() {
+        return listed.pids();
+    }
+
+    public Set<Integer> tids() {
+        return listed.tids();
     }
 
     /** Whether the scope is a list of processes and threads, which can all end. */
@@ -96,47 +119,15 @@ public record Scope(
         return kind == Abi.SCOPE_MARKED;
     }
 
+    /** Whether the target is a unit, a container or pods, whose processes are in scope from their exec on. */
+    public boolean isService() {
+        return cgroups.filter(choice -> choice.kind() != CgroupChoice.Kind.CGROUP)
+                .isPresent();
+    }
+
     /** Whether the tracer's own process has been named. */
     public boolean hasSelf() {
-        return pids.contains(Task.self().id());
-    }
-
-    public static RequestException ended(int id, boolean isProcess) {
-        return new RequestException("there is no running " + (isProcess ? "process " : "thread ") + id
-                + "; find the id with 'ps -e" + (isProcess ? "" : "L") + "'");
-    }
-
-    public static Task processOf(int id, boolean isProcess) {
-        Task task = new Task(id);
-        Task process = task.process().orElseThrow(() -> ended(id, isProcess));
-        if (isProcess && process.id() != id) {
-            throw new RequestException(
-                    id + " is a thread of process " + process.id() + "; use " + Setting.ONE_THREAD.with(id)
-                            + " for that thread, or " + Setting.ONE_PROCESS.with(process.id()) + " for them all");
-        }
-        if (isProcess ? process.liveThread().isEmpty() : !task.isAlive()) {
-            throw ended(id, isProcess);
-        }
-        if (process.equals(Task.self())) {
-            throw new RequestException(id + " is the tracer itself; name another process");
-        }
-        return process;
-    }
-
-    private static Path cgroup(Path path) {
-        return Cgroups.find(path)
-                .orElseThrow(() -> new RequestException(Cgroups.mountPoint()
-                        .map(root -> "there is no version 2 cgroup " + path + "; give a folder below " + root)
-                        .orElse("no version 2 cgroups are mounted; run 'mount -t cgroup2 none FOLDER'")));
-    }
-
-    /** A cgroup's id is the inode number of its folder. */
-    private static long idOf(Path cgroup) {
-        try {
-            return FileId.of(cgroup).inode();
-        } catch (IOException e) {
-            throw new RequestException("cannot read the cgroup " + cgroup + "; check that it still exists", e);
-        }
+        return pids().contains(Task.self().id());
     }
 
     private static long uid(String name) {

@@ -41,6 +41,25 @@ public record Site(
      */
     public record OwnExits(Set<Integer> returns, Set<Integer> departures, Set<Integer> entrants) {}
 
+    /** This site as it is numbered in a table in which so many others come before its plan's. */
+    Site after(int others) {
+        return new Site(
+                others + index,
+                name,
+                offset,
+                moved,
+                semaphore,
+                waitsForLoad,
+                probes,
+                role,
+                guard,
+                notesArrival,
+                schedules,
+                isStepped,
+                isGo,
+                Optional.empty());
+    }
+
     public boolean opensCalls() {
         return probes.stream().anyMatch(Probe::opensCall);
     }

@@ -41,7 +41,7 @@ final class SummaryValues {
             if (needEvents(request)) {
                 summary.expressions().forEach(text -> carried.put(text, new ProbeCompiler.Expression(text)));
             } else {
-                summary.values()
+                summary.computedValues()
                         .forEach(value -> keys.put(value.name(), new ProbeCompiler.Expression(value.expression())));
             }
         });

@@ -75,8 +75,9 @@ public final class TlsProbes {
 
     /** A file that cannot be probed is passed over, since its connections are counted as unread. */
     static void addTo(ProbePlanner planner) {
-        List<ObjectFinder.Found> files = new ArrayList<>(planner.startingFiles());
-        files.addAll(planner.loadedOnDemand("libssl", INTERPRETER.asMatchPredicate()));
+        OF_OPENSSL.forEach(use -> planner.expect(use.in("libssl")));
+        List<ObjectFinder.Found> files = new ArrayList<>(planner.subjects.startingFiles());
+        files.addAll(planner.subjects.loadedOnDemand("libssl", INTERPRETER.asMatchPredicate()));
         for (ObjectFinder.Found file : files.stream().distinct().toList()) {
             usesOf(file).forEach(use -> planner.addIfPossible(use.in(file.name())));
         }

@@ -1,5 +1,6 @@
 package dev.dowse.request;
 
+import dev.dowse.event.Workload;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
@@ -28,9 +29,9 @@ public sealed interface Mode {
         return events().map(Events::maxEvents).orElse(Long.MAX_VALUE);
     }
 
-    /** The values by which a summary's rows are divided. */
+    /** The values of events by which a summary's rows are divided. */
     default List<EventSpec.Probe.Argument> groupValues() {
-        return summary().map(Summary::values).orElse(List.of());
+        return summary().map(Summary::computedValues).orElse(List.of());
     }
 
     /** The least length of the stalls of event loops that are looked for. */
@@ -111,9 +112,20 @@ public sealed interface Mode {
             return Optional.of(this);
         }
 
+        /** Those of the values that are computed from each event, which its unit, container and pod are not. */
+        public List<EventSpec.Probe.Argument> computedValues() {
+            return values.stream()
+                    .filter(value -> !Workload.PARTS.contains(value.expression()))
+                    .toList();
+        }
+
+        public boolean isByWorkload() {
+            return computedValues().size() < values.size();
+        }
+
         /** The expressions that the summary needs of each event. */
         public List<String> expressions() {
-            return Stream.concat(values.stream().map(EventSpec.Probe.Argument::expression), sum.stream())
+            return Stream.concat(computedValues().stream().map(EventSpec.Probe.Argument::expression), sum.stream())
                     .distinct()
                     .toList();
         }

@@ -1,5 +1,6 @@
 package dev.dowse.request;
 
+import dev.dowse.event.Workload;
 import dev.dowse.wording.Setting;
 import java.time.Duration;
 import java.util.List;
@@ -143,7 +144,9 @@ final class ModeDraft {
             throw uncountable("by stack", Setting.USER_STACKS);
         } else if (!selection.betweens().isEmpty()) {
             throw uncountable("with a span between probes", Setting.EVENT);
-        } else if (sum != null || (!groupValues.isEmpty() && selection.mayHaveSyscalls())) {
+        } else if (sum != null
+                || (groupValues.stream().anyMatch(value -> !Workload.PARTS.contains(value.expression()))
+                        && selection.mayHaveSyscalls())) {
             throw uncountable("of values", sum != null ? Setting.SUM : Setting.GROUP_VALUES);
         }
     }

@@ -1,10 +1,12 @@
 package dev.dowse.request;
 
+import dev.dowse.event.Workload;
 import dev.dowse.wording.Setting;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Collection;
 import java.util.List;
+import java.util.Locale;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.OptionalLong;
@@ -35,7 +37,7 @@ public final class Request {
     private static final long MIN_BUFFER = 64 << 10;
     private static final long MAX_BUFFER = 4L << 30;
 
-    /** What is traced in the target's new children. */
+    /** What is traced in the target's descendants: in those that a running process has already, and in new ones. */
     public enum Children {
         NOTHING,
         /** Everything is traced but probes in user code. */
@@ -51,7 +53,16 @@ public final class Request {
     public enum Grouping {
         TOGETHER,
         BY_PROCESS,
-        BY_THREAD
+        BY_THREAD,
+        BY_UNIT,
+        BY_CONTAINER,
+        BY_POD;
+
+        /** The part of a workload that it divides by, which a profile's request has to have in its context. */
+        public Optional<String> part() {
+            return Optional.of(name().substring("BY_".length()).toLowerCase(Locale.ROOT))
+                    .filter(Workload.PARTS::contains);
+        }
     }
 
     /** How returns are caught. */
@@ -136,7 +147,7 @@ public final class Request {
         }
 
         /**
-         * Sets what is traced in new children: by default, syscalls for a command and nothing for a running process.
+         * Sets what is traced in descendants: by default, syscalls for a command and nothing for a running process.
          */
         public Builder children(Children children) {
             targeting.children = children;
@@ -231,20 +242,26 @@ public final class Request {
 
         /** Counts and times the events, for a summary at the end; with {@code eventsToo} they are also delivered. */
         public Builder summary(Grouping grouping, boolean eventsToo) {
-            mode.summary = grouping;
+            mode.summary = grouping.part().isPresent() ? Grouping.TOGETHER : grouping;
+            grouping.part().ifPresent(this::groupValues);
             mode.eventsBesideSummary = eventsToo;
             return this;
         }
 
         /**
          * Divides the summary's rows by values, given as in a probe's list: {@code size, name=str(arg1)}. A syscall has its
-         * arguments, {@code ret}, {@code fd}, {@code path} and {@code peer}.
+         * arguments, {@code ret}, {@code fd}, {@code path} and {@code peer}. Every event has {@code unit}, {@code container}
+         * and {@code pod}, which this adds to the context.
          */
         public Builder groupValues(String list) {
             mode.groupValues = new EventParser(list).arguments(list);
             require(
                     !mode.groupValues.isEmpty(),
                     "there is no value to divide the summary by; give pid, tid or an expression");
+            mode.groupValues.stream()
+                    .map(EventSpec.Probe.Argument::expression)
+                    .filter(Workload.PARTS::contains)
+                    .forEach(this::context);
             return this;
         }
 

@@ -4,8 +4,13 @@ import dev.dowse.Catalog;
 import dev.dowse.cli.console.Messages;
 import dev.dowse.cli.options.DebugOptions;
 import dev.dowse.cli.options.HelpOption;
+import dev.dowse.cli.options.ServiceOptions;
+import dev.dowse.cli.options.TargetOptions;
+import dev.dowse.request.Target;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Callable;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import picocli.CommandLine.Mixin;
@@ -32,9 +37,12 @@ public final class ListCommand implements Callable<Integer> {
 
     @Option(
             names = {"-p", "--pid"},
-            paramLabel = "PID",
+            paramLabel = "PID|NAME",
             description = "Short names mean the files that this process uses.")
-    private @Nullable Integer pid;
+    private @Nullable String process;
+
+    @Mixin
+    private final ServiceOptions services = new ServiceOptions();
 
     @Option(names = "--lines", description = "List the lines of the functions.")
     private boolean lines;
@@ -54,7 +62,11 @@ public final class ListCommand implements Callable<Integer> {
 
     @Override
     public Integer call() {
-        Catalog catalog = (pid == null ? Catalog.ofHost() : Catalog.ofProcess(pid))
+        List<Target> targets = new ArrayList<>(services.targets());
+        TargetOptions.listed(Stream.ofNullable(process).toList(), List.of()).ifPresent(targets::add);
+        Catalog catalog = TargetOptions.only(targets)
+                .map(Catalog::of)
+                .orElseGet(Catalog::ofHost)
                 .withDebugFiles(debug.files())
                 .withNotices(Messages::say);
         List<Catalog.Entry> entries = lines ? catalog.listLines(pattern) : catalog.list(pattern);

@@ -112,9 +112,6 @@ public final class Run {
 
     public int execute(Request request, Optional<Request> second, String destination, Joint consumption)
             throws InterruptedException {
-        if (request.targeting().target().orElse(null) instanceof Target.Running running) {
-            named.addAll(running.pids());
-        }
         if (argv.isEmpty()) {
             launcher.dismiss();
             return trace(request, second, null, destination, consumption) ? 0 : ExitStatus.OWN_FAILURE;
@@ -161,6 +158,7 @@ public final class Run {
                 command);
         try (Tracer tracer = started;
                 Tracer _ = beside.orElse(null)) {
+            named.addAll(tracer.pids());
             // A dump that is taken at once is over by now.
             boolean lasts = !(request.mode() instanceof Mode.Threads)
                     || command != null

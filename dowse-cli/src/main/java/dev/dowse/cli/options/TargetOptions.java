@@ -14,6 +14,7 @@ import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.TypeConversionException;
 
@@ -34,14 +35,8 @@ public final class TargetOptions {
             description = "Single threads.")
     private List<Integer> tids = new ArrayList<>();
 
-    @Option(names = "--unit", paramLabel = "NAME", description = "A systemd unit, also after it restarts.")
-    private @Nullable String unit;
-
-    @Option(names = "--container", paramLabel = "NAME|ID", description = "A container, also after it restarts.")
-    private @Nullable String container;
-
-    @Option(names = "--pod", paramLabel = "[NAMESPACE/]NAME", description = "A Kubernetes pod on this node.")
-    private @Nullable String pod;
+    @Mixin
+    private final ServiceOptions services = new ServiceOptions();
 
     @Option(names = "--cgroup", paramLabel = "PATH", description = "Everything in a cgroup, or below it.")
     private @Nullable Path cgroup;
@@ -66,7 +61,7 @@ public final class TargetOptions {
 
     @Option(
             names = {"-f", "--follow", "--follow-forks"},
-            description = "Follow new children, probes too, until all have ended.")
+            description = "Also the descendants, old and new, probes too, until all have ended.")
     private boolean follow;
 
     @Option(names = "--no-inherit", description = "Do not follow a command's children at all.")
@@ -101,10 +96,8 @@ public final class TargetOptions {
 
     public void applyTo(Request.Builder request) {
         List<Target> targets = new ArrayList<>();
-        listed().ifPresent(targets::add);
-        Optional.ofNullable(unit).map(Target::unit).ifPresent(targets::add);
-        Optional.ofNullable(container).map(Target::container).ifPresent(targets::add);
-        Optional.ofNullable(pod).map(Target::pod).ifPresent(targets::add);
+        listed(processes, tids).ifPresent(targets::add);
+        targets.addAll(services.targets());
         if (cgroup != null) {
             targets.add(new Target.Cgroup(cgroup));
         }
@@ -116,14 +109,10 @@ public final class TargetOptions {
         if (cpus != null || machine) {
             targets.add(cpus != null ? cpus : new Target.Machine());
         }
-        if (targets.size() > 1) {
-            throw new RequestException("there are two targets, " + describe(targets.get(0)) + " and "
-                    + describe(targets.get(1)) + "; give one");
-        }
+        only(targets).ifPresent(request::target);
         if (follow && noInherit) {
             throw new RequestException("--follow follows children and --no-inherit does not; give one of them");
         }
-        targets.forEach(request::target);
         if (follow || noInherit) {
             request.children(follow ? Request.Children.EVERYTHING : Request.Children.NOTHING);
         }
@@ -131,7 +120,7 @@ public final class TargetOptions {
     }
 
     /** The processes and threads that are given one by one. Spaces separate ids, as pidof prints them, but not names. */
-    private Optional<Target> listed() {
+    public static Optional<Target> listed(List<String> processes, List<Integer> tids) {
         Set<Integer> pids = new LinkedHashSet<>();
         Set<String> names = new LinkedHashSet<>();
         for (String item : processes) {
@@ -145,6 +134,15 @@ public final class TargetOptions {
                 ? Optional.empty()
                 : Optional.of(new Target.Running(pids, new LinkedHashSet<>(tids)));
         return names.isEmpty() ? ids.map(Target.class::cast) : Optional.of(new Target.Named(names, ids));
+    }
+
+    /** Throws if more than one target has been given. */
+    public static Optional<Target> only(List<Target> targets) {
+        if (targets.size() > 1) {
+            throw new RequestException("there are two targets, " + describe(targets.get(0)) + " and "
+                    + describe(targets.get(1)) + "; give one");
+        }
+        return targets.stream().findFirst();
     }
 
     private static int pid(String text) {

@@ -4,7 +4,6 @@ import dev.dowse.Catalog;
 import dev.dowse.cli.console.Messages;
 import dev.dowse.request.Request;
 import dev.dowse.request.RequestException;
-import dev.dowse.request.Target;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -19,10 +18,10 @@ record ProbeList(Request request, boolean isVerbose) {
             Pattern.compile("(uprobe|u|uretprobe|ur|usdt|U|tracepoint|t|kprobe|k|kretprobe|kr):.*");
 
     String of(String pattern) {
-        Catalog catalog = (request.targeting().target().orElse(null) instanceof Target.Running running
-                                && running.pids().size() == 1
-                        ? Catalog.ofProcess(running.pids().iterator().next())
-                        : Catalog.ofHost())
+        Catalog catalog = request.targeting()
+                .target()
+                .map(Catalog::of)
+                .orElseGet(Catalog::ofHost)
                 .withDebugFiles(request.tuning().debugFiles())
                 .withNotices(Messages::say);
         Stream<Catalog.Entry> entries =

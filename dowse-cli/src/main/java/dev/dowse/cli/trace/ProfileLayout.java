@@ -41,8 +41,10 @@ final class ProfileLayout {
     void applyTo(Request.Builder request, @Nullable String by) {
         grouping = SummaryOptions.grouping(by);
         if (by != null && grouping == Request.Grouping.TOGETHER) {
-            throw new RequestException("--by " + by + " cannot divide a profile; give pid or tid");
+            throw new RequestException(
+                    "--by " + by + " cannot divide a profile; give pid, tid, unit, container or pod");
         }
+        grouping.part().ifPresent(request::context);
         if (focus != null) {
             request.focus(focus);
         }

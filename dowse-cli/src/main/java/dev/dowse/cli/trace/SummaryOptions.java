@@ -25,7 +25,7 @@ final class SummaryOptions {
             names = "--by",
             paramLabel = "pid|tid|EXPR",
             description =
-                    "Divide the summary by process, by thread, or by values, such as a syscall's fd, path or peer.")
+                    "Divide the summary by process, by thread, or by values, such as unit, container, pod or a syscall's path.")
     private @Nullable String by;
 
     @Option(
@@ -96,6 +96,9 @@ final class SummaryOptions {
         return switch (by) {
             case "pid", "process" -> Request.Grouping.BY_PROCESS;
             case "tid", "thread" -> Request.Grouping.BY_THREAD;
+            case "unit" -> Request.Grouping.BY_UNIT;
+            case "container" -> Request.Grouping.BY_CONTAINER;
+            case "pod" -> Request.Grouping.BY_POD;
             case null, default -> Request.Grouping.TOGETHER;
         };
     }

@@ -30,7 +30,8 @@ final class BpfSettings {
         Timing timing = plan.timing();
         ByteBuffer settings = Memory.allocate(Abi.Settings.BYTES)
                 .putInt(Abi.Settings.SCOPE, scope.kind())
-                .putLong(Abi.Settings.SCOPE_VALUE, scope.value())
+                .putLong(Abi.Settings.SCOPE_USER, scope.user())
+                .putInt(Abi.Settings.STARTS_IN_SCOPE, flag(scope.isService()))
                 .putInt(
                         Abi.Settings.FOLLOWS,
                         flag(scope.isMarked() && request.targeting().children() != Request.Children.NOTHING))
@@ -48,6 +49,12 @@ final class BpfSettings {
                 .putInt(Abi.Settings.SENDS_EVENTS, flag(plan.sendsEvents()))
                 .putInt(Abi.Settings.SUMMARISES, flag(plan.summarisesInKernel()))
                 .putInt(Abi.Settings.GROUPING, grouping(request))
+                .putInt(
+                        Abi.Settings.GROUPS_BY_CGROUP,
+                        flag(request.mode()
+                                .summary()
+                                .filter(Mode.Summary::isByWorkload)
+                                .isPresent()))
                 .putInt(Abi.Settings.FILTERS_SYSCALLS, flag(plan.syscalls().takesFilters()))
                 .putInt(
                         Abi.Settings.FILTERS_ERRORS,
@@ -59,7 +66,9 @@ final class BpfSettings {
                 .putInt(
                         Abi.Settings.HAS_LATE_ENTRIES,
                         flag(probes.inKernel().stream().anyMatch(KernelSite::resumes)))
-                .putInt(Abi.Settings.HAS_GO, flag(probes.areInGo()))
+                .putInt(
+                        Abi.Settings.HAS_GO,
+                        flag(probes.areInGo() || probes.expected().isAny()))
                 .putInt(Abi.Settings.STACK_BUFFERS, MapSizes.stackBuffers(plan))
                 .putInt(Abi.Settings.STACK_BYTES, Math.min(Abi.STACK_DATA, rings.each() / 4))
                 .putInt(Abi.Settings.FOLLOWS_MAPPINGS, flag(plan.followsMappings()))
@@ -136,7 +145,8 @@ final class BpfSettings {
 
     private static int grouping(Request request) {
         return switch (request.mode().summary().map(Mode.Summary::grouping).orElse(Request.Grouping.TOGETHER)) {
-            case TOGETHER -> request.mode().groupValues().isEmpty() ? Abi.GROUP_NOTHING : Abi.GROUP_VALUE;
+            case TOGETHER, BY_UNIT, BY_CONTAINER, BY_POD ->
+                request.mode().groupValues().isEmpty() ? Abi.GROUP_NOTHING : Abi.GROUP_VALUE;
             case BY_PROCESS -> Abi.GROUP_PROCESS;
             case BY_THREAD -> Abi.GROUP_THREAD;
         };

@@ -3,6 +3,7 @@ package dev.dowse.capture.rings;
 import dev.dowse.event.Event;
 import dev.dowse.event.stream.Label;
 import dev.dowse.plan.Plan;
+import dev.dowse.plan.Probe;
 import dev.dowse.request.EventSpec;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -18,6 +19,7 @@ public sealed interface Delivery
                 Delivery.Cells,
                 Delivery.Holdings,
                 Delivery.Added,
+                Delivery.Extended,
                 Delivery.Removed,
                 Delivery.Requests,
                 Delivery.MissedMappings,
@@ -60,6 +62,9 @@ public sealed interface Delivery
     /** Events have been added, so their records may follow. A name replaces their probes' own names. */
     record Added(Plan plan, Optional<String> name) implements Delivery {}
 
+    /** The layer whose probes begin at {@code layer} has more, in new files. Their ids begin at {@code first}. */
+    record Extended(int layer, int first, List<Probe> probes) implements Delivery {}
+
     /** Added events have been removed, so no more of their records follow. */
     record Removed(Plan plan) implements Delivery {}
 
@@ -85,6 +90,7 @@ public sealed interface Delivery
             int id,
             boolean compat,
             int owner,
+            long cgroup,
             Label comm,
             long seen,
             int error,

@@ -58,6 +58,11 @@ public final class Pump implements Runnable {
 
         void mapped(ByteBuffer data, int at, int length);
 
+        /** A process in scope has executed a program. */
+        void executed(int pid);
+
+        void madeCgroup(ByteBuffer data, int at);
+
         void finishSources();
     }
 
@@ -236,16 +241,18 @@ public final class Pump implements Runnable {
     }
 
     private void inspectNotice(ByteBuffer data, int at, int length) {
-        if (data.get(at + Abi.Header.TYPE) == Abi.RECORD_MAPPING) {
-            owner.mapped(data, at, length);
-        }
-        if (data.get(at + Abi.Header.TYPE) == Abi.RECORD_UNBOUND) {
-            owner.unbound(
-                    data.getInt(at + Abi.Life.AMOUNT),
-                    data.getInt(at + Abi.Header.PID),
-                    data.getInt(at + Abi.Header.TID),
-                    data.getInt(at + Abi.Life.STATUS),
-                    data.getInt(at + Abi.Life.OTHER));
+        switch (data.get(at + Abi.Header.TYPE)) {
+            case Abi.RECORD_MAPPING -> owner.mapped(data, at, length);
+            case Abi.RECORD_EXEC -> owner.executed(data.getInt(at + Abi.Header.PID));
+            case Abi.RECORD_CGROUP -> owner.madeCgroup(data, at);
+            case Abi.RECORD_UNBOUND ->
+                owner.unbound(
+                        data.getInt(at + Abi.Life.AMOUNT),
+                        data.getInt(at + Abi.Header.PID),
+                        data.getInt(at + Abi.Header.TID),
+                        data.getInt(at + Abi.Life.STATUS),
+                        data.getInt(at + Abi.Life.OTHER));
+            default -> {}
         }
     }
 

@@ -2,6 +2,7 @@ package dev.dowse.capture.rings;
 
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.ThreadFactory;
 
 /** The capture's own threads, which never keep a JVM alive. */
 public final class Threads {
@@ -12,8 +13,11 @@ public final class Threads {
     }
 
     public static ScheduledExecutorService single(String name) {
-        return Executors.newSingleThreadScheduledExecutor(
-                Thread.ofPlatform().name("dowse-" + name).daemon().factory());
+        return Executors.newSingleThreadScheduledExecutor(named(name));
+    }
+
+    static ThreadFactory named(String name) {
+        return Thread.ofPlatform().name("dowse-" + name).daemon().factory();
     }
 
     /**

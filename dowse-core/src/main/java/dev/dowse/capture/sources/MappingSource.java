@@ -112,7 +112,7 @@ public final class MappingSource implements Source {
     /** The processes have been marked by now, so no later change to their mappings is missed. */
     @Override
     public void starting(BpfPrograms bpf) {
-        scope.processes().forEach(files::join);
+        scope.presentProcesses().forEach(files::join);
         scope.launch().ifPresent(launch -> files.learn(new Task(launch.pid())));
         if (!scope.isMarked() && scope.kind() != Abi.SCOPE_CGROUP) {
             Task.all().stream().filter(process -> !process.equals(Task.self())).forEach(files::learnRuntime);
@@ -147,7 +147,7 @@ public final class MappingSource implements Source {
             // The process runs on meanwhile, so on a busy machine this must not wait for a CPU.
             persist(pid, () -> RealTime.during(() -> files.runtimes().look(pid, mapping)), 0);
             // With the other wide targets, mappings are also reported for processes that are not in scope.
-            if (mapping.isJvm() && (scope.isMarked() || scope.kind() == Abi.SCOPE_MACHINE)) {
+            if (mapping.isJvm() && (scope.isMarked() || scope.isService() || scope.kind() == Abi.SCOPE_MACHINE)) {
                 persist(pid, () -> ClassArchives.touch(new Task(pid)), ARCHIVE_MICROS);
             }
         } else if (isProgram && !files.runtimes().isRuledOut(mapping)) {

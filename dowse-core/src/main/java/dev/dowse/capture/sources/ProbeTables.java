@@ -4,6 +4,7 @@ import dev.dowse.abi.Abi;
 import dev.dowse.capture.load.BpfPrograms;
 import dev.dowse.capture.load.MapSizes;
 import dev.dowse.capture.load.Source;
+import dev.dowse.language.expr.Routines;
 import dev.dowse.linux.sys.BpfObject;
 import dev.dowse.linux.sys.Memory;
 import dev.dowse.plan.KernelSite;
@@ -20,25 +21,35 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 
 /** Lays out the plan's sites, probes and routines as the BPF programs' arrays. */
-public record ProbeTables(Probes probes, boolean pairsCalls) implements Source {
+public record ProbeTables(Probes probes, boolean pairsCalls, Extents start) implements Source {
+    /** A number for each of the three arrays: where a plan's entries begin there, or how many they are. */
+    public record Extents(int sites, int probes, int steps) {
+        public static final Extents ZERO = new Extents(0, 0, 0);
+
+        public static Extents of(Probes planned) {
+            return new Extents(
+                    planned.sites().size() + planned.inKernel().size(),
+                    planned.all().size(),
+                    planned.routines().size());
+        }
+    }
+
     private static final Set<Integer> REGISTERS =
             IntStream.rangeClosed(0, Abi.INPUT_THREAD_POINTER).boxed().collect(Collectors.toSet());
-
-    private int siteCount() {
-        return probes.sites().size() + probes.inKernel().size();
-    }
 
     @Override
     public void prepare(BpfObject object) {
         object.resize("workspaces", MapSizes.workspaces());
-        object.resize("sites", Math.max(1, siteCount()));
-        object.resize("probes", Math.max(1, probes.all().size()));
-        object.resize("steps", probes.routines().size());
+        Extents size = Extents.of(probes);
+        object.resize("sites", Math.max(1, probes.withRoom(size.sites)));
+        object.resize("probes", Math.max(1, probes.withRoom(size.probes)));
+        object.resize("steps", probes.withRoom(size.steps));
     }
 
     @Override
     public void attach(BpfPrograms bpf) {
-        ByteBuffer sites = Memory.allocate(siteCount() * Abi.Site.BYTES);
+        Extents size = Extents.of(probes);
+        ByteBuffer sites = Memory.allocate(size.sites * Abi.Site.BYTES);
         ByteBuffer table = Memory.allocate(probes.all().size() * Abi.Probe.BYTES);
         for (KernelSite site : probes.inKernel()) {
             chain(site.probes(), site.index(), sites, table);
@@ -62,7 +73,7 @@ public record ProbeTables(Probes probes, boolean pairsCalls) implements Source {
                     | (isUntimed(site) ? Abi.SITE_UNTIMED : 0)
                     | (readsRegisters(site) ? Abi.SITE_READS_REGISTERS : 0)
                     | (isPlain(site) ? Abi.SITE_PLAIN : 0);
-            sites.putInt(at + Abi.Site.GUARD, site.guard())
+            sites.putInt(at + Abi.Site.GUARD, startOf(site.guard()))
                     .putInt(at + Abi.Site.MOVED, site.moved())
                     .put(at + Abi.Site.ROLE, (byte) site.role())
                     .put(at + Abi.Site.FLAGS, (byte) flags);
@@ -72,10 +83,15 @@ public record ProbeTables(Probes probes, boolean pairsCalls) implements Source {
             });
         }
         ByteBuffer steps = Memory.allocate(probes.routines().size() * Abi.Step.BYTES);
-        probes.routines().writeTo(steps);
-        bpf.map("sites").fill(sites, siteCount());
-        bpf.map("probes").fill(table, probes.all().size());
-        bpf.map("steps").fill(steps, probes.routines().size());
+        probes.routines().writeTo(steps, start.steps);
+        bpf.map("sites").fill(sites, start.sites, size.sites);
+        bpf.map("probes").fill(table, start.probes, size.probes);
+        bpf.map("steps").fill(steps, start.steps, size.steps);
+    }
+
+    private int startOf(int routine) {
+        int own = probes.routines().start(routine);
+        return own == Routines.NONE ? Routines.NONE : start.steps + own;
     }
 
     private static void watch(int site, ByteBuffer sites) {
@@ -115,7 +131,7 @@ public record ProbeTables(Probes probes, boolean pairsCalls) implements Source {
         int next = 0;
         for (Probe probe : chained.reversed()) {
             write(probe, next, table);
-            next = probe.index();
+            next = start.probes + probe.index();
         }
         return next;
     }
@@ -135,12 +151,8 @@ public record ProbeTables(Probes probes, boolean pairsCalls) implements Source {
                 | (probe.kind() == EventSpec.Probe.Kind.INSIDE ? Abi.PROBE_INSIDE : 0);
         int at = probe.index() * Abi.Probe.BYTES;
         table.putInt(at + Abi.Probe.NEXT, next)
-                .putInt(
-                        at + Abi.Probe.ON_ENTRY,
-                        probes.routines().start(probe.evaluation().onEntry()))
-                .putInt(
-                        at + Abi.Probe.ON_RETURN,
-                        probes.routines().start(probe.evaluation().onReturn()))
+                .putInt(at + Abi.Probe.ON_ENTRY, startOf(probe.evaluation().onEntry()))
+                .putInt(at + Abi.Probe.ON_RETURN, startOf(probe.evaluation().onReturn()))
                 .put(at + Abi.Probe.TYPE, (byte) type)
                 .put(at + Abi.Probe.FLAGS, (byte) flags)
                 .put(at + Abi.Probe.BLOCK_ROLE, (byte) LeakEvents.roleOf(probe))

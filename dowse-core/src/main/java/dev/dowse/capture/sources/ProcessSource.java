@@ -9,6 +9,8 @@ import dev.dowse.capture.load.Source;
 import dev.dowse.capture.rings.Skipped;
 import dev.dowse.linux.sys.BpfObject;
 import dev.dowse.plan.Scope;
+import dev.dowse.plan.target.ListedTasks;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
 
@@ -31,6 +33,9 @@ public record ProcessSource(Scope scope, boolean reportsSignals) implements Sour
         object.enable("find_tracer");
 
         object.enable("mark_task");
+        if (scope.listed().takesDescendants()) {
+            object.enable("mark_children");
+        }
         if (recovers()) {
             List.of("doubt_members", "find_members", "drop_doubted").forEach(object::enable);
         }
@@ -46,17 +51,33 @@ public record ProcessSource(Scope scope, boolean reportsSignals) implements Sour
         hooks().forEach(hook -> hook.attach(bpf));
 
         scope.excluded().forEach(pid -> mark(bpf, pid, Abi.MARK_EXCLUDED));
-        for (int pid : scope.pids()) {
-            if (!mark(bpf, pid, Abi.MARK_PROCESS)) {
-                throw Scope.ended(pid, true);
-            }
-        }
-        for (int tid : scope.tids()) {
-            if (!mark(bpf, tid, Abi.MARK_THREAD)) {
-                throw Scope.ended(tid, false);
-            }
-        }
+        markListed(bpf);
         scope.launch().ifPresent(launch -> mark(bpf, launch.pid(), Abi.MARK_WAITING));
+    }
+
+    /** One of them can have ended since it was looked up, which is an error only if all have. */
+    private void markListed(BpfPrograms bpf) {
+        List<String> ended = new ArrayList<>();
+        scope.pids().stream()
+                .filter(pid -> !mark(bpf, pid, Abi.MARK_PROCESS))
+                .forEach(pid -> ended.add(ListedTasks.goingOnWithout(pid, true)));
+        scope.tids().stream()
+                .filter(tid -> !mark(bpf, tid, Abi.MARK_THREAD))
+                .forEach(tid -> ended.add(ListedTasks.goingOnWithout(tid, false)));
+        if (!ended.isEmpty()
+                && ended.size() == scope.pids().size() + scope.tids().size()) {
+            throw ListedTasks.ended(
+                    scope.pids().isEmpty() ? scope.tids() : scope.pids(),
+                    !scope.pids().isEmpty());
+        }
+        ended.forEach(bpf::notice);
+        if (scope.listed().takesDescendants()) {
+            do {
+                bpf.shared().set(Abi.Shared.MARKED, 0);
+                bpf.program("mark_children").iterate(0);
+            } while (bpf.shared().getInt(Abi.Shared.MARKED) != 0);
+            scope.listed().viewers().forEach(pid -> mark(bpf, pid, Abi.MARK_LEFT));
+        }
     }
 
     public static boolean mark(BpfPrograms bpf, int id, int mark) {

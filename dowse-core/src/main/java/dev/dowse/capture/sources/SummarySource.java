@@ -47,11 +47,13 @@ public final class SummarySource implements Source {
             Mode.Summary summary, int probes, Deliveries deliveries, Supplier<List<Delivery.Cell>> elsewhere) {
         this.elsewhere = elsewhere;
         boolean grouped = summary.grouping() != Request.Grouping.TOGETHER
-                || !summary.values().isEmpty()
+                || !summary.computedValues().isEmpty()
                 || probes > MANY_PROBES;
-        this.groups = summary.values().isEmpty() ? 1 : MOST_GROUPS;
+        this.groups = summary.computedValues().isEmpty() ? 1 : MOST_GROUPS;
         this.period = summary.interval().orElse(TO_KEEP_ROOM);
-        this.capacity = grouped ? 1 << 17 : Math.clamp(4096L * BpfObject.possibleCpus(), 1 << 14, 1 << 17);
+        this.capacity = grouped
+                ? 1 << 17
+                : Math.clamp((summary.isByWorkload() ? 16384L : 4096L) * BpfObject.possibleCpus(), 1 << 14, 1 << 17);
         this.deliveries = deliveries;
         this.timer = new Ticker("summary", deliveries);
         this.keys = Memory.allocate(capacity * Abi.CellKey.BYTES);
@@ -137,6 +139,7 @@ public final class SummarySource implements Source {
                 keys.getInt(key + Abi.CellKey.ID),
                 keys.get(key + Abi.CellKey.COMPAT) != 0,
                 keys.getInt(key + Abi.CellKey.OWNER),
+                keys.getLong(key + Abi.CellKey.CGROUP),
                 Chunks.label(ByteBuffer.wrap(comm), 0, comm.length),
                 values.getLong(value + Abi.Cell.SEEN),
                 keys.getChar(key + Abi.CellKey.ERROR),

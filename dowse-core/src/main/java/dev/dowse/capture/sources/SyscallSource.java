@@ -114,7 +114,7 @@ public final class SyscallSource implements Source {
         if (found.values().stream().anyMatch(routine -> routine >= stepsWritten)) {
             Routines routines = plan.routines();
             ByteBuffer steps = Memory.allocate(routines.size() * Abi.Step.BYTES);
-            routines.writeTo(steps);
+            routines.writeTo(steps, 0);
             bpf.map("steps").fill(steps, routines.size());
             stepsWritten = routines.size();
         }

@@ -119,14 +119,15 @@ public final class Routines {
         return steps.size();
     }
 
-    public void writeTo(ByteBuffer table) {
+    /** Lays the steps out as the part of the map that begins at the index {@code first}. */
+    public void writeTo(ByteBuffer table, int first) {
         for (int i = 0; i < steps.size(); i++) {
             Routine.Step step = steps.get(i);
             int at = i * Abi.Step.BYTES;
             table.put(at + Abi.Step.CODE, (byte) step.code())
                     .put(at + Abi.Step.FLAGS, (byte) step.flags())
                     .putShort(at + Abi.Step.SIZE, (short) step.size())
-                    .putInt(at + Abi.Step.TARGET, Math.max(0, step.target()))
+                    .putInt(at + Abi.Step.TARGET, first + Math.max(0, step.target()))
                     .putLong(at + Abi.Step.OPERAND, step.operand());
         }
     }

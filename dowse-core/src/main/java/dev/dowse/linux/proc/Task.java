@@ -21,7 +21,12 @@ import java.util.stream.Stream;
 /** A process or a thread in /proc. It can end at any moment, and then everything here comes back empty. */
 public record Task(int id) {
     private static final int PF_EXITING = 4;
+    private static final int PF_FORKNOEXEC = 0x40;
+    private static final int PF_KTHREAD = 0x200000;
+
     /** The indexes of fields in {@code stat}, counted from the state, which follows the name. */
+    private static final int STAT_PARENT = 1;
+
     private static final int STAT_FLAGS = 6;
 
     private static final int STAT_START_TIME = 19;
@@ -125,6 +130,20 @@ public record Task(int id) {
         return stat(STAT_FLAGS).stream().anyMatch(flags -> (flags & PF_EXITING) == 0);
     }
 
+    public boolean isKernelThread() {
+        return stat(STAT_FLAGS).stream().anyMatch(flags -> (flags & PF_KTHREAD) != 0);
+    }
+
+    /** Whether the process has called exec since it was forked. */
+    public boolean hasExecuted() {
+        return stat(STAT_FLAGS).stream().anyMatch(flags -> (flags & PF_FORKNOEXEC) == 0);
+    }
+
+    /** The id of the process's parent; 0 if it has none that can be seen. */
+    public int parentId() {
+        return (int) stat(STAT_PARENT).orElse(0);
+    }
+
     /** Whether the task is stopped, by a signal or for a debugger. */
     public boolean isStopped() {
         return field("status", "State")
@@ -212,6 +231,20 @@ public record Task(int id) {
             }
         }
         return found;
+    }
+
+    /** The folders that the task's root is an overlay of, the uppermost first; none if it is no overlay. */
+    public List<String> overlayLayers() {
+        return lines("mounts")
+                .map(line -> line.split(" ", -1))
+                .filter(fields -> fields.length > 3 && fields[1].equals("/") && fields[2].equals("overlay"))
+                .flatMap(fields -> Stream.of("upperdir=", "lowerdir=", "lowerdir+=")
+                        .flatMap(kind -> Stream.of(fields[3].split(",", -1))
+                                .filter(option -> option.startsWith(kind))
+                                .flatMap(option -> Stream.of(
+                                        option.substring(kind.length()).split(":", -1)))))
+                .filter(folder -> folder.startsWith("/"))
+                .toList();
     }
 
     /** The task's id in its own pid namespace. */

@@ -34,8 +34,12 @@ public record BpfMap(String name, int descriptor, boolean resistsPreemption) {
 
     /** Fills an array from its start. */
     public void fill(ByteBuffer values, int count) {
+        fill(values, 0, count);
+    }
+
+    public void fill(ByteBuffer values, int first, int count) {
         ByteBuffer keys = Memory.allocate(count * Integer.BYTES);
-        IntStream.range(0, count).forEach(i -> keys.putInt(i * Integer.BYTES, i));
+        IntStream.range(0, count).forEach(i -> keys.putInt(i * Integer.BYTES, first + i));
         putAll(keys, values, count);
     }
 

@@ -15,6 +15,7 @@ public record FileStatus(int mode, int owner, long links, long size, long stored
     private static final int LINK = 0xa000;
     private static final int SOCKET = 0xc000;
     private static final long PROC = 0x9fa0;
+    private static final long OVERLAY = 0x794c7630;
 
     /** proc, sysfs, debugfs and tracefs, whose files call themselves regular but can wait, or never end. */
     private static final Set<Long> KERNELS_OWN = Set.of(PROC, 0x62656572L, 0x64626720L, 0x74726163L);
@@ -55,6 +56,10 @@ public record FileStatus(int mode, int owner, long links, long size, long stored
 
     boolean isLink() {
         return (mode & TYPE) == LINK;
+    }
+
+    public boolean isInOverlay() {
+        return fileSystem == OVERLAY;
     }
 
     boolean isInProc() {

@@ -25,7 +25,8 @@ public record RecordSink(Consumer<? super Event> callback) implements EventSink 
                         span.timeNanos(), span.pid(), span.tid(), span.comm().text(), span.cpu())
                 .withStack(span.stack())
                 .withGoroutine(span.goroutine())
-                .withContext(span.context());
+                .withContext(span.context())
+                .withWorkload(span.workload());
         String name = span.name().text();
         Optional<String> object = Optional.ofNullable(span.object()).map(Label::text);
         Value.Struct args = ValueBuilder.fields(span::arguments);

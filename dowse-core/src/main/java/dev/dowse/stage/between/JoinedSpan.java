@@ -3,6 +3,7 @@ package dev.dowse.stage.between;
 import dev.dowse.event.Origin;
 import dev.dowse.event.Stack;
 import dev.dowse.event.Value;
+import dev.dowse.event.Workload;
 import dev.dowse.event.stream.Label;
 import dev.dowse.event.stream.SpanView;
 import dev.dowse.event.stream.ValueBuilder;
@@ -25,6 +26,7 @@ final class JoinedSpan implements SpanView {
         this.origin = new Origin(start.timeNanos(), start.pid(), start.tid(), "", start.cpu())
                 .withStack(start.stack())
                 .withContext(start.context())
+                .withWorkload(start.workload())
                 .withGoroutine(start.goroutine());
         this.comm = start.comm();
         this.object = start.object();
@@ -100,6 +102,11 @@ final class JoinedSpan implements SpanView {
     @Override
     public Value.@Nullable Struct context() {
         return origin.context().orElse(null);
+    }
+
+    @Override
+    public @Nullable Workload workload() {
+        return origin.workload().orElse(null);
     }
 
     @Override

@@ -3,6 +3,7 @@ package dev.dowse.stage.summary;
 import dev.dowse.abi.Abi;
 import dev.dowse.event.Event;
 import dev.dowse.event.Origin;
+import dev.dowse.event.Workload;
 import dev.dowse.event.stream.Label;
 import dev.dowse.event.stream.SpanView;
 import dev.dowse.request.Request;
@@ -21,6 +22,7 @@ public record Cell(
         int owner,
         Label comm,
         long seen,
+        @Nullable Workload workload,
         @Nullable String error,
         int bucket,
         long count,
@@ -39,6 +41,7 @@ public record Cell(
                 ownerOf(span.pid(), span.tid(), grouping),
                 span.comm(),
                 span.endNanos(),
+                span.workload(),
                 failure == null ? null : failure.name().text(),
                 nanos == SpanView.UNKNOWN ? UNTIMED : bucketOf(nanos),
                 1,
@@ -55,6 +58,7 @@ public record Cell(
                 owner,
                 new Label(origin.comm()),
                 origin.timeNanos(),
+                origin.workload().orElse(null),
                 null,
                 UNTIMED,
                 1,
@@ -72,6 +76,7 @@ public record Cell(
                 ownerOf(origin.pid(), origin.tid(), grouping),
                 new Label(origin.comm()),
                 request.endNanos(),
+                origin.workload().orElse(null),
                 request.error().orElse(null),
                 request.unfinished().isPresent() ? UNTIMED : bucketOf(nanos),
                 1,
@@ -83,12 +88,12 @@ public record Cell(
     }
 
     Cell withAmount(OptionalLong added) {
-        return new Cell(owner, comm, seen, error, bucket, count, total, min, max, cost, added);
+        return new Cell(owner, comm, seen, workload, error, bucket, count, total, min, max, cost, added);
     }
 
     private static int ownerOf(int pid, int tid, Request.Grouping grouping) {
         return switch (grouping) {
-            case TOGETHER -> 0;
+            case TOGETHER, BY_UNIT, BY_CONTAINER, BY_POD -> 0;
             case BY_PROCESS -> pid;
             case BY_THREAD -> tid;
         };

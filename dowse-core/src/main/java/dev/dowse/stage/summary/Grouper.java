@@ -1,7 +1,9 @@
 package dev.dowse.stage.summary;
 
 import dev.dowse.event.Event;
+import dev.dowse.event.Origin;
 import dev.dowse.event.Value;
+import dev.dowse.event.Workload;
 import dev.dowse.language.expr.ExpressionException;
 import dev.dowse.language.expr.ValueExpression;
 import dev.dowse.request.EventSpec;
@@ -17,6 +19,7 @@ import java.util.Optional;
 import java.util.OptionalLong;
 import java.util.SequencedMap;
 import java.util.Set;
+import java.util.function.Function;
 import java.util.stream.Collectors;
 
 /** Finds the values by which an event's row is divided, and the value that is added up in it. */
@@ -50,8 +53,28 @@ public final class Grouper {
             return Optional.empty();
         }
 
+        /** The event's context, which has its unit, container and pod if the summary is divided by those. */
+        default Optional<Value.Struct> context() {
+            return Optional.empty();
+        }
+
         /** A failed syscall's result is -1 only if {@code countsFailure}, and otherwise it has none. */
         Optional<Value> named(String name, boolean countsFailure);
+    }
+
+    /** The values of an event that is no span: those that {@code named} gives, and its context. */
+    public static Values valuesOf(Origin origin, Function<String, Optional<Value>> named) {
+        return new Values() {
+            @Override
+            public Optional<Value.Struct> context() {
+                return origin.context();
+            }
+
+            @Override
+            public Optional<Value> named(String name, boolean countsFailure) {
+                return named.apply(name);
+            }
+        };
     }
 
     private Optional<Value> valueOf(String text, Values values, boolean countsFailure) {
@@ -64,7 +87,11 @@ public final class Grouper {
     public Optional<Value.Struct> groupOf(Values values) {
         SequencedMap<String, Value> chosen = new LinkedHashMap<>();
         for (EventSpec.Probe.Argument wanted : summary.values()) {
-            valueOf(wanted.expression(), values, true).ifPresent(value -> chosen.put(wanted.name(), value));
+            String text = wanted.expression();
+            (Workload.PARTS.contains(text)
+                            ? values.context().map(context -> context.fields().get(text))
+                            : valueOf(text, values, true))
+                    .ifPresent(value -> chosen.put(wanted.name(), value));
         }
         if (chosen.isEmpty() || chosen.size() < summary.values().size()) {
             return Optional.empty();

@@ -36,6 +36,11 @@ final class SpanValues implements Grouper.Values {
     }
 
     @Override
+    public Optional<Value.Struct> context() {
+        return Optional.ofNullable(span.context());
+    }
+
+    @Override
     public Optional<Value> named(String name, boolean countsFailure) {
         boolean isSyscall = span.kind() == SpanView.Kind.SYSCALL;
         SpanView.Failure failure = span.failure();

@@ -45,7 +45,7 @@ public record Subject(
                 Optional.empty());
     }
 
-    Subject in(Optional<Value.Struct> values) {
+    public Subject in(Optional<Value.Struct> values) {
         return new Subject(name, kind, object, requests, values);
     }
 

@@ -11,6 +11,7 @@ import dev.dowse.stage.Stage;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -76,7 +77,8 @@ public final class Summariser extends Stage {
     public void event(Event event) throws IOException {
         if (!feed.isCounted() && event instanceof Event.Fault fault) {
             add(
-                    Subject.fault(fault.major()),
+                    Subject.fault(fault.major())
+                            .in(grouper.groupOf(Grouper.valuesOf(fault.origin(), _ -> Optional.empty()))),
                     Cell.of(fault.origin(), summary.grouping()),
                     fault.origin().stack().orElse(null));
         }
@@ -87,7 +89,7 @@ public final class Summariser extends Stage {
     }
 
     private void add(Event.Request request) throws IOException {
-        Grouper.Values values = (name, _) -> request.value(name);
+        Grouper.Values values = Grouper.valuesOf(request.origin(), request::value);
         add(
                 tallies.subjectOf(request).in(grouper.groupOf(values)),
                 Cell.of(request, summary.grouping()).withAmount(grouper.amountOf(values)),

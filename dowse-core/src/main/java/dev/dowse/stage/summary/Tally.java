@@ -3,6 +3,7 @@ package dev.dowse.stage.summary;
 import static java.util.Objects.requireNonNull;
 
 import dev.dowse.event.SummaryRow;
+import dev.dowse.event.Workload;
 import dev.dowse.event.stream.DistinctStacks;
 import dev.dowse.event.stream.SpanView;
 import dev.dowse.request.Request;
@@ -41,6 +42,7 @@ final class Tally {
         long count;
         long cost;
         OptionalLong sum = OptionalLong.empty();
+        Optional<Workload> workload = Optional.empty();
     }
 
     private final DistinctStacks stacks;
@@ -60,6 +62,9 @@ final class Tally {
         latestByOwner.merge(cell.owner(), cell, (a, b) -> a.seen() > b.seen() ? a : b);
         row.count += cell.count();
         row.cost += cell.cost();
+        if (cell.workload() != null && subject.group().isPresent()) {
+            row.workload = Optional.of(cell.workload());
+        }
         if (cell.amount().isPresent()) {
             row.sum = OptionalLong.of(row.sum.orElse(0) + cell.amount().getAsLong());
         }
@@ -111,7 +116,7 @@ final class Tally {
                 key.subject().requests(),
                 owner,
                 key.subject().group(),
-                Optional.empty(),
+                row.workload,
                 key.source().map(source -> new SummaryRow.Caller(source.comm(), stacks.get(source.stack()))),
                 row.count,
                 errors,

@@ -89,7 +89,7 @@ final class AgentCells {
     private Delivery.Cell cell(Probe probe, int tid, int bucket, long calls, long total, long min, long max) {
         int owner =
                 switch (grouping) {
-                    case TOGETHER -> 0;
+                    case TOGETHER, BY_UNIT, BY_CONTAINER, BY_POD -> 0;
                     case BY_PROCESS -> pid;
                     case BY_THREAD -> tid;
                 };
@@ -100,6 +100,7 @@ final class AgentCells {
                 probe.index(),
                 false,
                 owner,
+                0,
                 comm,
                 System.nanoTime(),
                 0,

@@ -93,7 +93,7 @@ record AgentImage(PatchedFile file, long bias, long start, ByteBuffer bytes, Pat
                 .putInt(Abi.Agent.NESTS, plan.nests() ? 1 : 0)
                 .put(code, stubs.code().toByteArray());
         writeSites(file, bias, bytes, sites, probes);
-        plan.probes().routines().writeTo(bytes.slice(steps, journal - steps).order(bytes.order()));
+        plan.probes().routines().writeTo(bytes.slice(steps, journal - steps).order(bytes.order()), 0);
         Journal.write(stubs.writes(), bytes, journal);
         return new AgentImage(file, bias, start, bytes, stubs);
     }

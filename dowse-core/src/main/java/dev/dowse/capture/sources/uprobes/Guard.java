@@ -11,6 +11,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Consumer;
 import java.util.stream.Collectors;
 
 /**
@@ -28,12 +29,14 @@ final class Guard implements BpfPrograms.Ordered {
     private final Map<FileId, GuardedFile> files = new ConcurrentHashMap<>();
     private final Ticker ticker;
     private final Moves moves;
+    private final Optional<Consumer<String>> renewal;
     final MissingProbes missing;
 
-    /** A trace that lets its events wait for some {@code latency} is guarded at longer steps too. */
-    Guard(BpfPrograms bpf, Optional<Duration> latency) {
+    /** A trace that lets its events wait for some {@code latency} is guarded at longer steps too. A {@code renewal} is told the name of each file that is replaced or written over, and probes the new one. */
+    Guard(BpfPrograms bpf, Optional<Duration> latency, Optional<Consumer<String>> renewal) {
+        this.renewal = renewal;
         this.bpf = bpf;
-        this.missing = new MissingProbes(bpf);
+        this.missing = new MissingProbes(bpf, renewal);
         this.moves = new Moves(bpf, missing);
         this.ticker = new Ticker("guard", bpf.deliveries());
         ticker.repeat(Math.min(latency.map(Duration::toNanos).orElse(TICK_NANOS), LONGEST_TICK_NANOS), this::look);
@@ -45,7 +48,27 @@ final class Guard implements BpfPrograms.Ordered {
     }
 
     GuardedFile of(ProbedFile file) {
-        return files.computeIfAbsent(file.id(), _ -> new GuardedFile(bpf, file));
+        return files.computeIfAbsent(file.id(), _ -> new GuardedFile(bpf, file, this::changed));
+    }
+
+    /** Takes a file's breakpoints out, and lets go of it. */
+    void uncover(GuardedFile file) {
+        if (files.values().remove(file)) {
+            try (file) {
+                file.removeProbes();
+                missing.forget(file);
+                moves.forget(file);
+            }
+        }
+    }
+
+    private void changed(GuardedFile file) {
+        renewal.ifPresentOrElse(renew -> renew.accept(file.name()), () -> {
+            bpf.notice(file.name() + " has changed; trace again to probe it as it is now");
+            try (file) {
+                moves.forget(file);
+            }
+        });
     }
 
     private void look() {

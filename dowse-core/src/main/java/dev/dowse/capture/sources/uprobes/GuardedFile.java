@@ -13,10 +13,12 @@ import dev.dowse.plan.ProbedFile;
 import java.io.IOException;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.LongConsumer;
 import org.jspecify.annotations.Nullable;
@@ -42,13 +44,15 @@ final class GuardedFile implements AutoCloseable {
     private final BpfPrograms bpf;
     private final String name;
     private final Descriptor file;
+    private final Consumer<GuardedFile> changed;
     private final Set<Placement> placements = ConcurrentHashMap.newKeySet();
     private FileId id;
     private State state;
     private OptionalInt checksum = OptionalInt.empty();
 
-    /** Opens the file, so that it can be probed again whatever becomes of its name. */
-    GuardedFile(BpfPrograms bpf, ProbedFile probed) {
+    /** Opens the file, so that it can be probed again whatever becomes of its name. {@code changed} is told if it is written over. */
+    GuardedFile(BpfPrograms bpf, ProbedFile probed, Consumer<GuardedFile> changed) {
+        this.changed = changed;
         this.bpf = bpf;
         this.name = probed.name();
         this.id = probed.id();
@@ -146,10 +150,8 @@ final class GuardedFile implements AutoCloseable {
 
     private void abandon() {
         state = State.CHANGED;
-        try (file) {
-            takeOut();
-        }
-        bpf.notice(name + " has changed; trace again to probe it as it is now");
+        takeOut();
+        changed.accept(this);
     }
 
     private void takeOut() {
@@ -176,6 +178,11 @@ final class GuardedFile implements AutoCloseable {
         } catch (IOException e) {
             return OptionalInt.empty();
         }
+    }
+
+    /** Takes all of its breakpoints out for good. */
+    synchronized void removeProbes() {
+        bpf.release(List.copyOf(placements));
     }
 
     /** Closes the file. Close its placements first, since this lets writers in. */

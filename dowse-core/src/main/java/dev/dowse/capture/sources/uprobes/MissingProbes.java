@@ -7,6 +7,7 @@ import java.util.HashSet;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.Consumer;
 
 /** Reports a gap where probes cannot fire: as the trace begins, now and then, and as it ends. Any thread may use it. */
 final class MissingProbes {
@@ -38,13 +39,15 @@ final class MissingProbes {
     }
 
     private final BpfPrograms bpf;
+    private final Optional<Consumer<String>> renewal;
     private final Set<GuardedFile> followedByName = new HashSet<>();
     private final Set<BreakpointCheck> checks = new HashSet<>();
     private final Set<BreakpointCheck> suspects = new HashSet<>();
     private final Set<Cause> reported = new HashSet<>();
     private long nextCheck;
 
-    MissingProbes(BpfPrograms bpf) {
+    MissingProbes(BpfPrograms bpf, Optional<Consumer<String>> renewal) {
+        this.renewal = renewal;
         this.bpf = bpf;
     }
 
@@ -60,12 +63,18 @@ final class MissingProbes {
         }
     }
 
+    synchronized void forget(GuardedFile file) {
+        followedByName.remove(file);
+        checks.removeIf(check -> check.file() == file);
+        suspects.removeIf(check -> check.file() == file);
+    }
+
     /** Looks for missing probes. Call it often; it never waits. */
     synchronized void look() {
         for (GuardedFile file : Set.copyOf(followedByName)) {
             if (!file.hasItsName().orElse(true)) {
                 followedByName.remove(file);
-                report(Cause.replaced(file.name()));
+                renewal.orElse(name -> report(Cause.replaced(name))).accept(file.name());
             }
         }
         if (System.nanoTime() - nextCheck >= 0) {

@@ -18,10 +18,13 @@ import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
-import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
+import java.util.function.LongToIntFunction;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
@@ -50,7 +53,8 @@ final class Moves {
     private final BpfPrograms bpf;
     private final MissingProbes missing;
     private final BpfLink hook;
-    private final List<Watched> files = new CopyOnWriteArrayList<>();
+    private final Map<Integer, Watched> files = new ConcurrentHashMap<>();
+    private final AtomicInteger numbers = new AtomicInteger();
     private int seen;
 
     Moves(BpfPrograms bpf, MissingProbes missing) {
@@ -66,6 +70,7 @@ final class Moves {
     static void prepare(BpfObject object, int files) {
         object.enable(hookName());
         object.enable("guard_file");
+        object.enable("unguard_file");
         object.resize("probed_files", Math.max(files, 1));
     }
 
@@ -81,12 +86,22 @@ final class Moves {
         if (offsets.isEmpty()) {
             return;
         }
-        int number = files.size();
-        files.add(new Watched(file, uses, offsets));
+        int number = numbers.getAndIncrement();
+        files.put(number, new Watched(file, uses, offsets));
+        tell(file, address -> bpf.program("guard_file").run(address, offsets.getFirst(), offsets.getLast(), number));
+    }
+
+    /** Call it once a file has no breakpoints, and before it is closed. */
+    void forget(GuardedFile file) {
+        if (files.values().removeIf(watched -> watched.file() == file)) {
+            tell(file, address -> bpf.program("unguard_file").run(address));
+        }
+    }
+
+    /** Runs a program that finds a file by an address at which it is mapped, and gives 0 if it does not. */
+    private static void tell(GuardedFile file, LongToIntFunction program) {
         file.whileMapped(address -> {
-            if (IntStream.range(0, LOOKUPS)
-                    .allMatch(_ -> bpf.program("guard_file").run(address, offsets.getFirst(), offsets.getLast(), number)
-                            == 0)) {
+            if (IntStream.range(0, LOOKUPS).allMatch(_ -> program.applyAsInt(address) == 0)) {
                 throw new SystemException("cannot find " + file.name() + " in the kernel; try again");
             }
         });
@@ -145,9 +160,10 @@ final class Moves {
 
     private void mend(Task thread, ByteBuffer move) {
         Watched watched = files.get(move.getInt(Abi.Move.FILE));
-        Optional<Path> path = watched.file().path();
+        Optional<Path> path =
+                watched == null ? Optional.empty() : watched.file().path();
         Optional<Integer> pid = thread.process().map(Task::id);
-        if (path.isEmpty() || pid.isEmpty()) {
+        if (watched == null || path.isEmpty() || pid.isEmpty()) {
             return;
         }
         long start = move.getLong(Abi.Move.START);

@@ -26,6 +26,7 @@ import java.util.Set;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -48,6 +49,7 @@ public final class UprobeSource implements Source {
 
     private final UprobePlan plan;
     private final Tuning tuning;
+    private final Optional<Consumer<String>> renewal;
     private final boolean links = Features.uprobeLinks();
     private final Map<Integer, List<ProbedFile>> filesByProcess;
     private final Map<Integer, Binding> bindings = new HashMap<>();
@@ -55,9 +57,20 @@ public final class UprobeSource implements Source {
     private final ExecutorService binder = Threads.single("binder");
     private final AtomicBoolean isRebindDue = new AtomicBoolean();
     private volatile @Nullable Guard guard;
+    private volatile @Nullable Breakpoints breakpoints;
     private volatile @Nullable Licence licence;
 
-    public UprobeSource(UprobePlan plan, Tuning tuning) {
+    /** The breakpoints that one file has for every process. */
+    public interface Placed {
+        /** False once the file has been written over. */
+        boolean isLive();
+
+        void remove();
+    }
+
+    /** {@code renewal} is told the name of each probed file that is replaced, if new files can get probes. */
+    public UprobeSource(UprobePlan plan, Tuning tuning, Optional<Consumer<String>> renewal) {
+        this.renewal = renewal;
         this.plan = plan;
         this.tuning = tuning;
         this.filesByProcess = plan.probes().files().stream().collect(Collectors.groupingBy(ProbedFile::pid));
@@ -76,7 +89,7 @@ public final class UprobeSource implements Source {
     public void prepare(BpfObject object) {
         Breakpoints.prepare(object, links, plan.probes());
         Probes probes = plan.probes();
-        Moves.prepare(object, probes.files().size());
+        Moves.prepare(object, probes.withRoom(probes.files().size()));
 
         int callSize = Abi.Span.BYTES + probes.keptData();
         int calls = Math.min(probes.areInGo() ? OPEN_GO_CALLS : OPEN_CALLS, MOST_BYTES_FOR_CALLS / callSize);
@@ -89,20 +102,23 @@ public final class UprobeSource implements Source {
                 !plan.hasInside()
                         ? 1
                         : Math.max(probes.areInGo() ? OPEN_GO_CALLS : OPEN_CALLS, MapSizes.mostThreads()));
-        object.resize("goroutines", probes.areInGo() ? calls : 1);
-        object.resize("arrivals", probes.sites().stream().anyMatch(Site::notesArrival) ? OPEN_CALLS : 1);
+        object.resize("goroutines", probes.areInGo() || probes.expected().isAny() ? calls : 1);
+        object.resize(
+                "arrivals",
+                probes.expected().events() || probes.sites().stream().anyMatch(Site::notesArrival) ? OPEN_CALLS : 1);
 
-        object.resize("bindings", BINDINGS_FOR_EACH * filesByProcess.size());
+        object.resize("bindings", BINDINGS_FOR_EACH * Math.max(1, filesByProcess.size()));
         object.resize("licence_requests", Licence.RING_SIZE);
-        object.resize("anchors", filesByProcess.size());
+        object.resize("anchors", Math.max(1, filesByProcess.size()));
     }
 
     @Override
     public void attach(BpfPrograms bpf) {
         StartSteps.begin(() -> "placing " + plan.probes().sites().size() + " breakpoints");
-        Guard guard = bpf.ownLongest(new Guard(bpf, tuning.latency()));
+        Guard guard = bpf.ownLongest(new Guard(bpf, tuning.latency(), renewal));
         this.guard = guard;
         Breakpoints breakpoints = new Breakpoints(bpf, guard, links, plan.probes());
+        this.breakpoints = breakpoints;
         if (plan.timesCalls()) {
             CostTrial.run(breakpoints);
         }
@@ -128,14 +144,51 @@ public final class UprobeSource implements Source {
             }
             bpf.notice(message + "; going on without");
         }
-        plan.probes().files().forEach(file -> watch(guard, file, refused));
+        plan.probes().files().forEach(file -> watch(guard, file, refused, plan.processes()));
         if (bpf.mayLicense() && refused.isEmpty()) {
             bindings.forEach((pid, binding) ->
                     licence = bpf.ownFirst(new Licence(bpf, breakpoints, binding, plan.probes(), new Task(pid))));
         }
     }
 
-    private void watch(Guard guard, ProbedFile file, Set<Site> refused) {
+    /** The breakpoints of one of the plan's own files. */
+    public Placed placedIn(ProbedFile file) {
+        Guard present = requireNonNull(guard);
+        GuardedFile guarded = present.of(file);
+        return new Placed() {
+            @Override
+            public boolean isLive() {
+                return guarded.path().isPresent();
+            }
+
+            @Override
+            public void remove() {
+                present.uncover(guarded);
+            }
+        };
+    }
+
+    /** Places the breakpoints of a file that some processes have brought, whose sites are in the table already. */
+    public Placed place(ProbedFile file, List<Task> processes) {
+        Guard present = requireNonNull(guard);
+        Breakpoints all = requireNonNull(breakpoints);
+        Placed placed = placedIn(file);
+        try {
+            present.cover(List.of(file));
+            all.report(file, ProbedFile.EVERYONE, Abi.BINDING_EVERYONE);
+        } catch (SystemException e) {
+            placed.remove();
+            throw e;
+        }
+        watch(
+                present,
+                file,
+                file.sites().stream().filter(site -> all.wasRefused(file, site)).collect(Collectors.toSet()),
+                processes);
+        return placed;
+    }
+
+    private void watch(Guard guard, ProbedFile file, Set<Site> refused, List<Task> processes) {
         // A licence may take a function's own returns away.
         Set<Integer> optional = file.sites().stream()
                 .flatMap(site -> site.ownExits().stream())
@@ -151,7 +204,7 @@ public final class UprobeSource implements Source {
         }
         boolean isFileWide = file.pid() == ProbedFile.EVERYONE;
         Optional<Integer> command = plan.command();
-        Stream<Integer> named = Stream.concat(plan.processes().stream().map(Task::id), command.stream());
+        Stream<Integer> named = Stream.concat(processes.stream().map(Task::id), command.stream());
         (isFileWide ? named.limit(MOST_CHECKED) : Stream.of(file.pid()))
                 .forEach(pid -> guard.missing.expect(BreakpointCheck.of(pid, guard.of(file), offsets)));
         // A process that has the file goes on with it, whatever becomes of its name.

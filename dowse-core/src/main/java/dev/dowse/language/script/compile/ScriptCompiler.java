@@ -16,11 +16,14 @@ import dev.dowse.plan.Actions;
 import dev.dowse.plan.Clauses;
 import dev.dowse.plan.PlaceCompiler;
 import dev.dowse.request.Request;
+import dev.dowse.request.RequestException;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.IdentityHashMap;
 import java.util.List;
+import java.util.Optional;
 import java.util.OptionalInt;
+import java.util.function.Supplier;
 import java.util.function.ToIntFunction;
 import java.util.stream.Stream;
 
@@ -33,6 +36,11 @@ public final class ScriptCompiler implements Clauses {
 
     private final List<Clause> clauses;
     private final SymbolTable findings;
+    private final Supplier<SymbolTable> symbolTables;
+
+    /** What the script is as it runs, if it is being compiled for later files. */
+    private final Optional<Listing> running;
+
     private final boolean pairsCalls;
     private final int mapKeys;
     private final List<ProbeHit> hits = new ArrayList<>();
@@ -43,10 +51,31 @@ public final class ScriptCompiler implements Clauses {
     /** {@code command} is the pid of the launched command, if any, and {@code mapKeys} the room in each map. */
     public ScriptCompiler(
             ScriptText script, List<Clause> clauses, Request request, OptionalInt command, int textLimit, int mapKeys) {
+        this(
+                clauses,
+                () -> new SymbolTable(script, command, textLimit),
+                request.tuning().returns() != Request.Returns.TRAMPOLINE,
+                mapKeys,
+                Optional.empty());
+    }
+
+    private ScriptCompiler(
+            List<Clause> clauses,
+            Supplier<SymbolTable> symbolTables,
+            boolean pairsCalls,
+            int mapKeys,
+            Optional<Listing> running) {
         this.clauses = clauses;
-        this.findings = new SymbolTable(script, command, textLimit);
-        this.pairsCalls = request.tuning().returns() != Request.Returns.TRAMPOLINE;
+        this.symbolTables = symbolTables;
+        this.findings = symbolTables.get();
+        this.pairsCalls = pairsCalls;
         this.mapKeys = mapKeys;
+        this.running = running;
+    }
+
+    @Override
+    public Clauses again() {
+        return new ScriptCompiler(clauses, symbolTables, pairsCalls, mapKeys, Optional.of(listing()));
     }
 
     @Override
@@ -89,6 +118,12 @@ public final class ScriptCompiler implements Clauses {
                 case AttachPoint.Timer timer ->
                     (timer.isOnEachCpu() ? profiles : intervals).add(new Actions.Timer(timer.periodNanos(), routine));
             }
+        }
+        Listing own = listing();
+        if (running.filter(first ->
+                        !first.maps().equals(own.maps()) || !first.actions().equals(own.actions()))
+                .isPresent()) {
+            throw new RequestException("the script's values have other types in the target's new files; run it again");
         }
         List<Actions.Table> tables =
                 findings.maps.values().stream().map(this::tableOf).toList();

@@ -1,0 +1,120 @@
+package dev.dowse.service;
+
+import dev.dowse.event.Workload;
+import dev.dowse.linux.proc.Cgroups;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.Optional;
+import java.util.SequencedMap;
+import java.util.Set;
+import java.util.function.Consumer;
+
+/**
+ * Names the cgroups of one trace. A name is kept after its cgroup has gone, since its events can be decoded much later.
+ * Any thread may use it.
+ */
+public final class Workloads {
+    private static final int MOST_CGROUPS = 1 << 14;
+    private static final int SHORT_ID = 12;
+
+    /**
+     * A cgroup, and what it belongs to.
+     *
+     * @param labels those of its pod
+     * @param isSettled false if it may belong to a container or a pod that no runtime lists yet
+     */
+    public record Located(String path, Workload workload, Map<String, String> labels, boolean isSettled) {}
+
+    private final Consumer<String> warnings;
+    private final Set<String> warned = new HashSet<>();
+    private final SequencedMap<Long, String> paths = new LinkedHashMap<>(16, 0.75f, true);
+    private final Map<Long, Workload> named = new LinkedHashMap<>();
+    private Inventory inventory = Inventory.EMPTY;
+    private boolean isStale = true;
+
+    public Workloads(Consumer<String> warnings) {
+        this.warnings = warnings;
+    }
+
+    /** What the runtimes have. They are asked again only after a new cgroup or {@link #expire}. */
+    public synchronized Inventory inventory() {
+        if (isStale) {
+            isStale = false;
+            inventory = Inventory.take();
+        }
+        return inventory;
+    }
+
+    /** Says that the runtimes may have more by now. */
+    public synchronized void expire() {
+        isStale = true;
+    }
+
+    /** Notes a cgroup's path, which is relative to the root of the hierarchy. */
+    public synchronized void add(long id, String path) {
+        isStale |= paths.put(id, path) == null;
+        if (paths.size() > MOST_CGROUPS) {
+            named.remove(paths.pollFirstEntry().getKey());
+        }
+    }
+
+    /** Empty if the cgroup has gone unseen, or is not mounted here. */
+    public synchronized Optional<String> pathOf(long id) {
+        if (!paths.containsKey(id)) {
+            Cgroups.all().forEach(cgroup -> add(cgroup.id(), cgroup.path()));
+            add(id, paths.getOrDefault(id, ""));
+        }
+        return Optional.ofNullable(paths.get(id)).filter(path -> !path.isEmpty());
+    }
+
+    public synchronized Workload of(long id) {
+        Optional<String> path = pathOf(id);
+        return named.computeIfAbsent(
+                id, _ -> path.map(known -> locate(known).workload()).orElse(Workload.NONE));
+    }
+
+    /** Names a cgroup ahead of its events, since a container can be removed before those are decoded. */
+    public synchronized void prepare(long id) {
+        pathOf(id).map(this::locate).filter(Located::isSettled).ifPresent(at -> named.put(id, at.workload()));
+    }
+
+    public synchronized Located locate(String path) {
+        boolean mayBeContainer = CgroupNames.mayBeContainer(path);
+        // A container that is listed stays what it is, so the runtimes are asked only about others.
+        Inventory known =
+                !mayBeContainer ? Inventory.EMPTY : inventory.containerAt(path).isPresent() ? inventory : inventory();
+        Optional<Inventory.ListedContainer> container = known.containerAt(path);
+        Optional<Inventory.ListedPod> pod = container
+                .flatMap(Inventory.ListedContainer::pod)
+                .flatMap(own -> known.pods().stream()
+                        .filter(listed -> listed.pod().equals(own))
+                        .findFirst())
+                .or(() -> known.podAt(path));
+        Workload workload = new Workload(
+                CgroupNames.units(path).stream()
+                        .filter(unit -> !unit.endsWith(".slice"))
+                        .reduce((_, inner) -> inner),
+                container.map(Inventory.ListedContainer::container).or(() -> unlisted(path, known, pod.isPresent())),
+                pod.map(Inventory.ListedPod::pod));
+        return new Located(
+                path,
+                workload,
+                pod.map(Inventory.ListedPod::labels).orElse(Map.of()),
+                !mayBeContainer || container.isPresent() || pod.isPresent());
+    }
+
+    /** A container that no runtime has listed goes by the start of its id. In a pod, that is only its sandbox. */
+    private Optional<Workload.Container> unlisted(String path, Inventory known, boolean isInPod) {
+        Optional<String> id = CgroupNames.lineage(path).stream()
+                .flatMap(ancestor -> CgroupNames.containerId(ancestor).stream())
+                .findFirst()
+                .filter(_ -> !isInPod);
+        if (id.isPresent()) {
+            known.failures().stream()
+                    .filter(warned::add)
+                    .forEach(failure -> warnings.accept(failure + "; its containers have no names until it answers"));
+        }
+        return id.map(whole -> new Workload.Container(whole.substring(0, SHORT_ID), whole, Optional.empty(), ""));
+    }
+}
