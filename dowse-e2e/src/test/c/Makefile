@@ -1,7 +1,7 @@
 # Builds the programs that the end-to-end tests trace. scripts/e2e runs this.
 out := ../../../target/fixtures
 flags := -O2 -g -Wall -Wextra -Wno-unused-parameter -Werror -pthread
-plain := adopt nested licensed embedder churn crowd planter service waits workers loop mover inheritance faults returns markers plugin-host scripted shortcuts $(basename $(wildcard family-*.c))
+plain := adopt dynasty nested licensed embedder churn crowd planter service waits workers loop mover inheritance faults returns markers plugin-host scripted shortcuts $(basename $(wildcard family-*.c))
 
 all: $(addprefix $(out)/,$(plain) workers-no-pie workers-static workers-stripped library-user compat32 requests32)
 all: $(addprefix $(out)/,symbols-user markers-O0 markers-clang many shortcuts-handling mover-static mover-in-library)

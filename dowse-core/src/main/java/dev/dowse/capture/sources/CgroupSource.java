@@ -1,5 +1,6 @@
 package dev.dowse.capture.sources;
 
+import java.util.stream.Stream;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.dowse.abi.Abi;
@@ -188,6 +189,13 @@ public final class CgroupSource implements Source {
                 workloads.prepare(cgroup.id());
             }
             cgroup.processes().forEach(joined);
+        }
+        if (!admitted.isEmpty()) {
+            Workload workload = workloads.locate(path).workload();
+            bpf.notice("now also tracing " + Stream.of("pod", "container", "unit")
+                    .flatMap(part -> workload.part(part).map(name -> "the " + part + " " + name).stream())
+                    .findFirst()
+                    .orElse("the cgroup " + path));
         }
     }
 
