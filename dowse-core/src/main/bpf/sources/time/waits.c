@@ -243,7 +243,7 @@ static __always_inline void find_wait(struct scratch *scratch, struct task_struc
     note_title_of(timeline, task, BY_ITERATOR);
     if (waits)
         note_departure(timeline, task);
-    __u64 key = (__u64)task;
+    __u64 key = timeline->task = (__u64)task;
     // Linux 6.1 gives only the low half of the error.
     int error = bpf_map_update_elem(&timelines, &key, timeline, BPF_NOEXIST);
     if (error && error != -EEXIST)

@@ -42,8 +42,16 @@ class ContainerTest extends Servers {
 
     /** The same program from another compiler, so that its functions are elsewhere. */
     private Image upgrade() throws IOException {
-        start("clang", "-g", "-O1", System.getProperty("checkout") + "/dowse-e2e/src/test/c/service.c", "-o", "upgraded").succeeds();
-        return Image.of(this, "upgrade", Map.of("/service", folder.resolve("upgraded").toString()));
+        start(
+                        "clang",
+                        "-g",
+                        "-O1",
+                        System.getProperty("checkout") + "/dowse-e2e/src/test/c/service.c",
+                        "-o",
+                        "upgraded")
+                .succeeds();
+        return Image.of(
+                this, "upgrade", Map.of("/service", folder.resolve("upgraded").toString()));
     }
 
     private static Container work(Container container) throws IOException {
@@ -51,7 +59,13 @@ class ContainerTest extends Servers {
     }
 
     private static void await(Job tracer, String message, int times) {
-        tracer.until(message, () -> tracer.err().lines().filter(line -> line.contains(message)).count() >= times);
+        tracer.until(
+                message,
+                () -> tracer.err()
+                                .lines()
+                                .filter(line -> line.contains(message))
+                                .count()
+                        >= times);
     }
 
     @ParameterizedTest
@@ -62,7 +76,9 @@ class ContainerTest extends Servers {
             Container first = runtime.run("web", image).ready(1);
             Container other = runtime.run("webby", image).ready(1);
             Job tracer = attach("--container", "web", "--stack", "--context", "container", "-e", HANDLE);
-            assertThat(tracer.err()).contains("found the container web (" + kind + " ").contains("): 1 process");
+            assertThat(tracer.err())
+                    .contains("found the container web (" + kind + " ")
+                    .contains("): 1 process");
             work(first);
             work(other);
             Container restarted = work(runtime.restart(first));
@@ -78,9 +94,12 @@ class ContainerTest extends Servers {
                     .isEqualTo(Map.of(first.pid(), 100L, restarted.pid(), 100L, upgraded.pid(), 100L));
             assertThat(trace.all("call"))
                     .allMatch(call -> call.at("/context/container").asText().equals("web"))
-                    .allMatch(call -> call.get("ret").asLong() == call.at("/args/n").asLong() + 1);
+                    .allMatch(call ->
+                            call.get("ret").asLong() == call.at("/args/n").asLong() + 1);
             assertThat(Stack.of(trace.all("call"))).map(Stack::outline).containsOnly("handle main _start");
-            assertThat(trace.all("lost")).as("the calls before the new file had probes").anyMatch(gap -> gap.toString().contains("before /service had its probes"));
+            assertThat(trace.all("lost"))
+                    .as("the calls before the new file had probes")
+                    .anyMatch(gap -> gap.toString().contains("before /service had its probes"));
         }
     }
 
@@ -88,21 +107,29 @@ class ContainerTest extends Servers {
     void aSummaryAndAScriptGoOnInANewImage() throws Exception {
         try (Engine podman = Engine.podman(this)) {
             Container first = podman.run("web", service()).ready(1);
-            Job summary = attach("--container", first.id().substring(0, 12), "-s", "--by", "container", "-e", HANDLE + ",lseek");
-            Job script = start(DOWSE, "script", "--container", "web", "-e",
-                    "BEGIN { printf(\"ready\\n\"); } uprobe:service:handle { @calls[comm] = count(); @sum = sum(arg0); if (arg0 == 7) { printf(\"%s %s\\n\", func, probe); } }").ready(1);
+            Job summary = attach(
+                    "--container", first.id().substring(0, 12), "-s", "--by", "container", "-e", HANDLE + ",lseek");
+            Job script = start(
+                            DOWSE,
+                            "script",
+                            "--container",
+                            "web",
+                            "-e",
+                            "BEGIN { printf(\"ready\\n\"); } uprobe:service:handle { @calls[comm] = count(); @sum = sum(arg0); if (arg0 == 7) { printf(\"%s %s\\n\", func, probe); } }")
+                    .ready(1);
             podman.remove(work(first));
             Container upgraded = podman.run("web", upgrade(), "/service");
             await(summary, PROBED, 1);
             await(script, PROBED, 1);
             work(upgraded);
             assertThat(stopped(summary).all("summary"))
-                    .map(row -> row.get("name").asText() + " " + row.at("/group/container").asText() + " " + row.get("count"))
+                    .map(row -> row.get("name").asText() + " "
+                            + row.at("/by/container").asText() + " " + row.get("count"))
                     .contains("handle web 200")
                     .anyMatch(row -> row.matches("lseek web 2\\d\\d"));
             assertThat(script.signal("INT").succeeds().out())
                     .contains("@calls[service]: 200", "@sum: 9900")
-                    .containsPattern("(handle uprobe:/service:handle\n){2}");
+                    .containsPattern("(?s)(handle uprobe:/service:handle\n.*){2}");
         }
     }
 
@@ -121,7 +148,10 @@ class ContainerTest extends Servers {
             podman.remove(again.type("f").ready(2));
             podman.command("rmi", "--all").succeeds();
             Trace trace = stopped(tracer.signal("CONT"));
-            assertThat(Stack.of(trace.all("call"))).hasSize(100).map(Stack::outline).containsOnly("handle main _start");
+            assertThat(Stack.of(trace.all("call")))
+                    .hasSize(100)
+                    .map(Stack::outline)
+                    .containsOnly("handle main _start");
         }
     }
 
@@ -132,14 +162,35 @@ class ContainerTest extends Servers {
             Pod web = node.pod("shop", "web", Map.of());
             Container app = web.run("app", image).ready(1);
             Container sidecar = web.run("sidecar", image).ready(1);
-            Container namesake = node.pod("test", "web", Map.of()).run("app", image).ready(1);
-            assertThat(dowse("--pod", "web").ended().err()).isEqualTo("dowse: 'web' could be 2 pods; give one of shop/web, test/web\n");
-            assertThat(dowse("--pod", "shop/wbe").ended().err()).isEqualTo("dowse: there is no pod 'shop/wbe'; did you mean 'shop/web'?\n");
-            assertThat(dowse("--container", "app").ended().err()).matches("dowse: 'app' could be 2 containers; give one of shop/web/app \\(containerd \\w+\\), test/web/app .*\n");
-            assertThat(start(DOWSE, "profile", "--pod", "shop/web", "--by", "container", "--time", "0.2s", "--format", "folded").succeeds().out().lines())
+            Container namesake =
+                    node.pod("test", "web", Map.of()).run("app", image).ready(1);
+            assertThat(dowse("--pod", "web").ended().err())
+                    .isEqualTo("dowse: 'web' could be 2 pods; give one of shop/web, test/web\n");
+            assertThat(dowse("--pod", "shop/wbe").ended().err())
+                    .isEqualTo("dowse: there is no pod 'shop/wbe'; did you mean 'shop/web'?\n");
+            assertThat(dowse("--container", "app").ended().err())
+                    .matches(
+                            "dowse: 'app' could be 2 containers; give one of shop/web/app \\(containerd \\w+\\), test/web/app .*\n");
+            assertThat(start(
+                                    DOWSE,
+                                    "profile",
+                                    "--pod",
+                                    "shop/web",
+                                    "--by",
+                                    "container",
+                                    "--time",
+                                    "0.2s",
+                                    "--format",
+                                    "folded")
+                            .succeeds()
+                            .out()
+                            .lines())
                     .map(line -> line.substring(0, line.indexOf(';')))
                     .contains("app", "sidecar");
-            assertThat(Profile.of(profile("--container", "test/web/app", "--time", "0.2s").succeeds().out()).threads())
+            assertThat(Profile.of(profile("--container", "test/web/app", "--time", "0.2s")
+                                    .succeeds()
+                                    .out())
+                            .threads())
                     .map(thread -> thread.get("pid").asInt())
                     .containsExactly(namesake.pid());
 
@@ -153,7 +204,7 @@ class ContainerTest extends Servers {
             await(tracer, "now also tracing the pod shop/web", 1);
             work(again.run("app", image));
             assertThat(stopped(tracer).whole().all("summary"))
-                    .map(row -> row.get("group") + " " + row.get("count"))
+                    .map(row -> row.get("by") + " " + row.get("count"))
                     .containsExactlyInAnyOrder(
                             "{\"pod\":\"shop/web\",\"container\":\"app\"} 300",
                             "{\"pod\":\"shop/web\",\"container\":\"sidecar\"} 100");
@@ -178,9 +229,21 @@ class ContainerTest extends Servers {
                     """);
             Job session = start(DOWSE, "session", "load", "--foreground", "node.session");
             await(session, "created session node", 1);
-            Image image = Image.of(this, "nginx", Map.of(
-                    "/nginx", start("sh", "-c", "command -v nginx").succeeds().out().strip(), "/etc/passwd", "/etc/passwd", "/etc/group", "/etc/group"));
-            start("sh", "-c", "cp \"$0.crt\" \"$0.key\" shared/", fixture("shop")).succeeds();
+            Image image = Image.of(
+                    this,
+                    "nginx",
+                    Map.of(
+                            "/nginx",
+                            start("sh", "-c", "command -v nginx")
+                                    .succeeds()
+                                    .out()
+                                    .strip(),
+                            "/etc/passwd",
+                            "/etc/passwd",
+                            "/etc/group",
+                            "/etc/group"));
+            start("sh", "-c", "cp \"$0.crt\" \"$0.key\" shared/", fixture("shop"))
+                    .succeeds();
             int wanted = secureSite(node.pod("shop", "web", Map.of("tier", "front")), image);
             int unlabelled = secureSite(node.pod("shop", "batch", Map.of("tier", "none")), image);
             int elsewhere = secureSite(node.pod("test", "web", Map.of("tier", "front")), image);
@@ -202,7 +265,8 @@ class ContainerTest extends Servers {
 
     private Map<String, List<JsonNode>> requestsByPod() throws IOException {
         return start(DOWSE, "report", "out", "--format", "json").succeeds().trace().all("request").stream()
-                .collect(Collectors.groupingBy(request -> request.at("/context/pod").asText()));
+                .collect(Collectors.groupingBy(
+                        request -> request.at("/context/pod").asText()));
     }
 
     /** Starts an nginx that answers everything over TLS, and gives its port. */
@@ -219,7 +283,8 @@ class ContainerTest extends Servers {
                 }
                 """.formatted(shared, port));
         pod.run("nginx", image, "/nginx", "-e", "/dev/stderr", "-c", shared + "/" + port + ".conf");
-        start("sh", "-c", "until [ -e \"$0\" ]; do sleep 0.02; done", shared + "/" + port + ".pid").succeeds();
+        start("sh", "-c", "until [ -e \"$0\" ]; do sleep 0.02; done", shared + "/" + port + ".pid")
+                .succeeds();
         return port;
     }
 }

@@ -37,16 +37,21 @@ class ListedTargetTest extends Servers {
                 .isEqualTo(Map.of(services.get(0).pid(), 100L, services.get(1).pid(), 100L));
         assertThat(tracer.err())
                 .contains("found " + name + ": processes ")
-                .contains(Integer.toString(services.get(0).pid()), Integer.toString(services.get(1).pid()));
+                .contains(
+                        Integer.toString(services.get(0).pid()),
+                        Integer.toString(services.get(1).pid()));
     }
 
     @Test
     void aNameThatIsLongerThanTheKernelKeepsIsFoundWhole() throws Exception {
         Job wanted = serviceAs(name + "-the-wanted-one");
         serviceAs(name + "-the-other-one");
-        Job dump = start(DOWSE, "stacks", "-p", name + "-the-wanted-one", "--format", "json").succeeds();
+        Job dump = start(DOWSE, "stacks", "-p", name + "-the-wanted-one", "--format", "json")
+                .succeeds();
         assertThat(dump.trace().countBy("pid", "thread")).isEqualTo(Map.of(wanted.pid(), 1L));
-        assertThat(start(DOWSE, "list", "-p", name + "-the-wanted-one", name + "-the-wanted-one:hand*").succeeds().out())
+        assertThat(start(DOWSE, "list", "-p", name + "-the-wanted-one", name + "-the-wanted-one:hand*")
+                        .succeeds()
+                        .out())
                 .contains(":handle");
     }
 
@@ -55,7 +60,8 @@ class ListedTargetTest extends Servers {
         serviceAs(name);
         Job tracer = dowse("-p", "x" + name).ended();
         assertThat(tracer.status()).isEqualTo(2);
-        assertThat(tracer.err()).isEqualTo("dowse: no process is named 'x" + name + "'; did you mean '" + name + "'?\n");
+        assertThat(tracer.err())
+                .isEqualTo("dowse: no process is named 'x" + name + "'; did you mean '" + name + "'?\n");
     }
 
     @Test
@@ -78,28 +84,48 @@ class ListedTargetTest extends Servers {
         Trace trace = tracer.succeeds().trace().whole();
         assertThat(trace.values("generation"))
                 .map(JsonNode::asLong)
-                .containsExactlyInAnyOrderElementsOf(LongStream.range(0, Files.size(folder.resolve("worked"))).boxed().toList());
+                .containsExactlyInAnyOrderElementsOf(LongStream.range(0, Files.size(folder.resolve("worked")))
+                        .boxed()
+                        .toList());
         assertThat(Stack.of(trace.all("call"))).map(Stack::outline).containsOnly("work main _start");
     }
 
     @Test
     void postgresHasItsOldBackendsWithFollowAndIsToldOfThemWithout() throws Exception {
         Job master = postgres();
-        Job client = start(ofPostgres("psql"), "-h", folder.resolve("data"), "-U", "postgres", "-Atc", "select 'ready'", "-f", "-").ready(1);
+        Job client = start(
+                        ofPostgres("psql"),
+                        "-h",
+                        folder.resolve("data"),
+                        "-U",
+                        "postgres",
+                        "-Atc",
+                        "select 'ready'",
+                        "-f",
+                        "-")
+                .ready(1);
         Job alone = attach("-p", master.pid(), "-e", "getppid");
-        assertThat(alone.err()).containsPattern("the target has \\d+ descendants \\(postgres\\), which are left out; -f");
+        assertThat(alone.err())
+                .containsPattern("the target has \\d+ descendants \\(postgres\\), which are left out; -f");
         Job tracer = attach("-p", master.pid(), "-f", "-e", "sendto");
         for (char key : "select 'ready';\n".toCharArray()) {
             client.type(key);
         }
         client.ready(2);
-        assertThat(stopped(tracer).all("syscall")).isNotEmpty().noneMatch(call -> call.get("pid").asInt() == master.pid());
+        assertThat(stopped(tracer).all("syscall"))
+                .isNotEmpty()
+                .noneMatch(call -> call.get("pid").asInt() == master.pid());
         assertThat(tracer.err()).doesNotContain("left out");
     }
 
     @Test
     void theReaderOfTheOutputIsNoDescendantToTrace() throws Exception {
-        Job shell = start("bash", "-c", "\"$0\" trace -p $$ -f -e read,write --time 0.3s --format json -o /dev/stdout | cat", DOWSE).succeeds();
+        Job shell = start(
+                        "bash",
+                        "-c",
+                        "\"$0\" trace -p $$ -f -e read,write --time 0.3s --format json -o /dev/stdout | cat",
+                        DOWSE)
+                .succeeds();
         assertThat(shell.trace().whole().all("syscall")).isEmpty();
     }
 }

@@ -36,8 +36,11 @@ class UnitTest extends EndToEnd {
             Trace trace = tracer.signal("INT").succeeds().trace().whole();
             assertThat(new Trace(trace.all("call", "handle")).countBy("pid", "call"))
                     .isEqualTo(Map.of(first.pid(), 100L, restarted.pid(), 100L, upgraded.pid(), 100L));
-            assertThat(trace.all("call", "main")).map(call -> call.get("pid").asInt()).contains(restarted.pid(), upgraded.pid());
-            assertThat(trace.all("call")).allMatch(call -> call.at("/context/unit").asText().equals("web.service"));
+            assertThat(trace.all("call", "main"))
+                    .map(call -> call.get("pid").asInt())
+                    .contains(restarted.pid(), upgraded.pid());
+            assertThat(trace.all("call"))
+                    .allMatch(call -> call.at("/context/unit").asText().equals("web.service"));
         }
     }
 }

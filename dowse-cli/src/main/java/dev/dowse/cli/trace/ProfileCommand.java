@@ -51,7 +51,7 @@ public final class ProfileCommand implements Callable<Integer> {
     @Mixin
     private final ProfileLayout layout = new ProfileLayout();
 
-    @Option(names = "--by", paramLabel = "pid|tid", description = "A line for each process, or for each thread.")
+    @Option(names = "--by", paramLabel = "WHAT", description = "A line for each pid, tid, unit, container or pod.")
     private @Nullable String by;
 
     @Mixin

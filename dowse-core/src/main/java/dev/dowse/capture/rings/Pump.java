@@ -241,7 +241,7 @@ public final class Pump implements Runnable {
     }
 
     private void inspectNotice(ByteBuffer data, int at, int length) {
-        switch (data.get(at + Abi.Header.TYPE)) {
+        switch (data.get(at + Abi.Header.TYPE) & ~Abi.WITH_CONTEXT) {
             case Abi.RECORD_MAPPING -> owner.mapped(data, at, length);
             case Abi.RECORD_EXEC -> owner.executed(data.getInt(at + Abi.Header.PID));
             case Abi.RECORD_CGROUP -> owner.madeCgroup(data, at);

@@ -1,6 +1,5 @@
 package dev.dowse.capture.sources;
 
-import java.util.stream.Stream;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.dowse.abi.Abi;
@@ -28,6 +27,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 
 /**
  * Follows cgroups as they are made: it names them, and brings into scope those of the target that the hook could not
@@ -192,10 +192,11 @@ public final class CgroupSource implements Source {
         }
         if (!admitted.isEmpty()) {
             Workload workload = workloads.locate(path).workload();
-            bpf.notice("now also tracing " + Stream.of("pod", "container", "unit")
-                    .flatMap(part -> workload.part(part).map(name -> "the " + part + " " + name).stream())
-                    .findFirst()
-                    .orElse("the cgroup " + path));
+            bpf.notice("now also tracing "
+                    + Stream.of("pod", "container", "unit")
+                            .flatMap(part -> workload.part(part).map(name -> "the " + part + " " + name).stream())
+                            .findFirst()
+                            .orElse("the cgroup " + path));
         }
     }
 

@@ -180,6 +180,7 @@ public final class Stalls extends Stage {
         profiler.add(time);
         Origin origin = new Origin(loop.awaySince, thread.pid(), thread.tid(), thread.comm(), thread.cpu())
                 .withProcessTitle(thread.processTitle().orElse(null))
+                .withWorkload(thread.workload().orElse(null))
                 .withStack(time.rows().getFirst().stack());
         hasLoop = hasStall = true;
         next.event(new Event.Stall(origin, end - loop.awaySince, isOver, time));
