@@ -7,7 +7,7 @@ import dev.dowse.binary.elf.ElfFile;
 import dev.dowse.binary.elf.FileId;
 import dev.dowse.language.expr.Routines;
 import dev.dowse.linux.proc.Task;
-import dev.dowse.plan.Subjects.Subject;
+import dev.dowse.plan.ProbeSubjects.Subject;
 import dev.dowse.plan.place.Inspection;
 import dev.dowse.request.EventSpec;
 import dev.dowse.request.Request;
@@ -32,7 +32,7 @@ final class ProbePlanner implements AutoCloseable {
     private record Binding(FileId file, int pid) {}
 
     final SummaryValues values;
-    final Subjects subjects;
+    final ProbeSubjects subjects;
 
     private final Request request;
     private final Scope scope;
@@ -70,7 +70,7 @@ final class ProbePlanner implements AutoCloseable {
     /** With {@code newcomers}, a probe whose file they lack is no error. */
     ProbePlanner(Request request, Scope scope, List<Plan> earlier, Optional<Newcomers> newcomers) {
         this.newcomers = newcomers;
-        this.subjects = new Subjects(scope, newcomers);
+        this.subjects = new ProbeSubjects(scope, newcomers);
         this.overlaps = new Overlaps(earlier, scope.processes());
         this.request = request;
         this.scope = scope;
@@ -318,7 +318,7 @@ final class ProbePlanner implements AutoCloseable {
         int first = probes.size();
         Set<String> names = new LinkedHashSet<>();
         boolean isUnloaded = !fileWide;
-        for (Subjects.Finding finding : subjects.find(object)) {
+        for (ProbeSubjects.Finding finding : subjects.find(object)) {
             Subject subject = finding.subject();
             List<ObjectFinder.Found> found = finding.files();
             for (ObjectFinder.Found file : found) {

@@ -12,7 +12,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** Those in whose files a plan's probes are looked for: the target's processes, its command, or the machine. */
-final class Subjects {
+final class ProbeSubjects {
     record Subject(int pid, ObjectFinder finder) {}
 
     /** The files that a probe's object means for one subject. */
@@ -23,30 +23,34 @@ final class Subjects {
     private @Nullable List<Subject> all;
 
     /** With {@code newcomers}, the plan is for the files that those have brought to a running trace. */
-    Subjects(Scope scope, Optional<Newcomers> newcomers) {
+    ProbeSubjects(Scope scope, Optional<Newcomers> newcomers) {
         this.scope = scope;
         this.newcomers = newcomers;
     }
 
     List<Subject> all() {
         if (all == null) {
-            all = new ArrayList<>();
-            for (Task process : scope.processes()) {
-                all.add(new Subject(process.id(), ObjectFinder.forProcess(process)));
-            }
-            Plan.Launch launch = scope.launch().orElse(null);
-            if (launch != null && scope.isMarked()) {
-                all.add(new Subject(launch.pid(), ObjectFinder.forCommand(launch)));
-            } else if (!scope.isMarked() && newcomers.isEmpty()) {
-                all.add(new Subject(ProbedFile.EVERYONE, ObjectFinder.forMachine()));
-            }
-            newcomers
-                    .flatMap(Newcomers::replaced)
-                    .map(file ->
-                            ObjectFinder.forCommand(new Plan.Launch(Task.self().id(), file)))
-                    .ifPresent(finder -> all.add(new Subject(ProbedFile.EVERYONE, finder)));
+            all = make();
         }
         return all;
+    }
+
+    private List<Subject> make() {
+        List<Subject> subjects = new ArrayList<>();
+        for (Task process : scope.processes()) {
+            subjects.add(new Subject(process.id(), ObjectFinder.forProcess(process)));
+        }
+        Plan.Launch launch = scope.launch().orElse(null);
+        if (launch != null && scope.isMarked()) {
+            subjects.add(new Subject(launch.pid(), ObjectFinder.forCommand(launch)));
+        } else if (!scope.isMarked() && newcomers.isEmpty()) {
+            subjects.add(new Subject(ProbedFile.EVERYONE, ObjectFinder.forMachine()));
+        }
+        newcomers
+                .flatMap(Newcomers::replaced)
+                .map(file -> ObjectFinder.forCommand(new Plan.Launch(Task.self().id(), file)))
+                .ifPresent(finder -> subjects.add(new Subject(ProbedFile.EVERYONE, finder)));
+        return subjects;
     }
 
     /** The subjects whose files the target can have, which for containers the machine's are not. */
