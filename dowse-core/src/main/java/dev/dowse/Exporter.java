@@ -4,11 +4,11 @@ import dev.dowse.capture.Capture;
 import dev.dowse.capture.rings.Delivery;
 import dev.dowse.export.ExportedTrace;
 import dev.dowse.export.Outlets;
+import dev.dowse.export.TargetService;
 import dev.dowse.export.otlp.Collector;
 import dev.dowse.export.otlp.CollectorUrl;
 import dev.dowse.export.prometheus.ListenAddress;
 import dev.dowse.export.prometheus.MetricsServer;
-import dev.dowse.linux.proc.Task;
 import dev.dowse.plan.Plan;
 import dev.dowse.request.RequestException;
 import java.net.InetSocketAddress;
@@ -151,23 +151,11 @@ public final class Exporter implements AutoCloseable {
     }
 
     static ExportedTrace describe(Plan plan, Capture capture) {
-        Stream<String> names = plan.request().targeting().target().isPresent()
-                ? plan.scope().processes().stream().map(Task::comm)
-                : plan.scope().launch().stream()
-                        .map(launch -> commOf(launch.program().toString()));
-        List<String> distinct =
-                names.filter(name -> !name.isEmpty()).distinct().limit(2).toList();
         return new ExportedTrace(
                 plan.request(),
-                distinct.stream().filter(_ -> distinct.size() == 1).findFirst(),
+                TargetService.of(plan),
                 capture::now,
                 work -> capture.afterRecords(new Delivery.Errand(work::run)));
-    }
-
-    /** The name that the kernel gives a process that runs a program. The process itself may have ended already. */
-    private static String commOf(String program) {
-        String file = program.substring(program.lastIndexOf('/') + 1);
-        return file.substring(0, Math.min(file.length(), 15));
     }
 
     /**

@@ -62,7 +62,7 @@ class LayersTest {
         "replay, event.. output.ctf request stage stage.chain stage.select wording",
         "export.model, event",
         "export.prometheus export.otlp, event export.model output request",
-        "export, event.. export.. linux.proc request stage stage.summary",
+        "export, event.. export.. linux.proc plan request service stage stage.summary",
         "language.script.run, abi capture.sources decode.. event.. export.model language.. linux.sys wording"
     })
     void aPackageUsesOnlyThoseBelowIt(String names, String allowed) {

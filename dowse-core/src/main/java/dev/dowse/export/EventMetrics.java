@@ -150,7 +150,7 @@ final class EventMetrics {
         Resource resource = row.owner()
                 .filter(owner -> !owner.isThread())
                 .map(process -> services.of(row.workload(), process.id(), 0, process.comm()))
-                .orElseGet(() -> services.ofTarget(row.workload()));
+                .orElseGet(() -> services.ofSum(row.workload()));
         Attributes divisions = divisions(row.group());
         row.owner().ifPresent(owner -> withOwner(divisions, owner.isThread(), owner.id()));
         String object = row.object().orElse(null);

@@ -60,7 +60,7 @@ final class ExportStage extends Stage {
         this.totals = totals;
         this.readMore = readMore;
         this.mode = trace.request().mode();
-        this.services = new Services(outlets.resources, trace.targetName());
+        this.services = new Services(outlets.resources, trace.target());
         this.metrics = new EventMetrics(outlets.store, services, mode.summary());
         this.spans = outlets.collector
                 .flatMap(Collector::spans)

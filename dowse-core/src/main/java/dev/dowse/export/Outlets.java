@@ -72,7 +72,7 @@ public final class Outlets implements AutoCloseable {
 
     /** The resource of what is added up over a trace's whole target. */
     public Resource resourceOf(ExportedTrace trace) {
-        return new Services(resources, trace.targetName()).ofTarget(Optional.empty());
+        return new Services(resources, trace.target()).ofSum(Optional.empty());
     }
 
     /** One trace's part in the export. The thread that takes the events closes it, when the trace has ended. */

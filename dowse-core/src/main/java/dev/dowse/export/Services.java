@@ -12,21 +12,20 @@ import java.util.Optional;
 /** Finds the resource of one trace's events. Outside a container or a service of systemd, it is named as the process is. */
 final class Services {
     private static final int MOST_PROCESSES = 8192;
+    private static final String UNKNOWN = "unknown_service";
 
     private final Resources resources;
-    private final String targetName;
+    private final TargetService target;
     private final Map<Integer, String> names = new HashMap<>();
 
     // Events come in runs from one service, and the lookup is too slow for each syscall.
     private Workload lastWorkload = Workload.NONE;
-    private String lastName;
+    private String lastName = UNKNOWN;
     private Resource last;
 
-    /** {@code targetName} is the name that all of the target's processes have, if they have one. */
-    Services(Resources resources, Optional<String> targetName) {
+    Services(Resources resources, TargetService target) {
         this.resources = resources;
-        this.targetName = targetName.orElse("unknown_service");
-        this.lastName = this.targetName;
+        this.target = target;
         this.last = resources.of(lastWorkload, lastName);
     }
 
@@ -34,20 +33,24 @@ final class Services {
         return of(origin.workload(), origin.pid(), origin.tid(), origin.comm());
     }
 
-    /** {@code pid} is 0 for a sum of several processes. */
+    /** {@code pid} is 0 for a sum of several processes. Without a workload of its own, an event has the target's. */
     Resource of(Optional<Workload> workload, int pid, int tid, String comm) {
-        String name = pid == 0 ? targetName : pid == tid ? comm : nameOf(pid, comm);
-        Workload where = workload.orElse(Workload.NONE);
+        String name = pid == 0 ? target.name().orElse(UNKNOWN) : pid == tid ? comm : nameOf(pid, comm);
+        Workload where = workload.orElse(target.workload());
         if (!name.equals(lastName) || !where.equals(lastWorkload)) {
             lastName = name;
             lastWorkload = where;
-            last = resources.of(where, where.service().orElse(name));
+            // A unit that dowse is in too, such as ssh.service, is only where a program was started from.
+            boolean isNamedByWorkload =
+                    where.container().isPresent() || !where.unit().equals(target.tracersUnit());
+            last = resources.of(
+                    where, where.service().filter(_ -> isNamedByWorkload).orElse(name));
         }
         return last;
     }
 
-    /** The resource of what is added up over the whole target. */
-    Resource ofTarget(Optional<Workload> workload) {
+    /** The resource of what is added up over several processes. */
+    Resource ofSum(Optional<Workload> workload) {
         return of(workload, 0, 0, "");
     }
 

@@ -2,6 +2,7 @@ package dev.dowse.cli.options;
 
 import dev.dowse.Exporter;
 import dev.dowse.cli.console.Messages;
+import dev.dowse.event.Workload;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.Optional;
@@ -10,6 +11,9 @@ import picocli.CommandLine.Option;
 
 /** The options that send results off the host. */
 public final class ExportOptions {
+    /** The fields that name the service of an event or of a summary's row. */
+    public static final String WORKLOAD = String.join(",", Workload.PARTS);
+
     /** A command's work, which gives its exit status. */
     public interface Work {
         int with(Optional<Exporter> exporter) throws IOException, InterruptedException;

@@ -85,7 +85,7 @@ public final class ProfileCommand implements Callable<Integer> {
         capture.applyTo(builder);
         layout.applyTo(builder, by);
         if (export.isAny()) {
-            builder.summaryInterval(export.profileInterval());
+            builder.summaryInterval(export.profileInterval()).context(ExportOptions.WORKLOAD);
         }
         Request request = builder.build();
         return export.run(

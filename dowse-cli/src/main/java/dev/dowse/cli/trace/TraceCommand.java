@@ -9,13 +9,17 @@ import dev.dowse.cli.options.ExportOptions;
 import dev.dowse.cli.options.HelpOption;
 import dev.dowse.cli.options.Run;
 import dev.dowse.event.Totals;
+import dev.dowse.event.Workload;
 import dev.dowse.launcher.Launcher;
 import dev.dowse.request.Request;
 import dev.dowse.request.RequestException;
 import dev.dowse.request.Selection;
+import dev.dowse.request.Target;
 import java.io.IOException;
 import java.util.Optional;
 import java.util.concurrent.Callable;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import picocli.CommandLine;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
@@ -113,7 +117,7 @@ public final class TraceCommand implements Callable<Integer> {
         boolean makesSpans = exporter.sendsSpans()
                 && (selection.hasProbes() || !selection.requests().isEmpty());
         if (!makesSpans && asGiven.mode().maxEvents() == Long.MAX_VALUE) {
-            builder.summary(Request.Grouping.TOGETHER, false);
+            builder.summary(Request.Grouping.TOGETHER, false).groupValues(ExportOptions.WORKLOAD);
         }
         return run.execute(builder.build(), "the exporter", tracer -> {
             ExportOptions.announce(exporter);
@@ -148,6 +152,27 @@ public final class TraceCommand implements Callable<Integer> {
             builder.userStacks();
         }
         summaries.applyTo(builder, formats.format().isByStack());
+        if (export.isAny()) {
+            nameServices(builder);
+        }
         return builder;
+    }
+
+    /** A summary that is printed is divided by service only if its target can have several. */
+    private void nameServices(Request.Builder builder) {
+        Request request = builder.context(ExportOptions.WORKLOAD).build();
+        boolean isOneService = request.targeting()
+                .target()
+                .map(target -> target instanceof Target.Running || target instanceof Target.Named)
+                .orElse(true);
+        request.mode()
+                .summary()
+                .filter(summary -> !isOneService && summary.grouping() == Request.Grouping.TOGETHER)
+                .ifPresent(summary -> builder.groupValues(Stream.concat(
+                                Stream.ofNullable(summaries.by()),
+                                Workload.PARTS.stream()
+                                        .filter(part -> summary.values().stream()
+                                                .noneMatch(value -> value.name().equals(part))))
+                        .collect(Collectors.joining(","))));
     }
 }
