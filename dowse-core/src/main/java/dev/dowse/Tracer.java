@@ -18,7 +18,7 @@ import dev.dowse.linux.sys.SystemException;
 import dev.dowse.output.ctf.PieceSink;
 import dev.dowse.output.records.RecordSink;
 import dev.dowse.plan.Plan;
-import dev.dowse.plan.target.ListedTasks;
+import dev.dowse.plan.scope.ListedTasks;
 import dev.dowse.request.EventSpec;
 import dev.dowse.request.Mode;
 import dev.dowse.request.Request;

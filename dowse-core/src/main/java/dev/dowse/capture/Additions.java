@@ -14,7 +14,7 @@ import dev.dowse.linux.sys.BpfObject;
 import dev.dowse.plan.Plan;
 import dev.dowse.plan.ProbedFile;
 import dev.dowse.plan.RequestChoice;
-import dev.dowse.plan.target.ListedTasks;
+import dev.dowse.plan.scope.ListedTasks;
 import dev.dowse.request.EventSpec;
 import dev.dowse.request.Mode;
 import dev.dowse.request.Request;

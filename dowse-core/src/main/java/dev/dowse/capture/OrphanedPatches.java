@@ -2,7 +2,7 @@ package dev.dowse.capture;
 
 import dev.dowse.capture.sources.patch.Removal;
 import dev.dowse.linux.proc.Task;
-import dev.dowse.plan.target.ListedTasks;
+import dev.dowse.plan.scope.ListedTasks;
 import dev.dowse.request.Request;
 import dev.dowse.request.Target;
 import java.util.Set;

@@ -284,7 +284,7 @@ final class Records implements AutoCloseable {
             case Abi.RECORD_CODE -> requireNonNull(stacks).stacks().describe(data, at, length);
             case Abi.RECORD_CGROUP -> {
                 NewCgroup made = NewCgroup.of(data, at);
-                made.path().ifPresent(path -> plan.scope().workloads().add(made.id(), path));
+                made.path().ifPresent(path -> plan.scope().workloads().made(made.id(), path));
             }
             case Abi.RECORD_THREAD_NAME -> threads.rename(tid, data, at);
             case Abi.RECORD_TITLE -> timelines.title(data, at);

@@ -1,7 +1,7 @@
 package dev.dowse.plan;
 
 import dev.dowse.linux.proc.Task;
-import dev.dowse.plan.target.CgroupChoice;
+import dev.dowse.plan.scope.CgroupChoice;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;

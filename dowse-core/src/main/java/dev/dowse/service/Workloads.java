@@ -33,6 +33,9 @@ public final class Workloads {
     private Inventory inventory = Inventory.EMPTY;
     private boolean isStale = true;
 
+    /** The kernel's paths start at its root. A node that is itself a container, as kind's are, has only a subtree mounted. */
+    private String aboveMount = "";
+
     public Workloads(Consumer<String> warnings) {
         this.warnings = warnings;
     }
@@ -57,6 +60,19 @@ public final class Workloads {
         if (paths.size() > MOST_CGROUPS) {
             named.remove(paths.pollFirstEntry().getKey());
         }
+    }
+
+    /** Notes a cgroup that has just been made, by its path in the kernel. */
+    public synchronized void made(long id, String kernelPath) {
+        aboveMount = Cgroups.aboveMount(id, kernelPath).orElse(aboveMount);
+        if (kernelPath.startsWith(aboveMount + "/")) {
+            add(id, kernelPath.substring(aboveMount.length()));
+        }
+    }
+
+    /** A cgroup's path as the kernel has it. */
+    public synchronized String inKernel(String path) {
+        return aboveMount + path;
     }
 
     /** Empty if the cgroup has gone unseen, or is not mounted here. */

@@ -17,7 +17,7 @@ import dev.dowse.linux.sys.BpfObject;
 import dev.dowse.linux.sys.Memory;
 import dev.dowse.linux.sys.SystemException;
 import dev.dowse.plan.Scope;
-import dev.dowse.plan.target.CgroupChoice;
+import dev.dowse.plan.scope.CgroupChoice;
 import dev.dowse.service.Workloads;
 import java.nio.ByteBuffer;
 import java.time.Duration;
@@ -93,9 +93,9 @@ public final class CgroupSource implements Source {
     }
 
     /** Has the hook take in a cgroup that is made at this path. */
-    private static void await(BpfPrograms bpf, String path) {
+    private void await(BpfPrograms bpf, String path) {
         ByteBuffer words = Memory.allocate(Abi.CGROUP_PATH_WORDS * Long.BYTES);
-        byte[] text = path.getBytes(UTF_8);
+        byte[] text = workloads.inKernel(path).getBytes(UTF_8);
         if (text.length < words.capacity() - 1) {
             words.put(0, text);
             for (int at = 0; at < words.capacity(); at += Long.BYTES) {
@@ -119,7 +119,7 @@ public final class CgroupSource implements Source {
     /** Takes the record of a new cgroup. The pump calls this. */
     public void made(BpfPrograms bpf, NewCgroup cgroup) {
         thread.after(Duration.ZERO, () -> {
-            cgroup.path().ifPresent(path -> workloads.add(cgroup.id(), path));
+            cgroup.path().ifPresent(path -> workloads.made(cgroup.id(), path));
             if (choice.isPresent() && !cgroup.isInScope()) {
                 workloads.pathOf(cgroup.id()).ifPresent(path -> undecided.put(cgroup.id(), path));
                 retry = FIRST_RETRY;

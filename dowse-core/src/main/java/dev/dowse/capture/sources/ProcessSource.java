@@ -9,7 +9,7 @@ import dev.dowse.capture.load.Source;
 import dev.dowse.capture.rings.Skipped;
 import dev.dowse.linux.sys.BpfObject;
 import dev.dowse.plan.Scope;
-import dev.dowse.plan.target.ListedTasks;
+import dev.dowse.plan.scope.ListedTasks;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;

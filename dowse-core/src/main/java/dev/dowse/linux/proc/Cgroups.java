@@ -8,6 +8,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /** The version 2 cgroup hierarchy. */
@@ -92,6 +93,16 @@ public final class Cgroups {
                     .forEach(child ->
                             visit((path.equals("/") ? "/" : path + "/") + child.getName(), child.toPath(), visitor));
         });
+    }
+
+    /** The start of a cgroup's path in the kernel that the mounted tree lacks. Empty if that tree has no such cgroup. */
+    public static Optional<String> aboveMount(long id, String path) {
+        return mountPoint()
+                .flatMap(root -> IntStream.range(0, path.length())
+                        .filter(at -> path.charAt(at) == '/'
+                                && idOf(Path.of(root + path.substring(at))).equals(Optional.of(id)))
+                        .mapToObj(at -> path.substring(0, at))
+                        .findFirst());
     }
 
     private static Optional<Long> idOf(Path folder) {

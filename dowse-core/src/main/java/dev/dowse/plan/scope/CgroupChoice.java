@@ -1,0 +1,96 @@
+package dev.dowse.plan.scope;
+
+import dev.dowse.linux.proc.Cgroups;
+import dev.dowse.linux.proc.Task;
+import dev.dowse.request.RequestException;
+import dev.dowse.request.Target;
+import dev.dowse.service.CgroupNames;
+import dev.dowse.service.Workloads;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Consumer;
+import java.util.function.Function;
+
+/**
+ * The cgroups of a target, those that are made later too.
+ *
+ * @param name what messages call the target
+ * @param judge says of a cgroup's path whether it is the target's; empty if that cannot be told yet
+ * @param lastingPath the path that the target's cgroup will have when it is made again, if that is known
+ */
+public record CgroupChoice(
+        String name, Function<String, Optional<Boolean>> judge, Optional<String> lastingPath, Kind kind) {
+    public enum Kind {
+        CGROUP,
+        UNIT,
+        /** A container or pods, which run none of this machine's own files. */
+        CONTAINERS
+    }
+
+    /** The choice of the cgroup at one path, and of all below it. */
+    static CgroupChoice at(String name, String path, Kind kind) {
+        return new CgroupChoice(
+                name,
+                other -> Optional.of(
+                        path.equals("/") || CgroupNames.lineage(other).contains(path)),
+                Optional.of(path),
+                kind);
+    }
+
+    /**
+     * Empty for a target that is not made of cgroups. It throws with the candidates, unless a name stands for one thing.
+     * {@code remarks} is told what has been found.
+     */
+    public static Optional<CgroupChoice> of(Target target, Workloads workloads, Consumer<String> remarks) {
+        return switch (target) {
+            case Target.Cgroup cgroup -> Optional.of(of(cgroup));
+            case Target.Service service -> Optional.of(ofService(service, workloads, remarks));
+            default -> Optional.empty();
+        };
+    }
+
+    private static CgroupChoice of(Target.Cgroup target) {
+        Path root = requireMounted();
+        Cgroups.Node cgroup = Cgroups.find(target.path())
+                .orElseThrow(() -> new RequestException(
+                        "there is no version 2 cgroup " + target.path() + "; give a folder below " + root));
+        return at("the cgroup " + cgroup.path(), cgroup.path(), Kind.CGROUP);
+    }
+
+    private static CgroupChoice ofService(Target.Service target, Workloads workloads, Consumer<String> remarks) {
+        requireMounted();
+        CgroupChoice choice =
+                switch (target) {
+                    case Target.Unit unit -> UnitSearch.find(unit);
+                    case Target.Container container -> new ContainerSearch(workloads).find(container);
+                    case Target.Pod pod -> new ContainerSearch(workloads).find(pod);
+                    case Target.Pods pods -> new ContainerSearch(workloads).find(pods);
+                };
+        int count = choice.processes().size();
+        remarks.accept("found " + choice.name + ": "
+                + (count == 0
+                        ? "no process yet; each is traced as it starts"
+                        : count + (count == 1 ? " process" : " processes")));
+        return choice;
+    }
+
+    private static Path requireMounted() {
+        return Cgroups.mountPoint()
+                .orElseThrow(() ->
+                        new RequestException("no version 2 cgroups are mounted; run 'mount -t cgroup2 none FOLDER'"));
+    }
+
+    public boolean takes(Cgroups.Node cgroup) {
+        return judge.apply(cgroup.path()).orElse(false);
+    }
+
+    /** The processes that the target has now. */
+    public List<Task> processes() {
+        return Cgroups.all().stream()
+                .filter(this::takes)
+                .flatMap(cgroup -> cgroup.processes().stream())
+                .filter(process -> !process.equals(Task.self()))
+                .toList();
+    }
+}
