@@ -3,288 +3,128 @@ package dev.dowse.e2e;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
-import dev.dowse.e2e.support.Container;
-import dev.dowse.e2e.support.Containerd;
-import dev.dowse.e2e.support.Containers;
-import dev.dowse.e2e.support.Engine;
-import dev.dowse.e2e.support.Image;
+import dev.dowse.e2e.support.EndToEnd;
 import dev.dowse.e2e.support.Job;
-import dev.dowse.e2e.support.Pod;
-import dev.dowse.e2e.support.Profile;
-import dev.dowse.e2e.support.Servers;
+import dev.dowse.e2e.support.Runner;
 import dev.dowse.e2e.support.Stack;
 import dev.dowse.e2e.support.Trace;
-import java.io.IOException;
 import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Instant;
 import java.util.List;
-import java.util.Map;
-import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** Containers and pods as targets, under real runtimes. Every probed file is an image's own copy. */
-class ContainerTest extends Servers {
-    private static final String HANDLE = "call:service:handle";
-    private static final String PROBED = "the target has a new /service, which now has its probes";
+/** dowse inside, outside and above the namespaces and the root of its target. */
+class ContainerTest extends EndToEnd {
+    private static final String WORKERS = fixture("workers");
+    private static final List<String> OPTIONS = List.of("--stack", "--context", "vpid", "-e", "call:workers:work");
+    private static final List<String> CONTAINER = List.of("unshare", "--pid", "--fork", "--kill-child", "--mount-proc");
 
-    private Containers runtime(String kind) throws IOException {
-        return switch (kind) {
-            case "podman" -> Engine.podman(this);
-            case "docker" -> Engine.docker(this);
-            default -> new Containerd(this);
-        };
+    private static void sawThreeCalls(Job tracer, long pid, int innerPid) {
+        List<JsonNode> calls = tracer.succeeds().trace().whole().all("call");
+        assertThat(calls)
+                .hasSize(3)
+                .allMatch(call -> call.get("pid").asLong() == pid
+                        && call.at("/context/vpid").asInt() == innerPid);
+        assertThat(Stack.of(calls)).map(Stack::outline).allMatch(outline -> outline.matches("work .*main _start"));
     }
 
-    private Image service() throws IOException {
-        return Image.of(this, "service", fixture("service"));
+    private static long programIn(Job container) {
+        return container
+                .ready(1)
+                .handle()
+                .descendants()
+                .filter(process -> process.info().command().orElse("").endsWith("/workers"))
+                .findFirst()
+                .orElseThrow()
+                .pid();
     }
 
-    /** The same program from another compiler, so that its functions are elsewhere. */
-    private Image upgrade() throws IOException {
-        start(
-                        "clang",
-                        "-g",
-                        "-O1",
-                        System.getProperty("checkout") + "/dowse-e2e/src/test/c/service.c",
-                        "-o",
-                        "upgraded")
-                .succeeds();
-        return Image.of(
-                this, "upgrade", Map.of("/service", folder.resolve("upgraded").toString()));
+    /** Its ids in each namespace, from the outermost. */
+    private static List<Integer> idsOf(long pid) {
+        return Job.read(Path.of("/proc/" + pid + "/status"))
+                .lines()
+                .filter(line -> line.startsWith("NSpid:"))
+                .flatMap(line -> Stream.of(line.split("\t")).skip(1))
+                .map(Integer::valueOf)
+                .toList();
     }
 
-    private static Container work(Container container) throws IOException {
-        return container.ready(1).type("f").ready(2);
+    @Test
+    @Tag(Runner.EVERY_KERNEL)
+    void eachLevelOfNestedContainersSeesItsOwnIds() throws Exception {
+        // The shells keep their containers alive for the tracers in them.
+        List<String> shell = List.of("sh", "-c", "\"$@\"; read _", "sh");
+        Job container = start(CONTAINER, shell, CONTAINER, shell, WORKERS, "once", 3, "wait");
+        long pid = programIn(container);
+        List<Integer> ids = idsOf(pid);
+        long outer = container.handle().children().findFirst().orElseThrow().pid();
+        List<Object> tracing = List.of(DOWSE, "trace", "--format", "json", OPTIONS, "-p");
+        Job outside = start(tracing, pid).tracing();
+        Job above = start(
+                        "nsenter", "-t", outer, "--pid", "--mount", "--root", "--wd", tracing, ids.get(ids.size() - 2))
+                .tracing();
+        Job inside = start("nsenter", "-t", pid, "--pid", "--mount", "--root", "--wd", tracing, ids.getLast())
+                .tracing();
+        container.go();
+        sawThreeCalls(outside, pid, ids.getLast());
+        sawThreeCalls(above, ids.get(ids.size() - 2), ids.getLast());
+        sawThreeCalls(inside, ids.getLast(), ids.getLast());
     }
 
-    private static void await(Job tracer, String message, int times) {
-        tracer.until(
-                message,
-                () -> tracer.err()
-                                .lines()
-                                .filter(line -> line.contains(message))
-                                .count()
-                        >= times);
+    @Test
+    void aProcOfAnotherPidNamespaceIsRefused() throws Exception {
+        Job job = start("unshare", "--pid", "--fork", DOWSE, "trace", OPTIONS, "--", WORKERS, "once", 3);
+        assertThat(job.status()).isEqualTo(125);
+        assertThat(job.err()).hasLineCount(1).contains("/proc");
+        assertThat(job.out()).isEmpty();
+    }
+
+    @Test
+    void linksInAnotherRootLeadToItsOwnFiles() throws Exception {
+        // The same paths exist outside, with another build.
+        String root = """
+                mkdir -p root$PWD/real real
+                cp "$1" real/workers
+                objcopy --only-keep-debug "$0" root$PWD/real/workers.debug
+                objcopy --strip-all --add-gnu-debuglink=root$PWD/real/workers.debug "$0" root$PWD/real/workers
+                mv root$PWD/real/workers.debug root$PWD/real/symbols
+                ln -s $PWD/real/symbols root$PWD/real/workers.debug
+                ln -s $PWD/real/workers root$PWD/current
+                ln -s $PWD/real/workers current
+                exec chroot root $PWD/current threads 1 wait
+                """;
+        Job target =
+                start("sh", "-ec", root, fixture("workers-static"), WORKERS).ready(1);
+        Job tracer = attach("-p", target.pid(), "--stack", "-e", "call:" + folder + "/current:work");
+        target.go().ready(2);
+        assertThat(Stack.of(tracer.signal("TERM").succeeds().trace().whole().all("call")))
+                .hasSize(4)
+                .allMatch(stack -> stack.outline().matches("work .*run_twice start_thread .*"));
     }
 
     @ParameterizedTest
-    @ValueSource(strings = {"podman", "docker", "containerd"})
-    void aContainerIsFollowedAcrossARestartAndAnUpgrade(String kind) throws Exception {
-        try (Containers runtime = runtime(kind)) {
-            Image image = service();
-            Container first = runtime.run("web", image).ready(1);
-            Container other = runtime.run("webby", image).ready(1);
-            Job tracer = attach("--container", "web", "--stack", "--context", "container", "-e", HANDLE);
-            assertThat(tracer.err())
-                    .contains("found the container web (" + kind + " ")
-                    .contains("): 1 process");
-            work(first);
-            work(other);
-            Container restarted = work(runtime.restart(first));
-            runtime.remove(restarted);
-            assertThat(tracer.out()).doesNotContain("\"lost\"");
-
-            Container upgraded = runtime.run("web", upgrade(), "/service");
-            await(tracer, PROBED, 1);
-            runtime.remove(work(upgraded));
-
-            Trace trace = stopped(tracer);
-            assertThat(trace.countBy("pid", "call"))
-                    .isEqualTo(Map.of(first.pid(), 100L, restarted.pid(), 100L, upgraded.pid(), 100L));
-            assertThat(trace.all("call"))
-                    .allMatch(call -> call.at("/context/container").asText().equals("web"))
-                    .allMatch(call ->
-                            call.get("ret").asLong() == call.at("/args/n").asLong() + 1);
-            assertThat(Stack.of(trace.all("call"))).map(Stack::outline).containsOnly("handle main _start");
-            assertThat(trace.all("lost"))
-                    .as("the calls before the new file had probes")
-                    .anyMatch(gap -> gap.toString().contains("before /service had its probes"));
-        }
-    }
-
-    @Test
-    void aSummaryAndAScriptGoOnInANewImage() throws Exception {
-        try (Engine podman = Engine.podman(this)) {
-            Container first = podman.run("web", service()).ready(1);
-            Job summary = attach(
-                    "--container", first.id().substring(0, 12), "-s", "--by", "container", "-e", HANDLE + ",lseek");
-            Job script = start(
-                            DOWSE,
-                            "script",
-                            "--container",
-                            "web",
-                            "-e",
-                            "BEGIN { printf(\"ready\\n\"); } uprobe:service:handle { @calls[comm] = count(); @sum = sum(arg0); if (arg0 == 7) { printf(\"%s %s\\n\", func, probe); } }")
-                    .ready(1);
-            podman.remove(work(first));
-            Container upgraded = podman.run("web", upgrade(), "/service");
-            await(summary, PROBED, 1);
-            await(script, PROBED, 1);
-            work(upgraded);
-            assertThat(stopped(summary).all("summary"))
-                    .map(row -> row.get("name").asText() + " "
-                            + row.at("/by/container").asText() + " " + row.get("count"))
-                    .contains("handle web 200")
-                    .anyMatch(row -> row.matches("lseek web 2\\d\\d"));
-            assertThat(script.signal("INT").succeeds().out())
-                    .contains("@calls[service]: 200", "@sum: 9900")
-                    .containsPattern("(?s)(handle uprobe:/service:handle\n.*){2}");
-        }
-    }
-
-    @Test
-    void aStoppedContainerIsWaitedForAndItsFramesOutlastIt() throws Exception {
-        try (Engine podman = Engine.podman(this)) {
-            Container first = podman.run("job", service()).ready(1);
-            podman.command("stop", "--time=0", "job").succeeds();
-            Job tracer = attach("--container", "job", "--stack", "-e", HANDLE);
-            assertThat(tracer.err()).contains("no process yet");
-            Container again = podman.restart(first);
-            await(tracer, PROBED, 1);
-            again.ready(1);
-            // The stacks are decoded only once the container and its image have gone.
-            tracer.signal("STOP");
-            podman.remove(again.type("f").ready(2));
-            podman.command("rmi", "--all").succeeds();
-            Trace trace = stopped(tracer.signal("CONT"));
-            assertThat(Stack.of(trace.all("call")))
-                    .hasSize(100)
-                    .map(Stack::outline)
-                    .containsOnly("handle main _start");
-        }
-    }
-
-    @Test
-    void aPodIsFollowedByItsNameAndDividesSummariesAndProfiles() throws Exception {
-        try (Containerd node = new Containerd(this)) {
-            Image image = service();
-            Pod web = node.pod("shop", "web", Map.of());
-            Container app = web.run("app", image).ready(1);
-            Container sidecar = web.run("sidecar", image).ready(1);
-            Container namesake =
-                    node.pod("test", "web", Map.of()).run("app", image).ready(1);
-            assertThat(dowse("--pod", "web").ended().err())
-                    .isEqualTo("dowse: 'web' could be 2 pods; give one of shop/web, test/web\n");
-            assertThat(dowse("--pod", "shop/wbe").ended().err())
-                    .isEqualTo("dowse: there is no pod 'shop/wbe'; did you mean 'shop/web'?\n");
-            assertThat(dowse("--container", "app").ended().err())
-                    .matches(
-                            "dowse: 'app' could be 2 containers; give one of shop/web/app \\(containerd \\w+\\), test/web/app .*\n");
-            assertThat(start(
-                                    DOWSE,
-                                    "profile",
-                                    "--pod",
-                                    "shop/web",
-                                    "--by",
-                                    "container",
-                                    "--time",
-                                    "0.2s",
-                                    "--format",
-                                    "folded")
-                            .succeeds()
-                            .out()
-                            .lines())
-                    .map(line -> line.substring(0, line.indexOf(';')))
-                    .contains("app", "sidecar");
-            assertThat(Profile.of(profile("--container", "test/web/app", "--time", "0.2s")
-                                    .succeeds()
-                                    .out())
-                            .threads())
-                    .map(thread -> thread.get("pid").asInt())
-                    .containsExactly(namesake.pid());
-
-            Job tracer = attach("--pod", "shop/web", "-s", "--by", "pod,container", "-e", HANDLE);
-            for (Container each : List.of(app, sidecar, namesake)) {
-                work(each);
-            }
-            work(web.restart(app));
-            web.close();
-            Pod again = node.pod("shop", "web", Map.of());
-            await(tracer, "now also tracing the pod shop/web", 1);
-            work(again.run("app", image));
-            assertThat(stopped(tracer).whole().all("summary"))
-                    .map(row -> row.get("by") + " " + row.get("count"))
-                    .containsExactlyInAnyOrder(
-                            "{\"pod\":\"shop/web\",\"container\":\"app\"} 300",
-                            "{\"pod\":\"shop/web\",\"container\":\"sidecar\"} 100");
-        }
-    }
-
-    @Test
-    void aSessionTakesThePodsWithItsLabelsAndReadsTheirTls() throws Exception {
-        try (Containerd node = new Containerd(this)) {
-            environment.put("DOWSE_SESSIONS", folder.resolve("sessions").toString());
-            Files.writeString(folder.resolve("node.session"), """
-                    format 2
-                    session node
-                    output out
-                    pods
-                    namespace shop
-                    label tier in (front, back)
-                    started
-                    channel requests
-                        context pod
-                        event http
-                    """);
-            Job session = start(DOWSE, "session", "load", "--foreground", "node.session");
-            await(session, "created session node", 1);
-            Image image = Image.of(
-                    this,
-                    "nginx",
-                    Map.of(
-                            "/nginx",
-                            start("sh", "-c", "command -v nginx")
-                                    .succeeds()
-                                    .out()
-                                    .strip(),
-                            "/etc/passwd",
-                            "/etc/passwd",
-                            "/etc/group",
-                            "/etc/group"));
-            start("sh", "-c", "cp \"$0.crt\" \"$0.key\" shared/", fixture("shop"))
-                    .succeeds();
-            int wanted = secureSite(node.pod("shop", "web", Map.of("tier", "front")), image);
-            int unlabelled = secureSite(node.pod("shop", "batch", Map.of("tier", "none")), image);
-            int elsewhere = secureSite(node.pod("test", "web", Map.of("tier", "front")), image);
-            session.until("a request is read", () -> {
-                try {
-                    for (int port : List.of(unlabelled, elsewhere, wanted)) {
-                        get(List.of(), "https://127.0.0.1:" + port + "/");
-                    }
-                    start(DOWSE, "session", "rotate").succeeds();
-                    return !requestsByPod().isEmpty();
-                } catch (IOException e) {
-                    throw new AssertionError(e);
-                }
-            });
-            session.signal("TERM").succeeds();
-            assertThat(requestsByPod()).containsOnlyKeys("shop/web");
-        }
-    }
-
-    private Map<String, List<JsonNode>> requestsByPod() throws IOException {
-        return start(DOWSE, "report", "out", "--format", "json").succeeds().trace().all("request").stream()
-                .collect(Collectors.groupingBy(
-                        request -> request.at("/context/pod").asText()));
-    }
-
-    /** Starts an nginx that answers everything over TLS, and gives its port. */
-    private int secureSite(Pod pod, Image image) throws IOException {
-        int port = freePort();
-        String shared = folder.resolve("shared").toString();
-        Files.writeString(folder.resolve("shared/" + port + ".conf"), """
-                daemon off; master_process off; pid %1$s/%2$d.pid; user root;
-                events {}
-                http {
-                  access_log off;
-                  client_body_temp_path /tmp; proxy_temp_path /tmp; fastcgi_temp_path /tmp; uwsgi_temp_path /tmp; scgi_temp_path /tmp;
-                  server { listen 127.0.0.1:%2$d ssl; ssl_certificate %1$s/shop.crt; ssl_certificate_key %1$s/shop.key; return 200; }
-                }
-                """.formatted(shared, port));
-        pod.run("nginx", image, "/nginx", "-e", "/dev/stderr", "-c", shared + "/" + port + ".conf");
-        start("sh", "-c", "until [ -e \"$0\" ]; do sleep 0.02; done", shared + "/" + port + ".pid")
-                .succeeds();
-        return port;
+    @ValueSource(booleans = {false, true})
+    @Tag(Runner.OLDEST_KERNEL)
+    void clocksThatAreDaysApart(boolean tracerIsAhead) throws Exception {
+        List<String> ahead = List.of("unshare", "--time", "--fork", "--monotonic", "900000", "--boottime", "900000");
+        List<String> tracing = List.of(DOWSE, "record", "-o", "recorded", "--stack", "-e", "getppid", "--");
+        List<String> program = List.of(fixture("stacks/gcc-O2/prog"), "jit");
+        Instant before = Instant.now();
+        Job job = tracerIsAhead ? start(ahead, tracing, program) : start(tracing, ahead, program);
+        Files.delete(Path.of(job.succeeds().out().strip().substring("map ".length())));
+        Trace trace = start(DOWSE, "report", "--format", "json", "recorded")
+                .succeeds()
+                .trace()
+                .whole();
+        assertThat(Stack.of(trace.all("syscall").getLast()).outline()).contains("JS:*outer");
+        String line =
+                start("babeltrace2", "--clock-seconds", "recorded").succeeds().out();
+        assertThat(Instant.ofEpochSecond(Long.parseLong(line.substring(1, line.indexOf('.')))))
+                .isBetween(before.minusSeconds(2), Instant.now());
     }
 }
