@@ -24,7 +24,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Containers and pods as targets, under real runtimes. Every probed file is an image's own copy. */
-class ContainerTest extends Servers {
+class ContainerTargetTest extends Servers {
     private static final String HANDLE = "call:service:handle";
     private static final String PROBED = "the target has a new /service, which now has its probes";
 

@@ -14,7 +14,7 @@ import org.junit.jupiter.api.Test;
 
 /** A unit as a target, under Debian's systemd. */
 @Tag(Runner.SYSTEMD)
-class UnitTest extends EndToEnd {
+class UnitTargetTest extends EndToEnd {
     @Test
     void aUnitIsFollowedAcrossARestartAndAnUpgradeWithNoGap() throws Exception {
         try (Systemd systemd = new Systemd(this)) {
