@@ -84,8 +84,9 @@ class AgentTest extends Sessions {
         }
     }
 
+    /** A short wait counts in the interval in which it ends, so a thread can have a little more time than there was. */
     private Profile during(Instant from, Instant to) throws IOException {
-        return Profile.of(start(DOWSE, "report", "s", "--format", "json", "--from", from, "--to", to)
+        return Profile.ofGoroutines(start(DOWSE, "report", "s", "--format", "json", "--from", from, "--to", to)
                 .succeeds()
                 .out());
     }
@@ -129,6 +130,26 @@ class AgentTest extends Sessions {
                         .ended()
                         .err())
                 .contains("the recording goes from ");
+    }
+
+    @Test
+    void aNameStandsForTheNextProcessOnceTheFirstHasEnded() throws Exception {
+        String name = "svc-" + freePort();
+        Path program = Files.copy(Path.of(SERVICE), folder.resolve(name));
+        Job first = start(program).ready(1);
+        session("create", "s", "-o", "s", "-p", name);
+        session("enable-event", "-e", "call:" + program + ":handle");
+        session("start");
+        press(first, "s");
+        first.type('q').succeeds();
+        Path log = folder.resolve("sessions/s.log");
+        start("sleep", "1000").until("waiting", () -> Job.read(log).contains("it waits for others of their name"));
+        Job next = start(program).ready(1);
+        next.until("traced", () -> Files.exists(folder.resolve("s/channel0/piece-000002")));
+        assertThat(session("save", "-o", "-").out()).contains("format 2", "process " + name);
+        press(next, "s");
+        session("stop");
+        assertThat(numbers(report("s"), "n")).containsExactly(0L, 0L);
     }
 
     /** As in a pod, where the file is a link that a ConfigMap has made. */
