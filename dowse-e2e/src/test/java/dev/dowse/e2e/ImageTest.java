@@ -2,12 +2,14 @@ package dev.dowse.e2e;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.dowse.e2e.support.Container;
 import dev.dowse.e2e.support.Containerd;
 import dev.dowse.e2e.support.EndToEnd;
 import dev.dowse.e2e.support.Engine;
 import dev.dowse.e2e.support.Image;
 import dev.dowse.e2e.support.Job;
 import dev.dowse.e2e.support.Manual;
+import dev.dowse.e2e.support.Pod;
 import dev.dowse.e2e.support.Runner;
 import dev.dowse.e2e.support.Stack;
 import dev.dowse.e2e.support.Trace;
@@ -15,6 +17,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.KeyStore;
 import java.util.List;
+import java.util.Map;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -31,7 +34,7 @@ class ImageTest extends EndToEnd {
         if (isPrivileged) {
             return List.of(Manual.find("docs/install.md", "podman run (.*) localhost/dowse")
                     .getFirst()
-                    .split(" "));
+                    .split(" ", -1));
         }
         String capabilities =
                 String.join(",", Manual.find("packaging/chart/templates/daemonset.yaml", "- ([A-Z_]+) #"));
@@ -59,6 +62,28 @@ class ImageTest extends EndToEnd {
                     .hasSize(100)
                     .map(Stack::outline)
                     .containsOnly("handle main _start");
+        }
+    }
+
+    /** On a node that has only version 2 of cgroups, every pod that is not privileged has such a namespace. */
+    @Test
+    void inACgroupNamespaceOfItsOwnItFollowsAPod() throws Exception {
+        try (Containerd node = new Containerd(this);
+                Engine podman = Engine.podman(this)) {
+            Pod pod = node.pod("shop", "web-1", Map.of());
+            Container app = pod.run("app", Image.of(this, "service", fixture("service")))
+                    .ready(1);
+            List<Object> options = List.of(
+                    options(false),
+                    "--cgroupns=private",
+                    "--volume=/sys/fs/cgroup:/sys/fs/cgroup:ro",
+                    "--volume=" + environment.get("CONTAINERD_ADDRESS") + ":/run/containerd/containerd.sock");
+            List<String> trace = List.of("trace", "--format=json", "--pod=shop/web-1", "-e", "call:service:handle");
+            Job tracer = podman.attached(options, Image.ofDowse(), trace).tracing();
+            app.type("f").ready(2);
+            pod.restart(app).ready(1).type("f").ready(2);
+            assertThat(tracer.signal("INT").succeeds().trace().whole().all("call"))
+                    .hasSize(200);
         }
     }
 

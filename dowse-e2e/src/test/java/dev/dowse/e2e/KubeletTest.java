@@ -62,7 +62,7 @@ class KubeletTest extends Servers {
         Files.writeString(folder.resolve("nginx.conf"), NGINX);
         String request = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout tls.key -out tls.crt "
                 + "-subj /CN=node -addext subjectAltName=IP:" + Cluster.NODE_ADDRESS;
-        start("openssl", List.of(request.split(" "))).succeeds();
+        start("openssl", List.of(request.split(" ", -1))).succeeds();
         String program = start("which", "nginx").succeeds().out().strip();
         return Image.of(
                 this,
@@ -147,7 +147,6 @@ class KubeletTest extends Servers {
             request(cluster, otherLabel, 30);
             request(cluster, otherNamespace, 40);
             String metrics = metrics(cluster, first);
-            Files.writeString(Path.of("/tmp/dp/metrics"), metrics + log.out());
             assertThat(servedByPod(metrics)).as(log.out()).isEqualTo(Map.of("early", 20, "late", 40));
             assertThat(metrics).contains("k8s_node_name=\"" + Cluster.NODE + "\"");
 

@@ -49,7 +49,7 @@ class SessionUnitTest extends EndToEnd {
             Files.writeString(Path.of("/etc/dowse/web.session"), """
                     session web
                     output /var/log/dowse/web
-                    cgroup /system.slice
+                    unit web
                     started
                     channel calls
                         event call:%s:handle
