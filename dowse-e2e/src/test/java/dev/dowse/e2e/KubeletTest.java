@@ -38,22 +38,6 @@ class KubeletTest extends Servers {
             }
             """;
 
-    private static final String POD = """
-            apiVersion: v1
-            kind: Pod
-            metadata: {namespace: %s, name: %s, labels: {app: %s}}
-            spec:
-              terminationGracePeriodSeconds: 0
-              securityContext: {runAsUser: 1000}
-              volumes: [{name: tmp, emptyDir: {}}]
-              containers:
-                - name: nginx
-                  image: %s
-                  command: [/nginx, -p, /tmp, -e, stderr, -c, /etc/nginx.conf]
-                  volumeMounts: [{name: tmp, mountPath: /tmp}]
-                  readinessProbe: {tcpSocket: {port: 8080}, periodSeconds: 1}
-            """;
-
     private static final Pattern SERVED =
             Pattern.compile("(?m)^http_server_request_duration_seconds_count\\{.*k8s_pod_name=\"([^\"]+)\".*} (\\d+)");
 
@@ -80,7 +64,21 @@ class KubeletTest extends Servers {
 
     /** Starts a pod of nginx, and gives its address. */
     private String pod(Cluster cluster, Image image, String namespace, String name, String app) throws IOException {
-        Path file = Files.writeString(folder.resolve("pod.yaml"), POD.formatted(namespace, name, app, image.name()));
+        Path file = Files.writeString(folder.resolve("pod.yaml"), """
+                apiVersion: v1
+                kind: Pod
+                metadata: {namespace: %s, name: %s, labels: {app: %s}}
+                spec:
+                  terminationGracePeriodSeconds: 0
+                  securityContext: {runAsUser: 1000}
+                  volumes: [{name: tmp, emptyDir: {}}]
+                  containers:
+                    - name: nginx
+                      image: %s
+                      command: [/nginx, -p, /tmp, -e, stderr, -c, /etc/nginx.conf]
+                      volumeMounts: [{name: tmp, mountPath: /tmp}]
+                      readinessProbe: {tcpSocket: {port: 8080}, periodSeconds: 1}
+                """.formatted(namespace, name, app, image.name()));
         cluster.kubectl("create", "--filename", file);
         cluster.kubectl("wait", "--for=condition=Ready", "--timeout=1m", "--filename", file);
         return cluster.get("--filename", file).at("/status/podIP").asText();

@@ -17,21 +17,6 @@ public final class Containerd implements Containers {
     static final String KUBERNETES = "k8s.io";
     private static final String PLAIN = "default";
 
-    /** Without CAP_SYS_RESOURCE, no container can have a lower score for the OOM killer than containerd. */
-    private static final String SETTINGS = """
-            version = 2
-            root = "%1$s/root"
-            state = "%1$s/state"
-            disabled_plugins = ["io.containerd.internal.v1.opt", "io.containerd.snapshotter.v1.aufs"]
-            [grpc]
-            address = "%1$s/containerd.sock"
-            [plugins."io.containerd.grpc.v1.cri"]
-            sandbox_image = "%2$s"
-            restrict_oom_score_adj = true
-            disable_apparmor = true
-            cni = {bin_dir = "%1$s/cni", conf_dir = "%1$s/cni"}
-            """;
-
     final Enclosure enclosure;
     final Path socket;
     private final Image pause;
@@ -42,7 +27,20 @@ public final class Containerd implements Containers {
         pause = Image.ofPause(test);
         enclosure = new Enclosure(test, "containerd");
         socket = enclosure.folder.resolve("containerd.sock");
-        Path settings = enclosure.write("config.toml", SETTINGS.formatted(enclosure.folder, pause.name()));
+        // Without CAP_SYS_RESOURCE, no container can have a lower score for the OOM killer than containerd.
+        Path settings = enclosure.write("config.toml", """
+                version = 2
+                root = "%1$s/root"
+                state = "%1$s/state"
+                disabled_plugins = ["io.containerd.internal.v1.opt", "io.containerd.snapshotter.v1.aufs"]
+                [grpc]
+                address = "%1$s/containerd.sock"
+                [plugins."io.containerd.grpc.v1.cri"]
+                sandbox_image = "%2$s"
+                restrict_oom_score_adj = true
+                disable_apparmor = true
+                cni = {bin_dir = "%1$s/cni", conf_dir = "%1$s/cni"}
+                """.formatted(enclosure.folder, pause.name()));
         enclosure.await(enclosure.start("containerd", "--config", settings), "containerd successfully booted");
         test.environment.put("CONTAINERD_ADDRESS", socket.toString());
         test.environment.put("CONTAINER_RUNTIME_ENDPOINT", "unix://" + socket);
