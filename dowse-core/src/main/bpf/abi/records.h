@@ -113,7 +113,7 @@ struct life {
     __u64 amount; // exit: CPU time; exec: the size of the arguments; unbound: settings.first_probe
 };
 
-// A cgroup that has just been made.
+// A cgroup that the header's thread has just made.
 struct cgroup_record {
     struct header header;
     __u64 id;

@@ -25,7 +25,8 @@ PROGRAM("tp_btf/cgroup_mkdir", cgroup_made, __u64)
     struct cgroup *group = (struct cgroup *)plain(context[0]);
     if (!is_of_version_2(group))
         return 0;
-    struct cgroup_record record = {.header.type = RECORD_CGROUP, .id = READ(group, kn, id)};
+    struct cgroup_record record = {.id = READ(group, kn, id)};
+    fill_header(&record.header, RECORD_CGROUP, current, visible_ids(current));
     bpf_probe_read_kernel_str(record.path, sizeof(record.path), (const char *)context[1]);
     // A cgroup starts with its own subsystem state, so the parent's state is the parent.
     __u64 parent = READ((struct cgroup *)READ(group, self.parent), kn, id);

@@ -19,6 +19,7 @@ import dev.dowse.request.EventSpec;
 import dev.dowse.request.Mode;
 import dev.dowse.request.Request;
 import dev.dowse.request.RequestException;
+import dev.dowse.request.Target;
 import dev.dowse.wording.Setting;
 import java.util.ArrayList;
 import java.util.BitSet;
@@ -42,6 +43,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Additions {
     private static final int EVERYONE = ProbedFile.EVERYONE;
+    private static final int SEVERAL = -1;
     private static final List<String> SHARED_MAPS = List.of(
             ".data.shared",
             ".bss",
@@ -183,22 +185,26 @@ public final class Additions {
 
     /** Binds an addition's probes to every process. It fails only if none of the processes has the place. */
     private void bindToAll(Added added) {
-        List<RequestException> failures = new ArrayList<>();
-        for (Task process : added.bound.isEmpty() ? List.<Task>of() : processes) {
-            bind(added, process).ifPresent(failures::add);
-        }
-        if (!failures.isEmpty() && failures.size() == processes.size()) {
+        // A layer takes much memory, so the workers that one name has found share one. A session tracks none of those.
+        List<List<Task>> groups = first.plan.request().targeting().target().orElse(null) instanceof Target.Named
+                ? List.of(List.copyOf(processes))
+                : processes.stream().map(List::of).toList();
+        List<RequestException> failures = groups.stream()
+                .filter(group -> !added.bound.isEmpty() && !group.isEmpty())
+                .flatMap(group -> bind(added, group).stream())
+                .toList();
+        if (!failures.isEmpty() && failures.size() == groups.size()) {
             throw failures.getFirst();
         }
         failures.forEach(failure -> first.bpf.notice(requireNonNull(failure.getMessage())));
     }
 
-    private Optional<RequestException> bind(Added added, Task process) {
+    private Optional<RequestException> bind(Added added, List<Task> group) {
         try {
-            Plan plan = plan(added.bound, List.of(process), added.name);
+            Plan plan = plan(added.bound, group, added.name);
             // A process without TLS needs no probes for its requests.
             if (!plan.probes().isEmpty()) {
-                added.layers.put(process.id(), attach(plan, added.name));
+                added.layers.put(group.size() == 1 ? group.getFirst().id() : SEVERAL, attach(plan, added.name));
             }
             return Optional.empty();
         } catch (RequestException e) {
@@ -314,7 +320,7 @@ public final class Additions {
         // Removes what an earlier process with this id has left.
         unbind(pid);
         for (Added added : unbound) {
-            bind(added, process).ifPresent(failure -> first.bpf.notice(requireNonNull(failure.getMessage())));
+            bind(added, List.of(process)).ifPresent(failure -> first.bpf.notice(requireNonNull(failure.getMessage())));
             Optional.ofNullable(added.layers.get(pid)).ifPresent(Layer::switchOn);
         }
         // The process's mappings are followed from the first mark, and its events count from the second.

@@ -209,6 +209,7 @@ final class Control implements Pump.Owner {
 
     @Override
     public void madeCgroup(ByteBuffer data, int at) {
+        sources.mappings().ifPresent(source -> source.madeCgroup(data.getInt(at + Abi.Header.PID)));
         sources.cgroups().ifPresent(cgroups -> cgroups.made(bpf, NewCgroup.of(data, at)));
     }
 

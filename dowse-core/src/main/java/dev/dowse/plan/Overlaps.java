@@ -73,8 +73,8 @@ final class Overlaps {
                 || plan.probes().files().stream()
                         .filter(file ->
                                 file.id().equals(place.file()) && !file.sites().isEmpty())
-                        .anyMatch(file ->
-                                file.pid() == ProbedFile.EVERYONE || processes.equals(List.of(new Task(file.pid()))));
+                        .anyMatch(
+                                file -> file.pid() == ProbedFile.EVERYONE || processes.contains(new Task(file.pid())));
     }
 
     void add(Likeness likeness, Term filter) {

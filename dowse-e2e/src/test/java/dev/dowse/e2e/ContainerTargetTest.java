@@ -136,22 +136,47 @@ class ContainerTargetTest extends Servers {
     @Test
     void aStoppedContainerIsWaitedForAndItsFramesOutlastIt() throws Exception {
         try (Engine podman = Engine.podman(this)) {
-            Container first = podman.run("job", service()).ready(1);
+            start(
+                            "sh",
+                            "-ec",
+                            "objcopy --only-keep-debug $0 service.debug; objcopy -S --add-gnu-debuglink=service.debug $0 service",
+                            fixture("service"))
+                    .succeeds();
+            Image stripped = Image.of(
+                    this,
+                    "service",
+                    Map.of("/service", folder + "/service", "/usr/lib/debug/service.debug", folder + "/service.debug"));
+            Container first = podman.run("job", stripped).ready(1);
             podman.command("stop", "--time=0", "job").succeeds();
             Job tracer = attach("--container", "job", "--stack", "-e", HANDLE);
             assertThat(tracer.err()).contains("no process yet");
             Container again = podman.restart(first);
             await(tracer, PROBED, 1);
             again.ready(1);
-            // The stacks are decoded only once the container and its image have gone.
+            // The stacks are decoded only once the container has gone, and only its debug file has their names.
             tracer.signal("STOP");
             podman.remove(again.type("f").ready(2));
-            podman.command("rmi", "--all").succeeds();
             Trace trace = stopped(tracer.signal("CONT"));
             assertThat(Stack.of(trace.all("call")))
                     .hasSize(100)
                     .map(Stack::outline)
                     .containsOnly("handle main _start");
+        }
+    }
+
+    @Test
+    void aContainerThatLivesForAMomentHasItsFrames() throws Exception {
+        try (Engine podman = Engine.podman(this)) {
+            Image brief = Image.of(this, "loop", fixture("loop"));
+            podman.attached(List.of("--name", "brief"), brief, "/loop", 3).succeeds();
+            Job tracer = attach("--container", "brief", "--comm", "loop", "--stack", "-e", "getppid");
+            for (int i = 0; i < 5; i++) {
+                podman.command("start", "--attach", "brief").succeeds();
+            }
+            Trace trace = stopped(tracer);
+            assertThat(Stack.of(trace.all("syscall")))
+                    .hasSizeGreaterThanOrEqualTo(12)
+                    .allMatch(stack -> stack.functions().contains("main"));
         }
     }
 

@@ -139,6 +139,11 @@ public final class MappingSource implements Source {
         }
     }
 
+    /** Takes the record of a new cgroup, which a runtime makes once it has mounted its container. The pump calls this. */
+    public void madeCgroup(int makerPid) {
+        opener.execute(() -> files.noteContainers(new Task(makerPid)));
+    }
+
     private void added(int pid, Mapping mapping, long time) {
         files.announce(pid, mapping.start(), mapping.end());
         files.keep(mapping, pid, time, opener);

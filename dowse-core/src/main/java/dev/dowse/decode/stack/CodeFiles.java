@@ -116,7 +116,11 @@ final class CodeFiles implements AutoCloseable {
     }
 
     private Optional<ObjectFile> open(Mapping mapping, List<Integer> lineage) {
-        List<String> roots = Stream.concat(lineage.stream().map(pid -> "/proc/" + pid + "/root"), Stream.of(""))
+        List<String> roots = Stream.of(
+                        lineage.stream().map(pid -> "/proc/" + pid + "/root"),
+                        snapshots.images.having(mapping).stream(),
+                        Stream.of(""))
+                .flatMap(some -> some)
                 .toList();
         DebugSearch search = new DebugSearch(roots, options.debugFolders(), options.asksDebuginfod());
         try {

@@ -1,5 +1,6 @@
 package dev.dowse.decode.stack;
 
+import dev.dowse.linux.proc.Task;
 import dev.dowse.binary.elf.BinaryException;
 import dev.dowse.binary.elf.ElfFile;
 import dev.dowse.binary.elf.FileSnapshot;
@@ -28,9 +29,12 @@ final class FileSnapshots implements AutoCloseable {
     static final long SPARE_BYTES = Math.min(256 << 20, Runtime.getRuntime().maxMemory() / 4);
 
     private static final int MOST_INSTALLED = 1024;
+    private static final Path SELF = Path.of("/proc/self");
 
     /** A path that may lead to a file, and the folder in /proc of a process that has it. */
     private record Way(String name, Path process) {}
+
+    final ImageLayers images = new ImageLayers();
 
     private final long began = TimeUnit.MILLISECONDS.toNanos(System.currentTimeMillis());
 
@@ -51,6 +55,7 @@ final class FileSnapshots implements AutoCloseable {
         if (closed || lastMapped.computeIfPresent(file, (_, _) -> time) != null || isInstalled(mapping)) {
             return;
         }
+        images.note(new Task(pid));
         try {
             read(mapping, List.of(pid), SPARE_BYTES).ifPresent(snapshot -> {
                 ahead.put(file, snapshot);
@@ -130,8 +135,11 @@ final class FileSnapshots implements AutoCloseable {
         return true;
     }
 
-    private static Optional<FileSnapshot> read(Mapping mapping, List<Integer> pids, long most) {
+    private Optional<FileSnapshot> read(Mapping mapping, List<Integer> pids, long most) {
         return open(mapping, pids)
+                .or(() -> images.having(mapping).stream()
+                        .flatMap(layer -> open(new Way(layer + mapping.path(), SELF), mapping).stream())
+                        .findFirst())
                 .flatMap(opened -> FileSnapshot.take(opened, mapping.path(), most, path -> isMapped(mapping, path)));
     }
 
@@ -146,13 +154,12 @@ final class FileSnapshots implements AutoCloseable {
 
     /** Opens the very file that a mapping is of, for the caller to close. */
     private static Optional<PrivateMounts.Opened> open(Mapping mapping, List<Integer> pids) {
-        Path self = Path.of("/proc/self");
         Path own = Path.of("/proc/" + pids.getFirst());
         String area = "/map_files/" + Long.toHexString(mapping.start()) + "-" + Long.toHexString(mapping.end());
         Stream<Way> byName = pids.stream()
                 .map(pid -> Path.of("/proc/" + pid))
                 .map(process -> new Way(process + "/root" + mapping.path(), process));
-        return Stream.of(Stream.of(new Way(own + area, own)), byName, Stream.of(new Way(mapping.path(), self)))
+        return Stream.of(Stream.of(new Way(own + area, own)), byName, Stream.of(new Way(mapping.path(), SELF)))
                 .flatMap(ways -> ways)
                 .flatMap(way -> open(way, mapping).stream())
                 .findFirst();

@@ -63,6 +63,11 @@ public final class MappedFiles implements AutoCloseable {
         }
     }
 
+    /** Notes the containers that a process sees, which a runtime does before it starts one that may live only for a moment. */
+    public void noteContainers(Task process) {
+        snapshots.images.note(process);
+    }
+
     public Runtimes runtimes() {
         return runtimes;
     }

@@ -2,6 +2,7 @@ package dev.dowse.linux.proc;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -231,20 +232,6 @@ public record Task(int id) {
             }
         }
         return found;
-    }
-
-    /** The folders that the task's root is an overlay of, the uppermost first; none if it is no overlay. */
-    public List<String> overlayLayers() {
-        return lines("mounts")
-                .map(line -> line.split(" ", -1))
-                .filter(fields -> fields.length > 3 && fields[1].equals("/") && fields[2].equals("overlay"))
-                .flatMap(fields -> Stream.of("upperdir=", "lowerdir=", "lowerdir+=")
-                        .flatMap(kind -> Stream.of(fields[3].split(",", -1))
-                                .filter(option -> option.startsWith(kind))
-                                .flatMap(option -> Stream.of(
-                                        option.substring(kind.length()).split(":", -1)))))
-                .filter(folder -> folder.startsWith("/"))
-                .toList();
     }
 
     /** The task's id in its own pid namespace. */
