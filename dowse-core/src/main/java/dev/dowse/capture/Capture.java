@@ -118,7 +118,9 @@ public final class Capture implements AutoCloseable {
                 plan.scope(),
                 plan.request().mode().deliversEvents() && plan.script().isEmpty());
         boolean namesWorkloads = plan.context().namesWorkloads();
-        this.cgroups = plan.scope().cgroups().isPresent() || namesWorkloads || (plan.followsMappings() && !plan.scope().isMarked())
+        this.cgroups = plan.scope().cgroups().isPresent()
+                        || namesWorkloads
+                        || (plan.followsMappings() && !plan.scope().isMarked())
                 ? Optional.of(
                         new CgroupSource(plan.scope(), namesWorkloads, new Ticker("cgroups", deliveries), this::join))
                 : Optional.empty();

@@ -1,7 +1,7 @@
 package dev.dowse.plan;
 
-import dev.dowse.linux.proc.Overlay;
 import dev.dowse.binary.elf.FileId;
+import dev.dowse.linux.proc.Overlay;
 import dev.dowse.linux.proc.Task;
 import dev.dowse.linux.sys.Descriptor;
 import dev.dowse.linux.sys.FileStatus;
@@ -24,7 +24,9 @@ public final class LastingPaths {
     static ObjectFinder.Found of(ObjectFinder.Found file, Task process) {
         Optional<FileId> id = idOf(file.path());
         return pathIf(file.name(), id)
-                .or(() -> Overlay.seenBy(process).stream().filter(overlay -> overlay.mountPoint().equals("/")).flatMap(overlay -> overlay.layers().stream())
+                .or(() -> Overlay.seenBy(process).stream()
+                        .filter(overlay -> overlay.mountPoint().equals("/"))
+                        .flatMap(overlay -> overlay.layers().stream())
                         .flatMap(layer -> pathIfBeneath(layer + file.name(), id).stream())
                         .findFirst())
                 .map(path -> new ObjectFinder.Found(path, file.name(), file.inUse()))

@@ -1,9 +1,9 @@
 package dev.dowse.decode.stack;
 
-import dev.dowse.linux.proc.Task;
 import dev.dowse.binary.elf.BinaryException;
 import dev.dowse.binary.elf.ElfFile;
 import dev.dowse.binary.elf.FileSnapshot;
+import dev.dowse.linux.proc.Task;
 import dev.dowse.linux.sys.Descriptor;
 import dev.dowse.linux.sys.PrivateMounts;
 import dev.dowse.linux.sys.SystemException;

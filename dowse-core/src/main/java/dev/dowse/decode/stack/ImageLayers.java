@@ -22,7 +22,9 @@ final class ImageLayers {
     /** Notes the containers whose roots a process sees. */
     synchronized void note(Task process) {
         for (Overlay overlay : Overlay.seenBy(process)) {
-            containers.putLast(overlay.options(), Optional.ofNullable(containers.get(overlay.options())).orElseGet(overlay::layers));
+            containers.putLast(
+                    overlay.options(),
+                    Optional.ofNullable(containers.get(overlay.options())).orElseGet(overlay::layers));
             if (containers.size() > MOST_CONTAINERS) {
                 containers.pollFirstEntry();
             }
@@ -33,7 +35,9 @@ final class ImageLayers {
     synchronized List<String> having(Mapping mapping) {
         try {
             return containers.sequencedValues().reversed().stream()
-                    .filter(layers -> layers.stream().anyMatch(layer -> Mapping.Identity.of(Path.of(layer + mapping.path())).equals(mapping.identity())))
+                    .filter(layers -> layers.stream()
+                            .anyMatch(layer -> Mapping.Identity.of(Path.of(layer + mapping.path()))
+                                    .equals(mapping.identity())))
                     .findFirst()
                     .orElse(List.of());
         } catch (InvalidPathException e) {

@@ -20,7 +20,8 @@ public record Overlay(String mountPoint, String options) {
         return Stream.of("upperdir=", "lowerdir=", "lowerdir+=")
                 .flatMap(kind -> Stream.of(options.split(",", -1))
                         .filter(option -> option.startsWith(kind))
-                        .flatMap(option -> Stream.of(option.substring(kind.length()).split(":", -1))))
+                        .flatMap(option ->
+                                Stream.of(option.substring(kind.length()).split(":", -1))))
                 .filter(folder -> folder.startsWith("/"))
                 // A tracer in a container of its own has the host's folders only through the host's first process.
                 .map(folder -> new File(folder).exists() ? folder : "/proc/1/root" + folder)
