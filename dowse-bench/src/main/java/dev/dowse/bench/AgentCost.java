@@ -12,14 +12,13 @@ import java.net.ServerSocket;
 import java.net.Socket;
 import java.net.URI;
 import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.concurrent.locks.LockSupport;
-import java.util.stream.Collectors;
-import java.util.stream.Stream;
 
 /**
  * What a session costs as a node's agent. It reads the requests of an nginx that gets 100 a second, keeps a continuous
@@ -49,7 +48,7 @@ final class AgentCost {
     private static final String SESSION = """
             session agent
             output out
-            %s
+            unit %s
             prometheus :%d
             otlp http://127.0.0.1:%d
             profile
@@ -83,19 +82,21 @@ final class AgentCost {
         HttpServer collector = collector();
         Files.writeString(shell.folder().resolve("nginx.conf"), NGINX.formatted(servicePort));
         List<Process> started = new ArrayList<>();
+        // The service has a unit's cgroup, and a libssl of its own, since a unit's probes are in every process with
+        // that file.
+        String unit = "dowse-bench-" + ProcessHandle.current().pid() + ".service";
+        Path cgroup = Files.createDirectory(
+                Path.of(shell.run("findmnt -nfo TARGET -t cgroup2", Map.of()).strip(), unit));
         try (BpfStatistics _ = new BpfStatistics()) {
-            Process nginx = shell.start("$NGINX_PROGRAM -p . -e nginx.log -c nginx.conf");
-            started.add(nginx);
+            shell.run("rm -rf out*; cp $(ldd $NGINX_PROGRAM | grep -o '/.*libssl[^ ]*') .", Map.of());
+            started.add(shell.start("sh -c 'echo $$ >" + cgroup
+                    + "/cgroup.procs; LD_LIBRARY_PATH=$PWD exec $NGINX_PROGRAM -p . -e nginx.log -c nginx.conf'"));
             shell.run(
-                    "rm -rf out*; timeout 60 sh -c 'until [ $(pgrep -cP " + nginx.pid()
-                            + ") = 2 ]; do sleep 0.1; done'",
+                    "timeout 60 sh -c 'until [ $(wc -l <" + cgroup + "/cgroup.procs) = 3 ]; do sleep 0.1; done'",
                     Map.of());
-            String pids = Stream.concat(Stream.of(nginx.toHandle()), nginx.children())
-                    .map(process -> "pid " + process.pid())
-                    .collect(Collectors.joining("\n"));
             Files.writeString(
                     shell.folder().resolve("agent.session"),
-                    SESSION.formatted(pids, metricsPort, collector.getAddress().getPort()));
+                    SESSION.formatted(unit, metricsPort, collector.getAddress().getPort()));
             started.add(shell.start(
                     "env DOWSE_SESSIONS=sessions $DOWSE session load --foreground agent.session 2>out.log"));
             shell.run(
@@ -108,6 +109,7 @@ final class AgentCost {
                 process.waitFor();
             }
             collector.stop(0);
+            Files.delete(cgroup);
         }
     }
 
