@@ -36,27 +36,6 @@ final class AgentCost {
     private static final int MOST_MEGABYTES = 200;
     private static final String ROW = "  %-10s %-22s %-14s %-26s %s%n";
 
-    private static final String NGINX = """
-            daemon off; pid nginx.pid; worker_processes 2; events {}
-            http {
-                client_body_temp_path .; proxy_temp_path .; fastcgi_temp_path .; uwsgi_temp_path .; scgi_temp_path .;
-                access_log off;
-                server { listen 127.0.0.1:%d; location / { return 200 "fine"; } }
-            }
-            """;
-
-    private static final String SESSION = """
-            session agent
-            output out
-            unit %s
-            prometheus :%d
-            otlp http://127.0.0.1:%d
-            profile
-            started
-            channel requests
-                event requests
-            """;
-
     private final Shell shell;
     private final int servicePort = freePort();
     private final int metricsPort = freePort();
@@ -80,7 +59,7 @@ final class AgentCost {
 
     private boolean run(int minutes) throws IOException, InterruptedException {
         HttpServer collector = collector();
-        Files.writeString(shell.folder().resolve("nginx.conf"), NGINX.formatted(servicePort));
+        Files.writeString(shell.folder().resolve("nginx.conf"), nginxConfiguration());
         List<Process> started = new ArrayList<>();
         // The service has a unit's cgroup, and a libssl of its own, since a unit's probes are in every process with
         // that file.
@@ -96,7 +75,7 @@ final class AgentCost {
                     Map.of());
             Files.writeString(
                     shell.folder().resolve("agent.session"),
-                    SESSION.formatted(unit, metricsPort, collector.getAddress().getPort()));
+                    sessionFile(unit, collector.getAddress().getPort()));
             started.add(shell.start(
                     "env DOWSE_SESSIONS=sessions $DOWSE session load --foreground agent.session 2>out.log"));
             shell.run(
@@ -111,6 +90,31 @@ final class AgentCost {
             collector.stop(0);
             Files.delete(cgroup);
         }
+    }
+
+    private String nginxConfiguration() {
+        return """
+            daemon off; pid nginx.pid; worker_processes 2; events {}
+            http {
+                client_body_temp_path .; proxy_temp_path .; fastcgi_temp_path .; uwsgi_temp_path .; scgi_temp_path .;
+                access_log off;
+                server { listen 127.0.0.1:%d; location / { return 200 "fine"; } }
+            }
+            """.formatted(servicePort);
+    }
+
+    private String sessionFile(String unit, int collectorPort) {
+        return """
+            session agent
+            output out
+            unit %s
+            prometheus :%d
+            otlp http://127.0.0.1:%d
+            profile
+            started
+            channel requests
+                event requests
+            """.formatted(unit, metricsPort, collectorPort);
     }
 
     private HttpServer collector() throws IOException {
