@@ -10,6 +10,7 @@ import java.nio.ByteBuffer;
 import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Objects;
 import java.util.SequencedMap;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
@@ -45,14 +46,16 @@ final class Contexts {
     Context read(ByteBuffer data, int at) {
         // Without counts, the room for them holds whatever was in the ring.
         int from = counts.isEmpty() ? Abi.Context.CGROUP : 0;
+        Workload workload = namesWorkloads ? workloads.of(data.getLong(at + Abi.Context.CGROUP)) : null;
         if (last == null
+                || !Objects.equals(workload, last.workload)
                 || !Arrays.equals(data.array(), at + from, at + lastBytes.length, lastBytes, from, lastBytes.length)) {
             data.get(at, lastBytes);
             Value.Struct values = struct(field -> switch (field) {
                 case ContextFields.Attribute attribute -> attribute(attribute, data, at);
                 case ContextFields.Count count -> count(counts.indexOf(count), data, at);
             });
-            last = new Context(values, namesWorkloads ? workloads.of(data.getLong(at + Abi.Context.CGROUP)) : null);
+            last = new Context(values, workload);
         }
         return last;
     }

@@ -17,6 +17,8 @@ import dev.dowse.wording.Setting;
 import java.io.Closeable;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.Map;
+import java.util.Set;
 import java.util.function.LongConsumer;
 import org.jspecify.annotations.Nullable;
 
@@ -220,6 +222,21 @@ public final class Replay implements Feed {
     @Override
     public boolean givesProfiles() {
         return pieces.description().has(Description.Content.PROFILES);
+    }
+
+    /** Reads the recording once more, since a process's other threads can have events before the one with its name. */
+    @Override
+    public Map<String, Set<Integer>> processesByName() {
+        NameIndex index = new NameIndex();
+        Request everything = givesProfiles()
+                ? Request.builder().profile().build()
+                : Request.builder().build();
+        try (Reading reading = new Replay(pieces, window, everything, index, true).begin(_ -> {})) {
+            while (reading.step()) {}
+        } catch (IOException e) {
+            // The reading that follows meets the same fault, and reports it.
+        }
+        return index.processes;
     }
 
     @Override

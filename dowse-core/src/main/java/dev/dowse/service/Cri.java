@@ -22,7 +22,7 @@ record Cri(Path socket) implements ContainerRuntime {
         for (RawMessage sandbox : Grpc.call(socket, SERVICE + "ListPodSandbox").all(1)) {
             RawMessage metadata = sandbox.one(2);
             Workload.Pod pod = new Workload.Pod(metadata.text(3), metadata.text(1), metadata.text(2));
-            pods.put(sandbox.text(1), new Inventory.ListedPod(pod, sandbox.map(5)));
+            pods.put(sandbox.text(1), new Inventory.ListedPod(pod, sandbox.map(5), sandbox.text(1)));
         }
         String runtime = Grpc.call(socket, SERVICE + "Version").text(2);
         List<Inventory.ListedContainer> containers = new ArrayList<>();

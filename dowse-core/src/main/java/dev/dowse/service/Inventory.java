@@ -31,8 +31,8 @@ public record Inventory(List<ListedContainer> containers, List<ListedPod> pods, 
         }
     }
 
-    /** A pod, with the labels that it had as it was made. */
-    public record ListedPod(Workload.Pod pod, Map<String, String> labels) {}
+    /** A pod, with the labels that it had as it was made. Its sandbox has a cgroup as a container does. */
+    public record ListedPod(Workload.Pod pod, Map<String, String> labels, String sandboxId) {}
 
     static Inventory of(List<ListedContainer> containers) {
         return new Inventory(containers, List.of(), List.of());

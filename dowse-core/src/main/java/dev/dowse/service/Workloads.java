@@ -8,6 +8,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.SequencedMap;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
 
 /**
@@ -18,18 +19,28 @@ public final class Workloads {
     private static final int MOST_CGROUPS = 1 << 14;
     private static final int SHORT_ID = 12;
 
+    /** CRI-O lists a container only once its cgroup is in use, so it is asked again after this long, and ever more slowly. */
+    private static final long FIRST_RETRY_NANOS = 20_000_000;
+
     /**
      * A cgroup, and what it belongs to.
      *
      * @param labels those of its pod
      * @param isSettled false if it may belong to a container or a pod that no runtime lists yet
      */
-    public record Located(String path, Workload workload, Map<String, String> labels, boolean isSettled) {}
+    public record Located(Workload workload, Map<String, String> labels, boolean isSettled) {}
+
+    /** A cgroup's workload. One that has only its container's id so far is looked up again after {@code retryNanos}. */
+    private record Name(Workload workload, long since, long retryNanos) {
+        boolean holds() {
+            return retryNanos == 0 || System.nanoTime() - since < retryNanos;
+        }
+    }
 
     private final Consumer<String> warnings;
     private final Set<String> warned = new HashSet<>();
     private final SequencedMap<Long, String> paths = new LinkedHashMap<>(16, 0.75f, true);
-    private final Map<Long, Workload> named = new LinkedHashMap<>();
+    private final Map<Long, Name> named = new ConcurrentHashMap<>();
     private Inventory inventory = Inventory.EMPTY;
     private boolean isStale = true;
 
@@ -84,15 +95,21 @@ public final class Workloads {
         return Optional.ofNullable(paths.get(id)).filter(path -> !path.isEmpty());
     }
 
-    public synchronized Workload of(long id) {
-        Optional<String> path = pathOf(id);
-        return named.computeIfAbsent(
-                id, _ -> path.map(known -> locate(known).workload()).orElse(Workload.NONE));
+    /** What a cgroup belongs to. Ask ahead of its events, since a container can be removed before those are decoded. */
+    public Workload of(long id) {
+        Name known = named.get(id);
+        return known != null && known.holds() ? known.workload : lookUp(id, known == null ? 0 : known.retryNanos);
     }
 
-    /** Names a cgroup ahead of its events, since a container can be removed before those are decoded. */
-    public synchronized void prepare(long id) {
-        pathOf(id).map(this::locate).filter(Located::isSettled).ifPresent(at -> named.put(id, at.workload()));
+    private synchronized Workload lookUp(long id, long waitedNanos) {
+        isStale |= waitedNanos != 0;
+        Optional<Located> found = pathOf(id).map(this::locate);
+        Workload workload = found.map(Located::workload).orElse(Workload.NONE);
+        boolean isUnlisted = workload.container().isPresent() && !found.orElseThrow().isSettled;
+        named.put(
+                id,
+                new Name(workload, System.nanoTime(), isUnlisted ? Math.max(FIRST_RETRY_NANOS, 2 * waitedNanos) : 0));
+        return workload;
     }
 
     public synchronized Located locate(String path) {
@@ -107,25 +124,26 @@ public final class Workloads {
                         .filter(listed -> listed.pod().equals(own))
                         .findFirst())
                 .or(() -> known.podAt(path));
+        Optional<Workload.Container> unlisted = container.isPresent() ? Optional.empty() : unlisted(path, known);
         Workload workload = new Workload(
                 CgroupNames.units(path).stream()
                         .filter(unit -> !unit.endsWith(".slice"))
                         .reduce((_, inner) -> inner),
-                container.map(Inventory.ListedContainer::container).or(() -> unlisted(path, known, pod.isPresent())),
+                container.map(Inventory.ListedContainer::container).or(() -> unlisted),
                 pod.map(Inventory.ListedPod::pod));
         return new Located(
-                path,
                 workload,
                 pod.map(Inventory.ListedPod::labels).orElse(Map.of()),
-                !mayBeContainer || container.isPresent() || pod.isPresent());
+                !mayBeContainer || container.isPresent() || (pod.isPresent() && unlisted.isEmpty()));
     }
 
-    /** A container that no runtime has listed goes by the start of its id. In a pod, that is only its sandbox. */
-    private Optional<Workload.Container> unlisted(String path, Inventory known, boolean isInPod) {
+    /** A container that no runtime has listed goes by the start of its id. */
+    private Optional<Workload.Container> unlisted(String path, Inventory known) {
         Optional<String> id = CgroupNames.lineage(path).stream()
                 .flatMap(ancestor -> CgroupNames.containerId(ancestor).stream())
                 .findFirst()
-                .filter(_ -> !isInPod);
+                .filter(found ->
+                        known.pods().stream().noneMatch(pod -> pod.sandboxId().equals(found)));
         if (id.isPresent()) {
             known.failures().stream()
                     .filter(warned::add)

@@ -1,6 +1,8 @@
 package dev.dowse.stage;
 
+import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 
 /** What the stages know of where their events come from: a live trace, or a recording. */
 public interface Feed {
@@ -35,6 +37,11 @@ public interface Feed {
     /** Empty for a recording, which has a request only from its end. */
     default Optional<OpenRequests> openRequests() {
         return Optional.empty();
+    }
+
+    /** In a recording, the names that threads have in the window, each with the ids of those threads' processes. */
+    default Map<String, Set<Integer>> processesByName() {
+        return Map.of();
     }
 
     default Inspector inspector() {

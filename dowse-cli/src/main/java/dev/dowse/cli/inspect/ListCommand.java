@@ -6,8 +6,6 @@ import dev.dowse.cli.options.DebugOptions;
 import dev.dowse.cli.options.HelpOption;
 import dev.dowse.cli.options.ServiceOptions;
 import dev.dowse.cli.options.TargetOptions;
-import dev.dowse.request.Target;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.stream.Stream;
@@ -62,9 +60,8 @@ public final class ListCommand implements Callable<Integer> {
 
     @Override
     public Integer call() {
-        List<Target> targets = new ArrayList<>(services.targets());
-        TargetOptions.listed(Stream.ofNullable(process).toList(), List.of()).ifPresent(targets::add);
-        Catalog catalog = TargetOptions.only(targets)
+        Catalog catalog = services.targetBeside(
+                        TargetOptions.listed(Stream.ofNullable(process).toList(), List.of()))
                 .map(Catalog::of)
                 .orElseGet(Catalog::ofHost)
                 .withDebugFiles(debug.files())

@@ -21,7 +21,13 @@ public final class ServiceOptions {
     @Option(names = "--pod", paramLabel = "[NAMESPACE/]NAME", description = "A Kubernetes pod on this node.")
     private @Nullable String pod;
 
-    public List<Target> targets() {
+    /** The one target among these options and some listed processes. */
+    public Optional<Target> targetBeside(Optional<Target> listed) {
+        return TargetOptions.only(
+                Stream.concat(listed.stream(), targets().stream()).toList());
+    }
+
+    List<Target> targets() {
         return Stream.of(
                         Optional.ofNullable(unit).map(Target::unit),
                         Optional.ofNullable(container).map(Target::container),

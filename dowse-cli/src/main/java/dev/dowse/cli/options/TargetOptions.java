@@ -95,6 +95,10 @@ public final class TargetOptions {
     }
 
     public void applyTo(Request.Builder request) {
+        int own = (int) ProcessHandle.current().pid();
+        if (processes.stream().flatMap(item -> Stream.of(item.split("\\s+"))).anyMatch(Integer.toString(own)::equals)) {
+            throw new RequestException(own + " is the tracer itself; name another process");
+        }
         List<Target> targets = new ArrayList<>();
         listed(processes, tids).ifPresent(targets::add);
         targets.addAll(services.targets());
@@ -137,7 +141,7 @@ public final class TargetOptions {
     }
 
     /** Throws if more than one target has been given. */
-    public static Optional<Target> only(List<Target> targets) {
+    static Optional<Target> only(List<Target> targets) {
         if (targets.size() > 1) {
             throw new RequestException("there are two targets, " + describe(targets.get(0)) + " and "
                     + describe(targets.get(1)) + "; give one");
@@ -147,11 +151,7 @@ public final class TargetOptions {
 
     private static int pid(String text) {
         try {
-            int pid = new Quantities.Id().convert(text);
-            if (pid == ProcessHandle.current().pid()) {
-                throw new RequestException(pid + " is the tracer itself; name another process");
-            }
-            return pid;
+            return new Quantities.Id().convert(text);
         } catch (TypeConversionException e) {
             throw new RequestException("--pid: " + e.getMessage(), e);
         }

@@ -1,28 +1,25 @@
 package dev.dowse.cli.trace;
 
 import dev.dowse.cli.options.Quantities;
+import dev.dowse.cli.options.ServiceOptions;
 import dev.dowse.cli.options.TargetOptions;
 import dev.dowse.request.Request;
-import dev.dowse.request.RequestException;
-import dev.dowse.request.Target;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
-import java.util.Set;
 import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
 
 /** The options that say which threads and events of a recording to take. */
 final class SelectionOptions {
     @Option(
             names = {"-p", "--pid"},
-            paramLabel = "PID",
-            split = "[,\\s]+",
-            splitSynopsisLabel = ",",
-            converter = Quantities.Id.class,
+            paramLabel = "PID|NAME",
+            split = ",",
             description = "Only these processes.")
-    private List<Integer> pids = new ArrayList<>();
+    private List<String> processes = new ArrayList<>();
 
     @Option(
             names = {"-t", "--tid"},
@@ -32,14 +29,8 @@ final class SelectionOptions {
             description = "Only these threads.")
     private List<Integer> tids = new ArrayList<>();
 
-    @Option(names = "--unit", paramLabel = "NAME", description = "Only this systemd unit, where that was recorded.")
-    private @Nullable String unit;
-
-    @Option(names = "--container", paramLabel = "NAME", description = "Only this container.")
-    private @Nullable String container;
-
-    @Option(names = "--pod", paramLabel = "[NAMESPACE/]NAME", description = "Only this pod.")
-    private @Nullable String pod;
+    @Mixin
+    private final ServiceOptions services = new ServiceOptions();
 
     @Option(names = "--comm", paramLabel = "NAME", split = ",", description = "Only threads with these names.")
     private List<String> comms = new ArrayList<>();
@@ -78,18 +69,7 @@ final class SelectionOptions {
     }
 
     void applyTo(Request.Builder request) {
-        List<Target> targets = new ArrayList<>();
-        if (!pids.isEmpty() || !tids.isEmpty()) {
-            targets.add(new Target.Running(Set.copyOf(pids), Set.copyOf(tids)));
-        }
-        Optional.ofNullable(unit).map(Target::unit).ifPresent(targets::add);
-        Optional.ofNullable(container).map(Target::container).ifPresent(targets::add);
-        Optional.ofNullable(pod).map(Target::pod).ifPresent(targets::add);
-        if (targets.size() > 1) {
-            throw new RequestException("there are two targets, " + TargetOptions.describe(targets.get(0)) + " and "
-                    + TargetOptions.describe(targets.get(1)) + "; give one");
-        }
-        targets.forEach(request::target);
+        services.targetBeside(TargetOptions.listed(processes, tids)).ifPresent(request::target);
         events.forEach(request::event);
         request.comms(comms).minDuration(duration).errors(errors);
         if (failure) {

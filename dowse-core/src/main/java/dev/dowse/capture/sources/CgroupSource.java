@@ -88,7 +88,7 @@ public final class CgroupSource implements Source {
         if (namesWorkloads) {
             all.stream()
                     .filter(cgroup -> choice.isEmpty() || choice.get().takes(cgroup))
-                    .forEach(cgroup -> workloads.prepare(cgroup.id()));
+                    .forEach(cgroup -> workloads.of(cgroup.id()));
         }
     }
 
@@ -125,7 +125,7 @@ public final class CgroupSource implements Source {
                 retry = FIRST_RETRY;
                 decide(bpf, choice.get(), ++round);
             } else if (namesWorkloads) {
-                workloads.prepare(cgroup.id());
+                workloads.of(cgroup.id());
             }
         });
     }
@@ -186,7 +186,7 @@ public final class CgroupSource implements Source {
         }
         for (Cgroups.Node cgroup : admitted) {
             if (namesWorkloads) {
-                workloads.prepare(cgroup.id());
+                workloads.of(cgroup.id());
             }
             cgroup.processes().forEach(joined);
         }

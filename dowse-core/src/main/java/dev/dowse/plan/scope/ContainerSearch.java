@@ -128,10 +128,11 @@ record ContainerSearch(Workloads workloads) {
     }
 
     private CgroupChoice choice(String name, Predicate<Workloads.Located> isWanted, Optional<String> lastingPath) {
+        // A pod's cgroup is the pod's, whichever container it turns out to have.
         return new CgroupChoice(
                 name,
                 path -> Optional.of(workloads.locate(path))
-                        .filter(Workloads.Located::isSettled)
+                        .filter(at -> at.isSettled() || isWanted.test(at))
                         .map(isWanted::test),
                 lastingPath,
                 CgroupChoice.Kind.CONTAINERS);

@@ -106,7 +106,7 @@ public final class Chain {
             next = inside = new InsideRequests(request, feed.openRequests().get(), next);
         }
         if (!feed.isLive()) {
-            next = selector = new Selector(request, feed.window(), feed.isWhole(), next);
+            next = selector = new Selector(request, feed, next);
         } else if (!request.selection().betweens().isEmpty()) {
             next = joiner = new Joiner(request.selection(), next);
         }

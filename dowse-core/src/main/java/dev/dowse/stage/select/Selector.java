@@ -11,10 +11,12 @@ import dev.dowse.event.stream.Label;
 import dev.dowse.event.stream.SpanView;
 import dev.dowse.plan.RequestChoice;
 import dev.dowse.plan.SyscallChoice;
+import dev.dowse.plan.place.Suggestions;
 import dev.dowse.request.Mode;
 import dev.dowse.request.Request;
 import dev.dowse.request.RequestException;
 import dev.dowse.request.Target;
+import dev.dowse.stage.Feed;
 import dev.dowse.stage.Stage;
 import dev.dowse.stage.Window;
 import dev.dowse.wording.Setting;
@@ -22,10 +24,12 @@ import java.io.IOException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeSet;
 import java.util.stream.Collectors;
 
 /** Passes on the events of a recording that a request asks for. In a live trace the BPF programs do that. */
@@ -44,6 +48,7 @@ public final class Selector extends Stage {
     private static final int COMM_BYTES = 15;
 
     private final Request request;
+    private final Optional<Target> target;
     private final Window window;
     private final EventChoice choice;
     private final Optional<WorkloadChoice> workload;
@@ -62,12 +67,14 @@ public final class Selector extends Stage {
     private final boolean nests;
     private boolean hasLeftOutSums;
 
-    /** The sums of short waits and of running time have no place in time, so they count only if {@code isAllTime}. */
-    public Selector(Request request, Window window, boolean isAllTime, EventSink next) {
+    public Selector(Request request, Feed feed, EventSink next) {
         super(next);
         requireRecorded(request);
         this.request = request;
-        this.window = window;
+        this.window = feed.window();
+        this.target = request.targeting()
+                .target()
+                .map(given -> given instanceof Target.Named named ? idsOf(named, feed.processesByName()) : given);
         this.isProfile = request.mode() instanceof Mode.Profile || request.mode() instanceof Mode.Analysis;
         this.nests = request.mode().nests();
         this.choice = new EventChoice(request.selection().events());
@@ -86,7 +93,8 @@ public final class Selector extends Stage {
         boolean takesTime = request.mode().deliversEvents() || isProfile;
         this.takesWaits = takesTime && (namesNothing || request.time().waits().isPresent());
         this.takesSamples = takesTime && (namesNothing || request.time().onCpu()) && !namesLongOnes;
-        this.takesSums = isAllTime;
+        // The sums of short waits and of running time have no place in time, so they count only in the whole.
+        this.takesSums = feed.isWhole();
         this.takesShortWaits = takesWaits && !namesLongOnes;
         this.takesAllThreads = request.targeting().target().isEmpty()
                 && comms.isEmpty()
@@ -105,16 +113,32 @@ public final class Selector extends Stage {
         if (request.targeting()
                 .target()
                 .filter(target -> !(target instanceof Target.Running
+                        || target instanceof Target.Named
                         || target instanceof Target.Cpus
                         || WorkloadChoice.of(target).isPresent()))
                 .isPresent()) {
             throw new RequestException(
-                    "a recording knows processes and threads by their ids, CPUs, units, containers and pods, and no other target; give one of those");
+                    "a recording knows processes, threads, CPUs, units, containers and pods, and no other target; give one of those");
         }
         if (!request.selection().paths().isEmpty() || request.selection().staysInside()) {
             throw new RequestException(
                     "a path, or what to stay inside, can only be chosen while recording; give it there");
         }
+    }
+
+    private static Target idsOf(Target.Named target, Map<String, Set<Integer>> processes) {
+        Set<Integer> pids =
+                new HashSet<>(target.others().map(Target.Running::pids).orElse(Set.of()));
+        for (String name : target.names()) {
+            pids.addAll(Optional.ofNullable(processes.get(asKept(name)))
+                    .orElseThrow(() -> new RequestException("no recorded process is named '" + name + "'; "
+                            + Suggestions.orElse(
+                                    name,
+                                    processes.keySet(),
+                                    "give one of " + Suggestions.few(new TreeSet<>(processes.keySet()))))));
+        }
+        return new Target.Running(
+                pids, target.others().map(Target.Running::tids).orElse(Set.of()));
     }
 
     private static String asKept(String comm) {
@@ -215,7 +239,7 @@ public final class Selector extends Stage {
 
     private boolean takesThread(int pid, int tid, int cpu, String comm) {
         boolean isTarget =
-                switch (request.targeting().target().orElse(null)) {
+                switch (target.orElse(null)) {
                     case Target.Running(Set<Integer> pids, Set<Integer> tids) ->
                         pids.contains(pid) || tids.contains(tid);
                     case Target.Cpus(Set<Integer> numbers) -> numbers.contains(cpu);
