@@ -1,5 +1,6 @@
 // A family that keeps growing: each generation has a child, and then waits. Once the file "go" exists no more are born,
-// and each calls work() once and appends a byte to the file "worked". The first prints "ready" once it has a grandchild.
+// and each calls work() once and appends a byte to the file "worked". The first prints "ready" once it has a
+// grandchild.
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/wait.h>

@@ -30,7 +30,7 @@ enum record_type {
     RECORD_CODE,        // code, then chunks
     RECORD_THREAD_NAME, // thread_name
     RECORD_TRANSFER,    // transfer, then chunks
-    RECORD_CGROUP, // cgroup_record
+    RECORD_CGROUP,      // cgroup_record
 };
 
 struct header {
@@ -109,7 +109,7 @@ enum unbound_cause {
 struct life {
     struct header header;
     __u32 other;  // fork: the child; exec: the thread's id before; unbound: a waiting file's number
-    __u32 status; // exit: the wait status; unbound: the cause
+    __u32 status; // exec: the low half of its cgroup's id; exit: the wait status; unbound: the cause
     __u64 amount; // exit: CPU time; exec: the size of the arguments; unbound: settings.first_probe
 };
 

@@ -124,10 +124,10 @@ struct shared {
     __u32 mappings_missed; // how often the tracer has found that it may have missed a change to some process's code
     __u32 has_runtimes;    // whether any process has had a runtime
     __u32 moves;           // how many moves of code have been announced
-    __u32 additions[ADDITION_SLOTS]; // the first probe of each addition that is on, at that number's remainder
-    __u64 dismissed[DISMISSALS];     // see enum dismissal
+    __u32 additions[ADDITION_SLOTS];         // the first probe of each addition that is on, at that number's remainder
+    __u64 dismissed[DISMISSALS];             // see enum dismissal
     __u64 lasting_cgroup[CGROUP_PATH_WORDS]; // the path at which a new cgroup is in scope
-    __u64 apart[8];                  // the fields below change often, and get a cache line of their own
+    __u64 apart[8];                          // the fields below change often, and get a cache line of their own
     __s64 members;
     __u64 connections; // how many have had an id
     __u32 reader_sleeps;

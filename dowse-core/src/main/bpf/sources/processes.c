@@ -44,7 +44,7 @@ static __always_inline void report_exec(struct task_struct *task, const char *fi
     copy_bytes(scratch, task->mm->arg_start, size);
 
     struct life *record = RECORD_IN(scratch, struct life);
-    *record = (struct life){.other = former_tid, .amount = size};
+    *record = (struct life){.other = former_tid, .status = cgroup_of(bpf_get_current_task()), .amount = size};
     fill_header(&record->header, RECORD_EXEC, task, ids);
     send_notice_of(own_task(), &record->header, sizeof(*record) + used(scratch));
     GIVE_BACK(scratch);

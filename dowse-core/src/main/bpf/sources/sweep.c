@@ -102,7 +102,8 @@ __noinline int collect_sum(struct timeline *timeline, __u32 place)
     return 0;
 }
 
-// Reports a wait so far, as a sum of no waits. The record is sent only if the wait still goes on once the record has its place in the ring.
+// Reports a wait so far, as a sum of no waits. The record is sent only if the wait still goes on once the record has
+// its place in the ring.
 static __always_inline void report_open_wait(struct timeline *timeline)
 {
     __u64 since = ONCE(timeline->since), now = bpf_ktime_get_ns();

@@ -154,7 +154,7 @@ public final class Tracer implements AutoCloseable {
         // Without privileges, other users' processes would only seem to map nothing.
         if (request.targeting().target().isPresent() && request.selection().readsFiles()) {
             Capability.requireEssential();
-            ListedTasks.idsOf(request.targeting(), _ -> {}).ifPresent(running -> {
+            ListedTasks.idsOf(request.targeting()).ifPresent(running -> {
                 running.pids().forEach(Capability::requireFilesOf);
                 running.tids().forEach(Capability::requireFilesOf);
             });

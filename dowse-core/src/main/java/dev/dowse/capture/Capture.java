@@ -174,9 +174,9 @@ public final class Capture implements AutoCloseable {
     }
 
     /** Readies the stacks and the probes of a process that has come into scope while it runs. */
-    private void join(Task process) {
+    private void join(Task process, long cgroup) {
         mappings.ifPresent(_ -> mappedFiles.join(process));
-        Stream.concat(Stream.of(first), additions.layers().stream()).forEach(layer -> layer.examine(process));
+        Stream.concat(Stream.of(first), additions.layers().stream()).forEach(layer -> layer.examine(process, cgroup));
     }
 
     private List<Delivery.Cell> patchedCells() {

@@ -203,8 +203,8 @@ final class Control implements Pump.Owner {
     }
 
     @Override
-    public void executed(int pid) {
-        layers().forEach(layer -> layer.examine(new Task(pid)));
+    public void executed(int pid, long cgroup) {
+        layers().forEach(layer -> layer.examine(new Task(pid), cgroup));
     }
 
     @Override

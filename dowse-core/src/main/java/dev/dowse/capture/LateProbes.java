@@ -9,6 +9,7 @@ import dev.dowse.capture.rings.Ticker;
 import dev.dowse.capture.sources.ProbeTables;
 import dev.dowse.capture.sources.ProbeTables.Extents;
 import dev.dowse.capture.sources.uprobes.UprobeSource;
+import dev.dowse.linux.proc.Cgroups;
 import dev.dowse.linux.proc.Task;
 import dev.dowse.linux.sys.SystemException;
 import dev.dowse.plan.LastingPaths;
@@ -88,12 +89,32 @@ final class LateProbes implements AutoCloseable {
     }
 
     /** Looks whether a process that has just started has files that need probes. Any thread may call it. */
-    void examine(Task process) {
+    void examine(Task process, long cgroup) {
         if (waiting.add(process)) {
             thread.after(LOOKS.getFirst(), () -> {
                 waiting.remove(process);
-                look(process, 1);
+                if (!look(process, 1) && !isClosed) {
+                    lookBeside(process, cgroup);
+                }
             });
+        }
+    }
+
+    /**
+     * Another process of a container shows which files one that has ended can have run. The machine's own files are watched
+     * by their names.
+     */
+    private void lookBeside(Task ended, long cgroup) {
+        if (plan.scope().isInContainers() && plan.probes().expected().events()) {
+            List<Task> others = new ArrayList<>();
+            plan.scope()
+                    .workloads()
+                    .pathOf(cgroup)
+                    .ifPresent(path -> Cgroups.visit(path, each -> others.addAll(each.processes())));
+            // One that has just executed a program is looked at for that.
+            if (others.stream().noneMatch(other -> look(other, LOOKS.size()) || other.isAlive())) {
+                bpf.gap("process " + ended.id() + " had ended before it was known whether its files have their probes");
+            }
         }
     }
 
@@ -106,17 +127,26 @@ final class LateProbes implements AutoCloseable {
         });
     }
 
-    private void look(Task process, int nextLook) {
-        Set<FileId> files = isClosed ? Set.of() : filesOf(process);
-        if (examined.size() > MOST_EXAMINED) {
-            examined.clear();
+    /** False if the process has ended, or has become another program, before its files were seen to. */
+    private boolean look(Task process, int nextLook) {
+        if (plan.scope().cgroups().orElseThrow().isRuntimes(process)) {
+            return true;
         }
-        if (examined.addAll(files)) {
+        Set<FileId> files = isClosed ? Set.of() : filesOf(process);
+        if (!examined.containsAll(files)) {
             extend(new Newcomers(List.of(process), Optional.empty(), this::isProbed));
+            if (!filesOf(process).containsAll(files)) {
+                return false;
+            }
+            if (examined.size() > MOST_EXAMINED) {
+                examined.clear();
+            }
+            examined.addAll(files);
         }
         if (!files.isEmpty() && nextLook < LOOKS.size()) {
             thread.after(LOOKS.get(nextLook), () -> look(process, nextLook + 1));
         }
+        return !files.isEmpty();
     }
 
     private static Set<FileId> filesOf(Task process) {

@@ -100,8 +100,8 @@ final class Layer implements AutoCloseable {
     }
 
     /** Has the probes placed in the new files of a process that has started in the target's cgroups. */
-    void examine(Task process) {
-        late.ifPresent(more -> more.examine(process));
+    void examine(Task process, long cgroup) {
+        late.ifPresent(more -> more.examine(process, cgroup));
     }
 
     void switchOn() {

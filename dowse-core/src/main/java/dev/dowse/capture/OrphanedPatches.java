@@ -14,7 +14,7 @@ public final class OrphanedPatches {
 
     /** Takes them out of a request's processes. That changes their mappings, so it has to come before the plan. */
     public static void remove(Request request) {
-        if (ListedTasks.idsOf(request.targeting(), _ -> {}).orElse(null)
+        if (ListedTasks.idsOf(request.targeting()).orElse(null)
                 instanceof Target.Running(Set<Integer> pids, Set<Integer> tids)) {
             for (int id : Stream.concat(pids.stream(), tids.stream()).toList()) {
                 Task task = new Task(id);

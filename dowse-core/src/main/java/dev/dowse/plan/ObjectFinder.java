@@ -14,7 +14,6 @@ import dev.dowse.plan.place.Suggestions;
 import dev.dowse.request.DebugFiles;
 import dev.dowse.request.RequestException;
 import dev.dowse.wording.StartSteps;
-import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
@@ -101,11 +100,7 @@ final class ObjectFinder {
 
     /** Whether the process has another root than the tracer, as in a container. */
     boolean hasOwnRoot() {
-        try {
-            return !Files.isSameFile(Path.of(loader.root() + "/"), Path.of("/"));
-        } catch (IOException e) {
-            return false;
-        }
+        return !TargetFiles.isSame(Path.of("/"), loader.root() + "/");
     }
 
     /** Whether the target's loader chooses among a function's implementations as dowse's own does. */

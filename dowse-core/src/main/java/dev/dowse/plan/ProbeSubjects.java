@@ -1,7 +1,6 @@
 package dev.dowse.plan;
 
 import dev.dowse.linux.proc.Task;
-import dev.dowse.plan.scope.CgroupChoice;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -55,10 +54,7 @@ final class ProbeSubjects {
 
     /** The subjects whose files the target can have, which for containers the machine's are not. */
     private Stream<Subject> plausible() {
-        boolean isInContainers = scope.cgroups()
-                .filter(choice -> choice.kind() == CgroupChoice.Kind.CONTAINERS)
-                .isPresent();
-        return all().stream().filter(subject -> subject.pid() != ProbedFile.EVERYONE || !isInContainers);
+        return all().stream().filter(subject -> subject.pid() != ProbedFile.EVERYONE || !scope.isInContainers());
     }
 
     /** In a cgroup, what the processes have counts. The machine's own file is the last resort. */

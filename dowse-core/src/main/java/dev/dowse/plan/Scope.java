@@ -125,6 +125,12 @@ public record Scope(
                 .isPresent();
     }
 
+    /** Whether the target is a container or pods, which run none of the machine's own files. */
+    public boolean isInContainers() {
+        return cgroups.filter(choice -> choice.kind() == CgroupChoice.Kind.CONTAINERS)
+                .isPresent();
+    }
+
     /** Whether the tracer's own process has been named. */
     public boolean hasSelf() {
         return pids().contains(Task.self().id());

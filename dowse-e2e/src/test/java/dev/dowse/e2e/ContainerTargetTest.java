@@ -75,7 +75,8 @@ class ContainerTargetTest extends Servers {
             Image image = service();
             Container first = runtime.run("web", image).ready(1);
             Container other = runtime.run("webby", image).ready(1);
-            Job tracer = attach("--container", "web", "--stack", "--context", "container", "-e", HANDLE);
+            Job tracer =
+                    attach("--container", "web", "--stack", "--context", "container", "-e", HANDLE + ",call:libc:l64a");
             assertThat(tracer.err())
                     .contains("found the container web (" + kind + " ")
                     .contains("): 1 process");
@@ -83,7 +84,8 @@ class ContainerTargetTest extends Servers {
             work(other);
             Container restarted = work(runtime.restart(first));
             runtime.remove(restarted);
-            assertThat(tracer.out()).doesNotContain("\"lost\"");
+            assertThat(tracer.out().lines()).noneMatch(line -> line.contains("\"lost\""));
+            assertThat(tracer.err()).as("runc's own C library is the host's").doesNotContain("has a new");
 
             Container upgraded = runtime.run("web", upgrade(), "/service");
             await(tracer, PROBED, 1);
@@ -170,9 +172,14 @@ class ContainerTargetTest extends Servers {
             Image brief = Image.of(this, "loop", fixture("loop"));
             podman.attached(List.of("--name", "brief"), brief, "/loop", 3).succeeds();
             Job tracer = attach("--container", "brief", "--comm", "loop", "--stack", "-e", "getppid");
+            Job probing = attach("--container", "brief", "-e", "call:loop:main");
             for (int i = 0; i < 5; i++) {
                 podman.command("start", "--attach", "brief").succeeds();
             }
+            Trace probed = stopped(probing);
+            assertThat(probed.all("call").size() + probed.all("lost").size())
+                    .as("each run is seen, or is a gap")
+                    .isGreaterThanOrEqualTo(5);
             Trace trace = stopped(tracer);
             assertThat(Stack.of(trace.all("syscall")))
                     .hasSizeGreaterThanOrEqualTo(12)

@@ -59,7 +59,7 @@ public final class Pump implements Runnable {
         void mapped(ByteBuffer data, int at, int length);
 
         /** A process in scope has executed a program. */
-        void executed(int pid);
+        void executed(int pid, long cgroup);
 
         void madeCgroup(ByteBuffer data, int at);
 
@@ -243,7 +243,9 @@ public final class Pump implements Runnable {
     private void inspectNotice(ByteBuffer data, int at, int length) {
         switch (data.get(at + Abi.Header.TYPE) & ~Abi.WITH_CONTEXT) {
             case Abi.RECORD_MAPPING -> owner.mapped(data, at, length);
-            case Abi.RECORD_EXEC -> owner.executed(data.getInt(at + Abi.Header.PID));
+            case Abi.RECORD_EXEC ->
+                owner.executed(
+                        data.getInt(at + Abi.Header.PID), Integer.toUnsignedLong(data.getInt(at + Abi.Life.STATUS)));
             case Abi.RECORD_CGROUP -> owner.madeCgroup(data, at);
             case Abi.RECORD_UNBOUND ->
                 owner.unbound(

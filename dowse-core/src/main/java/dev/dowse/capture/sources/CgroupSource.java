@@ -26,7 +26,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.function.Consumer;
+import java.util.function.ObjLongConsumer;
 import java.util.stream.Stream;
 
 /**
@@ -46,7 +46,7 @@ public final class CgroupSource implements Source {
     private final Workloads workloads;
     private final boolean namesWorkloads;
     private final Ticker thread;
-    private final Consumer<Task> joined;
+    private final ObjLongConsumer<Task> joined;
 
     // Only the source's own thread uses these three fields, once the trace has begun.
     private final Map<Long, String> undecided = new LinkedHashMap<>();
@@ -57,7 +57,7 @@ public final class CgroupSource implements Source {
     private long noticesLost;
 
     /** {@code joined} is told of each process that was running when its cgroup came into scope. */
-    public CgroupSource(Scope scope, boolean namesWorkloads, Ticker thread, Consumer<Task> joined) {
+    public CgroupSource(Scope scope, boolean namesWorkloads, Ticker thread, ObjLongConsumer<Task> joined) {
         this.choice = scope.cgroups();
         this.workloads = scope.workloads();
         this.namesWorkloads = namesWorkloads;
@@ -154,14 +154,13 @@ public final class CgroupSource implements Source {
             if (isWanted.orElse(false)) {
                 takeIn(bpf, cgroup.getKey(), cgroup.getValue());
             }
-            return isWanted.isPresent();
+            return isWanted.isPresent() || !Cgroups.exists(cgroup.getValue());
         });
-        if (retry.compareTo(LAST_RETRY) >= 0) {
-            // A cgroup that no runtime claims is nobody's, unless a runtime has not answered.
-            boolean hasAllAnswers = workloads.inventory().failures().isEmpty();
-            undecided.values().removeIf(path -> hasAllAnswers || !Cgroups.exists(path));
-        } else {
+        if (retry.compareTo(LAST_RETRY) < 0) {
             retry = retry.multipliedBy(2);
+        } else if (workloads.inventory().failures().isEmpty()) {
+            // A cgroup that no runtime has claimed by now is nobody's.
+            undecided.clear();
         }
         if (!undecided.isEmpty()) {
             thread.after(retry, () -> decide(bpf, wanted, ofRound));
@@ -188,7 +187,7 @@ public final class CgroupSource implements Source {
             if (namesWorkloads) {
                 workloads.of(cgroup.id());
             }
-            cgroup.processes().forEach(joined);
+            cgroup.processes().forEach(process -> joined.accept(process, cgroup.id()));
         }
         if (!admitted.isEmpty()) {
             Workload workload = workloads.locate(path).workload();

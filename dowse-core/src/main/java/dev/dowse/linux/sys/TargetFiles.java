@@ -4,6 +4,7 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
+import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
@@ -114,6 +115,15 @@ public final class TargetFiles {
 
     public static boolean exists(Path path) {
         return is(path, _ -> true);
+    }
+
+    /** Whether two paths lead to one file or folder. False if either leads to none. */
+    public static boolean isSame(Path one, String other) {
+        try {
+            return Files.exists(one) && Files.isSameFile(one, Path.of(other));
+        } catch (IOException | InvalidPathException e) {
+            return false;
+        }
     }
 
     /** A path with its links resolved, as {@code /proc/PID/maps} would have it. */

@@ -2,6 +2,7 @@ package dev.dowse.plan.scope;
 
 import dev.dowse.linux.proc.Cgroups;
 import dev.dowse.linux.proc.Task;
+import dev.dowse.linux.sys.TargetFiles;
 import dev.dowse.request.RequestException;
 import dev.dowse.request.Target;
 import dev.dowse.service.CgroupNames;
@@ -90,7 +91,21 @@ public record CgroupChoice(
         return Cgroups.all().stream()
                 .filter(this::takes)
                 .flatMap(cgroup -> cgroup.processes().stream())
-                .filter(process -> !process.equals(Task.self()))
+                .filter(process -> !process.equals(Task.self()) && !isRuntimes(process))
                 .toList();
+    }
+
+    /**
+     * Whether a process in a container's cgroup runs the host's files, as runc does until it executes the program, and conmon in
+     * a pod. Breakpoints in those would slow the whole machine.
+     */
+    public boolean isRuntimes(Task process) {
+        Task thread = process.liveThread().orElse(process);
+        String program = kind == Kind.CONTAINERS ? thread.link("exe").orElse("") : "";
+        // runc and crun run from a copy of themselves in memory, or from a mount that they have removed.
+        boolean isOwn = program.endsWith(" (deleted)")
+                ? !program.startsWith("/memfd:") && !program.startsWith("/ ")
+                : TargetFiles.isSame(thread.file("exe"), thread.file("root") + program);
+        return !program.isEmpty() && (!isOwn || TargetFiles.isSame(thread.file("root"), "/proc/1/root"));
     }
 }

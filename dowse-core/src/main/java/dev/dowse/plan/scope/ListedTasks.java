@@ -26,17 +26,27 @@ public record ListedTasks(Set<Integer> pids, Set<Integer> tids, boolean takesDes
     private static final ListedTasks NONE = new ListedTasks(Set.of(), Set.of(), false, Set.of());
 
     /** The ids that a target lists, or that its names stand for now. Some of them may have ended. */
-    public static Optional<Target.Running> idsOf(Targeting targeting, Consumer<String> remarks) {
+    public static Optional<Target.Running> idsOf(Targeting targeting) {
+        return idsOf(targeting, Set.of(), _ -> {});
+    }
+
+    private static Optional<Target.Running> idsOf(Targeting targeting, Set<Integer> viewers, Consumer<String> remarks) {
         return targeting.target().flatMap(target -> switch (target) {
             case Target.Running running -> Optional.of(running);
-            case Target.Named named -> Optional.of(ProcessNames.resolve(named, remarks));
+            case Target.Named named -> Optional.of(ProcessNames.resolve(named, viewers, remarks));
             default -> Optional.empty();
         });
     }
 
     /** Throws unless one of them at least is running. {@code remarks} is told of those that are not, and of children. */
     public static ListedTasks of(Targeting targeting, Consumer<String> remarks) {
-        Target.Running ids = idsOf(targeting, remarks).orElse(null);
+        Target target = targeting.target().orElse(null);
+        boolean follows = target instanceof Target.Running && targeting.children() != Request.Children.NOTHING;
+        // Finding the viewers reads every descriptor of the machine, so it is done only where one could come into
+        // scope.
+        Set<Integer> viewers =
+                new HashSet<>(follows || target instanceof Target.Named ? Viewers.ofThisProcess() : Set.of());
+        Target.Running ids = idsOf(targeting, viewers, remarks).orElse(null);
         if (ids == null) {
             return NONE;
         }
@@ -50,7 +60,6 @@ public record ListedTasks(Set<Integer> pids, Set<Integer> tids, boolean takesDes
             tellOfChildren(pids, remarks);
             return new ListedTasks(pids, tids, false, Set.of());
         }
-        Set<Integer> viewers = new HashSet<>(Viewers.ofThisProcess());
         viewers.removeAll(pids);
         return new ListedTasks(pids, tids, true, viewers);
     }
@@ -74,7 +83,11 @@ public record ListedTasks(Set<Integer> pids, Set<Integer> tids, boolean takesDes
                 .filter(process -> !process.equals(Task.self()))
                 .toList();
         List<Task> children = Family.descendantsOf(parents);
-        Set<Integer> viewers = children.isEmpty() ? Set.of() : Viewers.ofThisProcess();
+        // The rest of the pipeline that the tracer is in has the same parent.
+        Set<Integer> viewers = children.stream()
+                        .anyMatch(child -> child.parentId() == Task.self().parentId())
+                ? Viewers.ofThisProcess()
+                : Set.of();
         List<String> names = children.stream()
                 .filter(child -> !viewers.contains(child.id()))
                 .map(Task::comm)

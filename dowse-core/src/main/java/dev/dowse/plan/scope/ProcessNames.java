@@ -4,7 +4,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.dowse.abi.Abi;
 import dev.dowse.linux.proc.Task;
-import dev.dowse.linux.proc.Viewers;
 import dev.dowse.plan.place.Suggestions;
 import dev.dowse.request.RequestException;
 import dev.dowse.request.Target;
@@ -21,9 +20,8 @@ final class ProcessNames {
 
     private ProcessNames() {}
 
-    /** The ids that a target's names stand for now, with those that it has itself. {@code remarks} is told which. */
-    static Target.Running resolve(Target.Named target, Consumer<String> remarks) {
-        Set<Integer> viewers = Viewers.ofThisProcess();
+    /** The ids that a target's names stand for now, but for {@code viewers}, with those that it has itself. {@code remarks} is told which. */
+    static Target.Running resolve(Target.Named target, Set<Integer> viewers, Consumer<String> remarks) {
         List<Task> candidates = Task.all().stream()
                 .filter(process -> !Family.isOurs(process) && !viewers.contains(process.id()))
                 .filter(process ->
