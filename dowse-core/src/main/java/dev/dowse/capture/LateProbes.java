@@ -9,7 +9,6 @@ import dev.dowse.capture.rings.Ticker;
 import dev.dowse.capture.sources.ProbeTables;
 import dev.dowse.capture.sources.ProbeTables.Extents;
 import dev.dowse.capture.sources.uprobes.UprobeSource;
-import dev.dowse.linux.proc.Cgroups;
 import dev.dowse.linux.proc.Task;
 import dev.dowse.linux.sys.SystemException;
 import dev.dowse.plan.LastingPaths;
@@ -106,13 +105,9 @@ final class LateProbes implements AutoCloseable {
      */
     private void lookBeside(Task ended, long cgroup) {
         if (plan.scope().isInContainers() && plan.probes().expected().events()) {
-            List<Task> others = new ArrayList<>();
-            plan.scope()
-                    .workloads()
-                    .pathOf(cgroup)
-                    .ifPresent(path -> Cgroups.visit(path, each -> others.addAll(each.processes())));
             // One that has just executed a program is looked at for that.
-            if (others.stream().noneMatch(other -> look(other, LOOKS.size()) || other.isAlive())) {
+            if (plan.scope().processesIn(cgroup).stream()
+                    .noneMatch(other -> look(other, LOOKS.size()) || other.isAlive())) {
                 bpf.gap("process " + ended.id() + " had ended before it was known whether its files have their probes");
             }
         }

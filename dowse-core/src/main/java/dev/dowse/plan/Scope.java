@@ -1,6 +1,7 @@
 package dev.dowse.plan;
 
 import dev.dowse.abi.Abi;
+import dev.dowse.linux.proc.Cgroups;
 import dev.dowse.linux.proc.Task;
 import dev.dowse.linux.proc.Viewers;
 import dev.dowse.linux.sys.BpfObject;
@@ -104,6 +105,13 @@ public record Scope(
     /** The target's processes as they are now; none for a command, a user, some CPUs or the machine. */
     public List<Task> presentProcesses() {
         return cgroups.map(CgroupChoice::processes).orElseGet(listed::processes);
+    }
+
+    /** The processes in a cgroup and below it; none if it has gone. */
+    public List<Task> processesIn(long cgroup) {
+        List<Task> found = new ArrayList<>();
+        workloads.pathOf(cgroup).ifPresent(path -> Cgroups.visit(path, each -> found.addAll(each.processes())));
+        return found;
     }
 
     public Set<Integer> pids() {
