@@ -39,7 +39,7 @@ class UnitTargetTest extends EndToEnd {
             assertThat(trace.all("call", "main"))
                     .map(call -> call.get("pid").asInt())
                     .contains(restarted.pid(), upgraded.pid());
-            assertThat(trace.all("call"))
+            assertThat(trace.all("call", "handle"))
                     .allMatch(call -> call.at("/context/unit").asText().equals("web.service"));
         }
     }

@@ -28,7 +28,7 @@ public final class ExportOptions {
     @Option(
             names = "--otlp",
             paramLabel = "URL",
-            description = "Send spans, metrics and profiles by OTLP/HTTP; 'env' takes the URL from OTEL_* variables.")
+            description = "Send spans, metrics and profiles there, or with 'env' where OTEL_* says.")
     private @Nullable String otlp;
 
     public Optional<String> prometheus() {

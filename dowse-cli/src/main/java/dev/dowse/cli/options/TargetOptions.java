@@ -22,7 +22,8 @@ import picocli.CommandLine.TypeConversionException;
 public final class TargetOptions {
     @Option(
             names = {"-p", "--pid"},
-            paramLabel = "PID|NAME",
+            paramLabel = "PID|NAME,...",
+            hideParamSyntax = true,
             split = ",",
             description = "Running processes, with all their threads.")
     private List<String> processes = new ArrayList<>();

@@ -40,8 +40,8 @@ final class CaptureOptions {
     @Option(
             names = "--context",
             paramLabel = "NAME,...",
-            description = "Add to each event: ppid, uid, gid, cgroup, vpid, vtid, prio, nice, ustack, kstack, or a"
-                    + " counter such as perf:thread:page-faults or perf:cpu:cycles.")
+            description =
+                    "Add to each event: unit, container, pod, cgroup, ppid, uid, gid, vpid, vtid, prio, nice, ustack, kstack, or a counter such as perf:cpu:cycles.")
     private List<String> context = new ArrayList<>();
 
     @Option(

@@ -16,7 +16,8 @@ import picocli.CommandLine.Option;
 final class SelectionOptions {
     @Option(
             names = {"-p", "--pid"},
-            paramLabel = "PID|NAME",
+            paramLabel = "PID|NAME,...",
+            hideParamSyntax = true,
             split = ",",
             description = "Only these processes.")
     private List<String> processes = new ArrayList<>();
