@@ -63,7 +63,7 @@ public record Loading(
 
     private BpfPrograms load(BpfObject object, boolean isTranslated, Consumer<BpfObject> allMaps) {
         try {
-            int threads = MapSizes.mostThreads();
+            int threads = MapSizes.threadSlots(plan);
             boolean mayLicense = Features.mayLicense(plan);
             object.resize("threads", threads);
             object.resize("thread_slots", threads);

@@ -15,6 +15,15 @@ public final class MapSizes {
         return Math.max(LEAST_THREADS, 2 * Task.machineThreads());
     }
 
+    /** The size of the table that has each thread's open syscall and calls. A profile keeps its threads in another. */
+    static int threadSlots(Plan plan) {
+        boolean keepsThreads = !plan.syscalls().isEmpty()
+                || !plan.probes().isEmpty()
+                || !plan.faults().isEmpty()
+                || plan.readsSockets();
+        return keepsThreads ? mostThreads() : 1;
+    }
+
     /**
      * The number of scratch areas: one for each CPU and for an interrupt on it, and some for threads that are
      * preempted.
