@@ -3,12 +3,14 @@ package dev.dowse.e2e;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.dowse.e2e.support.Job;
+import dev.dowse.e2e.support.Prometheus;
 import dev.dowse.e2e.support.Sessions;
 import dev.dowse.e2e.support.Trace;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.function.DoubleSupplier;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 
@@ -39,10 +41,10 @@ class FullDiskTest extends Sessions {
     }
 
     /** Only the session's process has to see the disk. */
-    private void loadInside(Job target, String... lines) throws IOException {
+    private Job loadInside(Job target, String... lines) throws IOException {
         String text =
                 "session s\noutput disk/s\npid %d\nstarted\n%s\n".formatted(target.pid(), String.join("\n", lines));
-        dowseInside("session", "load", Files.writeString(folder.resolve("s.session"), text))
+        return dowseInside("session", "load", Files.writeString(folder.resolve("s.session"), text))
                 .succeeds();
     }
 
@@ -88,6 +90,31 @@ class FullDiskTest extends Sessions {
         assertThat(session("stop").err()).contains("1 gap").doesNotContain(" 0 lost");
         assertThat(numbers(report(disk.resolve("s/b")), "offset"))
                 .endsWith(ranges(500_000, 500_100).toArray(Long[]::new));
+    }
+
+    @Test
+    void aSessionGoesOnExportingWhatItCannotWrite() throws Exception {
+        Job target = service();
+        String metrics =
+                Prometheus.targetOf(loadInside(target, "prometheus :0", "channel c", "rotate 1M", "event " + HANDLE));
+        DoubleSupplier calls = () -> Prometheus.scrape(metrics).sum("dowse_probe_hits_total");
+        fillAllBut(0);
+        press(target, "ff");
+        assertFails(begin("rotate"), "it is only exported until 'dowse session start'");
+        assertThat(begin("start").status()).isEqualTo(2);
+        double before = calls.getAsDouble();
+        press(target, "f");
+        assertThat(calls.getAsDouble()).isEqualTo(before + 100);
+        assertFails(begin("status"), "session s: failed");
+
+        makeRoom();
+        session("start");
+        press(target, "f");
+        assertThat(calls.getAsDouble()).isEqualTo(before + 200);
+        session("stop");
+        assertThat(numbers(report(disk.resolve("s/c")), "n"))
+                .endsWith(ranges(300, 400).toArray(Long[]::new))
+                .doesNotContain(200L);
     }
 
     @Test

@@ -48,6 +48,10 @@ final class LiveChannel {
     private @Nullable LiveTrace trace;
     private @Nullable String failure;
     private @Nullable String unwritten;
+
+    /** Whether writing has failed, and the export goes on without it. */
+    private boolean isOnlyExported;
+
     private Totals earlier = new Totals(0, 0, 0);
 
     LiveChannel(Channel channel, Surroundings session, Purpose purpose) {
@@ -77,13 +81,20 @@ final class LiveChannel {
     }
 
     /**
-     * Makes the channel as wanted, and records in the scope, or stops if there is none. A channel that has failed stays
-     * off, unless {@code retries} is set.
+     * Makes the channel as wanted, and records in the scope, or stops if there is none. A channel that has failed records
+     * nothing more, unless {@code retries} is set.
      */
     void become(Channel wanted, Optional<SessionScope> scope, boolean retries)
             throws IOException, InterruptedException {
+        boolean recordsAgain = isOnlyExported && retries && scope.isPresent();
+        if (recordsAgain) {
+            // This throws while the folder still cannot be used, and the export then has no gap.
+            recorder();
+            isOnlyExported = false;
+        }
         if (trace != null
                 && (scope.isEmpty()
+                        || recordsAgain
                         || trace.isOver()
                         || needsFirstLook(trace, scope.get())
                         || !trace.follow(scope.get().pids()))) {
@@ -95,13 +106,14 @@ final class LiveChannel {
         channel = wanted;
         if (retries && !wanted.isEnabled()) {
             failure = null;
+            isOnlyExported = false;
         }
-        if (scope.isEmpty() || (failure != null && !retries)) {
+        if (scope.isEmpty() || (failure != null && !retries && !isOnlyExported)) {
             return;
         }
         if (trace == null) {
             trace = start(scope.get());
-            failure = null;
+            failure = isOnlyExported ? failure : null;
         }
         if (!trace.isOver()) {
             trace.enable(wanted.rules().stream().filter(Rule::isEnabled).toList());
@@ -160,11 +172,13 @@ final class LiveChannel {
     }
 
     private boolean isRecorded() {
-        return switch (purpose) {
-            case Purpose.Events(Predicate<Channel> areRecorded) -> areRecorded.test(channel);
-            case Purpose.Profile(ContinuousProfile wanted) -> wanted.storage().isPresent();
-            case Purpose.Triggering _ -> false;
-        };
+        return !isOnlyExported
+                && switch (purpose) {
+                    case Purpose.Events(Predicate<Channel> areRecorded) -> areRecorded.test(channel);
+                    case Purpose.Profile(ContinuousProfile wanted) ->
+                        wanted.storage().isPresent();
+                    case Purpose.Triggering _ -> false;
+                };
     }
 
     private LiveTrace.Consumption consumption() throws IOException {
@@ -221,8 +235,9 @@ final class LiveChannel {
             // A trace can fail with no recording there to count the gap.
             earlier = last.gaps() == 0 ? sum(earlier, GAP) : earlier;
             Exception cause = ending.failure().get();
+            isOnlyExported = cause instanceof IOException && exporter().isPresent();
             failure = (cause instanceof IOException ? "cannot write to " + folder() + ": " : "") + cause.getMessage()
-                    + "; it is off until 'dowse session start'";
+                    + "; it is " + (isOnlyExported ? "only exported" : "off") + " until 'dowse session start'";
             session.log().accept(failure().orElseThrow());
         }
     }
