@@ -20,6 +20,7 @@ import dev.dowse.language.script.syntax.Statement;
 import dev.dowse.linux.sys.Child;
 import dev.dowse.linux.sys.SystemException;
 import dev.dowse.plan.Plan;
+import dev.dowse.plan.Scope;
 import dev.dowse.request.Request;
 import dev.dowse.request.RequestException;
 import java.io.IOException;
@@ -146,8 +147,9 @@ public final class Script {
                 child == null ? OptionalInt.empty() : OptionalInt.of(child.pid()),
                 textLimit,
                 mapKeys);
-        OrphanedPatches.remove(request);
-        Plan plan = Plan.of(request, Optional.ofNullable(command).map(WaitingCommand::launch), compiler);
+        Scope scope = Scope.of(request, Optional.ofNullable(command).map(WaitingCommand::launch));
+        OrphanedPatches.remove(scope, request.tuning());
+        Plan plan = Plan.of(request, scope, compiler);
         return new Running(plan, compiler.listing(), Capture.start(plan, child));
     }
 

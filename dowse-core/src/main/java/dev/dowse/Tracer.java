@@ -18,7 +18,7 @@ import dev.dowse.linux.sys.SystemException;
 import dev.dowse.output.ctf.PieceSink;
 import dev.dowse.output.records.RecordSink;
 import dev.dowse.plan.Plan;
-import dev.dowse.plan.scope.ListedTasks;
+import dev.dowse.plan.Scope;
 import dev.dowse.request.EventSpec;
 import dev.dowse.request.Mode;
 import dev.dowse.request.Request;
@@ -114,10 +114,11 @@ public final class Tracer implements AutoCloseable {
     }
 
     private static Tracer start(Request request, Optional<Plan.Launch> launch, @Nullable Child command) {
+        Scope scope = scopeOf(request, launch);
         if (request.selection().readsFiles()) {
-            OrphanedPatches.remove(request);
+            OrphanedPatches.remove(scope, request.tuning());
         }
-        Plan plan = plan(request, launch);
+        Plan plan = Plan.of(request, scope);
         Capability.requireEssential();
         try {
             return new Tracer(plan, Capture.start(plan, command));
@@ -133,8 +134,8 @@ public final class Tracer implements AutoCloseable {
      * @throws RequestException if something does not exist
      */
     public static void check(Request request) {
-        CounterSource.check(
-                TraceException.guard(() -> plan(request, Optional.empty())).context());
+        CounterSource.check(TraceException.guard(() -> Plan.of(request, scopeOf(request, Optional.empty())))
+                .context());
     }
 
     /**
@@ -150,16 +151,16 @@ public final class Tracer implements AutoCloseable {
         return tracer;
     }
 
-    private static Plan plan(Request request, Optional<Plan.Launch> launch) {
-        // Without privileges, other users' processes would only seem to map nothing.
-        if (request.targeting().target().isPresent() && request.selection().readsFiles()) {
-            Capability.requireEssential();
-            ListedTasks.idsOf(request.targeting()).ifPresent(running -> {
-                running.pids().forEach(Capability::requireFilesOf);
-                running.tids().forEach(Capability::requireFilesOf);
-            });
+    private static Scope scopeOf(Request request, Optional<Plan.Launch> launch) {
+        if (request.targeting().target().isEmpty() || !request.selection().readsFiles()) {
+            return Scope.of(request, launch);
         }
-        return Plan.of(request, launch);
+        // Without privileges, other users' processes would only seem to map nothing.
+        Capability.requireEssential();
+        Scope scope = Scope.of(request, launch);
+        scope.pids().forEach(Capability::requireFilesOf);
+        scope.tids().forEach(Capability::requireFilesOf);
+        return scope;
     }
 
     /**

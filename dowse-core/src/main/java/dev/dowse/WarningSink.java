@@ -1,7 +1,6 @@
 package dev.dowse;
 
 import dev.dowse.event.Event;
-import dev.dowse.event.Totals;
 import dev.dowse.event.stream.EventSink;
 import dev.dowse.event.stream.SpanView;
 import java.util.HashSet;
@@ -32,14 +31,5 @@ final class WarningSink implements EventSink {
     }
 
     @Override
-    public void start(Start start) {}
-
-    @Override
     public void span(SpanView span) {}
-
-    @Override
-    public void flush() {}
-
-    @Override
-    public void end(Totals totals) {}
 }

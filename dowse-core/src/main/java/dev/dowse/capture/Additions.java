@@ -11,6 +11,7 @@ import dev.dowse.capture.sources.SyscallSelection;
 import dev.dowse.decode.stack.MappedFiles;
 import dev.dowse.linux.proc.Task;
 import dev.dowse.linux.sys.BpfObject;
+import dev.dowse.plan.Claims;
 import dev.dowse.plan.Plan;
 import dev.dowse.plan.ProbedFile;
 import dev.dowse.plan.RequestChoice;
@@ -84,6 +85,7 @@ public final class Additions {
     private final MappedFiles mappedFiles;
     private final Consumer<Delivery> afterRecords;
     private final List<Added> all = new ArrayList<>();
+    private final Map<String, Claims> claimsByName = new HashMap<>();
     private final Set<Task> processes = new LinkedHashSet<>();
 
     /** The pump reads this list without the lock, which is held for as long as a change takes. */
@@ -220,22 +222,20 @@ public final class Additions {
         while (layers.stream().anyMatch(layer -> (layer.plan.firstProbe() - nextProbe) % Abi.ADDITION_SLOTS == 0)) {
             nextProbe++;
         }
-        Stream<Plan> alike = all.stream()
-                .filter(added -> added.name.equals(name))
-                .flatMap(added -> added.layers.values().stream())
-                .map(layer -> layer.plan);
-        Stream<Plan> own = name.isEmpty() ? Stream.of(first.plan) : Stream.empty();
-        return first.plan.addition(
-                events, subjects, nextProbe, Stream.concat(own, alike).toList());
+        Claims claims = name.map(given -> claimsByName.computeIfAbsent(given, _ -> new Claims()))
+                .orElse(first.plan.claims());
+        return first.plan.addition(events, subjects, nextProbe, claims);
     }
 
     private Layer attach(Plan plan, Optional<String> name) {
-        Layer layer = new Layer(
-                plan, List.of(new AdditionSource()), List.of(), rings, first.bpf.deliveries(), this::shareMaps);
+        Layer layer = null;
         try {
+            layer = new Layer(
+                    plan, List.of(new AdditionSource()), List.of(), rings, first.bpf.deliveries(), this::shareMaps);
             layer.attach();
         } catch (RuntimeException e) {
-            layer.close();
+            plan.claims().withdraw(plan.firstProbe());
+            Optional.ofNullable(layer).ifPresent(Layer::close);
             throw e;
         }
         nextProbe += plan.probes().idCount() + 1;
@@ -259,6 +259,7 @@ public final class Additions {
 
     /** Takes out what only this addition has needed. */
     private void retireWith(Added gone) {
+        claimsByName.keySet().removeIf(name -> all.stream().noneMatch(added -> added.name.equals(Optional.of(name))));
         List<Layer> unused = new ArrayList<>(gone.layers.values());
         if (ofRequests != null && wantedRequests().isEmpty()) {
             all.remove(ofRequests);

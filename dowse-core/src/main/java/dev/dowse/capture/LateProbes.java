@@ -92,7 +92,7 @@ final class LateProbes implements AutoCloseable {
         if (waiting.add(process)) {
             thread.after(LOOKS.getFirst(), () -> {
                 waiting.remove(process);
-                if (!look(process, 1) && !isClosed) {
+                if (!plan.scope().isRuntimes(process, cgroup) && !look(process, 1) && !isClosed) {
                     lookBeside(process, cgroup);
                 }
             });
@@ -107,7 +107,8 @@ final class LateProbes implements AutoCloseable {
         if (plan.scope().isInContainers() && plan.probes().expected().events()) {
             // One that has just executed a program is looked at for that.
             if (plan.scope().processesIn(cgroup).stream()
-                    .noneMatch(other -> look(other, LOOKS.size()) || other.isAlive())) {
+                    .noneMatch(other ->
+                            plan.scope().isRuntimes(other, cgroup) || look(other, LOOKS.size()) || other.isAlive())) {
                 bpf.gap("process " + ended.id() + " had ended before it was known whether its files have their probes");
             }
         }
@@ -124,9 +125,6 @@ final class LateProbes implements AutoCloseable {
 
     /** False if the process has ended, or has become another program, before its files were seen to. */
     private boolean look(Task process, int nextLook) {
-        if (plan.scope().cgroups().orElseThrow().isRuntimes(process)) {
-            return true;
-        }
         Set<FileId> files = isClosed ? Set.of() : filesOf(process);
         if (!examined.containsAll(files)) {
             extend(new Newcomers(List.of(process), Optional.empty(), this::isProbed));
@@ -159,19 +157,14 @@ final class LateProbes implements AutoCloseable {
         try {
             Plan.Extension extension = plan.extension(newcomers);
             extension.failures().forEach(this::reportMissing);
-            extension.probes().ifPresent(more -> place(more, newcomers));
+            extension.probes().ifPresent(more -> place(more, extension.files(), newcomers));
         } catch (SystemException | BinaryException e) {
             reportMissing(e.getMessage());
         }
     }
 
-    private void place(Probes more, Newcomers newcomers) {
-        List<ProbedFile> files = more.files().stream()
-                .filter(file -> !file.sites().isEmpty() && !isProbed(identityOf(file)))
-                .toList();
-        Slots slots = files.isEmpty()
-                ? null
-                : takeSlots(more, files.getFirst().name()).orElse(null);
+    private void place(Probes more, List<ProbedFile> files, Newcomers newcomers) {
+        Slots slots = takeSlots(more, files.getFirst().name()).orElse(null);
         if (slots == null) {
             return;
         }
@@ -254,6 +247,7 @@ final class LateProbes implements AutoCloseable {
         probed.remove(gone);
         examined.clear();
         gone.placed.remove();
+        plan.claims().release(plan.firstProbe(), gone.file.id());
         gone.slots.ifPresent(this::freeIfUnused);
     }
 

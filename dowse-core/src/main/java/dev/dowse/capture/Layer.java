@@ -196,6 +196,7 @@ final class Layer implements AutoCloseable {
         try (bpf) {
             late.ifPresent(LateProbes::close);
             if (plan.isAddition()) {
+                plan.claims().withdraw(plan.firstProbe());
                 end();
             }
         }

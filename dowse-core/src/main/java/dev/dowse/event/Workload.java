@@ -17,7 +17,14 @@ public record Workload(Optional<String> unit, Optional<Container> container, Opt
      * @param name in a pod, the name that the pod's specification gives it
      * @param runtime {@code docker}, {@code podman}, {@code containerd} or {@code cri-o}
      */
-    public record Container(String name, String id, Optional<String> image, String runtime) {}
+    public record Container(String name, String id, Optional<String> image, String runtime) {
+        private static final int SHORT_ID = 12;
+
+        /** The start of an id, as the runtimes list it. */
+        public static String shortened(String id) {
+            return id.substring(0, Math.min(SHORT_ID, id.length()));
+        }
+    }
 
     /** A pod. One that is made again under the same name has a new {@code uid}. */
     public record Pod(String namespace, String name, String uid) {

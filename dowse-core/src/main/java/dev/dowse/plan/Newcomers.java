@@ -14,4 +14,9 @@ import java.util.function.Predicate;
  * @param replaced the path of a probed file that now leads to another, as after an upgrade
  * @param isProbed whether a file has its probes already, by its {@link LastingPaths#identity}
  */
-public record Newcomers(List<Task> processes, Optional<Path> replaced, Predicate<FileId> isProbed) {}
+public record Newcomers(List<Task> processes, Optional<Path> replaced, Predicate<FileId> isProbed) {
+    /** Whether the file at a path has no probes yet. */
+    boolean bring(Path file) {
+        return LastingPaths.identity(file).filter(isProbed).isEmpty();
+    }
+}

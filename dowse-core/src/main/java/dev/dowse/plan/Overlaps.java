@@ -43,38 +43,23 @@ final class Overlaps {
     record Likeness(
             Where where, EventSpec.Probe.Kind kind, List<EventSpec.Probe.Argument> values, boolean showsParameters) {}
 
-    private final List<Plan> earlier;
+    private final Claims claims;
+    private final int owner;
     private final List<Task> processes;
     private final Map<Likeness, Set<Term>> filters = new HashMap<>();
 
-    /**
-     * {@code earlier} are the plans already live in the trace; the new plan's bound probes are for {@code processes}.
-     */
-    Overlaps(List<Plan> earlier, List<Task> processes) {
-        this.earlier = earlier;
+    /** {@code owner} is the plan's {@link Plan#firstProbe}, and its bound probes are for {@code processes}. */
+    Overlaps(Claims claims, int owner, List<Task> processes) {
+        this.claims = claims;
+        this.owner = owner;
         this.processes = processes;
     }
 
     /** The conditions under which an earlier probe reports such a hit. */
     List<Term> rivalsOf(Likeness likeness) {
         List<Term> rivals = new ArrayList<>(filters.getOrDefault(likeness, Set.of()));
-        for (Plan plan : earlier) {
-            Set<Term> theirs = plan.probes().filters().getOrDefault(likeness, Set.of());
-            if (!theirs.isEmpty() && reaches(plan, likeness.where())) {
-                Term isOn = plan.isAddition() ? new Term.IsOn(plan.firstProbe()) : Term.of(1);
-                theirs.forEach(filter -> rivals.add(Term.choice(isOn, filter, Term.of(0))));
-            }
-        }
+        rivals.addAll(claims.before(owner, likeness, processes));
         return rivals;
-    }
-
-    private boolean reaches(Plan plan, Where where) {
-        return !(where instanceof InFile place)
-                || plan.probes().files().stream()
-                        .filter(file ->
-                                file.id().equals(place.file()) && !file.sites().isEmpty())
-                        .anyMatch(
-                                file -> file.pid() == ProbedFile.EVERYONE || processes.contains(new Task(file.pid())));
     }
 
     void add(Likeness likeness, Term filter) {

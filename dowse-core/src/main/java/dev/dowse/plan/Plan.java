@@ -27,6 +27,7 @@ import java.util.stream.Stream;
  * @param readsSockets whether the bytes of sockets are taken, from which requests are read
  * @param firstProbe what records call its first probe; 0 unless it is an addition to a running trace
  * @param notices what the user should know of the choices made
+ * @param claims what it shares with the trace's other plans whose events have the same name
  */
 public record Plan(
         Request request,
@@ -41,10 +42,17 @@ public record Plan(
         Optional<Actions> script,
         int firstProbe,
         List<String> notices,
-        Recipe recipe) {
+        Recipe recipe,
+        Claims claims) {
+
+    private static final String TOO_LATE = "patches are placed only as a trace begins";
 
     /** What a plan has been made from, so that it can be made again for other files. */
     public sealed interface Recipe {
+        default int firstProbe() {
+            return 0;
+        }
+
         /** The events of the request. */
         record Asked() implements Recipe {}
 
@@ -53,8 +61,8 @@ public record Plan(
         record Scripted(Clauses script) implements Recipe {}
     }
 
-    /** The probes for the files that newcomers have, and why others are missing there. */
-    public record Extension(Optional<Probes> probes, Set<String> failures) {}
+    /** The probes for the files that newcomers have, those files that are new, and why other probes are missing there. */
+    public record Extension(Optional<Probes> probes, List<ProbedFile> files, Set<String> failures) {}
 
     /** A command that is about to be executed, in a process that already exists. */
     public record Launch(int pid, Path program) {
@@ -72,68 +80,66 @@ public record Plan(
     }
 
     /** Throws {@link RequestException} for whatever cannot be found. */
-    public static Plan of(Request request, Optional<Launch> launch) {
-        return of(request, Scope.of(request, launch), new Recipe.Asked(), List.of(), Optional.empty());
+    public static Plan of(Request request, Scope scope) {
+        return of(request, scope, new Recipe.Asked(), new Claims(), Optional.empty());
     }
 
     /** Plans the same again with breakpoints alone, when the target has turned out not to take patches. */
     public Plan withoutPatches(String reason) {
-        return of(request, scope, recipe, List.of(), Optional.of(reason));
+        return of(request, scope, recipe, new Claims(), Optional.of(reason));
     }
 
     /** Plans a script, whose probes take the place of the request's events. */
-    public static Plan of(Request request, Optional<Launch> launch, Clauses script) {
+    public static Plan of(Request request, Scope scope, Clauses script) {
         return of(
-                request,
-                Scope.of(request, launch),
-                new Recipe.Scripted(script),
-                List.of(),
-                Optional.of("a script runs in the kernel"));
+                request, scope, new Recipe.Scripted(script), new Claims(), Optional.of("a script runs in the kernel"));
     }
 
     /**
      * Plans more events for the trace that this plan has begun. Short names and bound probes are for these processes.
      *
-     * @param earlier the live plans, whose events the new one must not repeat
+     * @param shared the claims of the live plans, whose events the new one must not repeat
      */
-    public Plan addition(List<EventSpec> events, List<Task> processes, int first, List<Plan> earlier) {
+    public Plan addition(List<EventSpec> events, List<Task> processes, int first, Claims shared) {
         Scope now = scope.withProcesses(scope.cgroups().isPresent() ? scope.presentProcesses() : processes);
-        return of(
-                request,
-                now,
-                new Recipe.Added(events, first),
-                earlier,
-                Optional.of("patches are placed only as a trace begins"));
+        return of(request, now, new Recipe.Added(events, first), shared, Optional.of(TOO_LATE));
     }
 
     /** Plans this plan's probes again, for the files that have come since. */
     public Extension extension(Newcomers newcomers) {
         // A script's clauses are compiled together, so each needs its file, though that may be another process's.
         Scope now = scope.withProcesses(script.isPresent() ? scope.presentProcesses() : newcomers.processes());
-        try (ProbePlanner planner = new ProbePlanner(request, now, List.of(), Optional.of(newcomers))) {
-            planner.refusePatches("patches are placed only as a trace begins");
-            try {
-                Plan again = of(
-                        request,
-                        now,
-                        planner,
-                        recipe instanceof Recipe.Scripted(Clauses clauses)
-                                ? new Recipe.Scripted(clauses.again())
-                                : recipe);
-                return new Extension(Optional.of(again.probes).filter(_ -> planner.hasNewFiles()), planner.failures());
-            } catch (RequestException e) {
-                return new Extension(
-                        Optional.empty(),
-                        planner.hasNewFiles() ? Set.of(requireNonNull(e.getMessage())) : planner.failures());
+        Recipe again =
+                recipe instanceof Recipe.Scripted(Clauses clauses) ? new Recipe.Scripted(clauses.again()) : recipe;
+        synchronized (claims) {
+            try (ProbePlanner planner = new ProbePlanner(request, now, claims, firstProbe, Optional.of(newcomers))) {
+                planner.refusePatches(TOO_LATE);
+                try {
+                    Probes more = of(request, now, planner, again).probes;
+                    List<ProbedFile> files = more.files().stream()
+                            .filter(file -> !file.sites().isEmpty() && newcomers.bring(file.path()))
+                            .toList();
+                    claims.add(firstProbe, more, files);
+                    return new Extension(Optional.of(more).filter(_ -> !files.isEmpty()), files, planner.failures());
+                } catch (RequestException e) {
+                    return new Extension(
+                            Optional.empty(),
+                            List.of(),
+                            planner.hasNewFiles() ? Set.of(requireNonNull(e.getMessage())) : planner.failures());
+                }
             }
         }
     }
 
-    private static Plan of(
-            Request request, Scope scope, Recipe recipe, List<Plan> earlier, Optional<String> whyNoPatches) {
-        try (ProbePlanner planner = new ProbePlanner(request, scope, earlier)) {
-            whyNoPatches.ifPresent(planner::refusePatches);
-            return of(request, scope, planner, recipe);
+    private static Plan of(Request request, Scope scope, Recipe recipe, Claims claims, Optional<String> whyNoPatches) {
+        synchronized (claims) {
+            try (ProbePlanner planner =
+                    new ProbePlanner(request, scope, claims, recipe.firstProbe(), Optional.empty())) {
+                whyNoPatches.ifPresent(planner::refusePatches);
+                Plan plan = of(request, scope, planner, recipe);
+                claims.add(plan.firstProbe, plan.probes, plan.probes.files());
+                return plan;
+            }
         }
     }
 
@@ -166,7 +172,7 @@ public record Plan(
             List<EventSpec> events,
             Optional<Actions> script,
             Recipe recipe) {
-        int first = recipe instanceof Recipe.Added added ? added.firstProbe() : 0;
+        int first = recipe.firstProbe();
         Timing timing = recipe instanceof Recipe.Asked ? Timing.of(request, scope) : Timing.NONE;
         List<EventSpec.Syscalls> syscalls = new ArrayList<>();
         Set<Boolean> faults = new HashSet<>();
@@ -211,7 +217,8 @@ public record Plan(
                 script,
                 first,
                 Stream.concat(notices.stream(), probes.notices().stream()).toList(),
-                recipe);
+                recipe,
+                probes.claims);
     }
 
     public UprobePlan uprobes() {

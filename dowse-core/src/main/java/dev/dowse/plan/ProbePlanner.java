@@ -2,7 +2,6 @@ package dev.dowse.plan;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.dowse.binary.elf.BinaryException;
 import dev.dowse.binary.elf.ElfFile;
 import dev.dowse.binary.elf.FileId;
 import dev.dowse.language.expr.Routines;
@@ -12,7 +11,6 @@ import dev.dowse.plan.place.Inspection;
 import dev.dowse.request.EventSpec;
 import dev.dowse.request.Request;
 import dev.dowse.request.RequestException;
-import dev.dowse.wording.Setting;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -22,17 +20,15 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.stream.Collectors;
 
 /** Resolves probes one by one, and gathers them by file and process. */
 final class ProbePlanner implements AutoCloseable {
     /** Since glibc 2.34 these libraries are empty. */
     private static final Set<String> MOVED_TO_LIBC = Set.of("libpthread", "libdl", "librt", "libutil");
 
-    private record Binding(FileId file, int pid) {}
-
     final SummaryValues values;
     final ProbeSubjects subjects;
+    final Claims claims;
 
     private final Request request;
     private final Scope scope;
@@ -41,8 +37,7 @@ final class ProbePlanner implements AutoCloseable {
     private final List<Probe> probes = new ArrayList<>();
     private final Routines routines = new Routines();
     private final Map<FileId, FileProbes> files = new LinkedHashMap<>();
-    private final Map<Binding, ObjectFinder.Found> bindings = new LinkedHashMap<>();
-    private final Set<Binding> loaded = new HashSet<>();
+    private final Bindings bindings;
 
     /** The probes in files that the target starts without, keyed by the paths that their OBJECT resolved to. */
     private final Map<String, List<Probe>> unloaded = new LinkedHashMap<>();
@@ -63,18 +58,16 @@ final class ProbePlanner implements AutoCloseable {
     private Expected expected = Expected.NOTHING;
     private Optional<String> patchRefusal = Optional.empty();
 
-    ProbePlanner(Request request, Scope scope, List<Plan> earlier) {
-        this(request, scope, earlier, Optional.empty());
-    }
-
-    /** With {@code newcomers}, a probe whose file they lack is no error. */
-    ProbePlanner(Request request, Scope scope, List<Plan> earlier, Optional<Newcomers> newcomers) {
+    /** {@code owner} is the plan's name among the claims. With {@code newcomers}, a probe whose file they lack is no error. */
+    ProbePlanner(Request request, Scope scope, Claims claims, int owner, Optional<Newcomers> newcomers) {
+        this.claims = claims;
         this.newcomers = newcomers;
         this.subjects = new ProbeSubjects(scope, newcomers);
-        this.overlaps = new Overlaps(earlier, scope.processes());
+        this.overlaps = new Overlaps(claims, owner, scope.processes());
         this.request = request;
         this.scope = scope;
         this.fileWide = !binds(request, scope);
+        this.bindings = new Bindings(fileWide, files, notices::add);
         this.values = new SummaryValues(request);
     }
 
@@ -94,42 +87,14 @@ final class ProbePlanner implements AutoCloseable {
             sites.addAll(byFile.getOrDefault(id, List.of()));
             notices.addAll(file.notices());
         });
-        Set<Binding> probed = Set.copyOf(bindings.keySet());
-        Map<Binding, List<PauseSite>> pauses = new HashMap<>();
         if (!fileWide && !sites.isEmpty()) {
-            subjects.all()
-                    .forEach(subject -> subject.finder().cLibrary().forEach(file -> addPauses(subject, file, pauses)));
+            subjects.all().forEach(bindings::addPauses);
         }
-        List<ProbedFile> probedFiles = new ArrayList<>();
-        bindings.forEach((binding, found) -> {
-            List<Site> own = probed.contains(binding) ? byFile.getOrDefault(binding.file(), List.of()) : List.of();
-            Optional<Long> initialiser =
-                    own.stream().anyMatch(Site::waitsForLoad) ? initialiser(binding) : Optional.empty();
-            Map<Boolean, List<Site>> waiting = own.stream()
-                    .collect(Collectors.partitioningBy(site -> initialiser.isPresent() && site.waitsForLoad()));
-            probedFiles.add(new ProbedFile(
-                    found.path(),
-                    found.name(),
-                    binding.file(),
-                    binding.pid(),
-                    requireNonNull(waiting.get(false)),
-                    pauses.getOrDefault(binding, List.of()),
-                    Optional.empty()));
-            if (initialiser.isPresent()) {
-                probedFiles.add(new ProbedFile(
-                        found.path(),
-                        found.name(),
-                        binding.file(),
-                        binding.pid(),
-                        requireNonNull(waiting.get(true)),
-                        List.of(),
-                        initialiser));
-            }
-        });
+        List<ProbedFile> probedFiles = bindings.withSites(byFile);
         return new Probes(
                 List.copyOf(probes),
                 List.copyOf(sites),
-                sites.isEmpty() && !patched.isEmpty() ? List.of() : List.copyOf(probedFiles),
+                sites.isEmpty() && !patched.isEmpty() ? List.of() : probedFiles,
                 patched,
                 inKernel.sites(sites.size()),
                 routines,
@@ -161,18 +126,13 @@ final class ProbePlanner implements AutoCloseable {
         }
         List<PatchedFile> patched = new ArrayList<>();
         files.forEach((id, file) -> {
-            if (subjects.all().stream().allMatch(subject -> startsWith(subject, id))) {
+            if (subjects.all().stream().allMatch(subject -> bindings.startsWith(subject, id))) {
                 file.patch(obstacles.imports()).ifPresent(patched::add);
             } else {
                 notices.add(PatchChoice.notice(file.elf().name(), "the target does not have it as tracing begins"));
             }
         });
         return patched;
-    }
-
-    private boolean startsWith(Subject subject, FileId file) {
-        ObjectFinder.Found found = bindings.get(new Binding(file, subject.pid()));
-        return found != null && !subject.finder().startsWithout(found);
     }
 
     private SilentProbes silences() {
@@ -191,33 +151,6 @@ final class ProbePlanner implements AutoCloseable {
                 && files.values().stream().allMatch(FileProbes::returnOnlyFromLeaves)
                 && subjects.all().stream()
                         .allMatch(subject -> SignalHandlers.areRuledOut(new Task(subject.pid()), subject.finder()));
-    }
-
-    /** The offset of the file's initialiser; empty if the file is loaded already, or its loading cannot be awaited. */
-    private Optional<Long> initialiser(Binding binding) {
-        FileProbes file = requireNonNull(files.get(binding.file()));
-        if (loaded.contains(binding) && !fileWide) {
-            return Optional.empty();
-        }
-        Optional<Long> offset = file.elf().initialiser().filter(found -> !fileWide);
-        if (offset.isEmpty()) {
-            notices.add(
-                    "the kernel does not raise the semaphores of " + file.elf().name()
-                            + " in processes that load it from now on, so those markers can stay off there; attach with "
-                            + Setting.PROCESS);
-        }
-        return offset;
-    }
-
-    private void addPauses(Subject subject, ObjectFinder.Found file, Map<Binding, List<PauseSite>> pauses) {
-        try (ElfFile elf = ElfFile.open(file.path(), file.name())) {
-            Binding binding = new Binding(elf.id(), subject.pid());
-            FileProbes known = files.get(binding.file());
-            pauses.put(binding, PauseSite.inCLibrary(known == null ? elf : known.elf()));
-            bindings.putIfAbsent(binding, file);
-        } catch (BinaryException e) {
-            // Without pauses the probes still work, and any gap is reported.
-        }
     }
 
     List<String> notices() {
@@ -328,10 +261,7 @@ final class ProbePlanner implements AutoCloseable {
                     add(compiler, subject, file, added);
                 } catch (RequestException e) {
                     failure = failure == null ? e : failure;
-                    if (newcomers.isPresent()
-                            && LastingPaths.identity(file.path())
-                                    .filter(newcomers.get().isProbed())
-                                    .isEmpty()) {
+                    if (newcomers.filter(some -> some.bring(file.path())).isPresent()) {
                         failures.add(e.getMessage());
                     }
                 }
@@ -392,11 +322,7 @@ final class ProbePlanner implements AutoCloseable {
             file.add(compiler);
             added.add(id);
         }
-        Binding binding = new Binding(id, fileWide ? ProbedFile.EVERYONE : subject.pid());
-        bindings.putIfAbsent(binding, found);
-        if (found.inUse() && subject.finder().isRunning()) {
-            loaded.add(binding);
-        }
+        bindings.add(subject, id, found);
     }
 
     @Override

@@ -15,7 +15,7 @@ import java.util.stream.Stream;
  *
  * @param patched the files with probes that the BPF programs do not see, and that have none of the {@code sites}
  * @param usesTrampoline whether returns are caught by the kernel's trampoline, and not at exit instructions
- * @param filters the probes' filters, by which plans that are added later avoid reporting the same hits
+ * @param filters the probes' filters, which become their {@link Claims}
  * @param expected what the probes in later files will need
  */
 public record Probes(

@@ -44,7 +44,8 @@ public record Scope(
         Set<Integer> excluded,
         List<String> remarks) {
 
-    static Scope of(Request request, Optional<Plan.Launch> launch) {
+    /** Throws {@link RequestException} for a name that stands for nothing, or for several things. */
+    public static Scope of(Request request, Optional<Plan.Launch> launch) {
         if (!Task.isProcOurs()) {
             throw new SystemException(
                     "/proc does not show this pid namespace; mount one that does (unshare --mount-proc)");
@@ -60,8 +61,10 @@ public record Scope(
         List<String> remarks = new ArrayList<>();
         Workloads workloads = new Workloads(request.tuning().warnings());
         ListedTasks listed = ListedTasks.of(request.targeting(), remarks::add);
-        Optional<CgroupChoice> cgroups =
-                Optional.ofNullable(target).flatMap(some -> CgroupChoice.of(some, workloads, remarks::add));
+        Optional<CgroupChoice> cgroups = Optional.ofNullable(target).flatMap(some -> CgroupChoice.of(some, workloads));
+        List<Task> processes =
+                cgroups.map(choice -> choice.processes(workloads)).orElseGet(listed::processes);
+        cgroups.flatMap(choice -> choice.remark(processes.size())).ifPresent(remarks::add);
         int kind =
                 switch (target) {
                     case null -> Abi.SCOPE_MARKED;
@@ -82,7 +85,7 @@ public record Scope(
                 listed,
                 cgroups,
                 workloads,
-                cgroups.map(CgroupChoice::processes).orElseGet(listed::processes),
+                processes,
                 launch.filter(_ -> listed.isEmpty()),
                 excluded,
                 remarks);
@@ -90,11 +93,7 @@ public record Scope(
 
     /** The processes that a request's target has now, as {@link #presentProcesses} gives them. */
     public static List<Task> processesOf(Request request) {
-        return request.targeting()
-                .target()
-                .flatMap(target -> CgroupChoice.of(target, new Workloads(_ -> {}), _ -> {}))
-                .map(CgroupChoice::processes)
-                .orElseGet(() -> ListedTasks.of(request.targeting(), _ -> {}).processes());
+        return request.targeting().target().isEmpty() ? List.of() : of(request, Optional.empty()).processes;
     }
 
     /** This scope for a plan that is made while the trace runs, whose short names refer to these processes. */
@@ -104,7 +103,7 @@ public record Scope(
 
     /** The target's processes as they are now; none for a command, a user, some CPUs or the machine. */
     public List<Task> presentProcesses() {
-        return cgroups.map(CgroupChoice::processes).orElseGet(listed::processes);
+        return cgroups.map(choice -> choice.processes(workloads)).orElseGet(listed::processes);
     }
 
     /** The processes in a cgroup and below it; none if it has gone. */
@@ -112,6 +111,12 @@ public record Scope(
         List<Task> found = new ArrayList<>();
         workloads.pathOf(cgroup).ifPresent(path -> Cgroups.visit(path, each -> found.addAll(each.processes())));
         return found;
+    }
+
+    /** Whether a process in one of the target's cgroups is a container runtime's, whose files must get no probes. */
+    public boolean isRuntimes(Task process, long cgroup) {
+        return cgroups.orElseThrow()
+                .isRuntimes(process, workloads.pathOf(cgroup).orElse("/"), workloads);
     }
 
     public Set<Integer> pids() {

@@ -1,7 +1,6 @@
 package dev.dowse.replay;
 
 import dev.dowse.event.Event;
-import dev.dowse.event.Totals;
 import dev.dowse.event.stream.EventSink;
 import dev.dowse.event.stream.SpanView;
 import java.util.HashMap;
@@ -30,13 +29,4 @@ final class NameIndex implements EventSink {
             note(described.origin().comm(), described.origin().pid());
         }
     }
-
-    @Override
-    public void start(Start start) {}
-
-    @Override
-    public void flush() {}
-
-    @Override
-    public void end(Totals totals) {}
 }

@@ -17,7 +17,6 @@ import java.util.function.Consumer;
  */
 public final class Workloads {
     private static final int MOST_CGROUPS = 1 << 14;
-    private static final int SHORT_ID = 12;
 
     /** CRI-O lists a container only once its cgroup is in use, so it is asked again after this long, and ever more slowly. */
     private static final long FIRST_RETRY_NANOS = 20_000_000;
@@ -112,6 +111,12 @@ public final class Workloads {
         return workload;
     }
 
+    /** Whether a cgroup is a container's or a pod's, or is below one. */
+    public boolean holdsContainer(String path) {
+        Workload workload = locate(path).workload();
+        return workload.container().isPresent() || workload.pod().isPresent();
+    }
+
     public synchronized Located locate(String path) {
         boolean mayBeContainer = CgroupNames.mayBeContainer(path);
         // A container that is listed stays what it is, so the runtimes are asked only about others.
@@ -149,6 +154,7 @@ public final class Workloads {
                     .filter(warned::add)
                     .forEach(failure -> warnings.accept(failure + "; its containers have no names until it answers"));
         }
-        return id.map(whole -> new Workload.Container(whole.substring(0, SHORT_ID), whole, Optional.empty(), ""));
+        return id.map(
+                whole -> new Workload.Container(Workload.Container.shortened(whole), whole, Optional.empty(), ""));
     }
 }

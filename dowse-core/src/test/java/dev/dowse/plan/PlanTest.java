@@ -28,7 +28,7 @@ class PlanTest {
 
     private static Plan plan(Request.Builder request) {
         Plan.Launch launch = new Plan.Launch(Task.self().id(), Path.of("/bin/ls"));
-        return Plan.of(request.build(), Optional.of(launch));
+        return Plan.of(request.build(), Scope.of(request.build(), Optional.of(launch)));
     }
 
     private static List<String> syscalls(String events) {
@@ -84,15 +84,8 @@ class PlanTest {
                     .extracting(PauseSite::cause)
                     .contains(Abi.UNBOUND_BEFORE_EXEC, Abi.UNBOUND_BEFORE_EXIT);
         });
-        Request following = Request.builder()
-                .event("call:libc:malloc")
-                .children(Request.Children.EVERYTHING)
-                .build();
-        assertThat(Plan.of(following, Optional.of(new Plan.Launch(Task.self().id(), Path.of("/bin/ls"))))
-                        .probes()
-                        .files())
-                .extracting(ProbedFile::pid)
-                .containsExactly(ProbedFile.EVERYONE);
+        Request.Builder following = Request.builder().event("call:libc:malloc").children(Request.Children.EVERYTHING);
+        assertThat(plan(following).probes().files()).extracting(ProbedFile::pid).containsExactly(ProbedFile.EVERYONE);
     }
 
     @ParameterizedTest

@@ -11,11 +11,14 @@ import dev.dowse.e2e.support.Image;
 import dev.dowse.e2e.support.Job;
 import dev.dowse.e2e.support.Pod;
 import dev.dowse.e2e.support.Profile;
-import dev.dowse.e2e.support.Servers;
+import dev.dowse.e2e.support.Sessions;
 import dev.dowse.e2e.support.Stack;
 import dev.dowse.e2e.support.Trace;
+import dev.dowse.linux.proc.Cgroups;
+import dev.dowse.linux.proc.Task;
 import java.io.IOException;
 import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
@@ -24,7 +27,7 @@ import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Containers and pods as targets, under real runtimes. Every probed file is an image's own copy. */
-class ContainerTargetTest extends Servers {
+class ContainerTargetTest extends Sessions {
     private static final String HANDLE = "call:service:handle";
     private static final String PROBED = "the target has a new /service, which now has its probes";
 
@@ -36,7 +39,7 @@ class ContainerTargetTest extends Servers {
         };
     }
 
-    private Image service() throws IOException {
+    private Image original() throws IOException {
         return Image.of(this, "service", fixture("service"));
     }
 
@@ -72,7 +75,7 @@ class ContainerTargetTest extends Servers {
     @ValueSource(strings = {"podman", "docker", "containerd"})
     void aContainerIsFollowedAcrossARestartAndAnUpgrade(String kind) throws Exception {
         try (Containers runtime = runtime(kind)) {
-            Image image = service();
+            Image image = original();
             Container first = runtime.run("web", image).ready(1);
             Container other = runtime.run("webby", image).ready(1);
             Job tracer =
@@ -108,7 +111,7 @@ class ContainerTargetTest extends Servers {
     @Test
     void aSummaryAndAScriptGoOnInANewImage() throws Exception {
         try (Engine podman = Engine.podman(this)) {
-            Container first = podman.run("web", service()).ready(1);
+            Container first = podman.run("web", original()).ready(1);
             Job summary = attach(
                     "--container", first.id().substring(0, 12), "-s", "--by", "container", "-e", HANDLE + ",lseek");
             Job script = start(
@@ -132,6 +135,70 @@ class ContainerTargetTest extends Servers {
             assertThat(script.signal("INT").succeeds().out())
                     .contains("@calls[service]: 200", "@sum: 9900")
                     .containsPattern("(?s)(handle uprobe:/service:handle\n.*){2}");
+        }
+    }
+
+    @Test
+    void aSessionsOverlappingEventsReportACallOnceInANewImageToo() throws Exception {
+        try (Engine podman = Engine.podman(this)) {
+            Container first = podman.run("web", original()).ready(1);
+            Files.writeString(folder.resolve("s.session"), """
+                    session s
+                    output out
+                    container web
+                    started
+                    channel c
+                        event %1$s if n < 60
+                        event %1$s if n >= 20 && n < 80
+                    """.formatted(HANDLE));
+            session("load", "s.session");
+            podman.remove(work(first));
+            Container upgraded = podman.run("web", upgrade(), "/service").ready(1);
+            // Each event's probes leave a gap for the time before they were placed.
+            start("sleep", "1000").until("both have their probes", () -> gapsOfSession() >= 2);
+            session("enable-event", "-c", "c", "-e", HANDLE + " if n >= 40");
+            work(upgraded);
+            session("destroy");
+            assertThat(report("out").countBy("pid", "call")).isEqualTo(Map.of(first.pid(), 80L, upgraded.pid(), 100L));
+        }
+    }
+
+    private long gapsOfSession() {
+        try {
+            session("rotate");
+            return report("out").all("lost").stream()
+                    .filter(gap -> gap.toString().contains("before /service had its probes"))
+                    .count();
+        } catch (IOException e) {
+            throw new AssertionError(e);
+        }
+    }
+
+    /** A copy of the fixture stands for runc, so that a failure puts no breakpoint in one of the machine's files. */
+    @Test
+    void theHostsFilesGetNoProbesFromAProcessInAContainersCgroup() throws Exception {
+        try (Engine podman = Engine.podman(this)) {
+            Container first = podman.run("web", original()).ready(1);
+            Path cgroup = Cgroups.all().stream()
+                    .filter(each -> each.processes().contains(new Task(first.pid())))
+                    .findFirst()
+                    .orElseThrow()
+                    .folder();
+            Job tracer = attach("--cgroup", cgroup.getParent(), "-e", HANDLE);
+            Path copy = Files.copy(
+                    Path.of(SERVICE),
+                    Files.createDirectory(folder.resolve("host")).resolve("service"));
+            Job runtime = start("sh", "-c", "echo $$ >$0/cgroup.procs; exec $1", cgroup, copy)
+                    .ready(1);
+            // Processes are looked at in the order in which they start.
+            Container upgraded = podman.run("later", upgrade(), "/service");
+            await(tracer, PROBED, 1);
+            press(runtime, "f");
+            work(first);
+            work(upgraded);
+            assertThat(stopped(tracer).countBy("pid", "call"))
+                    .isEqualTo(Map.of(first.pid(), 100L, upgraded.pid(), 100L));
+            runtime.type('q').succeeds();
         }
     }
 
@@ -190,7 +257,7 @@ class ContainerTargetTest extends Servers {
     @Test
     void aPodIsFollowedByItsNameAndDividesSummariesAndProfiles() throws Exception {
         try (Containerd node = new Containerd(this)) {
-            Image image = service();
+            Image image = original();
             Pod web = node.pod("shop", "web", Map.of());
             Container app = web.run("app", image).ready(1);
             Container sidecar = web.run("sidecar", image).ready(1);
@@ -246,7 +313,6 @@ class ContainerTargetTest extends Servers {
     @Test
     void aSessionTakesThePodsWithItsLabelsAndReadsTheirTls() throws Exception {
         try (Containerd node = new Containerd(this)) {
-            environment.put("DOWSE_SESSIONS", folder.resolve("sessions").toString());
             Files.writeString(folder.resolve("node.session"), """
                     format 2
                     session node

@@ -14,7 +14,7 @@ public interface EventSink {
      */
     record Start(long timeNanos, Instant wallTime, long samplePeriodNanos) {}
 
-    void start(Start start) throws IOException;
+    default void start(Start start) throws IOException {}
 
     /** Takes a syscall, a call, a probe's hit or a return, pending or not. */
     void span(SpanView span) throws IOException;
@@ -26,7 +26,7 @@ public interface EventSink {
     void event(Event event) throws IOException;
 
     /** Says that no more events are at hand just now. */
-    void flush() throws IOException;
+    default void flush() throws IOException {}
 
-    void end(Totals totals) throws IOException;
+    default void end(Totals totals) throws IOException {}
 }

@@ -97,13 +97,7 @@ public final class FoldedSink implements EventSink {
     }
 
     @Override
-    public void start(Start start) {}
-
-    @Override
     public void span(SpanView span) {}
-
-    @Override
-    public void flush() {}
 
     @Override
     public void end(Totals totals) throws IOException {

@@ -207,9 +207,6 @@ public final class HtmlSink implements EventSink {
 
     /** Small chunks would deflate badly, and nobody reads the page before it ends. */
     @Override
-    public void flush() {}
-
-    @Override
     public void end(Totals totals) throws IOException {
         List<String> warnings = new ArrayList<>(losses.lines());
         List<SummaryRow> rows =

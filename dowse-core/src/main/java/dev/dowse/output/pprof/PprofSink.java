@@ -183,9 +183,6 @@ public final class PprofSink implements EventSink {
     public void span(SpanView span) {}
 
     @Override
-    public void flush() {}
-
-    @Override
     public void end(Totals totals) throws IOException {
         if (!hasTypes) {
             eventTypes();

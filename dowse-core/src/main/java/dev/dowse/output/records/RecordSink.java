@@ -3,7 +3,6 @@ package dev.dowse.output.records;
 import dev.dowse.event.Event;
 import dev.dowse.event.Origin;
 import dev.dowse.event.Outcome;
-import dev.dowse.event.Totals;
 import dev.dowse.event.Value;
 import dev.dowse.event.stream.EventSink;
 import dev.dowse.event.stream.Label;
@@ -58,13 +57,4 @@ public record RecordSink(Consumer<? super Event> callback) implements EventSink 
     public void event(Event event) {
         callback.accept(event);
     }
-
-    @Override
-    public void start(Start start) {}
-
-    @Override
-    public void flush() {}
-
-    @Override
-    public void end(Totals totals) {}
 }

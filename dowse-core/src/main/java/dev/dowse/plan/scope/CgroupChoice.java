@@ -10,8 +10,8 @@ import dev.dowse.service.Workloads;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
-import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.stream.Stream;
 
 /**
  * The cgroups of a target, those that are made later too.
@@ -41,12 +41,11 @@ public record CgroupChoice(
 
     /**
      * Empty for a target that is not made of cgroups. It throws with the candidates, unless a name stands for one thing.
-     * {@code remarks} is told what has been found.
      */
-    public static Optional<CgroupChoice> of(Target target, Workloads workloads, Consumer<String> remarks) {
+    public static Optional<CgroupChoice> of(Target target, Workloads workloads) {
         return switch (target) {
             case Target.Cgroup cgroup -> Optional.of(of(cgroup));
-            case Target.Service service -> Optional.of(ofService(service, workloads, remarks));
+            case Target.Service service -> Optional.of(ofService(service, workloads));
             default -> Optional.empty();
         };
     }
@@ -59,21 +58,14 @@ public record CgroupChoice(
         return at("the cgroup " + cgroup.path(), cgroup.path(), Kind.CGROUP);
     }
 
-    private static CgroupChoice ofService(Target.Service target, Workloads workloads, Consumer<String> remarks) {
+    private static CgroupChoice ofService(Target.Service target, Workloads workloads) {
         requireMounted();
-        CgroupChoice choice =
-                switch (target) {
-                    case Target.Unit unit -> UnitSearch.find(unit);
-                    case Target.Container container -> new ContainerSearch(workloads).find(container);
-                    case Target.Pod pod -> new ContainerSearch(workloads).find(pod);
-                    case Target.Pods pods -> new ContainerSearch(workloads).find(pods);
-                };
-        int count = choice.processes().size();
-        remarks.accept("found " + choice.name + ": "
-                + (count == 0
-                        ? "no process yet; each is traced as it starts"
-                        : count + (count == 1 ? " process" : " processes")));
-        return choice;
+        return switch (target) {
+            case Target.Unit unit -> UnitSearch.find(unit);
+            case Target.Container container -> new ContainerSearch(workloads).find(container);
+            case Target.Pod pod -> new ContainerSearch(workloads).find(pod);
+            case Target.Pods pods -> new ContainerSearch(workloads).find(pods);
+        };
     }
 
     private static Path requireMounted() {
@@ -86,12 +78,21 @@ public record CgroupChoice(
         return judge.apply(cgroup.path()).orElse(false);
     }
 
+    /** What the user is told of a service that has been found with so many processes. */
+    public Optional<String> remark(int count) {
+        String processes = count == 0
+                ? "no process yet; each is traced as it starts"
+                : count + (count == 1 ? " process" : " processes");
+        return Optional.of("found " + name + ": " + processes).filter(_ -> kind != Kind.CGROUP);
+    }
+
     /** The processes that the target has now. */
-    public List<Task> processes() {
+    public List<Task> processes(Workloads workloads) {
         return Cgroups.all().stream()
                 .filter(this::takes)
-                .flatMap(cgroup -> cgroup.processes().stream())
-                .filter(process -> !process.equals(Task.self()) && !isRuntimes(process))
+                .flatMap(cgroup -> cgroup.processes().stream()
+                        .filter(process ->
+                                !process.equals(Task.self()) && !isRuntimes(process, cgroup.path(), workloads)))
                 .toList();
     }
 
@@ -99,13 +100,21 @@ public record CgroupChoice(
      * Whether a process in a container's cgroup runs the host's files, as runc does until it executes the program, and conmon in
      * a pod. Breakpoints in those would slow the whole machine.
      */
-    public boolean isRuntimes(Task process) {
+    public boolean isRuntimes(Task process, String cgroup, Workloads workloads) {
+        return (kind == Kind.CONTAINERS || workloads.holdsContainer(cgroup)) && runsHostsFiles(process);
+    }
+
+    private static boolean runsHostsFiles(Task process) {
         Task thread = process.liveThread().orElse(process);
-        String program = kind == Kind.CONTAINERS ? thread.link("exe").orElse("") : "";
+        String program = thread.link("exe").orElse("");
         // runc and crun run from a copy of themselves in memory, or from a mount that they have removed.
         boolean isOwn = program.endsWith(" (deleted)")
                 ? !program.startsWith("/memfd:") && !program.startsWith("/ ")
                 : TargetFiles.isSame(thread.file("exe"), thread.file("root") + program);
-        return !program.isEmpty() && (!isOwn || TargetFiles.isSame(thread.file("root"), "/proc/1/root"));
+        // The host's root is init's, or this process's where a sandbox hides init.
+        return !program.isEmpty()
+                && (!isOwn
+                        || Stream.of("/proc/1/root", "/")
+                                .anyMatch(root -> TargetFiles.isSame(thread.file("root"), root)));
     }
 }

@@ -16,7 +16,6 @@ import java.util.stream.Collectors;
 
 /** Finds containers and pods among those that the runtimes list. Each is then followed by its name, and not by its id. */
 record ContainerSearch(Workloads workloads) {
-    private static final int SHORT_ID = 12;
     private static final String HOW_TO_REACH =
             "run as root, and name a socket that is elsewhere in DOCKER_HOST, CONTAINERD_ADDRESS or CONTAINER_RUNTIME_ENDPOINT";
 
@@ -75,7 +74,7 @@ record ContainerSearch(Workloads workloads) {
     private static String describe(Inventory.ListedContainer listed) {
         Workload.Container container = listed.container();
         return Identity.of(listed).name + " (" + container.runtime() + " "
-                + container.id().substring(0, Math.min(SHORT_ID, container.id().length())) + ")";
+                + Workload.Container.shortened(container.id()) + ")";
     }
 
     CgroupChoice find(Target.Pod target) {

@@ -25,19 +25,6 @@ import java.util.stream.Stream;
 public record ListedTasks(Set<Integer> pids, Set<Integer> tids, boolean takesDescendants, Set<Integer> viewers) {
     private static final ListedTasks NONE = new ListedTasks(Set.of(), Set.of(), false, Set.of());
 
-    /** The ids that a target lists, or that its names stand for now. Some of them may have ended. */
-    public static Optional<Target.Running> idsOf(Targeting targeting) {
-        return idsOf(targeting, Set.of(), _ -> {});
-    }
-
-    private static Optional<Target.Running> idsOf(Targeting targeting, Set<Integer> viewers, Consumer<String> remarks) {
-        return targeting.target().flatMap(target -> switch (target) {
-            case Target.Running running -> Optional.of(running);
-            case Target.Named named -> Optional.of(ProcessNames.resolve(named, viewers, remarks));
-            default -> Optional.empty();
-        });
-    }
-
     /** Throws unless one of them at least is running. {@code remarks} is told of those that are not, and of children. */
     public static ListedTasks of(Targeting targeting, Consumer<String> remarks) {
         Target target = targeting.target().orElse(null);
@@ -46,7 +33,12 @@ public record ListedTasks(Set<Integer> pids, Set<Integer> tids, boolean takesDes
         // scope.
         Set<Integer> viewers =
                 new HashSet<>(follows || target instanceof Target.Named ? Viewers.ofThisProcess() : Set.of());
-        Target.Running ids = idsOf(targeting, viewers, remarks).orElse(null);
+        Target.Running ids =
+                switch (target) {
+                    case Target.Running running -> running;
+                    case Target.Named named -> ProcessNames.resolve(named, viewers, remarks);
+                    case null, default -> null;
+                };
         if (ids == null) {
             return NONE;
         }

@@ -1,6 +1,7 @@
 package dev.dowse.e2e.fuzz;
 
 import dev.dowse.plan.Plan;
+import dev.dowse.plan.Scope;
 import dev.dowse.request.Request;
 import dev.dowse.request.RequestException;
 import java.nio.file.Path;
@@ -16,7 +17,8 @@ public final class Plans {
 
     public static boolean accepts(String events, String program) {
         try {
-            Plan.of(Request.builder().event(events).build(), launchOf(program));
+            Request request = Request.builder().event(events).build();
+            Plan.of(request, Scope.of(request, launchOf(program)));
             return true;
         } catch (RequestException e) {
             return false;

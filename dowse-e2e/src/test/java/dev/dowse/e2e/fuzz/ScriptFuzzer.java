@@ -7,6 +7,7 @@ import dev.dowse.language.script.compile.ScriptCompiler;
 import dev.dowse.language.script.syntax.ScriptParser;
 import dev.dowse.language.script.syntax.ScriptText;
 import dev.dowse.plan.Plan;
+import dev.dowse.plan.Scope;
 import dev.dowse.request.Request;
 import dev.dowse.request.RequestException;
 import java.util.List;
@@ -35,7 +36,7 @@ final class ScriptFuzzer implements Fuzzer {
             Request request = Request.builder().build();
             ScriptCompiler compiler =
                     new ScriptCompiler(text, ScriptParser.parse(text), request, OptionalInt.of(1), 63, 100);
-            Plan.of(request, Plans.launchOf(EndToEnd.fixture("markers")), compiler);
+            Plan.of(request, Scope.of(request, Plans.launchOf(EndToEnd.fixture("markers"))), compiler);
             return true;
         } catch (RequestException e) {
             return false;
