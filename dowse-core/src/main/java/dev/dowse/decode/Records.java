@@ -125,7 +125,7 @@ final class Records implements AutoCloseable {
             type ^= Abi.WITH_CONTEXT;
             data.put(at + Abi.Header.TYPE, (byte) type);
             length -= Abi.Context.BYTES;
-            context = contexts.read(data, at + length);
+            context = contexts.read(data.getInt(at + Abi.Header.PID), data, at + length);
         }
         int tid = data.getInt(at + Abi.Header.TID);
         switch (type) {
@@ -194,6 +194,9 @@ final class Records implements AutoCloseable {
                 depths.accept(probe);
             }
             return;
+        }
+        if (context.workload() == null && plan.context().namesWorkloads()) {
+            context = contexts.ofOpenCall(probe.pid());
         }
         show(probe);
         if (probe.isPassing()) {
@@ -271,6 +274,7 @@ final class Records implements AutoCloseable {
             case Abi.RECORD_EXIT -> {
                 endProcess(data, at);
                 forget(tid);
+                contexts.forget(data.getInt(at + Abi.Header.PID));
                 sink.event(ProcessRecords.exit(origin(data, at), data, at));
             }
             case Abi.RECORD_THREAD_EXIT -> forget(tid);

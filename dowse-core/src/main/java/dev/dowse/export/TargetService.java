@@ -6,7 +6,6 @@ import dev.dowse.linux.proc.Task;
 import dev.dowse.plan.Plan;
 import dev.dowse.plan.Scope;
 import dev.dowse.request.Target;
-import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
@@ -47,11 +46,8 @@ public record TargetService(Optional<String> name, Workload workload, Optional<S
         return file.substring(0, Math.min(file.length(), LONGEST_COMM));
     }
 
-    /** The cgroups are searched, since the paths in /proc lead nowhere from inside a cgroup namespace. */
     private static Workload workloadOf(Scope scope, List<Task> processes) {
-        Set<Task> wanted = Set.copyOf(processes);
-        List<Workload> all = Cgroups.all().stream()
-                .filter(cgroup -> !Collections.disjoint(wanted, cgroup.processes()))
+        List<Workload> all = Cgroups.of(Set.copyOf(processes)).stream()
                 .map(cgroup -> scope.workloads().of(cgroup.id()))
                 .toList();
         return new Workload(common(all, Workload::unit), common(all, Workload::container), common(all, Workload::pod));

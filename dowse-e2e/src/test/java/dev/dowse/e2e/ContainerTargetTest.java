@@ -21,6 +21,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.stream.Collectors;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -179,11 +180,7 @@ class ContainerTargetTest extends Sessions {
     void theHostsFilesGetNoProbesFromAProcessInAContainersCgroup() throws Exception {
         try (Engine podman = Engine.podman(this)) {
             Container first = podman.run("web", original()).ready(1);
-            Path cgroup = Cgroups.all().stream()
-                    .filter(each -> each.processes().contains(new Task(first.pid())))
-                    .findFirst()
-                    .orElseThrow()
-                    .folder();
+            Path cgroup = Cgroups.of(Set.of(new Task(first.pid()))).getFirst().folder();
             Job tracer = attach("--cgroup", cgroup.getParent(), "-e", HANDLE);
             Path copy = Files.copy(
                     Path.of(SERVICE),
@@ -199,6 +196,22 @@ class ContainerTargetTest extends Sessions {
             assertThat(stopped(tracer).countBy("pid", "call"))
                     .isEqualTo(Map.of(first.pid(), 100L, upgraded.pid(), 100L));
             runtime.type('q').succeeds();
+        }
+    }
+
+    @Test
+    void aCallThatNeverEndsIsItsContainers() throws Exception {
+        try (Engine podman = Engine.podman(this)) {
+            Container hung = podman.run("web", original()).ready(1);
+            Job tracer = attach("--container", "web", "--context", "container,uid", "-e", "call:libc:read");
+            hung.type(" ").ready(2);
+            tracer.until("the call is announced", () -> tracer.out().contains("\"pending\""));
+            Trace trace = stopped(tracer);
+            assertThat(List.of(
+                            trace.all("pending").getFirst(), trace.all("call").getLast()))
+                    .map(call -> call.at("/context/container").asText())
+                    .containsExactly("web", "web");
+            assertThat(trace.all("call").getLast().has("unfinished")).isTrue();
         }
     }
 

@@ -5,8 +5,10 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
+import java.util.Set;
 import java.util.function.Consumer;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
@@ -78,6 +80,13 @@ public final class Cgroups {
         List<Node> all = new ArrayList<>();
         visit("/", all::add);
         return all;
+    }
+
+    /** The cgroups that these processes are in. They are searched, since the paths in /proc lead nowhere from inside a cgroup namespace. */
+    public static List<Node> of(Set<Task> processes) {
+        return all().stream()
+                .filter(cgroup -> !Collections.disjoint(processes, cgroup.processes()))
+                .toList();
     }
 
     /** Visits a cgroup, if it exists, and only then lists those below it and visits them. */
