@@ -17,11 +17,15 @@ public final class MapSizes {
 
     /** The size of the table that has each thread's open syscall and calls. A profile keeps its threads in another. */
     static int threadSlots(Plan plan) {
-        boolean keepsThreads = !plan.syscalls().isEmpty()
+        return reportsWork(plan) ? mostThreads() : 1;
+    }
+
+    /** Whether programs run in the course of a thread's own work, as opposed to the scheduler's or a sample's. */
+    private static boolean reportsWork(Plan plan) {
+        return !plan.syscalls().isEmpty()
                 || !plan.probes().isEmpty()
                 || !plan.faults().isEmpty()
                 || plan.readsSockets();
-        return keepsThreads ? mostThreads() : 1;
     }
 
     /**
@@ -43,8 +47,15 @@ public final class MapSizes {
         return probes.reportsCalls() ? CALL_SLOTS : 1;
     }
 
-    /** The number of stack buffers: one for each CPU, and some for threads that are preempted. */
+    private static final int PREEMPTED_STACKS = 16;
+
+    /**
+     * The number of stack buffers: one for each CPU, and some for threads that are preempted. Of a profile's programs
+     * only its one iterator can be, and a sample can interrupt the scheduler on each CPU.
+     */
     public static int stackBuffers(Plan plan) {
-        return plan.takesStacks() ? BpfObject.possibleCpus() + 16 : 0;
+        int cpus = BpfObject.possibleCpus();
+        int spare = reportsWork(plan) ? PREEMPTED_STACKS : Math.min(PREEMPTED_STACKS, cpus + 1);
+        return plan.takesStacks() ? cpus + spare : 0;
     }
 }

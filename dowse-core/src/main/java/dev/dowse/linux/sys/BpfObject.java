@@ -1,5 +1,7 @@
 package dev.dowse.linux.sys;
 
+import java.lang.foreign.Arena;
+import java.lang.foreign.ValueLayout;
 import java.lang.ref.Reference;
 import java.nio.ByteBuffer;
 import java.util.Map;
@@ -17,9 +19,8 @@ public final class BpfObject implements AutoCloseable {
     private static final int OPTIONS_SIZE = 56;
     private static final int BTF_CUSTOM_PATH = 48;
 
-    /** The object's bytes, which libbpf reads until the object is loaded. */
-    @SuppressWarnings("FieldCanBeLocal")
-    private final ByteBuffer image;
+    /** Has the object's bytes, some megabytes that libbpf reads until the object is loaded. */
+    private final Arena image = Arena.ofShared();
 
     private final Optional<Descriptor> types;
     private final Map<String, BpfProgram> programs = new ConcurrentHashMap<>();
@@ -30,20 +31,20 @@ public final class BpfObject implements AutoCloseable {
         if (!DEBUG) {
             LIBBPF.call("libbpf_set_print", 0);
         }
-        image = Memory.copyOf(elf);
+        long bytes = image.allocateFrom(ValueLayout.JAVA_BYTE, elf).address();
         types = kernelTypes.map(Libc::fileInMemory);
         Optional<ByteBuffer> path = types.map(file -> Memory.cString(file.path().toString()));
         ByteBuffer options = Memory.allocate(OPTIONS_SIZE)
                 .putLong(0, OPTIONS_SIZE)
                 .putLong(BTF_CUSTOM_PATH, path.map(Memory::addressOf).orElse(0L));
         try {
-            object = LIBBPF.call("bpf_object__open_mem", image, elf.length, options);
+            object = LIBBPF.call("bpf_object__open_mem", bytes, elf.length, options);
         } finally {
             Reference.reachabilityFence(path);
         }
         if (object == 0) {
             int errno = NativeLibrary.errno();
-            types.ifPresent(Descriptor::close);
+            releaseInputs();
             throw new SystemException("cannot open the BPF programs", errno);
         }
         for (long program = nextProgram(0); program != 0; program = nextProgram(program)) {
@@ -96,7 +97,14 @@ public final class BpfObject implements AutoCloseable {
 
     public void load() {
         LIBBPF.check("load the BPF programs", "bpf_object__load", object);
+        releaseInputs();
+    }
+
+    private void releaseInputs() {
         types.ifPresent(Descriptor::close);
+        if (image.scope().isAlive()) {
+            image.close();
+        }
     }
 
     public BpfProgram program(String name) {
@@ -130,6 +138,6 @@ public final class BpfObject implements AutoCloseable {
     public void close() {
         LIBBPF.call("bpf_object__close", object);
         object = 0;
-        types.ifPresent(Descriptor::close);
+        releaseInputs();
     }
 }
