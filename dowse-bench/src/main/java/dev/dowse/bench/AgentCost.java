@@ -15,6 +15,8 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentSkipListMap;
@@ -34,7 +36,7 @@ final class AgentCost {
     private static final int REQUESTS_ON_CONNECTION = 10;
     private static final int MOST_CPU = 1;
     private static final int MOST_MEGABYTES = 200;
-    private static final String ROW = "  %-10s %-22s %-14s %-26s %s%n";
+    private static final String ROW = "  %-10s %-22s %-14s %-26s %-16s %s%n";
 
     private final Shell shell;
     private final int servicePort = freePort();
@@ -137,7 +139,13 @@ final class AgentCost {
                 "%n%s: nginx at %d requests a second; the start took %.1f s of CPU%n",
                 NAME, RATE, usages.getFirst().cpuSeconds());
         System.out.printf(
-                ROW, "minute", "process, % of a core", "MB resident", "BPF programs, % of a core", "MB of BPF maps");
+                ROW,
+                "minute",
+                "process, % of a core",
+                "MB resident",
+                "BPF programs, % of a core",
+                "MB of BPF maps",
+                "MB of both");
         int minutes = counted + 1;
         for (int minute = 0; minute < minutes; minute++) {
             for (int seconds = 0; seconds < 60; seconds += SCRAPE_SECONDS) {
@@ -145,19 +153,15 @@ final class AgentCost {
                 scrape();
             }
             Usage now = Usage.of(pid);
-            print(minute == 0 ? "warm-up" : Integer.toString(minute), usages.getLast(), now, now.residentMegabytes());
+            print(minute == 0 ? "warm-up" : Integer.toString(minute), usages.getLast(), now, now);
             usages.add(now);
         }
         Usage warm = usages.get(1);
-        double most =
-                usages.stream().mapToDouble(Usage::residentMegabytes).max().orElseThrow();
-        print("1 to " + counted, warm, usages.getLast(), most);
-        System.out.printf(
-                "  the goals are %d%% of a core, %s, and %d MB, %s%n",
-                MOST_CPU,
-                usages.getLast().cpuSince(warm) <= MOST_CPU ? "met" : "missed",
-                MOST_MEGABYTES,
-                most <= MOST_MEGABYTES ? "met" : "missed");
+        Usage last = usages.getLast();
+        Usage largest = Collections.max(usages, Comparator.comparingDouble(Usage::megabytes));
+        print("1 to " + counted, warm, last, largest);
+        judge("the process", last.cpuSince(warm), largest.residentMegabytes());
+        judge("the process with the kernel's part", last.cpuSince(warm) + last.bpfSince(warm), largest.megabytes());
         String metrics = scrape();
         bytesByPath.forEach(
                 (path, bytes) -> System.out.printf("  %.1f KB a minute to %s%n", bytes / 1024.0 / minutes, path));
@@ -173,14 +177,25 @@ final class AgentCost {
         return seen == sent;
     }
 
-    private static void print(String label, Usage earlier, Usage now, double megabytes) {
+    private static void judge(String what, double cpu, double megabytes) {
+        System.out.printf(
+                "  for %s, the goal of %d%% of a core is %s, and that of %d MB is %s%n",
+                what,
+                MOST_CPU,
+                cpu <= MOST_CPU ? "met" : "missed",
+                MOST_MEGABYTES,
+                megabytes <= MOST_MEGABYTES ? "met" : "missed");
+    }
+
+    private static void print(String label, Usage earlier, Usage now, Usage memory) {
         System.out.printf(
                 ROW,
                 label,
                 "%.2f".formatted(now.cpuSince(earlier)),
-                "%.0f".formatted(megabytes),
+                "%.0f".formatted(memory.residentMegabytes()),
                 "%.2f".formatted(now.bpfSince(earlier)),
-                "%.0f".formatted(now.mapMegabytes()));
+                "%.0f".formatted(memory.mapMegabytes()),
+                "%.0f".formatted(memory.megabytes()));
     }
 
     /** Sends requests at the rate, a few on each connection. */

@@ -13,9 +13,16 @@ import java.util.stream.Stream;
  * What a process has used so far, and holds at one moment.
  *
  * @param bpfSeconds the run time of its BPF programs, which the kernel counts only while it is asked to
- * @param mapMegabytes the kernel's memory for its BPF maps; the rings among them are resident in the process too
+ * @param mapMegabytes the kernel's memory for its BPF maps
+ * @param mappedMegabytes how much of those, such as the rings, is resident in the process too
  */
-record Usage(double seconds, double cpuSeconds, double bpfSeconds, double residentMegabytes, double mapMegabytes) {
+record Usage(
+        double seconds,
+        double cpuSeconds,
+        double bpfSeconds,
+        double residentMegabytes,
+        double mapMegabytes,
+        double mappedMegabytes) {
     private static final double TICKS_IN_SECOND = 100;
 
     static Usage of(long pid) throws IOException {
@@ -37,7 +44,26 @@ record Usage(double seconds, double cpuSeconds, double bpfSeconds, double reside
                 (Long.parseLong(afterName[11]) + Long.parseLong(afterName[12])) / TICKS_IN_SECOND,
                 sum(runNanos) / 1e9,
                 numbers(process.resolve("status")).getOrDefault("VmRSS", 0L) / 1024.0,
-                sum(mapBytes) / 1024.0 / 1024);
+                sum(mapBytes) / 1024.0 / 1024,
+                mappedKilobytes(process) / 1024.0);
+    }
+
+    private static long mappedKilobytes(Path process) throws IOException {
+        long kilobytes = 0;
+        boolean isMap = false;
+        for (String line : Files.readAllLines(process.resolve("smaps"))) {
+            isMap |= line.endsWith("anon_inode:bpf-map");
+            if (isMap && line.startsWith("Rss:")) {
+                kilobytes += Long.parseLong(line.replaceAll("\\D", ""));
+                isMap = false;
+            }
+        }
+        return kilobytes;
+    }
+
+    /** The process and its maps together. */
+    double megabytes() {
+        return residentMegabytes + mapMegabytes - mappedMegabytes;
     }
 
     private static long sum(Map<Long, Long> amounts) {
