@@ -158,4 +158,14 @@ class ScriptTest extends EndToEnd {
                 .contains("@names[ice]: 1\n@names[ob]: 1\n@names[rol]: 1\n")
                 .containsPattern("@kernel\\[\n    write_null\\+\\d+\n]: 4\n");
     }
+
+    @Test
+    void aScriptThatOnlySamplesHasRoomForEachThread() throws Exception {
+        String twoAtOnce = "sh -c 'timeout 1 yes >/dev/null & timeout 1 yes >/dev/null; wait'";
+        String script = "profile:hz:499 /comm == \"yes\"/ { @[pid] = count(); }";
+        Job job = start(DOWSE, "script", "-q", "-c", twoAtOnce, "-e", script).succeeds();
+
+        assertThat(job.out().strip().lines()).hasSize(2).allMatch(line -> line.matches("@\\[\\d+\\]: \\d+"));
+        assertThat(job.err()).isEmpty();
+    }
 }

@@ -25,6 +25,7 @@ public final class MapSizes {
         return !plan.syscalls().isEmpty()
                 || !plan.probes().isEmpty()
                 || !plan.faults().isEmpty()
+                || plan.script().isPresent()
                 || plan.readsSockets();
     }
 
