@@ -96,6 +96,25 @@ private_index() {
     apt-get "${apt[@]}" update -qq >&2
 }
 
+# need_tracers SUITE: unpacks that Debian's bpftrace and libbpf-tools, with all that they need, into $tracers. The
+# command $loader runs them on their own C library.
+need_tracers() {
+    tracers=$cache/tracers-$1
+    [[ -d $tracers ]] || (
+        say "unpacking the tracers of Debian $1 into $tracers"
+        work=$(mktemp -d "$cache/download.XXXXXX")
+        trap 'rm -rf "$work"' EXIT
+        cd "$work" || exit
+        private_index "$1"
+        apt-get "${apt[@]}" install -qq --yes --download-only --no-install-recommends bpftrace libbpf-tools >&2
+        for package in archives/*.deb; do dpkg-deb --extract "$package" root; done
+        mv root "$tracers"
+    )
+    local libraries=$tracers/usr/lib/x86_64-linux-gnu
+    # shellcheck disable=SC2034 # It is the caller's.
+    loader="$libraries/ld-linux-x86-64.so.2 --library-path $libraries"
+}
+
 # Leaves JAVA_HOME at a JDK 25.
 need_jdk() {
     ! find_jdk || return 0

@@ -28,6 +28,8 @@ struct order {
     } place;
 };
 
+int stock = 41;
+
 WHOLE long square(long n)
 {
     return opaque(n * n);

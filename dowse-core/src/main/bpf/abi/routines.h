@@ -44,18 +44,24 @@ enum step_code {
     // Only scripts have the steps from here on. Their `size` is a place in the script's memory.
     STEP_FETCH,
     STEP_KEEP,
+    STEP_FETCH_AT,  // takes a number of bytes to add to the place
+    STEP_REPEAT,    // a loop's jump back; the operand is the loop's place in the script's text
     STEP_KEEP_TEXT, // takes an address and a length; the operand is a text_operand
     STEP_ASK,       // the operand is a question
     STEP_BIT_LENGTH,
     STEP_IDENTIFY,    // takes an address in user code, whose name the tracer is to look up
     STEP_WANT_STACKS, // the routine's end follows, and the steps after that are run once the stacks have been taken
     STEP_SEND,        // sends the memory up to the place; the operand tells the tracer what to do with it
-    STEP_EXIT,
-    STEP_GENERATION, // adds a number to the map's generation, and gives the old generation
-    STEP_MAP_SEND,   // sends every entry; the operand of this step and the next is a visit_operand
+    STEP_EXIT,        // takes the exit status
+    STEP_GENERATION,  // adds a number to the map's generation, and gives the old generation
+    STEP_LISTED_KEY,  // takes an offset in the list of keys, and copies as many bytes as the operand says to the place
+    // These three go through a whole map. Their `size` is its table, and their operand a visit_operand.
+    STEP_MAP_SEND, // gives whether every entry has been sent
     STEP_MAP_ZERO,
+    STEP_MAP_LIST, // takes an offset in the list of keys, copies the keys there, and gives their number
     // The steps from here on have a key at the place. Their operand is a map_operand.
     STEP_MAP_NUMBER,
+    STEP_MAP_HAS,
     STEP_MAP_READ,
     STEP_MAP_WRITE,
     STEP_MAP_DELETE,
@@ -64,7 +70,8 @@ enum step_code {
 };
 
 enum routine_limit {
-    MAX_STEPS = 20000, // in one routine; no step leads back, so the evaluator needs no more rounds than that
+    MAX_STEPS = 20000,     // in one routine; without a loop, the evaluator needs no more rounds than that
+    MOST_ROUNDS = 8388608, // with a script's loops; bpf_loop allows no more
 };
 
 enum step_flag {
@@ -72,9 +79,10 @@ enum step_flag {
     STEP_COUNTED = 2,   // a text does not end at a NUL
     STEP_SECOND = 4,    // the step uses the second of the two texts to compare
     STEP_TALLIES = 8,   // a read gives the entry's count in place of its number; a write updates both
-    STEP_GIVES = 16,    // the step gives the entry's number as it was before the addition
-    STEP_LENIENT = 32,  // a failure of the step only jumps to its target, and makes no item
+    STEP_GIVES = 16,    // the step gives the entry's number before the addition, or whether it has deleted one
+    STEP_LENIENT = 32,  // a failure only jumps to the step's target, and makes no item; a kept text may be cut
     STEP_IN_PLACE = 64, // the step writes into the existing entry; a walk can miss an entry that is replaced
+    STEP_APPENDS = 128, // the step's place is the one that SCRIPT_CURSOR holds
 };
 
 struct step {
@@ -99,7 +107,6 @@ enum input {
     INPUT_RECORD, // the address of a tracepoint's fields
     INPUT_TIME,   // the inputs from here on are for scripts
     INPUT_MEMORY,
-    INPUT_COMM,
     INPUT_USER_STACK,
     INPUT_KERNEL_STACK,
     INPUTS = 32,

@@ -7,8 +7,22 @@ enum script_limit {
     SCRIPT_MEMORY = 32768, // for one hit: its records, variables and keys
     SCRIPT_RECORD = 16384, // the part that a record is built in
     SCRIPT_FAILED = 16384, // the word after the record, set from a failed read or division until a step clears it
-    SCRIPT_MAPS = 24,      // with dowse's own maps, this makes the 64 that one program can use
-    SCRIPT_KEY = 512,
+    SCRIPT_CONDITION = 16392,
+    SCRIPT_CURSOR = 16400, // where the next text is appended; each is followed by a NUL, and by 1 if it is cut
+    SCRIPT_COMM = 16408,   // the thread's name, padded with NULs
+    SCRIPT_VARIABLES = 16424,
+    SCRIPT_MAPS = 512,
+    SCRIPT_TABLES = 20, // with dowse's own maps, this stays within the 64 that one program can use
+    SCRIPT_KEY = 4096,
+    GENERATION_BITS = 48, // a generation has its map's number above these, so that maps can share a table
+};
+
+// The loops of one hit end the script when they have run for LOOP_TIME. The clock is read once in so many turns, and
+// no reading adds more than LOOP_SLICE, so that the time for which a thread is preempted hardly counts.
+enum loop_limit {
+    LOOP_TIME = 250000000,
+    LOOP_SLICE = 10000000,
+    LOOP_TURNS = 64,
 };
 
 // A routine that has been translated runs with these registers, and gives what `enum translation_result` says.
@@ -20,6 +34,7 @@ enum translation {
     TOP_REGISTER = 7,              // holds the stack's last number, which is not in its slot
     SCRIPT_REGISTER = 8,
     MEMORY_REGISTER = 9,
+    INPUTS_OFFSET = 152, // where a workspace has its inputs
 };
 
 enum translation_result {
@@ -35,6 +50,13 @@ enum question {
     ASK_GROUP,
     ASK_TASK,
     ASK_CGROUP,
+    ASK_BOOT_TIME,
+    ASK_ATOMIC_TIME,
+    ASK_WALL_TIME,
+    ASK_JIFFIES,
+    ASK_NODE,
+    ASK_GLOBAL_IDS, // the process's and the thread's, as the first pid namespace has them
+    ASK_PID_LEVEL,  // how deep the tracer's pid namespace is
     ASK_RANDOM,
 };
 
@@ -67,12 +89,12 @@ struct map_operand {
     __u16 map;
     __u16 value_place;
     __u16 value_size;
-    __u16 unused;
+    __u16 table;
 };
 
 struct visit_operand {
     __u16 map;
-    __u16 key_size;
+    __u16 key_size; // 0 if keys are only counted
     __u16 value_size;
     __u16 action; // the action of the records that are sent
 };
@@ -100,8 +122,11 @@ struct symbol {
 // A script's state, which is mapped into the tracer.
 struct script {
     __u64 began;
-    __u32 routine; // the routine that script_tick runs
+    __u64 wall_offset; // what the time of day is ahead of a hit's time
+    __u32 routine;     // the routine that script_tick runs
     __u32 has_exited;
+    __u32 exit_status;
+    __u32 endless_loop;             // the place in the text of a loop that has ended the script; otherwise 0
     __u64 generations[SCRIPT_MAPS]; // clear() begins a new generation, so no update can fall between it and a print()
     __u64 single_uses;
     __u64 errors[SCRIPT_ERRORS];

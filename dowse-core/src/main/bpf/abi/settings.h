@@ -74,8 +74,10 @@ struct settings {
     __u32 counter_count;
     __u32 thread_counters; // a bit for each counter that counts for a thread and not for a CPU
     __u32 first_probe;     // not 0 for events that are added to a running trace
-    __u32 script_maps;
-    __u32 visited_maps; // a bit for each map that is sent or zeroed whole
+    __u32 script_tables;
+    __u32 visited_tables; // a bit for each table of which a step goes through all entries
+    __u32 key_lists;
+    __u32 key_list_size;
     __u32 has_late_entries;
     __u32 marks_threads;
     __u32 traces_self;

@@ -7,6 +7,7 @@
 #include "stack/walks.h"
 
 #ifdef RUNS_SCRIPTS
+#include "expr/script_texts.h"
 #include "expr/whole_maps.h"
 
 // The ids that the tracer has been told of. An id that is evicted is merely sent again.
@@ -25,45 +26,23 @@ static __always_inline void note_told(__u64 id)
     bpf_map_update_elem(&told_ids, &id, &told, BPF_ANY);
 }
 
-static __always_inline int keep_text(struct workspace *work, __u32 flags, __u64 place, __u64 packed, enum side side)
-{
-    if (!work)
-        return ITEM_WHOLE;
-    struct text_operand operand;
-    __builtin_memcpy(&operand, &packed, sizeof(operand));
-    __u64 wanted = pop(work), address = pop(work), limit = at_most(operand.limit, MAX_TEXT);
-    bool counted = flags & STEP_COUNTED;
-    void *to = memory_at(work, place);
-    bpf_probe_read_kernel(to, at_most(operand.room, sizeof(zeros)), zeros);
-    long size = read_text(to, address, at_most(wanted < limit ? wanted : limit, MAX_TEXT), counted, side);
-    char next = counted;
-    if (size < 0)
-        note_failure(work, SCRIPT_ERROR_READ);
-    else if (wanted > limit && size == (long)limit && (counted || read_bytes(&next, 1, address + limit, side)) && next)
-        count_script_error(SCRIPT_ERROR_CUT);
-    return ITEM_WHOLE;
-}
-
-__noinline int keep_user_text(struct workspace *work, __u32 flags, __u64 place, __u64 packed)
-{
-    return keep_text(work, flags, place, packed, IN_USER_CODE);
-}
-
-__noinline int keep_kernel_text(struct workspace *work, __u32 flags, __u64 place, __u64 packed)
-{
-    return keep_text(work, flags, place, packed, IN_KERNEL);
-}
-
 __noinline long answer(__u64 time, __u64 question)
 {
     // clang-format off
     switch (question) {
-    case ASK_ELAPSED: return time - script.began;
-    case ASK_USER:    return (__u32)bpf_get_current_uid_gid();
-    case ASK_GROUP:   return bpf_get_current_uid_gid() >> 32;
-    case ASK_TASK:    return bpf_get_current_task();
-    case ASK_CGROUP:  return bpf_get_current_cgroup_id();
-    default:          return bpf_get_prandom_u32();
+    case ASK_ELAPSED:     return time - script.began;
+    case ASK_USER:        return (__u32)bpf_get_current_uid_gid();
+    case ASK_GROUP:       return bpf_get_current_uid_gid() >> 32;
+    case ASK_TASK:        return bpf_get_current_task();
+    case ASK_CGROUP:      return bpf_get_current_cgroup_id();
+    case ASK_BOOT_TIME:   return bpf_ktime_get_boot_ns();
+    case ASK_ATOMIC_TIME: return bpf_ktime_get_tai_ns();
+    case ASK_WALL_TIME:   return time + script.wall_offset;
+    case ASK_JIFFIES:     return bpf_jiffies64();
+    case ASK_NODE:        return bpf_get_numa_node_id();
+    case ASK_GLOBAL_IDS:  return bpf_get_current_pid_tgid();
+    case ASK_PID_LEVEL:   return shared.namespace_level;
+    default:              return bpf_get_prandom_u32();
     }
     // clang-format on
 }
@@ -89,11 +68,56 @@ __noinline int send_action(struct workspace *work, __u64 size, __u32 action)
     return ITEM_WHOLE;
 }
 
+// exit() also works before tracing is switched on, which then never happens.
+static __always_inline void end_script(struct workspace *work, __u32 status)
+{
+    script.exit_status = script.exit_status ?: status;
+    script.has_exited = true;
+    shared.stopped = shared.stopped ?: bpf_ktime_get_ns();
+    shared.active = false;
+    work->accepted = false;
+}
+
+// A loop that has once kept a thread, or an interrupt, for this long would do so at each hit.
+static __always_inline void end_at_loop(struct workspace *work)
+{
+    script.endless_loop = script.endless_loop ?: work->loop;
+    end_script(work, 1);
+}
+
+__noinline int time_loops(struct workspace *work)
+{
+    if (!work)
+        return ITEM_WHOLE;
+    __u64 now = bpf_ktime_get_ns(), slice = now - work->last_turned;
+    work->loop_time = work->turns == LOOP_TURNS ? 0 : work->loop_time + (slice < LOOP_SLICE ? slice : LOOP_SLICE);
+    work->last_turned = now;
+    if (work->loop_time > LOOP_TIME)
+        end_at_loop(work);
+    return ITEM_WHOLE;
+}
+
+// Call this after a routine, with the number of rounds that the evaluator has taken.
+static __always_inline void end_acting(struct workspace *work, long rounds)
+{
+    if (rounds == MOST_ROUNDS)
+        end_at_loop(work);
+    give_back_key_list(work);
+}
+
 static __always_inline int perform_action(struct workspace *work, const struct step *step, enum side side)
 {
+    __u64 wanted;
     switch (step->code) {
+    case STEP_REPEAT:
+        work->at = step->target;
+        work->loop = step->operand;
+        return ++work->turns % LOOP_TURNS ? ITEM_WHOLE : time_loops(work);
     case STEP_KEEP_TEXT:
-        return (side == IN_KERNEL ? keep_kernel_text : keep_user_text)(work, step->flags, step->size, step->operand);
+        wanted = pop(work);
+        (side == IN_KERNEL ? keep_kernel_text : keep_user_text)(work, pop(work), wanted, step->size << 8 | step->flags,
+                                                                step->operand);
+        return ITEM_WHOLE;
     case STEP_ASK:
         push(work, answer(work->header.time, step->operand));
         return ITEM_WHOLE;
@@ -103,20 +127,20 @@ static __always_inline int perform_action(struct workspace *work, const struct s
         work->wanted_stacks = step->operand;
         return ITEM_WHOLE;
     case STEP_SEND:
-        return send_action(work, step->size, step->operand);
+        return send_action(work, step->flags & STEP_APPENDS ? *(__u64 *)memory_at(work, SCRIPT_CURSOR) : step->size,
+                           step->operand);
     case STEP_EXIT:
-        // exit() also works before tracing is switched on, which then never happens.
-        script.has_exited = true;
-        shared.stopped = shared.stopped ?: bpf_ktime_get_ns();
-        shared.active = false;
-        work->accepted = false;
+        end_script(work, pop(work));
         return ITEM_WHOLE;
     case STEP_GENERATION:
         push(work, __sync_fetch_and_add(&script.generations[at_most(step->operand, SCRIPT_MAPS - 1)], pop(work)));
         return ITEM_WHOLE;
+    case STEP_LISTED_KEY:
+        return settings.key_lists ? fetch_listed_key(work, step->size, step->operand) : ITEM_WHOLE;
     case STEP_MAP_SEND:
     case STEP_MAP_ZERO:
-        return settings.visited_maps ? visit_map(work, step->code, step->operand) : ITEM_WHOLE;
+    case STEP_MAP_LIST:
+        return settings.visited_tables ? visit_map(work, step->code, step->size, step->operand) : ITEM_WHOLE;
     default:
         return use_map(work, step->code, step->flags, step->size, step->operand);
     }
@@ -124,11 +148,10 @@ static __always_inline int perform_action(struct workspace *work, const struct s
 
 // What cannot be read or divided spoils its statement, which goes on with a zero. Any other failure ends the hit's
 // actions.
-static __always_inline void recover(struct workspace *work, __u32 code, int failure)
+static __always_inline void recover(struct workspace *work, int failure)
 {
-    if (failure == ITEM_UNREADABLE)
+    if (failure == ITEM_UNREADABLE) {
         pop(work);
-    if (failure == ITEM_UNREADABLE || failure == ITEM_NULL) {
         note_failure(work, SCRIPT_ERROR_READ);
     } else if (failure == ITEM_DIVIDED_BY_ZERO) {
         note_failure(work, SCRIPT_ERROR_DIVISION);
@@ -136,18 +159,21 @@ static __always_inline void recover(struct workspace *work, __u32 code, int fail
         count_script_error(SCRIPT_ERROR_ABANDONED);
         work->accepted = false;
     }
-    if (code != STEP_SET_TEXT)
-        push(work, 0);
+    push(work, 0);
 }
 
 #else
+
+static __always_inline void end_acting(struct workspace *work, long rounds)
+{
+}
 
 static __always_inline int perform_action(struct workspace *work, const struct step *step, enum side side)
 {
     return ITEM_WHOLE;
 }
 
-static __always_inline void recover(struct workspace *work, __u32 code, int failure)
+static __always_inline void recover(struct workspace *work, int failure)
 {
 }
 

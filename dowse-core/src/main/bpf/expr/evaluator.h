@@ -244,7 +244,7 @@ static __always_inline bool take_steps(struct workspace *work, enum side side)
     }
     int failure = IS_SCRIPT && step->code >= STEP_FETCH ? perform_action(work, step, side) : perform(work, step, side);
     if (IS_SCRIPT && failure) {
-        recover(work, step->code, failure);
+        recover(work, failure);
     } else if (failure && step->target) {
         if (!(step->flags & STEP_LENIENT))
             emit_number(work, failure == ITEM_UNREADABLE ? pop(work) : 0, failure);
@@ -288,6 +288,7 @@ static __always_inline bool evaluate(struct workspace *work, __u32 routine, enum
     work->accepted = true;
     struct workspace *context = work;
     if (!ends_translated(work))
-        bpf_loop(MAX_STEPS, side == IN_KERNEL ? more_kernel_steps : more_user_steps, &context, 0);
+        end_acting(work, bpf_loop(IS_SCRIPT ? MOST_ROUNDS : MAX_STEPS,
+                                  side == IN_KERNEL ? more_kernel_steps : more_user_steps, &context, 0));
     return work->accepted;
 }

@@ -29,6 +29,8 @@ static __always_inline bool perform_plain(struct workspace *work, const struct s
     } else if (IS_SCRIPT && code == STEP_KEEP) {
         __u64 number = second_number(work, step);
         *(__u64 *)memory_at(work, step->size) = number;
+    } else if (IS_SCRIPT && code == STEP_FETCH_AT) {
+        push(work, *(__u64 *)bytes_at(work, step->size + pop(work)));
     } else if (IS_SCRIPT && code == STEP_BIT_LENGTH) {
         push(work, bit_length(pop(work)));
     } else {

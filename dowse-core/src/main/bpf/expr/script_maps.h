@@ -1,25 +1,25 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
-// A script's maps. Each gets one of a fixed set of tables, whose sizes and kind the tracer sets before loading.
+// A script's maps. Each is in one of a fixed set of tables, whose sizes and kind the tracer sets before loading.
 #pragma once
 #include "expr/workspace.h"
 
 struct script script SEC(".data.script") = {};
 
-#define SCRIPT_MAP(n)                                 \
+#define SCRIPT_TABLE(n)                               \
     struct {                                          \
         __uint(type, BPF_MAP_TYPE_HASH);              \
         __uint(key_size, sizeof(__u64));              \
         __uint(value_size, sizeof(struct map_value)); \
         __uint(max_entries, 1);                       \
-    } script_map##n SEC(".maps");
+    } script_table##n SEC(".maps");
 
 // clang-format off
-#define EACH_SCRIPT_MAP(DO) \
+#define EACH_SCRIPT_TABLE(DO) \
     DO(0) DO(1) DO(2) DO(3) DO(4) DO(5) DO(6) DO(7) DO(8) DO(9) DO(10) DO(11) DO(12) DO(13) DO(14) DO(15) DO(16) \
-    DO(17) DO(18) DO(19) DO(20) DO(21) DO(22) DO(23)
+    DO(17) DO(18) DO(19)
 // clang-format on
 
-EACH_SCRIPT_MAP(SCRIPT_MAP)
+EACH_SCRIPT_TABLE(SCRIPT_TABLE)
 
 enum {
     RAISE_ATTEMPTS = 8
@@ -29,40 +29,40 @@ static const __u8 zeros[MAX_TEXT + 8];
 
 // The kernel calls a table's own function directly only from an instruction that always has that table. The comment in
 // the assembly keeps the compiler from merging the calls.
-#define USE_TABLE(n)                  \
-    case n:                           \
-        result = USE(&script_map##n); \
-        asm volatile("# table " #n);  \
+#define USE_TABLE(n)                    \
+    case n:                             \
+        result = USE(&script_table##n); \
+        asm volatile("# table " #n);    \
         break;
 
-static __always_inline struct map_value *find_entry(__u64 map, const void *key)
+static __always_inline struct map_value *find_entry(__u64 number, const void *key)
 {
     void *result = NULL;
 #define USE(table) bpf_map_lookup_elem(table, key)
-    switch (map) {
-        EACH_SCRIPT_MAP(USE_TABLE)
+    switch (number) {
+        EACH_SCRIPT_TABLE(USE_TABLE)
     }
 #undef USE
     return result;
 }
 
-static __always_inline long write_entry(__u64 map, const void *key, const void *value, __u64 flags)
+static __always_inline long write_entry(__u64 number, const void *key, const void *value, __u64 flags)
 {
     long result = 0;
 #define USE(table) bpf_map_update_elem(table, key, value, flags)
-    switch (map) {
-        EACH_SCRIPT_MAP(USE_TABLE)
+    switch (number) {
+        EACH_SCRIPT_TABLE(USE_TABLE)
     }
 #undef USE
     return result;
 }
 
-static __always_inline long delete_entry(__u64 map, const void *key)
+static __always_inline long delete_entry(__u64 number, const void *key)
 {
     long result = 0;
 #define USE(table) bpf_map_delete_elem(table, key)
-    switch (map) {
-        EACH_SCRIPT_MAP(USE_TABLE)
+    switch (number) {
+        EACH_SCRIPT_TABLE(USE_TABLE)
     }
 #undef USE
     return result;
@@ -113,26 +113,35 @@ __noinline int use_map(struct workspace *work, __u32 code, __u32 flags, __u64 pl
         return ITEM_WHOLE;
     struct map_operand operand;
     __builtin_memcpy(&operand, &packed, sizeof(operand));
-    __u64 map = operand.map;
-    if (map >= settings.script_maps)
+    __u64 table = operand.table;
+    if (table >= settings.script_tables)
         return ITEM_WHOLE;
-    if (*failure_of(work) && code != STEP_MAP_NUMBER && code != STEP_MAP_READ) {
-        if ((code == STEP_MAP_ADD || code == STEP_MAP_RAISE) && !(flags & STEP_GIVES))
+    if (*failure_of(work) && code > STEP_MAP_READ) {
+        if (code >= STEP_MAP_ADD)
             pop(work);
+        if (flags & STEP_GIVES)
+            push(work, 0);
         return ITEM_WHOLE;
     }
     __u64 *key = memory_at(work, place);
     *key = ONCE(script.generations[at_most(operand.map, SCRIPT_MAPS - 1)]);
     struct map_value *value =
-        code == STEP_MAP_DELETE || (code == STEP_MAP_WRITE && !(flags & STEP_IN_PLACE)) ? NULL : find_entry(map, key);
+        code == STEP_MAP_DELETE || (code == STEP_MAP_WRITE && !(flags & STEP_IN_PLACE)) ? NULL : find_entry(table, key);
     if (code == STEP_MAP_WRITE && value) {
         value->number = *(__u64 *)memory_at(work, operand.value_place);
         return ITEM_WHOLE;
     }
     if (code == STEP_MAP_WRITE || code == STEP_MAP_DELETE) {
-        count_refusal(code == STEP_MAP_WRITE ? write_entry(map, key, memory_at(work, operand.value_place), BPF_ANY)
-                                             : delete_entry(map, key),
-                      operand.map);
+        int error = code == STEP_MAP_WRITE ? write_entry(table, key, memory_at(work, operand.value_place), BPF_ANY)
+                                           : delete_entry(table, key);
+        count_refusal(error, operand.map);
+        if (flags & STEP_GIVES)
+            push(work, !error);
+        return ITEM_WHOLE;
+    }
+    if (code == STEP_MAP_HAS) {
+        // STEP_TALLIES says that the entry may be a tombstone.
+        push(work, value && !(flags & STEP_TALLIES && value->count == ENTRY_DELETED));
         return ITEM_WHOLE;
     }
     if (code == STEP_MAP_NUMBER) {
@@ -146,8 +155,8 @@ __noinline int use_map(struct workspace *work, __u32 code, __u32 flags, __u64 pl
     }
 
     if (!value) {
-        count_refusal(write_entry(map, key, zeros, BPF_NOEXIST), operand.map);
-        value = find_entry(map, key);
+        count_refusal(write_entry(table, key, zeros, BPF_NOEXIST), operand.map);
+        value = find_entry(table, key);
     }
     __u64 number = pop(work), was = 0;
     if (value && code == STEP_MAP_ADD)

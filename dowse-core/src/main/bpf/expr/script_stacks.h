@@ -63,12 +63,28 @@ __noinline int identify_kernel_stack(struct workspace *work, struct stack_buffer
     return tell_stack(buffer, work->inputs[INPUT_KERNEL_STACK]);
 }
 
+// A word's bytes up to its first NUL, and that.
+static __always_inline __u64 mask_of_text(__u64 word)
+{
+    __u64 nuls = (word - 0x0101010101010101) & ~word & 0x8080808080808080;
+    return nuls ^ (nuls - 1);
+}
+
+// What follows a name's end in the task can be left over from its earlier names.
+static __always_inline void keep_comm(struct workspace *work)
+{
+    __u64 *comm = memory_at(work, SCRIPT_COMM);
+    comm[0] = work->header.comm[0] & mask_of_text(work->header.comm[0]);
+    comm[1] = comm[0] >> 56 ? work->header.comm[1] & mask_of_text(work->header.comm[1]) : 0;
+}
+
 // Starts a script's routine. True if it has stopped for stacks.
 static __always_inline bool begin_acting(struct workspace *work, __u32 routine, enum side side)
 {
     work->inputs[INPUT_TIME] = work->header.time;
     work->inputs[INPUT_MEMORY] = (__u64)work->data;
-    work->inputs[INPUT_COMM] = (__u64)work->header.comm;
+    keep_comm(work);
+    work->turns = 0;
     work->inputs[INPUT_KERNEL_STACK] = 0;
     work->wanted_stacks = 0;
     *failure_of(work) = false;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
 // The room into which the tracer writes a script's routines as instructions, before it loads the programs. Those handle
-// only the usual steps. At any other step, and at any failure, they give that step back to the evaluator.
+// only the usual steps, some by calling the evaluator's own functions. At any other step, and at any failure, they give
+// that step back to the evaluator.
 #pragma once
 #include "expr/actions.h"
 
@@ -8,6 +9,7 @@
 
 _Static_assert(__builtin_offsetof(struct workspace, stack) == __builtin_offsetof(struct workspace, inputs[INPUTS]),
                "see abi/scripts.h");
+_Static_assert(__builtin_offsetof(struct workspace, inputs) == INPUTS_OFFSET, "see abi/scripts.h");
 
 // Takes the steps from work->at on, as far as it can. True if that was to the routine's end.
 __noinline int take_translated_steps(struct workspace *work)

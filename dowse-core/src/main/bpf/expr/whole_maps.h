@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: BSD-2-Clause OR GPL-2.0-only
-// Runs print() and zero() on a map as it is at that moment, since it has changed by the time that the tracer learns of
-// them.
+// The steps that go through a whole map. print() and zero() take it as it is at that moment, since it has changed by
+// the time that the tracer learns of them.
 #pragma once
 #include "common/rings.h"
-#include "expr/script_maps.h"
+#include "expr/key_lists.h"
 
 static __always_inline bool send_memory(struct workspace *work, __u64 size, __u32 action)
 {
@@ -44,29 +44,41 @@ static long zero_entry(void *table, const __u64 *key, const void *value, struct 
     return 0;
 }
 
+static long list_entry(void *table, const __u64 *key, const void *value, struct workspace **context)
+{
+    struct workspace *work = *context;
+    if (is_present(work, key))
+        work->listed += list_key(work, key);
+    return 0;
+}
+
 // The assembly keeps the compiler from merging the calls, each of which the verifier takes for one table only.
-#define VISIT_TABLE(n)                                                      \
-    if (settings.visited_maps >> n & 1 && work->visit.map == n) {           \
-        if (code == STEP_MAP_SEND)                                          \
-            bpf_for_each_map_elem(&script_map##n, send_entry, &context, 0); \
-        else                                                                \
-            bpf_for_each_map_elem(&script_map##n, zero_entry, &context, 0); \
-        asm volatile("r1 = " #n ::: "r1");                                  \
+#define VISIT_TABLE(n)                                                        \
+    if (settings.visited_tables >> n & 1 && table == n) {                     \
+        if (code == STEP_MAP_SEND)                                            \
+            bpf_for_each_map_elem(&script_table##n, send_entry, &context, 0); \
+        else if (code == STEP_MAP_ZERO)                                       \
+            bpf_for_each_map_elem(&script_table##n, zero_entry, &context, 0); \
+        else                                                                  \
+            bpf_for_each_map_elem(&script_table##n, list_entry, &context, 0); \
+        asm volatile("r1 = " #n ::: "r1");                                    \
     }
 
-// STEP_MAP_SEND gives whether all of the map has been sent.
-__noinline int visit_map(struct workspace *work, __u32 code, __u64 packed)
+__noinline int visit_map(struct workspace *work, __u32 code, __u32 table, __u64 packed)
 {
     if (!(work = as_map_value(work)))
         return ITEM_WHOLE;
     __builtin_memcpy(&work->visit, &packed, sizeof(packed));
-    work->filled = 0;
+    work->filled = code == STEP_MAP_LIST ? pop(work) : 0;
+    work->listed = 0;
     work->is_all_sent = true;
     struct workspace *context = work;
-    EACH_SCRIPT_MAP(VISIT_TABLE)
-    if (work->filled)
+    if (code != STEP_MAP_LIST || !work->visit.key_size || take_key_list(work)) {
+        EACH_SCRIPT_TABLE(VISIT_TABLE)
+    }
+    if (code == STEP_MAP_SEND && work->filled)
         work->is_all_sent &= send_memory(work, work->filled, work->visit.action);
-    if (code == STEP_MAP_SEND)
-        push(work, work->is_all_sent);
+    if (code != STEP_MAP_ZERO)
+        push(work, code == STEP_MAP_SEND ? work->is_all_sent : work->listed);
     return ITEM_WHOLE;
 }

@@ -54,6 +54,12 @@ struct workspace {
     bool is_all_sent;
     __u32 filled; // the bytes used so far in a record of map entries
     struct visit_operand visit;
+    __u32 listed;   // the number of keys that a visit has come to
+    __u32 key_list; // one more than the index of the list that the hit has taken; 0 if it has none
+    __u32 turns;
+    __u32 loop;        // the place in the text of the loop that turned last
+    __u64 loop_time;   // how long the loops have run
+    __u64 last_turned; // when that was last brought up to date
 
     struct span span;
     __u8 data[(IS_SCRIPT ? SCRIPT_MEMORY : VALUE_DATA) + sizeof(struct item) + MAX_TEXT + 8];
@@ -130,6 +136,12 @@ static __always_inline __u64 pop(struct workspace *work)
 static __always_inline void *memory_at(struct workspace *work, __u64 place)
 {
     return work->data + (place & (SCRIPT_MEMORY - sizeof(__u64)));
+}
+
+// The same for a place that need not be that of a word.
+static __always_inline void *bytes_at(struct workspace *work, __u64 place)
+{
+    return work->data + (place & (SCRIPT_MEMORY - 1));
 }
 
 static __always_inline struct span *begin_span(struct workspace *work, __u32 probe, __u8 type)

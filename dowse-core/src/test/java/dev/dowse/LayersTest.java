@@ -46,8 +46,8 @@ class LayersTest {
         "decode.runtime.., abi binary.elf decode.wire event linux.sys",
         "decode.stack, abi arch binary.. decode.runtime.. decode.wire event.. language.expr linux.. wording",
         "plan.., abi arch binary.. decode.syscall event.. language.expr linux.. request service wording",
-        "language.script.syntax language.script.model, abi language.expr linux.sys request",
-        "language.script.compile, abi arch binary.elf language.. linux.sys plan.. request wording",
+        "language.script.syntax language.script.model, abi decode.syscall language.expr linux.sys request wording",
+        "language.script.compile, abi arch binary.elf decode.syscall language.. linux.. plan.. request wording",
         "capture.rings, abi event.. linux.sys plan request",
         "capture.load, abi capture.rings event language.expr linux.. plan request wording",
         "capture.sources.., abi arch binary.elf capture.load capture.rings decode.stack decode.syscall decode.wire event.. language.expr linux.. plan plan.scope request service wording",
@@ -63,7 +63,7 @@ class LayersTest {
         "export.model, event",
         "export.prometheus export.otlp, event export.model output request",
         "export, event.. export.. linux.proc plan request service stage stage.summary",
-        "language.script.run, abi capture.sources decode.. event.. export.model language.. linux.sys wording"
+        "language.script.run, abi capture.sources decode.. event.. export.model language.. linux.. wording"
     })
     void aPackageUsesOnlyThoseBelowIt(String names, String allowed) {
         classes()

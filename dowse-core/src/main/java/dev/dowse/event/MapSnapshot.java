@@ -21,7 +21,7 @@ public record MapSnapshot(String name, List<Entry> entries) {
      *
      * @param key empty in a map that has none
      * @param value for {@code stats()}, a structure of {@code count}, {@code average} and {@code total}; for a
-     *     histogram, how many values it has
+     *     histogram, how many values it has; for {@code tseries()}, an array of structures of {@code start} and {@code value}
      * @param buckets a histogram's buckets, from the lowest that has a count to the highest; otherwise empty
      */
     public record Entry(List<Value> key, Value value, List<Bucket> buckets) {

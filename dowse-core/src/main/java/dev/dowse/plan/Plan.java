@@ -155,7 +155,7 @@ public record Plan(
             }
             case Recipe.Added added -> of(request, scope, probes, added.events(), Optional.empty(), recipe);
             case Recipe.Scripted(Clauses script) -> {
-                script.probes(probes.routines()).forEach(probes::addAny);
+                script.probes(probes.routines()).forEach(clause -> probes.addAny(clause, script));
                 Actions actions = script.compile(probes.routines());
                 if (actions.profiles().isEmpty()) {
                     probes.awaitTexts();

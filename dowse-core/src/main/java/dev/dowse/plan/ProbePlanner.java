@@ -197,8 +197,8 @@ final class ProbePlanner implements AutoCloseable {
         add(new ProbeCompiler(spec, request, values, routines, overlaps));
     }
 
-    /** Adds those of a clause's probes that exist, and throws only if none does. */
-    void addAny(List<PlaceCompiler> alternatives) {
+    /** Adds those of a clause's probes that exist. The script says what becomes of the others. */
+    void addAny(List<PlaceCompiler> alternatives, Clauses script) {
         isScript = true;
         List<RequestException> refusals = new ArrayList<>();
         for (PlaceCompiler compiler : alternatives) {
@@ -208,10 +208,7 @@ final class ProbePlanner implements AutoCloseable {
                 refusals.add(compiler.located(e));
             }
         }
-        if (!refusals.isEmpty() && refusals.size() == alternatives.size()) {
-            throw refusals.getFirst();
-        }
-        refusals.forEach(failure -> notices.add("going on without " + failure.getMessage()));
+        notices.addAll(script.goOnWithout(refusals, refusals.size() == alternatives.size()));
     }
 
     /** Lets probes on a syscall's entry wait for their strings. Call it once the script's routines are compiled. */

@@ -19,6 +19,7 @@ import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.condition.EnabledIfEnvironmentVariable;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
 
@@ -30,11 +31,11 @@ class ScriptCasesTest extends EndToEnd {
             "--mount",
             "sh",
             "-c",
-            "mount -t tracefs none /sys/kernel/tracing; mount -t debugfs none /sys/kernel/debug; exec bpftrace \"$@\"",
+            "mount -t tracefs none /sys/kernel/tracing; exec $NEWEST_BPFTRACE --no-warnings \"$@\"",
             "sh");
 
     private static Stream<ScriptCase> shared() {
-        return ScriptCase.in("probes", "language", "functions", "maps", "formats");
+        return ScriptCase.in("probes", "language", "statements", "types", "functions", "library", "maps", "formats");
     }
 
     static Stream<ScriptCase> all() {
@@ -66,7 +67,11 @@ class ScriptCasesTest extends EndToEnd {
                 running.writeTo(
                         out,
                         Stream.of(Script.Option.values())
-                                .filter(option -> option == Script.Option.JSON ? test.has("json") : !test.has("loud"))
+                                .filter(option -> switch (option) {
+                                    case JSON -> test.has("json");
+                                    case QUIET -> !test.has("loud");
+                                    case NO_WARNINGS -> false;
+                                })
                                 .toArray(Script.Option[]::new));
             } finally {
                 command.signal(9);
@@ -80,6 +85,7 @@ class ScriptCasesTest extends EndToEnd {
 
     /** Each case has its own copy of the fixture, since bpftrace probes every process that maps a file. */
     @Tag(Runner.SOAK)
+    @EnabledIfEnvironmentVariable(named = "NEWEST_BPFTRACE", matches = ".+")
     @ParameterizedTest(name = "{0}")
     @MethodSource("ofBoth")
     void besideBpftrace(ScriptCase test) throws IOException {

@@ -40,8 +40,8 @@ class ScriptTest extends EndToEnd {
     /** The fixture's first read allocates a buffer, before or after the probes are live. */
     private static void sawOnly(Job tracer, Job target, int allocations) {
         assertThat(tracer.succeeds().out().strip().lines().toList())
-                .startsWith("Attaching 1 probe...")
-                .filteredOn(line -> !line.startsWith("Attaching"))
+                .startsWith("Attached 1 probe")
+                .filteredOn(line -> !line.startsWith("Attached"))
                 .allMatch(Pattern.compile("time=\\d+ pid=" + target.pid()).asMatchPredicate())
                 .hasSizeBetween(allocations, allocations + 1);
         assertThat(tracer.err()).isEqualTo("dowse: tracing process " + target.pid() + "; Ctrl-C stops\n");
@@ -167,5 +167,41 @@ class ScriptTest extends EndToEnd {
 
         assertThat(job.out().strip().lines()).hasSize(2).allMatch(line -> line.matches("@\\[\\d+\\]: \\d+"));
         assertThat(job.err()).isEmpty();
+    }
+
+    @Test
+    void exitGivesItsStatus() throws Exception {
+        Job job = start(DOWSE, "script", "-c", fixture("scripted") + " stay", "-e", "uprobe:scripted:six { exit(7); }");
+
+        assertThat(job.status()).isEqualTo(7);
+    }
+
+    @Test
+    void aDryRunListsEachMistakeAndRunsNothing() throws Exception {
+        String script = """
+                begin { $a = nothing(); print($a[0]); system("id"); }
+                watchpoint:0x10:8:w {}
+                uprobe:libc:no_such_function {}
+                """;
+        Job job = start(DOWSE, "script", "--dry-run", "-c", "touch ran", "-e", script);
+
+        assertThat(job.status()).isEqualTo(2);
+        assertThat(job.err().lines().filter(line -> line.startsWith("dowse: ")).map(line -> line.split(" ", -1)[1]))
+                .containsExactlyInAnyOrder("-e:1:14:", "-e:1:39:", "-e:2:1:", "-e:3:1:");
+        start(DOWSE, "script", "--dry-run", "-c", "touch ran", "-e", "begin { exit(1); }")
+                .succeeds();
+        assertThat(folder.resolve("ran")).doesNotExist();
+    }
+
+    @Test
+    void aDryRunNeedsNoPrivileges() throws Exception {
+        String script = """
+                tracepoint:syscalls:sys_enter_openat { @name[tid] = args.filename; }
+                tracepoint:syscalls:sys_exit_openat { $path = str(@name[tid]); print($path[0]); }
+                """;
+        Job job = start("setpriv", "--bounding-set=-all", DOWSE, "script", "--dry-run", "-c", "true", "-e", script)
+                .succeeds();
+
+        assertThat(job.err()).startsWith("dowse: only root can look for tracepoint:syscalls:sys_enter_openat, ");
     }
 }

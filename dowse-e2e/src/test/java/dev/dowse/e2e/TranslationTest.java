@@ -8,6 +8,7 @@ import dev.dowse.e2e.support.Runner;
 import java.io.IOException;
 import java.util.List;
 import java.util.Random;
+import java.util.function.IntFunction;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Tag;
@@ -31,6 +32,37 @@ class TranslationTest extends EndToEnd {
             "0x123456789ab",
             "*(uint8 *)arg0");
 
+    /** Each is filled in with a number. */
+    private static final List<String> TEXTS = List.of(
+            "comm",
+            "$s",
+            "\"short\"",
+            "(%s & 1 ? \"one\" : \"a text that is longer than thirty-two bytes\")",
+            "str(&$s + (%s & 3))",
+            "strerror(%s & 31)",
+            "@text");
+
+    /** Each is filled in with a number and two strings. */
+    private static final List<String> STATEMENTS = List.of(
+            "$v += (int64)%s;",
+            "$s = %2$s;",
+            "@text = %2$s;",
+            "@words[%2$s, %1$s & 3] = count();",
+            "$v += (%2$s == %3$s) + strcontains(%2$s, %3$s) + strlen(%3$s);",
+            "$v += has_key(@set, %1$s & 7); @set[%1$s & 7] = 1;",
+            "$v += delete(@set, %s & 7) + len(@set);",
+            "@pair = ((int64)%s, %s); $v += @pair.0;",
+            "@bytes = (uint8[8])(uint64)%s; $v += { $b = @bytes; $b[1] };",
+            "print(((int64)%s, %s));");
+
+    /** Each is filled in with a number, two statements, and a digit for the names of its variables. */
+    private static final List<String> BLOCKS = List.of(
+            "if (%s) { %s } else { %s }",
+            "for ($i%4$d : 0..(%1$s & 3)) { %2$s if ($v & 4) { break; } %3$s }",
+            "$n%4$d = 3; while ($n%4$d-- > 0) { if (%1$s & 1) { continue; } %2$s }",
+            "for ($e%4$d : @set) { $v += (int64)$e%4$d.0; } %2$s",
+            "$v ^= { %2$s (int64)%1$s };");
+
     private final Random random = new Random(1);
 
     private String expression(int depth) {
@@ -44,6 +76,17 @@ class TranslationTest extends EndToEnd {
         return random.nextInt(8) == 0
                 ? "(" + left + " ? (int64)" + right + " : (int64)" + expression(0) + ")"
                 : "(" + left + " " + operator + " " + ("/%".contains(operator) ? "(" + right + " | 1)" : right) + ")";
+    }
+
+    private String text() {
+        return TEXTS.get(random.nextInt(TEXTS.size())).formatted(expression(1));
+    }
+
+    private String statement(int depth) {
+        return depth == 0
+                ? STATEMENTS.get(random.nextInt(STATEMENTS.size())).formatted(expression(1), text(), text())
+                : BLOCKS.get(random.nextInt(BLOCKS.size()))
+                        .formatted(expression(1), statement(depth - 1), statement(random.nextInt(depth)), depth);
     }
 
     private String clause(int number) {
@@ -63,8 +106,18 @@ class TranslationTest extends EndToEnd {
         return job.out().replaceAll("@last\\[\\d+", "@last[").lines().sorted().toList();
     }
 
-    private void assertSameBothWays(int clauses) throws IOException {
-        String script = IntStream.range(0, clauses).mapToObj(this::clause).collect(Collectors.joining());
+    private String clauseOfStatements(int number) {
+        return """
+                uprobe:%s:guarded {
+                    $v = (int64)arg0; $s = "start"; @last[tid] = $v; @set[$v & 7] = 1; @text = $s;
+                    %s
+                    @sum[%3$d] = sum(0); @sum[%3$d] = sum($v); @ends[$s] = count();
+                }
+                """.formatted(PROGRAM, statement(2), number);
+    }
+
+    private void assertSameBothWays(int clauses, IntFunction<String> clause) throws IOException {
+        String script = IntStream.range(0, clauses).mapToObj(clause).collect(Collectors.joining());
         environment.put("DOWSE_DISABLE", "");
         Job translated = start(DOWSE, "script", "-c", PROGRAM, "-e", script).succeeds();
         environment.put("DOWSE_DISABLE", "translation");
@@ -78,7 +131,21 @@ class TranslationTest extends EndToEnd {
     @Test
     @Tag(Runner.EVERY_KERNEL)
     void randomExpressions() throws IOException {
-        assertSameBothWays(10);
+        assertSameBothWays(10, this::clause);
+    }
+
+    @Test
+    @Tag(Runner.EVERY_KERNEL)
+    void randomStatements() throws IOException {
+        assertSameBothWays(8, this::clauseOfStatements);
+    }
+
+    @Test
+    @Tag(Runner.SOAK)
+    void manyRandomStatements() throws IOException {
+        for (int i = 0; i < 60; i++) {
+            assertSameBothWays(6, this::clauseOfStatements);
+        }
     }
 
     /** A step's number is in a map, and only a translation makes it part of an instruction. */
@@ -94,7 +161,7 @@ class TranslationTest extends EndToEnd {
                     service.pid(),
                     "-e",
                     "uprobe:service:handle { @ = sum(arg0 ^ 0x123456789ab); }");
-            script.until("attached", () -> script.out().contains("Attaching"));
+            script.until("attached", () -> script.out().contains("Attached"));
             String dump =
                     "for id in $(sed -n 's/^prog_id:.//p' /proc/$0/fdinfo/* | sort -u); do bpftool prog dump xlated id $id; done";
             assertThat(start("sh", "-c", dump, script.pid()).succeeds().out().contains("0x123456789ab"))
@@ -104,7 +171,7 @@ class TranslationTest extends EndToEnd {
 
     @Test
     void moreThanThereIsRoomFor() throws IOException {
-        assertSameBothWays(120);
+        assertSameBothWays(120, this::clause);
     }
 
     /** It has more keys than a map keeps after their deletion, so that both ways of deleting are taken. */

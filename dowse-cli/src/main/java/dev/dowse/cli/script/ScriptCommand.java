@@ -84,6 +84,17 @@ public final class ScriptCommand implements Callable<Integer> {
     @Option(names = "-q", description = "Do not say that the probes are attached.")
     private boolean quiet;
 
+    @Option(names = "--no-warnings", description = "Leave out what warnf() says.")
+    private boolean hidesWarnings;
+
+    @Option(names = "--dry-run", description = "List all that is refused in the script, and run nothing.")
+    private boolean isDryRun;
+
+    /** Output is written as soon as no more is waiting, which serves each of bpftrace's three modes. */
+    @Option(names = "-B", hidden = true)
+    @SuppressWarnings("unused")
+    private @Nullable String buffering;
+
     @Option(names = "-l", description = "List the probes that match a pattern.")
     private boolean lists;
 
@@ -97,7 +108,7 @@ public final class ScriptCommand implements Callable<Integer> {
             description = "Stop after this long, such as 10s.")
     private @Nullable Duration time;
 
-    @Option(names = "--string-limit", paramLabel = "N", description = "Bytes that str() takes (63).")
+    @Option(names = "--string-limit", paramLabel = "N", description = "Bytes that str() takes (1023).")
     private @Nullable Integer stringLimit;
 
     @Option(names = "--map-keys", paramLabel = "N", description = "Keys that each map has room for (16384).")
@@ -168,6 +179,9 @@ public final class ScriptCommand implements Callable<Integer> {
         }
         Request request = builder.build();
         List<String> argv = command == null ? List.of() : CommandWords.of(command);
+        if (isDryRun) {
+            return check(script, request, argv);
+        }
         try (Destination destination = output.equals("-") ? Destination.standardOutput() : Destination.file(output)) {
             if (programs.isEmpty() && !words.getFirst().equals("-")) {
                 destination.keepApartFrom(RawArguments.path(words.getFirst()), "the script");
@@ -184,12 +198,15 @@ public final class ScriptCommand implements Callable<Integer> {
                     + "; give one, as a file or with -e");
         }
         String text = programs.isEmpty() ? read(words.getFirst()) : programs.getFirst();
-        List<String> parameters = programs.isEmpty() ? words.subList(1, words.size()) : words;
-        Script script = Script.parse(programs.isEmpty() ? words.getFirst() : "-e", text, parameters);
+        List<String> parameters = new ArrayList<>(programs.isEmpty() ? words.subList(1, words.size()) : words);
+        parameters.remove("--");
+        String name = programs.isEmpty() ? words.getFirst() : "-e";
+        Script script = (isDryRun ? Script.draft(name, text, parameters) : Script.parse(name, text, parameters))
+                .withEnvironment(System.getenv());
         // Typed as for 'dowse trace', a command would be ignored and other processes watched.
         if (isWide
                 && !parameters.isEmpty()
-                && !Pattern.compile("\\$[\\d#]").matcher(text).find()) {
+                && !Pattern.compile("\\$[\\d#]|getopt").matcher(text).find()) {
             throw new RequestException("the script takes no parameter, and was given '" + parameters.getFirst()
                     + "'; to run a command, give it with -c");
         }
@@ -216,6 +233,24 @@ public final class ScriptCommand implements Callable<Integer> {
         }
     }
 
+    private int check(Script script, Request request, List<String> argv) {
+        Script.Findings findings;
+        if (argv.isEmpty()) {
+            launcher.dismiss();
+            findings = script.check(request);
+        } else {
+            try (Command child = launcher.commandOf(argv, Optional.ofNullable(user))) {
+                findings = script.check(request, child);
+            }
+        }
+        findings.refusals().forEach(ExitStatus::failed);
+        if (!findings.unchecked().isEmpty()) {
+            Messages.say("only root can look for " + String.join(", ", findings.unchecked())
+                    + "; run with sudo to check those probes and their fields too");
+        }
+        return findings.refusals().isEmpty() ? 0 : ExitStatus.WRONG_REQUEST;
+    }
+
     private int run(
             Script script, Request request, List<String> argv, Destination destination, Optional<Exporter> exporter)
             throws InterruptedException {
@@ -235,6 +270,7 @@ public final class ScriptCommand implements Callable<Integer> {
             exporter.ifPresent(ExportOptions::announce);
             exporter.ifPresent(running::alsoExportTo);
             hasExited = running.writeTo(destination.begin(), options());
+            failure = running.exitStatus();
         } catch (IOException e) {
             failure = Run.isHarmless(e, destination.name()) ? 0 : ExitStatus.OWN_FAILURE;
         } catch (RuntimeException e) {
@@ -265,7 +301,11 @@ public final class ScriptCommand implements Callable<Integer> {
 
     private Script.Option[] options() {
         return Stream.of(Script.Option.values())
-                .filter(option -> option == Script.Option.JSON ? format.equals("json") : quiet)
+                .filter(option -> switch (option) {
+                    case JSON -> format.equals("json");
+                    case QUIET -> quiet;
+                    case NO_WARNINGS -> hidesWarnings;
+                })
                 .toArray(Script.Option[]::new);
     }
 }

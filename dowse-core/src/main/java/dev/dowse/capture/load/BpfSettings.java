@@ -119,11 +119,17 @@ final class BpfSettings {
                 .putInt(Abi.Settings.COUNTER_COUNT, plan.context().counts().size())
                 .putInt(Abi.Settings.THREAD_COUNTERS, plan.context().ofThreads())
                 .putInt(
-                        Abi.Settings.SCRIPT_MAPS,
+                        Abi.Settings.SCRIPT_TABLES,
                         plan.script().map(script -> script.tables().size()).orElse(0))
                 .putInt(
-                        Abi.Settings.VISITED_MAPS,
+                        Abi.Settings.VISITED_TABLES,
                         plan.script().map(Actions::visitedTables).orElse(0))
+                .putInt(
+                        Abi.Settings.KEY_LISTS,
+                        plan.script().map(MapSizes::keyLists).orElse(0))
+                .putInt(
+                        Abi.Settings.KEY_LIST_SIZE,
+                        plan.script().map(script -> script.keyLists().bytes()).orElse(0))
                 .putInt(Abi.Settings.MAY_LICENSE, flag(mayLicense))
                 .putInt(Abi.Settings.MAY_SKIP, flag(PerfHooks.maySkip()))
                 .putInt(Abi.Settings.FIRST_PROBE, plan.firstProbe())

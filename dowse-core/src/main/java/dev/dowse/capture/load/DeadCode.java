@@ -42,12 +42,14 @@ final class DeadCode {
 
     // An Elf64_Sym and an Elf64_Rel, in words of 32 bits.
     private static final int SYMBOL_WORDS = 6;
+    private static final int SYMBOL_VALUE = 2;
     private static final int GLOBAL_FUNCTION = 0x12;
     private static final int RELOCATION_WORDS = 4;
     private static final int RELOCATION_SYMBOL = 3;
     private static final int SHT_REL = 9;
 
     private final IntBuffer image;
+    private final int[] entries;
     private final Map<String, Integer> symbols = new HashMap<>();
 
     /** For each global function's symbol, the words of the image that name it in a relocation of code. */
@@ -60,7 +62,7 @@ final class DeadCode {
                 .toList();
         Libelf.Section table = sections.get(relocations.getFirst().link());
         int names = (int) sections.get(table.link()).offset();
-        int[] entries = wordsOf(table);
+        entries = wordsOf(table);
         boolean[] isFunction = new boolean[entries.length / SYMBOL_WORDS];
         for (int index = 0; index < isFunction.length; index++) {
             isFunction[index] = (entries[index * SYMBOL_WORDS + 1] & 0xff) == GLOBAL_FUNCTION;
@@ -115,6 +117,11 @@ final class DeadCode {
         for (String function : functions) {
             calls.getOrDefault(symbolOf(function), List.of()).forEach(at -> image.put(at, symbolOf(stub)));
         }
+    }
+
+    /** Where a global function is in its section. */
+    int offsetOf(String function) {
+        return entries[symbolOf(function) * SYMBOL_WORDS + SYMBOL_VALUE];
     }
 
     private int symbolOf(String function) {

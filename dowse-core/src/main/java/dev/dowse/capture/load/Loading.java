@@ -52,7 +52,7 @@ public record Loading(
                 return load(image.open(), false, allMaps);
             }
             try {
-                return load(image.open(tables.translate(image.bytes, plan.probes())), true, allMaps);
+                return load(image.open(tables.translate(image, plan.probes())), true, allMaps);
             } catch (SystemException e) {
                 BpfPrograms bpf = load(image.open(), false, allMaps);
                 bpf.notice("the kernel refused this script's fast form, so each hit will cost more");

@@ -2,6 +2,7 @@ package dev.dowse.capture.load;
 
 import dev.dowse.linux.proc.Task;
 import dev.dowse.linux.sys.BpfObject;
+import dev.dowse.plan.Actions;
 import dev.dowse.plan.Plan;
 import dev.dowse.plan.Probes;
 
@@ -40,6 +41,11 @@ public final class MapSizes {
     /** The number of workspaces: enough for each CPU, and for many threads that are preempted or wait for a page. */
     public static int workspaces() {
         return 96 + 2 * BpfObject.possibleCpus();
+    }
+
+    /** The number of lists for a script's loops over maps: the tracer's own, or one for each CPU and some for threads that are preempted. */
+    public static int keyLists(Actions script) {
+        return script.keyLists().bytes() == 0 ? 0 : script.keyLists().areInThreads() ? BpfObject.possibleCpus() + 8 : 1;
     }
 
     private static final int CALL_SLOTS = 512;

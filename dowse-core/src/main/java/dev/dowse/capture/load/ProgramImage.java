@@ -59,6 +59,11 @@ final class ProgramImage {
         return new BpfObject(content, kernelTypes);
     }
 
+    /** The index of a function's first instruction, counted from the start of the image. */
+    int indexOf(String function) {
+        return (int) (sectionNamed(".text").offset() + deadCode.offsetOf(function)) / INSTRUCTION_SIZE;
+    }
+
     private Libelf.Section sectionNamed(String name) {
         return sections.stream()
                 .filter(section -> section.name().equals(name))

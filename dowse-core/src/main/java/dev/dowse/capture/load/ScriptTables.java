@@ -8,9 +8,9 @@ import dev.dowse.linux.sys.Descriptor;
 import dev.dowse.plan.Actions;
 import dev.dowse.plan.Probes;
 import java.util.ArrayList;
+import java.util.LinkedHashSet;
 import java.util.List;
-import java.util.SortedSet;
-import java.util.TreeSet;
+import java.util.Set;
 import java.util.stream.IntStream;
 
 /**
@@ -26,7 +26,7 @@ public final class ScriptTables implements AutoCloseable {
             for (Actions.Table table : actions.tables()) {
                 String name = tableName(tables.size());
                 tables.add(BpfMap.createHash(
-                        name, table.keySize(), table.valueSize(), table.capacity(), table.isPerCpu()));
+                        name, table.keySize(), table.valueSize(), table.capacity(), table.isPerCpu(), table.evicts()));
             }
         } catch (RuntimeException e) {
             close();
@@ -34,24 +34,28 @@ public final class ScriptTables implements AutoCloseable {
         }
     }
 
-    /** The image of the programs, with the routines that run for each hit or sample as instructions. */
-    byte[] translate(byte[] image, Probes probes) {
+    /** The image of the programs, with the routines as instructions; first those that run for each hit or sample. */
+    byte[] translate(ProgramImage image, Probes probes) {
         Routines routines = probes.routines();
-        SortedSet<Integer> starts = new TreeSet<>();
+        Set<Integer> starts = new LinkedHashSet<>();
         probes.all().forEach(probe -> {
             starts.add(routines.start(probe.evaluation().onEntry()));
             starts.add(routines.start(probe.evaluation().onReturn()));
         });
         actions.profiles().forEach(profile -> starts.add(profile.routine()));
-        byte[] copy = image.clone();
+        actions.intervals().forEach(interval -> starts.add(interval.routine()));
+        byte[] copy = image.bytes.clone();
         Translation.writeInto(
                 copy,
                 routines,
                 starts,
-                IntStream.range(0, tables.size())
-                        .mapToObj(i -> new Translation.Table(
-                                tables.get(i).number(), actions.tables().get(i).hasTombstones()))
-                        .toList());
+                new Translation.Linkage(
+                        IntStream.range(0, tables.size())
+                                .mapToObj(i -> new Translation.Table(
+                                        tables.get(i).number(),
+                                        actions.tables().get(i).hasTombstones()))
+                                .toList(),
+                        image::indexOf));
         return copy;
     }
 
@@ -66,7 +70,7 @@ public final class ScriptTables implements AutoCloseable {
         tables.forEach(Descriptor::close);
     }
 
-    public static String tableName(int map) {
-        return "script_map" + map;
+    public static String tableName(int table) {
+        return "script_table" + table;
     }
 }

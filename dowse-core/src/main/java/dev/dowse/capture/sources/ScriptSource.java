@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.dowse.abi.Abi;
 import dev.dowse.capture.load.BpfPrograms;
+import dev.dowse.capture.load.MapSizes;
 import dev.dowse.capture.load.Source;
 import dev.dowse.capture.rings.Deliveries;
 import dev.dowse.capture.rings.Ticker;
@@ -41,11 +42,13 @@ public final class ScriptSource implements Source {
         }
         object.enable("script_begin");
         object.resize("told_ids", actions.namesCode() ? TOLD_IDS : 1);
+        object.resize("key_lists", Math.max(1, MapSizes.keyLists(actions)));
+        object.resizeValue("key_lists", Long.BYTES + actions.keyLists().bytes() + Abi.SCRIPT_KEY);
     }
 
     @Override
     public void attach(BpfPrograms bpf) {
-        state = bpf.own(new ScriptState(bpf, actions.tables()));
+        state = bpf.own(new ScriptState(bpf, actions));
         for (Actions.Timer profile : actions.profiles()) {
             bpf.hookEachCpu(
                     "script_sample", cpu -> PerfEvents.steadyClock(profile.periodNanos(), cpu), profile.routine());

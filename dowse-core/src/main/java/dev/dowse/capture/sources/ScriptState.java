@@ -9,6 +9,8 @@ import dev.dowse.linux.sys.BpfObject;
 import dev.dowse.linux.sys.Memory;
 import dev.dowse.plan.Actions;
 import java.nio.ByteBuffer;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -18,14 +20,14 @@ import java.util.stream.Stream;
 /** What the BPF programs keep for a script: {@code struct script}, and the maps. One thread uses the maps. */
 public final class ScriptState implements AutoCloseable {
     private final BpfPrograms bpf;
-    private final List<Actions.Table> tables;
+    private final Actions actions;
     private final Shared memory;
     private final Map<Integer, Buffers> buffers = new HashMap<>();
     private volatile boolean isClosed;
     private volatile boolean hasEndedItself;
 
     /**
-     * A key with its value, or with one for each CPU. The buffers are views, which last until that map is next read.
+     * A key with its value, or with one for each CPU. The buffers are views, which last until a map is next read.
      */
     public record Entry(ByteBuffer key, List<ByteBuffer> values) {
         long generation() {
@@ -40,10 +42,20 @@ public final class ScriptState implements AutoCloseable {
 
     private record Buffers(ByteBuffer keys, ByteBuffer values) {}
 
-    ScriptState(BpfPrograms bpf, List<Actions.Table> tables) {
+    ScriptState(BpfPrograms bpf, Actions actions) {
         this.bpf = bpf;
-        this.tables = tables;
+        this.actions = actions;
         this.memory = new Shared(bpf.mapped(".data.script", Abi.Script.BYTES));
+        for (int map = 0; map < actions.tableOfMap().size(); map++) {
+            memory.setLong(Abi.Script.GENERATIONS + map * Long.BYTES, (long) map << Abi.GENERATION_BITS);
+        }
+        // System.nanoTime() reads the clock that the BPF programs read.
+        memory.setLong(
+                Abi.Script.WALL_OFFSET, ChronoUnit.NANOS.between(Instant.EPOCH, Instant.now()) - System.nanoTime());
+    }
+
+    private Actions.Table shapeOf(int map) {
+        return actions.tables().get(actions.tableOfMap().get(map));
     }
 
     private void requireOpen() {
@@ -59,7 +71,7 @@ public final class ScriptState implements AutoCloseable {
 
     private BpfMap table(int map) {
         requireOpen();
-        return bpf.map(ScriptTables.tableName(map));
+        return bpf.map(ScriptTables.tableName(actions.tableOfMap().get(map)));
     }
 
     /** Waits for a thread that is using the maps, since they are freed next. */
@@ -92,6 +104,16 @@ public final class ScriptState implements AutoCloseable {
         return memory().getInt(Abi.Script.HAS_EXITED) != 0;
     }
 
+    /** The status that the script has given to {@code exit()}; 1 if it was ended for an endless loop. */
+    public int exitStatus() {
+        return memory().getInt(Abi.Script.EXIT_STATUS);
+    }
+
+    /** The place in the script of a loop that ran for too long; 0 if none has. */
+    public int endlessLoop() {
+        return memory().getInt(Abi.Script.ENDLESS_LOOP);
+    }
+
     /** How many errors there have been of a kind, which is one of the {@code SCRIPT_ERROR_} constants. */
     public long errors(int kind) {
         return memory().getLong(Abi.Script.ERRORS + kind * Long.BYTES);
@@ -113,7 +135,7 @@ public final class ScriptState implements AutoCloseable {
         }
         return read(map)
                 .filter(entry ->
-                        entry.generation() == generation && !(tables.get(map).hasTombstones() && entry.isDeleted()))
+                        entry.generation() == generation && !(shapeOf(map).hasTombstones() && entry.isDeleted()))
                 .toList();
     }
 
@@ -125,14 +147,14 @@ public final class ScriptState implements AutoCloseable {
     }
 
     private int copies(int map) {
-        return tables.get(map).isPerCpu() ? BpfObject.possibleCpus() : 1;
+        return shapeOf(map).isPerCpu() ? BpfObject.possibleCpus() : 1;
     }
 
     private Stream<Entry> read(int map) {
-        Actions.Table table = tables.get(map);
+        Actions.Table table = shapeOf(map);
         int copies = copies(map);
         Buffers room = buffers.computeIfAbsent(
-                map,
+                actions.tableOfMap().get(map),
                 _ -> new Buffers(
                         Memory.allocate(table.capacity() * table.keySize()),
                         Memory.allocate(table.capacity() * table.valueSize() * copies)));
@@ -142,7 +164,8 @@ public final class ScriptState implements AutoCloseable {
                         part(room.keys(), i, table.keySize()),
                         IntStream.range(i * copies, (i + 1) * copies)
                                 .mapToObj(copy -> part(room.values(), copy, table.valueSize()))
-                                .toList()));
+                                .toList()))
+                .filter(entry -> entry.generation() >>> Abi.GENERATION_BITS == map);
     }
 
     private static ByteBuffer part(ByteBuffer all, int index, int size) {

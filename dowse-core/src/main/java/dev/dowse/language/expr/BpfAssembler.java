@@ -37,6 +37,7 @@ final class BpfAssembler {
     private static final int ATOMIC = 0xdb;
     private static final int FETCH = 0x01;
     private static final int IS_MAP_DESCRIPTOR = 1;
+    private static final int IS_FUNCTION = 1;
 
     /** A place that jumps lead to, always forwards. */
     static final class Label {
@@ -48,6 +49,12 @@ final class BpfAssembler {
     }
 
     private final List<Long> code = new ArrayList<>();
+    private final int origin;
+
+    /** {@code origin} is the index in the image that the first instruction will have. */
+    BpfAssembler(int origin) {
+        this.origin = origin;
+    }
 
     static long moving(int register, int number) {
         return encode(ARITHMETIC | MOVE, register, 0, 0, number);
@@ -111,6 +118,11 @@ final class BpfAssembler {
 
     void call(int helper) {
         add(CALL, 0, 0, 0, helper);
+    }
+
+    /** Calls a function of the same section, by its index in the image. libbpf links such a call without a relocation. */
+    void callFunction(int index) {
+        add(CALL, 0, IS_FUNCTION, 0, index - (origin + size() + 1));
     }
 
     void jump(Label to) {

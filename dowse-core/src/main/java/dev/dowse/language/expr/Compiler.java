@@ -15,30 +15,12 @@ public final class Compiler {
     private final Names names;
     private final Functions functions = new Functions(this);
 
-    private final Dialect dialect;
-
-    /** What a script makes of an expression, where it differs or has more. */
-    public interface Dialect {
-        /** The meaning of an expression in a script; empty if it is the same as in a filter. */
-        Optional<Meaning> meaning(Syntax syntax);
-    }
-
     public Compiler(Names names) {
-        this(names, _ -> Optional.empty());
-    }
-
-    public Compiler(Names names, Dialect dialect) {
         this.names = names;
-        this.dialect = dialect;
     }
 
     /** Compiles an expression; throws {@link ExpressionException} if it is not valid at this place. */
     public Meaning meaning(Syntax syntax) {
-        return dialect.meaning(syntax).orElseGet(() -> usualMeaning(syntax));
-    }
-
-    /** Compiles an expression as a filter would, asking the dialect only about its parts. */
-    public Meaning usualMeaning(Syntax syntax) {
         Meaning meaning =
                 switch (syntax) {
                     case Syntax.Numeral number ->
@@ -265,8 +247,10 @@ public final class Compiler {
     }
 
     private Operand index(Syntax.Index index) {
-        Operand array = operand(index.array());
-        Term position = scalar(index.index()).value();
+        return element(index, operand(index.array()), scalar(index.index()).value());
+    }
+
+    public static Operand element(Syntax.Index index, Operand array, Term position) {
         if (array.type() instanceof Type.Array type && position instanceof Term.Constant(long at)) {
             if (at < 0 || (type.count() > 1 && at >= type.count())) {
                 throw new ExpressionException(

@@ -6,7 +6,7 @@ import java.util.List;
 import java.util.stream.Stream;
 
 /** The functions of the language, and comparing texts. */
-public final class Functions {
+final class Functions {
     private final Compiler compiler;
 
     Functions(Compiler compiler) {
@@ -97,7 +97,7 @@ public final class Functions {
     }
 
     /** Compares two texts, giving a term that is zero if they are equal. */
-    public static Term difference(Syntax.Binary binary, Meaning left, Meaning right) {
+    static Term difference(Syntax.Binary binary, Meaning left, Meaning right) {
         for (Syntax side : List.of(binary.left(), binary.right())) {
             if (side instanceof Syntax.Numeral) {
                 throw new ExpressionException(
@@ -114,7 +114,7 @@ public final class Functions {
         return order(binary, first, second, length + 1);
     }
 
-    public static Term order(Syntax syntax, Characters left, Characters right, int length) {
+    private static Term order(Syntax syntax, Characters left, Characters right, int length) {
         for (Characters text : List.of(left, right)) {
             if (text instanceof Characters.Literal(ByteString bytes) && bytes.size() >= Abi.COMPARED_TEXT) {
                 throw new ExpressionException(

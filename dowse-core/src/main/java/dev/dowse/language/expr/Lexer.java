@@ -3,10 +3,10 @@ package dev.dowse.language.expr;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.protobuf.ByteString;
+import dev.dowse.language.expr.Token.Kind;
 import java.io.ByteArrayOutputStream;
 import java.math.BigDecimal;
 import java.math.BigInteger;
-import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
@@ -17,8 +17,8 @@ import java.util.stream.Stream;
 
 /** Splits an expression into tokens. */
 public final class Lexer {
-    private static final List<String> OF_SCRIPTS =
-            List.of("<<=", ">>=", "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=", "++", "--", "==", "=", "{", "}", ";");
+    private static final List<String> OF_SCRIPTS = List.of(
+            "<<=", ">>=", "+=", "-=", "*=", "/=", "%=", "&=", "|=", "^=", "++", "--", "==", "=", "{", "}", ";", "..");
     private static final Pattern SCRIPT_NUMBER =
             Pattern.compile("(?:0[xX](\\p{XDigit}+)|0[bB]([01]+)|(\\d[\\d_]*(?:[eE]\\d{1,2})?))(\\w*)");
     private static final Pattern SCRIPT_NAME = Pattern.compile("@\\w*|\\$(\\w+|#)");
@@ -39,50 +39,25 @@ public final class Lexer {
             Map.entry("ms", 1_000_000L),
             Map.entry("s", 1_000_000_000L));
 
-    enum Kind {
-        NUMBER,
-        TEXT,
-        NAME,
-        /** In a script, a name that starts with "$" or "@". */
-        VARIABLE,
-        OPERATOR,
-        END
-    }
-
-    /** One token. Only a string has {@code bytes}, and it has no {@code text}. */
-    record Token(Kind kind, int at, String text, long number, ByteString bytes) {
-        Token(Kind kind, int at, String text, long number) {
-            this(kind, at, text, number, ByteString.EMPTY);
-        }
-
-        boolean is(String operator) {
-            return kind == Kind.OPERATOR && text.equals(operator);
-        }
-    }
+    /** What only a script has: minutes, hours and days. */
+    private static final Map<String, Long> LONG_TIMES =
+            Map.of("m", 60_000_000_000L, "h", 3_600_000_000_000L, "d", 86_400_000_000_000L);
 
     private final String text;
     private final boolean isScript;
     private int at;
 
-    private Lexer(String text, int from, boolean isScript) {
+    Lexer(String text, boolean isScript) {
         this.text = text;
-        this.at = from;
         this.isScript = isScript;
     }
 
-    /** The tokens of a script's predicate and actions, up to the brace that closes them. */
-    static List<Token> tokensOfClause(String text, int from) {
-        Lexer lexer = new Lexer(text, from, true);
-        List<Token> tokens = new ArrayList<>();
-        for (int depth = 0; ; ) {
-            Token token = lexer.next();
-            tokens.add(token);
-            depth += token.is("{") ? 1 : token.is("}") ? -1 : 0;
-            if (token.kind() == Kind.END || (token.is("}") && depth <= 0)) {
-                tokens.add(new Token(Kind.END, lexer.at, "", 0));
-                return tokens;
-            }
-        }
+    boolean comesNext(String characters) {
+        return text.startsWith(characters, afterBlanks(text, at));
+    }
+
+    void moveTo(int place) {
+        at = place;
     }
 
     /** Where a script goes on, after any white space and comments. */
@@ -106,23 +81,18 @@ public final class Lexer {
         return at;
     }
 
-    static List<Token> tokens(String text) {
-        Lexer lexer = new Lexer(text, 0, false);
-        List<Token> tokens = new ArrayList<>();
-        do {
-            tokens.add(lexer.next());
-        } while (tokens.getLast().kind() != Kind.END);
-        return tokens;
+    private Token token(Kind kind, int start, String spelling, long number) {
+        return new Token(kind, start, at, spelling, number, ByteString.EMPTY);
     }
 
-    private Token next() {
+    Token next() {
         at = isScript ? afterBlanks(text, at) : at;
         while (at < text.length() && Character.isWhitespace(text.charAt(at))) {
             at++;
         }
         int start = at;
         if (at == text.length()) {
-            return new Token(Kind.END, start, "", 0);
+            return token(Kind.END, start, "", 0);
         }
         char first = text.charAt(at);
         if (first >= '0' && first <= '9') {
@@ -131,26 +101,26 @@ public final class Lexer {
         if (first == '"' || first == '\'') {
             ByteString bytes = quoted(first);
             return first == '\'' && bytes.size() == 1
-                    ? new Token(Kind.NUMBER, start, text.substring(start, at), bytes.byteAt(0))
-                    : new Token(Kind.TEXT, start, "", 0, bytes);
+                    ? token(Kind.NUMBER, start, text.substring(start, at), bytes.byteAt(0))
+                    : new Token(Kind.TEXT, start, at, "", 0, bytes);
         }
         if (isNamePart()) {
             while (at < text.length() && isNamePart()) {
                 at += text.charAt(at) == ':' ? 2 : 1;
             }
-            return new Token(Kind.NAME, start, text.substring(start, at), 0);
+            return token(Kind.NAME, start, text.substring(start, at), 0);
         }
         Matcher variable = SCRIPT_NAME.matcher(text).region(at, text.length());
         if (isScript && variable.lookingAt()) {
             at = variable.end();
-            return new Token(Kind.VARIABLE, start, variable.group(), 0);
+            return token(Kind.VARIABLE, start, variable.group(), 0);
         }
         for (String operator : isScript
                 ? Stream.concat(OF_SCRIPTS.stream(), OPERATORS.stream()).toList()
                 : OPERATORS) {
             if (text.startsWith(operator, at)) {
                 at += operator.length();
-                return new Token(Kind.OPERATOR, start, operator, 0);
+                return token(Kind.OPERATOR, start, operator, 0);
             }
         }
         throw new ExpressionException(
@@ -173,6 +143,7 @@ public final class Lexer {
         at = match.end();
         String suffix = match.group(4);
         Long unit = suffix.matches("[uUlL]{0,3}") ? Long.valueOf(1) : UNITS.get(suffix.replaceFirst("i?B$", ""));
+        unit = unit == null && isScript ? LONG_TIMES.get(suffix) : unit;
         if (unit == null) {
             throw new ExpressionException(
                     match.start(4), "there is no unit '" + suffix + "'; use K, M, G or T, or ns, us, ms or s");
@@ -192,7 +163,7 @@ public final class Lexer {
         if (value.toBigInteger().bitLength() > Long.SIZE) {
             throw new ExpressionException(start, "this number does not fit in 64 bits; give a smaller one");
         }
-        return new Token(Kind.NUMBER, start, match.group(), value.toBigInteger().longValue());
+        return token(Kind.NUMBER, start, match.group(), value.toBigInteger().longValue());
     }
 
     private ByteString quoted(char quote) {

@@ -26,10 +26,14 @@ record MapCode(BpfAssembler code, Routine.Step step, List<Translation.Table> tab
         return field(Abi.MapOperand.MAP);
     }
 
+    private Translation.Table table() {
+        return tables.get(field(Abi.MapOperand.TABLE));
+    }
+
     private void passMapAndKey() {
         code.load(1, SCRIPT_REGISTER, Abi.Script.GENERATIONS + map() * Long.BYTES);
         code.store(MEMORY_REGISTER, step.size(), 1);
-        code.setToMap(1, tables.get(map()).descriptor());
+        code.setToMap(1, table().descriptor());
         code.setToAddress(2, MEMORY_REGISTER, step.size());
     }
 
@@ -53,6 +57,18 @@ record MapCode(BpfAssembler code, Routine.Step step, List<Translation.Table> tab
         code.place(absent);
     }
 
+    void has(int register) {
+        Label absent = new Label();
+        code.set(register, 0);
+        find(absent);
+        if (step.has(Abi.STEP_TALLIES)) {
+            code.load(1, 0, Abi.MapValue.COUNT);
+            code.jumpIfNumber(1, EQUAL, Abi.ENTRY_DELETED, absent);
+        }
+        code.set(register, 1);
+        code.place(absent);
+    }
+
     /**
      * Adds to the entry's number. {@code amount} gives the register to add, which receives the old number if the step
      * has {@code STEP_GIVES}.
@@ -69,7 +85,7 @@ record MapCode(BpfAssembler code, Routine.Step step, List<Translation.Table> tab
     void write() {
         int value = field(Abi.MapOperand.VALUE_PLACE);
         Label done = new Label();
-        if (tables.get(map()).hasTombstones() || step.has(Abi.STEP_IN_PLACE)) {
+        if (table().hasTombstones() || step.has(Abi.STEP_IN_PLACE)) {
             Label absent = new Label();
             find(absent);
             code.load(1, MEMORY_REGISTER, value);
@@ -88,9 +104,10 @@ record MapCode(BpfAssembler code, Routine.Step step, List<Translation.Table> tab
         code.place(done);
     }
 
-    void delete() {
+    /** If the step has {@code STEP_GIVES}, {@code result} gives the register for whether there was an entry. */
+    void delete(IntSupplier result) {
         Label done = new Label();
-        if (tables.get(map()).hasTombstones()) {
+        if (table().hasTombstones()) {
             leaveTombstone(done);
         }
         passMapAndKey();
@@ -98,6 +115,14 @@ record MapCode(BpfAssembler code, Routine.Step step, List<Translation.Table> tab
         code.jumpIfAnswer(EQUAL, -ENOENT, done);
         code.jumpIfAnswer(UNEQUAL, 0, failed);
         code.place(done);
+        if (step.has(Abi.STEP_GIVES)) {
+            int register = result.getAsInt();
+            Label absent = new Label();
+            code.set(register, 0);
+            code.jumpIfAnswer(UNEQUAL, 0, absent);
+            code.set(register, 1);
+            code.place(absent);
+        }
     }
 
     /** Marks the entry as deleted, or falls through to the real deletion if the map has too many tombstones. */

@@ -8,6 +8,11 @@ public interface Names {
     /** A parameter or a local variable. */
     Optional<Operand> local(String name);
 
+    /** The names of a function's parameters, or of a tracepoint's fields, where they are known. */
+    default List<String> parameterNames() {
+        return List.of();
+    }
+
     Optional<Operand> global(String name);
 
     /** A type of the program's, by a name such as {@code struct request}. */

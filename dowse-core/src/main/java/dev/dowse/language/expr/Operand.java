@@ -26,7 +26,7 @@ public record Operand(Type type, Storage storage) implements Meaning {
         return storage.read(0, (int) type.size()).extended((int) type.size() * Byte.SIZE, type.signed());
     }
 
-    Operand member(Type.Member member) {
+    public Operand member(Type.Member member) {
         Storage start = storage.from(member.bitOffset() / Byte.SIZE);
         if (member.bits() == 0) {
             return new Operand(member.type(), start);
@@ -44,7 +44,7 @@ public record Operand(Type type, Storage storage) implements Meaning {
         return type instanceof Type.Struct struct ? struct.member(name).map(this::member) : Optional.empty();
     }
 
-    Operand element(Type element, long index) {
+    public Operand element(Type element, long index) {
         return new Operand(element, storage.from(index * element.size()));
     }
 
@@ -56,7 +56,7 @@ public record Operand(Type type, Storage storage) implements Meaning {
     }
 
     /** What the operand refers to, if it is a C++ reference; otherwise the operand itself. */
-    Operand referent() {
+    public Operand referent() {
         return type instanceof Type.Pointer pointer && pointer.role() == Type.Pointer.Role.REFERENCE ? pointee() : this;
     }
 }

@@ -1,15 +1,14 @@
 package dev.dowse.language.expr;
 
-import dev.dowse.language.expr.Lexer.Kind;
-import dev.dowse.language.expr.Lexer.Token;
+import dev.dowse.language.expr.Token.Kind;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Optional;
 import java.util.Set;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 
-/** C's grammar for expressions, without assignments. In a script, it also has variables, maps and tuples. */
-public final class Parser {
+/** C's grammar for expressions, without assignments. A script's grammar extends it. */
+public class Parser {
     private static final int MAX_TOKENS = 400;
 
     /** The binary operators by precedence, the loosest first. */
@@ -25,49 +24,21 @@ public final class Parser {
             Set.of("+", "-"),
             Set.of("*", "/", "%"));
 
-    private final List<Token> tokens;
-    private final boolean isScript;
-    private int next;
+    protected final Tokens tokens;
 
-    /** The first token of the expression that is being read. */
-    private int start;
-
-    Parser(List<Token> tokens) {
-        this(tokens, false);
-    }
-
-    private Parser(List<Token> tokens, boolean isScript) {
+    protected Parser(Tokens tokens) {
         this.tokens = tokens;
-        this.isScript = isScript;
-    }
-
-    /** A parser for the predicate and the actions that start at a place in a script. */
-    public static Parser ofClause(String text, int from) {
-        return new Parser(Lexer.tokensOfClause(text, from), true);
-    }
-
-    /** The place of the next token in the text. */
-    public int at() {
-        return peek().at();
-    }
-
-    public boolean takeWord(String word) {
-        boolean found = peek().kind() == Kind.NAME && peek().text().equals(word);
-        next += found ? 1 : 0;
-        return found;
-    }
-
-    public Syntax expression() {
-        start = next;
-        return conditional();
     }
 
     Syntax whole() {
-        if (tokens.size() > MAX_TOKENS) {
-            throw new ExpressionException(tokens.get(MAX_TOKENS).at(), "the expression is too long; shorten it");
+        int count = 0;
+        while (tokens.peek(count).kind() != Kind.END) {
+            if (count++ == MAX_TOKENS) {
+                throw new ExpressionException(tokens.peek(MAX_TOKENS).at(), "the expression is too long; shorten it");
+            }
         }
         Syntax expression = conditional();
-        Token after = peek();
+        Token after = tokens.peek();
         if (after.kind() != Kind.END) {
             String advice =
                     switch (after.text()) {
@@ -75,67 +46,36 @@ public final class Parser {
                         case "or" -> "write '||'";
                         default -> after.is(")") ? "it closes nothing" : "an operator is missing before it";
                     };
-            throw new ExpressionException(after.at(), describe(after) + " was not expected; " + advice);
+            throw new ExpressionException(after.at(), after.description() + " was not expected; " + advice);
         }
         return expression;
     }
 
-    private Token peek() {
-        return tokens.get(next);
-    }
-
-    public boolean take(String operator) {
-        boolean found = peek().is(operator);
-        next += found ? 1 : 0;
-        return found;
-    }
-
-    public void expect(String operator) {
-        if (!take(operator)) {
-            throw expected("'" + operator + "'");
-        }
-    }
-
-    public ExpressionException expected(String what) {
-        return new ExpressionException(peek().at(), "expected " + what + ", but found " + describe(peek()));
-    }
-
-    private static String describe(Token token) {
-        return token.kind() == Kind.END ? "the end" : token.kind() == Kind.TEXT ? "a string" : "'" + token.text() + "'";
-    }
-
-    private Token name(String what) {
-        if (peek().kind() != Kind.NAME) {
-            throw expected(what);
-        }
-        return tokens.get(next++);
-    }
-
-    private Syntax conditional() {
+    protected Syntax conditional() {
         Syntax condition = binary(0);
-        int at = peek().at();
-        if (!take("?")) {
-            return condition;
-        }
+        int at = tokens.at();
+        return tokens.take("?") ? alternatives(at, condition) : condition;
+    }
+
+    /** Parses what follows the question mark of a conditional. */
+    protected Syntax alternatives(int at, Syntax condition) {
         Syntax then = conditional();
-        expect(":");
+        tokens.expect(":");
         return new Syntax.Conditional(at, condition, then, conditional());
     }
 
     private Syntax binary(int loosest) {
         Syntax left = unary();
-        for (int level; (level = levelOf(peek())) >= loosest && !endsPredicate(); ) {
-            Token operator = tokens.get(next++);
+        for (int level; (level = nextLevel()) >= loosest; ) {
+            Token operator = tokens.next();
             left = new Syntax.Binary(operator.at(), operator.text(), left, binary(level + 1));
         }
         return left;
     }
 
-    private boolean endsPredicate() {
-        return peek().is("/") && tokens.get(next + 1).is("{");
-    }
-
-    private static int levelOf(Token token) {
+    /** The precedence of the next token; negative unless it is a binary operator. */
+    protected int nextLevel() {
+        Token token = tokens.peek();
         for (int level = 0; level < PRECEDENCE.size() && token.kind() == Kind.OPERATOR; level++) {
             if (PRECEDENCE.get(level).contains(token.text())) {
                 return level;
@@ -144,127 +84,106 @@ public final class Parser {
         return -1;
     }
 
-    private Syntax unary() {
-        Token first = peek();
-        if (next - start > MAX_TOKENS) {
-            throw new ExpressionException(first.at(), "the expression is too long; shorten it");
-        }
-        if (take("++") || take("--")) {
-            return new Syntax.Increment(first.at(), unary(), first.is("++") ? 1 : -1, true);
-        }
-        if (Stream.of("-", "+", "!", "~", "*", "&").anyMatch(this::take)) {
+    protected Syntax unary() {
+        Token first = tokens.peek();
+        if (Stream.of("-", "+", "!", "~", "*", "&").anyMatch(tokens::take)) {
             return new Syntax.Unary(first.at(), first.text(), unary());
         }
-        return cast().orElseGet(() -> postfix(primary()));
+        return tokens.peek().is("(") && isCast() ? cast() : postfix(primary());
     }
 
     /**
-     * Parses a cast, if one is next. The program's own type names are not known here, so {@code (name)} is a cast only
-     * before a value.
+     * Whether the bracket that is next opens a cast. The program's own type names are not known here, so {@code (name)}
+     * is a cast only before a value.
      */
-    private Optional<Syntax> cast() {
-        if (!peek().is("(")) {
-            return Optional.empty();
+    protected boolean isCast() {
+        int at = 1;
+        while (tokens.peek(at).kind() == Kind.NAME) {
+            at++;
         }
-        List<String> words = new ArrayList<>();
-        int at = next + 1;
-        int stars = 0;
-        for (; tokens.get(at).kind() == Kind.NAME; at++) {
-            words.add(tokens.get(at).text());
+        int words = at - 1;
+        while (tokens.peek(at).is("*")) {
+            at++;
         }
-        for (; tokens.get(at).is("*"); at++) {
-            stars++;
+        if (words == 0 || !tokens.peek(at).is(")")) {
+            return false;
         }
-        if (words.isEmpty() || !tokens.get(at).is(")")) {
-            return Optional.empty();
-        }
-        Token after = tokens.get(at + 1);
-        String type = String.join(" ", words);
+        Token after = tokens.peek(at + 1);
         boolean beforeValue =
                 after.is("(") || after.is("$") || (after.kind() != Kind.OPERATOR && after.kind() != Kind.END);
-        if (stars == 0
-                && words.size() == 1
-                && !beforeValue
-                && CTypes.named(type).isEmpty()) {
-            return Optional.empty();
-        }
-        int place = tokens.get(next + 1).at();
-        next = at + 1;
-        return Optional.of(new Syntax.Cast(place, type, stars, unary()));
+        return at > 2 || beforeValue || CTypes.named(tokens.peek(1).text()).isPresent();
     }
 
-    private Syntax postfix(Syntax operand) {
+    protected Syntax cast() {
+        tokens.expect("(");
+        int at = tokens.at();
+        List<String> words = new ArrayList<>();
+        while (tokens.peek().kind() == Kind.NAME) {
+            words.add(tokens.next().text());
+        }
+        int stars = 0;
+        while (tokens.take("*")) {
+            stars++;
+        }
+        tokens.expect(")");
+        return new Syntax.Cast(at, String.join(" ", words), stars, unary());
+    }
+
+    protected Syntax postfix(Syntax operand) {
         Syntax result = operand;
         while (true) {
-            int at = peek().at();
-            if (take(".") || take("->")) {
+            int at = tokens.at();
+            if (tokens.take(".") || tokens.take("->")) {
                 // Rust's tuples have numbered fields.
-                Token field = peek().kind() == Kind.NUMBER ? tokens.get(next++) : name("a field's name");
+                Token field = tokens.peek().kind() == Kind.NUMBER
+                        ? tokens.next()
+                        : tokens.expect(Kind.NAME, "a field's name");
                 result = new Syntax.Member(field.at(), result, field.text());
-            } else if (take("[")) {
+            } else if (tokens.take("[")) {
                 result = new Syntax.Index(at, result, conditional());
-                expect("]");
-            } else if (take("++") || take("--")) {
-                result = new Syntax.Increment(at, result, tokens.get(next - 1).is("++") ? 1 : -1, false);
+                tokens.expect("]");
             } else {
                 return result;
             }
         }
     }
 
-    private Syntax primary() {
-        Token token = peek();
-        if (take("(")) {
-            List<Syntax> items = isScript ? list() : List.of(conditional());
-            expect(")");
-            return items.size() == 1 ? items.getFirst() : new Syntax.Tuple(token.at(), items);
+    protected Syntax primary() {
+        Token token = tokens.peek();
+        if (tokens.take("(")) {
+            Syntax inner = conditional();
+            tokens.expect(")");
+            return inner;
         }
-        if (token.kind() == Kind.VARIABLE) {
-            next++;
-            return variable(token);
-        }
-        if (take("$") || take("%")) {
-            return new Syntax.Builtin(token.at(), name("a register's name").text());
+        if (tokens.take("$") || tokens.take("%")) {
+            return new Syntax.Builtin(
+                    token.at(), tokens.expect(Kind.NAME, "a register's name").text());
         }
         if (token.kind() == Kind.NUMBER || token.kind() == Kind.TEXT) {
-            next++;
+            tokens.next();
             return token.kind() == Kind.NUMBER
                     ? new Syntax.Numeral(token.at(), token.number())
                     : new Syntax.Text(token.at(), token.bytes());
         }
-        name("a value");
-        if (!take("(")) {
+        tokens.expect(Kind.NAME, "a value");
+        if (!tokens.take("(")) {
             return new Syntax.Name(token.at(), token.text());
         }
-        if (isScript && token.text().matches("sizeof|offsetof")) {
-            throw new ExpressionException(token.at(), token.text() + "() is not supported; write the number");
-        }
-        List<Syntax> arguments = isScript && peek().is(")") ? List.of() : list();
-        expect(")");
+        List<Syntax> arguments = arguments();
+        tokens.expect(")");
         return new Syntax.Call(token.at(), token.text(), arguments);
     }
 
-    private List<Syntax> list() {
-        List<Syntax> items = new ArrayList<>();
-        do {
-            items.add(conditional());
-        } while (take(","));
-        return List.copyOf(items);
+    protected List<Syntax> arguments() {
+        return list(this::conditional);
     }
 
-    private Syntax variable(Token token) {
-        String name = token.text();
-        if (name.equals("$#") || name.matches("\\$[1-9]\\d{0,5}")) {
-            return new Syntax.Parameter(token.at(), name.equals("$#") ? 0 : Integer.parseInt(name.substring(1)));
-        }
-        if (name.startsWith("$")) {
-            return new Syntax.Variable(token.at(), name);
-        }
-        List<Syntax> keys = List.of();
-        if (take("[")) {
-            keys = list();
-            expect("]");
-        }
-        return new Syntax.MapItem(token.at(), name, keys);
+    /** One item or more, with commas between them. */
+    protected final <T> List<T> list(Supplier<T> item) {
+        List<T> items = new ArrayList<>();
+        do {
+            items.add(item.get());
+        } while (tokens.take(","));
+        return List.copyOf(items);
     }
 }

@@ -5,11 +5,10 @@ import static java.util.Objects.requireNonNull;
 import com.google.protobuf.ByteString;
 import dev.dowse.abi.Abi;
 import java.util.ArrayList;
-import java.util.HashSet;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.stream.IntStream;
 
 /** A list of steps, as it is being assembled. Targets count from its first step. */
@@ -33,7 +32,9 @@ final class Routine {
     }
 
     private final List<Step> steps = new ArrayList<>();
-    private final Set<Integer> computed = new HashSet<>();
+
+    /** For each labelled statement that is being assembled, the jumps that leave it. */
+    private final Map<Integer, List<Integer>> exits = new HashMap<>();
 
     /** The offset of the item that holds what a term was on entry; empty if this routine runs on entry. */
     private final Optional<Map<Term, Integer>> saved;
@@ -189,12 +190,20 @@ final class Routine {
                         operation.operand());
             }
             case Term.Sequence(List<Term> terms) -> terms.forEach(part -> push(part, depth));
-            case Term.Once(int at, Term inner) -> {
-                if (!computed.add(at)) {
-                    throw new ExpressionException(
-                            at, "this cannot change a value here; make it a statement of its own");
-                }
-                push(inner, depth);
+            case Term.Labelled(int label, Term statement) -> {
+                exits.put(label, new ArrayList<>());
+                push(statement, depth);
+                requireNonNull(exits.remove(label)).forEach(this::aimHere);
+            }
+            case Term.Leave(int label) -> {
+                requireNonNull(exits.get(label)).add(steps.size());
+                add(Abi.STEP_JUMP, depth);
+            }
+            case Term.Loop(int at, Term statement) -> {
+                int head = steps.size();
+                push(statement, depth);
+                add(Abi.STEP_REPEAT, depth, 0, 0, at);
+                steps.set(steps.size() - 1, steps.getLast().withTarget(head));
             }
             case Term.Choice choice -> choose(choice, depth);
             case Term.TextOrder order -> compare(order, depth);

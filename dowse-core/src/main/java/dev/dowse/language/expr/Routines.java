@@ -102,7 +102,7 @@ public final class Routines {
     /** Whether a script's routine reads a tracepoint's field, and a text that this may point to. */
     public boolean readsTextAt(int routine, int offset) {
         List<Routine.Step> own = stepsOf(routine).toList();
-        return own.stream().anyMatch(step -> step.code() == Abi.STEP_KEEP_TEXT || step.code() == Abi.STEP_SET_TEXT)
+        return own.stream().anyMatch(step -> step.code() == Abi.STEP_KEEP_TEXT)
                 && IntStream.range(1, own.size())
                         .anyMatch(i -> own.get(i - 1).code() == Abi.STEP_INPUT
                                 && own.get(i - 1).operand() == Abi.INPUT_RECORD

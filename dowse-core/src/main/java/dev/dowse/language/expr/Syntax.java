@@ -9,7 +9,7 @@ public sealed interface Syntax {
 
     /** Throws {@link ExpressionException} if the text is not an expression. */
     static Syntax parse(String text) {
-        return new Parser(Lexer.tokens(text)).whole();
+        return new Parser(new Tokens(text)).whole();
     }
 
     record Numeral(int at, long value) implements Syntax {}
@@ -36,19 +36,5 @@ public sealed interface Syntax {
     record Call(int at, String function, List<Syntax> arguments) implements Syntax {}
 
     /** A form that only scripts have. */
-    sealed interface OfScript extends Syntax {}
-
-    /** A script's variable; the name includes the "$". */
-    record Variable(int at, String name) implements OfScript {}
-
-    /** A positional parameter such as {@code $1}; the number 0 stands for {@code $#}. */
-    record Parameter(int at, int number) implements OfScript {}
-
-    /** A script's map, or an entry of it; the name includes the "@". */
-    record MapItem(int at, String name, List<Syntax> keys) implements OfScript {}
-
-    record Tuple(int at, List<Syntax> items) implements OfScript {}
-
-    /** {@code ++} or {@code --}. */
-    record Increment(int at, Syntax target, int amount, boolean isPrefix) implements OfScript {}
+    non-sealed interface OfScript extends Syntax {}
 }

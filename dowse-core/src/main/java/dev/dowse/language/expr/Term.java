@@ -50,11 +50,13 @@ public sealed interface Term {
     /** Statements, of which the last may be a number. */
     record Sequence(List<Term> terms) implements Term {}
 
-    /**
-     * A term that changes something as it gives its number, so it must not be computed twice. {@code at} is its place
-     * in the text.
-     */
-    record Once(int at, Term term) implements Term {}
+    /** A statement that a {@link Leave} with its label can end. */
+    record Labelled(int label, Term statement) implements Term {}
+
+    record Leave(int label) implements Term {}
+
+    /** A statement that is run until it is left. {@code at} is the loop's place in the text. */
+    record Loop(int at, Term statement) implements Term {}
 
     /** A value that cannot be known, and why. */
     record Missing(String reason) implements Term {
@@ -153,7 +155,8 @@ public sealed interface Term {
             case OnEntry entry -> List.of(entry.term());
             case Operation operation -> operation.operands();
             case Sequence sequence -> sequence.terms();
-            case Once once -> List.of(once.term());
+            case Labelled labelled -> List.of(labelled.statement());
+            case Loop loop -> List.of(loop.statement());
             default -> List.of();
         };
     }

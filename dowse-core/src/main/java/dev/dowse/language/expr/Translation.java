@@ -6,33 +6,43 @@ import dev.dowse.abi.Abi;
 import dev.dowse.language.expr.BpfAssembler.Label;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
+import java.nio.LongBuffer;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.SortedSet;
+import java.util.Set;
+import java.util.function.ToIntFunction;
+import java.util.stream.Collectors;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /**
- * A script's routines as BPF instructions, for the room in translation.h. They can be entered at a routine's start and
- * after any step that they may leave to the evaluator.
+ * A script's routines as BPF instructions, for the room in translation.h. They can be entered at a routine's start, at a
+ * loop's, and after any step that they may leave to the evaluator.
  */
 public final class Translation {
-    /** One of the script's maps, whose descriptor must stay open until the programs have been loaded. */
+    /** One of the script's tables, whose descriptor must stay open until the programs have been loaded. */
     public record Table(int descriptor, boolean hasTombstones) {}
 
+    /**
+     * What the instructions refer to.
+     *
+     * @param functions gives the index, among the image's instructions, of a function of the BPF programs
+     */
+    public record Linkage(List<Table> tables, ToIntFunction<String> functions) {}
+
     private final Routines routines;
-    private final List<Table> tables;
-    private final BpfAssembler code = new BpfAssembler();
+    private final Linkage linkage;
+    private final BpfAssembler code;
     private final Map<Integer, Label> labels = new HashMap<>();
     private final Label end = new Label();
 
-    private Translation(Routines routines, List<Integer> chosen, List<Table> tables) {
+    private Translation(Routines routines, List<Integer> chosen, Linkage linkage, int room) {
         this.routines = routines;
-        this.tables = tables;
-        List<Integer> entries = chosen.stream()
-                .flatMap(
-                        start -> stepsOf(start).filter(at -> isEntry(start, at)).boxed())
-                .toList();
+        this.linkage = linkage;
+        this.code = new BpfAssembler(room);
+        List<Integer> entries =
+                chosen.stream().flatMap(this::entriesOf).sorted().toList();
         Label unknown = new Label();
         dispatch(entries, unknown);
         chosen.forEach(this::translate);
@@ -45,22 +55,24 @@ public final class Translation {
     /**
      * Fills the room in the image of the programs with as many of some routines as fit.
      *
-     * @param starts their first steps
+     * @param starts their first steps, those of the busiest first
      */
-    public static void writeInto(byte[] image, Routines routines, SortedSet<Integer> starts, List<Table> tables) {
-        List<Integer> chosen = List.copyOf(starts);
-        Translation translation = new Translation(routines, chosen, tables);
-        while (translation.code.size() > Abi.TRANSLATION_ROOM) {
-            chosen = chosen.subList(0, chosen.size() / 2);
-            translation = new Translation(routines, chosen, tables);
-        }
-        ByteBuffer bytes = ByteBuffer.wrap(image).order(ByteOrder.LITTLE_ENDIAN);
+    public static void writeInto(byte[] image, Routines routines, Set<Integer> starts, Linkage linkage) {
+        LongBuffer instructions =
+                ByteBuffer.wrap(image).order(ByteOrder.LITTLE_ENDIAN).asLongBuffer();
         long mark = BpfAssembler.moving(Abi.STEP_REGISTER, Abi.TRANSLATION_MARK);
         // Sections are aligned to whole instructions.
-        while (bytes.getLong(bytes.position()) != mark) {
-            bytes.getLong();
+        int room = 0;
+        while (instructions.get(room) != mark) {
+            room++;
         }
-        bytes.asLongBuffer().put(translation.finish());
+        List<Integer> chosen = List.copyOf(starts);
+        Translation translation = new Translation(routines, chosen, linkage, room);
+        while (translation.code.size() > Abi.TRANSLATION_ROOM) {
+            chosen = chosen.subList(0, chosen.size() * 3 / 4);
+            translation = new Translation(routines, chosen, linkage, room);
+        }
+        instructions.put(room, translation.finish());
     }
 
     private long[] finish() {
@@ -71,8 +83,15 @@ public final class Translation {
         return code.instructions();
     }
 
-    private IntStream stepsOf(int start) {
-        return IntStream.range(start, routines.end(start));
+    private Stream<Integer> entriesOf(int start) {
+        Set<Integer> heads = IntStream.range(start, routines.end(start))
+                .mapToObj(routines::step)
+                .filter(step -> step.code() == Abi.STEP_REPEAT)
+                .map(Routine.Step::target)
+                .collect(Collectors.toSet());
+        return IntStream.range(start, routines.end(start))
+                .filter(at -> isTranslated(at) && (at == start || heads.contains(at) || followsEvaluator(at)))
+                .boxed();
     }
 
     private boolean isTranslated(int at) {
@@ -84,10 +103,9 @@ public final class Translation {
                 || StepCode.existsFor(step);
     }
 
-    private boolean isEntry(int start, int at) {
+    private boolean followsEvaluator(int at) {
         Routine.Step before = routines.step(at - 1);
-        return isTranslated(at)
-                && (at == start || !isTranslated(at - 1) || StepCode.canFail(before) || before.code() == Abi.STEP_END);
+        return !isTranslated(at - 1) || StepCode.canFail(before) || before.code() == Abi.STEP_END;
     }
 
     private Label labelOf(int step) {
@@ -130,7 +148,7 @@ public final class Translation {
     /** Translates one step, and returns whether its code falls through to the next step's. */
     private boolean translateStep(int at, Label failed) {
         Routine.Step step = routines.step(at);
-        StepCode own = new StepCode(code, step, tables, failed);
+        StepCode own = new StepCode(code, step, linkage, failed);
         if (!isTranslated(at)) {
             giveBack(at);
         } else if (step.code() == Abi.STEP_END) {

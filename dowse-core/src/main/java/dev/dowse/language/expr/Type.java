@@ -118,7 +118,7 @@ public sealed interface Type {
             UNKNOWN
         }
 
-        Optional<Member> member(String wanted) {
+        public Optional<Member> member(String wanted) {
             return members.reversed().stream()
                     .filter(member -> member.name().equals(wanted))
                     .findFirst();

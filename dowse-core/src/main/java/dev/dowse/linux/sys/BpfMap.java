@@ -16,14 +16,17 @@ import org.jspecify.annotations.Nullable;
 public record BpfMap(String name, int descriptor, boolean resistsPreemption) {
     private static final int HASH = 1;
     private static final int PERCPU_HASH = 5;
+    private static final int LRU_HASH = 9;
+    private static final int LRU_PERCPU_HASH = 10;
 
     public BpfMap(String name, int descriptor) {
         this(name, descriptor, false);
     }
 
     /** Makes a hash map of no object's, whose descriptor is the caller's. */
-    public static Descriptor createHash(String name, int keySize, int valueSize, int entries, boolean isPerCpu) {
-        int type = isPerCpu ? PERCPU_HASH : HASH;
+    public static Descriptor createHash(
+            String name, int keySize, int valueSize, int entries, boolean isPerCpu, boolean evicts) {
+        int type = evicts ? (isPerCpu ? LRU_PERCPU_HASH : LRU_HASH) : isPerCpu ? PERCPU_HASH : HASH;
         return new Descriptor(
                 LIBBPF.check("make map " + name, "bpf_map_create", type, name, keySize, valueSize, entries, null));
     }

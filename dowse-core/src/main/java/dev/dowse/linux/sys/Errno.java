@@ -26,4 +26,9 @@ public final class Errno {
     public static String describe(int errno) {
         return errno == ENOTSUPP ? describe(EOPNOTSUPP) : Memory.stringAt(Libc.C.call("strerror", errno));
     }
+
+    /** What a signal means, as in "Killed". */
+    public static String describeSignal(int signal) {
+        return Memory.stringAt(Libc.C.call("strsignal", signal));
+    }
 }

@@ -23,6 +23,10 @@ public final class Users {
                 .findFirst();
     }
 
+    public static Optional<String> nameOf(int uid) {
+        return lookUp("getpwuid_r", uid, entry -> Memory.stringAt(entry.getLong(0)));
+    }
+
     public static Optional<Path> homeOf(int uid) {
         return lookUp("getpwuid_r", uid, entry -> Path.of(Memory.stringAt(entry.getLong(PASSWD_DIR))));
     }

@@ -3,6 +3,7 @@ package dev.dowse.plan.kernel;
 import dev.dowse.language.expr.Meaning;
 import dev.dowse.language.expr.Names;
 import dev.dowse.language.expr.Operand;
+import java.util.List;
 import java.util.Optional;
 import java.util.SequencedMap;
 
@@ -18,6 +19,11 @@ public sealed interface KernelPlace extends Names permits Tracepoint, KernelFunc
 
     /** The function's prototype or the tracepoint's fields, as text; empty if the types are not known. */
     Optional<String> signature();
+
+    @Override
+    default List<String> parameterNames() {
+        return List.copyOf(usual().keySet());
+    }
 
     @Override
     default Optional<Operand> global(String name) {

@@ -9,7 +9,6 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.SequencedMap;
 import org.jspecify.annotations.Nullable;
@@ -25,7 +24,7 @@ public final class KernelTypes {
     private final Map<Integer, Type> known = new HashMap<>();
     private final Map<String, Integer> types = new HashMap<>();
     private final Map<String, Integer> functions = new HashMap<>();
-    private final Map<String, Optional<Long>> enumerators = new HashMap<>();
+    private final Map<String, Optional<Type.Enumeration>> enumerators = new HashMap<>();
     private @Nullable Btf entries;
     private boolean isRead;
 
@@ -53,8 +52,8 @@ public final class KernelTypes {
         return Optional.ofNullable(types.get(name)).map(id -> type(requireNonNull(entries), id));
     }
 
-    /** The value of an enumerator, as in {@code TCP_CLOSE}. */
-    public Optional<Long> enumerator(String name) {
+    /** The enumeration that has an enumerator such as {@code TCP_CLOSE}. */
+    public Optional<Type.Enumeration> enumerationOf(String name) {
         read();
         Btf btf = entries;
         return btf == null
@@ -63,10 +62,13 @@ public final class KernelTypes {
                         name,
                         _ -> btf.ids()
                                 .filter(id -> btf.kind(id) == Btf.Kind.ENUM || btf.kind(id) == Btf.Kind.ENUM64)
-                                .mapToObj(
-                                        id -> enumeration(btf, id, "").values().get(name))
-                                .filter(Objects::nonNull)
+                                .mapToObj(id -> enumeration(btf, id, spelling(btf, id)))
+                                .filter(type -> type.values().containsKey(name))
                                 .findFirst());
+    }
+
+    Optional<Long> enumerator(String name) {
+        return enumerationOf(name).map(type -> type.values().get(name));
     }
 
     Optional<Prototype> prototype(String function) {

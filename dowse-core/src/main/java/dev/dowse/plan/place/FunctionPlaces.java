@@ -11,6 +11,7 @@ import dev.dowse.binary.elf.ObjectFile;
 import dev.dowse.binary.elf.SymbolName;
 import dev.dowse.request.RequestException;
 import dev.dowse.wording.StartSteps;
+import dev.dowse.wording.Suggestions;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;

@@ -7,6 +7,7 @@ import dev.dowse.binary.dwarf.LineStarts;
 import dev.dowse.binary.elf.ObjectFile;
 import dev.dowse.linux.sys.Libdw;
 import dev.dowse.wording.Setting;
+import dev.dowse.wording.Suggestions;
 import java.util.LinkedHashSet;
 import java.util.Set;
 import java.util.regex.Pattern;

@@ -2,6 +2,7 @@ package dev.dowse.plan.place;
 
 import dev.dowse.binary.dwarf.Unit;
 import dev.dowse.request.RequestException;
+import dev.dowse.wording.Suggestions;
 import java.util.List;
 import java.util.NavigableSet;
 import java.util.Optional;

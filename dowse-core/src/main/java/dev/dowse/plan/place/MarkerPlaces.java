@@ -4,6 +4,7 @@ import dev.dowse.binary.dwarf.Spot;
 import dev.dowse.binary.elf.Marker;
 import dev.dowse.request.RequestException;
 import dev.dowse.wording.Setting;
+import dev.dowse.wording.Suggestions;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;

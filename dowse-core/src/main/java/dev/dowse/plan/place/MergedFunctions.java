@@ -2,6 +2,7 @@ package dev.dowse.plan.place;
 
 import dev.dowse.binary.elf.FunctionSymbol;
 import dev.dowse.binary.elf.SymbolName;
+import dev.dowse.wording.Suggestions;
 import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;

@@ -9,8 +9,8 @@ import dev.dowse.language.expr.Operand;
 import dev.dowse.language.expr.Storage;
 import dev.dowse.language.expr.Term;
 import dev.dowse.language.expr.Type;
+import dev.dowse.wording.Suggestions;
 import java.util.ArrayList;
-import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Optional;
@@ -52,13 +52,19 @@ public final class PlaceNames implements Names {
         int arguments = place.marker().map(marker -> marker.arguments().size()).orElse(0);
         IntStream.range(0, arguments)
                 .forEach(i -> values.put("arg" + i, argument(i).orElseThrow()));
-        if (place.source().isEmpty() && (place.kind() == Place.Kind.ENTRY || place.kind() == Place.Kind.INLINED)) {
-            Collection<String> names = variables.describesFunction() || signature.isEmpty()
-                    ? variables.parameterNames()
-                    : signature.get().parameters().keySet();
-            names.forEach(name -> values.put(name, local(name).orElseThrow()));
-        }
+        parameterNames().forEach(name -> values.put(name, local(name).orElseThrow()));
         return values;
+    }
+
+    @Override
+    public List<String> parameterNames() {
+        if (place.source().isPresent() || (place.kind() != Place.Kind.ENTRY && place.kind() != Place.Kind.INLINED)) {
+            return List.of();
+        }
+        return List.copyOf(
+                variables.describesFunction() || signature.isEmpty()
+                        ? variables.parameterNames()
+                        : signature.get().parameters().keySet());
     }
 
     List<String> localNames() {

@@ -6,6 +6,7 @@ import dev.dowse.binary.elf.ObjectFile;
 import dev.dowse.binary.elf.SymbolName;
 import dev.dowse.request.RequestException;
 import dev.dowse.wording.Setting;
+import dev.dowse.wording.Suggestions;
 import java.util.List;
 import java.util.stream.Stream;
 

@@ -2,11 +2,11 @@ package dev.dowse.plan.scope;
 
 import dev.dowse.event.Workload;
 import dev.dowse.linux.proc.Cgroups;
-import dev.dowse.plan.place.Suggestions;
 import dev.dowse.request.RequestException;
 import dev.dowse.request.Target;
 import dev.dowse.service.Inventory;
 import dev.dowse.service.Workloads;
+import dev.dowse.wording.Suggestions;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;

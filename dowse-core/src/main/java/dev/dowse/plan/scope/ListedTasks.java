@@ -2,12 +2,12 @@ package dev.dowse.plan.scope;
 
 import dev.dowse.linux.proc.Task;
 import dev.dowse.linux.proc.Viewers;
-import dev.dowse.plan.place.Suggestions;
 import dev.dowse.request.Request;
 import dev.dowse.request.RequestException;
 import dev.dowse.request.Target;
 import dev.dowse.request.Targeting;
 import dev.dowse.wording.Setting;
+import dev.dowse.wording.Suggestions;
 import java.util.HashSet;
 import java.util.LinkedHashSet;
 import java.util.List;

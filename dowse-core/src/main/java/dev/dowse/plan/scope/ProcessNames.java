@@ -4,9 +4,9 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.dowse.abi.Abi;
 import dev.dowse.linux.proc.Task;
-import dev.dowse.plan.place.Suggestions;
 import dev.dowse.request.RequestException;
 import dev.dowse.request.Target;
+import dev.dowse.wording.Suggestions;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;

@@ -2,11 +2,11 @@ package dev.dowse.plan.scope;
 
 import dev.dowse.linux.proc.Cgroups;
 import dev.dowse.linux.sys.TargetFiles;
-import dev.dowse.plan.place.Suggestions;
 import dev.dowse.request.RequestException;
 import dev.dowse.request.Target;
 import dev.dowse.service.CgroupNames;
 import dev.dowse.wording.Setting;
+import dev.dowse.wording.Suggestions;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;

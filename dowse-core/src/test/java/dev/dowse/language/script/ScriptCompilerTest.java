@@ -9,7 +9,6 @@ import dev.dowse.language.script.model.Listing;
 import dev.dowse.language.script.model.ScriptMap;
 import dev.dowse.language.script.syntax.ScriptParser;
 import dev.dowse.language.script.syntax.ScriptText;
-import dev.dowse.request.Request;
 import dev.dowse.request.RequestException;
 import java.util.List;
 import java.util.OptionalInt;
@@ -30,7 +29,7 @@ class ScriptCompilerTest {
     private static Listing compile(String program) {
         ScriptText text = new ScriptText("s.bt", program, List.of("word"));
         ScriptCompiler compiler = new ScriptCompiler(
-                text, ScriptParser.parse(text), Request.builder().build(), OptionalInt.empty(), 63, 100);
+                new ScriptCompiler.Subject(text, ScriptParser.parse(text).orRefusal(text), OptionalInt.empty(), true));
         Routines routines = new Routines();
         compiler.probes(routines);
         compiler.compile(routines);
@@ -39,19 +38,33 @@ class ScriptCompilerTest {
 
     @ParameterizedTest
     @CsvSource(delimiterString = " => ", quoteCharacter = '`', textBlock = """
-            BEGIN {¶  $i = 0;¶  ‸while ($i < 3) { $i++; }¶} => loops are not supported; write the steps out
-            BEGIN { ‸unroll(2) { print(1); } } => loops are not supported
-            END { ‸for ($entry : @m) { } } => loops are not supported
-            // Headers.¶‸#include <linux/sched.h>¶BEGIN {} => #include is not supported; remove it
-            `‸#define SIZE 4¶BEGIN {}` => write the value where it is used
-            `‸#ifdef OTHER¶#endif` => only BPFTRACE_HAVE_BTF can be tested
+            begin {¶  $i = 0;¶  unroll(‸1000) { $i++; }¶} => or write a for loop
+            begin { ‸break; } => this is in no loop
+            end { @m = 1; for ($entry : ‸@m) { } } => has no keys to go through
+            begin { for ($i : 0..3) { } print(‸$i); } => $i has no value yet
+            begin { let $a = 1; let ‸$a = 2; } => exists already
+            begin { let ‸$a: uint8 = 300; } => does not fit in $a
+            begin { $a = ‸if (pid) { 1 }; } => add an else
+            begin { if comptime (‸pid) { } } => leave out comptime
+            `#define TWICE(x) x * 2¶begin { print(‸TWICE(1)); }` => write macro TWICE
+            macro one() { 1 } macro ‸one() { 2 } begin {} => defined twice
+            macro again() { ‸again() } begin { again(); } => itself
+            `‸#ifdef CONFIG_SMP¶#endif` => keep the part that applies
             `‸#ifdef BPFTRACE_HAVE_BTF¶BEGIN {}` => add #endif
-            ‸struct point { int x; } BEGIN {} => its types come from BTF and DWARF
-            ‸config = { max_map_keys = 2 } BEGIN {} => 'config' is not supported
+            struct point { int x; } begin { print(((struct point *)0)->‸y); } => 'y'
+            begin { print((‸struct nowhere *)0); } => there is no type 'struct nowhere'
+            begin { print((‸uint8[3])(uint32)1); } => this casts 4 bytes to 3
+            config = { ‸max_map_key = 2 } begin {} => did you mean 'max_map_keys'
+            config = { ‸stack_mode = wide } begin {} => give one of bpftrace, perf, raw
+            let @m = ‸tree(5); begin {} => no such kind of map
+            ‸fn f(): void {} begin {} => write a macro
+            begin { print((a=1, ‸a=2)); } => has this field twice
+            begin { print(pton(‸"1.2.3")); } => this is no IP address
+            begin { print(nsecs(‸wall)); } => this is no clock
+            begin { ‸static_assert(1 > 2, "too small"); } => too small
             BEGIN { ‸system("true"); } => a script only watches
             BEGIN { ‸signal("KILL"); } => a script only watches
             BEGIN { ‸override(0); } => a script only watches
-            BEGIN { print(‸sizeof(struct file)); } => sizeof() is not supported; write the number
             ‸kfunc:vfs_read {} => use kprobe: or kretprobe:
             BEGIN, ‸software:faults:1 {} => software: probes are not supported
             ‸uprob:libc:malloc {} => there is no kind of probe 'uprob'
@@ -84,7 +97,7 @@ class ScriptCompilerTest {
             BEGIN { $x = ‸count(); } => can only be assigned to a map
             BEGIN { $x = ‸exit(); } => make it a statement of its own
             BEGIN { ‸prinft("a"); } => did you mean 'print' or 'printf'
-            BEGIN { ‸exit(1); } => write exit()
+            BEGIN { ‸exit(1, 2); } => write exit(
             BEGIN { printf(‸"%d %d", 1); } => the format takes 2 values, and has 1
             BEGIN { printf("%s", ‸pid); } => read what it points to with str()
             BEGIN { printf("%d", ‸comm); } => use %s
@@ -96,12 +109,10 @@ class ScriptCompilerTest {
             BEGIN { print(pid ‸? 1 : "a"); } => make them the same
             BEGIN { print((1, 2).‸2); } => it has .0 to .1
             BEGIN { print(pid ‸/ 0); } => divides by zero
-            BEGIN { print(‸$1); } => write str($1)
             BEGIN { print(‸arg0); } => only probes in code have arguments
             BEGIN { print(‸retval); } => only uretprobe: and kretprobe: have it
             BEGIN { print(‸cpid); } => start a command with launch(...)
             BEGIN { print(‸ustack); } => has no stack to show
-            BEGIN { print(‸AF_INET); } => macros are not known
             BEGIN { @m[1] = 1; clear(‸@m[1]); } => remove an entry with delete()
             profile:hz:9 { ‸@m[ustack] = 1; } => can only be added to
             """)
@@ -120,6 +131,8 @@ class ScriptCompilerTest {
     @CsvSource(delimiterString = " => ", quoteCharacter = '`', textBlock = """
             END { @m = @later; } BEGIN { @later = comm; } => a string
             BEGIN { @m = @m + 1; } => a number
+            begin { if (@m[pid] == "") { @m[pid] = comm; } } => a string
+            begin { while (@m < 3) { @m++; } } => a number
             BEGIN { $t = (1, ("a", 2)); @m = $t.1; } => a tuple of (a string, a number)
             profile:hz:9 { @m = pid ? ustack(2) : ustack(2); } => a ustack of 2 frames
             """)
@@ -141,12 +154,13 @@ class ScriptCompilerTest {
 
     @Test
     void whatIsTooLargeIsRefused() {
-        String maps = IntStream.range(0, 25).mapToObj(i -> "@m" + i + " = 1;").collect(Collectors.joining());
+        String maps = IntStream.range(0, 513).mapToObj(i -> "@m" + i + " = 1;").collect(Collectors.joining());
 
-        assertThatThrownBy(() -> compile("BEGIN {" + maps + "}")).hasMessageContaining("can have 24 maps");
+        assertThatThrownBy(() -> compile("BEGIN {" + maps + "}")).hasMessageContaining("can have 512 maps");
         assertThatThrownBy(() -> compile("BEGIN { print(" + "(".repeat(9999) + "1); }"))
-                .hasMessageContaining("too long");
-        assertThatThrownBy(() -> compile("BEGIN {" + "if (1) {".repeat(9999))).hasMessageContaining("ifs deep");
+                .hasMessageContaining("nested too deeply");
+        assertThatThrownBy(() -> compile("BEGIN {" + "if (1) {".repeat(9999)))
+                .hasMessageContaining("nested too deeply");
         assertThatThrownBy(() -> compile("BEGIN {" + "print(pid);".repeat(9999) + "}"))
                 .hasMessageContaining("too much");
         assertThatThrownBy(() -> compile("BEGIN { @m = (@m, 1); }")).isInstanceOf(RequestException.class);

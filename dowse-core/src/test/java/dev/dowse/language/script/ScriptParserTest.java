@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.dowse.language.expr.Syntax;
 import dev.dowse.language.script.syntax.AttachPoint;
 import dev.dowse.language.script.syntax.Clause;
+import dev.dowse.language.script.syntax.Construct;
 import dev.dowse.language.script.syntax.ScriptParser;
 import dev.dowse.language.script.syntax.ScriptText;
 import dev.dowse.language.script.syntax.Statement;
@@ -33,7 +34,8 @@ class ScriptParserTest {
             """;
 
     private static List<Clause> parse(String text, String... parameters) {
-        return ScriptParser.parse(new ScriptText("s.bt", text, List.of(parameters)));
+        ScriptText script = new ScriptText("s.bt", text, List.of(parameters));
+        return ScriptParser.parse(script).orRefusal(script).clauses();
     }
 
     @ParameterizedTest
@@ -71,16 +73,19 @@ class ScriptParserTest {
 
     @Test
     void anElseIfIsABranchWithinTheElse() {
-        Statement.Branch first =
-                (Statement.Branch) parse("END { if (1) {} else if (2) { return } else { $a = 1; $b <<= 2 } }")
-                        .getFirst()
-                        .body()
-                        .getFirst();
-        Statement.Branch second = (Statement.Branch) first.otherwise().getFirst();
+        Statement statement = parse("END { if (1) {} else if 2 { return } else { $a = 1; $b <<= 2 } }")
+                .getFirst()
+                .body()
+                .statements()
+                .getFirst();
+        Construct.Branch first = (Construct.Branch) ((Statement.Evaluation) statement).expression();
+        Construct.Branch second = (Construct.Branch) first.otherwise().orElseThrow();
 
-        assertThat(second.then()).singleElement().isInstanceOf(Statement.Return.class);
-        assertThat(second.otherwise())
-                .map(statement -> ((Statement.Assignment) statement).operator())
+        assertThat(((Construct.Block) second.then()).statements())
+                .singleElement()
+                .isInstanceOf(Statement.Return.class);
+        assertThat(((Construct.Block) second.otherwise().orElseThrow()).statements())
+                .map(each -> ((Statement.Assignment) each).operator())
                 .containsExactly("", "<<");
     }
 
@@ -92,7 +97,8 @@ class ScriptParserTest {
         assertThat(parse(saved))
                 .isEqualTo(parse(FILE))
                 .singleElement()
-                .matches(clause -> clause.points().size() == 2 && clause.body().size() == 1);
+                .matches(clause -> clause.points().size() == 2
+                        && clause.body().statements().size() == 1);
         assertThatThrownBy(() -> parse(saved.replace("); //", ") ] //")))
                 .hasMessageStartingWith("s.bt:10:17: ")
                 .isInstanceOfSatisfying(

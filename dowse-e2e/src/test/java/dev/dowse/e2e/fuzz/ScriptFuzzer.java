@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.dowse.e2e.support.EndToEnd;
 import dev.dowse.language.script.compile.ScriptCompiler;
+import dev.dowse.language.script.syntax.Program;
 import dev.dowse.language.script.syntax.ScriptParser;
 import dev.dowse.language.script.syntax.ScriptText;
 import dev.dowse.plan.Plan;
@@ -34,8 +35,9 @@ final class ScriptFuzzer implements Fuzzer {
         try {
             ScriptText text = new ScriptText("s.bt", new String(input, UTF_8), List.of("7", "word"));
             Request request = Request.builder().build();
+            Program program = ScriptParser.parse(text).orRefusal(text);
             ScriptCompiler compiler =
-                    new ScriptCompiler(text, ScriptParser.parse(text), request, OptionalInt.of(1), 63, 100);
+                    new ScriptCompiler(new ScriptCompiler.Subject(text, program, OptionalInt.of(1), true));
             Plan.of(request, Scope.of(request, Plans.launchOf(EndToEnd.fixture("markers"))), compiler);
             return true;
         } catch (RequestException e) {

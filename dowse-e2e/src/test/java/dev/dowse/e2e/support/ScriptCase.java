@@ -55,10 +55,10 @@ public record ScriptCase(String name, List<String> words, List<String> parameter
                 .toList();
     }
 
-    /** All of an output that has to be equal. bpftrace puts blank lines among its JSON. */
+    /** All of an output that has to be equal. bpftrace puts blank lines among its JSON, and no blank between two buckets. */
     public String compared(String printed) {
         return has("json")
-                ? printed.replaceAll("(?m)^\n", "")
+                ? printed.replaceAll("(?m)^\n", "").replace("},{", "}, {")
                 : has("masked") ? printed.replaceAll("\\d", "N") : printed;
     }
 

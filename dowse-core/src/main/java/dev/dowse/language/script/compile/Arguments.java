@@ -18,6 +18,11 @@ record Arguments(Syntax.Call call) {
         return this;
     }
 
+    /** The one argument of a function that takes one; {@code what} shows the user what that is. */
+    Syntax only(String what) {
+        return require(1, 1, call.function() + "(" + what + ")").get(0);
+    }
+
     int count() {
         return call.arguments().size();
     }

@@ -5,18 +5,32 @@ import dev.dowse.language.expr.CTypes;
 import dev.dowse.language.expr.Characters;
 import dev.dowse.language.expr.Operand;
 import dev.dowse.language.expr.Operator;
+import dev.dowse.language.expr.Storage;
 import dev.dowse.language.expr.Term;
 import dev.dowse.language.expr.Type;
 import dev.dowse.language.script.model.ValueKind;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.Stream;
 
-/** What a script's expression stands for. */
+/** What a script's expression stands for. Computing it changes nothing that the script can see; see {@link Effects}. */
 sealed interface CompiledValue {
     ValueKind kind();
 
     /** This value, computed after a statement has run. */
     CompiledValue after(Term statement);
+
+    /** Whether it is known before the script runs. */
+    default boolean isConstant() {
+        return switch (this) {
+            case Whole whole -> whole.number() instanceof Term.Constant;
+            case Text text -> text.literal().isPresent();
+            case Compound compound ->
+                compound.before().equals(Steps.NOTHING)
+                        && compound.parts().stream().allMatch(CompiledValue::isConstant);
+            case Foreign _ -> false;
+        };
+    }
 
     record Whole(Type type, Term number) implements CompiledValue {
         static Whole unsigned(Term number) {
@@ -25,6 +39,19 @@ sealed interface CompiledValue {
 
         static Whole signed(Term number) {
             return new Whole(CTypes.LONG, number);
+        }
+
+        static Whole signed(long number) {
+            return signed(Term.of(number));
+        }
+
+        /** A boolean, from a term that is 0 or 1. */
+        static Whole truth(Term number) {
+            return new Whole(CTypes.BOOL, number);
+        }
+
+        static Whole truth(boolean holds) {
+            return truth(Term.of(holds ? 1 : 0));
         }
 
         Operand operand() {
@@ -40,6 +67,11 @@ sealed interface CompiledValue {
                     : type.signed() || type.equals(CTypes.BOOL) ? signed(number) : unsigned(number);
         }
 
+        /** Whether it is printed by a name, as a boolean or an enumerator is. */
+        boolean hasName() {
+            return ValueKind.Whole.isTruth(type) || type instanceof Type.Enumeration;
+        }
+
         @Override
         public ValueKind kind() {
             return new ValueKind.Whole(type);
@@ -51,15 +83,18 @@ sealed interface CompiledValue {
         }
     }
 
+    /** A place in the script's memory that has a string and its NUL, once {@code before} has run. */
+    record Home(int place, Term before) {}
+
     /** A string. No more than {@code limit} of its characters count. */
-    record Text(Characters characters, int limit, boolean isOwn) implements CompiledValue {
+    record Text(Characters characters, int limit, boolean isOwn, Optional<Home> home) implements CompiledValue {
         /** A string whose contents the target can choose. */
         Text(Characters characters, int limit) {
-            this(characters, limit, false);
+            this(characters, limit, false, Optional.empty());
         }
 
         static Text of(ByteString bytes) {
-            return new Text(new Characters.Literal(bytes), bytes.size(), true);
+            return new Text(new Characters.Literal(bytes), bytes.size(), true, Optional.empty());
         }
 
         /** A constant string with the UTF-8 bytes of a text from outside the script. */
@@ -69,14 +104,11 @@ sealed interface CompiledValue {
 
         /** This string, marked as chosen by the target, as the names of its functions are. */
         Text foreign() {
-            return new Text(characters, limit);
+            return new Text(characters, limit, false, home);
         }
 
-        /** The characters as they are compared: those in memory are cut to the limit. */
-        Characters limited() {
-            return characters instanceof Characters.InMemory(Term address, Term length, Characters.Form form)
-                    ? new Characters.InMemory(address, least(length, limit), form)
-                    : characters;
+        Optional<ByteString> literal() {
+            return characters instanceof Characters.Literal(ByteString bytes) ? Optional.of(bytes) : Optional.empty();
         }
 
         static Term least(Term length, int limit) {
@@ -84,7 +116,7 @@ sealed interface CompiledValue {
         }
 
         @Override
-        public ValueKind kind() {
+        public ValueKind.Text kind() {
             return new ValueKind.Text(
                     limit,
                     characters instanceof Characters.InMemory text && text.form() == Characters.Form.BUFFER,
@@ -95,7 +127,11 @@ sealed interface CompiledValue {
         @Override
         public Text after(Term statement) {
             return characters instanceof Characters.InMemory(Term address, Term length, Characters.Form form)
-                    ? new Text(new Characters.InMemory(Steps.inTurn(statement, address), length, form), limit, isOwn)
+                    ? new Text(
+                            new Characters.InMemory(Steps.inTurn(statement, address), length, form),
+                            limit,
+                            isOwn,
+                            home.map(own -> new Home(own.place(), Steps.inTurn(statement, own.before()))))
                     : this;
         }
     }
@@ -109,9 +145,29 @@ sealed interface CompiledValue {
                     Stream.of(words).<CompiledValue>map(Whole::unsigned).toList());
         }
 
+        static Compound tuple(List<CompiledValue> parts, List<String> names) {
+            return new Compound(
+                    new ValueKind.Tuple(parts.stream().map(CompiledValue::kind).toList(), names), Steps.NOTHING, parts);
+        }
+
         @Override
         public Compound after(Term statement) {
             return new Compound(kind, Steps.inTurn(statement, before), parts);
+        }
+    }
+
+    /** A value with a type of C's, where it lies. Once it has been read, only a structure or an array is still this. */
+    record Foreign(Operand operand) implements CompiledValue {
+        @Override
+        public ValueKind.Copy kind() {
+            return new ValueKind.Copy(operand.type());
+        }
+
+        @Override
+        public Foreign after(Term statement) {
+            return new Foreign(new Operand(
+                    operand.type(),
+                    Storage.at(Steps.inTurn(statement, operand.storage().address()))));
         }
     }
 }

@@ -2,136 +2,159 @@ package dev.dowse.language.script.compile;
 
 import com.google.protobuf.ByteString;
 import dev.dowse.abi.Abi;
-import dev.dowse.language.expr.Arithmetic;
 import dev.dowse.language.expr.CTypes;
 import dev.dowse.language.expr.Characters;
 import dev.dowse.language.expr.Compiler;
 import dev.dowse.language.expr.ExpressionException;
-import dev.dowse.language.expr.Functions;
-import dev.dowse.language.expr.Meaning;
 import dev.dowse.language.expr.Operand;
 import dev.dowse.language.expr.Operator;
 import dev.dowse.language.expr.Syntax;
 import dev.dowse.language.expr.Term;
 import dev.dowse.language.expr.Type;
 import dev.dowse.language.script.model.ValueKind;
-import dev.dowse.linux.sys.ByteStrings;
-import dev.dowse.wording.Setting;
+import dev.dowse.language.script.syntax.Construct;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Supplier;
 
-/** A probe hit's expressions. They are a filter's, with bpftrace's names and its rules for signs, and with the script's own values. */
-final class Expressions {
-    final SymbolTable findings;
-    final Builtins builtins;
-    final ScratchLayout layout = new ScratchLayout();
-    final ScratchVariables variables;
-    final MapAccess maps;
-
-    private final Compiler compiler;
-    private final ValueFunctions functions;
-
-    Expressions(ProbeHit hit, SymbolTable findings) {
-        this.findings = findings;
-        this.builtins = new Builtins(hit, findings);
-        this.variables = new ScratchVariables(hit.variables(), findings, layout);
-        this.compiler = new Compiler(new ProbeHitNames(hit, findings.kernel), syntax -> Optional.of(meaning(syntax)));
-        this.maps = new MapAccess(this);
-        this.functions = new ValueFunctions(this);
+/** A probe hit's expressions: C's, with bpftrace's names and its rules for signs, and with the script's own values. */
+record Expressions(Lowering lowering) {
+    /** Compiles an expression, and leaves a value of the target's where it lies. */
+    CompiledValue find(Syntax syntax) {
+        return lowering.part(
+                syntax.at(),
+                () -> lowering.macros
+                        .expand(syntax, this::find, lowering.statements::valueOf)
+                        .orElseGet(() -> syntax instanceof Construct form ? ofScript(form) : ofC(syntax)));
     }
 
-    /** Either what only a script has, or what the target has, which may be a structure or an array. */
-    private sealed interface Found {
-        record Own(CompiledValue value) implements Found {}
-
-        record Foreign(Meaning meaning) implements Found {}
+    private CompiledValue ofC(Syntax syntax) {
+        Operators operators = new Operators(lowering);
+        return switch (syntax) {
+            case Syntax.Numeral(int _, long value) ->
+                new CompiledValue.Whole(value < 0 ? CTypes.UNTYPED : CTypes.LONG, Term.of(value));
+            case Syntax.Text(int _, ByteString bytes) -> Texts.literal(syntax.at(), bytes);
+            case Syntax.Name name -> new Builtins(lowering).named(name);
+            case Syntax.Call call -> new ValueFunctions(lowering).call(call);
+            case Syntax.Member member -> member(member);
+            case Syntax.Index index -> element(index);
+            case Syntax.Unary unary -> operators.unary(unary);
+            case Syntax.Binary binary -> operators.binary(binary);
+            case Syntax.Conditional(int at, Syntax condition, Syntax then, Syntax otherwise) ->
+                operators.choice(at, condition(condition), () -> value(then), () -> value(otherwise));
+            default -> throw new ExpressionException(syntax.at(), "a register is named as in reg(\"di\"); write it so");
+        };
     }
 
-    private Found find(Syntax syntax) {
-        if (syntax instanceof Syntax.Member member) {
-            return member(member);
+    private CompiledValue ofScript(Construct form) {
+        Operators operators = new Operators(lowering);
+        return switch (form) {
+            case Construct.Variable variable -> lowering.variables.read(variable);
+            case Construct.Parameter parameter -> new ScriptParameters(lowering).positional(parameter);
+            case Construct.MapItem item -> lowering.maps.read(item);
+            case Construct.Tuple tuple -> CompiledValue.Compound.tuple(values(tuple.items()), tuple.names());
+            case Construct.Increment increment -> operators.increment(increment);
+            case Construct.Block block ->
+                lowering.statements.valueOf(block, lowering.scope().block(block.at()));
+            case Construct.Branch branch -> branch(branch);
+            case Construct.Fallback(int at, Syntax first, Syntax otherwise) -> {
+                CompiledValue value = lowering.effects.saved(at, value(first));
+                yield operators.choice(at, condition(first.at(), value), () -> value, () -> value(otherwise));
+            }
+            case Construct.Conversion conversion -> new Conversions(lowering).cast(conversion);
+            case Construct.TypeArgument type ->
+                throw new ExpressionException(type.at(), "this is a type, and not a value; cast a value to it");
+        };
+    }
+
+    private CompiledValue branch(Construct.Branch branch) {
+        Term condition = conditionOf(branch);
+        Supplier<Syntax> otherwise = () -> branch.otherwise()
+                .orElseThrow(() -> new ExpressionException(branch.at(), "this gives no value; add an else"));
+        return branch.isComptime()
+                ? find(condition.equals(Term.of(0)) ? otherwise.get() : branch.then())
+                : new Operators(lowering)
+                        .choice(branch.at(), condition, () -> value(branch.then()), () -> value(otherwise.get()));
+    }
+
+    Term conditionOf(Construct.Branch branch) {
+        Term condition = condition(branch.condition());
+        if (branch.isComptime() && !(condition instanceof Term.Constant)) {
+            throw new ExpressionException(
+                    branch.condition().at(), "this is not known before the script runs; leave out comptime");
         }
-        if (syntax instanceof Syntax.Unary unary && unary.operator().equals("*")) {
-            return new Found.Foreign(pointee(unary));
+        return condition;
+    }
+
+    /** Compiles an expression. An array of characters becomes a string, as does a string of Go, Rust or C++. */
+    CompiledValue value(Syntax syntax) {
+        return read(syntax.at(), find(syntax));
+    }
+
+    CompiledValue read(int at, CompiledValue found) {
+        if (!(found instanceof CompiledValue.Foreign(Operand operand))) {
+            return found;
         }
-        Optional<CompiledValue> own =
-                switch (syntax) {
-                    case Syntax.Numeral number -> Optional.of(CompiledValue.Whole.signed(Term.of(number.value())));
-                    case Syntax.Name name -> builtins.named(name);
-                    case Syntax.Parameter parameter -> Optional.of(builtins.parameter(parameter));
-                    case Syntax.Variable variable -> Optional.of(variables.read(variable));
-                    case Syntax.MapItem item -> Optional.of(maps.read(item));
-                    case Syntax.Tuple tuple -> Optional.of(tuple(values(tuple.items())));
-                    case Syntax.Increment increment -> Optional.of(increment(increment));
-                    case Syntax.Call call -> functions.call(call);
-                    case Syntax.Conditional conditional -> Optional.of(conditional(conditional));
-                    case Syntax.Unary unary -> unary(unary);
-                    case Syntax.Binary binary -> binary(binary);
-                    case Syntax.Builtin register ->
-                        throw new ExpressionException(
-                                register.at(), "a register is named as in reg(\"di\"); write it so");
-                    default -> Optional.empty();
-                };
-        return own.<Found>map(Found.Own::new).orElseGet(() -> new Found.Foreign(compiler.usualMeaning(syntax)));
+        Type type = operand.type();
+        if (type.isScalar()) {
+            return new CompiledValue.Whole(type, operand.value());
+        }
+        if (!(type instanceof Type.Array || type instanceof Type.Struct)) {
+            throw new ExpressionException(
+                    at, "this " + type.name() + " is neither a whole number nor a string; use another value");
+        }
+        int limit = type instanceof Type.Array array && array.count() > 0
+                ? (int) Math.min(array.count(), Abi.MAX_TEXT)
+                : lowering.findings.textLimit;
+        return Characters.in(
+                        type instanceof Type.Array array && array.element().isCharacter()
+                                ? inMemory(at, operand)
+                                : operand)
+                .<CompiledValue>map(characters -> new CompiledValue.Text(characters, limit))
+                .orElse(found);
     }
 
-    /** An expression's value, in the form that a filter's expressions use. */
-    Meaning meaning(Syntax syntax) {
-        return meaning(syntax, find(syntax));
+    /** A structure or an array that has an address, which it gets by being copied if it is a constant or in registers. */
+    Operand inMemory(int at, Operand operand) {
+        CompiledValue.Foreign value = new CompiledValue.Foreign(operand);
+        return operand.storage().address() instanceof Term.Missing
+                ? ((CompiledValue.Foreign) lowering.layout.settled(at, value, value.kind())).operand()
+                : operand;
     }
 
-    private static Meaning meaning(Syntax syntax, Found found) {
-        return switch (found) {
-            case Found.Foreign(Meaning meaning) -> meaning;
-            case Found.Own(CompiledValue.Whole whole) -> whole.operand();
-            case Found.Own(CompiledValue.Text text) -> text.limited();
-            case Found.Own(CompiledValue other) ->
+    List<CompiledValue> values(List<Syntax> all) {
+        return lowering.effects.inOrder(
+                all.isEmpty() ? 0 : all.getFirst().at(),
+                all.stream()
+                        .<Supplier<CompiledValue>>map(syntax -> () -> value(syntax))
+                        .toList());
+    }
+
+    /** Compiles an expression that must be a number. An array stands for its address. */
+    CompiledValue.Whole whole(Syntax syntax) {
+        return whole(syntax, find(syntax));
+    }
+
+    static CompiledValue.Whole whole(Syntax syntax, CompiledValue value) {
+        return switch (value) {
+            case CompiledValue.Whole whole -> whole;
+            case CompiledValue.Foreign(Operand given) -> {
+                Operand operand = Compiler.scalar(syntax, given);
+                yield new CompiledValue.Whole(operand.type(), operand.value());
+            }
+            case CompiledValue.Text _ ->
+                throw new ExpressionException(
+                        syntax.at(), "this is text, and not a number; compare it with == or startswith()");
+            case CompiledValue.Compound other ->
                 throw new ExpressionException(
                         syntax.at(), "this is " + other.kind().description() + ", which can only be stored or printed");
         };
     }
 
-    /** Compiles an expression. An array of characters becomes a string, as does a string of Go, Rust or C++. */
-    CompiledValue value(Syntax syntax) {
-        return switch (find(syntax)) {
-            case Found.Own(CompiledValue value) -> value;
-            case Found.Foreign(Characters.Literal(ByteString bytes)) -> literal(syntax, bytes);
-            case Found.Foreign(Characters characters) -> new CompiledValue.Text(characters, findings.textLimit);
-            case Found.Foreign(Operand operand)
-            when operand.type().isScalar() -> new CompiledValue.Whole(operand.type(), operand.value());
-            case Found.Foreign(Operand operand) ->
-                new CompiledValue.Text(
-                        Characters.in(operand)
-                                .orElseThrow(
-                                        () -> new ExpressionException(
-                                                syntax.at(),
-                                                "this " + operand.type().name()
-                                                        + " is neither a whole number nor a string; name a field or an element of it")),
-                        operand.type() instanceof Type.Array array && array.count() > 0
-                                ? (int) Math.min(array.count(), Abi.MAX_TEXT)
-                                : findings.textLimit);
-        };
-    }
-
-    static CompiledValue.Text literal(Syntax syntax, ByteString bytes) {
-        if (bytes.size() > Abi.MAX_TEXT) {
-            throw new ExpressionException(syntax.at(), "this string is over " + Abi.MAX_TEXT + " bytes; shorten it");
-        }
-        return CompiledValue.Text.of(ByteStrings.split(bytes, 0).getFirst());
-    }
-
-    List<CompiledValue> values(List<Syntax> all) {
-        return all.stream().map(this::value).toList();
-    }
-
-    /** Compiles an expression that must be a number. An array stands for its address. */
-    CompiledValue.Whole whole(Syntax syntax) {
-        Found found = find(syntax);
-        if (found instanceof Found.Own(CompiledValue.Whole whole)) {
-            return whole;
-        }
-        Operand operand = Compiler.scalar(syntax, meaning(syntax, found));
-        return new CompiledValue.Whole(operand.type(), operand.value());
+    List<CompiledValue.Whole> wholes(Syntax first, Syntax second) {
+        return lowering.effects.inOrder(first.at(), List.of(() -> whole(first), () -> whole(second))).stream()
+                .map(CompiledValue.Whole.class::cast)
+                .toList();
     }
 
     long constant(Syntax syntax) {
@@ -143,188 +166,96 @@ final class Expressions {
     }
 
     ByteString quoted(Syntax syntax) {
-        if (value(syntax) instanceof CompiledValue.Text(Characters.Literal(ByteString bytes), int _, boolean _)) {
-            return bytes;
-        }
-        throw new ExpressionException(
-                syntax.at(), "this has to be known before the script runs; give a string in quotes");
+        return Optional.of(value(syntax))
+                .flatMap(value -> value instanceof CompiledValue.Text text ? text.literal() : Optional.empty())
+                .orElseThrow(() -> new ExpressionException(
+                        syntax.at(), "this has to be known before the script runs; give a string in quotes"));
+    }
+
+    /** The name that an argument is, as {@code perf} in {@code ustack(perf)}; empty if it is more than a name. */
+    Optional<String> word(Syntax syntax) {
+        return lowering.macros.origin(syntax).syntax() instanceof Syntax.Name(int _, String name)
+                ? Optional.of(name)
+                : Optional.empty();
     }
 
     /** Compiles a condition. A string holds if it is not empty. */
     Term condition(Syntax syntax) {
-        return switch (meaning(syntax)) {
-            case Characters text -> new Term.TextOrder(text, new Characters.Literal(ByteString.EMPTY), 1);
-            case Operand operand -> Compiler.scalar(syntax, operand).value();
-        };
+        return condition(syntax.at(), value(syntax));
     }
 
-    private static CompiledValue tuple(List<CompiledValue> parts) {
-        return new CompiledValue.Compound(
-                new ValueKind.Tuple(parts.stream().map(CompiledValue::kind).toList()), Steps.NOTHING, parts);
+    Term condition(int at, CompiledValue value) {
+        return Texts.isText(value)
+                ? lowering.texts
+                        .equal(at, value, CompiledValue.Text.encoding(""))
+                        .not()
+                : whole(new Syntax.Numeral(at, 0), value).number();
     }
 
-    private Found member(Syntax.Member member) {
-        if (member.owner() instanceof Syntax.Name owner && owner.name().equals("args")) {
-            return new Found.Foreign(builtins.field(owner, member));
+    private CompiledValue member(Syntax.Member member) {
+        if (word(member.owner()).filter("args"::equals).isPresent()) {
+            return new CompiledValue.Foreign(
+                    new Builtins(lowering).field(member).referent());
         }
         if (member.owner() instanceof Syntax.Numeral) {
             throw new ExpressionException(member.owner().at(), "expressions work on whole numbers; round it");
         }
-        Found owner = find(member.owner());
-        if (!(owner
-                instanceof
-                Found.Own(CompiledValue.Compound(ValueKind.Tuple _, Term before, List<CompiledValue> parts)))) {
-            return new Found.Foreign(Compiler.member(member, meaning(member.owner(), owner)));
+        CompiledValue owner = find(member.owner());
+        if (owner instanceof CompiledValue.Compound tuple && tuple.kind() instanceof ValueKind.Tuple kind) {
+            boolean isNumber = member.name().matches("\\d{1,4}");
+            return part(
+                    member.at(),
+                    tuple,
+                    isNumber ? Integer.parseInt(member.name()) : kind.names().indexOf(member.name()));
         }
-        if (!member.name().matches("\\d{1,4}") || Integer.parseInt(member.name()) >= parts.size()) {
+        Operand whole = owner instanceof CompiledValue.Foreign(Operand own)
+                ? own
+                : whole(member.owner(), owner).operand();
+        return new CompiledValue.Foreign(Compiler.member(member, whole).referent());
+    }
+
+    private static CompiledValue part(int at, CompiledValue.Compound tuple, long index) {
+        List<String> names = ((ValueKind.Tuple) tuple.kind()).names();
+        if (index < 0 || index >= tuple.parts().size()) {
             throw new ExpressionException(
-                    member.at(), "the tuple has no such field; it has .0 to ." + (parts.size() - 1));
+                    at,
+                    names.isEmpty()
+                            ? "the tuple has no such field; it has .0 to ."
+                                    + (tuple.parts().size() - 1)
+                            : "the record has no such field; it has " + String.join(", ", names));
         }
-        return new Found.Own(parts.get(Integer.parseInt(member.name())).after(before));
+        return tuple.parts().get((int) index).after(tuple.before());
     }
 
-    private CompiledValue increment(Syntax.Increment increment) {
-        CompiledValue.Whole before =
-                switch (increment.target()) {
-                    case Syntax.MapItem item -> maps.addAndGive(item, increment.amount());
-                    case Syntax.Variable variable -> {
-                        CompiledValue.Whole old = whole(variable);
-                        int place = layout.reserve(increment.at(), Long.BYTES);
-                        CompiledValue.Whole kept = new CompiledValue.Whole(old.type(), Steps.fetch(place));
-                        yield kept.after(Steps.inTurn(
-                                Steps.keep(place, old.number()), variables.assign(variable, stepped(increment, kept))));
-                    }
-                    default ->
-                        throw new ExpressionException(
-                                increment.at(), "only a variable or a map can be counted up or down");
-                };
-        CompiledValue.Whole once =
-                new CompiledValue.Whole(before.type(), new Term.Once(increment.at(), before.number()));
-        return increment.isPrefix() ? stepped(increment, once) : once;
+    private CompiledValue element(Syntax.Index index) {
+        List<CompiledValue> both = lowering.effects.inOrder(
+                index.at(), List.of(() -> pointerOr(find(index.array())), () -> whole(index.index())));
+        CompiledValue owner = both.getFirst();
+        Term position = ((CompiledValue.Whole) both.getLast()).number();
+        if (owner instanceof CompiledValue.Compound tuple && tuple.kind() instanceof ValueKind.Tuple) {
+            return part(index.at(), tuple, constant(index.index()));
+        }
+        if (Texts.isText(owner)) {
+            return lowering.texts.character(index.index().at(), owner, position);
+        }
+        Operand array = owner instanceof CompiledValue.Foreign(Operand own)
+                ? own
+                : whole(index.array(), owner).operand();
+        if (array.type() instanceof Type.Array type && !(position instanceof Term.Constant)) {
+            array = inMemory(index.at(), array);
+            // What lies beyond a copy is not what lay beyond the target's array.
+            position = Failures.isForeign(array.storage().address())
+                    ? position
+                    : Term.choice(position.apply(Operator.LESS, type.count()), position, Failures.UNREADABLE);
+        }
+        return new CompiledValue.Foreign(
+                Compiler.element(index, array, position).referent());
     }
 
-    private static CompiledValue.Whole stepped(Syntax.Increment increment, CompiledValue.Whole value) {
-        return arithmetic(
-                new Syntax.Binary(increment.at(), "+", increment, increment),
-                value,
-                CompiledValue.Whole.signed(Term.of(increment.amount())));
-    }
-
-    private CompiledValue conditional(Syntax.Conditional conditional) {
-        Term condition = condition(conditional.condition());
-        CompiledValue then = value(conditional.then());
-        CompiledValue otherwise = value(conditional.otherwise());
-        if (then instanceof CompiledValue.Whole first && otherwise instanceof CompiledValue.Whole second) {
-            return new CompiledValue.Whole(
-                    first.widened().type(), Term.choice(condition, first.number(), second.number()));
-        }
-        ValueKind kind = then.kind()
-                .with(otherwise.kind())
-                .orElseThrow(() -> new ExpressionException(
-                        conditional.at(),
-                        "this gives " + then.kind().description() + " or "
-                                + otherwise.kind().description() + "; make them the same"));
-        int place = layout.reserve(conditional.at(), kind.size());
-        return ScratchLayout.load(kind, place)
-                .after(Term.choice(
-                        condition,
-                        ScratchLayout.store(then, kind, place),
-                        ScratchLayout.store(otherwise, kind, place)));
-    }
-
-    /** Compiles a dereference. Any number can be the address of another. */
-    private Operand pointee(Syntax.Unary unary) {
-        CompiledValue.Whole address = whole(unary.operand());
-        return Compiler.pointee(
-                unary,
-                (address.type() instanceof Type.Pointer ? address : CompiledValue.Whole.unsigned(address.number()))
-                        .operand());
-    }
-
-    private Optional<CompiledValue> unary(Syntax.Unary unary) {
-        if (unary.operator().equals("&")) {
-            return Optional.empty();
-        }
-        if (unary.operator().equals("!")) {
-            return Optional.of(
-                    CompiledValue.Whole.signed(condition(unary.operand()).not()));
-        }
-        CompiledValue.Whole operand = whole(unary.operand());
-        Term result =
-                switch (unary.operator()) {
-                    case "-" -> Term.of(0).apply(Operator.SUBTRACT, operand.number());
-                    case "~" -> operand.number().apply(Operator.XOR, -1);
-                    default -> operand.number();
-                };
-        Type type = operand.type().equals(CTypes.BOOL) ? CTypes.LONG : operand.type();
-        return Optional.of(
-                new CompiledValue.Whole(type, Operand.of(type, result).value()));
-    }
-
-    private Optional<CompiledValue> binary(Syntax.Binary binary) {
-        if (binary.operator().equals("&&") || binary.operator().equals("||")) {
-            Term left = condition(binary.left());
-            Term right = condition(binary.right()).not().not();
-            return Optional.of(CompiledValue.Whole.signed(
-                    binary.operator().equals("&&")
-                            ? Term.choice(left, right, Term.of(0))
-                            : Term.choice(left, Term.of(1), right)));
-        }
-        if (!binary.operator().equals("==") && !binary.operator().equals("!=")) {
-            return Optional.of(arithmetic(binary, whole(binary.left()), whole(binary.right())));
-        }
-        Term equal = equality(binary, value(binary.left()), value(binary.right()));
-        return Optional.of(CompiledValue.Whole.signed(binary.operator().equals("==") ? equal : equal.not()));
-    }
-
-    private Term equality(Syntax.Binary binary, CompiledValue left, CompiledValue right) {
-        if (left instanceof CompiledValue.Whole first && right instanceof CompiledValue.Whole second) {
-            return first.number().apply(Operator.EQUAL, second.number());
-        }
-        if (left instanceof CompiledValue.Text first && right instanceof CompiledValue.Text second) {
-            return Functions.difference(
-                            binary,
-                            compared(binary, first, second, Integer.MAX_VALUE),
-                            compared(binary, second, first, Integer.MAX_VALUE))
-                    .not();
-        }
-        throw new ExpressionException(
-                binary.at(),
-                left.kind().description() + " cannot be compared with "
-                        + right.kind().description()
-                        + "; compare two numbers or two strings, and read a pointer's string with str()");
-    }
-
-    /**
-     * The characters of {@code text} to compare. Against a string in quotes, a string of the target's is read as far as
-     * the quoted one goes, up to {@code most} bytes.
-     */
-    Characters compared(Syntax comparison, CompiledValue.Text text, CompiledValue.Text other, int most) {
-        if (!(other.characters() instanceof Characters.Literal(ByteString bytes)) || text.isOwn()) {
-            return text.limited();
-        }
-        if (text.characters() instanceof Characters.InMemory held
-                && held.length().equals(Term.of(findings.textLimit))
-                && Math.min(bytes.size(), most) > findings.textLimit) {
-            throw new ExpressionException(
-                    comparison.at(),
-                    "a string that is kept has up to " + findings.textLimit + " bytes, so it can never equal one of "
-                            + bytes.size() + "; compare str() itself, or raise " + Setting.SCRIPT_STRING_LIMIT);
-        }
-        return new CompiledValue.Text(text.characters(), Math.max(text.limit(), bytes.size() + 1)).limited();
-    }
-
-    /** Applies a binary operator. The result is signed only if both operands are, and a shift brings in zeros. */
-    static CompiledValue.Whole arithmetic(Syntax.Binary binary, CompiledValue.Whole left, CompiledValue.Whole right) {
-        CompiledValue.Whole first = left.widened();
-        CompiledValue.Whole second = right.widened();
-        Operand result = Arithmetic.apply(binary, first.operand(), second.operand());
-        boolean isSigned = first.type().signed() && second.type().signed();
-        Term number = binary.operator().equals(">>")
-                ? first.number().apply(Operator.SHIFT_RIGHT, second.number())
-                : result.value();
-        return binary.operator().matches("<<|>>")
-                ? new CompiledValue.Whole(isSigned ? CTypes.LONG : CTypes.UNTYPED, number)
-                : new CompiledValue.Whole(result.type(), number).widened();
+    private CompiledValue pointerOr(CompiledValue found) {
+        return found instanceof CompiledValue.Foreign(Operand operand)
+                        && operand.type().isScalar()
+                ? read(0, found)
+                : found;
     }
 }

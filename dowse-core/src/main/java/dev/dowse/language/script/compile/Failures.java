@@ -1,10 +1,8 @@
 package dev.dowse.language.script.compile;
 
 import dev.dowse.abi.Abi;
-import dev.dowse.language.expr.Characters;
 import dev.dowse.language.expr.Term;
 import java.util.Set;
-import java.util.stream.Stream;
 
 /**
  * Keeps a failed read or division from passing for a value. The BPF programs set one word of a script's memory at each
@@ -12,15 +10,14 @@ import java.util.stream.Stream;
  * clear it.
  */
 final class Failures {
-    /** The bytes that the failure flag and a saved condition take after the record. */
-    static final int SIZE = 2 * Long.BYTES;
-
     static final Term ANY = Steps.fetch(Abi.SCRIPT_FAILED);
     static final Term CLEAR = Steps.keep(Abi.SCRIPT_FAILED, Term.of(0));
 
+    /** A number that fails as a read does. */
+    static final Term UNREADABLE = Term.load(Term.of(0), Long.BYTES);
+
     private static final Term SET = Steps.keep(Abi.SCRIPT_FAILED, Term.of(1));
-    private static final int CONDITION = Abi.SCRIPT_FAILED + Long.BYTES;
-    private static final Set<Integer> AT_HAND = Set.of(Abi.INPUT_RECORD, Abi.INPUT_MEMORY, Abi.INPUT_COMM);
+    private static final Set<Integer> AT_HAND = Set.of(Abi.INPUT_RECORD, Abi.INPUT_MEMORY);
 
     private Failures() {}
 
@@ -29,9 +26,6 @@ final class Failures {
             case Term.Load load -> isForeign(load.address());
             case Term.Calculation calculation ->
                 calculation.operator().divides() && !(calculation.right() instanceof Term.Constant);
-            case Term.TextOrder order ->
-                Stream.of(order.left(), order.right())
-                        .anyMatch(text -> text instanceof Characters.InMemory held && isForeign(held.address()));
             case Term.Operation step ->
                 step.equals(SET)
                         || (step.code() == Abi.STEP_KEEP_TEXT
@@ -40,7 +34,8 @@ final class Failures {
         });
     }
 
-    private static boolean isForeign(Term address) {
+    /** Whether an address may be one that cannot be read. */
+    static boolean isForeign(Term address) {
         return switch (address) {
             case Term.Input(int index) -> !AT_HAND.contains(index);
             case Term.Calculation calculation
@@ -70,15 +65,17 @@ final class Failures {
     static Term branch(Term condition, Term then, Term otherwise) {
         return canComeFrom(condition)
                 ? Steps.inTurn(
-                        Steps.keep(CONDITION, condition),
-                        Term.choice(ANY, CLEAR, Term.choice(Steps.fetch(CONDITION), then, otherwise)))
+                        Steps.keep(Abi.SCRIPT_CONDITION, condition),
+                        Term.choice(ANY, CLEAR, Term.choice(Steps.fetch(Abi.SCRIPT_CONDITION), then, otherwise)))
                 : Term.choice(condition, then, otherwise);
     }
 
     /** A clause's predicate; one that fails does not hold. */
     static Term predicate(Term condition) {
         return canComeFrom(condition)
-                ? Steps.inTurn(Steps.keep(CONDITION, condition), Term.choice(ANY, Term.of(0), Steps.fetch(CONDITION)))
+                ? Steps.inTurn(
+                        Steps.keep(Abi.SCRIPT_CONDITION, condition),
+                        Term.choice(ANY, Term.of(0), Steps.fetch(Abi.SCRIPT_CONDITION)))
                 : condition;
     }
 }

@@ -17,7 +17,6 @@ import dev.dowse.plan.place.Place;
 import dev.dowse.plan.place.PlaceNames;
 import dev.dowse.request.EventSpec;
 import dev.dowse.request.RequestException;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
@@ -67,8 +66,7 @@ record PointCompiler(
                 point.kind().name().toLowerCase(Locale.ROOT) + ":" + parts,
                 Optional.of(name).filter(_ -> isOnFunction),
                 Optional.of(names),
-                isTrue,
-                new LinkedHashMap<>()));
+                isTrue));
     }
 
     @Override

@@ -2,12 +2,9 @@ package dev.dowse.language.script.compile;
 
 import dev.dowse.language.expr.Names;
 import dev.dowse.language.expr.Term;
-import dev.dowse.language.script.model.ValueKind;
 import dev.dowse.language.script.syntax.AttachPoint;
 import dev.dowse.language.script.syntax.Clause;
 import dev.dowse.request.EventSpec;
-import java.util.LinkedHashMap;
-import java.util.Map;
 import java.util.Optional;
 import java.util.function.Predicate;
 
@@ -16,9 +13,8 @@ import java.util.function.Predicate;
  *
  * @param probe the probe's full name
  * @param function the function that is probed; empty where the probe is not on a function
- * @param names what the place has; empty for timers, BEGIN and END
+ * @param names what the place has; empty for timers, BEGIN and END, and for a probe that has not been found
  * @param isTrue whether a term still has, at the breakpoint, the value that it has at the place
- * @param variables the kinds of the clause's variables, as far as they are known
  */
 record ProbeHit(
         Clause clause,
@@ -26,13 +22,20 @@ record ProbeHit(
         String probe,
         Optional<String> function,
         Optional<Names> names,
-        Predicate<Term> isTrue,
-        Map<String, ValueKind> variables) {
-
+        Predicate<Term> isTrue) {
     /** The hit of a timer, BEGIN or END. */
     static ProbeHit of(Clause clause, AttachPoint point) {
-        return new ProbeHit(
-                clause, point, point.name(), Optional.empty(), Optional.empty(), _ -> true, new LinkedHashMap<>());
+        return new ProbeHit(clause, point, point.name(), Optional.empty(), Optional.empty(), _ -> true);
+    }
+
+    /** Stands for the hits of a clause none of whose probes has been found. */
+    static ProbeHit notFound(Clause clause) {
+        AttachPoint point = clause.points().getFirst();
+        return new ProbeHit(clause, point, point.name(), Optional.of(""), Optional.empty(), _ -> true);
+    }
+
+    boolean isFound() {
+        return names.isPresent() || !(point instanceof AttachPoint.Code);
     }
 
     boolean is(EventSpec.Probe.Kind kind) {

@@ -2,43 +2,38 @@ package dev.dowse.language.script.compile;
 
 import dev.dowse.abi.Abi;
 import dev.dowse.language.expr.ExpressionException;
-import dev.dowse.language.expr.Operator;
 import dev.dowse.language.expr.Syntax;
 import dev.dowse.language.expr.Term;
 import dev.dowse.language.script.syntax.Clause;
+import dev.dowse.language.script.syntax.Construct;
 import dev.dowse.language.script.syntax.Statement;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
+import java.util.function.BiFunction;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
-import java.util.stream.IntStream;
 
 /** Lowers a probe hit's predicate and actions to one term. */
 final class Statements {
-    private final ProbeHit hit;
-    private final SymbolTable findings;
-    private final Expressions expressions;
-    private final Procedures procedures;
+    private final Lowering lowering;
     private final Consumer<ExpressionException> mistakes;
 
-    /** A statement with a mistake is left out, so that the others still show their maps' types. */
-    Statements(ProbeHit hit, SymbolTable findings, Consumer<ExpressionException> mistakes) {
-        this.hit = hit;
-        this.findings = findings;
+    Statements(Lowering lowering, Consumer<ExpressionException> mistakes) {
+        this.lowering = lowering;
         this.mistakes = mistakes;
-
-        this.expressions = new Expressions(hit, findings);
-        this.procedures = new Procedures(expressions);
     }
 
     Term whole() {
-        Clause clause = hit.clause();
+        Clause clause = lowering.hit.clause();
+        Term opening = lowering.variables.open(clause.body().at(), lowering.scope());
         Term predicate = clause.predicate()
                 .map(syntax -> checked(
                         syntax.at(),
-                        () -> Steps.step(Abi.STEP_REQUIRE, 0, Failures.predicate(expressions.condition(syntax)))))
+                        () -> Steps.step(
+                                Abi.STEP_REQUIRE, 0, Failures.predicate(lowering.expressions.condition(syntax)))))
                 .orElse(Steps.NOTHING);
-        Term body = block(clause.body());
-        Term actions = Steps.inTurn(expressions.variables.clearing(), body);
+        Term actions = Steps.inTurn(opening, inTurn(clause.body().statements()));
         // Stacks are costly, so only what passes the predicate takes them.
         return stacksOf(predicate) == 0
                 ? Steps.inTurn(predicate, withStacks(actions))
@@ -57,19 +52,18 @@ final class Statements {
                 : Steps.inTurn(Steps.step(Abi.STEP_WANT_STACKS, stacks), Steps.step(Abi.STEP_END, 0), term);
     }
 
+    /** Compiles a statement with its effects, in room that is free again afterwards. */
     private Term checked(int at, Supplier<Term> part) {
         try {
-            Term term = expressions.layout.briefly(part);
+            Term term = lowering.layout.briefly(() -> lowering.part(at, () -> lowering.effects.statement(part)));
             requireAvailable(at, term);
-            if (!hit.isTrue().test(term)) {
+            if (!lowering.hit.isTrue().test(term)) {
                 throw unavailable(at, "changed by an instruction that the kernel cannot probe");
             }
             return term;
-
         } catch (ExpressionException e) {
-            mistakes.accept(e);
+            return leftOut(at, e, Steps.NOTHING);
         }
-        return Term.of(0);
     }
 
     private void requireAvailable(int at, Term term) {
@@ -83,48 +77,119 @@ final class Statements {
     private ExpressionException unavailable(int at, String reason) {
         return new ExpressionException(
                 at,
-                "a value here is unavailable in " + hit.probe() + " (" + reason + "); use another, or another probe");
+                "a value here is unavailable in " + lowering.hit.probe() + " (" + reason
+                        + "); use another, or another probe");
     }
 
-    private Term block(List<Statement> statements) {
-        return Steps.inTurn(IntStream.range(0, statements.size())
-                .mapToObj(i -> statement(statements.get(i), statements.subList(i + 1, statements.size())))
-                .toList());
+    /** Compiles statements in the present scope. */
+    Term inTurn(List<Statement> statements) {
+        List<Term> terms = new ArrayList<>();
+        for (int i = 0; i < statements.size(); i++) {
+            Statement statement = statements.get(i);
+            List<Statement> following = statements.subList(i + 1, statements.size());
+            terms.add(checked(statement.at(), () -> statement(statement, following)));
+        }
+        return Steps.inTurn(terms);
+    }
+
+    /** Compiles a block's statements in a new scope. */
+    Term block(Construct.Block block, LexicalScope scope) {
+        return lowering.in(
+                scope,
+                () -> lowering.layout.briefly(
+                        () -> Steps.inTurn(lowering.variables.open(block.at(), scope), inTurn(block.statements()))));
+    }
+
+    /** Compiles a block for its value. Its statements become effects. */
+    CompiledValue valueOf(Construct.Block block, LexicalScope scope) {
+        List<Statement> all = block.statements();
+        if (!block.hasValue()) {
+            throw new ExpressionException(
+                    block.at(), "this gives no value; end the block with an expression that has no ';' after it");
+        }
+        return lowering.in(
+                scope,
+                () -> lowering.layout.lastingly(() -> {
+                    lowering.effects.add(lowering.variables.open(block.at(), scope));
+                    lowering.effects.add(inTurn(all.subList(0, all.size() - 1)));
+                    return lowering.expressions.find(((Statement.Evaluation) all.getLast()).expression());
+                }));
     }
 
     private Term statement(Statement statement, List<Statement> following) {
         return switch (statement) {
-            case Statement.Branch(int _, Syntax condition, List<Statement> then, List<Statement> otherwise) ->
-                Failures.branch(
-                        checked(condition.at(), () -> expressions.condition(condition)),
-                        expressions.variables.inBranch(() -> block(then)),
-                        expressions.variables.inBranch(() -> block(otherwise)));
             case Statement.Return _ -> Steps.step(Abi.STEP_END, 0);
-            case Statement.Assignment assignment ->
-                checked(assignment.at(), () -> Failures.contained(assign(assignment)));
-            case Statement.Evaluation(int at, Syntax expression) ->
-                checked(at, () -> Failures.contained(evaluate(expression, following)));
+            case Statement.Skip skip -> new Loops(lowering).skip(skip);
+            case Statement.Loop loop -> new Loops(lowering).loop(loop);
+            case Statement.Assignment assignment -> Failures.contained(assign(assignment));
+            case Statement.Declaration let ->
+                Failures.contained(lowering.variables.declare(
+                        let.variable(),
+                        let.type().map(type -> lowering.types.kindOf(let.at(), type)),
+                        let.value().map(syntax -> () -> lowering.expressions.value(syntax))));
+            case Statement.Evaluation(int _, Syntax expression) -> evaluate(expression, following);
         };
     }
 
+    /** Compiles an expression for what it does. */
     private Term evaluate(Syntax syntax, List<Statement> following) {
-        return switch (syntax) {
-            case Syntax.Call call -> procedures.call(call, following).orElseGet(() -> dropped(syntax));
-            case Syntax.Increment(int at, Syntax target, int amount, boolean _) ->
-                assign(new Statement.Assignment(at, target, "+", new Syntax.Numeral(at, amount)));
-            case Syntax.Conditional(int _, Syntax condition, Syntax then, Syntax otherwise) ->
-                Failures.branch(
-                        expressions.condition(condition), evaluate(then, following), evaluate(otherwise, following));
-            default -> dropped(syntax);
-        };
+        return lowering.part(syntax.at(), () -> switch (syntax) {
+            case Construct.Block block -> block(block, lowering.scope().block(block.at()));
+            case Construct.Branch branch -> branch(branch);
+            case Syntax.Conditional(int at, Syntax condition, Syntax then, Syntax otherwise) ->
+                branch(new Construct.Branch(at, condition, then, Optional.of(otherwise), false));
+            case Construct.Increment(int at, Syntax target, int amount, boolean _) ->
+                Failures.contained(assign(new Statement.Assignment(at, target, "+", new Syntax.Numeral(at, amount))));
+            default ->
+                lowering.macros
+                        .expand(syntax, argument -> evaluate(argument, List.of()), this::block)
+                        .or(() -> syntax instanceof Syntax.Call call
+                                ? new Procedures(lowering).call(call, following).map(Failures::contained)
+                                : Optional.empty())
+                        .orElseGet(() -> dropped(syntax));
+        });
     }
 
+    /**
+     * Compiles the condition of some statements. Those are compiled even if it has a mistake, since they may give the
+     * type to a map that it reads.
+     */
+    Term guard(int at, Supplier<Term> condition) {
+        try {
+            return condition.get();
+        } catch (ExpressionException e) {
+            return leftOut(at, e, Failures.ANY);
+        }
+    }
+
+    private Term leftOut(int at, ExpressionException mistake, Term substitute) {
+        // A mistake in the library's macros is one of the call's.
+        if (at >= Library.ORIGIN || lowering.isExhausted()) {
+            throw mistake;
+        }
+        mistakes.accept(mistake);
+        return substitute;
+    }
+
+    private Term branch(Construct.Branch branch) {
+        Term condition = branch.isComptime()
+                ? lowering.expressions.conditionOf(branch)
+                : guard(branch.condition().at(), () -> lowering.expressions.conditionOf(branch));
+        BiFunction<Optional<Syntax>, Boolean, Term> arm = (syntax, holds) -> syntax.filter(
+                        _ -> !branch.isComptime() || condition.equals(Term.of(0)) != holds)
+                .map(own -> lowering.under(condition, holds, () -> checked(own.at(), () -> evaluate(own, List.of()))))
+                .orElse(Steps.NOTHING);
+        return Failures.branch(
+                condition, arm.apply(Optional.of(branch.then()), true), arm.apply(branch.otherwise(), false));
+    }
+
+    /** A value that nothing uses is still computed, so that a failure of it is counted. */
     private Term dropped(Syntax syntax) {
-        CompiledValue value = expressions.value(syntax);
-        return ScratchLayout.store(
+        CompiledValue value = lowering.expressions.value(syntax);
+        return Failures.contained(ScratchValues.store(
                 value,
                 value.kind(),
-                expressions.layout.reserve(syntax.at(), value.kind().size()));
+                lowering.layout.reserve(syntax.at(), value.kind().size())));
     }
 
     private Term assign(Statement.Assignment assignment) {
@@ -132,33 +197,30 @@ final class Statements {
         Syntax value = operator.isEmpty()
                 ? assignment.value()
                 : new Syntax.Binary(assignment.at(), operator, assignment.target(), assignment.value());
-        if (assignment.target() instanceof Syntax.Variable variable) {
-            return expressions.variables.assign(variable, apart(value, expressions.value(value)));
+        if (assignment.target() instanceof Construct.Variable variable) {
+            return lowering.variables.assign(variable, () -> lowering.expressions.value(value));
         }
-        if (!(assignment.target() instanceof Syntax.MapItem item)) {
+        if (!(assignment.target() instanceof Construct.MapItem item)) {
             throw new ExpressionException(
                     assignment.at(), "only a $variable or a @map can be assigned to; to compare, write ==");
         }
-        findings.assigned.add(item.name());
-        if (operator.equals("+") || operator.equals("-")) {
-            CompiledValue.Whole amount = expressions.whole(assignment.value()).widened();
-            Term number = operator.equals("+") ? amount.number() : Term.of(0).apply(Operator.SUBTRACT, amount.number());
-            return expressions.maps.add(
-                    item,
-                    amount.type().signed() ? CompiledValue.Whole.signed(number) : CompiledValue.Whole.unsigned(number));
-        }
-        return value instanceof Syntax.Call call && MapAccess.aggregates(call.function())
-                ? expressions.maps.aggregate(item, call)
-                : expressions.maps.assign(item, expressions.value(value));
+        return lowering.maps.assigning(item, () -> {
+            if (operator.equals("+") || operator.equals("-")) {
+                return lowering.maps.add(item, assignment.value(), operator.equals("-"));
+            }
+            return assignTo(item, lowering.scope(), value);
+        });
     }
 
-    /**
-     * Copies a string or compound value aside: it is written piece by piece, and so must not be read from the variable
-     * that it is written to.
-     */
-    private CompiledValue apart(Syntax syntax, CompiledValue value) {
-        return value instanceof CompiledValue.Whole || syntax instanceof Syntax.Text
-                ? value
-                : expressions.layout.settled(syntax.at(), value);
+    /** An aggregation may be a macro's argument, whose names are not those of the map's keys. */
+    private Term assignTo(Construct.MapItem item, LexicalScope ofItem, Syntax value) {
+        if (lowering.macros.argumentOf(value).orElse(null)
+                instanceof LexicalScope.Argument(Syntax given, LexicalScope scope)) {
+            return lowering.in(scope, () -> assignTo(item, ofItem, given));
+        }
+        MapAccess.Target target = lowering.in(ofItem, () -> lowering.maps.target(item));
+        return value instanceof Syntax.Call call && Aggregates.has(call.function()) && !lowering.macros.isMacro(call)
+                ? new Aggregates(lowering).assign(target, call)
+                : lowering.maps.assign(target, value);
     }
 }

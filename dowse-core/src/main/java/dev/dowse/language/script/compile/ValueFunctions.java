@@ -1,248 +1,203 @@
 package dev.dowse.language.script.compile;
 
-import com.google.protobuf.ByteString;
 import dev.dowse.abi.Abi;
 import dev.dowse.language.expr.CTypes;
-import dev.dowse.language.expr.Characters;
-import dev.dowse.language.expr.Compiler;
 import dev.dowse.language.expr.ExpressionException;
-import dev.dowse.language.expr.Functions;
-import dev.dowse.language.expr.Meaning;
 import dev.dowse.language.expr.Operand;
 import dev.dowse.language.expr.Operator;
 import dev.dowse.language.expr.Storage;
 import dev.dowse.language.expr.Syntax;
 import dev.dowse.language.expr.Term;
 import dev.dowse.language.expr.Type;
+import dev.dowse.language.script.model.NameTable;
 import dev.dowse.language.script.model.Timeform;
 import dev.dowse.language.script.model.ValueKind;
-import dev.dowse.plan.place.Suggestions;
+import dev.dowse.language.script.syntax.Macro;
+import dev.dowse.wording.Suggestions;
+import java.util.Collection;
 import java.util.List;
-import java.util.Locale;
 import java.util.Optional;
 import java.util.stream.Stream;
 
-/** The functions that give a value. */
-final class ValueFunctions {
+/** Finds the function that gives a call its value. Those on strings, and those that need no probe, are in other files. */
+record ValueFunctions(Lowering lowering) {
     private static final List<String> NAMES = List.of(
-            "printf",
-            "print",
-            "str",
-            "buf",
-            "time",
             "strftime",
-            "join",
             "usym",
             "ksym",
-            "strncmp",
-            "exit",
-            "count",
-            "sum",
-            "avg",
-            "min",
-            "max",
-            "stats",
-            "hist",
-            "lhist",
-            "delete",
-            "clear",
-            "zero",
-            "cat",
-            "kaddr",
             "ntop",
+            "macaddr",
             "bswap",
             "reg",
             "ustack",
-            "kstack");
+            "kstack",
+            "nsecs",
+            "has_key",
+            "len",
+            "delete",
+            "strerror",
+            "syscall_name",
+            "signal_name",
+            "cgroup_path",
+            "uaddr");
 
-    private final Expressions expressions;
-    private final SymbolTable findings;
-
-    ValueFunctions(Expressions expressions) {
-        this.expressions = expressions;
-        this.findings = expressions.findings;
+    CompiledValue call(Syntax.Call call) {
+        Arguments arguments = new Arguments(call);
+        return own(arguments)
+                .or(() -> new TextFunctions(lowering).call(arguments))
+                .or(() -> new StaticFunctions(lowering).call(arguments))
+                .or(() -> arguments.count() == 0
+                        ? new Builtins(lowering).builtin(new Syntax.Name(call.at(), call.function()))
+                        : Optional.empty())
+                .orElseThrow(() -> new ExpressionException(call.at(), refusal(call.function())));
     }
 
-    /** Compiles a call; empty if the function is the same as in a filter. */
-    Optional<CompiledValue> call(Syntax.Call call) {
-        Arguments arguments = new Arguments(call);
-        String name = call.function();
+    private Optional<CompiledValue> own(Arguments arguments) {
+        Expressions expressions = lowering.expressions;
+        String name = arguments.call().function();
         return Optional.ofNullable(
                 switch (name) {
-                    case "str" -> string(arguments.require(1, 2, "str(pointer) or str(pointer, length)"));
-                    case "buf" -> buffer(arguments.require(1, 2, "buf(pointer, length) or buf(array)"));
-                    case "strncmp" -> differs(arguments.require(3, 3, "strncmp(a, b, length)"));
                     case "strftime" -> moment(arguments.require(2, 2, "strftime(\"%H:%M:%S\", nsecs)"));
-                    case "usym", "ksym" ->
-                        symbol(arguments.require(1, 1, name + "(address)").get(0), name.equals("usym"));
-                    case "ustack", "kstack" ->
-                        stack(arguments.require(
-                                0, 2, name + "(limit), " + name + "(perf) or " + name + "(perf, limit)"));
-                    case "kaddr" ->
-                        address(arguments.require(1, 1, "kaddr(\"name\")").get(0));
+                    case "usym", "ksym" -> symbol(arguments.only("address"), name.equals("usym"));
+                    case "ustack", "dw_ustack", "kstack" -> new Builtins(lowering).stack(arguments);
+                    case "reg" -> new Builtins(lowering).register(arguments.only("\"name\""));
+                    case "uaddr" -> addressInProgram(arguments.only("\"name\""));
                     case "ntop" -> ipAddress(arguments.require(1, 2, "ntop(address) or ntop(family, address)"));
-                    case "bswap" ->
-                        swapped(expressions.whole(
-                                arguments.require(1, 1, "bswap(number)").get(0)));
-                    case "uptr", "kptr" ->
-                        expressions.whole(
-                                arguments.require(1, 1, name + "(pointer)").get(0));
-                    case "reg", "startswith" -> null;
-                    default -> throw new ExpressionException(call.at(), refusal(name));
+                    case "macaddr" -> macAddress(arguments.only("address"));
+                    case "bswap" -> swapped(arguments.call().at(), expressions.whole(arguments.only("number")));
+                    case "uptr", "kptr" -> expressions.whole(arguments.only("pointer"));
+                    case "nsecs" -> arguments.count() == 0 ? null : time(arguments.only("clock"));
+                    case "pid", "tid" -> arguments.count() == 0 ? null : id(arguments);
+                    case "strerror" -> named(NameTable.ERRORS, arguments.only("number"));
+                    case "syscall_name" -> named(NameTable.SYSCALLS, arguments.only("number"));
+                    case "signal_name" -> named(NameTable.SIGNALS, arguments.only("number"));
+                    case "cgroup_path" ->
+                        cgroupPath(arguments.require(1, 2, "cgroup_path(id) or cgroup_path(id, \"unified\")"));
+                    case "__pid_level" -> Builtins.asked(Abi.ASK_PID_LEVEL);
+                    case "len" -> length(arguments.only("@map"));
+                    case "has_key" -> {
+                        String form = "has_key(@map, key)";
+                        MapAccess.Entry entry = lowering.maps.named(arguments.require(2, 2, form), form);
+                        yield CompiledValue.Whole.truth(entry.exists()).after(entry.keying());
+                    }
+                    case "delete" ->
+                        lowering.effects.saved(
+                                arguments.call().at(),
+                                CompiledValue.Whole.truth(lowering.maps.delete(arguments, true)));
+                    default -> null;
                 });
     }
 
-    private static String refusal(String name) {
-        if (MapAccess.aggregates(name)) {
+    private String refusal(String name) {
+        if (Aggregates.has(name)) {
             return name + "() can only be assigned to a map; write @name = " + name + "(...)";
         }
+        if (Procedures.NAMES.contains(name)) {
+            return name + "() gives no value; make it a statement of its own";
+        }
         return switch (name) {
-            case "system", "signal", "override", "unwatch", "skboutput" ->
-                name + "() is refused, since a script only watches; act on its output";
-            case "uaddr",
-                    "cgroupid",
-                    "cgroup_path",
-                    "macaddr",
-                    "pton",
-                    "path",
-                    "strerror",
-                    "strcontains",
-                    "len",
-                    "has_key",
-                    "nsecs" -> name + "() is not supported; the manual lists the functions";
+            case "system",
+                    "signal",
+                    "signal_thread",
+                    "override",
+                    "write_user",
+                    "unwatch",
+                    "skboutput",
+                    "socket_cookie" -> name + "() is refused, since a script only watches; act on its output";
+            case String _ when Builtins.NAMES.contains(name) -> name + " takes no argument; leave it out";
             default ->
-                NAMES.contains(name)
-                        ? name + "() gives no value; make it a statement of its own"
-                        : "there is no function " + name + "; "
-                                + Suggestions.orElse(name, NAMES, "the manual lists them");
+                lowering.macros
+                        .formsOf(name)
+                        .map(forms -> name + " does not take these arguments; write " + forms)
+                        .orElseGet(() -> "there is no function " + name + "; "
+                                + Suggestions.orElse(name, allNames(), "the manual lists them"));
         };
     }
 
-    private CompiledValue string(Arguments arguments) {
-        Syntax source = arguments.get(0);
-        CompiledValue given = source instanceof Syntax.Parameter(int _, int number) && number > 0
-                ? CompiledValue.Text.encoding(findings.script.parameter(number).orElse(""))
-                : expressions.value(source);
-        if (source instanceof Syntax.Binary sum && sum.left() instanceof Syntax.Parameter) {
-            throw new ExpressionException(
-                    sum.at(), "a part of a parameter cannot be taken; give the part as a parameter");
-        }
-        Optional<Term> length =
-                arguments.optional(1).map(syntax -> expressions.whole(syntax).number());
-        if (given instanceof CompiledValue.Text(Characters.Literal(ByteString bytes), int _, boolean isOwn)) {
-            CompiledValue.Text part = Expressions.literal(
-                    source,
-                    bytes.substring(
-                            0,
-                            Math.clamp(
-                                    arguments
-                                            .optional(1)
-                                            .map(expressions::constant)
-                                            .orElse(Long.MAX_VALUE),
-                                    0,
-                                    bytes.size())));
-            return isOwn ? part : part.foreign();
-        }
-        if (given instanceof CompiledValue.Text && length.isEmpty()) {
-            return given;
-        }
-        int limit = length.orElse(null) instanceof Term.Constant(long most) && most >= 0
-                ? (int) Math.min(most, findings.textLimit)
-                : findings.textLimit;
-        return held(source, given, length.orElse(Characters.UNBOUNDED), Characters.Form.TERMINATED, limit);
-    }
-
-    /** A string in memory, whose length is computed once, ahead of its address. */
-    private CompiledValue.Text held(Syntax source, CompiledValue given, Term length, Characters.Form form, int limit) {
-        Term address = addressOf(source, given);
-        if (length instanceof Term.Constant) {
-            return new CompiledValue.Text(new Characters.InMemory(address, length, form), limit);
-        }
-        int place = expressions.layout.reserve(source.at(), Long.BYTES);
-        return new CompiledValue.Text(new Characters.InMemory(address, Steps.fetch(place), form), limit)
-                .after(Steps.keep(place, length));
-    }
-
-    private Term addressOf(Syntax source, CompiledValue value) {
-        return switch (value) {
-            case CompiledValue.Whole whole -> whole.number();
-            case CompiledValue.Text(Characters.InMemory text, int _, boolean _) -> text.address();
-            case CompiledValue.Text text -> addressOf(source, expressions.layout.settled(source.at(), text));
-            case CompiledValue.Compound other ->
-                throw new ExpressionException(
-                        source.at(), "this is " + other.kind().description() + "; give a pointer");
-        };
-    }
-
-    private CompiledValue buffer(Arguments arguments) {
-        Syntax source = arguments.get(0);
-        Meaning meaning = expressions.meaning(source);
-        Term address = meaning instanceof Operand
-                ? Compiler.scalar(source, meaning).value()
-                : addressOf(source, expressions.value(source));
-        Term length = arguments
-                .optional(1)
-                .map(syntax -> expressions.whole(syntax).number())
-                .or(() -> meaning instanceof Operand(Type.Array array, Storage _)
-                        ? Optional.of(Term.of(array.size()))
-                        : Optional.empty())
-                .orElseThrow(() -> new ExpressionException(
-                        source.at(), "only an array has a length of its own; write buf(pointer, length)"));
-        int most = Math.min(findings.textLimit + 1, Abi.MAX_TEXT);
-        int limit = length instanceof Term.Constant(long wanted) && wanted >= 0 ? (int) Math.min(wanted, most) : most;
-        int place = expressions.layout.reserve(source.at(), Long.BYTES);
-        Term kept = Steps.fetch(place);
-        return new CompiledValue.Compound(
-                new ValueKind.Buffer(limit),
-                Steps.keep(place, length),
-                List.of(
-                        CompiledValue.Whole.unsigned(CompiledValue.Text.least(kept, limit)),
-                        new CompiledValue.Text(new Characters.InMemory(address, kept, Characters.Form.BUFFER), limit)));
-    }
-
-    /** Compiles strncmp(), which gives 1 or 0 where C's gives an order. */
-    private CompiledValue differs(Arguments arguments) {
-        List<CompiledValue.Text> texts = Stream.of(arguments.get(0), arguments.get(1))
-                .map(syntax -> {
-                    if (expressions.value(syntax) instanceof CompiledValue.Text text) {
-                        return text;
-                    }
-                    throw new ExpressionException(
-                            syntax.at(), "this is not a string; read a pointer's string with str()");
-                })
+    private List<String> allNames() {
+        return Stream.concat(
+                        Stream.of(NAMES, TextFunctions.NAMES, StaticFunctions.NAMES, Procedures.NAMES, Aggregates.NAMES)
+                                .flatMap(Collection::stream),
+                        Stream.of(lowering.findings.program, Library.program())
+                                .flatMap(program -> program.macros().stream())
+                                .map(Macro::name))
+                .sorted()
                 .toList();
-        long length = expressions.constant(arguments.get(2));
-        if (length < 0 || length > Abi.COMPARED_TEXT) {
-            throw new ExpressionException(arguments.get(2).at(), "give a number from 0 to " + Abi.COMPARED_TEXT);
+    }
+
+    private CompiledValue length(Syntax source) {
+        if (lowering.maps.targetOf(source).isEmpty()) {
+            throw new ExpressionException(
+                    source.at(), "this takes a map; a string has strlen(), and a stack's depth is not known yet");
         }
-        return CompiledValue.Whole.signed(Functions.order(
-                        arguments.call(),
-                        expressions.compared(arguments.call(), texts.getFirst(), texts.getLast(), (int) length),
-                        expressions.compared(arguments.call(), texts.getLast(), texts.getFirst(), (int) length),
-                        (int) length)
-                .not()
-                .not());
+        return CompiledValue.Whole.signed(
+                lowering.maps.visit(Abi.STEP_MAP_LIST, lowering.maps.listed(source), 0, 0, Term.of(0)));
+    }
+
+    private CompiledValue time(Syntax clock) {
+        return switch (lowering.expressions.word(clock).orElse("")) {
+            case "monotonic" -> CompiledValue.Whole.unsigned(new Term.Input(Abi.INPUT_TIME));
+            case "boot" -> Builtins.asked(Abi.ASK_BOOT_TIME);
+            case "tai", "sw_tai" -> Builtins.asked(Abi.ASK_ATOMIC_TIME);
+            default ->
+                throw new ExpressionException(clock.at(), "this is no clock; use monotonic, boot, tai or sw_tai");
+        };
+    }
+
+    private CompiledValue id(Arguments arguments) {
+        Syntax namespace = arguments.only("init");
+        boolean isProcess = arguments.call().function().equals("pid");
+        Term both = Builtins.asked(Abi.ASK_GLOBAL_IDS).number();
+        return CompiledValue.Whole.unsigned(
+                switch (lowering.expressions.word(namespace).orElse("")) {
+                    case "curr_ns" -> new Term.Input(isProcess ? Abi.INPUT_PID : Abi.INPUT_TID);
+                    case "init" ->
+                        isProcess ? both.apply(Operator.SHIFT_RIGHT, Integer.SIZE) : both.extended(Integer.SIZE, false);
+                    default ->
+                        throw new ExpressionException(namespace.at(), "this is no pid namespace; use curr_ns or init");
+                });
+    }
+
+    private CompiledValue named(NameTable table, Syntax source) {
+        Term number = lowering.expressions.whole(source).number().extended(Integer.SIZE, true);
+        return number instanceof Term.Constant(long value)
+                ? CompiledValue.Text.encoding(table.nameOf(value))
+                : CompiledValue.Compound.of(new ValueKind.Named(table), number);
+    }
+
+    private CompiledValue cgroupPath(Arguments arguments) {
+        return CompiledValue.Compound.of(
+                new ValueKind.CgroupPath(arguments
+                        .optional(1)
+                        .map(filter -> lowering.expressions.quoted(filter).toStringUtf8())
+                        .orElse("*")),
+                lowering.expressions.whole(arguments.get(0)).number());
     }
 
     private CompiledValue moment(Arguments arguments) {
-        Timeform form = Timeform.of(arguments.get(0).at(), expressions.quoted(arguments.get(0)));
+        Timeform form = Timeform.of(arguments.get(0).at(), lowering.expressions.quoted(arguments.get(0)));
         return CompiledValue.Compound.of(
-                new ValueKind.Moment(form), expressions.whole(arguments.get(1)).number());
+                new ValueKind.Moment(form),
+                lowering.expressions.whole(arguments.get(1)).number());
     }
 
     private CompiledValue symbol(Syntax source, boolean isInUserCode) {
-        findings.namesCode = true;
-        findings.namesUserCode |= isInUserCode;
-        Term address = expressions.whole(source).number();
+        Term address = lowering.expressions.whole(source).number();
+        if (!isInUserCode && address.equals(Term.of(0))) {
+            // Scripts give a map of func its type so, and func is a string here.
+            return CompiledValue.Text.encoding("0x0");
+        }
+        lowering.findings.namesCode = true;
+        lowering.findings.namesUserCode |= isInUserCode;
         if (!isInUserCode) {
             return CompiledValue.Compound.of(new ValueKind.Symbol(false), address);
         }
-        if (!expressions.builtins.hit().point().hasThread()) {
+        if (!lowering.hit.point().hasThread()) {
             throw new ExpressionException(
                     source.at(),
                     "this runs in dowse, and not in the address's process; call usym() in the probe that has it");
         }
-        int place = expressions.layout.reserve(source.at(), Long.BYTES);
+        int place = lowering.layout.word(source.at());
         return CompiledValue.Compound.of(
                         new ValueKind.Symbol(true),
                         Steps.fetch(place),
@@ -250,50 +205,62 @@ final class ValueFunctions {
                 .after(Steps.keep(place, address));
     }
 
-    private CompiledValue stack(Arguments arguments) {
-        ValueKind.Frames.Style style = ValueKind.Frames.Style.BPFTRACE;
-        int limit = Integer.MAX_VALUE;
-        for (Syntax argument : arguments.from(0)) {
-            if (argument instanceof Syntax.Name(int _, String name) && name.matches("bpftrace|perf|raw")) {
-                style = ValueKind.Frames.Style.valueOf(name.toUpperCase(Locale.ROOT));
-            } else {
-                limit = Math.clamp(expressions.constant(argument), 0, Integer.MAX_VALUE);
-            }
-        }
-        return expressions.builtins.stack(
-                arguments.call().at(),
-                new ValueKind.Frames(arguments.call().function().equals("ustack"), limit, style));
+    /** As in bpftrace, the address is that of an unsigned number: of the symbol's size if it can be, or else of 8 bytes. */
+    private CompiledValue addressInProgram(Syntax name) {
+        String symbol = lowering.expressions.quoted(name).toStringUtf8();
+        Operand global = new Builtins(lowering)
+                .global(symbol)
+                .orElseThrow(() -> lowering.hit.isFound()
+                        ? new ExpressionException(
+                                name.at(),
+                                "there is no variable '" + symbol + "' in " + lowering.hit.probe()
+                                        + "; name one of the probed file's, in a uprobe or a usdt probe")
+                        : lowering.findings.unchecked(name.at()));
+        long size = global.type().size();
+        return new CompiledValue.Whole(
+                unsigned(Long.bitCount(size) == 1 && size < Long.BYTES ? (int) size : Long.BYTES)
+                        .pointer(),
+                global.storage().address());
     }
 
-    private CompiledValue address(Syntax name) {
-        String symbol = expressions.quoted(name).toStringUtf8();
-        return CompiledValue.Whole.unsigned(Term.of(findings.addressInKernel(symbol)
-                .orElseThrow(() -> new ExpressionException(
-                        name.at(), "/proc/kallsyms has no address for '" + symbol + "'; check the name"))));
+    static Type unsigned(int size) {
+        return CTypes.whole("uint" + size * Byte.SIZE, size, false);
     }
 
     /** Compiles ntop(). A number is an IPv4 address, and an array is one of either kind. */
     private CompiledValue ipAddress(Arguments arguments) {
+        Optional<Term> family = arguments
+                .optional(1)
+                .map(_ -> lowering.expressions.whole(arguments.get(0)).number());
         Syntax source = arguments.get(arguments.count() - 1);
-        Meaning meaning = expressions.meaning(source);
-        long size = meaning instanceof Operand(Type.Array array, Storage _) ? array.size() : 0;
-        if (size != 0 && size != Integer.BYTES && size != 2 * Long.BYTES) {
-            throw new ExpressionException(source.at(), "this array has " + size + " bytes; give one of 4 or 16");
+        CompiledValue given = lowering.expressions.find(source);
+        if (!(given instanceof CompiledValue.Foreign(Operand(Type.Array array, Storage storage)))) {
+            return CompiledValue.Compound.of(
+                    new ValueKind.IpAddress(),
+                    family.orElse(Term.of(ValueKind.IpAddress.IPV4)),
+                    Expressions.whole(source, given).number().extended(Integer.SIZE, false),
+                    Term.of(0));
         }
-        Term family = arguments.count() == 2
-                ? expressions.whole(arguments.get(0)).number()
-                : Term.of(size > Integer.BYTES ? ValueKind.IpAddress.IPV6 : ValueKind.IpAddress.IPV4);
-        Term number = Compiler.scalar(source, meaning).value();
+        boolean isLong = array.size() == 2 * Long.BYTES;
+        if (!isLong && array.size() != Integer.BYTES) {
+            throw new ExpressionException(
+                    source.at(), "this array has " + array.size() + " bytes; give one of 4 or 16");
+        }
         return CompiledValue.Compound.of(
                 new ValueKind.IpAddress(),
-                family,
-                size == 0 ? number.extended(Integer.SIZE, false) : Term.load(number, (int) Math.min(size, Long.BYTES)),
-                size > Long.BYTES ? Term.load(number.plus(Long.BYTES), Long.BYTES) : Term.of(0));
+                family.orElse(Term.of(isLong ? ValueKind.IpAddress.IPV6 : ValueKind.IpAddress.IPV4)),
+                storage.read(0, isLong ? Long.BYTES : Integer.BYTES),
+                isLong ? storage.read(Long.BYTES, Long.BYTES) : Term.of(0));
     }
 
-    private CompiledValue swapped(CompiledValue.Whole value) {
+    private CompiledValue macAddress(Syntax source) {
+        Term address = lowering.texts.addressOf(source, lowering.expressions.find(source));
+        return CompiledValue.Compound.of(new ValueKind.MacAddress(), Term.load(address, ValueKind.MacAddress.BYTES));
+    }
+
+    private CompiledValue swapped(int at, CompiledValue.Whole value) {
         int size = (int) value.type().size();
-        int place = expressions.layout.reserve(0, Long.BYTES);
+        int place = lowering.layout.word(at);
         Term swapped = Term.of(0);
         for (int i = 0; i < size; i++) {
             Term next = Steps.fetch(place)
@@ -301,7 +268,6 @@ final class ValueFunctions {
                     .extended(Byte.SIZE, false);
             swapped = swapped.apply(Operator.SHIFT_LEFT, Byte.SIZE).apply(Operator.OR, next);
         }
-        return new CompiledValue.Whole(CTypes.whole("uint" + size * Byte.SIZE, size, false), swapped)
-                .after(Steps.keep(place, value.number()));
+        return new CompiledValue.Whole(unsigned(size), swapped).after(Steps.keep(place, value.number()));
     }
 }

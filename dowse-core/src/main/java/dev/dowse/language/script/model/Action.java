@@ -1,22 +1,26 @@
 package dev.dowse.language.script.model;
 
 import com.google.protobuf.ByteString;
-import java.util.List;
 
 /** What a record asks of the tracer, and so what it holds. */
 public sealed interface Action {
-    /** Prints formatted values. With {@code namesFile}, the text is the path of a file to show. */
-    record Printf(Template template, List<ValueKind> values, boolean namesFile) implements Action {}
+    record Printf(Template template, Payload values) implements Action {}
 
-    record Print(ValueKind value) implements Action {}
+    /** Shows the file whose path is formatted so. */
+    record Cat(Template template, Payload values) implements Action {}
+
+    /** A warnf() or an errorf(), at a place in the script. */
+    record Report(int at, boolean isError, Template template, Payload values) implements Action {}
+
+    record Print(Payload value) implements Action {}
 
     record Time(Timeform form) implements Action {}
 
     /**
-     * A join(), whose record holds as many strings as there were. With {@code isPartial}, some of them could not be
+     * A join(), whose record holds as many long strings as there were. With {@code isPartial}, some of them could not be
      * read.
      */
-    record Join(ByteString separator, ValueKind.Text each, boolean isPartial) implements Action {}
+    record Join(ByteString separator, boolean isPartial) implements Action {}
 
     /** Keys and values in turn, for the {@link PrintMap} that follows. */
     record Entries(ScriptMap map) implements Action {}

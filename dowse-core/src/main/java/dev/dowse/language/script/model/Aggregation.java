@@ -52,15 +52,21 @@ public sealed interface Aggregation {
         int last();
     }
 
-    record Logarithmic() implements Histogram {
+    /** A histogram with 2^{@code bits} buckets for each power of two. */
+    record Logarithmic(int bits) implements Histogram {
         @Override
         public String description() {
-            return "hist()";
+            return bits == 0 ? "hist()" : "hist() with " + bits + " bits";
+        }
+
+        /** The base 2 logarithm of a bucket's width. */
+        public int scale(int bucket) {
+            return Math.max(0, ((bucket - 1) >> bits) - 1);
         }
 
         @Override
         public long start(int bucket) {
-            return bucket == 1 ? 0 : 1L << (bucket - 2);
+            return (bucket - 1L - ((long) scale(bucket) << bits)) << scale(bucket);
         }
 
         @Override
@@ -70,7 +76,19 @@ public sealed interface Aggregation {
 
         @Override
         public int last() {
-            return Long.SIZE + 1;
+            return ((Long.SIZE - bits) << bits) + 1;
+        }
+    }
+
+    /**
+     * A time series. Its keys end with the number of an interval since 1970. Negative numbers are the BPF programs' own.
+     *
+     * @param each what is done with the values of one interval
+     */
+    record Series(long intervalNanos, int intervals, Aggregation each) implements Aggregation {
+        @Override
+        public String description() {
+            return "tseries() of " + intervals + " times " + intervalNanos + " ns with " + each.description();
         }
     }
 

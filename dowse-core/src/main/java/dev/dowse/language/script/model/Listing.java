@@ -1,5 +1,7 @@
 package dev.dowse.language.script.model;
 
+import dev.dowse.language.script.syntax.Config;
+import dev.dowse.language.script.syntax.ScriptText;
 import java.util.List;
 
 /**
@@ -8,4 +10,5 @@ import java.util.List;
  * @param probes how many there are, with each function that a wildcard matches counted once
  * @param actions by the ids in their records
  */
-public record Listing(int probes, List<ScriptMap> maps, List<Action> actions, int textLimit) {}
+public record Listing(
+        ScriptText script, Config config, int probes, List<ScriptMap> maps, List<Action> actions, int textLimit) {}

@@ -7,10 +7,16 @@ import com.google.protobuf.ByteString;
 import dev.dowse.event.stream.JsonBuffer;
 import dev.dowse.language.script.model.Aggregation;
 import dev.dowse.language.script.model.ScriptMap;
+import dev.dowse.language.script.syntax.ScriptText;
 import dev.dowse.linux.sys.ByteStrings;
+import java.time.ZoneId;
+import java.time.format.DateTimeFormatter;
 import java.util.List;
 import java.util.Locale;
+import java.util.Optional;
+import java.util.SequencedMap;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 
 /** bpftrace's JSON, with its spacing, which a generator would not keep. */
 final class JsonPrinter implements Printer {
@@ -37,17 +43,25 @@ final class JsonPrinter implements Printer {
 
     private static String json(Datum value) {
         return switch (value) {
-            case Datum.Whole whole -> whole.digits();
+            case Datum.Whole whole -> whole.isTruth() ? whole.text().toStringUtf8() : whole.digits();
+            case Datum.Bytes(ByteString bytes) ->
+                IntStream.range(0, bytes.size())
+                        .mapToObj(i -> Integer.toString(Byte.toUnsignedInt(bytes.byteAt(i))))
+                        .collect(Collectors.joining(",", "[", "]"));
+            case Datum.Fields(SequencedMap<String, Datum> fields) ->
+                fields.entrySet().stream()
+                        .map(field -> quoted(field.getKey()) + ": " + json(field.getValue()))
+                        .collect(Collectors.joining(", ", "{", "}"));
             case Datum.Unavailable _ -> "null";
-            case Datum.Tuple(List<Datum> items) ->
+            case Datum.Sequence(List<Datum> items, boolean _) ->
                 items.stream().map(JsonPrinter::json).collect(Collectors.joining(",", "[", "]"));
-            default -> quoted(value.text());
+            case Datum.Text text -> quoted(text.text());
         };
     }
 
     @Override
     public String attached(int probes) {
-        return line("attached_probes", "{\"probes\": " + probes + "}");
+        return "{\"type\": \"attached_probes\", \"count\": " + probes + ", \"data\": {\"probes\": " + probes + "}}\n";
     }
 
     @Override
@@ -63,6 +77,12 @@ final class JsonPrinter implements Printer {
     @Override
     public ByteString value(Datum value) {
         return ByteString.copyFromUtf8(line("value", json(value)));
+    }
+
+    @Override
+    public Optional<String> report(String function, ScriptText.Position place, String text) {
+        return Optional.of("{\"type\": \"" + function + "\", \"msg\": " + quoted(text) + ", \"filename\": "
+                + quoted(place.name()) + ", \"line\": " + place.line() + ", \"col\": " + place.column() + "}\n");
     }
 
     /** Leaves out bpftrace's blank lines, which are not JSON. */
@@ -99,12 +119,13 @@ final class JsonPrinter implements Printer {
                 ? valueOf(map, rows.getFirst(), divisor)
                 : rows.stream()
                         .map(row ->
-                                quoted(ByteStrings.join(",", row.key.stream().map(Datum::asKey))) + ": "
+                                quoted(ByteStrings.join(",", row.key.stream().map(Datum::tight))) + ": "
                                         + valueOf(map, row, divisor))
                         .collect(Collectors.joining(", ", "{", "}"));
         String type =
                 switch (map.aggregation()) {
                     case Aggregation.Histogram _ -> "hist";
+                    case Aggregation.Series _ -> "tseries";
                     case Aggregation.Simple.AVG, Aggregation.Simple.STATS -> "stats";
                     default -> "map";
                 };
@@ -122,9 +143,14 @@ final class JsonPrinter implements Printer {
                             + "}")
                     .collect(Collectors.joining(", ", "[", "]"));
         }
-        return map.aggregation() == Aggregation.Simple.STATS
-                ? "{\"count\": " + row.count() + ", \"average\": " + json(row.value(1)) + ", \"total\": "
-                        + json(row.total()) + "}"
-                : json(row.value(divisor));
+        if (map.aggregation() instanceof Aggregation.Series series) {
+            DateTimeFormatter form = DateTimeFormatter.ofPattern("uuuu-MM-dd HH:mm:ss.SSSSSSSSS", Locale.ROOT)
+                    .withZone(ZoneId.systemDefault());
+            return row.series(series).entrySet().stream()
+                    .map(point -> "{\"interval_start\":\"" + form.format(point.getKey()) + "\",\"value\":"
+                            + json(point.getValue()) + "}")
+                    .collect(Collectors.joining(",", "[", "]"));
+        }
+        return json(row.value(divisor));
     }
 }

@@ -4,7 +4,6 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.dowse.abi.Abi;
 import dev.dowse.capture.sources.ScriptState;
-import dev.dowse.language.script.model.Aggregation;
 import dev.dowse.language.script.model.ScriptMap;
 import dev.dowse.language.script.model.ValueKind;
 import java.nio.ByteBuffer;
@@ -50,8 +49,8 @@ final class MapContents {
                 data.read(map.keys(), key, at + ScriptMap.FIRST_KEY, Data.IN_KEY), found -> new Row(map, found));
     }
 
-    private static int bucketOf(ScriptMap map, ByteBuffer key, int at) {
-        return map.aggregation() instanceof Aggregation.Histogram ? (int) key.getLong(at + map.afterKeys()) : 0;
+    private static long bucketOf(ScriptMap map, ByteBuffer key, int at) {
+        return map.hasBuckets() ? key.getLong(at + map.afterKeys()) : 0;
     }
 
     /** Takes keys and values in turn, of a print() in the hit at that time. */
@@ -75,7 +74,18 @@ final class MapContents {
     List<Row> rowsAt(ScriptMap map, long generation, long time, boolean areSent) {
         Map<ByteBuffer, ScriptState.Entry> entries =
                 requireNonNullElse(sent.remove(new Printing(map.index(), time)), Map.of());
-        return areSent ? rows(map, generation, List.copyOf(entries.values()), false) : rowsOf(map, generation);
+        List<Row> rows =
+                areSent ? rows(map, generation, List.copyOf(entries.values()), false) : rowsOf(map, generation);
+        return rows.isEmpty() && map.keys().isEmpty() && !map.hasBuckets() ? List.of(zeroOf(map)) : rows;
+    }
+
+    /** What a script reads from a map that has no key and is empty. */
+    private Row zeroOf(ScriptMap map) {
+        Row row = new Row(map, List.of());
+        if (!(map.value() instanceof ValueKind.Whole)) {
+            row.set(data.read(map.value(), ByteBuffer.allocate(map.valueSize()), 0, Data.IN_VALUE));
+        }
+        return row;
     }
 
     /** The rows that a generation of a map has now. */
@@ -103,7 +113,7 @@ final class MapContents {
                             && data.canRead(List.of(map.value()), first, 0))) {
                 Row row = rowOf(map, rows, entry.key(), 0);
                 if (map.value() instanceof ValueKind.Whole) {
-                    int bucket = bucketOf(map, entry.key(), 0);
+                    long bucket = bucketOf(map, entry.key(), 0);
                     entry.values()
                             .forEach(value -> row.add(
                                     bucket, value.getLong(Abi.MapValue.NUMBER), value.getLong(Abi.MapValue.COUNT)));
@@ -111,10 +121,6 @@ final class MapContents {
                     row.set(data.read(map.value(), first, 0, Data.IN_VALUE));
                 }
             }
-        }
-        if (map.keys().isEmpty() && map.aggregation() == Aggregation.Simple.COUNT) {
-            // A plain count is shown even if nothing has been counted.
-            rows.computeIfAbsent(List.of(), none -> new Row(map, none));
         }
         Comparator<Long> byRank = map.isSigned() ? Long::compare : Long::compareUnsigned;
         return rows.values().stream()

@@ -41,7 +41,7 @@ final class MapMetrics {
         }
         Metric metric = metricOf(map);
         Map<Attributes, Measure> now = new HashMap<>();
-        rows.get().forEach(row -> now.merge(labelsOf(row), measureOf(metric, row), Measure::add));
+        Row.orZeroCount(map, rows.get()).forEach(row -> now.merge(labelsOf(row), measureOf(metric, row), Measure::add));
         if (!addsUp(map)) {
             store.replace(metric, resource, now);
             return;
@@ -66,7 +66,9 @@ final class MapMetrics {
     }
 
     private static boolean isExported(ScriptMap map) {
-        return map.value() instanceof ValueKind.Whole && !map.name().startsWith("@_");
+        return map.value() instanceof ValueKind.Whole
+                && !(map.aggregation() instanceof Aggregation.Series)
+                && !map.name().startsWith("@_");
     }
 
     /** The kernel carries out {@code zero()} itself, so what that takes away cannot be kept. */
@@ -81,7 +83,7 @@ final class MapMetrics {
             case Aggregation.Simple.COUNT -> Metric.Kind.COUNTER;
             case Aggregation.Simple.SUM -> Metric.Kind.TOTAL;
             case Aggregation.Simple.STATS -> Metric.Kind.HISTOGRAM;
-            case Aggregation.Simple _, Aggregation.None _ -> Metric.Kind.GAUGE;
+            case Aggregation.Simple _, Aggregation.None _, Aggregation.Series _ -> Metric.Kind.GAUGE;
         };
     }
 
@@ -121,11 +123,11 @@ final class MapMetrics {
         return switch (metric.kind()) {
             case BUCKETS -> measure;
             case HISTOGRAM -> measure.addToBucket(0, row.count()).add(numberOf(row.total()));
-            case COUNTER, TOTAL, GAUGE -> measure.add(numberOf(row.value(1)));
+            case COUNTER, TOTAL, GAUGE -> measure.add(numberOf(row.number(1)));
         };
     }
 
-    private static double numberOf(Datum value) {
-        return Double.parseDouble(value.text().toStringUtf8());
+    private static double numberOf(Datum.Whole value) {
+        return Double.parseDouble(value.digits());
     }
 }

@@ -6,10 +6,8 @@ import dev.dowse.event.Value;
 import dev.dowse.language.script.model.Aggregation;
 import dev.dowse.language.script.model.ScriptMap;
 import java.math.BigInteger;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Optional;
-import java.util.SequencedMap;
 import java.util.function.Consumer;
 
 /** Hands a script's maps to a caller as values, and prints nothing. */
@@ -17,7 +15,10 @@ record MapReader(Consumer<? super MapSnapshot> receiver) implements Printer {
     @Override
     public ByteString map(ScriptMap map, List<Row> rows, long divisor) {
         receiver.accept(new MapSnapshot(
-                map.name(), rows.stream().map(row -> entryOf(map, row, divisor)).toList()));
+                map.name(),
+                Row.orZeroCount(map, rows).stream()
+                        .map(row -> entryOf(map, row, divisor))
+                        .toList()));
         return ByteString.EMPTY;
     }
 
@@ -31,14 +32,16 @@ record MapReader(Consumer<? super MapSnapshot> receiver) implements Printer {
                             .mapToObj(bucket -> bucketOf(histogram, bucket, row))
                             .toList());
         }
-        if (map.aggregation() != Aggregation.Simple.STATS) {
-            return new MapSnapshot.Entry(key, row.value(divisor).toValue(), List.of());
+        if (map.aggregation() instanceof Aggregation.Series series) {
+            List<Value> points = row.series(series).entrySet().stream()
+                    .map(point -> Datum.Fields.of(
+                                    List.of("start", "value"),
+                                    List.of(new Datum.Text(point.getKey().toString(), 0), point.getValue()))
+                            .toValue())
+                    .toList();
+            return new MapSnapshot.Entry(key, new Value.Array(points), List.of());
         }
-        SequencedMap<String, Value> stats = new LinkedHashMap<>();
-        stats.put("count", new Value.Unsigned(row.count()));
-        stats.put("average", row.value(1).toValue());
-        stats.put("total", row.total().toValue());
-        return new MapSnapshot.Entry(key, new Value.Struct(stats), List.of());
+        return new MapSnapshot.Entry(key, row.value(divisor).toValue(), List.of());
     }
 
     private static MapSnapshot.Bucket bucketOf(Aggregation.Histogram histogram, int bucket, Row row) {

@@ -2,7 +2,9 @@ package dev.dowse.language.script.run;
 
 import com.google.protobuf.ByteString;
 import dev.dowse.language.script.model.ScriptMap;
+import dev.dowse.language.script.syntax.ScriptText;
 import java.util.List;
+import java.util.Optional;
 import java.util.stream.IntStream;
 
 /** The form of a script's output. Whatever can hold a target's text is given as bytes. */
@@ -18,6 +20,11 @@ interface Printer {
     ByteString joined(ByteString text);
 
     ByteString value(Datum value);
+
+    /** Formats a warnf() or an errorf(); empty if those are not part of the output, but messages beside it. */
+    default Optional<String> report(String function, ScriptText.Position place, String text) {
+        return Optional.empty();
+    }
 
     ByteString map(ScriptMap map, List<Row> rows, long divisor);
 

@@ -1,7 +1,10 @@
 package dev.dowse.language.script.run;
 
+import dev.dowse.language.expr.CTypes;
 import dev.dowse.language.script.model.Aggregation;
 import dev.dowse.language.script.model.ScriptMap;
+import dev.dowse.language.script.model.ValueKind;
+import java.time.Instant;
 import java.util.List;
 import java.util.NavigableMap;
 import java.util.TreeMap;
@@ -14,26 +17,48 @@ final class Row {
     /** The count in each of a histogram's buckets that has one. */
     final NavigableMap<Integer, Long> buckets = new TreeMap<>();
 
+    private final NavigableMap<Long, Row> intervals = new TreeMap<>();
     private final ScriptMap map;
+    private final Aggregation aggregation;
     private long number;
     private long count;
     private @Nullable Datum other;
 
     Row(ScriptMap map, List<Datum> key) {
+        this(map, key, map.aggregation());
+    }
+
+    private Row(ScriptMap map, List<Datum> key, Aggregation aggregation) {
         this.map = map;
         this.key = key;
+        this.aggregation = aggregation;
+    }
+
+    /** A count that has no key is there even if nothing has been counted. */
+    static List<Row> orZeroCount(ScriptMap map, List<Row> rows) {
+        return rows.isEmpty() && map.keys().isEmpty() && map.aggregation() == Aggregation.Simple.COUNT
+                ? List.of(new Row(map, List.of()))
+                : rows;
     }
 
     /** Adds the two halves of a {@code struct map_value}. */
-    void add(int bucket, long amount, long times) {
-        if (map.aggregation() instanceof Aggregation.Simple simple && simple.isExtreme()) {
+    void add(long bucket, long amount, long times) {
+        if (aggregation instanceof Aggregation.Series series) {
+            if (bucket >= 0) {
+                intervals
+                        .computeIfAbsent(bucket, _ -> new Row(map, key, series.each()))
+                        .add(0, amount, times);
+            }
+            return;
+        }
+        if (aggregation instanceof Aggregation.Simple simple && simple.isExtreme()) {
             number = Long.compareUnsigned(amount, number) > 0 ? amount : number;
         } else {
             number += amount;
         }
         count += times;
-        if (map.aggregation() instanceof Aggregation.Histogram && amount != 0) {
-            buckets.merge(bucket, amount, Long::sum);
+        if (aggregation instanceof Aggregation.Histogram && amount != 0) {
+            buckets.merge((int) bucket, amount, Long::sum);
         }
     }
 
@@ -53,13 +78,28 @@ final class Row {
         return count;
     }
 
+    private Datum.Whole whole(long value) {
+        return new Datum.Whole(value, ((ValueKind.Whole) map.value()).type());
+    }
+
     Datum.Whole total() {
-        return new Datum.Whole(number, map.isSigned(), false);
+        return whole(number);
+    }
+
+    /** The values of a time series by the starts of their intervals, as far back from the latest as it reaches. */
+    NavigableMap<Instant, Datum.Whole> series(Aggregation.Series series) {
+        NavigableMap<Instant, Datum.Whole> values = new TreeMap<>();
+        intervals.forEach((interval, row) -> {
+            if (interval > intervals.lastKey() - series.intervals()) {
+                values.put(Instant.EPOCH.plusNanos(interval * series.intervalNanos()), whole(row.rank()));
+            }
+        });
+        return values;
     }
 
     /** What the row is sorted by: its value, its average, or how many values its histogram has. */
     long rank() {
-        if (!(map.aggregation() instanceof Aggregation.Simple simple)) {
+        if (!(aggregation instanceof Aggregation.Simple simple)) {
             return number;
         }
         return switch (simple) {
@@ -69,12 +109,17 @@ final class Row {
         };
     }
 
+    Datum.Whole number(long divisor) {
+        return whole(map.isSigned() ? rank() / divisor : Long.divideUnsigned(rank(), divisor));
+    }
+
+    /** The value of a row that has no buckets. */
     Datum value(long divisor) {
-        return other != null
-                ? other
-                : new Datum.Whole(
-                        map.isSigned() ? rank() / divisor : Long.divideUnsigned(rank(), divisor),
-                        map.isSigned(),
-                        false);
+        if (aggregation == Aggregation.Simple.STATS) {
+            return Datum.Fields.of(
+                    List.of("count", "average", "total"),
+                    List.of(new Datum.Whole(count, CTypes.UNTYPED), number(1), total()));
+        }
+        return other != null ? other : number(divisor);
     }
 }

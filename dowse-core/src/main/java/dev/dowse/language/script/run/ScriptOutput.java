@@ -3,6 +3,7 @@ package dev.dowse.language.script.run;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.protobuf.ByteString;
+import dev.dowse.abi.Abi;
 import dev.dowse.capture.sources.ScriptState;
 import dev.dowse.decode.ScriptRecords;
 import dev.dowse.event.Event;
@@ -16,10 +17,11 @@ import dev.dowse.export.model.Resource;
 import dev.dowse.language.script.model.Action;
 import dev.dowse.language.script.model.Aggregation;
 import dev.dowse.language.script.model.Listing;
+import dev.dowse.language.script.model.Payload;
 import dev.dowse.language.script.model.ScriptMap;
 import dev.dowse.language.script.model.Template;
 import dev.dowse.language.script.model.Timeform;
-import dev.dowse.language.script.model.ValueKind;
+import dev.dowse.language.script.syntax.ScriptText;
 import dev.dowse.linux.sys.ByteStrings;
 import dev.dowse.linux.sys.Errno;
 import dev.dowse.linux.sys.SystemException;
@@ -30,8 +32,8 @@ import java.io.OutputStream;
 import java.nio.ByteBuffer;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.ArrayList;
-import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
@@ -48,12 +50,11 @@ import java.util.stream.Stream;
  * notices.
  */
 public final class ScriptOutput implements ScriptRecords, EventSink {
-    private static final int MOST_OF_FILE = 10_240;
-
     private final Listing listing;
     private final ScriptState state;
     private final Printer printer;
     private final boolean isQuiet;
+    private final boolean warns;
     private final OutputStream out;
     private final Consumer<String> notices;
     private final Data data;
@@ -67,16 +68,18 @@ public final class ScriptOutput implements ScriptRecords, EventSink {
             ScriptState state,
             boolean isJson,
             boolean isQuiet,
+            boolean warns,
             OutputStream out,
             Consumer<String> notices) {
-        return new ScriptOutput(listing, state, isJson ? new JsonPrinter() : new TextPrinter(), isQuiet, out, notices);
+        return new ScriptOutput(
+                listing, state, isJson ? new JsonPrinter() : new TextPrinter(), isQuiet, warns, out, notices);
     }
 
     /** Prints nothing, and gives each map that it would print to {@code receiver}. */
     public static ScriptOutput reading(
             Listing listing, ScriptState state, Consumer<? super MapSnapshot> receiver, Consumer<String> notices) {
         return new ScriptOutput(
-                listing, state, new MapReader(receiver), true, OutputStream.nullOutputStream(), notices);
+                listing, state, new MapReader(receiver), true, true, OutputStream.nullOutputStream(), notices);
     }
 
     private ScriptOutput(
@@ -84,12 +87,14 @@ public final class ScriptOutput implements ScriptRecords, EventSink {
             ScriptState state,
             Printer printer,
             boolean isQuiet,
+            boolean warns,
             OutputStream out,
             Consumer<String> notices) {
+        this.warns = warns;
         this.listing = listing;
         this.state = state;
         this.printer = printer;
-        this.data = new Data(printer::tamed);
+        this.data = new Data(printer::tamed, listing.config().trailer());
         this.isQuiet = isQuiet;
         this.out = new BufferedOutputStream(out, 1 << 16);
         this.notices = notices;
@@ -130,26 +135,21 @@ public final class ScriptOutput implements ScriptRecords, EventSink {
     @Override
     public void action(int id, long timeNanos, ByteBuffer record, int at, int length) throws IOException {
         switch (listing.actions().get(id)) {
-            case Action.Printf(Template template, List<ValueKind> kinds, boolean namesFile) -> {
-                List<Datum> values = valuesOf(kinds, record, at, length);
-                write(namesFile ? file(filled(template, values)) : printer.text("printf", filled(template, values)));
-            }
-            case Action.Print(ValueKind kind) ->
-                write(printer.value(valuesOf(List.of(kind), record, at, length).getFirst()));
+            case Action.Printf(Template template, Payload values) ->
+                write(printer.text("printf", filled(template, data.read(values, record, at))));
+            case Action.Cat(Template template, Payload values) ->
+                write(file(filled(template, data.read(values, record, at))));
+            case Action.Report report ->
+                report(report, filled(report.template(), data.read(report.values(), record, at)));
+            case Action.Print(Payload value) ->
+                write(printer.value(data.read(value, record, at).getFirst()));
             case Action.Time(Timeform form) -> write(printer.text("time", data.time(form, timeNanos)));
-            case Action.Join(ByteString separator, ValueKind.Text each, boolean isPartial) ->
+            case Action.Join(ByteString separator, boolean isPartial) -> {
+                List<Datum> texts = data.texts(record, at, length);
+                Stream<Datum> rest = isPartial ? Stream.of(new Datum.Unavailable()) : Stream.empty();
                 write(printer.joined(ByteStrings.join(
-                        separator,
-                        Stream.concat(
-                                        data
-                                                .read(
-                                                        Collections.<ValueKind>nCopies(length / each.size(), each),
-                                                        record,
-                                                        at,
-                                                        0)
-                                                .stream(),
-                                        Stream.of(new Datum.Unavailable()).filter(_ -> isPartial))
-                                .map(Datum::text))));
+                        separator, Stream.concat(texts.stream(), rest).map(Datum::text))));
+            }
             case Action.Entries(ScriptMap map) -> maps.addSent(map, timeNanos, record, at, length);
             case Action.PrintMap(ScriptMap map, long top, long divisor) -> {
                 List<Row> rows = maps.rowsAt(
@@ -170,15 +170,20 @@ public final class ScriptOutput implements ScriptRecords, EventSink {
         }
     }
 
-    /** What follows the values, if anything does, says of each whether it has failed. */
-    private List<Datum> valuesOf(List<ValueKind> kinds, ByteBuffer record, int at, int length) {
-        List<Datum> values = new ArrayList<>(data.read(kinds, record, at, Data.IN_VALUE));
-        for (int i = 0, word = ValueKind.sizeOf(kinds); i < values.size() && word < length; i++, word += Long.BYTES) {
-            if (record.getLong(at + word) != 0) {
-                values.set(i, new Datum.Unavailable());
-            }
+    private void report(Action.Report report, ByteString text) throws IOException {
+        if (!report.isError() && !warns) {
+            return;
         }
-        return values;
+        ScriptText.Position place = listing.script().position(report.at());
+        Optional<String> line = printer.report(report.isError() ? "errorf" : "warnf", place, text.toStringUtf8());
+        if (line.isPresent()) {
+            write(line.get());
+        } else {
+            out.flush();
+            notices.accept(place
+                    + (report.isError() ? ": ERROR: " : ": WARNING: ")
+                    + text.toStringUtf8().stripTrailing());
+        }
     }
 
     private ByteString filled(Template template, List<Datum> values) {
@@ -190,8 +195,9 @@ public final class ScriptOutput implements ScriptRecords, EventSink {
                     switch (values.get(i)) {
                         case Datum.Whole whole
                         when conversion.letter().equals("c") -> printer.tamed(conversion.show(whole.value()));
-                        case Datum.Whole whole -> conversion.show(whole.value());
-                        case Datum.Bytes bytes -> conversion.show(bytes.as(conversion.letter()));
+                        case Datum.Whole whole when conversion.takesNumber() -> conversion.show(whole.value());
+                        case Datum.Bytes bytes
+                        when conversion.takesBuffer() -> conversion.show(bytes.as(conversion.letter()));
                         case Datum.Unavailable missing -> conversion.padded(missing.text());
                         case Datum other -> conversion.show(other.text());
                     };
@@ -205,7 +211,8 @@ public final class ScriptOutput implements ScriptRecords, EventSink {
         String path = name.toStringUtf8();
         String problem = "not a regular file";
         try {
-            Optional<byte[]> start = TargetFiles.startOfRegular(Path.of(path), MOST_OF_FILE);
+            Optional<byte[]> start =
+                    TargetFiles.startOfRegular(Path.of(path), listing.config().catBytes());
             if (start.isPresent()) {
                 return printer.text("cat", tamedLines(ByteString.copyFrom(start.get())));
             }
@@ -268,6 +275,7 @@ public final class ScriptOutput implements ScriptRecords, EventSink {
     public void end(Totals totals) throws IOException {
         write(printer.ended());
         for (ScriptMap map : listing.maps().stream()
+                .filter(_ -> listing.config().printsMapsOnExit())
                 .sorted(Comparator.comparing(ScriptMap::name))
                 .toList()) {
             write(printer.map(map, maps.lastRows(map), 1));
@@ -278,5 +286,11 @@ public final class ScriptOutput implements ScriptRecords, EventSink {
         }
         out.flush();
         errors.forEach(error -> notices.accept(error.message()));
+        if (state.endlessLoop() != 0) {
+            notices.accept(listing.script().position(state.endlessLoop())
+                    + ": the script was ended, since this loop kept one hit for "
+                    + Duration.ofNanos(Abi.LOOP_TIME).toMillis()
+                    + " ms; give it an end, or spread its work over several hits");
+        }
     }
 }

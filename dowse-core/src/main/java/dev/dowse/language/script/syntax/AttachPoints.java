@@ -1,9 +1,12 @@
 package dev.dowse.language.script.syntax;
 
 import dev.dowse.language.expr.ExpressionException;
+import dev.dowse.language.expr.Token;
+import dev.dowse.language.expr.Tokens;
 import dev.dowse.request.EventSpec;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import java.util.regex.Matcher;
@@ -35,12 +38,14 @@ final class AttachPoints {
     private static final long LEAST_PERIOD = 10_000;
 
     private final int at;
+    private final String typed;
     private final String kind;
     private final List<String> parts;
 
     private AttachPoints(int at, List<String> all) {
         this.at = at;
-        this.kind = SHORT_KINDS.getOrDefault(all.getFirst(), all.getFirst());
+        this.typed = all.getFirst();
+        this.kind = SHORT_KINDS.getOrDefault(typed, typed.toLowerCase(Locale.ROOT));
         this.parts = all.subList(1, all.size());
     }
 
@@ -82,9 +87,9 @@ final class AttachPoints {
 
     private AttachPoint point() {
         return switch (kind) {
-            case "BEGIN", "END" -> {
+            case "begin", "end" -> {
                 require(parts.isEmpty(), kind);
-                yield new AttachPoint.Edge(at, kind, kind.equals("END"));
+                yield new AttachPoint.Edge(at, typed, kind.equals("end"));
             }
             case "uprobe" ->
                 inFile(
@@ -104,9 +109,9 @@ final class AttachPoints {
             default ->
                 throw new ExpressionException(
                         at,
-                        "there is no kind of probe '" + kind
+                        "there is no kind of probe '" + typed
                                 + "'; use uprobe, uretprobe, usdt, tracepoint, kprobe, kretprobe,"
-                                + " profile, interval, BEGIN or END");
+                                + " profile, interval, begin or end");
         };
     }
 
@@ -138,14 +143,24 @@ final class AttachPoints {
         return new AttachPoint.Code(at, name(), as, "kernel", parts.getFirst());
     }
 
+    /** A number as an expression has it, but never octal; 0 if the text is no number. */
+    private static long numberIn(String text) {
+        try {
+            Tokens tokens = new Tokens(text.replaceFirst("^0+(?=\\d)", ""), List::of);
+            return tokens.peek(1).kind() == Token.Kind.END ? tokens.peek().number() : 0;
+        } catch (ExpressionException e) {
+            return 0;
+        }
+    }
+
+    /** A timer has a unit and a count, as in {@code interval:s:1}, or a time, as in {@code interval:1s}. */
     private AttachPoint timer() {
-        boolean isWellFormed = parts.size() == 2
-                && (parts.getFirst().equals("hz") || UNITS.containsKey(parts.getFirst()))
-                && parts.getLast().replace("_", "").matches("0*[1-9]\\d{0,8}");
-        require(isWellFormed, kind + ":hz:99, or with s, ms or us");
-        long count = Long.parseLong(parts.getLast().replace("_", ""));
-        Long unit = UNITS.get(parts.getFirst());
-        long period = unit == null ? TimeUnit.SECONDS.toNanos(1) / count : unit * count;
+        String example = kind + ":hz:99, " + kind + ":ms:100 or " + kind + ":1s";
+        require(parts.size() == 1 || (parts.size() == 2 && parts.getFirst().matches("hz|[mu]?s")), example);
+        long count = numberIn(parts.getLast());
+        long unit = parts.size() == 1 ? 1 : UNITS.getOrDefault(parts.getFirst(), 0L);
+        require(count > 0 && count <= Long.MAX_VALUE / 2 / Math.max(1, unit), example);
+        long period = unit == 0 ? TimeUnit.SECONDS.toNanos(1) / count : unit * count;
         if (period < LEAST_PERIOD) {
             throw new ExpressionException(at, "this would fire too often; give a period of 10 us or more");
         }

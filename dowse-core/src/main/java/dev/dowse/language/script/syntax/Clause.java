@@ -5,4 +5,4 @@ import java.util.List;
 import java.util.Optional;
 
 /** Probes, and what to do when one of them fires and the predicate holds. */
-public record Clause(List<AttachPoint> points, Optional<Syntax> predicate, List<Statement> body) {}
+public record Clause(List<AttachPoint> points, Optional<Syntax> predicate, Construct.Block body) {}

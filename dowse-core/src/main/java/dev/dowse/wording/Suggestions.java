@@ -1,4 +1,4 @@
-package dev.dowse.plan.place;
+package dev.dowse.wording;
 
 import java.util.Collection;
 import java.util.Comparator;
