@@ -20,7 +20,6 @@ import java.util.Collections;
 import java.util.Comparator;
 import java.util.IdentityHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.Set;
@@ -51,7 +50,7 @@ public final class ScriptCompiler implements Clauses {
     private final Predicate<AttachPoint.Code> isSought;
 
     private final List<ProbeHit> hits = new ArrayList<>();
-    private final Map<ProbeHit, Integer> promises = new IdentityHashMap<>();
+    private final IdentityHashMap<ProbeHit, Integer> promises = new IdentityHashMap<>();
     private final List<RequestException> refusals = new ArrayList<>();
     private final boolean isChecking;
     private @Nullable Listing listing;

@@ -38,7 +38,7 @@ final class ScriptTypes {
     private final Lowering lowering;
     private final Program program;
     private final StructLayout layout;
-    private final Map<TypeName, Type> defined = new IdentityHashMap<>();
+    private final IdentityHashMap<TypeName, Type> defined = new IdentityHashMap<>();
     private final Set<String> open = new HashSet<>();
 
     /** The enumerators that have their values, among them those of an enumeration that is being worked out. */

@@ -7,7 +7,6 @@ import dev.dowse.language.script.syntax.TypeName;
 import java.util.ArrayList;
 import java.util.IdentityHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
 import java.util.function.ToLongFunction;
@@ -16,7 +15,7 @@ import java.util.function.ToLongFunction;
 final class StructLayout {
     private final Function<TypeName, Type> types;
     private final ToLongFunction<Syntax> constants;
-    private final Map<Type, Long> alignments = new IdentityHashMap<>();
+    private final IdentityHashMap<Type, Long> alignments = new IdentityHashMap<>();
 
     StructLayout(Function<TypeName, Type> types, ToLongFunction<Syntax> constants) {
         this.types = types;

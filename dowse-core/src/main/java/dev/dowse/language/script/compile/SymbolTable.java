@@ -77,7 +77,7 @@ final class SymbolTable {
     boolean isCramped;
 
     private final int textLimitInMaps;
-    private final Map<ProbeHit, ScratchVariables.Knowledge> variables = new IdentityHashMap<>();
+    private final IdentityHashMap<ProbeHit, ScratchVariables.Knowledge> variables = new IdentityHashMap<>();
     private final Set<ExpressionException> consequences = new HashSet<>();
     private final Set<ExpressionException> unchecked = new HashSet<>();
     private final Map<Action, Integer> actions = new LinkedHashMap<>();

@@ -7,7 +7,6 @@ import dev.dowse.language.expr.Term;
 import java.util.ArrayList;
 import java.util.IdentityHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.function.Consumer;
 
 /** Lowers all of a script's hits again and again, until a pass learns nothing more of the types. */
@@ -18,7 +17,7 @@ final class TypeInference {
     final SymbolTable findings;
 
     private final List<ProbeHit> hits;
-    private final Map<ProbeHit, Term> terms = new IdentityHashMap<>();
+    private final IdentityHashMap<ProbeHit, Term> terms = new IdentityHashMap<>();
     private final List<ExpressionException> mistakes = new ArrayList<>();
 
     TypeInference(SymbolTable findings, List<ProbeHit> hits) {
