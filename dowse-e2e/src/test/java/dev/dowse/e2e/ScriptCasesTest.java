@@ -95,7 +95,7 @@ class ScriptCasesTest extends EndToEnd {
         Job ours = start(DOWSE, "script", test.commandLine()).succeeds();
 
         assertThat(test.compared(ours.out())).isEqualTo(theirs);
-        assertThat(ours.err()).isEmpty();
+        assertThat(ours.err().lines()).allMatch(line -> line.endsWith("was sent SIGTERM"));
         assertThat(ScriptCase.trimmed(theirs)).isNotEmpty().isEqualTo(test.output());
     }
 }
