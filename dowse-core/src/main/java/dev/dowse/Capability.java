@@ -62,8 +62,12 @@ enum Capability {
         };
     }
 
+    static boolean hasEssential() {
+        return missing().stream().noneMatch(Capability::isRequired);
+    }
+
     static void requireEssential() {
-        if (missing().stream().anyMatch(Capability::isRequired)) {
+        if (!hasEssential()) {
             throw new SystemException(
                     "tracing needs root, or the capabilities CAP_BPF and CAP_PERFMON; run it with sudo",
                     new SystemException("no privileges", Errno.EPERM));

@@ -85,8 +85,8 @@ public final class Script {
      * @throws RequestException if its syntax is wrong
      */
     public static Script parse(String name, String program, List<String> parameters) {
-        Script script = draft(name, program, parameters);
-        return new Script(script.text, script.program.orRefusal(script.text));
+        ScriptText text = new ScriptText(name, program, parameters);
+        return new Script(text, ScriptParser.parse(text).orRefusal(text));
     }
 
     /** Like {@link #parse}, but it keeps the mistakes for {@link #check}. A script that has one does not start. */
@@ -157,7 +157,7 @@ public final class Script {
 
     private Findings findings(Request request, @Nullable WaitingCommand command) {
         requireOnlyCapture(request);
-        boolean seesKernel = Capability.missing().stream().noneMatch(Capability::isRequired);
+        boolean seesKernel = Capability.hasEssential();
         Predicate<AttachPoint.Code> isSought =
                 code -> seesKernel || !code.kind().isInKernel();
         ScriptCompiler compiler = ScriptCompiler.checking(subject(request, command), isSought);
